@@ -1,0 +1,279 @@
+//! What can be typed.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, value_parser};
+use serde::Serialize;
+
+use crate::choice::Choice;
+use crate::geo::{Area, LatLon, TileId};
+use crate::plan::{Key, LinksKey, NodeKey, RadioKey, Spec, Value};
+use crate::propagation::ModelKind;
+use crate::sim::Mechanism;
+use crate::study::coverage::Layer;
+use crate::study::run::MAX_TRIALS;
+use crate::units::Metres;
+
+/// Plans LoRa meshes. Without a command it opens the window.
+#[derive(Parser)]
+#[command(name = "ridgehop", version)]
+pub struct Arguments {
+    /// A plan to open in the window
+    pub plan: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Print one JSON document instead of tables
+    #[arg(long, global = true)]
+    #[serde(skip)]
+    pub json: bool,
+    /// Threads to use; results do not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Contact no server; use only files and the cache
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// An elevation file, or a folder of them (repeatable)
+    #[arg(long, global = true, value_name = "PATH")]
+    #[serde(skip)]
+    pub terrain: Vec<PathBuf>,
+    /// A Terrarium tile server, with {z}, {x} and {y}
+    #[arg(long, global = true, value_name = "URL", env = "RIDGEHOP_TERRAIN_URL", hide_env_values = true, value_parser = tile_url)]
+    // An address may hold an access key, and manifests get shared.
+    #[serde(skip)]
+    pub terrain_url: Option<String>,
+    /// The random seed
+    #[arg(long, global = true, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    /// How many trials to run [default: until delivery is known to ± 0.5 points]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_TRIALS as i64))]
+    pub trials: Option<u32>,
+    /// Change a plan-wide setting, such as radio.sf=7 (repeatable)
+    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+}
+
+#[derive(Subcommand, Serialize)]
+#[serde(tag = "command", rename_all = "snake_case")]
+pub enum Command {
+    /// Make or update a plan from CSV tables of nodes, links and messages
+    Import(Import),
+    /// Show each node's effective settings, and what is wrong with the plan
+    Check {
+        #[serde(skip)]
+        plan: PathBuf,
+    },
+    /// List who hears whom
+    Links {
+        #[serde(skip)]
+        plan: PathBuf,
+        /// Also list the pairs that cannot decode each other
+        #[arg(long)]
+        all: bool,
+    },
+    /// Simulate the plan's traffic
+    Run {
+        #[serde(skip)]
+        plan: PathBuf,
+        /// For research: switch single mechanisms off. No real mesh behaves so
+        #[arg(long, value_name = "MECHANISMS", value_delimiter = ',', value_parser = one_of::<Mechanism>(), hide_short_help = true)]
+        without: Vec<Mechanism>,
+    },
+    /// How long a frame lasts
+    Airtime(Airtime),
+    /// The loss, link budget and mast heights of a path, or of a chain of them
+    Path(Path),
+    /// Whom a handheld at one spot hears, and who hears it
+    Reach {
+        #[serde(skip)]
+        plan: PathBuf,
+        #[arg(value_name = "LAT,LON")]
+        position: LatLon,
+    },
+    /// A propagation model's loss over prepared profiles
+    Loss {
+        /// One JSON case on each line
+        #[serde(skip)]
+        cases: PathBuf,
+        #[arg(long, default_value = "delta-bullington", value_parser = one_of::<ModelKind>())]
+        model: ModelKind,
+    },
+    /// Write a map layer as PNG, GeoTIFF, KMZ or GeoJSON contours
+    Coverage(Coverage),
+    /// Fetch terrain into the cache, for working offline; run it again to resume
+    Download(Download),
+}
+
+#[derive(Args, Serialize)]
+pub struct Import {
+    #[arg(required = true, value_name = "FILE")]
+    #[serde(skip)]
+    pub files: Vec<PathBuf>,
+    /// The plan to write. One that exists is updated, and keeps your edits
+    #[arg(short, long, value_name = "PLAN")]
+    #[serde(skip)]
+    pub output: PathBuf,
+    /// Start afresh even if the plan exists
+    #[arg(long)]
+    pub replace: bool,
+}
+
+#[derive(Args, Serialize)]
+pub struct Airtime {
+    /// Spreading factor [default: 8]
+    #[arg(long, value_parser = number(RadioKey::Sf.spec()))]
+    pub sf: Option<f64>,
+    /// Bandwidth in kHz [default: 62.5]
+    #[arg(long, value_parser = number(RadioKey::Bandwidth.spec()))]
+    pub bw: Option<f64>,
+    /// Coding rate, 5 to 8 for 4/5 to 4/8 [default: 5]
+    #[arg(long, value_parser = number(RadioKey::Cr.spec()))]
+    pub cr: Option<f64>,
+    /// The whole frame's length
+    #[arg(long)]
+    pub bytes: u8,
+    /// Preamble symbols [default: MeshCore's, 32 up to SF8 and 16 above]
+    #[arg(long, value_parser = value_parser!(u16).range(1..))]
+    pub preamble: Option<u16>,
+}
+
+#[derive(Args, Serialize)]
+pub struct Path {
+    /// Two or more positions, or with --plan the names of nodes
+    #[arg(required = true, num_args = 2.., value_name = "LAT,LON")]
+    pub points: Vec<String>,
+    /// Antenna heights above the ground, one for each point [default: a repeater's]
+    #[arg(long, value_name = "TX,RX", value_delimiter = ',', value_parser = number(NodeKey::Height.spec()))]
+    pub heights: Vec<f64>,
+    /// Take the radio, the model and named nodes from this plan
+    #[arg(long)]
+    #[serde(skip)]
+    pub plan: Option<PathBuf>,
+    /// The propagation model [default: the plan's]
+    #[arg(long, value_parser = one_of::<ModelKind>())]
+    pub model: Option<ModelKind>,
+}
+
+#[derive(Args, Serialize)]
+pub struct Extent {
+    /// How far from the nodes to go
+    #[arg(long, value_name = "KM", default_value_t = 50.0, value_parser = number(LinksKey::MaxRange.spec()))]
+    pub range_km: f64,
+    /// The area, in place of the one round the nodes
+    #[arg(long, value_name = "SOUTH,WEST,NORTH,EAST", value_parser = bounds)]
+    pub bounds: Option<Area>,
+}
+
+#[derive(Args, Serialize)]
+pub struct Coverage {
+    #[serde(skip)]
+    pub plan: PathBuf,
+    /// Ending in .png, .tif, .kmz or .geojson
+    #[arg(short, long, value_name = "FILE")]
+    #[serde(skip)]
+    pub output: PathBuf,
+    #[arg(long, default_value = "margin", value_parser = one_of::<Layer>())]
+    pub layer: Layer,
+    /// Cells along each side
+    #[arg(long, value_name = "N", default_value_t = 1024, value_parser = value_parser!(u16).range(2..=4096))]
+    pub size: u16,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub extent: Extent,
+    /// Signal layers: only this node (repeatable)
+    #[arg(long, value_name = "NAME", group = "servers")]
+    pub node: Vec<String>,
+    /// Signal layers: only the repeaters that relay this region
+    #[arg(long, group = "servers")]
+    pub region: Option<String>,
+    /// Signal layers: only the repeaters that stand already
+    #[arg(long, group = "servers")]
+    pub existing: bool,
+    /// Signal layers: only the planned repeaters
+    #[arg(long, group = "servers")]
+    pub planned: bool,
+    /// Delivery to a handheld: only this node's messages
+    #[arg(long, value_name = "NAME")]
+    pub sender: Option<String>,
+    /// Layers under load: how many simulated messages to rest on
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = value_parser!(u32).range(1..=100_000))]
+    pub messages: u32,
+    /// Map the difference from this plan
+    #[arg(long, value_name = "PLAN")]
+    #[serde(skip)]
+    pub baseline: Option<PathBuf>,
+}
+
+#[derive(Args, Serialize)]
+pub struct Download {
+    /// Fetch the ground round this plan's nodes
+    #[arg(required_unless_present = "bounds")]
+    #[serde(skip)]
+    pub plan: Option<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub extent: Extent,
+    /// Only say how much there is to fetch
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+impl Extent {
+    pub fn around(&self, positions: impl IntoIterator<Item = LatLon>) -> Option<Area> {
+        self.bounds.or_else(|| Some(Area::around(positions)?.grown(Metres::from_km(self.range_km))))
+    }
+}
+
+/// The arguments, with a space before any like `-33.9,151.2` so that it is not taken for options.
+pub fn typed() -> impl Iterator<Item = OsString> {
+    std::env::args_os().map(|argument| match argument.to_str() {
+        Some(text) if matches!(text.as_bytes(), [b'-', b'0'..=b'9' | b'.', ..]) => format!(" {text}").into(),
+        _ => argument,
+    })
+}
+
+fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
+    PossibleValuesParser::new(C::ALL.iter().map(|choice| PossibleValue::new(choice.name()).help(choice.label())))
+        .try_map(|name| C::parse(&name))
+}
+
+fn number(spec: &'static Spec) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| match spec.parse(text)? {
+        Value::Number(number) => Ok(number),
+        _ => Err(spec.refuse(text)),
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .ok_or("write KEY=VALUE, like radio.sf=7")
+}
+
+fn tile_url(text: &str) -> Result<String, String> {
+    TileId::check_template(text).map(|()| text.to_owned())
+}
+
+fn bounds(text: &str) -> Result<Area, String> {
+    let numbers: Vec<f64> =
+        text.split(',').map(|part| part.trim().parse()).collect::<Result<_, _>>().unwrap_or_default();
+    let [south, west, north, east] = numbers[..] else {
+        return Err("write four numbers: SOUTH,WEST,NORTH,EAST".into());
+    };
+    LatLon::new(south, west).and(LatLon::new(north, east))?;
+    // West of east means across the date line.
+    let area = Area { south, west, north, east: if east < west { east + 360.0 } else { east } };
+    if south < north && area.west < area.east && area.east - area.west <= 90.0 {
+        Ok(area)
+    } else {
+        Err("south must be below north, and west up to 90° left of east".into())
+    }
+}

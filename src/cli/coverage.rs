@@ -1,0 +1,125 @@
+//! The commands about areas: coverage and download.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::args::{Coverage as Arguments, Download};
+use super::output::{Answer, warn};
+use super::session::Session;
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::export::{self, Format};
+use crate::geo::{Projection, Raster};
+use crate::meshcore::region;
+use crate::network::Network;
+use crate::plan::{LinkSource, Node, Plan};
+use crate::sim::{Scenario, Without};
+use crate::study::count_of;
+use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
+use crate::terrain::{Needs, Terrain};
+
+fn servers(plan: &Plan, arguments: &Arguments) -> Result<Servers, String> {
+    Ok(match &arguments.region {
+        Some(name) => Servers::Region(region::canonical_name(name)?),
+        None if arguments.existing => Servers::Existing,
+        None if arguments.planned => Servers::Planned,
+        None if arguments.node.is_empty() => Servers::All,
+        None => Servers::Only(
+            arguments.node.iter().map(|name| plan.find(name).map(|node| node.id)).collect::<Result<_, _>>()?,
+        ),
+    })
+}
+
+fn subject(session: &Session, mut plan: Arc<Plan>, terrain: &Terrain, arguments: &Arguments) -> Result<Subject> {
+    if !arguments.layer.needs_trials() {
+        // Signal layers use no links between nodes, so none are predicted, and the range is the cells'.
+        let links = &mut Arc::make_mut(&mut plan).links;
+        (links.source, links.max_range_km) = (LinkSource::Observed, arguments.extent.range_km);
+    }
+    let network = Arc::new(Network::build(plan, terrain, &session.progress)?);
+    let scenario = arguments
+        .layer
+        .needs_trials()
+        .then(|| Scenario::new(&network, Without::default(), &session.progress))
+        .transpose()?;
+    Ok(Subject { network, scenario: scenario.map(Arc::new) })
+}
+
+pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> {
+    let (layer, format) = (arguments.layer, Format::of(&arguments.output)?);
+    let baseline = arguments.baseline.as_deref().map(|path| session.open(path)).transpose()?;
+    let plan = session.open(&arguments.plan)?;
+    let servers = servers(&plan, arguments).map_err(Error::BadInput)?;
+    let sender = arguments
+        .sender
+        .as_ref()
+        .map(|name| plan.find(name).map(|node| node.id))
+        .transpose()
+        .map_err(Error::BadInput)?;
+    if (layer.needs_trials() && servers != Servers::All) || (sender.is_some() && layer != Layer::Delivery) {
+        return Err(Error::BadInput(
+            "--node, --region, --existing and --planned are for signal layers, and --sender is for --layer delivery"
+                .into(),
+        ));
+    }
+
+    let plans = || baseline.iter().chain([&plan]);
+    let is_shown = |plan: &Plan, node: &Node| layer.needs_trials() || servers.include(node, &plan.settings_of(node));
+    let sites: Vec<_> = plans()
+        .flat_map(|plan| plan.nodes().iter().filter(|node| is_shown(plan, node)).filter_map(|node| node.position))
+        .collect();
+    let area = arguments.extent.around(sites.iter().copied()).filter(|_| !sites.is_empty());
+    let area = area.ok_or_else(|| Error::in_file(&arguments.plan, "no placed repeater fits what was asked for"))?;
+    let mut needs = Needs::default();
+    if plan.links.model().needs_terrain() {
+        needs = Needs::toward(&area, sites, plan.links.max_range()).map_err(Error::BadInput)?;
+        plans().filter(|_| layer.needs_trials()).for_each(|plan| needs.add(&Network::needs(plan)));
+    }
+    let terrain = session.terrain(&needs)?;
+
+    let raster = Raster::new(area, Projection::Geographic, arguments.size.into(), arguments.size.into());
+    let request =
+        Request { layer, servers, sender, raster, messages: arguments.messages as usize, seed: session.common.seed };
+    let (proposal, mut coverage) = (subject(session, Arc::clone(&plan), &terrain, arguments)?, Coverage::forgetful());
+    let map = match baseline {
+        Some(baseline) => coverage.difference(
+            &subject(session, baseline, &terrain, arguments)?,
+            &proposal,
+            &request,
+            &session.progress,
+        ),
+        None => coverage.map(&proposal, &request, &session.progress),
+    }?;
+    export::write_layer(&map, &arguments.output)?;
+
+    let areas = map.areas();
+    if areas.unknown_km2 > 0.0 {
+        warn(format!(
+            "terrain is missing for {:.0} of {:.0} km², which are marked as unknown",
+            areas.unknown_km2, areas.total_km2
+        ));
+    }
+    map.caution().into_iter().for_each(warn);
+    let result = json!({ "layer": layer, "format": format, "size": arguments.size, "bounds": area, "messages": map.messages, "areas": areas });
+    session
+        .answer(&result, |_| format!("{}: {}. Wrote {}.", layer.label(), areas.summary(), arguments.output.display()))
+}
+
+pub fn download(session: &mut Session, arguments: &Download) -> Result<Answer> {
+    let plan = arguments.plan.as_deref().map(|path| session.open(path)).transpose()?.unwrap_or_default();
+    let area = arguments
+        .extent
+        .around(plan.positions())
+        .ok_or_else(|| Error::BadInput("the plan has no placed nodes; give --bounds".into()))?;
+    let (needs, progress) = (Needs::area(&area).map_err(Error::BadInput)?, session.progress.clone());
+    let library = session.library()?;
+    let size = library.download_size(&needs);
+    if !arguments.dry_run {
+        library.download(&needs, &progress)?;
+    }
+    session.answer(&json!({ "bounds": area, "fetched": !arguments.dry_run, "tiles": size.tiles, "estimated_bytes": size.estimated_bytes }), |_| match size.tiles {
+        0 => "All the terrain for this area is here already.".into(),
+        tiles => format!("{} {}, about {:.0} MB.", if arguments.dry_run { "To fetch:" } else { "Fetched" }, count_of(tiles, "tile"), (size.estimated_bytes as f64 / 1e6).ceil()),
+    })
+}

@@ -1,0 +1,196 @@
+//! The commands about a whole mesh: import, check, links and run.
+
+use std::path::Path;
+
+use super::args::Import;
+use super::output::{Answer, or_dash, table, warn};
+use super::session::{Session, warn_of_findings};
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::import::Tables;
+use crate::network::{Evidence, Network};
+use crate::plan::Plan;
+use crate::sim::Without;
+use crate::study::run::{Latency, Run, RunReport};
+use crate::study::{self, Estimate, count_of};
+use crate::units::Db;
+
+pub fn import(session: &mut Session, Import { files, output, replace }: &Import) -> Result<Answer> {
+    let tables = Tables::read(files)?;
+    let is_update = !replace && output.metadata().is_ok_and(|file| file.len() > 0);
+    let not_a_plan = |error| Error::BadInput(format!("{error}\nIt was left as it is; --replace writes over it."));
+    let existing = if is_update { Plan::load(output).map_err(not_a_plan)? } else { Plan::default() };
+    let (plan, report) = tables.add_to(&existing)?;
+    let plan = session.adopt(plan)?;
+    report.warnings.iter().for_each(warn);
+    study::findings::foreign_band(&plan).iter().for_each(|finding| warn(format!("{} {}", finding.text, finding.fix)));
+    plan.save(output)?;
+    let verb = if is_update { "Updated" } else { "Wrote" };
+    session.answer(&report, |report| {
+        format!(
+            "{}. {verb} {}, which has {}.",
+            report.summary(),
+            output.display(),
+            count_of(plan.nodes().len(), "node")
+        )
+    })
+}
+
+pub fn check(session: &mut Session, plan: &Path) -> Result<Answer> {
+    let plan = session.open(plan)?;
+    let terrain = session.terrain(&Network::needs(&plan))?;
+    session.answer(&study::check::check(&Network::build(plan, &terrain, &session.progress)?), |report| {
+        let headers = [
+            "Name",
+            "Role",
+            "Latitude",
+            "Longitude",
+            "Ground m",
+            "Antenna m",
+            "EIRP dBm",
+            "SF",
+            "Duty %",
+            "Hears",
+            "Heard by",
+        ];
+        let rows = report.nodes.iter().map(|node| {
+            [
+                node.name.clone(),
+                node.role.label().into(),
+                or_dash(node.lat.map(|lat| format!("{lat:.5}"))),
+                or_dash(node.lon.map(|lon| format!("{lon:.5}"))),
+                or_dash(node.ground_m.map(f64::round)),
+                format!("{:.1}", node.settings.height_m.0),
+                format!("{:.1}", node.eirp_dbm),
+                node.settings.sf.to_string(),
+                or_dash(node.settings.duty_percent),
+                node.hears.to_string(),
+                node.heard_by.to_string(),
+            ]
+        });
+        let findings: String =
+            report.findings.iter().map(|finding| format!("\n- {} {}", finding.text, finding.fix)).collect();
+        format!("{}\n\n{}{findings}", table(headers, 2, rows), count_of(report.findings.len(), "finding"))
+    })
+}
+
+pub fn links(session: &mut Session, plan: &Path, all: bool) -> Result<Answer> {
+    let plan = session.open(plan)?;
+    let terrain = session.terrain(&Network::needs(&plan))?;
+    let network = if all {
+        Network::to_depth(None, plan, &terrain, Db(f64::INFINITY), &session.progress)
+    } else {
+        Network::build(plan, &terrain, &session.progress)
+    }?;
+    warn_of_findings(&network);
+    session.answer(&study::links::links(&network, all), |report| {
+        let rows = report.links.iter().map(|link| {
+            let state = match (link.compatible, link.is_link, link.two_way) {
+                (false, ..) => "radios differ",
+                (_, false, _) => "no link",
+                (.., false) => "one way",
+                _ => "two way",
+            };
+            let source = if link.source == Evidence::Observed { "observed" } else { "predicted" };
+            let [snr, margin] = [link.snr_db, link.margin_db].map(|db| format!("{db:.1}"));
+            [
+                link.from.into(),
+                link.to.into(),
+                source.into(),
+                state.into(),
+                or_dash(link.distance_km.map(|km| format!("{km:.1}"))),
+                snr,
+                margin,
+            ]
+        });
+        let links = report.links.iter().filter(|link| link.is_link).count();
+        format!(
+            "{}\n\n{}, counting each direction",
+            table(["From", "To", "Source", "State", "km", "SNR dB", "Margin dB"], 4, rows),
+            count_of(links, "link")
+        )
+    })
+}
+
+pub fn run(session: &mut Session, plan: &Path, without: Without) -> Result<Answer> {
+    let plan = session.open(plan)?;
+    let mut run = Run::new(session.network(plan)?, session.common.seed, without, &session.progress)?;
+    let completed = run.complete(session.common.trials.map(|trials| trials as usize), &session.progress);
+    match (run.report(), completed) {
+        (Some(report), Ok(()) | Err(Error::Cancelled)) => session.answer(&report, describe_run),
+        (_, failure) => Err(failure.err().unwrap_or(Error::Cancelled)),
+    }
+}
+
+fn describe_run(report: &RunReport) -> String {
+    let percent = |estimate: Option<Estimate>| or_dash(estimate.map(|estimate| estimate.as_percent()));
+    let latency = |latency: &Option<Latency>| {
+        or_dash(latency.as_ref().map(|latency| format!("{:.1} / {:.1}", latency.median_s, latency.p95_s)))
+    };
+    let (channel, direct) = (&report.channel, &report.direct);
+    let kinds = [
+        ("Channel, delivered", channel.messages, channel.delivery, &channel.latency),
+        ("Direct, arrived", direct.messages, direct.arrived, &direct.latency),
+        ("Direct, confirmed", direct.messages, direct.confirmed, &direct.confirmation_latency),
+    ];
+    let kinds = kinds
+        .into_iter()
+        .filter(|kind| kind.1 > 0.0)
+        .map(|(name, sent, share, delay)| [name.into(), format!("{sent:.1}"), percent(share), latency(delay)]);
+    let outcomes = (report.outcomes.iter().filter(|(_, count)| **count > 0.0)).map(|(outcome, count)| {
+        [outcome.label().into(), format!("{count:.1}"), format!("{:.1}%", 100.0 * count / report.receptions.mean)]
+    });
+    let mut nodes: Vec<_> = report.nodes.iter().collect();
+    nodes.sort_by(|a, b| b.contention.total_cmp(&a.contention));
+    let nodes = nodes.into_iter().map(|node| {
+        let [airtime, duty, caused, suffered, unique, redundant, score] = [
+            node.airtime_s,
+            node.duty_percent,
+            node.collisions_caused,
+            node.collisions_suffered,
+            node.unique_relays,
+            node.redundant_relays,
+            node.contention,
+        ]
+        .map(|figure| format!("{figure:.1}"));
+        [
+            node.name.clone(),
+            or_dash(node.delivery.map(|share| format!("{:.0}%", 100.0 * share))),
+            airtime,
+            duty,
+            caused,
+            suffered,
+            unique,
+            redundant,
+            score,
+        ]
+    });
+    let (trials, duration, frames, receptions) =
+        (count_of(report.trials, "trial"), report.duration_s, report.transmissions, report.receptions);
+    let mut headline = vec![
+        report.headline(),
+        format!("{trials} of {duration} s, each with {frames} frames sent and {receptions} receptions."),
+    ];
+    headline.extend(report.remarks());
+    [
+        headline.join("\n"),
+        table(["Messages", "Per trial", "Share", "Seconds, median / 95%"], 1, kinds),
+        table(["Outcome", "Per trial", "Share"], 1, outcomes),
+        table(
+            [
+                "Node",
+                "Gets",
+                "Airtime s",
+                "Duty %",
+                "Collisions caused",
+                "Suffered",
+                "Unique relays",
+                "Redundant",
+                "Contention",
+            ],
+            1,
+            nodes,
+        ),
+    ]
+    .join("\n\n")
+}

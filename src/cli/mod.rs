@@ -1,0 +1,66 @@
+//! The command line: reads what was typed, calls a study, and prints its answer.
+
+mod args;
+mod coverage;
+mod mesh;
+mod output;
+mod radio;
+mod session;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::{Arguments, Command};
+use self::output::Answer;
+use self::session::Session;
+use crate::error::Result;
+
+/// What the window is opened with.
+pub struct Launch {
+    pub file: Option<PathBuf>,
+    pub terrain: Vec<PathBuf>,
+    pub terrain_url: Option<String>,
+    pub offline: bool,
+    pub seed: u64,
+    pub settings: Vec<(String, String)>,
+}
+
+/// Runs the command that was typed, or `open_window` if there is none.
+pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
+    let Arguments { plan, command, common } = Arguments::parse_from(args::typed());
+    if let Some(threads) = common.threads {
+        // It fails only if a pool exists, and nothing has made one yet.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+    }
+    let Some(command) = command else {
+        let launch = Launch {
+            file: plan,
+            terrain: common.terrain,
+            terrain_url: common.terrain_url,
+            offline: common.offline,
+            seed: common.seed,
+            settings: common.set,
+        };
+        return output::exit_code(open_window(launch).err().as_ref());
+    };
+    let mut session = Session::new(common, &command);
+    let answer = output::with_progress(&session.progress.clone(), || answer(&mut session, command));
+    output::finish(&session, answer)
+}
+
+fn answer(session: &mut Session, command: Command) -> Result<Answer> {
+    match command {
+        Command::Import(arguments) => mesh::import(session, &arguments),
+        Command::Check { plan } => mesh::check(session, &plan),
+        Command::Links { plan, all } => mesh::links(session, &plan, all),
+        Command::Run { plan, without } => mesh::run(session, &plan, without.into_iter().collect()),
+        Command::Airtime(arguments) => radio::airtime(session, &arguments),
+        Command::Path(arguments) => radio::path(session, &arguments),
+        Command::Reach { plan, position } => radio::reach(session, &plan, position),
+        Command::Loss { cases, model } => radio::loss(session, &cases, model),
+        Command::Coverage(arguments) => coverage::coverage(session, &arguments),
+        Command::Download(arguments) => coverage::download(session, &arguments),
+    }
+}

@@ -1,0 +1,139 @@
+//! Answers to stdout; progress, warnings and errors to stderr.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use comfy_table::{CellAlignment, Table, presets};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::session::Session;
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+
+/// The version of the JSON document.
+const VERSION: u32 = 1;
+
+pub enum Answer {
+    Text(String),
+    Json(Box<RawValue>),
+}
+
+impl Session {
+    /// `result` in the form that was asked for; `text` is called only if that is tables.
+    pub fn answer<T: Serialize>(&self, result: &T, text: impl FnOnce(&T) -> String) -> Result<Answer> {
+        if self.common.json {
+            serde_json::value::to_raw_value(result).map(Answer::Json).map_err(|cause| Error::Failed(cause.to_string()))
+        } else {
+            Ok(Answer::Text(text(result)))
+        }
+    }
+}
+
+/// Names come from files, and must not be able to steer the terminal.
+fn harmless(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+fn to_stderr(label: &str, text: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{label}: {}", harmless(&text.to_string()));
+}
+
+pub fn warn(text: impl Display) {
+    to_stderr("warning", text);
+}
+
+/// The first `text_columns` are aligned left, and the rest right.
+pub fn table<const N: usize>(
+    headers: [&str; N],
+    text_columns: usize,
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_header(headers).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2)).set_cell_alignment(if index < text_columns {
+            CellAlignment::Left
+        } else {
+            CellAlignment::Right
+        });
+    }
+    table.trim_fmt()
+}
+
+pub fn or_dash(value: Option<impl Display>) -> String {
+    value.map_or_else(|| "-".into(), |value| value.to_string())
+}
+
+/// Runs `work` with Ctrl-C wired to `progress`, and a bar if someone is watching.
+pub fn with_progress<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
+    let interrupted = progress.clone();
+    // Without the handler, Ctrl-C still ends the program; a second one always does.
+    let _ = ctrlc::set_handler(
+        move || if interrupted.is_cancelled() { std::process::exit(1) } else { interrupted.cancel() },
+    );
+    if !std::io::stderr().is_terminal() {
+        return work();
+    }
+    let (working, done) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let style = ProgressStyle::with_template("{spinner} {msg} {bar:30}").expect("the template is valid");
+            let bar = ProgressBar::new(100).with_style(style);
+            while done.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
+                bar.set_message(progress.stage());
+                bar.set_position((progress.fraction() * 100.0) as u64);
+            }
+            bar.finish_and_clear();
+        });
+        let result = work();
+        drop(working);
+        result
+    })
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    manifest: serde_json::Value,
+    result: Option<&'a RawValue>,
+}
+
+pub fn finish(session: &Session, answer: Result<Answer>) -> ExitCode {
+    // A cancelled run still answers with the trials that it had finished.
+    let error = answer.as_ref().err().cloned().or(session.progress.check().err());
+    let text = match &answer {
+        Ok(Answer::Text(text)) => Some(harmless(text)),
+        _ if !session.common.json => None,
+        _ => {
+            let status = error
+                .as_ref()
+                .map_or("finished", |error| if *error == Error::Cancelled { "cancelled" } else { "failed" });
+            let result = if let Ok(Answer::Json(result)) = &answer { Some(&**result) } else { None };
+            serde_json::to_string(&Document {
+                version: VERSION,
+                status,
+                error: error.as_ref().map(Error::to_string),
+                manifest: session.manifest(),
+                result,
+            })
+            .ok()
+        }
+    };
+    let written = text.map_or(Ok(()), |text| writeln!(std::io::stdout().lock(), "{}", text.trim_end()));
+    let unwritten = written.err().filter(|cause| cause.kind() != std::io::ErrorKind::BrokenPipe);
+    exit_code(error.or(unwritten.map(|cause| Error::Failed(format!("could not write the answer: {cause}")))).as_ref())
+}
+
+pub fn exit_code(error: Option<&Error>) -> ExitCode {
+    let Some(error) = error else { return ExitCode::SUCCESS };
+    to_stderr("error", error);
+    ExitCode::from(if matches!(error, Error::BadInput(_)) { 2 } else { 1 })
+}

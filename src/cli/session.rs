@@ -1,0 +1,105 @@
+//! What every command shares: its plan, its terrain, and the manifest that records both.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::args::{Command, Common};
+use super::output::warn;
+use crate::error::{Error, Result};
+use crate::network::Network;
+use crate::plan::Plan;
+use crate::preferences::{Home, Preferences};
+use crate::progress::Progress;
+use crate::study::findings::findings;
+use crate::terrain::{Library, Needs, Terrain};
+
+pub struct Session {
+    pub common: Common,
+    pub progress: Progress,
+    command: serde_json::Value,
+    plan: Option<Arc<Plan>>,
+    library: Option<Library>,
+}
+
+impl Session {
+    pub fn new(common: Common, command: &Command) -> Self {
+        Self { common, progress: Progress::default(), command: json!(command), plan: None, library: None }
+    }
+
+    /// Applies `--set` to `plan`, which becomes the one in the manifest.
+    pub fn adopt(&mut self, mut plan: Plan) -> Result<Arc<Plan>> {
+        for (key, value) in &self.common.set {
+            plan.set(key, value).map_err(|cause| Error::BadInput(format!("--set {key}: {cause}")))?;
+        }
+        Ok(Arc::clone(self.plan.insert(Arc::new(plan))))
+    }
+
+    pub fn open(&mut self, path: &Path) -> Result<Arc<Plan>> {
+        self.adopt(Plan::load(path)?)
+    }
+
+    pub fn library(&mut self) -> Result<&mut Library> {
+        if let Some(library) = self.library.take() {
+            return Ok(self.library.insert(library));
+        }
+        let home = Home::find();
+        let preferences = Preferences::load(home.as_ref())?;
+        let url = self.common.terrain_url.as_ref().unwrap_or(&preferences.terrain_url);
+        let mut library = Library::new(preferences.terrain_client(home.as_ref(), self.common.offline), url);
+        for path in &self.common.terrain {
+            library.add_path(path)?.iter().for_each(warn);
+        }
+        for path in &preferences.terrain_paths {
+            library.add_path(path).unwrap_or_else(|error| vec![error.to_string()]).iter().for_each(warn);
+        }
+        Ok(self.library.insert(library))
+    }
+
+    /// Ground that cannot be fetched stays missing, with a warning.
+    pub fn terrain(&mut self, needs: &Needs) -> Result<Terrain> {
+        let progress = self.progress.clone();
+        let library = self.library()?;
+        library.read_files(needs)?;
+        match library.fetch(library.untried(needs), &progress) {
+            Err(Error::Failed(cause)) => warn(cause),
+            other => other?,
+        }
+        Ok(library.terrain())
+    }
+
+    /// The plan's network, after a warning for each finding that casts doubt on its figures.
+    pub fn network(&mut self, plan: Arc<Plan>) -> Result<Arc<Network>> {
+        let terrain = self.terrain(&Network::needs(&plan))?;
+        let network = Network::build(plan, &terrain, &self.progress)?;
+        warn_of_findings(&network);
+        Ok(Arc::new(network))
+    }
+
+    pub fn manifest(&self) -> serde_json::Value {
+        let text = self.plan.as_ref().map(|plan| plan.to_ron());
+        let terrain = self.library.as_ref().map(Library::terrain).unwrap_or_default();
+        let mut options = self.command.clone();
+        if let (Some(options), serde_json::Value::Object(common)) = (options.as_object_mut(), json!(self.common)) {
+            options.extend(common);
+        }
+        json!({
+            "plan_sha256": text.as_ref().map(|text| hex::encode(Sha256::digest(text))),
+            "plan": text,
+            "options": options,
+            "terrain": terrain.sources().collect::<Vec<_>>(),
+            "seed": self.common.seed,
+            "model": self.plan.as_ref().map(|plan| json!({ "protocol": plan.trial.protocol, "channel": plan.channel.model, "propagation": plan.links.model })),
+            "build": { "version": env!("CARGO_PKG_VERSION"), "os": std::env::consts::OS, "arch": std::env::consts::ARCH },
+        })
+    }
+}
+
+pub fn warn_of_findings(network: &Network) {
+    findings(network)
+        .iter()
+        .filter(|finding| finding.kind.is_warning())
+        .for_each(|finding| warn(format!("{} {}", finding.text, finding.fix)));
+}

@@ -1,0 +1,72 @@
+//! GeoJSON lines round the places where a layer reaches set levels.
+
+use contour::ContourBuilder;
+use serde::Serialize;
+use serde_json::json;
+
+use super::Encoded;
+use crate::choice::Choice;
+use crate::geo::LatLon;
+use crate::study::coverage::{Layer, LayerMap};
+
+/// Below every level, and near enough that a line beside it stays within its cell.
+const NOTHING: f64 = -1000.0;
+
+#[derive(Serialize)]
+#[serde(tag = "type")]
+enum GeoJson {
+    FeatureCollection { features: Vec<GeoJson> },
+    Feature { properties: serde_json::Value, geometry: Box<GeoJson> },
+    MultiLineString { coordinates: Vec<Vec<[f64; 2]>> },
+}
+
+pub fn encode(map: &LayerMap) -> Encoded {
+    let levels: &[f32] = match map.layer {
+        _ if map.is_difference => &[-3.0, -1.0, 1.0, 3.0].map(|times| times * map.noticeable()),
+        Layer::Delivery | Layer::DeliveryFrom => &[25.0, 50.0, 75.0, 90.0],
+        Layer::Margin => &[0.0, 10.0, 20.0, 30.0],
+        Layer::Busy => &[5.0, 10.0, 20.0, 40.0],
+        Layer::Servers => &[1.0, 2.0, 3.0],
+        Layer::TwoWay => &[1.0, 3.0],
+        Layer::BestServer => &[],
+    };
+    let mut features = Vec::new();
+    for &level in levels {
+        // A loss is outlined as a gain of the opposite sign, and whole numbers halfway to the next.
+        let sign = if map.is_difference && level < 0.0 { -1.0 } else { 1.0 };
+        let threshold = sign * level - if matches!(map.layer, Layer::Servers | Layer::TwoWay) { 0.5 } else { 0.0 };
+        let properties = json!({ "layer": map.layer.name(), "level": level, "unit": map.layer.unit().trim() });
+        features.push(outline(map, |value| f64::from(sign * value - threshold), properties)?);
+    }
+    if map.layer == Layer::BestServer {
+        let servers: std::collections::BTreeSet<usize> =
+            map.values.iter().filter(|value| **value >= 0.0).map(|&value| value as usize).collect();
+        for server in servers {
+            let properties = json!({ "layer": map.layer.name(), "name": map.network.nodes[server].node.name });
+            features.push(outline(map, |value| if value == server as f32 { 1.0 } else { -1.0 }, properties)?);
+        }
+    }
+    Ok(serde_json::to_vec(&GeoJson::FeatureCollection { features })?)
+}
+
+/// Closed lines round the cells where `excess` is not negative.
+fn outline(
+    map: &LayerMap,
+    excess: impl Fn(f32) -> f64,
+    properties: serde_json::Value,
+) -> Result<GeoJson, contour::Error> {
+    let raster = &map.raster;
+    let values: Vec<f64> =
+        map.values.iter().map(|&value| if value.is_finite() { excess(value) } else { NOTHING }).collect();
+    let traced = ContourBuilder::new(raster.width, raster.height, true).lines(&values, &[0.0])?;
+    // The library puts a cell's centre at half past its index.
+    let place = |x: f64, y: f64| {
+        let position = LatLon { lat: raster.latitude(y - 0.5), lon: raster.longitude(x - 0.5) }.tidied();
+        [position.lon, position.lat]
+    };
+    let lines = traced
+        .iter()
+        .flat_map(|level| level.geometry())
+        .map(|line| line.coords().map(|point| place(point.x, point.y)).collect());
+    Ok(GeoJson::Feature { properties, geometry: Box::new(GeoJson::MultiLineString { coordinates: lines.collect() }) })
+}

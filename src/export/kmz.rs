@@ -1,0 +1,40 @@
+//! The picture as a KML ground overlay. It holds none of the user's text.
+
+use std::io::{Cursor, Write};
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::{Encoded, png};
+use crate::geo::{Area, wrap_degrees};
+use crate::render::{Legend, Scale};
+use crate::study::coverage::LayerMap;
+
+pub fn encode(map: &LayerMap) -> Encoded {
+    let (Area { south, west, north, east }, Legend { title, scale, .. }) = (map.raster.area, Legend::of(map));
+    let (west, east) = (wrap_degrees(west), wrap_degrees(east));
+    let range = match scale {
+        Scale::Ramp(ramp) => format!(" Colours run from {} to {}{}.", ramp.low, ramp.high, ramp.unit),
+        _ => String::new(),
+    };
+    let areas = map.areas().summary();
+    let document = format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<kml xmlns="http://www.opengis.net/kml/2.2">
+  <GroundOverlay>
+    <name>{title}</name>
+    <description>{areas}.{range} Hatched ground is unknown.</description>
+    <color>b0ffffff</color>
+    <Icon><href>layer.png</href></Icon>
+    <LatLonBox><north>{north}</north><south>{south}</south><east>{east}</east><west>{west}</west></LatLonBox>
+  </GroundOverlay>
+</kml>
+"#
+    );
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in [("doc.kml", document.into_bytes()), ("layer.png", png(map)?)] {
+        archive.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))?;
+        archive.write_all(&bytes)?;
+    }
+    Ok(archive.finish()?.into_inner())
+}

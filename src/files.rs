@@ -1,0 +1,74 @@
+//! Reading with a size limit, and writing that never leaves half a file.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+pub const MIB: u64 = 1 << 20;
+
+/// Reads to the end, or fails once more than `limit` bytes have come.
+pub fn read_limited(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(too_large(limit));
+    }
+    Ok(bytes)
+}
+
+fn too_large(limit: u64) -> io::Error {
+    io::Error::other(format!("larger than the limit of {} MiB", limit / MIB))
+}
+
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    File::open(path)
+        .and_then(|file| match file.metadata()? {
+            about if about.len() > limit => Err(too_large(limit)),
+            about if about.is_file() => fs::read(path),
+            _ => read_limited(file, limit),
+        })
+        .map_err(|cause| Error::in_file(path, cause))
+}
+
+/// Reads UTF-8 text, or UTF-16 where a byte-order mark says so.
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let bytes = read(path, limit)?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    match text.find(char::REPLACEMENT_CHARACTER) {
+        Some(at) if malformed => {
+            let line = text[..at].matches('\n').count() + 1;
+            Err(Error::at_line(path, line, "the text is not UTF-8; save the file as UTF-8"))
+        }
+        _ => Ok(text.into_owned()),
+    }
+}
+
+/// Replaces `path` in one step, so that a crash or a full disk leaves the old file whole.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        // Writing through a symbolic link keeps the link.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
+        // Created as an ordinary file: a temporary one would be readable by its owner alone.
+        let mut draft =
+            tempfile::Builder::new().make_in(folder.unwrap_or(Path::new(".")), |name| File::create_new(name))?;
+        if let Ok(old) = fs::metadata(&target) {
+            if !old.is_file() || old.permissions().readonly() {
+                return Err(io::Error::other("it is read-only or not a plain file"));
+            }
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(target)?;
+        Ok(())
+    };
+    write().map_err(|cause| Error::Failed(format!("could not write {}: {cause}", path.display())))
+}
+
+/// Whether the file's name ends in `ending`, whatever its case.
+pub fn has_ending(path: &Path, ending: &str) -> bool {
+    path.to_string_lossy().to_lowercase().ends_with(ending)
+}

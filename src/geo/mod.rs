@@ -1,0 +1,14 @@
+//! Positions, areas, map projections and the bundled atlas, on a spherical earth.
+
+mod area;
+pub mod atlas;
+mod parse;
+mod position;
+mod raster;
+mod tile;
+
+pub use area::Area;
+pub use parse::{Axis, parse_angle};
+pub use position::{EARTH_RADIUS, LatLon, Ray, wrap_degrees};
+pub use raster::{Projection, Raster};
+pub use tile::TileId;

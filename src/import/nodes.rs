@@ -1,0 +1,224 @@
+//! A table of nodes. A row updates the node with its key, id or name, and otherwise adds one.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
+use sha2::{Digest, Sha256};
+
+use super::ImportReport;
+use super::columns::Column;
+use super::table::{Row, Table};
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::geo::{Axis, LatLon, parse_angle};
+use crate::meshcore::{PublicKey, Role};
+use crate::plan::{Key, MAX_NAME_BYTES, MAX_NODES, Node, NodeId, NodeKey, Plan, Value};
+
+/// What a row says. It leaves the rest of its node alone.
+struct NodeRow {
+    source_id: Option<String>,
+    public_key: Option<PublicKey>,
+    name: Option<String>,
+    fields: Vec<Field>,
+}
+
+enum Field {
+    Name(String),
+    Role(Role),
+    Position(LatLon),
+    Profile(String),
+    Planned(bool),
+    Setting(NodeKey, Value),
+}
+
+impl Field {
+    /// Its name, and a short digest of its value.
+    fn fingerprint(&self) -> (&'static str, String) {
+        let (name, text) = match self {
+            Self::Name(name) => ("name", name.clone()),
+            Self::Role(role) => ("role", role.name().to_owned()),
+            Self::Position(position) => ("position", position.to_string()),
+            Self::Profile(profile) => ("profile", profile.clone()),
+            Self::Planned(planned) => ("planned", planned.to_string()),
+            Self::Setting(key, value) => (key.spec().key, key.spec().text(value)),
+        };
+        (name, hex::encode(&Sha256::digest(text)[..5]))
+    }
+
+    fn apply(self, node: &mut Node) {
+        match self {
+            Self::Name(name) => node.name = name,
+            Self::Role(role) => node.role = role,
+            Self::Position(position) => node.position = Some(position),
+            Self::Profile(profile) => node.profile = Some(profile),
+            Self::Planned(planned) => node.planned = planned,
+            Self::Setting(key, value) => node.settings.set(key, value).expect("the value was parsed by its own spec"),
+        }
+    }
+}
+
+fn parse_role(text: &str) -> Result<Role, String> {
+    match text.to_lowercase().replace([' ', '_', '-'], "").as_str() {
+        "1" | "chat" | "client" | "handheld" => Ok(Role::Companion),
+        "2" | "router" | "relay" => Ok(Role::Repeater),
+        "3" | "roomserver" => Ok(Role::Room),
+        "4" => Ok(Role::Sensor),
+        _ => Role::parse(text).map_err(|cause| format!("the role {cause}")),
+    }
+}
+
+fn parse_position(row: &Row<'_>) -> Result<Option<LatLon>, String> {
+    let angle = |text: &str, axis, name| parse_angle(text, axis).ok_or_else(|| format!("\"{text}\" is not a {name}"));
+    match (row.known(Column::Lat), row.known(Column::Lon)) {
+        (None, None) => Ok(None),
+        (Some(lat), Some(lon)) => {
+            let position =
+                LatLon::new(angle(lat, Axis::Latitude, "latitude")?, angle(lon, Axis::Longitude, "longitude")?)?;
+            Ok((!position.is_placeholder()).then_some(position))
+        }
+        _ => Err("a position needs both latitude and longitude".into()),
+    }
+}
+
+impl NodeRow {
+    fn parse(table: &Table, row: &Row<'_>, plan: &Plan) -> Result<Self, String> {
+        let (source_id, name) = (row.text(Column::Id).map(str::to_owned), row.text(Column::Name).map(str::to_owned));
+        if name.iter().chain(&source_id).any(|text| text.len() > MAX_NAME_BYTES) {
+            return Err(format!("a name or id has at most {MAX_NAME_BYTES} bytes"));
+        }
+        let mut fields: Vec<_> = name.clone().map(Field::Name).into_iter().collect();
+        fields.extend(row.known(Column::Role).map(parse_role).transpose()?.map(Field::Role));
+        fields.extend(parse_position(row)?.map(Field::Position));
+        for column in table.columns() {
+            match (column, row.with_unit(column)) {
+                (Column::Setting(key), Some(text)) => fields.push(Field::Setting(key, key.spec().parse(&text)?)),
+                (Column::Planned, Some(text)) => {
+                    let flag = NodeKey::Repeat
+                        .spec()
+                        .parse(&text)
+                        .map_err(|_| format!("planned must be yes or no, not \"{text}\""))?;
+                    fields.push(Field::Planned(flag == Value::Flag(true)));
+                }
+                (Column::Profile, Some(name)) if plan.profiles.contains_key(&name) => fields.push(Field::Profile(name)),
+                (Column::Profile, Some(name)) => return Err(format!("the plan has no profile \"{name}\"")),
+                _ => {}
+            }
+        }
+        let public_key = row.known(Column::PublicKey).map(|text| PublicKey::try_from(text.to_owned())).transpose()?;
+        Ok(Self { source_id, public_key, name, fields })
+    }
+
+    /// What the row can be recognised by, the surest first.
+    fn handles(&self) -> impl Iterator<Item = Handle> {
+        let printed = |wanted: &'static str| {
+            self.fields.iter().map(Field::fingerprint).find(|(name, _)| *name == wanted).map(|(_, digest)| digest)
+        };
+        let is_anonymous = self.name.is_none() && self.source_id.is_none() && self.public_key.is_none();
+        [
+            self.public_key.clone().map(Handle::Key),
+            self.source_id.clone().map(Handle::Id),
+            self.name.clone().map(Handle::Name),
+            printed("name").map(Handle::ImportedName),
+            printed("position").filter(|_| is_anonymous).map(Handle::ImportedPosition),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    /// Whether a match by something less sure is ruled out by something surer.
+    fn contradicts(&self, node: &Node) -> bool {
+        match (&self.public_key, &node.public_key, &self.source_id, &node.source_id) {
+            (Some(ours), Some(theirs), ..) => ours != theirs,
+            (.., Some(ours), Some(theirs)) => ours != theirs,
+            _ => false,
+        }
+    }
+
+    /// Takes only the values that differ from the last import, so that local edits to the others stay.
+    fn update(self, node: &mut Node) {
+        let mut imported: BTreeMap<String, String> =
+            fingerprints(node).map(|(name, digest)| (name.to_owned(), digest.to_owned())).collect();
+        for field in self.fields {
+            let (name, digest) = field.fingerprint();
+            if imported.insert(name.to_owned(), digest.clone()) != Some(digest) {
+                field.apply(node);
+            }
+        }
+        node.imported = imported.iter().map(|(name, digest)| format!("{name}:{digest}")).collect::<Vec<_>>().join(" ");
+        node.source_id = self.source_id.or(node.source_id.take());
+        node.public_key = self.public_key.or(node.public_key.take());
+    }
+}
+
+fn fingerprints(node: &Node) -> impl Iterator<Item = (&str, &str)> {
+    node.imported.split(' ').filter_map(|entry| entry.split_once(':'))
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Handle {
+    Key(PublicKey),
+    Id(String),
+    Name(String),
+    /// Digests, which still find a node that was renamed or moved in the plan.
+    ImportedName(String),
+    ImportedPosition(String),
+}
+
+fn index(plan: &Plan) -> HashMap<Handle, VecDeque<NodeId>> {
+    let mut index = HashMap::<_, VecDeque<_>>::new();
+    for node in plan.nodes() {
+        let imported = fingerprints(node).filter_map(|(name, digest)| match name {
+            "name" => Some(Handle::ImportedName(digest.to_owned())),
+            "position" => Some(Handle::ImportedPosition(digest.to_owned())),
+            _ => None,
+        });
+        let own = [
+            node.public_key.clone().map(Handle::Key),
+            node.source_id.clone().map(Handle::Id),
+            Some(Handle::Name(node.name.clone())),
+        ];
+        own.into_iter()
+            .flatten()
+            .chain(imported)
+            .for_each(|handle| index.entry(handle).or_default().push_back(node.id));
+    }
+    index
+}
+
+pub fn merge(table: &Table, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
+    let mut ids = HashSet::new();
+    let rows = table.parse_rows(|row| {
+        let parsed = NodeRow::parse(table, row, plan)?;
+        match &parsed.source_id {
+            Some(id) if !ids.insert(id.clone()) => Err(format!("an earlier row has the id \"{id}\" too")),
+            _ => Ok(parsed),
+        }
+    })?;
+    // Each node answers to one row, so that two rows with one name stay two nodes.
+    let (mut known, mut taken) = (index(plan), HashSet::new());
+    for row in rows {
+        let existing = row.handles().find_map(|handle| {
+            let candidates = known.get_mut(&handle)?;
+            while candidates.pop_front_if(|id| taken.contains(id)).is_some() {}
+            candidates
+                .iter()
+                .copied()
+                .find(|id| !taken.contains(id) && plan.node(*id).is_some_and(|node| !row.contradicts(node)))
+        });
+        let before = existing.and_then(|id| plan.node(id)).cloned();
+        let id = existing.unwrap_or_else(|| {
+            let name = row.source_id.clone().unwrap_or_else(|| format!("Node {}", plan.nodes().len() + 1));
+            plan.add_node(Node::new(name, Role::Repeater, None))
+        });
+        if plan.nodes().len() > MAX_NODES {
+            return Err(Error::BadInput(format!("a plan holds at most {MAX_NODES} nodes")));
+        }
+        taken.insert(id);
+        plan.change_node(id, |node| {
+            row.update(node);
+            report.nodes_unplaced += usize::from(node.position.is_none());
+            report.nodes_added += usize::from(before.is_none());
+            report.nodes_updated += usize::from(before.is_some_and(|before| before != *node));
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+use serde::{Deserialize, Serialize};
+
+use crate::choice::choice;
+
+choice! {
+    pub enum Role {
+        Repeater = ("repeater", "Repeater"),
+        Companion = ("companion", "Companion"),
+        Room = ("room", "Room server"),
+        Sensor = ("sensor", "Sensor"),
+    }
+}
+
+impl Role {
+    /// Slots shared by held, queued and in-flight packets.
+    pub fn pool_slots(self) -> usize {
+        if self == Self::Companion { 16 } else { 32 }
+    }
+}
+
+choice! {
+    /// The releases that changed what a node does on air.
+    pub enum Firmware {
+        V1_13 = ("1.13", "1.10 to 1.13"),
+        V1_14 = ("1.14", "1.14.0"),
+        V1_14_1 = ("1.14.1", "1.14.1"),
+        V1_15 = ("1.15", "1.15"),
+        V1_16 = ("1.16", "1.16"),
+        V1_17 = ("1.17", "1.17"),
+    }
+}
+
+impl Firmware {
+    pub fn preamble_symbols(self, sf: u8) -> u16 {
+        if self >= Self::V1_16 && sf <= 8 { 32 } else { 16 }
+    }
+
+    /// Two- and three-byte path hashes came with loop detection.
+    pub fn has_long_hashes(self) -> bool {
+        self >= Self::V1_14
+    }
+
+    /// Before the token bucket, a node kept silent after each frame instead.
+    pub fn has_duty_bucket(self) -> bool {
+        self >= Self::V1_14_1
+    }
+
+    /// `flood.max.unscoped` and `flood.max.advert`.
+    pub fn has_separate_hop_limits(self) -> bool {
+        self >= Self::V1_16
+    }
+
+    pub fn has_cad(self) -> bool {
+        self >= Self::V1_17
+    }
+
+    pub fn chat_ack_bytes(self) -> u8 {
+        if self >= Self::V1_16 { 6 } else { 4 }
+    }
+
+    /// The size of the seen ring, and of the separate one for ACKs where there is one.
+    pub fn seen_rings(self) -> (usize, Option<usize>) {
+        if self >= Self::V1_16 { (160, None) } else { (128, Some(64)) }
+    }
+}
+
+choice! {
+    pub enum Chip {
+        Sx126x = ("sx126x", "SX126x or SX127x"),
+        Lr1110 = ("lr1110", "LR1110"),
+    }
+}
+
+impl Chip {
+    /// The spreading factor that the firmware scores a reception by.
+    pub fn scoring_sf(self, sf: u8) -> u8 {
+        if self == Self::Lr1110 { 10 } else { sf }
+    }
+
+    /// The firmware's airtime estimate never falls below this.
+    pub fn least_airtime_ms(self) -> u32 {
+        if self == Self::Lr1110 { 200 } else { 0 }
+    }
+}
+
+choice! {
+    pub enum LoopDetect {
+        Off = ("off", "Off"),
+        Minimal = ("minimal", "Minimal"),
+        Moderate = ("moderate", "Moderate"),
+        Strict = ("strict", "Strict"),
+    }
+}
+
+impl LoopDetect {
+    /// How often a repeater must find its own prefix in a path to refuse it.
+    pub fn limit(self, hash_size: u8) -> Option<usize> {
+        match (self, hash_size) {
+            (Self::Off, _) => None,
+            (Self::Minimal, 1) => Some(4),
+            (Self::Minimal, 2) | (Self::Moderate, 1) => Some(2),
+            _ => Some(1),
+        }
+    }
+}
+
+/// A node's Ed25519 key, or at least the first three bytes of it, which name the node in paths.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct PublicKey(Vec<u8>);
+
+impl PublicKey {
+    pub fn prefix(&self) -> [u8; 3] {
+        [self.0[0], self.0[1], self.0[2]]
+    }
+}
+
+impl TryFrom<String> for PublicKey {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        // The text is not repeated in the message: a private key is pasted here by mistake at times.
+        match hex::decode(text.trim()) {
+            Ok(bytes) if (3..=32).contains(&bytes.len()) => Ok(Self(bytes)),
+            _ => Err("a public key is 64 hex digits, or at least its first 6".into()),
+        }
+    }
+}
+
+impl From<PublicKey> for String {
+    fn from(key: PublicKey) -> Self {
+        hex::encode(key.0)
+    }
+}

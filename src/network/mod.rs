@@ -1,0 +1,226 @@
+//! A plan resolved against terrain: every node's settings, and the power between every two.
+//!
+//! Nodes are numbered densely here, in order of their stable ids. [`Network::update`] reuses the
+//! paths between nodes that an edit did not touch, and gives what a fresh build would.
+
+mod budget;
+mod pairs;
+
+use std::sync::Arc;
+
+pub use budget::{Budget, Station, Verdict, shadowing};
+use serde::Serialize;
+
+use self::pairs::Pairs;
+use crate::error::Result;
+use crate::plan::{LinkSource, Node, NodeId, NodeSettings, Plan};
+use crate::progress::Progress;
+use crate::terrain::{Needs, Terrain};
+use crate::units::{Db, Metres};
+
+/// Signals are kept down to this far below what could, alone, spoil a barely decodable frame.
+const FAINT_DEPTH: Db = Db(10.0);
+
+pub struct Network {
+    pub plan: Arc<Plan>,
+    pub terrain: Terrain,
+    pub nodes: Vec<ResolvedNode>,
+    /// How far below a listener's decoding floor signals are kept.
+    pub depth: Db,
+    pairs: Pairs,
+    /// In order of sender, then listener.
+    signals: Vec<Signal>,
+    first_signal: Vec<usize>,
+}
+
+pub struct ResolvedNode {
+    pub node: Arc<Node>,
+    pub settings: NodeSettings,
+    pub station: Station,
+    /// Above sea level; `None` if the node is unplaced or the terrain under it is missing.
+    pub ground: Option<Metres>,
+}
+
+/// What a link's strength rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Evidence {
+    Terrain,
+    Observed,
+}
+
+/// One node's transmission as it reaches another, however faint or foreign.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Signal {
+    pub from: u32,
+    pub to: u32,
+    /// The mean received power over the listener's noise.
+    pub snr_db: f32,
+    /// Over the decoding floor; for a prediction, after the fade allowance.
+    pub margin_db: f32,
+    pub evidence: Evidence,
+    /// Whether the listener's modem can decode the sender's. An observation proves that it can.
+    pub compatible: bool,
+}
+
+/// How many links a node has, each way.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Degree {
+    pub hears: usize,
+    pub heard_by: usize,
+}
+
+impl Signal {
+    pub fn is_link(&self) -> bool {
+        self.evidence == Evidence::Observed || (self.compatible && self.margin_db > 0.0)
+    }
+}
+
+impl Network {
+    /// The ground that the plan's links depend on.
+    pub fn needs(plan: &Plan) -> Needs {
+        let sites = plan.positions().filter(|_| plan.links.needs_terrain());
+        Needs::between(sites, plan.links.max_range())
+    }
+
+    pub fn build(plan: Arc<Plan>, terrain: &Terrain, progress: &Progress) -> Result<Self> {
+        Self::update(None, plan, terrain, progress)
+    }
+
+    pub fn update(previous: Option<&Self>, plan: Arc<Plan>, terrain: &Terrain, progress: &Progress) -> Result<Self> {
+        // Never less than for the usual capture margin, so that lowering it does not rebuild the paths.
+        let depth = FAINT_DEPTH + Db(plan.channel.capture_db.0.max(6.0));
+        Self::to_depth(previous, plan, terrain, depth, progress)
+    }
+
+    /// Keeps signals down to `depth` below the decoding floor. An infinite one keeps every pair in range.
+    pub fn to_depth(
+        previous: Option<&Self>,
+        plan: Arc<Plan>,
+        terrain: &Terrain,
+        depth: Db,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let resolve = |node: &Arc<Node>| {
+            let settings = plan.settings_of(node);
+            let ground = node.position.and_then(|position| terrain.height_at(position));
+            ResolvedNode { node: Arc::clone(node), station: Station::new(&settings, node.position), settings, ground }
+        };
+        let mut network = Self {
+            nodes: plan.nodes().iter().map(resolve).collect(),
+            plan,
+            terrain: terrain.clone(),
+            depth,
+            pairs: Pairs::default(),
+            signals: Vec::new(),
+            first_signal: Vec::new(),
+        };
+        if network.plan.links.source != LinkSource::Observed {
+            network.pairs = Pairs::predict(&network, previous, progress)?;
+        }
+        network.gather_signals();
+        Ok(network)
+    }
+
+    fn gather_signals(&mut self) {
+        let mut by_sender = vec![Vec::new(); self.nodes.len()];
+        for link in self.plan.observed_links.iter().filter(|_| self.plan.links.source != LinkSource::Terrain) {
+            if let (Some(from), Some(to)) = (self.index_of(link.from), self.index_of(link.to)) {
+                let floor = self.nodes[to].station.modem.snr_floor();
+                let snr = link.snr(floor);
+                let (snr_db, margin_db) = (snr.0 as f32, (snr - floor).0 as f32);
+                by_sender[from].push(Signal {
+                    from: from as u32,
+                    to: to as u32,
+                    snr_db,
+                    margin_db,
+                    evidence: Evidence::Observed,
+                    compatible: true,
+                });
+            }
+        }
+        for pair in &self.pairs.known {
+            for (from, to) in [(pair.first, pair.second), (pair.second, pair.first)] {
+                let budget = self.budget(from as usize, to as usize, Db(pair.loss_db.into()));
+                if budget.snr() - budget.snr_floor_db > -self.depth {
+                    let (snr_db, margin_db) = (budget.snr().0 as f32, budget.margin().0 as f32);
+                    by_sender[from as usize].push(Signal {
+                        from,
+                        to,
+                        snr_db,
+                        margin_db,
+                        evidence: Evidence::Terrain,
+                        compatible: budget.compatible,
+                    });
+                }
+            }
+        }
+        self.first_signal = vec![0];
+        for mut signals in by_sender {
+            // The sort is stable, so an observation stays ahead of the prediction that it replaces.
+            signals.sort_by_key(|signal| signal.to);
+            signals.dedup_by_key(|signal| signal.to);
+            self.signals.extend(signals);
+            self.first_signal.push(self.signals.len());
+        }
+    }
+
+    /// The predicted budget from one node to another over a path with this loss.
+    pub fn budget(&self, from: usize, to: usize, path_loss: Db) -> Budget {
+        let (sender, listener, links) = (&self.nodes[from], &self.nodes[to], &self.plan.links);
+        let shadowing_db = shadowing(links, [sender.node.id, listener.node.id]);
+        Budget { shadowing_db, ..Budget::new(&sender.station, &listener.station, path_loss, links.fade_allowance_db) }
+    }
+
+    pub fn index_of(&self, id: NodeId) -> Option<usize> {
+        self.nodes.binary_search_by_key(&id, |resolved| resolved.node.id).ok()
+    }
+
+    pub fn signals(&self) -> &[Signal] {
+        &self.signals
+    }
+
+    pub fn signals_from(&self, from: usize) -> &[Signal] {
+        &self.signals[self.first_signal[from]..self.first_signal[from + 1]]
+    }
+
+    pub fn signal(&self, from: usize, to: usize) -> Option<&Signal> {
+        let signals = self.signals_from(from);
+        signals.binary_search_by_key(&(to as u32), |signal| signal.to).ok().map(|index| &signals[index])
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = &Signal> {
+        self.signals.iter().filter(|signal| signal.is_link())
+    }
+
+    pub fn degrees(&self) -> Vec<Degree> {
+        let mut degrees = vec![Degree::default(); self.nodes.len()];
+        for link in self.links() {
+            degrees[link.from as usize].heard_by += 1;
+            degrees[link.to as usize].hears += 1;
+        }
+        degrees
+    }
+
+    /// `None` if either is unplaced.
+    pub fn distance(&self, signal: &Signal) -> Option<Metres> {
+        Some(self.nodes[signal.from as usize].node.position?.distance_to(self.nodes[signal.to as usize].node.position?))
+    }
+
+    /// The link back along `link`, if there is one.
+    pub fn reverse(&self, link: &Signal) -> Option<&Signal> {
+        self.signal(link.to as usize, link.from as usize).filter(|back| back.is_link())
+    }
+
+    /// Pairs of nodes on known ground with missing terrain between them.
+    pub fn unknown_pairs(&self) -> &[[u32; 2]] {
+        &self.pairs.unknown
+    }
+
+    /// Whether nothing can be predicted for a placed node, because the ground under it is missing.
+    pub fn is_off_terrain(&self, index: usize) -> bool {
+        self.plan.links.needs_terrain()
+            && self.nodes[index].node.position.is_some()
+            && self.nodes[index].ground.is_none()
+    }
+}

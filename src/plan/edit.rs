@@ -1,0 +1,128 @@
+//! Changes to a plan that keep it valid.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use super::{Key, Node, NodeId, NodeKey, Overrides, Plan, Section};
+use crate::choice::find_name;
+use crate::radio::{DEVICES, PRESETS};
+
+impl Plan {
+    /// Gives `node` an id of its own and returns it.
+    pub fn add_node(&mut self, node: Node) -> NodeId {
+        let id = NodeId(self.nodes.last().map_or(1, |last| last.id.0 + 1));
+        self.nodes.push(Arc::new(Node { id, ..node }));
+        id
+    }
+
+    /// Does nothing if there is no such node. `change` cannot alter the id.
+    pub fn change_node(&mut self, id: NodeId, change: impl FnOnce(&mut Node)) {
+        if let Some(index) = self.index_of(id) {
+            let node = Arc::make_mut(&mut self.nodes[index]);
+            change(node);
+            node.id = id;
+        }
+    }
+
+    /// Also removes the links, messages and events that name them.
+    pub fn remove_nodes(&mut self, ids: &BTreeSet<NodeId>) {
+        let stays = |id: &NodeId| !ids.contains(id);
+        self.nodes.retain(|node| stays(&node.id));
+        Arc::make_mut(&mut self.observed_links).retain(|link| stays(&link.from) && stays(&link.to));
+        Arc::make_mut(&mut self.messages).retain(|message| stays(&message.from) && message.to.iter().all(stays));
+        self.groups.iter_mut().for_each(|group| group.members.retain(stays));
+        self.background.retain(|frame| stays(&frame.from));
+        self.outages.retain(|outage| stays(&outage.node));
+    }
+
+    /// Copies are planned nodes with the same settings; what was observed of the originals stays theirs.
+    pub fn duplicate_nodes(&mut self, ids: &BTreeSet<NodeId>, place: impl Fn(&mut Node)) -> BTreeSet<NodeId> {
+        let mut taken: HashSet<String> = self.nodes.iter().map(|node| node.name.clone()).collect();
+        let originals: Vec<_> = ids.iter().filter_map(|&id| self.node(id).cloned()).collect();
+        let copy = |original: Node| {
+            let stem = &original.name[..original.name.floor_char_boundary(super::MAX_NAME_BYTES - 16)];
+            let names =
+                (1..).map(|count| if count == 1 { format!("{stem} copy") } else { format!("{stem} copy {count}") });
+            let name = names.into_iter().find(|name| taken.insert(name.clone())).unwrap_or_default();
+            let mut copy =
+                Node { name, planned: true, source_id: None, public_key: None, imported: String::new(), ..original };
+            place(&mut copy);
+            self.add_node(copy)
+        };
+        originals.into_iter().map(copy).collect()
+    }
+
+    /// "Repeater 3", with the lowest number that is free.
+    pub fn unused_name(&self, stem: &str) -> String {
+        let taken: HashSet<&str> = self.nodes.iter().map(|node| node.name.as_str()).collect();
+        (1..).map(|number| format!("{stem} {number}")).find(|name| !taken.contains(name.as_str())).unwrap_or_default()
+    }
+
+    /// Sets a plan-wide setting by its dotted path, such as `radio.sf`. Those of `trial` need no prefix.
+    pub fn set(&mut self, path: &str, text: &str) -> Result<(), String> {
+        fn in_section<S: Section>(section: &mut S, key: &str, text: &str) -> Result<(), String> {
+            let key = S::Key::parse(key)?;
+            section.set(key, &key.spec().parse(text)?);
+            Ok(())
+        }
+        fn in_defaults(defaults: &mut Overrides<NodeKey>, key: &str, text: &str) -> Result<(), String> {
+            if key == "device" {
+                defaults.absorb(&Overrides::of_device(&DEVICES[find_name(&DEVICES.map(|device| device.name), text)?]));
+                return Ok(());
+            }
+            let key = NodeKey::parse(key)?;
+            defaults.set(key, key.spec().parse(text)?)
+        }
+        match path.trim().split_once('.').unwrap_or(("trial", path)) {
+            ("radio", "preset") => {
+                self.radio = PRESETS[find_name(&PRESETS.map(|preset| preset.name), text)?].modem.into();
+                Ok(())
+            }
+            ("radio", key) => in_section(&mut self.radio, key, text),
+            ("repeater", key) => in_defaults(&mut self.repeater, key, text),
+            ("companion", key) => in_defaults(&mut self.companion, key, text),
+            ("links", key) => in_section(&mut self.links, key, text),
+            ("channel", key) => in_section(&mut self.channel, key, text),
+            ("traffic", key) => in_section(&mut self.traffic, key, text),
+            ("trial", key) => in_section(&mut self.trial, key, text),
+            (other, _) => {
+                Err(format!("\"{other}\" is not one of radio, repeater, companion, links, channel, traffic, trial"))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::meshcore::Role;
+    use crate::plan::{ListedMessage, ObservedLink};
+
+    #[test]
+    fn deleting_a_node_in_the_middle_leaves_every_reference_on_its_node() {
+        let mut plan = Plan::default();
+        let [a, b, c] = ["A", "B", "C"].map(|name| plan.add_node(Node::new(name, Role::Repeater, None)));
+        plan.observed_links =
+            Arc::new([(a, b), (a, c)].map(|(from, to)| ObservedLink { from, to, snr_db: None, count: None }).into());
+        plan.messages = Arc::new([b, c].map(|from| ListedMessage { from, ..Default::default() }).into());
+        plan.remove_nodes(&[b].into());
+        assert_eq!(plan.validate(), Ok(()));
+        assert_eq!(plan.node(plan.messages[0].from).unwrap().name, "C");
+        assert_eq!((plan.messages.len(), plan.observed_links.len(), plan.observed_links[0].to), (1, 1, c));
+    }
+
+    #[test]
+    fn settings_are_reached_by_their_dotted_path() {
+        let mut plan = Plan::default();
+        for (path, text) in
+            [("radio.preset", "US"), ("repeater.height_m", "30 ft"), ("duration_s", "2 min"), ("protocol", "meshcore")]
+        {
+            plan.set(path, text).unwrap();
+        }
+        let repeater = plan.default_settings(Role::Repeater);
+        assert_eq!((repeater.sf, repeater.height_m.0, repeater.duty_limit_percent()), (7, 9.144, 50.0));
+        assert_eq!((plan.trial.duration_s, plan.default_settings(Role::Companion).height_m.0), (120.0, 1.5));
+        assert_eq!(plan.set("radio.sf", "7.5"), Err("sf must be a whole number from 5 to 12, not 7.5".into()));
+        assert!(plan.set("raido.sf", "7").is_err() && plan.set("radio.sf", "none").is_err());
+    }
+}

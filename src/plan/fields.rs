@@ -1,0 +1,338 @@
+//! Settings that describe themselves.
+//!
+//! Each is declared once, in a [`section!`], with its key, type, default, range, label and help.
+//! The file reader, `--set`, table import and the window's editors all work from that.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Debug, Display};
+
+use crate::choice::{Choice, find_name};
+use crate::meshcore::region;
+use crate::units::{Db, Dbm, Metres, parse_quantity};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Unset,
+    Flag(bool),
+    Number(f64),
+    /// An index into the kind's names.
+    Choice(usize),
+    Regions(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Flag,
+    /// `unset` says what having no value means, where that is allowed.
+    Number {
+        min: f64,
+        max: f64,
+        whole: bool,
+        unit: &'static str,
+        unset: Option<&'static str>,
+    },
+    OneOf {
+        values: &'static [f64],
+        unit: &'static str,
+    },
+    Choice {
+        names: &'static [&'static str],
+        labels: &'static [&'static str],
+    },
+    Regions {
+        most: usize,
+    },
+}
+
+#[derive(Debug)]
+pub struct Spec {
+    pub key: &'static str,
+    pub label: &'static str,
+    pub help: &'static str,
+    pub kind: Kind,
+}
+
+/// Names one setting of a section.
+pub trait Key: Copy + Ord + Debug + 'static {
+    type Section: Section<Key = Self>;
+    const ALL: &'static [Self];
+    const NAMES: &'static [&'static str];
+
+    fn spec(self) -> &'static Spec;
+
+    fn parse(text: &str) -> Result<Self, String> {
+        find_name(Self::NAMES, text).map(|index| Self::ALL[index])
+    }
+}
+
+pub trait Section: Clone + Default {
+    type Key: Key<Section = Self>;
+
+    fn get(&self, key: Self::Key) -> Value;
+    /// `value` must have passed the key's [`Spec::check`].
+    fn set(&mut self, key: Self::Key, value: &Value);
+}
+
+impl Kind {
+    pub(super) const fn number(min: f64, max: f64, unit: &'static str) -> Self {
+        Self::Number { min, max, whole: false, unit, unset: None }
+    }
+
+    pub(super) const fn whole(min: u32, max: u32, unit: &'static str) -> Self {
+        Self::Number { min: min as f64, max: max as f64, whole: true, unit, unset: None }
+    }
+
+    pub(super) const fn choice<C: Choice>() -> Self {
+        Self::Choice { names: C::NAMES, labels: C::LABELS }
+    }
+
+    pub(super) const fn or_unset(self, meaning: &'static str) -> Self {
+        match self {
+            Self::Number { min, max, whole, unit, .. } => Self::Number { min, max, whole, unit, unset: Some(meaning) },
+            other => other,
+        }
+    }
+}
+
+impl Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spaced = |unit: &str| if unit.is_empty() { String::new() } else { format!(" {unit}") };
+        match *self {
+            Self::Flag => write!(formatter, "true or false"),
+            Self::Number { min, max, whole, unit, unset } => {
+                let (sort, none) = (
+                    if whole { "a whole number " } else { "" },
+                    unset.map(|meaning| format!(", or none for {meaning}")),
+                );
+                write!(formatter, "{sort}from {min} to {max}{}{}", spaced(unit), none.unwrap_or_default())
+            }
+            Self::OneOf { values, unit } => {
+                write!(
+                    formatter,
+                    "one of {}{}",
+                    values.iter().map(f64::to_string).collect::<Vec<_>>().join(", "),
+                    spaced(unit)
+                )
+            }
+            Self::Choice { names, .. } => write!(formatter, "one of {}", names.join(", ")),
+            Self::Regions { most: 1 } => write!(formatter, "one region name, or none"),
+            Self::Regions { most } => write!(formatter, "up to {most} region names"),
+        }
+    }
+}
+
+impl Spec {
+    pub fn refuse(&self, found: impl Display) -> String {
+        format!("{} must be {}, not {found}", self.key, self.kind)
+    }
+
+    /// The value in its canonical form, if the setting can take it.
+    pub fn check(&self, value: Value) -> Result<Value, String> {
+        let fits = match (self.kind, &value) {
+            (Kind::Flag, Value::Flag(_)) | (Kind::Number { unset: Some(_), .. }, Value::Unset) => true,
+            (Kind::Number { min, max, whole, .. }, Value::Number(number)) => {
+                (min..=max).contains(number) && (!whole || number.fract() == 0.0)
+            }
+            (Kind::OneOf { values, .. }, Value::Number(number)) => values.contains(number),
+            (Kind::Choice { names, .. }, Value::Choice(index)) => *index < names.len(),
+            (Kind::Regions { most }, Value::Regions(names)) if names.len() <= most => {
+                return names
+                    .iter()
+                    .map(|name| region::canonical_name(name))
+                    .collect::<Result<_, _>>()
+                    .map(Value::Regions);
+            }
+            _ => false,
+        };
+        if fits { Ok(value) } else { Err(self.refuse(self.text(&value))) }
+    }
+
+    /// Reads a value as a person types it.
+    pub fn parse(&self, text: &str) -> Result<Value, String> {
+        let word = text.trim().to_lowercase();
+        let value = match self.kind {
+            Kind::Flag => match word.as_str() {
+                "true" | "on" | "yes" | "y" | "1" => Some(Value::Flag(true)),
+                "false" | "off" | "no" | "n" | "0" => Some(Value::Flag(false)),
+                _ => None,
+            },
+            Kind::Number { .. } if ["none", "auto"].contains(&word.as_str()) => Some(Value::Unset),
+            Kind::Number { unit, .. } | Kind::OneOf { unit, .. } => parse_quantity(text, unit).map(Value::Number),
+            Kind::Choice { names, .. } => find_name(names, text).ok().map(Value::Choice),
+            Kind::Regions { .. } if word == "none" => Some(Value::Regions(Vec::new())),
+            Kind::Regions { .. } => Some(Value::Regions(
+                text.split([',', ';', ' ']).filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+            )),
+        };
+        self.check(value.ok_or_else(|| self.refuse(format_args!("\"{text}\"")))?)
+    }
+
+    /// The value as [`Self::parse`] reads it.
+    pub fn text(&self, value: &Value) -> String {
+        match (value, self.kind) {
+            (Value::Flag(flag), _) => flag.to_string(),
+            (Value::Number(number), _) => number.to_string(),
+            (Value::Choice(index), Kind::Choice { names, .. }) => {
+                names.get(*index).copied().unwrap_or("none").to_owned()
+            }
+            (Value::Regions(names), _) if !names.is_empty() => names.join(", "),
+            _ => "none".to_owned(),
+        }
+    }
+}
+
+/// The settings that someone has given a value. An explicit zero is one; an omitted setting is not.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Overrides<K: Key>(BTreeMap<K, Value>);
+
+impl<K: Key> Default for Overrides<K> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: Key> Overrides<K> {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn get(&self, key: K) -> Option<&Value> {
+        self.0.get(&key)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (K, &Value)> {
+        self.0.iter().map(|(key, value)| (*key, value))
+    }
+
+    pub fn set(&mut self, key: K, value: Value) -> Result<(), String> {
+        self.0.insert(key, key.spec().check(value)?);
+        Ok(())
+    }
+
+    pub fn clear(&mut self, key: K) {
+        self.0.remove(&key);
+    }
+
+    /// Takes every value of `other`.
+    pub fn absorb(&mut self, other: &Self) {
+        self.0.extend(other.0.clone());
+    }
+
+    pub fn apply(&self, section: &mut K::Section) {
+        self.iter().for_each(|(key, value)| section.set(key, value));
+    }
+}
+
+/// A type that a setting can have. `From` is a marker that keeps the blanket cases apart.
+pub(super) trait Stored<From = ()>: Sized {
+    fn to_value(&self) -> Value;
+    fn from_value(value: &Value) -> Option<Self>;
+}
+
+macro_rules! stored {
+    ($($kind:ty: $variant:ident, $out:expr, $back:expr;)+) => {$(
+        impl Stored for $kind {
+            fn to_value(&self) -> Value {
+                Value::$variant($out(self.clone()))
+            }
+
+            fn from_value(value: &Value) -> Option<Self> {
+                if let Value::$variant(inner) = value { Some($back(inner.clone())) } else { None }
+            }
+        }
+    )+};
+}
+
+stored! {
+    bool: Flag, bool::from, bool::from;
+    f64: Number, f64::from, f64::from;
+    u8: Number, f64::from, |number| number as u8;
+    u32: Number, f64::from, |number| number as u32;
+    Db: Number, |db: Db| db.0, Db;
+    Dbm: Number, |dbm: Dbm| dbm.0, Dbm;
+    Metres: Number, |metres: Metres| metres.0, Metres;
+    Vec<String>: Regions, Vec::from, Vec::from;
+    Option<String>: Regions, Vec::from_iter, |names: Vec<String>| names.into_iter().next();
+}
+
+impl<T: Stored + Copy> Stored<Option<()>> for Option<T> {
+    fn to_value(&self) -> Value {
+        self.as_ref().map_or(Value::Unset, T::to_value)
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        Some(T::from_value(value))
+    }
+}
+
+impl<C: Choice> Stored<usize> for C {
+    fn to_value(&self) -> Value {
+        Value::Choice(self.index())
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        if let Value::Choice(index) = value { C::ALL.get(*index).copied() } else { None }
+    }
+}
+
+/// Declares a struct of settings and the enum of its keys. Each entry reads
+/// `Key field: Type = default, kind, "Label", "Help";`.
+macro_rules! section {
+    ($(#[$meta:meta])* $name:ident by $key:ident {
+        $($variant:ident $field:ident: $type:ty = $default:expr, $kind:expr, $label:literal, $help:literal;)+
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $name { $(#[doc = $help] pub $field: $type,)+ }
+
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $key { $($variant,)+ }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)+ }
+            }
+        }
+
+        impl $crate::plan::Key for $key {
+            type Section = $name;
+            const ALL: &'static [Self] = &[$(Self::$variant),+];
+            const NAMES: &'static [&'static str] = &[$(stringify!($field)),+];
+
+            fn spec(self) -> &'static $crate::plan::Spec {
+                const SPECS: &[$crate::plan::Spec] =
+                    &[$($crate::plan::Spec { key: stringify!($field), label: $label, help: $help, kind: $kind }),+];
+                &SPECS[self as usize]
+            }
+        }
+
+        impl $crate::plan::Section for $name {
+            type Key = $key;
+
+            fn get(&self, key: $key) -> $crate::plan::Value {
+                match key { $($key::$variant => $crate::plan::fields::Stored::to_value(&self.$field),)+ }
+            }
+
+            fn set(&mut self, key: $key, value: &$crate::plan::Value) {
+                match key {$(
+                    $key::$variant => self.$field = $crate::plan::fields::Stored::from_value(value).expect("the value was checked"),
+                )+}
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                $crate::plan::serial::write_section(self, serializer)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let mut section = Self::default();
+                $crate::plan::Overrides::<$key>::deserialize(deserializer)?.apply(&mut section);
+                Ok(section)
+            }
+        }
+    };
+}
+pub(super) use section;

@@ -1,0 +1,187 @@
+//! The plan as RON text, one node to a line so that a diff shows what changed.
+
+use std::path::Path;
+
+use ron::extensions::Extensions;
+use ron::ser::PrettyConfig;
+use ron::value::RawValue;
+use serde::{Deserialize, Serialize};
+
+use super::Plan;
+use super::validate::Problem;
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+
+const FORMAT_VERSION: u32 = 1;
+const FILE_LIMIT: u64 = 256 * MIB;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "u32", into = "u32")]
+pub struct Version;
+
+impl TryFrom<u32> for Version {
+    type Error = String;
+
+    fn try_from(version: u32) -> Result<Self, String> {
+        match version {
+            FORMAT_VERSION => Ok(Self),
+            0 => Err("plan formats start at version 1".into()),
+            _ => Err(format!(
+                "this plan has format {version} and needs a newer Ridgehop; this one reads format {FORMAT_VERSION}"
+            )),
+        }
+    }
+}
+
+impl From<Version> for u32 {
+    fn from(_: Version) -> Self {
+        FORMAT_VERSION
+    }
+}
+
+/// The plan's version and lists as slices of its text, which tell where each entry stands.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Outline<'a> {
+    version: Option<&'a RawValue>,
+    nodes: Vec<&'a RawValue>,
+    observed_links: Vec<&'a RawValue>,
+    groups: Vec<&'a RawValue>,
+    bursts: Vec<&'a RawValue>,
+    messages: Vec<&'a RawValue>,
+    background: Vec<&'a RawValue>,
+    outages: Vec<&'a RawValue>,
+}
+
+impl Outline<'_> {
+    fn entry(&self, problem: &Problem) -> Option<&RawValue> {
+        let list = match problem.list {
+            "nodes" => &self.nodes,
+            "observed_links" => &self.observed_links,
+            "groups" => &self.groups,
+            "bursts" => &self.bursts,
+            "messages" => &self.messages,
+            "background" => &self.background,
+            _ => &self.outages,
+        };
+        list.get(problem.index).copied()
+    }
+}
+
+fn options() -> ron::Options {
+    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME).with_recursion_limit(32)
+}
+
+fn line_of(text: &str, part: &RawValue) -> usize {
+    let offset = part.trim().get_ron().as_ptr().addr().saturating_sub(text.as_ptr().addr());
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}
+
+impl Plan {
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::from_ron(&files::read_text(path, FILE_LIMIT)?, path)
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        // What could not be opened again must not replace what can.
+        self.validate().map_err(|problem| Error::Failed(format!("not saved: {}", problem.cause)))?;
+        files::write_atomically(path, self.to_ron().as_bytes())
+    }
+
+    /// `path` is named in errors.
+    pub fn from_ron(text: &str, path: &Path) -> Result<Self> {
+        let outline = || options().from_str::<Outline<'_>>(text).unwrap_or_default();
+        let mut plan: Self = options().from_str(text).map_err(|error| {
+            // A newer plan may trip over a field that it lists before its version.
+            let refusal =
+                outline().version.and_then(|raw| Some((raw, Version::try_from(raw.into_rust::<u32>().ok()?).err()?)));
+            match refusal {
+                Some((version, cause)) => Error::at_line(path, line_of(text, version), cause),
+                None if error.code == ron::Error::ExpectedNamedStructLike("Plan") => {
+                    Error::in_file(path, "this is not a Ridgehop plan")
+                }
+                None => Error::at_line(path, error.span.start.line, error.code),
+            }
+        })?;
+        plan.validate().map_err(|problem| match outline().entry(&problem) {
+            Some(entry) => Error::at_line(path, line_of(text, entry), problem.cause),
+            None => Error::in_file(path, problem.cause),
+        })?;
+        plan.nodes.sort_by_key(|node| node.id);
+        Ok(plan)
+    }
+
+    /// The canonical text: equal plans give equal bytes.
+    pub fn to_ron(&self) -> String {
+        let layout = PrettyConfig::new().depth_limit(2).new_line("\n").indentor("  ");
+        options().to_string_pretty(self, layout).expect("a plan holds only what RON can write") + "\n"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::{NodeId, NodeKey, Origin};
+
+    const SMALL: &str = r##"(
+  version: 1,
+  repeater: (height_m: 12, rx_delay: 3),
+  profiles: {"solar": (tx_power_dbm: 14, height_m: 4)},
+  nodes: [
+    (id: 7, name: "Ås \"top\"", role: "repeater", position: (59.66, 10.78), profile: "solar",
+      settings: (rx_delay: 0, regions: ["#no"])),
+    (id: 2, name: "Pocket", role: "companion"),
+  ],
+  observed_links: [
+    (from: 2, to: 7, count: 3),
+  ],
+)"##;
+
+    fn read(text: &str) -> Result<Plan> {
+        Plan::from_ron(text, Path::new("plan.ron"))
+    }
+
+    #[test]
+    fn settings_resolve_from_plan_to_profile_to_node_and_zero_is_a_value() {
+        let plan = read(SMALL).unwrap();
+        let node = plan.node(NodeId(7)).unwrap();
+        let settings = plan.settings_of(node);
+        assert_eq!((settings.height_m.0, settings.tx_power_dbm.0, settings.rx_delay), (4.0, 14.0, 0.0));
+        assert_eq!((settings.duty_limit_percent(), &settings.regions[..]), (10.0, &["no".to_owned()][..]));
+        let origins = [NodeKey::Height, NodeKey::RxDelay, NodeKey::TxDelay].map(|key| plan.origin_of(node, key));
+        assert_eq!(origins, [Origin::Profile, Origin::Node, Origin::Assumed]);
+    }
+
+    #[test]
+    fn a_plan_reads_back_as_written_with_a_line_for_each_node() {
+        let plan = read(SMALL).unwrap();
+        let text = plan.to_ron();
+        assert_eq!(read(&text).unwrap(), plan);
+        assert!(text.contains("\n    (id: 2, name: \"Pocket\", role: \"companion\"),\n"), "{text}");
+    }
+
+    #[test]
+    fn each_mistake_is_named_with_its_line() {
+        let cases = [
+            ("height_m: 12", "hieght_m: 12", 3, "hieght_m"),
+            ("rx_delay: 0", "rx_delay: 21", 7, "rx_delay must be from 0 to 20, not 21"),
+            ("rx_delay: 0", "rx_delay: NaN", 7, "rx_delay must be"),
+            ("rx_delay: 0", "loop_detect: off", 7, "in quotes"),
+            ("rx_delay: 0", "rx_delay: 0, rx_delay: 1", 7, "duplicate"),
+            ("\"companion\"", "\"phone\"", 8, "is not one of repeater"),
+            ("59.66", "99.66", 6, "latitude 99.66"),
+            ("id: 2", "id: 7", 8, "another node has the id 7"),
+            ("profile: \"solar\"", "profile: \"wind\"", 6, "no profile \"wind\""),
+            ("from: 2", "from: 3", 11, "no node has the id 3"),
+            ("count: 3", "cuont: 3", 11, "cuont"),
+            ("version: 1,", "wings: 2, version: 9,", 2, "needs a newer Ridgehop"),
+        ];
+        for (right, wrong, line, cause) in cases {
+            let message = read(&SMALL.replace(right, wrong)).unwrap_err().to_string();
+            assert!(
+                message.starts_with(&format!("plan.ron, line {line}: ")) && message.contains(cause),
+                "{wrong}: {message}"
+            );
+        }
+    }
+}

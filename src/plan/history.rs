@@ -1,0 +1,108 @@
+//! Undo and redo, by keeping the plan as it was before each named step.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::Plan;
+
+/// A step keeps a pointer for each node, so the history is bounded by those: about 200 MiB.
+const KEPT_POINTERS: usize = 25_000_000;
+
+struct Step {
+    label: String,
+    plan: Arc<Plan>,
+}
+
+#[derive(Default)]
+pub struct History {
+    plan: Arc<Plan>,
+    done: VecDeque<Step>,
+    undone: Vec<Step>,
+    /// Whether the last step takes in further edits with its label.
+    in_gesture: bool,
+}
+
+impl History {
+    pub fn new(plan: Plan) -> Self {
+        Self { plan: Arc::new(plan), ..Self::default() }
+    }
+
+    /// A new `Arc` after every change, so its address tells whether an answer is current.
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.plan
+    }
+
+    /// Edits with one label make one step until [`Self::end_gesture`]. One that changes nothing makes none.
+    pub fn edit<T>(&mut self, label: &str, change: impl FnOnce(&mut Plan) -> T) -> T {
+        let mut changed = Plan::clone(&self.plan);
+        let result = change(&mut changed);
+        if changed != *self.plan {
+            let before = std::mem::replace(&mut self.plan, Arc::new(changed));
+            if !(self.in_gesture && self.undo_label() == Some(label)) {
+                self.done.push_back(Step { label: label.to_owned(), plan: before });
+            }
+            if self.done.len() * (self.plan.nodes().len() + 1000) > KEPT_POINTERS {
+                self.done.pop_front();
+            }
+            self.undone.clear();
+            self.in_gesture = true;
+        }
+        result
+    }
+
+    pub fn end_gesture(&mut self) {
+        self.in_gesture = false;
+    }
+
+    pub fn undo_label(&self) -> Option<&str> {
+        self.done.back().map(|step| step.label.as_str())
+    }
+
+    pub fn redo_label(&self) -> Option<&str> {
+        self.undone.last().map(|step| step.label.as_str())
+    }
+
+    pub fn undo(&mut self) {
+        if let Some(step) = self.done.pop_back() {
+            let step = self.swap(step);
+            self.undone.push(step);
+        }
+    }
+
+    pub fn redo(&mut self) {
+        if let Some(step) = self.undone.pop() {
+            let step = self.swap(step);
+            self.done.push_back(step);
+        }
+    }
+
+    fn swap(&mut self, step: Step) -> Step {
+        self.end_gesture();
+        Step { plan: std::mem::replace(&mut self.plan, step.plan), ..step }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gesture_is_one_step_and_a_new_edit_ends_redo() {
+        let mut history = History::default();
+        for gesture in [[9, 10], [11, 12]] {
+            for sf in gesture {
+                history.edit("Change SF", |plan| plan.radio.sf = sf);
+            }
+            history.end_gesture();
+        }
+        history.edit("Nothing", |_| ());
+        let mut seen = Vec::new();
+        for step in [History::undo, History::undo, History::undo, History::redo] {
+            step(&mut history);
+            seen.push(history.plan().radio.sf);
+        }
+        assert_eq!(seen, [10, 8, 8, 10]);
+        history.edit("Change CR", |plan| plan.radio.cr = 6);
+        assert_eq!((history.undo_label(), history.redo_label()), (Some("Change CR"), None));
+    }
+}

@@ -1,0 +1,107 @@
+//! The scenario document: its types, their limits, its edits and its file.
+//!
+//! A [`Plan`] shares its parts behind `Arc`s, so a copy costs a pointer for each node. Workers and
+//! the undo [`History`] simply keep copies.
+
+mod edit;
+mod fields;
+mod file;
+mod history;
+mod node;
+mod schedule;
+mod sections;
+mod serial;
+mod validate;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use fields::{Key, Kind, Overrides, Section, Spec, Value};
+pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
+pub use schedule::{Background, Burst, Group, ListedMessage, ObservedLink, Outage};
+pub use sections::*;
+use serde::{Deserialize, Serialize};
+pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS};
+
+pub use self::history::History;
+use crate::geo::LatLon;
+use crate::meshcore::Role;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plan {
+    version: file::Version,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub notes: String,
+    #[serde(default)]
+    pub radio: Radio,
+    /// Defaults for repeaters, and for room servers and sensors, which are sited like them.
+    #[serde(default)]
+    pub repeater: Overrides<NodeKey>,
+    #[serde(default)]
+    pub companion: Overrides<NodeKey>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub profiles: BTreeMap<String, Overrides<NodeKey>>,
+    #[serde(default)]
+    pub links: Links,
+    #[serde(default)]
+    pub channel: Channel,
+    #[serde(default)]
+    pub traffic: Traffic,
+    #[serde(default)]
+    pub trial: Trial,
+    /// In order of id.
+    #[serde(default)]
+    nodes: Vec<Arc<Node>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub observed_links: Arc<Vec<ObservedLink>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Group>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bursts: Vec<Burst>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub messages: Arc<Vec<ListedMessage>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub background: Vec<Background>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outages: Vec<Outage>,
+}
+
+impl Plan {
+    pub fn nodes(&self) -> &[Arc<Node>] {
+        &self.nodes
+    }
+
+    pub fn node(&self, id: NodeId) -> Option<&Node> {
+        self.index_of(id).map(|index| &*self.nodes[index])
+    }
+
+    fn index_of(&self, id: NodeId) -> Option<usize> {
+        self.nodes.binary_search_by_key(&id, |node| node.id).ok()
+    }
+
+    pub fn positions(&self) -> impl Iterator<Item = LatLon> {
+        self.nodes.iter().filter_map(|node| node.position)
+    }
+
+    /// Whether people are to send messages and the plan has nobody to send them.
+    pub fn assumes_handhelds(&self) -> bool {
+        let has_rates =
+            self.traffic.channel_per_hour + self.traffic.direct_per_hour + self.traffic.room_posts_per_hour > 0.0;
+        let has_people = self.nodes.iter().any(|node| node.role == Role::Companion)
+            || self.groups.iter().any(|group| !group.members.is_empty());
+        (has_rates || !self.bursts.is_empty()) && !has_people
+    }
+
+    /// The one node with this name, or with this id from the table that it came from.
+    pub fn find(&self, name: &str) -> Result<&Node, String> {
+        let mut found = self.nodes.iter().filter(|node| node.name == name || node.source_id.as_deref() == Some(name));
+        match (found.next(), found.next()) {
+            (Some(node), None) => Ok(node),
+            (Some(_), Some(_)) => Err(format!("more than one node is called \"{name}\"")),
+            (None, _) => Err(format!("no node is called \"{name}\"")),
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Nodes and their settings, which resolve as built-in default, plan default, profile, node.
+
+use serde::{Deserialize, Serialize};
+
+use super::fields::{Kind, section};
+use super::sections::{BANDWIDTH, CODING_RATE, FREQUENCY, HASH_SIZE, RATE, SPREADING_FACTOR};
+use super::{Overrides, Plan};
+use crate::choice::choice;
+use crate::geo::LatLon;
+use crate::meshcore::region::MAX_REGIONS;
+use crate::meshcore::{Chip, Firmware, LoopDetect, PublicKey, Role};
+use crate::propagation::Clutter;
+use crate::radio::{Antenna, Device, Modem, legal_duty_percent};
+use crate::units::{Db, Dbm, Metres};
+
+/// Names a node for as long as it is in the plan, whatever happens to the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct NodeId(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Node {
+    pub id: NodeId,
+    pub name: String,
+    pub role: Role,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub position: Option<LatLon>,
+    /// Proposed, as opposed to standing already.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub planned: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    #[serde(default, skip_serializing_if = "Overrides::is_empty")]
+    pub settings: Overrides<NodeKey>,
+    /// Its id in the table that it was imported from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub public_key: Option<PublicKey>,
+    /// A digest of each value as it was last imported, which tells a changed table from a local edit.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub imported: String,
+}
+
+impl Node {
+    /// It gets its id when it is added to a plan.
+    pub fn new(name: impl Into<String>, role: Role, position: Option<LatLon>) -> Self {
+        Self {
+            id: NodeId::default(),
+            name: name.into(),
+            role,
+            position,
+            planned: false,
+            profile: None,
+            settings: Overrides::default(),
+            source_id: None,
+            public_key: None,
+            imported: String::new(),
+        }
+    }
+}
+
+choice! {
+    pub enum AntennaKind {
+        Omni = ("omni", "Omnidirectional"),
+        Sector = ("sector", "Sector"),
+    }
+}
+
+const HOPS: Kind = Kind::whole(0, 64, "hops");
+const REGIONS: Kind = Kind::Regions { most: MAX_REGIONS };
+
+section! {
+    /// Everything about one node. The defaults here are a repeater's.
+    NodeSettings by NodeKey {
+        Height height_m: Metres = Metres(10.0), Kind::number(0.1, 3000.0, "m"), "Antenna height", "Above the ground, not the sea.";
+        TxPower tx_power_dbm: Dbm = Dbm(22.0), Kind::number(-20.0, 40.0, "dBm"), "Transmit power", "At the radio's socket, after any amplifier.";
+        Gain gain_dbi: Db = Db(3.0), Kind::number(-20.0, 30.0, "dBi"), "Antenna gain", "In the best direction. dBd is 2.15 less than dBi.";
+        CableLoss cable_loss_db: Db = Db(0.5), Kind::number(0.0, 30.0, "dB"), "Cable loss", "Cable, connectors and filter. It counts in both directions.";
+        Clutter clutter: Clutter = Clutter::Open, Kind::choice::<Clutter>(), "Surroundings", "Adds a loss while the antenna is below the roofs or trees.";
+        Antenna antenna: AntennaKind = AntennaKind::Omni, Kind::choice::<AntennaKind>(), "Antenna", "A sector favours one direction.";
+        Azimuth azimuth_deg: f64 = 0.0, Kind::number(0.0, 360.0, "°"), "Azimuth", "Where a sector points, clockwise from true north.";
+        Beamwidth beamwidth_deg: f64 = 70.0, Kind::number(1.0, 360.0, "°"), "Beamwidth", "The angle between a sector's half-power directions.";
+        FrontToBack front_to_back_db: Db = Db(30.0), Kind::number(0.0, 60.0, "dB"), "Front to back", "How much weaker a sector is behind.";
+        NoiseFloor noise_floor_dbm: Option<Dbm> = None, Kind::number(-140.0, -40.0, "dBm").or_unset("thermal"), "Noise floor",
+            "As the radio reports it. Thermal is a quiet site with a 6 dB noise figure; real ones are often much noisier.";
+        Chip chip: Chip = Chip::Sx126x, Kind::choice::<Chip>(), "Radio chip", "The firmware times its delays differently on an LR1110.";
+
+        Frequency frequency_mhz: f64 = 0.0, FREQUENCY, "Frequency", "Where it differs from the plan's.";
+        Bandwidth bandwidth_khz: f64 = 0.0, BANDWIDTH, "Bandwidth", "Where it differs from the plan's.";
+        Sf sf: u8 = 0, SPREADING_FACTOR, "Spreading factor", "Where it differs from the plan's.";
+        Cr cr: u8 = 0, CODING_RATE, "Coding rate", "5 to 8 stand for 4/5 to 4/8. Nodes need not agree on it.";
+
+        Repeat repeat: bool = true, Kind::Flag, "Repeat", "Whether it relays other nodes' packets.";
+        TxDelay tx_delay: f64 = 0.5, Kind::number(0.0, 2.0, ""), "Flood delay", "txdelay: a flood is relayed after up to five times this share of its airtime.";
+        DirectTxDelay direct_tx_delay: f64 = 0.3, Kind::number(0.0, 2.0, ""), "Direct delay", "direct.txdelay: the same for routed packets.";
+        RxDelay rx_delay: f64 = 0.0, Kind::number(0.0, 20.0, ""), "Receive delay", "rxdelay: holds weak floods back so that a stronger copy can overtake. 0 is off.";
+        Duty duty_percent: Option<f64> = None, Kind::number(0.1, 100.0, "%").or_unset("the legal limit"), "Duty limit",
+            "dutycycle: the share of time it may transmit. Where the band has no limit, the firmware's 50%.";
+        FloodMax flood_max: u8 = 64, HOPS, "Hop limit", "flood.max: floods that have come this many hops stop here. 0 relays none.";
+        FloodMaxUnscoped flood_max_unscoped: u8 = 64, HOPS, "Hop limit, unscoped", "flood.max.unscoped: the same, for floods with no region.";
+        FloodMaxAdvert flood_max_advert: u8 = 8, HOPS, "Hop limit, adverts", "flood.max.advert: the same, for adverts.";
+        LoopDetect loop_detect: LoopDetect = LoopDetect::Minimal, Kind::choice::<LoopDetect>(), "Loop detection",
+            "loop.detect: refuses a flood whose path already shows this repeater's prefix.";
+        Regions regions: Vec<String> = Vec::new(), REGIONS, "Relays regions", "The regions whose floods it relays. It drops every other scoped flood.";
+        RelayUnscoped relay_unscoped: bool = true, Kind::Flag, "Relays unscoped", "Off is region denyf *.";
+        MemberOf member_of: Vec<String> = Vec::new(), REGIONS, "Member of", "The regions whose messages are meant for it, whether or not it relays them.";
+        Firmware firmware: Firmware = Firmware::V1_17, Kind::choice::<Firmware>(), "Firmware", "Older releases differ in preamble, hashes, hop limits and duty budget.";
+        Cad cad: bool = false, Kind::Flag, "Activity scan", "cad: also waits for frames whose preamble it missed.";
+        InterferenceThreshold int_thresh_db: u8 = 0, Kind::whole(0, 255, "dB"), "Busy threshold", "int.thresh: also waits while the channel is this far above the noise. 0 is off.";
+        MultiAcks multi_acks: bool = false, Kind::Flag, "Double ACKs", "multi.acks: sends each routed ACK twice.";
+        FloodAdvertInterval flood_advert_hours: f64 = 47.0, Kind::whole(0, 168, "h"), "Flood advert every", "flood.advert.interval. 0 is never.";
+        AdvertInterval advert_minutes: f64 = 0.0, Kind::whole(0, 240, "min"), "Local advert every", "advert.interval: zero-hop adverts. 0 is never.";
+        AdvertHashSize advert_hash_size: u8 = 1, HASH_SIZE, "Advert hash size", "One more than path.hash.mode.";
+        DefaultRegion default_region: Option<String> = None, Kind::Regions { most: 1 }, "Advert region", "region default: the scope of its own flood adverts.";
+        AlertRate alerts_per_hour: f64 = 1.0, RATE, "Alerts", "A sensor's messages, each to one of the people.";
+        UrgentAlerts urgent_alerts: bool = false, Kind::Flag, "Urgent alerts", "Tries four times, 8 s apart, instead of once.";
+    }
+}
+
+/// Where a node's setting gets its value from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Assumed,
+    Plan,
+    Profile,
+    Node,
+}
+
+/// Semtech's figure for its receivers.
+const NOISE_FIGURE: Db = Db(6.0);
+const FIRMWARE_DUTY_PERCENT: f64 = 50.0;
+
+impl NodeSettings {
+    fn built_in(role: Role, firmware: Firmware, modem: Modem) -> Self {
+        let Modem { frequency_mhz, bandwidth_khz, sf, cr } = modem;
+        let mut settings =
+            Self { frequency_mhz, bandwidth_khz, sf, cr, repeat: role == Role::Repeater, ..Self::default() };
+        if role != Role::Repeater || firmware < Firmware::V1_14 {
+            settings.direct_tx_delay = 0.2;
+        }
+        settings.flood_advert_hours = match role {
+            Role::Companion | Role::Sensor => 0.0,
+            _ if firmware < Firmware::V1_16 => 12.0,
+            _ => settings.flood_advert_hours,
+        };
+        if role == Role::Companion {
+            (settings.height_m, settings.gain_dbi, settings.cable_loss_db) = (Metres(1.5), Db(0.0), Db(0.0));
+        }
+        settings
+    }
+
+    pub fn modem(&self) -> Modem {
+        Modem { frequency_mhz: self.frequency_mhz, bandwidth_khz: self.bandwidth_khz, sf: self.sf, cr: self.cr }
+    }
+
+    pub fn pattern(&self) -> Antenna {
+        match self.antenna {
+            AntennaKind::Omni => Antenna::Omni { gain: self.gain_dbi },
+            AntennaKind::Sector => Antenna::Sector {
+                gain: self.gain_dbi,
+                azimuth: self.azimuth_deg,
+                beamwidth: self.beamwidth_deg,
+                front_to_back: self.front_to_back_db,
+            },
+        }
+    }
+
+    pub fn noise(&self) -> Dbm {
+        self.noise_floor_dbm.unwrap_or_else(|| self.modem().noise_floor(NOISE_FIGURE))
+    }
+
+    pub fn duty_limit_percent(&self) -> f64 {
+        self.duty_percent.or(legal_duty_percent(self.frequency_mhz)).unwrap_or(FIRMWARE_DUTY_PERCENT)
+    }
+
+    /// Whether the setting has any effect on a node of this role and firmware.
+    pub fn uses(&self, role: Role, key: NodeKey) -> bool {
+        let (is_repeater, is_companion) = (role == Role::Repeater, role == Role::Companion);
+        match key {
+            NodeKey::Azimuth | NodeKey::Beamwidth | NodeKey::FrontToBack => self.antenna == AntennaKind::Sector,
+            NodeKey::TxDelay | NodeKey::DirectTxDelay | NodeKey::FloodMax | NodeKey::InterferenceThreshold => {
+                !is_companion
+            }
+            NodeKey::FloodAdvertInterval | NodeKey::AdvertInterval | NodeKey::DefaultRegion => !is_companion,
+            NodeKey::AdvertHashSize => !is_companion && self.firmware.has_long_hashes(),
+            NodeKey::Cad => !is_companion && self.firmware.has_cad(),
+            NodeKey::FloodMaxUnscoped | NodeKey::FloodMaxAdvert => {
+                (is_repeater || role == Role::Room) && self.firmware.has_separate_hop_limits()
+            }
+            NodeKey::LoopDetect => is_repeater && self.firmware.has_long_hashes(),
+            NodeKey::Regions | NodeKey::RelayUnscoped => is_repeater,
+            NodeKey::AlertRate | NodeKey::UrgentAlerts => role == Role::Sensor,
+            _ => true,
+        }
+    }
+}
+
+impl Overrides<NodeKey> {
+    pub fn of_device(device: &Device) -> Self {
+        let chip = if device.has_lr1110 { Chip::Lr1110 } else { Chip::Sx126x };
+        let mut settings = Self::default();
+        for (key, value) in [
+            (NodeKey::TxPower, super::Value::Number(device.tx_power.0)),
+            (NodeKey::Chip, super::Value::Choice(chip as usize)),
+        ] {
+            settings.set(key, value).expect("listed devices are within range");
+        }
+        settings
+    }
+}
+
+impl Plan {
+    /// The values given for `node`, weakest first.
+    fn layers<'a>(
+        &'a self,
+        node: &'a Node,
+    ) -> impl DoubleEndedIterator<Item = (Origin, &'a Overrides<NodeKey>)> + Clone {
+        let defaults = if node.role == Role::Companion { &self.companion } else { &self.repeater };
+        let profile = node.profile.as_ref().and_then(|name| self.profiles.get(name));
+        [
+            Some((Origin::Plan, defaults)),
+            profile.map(|profile| (Origin::Profile, profile)),
+            Some((Origin::Node, &node.settings)),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    pub fn settings_of(&self, node: &Node) -> NodeSettings {
+        let resolve = |firmware| {
+            let mut settings = NodeSettings::built_in(node.role, firmware, self.radio.modem());
+            self.layers(node).for_each(|(_, layer)| layer.apply(&mut settings));
+            settings
+        };
+        // Some built-in defaults depend on the firmware, which is itself a setting.
+        let latest = resolve(Firmware::V1_17);
+        if latest.firmware == Firmware::V1_17 { latest } else { resolve(latest.firmware) }
+    }
+
+    /// What a new node of this role would get.
+    pub fn default_settings(&self, role: Role) -> NodeSettings {
+        self.settings_of(&Node::new("", role, None))
+    }
+
+    pub fn origin_of(&self, node: &Node, key: NodeKey) -> Origin {
+        let is_modem = matches!(key, NodeKey::Frequency | NodeKey::Bandwidth | NodeKey::Sf | NodeKey::Cr);
+        let given = self.layers(node).rfind(|(_, layer)| layer.get(key).is_some());
+        given.map_or(if is_modem { Origin::Plan } else { Origin::Assumed }, |(origin, _)| origin)
+    }
+}

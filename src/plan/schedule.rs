@@ -1,0 +1,90 @@
+//! The plan's lists: links that were seen, and things that happen at set times.
+//! Times count from the start of the measured span.
+
+use serde::{Deserialize, Serialize};
+
+use super::{NodeId, Overrides, TrafficKey};
+use crate::units::Db;
+
+/// `to` was seen to receive `from`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ObservedLink {
+    pub from: NodeId,
+    pub to: NodeId,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snr_db: Option<f64>,
+    /// How many packets showed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+}
+
+impl ObservedLink {
+    /// The measured SNR, or else a guess that grows with how often the link was seen.
+    pub fn snr(&self, floor: Db) -> Db {
+        Db(self
+            .snr_db
+            .unwrap_or_else(|| floor.0 + (3.0 * libm::log2(1.0 + f64::from(self.count.unwrap_or(1)))).min(15.0)))
+    }
+}
+
+/// People on some of the nodes, whose habits differ from the plan's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Group {
+    pub name: String,
+    pub members: Vec<NodeId>,
+    #[serde(default)]
+    pub traffic: Overrides<TrafficKey>,
+}
+
+/// Extra channel messages from people picked at random.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Burst {
+    pub at_s: f64,
+    pub over_s: f64,
+    pub messages: u32,
+    /// Only this group's people send them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+}
+
+/// A message that is sent in every trial. Its size comes from `payload_bytes`, else from `text`,
+/// else from the plan's mean text length.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ListedMessage {
+    pub at_ms: u32,
+    pub from: NodeId,
+    /// Makes it a direct message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<NodeId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub payload_bytes: Option<u8>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub region: Option<String>,
+}
+
+/// A frame that only occupies the air: sent without listening first, never relayed, never counted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Background {
+    pub from: NodeId,
+    pub at_s: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub every_s: Option<f64>,
+    pub frame_bytes: u8,
+}
+
+/// A node without power. It comes back as after a reboot.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Outage {
+    pub node: NodeId,
+    pub from_s: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until_s: Option<f64>,
+}

@@ -1,0 +1,178 @@
+//! The settings that hold for a whole plan.
+
+use super::fields::{Kind, section};
+use super::validate::MAX_SECONDS;
+use crate::choice::choice;
+use crate::propagation::itm::Climate;
+use crate::propagation::{Model, ModelKind};
+use crate::radio::{BANDWIDTHS_KHZ, Modem};
+use crate::units::{Db, Metres};
+
+pub(super) const FREQUENCY: Kind = Kind::number(150.0, 2500.0, "MHz");
+pub(super) const BANDWIDTH: Kind = Kind::OneOf { values: &BANDWIDTHS_KHZ, unit: "kHz" };
+pub(super) const SPREADING_FACTOR: Kind = Kind::whole(5, 12, "");
+pub(super) const CODING_RATE: Kind = Kind::whole(5, 8, "");
+pub(super) const HASH_SIZE: Kind = Kind::whole(1, 3, "bytes");
+pub(super) const RATE: Kind = Kind::number(0.0, 3600.0, "an hour");
+
+section! {
+    /// The modem that every node uses unless it is given its own. The defaults are the firmware's.
+    Radio by RadioKey {
+        Frequency frequency_mhz: f64 = 869.618, FREQUENCY, "Frequency", "The centre of the channel.";
+        Bandwidth bandwidth_khz: f64 = 62.5, BANDWIDTH, "Bandwidth", "Narrower reaches further and takes longer.";
+        Sf sf: u8 = 8, SPREADING_FACTOR, "Spreading factor", "Each step up gains 2.5 dB and nearly doubles the airtime.";
+        Cr cr: u8 = 5, CODING_RATE, "Coding rate", "5 to 8 stand for 4/5 to 4/8. Nodes need not agree on it.";
+    }
+}
+
+impl Radio {
+    pub fn modem(&self) -> Modem {
+        Modem { frequency_mhz: self.frequency_mhz, bandwidth_khz: self.bandwidth_khz, sf: self.sf, cr: self.cr }
+    }
+}
+
+impl From<Modem> for Radio {
+    fn from(Modem { frequency_mhz, bandwidth_khz, sf, cr }: Modem) -> Self {
+        Self { frequency_mhz, bandwidth_khz, sf, cr }
+    }
+}
+
+choice! {
+    pub enum LinkSource {
+        Terrain = ("terrain", "Predicted only"),
+        Observed = ("observed", "Observed only"),
+        Blend = ("blend", "Observed, else predicted"),
+    }
+}
+
+section! {
+    /// How links are found.
+    Links by LinksKey {
+        Source source: LinkSource = LinkSource::Blend, Kind::choice::<LinkSource>(), "Links from",
+            "Predicted from terrain, observed on air, or for each direction the observation if there is one.";
+        FadeAllowance fade_allowance_db: Db = Db(10.0), Kind::number(0.0, 60.0, "dB"), "Fade allowance",
+            "Held back from a predicted signal before it counts as a link, for fading and for what the model cannot see.";
+        Model model: ModelKind = ModelKind::DeltaBullington, Kind::choice::<ModelKind>(), "Propagation",
+            "The path loss model for links and coverage alike.";
+        MaxRange max_range_km: f64 = 200.0, Kind::number(0.001, 1000.0, "km"), "Longest path", "Nothing is predicted beyond this distance.";
+        Shadowing shadowing_db: Db = Db(0.0), Kind::number(0.0, 20.0, "dB"), "Shadowing",
+            "The standard deviation of a fixed random loss on each predicted pair, the same both ways.";
+        ShadowingSeed shadowing_seed: u32 = 1, Kind::whole(0, u32::MAX, ""), "Shadowing seed", "Another number gives another draw of shadowing.";
+        Exponent exponent: f64 = 2.7, Kind::number(2.0, 6.0, ""), "Exponent", "For log-distance: 2 is free space, 3 to 4 a town.";
+        FixedRange fixed_range_km: f64 = 5.0, Kind::number(0.001, 1000.0, "km"), "Fixed range", "For fixed range: every pair within it is linked, and no other.";
+        Climate climate: Climate = Climate::ContinentalTemperate, Kind::choice::<Climate>(), "Climate", "For Longley-Rice: the radio climate.";
+    }
+}
+
+impl Links {
+    pub fn model(&self) -> Model {
+        Model {
+            kind: self.model,
+            exponent: self.exponent,
+            fixed_range: Metres::from_km(self.fixed_range_km),
+            climate: self.climate,
+        }
+    }
+
+    pub fn max_range(&self) -> Metres {
+        Metres::from_km(self.max_range_km)
+    }
+
+    pub fn needs_terrain(&self) -> bool {
+        self.source != LinkSource::Observed && self.model().needs_terrain()
+    }
+
+    /// Whether the setting has any effect with the others as they are.
+    pub fn uses(&self, key: LinksKey) -> bool {
+        match key {
+            LinksKey::Exponent => self.model == ModelKind::LogDistance,
+            LinksKey::FixedRange => self.model == ModelKind::FixedRange,
+            LinksKey::Climate => self.model == ModelKind::Itm,
+            LinksKey::ShadowingSeed => self.shadowing_db.0 > 0.0,
+            _ => true,
+        }
+    }
+}
+
+choice! {
+    pub enum ChannelModel {
+        Physical = ("physical", "Physical"),
+        Classic = ("classic", "Classic"),
+    }
+}
+
+choice! {
+    pub enum Fading {
+        Gaussian = ("gaussian", "Gaussian, in dB"),
+        Rayleigh = ("rayleigh", "Rayleigh"),
+        Rician = ("rician", "Rician"),
+    }
+}
+
+section! {
+    /// How frames fade and collide.
+    Channel by ChannelKey {
+        Model model: ChannelModel = ChannelModel::Physical, Kind::choice::<ChannelModel>(), "Channel model",
+            "Physical is the truer one. Classic keeps the simplifications of earlier simulators, for comparison with them.";
+        Fading fading: Fading = Fading::Gaussian, Kind::choice::<Fading>(), "Fading", "How a signal's strength varies from frame to frame.";
+        FadingSpread fading_db: Db = Db(2.0), Kind::number(0.0, 20.0, "dB"), "Fading spread", "For Gaussian fading: the standard deviation. 0 turns it off.";
+        RicianK rician_k_db: Db = Db(10.0), Kind::number(-10.0, 25.0, "dB"), "Rician K", "For Rician fading: the steady part of the signal over the scattered part.";
+        ErrorCurve error_curve_db: Db = Db(1.0), Kind::number(0.0, 10.0, "dB"), "Error curve",
+            "The width of the logistic curve from failure to success round the decoding floor. 0 is a hard threshold.";
+        Capture capture_db: Db = Db(6.0), Kind::number(0.0, 30.0, "dB"), "Capture margin", "How far a frame must exceed what overlaps it in order to survive.";
+    }
+}
+
+impl Channel {
+    pub fn uses(&self, key: ChannelKey) -> bool {
+        match key {
+            ChannelKey::FadingSpread => self.fading == Fading::Gaussian,
+            ChannelKey::RicianK => self.fading == Fading::Rician,
+            _ => true,
+        }
+    }
+}
+
+section! {
+    /// What people send. A group can override any of it for its members.
+    Traffic by TrafficKey {
+        People people: Option<u32> = None, Kind::whole(0, 100_000, "").or_unset("automatic"), "People",
+            "Shared among the companions. Automatic is one each, or 20 assumed handhelds if the plan has no companions.";
+        ChannelRate channel_per_hour: f64 = 4.0, RATE, "Channel messages", "For each person.";
+        DirectRate direct_per_hour: f64 = 1.0, RATE, "Direct messages", "For each person, to another one.";
+        RoomRate room_posts_per_hour: f64 = 0.0, RATE, "Room posts", "For each person, to a room server, which passes it on to its other clients.";
+        TextBytes text_bytes: u8 = 40, Kind::whole(1, 160, "bytes"), "Text length", "The mean. Lengths are even from half of it to one and a half times.";
+        HashSize hash_size: u8 = 1, HASH_SIZE, "Path hash size", "How many bytes each relay adds to a message's path.";
+        Region region: Option<String> = None, Kind::Regions { most: 1 }, "Region", "The region that floods are scoped to; none leaves them unscoped.";
+        KnownRoutes known_routes_percent: f64 = 50.0, Kind::number(0.0, 100.0, "%"), "Routes known",
+            "The share of conversations whose two ends learnt a route before the trial.";
+        Adverts adverts: bool = true, Kind::Flag, "Adverts", "Whether nodes advertise themselves on their timers.";
+    }
+}
+
+choice! {
+    pub enum Protocol {
+        MeshCore = ("meshcore", "MeshCore"),
+    }
+}
+
+choice! {
+    pub enum DutyAtStart {
+        Steady = ("steady", "As after hours of this load"),
+        Full = ("full", "Full, as after a reboot"),
+    }
+}
+
+section! {
+    /// How one trial runs.
+    Trial by TrialKey {
+        Protocol protocol: Protocol = Protocol::MeshCore, Kind::choice::<Protocol>(), "Protocol", "What the nodes run.";
+        Duration duration_s: f64 = 600.0, Kind::number(0.001, MAX_SECONDS, "s"), "Duration", "The span in which measured traffic starts.";
+        WarmUp warm_up_s: f64 = 30.0, Kind::number(0.0, MAX_SECONDS, "s"), "Warm-up",
+            "Unmeasured traffic runs for this long before and after the span, so that its edges meet the same load.";
+        HardStop hard_stop_s: Option<f64> = None, Kind::number(0.0, MAX_SECONDS, "s").or_unset("no stop"), "Hard stop",
+            "Nothing more is sent after this time. Without it, traffic runs until it has settled.";
+        DutyAtStart duty_at_start: DutyAtStart = DutyAtStart::Steady, Kind::choice::<DutyAtStart>(), "Duty budget",
+            "Steady takes the traffic for a lasting load, so that duty limits bind. Full suits a one-off burst.";
+    }
+}

@@ -1,0 +1,100 @@
+//! What must hold across a plan's lists. Single settings are checked by their own specs.
+
+use std::collections::HashSet;
+
+use super::{ListedMessage, NodeId, ObservedLink, Plan, TrafficKey};
+use crate::meshcore::frame::MAX_PAYLOAD_BYTES;
+use crate::meshcore::region;
+
+pub const MAX_NODES: usize = 100_000;
+pub const MAX_NAME_BYTES: usize = 200;
+/// A week.
+pub const MAX_SECONDS: f64 = 604_800.0;
+
+/// What is wrong, and with which entry of which list.
+#[derive(Debug, PartialEq)]
+pub struct Problem {
+    pub list: &'static str,
+    pub index: usize,
+    pub cause: String,
+}
+
+fn each<T>(list: &'static str, items: &[T], mut check: impl FnMut(&T) -> Result<(), String>) -> Result<(), Problem> {
+    items.iter().enumerate().try_for_each(|(index, item)| check(item).map_err(|cause| Problem { list, index, cause }))
+}
+
+fn within(field: &str, value: f64, min: f64, max: f64) -> Result<(), String> {
+    require((min..=max).contains(&value), || format!("{field} must be from {min} to {max}, not {value}"))
+}
+
+fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(cause()) }
+}
+
+impl ObservedLink {
+    pub fn check(&self) -> Result<(), String> {
+        require(self.from != self.to, || "a link needs two different nodes".into())?;
+        require(self.count != Some(0), || "count must be at least 1: a link is listed because it was seen".into())?;
+        within("snr_db", self.snr_db.unwrap_or_default(), -40.0, 100.0)
+    }
+}
+
+impl ListedMessage {
+    pub fn check(&self) -> Result<(), String> {
+        require(self.to != Some(self.from), || "a node cannot send a message to itself".into())?;
+        within("at_ms", self.at_ms.into(), 0.0, MAX_SECONDS * 1000.0 - 1.0)?;
+        within("payload_bytes", self.payload_bytes.unwrap_or(1).into(), 1.0, MAX_PAYLOAD_BYTES as f64)?;
+        self.region.iter().try_for_each(|name| region::canonical_name(name).map(drop))
+    }
+}
+
+impl Plan {
+    pub fn validate(&self) -> Result<(), Problem> {
+        let mut ids = HashSet::new();
+        each("nodes", &self.nodes, |node| {
+            require(ids.insert(node.id), || format!("another node has the id {}", node.id.0))?;
+            require(ids.len() <= MAX_NODES, || format!("a plan holds at most {MAX_NODES} nodes"))?;
+            within("id", node.id.0.into(), 0.0, 1e9)?;
+            require(node.name.len() <= MAX_NAME_BYTES, || format!("a name has at most {MAX_NAME_BYTES} bytes"))?;
+            (node.profile.iter()).try_for_each(|name| {
+                require(self.profiles.contains_key(name), || format!("there is no profile \"{name}\""))
+            })
+        })?;
+        let exists = |id: &NodeId| require(ids.contains(id), || format!("no node has the id {}", id.0));
+        let seconds = |field, value| within(field, value, 0.0, MAX_SECONDS);
+
+        let mut pairs = HashSet::new();
+        each("observed_links", &self.observed_links, |link| {
+            [link.from, link.to].iter().try_for_each(exists)?;
+            require(pairs.insert((link.from, link.to)), || "this link is listed twice".into())?;
+            link.check()
+        })?;
+        let mut names = HashSet::new();
+        each("groups", &self.groups, |group| {
+            require(names.insert(group.name.clone()), || format!("another group is called \"{}\"", group.name))?;
+            require(group.traffic.get(TrafficKey::Adverts).is_none(), || {
+                "adverts are set for the whole plan, not for a group".into()
+            })?;
+            group.members.iter().try_for_each(exists)
+        })?;
+        each("bursts", &self.bursts, |burst| {
+            seconds("at_s", burst.at_s).and(seconds("over_s", burst.over_s))?;
+            within("messages", burst.messages.into(), 0.0, 100_000.0)?;
+            burst
+                .group
+                .iter()
+                .try_for_each(|name| require(names.contains(name), || format!("there is no group \"{name}\"")))
+        })?;
+        each("messages", &self.messages, |message| {
+            message.to.iter().chain([&message.from]).try_for_each(exists).and(message.check())
+        })?;
+        each("background", &self.background, |frame| {
+            exists(&frame.from).and(seconds("at_s", frame.at_s))?;
+            within("every_s", frame.every_s.unwrap_or(1.0), 0.01, MAX_SECONDS)
+        })?;
+        each("outages", &self.outages, |outage| {
+            exists(&outage.node).and(seconds("from_s", outage.from_s))?;
+            within("until_s", outage.until_s.unwrap_or(MAX_SECONDS), outage.from_s, MAX_SECONDS)
+        })
+    }
+}

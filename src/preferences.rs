@@ -1,0 +1,118 @@
+//! What belongs to the user rather than to a plan: server addresses, terrain folders, recent files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use directories::ProjectDirs;
+use serde::{Deserialize, Serialize};
+
+use crate::choice::choice;
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+use crate::http::{Cache, Client};
+use crate::terrain::DEFAULT_TILE_URL;
+
+const RECENT_FILES: usize = 10;
+
+/// The folders for preferences and for the cache.
+#[derive(Clone, Debug)]
+pub struct Home {
+    config: PathBuf,
+    cache: PathBuf,
+}
+
+impl Home {
+    /// `RIDGEHOP_HOME` if it is set, else the platform's usual places.
+    pub fn find() -> Option<Self> {
+        let usual = || {
+            ProjectDirs::from("", "", "ridgehop")
+                .map(|dirs| Self { config: dirs.config_dir().into(), cache: dirs.cache_dir().into() })
+        };
+        std::env::var_os("RIDGEHOP_HOME").map(|folder| Self::in_folder(Path::new(&folder))).or_else(usual)
+    }
+
+    pub fn in_folder(folder: &Path) -> Self {
+        Self { config: folder.to_owned(), cache: folder.join("cache") }
+    }
+
+    fn preferences_file(&self) -> PathBuf {
+        self.config.join("preferences.ron")
+    }
+}
+
+choice! {
+    pub enum BaseMap {
+        OpenStreetMap = ("openstreetmap", "OpenStreetMap"),
+        Custom = ("custom", "My tile server"),
+        Offline = ("offline", "Built-in relief map"),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    pub offline: bool,
+    pub base_map: BaseMap,
+    pub map_url: String,
+    pub map_credit: String,
+    pub terrain_url: String,
+    /// Elevation files and folders to use in every plan.
+    pub terrain_paths: Vec<PathBuf>,
+    pub cache_mib: u32,
+    pub recent_files: Vec<PathBuf>,
+}
+
+impl Default for Preferences {
+    fn default() -> Self {
+        Self {
+            offline: false,
+            base_map: BaseMap::OpenStreetMap,
+            map_url: String::new(),
+            map_credit: String::new(),
+            terrain_url: DEFAULT_TILE_URL.into(),
+            terrain_paths: Vec::new(),
+            cache_mib: 2048,
+            recent_files: Vec::new(),
+        }
+    }
+}
+
+impl Preferences {
+    pub fn load(home: Option<&Home>) -> Result<Self> {
+        let Some(file) = home.map(Home::preferences_file).filter(|file| file.exists()) else {
+            return Ok(Self::default());
+        };
+        ron::from_str(&files::read_text(&file, MIB)?)
+            .map_err(|error| Error::at_line(&file, error.span.start.line, error.code))
+    }
+
+    pub fn save(&self, home: &Home) -> Result<()> {
+        let failed = |cause: &dyn std::fmt::Display| Error::Failed(format!("could not save the preferences: {cause}"));
+        std::fs::create_dir_all(&home.config).map_err(|cause| failed(&cause))?;
+        let text = ron::ser::to_string_pretty(self, ron::ser::PrettyConfig::new()).map_err(|cause| failed(&cause))?;
+        files::write_atomically(&home.preferences_file(), text.as_bytes())
+    }
+
+    pub fn note_recent(&mut self, file: &Path) {
+        let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+        self.recent_files.retain(|other| *other != file);
+        self.recent_files.insert(0, file);
+        self.recent_files.truncate(RECENT_FILES);
+    }
+
+    /// Terrain and map tiles each have their own share of the cache, so that browsing the map
+    /// cannot push out terrain that was downloaded for a trip.
+    pub fn terrain_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
+        self.client(home, "terrain", 3, offline)
+    }
+
+    pub fn map_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
+        self.client(home, "map", 1, offline)
+    }
+
+    fn client(&self, home: Option<&Home>, folder: &str, quarters: u64, offline: bool) -> Arc<Client> {
+        let cache = home
+            .map(|home| Cache { folder: home.cache.join(folder), cap: u64::from(self.cache_mib) * MIB * quarters / 4 });
+        Arc::new(Client::new(cache, offline || self.offline))
+    }
+}

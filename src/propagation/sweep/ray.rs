@@ -1,0 +1,267 @@
+//! The losses of the cells along one ray.
+//!
+//! Only the upper convex hull of the ground can form a horizon, so a block of cells is tested
+//! against the hull of what lies before the block rather than against every sample.
+
+use super::Sweep;
+use super::polar::{Bearings, Cell, Polar};
+use crate::geo::Ray;
+use crate::lanes::{Lanes, Level, Select, Simd, SimdBase, SimdFloat, SimdMask, WIDTH, dispatch};
+use crate::propagation::delta_bullington::{Chord, DeltaBullington, NO_GROUND, Obstruction, Summary};
+use crate::propagation::itm::Itm;
+use crate::propagation::{EFFECTIVE_EARTH_RADIUS, ModelKind};
+use crate::terrain::{Profile, Sampler, Terrain};
+use crate::units::Metres;
+
+/// How many samples short of a cell are read on its own path.
+const OWN_SAMPLES: usize = 3;
+/// A vertex this close to its neighbours' chord is dropped, or open sea would keep every sample.
+const HULL_TOLERANCE_M: f32 = 0.02;
+/// A ray in sight can be pinched below the hull, so the highest of every few samples is kept too.
+const PEAK_WINDOW: usize = 8;
+
+pub struct Tracer<'a> {
+    job: &'a Sweep,
+    polar: &'a Polar,
+    diffraction: DeltaBullington,
+    itm: Option<Itm>,
+    sampler: Sampler<'a>,
+    step: f32,
+    /// Above sea level, from the site outwards, as far as it is known.
+    ground: Vec<f32>,
+    profile: Profile,
+    /// For each block, the last sample that it and all later blocks take from the ray.
+    shared: Vec<usize>,
+    blocks: Vec<[[f32; WIDTH]; 5]>,
+    /// Running totals of height above the site's ground, and of that times the index.
+    sums: Vec<[f32; 2]>,
+    hull: Vec<Vertex>,
+    peaks: Vec<(f32, f32)>,
+    /// The samples up to this one are in `hull` and `peaks`.
+    absorbed: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Vertex {
+    distance: f32,
+    height: f32,
+    /// The height less the earth's drop, in which horizons are straight lines.
+    level: f32,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(job: &'a Sweep, polar: &'a Polar, terrain: &'a Terrain) -> Self {
+        Self {
+            job,
+            polar,
+            diffraction: DeltaBullington::standard(job.frequency_mhz),
+            itm: (job.model.kind == ModelKind::Itm).then(|| job.model.itm(job.frequency_mhz)),
+            sampler: Sampler::new(terrain),
+            step: job.site.step().0 as f32,
+            ground: Vec::new(),
+            profile: Profile::default(),
+            shared: Vec::new(),
+            blocks: Vec::new(),
+            sums: Vec::new(),
+            hull: Vec::new(),
+            peaks: Vec::new(),
+            absorbed: 0,
+        }
+    }
+
+    pub fn trace(&mut self, cells: &[Cell], losses: &mut [f32]) {
+        dispatch!(Level::new(), simd => {
+            self.read_ground(simd, cells);
+            if self.ground.is_empty() {
+                return losses.fill(f32::NAN);
+            }
+            for (block, losses) in losses.chunks_mut(WIDTH).enumerate() {
+                losses.copy_from_slice(&self.block_losses(simd, block)[..losses.len()]);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn intervals<S: Simd>(&self, distance: Lanes<S>) -> Lanes<S> {
+        (distance / self.step).ceil().max(2.0)
+    }
+
+    /// Aims the ray through the middle of its cells and reads the ground along it.
+    #[inline(always)]
+    fn read_ground<S: Simd>(&mut self, simd: S, cells: &[Cell]) {
+        self.blocks.clear();
+        self.shared.clear();
+        let [mut east, mut north, mut farthest] = [Lanes::splat(simd, 0.0); 3];
+        for cells in cells.chunks(WIDTH) {
+            let Bearings { distance, offset, homeward, east: to_east, north: to_north } =
+                self.polar.of_cells(simd, cells);
+            (east, north, farthest) = (east + to_east, north + to_north, farthest.max(distance));
+            self.shared.push((self.intervals(distance).reduce_min() as usize).saturating_sub(OWN_SAMPLES + 1));
+            self.blocks.push([
+                distance.to_array(),
+                offset[0].to_array(),
+                offset[1].to_array(),
+                homeward[0].to_array(),
+                homeward[1].to_array(),
+            ]);
+        }
+        for block in (1..self.shared.len()).rev() {
+            self.shared[block - 1] = self.shared[block - 1].min(self.shared[block]);
+        }
+        let (east, north) = (f64::from(crate::lanes::sum(east)), f64::from(crate::lanes::sum(north)) + 1e-30);
+        let (length, site) = ((east * east + north * north).sqrt(), self.job.site.position);
+        let count = self.intervals(farthest).reduce_max() as usize;
+        self.sampler.along(
+            site,
+            &Ray::heading(site, east / length, north / length),
+            self.job.site.step(),
+            count,
+            &mut self.ground,
+        );
+
+        let mut totals = [0.0, 0.0];
+        let base = self.ground.first().copied().unwrap_or_default();
+        self.sums.clear();
+        self.sums.extend(self.ground.iter().zip(0_i32..).map(|(height, index)| {
+            totals = [totals[0] + (height - base), totals[1] + (height - base) * index as f32];
+            totals
+        }));
+        self.hull.clear();
+        self.peaks.clear();
+        self.absorbed = 0;
+    }
+
+    /// Takes whole windows of samples, up to `last`, into the hull and the peaks.
+    #[inline(always)]
+    fn absorb(&mut self, last: usize) {
+        let (base, curvature) = (self.ground[0], (0.5 / EFFECTIVE_EARTH_RADIUS.0) as f32);
+        while self.absorbed + PEAK_WINDOW <= last {
+            let first = self.absorbed + 1;
+            let mut peak = (0.0, f32::MIN);
+            for (index, ground) in (first as i32..).zip(&self.ground[first..first + PEAK_WINDOW]) {
+                let (distance, height) = (index as f32 * self.step, ground - base);
+                let next = Vertex { distance, height, level: height - distance * distance * curvature };
+                while let [.., before, top] = self.hull[..] {
+                    let rise = (top.level - before.level - HULL_TOLERANCE_M) * (next.distance - before.distance);
+                    if rise > (next.level - before.level) * (top.distance - before.distance) {
+                        break;
+                    }
+                    self.hull.pop();
+                }
+                self.hull.push(next);
+                peak = if height > peak.1 { (distance, height) } else { peak };
+            }
+            self.peaks.push(peak);
+            self.absorbed += PEAK_WINDOW;
+        }
+    }
+
+    #[inline(always)]
+    fn block_losses<S: Simd>(&mut self, simd: S, block: usize) -> [f32; WIDTH] {
+        let parts = &self.blocks[block];
+        let length = Lanes::load_array(simd, parts[0]).max(1.0);
+        let offset = [Lanes::load_array(simd, parts[1]), Lanes::load_array(simd, parts[2])];
+        let homeward = [Lanes::load_array(simd, parts[3]), Lanes::load_array(simd, parts[4])];
+        let intervals = self.intervals(length);
+        let spacing = length / intervals;
+        let last_shared = (intervals - (OWN_SAMPLES + 1) as f32).max(0.0);
+        let mut unknown = last_shared.simd_ge(self.ground.len() as f32);
+        if unknown.all_true() {
+            return [f32::NAN; WIDTH];
+        }
+        let last_shared = last_shared.min(self.ground.len() as f32 - 1.0);
+
+        let mut own = [length; OWN_SAMPLES + 1];
+        for (back, heights) in own.iter_mut().enumerate() {
+            let metres = spacing * intervals.min(back as f32);
+            *heights = self.sampler.heights(
+                self.job.site.position,
+                offset[0] + homeward[0] * metres,
+                offset[1] + homeward[1] * metres,
+            );
+            unknown |= heights.is_nan();
+        }
+        let losses = if self.itm.is_some() {
+            let mut own_by_lane = [[0.0; WIDTH]; OWN_SAMPLES + 1];
+            for (by_lane, heights) in own_by_lane.iter_mut().zip(own) {
+                *by_lane = heights.to_array();
+            }
+            let skipped = unknown.to_bitmask();
+            Lanes::load_array(simd, self.itm_losses(intervals.to_array(), spacing.to_array(), own_by_lane, skipped))
+        } else {
+            self.absorb(self.shared[block].min(self.ground.len() - 1));
+            self.diffraction.loss_of(&self.summarise(length, intervals, last_shared, own))
+        };
+        unknown.select(Lanes::splat(simd, f32::NAN), losses).to_array()
+    }
+
+    #[inline(always)]
+    fn summarise<S: Simd>(
+        &self,
+        length: Lanes<S>,
+        intervals: Lanes<S>,
+        last_shared: Lanes<S>,
+        own: [Lanes<S>; OWN_SAMPLES + 1],
+    ) -> Summary<S> {
+        let (simd, model, base) = (length.simd, &self.diffraction, self.ground[0]);
+        let (start, end_ground) = (self.job.site.height.0 as f32, own[0] - base);
+        let chord = Chord {
+            length,
+            start: Lanes::splat(simd, start),
+            slope: (end_ground + (self.job.cell_height.0 as f32 - start)) / length,
+        };
+        let (nothing, no_ground) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, NO_GROUND));
+
+        let mut totals = [[0.0; WIDTH]; 2];
+        for (lane, last) in last_shared.to_array().into_iter().enumerate() {
+            [totals[0][lane], totals[1][lane]] = self.sums[last as i32 as usize];
+        }
+        let mut sums = [Lanes::load_array(simd, totals[0]), Lanes::load_array(simd, totals[1])];
+        let (mut obstruction, spacing) = (Obstruction::none(simd), length / intervals);
+        for (back, heights) in own.into_iter().enumerate().skip(1) {
+            let (index, height) = (intervals - back as f32, heights - base);
+            let is_inner = index.simd_gt(0.0);
+            sums = [sums[0] + is_inner.select(height, nothing), sums[1] + is_inner.select(height * index, nothing)];
+            obstruction.add(model, &chord, index.max(1.0) * spacing, is_inner.select(height, no_ground));
+        }
+        for vertex in &self.hull {
+            obstruction.add(model, &chord, Lanes::splat(simd, vertex.distance), Lanes::splat(simd, vertex.height));
+        }
+        for index in self.absorbed + 1..=last_shared.reduce_max() as usize {
+            let height = Lanes::splat(simd, self.ground[index] - base);
+            let index = index as i32 as f32;
+            obstruction.add(
+                model,
+                &chord,
+                Lanes::splat(simd, index * self.step),
+                last_shared.simd_ge(index).select(height, no_ground),
+            );
+        }
+        if obstruction.any_in_sight() {
+            for &(distance, height) in &self.peaks {
+                obstruction.add(model, &chord, Lanes::splat(simd, distance), Lanes::splat(simd, height));
+            }
+        }
+        Summary { chord, obstruction, intervals, end_ground, sums }
+    }
+
+    /// Longley-Rice looks at the whole profile, so each cell gets one of its own.
+    #[inline(never)]
+    fn itm_losses(
+        &mut self,
+        intervals: [f32; WIDTH],
+        spacing: [f32; WIDTH],
+        own: [[f32; WIDTH]; OWN_SAMPLES + 1],
+        skipped: u64,
+    ) -> [f32; WIDTH] {
+        std::array::from_fn(|lane| {
+            let Some(itm) = self.itm.as_ref().filter(|_| skipped >> lane & 1 == 0) else { return f32::NAN };
+            let count = intervals[lane] as usize + 1;
+            self.profile.step = Metres(spacing[lane].into());
+            self.profile.heights.clear();
+            self.profile.heights.extend(&self.ground[..count.saturating_sub(own.len())]);
+            self.profile.heights.extend(own.iter().take(count).rev().map(|heights| heights[lane]));
+            itm.loss(&self.profile, [self.job.site.height, self.job.cell_height]).0 as f32
+        })
+    }
+}

@@ -1,0 +1,13 @@
+//! LoRa radios: modems, airtime, noise, antennas, regional presets, bands and boards.
+
+mod antenna;
+mod bands;
+mod devices;
+mod modem;
+mod presets;
+
+pub use antenna::Antenna;
+pub use bands::legal_duty_percent;
+pub use devices::{DEVICES, Device};
+pub use modem::{BANDWIDTHS_KHZ, Modem};
+pub use presets::{PRESETS, Preset};

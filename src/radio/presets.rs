@@ -1,0 +1,64 @@
+//! The regional settings that the MeshCore app suggests, as other clients listed them in 2026.
+
+use super::Modem;
+use crate::geo::{Area, LatLon};
+
+pub struct Preset {
+    pub name: &'static str,
+    pub label: &'static str,
+    pub modem: Modem,
+}
+
+const fn preset(
+    name: &'static str,
+    label: &'static str,
+    frequency_mhz: f64,
+    bandwidth_khz: f64,
+    sf: u8,
+    cr: u8,
+) -> Preset {
+    Preset { name, label, modem: Modem { frequency_mhz, bandwidth_khz, sf, cr } }
+}
+
+pub const PRESETS: [Preset; 15] = [
+    preset("eu", "EU, UK, Switzerland", 869.618, 62.5, 8, 8),
+    preset("us", "USA, Canada", 910.525, 62.5, 7, 5),
+    preset("au", "Australia", 915.8, 250.0, 10, 5),
+    preset("au-narrow", "Australia (narrow)", 916.575, 62.5, 7, 8),
+    preset("au-mid", "Australia (mid)", 915.075, 125.0, 9, 5),
+    preset("au-sa-wa", "Australia SA and WA, Brazil", 923.125, 62.5, 8, 8),
+    preset("au-qld", "Australia QLD", 923.125, 62.5, 8, 5),
+    preset("cz", "Czech Republic", 869.432, 62.5, 7, 5),
+    preset("eu-433", "EU 433 (narrow)", 433.65, 62.5, 8, 8),
+    preset("eu-433-long", "EU 433 (long range)", 433.65, 250.0, 11, 5),
+    preset("eu-wide", "EU, UK (old wide setting)", 869.525, 250.0, 11, 5),
+    preset("nl", "Netherlands", 869.618, 62.5, 7, 5),
+    preset("nz", "New Zealand", 917.375, 62.5, 7, 5),
+    preset("pt", "Portugal", 869.618, 62.5, 7, 6),
+    preset("vn", "Vietnam", 920.25, 62.5, 8, 5),
+];
+
+/// Rough boxes round the places with a band of their own: south, west, north, east.
+const HOMES: [(&str, [f64; 4]); 6] = [
+    ("eu", [34.0, -32.0, 72.0, 45.0]),
+    ("us", [14.0, -170.0, 72.0, -52.0]),
+    ("au", [-44.0, 112.0, -10.0, 154.0]),
+    ("nz", [-48.0, 166.0, -34.0, 179.0]),
+    ("au-sa-wa", [-34.0, -57.0, 5.0, -34.0]),
+    ("vn", [8.0, 104.0, 22.0, 110.0]),
+];
+
+impl Preset {
+    /// The preset that is usual at `position`, where one is known.
+    pub fn usual_at(position: LatLon) -> Option<&'static Self> {
+        let (name, _) = HOMES
+            .iter()
+            .find(|&&(_, [south, west, north, east])| Area { south, west, north, east }.contains(position))?;
+        PRESETS.iter().find(|preset| preset.name == *name)
+    }
+
+    /// The preset on the same channel as `modem`; with its coding rate too, if there is a choice.
+    pub fn matching(modem: &Modem) -> Option<&'static Self> {
+        PRESETS.iter().filter(|preset| preset.modem.can_decode(modem)).min_by_key(|preset| preset.modem.cr != modem.cr)
+    }
+}

@@ -1,0 +1,72 @@
+use image::{Rgba, RgbaImage};
+
+use super::{Legend, Scale, server_colour};
+use crate::study::coverage::{Layer, LayerMap};
+
+const CLEAR: Rgba<u8> = Rgba([0; 4]);
+
+/// The shapes that back up colour.
+pub struct Pattern;
+
+impl Pattern {
+    pub const HATCH_COLOUR: [u8; 4] = [110, 110, 110, 150];
+
+    /// Unknown ground is hatched.
+    pub fn is_hatch(x: u32, y: u32) -> bool {
+        (x + y).is_multiple_of(10)
+    }
+
+    /// What only a planned site serves is dotted.
+    pub fn is_dot(x: u32, y: u32) -> bool {
+        x % 5 < 2 && y % 5 < 2
+    }
+}
+
+/// The layer as a picture with `zoom` pixels to the side of a cell. Amounts are blended between cells.
+pub fn paint(map: &LayerMap, zoom: u32) -> RgbaImage {
+    let (legend, width, height) = (Legend::of(map), map.raster.width, map.raster.height);
+    let shades: Vec<_> = match &legend.scale {
+        Scale::Ramp(ramp) => (0..=255_u8).map(|step| ramp.at_share(f32::from(step) / 255.0)).collect(),
+        _ => Vec::new(),
+    };
+    let is_smooth = zoom > 1 && map.layer.is_amount() && map.layer != Layer::Servers;
+    // For each pixel along one side: its own cell, the two that it lies between, and how far along.
+    let between = |cells: usize| -> Vec<_> {
+        let place = |pixel: u32| ((pixel as f32 + 0.5) / zoom as f32 - 0.5).max(0.0);
+        (0..cells as u32 * zoom)
+            .map(|pixel| {
+                (
+                    (pixel / zoom) as usize,
+                    place(pixel) as usize,
+                    (place(pixel) as usize + 1).min(cells - 1),
+                    place(pixel).fract(),
+                )
+            })
+            .collect()
+    };
+    let (columns, rows) = (between(width), between(height));
+    RgbaImage::from_fn(columns.len() as u32, rows.len() as u32, |x, y| {
+        let ((column, left, right, across), (row, upper, lower, down)) = (columns[x as usize], rows[y as usize]);
+        let mut value = map.values[row * width + column];
+        if value.is_nan() {
+            return if Pattern::is_hatch(x, y) { Rgba(Pattern::HATCH_COLOUR) } else { CLEAR };
+        }
+        if is_smooth {
+            let along =
+                |row: usize| map.values[row * width + left] * (1.0 - across) + map.values[row * width + right] * across;
+            value = Some(along(upper) * (1.0 - down) + along(lower) * down)
+                .filter(|blend| blend.is_finite())
+                .unwrap_or(value);
+        }
+        if (if map.is_difference { value.abs() } else { value }) <= legend.clear_below {
+            return CLEAR;
+        }
+        let [red, green, blue] = match &legend.scale {
+            _ if Pattern::is_dot(x, y) && map.planned.get(row * width + column) == Some(&true) => [255; 3],
+            Scale::Ramp(ramp) => shades[(ramp.share(value) * 255.0) as usize],
+            Scale::Classes(classes) => classes[value as usize - 1].1,
+            Scale::Servers => server_colour(map.network.nodes[value as usize].node.id),
+        };
+        Rgba([red, green, blue, 255])
+    })
+}

@@ -1,0 +1,9 @@
+//! Answers as pixels, without a window: colour scales, map layers and the offline base map.
+
+mod base_map;
+mod layer;
+mod scale;
+
+pub use base_map::base_tile;
+pub use layer::{Pattern, paint};
+pub use scale::{Legend, Ramp, Rgb, Scale, server_colour};

@@ -1,0 +1,305 @@
+//! The event loop, and the air that joins a protocol's nodes.
+
+use super::channel::{Channel, Classic, Ear, Physical, Sensing};
+use super::clock::{Class, Clock, Event};
+use super::protocols::meshcore::MeshCore;
+use super::protocols::{Medium, Protocol};
+use super::wiring::Tier;
+use super::{Mechanism, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario};
+use crate::error::Result;
+use crate::keyed::Key;
+use crate::plan::ChannelModel;
+use crate::progress::Progress;
+use crate::units::Time;
+
+/// One frame on air.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Transmission {
+    /// Counts a trial's frames from zero.
+    pub serial: u32,
+    pub sender: u32,
+    pub start: Time,
+    pub preamble_end: Time,
+    pub end: Time,
+    pub key: Key,
+    /// Whether it stems from a message of the measured span.
+    pub measured: bool,
+}
+
+/// What a frame carries.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Content {
+    /// The message that it carries or answers.
+    pub message: u32,
+    pub kind: PacketKind,
+    pub bytes: u8,
+    /// Relays so far in a flood; relays to go on a route.
+    pub hops: u8,
+    pub is_routed: bool,
+    pub is_relay: bool,
+}
+
+/// Runs trials of one scenario, reusing its memory.
+pub trait Simulator<R> {
+    /// Runs the trial with this key, after `adjust` has had its way with the trial's messages.
+    /// After an error, which means cancellation, the simulator is of no further use.
+    fn run_adjusted(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()>;
+
+    fn recorder(&mut self) -> &mut R;
+
+    fn run(&mut self, trial: Key) -> Result<()> {
+        self.run_adjusted(trial, &mut |_| ())
+    }
+}
+
+pub fn simulator<'a, R: Recorder + Send + 'a>(
+    scenario: &'a Scenario,
+    recorder: R,
+    progress: &'a Progress,
+) -> Box<dyn Simulator<R> + Send + 'a> {
+    let rules = scenario.rules.clone();
+    match scenario.model {
+        ChannelModel::Classic if rules.fades.is_steady() => {
+            Box::new(Engine::new(scenario, Classic::<false>(rules), recorder, progress))
+        }
+        ChannelModel::Classic => Box::new(Engine::new(scenario, Classic::<true>(rules), recorder, progress)),
+        ChannelModel::Physical => Box::new(Engine::new(scenario, Physical(rules), recorder, progress)),
+    }
+}
+
+struct Engine<'a, P, C, R> {
+    protocol: P,
+    air: Air<'a, C, R>,
+    progress: &'a Progress,
+}
+
+struct Air<'a, C, R> {
+    scenario: &'a Scenario,
+    channel: C,
+    recorder: R,
+    clock: Clock,
+    stop: Time,
+    messages: Vec<Message>,
+    ears: Vec<Ear>,
+    /// Each node's frame on air, or its last one.
+    frames: Vec<Transmission>,
+    states: Vec<RadioState>,
+    frames_sent: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct RadioState {
+    is_sending: bool,
+    is_background: bool,
+    /// It is off until then.
+    back_at: Time,
+}
+
+impl<'a, C: Channel, R: Recorder> Engine<'a, MeshCore<'a>, C, R> {
+    fn new(scenario: &'a Scenario, channel: C, recorder: R, progress: &'a Progress) -> Self {
+        let air = Air {
+            scenario,
+            channel,
+            recorder,
+            clock: Clock::default(),
+            stop: scenario.span.stop(),
+            messages: Vec::new(),
+            ears: scenario.radios.iter().map(|radio| Ear::new(radio.key, radio.timing.symbol)).collect(),
+            frames: vec![Transmission::default(); scenario.node_count()],
+            states: vec![RadioState::default(); scenario.node_count()],
+            frames_sent: 0,
+        };
+        Self { protocol: MeshCore::new(scenario), air, progress }
+    }
+}
+
+impl<P: Protocol, C: Channel, R: Recorder> Simulator<R> for Engine<'_, P, C, R> {
+    fn run_adjusted(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()> {
+        self.air.scenario.messages(trial, &mut self.air.messages);
+        adjust(&mut self.air.messages);
+        self.air.begin_trial();
+        self.protocol.reset();
+        while let Some(event) = self.air.clock.advance() {
+            match event.class() {
+                Class::FrameEnd => self.end_frame(event.node())?,
+                Class::Timer => self.protocol.on_timer(&mut self.air, event.node(), event.token()),
+                Class::Message => self.originate(event.token()),
+                Class::Power => self.switch_off(event.token()),
+            }
+        }
+        self.air.recorder.finish();
+        self.progress.check()
+    }
+
+    fn recorder(&mut self) -> &mut R {
+        &mut self.air.recorder
+    }
+}
+
+/// Marks a background frame's second try, which must not call up the next message again.
+const RETRY: u32 = 1 << 31;
+
+impl<P: Protocol, C: Channel, R: Recorder> Engine<'_, P, C, R> {
+    #[inline(always)]
+    fn end_frame(&mut self, sender: u32) -> Result<()> {
+        let (air, node) = (&mut self.air, sender as usize);
+        let (frame, wiring) = (air.frames[node], &air.scenario.wiring);
+        air.states[node].is_sending = false;
+        if !air.states[node].is_background {
+            let counted = wiring.down_to(sender, C::DECODABLE.min(Tier::Audible)).len();
+            for (index, edge) in wiring.down_to(sender, C::DECODABLE).iter().enumerate() {
+                let (listener, recorder) = (edge.listener, &mut air.recorder);
+                let blame = |culprit| {
+                    if frame.measured {
+                        recorder.blamed(culprit);
+                    }
+                };
+                let judgement = air.channel.end(&mut air.ears[listener as usize], &frame, edge.power, blame);
+                let reception =
+                    Reception { frame: frame.serial, listener, power: judgement.power, measured: frame.measured };
+                match judgement.loss {
+                    None => self.protocol.on_frame(air, sender, reception),
+                    // Below the floor, only a frame that a fade lifted over it counts as a reception.
+                    Some(Outcome::WeakSignal) if index >= counted => {}
+                    Some(Outcome::TxBusy) if air.states[listener as usize].back_at > frame.start => {
+                        air.record(reception, Outcome::NodeDown)
+                    }
+                    Some(loss) => air.record(reception, loss),
+                }
+            }
+        }
+        self.protocol.on_sent(air, sender);
+        if frame.serial % 4096 == 4095 { self.progress.check() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn originate(&mut self, token: u32) {
+        let (air, index) = (&mut self.air, token & !RETRY);
+        if token == index {
+            air.schedule_message(index + 1);
+        }
+        let (message, now) = (air.messages[index as usize], air.now());
+        let state = air.states[message.from as usize];
+        if state.back_at > now || now > air.stop {
+            return;
+        }
+        if message.kind != MessageKind::Background {
+            self.protocol.on_message(air, index);
+        } else if state.is_sending {
+            air.clock.schedule(Event::new(
+                air.frames[message.from as usize].end,
+                Class::Message,
+                message.from,
+                index | RETRY,
+            ));
+        } else {
+            let content = Content {
+                message: index,
+                kind: PacketKind::Background,
+                bytes: message.payload_bytes,
+                hops: 0,
+                is_routed: false,
+                is_relay: false,
+            };
+            air.transmit(message.from, message.key, false, content);
+        }
+    }
+
+    #[inline(never)]
+    fn switch_off(&mut self, outage: u32) {
+        let (now, air) = (self.air.now(), &mut self.air);
+        let (node, _, until) = air.scenario.outages[outage as usize];
+        let state = &mut air.states[node as usize];
+        state.back_at = state.back_at.max(air.scenario.span.start() + until);
+        air.channel.deafen(&mut air.ears[node as usize], now, state.back_at.max(air.frames[node as usize].end));
+        self.protocol.on_power_loss(air, node);
+    }
+}
+
+impl<C: Channel, R: Recorder> Air<'_, C, R> {
+    fn begin_trial(&mut self) {
+        self.clock.rewind();
+        self.frames_sent = 0;
+        self.ears.iter_mut().for_each(Ear::reset);
+        self.states.fill(RadioState::default());
+        self.recorder.begin(&self.messages);
+        self.schedule_message(0);
+        for (index, &(node, from, _)) in self.scenario.outages.iter().enumerate() {
+            self.frames[node as usize].end = Time::ZERO;
+            // A node that is off from the start is off through the warm-up too.
+            let at = if from == Time::ZERO { from } else { self.scenario.span.start() + from };
+            self.clock.schedule(Event::new(at, Class::Power, node, index as u32));
+        }
+    }
+
+    fn schedule_message(&mut self, index: u32) {
+        if let Some(message) = self.messages.get(index as usize) {
+            self.clock.schedule(Event::new(message.at, Class::Message, message.from, index));
+        }
+    }
+}
+
+impl<C: Channel, R: Recorder> Medium for Air<'_, C, R> {
+    type Recorder = R;
+
+    #[inline(always)]
+    fn now(&self) -> Time {
+        self.clock.now()
+    }
+
+    #[inline(always)]
+    fn message(&self, index: u32) -> &Message {
+        &self.messages[index as usize]
+    }
+
+    #[inline(always)]
+    fn recorder(&mut self) -> &mut R {
+        &mut self.recorder
+    }
+
+    #[inline(always)]
+    fn set_timer(&mut self, node: u32, at: Time, token: u32) {
+        self.clock.schedule(Event::new(at, Class::Timer, node, token));
+    }
+
+    #[inline(always)]
+    fn can_send(&self, node: u32) -> bool {
+        !self.states[node as usize].is_sending & (self.now() <= self.stop)
+    }
+
+    #[inline(always)]
+    fn is_channel_busy(&mut self, node: u32, sensing: Sensing) -> bool {
+        self.scenario.rules.without.keeps(Mechanism::ListenBeforeTalk)
+            && self.channel.is_busy(&mut self.ears[node as usize], self.clock.now(), sensing)
+    }
+
+    #[inline(always)]
+    fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content) -> Time {
+        let (node, start) = (sender as usize, self.now());
+        let radio = &self.scenario.radios[node];
+        let (preamble_end, end) =
+            (start + radio.timing.preamble, start + radio.timing.airtime[usize::from(content.bytes)]);
+        let frame = Transmission {
+            serial: self.frames_sent,
+            sender,
+            start,
+            preamble_end,
+            end,
+            key: packet.with(radio.key.bits()),
+            measured,
+        };
+        self.frames_sent += 1;
+        self.frames[node] = frame;
+        self.states[node].is_sending = true;
+        self.states[node].is_background = content.kind == PacketKind::Background;
+        if self.scenario.rules.without.keeps(Mechanism::HalfDuplex) {
+            self.channel.deafen(&mut self.ears[node], start, end);
+        }
+        for edge in self.scenario.wiring.down_to(sender, C::AUDIBLE) {
+            self.channel.begin(&mut self.ears[edge.listener as usize], &frame, edge.power);
+        }
+        self.clock.schedule(Event::new(end, Class::FrameEnd, sender, 0));
+        self.recorder.transmitted(&frame, content);
+        end
+    }
+}

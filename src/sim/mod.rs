@@ -1,0 +1,30 @@
+//! One trial of a mesh, event by event.
+//!
+//! A [`Scenario`] holds everything that is the same in every trial, in flat arrays. A [`Simulator`]
+//! runs trials of it and tells a [`Recorder`] what happens. There is one engine, generic over the
+//! protocol, the channel model and the recorder. Time is integer nanoseconds, ties break by stable
+//! ids, and every random draw is keyed, so a trial depends only on the scenario, seed and number.
+
+mod channel;
+mod clock;
+mod engine;
+mod mechanism;
+mod outcome;
+mod probe;
+mod protocols;
+mod recorders;
+mod roster;
+mod scenario;
+mod steady;
+mod traffic;
+mod wiring;
+
+pub use engine::{Content, Simulator, Transmission, simulator};
+pub use mechanism::{Mechanism, Without};
+pub use outcome::{Outcome, PacketKind};
+pub use probe::{Audience, Probe};
+pub use recorders::{
+    AirLog, Latencies, NodeTally, Reception, Recorder, Tally, Totals, Trace, TracedReception, TrialTally,
+};
+pub use scenario::{Scenario, Span};
+pub use traffic::{Message, MessageKind};

@@ -1,0 +1,93 @@
+//! The gates that a flood passes at each node, in the firmware's order.
+
+use super::MeshCore;
+use super::packet::{Frame, Hop, NOBODY, Priority, path_of};
+use super::setup::Config;
+use crate::keyed::Purpose;
+use crate::meshcore::frame::{MAX_PATH_BYTES, frame_bytes};
+use crate::meshcore::{Role, delays};
+use crate::sim::protocols::Medium;
+use crate::sim::{Outcome, PacketKind, Reception, Recorder};
+use crate::units::Time;
+
+impl MeshCore<'_> {
+    #[inline(always)]
+    pub(super) fn handle_flood(&mut self, medium: &mut impl Medium, frame: &Frame, reception: Reception) -> Outcome {
+        let node = reception.listener;
+        // It is marked before the gates, so a refused copy also blocks later ones that would pass.
+        if !self.nodes[node as usize].is_new(frame) {
+            return Outcome::AlreadySeen;
+        }
+        if frame.kind == PacketKind::Channel {
+            if reception.measured {
+                let (message, now) = (self.packets[frame.packet as usize].message, medium.now());
+                medium.recorder().delivered(message, node, now);
+            }
+        } else if let Some(outcome) = self.read_if_addressed(medium, frame, node) {
+            return outcome;
+        }
+        let config = &self.setup.nodes[node as usize];
+        if let Some(refusal) = self.refusal(config, frame, node) {
+            return refusal;
+        }
+
+        self.hops.push(Hop { node, previous: frame.path });
+        let mut relay = Frame { path: self.hops.len() as u32 - 1, hops: frame.hops + 1, is_relay: true, ..*frame };
+        if relay.hops == 64 {
+            // The six-bit count overflows into the size bits: two-byte hashes, and no hops.
+            (relay.path, relay.hops, relay.hash_size) = (NOBODY, 0, 2);
+        }
+        let delay = self.relay_delay(config, config.tx_delay, &relay);
+        self.enqueue(medium, node, relay, Priority(relay.hops), delay);
+        Outcome::Relayed
+    }
+
+    #[inline(always)]
+    fn refusal(&self, config: &Config, frame: &Frame, node: u32) -> Option<Outcome> {
+        Some(if frame.path_bytes() + usize::from(frame.hash_size) > MAX_PATH_BYTES {
+            Outcome::PathFull
+        } else if !config.repeat {
+            Outcome::CannotRelay
+        } else if frame.hops >= config.flood_max {
+            Outcome::HopLimit
+        } else if frame.hops >= config.flood_max_unscoped && frame.region == 0 {
+            Outcome::HopLimitUnscoped
+        } else if frame.kind == PacketKind::Advert && frame.hops >= config.flood_max_advert {
+            Outcome::HopLimitAdvert
+        } else if config.regions >> (frame.region % 128) & 1 == 0 {
+            Outcome::RegionMismatch
+        } else if self.is_looped(config, frame, node) {
+            Outcome::LoopDetect
+        } else {
+            return None;
+        })
+    }
+
+    #[inline(always)]
+    fn is_looped(&self, config: &Config, frame: &Frame, node: u32) -> bool {
+        let size = usize::from(frame.hash_size - 1) % 3;
+        // Its prefix can be in the path only if a twin put it there, or it did itself and forgot.
+        let may_be_listed = config.shares_prefix[size]
+            || self.nodes[node as usize].seen.has_forgotten()
+            || !self.scenario.outages.is_empty();
+        if !may_be_listed || config.loop_limits[size] == 0 || frame.hops < config.loop_limits[size] {
+            return false;
+        }
+        let is_mine =
+            |relay: &u32| self.setup.nodes[*relay as usize].prefix(frame.hash_size) == config.prefix(frame.hash_size);
+        path_of(&self.hops, frame).filter(is_mine).count() >= config.loop_limits[size].into()
+    }
+
+    /// The window is sized on the frame as it will leave, without its region codes.
+    #[inline(always)]
+    pub(super) fn relay_delay(&self, config: &Config, factor: f32, relay: &Frame) -> Time {
+        let airtime_ms = config.airtime_ms(frame_bytes(relay.path_bytes(), relay.payload_bytes.into(), false));
+        let slot_ms = u64::from(delays::relay_slot_ms(factor, airtime_ms));
+        let draw = self.packets[relay.packet as usize].key.and(config.key).to(Purpose::RelayDelay);
+        Time::from_millis(if config.role == Role::Sensor {
+            slot_ms * draw.below(6)
+        } else {
+            draw.below(5 * slot_ms + 1)
+        })
+    }
+}

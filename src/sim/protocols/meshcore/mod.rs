@@ -1,0 +1,153 @@
+//! MeshCore: flooding, source routing and the exchanges of its chat app, as firmware 1.17.1 does them.
+//!
+//! Packets have no bytes here, only their sizes and identities. Left out: traces, logins and remote
+//! commands, bridges, and the one chance in 65,536 that a foreign region's code matches.
+//! `docs/model.md` has the whole account.
+
+mod direct;
+mod dispatcher;
+mod exchange;
+mod flood;
+mod packet;
+mod routes;
+mod seen;
+mod setup;
+
+pub use setup::Setup;
+
+use self::dispatcher::{Held, Node};
+use self::exchange::Exchange;
+use self::packet::{Frame, Hop, Packet, Priority};
+use self::routes::Routes;
+use super::{Medium, Protocol};
+use crate::meshcore::delays;
+use crate::sim::{MessageKind, Outcome, PacketKind, Reception, Scenario};
+use crate::units::Time;
+
+/// Timer tokens. Those in between are exchanges; sending comes last, after all that may queue a packet.
+const RELEASE_HELD: u32 = 0;
+const TRY_SEND: u32 = u32::MAX;
+/// Radios report no better than about this.
+const REPORTED_SNR_CEILING_DB: f32 = 12.0;
+
+pub struct MeshCore<'a> {
+    scenario: &'a Scenario,
+    setup: &'a Setup,
+    nodes: Vec<Node>,
+    packets: Vec<Packet>,
+    /// Every flood's path, as a tree of the relays that it passed.
+    hops: Vec<Hop>,
+    routes: Routes,
+    exchanges: Vec<Exchange>,
+}
+
+impl<'a> MeshCore<'a> {
+    pub fn new(scenario: &'a Scenario) -> Self {
+        let setup = &scenario.meshcore;
+        Self {
+            scenario,
+            setup,
+            nodes: setup.nodes.iter().map(Node::new).collect(),
+            packets: Vec::new(),
+            hops: Vec::new(),
+            routes: Routes::new(setup.nodes.len()),
+            exchanges: Vec::new(),
+        }
+    }
+
+    /// How long a flood waits before it is looked at.
+    #[inline(never)]
+    fn hold_time(&self, frame: &Frame, reception: Reception) -> Time {
+        let (config, bytes) = (&self.setup.nodes[reception.listener as usize], frame.bytes());
+        let snr = config.snr_floor_db + 10.0 * libm::log10f(reception.power);
+        let reported = ((snr * 4.0 + 128.5) as u8 as f32 / 4.0 - 32.0).min(REPORTED_SNR_CEILING_DB);
+        let score = delays::score(config.scoring_sf, reported, bytes);
+        Time::from_millis(delays::rx_delay_ms(config.rx_delay, score, config.airtime_ms(bytes)).into())
+    }
+
+    fn release_held(&mut self, medium: &mut impl Medium, node: u32) {
+        let state = &mut self.nodes[node as usize];
+        // A power loss may have emptied the list since the timer was set.
+        let Some(index) = state.held.iter().position(|held| held.due <= medium.now()) else { return };
+        let Held { frame, reception, .. } = state.held.remove(index);
+        state.free_slots += 1;
+        let outcome = self.handle_flood(medium, &frame, reception);
+        medium.record(reception, outcome);
+    }
+}
+
+impl Protocol for MeshCore<'_> {
+    fn reset(&mut self) {
+        self.nodes.iter_mut().zip(&self.setup.nodes).for_each(|(node, config)| node.boot(config));
+        self.scenario.duty_bound.iter().for_each(|&node| self.nodes[node as usize].budget = 0.0);
+        self.packets.clear();
+        self.hops.clear();
+        self.routes.clear();
+        self.exchanges.clear();
+    }
+
+    fn on_message(&mut self, medium: &mut impl Medium, index: u32) {
+        let message = *medium.message(index);
+        let (kind, priority) = match message.kind {
+            MessageKind::Channel => (PacketKind::Channel, Priority::OWN_FLOOD),
+            MessageKind::FloodAdvert => (PacketKind::Advert, Priority::OWN_ADVERT),
+            MessageKind::LocalAdvert => (PacketKind::Advert, Priority::DIRECT),
+            _ => return self.open_exchange(medium, index),
+        };
+        let packet = Packet { key: message.key, message: index, measured: message.measured, ..Packet::default() };
+        let bare = self.create(packet, kind, message.payload_bytes.into());
+        let frame = match message.kind {
+            MessageKind::LocalAdvert => bare.along(Default::default()),
+            _ => bare.flooded(message.hash_size, message.region),
+        };
+        self.send_own(medium, message.from, frame, priority, Time::ZERO);
+    }
+
+    #[inline(always)]
+    fn on_frame(&mut self, medium: &mut impl Medium, sender: u32, reception: Reception) {
+        let (frame, listener) = (self.nodes[sender as usize].sending, reception.listener as usize);
+        let config = &self.setup.nodes[listener];
+        let outcome = if self.nodes[listener].free_slots == 0 {
+            Outcome::PoolFull
+        } else if frame.hash_size > config.largest_hash {
+            Outcome::OldFirmware
+        } else if frame.is_routed {
+            self.handle_routed(medium, &frame, reception.listener)
+        } else {
+            let hold = if config.rx_delay > 0.0 { self.hold_time(&frame, reception) } else { Time::ZERO };
+            if hold > Time::ZERO {
+                let (state, due) = (&mut self.nodes[listener], medium.now() + hold);
+                state.free_slots -= 1;
+                state.held.push(Held { frame, reception, due });
+                return medium.set_timer(reception.listener, due, RELEASE_HELD);
+            }
+            self.handle_flood(medium, &frame, reception)
+        };
+        medium.record(reception, outcome);
+    }
+
+    #[inline(always)]
+    fn on_sent(&mut self, medium: &mut impl Medium, node: u32) {
+        self.finish_sending(medium, node);
+    }
+
+    #[inline(always)]
+    fn on_timer(&mut self, medium: &mut impl Medium, node: u32, token: u32) {
+        match token {
+            TRY_SEND => self.try_send(medium, node),
+            RELEASE_HELD => self.release_held(medium, node),
+            exchange => self.attempt(medium, exchange - 1),
+        }
+    }
+
+    fn on_power_loss(&mut self, medium: &mut impl Medium, node: u32) {
+        let state = &mut self.nodes[node as usize];
+        state.held.iter().for_each(|held| medium.record(held.reception, Outcome::NodeDown));
+        // Routes survive: they are kept in flash.
+        state.boot(&self.setup.nodes[node as usize]);
+        self.exchanges
+            .iter_mut()
+            .filter(|exchange| exchange.from == node)
+            .for_each(|exchange| exchange.is_open = false);
+    }
+}

@@ -1,0 +1,108 @@
+//! The routes that nodes have learnt to each other.
+
+use super::packet::NOBODY;
+use crate::meshcore::frame::MAX_PATH_BYTES;
+use crate::sim::Scenario;
+use crate::sim::wiring::Tier;
+
+/// A run of relays in [`Routes`]. With no hops, the other end is in direct reach.
+#[derive(Clone, Copy, Default)]
+pub struct Route {
+    pub first: u32,
+    pub hops: u8,
+    pub hash_size: u8,
+}
+
+pub struct Routes {
+    relays: Vec<u32>,
+    /// For each node, its contacts; one with `None` had a route and gave it up.
+    contacts: Vec<Vec<(u32, Option<Route>)>>,
+    with_contacts: Vec<u32>,
+    /// Scratch space for the search: how each node was reached, and the nodes in that order.
+    reached_from: Vec<u32>,
+    reached: Vec<u32>,
+}
+
+impl Routes {
+    pub fn new(nodes: usize) -> Self {
+        Self {
+            relays: Vec::new(),
+            contacts: vec![Vec::new(); nodes],
+            with_contacts: Vec::new(),
+            reached_from: vec![NOBODY; nodes],
+            reached: Vec::new(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.relays.clear();
+        self.with_contacts.drain(..).for_each(|node| self.contacts[node as usize].clear());
+    }
+
+    pub fn relay(&self, place: u32) -> u32 {
+        self.relays[place as usize]
+    }
+
+    pub fn record(&mut self, last_first: impl Iterator<Item = u32>, hash_size: u8) -> Route {
+        Self::append(&mut self.relays, last_first, hash_size)
+    }
+
+    fn append(relays: &mut Vec<u32>, last_first: impl Iterator<Item = u32>, hash_size: u8) -> Route {
+        let first = relays.len();
+        relays.extend(last_first);
+        relays[first..].reverse();
+        Route { first: first as u32, hops: (relays.len() - first).min(255) as u8, hash_size }
+    }
+
+    fn entry(&self, node: u32, peer: u32) -> Option<usize> {
+        self.contacts[node as usize].iter().position(|(contact, _)| *contact == peer)
+    }
+
+    pub fn get(&self, node: u32, peer: u32) -> Option<Route> {
+        self.contacts[node as usize][self.entry(node, peer)?].1
+    }
+
+    pub fn set(&mut self, node: u32, peer: u32, route: Option<Route>) {
+        match self.entry(node, peer) {
+            Some(index) => self.contacts[node as usize][index].1 = route,
+            None => {
+                self.contacts[node as usize].push((peer, route));
+                self.with_contacts.push(node);
+            }
+        }
+    }
+
+    /// Gives `node` the route that an earlier flood would most likely have left: the one with the
+    /// fewest hops over links. A route learnt or given up in this trial stays as it is.
+    pub fn assume_learnt(&mut self, scenario: &Scenario, node: u32, peer: u32) {
+        if self.entry(node, peer).is_some() {
+            return;
+        }
+        let configs = &scenario.meshcore.nodes;
+        let (hash_size, region) = (configs[node as usize].own_hash_size, configs[node as usize].own_region);
+        self.reached.push(node);
+        self.reached_from[node as usize] = node;
+        let mut next = 0;
+        while let Some(&sender) = self.reached.get(next).filter(|_| self.reached_from[peer as usize] == NOBODY) {
+            next += 1;
+            if sender != node
+                && !(scenario.meshcore.relays(sender, region) && hash_size <= configs[sender as usize].largest_hash)
+            {
+                continue;
+            }
+            for edge in scenario.wiring.down_to(sender, Tier::Link) {
+                if self.reached_from[edge.listener as usize] == NOBODY {
+                    self.reached_from[edge.listener as usize] = sender;
+                    self.reached.push(edge.listener);
+                }
+            }
+        }
+        let before = |later: &u32| {
+            Some(self.reached_from[*later as usize]).filter(|&earlier| earlier != node && earlier != NOBODY)
+        };
+        let route = Self::append(&mut self.relays, std::iter::successors(before(&peer), before), hash_size);
+        let fits = route.hops < 64 && usize::from(route.hops) * usize::from(hash_size) <= MAX_PATH_BYTES;
+        self.set(node, peer, (fits && self.reached_from[peer as usize] != NOBODY).then_some(route));
+        self.reached.drain(..).for_each(|visited| self.reached_from[visited as usize] = NOBODY);
+    }
+}

@@ -1,0 +1,162 @@
+//! Each node's settings as its firmware applies them. A gate that a role or release lacks is set
+//! so that it never closes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::keyed::Key;
+use crate::meshcore::frame::MAX_FRAME_BYTES;
+use crate::meshcore::{Firmware, Role};
+use crate::plan::NodeKey;
+use crate::sim::channel::Sensing;
+use crate::sim::roster::{Member, Roster};
+use crate::sim::scenario::{Radio, Timing};
+use crate::sim::traffic::Traffic;
+use crate::sim::{Mechanism, Without};
+use crate::units::{Db, Dbm};
+
+/// The firmware never takes the noise floor to be lower.
+const LOWEST_MEASURED_NOISE: Dbm = Dbm(-120.0);
+/// Large enough to be no limit, and small enough that a runaway queue stays searchable.
+const UNLIMITED_POOL: u16 = 4096;
+
+#[derive(Clone)]
+pub struct Setup {
+    pub(super) nodes: Vec<Config>,
+}
+
+#[derive(Clone)]
+pub(super) struct Config {
+    pub key: Key,
+    pub timing: Arc<Timing>,
+    /// A bit for each region that it relays; bit 0 is for unscoped floods.
+    pub regions: u128,
+    pub duty: f64,
+    pub tx_delay: f32,
+    pub direct_tx_delay: f32,
+    pub rx_delay: f32,
+    pub snr_floor_db: f32,
+    pub sensing: Sensing,
+    /// Its key's first three bytes, the first one highest.
+    pub prefix: u32,
+    pub pool_slots: u16,
+    pub least_airtime_ms: u16,
+    pub role: Role,
+    pub firmware: Firmware,
+    pub repeat: bool,
+    pub multi_acks: bool,
+    pub scoring_sf: u8,
+    pub largest_hash: u8,
+    pub flood_max: u8,
+    pub flood_max_unscoped: u8,
+    pub flood_max_advert: u8,
+    /// By hash size less one: how often its prefix may be in a path before it refuses; zero for no check.
+    pub loop_limits: [u8; 3],
+    /// By hash size less one: whether another relay has the same prefix.
+    pub shares_prefix: [bool; 3],
+    /// What it floods its own replies with.
+    pub own_hash_size: u8,
+    pub own_region: u8,
+}
+
+impl Config {
+    /// The firmware's own estimate, which all its timers use.
+    #[inline(always)]
+    pub fn airtime_ms(&self, frame_bytes: usize) -> u32 {
+        (self.timing.airtime[frame_bytes.min(MAX_FRAME_BYTES)].millis() as u32).max(self.least_airtime_ms.into())
+    }
+
+    #[inline(always)]
+    pub fn prefix(&self, hash_size: u8) -> u32 {
+        self.prefix >> (8 * (3 - hash_size))
+    }
+
+    fn new(node: u32, member: &Member<'_>, radio: &Radio, traffic: &Traffic, without: Without) -> Self {
+        let (settings, role) = (&*member.settings, member.role);
+        let uses = |key| settings.uses(role, key);
+        let hop_limit = |key, limit| if uses(key) { limit } else { u8::MAX };
+        let loop_limit = |size| {
+            settings
+                .loop_detect
+                .limit(size)
+                .filter(|_| uses(NodeKey::LoopDetect) && without.keeps(Mechanism::LoopDetect))
+        };
+        let (floor, noise) = (settings.modem().snr_floor(), settings.noise());
+        let energy = match settings.int_thresh_db {
+            threshold @ 1.. if uses(NodeKey::InterferenceThreshold) => {
+                let trigger = Dbm(noise.0.max(LOWEST_MEASURED_NOISE.0)) + Db(threshold.into());
+                (((trigger - noise).ratio() - 1.0) / floor.ratio()) as f32
+            }
+            _ => f32::INFINITY,
+        };
+        let [first, second, third] = member.prefix;
+        let (own_hash_size, own_region) = traffic.flood_style(node);
+        Self {
+            key: member.key,
+            timing: Arc::clone(&radio.timing),
+            regions: if uses(NodeKey::Regions) {
+                traffic.region_bits(&settings.regions) | u128::from(settings.relay_unscoped)
+            } else {
+                u128::MAX
+            },
+            duty: if without.keeps(Mechanism::DutyBudget) { settings.duty_limit_percent() / 100.0 } else { 1.0 },
+            tx_delay: if uses(NodeKey::TxDelay) { settings.tx_delay as f32 } else { 0.5 },
+            direct_tx_delay: if uses(NodeKey::DirectTxDelay) { settings.direct_tx_delay as f32 } else { 0.2 },
+            rx_delay: settings.rx_delay as f32,
+            snr_floor_db: floor.0 as f32,
+            sensing: Sensing { activity_scan: settings.cad && uses(NodeKey::Cad), energy },
+            prefix: u32::from_be_bytes([0, first, second, third]),
+            pool_slots: if without.keeps(Mechanism::PoolLimit) { role.pool_slots() as u16 } else { UNLIMITED_POOL },
+            least_airtime_ms: settings.chip.least_airtime_ms() as u16,
+            role,
+            firmware: settings.firmware,
+            repeat: settings.repeat,
+            multi_acks: settings.multi_acks,
+            scoring_sf: settings.chip.scoring_sf(settings.sf),
+            largest_hash: if settings.firmware.has_long_hashes() { 3 } else { 1 },
+            flood_max: hop_limit(NodeKey::FloodMax, settings.flood_max),
+            flood_max_unscoped: hop_limit(NodeKey::FloodMaxUnscoped, settings.flood_max_unscoped),
+            flood_max_advert: hop_limit(NodeKey::FloodMaxAdvert, settings.flood_max_advert),
+            loop_limits: [1, 2, 3].map(|size| loop_limit(size).unwrap_or(0) as u8),
+            shares_prefix: [false; 3],
+            own_hash_size,
+            own_region,
+        }
+    }
+}
+
+impl Setup {
+    pub(in crate::sim) fn new(roster: &Roster<'_>, radios: &[Radio], traffic: &Traffic, without: Without) -> Self {
+        let members = roster.members.iter().zip(radios).zip(0..);
+        let mut nodes: Vec<_> =
+            members.map(|((member, radio), node)| Config::new(node, member, radio, traffic, without)).collect();
+        for size in 1..=3 {
+            let mut holders = HashMap::<u32, usize>::new();
+            nodes
+                .iter()
+                .filter(|node| node.repeat)
+                .for_each(|node| *holders.entry(node.prefix(size)).or_default() += 1);
+            for node in &mut nodes {
+                node.shares_prefix[usize::from(size) - 1] = holders.get(&node.prefix(size)) > Some(&1);
+            }
+        }
+        Self { nodes }
+    }
+
+    /// Whether the node passes on floods of `region`, hops and loops aside.
+    pub fn relays(&self, node: u32, region: u8) -> bool {
+        let config = &self.nodes[node as usize];
+        config.repeat
+            && config.regions >> region & 1 == 1
+            && config.flood_max > 0
+            && (region > 0 || config.flood_max_unscoped > 0)
+    }
+
+    pub fn duty(&self, node: usize) -> f64 {
+        self.nodes[node].duty
+    }
+
+    pub fn pool_slots(&self, node: usize) -> u16 {
+        self.nodes[node].pool_slots
+    }
+}

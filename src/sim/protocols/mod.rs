@@ -1,0 +1,45 @@
+//! What nodes do with the air, and the two traits that join that to the engine.
+
+pub mod meshcore;
+
+use super::channel::Sensing;
+use super::{Content, Message, Outcome, Reception, Recorder};
+use crate::keyed::Key;
+use crate::units::Time;
+
+/// What the engine offers a protocol.
+pub trait Medium {
+    type Recorder: Recorder;
+
+    fn now(&self) -> Time;
+    fn message(&self, index: u32) -> &Message;
+    fn recorder(&mut self) -> &mut Self::Recorder;
+    /// Timers that are due together fire in order of node, then of token.
+    fn set_timer(&mut self, node: u32, at: Time, token: u32);
+    /// False while the node is sending, and once the trial has stopped.
+    fn can_send(&self, node: u32) -> bool;
+    fn is_channel_busy(&mut self, node: u32, sensing: Sensing) -> bool;
+    /// Starts a frame of the packet with this key, and returns when it ends.
+    fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content) -> Time;
+
+    #[inline(always)]
+    fn record(&mut self, reception: Reception, outcome: Outcome) {
+        if reception.measured {
+            self.recorder().received(reception, outcome);
+        }
+    }
+}
+
+/// The state and behaviour of every node in a trial.
+pub trait Protocol {
+    fn reset(&mut self);
+    /// A message of the trial's traffic is due at its sender.
+    fn on_message(&mut self, medium: &mut impl Medium, index: u32);
+    /// The frame that `sender` has just finished was decoded. The protocol must
+    /// [`Medium::record`] the reception once, now or later.
+    fn on_frame(&mut self, medium: &mut impl Medium, sender: u32, reception: Reception);
+    /// The node's radio is free again.
+    fn on_sent(&mut self, medium: &mut impl Medium, node: u32);
+    fn on_timer(&mut self, medium: &mut impl Medium, node: u32, token: u32);
+    fn on_power_loss(&mut self, medium: &mut impl Medium, node: u32);
+}

@@ -1,0 +1,59 @@
+//! Listeners to a trial. The engine only reports; what is counted or kept is decided here.
+
+mod latencies;
+mod tally;
+mod trace;
+
+pub use latencies::Latencies;
+pub use tally::{NodeTally, Tally, Totals, TrialTally};
+pub use trace::{AirLog, Trace, TracedReception};
+
+use super::{Content, Message, Outcome, Transmission};
+use crate::units::Time;
+
+/// One frame at one listener.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reception {
+    /// The frame's serial number.
+    pub frame: u32,
+    pub listener: u32,
+    /// After fading, relative to the listener's decoding floor.
+    pub power: f32,
+    pub measured: bool,
+}
+
+/// It hears of every frame, but of the rest only for measured traffic. It cannot affect the trial.
+pub trait Recorder {
+    fn begin(&mut self, messages: &[Message]);
+    fn transmitted(&mut self, frame: &Transmission, content: Content);
+    /// A sender that spoilt the reception that is reported next.
+    fn blamed(&mut self, _culprit: u32) {}
+    fn received(&mut self, _reception: Reception, _outcome: Outcome) {}
+    /// A node read a user's message. It may do so again, if it has forgotten the first time.
+    fn delivered(&mut self, _message: u32, _node: u32, _at: Time) {}
+    /// A message's sender got the ACK for it.
+    fn confirmed(&mut self, _message: u32, _at: Time) {}
+    fn finish(&mut self) {}
+}
+
+macro_rules! to_both {
+    ($($method:ident($($argument:ident: $type:ty),*);)+) => {$(
+        #[inline(always)]
+        fn $method(&mut self, $($argument: $type),*) {
+            self.0.$method($($argument),*);
+            self.1.$method($($argument),*);
+        }
+    )+};
+}
+
+impl<A: Recorder, B: Recorder> Recorder for (A, B) {
+    to_both! {
+        begin(messages: &[Message]);
+        transmitted(frame: &Transmission, content: Content);
+        blamed(culprit: u32);
+        received(reception: Reception, outcome: Outcome);
+        delivered(message: u32, node: u32, at: Time);
+        confirmed(message: u32, at: Time);
+        finish();
+    }
+}

@@ -1,0 +1,230 @@
+//! Counts. Once its buffers have grown to the size of a trial, it allocates nothing.
+
+use super::{Latencies, Reception, Recorder};
+use crate::choice::Choice;
+use crate::sim::{Content, Message, MessageKind, Outcome, PacketKind, Scenario, Transmission};
+use crate::units::Time;
+
+const OUTCOMES: usize = Outcome::ALL.len();
+
+/// The counts of one trial that get an interval. "Addressed" messages have one addressee.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TrialTally {
+    pub channel_messages: u64,
+    pub channel_audience: u64,
+    pub channel_deliveries: u64,
+    pub addressed_messages: u64,
+    pub addressed_audience: u64,
+    pub addressed_deliveries: u64,
+    pub confirmed: u64,
+    pub adverts: u64,
+    pub advert_deliveries: u64,
+    pub transmissions: u64,
+    pub receptions: u64,
+    pub airtime: Time,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeTally {
+    pub outcomes: [u64; OUTCOMES],
+    /// Messages that it read, and messages that were meant for it.
+    pub deliveries: u64,
+    pub expected: u64,
+    pub collisions_caused: u64,
+    pub transmissions: u64,
+    pub airtime: Time,
+    /// Relays that were some listener's first copy, and relays that were nobody's.
+    pub unique_relays: u64,
+    pub redundant_relays: u64,
+    /// The first copies that came from it, its own packets included.
+    pub first_copies: u64,
+}
+
+/// Sums over trials.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Totals {
+    pub nodes: Vec<NodeTally>,
+    pub airtime_by_kind: [Time; PacketKind::ALL.len()],
+    pub channel_latency: Latencies,
+    pub arrival_latency: Latencies,
+    pub confirmation_latency: Latencies,
+}
+
+pub struct Tally<'a> {
+    scenario: &'a Scenario,
+    /// Of the last trial.
+    pub trial: TrialTally,
+    pub totals: Totals,
+    messages: Vec<Message>,
+    /// A bit for each message and node.
+    read: Vec<u64>,
+    frames: Vec<Sent>,
+}
+
+struct Sent {
+    sender: u32,
+    first_copies: u32,
+    kind: PacketKind,
+    is_relay: bool,
+    measured: bool,
+}
+
+impl Totals {
+    pub fn merge(&mut self, other: &Self) {
+        self.nodes.resize(self.nodes.len().max(other.nodes.len()), NodeTally::default());
+        for (node, more) in self.nodes.iter_mut().zip(&other.nodes) {
+            node.outcomes.iter_mut().zip(more.outcomes).for_each(|(count, more)| *count += more);
+            node.deliveries += more.deliveries;
+            node.expected += more.expected;
+            node.collisions_caused += more.collisions_caused;
+            node.transmissions += more.transmissions;
+            node.airtime += more.airtime;
+            node.unique_relays += more.unique_relays;
+            node.redundant_relays += more.redundant_relays;
+            node.first_copies += more.first_copies;
+        }
+        self.airtime_by_kind.iter_mut().zip(other.airtime_by_kind).for_each(|(airtime, more)| *airtime += more);
+        self.channel_latency.merge(&other.channel_latency);
+        self.arrival_latency.merge(&other.arrival_latency);
+        self.confirmation_latency.merge(&other.confirmation_latency);
+    }
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(scenario: &'a Scenario) -> Self {
+        let totals = Totals { nodes: vec![NodeTally::default(); scenario.node_count()], ..Totals::default() };
+        Self {
+            scenario,
+            trial: TrialTally::default(),
+            totals,
+            messages: Vec::new(),
+            read: Vec::new(),
+            frames: Vec::new(),
+        }
+    }
+
+    /// Whether `node` read `message` in the last trial, and was among its audience.
+    pub fn has_read(&self, message: usize, node: usize) -> bool {
+        let bit = message * self.totals.nodes.len() + node;
+        self.read[bit / 64] >> (bit % 64) & 1 == 1
+    }
+
+    /// The last trial's messages.
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    fn expect(&mut self, messages: &[Message]) {
+        let (traffic, nodes, trial) = (&self.scenario.traffic, &mut self.totals.nodes, &mut self.trial);
+        let mut by_region = [0; 128];
+        for message in messages.iter().filter(|message| message.measured) {
+            let audience = u64::from(traffic.audience(message));
+            match message.kind {
+                MessageKind::Channel => {
+                    (trial.channel_messages, trial.channel_audience) =
+                        (trial.channel_messages + 1, trial.channel_audience + audience);
+                    by_region[usize::from(message.region)] += 1;
+                    continue;
+                }
+                MessageKind::Direct { to } | MessageKind::Alert { to, .. } => nodes[to as usize].expected += 1,
+                MessageKind::RoomPost { room, .. } => {
+                    let readers = traffic.clients(room).filter(|&client| client != message.from).chain([room]);
+                    readers.for_each(|reader| nodes[reader as usize].expected += 1);
+                }
+                MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Background => {
+                    trial.adverts += 1;
+                    continue;
+                }
+            }
+            (trial.addressed_messages, trial.addressed_audience) =
+                (trial.addressed_messages + 1, trial.addressed_audience + audience);
+        }
+        for (count, region) in
+            by_region.into_iter().take(traffic.region_count()).zip(0..).filter(|(count, _)| *count > 0)
+        {
+            nodes
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(tally, node)| tally.expected += count * u64::from(traffic.is_member(node, region)));
+        }
+        for own in messages.iter().filter(|message| message.measured && message.kind == MessageKind::Channel) {
+            nodes[own.from as usize].expected -= u64::from(traffic.is_member(own.from, own.region));
+        }
+    }
+}
+
+impl Recorder for Tally<'_> {
+    fn begin(&mut self, messages: &[Message]) {
+        self.trial = TrialTally::default();
+        self.messages.clear();
+        self.messages.extend_from_slice(messages);
+        self.read.clear();
+        self.read.resize((messages.len() * self.totals.nodes.len()).div_ceil(64), 0);
+        self.frames.clear();
+        self.expect(messages);
+    }
+
+    #[inline(always)]
+    fn transmitted(&mut self, frame: &Transmission, Content { kind, is_relay, .. }: Content) {
+        self.frames.push(Sent { sender: frame.sender, first_copies: 0, kind, is_relay, measured: frame.measured });
+        if frame.measured {
+            let (node, airtime) = (&mut self.totals.nodes[frame.sender as usize], frame.end - frame.start);
+            node.transmissions += 1;
+            node.airtime += airtime;
+            self.totals.airtime_by_kind[kind.index()] += airtime;
+            self.trial.transmissions += 1;
+            self.trial.airtime += airtime;
+        }
+    }
+
+    #[inline(always)]
+    fn blamed(&mut self, culprit: u32) {
+        self.totals.nodes[culprit as usize].collisions_caused += 1;
+    }
+
+    #[inline(always)]
+    fn received(&mut self, reception: Reception, outcome: Outcome) {
+        self.trial.receptions += 1;
+        self.totals.nodes[reception.listener as usize].outcomes[outcome.index()] += 1;
+        if outcome.is_first_copy() {
+            self.frames[reception.frame as usize].first_copies += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn delivered(&mut self, index: u32, node: u32, at: Time) {
+        let message = &self.messages[index as usize];
+        let is_channel = message.kind == MessageKind::Channel;
+        let bit = index as usize * self.totals.nodes.len() + node as usize;
+        let (word, mask) = (&mut self.read[bit / 64], 1 << (bit % 64));
+        if *word & mask != 0
+            || (is_channel && (node == message.from || !self.scenario.traffic.is_member(node, message.region)))
+        {
+            return;
+        }
+        *word |= mask;
+        self.totals.nodes[node as usize].deliveries += 1;
+        if is_channel {
+            self.trial.channel_deliveries += 1;
+            self.totals.channel_latency.add(at - message.at);
+        } else {
+            self.trial.addressed_deliveries += 1;
+            self.totals.arrival_latency.add(at - message.at);
+        }
+    }
+
+    fn confirmed(&mut self, message: u32, at: Time) {
+        self.trial.confirmed += 1;
+        self.totals.confirmation_latency.add(at - self.messages[message as usize].at);
+    }
+
+    fn finish(&mut self) {
+        for frame in self.frames.iter().filter(|frame| frame.measured) {
+            let node = &mut self.totals.nodes[frame.sender as usize];
+            node.first_copies += u64::from(frame.first_copies);
+            node.unique_relays += u64::from(frame.is_relay & (frame.first_copies > 0));
+            node.redundant_relays += u64::from(frame.is_relay & (frame.first_copies == 0));
+            self.trial.advert_deliveries += u64::from(frame.first_copies) * u64::from(frame.kind == PacketKind::Advert);
+        }
+    }
+}

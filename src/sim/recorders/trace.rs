@@ -1,0 +1,69 @@
+//! Recorders that keep a trial's events rather than count them.
+
+use super::{Reception, Recorder};
+use crate::sim::{Content, Message, Outcome, Transmission};
+use crate::units::Time;
+
+/// What was on air, and when.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AirLog {
+    pub messages: Vec<Message>,
+    /// In order of serial number, which is the order of their starts.
+    pub frames: Vec<(Transmission, Content)>,
+}
+
+/// Every event of the last trial.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trace {
+    pub air: AirLog,
+    pub receptions: Vec<TracedReception>,
+    /// Message, node and time.
+    pub deliveries: Vec<(u32, u32, Time)>,
+    pub confirmations: Vec<(u32, Time)>,
+    culprits: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TracedReception {
+    pub reception: Reception,
+    pub outcome: Outcome,
+    pub culprits: Vec<u32>,
+}
+
+impl Recorder for AirLog {
+    fn begin(&mut self, messages: &[Message]) {
+        messages.clone_into(&mut self.messages);
+        self.frames.clear();
+    }
+
+    fn transmitted(&mut self, frame: &Transmission, content: Content) {
+        self.frames.push((*frame, content));
+    }
+}
+
+impl Recorder for Trace {
+    fn begin(&mut self, messages: &[Message]) {
+        *self = Self::default();
+        self.air.begin(messages);
+    }
+
+    fn transmitted(&mut self, frame: &Transmission, content: Content) {
+        self.air.transmitted(frame, content);
+    }
+
+    fn blamed(&mut self, culprit: u32) {
+        self.culprits.push(culprit);
+    }
+
+    fn received(&mut self, reception: Reception, outcome: Outcome) {
+        self.receptions.push(TracedReception { reception, outcome, culprits: std::mem::take(&mut self.culprits) });
+    }
+
+    fn delivered(&mut self, message: u32, node: u32, at: Time) {
+        self.deliveries.push((message, node, at));
+    }
+
+    fn confirmed(&mut self, message: u32, at: Time) {
+        self.confirmations.push((message, at));
+    }
+}

@@ -1,0 +1,211 @@
+//! Everything that is the same in every trial.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::channel::{Fades, Rules};
+use super::protocols::meshcore;
+use super::roster::Roster;
+use super::traffic::{Message, Traffic};
+use super::wiring::{Tier, Wiring};
+use super::{Without, steady};
+use crate::error::Result;
+use crate::keyed::Key;
+use crate::meshcore::frame::MAX_FRAME_BYTES;
+use crate::network::Network;
+use crate::plan::{ChannelModel, DutyAtStart};
+use crate::progress::Progress;
+use crate::radio::Modem;
+use crate::units::Time;
+
+/// Whatever is still queued this long after the last message is never sent.
+const DRAIN_LIMIT: Time = Time::from_seconds(3600.0);
+
+#[derive(Clone)]
+pub struct Scenario {
+    /// The network's nodes come first, in its order; any assumed handhelds follow.
+    pub plan_nodes: usize,
+    pub span: Span,
+    /// The nodes whose load is above their duty limit, and whose budget therefore starts empty.
+    pub duty_bound: Vec<u32>,
+    pub(super) model: ChannelModel,
+    pub(super) rules: Rules,
+    pub(super) radios: Vec<Radio>,
+    pub(super) wiring: Wiring,
+    pub(super) traffic: Traffic,
+    pub(super) meshcore: meshcore::Setup,
+    /// Node, and when it goes off and comes back, from the start of the measured span.
+    pub(super) outages: Vec<(u32, Time, Time)>,
+}
+
+/// A trial's phases. Unmeasured traffic runs for `margin` before and after the measured span.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    pub margin: Time,
+    pub duration: Time,
+    hard_stop: Option<Time>,
+}
+
+impl Span {
+    pub fn start(&self) -> Time {
+        self.margin
+    }
+
+    pub fn end(&self) -> Time {
+        self.margin + self.duration
+    }
+
+    /// No frame starts after this.
+    pub fn stop(&self) -> Time {
+        self.hard_stop.map_or(self.end() + self.margin + DRAIN_LIMIT, |stop| self.start() + stop)
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Radio {
+    pub key: Key,
+    pub timing: Arc<Timing>,
+}
+
+/// How long the parts of a frame last, for one modem and preamble length.
+pub(super) struct Timing {
+    pub modem: Modem,
+    preamble_symbols: u16,
+    pub symbol: Time,
+    pub preamble: Time,
+    /// By frame length.
+    pub airtime: [Time; MAX_FRAME_BYTES + 1],
+}
+
+impl Timing {
+    pub fn new(modem: Modem, preamble_symbols: u16) -> Self {
+        let airtime = std::array::from_fn(|bytes| modem.airtime(preamble_symbols, bytes));
+        Self {
+            modem,
+            preamble_symbols,
+            symbol: modem.symbol_time(),
+            preamble: modem.preamble_time(preamble_symbols),
+            airtime,
+        }
+    }
+}
+
+impl Scenario {
+    pub fn new(network: &Network, without: Without, progress: &Progress) -> Result<Self> {
+        let (plan, roster) = (&network.plan, Roster::new(network));
+        let rules = Rules {
+            capture: plan.channel.capture_db.ratio() as f32,
+            fades: Arc::new(Fades::new(&plan.channel)),
+            without,
+        };
+        let (radios, traffic) = (radios(&roster), Traffic::new(network, &roster)?);
+        let outages = plan.outages.iter().filter_map(|outage| {
+            let until = outage.until_s.map_or(Time::NEVER, Time::from_seconds);
+            Some((network.index_of(outage.node)? as u32, Time::from_seconds(outage.from_s), until))
+        });
+        let mut scenario = Self {
+            plan_nodes: network.nodes.len(),
+            span: Span {
+                margin: Time::from_seconds(plan.trial.warm_up_s),
+                duration: Time::from_seconds(plan.trial.duration_s),
+                hard_stop: plan.trial.hard_stop_s.map(Time::from_seconds),
+            },
+            duty_bound: Vec::new(),
+            model: plan.channel.model,
+            wiring: Wiring::new(network, &roster, &rules),
+            meshcore: meshcore::Setup::new(&roster, &radios, &traffic, without),
+            outages: outages.collect(),
+            rules,
+            radios,
+            traffic,
+        };
+        scenario.traffic.check_size(scenario.span, scenario.node_count())?;
+        if plan.trial.duty_at_start == DutyAtStart::Steady {
+            steady::bind_duty_limits(&mut scenario, progress)?;
+        }
+        Ok(scenario)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.radios.len()
+    }
+
+    /// One trial's messages, in order of time.
+    pub fn messages(&self, trial: Key, messages: &mut Vec<Message>) {
+        self.traffic.generate(trial, self.span, !self.duty_bound.is_empty(), messages);
+    }
+
+    /// A channel message like those that people send, from any node.
+    pub fn typical_message(&self, from: u32, at: Time, key: Key) -> Message {
+        self.traffic.typical_message(from, at, key)
+    }
+
+    /// How many nodes `message` is meant for.
+    pub fn audience(&self, message: &Message) -> u32 {
+        self.traffic.audience(message)
+    }
+
+    pub fn is_member(&self, node: u32, region: u8) -> bool {
+        self.traffic.is_member(node, region)
+    }
+
+    /// Whether the node passes on a flood of `region` that comes straight from its sender.
+    pub fn relays(&self, node: u32, region: u8) -> bool {
+        self.meshcore.relays(node, region)
+    }
+
+    /// The share of the audience that a flood could reach with the air to itself and no hop limits,
+    /// weighted as the traffic is. `None` without channel messages.
+    pub fn reachable_share(&self) -> Option<f64> {
+        let tier = if self.model == ChannelModel::Classic { Tier::Link } else { Tier::Audible };
+        let (mut reached, mut audience) = (0.0, 0.0);
+        let senders = self.traffic.channel_senders(self.span);
+        // Sixty-four floods at once, one to a bit.
+        for batch in senders.chunk_by(|a, b| a.region == b.region).flat_map(|same_region| same_region.chunks(64)) {
+            let region = batch[0].region;
+            let (mut heard, mut passed_on) = (vec![0_u64; self.node_count()], vec![0_u64; self.node_count()]);
+            let mut waiting: VecDeque<_> =
+                batch.iter().enumerate().map(|(bit, sender)| (sender.node, Some(1 << bit))).collect();
+            while let Some((node, own)) = waiting.pop_front() {
+                if own.is_none() {
+                    passed_on[node as usize] = heard[node as usize];
+                }
+                let floods = own.unwrap_or(heard[node as usize]);
+                for edge in self.wiring.down_to(node, tier) {
+                    let listener = edge.listener as usize;
+                    let is_idle = heard[listener] == passed_on[listener];
+                    heard[listener] |= floods;
+                    if is_idle && heard[listener] != passed_on[listener] && self.meshcore.relays(edge.listener, region)
+                    {
+                        waiting.push_back((edge.listener, None));
+                    }
+                }
+            }
+            for (bit, sender) in batch.iter().enumerate() {
+                let members = (0..self.plan_nodes as u32)
+                    .filter(|&node| node != sender.node && self.traffic.is_member(node, region));
+                reached += sender.messages
+                    * members.clone().filter(|&node| heard[node as usize] >> bit & 1 == 1).count() as f64;
+                audience += sender.messages * members.count() as f64;
+            }
+        }
+        (audience > 0.0).then(|| reached / audience)
+    }
+}
+
+fn radios(roster: &Roster<'_>) -> Vec<Radio> {
+    let mut timings: Vec<Arc<Timing>> = Vec::new();
+    (roster.members.iter())
+        .map(|member| {
+            let (modem, preamble_symbols) =
+                (member.settings.modem(), member.settings.firmware.preamble_symbols(member.settings.sf));
+            let known =
+                timings.iter().position(|timing| timing.modem == modem && timing.preamble_symbols == preamble_symbols);
+            let index = known.unwrap_or_else(|| {
+                timings.push(Arc::new(Timing::new(modem, preamble_symbols)));
+                timings.len() - 1
+            });
+            Radio { key: member.key, timing: Arc::clone(&timings[index]) }
+        })
+        .collect()
+}

@@ -1,0 +1,237 @@
+//! From the plan's description of traffic to its senders.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Burst, Habits, Message, MessageKind, NodeTraffic, Person, Sensor, Timer, Traffic};
+use crate::error::{Error, Result};
+use crate::keyed::{Key, Purpose};
+use crate::meshcore::{Role, frame};
+use crate::network::Network;
+use crate::plan::{self, NodeKey, Plan};
+use crate::sim::roster::{Member, Roster};
+use crate::units::Time;
+
+const REGION_LIMIT: usize = 127;
+const ROOM_CLIENTS: usize = 20;
+
+fn gap(per_hour: f64) -> Option<f64> {
+    (per_hour > 0.0).then(|| 3600.0 / per_hour)
+}
+
+fn bare(region: &str) -> &str {
+    region.strip_prefix('#').unwrap_or(region)
+}
+
+/// The plan's traffic settings, then each group's.
+fn settings_by_group(plan: &Plan) -> Vec<plan::Traffic> {
+    let of_group = |group: &plan::Group| {
+        let mut settings = plan::Traffic { people: None, ..plan.traffic.clone() };
+        group.traffic.apply(&mut settings);
+        settings
+    };
+    std::iter::once(plan.traffic.clone()).chain(plan.groups.iter().map(of_group)).collect()
+}
+
+impl Traffic {
+    pub(in crate::sim) fn new(network: &Network, roster: &Roster<'_>) -> Result<Self> {
+        let (plan, members) = (&network.plan, &roster.members);
+        let settings = settings_by_group(plan);
+        let mut traffic = Self::default();
+        traffic.name_regions(plan, &settings, members)?;
+
+        // A node in several groups belongs to the last.
+        let mut group_of: Vec<_> = members.iter().map(|member| (member.role == Role::Companion).then_some(0)).collect();
+        for (index, group) in plan.groups.iter().enumerate() {
+            group
+                .members
+                .iter()
+                .filter_map(|&id| network.index_of(id))
+                .for_each(|node| group_of[node] = Some(index + 1));
+        }
+        traffic.nodes = members
+            .iter()
+            .zip(&group_of)
+            .map(|(member, group)| traffic.describe(member, group.map(|group| &settings[group])))
+            .collect();
+        traffic.region_sizes = (0..=traffic.regions.len() as u8)
+            .map(|region| (0..members.len() as u32).filter(|&node| traffic.is_member(node, region)).count() as u32)
+            .collect();
+
+        for (group, settings) in settings.iter().enumerate() {
+            let devices: Vec<_> = (0..members.len()).filter(|&node| group_of[node] == Some(group)).collect();
+            let people = if roster.assumed_people > 0 { Some(roster.assumed_people) } else { settings.people };
+            traffic.add_people(members, devices, people, settings);
+        }
+        traffic.join_rooms(members);
+        traffic.add_timers(network, members);
+        traffic.add_listed(network, members);
+        let habits_of = |name: &String| plan.groups.iter().position(|group| group.name == *name).map(|index| index + 1);
+        traffic.bursts = (plan.bursts.iter())
+            .map(|burst| Burst {
+                at: Time::from_seconds(burst.at_s),
+                over: Time::from_seconds(burst.over_s),
+                messages: burst.messages,
+                habits: burst.group.as_ref().and_then(habits_of),
+            })
+            .collect();
+        Ok(traffic)
+    }
+
+    fn name_regions(&mut self, plan: &Plan, settings: &[plan::Traffic], members: &[Member<'_>]) -> Result<()> {
+        let scopes = (settings.iter().map(|settings| &settings.region))
+            .chain(plan.messages.iter().map(|message| &message.region))
+            .chain(members.iter().map(|member| &member.settings.default_region));
+        let names: BTreeSet<&str> = scopes.flatten().map(|name| bare(name)).collect();
+        if names.len() > REGION_LIMIT {
+            return Err(Error::BadInput(format!(
+                "traffic is scoped to {} regions, and the limit is {REGION_LIMIT}",
+                names.len()
+            )));
+        }
+        self.regions = names.into_iter().map(str::to_owned).collect();
+        Ok(())
+    }
+
+    fn region_number(&self, name: Option<&String>) -> u8 {
+        name.and_then(|name| self.regions.iter().position(|region| region == bare(name)))
+            .map_or(0, |index| index as u8 + 1)
+    }
+
+    /// A node that people use floods as they do; any other, as it floods its adverts.
+    fn describe(&self, member: &Member<'_>, people: Option<&plan::Traffic>) -> NodeTraffic {
+        let settings = &member.settings;
+        let (hash_size, region) = people
+            .map_or((settings.advert_hash_size, &settings.default_region), |people| (people.hash_size, &people.region));
+        NodeTraffic {
+            membership: if member.host.is_none() { self.region_bits(&settings.member_of) | 1 } else { 0 },
+            hash_size: if settings.firmware.has_long_hashes() { hash_size } else { 1 },
+            region: self.region_number(region.as_ref()),
+            name_bytes: member.name_bytes as u8,
+        }
+    }
+
+    /// Deals `people` out among `devices`; one each if the number is not given.
+    fn add_people(
+        &mut self,
+        members: &[Member<'_>],
+        mut devices: Vec<usize>,
+        people: Option<u32>,
+        settings: &plan::Traffic,
+    ) {
+        let habits = self.habits.len();
+        self.habits.push(Habits {
+            gaps: [
+                (Purpose::ChannelMessage, gap(settings.channel_per_hour)),
+                (Purpose::DirectMessage, gap(settings.direct_per_hour)),
+                (Purpose::RoomPost, gap(settings.room_posts_per_hour)),
+            ],
+            text_bytes: settings.text_bytes,
+            known_routes: settings.known_routes_percent / 100.0,
+        });
+        devices.sort_by_key(|&node| members[node].key);
+        let seats = (0..).flat_map(|seat| devices.iter().map(move |&node| (node, seat)));
+        for (node, seat) in
+            seats.take(if devices.is_empty() { 0 } else { people.map_or(devices.len(), |people| people as usize) })
+        {
+            self.people.push(Person { node: node as u32, key: members[node].key.with(seat), habits, room: None });
+            if seat == 0 {
+                self.devices.push((node as u32, members[node].key));
+            }
+        }
+    }
+
+    /// Each device that posts joins one room, picked at random, while that room has places left.
+    fn join_rooms(&mut self, members: &[Member<'_>]) {
+        let rooms: Vec<u32> =
+            (0..members.len() as u32).filter(|&node| members[node as usize].role == Role::Room).collect();
+        let (mut room_of, mut taken) = (HashMap::new(), HashMap::<u32, usize>::new());
+        for person in self.people.iter_mut().filter(|person| self.habits[person.habits].gaps[2].1.is_some()) {
+            person.room = *room_of.entry(person.node).or_insert_with(|| {
+                let open = rooms.iter().filter(|&room| *room != person.node && taken.get(room) != Some(&ROOM_CLIENTS));
+                let room =
+                    *open.max_by_key(|&&room| members[person.node as usize].key.and(members[room as usize].key))?;
+                *taken.entry(room).or_default() += 1;
+                self.clients.push((room, person.node));
+                Some(room)
+            });
+        }
+        self.clients.sort_unstable();
+    }
+
+    pub(super) fn template(&self, from: u32, key: Key, kind: MessageKind, payload_bytes: usize) -> Message {
+        let (hash_size, region) = self.flood_style(from);
+        Message {
+            at: Time::ZERO,
+            from,
+            key,
+            kind,
+            payload_bytes: payload_bytes as u8,
+            hash_size,
+            region,
+            is_route_known: false,
+            measured: false,
+        }
+    }
+
+    fn add_timers(&mut self, network: &Network, members: &[Member<'_>]) {
+        for (member, node) in members.iter().zip(0..) {
+            let settings = &member.settings;
+            let adverts = [
+                (Purpose::FloodAdvert, MessageKind::FloodAdvert, settings.flood_advert_hours * 3600.0),
+                (Purpose::LocalAdvert, MessageKind::LocalAdvert, settings.advert_minutes * 60.0),
+            ];
+            let advertises = network.plan.traffic.adverts && settings.uses(member.role, NodeKey::AdvertInterval);
+            for (purpose, kind, seconds) in adverts.into_iter().filter(|advert| advertises && advert.2 > 0.0) {
+                let message = self.template(
+                    node,
+                    member.key.to(purpose),
+                    kind,
+                    frame::advert_payload(member.name_bytes, member.is_placed),
+                );
+                self.timers.push(Timer { message, period: Time::from_seconds(seconds), first: None });
+            }
+            if let Some(gap) = gap(settings.alerts_per_hour).filter(|_| member.role == Role::Sensor) {
+                self.sensors.push(Sensor { node, key: member.key, gap, urgent: settings.urgent_alerts });
+            }
+        }
+        for background in &network.plan.background {
+            let Some(node) = network.index_of(background.from) else { continue };
+            let first = Time::from_seconds(background.at_s);
+            let key = members[node].key.to(Purpose::Background).with(first.0);
+            let message = self.template(node as u32, key, MessageKind::Background, background.frame_bytes.into());
+            self.timers.push(Timer {
+                message,
+                period: background.every_s.map_or(Time::NEVER, Time::from_seconds),
+                first: Some(first),
+            });
+        }
+    }
+
+    fn add_listed(&mut self, network: &Network, members: &[Member<'_>]) {
+        let plan = &network.plan;
+        let mut sent = vec![0; members.len()];
+        for listed in plan.messages.iter() {
+            let Some(from) = network.index_of(listed.from) else { continue };
+            let text_bytes = listed.text.as_ref().map_or(plan.traffic.text_bytes.into(), String::len);
+            let (kind, sized_from_text) = match listed.to.and_then(|to| network.index_of(to)) {
+                Some(to) => (MessageKind::Direct { to: to as u32 }, frame::direct_text_payload(text_bytes)),
+                None => (MessageKind::Channel, frame::channel_text_payload(members[from].name_bytes, text_bytes)),
+            };
+            sent[from] += 1;
+            let key = members[from].key.to(Purpose::Listed).with(sent[from]);
+            let mut message =
+                self.template(from as u32, key, kind, listed.payload_bytes.map_or(sized_from_text, usize::from));
+            if members[from].role != Role::Companion {
+                // Whoever is typing at it, the message is not one of its adverts.
+                message.hash_size =
+                    if members[from].settings.firmware.has_long_hashes() { plan.traffic.hash_size } else { 1 };
+                message.region = self.region_number(plan.traffic.region.as_ref());
+            }
+            if listed.region.is_some() {
+                message.region = self.region_number(listed.region.as_ref());
+            }
+            self.listed.push(Message { at: Time::from_millis(listed.at_ms.into()), ..message });
+        }
+        self.listed.sort_by_key(|message| (message.at, message.from));
+    }
+}

@@ -1,0 +1,222 @@
+//! What a handheld hears under load: logged trials, played to a receiver in each cell.
+
+use rayon::prelude::*;
+
+use super::Request;
+use super::footprints::Survey;
+use super::heard::{Bits, Sensed, Strongest, members};
+use crate::error::{Error, Result};
+use crate::keyed::{Key, Purpose};
+use crate::sim::{AirLog, Audience, Message, MessageKind, PacketKind, Probe, Scenario, Transmission, simulator};
+use crate::units::Time;
+
+/// Where messages are rare, the search for enough of them ends after this many trials for each.
+const TRIALS_PER_MESSAGE: usize = 20;
+/// A chosen sender takes over one channel message in this many, which keeps the load as it was.
+const TAKEN_OVER: usize = 3;
+/// Frames this long before a message can still hold a receiver when it comes.
+const LEAD_IN: Time = Time::from_millis(3000);
+const CELLS_PER_TASK: usize = 256;
+const BUSY_INSTANTS_PER_TRIAL: usize = 256;
+const NOT_SCORED: u32 = u32::MAX;
+
+/// The part of a trial that bears on the messages being scored.
+struct Recording {
+    frames: Vec<Transmission>,
+    /// For each frame, the number of the scored message that it carries.
+    scored: Vec<u32>,
+    messages: usize,
+    frames_by_sender: Vec<Bits>,
+}
+
+impl Recording {
+    fn new(log: &AirLog, wanted: &[usize], plan_nodes: usize) -> Self {
+        let number =
+            |message: u32| wanted.binary_search(&(message as usize)).map_or(NOT_SCORED, |number| number as u32);
+        let mut windows = vec![(Time::NEVER, Time::ZERO); wanted.len()];
+        for (frame, content) in &log.frames {
+            if let Some(window) = windows.get_mut(number(content.message) as usize) {
+                *window = (window.0.min(frame.start.saturating_sub(LEAD_IN)), window.1.max(frame.end));
+            }
+        }
+        let mut recording =
+            Self { frames: Vec::new(), scored: Vec::new(), messages: wanted.len(), frames_by_sender: Vec::new() };
+        let matters = |frame: &Transmission| {
+            (frame.sender as usize) < plan_nodes
+                && windows.iter().any(|window| frame.end > window.0 && frame.start < window.1)
+        };
+        for (frame, content) in log.frames.iter().filter(|(frame, _)| matters(frame)) {
+            recording.frames.push(Transmission { serial: recording.frames.len() as u32, ..*frame });
+            recording.scored.push(if content.kind == PacketKind::Channel {
+                number(content.message)
+            } else {
+                NOT_SCORED
+            });
+        }
+        recording.frames_by_sender = vec![Bits::new(recording.frames.len()); plan_nodes];
+        for frame in &recording.frames {
+            recording.frames_by_sender[frame.sender as usize].insert(frame.serial as usize);
+        }
+        recording
+    }
+}
+
+/// Counts each scored message once.
+struct Inbox<'a> {
+    scored: &'a [u32],
+    is_awaited: Vec<bool>,
+    received: u32,
+}
+
+impl Audience for Inbox<'_> {
+    #[inline]
+    fn wants(&self, frame: &Transmission) -> bool {
+        self.is_awaited.get(self.scored[frame.serial as usize] as usize) == Some(&true)
+    }
+
+    fn decoded(&mut self, frame: &Transmission) {
+        self.is_awaited[self.scored[frame.serial as usize] as usize] = false;
+        self.received += 1;
+    }
+}
+
+fn is_channel_message(message: &Message) -> bool {
+    message.measured && message.kind == MessageKind::Channel
+}
+
+/// Gives `sender` its share of a trial's channel messages, or one of its own if there are none.
+fn hand_to(sender: u32, scenario: &Scenario, trial: Key, messages: &mut Vec<Message>) {
+    if !messages.iter().any(is_channel_message) {
+        let key = trial.to(Purpose::Probe);
+        messages.push(scenario.typical_message(
+            sender,
+            scenario.span.start() + Time(key.below(scenario.span.duration.0)),
+            key,
+        ));
+    }
+    messages
+        .iter_mut()
+        .filter(|message| is_channel_message(message))
+        .step_by(TAKEN_OVER)
+        .for_each(|message| message.from = sender);
+    messages.sort_by_key(|message| (message.at, message.from));
+}
+
+fn record(survey: &Survey<'_>, scenario: &Scenario, request: &Request) -> Result<Vec<Recording>> {
+    let missing = || Error::BadInput("the chosen sender is not in the plan".into());
+    let sender =
+        request.sender.map(|id| survey.network.index_of(id).ok_or_else(missing)).transpose()?.map(|index| index as u32);
+    let mut simulator = simulator(scenario, AirLog::default(), survey.progress);
+    let (mut recordings, mut left, mut preview) = (Vec::new(), request.messages, Vec::new());
+    for trial in (0..(TRIALS_PER_MESSAGE * request.messages) as u64).map(|trial| Key::for_trial(request.seed, trial)) {
+        scenario.messages(trial, &mut preview);
+        if left == 0 {
+            break;
+        } else if sender.is_none() && !preview.iter().any(is_channel_message) {
+            continue;
+        }
+        simulator.run_adjusted(trial, &mut |messages| {
+            sender.into_iter().for_each(|sender| hand_to(sender, scenario, trial, messages))
+        })?;
+        let log = simulator.recorder();
+        let is_wanted =
+            |message: &Message| is_channel_message(message) && sender.is_none_or(|sender| sender == message.from);
+        let mut wanted: Vec<usize> = (0..log.messages.len()).filter(|&index| is_wanted(&log.messages[index])).collect();
+        // Of more than are needed, those in the middle meet the full load.
+        wanted.drain(..wanted.len().saturating_sub(left) / 2);
+        wanted.truncate(left);
+        left -= wanted.len();
+        recordings.push(Recording::new(log, &wanted, scenario.plan_nodes));
+    }
+    Ok(recordings)
+}
+
+/// The percentage of channel messages that a handheld in each cell decodes, and how many were tried.
+pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request) -> Result<(Vec<f32>, usize)> {
+    let recordings = record(survey, scenario, request)?;
+    let messages: usize = recordings.iter().map(|recording| recording.messages).sum();
+    if messages == 0 {
+        return Err(Error::BadInput(
+            "nobody sends channel messages in this plan, so there is no delivery to map".into(),
+        ));
+    }
+    let (mut heard, modem) = (Strongest::new(survey.raster.cell_count()), survey.handheld.modem);
+    survey.each_footprint(0..scenario.plan_nodes, |survey, node, losses| {
+        heard.add(
+            survey,
+            node,
+            losses,
+            &survey.budgets(node)[0],
+            scenario.coupling(&survey.network.nodes[node].station.modem, &modem),
+        );
+    })?;
+
+    let (mut percent, progress, faintest) =
+        (vec![0.0; survey.raster.cell_count()], survey.progress, scenario.faintest_decodable());
+    progress.begin("Mapping delivery", percent.len());
+    percent.par_chunks_mut(CELLS_PER_TASK).enumerate().try_for_each(|(task, percent)| {
+        let (mut probe, mut power_of) = (Probe::new(scenario, &modem), vec![0.0; scenario.plan_nodes]);
+        for recording in &recordings {
+            progress.check()?;
+            let (mut audible, mut inbox) = (
+                Bits::new(recording.frames.len()),
+                Inbox { scored: &recording.scored, is_awaited: Vec::new(), received: 0 },
+            );
+            for (cell, percent) in (task * CELLS_PER_TASK..).zip(percent.iter_mut()) {
+                let senders = heard.at(cell);
+                if !senders.iter().any(|(_, power)| *power >= faintest) {
+                    continue;
+                }
+                senders.iter().for_each(|&(node, power)| power_of[node as usize] = power);
+                audible.unite(senders.iter().map(|&(node, _)| &recording.frames_by_sender[node as usize]));
+                inbox.is_awaited.clear();
+                inbox.is_awaited.resize(recording.messages, true);
+                let frames = members(&audible.0).map(|serial| &recording.frames[serial]);
+                // One key for all cells: they share their fades, so the map is smooth.
+                probe.listen(
+                    Key::fixed(Purpose::Probe),
+                    frames.map(|frame| (frame, power_of[frame.sender as usize])),
+                    &mut inbox,
+                );
+                *percent += std::mem::take(&mut inbox.received) as f32;
+            }
+        }
+        percent.iter_mut().for_each(|received| *received *= 100.0 / messages as f32);
+        progress.advance(percent.len());
+        Ok::<_, Error>(())
+    })?;
+    Ok((percent, messages))
+}
+
+/// For each node, which of `instants` (in rising order) find it on air, numbered from `first`.
+pub fn mark_on_air(log: &AirLog, instants: &[Time], first: usize, on_air: &mut [Bits]) {
+    for (frame, _) in &log.frames {
+        let during = instants.partition_point(|&instant| instant < frame.start)
+            ..instants.partition_point(|&instant| instant < frame.end);
+        on_air
+            .get_mut(frame.sender as usize)
+            .into_iter()
+            .for_each(|bits| during.clone().for_each(|instant| bits.insert(first + instant)));
+    }
+}
+
+/// The percentage of time that some frame strong enough to sense is on air in each cell.
+pub fn busy_time(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request) -> Result<Vec<f32>> {
+    let (trials, span) = (request.messages.div_ceil(10), scenario.span);
+    let instants: Vec<_> = (0..BUSY_INSTANTS_PER_TRIAL as u64)
+        .map(|index| span.start() + Time(span.duration.0 / BUSY_INSTANTS_PER_TRIAL as u64 * index))
+        .collect();
+    let mut on_air = vec![Bits::new(trials * instants.len()); scenario.plan_nodes];
+    let mut simulator = simulator(scenario, AirLog::default(), survey.progress);
+    for trial in 0..trials {
+        simulator.run(Key::for_trial(request.seed, trial as u64))?;
+        mark_on_air(simulator.recorder(), &instants, trial * instants.len(), &mut on_air);
+    }
+    let mut sensed = Sensed::new(survey, scenario);
+    survey.each_footprint(0..scenario.plan_nodes, |survey, node, losses| sensed.add(survey, node, losses))?;
+    let share = |busy: &mut Bits, cell| {
+        busy.unite(sensed.at(cell).map(|node| &on_air[node]));
+        100.0 * busy.len() as f32 / (trials * instants.len()) as f32
+    };
+    Ok((0..survey.raster.cell_count()).into_par_iter().map_init(|| Bits::new(trials * instants.len()), share).collect())
+}

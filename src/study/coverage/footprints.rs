@@ -1,0 +1,175 @@
+//! Each node's path loss to every cell, swept once and kept.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::geo::{Area, Raster};
+use crate::meshcore::Role;
+use crate::network::{Budget, Network, Station};
+use crate::plan::NodeId;
+use crate::progress::Progress;
+use crate::propagation::{Sweep, Terminal, sweep};
+use crate::radio::Antenna;
+use crate::terrain::{Sampler, Terrain};
+use crate::units::{Db, Metres};
+
+/// A loss in steps of 1/128 dB, with the antenna's pattern folded in.
+pub type Loss = u16;
+pub const STEPS_PER_DB: f32 = 128.0;
+pub const OUT_OF_RANGE: Loss = Loss::MAX - 1;
+const UNKNOWN: Loss = Loss::MAX;
+/// A path without terrain casts doubt on an unserved cell only if it is shorter than this.
+const DOUBT_RANGE: Metres = Metres::from_km(30.0);
+const SWEEPS_AT_ONCE: usize = 8;
+
+/// The linear gain of each [`Loss`].
+pub static GAINS: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    (0..=Loss::MAX).map(|loss| Db(-f64::from(loss) / f64::from(STEPS_PER_DB)).ratio() as f32).collect()
+});
+
+type Entry = (Sweep, Antenna, Arc<[Loss]>);
+
+#[derive(Default)]
+pub struct Footprints {
+    is_forgetful: bool,
+    /// What the entries were swept over.
+    ground: Option<(Terrain, Area)>,
+    /// By node and raster width. Two are kept, for a baseline and a proposal; the last used is first.
+    entries: HashMap<(NodeId, usize), Vec<Entry>>,
+}
+
+impl Footprints {
+    pub fn forgetful() -> Self {
+        Self { is_forgetful: true, ..Self::default() }
+    }
+}
+
+/// One network over one raster.
+pub struct Survey<'a> {
+    footprints: &'a mut Footprints,
+    pub network: &'a Network,
+    pub raster: Raster,
+    pub handheld: Station,
+    pub progress: &'a Progress,
+    is_doubtful: Vec<bool>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(footprints: &'a mut Footprints, network: &'a Network, raster: Raster, progress: &'a Progress) -> Self {
+        let ground = Some((network.terrain.clone(), raster.area));
+        if footprints.ground != ground {
+            footprints.entries.clear();
+            footprints.ground = ground;
+        }
+        let handheld = Station::new(&network.plan.default_settings(Role::Companion), None);
+        Self { footprints, network, raster, handheld, progress, is_doubtful: vec![false; raster.cell_count()] }
+    }
+
+    /// From the node to the handheld and back, over a path with no loss.
+    pub fn budgets(&self, node: usize) -> [Budget; 2] {
+        let (station, allowance) = (&self.network.nodes[node].station, self.network.plan.links.fade_allowance_db);
+        [
+            Budget::new(station, &self.handheld, Db(0.0), allowance),
+            Budget::new(&self.handheld, station, Db(0.0), allowance),
+        ]
+    }
+
+    /// Calls `visit` with the footprint of each of `nodes` that is placed and in range, in their order.
+    pub fn each_footprint(
+        &mut self,
+        nodes: impl Iterator<Item = usize>,
+        mut visit: impl FnMut(&Self, usize, &[Loss]),
+    ) -> Result<()> {
+        let (network, links) = (self.network, &self.network.plan.links);
+        let job = |node: usize| {
+            let station = &network.nodes[node].station;
+            let position = station
+                .position
+                .filter(|&position| Area::at(position).grown(links.max_range()).touches(&self.raster.area))?;
+            let site = Terminal::new(&network.terrain, position, station.height);
+            let frequency_mhz = station.path_frequency_mhz(&self.handheld);
+            Some((
+                node,
+                Sweep {
+                    model: links.model(),
+                    frequency_mhz,
+                    site,
+                    cell_height: self.handheld.height,
+                    range: links.max_range(),
+                    raster: self.raster,
+                },
+            ))
+        };
+        let jobs: Vec<_> = nodes.filter_map(job).collect();
+        self.progress.begin("Mapping coverage", jobs.len());
+        // Large rasters are parallel enough one at a time, and take less memory so.
+        for jobs in jobs.chunks(if self.raster.cell_count() > 300_000 { 1 } else { SWEEPS_AT_ONCE }) {
+            let key = |node: usize| (network.nodes[node].node.id, self.raster.width);
+            let known = |&(node, job): &(usize, Sweep)| {
+                let entries = self.footprints.entries.get(&key(node))?;
+                entries
+                    .iter()
+                    .find(|entry| entry.0 == job && entry.1 == network.nodes[node].station.antenna)
+                    .map(|entry| Arc::clone(&entry.2))
+            };
+            let footprints = match jobs.iter().map(known).collect::<Option<Vec<_>>>() {
+                Some(all_known) => all_known,
+                None => jobs
+                    .par_iter()
+                    .map(|job| known(job).map_or_else(|| self.sweep(job.0, &job.1), Ok))
+                    .collect::<Result<_>>()?,
+            };
+            for (&(node, job), losses) in jobs.iter().zip(footprints) {
+                self.is_doubtful.iter_mut().zip(&*losses).for_each(|(doubtful, &loss)| *doubtful |= loss == UNKNOWN);
+                visit(self, node, &losses);
+                if !self.footprints.is_forgetful {
+                    let entries = self.footprints.entries.entry(key(node)).or_default();
+                    entries.retain(|entry| !Arc::ptr_eq(&entry.2, &losses));
+                    entries.insert(0, (job, network.nodes[node].station.antenna, losses));
+                    entries.truncate(2);
+                }
+            }
+            self.progress.advance(jobs.len());
+            self.progress.check()?;
+        }
+        Ok(())
+    }
+
+    fn sweep(&self, node: usize, job: &Sweep) -> Result<Arc<[Loss]>> {
+        let (antenna, site, raster) = (self.network.nodes[node].station.antenna, job.site.position, &self.raster);
+        let mut losses = sweep(job, &self.network.terrain, self.progress)?;
+        if matches!(antenna, Antenna::Sector { .. }) {
+            losses.par_iter_mut().enumerate().filter(|(_, loss)| loss.is_finite()).for_each(|(cell, loss)| {
+                *loss +=
+                    (antenna.peak_gain() - antenna.gain_towards(|| site.bearing_to(raster.centre_of(cell)))).0 as f32;
+            });
+        }
+        let mut packed: Vec<Loss> =
+            losses.iter().map(|loss| (loss * STEPS_PER_DB + 0.5).min(OUT_OF_RANGE.into()) as Loss).collect();
+        let near = Area::at(site).grown(DOUBT_RANGE);
+        let ((left, top), (right, bottom)) = (raster.locate(near.north_west()), raster.locate(near.south_east()));
+        for row in top.ceil() as usize..((bottom + 1.0) as usize).min(raster.height) {
+            let cells = row * raster.width + left.ceil() as usize
+                ..row * raster.width + ((right + 1.0) as usize).min(raster.width);
+            cells.filter(|&cell| losses[cell].is_nan()).for_each(|cell| packed[cell] = UNKNOWN);
+        }
+        Ok(packed.into())
+    }
+
+    /// Blanks the cells with no terrain of their own, and those that are unserved while a nearby
+    /// node's path to them is unknown.
+    pub fn mark_unknown(&self, values: &mut [f32], is_unserved: impl Fn(f32) -> bool) {
+        if !self.network.plan.links.model().needs_terrain() {
+            return;
+        }
+        let ground = Sampler::new(&self.network.terrain).raster(&self.raster);
+        for ((value, ground), &is_doubtful) in values.iter_mut().zip(ground).zip(&self.is_doubtful) {
+            if ground.is_nan() || (is_doubtful && is_unserved(*value)) {
+                *value = f32::NAN;
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! For each cell, the nodes that matter there.
+
+use super::footprints::{GAINS, Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
+use crate::network::Budget;
+use crate::plan::ChannelModel;
+use crate::sim::Scenario;
+use crate::units::Db;
+
+/// Past this many, weaker signals neither add deliveries nor spoil them.
+pub const STRONGEST: usize = 12;
+
+/// A set of small numbers.
+#[derive(Clone, Default)]
+pub struct Bits(pub Vec<u64>);
+
+impl Bits {
+    pub fn new(count: usize) -> Self {
+        Self(vec![0; count.div_ceil(64)])
+    }
+
+    pub fn insert(&mut self, member: usize) {
+        self.0[member / 64] |= 1 << (member % 64);
+    }
+
+    pub fn contains(&self, member: usize) -> bool {
+        self.0[member / 64] >> (member % 64) & 1 == 1
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(word, more)| *word |= more);
+    }
+
+    pub fn len(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    pub fn shared(&self, other: &Self) -> u32 {
+        self.0.iter().zip(&other.0).map(|(ours, theirs)| (ours & theirs).count_ones()).sum()
+    }
+
+    /// Becomes the union of `sets`.
+    pub fn unite<'a>(&mut self, sets: impl Iterator<Item = &'a Self>) {
+        self.0.fill(0);
+        sets.for_each(|set| self.add(set));
+    }
+}
+
+pub fn members(words: &[u64]) -> impl Iterator<Item = usize> {
+    let (mut index, mut word) = (0, words.first().copied().unwrap_or(0));
+    std::iter::from_fn(move || {
+        while word == 0 {
+            index += 1;
+            word = *words.get(index)?;
+        }
+        let member = 64 * index + word.trailing_zeros() as usize;
+        word &= word - 1;
+        Some(member)
+    })
+}
+
+/// The highest loss at which a signal still has `depth` or less to go to the decoding floor. The
+/// classic channel knows only links, so there it must also have the fade allowance to spare.
+fn bearable_loss(survey: &Survey<'_>, budget: &Budget, depth: Db) -> Loss {
+    let spare = match survey.network.plan.channel.model {
+        ChannelModel::Physical => budget.snr() - budget.snr_floor_db + depth,
+        ChannelModel::Classic if budget.compatible => budget.margin(),
+        ChannelModel::Classic => Db(0.0),
+    };
+    ((spare.0 as f32 * STEPS_PER_DB) as Loss).min(OUT_OF_RANGE)
+}
+
+/// The strongest signals between each cell and the nodes, strongest first, with powers as the engine has them.
+pub struct Strongest(Vec<[(u32, f32); STRONGEST]>);
+
+impl Strongest {
+    pub fn new(cells: usize) -> Self {
+        Self(vec![[(0, 0.0); STRONGEST]; cells])
+    }
+
+    /// `coupling` turns the budget's SNR into the engine's power.
+    pub fn add(&mut self, survey: &Survey<'_>, node: usize, losses: &[Loss], budget: &Budget, coupling: f32) {
+        let (bearable, lossless, gains) =
+            (bearable_loss(survey, budget, survey.network.depth), budget.snr().ratio() as f32 * coupling, &**GAINS);
+        for (list, &loss) in self.0.iter_mut().zip(losses).filter(|(_, loss)| **loss < bearable) {
+            let power = lossless * gains[usize::from(loss)];
+            let mut place = STRONGEST;
+            while place > 0 && list[place - 1].1.abs() < power.abs() {
+                place -= 1;
+            }
+            if place < STRONGEST {
+                list.copy_within(place..STRONGEST - 1, place + 1);
+                list[place] = (node as u32, power);
+            }
+        }
+    }
+
+    pub fn at(&self, cell: usize) -> &[(u32, f32)] {
+        let list = &self.0[cell];
+        &list[..list.partition_point(|(_, power)| *power != 0.0)]
+    }
+}
+
+/// For each cell, the nodes whose frames a handheld there would sense.
+pub struct Sensed {
+    words: usize,
+    bits: Vec<u64>,
+}
+
+impl Sensed {
+    pub fn new(survey: &Survey<'_>, scenario: &Scenario) -> Self {
+        let words = scenario.plan_nodes.div_ceil(64);
+        Self { words, bits: vec![0; words * survey.raster.cell_count()] }
+    }
+
+    pub fn add(&mut self, survey: &Survey<'_>, node: usize, losses: &[Loss]) {
+        let [budget, _] = survey.budgets(node);
+        let bearable = if budget.compatible { bearable_loss(survey, &budget, Db(0.0)) } else { 0 };
+        for (cell, _) in losses.iter().enumerate().filter(|(_, loss)| **loss < bearable) {
+            self.bits[cell * self.words + node / 64] |= 1 << (node % 64);
+        }
+    }
+
+    pub fn at(&self, cell: usize) -> impl Iterator<Item = usize> {
+        members(&self.bits[cell * self.words..][..self.words])
+    }
+}

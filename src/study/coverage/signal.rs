@@ -1,0 +1,59 @@
+//! The layers that follow from signal strength alone.
+
+use super::footprints::{Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
+use super::{Layer, Request};
+use crate::error::Result;
+
+/// Margins are compared in the footprints' own steps, as whole numbers.
+const NONE: i32 = i32::MIN;
+
+fn margin(lossless: i32, loss: Loss) -> i32 {
+    if loss < OUT_OF_RANGE { lossless - i32::from(loss) } else { NONE }
+}
+
+fn keep_best(best: &mut [i32], lossless: i32, losses: &[Loss]) {
+    best.iter_mut().zip(losses).for_each(|(best, &loss)| *best = margin(lossless, loss).max(*best));
+}
+
+/// The values, and which cells owe theirs to a planned site.
+pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Vec<bool>)> {
+    let (nodes, cells, layer) = (&survey.network.nodes, survey.raster.cell_count(), request.layer);
+    let serves = |node: &usize| {
+        request.servers.include(&nodes[*node].node, &nodes[*node].settings)
+            && survey.handheld.modem.can_decode(&nodes[*node].station.modem)
+    };
+    let servers: Vec<usize> = (0..nodes.len()).filter(serves).collect();
+    let has_planned = servers.iter().any(|&node| nodes[node].node.planned);
+
+    let (mut best, mut best_existing) = (vec![NONE; cells], vec![NONE; if has_planned { cells } else { 0 }]);
+    // What else the layer needs: the best server, their number, or the best margin back.
+    let mut extra =
+        vec![if layer == Layer::Servers { 0 } else { NONE }; if layer == Layer::Margin { 0 } else { cells }];
+    survey.each_footprint(servers.into_iter(), |survey, node, losses| {
+        let [down, up] = survey.budgets(node).map(|budget| (budget.margin().0 as f32 * STEPS_PER_DB).round() as i32);
+        match layer {
+            Layer::Servers => {
+                extra.iter_mut().zip(losses).for_each(|(count, &loss)| *count += i32::from(margin(down, loss) > 0))
+            }
+            Layer::TwoWay => keep_best(&mut extra, up, losses),
+            _ => (extra.iter_mut().zip(losses).zip(&best)).for_each(|((server, &loss), &best)| {
+                *server = if margin(down, loss) > best { node as i32 } else { *server }
+            }),
+        }
+        keep_best(&mut best, down, losses);
+        if !nodes[node].node.planned {
+            keep_best(&mut best_existing, down, losses);
+        }
+    })?;
+
+    let value = |cell: usize| match layer {
+        Layer::Servers => extra[cell] as f32,
+        Layer::TwoWay => f32::from(u8::from(best[cell] > 0) + 2 * u8::from(extra[cell] > 0)),
+        Layer::BestServer if best[cell] > 0 => extra[cell] as f32,
+        Layer::BestServer => -1.0,
+        _ if best[cell] == NONE => f32::NEG_INFINITY,
+        _ => best[cell] as f32 / STEPS_PER_DB,
+    };
+    let planned = best.iter().zip(best_existing).map(|(&best, existing)| best > 0 && existing <= 0).collect();
+    Ok(((0..cells).map(value).collect(), planned))
+}

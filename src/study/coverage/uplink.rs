@@ -1,0 +1,286 @@
+//! How far a handheld's message gets under load, from each cell.
+//!
+//! A sender changes a trial, so one log cannot serve every cell. Instead each attempt picks a moment
+//! in a trial and works out, with the real traffic of that moment, when a handheld would find the
+//! channel free, how strong it must be for each node to decode it, and whom a flood from each node
+//! then reaches. A cell's message goes as far as the flood from the nodes that decode it.
+
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+use super::Request;
+use super::downlink::mark_on_air;
+use super::footprints::Survey;
+use super::heard::{Bits, Sensed, Strongest};
+use crate::error::{Error, Result};
+use crate::keyed::{Key, Purpose};
+use crate::meshcore::Role;
+use crate::meshcore::frame::frame_bytes;
+use crate::plan::NodeSettings;
+use crate::sim::{AirLog, Audience, Message, Probe, Scenario, Simulator, Tally, Transmission, simulator};
+use crate::units::Time;
+
+/// A handheld looks again after 240 ms on average, and gives up waiting after four seconds.
+const BACKOFF: Time = Time::from_millis(240);
+const LOOKS: usize = 18;
+/// Only messages that start this close to an attempt can meet it.
+const COMPANY: Time = Time::from_seconds(30.0);
+/// Attempts cost a flood from every node each, so fewer are made than a layer asks messages.
+const MESSAGES_PER_ATTEMPT: usize = 3;
+
+/// The attempts made on the last two scenarios: a baseline and a proposal.
+#[derive(Default)]
+pub struct Memory(Vec<(Arc<Scenario>, u64, Vec<Attempt>)>);
+
+struct Attempt {
+    trial: Key,
+    message: Message,
+    /// The handheld's frame, if it is sent at the first look.
+    frame: Transmission,
+    /// The frames on air at about that time.
+    company: Vec<Transmission>,
+    /// For each node, the looks at which it is on air.
+    on_air: Vec<Bits>,
+    first_hops: Vec<OnceLock<FirstHop>>,
+}
+
+struct FirstHop {
+    /// For each look, the least mean power that this node would decode.
+    thresholds: [f32; LOOKS],
+    /// Whom the message reaches through this node, itself included.
+    reached: Bits,
+}
+
+struct OneFrame {
+    serial: u32,
+    is_decoded: bool,
+}
+
+impl Audience for OneFrame {
+    fn wants(&self, frame: &Transmission) -> bool {
+        frame.serial == self.serial
+    }
+
+    fn decoded(&mut self, _: &Transmission) {
+        self.is_decoded = true;
+    }
+}
+
+impl Attempt {
+    fn new(
+        scenario: &Scenario,
+        handheld: &NodeSettings,
+        trial: Key,
+        simulator: &mut dyn Simulator<AirLog>,
+    ) -> Result<Self> {
+        let key = trial.to(Purpose::Probe);
+        let message = scenario.typical_message(
+            0,
+            scenario.span.start() + Time(key.to(Purpose::Timing).below(scenario.span.duration.0)),
+            key,
+        );
+        let (modem, preamble, start) = (handheld.modem(), handheld.firmware.preamble_symbols(handheld.sf), message.at);
+        let airtime = modem.airtime(preamble, frame_bytes(0, message.payload_bytes.into(), message.region != 0));
+        let frame = Transmission {
+            serial: u32::MAX,
+            sender: u32::MAX,
+            start,
+            preamble_end: start + modem.preamble_time(preamble),
+            end: start + airtime,
+            key,
+            measured: true,
+        };
+
+        simulator.run_adjusted(trial, &mut |messages| keep_company(scenario, start, messages))?;
+        let log = simulator.recorder();
+        let mut on_air = vec![Bits::new(LOOKS); scenario.plan_nodes];
+        mark_on_air(log, &(0..LOOKS as u64).map(|look| start + BACKOFF * look).collect::<Vec<_>>(), 0, &mut on_air);
+        let is_near =
+            |other: &Transmission| other.end + airtime > start && other.start < frame.end + BACKOFF * LOOKS as u64;
+        let company = log.frames.iter().map(|(other, _)| *other).filter(is_near).collect();
+        Ok(Self {
+            trial,
+            message,
+            frame,
+            company,
+            on_air,
+            first_hops: (0..scenario.plan_nodes).map(|_| OnceLock::new()).collect(),
+        })
+    }
+
+    /// Halves the interval, in dB, between a power that fails and one that decodes.
+    fn threshold(&self, probe: &mut Probe, node: u32, senders: &[(u32, f32)], look: usize) -> f32 {
+        let (wait, sent) = (BACKOFF * look as u64, self.frame);
+        let frame = Transmission {
+            start: sent.start + wait,
+            preamble_end: sent.preamble_end + wait,
+            end: sent.end + wait,
+            ..sent
+        };
+        if self.company.iter().any(|other| other.sender == node && other.end > frame.start && other.start < frame.end) {
+            return f32::INFINITY;
+        }
+        let power_of = |other: &Transmission| {
+            senders.binary_search_by_key(&other.sender, |sender| sender.0).ok().map(|index| senders[index].1)
+        };
+        let mut frames: Vec<_> = self
+            .company
+            .iter()
+            .filter(|other| other.start < frame.end)
+            .filter_map(|other| Some((other, power_of(other)?)))
+            .collect();
+        let place = frames.partition_point(|(other, _)| other.start <= frame.start);
+        frames.insert(place, (&frame, 0.0));
+        let (mut fails, mut decodes) = (1e-3_f32, 1e9_f32);
+        for _ in 0..9 {
+            let (middle, mut result) = ((fails * decodes).sqrt(), OneFrame { serial: frame.serial, is_decoded: false });
+            frames[place].1 = middle;
+            probe.listen(self.trial.with(node.into()), frames.iter().copied(), &mut result);
+            *if result.is_decoded { &mut decodes } else { &mut fails } = middle;
+        }
+        decodes
+    }
+
+    fn flood_from(&self, scenario: &Scenario, node: u32, simulator: &mut dyn Simulator<Tally<'_>>) -> Result<Bits> {
+        let mut reached = Bits::new(scenario.plan_nodes);
+        if scenario.is_member(node, self.message.region) {
+            reached.insert(node as usize);
+        }
+        if scenario.relays(node, self.message.region) {
+            // After about the mean relay delay.
+            let relay =
+                Message { from: node, at: self.frame.end + (self.frame.end - self.frame.start), ..self.message };
+            simulator.run_adjusted(self.trial, &mut |messages| {
+                keep_company(scenario, self.message.at, messages);
+                messages
+                    .insert(messages.partition_point(|other| (other.at, other.from) < (relay.at, relay.from)), relay);
+            })?;
+            let tally = simulator.recorder();
+            let index = tally.messages().iter().position(|message| *message == relay).unwrap_or_default();
+            (0..scenario.plan_nodes)
+                .filter(|&other| tally.has_read(index, other))
+                .for_each(|other| reached.insert(other));
+        }
+        Ok(reached)
+    }
+
+    /// How many nodes read a message sent from a cell with these uplinks and these nodes in earshot.
+    fn readers(&self, uplinks: &[(u32, f32)], busy: &Bits, reached: &mut Bits) -> u32 {
+        let look = (0..LOOKS).find(|&look| !busy.contains(look)).unwrap_or(LOOKS - 1);
+        reached.0.fill(0);
+        for &(node, power) in uplinks {
+            let Some(hop) = self.first_hops[node as usize].get().filter(|hop| power >= hop.thresholds[look]) else {
+                continue;
+            };
+            // Floods from two nodes into the same part of the mesh are one flood, not two chances.
+            if 2 * hop.reached.shared(reached) < hop.reached.len() {
+                reached.add(&hop.reached);
+            } else if hop.reached.contains(node as usize) {
+                reached.insert(node as usize);
+            }
+        }
+        reached.len()
+    }
+}
+
+fn keep_company(scenario: &Scenario, at: Time, messages: &mut Vec<Message>) {
+    // Where duty limits bind, all that came before matters.
+    let from = if scenario.duty_bound.is_empty() { at.saturating_sub(COMPANY) } else { Time::ZERO };
+    messages.retain(|message| (from..at + COMPANY).contains(&message.at));
+    messages.iter_mut().for_each(|message| message.measured = false);
+}
+
+impl Memory {
+    /// The percentage of its audience that a message from each cell reaches, and how many were tried.
+    pub fn delivery(
+        &mut self,
+        survey: &mut Survey<'_>,
+        scenario: &Arc<Scenario>,
+        request: &Request,
+    ) -> Result<(Vec<f32>, usize)> {
+        let (network, cells, progress) = (survey.network, survey.raster.cell_count(), survey.progress);
+        let (mut uplinks, mut sensed, modem) =
+            (Strongest::new(cells), Sensed::new(survey, scenario), survey.handheld.modem);
+        survey.each_footprint(0..scenario.plan_nodes, |survey, node, losses| {
+            sensed.add(survey, node, losses);
+            let [_, budget] = survey.budgets(node);
+            if budget.compatible {
+                uplinks.add(
+                    survey,
+                    node,
+                    losses,
+                    &budget,
+                    scenario.coupling(&modem, &network.nodes[node].station.modem),
+                );
+            }
+        })?;
+        let mut needed = Bits::new(scenario.plan_nodes);
+        let faintest = scenario.faintest_decodable();
+        (0..cells)
+            .flat_map(|cell| uplinks.at(cell))
+            .filter(|(_, power)| *power >= faintest)
+            .for_each(|(node, _)| needed.insert(*node as usize));
+
+        let count = request.messages.div_ceil(MESSAGES_PER_ATTEMPT);
+        let attempts = &self.prepare(survey, scenario, request.seed, count)?[..count];
+        let region = attempts.first().map_or(0, |attempt| attempt.message.region);
+        let audience = (0..scenario.plan_nodes as u32).filter(|&node| scenario.is_member(node, region)).count();
+        if audience == 0 {
+            return Err(Error::BadInput("a handheld's messages have no audience in this plan".into()));
+        }
+        let senders = scenario.senders_by_listener();
+        progress.begin("Simulating floods", count);
+        attempts.par_iter().try_for_each(|attempt| {
+            let mut simulator = simulator(scenario, Tally::new(scenario), progress);
+            for node in (0..scenario.plan_nodes)
+                .filter(|&node| needed.contains(node) && attempt.first_hops[node].get().is_none())
+            {
+                let mut probe = Probe::new(scenario, &network.nodes[node].station.modem);
+                let thresholds =
+                    std::array::from_fn(|look| attempt.threshold(&mut probe, node as u32, &senders[node], look));
+                let reached = attempt.flood_from(scenario, node as u32, &mut *simulator)?;
+                attempt.first_hops[node].get_or_init(|| FirstHop { thresholds, reached });
+            }
+            progress.advance(1);
+            progress.check()
+        })?;
+
+        let scratch = || (Bits::new(LOOKS), Bits::new(scenario.plan_nodes), Vec::new());
+        let percent = (0..cells).into_par_iter().map_init(scratch, |(busy, reached, in_earshot), cell| {
+            progress.check()?;
+            in_earshot.clear();
+            in_earshot.extend(sensed.at(cell));
+            let readers = attempts.iter().filter(|_| !uplinks.at(cell).is_empty()).map(|attempt| {
+                busy.0[0] = in_earshot.iter().fold(0, |looks, &node| looks | attempt.on_air[node].0[0]);
+                attempt.readers(uplinks.at(cell), busy, reached)
+            });
+            Ok(100.0 * readers.sum::<u32>() as f32 / (count * audience) as f32)
+        });
+        Ok((percent.collect::<Result<_>>()?, count))
+    }
+
+    fn prepare(
+        &mut self,
+        survey: &Survey<'_>,
+        scenario: &Arc<Scenario>,
+        seed: u64,
+        count: usize,
+    ) -> Result<&[Attempt]> {
+        let known = self.0.iter().position(|entry| Arc::ptr_eq(&entry.0, scenario) && entry.1 == seed);
+        let entry = known.map_or_else(|| (Arc::clone(scenario), seed, Vec::new()), |index| self.0.remove(index));
+        self.0.truncate(1);
+        self.0.insert(0, entry);
+        let (attempts, handheld) = (&mut self.0[0].2, survey.network.plan.default_settings(Role::Companion));
+        let mut simulator = simulator(scenario, AirLog::default(), survey.progress);
+        while attempts.len() < count && scenario.plan_nodes > 0 {
+            attempts.push(Attempt::new(
+                scenario,
+                &handheld,
+                Key::for_trial(seed, attempts.len() as u64),
+                &mut *simulator,
+            )?);
+        }
+        if attempts.len() < count { Err(Error::BadInput("the plan has no nodes".into())) } else { Ok(attempts) }
+    }
+}

@@ -1,0 +1,87 @@
+//! What does a propagation model give for profiles that someone else prepared?
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+use crate::propagation::delta_bullington::DeltaBullington;
+use crate::propagation::itm::{Conditions, Itm};
+use crate::propagation::{EFFECTIVE_EARTH_RADIUS, Model, ModelKind};
+use crate::terrain::Profile;
+use crate::units::{Db, Metres};
+
+#[derive(Deserialize)]
+struct Case {
+    id: serde_json::Value,
+    step_m: f64,
+    elevations_m: Vec<f32>,
+    tx_height_m: f64,
+    rx_height_m: f64,
+    freq_mhz: f64,
+    effective_earth_radius_km: Option<f64>,
+    #[serde(default)]
+    sea_fraction: f64,
+    #[serde(flatten)]
+    conditions: Conditions,
+}
+
+#[derive(Serialize)]
+pub struct CaseLoss {
+    pub id: serde_json::Value,
+    pub loss_db: Db,
+}
+
+/// One case on each line of JSON. Delta-Bullington gives diffraction alone; the others, the whole loss.
+pub fn losses(file: &Path, model: Model) -> Result<Vec<CaseLoss>> {
+    let text = files::read_text(file, 256 * MIB)?;
+    let solve = |line: &str| {
+        // The parser sees one line at a time, so its own line number would mislead.
+        serde_json::from_str::<Case>(line)
+            .map_err(|cause| cause.to_string().replace("at line 1 column", "at column"))?
+            .solve(model)
+    };
+    (text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()))
+        .map(|(line, number)| solve(line).map_err(|cause| Error::at_line(file, number, cause)))
+        .collect()
+}
+
+impl Case {
+    fn solve(self, model: Model) -> Result<CaseLoss, String> {
+        let conditions = Conditions { freq_mhz: self.freq_mhz, ..self.conditions };
+        conditions.check()?;
+        let radius = self.effective_earth_radius_km.map_or(EFFECTIVE_EARTH_RADIUS, Metres::from_km);
+        let heights = [Metres(self.tx_height_m), Metres(self.rx_height_m)];
+        let rules = [
+            (self.elevations_m.len() >= 3, "elevations_m needs at least three points"),
+            (
+                self.elevations_m.iter().all(|height| (-500.0..=9000.0).contains(height)),
+                "elevations_m must be from -500 to 9000",
+            ),
+            (
+                self.step_m > 0.0 && self.step_m * self.elevations_m.len() as f64 <= 3e6,
+                "step_m must be above 0, and the path at most 3000 km",
+            ),
+            (
+                heights.iter().all(|height| (0.1..=3000.0).contains(&height.0)),
+                "antenna heights must be from 0.1 to 3000 m",
+            ),
+            ((1000.0..=1e6).contains(&radius.km()), "effective_earth_radius_km must be from 1000 to 1000000"),
+            ((0.0..=1.0).contains(&self.sea_fraction), "sea_fraction must be from 0 to 1"),
+        ];
+        if let Some((_, broken)) = rules.into_iter().find(|(holds, _)| !holds) {
+            return Err(broken.into());
+        }
+        let profile = Profile { step: Metres(self.step_m), heights: self.elevations_m };
+        let loss_db = match model.kind {
+            ModelKind::DeltaBullington => {
+                DeltaBullington::new(self.freq_mhz, radius, conditions.polarization, self.sea_fraction)
+                    .diffraction(&profile, heights)
+            }
+            ModelKind::Itm => Itm::new(&conditions).loss(&profile, heights),
+            _ => model.loss_over(&profile, self.freq_mhz, heights),
+        };
+        Ok(CaseLoss { id: self.id, loss_db })
+    }
+}

@@ -1,0 +1,219 @@
+//! A run's answer. Counts are means for one trial, and `None` stands for "no samples".
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Run;
+use crate::choice::Choice;
+use crate::meshcore::Role;
+use crate::plan::NodeId;
+use crate::sim::{Latencies, NodeTally, Outcome, PacketKind, TrialTally};
+use crate::study::{Estimate, count_of};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RunReport {
+    pub trials: usize,
+    pub duration_s: f64,
+    /// First clean decodes by the audience over the audience's size, for all users' messages.
+    pub delivery: Option<Estimate>,
+    /// The share of the channel audience that has any path from the sender.
+    pub reachable_share: Option<f64>,
+    pub transmissions: Estimate,
+    pub receptions: Estimate,
+    pub outcomes: BTreeMap<Outcome, f64>,
+    pub airtime_s: BTreeMap<PacketKind, f64>,
+    pub channel: ChannelReport,
+    pub direct: AddressedReport,
+    pub adverts: AdvertReport,
+    pub assumed_handhelds: usize,
+    pub nodes: Vec<NodeReport>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ChannelReport {
+    pub messages: f64,
+    pub delivery: Option<Estimate>,
+    pub latency: Option<Latency>,
+}
+
+/// Direct messages, sensors' alerts and room posts.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AddressedReport {
+    pub messages: f64,
+    pub arrived: Option<Estimate>,
+    pub confirmed: Option<Estimate>,
+    pub latency: Option<Latency>,
+    pub confirmation_latency: Option<Latency>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AdvertReport {
+    pub sent: f64,
+    /// By one advert.
+    pub nodes_reached: Option<Estimate>,
+}
+
+/// Of the messages that arrived.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Latency {
+    pub median_s: f64,
+    pub p95_s: f64,
+    /// The 1st to the 99th.
+    #[serde(skip)]
+    pub percentiles_s: Vec<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NodeReport {
+    pub id: NodeId,
+    pub name: String,
+    pub role: Role,
+    /// Of the messages that were meant for it.
+    pub delivery: Option<f64>,
+    pub transmissions: f64,
+    pub airtime_s: f64,
+    pub duty_percent: f64,
+    pub duty_limit_percent: f64,
+    /// Whether the load asks more of it than its duty limit allows.
+    pub duty_bound: bool,
+    pub collisions_caused: f64,
+    pub collisions_suffered: f64,
+    pub missed_while_sending: f64,
+    pub unique_relays: f64,
+    pub redundant_relays: f64,
+    pub unique_deliveries: f64,
+    /// Collisions caused and suffered, plus redundant relays, plus duty in percent.
+    pub contention: f64,
+}
+
+impl Latency {
+    fn of(latencies: &Latencies) -> Option<Self> {
+        let percentiles_s: Vec<f64> = (1..100)
+            .map(|percent| Some(latencies.quantile(f64::from(percent) / 100.0)?.seconds()))
+            .collect::<Option<_>>()?;
+        Some(Self { median_s: percentiles_s[49], p95_s: percentiles_s[94], percentiles_s })
+    }
+}
+
+impl RunReport {
+    pub fn headline(&self) -> String {
+        let Some(delivery) = self.delivery else {
+            return "No message has an audience, so there is no delivery to measure.".into();
+        };
+        let reachable = self
+            .reachable_share
+            .map(|share| format!("; {:.0}% of the audience is within reach", (100.0 * share + 1e-9).floor()));
+        format!("Delivery {}{}.", delivery.as_percent(), reachable.unwrap_or_default())
+    }
+
+    /// What a reader needs to know in order to weigh the figures.
+    pub fn remarks(&self) -> Vec<String> {
+        let bound = self.nodes.iter().filter(|node| node.duty_bound).count();
+        let remarks = [
+            (
+                self.assumed_handhelds,
+                format!("The traffic comes from {}.", count_of(self.assumed_handhelds, "assumed handheld")),
+            ),
+            (bound, format!("Kept up, this load holds {} at the duty limit.", count_of(bound, "node"))),
+        ];
+        remarks.into_iter().filter(|(count, _)| *count > 0).map(|(_, remark)| remark).collect()
+    }
+
+    pub fn busiest_node(&self) -> Option<&NodeReport> {
+        self.nodes.iter().filter(|node| node.airtime_s > 0.0).max_by(|a, b| a.duty_percent.total_cmp(&b.duty_percent))
+    }
+
+    pub fn node(&self, id: NodeId) -> Option<&NodeReport> {
+        self.nodes.binary_search_by_key(&id, |node| node.id).ok().map(|index| &self.nodes[index])
+    }
+
+    /// Each way of losing a frame or refusing to relay it that occurred, as a share of all receptions, largest first.
+    pub fn loss_causes(&self) -> Vec<(Outcome, f64)> {
+        let counted = self
+            .outcomes
+            .iter()
+            .filter(|(outcome, count)| (outcome.is_loss() || outcome.is_refusal()) && **count > 0.0);
+        let mut causes: Vec<_> = counted.map(|(outcome, count)| (*outcome, count / self.receptions.mean)).collect();
+        causes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        causes
+    }
+}
+
+impl Run {
+    /// `None` before the first trial.
+    pub fn report(&self) -> Option<RunReport> {
+        let per_trial = |total: u64| total as f64 / self.trials() as f64;
+        let mean = |count: fn(&TrialTally) -> u64| self.ratio(|trial| (count(trial), 1));
+        let (transmissions, receptions) = (mean(|trial| trial.transmissions)?, mean(|trial| trial.receptions)?);
+        let outcome_total =
+            |outcome: Outcome| self.totals.nodes.iter().map(|node| node.outcomes[outcome.index()]).sum();
+        let airtime = |kind: PacketKind| self.totals.airtime_by_kind[kind.index()].seconds() / self.trials() as f64;
+        Some(RunReport {
+            trials: self.trials(),
+            duration_s: self.scenario.span.duration.seconds(),
+            delivery: self.delivery(),
+            reachable_share: self.reachable_share,
+            transmissions,
+            receptions,
+            outcomes: Outcome::ALL.iter().map(|&outcome| (outcome, per_trial(outcome_total(outcome)))).collect(),
+            airtime_s: PacketKind::ALL
+                .iter()
+                .filter(|kind| **kind != PacketKind::Background)
+                .map(|&kind| (kind, airtime(kind)))
+                .collect(),
+            channel: ChannelReport {
+                messages: per_trial(self.sum(|trial| trial.channel_messages)),
+                delivery: self.ratio(|trial| (trial.channel_deliveries, trial.channel_audience)),
+                latency: Latency::of(&self.totals.channel_latency),
+            },
+            direct: AddressedReport {
+                messages: per_trial(self.sum(|trial| trial.addressed_messages)),
+                arrived: self.ratio(|trial| (trial.addressed_deliveries, trial.addressed_audience)),
+                confirmed: self.ratio(|trial| (trial.confirmed, trial.addressed_messages)),
+                latency: Latency::of(&self.totals.arrival_latency),
+                confirmation_latency: Latency::of(&self.totals.confirmation_latency),
+            },
+            adverts: AdvertReport {
+                sent: per_trial(self.sum(|trial| trial.adverts)),
+                nodes_reached: self.ratio(|trial| (trial.advert_deliveries, trial.adverts)),
+            },
+            assumed_handhelds: self.scenario.node_count() - self.scenario.plan_nodes,
+            nodes: self.totals.nodes[..self.scenario.plan_nodes]
+                .iter()
+                .enumerate()
+                .map(|(index, tally)| self.node_report(index, tally))
+                .collect(),
+        })
+    }
+
+    fn node_report(&self, index: usize, tally: &NodeTally) -> NodeReport {
+        let (resolved, trials) = (&self.network.nodes[index], self.trials() as f64);
+        let per_trial = |total: u64| total as f64 / trials;
+        let airtime_s = tally.airtime.seconds() / trials;
+        let duty_percent = 100.0 * airtime_s / self.scenario.span.duration.seconds();
+        let suffered = Outcome::ALL
+            .iter()
+            .filter(|outcome| outcome.is_collision())
+            .map(|outcome| tally.outcomes[outcome.index()])
+            .sum();
+        NodeReport {
+            id: resolved.node.id,
+            name: resolved.node.name.clone(),
+            role: resolved.node.role,
+            delivery: (tally.expected > 0).then(|| tally.deliveries as f64 / tally.expected as f64),
+            transmissions: per_trial(tally.transmissions),
+            airtime_s,
+            duty_percent,
+            duty_limit_percent: resolved.settings.duty_limit_percent(),
+            duty_bound: self.scenario.duty_bound.binary_search(&(index as u32)).is_ok(),
+            collisions_caused: per_trial(tally.collisions_caused),
+            collisions_suffered: per_trial(suffered),
+            missed_while_sending: per_trial(tally.outcomes[Outcome::TxBusy.index()]),
+            unique_relays: per_trial(tally.unique_relays),
+            redundant_relays: per_trial(tally.redundant_relays),
+            unique_deliveries: per_trial(tally.first_copies),
+            contention: per_trial(tally.collisions_caused + suffered + tally.redundant_relays) + duty_percent,
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Elevation file formats.
+
+mod geotiff;
+mod hgt;
+mod png;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub use png::{bundled_example, terrarium, terrarium_height};
+use sha2::{Digest, Sha256};
+
+use super::{Grid, Source};
+use crate::error::{Error, Result};
+use crate::files::{self, MIB, has_ending};
+use crate::geo::{Area, TileId};
+
+const FILE_LIMIT: u64 = 1024 * MIB;
+/// Deep enough for `terrarium/zoom/x/y.png` in a subfolder, and an end to folders that loop.
+const FOLDER_DEPTH: usize = 6;
+
+/// An elevation file whose place on the map is known but whose samples have not been read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ElevationFile {
+    pub path: PathBuf,
+    pub area: Area,
+    format: Format,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Format {
+    Hgt,
+    GzippedHgt,
+    ZippedHgt { member: String },
+    GeoTiff,
+    Terrarium(TileId),
+}
+
+pub fn source(name: String, bytes: &[u8], downloaded: bool) -> Source {
+    Source { name, sha256: hex::encode(Sha256::digest(bytes)), downloaded }
+}
+
+impl ElevationFile {
+    /// The elevation in a file, or anywhere under a folder, with a warning for each file in the
+    /// folder that looks like elevation and is not usable.
+    pub fn find(path: &Path) -> Result<(Vec<Self>, Vec<String>)> {
+        let (mut found, mut warnings) = (Vec::new(), Vec::new());
+        if fs::metadata(path).map_err(|cause| Error::in_file(path, cause))?.is_dir() {
+            Self::search(path, FOLDER_DEPTH, &mut found, &mut warnings);
+        } else {
+            found = Self::identify(path).map_err(|cause| Error::in_file(path, cause))?;
+        }
+        if found.is_empty() {
+            let cause =
+                "no elevation here; expected .hgt (plain, .gz or .zip), GeoTIFF or Terrarium tiles as z/x/y.png";
+            return Err(warnings.pop().map_or_else(|| Error::in_file(path, cause), Error::BadInput));
+        }
+        Ok((found, warnings))
+    }
+
+    fn search(folder: &Path, depth: usize, found: &mut Vec<Self>, warnings: &mut Vec<String>) {
+        let mut paths: Vec<_> =
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        paths.retain(|path| !file_name(path).starts_with('.'));
+        paths.sort();
+        for path in paths {
+            if path.is_file() {
+                match Self::identify(&path) {
+                    Ok(files) => found.extend(files),
+                    Err(cause) => warnings.push(Error::in_file(&path, cause).to_string()),
+                }
+            } else if depth > 0 {
+                Self::search(&path, depth - 1, found, warnings);
+            }
+        }
+    }
+
+    fn identify(path: &Path) -> Result<Vec<Self>, String> {
+        let file = |area, format| Self { path: path.to_owned(), area, format };
+        Ok(if has_ending(path, ".hgt") {
+            vec![file(hgt::area(&file_name(path))?, Format::Hgt)]
+        } else if has_ending(path, ".hgt.gz") {
+            vec![file(hgt::area(&file_name(path))?, Format::GzippedHgt)]
+        } else if has_ending(path, ".zip") {
+            hgt::zipped_members(path)?
+                .into_iter()
+                .map(|(member, area)| file(area, Format::ZippedHgt { member }))
+                .collect()
+        } else if has_ending(path, ".tif") || has_ending(path, ".tiff") {
+            vec![file(geotiff::area(path)?, Format::GeoTiff)]
+        } else {
+            png::tile_of(path).map(|tile| file(tile.area(), Format::Terrarium(tile))).into_iter().collect()
+        })
+    }
+
+    pub fn load(&self) -> Result<Grid> {
+        let read = || files::read(&self.path, FILE_LIMIT);
+        let name = file_name(&self.path);
+        match &self.format {
+            Format::Hgt => hgt::decode(name, self.area, &read()?),
+            Format::GzippedHgt => hgt::gunzip(&read()?).and_then(|bytes| hgt::decode(name, self.area, &bytes)),
+            Format::ZippedHgt { member } => {
+                hgt::unzip(&self.path, member).and_then(|bytes| hgt::decode(member.clone(), self.area, &bytes))
+            }
+            Format::GeoTiff => geotiff::decode(name, &read()?),
+            Format::Terrarium(tile) => terrarium(*tile, &read()?, false),
+        }
+        .map_err(|cause| Error::in_file(&self.path, cause))
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

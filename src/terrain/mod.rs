@@ -1,0 +1,20 @@
+//! Ground elevation.
+//!
+//! A [`Library`] knows where elevation can come from (files, the bundled example, a tile server)
+//! and loads what a job [`Needs`]. It hands out a [`Terrain`], an unchanging snapshot that is cheap
+//! to clone and that answers with heights and [`Profile`]s, or with "missing": never with a guess.
+
+mod formats;
+mod grid;
+mod library;
+mod needs;
+mod repair;
+mod sampler;
+mod surface;
+
+pub use formats::{bundled_example, terrarium_height};
+pub use grid::{Grid, Posts, Source};
+pub use library::{DEFAULT_TILE_URL, DownloadSize, Library, TILE_CREDIT};
+pub use needs::Needs;
+pub use sampler::Sampler;
+pub use surface::{Profile, Terrain};
