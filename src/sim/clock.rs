@@ -34,7 +34,12 @@ impl Event {
 
     #[inline]
     pub fn class(self) -> Class {
-        [Class::FrameEnd, Class::Power, Class::Message, Class::Timer][(self.rank >> 62) as usize]
+        match self.rank >> 62 {
+            0 => Class::FrameEnd,
+            1 => Class::Power,
+            2 => Class::Message,
+            _ => Class::Timer,
+        }
     }
 
     #[inline]

@@ -1,6 +1,8 @@
 //! The event loop, and the air that joins a protocol's nodes.
 
-use super::channel::{Channel, Classic, Ear, Physical, Sensing};
+use std::hint::select_unpredictable;
+
+use super::channel::{Ear, Sensing, Verdicts};
 use super::clock::{Class, Clock, Event};
 use super::protocols::meshcore::MeshCore;
 use super::protocols::{Medium, Protocol};
@@ -8,7 +10,6 @@ use super::wiring::Tier;
 use super::{Mechanism, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario};
 use crate::error::Result;
 use crate::keyed::Key;
-use crate::plan::ChannelModel;
 use crate::progress::Progress;
 use crate::units::Time;
 
@@ -57,25 +58,18 @@ pub fn simulator<'a, R: Recorder + Send + 'a>(
     recorder: R,
     progress: &'a Progress,
 ) -> Box<dyn Simulator<R> + Send + 'a> {
-    let rules = scenario.rules.clone();
-    match scenario.model {
-        ChannelModel::Classic if rules.fades.is_steady() => {
-            Box::new(Engine::new(scenario, Classic::<false>(rules), recorder, progress))
-        }
-        ChannelModel::Classic => Box::new(Engine::new(scenario, Classic::<true>(rules), recorder, progress)),
-        ChannelModel::Physical => Box::new(Engine::new(scenario, Physical(rules), recorder, progress)),
-    }
+    Box::new(Engine::new(scenario, MeshCore::new(scenario), recorder, progress))
 }
 
-struct Engine<'a, P, C, R> {
+struct Engine<'a, P, R> {
     protocol: P,
-    air: Air<'a, C, R>,
+    air: Air<'a, R>,
+    verdicts: Verdicts,
     progress: &'a Progress,
 }
 
-struct Air<'a, C, R> {
+struct Air<'a, R> {
     scenario: &'a Scenario,
-    channel: C,
     recorder: R,
     clock: Clock,
     stop: Time,
@@ -95,11 +89,10 @@ struct RadioState {
     back_at: Time,
 }
 
-impl<'a, C: Channel, R: Recorder> Engine<'a, MeshCore<'a>, C, R> {
-    fn new(scenario: &'a Scenario, channel: C, recorder: R, progress: &'a Progress) -> Self {
+impl<'a, P, R> Engine<'a, P, R> {
+    fn new(scenario: &'a Scenario, protocol: P, recorder: R, progress: &'a Progress) -> Self {
         let air = Air {
             scenario,
-            channel,
             recorder,
             clock: Clock::default(),
             stop: scenario.span.stop(),
@@ -109,22 +102,24 @@ impl<'a, C: Channel, R: Recorder> Engine<'a, MeshCore<'a>, C, R> {
             states: vec![RadioState::default(); scenario.node_count()],
             frames_sent: 0,
         };
-        Self { protocol: MeshCore::new(scenario), air, progress }
+        Self { protocol, air, verdicts: Verdicts::default(), progress }
     }
 }
 
-impl<P: Protocol, C: Channel, R: Recorder> Simulator<R> for Engine<'_, P, C, R> {
+impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
     fn run_adjusted(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()> {
         self.air.scenario.messages(trial, &mut self.air.messages);
         adjust(&mut self.air.messages);
         self.air.begin_trial();
         self.protocol.reset();
         while let Some(event) = self.air.clock.advance() {
-            match event.class() {
-                Class::FrameEnd => self.end_frame(event.node())?,
-                Class::Timer => self.protocol.on_timer(&mut self.air, event.node(), event.token()),
-                Class::Message => self.originate(event.token()),
-                Class::Power => self.switch_off(event.token()),
+            // Tests resolve sooner than a jump table, and nearly all events are of the first two kinds.
+            if event.class() == Class::Timer {
+                self.protocol.on_timer(&mut self.air, event.node(), event.token());
+            } else if event.class() == Class::FrameEnd {
+                self.end_frame(event.node())?;
+            } else {
+                self.follow_schedule(event);
             }
         }
         self.air.recorder.finish();
@@ -139,32 +134,35 @@ impl<P: Protocol, C: Channel, R: Recorder> Simulator<R> for Engine<'_, P, C, R> 
 /// Marks a background frame's second try, which must not call up the next message again.
 const RETRY: u32 = 1 << 31;
 
-impl<P: Protocol, C: Channel, R: Recorder> Engine<'_, P, C, R> {
+impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     #[inline(always)]
     fn end_frame(&mut self, sender: u32) -> Result<()> {
         let (air, node) = (&mut self.air, sender as usize);
-        let (frame, wiring) = (air.frames[node], &air.scenario.wiring);
+        let (frame, Scenario { wiring, channel, .. }) = (air.frames[node], air.scenario);
         air.states[node].is_sending = false;
         if !air.states[node].is_background {
-            let counted = wiring.down_to(sender, C::DECODABLE.min(Tier::Audible)).len();
-            for (index, edge) in wiring.down_to(sender, C::DECODABLE).iter().enumerate() {
-                let (listener, recorder) = (edge.listener, &mut air.recorder);
-                let blame = |culprit| {
-                    if frame.measured {
-                        recorder.blamed(culprit);
-                    }
-                };
-                let judgement = air.channel.end(&mut air.ears[listener as usize], &frame, edge.power, blame);
-                let reception =
-                    Reception { frame: frame.serial, listener, power: judgement.power, measured: frame.measured };
-                match judgement.loss {
-                    None => self.protocol.on_frame(air, sender, reception),
+            let listeners = wiring.down_to(sender, channel.limit(Tier::Lucky));
+            let counted = wiring.down_to(sender, channel.limit(Tier::Audible)).len();
+            let (verdicts, culprits) = channel.end(&mut air.ears, &frame, listeners, &mut self.verdicts);
+            if frame.measured {
+                air.recorder.blamed(culprits);
+            }
+            let plain = if frame.measured && air.scenario.outages.is_empty() { counted } else { 0 };
+            let sent = self.protocol.frame_of(sender);
+            for (index, (edge, verdict)) in listeners.iter().zip(verdicts).enumerate() {
+                let (listener, power, culprits) = (edge.listener, verdict.power, verdict.culprits);
+                let reception = Reception { frame: frame.serial, listener, power, culprits, measured: frame.measured };
+                // Four receptions in five are lost or duplicates, and those are only counted.
+                let duplicate = self.protocol.is_plain_duplicate(&sent, listener).then_some(Outcome::AlreadySeen);
+                match select_unpredictable(verdict.loss.is_some(), verdict.loss, duplicate) {
+                    None => self.protocol.on_frame(air, &sent, reception),
+                    Some(outcome) if index < plain => air.recorder.missed(reception, outcome),
                     // Below the floor, only a frame that a fade lifted over it counts as a reception.
                     Some(Outcome::WeakSignal) if index >= counted => {}
                     Some(Outcome::TxBusy) if air.states[listener as usize].back_at > frame.start => {
                         air.record(reception, Outcome::NodeDown)
                     }
-                    Some(loss) => air.record(reception, loss),
+                    Some(outcome) => air.record(reception, outcome),
                 }
             }
         }
@@ -172,7 +170,12 @@ impl<P: Protocol, C: Channel, R: Recorder> Engine<'_, P, C, R> {
         if frame.serial % 4096 == 4095 { self.progress.check() } else { Ok(()) }
     }
 
+    #[cold]
     #[inline(never)]
+    fn follow_schedule(&mut self, event: Event) {
+        if event.class() == Class::Message { self.originate(event.token()) } else { self.switch_off(event.token()) }
+    }
+
     fn originate(&mut self, token: u32) {
         let (air, index) = (&mut self.air, token & !RETRY);
         if token == index {
@@ -205,18 +208,17 @@ impl<P: Protocol, C: Channel, R: Recorder> Engine<'_, P, C, R> {
         }
     }
 
-    #[inline(never)]
     fn switch_off(&mut self, outage: u32) {
         let (now, air) = (self.air.now(), &mut self.air);
         let (node, _, until) = air.scenario.outages[outage as usize];
         let state = &mut air.states[node as usize];
         state.back_at = state.back_at.max(air.scenario.span.start() + until);
-        air.channel.deafen(&mut air.ears[node as usize], now, state.back_at.max(air.frames[node as usize].end));
+        air.ears[node as usize].deafen(now, state.back_at.max(air.frames[node as usize].end));
         self.protocol.on_power_loss(air, node);
     }
 }
 
-impl<C: Channel, R: Recorder> Air<'_, C, R> {
+impl<R: Recorder> Air<'_, R> {
     fn begin_trial(&mut self) {
         self.clock.rewind();
         self.frames_sent = 0;
@@ -239,7 +241,7 @@ impl<C: Channel, R: Recorder> Air<'_, C, R> {
     }
 }
 
-impl<C: Channel, R: Recorder> Medium for Air<'_, C, R> {
+impl<R: Recorder> Medium for Air<'_, R> {
     type Recorder = R;
 
     #[inline(always)]
@@ -268,9 +270,13 @@ impl<C: Channel, R: Recorder> Medium for Air<'_, C, R> {
     }
 
     #[inline(always)]
-    fn is_channel_busy(&mut self, node: u32, sensing: Sensing) -> bool {
-        self.scenario.rules.without.keeps(Mechanism::ListenBeforeTalk)
-            && self.channel.is_busy(&mut self.ears[node as usize], self.clock.now(), sensing)
+    fn busy_until(&mut self, node: u32, sensing: Sensing) -> Time {
+        let (channel, now) = (&self.scenario.channel, self.now());
+        if channel.without.keeps(Mechanism::ListenBeforeTalk) {
+            channel.busy_until(&mut self.ears[node as usize], now, sensing)
+        } else {
+            now
+        }
     }
 
     #[inline(always)]
@@ -285,19 +291,18 @@ impl<C: Channel, R: Recorder> Medium for Air<'_, C, R> {
             start,
             preamble_end,
             end,
-            key: packet.with(radio.key.bits()),
+            key: packet.and(radio.key),
             measured,
         };
         self.frames_sent += 1;
         self.frames[node] = frame;
         self.states[node].is_sending = true;
         self.states[node].is_background = content.kind == PacketKind::Background;
-        if self.scenario.rules.without.keeps(Mechanism::HalfDuplex) {
-            self.channel.deafen(&mut self.ears[node], start, end);
+        if self.scenario.channel.without.keeps(Mechanism::HalfDuplex) {
+            self.ears[node].deafen(start, end);
         }
-        for edge in self.scenario.wiring.down_to(sender, C::AUDIBLE) {
-            self.channel.begin(&mut self.ears[edge.listener as usize], &frame, edge.power);
-        }
+        let Scenario { wiring, channel, .. } = self.scenario;
+        channel.begin(&mut self.ears, &frame, wiring.down_to(sender, channel.limit(Tier::Faint)));
         self.clock.schedule(Event::new(end, Class::FrameEnd, sender, 0));
         self.recorder.transmitted(&frame, content);
         end

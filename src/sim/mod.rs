@@ -2,7 +2,7 @@
 //!
 //! A [`Scenario`] holds everything that is the same in every trial, in flat arrays. A [`Simulator`]
 //! runs trials of it and tells a [`Recorder`] what happens. There is one engine, generic over the
-//! protocol, the channel model and the recorder. Time is integer nanoseconds, ties break by stable
+//! protocol and the recorder. Time is integer nanoseconds, ties break by stable
 //! ids, and every random draw is keyed, so a trial depends only on the scenario, seed and number.
 
 mod channel;

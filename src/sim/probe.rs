@@ -3,26 +3,17 @@
 //! A node that only listens changes nothing, so one logged trial answers for any number of places.
 //! The probe is the engine's own receiver: it collides, locks and fades as a node there would.
 
-use super::channel::{Channel, Classic, Ear, Physical};
-use super::wiring::{Tier, coupled_power};
+use super::channel::{Channel, Ear, Verdicts};
+use super::wiring::{Edge, Tier, coupled_power};
 use super::{Scenario, Transmission};
 use crate::keyed::Key;
-use crate::plan::ChannelModel;
 use crate::radio::Modem;
 use crate::units::Db;
 
-pub struct Probe {
-    model: Model,
-    receiver: Receiver,
-}
-
-enum Model {
-    Classic(Classic<true>),
-    Physical(Physical),
-}
-
-struct Receiver {
-    ear: Ear,
+pub struct Probe<'a> {
+    channel: &'a Channel,
+    ear: [Ear; 1],
+    verdicts: Verdicts,
     faintest_decodable: f32,
     /// The frames whose end is awaited, with their mean power, the last to end first.
     awaited: Vec<(Transmission, f32)>,
@@ -37,17 +28,17 @@ pub trait Audience {
 impl Scenario {
     /// How a sender acts on a listener that is not in the scenario, per unit of linear SNR.
     pub fn coupling(&self, sender: &Modem, listener: &Modem) -> f32 {
-        coupled_power(&self.rules, sender, listener, Db(0.0), listener.can_decode(sender))
+        coupled_power(&self.channel, sender, listener, Db(0.0), listener.can_decode(sender))
     }
 
     /// The mean power, relative to the decoding floor, below which a frame all but never decodes.
     pub fn faintest_decodable(&self) -> f32 {
-        self.rules.fades.faintest_decodable()
+        self.channel.fades.faintest_decodable()
     }
 
     /// For each node, the senders that reach it and their mean power there.
     pub fn senders_by_listener(&self) -> Vec<Vec<(u32, f32)>> {
-        let tier = if self.model == ChannelModel::Classic { Tier::Link } else { Tier::Faint };
+        let tier = self.channel.limit(Tier::Faint);
         let mut senders = vec![Vec::new(); self.node_count()];
         for sender in 0..self.node_count() as u32 {
             self.wiring
@@ -59,52 +50,41 @@ impl Scenario {
     }
 }
 
-impl Probe {
-    pub fn new(scenario: &Scenario, modem: &Modem) -> Self {
-        let model = match scenario.model {
-            ChannelModel::Classic => Model::Classic(Classic(scenario.rules.clone())),
-            ChannelModel::Physical => Model::Physical(Physical(scenario.rules.clone())),
-        };
-        let ear = Ear::new(Key::default(), modem.symbol_time());
+impl<'a> Probe<'a> {
+    pub fn new(scenario: &'a Scenario, modem: &Modem) -> Self {
+        let ear = [Ear::new(Key::default(), modem.symbol_time())];
         Self {
-            model,
-            receiver: Receiver { ear, faintest_decodable: scenario.faintest_decodable(), awaited: Vec::new() },
+            channel: &scenario.channel,
+            ear,
+            verdicts: Verdicts::default(),
+            faintest_decodable: scenario.faintest_decodable(),
+            awaited: Vec::new(),
         }
     }
 
     /// Plays `frames`, in order of their start and each with its mean power, to a fresh receiver with this key.
-    pub fn listen<'a>(
+    pub fn listen<'f>(
         &mut self,
         key: Key,
-        frames: impl Iterator<Item = (&'a Transmission, f32)>,
+        mut frames: impl Iterator<Item = (&'f Transmission, f32)>,
         audience: &mut impl Audience,
     ) {
-        self.receiver.ear.reassign(key);
-        match &self.model {
-            Model::Classic(channel) => self.receiver.listen(channel, frames, audience),
-            Model::Physical(channel) => self.receiver.listen(channel, frames, audience),
-        }
-    }
-}
-
-impl Receiver {
-    fn listen<'a>(
-        &mut self,
-        channel: &impl Channel,
-        mut frames: impl Iterator<Item = (&'a Transmission, f32)>,
-        audience: &mut impl Audience,
-    ) {
+        self.ear[0].reassign(key);
         loop {
             let next = frames.next();
             while let Some((frame, power)) =
                 self.awaited.pop_if(|(frame, _)| next.is_none_or(|(next, _)| frame.end <= next.start))
             {
-                if audience.wants(&frame) && channel.end(&mut self.ear, &frame, power, |_| ()).loss.is_none() {
+                if audience.wants(&frame)
+                    && self.channel.end(&mut self.ear, &frame, &[Edge { listener: 0, power }], &mut self.verdicts).0[0]
+                        .loss
+                        .is_none()
+                {
                     audience.decoded(&frame);
                 }
             }
             let Some((frame, power)) = next else { return };
-            channel.begin(&mut self.ear, frame, power);
+            self.channel.begin(&mut self.ear, frame, &[Edge { listener: 0, power }]);
             if power >= self.faintest_decodable && audience.wants(frame) {
                 let place = self.awaited.partition_point(|(other, _)| other.end > frame.end);
                 self.awaited.insert(place, (*frame, power));

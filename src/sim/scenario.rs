@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::channel::{Fades, Rules};
+use super::channel::Channel;
 use super::protocols::meshcore;
 use super::roster::Roster;
 use super::traffic::{Message, Traffic};
@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::keyed::Key;
 use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::network::Network;
-use crate::plan::{ChannelModel, DutyAtStart};
+use crate::plan::DutyAtStart;
 use crate::progress::Progress;
 use crate::radio::Modem;
 use crate::units::Time;
@@ -28,8 +28,7 @@ pub struct Scenario {
     pub span: Span,
     /// The nodes whose load is above their duty limit, and whose budget therefore starts empty.
     pub duty_bound: Vec<u32>,
-    pub(super) model: ChannelModel,
-    pub(super) rules: Rules,
+    pub(super) channel: Channel,
     pub(super) radios: Vec<Radio>,
     pub(super) wiring: Wiring,
     pub(super) traffic: Traffic,
@@ -75,6 +74,7 @@ pub(super) struct Timing {
     pub preamble: Time,
     /// By frame length.
     pub airtime: [Time; MAX_FRAME_BYTES + 1],
+    pub airtime_ms: [u32; MAX_FRAME_BYTES + 1],
 }
 
 impl Timing {
@@ -86,6 +86,7 @@ impl Timing {
             symbol: modem.symbol_time(),
             preamble: modem.preamble_time(preamble_symbols),
             airtime,
+            airtime_ms: airtime.map(|time: Time| time.millis() as u32),
         }
     }
 }
@@ -93,11 +94,7 @@ impl Timing {
 impl Scenario {
     pub fn new(network: &Network, without: Without, progress: &Progress) -> Result<Self> {
         let (plan, roster) = (&network.plan, Roster::new(network));
-        let rules = Rules {
-            capture: plan.channel.capture_db.ratio() as f32,
-            fades: Arc::new(Fades::new(&plan.channel)),
-            without,
-        };
+        let channel = Channel::new(&plan.channel, without);
         let (radios, traffic) = (radios(&roster), Traffic::new(network, &roster)?);
         let outages = plan.outages.iter().filter_map(|outage| {
             let until = outage.until_s.map_or(Time::NEVER, Time::from_seconds);
@@ -111,11 +108,10 @@ impl Scenario {
                 hard_stop: plan.trial.hard_stop_s.map(Time::from_seconds),
             },
             duty_bound: Vec::new(),
-            model: plan.channel.model,
-            wiring: Wiring::new(network, &roster, &rules),
+            wiring: Wiring::new(network, &roster, &channel),
             meshcore: meshcore::Setup::new(&roster, &radios, &traffic, without),
             outages: outages.collect(),
-            rules,
+            channel,
             radios,
             traffic,
         };
@@ -157,7 +153,7 @@ impl Scenario {
     /// The share of the audience that a flood could reach with the air to itself and no hop limits,
     /// weighted as the traffic is. `None` without channel messages.
     pub fn reachable_share(&self) -> Option<f64> {
-        let tier = if self.model == ChannelModel::Classic { Tier::Link } else { Tier::Audible };
+        let tier = self.channel.limit(Tier::Audible);
         let (mut reached, mut audience) = (0.0, 0.0);
         let senders = self.traffic.channel_senders(self.span);
         // Sixty-four floods at once, one to a bit.

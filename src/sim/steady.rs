@@ -19,7 +19,7 @@ const TELLING_FRAMES_PER_NODE: u64 = 5;
 const LONGEST_MARGIN: Time = Time::from_seconds(1800.0);
 
 pub fn bind_duty_limits(scenario: &mut Scenario, progress: &Progress) -> Result<()> {
-    if !scenario.rules.without.keeps(Mechanism::DutyBudget) {
+    if !scenario.channel.without.keeps(Mechanism::DutyBudget) {
         return Ok(());
     }
     let mut pilot = simulator(scenario, Tally::new(scenario), progress);

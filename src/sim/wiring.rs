@@ -1,7 +1,7 @@
 //! Who hears whom, as flat lists of listeners for each sender.
 
 use super::Mechanism;
-use super::channel::Rules;
+use super::channel::Channel;
 use super::roster::Roster;
 use crate::network::{Network, Signal};
 use crate::radio::Modem;
@@ -38,29 +38,29 @@ pub struct Wiring {
 }
 
 /// The mean power at which `sender`'s frames act on `listener`, in the form that an [`Edge`] has.
-pub fn coupled_power(rules: &Rules, sender: &Modem, listener: &Modem, snr: Db, is_compatible: bool) -> f32 {
+pub fn coupled_power(channel: &Channel, sender: &Modem, listener: &Modem, snr: Db, is_compatible: bool) -> f32 {
     let power = (snr - listener.snr_floor()).ratio();
     if is_compatible {
         return power as f32;
     }
     // Scaled so that the capture margin, applied to it, gives the threshold for this pair of modems.
     let rejection =
-        listener.cross_threshold(sender).map_or(1.0, |threshold| threshold.ratio() / f64::from(rules.capture));
+        listener.cross_threshold(sender).map_or(1.0, |threshold| threshold.ratio() / f64::from(channel.capture));
     -(power * listener.channel_overlap(sender) * rejection) as f32
 }
 
 impl Wiring {
-    pub fn new(network: &Network, roster: &Roster<'_>, rules: &Rules) -> Self {
-        let (faintest, faintest_decodable) = ((-network.depth).ratio() as f32, rules.fades.faintest_decodable());
+    pub fn new(network: &Network, roster: &Roster<'_>, channel: &Channel) -> Self {
+        let (faintest, faintest_decodable) = ((-network.depth).ratio() as f32, channel.fades.faintest_decodable());
         let classify = |signal: &Signal| {
             let [sender, listener] = [signal.from, signal.to].map(|index| &network.nodes[index as usize].station.modem);
-            let power = coupled_power(rules, sender, listener, Db(signal.snr_db.into()), signal.compatible);
+            let power = coupled_power(channel, sender, listener, Db(signal.snr_db.into()), signal.compatible);
             let tier = match power {
                 _ if signal.is_link() => Tier::Link,
                 1.0.. => Tier::Audible,
                 _ if power.abs() < faintest => return None,
-                ..0.0 if rules.without.keeps(Mechanism::CrossChannel) => Tier::Faint,
-                _ if power < 0.0 || !rules.without.keeps(Mechanism::FaintInterference) => return None,
+                ..0.0 if channel.without.keeps(Mechanism::CrossChannel) => Tier::Faint,
+                _ if power < 0.0 || !channel.without.keeps(Mechanism::FaintInterference) => return None,
                 _ if power >= faintest_decodable => Tier::Lucky,
                 _ => return Some((Tier::Faint, Edge { listener: signal.to, power: -power })),
             };

@@ -5,67 +5,100 @@
 //! that overlap it at any time (or it is corrupted). Every reception draws its own fades, for the
 //! frame and for each interferer. `physical` removes each of these simplifications.
 
-use super::{Arrival, Channel, Ear, Judgement, Rules, Sensing};
-use crate::sim::wiring::Tier;
-use crate::sim::{Outcome, Transmission};
-use crate::units::Time;
+use fearless_simd::{f32x8, mask32x8};
+
+use super::ear::{SLOTS, Slots, View, only, total};
+use super::{Channel, Culprits, Ear, Model, Signal};
+use crate::lanes::{Simd, SimdBase, SimdMask};
+use crate::sim::Outcome;
 
 /// `FADES` is false where there is neither fading nor an error curve, and no draw is needed.
-pub struct Classic<const FADES: bool>(pub Rules);
+pub struct Classic<'a, const FADES: bool>(pub &'a Channel);
 
-impl<const FADES: bool> Channel for Classic<FADES> {
-    const AUDIBLE: Tier = Tier::Link;
-    const DECODABLE: Tier = Tier::Link;
+/// By four bits, the first that is set deciding: sending, no lock, corrupted, weak.
+const LOSSES: [Option<Outcome>; 16] = {
+    let causes = [Outcome::TxBusy, Outcome::NoLock, Outcome::Corrupted, Outcome::WeakSignal];
+    let (mut losses, mut bits) = ([None; 16], 1_usize);
+    while bits < 16 {
+        losses[bits] = Some(causes[bits.trailing_zeros() as usize]);
+        bits += 1;
+    }
+    losses
+};
 
+impl<const FADES: bool> Classic<'_, FADES> {
+    /// A page's frames that overlap `frame`, their powers, and those of them that block its lock.
     #[inline(always)]
-    fn begin(&self, ear: &mut Ear, frame: &Transmission, mean_power: f32) {
-        let draw = if FADES { ear.draw(frame) as u32 } else { 0 };
-        ear.hear(frame, mean_power, draw);
+    fn interferers<S: Simd>(
+        &self,
+        view: View<'_, S>,
+        frame: &Signal,
+        draw: u64,
+        tolerable: f32,
+    ) -> (Slots<S>, f32x8<S>, Slots<S>) {
+        let (others, mut powers) = (view.others(frame.sender, frame.start, frame.end), view.powers());
+        if FADES {
+            let (draws, mut fades) = ((view.marks() * (draw as u32 | 1)).to_array(), [0.0; SLOTS]);
+            for slot in 0..SLOTS {
+                fades[slot] = self.0.fades.fade(u64::from(draws[slot]) << 32);
+            }
+            powers *= f32x8::load_array(powers.simd, fades);
+        }
+        (
+            others,
+            only(others, powers),
+            others & view.after(&view.page.start, frame.preamble_end).simd_lt(0) & powers.simd_gt(tolerable),
+        )
+    }
+}
+
+impl<const FADES: bool> Model for Classic<'_, FADES> {
+    /// The mark is the frame's part in the fades that other receptions draw for it.
+    #[inline(always)]
+    fn arrive(&self, ear: &Ear, frame: &Signal, mean_power: f32) -> (f32, u32) {
+        (mean_power, if FADES { ear.draw(frame) as u32 } else { 0 })
     }
 
     #[inline(always)]
-    fn end(&self, ear: &mut Ear, frame: &Transmission, mean_power: f32, mut blame: impl FnMut(u32)) -> Judgement {
+    fn judge<S: Simd>(
+        &self,
+        simd: S,
+        ear: &mut Ear,
+        frame: &Signal,
+        mean_power: f32,
+        culprits: &mut Culprits,
+    ) -> (f32, Option<Outcome>) {
         let (fades, draw) = (&self.0.fades, if FADES { ear.draw(frame) } else { 0 });
         let power = if FADES { mean_power * fades.fade(draw) } else { mean_power };
-        let lost = |outcome| Judgement { power, loss: Some(outcome) };
-        if ear.deaf_until > frame.start {
-            return lost(Outcome::TxBusy);
+        let (tolerable, is_deaf) = (power / self.0.capture, ear.deaf_until > frame.start);
+
+        // Nearly every log fits one page, so the first is kept out of the loops.
+        let first = ear.view(simd, 0);
+        let (first_others, mut powers, first_blockers) = self.interferers(first, frame, draw, tolerable);
+        let (mut blockers, before) = (first_blockers, culprits.count);
+        for page in 1..ear.page_count() {
+            let view = ear.view(simd, page);
+            let (_, more, blocking) = self.interferers(view, frame, draw, tolerable);
+            (powers, blockers) = (powers + more, blockers | blocking);
+            culprits.add_all(view.senders(), blocking);
         }
-        if ear.log.len() > 1 {
-            let tolerable = power / self.0.capture;
-            let faded = |other: &Arrival| {
-                if FADES { other.power * fades.fade(u64::from(other.mark).wrapping_mul(draw | 1)) } else { other.power }
-            };
-            let others =
-                ear.since(frame.start).filter(|other| (other.serial != frame.serial) & (other.end > frame.start));
-            let (mut total, mut is_blocked) = (0.0, false);
-            for other in others.clone() {
-                let power = faded(other);
-                total += power;
-                if (other.start < frame.preamble_end) & (power > tolerable) {
-                    is_blocked = true;
-                    blame(other.sender);
-                }
-            }
-            if is_blocked {
-                return lost(Outcome::NoLock);
-            }
-            if total > tolerable {
-                others.for_each(|other| blame(other.sender));
-                return lost(Outcome::Corrupted);
+        let (is_blocked, is_drowned) = (blockers.any_true(), total(powers) > tolerable);
+        let is_corrupted = is_drowned & !is_blocked;
+        culprits.add_all(first.senders(), first_blockers | (first_others & mask32x8::splat(simd, is_corrupted)));
+        if is_corrupted & (ear.page_count() > 1) {
+            for page in 1..ear.page_count() {
+                let view = ear.view(simd, page);
+                culprits.add_all(view.senders(), view.others(frame.sender, frame.start, frame.end));
             }
         }
-        let effective = if FADES { power * fades.luck(draw) } else { power };
-        Judgement { power, loss: (effective < 1.0).then_some(Outcome::WeakSignal) }
-    }
-
-    #[inline(always)]
-    fn is_busy(&self, ear: &mut Ear, now: Time, _: Sensing) -> bool {
-        ear.quiet_at > now
-    }
-
-    #[inline(always)]
-    fn deafen(&self, ear: &mut Ear, _: Time, until: Time) {
-        ear.deaf_until = until;
+        culprits.count = std::hint::select_unpredictable(is_deaf, before, culprits.count);
+        let is_weak = (if FADES { power * fades.luck(draw) } else { power }) < 1.0;
+        (
+            power,
+            LOSSES[usize::from(is_deaf)
+                | usize::from(is_blocked) << 1
+                | usize::from(is_drowned) << 2
+                | usize::from(is_weak) << 3],
+        )
     }
 }

@@ -1,43 +1,38 @@
-//! What a receiver makes of the frames that reach it.
+//! What receivers make of the frames that reach them.
 //!
-//! Powers are linear and relative to the listener's decoding floor, so 1 is barely decodable.
+//! Powers are linear and relative to the listener's decoding floor, so 1 is barely decodable. A
+//! frame is begun and judged at all its listeners in one call. Who collides with whom is too random
+//! for a processor to predict, so the judging compares several frames at once and seldom branches.
 
 mod classic;
+mod ear;
 mod fading;
 mod physical;
 
 use std::sync::Arc;
 
-pub use classic::Classic;
+pub use ear::Ear;
 pub use fading::Fades;
-pub use physical::Physical;
+use fearless_simd::u32x8;
 
-use super::wiring::Tier;
+use self::classic::Classic;
+use self::ear::{Micros, SLOTS, Slots};
+use self::physical::Physical;
+use super::wiring::{Edge, Tier};
 use super::{Outcome, Transmission, Without};
 use crate::keyed::Key;
+use crate::lanes::{Level, Simd, SimdBase, SimdMask, dispatch};
+use crate::plan::{self, ChannelModel};
 use crate::units::Time;
 
-pub trait Channel {
-    /// The faintest tier of signals that reach a receiver, and the faintest that it may decode.
-    const AUDIBLE: Tier;
-    const DECODABLE: Tier;
-
-    fn begin(&self, ear: &mut Ear, frame: &Transmission, mean_power: f32);
-
-    /// Judges `frame` as it ends, and calls `blame` with each sender that spoilt it.
-    fn end(&self, ear: &mut Ear, frame: &Transmission, mean_power: f32, blame: impl FnMut(u32)) -> Judgement;
-
-    fn is_busy(&self, ear: &mut Ear, now: Time, sensing: Sensing) -> bool;
-
-    /// The radio cannot listen from `now` to `until`.
-    fn deafen(&self, ear: &mut Ear, now: Time, until: Time);
-}
-
-#[derive(Clone, Copy)]
-pub struct Judgement {
-    /// After fading.
-    pub power: f32,
-    pub loss: Option<Outcome>,
+#[derive(Clone)]
+pub struct Channel {
+    pub model: ChannelModel,
+    pub capture: f32,
+    pub fades: Arc<Fades>,
+    pub without: Without,
+    is_steady: bool,
+    level: Level,
 }
 
 /// What a node checks before it sends, besides its receiver's own flags.
@@ -49,96 +44,175 @@ pub struct Sensing {
     pub energy: f32,
 }
 
-/// The settings that both models share.
-#[derive(Clone)]
-pub struct Rules {
-    pub capture: f32,
-    pub fades: Arc<Fades>,
-    pub without: Without,
+#[derive(Clone, Copy, Default)]
+pub struct Verdict {
+    /// After fading.
+    pub power: f32,
+    pub loss: Option<Outcome>,
+    /// How many senders spoilt it.
+    pub culprits: u16,
 }
 
-/// One receiver, with the recent frames that reached it in order of their start.
-#[derive(Clone, Default)]
-pub struct Ear {
-    key: Key,
-    symbol: Time,
-    /// When the last frame in the log ends.
-    quiet_at: Time,
-    deaf_until: Time,
-    log: Vec<Arrival>,
-    lock: physical::Lock,
+/// One frame's verdicts, and the culprits of each in turn. The buffers only ever grow.
+#[derive(Default)]
+pub struct Verdicts {
+    verdicts: Vec<Verdict>,
+    culprits: Culprits,
 }
 
-#[derive(Clone, Copy)]
-struct Arrival {
-    start: Time,
-    preamble_end: Time,
-    end: Time,
-    /// The latest end among this frame and those before it, so that a search back can stop.
-    busy_until: Time,
-    power: f32,
-    serial: u32,
-    sender: u32,
-    /// The classic model keeps its fading draw here; the physical one, whether the frame is strong enough.
-    mark: u32,
+#[derive(Default)]
+struct Culprits {
+    senders: Vec<u32>,
+    count: usize,
 }
 
-impl Ear {
-    pub fn new(key: Key, symbol: Time) -> Self {
-        Self { key, symbol, log: Vec::with_capacity(8), ..Self::default() }
-    }
-
-    pub fn reset(&mut self) {
-        (self.quiet_at, self.deaf_until, self.lock) = Default::default();
-        self.log.clear();
-    }
-
-    /// Makes it another receiver, keeping its memory.
-    pub fn reassign(&mut self, key: Key) {
-        self.reset();
-        self.key = key;
-    }
-
+impl Culprits {
     #[inline(always)]
-    fn draw(&self, frame: &Transmission) -> u64 {
-        frame.key.and(self.key).bits()
-    }
-
-    /// Logs a frame, and returns how many earlier ones were forgotten to make room.
-    #[inline(always)]
-    fn hear(&mut self, frame: &Transmission, power: f32, mark: u32) -> usize {
-        let before = self.log.len();
-        self.log.truncate(std::hint::select_unpredictable(self.quiet_at <= frame.start, 0, before));
-        if self.log.len() == self.log.capacity() {
-            self.forget_settled(frame.start);
+    fn room(&mut self) -> &mut [u32] {
+        if self.senders.len() < self.count + SLOTS {
+            self.senders.resize(2 * (self.count + SLOTS), 0);
         }
-        let forgotten = before - self.log.len();
-        self.quiet_at = self.quiet_at.max(frame.end);
-        let Transmission { start, preamble_end, end, serial, sender, .. } = *frame;
-        self.log.push(Arrival { start, preamble_end, end, busy_until: self.quiet_at, power, serial, sender, mark });
-        forgotten
+        &mut self.senders[self.count..self.count + SLOTS]
     }
 
-    /// Drops the frames that overlap none still on air.
-    #[cold]
-    fn forget_settled(&mut self, now: Time) {
-        let oldest_on_air = self.log.iter().find(|arrival| arrival.end >= now).map_or(now, |arrival| arrival.start);
-        let settled = self.log.partition_point(|arrival| arrival.busy_until < oldest_on_air);
-        self.log.drain(..settled);
-        // Half the room free, so that the next clean-up is as far off as this one was long.
-        self.log.reserve(self.log.len());
-    }
-
-    /// The frames that may have been on air after `time`, latest first.
     #[inline(always)]
-    fn since(&self, time: Time) -> impl Iterator<Item = &Arrival> + Clone {
-        self.log.iter().rev().take_while(move |arrival| arrival.busy_until > time)
+    fn add_if(&mut self, is_guilty: bool, sender: u32) {
+        self.room()[0] = sender;
+        self.count += usize::from(is_guilty);
+    }
+
+    #[inline(always)]
+    fn add_all<S: Simd>(&mut self, senders: u32x8<S>, guilty: Slots<S>) {
+        senders.compress(guilty).store_slice(self.room());
+        self.count += guilty.to_bitmask().count_ones() as usize;
     }
 }
 
-impl Arrival {
+/// A frame in the receivers' own time.
+#[derive(Clone, Copy)]
+struct Signal {
+    start: Micros,
+    preamble_end: Micros,
+    end: Micros,
+    sender: u32,
+    key: Key,
+}
+
+impl Signal {
     #[inline(always)]
-    fn overlaps(&self, from: Time, until: Time) -> bool {
-        (self.end > from) & (self.start < until)
+    fn of(frame: &Transmission) -> Self {
+        let [start, preamble_end, end] = [frame.start, frame.preamble_end, frame.end].map(ear::micros);
+        Self { start, preamble_end, end, sender: frame.sender, key: frame.key }
     }
+}
+
+trait Model {
+    /// The power and the mark to log for a frame with this mean power.
+    fn arrive(&self, ear: &Ear, frame: &Signal, mean_power: f32) -> (f32, u32);
+
+    /// The frame's faded power, and what became of it unless it was decoded.
+    fn judge<S: Simd>(
+        &self,
+        simd: S,
+        ear: &mut Ear,
+        frame: &Signal,
+        mean_power: f32,
+        culprits: &mut Culprits,
+    ) -> (f32, Option<Outcome>);
+}
+
+macro_rules! with_model {
+    ($channel:expr, $model:ident => $body:expr) => {
+        match $channel.model {
+            ChannelModel::Classic if $channel.is_steady => {
+                let $model = Classic::<false>($channel);
+                $body
+            }
+            ChannelModel::Classic => {
+                let $model = Classic::<true>($channel);
+                $body
+            }
+            ChannelModel::Physical => {
+                let $model = Physical($channel);
+                $body
+            }
+        }
+    };
+}
+
+impl Channel {
+    pub fn new(settings: &plan::Channel, without: Without) -> Self {
+        let fades = Arc::new(Fades::new(settings));
+        Self {
+            model: settings.model,
+            capture: settings.capture_db.ratio() as f32,
+            is_steady: fades.is_steady(),
+            fades,
+            without,
+            level: Level::new(),
+        }
+    }
+
+    /// Under the classic model, nothing fainter than a link exists.
+    #[inline(always)]
+    pub fn limit(&self, tier: Tier) -> Tier {
+        if self.model == ChannelModel::Classic { Tier::Link } else { tier }
+    }
+
+    #[inline(always)]
+    pub fn begin(&self, ears: &mut [Ear], frame: &Transmission, listeners: &[Edge]) {
+        let frame = Signal::of(frame);
+        with_model!(self, model => for edge in listeners {
+            let ear = &mut ears[edge.listener as usize];
+            let (power, mark) = model.arrive(ear, &frame, edge.power);
+            ear.hear(&frame, power, mark);
+        });
+    }
+
+    /// Judges `frame` as it ends: a verdict for each of `listeners`, and all their culprits in order.
+    #[inline(always)]
+    pub fn end<'a>(
+        &self,
+        ears: &mut [Ear],
+        frame: &Transmission,
+        listeners: &[Edge],
+        out: &'a mut Verdicts,
+    ) -> (&'a [Verdict], &'a [u32]) {
+        if out.verdicts.len() < listeners.len() {
+            out.verdicts.resize(listeners.len(), Verdict::default());
+        }
+        let (frame, verdicts, culprits) = (Signal::of(frame), &mut out.verdicts[..listeners.len()], &mut out.culprits);
+        culprits.count = 0;
+        with_model!(self, model => judge_all(self.level, &model, ears, &frame, listeners, verdicts, culprits));
+        (verdicts, &culprits.senders[..culprits.count])
+    }
+
+    /// A time until which the node is sure to find the channel busy; not after `now` if it is free.
+    #[inline(always)]
+    pub fn busy_until(&self, ear: &mut Ear, now: Time, sensing: Sensing) -> Time {
+        let until = match self.model {
+            ChannelModel::Physical if ear.quiet_at > ear::micros(now) => {
+                Physical(self).busy_until(ear, ear::micros(now), sensing)
+            }
+            _ => ear.quiet_at,
+        };
+        Time::from_micros(until as u64)
+    }
+}
+
+#[inline(never)]
+fn judge_all(
+    level: Level,
+    model: &impl Model,
+    ears: &mut [Ear],
+    frame: &Signal,
+    listeners: &[Edge],
+    verdicts: &mut [Verdict],
+    culprits: &mut Culprits,
+) {
+    dispatch!(level, simd => for (edge, verdict) in listeners.iter().zip(verdicts) {
+        let before = culprits.count;
+        let (power, loss) = model.judge(simd, &mut ears[edge.listener as usize], frame, edge.power, culprits);
+        *verdict = Verdict { power, loss, culprits: (culprits.count - before) as u16 };
+    });
 }

@@ -10,189 +10,199 @@
 //! error correction riding out a short overlap; both make it err towards loss. It has not been
 //! checked against radios.
 
-use super::{Arrival, Channel, Ear, Judgement, Rules, Sensing};
-use crate::sim::wiring::Tier;
-use crate::sim::{Mechanism, Outcome, Transmission};
-use crate::units::Time;
+use fearless_simd::{f32x8, i32x8, u32x8};
+
+use super::ear::{Micros, SLOTS, only, total};
+use super::{Channel, Culprits, Ear, Model, Sensing, Signal};
+use crate::lanes::{Select, Simd, SimdBase, SimdMask, dispatch};
+use crate::sim::{Mechanism, Outcome};
 
 /// Six symbols of preamble, and the four and a quarter of the sync word.
-const LOCK_QUARTER_SYMBOLS: u64 = 41;
-const SENSING_SYMBOLS: u64 = 5;
+const LOCK_QUARTER_SYMBOLS: Micros = 41;
+const SENSING_SYMBOLS: Micros = 5;
 /// A preamble keeps the channel busy until its header should have come.
-const HEADER_SYMBOLS: u64 = 8;
+const HEADER_SYMBOLS: Micros = 8;
 
-pub struct Physical(pub Rules);
+/// A frame's mark: too weak to decode, strong and yet to have its chance of the lock, or strong and past it.
+const WEAK: u32 = 0;
+const UNDECIDED: u32 = 1;
+const DECIDED: u32 = 2;
 
-#[derive(Clone, Copy, Default)]
-pub struct Lock {
-    /// The frames in the log before this one have had their chance of the lock.
-    decided: usize,
-    serial: u32,
-    sender: u32,
-    until: Time,
-}
+pub struct Physical<'a>(pub &'a Channel);
 
+/// A span in which a frame of this sender is exposed to the others.
 #[derive(Clone, Copy)]
-struct Window {
-    from: Time,
-    until: Time,
+struct Exposure {
+    sender: u32,
+    from: Micros,
+    until: Micros,
 }
 
 impl Ear {
     #[inline(always)]
-    fn lock_window(&self, start: Time, preamble_end: Time) -> Window {
-        Window {
-            from: preamble_end.saturating_sub(Time(self.symbol.0 * LOCK_QUARTER_SYMBOLS / 4)).max(start),
-            until: preamble_end,
-        }
+    fn lock_span(&self) -> Micros {
+        self.symbol * LOCK_QUARTER_SYMBOLS / 4
     }
 
+    /// The sum of the other frames, and the strongest one's power and sender.
     #[inline(always)]
-    fn others(&self, serial: u32, window: Window) -> impl Iterator<Item = &Arrival> + Clone {
-        self.since(window.from)
-            .filter(move |other| (other.serial != serial) & other.overlaps(window.from, window.until))
-    }
-
-    /// The sum of the other frames in `window`, and the strongest one's power and sender.
-    #[inline(always)]
-    fn interference(&self, serial: u32, window: Window) -> (f32, f32, u32) {
-        // Positive floats order as their bits do, so one maximum finds both power and sender.
-        let (mut total, mut strongest) = (0.0, 0_u64);
-        for other in self.since(window.from) {
-            let counts = (other.serial != serial) & other.overlaps(window.from, window.until);
-            let bits = other.power.to_bits() & u32::from(counts).wrapping_neg();
-            total += f32::from_bits(bits);
-            strongest = strongest.max(u64::from(bits) << 32 | u64::from(other.sender));
+    fn interference<S: Simd>(&self, simd: S, exposure: Exposure) -> (f32, f32, u32) {
+        let (mut sum, mut strongest, mut senders) =
+            (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0), u32x8::splat(simd, 0));
+        for page in 0..self.page_count() {
+            let view = self.view(simd, page);
+            let powers = only(view.others(exposure.sender, exposure.from, exposure.until), view.powers());
+            (sum, strongest, senders) =
+                (sum + powers, strongest.max(powers), powers.simd_gt(strongest).select(view.senders(), senders));
         }
-        (total, f32::from_bits((strongest >> 32) as u32), strongest as u32)
+        let peak = strongest.reduce_max();
+        (total(sum), peak, senders.to_array()[strongest.simd_eq(peak).to_bitmask().trailing_zeros() as usize % SLOTS])
     }
 }
 
-impl Physical {
-    /// The sender of the strongest other frame, if at some instant of `window` there is too much.
+impl Physical<'_> {
+    /// Whether at some instant there is too much else on air, and the sender of the strongest of it.
     #[inline(always)]
-    fn spoiler(&self, ear: &Ear, serial: u32, power: f32, window: Window) -> Option<u32> {
+    fn is_spoilt<S: Simd>(&self, simd: S, ear: &Ear, power: f32, exposure: Exposure) -> (bool, u32) {
         let tolerable = power / self.0.capture;
-        let (total, strongest, sender) = ear.interference(serial, window);
-        (total > tolerable && (strongest > tolerable || self.peak_exceeds(ear, serial, window, tolerable)))
-            .then_some(sender)
-    }
-
-    #[cold]
-    fn peak_exceeds(&self, ear: &Ear, serial: u32, window: Window, tolerable: f32) -> bool {
-        // The sum can rise only when a frame starts.
-        let others = ear.others(serial, window);
-        let on_air_at = |instant: Time| {
-            others
-                .clone()
-                .filter(|other| other.start <= instant && other.end > instant)
-                .map(|other| other.power)
-                .sum::<f32>()
-        };
-        !self.0.without.keeps(Mechanism::OverlapTiming)
-            || on_air_at(window.from) > tolerable
-            || others.clone().any(|other| other.start > window.from && on_air_at(other.start) > tolerable)
-    }
-
-    /// Gives each frame whose preamble is over by `now` its chance of the lock.
-    #[inline(always)]
-    fn settle_locks(&self, ear: &mut Ear, now: Time) {
-        while let Some(&next) = ear.log.get(ear.lock.decided) {
-            let is_strong = next.mark != 0;
-            if is_strong & (next.preamble_end > now) {
-                return;
+        let (sum, strongest, sender) = ear.interference(simd, exposure);
+        if (sum <= tolerable) | (strongest > tolerable) | !self.0.without.keeps(Mechanism::OverlapTiming) {
+            return (sum > tolerable, sender);
+        }
+        // Only together are they too much. Their sum can rise only when one of them starts.
+        for page in 0..ear.page_count() {
+            let view = ear.view(simd, page);
+            let (mut others, starts) = (
+                view.others(exposure.sender, exposure.from, exposure.until).to_bitmask(),
+                view.after(&view.page.start, exposure.from).max(0),
+            );
+            while others != 0 {
+                let from = exposure.from + Micros::from(starts.to_array()[others.trailing_zeros() as usize % SLOTS]);
+                if ear.interference(simd, Exposure { from, until: from + 1, ..exposure }).0 > tolerable {
+                    return (true, sender);
+                }
+                others &= others - 1;
             }
-            ear.lock.decided += 1;
-            let window = ear.lock_window(next.start, next.preamble_end);
-            if is_strong & (ear.lock.until.max(ear.deaf_until) <= window.from)
-                && self.spoiler(ear, next.serial, next.power, window).is_none()
-            {
-                ear.lock = Lock { serial: next.serial, sender: next.sender, until: next.end, ..ear.lock };
+        }
+        (false, sender)
+    }
+
+    /// Gives each strong frame whose preamble is over by `now` its chance of the lock, in order.
+    #[inline(always)]
+    fn settle_locks<S: Simd>(&self, simd: S, ear: &mut Ear, now: Micros) {
+        for page in 0..ear.page_count() {
+            let view = ear.view(simd, page);
+            let preamble_ends = view.after(&view.page.preamble_end, now);
+            let due = view.filled & view.marks().simd_eq(UNDECIDED) & preamble_ends.simd_le(0);
+            let ends = view.after(&view.page.end, now);
+            let windows = (preamble_ends - ear.lock_span() as i32).max(view.after(&view.page.start, now));
+            ear.pages[page].mark = due.select(u32x8::splat(simd, DECIDED), view.marks()).to_array();
+            let mut waiting = due.to_bitmask();
+            loop {
+                waiting &= windows.simd_ge(relative(ear.locked_until.max(ear.deaf_until), now)).to_bitmask();
+                if waiting == 0 {
+                    break;
+                }
+                let slot = waiting.trailing_zeros() as usize % SLOTS;
+                waiting &= waiting - 1;
+                let (sender, power) = (ear.pages[page].sender[slot], ear.pages[page].power[slot]);
+                let window = Exposure {
+                    sender,
+                    from: now + Micros::from(windows[slot]),
+                    until: now + Micros::from(preamble_ends[slot]),
+                };
+                let held = (now + Micros::from(ends[slot]), sender);
+                (ear.locked_until, ear.locked_on) = std::hint::select_unpredictable(
+                    self.is_spoilt(simd, ear, power, window).0,
+                    (ear.locked_until, ear.locked_on),
+                    held,
+                );
             }
         }
     }
 
+    #[inline(never)]
+    pub fn busy_until(&self, ear: &mut Ear, now: Micros, sensing: Sensing) -> Micros {
+        dispatch!(self.0.level, simd => {
+            self.settle_locks(simd, ear, now);
+            if ear.locked_until > now { ear.locked_until } else { now + Micros::from(self.senses_more(simd, ear, now, sensing)) * 2 }
+        })
+    }
+
+    /// Whether the channel is busy although no frame holds the receiver.
     #[inline(always)]
-    fn faded(&self, ear: &Ear, frame: &Transmission, mean_power: f32) -> (f32, bool) {
+    fn senses_more<S: Simd>(&self, simd: S, ear: &Ear, now: Micros, sensing: Sensing) -> bool {
+        let (delay, header) = ((ear.symbol * SENSING_SYMBOLS) as i32, (ear.symbol * HEADER_SYMBOLS) as i32);
+        // Any strong frame that started by then is sensed, whatever became of its preamble.
+        let surely_sensed = match sensing.activity_scan {
+            _ if !self.0.without.keeps(Mechanism::SensingDelay) => -1,
+            true => -delay,
+            false => i32::MIN,
+        };
+        let (mut energy, mut is_sensed) = (f32x8::splat(simd, 0.0), false);
+        for page in 0..ear.page_count() {
+            let view = ear.view(simd, page);
+            let (starts, preamble_ends) = (view.after(&view.page.start, now), view.after(&view.page.preamble_end, now));
+            let on_air = view.filled & view.after(&view.page.end, now).simd_gt(0);
+            let noticed: i32x8<S> = starts.max(relative(ear.deaf_until, now)) + delay;
+            let shows_preamble = noticed.simd_le(preamble_ends.min(0)) & preamble_ends.simd_gt(-header);
+            is_sensed |=
+                (on_air & view.marks().simd_ne(WEAK) & (shows_preamble | starts.simd_le(surely_sensed))).any_true();
+            energy += only(on_air, view.powers());
+        }
+        is_sensed | (total(energy) > sensing.energy)
+    }
+}
+
+/// How long after `now` a time is that may lie far off.
+#[inline(always)]
+fn relative(time: Micros, now: Micros) -> i32 {
+    (time - now).clamp(-(1 << 30), 1 << 30) as i32
+}
+
+impl Model for Physical<'_> {
+    #[inline(always)]
+    fn arrive(&self, ear: &Ear, frame: &Signal, mean_power: f32) -> (f32, u32) {
         let draw = ear.draw(frame);
         // A negative mean marks a signal that can only interfere.
         let power = mean_power * self.0.fades.fade(draw);
-        (power.abs(), power * self.0.fades.luck(draw) >= 1.0)
-    }
-}
-
-impl Channel for Physical {
-    const AUDIBLE: Tier = Tier::Faint;
-    const DECODABLE: Tier = Tier::Lucky;
-
-    #[inline(always)]
-    fn begin(&self, ear: &mut Ear, frame: &Transmission, mean_power: f32) {
-        let (power, is_strong) = self.faded(ear, frame, mean_power);
-        let forgotten = ear.hear(frame, power, is_strong.into());
-        ear.lock.decided = ear.lock.decided.saturating_sub(forgotten);
+        (power.abs(), if power * self.0.fades.luck(draw) >= 1.0 { UNDECIDED } else { WEAK })
     }
 
     #[inline(always)]
-    fn end(&self, ear: &mut Ear, frame: &Transmission, mean_power: f32, mut blame: impl FnMut(u32)) -> Judgement {
-        let (power, is_strong) = self.faded(ear, frame, mean_power);
-        let (without, window) = (self.0.without, ear.lock_window(frame.start, frame.preamble_end));
-        let lost = |outcome| Judgement { power, loss: Some(outcome) };
-        if !is_strong {
-            return lost(Outcome::WeakSignal);
-        }
-        if ear.deaf_until > window.from {
-            return lost(Outcome::TxBusy);
-        }
-        if ear.log.len() == 1 {
-            return Judgement { power, loss: None };
-        }
-        self.settle_locks(ear, frame.end);
-        let blocker = if !without.keeps(Mechanism::ReceiverLock) {
-            self.spoiler(ear, frame.serial, power, window)
-        } else if (ear.lock.serial == frame.serial) & (ear.lock.until == frame.end) {
-            None
-        } else if ear.lock.until > window.from {
-            Some(ear.lock.sender)
-        } else {
-            Some(ear.interference(frame.serial, window).2)
+    fn judge<S: Simd>(
+        &self,
+        simd: S,
+        ear: &mut Ear,
+        frame: &Signal,
+        mean_power: f32,
+        culprits: &mut Culprits,
+    ) -> (f32, Option<Outcome>) {
+        let ((power, mark), without) = (self.arrive(ear, frame, mean_power), self.0.without);
+        let window = Exposure {
+            sender: frame.sender,
+            from: (frame.preamble_end - ear.lock_span()).max(frame.start),
+            until: frame.preamble_end,
         };
-        if let Some(sender) = blocker {
-            blame(sender);
-            return lost(Outcome::NoLock);
+        if (mark == WEAK) | (ear.deaf_until > window.from) {
+            return (power, Some(if mark == WEAK { Outcome::WeakSignal } else { Outcome::TxBusy }));
         }
-        let from = if without.keeps(Mechanism::OverlapTiming) { frame.preamble_end } else { frame.start };
-        let spoiler = self.spoiler(ear, frame.serial, power, Window { from, until: frame.end });
-        Judgement { power, loss: spoiler.map(blame).map(|()| Outcome::Corrupted) }
-    }
-
-    #[inline(always)]
-    fn is_busy(&self, ear: &mut Ear, now: Time, sensing: Sensing) -> bool {
-        if ear.quiet_at <= now {
-            return false;
-        }
-        self.settle_locks(ear, now);
-        if ear.lock.until > now {
-            return true;
-        }
-        let (is_instant, delay) = (!self.0.without.keeps(Mechanism::SensingDelay), ear.symbol * SENSING_SYMBOLS);
-        let mut energy = 0.0;
-        for other in ear.since(now).filter(|other| other.end > now) {
-            let noticed = other.start.max(ear.deaf_until) + delay;
-            let shows_preamble =
-                noticed <= now.min(other.preamble_end) && now < other.preamble_end + ear.symbol * HEADER_SYMBOLS;
-            let shows_activity =
-                (sensing.activity_scan && other.start + delay <= now) || (is_instant && other.start < now);
-            if other.mark != 0 && (shows_preamble || shows_activity) {
-                return true;
-            }
-            energy += other.power;
-        }
-        energy > sensing.energy
-    }
-
-    #[inline(always)]
-    fn deafen(&self, ear: &mut Ear, now: Time, until: Time) {
-        ear.lock.until = ear.lock.until.min(now);
-        ear.deaf_until = until;
+        let (is_locked, holder) = if without.keeps(Mechanism::ReceiverLock) {
+            self.settle_locks(simd, ear, frame.end);
+            let is_locked = (ear.locked_on == frame.sender) & (ear.locked_until == frame.end);
+            (is_locked, (!is_locked & (ear.locked_until > window.from)).then_some(ear.locked_on))
+        } else {
+            (!self.is_spoilt(simd, ear, power, window).0, None)
+        };
+        let payload = Exposure {
+            from: if without.keeps(Mechanism::OverlapTiming) { frame.preamble_end } else { frame.start },
+            until: frame.end,
+            ..window
+        };
+        // Without the lock it is lost already, and only the culprit is wanted.
+        let (exposure, tested_power) = std::hint::select_unpredictable(is_locked, (payload, power), (window, -1.0));
+        let (is_lost, strongest) = self.is_spoilt(simd, ear, tested_power, exposure);
+        culprits.add_if(is_lost, holder.unwrap_or(strongest));
+        (power, [None, Some(Outcome::NoLock), Some(Outcome::Corrupted)][usize::from(is_lost) << usize::from(is_locked)])
     }
 }

@@ -18,7 +18,8 @@ pub trait Medium {
     fn set_timer(&mut self, node: u32, at: Time, token: u32);
     /// False while the node is sending, and once the trial has stopped.
     fn can_send(&self, node: u32) -> bool;
-    fn is_channel_busy(&mut self, node: u32, sensing: Sensing) -> bool;
+    /// A time until which the node is sure to find the channel busy; not after now if it is free.
+    fn busy_until(&mut self, node: u32, sensing: Sensing) -> Time;
     /// Starts a frame of the packet with this key, and returns when it ends.
     fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content) -> Time;
 
@@ -32,12 +33,17 @@ pub trait Medium {
 
 /// The state and behaviour of every node in a trial.
 pub trait Protocol {
+    type Frame;
+
     fn reset(&mut self);
     /// A message of the trial's traffic is due at its sender.
     fn on_message(&mut self, medium: &mut impl Medium, index: u32);
-    /// The frame that `sender` has just finished was decoded. The protocol must
-    /// [`Medium::record`] the reception once, now or later.
-    fn on_frame(&mut self, medium: &mut impl Medium, sender: u32, reception: Reception);
+    /// The frame that `sender` has on air, or has just finished.
+    fn frame_of(&self, sender: u32) -> Self::Frame;
+    /// A quick test of whether decoding `frame` would do nothing but count as already seen. "No" is always safe.
+    fn is_plain_duplicate(&self, frame: &Self::Frame, listener: u32) -> bool;
+    /// A frame was decoded. The protocol must [`Medium::record`] the reception once, now or later.
+    fn on_frame(&mut self, medium: &mut impl Medium, frame: &Self::Frame, reception: Reception);
     /// The node's radio is free again.
     fn on_sent(&mut self, medium: &mut impl Medium, node: u32);
     fn on_timer(&mut self, medium: &mut impl Medium, node: u32, token: u32);

@@ -19,6 +19,8 @@ pub struct Reception {
     pub listener: u32,
     /// After fading, relative to the listener's decoding floor.
     pub power: f32,
+    /// How many senders are to blame for its loss.
+    pub culprits: u16,
     pub measured: bool,
 }
 
@@ -26,9 +28,14 @@ pub struct Reception {
 pub trait Recorder {
     fn begin(&mut self, messages: &[Message]);
     fn transmitted(&mut self, frame: &Transmission, content: Content);
-    /// A sender that spoilt the reception that is reported next.
-    fn blamed(&mut self, _culprit: u32) {}
+    /// The senders that spoilt the receptions of one frame, which are reported next and in this order.
+    fn blamed(&mut self, _culprits: &[u32]) {}
     fn received(&mut self, _reception: Reception, _outcome: Outcome) {}
+    /// The same, for a reception that is known not to be the listener's first copy.
+    #[inline(always)]
+    fn missed(&mut self, reception: Reception, outcome: Outcome) {
+        self.received(reception, outcome);
+    }
     /// A node read a user's message. It may do so again, if it has forgotten the first time.
     fn delivered(&mut self, _message: u32, _node: u32, _at: Time) {}
     /// A message's sender got the ACK for it.
@@ -50,7 +57,7 @@ impl<A: Recorder, B: Recorder> Recorder for (A, B) {
     to_both! {
         begin(messages: &[Message]);
         transmitted(frame: &Transmission, content: Content);
-        blamed(culprit: u32);
+        blamed(culprits: &[u32]);
         received(reception: Reception, outcome: Outcome);
         delivered(message: u32, node: u32, at: Time);
         confirmed(message: u32, at: Time);

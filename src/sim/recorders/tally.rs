@@ -178,17 +178,20 @@ impl Recorder for Tally<'_> {
     }
 
     #[inline(always)]
-    fn blamed(&mut self, culprit: u32) {
-        self.totals.nodes[culprit as usize].collisions_caused += 1;
+    fn blamed(&mut self, culprits: &[u32]) {
+        culprits.iter().for_each(|&culprit| self.totals.nodes[culprit as usize].collisions_caused += 1);
     }
 
     #[inline(always)]
     fn received(&mut self, reception: Reception, outcome: Outcome) {
+        self.missed(reception, outcome);
+        self.frames[reception.frame as usize].first_copies += u32::from(outcome.is_first_copy());
+    }
+
+    #[inline(always)]
+    fn missed(&mut self, reception: Reception, outcome: Outcome) {
         self.trial.receptions += 1;
         self.totals.nodes[reception.listener as usize].outcomes[outcome.index()] += 1;
-        if outcome.is_first_copy() {
-            self.frames[reception.frame as usize].first_copies += 1;
-        }
     }
 
     #[inline(always)]

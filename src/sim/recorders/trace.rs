@@ -51,12 +51,16 @@ impl Recorder for Trace {
         self.air.transmitted(frame, content);
     }
 
-    fn blamed(&mut self, culprit: u32) {
-        self.culprits.push(culprit);
+    fn blamed(&mut self, culprits: &[u32]) {
+        culprits.clone_into(&mut self.culprits);
     }
 
     fn received(&mut self, reception: Reception, outcome: Outcome) {
-        self.receptions.push(TracedReception { reception, outcome, culprits: std::mem::take(&mut self.culprits) });
+        self.receptions.push(TracedReception {
+            reception,
+            outcome,
+            culprits: self.culprits.drain(..usize::from(reception.culprits)).collect(),
+        });
     }
 
     fn delivered(&mut self, message: u32, node: u32, at: Time) {

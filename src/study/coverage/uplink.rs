@@ -110,7 +110,7 @@ impl Attempt {
     }
 
     /// Halves the interval, in dB, between a power that fails and one that decodes.
-    fn threshold(&self, probe: &mut Probe, node: u32, senders: &[(u32, f32)], look: usize) -> f32 {
+    fn threshold(&self, probe: &mut Probe<'_>, node: u32, senders: &[(u32, f32)], look: usize) -> f32 {
         let (wait, sent) = (BACKOFF * look as u64, self.frame);
         let frame = Transmission {
             start: sent.start + wait,

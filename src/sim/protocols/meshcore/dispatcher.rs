@@ -1,11 +1,12 @@
 //! A node's packet pool, its duty budget and listen-before-talk.
 
+use std::hint::select_unpredictable;
+
+use super::budget::Budget;
 use super::packet::{Frame, Priority};
 use super::seen::SeenRing;
 use super::setup::Config;
 use super::{MeshCore, TRY_SEND};
-use crate::keyed::Purpose;
-use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::sim::protocols::Medium;
 use crate::sim::{Content, PacketKind, Reception};
 use crate::units::Time;
@@ -13,24 +14,23 @@ use crate::units::Time;
 const BACKOFF_SLOT: Time = Time::from_millis(120);
 /// After finding the channel busy for this long, a node sends anyway.
 const PATIENCE: Time = Time::from_millis(4000);
-const BUDGET_WINDOW_MS: f64 = 3_600_000.0;
-const BUDGET_RESERVE_MS: f64 = 100.0;
 
 pub struct Node {
     pub seen: SeenRing,
     pub free_slots: u16,
+    pub holds_floods: bool,
     holds_sent_slot: bool,
-    backoffs: u8,
+    is_deferring: bool,
+    /// A random fraction whose digits in base three are the coming backoffs; it has enough for any wait.
+    backoff_draws: u64,
     /// The frame on air, or the last one.
     pub sending: Frame,
     queue: Vec<Queued>,
     /// When the one send timer that still counts fires.
     wake_at: Time,
     hold_until: Time,
-    busy_since: Time,
-    /// Airtime in hand, in milliseconds, as of `budget_at`.
-    pub budget: f64,
-    budget_at: Time,
+    gives_up_at: Time,
+    pub budget: Budget,
     pub held: Vec<Held>,
     /// Older firmware keeps ACKs apart.
     seen_acks: Option<Box<SeenRing>>,
@@ -54,25 +54,22 @@ pub struct Held {
     pub due: Time,
 }
 
-fn millis(time: Time) -> f64 {
-    time.0 as i64 as f64 * 1e-6
-}
-
 impl Node {
     pub fn new(config: &Config) -> Self {
         let (ring, ack_ring) = config.firmware.seen_rings();
         Self {
             seen: SeenRing::new(ring),
             free_slots: 0,
+            holds_floods: config.rx_delay > 0.0,
             holds_sent_slot: false,
-            backoffs: 0,
+            is_deferring: false,
+            backoff_draws: 0,
             sending: Frame::NONE,
             queue: Vec::new(),
             wake_at: Time::NEVER,
             hold_until: Time::ZERO,
-            busy_since: Time::ZERO,
-            budget: 0.0,
-            budget_at: Time::ZERO,
+            gives_up_at: Time::ZERO,
+            budget: Budget::FULL,
             held: Vec::new(),
             seen_acks: ack_ring.map(|capacity| Box::new(SeenRing::new(capacity))),
             tries: 0,
@@ -86,9 +83,9 @@ impl Node {
         self.seen_acks.iter_mut().for_each(|ring| ring.clear());
         self.queue.clear();
         self.held.clear();
-        (self.free_slots, self.holds_sent_slot, self.backoffs) = (config.pool_slots, false, 0);
+        (self.free_slots, self.holds_sent_slot, self.is_deferring) = (config.pool_slots, false, false);
         (self.wake_at, self.hold_until) = (Time::NEVER, Time::ZERO);
-        (self.budget, self.budget_at) = (BUDGET_WINDOW_MS * config.duty, Time::ZERO);
+        self.budget = Budget::FULL;
         (self.tries, self.posts, self.next_push) = (0, 0, Time::ZERO);
     }
 
@@ -116,31 +113,6 @@ impl Node {
     fn wake_for_queue(&mut self, medium: &mut impl Medium, node: u32) {
         if let Some(due) = self.queue.iter().map(|queued| queued.due).min() {
             self.wake(medium, node, due.max(medium.now()));
-        }
-    }
-
-    #[inline(always)]
-    fn refill(&mut self, config: &Config, now: Time) {
-        self.budget = (self.budget + millis(now - self.budget_at) * config.duty).min(BUDGET_WINDOW_MS * config.duty);
-        self.budget_at = now;
-    }
-
-    /// Holds the queue until `wanted_ms` of airtime are in hand.
-    #[cold]
-    fn save_up(&mut self, config: &Config, wanted_ms: f64) {
-        self.hold_until = self.budget_at + Time::from_millis(((wanted_ms - self.budget) / config.duty).ceil() as u64);
-    }
-
-    #[inline(always)]
-    fn pay(&mut self, config: &Config, start: Time, end: Time) {
-        if !config.firmware.has_duty_bucket() {
-            self.hold_until = end + Time::from_millis((millis(end - start) * (1.0 / config.duty - 1.0)) as u64);
-            return;
-        }
-        self.refill(config, end);
-        self.budget = (self.budget - millis(end - start)).max(0.0);
-        if self.budget < BUDGET_RESERVE_MS {
-            self.save_up(config, BUDGET_RESERVE_MS);
         }
     }
 }
@@ -195,35 +167,35 @@ impl MeshCore<'_> {
         let Some((index, &Queued { frame, .. })) = due.min_by_key(|(_, queued)| queued.priority) else {
             return state.wake_for_queue(medium, node);
         };
-        let needed_ms = f64::from(config.airtime_ms(MAX_FRAME_BYTES) / 2).min(BUDGET_WINDOW_MS * config.duty);
-        if state.budget < needed_ms && config.firmware.has_duty_bucket() {
-            state.refill(config, now);
-            if state.budget < needed_ms {
-                state.save_up(config, needed_ms);
-                return state.wake(medium, node, now);
-            }
+        if state.budget.ready_at(&config.ration) > now {
+            state.hold_until = state.budget.ready_at(&config.ration);
+            return state.wake(medium, node, now);
         }
         let packet = &self.packets[frame.packet as usize];
-        if medium.is_channel_busy(node, config.sensing) {
-            if state.backoffs == 0 {
-                state.busy_since = now;
+        let busy_until = medium.busy_until(node, config.sensing);
+        let first_look = (now + PATIENCE, packet.key.and(config.backoff_key).bits());
+        (state.gives_up_at, state.backoff_draws) =
+            select_unpredictable(state.is_deferring, (state.gives_up_at, state.backoff_draws), first_look);
+        if (busy_until > now) & (now <= state.gives_up_at) {
+            // The looks that are sure to find it busy need no events of their own.
+            let next_look = busy_until.min(state.gives_up_at + Time(1));
+            (state.hold_until, state.is_deferring) = (now, true);
+            while state.hold_until < next_look {
+                let tripled = u128::from(state.backoff_draws) * 3;
+                state.hold_until += BACKOFF_SLOT * (1 + (tripled >> 64) as u64);
+                state.backoff_draws = tripled as u64;
             }
-            if now - state.busy_since <= PATIENCE {
-                let draw = packet.key.and(config.key).with(Purpose::Backoff as u64 + (u64::from(state.backoffs) << 8));
-                state.backoffs += 1;
-                state.hold_until = now + BACKOFF_SLOT * (1 + draw.below(3));
-                return state.wake(medium, node, now);
-            }
+            return state.wake(medium, node, now);
         }
         if index + 1 < state.queue.len() {
             state.queue.copy_within(index + 1.., index);
         }
         state.queue.pop();
-        (state.sending, state.holds_sent_slot, state.backoffs) = (frame, true, 0);
+        (state.sending, state.holds_sent_slot, state.is_deferring) = (frame, true, false);
         let Frame { kind, hops, is_routed, is_relay, .. } = frame;
         let content = Content { message: packet.message, kind, bytes: frame.bytes() as u8, hops, is_routed, is_relay };
         let end = medium.transmit(node, packet.key, packet.measured, content);
-        state.pay(config, now, end);
+        state.budget.pay(&config.ration, now, end);
     }
 
     #[inline(always)]

@@ -3,7 +3,6 @@
 use super::MeshCore;
 use super::packet::{Frame, Hop, NOBODY, Priority, path_of};
 use super::setup::Config;
-use crate::keyed::Purpose;
 use crate::meshcore::frame::{MAX_PATH_BYTES, frame_bytes};
 use crate::meshcore::{Role, delays};
 use crate::sim::protocols::Medium;
@@ -68,9 +67,9 @@ impl MeshCore<'_> {
         let size = usize::from(frame.hash_size - 1) % 3;
         // Its prefix can be in the path only if a twin put it there, or it did itself and forgot.
         let may_be_listed = config.shares_prefix[size]
-            || self.nodes[node as usize].seen.has_forgotten()
-            || !self.scenario.outages.is_empty();
-        if !may_be_listed || config.loop_limits[size] == 0 || frame.hops < config.loop_limits[size] {
+            | self.nodes[node as usize].seen.has_forgotten()
+            | !self.scenario.outages.is_empty();
+        if !(may_be_listed & (frame.hops >= config.loop_limits[size])) || config.loop_limits[size] == 0 {
             return false;
         }
         let is_mine =
@@ -83,7 +82,7 @@ impl MeshCore<'_> {
     pub(super) fn relay_delay(&self, config: &Config, factor: f32, relay: &Frame) -> Time {
         let airtime_ms = config.airtime_ms(frame_bytes(relay.path_bytes(), relay.payload_bytes.into(), false));
         let slot_ms = u64::from(delays::relay_slot_ms(factor, airtime_ms));
-        let draw = self.packets[relay.packet as usize].key.and(config.key).to(Purpose::RelayDelay);
+        let draw = self.packets[relay.packet as usize].key.and(config.relay_key);
         Time::from_millis(if config.role == Role::Sensor {
             slot_ms * draw.below(6)
         } else {

@@ -4,6 +4,7 @@
 //! commands, bridges, and the one chance in 65,536 that a foreign region's code matches.
 //! `docs/model.md` has the whole account.
 
+mod budget;
 mod direct;
 mod dispatcher;
 mod exchange;
@@ -15,6 +16,7 @@ mod setup;
 
 pub use setup::Setup;
 
+use self::budget::Budget;
 use self::dispatcher::{Held, Node};
 use self::exchange::Exchange;
 use self::packet::{Frame, Hop, Packet, Priority};
@@ -77,9 +79,13 @@ impl<'a> MeshCore<'a> {
 }
 
 impl Protocol for MeshCore<'_> {
+    type Frame = Frame;
+
     fn reset(&mut self) {
         self.nodes.iter_mut().zip(&self.setup.nodes).for_each(|(node, config)| node.boot(config));
-        self.scenario.duty_bound.iter().for_each(|&node| self.nodes[node as usize].budget = 0.0);
+        for &node in &self.scenario.duty_bound {
+            self.nodes[node as usize].budget = Budget::empty(&self.setup.nodes[node as usize].ration);
+        }
         self.packets.clear();
         self.hops.clear();
         self.routes.clear();
@@ -104,24 +110,35 @@ impl Protocol for MeshCore<'_> {
     }
 
     #[inline(always)]
-    fn on_frame(&mut self, medium: &mut impl Medium, sender: u32, reception: Reception) {
-        let (frame, listener) = (self.nodes[sender as usize].sending, reception.listener as usize);
+    fn frame_of(&self, sender: u32) -> Frame {
+        self.nodes[sender as usize].sending
+    }
+
+    #[inline(always)]
+    fn is_plain_duplicate(&self, frame: &Frame, listener: u32) -> bool {
+        let state = &self.nodes[listener as usize];
+        !frame.is_routed & !state.holds_floods & (state.free_slots > 0) & state.seen.is_newest(frame.packet)
+    }
+
+    #[inline(always)]
+    fn on_frame(&mut self, medium: &mut impl Medium, frame: &Frame, reception: Reception) {
+        let listener = reception.listener as usize;
         let config = &self.setup.nodes[listener];
         let outcome = if self.nodes[listener].free_slots == 0 {
             Outcome::PoolFull
         } else if frame.hash_size > config.largest_hash {
             Outcome::OldFirmware
         } else if frame.is_routed {
-            self.handle_routed(medium, &frame, reception.listener)
+            self.handle_routed(medium, frame, reception.listener)
         } else {
-            let hold = if config.rx_delay > 0.0 { self.hold_time(&frame, reception) } else { Time::ZERO };
+            let hold = if config.rx_delay > 0.0 { self.hold_time(frame, reception) } else { Time::ZERO };
             if hold > Time::ZERO {
                 let (state, due) = (&mut self.nodes[listener], medium.now() + hold);
                 state.free_slots -= 1;
-                state.held.push(Held { frame, reception, due });
+                state.held.push(Held { frame: *frame, reception, due });
                 return medium.set_timer(reception.listener, due, RELEASE_HELD);
             }
-            self.handle_flood(medium, &frame, reception)
+            self.handle_flood(medium, frame, reception)
         };
         medium.record(reception, outcome);
     }

@@ -27,6 +27,12 @@ impl SeenRing {
         self.entered as usize > self.ring.len()
     }
 
+    /// True only for a packet in the ring, and for nearly all that are still going round the mesh.
+    #[inline(always)]
+    pub fn is_newest(&self, packet: u32) -> bool {
+        self.newest[packet as usize % BUCKETS] == packet + 1
+    }
+
     /// Enters `packet` unless it is there already, and says whether it was new.
     #[inline(always)]
     pub fn enter(&mut self, packet: u32) -> bool {

@@ -4,7 +4,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::keyed::Key;
+use super::budget::Ration;
+use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::meshcore::{Firmware, Role};
 use crate::plan::NodeKey;
@@ -28,10 +29,12 @@ pub struct Setup {
 #[derive(Clone)]
 pub(super) struct Config {
     pub key: Key,
+    pub relay_key: Key,
+    pub backoff_key: Key,
     pub timing: Arc<Timing>,
     /// A bit for each region that it relays; bit 0 is for unscoped floods.
     pub regions: u128,
-    pub duty: f64,
+    pub ration: Ration,
     pub tx_delay: f32,
     pub direct_tx_delay: f32,
     pub rx_delay: f32,
@@ -63,7 +66,7 @@ impl Config {
     /// The firmware's own estimate, which all its timers use.
     #[inline(always)]
     pub fn airtime_ms(&self, frame_bytes: usize) -> u32 {
-        (self.timing.airtime[frame_bytes.min(MAX_FRAME_BYTES)].millis() as u32).max(self.least_airtime_ms.into())
+        self.timing.airtime_ms[frame_bytes % (MAX_FRAME_BYTES + 1)].max(self.least_airtime_ms.into())
     }
 
     #[inline(always)]
@@ -89,17 +92,24 @@ impl Config {
             }
             _ => f32::INFINITY,
         };
+        let duty = if without.keeps(Mechanism::DutyBudget) { settings.duty_limit_percent() / 100.0 } else { 1.0 };
         let [first, second, third] = member.prefix;
         let (own_hash_size, own_region) = traffic.flood_style(node);
         Self {
             key: member.key,
+            relay_key: member.key.to(Purpose::RelayDelay),
+            backoff_key: member.key.to(Purpose::Backoff),
             timing: Arc::clone(&radio.timing),
             regions: if uses(NodeKey::Regions) {
                 traffic.region_bits(&settings.regions) | u128::from(settings.relay_unscoped)
             } else {
                 u128::MAX
             },
-            duty: if without.keeps(Mechanism::DutyBudget) { settings.duty_limit_percent() / 100.0 } else { 1.0 },
+            ration: Ration::new(
+                duty,
+                settings.firmware.has_duty_bucket(),
+                radio.timing.airtime_ms[MAX_FRAME_BYTES].max(settings.chip.least_airtime_ms()),
+            ),
             tx_delay: if uses(NodeKey::TxDelay) { settings.tx_delay as f32 } else { 0.5 },
             direct_tx_delay: if uses(NodeKey::DirectTxDelay) { settings.direct_tx_delay as f32 } else { 0.2 },
             rx_delay: settings.rx_delay as f32,
@@ -153,7 +163,7 @@ impl Setup {
     }
 
     pub fn duty(&self, node: usize) -> f64 {
-        self.nodes[node].duty
+        self.nodes[node].ration.duty()
     }
 
     pub fn pool_slots(&self, node: usize) -> u16 {

@@ -1,0 +1,63 @@
+//! The duty budget: a bucket of airtime that refills at the duty rate and holds an hour's worth.
+//!
+//! It is kept as the time at which it will be full again, so nothing needs topping up.
+
+use crate::units::Time;
+
+const WINDOW: Time = Time::from_millis(3_600_000);
+/// With less than this left after a frame, the firmware holds its queue.
+const RESERVE_MS: u32 = 100;
+
+/// How a node's airtime is rationed.
+#[derive(Clone, Copy)]
+pub struct Ration {
+    /// The time it takes to earn a frame's airtime, over that airtime.
+    cost: f64,
+    /// How far from full the bucket may be for a frame to start.
+    credit: Time,
+    /// Older firmware has no bucket, and keeps silent after each frame instead.
+    has_bucket: bool,
+}
+
+impl Ration {
+    /// Whatever its length, a frame needs half the longest one's airtime in hand.
+    pub fn new(duty: f64, has_bucket: bool, longest_frame_ms: u32) -> Self {
+        let needed = Time::from_millis((f64::from((longest_frame_ms / 2).max(RESERVE_MS)) / duty).ceil() as u64);
+        Self {
+            cost: 1.0 / duty,
+            credit: if has_bucket { WINDOW.saturating_sub(needed) } else { Time::ZERO },
+            has_bucket,
+        }
+    }
+
+    pub fn duty(&self) -> f64 {
+        1.0 / self.cost
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Budget {
+    full_at: Time,
+}
+
+impl Budget {
+    pub const FULL: Self = Self { full_at: Time::ZERO };
+
+    /// At time zero.
+    pub fn empty(ration: &Ration) -> Self {
+        if ration.has_bucket { Self { full_at: WINDOW } } else { Self::FULL }
+    }
+
+    #[inline(always)]
+    pub fn ready_at(self, ration: &Ration) -> Time {
+        self.full_at.saturating_sub(ration.credit)
+    }
+
+    /// The firmware deducts a frame when it ends, and never goes below empty.
+    #[inline(always)]
+    pub fn pay(&mut self, ration: &Ration, start: Time, end: Time) {
+        let price = Time(((end - start).0 as i64 as f64 * ration.cost) as i64 as u64);
+        self.full_at =
+            if ration.has_bucket { (self.full_at.max(end) + price).min(end + WINDOW) } else { start + price };
+    }
+}
