@@ -35,3 +35,5 @@ pub mod export;
 pub mod import;
 
 pub mod cli;
+#[cfg(feature = "gui")]
+pub mod ui;

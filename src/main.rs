@@ -1,5 +1,12 @@
-fn main() -> std::process::ExitCode {
-    ridgehop::cli::main(|_| {
-        Err(ridgehop::error::Error::Failed("this build has no window; see ridgehop --help for the commands".into()))
-    })
+use std::process::ExitCode;
+
+#[cfg(feature = "gui")]
+fn main() -> ExitCode {
+    ridgehop::cli::main(ridgehop::ui::open)
+}
+
+#[cfg(not(feature = "gui"))]
+fn main() -> ExitCode {
+    let refusal = "this build has no window; see ridgehop --help for the commands";
+    ridgehop::cli::main(|_| Err(ridgehop::error::Error::Failed(refusal.into())))
 }

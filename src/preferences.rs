@@ -40,6 +40,19 @@ impl Home {
     }
 }
 
+/// What the window is opened with, over and above the preferences.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    pub home: Option<Home>,
+    pub file: Option<PathBuf>,
+    pub terrain: Vec<PathBuf>,
+    pub terrain_url: Option<String>,
+    pub offline: bool,
+    pub seed: u64,
+    /// For the first plan, as dotted keys and their values.
+    pub settings: Vec<(String, String)>,
+}
+
 choice! {
     pub enum BaseMap {
         OpenStreetMap = ("openstreetmap", "OpenStreetMap"),

@@ -14,7 +14,6 @@ use crate::geo::{Projection, Raster};
 use crate::meshcore::region;
 use crate::network::Network;
 use crate::plan::{LinkSource, Node, Plan};
-use crate::sim::{Scenario, Without};
 use crate::study::count_of;
 use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
 use crate::terrain::{Needs, Terrain};
@@ -37,13 +36,7 @@ fn subject(session: &Session, mut plan: Arc<Plan>, terrain: &Terrain, arguments:
         let links = &mut Arc::make_mut(&mut plan).links;
         (links.source, links.max_range_km) = (LinkSource::Observed, arguments.extent.range_km);
     }
-    let network = Arc::new(Network::build(plan, terrain, &session.progress)?);
-    let scenario = arguments
-        .layer
-        .needs_trials()
-        .then(|| Scenario::new(&network, Without::default(), &session.progress))
-        .transpose()?;
-    Ok(Subject { network, scenario: scenario.map(Arc::new) })
+    Subject::new(Arc::new(Network::build(plan, terrain, &session.progress)?), arguments.layer, &session.progress)
 }
 
 pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> {
@@ -81,16 +74,13 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
     let raster = Raster::new(area, Projection::Geographic, arguments.size.into(), arguments.size.into());
     let request =
         Request { layer, servers, sender, raster, messages: arguments.messages as usize, seed: session.common.seed };
-    let (proposal, mut coverage) = (subject(session, Arc::clone(&plan), &terrain, arguments)?, Coverage::forgetful());
-    let map = match baseline {
-        Some(baseline) => coverage.difference(
-            &subject(session, baseline, &terrain, arguments)?,
-            &proposal,
-            &request,
-            &session.progress,
-        ),
-        None => coverage.map(&proposal, &request, &session.progress),
-    }?;
+    let subject = |plan| subject(session, plan, &terrain, arguments);
+    let map = Coverage::forgetful().map(
+        &subject(plan)?,
+        baseline.map(subject).transpose()?.as_ref(),
+        &request,
+        &session.progress,
+    )?;
     export::write_layer(&map, &arguments.output)?;
 
     let areas = map.areas();

@@ -11,8 +11,8 @@ use crate::import::Tables;
 use crate::network::{Evidence, Network};
 use crate::plan::Plan;
 use crate::sim::Without;
-use crate::study::run::{Latency, Run, RunReport};
-use crate::study::{self, Estimate, count_of};
+use crate::study::run::{Run, RunReport};
+use crate::study::{self, count_of};
 use crate::units::Db;
 
 pub fn import(session: &mut Session, Import { files, output, replace }: &Import) -> Result<Answer> {
@@ -123,20 +123,15 @@ pub fn run(session: &mut Session, plan: &Path, without: Without) -> Result<Answe
 }
 
 fn describe_run(report: &RunReport) -> String {
-    let percent = |estimate: Option<Estimate>| or_dash(estimate.map(|estimate| estimate.as_percent()));
-    let latency = |latency: &Option<Latency>| {
-        or_dash(latency.as_ref().map(|latency| format!("{:.1} / {:.1}", latency.median_s, latency.p95_s)))
-    };
-    let (channel, direct) = (&report.channel, &report.direct);
-    let kinds = [
-        ("Channel, delivered", channel.messages, channel.delivery, &channel.latency),
-        ("Direct, arrived", direct.messages, direct.arrived, &direct.latency),
-        ("Direct, confirmed", direct.messages, direct.confirmed, &direct.confirmation_latency),
-    ];
-    let kinds = kinds
-        .into_iter()
-        .filter(|kind| kind.1 > 0.0)
-        .map(|(name, sent, share, delay)| [name.into(), format!("{sent:.1}"), percent(share), latency(delay)]);
+    let kinds = report.message_rows().map(|row| {
+        let latency = row.latency.map(|latency| format!("{:.1} / {:.1}", latency.median_s, latency.p95_s));
+        [
+            row.label.into(),
+            format!("{:.1}", row.per_trial),
+            or_dash(row.share.map(|share| share.as_percent())),
+            or_dash(latency),
+        ]
+    });
     let outcomes = (report.outcomes.iter().filter(|(_, count)| **count > 0.0)).map(|(outcome, count)| {
         [outcome.label().into(), format!("{count:.1}"), format!("{:.1}%", 100.0 * count / report.receptions.mean)]
     });

@@ -7,7 +7,6 @@ mod output;
 mod radio;
 mod session;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -16,16 +15,7 @@ use self::args::{Arguments, Command};
 use self::output::Answer;
 use self::session::Session;
 use crate::error::Result;
-
-/// What the window is opened with.
-pub struct Launch {
-    pub file: Option<PathBuf>,
-    pub terrain: Vec<PathBuf>,
-    pub terrain_url: Option<String>,
-    pub offline: bool,
-    pub seed: u64,
-    pub settings: Vec<(String, String)>,
-}
+use crate::preferences::{Home, Launch};
 
 /// Runs the command that was typed, or `open_window` if there is none.
 pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
@@ -36,6 +26,7 @@ pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
     }
     let Some(command) = command else {
         let launch = Launch {
+            home: Home::find(),
             file: plan,
             terrain: common.terrain,
             terrain_url: common.terrain_url,

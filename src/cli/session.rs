@@ -31,9 +31,7 @@ impl Session {
 
     /// Applies `--set` to `plan`, which becomes the one in the manifest.
     pub fn adopt(&mut self, mut plan: Plan) -> Result<Arc<Plan>> {
-        for (key, value) in &self.common.set {
-            plan.set(key, value).map_err(|cause| Error::BadInput(format!("--set {key}: {cause}")))?;
-        }
+        plan.set_all(&self.common.set)?;
         Ok(Arc::clone(self.plan.insert(Arc::new(plan))))
     }
 

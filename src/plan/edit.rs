@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Key, Node, NodeId, NodeKey, Overrides, Plan, Section};
 use crate::choice::find_name;
+use crate::error::{Error, Result};
 use crate::radio::{DEVICES, PRESETS};
 
 impl Plan {
@@ -35,6 +36,15 @@ impl Plan {
         self.outages.retain(|outage| stays(&outage.node));
     }
 
+    /// Its nodes fall back on the plan's defaults.
+    pub fn remove_profile(&mut self, name: &str) {
+        self.profiles.remove(name);
+        self.nodes
+            .iter_mut()
+            .filter(|node| node.profile.as_deref() == Some(name))
+            .for_each(|node| Arc::make_mut(node).profile = None);
+    }
+
     /// Copies are planned nodes with the same settings; what was observed of the originals stays theirs.
     pub fn duplicate_nodes(&mut self, ids: &BTreeSet<NodeId>, place: impl Fn(&mut Node)) -> BTreeSet<NodeId> {
         let mut taken: HashSet<String> = self.nodes.iter().map(|node| node.name.clone()).collect();
@@ -56,6 +66,13 @@ impl Plan {
     pub fn unused_name(&self, stem: &str) -> String {
         let taken: HashSet<&str> = self.nodes.iter().map(|node| node.name.as_str()).collect();
         (1..).map(|number| format!("{stem} {number}")).find(|name| !taken.contains(name.as_str())).unwrap_or_default()
+    }
+
+    /// Applies the `--set` options.
+    pub fn set_all(&mut self, settings: &[(String, String)]) -> Result<()> {
+        settings.iter().try_for_each(|(path, text)| {
+            self.set(path, text).map_err(|cause| Error::BadInput(format!("--set {path}: {cause}")))
+        })
     }
 
     /// Sets a plan-wide setting by its dotted path, such as `radio.sf`. Those of `trial` need no prefix.

@@ -78,7 +78,8 @@ impl Plan {
         self.index_of(id).map(|index| &*self.nodes[index])
     }
 
-    fn index_of(&self, id: NodeId) -> Option<usize> {
+    /// Its place in [`Self::nodes`].
+    pub fn index_of(&self, id: NodeId) -> Option<usize> {
         self.nodes.binary_search_by_key(&id, |node| node.id).ok()
     }
 

@@ -151,9 +151,14 @@ impl Scenario {
     }
 
     /// The share of the audience that a flood could reach with the air to itself and no hop limits,
-    /// weighted as the traffic is. `None` without channel messages.
-    pub fn reachable_share(&self) -> Option<f64> {
-        let tier = self.channel.limit(Tier::Audible);
+    /// weighted as the traffic is: over any signal that decodes on average, and over links alone.
+    /// `None` without channel messages.
+    pub fn reachable_shares(&self) -> Option<[f64; 2]> {
+        let (widest, over_links) = (self.channel.limit(Tier::Audible), self.reachable_share(Tier::Link)?);
+        Some([if widest == Tier::Link { over_links } else { self.reachable_share(widest)? }, over_links])
+    }
+
+    fn reachable_share(&self, tier: Tier) -> Option<f64> {
         let (mut reached, mut audience) = (0.0, 0.0);
         let senders = self.traffic.channel_senders(self.span);
         // Sixty-four floods at once, one to a bit.

@@ -123,7 +123,7 @@ impl Findings<'_> {
         self.add_for_nodes(
             Kind::Isolated,
             is_isolated,
-            ["has no link", "have no link"],
+            ["has no link with the fade allowance to spare", "have no link with the fade allowance to spare"],
             "Try a higher antenna or a repeater in between.",
         );
     }

@@ -56,6 +56,14 @@ impl Library {
         }
     }
 
+    /// Forgets all files and tiles, and turns to another server.
+    pub fn start_over(&mut self, client: Arc<Client>, tile_url: &str) {
+        // With nothing loaded yet the terrain is the same, and need not look new.
+        let unchanged = (self.terrain.sources().count() == 1).then(|| self.terrain());
+        *self = Self::new(client, tile_url);
+        self.terrain = unchanged.unwrap_or_else(|| self.terrain());
+    }
+
     pub fn terrain(&self) -> Terrain {
         self.terrain.clone()
     }
@@ -111,9 +119,40 @@ impl Library {
         tiles
     }
 
+    fn is_cached(&self, tile: TileId) -> bool {
+        self.client.is_cached(&tile.url(&self.tile_url))
+    }
+
+    /// For a view of moderate size: reads its files, and lists its cached tiles that `except` lacks.
+    pub fn at_hand(&mut self, view: &Needs, except: &Needs) -> Result<Vec<TileId>> {
+        if view.len() > TILE_LIMIT / 4 {
+            return Ok(Vec::new());
+        }
+        self.read_files(view)?;
+        Ok(self.untried(view).into_iter().filter(|&tile| !except.contains(tile) && self.is_cached(tile)).collect())
+    }
+
+    /// Leaves in `tiles` all that are cached and up to `downloads` that are not, and returns the rest.
+    pub fn split_after_downloads(&self, tiles: &mut Vec<TileId>, downloads: usize) -> Vec<TileId> {
+        let mut count = 0;
+        // Past the limit, all go to `fetch` at once to be refused.
+        let is_batched = !self.client.is_offline() && tiles.len() <= TILE_LIMIT;
+        let is_later = |tile: &mut TileId| {
+            let is_download = is_batched && !self.is_cached(*tile);
+            count += usize::from(is_download);
+            is_download && count > downloads
+        };
+        tiles.extract_if(.., is_later).collect()
+    }
+
+    /// They count as missing until [`Self::retry`].
+    pub fn give_up_on(&mut self, tiles: Vec<TileId>) {
+        self.tiles.extend(tiles.into_iter().map(|tile| (tile, None)));
+    }
+
     fn uncached(&self, needs: &Needs) -> Vec<TileId> {
         let mut tiles = self.uncovered(needs);
-        tiles.retain(|tile| !self.client.is_cached(&tile.url(&self.tile_url)));
+        tiles.retain(|&tile| !self.is_cached(tile));
         tiles
     }
 
@@ -142,20 +181,19 @@ impl Library {
     /// Gets `tiles` from the cache or the server. Those that fail stay missing until [`Self::retry`],
     /// and the error says why; tiles that are merely not cached while offline are no error.
     pub fn fetch(&mut self, mut tiles: Vec<TileId>, progress: &Progress) -> Result<()> {
-        let mut skipped = Vec::new();
         if self.client.is_offline() {
-            skipped.extend(tiles.extract_if(.., |tile| !self.client.is_cached(&tile.url(&self.tile_url))));
+            let uncached = tiles.extract_if(.., |tile| !self.is_cached(*tile)).collect();
+            self.give_up_on(uncached);
         }
-        self.tiles.extend(skipped.into_iter().map(|tile| (tile, None)));
         let needed = tiles.len() + self.tiles.values().flatten().count();
         if needed > TILE_LIMIT {
-            self.tiles.extend(tiles.into_iter().map(|tile| (tile, None)));
+            self.give_up_on(tiles);
             return Err(Error::Failed(format!(
                 "{needed} terrain tiles are needed and the limit is {TILE_LIMIT}; plan a smaller area"
             )));
         }
         // Cached tiles come first, so that a dead server does not hide them.
-        tiles.sort_by_cached_key(|tile| !self.client.is_cached(&tile.url(&self.tile_url)));
+        tiles.sort_by_cached_key(|&tile| !self.is_cached(tile));
         let mut results = self.request(&tiles, progress, Arc::new);
         let outcome = progress.check().and(shortfall(tiles.len(), results.values()));
         let has_news = results.values().any(Result::is_ok);

@@ -12,7 +12,7 @@ mod repair;
 mod sampler;
 mod surface;
 
-pub use formats::{bundled_example, terrarium_height};
+pub use formats::{ElevationFile, bundled_example, terrarium_height};
 pub use grid::{Grid, Posts, Source};
 pub use library::{DEFAULT_TILE_URL, DownloadSize, Library, TILE_CREDIT};
 pub use needs::Needs;

@@ -35,6 +35,10 @@ impl Needs {
         )
     }
 
+    pub fn contains(&self, tile: TileId) -> bool {
+        self.0.contains(&tile)
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

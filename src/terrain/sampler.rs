@@ -65,15 +65,26 @@ impl<'a> Sampler<'a> {
         })
     }
 
-    /// Puts up to `count` heights along `ray` into `heights`, stopping short of unknown ground.
-    pub fn along(&mut self, from: LatLon, ray: &Ray, step: Metres, count: usize, heights: &mut Vec<f32>) {
-        heights.clear();
+    /// Adds up to `count` heights along `ray`, which starts at `from`, to `heights`. The first is
+    /// `skipped` along it, and they stop short of unknown ground.
+    pub fn along(
+        &mut self,
+        from: LatLon,
+        ray: &Ray,
+        skipped: Metres,
+        step: Metres,
+        count: usize,
+        heights: &mut Vec<f32>,
+    ) {
+        let (before, count) = (heights.len(), heights.len() + count);
         let longest = SECTION.0 * (1.0 - from.lat.abs() / 90.0).max(0.01) / step.0.max(1.0);
         let per_section = (longest as usize + 1).next_multiple_of(WIDTH);
         while heights.len() < count {
             let (first, samples) = (heights.len(), per_section.min(count - heights.len()));
-            let at = |share: f64| ray.at(Metres(step.0 * (first as f64 + share * samples as f64)));
-            let (start, middle, end) = (if first == 0 { from } else { at(0.0) }, at(0.5), at(1.0));
+            let at =
+                |share: f64| ray.at(Metres(skipped.0 + step.0 * ((first - before) as f64 + share * samples as f64)));
+            let (start, middle, end) =
+                (if first == before && skipped.0 == 0.0 { from } else { at(0.0) }, at(0.5), at(1.0));
             let quadratic = |middle: f64, end: f64| {
                 let span = samples as f64;
                 (((4.0 * middle - end) / span) as f32, ((2.0 * end - 4.0 * middle) / (span * span)) as f32)
@@ -101,7 +112,8 @@ impl<'a> Sampler<'a> {
     pub fn profile(&mut self, from: LatLon, ray: &Ray, length: Metres, step: Metres, profile: &mut Profile) -> bool {
         let intervals = (length.0 / step.0).ceil().max(2.0);
         profile.step = Metres(length.0 / intervals);
-        self.along(from, ray, profile.step, intervals as usize + 1, &mut profile.heights);
+        profile.heights.clear();
+        self.along(from, ray, Metres(0.0), profile.step, intervals as usize + 1, &mut profile.heights);
         profile.heights.len() > intervals as usize
     }
 

@@ -22,7 +22,8 @@ pub struct Polar {
     site_sin: f32,
     site_cos: f32,
     range: f32,
-    ray_spacing: f32,
+    /// Between neighbouring rays at their far end.
+    pub ray_spacing: f32,
 }
 
 /// Sixteen cells.

@@ -20,6 +20,28 @@ const HULL_TOLERANCE_M: f32 = 0.02;
 /// A ray in sight can be pinched below the hull, so the highest of every few samples is kept too.
 const PEAK_WINDOW: usize = 8;
 
+/// Which of a path's samples a ray reads: all near the site, and on a coarse raster only every few after that.
+#[derive(Clone, Copy)]
+struct Thinning {
+    stride: f32,
+}
+
+impl Thinning {
+    const FULL_SAMPLES: f32 = 64.0;
+
+    /// The path's sample that the ray's `index` holds.
+    #[inline(always)]
+    fn sample(self, index: f32) -> f32 {
+        index + (self.stride - 1.0) * (index - Self::FULL_SAMPLES).max(0.0)
+    }
+
+    /// The ray's last index at or before each of the path's samples.
+    #[inline(always)]
+    fn index<S: Simd>(self, samples: Lanes<S>) -> Lanes<S> {
+        samples.min(((samples - Self::FULL_SAMPLES) / self.stride).floor().max(0.0) + Self::FULL_SAMPLES)
+    }
+}
+
 pub struct Tracer<'a> {
     job: &'a Sweep,
     polar: &'a Polar,
@@ -27,6 +49,7 @@ pub struct Tracer<'a> {
     itm: Option<Itm>,
     sampler: Sampler<'a>,
     step: f32,
+    thinning: Thinning,
     /// Above sea level, from the site outwards, as far as it is known.
     ground: Vec<f32>,
     profile: Profile,
@@ -51,6 +74,8 @@ struct Vertex {
 
 impl<'a> Tracer<'a> {
     pub fn new(job: &'a Sweep, polar: &'a Polar, terrain: &'a Terrain) -> Self {
+        // Two samples to a cell are as exact as the rays' own spacing. Longley-Rice needs them even.
+        let stride = (polar.ray_spacing / job.site.step().0 as f32 / 2.0).floor().clamp(1.0, 8.0);
         Self {
             job,
             polar,
@@ -58,6 +83,7 @@ impl<'a> Tracer<'a> {
             itm: (job.model.kind == ModelKind::Itm).then(|| job.model.itm(job.frequency_mhz)),
             sampler: Sampler::new(terrain),
             step: job.site.step().0 as f32,
+            thinning: Thinning { stride: if job.model.kind == ModelKind::Itm { 1.0 } else { stride } },
             ground: Vec::new(),
             profile: Profile::default(),
             shared: Vec::new(),
@@ -86,6 +112,12 @@ impl<'a> Tracer<'a> {
         (distance / self.step).ceil().max(2.0)
     }
 
+    /// The last of the ray's samples that comes before a path's own.
+    #[inline(always)]
+    fn last_shared<S: Simd>(&self, intervals: Lanes<S>) -> Lanes<S> {
+        self.thinning.index((intervals - (OWN_SAMPLES + 1) as f32).max(0.0))
+    }
+
     /// Aims the ray through the middle of its cells and reads the ground along it.
     #[inline(always)]
     fn read_ground<S: Simd>(&mut self, simd: S, cells: &[Cell]) {
@@ -96,7 +128,7 @@ impl<'a> Tracer<'a> {
             let Bearings { distance, offset, homeward, east: to_east, north: to_north } =
                 self.polar.of_cells(simd, cells);
             (east, north, farthest) = (east + to_east, north + to_north, farthest.max(distance));
-            self.shared.push((self.intervals(distance).reduce_min() as usize).saturating_sub(OWN_SAMPLES + 1));
+            self.shared.push(self.last_shared(self.intervals(distance)).reduce_min() as usize);
             self.blocks.push([
                 distance.to_array(),
                 offset[0].to_array(),
@@ -110,20 +142,26 @@ impl<'a> Tracer<'a> {
         }
         let (east, north) = (f64::from(crate::lanes::sum(east)), f64::from(crate::lanes::sum(north)) + 1e-30);
         let (length, site) = ((east * east + north * north).sqrt(), self.job.site.position);
-        let count = self.intervals(farthest).reduce_max() as usize;
-        self.sampler.along(
-            site,
-            &Ray::heading(site, east / length, north / length),
-            self.job.site.step(),
-            count,
-            &mut self.ground,
+        let (ray, count) = (
+            Ray::heading(site, east / length, north / length),
+            self.last_shared(self.intervals(farthest)).reduce_max() as usize + 1,
         );
+        let (step, thinning) = (self.job.site.step(), self.thinning);
+        let in_full = if thinning.stride == 1.0 { count } else { count.min(Thinning::FULL_SAMPLES as usize) };
+        self.ground.clear();
+        self.sampler.along(site, &ray, Metres(0.0), step, in_full, &mut self.ground);
+        if self.ground.len() == in_full {
+            let (first, stride) = (Metres(step.0 * in_full as f64), Metres(step.0 * f64::from(thinning.stride)));
+            self.sampler.along(site, &ray, first, stride, count - in_full, &mut self.ground);
+        }
 
         let mut totals = [0.0, 0.0];
         let base = self.ground.first().copied().unwrap_or_default();
         self.sums.clear();
         self.sums.extend(self.ground.iter().zip(0_i32..).map(|(height, index)| {
-            totals = [totals[0] + (height - base), totals[1] + (height - base) * index as f32];
+            let sample = thinning.sample(index as f32);
+            let share = (height - base) * (sample - thinning.sample(index as f32 - 1.0));
+            totals = [totals[0] + share, totals[1] + share * sample];
             totals
         }));
         self.hull.clear();
@@ -139,7 +177,7 @@ impl<'a> Tracer<'a> {
             let first = self.absorbed + 1;
             let mut peak = (0.0, f32::MIN);
             for (index, ground) in (first as i32..).zip(&self.ground[first..first + PEAK_WINDOW]) {
-                let (distance, height) = (index as f32 * self.step, ground - base);
+                let (distance, height) = (self.thinning.sample(index as f32) * self.step, ground - base);
                 let next = Vertex { distance, height, level: height - distance * distance * curvature };
                 while let [.., before, top] = self.hull[..] {
                     let rise = (top.level - before.level - HULL_TOLERANCE_M) * (next.distance - before.distance);
@@ -164,7 +202,7 @@ impl<'a> Tracer<'a> {
         let homeward = [Lanes::load_array(simd, parts[3]), Lanes::load_array(simd, parts[4])];
         let intervals = self.intervals(length);
         let spacing = length / intervals;
-        let last_shared = (intervals - (OWN_SAMPLES + 1) as f32).max(0.0);
+        let last_shared = self.last_shared(intervals);
         let mut unknown = last_shared.simd_ge(self.ground.len() as f32);
         if unknown.all_true() {
             return [f32::NAN; WIDTH];
@@ -233,7 +271,7 @@ impl<'a> Tracer<'a> {
             obstruction.add(
                 model,
                 &chord,
-                Lanes::splat(simd, index * self.step),
+                Lanes::splat(simd, self.thinning.sample(index) * self.step),
                 last_shared.simd_ge(index).select(height, no_ground),
             );
         }

@@ -22,7 +22,7 @@ use crate::meshcore::Role;
 use crate::network::Network;
 use crate::plan::{Node, NodeId, NodeSettings};
 use crate::progress::Progress;
-use crate::sim::Scenario;
+use crate::sim::{Scenario, Without};
 use crate::units::Metres;
 
 /// A spot counts as served from this delivery up.
@@ -105,6 +105,15 @@ pub struct Subject {
     pub scenario: Option<Arc<Scenario>>,
 }
 
+impl Subject {
+    /// With a scenario if `layer` needs one.
+    pub fn new(network: Arc<Network>, layer: Layer, progress: &Progress) -> Result<Self> {
+        let scenario =
+            layer.needs_trials().then(|| Scenario::new(&network, Without::default(), progress)).transpose()?;
+        Ok(Self { network, scenario: scenario.map(Arc::new) })
+    }
+}
+
 /// A layer's value for each cell; NaN where it is unknown.
 ///
 /// Margin is in dB, and minus infinity out of range. The best server is an index into the network's
@@ -146,7 +155,21 @@ impl Coverage {
         Self { footprints: Footprints::forgetful(), ..Self::default() }
     }
 
-    pub fn map(&mut self, subject: &Subject, request: &Request, progress: &Progress) -> Result<LayerMap> {
+    /// The subject's layer or, given a baseline, how it differs from that one's on the same random draws.
+    pub fn map(
+        &mut self,
+        subject: &Subject,
+        baseline: Option<&Subject>,
+        request: &Request,
+        progress: &Progress,
+    ) -> Result<LayerMap> {
+        match baseline {
+            Some(baseline) => self.difference(baseline, subject, request, progress),
+            None => self.single(subject, request, progress),
+        }
+    }
+
+    fn single(&mut self, subject: &Subject, request: &Request, progress: &Progress) -> Result<LayerMap> {
         let network = &subject.network;
         let mut survey = Survey::new(&mut self.footprints, network, request.raster, progress);
         let mut map = LayerMap {
@@ -171,8 +194,7 @@ impl Coverage {
         Ok(map)
     }
 
-    /// The proposal's layer less the baseline's, on the same random draws.
-    pub fn difference(
+    fn difference(
         &mut self,
         baseline: &Subject,
         proposal: &Subject,
@@ -184,8 +206,8 @@ impl Coverage {
                 "this layer shows categories, which have no difference; use margin, servers, delivery or busy".into(),
             ));
         }
-        let before = self.map(baseline, request, progress)?;
-        let mut map = self.map(proposal, request, progress)?;
+        let before = self.single(baseline, request, progress)?;
+        let mut map = self.single(proposal, request, progress)?;
         // A change far below any use is no change.
         let least =
             if request.layer == Layer::Margin { -proposal.network.plan.links.fade_allowance_db.0 as f32 } else { 0.0 };

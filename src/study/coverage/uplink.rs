@@ -25,7 +25,7 @@ use crate::units::Time;
 const BACKOFF: Time = Time::from_millis(240);
 const LOOKS: usize = 18;
 /// Only messages that start this close to an attempt can meet it.
-const COMPANY: Time = Time::from_seconds(30.0);
+const COMPANY: Time = Time::from_seconds(20.0);
 /// Attempts cost a flood from every node each, so fewer are made than a layer asks messages.
 const MESSAGES_PER_ATTEMPT: usize = 3;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
-pub use report::{AddressedReport, ChannelReport, Latency, NodeReport, RunReport};
+pub use report::{AddressedReport, ChannelReport, Latency, MessageRow, NodeReport, RunReport};
 
 use super::Estimate;
 use crate::error::Result;
@@ -30,7 +30,7 @@ pub struct Run {
     pub network: Arc<Network>,
     pub scenario: Arc<Scenario>,
     seed: u64,
-    reachable_share: Option<f64>,
+    reachable_shares: Option<[f64; 2]>,
     trials: Vec<TrialTally>,
     totals: Totals,
 }
@@ -41,7 +41,7 @@ impl Run {
         let scenario = Arc::new(Scenario::new(&network, without, progress)?);
         Ok(Self {
             network,
-            reachable_share: scenario.reachable_share(),
+            reachable_shares: scenario.reachable_shares(),
             scenario,
             seed,
             trials: Vec::new(),
@@ -72,7 +72,9 @@ impl Run {
 
     /// Doubles the number of trials, or adds a large batch if that is less.
     pub fn sharpen(&mut self, progress: &Progress) -> Result<()> {
-        self.add_trials(self.trials().clamp(2, self.largest_batch()), progress)
+        let count = self.trials().clamp(2, self.largest_batch());
+        progress.begin("Simulating", count);
+        self.add_trials(count, progress)
     }
 
     pub fn is_precise(&self) -> bool {

@@ -19,6 +19,8 @@ pub struct RunReport {
     pub delivery: Option<Estimate>,
     /// The share of the channel audience that has any path from the sender.
     pub reachable_share: Option<f64>,
+    /// The same over links alone, which have the fade allowance to spare.
+    pub linked_share: Option<f64>,
     pub transmissions: Estimate,
     pub receptions: Estimate,
     pub outcomes: BTreeMap<Outcome, f64>,
@@ -96,7 +98,31 @@ impl Latency {
     }
 }
 
+/// One line of a summary by kind of message.
+pub struct MessageRow<'a> {
+    pub label: &'static str,
+    pub per_trial: f64,
+    pub share: Option<Estimate>,
+    pub latency: Option<&'a Latency>,
+}
+
 impl RunReport {
+    /// For the kinds that were sent.
+    pub fn message_rows(&self) -> impl Iterator<Item = MessageRow<'_>> {
+        let (channel, direct) = (&self.channel, &self.direct);
+        let rows = [
+            ("Channel, delivered", channel.messages, channel.delivery, &channel.latency),
+            ("Direct, arrived", direct.messages, direct.arrived, &direct.latency),
+            ("Direct, confirmed", direct.messages, direct.confirmed, &direct.confirmation_latency),
+        ];
+        rows.into_iter().filter(|row| row.1 > 0.0).map(|(label, per_trial, share, latency)| MessageRow {
+            label,
+            per_trial,
+            share,
+            latency: latency.as_ref(),
+        })
+    }
+
     pub fn headline(&self) -> String {
         let Some(delivery) = self.delivery else {
             return "No message has an audience, so there is no delivery to measure.".into();
@@ -110,14 +136,21 @@ impl RunReport {
     /// What a reader needs to know in order to weigh the figures.
     pub fn remarks(&self) -> Vec<String> {
         let bound = self.nodes.iter().filter(|node| node.duty_bound).count();
+        let doubtful = self.reachable_share.zip(self.linked_share).map_or(0.0, |(any, linked)| 100.0 * (any - linked));
         let remarks = [
             (
-                self.assumed_handhelds,
+                doubtful >= 2.0,
+                format!(
+                    "{doubtful:.0}% of the audience is reached only over signals too weak to count as links, which may not work on air."
+                ),
+            ),
+            (
+                self.assumed_handhelds > 0,
                 format!("The traffic comes from {}.", count_of(self.assumed_handhelds, "assumed handheld")),
             ),
-            (bound, format!("Kept up, this load holds {} at the duty limit.", count_of(bound, "node"))),
+            (bound > 0, format!("Kept up, this load holds {} at the duty limit.", count_of(bound, "node"))),
         ];
-        remarks.into_iter().filter(|(count, _)| *count > 0).map(|(_, remark)| remark).collect()
+        remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark).collect()
     }
 
     pub fn busiest_node(&self) -> Option<&NodeReport> {
@@ -153,7 +186,8 @@ impl Run {
             trials: self.trials(),
             duration_s: self.scenario.span.duration.seconds(),
             delivery: self.delivery(),
-            reachable_share: self.reachable_share,
+            reachable_share: self.reachable_shares.map(|[any, _]| any),
+            linked_share: self.reachable_shares.map(|[_, linked]| linked),
             transmissions,
             receptions,
             outcomes: Outcome::ALL.iter().map(|&outcome| (outcome, per_trial(outcome_total(outcome)))).collect(),

@@ -1,0 +1,156 @@
+//! The one place where commands are carried out.
+
+use egui::ViewportCommand;
+
+use super::App;
+use super::command::Command;
+use super::document::Document;
+use super::files::{Errand, Prompt};
+use super::panels::SEARCH_FIELD;
+use super::state::{Answers, DockTab, Shown, State, Stop, Tool};
+use crate::choice::Choice;
+use crate::geo::{Area, LatLon};
+use crate::meshcore::Role;
+use crate::plan::{Node, Plan};
+use crate::radio::Preset;
+use crate::study::coverage::Layer;
+use crate::units::Metres;
+
+/// The ground shown round a lone point, and at least round several.
+const LONE_VIEW: Metres = Metres::from_km(12.0);
+const LEAST_MARGIN: Metres = Metres(500.0);
+
+pub fn view_of(positions: impl IntoIterator<Item = LatLon>) -> Option<Area> {
+    let area = Area::around(positions)?;
+    Some(area.grown(if area.north == area.south && area.east == area.west { LONE_VIEW } else { LEAST_MARGIN }))
+}
+
+/// Puts a plan that is still on the default radio on the preset of the place where it lies.
+pub fn adopt_local_preset(plan: &mut Plan) -> Option<String> {
+    let preset = Preset::usual_at(plan.positions().next()?).filter(|_| plan.radio == Default::default())?;
+    plan.radio = preset.modem.into();
+    Some(format!(
+        "The radio is set to the preset \"{}\". Change it in the plan's settings if your mesh differs.",
+        preset.label
+    ))
+}
+
+impl App {
+    /// Carries out `command`, after asking about unsaved changes if it would lose them.
+    pub(super) fn request(&mut self, command: Command) {
+        if command.closes_the_plan() && self.state.document.has_unsaved_changes() {
+            self.state.prompt = Some(Prompt::Unsaved(command));
+        } else if self.state.can_do(&command) {
+            self.perform(command);
+        }
+    }
+
+    pub(super) fn perform(&mut self, command: Command) {
+        let (plan, state) = (self.state.plan(), &mut self.state);
+        match command {
+            Command::New => {
+                self.replace_document(Document::new(Plan::default(), None));
+                (self.state.tool, self.state.layers.layer) = (Tool::Repeater, Some(Layer::Margin));
+            }
+            Command::Open => self.ask_for_files(Errand::Open),
+            Command::OpenFile(path) => self.run_errand(Errand::Open, vec![path]),
+            Command::OpenExample(example) => self.replace_document(Document::new(example.plan(), None)),
+            Command::LoadMesh => self.ask_for_files(Errand::LoadMesh),
+            Command::Import => self.ask_for_files(Errand::Import),
+            Command::Save => self.save(None),
+            Command::SaveAs => self.ask_for_files(Errand::Save(None)),
+            Command::Export(format) => self.ask_for_files(Errand::Export(format)),
+            Command::AddTerrainFiles => self.ask_for_files(Errand::TerrainFiles),
+            Command::AddTerrainFolder => self.ask_for_files(Errand::TerrainFolder),
+            Command::DownloadTerrain => {
+                state.prompt = state.view.map(|(area, _)| Prompt::Download { area, size: None });
+                state.view.iter().for_each(|&(area, _)| self.ground.measure(area));
+            }
+            Command::RetryDownloads => {
+                self.terrain_trouble = None;
+                self.ground.retry();
+                self.map.use_preferences(state);
+            }
+            Command::Preferences => state.prompt = Some(Prompt::Preferences(state.preferences.clone())),
+            Command::Quit => {
+                self.is_quitting = true;
+                self.context.send_viewport_cmd(ViewportCommand::Close);
+            }
+
+            Command::Undo => state.document.history.undo(),
+            Command::Redo => state.document.history.redo(),
+            Command::Delete => {
+                let doomed = std::mem::take(&mut state.selection);
+                state.edit("Delete", |plan| plan.remove_nodes(&doomed));
+            }
+            Command::Duplicate => duplicate(state),
+            Command::SelectAll => state.selection = plan.nodes().iter().map(|node| node.id).collect(),
+            Command::Escape if state.tool != Tool::Select => state.tool = Tool::Select,
+            Command::Escape if !state.selection.is_empty() => state.selection.clear(),
+            Command::Escape => (state.handheld, state.path) = (None, Vec::new()),
+            Command::Find => self.context.memory_mut(|memory| memory.request_focus(egui::Id::unique(SEARCH_FIELD))),
+            Command::UseTool(tool) => {
+                state.tool = tool;
+                if tool == Tool::Path {
+                    (state.path, state.dock) = (Vec::new(), Some(DockTab::Profile));
+                }
+            }
+            Command::ZoomToFit => state.destination = view_of(plan.positions()),
+            Command::PinBaseline => (state.baseline, state.layers.shows_change) = (Some(plan), true),
+            Command::ShowStart => (state.shows_start, state.selection) = (true, Default::default()),
+            Command::Pause => state.is_paused = true,
+            Command::Resume => state.is_paused = false,
+
+            Command::Select(ids) => state.selection = ids,
+            Command::ToggleSelected(id) => state.selection = &state.selection ^ &[id].into(),
+            Command::Reveal(ids) => {
+                state.destination = view_of(ids.iter().filter_map(|&id| plan.node(id)?.position));
+                state.selection = ids;
+            }
+            Command::ShowArea(area) => state.destination = Some(area),
+            Command::ShowPath(stops) => (state.path, state.dock) = (stops, Some(DockTab::Profile)),
+            Command::Place(role, position) => place(state, role, position),
+        }
+    }
+
+    pub(super) fn replace_document(&mut self, document: Document) {
+        let state = &mut self.state;
+        (state.document, state.answers, state.baseline, state.handheld) = (document, Answers::default(), None, None);
+        (state.tool, state.shows_start, state.is_paused) = (Tool::Select, false, false);
+        (state.layers.layer, state.layers.shown, state.layers.sender) = (Some(Layer::Delivery), Shown::All, None);
+        state.selection.clear();
+        state.path.clear();
+        state.send(Command::ZoomToFit);
+    }
+
+    /// An undo or a deletion may have taken away nodes that the view still names.
+    pub(super) fn forget_deleted(&mut self) {
+        let (plan, state) = (self.state.plan(), &mut self.state);
+        state.selection.retain(|&id| plan.node(id).is_some());
+        state.layers.sender = state.layers.sender.filter(|&id| plan.node(id).is_some());
+        state.path.retain(
+            |stop| !matches!(stop, Stop::Node(id) if plan.node(*id).is_none_or(|node| node.position.is_none())),
+        );
+    }
+}
+
+fn place(state: &mut State, role: Role, position: LatLon) {
+    let (id, notice) = state.edit(&format!("Add {}", role.name()), |plan| {
+        let node = Node::new(plan.unused_name(role.label()), role, Some(position.tidied()));
+        let id = plan.add_node(Node { planned: role != Role::Companion, ..node });
+        (id, (plan.nodes().len() == 1).then(|| adopt_local_preset(plan)).flatten())
+    });
+    notice.into_iter().for_each(|notice| state.inform(notice));
+    state.selection = [id].into();
+}
+
+fn duplicate(state: &mut State) {
+    // Far enough to see at this zoom.
+    let shift = state.view.map_or(0.01, |(area, _)| (area.east - area.west) / 30.0);
+    let originals = state.selection.clone();
+    state.selection = state.edit("Duplicate", |plan| {
+        plan.duplicate_nodes(&originals, |copy| {
+            copy.position = copy.position.map(|position| LatLon { lon: position.lon + shift, ..position }.tidied())
+        })
+    });
+}

@@ -1,0 +1,280 @@
+//! The frame: take in the workers' news, draw the panels, carry out commands, tell the workers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use egui::{CentralPanel, Context, Panel, TextureOptions, Ui, ViewportCommand};
+
+use super::command::Command;
+use super::dock::Dock;
+use super::document::Document;
+use super::examples::EXAMPLES;
+use super::files::{Dialogs, Outcome, Prompt};
+use super::map::MapView;
+use super::panels;
+use super::state::{Activity, Shown, State};
+use super::theme;
+use super::workers::{Ground, GroundNews, Job, LayerWish, Live, Sources, Update, Wanted, Wish};
+use crate::error::Result;
+use crate::geo::Area;
+use crate::plan::Plan;
+use crate::preferences::{Launch, Preferences};
+use crate::study::coverage::{Layer, Servers};
+
+/// What is read before a window opens, so that a mistake in it is an error on the terminal.
+pub struct Start {
+    state: State,
+}
+
+impl Start {
+    pub fn prepare(launch: Launch) -> Result<Self> {
+        let preferences = Preferences::load(launch.home.as_ref())?;
+        let plan = launch.file.as_deref().map_or_else(|| Ok(EXAMPLES[0].plan()), Plan::load)?;
+        let mut state = State::new(Document::new(plan, launch.file.clone()), launch.clone(), preferences);
+        state.edit("Change settings", |plan| plan.set_all(&launch.settings))?;
+        if let Some(file) = &launch.file {
+            state.preferences.note_recent(file);
+            state.save_preferences();
+        }
+        Ok(Self { state })
+    }
+}
+
+pub struct App {
+    pub state: State,
+    pub(super) context: Context,
+    pub(super) dialogs: Dialogs,
+    pub(super) live: Live,
+    pub(super) ground: Ground,
+    pub(super) jobs: Vec<Job<Outcome>>,
+    pub(super) map: MapView,
+    pub(super) is_quitting: bool,
+    dock: Dock,
+    title: String,
+    /// Escape takes the focus from a field before the frame begins, and must do nothing more.
+    was_typing: bool,
+    /// Why the last tiles of terrain did not come.
+    pub(super) terrain_trouble: Option<String>,
+}
+
+pub(super) fn sources(state: &State) -> Sources {
+    let (launch, preferences) = (&state.launch, &state.preferences);
+    Sources {
+        client: preferences.terrain_client(launch.home.as_ref(), launch.offline),
+        tile_url: launch.terrain_url.clone().unwrap_or_else(|| preferences.terrain_url.clone()),
+        paths: [&launch.terrain[..], &preferences.terrain_paths].concat(),
+    }
+}
+
+impl App {
+    pub fn new(context: &Context, launch: Launch, dialogs: Dialogs) -> Result<Self> {
+        Ok(Self::from_start(context, Start::prepare(launch)?, dialogs))
+    }
+
+    pub(super) fn from_start(context: &Context, Start { mut state }: Start, dialogs: Dialogs) -> Self {
+        theme::install(context);
+        let (ground, terrain) = Ground::start(context, sources(&state));
+        state.terrain = terrain;
+        Self {
+            context: context.clone(),
+            dialogs,
+            live: Live::start(context),
+            ground,
+            jobs: Vec::new(),
+            map: MapView::new(context, &state),
+            is_quitting: false,
+            dock: Dock::default(),
+
+            title: String::new(),
+            was_typing: false,
+            terrain_trouble: None,
+            state,
+        }
+    }
+
+    /// Whether any worker still has something to do.
+    pub fn is_busy(&self) -> bool {
+        self.activity().is_some() || self.live.activity().is_some() || self.map.is_busy()
+    }
+
+    /// What the user started, or else the loading of terrain.
+    fn activity(&self) -> Option<Activity> {
+        self.jobs.first().map(Job::activity).or_else(|| self.ground.activity())
+    }
+
+    fn take_news(&mut self) {
+        let answers = &mut self.state.answers;
+        for update in self.live.updates() {
+            match update {
+                Update::Links(links) => answers.links = Some(links),
+                Update::Run(network, report) => answers.run = Some((network, report)),
+                Update::Layer(layer) => {
+                    answers.layer =
+                        Some(layer.map(|(view, image)| {
+                            (view, self.context.load_texture("layer", image, TextureOptions::LINEAR))
+                        }))
+                }
+            }
+        }
+        for news in self.ground.news() {
+            match (news, &mut self.state.prompt) {
+                (GroundNews::Terrain(terrain), _) => self.state.terrain = terrain,
+                (GroundNews::Size(measured), Some(Prompt::Download { size, .. })) => *size = Some(measured),
+                (GroundNews::Size(_), _) => {}
+                (GroundNews::Downloaded, _) => {
+                    self.state.inform("The terrain for that area is stored for use offline.")
+                }
+                (GroundNews::Unreachable(cause), _) => self.terrain_trouble = Some(cause),
+                (GroundNews::Problem(cause), _) => self.state.complain(cause),
+            }
+        }
+        let mut outcomes = Vec::new();
+        self.jobs.retain(|job| job.poll().map(|outcome| outcomes.push(outcome)).is_none());
+        outcomes.into_iter().for_each(|outcome| self.conclude(outcome));
+    }
+
+    fn take_input(&mut self) {
+        let context = self.context.clone();
+        let dropped: Vec<_> =
+            context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+        if !dropped.is_empty() {
+            self.take_dropped(dropped);
+        }
+        if context.input(|input| input.viewport().close_requested()) && !self.is_quitting {
+            context.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.state.send(Command::Quit);
+        }
+        let is_typing = context.egui_wants_keyboard_input() || self.was_typing;
+        for command in Command::WITH_SHORTCUTS.into_iter().filter(|command| !is_typing || command.works_while_typing())
+        {
+            if self.state.prompt.is_none()
+                && command
+                    .shortcut()
+                    .is_some_and(|shortcut| context.input_mut(|input| input.consume_shortcut(&shortcut)))
+            {
+                // What is half typed is committed first, so that it is part of what gets saved.
+                context
+                    .memory_mut(|memory| memory.focused().into_iter().for_each(|field| memory.surrender_focus(field)));
+                self.state.send(command);
+            }
+        }
+    }
+
+    pub(super) fn layer_wish(&self) -> Option<LayerWish> {
+        let (state, plan) = (&self.state, self.state.plan());
+        let (layer, (view, [width, height])) = (state.layers.layer?, state.view?);
+        let sites = plan.positions().chain(state.baseline.iter().flat_map(|baseline| baseline.positions()));
+        // The edge follows whole degrees, so that dragging an outer node does not move every cell.
+        let reach = Area::around(sites)?.grown(plan.links.max_range());
+        let area = view.within(&Area {
+            south: reach.south.floor(),
+            west: reach.west.floor(),
+            north: reach.north.ceil(),
+            east: reach.east.ceil(),
+        })?;
+        let (across, down) =
+            ((area.east - area.west) / (view.east - view.west), (area.north - area.south) / (view.north - view.south));
+        let servers = match &state.layers.shown {
+            _ if layer.needs_trials() => Servers::All,
+            Shown::All => Servers::All,
+            Shown::Selection => Servers::Only(state.selection.clone()),
+            Shown::Existing => Servers::Existing,
+            Shown::Planned => Servers::Planned,
+            Shown::Region(name) => Servers::Region(name.clone()),
+        };
+        let (width, sender) = (width as f64 * across, state.layers.sender.filter(|_| layer == Layer::Delivery));
+        Some(LayerWish {
+            layer,
+            servers,
+            sender,
+            area,
+            width: width as usize,
+            pixels: (width * height as f64 * down) as usize,
+        })
+    }
+
+    pub(super) fn compared_baseline(&self) -> Option<Arc<Plan>> {
+        let layers = &self.state.layers;
+        self.state.baseline.clone().filter(|_| layers.shows_change && layers.layer.is_some_and(Layer::is_amount))
+    }
+
+    fn brief_workers(&mut self) {
+        let (plan, layer) = (self.state.plan(), self.layer_wish());
+        if layer.is_none() {
+            self.state.answers.layer = None;
+        }
+        if !self.context.input(|input| input.pointer.any_down()) {
+            self.state.document.history.end_gesture();
+            let probes = self
+                .state
+                .path
+                .iter()
+                .filter_map(|&stop| self.state.position_of(stop))
+                .chain(self.state.handheld)
+                .collect();
+            self.ground.want(Wanted { plan: Arc::clone(&plan), view: self.state.view.map(|view| view.0), probes });
+        }
+        if self.state.is_paused {
+            self.live.stop();
+        } else {
+            self.live.follow(Wish {
+                plan,
+                terrain: self.state.terrain.clone(),
+                seed: self.state.launch.seed,
+                layer,
+                baseline: self.compared_baseline(),
+            });
+        }
+        if self.live.is_behind() {
+            self.context.request_repaint_after(Duration::from_millis(20));
+        } else if self.is_busy() {
+            self.context.request_repaint_after(Duration::from_millis(200));
+        }
+    }
+
+    fn show_title(&mut self) {
+        let title = format!(
+            "{}{} - Ridgehop",
+            self.state.document.title(),
+            if self.state.document.has_unsaved_changes() { " *" } else { "" }
+        );
+        if title != self.title {
+            self.context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+}
+
+impl eframe::App for App {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.take_news();
+        self.take_input();
+        let status = panels::Status {
+            job: self.activity(),
+            live: self.live.activity(),
+            terrain_trouble: self.terrain_trouble.clone(),
+            map_trouble: self.map.trouble(),
+        };
+        let state = &mut self.state;
+        Panel::top("menu").show(ui, |ui| panels::menu(ui, state));
+        Panel::bottom("status").show(ui, |ui| panels::status(ui, state, &status));
+        Panel::right("inspector")
+            .default_size(330.0)
+            .size_range(300.0..=520.0)
+            .show(ui, |ui| panels::inspector(ui, state));
+        Panel::left("outline").default_size(220.0).size_range(190.0..=400.0).show(ui, |ui| panels::outline(ui, state));
+        self.dock.show(ui, state);
+        CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, state));
+        self.show_prompt();
+        self.was_typing = self.context.egui_wants_keyboard_input();
+
+        let commands = std::mem::take(&mut self.state.commands);
+        if !commands.is_empty() {
+            self.context.request_repaint();
+        }
+        commands.into_iter().for_each(|command| self.request(command));
+        self.forget_deleted();
+        self.brief_workers();
+        self.show_title();
+    }
+}

@@ -1,0 +1,161 @@
+//! Everything that a menu, a key or a button can ask for. `actions` carries it out.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use egui::{Key, KeyboardShortcut, Modifiers, Response, Ui};
+
+use super::examples::Example;
+use super::state::{Stop, Tool};
+use crate::choice::Choice;
+use crate::export::Format;
+use crate::geo::{Area, LatLon};
+use crate::meshcore::Role;
+use crate::plan::NodeId;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    New,
+    Open,
+    OpenFile(PathBuf),
+    OpenExample(&'static Example),
+    LoadMesh,
+    Import,
+    Save,
+    SaveAs,
+    Export(Format),
+    AddTerrainFiles,
+    AddTerrainFolder,
+    DownloadTerrain,
+    RetryDownloads,
+    Preferences,
+    Quit,
+
+    Undo,
+    Redo,
+    Delete,
+    Duplicate,
+    SelectAll,
+    Escape,
+    Find,
+    UseTool(Tool),
+    ZoomToFit,
+    PinBaseline,
+    ShowStart,
+    Pause,
+    Resume,
+
+    Select(BTreeSet<NodeId>),
+    ToggleSelected(NodeId),
+    /// Selects them and brings them into view.
+    Reveal(BTreeSet<NodeId>),
+    ShowArea(Area),
+    ShowPath(Vec<Stop>),
+    Place(Role, LatLon),
+}
+
+impl Command {
+    /// Those with a shortcut; one with Shift comes before the same key without.
+    pub const WITH_SHORTCUTS: [Self; 20] = [
+        Self::SaveAs,
+        Self::Redo,
+        Self::New,
+        Self::Open,
+        Self::Import,
+        Self::Save,
+        Self::Quit,
+        Self::Undo,
+        Self::Delete,
+        Self::Duplicate,
+        Self::SelectAll,
+        Self::Escape,
+        Self::Find,
+        Self::ZoomToFit,
+        Self::PinBaseline,
+        Self::UseTool(Tool::Select),
+        Self::UseTool(Tool::Repeater),
+        Self::UseTool(Tool::Companion),
+        Self::UseTool(Tool::Path),
+        Self::UseTool(Tool::Handheld),
+    ];
+
+    /// What a click on a node's row in a list asks for.
+    pub fn for_click(ui: &Ui, row: &Response, node: NodeId) -> Option<Self> {
+        let adds = ui.input(|input| input.modifiers.shift || input.modifiers.command);
+        row.clicked().then(|| match (row.double_clicked(), adds) {
+            (_, true) => Self::ToggleSelected(node),
+            (true, _) => Self::Reveal([node].into()),
+            _ => Self::Select([node].into()),
+        })
+    }
+
+    pub fn shortcut(&self) -> Option<KeyboardShortcut> {
+        let (control, shifted, bare) = (Modifiers::COMMAND, Modifiers::COMMAND | Modifiers::SHIFT, Modifiers::NONE);
+        let (modifiers, key) = match self {
+            Self::New => (control, Key::N),
+            Self::Open => (control, Key::O),
+            Self::Import => (control, Key::I),
+            Self::Save => (control, Key::S),
+            Self::SaveAs => (shifted, Key::S),
+            Self::Quit => (control, Key::Q),
+            Self::Undo => (control, Key::Z),
+            Self::Redo => (shifted, Key::Z),
+            Self::Delete => (bare, Key::Delete),
+            Self::Duplicate => (control, Key::D),
+            Self::SelectAll => (control, Key::A),
+            Self::Escape => (bare, Key::Escape),
+            Self::Find => (control, Key::F),
+            Self::PinBaseline => (control, Key::B),
+            Self::ZoomToFit => (bare, Key::F),
+            Self::UseTool(tool) => (bare, [Key::V, Key::R, Key::C, Key::P, Key::H][tool.index()]),
+            _ => return None,
+        };
+        Some(KeyboardShortcut::new(modifiers, key))
+    }
+
+    /// Whether its shortcut still means this while text is being typed.
+    pub fn works_while_typing(&self) -> bool {
+        matches!(self, Self::New | Self::Open | Self::Import | Self::Save | Self::SaveAs | Self::Quit | Self::Find)
+    }
+
+    /// Whether it would lose unsaved changes.
+    pub fn closes_the_plan(&self) -> bool {
+        matches!(self, Self::New | Self::Open | Self::OpenFile(_) | Self::OpenExample(_) | Self::LoadMesh | Self::Quit)
+    }
+
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::New => "New plan",
+            Self::Open | Self::OpenFile(_) => "Open…",
+            Self::OpenExample(example) => example.title,
+            Self::LoadMesh => "Load my mesh",
+            Self::Import => "Import tables…",
+            Self::Save => "Save",
+            Self::SaveAs => "Save as…",
+            Self::Export(format) => format.label(),
+            Self::AddTerrainFiles => "Add elevation files…",
+            Self::AddTerrainFolder => "Add an elevation folder…",
+            Self::DownloadTerrain => "Download terrain for this area…",
+            Self::RetryDownloads => "Retry downloads",
+            Self::Preferences => "Preferences…",
+            Self::Quit => "Quit",
+            Self::Undo => "Undo",
+            Self::Redo => "Redo",
+            Self::Delete => "Delete",
+            Self::Duplicate => "Duplicate",
+            Self::SelectAll => "Select all",
+            Self::Escape => "Select nothing",
+            Self::Find => "Find",
+            Self::UseTool(tool) => tool.label(),
+            Self::ZoomToFit => "Zoom to fit",
+            Self::PinBaseline => "Pin baseline",
+            Self::ShowStart => "Start panel",
+            Self::Pause => "Stop",
+            Self::Resume => "Resume",
+            Self::Select(_) | Self::ToggleSelected(_) => "Select",
+            Self::Reveal(_) | Self::ShowArea(_) | Self::ShowPath(_) => "Show",
+            Self::Place(Role::Companion, _) => "Place a companion here",
+            Self::Place(..) => "Place a repeater here",
+        }
+    }
+}

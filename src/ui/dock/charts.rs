@@ -1,0 +1,80 @@
+//! Why frames are lost, and how long messages take.
+
+use egui::Ui;
+use egui_plot::{Bar, BarChart, Corner, GridMark, Legend, Line, Plot};
+
+use crate::choice::Choice;
+use crate::study::run::RunReport;
+use crate::ui::state::State;
+use crate::ui::theme;
+use crate::ui::widgets::{dimmed, hint};
+
+const CAUSES_SHOWN: usize = 6;
+
+/// A plot that stays as it is drawn.
+pub fn fixed_plot<'a>(id: &str) -> Plot<'a> {
+    Plot::new(id)
+        .allow_zoom(false)
+        .allow_drag(false)
+        .allow_scroll(false)
+        .allow_boxed_zoom(false)
+        .allow_axis_zoom_drag(false)
+}
+
+pub fn show(ui: &mut Ui, state: &State) {
+    let Some((report, is_current)) = state.report().filter(|(report, _)| report.receptions.mean > 0.0) else {
+        return drop(hint(ui, "The causes of loss and the latency show here once frames are being received."));
+    };
+    dimmed(ui, is_current, |ui| {
+        ui.columns_const(|[left, right]| {
+            losses(left, &report);
+            latency(right, &report);
+        });
+    });
+}
+
+fn losses(ui: &mut Ui, report: &RunReport) {
+    let causes: Vec<_> = report.loss_causes().into_iter().take(CAUSES_SHOWN).collect();
+    if causes.is_empty() {
+        return drop(hint(ui, "No frame was lost or refused."));
+    }
+    // The largest at the top.
+    let bars = causes.iter().zip(0..).map(|(&(cause, share), rank)| {
+        Bar::new(-f64::from(rank), 100.0 * share).name(cause.label()).width(0.7).fill(theme::SERIES[1])
+    });
+    let chart = BarChart::new("Losses", bars.collect())
+        .horizontal()
+        .element_formatter(Box::new(|bar, _| format!("{}: {:.1}%", bar.name, bar.value)));
+    fixed_plot("losses")
+        .x_axis_label("Lost or refused, % of receptions")
+        .include_x(0.0)
+        .show_grid([true, false])
+        .show_y(false)
+        .y_axis_min_width(135.0)
+        .y_grid_spacer(|_| (0..causes.len()).map(|rank| GridMark { value: -(rank as f64), step_size: 100.0 }).collect())
+        .y_axis_formatter(|mark, _| {
+            causes.get(-mark.value as usize).map(|(cause, _)| cause.label().to_owned()).unwrap_or_default()
+        })
+        .show(ui, |plot| plot.bar_chart(chart));
+}
+
+fn latency(ui: &mut Ui, report: &RunReport) {
+    let plot = fixed_plot("latency")
+        .x_axis_label("Seconds after sending")
+        .y_axis_label("% arrived")
+        .include_x(0.0)
+        .include_y(0.0)
+        .include_y(100.0);
+    plot.legend(Legend::default().position(Corner::RightBottom)).show(ui, |plot| {
+        for (row, colour) in report.message_rows().zip(theme::SERIES) {
+            let (Some(latency), Some(share)) = (row.latency, row.share) else { continue };
+            let points: Vec<_> = latency
+                .percentiles_s
+                .iter()
+                .zip(1..)
+                .map(|(&seconds, percent)| [seconds, f64::from(percent) * share.mean])
+                .collect();
+            plot.line(Line::new(row.label, points).color(colour).width(2.0));
+        }
+    });
+}

@@ -1,0 +1,56 @@
+//! The tabs under the map.
+
+mod charts;
+mod events;
+mod profile;
+mod table;
+
+use egui::{Panel, Ui};
+
+use self::profile::ProfileTab;
+use self::table::NodeTable;
+use super::state::{DockTab, State};
+use crate::choice::Choice;
+
+#[derive(Default)]
+pub struct Dock {
+    table: NodeTable,
+    profile: ProfileTab,
+}
+
+fn tabs(ui: &mut Ui, state: &mut State) {
+    ui.horizontal(|ui| {
+        for &tab in DockTab::ALL {
+            let is_open = state.dock == Some(tab);
+            if ui
+                .selectable_label(is_open, tab.label())
+                .on_hover_text(if is_open { "Click again to fold the dock" } else { "Show it" })
+                .clicked()
+            {
+                state.dock = (!is_open).then_some(tab);
+            }
+        }
+    });
+}
+
+impl Dock {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        let Some(tab) = state.dock else { return drop(Panel::bottom("folded dock").show(ui, |ui| tabs(ui, state))) };
+        // The profile needs more height than the rest, so it keeps a size of its own.
+        let (id, height) = if tab == DockTab::Profile { ("profile dock", 290.0) } else { ("dock", 190.0) };
+        Panel::bottom(id).resizable(true).default_size(height).size_range(120.0..=ui.available_height() * 0.7).show(
+            ui,
+            |ui| {
+                ui.add_space(3.0);
+                tabs(ui, state);
+                match tab {
+                    DockTab::Nodes => self.table.show(ui, state),
+                    DockTab::Losses => charts::show(ui, state),
+                    DockTab::Profile => self.profile.show(ui, state),
+                    DockTab::Traffic => events::show(ui, state),
+                }
+                ui.take_available_space();
+            },
+        );
+    }
+}

@@ -1,0 +1,198 @@
+//! A path's ground and Fresnel zone, its budget both ways, and what higher masts would do.
+
+use std::sync::Arc;
+
+use egui::{Grid, Panel, RichText, ScrollArea, Ui};
+use egui_plot::{Corner, FilledArea, HLine, Legend, Line, LineStyle, PlotUi, Points, VLine};
+
+use super::charts::fixed_plot;
+use crate::meshcore::Role;
+use crate::plan::Plan;
+use crate::propagation::ClearancePoint;
+use crate::study::path::{PathReport, Site, path};
+use crate::terrain::Terrain;
+use crate::ui::state::{State, Stop};
+use crate::ui::theme;
+use crate::ui::widgets::{hint, number_field};
+use crate::units::Metres;
+
+/// The legs, and what they were worked out from. Each takes well under a millisecond.
+struct Chain {
+    plan: Arc<Plan>,
+    terrain: Terrain,
+    sites: Vec<Site>,
+    legs: Vec<PathReport>,
+}
+
+#[derive(Default)]
+pub struct ProfileTab {
+    known: Option<Chain>,
+    leg: usize,
+    shows_masts: bool,
+    /// The antenna height at clicked points, if it is not a repeater's.
+    point_height: Option<f64>,
+}
+
+impl ProfileTab {
+    fn sites(&self, state: &State, plan: &Plan) -> Vec<Site> {
+        let site = |(stop, letter): (&Stop, char)| match *stop {
+            Stop::Node(id) => Site::of_node(plan, plan.node(id)?),
+            Stop::Point(position) if state.handheld == Some(position) => {
+                Some(Site::at(plan, "the handheld", Role::Companion, position))
+            }
+            Stop::Point(position) => {
+                let mut site = Site::at(plan, letter, Role::Repeater, position);
+                site.settings.height_m = self.point_height.map_or(site.settings.height_m, Metres);
+                Some(site)
+            }
+        };
+        state.path.iter().zip(('A'..='Z').cycle()).filter_map(site).collect()
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        let plan = state.plan();
+        let sites = self.sites(state, &plan);
+        let known = self
+            .known
+            .take()
+            .filter(|known| Arc::ptr_eq(&known.plan, &plan) && known.terrain == state.terrain && known.sites == sites);
+        let legs = known.map_or_else(
+            || sites.array_windows().map(|[from, to]| path(&plan, &state.terrain, [from, to])).collect(),
+            |known| known.legs,
+        );
+        self.leg = self.leg.min(legs.len().saturating_sub(1));
+        match legs.get(self.leg) {
+            None => drop(hint(ui, "Click a link on the map, or take the Path tool and click two or more points.")),
+            Some(leg) => {
+                Panel::right("budget").resizable(false).exact_size(300.0).show(ui, |ui| self.details(ui, leg));
+                self.summary(ui, state, &sites, &legs);
+                ground_plot(ui, state, &legs);
+            }
+        }
+        self.known = Some(Chain { plan, terrain: state.terrain.clone(), sites, legs });
+    }
+
+    fn summary(&mut self, ui: &mut Ui, state: &State, sites: &[Site], legs: &[PathReport]) {
+        ui.horizontal_wrapped(|ui| {
+            for (index, leg) in legs.iter().enumerate() {
+                ui.selectable_value(
+                    &mut self.leg,
+                    index,
+                    format!("{} to {}, {:.1} km", leg.from, leg.to, leg.distance_km),
+                );
+            }
+            if let Some(point) = sites.iter().find(|site| site.node.is_none() && state.handheld != Some(site.position))
+            {
+                let label = ui.label("Masts at points");
+                self.point_height =
+                    number_field(ui, &label, point.settings.height_m.0, [0.5, 300.0], false, "m").or(self.point_height);
+            }
+        });
+        let leg = &legs[self.leg];
+        let remarks =
+            leg.sight().into_iter().chain(leg.caution.map(|caution| format!("Rough: {caution}."))).collect::<Vec<_>>();
+        ui.horizontal_wrapped(|ui| {
+            ui.strong(leg.summary());
+            ui.label(remarks.join(" "));
+        });
+    }
+
+    fn details(&mut self, ui: &mut Ui, leg: &PathReport) {
+        ui.horizontal(|ui| {
+            ui.selectable_value(&mut self.shows_masts, false, "Link budget");
+            ui.selectable_value(&mut self.shows_masts, true, "Mast height");
+        });
+        let (Some(forward), Some(back), Some(masts)) = (leg.forward, leg.back, &leg.masts) else {
+            return drop(hint(ui, "Unknown without terrain."));
+        };
+        if self.shows_masts {
+            let plot = fixed_plot("masts").x_axis_label("Mast, m").y_axis_label("Margin, dB").include_y(0.0);
+            plot.legend(Legend::default().position(Corner::RightBottom)).show(ui, |plot| {
+                plot.hline(HLine::new("", 0.0).color(theme::UNKNOWN));
+                for ((mast, name), colour) in masts.iter().zip([&leg.from, &leg.to]).zip(theme::SERIES) {
+                    let points: Vec<_> = mast
+                        .margins_db
+                        .iter()
+                        .zip(1..)
+                        .map(|(margin, metres)| [f64::from(metres), margin.0])
+                        .filter(|point| point[1].is_finite())
+                        .collect();
+                    plot.line(Line::new(name, points).color(colour).width(2.0));
+                    plot.vline(VLine::new("", mast.height_m.0).color(colour).style(LineStyle::dashed_dense()));
+                }
+            });
+            return;
+        }
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            Grid::new("budget lines").striped(true).spacing([10.0, 0.0]).min_row_height(15.0).show(ui, |ui| {
+                ["", "There", "Back", ""].into_iter().for_each(|header| drop(ui.weak(header)));
+                ui.end_row();
+                let lines = forward.lines().into_iter().zip(back.lines());
+                for ((label, there, unit, is_total), (_, back, ..)) in
+                    lines.filter(|(there, back)| there.3 || there.1 != 0.0 || back.1 != 0.0)
+                {
+                    for text in [label.to_owned(), format!("{there:.1}"), format!("{back:.1}"), unit.to_owned()] {
+                        ui.label(if is_total { RichText::new(text).strong() } else { RichText::new(text) });
+                    }
+                    ui.end_row();
+                }
+            });
+        });
+    }
+}
+
+fn ground_plot(ui: &mut Ui, state: &mut State, legs: &[PathReport]) {
+    let points = || legs.iter().flat_map(|leg| &leg.clearance).flat_map(|clearance| &clearance.points);
+    let lowest =
+        points().map(|point| (point.ground_m.0).min(point.ray_m.0 - point.fresnel_radius_m.0)).fold(f64::MAX, f64::min);
+    let plot = fixed_plot("profile")
+        .x_axis_label("km")
+        .y_axis_label("m above the sea")
+        .include_x(0.0)
+        .include_x(legs.iter().map(|leg| leg.distance_km).sum::<f64>());
+    let drawn = plot
+        .set_margin_fraction(egui::vec2(0.01, 0.06))
+        .legend(Legend::default().position(Corner::RightTop).background_alpha(0.5))
+        .show(ui, |plot| {
+            let mut start_km = 0.0;
+            for leg in legs {
+                draw_leg(plot, leg, start_km, lowest - 10.0);
+                start_km += leg.distance_km;
+            }
+            state.path_cursor.into_iter().for_each(|km| plot.vline(VLine::new("", km).color(theme::SELECTED)));
+            plot.pointer_coordinate().filter(|_| plot.response().hovered())
+        });
+    state.path_cursor = drawn.inner.map(|pointer| pointer.x);
+}
+
+/// The earth's bulge is added to the ground, so that the ray is straight.
+fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64) {
+    let (Some(clearance), Some(worst)) = (&leg.clearance, leg.obstruction) else { return };
+    let column = |height: &dyn Fn(&ClearancePoint) -> f64| clearance.points.iter().map(height).collect::<Vec<_>>();
+    let kms = column(&|point| start_km + point.distance_m.km());
+    let curve = |heights: &[f64]| kms.iter().zip(heights).map(|(&km, &height)| [km, height]).collect::<Vec<_>>();
+    let (ground, ray) = (column(&|point| (point.ground_m + point.bulge_m).0), column(&|point| point.ray_m.0));
+    let zone = [-1.0, 1.0].map(|side| column(&|point| point.ray_m.0 + side * point.fresnel_radius_m.0));
+    let (bottom, earth) = (column(&|_| floor), column(&|point| floor + point.bulge_m.0));
+
+    plot.add(
+        FilledArea::new("", &kms, &earth, &ground).fill_color(theme::GROUND.gamma_multiply(0.75)).allow_hover(false),
+    );
+    plot.add(FilledArea::new("Earth's bulge", &kms, &bottom, &earth).fill_color(theme::UNKNOWN).allow_hover(false));
+    plot.add(
+        FilledArea::new("Fresnel zone", &kms, &zone[0], &zone[1])
+            .fill_color(theme::RAY.gamma_multiply(0.3))
+            .allow_hover(false),
+    );
+    plot.line(Line::new("", curve(&ground)).color(theme::GROUND));
+    let last = kms.len() - 1;
+    plot.line(
+        Line::new("", vec![[kms[0], ground[0]], [kms[0], ray[0]], [kms[last], ray[last]], [kms[last], ground[last]]])
+            .color(theme::RAY)
+            .width(1.5),
+    );
+    if worst.fresnel_share() < 0.6 {
+        let summit = [start_km + worst.distance_m.km(), (worst.ground_m + worst.bulge_m).0];
+        plot.points(Points::new("Obstruction", vec![summit]).radius(4.0).color(theme::MARGINAL_LINK));
+    }
+}

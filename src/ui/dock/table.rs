@@ -1,0 +1,120 @@
+//! Each node's figures, sortable by any column.
+
+use std::sync::Arc;
+
+use egui::{Align, Button, Layout, RichText, Sense, Ui};
+use egui_extras::{Column, TableBuilder};
+
+use crate::study::run::{NodeReport, RunReport};
+use crate::ui::command::Command;
+use crate::ui::state::State;
+use crate::ui::widgets::{dimmed, hint};
+
+/// A header, what it means, and the figure.
+type Figure = (&'static str, &'static str, fn(&NodeReport) -> Option<f64>);
+
+const FIGURES: [Figure; 8] = [
+    ("Gets %", "The share of the messages meant for it that it decodes.", |node| Some(100.0 * node.delivery?)),
+    ("Airtime s", "Seconds on air in one trial.", |node| Some(node.airtime_s)),
+    ("Duty %", "The share of the time that it is on air.", |node| Some(node.duty_percent)),
+    ("Caused", "Collisions at other nodes that its frames caused, in one trial.", |node| Some(node.collisions_caused)),
+    ("Suffered", "Frames that it lost to collisions, in one trial.", |node| Some(node.collisions_suffered)),
+    ("Unique", "Its relays that brought someone a first copy, in one trial.", |node| Some(node.unique_relays)),
+    ("Redundant", "Its relays that brought nobody a first copy. Redundant does not mean removable.", |node| {
+        Some(node.redundant_relays)
+    }),
+    ("Contention", "Caused, suffered and redundant, plus duty in percent.", |node| Some(node.contention)),
+];
+
+pub struct NodeTable {
+    /// A figure, or `None` for the name.
+    sorted_by: Option<usize>,
+    is_descending: bool,
+    /// The rows' order, and the report that it is for.
+    order: Option<(Arc<RunReport>, Vec<usize>)>,
+}
+
+impl Default for NodeTable {
+    fn default() -> Self {
+        Self { sorted_by: Some(FIGURES.len() - 1), is_descending: true, order: None }
+    }
+}
+
+impl NodeTable {
+    fn sorted(&self, report: &RunReport) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..report.nodes.len()).collect();
+        let value = |figure: usize, row: usize| FIGURES[figure].2(&report.nodes[row]).unwrap_or(-1.0);
+        match self.sorted_by {
+            Some(figure) => order.sort_by(|&a, &b| value(figure, a).total_cmp(&value(figure, b))),
+            None => order.sort_by_cached_key(|&row| report.nodes[row].name.to_lowercase()),
+        }
+        if self.is_descending {
+            order.reverse();
+        }
+        order
+    }
+
+    fn header(&mut self, ui: &mut Ui, column: Option<usize>, title: &str, help: &str) {
+        let is_sorted = self.sorted_by == column;
+        let arrow = [["", ""], [" ⏶", " ⏷"]][usize::from(is_sorted)][usize::from(self.is_descending)];
+        if ui
+            .add(Button::new(RichText::new(format!("{title}{arrow}")).strong()).frame(false))
+            .on_hover_text(help)
+            .clicked()
+        {
+            *self = Self {
+                sorted_by: column,
+                is_descending: if is_sorted { !self.is_descending } else { column.is_some() },
+                order: None,
+            };
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        let Some((report, is_current)) = state.report().filter(|(report, _)| !report.nodes.is_empty()) else {
+            return drop(hint(
+                ui,
+                "Each node's airtime, collisions and relays show here once there is something to simulate.",
+            ));
+        };
+        let known = self.order.take().filter(|(sorted, _)| Arc::ptr_eq(sorted, &report));
+        let order = known.map_or_else(|| self.sorted(&report), |(_, order)| order);
+        let sorting = (self.sorted_by, self.is_descending);
+        let numbers = Layout::right_to_left(Align::Center);
+        let width =
+            ((ui.available_width() - 150.0) / FIGURES.len() as f32 - ui.spacing().item_spacing.x).clamp(62.0, 90.0);
+        let mut clicks = Vec::new();
+        let rows = |ui: &mut Ui| {
+            let table =
+                TableBuilder::new(ui).striped(true).sense(Sense::click()).auto_shrink(false).min_scrolled_height(0.0);
+            let table = table
+                .cell_layout(Layout::left_to_right(Align::Center))
+                .column(Column::exact(130.0).clip(true))
+                .columns(Column::exact(width), FIGURES.len());
+            let table = table.header(20.0, |mut row| {
+                row.col(|ui| self.header(ui, None, "Node", "Click a header to sort by it."));
+                for (index, (title, help, _)) in FIGURES.iter().enumerate() {
+                    row.col(|ui| drop(ui.with_layout(numbers, |ui| self.header(ui, Some(index), title, help))));
+                }
+            });
+            table.body(|body| {
+                body.rows(18.0, order.len(), |mut row| {
+                    let node = &report.nodes[order[row.index()]];
+                    row.set_selected(state.selection.contains(&node.id));
+                    row.col(|ui| drop(ui.label(&node.name)));
+                    for (.., figure) in FIGURES {
+                        row.col(|ui| {
+                            drop(ui.with_layout(numbers, |ui| {
+                                ui.label(figure(node).map_or_else(|| "–".to_owned(), |value| format!("{value:.1}")))
+                            }))
+                        });
+                    }
+                    clicks.push((row.response(), node.id));
+                });
+            });
+        };
+        dimmed(ui, is_current, |ui| egui::ScrollArea::horizontal().show(ui, rows));
+        clicks.iter().filter_map(|(row, id)| Command::for_click(ui, row, *id)).for_each(|command| state.send(command));
+        self.order = (sorting == (self.sorted_by, self.is_descending)).then_some((report, order));
+    }
+}

@@ -1,0 +1,38 @@
+//! The open plan: its history, its file, and whether the two agree.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::plan::{History, Plan};
+
+pub struct Document {
+    pub history: History,
+    pub path: Option<PathBuf>,
+    /// As it was last opened or saved. Undoing back to it brings back this very `Arc`.
+    saved: Arc<Plan>,
+}
+
+impl Document {
+    pub fn new(plan: Plan, path: Option<PathBuf>) -> Self {
+        let history = History::new(plan);
+        Self { saved: Arc::clone(history.plan()), history, path }
+    }
+
+    pub fn has_unsaved_changes(&self) -> bool {
+        !Arc::ptr_eq(&self.saved, self.history.plan())
+    }
+
+    pub fn save(&mut self, path: &Path) -> Result<()> {
+        self.history.plan().save(path)?;
+        self.history.end_gesture();
+        (self.saved, self.path) = (Arc::clone(self.history.plan()), Some(path.to_owned()));
+        Ok(())
+    }
+
+    pub fn title(&self) -> String {
+        let file = self.path.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
+        file.or_else(|| Some(self.history.plan().name.clone()).filter(|name| !name.is_empty()))
+            .unwrap_or_else(|| "Untitled".into())
+    }
+}

@@ -1,0 +1,41 @@
+//! The plans in `scenarios/`, built into the program. All stand on the bundled terrain.
+
+use std::path::Path;
+
+use crate::plan::Plan;
+
+#[derive(Debug, PartialEq)]
+pub struct Example {
+    pub title: &'static str,
+    pub lesson: &'static str,
+    text: &'static str,
+}
+
+pub const EXAMPLES: [Example; 4] = [
+    Example {
+        title: "Cumberland ridges",
+        lesson: "A small mesh in steep country. Drag a repeater and watch.",
+        text: include_str!("../../scenarios/cumberland-ridges.ron"),
+    },
+    Example {
+        title: "A first repeater",
+        lesson: "Two valleys, and one mast to join them.",
+        text: include_str!("../../scenarios/first-repeater.ron"),
+    },
+    Example {
+        title: "Hidden terminals",
+        lesson: "Senders that cannot hear each other collide at the summit.",
+        text: include_str!("../../scenarios/hidden-terminals.ron"),
+    },
+    Example {
+        title: "Storm night",
+        lesson: "A burst of messages, a power cut, and duty limits that bind.",
+        text: include_str!("../../scenarios/storm-night.ron"),
+    },
+];
+
+impl Example {
+    pub fn plan(&self) -> Plan {
+        Plan::from_ron(self.text, Path::new(self.title)).expect("the examples are valid plans")
+    }
+}

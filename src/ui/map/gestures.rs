@@ -1,0 +1,187 @@
+//! What clicks and drags on the map mean.
+
+use std::collections::BTreeSet;
+
+use egui::{CursorIcon, Pos2, Rect, Response, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo};
+
+use super::Scene;
+use super::markers::{Marker, RADIUS};
+use crate::geo::LatLon;
+use crate::meshcore::Role;
+use crate::plan::NodeId;
+use crate::ui::command::Command;
+use crate::ui::state::{State, Stop, Tool};
+use crate::ui::{theme, widgets};
+
+/// With more in view, only the marker under the pointer is a widget.
+const LISTED_MARKERS: usize = 300;
+
+pub enum Gesture {
+    None,
+    /// Where the pointer took hold, the node it holds, and where each moving node was.
+    Move {
+        from: LatLon,
+        held: NodeId,
+        nodes: Vec<(NodeId, LatLon)>,
+    },
+    Box {
+        from: LatLon,
+    },
+    Menu {
+        at: LatLon,
+    },
+}
+
+impl Gesture {
+    pub(super) fn handle_markers(&mut self, ui: &mut Ui, scene: &Scene<'_>, state: &mut State) {
+        let (plan, pointer) =
+            (state.plan(), ui.input(|input| input.pointer.press_origin().or(input.pointer.latest_pos())));
+        let held = if let Self::Move { held, .. } = *self { Some(held) } else { None };
+        let is_held = |marker: &Marker| held == Some(marker.id);
+        let mut markers: Vec<Marker> = scene
+            .markers
+            .iter()
+            .flatten()
+            .filter(|marker| scene.viewport.rect.contains(marker.point) || is_held(marker))
+            .copied()
+            .collect();
+        // Of markers that overlap, the last one gets the pointer: a selected one, else the nearest.
+        let nearness = |marker: &Marker| {
+            pointer.map(|pointer| pointer.distance(marker.point)).filter(|distance| *distance < 1.5 * RADIUS)
+        };
+        markers.sort_by_key(|marker| {
+            (is_held(marker), nearness(marker).map(|distance| (marker.is_selected, -(distance * 16.0) as i32)))
+        });
+        let listed = if markers.len() > LISTED_MARKERS { &markers[markers.len() - 1..] } else { &markers[..] };
+        for marker in listed {
+            let name = plan.node(marker.id).map_or("", |node| &node.name);
+            let response = ui.interact(
+                Rect::from_center_size(marker.point, Vec2::splat(2.0 * RADIUS + 2.0)),
+                egui::Id::unique(("marker", marker.id)),
+                Sense::CLICK | Sense::DRAG,
+            );
+            response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("{name} on the map")));
+            self.handle_marker(
+                ui,
+                scene,
+                state,
+                marker,
+                &response.on_hover_cursor(CursorIcon::Grab).on_hover_text(name),
+            );
+        }
+        if matches!(self, Self::Move { .. }) && !ui.input(|input| input.pointer.primary_down()) {
+            *self = Self::None;
+        }
+    }
+
+    fn handle_marker(&mut self, ui: &Ui, scene: &Scene<'_>, state: &mut State, marker: &Marker, response: &Response) {
+        let (plan, adds) = (state.plan(), ui.input(|input| input.modifiers.shift || input.modifiers.command));
+        if response.clicked() {
+            state.send(match state.tool {
+                Tool::Path => Command::ShowPath([&state.path[..], &[Stop::Node(marker.id)]].concat()),
+                _ if adds => Command::ToggleSelected(marker.id),
+                _ => Command::Select([marker.id].into()),
+            });
+        }
+        let moving = if marker.is_selected { state.selection.clone() } else { [marker.id].into() };
+        if let Some(origin) = ui
+            .input(|input| input.pointer.press_origin())
+            .filter(|_| response.drag_started_by(egui::PointerButton::Primary))
+        {
+            let nodes = moving.iter().filter_map(|&id| Some((id, plan.node(id)?.position?))).collect();
+            *self = Self::Move { from: scene.viewport.ground(origin), held: marker.id, nodes };
+        }
+        if response.drag_started() || response.secondary_clicked() {
+            state.send(Command::Select(moving));
+        }
+        if let (Self::Move { from, nodes, .. }, Some(pointer)) = (&*self, response.interact_pointer_pos()) {
+            let to = scene.viewport.ground(pointer);
+            let moved = |start: LatLon| {
+                LatLon { lat: start.lat + to.lat - from.lat, lon: start.lon + to.lon - from.lon }.tidied()
+            };
+            state.edit("Move", |plan| {
+                nodes.iter().for_each(|&(id, start)| plan.change_node(id, |node| node.position = Some(moved(start))))
+            });
+        }
+        response.context_menu(|ui| {
+            [Command::Duplicate, Command::Delete]
+                .into_iter()
+                .for_each(|command| drop(widgets::command_button(ui, state, command)))
+        });
+    }
+
+    /// Clicks and drags that no marker took.
+    pub(super) fn handle_ground(
+        &mut self,
+        ui: &Ui,
+        scene: &Scene<'_>,
+        state: &mut State,
+        hovered_link: Option<[NodeId; 2]>,
+    ) {
+        let (response, is_shifted) = (scene.response, ui.input(|input| input.modifiers.shift));
+        if response.hovered() && state.tool != Tool::Select {
+            ui.ctx().set_cursor_icon(CursorIcon::Crosshair);
+        }
+        if let Some(point) = response.interact_pointer_pos() {
+            let position = scene.viewport.ground(point).tidied();
+            if response.clicked() {
+                click(state, position, hovered_link, is_shifted);
+            } else if response.secondary_clicked() {
+                *self = Self::Menu { at: position };
+            } else if response.drag_started() && is_shifted {
+                *self = Self::Box {
+                    from: scene.viewport.ground(ui.input(|input| input.pointer.press_origin()).unwrap_or(point)),
+                };
+            }
+            self.drag_box(scene, state, point);
+        }
+        if let Self::Menu { at } = *self {
+            response.context_menu(|ui| {
+                [Role::Repeater, Role::Companion]
+                    .into_iter()
+                    .for_each(|role| drop(widgets::command_button(ui, state, Command::Place(role, at))));
+                if ui.button("Try a handheld here").clicked() {
+                    state.handheld = Some(at);
+                }
+                if ui.button(format!("Copy {at}")).clicked() {
+                    ui.ctx().copy_text(at.to_string());
+                }
+            });
+        }
+    }
+
+    fn drag_box(&mut self, scene: &Scene<'_>, state: &mut State, pointer: Pos2) {
+        let Self::Box { from } = *self else { return };
+        let rect = Rect::from_two_pos(scene.viewport.screen(from), pointer);
+        scene.painter.rect(
+            rect,
+            0.0,
+            theme::SELECTED.gamma_multiply(0.12),
+            Stroke::new(1.0, theme::SELECTED),
+            StrokeKind::Middle,
+        );
+        if scene.response.drag_stopped() {
+            let inside: BTreeSet<_> = scene
+                .markers
+                .iter()
+                .flatten()
+                .filter(|marker| rect.contains(marker.point))
+                .map(|marker| marker.id)
+                .collect();
+            state.send(Command::Select(&inside | &state.selection));
+            *self = Self::None;
+        }
+    }
+}
+
+fn click(state: &mut State, position: LatLon, link: Option<[NodeId; 2]>, is_shifted: bool) {
+    match (state.tool, link) {
+        (Tool::Repeater, _) => state.send(Command::Place(Role::Repeater, position)),
+        (Tool::Companion, _) => state.send(Command::Place(Role::Companion, position)),
+        (Tool::Path, _) => state.send(Command::ShowPath([&state.path[..], &[Stop::Point(position)]].concat())),
+        (Tool::Handheld, _) => state.handheld = Some(position),
+        (Tool::Select, Some(ends)) => state.send(Command::ShowPath(ends.map(Stop::Node).into())),
+        (Tool::Select, None) if !is_shifted => state.send(Command::Select(BTreeSet::new())),
+        (Tool::Select, None) => {}
+    }
+}

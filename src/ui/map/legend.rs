@@ -1,0 +1,124 @@
+//! The one legend: the layer's scale, area and value under the pointer, then the nodes and links.
+
+use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Shape, Stroke, Ui, Vec2, pos2, vec2};
+
+use super::markers::{self, NodeScale};
+use super::overlays::floating;
+use crate::choice::Choice;
+use crate::geo::LatLon;
+use crate::meshcore::Role;
+use crate::render::{Ramp, Scale};
+use crate::ui::state::{Shown, State};
+use crate::ui::workers::LayerView;
+use crate::ui::{theme, widgets};
+
+const WIDTH: f32 = 206.0;
+
+pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
+    if state.plan().nodes().is_empty() {
+        return;
+    }
+    floating(ui, "legend", map, Align2::LEFT_BOTTOM, vec2(8.0, -30.0), |ui| {
+        ui.set_width(WIDTH);
+        ui.spacing_mut().item_spacing.y = 2.0;
+        match &state.answers.layer {
+            Some(Ok((layer, _))) => layer_key(ui, state, layer, pointer),
+            Some(Err(cause)) => drop(ui.label(format!("No layer: {cause}."))),
+            None => {}
+        }
+        if let Some(scale) = nodes {
+            ui.label(RichText::new(&scale.title).strong());
+            ramp_bar(ui, &scale.ramp);
+        }
+        ui.collapsing("Symbols", symbols);
+    });
+}
+
+fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatLon>) {
+    ui.label(RichText::new(&layer.legend.title).strong());
+    match &layer.legend.scale {
+        Scale::Ramp(ramp) => ramp_bar(ui, ramp),
+        Scale::Classes(classes) => classes.iter().for_each(|&(name, colour)| {
+            key(ui, name, |rect| vec![Shape::rect_filled(rect, 2.0, theme::colour(colour))])
+        }),
+        Scale::Servers => drop(widgets::hint(ui, "Each area has its repeater's colour.")),
+    }
+    ui.label(format!("In view: {}", layer.areas.summary()));
+    if state.layers.shown == Shown::Selection && state.selection.is_empty() && !layer.map.layer.needs_trials() {
+        widgets::hint(ui, "Select a node to see its coverage.");
+    }
+    if layer.areas.planned_only_km2 > 0.0 {
+        widgets::hint(ui, "Dotted: only from planned sites.");
+    }
+    if layer.areas.unknown_km2 > 0.0 {
+        widgets::hint(ui, "Hatched: terrain is missing.");
+    }
+    layer
+        .caution
+        .into_iter()
+        .for_each(|caution| drop(ui.colored_label(ui.visuals().warn_fg_color, format!("Rough: {caution}."))));
+    let resting = if layer.is_rough { "Sharpening…" } else { "Point at the map for a value." };
+    let value = pointer.and_then(|pointer| layer.map.describe(pointer));
+    ui.add(
+        egui::Label::new(
+            value.map_or_else(|| RichText::new(resting).weak(), |value| RichText::new(format!("Here: {value}"))),
+        )
+        .truncate(),
+    );
+    ui.add_space(4.0);
+}
+
+fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
+    const STEPS: usize = 40;
+    let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 24.0), Sense::hover());
+    for step in 0..STEPS {
+        let [left, right] = [step, step + 1].map(|edge| (rect.left() + WIDTH * edge as f32 / STEPS as f32).round());
+        let colour = theme::colour(ramp.at_share(step as f32 / (STEPS - 1) as f32));
+        ui.painter().rect_filled(Rect::from_x_y_ranges(left..=right, rect.top()..=rect.top() + 9.0), 0.0, colour);
+    }
+    let ticks = [
+        (ramp.low, Align2::LEFT_BOTTOM),
+        (ramp.low.midpoint(ramp.high), Align2::CENTER_BOTTOM),
+        (ramp.high, Align2::RIGHT_BOTTOM),
+    ];
+    for (value, align) in ticks {
+        ui.painter().text(
+            align.pos_in_rect(&rect),
+            align,
+            format!("{value}{}", ramp.unit),
+            FontId::proportional(11.0),
+            ui.visuals().text_color(),
+        );
+    }
+}
+
+/// A sample on the map's own light ground, and its meaning.
+fn key(ui: &mut Ui, meaning: &str, sample: impl FnOnce(Rect) -> Vec<Shape>) {
+    ui.horizontal(|ui| {
+        let (rect, _) = ui.allocate_exact_size(vec2(28.0, 15.0), Sense::hover());
+        ui.painter().rect_filled(rect, 2.0, Color32::from_gray(235));
+        ui.painter().extend(sample(rect));
+        ui.label(meaning);
+    });
+}
+
+fn symbols(ui: &mut Ui) {
+    let ink = Stroke::new(1.4, theme::INK);
+    for &role in Role::ALL {
+        key(ui, role.label(), |rect| vec![markers::shape(role, rect.center(), 5.5, theme::NO_VALUE, ink)]);
+    }
+    key(ui, "Planned", |rect| markers::plus(rect.center()));
+    let across = |rect: Rect| [rect.left_center() + Vec2::X * 2.0, rect.right_center() - Vec2::X * 2.0];
+    key(ui, "Observed link", |rect| vec![Shape::line_segment(across(rect), ink)]);
+    for (meaning, colour) in [
+        ("Predicted link", theme::GOOD_LINK),
+        ("Under 10 dB to spare", theme::MARGINAL_LINK),
+        ("Terrain missing", theme::UNKNOWN),
+    ] {
+        key(ui, meaning, |rect| Shape::dashed_line(&across(rect), Stroke::new(1.4, colour), 5.0, 3.0));
+    }
+    key(ui, "One way only", |rect| {
+        let head = [(-3.0, -4.0), (3.0, 0.0), (-3.0, 4.0)].map(|(x, y)| pos2(x, y) + rect.center().to_vec2());
+        vec![Shape::line_segment(across(rect), ink), Shape::line(head.into(), ink)]
+    });
+}

@@ -1,0 +1,141 @@
+//! Links: solid if observed, dashed if predicted, with an arrow if one-way.
+//!
+//! Each is one textured strip, whatever its length, so that tens of thousands stay cheap.
+
+use egui::epaint::Vertex;
+use egui::{Color32, ColorImage, Context, Mesh, Pos2, Shape, Stroke, TextureHandle, TextureOptions, pos2};
+
+use super::Scene;
+use crate::network::Verdict;
+use crate::plan::NodeId;
+use crate::ui::state::{LinksShown, State};
+use crate::ui::theme;
+use crate::ui::workers::LinkLine;
+use crate::units::Db;
+
+const DASH_PERIOD: f32 = 10.0;
+const PICKING_DISTANCE: f32 = 4.0;
+
+/// Dashes along its length and soft edges across it.
+pub fn dash_texture(context: &Context) -> TextureHandle {
+    let pixel = |index: usize| {
+        if index % 10 < 6 && (1..3).contains(&(index / 10)) { Color32::WHITE } else { Color32::TRANSPARENT }
+    };
+    context.load_texture(
+        "dashes",
+        ColorImage::new([10, 4], (0..40).map(pixel).collect()),
+        TextureOptions::LINEAR_REPEAT,
+    )
+}
+
+pub struct Strips(Mesh);
+
+impl Strips {
+    pub fn new(dashes: &TextureHandle) -> Self {
+        Self(Mesh::with_texture(dashes.id()))
+    }
+
+    pub fn add(&mut self, [from, to]: [Pos2; 2], stroke: Stroke, is_dashed: bool) {
+        let side = (to - from).normalized().rot90() * stroke.width;
+        let [start, end] = if is_dashed { [0.0, from.distance(to) / DASH_PERIOD] } else { [0.3; 2] };
+        let first = self.0.vertices.len() as u32;
+        for (pos, uv) in [
+            (from + side, pos2(start, 0.0)),
+            (from - side, pos2(start, 1.0)),
+            (to + side, pos2(end, 0.0)),
+            (to - side, pos2(end, 1.0)),
+        ] {
+            self.0.vertices.push(Vertex { pos, uv, color: stroke.color });
+        }
+        self.0.indices.extend([0, 1, 2, 1, 2, 3].map(|corner| first + corner));
+    }
+
+    /// A line from sender to listener, with an arrowhead if it works in that direction only.
+    pub fn add_link(&mut self, ends: [Pos2; 2], stroke: Stroke, is_dashed: bool, is_one_way: bool) {
+        self.add(ends, stroke, is_dashed);
+        if is_one_way && ends[0].distance(ends[1]) > 24.0 {
+            let (tip, along) = (ends[0].lerp(ends[1], 0.6), (ends[1] - ends[0]).normalized() * 7.0);
+            [-0.6, 0.6]
+                .into_iter()
+                .for_each(|splay| self.add([tip - along + along.rot90() * splay, tip], stroke, false));
+        }
+    }
+
+    pub fn into_shape(self) -> Shape {
+        Shape::mesh(self.0)
+    }
+}
+
+pub fn link_colour(margin: Db) -> Color32 {
+    if Verdict::of_margin(margin) == Verdict::Good { theme::GOOD_LINK } else { theme::MARGINAL_LINK }
+}
+
+/// How far along the segment the point nearest to `point` is, from 0 to 1, and how far away.
+pub fn nearest_on([from, to]: [Pos2; 2], point: Pos2) -> (f32, f32) {
+    let share = ((point - from).dot(to - from) / from.distance_sq(to).max(1e-6)).clamp(0.0, 1.0);
+    (share, from.lerp(to, share).distance(point))
+}
+
+/// The lines run between the nodes where they are now, so they keep up with a drag even while
+/// their strengths are a step behind. Returns the ends of the one under the pointer.
+pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> Option<[NodeId; 2]> {
+    let (links, plan) = (state.answers.links.as_ref()?, state.plan());
+    let id = |index: usize| links.network.nodes[index].node.id;
+    let markers: Vec<_> =
+        (0..links.network.nodes.len()).map(|index| scene.markers[plan.index_of(id(index))?]).collect();
+    let place = |ends: [usize; 2]| {
+        let [from, to] = [markers[ends[0]]?, markers[ends[1]]?];
+        scene
+            .viewport
+            .rect
+            .intersects(egui::Rect::from_two_pos(from.point, to.point))
+            .then_some(([from.point, to.point], from.is_selected || to.is_selected))
+    };
+    let is_shown = |line: &LinkLine| {
+        state.layers.links == LinksShown::All || (state.layers.links == LinksShown::Strongest && line.is_prominent)
+    };
+    let (mut faint, mut bold) = (Strips::new(dashes), Strips::new(dashes));
+    let is_crowded = !state.selection.is_empty() || (state.layers.links == LinksShown::All && links.lines.len() > 500);
+    let (pointer, mut hovered) = (scene.response.hover_pos(), (PICKING_DISTANCE, None));
+    for (line, (ends, is_selected)) in links.lines.iter().filter_map(|line| Some((line, place(line.ends)?))) {
+        let colour = link_colour(line.margin);
+        if is_selected {
+            bold.add_link(ends, Stroke::new(1.8, colour), !line.is_observed, line.is_one_way);
+        } else if is_shown(line) {
+            faint.add_link(
+                ends,
+                Stroke::new(1.3, colour.gamma_multiply(if is_crowded { 0.25 } else { 0.8 })),
+                !line.is_observed,
+                line.is_one_way,
+            );
+        } else {
+            continue;
+        }
+        if let Some(distance) =
+            pointer.map(|pointer| nearest_on(ends, pointer).1).filter(|distance| *distance < hovered.0)
+        {
+            hovered = (distance, Some((line, ends)));
+        }
+    }
+    for (ends, _) in links
+        .network
+        .unknown_pairs()
+        .iter()
+        .filter_map(|pair| place(pair.map(|end| end as usize)))
+        .filter(|(_, is_selected)| *is_selected)
+    {
+        faint.add(ends, Stroke::new(1.0, theme::UNKNOWN), true);
+    }
+    scene.painter.extend([faint.into_shape(), bold.into_shape()]);
+
+    let (line, ends) = hovered.1?;
+    scene.painter.line_segment(ends, Stroke::new(2.5, theme::SELECTED));
+    let [from, to] = line.ends.map(|end| &links.network.nodes[end].node.name);
+    let (direction, source) =
+        (if line.is_one_way { "to" } else { "and" }, if line.is_observed { "observed" } else { "predicted" });
+    scene.response.clone().on_hover_text_at_pointer(format!(
+        "{from} {direction} {to}: {:.0} dB margin, {source}\nClick for the profile",
+        line.margin.0
+    ));
+    Some(line.ends.map(id))
+}

@@ -1,0 +1,146 @@
+//! Nodes: the shape gives the role, the fill a result, and a plus marks a planned one.
+
+use egui::{Align2, Color32, FontId, Pos2, Rect, Shape, Stroke, vec2};
+
+use super::{Scene, Viewport};
+use crate::choice::Choice;
+use crate::meshcore::Role;
+use crate::plan::NodeId;
+use crate::render::{Ramp, server_colour};
+use crate::study::coverage::Layer;
+use crate::study::run::{NodeReport, RunReport};
+use crate::ui::state::{NodeColour, State};
+use crate::ui::theme;
+
+pub const RADIUS: f32 = 8.0;
+/// With more in view, markers shrink and only the selected are named.
+const CROWD: usize = 60;
+
+#[derive(Clone, Copy)]
+pub struct Marker {
+    pub id: NodeId,
+    pub point: Pos2,
+    pub is_selected: bool,
+}
+
+pub fn locate(viewport: Viewport<'_>, state: &State) -> Vec<Option<Marker>> {
+    let marker =
+        |id, position| Marker { id, point: viewport.screen(position), is_selected: state.selection.contains(&id) };
+    state.plan().nodes().iter().map(|node| Some(marker(node.id, node.position?))).collect()
+}
+
+/// How nodes are coloured by the latest run.
+pub struct NodeScale {
+    pub title: String,
+    pub ramp: Ramp,
+    report: std::sync::Arc<RunReport>,
+    value: fn(&NodeReport) -> Option<f64>,
+}
+
+impl NodeScale {
+    /// `None` before the first run, and while nodes wear the colours of the best-repeater layer.
+    pub fn new(state: &State) -> Option<Self> {
+        let (report, _) = state.report().filter(|_| state.layers.layer != Some(Layer::BestServer))?;
+        let value: fn(&NodeReport) -> Option<f64> = match state.layers.node_colour {
+            NodeColour::Delivery => |node| Some(100.0 * node.delivery?),
+            NodeColour::Contention => |node| Some(node.contention),
+            NodeColour::Duty => |node| Some(node.duty_percent),
+        };
+        // A round top, so that the legend does not flicker as trials come in.
+        let highest = report.nodes.iter().filter_map(value).fold(1.0, f64::max);
+        let decade = 10_f64.powf(highest.log10().floor());
+        let top =
+            [1.0, 2.0, 5.0, 10.0].into_iter().map(|step| step * decade).find(|&top| top >= highest).unwrap_or(highest)
+                as f32;
+        let ramp = match state.layers.node_colour {
+            NodeColour::Delivery => Ramp::benefit(0.0, 100.0, "%"),
+            NodeColour::Contention => Ramp::burden(top, ""),
+            NodeColour::Duty => Ramp::burden(top, "%"),
+        };
+        Some(Self { title: format!("Nodes: {}", state.layers.node_colour.name()), ramp, report, value })
+    }
+
+    fn colour(&self, id: NodeId) -> Option<Color32> {
+        Some(theme::colour(self.ramp.colour((self.value)(self.report.node(id)?)? as f32)))
+    }
+}
+
+pub fn shape(role: Role, centre: Pos2, radius: f32, fill: Color32, outline: Stroke) -> Shape {
+    let corners: &[(f32, f32)] = match role {
+        Role::Companion => {
+            return egui::epaint::CircleShape { center: centre, radius: 0.7 * radius, fill, stroke: outline }.into();
+        }
+        Role::Repeater => &[(0.0, -1.15), (1.05, 0.75), (-1.05, 0.75)],
+        Role::Room => &[(-0.75, -0.75), (0.75, -0.75), (0.75, 0.75), (-0.75, 0.75)],
+        Role::Sensor => &[(0.0, -1.0), (0.8, 0.0), (0.0, 1.0), (-0.8, 0.0)],
+    };
+    Shape::convex_polygon(corners.iter().map(|&(x, y)| centre + vec2(x, y) * radius).collect(), fill, outline)
+}
+
+pub fn plus(centre: Pos2) -> Vec<Shape> {
+    let ink = Stroke::new(1.1, theme::INK);
+    let arms = [vec2(2.8, 0.0), vec2(0.0, 2.8)].map(|arm| Shape::line_segment([centre - arm, centre + arm], ink));
+    [Shape::circle_filled(centre, 4.5, theme::HALO), Shape::circle_stroke(centre, 4.5, ink)]
+        .into_iter()
+        .chain(arms)
+        .collect()
+}
+
+pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
+    let (plan, painter, area) = (state.plan(), &scene.painter, scene.viewport.rect.expand(RADIUS));
+    let mut visible: Vec<_> = scene
+        .markers
+        .iter()
+        .zip(plan.nodes())
+        .filter_map(|(marker, node)| Some((marker.filter(|marker| area.contains(marker.point))?, node)))
+        .collect();
+    visible.sort_by_key(|(marker, node)| (marker.is_selected, node.role != Role::Companion));
+    let (is_crowded, is_by_server) = (visible.len() > CROWD, state.layers.layer == Some(Layer::BestServer));
+    let radius = if is_crowded { 0.7 * RADIUS } else { RADIUS };
+    let is_off_terrain =
+        |id| {
+            state.answers.links.as_ref().is_some_and(|links| {
+                links.network.index_of(id).is_some_and(|index| links.network.is_off_terrain(index))
+            })
+        };
+    for (marker, node) in &visible {
+        let fill = if is_by_server {
+            Some(theme::colour(server_colour(node.id)))
+        } else {
+            scale.and_then(|scale| scale.colour(node.id))
+        };
+        let is_unknown = is_off_terrain(node.id);
+        let halo = if marker.is_selected { Stroke::new(7.0, theme::SELECTED) } else { Stroke::new(3.5, theme::HALO) };
+        painter.add(shape(node.role, marker.point, radius, Color32::TRANSPARENT, halo));
+        painter.add(shape(
+            node.role,
+            marker.point,
+            radius,
+            fill.filter(|_| !is_unknown).unwrap_or(theme::NO_VALUE),
+            Stroke::new(1.2, theme::INK),
+        ));
+        if is_unknown {
+            painter.text(marker.point, Align2::CENTER_CENTER, "?", FontId::proportional(10.0), theme::INK);
+        }
+        if node.planned {
+            painter.extend(plus(marker.point - vec2(radius, radius)));
+        }
+    }
+
+    let mut taken: Vec<Rect> = visible
+        .iter()
+        .filter(|_| !is_crowded)
+        .map(|(marker, _)| Rect::from_center_size(marker.point, vec2(radius, radius) * 1.6))
+        .collect();
+    for (marker, node) in visible.iter().rev().filter(|(marker, _)| marker.is_selected || !is_crowded).take(CROWD) {
+        let text = painter.layout_no_wrap(node.name.chars().take(28).collect(), FontId::proportional(11.5), theme::INK);
+        let sides = [(Align2::LEFT_CENTER, radius + 5.0), (Align2::RIGHT_CENTER, -radius - 6.0)];
+        let mut places =
+            sides.into_iter().map(|(align, offset)| align.anchor_size(marker.point + vec2(offset, 0.0), text.size()));
+        if let Some(place) = places.find(|place| !taken.iter().any(|other| other.intersects(*place))) {
+            taken.push(place);
+            painter.rect_filled(place.expand2(vec2(2.0, 0.0)), 3.0, theme::LABEL_BACKING);
+            painter.galley(place.min, text, theme::INK);
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The map: base tiles, the layer, links, markers, and what the pointer does to them.
+
+mod base;
+mod gestures;
+mod legend;
+mod lines;
+mod markers;
+mod overlays;
+mod probes;
+mod tile_store;
+
+use egui::{Color32, Context, DragPanButtons, Painter, Pos2, Rect, Response, TextureHandle, Ui, pos2};
+use walkers::{Map, MapMemory, Projector, lat_lon};
+
+use self::base::BaseTiles;
+use self::gestures::Gesture;
+use self::markers::{Marker, NodeScale};
+use super::state::State;
+use crate::geo::{Area, LatLon, Projection, TileId};
+
+/// The view counts as changed only once it has been still for this many seconds.
+const SETTLING: f64 = 0.12;
+const CLOSEST_ZOOM: f64 = 19.0;
+
+pub struct MapView {
+    memory: MapMemory,
+    tiles: BaseTiles,
+    dashes: TextureHandle,
+    gesture: Gesture,
+    /// The view in the last frame, and since when it has been so.
+    moving: Option<(Area, f64)>,
+}
+
+/// Between the ground and the screen.
+#[derive(Clone, Copy)]
+struct Viewport<'a> {
+    projector: &'a Projector<'a>,
+    rect: Rect,
+}
+
+impl Viewport<'_> {
+    fn screen(&self, position: LatLon) -> Pos2 {
+        self.projector.project(lat_lon(position.lat.clamp(-85.0, 85.0), position.lon)).to_pos2()
+    }
+
+    fn ground(&self, point: Pos2) -> LatLon {
+        let position = self.projector.unproject(point.to_vec2());
+        LatLon { lat: position.y().clamp(-85.0, 85.0), lon: position.x().clamp(-180.0, 180.0) }
+    }
+
+    fn area(&self) -> Area {
+        let (north_west, south_east) = (self.ground(self.rect.min), self.ground(self.rect.max));
+        Area { south: south_east.lat, west: north_west.lon, north: north_west.lat, east: south_east.lon }
+    }
+}
+
+/// One frame of the map.
+struct Scene<'a> {
+    viewport: Viewport<'a>,
+    painter: Painter,
+    response: &'a Response,
+    /// In the order of the plan's nodes; `None` for the unplaced.
+    markers: Vec<Option<Marker>>,
+}
+
+impl MapView {
+    pub fn new(context: &Context, state: &State) -> Self {
+        let mut memory = MapMemory::default();
+        let _ = memory.set_zoom(3.0);
+        Self {
+            memory,
+            tiles: BaseTiles::new(context, state),
+            dashes: lines::dash_texture(context),
+            gesture: Gesture::None,
+            moving: None,
+        }
+    }
+
+    pub fn use_preferences(&mut self, state: &State) {
+        self.tiles.use_preferences(state);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.moving.is_some() || self.tiles.is_busy()
+    }
+
+    pub fn trouble(&self) -> Option<String> {
+        self.tiles.trouble()
+    }
+
+    fn go_to(&mut self, area: Area, size: egui::Vec2) {
+        let (north, south) =
+            (Projection::WebMercator.northing(area.north), Projection::WebMercator.northing(area.south));
+        let pixels_per_degree =
+            (f64::from(size.x) / (area.east - area.west)).min(f64::from(size.y) / (north - south)) * 0.82;
+        let _ = self.memory.set_zoom((pixels_per_degree * 360.0 / TileId::SIZE as f64).log2().clamp(2.0, 15.0));
+        self.memory.center_at(lat_lon(Projection::WebMercator.latitude(north.midpoint(south)), area.centre().lon));
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        if let Some(area) = state.destination.take() {
+            self.go_to(area, ui.available_size());
+        }
+        let _ = self.memory.set_zoom(self.memory.zoom().clamp(2.0, CLOSEST_ZOOM));
+        let is_boxing = ui.input(|input| input.modifiers.shift) || matches!(self.gesture, Gesture::Box { .. });
+        let buttons = if is_boxing { DragPanButtons::MIDDLE } else { DragPanButtons::PRIMARY | DragPanButtons::MIDDLE };
+        self.tiles.begin_frame(&state.terrain, ui.input(|input| input.time));
+        let shown = self.tiles.shown();
+
+        let map = Map::new(Some(&mut self.tiles), &mut self.memory, lat_lon(30.0, 0.0))
+            .zoom_with_ctrl(false)
+            .drag_pan_buttons(buttons);
+        let drawn = map.show(ui, |ui, response, projector, _| {
+            let (viewport, scale) = (Viewport { projector, rect: response.rect }, NodeScale::new(state));
+            let mut scene = Scene {
+                viewport,
+                painter: ui.painter_at(response.rect),
+                response,
+                markers: markers::locate(viewport, state),
+            };
+            let before = state.plan();
+            self.gesture.handle_markers(ui, &scene, state);
+            if !std::sync::Arc::ptr_eq(&before, &state.plan()) {
+                scene.markers = markers::locate(viewport, state);
+            }
+            draw_layer(&scene, state);
+            base::draw_places(&scene, &shown.borrow());
+            let hovered_link = lines::draw_links(&scene, state, &self.dashes);
+            markers::draw(&scene, state, scale.as_ref());
+            probes::show(ui, &scene, state, &self.dashes);
+            self.gesture.handle_ground(ui, &scene, state, hovered_link);
+            let pointer = response
+                .contains_pointer()
+                .then(|| ui.input(|input| input.pointer.latest_pos()))
+                .flatten()
+                .map(|point| viewport.ground(point));
+            legend::show(ui, viewport.rect, state, scale.as_ref(), pointer);
+            (
+                viewport.area(),
+                pointer,
+                projector.scale_pixel_per_meter(projector.unproject(viewport.rect.center().to_vec2())),
+            )
+        });
+        self.tiles.end_frame();
+        let ((area, pointer, pixels_per_metre), rect) = (drawn.inner, drawn.response.rect);
+        drawn.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Map"));
+        overlays::toolbar(ui, rect, state, &mut self.memory);
+        overlays::footer(ui, rect, state, pointer, pixels_per_metre, &self.tiles.credits(state));
+        overlays::notices(ui, rect, state);
+        self.note_view(ui, state, area, rect);
+    }
+
+    fn note_view(&mut self, ui: &Ui, state: &mut State, area: Area, rect: Rect) {
+        let now = ui.input(|input| input.time);
+        if state.view.is_some_and(|view| view.0 == area) || area.north <= area.south || area.east <= area.west {
+            self.moving = None;
+            return;
+        }
+        let (_, since) = *self.moving.insert(self.moving.filter(|moving| moving.0 == area).unwrap_or((area, now)));
+        if now - since >= SETTLING {
+            state.view = Some((area, [rect.width() as usize, rect.height() as usize]));
+        }
+        ui.ctx().request_repaint_after_secs(SETTLING as f32);
+    }
+}
+
+fn draw_layer(scene: &Scene<'_>, state: &State) {
+    let Some(Ok((layer, texture))) = &state.answers.layer else { return };
+    let area = layer.map.raster.area;
+    let rect = Rect::from_min_max(scene.viewport.screen(area.north_west()), scene.viewport.screen(area.south_east()));
+    // Only a little, since during a drag it is always a step behind.
+    let opacity = state.layers.opacity * if state.is_current(&layer.map.network) { 1.0 } else { 0.8 };
+    scene.painter.image(
+        texture.id(),
+        rect,
+        Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)),
+        Color32::WHITE.gamma_multiply(opacity),
+    );
+}

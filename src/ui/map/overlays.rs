@@ -1,0 +1,146 @@
+//! What floats over the map: tools, scale and credits, and notices.
+
+use egui::{Align2, Area, Rect, RichText, Stroke, Ui, Vec2, vec2};
+use walkers::MapMemory;
+
+use crate::choice::Choice;
+use crate::geo::LatLon;
+use crate::ui::command::Command;
+use crate::ui::state::{State, Tool};
+use crate::ui::{theme, widgets};
+
+const NOTICE_SECONDS: f64 = 10.0;
+const NOTICES_SHOWN: usize = 4;
+
+/// A card pinned to a corner or an edge of the map.
+pub fn floating(ui: &Ui, id: &str, map: Rect, corner: Align2, offset: Vec2, contents: impl FnOnce(&mut Ui)) {
+    let area = Area::new(egui::Id::unique(id))
+        .pivot(corner)
+        .fixed_pos(corner.pos_in_rect(&map) + offset)
+        .constrain_to(map)
+        .order(egui::Order::Middle);
+    area.show(ui.ctx(), |ui| theme::card(ui).show(ui, contents));
+}
+
+fn advice(tool: Tool) -> &'static str {
+    match tool {
+        Tool::Select => "Click a node or a link. Drag a node to move it; Shift-drag for a box.",
+        Tool::Repeater => "Click the map to place a repeater. Esc ends.",
+        Tool::Companion => "Click the map to place a companion. Esc ends.",
+        Tool::Path => "Click nodes or ground, one after another, for their profile. Esc ends.",
+        Tool::Handheld => "Click the map to see whom a handheld there hears. Esc ends.",
+    }
+}
+
+pub fn toolbar(ui: &Ui, map: Rect, state: &mut State, memory: &mut MapMemory) {
+    floating(ui, "tools", map, Align2::LEFT_TOP, vec2(8.0, 8.0), |ui| {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            for &tool in Tool::ALL {
+                let shortcut = Command::UseTool(tool)
+                    .shortcut()
+                    .map(|shortcut| ui.ctx().format_shortcut(&shortcut))
+                    .unwrap_or_default();
+                if ui
+                    .selectable_label(state.tool == tool, tool.label())
+                    .on_hover_text(format!("{} ({shortcut})", advice(tool)))
+                    .clicked()
+                {
+                    state.send(Command::UseTool(tool));
+                }
+            }
+            ui.separator();
+            // At either end of the range there is nothing more to do.
+            let _ = ui.button("+").on_hover_text("Zoom in").clicked().then(|| memory.zoom_in());
+            let _ = ui.button("–").on_hover_text("Zoom out").clicked().then(|| memory.zoom_out());
+            widgets::labelled_command(ui, state, "Fit", Command::ZoomToFit, false)
+                .on_hover_text("Show all the nodes (F)");
+        });
+        if state.tool != Tool::Select {
+            ui.label(RichText::new(advice(state.tool)).weak());
+        }
+    });
+}
+
+pub fn footer(
+    ui: &mut Ui,
+    map: Rect,
+    state: &State,
+    pointer: Option<LatLon>,
+    pixels_per_metre: f32,
+    credits: &[(String, Option<&str>)],
+) {
+    let (painter, font) = (ui.painter_at(map), egui::FontId::proportional(11.0));
+    let label = |text: String, align: Align2, at: egui::Pos2| {
+        let text = painter.layout_no_wrap(text, font.clone(), theme::INK);
+        let place = align.anchor_size(at, text.size());
+        painter.rect_filled(place.expand2(vec2(3.0, 1.0)), 2.0, theme::LABEL_BACKING);
+        painter.galley(place.min, text, theme::INK);
+        place
+    };
+    let longest = 110.0 / pixels_per_metre;
+    let decade = 10_f32.powf(longest.log10().floor());
+    let metres =
+        [5.0, 2.0, 1.0].into_iter().map(|step| step * decade).find(|&metres| metres <= longest).unwrap_or(decade);
+    let (start, end) =
+        (map.left_bottom() + vec2(10.0, -10.0), map.left_bottom() + vec2(10.0 + metres * pixels_per_metre, -10.0));
+    let bar = vec![start - Vec2::Y * 5.0, start, end, end - Vec2::Y * 5.0];
+    painter.extend(
+        [Stroke::new(4.0, theme::HALO), Stroke::new(1.5, theme::INK)]
+            .map(|stroke| egui::Shape::line(bar.clone(), stroke)),
+    );
+    let scale = label(
+        if metres >= 1000.0 { format!("{:.0} km", metres / 1000.0) } else { format!("{metres:.0} m") },
+        Align2::LEFT_CENTER,
+        end + vec2(8.0, -2.0),
+    );
+    if let Some(pointer) = pointer {
+        let ground = state
+            .terrain
+            .height_at(pointer)
+            .map_or_else(|| "no terrain".to_owned(), |height| format!("{:.0} m", height.0));
+        label(
+            format!("{:.5}, {:.5}   {ground}", pointer.lat, pointer.lon),
+            Align2::LEFT_CENTER,
+            scale.right_center() + vec2(14.0, 0.0),
+        );
+    }
+    let mut corner = map.right_bottom() + vec2(-5.0, -3.0);
+    for (text, address) in credits {
+        let place = label(text.clone(), Align2::RIGHT_BOTTOM, corner);
+        corner.y -= place.height() + 2.0;
+        if let Some(address) = address {
+            let link = ui
+                .interact(place, egui::Id::unique(address), egui::Sense::CLICK)
+                .on_hover_cursor(egui::CursorIcon::PointingHand);
+            link.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Link, true, text));
+            link.clicked().then(|| ui.ctx().open_url(egui::OpenUrl::new_tab(address)));
+        }
+    }
+}
+
+pub fn notices(ui: &Ui, map: Rect, state: &mut State) {
+    let now = ui.input(|input| input.time);
+    state
+        .notices
+        .retain(|notice| notice.is_problem || notice.shown_at.is_none_or(|shown_at| now - shown_at < NOTICE_SECONDS));
+    if state.notices.is_empty() {
+        return;
+    }
+    let mut dismissed = None;
+    floating(ui, "notices", map, Align2::RIGHT_TOP, vec2(-8.0, 66.0), |ui| {
+        ui.set_width((map.width() - 40.0).min(400.0));
+        for (index, notice) in state.notices.iter_mut().enumerate().rev().take(NOTICES_SHOWN) {
+            notice.shown_at.get_or_insert(now);
+            ui.horizontal_top(|ui| {
+                dismissed = dismissed.or(ui.small_button("×").on_hover_text("Dismiss").clicked().then_some(index));
+                let colour = if notice.is_problem { ui.visuals().error_fg_color } else { ui.visuals().text_color() };
+                ui.add(egui::Label::new(RichText::new(&notice.text).color(colour)).wrap().selectable(true));
+            });
+        }
+    });
+    dismissed.map(|index| state.notices.remove(index));
+    if state.notices.iter().any(|notice| !notice.is_problem) {
+        ui.ctx().request_repaint_after_secs(1.0);
+    }
+}

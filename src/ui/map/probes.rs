@@ -1,0 +1,138 @@
+//! What is drawn and dragged on the map besides nodes: the path, the handheld, and sector handles.
+
+use egui::{Align2, CursorIcon, FontId, Pos2, Rect, Sense, Shape, Stroke, TextureHandle, Ui, Vec2, WidgetInfo, vec2};
+
+use super::Scene;
+use super::lines::{Strips, link_colour, nearest_on};
+use crate::geo::{LatLon, Ray};
+use crate::plan::{NodeKey, Value};
+use crate::radio::Antenna;
+use crate::ui::state::{State, Stop};
+use crate::ui::theme;
+use crate::units::{Db, Metres};
+
+const HANDLE_REACH: f32 = 56.0;
+/// Sectors are drawn for at most this many selected nodes.
+const SECTORS_SHOWN: usize = 20;
+
+pub fn show(ui: &mut Ui, scene: &Scene<'_>, state: &mut State, dashes: &TextureHandle) {
+    path(ui, scene, state);
+    handheld(ui, scene, state, dashes);
+    sectors(ui, scene, state);
+}
+
+/// A round grip. Returns where it is being dragged to.
+fn grip(ui: &Ui, scene: &Scene<'_>, name: &str, point: Pos2, letter: &str) -> Option<Pos2> {
+    let response = ui.interact(
+        Rect::from_center_size(point, Vec2::splat(18.0)).intersect(scene.viewport.rect),
+        egui::Id::unique(("grip", name)),
+        Sense::DRAG,
+    );
+    response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, name));
+    scene.painter.circle(
+        point,
+        if letter.is_empty() { 5.5 } else { 8.0 },
+        theme::ACCENT,
+        Stroke::new(1.5, theme::HALO),
+    );
+    scene.painter.text(point, Align2::CENTER_CENTER, letter, FontId::proportional(11.0), theme::HALO);
+    let response = response.on_hover_cursor(CursorIcon::Grab).on_hover_text(name);
+    response
+        .interact_pointer_pos()
+        .filter(|_| response.dragged() && ui.input(|input| input.pointer.is_decidedly_dragging()))
+}
+
+fn path(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
+    let stops: Vec<LatLon> = state.path.iter().filter_map(|&stop| state.position_of(stop)).collect();
+    // The profile has set the cursor if the pointer is over it; otherwise the map may.
+    let (from_profile, mut start_km) = (state.path_cursor.take(), 0.0);
+    for [from, to] in stops.array_windows() {
+        let ((ray, length), ends) =
+            (Ray::between(from.unit_vector(), to.unit_vector()), [from, to].map(|&end| scene.viewport.screen(end)));
+        scene.painter.extend(
+            [Stroke::new(5.0, theme::HALO), Stroke::new(2.5, theme::ACCENT)]
+                .map(|stroke| Shape::line_segment(ends, stroke)),
+        );
+        if let Some((share, _)) =
+            scene.response.hover_pos().map(|pointer| nearest_on(ends, pointer)).filter(|(_, distance)| *distance < 10.0)
+        {
+            state.path_cursor = Some(start_km + f64::from(share) * length.km());
+            ui.ctx().request_repaint_after_secs(0.05);
+        }
+        if let Some(km) =
+            state.path_cursor.or(from_profile).filter(|km| (start_km..=start_km + length.km()).contains(km))
+        {
+            scene.painter.circle(
+                scene.viewport.screen(ray.at(Metres::from_km(km - start_km))),
+                5.0,
+                theme::SELECTED,
+                Stroke::new(1.5, theme::HALO),
+            );
+        }
+        start_km += length.km();
+    }
+    for (index, letter) in (0..state.path.len()).zip(('A'..='Z').cycle()) {
+        if let Stop::Point(position) = state.path[index]
+            && let Some(point) = grip(
+                ui,
+                scene,
+                &format!("Point {letter} of the path"),
+                scene.viewport.screen(position),
+                &letter.to_string(),
+            )
+        {
+            state.path[index] = Stop::Point(scene.viewport.ground(point).tidied());
+        }
+    }
+}
+
+fn handheld(ui: &Ui, scene: &Scene<'_>, state: &mut State, dashes: &TextureHandle) {
+    let (Some(position), plan) = (state.handheld, state.plan()) else { return };
+    let (here, mut strips) = (scene.viewport.screen(position), Strips::new(dashes));
+    for contact in state.reach().iter().flat_map(|reach| &reach.nodes) {
+        let Some(there) =
+            plan.node(contact.id).and_then(|node| node.position).map(|position| scene.viewport.screen(position))
+        else {
+            continue;
+        };
+        let (hears, is_heard) = (contact.hears_margin_db > 0.0, contact.heard_margin_db > 0.0);
+        let margin = if hears && is_heard { contact.weaker_margin() } else { Db(0.0) };
+        strips.add_link(
+            if hears { [there, here] } else { [here, there] },
+            Stroke::new(2.0, link_colour(margin)),
+            true,
+            hears != is_heard,
+        );
+    }
+    scene.painter.add(strips.into_shape());
+    if let Some(point) = grip(ui, scene, "The handheld", here, "H") {
+        state.handheld = Some(scene.viewport.ground(point).tidied());
+    }
+}
+
+fn sectors(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
+    let plan = state.plan();
+    let selected = scene
+        .markers
+        .iter()
+        .zip(plan.nodes())
+        .filter_map(|(marker, node)| Some((marker.filter(|marker| marker.is_selected)?.point, node)));
+    for (centre, node) in selected.take(SECTORS_SHOWN) {
+        let Antenna::Sector { azimuth, beamwidth, .. } = plan.settings_of(node).pattern() else { continue };
+        let towards = |degrees: f64| {
+            centre + vec2(degrees.to_radians().sin() as f32, -degrees.to_radians().cos() as f32) * HANDLE_REACH
+        };
+        let arc = (0..=24).map(|step| towards(azimuth + beamwidth * (f64::from(step) / 24.0 - 0.5)));
+        let outline: Vec<_> = [centre].into_iter().chain(arc).collect();
+        scene.painter.extend(
+            [Stroke::new(3.5, theme::HALO), Stroke::new(1.5, theme::ACCENT)]
+                .map(|stroke| Shape::closed_line(outline.clone(), stroke)),
+        );
+        if let Some(point) = grip(ui, scene, &format!("Aim of {} ({})", node.name, node.id.0), towards(azimuth), "") {
+            let aim = f64::from((point.x - centre.x).atan2(centre.y - point.y)).to_degrees().round().rem_euclid(360.0);
+            state.edit("Aim the antenna", |plan| {
+                plan.change_node(node.id, |node| drop(node.settings.set(NodeKey::Azimuth, Value::Number(aim))))
+            });
+        }
+    }
+}

@@ -1,0 +1,112 @@
+use egui::{Align, Layout, MenuBar, Ui};
+
+use super::search;
+use crate::choice::Choice;
+use crate::export::Format;
+use crate::ui::command::Command;
+use crate::ui::examples::EXAMPLES;
+use crate::ui::state::{DockTab, State, Tool};
+use crate::ui::widgets::{hint, labelled_command};
+
+fn items(ui: &mut Ui, state: &mut State, commands: impl IntoIterator<Item = Command>) {
+    for command in commands {
+        labelled_command(ui, state, command.label(), command, true);
+    }
+}
+
+pub fn menu(ui: &mut Ui, state: &mut State) {
+    MenuBar::new().ui(ui, |ui| {
+        ui.menu_button("File", |ui| file(ui, state));
+        ui.menu_button("Edit", |ui| {
+            let history = &state.document.history;
+            let steps = [
+                (Command::Undo, history.undo_label().map(str::to_lowercase)),
+                (Command::Redo, history.redo_label().map(str::to_lowercase)),
+            ];
+            for (command, step) in steps {
+                labelled_command(
+                    ui,
+                    state,
+                    format!("{} {}", command.label(), step.unwrap_or_default()).trim(),
+                    command,
+                    true,
+                );
+            }
+            ui.separator();
+            items(ui, state, [Command::Duplicate, Command::Delete, Command::SelectAll, Command::Find]);
+            ui.separator();
+            items(ui, state, Tool::ALL.iter().map(|&tool| Command::UseTool(tool)));
+        });
+        ui.menu_button("View", |ui| {
+            items(ui, state, [Command::ZoomToFit, Command::ShowStart]);
+            ui.separator();
+            DockTab::ALL.iter().for_each(|&tab| drop(ui.radio_value(&mut state.dock, Some(tab), tab.label())));
+            ui.radio_value(&mut state.dock, None, "No dock");
+            ui.separator();
+            egui::widgets::global_theme_preference_buttons(ui);
+        });
+        ui.menu_button("Terrain", |ui| {
+            items(
+                ui,
+                state,
+                [
+                    Command::DownloadTerrain,
+                    Command::AddTerrainFiles,
+                    Command::AddTerrainFolder,
+                    Command::RetryDownloads,
+                ],
+            )
+        });
+        ui.menu_button("Help", help);
+        ui.add_space(16.0);
+        search::field(ui, state);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| baseline(ui, state));
+    });
+}
+
+fn file(ui: &mut Ui, state: &mut State) {
+    items(ui, state, [Command::New, Command::Open]);
+    ui.menu_button("Open recent", |ui| {
+        for path in state.preferences.recent_files.clone() {
+            labelled_command(ui, state, &path.display().to_string(), Command::OpenFile(path), false);
+        }
+        if state.preferences.recent_files.is_empty() {
+            ui.weak("No files yet");
+        }
+    });
+    ui.menu_button("Examples", |ui| items(ui, state, EXAMPLES.iter().map(Command::OpenExample)));
+    ui.separator();
+    items(ui, state, [Command::Save, Command::SaveAs]);
+    ui.separator();
+    items(ui, state, [Command::Import]);
+    ui.menu_button("Export the layer", |ui| {
+        items(ui, state, Format::ALL.iter().map(|&format| Command::Export(format)))
+    });
+    ui.separator();
+    items(ui, state, [Command::Preferences, Command::Quit]);
+}
+
+fn help(ui: &mut Ui) {
+    ui.set_max_width(340.0);
+    ui.strong(concat!("Ridgehop ", env!("CARGO_PKG_VERSION")));
+    ui.label("Drag the map to pan and use the wheel to zoom. Shift-drag selects a box; a right click offers more. Rest the pointer on a setting to learn what it does.");
+    ui.label("Drop a plan, CSV tables or elevation files on the window to load them.");
+    hint(ui, "Every figure is a prediction from bare terrain. Test a link on air before you build on it.");
+    hint(ui, "MIT or Apache-2.0. Outlines and places from Natural Earth; example terrain from the USGS.");
+}
+
+/// Laid out from the right.
+fn baseline(ui: &mut Ui, state: &mut State) {
+    if state.baseline.is_some() {
+        if ui.button("Unpin").on_hover_text("Forget the baseline").clicked() {
+            state.baseline = None;
+        }
+        ui.selectable_value(&mut state.layers.shows_change, true, "Change")
+            .on_hover_text("Map the difference from the baseline");
+        ui.selectable_value(&mut state.layers.shows_change, false, "Proposal")
+            .on_hover_text("Map the plan as it is now");
+    } else {
+        labelled_command(ui, state, Command::PinBaseline.label(), Command::PinBaseline, false)
+            .on_hover_text("Remember the plan as it is, and map what your next edits change");
+    }
+}

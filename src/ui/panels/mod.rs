@@ -1,0 +1,18 @@
+//! The panels round the map. Each draws from the state and asks for changes through it.
+
+mod inspector;
+mod menu;
+mod node_settings;
+mod nodes;
+mod outline;
+mod plan_settings;
+mod prompts;
+mod search;
+mod start;
+mod status;
+
+pub use inspector::inspector;
+pub use menu::menu;
+pub use outline::outline;
+pub use search::SEARCH_FIELD;
+pub use status::{Status, status};

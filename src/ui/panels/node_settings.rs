@@ -1,0 +1,175 @@
+//! Editors for node settings, whether of nodes, of a role's defaults or of a profile.
+
+use egui::{CollapsingHeader, RichText, Ui};
+
+use crate::meshcore::Role;
+use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, Section};
+use crate::radio::DEVICES;
+use crate::ui::state::State;
+use crate::ui::widgets::{form, pick, setting};
+
+/// Mixed values are looked for among this many of the selected nodes.
+const NODES_COMPARED: usize = 500;
+
+/// A title, whether it starts open, and its settings.
+const GROUPS: [(&str, bool, &[NodeKey]); 5] = {
+    use NodeKey::*;
+    [
+        (
+            "Site and antenna",
+            true,
+            &[Height, TxPower, Gain, CableLoss, Clutter, NoiseFloor, Antenna, Azimuth, Beamwidth, FrontToBack],
+        ),
+        (
+            "Relaying",
+            false,
+            &[Repeat, TxDelay, DirectTxDelay, RxDelay, Duty, FloodMax, FloodMaxUnscoped, FloodMaxAdvert, LoopDetect],
+        ),
+        ("Regions", false, &[Regions, RelayUnscoped, MemberOf, DefaultRegion]),
+        (
+            "Firmware and adverts",
+            false,
+            &[
+                Firmware,
+                Chip,
+                Cad,
+                InterferenceThreshold,
+                MultiAcks,
+                FloodAdvertInterval,
+                AdvertInterval,
+                AdvertHashSize,
+                AlertRate,
+                UrgentAlerts,
+            ],
+        ),
+        ("Modem", false, &[Frequency, Bandwidth, Sf, Cr]),
+    ]
+};
+
+pub enum Target<'a> {
+    Nodes(&'a [&'a Node]),
+    Defaults(Role),
+    Profile(&'a str),
+}
+
+impl Target<'_> {
+    /// Nodes whose settings are the target's.
+    fn samples(&self) -> Vec<Node> {
+        match *self {
+            Self::Nodes(nodes) => nodes.iter().take(NODES_COMPARED).map(|&node| node.clone()).collect(),
+            Self::Defaults(role) => vec![Node::new("", role, None)],
+            Self::Profile(name) => vec![Node { profile: Some(name.to_owned()), ..Node::new("", Role::Repeater, None) }],
+        }
+    }
+
+    /// The origin of a value that was entered here.
+    fn level(&self) -> Origin {
+        match self {
+            Self::Nodes(_) => Origin::Node,
+            Self::Defaults(_) => Origin::Plan,
+            Self::Profile(_) => Origin::Profile,
+        }
+    }
+
+    fn change(&self, plan: &mut Plan, change: impl Fn(&mut Overrides<NodeKey>)) {
+        match *self {
+            Self::Nodes(nodes) => {
+                nodes.iter().for_each(|node| plan.change_node(node.id, |node| change(&mut node.settings)))
+            }
+            Self::Defaults(Role::Companion) => change(&mut plan.companion),
+            Self::Defaults(_) => change(&mut plan.repeater),
+            Self::Profile(name) => plan.profiles.get_mut(name).into_iter().for_each(change),
+        }
+    }
+}
+
+pub fn show(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
+    let plan = state.plan();
+    let samples: Vec<(Node, NodeSettings)> =
+        target.samples().into_iter().map(|node| (node.clone(), plan.settings_of(&node))).collect();
+    // A role's modem is the plan's radio, which has its own editor.
+    let groups = &GROUPS[..GROUPS.len() - usize::from(matches!(target, Target::Defaults(_)))];
+    for (index, &(title, is_open, keys)) in groups.iter().enumerate() {
+        let keys: Vec<_> = keys
+            .iter()
+            .copied()
+            .filter(|&key| samples.iter().any(|(node, settings)| settings.uses(node.role, key)))
+            .collect();
+        // The same header for every selection, so that what was unfolded stays so.
+        let header = CollapsingHeader::new(title).id_salt(title).default_open(is_open);
+        let is_for_nodes = matches!(target, Target::Nodes(_));
+        let scope = if is_for_nodes {
+            egui::UiBuilder::new().scope_id(egui::Id::unique(("node settings", title)))
+        } else {
+            egui::UiBuilder::new()
+        };
+        ui.scope_builder(scope, |ui| {
+            header.show_unindented(ui, |ui| {
+                ui.push_id(samples.first().map(|(node, _)| (node.id, samples.len())), |ui| {
+                    form(ui, title, |ui| {
+                        if index == 0 {
+                            device(ui, state, target);
+                        }
+                        keys.iter().for_each(|&key| row(ui, state, target, &samples, key));
+                    });
+                });
+            });
+        });
+    }
+}
+
+fn device(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
+    let label = ui.label("Device").on_hover_text("Sets the transmit power and the radio chip of a common board.");
+    if let Some(device) = pick(ui, &label, "Choose…", DEVICES.iter().map(|device| (device, device.label.to_owned())))
+    {
+        state.edit("Choose a device", |plan| {
+            target.change(plan, |settings| settings.absorb(&Overrides::of_device(device)))
+        });
+    }
+    ui.end_row();
+}
+
+fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, NodeSettings)], key: NodeKey) {
+    let (plan, spec, (first, settings)) = (state.plan(), key.spec(), &samples[0]);
+    let (value, label) = (settings.get(key), format!("Change {}", spec.label.to_lowercase()));
+    let effective = match key {
+        NodeKey::Duty => Some(settings.duty_limit_percent()),
+        NodeKey::NoiseFloor => Some(settings.noise().0),
+        _ => None,
+    };
+    match setting(ui, spec, &value, effective) {
+        Some(Ok(value)) => {
+            state.edit(&label, |plan| target.change(plan, |settings| drop(settings.set(key, value.clone()))))
+        }
+        Some(Err(cause)) => state.complain(cause),
+        None => {}
+    }
+    let is_mixed = samples.iter().any(|(_, other)| other.get(key) != value);
+    let (mark, meaning) = match plan.origin_of(first, key) {
+        _ if is_mixed => ("mixed", "The selected nodes differ; the first one's value is shown."),
+        origin if origin == target.level() => ("entered", "Entered here."),
+        Origin::Assumed => ("assumed", "Nobody has entered this: it is the built-in default."),
+        Origin::Profile => ("profile", "From the node's profile."),
+        _ => ("plan", "From the plan's settings."),
+    };
+    if samples.iter().any(|(node, _)| plan.origin_of(node, key) == target.level()) {
+        if ui.link(RichText::new(mark).small()).on_hover_text(format!("{meaning} Click to clear it.")).clicked() {
+            state.edit(&label, |plan| target.change(plan, |settings| settings.clear(key)));
+        }
+    } else {
+        ui.label(RichText::new(mark).small().weak()).on_hover_text(meaning);
+    }
+    ui.end_row();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_node_setting_has_one_editor() {
+        let mut listed: Vec<_> = GROUPS.iter().flat_map(|group| group.2).copied().collect();
+        listed.sort();
+        assert_eq!(listed, NodeKey::ALL);
+    }
+}

@@ -1,0 +1,262 @@
+//! The inspector for one selected node, or for many at once.
+
+use egui::{CollapsingHeader, Grid, Label, RichText, Ui};
+
+use super::node_settings::{self, Target};
+use crate::choice::Choice;
+use crate::geo::LatLon;
+use crate::meshcore::PublicKey;
+use crate::network::{Evidence, Network};
+use crate::plan::{MAX_NAME_BYTES, Node, NodeId};
+use crate::study::count_of;
+use crate::study::run::NodeReport;
+use crate::ui::command::Command;
+use crate::ui::state::{State, Stop};
+use crate::ui::widgets::{command_button, dimmed, form, heading, hint, pick, pick_choice, text_field};
+
+const LINKS_SHOWN: usize = 60;
+
+pub fn selected(ui: &mut Ui, state: &mut State) {
+    let plan = state.plan();
+    let nodes: Vec<&Node> = state.selection.iter().filter_map(|&id| plan.node(id)).collect();
+    match nodes[..] {
+        [node] => {
+            ui.add(Label::new(RichText::new(&node.name).heading()).truncate());
+            verdict(ui, state, node.id);
+        }
+        _ => drop(ui.heading(count_of(nodes.len(), "node"))),
+    }
+    ui.horizontal(|ui| {
+        [Command::Duplicate, Command::Delete].into_iter().for_each(|command| drop(command_button(ui, state, command)));
+        if let [first, second] = nodes[..]
+            && ui.button("Profile between them").clicked()
+        {
+            state.send(Command::ShowPath(vec![Stop::Node(first.id), Stop::Node(second.id)]));
+        }
+    });
+    ui.separator();
+    form(ui, "identity", |ui| identity(ui, state, &nodes));
+    node_settings::show(ui, state, &Target::Nodes(&nodes));
+    if let [node] = nodes[..] {
+        links(ui, state, node.id);
+    }
+}
+
+/// For each other node with a link either way: the margins from it and to it, and whether either was observed.
+fn neighbours(network: &Network, index: usize) -> Vec<(usize, [Option<f64>; 2], bool)> {
+    let neighbour = |other: usize| {
+        let links = [network.signal(other, index), network.signal(index, other)]
+            .map(|signal| signal.filter(|signal| signal.is_link()));
+        let is_observed = links.iter().flatten().any(|link| link.evidence == Evidence::Observed);
+        links
+            .iter()
+            .any(Option::is_some)
+            .then(|| (other, links.map(|link| Some(f64::from(link?.margin_db))), is_observed))
+    };
+    let mut found: Vec<_> = (0..network.nodes.len()).filter_map(neighbour).collect();
+    let weaker = |margins: &[Option<f64>; 2]| margins[0].unwrap_or(-99.0).min(margins[1].unwrap_or(-99.0));
+    found.sort_by(|a, b| weaker(&b.1).total_cmp(&weaker(&a.1)));
+    found
+}
+
+fn link_verdict(network: &Network, index: usize) -> String {
+    let (found, resolved) = (neighbours(network, index), &network.nodes[index]);
+    let two_way = found.iter().filter(|(_, margins, _)| margins.iter().all(Option::is_some)).count();
+    let one_way = Some(found.len() - two_way)
+        .filter(|&count| count > 0)
+        .map(|count| format!(" {count} more only one way."))
+        .unwrap_or_default();
+    match found.first() {
+        Some((best, [Some(from), Some(to)], _)) => {
+            format!(
+                "Linked both ways with {}; best is {}, {:.0} dB to spare.{one_way}",
+                count_of(two_way, "node"),
+                network.nodes[*best].node.name,
+                from.min(*to)
+            )
+        }
+        Some(_) => format!("No link both ways; {} only one way.", count_of(found.len(), "link")),
+        None if resolved.node.position.is_none() => "It has no position, so nothing can be predicted.".into(),
+        None if network.is_off_terrain(index) => "Terrain is missing here, so its links are unknown.".into(),
+        None if network.unknown_pairs().iter().any(|pair| pair.contains(&(index as u32))) => {
+            "No link is known; terrain is missing on some paths.".into()
+        }
+        None if network.nodes.len() == 1 => {
+            "The only node so far. Add those that it should reach, or try a handheld.".into()
+        }
+        None => "It has no link with any node.".into(),
+    }
+}
+
+fn verdict(ui: &mut Ui, state: &State, id: NodeId) {
+    if let Some((links, index)) =
+        state.answers.links.as_ref().and_then(|links| Some((links, links.network.index_of(id)?)))
+    {
+        dimmed(ui, state.is_current(&links.network), |ui| {
+            ui.label(RichText::new(link_verdict(&links.network, index)).size(14.0));
+            let resolved = &links.network.nodes[index];
+            let ground =
+                resolved.ground.map(|ground| format!("Ground {:.0} m above the sea. ", ground.0)).unwrap_or_default();
+            hint(ui, format!("{ground}EIRP {:.1} dBm.", resolved.station.eirp().0));
+        });
+    }
+    if let Some((report, is_current)) = state.report() {
+        report.node(id).into_iter().for_each(|node| dimmed(ui, is_current, |ui| drop(ui.label(load_verdict(node)))));
+    }
+}
+
+fn load_verdict(node: &NodeReport) -> String {
+    let relays = node.unique_relays + node.redundant_relays;
+    let sentences = [
+        node.delivery.map(|share| format!("Gets {:.0}% of its messages.", 100.0 * share)),
+        Some(format!(
+            "On air {:.1}% of the time{}.",
+            node.duty_percent,
+            if node.duty_bound { ", held back by its duty limit" } else { "" }
+        )),
+        (relays > 0.0)
+            .then(|| format!("{:.0}% of its relays bring someone a first copy.", 100.0 * node.unique_relays / relays)),
+    ];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// The value, if all the nodes share it.
+fn shared<T: PartialEq>(nodes: &[&Node], of: impl Fn(&Node) -> T) -> Option<T> {
+    let first = of(nodes.first()?);
+    nodes.iter().all(|node| of(node) == first).then_some(first)
+}
+
+fn change(state: &mut State, label: &str, nodes: &[&Node], change: impl Fn(&mut Node)) {
+    state.edit(label, |plan| nodes.iter().for_each(|node| plan.change_node(node.id, &change)));
+}
+
+/// A row for a text that `parse` must accept.
+fn typed<T>(
+    ui: &mut Ui,
+    state: &mut State,
+    [label, current, placeholder]: [&str; 3],
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Option<T> {
+    let label = ui.label(label);
+    let text = text_field(ui, &label, current, placeholder);
+    ui.end_row();
+    parse(text?.trim()).map_err(|cause| state.complain(cause)).ok()
+}
+
+fn identity(ui: &mut Ui, state: &mut State, nodes: &[&Node]) {
+    if let [node] = nodes {
+        let check_name = |name: &str| {
+            (1..=MAX_NAME_BYTES)
+                .contains(&name.len())
+                .then(|| name.to_owned())
+                .ok_or(format!("a name has 1 to {MAX_NAME_BYTES} bytes"))
+        };
+        if let Some(name) = typed(ui, state, ["Name", &node.name, ""], check_name) {
+            change(state, "Rename", nodes, |node| node.name = name.clone());
+        }
+        let position = node.position.map(|position| position.to_string()).unwrap_or_default();
+        if let Some(position) = typed(ui, state, ["Position", &position, "latitude, longitude"], str::parse::<LatLon>) {
+            change(state, "Move", nodes, |node| node.position = Some(position));
+            if state.view.is_some_and(|(area, _)| !area.contains(position)) {
+                state.send(Command::Reveal([node.id].into()));
+            }
+        }
+        let key = node.public_key.clone().map(String::from).unwrap_or_default();
+        let check_key = |text: &str| (!text.is_empty()).then(|| PublicKey::try_from(text.to_owned())).transpose();
+        if let Some(key) = typed(ui, state, ["Public key", &key, "unknown"], check_key) {
+            change(state, "Change the key", nodes, |node| node.public_key = key.clone());
+        }
+    }
+    let label = ui.label("Role");
+    if let Some(role) = pick_choice(ui, &label, shared(nodes, |node| node.role)) {
+        change(state, &format!("Make {}", role.name()), nodes, |node| node.role = role);
+    }
+    ui.end_row();
+
+    let plan = state.plan();
+    if !plan.profiles.is_empty() {
+        let (label, name) =
+            (ui.label("Profile"), |profile: &Option<String>| profile.clone().unwrap_or_else(|| "None".into()));
+        let shown = shared(nodes, |node| node.profile.clone()).as_ref().map_or_else(|| "mixed".into(), name);
+        let options = [None]
+            .into_iter()
+            .chain(plan.profiles.keys().cloned().map(Some))
+            .map(|profile| (profile.clone(), name(&profile)));
+        if let Some(profile) = pick(ui, &label, &shown, options) {
+            change(state, "Change the profile", nodes, |node| node.profile = profile.clone());
+        }
+        ui.end_row();
+    }
+    let (label, planned) = (
+        ui.label("Planned").on_hover_text("Proposed, as opposed to standing already."),
+        shared(nodes, |node| node.planned),
+    );
+    let mut is_planned = planned.unwrap_or(false);
+    if ui
+        .add(egui::Checkbox::without_text(&mut is_planned).indeterminate(planned.is_none()))
+        .labelled_by(label.id)
+        .changed()
+    {
+        change(state, "Change planned", nodes, |node| node.planned = is_planned);
+    }
+    ui.end_row();
+}
+
+pub struct Neighbour<'a> {
+    pub name: &'a str,
+    pub km: Option<f64>,
+    /// From it, and to it.
+    pub margins: [Option<f64>; 2],
+    pub path: Vec<Stop>,
+}
+
+pub fn neighbour_table<'a>(
+    ui: &mut Ui,
+    state: &mut State,
+    id: &str,
+    rows: impl ExactSizeIterator<Item = Neighbour<'a>>,
+) {
+    if rows.len() == 0 {
+        return;
+    }
+    Grid::new(id).striped(true).num_columns(4).min_col_width(30.0).show(ui, |ui| {
+        ["Margin, dB", "km", "from it", "to it"].into_iter().for_each(|header| drop(ui.weak(header)));
+        ui.end_row();
+        for row in rows {
+            if ui.link(row.name.chars().take(22).collect::<String>()).on_hover_text("Show the profile").clicked() {
+                state.send(Command::ShowPath(row.path));
+            }
+            ui.label(row.km.map(|km| format!("{km:.1}")).unwrap_or_default());
+            row.margins.into_iter().for_each(|margin| {
+                drop(ui.label(margin.map_or_else(|| "none".to_owned(), |margin| format!("{margin:+.0}"))))
+            });
+            ui.end_row();
+        }
+    });
+}
+
+fn links(ui: &mut Ui, state: &mut State, id: NodeId) {
+    let Some((links, index)) =
+        state.answers.links.clone().and_then(|links| links.network.index_of(id).map(|index| (links, index)))
+    else {
+        return;
+    };
+    let (network, found) = (&links.network, neighbours(&links.network, index));
+    CollapsingHeader::new(format!("Links ({})", found.len())).id_salt("links").default_open(true).show_unindented(
+        ui,
+        |ui| {
+            for (title, observed) in [("Observed", true), ("Predicted", false)] {
+                let of_kind: Vec<_> = found.iter().filter(|found| found.2 == observed).take(LINKS_SHOWN).collect();
+                if !of_kind.is_empty() {
+                    heading(ui, title);
+                }
+                let rows = of_kind.into_iter().map(|&(other, margins, _)| {
+                    let [here, there] = [index, other].map(|end| &network.nodes[end].node);
+                    let km = here.position.zip(there.position).map(|(here, there)| here.distance_to(there).km());
+                    Neighbour { name: &there.name, km, margins, path: vec![Stop::Node(id), Stop::Node(there.id)] }
+                });
+                dimmed(ui, state.is_current(network), |ui| neighbour_table(ui, state, title, rows));
+            }
+        },
+    );
+}

@@ -1,0 +1,78 @@
+//! The settings of the whole plan, the common ones open and the rest folded.
+
+use egui::{CollapsingHeader, Ui};
+
+use super::node_settings::{self, Target};
+use crate::meshcore::Role;
+use crate::radio::{PRESETS, Preset};
+use crate::ui::state::State;
+use crate::ui::widgets::{form, hint, pick, section, text_field};
+
+fn fold(ui: &mut Ui, title: &str, is_open: bool, rows: impl FnOnce(&mut Ui)) {
+    CollapsingHeader::new(title).default_open(is_open).show_unindented(ui, |ui| form(ui, title, rows));
+}
+
+pub fn show(ui: &mut Ui, state: &mut State) {
+    let plan = state.plan();
+    fold(ui, "Radio", true, |ui| {
+        let (label, current) =
+            (ui.label("Preset"), Preset::matching(&plan.radio.modem()).map_or("Custom", |preset| preset.label));
+        if let Some(preset) = pick(ui, &label, current, PRESETS.iter().map(|preset| (preset, preset.label.to_owned())))
+        {
+            state.edit("Choose a preset", |plan| plan.radio = preset.modem.into());
+        }
+        ui.end_row();
+        section(ui, state, |plan| &mut plan.radio, &plan.radio, |_| true);
+    });
+    fold(ui, "Traffic", true, |ui| {
+        if !plan.messages.is_empty() {
+            ui.label("Listed messages");
+            ui.label(plan.messages.len().to_string());
+            ui.end_row();
+        }
+        section(ui, state, |plan| &mut plan.traffic, &plan.traffic, |_| true);
+    });
+    fold(ui, "Links and propagation", false, |ui| {
+        section(ui, state, |plan| &mut plan.links, &plan.links, |key| plan.links.uses(key))
+    });
+    for (title, role) in
+        [("Repeater defaults", Role::Repeater), ("Companion defaults, and the handheld", Role::Companion)]
+    {
+        ui.collapsing(title, |ui| node_settings::show(ui, state, &Target::Defaults(role)));
+    }
+    ui.collapsing("Profiles", |ui| profiles(ui, state));
+    fold(ui, "Channel", false, |ui| {
+        section(ui, state, |plan| &mut plan.channel, &plan.channel, |key| plan.channel.uses(key))
+    });
+    fold(ui, "Trial", false, |ui| section(ui, state, |plan| &mut plan.trial, &plan.trial, |_| true));
+    fold(ui, "Name and notes", false, |ui| {
+        let label = ui.label("Plan name");
+        text_field(ui, &label, &plan.name, "")
+            .into_iter()
+            .for_each(|name| state.edit("Rename the plan", |plan| plan.name = name));
+        ui.end_row();
+        let label = ui.label("Notes");
+        text_field(ui, &label, &plan.notes, "")
+            .into_iter()
+            .for_each(|notes| state.edit("Change the notes", |plan| plan.notes = notes));
+        ui.end_row();
+    });
+}
+
+fn profiles(ui: &mut Ui, state: &mut State) {
+    hint(ui, "A profile holds settings that several nodes share, such as one kind of solar build.");
+    for name in state.plan().profiles.keys() {
+        ui.collapsing(name, |ui| {
+            node_settings::show(ui, state, &Target::Profile(name));
+            if ui.button("Delete the profile").clicked() {
+                state.edit("Delete a profile", |plan| plan.remove_profile(name));
+            }
+        });
+    }
+    form(ui, "new profile", |ui| {
+        let label = ui.label("New profile");
+        if let Some(name) = text_field(ui, &label, "", "its name").filter(|name| !name.trim().is_empty()) {
+            state.edit("Add a profile", |plan| _ = plan.profiles.entry(name.trim().to_owned()).or_default());
+        }
+    });
+}

@@ -1,0 +1,85 @@
+//! The ways in: the start panel, and the help that an empty plan gets.
+
+use egui::{Align, Button, Key, Layout, RichText, TextEdit, Ui};
+
+use super::search::towns;
+use crate::geo::LatLon;
+use crate::meshcore::Role;
+use crate::ui::actions::view_of;
+use crate::ui::command::Command;
+use crate::ui::examples::EXAMPLES;
+use crate::ui::state::{State, Tool};
+use crate::ui::widgets::{heading, hint};
+
+pub fn start(ui: &mut Ui, state: &mut State) {
+    ui.horizontal(|ui| {
+        ui.heading("Start");
+        state.shows_start &=
+            !ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.small_button("Hide")).inner.clicked();
+    });
+    let ways = [
+        ("Site my repeater", "A new plan, starting from one spot.", Command::New),
+        ("Load my mesh", "A saved plan, or CSV tables of nodes and links.", Command::LoadMesh),
+    ];
+    ui.columns_const(|columns: &mut [Ui; 2]| {
+        for (ui, (label, help, command)) in columns.iter_mut().zip(ways) {
+            if ui
+                .add_sized([ui.available_width(), 30.0], Button::new(RichText::new(label).strong()))
+                .on_hover_text(help)
+                .clicked()
+            {
+                state.send(command);
+            }
+        }
+    });
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 1.0;
+        for example in &EXAMPLES {
+            ui.add_space(3.0);
+            if ui.link(example.title).clicked() {
+                state.send(Command::OpenExample(example));
+            }
+            hint(ui, example.lesson);
+        }
+    });
+    ui.separator();
+}
+
+pub fn first_site(ui: &mut Ui, state: &mut State) {
+    heading(ui, "Where is your repeater?");
+    let (label, id) = (ui.label("Coordinates or a town"), egui::Id::unique("first site"));
+    let mut query: String = ui.data_mut(|data| data.get_temp(id)).unwrap_or_default();
+    let field = ui
+        .add(TextEdit::singleline(&mut query).hint_text("37.8817, -121.9142").desired_width(f32::INFINITY))
+        .labelled_by(label.id);
+    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    match query.parse::<LatLon>() {
+        Ok(position) if ui.button("Place it there").clicked() || is_entered => {
+            let steps = view_of([position])
+                .map(Command::ShowArea)
+                .into_iter()
+                .chain([Command::Place(Role::Repeater, position), Command::UseTool(Tool::Select)]);
+            steps.for_each(|command| state.send(command));
+            query.clear();
+        }
+        Err(_) if !query.trim().is_empty() => {
+            let found: Vec<_> = towns(&query).collect();
+            let clicked = found
+                .iter()
+                .filter(|(name, _)| ui.link(name).clicked())
+                .last()
+                .or(found.first().filter(|_| is_entered));
+            clicked
+                .and_then(|(_, position)| view_of([*position]))
+                .into_iter()
+                .for_each(|area| state.send(Command::ShowArea(area)));
+            if found.is_empty() {
+                hint(ui, "No such town is known. Coordinates are latitude, then longitude.");
+            }
+        }
+        _ => {}
+    }
+    ui.data_mut(|data| data.insert_temp(id, query));
+    hint(ui, "Or find the spot on the map and click it.");
+    ui.separator();
+}

@@ -1,0 +1,250 @@
+//! What the panels draw from, and how they ask for changes.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use egui::TextureHandle;
+
+use super::command::Command;
+use super::document::Document;
+use super::files::Prompt;
+use super::workers::{LayerView, LinksView};
+use crate::choice::choice;
+use crate::geo::{Area, LatLon};
+use crate::meshcore::Role;
+use crate::network::Network;
+use crate::plan::{NodeId, Plan};
+use crate::preferences::{Launch, Preferences};
+use crate::progress::Progress;
+use crate::study::coverage::Layer;
+use crate::study::path::Site;
+use crate::study::reach::{ReachReport, reach};
+use crate::study::run::RunReport;
+use crate::terrain::Terrain;
+
+choice! {
+    pub enum Tool {
+        Select = ("select", "Select"),
+        Repeater = ("repeater", "Add repeater"),
+        Companion = ("companion", "Add companion"),
+        Path = ("path", "Path"),
+        Handheld = ("handheld", "Handheld"),
+    }
+}
+
+choice! {
+    pub enum NodeColour {
+        Delivery = ("delivery", "Delivery"),
+        Contention = ("contention", "Contention"),
+        Duty = ("duty", "Duty"),
+    }
+}
+
+choice! {
+    pub enum LinksShown {
+        Strongest = ("strongest", "Strongest"),
+        All = ("all", "All"),
+        Selected = ("selected", "Of the selection"),
+    }
+}
+
+choice! {
+    pub enum DockTab {
+        Nodes = ("nodes", "Node table"),
+        Losses = ("losses", "Losses and latency"),
+        Profile = ("profile", "Path profile"),
+        Traffic = ("traffic", "Groups and events"),
+    }
+}
+
+/// The repeaters that a signal layer shows.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shown {
+    All,
+    Selection,
+    Existing,
+    Planned,
+    Region(String),
+}
+
+/// A point of a path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    Node(NodeId),
+    Point(LatLon),
+}
+
+/// What the map shows.
+pub struct Layers {
+    pub layer: Option<Layer>,
+    pub shown: Shown,
+    pub sender: Option<NodeId>,
+    pub opacity: f32,
+    pub shows_change: bool,
+    pub node_colour: NodeColour,
+    pub links: LinksShown,
+}
+
+/// A report, or why the plan cannot be simulated.
+pub type RunOrCause = Result<Arc<RunReport>, String>;
+
+/// The latest answers. Each holds the network that it describes, which may no longer be the plan's.
+#[derive(Default)]
+pub struct Answers {
+    pub links: Option<Arc<LinksView>>,
+    pub run: Option<(Arc<Network>, RunOrCause)>,
+    pub layer: Option<Result<(Arc<LayerView>, TextureHandle), String>>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Notice {
+    pub text: String,
+    pub is_problem: bool,
+    /// When it was first drawn, in the window's seconds.
+    pub shown_at: Option<f64>,
+}
+
+/// Something that a worker is doing.
+pub struct Activity {
+    pub label: String,
+    pub fraction: f32,
+    pub progress: Progress,
+}
+
+pub struct State {
+    pub document: Document,
+    pub selection: BTreeSet<NodeId>,
+    pub tool: Tool,
+    pub path: Vec<Stop>,
+    /// How far along the path the pointer is, in km, on the map or in the profile.
+    pub path_cursor: Option<f64>,
+    pub handheld: Option<LatLon>,
+    pub baseline: Option<Arc<Plan>>,
+    pub layers: Layers,
+    pub dock: Option<DockTab>,
+    pub shows_start: bool,
+    pub prompt: Option<Prompt>,
+
+    pub terrain: Terrain,
+    pub answers: Answers,
+    pub is_paused: bool,
+    pub notices: Vec<Notice>,
+    /// The ground in view, and its size in points; known once the map has been drawn.
+    pub view: Option<(Area, [usize; 2])>,
+    /// Where the map is to go next.
+    pub destination: Option<Area>,
+
+    pub launch: Launch,
+    pub preferences: Preferences,
+    pub(super) commands: Vec<Command>,
+    reach: Option<(Arc<Network>, LatLon, Arc<ReachReport>)>,
+}
+
+impl State {
+    pub(super) fn new(document: Document, launch: Launch, preferences: Preferences) -> Self {
+        let layers = Layers {
+            layer: Some(Layer::Delivery),
+            shown: Shown::All,
+            sender: None,
+            opacity: 0.55,
+            shows_change: false,
+            node_colour: NodeColour::Delivery,
+            links: LinksShown::Strongest,
+        };
+        Self {
+            document,
+            selection: BTreeSet::new(),
+            tool: Tool::Select,
+            path: Vec::new(),
+            path_cursor: None,
+            handheld: None,
+            baseline: None,
+            layers,
+            dock: Some(DockTab::Nodes),
+            shows_start: launch.file.is_none(),
+            prompt: None,
+            terrain: Terrain::default(),
+            answers: Answers::default(),
+            is_paused: false,
+            notices: Vec::new(),
+            view: None,
+            destination: None,
+            launch,
+            preferences,
+            commands: vec![Command::ZoomToFit],
+            reach: None,
+        }
+    }
+
+    pub fn plan(&self) -> Arc<Plan> {
+        Arc::clone(self.document.history.plan())
+    }
+
+    /// Edits with one label, while a button stays down, are one step to undo.
+    pub fn edit<T>(&mut self, label: &str, change: impl FnOnce(&mut Plan) -> T) -> T {
+        self.document.history.edit(label, change)
+    }
+
+    /// It is carried out once the frame is drawn, so that no panel sees the selection change under it.
+    pub fn send(&mut self, command: Command) {
+        self.commands.push(command);
+    }
+
+    pub fn is_current(&self, network: &Network) -> bool {
+        Arc::ptr_eq(&network.plan, self.document.history.plan()) && network.terrain == self.terrain
+    }
+
+    /// The latest report, and whether it describes the plan as it is.
+    pub fn report(&self) -> Option<(Arc<RunReport>, bool)> {
+        let (network, report) = self.answers.run.as_ref()?;
+        Some((Arc::clone(report.as_ref().ok()?), self.is_current(network)))
+    }
+
+    /// Whom the handheld hears. It costs one path for each node, and is kept until either moves.
+    pub fn reach(&mut self) -> Option<Arc<ReachReport>> {
+        let (position, network) = (self.handheld?, &self.answers.links.as_ref()?.network);
+        let known = self.reach.take().filter(|known| Arc::ptr_eq(&known.0, network) && known.1 == position);
+        let work_out = || Arc::new(reach(network, &Site::at(&network.plan, "", Role::Companion, position)));
+        let report = known.map_or_else(work_out, |known| known.2);
+        self.reach = Some((Arc::clone(network), position, Arc::clone(&report)));
+        Some(report)
+    }
+
+    pub fn position_of(&self, stop: Stop) -> Option<LatLon> {
+        match stop {
+            Stop::Node(id) => self.document.history.plan().node(id)?.position,
+            Stop::Point(position) => Some(position),
+        }
+    }
+
+    pub fn can_do(&self, command: &Command) -> bool {
+        let history = &self.document.history;
+        match command {
+            Command::Undo => history.undo_label().is_some(),
+            Command::Redo => history.redo_label().is_some(),
+            Command::Delete | Command::Duplicate => !self.selection.is_empty(),
+            Command::Export(_) => matches!(self.answers.layer, Some(Ok(_))),
+            _ => true,
+        }
+    }
+
+    pub fn inform(&mut self, text: impl ToString) {
+        self.notify(text.to_string(), false);
+    }
+
+    /// A problem stays until it is dismissed.
+    pub fn complain(&mut self, text: impl ToString) {
+        self.notify(text.to_string(), true);
+    }
+
+    fn notify(&mut self, text: String, is_problem: bool) {
+        self.notices.retain(|notice| notice.text != text);
+        self.notices.push(Notice { text, is_problem, shown_at: None });
+    }
+
+    pub fn save_preferences(&mut self) {
+        if let Some(Err(error)) = self.launch.home.as_ref().map(|home| self.preferences.save(home)) {
+            self.complain(error);
+        }
+    }
+}

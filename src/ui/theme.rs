@@ -1,0 +1,44 @@
+//! Named colours and the spacing of the window. The map is light under both themes.
+
+use egui::{Color32, Context, CornerRadius, Frame, Margin, Ui, vec2};
+
+use crate::render::Rgb;
+
+pub const ACCENT: Color32 = Color32::from_rgb(0, 114, 178);
+pub const INK: Color32 = Color32::from_rgb(28, 32, 40);
+pub const HALO: Color32 = Color32::WHITE;
+pub const LABEL_BACKING: Color32 = Color32::from_rgba_premultiplied(215, 215, 215, 215);
+pub const PLACE_NAME: Color32 = Color32::from_rgb(80, 76, 84);
+pub const SELECTED: Color32 = Color32::from_rgb(230, 0, 126);
+pub const NO_VALUE: Color32 = Color32::from_rgb(200, 200, 200);
+pub const GOOD_LINK: Color32 = INK;
+pub const MARGINAL_LINK: Color32 = Color32::from_rgb(213, 94, 0);
+pub const UNKNOWN: Color32 = Color32::from_rgb(120, 120, 120);
+pub const GROUND: Color32 = Color32::from_rgb(150, 138, 110);
+pub const RAY: Color32 = Color32::from_rgb(60, 150, 220);
+pub const SERIES: [Color32; 3] = [RAY, Color32::from_rgb(230, 159, 0), Color32::from_rgb(0, 158, 115)];
+
+pub fn colour([red, green, blue]: Rgb) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
+
+pub fn install(context: &Context) {
+    context.all_styles_mut(|style| {
+        style.spacing.item_spacing = vec2(8.0, 5.0);
+        style.spacing.button_padding = vec2(7.0, 2.0);
+        style.spacing.slider_width = 110.0;
+        style.interaction.selectable_labels = false;
+        style.visuals.widgets.noninteractive.fg_stroke.color =
+            Color32::from_gray(if style.visuals.dark_mode { 205 } else { 45 });
+    });
+}
+
+/// For what floats over the map.
+pub fn card(ui: &Ui) -> Frame {
+    let visuals = ui.visuals();
+    Frame::new()
+        .fill(visuals.panel_fill.gamma_multiply(0.96))
+        .stroke(visuals.window_stroke)
+        .corner_radius(CornerRadius::same(6))
+        .inner_margin(Margin::symmetric(8, 6))
+}

@@ -1,0 +1,247 @@
+//! Loads the terrain that the plan and the view need, without holding up the live lane.
+
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{Outbox, guarded};
+use crate::error::{Error, Result};
+use crate::geo::{Area, LatLon};
+use crate::http::Client;
+use crate::network::Network;
+use crate::plan::Plan;
+use crate::progress::Progress;
+use crate::study::count_of;
+use crate::terrain::{DownloadSize, Library, Needs, Terrain};
+use crate::ui::state::Activity;
+use crate::units::Metres;
+
+/// Fetched round each node without being asked, where it is in view. More is a download.
+const SURROUNDINGS: Metres = Metres::from_km(30.0);
+/// A view of up to this many tiles, in range of the nodes, is fetched whole.
+const SMALL_VIEW_TILES: usize = 150;
+/// Terrain is handed on after each batch, so that the map fills in as it comes.
+const BATCH_TILES: usize = 64;
+
+pub struct Sources {
+    pub client: Arc<Client>,
+    pub tile_url: String,
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Clone)]
+pub struct Wanted {
+    pub plan: Arc<Plan>,
+    pub view: Option<Area>,
+    /// The points of the path, and the handheld.
+    pub probes: Vec<LatLon>,
+}
+
+enum Order {
+    Use(Sources),
+    Want(Wanted),
+    Measure(Area),
+    Download(Area),
+    Retry,
+}
+
+pub enum GroundNews {
+    Terrain(Terrain),
+    Size(Result<DownloadSize>),
+    Downloaded,
+    /// Tiles could not be fetched.
+    Unreachable(String),
+    Problem(String),
+}
+
+/// How many orders are still open, and what is being done about them.
+type Status = Arc<Mutex<(usize, String, Progress)>>;
+
+pub struct Ground {
+    orders: Sender<Order>,
+    news: Receiver<GroundNews>,
+    status: Status,
+    wanted: Option<Wanted>,
+}
+
+impl Ground {
+    /// Also gives the terrain that is there from the start.
+    pub fn start(context: &egui::Context, sources: Sources) -> (Self, Terrain) {
+        let ((orders, inbox), (outbox, news), status) = (channel(), Outbox::new(context), Status::default());
+        let library = Library::new(Arc::clone(&sources.client), &sources.tile_url);
+        let terrain = library.terrain();
+        let keeper = Keeper {
+            published: terrain.clone(),
+            library,
+            outbox,
+            status: Arc::clone(&status),
+            needs: Needs::default(),
+            visible: Needs::default(),
+        };
+        std::thread::spawn(move || keeper.serve(&inbox));
+        let ground = Self { orders, news, status, wanted: None };
+        ground.order(Order::Use(sources));
+        (ground, terrain)
+    }
+
+    fn order(&self, order: Order) {
+        self.status.lock().unwrap_or_else(PoisonError::into_inner).0 += 1;
+        let _ = self.orders.send(order);
+    }
+
+    pub fn use_sources(&self, sources: Sources) {
+        self.order(Order::Use(sources));
+    }
+
+    pub fn want(&mut self, wanted: Wanted) {
+        let is_known = |old: &Wanted| {
+            Arc::ptr_eq(&old.plan, &wanted.plan) && old.view == wanted.view && old.probes == wanted.probes
+        };
+        if !self.wanted.as_ref().is_some_and(is_known) {
+            self.wanted = Some(wanted.clone());
+            self.order(Order::Want(wanted));
+        }
+    }
+
+    pub fn measure(&self, area: Area) {
+        self.order(Order::Measure(area));
+    }
+
+    pub fn download(&self, area: Area) {
+        self.order(Order::Download(area));
+    }
+
+    pub fn retry(&self) {
+        self.order(Order::Retry);
+    }
+
+    pub fn news(&self) -> impl Iterator<Item = GroundNews> {
+        self.news.try_iter()
+    }
+
+    pub fn activity(&self) -> Option<Activity> {
+        let (open, label, progress) = self.status.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        (open > 0).then(|| Activity { label, fraction: progress.fraction(), progress })
+    }
+}
+
+struct Keeper {
+    library: Library,
+    published: Terrain,
+    outbox: Outbox<GroundNews>,
+    status: Status,
+    /// What is fetched if no file has it, and what is only read from files.
+    needs: Needs,
+    visible: Needs,
+}
+
+impl Keeper {
+    fn serve(mut self, inbox: &Receiver<Order>) {
+        let (mut taken, mut has_more) = (0, false);
+        while let Some(first) = if has_more { Some(None) } else { inbox.recv().ok().map(Some) } {
+            let orders: Vec<_> = first.into_iter().chain(inbox.try_iter()).collect();
+            taken += orders.len();
+            let newest_want = orders.iter().rposition(|order| matches!(order, Order::Want(_)));
+            for (_, order) in orders
+                .into_iter()
+                .enumerate()
+                .filter(|(index, order)| !matches!(order, Order::Want(_)) || Some(*index) == newest_want)
+            {
+                let obeyed = guarded(|| self.obey(order));
+                self.report(obeyed);
+            }
+            let loaded = guarded(|| self.load_some());
+            has_more = loaded == Ok(true);
+            self.report(loaded.map(drop));
+            if !has_more {
+                self.status.lock().unwrap_or_else(PoisonError::into_inner).0 -= std::mem::take(&mut taken);
+                self.outbox.context.request_repaint();
+            }
+        }
+    }
+
+    fn begin(&self, label: String) -> Progress {
+        let mut status = self.status.lock().unwrap_or_else(PoisonError::into_inner);
+        (status.1, status.2) = (label, Progress::default());
+        status.2.clone()
+    }
+
+    fn report(&mut self, outcome: Result<()>) {
+        if self.published != self.library.terrain() {
+            self.published = self.library.terrain();
+            self.outbox.send(GroundNews::Terrain(self.published.clone()));
+        }
+        match outcome {
+            Err(Error::BadInput(cause)) => self.outbox.send(GroundNews::Problem(cause)),
+            Err(Error::Failed(cause)) => self.outbox.send(GroundNews::Unreachable(cause)),
+            Ok(()) | Err(Error::Cancelled) => {}
+        }
+    }
+
+    fn obey(&mut self, order: Order) -> Result<()> {
+        self.begin("Loading terrain".into());
+        match order {
+            Order::Use(Sources { client, tile_url, paths }) => {
+                self.library.start_over(client, &tile_url);
+                for path in paths {
+                    let warnings = self.library.add_path(&path).unwrap_or_else(|error| vec![error.to_string()]);
+                    warnings.into_iter().take(3).for_each(|warning| self.outbox.send(GroundNews::Problem(warning)));
+                }
+            }
+            Order::Want(wanted) => {
+                (self.needs, self.visible) =
+                    (needs_of(&wanted), wanted.view.and_then(|view| Needs::area(&view).ok()).unwrap_or_default());
+                self.library.make_room(&self.needs);
+            }
+            Order::Measure(area) => self.outbox.send(GroundNews::Size(
+                Needs::area(&area).map(|needs| self.library.download_size(&needs)).map_err(Error::BadInput),
+            )),
+            Order::Download(area) => {
+                let progress = self.begin("Downloading terrain".into());
+                let failed = |error: Error| Error::BadInput(format!("{error}. Download again to fetch the rest."));
+                self.library.download(&Needs::area(&area).map_err(Error::BadInput)?, &progress).map_err(failed)?;
+                self.outbox.send(GroundNews::Downloaded);
+            }
+            Order::Retry => self.library.retry(),
+        }
+        Ok(())
+    }
+
+    /// Says whether there is more to load.
+    fn load_some(&mut self) -> Result<bool> {
+        let read = self.library.read_files(&self.needs);
+        self.report(read);
+        let mut tiles = self.library.untried(&self.needs);
+        // Ground that is merely in view is used if it is at hand, and never fetched.
+        tiles.extend(self.library.at_hand(&self.visible, &self.needs)?);
+        let progress = self.begin(format!("Fetching terrain, {} to go", count_of(tiles.len(), "tile")));
+        let rest = self.library.split_after_downloads(&mut tiles, BATCH_TILES);
+        let fetched = self.library.fetch(tiles, &progress);
+        if fetched.is_err() {
+            self.library.give_up_on(rest);
+            return fetched.map(|()| false);
+        }
+        Ok(!rest.is_empty())
+    }
+}
+
+fn needs_of(Wanted { plan, view, probes }: &Wanted) -> Needs {
+    let range = plan.links.max_range();
+    let mut needs = Network::needs(plan);
+    if !probes.is_empty() {
+        needs.add(&Needs::between(plan.positions().chain(probes.iter().copied()), range));
+    }
+    let Some(view) = view.filter(|_| plan.links.model().needs_terrain()) else { return needs };
+    let in_range = Area::around(plan.positions()).and_then(|nodes| view.within(&nodes.grown(range)));
+    match in_range
+        .and_then(|area| Needs::toward(&area, plan.positions(), SURROUNDINGS).ok())
+        .filter(|whole| whole.len() <= SMALL_VIEW_TILES)
+    {
+        Some(whole) => needs.add(&whole),
+        None => (plan
+            .positions()
+            .filter_map(|position| Needs::area(&Area::at(position).grown(SURROUNDINGS).within(&view)?).ok()))
+        .for_each(|near| needs.add(&near)),
+    }
+    needs
+}

@@ -1,0 +1,142 @@
+//! The window's end of the live lane: what is wished for, and when to give up on the last wish.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use egui::ColorImage;
+
+use super::live_thread::Worker;
+use super::{LayerView, LinksView, Outbox};
+use crate::geo::Area;
+use crate::network::Network;
+use crate::plan::{NodeId, Plan};
+use crate::progress::Progress;
+use crate::study::coverage::{Layer, Servers};
+use crate::study::run::RunReport;
+use crate::terrain::Terrain;
+use crate::ui::state::Activity;
+
+#[derive(Clone)]
+pub struct Wish {
+    pub plan: Arc<Plan>,
+    pub terrain: Terrain,
+    pub seed: u64,
+    pub layer: Option<LayerWish>,
+    pub baseline: Option<Arc<Plan>>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct LayerWish {
+    pub layer: Layer,
+    pub servers: Servers,
+    pub sender: Option<NodeId>,
+    pub area: Area,
+    /// How wide the area is on screen, and how many points it covers.
+    pub width: usize,
+    pub pixels: usize,
+}
+
+impl Wish {
+    pub(super) fn has_network_of(&self, plan: &Arc<Plan>, terrain: &Terrain) -> bool {
+        Arc::ptr_eq(&self.plan, plan) && self.terrain == *terrain
+    }
+
+    pub(super) fn has_layer_of(&self, other: &Self) -> bool {
+        let address = |wish: &Self| wish.baseline.as_ref().map(Arc::as_ptr);
+        self.has_network_of(&other.plan, &other.terrain) && self.layer == other.layer && address(self) == address(other)
+    }
+}
+
+pub enum Update {
+    Links(Arc<LinksView>),
+    Run(Arc<Network>, Result<Arc<RunReport>, String>),
+    Layer(Result<(Arc<LayerView>, ColorImage), String>),
+}
+
+/// The wish being worked on.
+#[derive(Default)]
+pub(super) struct Current {
+    pub number: u64,
+    pub wish: Option<Wish>,
+    pub progress: Progress,
+    pub is_finding_links: bool,
+    pub is_superseded: bool,
+    /// Until then a newer wish waits, so that a drag still gets its rough answers.
+    pub protected_until: Option<Instant>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Shared(Arc<Mutex<Current>>);
+
+impl Shared {
+    pub fn lock(&self) -> MutexGuard<'_, Current> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub struct Live {
+    wishes: Sender<(u64, Wish)>,
+    updates: Receiver<Update>,
+    shared: Shared,
+    latest: Option<Wish>,
+    sent: u64,
+}
+
+impl Live {
+    pub fn start(context: &egui::Context) -> Self {
+        let ((wishes, inbox), (outbox, updates), shared) = (channel(), Outbox::new(context), Shared::default());
+        let worker = Worker::new(outbox, shared.clone());
+        std::thread::spawn(move || worker.serve(&inbox));
+        Self { wishes, updates, shared, latest: None, sent: 0 }
+    }
+
+    /// Call it every frame: it passes on a changed wish, and stops work that has had its time.
+    pub fn follow(&mut self, wish: Wish) {
+        if !self.latest.as_ref().is_some_and(|latest| latest.has_layer_of(&wish)) {
+            self.sent += 1;
+            let _ = self.wishes.send((self.sent, wish.clone()));
+            self.latest = Some(wish.clone());
+        }
+        let mut current = self.shared.lock();
+        current.is_superseded = current.number < self.sent;
+        let is_still_wanted = current.is_finding_links
+            && current.wish.as_ref().is_some_and(|old| wish.has_network_of(&old.plan, &old.terrain));
+        if current.is_superseded
+            && !is_still_wanted
+            && current.protected_until.is_none_or(|until| until <= Instant::now())
+        {
+            current.progress.cancel();
+        }
+    }
+
+    /// The next wish starts the work again, from where it stopped.
+    pub fn stop(&mut self) {
+        self.shared.lock().progress.cancel();
+        self.latest = None;
+    }
+
+    pub fn updates(&self) -> impl Iterator<Item = Update> {
+        self.updates.try_iter()
+    }
+
+    pub fn is_behind(&self) -> bool {
+        self.shared.lock().number < self.sent
+    }
+
+    pub fn activity(&self) -> Option<Activity> {
+        let current = self.shared.lock();
+        let progress = current.progress.clone();
+        (current.wish.is_some() || current.number < self.sent).then(|| Activity {
+            label: progress.stage().to_owned(),
+            fraction: progress.fraction(),
+            progress,
+        })
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

@@ -1,0 +1,45 @@
+//! The threads behind the window.
+//!
+//! [`Live`] follows the newest plan and drops superseded work. [`Ground`] loads terrain. A [`Job`]
+//! works on its own snapshot and outlives edits.
+
+mod ground;
+mod job;
+mod live;
+mod live_thread;
+mod views;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+pub use ground::{Ground, GroundNews, Sources, Wanted};
+pub use job::Job;
+pub use live::{LayerWish, Live, Update, Wish};
+pub use views::{LayerView, LinkLine, LinksView};
+
+use crate::error::{Error, Result};
+
+/// Sends news to the window and wakes it.
+struct Outbox<T> {
+    sender: Sender<T>,
+    context: egui::Context,
+}
+
+impl<T> Outbox<T> {
+    fn new(context: &egui::Context) -> (Self, Receiver<T>) {
+        let (sender, receiver) = channel();
+        (Self { sender, context: context.clone() }, receiver)
+    }
+
+    fn send(&self, news: T) {
+        // It fails only once the window has gone.
+        let _ = self.sender.send(news);
+        self.context.request_repaint();
+    }
+}
+
+/// A bug in a computation becomes a message, and does not take the plan with it.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::Failed("an internal error stopped this computation; your plan is safe".into())))
+}
