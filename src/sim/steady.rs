@@ -39,14 +39,15 @@ pub fn bind_duty_limits(scenario: &mut Scenario, progress: &Progress) -> Result<
             .map(|(node, excess)| {
                 let full_queue = nodes[node].airtime.seconds() / nodes[node].transmissions as f64
                     * scenario.meshcore.pool_slots(node) as f64;
-                (node as u32, Time::from_seconds(full_queue / excess))
+                (node as u32, Time::from_seconds(full_queue / excess).min(LONGEST_MARGIN))
             })
             .collect();
     }
     drop(pilot);
     for (node, time_to_fill) in overloads {
         scenario.duty_bound.push(node);
-        scenario.span.margin = scenario.span.margin.max(time_to_fill.min(LONGEST_MARGIN));
+        // Twice the mean, since arrivals are random.
+        scenario.span.margin = scenario.span.margin.max((time_to_fill * 2).min(LONGEST_MARGIN));
     }
     Ok(())
 }

@@ -30,6 +30,8 @@ impl Estimate {
     pub fn as_percent(&self) -> String {
         match self.ci95.map(|half| 100.0 * half) {
             Some(half) if half >= 1.95 => format!("{:.0}% ± {half:.0}", 100.0 * self.mean),
+            // Trials that all agree do not prove that there is no doubt.
+            Some(..0.05) => format!("{:.1}%", 100.0 * self.mean),
             Some(half) => format!("{:.1}% ± {half:.1}", 100.0 * self.mean),
             None => format!("{:.0}%", 100.0 * self.mean),
         }

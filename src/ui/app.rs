@@ -247,6 +247,13 @@ impl App {
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.show(ui);
+    }
+}
+
+impl App {
+    /// Draws one frame and acts on its input.
+    pub fn show(&mut self, ui: &mut Ui) {
         self.take_news();
         self.take_input();
         let status = panels::Status {

@@ -82,7 +82,7 @@ pub fn pick_choice<C: Choice>(ui: &mut Ui, label: &Response, current: Option<C>)
 pub fn text_field(ui: &mut Ui, label: &Response, current: &str, placeholder: &str) -> Option<String> {
     let id = label.id.with("text");
     let mut text = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| current.to_owned());
-    let width = (FIELD_WIDTH + 36.0).min(ui.available_width().max(FIELD_WIDTH));
+    let width = FIELD_WIDTH + if current.len() > 16 { 56.0 } else { 10.0 };
     let response = ui
         .add_sized([width, ui.spacing().interact_size.y], TextEdit::singleline(&mut text).id(id).hint_text(placeholder))
         .labelled_by(label.id);
@@ -117,7 +117,11 @@ pub fn number_field(
         .clamp_existing_to_range(false)
         .speed(step / 4.0)
         .update_while_editing(false)
-        .suffix(if unit.is_empty() || unit == "°" || unit == "%" { unit.to_owned() } else { format!(" {unit}") })
+        .suffix(if unit.is_empty() || unit == "°" || unit == "%" {
+            unit.to_owned()
+        } else {
+            format!(" {}", if value == 1.0 && unit.len() > 2 { unit.trim_end_matches('s') } else { unit })
+        })
         .custom_formatter(|number, _| ((number * 1e4).round() / 1e4).to_string())
         .custom_parser(|text| parse_quantity(text, unit));
     let response = ui.add(field).labelled_by(label.id);

@@ -282,7 +282,7 @@ impl Areas {
     pub fn summary(&self) -> String {
         let km2 = |area: f64| format!("{area:.*} km²", usize::from(area < 100.0));
         let mut text = format!("{} {}", km2(self.counted_km2), self.criterion);
-        text.extend(self.lower_km2.map(|lower| format!(", {} lower", km2(lower))));
+        text.extend(self.lower_km2.filter(|&lower| lower > 0.0).map(|lower| format!(", {} lower", km2(lower))));
         text.extend(
             (self.planned_only_km2 > 0.0).then(|| format!(", {} from planned sites", km2(self.planned_only_km2))),
         );

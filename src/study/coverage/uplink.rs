@@ -46,10 +46,24 @@ struct Attempt {
 }
 
 struct FirstHop {
-    /// For each look, the least mean power that this node would decode.
-    thresholds: [f32; LOOKS],
+    chances: [Chance; LOOKS],
     /// Whom the message reaches through this node, itself included.
     reached: Bits,
+}
+
+/// The least mean power at which one node decodes a frame sent at one look.
+#[derive(Clone, Copy)]
+struct Chance {
+    threshold: f32,
+    /// The strongest sender to start during the frame, and the threshold if it hears the handheld and waits.
+    latecomer: Option<(u32, f32)>,
+}
+
+impl Chance {
+    fn is_met(&self, power: f32, uplinks: &[(u32, f32)]) -> bool {
+        let waits = |sender| uplinks.iter().any(|&(node, power)| node == sender && power >= 1.0);
+        power >= self.threshold || self.latecomer.is_some_and(|(sender, quiet)| power >= quiet && waits(sender))
+    }
 }
 
 struct OneFrame {
@@ -109,8 +123,7 @@ impl Attempt {
         })
     }
 
-    /// Halves the interval, in dB, between a power that fails and one that decodes.
-    fn threshold(&self, probe: &mut Probe<'_>, node: u32, senders: &[(u32, f32)], look: usize) -> f32 {
+    fn chance(&self, probe: &mut Probe<'_>, node: u32, senders: &[(u32, f32)], look: usize) -> Chance {
         let (wait, sent) = (BACKOFF * look as u64, self.frame);
         let frame = Transmission {
             start: sent.start + wait,
@@ -118,8 +131,9 @@ impl Attempt {
             end: sent.end + wait,
             ..sent
         };
-        if self.company.iter().any(|other| other.sender == node && other.end > frame.start && other.start < frame.end) {
-            return f32::INFINITY;
+        // A node that is not yet on air senses a frame that it can decode, and waits.
+        if self.company.iter().any(|other| other.sender == node && (other.start..other.end).contains(&frame.start)) {
+            return Chance { threshold: f32::INFINITY, latecomer: None };
         }
         let power_of = |other: &Transmission| {
             senders.binary_search_by_key(&other.sender, |sender| sender.0).ok().map(|index| senders[index].1)
@@ -132,14 +146,12 @@ impl Attempt {
             .collect();
         let place = frames.partition_point(|(other, _)| other.start <= frame.start);
         frames.insert(place, (&frame, 0.0));
-        let (mut fails, mut decodes) = (1e-3_f32, 1e9_f32);
-        for _ in 0..9 {
-            let (middle, mut result) = ((fails * decodes).sqrt(), OneFrame { serial: frame.serial, is_decoded: false });
-            frames[place].1 = middle;
-            probe.listen(self.trial.with(node.into()), frames.iter().copied(), &mut result);
-            *if result.is_decoded { &mut decodes } else { &mut fails } = middle;
-        }
-        decodes
+        let key = self.trial.with(node.into());
+        let threshold = least_decoded(probe, key, &mut frames, place);
+        let strongest = (place + 1..frames.len()).max_by(|&a, &b| frames[a].1.abs().total_cmp(&frames[b].1.abs()));
+        let latecomer =
+            strongest.map(|index| (frames.remove(index).0.sender, least_decoded(probe, key, &mut frames, place)));
+        Chance { threshold, latecomer }
     }
 
     fn flood_from(&self, scenario: &Scenario, node: u32, simulator: &mut dyn Simulator<Tally<'_>>) -> Result<Bits> {
@@ -170,7 +182,8 @@ impl Attempt {
         let look = (0..LOOKS).find(|&look| !busy.contains(look)).unwrap_or(LOOKS - 1);
         reached.0.fill(0);
         for &(node, power) in uplinks {
-            let Some(hop) = self.first_hops[node as usize].get().filter(|hop| power >= hop.thresholds[look]) else {
+            let Some(hop) = self.first_hops[node as usize].get().filter(|hop| hop.chances[look].is_met(power, uplinks))
+            else {
                 continue;
             };
             // Floods from two nodes into the same part of the mesh are one flood, not two chances.
@@ -182,6 +195,18 @@ impl Attempt {
         }
         reached.len()
     }
+}
+
+/// The least power at which the frame at `place` decodes, by halving an interval in dB.
+fn least_decoded(probe: &mut Probe<'_>, key: Key, frames: &mut [(&Transmission, f32)], place: usize) -> f32 {
+    let (mut fails, mut decodes) = (1e-3_f32, 1e9_f32);
+    for _ in 0..9 {
+        let mut result = OneFrame { serial: frames[place].0.serial, is_decoded: false };
+        frames[place].1 = (fails * decodes).sqrt();
+        probe.listen(key, frames.iter().copied(), &mut result);
+        *if result.is_decoded { &mut decodes } else { &mut fails } = frames[place].1;
+    }
+    decodes
 }
 
 fn keep_company(scenario: &Scenario, at: Time, messages: &mut Vec<Message>) {
@@ -237,10 +262,9 @@ impl Memory {
                 .filter(|&node| needed.contains(node) && attempt.first_hops[node].get().is_none())
             {
                 let mut probe = Probe::new(scenario, &network.nodes[node].station.modem);
-                let thresholds =
-                    std::array::from_fn(|look| attempt.threshold(&mut probe, node as u32, &senders[node], look));
+                let chances = std::array::from_fn(|look| attempt.chance(&mut probe, node as u32, &senders[node], look));
                 let reached = attempt.flood_from(scenario, node as u32, &mut *simulator)?;
-                attempt.first_hops[node].get_or_init(|| FirstHop { thresholds, reached });
+                attempt.first_hops[node].get_or_init(|| FirstHop { chances, reached });
             }
             progress.advance(1);
             progress.check()

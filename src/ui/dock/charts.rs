@@ -1,7 +1,7 @@
 //! Why frames are lost, and how long messages take.
 
 use egui::Ui;
-use egui_plot::{Bar, BarChart, Corner, GridMark, Legend, Line, Plot};
+use egui_plot::{AxisHints, Bar, BarChart, Corner, GridMark, Legend, Line, Plot};
 
 use crate::choice::Choice;
 use crate::study::run::RunReport;
@@ -11,14 +11,24 @@ use crate::ui::widgets::{dimmed, hint};
 
 const CAUSES_SHOWN: usize = 6;
 
-/// A plot that stays as it is drawn.
-pub fn fixed_plot<'a>(id: &str) -> Plot<'a> {
-    Plot::new(id)
+/// Every figure on it is at full strength; by default, close ones fade until they cannot be read.
+fn axis<'a>(hints: AxisHints<'a>, label: &str, least_spacing: f32) -> AxisHints<'a> {
+    hints.label(label).label_spacing(least_spacing..=least_spacing + 1.0)
+}
+
+/// A plot that stays as it is drawn, with these labels across and up.
+pub fn fixed_plot<'a>(across: &str, up: &str) -> Plot<'a> {
+    let plot = Plot::new((across, up))
         .allow_zoom(false)
         .allow_drag(false)
         .allow_scroll(false)
         .allow_boxed_zoom(false)
-        .allow_axis_zoom_drag(false)
+        .allow_axis_zoom_drag(false);
+    plot.custom_x_axes(vec![axis(AxisHints::new_x(), across, 24.0)]).custom_y_axes(vec![axis(
+        AxisHints::new_y(),
+        up,
+        14.0,
+    )])
 }
 
 pub fn show(ui: &mut Ui, state: &State) {
@@ -45,27 +55,27 @@ fn losses(ui: &mut Ui, report: &RunReport) {
     let chart = BarChart::new("Losses", bars.collect())
         .horizontal()
         .element_formatter(Box::new(|bar, _| format!("{}: {:.1}%", bar.name, bar.value)));
-    fixed_plot("losses")
-        .x_axis_label("Lost or refused, % of receptions")
+    fixed_plot("Lost or refused, % of receptions", "")
         .include_x(0.0)
         .show_grid([true, false])
         .show_y(false)
-        .y_axis_min_width(135.0)
+        .y_axis_min_width(170.0)
         .y_grid_spacer(|_| (0..causes.len()).map(|rank| GridMark { value: -(rank as f64), step_size: 100.0 }).collect())
         .y_axis_formatter(|mark, _| {
-            causes.get(-mark.value as usize).map(|(cause, _)| cause.label().to_owned()).unwrap_or_default()
+            causes
+                .get(-mark.value as usize)
+                .map(|(cause, share)| format!("{}  {:.1}%", cause.label(), 100.0 * share))
+                .unwrap_or_default()
         })
         .show(ui, |plot| plot.bar_chart(chart));
 }
 
 fn latency(ui: &mut Ui, report: &RunReport) {
-    let plot = fixed_plot("latency")
-        .x_axis_label("Seconds after sending")
-        .y_axis_label("% arrived")
-        .include_x(0.0)
-        .include_y(0.0)
-        .include_y(100.0);
-    plot.legend(Legend::default().position(Corner::RightBottom)).show(ui, |plot| {
+    let plot = fixed_plot("Seconds after sending", "% arrived").include_x(0.0).include_y(0.0).include_y(100.0);
+    plot.legend(
+        Legend::default().position(Corner::RightBottom).background_alpha(0.4).text_style(egui::TextStyle::Small),
+    )
+    .show(ui, |plot| {
         for (row, colour) in report.message_rows().zip(theme::SERIES) {
             let (Some(latency), Some(share)) = (row.latency, row.share) else { continue };
             let points: Vec<_> = latency

@@ -106,7 +106,7 @@ impl ProfileTab {
             return drop(hint(ui, "Unknown without terrain."));
         };
         if self.shows_masts {
-            let plot = fixed_plot("masts").x_axis_label("Mast, m").y_axis_label("Margin, dB").include_y(0.0);
+            let plot = fixed_plot("Mast, m", "Margin, dB").include_y(0.0);
             plot.legend(Legend::default().position(Corner::RightBottom)).show(ui, |plot| {
                 plot.hline(HLine::new("", 0.0).color(theme::UNKNOWN));
                 for ((mast, name), colour) in masts.iter().zip([&leg.from, &leg.to]).zip(theme::SERIES) {
@@ -145,14 +145,12 @@ fn ground_plot(ui: &mut Ui, state: &mut State, legs: &[PathReport]) {
     let points = || legs.iter().flat_map(|leg| &leg.clearance).flat_map(|clearance| &clearance.points);
     let lowest =
         points().map(|point| (point.ground_m.0).min(point.ray_m.0 - point.fresnel_radius_m.0)).fold(f64::MAX, f64::min);
-    let plot = fixed_plot("profile")
-        .x_axis_label("km")
-        .y_axis_label("m above the sea")
+    let plot = fixed_plot("km", "m above the sea")
         .include_x(0.0)
         .include_x(legs.iter().map(|leg| leg.distance_km).sum::<f64>());
     let drawn = plot
         .set_margin_fraction(egui::vec2(0.01, 0.06))
-        .legend(Legend::default().position(Corner::RightTop).background_alpha(0.5))
+        .legend(Legend::default().position(Corner::RightTop).background_alpha(0.4).text_style(egui::TextStyle::Small))
         .show(ui, |plot| {
             let mut start_km = 0.0;
             for leg in legs {

@@ -12,7 +12,7 @@ use crate::ui::state::{Shown, State};
 use crate::ui::workers::LayerView;
 use crate::ui::{theme, widgets};
 
-const WIDTH: f32 = 206.0;
+pub const WIDTH: f32 = 206.0;
 
 pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
     if state.plan().nodes().is_empty() {
@@ -44,6 +44,9 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
         Scale::Servers => drop(widgets::hint(ui, "Each area has its repeater's colour.")),
     }
     ui.label(format!("In view: {}", layer.areas.summary()));
+    if layer.map.messages > 0 {
+        widgets::hint(ui, format!("From {} simulated messages.", layer.map.messages));
+    }
     if state.layers.shown == Shown::Selection && state.selection.is_empty() && !layer.map.layer.needs_trials() {
         widgets::hint(ui, "Select a node to see its coverage.");
     }

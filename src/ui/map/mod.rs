@@ -91,10 +91,14 @@ impl MapView {
     fn go_to(&mut self, area: Area, size: egui::Vec2) {
         let (north, south) =
             (Projection::WebMercator.northing(area.north), Projection::WebMercator.northing(area.south));
-        let pixels_per_degree =
-            (f64::from(size.x) / (area.east - area.west)).min(f64::from(size.y) / (north - south)) * 0.82;
+        let pixels_per_degree = (f64::from(size.x - legend::WIDTH) / (area.east - area.west))
+            .min(f64::from(size.y) / (north - south))
+            * 0.82;
+        // The legend takes the left of the map, so the area goes in the middle of the rest.
         let _ = self.memory.set_zoom((pixels_per_degree * 360.0 / TileId::SIZE as f64).log2().clamp(2.0, 15.0));
-        self.memory.center_at(lat_lon(Projection::WebMercator.latitude(north.midpoint(south)), area.centre().lon));
+        let shift = f64::from(legend::WIDTH) / 2.0 * 360.0 / (TileId::SIZE as f64 * self.memory.zoom().exp2());
+        self.memory
+            .center_at(lat_lon(Projection::WebMercator.latitude(north.midpoint(south)), area.centre().lon - shift));
     }
 
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {

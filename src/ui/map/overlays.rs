@@ -109,12 +109,15 @@ pub fn footer(
     for (text, address) in credits {
         let place = label(text.clone(), Align2::RIGHT_BOTTOM, corner);
         corner.y -= place.height() + 2.0;
-        if let Some(address) = address {
-            let link = ui
-                .interact(place, egui::Id::unique(address), egui::Sense::CLICK)
-                .on_hover_cursor(egui::CursorIcon::PointingHand);
-            link.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Link, true, text));
-            link.clicked().then(|| ui.ctx().open_url(egui::OpenUrl::new_tab(address)));
+        let (sense, role) = if address.is_some() {
+            (egui::Sense::CLICK, egui::Role::Link)
+        } else {
+            (egui::Sense::hover(), egui::Role::Label)
+        };
+        let credit = ui.interact(place, egui::Id::unique(("credit", text)), sense);
+        credit.widget_info(|| egui::WidgetInfo::labeled(role, true, text));
+        if let Some(address) = address.filter(|_| credit.on_hover_cursor(egui::CursorIcon::PointingHand).clicked()) {
+            ui.ctx().open_url(egui::OpenUrl::new_tab(address));
         }
     }
 }

@@ -77,7 +77,7 @@ fn verdict(ui: &mut Ui, state: &mut State) {
 fn figures(ui: &mut Ui, state: &mut State, report: &RunReport) {
     ui.label(RichText::new(report.headline()).size(15.0));
     if let Some((cause, share)) = report.loss_causes().first() {
-        ui.label(format!("Most lost frames: {}, {:.0}% of receptions.", cause.label().to_lowercase(), 100.0 * share));
+        ui.label(format!("The commonest loss is \"{}\", in {:.0}% of receptions.", cause.label(), 100.0 * share));
     }
     Grid::new("figures").num_columns(3).show(ui, |ui| {
         for row in report.message_rows() {

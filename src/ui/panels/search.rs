@@ -49,7 +49,11 @@ pub fn field(ui: &mut Ui, state: &mut State) {
     let id = egui::Id::unique(SEARCH_FIELD);
     let mut query: String = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
     let field = ui.add(
-        TextEdit::singleline(&mut query).id(id).hint_text("Find a node, a town or coordinates").desired_width(260.0),
+        TextEdit::singleline(&mut query)
+            .id(id)
+            .hint_text("Find a node, a town or coordinates")
+            .align(egui::Align2::LEFT_CENTER)
+            .desired_width(260.0),
     );
     ui.ctx().accesskit_node_builder(id, |node| node.set_label("Find"));
     if query.trim().is_empty() {

@@ -1,0 +1,18 @@
+//! The one integration-test binary. The tests in `shared` need reference data and are ignored unless asked for.
+#![allow(clippy::unwrap_used, reason = "in a test, a panic is the failure report")]
+
+mod channel;
+mod cli;
+mod closed_forms;
+mod coverage;
+mod direct_messages;
+mod floods;
+mod import;
+mod network;
+mod properties;
+mod shared;
+mod support;
+mod terrain;
+mod traffic;
+#[cfg(feature = "gui")]
+mod window;
