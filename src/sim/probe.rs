@@ -3,12 +3,12 @@
 //! A node that only listens changes nothing, so one logged trial answers for any number of places.
 //! The probe is the engine's own receiver: it collides, locks and fades as a node there would.
 
-use super::channel::{Channel, Ear, Verdicts};
+use super::channel::{Channel, Ear, Sensing, Verdicts};
 use super::wiring::{Edge, Tier, coupled_power};
 use super::{Scenario, Transmission};
 use crate::keyed::Key;
 use crate::radio::Modem;
-use crate::units::Db;
+use crate::units::{Db, Time};
 
 pub struct Probe<'a> {
     channel: &'a Channel,
@@ -60,6 +60,23 @@ impl<'a> Probe<'a> {
             faintest_decodable: scenario.faintest_decodable(),
             awaited: Vec::new(),
         }
+    }
+
+    /// Plays `frames` as [`Self::listen`] does, and tells which of `looks` is the first to find the channel free.
+    pub fn first_free<'f>(
+        &mut self,
+        key: Key,
+        frames: impl Iterator<Item = (&'f Transmission, f32)>,
+        mut looks: impl Iterator<Item = Time>,
+    ) -> Option<usize> {
+        self.ear[0].reassign(key);
+        let (mut frames, sensing) = (frames.peekable(), Sensing { activity_scan: false, energy: f32::INFINITY });
+        looks.position(|now| {
+            while let Some((frame, power)) = frames.next_if(|(frame, _)| frame.start <= now) {
+                self.channel.begin(&mut self.ear, frame, &[Edge { listener: 0, power }]);
+            }
+            self.channel.busy_until(&mut self.ear[0], now, sensing) <= now
+        })
     }
 
     /// Plays `frames`, in order of their start and each with its mean power, to a fresh receiver with this key.

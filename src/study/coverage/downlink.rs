@@ -189,7 +189,7 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
 }
 
 /// For each node, which of `instants` (in rising order) find it on air, numbered from `first`.
-pub fn mark_on_air(log: &AirLog, instants: &[Time], first: usize, on_air: &mut [Bits]) {
+fn mark_on_air(log: &AirLog, instants: &[Time], first: usize, on_air: &mut [Bits]) {
     for (frame, _) in &log.frames {
         let during = instants.partition_point(|&instant| instant < frame.start)
             ..instants.partition_point(|&instant| instant < frame.end);

@@ -10,9 +10,8 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::Request;
-use super::downlink::mark_on_air;
 use super::footprints::Survey;
-use super::heard::{Bits, Sensed, Strongest};
+use super::heard::{Bits, Strongest};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::Role;
@@ -40,8 +39,8 @@ struct Attempt {
     frame: Transmission,
     /// The frames on air at about that time.
     company: Vec<Transmission>,
-    /// For each node, the looks at which it is on air.
-    on_air: Vec<Bits>,
+    /// The nodes that are on air at the first look.
+    on_air: Bits,
     first_hops: Vec<OnceLock<FirstHop>>,
 }
 
@@ -108,8 +107,9 @@ impl Attempt {
 
         simulator.run_adjusted(trial, &mut |messages| keep_company(scenario, start, messages))?;
         let log = simulator.recorder();
-        let mut on_air = vec![Bits::new(LOOKS); scenario.plan_nodes];
-        mark_on_air(log, &(0..LOOKS as u64).map(|look| start + BACKOFF * look).collect::<Vec<_>>(), 0, &mut on_air);
+        let mut on_air = Bits::new(scenario.node_count());
+        (log.frames.iter().filter(|(other, _)| (other.start..other.end).contains(&start)))
+            .for_each(|(other, _)| on_air.insert(other.sender as usize));
         let is_near =
             |other: &Transmission| other.end + airtime > start && other.start < frame.end + BACKOFF * LOOKS as u64;
         let company = log.frames.iter().map(|(other, _)| *other).filter(is_near).collect();
@@ -177,9 +177,20 @@ impl Attempt {
         Ok(reached)
     }
 
-    /// How many nodes read a message sent from a cell with these uplinks and these nodes in earshot.
-    fn readers(&self, uplinks: &[(u32, f32)], busy: &Bits, reached: &mut Bits) -> u32 {
-        let look = (0..LOOKS).find(|&look| !busy.contains(look)).unwrap_or(LOOKS - 1);
+    /// The look at which a handheld that hears `senders` sends. It senses as a node does, and so can miss a frame.
+    fn look(&self, probe: &mut Probe<'_>, senders: &[(u32, f32)]) -> usize {
+        if !senders.iter().any(|&(node, _)| self.on_air.contains(node as usize)) {
+            return 0;
+        }
+        let power_of =
+            |frame: &Transmission| senders.iter().find(|sender| sender.0 == frame.sender).map(|sender| sender.1);
+        let frames = self.company.iter().filter_map(|frame| Some((frame, power_of(frame)?)));
+        let looks = (0..LOOKS as u64).map(|look| self.frame.start + BACKOFF * look);
+        probe.first_free(self.frame.key, frames, looks).unwrap_or(LOOKS - 1)
+    }
+
+    /// How many nodes read a message sent at this look from a cell with these uplinks.
+    fn readers(&self, uplinks: &[(u32, f32)], look: usize, reached: &mut Bits) -> u32 {
         reached.0.fill(0);
         for &(node, power) in uplinks {
             let Some(hop) = self.first_hops[node as usize].get().filter(|hop| hop.chances[look].is_met(power, uplinks))
@@ -225,11 +236,10 @@ impl Memory {
         request: &Request,
     ) -> Result<(Vec<f32>, usize)> {
         let (network, cells, progress) = (survey.network, survey.raster.cell_count(), survey.progress);
-        let (mut uplinks, mut sensed, modem) =
-            (Strongest::new(cells), Sensed::new(survey, scenario), survey.handheld.modem);
+        let (mut uplinks, mut heard, modem) = (Strongest::new(cells), Strongest::new(cells), survey.handheld.modem);
         survey.each_footprint(0..scenario.plan_nodes, |survey, node, losses| {
-            sensed.add(survey, node, losses);
-            let [_, budget] = survey.budgets(node);
+            let [down, budget] = survey.budgets(node);
+            heard.add(survey, node, losses, &down, scenario.coupling(&network.nodes[node].station.modem, &modem));
             if budget.compatible {
                 uplinks.add(
                     survey,
@@ -270,15 +280,12 @@ impl Memory {
             progress.check()
         })?;
 
-        let scratch = || (Bits::new(LOOKS), Bits::new(scenario.plan_nodes), Vec::new());
-        let percent = (0..cells).into_par_iter().map_init(scratch, |(busy, reached, in_earshot), cell| {
+        let scratch = || (Probe::new(scenario, &modem), Bits::new(scenario.plan_nodes));
+        let percent = (0..cells).into_par_iter().map_init(scratch, |(probe, reached), cell| {
             progress.check()?;
-            in_earshot.clear();
-            in_earshot.extend(sensed.at(cell));
-            let readers = attempts.iter().filter(|_| !uplinks.at(cell).is_empty()).map(|attempt| {
-                busy.0[0] = in_earshot.iter().fold(0, |looks, &node| looks | attempt.on_air[node].0[0]);
-                attempt.readers(uplinks.at(cell), busy, reached)
-            });
+            let is_heard = uplinks.at(cell).first().is_some_and(|(_, power)| *power >= faintest);
+            let readers = (attempts.iter().filter(|_| is_heard))
+                .map(|attempt| attempt.readers(uplinks.at(cell), attempt.look(probe, heard.at(cell)), reached));
             Ok(100.0 * readers.sum::<u32>() as f32 / (count * audience) as f32)
         });
         Ok((percent.collect::<Result<_>>()?, count))
