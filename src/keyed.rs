@@ -34,6 +34,9 @@ pub enum Purpose {
     RelayDelay,
     Backoff,
     Probe,
+    Scope,
+    Redraw,
+    Search,
 }
 
 impl Key {

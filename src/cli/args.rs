@@ -110,6 +110,9 @@ pub enum Command {
     Coverage(Coverage),
     /// Fetch terrain into the cache, for working offline; run it again to resume
     Download(Download),
+    #[command(flatten)]
+    #[serde(untagged)]
+    Improve(super::improve::Question),
 }
 
 #[derive(Args, Serialize)]
@@ -240,7 +243,7 @@ pub fn typed() -> impl Iterator<Item = OsString> {
     })
 }
 
-fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
+pub fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
     PossibleValuesParser::new(C::ALL.iter().map(|choice| PossibleValue::new(choice.name()).help(choice.label())))
         .try_map(|name| C::parse(&name))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::args::Import;
-use super::output::{Answer, or_dash, table, warn};
+use super::output::{Answer, table, warn};
 use super::session::{Session, warn_of_findings};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
@@ -12,6 +12,7 @@ use crate::network::{Evidence, Network};
 use crate::plan::Plan;
 use crate::sim::Without;
 use crate::study::run::{Run, RunReport};
+use crate::study::sheet::or_dash;
 use crate::study::{self, count_of};
 use crate::units::Db;
 

@@ -2,6 +2,7 @@
 
 mod args;
 mod coverage;
+mod improve;
 mod mesh;
 mod output;
 mod radio;
@@ -52,6 +53,7 @@ fn answer(session: &mut Session, command: Command) -> Result<Answer> {
         Command::Reach { plan, position } => radio::reach(session, &plan, position),
         Command::Loss { cases, model } => radio::loss(session, &cases, model),
         Command::Coverage(arguments) => coverage::coverage(session, &arguments),
+        Command::Improve(question) => improve::answer(session, question),
         Command::Download(arguments) => coverage::download(session, &arguments),
     }
 }

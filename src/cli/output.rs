@@ -14,6 +14,7 @@ use serde_json::value::RawValue;
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
+use crate::study::sheet::Sheet;
 
 /// The version of the JSON document.
 const VERSION: u32 = 1;
@@ -53,6 +54,10 @@ pub fn table<const N: usize>(
     text_columns: usize,
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
+    aligned(&headers, text_columns, rows.into_iter().map(Vec::from))
+}
+
+fn aligned(headers: &[&str], text_columns: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_header(headers).add_rows(rows);
     for (index, column) in table.column_iter_mut().enumerate() {
@@ -65,8 +70,17 @@ pub fn table<const N: usize>(
     table.trim_fmt()
 }
 
-pub fn or_dash(value: Option<impl Display>) -> String {
-    value.map_or_else(|| "-".into(), |value| value.to_string())
+pub fn describe_sheet(sheet: &Sheet) -> String {
+    let text =
+        [&sheet.headline].into_iter().chain(&sheet.notes).map(|line| line.trim_end()).collect::<Vec<_>>().join("\n");
+    let tables = sheet.tables.iter().filter(|table| !table.rows.is_empty()).map(|table| {
+        format!(
+            "\n\n{}\n{}",
+            table.title,
+            aligned(&table.headers, table.text_columns, table.rows.iter().map(|row| row.cells.clone()))
+        )
+    });
+    text + &tables.collect::<String>()
 }
 
 /// Runs `work` with Ctrl-C wired to `progress`, and a bar if someone is watching.

@@ -21,18 +21,31 @@ pub struct Session {
     pub progress: Progress,
     command: serde_json::Value,
     plan: Option<Arc<Plan>>,
+    baseline: Option<Arc<Plan>>,
     library: Option<Library>,
 }
 
 impl Session {
     pub fn new(common: Common, command: &Command) -> Self {
-        Self { common, progress: Progress::default(), command: json!(command), plan: None, library: None }
+        Self {
+            common,
+            progress: Progress::default(),
+            command: json!(command),
+            plan: None,
+            baseline: None,
+            library: None,
+        }
     }
 
     /// Applies `--set` to `plan`, which becomes the one in the manifest.
     pub fn adopt(&mut self, mut plan: Plan) -> Result<Arc<Plan>> {
         plan.set_all(&self.common.set)?;
         Ok(Arc::clone(self.plan.insert(Arc::new(plan))))
+    }
+
+    /// The plan that was adopted last goes into the manifest as the one that the next is compared with.
+    pub fn note_baseline(&mut self) {
+        self.baseline = self.plan.take();
     }
 
     pub fn open(&mut self, path: &Path) -> Result<Arc<Plan>> {
@@ -86,6 +99,7 @@ impl Session {
         json!({
             "plan_sha256": text.as_ref().map(|text| hex::encode(Sha256::digest(text))),
             "plan": text,
+            "baseline": self.baseline.as_ref().map(|plan| plan.to_ron()),
             "options": options,
             "terrain": terrain.sources().collect::<Vec<_>>(),
             "seed": self.common.seed,

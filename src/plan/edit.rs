@@ -3,10 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::{Key, Node, NodeId, NodeKey, Overrides, Plan, Section};
+use super::{Key, Node, NodeId, NodeKey, Overrides, Plan, Section, Value};
 use crate::choice::find_name;
 use crate::error::{Error, Result};
+use crate::meshcore::region;
 use crate::radio::{DEVICES, PRESETS};
+
+/// Regions change nothing until messages are scoped to them, so the first one brings a share that are.
+const ASSUMED_LOCAL_PERCENT: f64 = 80.0;
 
 impl Plan {
     /// Gives `node` an id of its own and returns it.
@@ -34,6 +38,39 @@ impl Plan {
         self.groups.iter_mut().for_each(|group| group.members.retain(stays));
         self.background.retain(|frame| stays(&frame.from));
         self.outages.retain(|outage| stays(&outage.node));
+    }
+
+    /// Makes `members` a region: its messages are meant for them, and their repeaters relay it.
+    pub fn add_to_region(&mut self, name: &str, members: &BTreeSet<NodeId>) -> Result<(), String> {
+        let name = region::canonical_name(name)?;
+        let mut changed = self.clone();
+        for node in members.iter().filter_map(|&id| self.node(id)) {
+            let (settings, mut given) = (self.settings_of(node), node.settings.clone());
+            for (key, names) in [(NodeKey::MemberOf, &settings.member_of), (NodeKey::Regions, &settings.regions)] {
+                if settings.uses(node.role, key) && !names.contains(&name) {
+                    given.set(key, Value::Regions(names.iter().chain([&name]).cloned().collect()))?;
+                }
+            }
+            changed.change_node(node.id, |node| node.settings = given);
+        }
+        if changed.traffic.local_percent == 0.0 {
+            changed.traffic.local_percent = ASSUMED_LOCAL_PERCENT;
+        }
+        *self = changed;
+        Ok(())
+    }
+
+    /// No node is a member of it afterwards, and none relays it.
+    pub fn remove_region(&mut self, name: &str) {
+        let nodes = self.nodes.iter_mut().map(|node| &mut Arc::make_mut(node).settings);
+        for settings in nodes.chain(self.profiles.values_mut()).chain([&mut self.repeater, &mut self.companion]) {
+            for key in [NodeKey::MemberOf, NodeKey::Regions] {
+                if let Some(Value::Regions(names)) = settings.get(key) {
+                    let rest = names.iter().filter(|other| *other != name).cloned().collect();
+                    settings.set(key, Value::Regions(rest)).expect("fewer of the same names");
+                }
+            }
+        }
     }
 
     /// Its nodes fall back on the plan's defaults.

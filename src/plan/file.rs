@@ -51,6 +51,7 @@ struct Outline<'a> {
     messages: Vec<&'a RawValue>,
     background: Vec<&'a RawValue>,
     outages: Vec<&'a RawValue>,
+    variants: Vec<&'a RawValue>,
 }
 
 impl Outline<'_> {
@@ -62,6 +63,7 @@ impl Outline<'_> {
             "bursts" => &self.bursts,
             "messages" => &self.messages,
             "background" => &self.background,
+            "variants" => &self.variants,
             _ => &self.outages,
         };
         list.get(problem.index).copied()
@@ -108,6 +110,9 @@ impl Plan {
             None => Error::in_file(path, problem.cause),
         })?;
         plan.nodes.sort_by_key(|node| node.id);
+        for variant in &mut plan.variants {
+            std::sync::Arc::make_mut(&mut variant.plan).nodes.sort_by_key(|node| node.id);
+        }
         Ok(plan)
     }
 

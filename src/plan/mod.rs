@@ -12,6 +12,7 @@ mod schedule;
 mod sections;
 mod serial;
 mod validate;
+mod variants;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS};
 
 pub use self::history::History;
+pub use self::variants::Variant;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
 
@@ -67,6 +69,8 @@ pub struct Plan {
     pub background: Vec<Background>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outages: Vec<Outage>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<Variant>,
 }
 
 impl Plan {

@@ -85,6 +85,7 @@ section! {
         FrontToBack front_to_back_db: Db = Db(30.0), Kind::number(0.0, 60.0, "dB"), "Front to back", "How much weaker a sector is behind.";
         NoiseFloor noise_floor_dbm: Option<Dbm> = None, Kind::number(-140.0, -40.0, "dBm").or_unset("thermal"), "Noise floor",
             "As the radio reports it. Thermal is a quiet site with a 6 dB noise figure; real ones are often much noisier.";
+        MainsPowered mains_powered: bool = false, Kind::Flag, "On mains power", "It goes off in a power cut. Only the study of failures uses this.";
         Chip chip: Chip = Chip::Sx126x, Kind::choice::<Chip>(), "Radio chip", "The firmware times its delays differently on an LR1110.";
 
         Frequency frequency_mhz: f64 = 0.0, FREQUENCY, "Frequency", "Where it differs from the plan's.";

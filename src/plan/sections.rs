@@ -144,6 +144,8 @@ section! {
         TextBytes text_bytes: u8 = 40, Kind::whole(1, 160, "bytes"), "Text length", "The mean. Lengths are even from half of it to one and a half times.";
         HashSize hash_size: u8 = 1, HASH_SIZE, "Path hash size", "How many bytes each relay adds to a message's path.";
         Region region: Option<String> = None, Kind::Regions { most: 1 }, "Region", "The region that floods are scoped to; none leaves them unscoped.";
+        LocalShare local_percent: f64 = 0.0, Kind::number(0.0, 100.0, "%"), "Kept in region",
+            "The share of channel messages that a member of a region scopes to it; to the first, if it has several.";
         KnownRoutes known_routes_percent: f64 = 50.0, Kind::number(0.0, 100.0, "%"), "Routes known",
             "The share of conversations whose two ends learnt a route before the trial.";
         Adverts adverts: bool = true, Kind::Flag, "Adverts", "Whether nodes advertise themselves on their timers.";
@@ -172,6 +174,8 @@ section! {
             "Unmeasured traffic runs for this long before and after the span, so that its edges meet the same load.";
         HardStop hard_stop_s: Option<f64> = None, Kind::number(0.0, MAX_SECONDS, "s").or_unset("no stop"), "Hard stop",
             "Nothing more is sent after this time. Without it, traffic runs until it has settled.";
+        RedrawListed redraw_listed: bool = false, Kind::Flag, "Redraw listed",
+            "Gives listed messages new times, and the channel ones new senders, in every trial.";
         DutyAtStart duty_at_start: DutyAtStart = DutyAtStart::Steady, Kind::choice::<DutyAtStart>(), "Duty budget",
             "Steady takes the traffic for a lasting load, so that duty limits bind. Full suits a one-off burst.";
     }

@@ -92,6 +92,14 @@ impl Plan {
             exists(&frame.from).and(seconds("at_s", frame.at_s))?;
             within("every_s", frame.every_s.unwrap_or(1.0), 0.01, MAX_SECONDS)
         })?;
+        let mut variants = HashSet::new();
+        each("variants", &self.variants, |variant| {
+            require(variants.insert(variant.name.clone()), || {
+                format!("another variant is called \"{}\"", variant.name)
+            })?;
+            require(variant.plan.variants.is_empty(), || "a variant cannot have variants of its own".into())?;
+            variant.plan.validate().map_err(|problem| format!("in the variant \"{}\": {}", variant.name, problem.cause))
+        })?;
         each("outages", &self.outages, |outage| {
             exists(&outage.node).and(seconds("from_s", outage.from_s))?;
             within("until_s", outage.until_s.unwrap_or(MAX_SECONDS), outage.from_s, MAX_SECONDS)

@@ -1,17 +1,72 @@
-//! Duty limits of the European licence-free bands (Decision (EU) 2025/105, ETSI EN 300 220-2), from
-//! secondary sources in January 2027. A default for planning, not legal advice.
+//! Power and duty limits of the licence-free bands, from secondary sources in January 2027 that cite
+//! Decision (EU) 2025/105, ETSI EN 300 220-2, 47 CFR 15.247 and Australia's LIPD Class Licence 2025.
+//! A default for planning, not legal advice.
 
-/// Lowest and highest frequency in MHz, and the duty limit in percent.
-const DUTY_LIMITS: [(f64, f64, f64); 6] = [
-    (433.05, 434.79, 10.0),
-    (863.0, 865.0, 0.1),
-    (865.0, 868.6, 1.0),
-    (868.7, 869.2, 0.1),
-    (869.4, 869.65, 10.0),
-    (869.7, 870.0, 1.0),
+use super::{Modem, Preset};
+use crate::geo::LatLon;
+use crate::units::{Db, Dbm};
+
+/// A dipole's gain, by which ERP is less than EIRP.
+const DIPOLE_DB: f64 = 2.15;
+
+#[derive(Clone, Copy)]
+enum Power {
+    ErpMilliwatts(f64),
+    /// With a limit for each 3 kHz.
+    EirpMilliwatts(f64, f64),
+    /// Into the antenna, less each dB of gain above the second figure.
+    ConductedDbm(f64, f64),
+}
+
+pub struct Band {
+    /// The preset that is usual where it applies.
+    place: &'static str,
+    pub low_mhz: f64,
+    pub high_mhz: f64,
+    power: Power,
+    pub duty_percent: Option<f64>,
+}
+
+const fn band(place: &'static str, low_mhz: f64, high_mhz: f64, power: Power, duty_percent: Option<f64>) -> Band {
+    Band { place, low_mhz, high_mhz, power, duty_percent }
+}
+
+const BANDS: [Band; 10] = [
+    band("eu", 433.05, 434.79, Power::ErpMilliwatts(10.0), Some(10.0)),
+    band("eu", 863.0, 865.0, Power::ErpMilliwatts(25.0), Some(0.1)),
+    band("eu", 865.0, 868.0, Power::ErpMilliwatts(25.0), Some(1.0)),
+    band("eu", 868.0, 868.6, Power::ErpMilliwatts(25.0), Some(1.0)),
+    band("eu", 868.7, 869.2, Power::ErpMilliwatts(25.0), Some(0.1)),
+    band("eu", 869.4, 869.65, Power::ErpMilliwatts(500.0), Some(10.0)),
+    band("eu", 869.7, 870.0, Power::ErpMilliwatts(25.0), Some(1.0)),
+    band("us", 902.0, 928.0, Power::ConductedDbm(30.0, 6.0), None),
+    band("au", 915.0, 928.0, Power::EirpMilliwatts(1000.0, 25.0), None),
+    band("au", 433.05, 434.79, Power::EirpMilliwatts(25.0, f64::INFINITY), None),
 ];
+
+impl Band {
+    /// The band that holds this frequency at `position`. Without a position, only Europe's are unmistakable.
+    pub fn at(position: Option<LatLon>, frequency_mhz: f64) -> Option<&'static Self> {
+        let place = position.map_or(Some("eu"), |position| Some(Preset::usual_at(position)?.name))?;
+        BANDS.iter().find(|band| band.place == place && (band.low_mhz..=band.high_mhz).contains(&frequency_mhz))
+    }
+
+    pub fn holds(&self, modem: &Modem) -> bool {
+        // A hertz of slack, for a channel that fills its band exactly.
+        let half_mhz = modem.bandwidth_khz / 2000.0 - 1e-6;
+        self.low_mhz <= modem.frequency_mhz - half_mhz && modem.frequency_mhz + half_mhz <= self.high_mhz
+    }
+
+    pub fn most_eirp(&self, modem: &Modem, gain: Db) -> Dbm {
+        Dbm(match self.power {
+            Power::ErpMilliwatts(most) => Db::from_ratio(most).0 + DIPOLE_DB,
+            Power::EirpMilliwatts(most, density) => Db::from_ratio(most.min(density * modem.bandwidth_khz / 3.0)).0,
+            Power::ConductedDbm(most, free_gain) => most + gain.0.min(free_gain),
+        })
+    }
+}
 
 /// `None` where no limit is known, as in the 915 MHz bands.
 pub fn legal_duty_percent(frequency_mhz: f64) -> Option<f64> {
-    DUTY_LIMITS.iter().find(|(low, high, _)| (*low..=*high).contains(&frequency_mhz)).map(|band| band.2)
+    Band::at(None, frequency_mhz)?.duty_percent
 }

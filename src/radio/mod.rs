@@ -7,7 +7,7 @@ mod modem;
 mod presets;
 
 pub use antenna::Antenna;
-pub use bands::legal_duty_percent;
+pub use bands::{Band, legal_duty_percent};
 pub use devices::{DEVICES, Device};
 pub use modem::{BANDWIDTHS_KHZ, Modem};
 pub use presets::{PRESETS, Preset};

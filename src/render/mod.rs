@@ -6,4 +6,4 @@ mod scale;
 
 pub use base_map::base_tile;
 pub use layer::{Pattern, paint};
-pub use scale::{Legend, Ramp, Rgb, Scale, server_colour};
+pub use scale::{Legend, Ramp, Rgb, Scale, category_colour, server_colour};

@@ -45,7 +45,7 @@ impl Ramp {
     }
 
     /// Blue for better, red for worse.
-    fn change(reach: f32, unit: &'static str, is_higher_better: bool) -> Self {
+    pub fn change(reach: f32, unit: &'static str, is_higher_better: bool) -> Self {
         Self { gradient: colorous::RED_BLUE, is_reversed: !is_higher_better, low: -reach, high: reach, unit }
     }
 
@@ -80,7 +80,11 @@ pub struct Legend {
 }
 
 pub fn server_colour(id: NodeId) -> Rgb {
-    CATEGORIES[id.0 as usize % CATEGORIES.len()]
+    category_colour(id.0 as usize)
+}
+
+pub fn category_colour(number: usize) -> Rgb {
+    CATEGORIES[number % CATEGORIES.len()]
 }
 
 impl Legend {

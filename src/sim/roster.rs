@@ -8,7 +8,7 @@ use crate::network::{Network, ResolvedNode};
 use crate::plan::NodeSettings;
 
 /// How many people are assumed when the plan neither says nor has companions.
-const ASSUMED_PEOPLE: u32 = 20;
+pub const ASSUMED_PEOPLE: u32 = 20;
 /// Assumed for a handheld's name, which every channel message carries.
 const HANDHELD_NAME_BYTES: usize = 8;
 

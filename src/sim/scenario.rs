@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::keyed::Key;
 use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::network::Network;
-use crate::plan::DutyAtStart;
+use crate::plan::{DutyAtStart, NodeKey};
 use crate::progress::Progress;
 use crate::radio::Modem;
 use crate::units::Time;
@@ -139,6 +139,27 @@ impl Scenario {
     /// How many nodes `message` is meant for.
     pub fn audience(&self, message: &Message) -> u32 {
         self.traffic.audience(message)
+    }
+
+    pub fn each_in_audience(&self, message: &Message, visit: impl FnMut(u32)) {
+        self.traffic.each_in_audience(message, visit);
+    }
+
+    /// The handheld that is assumed beside this node.
+    pub fn guest_of(&self, node: usize) -> Option<usize> {
+        let listeners = self.wiring.down_to(node as u32, Tier::Link).iter();
+        listeners.map(|edge| edge.listener as usize).find(|&listener| listener >= self.plan_nodes)
+    }
+
+    /// Stands for the same node in the scenarios of two related plans.
+    pub fn node_key(&self, node: usize) -> Key {
+        self.radios[node].key
+    }
+
+    /// Changes how a repeater relays, far faster than a new scenario would. Says whether `key` can be changed so.
+    /// The duty budgets start as they did.
+    pub fn retune(&mut self, node: usize, key: NodeKey, value: f64) -> bool {
+        self.meshcore.retune(node, key, value)
     }
 
     pub fn is_member(&self, node: u32, region: u8) -> bool {

@@ -26,6 +26,29 @@ impl Estimate {
         Some(Self { mean, ci95: student_quantile(telling - 1).map(|t| t * standard_error) })
     }
 
+    /// Whether its interval excludes zero.
+    pub fn is_clear(&self) -> bool {
+        self.ci95.is_some_and(|half| self.mean.abs() > half)
+    }
+
+    /// The top of the interval, widened for being one of many that are looked at together.
+    pub fn at_best(&self) -> f64 {
+        self.mean + 1.5 * self.ci95.unwrap_or(f64::INFINITY)
+    }
+
+    pub fn times(&self, factor: f64) -> Self {
+        Self { mean: self.mean * factor, ci95: self.ci95.map(|half| half * factor.abs()) }
+    }
+
+    /// A difference of shares, as "+6.8 ± 0.4".
+    pub fn as_points(&self) -> String {
+        self.times(100.0).signed()
+    }
+
+    pub fn signed(&self) -> String {
+        format!("{}{self}", if self.mean >= 0.0 { "+" } else { "" })
+    }
+
     /// "82.4% ± 1.3", with as many decimals as the interval earns.
     pub fn as_percent(&self) -> String {
         match self.ci95.map(|half| 100.0 * half) {
@@ -34,6 +57,38 @@ impl Estimate {
             Some(..0.05) => format!("{:.1}%", 100.0 * self.mean),
             Some(half) => format!("{:.1}% ± {half:.1}", 100.0 * self.mean),
             None => format!("{:.0}%", 100.0 * self.mean),
+        }
+    }
+}
+
+/// One figure on both sides of a paired comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub before: Estimate,
+    pub after: Estimate,
+    pub gain: Estimate,
+}
+
+impl Change {
+    /// From each sample's parts before and after, and the whole that both are parts of.
+    pub fn of_ratios(samples: impl ExactSizeIterator<Item = ([f64; 2], f64)> + Clone) -> Option<Self> {
+        let of = |part: fn([f64; 2]) -> f64| {
+            Estimate::of_ratio(samples.clone().map(move |(parts, whole)| (part(parts), whole)))
+        };
+        Some(Self {
+            before: of(|parts| parts[0])?,
+            after: of(|parts| parts[1])?,
+            gain: of(|parts| parts[1] - parts[0])?,
+        })
+    }
+
+    /// "71.2% to 78.0% (+6.8 ± 0.4)", or that there is nothing to tell between them.
+    pub fn as_percent(&self) -> String {
+        let (before, after, gain) = (100.0 * self.before.mean, 100.0 * self.after.mean, self.gain.as_points());
+        if self.gain.is_clear() {
+            format!("{before:.1}% to {after:.1}% ({gain})")
+        } else {
+            format!("{before:.1}%, with no measurable difference ({gain})")
         }
     }
 }

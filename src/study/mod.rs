@@ -2,17 +2,75 @@
 //!
 //! The window and the command line call the same ones, so they always agree.
 
+pub mod airtime;
+pub mod backbone;
 pub mod check;
+pub mod compare;
 pub mod coverage;
 mod estimate;
 pub mod findings;
 pub mod links;
 pub mod loss;
 pub mod path;
+pub mod preset;
 pub mod reach;
+pub mod regions;
+pub mod resilience;
 pub mod run;
+pub mod sheet;
+pub mod stress;
+pub mod tune;
+pub mod worth;
 
-pub use estimate::Estimate;
+use std::sync::Arc;
+
+pub use estimate::{Change, Estimate};
+
+use self::run::Run;
+use self::sheet::Sheet;
+use crate::error::Result;
+use crate::network::Network;
+use crate::plan::Plan;
+use crate::progress::Progress;
+use crate::sim::Without;
+
+/// A what-if answer rests on about this many receptions at most, which two cores simulate in a few seconds.
+const WORK: u64 = 160_000_000;
+
+/// How a question is asked.
+#[derive(Clone, Copy)]
+pub struct Inquiry<'a> {
+    pub seed: u64,
+    /// Without it, each study picks its own number.
+    pub trials: Option<usize>,
+    pub progress: &'a Progress,
+    /// Is given rough answers while the sharp one is worked out.
+    pub on_draft: &'a (dyn Fn(Sheet) + Sync),
+}
+
+impl Inquiry<'_> {
+    /// The network of `network`'s plan after `edit`.
+    fn edited(&self, network: &Network, edit: impl FnOnce(&mut Plan)) -> Result<Arc<Network>> {
+        let mut plan = Plan::clone(&network.plan);
+        edit(&mut plan);
+        Network::update(Some(network), Arc::new(plan), &network.terrain, self.progress).map(Arc::new)
+    }
+
+    /// Trials of `network` until delivery is known to a point, or they have cost `work` receptions.
+    fn run(&self, network: Arc<Network>, work: u64) -> Result<Run> {
+        let mut run = Run::new(network, self.seed, Without::default(), self.progress)?;
+        self.sharpen(&mut run, work)?;
+        Ok(run)
+    }
+
+    fn sharpen(&self, run: &mut Run, work: u64) -> Result<()> {
+        run.complete(self.trials.or(Some(run.trials().max(2))), self.progress)?;
+        while self.trials.is_none() && !run.is_known_to(0.01, work) {
+            run.sharpen(self.progress)?;
+        }
+        Ok(())
+    }
+}
 
 /// "1 node", "2 nodes".
 pub fn count_of(count: usize, noun: &str) -> String {

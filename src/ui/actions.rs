@@ -1,5 +1,7 @@
 //! The one place where commands are carried out.
 
+use std::collections::BTreeSet;
+
 use egui::ViewportCommand;
 
 use super::App;
@@ -7,11 +9,12 @@ use super::command::Command;
 use super::document::Document;
 use super::files::{Errand, Prompt};
 use super::panels::SEARCH_FIELD;
+use super::question::Topic;
 use super::state::{Answers, DockTab, Shown, State, Stop, Tool};
 use crate::choice::Choice;
 use crate::geo::{Area, LatLon};
 use crate::meshcore::Role;
-use crate::plan::{Node, Plan};
+use crate::plan::{Node, NodeId, Plan};
 use crate::radio::Preset;
 use crate::study::coverage::Layer;
 use crate::units::Metres;
@@ -91,15 +94,32 @@ impl App {
             Command::Find => self.context.memory_mut(|memory| memory.request_focus(egui::Id::unique(SEARCH_FIELD))),
             Command::UseTool(tool) => {
                 state.tool = tool;
+                match tool {
+                    Tool::Region => (state.improve.is_open, state.improve.topic) = (true, Topic::Regions),
+                    Tool::Path | Tool::Handheld => state.improve.is_open = false,
+                    _ => {}
+                }
                 if tool == Tool::Path {
                     (state.path, state.dock) = (Vec::new(), Some(DockTab::Profile));
                 }
             }
             Command::ZoomToFit => state.destination = view_of(plan.positions()),
             Command::PinBaseline => (state.baseline, state.layers.shows_change) = (Some(plan), true),
-            Command::ShowStart => (state.shows_start, state.selection) = (true, Default::default()),
+            Command::ShowStart => {
+                (state.shows_start, state.selection, state.improve.is_open) = (true, Default::default(), false)
+            }
             Command::Pause => state.is_paused = true,
             Command::Resume => state.is_paused = false,
+
+            Command::Plan => (state.improve.is_open, state.tool) = (false, Tool::Select),
+            Command::Improve(topic) => (state.improve.is_open, state.improve.topic) = (true, topic),
+            Command::StartTuning => self.studies.ask(&self.context, state, Topic::Tune),
+            Command::StopTuning => self.studies.stop(Topic::Tune),
+            Command::Apply(proposal) => {
+                state.try_edit("Apply the proposal", |plan| proposal.apply(plan));
+                state.inform("The changes are in the plan. Undo takes them all back.");
+            }
+            Command::MakeRegion(members) => make_region(state, &members),
 
             Command::Select(ids) => state.selection = ids,
             Command::ToggleSelected(id) => state.selection = &state.selection ^ &[id].into(),
@@ -108,7 +128,9 @@ impl App {
                 state.selection = ids;
             }
             Command::ShowArea(area) => state.destination = Some(area),
-            Command::ShowPath(stops) => (state.path, state.dock) = (stops, Some(DockTab::Profile)),
+            Command::ShowPath(stops) => {
+                (state.path, state.dock, state.improve.is_open) = (stops, Some(DockTab::Profile), false)
+            }
             Command::Place(role, position) => place(state, role, position),
         }
     }
@@ -118,6 +140,7 @@ impl App {
         (state.document, state.answers, state.baseline, state.handheld) = (document, Answers::default(), None, None);
         (state.tool, state.shows_start, state.is_paused) = (Tool::Select, false, false);
         (state.layers.layer, state.layers.shown, state.layers.sender) = (Some(Layer::Delivery), Shown::All, None);
+        state.improve = Default::default();
         state.selection.clear();
         state.path.clear();
         state.send(Command::ZoomToFit);
@@ -153,4 +176,17 @@ fn duplicate(state: &mut State) {
             copy.position = copy.position.map(|position| LatLon { lon: position.lon + shift, ..position }.tidied())
         })
     });
+}
+
+fn make_region(state: &mut State, members: &BTreeSet<NodeId>) {
+    let plan = state.plan();
+    let taken: BTreeSet<String> = plan.nodes().iter().flat_map(|node| plan.settings_of(node).member_of).collect();
+    let mut names = [std::mem::take(&mut state.improve.region_name)]
+        .into_iter()
+        .filter(|name| !name.is_empty())
+        .chain((1..).map(|number| format!("area-{number}")).filter(|name| !taken.contains(name)));
+    match names.next().filter(|_| !members.is_empty()) {
+        Some(name) => state.try_edit("Draw a region", |plan| plan.add_to_region(&name, members)),
+        None => state.inform("No node is inside that line."),
+    }
 }

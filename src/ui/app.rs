@@ -14,7 +14,7 @@ use super::map::MapView;
 use super::panels;
 use super::state::{Activity, Shown, State};
 use super::theme;
-use super::workers::{Ground, GroundNews, Job, LayerWish, Live, Sources, Update, Wanted, Wish};
+use super::workers::{Ground, GroundNews, Job, LayerWish, Live, Sources, Studies, Update, Wanted, Wish};
 use crate::error::Result;
 use crate::geo::Area;
 use crate::plan::Plan;
@@ -47,6 +47,7 @@ pub struct App {
     pub(super) live: Live,
     pub(super) ground: Ground,
     pub(super) jobs: Vec<Job<Outcome>>,
+    pub(super) studies: Studies,
     pub(super) map: MapView,
     pub(super) is_quitting: bool,
     dock: Dock,
@@ -81,6 +82,7 @@ impl App {
             live: Live::start(context),
             ground,
             jobs: Vec::new(),
+            studies: Studies::default(),
             map: MapView::new(context, &state),
             is_quitting: false,
             dock: Dock::default(),
@@ -99,7 +101,7 @@ impl App {
 
     /// What the user started, or else the loading of terrain.
     fn activity(&self) -> Option<Activity> {
-        self.jobs.first().map(Job::activity).or_else(|| self.ground.activity())
+        self.jobs.first().map(Job::activity).or_else(|| self.ground.activity()).or_else(|| self.studies.activity())
     }
 
     fn take_news(&mut self) {
@@ -225,6 +227,7 @@ impl App {
                 baseline: self.compared_baseline(),
             });
         }
+        self.studies.follow(&self.context, &mut self.state);
         if self.live.is_behind() {
             self.context.request_repaint_after(Duration::from_millis(20));
         } else if self.is_busy() {
@@ -265,10 +268,9 @@ impl App {
         let state = &mut self.state;
         Panel::top("menu").show(ui, |ui| panels::menu(ui, state));
         Panel::bottom("status").show(ui, |ui| panels::status(ui, state, &status));
-        Panel::right("inspector")
-            .default_size(330.0)
-            .size_range(300.0..=520.0)
-            .show(ui, |ui| panels::inspector(ui, state));
+        Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| {
+            if state.improve.is_open { panels::improve(ui, state) } else { panels::inspector(ui, state) }
+        });
         Panel::left("outline").default_size(220.0).size_range(190.0..=400.0).show(ui, |ui| panels::outline(ui, state));
         self.dock.show(ui, state);
         CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, state));

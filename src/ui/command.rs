@@ -6,12 +6,14 @@ use std::path::PathBuf;
 use egui::{Key, KeyboardShortcut, Modifiers, Response, Ui};
 
 use super::examples::Example;
+use super::question::Topic;
 use super::state::{Stop, Tool};
 use crate::choice::Choice;
 use crate::export::Format;
 use crate::geo::{Area, LatLon};
 use crate::meshcore::Role;
 use crate::plan::NodeId;
+use crate::study::sheet::Proposal;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -45,6 +47,13 @@ pub enum Command {
     Pause,
     Resume,
 
+    Plan,
+    Improve(Topic),
+    StartTuning,
+    StopTuning,
+    Apply(Proposal),
+    MakeRegion(BTreeSet<NodeId>),
+
     Select(BTreeSet<NodeId>),
     ToggleSelected(NodeId),
     /// Selects them and brings them into view.
@@ -56,7 +65,7 @@ pub enum Command {
 
 impl Command {
     /// Those with a shortcut; one with Shift comes before the same key without.
-    pub const WITH_SHORTCUTS: [Self; 20] = [
+    pub const WITH_SHORTCUTS: [Self; 21] = [
         Self::SaveAs,
         Self::Redo,
         Self::New,
@@ -77,6 +86,7 @@ impl Command {
         Self::UseTool(Tool::Companion),
         Self::UseTool(Tool::Path),
         Self::UseTool(Tool::Handheld),
+        Self::UseTool(Tool::Region),
     ];
 
     /// What a click on a node's row in a list asks for.
@@ -107,7 +117,7 @@ impl Command {
             Self::Find => (control, Key::F),
             Self::PinBaseline => (control, Key::B),
             Self::ZoomToFit => (bare, Key::F),
-            Self::UseTool(tool) => (bare, [Key::V, Key::R, Key::C, Key::P, Key::H][tool.index()]),
+            Self::UseTool(tool) => (bare, [Key::V, Key::R, Key::C, Key::P, Key::H, Key::G][tool.index()]),
             _ => return None,
         };
         Some(KeyboardShortcut::new(modifiers, key))
@@ -152,6 +162,12 @@ impl Command {
             Self::ShowStart => "Start panel",
             Self::Pause => "Stop",
             Self::Resume => "Resume",
+            Self::Plan => "Plan",
+            Self::Improve(_) => "Improve",
+            Self::StartTuning => "Start tuning",
+            Self::StopTuning => "Stop and keep the best",
+            Self::Apply(_) => "Apply to plan",
+            Self::MakeRegion(_) => "Make a region",
             Self::Select(_) | Self::ToggleSelected(_) => "Select",
             Self::Reveal(_) | Self::ShowArea(_) | Self::ShowPath(_) => "Show",
             Self::Place(Role::Companion, _) => "Place a companion here",

@@ -10,6 +10,7 @@ mod examples;
 mod files;
 mod map;
 mod panels;
+mod question;
 mod state;
 mod theme;
 mod widgets;

@@ -8,6 +8,7 @@ use egui::TextureHandle;
 use super::command::Command;
 use super::document::Document;
 use super::files::Prompt;
+use super::question::Improve;
 use super::workers::{LayerView, LinksView};
 use crate::choice::choice;
 use crate::geo::{Area, LatLon};
@@ -29,6 +30,7 @@ choice! {
         Companion = ("companion", "Add companion"),
         Path = ("path", "Path"),
         Handheld = ("handheld", "Handheld"),
+        Region = ("region", "Draw region"),
     }
 }
 
@@ -122,6 +124,7 @@ pub struct State {
     pub baseline: Option<Arc<Plan>>,
     pub layers: Layers,
     pub dock: Option<DockTab>,
+    pub(super) improve: Improve,
     pub shows_start: bool,
     pub prompt: Option<Prompt>,
 
@@ -161,6 +164,7 @@ impl State {
             baseline: None,
             layers,
             dock: Some(DockTab::Nodes),
+            improve: Improve::default(),
             shows_start: launch.file.is_none(),
             prompt: None,
             terrain: Terrain::default(),
@@ -183,6 +187,15 @@ impl State {
     /// Edits with one label, while a button stays down, are one step to undo.
     pub fn edit<T>(&mut self, label: &str, change: impl FnOnce(&mut Plan) -> T) -> T {
         self.document.history.edit(label, change)
+    }
+
+    /// An edit that may be refused; then the plan stays as it was and the cause is shown.
+    pub fn try_edit(&mut self, label: &str, change: impl FnOnce(&mut Plan) -> Result<(), String>) {
+        let mut changed = Plan::clone(&self.plan());
+        match change(&mut changed) {
+            Ok(()) => self.edit(label, |plan| *plan = changed),
+            Err(cause) => self.complain(cause),
+        }
     }
 
     /// It is carried out once the frame is drawn, so that no panel sees the selection change under it.
@@ -224,6 +237,10 @@ impl State {
             Command::Redo => history.redo_label().is_some(),
             Command::Delete | Command::Duplicate => !self.selection.is_empty(),
             Command::Export(_) => matches!(self.answers.layer, Some(Ok(_))),
+            Command::StartTuning => {
+                self.question(super::question::Topic::Tune).is_some()
+                    && self.answers.links.as_ref().is_some_and(|links| self.is_current(&links.network))
+            }
             _ => true,
         }
     }

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use ridgehop::geo::{Area, Projection, Raster};
 use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
@@ -65,12 +66,13 @@ pub fn sweep_errors(plan: &Plan, terrain: &Terrain, request: &Request, site: Nod
 }
 
 /// The mean error, in points, of a delivery layer against a companion placed at each of 50 spots.
-/// Half are anywhere, and half where the layer is neither empty nor at its best.
+/// It meets the traffic of the layer's own trials. Half are anywhere, and half where the layer is neither empty nor at its best.
 pub fn delivery_error(plan: &Plan, terrain: &Terrain, request: &Request, trials: u64) -> f64 {
     let (map, progress) = (map(plan, terrain, request), Progress::default());
     let best = map.values.iter().copied().fold(0.0, f32::max);
     let spots =
-        [random_cells(&map, 25, |_| true), random_cells(&map, 25, |value| value > 5.0 && value < 0.9 * best)].concat();
+        [&random_cells(&map, 25, |_| true), &random_cells(&map, 50, |value| value > 5.0 && value < 0.9 * best)[25..]]
+            .concat();
     let base = network(plan, terrain);
     let error = |cell: usize| {
         let mut plan = plan.clone();
@@ -83,10 +85,16 @@ pub fn delivery_error(plan: &Plan, terrain: &Terrain, request: &Request, trials:
         let network = ridgehop::network::Network::update(Some(&base), Arc::new(plan), terrain, &progress).unwrap();
         let scenario = Scenario::new(&network, Without::default(), &progress).unwrap();
         let (mut simulator, mut read, mut meant) = (simulator(&scenario, Tally::new(&scenario), &progress), 0, 0);
-        for trial in (0..trials).map(|trial| Key::for_trial(77, trial)) {
+        for trial in (0..trials).map(|trial| Key::for_trial(request.seed, trial)) {
             let own = scenario.typical_message(
                 spot as u32,
-                scenario.span.start() + ridgehop::units::Time(trial.below(scenario.span.duration.0)),
+                scenario.span.start()
+                    + ridgehop::units::Time(
+                        trial
+                            .to(ridgehop::keyed::Purpose::Probe)
+                            .to(ridgehop::keyed::Purpose::Timing)
+                            .below(scenario.span.duration.0),
+                    ),
                 trial.with(1),
             );
             let speaks = request.layer == Layer::DeliveryFrom;
@@ -118,7 +126,7 @@ pub fn delivery_error(plan: &Plan, terrain: &Terrain, request: &Request, trials:
         }
         (100.0 * read as f64 / meant as f64 - f64::from(map.values[cell])).abs()
     };
-    spots.iter().map(|&cell| error(cell)).sum::<f64>() / spots.len() as f64
+    spots.par_iter().map(|&cell| error(cell)).sum::<f64>() / spots.len() as f64
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod cli;
 mod closed_forms;
 mod coverage;
 mod direct_messages;
+mod findings;
 mod floods;
 mod import;
 mod network;
@@ -14,5 +15,7 @@ mod shared;
 mod support;
 mod terrain;
 mod traffic;
+mod tune;
+mod what_if;
 #[cfg(feature = "gui")]
 mod window;

@@ -195,14 +195,7 @@ fn a_repeater_is_placed_dragged_undone_saved_and_reopened() {
     let target = spot + vec2(40.0, 90.0);
     window.hold_and_move(spot, target);
     window.wait_until(|window| {
-        window
-            .harness
-            .state()
-            .state
-            .answers
-            .links
-            .as_ref()
-            .is_some_and(|links| Arc::ptr_eq(&links.network.plan, &window.plan()))
+        window.app().state.answers.links.as_ref().is_some_and(|links| Arc::ptr_eq(&links.network.plan, &window.plan()))
     });
     let links = window.app().state.answers.links.clone().unwrap();
     assert!(links.network.signals() == network(&window.plan(), &example_terrain()).signals());
@@ -439,4 +432,61 @@ fn an_error_picture_is_neither_drawn_nor_cached_and_gives_one_notice() {
     let asked = map.requests().len();
     window.harness.run_steps(30);
     assert_eq!(map.requests().len(), asked);
+}
+
+#[test]
+fn tuning_is_applied_and_undone_in_one_step() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    crate::tune::diamond().plan.save(&folder.path("diamond.ron")).unwrap();
+    window.drop_files(&[folder.path("diamond.ron")]);
+    window.wait_for("R1");
+    window.click("Improve");
+    window.settle();
+    window.fill(Role::SpinButton, "Search for", "600");
+    window.fill(Role::SpinButton, "Latency may grow", "5000");
+    window.click("Start tuning");
+    window.wait_until(|window| {
+        (5..10).any(|tens| window.shows(&format!("The best so far delivers {tens}"))) && window.shows("Chart")
+    });
+    let before = window.plan();
+    window.click("Stop and keep the best");
+    window.wait_for("Start tuning");
+    window.click("Apply to plan");
+    assert!(window.plan() != before);
+    window.press(Modifiers::COMMAND, Key::Z);
+    assert!(window.plan() == before);
+}
+
+#[test]
+fn what_ifs_answer_as_the_command_line_does_and_follow_edits() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    example("cumberland-ridges").save(&folder.path("plan.ron")).unwrap();
+    window.click("Improve");
+    window.click("Resilience");
+    window.wait_for(folder.run("resilience plan.ron").stdout.lines().next().unwrap());
+
+    window.click("Compare");
+    window.fill(Role::TextInput, "Keep this as", "Today");
+    window.click("Compare with");
+    window.wait_for("no measurable difference (+0.0 ± 0.0)");
+
+    window.click("Regions");
+    window.click("Draw region");
+    let centre = window.marker("North knob");
+    window.hold_and_move(centre + vec2(-14.0, 14.0), centre + vec2(0.0, -24.0));
+    window.button(centre + vec2(14.0, 14.0), false);
+    let members: Vec<_> = window
+        .plan()
+        .nodes()
+        .iter()
+        .filter(|node| window.settings(&node.name).member_of == ["area-1"])
+        .cloned()
+        .collect();
+    assert_eq!((members.len(), members[0].name.as_str()), (1, "North knob"));
+    window.wait_for("1 region, with 0 members cut off");
+    window.click("Compare");
+    window.click("Restore");
+    assert!(window.settings("North knob").member_of.is_empty() && window.plan().variants.len() == 2);
 }

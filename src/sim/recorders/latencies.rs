@@ -34,6 +34,15 @@ impl Latencies {
         )
     }
 
+    /// How many are longer than `limit`, taking those of its own bin to be evenly spread.
+    pub fn count_above(&self, limit: Time) -> f64 {
+        let above = |(bin, &count): (usize, &u64)| {
+            let (low, high) = (Self::lower_edge(bin).0 as f64, Self::lower_edge(bin + 1).0 as f64);
+            count as f64 * ((high - limit.0 as f64) / (high - low)).clamp(0.0, 1.0)
+        };
+        self.0.iter().enumerate().filter(|(_, count)| **count > 0).map(above).sum()
+    }
+
     /// The delay that this share of them do not exceed; `None` if there are none.
     pub fn quantile(&self, share: f64) -> Option<Time> {
         let mut wanted = share * self.0.iter().sum::<u64>() as f64;

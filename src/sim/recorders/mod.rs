@@ -5,7 +5,7 @@ mod tally;
 mod trace;
 
 pub use latencies::Latencies;
-pub use tally::{NodeTally, Tally, Totals, TrialTally};
+pub use tally::{NodeTally, Readers, Tally, Totals, TrialTally};
 pub use trace::{AirLog, Trace, TracedReception};
 
 use super::{Content, Message, Outcome, Transmission};

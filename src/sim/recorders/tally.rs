@@ -33,6 +33,8 @@ pub struct NodeTally {
     pub collisions_caused: u64,
     pub transmissions: u64,
     pub airtime: Time,
+    /// The airtime of its messages, with every relay and reply.
+    pub originated_airtime: Time,
     /// Relays that were some listener's first copy, and relays that were nobody's.
     pub unique_relays: u64,
     pub redundant_relays: u64,
@@ -56,9 +58,22 @@ pub struct Tally<'a> {
     pub trial: TrialTally,
     pub totals: Totals,
     messages: Vec<Message>,
-    /// A bit for each message and node.
-    read: Vec<u64>,
+    read: Readers,
     frames: Vec<Sent>,
+}
+
+/// Who read each of a trial's messages, and was among its audience.
+#[derive(Clone, Default)]
+pub struct Readers {
+    nodes: usize,
+    bits: Vec<u64>,
+}
+
+impl Readers {
+    pub fn has_read(&self, message: usize, node: usize) -> bool {
+        let bit = message * self.nodes + node;
+        self.bits[bit / 64] >> (bit % 64) & 1 == 1
+    }
 }
 
 struct Sent {
@@ -69,7 +84,25 @@ struct Sent {
     measured: bool,
 }
 
+impl NodeTally {
+    pub fn collisions_suffered(&self) -> u64 {
+        Outcome::ALL.iter().filter(|outcome| outcome.is_collision()).map(|outcome| self.outcomes[outcome.index()]).sum()
+    }
+
+    /// What a node's contention counts, besides its duty.
+    pub fn conflicts(&self) -> u64 {
+        self.collisions_caused + self.collisions_suffered() + self.redundant_relays
+    }
+}
+
 impl Totals {
+    /// Of every message that arrived.
+    pub fn latency(&self) -> Latencies {
+        let mut all = self.channel_latency.clone();
+        all.merge(&self.arrival_latency);
+        all
+    }
+
     pub fn merge(&mut self, other: &Self) {
         self.nodes.resize(self.nodes.len().max(other.nodes.len()), NodeTally::default());
         for (node, more) in self.nodes.iter_mut().zip(&other.nodes) {
@@ -79,6 +112,7 @@ impl Totals {
             node.collisions_caused += more.collisions_caused;
             node.transmissions += more.transmissions;
             node.airtime += more.airtime;
+            node.originated_airtime += more.originated_airtime;
             node.unique_relays += more.unique_relays;
             node.redundant_relays += more.redundant_relays;
             node.first_copies += more.first_copies;
@@ -98,15 +132,18 @@ impl<'a> Tally<'a> {
             trial: TrialTally::default(),
             totals,
             messages: Vec::new(),
-            read: Vec::new(),
+            read: Readers { nodes: scenario.node_count(), bits: Vec::new() },
             frames: Vec::new(),
         }
     }
 
     /// Whether `node` read `message` in the last trial, and was among its audience.
     pub fn has_read(&self, message: usize, node: usize) -> bool {
-        let bit = message * self.totals.nodes.len() + node;
-        self.read[bit / 64] >> (bit % 64) & 1 == 1
+        self.read.has_read(message, node)
+    }
+
+    pub fn readers(&self) -> &Readers {
+        &self.read
     }
 
     /// The last trial's messages.
@@ -126,10 +163,8 @@ impl<'a> Tally<'a> {
                     by_region[usize::from(message.region)] += 1;
                     continue;
                 }
-                MessageKind::Direct { to } | MessageKind::Alert { to, .. } => nodes[to as usize].expected += 1,
-                MessageKind::RoomPost { room, .. } => {
-                    let readers = traffic.clients(room).filter(|&client| client != message.from).chain([room]);
-                    readers.for_each(|reader| nodes[reader as usize].expected += 1);
+                MessageKind::Direct { .. } | MessageKind::Alert { .. } | MessageKind::RoomPost { .. } => {
+                    traffic.each_in_audience(message, |reader| nodes[reader as usize].expected += 1)
                 }
                 MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Background => {
                     trial.adverts += 1;
@@ -158,19 +193,20 @@ impl Recorder for Tally<'_> {
         self.trial = TrialTally::default();
         self.messages.clear();
         self.messages.extend_from_slice(messages);
-        self.read.clear();
-        self.read.resize((messages.len() * self.totals.nodes.len()).div_ceil(64), 0);
+        self.read.bits.clear();
+        self.read.bits.resize((messages.len() * self.totals.nodes.len()).div_ceil(64), 0);
         self.frames.clear();
         self.expect(messages);
     }
 
     #[inline(always)]
-    fn transmitted(&mut self, frame: &Transmission, Content { kind, is_relay, .. }: Content) {
+    fn transmitted(&mut self, frame: &Transmission, Content { message, kind, is_relay, .. }: Content) {
         self.frames.push(Sent { sender: frame.sender, first_copies: 0, kind, is_relay, measured: frame.measured });
         if frame.measured {
             let (node, airtime) = (&mut self.totals.nodes[frame.sender as usize], frame.end - frame.start);
             node.transmissions += 1;
             node.airtime += airtime;
+            self.totals.nodes[self.messages[message as usize].from as usize].originated_airtime += airtime;
             self.totals.airtime_by_kind[kind.index()] += airtime;
             self.trial.transmissions += 1;
             self.trial.airtime += airtime;
@@ -199,7 +235,7 @@ impl Recorder for Tally<'_> {
         let message = &self.messages[index as usize];
         let is_channel = message.kind == MessageKind::Channel;
         let bit = index as usize * self.totals.nodes.len() + node as usize;
-        let (word, mask) = (&mut self.read[bit / 64], 1 << (bit % 64));
+        let (word, mask) = (&mut self.read.bits[bit / 64], 1 << (bit % 64));
         if *word & mask != 0
             || (is_channel && (node == message.from || !self.scenario.traffic.is_member(node, message.region)))
         {

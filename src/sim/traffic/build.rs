@@ -51,7 +51,10 @@ impl Traffic {
         traffic.nodes = members
             .iter()
             .zip(&group_of)
-            .map(|(member, group)| traffic.describe(member, group.map(|group| &settings[group])))
+            .map(|(member, group)| {
+                let home = member.host.map_or(member, |host| &members[host]).settings.member_of.first();
+                traffic.describe(member, group.map(|group| &settings[group]), home)
+            })
             .collect();
         traffic.region_sizes = (0..=traffic.regions.len() as u8)
             .map(|region| (0..members.len() as u32).filter(|&node| traffic.is_member(node, region)).count() as u32)
@@ -81,7 +84,9 @@ impl Traffic {
         let scopes = (settings.iter().map(|settings| &settings.region))
             .chain(plan.messages.iter().map(|message| &message.region))
             .chain(members.iter().map(|member| &member.settings.default_region));
-        let names: BTreeSet<&str> = scopes.flatten().map(|name| bare(name)).collect();
+        let keeps_local = settings.iter().any(|settings| settings.local_percent > 0.0);
+        let homes = members.iter().filter_map(|member| member.settings.member_of.first()).filter(|_| keeps_local);
+        let names: BTreeSet<&str> = scopes.flatten().chain(homes).map(|name| bare(name)).collect();
         if names.len() > REGION_LIMIT {
             return Err(Error::BadInput(format!(
                 "traffic is scoped to {} regions, and the limit is {REGION_LIMIT}",
@@ -98,7 +103,7 @@ impl Traffic {
     }
 
     /// A node that people use floods as they do; any other, as it floods its adverts.
-    fn describe(&self, member: &Member<'_>, people: Option<&plan::Traffic>) -> NodeTraffic {
+    fn describe(&self, member: &Member<'_>, people: Option<&plan::Traffic>, home: Option<&String>) -> NodeTraffic {
         let settings = &member.settings;
         let (hash_size, region) = people
             .map_or((settings.advert_hash_size, &settings.default_region), |people| (people.hash_size, &people.region));
@@ -106,6 +111,8 @@ impl Traffic {
             membership: if member.host.is_none() { self.region_bits(&settings.member_of) | 1 } else { 0 },
             hash_size: if settings.firmware.has_long_hashes() { hash_size } else { 1 },
             region: self.region_number(region.as_ref()),
+            home: self.region_number(home),
+            local_share: people.filter(|_| home.is_some()).map_or(0.0, |people| people.local_percent as f32 / 100.0),
             name_bytes: member.name_bytes as u8,
         }
     }
@@ -233,5 +240,8 @@ impl Traffic {
             self.listed.push(Message { at: Time::from_millis(listed.at_ms.into()), ..message });
         }
         self.listed.sort_by_key(|message| (message.at, message.from));
+        let senders = (0..network.nodes.len()).filter(|&node| sent[node] > 0 || members[node].role == Role::Companion);
+        self.redrawn_senders =
+            plan.trial.redraw_listed.then(|| senders.map(|node| (node as u32, members[node].key)).collect());
     }
 }

@@ -44,12 +44,16 @@ impl Traffic {
         messages.clear();
         let mut add = |at: Time, message: Message| {
             let measured = (span.start()..span.end()).contains(&at) && message.kind != MessageKind::Background;
-            messages.push(Message { at, measured, ..message });
+            messages.push(Message { at, measured, region: self.scope(&message), ..message });
         };
         for listed in self.listed.iter().take_while(|listed| listed.at < span.duration) {
             let period = if is_lasting { span.duration } else { Time::NEVER };
             for (at, count) in recurrences(listed.at, period, span, is_lasting) {
-                add(at, Message { key: trial.and(listed.key).with(count), ..*listed });
+                let message = Message { at, key: trial.and(listed.key).with(count), ..*listed };
+                let message = self.redrawn(message, listed.at, span);
+                if (Time::ZERO..span.end() + span.margin).contains(&message.at) {
+                    add(message.at, message);
+                }
             }
         }
         for timer in &self.timers {
@@ -105,6 +109,29 @@ impl Traffic {
         if !messages.is_sorted_by_key(|message| (message.at, message.from)) {
             messages.sort_unstable_by_key(|message| (message.at, message.from, message.key));
         }
+    }
+
+    /// The sender's home region for its share of channel messages, unless they have a scope of their own.
+    fn scope(&self, message: &Message) -> u8 {
+        let node = &self.nodes[message.from as usize];
+        let is_local = node.local_share > 0.0
+            && (message.kind, message.region) == (MessageKind::Channel, node.region)
+            && message.key.to(Purpose::Scope).uniform() < f64::from(node.local_share);
+        if is_local { node.home } else { message.region }
+    }
+
+    /// A listed message that was due `offset` into its span, at another time in it and perhaps from another sender.
+    fn redrawn(&self, message: Message, offset: Time, span: Span) -> Message {
+        let Some(senders) = &self.redrawn_senders else { return message };
+        let key = message.key.to(Purpose::Redraw);
+        let at = message.at + Time::from_micros(key.below(span.duration.micros()));
+        let at = at.0.checked_sub(offset.0).map_or(Time::NEVER, Time);
+        // Only what could have come from anyone changes hands.
+        let is_anyones = message.kind == MessageKind::Channel && message.region == self.flood_style(message.from).1;
+        let sender = senders.iter().filter(|_| is_anyones).max_by_key(|sender| key.and(sender.1));
+        let (from, region) =
+            sender.map_or((message.from, message.region), |sender| (sender.0, self.flood_style(sender.0).1));
+        Message { at, from, region, ..message }
     }
 
     pub fn typical_message(&self, from: u32, at: Time, key: Key) -> Message {

@@ -56,6 +56,8 @@ pub struct Traffic {
     bursts: Vec<Burst>,
     /// With times from the start of the measured span, and keys that lack the trial's.
     listed: Vec<Message>,
+    /// Who may send a listed channel message, with their keys, if they are drawn afresh in each trial.
+    redrawn_senders: Option<Vec<(u32, Key)>>,
     /// The plan's habits first, then each group's.
     habits: Vec<Habits>,
     /// The regions that traffic is scoped to; a region's number is one more than its place here.
@@ -70,6 +72,9 @@ struct NodeTraffic {
     membership: u128,
     hash_size: u8,
     region: u8,
+    /// The region that it keeps some channel messages to, and their share.
+    home: u8,
+    local_share: f32,
     name_bytes: u8,
 }
 
@@ -163,6 +168,19 @@ impl Traffic {
         }
     }
 
+    /// Calls `visit` with each of the nodes that [`Self::audience`] counts.
+    pub fn each_in_audience(&self, message: &Message, visit: impl FnMut(u32)) {
+        let is_other = |node: &u32| *node != message.from;
+        match message.kind {
+            MessageKind::Channel => (0..self.nodes.len() as u32)
+                .filter(|node| is_other(node) && self.is_member(*node, message.region))
+                .for_each(visit),
+            MessageKind::Direct { to } | MessageKind::Alert { to, .. } => [to].into_iter().for_each(visit),
+            MessageKind::RoomPost { room, .. } => self.clients(room).filter(is_other).chain([room]).for_each(visit),
+            MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Background => {}
+        }
+    }
+
     /// In order of region.
     pub fn channel_senders(&self, span: Span) -> Vec<ChannelSender> {
         let by_habit = self.people.iter().filter_map(|person| {
@@ -174,6 +192,16 @@ impl Traffic {
         let mut senders: Vec<_> = listed
             .map(|message| ChannelSender { node: message.from, region: message.region, messages: 1.0 })
             .chain(by_habit)
+            .flat_map(|sender| {
+                let node = &self.nodes[sender.node as usize];
+                let local =
+                    if sender.region == node.region { sender.messages * f64::from(node.local_share) } else { 0.0 };
+                [
+                    ChannelSender { messages: sender.messages - local, ..sender },
+                    ChannelSender { region: node.home, messages: local, ..sender },
+                ]
+            })
+            .filter(|sender| sender.messages > 0.0)
             .collect();
         senders.sort_by_key(|sender| (sender.region, sender.node));
         senders.dedup_by(|next, kept| {

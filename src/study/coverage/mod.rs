@@ -6,6 +6,7 @@
 mod downlink;
 mod footprints;
 mod heard;
+mod service;
 mod signal;
 mod uplink;
 
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use self::footprints::{Footprints, Survey};
+pub use self::service::Service;
 use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::geo::{LatLon, Raster};

@@ -18,9 +18,9 @@ use crate::sim::{Scenario, Tally, Totals, TrialTally, Without, simulator};
 pub const MAX_TRIALS: usize = 1_000_000;
 /// Left to itself, a run stops when delivery is known this well, or after this much work.
 const PRECISION: f64 = 0.005;
-const FEWEST_TRIALS: usize = 32;
+pub(super) const FEWEST_TRIALS: usize = 32;
 const FEWEST_MESSAGES: u64 = 600;
-const MOST_TRIALS: usize = 8192;
+pub(super) const MOST_TRIALS: usize = 8192;
 const MOST_RECEPTIONS: u64 = 300_000_000;
 /// A batch is kept to about this many receptions, so that stopping loses little.
 const BATCH_RECEPTIONS: u64 = 20_000_000;
@@ -78,13 +78,18 @@ impl Run {
     }
 
     pub fn is_precise(&self) -> bool {
+        self.is_known_to(PRECISION, MOST_RECEPTIONS)
+    }
+
+    /// Whether delivery is known to `precision`, or the trials have cost `most_receptions`.
+    pub fn is_known_to(&self, precision: f64, most_receptions: u64) -> bool {
         let messages = self.sum(|trial| trial.channel_messages + trial.addressed_messages);
         let is_narrow = self
             .delivery()
-            .is_none_or(|delivery| delivery.ci95.is_some_and(|half| half <= PRECISION) && messages >= FEWEST_MESSAGES);
+            .is_none_or(|delivery| delivery.ci95.is_some_and(|half| half <= precision) && messages >= FEWEST_MESSAGES);
         (is_narrow && self.trials() >= FEWEST_TRIALS)
             || self.trials() >= MOST_TRIALS
-            || self.sum(|trial| trial.receptions) >= MOST_RECEPTIONS
+            || self.sum(|trial| trial.receptions) >= most_receptions
     }
 
     fn sum(&self, count: impl Fn(&TrialTally) -> u64) -> u64 {

@@ -75,6 +75,8 @@ pub struct NodeReport {
     pub delivery: Option<f64>,
     pub transmissions: f64,
     pub airtime_s: f64,
+    /// Of its own messages, with every relay and reply; those of a handheld assumed beside it count as its own.
+    pub originated_airtime_s: f64,
     pub duty_percent: f64,
     pub duty_limit_percent: f64,
     /// Whether the load asks more of it than its duty limit allows.
@@ -226,11 +228,8 @@ impl Run {
         let per_trial = |total: u64| total as f64 / trials;
         let airtime_s = tally.airtime.seconds() / trials;
         let duty_percent = 100.0 * airtime_s / self.scenario.span.duration.seconds();
-        let suffered = Outcome::ALL
-            .iter()
-            .filter(|outcome| outcome.is_collision())
-            .map(|outcome| tally.outcomes[outcome.index()])
-            .sum();
+        let guest = self.scenario.guest_of(index).map(|guest| self.totals.nodes[guest].originated_airtime);
+        let originated = tally.originated_airtime + guest.unwrap_or_default();
         NodeReport {
             id: resolved.node.id,
             name: resolved.node.name.clone(),
@@ -238,16 +237,17 @@ impl Run {
             delivery: (tally.expected > 0).then(|| tally.deliveries as f64 / tally.expected as f64),
             transmissions: per_trial(tally.transmissions),
             airtime_s,
+            originated_airtime_s: originated.seconds() / trials,
             duty_percent,
             duty_limit_percent: resolved.settings.duty_limit_percent(),
             duty_bound: self.scenario.duty_bound.binary_search(&(index as u32)).is_ok(),
             collisions_caused: per_trial(tally.collisions_caused),
-            collisions_suffered: per_trial(suffered),
+            collisions_suffered: per_trial(tally.collisions_suffered()),
             missed_while_sending: per_trial(tally.outcomes[Outcome::TxBusy.index()]),
             unique_relays: per_trial(tally.unique_relays),
             redundant_relays: per_trial(tally.redundant_relays),
             unique_deliveries: per_trial(tally.first_copies),
-            contention: per_trial(tally.collisions_caused + suffered + tally.redundant_relays) + duty_percent,
+            contention: per_trial(tally.conflicts()) + duty_percent,
         }
     }
 }

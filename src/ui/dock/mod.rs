@@ -3,11 +3,13 @@
 mod charts;
 mod events;
 mod profile;
+mod sheet;
 mod table;
 
 use egui::{Panel, Ui};
 
 use self::profile::ProfileTab;
+use self::sheet::SheetTabs;
 use self::table::NodeTable;
 use super::state::{DockTab, State};
 use crate::choice::Choice;
@@ -16,6 +18,7 @@ use crate::choice::Choice;
 pub struct Dock {
     table: NodeTable,
     profile: ProfileTab,
+    sheet: SheetTabs,
 }
 
 fn tabs(ui: &mut Ui, state: &mut State) {
@@ -35,6 +38,15 @@ fn tabs(ui: &mut Ui, state: &mut State) {
 
 impl Dock {
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        if state.improve.is_open {
+            let dock = Panel::bottom("answer dock").resizable(true).default_size(250.0);
+            dock.size_range(120.0..=ui.available_height() * 0.7).show(ui, |ui| {
+                ui.add_space(3.0);
+                self.sheet.show(ui, state);
+                ui.take_available_space();
+            });
+            return;
+        }
         let Some(tab) = state.dock else { return drop(Panel::bottom("folded dock").show(ui, |ui| tabs(ui, state))) };
         // The profile needs more height than the rest, so it keeps a size of its own.
         let (id, height) = if tab == DockTab::Profile { ("profile dock", 290.0) } else { ("dock", 190.0) };

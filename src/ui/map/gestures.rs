@@ -27,6 +27,8 @@ pub enum Gesture {
     Box {
         from: LatLon,
     },
+    /// The line drawn so far round a region.
+    Loop(Vec<LatLon>),
     Menu {
         at: LatLon,
     },
@@ -128,12 +130,17 @@ impl Gesture {
                 click(state, position, hovered_link, is_shifted);
             } else if response.secondary_clicked() {
                 *self = Self::Menu { at: position };
+            } else if response.drag_started_by(egui::PointerButton::Primary) && state.tool == Tool::Region {
+                *self = Self::Loop(Vec::from_iter(
+                    ui.input(|input| input.pointer.press_origin()).map(|start| scene.viewport.ground(start)),
+                ));
             } else if response.drag_started() && is_shifted {
                 *self = Self::Box {
                     from: scene.viewport.ground(ui.input(|input| input.pointer.press_origin()).unwrap_or(point)),
                 };
             }
             self.drag_box(scene, state, point);
+            self.drag_loop(scene, state, position);
         }
         if let Self::Menu { at } = *self {
             response.context_menu(|ui| {
@@ -148,6 +155,18 @@ impl Gesture {
                 }
             });
         }
+    }
+
+    fn drag_loop(&mut self, scene: &Scene<'_>, state: &mut State, pointer: LatLon) {
+        let Self::Loop(line) = self else { return };
+        line.extend((line.last() != Some(&pointer)).then_some(pointer));
+        let corners: Vec<Pos2> = line.iter().map(|&corner| scene.viewport.screen(corner)).collect();
+        if scene.response.drag_stopped() {
+            let inside = scene.markers.iter().flatten().filter(|marker| encloses(&corners, marker.point));
+            state.send(Command::MakeRegion(inside.map(|marker| marker.id).collect()));
+            *self = Self::None;
+        }
+        scene.painter.add(egui::Shape::closed_line(corners, Stroke::new(2.0, theme::SELECTED)));
     }
 
     fn drag_box(&mut self, scene: &Scene<'_>, state: &mut State, pointer: Pos2) {
@@ -174,6 +193,15 @@ impl Gesture {
     }
 }
 
+/// Whether a ray from `point` crosses the closed line an odd number of times.
+fn encloses(corners: &[Pos2], point: Pos2) -> bool {
+    let edges = corners.iter().zip(corners.iter().cycle().skip(1));
+    let crosses = |(a, b): &(&Pos2, &Pos2)| {
+        (a.y > point.y) != (b.y > point.y) && point.x < a.x + (b.x - a.x) * (point.y - a.y) / (b.y - a.y)
+    };
+    edges.filter(crosses).count() % 2 == 1
+}
+
 fn click(state: &mut State, position: LatLon, link: Option<[NodeId; 2]>, is_shifted: bool) {
     match (state.tool, link) {
         (Tool::Repeater, _) => state.send(Command::Place(Role::Repeater, position)),
@@ -182,6 +210,6 @@ fn click(state: &mut State, position: LatLon, link: Option<[NodeId; 2]>, is_shif
         (Tool::Handheld, _) => state.handheld = Some(position),
         (Tool::Select, Some(ends)) => state.send(Command::ShowPath(ends.map(Stop::Node).into())),
         (Tool::Select, None) if !is_shifted => state.send(Command::Select(BTreeSet::new())),
-        (Tool::Select, None) => {}
+        (Tool::Select, None) | (Tool::Region, _) => {}
     }
 }

@@ -2,17 +2,19 @@
 
 use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Shape, Stroke, Ui, Vec2, pos2, vec2};
 
-use super::markers::{self, NodeScale};
+use super::markers::{self, ColourKey, NodeScale};
 use super::overlays::floating;
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
-use crate::render::{Ramp, Scale};
+use crate::render::{Ramp, Rgb, Scale, category_colour};
 use crate::ui::state::{Shown, State};
 use crate::ui::workers::LayerView;
 use crate::ui::{theme, widgets};
 
 pub const WIDTH: f32 = 206.0;
+/// After this many, the colours repeat.
+const NAMES_SHOWN: usize = 10;
 
 pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
     if state.plan().nodes().is_empty() {
@@ -28,7 +30,11 @@ pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointe
         }
         if let Some(scale) = nodes {
             ui.label(RichText::new(&scale.title).strong());
-            ramp_bar(ui, &scale.ramp);
+            match &scale.key {
+                ColourKey::Ramp(ramp) => ramp_bar(ui, ramp),
+                ColourKey::Names(names) => (names.iter().take(NAMES_SHOWN).zip(0..))
+                    .for_each(|(name, number)| swatch(ui, name, category_colour(number))),
+            }
         }
         ui.collapsing("Symbols", symbols);
     });
@@ -38,9 +44,7 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
     ui.label(RichText::new(&layer.legend.title).strong());
     match &layer.legend.scale {
         Scale::Ramp(ramp) => ramp_bar(ui, ramp),
-        Scale::Classes(classes) => classes.iter().for_each(|&(name, colour)| {
-            key(ui, name, |rect| vec![Shape::rect_filled(rect, 2.0, theme::colour(colour))])
-        }),
+        Scale::Classes(classes) => classes.iter().for_each(|&(name, colour)| swatch(ui, name, colour)),
         Scale::Servers => drop(widgets::hint(ui, "Each area has its repeater's colour.")),
     }
     ui.label(format!("In view: {}", layer.areas.summary()));
@@ -103,6 +107,10 @@ fn key(ui: &mut Ui, meaning: &str, sample: impl FnOnce(Rect) -> Vec<Shape>) {
         ui.painter().extend(sample(rect));
         ui.label(meaning);
     });
+}
+
+fn swatch(ui: &mut Ui, meaning: &str, colour: Rgb) {
+    key(ui, meaning, |rect| vec![Shape::rect_filled(rect, 2.0, theme::colour(colour))]);
 }
 
 fn symbols(ui: &mut Ui) {

@@ -1,14 +1,17 @@
 //! Nodes: the shape gives the role, the fill a result, and a plus marks a planned one.
 
+use std::sync::Arc;
+
 use egui::{Align2, Color32, FontId, Pos2, Rect, Shape, Stroke, vec2};
 
 use super::{Scene, Viewport};
 use crate::choice::Choice;
 use crate::meshcore::Role;
 use crate::plan::NodeId;
-use crate::render::{Ramp, server_colour};
+use crate::render::{Ramp, Rgb, category_colour, server_colour};
 use crate::study::coverage::Layer;
-use crate::study::run::{NodeReport, RunReport};
+use crate::study::run::NodeReport;
+use crate::study::sheet::Sheet;
 use crate::ui::state::{NodeColour, State};
 use crate::ui::theme;
 
@@ -29,39 +32,70 @@ pub fn locate(viewport: Viewport<'_>, state: &State) -> Vec<Option<Marker>> {
     state.plan().nodes().iter().map(|node| Some(marker(node.id, node.position?))).collect()
 }
 
-/// How nodes are coloured by the latest run.
+/// How nodes are coloured: by the answer on show, or else by the latest run.
 pub struct NodeScale {
     pub title: String,
-    pub ramp: Ramp,
-    report: std::sync::Arc<RunReport>,
-    value: fn(&NodeReport) -> Option<f64>,
+    pub key: ColourKey,
+    colour: Box<dyn Fn(NodeId) -> Option<Rgb>>,
+}
+
+pub enum ColourKey {
+    Ramp(Ramp),
+    /// In the order of their colours.
+    Names(Vec<String>),
+}
+
+/// A round top, so that the legend does not flicker as trials come in.
+fn round_top(values: impl Iterator<Item = f64>) -> f32 {
+    let highest = values.fold(1.0, f64::max);
+    let decade = 10_f64.powf(highest.log10().floor());
+    [1.0, 2.0, 5.0, 10.0].into_iter().map(|step| step * decade).find(|&top| top >= highest).unwrap_or(highest) as f32
 }
 
 impl NodeScale {
     /// `None` before the first run, and while nodes wear the colours of the best-repeater layer.
     pub fn new(state: &State) -> Option<Self> {
         let (report, _) = state.report().filter(|_| state.layers.layer != Some(Layer::BestServer))?;
+        let shows_answer = state.improve.is_open || state.layers.shows_change;
+        if let Some(scale) = state.sheet().filter(|_| shows_answer).and_then(|(sheet, _)| Self::of_sheet(sheet)) {
+            return Some(scale);
+        }
         let value: fn(&NodeReport) -> Option<f64> = match state.layers.node_colour {
             NodeColour::Delivery => |node| Some(100.0 * node.delivery?),
             NodeColour::Contention => |node| Some(node.contention),
             NodeColour::Duty => |node| Some(node.duty_percent),
         };
-        // A round top, so that the legend does not flicker as trials come in.
-        let highest = report.nodes.iter().filter_map(value).fold(1.0, f64::max);
-        let decade = 10_f64.powf(highest.log10().floor());
-        let top =
-            [1.0, 2.0, 5.0, 10.0].into_iter().map(|step| step * decade).find(|&top| top >= highest).unwrap_or(highest)
-                as f32;
+        let top = round_top(report.nodes.iter().filter_map(value));
         let ramp = match state.layers.node_colour {
             NodeColour::Delivery => Ramp::benefit(0.0, 100.0, "%"),
             NodeColour::Contention => Ramp::burden(top, ""),
             NodeColour::Duty => Ramp::burden(top, "%"),
         };
-        Some(Self { title: format!("Nodes: {}", state.layers.node_colour.name()), ramp, report, value })
+        let colour = Box::new(move |id| Some(ramp.colour(value(report.node(id)?)? as f32)));
+        Some(Self { title: format!("Nodes: {}", state.layers.node_colour.name()), key: ColourKey::Ramp(ramp), colour })
+    }
+
+    fn of_sheet(sheet: Arc<Sheet>) -> Option<Self> {
+        if !sheet.node_groups.is_empty() {
+            let key = ColourKey::Names(sheet.node_groups.iter().map(|(name, _)| name.clone()).collect());
+            let colour =
+                move |id| sheet.node_groups.iter().position(|(_, members)| members.contains(&id)).map(category_colour);
+            return Some(Self { title: "Nodes: region".into(), key, colour: Box::new(colour) });
+        }
+        let (title, points) = sheet.node_points.as_ref()?;
+        let (title, ramp) = (
+            format!("Nodes: {title}"),
+            Ramp::change(round_top(points.iter().map(|node| node.1.abs())), " points", true),
+        );
+        let colour = move |id| {
+            let (_, points) = sheet.node_points.as_ref()?;
+            Some(ramp.colour(points[points.binary_search_by_key(&id, |node| node.0).ok()?].1 as f32))
+        };
+        Some(Self { title, key: ColourKey::Ramp(ramp), colour: Box::new(colour) })
     }
 
     fn colour(&self, id: NodeId) -> Option<Color32> {
-        Some(theme::colour(self.ramp.colour((self.value)(self.report.node(id)?)? as f32)))
+        (self.colour)(id).map(theme::colour)
     }
 }
 

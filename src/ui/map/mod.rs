@@ -106,7 +106,9 @@ impl MapView {
             self.go_to(area, ui.available_size());
         }
         let _ = self.memory.set_zoom(self.memory.zoom().clamp(2.0, CLOSEST_ZOOM));
-        let is_boxing = ui.input(|input| input.modifiers.shift) || matches!(self.gesture, Gesture::Box { .. });
+        let is_boxing = ui.input(|input| input.modifiers.shift)
+            || matches!(self.gesture, Gesture::Box { .. })
+            || state.tool == super::state::Tool::Region;
         let buttons = if is_boxing { DragPanButtons::MIDDLE } else { DragPanButtons::PRIMARY | DragPanButtons::MIDDLE };
         self.tiles.begin_frame(&state.terrain, ui.input(|input| input.time));
         let shown = self.tiles.shown();

@@ -28,6 +28,7 @@ fn advice(tool: Tool) -> &'static str {
         Tool::Repeater => "Click the map to place a repeater. Esc ends.",
         Tool::Companion => "Click the map to place a companion. Esc ends.",
         Tool::Path => "Click nodes or ground, one after another, for their profile. Esc ends.",
+        Tool::Region => "Drag a loop round the nodes of a region. Esc ends.",
         Tool::Handheld => "Click the map to see whom a handheld there hears. Esc ends.",
     }
 }
@@ -36,7 +37,9 @@ pub fn toolbar(ui: &Ui, map: Rect, state: &mut State, memory: &mut MapMemory) {
     floating(ui, "tools", map, Align2::LEFT_TOP, vec2(8.0, 8.0), |ui| {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
-            for &tool in Tool::ALL {
+            let elsewhere: &[Tool] =
+                if state.improve.is_open { &[Tool::Path, Tool::Handheld] } else { &[Tool::Region] };
+            for &tool in Tool::ALL.iter().filter(|tool| !elsewhere.contains(tool)) {
                 let shortcut = Command::UseTool(tool)
                     .shortcut()
                     .map(|shortcut| ui.ctx().format_shortcut(&shortcut))

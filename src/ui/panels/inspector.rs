@@ -68,6 +68,9 @@ fn verdict(ui: &mut Ui, state: &mut State) {
         }
         (None, _) => drop(hint(ui, "Simulating…")),
     }
+    if let Some((comparison, is_current)) = state.sheet() {
+        dimmed(ui, is_current, |ui| ui.strong(format!("Since the baseline: {}", comparison.headline.to_lowercase())));
+    }
     if !plan.notes.is_empty() {
         hint(ui, &plan.notes);
     }

@@ -59,6 +59,12 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
         });
         ui.menu_button("Help", help);
         ui.add_space(16.0);
+        for (command, is_open) in [(Command::Plan, false), (Command::Improve(state.improve.topic), true)] {
+            if ui.selectable_label(state.improve.is_open == is_open, command.label()).clicked() {
+                state.send(command);
+            }
+        }
+        ui.add_space(16.0);
         search::field(ui, state);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| baseline(ui, state));
     });

@@ -1,5 +1,6 @@
 //! The panels round the map. Each draws from the state and asks for changes through it.
 
+mod improve;
 mod inspector;
 mod menu;
 mod node_settings;
@@ -11,6 +12,7 @@ mod search;
 mod start;
 mod status;
 
+pub use improve::improve;
 pub use inspector::inspector;
 pub use menu::menu;
 pub use outline::outline;

@@ -18,7 +18,19 @@ const GROUPS: [(&str, bool, &[NodeKey]); 5] = {
         (
             "Site and antenna",
             true,
-            &[Height, TxPower, Gain, CableLoss, Clutter, NoiseFloor, Antenna, Azimuth, Beamwidth, FrontToBack],
+            &[
+                Height,
+                TxPower,
+                Gain,
+                CableLoss,
+                Clutter,
+                NoiseFloor,
+                MainsPowered,
+                Antenna,
+                Azimuth,
+                Beamwidth,
+                FrontToBack,
+            ],
         ),
         (
             "Relaying",

@@ -103,8 +103,11 @@ fn findings(ui: &mut Ui, state: &mut State) {
     CollapsingHeader::new(title).id_salt("findings").default_open(true).show_unindented(ui, |ui| {
         dimmed(ui, state.is_current(&links.network), |ui| {
             for finding in &links.findings {
-                let colour =
-                    if finding.kind.is_warning() { ui.visuals().warn_fg_color } else { ui.visuals().text_color() };
+                let colour = if finding.kind.is_warning() || finding.kind.is_legal() {
+                    ui.visuals().warn_fg_color
+                } else {
+                    ui.visuals().text_color()
+                };
                 let text = ui.add(Button::new(RichText::new(&finding.text).color(colour)).frame(false).wrap());
                 if !finding.nodes.is_empty() && text.on_hover_text("Click to select them").clicked() {
                     state.send(Command::Reveal(finding.nodes.iter().copied().collect()));

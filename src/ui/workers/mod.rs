@@ -1,12 +1,13 @@
 //! The threads behind the window.
 //!
 //! [`Live`] follows the newest plan and drops superseded work. [`Ground`] loads terrain. A [`Job`]
-//! works on its own snapshot and outlives edits.
+//! works on its own snapshot and outlives edits. [`Studies`] answers what-if questions.
 
 mod ground;
 mod job;
 mod live;
 mod live_thread;
+mod studies;
 mod views;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -15,6 +16,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 pub use ground::{Ground, GroundNews, Sources, Wanted};
 pub use job::Job;
 pub use live::{LayerWish, Live, Update, Wish};
+pub use studies::Studies;
 pub use views::{LayerView, LinkLine, LinksView};
 
 use crate::error::{Error, Result};

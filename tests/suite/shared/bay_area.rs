@@ -128,8 +128,8 @@ fn delivery_layers_match_real_companions() {
         .into_iter()
         .for_each(|(key, value)| plan.set(key, value).unwrap());
     let area = Area { south: 37.2, west: -122.5, north: 37.9, east: -121.7 };
-    for (layer, trials) in [(Layer::Delivery, 15), (Layer::DeliveryFrom, 150)] {
-        let error = delivery_error(&plan, &terrain(), &Request { messages: 450, ..request(layer, area, 500) }, trials);
+    for (layer, trials) in [(Layer::Delivery, 15), (Layer::DeliveryFrom, 250)] {
+        let error = delivery_error(&plan, &terrain(), &Request { messages: 750, ..request(layer, area, 500) }, trials);
         println!("{layer:?}: mean error {error:.1} points");
         assert!(error < 5.0);
     }

@@ -16,6 +16,36 @@ fn run(workload: &str, options: &str) -> Value {
 }
 
 /// The first number of each later cell, in the first table row that starts with these cells.
+#[test]
+#[ignore = "needs the reference data"]
+fn tuning_the_town_gains_what_it_should_on_fresh_trials() {
+    let folder = Folder::new();
+    let tables =
+        ["nodes", "links", "messages"].map(|table| shared(&format!("bench/town/{table}.csv")).display().to_string());
+    let settings = "links.source=observed radio.cr=8 traffic.hash_size=3 repeater.duty_percent=50 channel.model=classic channel.fading_db=2 channel.error_curve_db=2";
+    folder.result(&format!("import {} -o town.ron --set {}", tables.join(" "), settings.replace(' ', " --set ")));
+    // About what 30 processor seconds buy, as a count so that the answer repeats.
+    let tune = |levers: &str| folder.result(&format!("tune town.ron -o tuned.ron --trials 200000 {levers}"));
+    let judge = |redraw: bool| {
+        folder.result(&format!("compare town.ron tuned.ron --trials 2000 --seed 9 --set redraw_listed={redraw}"))
+    };
+    let points = |figure: &Value| 100.0 * figure["mean"].as_f64().unwrap();
+
+    tune("--levers tx_delay,rx_delay,flood_max");
+    let [listed, redrawn] = [false, true].map(|redraw| points(&judge(redraw)["delivery_difference"]));
+    println!("delays and hop limits: {listed:+.1} points on the listed messages, {redrawn:+.1} redrawn");
+    assert!(listed >= 3.6 && redrawn >= 3.6);
+
+    tune("");
+    let effect = judge(true);
+    let worst =
+        effect["nodes"].as_array().unwrap().iter().map(|node| points(&node["delivery"]["gain"])).fold(0.0, f64::min);
+    let (gain, slower) =
+        (points(&effect["delivery_difference"]), effect["latency_p95_s"]["gain"]["mean"].as_f64().unwrap());
+    println!("every lever: {gain:+.1} points, the worst node {worst:+.1}, p95 latency {slower:+.1} s");
+    assert!(gain >= 8.0 && worst >= -5.0 && slower <= 0.0);
+}
+
 fn published(start: &str) -> Vec<f64> {
     let text = std::fs::read_to_string(shared("bench/README.md")).unwrap();
     let row = text.lines().find_map(|line| line.strip_prefix(start)).unwrap();

@@ -58,3 +58,7 @@ pub fn terrarium_tile(url: &str, height: impl Fn(LatLon) -> i32) -> Vec<u8> {
         [high, low, 0]
     })
 }
+
+pub fn inquiry(trials: usize, progress: &Progress) -> ridgehop::study::Inquiry<'_> {
+    ridgehop::study::Inquiry { seed: 1, trials: Some(trials), progress, on_draft: &drop }
+}

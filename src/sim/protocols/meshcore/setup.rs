@@ -162,6 +162,22 @@ impl Setup {
             && (region > 0 || config.flood_max_unscoped > 0)
     }
 
+    pub fn retune(&mut self, node: usize, key: NodeKey, value: f64) -> bool {
+        let config = &mut self.nodes[node];
+        match key {
+            NodeKey::TxDelay => config.tx_delay = value as f32,
+            NodeKey::DirectTxDelay => config.direct_tx_delay = value as f32,
+            NodeKey::RxDelay => config.rx_delay = value as f32,
+            NodeKey::FloodMax => config.flood_max = value as u8,
+            NodeKey::FloodMaxUnscoped => config.flood_max_unscoped = value as u8,
+            NodeKey::FloodMaxAdvert => config.flood_max_advert = value as u8,
+            // One more relay could share a prefix with another, which only a new setup finds.
+            NodeKey::Repeat if value == 0.0 => config.repeat = false,
+            _ => return false,
+        }
+        true
+    }
+
     pub fn duty(&self, node: usize) -> f64 {
         self.nodes[node].ration.duty()
     }

@@ -1,5 +1,8 @@
 //! What is wrong with a plan, or makes its answers less than they seem, and what to do about it.
 
+mod legal;
+mod mesh;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
@@ -29,19 +32,43 @@ pub enum Kind {
     EmptyRegion,
     LateMessages,
     AssumedHandhelds,
+    OverPower,
+    OverDuty,
+    BandEdge,
+    Islands,
+    OneWay,
+    RadiosDiffer,
+    IdClash,
+    OldFirmware,
 }
 
 impl Kind {
     /// Whether it calls the plan's figures into doubt, so that every answer should mention it.
     pub fn is_warning(self) -> bool {
-        !matches!(self, Self::Isolated | Self::AssumedHandhelds)
+        matches!(
+            self,
+            Self::ForeignBand
+                | Self::TerrainMissing
+                | Self::Unplaced
+                | Self::ModelRange
+                | Self::EmptyRegion
+                | Self::LateMessages
+        )
+    }
+
+    pub fn is_legal(self) -> bool {
+        matches!(self, Self::OverPower | Self::OverDuty | Self::BandEdge)
     }
 }
 
 pub fn findings(network: &Network) -> Vec<Finding> {
     let mut found = Findings { network, list: foreign_band(&network.plan).into_iter().collect() };
     found.terrain();
+    found.legal();
     found.placement();
+    found.links();
+    found.id_clashes();
+    found.firmware();
     found.model_range();
     found.traffic();
     found.list

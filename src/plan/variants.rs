@@ -1,0 +1,88 @@
+//! Other states of a plan, kept inside it by name, and how two states' nodes correspond.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{NodeId, Plan};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Variant {
+    pub name: String,
+    pub plan: Arc<Plan>,
+}
+
+impl Plan {
+    pub fn variant(&self, name: &str) -> Result<&Arc<Plan>, String> {
+        let found = self.variants.iter().find(|variant| variant.name == name);
+        found.map(|variant| &variant.plan).ok_or_else(|| format!("there is no variant \"{name}\""))
+    }
+
+    /// Keeps the plan as it is now under `name`, which no other variant may have.
+    pub fn keep_variant(&mut self, name: &str) -> Result<(), String> {
+        if self.variant(name).is_ok() {
+            return Err(format!("there is a variant \"{name}\" already"));
+        }
+        let plan = Arc::new(Self { variants: Vec::new(), ..self.clone() });
+        self.variants.push(Variant { name: name.to_owned(), plan });
+        Ok(())
+    }
+
+    /// Becomes that variant. A present state that no variant holds is kept as one, so that nothing is lost.
+    pub fn restore_variant(&mut self, name: &str) -> Result<(), String> {
+        let (restored, present) = (Self::clone(self.variant(name)?), Self { variants: Vec::new(), ..self.clone() });
+        if self.variants.iter().all(|variant| *variant.plan != present) {
+            (1..).find(|number| self.keep_variant(&format!("Set aside {number}")).is_ok());
+        }
+        *self = Self { variants: std::mem::take(&mut self.variants), ..restored };
+        Ok(())
+    }
+
+    pub fn drop_variant(&mut self, name: &str) -> Result<(), String> {
+        self.variant(name)?;
+        self.variants.retain(|variant| variant.name != name);
+        Ok(())
+    }
+
+    /// Gives each node the id that it has in `other`, and the rest ids that `other` lacks. Plans imported
+    /// apart number their nodes differently, so a name decides; a renamed node is known by id and position.
+    pub fn number_like(&mut self, other: &Self) {
+        let (ours, theirs) = (self.ids_by_name(), other.ids_by_name());
+        let by_name = |name: &str| ours.get(name).copied().flatten().and(theirs.get(name).copied().flatten());
+        let claimed: BTreeSet<NodeId> = self.nodes.iter().filter_map(|node| by_name(&node.name)).collect();
+        let mut last = self.nodes.iter().chain(&other.nodes).map(|node| node.id.0).max().unwrap_or(0);
+        let mut new_ids = HashMap::new();
+        for node in &self.nodes {
+            let keeps_id = other.node(node.id).is_none_or(|same| {
+                !claimed.contains(&node.id) && (same.position == node.position || same.name == node.name)
+            });
+            last += 1;
+            new_ids.insert(node.id, by_name(&node.name).unwrap_or(if keeps_id { node.id } else { NodeId(last) }));
+        }
+        if new_ids.iter().all(|(old, new)| old == new) {
+            return;
+        }
+        let renumber = |id: &mut NodeId| *id = new_ids[id];
+        self.nodes.iter_mut().for_each(|node| renumber(&mut Arc::make_mut(node).id));
+        self.nodes.sort_by_key(|node| node.id);
+        let links = Arc::make_mut(&mut self.observed_links).iter_mut().flat_map(|link| [&mut link.from, &mut link.to]);
+        let messages = Arc::make_mut(&mut self.messages).iter_mut();
+        links
+            .chain(messages.flat_map(|message| message.to.iter_mut().chain([&mut message.from])))
+            .chain(self.groups.iter_mut().flat_map(|group| &mut group.members))
+            .chain(self.background.iter_mut().map(|frame| &mut frame.from))
+            .chain(self.outages.iter_mut().map(|outage| &mut outage.node))
+            .for_each(renumber);
+    }
+
+    /// `None` for a name that several nodes have.
+    fn ids_by_name(&self) -> HashMap<&str, Option<NodeId>> {
+        let mut ids = HashMap::new();
+        for node in &self.nodes {
+            ids.entry(node.name.as_str()).and_modify(|id| *id = None).or_insert(Some(node.id));
+        }
+        ids
+    }
+}

@@ -1,0 +1,296 @@
+//! What does an edit change?
+//!
+//! Both plans run the same trials. They are scored on the messages that both send, for the
+//! baseline's audience among the nodes that both have, so neither a lost node nor a narrower scope
+//! can raise a score. Trials are dealt into 32 batches, and intervals come from their spread.
+
+mod side;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+pub use side::Side;
+
+use self::side::Reading;
+use super::run::{FEWEST_TRIALS, MOST_TRIALS};
+use super::sheet::{Named, Report, Sheet, Table};
+use super::{Change, Estimate, Inquiry, WORK, count_of};
+use crate::error::Result;
+use crate::network::Network;
+use crate::progress::Progress;
+use crate::sim::{Latencies, Message, MessageKind};
+
+const BATCHES: usize = 32;
+/// Left to itself, a comparison stops when the difference in delivery is known this well.
+const PRECISION: f64 = 0.002;
+/// A few rare messages can agree by chance.
+const FEWEST_READS: u64 = 5000;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct CompareReport {
+    pub trials: usize,
+    /// The proposal's delivery less the baseline's.
+    pub delivery_difference: Option<Estimate>,
+    pub delivery: Option<Change>,
+    pub channel: Option<Change>,
+    pub direct: Option<Change>,
+    pub latency_p95_s: Option<Change>,
+    /// Of all nodes together, in one trial.
+    pub airtime_s: Option<Change>,
+    pub nodes: Vec<NodeChange>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NodeChange {
+    #[serde(flatten)]
+    pub node: Named,
+    pub delivery: Change,
+}
+
+/// Of the reads that were meant to happen, those that did on each side.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    read: [u64; 2],
+    meant: u64,
+}
+
+#[derive(Clone, Default)]
+struct Batch {
+    trials: usize,
+    receptions: u64,
+    /// Channel messages, then addressed ones.
+    kinds: [Share; 2],
+    nodes: Vec<Share>,
+    airtime_s: [f64; 2],
+    latency: [Latencies; 2],
+}
+
+pub struct Comparison<'a> {
+    sides: [&'a Side; 2],
+    /// For each of the baseline's nodes, its number in the proposal.
+    counterparts: Vec<Option<u32>>,
+    batches: Vec<Batch>,
+    trials: usize,
+}
+
+impl Share {
+    fn add(&mut self, read: [bool; 2]) {
+        *self = Self { read: [0, 1].map(|side| self.read[side] + u64::from(read[side])), meant: self.meant + 1 };
+    }
+
+    fn sample(self) -> ([f64; 2], f64) {
+        (self.read.map(|read| read as f64), self.meant as f64)
+    }
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(sides: [&'a Side; 2]) -> Self {
+        let [before, after] =
+            sides.map(|side| (0..side.scenario.node_count()).map(|node| side.scenario.node_key(node)));
+        let numbers: BTreeMap<_, u32> = after.zip(0..).collect();
+        Self {
+            sides,
+            counterparts: before.map(|key| numbers.get(&key).copied()).collect(),
+            batches: Vec::new(),
+            trials: 0,
+        }
+    }
+
+    pub fn run_until(&mut self, trials: usize, progress: &Progress) -> Result<()> {
+        let mut batches = std::mem::take(&mut self.batches);
+        let empty = Batch { nodes: vec![Share::default(); self.counterparts.len()], ..Batch::default() };
+        batches.resize(trials.max(self.trials).min(BATCHES), empty);
+        batches.par_iter_mut().enumerate().try_for_each(|(number, batch)| -> Result<()> {
+            let [mut before, mut after] = self.sides.map(|side| side.reader(progress));
+            for trial in (number + BATCHES * batch.trials..trials).step_by(BATCHES) {
+                self.score([&*before(trial)?, &*after(trial)?], batch);
+                progress.advance(1);
+            }
+            Ok(())
+        })?;
+        (self.batches, self.trials) = (batches, trials.max(self.trials));
+        Ok(())
+    }
+
+    /// Runs the trials asked for, or else until the answer is precise or has cost `work` receptions.
+    pub fn complete(
+        &mut self,
+        inquiry: &Inquiry<'_>,
+        work: u64,
+        draft: impl Fn(CompareReport),
+    ) -> Result<CompareReport> {
+        loop {
+            let affordable = (work * self.trials as u64 / self.receptions().max(1)) as usize;
+            let trials = inquiry.trials.unwrap_or((4 * self.trials).min(affordable).clamp(4, MOST_TRIALS));
+            inquiry.progress.begin("Comparing", trials.saturating_sub(self.trials));
+            let is_last = inquiry.trials.is_some() || trials < 4 * self.trials;
+            self.run_until(trials, inquiry.progress)?;
+            let (report, reads) =
+                (self.report(), self.batches.iter().flat_map(|batch| batch.kinds).map(|kind| kind.meant));
+            let is_narrow = report.delivery_difference.and_then(|gain| gain.ci95).is_some_and(|half| half <= PRECISION);
+            if is_last || (is_narrow && self.trials >= FEWEST_TRIALS && reads.sum::<u64>() >= FEWEST_READS) {
+                return Ok(report);
+            }
+            draft(report);
+        }
+    }
+
+    pub fn receptions(&self) -> u64 {
+        self.batches.iter().map(|batch| batch.receptions).sum()
+    }
+
+    fn is_same(&self, before: &Message, after: &Message) -> bool {
+        let addressee = |message: &Message| match message.kind {
+            MessageKind::Direct { to } | MessageKind::Alert { to, .. } | MessageKind::RoomPost { room: to, .. } => {
+                Some(to)
+            }
+            _ => None,
+        };
+        let counterpart = |node: u32| self.counterparts[node as usize];
+        counterpart(before.from) == Some(after.from) && addressee(before).map(counterpart) == addressee(after).map(Some)
+    }
+
+    fn score(&self, [before, after]: [&Reading; 2], batch: &mut Batch) {
+        let sent_after: BTreeMap<_, _> = (after.messages.iter().enumerate())
+            .filter(|(_, message)| message.measured)
+            .map(|(index, message)| (message.key, index))
+            .collect();
+        for (index, message) in before.messages.iter().enumerate().filter(|(_, message)| message.measured) {
+            let Some(&twin) =
+                sent_after.get(&message.key).filter(|&&twin| self.is_same(message, &after.messages[twin]))
+            else {
+                continue;
+            };
+            let kind = &mut batch.kinds[usize::from(message.kind != MessageKind::Channel)];
+            self.sides[0].scenario.each_in_audience(message, |node| {
+                let Some(counterpart) = self.counterparts[node as usize] else { return };
+                let read =
+                    [before.readers.has_read(index, node as usize), after.readers.has_read(twin, counterpart as usize)];
+                kind.add(read);
+                batch.nodes[node as usize].add(read);
+            });
+        }
+        batch.trials += 1;
+        for (side, reading) in [before, after].into_iter().enumerate() {
+            // An empty trial has its cost too.
+            batch.receptions += reading.tally.receptions + 100;
+            batch.airtime_s[side] += reading.tally.airtime.seconds();
+            batch.latency[side].merge(&reading.latency);
+        }
+    }
+
+    /// The percentile of all trials together, with intervals from those of single batches.
+    fn latency(&self) -> Option<Change> {
+        let p95 = |latencies: &[Latencies; 2]| {
+            Some([latencies[0].quantile(0.95)?.seconds(), latencies[1].quantile(0.95)?.seconds()])
+        };
+        let mut pooled = <[Latencies; 2]>::default();
+        self.batches.iter().for_each(|batch| (0..2).for_each(|side| pooled[side].merge(&batch.latency[side])));
+        let singles: Vec<_> = self.batches.iter().filter_map(|batch| Some((p95(&batch.latency)?, 1.0))).collect();
+        let (mut change, [before, after]) = (Change::of_ratios(singles.into_iter())?, p95(&pooled)?);
+        (change.before.mean, change.after.mean, change.gain.mean) = (before, after, after - before);
+        Some(change)
+    }
+
+    pub fn report(&self) -> CompareReport {
+        let over = |sample: &dyn Fn(&Batch) -> ([f64; 2], f64)| Change::of_ratios(self.batches.iter().map(sample));
+        let delivery = over(&|batch| {
+            let [channel, direct] = batch.kinds.map(Share::sample);
+            ([0, 1].map(|side| channel.0[side] + direct.0[side]), channel.1 + direct.1)
+        });
+        let plan = &self.sides[0].network.plan;
+        let node = |index: usize| {
+            Some(NodeChange { delivery: over(&|batch| batch.nodes[index].sample())?, node: Named::of(plan, index) })
+        };
+        CompareReport {
+            trials: self.trials,
+            delivery_difference: delivery.map(|delivery| delivery.gain),
+            delivery,
+            channel: over(&|batch| batch.kinds[0].sample()),
+            direct: over(&|batch| batch.kinds[1].sample()),
+            latency_p95_s: self.latency(),
+            airtime_s: over(&|batch| (batch.airtime_s, batch.trials as f64)),
+            nodes: (0..plan.nodes().len()).filter_map(node).collect(),
+        }
+    }
+}
+
+/// A baseline and a proposal whose nodes are numbered alike.
+pub fn compare(networks: [Arc<Network>; 2], inquiry: &Inquiry<'_>) -> Result<CompareReport> {
+    paired(networks, inquiry, WORK, |report| (inquiry.on_draft)(report.sheet()))
+}
+
+pub(super) fn paired(
+    networks: [Arc<Network>; 2],
+    inquiry: &Inquiry<'_>,
+    work: u64,
+    draft: impl Fn(CompareReport),
+) -> Result<CompareReport> {
+    let [before, after] = networks.map(|network| Side::new(network, inquiry.seed, inquiry.progress));
+    Comparison::new([&before?, &after?]).complete(inquiry, work, draft)
+}
+
+impl CompareReport {
+    pub fn sentence(&self) -> String {
+        self.delivery.map_or_else(
+            || "No message has an audience on both sides.".into(),
+            |delivery| format!("Delivery {}.", delivery.as_percent()),
+        )
+    }
+
+    /// The change in airtime as a share of the baseline's.
+    pub fn airtime_share(&self) -> Option<Estimate> {
+        self.airtime_s
+            .filter(|airtime| airtime.before.mean > 0.0)
+            .map(|airtime| airtime.gain.times(1.0 / airtime.before.mean))
+    }
+
+    pub fn overall_table(&self, title: &'static str) -> Table {
+        let figures = [
+            ("Delivery, %", self.delivery, 100.0),
+            ("Channel messages, %", self.channel, 100.0),
+            ("Direct messages, %", self.direct, 100.0),
+            ("95% arrive within, s", self.latency_p95_s, 1.0),
+            ("Airtime in a trial, s", self.airtime_s, 1.0),
+        ];
+        let rows =
+            figures.into_iter().filter_map(|(label, change, scale)| Some((Vec::new(), cells(label, change?, scale))));
+        Table::new(title, ["Figure", "Before", "After", "Change"], 1, rows)
+    }
+
+    /// Those who lose most come first.
+    pub fn node_table(&self) -> Table {
+        let mut nodes: Vec<_> = self.nodes.iter().collect();
+        nodes.sort_by(|a, b| a.delivery.gain.mean.total_cmp(&b.delivery.gain.mean));
+        let rows = nodes.into_iter().map(|node| (vec![node.node.id], cells(&node.node.name, node.delivery, 100.0)));
+        Table::new("What each node gets, %", ["Node", "Before", "After", "Change"], 1, rows)
+    }
+
+    /// A change that is within its own noise shows as none.
+    pub fn node_points(&self) -> Option<(&'static str, Vec<(crate::plan::NodeId, f64)>)> {
+        let points = |gain: Estimate| if gain.is_clear() { 100.0 * gain.mean } else { 0.0 };
+        Some(("change in delivery", self.nodes.iter().map(|node| (node.node.id, points(node.delivery.gain))).collect()))
+    }
+}
+
+pub(super) fn cells(label: &str, change: Change, scale: f64) -> [String; 4] {
+    let [before, after, gain] = [change.before, change.after, change.gain].map(|figure| figure.times(scale));
+    [label.to_owned(), before.to_string(), after.to_string(), gain.signed()]
+}
+
+impl Report for CompareReport {
+    fn sheet(&self) -> Sheet {
+        let trials = count_of(self.trials, "paired trial");
+        Sheet {
+            headline: self.sentence(),
+            notes: vec![format!(
+                "From {trials}, scored on the baseline's messages and the nodes that both plans have."
+            )],
+            tables: vec![self.overall_table("Overall"), self.node_table()],
+            node_points: self.node_points(),
+            ..Sheet::default()
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Which ground each relay serves, so that what it alone serves can be told at once.
+
+use super::footprints::{Footprints, OUT_OF_RANGE, STEPS_PER_DB, Survey};
+use crate::error::Result;
+use crate::geo::{Area, Raster};
+use crate::network::Network;
+use crate::plan::{LinkSource, Plan};
+use crate::progress::Progress;
+use crate::terrain::Needs;
+use crate::units::{Db, Metres};
+
+const SURROUNDINGS: Metres = Metres::from_km(15.0);
+const CELLS: usize = 20_000;
+
+pub struct Service {
+    raster: Raster,
+    /// For each node, the cells where a handheld hears it, with the margin in dB.
+    served: Vec<Vec<(u32, f32)>>,
+    servers: Vec<u32>,
+}
+
+/// A plan that takes no links from terrain says nothing of the ground between its nodes.
+fn area(plan: &Plan) -> Option<Area> {
+    Some(Area::around(plan.positions().filter(|_| plan.links.source != LinkSource::Observed))?.grown(SURROUNDINGS))
+}
+
+impl Service {
+    pub fn needs(plan: &Plan) -> Needs {
+        let mut needs = Network::needs(plan);
+        let near = plan.positions().filter(|_| plan.links.needs_terrain());
+        near.filter_map(|site| Needs::area(&Area::at(site).grown(SURROUNDINGS)).ok()).for_each(|more| needs.add(&more));
+        needs
+    }
+
+    /// `None` if no ground is known to be served.
+    pub fn of(network: &Network, progress: &Progress) -> Result<Option<Self>> {
+        let Some(raster) = area(&network.plan).map(|area| Raster::with_cells(area, CELLS)) else { return Ok(None) };
+        let (mut served, mut servers) = (vec![Vec::new(); network.nodes.len()], vec![0; raster.cell_count()]);
+        let relays = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat);
+        Survey::new(&mut Footprints::forgetful(), network, raster, progress).each_footprint(
+            relays,
+            |survey, node, losses| {
+                let [budget, _] = survey.budgets(node);
+                let in_range = (0..).zip(losses).filter(|(_, loss)| budget.compatible && **loss < OUT_OF_RANGE);
+                let margins =
+                    in_range.map(|(cell, &loss)| (cell, budget.margin().0 as f32 - f32::from(loss) / STEPS_PER_DB));
+                served[node] = margins.filter(|(_, margin)| *margin > 0.0).collect();
+                served[node].iter().for_each(|&(cell, _)| servers[cell as usize] += 1);
+            },
+        )?;
+        Ok(servers.iter().any(|&count| count > 0).then_some(Self { raster, served, servers }))
+    }
+
+    /// The ground that would have no server left if each of these nodes were weaker by so much.
+    pub fn km2_lost(&self, weakened: impl IntoIterator<Item = (usize, Db)>) -> f64 {
+        let mut left = self.servers.clone();
+        for (node, by) in weakened {
+            let lost = self.served[node].iter().filter(|(_, margin)| f64::from(*margin) <= by.0);
+            lost.for_each(|&(cell, _)| left[cell as usize] -= 1);
+        }
+        self.raster.square_km(|cell| left[cell] == 0 && self.servers[cell] > 0)
+    }
+}

@@ -1,0 +1,120 @@
+//! Should we change preset?
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::backbone::Backbone;
+use super::compare::{CompareReport, paired};
+use super::sheet::{Named, Report, Sheet, Table};
+use super::stress::{roughly, stress_within};
+use super::{Inquiry, WORK, count_of};
+use crate::error::Result;
+use crate::network::Network;
+use crate::plan::{Key, NodeKey, Plan, Radio, RadioKey, Section};
+use crate::radio::Modem;
+use crate::units::Db;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PresetReport {
+    pub radio: Radio,
+    /// Each direction counts.
+    pub links_lost: Vec<[Named; 2]>,
+    pub links_gained: usize,
+    /// Before and after.
+    pub islands: [usize; 2],
+    pub stranded: Vec<Named>,
+    pub effect: Option<CompareReport>,
+    /// The messages an hour at which delivery starts to fall, before and after.
+    pub knee_per_hour: Option<[Option<f64>; 2]>,
+}
+
+/// Moves the nodes that are on the plan's channel, and carries what was measured over to the new one:
+/// noise grows with the bandwidth, and an observation proves nothing below the new decoding floor.
+fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
+    let old = std::mem::replace(&mut plan.radio, modem.into()).modem();
+    let more_noise = Db::from_ratio(modem.bandwidth_khz / old.bandwidth_khz);
+    let moves = |id| network.index_of(id).is_some_and(|index| network.nodes[index].station.modem.can_decode(&old));
+    for resolved in network.nodes.iter().filter(|resolved| moves(resolved.node.id)) {
+        let radio =
+            RadioKey::ALL.iter().filter_map(|&key| Some((NodeKey::parse(key.spec().key).ok()?, plan.radio.get(key))));
+        let noise = resolved
+            .settings
+            .noise_floor_dbm
+            .map(|noise| crate::plan::Value::Number((noise + more_noise).0.clamp(-140.0, -40.0)));
+        let values: Vec<_> = radio.chain(noise.map(|noise| (NodeKey::NoiseFloor, noise))).collect();
+        plan.change_node(resolved.node.id, |node| {
+            values.into_iter().for_each(|(key, value)| node.settings.set(key, value).expect("a value in its range"))
+        });
+    }
+    Arc::make_mut(&mut plan.observed_links).retain_mut(|link| {
+        if !moves(link.to) || !moves(link.from) {
+            return moves(link.to) == moves(link.from);
+        }
+        let (before, after) = (link.snr(old.snr_floor()), link.snr(old.snr_floor()) - more_noise);
+        link.snr_db = Some(after.0);
+        (after - modem.snr_floor()).0 >= (before - old.snr_floor()).0.min(0.0)
+    });
+}
+
+pub fn preset(network: &Arc<Network>, modem: Modem, inquiry: &Inquiry<'_>) -> Result<PresetReport> {
+    let (plan, moved) = (&network.plan, inquiry.edited(network, |plan| move_to(plan, network, modem))?);
+    let only_in = |one: &Network, other: &Network| -> Vec<[usize; 2]> {
+        let ends = one.links().map(|link| [link.from as usize, link.to as usize]);
+        ends.filter(|&[from, to]| !other.signal(from, to).is_some_and(|signal| signal.is_link())).collect()
+    };
+    let [before, after] = [network, &moved].map(|network| Backbone::of(network));
+    let mut report = PresetReport {
+        radio: modem.into(),
+        links_lost: only_in(network, &moved).into_iter().map(|ends| ends.map(|node| Named::of(plan, node))).collect(),
+        links_gained: only_in(&moved, network).len(),
+        islands: [&before, &after].map(|backbone| backbone.islands().len()),
+        stranded: Named::all(plan, before.stranded_in(&after)),
+        effect: None,
+        knee_per_hour: None,
+    };
+    (inquiry.on_draft)(report.sheet());
+    let effect = paired([Arc::clone(network), Arc::clone(&moved)], inquiry, WORK / 5, drop)?;
+    let has_traffic = report.effect.insert(effect).delivery.is_some();
+    if has_traffic {
+        (inquiry.on_draft)(report.sheet());
+        let knee = |network: &Network| {
+            let capacity = stress_within(network, &Inquiry { on_draft: &drop, ..*inquiry }, WORK / 3)?;
+            Result::Ok(capacity.knee.map(|knee| knee * capacity.messages_per_hour))
+        };
+        report.knee_per_hour = Some([knee(network)?, knee(&moved)?]);
+    }
+    Ok(report)
+}
+
+impl Report for PresetReport {
+    fn sheet(&self) -> Sheet {
+        let Radio { frequency_mhz, bandwidth_khz, sf, cr } = self.radio;
+        let [islands_before, islands_after] = self.islands;
+        let capacity = self.knee_per_hour.map(|knees| {
+            let [before, after] = knees.map(|knee| knee.map_or_else(|| "no load that was tried".into(), roughly));
+            format!("Capacity, as the messages an hour at which delivery starts to fall: {before} now, {after} then.")
+        });
+        let notes = [
+            format!(
+                "Islands: {islands_before} now, {islands_after} then. Newly cut off: {}.",
+                Named::list(&self.stranded)
+            ),
+            "Observed links and noise floors are carried over by the change in bandwidth.".into(),
+        ];
+        let lost = self.links_lost.iter().map(|ends| (Named::ids(ends), ends.clone().map(|end| end.name)));
+        let effect = self.effect.iter().flat_map(|effect| [effect.overall_table("Overall"), effect.node_table()]);
+        Sheet {
+            headline: format!(
+                "On {frequency_mhz} MHz, {bandwidth_khz} kHz, SF{sf}, CR{cr} the mesh loses {} and gains {}. {}",
+                count_of(self.links_lost.len(), "link"),
+                self.links_gained,
+                self.effect.as_ref().map(CompareReport::sentence).unwrap_or_default()
+            ),
+            notes: capacity.into_iter().chain(notes).collect(),
+            tables: effect.chain([Table::new("Links lost", ["From", "To"], 2, lost)]).collect(),
+            node_points: self.effect.as_ref().and_then(CompareReport::node_points),
+            ..Sheet::default()
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Which failure splits the mesh?
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::backbone::Backbone;
+use super::compare::{CompareReport, paired};
+use super::sheet::{Named, Report, Sheet, Table};
+use super::{Inquiry, WORK, count_of};
+use crate::error::Result;
+use crate::network::Network;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ResilienceReport {
+    /// Those that have no two-way path to the largest island as it is.
+    pub apart: Vec<Named>,
+    /// Only failures that strand someone, the worst first.
+    pub nodes: Vec<Failure>,
+    pub links: Vec<Failure>,
+    /// All mains-powered nodes at once; `None` if there are none.
+    pub power_cut: Option<Failure>,
+    pub power_cut_effect: Option<CompareReport>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Failure {
+    /// The nodes that fail, or the two ends of the link.
+    pub failed: Vec<Named>,
+    pub stranded: Vec<Named>,
+}
+
+pub fn resilience(network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<ResilienceReport> {
+    let (plan, backbone) = (&network.plan, Backbone::of(network));
+    let failure = |failed: &[usize], after: Backbone| {
+        inquiry.progress.check()?;
+        Ok(Failure {
+            failed: Named::all(plan, failed.iter().copied()),
+            stranded: Named::all(plan, backbone.stranded_in(&after)),
+        })
+    };
+    let ranked = |failures: Result<Vec<Failure>>| {
+        failures.map(|mut failures| {
+            failures.retain(|failure| !failure.stranded.is_empty());
+            failures.sort_by_key(|failure| Reverse(failure.stranded.len()));
+            failures
+        })
+    };
+    let on_mains: Vec<usize> =
+        (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.mains_powered).collect();
+    let mut report = ResilienceReport {
+        apart: Named::all(plan, backbone.islands().into_iter().skip(1).flatten()),
+        nodes: ranked(
+            backbone
+                .single_points()
+                .into_par_iter()
+                .map(|node| failure(&[node], backbone.without_nodes([node])))
+                .collect(),
+        )?,
+        links: ranked(
+            backbone.single_links().into_par_iter().map(|link| failure(&link, backbone.without_link(link))).collect(),
+        )?,
+        power_cut: (!on_mains.is_empty())
+            .then(|| failure(&on_mains, backbone.without_nodes(on_mains.iter().copied())))
+            .transpose()?,
+        power_cut_effect: None,
+    };
+    if let Some(cut) = &report.power_cut {
+        let dark = inquiry.edited(network, |plan| plan.remove_nodes(&Named::ids(&cut.failed).into_iter().collect()))?;
+        let draft =
+            |effect| (inquiry.on_draft)(ResilienceReport { power_cut_effect: Some(effect), ..report.clone() }.sheet());
+        report.power_cut_effect = Some(paired([Arc::clone(network), dark], inquiry, WORK, draft)?);
+    }
+    Ok(report)
+}
+
+fn table<'a>(title: &'static str, failures: impl IntoIterator<Item = &'a Failure>) -> Table {
+    let row = |failure: &Failure| {
+        let cells = [Named::list(&failure.failed), Named::list(&failure.stranded), failure.stranded.len().to_string()];
+        ([Named::ids(&failure.failed), Named::ids(&failure.stranded)].concat(), cells)
+    };
+    Table::new(title, ["Fails", "Strands", "How many"], 2, failures.into_iter().map(row))
+}
+
+impl Report for ResilienceReport {
+    fn sheet(&self) -> Sheet {
+        let headline = self.nodes.first().map_or_else(
+            || "No single node's failure strands another.".into(),
+            |worst| {
+                format!(
+                    "The mesh has {}. The worst is {}, whose failure strands {}.",
+                    count_of(self.nodes.len(), "weak point"),
+                    Named::list(&worst.failed),
+                    count_of(worst.stranded.len(), "node")
+                )
+            },
+        );
+        let power_cut = self.power_cut.as_ref().map_or_else(
+            || "No node is marked as on mains power (mains_powered), so no power cut was tried.".into(),
+            |cut| {
+                format!(
+                    "A power cut takes out {} and strands {} more. {}",
+                    count_of(cut.failed.len(), "node"),
+                    cut.stranded.len(),
+                    self.power_cut_effect.as_ref().map(CompareReport::sentence).unwrap_or_default()
+                )
+            },
+        );
+        let apart = (!self.apart.is_empty())
+            .then(|| format!("Apart from the main mesh already: {}.", Named::list(&self.apart)));
+        let method =
+            "A node is stranded if no chain of two-way links joins it to the largest part of its island.".into();
+        let tables = [table("Nodes", &self.nodes), table("Links", &self.links), table("Power cut", &self.power_cut)];
+        Sheet {
+            headline,
+            notes: [power_cut].into_iter().chain(apart).chain([method]).collect(),
+            tables: tables
+                .into_iter()
+                .chain(self.power_cut_effect.iter().map(|effect| effect.overall_table("In a power cut")))
+                .collect(),
+            node_points: self.power_cut_effect.as_ref().and_then(CompareReport::node_points),
+            ..Sheet::default()
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! An answer laid out for people, which the window and the terminal show alike.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::Estimate;
+use crate::plan::{NodeId, NodeKey, Plan, Value};
+
+/// An answer that is data to a program and a sheet to a person.
+pub trait Report: Serialize {
+    fn sheet(&self) -> Sheet;
+}
+
+#[derive(Default)]
+pub struct Sheet {
+    pub headline: String,
+    pub notes: Vec<String>,
+    pub chart: Option<Chart>,
+    pub tables: Vec<Table>,
+    /// A title, and a difference in points for the map to colour each node by, in order of id.
+    pub node_points: Option<(&'static str, Vec<(NodeId, f64)>)>,
+    /// Or else named sets of nodes, each to have a colour.
+    pub node_groups: Vec<(String, BTreeSet<NodeId>)>,
+    pub proposal: Option<Proposal>,
+}
+
+/// Percentages, with their intervals, against something else.
+pub struct Chart {
+    pub across: &'static str,
+    pub up: &'static str,
+    pub is_logarithmic: bool,
+    pub points: Vec<(f64, Estimate)>,
+    /// Named places along the horizontal axis.
+    pub marks: Vec<(&'static str, f64)>,
+}
+
+pub struct Table {
+    pub title: &'static str,
+    pub headers: Vec<&'static str>,
+    /// These come first; the others hold numbers.
+    pub text_columns: usize,
+    /// Whether the cells after the first are lines to type into a repeater.
+    pub holds_commands: bool,
+    pub rows: Vec<Row>,
+}
+
+pub struct Row {
+    /// What it is about.
+    pub nodes: Vec<NodeId>,
+    pub cells: Vec<String>,
+}
+
+impl Table {
+    pub fn new<const N: usize>(
+        title: &'static str,
+        headers: [&'static str; N],
+        text_columns: usize,
+        rows: impl IntoIterator<Item = (Vec<NodeId>, [String; N])>,
+    ) -> Self {
+        let rows = rows.into_iter().map(|(nodes, cells)| Row { nodes, cells: cells.into() }).collect();
+        Self { title, headers: headers.into(), text_columns, holds_commands: false, rows }
+    }
+
+    pub fn of_commands(scripts: &[Script]) -> Self {
+        let row = |script: &Script| {
+            (vec![script.node.id], [script.node.name.clone(), script.commands.join("\n"), script.undo.join("\n")])
+        };
+        Self {
+            holds_commands: true,
+            ..Self::new("Commands", ["Repeater", "Type this", "To undo"], 3, scripts.iter().map(row))
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Named {
+    pub id: NodeId,
+    pub name: String,
+}
+
+impl Named {
+    pub fn of(plan: &Plan, index: usize) -> Self {
+        Self { id: plan.nodes()[index].id, name: plan.nodes()[index].name.clone() }
+    }
+
+    pub fn all(plan: &Plan, indices: impl IntoIterator<Item = usize>) -> Vec<Self> {
+        indices.into_iter().map(|index| Self::of(plan, index)).collect()
+    }
+
+    pub fn ids(nodes: &[Self]) -> Vec<NodeId> {
+        nodes.iter().map(|node| node.id).collect()
+    }
+
+    /// "A, B, C and 4 more".
+    pub fn list(nodes: &[Self]) -> String {
+        let names = nodes.iter().take(3).map(|node| node.name.as_str()).collect::<Vec<_>>().join(", ");
+        match nodes.len() {
+            0 => "none".into(),
+            1..=3 => names,
+            count => format!("{names} and {} more", count - 3),
+        }
+    }
+}
+
+/// What to type into one repeater's console.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Script {
+    #[serde(flatten)]
+    pub node: Named,
+    pub commands: Vec<String>,
+    pub undo: Vec<String>,
+}
+
+/// An edit that an answer recommends. It names nodes by id, so it still applies after other edits.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Proposal {
+    Settings(Vec<(NodeId, NodeKey, Value)>),
+    Regions(Vec<(String, BTreeSet<NodeId>)>),
+}
+
+impl Proposal {
+    pub fn apply(&self, plan: &mut Plan) -> Result<(), String> {
+        match self {
+            Self::Settings(settings) => settings.iter().try_for_each(|(id, key, value)| {
+                let mut result = Ok(());
+                plan.change_node(*id, |node| result = node.settings.set(*key, value.clone()));
+                result
+            }),
+            Self::Regions(regions) => regions.iter().try_for_each(|(name, members)| plan.add_to_region(name, members)),
+        }
+    }
+}
+
+/// A cell for a figure that may be unknown.
+pub fn or_dash(value: Option<impl std::fmt::Display>) -> String {
+    value.map_or_else(|| "-".into(), |value| value.to_string())
+}

@@ -1,0 +1,161 @@
+//! Moves every knob at once, by simultaneous perturbation (Spall, 1992).
+//!
+//! One change is worth far less than a trial's noise. So each pair of runs nudges many knobs in
+//! random, opposite directions on the same trials, and each knob collects the differences of all the
+//! pairs that it took part in.
+
+use rayon::prelude::*;
+
+use super::Search;
+use super::bench::Levels;
+use super::levers::{Knob, Lever};
+use super::policies::neighbour_ranks;
+use crate::choice::Choice;
+use crate::error::Result;
+use crate::keyed::{Key, Purpose};
+use crate::study::Estimate;
+
+/// A scenario takes about as long to set up as a small trial to run, so each serves several.
+const TRIALS_A_SIDE: usize = 3;
+const ROUNDS: f64 = 80.0;
+/// How far one standard error of evidence moves a knob, as a share of its range, at first and at last.
+const STRIDES: [f64; 2] = [0.12, 0.01];
+/// The evidence, in standard errors, that a change needs in each round just to stay.
+const PULL: f64 = 0.04;
+const FEWEST_PAIRS: usize = 12;
+/// One pair in this many moves a lever the same way all over the mesh, which a large mesh can measure.
+const IN_STEP: u64 = 8;
+
+/// The chance that a knob is nudged in a pair, and how far as a share of its range.
+fn nudge(knob: &Knob) -> (f64, f64) {
+    match knob.lever {
+        Lever::Repeat => (0.16, 1.0),
+        Lever::FloodMax | Lever::FloodMaxUnscoped => (0.5, 0.35),
+        _ => (1.0, 0.35),
+    }
+}
+
+/// A whole number that is `position` on average.
+fn dithered(position: f64, knob: &Knob, key: Key) -> usize {
+    ((position + key.uniform()) as usize).min(knob.top())
+}
+
+impl Search<'_> {
+    /// Runs both sides of each of `pairs` and gives, for every knob, the mean of what its upper level scored
+    /// over its lower one: by the objective, and by delivery alone.
+    fn contrasts(
+        &self,
+        trials: usize,
+        sides: impl Fn(Key) -> [Levels; 2] + Sync,
+    ) -> Result<Vec<[Option<Estimate>; 2]>> {
+        let each = if trials >= 200 * TRIALS_A_SIDE { TRIALS_A_SIDE } else { 1 };
+        let (bench, pairs) = (&self.bench, (trials / 2 / each).max(FEWEST_PAIRS));
+        let first = bench.fresh(pairs * each).start;
+        let pair = |pair: usize| {
+            let trials = first + pair * each..first + (pair + 1) * each;
+            let sides = sides(bench.key(trials.start).to(Purpose::Search));
+            let [one, other] = [0, 1].map(|side| bench.run(&bench.scenario_with(&sides[side])?, trials.clone()));
+            let (one, other, objective) = (one?, other?, &self.objective);
+            let differences = [
+                objective.score(&one, each) - objective.score(&other, each),
+                objective.delivery(&one, each) - objective.delivery(&other, each),
+            ];
+            Ok((
+                sides[0].iter().zip(&sides[1]).map(|(one, other)| one.cmp(other) as i8).collect::<Vec<_>>(),
+                differences,
+            ))
+        };
+        let results = (0..pairs).into_par_iter().map(pair).collect::<Result<Vec<_>>>()?;
+        let contrast = |knob: usize, which: usize| {
+            let sample = |(signs, differences): &(Vec<i8>, [f64; 2])| {
+                (f64::from(signs[knob]) * differences[which], f64::from(signs[knob].abs()))
+            };
+            Estimate::of_ratio(results.iter().map(sample))
+        };
+        Ok((0..bench.knobs.len()).into_par_iter().map(|knob| [0, 1].map(|which| contrast(knob, which))).collect())
+    }
+
+    /// What each change in the present best is worth, with a random half of the others in place.
+    pub(super) fn appraise(&self, share: f64) -> Result<Vec<(usize, [Option<Estimate>; 2])>> {
+        let (knobs, best) = (&self.bench.knobs, &self.levels);
+        // The few that need a new scenario were confirmed one by one, and keep what was measured then.
+        let contrasts = self.contrasts(self.bench.trials_in(share), |key| {
+            let level = |index: usize, side: u64| {
+                if knobs[index].lever.is_quick() && key.with(index as u64).below(2) == side {
+                    best[index]
+                } else {
+                    knobs[index].present
+                }
+            };
+            [0, 1].map(|side| (0..knobs.len()).map(|index| level(index, side)).collect())
+        })?;
+        let worth = |(index, knob, _): (usize, &Knob, f64)| {
+            let sign = if best[index] > knob.present { 1.0 } else { -1.0 };
+            let measured = contrasts[index].map(|contrast| contrast.map(|contrast| contrast.times(sign)));
+            (index, if knob.lever.is_quick() { measured } else { [self.confirmed.get(&index).copied(); 2] })
+        };
+        let mut worths: Vec<_> = self.bench.changes(best).map(worth).collect();
+        let mean = |worth: &(usize, [Option<Estimate>; 2])| worth.1[0].map_or(0.0, |worth| worth.mean);
+        worths.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
+        Ok(worths)
+    }
+
+    /// Climbs with the knobs that are `free` until the budget is spent to `until`.
+    pub(super) fn climb(&mut self, free: &[usize], until: f64) -> Result<()> {
+        let (from, ranks) = (self.bench.spent(), neighbour_ranks(&self.bench));
+        let mut positions: Vec<f64> = self.levels.iter().map(|&level| level as f64).collect();
+        while self.bench.spent() < until && !free.is_empty() {
+            let trials = self.bench.trials_in((until - from) / ROUNDS);
+            let (knobs, levels) = (&self.bench.knobs, &self.levels);
+            let contrasts = self.contrasts(trials, |key| {
+                let mut sides = [levels.clone(), levels.clone()];
+                let led = (key.below(IN_STEP) == 0).then(|| Lever::ALL[key.with(u64::MAX).below(4) as usize]);
+                for &index in free {
+                    let (knob, own) = (&knobs[index], key.with(index as u64));
+                    let ((chance, reach), is_led) = (nudge(knob), led == Some(knob.lever));
+                    if is_led || own.with(0).uniform() < chance {
+                        let is_up = if is_led {
+                            key.with(u64::MAX - 1).below(2) == 0 || ranks[knob.node] > 0.5
+                        } else {
+                            own.below(2) == 0
+                        };
+                        let step = reach * knob.top() as f64 * if is_up { 1.0 } else { -1.0 };
+                        sides[0][index] = dithered(positions[index] + step, knob, own.with(1));
+                        sides[1][index] = dithered(positions[index] - step, knob, own.with(1));
+                    }
+                }
+                sides
+            })?;
+            let done = ((self.bench.spent() - from) / (until - from)).min(1.0);
+            let stride = STRIDES[0] * (1.0 - done) + STRIDES[1] * done;
+            for &index in free {
+                let (knob, Some(contrast)) = (&knobs[index], contrasts[index][0]) else { continue };
+                let evidence = contrast
+                    .ci95
+                    .filter(|&half| half > 0.0)
+                    .map_or(0.0, |half| (2.0 * contrast.mean / half).clamp(-3.0, 3.0));
+                // A change that shows no worth drifts back, so that nobody climbs a hill to make it.
+                let pull = PULL * (knob.present as f64 - positions[index]).clamp(-1.0, 1.0);
+                positions[index] =
+                    (positions[index] + stride * knob.top() as f64 * (evidence + pull)).clamp(0.0, knob.top() as f64);
+            }
+            self.settle(free, &mut positions);
+            let trials = self.bench.fresh((trials / 8).max(2));
+            self.review(&self.bench.measure(&self.levels, &trials)?);
+        }
+        Ok(())
+    }
+
+    /// Takes the nearest levels as the best so far, but turns no repeater off that the mesh needs.
+    fn settle(&mut self, free: &[usize], positions: &mut [f64]) {
+        for &index in free {
+            let before = std::mem::replace(&mut self.levels[index], positions[index].round() as usize);
+            if self.bench.knobs[index].lever == Lever::Repeat
+                && self.levels[index] < before
+                && !self.is_sound(&self.levels)
+            {
+                (self.levels[index], positions[index]) = (before, 0.6);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What no gain in delivery may cost.
+
+use std::collections::BTreeSet;
+
+use super::Options;
+use super::levers::{Knob, Lever};
+use crate::error::Result;
+use crate::network::Network;
+use crate::progress::Progress;
+use crate::radio::legal_duty_percent;
+use crate::sim::Totals;
+use crate::study::backbone::Backbone;
+use crate::study::compare::CompareReport;
+use crate::study::coverage::Service;
+use crate::units::Db;
+
+/// The limits that can be checked without a trial.
+pub struct Structure {
+    backbone: Backbone,
+    /// `None` where the limit is lifted or cannot be known.
+    single_points: Option<BTreeSet<usize>>,
+    pub service: Option<Service>,
+}
+
+impl Structure {
+    pub fn new(network: &Network, options: &Options, progress: &Progress) -> Result<Self> {
+        let backbone = Backbone::of(network);
+        Ok(Self {
+            single_points: (!options.allows_single_points).then(|| backbone.single_points()),
+            service: if options.guards_coverage() { Service::of(network, progress)? } else { None },
+            backbone,
+        })
+    }
+
+    /// Whether the mesh holds together and keeps its ground with these knobs at these levels.
+    pub fn allows<'a>(&self, network: &Network, settings: impl Iterator<Item = (&'a Knob, usize)>) -> bool {
+        let (mut after, mut weakened) = (self.backbone.clone(), std::collections::BTreeMap::<usize, f64>::new());
+        for (knob, level) in settings.filter(|(knob, level)| *level != knob.present) {
+            let by = match knob.lever {
+                Lever::Repeat => f64::INFINITY,
+                Lever::TxPower => knob.levels[knob.present] - knob.levels[level],
+                _ => continue,
+            };
+            *weakened.entry(knob.node).or_default() += by;
+            after.relays[knob.node] &= by.is_finite();
+        }
+        let survives = |from: usize, to: usize| {
+            let by = weakened.get(&from).filter(|by| by.is_finite());
+            by.is_none_or(|&by| network.signal(from, to).is_some_and(|signal| f64::from(signal.margin_db) > by))
+        };
+        after.links.retain(|&[first, second]| survives(first, second) && survives(second, first));
+        let keeps_ground =
+            |service: &Service| service.km2_lost(weakened.iter().map(|(&node, &by)| (node, Db(by)))) == 0.0;
+        weakened.is_empty()
+            || (self.single_points.as_ref().is_none_or(|before| after.single_points().is_subset(before))
+                && self.backbone.stranded_in(&after).is_empty()
+                && self.service.as_ref().is_none_or(keeps_ground))
+    }
+}
+
+/// The limit that trials show to be broken beyond doubt, if any.
+pub fn breach(effect: &CompareReport, options: &Options) -> Option<String> {
+    let loser = effect.nodes.iter().find(|node| 100.0 * node.delivery.gain.at_best() < -options.most_loss_points);
+    let is_slow = effect.latency_p95_s.is_some_and(|latency| {
+        latency.gain.mean - latency.gain.ci95.unwrap_or(0.0) > latency.before.mean * options.slower_percent / 100.0
+    });
+    (loser.map(|node| format!("{} would lose more than {} points", node.node.name, options.most_loss_points)))
+        .or(is_slow.then(|| "messages would be slower than allowed".into()))
+}
+
+/// For each node, the seconds on air in a trial that it must not be pushed past: the legal share, or
+/// what it uses already. A node whose own duty limit is legal needs no other.
+pub fn airtime_limits(network: &Network, baseline: &Totals, trials: usize) -> Vec<Option<f64>> {
+    let limit = |(node, tally): (&crate::network::ResolvedNode, &crate::sim::NodeTally)| {
+        let legal = legal_duty_percent(node.settings.frequency_mhz)
+            .filter(|&legal| node.settings.duty_limit_percent() > legal)?;
+        Some((legal / 100.0 * network.plan.trial.duration_s).max(tally.airtime.seconds() / trials as f64))
+    };
+    network.nodes.iter().zip(&baseline.nodes).map(limit).collect()
+}

@@ -1,0 +1,185 @@
+//! Chooses how many changes to keep, and judges them on trials that the search never saw.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::bench::{Levels, merged};
+use super::guard::breach;
+use super::report::{Holdout, RankedChange, Shortlist, TuneReport};
+use super::{Search, applied};
+use crate::error::Result;
+use crate::keyed::{Key, Purpose};
+use crate::network::Network;
+use crate::plan::{ChannelModel, Plan};
+use crate::progress::Progress;
+use crate::study::compare::{CompareReport, Comparison, Side, paired};
+use crate::study::sheet::{Named, Proposal, Script};
+use crate::study::{Change, Estimate, Inquiry, count_of};
+use crate::units::Db;
+
+const HOLDOUT_TRIALS: usize = 2000;
+/// Both plans, under the plan's channel in full and under each of two variations by half.
+const RUNS_PER_TRIAL: usize = 4;
+const LARGEST_SHARE: f64 = 0.25;
+/// A shorter list is preferred while it keeps this share of the gain.
+const KEPT_GAIN: f64 = 0.98;
+/// Less is not worth a login.
+const LEAST_GAIN: f64 = 0.002;
+/// How far link strengths are thrown, and how many times.
+pub const PERTURBATION: Db = Db(3.0);
+const PERTURBED_MESHES: u32 = 8;
+
+fn perturb(plan: &mut Plan, draw: u32) {
+    let links = &mut plan.links;
+    (links.shadowing_db.0, links.shadowing_seed) =
+        (links.shadowing_db.0.hypot(PERTURBATION.0), links.shadowing_seed.wrapping_add(draw));
+    let floor = plan.radio.modem().snr_floor();
+    for link in Arc::make_mut(&mut plan.observed_links) {
+        let key = Key::fixed(Purpose::Search)
+            .with(draw.into())
+            .with(link.from.min(link.to).0.into())
+            .with(link.from.max(link.to).0.into());
+        link.snr_db = Some(link.snr(floor).0 + PERTURBATION.0 * key.standard_normal());
+    }
+}
+
+fn effect(network: &Arc<Network>, proposal: &Proposal, inquiry: &Inquiry<'_>) -> Result<CompareReport> {
+    paired([Arc::clone(network), applied(network, proposal, inquiry)?], inquiry, 0, drop)
+}
+
+impl Search<'_> {
+    pub(super) fn holdout_share(&self) -> f64 {
+        ((RUNS_PER_TRIAL * HOLDOUT_TRIALS) as f64 / self.bench.trials_in(1.0) as f64).min(LARGEST_SHARE)
+    }
+
+    /// Tries ever shorter lists of the best changes, and keeps the shortest that breaks no limit and loses little.
+    pub(super) fn shorten(&mut self, share: f64) -> Result<()> {
+        let (bench, all) = (&self.bench, self.ranked.len());
+        let mut counts: Vec<usize> = [100, 80, 60, 40, 20, 8].map(|percent| (all * percent).div_ceil(100)).into();
+        counts.dedup();
+        let (progress, trials) = (bench.inquiry.progress, bench.trials_in(share / 8.0).clamp(8, 4 * HOLDOUT_TRIALS));
+        progress.begin("Choosing the changes that matter", trials * counts.len());
+        let side = |network| Side::new(network, bench.key(0).bits(), progress);
+        let (before, mut tried) = (side(Arc::clone(&bench.network))?.remembering(), Vec::<(Levels, Estimate)>::new());
+        for levels in
+            counts.into_iter().filter(|&count| count > 0).map(|count| self.first_changes(count)).collect::<Vec<_>>()
+        {
+            let quiet = Inquiry { progress: &Progress::default(), ..bench.inquiry };
+            let after = side(applied(&bench.network, &bench.proposal(&levels), &quiet)?)?;
+            let mut comparison = Comparison::new([&before, &after]);
+            comparison.run_until(trials, progress)?;
+            bench.count(trials);
+            let effect = comparison.report();
+            let Some(gain) = effect.delivery_difference else { continue };
+            let few = bench.fresh((trials / 8).max(2));
+            let is_legal = !self.objective.is_over_duty(&merged(&bench.measure(&levels, &few)?), few.len());
+            let is_within_limits = is_legal && breach(&effect, self.options).is_none();
+            self.report.shortlists.push(Shortlist { changes: bench.changes(&levels).count(), gain, is_within_limits });
+            tried.extend(is_within_limits.then_some((levels, gain)));
+        }
+        let best = tried.iter().map(|(_, gain)| gain.mean).fold(0.0, f64::max);
+        let kept = tried.into_iter().rfind(|(_, gain)| gain.mean >= KEPT_GAIN * best);
+        self.levels = kept.map_or_else(|| bench.present(), |(levels, _)| levels);
+        Ok(())
+    }
+
+    fn hold_out(&self, proposal: &Proposal) -> Result<Option<Holdout>> {
+        let (bench, unstoppable) = (&self.bench, Progress::default());
+        let affordable = match bench.inquiry.progress.is_cancelled() {
+            true => bench.trials_per_second() as usize,
+            false => bench.trials_in(self.holdout_share()),
+        };
+        let trials = (affordable / RUNS_PER_TRIAL).clamp(8, HOLDOUT_TRIALS);
+        bench.inquiry.progress.begin("Checking on fresh trials", 0);
+        let inquiry = Inquiry { trials: Some(trials), progress: &unstoppable, ..bench.inquiry };
+        let main = effect(&bench.network, proposal, &inquiry)?;
+        let Some(delivery) = main.delivery else { return Ok(None) };
+
+        let other_model = match bench.network.plan.channel.model {
+            ChannelModel::Physical => ChannelModel::Classic,
+            ChannelModel::Classic => ChannelModel::Physical,
+        };
+        let other = inquiry.edited(&bench.network, |plan| plan.channel.model = other_model)?;
+        let other_channel = effect(&other, proposal, &Inquiry { trials: Some(trials / 2), ..inquiry })?.delivery;
+        let mut perturbed = Vec::new();
+        for draw in 1..=PERTURBED_MESHES {
+            let (seed, trials) =
+                (inquiry.seed.wrapping_add(draw.into()), Some((trials / 2).div_ceil(PERTURBED_MESHES as usize)));
+            let mesh = inquiry.edited(&bench.network, |plan| perturb(plan, draw))?;
+            let change = effect(&mesh, proposal, &Inquiry { seed, trials, ..inquiry })?.delivery;
+            perturbed.extend(change.map(|change| ([change.before.mean, change.after.mean], 1.0)));
+        }
+        Ok(Some(Holdout {
+            delivery,
+            other_model,
+            other_channel,
+            perturbed_links: Change::of_ratios(perturbed.into_iter()),
+            detail: main,
+        }))
+    }
+
+    /// Why the hold-out does not bear the changes out, if it does not.
+    fn objection(&self, holdout: &Holdout) -> Option<String> {
+        let (gain, is_worse) = (holdout.delivery.gain, |change: Option<Change>| {
+            change.is_some_and(|change| change.gain.mean < 0.0 && change.gain.is_clear())
+        });
+        let doubts = [
+            (
+                gain.mean < LEAST_GAIN || !gain.is_clear(),
+                "on fresh trials the best settings found gain nothing that can be measured",
+            ),
+            (
+                is_worse(holdout.other_channel),
+                "the best settings found lose under the other channel model, so their gain may be this model's quirk",
+            ),
+            (
+                is_worse(holdout.perturbed_links),
+                "the best settings found lose if the links are a little stronger or weaker than planned",
+            ),
+        ];
+        doubts
+            .into_iter()
+            .find(|(applies, _)| *applies)
+            .map(|(_, doubt)| doubt.into())
+            .or_else(|| breach(&holdout.detail, self.options))
+    }
+
+    pub(super) fn conclude(self) -> Result<TuneReport> {
+        let (bench, proposal) = (&self.bench, self.bench.proposal(&self.levels));
+        let holdout = self.hold_out(&proposal)?;
+        let objection = match &holdout {
+            _ if bench.knobs.is_empty() => {
+                Some("these levers and limits leave no setting that could be changed".into())
+            }
+            _ if bench.changes(&self.levels).count() == 0 => {
+                Some(format!("{} found no gain within the limits", count_of(bench.trials_run(), "trial")))
+            }
+            Some(holdout) => self.objection(holdout),
+            None => Some("the fresh trials had no message to judge by".into()),
+        };
+        let mut report = TuneReport { trials: bench.trials_run(), holdout, objection, ..self.report.clone() };
+        if report.objection.is_some() {
+            return Ok(report);
+        }
+        let mut scripts = BTreeMap::new();
+        for &(index, worth) in
+            self.ranked.iter().filter(|(index, _)| self.levels[*index] != bench.knobs[*index].present)
+        {
+            let knob = &bench.knobs[index];
+            let (node, [from, to]) = (
+                Named::of(&bench.network.plan, knob.node),
+                [knob.present, self.levels[index]].map(|level| knob.levels[level]),
+            );
+            let script = scripts.entry(knob.node).or_insert_with(|| Script {
+                node: node.clone(),
+                commands: Vec::new(),
+                undo: Vec::new(),
+            });
+            script.commands.push(knob.lever.command(to));
+            script.undo.push(knob.lever.command(from));
+            report.commands.push(format!("{}: {}", node.name, knob.lever.command(to)));
+            report.changes.push(RankedChange { node, lever: knob.lever, from, to, worth });
+        }
+        Ok(TuneReport { repeaters: scripts.into_values().collect(), proposal: Some(proposal), ..report })
+    }
+}

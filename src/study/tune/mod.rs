@@ -1,0 +1,213 @@
+//! Which settings should each repeater use?
+//!
+//! A race of [`policies`] gives the start, [`climb`] and [`moves`] improve on it, and the shortest list
+//! of changes that keeps the gain is chosen. Only a [`holdout`] on trials that none of them saw decides
+//! whether anything is recommended. Times and senders are drawn afresh in every trial throughout.
+
+mod bench;
+mod climb;
+mod guard;
+mod holdout;
+mod levers;
+mod moves;
+mod objective;
+mod policies;
+mod report;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use levers::Lever;
+pub use report::TuneReport;
+
+use self::bench::{Bench, Budget, Levels, merged};
+use self::guard::Structure;
+use self::objective::{Objective, meant, reads};
+use super::sheet::{Proposal, Report};
+use super::{Estimate, Inquiry};
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::meshcore::Role;
+use crate::network::Network;
+use crate::plan::{NodeId, Plan};
+use crate::sim::{ASSUMED_PEOPLE, Totals};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    pub levers: Vec<Lever>,
+    /// The repeaters that may be changed; all, if it is empty.
+    pub only: Vec<NodeId>,
+    pub seconds: f64,
+    pub most_changes: Option<usize>,
+    pub least_hops: u8,
+    /// Of the delivery to any one node.
+    pub most_loss_points: f64,
+    /// By how much the 95th percentile of latency may grow.
+    pub slower_percent: f64,
+    pub allows_coverage_loss: bool,
+    pub allows_single_points: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            levers: Lever::ALL.into(),
+            only: Vec::new(),
+            seconds: 30.0,
+            most_changes: None,
+            least_hops: 8,
+            most_loss_points: 5.0,
+            slower_percent: 0.0,
+            allows_coverage_loss: false,
+            allows_single_points: false,
+        }
+    }
+}
+
+impl Options {
+    pub fn guards_coverage(&self) -> bool {
+        !self.allows_coverage_loss && self.levers.iter().any(|lever| matches!(lever, Lever::Repeat | Lever::TxPower))
+    }
+}
+
+struct Search<'a> {
+    bench: Bench<'a>,
+    options: &'a Options,
+    structure: Structure,
+    objective: Objective,
+    /// The best so far.
+    levels: Levels,
+    /// What single moves gained, by knob.
+    confirmed: BTreeMap<usize, Estimate>,
+    /// What each change is worth in delivery, the most valuable first.
+    ranked: Vec<(usize, Option<Estimate>)>,
+    report: TuneReport,
+}
+
+fn applied(network: &Network, proposal: &Proposal, inquiry: &Inquiry<'_>) -> Result<Arc<Network>> {
+    inquiry.edited(network, |plan| proposal.apply(plan).expect("every level is within its setting's range"))
+}
+
+/// Leaves nothing about the senders for a search to fit: the same load, from anyone at any time.
+fn spread_traffic(plan: &mut Plan) {
+    plan.trial.redraw_listed = true;
+    let repeaters = plan.nodes().iter().filter(|node| node.role == Role::Repeater).count() as u32;
+    let people = plan.traffic.people.unwrap_or(ASSUMED_PEOPLE);
+    if plan.assumes_handhelds() && people < repeaters {
+        plan.traffic.people = Some(repeaters);
+        super::stress::scale_rates(plan, f64::from(people) / f64::from(repeaters));
+    }
+}
+
+/// With `inquiry.trials`, that many trials are the budget in place of the seconds. If it is cancelled, the
+/// best so far gets a short hold-out and is reported.
+pub fn tune(network: &Network, options: &Options, inquiry: &Inquiry<'_>) -> Result<TuneReport> {
+    let (started, network) = (Instant::now(), inquiry.edited(network, spread_traffic)?);
+    let structure = Structure::new(&network, options, inquiry.progress)?;
+    let budget = inquiry.trials.map_or(Budget::Seconds(options.seconds), Budget::Trials);
+    let mut search = Search::new(Bench::new(network, budget, started, *inquiry)?, options, structure)?;
+    match search.improve() {
+        Err(Error::Cancelled) => search.keep_within_limits(),
+        other => other?,
+    }
+    search.conclude()
+}
+
+impl<'a> Search<'a> {
+    fn new(mut bench: Bench<'a>, options: &'a Options, structure: Structure) -> Result<Self> {
+        bench.inquiry.progress.begin("Measuring the plan as it is", 0);
+        let mut parts = Vec::new();
+        while parts.is_empty() || (bench.spent() < 0.02 && bench.trials_run() < 4000) {
+            parts.extend(bench.run_parts(&bench.scenario, &bench.fresh(bench.trials_run().clamp(8, 500)))?);
+        }
+        let (baseline, trials) = (merged(&parts), bench.trials_run());
+        if meant(&baseline) == 0.0 {
+            return Err(Error::BadInput("no message has an audience, so there is no delivery to improve".into()));
+        }
+        let mut knobs = levers::knobs(&bench.network, &options.levers, &options.only, options.least_hops, &baseline);
+        let mildest = |knob: &levers::Knob| knob.present.saturating_sub(1);
+        knobs.retain(|knob| structure.allows(&bench.network, [(knob, mildest(knob))].into_iter()));
+        bench.knobs = knobs;
+        let objective =
+            Objective::new(&baseline, trials, guard::airtime_limits(&bench.network, &baseline, trials), options);
+        let is_unguarded = options.guards_coverage() && structure.service.is_none();
+        let report = TuneReport { is_coverage_unknown: is_unguarded, ..TuneReport::default() };
+        let mut search = Self {
+            levels: bench.present(),
+            bench,
+            options,
+            structure,
+            objective,
+            confirmed: BTreeMap::new(),
+            ranked: Vec::new(),
+            report,
+        };
+        search.review(&parts);
+        Ok(search)
+    }
+
+    fn is_sound(&self, levels: &Levels) -> bool {
+        self.structure.allows(&self.bench.network, self.bench.knobs.iter().zip(levels.iter().copied()))
+    }
+
+    /// Takes note of fresh trials of the best so far.
+    fn review(&mut self, parts: &[(Totals, usize)]) {
+        self.objective.reprice(&merged(parts), parts.iter().map(|(_, trials)| trials).sum());
+        let delivery = Estimate::of_ratio(parts.iter().map(|(totals, _)| (reads(totals), meant(totals))));
+        self.report.convergence.extend(delivery.map(|delivery| (self.bench.trials_run(), delivery)));
+        let inquiry = &self.bench.inquiry;
+        inquiry.progress.begin("Tuning", 1000);
+        inquiry.progress.advance((1000.0 * self.bench.spent()) as usize);
+        (inquiry.on_draft)(self.report.sheet());
+    }
+
+    fn improve(&mut self) -> Result<()> {
+        if self.bench.knobs.is_empty() {
+            return Ok(());
+        }
+        let all = 1.0 - self.holdout_share();
+        (self.report.policies, self.levels) = policies::race(&self.bench, &self.objective, 0.04)?;
+        let is_quick = |search: &Self, index: usize| search.bench.knobs[index].lever.is_quick();
+        let mut free: Vec<usize> = (0..self.bench.knobs.len()).filter(|&index| is_quick(self, index)).collect();
+        if let Some(most) = self.options.most_changes {
+            self.climb(&free, 0.4 * all)?;
+            self.rank(0.2 * all)?;
+            self.levels = self.first_changes(most);
+            free = self.ranked.iter().take(most).map(|&(index, _)| index).collect();
+        }
+        self.climb(&free, 0.8 * all)?;
+        self.try_moves(0.86 * all)?;
+        self.rank(0.07 * all)?;
+        self.shorten(0.07 * all)
+    }
+
+    fn rank(&mut self, share: f64) -> Result<()> {
+        self.ranked = self.appraise(share)?.into_iter().map(|(index, [_, delivery])| (index, delivery)).collect();
+        Ok(())
+    }
+
+    /// The best so far, with only its `count` most valuable changes.
+    fn first_changes(&self, count: usize) -> Levels {
+        let mut levels = self.bench.present();
+        for &(index, _) in self.ranked.iter().take(count) {
+            levels[index] = self.levels[index];
+            // Turning one repeater off can be safe only because another is off too.
+            if matches!(self.bench.knobs[index].lever, Lever::Repeat | Lever::TxPower) && !self.is_sound(&levels) {
+                levels[index] = self.bench.knobs[index].present;
+            }
+        }
+        levels
+    }
+
+    /// For a search that was cut short: changes not yet ranked go by their size.
+    fn keep_within_limits(&mut self) {
+        let size = |index: usize| {
+            100 * self.levels[index].abs_diff(self.bench.knobs[index].present) / self.bench.knobs[index].top()
+        };
+        let mut changes: Vec<usize> = self.bench.changes(&self.levels).map(|(index, ..)| index).collect();
+        changes.sort_by_key(|&index| std::cmp::Reverse(size(index)));
+        self.ranked = changes.into_iter().map(|index| (index, None)).collect();
+        self.levels = self.first_changes(self.options.most_changes.unwrap_or(usize::MAX));
+    }
+}

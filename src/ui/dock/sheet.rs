@@ -1,0 +1,123 @@
+//! The dock of the Improve workspace: an answer's chart, and its tables one at a time.
+
+use egui::{Align, Layout, RichText, Sense, Ui};
+use egui_extras::{Column, TableBuilder};
+use egui_plot::{Corner, GridMark, Legend, Line, LineStyle, VLine};
+
+use super::charts::fixed_plot;
+use crate::study::sheet::{Chart, Table};
+use crate::ui::command::Command;
+use crate::ui::state::State;
+use crate::ui::theme;
+use crate::ui::widgets::{dimmed, hint};
+
+const LINE_HEIGHT: f32 = 17.0;
+const CHART: &str = "Chart";
+
+#[derive(Default)]
+pub struct SheetTabs {
+    /// The title that was picked last; a sheet without it shows its first.
+    picked: &'static str,
+}
+
+impl SheetTabs {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        let Some((sheet, is_current)) = state.sheet() else {
+            return drop(hint(ui, "Choose a question on the right. Its charts and tables show here."));
+        };
+        let tables = sheet.tables.iter().filter(|table| !table.rows.is_empty());
+        let titles: Vec<_> = sheet.chart.iter().map(|_| CHART).chain(tables.map(|table| table.title)).collect();
+        let Some(&shown) = titles.iter().find(|title| **title == self.picked).or(titles.first()) else {
+            return drop(hint(ui, "There is nothing to list."));
+        };
+        ui.horizontal_wrapped(|ui| {
+            for title in titles {
+                if ui.selectable_label(title == shown, title).clicked() {
+                    self.picked = title;
+                }
+            }
+        });
+        dimmed(ui, is_current, |ui| match sheet.tables.iter().find(|table| table.title == shown) {
+            Some(shown) => {
+                drop(egui::ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, state, shown)))
+            }
+            None => sheet.chart.iter().for_each(|shown| chart(ui, shown)),
+        });
+    }
+}
+
+fn chart(ui: &mut Ui, chart: &Chart) {
+    let place = |across: f64| if chart.is_logarithmic { across.log10() } else { across };
+    let mut plot = fixed_plot(chart.across, chart.up).show_x(false);
+    if chart.is_logarithmic {
+        let steps = (-3..8).flat_map(|decade| {
+            [1.0_f64, 2.0, 5.0].map(|step| GridMark { value: step.log10() + f64::from(decade), step_size: 1.0 })
+        });
+        plot = plot
+            .x_grid_spacer(move |_| steps.clone().collect())
+            .x_axis_formatter(|mark, _| format!("{}", 10_f64.powf(mark.value) as f32));
+    }
+    plot.legend(
+        Legend::default().position(Corner::RightBottom).background_alpha(0.4).text_style(egui::TextStyle::Small),
+    )
+    .show(ui, |plot| {
+        for (name, sign, width) in [("95% interval", -1.0, 0.6), ("95% interval", 1.0, 0.6), ("Mean", 0.0, 2.0)] {
+            let points = chart
+                .points
+                .iter()
+                .map(|(across, up)| [place(*across), (up.mean + sign * up.ci95.unwrap_or(0.0)).clamp(0.0, 100.0)]);
+            plot.line(Line::new(name, points.collect::<Vec<_>>()).color(theme::SERIES[0]).width(width));
+        }
+        for (&(name, across), colour) in chart.marks.iter().zip(&theme::SERIES[1..]) {
+            plot.vline(VLine::new(name, place(across)).color(*colour).width(1.5).style(LineStyle::dashed_dense()));
+        }
+    });
+}
+
+fn table(ui: &mut Ui, state: &mut State, table: &Table) {
+    let layout = |column: usize| {
+        if column < table.text_columns {
+            Layout::left_to_right(Align::Center)
+        } else {
+            Layout::right_to_left(Align::Center)
+        }
+    };
+    let mut builder =
+        TableBuilder::new(ui).striped(true).sense(Sense::click()).auto_shrink(false).min_scrolled_height(0.0);
+    for (column, header) in table.headers.iter().enumerate() {
+        let lines = table.rows.iter().take(200).flat_map(|row| row.cells[column].lines()).chain([*header]);
+        let letters = lines.map(|line| line.chars().count()).max().unwrap_or(0).min(48);
+        builder = builder
+            .column(Column::exact(16.0 + letters as f32 * if table.holds_commands { 8.0 } else { 6.6 }).clip(true));
+    }
+    let builder = builder.header(20.0, |mut row| {
+        for (column, header) in table.headers.iter().enumerate() {
+            row.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.strong(*header))));
+        }
+    });
+    let heights = table
+        .rows
+        .iter()
+        .map(|row| 2.0 + LINE_HEIGHT * row.cells.iter().map(|cell| cell.lines().count()).max().unwrap_or(1) as f32);
+    builder.body(|body| {
+        body.heterogeneous_rows(heights, |mut line| {
+            let row = &table.rows[line.index()];
+            line.set_selected(!row.nodes.is_empty() && row.nodes.iter().all(|id| state.selection.contains(id)));
+            for (column, text) in row.cells.iter().enumerate() {
+                let is_command = table.holds_commands && column > 0;
+                let styled = if is_command { RichText::new(text).monospace() } else { RichText::new(text) };
+                let label = egui::Label::new(styled).wrap_mode(egui::TextWrapMode::Extend);
+                let (_, cell) = line.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.add(label))));
+                if is_command && cell.clone().on_hover_text("Click to copy").clicked() {
+                    cell.ctx.copy_text(text.clone());
+                    state.inform(format!("Copied the lines for {}.", row.cells[0]));
+                }
+            }
+            let (response, nodes) = (line.response(), row.nodes.iter().copied().collect());
+            // While the selection is what is being asked about, a click must not change the question.
+            if response.clicked() && !row.nodes.is_empty() && !state.improve.is_selection_only {
+                state.send(if response.double_clicked() { Command::Reveal(nodes) } else { Command::Select(nodes) });
+            }
+        });
+    });
+}

@@ -1,0 +1,205 @@
+//! The right panel of the Improve workspace: the question, its answer in a sentence, and its options.
+
+use std::collections::BTreeSet;
+
+use egui::{Button, Checkbox, RichText, ScrollArea, Ui};
+
+use crate::choice::Choice;
+use crate::radio::{PRESETS, Preset};
+use crate::study::tune::Lever;
+use crate::ui::command::Command;
+use crate::ui::question::Topic;
+use crate::ui::state::{State, Tool};
+use crate::ui::widgets::{command_button, dimmed, form, heading, hint, number_field, pick, text_field};
+
+fn purpose(topic: Topic) -> &'static str {
+    match topic {
+        Topic::Tune => "Searches for repeater settings that raise delivery, and checks them on fresh trials.",
+        Topic::Compare => "What your edits have changed since the baseline, on the same random draws.",
+        Topic::Worth => "Tries the mesh without each repeater in turn.",
+        Topic::Capacity => "Halves and doubles the traffic, to find how much room is left.",
+        Topic::Resilience => "Finds the failures that would strand other nodes.",
+        Topic::Airtime => "What the airtime goes on, and whose messages cost most.",
+        Topic::Regions => "What keeping messages to regions saves, and who is cut off.",
+        Topic::Preset => "What moving the whole mesh to other radio settings would do.",
+    }
+}
+
+pub fn improve(ui: &mut Ui, state: &mut State) {
+    ScrollArea::vertical().auto_shrink(false).id_salt("improve").show(ui, |ui| {
+        ui.add_space(6.0);
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            for &topic in Topic::ALL {
+                if ui
+                    .add(Button::selectable(state.improve.topic == topic, topic.label()).frame_when_inactive(true))
+                    .clicked()
+                {
+                    state.send(Command::Improve(topic));
+                }
+            }
+        });
+        hint(ui, purpose(state.improve.topic));
+        ui.separator();
+        answer(ui, state);
+        match state.improve.topic {
+            Topic::Tune => tuning(ui, state),
+            Topic::Compare => variants(ui, state),
+            Topic::Worth => selection_only(ui, state),
+            Topic::Regions => regions(ui, state),
+            Topic::Preset => preset(ui, state),
+            Topic::Capacity | Topic::Resilience | Topic::Airtime => {}
+        }
+    });
+}
+
+fn answer(ui: &mut Ui, state: &mut State) {
+    let Some(asked) = state.improve.asked.get(&state.improve.topic) else { return };
+    let is_final = asked.is_final;
+    match (state.sheet(), &asked.answer) {
+        (Some((sheet, is_current)), _) => {
+            dimmed(ui, is_current, |ui| {
+                ui.label(RichText::new(sheet.headline.trim_end()).size(15.0));
+                sheet.notes.iter().for_each(|note| drop(ui.label(note)));
+            });
+            if !is_final {
+                hint(ui, "Sharpening…");
+            } else if let Some(proposal) = sheet.proposal.clone() {
+                command_button(ui, state, Command::Apply(proposal));
+            }
+        }
+        (_, Some(Err(cause))) => drop(ui.colored_label(ui.visuals().warn_fg_color, format!("No answer: {cause}."))),
+        _ => drop(hint(ui, if is_final { "Stopped." } else { "Working…" })),
+    }
+    ui.separator();
+}
+
+fn selection_only(ui: &mut Ui, state: &mut State) {
+    ui.checkbox(&mut state.improve.is_selection_only, "Only the selected repeaters");
+    if state.improve.is_selection_only && state.selection.is_empty() {
+        hint(ui, "Select some on the map, with Shift-click or Shift-drag.");
+    }
+}
+
+/// A row of a form. Says whether the value was changed.
+fn number(ui: &mut Ui, [label, help]: [&str; 2], value: &mut f64, range: [f64; 2], unit: &'static str) -> bool {
+    let label = ui.label(label).on_hover_text(help);
+    let typed = number_field(ui, &label, *value, range, true, unit);
+    ui.end_row();
+    typed.map(|typed| *value = typed).is_some()
+}
+
+/// A row for a count that can be left open.
+fn optional_count(ui: &mut Ui, label: &str, count: &mut Option<usize>, usual: usize) {
+    let mut is_given = count.is_some();
+    let label = ui.add(Checkbox::new(&mut is_given, label));
+    let given = count.unwrap_or(usual);
+    *count = is_given
+        .then(|| number_field(ui, &label, given as f64, [1.0, 1000.0], true, "").map_or(given, |typed| typed as usize));
+    ui.end_row();
+}
+
+fn tuning(ui: &mut Ui, state: &mut State) {
+    let is_running = state.improve.asked.get(&Topic::Tune).is_some_and(|asked| !asked.is_final);
+    command_button(ui, state, if is_running { Command::StopTuning } else { Command::StartTuning });
+    selection_only(ui, state);
+    let options = &mut state.improve.tuning;
+    heading(ui, "Limits");
+    form(ui, "limits", |ui| {
+        number(ui, ["Search for", "A large mesh gains from minutes."], &mut options.seconds, [1.0, 86_400.0], "s");
+        optional_count(ui, "Limit the changes", &mut options.most_changes, 10);
+        number(
+            ui,
+            ["A node may lose", "Of the delivery to any one node."],
+            &mut options.most_loss_points,
+            [0.0, 100.0],
+            "points",
+        );
+        number(ui, ["Latency may grow", "Its 95th percentile."], &mut options.slower_percent, [0.0, 10_000.0], "%");
+        let mut hops = options.least_hops.into();
+        if number(ui, ["Lowest hop limit", "No hop limit is set below this."], &mut hops, [1.0, 64.0], "hops") {
+            options.least_hops = hops as u8;
+        }
+    });
+    ui.checkbox(&mut options.allows_coverage_loss, "Allow lost coverage");
+    ui.checkbox(&mut options.allows_single_points, "Allow new single points of failure");
+    heading(ui, "What may change");
+    form(ui, "levers", |ui| {
+        for pair in Lever::ALL.chunks(2) {
+            for &lever in pair {
+                let mut is_on = options.levers.contains(&lever);
+                if ui.checkbox(&mut is_on, lever.label()).changed() {
+                    options.levers.retain(|other| *other != lever);
+                    options.levers.extend(is_on.then_some(lever));
+                }
+            }
+            ui.end_row();
+        }
+    });
+}
+
+fn variants(ui: &mut Ui, state: &mut State) {
+    if state.baseline.is_none() {
+        hint(ui, "Pin the plan as it is and then edit it, or compare with a variant.");
+        command_button(ui, state, Command::PinBaseline);
+    }
+    heading(ui, "Variants");
+    hint(ui, "A variant is a state of the plan, saved inside it.");
+    let plan = state.plan();
+    form(ui, "variants", |ui| {
+        for variant in &plan.variants {
+            ui.label(variant.name.chars().take(16).collect::<String>()).on_hover_text(&variant.name);
+            ui.horizontal(|ui| {
+                if ui.button("Compare with").clicked() {
+                    (state.baseline, state.layers.shows_change) = (Some(variant.plan.clone()), true);
+                }
+                if ui.button("Restore").clicked() {
+                    state.try_edit("Restore a variant", |plan| plan.restore_variant(&variant.name));
+                }
+                if ui.button("×").on_hover_text("Drop it").clicked() {
+                    state.try_edit("Drop a variant", |plan| plan.drop_variant(&variant.name));
+                }
+            });
+            ui.end_row();
+        }
+        let label = ui.label("Keep this as");
+        if let Some(name) = text_field(ui, &label, "", "a name").filter(|name| !name.trim().is_empty()) {
+            state.try_edit("Keep a variant", |plan| plan.keep_variant(name.trim()));
+        }
+    });
+}
+
+fn regions(ui: &mut Ui, state: &mut State) {
+    let nodes = state.answers.links.iter().flat_map(|links| &links.network.nodes);
+    let names: BTreeSet<String> = nodes.flat_map(|node| &node.settings.member_of).cloned().collect();
+    if names.is_empty() {
+        hint(ui, "The plan has no regions, so these are proposed from its links.");
+    }
+    form(ui, "regions", |ui| {
+        if names.is_empty() {
+            optional_count(ui, "Choose how many", &mut state.improve.region_count, 3);
+        }
+        for name in &names {
+            ui.label(name);
+            if ui.button("Remove").clicked() {
+                state.edit("Remove a region", |plan| plan.remove_region(name));
+            }
+            ui.end_row();
+        }
+        let label = ui.label("Name of the next").on_hover_text("Give an existing name to add nodes to that region.");
+        if let Some(name) = text_field(ui, &label, &state.improve.region_name, "automatic") {
+            state.improve.region_name = name.trim().to_owned();
+        }
+    });
+    command_button(ui, state, Command::UseTool(Tool::Region));
+}
+
+fn preset(ui: &mut Ui, state: &mut State) {
+    form(ui, "preset", |ui| {
+        let shown =
+            state.improve.preset.and_then(|modem| Preset::matching(&modem)).map_or("Choose one", |preset| preset.label);
+        let label = ui.label("Change to");
+        let picked = pick(ui, &label, shown, PRESETS.iter().map(|preset| (preset.modem, preset.label.to_owned())));
+        state.improve.preset = picked.or(state.improve.preset);
+    });
+}

@@ -1,0 +1,117 @@
+//! Answers the Improve workspace's questions.
+//!
+//! All but tuning follow the plan: a new question takes the place of the last. Tuning keeps its own
+//! snapshot, and goes on through edits and while other questions are asked.
+
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+
+use super::{Outbox, guarded};
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+use crate::study::Inquiry;
+use crate::study::sheet::Sheet;
+use crate::ui::question::{Asked, Topic};
+use crate::ui::state::{Activity, State};
+
+enum News {
+    Draft(Sheet),
+    Final(Result<Sheet>),
+}
+
+struct Running {
+    topic: Topic,
+    progress: Progress,
+    news: Receiver<News>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}
+
+#[derive(Default)]
+pub struct Studies(Vec<Running>);
+
+impl Studies {
+    /// Asks the topic's question as it stands, once the plan's links are known.
+    pub fn ask(&mut self, context: &egui::Context, state: &mut State, topic: Topic) {
+        let network = state.answers.links.as_ref().map(|links| Arc::clone(&links.network));
+        let (Some(question), Some(network)) =
+            (state.question(topic), network.filter(|network| state.is_current(network)))
+        else {
+            return;
+        };
+        let answer = state
+            .improve
+            .asked
+            .remove(&topic)
+            .and_then(|asked| asked.answer)
+            .filter(|answer| answer.is_ok() && topic != Topic::Tune);
+        let asked = Asked {
+            question: question.clone(),
+            network: Arc::clone(&network),
+            answer,
+            is_answered: false,
+            is_final: false,
+        };
+        state.improve.asked.insert(topic, asked);
+        let ((outbox, news), progress, seed) = (Outbox::new(context), Progress::default(), state.launch.seed);
+        self.0.retain(|running| running.topic != topic);
+        self.0.push(Running { topic, progress: progress.clone(), news });
+        std::thread::spawn(move || {
+            let inquiry =
+                Inquiry { seed, trials: None, progress: &progress, on_draft: &|sheet| outbox.send(News::Draft(sheet)) };
+            // With threads of its own, a long study never keeps the live lane waiting for a free one.
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
+            let pool = pool.map_err(|cause| Error::Failed(cause.to_string()));
+            outbox.send(News::Final(guarded(|| pool?.install(|| question.answer(&network, &inquiry)))));
+        });
+    }
+
+    /// Call it every frame: it takes in answers, drops what nobody waits for, and asks what has changed.
+    pub fn follow(&mut self, context: &egui::Context, state: &mut State) {
+        let shown = state.topic().filter(|_| !state.is_paused);
+        self.0.retain(|running| {
+            let Some(asked) = state.improve.asked.get_mut(&running.topic) else { return false };
+            for news in running.news.try_iter() {
+                asked.is_final = matches!(news, News::Final(_));
+                match news {
+                    News::Draft(sheet) | News::Final(Ok(sheet)) => {
+                        (asked.answer, asked.is_answered) = (Some(Ok(Arc::new(sheet))), true)
+                    }
+                    News::Final(Err(Error::Cancelled)) => {}
+                    News::Final(Err(error)) => asked.answer = Some(Err(error.to_string())),
+                }
+            }
+            !asked.is_final && (running.topic == Topic::Tune || shown == Some(running.topic))
+        });
+        let Some(topic) = shown.filter(|&topic| topic != Topic::Tune) else { return };
+        let Some(question) = state.question(topic) else { return drop(state.improve.asked.remove(&topic)) };
+        let is_running = self.0.iter().any(|running| running.topic == topic);
+        let is_settled = |asked: &Asked| {
+            (asked.is_final || is_running) && asked.question == question && state.is_current(&asked.network)
+        };
+        if !state.improve.asked.get(&topic).is_some_and(is_settled) {
+            self.0.retain(|running| running.topic != topic);
+            if !context.input(|input| input.pointer.any_down()) {
+                self.ask(context, state, topic);
+            }
+        }
+    }
+
+    pub fn stop(&self, topic: Topic) {
+        self.0.iter().filter(|running| running.topic == topic).for_each(|running| running.progress.cancel());
+    }
+
+    pub fn activity(&self) -> Option<Activity> {
+        let Running { topic, progress, .. } = self.0.last()?;
+        Some(Activity {
+            label: format!("{}: {}", topic.label(), progress.stage().to_lowercase()),
+            fraction: progress.fraction(),
+            progress: progress.clone(),
+        })
+    }
+}

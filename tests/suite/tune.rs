@@ -1,0 +1,130 @@
+//! The optimizer, on meshes small enough that the right answer is plain.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use ridgehop::keyed::Key;
+use ridgehop::plan::{NodeKey, Plan};
+use ridgehop::progress::Progress;
+use ridgehop::sim::{Scenario, Tally, simulator};
+use ridgehop::study::Inquiry;
+use ridgehop::study::tune::{Lever, Options, TuneReport, tune};
+use ridgehop::terrain::Terrain;
+
+use crate::support::{Folder, Mesh, assert_near, example, example_terrain, inquiry, network};
+
+/// R1 and R2 cannot hear each other and relay at once, so none of the listeners behind them ever decodes.
+pub fn diamond() -> Mesh {
+    let mesh = Mesh::new().set("repeater.tx_delay=0 duration_s=600").chain("R1 A R2").sends("A", 0);
+    ["M1", "M2", "M3", "M4"].into_iter().fold(mesh, |mesh, room| mesh.chain(&format!("R1 {room} R2")))
+}
+
+fn patient() -> Options {
+    Options { slower_percent: 5000.0, ..Options::default() }
+}
+
+fn tuned(plan: &Plan, options: &Options) -> TuneReport {
+    tune(&network(plan, &Terrain::default()), options, &inquiry(12_000, &Progress::default())).unwrap()
+}
+
+#[test]
+fn it_parts_two_relays_that_always_collide_and_prints_commands_that_undo() {
+    let folder = Folder::new();
+    diamond().plan.save(&folder.path("plan.ron")).unwrap();
+    let command = "tune plan.ron -o tuned.ron --trials 12000 --max-slowdown 5000 --levers tx_delay";
+    let result = folder.result(command);
+    assert_eq!(result, folder.result(&format!("{command} --threads 1")));
+    // Two of six listeners at first. With one relay waiting up to ten airtimes, nine in ten get through.
+    assert_near(result["holdout"]["before"]["mean"].as_f64().unwrap(), 1.0 / 3.0, 1e-9);
+    let after = folder.result("run tuned.ron --trials 2000 --seed 5")["delivery"]["mean"].as_f64().unwrap();
+    assert!(after > 0.88, "{after}");
+    assert_near(result["holdout"]["after"]["mean"].as_f64().unwrap(), after, 0.03);
+    for repeater in result["repeaters"].as_array().unwrap() {
+        let delay: f64 =
+            repeater["commands"][0].as_str().unwrap().strip_prefix("set txdelay ").unwrap().parse().unwrap();
+        assert!((0.2..=2.0).contains(&delay) && repeater["undo"][0] == "set txdelay 0");
+    }
+    assert!(result["commands"][0].as_str().unwrap().contains(": set txdelay "));
+}
+
+#[test]
+fn with_nothing_to_gain_it_says_so_and_changes_nothing() {
+    let folder = Folder::new();
+    let plan = Mesh::new().chain("A R1 R2 R3 B").sends("A", 0).plan;
+    plan.save(&folder.path("plan.ron")).unwrap();
+    assert!(folder.run("tune plan.ron -o same.ron --trials 4000").stdout.starts_with("Change nothing"));
+    assert_eq!(Plan::load(&folder.path("same.ron")).unwrap(), plan);
+    Mesh::new().chain("A R1").plan.save(&folder.path("silent.ron")).unwrap();
+    assert!(folder.refusal("tune silent.ron").contains("no message"));
+}
+
+#[test]
+fn it_keeps_to_my_repeaters_and_to_the_number_of_changes() {
+    let mut mesh = diamond();
+    let mine = mesh.id("R2");
+    let report = tuned(&mesh.plan, &Options { only: vec![mine], ..patient() });
+    assert!(!report.changes.is_empty() && report.changes.iter().all(|change| change.node.id == mine));
+    assert_eq!(tuned(&mesh.plan, &Options { most_changes: Some(1), ..patient() }).changes.len(), 1);
+}
+
+#[test]
+fn it_breaks_no_limit_unless_allowed() {
+    // Any message that gets behind the relays is later than all that arrive now.
+    assert!(tuned(&diamond().plan, &Options::default()).proposal.is_none());
+    // Turning one relay off delivers everything, and leaves the other a single point of failure.
+    let off = Options { levers: vec![Lever::Repeat], ..patient() };
+    assert!(tuned(&diamond().plan, &off).proposal.is_none());
+    let report = tuned(&diamond().plan, &Options { allows_single_points: true, ..off.clone() });
+    assert_eq!((report.changes.len(), report.holdout.unwrap().delivery.after.mean), (1, 1.0));
+    // Unless each has a listener that only hears it, which would lose everything.
+    let with_dependants = diamond().hears("M5", "R1", 10.0).hears("M6", "R2", 10.0).plan;
+    let relaxed = Options { allows_single_points: true, ..off };
+    assert!(tuned(&with_dependants, &relaxed).proposal.is_none());
+    assert_eq!(tuned(&with_dependants, &Options { most_loss_points: 100.0, ..relaxed }).changes.len(), 1);
+}
+
+#[test]
+fn no_hilltop_repeater_may_be_turned_off_since_each_has_ground_of_its_own() {
+    let network = network(&example("cumberland-ridges"), &example_terrain());
+    let options = Options { levers: vec![Lever::Repeat, Lever::TxPower], allows_single_points: true, ..patient() };
+    let objection = |options: &Options| tune(&network, options, &inquiry(400, &Progress::default())).unwrap().objection;
+    assert!(objection(&options).unwrap().contains("no setting that could be changed"));
+    assert!(!objection(&Options { allows_coverage_loss: true, ..options }).unwrap_or_default().contains("no setting"));
+}
+
+#[test]
+fn a_cancelled_search_keeps_and_checks_its_best() {
+    let (progress, rounds) = (Progress::default(), AtomicUsize::new(0));
+    let stop = |_| (rounds.fetch_add(1, Relaxed) == 10).then(|| progress.cancel()).unwrap_or_default();
+    let inquiry = Inquiry { on_draft: &stop, ..inquiry(20_000, &progress) };
+    let report = tune(&network(&diamond().plan, &Terrain::default()), &patient(), &inquiry).unwrap();
+    assert!(report.trials < 8000 && report.proposal.is_some() && report.holdout.unwrap().delivery.gain.mean > 0.3);
+}
+
+#[test]
+fn a_retuned_scenario_runs_as_a_rebuilt_one() {
+    let build = |plan: &Plan| {
+        Scenario::new(&network(plan, &example_terrain()), Default::default(), &Progress::default()).unwrap()
+    };
+    let mut plan = example("cumberland-ridges");
+    plan.set("traffic.direct_per_hour", "30").unwrap();
+    let mut retuned = build(&plan);
+    let changes = [
+        (Lever::TxDelay, 1.3),
+        (Lever::DirectTxDelay, 2.0),
+        (Lever::RxDelay, 8.0),
+        (Lever::FloodMax, 1.0),
+        (Lever::FloodMaxUnscoped, 2.0),
+        (Lever::Repeat, 0.0),
+    ];
+    for (node, (lever, value)) in changes.into_iter().enumerate() {
+        assert!(retuned.retune(node, lever.key(), value));
+        plan.change_node(plan.nodes()[node].id, |node| node.settings.set(lever.key(), lever.value(value)).unwrap());
+    }
+    let totals = |scenario: &Scenario| {
+        let progress = Progress::default();
+        let mut simulator = simulator(scenario, Tally::new(scenario), &progress);
+        (0..20).for_each(|trial| simulator.run(Key::for_trial(1, trial)).unwrap());
+        simulator.recorder().totals.clone()
+    };
+    assert!(totals(&retuned) == totals(&build(&plan)) && !retuned.retune(0, NodeKey::TxPower, 10.0));
+}
