@@ -31,9 +31,9 @@ impl Estimate {
         self.ci95.is_some_and(|half| self.mean.abs() > half)
     }
 
-    /// The top of the interval, widened for being one of many that are looked at together.
-    pub fn at_best(&self) -> f64 {
-        self.mean + 1.5 * self.ci95.unwrap_or(f64::INFINITY)
+    /// The top of the interval, widened so that it seldom fails for any of `among` estimates looked at together.
+    pub fn at_best(&self, among: usize) -> f64 {
+        self.mean + libm::sqrt(2.0 * libm::log(20.0 * among as f64)) / 1.96 * self.ci95.unwrap_or(f64::INFINITY)
     }
 
     pub fn times(&self, factor: f64) -> Self {

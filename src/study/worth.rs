@@ -1,7 +1,10 @@
 //! Does each repeater help or harm?
 //!
-//! The mesh is compared without and with it, on what the other nodes get.
+//! The mesh is compared without and with it, on what the other nodes get. A large mesh cannot afford
+//! that for each repeater alone. There, each round deals the repeaters into twenty random groups and
+//! removes one group at a time; what a repeater's companions in its group are worth is then taken off.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -15,22 +18,24 @@ use super::sheet::{Named, Report, Sheet, Table, or_dash};
 use super::{Estimate, Inquiry, WORK, count_of};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
+use crate::keyed::Key;
 use crate::meshcore::Role;
 use crate::network::Network;
-use crate::plan::NodeId;
+use crate::plan::{DutyAtStart, NodeId};
 use crate::progress::Progress;
 use crate::units::Db;
 
-const ROUGH_TRIALS: usize = 2;
+const GROUPS: usize = 20;
+const ROUNDS: usize = 32;
 /// With fewer, a rare event that happens not to occur passes for certainty.
-const TELLING_TRIALS: usize = 8;
+const FEWEST_ROUNDS: usize = 8;
 
 choice! {
     pub enum Verdict {
-        Needed = ("needed", "Needed"),
-        Helps = ("helps", "Helps"),
         Harms = ("harms", "Harms"),
         Mixed = ("mixed", "Adds area, costs delivery"),
+        Needed = ("needed", "Needed"),
+        Helps = ("helps", "Helps"),
         AddsArea = ("adds_area", "Adds area only"),
         Unclear = ("unclear", "No measurable effect"),
     }
@@ -39,6 +44,8 @@ choice! {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct WorthReport {
     pub trials: usize,
+    /// How many repeaters were removed at a time.
+    pub group_size: usize,
     pub repeaters: Vec<Worth>,
 }
 
@@ -55,9 +62,9 @@ pub struct Worth {
     pub connects: usize,
 }
 
-fn verdict(delivery: Option<Estimate>, area_km2: Option<f64>, connects: usize) -> Verdict {
+fn verdict(delivery: Option<Estimate>, area_km2: Option<f64>, connects: usize, among: usize) -> Verdict {
     // Among hundreds of repeaters, a plain 95% interval would condemn a dozen by chance.
-    let is_below_zero = |sign: f64| delivery.is_some_and(|delivery| delivery.times(sign).at_best() < 0.0);
+    let is_below_zero = |sign: f64| delivery.is_some_and(|delivery| delivery.times(sign).at_best(among) < 0.0);
     match (is_below_zero(-1.0), is_below_zero(1.0), area_km2.is_some_and(|area| area > 0.0)) {
         _ if connects > 0 => Verdict::Needed,
         (true, ..) => Verdict::Helps,
@@ -82,41 +89,82 @@ pub fn worth(network: &Arc<Network>, only: &[NodeId], inquiry: &Inquiry<'_>) -> 
     let (service, single_points) = (Service::of(network, progress)?, backbone.single_points());
     let whole = Side::new(Arc::clone(network), inquiry.seed, progress)?.remembering();
     let mut rehearsal = Comparison::new([&whole, &whole]);
-    rehearsal.run_until(TELLING_TRIALS, progress)?;
-    let affordable = 2 * WORK * TELLING_TRIALS as u64 / rehearsal.receptions() / repeaters.len() as u64;
-    let trials = inquiry.trials.unwrap_or((affordable as usize).clamp(TELLING_TRIALS, MOST_TRIALS));
+    rehearsal.run_until(FEWEST_ROUNDS, progress)?;
+    let group_size = (repeaters.len() / GROUPS).max(1);
+    let groups = repeaters.len().div_ceil(group_size);
+    let affordable = 3 * WORK / 2 * FEWEST_ROUNDS as u64 / rehearsal.receptions() / groups as u64;
+    let trials = inquiry.trials.unwrap_or((affordable as usize).clamp(FEWEST_ROUNDS, MOST_TRIALS));
+    let (rounds, each) = (trials.min(ROUNDS), (trials / ROUNDS).max(1));
 
-    let judge = |index: usize, trials: usize| {
-        // Its own steps are not the study's, and one repeater is soon done.
-        let (node, quiet) = (Named::of(&network.plan, index), Progress::default());
-        let without =
-            Inquiry { progress: &quiet, ..*inquiry }.edited(network, |plan| plan.remove_nodes(&[node.id].into()))?;
-        let without = Side::new(without, inquiry.seed, progress)?;
-        let mut comparison = Comparison::new([&without, &whole]);
-        comparison.run_until(trials, progress)?;
+    let standing = |&index: &usize| {
         let stranded = single_points.contains(&index).then(|| backbone.stranded_in(&backbone.without_nodes([index])));
-        let (report, connects) = (comparison.report(), stranded.map_or(0, |nodes| nodes.len()));
         let area_km2 = service.as_ref().map(|service| service.km2_lost([(index, Db(f64::INFINITY))]));
-        Ok(Worth {
-            node,
-            verdict: verdict(report.delivery_difference.filter(|_| trials >= TELLING_TRIALS), area_km2, connects),
-            delivery: report.delivery_difference,
-            airtime_s: report.airtime_s.map(|airtime| airtime.gain),
-            area_km2,
-            connects,
-        })
+        (Named::of(&network.plan, index), area_km2, stranded.map_or(0, |nodes| nodes.len()))
     };
-    let pass = |trials: usize| {
-        progress.begin("Trying the mesh without each repeater", trials * repeaters.len());
-        let mut repeaters = repeaters.par_iter().map(|&index| judge(index, trials)).collect::<Result<Vec<_>>>()?;
+    let (standings, mut samples): (Vec<_>, Vec<Vec<Gains>>) =
+        (repeaters.par_iter().map(standing).collect(), Vec::new());
+    progress.begin("Trying the mesh without each repeater", rounds * each * groups);
+    loop {
+        let ids: Vec<NodeId> = standings.iter().map(|(node, ..)| node.id).collect();
+        samples.push(round(&whole, &ids, group_size, samples.len() * each..(samples.len() + 1) * each, inquiry)?);
+        let judge = |(place, (node, area_km2, connects)): (usize, &(Named, Option<f64>, usize))| {
+            let [delivery, airtime_s] = [0, 1].map(|figure| {
+                Estimate::of_mean(
+                    samples.iter().filter_map(|round| round[place][figure]).collect::<Vec<_>>().into_iter(),
+                )
+            });
+            let verdict = verdict(delivery.filter(|_| samples.len() >= FEWEST_ROUNDS), *area_km2, *connects, ids.len());
+            Worth { node: node.clone(), verdict, delivery, airtime_s, area_km2: *area_km2, connects: *connects }
+        };
+        let mut repeaters: Vec<_> = standings.iter().enumerate().map(judge).collect();
         let delivery = |worth: &Worth| worth.delivery.map_or(0.0, |delivery| delivery.mean);
-        repeaters.sort_by(|a, b| delivery(a).total_cmp(&delivery(b)));
-        Ok::<_, Error>(WorthReport { trials, repeaters })
-    };
-    if inquiry.trials.is_none() {
-        (inquiry.on_draft)(pass(ROUGH_TRIALS.max(trials / 16))?.sheet());
+        repeaters.sort_by(|a, b| (a.verdict.index().cmp(&b.verdict.index())).then(delivery(a).total_cmp(&delivery(b))));
+        let report = WorthReport { trials: samples.len() * each, group_size, repeaters };
+        if samples.len() == rounds {
+            return Ok(report);
+        }
+        (inquiry.on_draft)(report.sheet());
     }
-    pass(trials)
+}
+
+/// In delivery, and in seconds of airtime.
+type Gains = [Option<f64>; 2];
+
+/// What each of `repeaters` adds to the whole mesh, going by these trials.
+fn round(
+    whole: &Side,
+    repeaters: &[NodeId],
+    group_size: usize,
+    trials: Range<usize>,
+    inquiry: &Inquiry<'_>,
+) -> Result<Vec<Gains>> {
+    let (deal, mut places) = (Key::for_trial(inquiry.seed, trials.start as u64), Vec::from_iter(0..repeaters.len()));
+    places.sort_by_key(|&place| deal.with(repeaters[place].0.into()));
+    let try_without = |group: &[usize]| {
+        // Its own steps are not the study's, and one network is soon built.
+        let network = Inquiry { progress: &Progress::default(), ..*inquiry }.edited(&whole.network, |plan| {
+            plan.remove_nodes(&group.iter().map(|&place| repeaters[place]).collect());
+            // Pilot trials would cost more than the trial itself, to find again that no duty limit binds.
+            if trials.len() == 1 && whole.scenario.duty_bound.is_empty() {
+                plan.trial.duty_at_start = DutyAtStart::Full;
+            }
+        })?;
+        let without = Side::new(network, inquiry.seed, inquiry.progress)?;
+        let mut comparison = Comparison::new([&without, whole]).starting_at(trials.start);
+        comparison.run_until(trials.len(), inquiry.progress)?;
+        let report = comparison.report();
+        Ok([report.delivery, report.airtime_s].map(|change| Some(change?.gain.mean)))
+    };
+    let by_group: Vec<Gains> = places.par_chunks(group_size).map(try_without).collect::<Result<_>>()?;
+    let totals = [0, 1].map(|figure| by_group.iter().filter_map(|gains| gains[figure]).sum::<f64>());
+    let mut gains = vec![Gains::default(); repeaters.len()];
+    for (group, together) in places.chunks(group_size).zip(by_group) {
+        // The rest of the group is this share of all the other repeaters.
+        let rest = (group.len() - 1) as f64 / (repeaters.len() - 1).max(1) as f64;
+        let own = [0, 1].map(|figure| Some((together[figure]? - rest * totals[figure]) / (1.0 - rest)));
+        group.iter().for_each(|&place| gains[place] = own);
+    }
+    Ok(gains)
 }
 
 impl Report for WorthReport {
@@ -152,7 +200,7 @@ impl Report for WorthReport {
                     "What each adds for the other nodes, from {} each. Ask about fewer for a sharper answer.",
                     count_of(self.trials, "paired trial")
                 ),
-                "Each is judged with all the others in place: two that back each other up can both look spare.".into(),
+                "Each is judged with the others in place: two that back each other up can both look spare.".into(),
             ],
             tables: vec![Table::new("What each repeater adds", headers, 2, rows)],
             node_points: Some(("delivery that it adds", points)),

@@ -94,7 +94,11 @@ fn no_hilltop_repeater_may_be_turned_off_since_each_has_ground_of_its_own() {
 #[test]
 fn a_cancelled_search_keeps_and_checks_its_best() {
     let (progress, rounds) = (Progress::default(), AtomicUsize::new(0));
-    let stop = |_| (rounds.fetch_add(1, Relaxed) == 10).then(|| progress.cancel()).unwrap_or_default();
+    let stop = |_| {
+        if rounds.fetch_add(1, Relaxed) == 10 {
+            progress.cancel();
+        }
+    };
     let inquiry = Inquiry { on_draft: &stop, ..inquiry(20_000, &progress) };
     let report = tune(&network(&diamond().plan, &Terrain::default()), &patient(), &inquiry).unwrap();
     assert!(report.trials < 8000 && report.proposal.is_some() && report.holdout.unwrap().delivery.gain.mean > 0.3);

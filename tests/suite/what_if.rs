@@ -84,6 +84,17 @@ fn a_repeater_is_needed_harmful_or_idle() {
 }
 
 #[test]
+fn among_many_repeaters_the_two_that_collide_are_still_found() {
+    let crowded = (3..60).fold(crate::tune::diamond(), |mesh, number| mesh.node(&format!("R{number}"), "repeat=on"));
+    let result = ask(&crowded, "worth PLAN --trials 32");
+    let harmful: Vec<_> =
+        result["repeaters"].as_array().unwrap().iter().filter(|node| node["verdict"] == "harms").collect();
+    assert_eq!((&result["group_size"], harmful.len()), (&json!(2), 2));
+    // Four rooms, of 62 other nodes.
+    harmful.iter().for_each(|node| assert_near(mean(&node["delivery"]), -4.0 / 62.0, 0.01));
+}
+
+#[test]
 fn the_knee_of_hidden_senders_is_alohas() {
     // Each frame of 0.509 s is lost if one of the other 19 senders starts within its length either way.
     let mesh = (0..20).fold(Mesh::new().set("channel.model=classic duration_s=1000"), |mesh, number| {

@@ -72,6 +72,7 @@ pub struct Comparison<'a> {
     /// For each of the baseline's nodes, its number in the proposal.
     counterparts: Vec<Option<u32>>,
     batches: Vec<Batch>,
+    first_trial: usize,
     trials: usize,
 }
 
@@ -94,8 +95,13 @@ impl<'a> Comparison<'a> {
             sides,
             counterparts: before.map(|key| numbers.get(&key).copied()).collect(),
             batches: Vec::new(),
+            first_trial: 0,
             trials: 0,
         }
+    }
+
+    pub fn starting_at(self, first_trial: usize) -> Self {
+        Self { first_trial, ..self }
     }
 
     pub fn run_until(&mut self, trials: usize, progress: &Progress) -> Result<()> {
@@ -104,7 +110,9 @@ impl<'a> Comparison<'a> {
         batches.resize(trials.max(self.trials).min(BATCHES), empty);
         batches.par_iter_mut().enumerate().try_for_each(|(number, batch)| -> Result<()> {
             let [mut before, mut after] = self.sides.map(|side| side.reader(progress));
-            for trial in (number + BATCHES * batch.trials..trials).step_by(BATCHES) {
+            for trial in
+                (number + BATCHES * batch.trials..trials).step_by(BATCHES).map(|trial| self.first_trial + trial)
+            {
                 self.score([&*before(trial)?, &*after(trial)?], batch);
                 progress.advance(1);
             }

@@ -9,10 +9,12 @@ use rayon::prelude::*;
 use super::Search;
 use super::bench::Levels;
 use super::levers::{Knob, Lever};
+use super::objective::Objective;
 use super::policies::neighbour_ranks;
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
+use crate::sim::Totals;
 use crate::study::Estimate;
 
 /// A scenario takes about as long to set up as a small trial to run, so each serves several.
@@ -42,12 +44,13 @@ fn dithered(position: f64, knob: &Knob, key: Key) -> usize {
 
 impl Search<'_> {
     /// Runs both sides of each of `pairs` and gives, for every knob, the mean of what its upper level scored
-    /// over its lower one: by the objective, and by delivery alone.
+    /// over its lower one.
     fn contrasts(
         &self,
         trials: usize,
+        score: fn(&Objective, &Totals, usize) -> f64,
         sides: impl Fn(Key) -> [Levels; 2] + Sync,
-    ) -> Result<Vec<[Option<Estimate>; 2]>> {
+    ) -> Result<Vec<Option<Estimate>>> {
         let each = if trials >= 200 * TRIALS_A_SIDE { TRIALS_A_SIDE } else { 1 };
         let (bench, pairs) = (&self.bench, (trials / 2 / each).max(FEWEST_PAIRS));
         let first = bench.fresh(pairs * each).start;
@@ -55,31 +58,27 @@ impl Search<'_> {
             let trials = first + pair * each..first + (pair + 1) * each;
             let sides = sides(bench.key(trials.start).to(Purpose::Search));
             let [one, other] = [0, 1].map(|side| bench.run(&bench.scenario_with(&sides[side])?, trials.clone()));
-            let (one, other, objective) = (one?, other?, &self.objective);
-            let differences = [
-                objective.score(&one, each) - objective.score(&other, each),
-                objective.delivery(&one, each) - objective.delivery(&other, each),
-            ];
+            let difference = score(&self.objective, &one?, each) - score(&self.objective, &other?, each);
             Ok((
                 sides[0].iter().zip(&sides[1]).map(|(one, other)| one.cmp(other) as i8).collect::<Vec<_>>(),
-                differences,
+                difference,
             ))
         };
         let results = (0..pairs).into_par_iter().map(pair).collect::<Result<Vec<_>>>()?;
-        let contrast = |knob: usize, which: usize| {
-            let sample = |(signs, differences): &(Vec<i8>, [f64; 2])| {
-                (f64::from(signs[knob]) * differences[which], f64::from(signs[knob].abs()))
+        let contrast = |knob: usize| {
+            let sample = |(signs, difference): &(Vec<i8>, f64)| {
+                (f64::from(signs[knob]) * difference, f64::from(signs[knob].abs()))
             };
             Estimate::of_ratio(results.iter().map(sample))
         };
-        Ok((0..bench.knobs.len()).into_par_iter().map(|knob| [0, 1].map(|which| contrast(knob, which))).collect())
+        Ok((0..bench.knobs.len()).into_par_iter().map(contrast).collect())
     }
 
-    /// What each change in the present best is worth, with a random half of the others in place.
-    pub(super) fn appraise(&self, share: f64) -> Result<Vec<(usize, [Option<Estimate>; 2])>> {
+    /// What each change in the present best is worth in delivery, with a random half of the others in place.
+    pub(super) fn appraise(&self, share: f64) -> Result<Vec<(usize, Option<Estimate>)>> {
         let (knobs, best) = (&self.bench.knobs, &self.levels);
         // The few that need a new scenario were confirmed one by one, and keep what was measured then.
-        let contrasts = self.contrasts(self.bench.trials_in(share), |key| {
+        let contrasts = self.contrasts(self.bench.trials_in(share), Objective::delivery, |key| {
             let level = |index: usize, side: u64| {
                 if knobs[index].lever.is_quick() && key.with(index as u64).below(2) == side {
                     best[index]
@@ -91,11 +90,11 @@ impl Search<'_> {
         })?;
         let worth = |(index, knob, _): (usize, &Knob, f64)| {
             let sign = if best[index] > knob.present { 1.0 } else { -1.0 };
-            let measured = contrasts[index].map(|contrast| contrast.map(|contrast| contrast.times(sign)));
-            (index, if knob.lever.is_quick() { measured } else { [self.confirmed.get(&index).copied(); 2] })
+            let measured = contrasts[index].map(|contrast| contrast.times(sign));
+            (index, if knob.lever.is_quick() { measured } else { self.confirmed.get(&index).copied() })
         };
         let mut worths: Vec<_> = self.bench.changes(best).map(worth).collect();
-        let mean = |worth: &(usize, [Option<Estimate>; 2])| worth.1[0].map_or(0.0, |worth| worth.mean);
+        let mean = |worth: &(usize, Option<Estimate>)| worth.1.map_or(0.0, |worth| worth.mean);
         worths.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
         Ok(worths)
     }
@@ -107,7 +106,7 @@ impl Search<'_> {
         while self.bench.spent() < until && !free.is_empty() {
             let trials = self.bench.trials_in((until - from) / ROUNDS);
             let (knobs, levels) = (&self.bench.knobs, &self.levels);
-            let contrasts = self.contrasts(trials, |key| {
+            let contrasts = self.contrasts(trials, Objective::score, |key| {
                 let mut sides = [levels.clone(), levels.clone()];
                 let led = (key.below(IN_STEP) == 0).then(|| Lever::ALL[key.with(u64::MAX).below(4) as usize]);
                 for &index in free {
@@ -129,7 +128,7 @@ impl Search<'_> {
             let done = ((self.bench.spent() - from) / (until - from)).min(1.0);
             let stride = STRIDES[0] * (1.0 - done) + STRIDES[1] * done;
             for &index in free {
-                let (knob, Some(contrast)) = (&knobs[index], contrasts[index][0]) else { continue };
+                let (knob, Some(contrast)) = (&knobs[index], contrasts[index]) else { continue };
                 let evidence = contrast
                     .ci95
                     .filter(|&half| half > 0.0)

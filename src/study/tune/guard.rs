@@ -60,7 +60,10 @@ impl Structure {
 
 /// The limit that trials show to be broken beyond doubt, if any.
 pub fn breach(effect: &CompareReport, options: &Options) -> Option<String> {
-    let loser = effect.nodes.iter().find(|node| 100.0 * node.delivery.gain.at_best() < -options.most_loss_points);
+    let loser = effect
+        .nodes
+        .iter()
+        .find(|node| 100.0 * node.delivery.gain.at_best(effect.nodes.len()) < -options.most_loss_points);
     let is_slow = effect.latency_p95_s.is_some_and(|latency| {
         latency.gain.mean - latency.gain.ci95.unwrap_or(0.0) > latency.before.mean * options.slower_percent / 100.0
     });

@@ -172,19 +172,14 @@ impl<'a> Search<'a> {
         let mut free: Vec<usize> = (0..self.bench.knobs.len()).filter(|&index| is_quick(self, index)).collect();
         if let Some(most) = self.options.most_changes {
             self.climb(&free, 0.4 * all)?;
-            self.rank(0.2 * all)?;
+            self.ranked = self.appraise(0.2 * all)?;
             self.levels = self.first_changes(most);
             free = self.ranked.iter().take(most).map(|&(index, _)| index).collect();
         }
         self.climb(&free, 0.8 * all)?;
         self.try_moves(0.86 * all)?;
-        self.rank(0.07 * all)?;
+        self.ranked = self.appraise(0.07 * all)?;
         self.shorten(0.07 * all)
-    }
-
-    fn rank(&mut self, share: f64) -> Result<()> {
-        self.ranked = self.appraise(share)?.into_iter().map(|(index, [_, delivery])| (index, delivery)).collect();
-        Ok(())
     }
 
     /// The best so far, with only its `count` most valuable changes.

@@ -39,7 +39,7 @@ impl SheetTabs {
         });
         dimmed(ui, is_current, |ui| match sheet.tables.iter().find(|table| table.title == shown) {
             Some(shown) => {
-                drop(egui::ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, state, shown)))
+                egui::ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, state, shown)).inner
             }
             None => sheet.chart.iter().for_each(|shown| chart(ui, shown)),
         });
@@ -48,6 +48,8 @@ impl SheetTabs {
 
 fn chart(ui: &mut Ui, chart: &Chart) {
     let place = |across: f64| if chart.is_logarithmic { across.log10() } else { across };
+    let is_falling =
+        chart.points.first().zip(chart.points.last()).is_some_and(|(first, last)| last.1.mean < first.1.mean);
     let mut plot = fixed_plot(chart.across, chart.up).show_x(false);
     if chart.is_logarithmic {
         let steps = (-3..8).flat_map(|decade| {
@@ -58,7 +60,10 @@ fn chart(ui: &mut Ui, chart: &Chart) {
             .x_axis_formatter(|mark, _| format!("{}", 10_f64.powf(mark.value) as f32));
     }
     plot.legend(
-        Legend::default().position(Corner::RightBottom).background_alpha(0.4).text_style(egui::TextStyle::Small),
+        Legend::default()
+            .position(if is_falling { Corner::RightTop } else { Corner::RightBottom })
+            .background_alpha(0.4)
+            .text_style(egui::TextStyle::Small),
     )
     .show(ui, |plot| {
         for (name, sign, width) in [("95% interval", -1.0, 0.6), ("95% interval", 1.0, 0.6), ("Mean", 0.0, 2.0)] {

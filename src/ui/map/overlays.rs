@@ -35,7 +35,8 @@ fn advice(tool: Tool) -> &'static str {
 
 pub fn toolbar(ui: &Ui, map: Rect, state: &mut State, memory: &mut MapMemory) {
     floating(ui, "tools", map, Align2::LEFT_TOP, vec2(8.0, 8.0), |ui| {
-        ui.horizontal(|ui| {
+        ui.set_max_width(map.width() - 32.0);
+        ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
             let elsewhere: &[Tool] =
                 if state.improve.is_open { &[Tool::Path, Tool::Handheld] } else { &[Tool::Region] };
