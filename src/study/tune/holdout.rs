@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::bench::{Levels, merged};
+use super::bench::merged;
 use super::guard::breach;
 use super::report::{Holdout, RankedChange, Shortlist, TuneReport};
 use super::{Search, applied};
@@ -14,15 +14,15 @@ use crate::plan::{ChannelModel, Plan};
 use crate::progress::Progress;
 use crate::study::compare::{CompareReport, Comparison, Side, paired};
 use crate::study::sheet::{Named, Proposal, Script};
-use crate::study::{Change, Estimate, Inquiry, count_of};
+use crate::study::{Change, Inquiry, count_of};
 use crate::units::Db;
 
 const HOLDOUT_TRIALS: usize = 2000;
 /// Both plans, under the plan's channel in full and under each of two variations by half.
 const RUNS_PER_TRIAL: usize = 4;
 const LARGEST_SHARE: f64 = 0.25;
-/// A shorter list is preferred while it keeps this share of the gain.
-const KEPT_GAIN: f64 = 0.98;
+/// A shorter list is preferred if it gives up no more than this share of the gain.
+const SPARED_GAIN: f64 = 0.03;
 /// Less is not worth a login.
 const LEAST_GAIN: f64 = 0.002;
 /// How far link strengths are thrown, and how many times.
@@ -54,32 +54,42 @@ impl Search<'_> {
 
     /// Tries ever shorter lists of the best changes, and keeps the shortest that breaks no limit and loses little.
     pub(super) fn shorten(&mut self, share: f64) -> Result<()> {
-        let (bench, all) = (&self.bench, self.ranked.len());
+        let (bench, all, mut shortlists) = (&self.bench, self.ranked.len(), Vec::new());
         let mut counts: Vec<usize> = [100, 80, 60, 40, 20, 8].map(|percent| (all * percent).div_ceil(100)).into();
         counts.dedup();
         let (progress, trials) = (bench.inquiry.progress, bench.trials_in(share / 8.0).clamp(8, 4 * HOLDOUT_TRIALS));
         progress.begin("Choosing the changes that matter", trials * counts.len());
         let side = |network| Side::new(network, bench.key(0).bits(), progress);
-        let (before, mut tried) = (side(Arc::clone(&bench.network))?.remembering(), Vec::<(Levels, Estimate)>::new());
-        for levels in
-            counts.into_iter().filter(|&count| count > 0).map(|count| self.first_changes(count)).collect::<Vec<_>>()
-        {
+        let before = side(Arc::clone(&bench.network))?.remembering();
+        let (mut longest, mut kept): (Option<(Side, f64)>, _) = (None, bench.present());
+        for levels in counts.into_iter().filter(|&count| count > 0).map(|count| self.first_changes(count)) {
             let quiet = Inquiry { progress: &Progress::default(), ..bench.inquiry };
-            let after = side(applied(&bench.network, &bench.proposal(&levels), &quiet)?)?;
-            let mut comparison = Comparison::new([&before, &after]);
-            comparison.run_until(trials, progress)?;
+            let after = side(applied(&bench.network, &bench.proposal(&levels), &quiet)?)?.remembering();
+            let against = |other: &Side| {
+                let mut comparison = Comparison::new([other, &after]);
+                comparison.run_until(trials, progress).map(|()| comparison.report())
+            };
+            let effect = against(&before)?;
             bench.count(trials);
-            let effect = comparison.report();
             let Some(gain) = effect.delivery_difference else { continue };
             let few = bench.fresh((trials / 8).max(2));
             let is_legal = !self.objective.is_over_duty(&merged(&bench.measure(&levels, &few)?), few.len());
             let is_within_limits = is_legal && breach(&effect, self.options).is_none();
-            self.report.shortlists.push(Shortlist { changes: bench.changes(&levels).count(), gain, is_within_limits });
-            tried.extend(is_within_limits.then_some((levels, gain)));
+            shortlists.push(Shortlist { changes: bench.changes(&levels).count(), gain, is_within_limits });
+            match &longest {
+                _ if !is_within_limits => {}
+                None => (longest, kept) = (Some((after, gain.mean)), levels),
+                // Beyond doubt, or the pick among several lists would go by their luck.
+                Some((longest, whole_gain)) => {
+                    let least =
+                        against(longest)?.delivery_difference.and_then(|change| Some(change.mean - change.ci95?));
+                    if least.is_some_and(|least| least >= -SPARED_GAIN * whole_gain) {
+                        kept = levels;
+                    }
+                }
+            }
         }
-        let best = tried.iter().map(|(_, gain)| gain.mean).fold(0.0, f64::max);
-        let kept = tried.into_iter().rfind(|(_, gain)| gain.mean >= KEPT_GAIN * best);
-        self.levels = kept.map_or_else(|| bench.present(), |(levels, _)| levels);
+        (self.levels, self.report.shortlists) = (kept, shortlists);
         Ok(())
     }
 
