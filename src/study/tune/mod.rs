@@ -33,6 +33,8 @@ use crate::network::Network;
 use crate::plan::{NodeId, Plan};
 use crate::sim::{ASSUMED_PEOPLE, Totals};
 
+const CHOOSING_TRIALS: f64 = 8000.0;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub levers: Vec<Lever>,
@@ -176,10 +178,12 @@ impl<'a> Search<'a> {
             self.levels = self.first_changes(most);
             free = self.ranked.iter().take(most).map(|&(index, _)| index).collect();
         }
-        self.climb(&free, 0.8 * all)?;
-        self.try_moves(0.86 * all)?;
-        self.ranked = self.appraise(0.07 * all)?;
-        self.shorten(0.07 * all)
+        // Choosing among changes needs only so many trials, and the climb can use all the rest.
+        let choosing = (CHOOSING_TRIALS / self.bench.trials_in(1.0) as f64).min(0.07 * all);
+        self.climb(&free, all - 3.0 * choosing)?;
+        self.try_moves(all - 2.0 * choosing)?;
+        self.ranked = self.appraise(choosing)?;
+        self.shorten(choosing)
     }
 
     /// The best so far, with only its `count` most valuable changes.

@@ -14,6 +14,10 @@ use crate::study::{Change, Estimate};
 
 const FAST: f64 = 0.25;
 const SLOW: f64 = 1.0;
+/// For each policy, at least and at most.
+const RACED_TRIALS: [usize; 2] = [8, 250];
+/// On a mesh so large that even the fewest trials take this share of the budget, the race ends early.
+const LARGEST_SHARE: f64 = 0.3;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Raced {
@@ -116,10 +120,13 @@ fn sites(bench: &Bench<'_>) -> Vec<Site> {
 
 /// Runs each policy on the same trials. Returns them best first, and the best start for a search.
 pub fn race(bench: &Bench<'_>, objective: &Objective, share: f64) -> Result<(Vec<Raced>, Levels)> {
-    let (sites, trials) = (sites(bench), bench.fresh(bench.trials_in(share / (POLICIES.len() + 1) as f64)));
+    let (sites, trials) = (
+        sites(bench),
+        bench.fresh(bench.trials_in(share / (POLICIES.len() + 1) as f64).clamp(RACED_TRIALS[0], RACED_TRIALS[1])),
+    );
     let before = bench.run_parts(&bench.scenario, &trials)?;
     let (mut raced, mut best) = (Vec::new(), (0.0, bench.present()));
-    for (name, rule) in POLICIES {
+    for (name, rule) in POLICIES.into_iter().take_while(|_| bench.spent() < LARGEST_SHARE) {
         let (mut scenario, mut levels, mut acts) = (bench.scenario.clone(), bench.present(), false);
         for (knob, level) in bench.knobs.iter().zip(&mut levels) {
             let given = rule(sites[knob.node]).into_iter().flatten().filter(|(lever, _)| *lever == knob.lever);
@@ -135,7 +142,7 @@ pub fn race(bench: &Bench<'_>, objective: &Objective, share: f64) -> Result<(Vec
         let samples =
             before.iter().zip(&after).map(|((before, _), (after, _))| ([reads(before), reads(after)], meant(before)));
         let (Some(Change { gain, .. }), totals) = (Change::of_ratios(samples), merged(&after)) else { continue };
-        if gain.mean > best.0 && gain.is_clear() && !objective.is_too_slow(&totals) {
+        if gain.mean > best.0 && gain.times(-1.0).at_best(POLICIES.len()) < 0.0 && !objective.is_too_slow(&totals) {
             best = (gain.mean, levels);
         }
         raced.push(Raced { name, gain, latency_p95_s: totals.latency().quantile(0.95).map(|p95| p95.seconds()) });

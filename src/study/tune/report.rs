@@ -61,6 +61,13 @@ pub struct Shortlist {
 }
 
 impl TuneReport {
+    /// `None` where it only compared the plan with itself.
+    fn telling_holdout(&self) -> Option<&Holdout> {
+        self.holdout
+            .as_ref()
+            .filter(|holdout| holdout.delivery.before != holdout.delivery.after || self.proposal.is_some())
+    }
+
     fn headline(&self) -> String {
         match (&self.holdout, &self.objection, self.convergence.last()) {
             (_, Some(objection), _) => format!("Change nothing: {objection}."),
@@ -83,7 +90,7 @@ impl TuneReport {
             self.shortlists.iter().rfind(|list| list.gain.mean >= most / 2.0 && list.changes < self.changes.len());
         let uses = |lever| self.changes.iter().any(|change| change.lever == lever);
         let notes = [
-            self.holdout.as_ref().map(|holdout| {
+            self.telling_holdout().map(|holdout| {
                 format!("Judged on {} with redrawn traffic, which the search never saw.", count_of(holdout.detail.trials, "paired trial"))
             }),
             few.map(|list| {
@@ -131,7 +138,7 @@ impl Report for TuneReport {
             )
         });
         let adopted = self.holdout.as_ref().filter(|_| self.proposal.is_some()).map(|holdout| &holdout.detail);
-        let mut tables: Vec<_> = self.holdout.iter().flat_map(Holdout::tables).collect();
+        let mut tables: Vec<_> = self.telling_holdout().into_iter().flat_map(Holdout::tables).collect();
         tables.push(Table::new("Changes, best first", ["Repeater", "Change", "Worth, points"], 2, changes));
         tables.push(Table::of_commands(&self.repeaters));
         tables.extend(adopted.map(CompareReport::node_table));
