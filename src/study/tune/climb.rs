@@ -21,9 +21,13 @@ use crate::study::Estimate;
 const TRIALS_A_SIDE: usize = 3;
 const ROUNDS: f64 = 80.0;
 /// How far one standard error of evidence moves a knob, as a share of its range, at first and at last.
-const STRIDES: [f64; 2] = [0.12, 0.01];
+const STRIDES: [f64; 2] = [0.12, 0.03];
+/// Late in the climb, the best so far is the mean of about this many rounds, which evens out their noise.
+const AVERAGED_ROUNDS: f64 = 24.0;
 /// The evidence, in standard errors, that a change needs in each round just to stay.
 const PULL: f64 = 0.04;
+/// Where a switch is put back to, between off at 0 and on at 1, if the mesh needs its repeater.
+const KEPT_ON: f64 = 0.6;
 const FEWEST_PAIRS: usize = 12;
 /// One pair in this many moves a lever the same way all over the mesh, which a large mesh can measure.
 const IN_STEP: u64 = 8;
@@ -103,6 +107,7 @@ impl Search<'_> {
     pub(super) fn climb(&mut self, free: &[usize], until: f64) -> Result<()> {
         let (from, ranks) = (self.bench.spent(), neighbour_ranks(&self.bench));
         let mut positions: Vec<f64> = self.levels.iter().map(|&level| level as f64).collect();
+        let mut means = positions.clone();
         while self.bench.spent() < until && !free.is_empty() {
             let trials = self.bench.trials_in((until - from) / ROUNDS);
             let (knobs, levels) = (&self.bench.knobs, &self.levels);
@@ -138,23 +143,27 @@ impl Search<'_> {
                 positions[index] =
                     (positions[index] + stride * knob.top() as f64 * (evidence + pull)).clamp(0.0, knob.top() as f64);
             }
-            self.settle(free, &mut positions);
+            for &index in free {
+                means[index] += (positions[index] - means[index]) / (AVERAGED_ROUNDS * done * done).max(1.0);
+            }
+            for index in self.settle(free, &means) {
+                (positions[index], means[index]) = (KEPT_ON, KEPT_ON);
+            }
             let trials = self.bench.fresh((trials / 8).max(2));
             self.review(&self.bench.measure(&self.levels, &trials)?);
         }
         Ok(())
     }
 
-    /// Takes the nearest levels as the best so far, but turns no repeater off that the mesh needs.
-    fn settle(&mut self, free: &[usize], positions: &mut [f64]) {
-        for &index in free {
+    /// Takes the nearest levels as the best so far, and returns the repeaters' switches that must stay on.
+    fn settle(&mut self, free: &[usize], positions: &[f64]) -> Vec<usize> {
+        let is_refused = |&index: &usize| {
             let before = std::mem::replace(&mut self.levels[index], positions[index].round() as usize);
-            if self.bench.knobs[index].lever == Lever::Repeat
-                && self.levels[index] < before
-                && !self.is_sound(&self.levels)
-            {
-                (self.levels[index], positions[index]) = (before, 0.6);
-            }
-        }
+            let turns_off = self.bench.knobs[index].lever == Lever::Repeat && self.levels[index] < before;
+            let is_refused = turns_off && !self.is_sound(&self.levels);
+            self.levels[index] += usize::from(is_refused);
+            is_refused
+        };
+        free.iter().copied().filter(is_refused).collect()
     }
 }
