@@ -185,9 +185,11 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
             session.ask(|inquiry| study::compare::compare(networks, inquiry), None)
         }
         Question::Variant { plan: path, action, name } => {
-            let mut plan = Plan::clone(&*session.open(&path)?);
+            let mut plan = Plan::load(&path)?;
+            // What is given with --set goes into the variant alone.
+            let mut kept = Plan::clone(&*session.adopt(plan.clone())?);
             match action {
-                Action::Keep => plan.keep_variant(&name),
+                Action::Keep => kept.keep_variant(&name).map(|()| plan.variants = kept.variants),
                 Action::Restore => plan.restore_variant(&name),
                 Action::Drop => plan.drop_variant(&name),
             }

@@ -9,6 +9,7 @@ mod direct_messages;
 mod findings;
 mod floods;
 mod import;
+mod manual;
 mod network;
 mod properties;
 mod shared;

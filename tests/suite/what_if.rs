@@ -57,6 +57,10 @@ fn a_comparison_scores_the_baselines_audience_among_common_nodes() {
 fn variants_are_kept_compared_and_restored_without_loss() {
     let folder = Folder::new();
     line().plan.save(&folder.path("plan.ron")).unwrap();
+    folder.result("variant plan.ron keep faster --set radio.sf=7");
+    let kept = Plan::load(&folder.path("plan.ron")).unwrap();
+    assert_eq!((kept.radio.sf, kept.variants[0].plan.radio.sf), (8, 7));
+    folder.result("variant plan.ron drop faster");
     folder.result("variant plan.ron keep today");
     assert!(folder.refusal("variant plan.ron keep today").contains("already"));
     let mut edited = line().node("R3", "repeat=off").plan;
@@ -80,7 +84,8 @@ fn a_repeater_is_needed_harmful_or_idle() {
     assert_eq!(spur["verdict"], "unclear");
     // Without R1, all five others get the message; with it, only R2 does.
     let twin = &ask(&crate::tune::diamond(), "worth PLAN --trials 16 --only R1")["repeaters"][0];
-    assert_eq!((&twin["verdict"], mean(&twin["delivery"])), (&json!("harms"), -0.8));
+    assert_eq!(twin["verdict"], "harms");
+    assert_near(mean(&twin["delivery"]), -0.8, 1e-9);
 }
 
 #[test]

@@ -26,9 +26,11 @@ impl Findings<'_> {
             band(&nodes[index])?.duty_percent.filter(|&legal| nodes[index].settings.duty_limit_percent() > legal)
         };
         let legal = (0..nodes.len()).filter_map(broken_limit).fold(100.0, f64::min);
-        // The firmware's dutycycle starts at 1; its older name for the same setting goes lower.
-        let command =
-            if legal >= 1.0 { format!("set dutycycle {legal}") } else { format!("set af {}", 100.0 / legal - 1.0) };
+        let command = if legal >= 1.0 {
+            format!("set dutycycle {legal}")
+        } else {
+            "which is less than the firmware takes".into()
+        };
         self.add_for_nodes(
             Kind::OverDuty,
             |index| broken_limit(index).is_some(),

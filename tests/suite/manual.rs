@@ -1,0 +1,30 @@
+//! The manual's examples work, and it names every setting.
+
+use ridgehop::plan::{ChannelKey, Key, LinksKey, NodeKey, RadioKey, TrafficKey, TrialKey};
+
+use crate::support::{Folder, assert_near};
+
+fn example<'a>(page: &'a str, language: &str) -> &'a str {
+    page.split_once(&format!("```{language}")).unwrap().1.split_once("```").unwrap().0.trim()
+}
+
+#[test]
+fn every_setting_has_a_row() {
+    let names =
+        [RadioKey::NAMES, NodeKey::NAMES, LinksKey::NAMES, ChannelKey::NAMES, TrafficKey::NAMES, TrialKey::NAMES];
+    for name in names.concat() {
+        assert!(include_str!("../../docs/settings.md").contains(&format!("| `{name}` |")), "{name}");
+    }
+}
+
+#[test]
+fn the_example_files_are_read() {
+    let folder = Folder::new();
+    folder.write("plan.ron", example(include_str!("../../docs/plan-format.md"), "ron"));
+    assert_eq!(folder.result("run plan.ron --trials 2")["nodes"].as_array().unwrap().len(), 3);
+    folder.write("nodes.csv", example(include_str!("../../docs/import.md"), "csv"));
+    folder.result("import nodes.csv -o new.ron");
+    assert_near(folder.result("check new.ron")["nodes"][0]["height_m"].as_f64().unwrap(), 9.144, 1e-9);
+    folder.write("cases.jsonl", example(include_str!("../../docs/cli.md"), "json"));
+    assert_eq!(folder.result("loss cases.jsonl")["cases"][0]["id"], "ridge");
+}
