@@ -92,6 +92,53 @@ fn no_hilltop_repeater_may_be_turned_off_since_each_has_ground_of_its_own() {
 }
 
 #[test]
+fn lower_power_lets_one_of_two_equal_relays_capture() {
+    let plan = Mesh::new()
+        .set("links.source=terrain links.model=free-space links.max_range_km=3 repeater.tx_delay=0 duration_s=60")
+        .node("A", "at=50,10")
+        .node("R1", "at=50.02,9.99")
+        .node("R2", "at=50.02,10.01")
+        .node("M", "at=50.04,10")
+        .sends("A", 0)
+        .plan;
+    let report = tuned(&plan, &Options { levers: vec![Lever::TxPower], allows_coverage_loss: true, ..patient() });
+    assert!(report.commands.len() == 1 && report.changes[0].to <= 16.0, "{:?}", report.commands);
+    assert_eq!(report.holdout.unwrap().delivery.after.mean, 1.0);
+}
+
+#[test]
+fn adverts_that_drown_messages_are_made_rarer() {
+    let busy =
+        Mesh::new().set("duration_s=600 traffic.adverts=on repeater.advert_minutes=60 repeater.flood_advert_hours=0");
+    let busy = (0..100).fold(busy, |mesh, number| mesh.hears("C", &format!("R{number}"), 10.0));
+    let busy =
+        busy.set("traffic.local_percent=100").node("A", "member_of=home").node("C", "member_of=home").chain("A C");
+    let plan = (0..5).fold(busy, |mesh, number| mesh.sends("A", 1000 * number)).plan;
+    let report = tuned(&plan, &Options { levers: vec![Lever::AdvertMinutes], ..patient() });
+    assert!(
+        !report.commands.is_empty() && report.commands.iter().all(|line| line.ends_with("set advert.interval 240"))
+    );
+}
+
+#[test]
+fn no_gain_pushes_a_repeater_past_the_legal_duty() {
+    // R3 is silent while the two before it collide. This band allows it 0.6 s of a trial, or one frame of five.
+    let behind = (1..5).fold(diamond().chain("R1 R3 R2"), |mesh, number| mesh.sends("A", 100_000 * number));
+    let airtime_after = |frequency_mhz: &str| {
+        let mut plan = behind.plan.clone();
+        [("radio.frequency_mhz", frequency_mhz), ("repeater.duty_percent", "50")]
+            .into_iter()
+            .for_each(|(key, value)| plan.set(key, value).unwrap());
+        let report = tuned(&plan, &Options { levers: vec![Lever::TxDelay], ..patient() });
+        report.proposal.iter().for_each(|proposal| proposal.apply(&mut plan).unwrap());
+        let report = crate::support::report(network(&plan, &Terrain::default()), Default::default(), 400);
+        report.node(plan.find("R3").unwrap().id).unwrap().airtime_s
+    };
+    let [rationed, free] = ["868.9", "869.618"].map(airtime_after);
+    assert!(rationed < 0.66 && free > 2.0, "{rationed}, {free}");
+}
+
+#[test]
 fn a_cancelled_search_keeps_and_checks_its_best() {
     let (progress, rounds) = (Progress::default(), AtomicUsize::new(0));
     let stop = |_| {

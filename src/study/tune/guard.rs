@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::Options;
 use super::levers::{Knob, Lever};
 use crate::error::Result;
-use crate::network::Network;
+use crate::network::{Network, ResolvedNode};
 use crate::progress::Progress;
 use crate::radio::legal_duty_percent;
-use crate::sim::Totals;
+use crate::sim::{NodeTally, Totals};
 use crate::study::backbone::Backbone;
 use crate::study::compare::CompareReport;
 use crate::study::coverage::Service;
@@ -71,13 +71,22 @@ pub fn breach(effect: &CompareReport, options: &Options) -> Option<String> {
         .or(is_slow.then(|| "messages would be slower than allowed".into()))
 }
 
-/// For each node, the seconds on air in a trial that it must not be pushed past: the legal share, or
-/// what it uses already. A node whose own duty limit is legal needs no other.
-pub fn airtime_limits(network: &Network, baseline: &Totals, trials: usize) -> Vec<Option<f64>> {
-    let limit = |(node, tally): (&crate::network::ResolvedNode, &crate::sim::NodeTally)| {
+/// Seconds on air in a trial. A node may be pushed past neither the legal share nor, if that is more, what it uses already.
+#[derive(Clone, Copy)]
+pub struct AirtimeLimit {
+    pub legal_s: f64,
+    pub present_s: f64,
+}
+
+/// A node whose own duty limit is legal needs no other.
+pub fn airtime_limits(network: &Network, baseline: &Totals, trials: usize) -> Vec<Option<AirtimeLimit>> {
+    let limit = |(node, tally): (&ResolvedNode, &NodeTally)| {
         let legal = legal_duty_percent(node.settings.frequency_mhz)
             .filter(|&legal| node.settings.duty_limit_percent() > legal)?;
-        Some((legal / 100.0 * network.plan.trial.duration_s).max(tally.airtime.seconds() / trials as f64))
+        Some(AirtimeLimit {
+            legal_s: legal / 100.0 * network.plan.trial.duration_s,
+            present_s: tally.airtime.seconds() / trials as f64,
+        })
     };
     network.nodes.iter().zip(&baseline.nodes).map(limit).collect()
 }

@@ -57,7 +57,7 @@ impl Search<'_> {
         let (bench, all, mut shortlists) = (&self.bench, self.ranked.len(), Vec::new());
         let mut counts: Vec<usize> = [100, 80, 60, 40, 20, 8].map(|percent| (all * percent).div_ceil(100)).into();
         counts.dedup();
-        let (progress, trials) = (bench.inquiry.progress, bench.trials_in(share / 8.0).clamp(8, 4 * HOLDOUT_TRIALS));
+        let (progress, trials) = (bench.inquiry.progress, bench.trials_in(share / 10.0).clamp(8, 4 * HOLDOUT_TRIALS));
         progress.begin("Choosing the changes that matter", trials * counts.len());
         let side = |network| Side::new(network, bench.key(0).bits(), progress);
         let before = side(Arc::clone(&bench.network))?.remembering();
@@ -72,7 +72,7 @@ impl Search<'_> {
             let effect = against(&before)?;
             bench.count(trials);
             let Some(gain) = effect.delivery_difference else { continue };
-            let few = bench.fresh((trials / 8).max(2));
+            let few = bench.fresh(trials / 2);
             let is_legal = !self.objective.is_over_duty(&merged(&bench.measure(&levels, &few)?), few.len());
             let is_within_limits = is_legal && breach(&effect, self.options).is_none();
             shortlists.push(Shortlist { changes: bench.changes(&levels).count(), gain, is_within_limits });

@@ -66,7 +66,12 @@ impl Search<'_> {
         // One repeater's adverts are too rare to measure.
         let is_advert = |&index: &usize| matches!(knobs[index].lever, Lever::FloodAdvertHours | Lever::AdvertMinutes);
         let rarer_adverts: Move = (0..knobs.len()).filter(is_advert).map(|index| step(index, true)).collect();
-        let mut singles: Vec<_> = calming.chain(feeding).collect();
+        // A few dB change nothing until they tip a capture, so every power is tried.
+        let widened = |(index, level): (usize, usize)| {
+            let levels = if knobs[index].lever == Lever::TxPower { 0..=knobs[index].top() } else { level..=level };
+            levels.map(move |level| (index, level))
+        };
+        let mut singles: Vec<_> = calming.chain(feeding).flat_map(widened).collect();
         // The climb has not tried these at all.
         singles.sort_by_key(|&(index, _)| knobs[index].lever.is_quick());
         let moves = [rarer_adverts]

@@ -4,7 +4,8 @@
 //! so a gain is given up only where a limit needs it.
 
 use super::Options;
-use crate::sim::Totals;
+use super::guard::AirtimeLimit;
+use crate::sim::{NodeTally, Totals};
 use crate::units::Time;
 
 /// The search aims this far inside each limit, so that noise does not carry it over.
@@ -21,7 +22,7 @@ pub struct Objective {
     meant: f64,
     least_delivery: Vec<f64>,
     slowest: Option<Time>,
-    most_airtime_s: Vec<Option<f64>>,
+    airtime_limits: Vec<Option<AirtimeLimit>>,
     loss_prices: Vec<f64>,
     lateness_price: f64,
     airtime_prices: Vec<f64>,
@@ -36,8 +37,8 @@ pub fn meant(totals: &Totals) -> f64 {
 }
 
 impl Objective {
-    pub fn new(baseline: &Totals, trials: usize, most_airtime_s: Vec<Option<f64>>, options: &Options) -> Self {
-        let least = |node: &crate::sim::NodeTally| {
+    pub fn new(baseline: &Totals, trials: usize, airtime_limits: Vec<Option<AirtimeLimit>>, options: &Options) -> Self {
+        let least = |node: &NodeTally| {
             node.deliveries as f64 / node.expected.max(1) as f64 - LOSS_AIM * options.most_loss_points / 100.0
         };
         let slowest =
@@ -45,12 +46,12 @@ impl Objective {
         Self {
             meant: meant(baseline) / trials as f64,
             // Assumed handhelds follow the plan's nodes, and have no limit of their own.
-            least_delivery: baseline.nodes[..most_airtime_s.len()].iter().map(least).collect(),
+            least_delivery: baseline.nodes[..airtime_limits.len()].iter().map(least).collect(),
             slowest: baseline.latency().quantile(1.0 - LATE_SHARE).map(slowest),
-            loss_prices: vec![0.0; most_airtime_s.len()],
+            loss_prices: vec![0.0; airtime_limits.len()],
             lateness_price: 0.0,
-            airtime_prices: vec![0.0; most_airtime_s.len()],
-            most_airtime_s,
+            airtime_prices: vec![0.0; airtime_limits.len()],
+            airtime_limits,
         }
     }
 
@@ -78,12 +79,14 @@ impl Objective {
     }
 
     pub fn is_over_duty(&self, totals: &Totals, trials: usize) -> bool {
-        let is_over = |(limit, node): (&Option<f64>, &crate::sim::NodeTally)| {
-            // Airtime is measured to about a part in the root of the number of frames.
+        let is_over = |(limit, node): (&Option<AirtimeLimit>, &NodeTally)| {
+            // What it uses already is known to about a part in the root of the number of frames.
             let doubt = 4.0 / (node.transmissions as f64).sqrt();
-            limit.is_some_and(|limit| node.airtime.seconds() / trials as f64 > limit * (1.0 + doubt))
+            limit.is_some_and(|limit| {
+                node.airtime.seconds() / trials as f64 > limit.legal_s.max(limit.present_s * (1.0 + doubt))
+            })
         };
-        self.most_airtime_s.iter().zip(&totals.nodes).any(is_over)
+        self.airtime_limits.iter().zip(&totals.nodes).any(is_over)
     }
 
     /// Moves the prices by what these trials of the present best show.
@@ -96,8 +99,8 @@ impl Objective {
             let (expected, weight) = (node.expected as f64, (node.expected as f64 / 500.0).min(1.0));
             let shortfall = self.least_delivery[index] - node.deliveries as f64 / expected.max(1.0);
             raise(&mut self.loss_prices[index], LOSS_RATE * weight * shortfall);
-            if let Some(limit) = self.most_airtime_s[index] {
-                let excess = node.airtime.seconds() / trials as f64 / (0.97 * limit) - 1.0;
+            if let Some(limit) = self.airtime_limits[index].map(|limit| limit.legal_s.max(limit.present_s)) {
+                let excess = node.airtime.seconds() / trials as f64 / (0.9 * limit) - 1.0;
                 raise(&mut self.airtime_prices[index], AIRTIME_RATE * excess / limit);
             }
         }
