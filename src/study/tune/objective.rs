@@ -11,6 +11,7 @@ use crate::units::Time;
 /// The search aims this far inside each limit, so that noise does not carry it over.
 const LOSS_AIM: f64 = 0.7;
 const LATENCY_AIM: f64 = 0.985;
+const DUTY_AIM: f64 = 0.95;
 const LATE_SHARE: f64 = 0.05;
 /// How fast a price follows the breach of its limit.
 const LOSS_RATE: f64 = 12.0;
@@ -99,8 +100,9 @@ impl Objective {
             let (expected, weight) = (node.expected as f64, (node.expected as f64 / 500.0).min(1.0));
             let shortfall = self.least_delivery[index] - node.deliveries as f64 / expected.max(1.0);
             raise(&mut self.loss_prices[index], LOSS_RATE * weight * shortfall);
-            if let Some(limit) = self.airtime_limits[index].map(|limit| limit.legal_s.max(limit.present_s)) {
-                let excess = node.airtime.seconds() / trials as f64 / (0.9 * limit) - 1.0;
+            if let Some(limit) = self.airtime_limits[index].map(|limit| (DUTY_AIM * limit.legal_s).max(limit.present_s))
+            {
+                let excess = node.airtime.seconds() / trials as f64 / limit - 1.0;
                 raise(&mut self.airtime_prices[index], AIRTIME_RATE * excess / limit);
             }
         }

@@ -34,7 +34,7 @@ fn tuning_the_town_gains_what_it_should_on_fresh_trials() {
     tune("--levers tx_delay,rx_delay,flood_max");
     let [listed, redrawn] = [false, true].map(|redraw| points(&judge(redraw)["delivery_difference"]));
     println!("delays and hop limits: {listed:+.1} points on the listed messages, {redrawn:+.1} redrawn");
-    // The search never sees the listed schedule, and gains 3.3 to 3.6 points on it, by seed.
+    // The search never sees the listed schedule, and gains a little less on it than on redrawn traffic.
     assert!(listed >= 3.0 && redrawn >= 3.6);
 
     tune("");
