@@ -14,7 +14,7 @@ use std::time::Instant;
 use cpu_time::ProcessTime;
 use ridgehop::geo::{Area, LatLon, Projection, Raster};
 use ridgehop::http::Client;
-use ridgehop::import::Tables;
+use ridgehop::import::Import;
 use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
 use ridgehop::network::Network;
@@ -50,7 +50,7 @@ fn with(mut plan: Plan, settings: &str) -> Plan {
 }
 
 fn import(files: &[PathBuf]) -> Plan {
-    Tables::read(files).unwrap().add_to(&Plan::default()).unwrap().0
+    Import::read(files).unwrap().add_to(&Plan::default()).unwrap().0
 }
 
 fn workload(folder: &Path) -> Plan {

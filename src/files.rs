@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+
 use crate::error::{Error, Result};
 
 pub const MIB: u64 = 1 << 20;
@@ -32,17 +34,21 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
         .map_err(|cause| Error::in_file(path, cause))
 }
 
-/// Reads UTF-8 text, or UTF-16 where a byte-order mark says so.
+/// For the program's own files, which are UTF-8.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let bytes = read(path, limit)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    match text.find(char::REPLACEMENT_CHARACTER) {
-        Some(at) if malformed => {
-            let line = text[..at].matches('\n').count() + 1;
-            Err(Error::at_line(path, line, "the text is not UTF-8; save the file as UTF-8"))
-        }
-        _ => Ok(text.into_owned()),
-    }
+    let text = String::from_utf8(read(path, limit)?).map_err(|error| {
+        let line =
+            1 + error.as_bytes()[..error.utf8_error().valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        Error::at_line(path, line, "the text is not UTF-8; save the file as UTF-8")
+    })?;
+    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+/// Text in UTF-8, UTF-16 with a byte-order mark, or a Windows code page.
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Allow).decode(bytes).0
 }
 
 /// Replaces `path` in one step, so that a crash or a full disk leaves the old file whole.

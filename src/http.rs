@@ -4,21 +4,22 @@
 //! was cut short is never kept.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::StatusCode;
-use reqwest::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
+use reqwest::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RETRY_AFTER};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::files::{MIB, read_limited};
 
 const USER_AGENT: &str = concat!("Ridgehop/", env!("CARGO_PKG_VERSION"), " (LoRa mesh planner)");
-const REPLY_LIMIT: u64 = 8 * MIB;
+/// However steadily it trickles, a reply may take no longer.
+const LONGEST_REPLY: Duration = Duration::from_secs(300);
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 /// OpenStreetMap's tile policy asks for at least this long where the headers give no lifetime.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -29,6 +30,11 @@ pub enum FetchError {
     Offline,
     #[error("the server could not be reached")]
     Unreachable,
+    #[error("the server did not answer in time")]
+    TimedOut,
+    /// With how long it asks to be left alone.
+    #[error("the server is busy, and asks for a pause of {} s", .0.as_secs())]
+    Busy(Duration),
     #[error("the server answered {0}")]
     Status(u16),
     #[error("the reply was unusable ({0})")]
@@ -39,6 +45,7 @@ pub enum FetchError {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keep {
     AsHeadersSay,
+    For(Duration),
     Forever,
 }
 
@@ -49,7 +56,25 @@ pub struct Cache {
     pub cap: u64,
 }
 
+/// How much a client puts up with.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub reply_bytes: u64,
+    /// For the first byte, and for each later part.
+    pub silence: Duration,
+    /// The longest `Retry-After` that is waited out.
+    pub longest_pause: Duration,
+}
+
+impl Patience {
+    pub const TILES: Self =
+        Self { reply_bytes: 8 * MIB, silence: Duration::from_secs(20), longest_pause: Duration::from_secs(1) };
+    pub const SERVICES: Self =
+        Self { reply_bytes: 128 * MIB, silence: Duration::from_secs(30), longest_pause: Duration::from_secs(60) };
+}
+
 pub struct Client {
+    patience: Patience,
     cache: Option<Cache>,
     offline: bool,
     /// Built on first use: it needs the system's certificates, which an offline run does not.
@@ -65,12 +90,36 @@ struct Validity {
     last_modified: Option<String>,
 }
 
+impl Validity {
+    fn kept(self, keep: Keep) -> Self {
+        if let Keep::For(lifetime) = keep { Self { expires: SystemTime::now() + lifetime, ..self } } else { self }
+    }
+}
+
+/// A reader that gives up at a set time.
+struct Until<R>(R, Instant);
+
+impl<R: Read> Read for Until<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if Instant::now() < self.1 { self.0.read(buffer) } else { Err(std::io::ErrorKind::TimedOut.into()) }
+    }
+}
+
 impl Client {
     /// An offline client answers from the cache alone, however old.
     pub fn new(cache: Option<Cache>, offline: bool) -> Self {
         // The first write trims, in case earlier runs each wrote too little to.
         let written_since_trim = AtomicU64::new(cache.as_ref().map_or(0, |cache| cache.cap));
-        Self { cache, offline, connection: OnceLock::new(), written_since_trim }
+        Self { patience: Patience::TILES, cache, offline, connection: OnceLock::new(), written_since_trim }
+    }
+
+    pub fn with_patience(self, patience: Patience) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// A reply that is never cached.
+    pub fn get_fresh(&self, url: &str) -> Result<Vec<u8>, FetchError> {
+        Ok(self.download(url, None)?.1.unwrap_or_default())
     }
 
     pub fn is_offline(&self) -> bool {
@@ -90,13 +139,15 @@ impl Client {
         let cached = self.read_cache(url).and_then(|(validity, body)| Some((decode(&body).ok()?, validity, body)));
         let Some((value, validity, body)) = cached else {
             let (validity, body) = self.download(url, None)?;
+            let validity = validity.kept(keep);
             return self.accept(url, &validity, &body.unwrap_or_default(), decode);
         };
         if keep == Keep::Forever || validity.expires > SystemTime::now() {
             return Ok(value);
         }
         let renewed = self.download(url, Some(&validity));
-        let renewed = renewed.and_then(|(validity, new)| self.accept(url, &validity, &new.unwrap_or(body), decode));
+        let renewed =
+            renewed.and_then(|(validity, new)| self.accept(url, &validity.kept(keep), &new.unwrap_or(body), decode));
         Ok(renewed.unwrap_or(value))
     }
 
@@ -120,7 +171,10 @@ impl Client {
         }
         for pause in RETRY_PAUSES {
             match self.request(url, known) {
-                Err(FetchError::Status(500..) | FetchError::BadReply(_)) => std::thread::sleep(pause),
+                Err(FetchError::Status(429 | 500..) | FetchError::BadReply(_)) => std::thread::sleep(pause),
+                Err(FetchError::Busy(asked)) if asked <= self.patience.longest_pause => {
+                    std::thread::sleep(asked.max(pause))
+                }
                 settled => return settled,
             }
         }
@@ -130,7 +184,7 @@ impl Client {
     fn request(&self, url: &str, known: Option<&Validity>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
         let connection = self.connection.get_or_init(|| {
             let builder = reqwest::blocking::Client::builder().user_agent(USER_AGENT);
-            builder.connect_timeout(Duration::from_secs(5)).timeout(Duration::from_secs(20)).build().ok()
+            builder.connect_timeout(Duration::from_secs(5)).timeout(self.patience.silence).build().ok()
         });
         let mut request = connection.as_ref().ok_or(FetchError::Unreachable)?.get(url);
         if let Some(etag) = known.and_then(|known| known.etag.as_ref()) {
@@ -138,7 +192,9 @@ impl Client {
         } else if let Some(date) = known.and_then(|known| known.last_modified.as_ref()) {
             request = request.header(IF_MODIFIED_SINCE, date);
         }
-        let reply = request.send().map_err(|_| FetchError::Unreachable)?;
+        let reply = request.send().map_err(|cause| {
+            if cause.is_timeout() && !cause.is_connect() { FetchError::TimedOut } else { FetchError::Unreachable }
+        })?;
         let header = |name| Some(reply.headers().get(name)?.to_str().ok()?.to_owned());
         let lifetime = header(CACHE_CONTROL).and_then(|directives| {
             directives.split(',').find_map(|directive| directive.trim().strip_prefix("max-age=")?.parse::<u32>().ok())
@@ -149,10 +205,14 @@ impl Client {
             (StatusCode::NOT_MODIFIED, Some(known)) => Ok((Validity { expires, ..known.clone() }, None)),
             (StatusCode::OK, _) => {
                 let validity = Validity { expires, etag: header(ETAG), last_modified: header(LAST_MODIFIED) };
-                let body = read_limited(reply, REPLY_LIMIT).map_err(|cause| FetchError::BadReply(cause.to_string()))?;
+                let body = read_limited(Until(reply, Instant::now() + LONGEST_REPLY), self.patience.reply_bytes)
+                    .map_err(|cause| FetchError::BadReply(cause.to_string()))?;
                 Ok((validity, Some(body)))
             }
-            (status, _) => Err(FetchError::Status(status.as_u16())),
+            (status, _) => Err(match header(RETRY_AFTER).and_then(|seconds| seconds.trim().parse().ok()) {
+                Some(seconds) if matches!(status.as_u16(), 429 | 503) => FetchError::Busy(Duration::from_secs(seconds)),
+                _ => FetchError::Status(status.as_u16()),
+            }),
         }
     }
 

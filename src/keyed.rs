@@ -37,6 +37,9 @@ pub enum Purpose {
     Scope,
     Redraw,
     Search,
+    Request,
+    Replay,
+    Calibration,
 }
 
 impl Key {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
-use crate::http::{Cache, Client};
+use crate::http::{Cache, Client, Patience};
 use crate::terrain::DEFAULT_TILE_URL;
 
 const RECENT_FILES: usize = 10;
@@ -73,6 +73,8 @@ pub struct Preferences {
     pub terrain_paths: Vec<PathBuf>,
     pub cache_mib: u32,
     pub recent_files: Vec<PathBuf>,
+    /// The CoreScope or Beacon server that was used last.
+    pub mesh_server: String,
 }
 
 impl Default for Preferences {
@@ -86,6 +88,7 @@ impl Default for Preferences {
             terrain_paths: Vec::new(),
             cache_mib: 2048,
             recent_files: Vec::new(),
+            mesh_server: String::new(),
         }
     }
 }
@@ -121,6 +124,13 @@ impl Preferences {
 
     pub fn map_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
         self.client(home, "map", 1, offline)
+    }
+
+    /// Its cache holds the node map alone.
+    pub fn service_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
+        let cache =
+            home.map(|home| Cache { folder: home.cache.join("services"), cap: 2 * Patience::SERVICES.reply_bytes });
+        Arc::new(Client::new(cache, offline || self.offline).with_patience(Patience::SERVICES))
     }
 
     fn client(&self, home: Option<&Home>, folder: &str, quarters: u64, offline: bool) -> Arc<Client> {

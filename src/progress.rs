@@ -1,7 +1,9 @@
 //! Progress and cancellation, shared between a job and whoever watches it.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use crate::error::{Error, Result};
 
@@ -43,6 +45,22 @@ impl Progress {
 
     pub fn is_cancelled(&self) -> bool {
         self.0.cancelled.load(Relaxed)
+    }
+
+    /// Runs `work`, which cannot be interrupted, on a thread that is left to itself if the job is cancelled.
+    pub fn wait_for<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(work()));
+        loop {
+            self.check()?;
+            match receiver.recv_timeout(Duration::from_millis(50)) {
+                Ok(result) => return Ok(result),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Error::Failed("an internal error stopped the work".into()));
+                }
+            }
+        }
     }
 
     /// For use with `?` wherever a job can stop.

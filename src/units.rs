@@ -2,6 +2,9 @@
 
 use std::ops::{Add, AddAssign, Mul, Neg, Sub};
 
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 use serde::Serialize;
 
 /// A ratio in decibels: a gain, a loss, an SNR or a margin.
@@ -124,6 +127,41 @@ impl Mul<u64> for Time {
 pub fn parse_number(text: &str) -> Option<f64> {
     let number: f64 = text.trim().replace(',', ".").replace('−', "-").parse().ok()?;
     number.is_finite().then_some(number)
+}
+
+/// Reads a date, with or without a time. One without a zone is taken as UTC.
+pub fn parse_time(text: &str) -> Result<Timestamp, String> {
+    let text = text.trim().trim_end_matches(" UTC");
+    let in_utc = |time: DateTime| TimeZone::UTC.to_timestamp(time).ok();
+    let by_pattern = |date: &str| {
+        let times = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"];
+        let read = times.iter().find_map(|time| DateTime::strptime(format!("{date}{time}"), text).ok());
+        read.filter(|time| time.year() >= 1970).and_then(in_utc)
+    };
+    let epoch = || text.parse::<i64>().ok().filter(|number| *number >= 100_000_000).and_then(time_of_epoch);
+    let plain = epoch().or_else(|| text.parse().ok()).or_else(|| in_utc(text.parse().ok()?));
+    let written = || {
+        ["%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
+            .into_iter()
+            .find_map(by_pattern)
+    };
+    match (plain.or_else(written), by_pattern("%d/%m/%Y"), by_pattern("%m/%d/%Y")) {
+        (None, Some(first), Some(second)) if first != second => {
+            Err(format!("\"{text}\" could be day first or month first; write it like 2026-03-29"))
+        }
+        (time, first, second) => {
+            time.or(first).or(second).ok_or_else(|| format!("\"{text}\" is not a time; write it like 2026-03-29 17:35"))
+        }
+    }
+}
+
+/// Seconds since 1970 or, for a number too large for that, milliseconds.
+pub fn time_of_epoch(number: i64) -> Option<Timestamp> {
+    if number < 100_000_000_000 {
+        Timestamp::from_second(number).ok()
+    } else {
+        Timestamp::from_millisecond(number).ok()
+    }
 }
 
 /// Reads a number in `unit`, converting from another unit of the same quantity if one is written.

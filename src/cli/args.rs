@@ -64,8 +64,6 @@ pub struct Common {
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
 pub enum Command {
-    /// Make or update a plan from CSV tables of nodes, links and messages
-    Import(Import),
     /// Show each node's effective settings, and what is wrong with the plan
     Check {
         #[serde(skip)]
@@ -113,20 +111,12 @@ pub enum Command {
     #[command(flatten)]
     #[serde(untagged)]
     Improve(super::improve::Question),
-}
-
-#[derive(Args, Serialize)]
-pub struct Import {
-    #[arg(required = true, value_name = "FILE")]
-    #[serde(skip)]
-    pub files: Vec<PathBuf>,
-    /// The plan to write. One that exists is updated, and keeps your edits
-    #[arg(short, long, value_name = "PLAN")]
-    #[serde(skip)]
-    pub output: PathBuf,
-    /// Start afresh even if the plan exists
-    #[arg(long)]
-    pub replace: bool,
+    #[command(flatten)]
+    #[serde(untagged)]
+    Exchange(super::exchange::Exchange),
+    #[command(flatten)]
+    #[serde(untagged)]
+    Verify(super::verify::Verify),
 }
 
 #[derive(Args, Serialize)]
@@ -265,7 +255,7 @@ fn tile_url(text: &str) -> Result<String, String> {
     TileId::check_template(text).map(|()| text.to_owned())
 }
 
-fn bounds(text: &str) -> Result<Area, String> {
+pub fn bounds(text: &str) -> Result<Area, String> {
     let numbers: Vec<f64> =
         text.split(',').map(|part| part.trim().parse()).collect::<Result<_, _>>().unwrap_or_default();
     let [south, west, north, east] = numbers[..] else {

@@ -40,7 +40,7 @@ fn subject(session: &Session, mut plan: Arc<Plan>, terrain: &Terrain, arguments:
 }
 
 pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> {
-    let (layer, format) = (arguments.layer, Format::of(&arguments.output)?);
+    let (layer, format) = (arguments.layer, export::format_of::<Format>(&arguments.output)?);
     let baseline = arguments.baseline.as_deref().map(|path| session.open(path)).transpose()?;
     session.note_baseline();
     let plan = session.open(&arguments.plan)?;

@@ -128,7 +128,7 @@ pub struct Tune {
     allow_single_points: bool,
 }
 
-fn within(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+pub fn within(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
         crate::units::parse_number(text)
             .filter(|number| (min..=max).contains(number))
@@ -142,7 +142,7 @@ fn ids(plan: &Plan, names: &[String]) -> Result<Vec<NodeId>> {
 
 impl Session {
     /// Answers with what `study` reports, and writes the plan with its proposal to `output`.
-    fn ask<R: Report>(
+    pub fn ask<R: Report>(
         &self,
         study: impl FnOnce(&Inquiry<'_>) -> Result<R>,
         output: Option<(&Path, &Plan)>,
@@ -158,7 +158,7 @@ impl Session {
         self.answer(&report, |_| describe_sheet(&sheet))
     }
 
-    fn open_network(&mut self, path: &Path, needs_ground: bool) -> Result<Arc<Network>> {
+    pub fn open_network(&mut self, path: &Path, needs_ground: bool) -> Result<Arc<Network>> {
         let plan = self.open(path)?;
         if needs_ground {
             self.terrain(&Service::needs(&plan))?;

@@ -1,41 +1,19 @@
-//! The commands about a whole mesh: import, check, links and run.
+//! The commands about a whole mesh: check, links and run.
 
 use std::path::Path;
 
-use super::args::Import;
-use super::output::{Answer, table, warn};
+use super::output::{Answer, table};
 use super::session::{Session, warn_of_findings};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::import::Tables;
+
 use crate::network::{Evidence, Network};
-use crate::plan::Plan;
+
 use crate::sim::Without;
 use crate::study::run::{Run, RunReport};
 use crate::study::sheet::or_dash;
 use crate::study::{self, count_of};
 use crate::units::Db;
-
-pub fn import(session: &mut Session, Import { files, output, replace }: &Import) -> Result<Answer> {
-    let tables = Tables::read(files)?;
-    let is_update = !replace && output.metadata().is_ok_and(|file| file.len() > 0);
-    let not_a_plan = |error| Error::BadInput(format!("{error}\nIt was left as it is; --replace writes over it."));
-    let existing = if is_update { Plan::load(output).map_err(not_a_plan)? } else { Plan::default() };
-    let (plan, report) = tables.add_to(&existing)?;
-    let plan = session.adopt(plan)?;
-    report.warnings.iter().for_each(warn);
-    study::findings::foreign_band(&plan).iter().for_each(|finding| warn(format!("{} {}", finding.text, finding.fix)));
-    plan.save(output)?;
-    let verb = if is_update { "Updated" } else { "Wrote" };
-    session.answer(&report, |report| {
-        format!(
-            "{}. {verb} {}, which has {}.",
-            report.summary(),
-            output.display(),
-            count_of(plan.nodes().len(), "node")
-        )
-    })
-}
 
 pub fn check(session: &mut Session, plan: &Path) -> Result<Answer> {
     let plan = session.open(plan)?;

@@ -2,11 +2,13 @@
 
 mod args;
 mod coverage;
+mod exchange;
 mod improve;
 mod mesh;
 mod output;
 mod radio;
 mod session;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -44,7 +46,8 @@ pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
 
 fn answer(session: &mut Session, command: Command) -> Result<Answer> {
     match command {
-        Command::Import(arguments) => mesh::import(session, &arguments),
+        Command::Verify(question) => verify::answer(session, question),
+        Command::Exchange(exchange) => exchange::answer(session, exchange),
         Command::Check { plan } => mesh::check(session, &plan),
         Command::Links { plan, all } => mesh::links(session, &plan, all),
         Command::Run { plan, without } => mesh::run(session, &plan, without.into_iter().collect()),

@@ -31,9 +31,13 @@ pub fn encode(map: &LayerMap) -> Encoded {
 </kml>
 "#
     );
+    pack([("doc.kml", document.into_bytes()), ("layer.png", png(map)?)])
+}
+
+pub fn pack<const N: usize>(files: [(&str, Vec<u8>); N]) -> Encoded {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in [("doc.kml", document.into_bytes()), ("layer.png", png(map)?)] {
-        archive.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))?;
+    for (name, bytes) in files {
+        archive.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Deflated))?;
         archive.write_all(&bytes)?;
     }
     Ok(archive.finish()?.into_inner())

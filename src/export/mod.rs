@@ -1,13 +1,17 @@
-//! Map layers in other programs' formats.
+//! Map layers, nodes and links in other programs' formats.
 
 mod contours;
 mod geotiff;
 mod kmz;
+mod mesh;
+mod table;
 
 use std::path::Path;
 
 use image::codecs::png::PngEncoder;
 
+pub use self::mesh::{MeshFormat, write_mesh};
+pub use self::table::FORMULA_STARTS;
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::files::{has_ending, write_atomically};
@@ -26,26 +30,32 @@ choice! {
     }
 }
 
-impl Format {
-    pub fn of(path: &Path) -> Result<Self> {
-        let named = Self::ALL.iter().copied().find(|format| has_ending(path, &format!(".{}", format.name())));
-        (named.or(has_ending(path, ".tiff").then_some(Self::GeoTiff))).ok_or_else(|| {
-            Error::in_file(path, format_args!("the name must end in one of .{}", Self::NAMES.join(", .")))
-        })
-    }
+/// The format that the file's ending names.
+pub fn format_of<F: Choice>(path: &Path) -> Result<F> {
+    let named = F::ALL.iter().copied().find(|format| has_ending(path, &format!(".{}", format.name())));
+    let other_spelling = || F::parse("tif").ok().filter(|_| has_ending(path, ".tiff"));
+    named
+        .or_else(other_spelling)
+        .ok_or_else(|| Error::in_file(path, format_args!("the name must end in one of .{}", F::NAMES.join(", ."))))
+}
+
+fn write(path: &Path, encoded: Encoded) -> Result<()> {
+    write_atomically(
+        path,
+        &encoded.map_err(|cause| Error::Failed(format!("could not encode {}: {cause}", path.display())))?,
+    )
 }
 
 /// Writes `map`, whose raster must be geographic, in the format that the file's ending names.
 pub fn write_layer(map: &LayerMap, path: &Path) -> Result<()> {
-    let encoded = match Format::of(path)? {
-        Format::Png => png(map),
-        Format::GeoTiff => geotiff::encode(map),
-        Format::Kmz => kmz::encode(map),
-        Format::GeoJson => contours::encode(map),
-    };
-    write_atomically(
+    write(
         path,
-        &encoded.map_err(|cause| Error::Failed(format!("could not encode {}: {cause}", path.display())))?,
+        match format_of(path)? {
+            Format::Png => png(map),
+            Format::GeoTiff => geotiff::encode(map),
+            Format::Kmz => kmz::encode(map),
+            Format::GeoJson => contours::encode(map),
+        },
     )
 }
 

@@ -2,12 +2,14 @@
 
 mod area;
 pub mod atlas;
+mod outline;
 mod parse;
 mod position;
 mod raster;
 mod tile;
 
 pub use area::Area;
+pub use outline::Outline;
 pub use parse::{Axis, parse_angle};
 pub use position::{EARTH_RADIUS, LatLon, Ray, wrap_degrees};
 pub use raster::{Projection, Raster};

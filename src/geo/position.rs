@@ -40,6 +40,14 @@ impl LatLon {
         Self { lat: round(self.lat.clamp(-90.0, 90.0)), lon: round(wrap_degrees(self.lon)) }
     }
 
+    /// The middle of the square of this size that it lies in. Unlike a random shift, that cannot be averaged away.
+    pub fn blurred(self, cell: Metres) -> Self {
+        let middle = |degrees: f64, step: f64| ((degrees / step).floor() + 0.5) * step;
+        let step = (cell.0 / EARTH_RADIUS.0).to_degrees();
+        let lat = middle(self.lat, step);
+        Self { lat, lon: middle(self.lon, (step / libm::cos(lat.to_radians()).abs()).min(180.0)) }.tidied()
+    }
+
     /// Radios without a fix report 0,0, or a point near it, or zero latitude alone.
     pub fn is_placeholder(self) -> bool {
         self.lat == 0.0 || (self.lat.abs() < 0.1 && self.lon.abs() < 0.1)

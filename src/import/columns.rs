@@ -1,5 +1,6 @@
 //! What a header means, in the spellings that people use.
 
+use crate::choice::choice;
 use crate::plan::{Key, NodeKey};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -8,6 +9,11 @@ pub enum Column {
     Name,
     Lat,
     Lon,
+    Position,
+    Heard,
+    Rssi,
+    Frame,
+    Observer,
     Role,
     PublicKey,
     Profile,
@@ -24,11 +30,45 @@ pub enum Column {
     Region,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Contents {
-    Nodes,
-    Links,
-    Messages,
+choice! {
+    pub enum Contents {
+        Nodes = ("nodes", "Nodes"),
+        Links = ("links", "Links"),
+        Messages = ("messages", "Messages"),
+        Samples = ("drive_samples", "Drive-test samples"),
+        Packets = ("packets", "Packets"),
+    }
+}
+
+impl Column {
+    /// What the preview calls it.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Id => "id",
+            Self::Name => "name",
+            Self::Lat => "latitude",
+            Self::Lon => "longitude",
+            Self::Position => "position",
+            Self::Heard => "time heard",
+            Self::Rssi => "RSSI",
+            Self::Frame => "frame",
+            Self::Observer => "observer",
+            Self::Role => "role",
+            Self::PublicKey => "public key",
+            Self::Profile => "profile",
+            Self::Planned => "planned",
+            Self::Setting(key) => key.spec().key,
+            Self::From => "sender",
+            Self::To => "listener",
+            Self::Snr => "SNR",
+            Self::Count => "count",
+            Self::AtMillis => "time in ms",
+            Self::AtSeconds => "time in s",
+            Self::PayloadBytes => "payload bytes",
+            Self::Text => "text",
+            Self::Region => "region",
+        }
+    }
 }
 
 /// A header as understood, with the unit that it gives for its bare numbers.
@@ -44,15 +84,22 @@ const UNITS: [&str; 15] =
 /// Without case, spaces or punctuation.
 fn by_name(name: &str) -> Option<Column> {
     Some(match name {
-        "id" | "nodeid" => Column::Id,
-        "name" | "node" | "nodename" | "site" | "sitename" | "label" | "advname" => Column::Name,
-        "lat" | "latitude" | "advlat" => Column::Lat,
-        "lon" | "lng" | "long" | "longitude" | "advlon" => Column::Lon,
+        "id" | "nodeid" | "repeaterid" | "siteid" => Column::Id,
+        "name" | "node" | "nodename" | "site" | "sitename" | "label" | "advname" | "title" | "repeater"
+        | "repeatername" | "station" | "callsign" => Column::Name,
+        "lat" | "latitude" | "advlat" | "gpslat" | "latdd" => Column::Lat,
+        "lon" | "lng" | "long" | "longitude" | "advlon" | "gpslon" | "londd" => Column::Lon,
+        "position" | "coordinates" | "coords" | "latlon" | "latlng" | "latlong" | "gps" => Column::Position,
+        "lastheard" | "lastseen" | "firstseen" | "heardat" | "timestamp" => Column::Heard,
+        "rssi" => Column::Rssi,
+        "rawhex" | "raw" | "frame" => Column::Frame,
+        "observer" | "observerid" => Column::Observer,
         "role" | "type" | "nodetype" => Column::Role,
         "publickey" | "pubkey" => Column::PublicKey,
         "profile" => Column::Profile,
         "planned" => Column::Planned,
-        "height" | "antennaheight" | "mast" | "mastheight" | "agl" | "heightagl" => Column::Setting(NodeKey::Height),
+        "height" | "antennaheight" | "mast" | "mastheight" | "agl" | "heightagl" | "antennaagl"
+        | "heightaboveground" => Column::Setting(NodeKey::Height),
         "power" | "txpower" | "transmitpower" => Column::Setting(NodeKey::TxPower),
         "gain" | "antennagain" => Column::Setting(NodeKey::Gain),
         "cableloss" => Column::Setting(NodeKey::CableLoss),
@@ -89,11 +136,24 @@ impl Heading {
 impl Contents {
     pub fn of(columns: &[Column]) -> Option<Self> {
         let has = |column| columns.contains(&column);
-        if has(Column::From) && (has(Column::AtMillis) || has(Column::AtSeconds)) {
+        let is_placed = (has(Column::Lat) && has(Column::Lon)) || has(Column::Position);
+        let names_a_node = [Column::From, Column::Name, Column::Id, Column::PublicKey].into_iter().any(has);
+        let describes_a_node =
+            columns.iter().any(|column| matches!(column, Column::Role | Column::Setting(NodeKey::Height)));
+        if has(Column::Frame) && has(Column::Heard) {
+            Some(Self::Packets)
+        } else if is_placed
+            && names_a_node
+            && (has(Column::Snr) || has(Column::Rssi))
+            && !has(Column::To)
+            && !describes_a_node
+        {
+            Some(Self::Samples)
+        } else if has(Column::From) && (has(Column::AtMillis) || has(Column::AtSeconds)) {
             Some(Self::Messages)
         } else if has(Column::From) && has(Column::To) && !has(Column::PayloadBytes) && !has(Column::Text) {
             Some(Self::Links)
-        } else if (has(Column::Lat) && has(Column::Lon))
+        } else if is_placed
             || (has(Column::Name)
                 && (has(Column::Role) || has(Column::PublicKey))
                 && !has(Column::Lat)
@@ -108,7 +168,12 @@ impl Contents {
     pub fn uses(self, column: Column) -> bool {
         use Column::*;
         match self {
-            Self::Nodes => matches!(column, Id | Name | Lat | Lon | Role | PublicKey | Profile | Planned | Setting(_)),
+            Self::Nodes => matches!(
+                column,
+                Id | Name | Lat | Lon | Position | Heard | Role | PublicKey | Profile | Planned | Setting(_)
+            ),
+            Self::Samples => matches!(column, From | Id | Name | PublicKey | Lat | Lon | Position | Snr | Rssi),
+            Self::Packets => matches!(column, Frame | Heard | Observer | Snr),
             Self::Links => matches!(column, From | To | Snr | Count),
             Self::Messages => matches!(column, From | To | AtMillis | AtSeconds | PayloadBytes | Text | Region),
         }

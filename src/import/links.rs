@@ -3,35 +3,49 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Directory;
 use super::columns::Column;
 use super::table::Table;
-use crate::error::Result;
+use super::{Directory, Refusal};
 use crate::plan::{ObservedLink, Plan};
 
-/// Rows for one pair are pooled, and replace what the plan had for that pair. Returns how many pairs.
-pub fn merge<'a>(tables: impl Iterator<Item = &'a Table>, directory: &Directory, plan: &mut Plan) -> Result<usize> {
+/// Rows for one pair are pooled. Returns how many pairs.
+pub fn merge_tables<'a>(
+    tables: impl Iterator<Item = &'a Table>,
+    directory: &Directory,
+    plan: &mut Plan,
+    refused: &mut Vec<Refusal>,
+) -> usize {
     let mut by_pair = BTreeMap::<_, Vec<ObservedLink>>::new();
     for table in tables {
-        let rows = table.parse_rows(|row| {
+        let rows = table.parse_rows(refused, |row| {
             let link = ObservedLink {
                 from: directory.find(row.required(Column::From, "from")?)?,
                 to: directory.find(row.required(Column::To, "to")?)?,
                 snr_db: row.number(Column::Snr, "dB")?,
                 count: row.whole(Column::Count)?,
+                inferred: false,
             };
             link.check().map(|()| link)
-        })?;
+        });
         rows.into_iter().for_each(|link| by_pair.entry((link.from, link.to)).or_default().push(link));
     }
-    let pairs = by_pair.len();
-    if pairs > 0 {
-        let kept = plan.observed_links.iter().filter(|link| !by_pair.contains_key(&(link.from, link.to))).cloned();
-        let mut links: Vec<_> = kept.chain(by_pair.values().map(|rows| pool(rows))).collect();
-        links.sort_by_key(|link| (link.from, link.to));
-        plan.observed_links = Arc::new(links);
+    merge(by_pair.values().map(|rows| pool(rows)), plan);
+    by_pair.len()
+}
+
+/// Each replaces what the plan had for its pair, except that a reading or a proof is never given up for less.
+pub fn merge(links: impl Iterator<Item = ObservedLink>, plan: &mut Plan) {
+    let mut links = links.peekable();
+    if links.peek().is_none() {
+        return;
     }
-    Ok(pairs)
+    let mut by_pair: BTreeMap<_, _> =
+        plan.observed_links.iter().map(|link| ((link.from, link.to), link.clone())).collect();
+    for link in links {
+        let old = by_pair.entry((link.from, link.to)).or_insert_with(|| link.clone());
+        *old = ObservedLink { snr_db: link.snr_db.or(old.snr_db), inferred: link.inferred && old.inferred, ..link };
+    }
+    plan.observed_links = Arc::new(by_pair.into_values().collect());
 }
 
 fn pool(rows: &[ObservedLink]) -> ObservedLink {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Directory;
 use super::columns::Column;
 use super::table::{Row, Table};
+use super::{Directory, Refusal};
 use crate::error::Result;
 use crate::meshcore::frame::MAX_PAYLOAD_BYTES;
 use crate::plan::{ListedMessage, NodeKey, Plan, Value};
@@ -31,16 +31,21 @@ fn parse(row: &Row<'_>, directory: &Directory) -> Result<ListedMessage, String> 
 }
 
 /// Returns how many messages there now are, or zero if the tables hold none and nothing changed.
-pub fn replace<'a>(tables: impl Iterator<Item = &'a Table>, directory: &Directory, plan: &mut Plan) -> Result<usize> {
-    let mut messages =
-        tables.map(|table| table.parse_rows(|row| parse(row, directory))).collect::<Result<Vec<_>>>()?.concat();
+pub fn replace<'a>(
+    tables: impl Iterator<Item = &'a Table>,
+    directory: &Directory,
+    plan: &mut Plan,
+    refused: &mut Vec<Refusal>,
+) -> usize {
+    let mut messages: Vec<_> =
+        tables.flat_map(|table| table.parse_rows(refused, |row| parse(row, directory))).collect();
     messages.sort_by_key(|message| message.at_ms);
-    let Some(last) = messages.last() else { return Ok(0) };
+    let Some(last) = messages.last() else { return 0 };
     plan.trial.duration_s = 60.0 * f64::from(last.at_ms / 60_000 + 1);
     let traffic = &mut plan.traffic;
-    (traffic.channel_per_hour, traffic.direct_per_hour, traffic.room_posts_per_hour, traffic.adverts) =
-        (0.0, 0.0, 0.0, false);
+    (traffic.channel_per_hour, traffic.direct_per_hour, traffic.room_posts_per_hour) = (0.0, 0.0, 0.0);
+    (traffic.requests_per_hour, traffic.adverts) = (0.0, false);
     plan.repeater.set(NodeKey::AlertRate, Value::Number(0.0)).expect("zero is a valid rate");
     plan.messages = Arc::new(messages);
-    Ok(plan.messages.len())
+    plan.messages.len()
 }

@@ -1,24 +1,38 @@
-//! Other people's tables, into a plan.
+//! Other people's files and services, into a plan.
 //!
-//! A table is known by its headers as nodes, links or messages. An import is all or nothing, and
-//! importing a table again updates what it brought before.
+//! Everyday files become tables, known by their headers. The replies of mesh services and apps become
+//! a [`Survey`]. Importing again updates what was brought before, and keeps the user's edits.
 
 mod columns;
+mod directory;
+mod formats;
 mod links;
 mod messages;
 mod nodes;
+mod replies;
+mod samples;
+mod services;
+mod survey;
 mod table;
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub use formats::read_outline;
 use serde::Serialize;
+pub use services::{NODE_MAP, Service};
+pub use survey::{Filter, LeftOut};
+pub use table::{Refusal, TablePreview};
 
 use self::columns::Contents;
+use self::directory::Directory;
 use self::table::Table;
-use crate::error::Result;
-use crate::plan::{NodeId, Plan};
+use crate::error::{Error, Result};
+use crate::observed::{Mix, Survey};
+use crate::plan::Plan;
 use crate::study::count_of;
+
+const REFUSALS_SHOWN: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct ImportReport {
@@ -26,35 +40,96 @@ pub struct ImportReport {
     pub nodes_updated: usize,
     pub nodes_unplaced: usize,
     pub links: usize,
+    pub links_inferred: usize,
     pub messages: usize,
+    pub drive_samples: usize,
+    pub left_out: LeftOut,
+    pub traffic: Option<Mix>,
+    pub tables: Vec<TablePreview>,
+    pub refused: Vec<Refusal>,
+    /// What was concluded, and what was not.
+    pub notes: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-/// Tables that have been read but not yet put into a plan.
-pub struct Tables(Vec<Table>);
+/// What has been read but not yet put into a plan.
+#[derive(Default)]
+pub struct Import {
+    tables: Vec<Table>,
+    pub survey: Arc<Survey>,
+}
 
-impl Tables {
+impl Import {
     pub fn read(files: &[PathBuf]) -> Result<Self> {
-        files.iter().map(|file| Table::read(file)).collect::<Result<_>>().map(Self)
+        Self::gather(files, Vec::new())
     }
 
-    /// `plan` with the tables added, whatever their order.
+    /// The files, with what was fetched from services.
+    pub fn gather(files: &[PathBuf], mut surveys: Vec<Survey>) -> Result<Self> {
+        let mut tables = Vec::new();
+        for file in files {
+            formats::read(file, &mut tables, &mut surveys)?;
+        }
+        Self::of_parts(tables, surveys)
+    }
+
+    /// Text that was pasted, in any format that a text file may have.
+    pub fn pasted(text: &str) -> Result<Self> {
+        let (mut tables, mut surveys) = (Vec::new(), Vec::new());
+        formats::parse(text.as_bytes(), Path::new("the pasted text"), &mut tables, &mut surveys)?;
+        Self::of_parts(tables, surveys)
+    }
+
+    fn of_parts(tables: Vec<Table>, mut surveys: Vec<Survey>) -> Result<Self> {
+        surveys.extend(tables.iter().filter(|table| table.contents == Contents::Packets).map(samples::packets));
+        Ok(Self { tables, survey: Arc::new(Survey::joined(surveys)) })
+    }
+
+    /// Whether it holds a `neighbors` reply, which needs [`Filter::asked`].
+    pub fn needs_asked_repeater(&self) -> bool {
+        self.survey.links.iter().any(|link| link.to.is_none())
+    }
+
+    /// `plan` with everything added, whatever its order; nothing if any row is refused.
     pub fn add_to(&self, plan: &Plan) -> Result<(Plan, ImportReport)> {
+        let (plan, report) = self.try_on(plan, &Filter::default())?;
+        report.check().map(|()| (plan, report))
+    }
+
+    /// `plan` with what `filter` lets through, and without the rows that the report lists as refused.
+    pub fn try_on(&self, plan: &Plan, filter: &Filter) -> Result<(Plan, ImportReport)> {
         let mut plan = plan.clone();
         let mut report = ImportReport {
-            warnings: self.0.iter().flat_map(|table| table.warnings.clone()).collect(),
+            warnings: self.tables.iter().flat_map(|table| table.warnings.clone()).collect(),
+            tables: self.tables.iter().map(Table::preview).collect(),
             ..Default::default()
         };
-        let holding = |contents| self.0.iter().filter(move |table| table.contents == contents);
-        holding(Contents::Nodes).try_for_each(|table| nodes::merge(table, &mut plan, &mut report))?;
-        let directory = Directory::new(&plan);
-        report.links = links::merge(holding(Contents::Links), &directory, &mut plan)?;
-        report.messages = messages::replace(holding(Contents::Messages), &directory, &mut plan)?;
+        let holding = |contents| self.tables.iter().filter(move |table| table.contents == contents);
+        holding(Contents::Nodes).try_for_each(|table| nodes::merge_table(table, filter, &mut plan, &mut report))?;
+        survey::merge(&self.survey, filter, &mut plan, &mut report)?;
+        if self.tables.iter().any(|table| table.contents != Contents::Nodes) {
+            let directory = Directory::new(&plan);
+            report.links += links::merge_tables(holding(Contents::Links), &directory, &mut plan, &mut report.refused);
+            report.messages =
+                messages::replace(holding(Contents::Messages), &directory, &mut plan, &mut report.refused);
+            report.drive_samples =
+                samples::merge(holding(Contents::Samples), &directory, &mut plan, &mut report.refused);
+        }
+        report.notes.splice(0..0, report.left_out.sentence(filter));
         Ok((plan, report))
     }
 }
 
 impl ImportReport {
+    /// An error that names the first few refused rows, if there are any.
+    pub fn check(&self) -> Result<()> {
+        let more = self.refused.len().checked_sub(REFUSALS_SHOWN).filter(|&more| more > 0);
+        let lines: Vec<_> = (self.refused.iter().take(REFUSALS_SHOWN).map(Refusal::to_string))
+            .chain(more.map(|more| format!("and {more} more rows")))
+            .collect();
+        if lines.is_empty() { Ok(()) } else { Err(Error::BadInput(lines.join("\n"))) }
+    }
+
     pub fn summary(&self) -> String {
         let counts = [
             (self.nodes_added, "node", "added"),
@@ -62,42 +137,12 @@ impl ImportReport {
             (self.nodes_unplaced, "node", "without a position"),
             (self.links, "link", "read"),
             (self.messages, "message", "listed"),
+            (self.drive_samples, "drive-test sample", "read"),
+            (self.refused.len(), "row", "refused"),
         ];
-        let parts: Vec<_> = counts
-            .iter()
-            .filter(|part| part.0 > 0)
+        let parts: Vec<_> = (counts.iter().filter(|part| part.0 > 0))
             .map(|(count, noun, verb)| format!("{} {verb}", count_of(*count, noun)))
             .collect();
         if parts.is_empty() { "Nothing new".into() } else { parts.join(", ") }
-    }
-}
-
-/// Finds the node that a cell names: by id, name or key, exactly or else whatever the case.
-struct Directory([HashMap<String, Vec<NodeId>>; 3]);
-
-impl Directory {
-    fn new(plan: &Plan) -> Self {
-        let [mut ids, mut names, mut loose] = [(); 3].map(|()| HashMap::<String, Vec<NodeId>>::new());
-        for node in plan.nodes() {
-            node.source_id.iter().for_each(|id| ids.entry(id.clone()).or_default().push(node.id));
-            names.entry(node.name.clone()).or_default().push(node.id);
-            for word in [Some(node.name.clone()), node.source_id.clone(), node.public_key.clone().map(String::from)]
-                .into_iter()
-                .flatten()
-            {
-                let holders = loose.entry(word.to_lowercase()).or_default();
-                holders.extend((holders.last() != Some(&node.id)).then_some(node.id));
-            }
-        }
-        Self([ids, names, loose])
-    }
-
-    fn find(&self, word: &str) -> Result<NodeId, String> {
-        let [ids, names, loose] = &self.0;
-        match ids.get(word).or(names.get(word)).or_else(|| loose.get(&word.to_lowercase())).map(Vec::as_slice) {
-            Some([only]) => Ok(*only),
-            Some(several) => Err(format!("{} nodes are called \"{word}\"; give them ids and use those", several.len())),
-            None => Err(format!("no node has the id or name \"{word}\"")),
-        }
     }
 }

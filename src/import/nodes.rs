@@ -2,26 +2,28 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
+use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use super::ImportReport;
 use super::columns::Column;
 use super::table::{Row, Table};
+use super::{Filter, ImportReport};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::geo::{Axis, LatLon, parse_angle};
+use crate::geo::LatLon;
 use crate::meshcore::{PublicKey, Role};
 use crate::plan::{Key, MAX_NAME_BYTES, MAX_NODES, Node, NodeId, NodeKey, Plan, Value};
 
 /// What a row says. It leaves the rest of its node alone.
-struct NodeRow {
-    source_id: Option<String>,
-    public_key: Option<PublicKey>,
-    name: Option<String>,
-    fields: Vec<Field>,
+pub struct NodeRow {
+    pub source_id: Option<String>,
+    pub public_key: Option<PublicKey>,
+    pub name: Option<String>,
+    pub heard: Option<Timestamp>,
+    pub fields: Vec<Field>,
 }
 
-enum Field {
+pub enum Field {
     Name(String),
     Role(Role),
     Position(LatLon),
@@ -56,29 +58,6 @@ impl Field {
     }
 }
 
-fn parse_role(text: &str) -> Result<Role, String> {
-    match text.to_lowercase().replace([' ', '_', '-'], "").as_str() {
-        "1" | "chat" | "client" | "handheld" => Ok(Role::Companion),
-        "2" | "router" | "relay" => Ok(Role::Repeater),
-        "3" | "roomserver" => Ok(Role::Room),
-        "4" => Ok(Role::Sensor),
-        _ => Role::parse(text).map_err(|cause| format!("the role {cause}")),
-    }
-}
-
-fn parse_position(row: &Row<'_>) -> Result<Option<LatLon>, String> {
-    let angle = |text: &str, axis, name| parse_angle(text, axis).ok_or_else(|| format!("\"{text}\" is not a {name}"));
-    match (row.known(Column::Lat), row.known(Column::Lon)) {
-        (None, None) => Ok(None),
-        (Some(lat), Some(lon)) => {
-            let position =
-                LatLon::new(angle(lat, Axis::Latitude, "latitude")?, angle(lon, Axis::Longitude, "longitude")?)?;
-            Ok((!position.is_placeholder()).then_some(position))
-        }
-        _ => Err("a position needs both latitude and longitude".into()),
-    }
-}
-
 impl NodeRow {
     fn parse(table: &Table, row: &Row<'_>, plan: &Plan) -> Result<Self, String> {
         let (source_id, name) = (row.text(Column::Id).map(str::to_owned), row.text(Column::Name).map(str::to_owned));
@@ -86,8 +65,9 @@ impl NodeRow {
             return Err(format!("a name or id has at most {MAX_NAME_BYTES} bytes"));
         }
         let mut fields: Vec<_> = name.clone().map(Field::Name).into_iter().collect();
-        fields.extend(row.known(Column::Role).map(parse_role).transpose()?.map(Field::Role));
-        fields.extend(parse_position(row)?.map(Field::Position));
+        let role = row.known(Column::Role).map(Role::from_text).transpose();
+        fields.extend(role.map_err(|cause| format!("the role {cause}"))?.map(Field::Role));
+        fields.extend(row.position()?.map(Field::Position));
         for column in table.columns() {
             match (column, row.with_unit(column)) {
                 (Column::Setting(key), Some(text)) => fields.push(Field::Setting(key, key.spec().parse(&text)?)),
@@ -104,7 +84,11 @@ impl NodeRow {
             }
         }
         let public_key = row.known(Column::PublicKey).map(|text| PublicKey::try_from(text.to_owned())).transpose()?;
-        Ok(Self { source_id, public_key, name, fields })
+        Ok(Self { source_id, public_key, name, heard: row.time()?, fields })
+    }
+
+    fn position(&self) -> Option<LatLon> {
+        self.fields.iter().find_map(|field| if let Field::Position(position) = field { Some(*position) } else { None })
     }
 
     /// What the row can be recognised by, the surest first.
@@ -114,7 +98,7 @@ impl NodeRow {
         };
         let is_anonymous = self.name.is_none() && self.source_id.is_none() && self.public_key.is_none();
         [
-            self.public_key.clone().map(Handle::Key),
+            self.public_key.as_ref().map(|key| Handle::Key(key.prefix())),
             self.source_id.clone().map(Handle::Id),
             self.name.clone().map(Handle::Name),
             printed("name").map(Handle::ImportedName),
@@ -127,7 +111,7 @@ impl NodeRow {
     /// Whether a match by something less sure is ruled out by something surer.
     fn contradicts(&self, node: &Node) -> bool {
         match (&self.public_key, &node.public_key, &self.source_id, &node.source_id) {
-            (Some(ours), Some(theirs), ..) => ours != theirs,
+            (Some(ours), Some(theirs), ..) => !ours.matches(theirs.bytes()),
             (.., Some(ours), Some(theirs)) => ours != theirs,
             _ => false,
         }
@@ -135,6 +119,8 @@ impl NodeRow {
 
     /// Takes only the values that differ from the last import, so that local edits to the others stay.
     fn update(self, node: &mut Node) {
+        node.advertised = self.position().filter(|_| self.public_key.is_some()).or(node.advertised);
+        node.heard = self.heard.max(node.heard);
         let mut imported: BTreeMap<String, String> =
             fingerprints(node).map(|(name, digest)| (name.to_owned(), digest.to_owned())).collect();
         for field in self.fields {
@@ -145,7 +131,7 @@ impl NodeRow {
         }
         node.imported = imported.iter().map(|(name, digest)| format!("{name}:{digest}")).collect::<Vec<_>>().join(" ");
         node.source_id = self.source_id.or(node.source_id.take());
-        node.public_key = self.public_key.or(node.public_key.take());
+        node.public_key = self.public_key.into_iter().chain(node.public_key.take()).max_by_key(|key| key.bytes().len());
     }
 }
 
@@ -155,7 +141,7 @@ fn fingerprints(node: &Node) -> impl Iterator<Item = (&str, &str)> {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Handle {
-    Key(PublicKey),
+    Key([u8; 3]),
     Id(String),
     Name(String),
     /// Digests, which still find a node that was renamed or moved in the plan.
@@ -172,7 +158,7 @@ fn index(plan: &Plan) -> HashMap<Handle, VecDeque<NodeId>> {
             _ => None,
         });
         let own = [
-            node.public_key.clone().map(Handle::Key),
+            node.public_key.as_ref().map(|key| Handle::Key(key.prefix())),
             node.source_id.clone().map(Handle::Id),
             Some(Handle::Name(node.name.clone())),
         ];
@@ -184,15 +170,20 @@ fn index(plan: &Plan) -> HashMap<Handle, VecDeque<NodeId>> {
     index
 }
 
-pub fn merge(table: &Table, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
+pub fn merge_table(table: &Table, filter: &Filter, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
     let mut ids = HashSet::new();
-    let rows = table.parse_rows(|row| {
+    let mut rows = table.parse_rows(&mut report.refused, |row| {
         let parsed = NodeRow::parse(table, row, plan)?;
         match &parsed.source_id {
             Some(id) if !ids.insert(id.clone()) => Err(format!("an earlier row has the id \"{id}\" too")),
             _ => Ok(parsed),
         }
-    })?;
+    });
+    rows.retain(|row| filter.admits_place(row.position(), &mut report.left_out));
+    merge(rows, plan, report)
+}
+
+pub fn merge(rows: impl IntoIterator<Item = NodeRow>, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
     // Each node answers to one row, so that two rows with one name stay two nodes.
     let (mut known, mut taken) = (index(plan), HashSet::new());
     for row in rows {
@@ -206,18 +197,20 @@ pub fn merge(table: &Table, plan: &mut Plan, report: &mut ImportReport) -> Resul
         });
         let before = existing.and_then(|id| plan.node(id)).cloned();
         let id = existing.unwrap_or_else(|| {
-            let name = row.source_id.clone().unwrap_or_else(|| format!("Node {}", plan.nodes().len() + 1));
+            let key = row.public_key.as_ref().map(|key| hex::encode(key.prefix()));
+            let name = row.source_id.clone().or(key).unwrap_or_else(|| format!("Node {}", plan.nodes().len() + 1));
             plan.add_node(Node::new(name, Role::Repeater, None))
         });
         if plan.nodes().len() > MAX_NODES {
-            return Err(Error::BadInput(format!("a plan holds at most {MAX_NODES} nodes")));
+            return Err(Error::BadInput(format!("a plan holds at most {MAX_NODES} nodes; import a smaller area")));
         }
         taken.insert(id);
         plan.change_node(id, |node| {
             row.update(node);
             report.nodes_unplaced += usize::from(node.position.is_none());
             report.nodes_added += usize::from(before.is_none());
-            report.nodes_updated += usize::from(before.is_some_and(|before| before != *node));
+            report.nodes_updated +=
+                usize::from(before.is_some_and(|before| Node { heard: node.heard, ..before } != *node));
         });
     }
     Ok(())

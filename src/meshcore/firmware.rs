@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::choice::choice;
+use crate::choice::{Choice, choice};
 
 choice! {
     pub enum Role {
@@ -12,6 +12,23 @@ choice! {
 }
 
 impl Role {
+    /// As adverts and services number them.
+    pub fn of_number(number: u64) -> Option<Self> {
+        [Self::Companion, Self::Repeater, Self::Room, Self::Sensor]
+            .get(usize::try_from(number.checked_sub(1)?).ok()?)
+            .copied()
+    }
+
+    /// By its name, its number or a common synonym.
+    pub fn from_text(text: &str) -> Result<Self, String> {
+        match text.to_lowercase().replace([' ', '_', '-'], "").as_str() {
+            "chat" | "client" | "handheld" => Ok(Self::Companion),
+            "router" | "relay" => Ok(Self::Repeater),
+            "roomserver" => Ok(Self::Room),
+            word => word.parse().ok().and_then(Self::of_number).map_or_else(|| Self::parse(text), Ok),
+        }
+    }
+
     /// Slots shared by held, queued and in-flight packets.
     pub fn pool_slots(self) -> usize {
         if self == Self::Companion { 16 } else { 32 }
@@ -105,11 +122,24 @@ impl LoopDetect {
 }
 
 /// A node's Ed25519 key, or at least the first three bytes of it, which name the node in paths.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct PublicKey(Vec<u8>);
 
 impl PublicKey {
+    pub fn of_bytes(bytes: &[u8]) -> Option<Self> {
+        (3..=32).contains(&bytes.len()).then(|| Self(bytes.to_vec()))
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// Whether the two agree as far as both are known.
+    pub fn matches(&self, prefix: &[u8]) -> bool {
+        self.0.iter().zip(prefix).all(|(ours, theirs)| ours == theirs)
+    }
+
     pub fn prefix(&self) -> [u8; 3] {
         [self.0[0], self.0[1], self.0[2]]
     }
@@ -120,10 +150,8 @@ impl TryFrom<String> for PublicKey {
 
     fn try_from(text: String) -> Result<Self, String> {
         // The text is not repeated in the message: a private key is pasted here by mistake at times.
-        match hex::decode(text.trim()) {
-            Ok(bytes) if (3..=32).contains(&bytes.len()) => Ok(Self(bytes)),
-            _ => Err("a public key is 64 hex digits, or at least its first 6".into()),
-        }
+        let key = hex::decode(text.trim()).ok().and_then(|bytes| Self::of_bytes(&bytes));
+        key.ok_or_else(|| "a public key is 64 hex digits, or at least its first 6".into())
     }
 }
 

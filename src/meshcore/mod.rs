@@ -6,5 +6,9 @@ pub mod delays;
 mod firmware;
 pub mod frame;
 pub mod region;
+pub mod wire;
 
 pub use firmware::{Chip, Firmware, LoopDetect, PublicKey, Role};
+
+/// Radios report an SNR of about 12 dB at most, so a reading from here up is only a lower bound.
+pub const SATURATED_SNR_DB: f64 = 10.0;

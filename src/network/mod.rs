@@ -124,10 +124,14 @@ impl Network {
 
     fn gather_signals(&mut self) {
         let mut by_sender = vec![Vec::new(); self.nodes.len()];
+        let mut lower_bounds = std::collections::BTreeSet::new();
         for link in self.plan.observed_links.iter().filter(|_| self.plan.links.source != LinkSource::Terrain) {
             if let (Some(from), Some(to)) = (self.index_of(link.from), self.index_of(link.to)) {
                 let floor = self.nodes[to].station.modem.snr_floor();
                 let snr = link.snr(floor);
+                if link.is_lower_bound() {
+                    lower_bounds.insert((from as u32, to as u32));
+                }
                 let (snr_db, margin_db) = (snr.0 as f32, (snr - floor).0 as f32);
                 by_sender[from].push(Signal {
                     from: from as u32,
@@ -159,7 +163,15 @@ impl Network {
         for mut signals in by_sender {
             // The sort is stable, so an observation stays ahead of the prediction that it replaces.
             signals.sort_by_key(|signal| signal.to);
-            signals.dedup_by_key(|signal| signal.to);
+            signals.dedup_by(|predicted, observed| {
+                let is_same = predicted.to == observed.to;
+                if is_same && predicted.snr_db > observed.snr_db && lower_bounds.contains(&(observed.from, observed.to))
+                {
+                    observed.margin_db += predicted.snr_db - observed.snr_db;
+                    observed.snr_db = predicted.snr_db;
+                }
+                is_same
+            });
             self.signals.extend(signals);
             self.first_signal.push(self.signals.len());
         }

@@ -33,6 +33,9 @@ impl Plan {
     pub fn remove_nodes(&mut self, ids: &BTreeSet<NodeId>) {
         let stays = |id: &NodeId| !ids.contains(id);
         self.nodes.retain(|node| stays(&node.id));
+        let orphans = self.nodes.iter_mut().filter(|node| !node.copy_of.iter().all(stays));
+        orphans.for_each(|node| Arc::make_mut(node).copy_of = None);
+        Arc::make_mut(&mut self.drive_samples).retain(|sample| stays(&sample.from));
         Arc::make_mut(&mut self.observed_links).retain(|link| stays(&link.from) && stays(&link.to));
         Arc::make_mut(&mut self.messages).retain(|message| stays(&message.from) && message.to.iter().all(stays));
         self.groups.iter_mut().for_each(|group| group.members.retain(stays));
@@ -82,7 +85,7 @@ impl Plan {
             .for_each(|node| Arc::make_mut(node).profile = None);
     }
 
-    /// Copies are planned nodes with the same settings; what was observed of the originals stays theirs.
+    /// Copies are planned nodes with the same settings, which remember a real original; what was observed of the originals stays theirs.
     pub fn duplicate_nodes(&mut self, ids: &BTreeSet<NodeId>, place: impl Fn(&mut Node)) -> BTreeSet<NodeId> {
         let mut taken: HashSet<String> = self.nodes.iter().map(|node| node.name.clone()).collect();
         let originals: Vec<_> = ids.iter().filter_map(|&id| self.node(id).cloned()).collect();
@@ -91,8 +94,11 @@ impl Plan {
             let names =
                 (1..).map(|count| if count == 1 { format!("{stem} copy") } else { format!("{stem} copy {count}") });
             let name = names.into_iter().find(|name| taken.insert(name.clone())).unwrap_or_default();
+            let (copy_of, position) =
+                (if original.planned { original.copy_of } else { Some(original.id) }, original.position);
+            let Node { profile, settings, fitted, role, .. } = original;
             let mut copy =
-                Node { name, planned: true, source_id: None, public_key: None, imported: String::new(), ..original };
+                Node { planned: true, copy_of, profile, settings, fitted, ..Node::new(name, role, position) };
             place(&mut copy);
             self.add_node(copy)
         };
@@ -156,8 +162,11 @@ mod tests {
     fn deleting_a_node_in_the_middle_leaves_every_reference_on_its_node() {
         let mut plan = Plan::default();
         let [a, b, c] = ["A", "B", "C"].map(|name| plan.add_node(Node::new(name, Role::Repeater, None)));
-        plan.observed_links =
-            Arc::new([(a, b), (a, c)].map(|(from, to)| ObservedLink { from, to, snr_db: None, count: None }).into());
+        plan.observed_links = Arc::new(
+            [(a, b), (a, c)]
+                .map(|(from, to)| ObservedLink { from, to, snr_db: None, count: None, inferred: false })
+                .into(),
+        );
         plan.messages = Arc::new([b, c].map(|from| ListedMessage { from, ..Default::default() }).into());
         plan.remove_nodes(&[b].into());
         assert_eq!(plan.validate(), Ok(()));

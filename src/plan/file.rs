@@ -46,6 +46,7 @@ struct Outline<'a> {
     version: Option<&'a RawValue>,
     nodes: Vec<&'a RawValue>,
     observed_links: Vec<&'a RawValue>,
+    drive_samples: Vec<&'a RawValue>,
     groups: Vec<&'a RawValue>,
     bursts: Vec<&'a RawValue>,
     messages: Vec<&'a RawValue>,
@@ -59,6 +60,7 @@ impl Outline<'_> {
         let list = match problem.list {
             "nodes" => &self.nodes,
             "observed_links" => &self.observed_links,
+            "drive_samples" => &self.drive_samples,
             "groups" => &self.groups,
             "bursts" => &self.bursts,
             "messages" => &self.messages,

@@ -3,6 +3,7 @@
 //! A [`Plan`] shares its parts behind `Arc`s, so a copy costs a pointer for each node. Workers and
 //! the undo [`History`] simply keep copies.
 
+mod calibration;
 mod edit;
 mod fields;
 mod file;
@@ -17,9 +18,10 @@ mod variants;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use calibration::{Calibration, NodeFit};
 pub use fields::{Key, Kind, Overrides, Section, Spec, Value};
 pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
-pub use schedule::{Background, Burst, Group, ListedMessage, ObservedLink, Outage};
+pub use schedule::{Background, Burst, DriveSample, Group, ListedMessage, ObservedLink, Outage};
 pub use sections::*;
 use serde::{Deserialize, Serialize};
 pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS};
@@ -28,6 +30,7 @@ pub use self::history::History;
 pub use self::variants::Variant;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
+use crate::observed::{Known, Resolver, Survey};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +55,9 @@ pub struct Plan {
     pub channel: Channel,
     #[serde(default)]
     pub traffic: Traffic,
+    /// The traffic as it was last taken from real packets, which tells whether it has been edited since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed_traffic: Option<Traffic>,
     #[serde(default)]
     pub trial: Trial,
     /// In order of id.
@@ -59,6 +65,8 @@ pub struct Plan {
     nodes: Vec<Arc<Node>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub observed_links: Arc<Vec<ObservedLink>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drive_samples: Arc<Vec<DriveSample>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Group>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -91,10 +99,29 @@ impl Plan {
         self.nodes.iter().filter_map(|node| node.position)
     }
 
+    /// The nodes that have keys, for telling whose a hash is.
+    pub fn known_keys(&self) -> impl Iterator<Item = Known> {
+        self.nodes.iter().filter_map(|node| {
+            Some(Known { key: node.public_key.clone()?, role: Some(node.role), position: node.position })
+        })
+    }
+
+    /// For the hashes of `survey`, among its nodes and the plan's.
+    pub fn resolver(&self, survey: &Survey) -> Resolver {
+        let seen = survey.nodes.iter().chain(survey.observers.values());
+        let seen =
+            seen.filter_map(|node| Some(Known { key: node.key.clone()?, role: node.role, position: node.position }));
+        Resolver::new(self.known_keys().chain(seen))
+    }
+
+    /// When a source last heard of any node. Whether a node is silent is judged from then.
+    pub fn last_heard(&self) -> Option<jiff::Timestamp> {
+        self.nodes.iter().filter_map(|node| node.heard).max()
+    }
+
     /// Whether people are to send messages and the plan has nobody to send them.
     pub fn assumes_handhelds(&self) -> bool {
-        let has_rates =
-            self.traffic.channel_per_hour + self.traffic.direct_per_hour + self.traffic.room_posts_per_hour > 0.0;
+        let has_rates = self.traffic.per_hour() > 0.0;
         let has_people = self.nodes.iter().any(|node| node.role == Role::Companion)
             || self.groups.iter().any(|group| !group.members.is_empty());
         (has_rates || !self.bursts.is_empty()) && !has_people

@@ -1,5 +1,6 @@
-//! Nodes and their settings, which resolve as built-in default, plan default, profile, node.
+//! Nodes and their settings, which resolve as built-in default, plan default, fitted value, profile, node.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Kind, section};
@@ -38,12 +39,33 @@ pub struct Node {
     pub source_id: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub public_key: Option<PublicKey>,
+    /// When a source last heard of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heard: Option<Timestamp>,
+    /// The position that it advertises.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advertised: Option<LatLon>,
+    /// The real node that this one is a moved or raised copy of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copy_of: Option<NodeId>,
+    /// What calibration found. Its own settings and its profile's come before these.
+    #[serde(default, skip_serializing_if = "Overrides::is_empty")]
+    pub fitted: Overrides<NodeKey>,
+    /// Where calibration put it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fitted_position: Option<LatLon>,
     /// A digest of each value as it was last imported, which tells a changed table from a local edit.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub imported: String,
 }
 
 impl Node {
+    /// The position that it advertises, unless someone has moved it since.
+    pub fn unconfirmed_position(&self) -> Option<LatLon> {
+        self.advertised
+            .filter(|_| self.position.is_some() && [self.advertised, self.fitted_position].contains(&self.position))
+    }
+
     /// It gets its id when it is added to a plan.
     pub fn new(name: impl Into<String>, role: Role, position: Option<LatLon>) -> Self {
         Self {
@@ -56,6 +78,11 @@ impl Node {
             settings: Overrides::default(),
             source_id: None,
             public_key: None,
+            heard: None,
+            advertised: None,
+            copy_of: None,
+            fitted: Overrides::default(),
+            fitted_position: None,
             imported: String::new(),
         }
     }
@@ -126,6 +153,7 @@ section! {
 pub enum Origin {
     Assumed,
     Plan,
+    Fitted,
     Profile,
     Node,
 }
@@ -223,6 +251,7 @@ impl Plan {
         let profile = node.profile.as_ref().and_then(|name| self.profiles.get(name));
         [
             Some((Origin::Plan, defaults)),
+            Some((Origin::Fitted, &node.fitted)),
             profile.map(|profile| (Origin::Profile, profile)),
             Some((Origin::Node, &node.settings)),
         ]

@@ -4,7 +4,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::{NodeId, Overrides, TrafficKey};
+use crate::geo::LatLon;
+use crate::meshcore::SATURATED_SNR_DB;
 use crate::units::Db;
+
+/// Anything higher was worked out rather than read off a radio.
+const HIGHEST_READING_DB: f64 = 15.0;
 
 /// `to` was seen to receive `from`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,15 +22,35 @@ pub struct ObservedLink {
     /// How many packets showed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub count: Option<u32>,
+    /// Whether it rests on one-byte hashes, or on a source that gives no direction.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inferred: bool,
 }
 
 impl ObservedLink {
+    /// Whether the reading is at the top of what radios report, so that the signal may be far stronger.
+    pub fn is_lower_bound(&self) -> bool {
+        self.snr_db.is_some_and(|snr| (SATURATED_SNR_DB..=HIGHEST_READING_DB).contains(&snr))
+    }
+
     /// The measured SNR, or else a guess that grows with how often the link was seen.
     pub fn snr(&self, floor: Db) -> Db {
         Db(self
             .snr_db
             .unwrap_or_else(|| floor.0 + (3.0 * libm::log2(1.0 + f64::from(self.count.unwrap_or(1)))).min(15.0)))
     }
+}
+
+/// What a handheld at one spot heard of a node. With neither reading, it listened in vain.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DriveSample {
+    pub from: NodeId,
+    pub position: LatLon,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snr_db: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rssi_dbm: Option<f64>,
 }
 
 /// People on some of the nodes, whose habits differ from the plan's.

@@ -13,6 +13,7 @@ pub(super) const BANDWIDTH: Kind = Kind::OneOf { values: &BANDWIDTHS_KHZ, unit: 
 pub(super) const SPREADING_FACTOR: Kind = Kind::whole(5, 12, "");
 pub(super) const CODING_RATE: Kind = Kind::whole(5, 8, "");
 pub(super) const HASH_SIZE: Kind = Kind::whole(1, 3, "bytes");
+const EXCESS: Kind = Kind::number(-30.0, 60.0, "dB");
 pub(super) const RATE: Kind = Kind::number(0.0, 3600.0, "an hour");
 
 section! {
@@ -54,6 +55,10 @@ section! {
             "Held back from a predicted signal before it counts as a link, for fading and for what the model cannot see.";
         Model model: ModelKind = ModelKind::DeltaBullington, Kind::choice::<ModelKind>(), "Propagation",
             "The path loss model for links and coverage alike.";
+        ExcessLoss excess_loss_db: Option<Db> = None, EXCESS.or_unset("as calibrated"), "Excess loss",
+            "Added to every predicted path, for what the terrain does not show.";
+        FittedExcessLoss fitted_excess_db: Db = Db(0.0), EXCESS, "Calibrated excess",
+            "The excess loss that calibration found. One that you enter is used instead.";
         MaxRange max_range_km: f64 = 200.0, Kind::number(0.001, 1000.0, "km"), "Longest path", "Nothing is predicted beyond this distance.";
         Shadowing shadowing_db: Db = Db(0.0), Kind::number(0.0, 20.0, "dB"), "Shadowing",
             "The standard deviation of a fixed random loss on each predicted pair, the same both ways.";
@@ -71,6 +76,7 @@ impl Links {
             exponent: self.exponent,
             fixed_range: Metres::from_km(self.fixed_range_km),
             climate: self.climate,
+            excess: self.excess_loss_db.unwrap_or(self.fitted_excess_db),
         }
     }
 
@@ -88,6 +94,7 @@ impl Links {
             LinksKey::Exponent => self.model == ModelKind::LogDistance,
             LinksKey::FixedRange => self.model == ModelKind::FixedRange,
             LinksKey::Climate => self.model == ModelKind::Itm,
+            LinksKey::FittedExcessLoss => self.excess_loss_db.is_none() && self.fitted_excess_db != Db(0.0),
             LinksKey::ShadowingSeed => self.shadowing_db.0 > 0.0,
             _ => true,
         }
@@ -141,6 +148,10 @@ section! {
         ChannelRate channel_per_hour: f64 = 4.0, RATE, "Channel messages", "For each person.";
         DirectRate direct_per_hour: f64 = 1.0, RATE, "Direct messages", "For each person, to another one.";
         RoomRate room_posts_per_hour: f64 = 0.0, RATE, "Room posts", "For each person, to a room server, which passes it on to its other clients.";
+        RequestRate requests_per_hour: f64 = 0.0, RATE, "Other floods",
+            "For each person: logins, status requests and their replies. They take airtime and do not count as messages.";
+        RequestBytes request_bytes: u8 = 20, Kind::whole(1, 184, "bytes"), "Their payload",
+            "The mean payload of those other floods.";
         TextBytes text_bytes: u8 = 40, Kind::whole(1, 160, "bytes"), "Text length", "The mean. Lengths are even from half of it to one and a half times.";
         HashSize hash_size: u8 = 1, HASH_SIZE, "Path hash size", "How many bytes each relay adds to a message's path.";
         Region region: Option<String> = None, Kind::Regions { most: 1 }, "Region", "The region that floods are scoped to; none leaves them unscoped.";
@@ -149,6 +160,13 @@ section! {
         KnownRoutes known_routes_percent: f64 = 50.0, Kind::number(0.0, 100.0, "%"), "Routes known",
             "The share of conversations whose two ends learnt a route before the trial.";
         Adverts adverts: bool = true, Kind::Flag, "Adverts", "Whether nodes advertise themselves on their timers.";
+    }
+}
+
+impl Traffic {
+    /// All that one person sends.
+    pub fn per_hour(&self) -> f64 {
+        self.channel_per_hour + self.direct_per_hour + self.room_posts_per_hour + self.requests_per_hour
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{ListedMessage, NodeId, ObservedLink, Plan, TrafficKey};
+use super::{DriveSample, ListedMessage, NodeId, ObservedLink, Plan, TrafficKey};
 use crate::meshcore::frame::MAX_PAYLOAD_BYTES;
 use crate::meshcore::region;
 
@@ -39,6 +39,17 @@ impl ObservedLink {
     }
 }
 
+impl DriveSample {
+    pub fn check(&self) -> Result<(), String> {
+        within("snr_db", self.snr_db.unwrap_or_default(), -40.0, 100.0).and(within(
+            "rssi_dbm",
+            self.rssi_dbm.unwrap_or_default(),
+            -160.0,
+            0.0,
+        ))
+    }
+}
+
 impl ListedMessage {
     pub fn check(&self) -> Result<(), String> {
         require(self.to != Some(self.from), || "a node cannot send a message to itself".into())?;
@@ -63,6 +74,8 @@ impl Plan {
         let exists = |id: &NodeId| require(ids.contains(id), || format!("no node has the id {}", id.0));
         let seconds = |field, value| within(field, value, 0.0, MAX_SECONDS);
 
+        each("nodes", &self.nodes, |node| node.copy_of.iter().try_for_each(exists))?;
+        each("drive_samples", &self.drive_samples, |sample| exists(&sample.from).and(sample.check()))?;
         let mut pairs = HashSet::new();
         each("observed_links", &self.observed_links, |link| {
             [link.from, link.to].iter().try_for_each(exists)?;

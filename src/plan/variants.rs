@@ -65,12 +65,17 @@ impl Plan {
             return;
         }
         let renumber = |id: &mut NodeId| *id = new_ids[id];
-        self.nodes.iter_mut().for_each(|node| renumber(&mut Arc::make_mut(node).id));
+        self.nodes
+            .iter_mut()
+            .map(Arc::make_mut)
+            .flat_map(|node| node.copy_of.iter_mut().chain([&mut node.id]))
+            .for_each(renumber);
         self.nodes.sort_by_key(|node| node.id);
         let links = Arc::make_mut(&mut self.observed_links).iter_mut().flat_map(|link| [&mut link.from, &mut link.to]);
         let messages = Arc::make_mut(&mut self.messages).iter_mut();
         links
             .chain(messages.flat_map(|message| message.to.iter_mut().chain([&mut message.from])))
+            .chain(Arc::make_mut(&mut self.drive_samples).iter_mut().map(|sample| &mut sample.from))
             .chain(self.groups.iter_mut().flat_map(|group| &mut group.members))
             .chain(self.background.iter_mut().map(|frame| &mut frame.from))
             .chain(self.outages.iter_mut().map(|outage| &mut outage.node))

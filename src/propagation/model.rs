@@ -35,6 +35,8 @@ pub struct Model {
     pub fixed_range: Metres,
     /// For Longley-Rice.
     pub climate: Climate,
+    /// Added to every loss.
+    pub excess: Db,
 }
 
 /// One end of a path.
@@ -86,11 +88,12 @@ impl Model {
 
     /// The loss over a known profile, under any model.
     pub fn loss_over(&self, profile: &Profile, frequency_mhz: f64, heights: [Metres; 2]) -> Db {
-        match self.kind {
-            ModelKind::DeltaBullington => DeltaBullington::standard(frequency_mhz).loss(profile, heights),
-            ModelKind::Itm => self.itm(frequency_mhz).loss(profile, heights),
-            _ => self.by_distance(frequency_mhz, heights)(profile.length()),
-        }
+        self.excess
+            + match self.kind {
+                ModelKind::DeltaBullington => DeltaBullington::standard(frequency_mhz).loss(profile, heights),
+                ModelKind::Itm => self.itm(frequency_mhz).loss(profile, heights),
+                _ => self.by_distance(frequency_mhz, heights)(profile.length()),
+            }
     }
 
     pub(super) fn itm(&self, frequency_mhz: f64) -> Itm {
@@ -144,6 +147,11 @@ impl<'a> Paths<'a> {
 
     /// `None` if terrain is missing. A loss above `of_interest` may be understated, but not to below it.
     pub fn loss(&mut self, frequency_mhz: f64, from: &Terminal, to: &Terminal, of_interest: Db) -> Option<Db> {
+        let excess = self.model.excess;
+        Some(excess + self.bare_loss(frequency_mhz, from, to, of_interest - excess)?)
+    }
+
+    fn bare_loss(&mut self, frequency_mhz: f64, from: &Terminal, to: &Terminal, of_interest: Db) -> Option<Db> {
         let (ray, length) = Ray::between(from.unit_vector, to.unit_vector);
         let (heights, step) = ([from.height, to.height], Metres(from.step.0.min(to.step.0)));
         if !self.model.needs_terrain() {
@@ -151,7 +159,7 @@ impl<'a> Paths<'a> {
         }
         if self.model.kind == ModelKind::Itm {
             let is_known = self.sampler.profile(from.position, &ray, length, step, &mut self.profile);
-            return is_known.then(|| self.model.loss_over(&self.profile, frequency_mhz, heights));
+            return is_known.then(|| self.model.itm(frequency_mhz).loss(&self.profile, heights));
         }
         let known = self.diffraction.filter(|(known_mhz, _)| *known_mhz == frequency_mhz);
         let (_, model) = *self

@@ -57,6 +57,7 @@ choice! {
         Ack = ("ack", "ACK"),
         MultiAck = ("multi_ack", "Extra ACK"),
         Advert = ("advert", "Advert"),
+        Request = ("request", "Request or reply"),
         Background = ("background", "Background"),
     }
 }

@@ -4,9 +4,11 @@
 
 pub mod airtime;
 pub mod backbone;
+pub mod calibrate;
 pub mod check;
 pub mod compare;
 pub mod coverage;
+pub mod decode;
 mod estimate;
 pub mod findings;
 pub mod links;
@@ -15,6 +17,7 @@ pub mod path;
 pub mod preset;
 pub mod reach;
 pub mod regions;
+pub mod replay;
 pub mod resilience;
 pub mod run;
 pub mod sheet;

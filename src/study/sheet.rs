@@ -1,11 +1,13 @@
 //! An answer laid out for people, which the window and the terminal show alike.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::Estimate;
-use crate::plan::{NodeId, NodeKey, Plan, Value};
+use crate::geo::LatLon;
+use crate::plan::{Calibration, NodeId, NodeKey, Plan, Value};
 
 /// An answer that is data to a program and a sheet to a person.
 pub trait Report: Serialize {
@@ -16,23 +18,85 @@ pub trait Report: Serialize {
 pub struct Sheet {
     pub headline: String,
     pub notes: Vec<String>,
-    pub chart: Option<Chart>,
+    pub charts: Vec<Chart>,
     pub tables: Vec<Table>,
     /// A title, and a difference in points for the map to colour each node by, in order of id.
     pub node_points: Option<(&'static str, Vec<(NodeId, f64)>)>,
     /// Or else named sets of nodes, each to have a colour.
     pub node_groups: Vec<(String, BTreeSet<NodeId>)>,
+    /// The map draws these in place of the links.
+    pub lines: Vec<Lines>,
+    /// The plan that it speaks of, if that has nodes which the open one lacks. The map shows those too.
+    pub shown_plan: Option<Arc<Plan>>,
     pub proposal: Option<Proposal>,
 }
 
-/// Percentages, with their intervals, against something else.
+#[derive(Default)]
 pub struct Chart {
+    pub title: &'static str,
     pub across: &'static str,
     pub up: &'static str,
+    /// Across.
     pub is_logarithmic: bool,
-    pub points: Vec<(f64, Estimate)>,
+    pub series: Vec<Series>,
     /// Named places along the horizontal axis.
     pub marks: Vec<(&'static str, f64)>,
+}
+
+pub struct Series {
+    pub name: String,
+    pub points: Vec<(f64, Estimate)>,
+    /// Whether a line joins the points, with their intervals as a band.
+    pub is_joined: bool,
+}
+
+impl Series {
+    pub fn line(name: impl Into<String>, points: impl IntoIterator<Item = (f64, Estimate)>) -> Self {
+        Self { name: name.into(), points: points.into_iter().collect(), is_joined: true }
+    }
+
+    /// A line through values that have no interval.
+    pub fn exact(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self::line(name, points.into_iter().map(|(across, mean)| (across, Estimate { mean, ci95: None })))
+    }
+
+    pub fn dots(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { is_joined: false, ..Self::exact(name, points) }
+    }
+}
+
+/// Segments on the map that share a meaning, each from sender to listener.
+pub struct Lines {
+    pub name: String,
+    pub tone: Tone,
+    pub is_dashed: bool,
+    pub segments: Vec<[LatLon; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tone {
+    Faint,
+    Plain,
+    Good,
+    Doubtful,
+    Bad,
+}
+
+impl Lines {
+    /// Pairs with an unplaced end are left out.
+    pub fn between(
+        plan: &Plan,
+        name: impl Into<String>,
+        tone: Tone,
+        pairs: impl IntoIterator<Item = [NodeId; 2]>,
+    ) -> Self {
+        let segment = |[from, to]: [NodeId; 2]| Some([plan.node(from)?.position?, plan.node(to)?.position?]);
+        Self { name: name.into(), tone, is_dashed: false, segments: pairs.into_iter().filter_map(segment).collect() }
+    }
+
+    pub fn dashed(self) -> Self {
+        Self { is_dashed: true, ..self }
+    }
 }
 
 pub struct Table {
@@ -117,6 +181,9 @@ pub struct Script {
 pub enum Proposal {
     Settings(Vec<(NodeId, NodeKey, Value)>),
     Regions(Vec<(String, BTreeSet<NodeId>)>),
+    Calibration(Calibration),
+    /// A plan of its own, to take the place of the one that was asked about.
+    Plan(Arc<Plan>),
 }
 
 impl Proposal {
@@ -127,6 +194,14 @@ impl Proposal {
                 plan.change_node(*id, |node| result = node.settings.set(*key, value.clone()));
                 result
             }),
+            Self::Calibration(calibration) => {
+                plan.calibrate(calibration);
+                Ok(())
+            }
+            Self::Plan(other) => {
+                plan.clone_from(other);
+                Ok(())
+            }
             Self::Regions(regions) => regions.iter().try_for_each(|(name, members)| plan.add_to_region(name, members)),
         }
     }

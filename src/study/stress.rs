@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::run::{Run, RunReport};
-use super::sheet::{Chart, Named, Report, Sheet, Table};
+use super::sheet::{Chart, Named, Report, Series, Sheet, Table};
 use super::{Estimate, Inquiry, WORK};
 use crate::error::{Error, Result};
 use crate::network::Network;
@@ -52,11 +52,16 @@ pub struct Saturation {
 /// Multiplies each person's rates. A group's own rates follow.
 pub(super) fn scale_rates(plan: &mut Plan, factor: f64) {
     let traffic = &mut plan.traffic;
-    for rate in [&mut traffic.channel_per_hour, &mut traffic.direct_per_hour, &mut traffic.room_posts_per_hour] {
+    for rate in [
+        &mut traffic.channel_per_hour,
+        &mut traffic.direct_per_hour,
+        &mut traffic.room_posts_per_hour,
+        &mut traffic.requests_per_hour,
+    ] {
         *rate *= factor;
     }
     for group in &mut plan.groups {
-        for key in [TrafficKey::ChannelRate, TrafficKey::DirectRate, TrafficKey::RoomRate] {
+        for key in [TrafficKey::ChannelRate, TrafficKey::DirectRate, TrafficKey::RoomRate, TrafficKey::RequestRate] {
             if let Some(&Value::Number(rate)) = group.traffic.get(key) {
                 group.traffic.set(key, Value::Number((rate * factor).min(3600.0))).expect("a rate within its range");
             }
@@ -198,13 +203,17 @@ impl Report for StressReport {
             notes: saturation
                 .chain(["The knee is where delivery is 95% of what a sixteenth of the load gets.".into()])
                 .collect(),
-            chart: Some(Chart {
+            charts: vec![Chart {
+                title: "Chart",
                 across: "Messages an hour",
                 up: "Delivery, %",
                 is_logarithmic: true,
-                points: self.loads.iter().map(|load| (load.factor * now, load.delivery.times(100.0))).collect(),
+                series: vec![Series::line(
+                    "Delivery",
+                    self.loads.iter().map(|load| (load.factor * now, load.delivery.times(100.0))),
+                )],
                 marks: [("You are here", now)].into_iter().chain(self.knee.map(|knee| ("Knee", knee * now))).collect(),
-            }),
+            }],
             tables: vec![Table::new(
                 "Delivery against load",
                 ["Load", "Busiest node", "Its duty, %", "Messages an hour", "Delivery"],

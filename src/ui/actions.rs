@@ -7,16 +7,18 @@ use egui::ViewportCommand;
 use super::App;
 use super::command::Command;
 use super::document::Document;
-use super::files::{Errand, Prompt};
+use super::files::{Errand, MeshExport, Outcome, Prompt};
 use super::panels::SEARCH_FIELD;
 use super::question::Topic;
 use super::state::{Answers, DockTab, Shown, State, Stop, Tool};
 use crate::choice::Choice;
+use crate::export::MeshFormat;
 use crate::geo::{Area, LatLon};
 use crate::meshcore::Role;
 use crate::plan::{Node, NodeId, Plan};
 use crate::radio::Preset;
 use crate::study::coverage::Layer;
+use crate::study::sheet::Proposal;
 use crate::units::Metres;
 
 /// The ground shown round a lone point, and at least round several.
@@ -60,6 +62,13 @@ impl App {
             Command::OpenExample(example) => self.replace_document(Document::new(example.plan(), None)),
             Command::LoadMesh => self.ask_for_files(Errand::LoadMesh),
             Command::Import => self.ask_for_files(Errand::Import),
+            Command::LoadFromServer => state.prompt = Some(Prompt::Server(state.preferences.mesh_server.clone())),
+            Command::Paste => state.prompt = Some(Prompt::Paste(String::new())),
+            Command::LoadPackets => self.ask_for_files(Errand::Packets),
+            Command::ExportMesh => {
+                state.prompt =
+                    Some(Prompt::ExportMesh(MeshExport { format: MeshFormat::Csv, links_only: false, blur_km: None }))
+            }
             Command::Save => self.save(None),
             Command::SaveAs => self.ask_for_files(Errand::Save(None)),
             Command::Export(format) => self.ask_for_files(Errand::Export(format)),
@@ -95,8 +104,8 @@ impl App {
             Command::UseTool(tool) => {
                 state.tool = tool;
                 match tool {
-                    Tool::Region => (state.improve.is_open, state.improve.topic) = (true, Topic::Regions),
-                    Tool::Path | Tool::Handheld => state.improve.is_open = false,
+                    Tool::Region => (state.questions.is_open, state.questions.topic) = (true, Topic::Regions),
+                    Tool::Path | Tool::Handheld => state.questions.is_open = false,
                     _ => {}
                 }
                 if tool == Tool::Path {
@@ -106,15 +115,29 @@ impl App {
             Command::ZoomToFit => state.destination = view_of(plan.positions()),
             Command::PinBaseline => (state.baseline, state.layers.shows_change) = (Some(plan), true),
             Command::ShowStart => {
-                (state.shows_start, state.selection, state.improve.is_open) = (true, Default::default(), false)
+                (state.shows_start, state.selection, state.questions.is_open) = (true, Default::default(), false)
             }
             Command::Pause => state.is_paused = true,
             Command::Resume => state.is_paused = false,
 
-            Command::Plan => (state.improve.is_open, state.tool) = (false, Tool::Select),
-            Command::Improve(topic) => (state.improve.is_open, state.improve.topic) = (true, topic),
+            Command::Enter(workspace) => {
+                state.questions.open(workspace);
+                state.tool = Tool::Select;
+            }
+            Command::Ask(topic) => (state.questions.is_open, state.questions.topic) = (true, topic),
             Command::StartTuning => self.studies.ask(&self.context, state, Topic::Tune),
             Command::StopTuning => self.studies.stop(Topic::Tune),
+            Command::FetchPacket => {
+                let (service, hash) =
+                    (state.service(&state.preferences.mesh_server), state.questions.packet_hash.clone());
+                self.start_job("Fetching the packet", move |progress| {
+                    Ok(Outcome::Packets(service(progress)?.around_packet(&hash)?.into()))
+                });
+            }
+            Command::Apply(Proposal::Plan(other)) => {
+                self.replace_document(Document::new(Plan::default(), None));
+                self.state.edit("Open as a plan", |plan| plan.clone_from(&other));
+            }
             Command::Apply(proposal) => {
                 state.try_edit("Apply the proposal", |plan| proposal.apply(plan));
                 state.inform("The changes are in the plan. Undo takes them all back.");
@@ -129,7 +152,7 @@ impl App {
             }
             Command::ShowArea(area) => state.destination = Some(area),
             Command::ShowPath(stops) => {
-                (state.path, state.dock, state.improve.is_open) = (stops, Some(DockTab::Profile), false)
+                (state.path, state.dock, state.questions.is_open) = (stops, Some(DockTab::Profile), false)
             }
             Command::Place(role, position) => place(state, role, position),
         }
@@ -140,7 +163,7 @@ impl App {
         (state.document, state.answers, state.baseline, state.handheld) = (document, Answers::default(), None, None);
         (state.tool, state.shows_start, state.is_paused) = (Tool::Select, false, false);
         (state.layers.layer, state.layers.shown, state.layers.sender) = (Some(Layer::Delivery), Shown::All, None);
-        state.improve = Default::default();
+        state.questions = Default::default();
         state.selection.clear();
         state.path.clear();
         state.send(Command::ZoomToFit);
@@ -181,7 +204,7 @@ fn duplicate(state: &mut State) {
 fn make_region(state: &mut State, members: &BTreeSet<NodeId>) {
     let plan = state.plan();
     let taken: BTreeSet<String> = plan.nodes().iter().flat_map(|node| plan.settings_of(node).member_of).collect();
-    let mut names = [std::mem::take(&mut state.improve.region_name)]
+    let mut names = [std::mem::take(&mut state.questions.region_name)]
         .into_iter()
         .filter(|name| !name.is_empty())
         .chain((1..).map(|number| format!("area-{number}")).filter(|name| !taken.contains(name)));

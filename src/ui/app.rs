@@ -269,12 +269,13 @@ impl App {
         Panel::top("menu").show(ui, |ui| panels::menu(ui, state));
         Panel::bottom("status").show(ui, |ui| panels::status(ui, state, &status));
         Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| {
-            if state.improve.is_open { panels::improve(ui, state) } else { panels::inspector(ui, state) }
+            if state.questions.is_open { panels::questions(ui, state) } else { panels::inspector(ui, state) }
         });
         Panel::left("outline").default_size(220.0).size_range(190.0..=400.0).show(ui, |ui| panels::outline(ui, state));
         self.dock.show(ui, state);
         CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, state));
         self.show_prompt();
+        self.follow_prompt();
         self.was_typing = self.context.egui_wants_keyboard_input();
 
         let commands = std::mem::take(&mut self.state.commands);

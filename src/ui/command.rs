@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use egui::{Key, KeyboardShortcut, Modifiers, Response, Ui};
 
 use super::examples::Example;
-use super::question::Topic;
+use super::question::{Topic, Workspace};
 use super::state::{Stop, Tool};
 use crate::choice::Choice;
 use crate::export::Format;
@@ -23,6 +23,11 @@ pub enum Command {
     OpenExample(&'static Example),
     LoadMesh,
     Import,
+    LoadFromServer,
+    Paste,
+    LoadPackets,
+    FetchPacket,
+    ExportMesh,
     Save,
     SaveAs,
     Export(Format),
@@ -46,9 +51,8 @@ pub enum Command {
     ShowStart,
     Pause,
     Resume,
-
-    Plan,
-    Improve(Topic),
+    Enter(Workspace),
+    Ask(Topic),
     StartTuning,
     StopTuning,
     Apply(Proposal),
@@ -130,7 +134,16 @@ impl Command {
 
     /// Whether it would lose unsaved changes.
     pub fn closes_the_plan(&self) -> bool {
-        matches!(self, Self::New | Self::Open | Self::OpenFile(_) | Self::OpenExample(_) | Self::LoadMesh | Self::Quit)
+        matches!(
+            self,
+            Self::New
+                | Self::Open
+                | Self::OpenFile(_)
+                | Self::OpenExample(_)
+                | Self::LoadMesh
+                | Self::Quit
+                | Self::Apply(Proposal::Plan(_))
+        )
     }
 
     pub fn label(&self) -> &'static str {
@@ -139,7 +152,11 @@ impl Command {
             Self::Open | Self::OpenFile(_) => "Open…",
             Self::OpenExample(example) => example.title,
             Self::LoadMesh => "Load my mesh",
-            Self::Import => "Import tables…",
+            Self::Import => "Import files…",
+            Self::LoadFromServer => "Load from a server…",
+            Self::Paste => "Import pasted text…",
+            Self::LoadPackets => "Load saved packets…",
+            Self::ExportMesh => "Export the nodes…",
             Self::Save => "Save",
             Self::SaveAs => "Save as…",
             Self::Export(format) => format.label(),
@@ -162,11 +179,13 @@ impl Command {
             Self::ShowStart => "Start panel",
             Self::Pause => "Stop",
             Self::Resume => "Resume",
-            Self::Plan => "Plan",
-            Self::Improve(_) => "Improve",
+            Self::Enter(workspace) => workspace.label(),
+            Self::Ask(topic) => topic.label(),
             Self::StartTuning => "Start tuning",
             Self::StopTuning => "Stop and keep the best",
+            Self::Apply(Proposal::Plan(_)) => "Open as a plan",
             Self::Apply(_) => "Apply to plan",
+            Self::FetchPacket => "Fetch it from the server",
             Self::MakeRegion(_) => "Make a region",
             Self::Select(_) | Self::ToggleSelected(_) => "Select",
             Self::Reveal(_) | Self::ShowArea(_) | Self::ShowPath(_) => "Show",

@@ -23,6 +23,11 @@ impl Document {
         !Arc::ptr_eq(&self.saved, self.history.plan())
     }
 
+    /// Whether it is an example or a new plan, just as it came.
+    pub fn is_untouched(&self) -> bool {
+        self.path.is_none() && !self.has_unsaved_changes()
+    }
+
     pub fn save(&mut self, path: &Path) -> Result<()> {
         self.history.plan().save(path)?;
         self.history.end_gesture();

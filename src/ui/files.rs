@@ -5,25 +5,27 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::App;
-use super::actions::adopt_local_preset;
 use super::app::sources;
 use super::command::Command;
 use super::document::Document;
+use super::loading::{Extent, Preview};
 use super::workers::Job;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::export::{self, Format};
+use crate::export::{self, Format, MeshFormat};
 use crate::files::has_ending;
-use crate::geo::{Area, Projection, Raster};
-use crate::import::{ImportReport, Tables};
+use crate::geo::{Area, Outline, Projection, Raster};
+use crate::import::{Import, read_outline};
 use crate::network::Network;
+use crate::observed::Survey;
 use crate::plan::Plan;
 use crate::preferences::Preferences;
 use crate::progress::Progress;
 use crate::study::coverage::{Coverage, Request, Subject};
 use crate::terrain::{DownloadSize, ElevationFile};
+use crate::units::Metres;
 
-const TABLE_ENDINGS: [&str; 3] = ["csv", "tsv", "txt"];
+const TABLE_ENDINGS: [&str; 9] = ["csv", "tsv", "txt", "xlsx", "kml", "kmz", "gpx", "geojson", "json"];
 const ELEVATION_ENDINGS: [&str; 5] = ["hgt", "gz", "zip", "tif", "tiff"];
 /// Nobody cancels a dialog this fast: the desktop has no dialog service.
 const NO_DIALOG: Duration = Duration::from_millis(400);
@@ -47,8 +49,18 @@ pub enum Errand {
     /// With what to do once the plan is safe.
     Save(Option<Command>),
     Export(Format),
+    ExportMesh(MeshExport),
+    Boundary,
+    Packets,
     TerrainFiles,
     TerrainFolder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MeshExport {
+    pub format: MeshFormat,
+    pub links_only: bool,
+    pub blur_km: Option<f64>,
 }
 
 /// A question that must be answered before anything else.
@@ -58,6 +70,10 @@ pub enum Prompt {
     Overwrite { errand: Errand, path: PathBuf },
     Download { area: Area, size: Option<Result<DownloadSize>> },
     Preferences(Preferences),
+    Server(String),
+    Paste(String),
+    Preview(Box<Preview>),
+    ExportMesh(MeshExport),
 }
 
 pub enum Outcome {
@@ -69,12 +85,9 @@ pub enum Outcome {
         path: PathBuf,
         replaces: Arc<Plan>,
     },
-    Imported {
-        tables: Tables,
-        into: Arc<Plan>,
-        merged: Box<(Plan, ImportReport)>,
-        is_new: bool,
-    },
+    Previewed(Box<Preview>),
+    Boundary(Outline),
+    Packets(Arc<Survey>),
     TerrainFound(Vec<PathBuf>),
     Exported(PathBuf),
 }
@@ -83,8 +96,11 @@ impl Errand {
     pub fn title(&self) -> &'static str {
         match self {
             Self::Open => "Open a plan",
-            Self::LoadMesh => "Load a plan, or tables of nodes, links and messages",
-            Self::Import => "Import tables of nodes, links or messages",
+            Self::LoadMesh => "Load a plan, or files of nodes and links",
+            Self::Import => "Import nodes, links, messages or drive tests",
+            Self::ExportMesh(_) => "Export the nodes",
+            Self::Boundary => "Choose a boundary: GeoJSON or KML",
+            Self::Packets => "Load saved packets",
             Self::Save(_) => "Save the plan",
             Self::Export(_) => "Export the layer",
             Self::TerrainFiles => "Add elevation files",
@@ -97,6 +113,7 @@ impl Errand {
         match self {
             Self::Save(_) => Some("ron"),
             Self::Export(format) => Some(format.name()),
+            Self::ExportMesh(options) => Some(options.format.name()),
             _ => None,
         }
     }
@@ -109,8 +126,12 @@ impl Errand {
                 .add_filter("Plans and tables", &[&TABLE_ENDINGS[..], &["ron"]].concat())
                 .pick_files()
                 .unwrap_or_default(),
-            Self::Import => dialog.add_filter("Tables", &TABLE_ENDINGS).pick_files().unwrap_or_default(),
-            Self::Save(_) | Self::Export(_) => dialog.set_file_name(suggestion).save_file().into_iter().collect(),
+            Self::Import | Self::Boundary | Self::Packets => {
+                dialog.add_filter("Tables and map files", &TABLE_ENDINGS).pick_files().unwrap_or_default()
+            }
+            Self::Save(_) | Self::Export(_) | Self::ExportMesh(_) => {
+                dialog.set_file_name(suggestion).save_file().into_iter().collect()
+            }
             Self::TerrainFiles => dialog.add_filter("Elevation", &ELEVATION_ENDINGS).pick_files().unwrap_or_default(),
             Self::TerrainFolder => dialog.pick_folder().into_iter().collect(),
         }
@@ -118,7 +139,15 @@ impl Errand {
 }
 
 impl App {
-    fn start_job(&mut self, label: &'static str, work: impl FnOnce(&Progress) -> Result<Outcome> + Send + 'static) {
+    pub(super) fn cancel_jobs(&mut self, label: &str) {
+        self.jobs.iter().map(Job::activity).filter(|job| job.label == label).for_each(|job| job.progress.cancel());
+    }
+
+    pub(super) fn start_job(
+        &mut self,
+        label: &'static str,
+        work: impl FnOnce(&Progress) -> Result<Outcome> + Send + 'static,
+    ) {
         self.jobs.push(Job::start(&self.context, label, work));
     }
 
@@ -168,13 +197,11 @@ impl App {
         let (terrain, rest): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|path| path.is_dir() || is_one_of(path, &ELEVATION_ENDINGS));
         self.run_errand(Errand::TerrainFiles, terrain);
-        let document = &self.state.document;
+
         match rest.iter().find(|path| is_one_of(path, &["ron"])) {
             Some(plan) => self.state.send(Command::OpenFile(plan.clone())),
             // Tables dropped on an untouched example are a mesh of their own.
-            None if document.path.is_none() && !document.has_unsaved_changes() => {
-                self.run_errand(Errand::LoadMesh, rest)
-            }
+            None if self.state.document.is_untouched() => self.run_errand(Errand::LoadMesh, rest),
             None => self.run_errand(Errand::Import, rest),
         }
     }
@@ -187,10 +214,16 @@ impl App {
                     Ok(Outcome::Opened { plan: Box::new(Plan::load(&path)?), path, replaces: current })
                 });
             }
-            Errand::Open | Errand::LoadMesh | Errand::Import => self.start_job("Importing", move |_| {
-                let (tables, is_new) = (Tables::read(&paths)?, errand == Errand::LoadMesh);
-                let merged = Box::new(if is_new { tables.add_to(&Plan::default()) } else { tables.add_to(&current) }?);
-                Ok(Outcome::Imported { tables, into: current, merged, is_new })
+            Errand::Open | Errand::LoadMesh | Errand::Import => self.import_files(paths, errand == Errand::LoadMesh),
+            Errand::Boundary => {
+                self.start_job("Reading the boundary", move |_| read_outline(&path).map(Outcome::Boundary))
+            }
+            Errand::Packets => {
+                self.start_job("Reading packets", move |_| Ok(Outcome::Packets(Import::read(&paths)?.survey)))
+            }
+            Errand::ExportMesh(MeshExport { links_only, blur_km, .. }) => self.start_job("Exporting", move |_| {
+                export::write_mesh(&current, &path, links_only, blur_km.map(Metres::from_km))
+                    .map(|()| Outcome::Exported(path))
             }),
             Errand::Save(then) => match self.state.document.save(&path) {
                 Ok(()) => {
@@ -240,7 +273,7 @@ impl App {
     }
 
     /// Whether the plan is still the one that the user agreed to close.
-    fn may_replace(&mut self, agreed: &Arc<Plan>) -> bool {
+    pub(super) fn may_replace(&mut self, agreed: &Arc<Plan>) -> bool {
         let is_safe = Arc::ptr_eq(agreed, &self.state.plan()) || !self.state.document.has_unsaved_changes();
         if !is_safe {
             self.state
@@ -261,19 +294,14 @@ impl App {
                     self.replace_document(Document::new(*plan, Some(path)));
                 }
             }
-            Ok(Outcome::Imported { into, merged, is_new: true, .. }) => {
-                if self.may_replace(&into) {
-                    self.replace_document(Document::new(Plan::default(), None));
-                    self.take_import(*merged);
-                }
+            Ok(Outcome::Previewed(preview)) => self.state.prompt = Some(Prompt::Preview(preview)),
+            Ok(Outcome::Boundary(outline)) => {
+                (self.state.wanted.extent, self.state.wanted.boundary) = (Extent::Boundary, Some(outline))
             }
-            Ok(Outcome::Imported { into, merged, .. }) if Arc::ptr_eq(&into, &self.state.plan()) => {
-                self.take_import(*merged)
+            Ok(Outcome::Packets(survey)) if survey.packets.is_empty() => {
+                self.state.complain("There are no packets in that.")
             }
-            Ok(Outcome::Imported { tables, .. }) => match tables.add_to(&self.state.plan()) {
-                Ok(merged) => self.take_import(merged),
-                Err(error) => self.state.complain(error),
-            },
+            Ok(Outcome::Packets(survey)) => self.state.packets = survey,
             Ok(Outcome::TerrainFound(paths)) => {
                 let known = &mut self.state.preferences.terrain_paths;
                 let new: Vec<_> = paths
@@ -286,19 +314,6 @@ impl App {
                 self.state.inform("The elevation is used from now on, in every plan. The preferences list it.");
             }
             Ok(Outcome::Exported(path)) => self.state.inform(format!("Wrote {}.", path.display())),
-        }
-    }
-
-    fn take_import(&mut self, (mut merged, report): (Plan, ImportReport)) {
-        let notice = self.state.plan().nodes().is_empty().then(|| adopt_local_preset(&mut merged)).flatten();
-        self.state.edit("Import", |plan| *plan = merged);
-        [format!("{}.", report.summary())]
-            .into_iter()
-            .chain(report.warnings)
-            .chain(notice)
-            .for_each(|text| self.state.inform(text));
-        if report.nodes_added > 0 {
-            self.state.send(Command::ZoomToFit);
         }
     }
 

@@ -8,6 +8,7 @@ mod dock;
 mod document;
 mod examples;
 mod files;
+mod loading;
 mod map;
 mod panels;
 mod question;

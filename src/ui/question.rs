@@ -1,17 +1,28 @@
-//! The questions of the Improve workspace: what is chosen, what that asks, and what came back.
+//! The questions of the workspaces: what is chosen, what that asks, and what came back.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::state::State;
-use crate::choice::choice;
+use crate::choice::{Choice, choice};
 use crate::error::Result;
 use crate::network::Network;
+use crate::observed::Survey;
 use crate::plan::{NodeId, Plan};
 use crate::radio::Modem;
 use crate::study::regions::Regions;
+use crate::study::replay::Topology;
 use crate::study::sheet::{Report, Sheet};
 use crate::study::{self, Inquiry, tune};
+
+choice! {
+    pub enum Workspace {
+        Plan = ("plan", "Plan"),
+        Diagnose = ("diagnose", "Diagnose"),
+        Improve = ("improve", "Improve"),
+        Verify = ("verify", "Verify"),
+    }
+}
 
 choice! {
     pub enum Topic {
@@ -23,6 +34,37 @@ choice! {
         Airtime = ("airtime", "Airtime"),
         Regions = ("regions", "Regions"),
         Preset = ("preset", "Preset change"),
+        Calibrate = ("calibrate", "Calibrate"),
+        Replay = ("replay", "Replay a packet"),
+    }
+}
+
+impl Topic {
+    pub fn workspace(self) -> Workspace {
+        match self {
+            Self::Airtime => Workspace::Diagnose,
+            Self::Calibrate | Self::Replay => Workspace::Verify,
+            _ => Workspace::Improve,
+        }
+    }
+}
+
+impl Workspace {
+    pub fn topics(self) -> impl Iterator<Item = Topic> {
+        Topic::ALL.iter().copied().filter(move |topic| topic.workspace() == self)
+    }
+}
+
+impl Questions {
+    pub fn workspace(&self) -> Workspace {
+        if self.is_open { self.topic.workspace() } else { Workspace::Plan }
+    }
+
+    /// At the topic that was open there last.
+    pub fn open(&mut self, workspace: Workspace) {
+        self.last_topics.insert(self.topic.workspace(), self.topic);
+        let topic = self.last_topics.get(&workspace).copied().or_else(|| workspace.topics().next());
+        (self.is_open, self.topic) = (topic.is_some(), topic.unwrap_or(self.topic));
     }
 }
 
@@ -36,6 +78,18 @@ pub enum Question {
     Airtime,
     Regions(Regions),
     Preset(Modem),
+    Calibrate,
+    Replay(Packets, String, Topology),
+}
+
+/// Equal only to itself, which is quick to tell.
+#[derive(Clone)]
+pub struct Packets(Arc<Survey>);
+
+impl PartialEq for Packets {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 /// The last thing asked on a topic.
@@ -48,7 +102,8 @@ pub struct Asked {
     pub is_final: bool,
 }
 
-pub struct Improve {
+pub struct Questions {
+    /// False in the Plan workspace.
     pub is_open: bool,
     pub topic: Topic,
     pub tuning: tune::Options,
@@ -56,10 +111,13 @@ pub struct Improve {
     pub region_name: String,
     pub region_count: Option<usize>,
     pub preset: Option<Modem>,
+    pub packet_hash: String,
+    pub topology: Topology,
     pub asked: BTreeMap<Topic, Asked>,
+    last_topics: BTreeMap<Workspace, Topic>,
 }
 
-impl Default for Improve {
+impl Default for Questions {
     fn default() -> Self {
         Self {
             is_open: false,
@@ -69,7 +127,10 @@ impl Default for Improve {
             region_name: String::new(),
             region_count: None,
             preset: None,
+            packet_hash: String::new(),
+            topology: Topology::Both,
             asked: BTreeMap::new(),
+            last_topics: BTreeMap::new(),
         }
     }
 }
@@ -89,6 +150,10 @@ impl Question {
             Self::Resilience => study::resilience::resilience(network, inquiry)?.sheet(),
             Self::Airtime => study::airtime::airtime(network, inquiry)?.sheet(),
             Self::Regions(which) => study::regions::regions(network, *which, inquiry)?.sheet(),
+            Self::Calibrate => study::calibrate::calibrate(network, inquiry)?.sheet(),
+            Self::Replay(packets, hash, topology) => {
+                study::replay::replay(network, &packets.0, hash, *topology, inquiry)?.sheet()
+            }
             Self::Preset(modem) => study::preset::preset(network, *modem, inquiry)?.sheet(),
         })
     }
@@ -97,13 +162,13 @@ impl Question {
 impl State {
     /// The topic whose answer is on show. Outside the workspace, a pinned baseline is still compared with.
     pub fn topic(&self) -> Option<Topic> {
-        if self.improve.is_open { Some(self.improve.topic) } else { self.baseline.as_ref().map(|_| Topic::Compare) }
+        if self.questions.is_open { Some(self.questions.topic) } else { self.baseline.as_ref().map(|_| Topic::Compare) }
     }
 
     /// `None` while something that it needs has not been chosen.
     pub fn question(&self, topic: Topic) -> Option<Question> {
-        let improve = &self.improve;
-        let only = || match improve.is_selection_only {
+        let chosen = &self.questions;
+        let only = || match chosen.is_selection_only {
             true => (!self.selection.is_empty()).then(|| self.selection.iter().copied().collect()),
             false => Some(Vec::new()),
         };
@@ -115,21 +180,26 @@ impl State {
                 .any(|node| !node.settings.member_of.is_empty())
         };
         Some(match topic {
-            Topic::Tune => Question::Tune(tune::Options { only: only()?, ..improve.tuning.clone() }),
+            Topic::Tune => Question::Tune(tune::Options { only: only()?, ..chosen.tuning.clone() }),
             Topic::Compare => Question::Compare(self.baseline.clone()?),
             Topic::Worth => Question::Worth(only()?),
             Topic::Capacity => Question::Capacity,
             Topic::Resilience => Question::Resilience,
             Topic::Airtime => Question::Airtime,
             Topic::Regions if has_regions() => Question::Regions(Regions::OfThePlan),
-            Topic::Regions => Question::Regions(Regions::Proposed(improve.region_count)),
-            Topic::Preset => Question::Preset(improve.preset?),
+            Topic::Regions => Question::Regions(Regions::Proposed(chosen.region_count)),
+            Topic::Calibrate => Question::Calibrate,
+            Topic::Replay if chosen.packet_hash.is_empty() => return None,
+            Topic::Replay => {
+                Question::Replay(Packets(Arc::clone(&self.packets)), chosen.packet_hash.clone(), chosen.topology)
+            }
+            Topic::Preset => Question::Preset(chosen.preset?),
         })
     }
 
     /// The sheet on show, and whether it answers the question as it stands.
     pub fn sheet(&self) -> Option<(Arc<Sheet>, bool)> {
-        let asked = self.improve.asked.get(&self.topic()?)?;
+        let asked = self.questions.asked.get(&self.topic()?)?;
         Some((asked.answer.clone()?.ok()?, asked.is_answered && self.is_current(&asked.network)))
     }
 }

@@ -8,12 +8,14 @@ use egui::TextureHandle;
 use super::command::Command;
 use super::document::Document;
 use super::files::Prompt;
-use super::question::Improve;
+use super::loading::Wanted;
+use super::question::Questions;
 use super::workers::{LayerView, LinksView};
 use crate::choice::choice;
 use crate::geo::{Area, LatLon};
 use crate::meshcore::Role;
 use crate::network::Network;
+use crate::observed::Survey;
 use crate::plan::{NodeId, Plan};
 use crate::preferences::{Launch, Preferences};
 use crate::progress::Progress;
@@ -124,9 +126,14 @@ pub struct State {
     pub baseline: Option<Arc<Plan>>,
     pub layers: Layers,
     pub dock: Option<DockTab>,
-    pub(super) improve: Improve,
+    pub(super) questions: Questions,
     pub shows_start: bool,
     pub prompt: Option<Prompt>,
+    /// A prompt that is to come back once a file has been chosen.
+    pub(super) set_aside: Option<Prompt>,
+    pub(super) wanted: Wanted,
+    /// The packets that were loaded last. They are no part of the plan.
+    pub packets: Arc<Survey>,
 
     pub terrain: Terrain,
     pub answers: Answers,
@@ -164,9 +171,12 @@ impl State {
             baseline: None,
             layers,
             dock: Some(DockTab::Nodes),
-            improve: Improve::default(),
+            questions: Questions::default(),
             shows_start: launch.file.is_none(),
             prompt: None,
+            set_aside: None,
+            wanted: Wanted::default(),
+            packets: Arc::default(),
             terrain: Terrain::default(),
             answers: Answers::default(),
             is_paused: false,
@@ -236,6 +246,7 @@ impl State {
             Command::Undo => history.undo_label().is_some(),
             Command::Redo => history.redo_label().is_some(),
             Command::Delete | Command::Duplicate => !self.selection.is_empty(),
+            Command::FetchPacket => !self.preferences.mesh_server.is_empty() && !self.questions.packet_hash.is_empty(),
             Command::Export(_) => matches!(self.answers.layer, Some(Ok(_))),
             Command::StartTuning => {
                 self.question(super::question::Topic::Tune).is_some()

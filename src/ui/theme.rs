@@ -3,6 +3,7 @@
 use egui::{Color32, Context, CornerRadius, Frame, Margin, Ui, vec2};
 
 use crate::render::Rgb;
+use crate::study::sheet::Tone;
 
 pub const ACCENT: Color32 = Color32::from_rgb(0, 114, 178);
 pub const INK: Color32 = Color32::from_rgb(28, 32, 40);
@@ -16,7 +17,22 @@ pub const MARGINAL_LINK: Color32 = Color32::from_rgb(213, 94, 0);
 pub const UNKNOWN: Color32 = Color32::from_rgb(120, 120, 120);
 pub const GROUND: Color32 = Color32::from_rgb(150, 138, 110);
 pub const RAY: Color32 = Color32::from_rgb(60, 150, 220);
-pub const SERIES: [Color32; 3] = [RAY, Color32::from_rgb(230, 159, 0), Color32::from_rgb(0, 158, 115)];
+pub const GOOD: Color32 = Color32::from_rgb(0, 158, 115);
+pub const DOUBTFUL: Color32 = Color32::from_rgb(230, 159, 0);
+pub const BAD: Color32 = Color32::from_rgb(204, 30, 30);
+/// Okabe and Ito's colours, which stay apart under colour blindness.
+pub const SERIES: [Color32; 7] =
+    [RAY, DOUBTFUL, GOOD, Color32::from_rgb(204, 121, 167), MARGINAL_LINK, UNKNOWN, Color32::from_rgb(190, 178, 30)];
+
+pub fn tone(tone: Tone) -> Color32 {
+    match tone {
+        Tone::Faint => UNKNOWN,
+        Tone::Plain => ACCENT,
+        Tone::Good => GOOD,
+        Tone::Doubtful => DOUBTFUL,
+        Tone::Bad => BAD,
+    }
+}
 
 pub fn colour([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)

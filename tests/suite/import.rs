@@ -1,6 +1,6 @@
 //! Tables as people really save them.
 
-use ridgehop::import::Tables;
+use ridgehop::import::Import;
 use ridgehop::meshcore::Role;
 use ridgehop::plan::{NodeKey, Plan, Value};
 
@@ -12,7 +12,7 @@ fn import_into(plan: &Plan, files: &[&[u8]]) -> Result<Plan, String> {
     let folder = Folder::new();
     let paths: Vec<_> =
         files.iter().enumerate().map(|(index, bytes)| folder.write(&format!("{index}.csv"), bytes)).collect();
-    Tables::read(&paths).and_then(|tables| tables.add_to(plan)).map(|(plan, _)| plan).map_err(|error| error.to_string())
+    Import::read(&paths).and_then(|tables| tables.add_to(plan)).map(|(plan, _)| plan).map_err(|error| error.to_string())
 }
 
 fn import(files: &[&str]) -> Result<Plan, String> {

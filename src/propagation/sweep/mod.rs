@@ -37,7 +37,7 @@ pub fn sweep(job: &Sweep, terrain: &Terrain, progress: &Progress) -> Result<Vec<
         losses.par_chunks_mut(job.raster.width).enumerate().for_each(|(row, losses)| {
             for (loss, distance) in losses.iter_mut().zip(polar.distances(row)) {
                 if f64::from(distance) <= job.range.0 {
-                    *loss = by_distance(Metres(distance.into())).0 as f32;
+                    *loss = (by_distance(Metres(distance.into())) + job.model.excess).0 as f32;
                 }
             }
         });
@@ -55,7 +55,7 @@ pub fn sweep(job: &Sweep, terrain: &Terrain, progress: &Progress) -> Result<Vec<
         |tracer, (cells, losses)| progress.check().map(|()| tracer.trace(cells, losses)),
     )?;
     for (cell, loss) in cells.iter().zip(by_ray) {
-        losses[usize::from(cell.row) * job.raster.width + usize::from(cell.column)] = loss;
+        losses[usize::from(cell.row) * job.raster.width + usize::from(cell.column)] = loss + job.model.excess.0 as f32;
     }
     Ok(losses)
 }

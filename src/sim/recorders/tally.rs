@@ -166,6 +166,7 @@ impl<'a> Tally<'a> {
                 MessageKind::Direct { .. } | MessageKind::Alert { .. } | MessageKind::RoomPost { .. } => {
                     traffic.each_in_audience(message, |reader| nodes[reader as usize].expected += 1)
                 }
+                MessageKind::Request => continue,
                 MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Background => {
                     trial.adverts += 1;
                     continue;

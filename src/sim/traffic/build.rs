@@ -131,7 +131,9 @@ impl Traffic {
                 (Purpose::ChannelMessage, gap(settings.channel_per_hour)),
                 (Purpose::DirectMessage, gap(settings.direct_per_hour)),
                 (Purpose::RoomPost, gap(settings.room_posts_per_hour)),
+                (Purpose::Request, gap(settings.requests_per_hour)),
             ],
+            request_bytes: settings.request_bytes,
             text_bytes: settings.text_bytes,
             known_routes: settings.known_routes_percent / 100.0,
         });

@@ -158,6 +158,9 @@ impl Traffic {
                 let (to, is_route_known) = self.pick_addressee(trial, contact, *device, habits)?;
                 (MessageKind::Direct { to }, is_route_known)
             }
+            Purpose::Request => {
+                return Some(self.template(from, key, MessageKind::Request, habits.request_bytes.into()));
+            }
             Purpose::RoomPost => {
                 let is_route_known = trial.and(person.key).to(Purpose::KnownRoute).uniform() < habits.known_routes;
                 (MessageKind::RoomPost { room: person.room?, text_bytes: text_bytes as u8 }, is_route_known)

@@ -36,11 +36,21 @@ pub struct Message {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MessageKind {
     Channel,
-    Direct { to: u32 },
-    RoomPost { room: u32, text_bytes: u8 },
-    Alert { to: u32, urgent: bool },
+    Direct {
+        to: u32,
+    },
+    RoomPost {
+        room: u32,
+        text_bytes: u8,
+    },
+    Alert {
+        to: u32,
+        urgent: bool,
+    },
     FloodAdvert,
     LocalAdvert,
+    /// A flood that is nobody's message: a login, a request or a reply.
+    Request,
     Background,
 }
 
@@ -81,8 +91,9 @@ struct NodeTraffic {
 #[derive(Clone)]
 struct Habits {
     /// The mean time between one person's messages of each kind, if any are sent.
-    gaps: [(Purpose, Option<f64>); 3],
+    gaps: [(Purpose, Option<f64>); 4],
     text_bytes: u8,
+    request_bytes: u8,
     known_routes: f64,
 }
 
@@ -164,7 +175,7 @@ impl Traffic {
             MessageKind::Direct { .. } | MessageKind::Alert { .. } => 1,
             // The room and its other clients.
             MessageKind::RoomPost { room, .. } => self.clients(room).count() as u32,
-            MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Background => 0,
+            MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Request | MessageKind::Background => 0,
         }
     }
 
@@ -177,7 +188,7 @@ impl Traffic {
                 .for_each(visit),
             MessageKind::Direct { to } | MessageKind::Alert { to, .. } => [to].into_iter().for_each(visit),
             MessageKind::RoomPost { room, .. } => self.clients(room).filter(is_other).chain([room]).for_each(visit),
-            MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Background => {}
+            MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Request | MessageKind::Background => {}
         }
     }
 

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::count_of;
 use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
+use crate::observed::Liveness;
 use crate::plan::{NodeId, Plan};
 use crate::radio::{Preset, legal_duty_percent};
 
@@ -27,6 +28,7 @@ pub enum Kind {
     ForeignBand,
     TerrainMissing,
     Unplaced,
+    Silent,
     Isolated,
     ModelRange,
     EmptyRegion,
@@ -143,6 +145,23 @@ impl Findings<'_> {
             "have no position, so only observed links can reach them",
         ];
         self.add_for_nodes(Kind::Unplaced, is_unplaced, state, "Type or import the coordinates.");
+        let newest = network.plan.last_heard();
+        let is_silent = |index: usize| {
+            network.nodes[index]
+                .node
+                .heard
+                .zip(newest)
+                .is_some_and(|(heard, newest)| Liveness::of(heard, newest) == Liveness::Silent)
+        };
+        self.add_for_nodes(
+            Kind::Silent,
+            is_silent,
+            [
+                "has been silent for over 25 hours, and is simulated as working",
+                "have been silent for over 25 hours, and are simulated as working",
+            ],
+            "Delete those that are gone.",
+        );
         let is_isolated = |index: usize| {
             let is_explained = is_unplaced(index) || network.is_off_terrain(index);
             degrees[index].hears + degrees[index].heard_by == 0 && network.nodes.len() > 1 && !is_explained

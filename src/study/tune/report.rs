@@ -8,7 +8,7 @@ use super::policies::Raced;
 use crate::choice::Choice;
 use crate::plan::ChannelModel;
 use crate::study::compare::{CompareReport, cells};
-use crate::study::sheet::{Chart, Named, Proposal, Report, Script, Sheet, Table, or_dash};
+use crate::study::sheet::{Chart, Named, Proposal, Report, Script, Series, Sheet, Table, or_dash};
 use crate::study::{Change, Estimate, count_of};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -146,17 +146,17 @@ impl Report for TuneReport {
         Sheet {
             headline: self.headline(),
             notes: self.notes(),
-            chart: Some(Chart {
+            charts: vec![Chart {
+                title: "Chart",
                 across: "Trials",
                 up: "Delivery, %",
                 is_logarithmic: false,
-                points: self
-                    .convergence
-                    .iter()
-                    .map(|(trials, delivery)| (*trials as f64, delivery.times(100.0)))
-                    .collect(),
+                series: vec![Series::line(
+                    "Delivery",
+                    self.convergence.iter().map(|(trials, delivery)| (*trials as f64, delivery.times(100.0))),
+                )],
                 marks: Vec::new(),
-            }),
+            }],
             tables,
             node_points: adopted.and_then(CompareReport::node_points),
             proposal: self.proposal.clone(),

@@ -38,7 +38,7 @@ fn tabs(ui: &mut Ui, state: &mut State) {
 
 impl Dock {
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        if state.improve.is_open {
+        if state.questions.is_open {
             let dock = Panel::bottom("answer dock").resizable(true).default_size(250.0);
             dock.size_range(120.0..=ui.available_height() * 0.7).show(ui, |ui| {
                 ui.add_space(3.0);

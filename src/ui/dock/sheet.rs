@@ -1,10 +1,11 @@
-//! The dock of the Improve workspace: an answer's chart, and its tables one at a time.
+//! An answer's charts and tables, one at a time.
 
 use egui::{Align, Layout, RichText, Sense, Ui};
 use egui_extras::{Column, TableBuilder};
-use egui_plot::{Corner, GridMark, Legend, Line, LineStyle, VLine};
+use egui_plot::{Corner, GridMark, Legend, Line, LineStyle, Points, VLine};
 
 use super::charts::fixed_plot;
+use crate::study::Estimate;
 use crate::study::sheet::{Chart, Table};
 use crate::ui::command::Command;
 use crate::ui::state::State;
@@ -12,7 +13,6 @@ use crate::ui::theme;
 use crate::ui::widgets::{dimmed, hint};
 
 const LINE_HEIGHT: f32 = 17.0;
-const CHART: &str = "Chart";
 
 #[derive(Default)]
 pub struct SheetTabs {
@@ -26,7 +26,8 @@ impl SheetTabs {
             return drop(hint(ui, "Choose a question on the right. Its charts and tables show here."));
         };
         let tables = sheet.tables.iter().filter(|table| !table.rows.is_empty());
-        let titles: Vec<_> = sheet.chart.iter().map(|_| CHART).chain(tables.map(|table| table.title)).collect();
+        let titles: Vec<_> =
+            sheet.charts.iter().map(|chart| chart.title).chain(tables.map(|table| table.title)).collect();
         let Some(&shown) = titles.iter().find(|title| **title == self.picked).or(titles.first()) else {
             return drop(hint(ui, "There is nothing to list."));
         };
@@ -41,15 +42,15 @@ impl SheetTabs {
             Some(shown) => {
                 egui::ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, state, shown)).inner
             }
-            None => sheet.chart.iter().for_each(|shown| chart(ui, shown)),
+            None => sheet.charts.iter().filter(|chart| chart.title == shown).for_each(|shown| chart(ui, shown)),
         });
     }
 }
 
 fn chart(ui: &mut Ui, chart: &Chart) {
     let place = |across: f64| if chart.is_logarithmic { across.log10() } else { across };
-    let is_falling =
-        chart.points.first().zip(chart.points.last()).is_some_and(|(first, last)| last.1.mean < first.1.mean);
+    let ends = chart.series.first().and_then(|series| series.points.first().zip(series.points.last()));
+    let is_falling = ends.is_some_and(|(first, last)| last.1.mean < first.1.mean);
     let mut plot = fixed_plot(chart.across, chart.up).show_x(false);
     if chart.is_logarithmic {
         let steps = (-3..8).flat_map(|decade| {
@@ -66,12 +67,22 @@ fn chart(ui: &mut Ui, chart: &Chart) {
             .text_style(egui::TextStyle::Small),
     )
     .show(ui, |plot| {
-        for (name, sign, width) in [("95% interval", -1.0, 0.6), ("95% interval", 1.0, 0.6), ("Mean", 0.0, 2.0)] {
-            let points = chart
-                .points
-                .iter()
-                .map(|(across, up)| [place(*across), (up.mean + sign * up.ci95.unwrap_or(0.0)).clamp(0.0, 100.0)]);
-            plot.line(Line::new(name, points.collect::<Vec<_>>()).color(theme::SERIES[0]).width(width));
+        let ceiling = if chart.up.ends_with('%') { 0.0..=100.0 } else { f64::MIN..=f64::MAX };
+        for (number, series) in chart.series.iter().enumerate() {
+            let colour = theme::SERIES[number % theme::SERIES.len()];
+            let shifted = |sign: f64| -> Vec<[f64; 2]> {
+                let height =
+                    |up: &Estimate| (up.mean + sign * up.ci95.unwrap_or(0.0)).clamp(*ceiling.start(), *ceiling.end());
+                series.points.iter().map(|(across, up)| [place(*across), height(up)]).collect()
+            };
+            if !series.is_joined {
+                plot.points(Points::new(&series.name, shifted(0.0)).color(colour).radius(2.5));
+                continue;
+            }
+            let has_band = series.points.iter().any(|(_, up)| up.ci95.is_some());
+            for (sign, width) in [(0.0, 2.0), (-1.0, 0.6), (1.0, 0.6)].into_iter().take(if has_band { 3 } else { 1 }) {
+                plot.line(Line::new(&series.name, shifted(sign)).color(colour).width(width));
+            }
         }
         for (&(name, across), colour) in chart.marks.iter().zip(&theme::SERIES[1..]) {
             plot.vline(VLine::new(name, place(across)).color(*colour).width(1.5).style(LineStyle::dashed_dense()));
@@ -120,7 +131,7 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
             }
             let (response, nodes) = (line.response(), row.nodes.iter().copied().collect());
             // While the selection is what is being asked about, a click must not change the question.
-            if response.clicked() && !row.nodes.is_empty() && !state.improve.is_selection_only {
+            if response.clicked() && !row.nodes.is_empty() && !state.questions.is_selection_only {
                 state.send(if response.double_clicked() { Command::Reveal(nodes) } else { Command::Select(nodes) });
             }
         });

@@ -7,6 +7,7 @@ use super::overlays::floating;
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
+use crate::observed::Liveness;
 use crate::render::{Ramp, Rgb, Scale, category_colour};
 use crate::ui::state::{Shown, State};
 use crate::ui::workers::LayerView;
@@ -34,6 +35,11 @@ pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointe
                 ColourKey::Ramp(ramp) => ramp_bar(ui, ramp),
                 ColourKey::Names(names) => (names.iter().take(NAMES_SHOWN).zip(0..))
                     .for_each(|(name, number)| swatch(ui, name, category_colour(number))),
+            }
+        }
+        for (sheet, _) in state.sheet().into_iter().filter(|_| state.questions.is_open) {
+            for lines in sheet.lines.iter().filter(|lines| !lines.segments.is_empty()) {
+                line_key(ui, &lines.name, theme::tone(lines.tone), lines.is_dashed);
             }
         }
         ui.collapsing("Symbols", symbols);
@@ -109,6 +115,13 @@ fn key(ui: &mut Ui, meaning: &str, sample: impl FnOnce(Rect) -> Vec<Shape>) {
     });
 }
 
+fn line_key(ui: &mut Ui, meaning: &str, colour: Color32, is_dashed: bool) {
+    let across = |rect: Rect| [rect.left_center() + Vec2::X * 2.0, rect.right_center() - Vec2::X * 2.0];
+    key(ui, meaning, |rect| {
+        Shape::dashed_line(&across(rect), Stroke::new(1.8, colour), if is_dashed { 5.0 } else { 30.0 }, 3.0)
+    });
+}
+
 fn swatch(ui: &mut Ui, meaning: &str, colour: Rgb) {
     key(ui, meaning, |rect| vec![Shape::rect_filled(rect, 2.0, theme::colour(colour))]);
 }
@@ -120,13 +133,18 @@ fn symbols(ui: &mut Ui) {
     }
     key(ui, "Planned", |rect| markers::plus(rect.center()));
     let across = |rect: Rect| [rect.left_center() + Vec2::X * 2.0, rect.right_center() - Vec2::X * 2.0];
-    key(ui, "Observed link", |rect| vec![Shape::line_segment(across(rect), ink)]);
+    for &liveness in Liveness::ALL {
+        key(ui, liveness.label(), |rect| {
+            markers::node(Role::Repeater, Some(liveness), rect.center(), 5.5, theme::GOOD)
+        });
+    }
+    line_key(ui, "Observed link", theme::INK, false);
     for (meaning, colour) in [
         ("Predicted link", theme::GOOD_LINK),
         ("Under 10 dB to spare", theme::MARGINAL_LINK),
         ("Terrain missing", theme::UNKNOWN),
     ] {
-        key(ui, meaning, |rect| Shape::dashed_line(&across(rect), Stroke::new(1.4, colour), 5.0, 3.0));
+        line_key(ui, meaning, colour, true);
     }
     key(ui, "One way only", |rect| {
         let head = [(-3.0, -4.0), (3.0, 0.0), (-3.0, 4.0)].map(|(x, y)| pos2(x, y) + rect.center().to_vec2());

@@ -8,6 +8,7 @@ use egui::{Color32, ColorImage, Context, Mesh, Pos2, Shape, Stroke, TextureHandl
 use super::Scene;
 use crate::network::Verdict;
 use crate::plan::NodeId;
+use crate::study::sheet::Tone;
 use crate::ui::state::{LinksShown, State};
 use crate::ui::theme;
 use crate::ui::workers::LinkLine;
@@ -74,6 +75,44 @@ pub fn link_colour(margin: Db) -> Color32 {
 pub fn nearest_on([from, to]: [Pos2; 2], point: Pos2) -> (f32, f32) {
     let share = ((point - from).dot(to - from) / from.distance_sq(to).max(1e-6)).clamp(0.0, 1.0);
     (share, from.lerp(to, share).distance(point))
+}
+
+/// An answer's own lines, which stand in for the links. Says whether it has any.
+pub fn draw_answer(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> bool {
+    let Some((sheet, is_current)) =
+        state.sheet().filter(|(sheet, _)| state.questions.is_open && !sheet.lines.is_empty())
+    else {
+        return false;
+    };
+    let mut strips = Strips::new(dashes);
+    for lines in &sheet.lines {
+        let (width, opacity) = if lines.tone == Tone::Faint { (1.0, 0.45) } else { (2.2, 1.0) };
+        let stroke = Stroke::new(
+            width,
+            theme::tone(lines.tone).gamma_multiply(if is_current { opacity } else { 0.4 * opacity }),
+        );
+        for segment in &lines.segments {
+            strips.add_link(
+                segment.map(|end| scene.viewport.screen(end)),
+                stroke,
+                lines.is_dashed,
+                lines.tone != Tone::Faint,
+            );
+        }
+    }
+    scene.painter.add(strips.into_shape());
+    true
+}
+
+/// A dotted line from each moved copy to the real node that it was copied from.
+pub fn draw_tethers(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) {
+    let (plan, mut strips) = (state.plan(), Strips::new(dashes));
+    for (copy, node) in scene.markers.iter().zip(plan.nodes()) {
+        if let Some((copy, original)) = copy.zip(node.copy_of.and_then(|id| scene.markers[plan.index_of(id)?])) {
+            strips.add([original.point, copy.point], Stroke::new(1.2, theme::SELECTED.gamma_multiply(0.6)), true);
+        }
+    }
+    scene.painter.add(strips.into_shape());
 }
 
 /// The lines run between the nodes where they are now, so they keep up with a drag even while

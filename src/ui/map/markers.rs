@@ -7,6 +7,7 @@ use egui::{Align2, Color32, FontId, Pos2, Rect, Shape, Stroke, vec2};
 use super::{Scene, Viewport};
 use crate::choice::Choice;
 use crate::meshcore::Role;
+use crate::observed::Liveness;
 use crate::plan::NodeId;
 use crate::render::{Ramp, Rgb, category_colour, server_colour};
 use crate::study::coverage::Layer;
@@ -56,7 +57,7 @@ impl NodeScale {
     /// `None` before the first run, and while nodes wear the colours of the best-repeater layer.
     pub fn new(state: &State) -> Option<Self> {
         let (report, _) = state.report().filter(|_| state.layers.layer != Some(Layer::BestServer))?;
-        let shows_answer = state.improve.is_open || state.layers.shows_change;
+        let shows_answer = state.questions.is_open || state.layers.shows_change;
         if let Some(scale) = state.sheet().filter(|_| shows_answer).and_then(|(sheet, _)| Self::of_sheet(sheet)) {
             return Some(scale);
         }
@@ -80,7 +81,7 @@ impl NodeScale {
             let key = ColourKey::Names(sheet.node_groups.iter().map(|(name, _)| name.clone()).collect());
             let colour =
                 move |id| sheet.node_groups.iter().position(|(_, members)| members.contains(&id)).map(category_colour);
-            return Some(Self { title: "Nodes: region".into(), key, colour: Box::new(colour) });
+            return Some(Self { title: "Nodes".into(), key, colour: Box::new(colour) });
         }
         let (title, points) = sheet.node_points.as_ref()?;
         let (title, ramp) = (
@@ -111,6 +112,21 @@ pub fn shape(role: Role, centre: Pos2, radius: f32, fill: Color32, outline: Stro
     Shape::convex_polygon(corners.iter().map(|&(x, y)| centre + vec2(x, y) * radius).collect(), fill, outline)
 }
 
+/// One that has been quiet for hours has a hole, and a silent one is struck out.
+pub fn node(role: Role, liveness: Option<Liveness>, centre: Pos2, radius: f32, fill: Color32) -> Vec<Shape> {
+    let (ink, slash) = (Stroke::new(1.2, theme::INK), vec2(radius, -radius));
+    let mark = match liveness {
+        Some(Liveness::Degraded) => {
+            Some(Shape::circle_filled(centre + vec2(0.0, 0.1 * radius), 0.36 * radius, theme::HALO))
+        }
+        Some(Liveness::Silent) => {
+            Some(Shape::line_segment([centre - slash, centre + slash], Stroke::new(1.8, theme::BAD)))
+        }
+        _ => None,
+    };
+    [shape(role, centre, radius, fill, ink)].into_iter().chain(mark).collect()
+}
+
 pub fn plus(centre: Pos2) -> Vec<Shape> {
     let ink = Stroke::new(1.1, theme::INK);
     let arms = [vec2(2.8, 0.0), vec2(0.0, 2.8)].map(|arm| Shape::line_segment([centre - arm, centre + arm], ink));
@@ -131,6 +147,7 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
     visible.sort_by_key(|(marker, node)| (marker.is_selected, node.role != Role::Companion));
     let (is_crowded, is_by_server) = (visible.len() > CROWD, state.layers.layer == Some(Layer::BestServer));
     let radius = if is_crowded { 0.7 * RADIUS } else { RADIUS };
+    let last_heard = plan.last_heard();
     let is_off_terrain =
         |id| {
             state.answers.links.as_ref().is_some_and(|links| {
@@ -146,12 +163,13 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
         let is_unknown = is_off_terrain(node.id);
         let halo = if marker.is_selected { Stroke::new(7.0, theme::SELECTED) } else { Stroke::new(3.5, theme::HALO) };
         painter.add(shape(node.role, marker.point, radius, Color32::TRANSPARENT, halo));
-        painter.add(shape(
+        let liveness = node.heard.zip(last_heard).map(|(heard, newest)| Liveness::of(heard, newest));
+        painter.extend(self::node(
             node.role,
+            liveness,
             marker.point,
             radius,
             fill.filter(|_| !is_unknown).unwrap_or(theme::NO_VALUE),
-            Stroke::new(1.2, theme::INK),
         ));
         if is_unknown {
             painter.text(marker.point, Align2::CENTER_CENTER, "?", FontId::proportional(10.0), theme::INK);
@@ -161,6 +179,19 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
         }
     }
 
+    for shown in
+        state.sheet().filter(|_| state.questions.is_open).iter().filter_map(|(sheet, _)| sheet.shown_plan.as_ref())
+    {
+        for (node, position) in shown
+            .nodes()
+            .iter()
+            .filter(|node| plan.node(node.id).is_none())
+            .filter_map(|node| Some((node, node.position?)))
+        {
+            let fill = scale.and_then(|scale| scale.colour(node.id)).unwrap_or(theme::NO_VALUE);
+            painter.extend(self::node(node.role, None, scene.viewport.screen(position), radius, fill));
+        }
+    }
     let mut taken: Vec<Rect> = visible
         .iter()
         .filter(|_| !is_crowded)

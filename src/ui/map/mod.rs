@@ -131,7 +131,9 @@ impl MapView {
             }
             draw_layer(&scene, state);
             base::draw_places(&scene, &shown.borrow());
-            let hovered_link = lines::draw_links(&scene, state, &self.dashes);
+            let shows_links = !lines::draw_answer(&scene, state, &self.dashes);
+            let hovered_link = shows_links.then(|| lines::draw_links(&scene, state, &self.dashes)).flatten();
+            lines::draw_tethers(&scene, state, &self.dashes);
             markers::draw(&scene, state, scale.as_ref());
             probes::show(ui, &scene, state, &self.dashes);
             self.gesture.handle_ground(ui, &scene, state, hovered_link);

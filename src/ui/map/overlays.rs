@@ -39,7 +39,7 @@ pub fn toolbar(ui: &Ui, map: Rect, state: &mut State, memory: &mut MapMemory) {
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
             let elsewhere: &[Tool] =
-                if state.improve.is_open { &[Tool::Path, Tool::Handheld] } else { &[Tool::Region] };
+                if state.questions.is_open { &[Tool::Path, Tool::Handheld] } else { &[Tool::Region] };
             for &tool in Tool::ALL.iter().filter(|tool| !elsewhere.contains(tool)) {
                 let shortcut = Command::UseTool(tool)
                     .shortcut()

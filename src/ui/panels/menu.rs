@@ -5,6 +5,7 @@ use crate::choice::Choice;
 use crate::export::Format;
 use crate::ui::command::Command;
 use crate::ui::examples::EXAMPLES;
+use crate::ui::question::Workspace;
 use crate::ui::state::{DockTab, State, Tool};
 use crate::ui::widgets::{hint, labelled_command};
 
@@ -59,9 +60,9 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
         });
         ui.menu_button("Help", help);
         ui.add_space(16.0);
-        for (command, is_open) in [(Command::Plan, false), (Command::Improve(state.improve.topic), true)] {
-            if ui.selectable_label(state.improve.is_open == is_open, command.label()).clicked() {
-                state.send(command);
+        for &workspace in Workspace::ALL {
+            if ui.selectable_label(state.questions.workspace() == workspace, workspace.label()).clicked() {
+                state.send(Command::Enter(workspace));
             }
         }
         ui.add_space(16.0);
@@ -84,7 +85,9 @@ fn file(ui: &mut Ui, state: &mut State) {
     ui.separator();
     items(ui, state, [Command::Save, Command::SaveAs]);
     ui.separator();
-    items(ui, state, [Command::Import]);
+    items(ui, state, [Command::Import, Command::LoadFromServer, Command::Paste]);
+    ui.separator();
+    items(ui, state, [Command::ExportMesh]);
     ui.menu_button("Export the layer", |ui| {
         items(ui, state, Format::ALL.iter().map(|&format| Command::Export(format)))
     });
@@ -96,7 +99,7 @@ fn help(ui: &mut Ui) {
     ui.set_max_width(340.0);
     ui.strong(concat!("Ridgehop ", env!("CARGO_PKG_VERSION")));
     ui.label("Drag the map to pan and use the wheel to zoom. Shift-drag selects a box; a right click offers more. Rest the pointer on a setting to learn what it does.");
-    ui.label("Drop a plan, CSV tables or elevation files on the window to load them.");
+    ui.label("Drop a plan, tables, map files or elevation files on the window to load them.");
     hint(ui, "Every figure is a prediction from bare terrain. Test a link on air before you build on it.");
     hint(ui, "MIT or Apache-2.0. Outlines and places from Natural Earth; example terrain from the USGS.");
 }

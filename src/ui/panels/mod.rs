@@ -1,6 +1,6 @@
 //! The panels round the map. Each draws from the state and asks for changes through it.
 
-mod improve;
+mod import;
 mod inspector;
 mod menu;
 mod node_settings;
@@ -8,13 +8,15 @@ mod nodes;
 mod outline;
 mod plan_settings;
 mod prompts;
+mod questions;
 mod search;
 mod start;
 mod status;
+mod verify;
 
-pub use improve::improve;
 pub use inspector::inspector;
 pub use menu::menu;
 pub use outline::outline;
+pub use questions::questions;
 pub use search::SEARCH_FIELD;
 pub use status::{Status, status};

@@ -161,6 +161,7 @@ fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, No
         _ if is_mixed => ("mixed", "The selected nodes differ; the first one's value is shown."),
         origin if origin == target.level() => ("entered", "Entered here."),
         Origin::Assumed => ("assumed", "Nobody has entered this: it is the built-in default."),
+        Origin::Fitted => ("fitted", "Found by calibration. A value that you enter comes first."),
         Origin::Profile => ("profile", "From the node's profile."),
         _ => ("plan", "From the plan's settings."),
     };

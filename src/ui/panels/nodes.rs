@@ -7,6 +7,7 @@ use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::PublicKey;
 use crate::network::{Evidence, Network};
+use crate::observed::Liveness;
 use crate::plan::{MAX_NAME_BYTES, Node, NodeId};
 use crate::study::count_of;
 use crate::study::run::NodeReport;
@@ -23,6 +24,7 @@ pub fn selected(ui: &mut Ui, state: &mut State) {
         [node] => {
             ui.add(Label::new(RichText::new(&node.name).heading()).truncate());
             verdict(ui, state, node.id);
+            provenance(ui, state, node);
         }
         _ => drop(ui.heading(count_of(nodes.len(), "node"))),
     }
@@ -102,6 +104,29 @@ fn verdict(ui: &mut Ui, state: &State, id: NodeId) {
     }
     if let Some((report, is_current)) = state.report() {
         report.node(id).into_iter().for_each(|node| dimmed(ui, is_current, |ui| drop(ui.label(load_verdict(node)))));
+    }
+}
+
+/// When it was last heard, and what it is a copy of.
+fn provenance(ui: &mut Ui, state: &mut State, node: &Node) {
+    let plan = state.plan();
+    if let Some((heard, newest)) = node.heard.zip(plan.last_heard()) {
+        hint(ui, format!("{}: last at {} UTC.", Liveness::of(heard, newest).label(), heard.strftime("%Y-%m-%d %H:%M")));
+    }
+    let distance = |from: Option<LatLon>| Some(from?.distance_to(node.position?).0).filter(|metres| *metres >= 1.0);
+    if let Some(metres) = distance(node.advertised) {
+        hint(ui, format!("{metres:.0} m from the position that it advertises."));
+    }
+    if let Some(original) = node.copy_of.and_then(|id| plan.node(id)) {
+        let raised = (plan.settings_of(node).height_m - plan.settings_of(original).height_m).0;
+        let text = format!(
+            "A copy of {}: moved {:.0} m, antenna {raised:+.1} m",
+            original.name,
+            distance(original.position).unwrap_or(0.0)
+        );
+        if ui.link(text).on_hover_text("Select the original").clicked() {
+            state.send(Command::Select([original.id].into()));
+        }
     }
 }
 

@@ -1,28 +1,33 @@
 //! The few questions that stop everything else. Results never come this way.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use egui::{Button, DragValue, Key, Modal, TextEdit, Ui};
 
+use super::import;
 use crate::choice::Choice;
 use crate::error::Result;
+use crate::export::MeshFormat;
 use crate::geo::TileId;
+use crate::import::Import;
 use crate::preferences::{BaseMap, Preferences};
 use crate::study::count_of;
 use crate::terrain::DownloadSize;
 use crate::ui::App;
-use crate::ui::files::{Errand, Prompt};
-use crate::ui::widgets::{heading, hint};
+use crate::ui::files::{Errand, MeshExport, Prompt};
+use crate::ui::widgets::{heading, hint, number_field};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reply {
+pub(super) enum Reply {
     Accept,
     Discard,
+    ChooseBoundary,
     Cancel,
 }
 
 /// Each choice is its label, whether it is allowed, and its reply. Cancel follows.
-fn buttons(ui: &mut Ui, choices: &[(&str, bool, Reply)]) -> Option<Reply> {
+pub(super) fn buttons(ui: &mut Ui, choices: &[(&str, bool, Reply)]) -> Option<Reply> {
     ui.add_space(6.0);
     let all = choices.iter().chain(&[("Cancel", true, Reply::Cancel)]);
     ui.horizontal(|ui| {
@@ -38,6 +43,7 @@ impl App {
         let Some(mut prompt) = self.state.prompt.take() else { return };
         let (title, is_offline) =
             (self.state.document.title(), self.state.launch.offline || self.state.preferences.offline);
+        let (filter, wanted) = (self.state.filter(), &mut self.state.wanted);
         let modal = Modal::new(egui::Id::unique("prompt")).show(&self.context, |ui| {
             ui.set_width(440.0);
             match &mut prompt {
@@ -52,11 +58,24 @@ impl App {
                 Prompt::Path { errand, text } => typed_path(ui, errand, text),
                 Prompt::Download { size, .. } => download(ui, size.as_ref(), is_offline),
                 Prompt::Preferences(draft) => preferences(ui, draft),
+                Prompt::Server(address) => import::server(ui, address, wanted, is_offline),
+                Prompt::Paste(text) => import::paste(ui, text),
+                Prompt::Preview(preview) => import::preview(ui, preview, wanted, preview.filter == filter),
+                Prompt::ExportMesh(options) => export_mesh(ui, options),
             }
         });
         match (modal.inner.or(modal.should_close().then_some(Reply::Cancel)), prompt) {
             (None, prompt) => self.state.prompt = Some(prompt),
+            (Some(Reply::Cancel), Prompt::Preview(_)) => self.cancel_jobs("Importing"),
             (Some(Reply::Cancel), _) => {}
+            (Some(Reply::ChooseBoundary), prompt) => {
+                self.state.set_aside = Some(prompt);
+                self.ask_for_files(Errand::Boundary);
+            }
+            (Some(_), Prompt::Server(address)) => self.import_from_server(address),
+            (Some(_), Prompt::Paste(text)) => self.preview(false, move |_, _| Import::pasted(&text).map(Arc::new)),
+            (Some(_), Prompt::Preview(preview)) => self.accept(*preview),
+            (Some(_), Prompt::ExportMesh(options)) => self.ask_for_files(Errand::ExportMesh(options)),
             (Some(Reply::Accept), Prompt::Unsaved(command)) => self.save(Some(command)),
             (Some(_), Prompt::Unsaved(command)) => self.perform(command),
             (Some(_), Prompt::Overwrite { errand, path }) => self.run_errand(errand, vec![path]),
@@ -119,6 +138,24 @@ fn download(ui: &mut Ui, size: Option<&Result<DownloadSize>>, is_offline: bool) 
         },
     );
     buttons(ui, &[("Download", tiles > 0 && !is_offline, Reply::Accept)])
+}
+
+fn export_mesh(ui: &mut Ui, options: &mut MeshExport) -> Option<Reply> {
+    heading(ui, "Export the nodes");
+    ui.horizontal_wrapped(|ui| {
+        MeshFormat::ALL.iter().for_each(|&format| drop(ui.radio_value(&mut options.format, format, format.label())))
+    });
+    let is_one_table = matches!(options.format, MeshFormat::Csv | MeshFormat::Tsv);
+    ui.add_enabled(is_one_table, egui::Checkbox::new(&mut options.links_only, "The observed links instead"));
+    options.links_only &= is_one_table;
+    ui.horizontal(|ui| {
+        let (mut is_blurred, km) = (options.blur_km.is_some(), options.blur_km.unwrap_or(1.0));
+        let label = ui
+            .checkbox(&mut is_blurred, "Blur locations")
+            .on_hover_text("Each node goes to the middle of a square this wide, and keys are left out.");
+        options.blur_km = is_blurred.then(|| number_field(ui, &label, km, [0.01, 1000.0], false, "km").unwrap_or(km));
+    });
+    buttons(ui, &[("Export…", true, Reply::Accept)])
 }
 
 /// Says whether the address is usable.

@@ -19,9 +19,10 @@ pub fn start(ui: &mut Ui, state: &mut State) {
     });
     let ways = [
         ("Site my repeater", "A new plan, starting from one spot.", Command::New),
-        ("Load my mesh", "A saved plan, or CSV tables of nodes and links.", Command::LoadMesh),
+        ("Load my mesh", "A saved plan, a spreadsheet, a map file or a contact list.", Command::LoadMesh),
+        ("From a server", "CoreScope, Beacon or the official node map.", Command::LoadFromServer),
     ];
-    ui.columns_const(|columns: &mut [Ui; 2]| {
+    ui.columns_const(|columns: &mut [Ui; 3]| {
         for (ui, (label, help, command)) in columns.iter_mut().zip(ways) {
             if ui
                 .add_sized([ui.available_width(), 30.0], Button::new(RichText::new(label).strong()))

@@ -228,6 +228,9 @@ impl Keeper {
 fn needs_of(Wanted { plan, view, probes }: &Wanted) -> Needs {
     let range = plan.links.max_range();
     let mut needs = Network::needs(plan);
+    if !plan.drive_samples.is_empty() || !plan.links.needs_terrain() {
+        needs.add(&crate::study::calibrate::needs(plan));
+    }
     if !probes.is_empty() {
         needs.add(&Needs::between(plan.positions().chain(probes.iter().copied()), range));
     }

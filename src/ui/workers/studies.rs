@@ -1,4 +1,4 @@
-//! Answers the Improve workspace's questions.
+//! Answers the workspaces' questions.
 //!
 //! All but tuning follow the plan: a new question takes the place of the last. Tuning keeps its own
 //! snapshot, and goes on through edits and while other questions are asked.
@@ -45,7 +45,7 @@ impl Studies {
             return;
         };
         let answer = state
-            .improve
+            .questions
             .asked
             .remove(&topic)
             .and_then(|asked| asked.answer)
@@ -57,7 +57,7 @@ impl Studies {
             is_answered: false,
             is_final: false,
         };
-        state.improve.asked.insert(topic, asked);
+        state.questions.asked.insert(topic, asked);
         let ((outbox, news), progress, seed) = (Outbox::new(context), Progress::default(), state.launch.seed);
         self.0.retain(|running| running.topic != topic);
         self.0.push(Running { topic, progress: progress.clone(), news });
@@ -75,7 +75,7 @@ impl Studies {
     pub fn follow(&mut self, context: &egui::Context, state: &mut State) {
         let shown = state.topic().filter(|_| !state.is_paused);
         self.0.retain(|running| {
-            let Some(asked) = state.improve.asked.get_mut(&running.topic) else { return false };
+            let Some(asked) = state.questions.asked.get_mut(&running.topic) else { return false };
             for news in running.news.try_iter() {
                 asked.is_final = matches!(news, News::Final(_));
                 match news {
@@ -89,12 +89,12 @@ impl Studies {
             !asked.is_final && (running.topic == Topic::Tune || shown == Some(running.topic))
         });
         let Some(topic) = shown.filter(|&topic| topic != Topic::Tune) else { return };
-        let Some(question) = state.question(topic) else { return drop(state.improve.asked.remove(&topic)) };
+        let Some(question) = state.question(topic) else { return drop(state.questions.asked.remove(&topic)) };
         let is_running = self.0.iter().any(|running| running.topic == topic);
         let is_settled = |asked: &Asked| {
             (asked.is_final || is_running) && asked.question == question && state.is_current(&asked.network)
         };
-        if !state.improve.asked.get(&topic).is_some_and(is_settled) {
+        if !state.questions.asked.get(&topic).is_some_and(is_settled) {
             self.0.retain(|running| running.topic != topic);
             if !context.input(|input| input.pointer.any_down()) {
                 self.ask(context, state, topic);

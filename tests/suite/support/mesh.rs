@@ -58,7 +58,13 @@ impl Mesh {
     }
 
     pub fn hears(mut self, listener: &str, sender: &str, snr_db: f64) -> Self {
-        let link = ObservedLink { from: self.id(sender), to: self.id(listener), snr_db: Some(snr_db), count: None };
+        let link = ObservedLink {
+            from: self.id(sender),
+            to: self.id(listener),
+            snr_db: Some(snr_db),
+            count: None,
+            inferred: false,
+        };
         Arc::make_mut(&mut self.plan.observed_links).push(link);
         self
     }

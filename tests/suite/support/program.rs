@@ -31,7 +31,7 @@ impl Folder {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// Arguments are split at spaces. It is offline unless it is given a terrain server.
+    /// Arguments are split at spaces. It is offline unless it is given a server on the loopback address.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ridgehop"));
         command
@@ -39,7 +39,12 @@ impl Folder {
             .env("RIDGEHOP_HOME", self.path("home"))
             .env_remove("RIDGEHOP_TERRAIN_URL")
             .args(arguments.split_whitespace());
-        command.args((!arguments.contains("--terrain-url") && !arguments.contains("--offline")).then_some("--offline"));
+        command.args(
+            (!arguments.contains("--terrain-url")
+                && !arguments.contains("http://127.0.0.1:")
+                && !arguments.contains("--offline"))
+            .then_some("--offline"),
+        );
         command
     }
 

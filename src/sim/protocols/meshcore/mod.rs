@@ -96,6 +96,7 @@ impl Protocol for MeshCore<'_> {
         let message = *medium.message(index);
         let (kind, priority) = match message.kind {
             MessageKind::Channel => (PacketKind::Channel, Priority::OWN_FLOOD),
+            MessageKind::Request => (PacketKind::Request, Priority::OWN_FLOOD),
             MessageKind::FloodAdvert => (PacketKind::Advert, Priority::OWN_ADVERT),
             MessageKind::LocalAdvert => (PacketKind::Advert, Priority::DIRECT),
             _ => return self.open_exchange(medium, index),

@@ -1,4 +1,4 @@
-//! The right panel of the Improve workspace: the question, its answer in a sentence, and its options.
+//! The right panel of the workspaces: the question, its answer in a sentence, and its options.
 
 use std::collections::BTreeSet;
 
@@ -21,32 +21,36 @@ fn purpose(topic: Topic) -> &'static str {
         Topic::Resilience => "Finds the failures that would strand other nodes.",
         Topic::Airtime => "What the airtime goes on, and whose messages cost most.",
         Topic::Regions => "What keeping messages to regions saves, and who is cut off.",
+        Topic::Calibrate => "Fits what is unknown to what was observed, and tests that on links held out of the fit.",
+        Topic::Replay => "Follows a real packet through the mesh, and asks whether the model agrees.",
         Topic::Preset => "What moving the whole mesh to other radio settings would do.",
     }
 }
 
-pub fn improve(ui: &mut Ui, state: &mut State) {
+pub fn questions(ui: &mut Ui, state: &mut State) {
     ScrollArea::vertical().auto_shrink(false).id_salt("improve").show(ui, |ui| {
         ui.add_space(6.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
-            for &topic in Topic::ALL {
+            for topic in state.questions.topic.workspace().topics() {
                 if ui
-                    .add(Button::selectable(state.improve.topic == topic, topic.label()).frame_when_inactive(true))
+                    .add(Button::selectable(state.questions.topic == topic, topic.label()).frame_when_inactive(true))
                     .clicked()
                 {
-                    state.send(Command::Improve(topic));
+                    state.send(Command::Ask(topic));
                 }
             }
         });
-        hint(ui, purpose(state.improve.topic));
+        hint(ui, purpose(state.questions.topic));
         ui.separator();
         answer(ui, state);
-        match state.improve.topic {
+        match state.questions.topic {
             Topic::Tune => tuning(ui, state),
             Topic::Compare => variants(ui, state),
             Topic::Worth => selection_only(ui, state),
             Topic::Regions => regions(ui, state),
+            Topic::Calibrate => super::verify::calibration(ui, state),
+            Topic::Replay => super::verify::packets(ui, state),
             Topic::Preset => preset(ui, state),
             Topic::Capacity | Topic::Resilience | Topic::Airtime => {}
         }
@@ -54,7 +58,7 @@ pub fn improve(ui: &mut Ui, state: &mut State) {
 }
 
 fn answer(ui: &mut Ui, state: &mut State) {
-    let Some(asked) = state.improve.asked.get(&state.improve.topic) else { return };
+    let Some(asked) = state.questions.asked.get(&state.questions.topic) else { return };
     let is_final = asked.is_final;
     match (state.sheet(), &asked.answer) {
         (Some((sheet, is_current)), _) => {
@@ -75,8 +79,8 @@ fn answer(ui: &mut Ui, state: &mut State) {
 }
 
 fn selection_only(ui: &mut Ui, state: &mut State) {
-    ui.checkbox(&mut state.improve.is_selection_only, "Only the selected repeaters");
-    if state.improve.is_selection_only && state.selection.is_empty() {
+    ui.checkbox(&mut state.questions.is_selection_only, "Only the selected repeaters");
+    if state.questions.is_selection_only && state.selection.is_empty() {
         hint(ui, "Select some on the map, with Shift-click or Shift-drag.");
     }
 }
@@ -100,10 +104,10 @@ fn optional_count(ui: &mut Ui, label: &str, count: &mut Option<usize>, usual: us
 }
 
 fn tuning(ui: &mut Ui, state: &mut State) {
-    let is_running = state.improve.asked.get(&Topic::Tune).is_some_and(|asked| !asked.is_final);
+    let is_running = state.questions.asked.get(&Topic::Tune).is_some_and(|asked| !asked.is_final);
     command_button(ui, state, if is_running { Command::StopTuning } else { Command::StartTuning });
     selection_only(ui, state);
-    let options = &mut state.improve.tuning;
+    let options = &mut state.questions.tuning;
     heading(ui, "Limits");
     form(ui, "limits", |ui| {
         number(ui, ["Search for", "A large mesh gains from minutes."], &mut options.seconds, [1.0, 86_400.0], "s");
@@ -177,7 +181,7 @@ fn regions(ui: &mut Ui, state: &mut State) {
     }
     form(ui, "regions", |ui| {
         if names.is_empty() {
-            optional_count(ui, "Choose how many", &mut state.improve.region_count, 3);
+            optional_count(ui, "Choose how many", &mut state.questions.region_count, 3);
         }
         for name in &names {
             ui.label(name);
@@ -187,8 +191,8 @@ fn regions(ui: &mut Ui, state: &mut State) {
             ui.end_row();
         }
         let label = ui.label("Name of the next").on_hover_text("Give an existing name to add nodes to that region.");
-        if let Some(name) = text_field(ui, &label, &state.improve.region_name, "automatic") {
-            state.improve.region_name = name.trim().to_owned();
+        if let Some(name) = text_field(ui, &label, &state.questions.region_name, "automatic") {
+            state.questions.region_name = name.trim().to_owned();
         }
     });
     command_button(ui, state, Command::UseTool(Tool::Region));
@@ -196,10 +200,13 @@ fn regions(ui: &mut Ui, state: &mut State) {
 
 fn preset(ui: &mut Ui, state: &mut State) {
     form(ui, "preset", |ui| {
-        let shown =
-            state.improve.preset.and_then(|modem| Preset::matching(&modem)).map_or("Choose one", |preset| preset.label);
+        let shown = state
+            .questions
+            .preset
+            .and_then(|modem| Preset::matching(&modem))
+            .map_or("Choose one", |preset| preset.label);
         let label = ui.label("Change to");
         let picked = pick(ui, &label, shown, PRESETS.iter().map(|preset| (preset.modem, preset.label.to_owned())));
-        state.improve.preset = picked.or(state.improve.preset);
+        state.questions.preset = picked.or(state.questions.preset);
     });
 }

@@ -1,0 +1,188 @@
+//! The commands that bring things in and take them out: import, export and decode.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use jiff::SignedDuration;
+use serde::Serialize;
+use serde_json::json;
+
+use super::args::{bounds, one_of};
+use super::improve::within;
+use super::output::{Answer, table, warn};
+use super::session::Session;
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::export;
+use crate::geo::{Area, Outline};
+use crate::import::{Filter, Import, ImportReport, Service, read_outline};
+use crate::meshcore::wire::WireFrame;
+use crate::meshcore::{Role, region};
+use crate::observed::Survey;
+use crate::plan::Plan;
+use crate::preferences::{Home, Preferences};
+use crate::study::{self, count_of};
+use crate::units::Metres;
+
+#[derive(Subcommand, Serialize)]
+#[serde(tag = "command", rename_all = "snake_case")]
+pub enum Exchange {
+    /// Make or update a plan from files or from a mesh's server
+    #[command(display_order = 0)]
+    Import(Importing),
+    /// Write a plan's nodes and observed links for other programs
+    Export(Exporting),
+    /// Show what a frame holds
+    Decode {
+        /// The whole frame
+        #[arg(value_name = "HEX")]
+        frame: String,
+        /// A region to try its code against (repeatable)
+        #[arg(long, value_name = "NAME", value_parser = |name: &str| region::canonical_name(name).map(|_| name.to_owned()))]
+        region: Vec<String>,
+    },
+}
+
+#[derive(Args, Serialize)]
+pub struct Importing {
+    /// CSV, TSV, xlsx, KML, KMZ, GPX, GeoJSON, contact lists, saved replies or `neighbors` output (- for standard
+    /// input); the address of a CoreScope or Beacon server; or node-map
+    #[arg(required = true, value_name = "SOURCE")]
+    #[serde(skip)]
+    sources: Vec<PathBuf>,
+    /// The plan to write. One that exists is updated, and keeps your edits
+    #[arg(short, long, value_name = "PLAN", required_unless_present = "preview")]
+    #[serde(skip)]
+    output: Option<PathBuf>,
+    /// Start afresh even if the plan exists
+    #[arg(long)]
+    replace: bool,
+    /// Show the columns as understood and the rows refused, and write nothing
+    #[arg(long)]
+    preview: bool,
+    /// Import the good rows even if others are refused
+    #[arg(long)]
+    skip_bad_rows: bool,
+    /// Only nodes in this box
+    #[arg(long, value_name = "SOUTH,WEST,NORTH,EAST", value_parser = bounds)]
+    bounds: Option<Area>,
+    /// Only nodes inside the polygons of this GeoJSON or KML file
+    #[arg(long, value_name = "FILE", conflicts_with = "bounds")]
+    #[serde(skip)]
+    boundary: Option<PathBuf>,
+    /// From servers and apps, only nodes heard within this many hours of the newest; 0 for all
+    #[arg(long, value_name = "HOURS", default_value_t = 25.0, value_parser = within(0.0, 1e6))]
+    max_age: f64,
+    /// From servers and apps, only these roles
+    #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "repeater", value_parser = one_of::<Role>())]
+    roles: Vec<Role>,
+    /// The repeater that gave a `neighbors` reply
+    #[arg(long, value_name = "NAME")]
+    at: Option<String>,
+}
+
+#[derive(Args, Serialize)]
+pub struct Exporting {
+    #[serde(skip)]
+    plan: PathBuf,
+    /// Ending in .csv, .tsv, .xlsx, .kml, .kmz, .gpx or .geojson
+    #[arg(short, long, value_name = "FILE")]
+    #[serde(skip)]
+    output: PathBuf,
+    /// Write the observed links instead of the nodes, as CSV or TSV
+    #[arg(long)]
+    links: bool,
+    /// Move each node to the middle of a square this many km wide, and leave out keys
+    #[arg(long, value_name = "KM", value_parser = within(0.01, 1000.0))]
+    blur: Option<f64>,
+}
+
+pub fn answer(session: &mut Session, exchange: Exchange) -> Result<Answer> {
+    match exchange {
+        Exchange::Import(arguments) => import(session, arguments),
+        Exchange::Export(Exporting { plan, output, links, blur }) => {
+            let plan = session.open(&plan)?;
+            export::write_mesh(&plan, &output, links, blur.map(Metres::from_km))?;
+            session.answer(&json!({ "nodes": plan.nodes().len() }), |_| format!("Wrote {}.", output.display()))
+        }
+        Exchange::Decode { frame, region } => decode(session, &frame, &region),
+    }
+}
+
+impl Session {
+    /// Reads the sources that are files, and asks those that are addresses with `ask`.
+    pub fn gather(&self, sources: &[PathBuf], ask: impl Fn(&Service) -> Result<Survey>) -> Result<Import> {
+        let (addresses, files): (Vec<_>, Vec<_>) =
+            sources.iter().cloned().partition(|source| source.to_str().is_some_and(Service::is_address));
+        let survey = |address: &PathBuf| {
+            let home = Home::find();
+            let client = Preferences::load(home.as_ref())?.service_client(home.as_ref(), self.common.offline);
+            ask(&Service::new(&address.to_string_lossy(), client, &self.progress)?)
+        };
+        Import::gather(&files, addresses.iter().map(survey).collect::<Result<_>>()?)
+    }
+}
+
+fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
+    let filter = Filter {
+        within: arguments.boundary.as_deref().map(read_outline).transpose()?.or(arguments.bounds.map(Outline::of_area)),
+        max_age: (arguments.max_age > 0.0).then(|| SignedDuration::from_secs_f64(3600.0 * arguments.max_age)),
+        roles: arguments.roles,
+        asked: arguments.at,
+    };
+    let updated = arguments
+        .output
+        .as_deref()
+        .filter(|path| !arguments.replace && path.metadata().is_ok_and(|file| file.len() > 0));
+    let not_a_plan = |error| Error::BadInput(format!("{error}\nIt was left as it is; --replace writes over it."));
+    let existing = updated.map(Plan::load).transpose().map_err(not_a_plan)?.unwrap_or_default();
+    let (plan, report) =
+        session.gather(&arguments.sources, |service| service.survey(&filter))?.try_on(&existing, &filter)?;
+    let plan = session.adopt(plan)?;
+    let Some(output) = arguments.output.as_ref().filter(|_| !arguments.preview) else {
+        return session.answer(&report, describe_preview);
+    };
+    match report.check() {
+        Err(refused) if arguments.skip_bad_rows => warn(refused),
+        Err(refused) => {
+            return Err(Error::BadInput(format!(
+                "{refused}\nNothing was imported; --skip-bad-rows takes the other rows."
+            )));
+        }
+        Ok(()) => {}
+    }
+    report.warnings.iter().for_each(warn);
+    study::findings::foreign_band(&plan).iter().for_each(|finding| warn(format!("{} {}", finding.text, finding.fix)));
+    plan.save(output)?;
+    let (verb, nodes) = (if updated.is_some() { "Updated" } else { "Wrote" }, count_of(plan.nodes().len(), "node"));
+    session.answer(&report, |report| {
+        format!("{}. {verb} {}, which has {nodes}.\n{}", report.summary(), output.display(), report.notes.join("\n"))
+    })
+}
+
+fn describe_preview(report: &ImportReport) -> String {
+    let tables = report.tables.iter().map(|preview| {
+        let used = preview
+            .columns
+            .iter()
+            .map(|column| [column.header.clone(), column.meaning.clone(), column.example.clone()]);
+        let unused = preview.unused.iter().map(|header| [header.clone(), "not used".into(), String::new()]);
+        let columns = table(["Column", "Understood as", "Example"], 3, used.chain(unused));
+        format!(
+            "{}: {}, {}\n{columns}\n",
+            preview.file,
+            preview.contents.label().to_lowercase(),
+            count_of(preview.rows, "row")
+        )
+    });
+    let rest = report.refused.iter().map(ToString::to_string).chain(report.notes.iter().cloned());
+    tables.chain(rest).chain([format!("If imported: {}.", report.summary())]).collect::<Vec<_>>().join("\n")
+}
+
+fn decode(session: &Session, digits: &str, regions: &[String]) -> Result<Answer> {
+    let frame = WireFrame::from_hex(digits).map_err(Error::BadInput)?;
+    let report = study::decode::decode(&frame, regions);
+    session.answer(&report, |report| {
+        table(["Field", "Value"], 2, report.rows().into_iter().map(|(name, value)| [name.to_owned(), value]))
+    })
+}

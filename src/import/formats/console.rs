@@ -1,0 +1,56 @@
+//! What is copied from a repeater's console or an app: `neighbors` lines, and `meshcore://` links.
+
+use crate::meshcore::wire::WireFrame;
+use crate::meshcore::{PublicKey, Role};
+use crate::observed::{SeenLink, SeenNode, Survey};
+
+/// `KEYPREFIX:seconds ago:SNR x 4`, as heard at the repeater that was asked.
+fn neighbour(word: &str) -> Option<SeenLink> {
+    let [prefix, age, quarters] = word.split(':').collect::<Vec<_>>()[..] else { return None };
+    age.parse::<u32>().ok()?;
+    let (from, snr_db) =
+        (hex::decode(prefix).ok().filter(|prefix| prefix.len() >= 3)?, f64::from(quarters.parse::<i8>().ok()?) / 4.0);
+    Some(SeenLink { from, to: None, snr_db: Some(snr_db), count: None, is_inferred: false })
+}
+
+fn contact(word: &str) -> Option<SeenNode> {
+    if word.starts_with("meshcore://contact/add?") {
+        let link = reqwest::Url::parse(word).ok()?;
+        let field =
+            |wanted: &str| link.query_pairs().find(|(name, _)| name == wanted).map(|(_, value)| value.into_owned());
+        let (key, role) = (
+            PublicKey::try_from(field("public_key")?).ok()?,
+            field("type").and_then(|text| Role::from_text(&text).ok()),
+        );
+        return Some(SeenNode { key: Some(key), name: field("name"), role, ..SeenNode::default() });
+    }
+    let advert = WireFrame::from_hex(word.strip_prefix("meshcore://")?).ok()?.advert()?;
+    Some(SeenNode {
+        key: Some(advert.key),
+        name: advert.name,
+        role: advert.role,
+        position: advert.position,
+        ..SeenNode::default()
+    })
+}
+
+/// `None` unless the text is of this kind. Prompts and the echoed command are passed over.
+pub fn read(text: &str) -> Option<Survey> {
+    let is_telling = |word: &str| word == "-none-" || neighbour(word).is_some() || word.starts_with("meshcore://");
+    let words = || text.split_whitespace().map(|word| word.trim_start_matches("->"));
+    text.lines()
+        .filter(|line| !line.trim().is_empty())
+        .take(4)
+        .any(|line| {
+            line.split_whitespace().count() <= 4
+                && !line.contains([',', ';', '\t'])
+                && line.split_whitespace().any(is_telling)
+        })
+        .then(|| {
+            let (links, nodes): (Vec<_>, Vec<_>) =
+                (words().filter_map(neighbour).collect(), words().filter_map(contact).collect());
+            let meant =
+                words().filter(|word| word.matches(':').count() == 2 || word.starts_with("meshcore://")).count();
+            Survey { unreadable: meant.saturating_sub(links.len() + nodes.len()), links, nodes, ..Survey::default() }
+        })
+}

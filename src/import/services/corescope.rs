@@ -1,0 +1,86 @@
+//! CoreScope's paging, in which neither a short page nor `total` proves the end.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::{PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS, Service};
+use crate::error::Result;
+use crate::observed::{FRESH, Survey};
+
+const PAGE_ROWS: usize = 500;
+/// The server's own default, which no cap is below.
+const SMALLEST_PAGE: usize = 50;
+/// A list has ended after this many pages in a row with nothing new, past the size that the server gives.
+const EMPTY_PAGES: usize = 3;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Size {
+    total: Option<usize>,
+    counts: Option<std::collections::HashMap<String, usize>>,
+}
+
+/// Filters run after paging and the limit is capped in silence, so each step is the longest page so
+/// far: that may fetch rows twice, and never skips one.
+fn list(
+    service: &Service,
+    path: &str,
+    query: &[(&str, String)],
+    stage: &'static str,
+    limit: usize,
+) -> Result<Vec<Survey>> {
+    let (mut pages, mut seen) = (Vec::new(), HashSet::new());
+    let (mut offset, mut step, mut expected, mut empty_pages) = (0, 0, 0, 0);
+    while pages.len() < PAGE_LIMIT && seen.len() < limit && (empty_pages < EMPTY_PAGES || offset < expected) {
+        let paging = [("limit", PAGE_ROWS.to_string()), ("offset", offset.to_string())];
+        let Some(text) = service.text(path, &[query, &paging].concat())? else {
+            return if pages.is_empty() {
+                Ok(pages)
+            } else {
+                Err(service.failure(format_args!("{path} broke off after {offset} rows")))
+            };
+        };
+        let (page, size, known) =
+            (service.read(path, &text)?, serde_json::from_str::<Size>(&text).unwrap_or_default(), seen.len());
+        seen.extend(page.nodes.iter().filter_map(|node| node.key.clone().map(String::from)));
+        seen.extend(page.packets.iter().map(|packet| packet.hash.clone()));
+        step = step.max(page.nodes.len() + page.packets.len() + page.unreadable);
+        expected = expected.max(size.total.unwrap_or(0)).max(size.counts.unwrap_or_default().values().sum()).min(limit);
+        empty_pages = if seen.len() > known { 0 } else { empty_pages + 1 };
+        offset += if step == 0 { SMALLEST_PAGE } else { step };
+        service.progress.begin(stage, expected);
+        service.progress.advance(offset);
+        pages.push(page);
+    }
+    Ok(pages)
+}
+
+fn nodes(service: &Service) -> Result<Vec<Survey>> {
+    // By default rows are in order of their last packet, and move between pages.
+    let mut parts =
+        list(service, "/api/nodes", &[("sortBy", "name".into())], "Fetching nodes", 2 * crate::plan::MAX_NODES)?;
+    parts.push(service.optional("/api/observers", &[])?);
+    parts.push(service.optional("/api/scope-stats", &[("window", "7d".into())])?);
+    Ok(parts)
+}
+
+/// The server compares times as text, so they have just this form.
+fn packets(service: &Service, [since, until]: [Timestamp; 2]) -> Result<Vec<Survey>> {
+    let [since, until] = [since, until].map(|time| time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
+    let query = [("since", since), ("until", until), ("expand", "observations".into())];
+    list(service, "/api/packets", &query, "Fetching packets", PACKET_LIMIT)
+}
+
+pub fn survey(service: &Service) -> Result<Survey> {
+    let nodes = Survey::joined(nodes(service)?);
+    let Some(newest) = nodes.newest() else { return Ok(nodes) };
+    Ok(Survey::joined([nodes].into_iter().chain(packets(service, [newest - FRESH, newest + SURROUNDINGS])?)))
+}
+
+pub fn around_packet(service: &Service, hash: &str) -> Result<Survey> {
+    let (packet, heard) = service.packet(&format!("/api/packets/{hash}"))?;
+    let traffic = packets(service, [heard - SURROUNDINGS, heard + SURROUNDINGS])?;
+    Ok(Survey::joined(nodes(service)?.into_iter().chain([packet]).chain(traffic)))
+}

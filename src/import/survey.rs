@@ -1,0 +1,298 @@
+//! A survey, into a plan: the nodes that pass the filter, their links and regions, and the load.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use super::nodes::{self, Field, NodeRow};
+use super::{ImportReport, links};
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::geo::{LatLon, Outline};
+use crate::meshcore::{PublicKey, Role};
+use crate::observed::{FRESH, FoundLinks, Mix, RegionEvidence, Resolver, SeenNode, SeenRadio, Survey};
+use crate::plan::{
+    Key, MAX_NAME_BYTES, NodeId, NodeKey, ObservedLink, Plan, Radio, RadioKey, Section, TrafficKey, Value,
+};
+use crate::sim::ASSUMED_PEOPLE;
+use crate::study::count_of;
+
+/// Which of a source's nodes are wanted. A node that the plan has already is always updated.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Filter {
+    pub within: Option<Outline>,
+    /// Counted from the data's own newest time. Like `roles`, it applies to services and apps, not to tables.
+    pub max_age: Option<SignedDuration>,
+    pub roles: Vec<Role>,
+    /// The repeater that a `neighbors` reply came from.
+    pub asked: Option<String>,
+}
+
+impl Default for Filter {
+    fn default() -> Self {
+        Self { within: None, max_age: Some(FRESH), roles: vec![Role::Repeater], asked: None }
+    }
+}
+
+/// Nodes, by the first reason that applied.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct LeftOut {
+    pub outside: usize,
+    pub unplaced: usize,
+    pub other_roles: usize,
+    pub silent: usize,
+}
+
+impl LeftOut {
+    pub(super) fn sentence(&self, filter: &Filter) -> Option<String> {
+        let hours = filter.max_age.unwrap_or_default().as_secs_f64() / 3600.0;
+        let roles = filter.roles.iter().map(|role| role.name()).collect::<Vec<_>>().join(" or ");
+        let reasons = [
+            (self.outside, "outside the area".to_owned()),
+            (self.unplaced, "with no position to hold against the area".to_owned()),
+            (self.other_roles, format!("not of the role {roles}")),
+            (self.silent, format!("not heard within {hours} hours of the newest")),
+        ];
+        let parts: Vec<_> =
+            reasons.iter().filter(|reason| reason.0 > 0).map(|(count, why)| format!("{count} {why}")).collect();
+        (!parts.is_empty()).then(|| format!("Left out: {}.", parts.join("; ")))
+    }
+}
+
+impl Filter {
+    pub(super) fn admits_place(&self, position: Option<LatLon>, left_out: &mut LeftOut) -> bool {
+        match (&self.within, position) {
+            (Some(_), None) => left_out.unplaced += 1,
+            (Some(outline), Some(position)) if !outline.contains(position) => left_out.outside += 1,
+            _ => return true,
+        }
+        false
+    }
+
+    pub(super) fn admits(&self, node: &SeenNode, newest: Option<Timestamp>, left_out: &mut LeftOut) -> bool {
+        let age = newest.zip(node.last_heard).map(|(newest, heard)| newest.duration_since(heard));
+        if !self.admits_place(node.position, left_out) {
+            return false;
+        } else if !self.roles.contains(&node.role.unwrap_or(Role::Repeater)) {
+            left_out.other_roles += 1;
+        } else if age.zip(self.max_age).is_some_and(|(age, limit)| age > limit) {
+            left_out.silent += 1;
+        } else {
+            return true;
+        }
+        false
+    }
+}
+
+fn modem_settings(radio: SeenRadio) -> [(NodeKey, RadioKey, Option<f64>); 4] {
+    [
+        (NodeKey::Frequency, RadioKey::Frequency, Some(radio.frequency_mhz)),
+        (NodeKey::Bandwidth, RadioKey::Bandwidth, Some(radio.bandwidth_khz)),
+        (NodeKey::Sf, RadioKey::Sf, Some(radio.sf.into())),
+        (NodeKey::Cr, RadioKey::Cr, radio.cr.map(f64::from)),
+    ]
+}
+
+/// The commonest channel, with the commonest coding rate on it.
+fn usual_radio<'a>(nodes: impl Iterator<Item = &'a SeenNode>, otherwise: &Radio) -> Radio {
+    let mut counts = BTreeMap::<_, (usize, SeenRadio)>::new();
+    for radio in nodes.filter_map(|node| node.radio) {
+        counts
+            .entry((radio.frequency_mhz.to_bits(), radio.bandwidth_khz.to_bits(), radio.sf, radio.cr))
+            .or_insert((0, radio))
+            .0 += 1;
+    }
+    let mut usual = otherwise.clone();
+    for (_, key, number) in
+        counts.into_values().max_by_key(|(count, _)| *count).into_iter().flat_map(|(_, radio)| modem_settings(radio))
+    {
+        number
+            .and_then(|number| key.spec().check(Value::Number(number)).ok())
+            .into_iter()
+            .for_each(|value| usual.set(key, &value));
+    }
+    usual
+}
+
+fn row(
+    node: &SeenNode,
+    regions: Option<&RegionEvidence>,
+    newest: Option<Timestamp>,
+    radio: &Radio,
+    has_own: impl Fn(NodeKey) -> bool,
+) -> NodeRow {
+    let name = node.name.as_ref().map(|name| name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
+    let modem = node.radio.into_iter().flat_map(modem_settings);
+    let own_modem = modem.map(|(key, plans, number)| {
+        (key, number.filter(|&number| has_own(key) || radio.get(plans) != Value::Number(number)))
+    });
+    let numbers = [
+        (NodeKey::NoiseFloor, node.noise.map(|noise| noise.0)),
+        (NodeKey::Height, node.height.map(|height| height.0)),
+        (
+            NodeKey::AdvertHashSize,
+            node.hash_size.map(f64::from).filter(|&size| size > 1.0 || has_own(NodeKey::AdvertHashSize)),
+        ),
+    ];
+    let mut settings: Vec<_> =
+        own_modem.chain(numbers).filter_map(|(key, number)| Some((key, Value::Number(number?)))).collect();
+    if let Some(RegionEvidence { relayed, own, relays_unscoped }) = regions {
+        let relayed: Vec<_> = relayed.iter().cloned().collect();
+        let members = own.iter().chain(relayed.iter().filter(|name| Some(*name) != own.as_ref())).cloned().collect();
+        let named = [
+            (NodeKey::Regions, relayed),
+            (NodeKey::MemberOf, members),
+            (NodeKey::DefaultRegion, Vec::from_iter(own.clone())),
+        ];
+        settings.extend(
+            named.into_iter().filter(|(_, names)| !names.is_empty()).map(|(key, names)| (key, Value::Regions(names))),
+        );
+        let is_news = |relays: &bool| !relays || has_own(NodeKey::RelayUnscoped);
+        settings.extend(relays_unscoped.filter(is_news).map(|relays| (NodeKey::RelayUnscoped, Value::Flag(relays))));
+    }
+    // A value that the firmware cannot have is the source's mistake, and is passed over.
+    let settings =
+        settings.into_iter().filter_map(|(key, value)| Some(Field::Setting(key, key.spec().check(value).ok()?)));
+    let identity = [name.clone().map(Field::Name), node.role.map(Field::Role), node.position.map(Field::Position)];
+    NodeRow {
+        source_id: None,
+        public_key: node.key.clone(),
+        name,
+        heard: node.last_heard.filter(|heard| Some(*heard) <= newest),
+        fields: identity.into_iter().flatten().chain(settings).collect(),
+    }
+}
+
+fn ids_by_prefix(plan: &Plan) -> HashMap<[u8; 3], Vec<NodeId>> {
+    let mut ids = HashMap::<_, Vec<_>>::new();
+    plan.nodes()
+        .iter()
+        .for_each(|node| node.public_key.iter().for_each(|key| ids.entry(key.prefix()).or_default().push(node.id)));
+    ids
+}
+
+fn find(plan: &Plan, ids: &HashMap<[u8; 3], Vec<NodeId>>, key: &PublicKey) -> Option<NodeId> {
+    let has_key = |id: &NodeId| {
+        plan.node(*id).and_then(|node| node.public_key.as_ref()).is_some_and(|own| own.matches(key.bytes()))
+    };
+    ids.get(&key.prefix())?.iter().copied().find(has_key)
+}
+
+pub fn merge(survey: &Survey, filter: &Filter, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
+    let (newest, ids, was_empty) = (survey.newest(), ids_by_prefix(plan), plan.nodes().is_empty());
+    let existing = |node: &SeenNode| find(plan, &ids, node.key.as_ref()?).and_then(|id| plan.node(id));
+    let kept: Vec<_> = (survey.nodes.iter())
+        .filter(|node| existing(node).is_some() || filter.admits(node, newest, &mut report.left_out))
+        .collect();
+    let radio = if was_empty {
+        usual_radio(kept.iter().copied().chain(survey.observers.values()), &plan.radio)
+    } else {
+        plan.radio.clone()
+    };
+    let resolver = plan.resolver(survey);
+    let regions = survey.find_regions(&resolver);
+    let rows: Vec<_> = (kept.iter())
+        .map(|node| {
+            let evidence = node.key.as_ref().and_then(|key| regions.get(&resolver.find(key.bytes())?));
+            row(node, evidence, newest, &radio, |key| existing(node).is_some_and(|old| old.settings.get(key).is_some()))
+        })
+        .collect();
+    plan.radio = radio;
+    if !rows.is_empty() {
+        nodes::merge(rows, plan, report)?;
+    }
+    if survey.unreadable > 0 {
+        report.notes.push(format!("{} could not be read.", count_of(survey.unreadable, "record")));
+    }
+    if !survey.links.is_empty() || !survey.packets.is_empty() {
+        merge_links(survey, &resolver, filter, plan, report)?;
+    }
+    report.traffic = survey.mix().filter(|_| plan.messages.is_empty() && !plan.nodes().is_empty());
+    report.traffic.clone().into_iter().for_each(|mix| report.notes.push(adopt(&mix, plan)));
+    Ok(())
+}
+
+fn merge_links(
+    survey: &Survey,
+    resolver: &Resolver,
+    filter: &Filter,
+    plan: &mut Plan,
+    report: &mut ImportReport,
+) -> Result<()> {
+    let asked =
+        filter.asked.as_ref().map(|name| plan.find(name).map(|node| node.id).map_err(Error::BadInput)).transpose()?;
+    if asked.is_none() && survey.links.iter().any(|link| link.to.is_none()) {
+        return Err(Error::BadInput(
+            "a neighbors reply does not say which repeater gave it; name that with --at".into(),
+        ));
+    }
+    let ids = ids_by_prefix(plan);
+    let FoundLinks { links, ambiguous, unknown, distrusted } = survey.find_links(resolver);
+    let in_plan = |index| find(plan, &ids, resolver.key(index));
+    let found = links.iter().filter_map(|link| {
+        let (from, to) = (in_plan(link.from)?, link.to.map_or(asked, in_plan)?);
+        let link = ObservedLink { from, to, snr_db: link.snr_db, count: Some(link.count), inferred: link.is_inferred };
+        link.check().is_ok().then_some(link)
+    });
+    let found: Vec<_> = found.collect();
+    (report.links, report.links_inferred) = (found.len(), found.iter().filter(|link| link.inferred).count());
+    let notes = [
+        (report.links_inferred, "link", "inferred from short hashes, or from a list without directions".to_owned()),
+        (links.len() - found.len(), "link", "left out, for an end that is not in the plan".to_owned()),
+        (ambiguous.len(), "short id", "shared by several relays, and so not used".to_owned()),
+        (unknown.len(), "short id", "matching no known node".to_owned()),
+        distrusted.map_or((0, "", String::new()), |(count, share)| {
+            let why = format!(
+                "left out, for resting on one-byte hashes while about {:.0}% of hops are by unlisted relays",
+                100.0 * share
+            );
+            (count, "link", why)
+        }),
+    ];
+    report.notes.extend(
+        notes.iter().filter(|note| note.0 > 0).map(|(count, noun, what)| format!("{} {what}.", count_of(*count, noun))),
+    );
+    links::merge(found.into_iter(), plan);
+    Ok(())
+}
+
+/// Sets the plan's traffic so that a trial starts as many floods, of the same sizes, as were observed.
+/// Says what was done. Traffic that the user has changed stays.
+fn adopt(mix: &Mix, plan: &mut Plan) -> String {
+    let floods = mix.channel + mix.flooded_texts + mix.flood_adverts + mix.other_floods;
+    let seen = format!("{} in {:.1} hours show {floods:.0} floods an hour", count_of(mix.packets, "packet"), mix.hours);
+    if plan.traffic != plan.observed_traffic.clone().unwrap_or_default() {
+        return format!("{seen}. The plan's traffic has been edited, so it stays as it is.");
+    }
+    let companions = plan.nodes().iter().filter(|node| node.role == Role::Companion).count() as u32;
+    let people = f64::from(companions.max(ASSUMED_PEOPLE));
+    // Retries are packets of their own, and each flooded text is answered by a flooded path: the simulator makes both.
+    const TRIES: f64 = 2.0;
+    // A channel message's payload beyond its text: header, time, the sender's name and half a block of padding.
+    const CHANNEL_OVERHEAD: f64 = 25.5;
+    let texts = mix.flooded_texts + mix.routed_texts;
+    let has_regions = plan.nodes().iter().any(|node| node.settings.get(NodeKey::MemberOf).is_some());
+    let figures = [
+        (TrafficKey::People, Some(people)),
+        (TrafficKey::ChannelRate, Some(mix.channel / people)),
+        (TrafficKey::DirectRate, Some(texts / TRIES / people)),
+        (TrafficKey::RequestRate, Some((mix.other_floods - mix.flooded_texts).max(0.0) / people)),
+        (TrafficKey::KnownRoutes, (texts > 0.0).then(|| (100.0 * mix.routed_texts / texts).round())),
+        (TrafficKey::TextBytes, mix.channel_bytes.map(|bytes| (bytes - CHANNEL_OVERHEAD).round().max(1.0))),
+        (TrafficKey::RequestBytes, mix.other_bytes.map(f64::round)),
+        (TrafficKey::HashSize, mix.hash_size.map(f64::from)),
+        (TrafficKey::LocalShare, has_regions.then(|| (100.0 * mix.scoped_share).round())),
+    ];
+    for (key, number) in figures {
+        let value = number.and_then(|number| key.spec().check(Value::Number((number * 1000.0).round() / 1000.0)).ok());
+        value.into_iter().for_each(|value| plan.traffic.set(key, &value));
+    }
+    if mix.flood_adverts > 0.0 && plan.repeater.get(NodeKey::FloodAdvertInterval).is_none() {
+        let advertisers = plan.nodes().len() as f64 - f64::from(companions);
+        let hours = (advertisers / mix.flood_adverts).round().clamp(3.0, 168.0);
+        plan.repeater.set(NodeKey::FloodAdvertInterval, Value::Number(hours)).expect("within the range");
+    }
+    plan.observed_traffic = Some(plan.traffic.clone());
+    format!("{seen}, which is now the plan's traffic. Observers miss some, so the real load is no lower.")
+}

@@ -1,0 +1,187 @@
+//! Can I trust the prediction, and what would bring it closer to what was observed?
+//!
+//! Adverts carry no mast height, so this fits what is unknown: an excess loss, and each node's height,
+//! noise floor and position. Every figure of merit comes from paths that were held out of the fit.
+
+mod baselines;
+mod evidence;
+mod fit;
+mod report;
+
+use rayon::prelude::*;
+pub use report::{CalibrationReport, Errors, FittedNode, Separation, Unexplained};
+
+use self::baselines::{area_under_curve, by_distance_and_degree, single_knife_edge};
+use self::evidence::{Evidence, Path, Seen};
+use self::fit::Fit;
+use self::report::Point;
+use super::sheet::Named;
+use super::{Inquiry, hundredths};
+use crate::error::{Error, Result};
+use crate::geo::Area;
+use crate::keyed::{Key, Purpose};
+use crate::network::Network;
+use crate::plan::Plan;
+use crate::terrain::Needs;
+use crate::units::Metres;
+
+const FOLDS: usize = 10;
+/// A reading further than this from the calibrated prediction is listed as unexplained.
+const UNEXPLAINED_DB: f32 = 12.0;
+/// Smaller findings are not worth writing into a plan.
+const LEAST_OCTAVES: f32 = 0.1;
+const LEAST_NOISE_DB: f32 = 1.0;
+
+/// A path with the margins that a fit without it predicts.
+struct HeldOut<'a> {
+    index: usize,
+    path: &'a Path,
+    margins: [f32; 2],
+    by_degree: f32,
+}
+
+/// Deals `count` things into folds evenly, in an order drawn from `key`.
+fn deal(count: usize, key: Key, kind_of: impl Fn(usize) -> bool) -> Vec<usize> {
+    let (mut order, mut folds): (Vec<usize>, _) = ((0..count).collect(), vec![0; count]);
+    order.sort_by_key(|&index| (kind_of(index), key.with(index as u64)));
+    order.into_iter().enumerate().for_each(|(place, index)| folds[index] = place % FOLDS);
+    folds
+}
+
+/// The ground under the plan's evidence, whatever its links are taken from.
+pub fn needs(plan: &Plan) -> Needs {
+    if !plan.links.model().needs_terrain() || (plan.observed_links.is_empty() && plan.drive_samples.is_empty()) {
+        return Needs::default();
+    }
+    let (range, mut needs) = (plan.links.max_range(), Needs::between(plan.positions(), plan.links.max_range()));
+    let driven = Area::around(plan.drive_samples.iter().map(|sample| sample.position));
+    driven
+        .and_then(|area| Needs::toward(&area.grown(Metres(100.0)), plan.positions(), range).ok())
+        .into_iter()
+        .for_each(|more| needs.add(&more));
+    needs
+}
+
+pub fn calibrate(network: &Network, inquiry: &Inquiry<'_>) -> Result<CalibrationReport> {
+    let (mut plan, progress) = (Plan::clone(&network.plan), inquiry.progress);
+    plan.forget_calibration();
+    let evidence = Evidence::gather(&plan, &network.terrain, progress)?;
+    if !evidence.paths.iter().any(Path::is_heard) {
+        let cause = "there is nothing to calibrate against; import observed links or a drive test, for nodes with positions and terrain";
+        return Err(Error::BadInput(cause.into()));
+    }
+    let (key, has_free_excess) =
+        (Key::for_trial(inquiry.seed, 0).to(Purpose::Calibration), plan.links.excess_loss_db.is_none());
+    let path_folds = deal(evidence.paths.len(), key, |index| evidence.paths[index].is_heard());
+    let site_folds = deal(evidence.sites.len(), key, |index| evidence.sites[index].id.is_some());
+    progress.begin("Fitting", (2 * FOLDS + 1) * Fit::STEPS);
+    let hold_out = |is_held: &(dyn Fn(usize, usize, &Path) -> bool + Sync)| -> Result<Vec<HeldOut<'_>>> {
+        let one_fold = |fold| {
+            let fit = Fit::to(&evidence, |index, path| !is_held(fold, index, path), has_free_excess, progress)?;
+            let (held, rest): (Vec<_>, Vec<_>) =
+                evidence.paths.iter().enumerate().partition(|(index, path)| is_held(fold, *index, path));
+            let pairs: Vec<_> =
+                rest.into_iter().map(|(_, path)| path).filter(|path| evidence.is_between_nodes(path)).collect();
+            let by_degree = by_distance_and_degree(&evidence, &pairs);
+            Ok(held
+                .into_iter()
+                .map(|(index, path)| HeldOut { index, path, margins: fit.margins(path), by_degree: by_degree(path) })
+                .collect())
+        };
+        Ok((0..FOLDS).into_par_iter().map(one_fold).collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect())
+    };
+    let by_link = hold_out(&|fold, index, _| path_folds[index] == fold)?;
+    let by_node = hold_out(&|fold, _, path| {
+        evidence.is_between_nodes(path) && path.ends.iter().any(|&end| site_folds[end] == fold)
+    })?;
+    let (assumed, fit) = (Fit::assumed(&evidence), Fit::to(&evidence, |_, _| true, has_free_excess, progress)?);
+    let knife_edges: Vec<f32> =
+        evidence.paths.par_iter().map(|path| single_knife_edge(&evidence, &network.terrain, path)).collect();
+    let separation = |held: &[HeldOut<'_>]| {
+        let pairs = held.iter().filter(|held| evidence.is_between_nodes(held.path));
+        let area = |score: &dyn Fn(&HeldOut<'_>) -> f32| {
+            area_under_curve(pairs.clone().map(|held| (score(held), held.path.is_heard())).collect())
+        };
+        Some(Separation {
+            calibrated: area(&|held| held.margins.iter().sum())?,
+            uncalibrated: area(&|held| assumed.margins(held.path).iter().sum())?,
+            single_knife_edge: area(&|held| knife_edges[held.index])?,
+            distance_and_degree: area(&|held| held.by_degree)?,
+            distance: area(&|held| -held.path.distance.0 as f32)?,
+        })
+    };
+    let points: Vec<Point> = (by_link.iter())
+        .flat_map(|held| {
+            [0, 1].map(|way| Point {
+                seen: held.path.seen[way],
+                weight: held.path.weight,
+                predicted: [assumed.margins(held.path)[way], held.margins[way]],
+            })
+        })
+        .filter(|point| point.seen != Seen::Nothing)
+        .collect();
+    let pairs = || evidence.paths.iter().filter(|path| evidence.is_between_nodes(path));
+    Ok(CalibrationReport {
+        observed_pairs: pairs().filter(|path| path.is_heard()).count(),
+        unobserved_pairs: pairs().filter(|path| !path.is_heard()).count(),
+        drive_spots: evidence.paths.len() - pairs().count(),
+        unusable_links: evidence.unusable_links,
+        excess_loss_db: has_free_excess.then(|| hundredths(fit.excess_db)),
+        by_link: separation(&by_link),
+        by_node: separation(&by_node),
+        uncalibrated: Errors::of(&points, 0, plan.links.fade_allowance_db),
+        calibrated: Errors::of(&points, 1, plan.links.fade_allowance_db),
+        nodes: fitted_nodes(&plan, &evidence, &fit),
+        unexplained: unexplained(&plan, &evidence, &fit),
+        points,
+    })
+}
+
+fn named(plan: &Plan, evidence: &Evidence, site: usize) -> Option<Named> {
+    Some(Named::of(plan, plan.index_of(evidence.sites[site].id?)?))
+}
+
+fn fitted_nodes(plan: &Plan, evidence: &Evidence, fit: &Fit) -> Vec<FittedNode> {
+    let tenths = |value: f64| (value * 10.0).round() / 10.0;
+    let node = |(index, (site, guess)): (usize, (&evidence::Site, &fit::Guess))| {
+        let node = FittedNode {
+            node: named(plan, evidence, index)?,
+            height_m: (guess.octaves.abs() >= LEAST_OCTAVES)
+                .then(|| tenths(site.height(guess.octaves).0).clamp(0.1, 3000.0)),
+            noise_floor_dbm: (guess.noise_db >= LEAST_NOISE_DB)
+                .then(|| tenths(site.settings.noise().0 + f64::from(guess.noise_db)).min(-40.0)),
+            position: (guess.spot > 0).then(|| site.spot(guess.spot)),
+            moved_m: site.position.distance_to(site.spot(guess.spot)).0.round(),
+        };
+        (node.height_m.is_some() || node.noise_floor_dbm.is_some() || node.position.is_some()).then_some(node)
+    };
+    evidence.sites.iter().zip(&fit.sites).enumerate().filter_map(node).collect()
+}
+
+fn unexplained(plan: &Plan, evidence: &Evidence, fit: &Fit) -> Vec<Unexplained> {
+    let link = |(path, way): (&Path, usize)| {
+        let predicted = fit.margins(path)[way];
+        let (observed, gap) = match path.seen[way] {
+            Seen::Heard { .. } if predicted < 0.0 => (None, -predicted),
+            Seen::Reading { margin, is_lower_bound }
+                if margin - predicted > UNEXPLAINED_DB || (!is_lower_bound && predicted - margin > UNEXPLAINED_DB) =>
+            {
+                (Some(margin), (margin - predicted).abs())
+            }
+            _ => return None,
+        };
+        let [from, to] = [way, 1 - way].map(|end| named(plan, evidence, path.ends[end]));
+        Some(Unexplained {
+            from: from?,
+            to: to?,
+            distance_km: hundredths(path.distance.km()),
+            predicted_margin_db: hundredths(predicted),
+            observed_margin_db: observed.map(hundredths),
+            gap_db: hundredths(gap),
+            ends: [way, 1 - way].map(|end| evidence.sites[path.ends[end]].position),
+        })
+    };
+    let mut links: Vec<_> = evidence.paths.iter().flat_map(|path| [(path, 0), (path, 1)]).filter_map(link).collect();
+    links.sort_by(|a, b| b.gap_db.total_cmp(&a.gap_db));
+    links
+}

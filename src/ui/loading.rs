@@ -1,0 +1,145 @@
+//! Bringing a mesh in: from files, a server or pasted text, by way of a preview.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+
+use super::App;
+use super::actions::adopt_local_preset;
+use super::command::Command;
+use super::document::Document;
+use super::files::{Outcome, Prompt};
+use super::state::State;
+use crate::choice::choice;
+use crate::error::Result;
+use crate::geo::Outline;
+use crate::import::{Filter, Import, ImportReport, Service};
+use crate::meshcore::Role;
+use crate::plan::Plan;
+use crate::progress::Progress;
+
+choice! {
+    pub enum Extent {
+        Everywhere = ("everywhere", "Everywhere"),
+        View = ("view", "In view"),
+        Boundary = ("boundary", "Inside a boundary"),
+    }
+}
+
+/// Which nodes are wanted, as the user last chose.
+#[derive(Clone, PartialEq)]
+pub struct Wanted {
+    pub extent: Extent,
+    pub boundary: Option<Outline>,
+    pub hours: Option<f64>,
+    pub roles: Vec<Role>,
+}
+
+impl Default for Wanted {
+    fn default() -> Self {
+        Self { extent: Extent::Everywhere, boundary: None, hours: Some(25.0), roles: Filter::default().roles }
+    }
+}
+
+/// What an import would do to the plan that was open, under one filter.
+pub struct Preview {
+    pub import: Arc<Import>,
+    pub filter: Filter,
+    into: Arc<Plan>,
+    /// Whether it is to be a plan of its own.
+    pub is_new: bool,
+    pub outcome: Result<(Plan, ImportReport)>,
+}
+
+impl State {
+    pub(super) fn filter(&self) -> Filter {
+        let (Wanted { extent, boundary, hours, roles }, plan) = (&self.wanted, self.plan());
+        let selected = self.selection.first().filter(|_| self.selection.len() == 1).and_then(|&id| plan.node(id));
+        Filter {
+            within: match extent {
+                Extent::Everywhere => None,
+                Extent::View => self.view.map(|(area, _)| Outline::of_area(area)),
+                Extent::Boundary => boundary.clone(),
+            },
+            max_age: hours.map(|hours| SignedDuration::from_secs_f64(3600.0 * hours)),
+            roles: roles.clone(),
+            asked: selected.map(|node| node.name.clone()),
+        }
+    }
+
+    pub(super) fn service(&self, address: &str) -> impl FnOnce(&Progress) -> Result<Service> + Send + use<> {
+        let (address, client) =
+            (address.to_owned(), self.preferences.service_client(self.launch.home.as_ref(), self.launch.offline));
+        move |progress| Service::new(&address, client, progress)
+    }
+}
+
+impl App {
+    pub(super) fn preview(
+        &mut self,
+        is_new: bool,
+        read: impl FnOnce(&Filter, &Progress) -> Result<Arc<Import>> + Send + 'static,
+    ) {
+        let (filter, into) = (self.state.filter(), self.state.plan());
+        self.start_job("Importing", move |progress| {
+            let import = read(&filter, progress)?;
+            let outcome = if is_new { import.try_on(&Plan::default(), &filter) } else { import.try_on(&into, &filter) };
+            Ok(Outcome::Previewed(Box::new(Preview { import, filter, into, is_new, outcome })))
+        });
+    }
+
+    pub(super) fn import_files(&mut self, paths: Vec<PathBuf>, is_new: bool) {
+        self.preview(is_new, move |_, _| Import::read(&paths).map(Arc::new));
+    }
+
+    pub(super) fn import_from_server(&mut self, address: String) {
+        let service = self.state.service(&address);
+        self.state.preferences.mesh_server = address;
+        self.state.save_preferences();
+        self.preview(self.state.document.is_untouched(), move |filter, progress| {
+            Import::gather(&[], vec![service(progress)?.survey(filter)?]).map(Arc::new)
+        });
+    }
+
+    pub(super) fn accept(&mut self, Preview { import, filter, into, is_new, outcome }: Preview) {
+        // The plan may have been edited while the source was being read.
+        let outcome = if is_new || Arc::ptr_eq(&into, &self.state.plan()) {
+            outcome
+        } else {
+            import.try_on(&self.state.plan(), &filter)
+        };
+        let (mut merged, report) = match outcome {
+            Ok(_) if is_new && !self.may_replace(&into) => return,
+            Ok(outcome) => outcome,
+            Err(error) => return self.state.complain(error),
+        };
+        if is_new {
+            self.replace_document(Document::new(Plan::default(), None));
+        }
+        let notice = self.state.plan().nodes().is_empty().then(|| adopt_local_preset(&mut merged)).flatten();
+        self.state.edit("Import", |plan| *plan = merged);
+        [format!("{}.", report.summary())].into_iter().chain(notice).for_each(|text| self.state.inform(text));
+        if !import.survey.packets.is_empty() {
+            self.state.packets = Arc::clone(&import.survey);
+        }
+        if report.nodes_added > 0 {
+            self.state.send(Command::ZoomToFit);
+        }
+    }
+
+    /// Brings back a question that made way for a file dialog, and previews again if the filter has changed.
+    pub(super) fn follow_prompt(&mut self) {
+        if !self.jobs.is_empty() || self.context.input(|input| input.pointer.any_down()) {
+            return;
+        } else if self.state.prompt.is_none() {
+            self.state.prompt = self.state.set_aside.take();
+        }
+        if let Some(Prompt::Preview(preview)) = &self.state.prompt
+            && preview.filter != self.state.filter()
+        {
+            let import = Arc::clone(&preview.import);
+            self.preview(preview.is_new, move |_, _| Ok(import));
+        }
+    }
+}
