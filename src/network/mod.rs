@@ -6,6 +6,7 @@
 mod budget;
 mod pairs;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use budget::{Budget, Station, Verdict, shadowing};
@@ -124,11 +125,14 @@ impl Network {
 
     fn gather_signals(&mut self) {
         let mut by_sender = vec![Vec::new(); self.nodes.len()];
-        let mut lower_bounds = std::collections::BTreeSet::new();
+        let (mut lower_bounds, mut doubtful) = (BTreeSet::new(), BTreeSet::new());
         for link in self.plan.observed_links.iter().filter(|_| self.plan.links.source != LinkSource::Terrain) {
             if let (Some(from), Some(to)) = (self.index_of(link.from), self.index_of(link.to)) {
                 let floor = self.nodes[to].station.modem.snr_floor();
                 let snr = link.snr(floor);
+                if link.inferred && self.is_predicted([from, to]) {
+                    doubtful.insert((from as u32, to as u32));
+                }
                 if link.is_lower_bound() {
                     lower_bounds.insert((from as u32, to as u32));
                 }
@@ -165,6 +169,9 @@ impl Network {
             signals.sort_by_key(|signal| signal.to);
             signals.dedup_by(|predicted, observed| {
                 let is_same = predicted.to == observed.to;
+                if is_same {
+                    doubtful.remove(&(observed.from, observed.to));
+                }
                 if is_same && predicted.snr_db > observed.snr_db && lower_bounds.contains(&(observed.from, observed.to))
                 {
                     observed.margin_db += predicted.snr_db - observed.snr_db;
@@ -172,9 +179,20 @@ impl Network {
                 }
                 is_same
             });
+            // An inferred link over a path that carries nothing at all was a clash of ids.
+            signals
+                .retain(|signal| signal.evidence == Evidence::Terrain || !doubtful.contains(&(signal.from, signal.to)));
             self.signals.extend(signals);
             self.first_signal.push(self.signals.len());
         }
+    }
+
+    /// Whether the model has had its say on this pair.
+    fn is_predicted(&self, ends: [usize; 2]) -> bool {
+        let pair = [ends[0].min(ends[1]) as u32, ends[0].max(ends[1]) as u32];
+        self.plan.links.source == LinkSource::Blend
+            && ends.iter().all(|&end| self.nodes[end].node.position.is_some() && !self.is_off_terrain(end))
+            && self.pairs.unknown.binary_search(&pair).is_err()
     }
 
     /// The predicted budget from one node to another over a path with this loss.

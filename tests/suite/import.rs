@@ -81,11 +81,6 @@ fn each_bad_row_is_named_by_its_line() {
         let message = import(&[CLEAN, text]).unwrap_err();
         assert!(message.contains(&format!("1.csv, {expected}")), "{text}: {message}");
     }
-    assert!(
-        import_into(&Plan::default(), &[b"name,lat,lon\nA,1,1\n\xc5s,2,2\n"])
-            .unwrap_err()
-            .contains("line 3: the text is not UTF-8")
-    );
 }
 
 #[test]

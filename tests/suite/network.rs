@@ -71,8 +71,11 @@ fn the_link_source_picks_for_each_direction() {
 
 #[test]
 fn a_link_seen_without_an_snr_gets_one_from_how_often_it_was_seen() {
-    let snr =
-        |count| ObservedLink { from: Default::default(), to: Default::default(), snr_db: None, count }.snr(Db(-10.0)).0;
+    let snr = |count| {
+        ObservedLink { from: Default::default(), to: Default::default(), snr_db: None, count, inferred: false }
+            .snr(Db(-10.0))
+            .0
+    };
     assert_eq!([snr(None), snr(Some(7)), snr(Some(1000))], [-7.0, -1.0, 5.0]);
 }
 

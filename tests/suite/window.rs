@@ -292,11 +292,13 @@ fn dropped_tables_become_a_mesh_and_a_bad_file_leaves_it_alone() {
     let links = folder.write("links.csv", "from;to;snr\nOne;Two;3,5\n");
     window.drop_files(&[links, folder.write("nodes.csv", "name,lat,lon\nOne,36.5,-84.3\nTwo,36.6,-84.2\n")]);
     window.wait_for("2 nodes added, 1 link read");
+    window.click("Import");
     let imported = window.plan();
     assert_eq!((imported.nodes().len(), imported.observed_links[0].snr_db), (2, Some(3.5)));
 
     window.drop_files(&[folder.write("more.csv", "name,lat,lon\nThree,x,1\n")]);
     window.wait_for("more.csv, line 2");
+    window.click("Cancel");
     window.drop_files(&[folder.write("newer.ron", "(version: 7)")]);
     window.wait_for("Save the changes");
     window.click("Don't save");
@@ -489,4 +491,35 @@ fn what_ifs_answer_as_the_command_line_does_and_follow_edits() {
     window.click("Compare");
     window.click("Restore");
     assert!(window.settings("North knob").member_of.is_empty() && window.plan().variants.len() == 2);
+}
+
+#[test]
+fn a_mesh_is_loaded_from_its_server_calibrated_and_a_packet_replayed() {
+    let (folder, server) = (Folder::new(), crate::services::corescope());
+    std::fs::create_dir(folder.path("home")).unwrap();
+    folder.write(
+        "home/preferences.ron",
+        format!("(base_map: \"offline\", terrain_url: \"{}\")", server.url("/none/{z}/{x}/{y}.png")),
+    );
+    let mut window =
+        Window::launch(Launch { home: Some(Home::in_folder(&folder.path("home"))), seed: 1, ..Launch::default() });
+    window.click("None");
+    window.click("From a server");
+    window.fill(Role::TextInput, "CoreScope or Beacon address", &server.url("/scope"));
+    window.click("Load");
+    window.wait_for("160 nodes added, 3 links read");
+    window.click("Import");
+    let edit = |plan: &mut Plan| {
+        plan.set_all(&[("links.model".into(), "fixed-range".into()), ("links.fixed_range_km".into(), "0.35".into())])
+    };
+    window.harness.state_mut().as_mut().unwrap().state.edit("Set up", edit).unwrap();
+    window.click("Verify");
+    window.wait_for("Apply to plan");
+    window.click("Apply to plan");
+    window.press(Modifiers::COMMAND, Key::Z);
+    assert!(!window.plan().is_calibrated());
+    window.click("Replay a packet");
+    window.click("03-29 10:01  Advert, 1 observer");
+    window.wait_for("Open as a plan");
+    assert!(window.shows("Advert from 01"));
 }

@@ -4,7 +4,7 @@ mod console;
 mod features;
 mod workbook;
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use zip::ZipArchive;
@@ -30,8 +30,14 @@ fn open(bytes: &[u8], path: &Path) -> Result<Opened> {
     let bad = |cause: &dyn std::fmt::Display| Error::in_file(path, cause);
     if bytes.starts_with(b"PK\x03\x04") {
         let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|cause| bad(&cause))?;
-        if archive.decompressed_size().is_none_or(|size| size > FILE_LIMIT.into()) {
-            return Err(bad(&format_args!("it unpacks to more than the limit of {} MiB", FILE_LIMIT / MIB)));
+        // The sizes that an archive states need not be true.
+        let mut room = FILE_LIMIT;
+        for index in 0..archive.len() {
+            let mut entry = archive.by_index(index).map_err(|cause| bad(&cause))?.take(room + 1);
+            let size = std::io::copy(&mut entry, &mut std::io::sink()).map_err(|cause| bad(&cause))?;
+            room = room
+                .checked_sub(size)
+                .ok_or_else(|| bad(&format_args!("it unpacks to more than the limit of {} MiB", FILE_LIMIT / MIB)))?;
         }
         let entries = archive.len();
         let is_kml = |index: &usize| {

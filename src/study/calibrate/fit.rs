@@ -1,7 +1,7 @@
 //! The fit: each unknown in turn is set to its mean given the evidence and all the others.
 //!
 //! A reading is the prediction plus heavy-tailed noise. A link without one shows with a chance that
-//! rises with its margin, up to a ceiling that depends on how busy its two ends are. That ceiling is
+//! rises with its margin, up to a ceiling that depends on how busy its two ends are. That curve is
 //! fitted and then thrown away: it keeps a quiet node's missing links from being blamed on its site.
 //! The priors are estimates, and hold each unknown near its assumed value unless the evidence insists.
 
@@ -43,6 +43,8 @@ pub struct Fit {
     pub sites: Vec<Guess>,
     /// The log-odds that a strong link between two average nodes shows.
     showing: f32,
+    /// The margin at which a link shows half as often as a strong one.
+    threshold_db: f32,
     scatter_db: f32,
 }
 
@@ -72,6 +74,7 @@ impl Fit {
             excess_db: 0.0,
             sites: vec![Guess::default(); evidence.sites.len()],
             showing: -2.0,
+            threshold_db: 0.0,
             scatter_db: USUAL_SCATTER_DB,
         }
     }
@@ -88,11 +91,14 @@ impl Fit {
     fn cost(&self, path: &Path) -> f32 {
         let ceiling = logistic(self.showing + self.sites[path.ends[0]].activity + self.sites[path.ends[1]].activity);
         let chance = |(seen, predicted): (Seen, f32)| {
-            let exists = |fluke: f32| fluke + (1.0 - fluke) * logistic(predicted / THRESHOLD_WIDTH_DB);
+            let above = |threshold: f32, fluke: f32| {
+                fluke + (1.0 - fluke) * logistic((predicted - threshold) / THRESHOLD_WIDTH_DB)
+            };
+            let exists = |fluke: f32| above(self.threshold_db, fluke);
             match seen {
                 Seen::Nothing => 1.0,
                 Seen::Unobserved => 1.0 - ceiling * exists(FLUKE),
-                Seen::Missed => 1.0 - DRIVE_HEARS * exists(FLUKE),
+                Seen::Missed => 1.0 - DRIVE_HEARS * above(0.0, FLUKE),
                 Seen::Heard { is_inferred } => ceiling * exists(if is_inferred { INFERRED_FLUKE } else { FLUKE }),
                 Seen::Reading { margin, is_lower_bound } => {
                     let error = if is_lower_bound { (margin - predicted).max(0.0) } else { margin - predicted }
@@ -167,9 +173,13 @@ impl Fit {
             .collect();
         let (mut fit, mut of_site) = (Self::assumed(evidence), vec![Vec::new(); evidence.sites.len()]);
         used.iter().for_each(|&path| path.ends.iter().for_each(|&end| of_site[end].push(path)));
+        // Strong links show more often, so links without readings cannot tell a loss from that.
+        let has_levels =
+            used.iter().flat_map(|path| path.seen).any(|seen| matches!(seen, Seen::Reading { .. } | Seen::Missed));
         for _ in 0..SWEEPS {
             fit.settle(&used, |fit| &mut fit.showing, [-6.0, 6.0], (0.0, 3.0));
-            if has_free_excess {
+            fit.settle(&used, |fit| &mut fit.threshold_db, [0.0, 40.0], (0.0, 20.0));
+            if has_free_excess && has_levels {
                 fit.settle(&used, |fit| &mut fit.excess_db, [-16.0, 32.0], (0.0, EXCESS_DB));
             }
             for (index, (site, paths)) in evidence

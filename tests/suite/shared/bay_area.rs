@@ -97,7 +97,7 @@ fn the_defaults_find_most_of_the_links_that_were_observed() {
         "of {} observed links, {links} are predicted links and {audible} decode on average",
         plan.observed_links.len()
     );
-    assert!(2 * links > plan.observed_links.len());
+    assert!(links as f64 >= 0.8 * plan.observed_links.len() as f64);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Builders, a loopback server and a way to run the real binary.
 
+pub mod air;
 mod mesh;
 mod program;
 mod server;

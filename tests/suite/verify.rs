@@ -1,0 +1,126 @@
+//! Calibration against planted truths, and replays of made-up packets.
+
+use std::sync::Arc;
+
+use ridgehop::geo::LatLon;
+use ridgehop::keyed::Key;
+use ridgehop::meshcore::Role;
+use ridgehop::network::Network;
+use ridgehop::plan::{Node, NodeKey, ObservedLink, Plan, Value};
+use ridgehop::progress::Progress;
+use ridgehop::study::calibrate::calibrate;
+use ridgehop::study::sheet::Report;
+use ridgehop::units::Db;
+use serde_json::json;
+
+use crate::support::air::{advert, node, packet};
+use crate::support::{Folder, assert_near, example, example_terrain, inquiry, network};
+
+#[test]
+fn planted_heights_are_recovered_and_entered_values_stay() {
+    let (terrain, progress, mut truth) = (example_terrain(), Progress::default(), Plan::default());
+    let area = ridgehop::geo::Area::around(example("cumberland-ridges").positions()).unwrap();
+    let draw = |node: u64, part| Key::for_trial(7, node).with(part);
+    for number in 0..30 {
+        let position = LatLon {
+            lat: area.south + (area.north - area.south) * draw(number, 0).uniform(),
+            lon: area.west + (area.east - area.west) * draw(number, 1).uniform(),
+        };
+        truth.add_node(Node::new(number.to_string(), Role::Repeater, Some(position)));
+    }
+    let (mut plan, planted) = (truth.clone(), |index: usize| [3.5, 10.0, 30.0][index % 3]);
+    for index in 0..30 {
+        truth.change_node(truth.nodes()[index].id, |node| {
+            node.settings.set(NodeKey::Height, Value::Number(planted(index))).unwrap()
+        });
+    }
+    truth.links.excess_loss_db = Some(Db(6.0));
+    let real = Network::to_depth(None, Arc::new(truth), &terrain, Db(40.0), &progress).unwrap();
+    let reading = |signal: &ridgehop::network::Signal| {
+        let snr = f64::from(signal.snr_db) + draw(signal.from.into(), 2 + u64::from(signal.to)).standard_normal();
+        let [from, to] = [signal.from, signal.to].map(|end| plan.nodes()[end as usize].id);
+        (snr > -35.0).then_some(ObservedLink { from, to, snr_db: Some(snr), count: None, inferred: false })
+    };
+    plan.observed_links = Arc::new(real.signals().iter().filter_map(reading).collect());
+    let entered = plan.nodes()[1].id;
+    plan.change_node(entered, |node| node.settings.set(NodeKey::Height, Value::Number(10.0)).unwrap());
+
+    let report = calibrate(&network(&plan, &terrain), &inquiry(1, &progress)).unwrap();
+    let before = plan.clone();
+    report.sheet().proposal.unwrap().apply(&mut plan).unwrap();
+    let mut errors: Vec<f64> = (0..30)
+        .map(|index| (plan.settings_of(&plan.nodes()[index]).height_m.0 / planted(index)).log2().abs())
+        .collect();
+    errors.sort_by(f64::total_cmp);
+    println!(
+        "median error {:.2} octaves, excess {:?}, {:?} to {:?}",
+        errors[15], report.excess_loss_db, report.uncalibrated, report.calibrated
+    );
+    // Left as assumed, the median is out by 1.5 octaves.
+    assert!(errors[15] < 0.3 && report.calibrated.rms_db.unwrap() < report.uncalibrated.rms_db.unwrap() / 2.0);
+    assert_near(report.excess_loss_db.unwrap(), 6.0, 2.5);
+    assert_eq!(plan.settings_of(plan.node(entered).unwrap()).height_m.0, 10.0);
+    assert_eq!(plan.positions().collect::<Vec<_>>(), before.positions().collect::<Vec<_>>());
+    plan.forget_calibration();
+    assert_eq!(plan, before);
+}
+
+#[test]
+fn a_drive_test_gives_the_excess_loss_which_then_holds_for_every_path() {
+    // In free space at 869.618 MHz, 1 km costs 91.2 dB. The repeater radiates 24.5 dBm, and 20 dB more is planted.
+    let rows = (1..=40).map(|km| {
+        format!("Hill,{},10,{}\n", 50.0 + f64::from(km) / 111.195, 24.5 - 91.2 - 20.0 * f64::from(km).log10() - 20.0)
+    });
+    let folder = Folder::new();
+    folder.write("n.csv", "name,lat,lon\nHill,50,10\n");
+    folder.write("drive.csv", format!("Repeater,Latitude,Longitude,RSSI (dBm)\n{}", rows.collect::<String>()));
+    folder.result("import n.csv -o p.ron --set links.model=free-space");
+    assert!(folder.refusal("calibrate p.ron").contains("nothing to calibrate against"));
+    assert_eq!(folder.result("import drive.csv -o p.ron")["drive_samples"], 40);
+    assert_near(folder.result("calibrate p.ron -o fit.ron")["excess_loss_db"].as_f64().unwrap(), 20.0, 1.0);
+    let loss = |options| {
+        folder.result(&format!("path 50,10 50.008993,10 --plan fit.ron {options}"))["loss_db"].as_f64().unwrap()
+    };
+    assert_near(loss(""), 111.2, 1.0);
+    assert_near(loss("--set links.excess_loss_db=0"), 91.2, 0.1);
+}
+
+#[test]
+fn a_replay_sorts_observers_and_hops_and_counts_jointly() {
+    // aa - bb - cc - dd - ee in a line, with a1 and a2 beside bb, and ff out of the model's reach.
+    let folder = Folder::new();
+    let mut nodes = ["aa", "bb", "cc", "dd", "ee", "ff", "a1", "a2", "a3"].map(|start| node(start, "repeater", 1.0));
+    nodes[8]["first_seen"] = "2026-04-20T00:00:00Z".into();
+    folder.write("n.json", json!({ "nodes": nodes }).to_string());
+    folder.write("l.csv", "from,to,snr\naa,bb,9\nbb,cc,9\ncc,dd,9\ndd,ee,9\nbb,a1,9\nbb,a2,9\nbb,a3,9\n");
+    let packets = [
+        advert("aa", 1000, &[("a1", "bb11"), ("ff", "bb11")]),
+        packet("0a000102", 1100, &[("cc", ""), ("dd", "")]),
+        packet("0a000304", 1001, &[("a2", "")]),
+    ];
+    folder.write("p.json", json!({ "packets": packets }).to_string());
+    folder.result("import n.json l.csv -o p.ron --set links.source=observed --set channel.fading_db=0 --set channel.error_curve_db=0");
+    let replay = folder.result("replay p.ron 00000000000003e8 --from n.json p.json -o again.ron");
+    let listed = |list: &str, describe: fn(&serde_json::Value) -> String| {
+        replay[list].as_array().unwrap().iter().map(describe).collect::<Vec<_>>().join(" ").replace('"', "")
+    };
+    assert_eq!(
+        listed("observers", |row| format!("{}:{}", row["name"], row["class"])),
+        "cc:silent dd:silent ff:heard a1:heard a2:busy"
+    );
+    assert_eq!(
+        listed("hops", |hop| format!("{}>{}:{}", hop["from"]["name"], hop["to"]["name"], hop["class"])),
+        "aa>bb:proven bb>a1:proven bb>ff:unmodelled bb>cc:refuted cc>dd:refuted dd>ee:unconfirmable bb>a2:unconfirmable"
+    );
+    let mean = |name: &str| replay[name]["mean"].as_f64().unwrap();
+    assert_eq!(
+        (&replay["trials"], &replay["nodes_dropped"], &replay["frontier"][0]["name"]),
+        (&json!(1000), &json!(1), &json!("cc"))
+    );
+    // The three beyond the silent cc come and go together.
+    assert_near(mean("raw_reach") - mean("constrained_reach"), 3.0 * (1.0 - mean("silence_share")), 1e-9);
+    assert!(mean("silence_share") < 0.15 && replay["union_recall"] == 1.0);
+    assert_eq!(folder.result("replay p.ron 00000000000003e8 --from n.json p.json --links plan")["union_recall"], 0.5);
+    assert!(folder.result("run again.ron --trials 5")["delivery"]["mean"].as_f64().unwrap() > 0.5);
+    assert!(folder.refusal("replay p.ron 000000000000044c --from p.json").contains("only floods"));
+}
