@@ -148,6 +148,7 @@ fn scale() {
                 to: NodeId(offset + 2),
                 snr_db: Some(0.0),
                 count: None,
+                inferred: false,
             };
             let links = town.observed_links.iter().map(|link| ObservedLink {
                 from: moved(link.from),

@@ -40,6 +40,8 @@ pub enum Purpose {
     Request,
     Replay,
     Calibration,
+    Pair,
+    Payload,
 }
 
 impl Key {

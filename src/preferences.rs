@@ -1,5 +1,6 @@
 //! What belongs to the user rather than to a plan: server addresses, terrain folders, recent files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
+use crate::geo::LatLon;
 use crate::http::{Cache, Client, Patience};
 use crate::terrain::DEFAULT_TILE_URL;
 
@@ -33,6 +35,15 @@ impl Home {
 
     pub fn in_folder(folder: &Path) -> Self {
         Self { config: folder.to_owned(), cache: folder.join("cache") }
+    }
+
+    /// For the sizes of the window and its panels.
+    pub fn layout_file(&self) -> PathBuf {
+        self.config.join("layout.ron")
+    }
+
+    pub fn recovery_folder(&self) -> PathBuf {
+        self.config.join("recovery")
     }
 
     fn preferences_file(&self) -> PathBuf {
@@ -61,6 +72,24 @@ choice! {
     }
 }
 
+choice! {
+    pub enum Units {
+        Metric = ("metric", "Metric"),
+        Imperial = ("imperial", "Imperial"),
+    }
+}
+
+/// What the window showed when it was last closed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LastView {
+    /// The centre and zoom hold for this plan alone.
+    pub file: Option<PathBuf>,
+    pub camera: Option<(LatLon, f64)>,
+    /// By name, so that one which a later release lacks is simply passed over.
+    pub choices: BTreeMap<String, String>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Preferences {
@@ -75,6 +104,8 @@ pub struct Preferences {
     pub recent_files: Vec<PathBuf>,
     /// The CoreScope or Beacon server that was used last.
     pub mesh_server: String,
+    pub units: Units,
+    pub last_view: LastView,
 }
 
 impl Default for Preferences {
@@ -89,6 +120,8 @@ impl Default for Preferences {
             cache_mib: 2048,
             recent_files: Vec::new(),
             mesh_server: String::new(),
+            units: Units::Metric,
+            last_view: LastView::default(),
         }
     }
 }

@@ -108,6 +108,17 @@ pub enum Command {
     Coverage(Coverage),
     /// Fetch terrain into the cache, for working offline; run it again to resume
     Download(Download),
+    /// Print a shell's completions
+    Completions {
+        #[serde(skip)]
+        shell: clap_complete::Shell,
+    },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual {
+        #[serde(skip)]
+        folder: PathBuf,
+    },
     #[command(flatten)]
     #[serde(untagged)]
     Improve(super::improve::Question),
@@ -117,6 +128,9 @@ pub enum Command {
     #[command(flatten)]
     #[serde(untagged)]
     Verify(super::verify::Verify),
+    #[command(flatten)]
+    #[serde(untagged)]
+    Diagnose(super::diagnose::Diagnose),
 }
 
 #[derive(Args, Serialize)]

@@ -136,19 +136,27 @@ pub fn within(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clon
     }
 }
 
-fn ids(plan: &Plan, names: &[String]) -> Result<Vec<NodeId>> {
+pub fn ids(plan: &Plan, names: &[String]) -> Result<Vec<NodeId>> {
     names.iter().map(|name| plan.find(name).map(|node| node.id).map_err(Error::BadInput)).collect()
 }
 
 impl Session {
+    pub fn inquiry(&self) -> Inquiry<'_> {
+        Inquiry {
+            seed: self.common.seed,
+            trials: self.common.trials.map(|trials| trials as usize),
+            progress: &self.progress,
+            on_draft: &drop,
+        }
+    }
+
     /// Answers with what `study` reports, and writes the plan with its proposal to `output`.
     pub fn ask<R: Report>(
         &self,
         study: impl FnOnce(&Inquiry<'_>) -> Result<R>,
         output: Option<(&Path, &Plan)>,
     ) -> Result<Answer> {
-        let trials = self.common.trials.map(|trials| trials as usize);
-        let report = study(&Inquiry { seed: self.common.seed, trials, progress: &self.progress, on_draft: &drop })?;
+        let report = study(&self.inquiry())?;
         let sheet = report.sheet();
         if let Some((path, plan)) = output {
             let mut plan = plan.clone();

@@ -2,6 +2,7 @@
 
 mod args;
 mod coverage;
+mod diagnose;
 mod exchange;
 mod improve;
 mod mesh;
@@ -12,12 +13,12 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::args::{Arguments, Command};
 use self::output::Answer;
 use self::session::Session;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::preferences::{Home, Launch};
 
 /// Runs the command that was typed, or `open_window` if there is none.
@@ -46,6 +47,15 @@ pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
 
 fn answer(session: &mut Session, command: Command) -> Result<Answer> {
     match command {
+        Command::Diagnose(question) => diagnose::answer(session, question),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "ridgehop", &mut script);
+            Ok(Answer::Text(String::from_utf8_lossy(&script).into_owned()))
+        }
+        Command::Manual { folder } => clap_mangen::generate_to(Arguments::command(), &folder)
+            .map(|()| Answer::Text(String::new()))
+            .map_err(|cause| Error::in_file(&folder, cause)),
         Command::Verify(question) => verify::answer(session, question),
         Command::Exchange(exchange) => exchange::answer(session, exchange),
         Command::Check { plan } => mesh::check(session, &plan),

@@ -37,7 +37,7 @@ impl Session {
 
 /// Names come from files, and must not be able to steer the terminal.
 fn harmless(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
 
 fn to_stderr(label: &str, text: impl Display) {

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::args::{Command, Common};
 use super::output::warn;
@@ -14,6 +13,7 @@ use crate::plan::Plan;
 use crate::preferences::{Home, Preferences};
 use crate::progress::Progress;
 use crate::study::findings::findings;
+use crate::study::manifest::manifest;
 use crate::terrain::{Library, Needs, Terrain};
 
 pub struct Session {
@@ -90,22 +90,12 @@ impl Session {
     }
 
     pub fn manifest(&self) -> serde_json::Value {
-        let text = self.plan.as_ref().map(|plan| plan.to_ron());
         let terrain = self.library.as_ref().map(Library::terrain).unwrap_or_default();
         let mut options = self.command.clone();
         if let (Some(options), serde_json::Value::Object(common)) = (options.as_object_mut(), json!(self.common)) {
             options.extend(common);
         }
-        json!({
-            "plan_sha256": text.as_ref().map(|text| hex::encode(Sha256::digest(text))),
-            "plan": text,
-            "baseline": self.baseline.as_ref().map(|plan| plan.to_ron()),
-            "options": options,
-            "terrain": terrain.sources().collect::<Vec<_>>(),
-            "seed": self.common.seed,
-            "model": self.plan.as_ref().map(|plan| json!({ "protocol": plan.trial.protocol, "channel": plan.channel.model, "propagation": plan.links.model })),
-            "build": { "version": env!("CARGO_PKG_VERSION"), "os": std::env::consts::OS, "arch": std::env::consts::ARCH },
-        })
+        manifest(self.plan.as_deref(), self.baseline.as_deref(), options, &terrain, self.common.seed)
     }
 }
 

@@ -1,17 +1,21 @@
-//! Map layers, nodes and links in other programs' formats.
+//! Map layers, nodes, trials and reports in other programs' formats.
 
 mod contours;
 mod geotiff;
 mod kmz;
 mod mesh;
+mod report;
 mod table;
+mod trial;
 
 use std::path::Path;
 
 use image::codecs::png::PngEncoder;
 
 pub use self::mesh::{MeshFormat, write_mesh};
+pub use self::report::write_report;
 pub use self::table::FORMULA_STARTS;
+pub use self::trial::{TrialFile, write_trial};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::files::{has_ending, write_atomically};
@@ -60,7 +64,11 @@ pub fn write_layer(map: &LayerMap, path: &Path) -> Result<()> {
 }
 
 fn png(map: &LayerMap) -> Encoded {
+    encode_png(&render::paint(map, 1))
+}
+
+fn encode_png(picture: &image::RgbaImage) -> Encoded {
     let mut bytes = Vec::new();
-    render::paint(map, 1).write_with_encoder(PngEncoder::new(&mut bytes))?;
+    picture.write_with_encoder(PngEncoder::new(&mut bytes))?;
     Ok(bytes)
 }

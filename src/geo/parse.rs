@@ -37,11 +37,29 @@ pub fn parse_angle(text: &str, axis: Axis) -> Option<f64> {
     well_formed.then_some(if negative { -degrees } else { degrees })
 }
 
+/// The middle of a Maidenhead square of 4, 6, 8 or 10 characters, such as JO59jw.
+fn parse_locator(text: &str) -> Option<LatLon> {
+    const PAIRS: [(u8, u8); 5] = [(b'A', 18), (b'0', 10), (b'A', 24), (b'0', 10), (b'A', 24)];
+    let (mut corner, mut size) = ([-180.0, -90.0], [360.0, 180.0]);
+    [4, 6, 8, 10].contains(&text.len()).then_some(())?;
+    for (pair, (first, count)) in text.as_bytes().chunks(2).zip(PAIRS) {
+        for axis in 0..2 {
+            size[axis] /= f64::from(count);
+            corner[axis] += size[axis]
+                * f64::from(pair[axis].to_ascii_uppercase().checked_sub(first).filter(|step| *step < count)?);
+        }
+    }
+    Some(LatLon { lat: corner[1] + size[1] / 2.0, lon: corner[0] + size[0] / 2.0 }.tidied())
+}
+
 impl FromStr for LatLon {
     type Err = String;
 
-    /// Latitude, then longitude. Text that can be split in two ways is refused, not guessed at.
+    /// Latitude then longitude, or a grid locator. Text that can be split in two ways is refused, not guessed at.
     fn from_str(text: &str) -> Result<Self, String> {
+        if let Some(position) = parse_locator(text.trim()) {
+            return Ok(position);
+        }
         let pair = text.trim().trim_start_matches('(').trim_end_matches(')');
         for separator in [";", ", ", ",", " "] {
             let mut readings = pair.match_indices(separator).filter_map(|(at, _)| {

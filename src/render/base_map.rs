@@ -18,21 +18,25 @@ const RELIEF: [[f32; 3]; 2] = [[226.0, 231.0, 214.0], [240.0, 230.0, 214.0]];
 const FIRST_RELIEF_ZOOM: u8 = 6;
 
 pub fn base_tile(tile: TileId, terrain: &Terrain) -> RgbaImage {
-    let (raster, side) = (tile.raster(), TileId::SIZE as u32);
-    let mut pixmap = Pixmap::new(side, side).expect("a tile has a size");
+    base_map(&tile.raster(), terrain, tile.zoom >= FIRST_RELIEF_ZOOM)
+}
+
+pub fn base_map(raster: &Raster, terrain: &Terrain, shows_relief: bool) -> RgbaImage {
+    let (width, height) = (raster.width as u32, raster.height as u32);
+    let mut pixmap = Pixmap::new(width, height).expect("a raster has a size");
     let colour = |[red, green, blue]: Rgb| Color::from_rgba8(red, green, blue, 255);
     pixmap.fill(colour(WATER));
     for (feature, fill) in [(Feature::Land, LAND), (Feature::Lake, WATER), (Feature::Border, BORDER)] {
-        let (Some(path), mut paint) = (atlas::path(feature, &raster), Paint::default()) else { continue };
+        let (Some(path), mut paint) = (atlas::path(feature, raster), Paint::default()) else { continue };
         paint.set_color(colour(fill));
         match feature {
             Feature::Border => pixmap.stroke_path(&path, &paint, &Stroke::default(), Transform::identity(), None),
             _ => pixmap.fill_path(&path, &paint, FillRule::EvenOdd, Transform::identity(), None),
         }
     }
-    let mut image = RgbaImage::from_raw(side, side, pixmap.take()).expect("both hold four bytes a pixel");
-    if tile.zoom >= FIRST_RELIEF_ZOOM && terrain.touches(&raster.area) {
-        shade(&mut image, &raster, terrain);
+    let mut image = RgbaImage::from_raw(width, height, pixmap.take()).expect("both hold four bytes a pixel");
+    if shows_relief && terrain.touches(&raster.area) {
+        shade(&mut image, raster, terrain);
     }
     image
 }

@@ -24,7 +24,8 @@ pub use mechanism::{Mechanism, Without};
 pub use outcome::{Outcome, PacketKind};
 pub use probe::{Audience, Probe};
 pub use recorders::{
-    AirLog, Latencies, NodeTally, Readers, Reception, Recorder, Tally, Totals, Trace, TracedReception, TrialTally,
+    AirLog, Dispatch, Latencies, NodeTally, Note, Readers, Reception, Recorder, Tally, Totals, Trace, TracedReception,
+    TrialTally,
 };
 pub use roster::ASSUMED_PEOPLE;
 pub use scenario::{Scenario, Span};

@@ -43,6 +43,35 @@ impl Outcome {
         matches!(self, Self::NoLock | Self::Corrupted)
     }
 
+    /// What happened, for someone who does not know the firmware.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Relayed => "It was new here, and was queued to be passed on.",
+            Self::Addressed => "It reached the node that it was meant for.",
+            Self::ZeroHop => "It was heard. It is for neighbours only, so nobody passes it on.",
+            Self::CannotRelay => "It was heard, by a node that does not repeat.",
+            Self::PathFull => "It was heard, but its path has no room for another relay.",
+            Self::HopLimit | Self::HopLimitUnscoped | Self::HopLimitAdvert => {
+                "It was heard, but had come more hops than this repeater passes on."
+            }
+            Self::RegionMismatch => "It was heard, but this repeater does not relay its region.",
+            Self::LoopDetect => {
+                "It was heard, but this repeater's id was in its path already, so it was taken for a loop."
+            }
+            Self::AlreadySeen => "It was heard cleanly, but another copy had come first.",
+            Self::Bystander => "It was heard cleanly, but is routed by way of other nodes.",
+            Self::NoLock => "Another frame was on air during its preamble, so the receiver never locked on to it.",
+            Self::Corrupted => {
+                "The receiver had locked on, but another frame overlapped it and was not weak enough to ignore."
+            }
+            Self::TxBusy => "The listener was sending, and a radio cannot hear while it sends.",
+            Self::WeakSignal => "It was too weak to decode over the noise.",
+            Self::PoolFull => "It was decoded, but the node's queue was full, so it was dropped.",
+            Self::OldFirmware => "It has longer path hashes than this node's firmware understands.",
+            Self::NodeDown => "The listener was switched off.",
+        }
+    }
+
     /// Whether a gate stopped a repeater from passing on what it had read.
     pub fn is_refusal(self) -> bool {
         (Self::PathFull..=Self::LoopDetect).contains(&self)

@@ -136,6 +136,21 @@ impl Scenario {
         self.traffic.typical_message(from, at, key)
     }
 
+    /// A direct message like those that people send, between any two nodes.
+    pub fn typical_direct_message(&self, ends: [u32; 2], at: Time, key: Key) -> Message {
+        self.traffic.typical_direct_message(ends, at, key)
+    }
+
+    /// `None` for unscoped traffic.
+    pub fn region_name(&self, region: u8) -> Option<&str> {
+        self.traffic.region_name(region)
+    }
+
+    /// The start of the node's key, or what stands for it.
+    pub fn prefix(&self, node: u32) -> [u8; 3] {
+        self.meshcore.prefix(node)
+    }
+
     /// How many nodes `message` is meant for.
     pub fn audience(&self, message: &Message) -> u32 {
         self.traffic.audience(message)

@@ -5,6 +5,7 @@
 pub mod airtime;
 pub mod backbone;
 pub mod calibrate;
+pub mod changes;
 pub mod check;
 pub mod compare;
 pub mod coverage;
@@ -13,6 +14,8 @@ mod estimate;
 pub mod findings;
 pub mod links;
 pub mod loss;
+pub mod manifest;
+pub mod pair;
 pub mod path;
 pub mod preset;
 pub mod reach;
@@ -22,6 +25,7 @@ pub mod resilience;
 pub mod run;
 pub mod sheet;
 pub mod stress;
+pub mod trial;
 pub mod tune;
 pub mod worth;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Estimate;
+use super::trial::TrialChoice;
 use crate::geo::LatLon;
 use crate::plan::{Calibration, NodeId, NodeKey, Plan, Value};
 
@@ -28,6 +29,8 @@ pub struct Sheet {
     pub lines: Vec<Lines>,
     /// The plan that it speaks of, if that has nodes which the open one lacks. The map shows those too.
     pub shown_plan: Option<Arc<Plan>>,
+    /// A trial that shows a failure.
+    pub trial: Option<TrialChoice>,
     pub proposal: Option<Proposal>,
 }
 

@@ -9,6 +9,7 @@ use super::command::Command;
 use super::document::Document;
 use super::files::{Errand, MeshExport, Outcome, Prompt};
 use super::panels::SEARCH_FIELD;
+use super::playback::Playback;
 use super::question::Topic;
 use super::state::{Answers, DockTab, Shown, State, Stop, Tool};
 use crate::choice::Choice;
@@ -86,6 +87,8 @@ impl App {
             Command::Preferences => state.prompt = Some(Prompt::Preferences(state.preferences.clone())),
             Command::Quit => {
                 self.is_quitting = true;
+                self.recovery.clear();
+                self.remember_view();
                 self.context.send_viewport_cmd(ViewportCommand::Close);
             }
 
@@ -127,6 +130,22 @@ impl App {
             Command::Ask(topic) => (state.questions.is_open, state.questions.topic) = (true, topic),
             Command::StartTuning => self.studies.ask(&self.context, state, Topic::Tune),
             Command::StopTuning => self.studies.stop(Topic::Tune),
+            Command::ExportTrial(file) => self.ask_for_files(Errand::ExportTrial(file)),
+            Command::Report => self.ask_for_files(Errand::Report),
+            Command::Palette => state.prompt = Some(Prompt::Palette(Default::default())),
+            Command::ShowLayer(layer) => state.layers.layer = Some(layer),
+            Command::ShowDock(tab) => (state.dock, state.questions.is_open) = (Some(tab), false),
+            Command::UseUnits(units) => {
+                state.preferences.units = units;
+                state.save_preferences();
+            }
+            Command::OpenTrial(choice) => {
+                (state.trial, state.questions.is_open, state.questions.topic) = (choice, true, Topic::Trial)
+            }
+            Command::Play => state.playback.iter_mut().for_each(Playback::play_or_pause),
+            Command::StepBack | Command::StepForward => {
+                state.playback.iter_mut().for_each(|playback| playback.step(command == Command::StepForward))
+            }
             Command::FetchPacket => {
                 let (service, hash) =
                     (state.service(&state.preferences.mesh_server), state.questions.packet_hash.clone());
@@ -139,6 +158,7 @@ impl App {
                 self.state.edit("Open as a plan", |plan| plan.clone_from(&other));
             }
             Command::Apply(proposal) => {
+                state.before_proposal = state.before_proposal.take().or(Some(plan));
                 state.try_edit("Apply the proposal", |plan| proposal.apply(plan));
                 state.inform("The changes are in the plan. Undo takes them all back.");
             }
@@ -163,7 +183,8 @@ impl App {
         (state.document, state.answers, state.baseline, state.handheld) = (document, Answers::default(), None, None);
         (state.tool, state.shows_start, state.is_paused) = (Tool::Select, false, false);
         (state.layers.layer, state.layers.shown, state.layers.sender) = (Some(Layer::Delivery), Shown::All, None);
-        state.questions = Default::default();
+        (state.questions, state.playback, state.trial) = Default::default();
+        state.before_proposal = None;
         state.selection.clear();
         state.path.clear();
         state.send(Command::ZoomToFit);
@@ -173,6 +194,8 @@ impl App {
     pub(super) fn forget_deleted(&mut self) {
         let (plan, state) = (self.state.plan(), &mut self.state);
         state.selection.retain(|&id| plan.node(id).is_some());
+        state.questions.pair.retain(|&id| plan.node(id).is_some());
+        state.trial.between.take_if(|ends| ends.iter().any(|&id| plan.node(id).is_none()));
         state.layers.sender = state.layers.sender.filter(|&id| plan.node(id).is_some());
         state.path.retain(
             |stop| !matches!(stop, Stop::Node(id) if plan.node(*id).is_none_or(|node| node.position.is_none())),

@@ -11,7 +11,10 @@ use super::document::Document;
 use super::examples::EXAMPLES;
 use super::files::{Dialogs, Outcome, Prompt};
 use super::map::MapView;
+use super::measures::Measures;
 use super::panels;
+use super::playback::TrialJob;
+use super::recovery::Recovery;
 use super::state::{Activity, Shown, State};
 use super::theme;
 use super::workers::{Ground, GroundNews, Job, LayerWish, Live, Sources, Studies, Update, Wanted, Wish};
@@ -48,6 +51,8 @@ pub struct App {
     pub(super) ground: Ground,
     pub(super) jobs: Vec<Job<Outcome>>,
     pub(super) studies: Studies,
+    pub(super) trial_job: TrialJob,
+    pub(super) recovery: Recovery,
     pub(super) map: MapView,
     pub(super) is_quitting: bool,
     dock: Dock,
@@ -76,7 +81,11 @@ impl App {
         theme::install(context);
         let (ground, terrain) = Ground::start(context, sources(&state));
         state.terrain = terrain;
-        Self {
+        let recovery = Recovery::new(state.launch.home.as_ref());
+        state.prompt = recovery.find_orphan().map(Prompt::Recover);
+        let mut app = Self {
+            recovery,
+            trial_job: TrialJob::default(),
             context: context.clone(),
             dialogs,
             live: Live::start(context),
@@ -91,17 +100,24 @@ impl App {
             was_typing: false,
             terrain_trouble: None,
             state,
-        }
+        };
+        app.restore_view();
+        app
     }
 
     /// Whether any worker still has something to do.
     pub fn is_busy(&self) -> bool {
-        self.activity().is_some() || self.live.activity().is_some() || self.map.is_busy()
+        self.activity().is_some() || self.live.activity().is_some() || self.map.is_busy() || self.recovery.is_busy()
     }
 
     /// What the user started, or else the loading of terrain.
     fn activity(&self) -> Option<Activity> {
-        self.jobs.first().map(Job::activity).or_else(|| self.ground.activity()).or_else(|| self.studies.activity())
+        self.jobs
+            .first()
+            .map(Job::activity)
+            .or_else(|| self.trial_job.job.as_ref().map(Job::activity))
+            .or_else(|| self.ground.activity())
+            .or_else(|| self.studies.activity())
     }
 
     fn take_news(&mut self) {
@@ -147,8 +163,16 @@ impl App {
             self.state.send(Command::Quit);
         }
         let is_typing = context.egui_wants_keyboard_input() || self.was_typing;
-        for command in Command::WITH_SHORTCUTS.into_iter().filter(|command| !is_typing || command.works_while_typing())
-        {
+        let mut commands: Vec<_> = Command::listed()
+            .filter(|command| {
+                command.shortcut().is_some()
+                    && (!is_typing || command.works_while_typing())
+                    && self.state.can_do(command)
+            })
+            .collect();
+        // A shortcut also answers to its key with Shift, so those that ask for Shift go first.
+        commands.sort_by_key(|command| command.shortcut().is_some_and(|shortcut| !shortcut.modifiers.shift));
+        for command in commands {
             if self.state.prompt.is_none()
                 && command
                     .shortcut()
@@ -252,11 +276,16 @@ impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.show(ui);
     }
+
+    fn save(&mut self, _: &mut dyn eframe::Storage) {
+        self.remember_view();
+    }
 }
 
 impl App {
     /// Draws one frame and acts on its input.
     pub fn show(&mut self, ui: &mut Ui) {
+        Measures::install(&self.context, self.state.preferences.units);
         self.take_news();
         self.take_input();
         let status = panels::Status {
@@ -271,7 +300,12 @@ impl App {
         Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| {
             if state.questions.is_open { panels::questions(ui, state) } else { panels::inspector(ui, state) }
         });
-        Panel::left("outline").default_size(220.0).size_range(190.0..=400.0).show(ui, |ui| panels::outline(ui, state));
+        if !panels::is_narrow(ui) {
+            Panel::left("outline")
+                .default_size(220.0)
+                .size_range(190.0..=400.0)
+                .show(ui, |ui| panels::outline(ui, state));
+        }
         self.dock.show(ui, state);
         CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, state));
         self.show_prompt();
@@ -285,6 +319,8 @@ impl App {
         commands.into_iter().for_each(|command| self.request(command));
         self.forget_deleted();
         self.brief_workers();
+        self.follow_playback();
+        self.keep_changes_aside();
         self.show_title();
     }
 }

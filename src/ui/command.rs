@@ -5,15 +5,18 @@ use std::path::PathBuf;
 
 use egui::{Key, KeyboardShortcut, Modifiers, Response, Ui};
 
-use super::examples::Example;
+use super::examples::{EXAMPLES, Example};
 use super::question::{Topic, Workspace};
-use super::state::{Stop, Tool};
+use super::state::{DockTab, Stop, Tool};
 use crate::choice::Choice;
-use crate::export::Format;
+use crate::export::{Format, TrialFile};
 use crate::geo::{Area, LatLon};
 use crate::meshcore::Role;
 use crate::plan::NodeId;
+use crate::preferences::Units;
+use crate::study::coverage::Layer;
 use crate::study::sheet::Proposal;
+use crate::study::trial::TrialChoice;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -28,6 +31,16 @@ pub enum Command {
     LoadPackets,
     FetchPacket,
     ExportMesh,
+    ExportTrial(TrialFile),
+    Report,
+    Palette,
+    ShowLayer(Layer),
+    ShowDock(DockTab),
+    UseUnits(Units),
+    OpenTrial(TrialChoice),
+    Play,
+    StepBack,
+    StepForward,
     Save,
     SaveAs,
     Export(Format),
@@ -68,30 +81,72 @@ pub enum Command {
 }
 
 impl Command {
-    /// Those with a shortcut; one with Shift comes before the same key without.
-    pub const WITH_SHORTCUTS: [Self; 21] = [
-        Self::SaveAs,
-        Self::Redo,
-        Self::New,
-        Self::Open,
-        Self::Import,
-        Self::Save,
-        Self::Quit,
-        Self::Undo,
-        Self::Delete,
-        Self::Duplicate,
-        Self::SelectAll,
-        Self::Escape,
-        Self::Find,
-        Self::ZoomToFit,
-        Self::PinBaseline,
-        Self::UseTool(Tool::Select),
-        Self::UseTool(Tool::Repeater),
-        Self::UseTool(Tool::Companion),
-        Self::UseTool(Tool::Path),
-        Self::UseTool(Tool::Handheld),
-        Self::UseTool(Tool::Region),
-    ];
+    /// All that need no further choice, as the palette lists them. Shortcuts are looked for among these.
+    pub fn listed() -> impl Iterator<Item = Self> {
+        let plain = [
+            Self::New,
+            Self::Open,
+            Self::Save,
+            Self::SaveAs,
+            Self::Import,
+            Self::LoadFromServer,
+            Self::Paste,
+            Self::LoadPackets,
+            Self::Report,
+            Self::ExportMesh,
+            Self::AddTerrainFiles,
+            Self::AddTerrainFolder,
+            Self::DownloadTerrain,
+            Self::RetryDownloads,
+            Self::Preferences,
+            Self::Quit,
+            Self::Undo,
+            Self::Redo,
+            Self::Delete,
+            Self::Duplicate,
+            Self::SelectAll,
+            Self::Escape,
+            Self::Find,
+            Self::Palette,
+            Self::ZoomToFit,
+            Self::PinBaseline,
+            Self::ShowStart,
+            Self::StartTuning,
+            Self::Play,
+            Self::StepBack,
+            Self::StepForward,
+        ];
+        fn each<C: Choice>(command: fn(C) -> Command) -> impl Iterator<Item = Command> {
+            C::ALL.iter().copied().map(command)
+        }
+        plain
+            .into_iter()
+            .chain(each(Self::Enter))
+            .chain(each(Self::Ask))
+            .chain(each(Self::UseTool))
+            .chain(each(Self::ShowLayer))
+            .chain(each(Self::ShowDock))
+            .chain(each(Self::UseUnits))
+            .chain(each(Self::Export))
+            .chain(each(Self::ExportTrial))
+            .chain(EXAMPLES.iter().map(Self::OpenExample))
+    }
+
+    /// Its label, with what the menu round it would have told.
+    pub fn full_label(&self) -> String {
+        let group = match self {
+            Self::Enter(_) => "Workspace: ",
+            Self::UseTool(_) => "Tool: ",
+            Self::ShowLayer(_) => "Layer: ",
+            Self::ShowDock(_) => "Dock: ",
+            Self::UseUnits(_) => "Units: ",
+            Self::Export(_) => "Export the layer: ",
+            Self::ExportTrial(_) => "Export the trial: ",
+            Self::OpenExample(_) => "Example: ",
+            _ => "",
+        };
+        format!("{group}{}", self.label())
+    }
 
     /// What a click on a node's row in a list asks for.
     pub fn for_click(ui: &Ui, row: &Response, node: NodeId) -> Option<Self> {
@@ -120,6 +175,14 @@ impl Command {
             Self::Escape => (bare, Key::Escape),
             Self::Find => (control, Key::F),
             Self::PinBaseline => (control, Key::B),
+            Self::Palette => (control, Key::K),
+            Self::Report => (control, Key::R),
+            Self::Play => (bare, Key::Space),
+            Self::StepBack => (bare, Key::Comma),
+            Self::StepForward => (bare, Key::Period),
+            Self::Enter(workspace) => {
+                (control, [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5][workspace.index()])
+            }
             Self::ZoomToFit => (bare, Key::F),
             Self::UseTool(tool) => (bare, [Key::V, Key::R, Key::C, Key::P, Key::H, Key::G][tool.index()]),
             _ => return None,
@@ -129,7 +192,10 @@ impl Command {
 
     /// Whether its shortcut still means this while text is being typed.
     pub fn works_while_typing(&self) -> bool {
-        matches!(self, Self::New | Self::Open | Self::Import | Self::Save | Self::SaveAs | Self::Quit | Self::Find)
+        matches!(
+            self,
+            Self::New | Self::Open | Self::Import | Self::Save | Self::SaveAs | Self::Quit | Self::Find | Self::Palette
+        )
     }
 
     /// Whether it would lose unsaved changes.
@@ -185,6 +251,16 @@ impl Command {
             Self::StopTuning => "Stop and keep the best",
             Self::Apply(Proposal::Plan(_)) => "Open as a plan",
             Self::Apply(_) => "Apply to plan",
+            Self::ExportTrial(file) => file.label(),
+            Self::Report => "Write a report…",
+            Self::Palette => "Command palette",
+            Self::ShowLayer(layer) => layer.label(),
+            Self::ShowDock(tab) => tab.label(),
+            Self::UseUnits(units) => units.label(),
+            Self::OpenTrial(_) => "Open a trial where it failed",
+            Self::Play => "Play or pause",
+            Self::StepBack => "Step back",
+            Self::StepForward => "Step forward",
             Self::FetchPacket => "Fetch it from the server",
             Self::MakeRegion(_) => "Make a region",
             Self::Select(_) | Self::ToggleSelected(_) => "Select",

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use crate::error::Result;
 use crate::plan::{History, Plan};
@@ -11,12 +12,31 @@ pub struct Document {
     pub path: Option<PathBuf>,
     /// As it was last opened or saved. Undoing back to it brings back this very `Arc`.
     saved: Arc<Plan>,
+    /// The file as it was then.
+    pub stamp: Option<Stamp>,
+}
+
+/// When a file was last written, and its length.
+pub type Stamp = (SystemTime, u64);
+
+fn stamp_of(path: &Path) -> Option<Stamp> {
+    path.metadata().ok().and_then(|about| Some((about.modified().ok()?, about.len())))
 }
 
 impl Document {
     pub fn new(plan: Plan, path: Option<PathBuf>) -> Self {
         let history = History::new(plan);
-        Self { saved: Arc::clone(history.plan()), history, path }
+        Self { saved: Arc::clone(history.plan()), history, stamp: path.as_deref().and_then(stamp_of), path }
+    }
+
+    /// One that has unsaved changes from the start.
+    pub fn recovered(plan: Plan, path: Option<PathBuf>, stamp: Option<Stamp>) -> Self {
+        Self { history: History::new(plan), path, saved: Arc::default(), stamp }
+    }
+
+    /// A file that has gone is not in the way of a save.
+    pub fn has_changed_on_disk(&self) -> bool {
+        self.path.as_deref().and_then(stamp_of).is_some_and(|now| Some(now) != self.stamp)
     }
 
     pub fn has_unsaved_changes(&self) -> bool {
@@ -32,6 +52,7 @@ impl Document {
         self.history.plan().save(path)?;
         self.history.end_gesture();
         (self.saved, self.path) = (Arc::clone(self.history.plan()), Some(path.to_owned()));
+        self.stamp = stamp_of(path);
         Ok(())
     }
 

@@ -11,7 +11,7 @@ pub struct Example {
     text: &'static str,
 }
 
-pub const EXAMPLES: [Example; 4] = [
+pub const EXAMPLES: [Example; 8] = [
     Example {
         title: "Cumberland ridges",
         lesson: "A small mesh in steep country. Drag a repeater and watch.",
@@ -23,9 +23,29 @@ pub const EXAMPLES: [Example; 4] = [
         text: include_str!("../../scenarios/first-repeater.ron"),
     },
     Example {
+        title: "A congested town",
+        lesson: "Every repeater hears every other, and more of them deliver less.",
+        text: include_str!("../../scenarios/congested-town.ron"),
+    },
+    Example {
         title: "Hidden terminals",
         lesson: "Senders that cannot hear each other collide at the summit.",
         text: include_str!("../../scenarios/hidden-terminals.ron"),
+    },
+    Example {
+        title: "Regions",
+        lesson: "Two valleys keep their chatter to themselves, and free the air.",
+        text: include_str!("../../scenarios/regions.ron"),
+    },
+    Example {
+        title: "Id clashes",
+        lesson: "Two repeaters answer to one id, and their relays collide.",
+        text: include_str!("../../scenarios/id-clashes.ron"),
+    },
+    Example {
+        title: "A valley chain",
+        lesson: "Each hop is a little weak, and the losses multiply.",
+        text: include_str!("../../scenarios/valley-chain.ron"),
     },
     Example {
         title: "Storm night",

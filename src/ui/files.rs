@@ -9,10 +9,12 @@ use super::app::sources;
 use super::command::Command;
 use super::document::Document;
 use super::loading::{Extent, Preview};
+use super::panels::Palette;
+use super::recovery::Orphan;
 use super::workers::Job;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::export::{self, Format, MeshFormat};
+use crate::export::{self, Format, MeshFormat, TrialFile};
 use crate::files::has_ending;
 use crate::geo::{Area, Outline, Projection, Raster};
 use crate::import::{Import, read_outline};
@@ -21,6 +23,7 @@ use crate::observed::Survey;
 use crate::plan::Plan;
 use crate::preferences::Preferences;
 use crate::progress::Progress;
+use crate::study::Inquiry;
 use crate::study::coverage::{Coverage, Request, Subject};
 use crate::terrain::{DownloadSize, ElevationFile};
 use crate::units::Metres;
@@ -50,6 +53,8 @@ pub enum Errand {
     Save(Option<Command>),
     Export(Format),
     ExportMesh(MeshExport),
+    ExportTrial(TrialFile),
+    Report,
     Boundary,
     Packets,
     TerrainFiles,
@@ -66,10 +71,23 @@ pub struct MeshExport {
 /// A question that must be answered before anything else.
 pub enum Prompt {
     Unsaved(Command),
-    Path { errand: Errand, text: String },
-    Overwrite { errand: Errand, path: PathBuf },
-    Download { area: Area, size: Option<Result<DownloadSize>> },
+    Path {
+        errand: Errand,
+        text: String,
+    },
+    Overwrite {
+        errand: Errand,
+        path: PathBuf,
+    },
+    Download {
+        area: Area,
+        size: Option<Result<DownloadSize>>,
+    },
     Preferences(Preferences),
+    Palette(Palette),
+    /// With what to do once the plan is safe.
+    ChangedOnDisk(Option<Command>),
+    Recover(Orphan),
     Server(String),
     Paste(String),
     Preview(Box<Preview>),
@@ -99,6 +117,8 @@ impl Errand {
             Self::LoadMesh => "Load a plan, or files of nodes and links",
             Self::Import => "Import nodes, links, messages or drive tests",
             Self::ExportMesh(_) => "Export the nodes",
+            Self::ExportTrial(_) => "Export the trial",
+            Self::Report => "Write a report",
             Self::Boundary => "Choose a boundary: GeoJSON or KML",
             Self::Packets => "Load saved packets",
             Self::Save(_) => "Save the plan",
@@ -113,6 +133,8 @@ impl Errand {
         match self {
             Self::Save(_) => Some("ron"),
             Self::Export(format) => Some(format.name()),
+            Self::ExportTrial(file) => Some(file.ending()),
+            Self::Report => Some("html"),
             Self::ExportMesh(options) => Some(options.format.name()),
             _ => None,
         }
@@ -129,7 +151,7 @@ impl Errand {
             Self::Import | Self::Boundary | Self::Packets => {
                 dialog.add_filter("Tables and map files", &TABLE_ENDINGS).pick_files().unwrap_or_default()
             }
-            Self::Save(_) | Self::Export(_) | Self::ExportMesh(_) => {
+            Self::Save(_) | Self::Export(_) | Self::ExportMesh(_) | Self::ExportTrial(_) | Self::Report => {
                 dialog.set_file_name(suggestion).save_file().into_iter().collect()
             }
             Self::TerrainFiles => dialog.add_filter("Elevation", &ELEVATION_ENDINGS).pick_files().unwrap_or_default(),
@@ -171,6 +193,9 @@ impl App {
 
     pub(super) fn save(&mut self, then: Option<Command>) {
         match self.state.document.path.clone() {
+            Some(_) if self.state.document.has_changed_on_disk() => {
+                self.state.prompt = Some(Prompt::ChangedOnDisk(then))
+            }
             Some(path) => self.run_errand(Errand::Save(then), vec![path]),
             None => self.ask_for_files(Errand::Save(then)),
         }
@@ -225,6 +250,15 @@ impl App {
                 export::write_mesh(&current, &path, links_only, blur_km.map(Metres::from_km))
                     .map(|()| Outcome::Exported(path))
             }),
+            Errand::ExportTrial(file) => {
+                let Some(trial) = self.state.playback.as_ref().map(|playback| Arc::clone(&playback.trial)) else {
+                    return;
+                };
+                self.start_job("Exporting the trial", move |_| {
+                    export::write_trial(&trial, file, &path).map(|()| Outcome::Exported(path))
+                });
+            }
+            Errand::Report => self.report(path),
             Errand::Save(then) => match self.state.document.save(&path) {
                 Ok(()) => {
                     self.note_recent(&path);
@@ -238,6 +272,32 @@ impl App {
                 Ok(Outcome::TerrainFound(paths))
             }),
         }
+    }
+
+    /// Of the proposal on show if there is one; else of the plan, against the baseline or what it was before proposals were applied.
+    fn report(&mut self, path: PathBuf) {
+        let (state, mut plan) = (&self.state, Plan::clone(&self.state.plan()));
+        let proposal = state
+            .sheet()
+            .filter(|(sheet, _)| state.questions.is_open && sheet.tables.iter().any(|table| table.holds_commands))
+            .and_then(|(sheet, _)| sheet.proposal.clone());
+        let baseline = state
+            .baseline
+            .clone()
+            .or_else(|| state.before_proposal.clone())
+            .or_else(|| proposal.as_ref().map(|_| state.plan()));
+        let (terrain, seed) = (state.terrain.clone(), state.launch.seed);
+        self.start_job("Writing the report", move |progress| {
+            proposal.iter().try_for_each(|proposal| proposal.apply(&mut plan)).map_err(Error::Failed)?;
+            let network = Arc::new(Network::build(Arc::new(plan), &terrain, progress)?);
+            export::write_report(
+                &network,
+                baseline.as_deref(),
+                &path,
+                &Inquiry { seed, trials: None, progress, on_draft: &drop },
+            )
+            .map(|()| Outcome::Exported(path))
+        });
     }
 
     fn export(&mut self, path: PathBuf) {

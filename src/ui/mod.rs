@@ -8,10 +8,15 @@ mod dock;
 mod document;
 mod examples;
 mod files;
+mod icons;
+mod last_view;
 mod loading;
 mod map;
+mod measures;
 mod panels;
+mod playback;
 mod question;
+mod recovery;
 mod state;
 mod theme;
 mod widgets;
@@ -22,15 +27,18 @@ pub use files::Dialogs;
 pub use state::State;
 
 use crate::error::{Error, Result};
-use crate::preferences::Launch;
+use crate::preferences::{Home, Launch};
 
 pub fn open(launch: Launch) -> Result<()> {
+    let persistence_path = launch.home.as_ref().map(Home::layout_file);
     let start = app::Start::prepare(launch)?;
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).expect("the icon is a PNG");
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("ridgehop")
+        .with_icon(icon)
         .with_inner_size([1440.0, 900.0])
-        .with_min_inner_size([960.0, 600.0]);
-    let options = eframe::NativeOptions { viewport, ..Default::default() };
+        .with_min_inner_size([640.0, 360.0]);
+    let options = eframe::NativeOptions { viewport, persistence_path, ..Default::default() };
     eframe::run_native(
         "Ridgehop",
         options,

@@ -1,6 +1,6 @@
 //! The questions of the workspaces: what is chosen, what that asks, and what came back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::state::State;
@@ -26,6 +26,8 @@ choice! {
 
 choice! {
     pub enum Topic {
+        Why = ("why", "Why is it lost?"),
+        Trial = ("trial", "Play a trial"),
         Tune = ("tune", "Tune settings"),
         Compare = ("compare", "Compare"),
         Worth = ("worth", "Help or harm"),
@@ -42,7 +44,7 @@ choice! {
 impl Topic {
     pub fn workspace(self) -> Workspace {
         match self {
-            Self::Airtime => Workspace::Diagnose,
+            Self::Why | Self::Trial | Self::Airtime => Workspace::Diagnose,
             Self::Calibrate | Self::Replay => Workspace::Verify,
             _ => Workspace::Improve,
         }
@@ -78,6 +80,7 @@ pub enum Question {
     Airtime,
     Regions(Regions),
     Preset(Modem),
+    Why([NodeId; 2]),
     Calibrate,
     Replay(Packets, String, Topology),
 }
@@ -111,6 +114,9 @@ pub struct Questions {
     pub region_name: String,
     pub region_count: Option<usize>,
     pub preset: Option<Modem>,
+    /// The sender and the addressee, as far as they are picked, and the selection that they were last taken from.
+    pub pair: Vec<NodeId>,
+    pub paired_selection: BTreeSet<NodeId>,
     pub packet_hash: String,
     pub topology: Topology,
     pub asked: BTreeMap<Topic, Asked>,
@@ -127,6 +133,8 @@ impl Default for Questions {
             region_name: String::new(),
             region_count: None,
             preset: None,
+            pair: Vec::new(),
+            paired_selection: BTreeSet::new(),
             packet_hash: String::new(),
             topology: Topology::Both,
             asked: BTreeMap::new(),
@@ -150,6 +158,7 @@ impl Question {
             Self::Resilience => study::resilience::resilience(network, inquiry)?.sheet(),
             Self::Airtime => study::airtime::airtime(network, inquiry)?.sheet(),
             Self::Regions(which) => study::regions::regions(network, *which, inquiry)?.sheet(),
+            Self::Why(ends) => study::pair::pair(network, *ends, inquiry)?.sheet(),
             Self::Calibrate => study::calibrate::calibrate(network, inquiry)?.sheet(),
             Self::Replay(packets, hash, topology) => {
                 study::replay::replay(network, &packets.0, hash, *topology, inquiry)?.sheet()
@@ -188,6 +197,8 @@ impl State {
             Topic::Airtime => Question::Airtime,
             Topic::Regions if has_regions() => Question::Regions(Regions::OfThePlan),
             Topic::Regions => Question::Regions(Regions::Proposed(chosen.region_count)),
+            Topic::Why => Question::Why(chosen.pair[..].try_into().ok()?),
+            Topic::Trial => return None,
             Topic::Calibrate => Question::Calibrate,
             Topic::Replay if chosen.packet_hash.is_empty() => return None,
             Topic::Replay => {

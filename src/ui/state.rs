@@ -9,6 +9,7 @@ use super::command::Command;
 use super::document::Document;
 use super::files::Prompt;
 use super::loading::Wanted;
+use super::playback::Playback;
 use super::question::Questions;
 use super::workers::{LayerView, LinksView};
 use crate::choice::choice;
@@ -23,6 +24,7 @@ use crate::study::coverage::Layer;
 use crate::study::path::Site;
 use crate::study::reach::{ReachReport, reach};
 use crate::study::run::RunReport;
+use crate::study::trial::TrialChoice;
 use crate::terrain::Terrain;
 
 choice! {
@@ -128,12 +130,17 @@ pub struct State {
     pub dock: Option<DockTab>,
     pub(super) questions: Questions,
     pub shows_start: bool,
-    pub prompt: Option<Prompt>,
+    pub(super) prompt: Option<Prompt>,
     /// A prompt that is to come back once a file has been chosen.
     pub(super) set_aside: Option<Prompt>,
     pub(super) wanted: Wanted,
     /// The packets that were loaded last. They are no part of the plan.
     pub packets: Arc<Survey>,
+    /// The trial that is to be played, and the one that is.
+    pub trial: TrialChoice,
+    pub playback: Option<Playback>,
+    /// The plan before the first proposal was applied, which a report lists the changes from.
+    pub(super) before_proposal: Option<Arc<Plan>>,
 
     pub terrain: Terrain,
     pub answers: Answers,
@@ -177,6 +184,9 @@ impl State {
             set_aside: None,
             wanted: Wanted::default(),
             packets: Arc::default(),
+            trial: TrialChoice::default(),
+            playback: None,
+            before_proposal: None,
             terrain: Terrain::default(),
             answers: Answers::default(),
             is_paused: false,
@@ -247,6 +257,10 @@ impl State {
             Command::Redo => history.redo_label().is_some(),
             Command::Delete | Command::Duplicate => !self.selection.is_empty(),
             Command::FetchPacket => !self.preferences.mesh_server.is_empty() && !self.questions.packet_hash.is_empty(),
+            Command::Play | Command::StepBack | Command::StepForward | Command::ExportTrial(_) => {
+                self.shown_playback().is_some()
+            }
+            Command::Report => !history.plan().nodes().is_empty(),
             Command::Export(_) => matches!(self.answers.layer, Some(Ok(_))),
             Command::StartTuning => {
                 self.question(super::question::Topic::Tune).is_some()

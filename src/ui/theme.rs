@@ -39,11 +39,32 @@ pub fn colour([red, green, blue]: Rgb) -> Color32 {
 }
 
 pub fn install(context: &Context) {
+    super::icons::install(context);
     context.all_styles_mut(|style| {
         style.spacing.item_spacing = vec2(8.0, 5.0);
         style.spacing.button_padding = vec2(7.0, 2.0);
         style.spacing.slider_width = 110.0;
         style.interaction.selectable_labels = false;
+        let visuals = &mut style.visuals;
+        let (panel, chosen, ink) = if visuals.dark_mode {
+            ([24, 27, 32], [18, 78, 120], HALO)
+        } else {
+            ([246, 247, 249], [196, 224, 244], INK)
+        };
+        (visuals.panel_fill, visuals.window_fill) = (colour(panel), colour(panel));
+        (visuals.selection.bg_fill, visuals.selection.stroke.color) = (colour(chosen), ink);
+        visuals.hyperlink_color = if visuals.dark_mode { Color32::from_rgb(110, 185, 240) } else { ACCENT };
+        visuals.warn_fg_color = if visuals.dark_mode { DOUBTFUL } else { Color32::from_rgb(165, 80, 0) };
+        visuals.error_fg_color = if visuals.dark_mode { Color32::from_rgb(255, 120, 110) } else { BAD };
+        visuals.weak_text_alpha = 0.72;
+        for widget in [
+            &mut visuals.widgets.inactive,
+            &mut visuals.widgets.hovered,
+            &mut visuals.widgets.active,
+            &mut visuals.widgets.open,
+        ] {
+            widget.corner_radius = CornerRadius::same(4);
+        }
         style.visuals.widgets.noninteractive.fg_stroke.color =
             Color32::from_gray(if style.visuals.dark_mode { 205 } else { 45 });
     });

@@ -5,6 +5,7 @@ use std::hash::Hash;
 use egui::{Button, Checkbox, ComboBox, DragValue, Grid, Label, Response, RichText, TextEdit, Ui};
 
 use super::command::Command;
+use super::measures::Measures;
 use super::state::State;
 use crate::choice::Choice;
 use crate::plan::{Key, Kind, Plan, Section, Spec, Value};
@@ -40,7 +41,13 @@ pub fn heading(ui: &mut Ui, text: &str) {
 }
 
 pub fn hint(ui: &mut Ui, text: impl Into<String>) -> Response {
+    let text = Measures::of(ui.ctx()).sentence(&text.into());
     ui.add(Label::new(RichText::new(text).weak()).wrap())
+}
+
+/// A sentence of an answer, in the user's units.
+pub fn sentence(ui: &Ui, text: &str) -> RichText {
+    RichText::new(Measures::of(ui.ctx()).sentence(text.trim_end()))
 }
 
 /// An answer that describes an earlier plan is dimmed.
@@ -95,6 +102,21 @@ pub fn text_field(ui: &mut Ui, label: &Response, current: &str, placeholder: &st
 
 /// Takes other units too, such as "30 ft".
 pub fn number_field(
+    ui: &mut Ui,
+    label: &Response,
+    value: f64,
+    [min, max]: [f64; 2],
+    whole: bool,
+    unit: &'static str,
+) -> Option<f64> {
+    let (shown_unit, factor) = Measures::of(ui.ctx()).shown(unit);
+    // Only a number that was really changed comes back, so switching units never drifts.
+    let shown = if factor == 1.0 { value } else { (value * factor * 10.0).round() / 10.0 };
+    let typed = bare_number_field(ui, label, shown, [min * factor, max * factor], whole, shown_unit)?;
+    Some(((typed / factor * 1e4).round() / 1e4).clamp(min, max))
+}
+
+fn bare_number_field(
     ui: &mut Ui,
     label: &Response,
     value: f64,

@@ -5,6 +5,7 @@ mod channel;
 mod cli;
 mod closed_forms;
 mod coverage;
+mod diagnose;
 mod direct_messages;
 mod exchange;
 mod findings;

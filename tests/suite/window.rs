@@ -32,10 +32,18 @@ impl egui::DroppedFile for Dropped {
 
 impl Window {
     fn launch(launch: Launch) -> Self {
-        let build = Harness::builder().with_size([1400.0, 1000.0]).with_step_dt(1.0 / 60.0);
+        Self::sized(launch, [1400.0, 1000.0])
+    }
+
+    fn sized(launch: Launch, size: [f32; 2]) -> Self {
+        let build = Harness::builder().with_size(size).with_step_dt(1.0 / 60.0);
         let mut launch = Some(launch);
         let show = move |ui: &mut egui::Ui, app: &mut Option<App>| {
-            app.get_or_insert_with(|| App::new(ui.ctx(), launch.take().unwrap(), Dialogs::Typed).unwrap()).show(ui);
+            // Fonts come into use in the frame after they are added.
+            match app {
+                Some(app) => app.show(ui),
+                None => *app = Some(App::new(ui.ctx(), launch.take().unwrap(), Dialogs::Typed).unwrap()),
+            }
         };
         let mut window = Self { harness: build.build_ui_state(show, None) };
         window.harness.run_steps(3);
@@ -117,6 +125,14 @@ impl Window {
         self.harness.run_steps(2);
         self.press(Modifiers::COMMAND, Key::A);
         self.harness.event(Event::Text(text.into()));
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    /// By way of the palette.
+    fn command(&mut self, words: &str) {
+        self.press(Modifiers::COMMAND, Key::K);
+        self.harness.event(Event::Text(words.into()));
+        self.harness.run_steps(2);
         self.press(Modifiers::NONE, Key::Enter);
     }
 
@@ -523,3 +539,5 @@ fn a_mesh_is_loaded_from_its_server_calibrated_and_a_packet_replayed() {
     window.wait_for("Open as a plan");
     assert!(window.shows("Advert from 01"));
 }
+
+mod finish;

@@ -9,6 +9,7 @@ pub use tally::{NodeTally, Readers, Tally, Totals, TrialTally};
 pub use trace::{AirLog, Trace, TracedReception};
 
 use super::{Content, Message, Outcome, Transmission};
+use crate::keyed::Key;
 use crate::units::Time;
 
 /// One frame at one listener.
@@ -22,6 +23,32 @@ pub struct Reception {
     /// How many senders are to blame for its loss.
     pub culprits: u16,
     pub measured: bool,
+}
+
+/// What goes on inside a node, which only a trace keeps.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Note {
+    /// With how many packets wait now.
+    Queued { packet: Key, due: Time, depth: usize },
+    /// What was due may not be sent before then.
+    Deferred { until: Time, is_for_duty: bool },
+    /// The node's next frame is this one.
+    Dispatched(Dispatch),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dispatch {
+    /// What all copies share.
+    pub packet: Key,
+    pub addressee: Option<u32>,
+    /// The relays that a flood has passed, or that a routed packet has still to pass.
+    pub path: Vec<u32>,
+    pub hash_size: u8,
+    pub region: u8,
+    pub payload_bytes: u8,
+    pub depth: usize,
+    /// The share of its duty budget that the node has left, if it keeps one.
+    pub budget: Option<f32>,
 }
 
 /// It hears of every frame, but of the rest only for measured traffic. It cannot affect the trial.
@@ -40,6 +67,10 @@ pub trait Recorder {
     fn delivered(&mut self, _message: u32, _node: u32, _at: Time) {}
     /// A message's sender got the ACK for it.
     fn confirmed(&mut self, _message: u32, _at: Time) {}
+    /// `note` is called only by a recorder that wants it.
+    #[inline(always)]
+    fn note(&mut self, _node: u32, _at: Time, _note: &impl Fn() -> Note) {}
+
     fn finish(&mut self) {}
 }
 
@@ -61,6 +92,7 @@ impl<A: Recorder, B: Recorder> Recorder for (A, B) {
         received(reception: Reception, outcome: Outcome);
         delivered(message: u32, node: u32, at: Time);
         confirmed(message: u32, at: Time);
+        note(node: u32, at: Time, note: &impl Fn() -> Note);
         finish();
     }
 }

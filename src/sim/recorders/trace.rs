@@ -1,6 +1,6 @@
 //! Recorders that keep a trial's events rather than count them.
 
-use super::{Reception, Recorder};
+use super::{Note, Reception, Recorder};
 use crate::sim::{Content, Message, Outcome, Transmission};
 use crate::units::Time;
 
@@ -12,7 +12,7 @@ pub struct AirLog {
     pub frames: Vec<(Transmission, Content)>,
 }
 
-/// Every event of the last trial.
+/// Every event of the last trial, or as many as [`Trace::RECEPTION_LIMIT`] allows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trace {
     pub air: AirLog,
@@ -20,6 +20,8 @@ pub struct Trace {
     /// Message, node and time.
     pub deliveries: Vec<(u32, u32, Time)>,
     pub confirmations: Vec<(u32, Time)>,
+    /// Node, time and note.
+    pub notes: Vec<(u32, Time, Note)>,
     culprits: Vec<u32>,
 }
 
@@ -41,6 +43,14 @@ impl Recorder for AirLog {
     }
 }
 
+impl Trace {
+    pub const RECEPTION_LIMIT: usize = 4_000_000;
+
+    pub fn is_full(&self) -> bool {
+        self.receptions.len() >= Self::RECEPTION_LIMIT
+    }
+}
+
 impl Recorder for Trace {
     fn begin(&mut self, messages: &[Message]) {
         *self = Self::default();
@@ -48,7 +58,15 @@ impl Recorder for Trace {
     }
 
     fn transmitted(&mut self, frame: &Transmission, content: Content) {
-        self.air.transmitted(frame, content);
+        if !self.is_full() {
+            self.air.transmitted(frame, content);
+        }
+    }
+
+    fn note(&mut self, node: u32, at: Time, note: &impl Fn() -> Note) {
+        if !self.is_full() {
+            self.notes.push((node, at, note()));
+        }
     }
 
     fn blamed(&mut self, culprits: &[u32]) {
@@ -56,6 +74,9 @@ impl Recorder for Trace {
     }
 
     fn received(&mut self, reception: Reception, outcome: Outcome) {
+        if self.is_full() {
+            return;
+        }
         self.receptions.push(TracedReception {
             reception,
             outcome,

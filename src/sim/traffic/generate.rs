@@ -146,6 +146,17 @@ impl Traffic {
         Message { at, hash_size, region, measured: true, ..self.template(from, key, MessageKind::Channel, payload) }
     }
 
+    pub fn typical_direct_message(&self, [from, to]: [u32; 2], at: Time, key: Key) -> Message {
+        let (habits, kind) = (&self.habits[0], MessageKind::Direct { to });
+        let payload_bytes = frame::direct_text_payload(habits.draw_text_bytes(key)) as u8;
+        Message {
+            kind,
+            payload_bytes,
+            is_route_known: key.to(Purpose::KnownRoute).uniform() < habits.known_routes,
+            ..self.typical_message(from, at, key)
+        }
+    }
+
     /// `None` if there is nobody to send it to.
     fn compose(&self, trial: Key, person: &Person, purpose: Purpose, key: Key) -> Option<Message> {
         let (habits, from) = (&self.habits[person.habits], person.node);

@@ -149,6 +149,10 @@ impl Traffic {
         self.region_sizes.len()
     }
 
+    pub fn region_name(&self, region: u8) -> Option<&str> {
+        self.regions.get(usize::from(region).checked_sub(1)?).map(String::as_str)
+    }
+
     pub fn region_bits(&self, names: &[String]) -> u128 {
         (self.regions.iter().zip(1..))
             .filter(|(region, _)| names.contains(region))

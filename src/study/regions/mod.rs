@@ -8,12 +8,14 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::backbone::Backbone;
+use super::changes::region_commands;
 use super::compare::{CompareReport, paired};
 use super::sheet::{Named, Proposal, Report, Script, Sheet, Table};
 use super::{Change, Inquiry, WORK, count_of};
 use crate::error::{Error, Result};
-use crate::meshcore::{Firmware, Role};
+use crate::meshcore::Role;
 use crate::network::Network;
+use crate::plan::NodeSettings;
 use crate::plan::{NodeId, NodeKey, Plan, TrafficKey, Value};
 
 const MOST_PROPOSED: usize = 100;
@@ -79,16 +81,8 @@ fn scripts(network: &Network) -> Vec<Script> {
     let repeaters = (0..).zip(&network.nodes).filter(|(_, node)| node.node.role == Role::Repeater);
     let scripts = repeaters.filter(|(_, node)| !node.settings.regions.is_empty() || !node.settings.relay_unscoped).map(
         |(index, node)| {
-            let (mut commands, mut undo) = (Vec::new(), Vec::new());
-            for name in &node.settings.regions {
-                commands.push(format!("region put {name}"));
-                commands.extend((node.settings.firmware < Firmware::V1_15).then(|| format!("region allowf {name}")));
-                undo.push(format!("region remove {name}"));
-            }
-            for (lines, verb) in [(&mut commands, "denyf"), (&mut undo, "allowf")] {
-                lines.extend((!node.settings.relay_unscoped).then(|| format!("region {verb} *")));
-                lines.push("region save".into());
-            }
+            let fresh = NodeSettings { regions: Vec::new(), relay_unscoped: true, ..node.settings.clone() };
+            let (commands, undo) = (region_commands(&fresh, &node.settings), region_commands(&node.settings, &fresh));
             Script { node: Named::of(&network.plan, index), commands, undo }
         },
     );

@@ -35,24 +35,19 @@ choice! {
 }
 
 impl Lever {
-    /// The plan's setting, and the firmware's name for it.
-    fn names(self) -> (NodeKey, &'static str) {
-        match self {
-            Self::TxDelay => (NodeKey::TxDelay, "txdelay"),
-            Self::DirectTxDelay => (NodeKey::DirectTxDelay, "direct.txdelay"),
-            Self::RxDelay => (NodeKey::RxDelay, "rxdelay"),
-            Self::FloodMax => (NodeKey::FloodMax, "flood.max"),
-            Self::FloodMaxUnscoped => (NodeKey::FloodMaxUnscoped, "flood.max.unscoped"),
-            Self::FloodMaxAdvert => (NodeKey::FloodMaxAdvert, "flood.max.advert"),
-            Self::Repeat => (NodeKey::Repeat, "repeat"),
-            Self::TxPower => (NodeKey::TxPower, "tx"),
-            Self::FloodAdvertHours => (NodeKey::FloodAdvertInterval, "flood.advert.interval"),
-            Self::AdvertMinutes => (NodeKey::AdvertInterval, "advert.interval"),
-        }
-    }
-
     pub fn key(self) -> NodeKey {
-        self.names().0
+        match self {
+            Self::TxDelay => NodeKey::TxDelay,
+            Self::DirectTxDelay => NodeKey::DirectTxDelay,
+            Self::RxDelay => NodeKey::RxDelay,
+            Self::FloodMax => NodeKey::FloodMax,
+            Self::FloodMaxUnscoped => NodeKey::FloodMaxUnscoped,
+            Self::FloodMaxAdvert => NodeKey::FloodMaxAdvert,
+            Self::Repeat => NodeKey::Repeat,
+            Self::TxPower => NodeKey::TxPower,
+            Self::FloodAdvertHours => NodeKey::FloodAdvertInterval,
+            Self::AdvertMinutes => NodeKey::AdvertInterval,
+        }
     }
 
     pub fn value(self, level: f64) -> Value {
@@ -60,9 +55,7 @@ impl Lever {
     }
 
     pub fn command(self, level: f64) -> String {
-        let word =
-            if self == Self::Repeat { ["off", "on"][usize::from(level > 0.0)].into() } else { level.to_string() };
-        format!("set {} {word}", self.names().1)
+        crate::study::changes::command(self.key(), &self.value(level)).expect("every lever has a command")
     }
 
     /// Whether a change leaves who hears whom, and what is sent, as they are.

@@ -11,9 +11,10 @@ use crate::plan::Plan;
 use crate::propagation::ClearancePoint;
 use crate::study::path::{PathReport, Site, path};
 use crate::terrain::Terrain;
+use crate::ui::measures::Measures;
 use crate::ui::state::{State, Stop};
 use crate::ui::theme;
-use crate::ui::widgets::{hint, number_field};
+use crate::ui::widgets::{hint, number_field, sentence};
 use crate::units::Metres;
 
 /// The legs, and what they were worked out from. Each takes well under a millisecond.
@@ -78,7 +79,7 @@ impl ProfileTab {
                 ui.selectable_value(
                     &mut self.leg,
                     index,
-                    format!("{} to {}, {:.1} km", leg.from, leg.to, leg.distance_km),
+                    (format!("{} to {},", leg.from, leg.to), sentence(ui, &format!("{:.1} km", leg.distance_km))),
                 );
             }
             if let Some(point) = sites.iter().find(|site| site.node.is_none() && state.handheld != Some(site.position))
@@ -92,8 +93,8 @@ impl ProfileTab {
         let remarks =
             leg.sight().into_iter().chain(leg.caution.map(|caution| format!("Rough: {caution}."))).collect::<Vec<_>>();
         ui.horizontal_wrapped(|ui| {
-            ui.strong(leg.summary());
-            ui.label(remarks.join(" "));
+            ui.label(sentence(ui, &leg.summary()).strong());
+            ui.label(sentence(ui, &remarks.join(" ")));
         });
     }
 
@@ -106,7 +107,8 @@ impl ProfileTab {
             return drop(hint(ui, "Unknown without terrain."));
         };
         if self.shows_masts {
-            let plot = fixed_plot("Mast, m", "Margin, dB").include_y(0.0);
+            let (unit, factor) = Measures::of(ui.ctx()).shown("m");
+            let plot = fixed_plot(&format!("Mast, {unit}"), "Margin, dB").include_y(0.0);
             plot.legend(Legend::default().position(Corner::RightBottom)).show(ui, |plot| {
                 plot.hline(HLine::new("", 0.0).color(theme::UNKNOWN));
                 for ((mast, name), colour) in masts.iter().zip([&leg.from, &leg.to]).zip(theme::SERIES) {
@@ -114,11 +116,11 @@ impl ProfileTab {
                         .margins_db
                         .iter()
                         .zip(1..)
-                        .map(|(margin, metres)| [f64::from(metres), margin.0])
+                        .map(|(margin, metres)| [f64::from(metres) * factor, margin.0])
                         .filter(|point| point[1].is_finite())
                         .collect();
                     plot.line(Line::new(name, points).color(colour).width(2.0));
-                    plot.vline(VLine::new("", mast.height_m.0).color(colour).style(LineStyle::dashed_dense()));
+                    plot.vline(VLine::new("", mast.height_m.0 * factor).color(colour).style(LineStyle::dashed_dense()));
                 }
             });
             return;
@@ -145,29 +147,32 @@ fn ground_plot(ui: &mut Ui, state: &mut State, legs: &[PathReport]) {
     let points = || legs.iter().flat_map(|leg| &leg.clearance).flat_map(|clearance| &clearance.points);
     let lowest =
         points().map(|point| (point.ground_m.0).min(point.ray_m.0 - point.fresnel_radius_m.0)).fold(f64::MAX, f64::min);
-    let plot = fixed_plot("km", "m above the sea")
+    let [(across, wider), (up, taller)] = ["km", "m"].map(|unit| Measures::of(ui.ctx()).shown(unit));
+    let plot = fixed_plot(across, &format!("{up} above the sea"))
         .include_x(0.0)
-        .include_x(legs.iter().map(|leg| leg.distance_km).sum::<f64>());
+        .include_x(wider * legs.iter().map(|leg| leg.distance_km).sum::<f64>());
     let drawn = plot
         .set_margin_fraction(egui::vec2(0.01, 0.06))
         .legend(Legend::default().position(Corner::RightTop).background_alpha(0.4).text_style(egui::TextStyle::Small))
         .show(ui, |plot| {
             let mut start_km = 0.0;
             for leg in legs {
-                draw_leg(plot, leg, start_km, lowest - 10.0);
+                draw_leg(plot, leg, start_km, lowest - 10.0, [wider, taller]);
                 start_km += leg.distance_km;
             }
-            state.path_cursor.into_iter().for_each(|km| plot.vline(VLine::new("", km).color(theme::SELECTED)));
+            state.path_cursor.into_iter().for_each(|km| plot.vline(VLine::new("", km * wider).color(theme::SELECTED)));
             plot.pointer_coordinate().filter(|_| plot.response().hovered())
         });
-    state.path_cursor = drawn.inner.map(|pointer| pointer.x);
+    state.path_cursor = drawn.inner.map(|pointer| pointer.x / wider);
 }
 
 /// The earth's bulge is added to the ground, so that the ray is straight.
-fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64) {
+fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64, [wider, taller]: [f64; 2]) {
     let (Some(clearance), Some(worst)) = (&leg.clearance, leg.obstruction) else { return };
-    let column = |height: &dyn Fn(&ClearancePoint) -> f64| clearance.points.iter().map(height).collect::<Vec<_>>();
-    let kms = column(&|point| start_km + point.distance_m.km());
+    let column = |height: &dyn Fn(&ClearancePoint) -> f64| {
+        clearance.points.iter().map(|point| taller * height(point)).collect::<Vec<_>>()
+    };
+    let kms: Vec<_> = clearance.points.iter().map(|point| wider * (start_km + point.distance_m.km())).collect();
     let curve = |heights: &[f64]| kms.iter().zip(heights).map(|(&km, &height)| [km, height]).collect::<Vec<_>>();
     let (ground, ray) = (column(&|point| (point.ground_m + point.bulge_m).0), column(&|point| point.ray_m.0));
     let zone = [-1.0, 1.0].map(|side| column(&|point| point.ray_m.0 + side * point.fresnel_radius_m.0));
@@ -190,7 +195,7 @@ fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64) 
             .width(1.5),
     );
     if worst.fresnel_share() < 0.6 {
-        let summit = [start_km + worst.distance_m.km(), (worst.ground_m + worst.bulge_m).0];
+        let summit = [wider * (start_km + worst.distance_m.km()), taller * (worst.ground_m + worst.bulge_m).0];
         plot.points(Points::new("Obstruction", vec![summit]).radius(4.0).color(theme::MARGINAL_LINK));
     }
 }

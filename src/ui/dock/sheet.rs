@@ -8,6 +8,8 @@ use super::charts::fixed_plot;
 use crate::study::Estimate;
 use crate::study::sheet::{Chart, Table};
 use crate::ui::command::Command;
+use crate::ui::measures::Measures;
+use crate::ui::question::Topic;
 use crate::ui::state::State;
 use crate::ui::theme;
 use crate::ui::widgets::{dimmed, hint};
@@ -91,6 +93,7 @@ fn chart(ui: &mut Ui, chart: &Chart) {
 }
 
 fn table(ui: &mut Ui, state: &mut State, table: &Table) {
+    let measures = Measures::of(ui.ctx());
     let layout = |column: usize| {
         if column < table.text_columns {
             Layout::left_to_right(Align::Center)
@@ -102,13 +105,13 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
         TableBuilder::new(ui).striped(true).sense(Sense::click()).auto_shrink(false).min_scrolled_height(0.0);
     for (column, header) in table.headers.iter().enumerate() {
         let lines = table.rows.iter().take(200).flat_map(|row| row.cells[column].lines()).chain([*header]);
-        let letters = lines.map(|line| line.chars().count()).max().unwrap_or(0).min(48);
+        let letters = lines.map(|line| line.chars().count()).max().unwrap_or(0).min(72);
         builder = builder
             .column(Column::exact(16.0 + letters as f32 * if table.holds_commands { 8.0 } else { 6.6 }).clip(true));
     }
     let builder = builder.header(20.0, |mut row| {
         for (column, header) in table.headers.iter().enumerate() {
-            row.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.strong(*header))));
+            row.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.strong(measures.column(header).0))));
         }
     });
     let heights = table
@@ -121,6 +124,11 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
             line.set_selected(!row.nodes.is_empty() && row.nodes.iter().all(|id| state.selection.contains(id)));
             for (column, text) in row.cells.iter().enumerate() {
                 let is_command = table.holds_commands && column > 0;
+                let text = &measures
+                    .column(table.headers[column])
+                    .1
+                    .and_then(|unit| measures.figure(text, unit))
+                    .unwrap_or_else(|| text.clone());
                 let styled = if is_command { RichText::new(text).monospace() } else { RichText::new(text) };
                 let label = egui::Label::new(styled).wrap_mode(egui::TextWrapMode::Extend);
                 let (_, cell) = line.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.add(label))));
@@ -131,7 +139,11 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
             }
             let (response, nodes) = (line.response(), row.nodes.iter().copied().collect());
             // While the selection is what is being asked about, a click must not change the question.
-            if response.clicked() && !row.nodes.is_empty() && !state.questions.is_selection_only {
+            if response.clicked()
+                && !row.nodes.is_empty()
+                && !state.questions.is_selection_only
+                && state.questions.topic != Topic::Why
+            {
                 state.send(if response.double_clicked() { Command::Reveal(nodes) } else { Command::Select(nodes) });
             }
         });

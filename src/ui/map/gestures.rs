@@ -10,11 +10,13 @@ use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::plan::NodeId;
 use crate::ui::command::Command;
+use crate::ui::question::Topic;
 use crate::ui::state::{State, Stop, Tool};
 use crate::ui::{theme, widgets};
 
 /// With more in view, only the marker under the pointer is a widget.
 const LISTED_MARKERS: usize = 300;
+const STACK_LISTED: usize = 20;
 
 pub enum Gesture {
     None,
@@ -78,11 +80,18 @@ impl Gesture {
 
     fn handle_marker(&mut self, ui: &Ui, scene: &Scene<'_>, state: &mut State, marker: &Marker, response: &Response) {
         let (plan, adds) = (state.plan(), ui.input(|input| input.modifiers.shift || input.modifiers.command));
+        let stack = || scene.markers.iter().flatten().filter(|other| other.point.distance(marker.point) < 0.7 * RADIUS);
         if response.clicked() {
+            // Another click on the one that is selected goes on to the next in the stack.
+            let next = stack()
+                .skip_while(|other| other.id != marker.id)
+                .chain(stack())
+                .nth(1)
+                .filter(|_| state.selection.len() == 1 && marker.is_selected);
             state.send(match state.tool {
                 Tool::Path => Command::ShowPath([&state.path[..], &[Stop::Node(marker.id)]].concat()),
                 _ if adds => Command::ToggleSelected(marker.id),
-                _ => Command::Select([marker.id].into()),
+                _ => Command::Select([next.unwrap_or(marker).id].into()),
             });
         }
         let moving = if marker.is_selected { state.selection.clone() } else { [marker.id].into() };
@@ -106,9 +115,14 @@ impl Gesture {
             });
         }
         response.context_menu(|ui| {
-            [Command::Duplicate, Command::Delete]
-                .into_iter()
-                .for_each(|command| drop(widgets::command_button(ui, state, command)))
+            for node in
+                stack().filter(|_| stack().count() > 1).take(STACK_LISTED).filter_map(|other| plan.node(other.id))
+            {
+                widgets::labelled_command(ui, state, &node.name, Command::Select([node.id].into()), false);
+            }
+            for command in [Command::Ask(Topic::Why), Command::Duplicate, Command::Delete] {
+                widgets::labelled_command(ui, state, command.label(), command, true);
+            }
         });
     }
 

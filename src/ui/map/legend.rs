@@ -17,33 +17,53 @@ pub const WIDTH: f32 = 206.0;
 /// After this many, the colours repeat.
 const NAMES_SHOWN: usize = 10;
 
+/// On a smaller map it starts folded.
+pub fn fits(map: Vec2) -> bool {
+    map.x >= 520.0 && map.y >= 380.0
+}
+
 pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
     if state.plan().nodes().is_empty() {
         return;
     }
     floating(ui, "legend", map, Align2::LEFT_BOTTOM, vec2(8.0, -30.0), |ui| {
-        ui.set_width(WIDTH);
         ui.spacing_mut().item_spacing.y = 2.0;
-        match &state.answers.layer {
-            Some(Ok((layer, _))) => layer_key(ui, state, layer, pointer),
-            Some(Err(cause)) => drop(ui.label(format!("No layer: {cause}."))),
-            None => {}
-        }
-        if let Some(scale) = nodes {
-            ui.label(RichText::new(&scale.title).strong());
-            match &scale.key {
-                ColourKey::Ramp(ramp) => ramp_bar(ui, ramp),
-                ColourKey::Names(names) => (names.iter().take(NAMES_SHOWN).zip(0..))
-                    .for_each(|(name, number)| swatch(ui, name, category_colour(number))),
-            }
-        }
-        for (sheet, _) in state.sheet().into_iter().filter(|_| state.questions.is_open) {
-            for lines in sheet.lines.iter().filter(|lines| !lines.segments.is_empty()) {
-                line_key(ui, &lines.name, theme::tone(lines.tone), lines.is_dashed);
-            }
-        }
-        ui.collapsing("Symbols", symbols);
+        let header = egui::CollapsingHeader::new("Legend").id_salt(fits(map.size())).default_open(fits(map.size()));
+        header.show_unindented(ui, |ui| {
+            egui::ScrollArea::vertical()
+                .max_height((map.height() - 130.0).max(40.0))
+                .show(ui, |ui| contents(ui, state, nodes, pointer))
+        });
     });
+}
+
+fn contents(ui: &mut Ui, state: &State, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
+    ui.set_width(WIDTH);
+    if state.shown_playback().is_some() {
+        line_key(ui, "First copy of the message", theme::GOOD, false);
+        line_key(ui, "First copy of the reply", theme::ACCENT, false);
+        key(ui, "Sending now", |rect| vec![Shape::circle_stroke(rect.center(), 5.5, Stroke::new(2.0, theme::RAY))]);
+        return key(ui, "A copy collided here", |rect| super::playback::cross(rect.center()));
+    }
+    match &state.answers.layer {
+        Some(Ok((layer, _))) => layer_key(ui, state, layer, pointer),
+        Some(Err(cause)) => drop(ui.label(format!("No layer: {cause}."))),
+        None => {}
+    }
+    if let Some(scale) = nodes {
+        ui.label(RichText::new(&scale.title).strong());
+        match &scale.key {
+            ColourKey::Ramp(ramp) => ramp_bar(ui, ramp),
+            ColourKey::Names(names) => (names.iter().take(NAMES_SHOWN).zip(0..))
+                .for_each(|(name, number)| swatch(ui, name, category_colour(number))),
+        }
+    }
+    for (sheet, _) in state.sheet().into_iter().filter(|_| state.questions.is_open) {
+        for lines in sheet.lines.iter().filter(|lines| !lines.segments.is_empty()) {
+            line_key(ui, &lines.name, theme::tone(lines.tone), lines.is_dashed);
+        }
+    }
+    ui.collapsing("Symbols", symbols);
 }
 
 fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatLon>) {
@@ -53,7 +73,7 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
         Scale::Classes(classes) => classes.iter().for_each(|&(name, colour)| swatch(ui, name, colour)),
         Scale::Servers => drop(widgets::hint(ui, "Each area has its repeater's colour.")),
     }
-    ui.label(format!("In view: {}", layer.areas.summary()));
+    ui.label(widgets::sentence(ui, &format!("In view: {}", layer.areas.summary())));
     if layer.map.messages > 0 {
         widgets::hint(ui, format!("From {} simulated messages.", layer.map.messages));
     }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use egui::{Align2, Color32, FontId, Pos2, Rect, Shape, Stroke, vec2};
+use egui::{Align2, Color32, FontId, Mesh, Pos2, Rect, Shape, Stroke, vec2};
 
 use super::{Scene, Viewport};
 use crate::choice::Choice;
 use crate::meshcore::Role;
 use crate::observed::Liveness;
 use crate::plan::NodeId;
-use crate::render::{Ramp, Rgb, category_colour, server_colour};
+use crate::render::{Ramp, Rgb, category_colour, place_labels, server_colour};
 use crate::study::coverage::Layer;
 use crate::study::run::NodeReport;
 use crate::study::sheet::Sheet;
@@ -17,8 +17,11 @@ use crate::ui::state::{NodeColour, State};
 use crate::ui::theme;
 
 pub const RADIUS: f32 = 8.0;
-/// With more in view, markers shrink and only the selected are named.
+/// With more in view, markers shrink.
 const CROWD: usize = 60;
+/// With more, they are plain triangles, and only the selected are named.
+const THRONG: usize = 400;
+const LABELS_TRIED: usize = 100;
 
 #[derive(Clone, Copy)]
 pub struct Marker {
@@ -154,12 +157,24 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
                 links.network.index_of(id).is_some_and(|index| links.network.is_off_terrain(index))
             })
         };
+    let (is_thronged, mut plain) = (visible.len() > THRONG, Mesh::default());
     for (marker, node) in &visible {
         let fill = if is_by_server {
             Some(theme::colour(server_colour(node.id)))
         } else {
             scale.and_then(|scale| scale.colour(node.id))
         };
+        if is_thronged {
+            let rim = if marker.is_selected { (1.7, theme::SELECTED) } else { (1.3, theme::INK) };
+            for (size, colour) in [rim, (0.85, fill.unwrap_or(theme::NO_VALUE))] {
+                let first = plain.vertices.len() as u32;
+                [vec2(0.0, -5.0), vec2(4.4, 2.6), vec2(-4.4, 2.6)]
+                    .into_iter()
+                    .for_each(|corner| plain.colored_vertex(marker.point + corner * size, colour));
+                plain.add_triangle(first, first + 1, first + 2);
+            }
+            continue;
+        }
         let is_unknown = is_off_terrain(node.id);
         let halo = if marker.is_selected { Stroke::new(7.0, theme::SELECTED) } else { Stroke::new(3.5, theme::HALO) };
         painter.add(shape(node.role, marker.point, radius, Color32::TRANSPARENT, halo));
@@ -179,6 +194,7 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
         }
     }
 
+    painter.add(plain);
     for shown in
         state.sheet().filter(|_| state.questions.is_open).iter().filter_map(|(sheet, _)| sheet.shown_plan.as_ref())
     {
@@ -192,20 +208,27 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
             painter.extend(self::node(node.role, None, scene.viewport.screen(position), radius, fill));
         }
     }
-    let mut taken: Vec<Rect> = visible
-        .iter()
-        .filter(|_| !is_crowded)
-        .map(|(marker, _)| Rect::from_center_size(marker.point, vec2(radius, radius) * 1.6))
+    let named = visible.iter().rev().filter(|(marker, _)| marker.is_selected || !is_thronged).take(LABELS_TRIED);
+    let texts: Vec<_> = named
+        .map(|(marker, node)| {
+            (
+                marker.point,
+                painter.layout_no_wrap(node.name.chars().take(28).collect(), FontId::proportional(11.5), theme::INK),
+            )
+        })
         .collect();
-    for (marker, node) in visible.iter().rev().filter(|(marker, _)| marker.is_selected || !is_crowded).take(CROWD) {
-        let text = painter.layout_no_wrap(node.name.chars().take(28).collect(), FontId::proportional(11.5), theme::INK);
-        let sides = [(Align2::LEFT_CENTER, radius + 5.0), (Align2::RIGHT_CENTER, -radius - 6.0)];
-        let mut places =
-            sides.into_iter().map(|(align, offset)| align.anchor_size(marker.point + vec2(offset, 0.0), text.size()));
-        if let Some(place) = places.find(|place| !taken.iter().any(|other| other.intersects(*place))) {
-            taken.push(place);
-            painter.rect_filled(place.expand2(vec2(2.0, 0.0)), 3.0, theme::LABEL_BACKING);
-            painter.galley(place.min, text, theme::INK);
-        }
+    let obstacles: Vec<[f32; 2]> =
+        visible.iter().filter(|_| !is_thronged).map(|(marker, _)| marker.point.into()).collect();
+    let places =
+        place_labels(&obstacles, radius, texts.iter().map(|(point, text)| ((*point).into(), text.size().into())));
+    for (corner, (_, text)) in
+        places.into_iter().zip(texts).filter_map(|(corner, text)| Some((Pos2::from(corner?), text)))
+    {
+        painter.rect_filled(
+            Rect::from_min_size(corner, text.size()).expand2(vec2(2.0, 0.0)),
+            3.0,
+            theme::LABEL_BACKING,
+        );
+        painter.galley(corner, text, theme::INK);
     }
 }

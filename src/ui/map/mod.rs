@@ -6,6 +6,7 @@ mod legend;
 mod lines;
 mod markers;
 mod overlays;
+mod playback;
 mod probes;
 mod tile_store;
 
@@ -88,15 +89,25 @@ impl MapView {
         self.tiles.trouble()
     }
 
+    pub fn camera(&self) -> Option<(LatLon, f64)> {
+        self.memory.detached().map(|centre| (LatLon { lat: centre.y(), lon: centre.x() }.tidied(), self.memory.zoom()))
+    }
+
+    pub fn set_camera(&mut self, (centre, zoom): (LatLon, f64)) {
+        self.memory.center_at(lat_lon(centre.lat, centre.lon));
+        let _ = self.memory.set_zoom(zoom);
+    }
+
     fn go_to(&mut self, area: Area, size: egui::Vec2) {
         let (north, south) =
             (Projection::WebMercator.northing(area.north), Projection::WebMercator.northing(area.south));
-        let pixels_per_degree = (f64::from(size.x - legend::WIDTH) / (area.east - area.west))
+        let legend_width = if legend::fits(size) { legend::WIDTH } else { 0.0 };
+        let pixels_per_degree = (f64::from((size.x - legend_width).max(50.0)) / (area.east - area.west))
             .min(f64::from(size.y) / (north - south))
             * 0.82;
         // The legend takes the left of the map, so the area goes in the middle of the rest.
         let _ = self.memory.set_zoom((pixels_per_degree * 360.0 / TileId::SIZE as f64).log2().clamp(2.0, 15.0));
-        let shift = f64::from(legend::WIDTH) / 2.0 * 360.0 / (TileId::SIZE as f64 * self.memory.zoom().exp2());
+        let shift = f64::from(legend_width) / 2.0 * 360.0 / (TileId::SIZE as f64 * self.memory.zoom().exp2());
         self.memory
             .center_at(lat_lon(Projection::WebMercator.latitude(north.midpoint(south)), area.centre().lon - shift));
     }
@@ -131,10 +142,12 @@ impl MapView {
             }
             draw_layer(&scene, state);
             base::draw_places(&scene, &shown.borrow());
-            let shows_links = !lines::draw_answer(&scene, state, &self.dashes);
+            let played = state.shown_playback().map(|shown| playback::draw(&scene, shown, &self.dashes));
+            let shows_links = played.is_none() && !lines::draw_answer(&scene, state, &self.dashes);
             let hovered_link = shows_links.then(|| lines::draw_links(&scene, state, &self.dashes)).flatten();
             lines::draw_tethers(&scene, state, &self.dashes);
             markers::draw(&scene, state, scale.as_ref());
+            scene.painter.extend(played.unwrap_or_default());
             probes::show(ui, &scene, state, &self.dashes);
             self.gesture.handle_ground(ui, &scene, state, hovered_link);
             let pointer = response
@@ -177,7 +190,12 @@ fn draw_layer(scene: &Scene<'_>, state: &State) {
     let area = layer.map.raster.area;
     let rect = Rect::from_min_max(scene.viewport.screen(area.north_west()), scene.viewport.screen(area.south_east()));
     // Only a little, since during a drag it is always a step behind.
-    let opacity = state.layers.opacity * if state.is_current(&layer.map.network) { 1.0 } else { 0.8 };
+    // An answer's own lines are what matter while they show.
+    let is_backdrop = state.shown_playback().is_some()
+        || state.sheet().is_some_and(|(sheet, _)| state.questions.is_open && !sheet.lines.is_empty());
+    let opacity = state.layers.opacity
+        * if is_backdrop { 0.35 } else { 1.0 }
+        * if state.is_current(&layer.map.network) { 1.0 } else { 0.8 };
     scene.painter.image(
         texture.id(),
         rect,

@@ -6,8 +6,10 @@ use walkers::MapMemory;
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::ui::command::Command;
+use crate::ui::measures::Measures;
+use crate::ui::question::Topic;
 use crate::ui::state::{State, Tool};
-use crate::ui::{theme, widgets};
+use crate::ui::{icons, theme};
 
 const NOTICE_SECONDS: f64 = 10.0;
 const NOTICES_SHOWN: usize = 4;
@@ -33,21 +35,34 @@ fn advice(tool: Tool) -> &'static str {
     }
 }
 
+fn icon(tool: Tool) -> &'static str {
+    match tool {
+        Tool::Select => icons::SELECT,
+        Tool::Repeater => icons::TOWER,
+        Tool::Companion => icons::HANDHELD,
+        Tool::Path => icons::PATH,
+        Tool::Handheld => icons::PIN,
+        Tool::Region => icons::LASSO,
+    }
+}
+
 pub fn toolbar(ui: &Ui, map: Rect, state: &mut State, memory: &mut MapMemory) {
     floating(ui, "tools", map, Align2::LEFT_TOP, vec2(8.0, 8.0), |ui| {
         ui.set_max_width(map.width() - 32.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
-            let elsewhere: &[Tool] =
-                if state.questions.is_open { &[Tool::Path, Tool::Handheld] } else { &[Tool::Region] };
-            for &tool in Tool::ALL.iter().filter(|tool| !elsewhere.contains(tool)) {
+            let is_offered = |tool: &&Tool| match tool {
+                Tool::Region => state.topic() == Some(Topic::Regions),
+                Tool::Path | Tool::Handheld => !state.questions.is_open,
+                _ => true,
+            };
+            for &tool in Tool::ALL.iter().filter(is_offered).collect::<Vec<_>>() {
                 let shortcut = Command::UseTool(tool)
                     .shortcut()
                     .map(|shortcut| ui.ctx().format_shortcut(&shortcut))
                     .unwrap_or_default();
-                if ui
-                    .selectable_label(state.tool == tool, tool.label())
-                    .on_hover_text(format!("{} ({shortcut})", advice(tool)))
+                if icons::tab(ui, icon(tool), tool.label(), state.tool == tool, map.width() > 700.0)
+                    .on_hover_text(format!("{} ({shortcut}). {}", tool.label(), advice(tool)))
                     .clicked()
                 {
                     state.send(Command::UseTool(tool));
@@ -55,10 +70,11 @@ pub fn toolbar(ui: &Ui, map: Rect, state: &mut State, memory: &mut MapMemory) {
             }
             ui.separator();
             // At either end of the range there is nothing more to do.
-            let _ = ui.button("+").on_hover_text("Zoom in").clicked().then(|| memory.zoom_in());
-            let _ = ui.button("–").on_hover_text("Zoom out").clicked().then(|| memory.zoom_out());
-            widgets::labelled_command(ui, state, "Fit", Command::ZoomToFit, false)
-                .on_hover_text("Show all the nodes (F)");
+            let _ = icons::button(ui, icons::PLUS, "Zoom in").clicked().then(|| memory.zoom_in());
+            let _ = icons::button(ui, icons::MINUS, "Zoom out").clicked().then(|| memory.zoom_out());
+            if icons::button(ui, icons::FIT, Command::ZoomToFit.label()).clicked() {
+                state.send(Command::ZoomToFit);
+            }
         });
         if state.tool != Tool::Select {
             ui.label(RichText::new(advice(state.tool)).weak());
@@ -82,10 +98,15 @@ pub fn footer(
         painter.galley(place.min, text, theme::INK);
         place
     };
-    let longest = 110.0 / pixels_per_metre;
+    let measures = Measures::of(ui.ctx());
+    let [small, large] = [("m", 1.0), ("km", 1000.0)]
+        .map(|(unit, metres)| (measures.shown(unit).0, (metres / measures.shown(unit).1) as f32));
+    let (unit, unit_metres) = if 110.0 / pixels_per_metre >= large.1 { large } else { small };
+    let longest = 110.0 / pixels_per_metre / unit_metres;
     let decade = 10_f32.powf(longest.log10().floor());
-    let metres =
-        [5.0, 2.0, 1.0].into_iter().map(|step| step * decade).find(|&metres| metres <= longest).unwrap_or(decade);
+    let length =
+        [5.0, 2.0, 1.0].into_iter().map(|step| step * decade).find(|&length| length <= longest).unwrap_or(decade);
+    let metres = length * unit_metres;
     let (start, end) =
         (map.left_bottom() + vec2(10.0, -10.0), map.left_bottom() + vec2(10.0 + metres * pixels_per_metre, -10.0));
     let bar = vec![start - Vec2::Y * 5.0, start, end, end - Vec2::Y * 5.0];
@@ -93,16 +114,12 @@ pub fn footer(
         [Stroke::new(4.0, theme::HALO), Stroke::new(1.5, theme::INK)]
             .map(|stroke| egui::Shape::line(bar.clone(), stroke)),
     );
-    let scale = label(
-        if metres >= 1000.0 { format!("{:.0} km", metres / 1000.0) } else { format!("{metres:.0} m") },
-        Align2::LEFT_CENTER,
-        end + vec2(8.0, -2.0),
-    );
+    let scale = label(format!("{length:.0} {unit}"), Align2::LEFT_CENTER, end + vec2(8.0, -2.0));
     if let Some(pointer) = pointer {
         let ground = state
             .terrain
             .height_at(pointer)
-            .map_or_else(|| "no terrain".to_owned(), |height| format!("{:.0} m", height.0));
+            .map_or_else(|| "no terrain".to_owned(), |height| measures.sentence(&format!("{:.0} m", height.0)));
         label(
             format!("{:.5}, {:.5}   {ground}", pointer.lat, pointer.lon),
             Align2::LEFT_CENTER,
@@ -140,7 +157,7 @@ pub fn notices(ui: &Ui, map: Rect, state: &mut State) {
         for (index, notice) in state.notices.iter_mut().enumerate().rev().take(NOTICES_SHOWN) {
             notice.shown_at.get_or_insert(now);
             ui.horizontal_top(|ui| {
-                dismissed = dismissed.or(ui.small_button("×").on_hover_text("Dismiss").clicked().then_some(index));
+                dismissed = dismissed.or(icons::button(ui, icons::CLOSE, "Dismiss").clicked().then_some(index));
                 let colour = if notice.is_problem { ui.visuals().error_fg_color } else { ui.visuals().text_color() };
                 ui.add(egui::Label::new(RichText::new(&notice.text).color(colour)).wrap().selectable(true));
             });

@@ -113,7 +113,7 @@ pub fn preview(ui: &mut Ui, preview: &Preview, wanted: &mut Wanted, is_current: 
         Ok((_, report)) => {
             ui.strong(format!("{}.", report.summary()));
             ScrollArea::vertical()
-                .max_height(ui.ctx().content_rect().height() - 320.0)
+                .max_height((ui.ctx().content_rect().height() - 320.0).max(100.0))
                 .auto_shrink([false, true])
                 .show(ui, |ui| details(ui, report));
             (if report.refused.is_empty() { "Import" } else { "Import the other rows" }, is_current)

@@ -1,10 +1,13 @@
-use egui::{Align, Layout, MenuBar, Ui};
+use egui::containers::menu::{MenuButton, MenuConfig};
+use egui::{Align, Layout, MenuBar, PopupCloseBehavior, Ui};
 
 use super::search;
 use crate::choice::Choice;
 use crate::export::Format;
+use crate::preferences::Units;
 use crate::ui::command::Command;
 use crate::ui::examples::EXAMPLES;
+use crate::ui::icons;
 use crate::ui::question::Workspace;
 use crate::ui::state::{DockTab, State, Tool};
 use crate::ui::widgets::{hint, labelled_command};
@@ -39,11 +42,18 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
             items(ui, state, Tool::ALL.iter().map(|&tool| Command::UseTool(tool)));
         });
         ui.menu_button("View", |ui| {
-            items(ui, state, [Command::ZoomToFit, Command::ShowStart]);
+            items(ui, state, [Command::Palette, Command::ZoomToFit, Command::ShowStart, Command::PinBaseline]);
             ui.separator();
             DockTab::ALL.iter().for_each(|&tab| drop(ui.radio_value(&mut state.dock, Some(tab), tab.label())));
             ui.radio_value(&mut state.dock, None, "No dock");
             ui.separator();
+            ui.horizontal(|ui| {
+                for &units in Units::ALL {
+                    if ui.radio(state.preferences.units == units, units.label()).clicked() {
+                        state.send(Command::UseUnits(units));
+                    }
+                }
+            });
             egui::widgets::global_theme_preference_buttons(ui);
         });
         ui.menu_button("Terrain", |ui| {
@@ -58,16 +68,45 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
                 ],
             )
         });
+        if super::is_narrow(ui) {
+            let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+            MenuButton::new("Layers").config(stays_open).ui(ui, |ui| {
+                ui.set_width(230.0);
+                ui.set_height(ui.ctx().content_rect().height() - 60.0);
+                super::outline(ui, state);
+            });
+        }
         ui.menu_button("Help", help);
-        ui.add_space(16.0);
+        ui.separator();
         for &workspace in Workspace::ALL {
-            if ui.selectable_label(state.questions.workspace() == workspace, workspace.label()).clicked() {
+            let icon = match workspace {
+                Workspace::Plan => icons::MAP,
+                Workspace::Diagnose => icons::STETHOSCOPE,
+                Workspace::Improve => icons::TREND,
+                Workspace::Verify => icons::CHECK,
+            };
+            let shortcut = Command::Enter(workspace)
+                .shortcut()
+                .map(|shortcut| ui.ctx().format_shortcut(&shortcut))
+                .unwrap_or_default();
+            let tab = icons::tab(
+                ui,
+                icon,
+                workspace.label(),
+                state.questions.workspace() == workspace,
+                ui.ctx().content_rect().width() >= 1150.0,
+            );
+            if tab.on_hover_text(format!("{} ({shortcut})", workspace.label())).clicked() {
                 state.send(Command::Enter(workspace));
             }
         }
-        ui.add_space(16.0);
-        search::field(ui, state);
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| baseline(ui, state));
+        ui.separator();
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if !super::is_narrow(ui) {
+                baseline(ui, state);
+            }
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| search::field(ui, state));
+        });
     });
 }
 
@@ -87,7 +126,7 @@ fn file(ui: &mut Ui, state: &mut State) {
     ui.separator();
     items(ui, state, [Command::Import, Command::LoadFromServer, Command::Paste]);
     ui.separator();
-    items(ui, state, [Command::ExportMesh]);
+    items(ui, state, [Command::Report, Command::ExportMesh]);
     ui.menu_button("Export the layer", |ui| {
         items(ui, state, Format::ALL.iter().map(|&format| Command::Export(format)))
     });
@@ -98,7 +137,7 @@ fn file(ui: &mut Ui, state: &mut State) {
 fn help(ui: &mut Ui) {
     ui.set_max_width(340.0);
     ui.strong(concat!("Ridgehop ", env!("CARGO_PKG_VERSION")));
-    ui.label("Drag the map to pan and use the wheel to zoom. Shift-drag selects a box; a right click offers more. Rest the pointer on a setting to learn what it does.");
+    ui.label("Drag the map to pan and use the wheel to zoom. Shift-drag selects a box; a right click offers more. Rest the pointer on a setting to learn what it does. The command palette, in the View menu, finds everything else.");
     ui.label("Drop a plan, tables, map files or elevation files on the window to load them.");
     hint(ui, "Every figure is a prediction from bare terrain. Test a link on air before you build on it.");
     hint(ui, "MIT or Apache-2.0. Outlines and places from Natural Earth; example terrain from the USGS.");

@@ -12,8 +12,10 @@ use crate::plan::{MAX_NAME_BYTES, Node, NodeId};
 use crate::study::count_of;
 use crate::study::run::NodeReport;
 use crate::ui::command::Command;
+use crate::ui::measures::Measures;
+use crate::ui::question::Topic;
 use crate::ui::state::{State, Stop};
-use crate::ui::widgets::{command_button, dimmed, form, heading, hint, pick, pick_choice, text_field};
+use crate::ui::widgets::{command_button, dimmed, form, heading, hint, pick, pick_choice, sentence, text_field};
 
 const LINKS_SHOWN: usize = 60;
 
@@ -28,7 +30,10 @@ pub fn selected(ui: &mut Ui, state: &mut State) {
         }
         _ => drop(ui.heading(count_of(nodes.len(), "node"))),
     }
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
+        if nodes.len() == 2 {
+            command_button(ui, state, Command::Ask(Topic::Why));
+        }
         [Command::Duplicate, Command::Delete].into_iter().for_each(|command| drop(command_button(ui, state, command)));
         if let [first, second] = nodes[..]
             && ui.button("Profile between them").clicked()
@@ -124,7 +129,7 @@ fn provenance(ui: &mut Ui, state: &mut State, node: &Node) {
             original.name,
             distance(original.position).unwrap_or(0.0)
         );
-        if ui.link(text).on_hover_text("Select the original").clicked() {
+        if ui.link(sentence(ui, &text)).on_hover_text("Select the original").clicked() {
             state.send(Command::Select([original.id].into()));
         }
     }
@@ -159,10 +164,10 @@ fn change(state: &mut State, label: &str, nodes: &[&Node], change: impl Fn(&mut 
 fn typed<T>(
     ui: &mut Ui,
     state: &mut State,
-    [label, current, placeholder]: [&str; 3],
+    [label, help, current, placeholder]: [&str; 4],
     parse: impl Fn(&str) -> Result<T, String>,
 ) -> Option<T> {
-    let label = ui.label(label);
+    let label = ui.label(label).on_hover_text(help);
     let text = text_field(ui, &label, current, placeholder);
     ui.end_row();
     parse(text?.trim()).map_err(|cause| state.complain(cause)).ok()
@@ -176,11 +181,21 @@ fn identity(ui: &mut Ui, state: &mut State, nodes: &[&Node]) {
                 .then(|| name.to_owned())
                 .ok_or(format!("a name has 1 to {MAX_NAME_BYTES} bytes"))
         };
-        if let Some(name) = typed(ui, state, ["Name", &node.name, ""], check_name) {
+        if let Some(name) = typed(
+            ui,
+            state,
+            ["Name", "Channel messages carry it, so a long one costs airtime.", &node.name, ""],
+            check_name,
+        ) {
             change(state, "Rename", nodes, |node| node.name = name.clone());
         }
         let position = node.position.map(|position| position.to_string()).unwrap_or_default();
-        if let Some(position) = typed(ui, state, ["Position", &position, "latitude, longitude"], str::parse::<LatLon>) {
+        if let Some(position) = typed(
+            ui,
+            state,
+            ["Position", "Latitude and longitude in degrees, or a grid locator.", &position, "latitude, longitude"],
+            str::parse::<LatLon>,
+        ) {
             change(state, "Move", nodes, |node| node.position = Some(position));
             if state.view.is_some_and(|(area, _)| !area.contains(position)) {
                 state.send(Command::Reveal([node.id].into()));
@@ -188,11 +203,16 @@ fn identity(ui: &mut Ui, state: &mut State, nodes: &[&Node]) {
         }
         let key = node.public_key.clone().map(String::from).unwrap_or_default();
         let check_key = |text: &str| (!text.is_empty()).then(|| PublicKey::try_from(text.to_owned())).transpose();
-        if let Some(key) = typed(ui, state, ["Public key", &key, "unknown"], check_key) {
+        if let Some(key) = typed(
+            ui,
+            state,
+            ["Public key", "In hex. Its first bytes name the node in paths.", &key, "unknown"],
+            check_key,
+        ) {
             change(state, "Change the key", nodes, |node| node.public_key = key.clone());
         }
     }
-    let label = ui.label("Role");
+    let label = ui.label("Role").on_hover_text("The firmware that it runs. Only repeaters relay by default.");
     if let Some(role) = pick_choice(ui, &label, shared(nodes, |node| node.role)) {
         change(state, &format!("Make {}", role.name()), nodes, |node| node.role = role);
     }
@@ -201,7 +221,9 @@ fn identity(ui: &mut Ui, state: &mut State, nodes: &[&Node]) {
     let plan = state.plan();
     if !plan.profiles.is_empty() {
         let (label, name) =
-            (ui.label("Profile"), |profile: &Option<String>| profile.clone().unwrap_or_else(|| "None".into()));
+            (ui.label("Profile").on_hover_text("Settings that it shares with others."), |profile: &Option<String>| {
+                profile.clone().unwrap_or_else(|| "None".into())
+            });
         let shown = shared(nodes, |node| node.profile.clone()).as_ref().map_or_else(|| "mixed".into(), name);
         let options = [None]
             .into_iter()
@@ -245,13 +267,14 @@ pub fn neighbour_table<'a>(
         return;
     }
     Grid::new(id).striped(true).num_columns(4).min_col_width(30.0).show(ui, |ui| {
-        ["Margin, dB", "km", "from it", "to it"].into_iter().for_each(|header| drop(ui.weak(header)));
+        let (unit, factor) = Measures::of(ui.ctx()).shown("km");
+        ["Margin, dB", unit, "from it", "to it"].into_iter().for_each(|header| drop(ui.weak(header)));
         ui.end_row();
         for row in rows {
             if ui.link(row.name.chars().take(22).collect::<String>()).on_hover_text("Show the profile").clicked() {
                 state.send(Command::ShowPath(row.path));
             }
-            ui.label(row.km.map(|km| format!("{km:.1}")).unwrap_or_default());
+            ui.label(row.km.map(|km| format!("{:.1}", km * factor)).unwrap_or_default());
             row.margins.into_iter().for_each(|margin| {
                 drop(ui.label(margin.map_or_else(|| "none".to_owned(), |margin| format!("{margin:+.0}"))))
             });

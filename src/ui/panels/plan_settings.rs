@@ -15,8 +15,10 @@ fn fold(ui: &mut Ui, title: &str, is_open: bool, rows: impl FnOnce(&mut Ui)) {
 pub fn show(ui: &mut Ui, state: &mut State) {
     let plan = state.plan();
     fold(ui, "Radio", true, |ui| {
-        let (label, current) =
-            (ui.label("Preset"), Preset::matching(&plan.radio.modem()).map_or("Custom", |preset| preset.label));
+        let (label, current) = (
+            ui.label("Preset").on_hover_text("Sets the four values below to those of a community."),
+            Preset::matching(&plan.radio.modem()).map_or("Custom", |preset| preset.label),
+        );
         if let Some(preset) = pick(ui, &label, current, PRESETS.iter().map(|preset| (preset, preset.label.to_owned())))
         {
             state.edit("Choose a preset", |plan| plan.radio = preset.modem.into());

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::export::MeshFormat;
 use crate::geo::TileId;
 use crate::import::Import;
-use crate::preferences::{BaseMap, Preferences};
+use crate::preferences::{BaseMap, Preferences, Units};
 use crate::study::count_of;
 use crate::terrain::DownloadSize;
 use crate::ui::App;
@@ -30,7 +30,7 @@ pub(super) enum Reply {
 pub(super) fn buttons(ui: &mut Ui, choices: &[(&str, bool, Reply)]) -> Option<Reply> {
     ui.add_space(6.0);
     let all = choices.iter().chain(&[("Cancel", true, Reply::Cancel)]);
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         all.filter(|(label, is_allowed, _)| ui.add_enabled(*is_allowed, Button::new(*label)).clicked())
             .last()
             .map(|choice| choice.2)
@@ -43,26 +43,50 @@ impl App {
         let Some(mut prompt) = self.state.prompt.take() else { return };
         let (title, is_offline) =
             (self.state.document.title(), self.state.launch.offline || self.state.preferences.offline);
-        let (filter, wanted) = (self.state.filter(), &mut self.state.wanted);
+        let (filter, mut chosen) = (self.state.filter(), None);
         let modal = Modal::new(egui::Id::unique("prompt")).show(&self.context, |ui| {
-            ui.set_width(440.0);
-            match &mut prompt {
-                Prompt::Unsaved(_) => {
-                    heading(ui, &format!("Save the changes to {title}?"));
-                    buttons(ui, &[("Save", true, Reply::Accept), ("Don't save", true, Reply::Discard)])
-                }
-                Prompt::Overwrite { path, .. } => {
-                    heading(ui, &format!("Replace {}?", path.display()));
-                    buttons(ui, &[("Replace", true, Reply::Accept)])
-                }
-                Prompt::Path { errand, text } => typed_path(ui, errand, text),
-                Prompt::Download { size, .. } => download(ui, size.as_ref(), is_offline),
-                Prompt::Preferences(draft) => preferences(ui, draft),
-                Prompt::Server(address) => import::server(ui, address, wanted, is_offline),
-                Prompt::Paste(text) => import::paste(ui, text),
-                Prompt::Preview(preview) => import::preview(ui, preview, wanted, preview.filter == filter),
-                Prompt::ExportMesh(options) => export_mesh(ui, options),
-            }
+            ui.set_width(f32::min(460.0, ui.ctx().content_rect().width() - 40.0));
+            let scrolled = egui::ScrollArea::vertical()
+                .max_height(ui.ctx().content_rect().height() - 40.0)
+                .min_scrolled_height(ui.ctx().content_rect().height() - 40.0);
+            scrolled
+                .show(ui, |ui| match &mut prompt {
+                    Prompt::Palette(palette) => {
+                        chosen = palette.show(ui, &self.state);
+                        chosen.as_ref().map(|_| Reply::Accept)
+                    }
+                    Prompt::ChangedOnDisk(_) => {
+                        heading(ui, &format!("{title} has changed on disk"));
+                        ui.label("Something else has written it since it was opened or saved here.");
+                        buttons(
+                            ui,
+                            &[("Save under another name…", true, Reply::Accept), ("Replace it", true, Reply::Discard)],
+                        )
+                    }
+                    Prompt::Recover(orphan) => {
+                        heading(ui, &format!("Recover the unsaved changes to {}?", orphan.title()));
+                        ui.label("Ridgehop was stopped before they were saved. Cancel keeps them for next time.");
+                        buttons(ui, &[("Recover", true, Reply::Accept), ("Discard them", true, Reply::Discard)])
+                    }
+                    Prompt::Unsaved(_) => {
+                        heading(ui, &format!("Save the changes to {title}?"));
+                        buttons(ui, &[("Save", true, Reply::Accept), ("Don't save", true, Reply::Discard)])
+                    }
+                    Prompt::Overwrite { path, .. } => {
+                        heading(ui, &format!("Replace {}?", path.display()));
+                        buttons(ui, &[("Replace", true, Reply::Accept)])
+                    }
+                    Prompt::Path { errand, text } => typed_path(ui, errand, text),
+                    Prompt::Download { size, .. } => download(ui, size.as_ref(), is_offline),
+                    Prompt::Preferences(draft) => preferences(ui, draft),
+                    Prompt::Server(address) => import::server(ui, address, &mut self.state.wanted, is_offline),
+                    Prompt::Paste(text) => import::paste(ui, text),
+                    Prompt::Preview(preview) => {
+                        import::preview(ui, preview, &mut self.state.wanted, preview.filter == filter)
+                    }
+                    Prompt::ExportMesh(options) => export_mesh(ui, options),
+                })
+                .inner
         });
         match (modal.inner.or(modal.should_close().then_some(Reply::Cancel)), prompt) {
             (None, prompt) => self.state.prompt = Some(prompt),
@@ -72,6 +96,12 @@ impl App {
                 self.state.set_aside = Some(prompt);
                 self.ask_for_files(Errand::Boundary);
             }
+            (Some(_), Prompt::Palette(_)) => chosen.into_iter().for_each(|command| self.state.send(command)),
+            (Some(Reply::Accept), Prompt::ChangedOnDisk(then)) => self.ask_for_files(Errand::Save(then)),
+            (Some(_), Prompt::ChangedOnDisk(then)) => {
+                self.run_errand(Errand::Save(then), Vec::from_iter(self.state.document.path.clone()))
+            }
+            (Some(reply), Prompt::Recover(orphan)) => self.settle_orphan(orphan, reply == Reply::Accept),
             (Some(_), Prompt::Server(address)) => self.import_from_server(address),
             (Some(_), Prompt::Paste(text)) => self.preview(false, move |_, _| Import::pasted(&text).map(Arc::new)),
             (Some(_), Prompt::Preview(preview)) => self.accept(*preview),
@@ -169,8 +199,11 @@ fn tile_address(ui: &mut Ui, label: &str, address: &mut String) -> bool {
 fn preferences(ui: &mut Ui, draft: &mut Preferences) -> Option<Reply> {
     ui.heading("Preferences");
     ui.checkbox(&mut draft.offline, "Work offline: contact no server");
-    heading(ui, "Base map");
     ui.horizontal(|ui| {
+        Units::ALL.iter().for_each(|&units| drop(ui.radio_value(&mut draft.units, units, units.label())))
+    });
+    heading(ui, "Base map");
+    ui.horizontal_wrapped(|ui| {
         BaseMap::ALL.iter().for_each(|&map| drop(ui.radio_value(&mut draft.base_map, map, map.label())))
     });
     let mut is_valid = true;

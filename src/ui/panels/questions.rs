@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use egui::{Button, Checkbox, RichText, ScrollArea, Ui};
+use egui::{Button, Checkbox, ScrollArea, Ui};
 
 use crate::choice::Choice;
 use crate::radio::{PRESETS, Preset};
 use crate::study::tune::Lever;
 use crate::ui::command::Command;
+use crate::ui::icons;
 use crate::ui::question::Topic;
 use crate::ui::state::{State, Tool};
-use crate::ui::widgets::{command_button, dimmed, form, heading, hint, number_field, pick, text_field};
+use crate::ui::widgets::{command_button, dimmed, form, heading, hint, number_field, pick, sentence, text_field};
 
 fn purpose(topic: Topic) -> &'static str {
     match topic {
@@ -21,6 +22,8 @@ fn purpose(topic: Topic) -> &'static str {
         Topic::Resilience => "Finds the failures that would strand other nodes.",
         Topic::Airtime => "What the airtime goes on, and whose messages cost most.",
         Topic::Regions => "What keeping messages to regions saves, and who is cut off.",
+        Topic::Why => "How often a direct message between two nodes arrives, and where it is lost.",
+        Topic::Trial => "One trial, frame by frame. Click the timeline for the story of a reception.",
         Topic::Calibrate => "Fits what is unknown to what was observed, and tests that on links held out of the fit.",
         Topic::Replay => "Follows a real packet through the mesh, and asks whether the model agrees.",
         Topic::Preset => "What moving the whole mesh to other radio settings would do.",
@@ -43,16 +46,20 @@ pub fn questions(ui: &mut Ui, state: &mut State) {
         });
         hint(ui, purpose(state.questions.topic));
         ui.separator();
+        if state.questions.topic == Topic::Why {
+            super::diagnose::pair(ui, state);
+        }
         answer(ui, state);
         match state.questions.topic {
             Topic::Tune => tuning(ui, state),
             Topic::Compare => variants(ui, state),
             Topic::Worth => selection_only(ui, state),
             Topic::Regions => regions(ui, state),
+            Topic::Trial => super::diagnose::trial(ui, state),
             Topic::Calibrate => super::verify::calibration(ui, state),
             Topic::Replay => super::verify::packets(ui, state),
             Topic::Preset => preset(ui, state),
-            Topic::Capacity | Topic::Resilience | Topic::Airtime => {}
+            Topic::Why | Topic::Capacity | Topic::Resilience | Topic::Airtime => {}
         }
     });
 }
@@ -63,14 +70,21 @@ fn answer(ui: &mut Ui, state: &mut State) {
     match (state.sheet(), &asked.answer) {
         (Some((sheet, is_current)), _) => {
             dimmed(ui, is_current, |ui| {
-                ui.label(RichText::new(sheet.headline.trim_end()).size(15.0));
-                sheet.notes.iter().for_each(|note| drop(ui.label(note)));
+                ui.label(sentence(ui, &sheet.headline).size(15.0));
+                sheet.notes.iter().for_each(|note| drop(ui.label(sentence(ui, note))));
             });
             if !is_final {
                 hint(ui, "Sharpening…");
             } else if let Some(proposal) = sheet.proposal.clone() {
-                command_button(ui, state, Command::Apply(proposal));
+                ui.horizontal_wrapped(|ui| {
+                    command_button(ui, state, Command::Apply(proposal));
+                    if sheet.tables.iter().any(|table| table.holds_commands) {
+                        command_button(ui, state, Command::Report)
+                            .on_hover_text("A page with each repeater's commands, to send to the group.");
+                    }
+                });
             }
+            sheet.trial.into_iter().for_each(|choice| drop(command_button(ui, state, Command::OpenTrial(choice))));
         }
         (_, Some(Err(cause))) => drop(ui.colored_label(ui.visuals().warn_fg_color, format!("No answer: {cause}."))),
         _ => drop(hint(ui, if is_final { "Stopped." } else { "Working…" })),
@@ -160,7 +174,7 @@ fn variants(ui: &mut Ui, state: &mut State) {
                 if ui.button("Restore").clicked() {
                     state.try_edit("Restore a variant", |plan| plan.restore_variant(&variant.name));
                 }
-                if ui.button("×").on_hover_text("Drop it").clicked() {
+                if icons::button(ui, icons::CLOSE, "Drop it").clicked() {
                     state.try_edit("Drop a variant", |plan| plan.drop_variant(&variant.name));
                 }
             });

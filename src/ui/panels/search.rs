@@ -26,7 +26,8 @@ pub fn towns(query: &str) -> impl Iterator<Item = (String, LatLon)> {
 
 fn matches(state: &State, query: &str) -> Vec<(String, Vec<Command>)> {
     let go_to = |position| view_of([position]).map(Command::ShowArea);
-    if let Ok(position) = query.parse::<LatLon>() {
+    let is_a_name = || state.plan().nodes().iter().any(|node| node.name.eq_ignore_ascii_case(query.trim()));
+    if let Some(position) = query.parse::<LatLon>().ok().filter(|_| !is_a_name()) {
         let place = |role| {
             (
                 Command::Place(role, position).label().to_owned(),
@@ -51,9 +52,9 @@ pub fn field(ui: &mut Ui, state: &mut State) {
     let field = ui.add(
         TextEdit::singleline(&mut query)
             .id(id)
-            .hint_text("Find a node, a town or coordinates")
+            .hint_text("Find a node, town, locator or coordinates")
             .align(egui::Align2::LEFT_CENTER)
-            .desired_width(260.0),
+            .desired_width(f32::min(260.0, ui.available_width() - 12.0)),
     );
     ui.ctx().accesskit_node_builder(id, |node| node.set_label("Find"));
     if query.trim().is_empty() {

@@ -33,7 +33,7 @@ pub fn start(ui: &mut Ui, state: &mut State) {
             }
         }
     });
-    ui.scope(|ui| {
+    egui::CollapsingHeader::new("Examples").default_open(true).show_unindented(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
         for example in &EXAMPLES {
             ui.add_space(3.0);

@@ -33,3 +33,9 @@ impl<T: Send + 'static> Job<T> {
         Activity { label: self.label.to_owned(), fraction: self.progress.fraction(), progress: self.progress.clone() }
     }
 }
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}

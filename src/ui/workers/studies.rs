@@ -109,7 +109,7 @@ impl Studies {
     pub fn activity(&self) -> Option<Activity> {
         let Running { topic, progress, .. } = self.0.last()?;
         Some(Activity {
-            label: format!("{}: {}", topic.label(), progress.stage().to_lowercase()),
+            label: if progress.stage().is_empty() { topic.label() } else { progress.stage() }.to_owned(),
             fraction: progress.fraction(),
             progress: progress.clone(),
         })

@@ -53,6 +53,10 @@ impl Budget {
         self.full_at.saturating_sub(ration.credit)
     }
 
+    pub fn share_left(self, ration: &Ration, now: Time) -> Option<f32> {
+        ration.has_bucket.then(|| 1.0 - (self.full_at.saturating_sub(now).seconds() / WINDOW.seconds()) as f32)
+    }
+
     /// The firmware deducts a frame when it ends, and never goes below empty.
     #[inline(always)]
     pub fn pay(&mut self, ration: &Ration, start: Time, end: Time) {

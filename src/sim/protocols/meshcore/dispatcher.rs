@@ -3,12 +3,12 @@
 use std::hint::select_unpredictable;
 
 use super::budget::Budget;
-use super::packet::{Frame, Priority};
+use super::packet::{Frame, NOBODY, Priority, listed_relays};
 use super::seen::SeenRing;
 use super::setup::Config;
 use super::{MeshCore, TRY_SEND};
 use crate::sim::protocols::Medium;
-use crate::sim::{Content, PacketKind, Reception};
+use crate::sim::{Content, Dispatch, Note, PacketKind, Reception, Recorder};
 use crate::units::Time;
 
 const BACKOFF_SLOT: Time = Time::from_millis(120);
@@ -134,6 +134,12 @@ impl MeshCore<'_> {
         }
         state.free_slots -= 1;
         state.queue.push(Queued { frame, due, priority });
+        let now = medium.now();
+        medium.recorder().note(node, now, &|| Note::Queued {
+            packet: self.packets[frame.packet as usize].key,
+            due,
+            depth: state.queue.len(),
+        });
         state.wake(medium, node, due);
         true
     }
@@ -169,6 +175,7 @@ impl MeshCore<'_> {
         };
         if state.budget.ready_at(&config.ration) > now {
             state.hold_until = state.budget.ready_at(&config.ration);
+            medium.recorder().note(node, now, &|| Note::Deferred { until: state.hold_until, is_for_duty: true });
             return state.wake(medium, node, now);
         }
         let packet = &self.packets[frame.packet as usize];
@@ -185,6 +192,7 @@ impl MeshCore<'_> {
                 state.hold_until += BACKOFF_SLOT * (1 + (tripled >> 64) as u64);
                 state.backoff_draws = tripled as u64;
             }
+            medium.recorder().note(node, now, &|| Note::Deferred { until: state.hold_until, is_for_duty: false });
             return state.wake(medium, node, now);
         }
         if index + 1 < state.queue.len() {
@@ -194,6 +202,17 @@ impl MeshCore<'_> {
         (state.sending, state.holds_sent_slot, state.is_deferring) = (frame, true, false);
         let Frame { kind, hops, is_routed, is_relay, .. } = frame;
         let content = Content { message: packet.message, kind, bytes: frame.bytes() as u8, hops, is_routed, is_relay };
+        let dispatch = || Dispatch {
+            packet: packet.key,
+            addressee: (packet.to != NOBODY).then_some(packet.to),
+            path: listed_relays(&self.hops, &self.routes, &frame),
+            hash_size: frame.hash_size,
+            region: frame.region,
+            payload_bytes: frame.payload_bytes,
+            depth: state.queue.len(),
+            budget: state.budget.share_left(&config.ration, now),
+        };
+        medium.recorder().note(node, now, &|| Note::Dispatched(dispatch()));
         let end = medium.transmit(node, packet.key, packet.measured, content);
         state.budget.pay(&config.ration, now, end);
     }

@@ -1,5 +1,5 @@
 use super::MeshCore;
-use super::routes::Route;
+use super::routes::{Route, Routes};
 use crate::keyed::Key;
 use crate::meshcore::frame::{MAX_PAYLOAD_BYTES, frame_bytes};
 use crate::sim::PacketKind;
@@ -118,4 +118,14 @@ impl MeshCore<'_> {
 /// The relays of a flood, last first.
 pub fn path_of<'a>(hops: &'a [Hop], frame: &Frame) -> impl Iterator<Item = u32> + 'a {
     std::iter::successors(hops.get(frame.path as usize), |hop| hops.get(hop.previous as usize)).map(|hop| hop.node)
+}
+
+/// In the order that the frame lists them.
+pub fn listed_relays(hops: &[Hop], routes: &Routes, frame: &Frame) -> Vec<u32> {
+    if frame.is_routed {
+        return (0..frame.hops.into()).map(|hop: u32| routes.relay(frame.path + hop)).collect();
+    }
+    let mut relays: Vec<u32> = path_of(hops, frame).collect();
+    relays.reverse();
+    relays
 }

@@ -178,6 +178,11 @@ impl Setup {
         true
     }
 
+    pub fn prefix(&self, node: u32) -> [u8; 3] {
+        let [_, prefix @ ..] = self.nodes[node as usize].prefix.to_be_bytes();
+        prefix
+    }
+
     pub fn duty(&self, node: usize) -> f64 {
         self.nodes[node].ration.duty()
     }

@@ -1,0 +1,173 @@
+//! One self-contained page to send to the group. It loads nothing and runs nothing.
+
+mod picture;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use askama::Template;
+use serde_json::json;
+
+use self::picture::Picture;
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::network::{Evidence, Network};
+use crate::plan::{Key, NodeKey, Origin, Plan, Section};
+use crate::sim::Without;
+use crate::study::changes::{Changes, changes};
+use crate::study::compare::compare;
+use crate::study::coverage::{Layer, Subject};
+use crate::study::findings::{Finding, findings};
+use crate::study::manifest::manifest;
+use crate::study::run::{Run, RunReport};
+use crate::study::sheet::{Report, Table, or_dash};
+use crate::study::{Inquiry, count_of};
+
+const BUSIEST_LISTED: usize = 12;
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    plan: &'a Plan,
+    headline: String,
+    remarks: Vec<String>,
+    figures: Vec<Table>,
+    pictures: Vec<Picture>,
+    findings: Vec<Finding>,
+    /// What they do to delivery, and what they are.
+    changes: Option<(String, Changes)>,
+    assumptions: Vec<(&'static str, String)>,
+    manifest: String,
+}
+
+fn figures(report: &RunReport) -> Vec<Table> {
+    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
+    let messages = report.message_rows().map(|row| {
+        let latency = or_dash(row.latency.map(|latency| format!("{:.1} s", latency.median_s)));
+        (Vec::new(), [row.label.into(), or_dash(row.share.map(|share| share.as_percent())), latency])
+    });
+    let causes = report
+        .loss_causes()
+        .into_iter()
+        .take(5)
+        .map(|(cause, share)| (Vec::new(), [cause.label().into(), percent(share)]));
+    let mut nodes: Vec<_> = report.nodes.iter().collect();
+    nodes.sort_by(|a, b| b.contention.total_cmp(&a.contention));
+    let nodes = nodes.into_iter().take(BUSIEST_LISTED).map(|node| {
+        let [caused, suffered] = [node.collisions_caused, node.collisions_suffered].map(|count| format!("{count:.0}"));
+        (
+            Vec::new(),
+            [
+                node.name.clone(),
+                or_dash(node.delivery.map(percent)),
+                percent(node.duty_percent / 100.0),
+                caused,
+                suffered,
+            ],
+        )
+    });
+    vec![
+        Table::new("Messages", ["Kind", "Share", "Median delay"], 1, messages),
+        Table::new("Why frames are lost", ["Cause", "Of all receptions"], 1, causes),
+        Table::new("The most contended nodes", ["Node", "Gets", "On air", "Collisions caused", "Suffered"], 1, nodes),
+    ]
+}
+
+fn assumptions(network: &Network, report: &RunReport) -> Vec<(&'static str, String)> {
+    let (plan, traffic) = (&network.plan, &network.plan.traffic);
+    let origins = |key: NodeKey| {
+        let count =
+            |is_one: fn(Origin) -> bool| plan.nodes().iter().filter(|node| is_one(plan.origin_of(node, key))).count();
+        let (assumed, fitted) = (count(|origin| origin == Origin::Assumed), count(|origin| origin == Origin::Fitted));
+        let usual = key.spec().text(&plan.default_settings(crate::meshcore::Role::Repeater).get(key));
+        let usual = if usual == "none" { "thermal" } else { &usual };
+        format!(
+            "Entered for {}, fitted for {fitted} and assumed for {assumed}. A repeater's default is {usual}.",
+            plan.nodes().len() - assumed - fitted
+        )
+    };
+    let observed = network.links().filter(|link| link.evidence == Evidence::Observed).count();
+    let load = format!(
+        "{:.0} channel and {:.0} direct messages an hour, {}.",
+        3600.0 * report.channel.messages / report.duration_s,
+        3600.0 * report.direct.messages / report.duration_s,
+        if plan.observed_traffic.as_ref() == Some(traffic) { "as in observed packets" } else { "as the plan has it" }
+    );
+    let radio = &plan.radio;
+    vec![
+        (
+            "Radio",
+            format!("{} MHz, {} kHz, SF{}, CR 4/{}.", radio.frequency_mhz, radio.bandwidth_khz, radio.sf, radio.cr),
+        ),
+        (
+            "Links",
+            format!(
+                "{observed} observed and {} predicted, counting each direction.",
+                network.links().count() - observed
+            ),
+        ),
+        (
+            "Propagation",
+            format!(
+                "{}, on bare ground, with {} dB of excess loss and {} dB held back for fading.",
+                plan.links.model.label(),
+                plan.links.model().excess.0,
+                plan.links.fade_allowance_db.0
+            ),
+        ),
+        ("Antenna height, m", origins(NodeKey::Height)),
+        ("Transmit power, dBm", origins(NodeKey::TxPower)),
+        ("Noise floor", origins(NodeKey::NoiseFloor)),
+        ("Traffic", load),
+        (
+            "Simulation",
+            format!(
+                "{} of {} s; {} on the {} channel. ± is the 95% interval over trials.",
+                count_of(report.trials, "trial"),
+                report.duration_s,
+                plan.trial.protocol.label(),
+                plan.channel.model.name()
+            ),
+        ),
+    ]
+}
+
+/// With `baseline`, the page also tells what to change and what that gains.
+pub fn write_report(network: &Arc<Network>, baseline: Option<&Plan>, path: &Path, inquiry: &Inquiry<'_>) -> Result<()> {
+    let (plan, progress) = (&network.plan, inquiry.progress);
+    let mut run = Run::new(Arc::clone(network), inquiry.seed, Without::default(), progress)?;
+    run.complete(inquiry.trials, progress)?;
+    let report = run.report().ok_or(Error::Cancelled)?;
+    let subject = Subject { network: Arc::clone(network), scenario: Some(Arc::clone(&run.scenario)) };
+    let layers = [None].into_iter().chain(report.channel.delivery.map(|_| Some(Layer::Delivery)));
+    let frames =
+        picture::frame(network).into_iter().flat_map(|raster| layers.clone().map(move |layer| (raster, layer)));
+    let pictures = frames
+        .map(|(raster, layer)| Picture::draw(&subject, &report, &raster, layer, inquiry.seed, progress))
+        .collect::<Result<_>>()?;
+    let compared = baseline.map(|baseline| {
+        let mut baseline = baseline.clone();
+        baseline.number_like(plan);
+        let before = Arc::new(Network::update(Some(network), Arc::new(baseline), &network.terrain, progress)?);
+        let changes = changes(&before.plan, plan);
+        Ok::<_, Error>((compare([before, Arc::clone(network)], inquiry)?.sheet().headline, changes))
+    });
+    let mut manifest = manifest(Some(plan), None, json!({ "trials": report.trials }), &network.terrain, inquiry.seed);
+    // The page gets passed on, and the plan holds people's exact positions. Its digest tells which one it was.
+    manifest
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|name, _| name != "plan" && name != "baseline"));
+    let page = Page {
+        plan,
+        headline: report.headline(),
+        remarks: report.remarks(),
+        figures: figures(&report),
+        pictures,
+        findings: findings(network),
+        changes: compared.transpose()?,
+        assumptions: assumptions(network, &report),
+        manifest: manifest.to_string(),
+    };
+    super::write(path, page.render().map(String::into_bytes).map_err(Into::into))
+}

@@ -1,0 +1,150 @@
+//! The report's maps: a picture of the ground and a layer, with nodes, links and names over it as shapes and text.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use image::codecs::jpeg::JpegEncoder;
+use image::imageops::{self, FilterType};
+use image::{DynamicImage, RgbaImage};
+
+use crate::error::{Error, Result};
+use crate::geo::{Area, Raster};
+use crate::meshcore::Role;
+use crate::network::{Evidence, Network};
+use crate::progress::Progress;
+use crate::render::{self, Legend, Ramp, Rgb, Scale};
+use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
+use crate::study::run::RunReport;
+
+const PIXELS: usize = 900 * 640;
+/// Cells times nodes.
+const WORK: usize = 8_000_000;
+const MOST_CELLS: usize = 60_000;
+const MESSAGES: usize = 150;
+const OPACITY: f32 = 0.55;
+const LINKS_EACH: usize = 3;
+const MOST_LABELS: usize = 60;
+
+pub struct Picture {
+    pub title: String,
+    pub caption: String,
+    pub size: [usize; 2],
+    pub jpeg: String,
+    /// Both ends, and whether it was observed.
+    pub links: Vec<([[f32; 2]; 2], bool)>,
+    pub nodes: Vec<Mark>,
+    pub labels: Vec<([f32; 2], String)>,
+    /// A colour and what it stands for.
+    pub key: Vec<(String, String)>,
+}
+
+pub struct Mark {
+    pub at: [f32; 2],
+    pub name: String,
+    pub is_companion: bool,
+    pub fill: String,
+}
+
+fn css([red, green, blue]: Rgb) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
+
+fn steps(ramp: &Ramp) -> Vec<(String, String)> {
+    let value = |step: u8| ramp.low + (ramp.high - ramp.low) * f32::from(step) / 4.0;
+    (0..=4).map(|step| (css(ramp.colour(value(step))), format!("{}{}", value(step), ramp.unit))).collect()
+}
+
+/// The ground round the nodes, widened to the shape of a page's picture.
+pub fn frame(network: &Network) -> Option<Raster> {
+    let area = Area::around(network.plan.positions())?;
+    let area =
+        area.grown(crate::units::Metres((0.08 * area.north_west().distance_to(area.south_east()).0).max(1500.0)));
+    let (height, width) =
+        (area.north - area.south, (area.east - area.west) * libm::cos(area.centre().lat.to_radians()));
+    let (wider, taller) =
+        ((1.3 * height / width - 1.0).max(0.0) * (area.east - area.west) / 2.0, (width / 2.0 - height).max(0.0) / 2.0);
+    let [south, north] = [area.south - taller, area.north + taller].map(|lat| lat.clamp(-85.0, 85.0));
+    (south < north)
+        .then(|| Raster::with_cells(Area { south, north, west: area.west - wider, east: area.east + wider }, PIXELS))
+}
+
+impl Picture {
+    /// With `layer`, that over the ground; without, the links.
+    pub fn draw(
+        subject: &Subject,
+        report: &RunReport,
+        raster: &Raster,
+        layer: Option<Layer>,
+        seed: u64,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (network, ramp) = (&subject.network, Ramp::benefit(0.0, 100.0, "%"));
+        let mut ground = render::base_map(raster, &network.terrain, true);
+        let point = |node: usize| {
+            let (column, row) = raster.locate(network.nodes[node].node.position?);
+            Some([column, row].map(|along| (along * 10.0).round() as f32 / 10.0))
+        };
+        let mark = |(index, node): (usize, &crate::study::run::NodeReport)| {
+            let fill =
+                node.delivery.filter(|_| layer.is_none()).map_or([255; 3], |share| ramp.colour(100.0 * share as f32));
+            Some(Mark {
+                at: point(index)?,
+                name: node.name.clone(),
+                is_companion: node.role == Role::Companion,
+                fill: css(fill),
+            })
+        };
+        let nodes: Vec<Mark> = report.nodes.iter().enumerate().filter_map(mark).collect();
+        let (markers, named) =
+            (nodes.iter().map(|node| node.at).collect::<Vec<_>>(), &nodes[..nodes.len().min(MOST_LABELS)]);
+        let places = render::place_labels(
+            &markers,
+            6.0,
+            named.iter().map(|node| (node.at, [6.6 * node.name.chars().count() as f32, 14.0])),
+        );
+        let labels =
+            places.into_iter().zip(named).filter_map(|(corner, node)| Some((corner?, node.name.clone()))).collect();
+        let (mut title, mut key) = ("Links, and delivery at each node".to_owned(), steps(&ramp));
+        let mut caption =
+            "Each node's strongest links. Solid lines were observed, and dashed ones are predicted.".to_owned();
+        let mut links = Vec::new();
+        if let Some(layer) = layer {
+            let cells = Raster::with_cells(raster.area, MOST_CELLS.min(WORK / network.nodes.len().max(1)));
+            let request =
+                Request { layer, servers: Servers::All, sender: None, raster: cells, messages: MESSAGES, seed };
+            let map = Coverage::forgetful().map(subject, None, &request, progress)?;
+            let mut tint =
+                imageops::resize(&render::paint(&map, 3), ground.width(), ground.height(), FilterType::Triangle);
+            tint.pixels_mut().for_each(|pixel| pixel[3] = (f32::from(pixel[3]) * OPACITY) as u8);
+            imageops::overlay(&mut ground, &tint, 0, 0);
+            let legend = Legend::of(&map);
+            key = if let Scale::Ramp(ramp) = &legend.scale { steps(ramp) } else { Vec::new() };
+            (title, caption) =
+                (legend.title, format!("In the picture: {}. Hatched ground is unknown.", map.areas().summary()));
+        } else {
+            for node in 0..network.nodes.len() {
+                let mut own: Vec<_> = network.signals_from(node).iter().filter(|signal| signal.is_link()).collect();
+                own.sort_by(|a, b| b.margin_db.total_cmp(&a.margin_db));
+                let shown = own
+                    .into_iter()
+                    .enumerate()
+                    .filter(|(rank, link)| *rank < LINKS_EACH || link.evidence == Evidence::Observed);
+                // From the lower end always, so that the dashes of the two directions coincide.
+                let ends = |link: &crate::network::Signal| {
+                    Some([point(link.from.min(link.to) as usize)?, point(link.from.max(link.to) as usize)?])
+                };
+                links.extend(shown.filter_map(|(_, link)| Some((ends(link)?, link.evidence == Evidence::Observed))));
+            }
+        }
+        Ok(Self { title, caption, size: [raster.width, raster.height], jpeg: jpeg(ground)?, links, nodes, labels, key })
+    }
+}
+
+fn jpeg(picture: RgbaImage) -> Result<String> {
+    let mut bytes = Vec::new();
+    let encoder = JpegEncoder::new_with_quality(&mut bytes, 88);
+    DynamicImage::from(picture)
+        .into_rgb8()
+        .write_with_encoder(encoder)
+        .map_err(|cause| Error::Failed(cause.to_string()))?;
+    Ok(BASE64_STANDARD.encode(bytes))
+}

@@ -1,0 +1,177 @@
+//! One trial's events, for spreadsheets and for Wireshark.
+
+use std::path::Path;
+use std::time::Duration;
+
+use pcap_file::DataLink;
+use pcap_file::pcapng::PcapNgWriter;
+use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;
+use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionBlock;
+
+use super::table::{Cell, delimited};
+use super::{Encoded, write};
+use crate::choice::{Choice, choice};
+use crate::error::Result;
+use crate::network::Budget;
+use crate::sim::TracedReception;
+use crate::study::trial::{Frame, Trial};
+use crate::units::{Db, Time};
+
+/// MeshCore's, which is LoRa's private one.
+const SYNC_WORD: u8 = 0x12;
+const LORATAP_BYTES: u8 = 15;
+
+choice! {
+    pub enum TrialFile {
+        Events = ("events", "Event log, CSV"),
+        Measurements = ("measurements", "Radio measurements, CSV"),
+        Capture = ("capture", "Frames, pcapng"),
+    }
+}
+
+impl TrialFile {
+    pub fn ending(self) -> &'static str {
+        if self == Self::Capture { "pcapng" } else { "csv" }
+    }
+}
+
+pub fn write_trial(trial: &Trial, file: TrialFile, path: &Path) -> Result<()> {
+    write(
+        path,
+        match file {
+            TrialFile::Events => events(trial),
+            TrialFile::Measurements => measurements(trial),
+            TrialFile::Capture => capture(trial),
+        },
+    )
+}
+
+fn millis(trial: &Trial, time: Time) -> Cell {
+    ((trial.clock(time) * 1e6).round() / 1e3).into()
+}
+
+fn decibels(db: impl Into<Option<f64>>) -> Cell {
+    db.into().map(|db| (db * 100.0).round() / 100.0 + 0.0).into()
+}
+
+fn name(trial: &Trial, node: u32) -> Cell {
+    Cell::Text(trial.name_of(node))
+}
+
+fn events(trial: &Trial) -> Encoded {
+    enum Event<'a> {
+        Queued,
+        Sent,
+        Received(&'a TracedReception),
+    }
+    let story = &trial.story;
+    let of_frame = |serial: usize| {
+        let frame = &story.frames[serial];
+        let Frame { air, wait, .. } = frame;
+        let received = story.receptions_of(frame).iter().map(move |traced| (air.end, frame, Event::Received(traced)));
+        wait.map(|[queued, _]| (queued, frame, Event::Queued))
+            .into_iter()
+            .chain([(air.start, frame, Event::Sent)])
+            .chain(received)
+    };
+    let mut events: Vec<(Time, &Frame, Event<'_>)> = (0..story.frames.len()).flat_map(of_frame).collect();
+    events.sort_by_key(|event| event.0);
+    let names =
+        |nodes: &[u32]| Cell::Text(nodes.iter().map(|&node| trial.name_of(node)).collect::<Vec<_>>().join(" > "));
+    let rows = events.into_iter().map(|(at, frame, event)| {
+        let (content, sender) = (frame.content, frame.air.sender);
+        let (what, node, rest) = match event {
+            Event::Queued => (
+                "queued",
+                sender,
+                [frame.wait.map(|[_, due]| millis(trial, due)).into(), Cell::Empty, Cell::Empty, Cell::Empty],
+            ),
+            Event::Sent => ("sent", sender, [Cell::Empty, names(&story.way_of(frame)), Cell::Empty, Cell::Empty]),
+            Event::Received(traced) => {
+                let what = if traced.outcome.is_loss() { "lost" } else { "received" };
+                (
+                    what,
+                    traced.reception.listener,
+                    [Cell::Empty, Cell::Empty, traced.outcome.name().into(), names(&traced.culprits)],
+                )
+            }
+        };
+        let numbers = [frame.air.serial, content.message, content.bytes.into()].map(|number| f64::from(number).into());
+        let kind = [content.kind.name().into(), if content.is_routed { "routed" } else { "flood" }.into()];
+        [millis(trial, at), name(trial, node), what.into(), name(trial, sender)]
+            .into_iter()
+            .chain(numbers)
+            .chain(kind)
+            .chain(rest)
+            .collect()
+    });
+    let headers = [
+        "time_ms",
+        "node",
+        "event",
+        "sender",
+        "frame",
+        "message",
+        "bytes",
+        "packet_type",
+        "route",
+        "due_ms",
+        "path",
+        "outcome",
+        "interferers",
+    ];
+    delimited(b',', &headers, rows)
+}
+
+fn measurements(trial: &Trial) -> Encoded {
+    let rows = trial.story.receptions.iter().map(|traced| {
+        let (frame, measured) = (trial.story.frame_of(traced), trial.measure(traced));
+        let line = |of: fn(Budget) -> Db| decibels(measured.budget.map(|budget| of(budget).0));
+        let total =
+            |budget: Budget| budget.path_loss_db + budget.shadowing_db + budget.tx_clutter_db + budget.rx_clutter_db;
+        vec![
+            millis(trial, frame.air.start),
+            name(trial, frame.air.sender),
+            name(trial, traced.reception.listener),
+            measured.distance.map(|distance| distance.0.round()).into(),
+            f64::from(frame.air.serial).into(),
+            frame.content.kind.name().into(),
+            decibels(measured.budget.map(|budget| budget.tx_power_dbm.0)),
+            line(|budget| budget.path_loss_db + budget.tx_clutter_db + budget.rx_clutter_db),
+            line(|budget| budget.shadowing_db),
+            decibels(measured.fading.map(|fading| fading.0)),
+            decibels(measured.budget.zip(measured.fading).map(|(budget, fading)| (total(budget) + fading).0)),
+            line(|budget| budget.tx_gain_dbi - budget.tx_cable_db),
+            line(|budget| budget.rx_gain_dbi - budget.rx_cable_db),
+            decibels(measured.received.0),
+            decibels(measured.interference.map(|power| power.0)),
+            decibels(measured.snr.0),
+            decibels(measured.sinr.0),
+            traced.outcome.name().into(),
+        ]
+    });
+    let headers = "time_ms transmitter receiver distance_m packet_id packet_type tx_power_dbm path_loss_db shadowing_loss_db fading_loss_db \
+                   total_loss_db tx_gain_db rx_gain_db rx_power_dbm interference_dbm snr_db sinr_db outcome";
+    delimited(b',', &headers.split(' ').collect::<Vec<_>>(), rows)
+}
+
+/// Each frame once, as it left its sender, so the header's signal fields are zero.
+fn capture(trial: &Trial) -> Encoded {
+    let mut writer = PcapNgWriter::new(Vec::new())?;
+    writer.write_pcapng_block(InterfaceDescriptionBlock::new(DataLink::LORATAP, 0))?;
+    for (frame, wire) in trial.story.frames.iter().filter_map(|frame| Some((frame, trial.wire_frame(frame)?))) {
+        let modem = trial.network.nodes[trial.place_of(frame.air.sender)].station.modem;
+        let hertz = ((modem.frequency_mhz * 1e6).round() as u32).to_be_bytes();
+        // The header counts bandwidth in steps of 125 kHz, so a narrower one reads as 0.
+        let radio = [(modem.bandwidth_khz / 125.0) as u8, modem.sf, 0, 0, 0, 0, SYNC_WORD];
+        let data = [&[0, 0, 0, LORATAP_BYTES][..], &hertz, &radio, &wire.to_bytes()].concat();
+        let timestamp = Duration::from_micros(frame.air.start.micros());
+        writer.write_pcapng_block(EnhancedPacketBlock {
+            timestamp,
+            original_len: data.len() as u32,
+            data: data.into(),
+            ..Default::default()
+        })?;
+    }
+    Ok(writer.into_inner())
+}

@@ -1,0 +1,21 @@
+//! What it takes to get an answer again.
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::plan::Plan;
+use crate::terrain::Terrain;
+
+pub fn manifest(plan: Option<&Plan>, baseline: Option<&Plan>, options: Value, terrain: &Terrain, seed: u64) -> Value {
+    let text = plan.map(Plan::to_ron);
+    json!({
+        "plan_sha256": text.as_ref().map(|text| hex::encode(Sha256::digest(text))),
+        "plan": text,
+        "baseline": baseline.map(Plan::to_ron),
+        "options": options,
+        "terrain": terrain.sources().collect::<Vec<_>>(),
+        "seed": seed,
+        "model": plan.map(|plan| json!({ "protocol": plan.trial.protocol, "channel": plan.channel.model, "propagation": plan.links.model })),
+        "build": { "version": env!("CARGO_PKG_VERSION"), "os": std::env::consts::OS, "arch": std::env::consts::ARCH },
+    })
+}

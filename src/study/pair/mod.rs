@@ -1,0 +1,153 @@
+//! Why didn't it arrive? One direct message between two nodes, amid the plan's traffic, many times over.
+
+mod blame;
+mod report;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+pub use report::{Cause, HopLosses, PairReport, UsualRoute};
+
+use self::blame::{Distances, Failure};
+use super::sheet::{Named, Report};
+use super::trial::{Story, TrialChoice, ends_of, run_with_probe};
+use super::{Estimate, Inquiry};
+use crate::error::{Error, Result};
+use crate::keyed::Key;
+use crate::network::Network;
+use crate::plan::NodeId;
+use crate::sim::{Outcome, PacketKind, Scenario, Trace, Without, simulator};
+
+/// A rough answer after the first, and the last is good to about three points.
+const TRIALS: [usize; 2] = [100, 1000];
+/// Left to itself, it stops after about this many frames.
+const MOST_FRAMES: usize = 1_500_000;
+const ROUTES_LISTED: usize = 5;
+
+#[derive(Default)]
+struct Sample {
+    /// The way of the first try that arrived.
+    route: Option<Vec<u32>>,
+    is_confirmed: bool,
+    tries: usize,
+    failures: Vec<Failure>,
+    frames: usize,
+}
+
+fn sample(story: &Story, probe: u32, ends: [u32; 2], distances: &[Distances; 2]) -> Sample {
+    let texts = || story.frames_of(probe).filter(|frame| frame.content.kind == PacketKind::Text);
+    let arrives = |frame: &&super::trial::Frame| {
+        story
+            .receptions_of(frame)
+            .iter()
+            .any(|traced| (traced.reception.listener, traced.outcome) == (ends[1], Outcome::Addressed))
+    };
+    let has_arrived = story.deliveries.iter().any(|delivery| delivery.0 == probe);
+    let way = || texts().find(arrives).map_or(vec![ends[0]], |frame| story.way_of(frame));
+    Sample {
+        route: has_arrived.then(|| way().into_iter().chain([ends[1]]).collect()),
+        is_confirmed: story.confirmations.iter().any(|confirmation| confirmation.0 == probe),
+        tries: texts().filter(|frame| !frame.content.is_relay).count(),
+        failures: blame::failures(story, probe, ends, distances),
+        frames: story.frames.len(),
+    }
+}
+
+pub fn pair(network: &Network, between: [NodeId; 2], inquiry: &Inquiry<'_>) -> Result<PairReport> {
+    let (ends, progress) = (ends_of(network, between)?, inquiry.progress);
+    let (scenario, distances) = (
+        Scenario::new(network, Without::default(), progress)?,
+        [ends[1], ends[0]].map(|end| Distances::to(network, end)),
+    );
+    let (mut samples, mut wanted) = (Vec::<Sample>::new(), inquiry.trials.unwrap_or(TRIALS[0]));
+    progress.begin("Simulating", inquiry.trials.unwrap_or(TRIALS[1]));
+    loop {
+        let more = (samples.len()..wanted).into_par_iter().map_init(
+            || simulator(&scenario, Trace::default(), progress),
+            |engine, trial| {
+                progress.check()?;
+                let probe =
+                    run_with_probe(&mut **engine, &scenario, Key::for_trial(inquiry.seed, trial as u64), ends, false)?;
+                let mut trace = std::mem::take(engine.recorder());
+                let notes = std::mem::take(&mut trace.notes);
+                progress.advance(1);
+                Ok(sample(&Story::new(trace, &notes), probe, ends, &distances))
+            },
+        );
+        samples.extend(more.collect::<Result<Vec<_>>>()?);
+        let report = summarise(network, between, ends, &distances, &samples).ok_or(Error::Cancelled)?;
+        let affordable = MOST_FRAMES * samples.len() / samples.iter().map(|sample| sample.frames + 1).sum::<usize>();
+        wanted = inquiry.trials.unwrap_or(TRIALS[1].min(affordable));
+        if wanted <= samples.len() || samples.len() > TRIALS[0] {
+            return Ok(report);
+        }
+        (inquiry.on_draft)(report.sheet());
+    }
+}
+
+/// The distinct items, each with its share of `whole`, the commonest first.
+fn ranked<T: Ord>(items: impl Iterator<Item = T>, whole: usize) -> Vec<(T, f64)> {
+    let mut counts = BTreeMap::<T, usize>::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    let mut ranked: Vec<_> = counts.into_iter().map(|(item, count)| (item, count as f64 / whole as f64)).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked
+}
+
+fn summarise(
+    network: &Network,
+    between: [NodeId; 2],
+    ends: [u32; 2],
+    distances: &[Distances; 2],
+    samples: &[Sample],
+) -> Option<PairReport> {
+    let plan = &network.plan;
+    // An assumed handheld neither relays nor is an end, so none is on a way.
+    let named = |node: u32| Named::of(plan, node as usize);
+    let share = |holds: fn(&Sample) -> bool| Estimate::of_mean(samples.iter().map(|sample| f64::from(holds(sample))));
+    let failures = || samples.iter().flat_map(|sample| &sample.failures);
+    let routes = || samples.iter().filter_map(|sample| sample.route.as_ref());
+    let hops =
+        ranked(failures().filter_map(|failure| failure.hop), failures().count()).into_iter().map(|(hop, share)| {
+            let there = || failures().filter(|failure| failure.hop == Some(hop));
+            HopLosses {
+                from: named(hop[0]),
+                to: named(hop[1]),
+                share,
+                cause: ranked(there().map(|failure| failure.outcome), 1)[0].0,
+                culprit: ranked(
+                    there().filter_map(|failure| failure.culprit).filter(|&node| (node as usize) < network.nodes.len()),
+                    1,
+                )
+                .first()
+                .map(|worst| named(worst.0)),
+                snr_db: network.signal(hop[0] as usize, hop[1] as usize).map(|signal| super::hundredths(signal.snr_db)),
+            }
+        });
+    let hops: Vec<_> = hops.collect();
+    // A trial that shows the worst hop, and best of all one where the message never came.
+    let worst =
+        hops.first().map(|hop| [&hop.from, &hop.to].map(|end| plan.index_of(end.id).unwrap_or_default() as u32));
+    let failed = samples.iter().zip(0..).filter(|(sample, _)| !sample.is_confirmed);
+    let failed = failed
+        .min_by_key(|(sample, _)| (sample.failures.iter().all(|failure| failure.hop != worst), sample.route.is_some()));
+    Some(PairReport {
+        from: named(ends[0]),
+        to: named(ends[1]),
+        trials: samples.len(),
+        arrives: share(|sample| sample.route.is_some())?,
+        confirmed: share(|sample| sample.is_confirmed)?,
+        tries: samples.iter().map(|sample| sample.tries).sum::<usize>() as f64 / samples.len() as f64,
+        has_way: [distances[0].reaches_from(ends[0]), distances[1].reaches_from(ends[1])],
+        routes: (ranked(routes(), routes().count()).into_iter().take(ROUTES_LISTED))
+            .map(|(way, share)| UsualRoute { nodes: way.iter().copied().map(named).collect(), share })
+            .collect(),
+        causes: (ranked(failures().map(|failure| (failure.outcome, failure.is_reply)), failures().count()).into_iter())
+            .map(|((cause, is_reply), share)| Cause { cause, is_reply, share })
+            .collect(),
+        hops,
+        failed_trial: failed.map(|(_, number)| number),
+        choice: TrialChoice { number: 0, between: Some(between) },
+        plan: std::sync::Arc::clone(plan),
+    })
+}

@@ -1,0 +1,148 @@
+//! What happened in one trial, event by event.
+
+mod frames;
+mod lanes;
+mod reception;
+
+use std::sync::Arc;
+
+pub use frames::{Frame, Story};
+pub use lanes::{Activity, Lane, Stretch};
+pub use reception::Measurement;
+
+use crate::error::{Error, Result};
+use crate::geo::LatLon;
+use crate::keyed::{Key, Purpose};
+use crate::network::Network;
+use crate::plan::NodeId;
+use crate::progress::Progress;
+use crate::sim::{Message, Scenario, Simulator, Trace, Without, simulator};
+use crate::units::Time;
+
+/// A direct message is tried four times within this, and earlier traffic than this has died away.
+const PROBE_SURROUNDINGS: Time = Time::from_seconds(120.0);
+
+/// Which trial of a plan.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TrialChoice {
+    pub number: u64,
+    /// Adds a direct message from the first to the second, and keeps only the traffic round it.
+    pub between: Option<[NodeId; 2]>,
+}
+
+pub struct Trial {
+    pub network: Arc<Network>,
+    pub scenario: Scenario,
+    pub choice: TrialChoice,
+    pub story: Story,
+    /// For each node of the scenario.
+    pub lanes: Vec<Lane>,
+    /// The message of [`TrialChoice::between`].
+    pub probe: Option<u32>,
+    pub end: Time,
+    /// For each assumed handheld, the repeater that it is next to.
+    hosts: Vec<usize>,
+}
+
+/// Runs a trial with a direct message between `ends` added, and returns that message's number.
+/// It alone is measured, unless `traces_all`.
+pub(super) fn run_with_probe(
+    engine: &mut dyn Simulator<Trace>,
+    scenario: &Scenario,
+    key: Key,
+    ends: [u32; 2],
+    traces_all: bool,
+) -> Result<u32> {
+    let (own, span, mut index) = (key.to(Purpose::Pair), scenario.span, 0);
+    let at = span.start() + Time::from_micros(own.to(Purpose::Timing).below(span.duration.micros()));
+    engine.run_adjusted(key, &mut |messages: &mut Vec<Message>| {
+        // Earlier traffic still counts where it has used up duty budgets.
+        let earliest = if scenario.duty_bound.is_empty() { at.saturating_sub(PROBE_SURROUNDINGS) } else { Time::ZERO };
+        messages.retain(|message| (earliest..at + PROBE_SURROUNDINGS).contains(&message.at));
+        messages.iter_mut().for_each(|message| message.measured = traces_all);
+        index = messages.partition_point(|message| (message.at, message.from) < (at, ends[0]));
+        messages.insert(index, scenario.typical_direct_message(ends, at, own));
+    })?;
+    Ok(index as u32)
+}
+
+pub(super) fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[u32; 2]> {
+    match (network.index_of(from), network.index_of(to)) {
+        (Some(from), Some(to)) if from != to => Ok([from as u32, to as u32]),
+        _ => Err(Error::BadInput("a message needs two different nodes of the plan".into())),
+    }
+}
+
+impl Trial {
+    /// The same trial as the one with this number among a run's.
+    pub fn play(network: Arc<Network>, seed: u64, choice: TrialChoice, progress: &Progress) -> Result<Self> {
+        let (scenario, key) =
+            (Scenario::new(&network, Without::default(), progress)?, Key::for_trial(seed, choice.number));
+        let mut engine = simulator(&scenario, Trace::default(), progress);
+        let probe = match choice.between {
+            Some(ends) => Some(run_with_probe(&mut *engine, &scenario, key, ends_of(&network, ends)?, true)?),
+            None => engine
+                .run_adjusted(key, &mut |messages| messages.iter_mut().for_each(|message| message.measured = true))
+                .map(|()| None)?,
+        };
+        let mut trace = std::mem::take(engine.recorder());
+        drop(engine);
+        let notes = std::mem::take(&mut trace.notes);
+        let story = Story::new(trace, &notes);
+        let mut hosts = vec![0; scenario.node_count() - scenario.plan_nodes];
+        (0..scenario.plan_nodes).for_each(|host| {
+            scenario.guest_of(host).into_iter().for_each(|guest| hosts[guest - scenario.plan_nodes] = host)
+        });
+        let end = story.frames.iter().map(|frame| frame.air.end).max().unwrap_or(scenario.span.end());
+        Ok(Self {
+            lanes: Lane::all(scenario.node_count(), &story, &notes),
+            network,
+            scenario,
+            choice,
+            story,
+            probe,
+            end,
+            hosts,
+        })
+    }
+
+    /// Its place in the network; for an assumed handheld, its repeater's.
+    pub fn place_of(&self, node: u32) -> usize {
+        (node as usize).checked_sub(self.scenario.plan_nodes).map_or(node as usize, |guest| self.hosts[guest])
+    }
+
+    pub fn is_assumed(&self, node: u32) -> bool {
+        node as usize >= self.scenario.plan_nodes
+    }
+
+    pub fn id_of(&self, node: u32) -> NodeId {
+        self.network.nodes[self.place_of(node)].node.id
+    }
+
+    pub fn name_of(&self, node: u32) -> String {
+        let name = &self.network.nodes[self.place_of(node)].node.name;
+        if self.is_assumed(node) { format!("Handheld at {name}") } else { name.clone() }
+    }
+
+    pub fn position_of(&self, node: u32) -> Option<LatLon> {
+        self.network.nodes[self.place_of(node)].node.position
+    }
+
+    /// In seconds from the start of the measured span, as the plan's own times are.
+    pub fn clock(&self, time: Time) -> f64 {
+        time.seconds() - self.scenario.span.start().seconds()
+    }
+
+    /// "Farm to Library, direct message".
+    pub fn describe_message(&self, index: u32) -> String {
+        use crate::sim::MessageKind::*;
+        let message = &self.story.messages[index as usize];
+        let from = self.name_of(message.from);
+        match message.kind {
+            Direct { to } | Alert { to, .. } | RoomPost { room: to, .. } => format!("{from} to {}", self.name_of(to)),
+            Channel => format!("{from} to the channel"),
+            FloodAdvert | LocalAdvert => format!("{from}, advert"),
+            _ => format!("{from}, other traffic"),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The dock while a trial plays: the controls, and the timeline or the plots.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use egui::{ComboBox, Rect, Sense, Slider, Ui, vec2};
+use egui_plot::{Corner, Legend, Line, VLine};
+
+use super::charts::fixed_plot;
+use super::timeline;
+use crate::choice::Choice;
+use crate::plan::NodeId;
+use crate::study::trial::{Activity, Lane, Trial};
+use crate::ui::command::Command;
+use crate::ui::playback::Playback;
+use crate::ui::state::State;
+use crate::ui::widgets::{dimmed, hint};
+use crate::ui::{icons, theme};
+use crate::units::Time;
+
+const SPEEDS: [f64; 7] = [0.1, 0.25, 0.5, 1.0, 3.0, 10.0, 60.0];
+const NODES_PLOTTED: usize = 4;
+const BINS: usize = 60;
+
+type Curve = fn(&Lane, [Time; 2]) -> Vec<(Time, f64)>;
+
+#[derive(Default)]
+pub struct TrialDock {
+    shows_plots: bool,
+    /// The selection as this dock last saw or made it. A change from elsewhere scrolls to that node.
+    selection: BTreeSet<NodeId>,
+    made_selection: bool,
+    /// The nodes that sent most, and the trial that this holds for.
+    busiest: Option<(Arc<Trial>, Vec<u32>)>,
+}
+
+fn controls(ui: &mut Ui, playback: &mut Playback) -> Option<Command> {
+    let buttons = [
+        (icons::BACK, Command::StepBack),
+        (if playback.is_playing { icons::PAUSE } else { icons::PLAY }, Command::Play),
+        (icons::FORWARD, Command::StepForward),
+    ];
+    let pressed =
+        buttons.into_iter().filter(|(icon, command)| icons::button(ui, icon, command.label()).clicked()).last();
+    let speed =
+        ComboBox::from_id_salt("speed").width(52.0).selected_text(format!("{}×", playback.speed)).show_ui(ui, |ui| {
+            SPEEDS
+                .into_iter()
+                .for_each(|speed| drop(ui.selectable_value(&mut playback.speed, speed, format!("{speed}×"))));
+        });
+    ui.ctx().accesskit_node_builder(speed.response.id, |node| node.set_label("Speed"));
+    let ([from, until], mut seconds) = (playback.span().map(Time::seconds), playback.cursor.seconds());
+    let scrubber =
+        ui.add(Slider::new(&mut seconds, from..=until).clamping(egui::SliderClamping::Edits).show_value(false));
+    ui.ctx().accesskit_node_builder(scrubber.id, |node| node.set_label("Time"));
+    if scrubber.changed() {
+        playback.seek(Time::from_seconds(seconds));
+    }
+    ui.monospace(format!("{:7.2} s", playback.trial.clock(playback.cursor)));
+    let at_cursor = ((playback.cursor.seconds() - playback.window[0].seconds())
+        / (playback.window[1] - playback.window[0]).seconds())
+    .clamp(0.0, 1.0);
+    for (icon, name, factor) in
+        [(icons::PLUS, "Show less time (Ctrl and the wheel)", 0.5), (icons::MINUS, "Show more time", 2.0)]
+    {
+        if icons::button(ui, icon, name).clicked() {
+            playback.move_window(factor, at_cursor, 0.0);
+        }
+    }
+    pressed.map(|(_, command)| command)
+}
+
+fn key(ui: &mut Ui) {
+    for &activity in Activity::ALL.iter().rev() {
+        let ((rect, _), (colour, part)) =
+            (ui.allocate_exact_size(vec2(10.0, 14.0), Sense::hover()), timeline::look(activity));
+        ui.painter().rect_filled(
+            Rect::from_x_y_ranges(rect.x_range(), rect.top() + 14.0 * part.min..=rect.top() + 14.0 * part.max),
+            0.0,
+            colour,
+        );
+        ui.small(activity.label());
+    }
+}
+
+/// The level before the window, and each change in it, as steps. More changes than a plot can show are thinned.
+fn steps<T: Copy>(
+    changes: &[(Time, T)],
+    [from, until]: [Time; 2],
+    first: f64,
+    value: impl Fn(T) -> f64,
+) -> Vec<(Time, f64)> {
+    let inside = changes.partition_point(|change| change.0 < from)..changes.partition_point(|change| change.0 <= until);
+    let mut points = vec![(from, inside.start.checked_sub(1).map_or(first, |before| value(changes[before].1)))];
+    for &(at, level) in changes[inside.clone()].iter().step_by(1 + inside.len() / 2000) {
+        points.extend([(at, points[points.len() - 1].1), (at, value(level))]);
+    }
+    points.push((until, points[points.len() - 1].1));
+    points
+}
+
+impl TrialDock {
+    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
+        let is_current = state.playback.as_ref().is_some_and(|playback| state.is_current(&playback.trial.network));
+        let Some(playback) = &mut state.playback else {
+            return drop(hint(ui, "The trial shows here once it has been played."));
+        };
+        let bar = ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            ui.selectable_value(&mut self.shows_plots, false, "Timeline");
+            ui.selectable_value(&mut self.shows_plots, true, "Plots");
+            let pressed = controls(ui, playback);
+            if !self.shows_plots {
+                key(ui);
+            }
+            pressed
+        });
+        let is_changed = std::mem::replace(&mut self.selection, state.selection.clone()) != state.selection;
+        let wanted = state.selection.first().copied().filter(|_| is_changed && !self.made_selection);
+        let clicked = dimmed(ui, is_current, |ui| match self.shows_plots {
+            true => (self.plots(ui, playback), None).1,
+            false => timeline::show(ui, playback, &state.selection, wanted),
+        });
+        self.made_selection = clicked.is_some();
+        bar.inner.into_iter().chain(clicked).for_each(|command| state.send(command));
+    }
+
+    /// Of the selected nodes, or else of those that sent most.
+    fn plots(&mut self, ui: &mut Ui, playback: &mut Playback) {
+        let trial = Arc::clone(&playback.trial);
+        let known = self.busiest.take().filter(|known| Arc::ptr_eq(&known.0, &trial));
+        let (_, busiest) = self.busiest.insert(known.unwrap_or_else(|| {
+            let mut nodes: Vec<u32> = (0..trial.lanes.len() as u32).collect();
+            nodes.sort_by_key(|&node| std::cmp::Reverse(trial.lanes[node as usize].track(Activity::Sending).len()));
+            (Arc::clone(&trial), nodes)
+        }));
+        let selected = self.selection.iter().filter_map(|&id| Some(trial.network.index_of(id)? as u32));
+        let nodes: Vec<u32> =
+            selected.chain(busiest.iter().copied().filter(|_| self.selection.is_empty())).take(NODES_PLOTTED).collect();
+        let curves: [(&str, f64, Curve); 3] = [
+            ("Channel use, %", 100.0, |lane, [from, until]| {
+                let middles = (0..).map(|bin| from + Time((until - from).0 / BINS as u64 * (2 * bin + 1) / 2));
+                middles.zip(lane.channel_use(from, until, BINS).into_iter().map(|share| 100.0 * share)).collect()
+            }),
+            ("Packets in the queue", 2.0, |lane, window| steps(&lane.queue_depth, window, 0.0, |depth| depth as f64)),
+            ("Duty budget left, %", 100.0, |lane, window| {
+                let left = |share: f32| 100.0 * f64::from(share);
+                lane.budget.first().map_or_else(Vec::new, |first| steps(&lane.budget, window, left(first.1), left))
+            }),
+        ];
+        ui.columns_const(|columns: &mut [Ui; 3]| {
+            for (index, (ui, (title, top, curve))) in columns.iter_mut().zip(curves).enumerate() {
+                let [from, until] = playback.window.map(|time| trial.clock(time));
+                let plot = fixed_plot("Seconds", title).include_y(0.0).include_y(top).default_x_bounds(from, until);
+                let plot = if index == 2 {
+                    plot.legend(Legend::default().position(Corner::LeftBottom).text_style(egui::TextStyle::Small))
+                } else {
+                    plot
+                };
+                let drawn = plot.show(ui, |plot| {
+                    plot.set_plot_bounds_x(from..=until);
+                    for (&node, colour) in nodes.iter().zip(theme::SERIES) {
+                        let points = curve(&trial.lanes[node as usize], playback.window)
+                            .into_iter()
+                            .map(|(at, value)| [trial.clock(at), value]);
+                        plot.line(Line::new(trial.name_of(node), points.collect::<Vec<_>>()).color(colour).width(1.5));
+                    }
+                    plot.vline(VLine::new("", trial.clock(playback.cursor)).color(theme::SELECTED));
+                    plot.pointer_coordinate().filter(|_| plot.response().is_pointer_button_down_on())
+                });
+                drawn.inner.into_iter().for_each(|pointer| {
+                    playback.cursor = Time::from_seconds(pointer.x.clamp(from, until) - trial.clock(Time::ZERO))
+                });
+            }
+        });
+    }
+}

@@ -1,0 +1,102 @@
+//! A trial at the time cursor: who is sending, how far the followed message has come, and where frames collide.
+
+use std::collections::BTreeMap;
+
+use egui::{Pos2, Shape, Stroke, TextureHandle, vec2};
+
+use super::Scene;
+use super::lines::Strips;
+use super::markers::{self, RADIUS};
+use crate::meshcore::Role;
+use crate::sim::{Outcome, PacketKind};
+use crate::study::trial::Trial;
+use crate::ui::playback::{Picked, Playback};
+use crate::ui::theme;
+use crate::units::Time;
+
+/// With no message followed, what happened this recently stays on the map.
+const AFTERGLOW: Time = Time::from_millis(1500);
+
+fn point(scene: &Scene<'_>, trial: &Trial, node: u32) -> Option<Pos2> {
+    Some(
+        scene.viewport.screen(trial.position_of(node)?)
+            + if trial.is_assumed(node) { vec2(-14.0, 12.0) } else { vec2(0.0, 0.0) },
+    )
+}
+
+pub fn cross(centre: Pos2) -> Vec<Shape> {
+    let arms = [vec2(4.0, 4.0), vec2(4.0, -4.0)];
+    let strokes = [Stroke::new(4.5, theme::HALO), Stroke::new(2.2, theme::BAD)];
+    strokes
+        .into_iter()
+        .flat_map(|stroke| arms.map(|arm| Shape::line_segment([centre - arm, centre + arm], stroke)))
+        .collect()
+}
+
+/// Draws what goes under the markers, and returns what goes over them.
+pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> Vec<Shape> {
+    let (trial, story, now) = (&playback.trial, &playback.trial.story, playback.cursor);
+    let (mut strips, mut over, mut collisions) = (Strips::new(dashes), Vec::new(), BTreeMap::new());
+    let followed = playback.message.into_iter().flat_map(|message| story.frames_of(message));
+    let recent = story.frames_during(now.saturating_sub(AFTERGLOW), now).filter(|_| playback.message.is_none());
+    let frames: Vec<_> = followed.chain(recent).filter(|frame| frame.air.start <= now).collect();
+    // Of a message's tries and replies, only the latest of each is shown.
+    let latest = [false, true].map(|is_reply| {
+        frames
+            .iter()
+            .rfind(|frame| !frame.content.is_relay && is_a_reply(frame.content.kind) == is_reply)
+            .map(|frame| frame.packet())
+    });
+    for frame in frames.iter().filter(|frame| playback.message.is_none() || latest.contains(&Some(frame.packet()))) {
+        let (is_on_air, colour) =
+            (frame.air.end > now, if is_a_reply(frame.content.kind) { theme::ACCENT } else { theme::GOOD });
+        for traced in story.receptions_of(frame) {
+            let Some((from, to)) =
+                point(scene, trial, frame.air.sender).zip(point(scene, trial, traced.reception.listener))
+            else {
+                continue;
+            };
+            if traced.outcome.is_first_copy() {
+                let done = if is_on_air {
+                    (now - frame.air.start).seconds() / (frame.air.end - frame.air.start).seconds()
+                } else {
+                    1.0
+                };
+                strips.add_link([from, from.lerp(to, done as f32)], Stroke::new(1.8, colour), false, !is_on_air);
+            } else if traced.outcome.is_collision() || traced.outcome == Outcome::TxBusy {
+                collisions.insert(traced.reception.listener, to);
+            }
+        }
+    }
+    if let Some(Picked::Reception(index)) = playback.picked {
+        let traced = &story.receptions[index as usize];
+        let senders = traced
+            .culprits
+            .iter()
+            .map(|&culprit| (culprit, theme::BAD))
+            .chain([(story.frame_of(traced).air.sender, theme::SELECTED)]);
+        for (sender, colour) in senders {
+            let ends = point(scene, trial, sender).zip(point(scene, trial, traced.reception.listener));
+            ends.into_iter()
+                .for_each(|ends| strips.add_link(ends.into(), Stroke::new(2.6, colour), colour == theme::BAD, true));
+        }
+    }
+    scene.painter.add(strips.into_shape());
+    let guests =
+        (trial.scenario.plan_nodes as u32..trial.lanes.len() as u32).filter_map(|guest| point(scene, trial, guest));
+    scene.painter.extend(guests.flat_map(|at| markers::node(Role::Companion, None, at, 0.6 * RADIUS, theme::NO_VALUE)));
+    for at in story.frames_during(now, now).filter_map(|frame| point(scene, trial, frame.air.sender)) {
+        over.extend([13.0, 18.0].map(|radius| Shape::circle_stroke(at, radius, Stroke::new(2.0, theme::RAY))));
+    }
+    over.extend(
+        collisions
+            .into_values()
+            .filter(|at| scene.viewport.rect.contains(*at))
+            .flat_map(|at| cross(at + vec2(8.0, -9.0))),
+    );
+    over
+}
+
+fn is_a_reply(kind: PacketKind) -> bool {
+    matches!(kind, PacketKind::Path | PacketKind::Ack | PacketKind::MultiAck)
+}

@@ -1,0 +1,54 @@
+//! Every command, found by typing.
+
+use egui::{Button, Key, Modifiers, ScrollArea, TextEdit, Ui, vec2};
+
+use crate::ui::command::Command;
+use crate::ui::state::State;
+
+#[derive(Default)]
+pub struct Palette {
+    query: String,
+    row: usize,
+}
+
+impl Palette {
+    /// Returns the command that was chosen.
+    pub fn show(&mut self, ui: &mut Ui, state: &State) -> Option<Command> {
+        let pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+        let (up, down, is_entered) = (pressed(Key::ArrowUp), pressed(Key::ArrowDown), pressed(Key::Enter));
+        let field =
+            ui.add(TextEdit::singleline(&mut self.query).hint_text("Type a command").desired_width(f32::INFINITY));
+        ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("Command"));
+        field.request_focus();
+        let query = self.query.to_lowercase();
+        let fits =
+            |command: &Command| query.split_whitespace().all(|word| command.full_label().to_lowercase().contains(word));
+        let mut found: Vec<Command> = Command::listed()
+            .filter(|command| *command != Command::Palette && state.can_do(command) && fits(command))
+            .collect();
+        found.sort_by_key(|command| !command.label().to_lowercase().starts_with(&query));
+        self.row = if field.changed() {
+            0
+        } else {
+            (self.row + usize::from(down)).saturating_sub(up.into()).min(found.len().saturating_sub(1))
+        };
+        let mut chosen = found.get(self.row).filter(|_| is_entered).cloned();
+        let height = (ui.ctx().content_rect().height() - 140.0).min(300.0);
+        ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink(false).show(ui, |ui| {
+            for (row, command) in found.into_iter().enumerate() {
+                let shortcut =
+                    command.shortcut().map(|shortcut| ui.ctx().format_shortcut(&shortcut)).unwrap_or_default();
+                let button = ui.add(
+                    Button::selectable(row == self.row, command.full_label())
+                        .shortcut_text(shortcut)
+                        .min_size(vec2(ui.available_width(), 0.0)),
+                );
+                if row == self.row && (up || down) {
+                    button.scroll_to_me(None);
+                }
+                chosen = chosen.take().or(button.clicked().then_some(command));
+            }
+        });
+        chosen
+    }
+}
