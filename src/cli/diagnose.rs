@@ -73,7 +73,8 @@ pub fn answer(session: &mut Session, diagnose: Diagnose) -> Result<Answer> {
         }
         Diagnose::Trace { plan, trial, between, events, measurements, capture } => {
             let network = session.open_network(&plan, false)?;
-            let choice = TrialChoice { number: trial, between: ids(&network.plan, &between)?.try_into().ok() };
+            let choice =
+                TrialChoice { number: trial, between: ids(&network.plan, &between)?.try_into().ok(), hop: None };
             let files =
                 [(TrialFile::Events, events), (TrialFile::Measurements, measurements), (TrialFile::Capture, capture)];
             let files: Vec<_> = files.into_iter().filter_map(|(file, path)| Some((file, path?))).collect();

@@ -85,6 +85,10 @@ impl Import {
         Ok(Self { tables, survey: Arc::new(Survey::joined(surveys)) })
     }
 
+    pub fn has_nodes(&self) -> bool {
+        !self.survey.nodes.is_empty() || self.tables.iter().any(|table| table.contents == Contents::Nodes)
+    }
+
     /// Whether it holds a `neighbors` reply, which needs [`Filter::asked`].
     pub fn needs_asked_repeater(&self) -> bool {
         self.survey.links.iter().any(|link| link.to.is_none())

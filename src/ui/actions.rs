@@ -140,7 +140,8 @@ impl App {
                 state.save_preferences();
             }
             Command::OpenTrial(choice) => {
-                (state.trial, state.questions.is_open, state.questions.topic) = (choice, true, Topic::Trial)
+                (state.trial, state.questions.is_open, state.questions.topic) = (choice, true, Topic::Trial);
+                state.selection.clear();
             }
             Command::Play => state.playback.iter_mut().for_each(Playback::play_or_pause),
             Command::StepBack | Command::StepForward => {

@@ -43,7 +43,7 @@ impl Document {
         !Arc::ptr_eq(&self.saved, self.history.plan())
     }
 
-    /// Whether it is an example or a new plan, just as it came.
+    /// Whether it is an example or a new plan, just as it came. Nodes imported then are a mesh of their own.
     pub fn is_untouched(&self) -> bool {
         self.path.is_none() && !self.has_unsaved_changes()
     }

@@ -24,7 +24,7 @@ pub const EXAMPLES: [Example; 8] = [
     },
     Example {
         title: "A congested town",
-        lesson: "Every repeater hears every other, and more of them deliver less.",
+        lesson: "Too many repeaters in earshot of each other.",
         text: include_str!("../../scenarios/congested-town.ron"),
     },
     Example {

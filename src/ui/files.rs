@@ -225,8 +225,6 @@ impl App {
 
         match rest.iter().find(|path| is_one_of(path, &["ron"])) {
             Some(plan) => self.state.send(Command::OpenFile(plan.clone())),
-            // Tables dropped on an untouched example are a mesh of their own.
-            None if self.state.document.is_untouched() => self.run_errand(Errand::LoadMesh, rest),
             None => self.run_errand(Errand::Import, rest),
         }
     }
@@ -239,7 +237,9 @@ impl App {
                     Ok(Outcome::Opened { plan: Box::new(Plan::load(&path)?), path, replaces: current })
                 });
             }
-            Errand::Open | Errand::LoadMesh | Errand::Import => self.import_files(paths, errand == Errand::LoadMesh),
+            Errand::Open | Errand::LoadMesh | Errand::Import => {
+                self.import_files(paths, errand == Errand::LoadMesh || self.state.document.is_untouched())
+            }
             Errand::Boundary => {
                 self.start_job("Reading the boundary", move |_| read_outline(&path).map(Outcome::Boundary))
             }

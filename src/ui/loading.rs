@@ -84,6 +84,7 @@ impl App {
         let (filter, into) = (self.state.filter(), self.state.plan());
         self.start_job("Importing", move |progress| {
             let import = read(&filter, progress)?;
+            let is_new = is_new && import.has_nodes();
             let outcome = if is_new { import.try_on(&Plan::default(), &filter) } else { import.try_on(&into, &filter) };
             Ok(Outcome::Previewed(Box::new(Preview { import, filter, into, is_new, outcome })))
         });

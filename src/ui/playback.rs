@@ -56,7 +56,29 @@ impl Playback {
             picked: None,
         };
         playback.follow(message);
+        playback.pick_the_loss();
         playback
+    }
+
+    fn pick_the_loss(&mut self) {
+        let (trial, story) = (&self.trial, &self.trial.story);
+        let is_it = |index: &usize| {
+            let traced = &story.receptions[*index];
+            let hop = [story.frame_of(traced).air.sender, traced.reception.listener].map(|node| trial.id_of(node));
+            Some(hop) == trial.choice.hop && (traced.outcome.is_loss() || traced.outcome.is_refusal())
+        };
+        if let Some(index) = trial
+            .probe
+            .into_iter()
+            .flat_map(|probe| story.frames_of(probe))
+            .flat_map(|frame| frame.receptions.clone())
+            .find(is_it)
+        {
+            let traced = &story.receptions[index];
+            let ends = [story.frame_of(traced).air.sender, traced.reception.listener];
+            (self.picked, self.cursor) = (Some(Picked::Reception(index as u32)), story.frame_of(traced).air.end);
+            self.lanes.sort_by_key(|node| (!ends.contains(node), !traced.culprits.contains(node)));
+        }
     }
 
     /// From its first frame to its last, or the whole trial.

@@ -38,7 +38,8 @@ fn a_hop_that_works_half_the_time_gives_the_closed_form_and_takes_the_blame() {
     assert_near(report.arrives.mean, 0.9375, 0.02);
     assert_eq!((worst(&report), report.hops[0].share), (("R1", "R2", Outcome::WeakSignal), 1.0));
     assert_eq!(report.routes[0].nodes.iter().map(|node| &*node.name).collect::<Vec<_>>(), ["A", "R1", "R2", "B"]);
-    let choice = TrialChoice { number: report.failed_trial.unwrap(), between: Some([mesh.id("A"), mesh.id("B")]) };
+    let choice =
+        TrialChoice { number: report.failed_trial.unwrap(), between: Some([mesh.id("A"), mesh.id("B")]), hop: None };
     let failed = play(&mesh, choice);
     assert!(failed.story.deliveries.is_empty() && failed.story.frames_of(failed.probe.unwrap()).count() == 8);
 }

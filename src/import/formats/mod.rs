@@ -51,7 +51,9 @@ fn open(bytes: &[u8], path: &Path) -> Result<Opened> {
     } else if bytes.starts_with(b"\xD0\xCF\x11\xE0") {
         return Err(bad(&"this is an old Excel file, or one with a password; save it as .xlsx or CSV"));
     }
-    let text = files::decode(bytes);
+    // JSON is UTF-8 by definition, and guessing at a world's worth of it would take seconds.
+    let json = std::str::from_utf8(bytes).ok().filter(|text| text.starts_with(['{', '[']));
+    let text = json.map_or_else(|| files::decode(bytes), Into::into);
     let start = text.trim_start();
     if start.starts_with('<') {
         Features::of_xml(start, path).map(Opened::Features)

@@ -173,13 +173,10 @@ impl Fit {
             .collect();
         let (mut fit, mut of_site) = (Self::assumed(evidence), vec![Vec::new(); evidence.sites.len()]);
         used.iter().for_each(|&path| path.ends.iter().for_each(|&end| of_site[end].push(path)));
-        // Strong links show more often, so links without readings cannot tell a loss from that.
-        let has_levels =
-            used.iter().flat_map(|path| path.seen).any(|seen| matches!(seen, Seen::Reading { .. } | Seen::Missed));
         for _ in 0..SWEEPS {
             fit.settle(&used, |fit| &mut fit.showing, [-6.0, 6.0], (0.0, 3.0));
             fit.settle(&used, |fit| &mut fit.threshold_db, [0.0, 40.0], (0.0, 20.0));
-            if has_free_excess && has_levels {
+            if has_free_excess {
                 fit.settle(&used, |fit| &mut fit.excess_db, [-16.0, 32.0], (0.0, EXCESS_DB));
             }
             for (index, (site, paths)) in evidence

@@ -70,8 +70,14 @@ pub fn calibrate(network: &Network, inquiry: &Inquiry<'_>) -> Result<Calibration
         let cause = "there is nothing to calibrate against; import observed links or a drive test, for nodes with positions and terrain";
         return Err(Error::BadInput(cause.into()));
     }
+    // Strong links show more often, so links without readings cannot tell a loss from that.
+    let has_levels = evidence
+        .paths
+        .iter()
+        .flat_map(|path| path.seen)
+        .any(|seen| matches!(seen, Seen::Reading { .. } | Seen::Missed));
     let (key, has_free_excess) =
-        (Key::for_trial(inquiry.seed, 0).to(Purpose::Calibration), plan.links.excess_loss_db.is_none());
+        (Key::for_trial(inquiry.seed, 0).to(Purpose::Calibration), plan.links.excess_loss_db.is_none() && has_levels);
     let path_folds = deal(evidence.paths.len(), key, |index| evidence.paths[index].is_heard());
     let site_folds = deal(evidence.sites.len(), key, |index| evidence.sites[index].id.is_some());
     progress.begin("Fitting", (2 * FOLDS + 1) * Fit::STEPS);

@@ -20,7 +20,7 @@ pub struct CalibrationReport {
     pub unobserved_pairs: usize,
     pub drive_spots: usize,
     pub unusable_links: usize,
-    /// `None` if one was entered.
+    /// `None` if one was entered, or there are no readings to tell it by.
     pub excess_loss_db: Option<f64>,
     /// With a tenth of the pairs held out at a time, and with all the pairs of a tenth of the nodes.
     pub by_link: Option<Separation>,
@@ -132,7 +132,11 @@ impl CalibrationReport {
     }
 
     fn headline(&self) -> String {
-        let verdict = |gain: f64| if gain > 0.0 { "Calibration helps" } else { "Calibration does not help here" };
+        let verdict = |gain: f64, worthwhile: f64| match gain {
+            _ if gain >= worthwhile => "Calibration helps",
+            _ if gain > 0.0 => "Calibration helps only a little",
+            _ => "Calibration does not help here",
+        };
         match (
             self.uncalibrated.rms_db.zip(self.calibrated.rms_db).filter(|_| self.calibrated.readings >= 10),
             self.by_link,
@@ -140,12 +144,12 @@ impl CalibrationReport {
             (Some((before, after)), _) => {
                 format!(
                     "{}: on readings held out of the fit, the error goes from {before:.1} to {after:.1} dB.",
-                    verdict(before - after)
+                    verdict(before - after, 0.5)
                 )
             }
             (None, Some(Separation { calibrated, uncalibrated, .. })) => format!(
                 "{}: a held-out observed link outranks an unobserved pair {:.1}% of the time, against {:.1}% without.",
-                verdict(calibrated - uncalibrated),
+                verdict(calibrated - uncalibrated, 0.01),
                 100.0 * calibrated,
                 100.0 * uncalibrated
             ),
@@ -242,8 +246,9 @@ impl Report for CalibrationReport {
                 count_of(self.unobserved_pairs, "unobserved one"),
                 count_of(self.drive_spots, "drive-test spot")
             )),
-            self.excess_loss_db.map(|db| format!("The excess loss comes out at {db:+.1} dB, and {} get fitted values. Entered values stay.", count_of(self.nodes.len(), "node"))),
-            (!self.unexplained.is_empty()).then(|| {
+            self.excess_loss_db.map(|db| format!("The excess loss comes out at {db:+.1} dB.")),
+ Some(format!("Fitted values for {}. Entered values stay.", count_of(self.nodes.len(), "node"))),
+(!self.unexplained.is_empty()).then(|| {
                 format!("{} unexplained: look for a wrong position, a reflection or a clash of ids.", count_of(self.unexplained.len(), "observed link"))
             }),
             (self.unusable_links > 0).then(|| format!("{} could not be used, for want of a position or terrain.", count_of(self.unusable_links, "link"))),

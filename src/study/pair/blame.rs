@@ -1,12 +1,14 @@
 //! Where a packet that never arrived came to grief.
 //!
 //! A routed packet fails at the one hop that it did not make. A flood fails in many places, and the
-//! one that is blamed is its nearest miss: the fewest hops from the addressee, and then the strongest.
+//! one that is blamed is the best next hop from the nearest that it came to the addressee. Nearness is
+//! the number of sendings that the rest of the way would take, so a weak hop counts for several.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::network::Network;
-use crate::sim::{Outcome, PacketKind, TracedReception};
+use crate::sim::{Outcome, PacketKind};
 use crate::study::trial::{Frame, Story};
 
 pub struct Failure {
@@ -17,34 +19,35 @@ pub struct Failure {
     pub is_reply: bool,
 }
 
-/// For each node from which signals lead to one target by way of relays: how many hops it is, and the next node.
-pub struct Distances(Vec<Option<(u32, u32)>>);
+/// In hundredths of a sending.
+type Cost = u32;
+
+/// A good fade lifts a signal by about this much.
+const USABLE_BELOW_FLOOR_DB: f32 = 6.0;
+const FADE_WIDTH_DB: f32 = 1.5;
+
+/// For each node from which signals lead to one target by way of relays: how far it is, and the next node.
+pub struct Distances(Vec<Option<(Cost, u32)>>);
 
 impl Distances {
     pub fn to(network: &Network, target: u32) -> Self {
         let mut senders = vec![Vec::new(); network.nodes.len()];
-        let (floor, usable) =
-            (|node: u32| network.nodes[node as usize].station.modem.snr_floor().0 as f32, network.signals().iter());
-        // A good fade lifts a signal by about this much.
-        let usable = usable.filter(|signal| signal.compatible && signal.snr_db > floor(signal.to) - 6.0);
-        usable.for_each(|signal| senders[signal.to as usize].push(signal.from));
-        let (mut steps, mut waiting) = (vec![None; network.nodes.len()], VecDeque::from([(target, 0)]));
-        steps[target as usize] = Some((0, target));
-        while let Some((node, hops)) = waiting.pop_front() {
-            for &sender in
-                senders[node as usize].iter().filter(|_| node == target || network.nodes[node as usize].settings.repeat)
-            {
-                if steps[sender as usize].is_none() {
-                    steps[sender as usize] = Some((hops + 1, node));
-                    waiting.push_back((sender, hops + 1));
-                }
+        for signal in network.signals().iter().filter(|signal| signal.compatible) {
+            let margin = signal.snr_db - network.nodes[signal.to as usize].station.modem.snr_floor().0 as f32;
+            let cost = (100.0 * (1.0 + libm::expf(-margin / FADE_WIDTH_DB))) as Cost;
+            senders[signal.to as usize].extend((margin > -USABLE_BELOW_FLOOR_DB).then_some((signal.from, cost)));
+        }
+        let (mut steps, mut waiting) =
+            (vec![None; network.nodes.len()], BinaryHeap::from([Reverse((0, target, target))]));
+        while let Some(Reverse((cost, node, next))) = waiting.pop() {
+            if steps[node as usize].is_none() {
+                steps[node as usize] = Some((cost, next));
+                let onward = senders[node as usize]
+                    .iter()
+                    .filter(|_| node == target || network.nodes[node as usize].settings.repeat);
+                waiting.extend(onward.map(|&(sender, more)| Reverse((cost + more, sender, node))));
             }
         }
-        steps.iter_mut().zip(&network.nodes).zip(0..).for_each(|((step, node), index)| {
-            *step = step.map(|(hops, next)| {
-                (if index == target || node.settings.repeat { hops } else { hops + NO_RELAY }, next)
-            });
-        });
         Self(steps)
     }
 
@@ -52,13 +55,10 @@ impl Distances {
         self.step(node).is_some()
     }
 
-    fn step(&self, node: u32) -> Option<(u32, u32)> {
+    fn step(&self, node: u32) -> Option<(Cost, u32)> {
         self.0.get(node as usize).copied().flatten()
     }
 }
-
-/// Added to the distance of a node that would not pass the packet on.
-const NO_RELAY: u32 = 1 << 20;
 
 /// Each try and each reply that did not arrive, up to the confirmation.
 pub fn failures(story: &Story, probe: u32, ends: [u32; 2], distances: &[Distances; 2]) -> Vec<Failure> {
@@ -81,7 +81,6 @@ pub fn failures(story: &Story, probe: u32, ends: [u32; 2], distances: &[Distance
         if !matters || has_arrived {
             return None;
         }
-        let senders: BTreeSet<u32> = frames.iter().map(|frame| frame.air.sender).collect();
         let last = frames.iter().min_by_key(|frame| frame.content.hops).filter(|frame| frame.content.is_routed);
         let routed = last.map(|frame| {
             [
@@ -89,41 +88,18 @@ pub fn failures(story: &Story, probe: u32, ends: [u32; 2], distances: &[Distance
                 frame.dispatch.as_ref().and_then(|dispatch| dispatch.path.first().copied()).unwrap_or(target),
             ]
         });
-        let misses = receptions().filter(|traced| {
-            (traced.outcome.is_loss() || traced.outcome.is_refusal()) && !senders.contains(&traced.reception.listener)
+        let nearest =
+            frames.iter().filter_map(|frame| Some((distances.step(frame.air.sender)?, frame.air.sender))).min();
+        let hop = routed.or(nearest.map(|((_, next), sender)| [sender, next]));
+        let there = || receptions().filter(|traced| hop.is_some_and(|[_, next]| traced.reception.listener == next));
+        // A refusal of any copy also shuts out this one.
+        let traced = there().find(|traced| traced.outcome.is_refusal()).or_else(|| {
+            there().find(|traced| hop.is_some_and(|[sender, _]| story.frame_of(traced).air.sender == sender))
         });
-        let hop_of = |traced: &TracedReception| [story.frame_of(traced).air.sender, traced.reception.listener];
-        let ranked = misses.filter(|traced| routed.is_none_or(|hop| hop == hop_of(traced))).filter_map(|traced| {
-            let (hops, _) = distances
-                .step(traced.reception.listener)
-                .or(routed.map(|_| (0, 0)))
-                .filter(|step| step.0 < NO_RELAY)?;
-            Some(((hops, !traced.outcome.is_refusal(), -traced.reception.power), traced))
-        });
-        let nearest = ranked.min_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
-        let furthest = senders
-            .iter()
-            .filter_map(|&sender| Some((distances.step(sender)?, sender)))
-            .map(|((hops, next), sender)| (hops % NO_RELAY, [sender, next]))
-            .min();
-        Some(
-            match nearest
-                .filter(|((hops, ..), _)| routed.is_some() || furthest.is_none_or(|furthest| *hops < furthest.0))
-            {
-                Some((_, traced)) => Failure {
-                    outcome: traced.outcome,
-                    hop: Some(hop_of(traced)),
-                    culprit: traced.culprits.first().copied(),
-                    is_reply,
-                },
-                None => Failure {
-                    outcome: Outcome::WeakSignal,
-                    hop: routed.or(furthest.map(|furthest| furthest.1)),
-                    culprit: None,
-                    is_reply,
-                },
-            },
-        )
+        let outcome = traced.map_or(Outcome::WeakSignal, |traced| traced.outcome);
+        // One that was to be relayed and never aired was still in the queue at the end.
+        let outcome = if outcome.is_loss() || outcome.is_refusal() { outcome } else { Outcome::PoolFull };
+        Some(Failure { outcome, hop, culprit: traced.and_then(|traced| traced.culprits.first().copied()), is_reply })
     };
     packets.into_values().filter_map(failure).collect()
 }

@@ -110,16 +110,18 @@ fn summarise(
     let hops =
         ranked(failures().filter_map(|failure| failure.hop), failures().count()).into_iter().map(|(hop, share)| {
             let there = || failures().filter(|failure| failure.hop == Some(hop));
+            let cause = ranked(there().map(|failure| failure.outcome), 1)[0].0;
             HopLosses {
                 from: named(hop[0]),
                 to: named(hop[1]),
                 share,
-                cause: ranked(there().map(|failure| failure.outcome), 1)[0].0,
+                cause,
                 culprit: ranked(
                     there().filter_map(|failure| failure.culprit).filter(|&node| (node as usize) < network.nodes.len()),
                     1,
                 )
                 .first()
+                .filter(|_| cause.is_collision())
                 .map(|worst| named(worst.0)),
                 snr_db: network.signal(hop[0] as usize, hop[1] as usize).map(|signal| super::hundredths(signal.snr_db)),
             }
@@ -145,9 +147,13 @@ fn summarise(
         causes: (ranked(failures().map(|failure| (failure.outcome, failure.is_reply)), failures().count()).into_iter())
             .map(|((cause, is_reply), share)| Cause { cause, is_reply, share })
             .collect(),
-        hops,
         failed_trial: failed.map(|(_, number)| number),
-        choice: TrialChoice { number: 0, between: Some(between) },
+        choice: TrialChoice {
+            number: 0,
+            between: Some(between),
+            hop: hops.first().map(|hop| [hop.from.id, hop.to.id]),
+        },
+        hops,
         plan: std::sync::Arc::clone(plan),
     })
 }

@@ -28,6 +28,8 @@ pub struct TrialChoice {
     pub number: u64,
     /// Adds a direct message from the first to the second, and keeps only the traffic round it.
     pub between: Option<[NodeId; 2]>,
+    /// A hop whose loss of that message is worth a look.
+    pub hop: Option<[NodeId; 2]>,
 }
 
 pub struct Trial {

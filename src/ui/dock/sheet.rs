@@ -25,7 +25,7 @@ pub struct SheetTabs {
 impl SheetTabs {
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
         let Some((sheet, is_current)) = state.sheet() else {
-            return drop(hint(ui, "Choose a question on the right. Its charts and tables show here."));
+            return drop(hint(ui, "The answer's charts and tables show here."));
         };
         let tables = sheet.tables.iter().filter(|table| !table.rows.is_empty());
         let titles: Vec<_> =

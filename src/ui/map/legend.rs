@@ -30,8 +30,10 @@ pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointe
         ui.spacing_mut().item_spacing.y = 2.0;
         let header = egui::CollapsingHeader::new("Legend").id_salt(fits(map.size())).default_open(fits(map.size()));
         header.show_unindented(ui, |ui| {
+            let room = (map.height() - 130.0).max(40.0);
             egui::ScrollArea::vertical()
-                .max_height((map.height() - 130.0).max(40.0))
+                .max_height(room)
+                .min_scrolled_height(room)
                 .show(ui, |ui| contents(ui, state, nodes, pointer))
         });
     });

@@ -1,6 +1,6 @@
 //! A trial at the time cursor: who is sending, how far the followed message has come, and where frames collide.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use egui::{Pos2, Shape, Stroke, TextureHandle, vec2};
 
@@ -37,6 +37,7 @@ pub fn cross(centre: Pos2) -> Vec<Shape> {
 pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> Vec<Shape> {
     let (trial, story, now) = (&playback.trial, &playback.trial.story, playback.cursor);
     let (mut strips, mut over, mut collisions) = (Strips::new(dashes), Vec::new(), BTreeMap::new());
+    let mut readers = BTreeSet::new();
     let followed = playback.message.into_iter().flat_map(|message| story.frames_of(message));
     let recent = story.frames_during(now.saturating_sub(AFTERGLOW), now).filter(|_| playback.message.is_none());
     let frames: Vec<_> = followed.chain(recent).filter(|frame| frame.air.start <= now).collect();
@@ -57,6 +58,7 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
                 continue;
             };
             if traced.outcome.is_first_copy() {
+                readers.insert((traced.reception.listener, frame.packet()));
                 let done = if is_on_air {
                     (now - frame.air.start).seconds() / (frame.air.end - frame.air.start).seconds()
                 } else {
@@ -64,7 +66,7 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
                 };
                 strips.add_link([from, from.lerp(to, done as f32)], Stroke::new(1.8, colour), false, !is_on_air);
             } else if traced.outcome.is_collision() || traced.outcome == Outcome::TxBusy {
-                collisions.insert(traced.reception.listener, to);
+                collisions.insert((traced.reception.listener, frame.packet()), (to, is_on_air));
             }
         }
     }
@@ -88,9 +90,12 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
     for at in story.frames_during(now, now).filter_map(|frame| point(scene, trial, frame.air.sender)) {
         over.extend([13.0, 18.0].map(|radius| Shape::circle_stroke(at, radius, Stroke::new(2.0, theme::RAY))));
     }
+    // A cross stays only where no other copy has made up for it.
+    collisions.retain(|whose, (_, is_on_air)| *is_on_air || !readers.contains(whose));
     over.extend(
         collisions
             .into_values()
+            .map(|(at, _)| at)
             .filter(|at| scene.viewport.rect.contains(*at))
             .flat_map(|at| cross(at + vec2(8.0, -9.0))),
     );

@@ -23,7 +23,13 @@ impl Palette {
         let query = self.query.to_lowercase();
         let fits =
             |command: &Command| query.split_whitespace().all(|word| command.full_label().to_lowercase().contains(word));
-        let mut found: Vec<Command> = Command::listed()
+        let offered = state
+            .sheet()
+            .filter(|_| state.questions.is_open)
+            .into_iter()
+            .flat_map(|(sheet, _)| sheet.trial.map(Command::OpenTrial));
+        let mut found: Vec<Command> = offered
+            .chain(Command::listed())
             .filter(|command| *command != Command::Palette && state.can_do(command) && fits(command))
             .collect();
         found.sort_by_key(|command| !command.label().to_lowercase().starts_with(&query));

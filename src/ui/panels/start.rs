@@ -1,6 +1,6 @@
 //! The ways in: the start panel, and the help that an empty plan gets.
 
-use egui::{Align, Button, Key, Layout, RichText, TextEdit, Ui};
+use egui::{Align, Key, Layout, RichText, TextEdit, Ui};
 
 use super::search::towns;
 use crate::geo::LatLon;
@@ -22,13 +22,11 @@ pub fn start(ui: &mut Ui, state: &mut State) {
         ("Load my mesh", "A saved plan, a spreadsheet, a map file or a contact list.", Command::LoadMesh),
         ("From a server", "CoreScope, Beacon or the official node map.", Command::LoadFromServer),
     ];
-    ui.columns_const(|columns: &mut [Ui; 3]| {
-        for (ui, (label, help, command)) in columns.iter_mut().zip(ways) {
-            if ui
-                .add_sized([ui.available_width(), 30.0], Button::new(RichText::new(label).strong()))
-                .on_hover_text(help)
-                .clicked()
-            {
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.spacing_mut().button_padding = egui::vec2(5.0, 7.0);
+        for (label, help, command) in ways {
+            if ui.button(RichText::new(label).strong()).on_hover_text(help).clicked() {
                 state.send(command);
             }
         }

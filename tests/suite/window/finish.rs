@@ -38,22 +38,20 @@ fn two_clicks_say_why_and_one_more_plays_a_failure() {
     window.click("Open a trial where it failed");
     window.wait_for("West to East: ");
     let cursor = |window: &Window| window.app().state.playback.as_ref().unwrap().cursor;
-    let end = cursor(&window);
+    assert!(window.shows("Interferers") || window.shows("was sending"));
+    window.click("Everything");
+    let start = cursor(&window);
     window.press(Modifiers::NONE, Key::Space);
     window.press(Modifiers::NONE, Key::Space);
     let paused = cursor(&window);
     window.press(Modifiers::NONE, Key::Period);
-    assert!(paused < cursor(&window) && cursor(&window) < end);
-    // The second lane is the summit's, and its first bar is the message.
+    assert!(start < paused && paused < cursor(&window) && !window.shows("SNR"));
+    // The first lane is the summit's, which hears every frame.
     let (lanes, [from, until]) =
         (window.harness.get_by_label("Timeline lanes").rect(), window.app().state.playback.as_ref().unwrap().window);
-    let share = ((cursor(&window) - from).seconds() + 0.05) / (until - from).seconds();
-    window.click_at(lanes.min + vec2(140.0 + (lanes.width() - 152.0) * share as f32, 34.0));
-    assert!(
-        window.shows("to Summit: ")
-            && window.shows("SNR")
-            && window.app().state.selection == [window.node("Summit").id].into()
-    );
+    let share = (cursor(&window) - from).seconds() / (until - from).seconds();
+    window.click_at(lanes.min + vec2(140.0 + (lanes.width() - 152.0) * share as f32, 14.0));
+    assert!(window.shows("Packet") && window.app().state.selection == [window.node("Summit").id].into());
     window.click("Plots");
     window.click("Frames, pcapng");
     window.give_path(&folder.path("trial"));
