@@ -139,7 +139,14 @@ pub fn parse_time(text: &str) -> Result<Timestamp, String> {
         read.filter(|time| time.year() >= 1970).and_then(in_utc)
     };
     let epoch = || text.parse::<i64>().ok().filter(|number| *number >= 100_000_000).and_then(time_of_epoch);
-    let plain = epoch().or_else(|| text.parse().ok()).or_else(|| in_utc(text.parse().ok()?));
+    // A spreadsheet's count of days, in which 1970 starts at 25,569.
+    let serial = || {
+        time_of_epoch(
+            ((parse_number(text).filter(|days| (36_000.0..80_000.0).contains(days))? - 25_569.0) * 86_400.0).round()
+                as i64,
+        )
+    };
+    let plain = epoch().or_else(serial).or_else(|| text.parse().ok()).or_else(|| in_utc(text.parse().ok()?));
     let written = || {
         ["%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
             .into_iter()

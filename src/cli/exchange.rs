@@ -146,7 +146,7 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
         Err(refused) if arguments.skip_bad_rows => warn(refused),
         Err(refused) => {
             return Err(Error::BadInput(format!(
-                "{refused}\nNothing was imported; --skip-bad-rows takes the other rows."
+                "nothing was imported; --skip-bad-rows takes all but these rows\n{refused}"
             )));
         }
         Ok(()) => {}

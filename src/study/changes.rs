@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::sheet::{Named, Script};
 use crate::choice::Choice;
 use crate::meshcore::{Firmware, Role};
-use crate::plan::{Key, Node, NodeKey, NodeSettings, Plan, Section, Value};
+use crate::plan::{Key, Kind, Node, NodeKey, NodeSettings, Plan, Section, Value};
 
 /// What takes a visit or a screwdriver rather than a command.
 const SITE_WORK: [NodeKey; 9] = {
@@ -125,7 +125,8 @@ pub fn changes(baseline: &Plan, plan: &Plan) -> Changes {
         let refit =
             NodeKey::ALL.iter().filter(|&&key| is_work(key) && before.get(key) != entered.get(key)).map(|&key| {
                 let [old, new] = [&before, &entered].map(|settings| key.spec().text(&settings.get(key)));
-                format!("{}: {old} to {new}", key.spec().label)
+                let unit = if let Kind::Number { unit, .. } = key.spec().kind { unit } else { "" };
+                format!("{}: {old} to {new} {unit}", key.spec().label).trim_end().to_owned()
             });
         let is_moved = old.unconfirmed_position().or(old.position) != node.unconfirmed_position().or(node.position);
         changes.work.extend(

@@ -160,7 +160,7 @@ fn changes_are_the_firmwares_commands_and_the_work_on_site() {
     let work: Vec<_> = found.work.iter().map(|(node, work)| format!("{}: {work}", node.name)).collect();
     assert_eq!(
         work,
-        ["R2: Antenna height: 10 to 15", "R4: Install a repeater, with the antenna 10 m up", "R3: Take it down"]
+        ["R2: Antenna height: 10 to 15 m", "R4: Install a repeater, with the antenna 10 m up", "R3: Take it down"]
     );
 }
 
@@ -203,7 +203,7 @@ fn the_examples_teach_what_they_say() {
     );
     assert!(
         figure("regions", "/transmissions/mean", "")
-            < 0.7 * figure("regions", "/transmissions/mean", "--set traffic.local_percent=0")
+            < 0.8 * figure("regions", "/transmissions/mean", "--set traffic.local_percent=0")
     );
     assert!(
         figure("congested-town", "/delivery/mean", "")

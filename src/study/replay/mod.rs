@@ -69,13 +69,9 @@ fn classify(id: &str, plan: &Plan, survey: &Survey, resolver: &Resolver, packet:
     class
 }
 
-/// `staged` with the links of `topology`.
-fn with_links(
-    staged: &Plan,
-    topology: Topology,
-    proven: &BTreeMap<[NodeId; 2], u32>,
-    is_modelled: impl Fn([NodeId; 2]) -> bool,
-) -> Plan {
+/// The stage's plan with the links of `topology`.
+fn with_links(stage: &Stage, topology: Topology, is_modelled: impl Fn([NodeId; 2]) -> bool) -> Plan {
+    let Stage { plan: staged, proven, .. } = stage;
     let mut plan = staged.clone();
     let link = |(&[from, to], &copies): (&[NodeId; 2], &u32)| ObservedLink {
         from,
@@ -84,16 +80,23 @@ fn with_links(
         count: Some(copies),
         inferred: false,
     };
-    let added = proven.iter().filter(|(hop, _)| topology == Topology::Proven || !is_modelled(**hop)).map(link);
+    // Nothing can be predicted from a sender with no position, so its first hops are always given.
+    let is_given = |hop: &[NodeId; 2]| {
+        topology == Topology::Both
+            || (hop[0] == stage.sender && staged.node(hop[0]).is_some_and(|node| node.position.is_none()))
+    };
+    let added = proven
+        .iter()
+        .filter(|(hop, _)| topology == Topology::Proven || (is_given(hop) && !is_modelled(**hop)))
+        .map(link);
     match (topology, plan.links.source) {
-        (Topology::Plan, _) => {}
         (Topology::Proven, _) => {
             (plan.links.source, plan.observed_links) = (LinkSource::Observed, Arc::new(added.collect()))
         }
-        (Topology::Both, LinkSource::Terrain) => {
+        (_, LinkSource::Terrain) => {
             (plan.links.source, plan.observed_links) = (LinkSource::Blend, Arc::new(added.collect()))
         }
-        (Topology::Both, _) => Arc::make_mut(&mut plan.observed_links).extend(added),
+        _ => Arc::make_mut(&mut plan.observed_links).extend(added),
     }
     plan
 }
@@ -121,8 +124,7 @@ pub fn replay(
             .and_then(|(from, to)| model.signal(from, to))
             .is_some_and(|signal| signal.is_link())
     };
-    let played =
-        inquiry.edited(&model, |plan| *plan = with_links(&stage.plan, topology, &stage.proven, is_modelled))?;
+    let played = inquiry.edited(&model, |plan| *plan = with_links(&stage, topology, is_modelled))?;
     let (plan, index_of) =
         (&played.plan, |id: NodeId| played.index_of(id).expect("the stage keeps the nodes that it names"));
 
@@ -130,7 +132,13 @@ pub fn replay(
     let classes: BTreeMap<NodeId, ObserverClass> =
         stage.observers.iter().map(|(id, &node)| (node, classify(id, plan, survey, &resolver, packet))).collect();
     let mut witnesses = vec![Witness::default(); played.nodes.len()];
-    for (&node, &class) in classes.iter().filter(|(node, _)| **node != stage.sender) {
+    // The model has no opinion on an observer with neither a position nor a link.
+    let degrees = played.degrees();
+    let is_judged = |node: NodeId| {
+        node != stage.sender
+            && (played.nodes[index_of(node)].node.position.is_some() || degrees[index_of(node)].hears > 0)
+    };
+    for (&node, &class) in classes.iter().filter(|(node, _)| is_judged(**node)) {
         let is_silent = class != ObserverClass::Heard && !on_a_path.contains(&node);
         witnesses[index_of(node)] = Witness {
             heard: class == ObserverClass::Heard,

@@ -170,7 +170,15 @@ impl Stage {
 
         let sender = match builder.place_of(packet.sender()) {
             Some(index) => builder.node(index),
-            None => builder.stand_in("Unknown sender".into(), Role::Companion),
+            None => {
+                let advert = packet.frame.as_ref().and_then(|frame| frame.advert());
+                let (name, position) = advert.map_or((None, None), |advert| (advert.name, advert.position));
+                builder.plan.add_node(Node::new(
+                    name.unwrap_or_else(|| "Unknown sender".into()),
+                    Role::Companion,
+                    position,
+                ))
+            }
         };
         let (mut proven, mut inferred) = (BTreeMap::<[NodeId; 2], u32>::new(), BTreeSet::new());
         for (sighting, way) in survey.ways(packet, resolver) {
