@@ -1,0 +1,38 @@
+//! What a node draws in each state, with whatever was left open filled in.
+
+use super::{NodeKey, NodeSettings, Value};
+use crate::choice::choice;
+use crate::radio::Device;
+use crate::radio::currents::{RAK4631, chip_transmit_ma};
+
+choice! {
+    pub enum PowerState {
+        Transmit = ("transmit", "Transmit"),
+        /// A frame that is above its decoding floor is on air.
+        Receive = ("receive", "Receive"),
+        Idle = ("idle", "Idle"),
+        /// In place of idle, under power saving. The receiver stays on.
+        Sleep = ("sleep", "Sleep"),
+    }
+}
+
+impl NodeSettings {
+    pub fn current_ma(&self, state: PowerState) -> f64 {
+        let idle = self.idle_current_ma.unwrap_or(RAK4631.awake_ma);
+        match state {
+            PowerState::Transmit => self.tx_current_ma.unwrap_or_else(|| idle + chip_transmit_ma(self.tx_power_dbm)),
+            PowerState::Receive => self.rx_current_ma.unwrap_or(idle),
+            PowerState::Idle => idle,
+            PowerState::Sleep => self.sleep_current_ma.or(self.idle_current_ma).or(RAK4631.asleep_ma).unwrap_or(idle),
+        }
+    }
+}
+
+/// A board without figures unsets them, so that it does not inherit those of the board chosen before.
+pub(super) fn currents_of(device: &Device) -> [(NodeKey, Value); 2] {
+    let (listening, value) = (device.listening(), |current: Option<f64>| current.map_or(Value::Unset, Value::Number));
+    [
+        (NodeKey::IdleCurrent, value(listening.map(|listening| listening.awake_ma))),
+        (NodeKey::SleepCurrent, value(listening.and_then(|listening| listening.asleep_ma))),
+    ]
+}

@@ -1,0 +1,41 @@
+//! The current that a board draws.
+//!
+//! Listening figures are users' measurements from MeshCore's issue tracker. No whole board's
+//! transmit current was found, so it is taken as listening plus the SX1262's own, from Semtech's
+//! tables. That is too low for a board with an amplifier.
+
+use super::Device;
+use crate::units::Dbm;
+
+/// In mA, with the receiver on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Listening {
+    pub awake_ma: f64,
+    /// With the processor asleep.
+    pub asleep_ma: Option<f64>,
+}
+
+/// Assumed for a board that is not known.
+pub const RAK4631: Listening = Listening { awake_ma: 12.0, asleep_ma: Some(7.5) };
+/// The most that an SX1262 gives by itself.
+pub const UNAMPLIFIED: Dbm = Dbm(22.0);
+/// In dBm and mA, with the chip's amplifier set up for 22 dBm.
+const SX1262: [(f64, f64); 5] = [(10.0, 70.5), (14.0, 89.0), (17.0, 95.0), (20.0, 104.0), (22.0, 118.0)];
+
+impl Device {
+    pub fn listening(&self) -> Option<Listening> {
+        match self.name {
+            "rak4631" => Some(RAK4631),
+            "heltec-v3" => Some(Listening { awake_ma: 50.0, asleep_ma: Some(10.5) }),
+            "heltec-t114" => Some(Listening { awake_ma: 17.0, asleep_ma: None }),
+            _ => None,
+        }
+    }
+}
+
+/// Straight between the table's points, and level beyond its ends.
+pub fn chip_transmit_ma(power: Dbm) -> f64 {
+    let rise =
+        |[low, high]: &[(f64, f64); 2]| (high.1 - low.1) * ((power.0 - low.0) / (high.0 - low.0)).clamp(0.0, 1.0);
+    SX1262[0].1 + SX1262.array_windows().map(rise).sum::<f64>()
+}

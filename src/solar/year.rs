@@ -1,0 +1,69 @@
+//! A year of light on one panel, and what that asks of a battery under a steady load.
+
+use super::{Light, Panel, Sun};
+use crate::geo::LatLon;
+use crate::units::Metres;
+
+pub const DAYS: usize = 365;
+const STEPS_A_DAY: usize = 96;
+const STEP_HOURS: f64 = 24.0 / STEPS_A_DAY as f64;
+/// The start of 2027, in seconds since 1970. Years differ by too little to matter.
+const NEW_YEAR: f64 = 1_798_761_600.0;
+/// The light at which a panel gives its rated power, in W/m².
+const RATED_LIGHT: f64 = 1000.0;
+
+/// For each step, the energy in Wh that one watt of rated power would give.
+pub struct Year(Vec<f64>);
+
+impl Year {
+    /// Days run from one local midnight to the next. `overcast` is a share of the time.
+    pub fn new(position: LatLon, altitude: Metres, panel: &Panel, overcast: f64) -> Self {
+        let energy = |step: usize| {
+            let sun =
+                Sun::seen_from(position, NEW_YEAR + ((step as f64 + 0.5) * STEP_HOURS - position.lon / 15.0) * 3600.0);
+            if sun.elevation <= 0.0 {
+                return 0.0;
+            }
+            panel.irradiance(&sun, Light::clear(&sun, altitude).overcast_for(overcast)) / RATED_LIGHT * STEP_HOURS
+        };
+        Self((0..DAYS * STEPS_A_DAY).map(energy).collect())
+    }
+
+    /// Each day's hours of full sun, which are also its kWh/m².
+    pub fn sun_hours(&self) -> impl Iterator<Item = f64> {
+        self.0.chunks(STEPS_A_DAY).map(|day| day.iter().sum())
+    }
+
+    /// For each day, the furthest in Wh that a battery is below full, in a year that follows one like it.
+    /// It is never more than `capacity_wh`, where the load goes unmet.
+    pub fn depths(&self, panel_w: f64, load_w: f64, capacity_wh: f64) -> Vec<f64> {
+        // With too little in a year as a whole, any battery ends up empty.
+        let mut depth = if self.balances(panel_w, load_w) { 0.0 } else { capacity_wh };
+        let deepest = |day: &[f64]| {
+            day.iter().fold(0.0, |deepest: f64, energy| {
+                depth = (depth + load_w * STEP_HOURS - panel_w * energy).clamp(0.0, capacity_wh);
+                deepest.max(depth)
+            })
+        };
+        self.0.chunks(STEPS_A_DAY).cycle().take(2 * DAYS).map(deepest).collect::<Vec<_>>().split_off(DAYS)
+    }
+
+    fn balances(&self, panel_w: f64, load_w: f64) -> bool {
+        panel_w * self.0.iter().sum::<f64>() >= load_w * 24.0 * DAYS as f64
+    }
+
+    /// The least capacity in Wh that never runs out; infinite if none would do.
+    pub fn least_battery(&self, panel_w: f64, load_w: f64) -> f64 {
+        self.depths(panel_w, load_w, f64::INFINITY).into_iter().fold(0.0, f64::max)
+    }
+
+    /// The least power in W, up to `most_w`, with which `capacity_wh` never runs out.
+    pub fn least_panel(&self, capacity_wh: f64, load_w: f64, most_w: f64) -> Option<f64> {
+        let is_enough = |panel_w| self.least_battery(panel_w, load_w) <= capacity_wh;
+        let halve = |(short, enough): (f64, f64), _| {
+            let between = (short * enough).sqrt();
+            if is_enough(between) { (short, between) } else { (between, enough) }
+        };
+        is_enough(most_w).then(|| (0..14).fold((most_w * 1e-6, most_w), halve).1)
+    }
+}

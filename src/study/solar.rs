@@ -1,0 +1,277 @@
+//! Will a solar node survive the winter, and on how small a panel and battery?
+//!
+//! Its load is its mean draw under the plan's traffic. Every day has the mean of the stated cloud,
+//! and bad weather is met by a reserve: so many days with no light at all, at the year's lowest.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::energy::energy;
+use super::sheet::{Chart, Named, Report, Series, Sheet, Table, or_dash};
+use super::{Inquiry, count_of, hundredths};
+use crate::error::{Error, Result};
+use crate::geo::{Area, LatLon};
+use crate::network::Network;
+use crate::plan::{NodeId, Plan};
+use crate::solar::{Horizon, Panel, Year};
+use crate::terrain::Needs;
+
+pub const USUAL_DARK_DAYS: f64 = 5.0;
+/// Of a panel's rated yield, what reaches the load: the rest goes to dirt, heat, the charger and the battery.
+const EFFICIENCY: f64 = 0.7;
+const LARGEST_PANEL_W: f64 = 10_000.0;
+const MOST_NODES: usize = 2000;
+const CHARTED_NODES: usize = 6;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SolarReport {
+    /// The reserve that the smallest sizes keep.
+    pub dark_days_wanted: f64,
+    /// Those most at risk first.
+    pub nodes: Vec<SolarNode>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SolarNode {
+    #[serde(flatten)]
+    pub node: Named,
+    pub load_wh_per_day: f64,
+    pub panel_w: Option<f64>,
+    pub battery_mah: Option<f64>,
+    pub tilt_deg: f64,
+    pub azimuth_deg: f64,
+    pub overcast_percent: f64,
+    /// `None` unless it has both a panel and a battery.
+    pub outlook: Option<Outlook>,
+    /// With its battery; if it has none, the panel that covers the darkest day. `None` if no panel would do.
+    pub smallest_panel_w: Option<f64>,
+    /// With its panel, or else with the smallest.
+    pub smallest_battery_mah: Option<f64>,
+    /// The share of the darkest month's light that the terrain takes; `None` where that is missing.
+    pub shaded: Option<f64>,
+    /// For each day, in hours of full sun.
+    pub sun_hours: Vec<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Outlook {
+    /// On so many days of the year it runs empty.
+    pub days_empty: usize,
+    /// How long it lasts without light, from its lowest.
+    pub dark_days: f64,
+    pub lowest_on: String,
+    /// Each day's lowest, in percent.
+    pub charge: Vec<f64>,
+}
+
+/// These nodes; or if none is named, those with a panel; or if none has one, the repeaters.
+fn asked(plan: &Plan, only: &[NodeId]) -> Vec<(usize, LatLon)> {
+    let those = |is_asked: &dyn Fn(&crate::plan::Node) -> bool| -> Vec<_> {
+        plan.nodes()
+            .iter()
+            .enumerate()
+            .filter(|(_, node)| is_asked(node))
+            .filter_map(|(index, node)| Some((index, node.position?)))
+            .collect()
+    };
+    if !only.is_empty() {
+        return those(&|node| only.contains(&node.id));
+    }
+    Some(those(&|node| plan.settings_of(node).panel_w.is_some()))
+        .filter(|nodes| !nodes.is_empty())
+        .unwrap_or_else(|| those(&|node| plan.settings_of(node).repeat))
+}
+
+/// The ground that makes those nodes' horizons.
+pub fn needs(plan: &Plan, only: &[NodeId]) -> Needs {
+    let mut needs = Needs::default();
+    let round =
+        asked(plan, only).into_iter().take(MOST_NODES).map(|(_, position)| Area::at(position).grown(Horizon::RANGE));
+    round.filter_map(|area| Needs::area(&area).ok()).for_each(|more| needs.add(&more));
+    needs
+}
+
+/// "21 December", for a day counted from zero.
+fn date(day: usize) -> String {
+    (jiff::civil::date(2027, 1, 1) + jiff::Span::new().days(day as i64)).strftime("%-d %B").to_string()
+}
+
+fn darkest_month(year: &Year) -> f64 {
+    let days: Vec<f64> = year.sun_hours().collect();
+    [&days[..], &days[..29]].concat().windows(30).map(|month| month.iter().sum()).fold(f64::MAX, f64::min)
+}
+
+fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day: f64, dark_days: f64) -> SolarNode {
+    let (resolved, settings) = (&network.nodes[index], &network.nodes[index].settings);
+    let tilt_deg = settings.panel_tilt_deg.unwrap_or((position.lat.abs() + 15.0).min(90.0).round());
+    let azimuth_deg = settings.panel_azimuth_deg.unwrap_or(if position.lat < 0.0 { 0.0 } else { 180.0 });
+    let year_with = |horizon| {
+        Year::new(
+            position,
+            resolved.ground.unwrap_or_default(),
+            &Panel::new(tilt_deg, azimuth_deg, horizon),
+            settings.overcast_percent / 100.0,
+        )
+    };
+    let (open, shaded) =
+        (year_with(Horizon::LEVEL), Horizon::seen_from(&network.terrain, position, settings.height_m).map(year_with));
+    let (year, load_w, wh_per_mah) =
+        (shaded.as_ref().unwrap_or(&open), load_wh_per_day / 24.0, settings.voltage_v / 1000.0);
+    let (capacity_wh, reserve_wh) = (settings.battery_mah.map(|mah| mah * wh_per_mah), dark_days * load_wh_per_day);
+
+    let outlook = settings.panel_w.zip(capacity_wh).map(|(panel_w, capacity_wh)| {
+        let depths = year.depths(panel_w * EFFICIENCY, load_w, capacity_wh);
+        let (day, deepest) = depths.iter().copied().enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        Outlook {
+            days_empty: depths.iter().filter(|&&depth| depth >= capacity_wh).count(),
+            dark_days: hundredths(((capacity_wh - deepest) / load_wh_per_day).min(9999.0)),
+            lowest_on: date(day),
+            charge: depths.iter().map(|depth| hundredths(100.0 * (1.0 - depth / capacity_wh))).collect(),
+        }
+    });
+    let smallest_panel_w = match capacity_wh {
+        Some(capacity_wh) => year.least_panel(capacity_wh - reserve_wh, load_w, LARGEST_PANEL_W),
+        None => {
+            Some(load_wh_per_day / year.sun_hours().fold(f64::MAX, f64::min)).filter(|&watts| watts <= LARGEST_PANEL_W)
+        }
+    };
+    let smallest_panel_w = smallest_panel_w.map(|watts| (watts / EFFICIENCY * 10.0).ceil() / 10.0);
+    let least_wh = settings
+        .panel_w
+        .or(smallest_panel_w)
+        .map(|panel_w| year.least_battery(panel_w * EFFICIENCY, load_w) + reserve_wh);
+    SolarNode {
+        node: Named::of(&network.plan, index),
+        load_wh_per_day,
+        panel_w: settings.panel_w,
+        battery_mah: settings.battery_mah,
+        tilt_deg,
+        azimuth_deg,
+        overcast_percent: settings.overcast_percent,
+        outlook,
+        smallest_panel_w,
+        smallest_battery_mah: least_wh.filter(|wh| wh.is_finite()).map(|wh| (wh / wh_per_mah / 10.0).ceil() * 10.0),
+        shaded: shaded.as_ref().map(|shaded| (1.0 - darkest_month(shaded) / darkest_month(&open)).max(0.0)),
+        sun_hours: year.sun_hours().map(hundredths).collect(),
+    }
+}
+
+pub fn solar(network: &Arc<Network>, only: &[NodeId], dark_days: f64, inquiry: &Inquiry<'_>) -> Result<SolarReport> {
+    let asked = asked(&network.plan, only);
+    match asked.len() {
+        0 => return Err(Error::BadInput("there is no placed node to judge".into())),
+        1..=MOST_NODES => {}
+        _ => return Err(Error::BadInput(format!("at most {MOST_NODES} nodes are judged at once; name some of them"))),
+    }
+    let drawn = energy(network, inquiry)?;
+    inquiry.progress.begin("Following the sun", asked.len());
+    let judge = |&(index, position): &(usize, LatLon)| {
+        inquiry.progress.advance(1);
+        let load = drawn
+            .nodes
+            .iter()
+            .find(|drawn| drawn.node.id == network.nodes[index].node.id)
+            .map_or(0.0, |drawn| drawn.wh_per_day);
+        inquiry.progress.check().map(|()| judge(network, (index, position), load, dark_days))
+    };
+    let mut nodes = asked.par_iter().map(judge).collect::<Result<Vec<_>>>()?;
+    let safety = |node: &SolarNode| {
+        node.outlook.as_ref().map_or(f64::MAX, |outlook| outlook.dark_days - outlook.days_empty as f64)
+    };
+    let need = |node: &SolarNode| node.smallest_panel_w.unwrap_or(f64::MAX);
+    nodes.sort_by(|a, b| safety(a).total_cmp(&safety(b)).then(need(b).total_cmp(&need(a))));
+    Ok(SolarReport { dark_days_wanted: dark_days, nodes })
+}
+
+impl SolarNode {
+    fn verdict(&self, wanted: f64) -> String {
+        let (name, reserve) = (&self.node.name, format!("to keep {wanted} dark days in hand"));
+        let panel = self.smallest_panel_w.map(|watts| format!("a panel of {watts} W"));
+        let battery = self.smallest_battery_mah.map(|mah| format!("a battery of {mah} mAh"));
+        let Some(outlook) = &self.outlook else {
+            let missing = [panel.filter(|_| self.panel_w.is_none()), battery.filter(|_| self.battery_mah.is_none())];
+            return match missing.into_iter().flatten().collect::<Vec<_>>().join(" and ") {
+                sizes if !sizes.is_empty() => format!("{name} needs {sizes} {reserve}."),
+                _ if self.panel_w.is_some() => format!("{name} uses more in a year than its panel gives."),
+                _ if self.battery_mah.is_some() => {
+                    format!("{name} has too small a battery {reserve}, whatever the panel.")
+                }
+                _ => format!("{name} has days without any light. Give it a battery to size the panel for."),
+            };
+        };
+        let cure = match [panel, battery].into_iter().flatten().collect::<Vec<_>>().join(" or ") {
+            _ if outlook.dark_days >= wanted && outlook.days_empty == 0 => String::new(),
+            sizes if sizes.is_empty() => " It needs both a larger panel and a larger battery.".into(),
+            sizes => format!(" It needs {sizes} {reserve}."),
+        };
+        match outlook.days_empty {
+            0 => format!(
+                "{name} survives the winter. At its lowest, on {}, it has {:.1} dark days in hand.{cure}",
+                outlook.lowest_on, outlook.dark_days
+            ),
+            days => {
+                format!("{name} does not survive the winter: it runs empty on {} a year.{cure}", count_of(days, "day"))
+            }
+        }
+    }
+}
+
+impl Report for SolarReport {
+    fn sheet(&self) -> Sheet {
+        let by_day = |node: &SolarNode, values: &[f64]| {
+            Series::exact(&node.node.name, (1..).map(f64::from).zip(values.iter().copied()))
+        };
+        let charted = || self.nodes.iter().take(CHARTED_NODES);
+        let charge = charted().filter_map(|node| Some(by_day(node, &node.outlook.as_ref()?.charge))).collect();
+        let light = charted().map(|node| by_day(node, &node.sun_hours)).collect();
+        let charts = [
+            ("Charge through the year", "Lowest charge, %", charge),
+            ("Light on the panel", "Hours of full sun", light),
+        ]
+        .map(|(title, up, series)| Chart { title, across: "Day of the year", up, series, ..Chart::default() });
+        let row = |node: &SolarNode| {
+            let cells = [
+                node.node.name.clone(),
+                format!("{:.2}", node.load_wh_per_day),
+                or_dash(node.panel_w),
+                or_dash(node.battery_mah),
+                or_dash(node.outlook.as_ref().map(|outlook| outlook.days_empty)),
+                or_dash(node.outlook.as_ref().map(|outlook| format!("{:.1}", outlook.dark_days))),
+                or_dash(node.smallest_panel_w),
+                or_dash(node.smallest_battery_mah),
+                or_dash(node.shaded.map(|share| format!("{:.0}%", 100.0 * share))),
+            ];
+            (vec![node.node.id], cells)
+        };
+        let headers = [
+            "Node",
+            "Wh a day",
+            "Panel, W",
+            "Battery, mAh",
+            "Days empty",
+            "Dark days",
+            "Smallest panel, W",
+            "Smallest battery, mAh",
+            "Winter shade",
+        ];
+        let judged = || self.nodes.iter().filter_map(|node| node.outlook.as_ref());
+        let unknown = self.nodes.iter().filter(|node| node.shaded.is_none()).count();
+        let notes = [
+            (judged().count() > 1).then(|| format!("{} of {} with a panel and a battery run empty.", judged().filter(|outlook| outlook.days_empty > 0).count(), count_of(judged().count(), "node"))),
+            self.nodes.first().map(|node| {
+                format!("Its panel is tilted {}° and faces {}°, under a sky that is overcast {}% of the time; {:.0}% of the rated yield reaches the load.", node.tilt_deg, node.azimuth_deg, node.overcast_percent, 100.0 * EFFICIENCY)
+            }),
+            Some("Snow, trees and buildings are not counted, nor that lithium cells must not be charged below freezing.".into()),
+            (unknown > 0).then(|| format!("Terrain is missing at {}, where the horizon is taken as level.", count_of(unknown, "node"))),
+        ];
+        Sheet {
+            headline: self.nodes.first().map(|node| node.verdict(self.dark_days_wanted)).unwrap_or_default(),
+            notes: notes.into_iter().flatten().collect(),
+            charts: charts.into_iter().filter(|chart| !chart.series.is_empty()).collect(),
+            tables: vec![Table::new("Each node's year", headers, 1, self.nodes.iter().map(row))],
+            ..Sheet::default()
+        }
+    }
+}
