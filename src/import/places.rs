@@ -1,0 +1,47 @@
+//! Lists for siting: permitted sites, and places to cover. They are read as tables of nodes are.
+
+use std::path::Path;
+
+use super::columns::{Column, Contents};
+use super::table::Row;
+use super::{ImportReport, formats};
+use crate::error::{Error, Result};
+use crate::plan::{Key, NodeKey, Value};
+use crate::study::site::{MOST_PLACES, Place};
+use crate::units::Metres;
+
+const HEAVIEST: f64 = 1e12;
+
+fn parse(row: &Row<'_>) -> Result<Place, String> {
+    let height =
+        row.with_unit(Column::Setting(NodeKey::Height)).map(|text| NodeKey::Height.spec().parse(&text)).transpose()?;
+    // "12,500" people are not twelve and a half.
+    let is_count = row.known(Column::Weight).is_some_and(|cell| {
+        cell.split([',', '.', ' ', '\'']).skip(1).any(|group| group.len() == 3) && !cell.starts_with('0')
+    });
+    let weight = if is_count { row.whole(Column::Weight)?.map(f64::from) } else { row.number(Column::Weight, "")? }
+        .unwrap_or(1.0);
+    if !(0.0..=HEAVIEST).contains(&weight) {
+        return Err(format!("a weight must be from 0 to {HEAVIEST:e}, not {weight}"));
+    }
+    Ok(Place {
+        name: row.text(Column::Name).or(row.text(Column::Id)).unwrap_or_default().to_owned(),
+        position: row.position()?.ok_or("the row has no position")?,
+        height: if let Some(Value::Number(metres)) = height { Some(Metres(metres)) } else { None },
+        weight,
+    })
+}
+
+/// From any file of points that nodes could be imported from, with its warnings.
+pub fn read_places(path: &Path) -> Result<(Vec<Place>, Vec<String>)> {
+    let (mut tables, mut report) = (Vec::new(), ImportReport::default());
+    formats::read(path, &mut tables, &mut Vec::new())?;
+    tables.retain(|table| table.contents == Contents::Nodes);
+    let places: Vec<_> = tables.iter().flat_map(|table| table.parse_rows(&mut report.refused, parse)).collect();
+    report.check()?;
+    match places.len() {
+        0 => Err(Error::in_file(path, "it lists no places; give points, or rows under the headers lat and lon")),
+        1..=MOST_PLACES => Ok((places, tables.into_iter().flat_map(|table| table.warnings).collect())),
+        count => Err(Error::in_file(path, format_args!("it lists {count} places, and the limit is {MOST_PLACES}"))),
+    }
+}

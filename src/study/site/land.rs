@@ -1,0 +1,181 @@
+//! Where on the ground a new site could stand, the most commanding spots first.
+//!
+//! Water is told from the elevation and the bundled atlas: ground at sea level, the atlas's lakes,
+//! and dead level ground among hills. A river or a pond smaller than the elevation data is missed.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use tiny_skia::PathBuilder;
+
+use crate::geo::atlas::{self, Feature};
+use crate::geo::{Area, LatLon, Outline, Projection, Raster};
+use crate::network::Network;
+use crate::terrain::Sampler;
+use crate::units::Metres;
+
+use super::Rules;
+
+const MOST_CELLS: usize = 1_000_000;
+/// Heights are stored in quarter metres.
+const LEVEL_M: f32 = 0.1;
+/// Level ground is taken for a lake if there is such a rise so near.
+const SHORE: (Metres, f64) = (Metres(800.0), 20.0);
+
+/// About `cells` cells that are square on the ground, and no smaller than `finest`.
+pub fn grid(area: Area, cells: usize, finest: Metres) -> Raster {
+    let (across, down) = Raster::new(area, Projection::Geographic, 1, 1).cell_size(0);
+    let side = (across.0 * down.0 / cells as f64).sqrt().max(finest.0);
+    let count = |length: Metres| ((length.0 / side).round() as usize).clamp(2, 4096);
+    Raster::new(area, Projection::Geographic, count(across), count(down))
+}
+
+/// For each cell, whether `outline` holds it.
+pub fn inside(outline: &Outline, raster: &Raster) -> Vec<bool> {
+    let mut cells = vec![false; raster.cell_count()];
+    for rings in outline.polygons() {
+        let (mut path, bounds) = (PathBuilder::new(), Area::around(rings[0].iter().copied()));
+        if !bounds.is_some_and(|bounds| bounds.touches(&raster.area)) {
+            continue;
+        }
+        for (index, &corner) in rings.iter().flat_map(|ring| ring.iter().enumerate()) {
+            let (column, row) = raster.locate(corner);
+            let (x, y) = (column as f32 + 0.5, row as f32 + 0.5);
+            if index == 0 { path.move_to(x, y) } else { path.line_to(x, y) }
+        }
+        cells.iter_mut().zip(atlas::mask(path.finish(), raster)).for_each(|(cell, is_held)| *cell |= is_held);
+    }
+    cells
+}
+
+/// The ground's height at each cell, NaN where it is needed and unknown, and whether it is sea or a large lake.
+pub fn ground(network: &Network, raster: &Raster) -> (Vec<f32>, Vec<bool>) {
+    let mut heights = Sampler::new(&network.terrain).raster(raster);
+    let mut is_water = atlas::mask(atlas::path(Feature::Lake, raster), raster);
+    is_water.iter_mut().zip(&heights).for_each(|(is_water, height)| *is_water |= height.abs() < LEVEL_M);
+    if !network.plan.links.needs_terrain() && heights.iter().any(|height| height.is_nan()) {
+        for (cell, is_land) in atlas::land_mask(raster).into_iter().enumerate() {
+            if heights[cell].is_nan() {
+                (heights[cell], is_water[cell]) = (0.0, is_water[cell] || !is_land);
+            }
+        }
+    }
+    (heights, is_water)
+}
+
+fn is_level_among_hills(network: &Network, position: LatLon) -> bool {
+    let terrain = &network.terrain;
+    let Some(here) = terrain.height_at(position) else { return false };
+    let rises = |distance: Metres, count: u32| {
+        (0..count).filter_map(move |turn| {
+            Some((terrain.height_at(position.moved(f64::from(360 * turn / count), distance))? - here).0)
+        })
+    };
+    rises(terrain.step_at(position), 4).all(|rise| rise.abs() < LEVEL_M.into())
+        && rises(SHORE.0, 8).any(|rise| rise > SHORE.1)
+}
+
+/// Whether the terrain shows water at `position`.
+pub fn is_water(network: &Network, position: LatLon) -> bool {
+    network.terrain.height_at(position).is_some_and(|height| height.0.abs() < LEVEL_M.into())
+        || is_level_among_hills(network, position)
+}
+
+/// The heights of an area, where a site may stand.
+pub struct Land<'a> {
+    network: &'a Network,
+    rules: &'a Rules,
+    raster: Raster,
+    /// NaN where none may.
+    heights: Vec<f32>,
+}
+
+impl<'a> Land<'a> {
+    pub fn new(network: &'a Network, rules: &'a Rules, area: Area) -> Self {
+        let raster = grid(area, MOST_CELLS, Metres(network.terrain.step_at(area.centre()).0 / 3.0));
+        let (mut heights, is_water) = ground(network, &raster);
+        let no_go = rules
+            .no_go
+            .iter()
+            .filter(|outline| outline.bounds().touches(&area))
+            .map(|outline| inside(outline, &raster));
+        for barred in no_go.chain([is_water]) {
+            heights
+                .iter_mut()
+                .zip(barred)
+                .filter(|(_, is_barred)| *is_barred)
+                .for_each(|(height, _)| *height = f32::NAN);
+        }
+        Self { network, rules, raster, heights }
+    }
+
+    /// The highest cell that falls in each of `across` by `down` blocks. On level ground, the nearest to the middle.
+    fn highest(&self, across: usize, down: usize) -> Vec<Option<usize>> {
+        let (width, height) = (self.raster.width, self.raster.height);
+        let of_block = |block: usize| {
+            let span = |index: usize, blocks: usize, cells: usize| index * cells / blocks..(index + 1) * cells / blocks;
+            let (columns, rows) = (span(block % across, across, width), span(block / across, down, height));
+            let middle = rows.start.midpoint(rows.end).min(height - 1) * width
+                + columns.start.midpoint(columns.end).min(width - 1);
+            let (mut best, mut top) = (None, f32::MIN);
+            for cell in
+                [middle].into_iter().chain(rows.flat_map(|row| row * width + columns.start..row * width + columns.end))
+            {
+                if self.heights[cell] > top {
+                    (best, top) = (Some(cell), self.heights[cell]);
+                }
+            }
+            best
+        };
+        (0..across * down).into_par_iter().map(of_block).collect()
+    }
+
+    /// `None` if a closer look than the raster's bars it.
+    fn position(&self, cell: usize) -> Option<LatLon> {
+        let position = self.raster.centre_of(cell).tidied();
+        let is_barred = self.rules.bars(position) || is_level_among_hills(self.network, position);
+        (!is_barred).then_some(position)
+    }
+
+    /// The highest spot in each cell of `blocks`, a coarser raster of the same area.
+    pub fn tops(&self, blocks: &Raster) -> Vec<Option<LatLon>> {
+        self.highest(blocks.width, blocks.height).into_iter().map(|cell| self.position(cell?)).collect()
+    }
+
+    fn is_summit(&self, cell: usize) -> bool {
+        let width = self.raster.width as isize;
+        let around = [-width - 1, -width, 1 - width, -1, 1, width - 1, width, width + 1];
+        !around
+            .into_iter()
+            .filter_map(|step| self.heights.get(cell.checked_add_signed(step)?))
+            .any(|&other| other > self.heights[cell])
+    }
+
+    /// The highest spot of each of about `count` blocks. Those that also top their neighbours come first,
+    /// so that any first part of the list is spread over the whole area.
+    pub fn summits(&self, count: usize) -> Vec<LatLon> {
+        let blocks = grid(self.raster.area, count, self.raster.cell_size(0).1);
+        let (mut across, mut down) = (blocks.width, blocks.height);
+        let mut level = self.highest(across, down);
+        let mut ranks: std::collections::BTreeMap<usize, u32> =
+            level.iter().flatten().map(|&cell| (cell, u32::from(self.is_summit(cell)))).collect();
+        while level.len() > 1 {
+            let mut above = vec![None::<usize>; across.div_ceil(2) * down.div_ceil(2)];
+            for (block, cell) in level.iter().enumerate().filter_map(|(block, cell)| Some((block, (*cell)?))) {
+                let best = &mut above[block / across / 2 * across.div_ceil(2) + block % across / 2];
+                *best = best.filter(|&best| self.heights[best] >= self.heights[cell]).or(Some(cell));
+            }
+            above.iter().flatten().for_each(|&cell| *ranks.entry(cell).or_default() += 1);
+            (level, across, down) = (above, across.div_ceil(2), down.div_ceil(2));
+        }
+        let mut cells: Vec<_> = ranks.into_iter().collect();
+        cells.sort_by_key(|&(cell, rank)| Reverse((rank, (self.heights[cell] * 4.0) as i32)));
+        cells.into_par_iter().filter_map(|(cell, _)| self.position(cell)).collect()
+    }
+}
+
+impl Rules {
+    pub(super) fn bars(&self, position: LatLon) -> bool {
+        self.no_go.iter().any(|outline| outline.contains(position))
+    }
+}

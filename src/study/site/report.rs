@@ -1,0 +1,375 @@
+//! The answer to any siting question: alternatives, each tried under the plan's traffic.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::cover::percent;
+use super::prospect::{Prospect, Spot};
+use super::spot::SpotReport;
+use crate::error::Result;
+use crate::geo::{Area, LatLon, Raster};
+use crate::network::Network;
+use crate::plan::{MAX_NAME_BYTES, Node, Plan};
+use crate::study::compare::{Comparison, Side};
+use crate::study::sheet::{Proposal, Report, Sheet, Table, or_dash};
+use crate::study::{Change, WORK, hundredths};
+use crate::units::{Db, Metres};
+
+/// How many alternatives are offered.
+pub const OPTIONS: usize = 3;
+/// Spots nearer each other than this are the same site.
+pub const APART: Metres = Metres(1000.0);
+/// An alternative that clearly costs this share of delivery goes behind those that do not.
+const HARM: f64 = 0.01;
+/// The simulation of each alternative may cost this many receptions.
+const TRIAL_WORK: u64 = WORK / 10;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SiteReport {
+    pub verdict: String,
+    pub notes: Vec<String>,
+    /// The best first.
+    pub options: Vec<Alternative>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub covered_before: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spot: Option<SpotReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heat: Option<Heat>,
+    /// Where the mesh reaches already, for the map.
+    #[serde(skip)]
+    pub covered_ground: Vec<Area>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Alternative {
+    /// What it does, in a sentence that ends with what the simulation found.
+    pub verdict: String,
+    pub sites: Vec<NewSite>,
+    pub hops: Vec<Hop>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub covered: Option<f64>,
+    /// For the nodes that stand already; `None` if they send nothing.
+    pub delivery: Option<Change>,
+    pub airtime_s: Option<Change>,
+    pub trials: usize,
+    /// The ground that it newly covers, for the map.
+    #[serde(skip)]
+    pub gained: Vec<Area>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NewSite {
+    pub name: String,
+    pub lat: f64,
+    pub lon: f64,
+    pub ground_m: Option<Metres>,
+    pub height_m: Metres,
+    /// The share of the target that it adds to the sites before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gain: Option<f64>,
+    #[serde(skip)]
+    pub node: Node,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Hop {
+    pub from: String,
+    pub to: String,
+    pub distance_km: Option<f64>,
+    /// The weaker direction's; `None` if the plan's random shadowing leaves nothing of it.
+    pub margin_db: Option<Db>,
+    #[serde(skip)]
+    pub ends: Option<[LatLon; 2]>,
+}
+
+/// What one more repeater would add, cell by cell.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Heat {
+    pub title: &'static str,
+    pub unit: &'static str,
+    #[serde(flatten, serialize_with = "raster_fields")]
+    pub raster: Raster,
+    /// In rows from the north; NaN where no site may stand.
+    pub values: Vec<f32>,
+}
+
+fn raster_fields<S: serde::Serializer>(raster: &Raster, serializer: S) -> Result<S::Ok, S::Error> {
+    serde_json::json!({ "bounds": raster.area, "width": raster.width, "height": raster.height }).serialize(serializer)
+}
+
+/// A point of a route: a node of the network, or one of a draft's spots.
+#[derive(Clone, Copy)]
+pub(super) enum Stop {
+    Standing(usize),
+    New(usize),
+}
+
+/// An alternative as a search leaves it.
+pub(super) struct Draft {
+    /// A sentence without its end.
+    pub summary: String,
+    pub spots: Vec<Spot>,
+    pub gains: Vec<f64>,
+    pub gained: Vec<Area>,
+    pub covered: Option<f64>,
+    /// Without any, each site's strongest links are listed.
+    pub routes: Vec<Vec<Stop>>,
+}
+
+impl Draft {
+    pub fn new(summary: String, spots: Vec<Spot>) -> Self {
+        Self { summary, spots, gains: Vec::new(), gained: Vec::new(), covered: None, routes: Vec::new() }
+    }
+
+    /// The network with its sites, which are that network's last nodes.
+    pub fn network(&self, prospect: &Prospect<'_>) -> Result<Arc<Network>> {
+        let nodes = self.spots.iter().map(|spot| prospect.node(spot)).collect::<Result<Vec<_>>>()?;
+        prospect.inquiry.edited(prospect.network, |plan| add_sites(plan, &nodes))
+    }
+
+    fn alternative(&self, network: &Network) -> Alternative {
+        const LINKS_SHOWN: usize = 6;
+        let first = network.nodes.len() - self.spots.len();
+        let site = |(place, spot): (usize, &Spot)| {
+            let (resolved, LatLon { lat, lon }) = (&network.nodes[first + place], spot.position());
+            NewSite {
+                name: resolved.node.name.clone(),
+                lat,
+                lon,
+                ground_m: resolved.ground.map(|ground| Metres(hundredths(ground.0))),
+                height_m: spot.station.height,
+                gain: self.gains.get(place).copied(),
+                node: Node::clone(&resolved.node),
+            }
+        };
+        let index = |stop: Stop| match stop {
+            Stop::Standing(node) => node,
+            Stop::New(place) => first + place,
+        };
+        let strongest = |site: usize| {
+            let is_wanted =
+                |&other: &usize| other < site && (self.spots.len() == 1 || network.nodes[other].settings.repeat);
+            let others = network.signals_from(site).iter().map(|signal| signal.to as usize).filter(is_wanted);
+            let mut hops: Vec<_> =
+                others.map(|other| hop(network, [site, other])).filter(|hop| hop.margin_db > Some(Db(0.0))).collect();
+            hops.sort_by(|a, b| b.margin_db.unwrap_or_default().0.total_cmp(&a.margin_db.unwrap_or_default().0));
+            hops.into_iter().take((LINKS_SHOWN / self.spots.len()).max(2))
+        };
+        let along = self
+            .routes
+            .iter()
+            .flat_map(|route| route.array_windows())
+            .map(|ends: &[Stop; 2]| hop(network, ends.map(index)));
+        Alternative {
+            verdict: format!("{}.", self.summary),
+            sites: self.spots.iter().enumerate().map(site).collect(),
+            hops: if self.routes.is_empty() {
+                (first..network.nodes.len()).flat_map(strongest).collect()
+            } else {
+                along.collect()
+            },
+            covered: self.covered,
+            delivery: None,
+            airtime_s: None,
+            trials: 0,
+            gained: self.gained.clone(),
+        }
+    }
+}
+
+fn hop(network: &Network, [from, to]: [usize; 2]) -> Hop {
+    let [first, second] = [from, to].map(|node| &network.nodes[node].node);
+    let (ends, both_ways) =
+        (first.position.zip(second.position), network.signal(from, to).zip(network.signal(to, from)));
+    Hop {
+        from: first.name.clone(),
+        to: second.name.clone(),
+        distance_km: ends.map(|(from, to)| hundredths(from.distance_to(to).km())),
+        margin_db: both_ways
+            .filter(|(there, _)| there.compatible)
+            .map(|(there, back)| Db(hundredths(there.margin_db.min(back.margin_db)))),
+        ends: ends.map(Into::into),
+    }
+}
+
+/// A site without a name, or whose name is taken, gets a numbered one.
+pub fn add_sites(plan: &mut Plan, sites: &[Node]) {
+    for site in sites {
+        let given = &site.name[..site.name.floor_char_boundary(MAX_NAME_BYTES - 8)];
+        let name = match given {
+            "" => plan.unused_name("Site"),
+            _ if plan.nodes().iter().any(|node| node.name == given) => plan.unused_name(given),
+            _ => given.to_owned(),
+        };
+        plan.add_node(Node { name, ..site.clone() });
+    }
+}
+
+impl Alternative {
+    /// `None` if it needs no new site.
+    pub fn proposal(&self) -> Option<Proposal> {
+        (!self.sites.is_empty()).then(|| Proposal::Sites(self.sites.iter().map(|site| site.node.clone()).collect()))
+    }
+
+    pub fn harms(&self) -> bool {
+        self.delivery.is_some_and(|delivery| delivery.gain.is_clear() && delivery.gain.mean < -HARM)
+    }
+
+    fn effect(&self) -> String {
+        let Some(delivery) = self.delivery else { return String::new() };
+        match (delivery.gain.is_clear(), delivery.gain.mean > 0.0) {
+            (true, true) => format!("; under load that helps the mesh, taking delivery from {}", delivery.as_percent()),
+            (true, false) => {
+                format!("; under load that harms the mesh, taking delivery from {}", delivery.as_percent())
+            }
+            (false, _) => {
+                format!("; under load no change in delivery is measurable ({} points)", delivery.gain.as_points())
+            }
+        }
+    }
+}
+
+impl SiteReport {
+    /// `verdict` stands if there turn out to be no alternatives.
+    pub(super) fn new(verdict: String) -> Self {
+        Self {
+            verdict,
+            notes: Vec::new(),
+            options: Vec::new(),
+            covered_before: None,
+            spot: None,
+            heat: None,
+            covered_ground: Vec::new(),
+        }
+    }
+
+    /// Whether it has anything to show on the ground.
+    pub fn has_map(&self) -> bool {
+        self.heat.is_some()
+            || !self.covered_ground.is_empty()
+            || self.options.iter().any(|option| !option.gained.is_empty())
+    }
+
+    /// Simulates the drafts, and puts any that harm the mesh last.
+    pub(super) fn confirm(mut self, prospect: &Prospect<'_>, drafts: Vec<Draft>) -> Result<Self> {
+        self.simulate(prospect, drafts, 1)?;
+        self.rank_by(|option| f64::from(option.harms()));
+        Ok(self)
+    }
+
+    /// The lowest first; equals keep their order.
+    pub(super) fn rank_by(&mut self, rank: impl Fn(&Alternative) -> f64) {
+        self.options.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+        self.options.truncate(OPTIONS);
+        self.adopt_first_verdict();
+    }
+
+    /// Makes the drafts its options, each compared with the plan as it is, at `effort` times the usual cost.
+    pub(super) fn simulate(&mut self, prospect: &Prospect<'_>, drafts: Vec<Draft>, effort: u64) -> Result<()> {
+        let inquiry = prospect.inquiry;
+        let networks = drafts.iter().map(|draft| draft.network(prospect)).collect::<Result<Vec<_>>>()?;
+        self.options = drafts.iter().zip(&networks).map(|(draft, network)| draft.alternative(network)).collect();
+        self.adopt_first_verdict();
+        if drafts.iter().all(|draft| draft.spots.is_empty()) {
+            return Ok(());
+        }
+        (inquiry.on_draft)(self.sheet());
+        let before = Side::new(Arc::clone(prospect.network), inquiry.seed, inquiry.progress)?.remembering();
+        for (index, (draft, network)) in drafts.into_iter().zip(networks).enumerate() {
+            let after = Side::new(network, inquiry.seed, inquiry.progress)?;
+            let compared = Comparison::new([&before, &after]).complete(inquiry, effort * TRIAL_WORK, drop)?;
+            let option = &mut self.options[index];
+            (option.delivery, option.airtime_s, option.trials) =
+                (compared.delivery, compared.airtime_s, compared.trials);
+            option.verdict = format!("{}{}.", draft.summary, option.effect());
+            self.adopt_first_verdict();
+            (inquiry.on_draft)(self.sheet());
+        }
+        if self.options.iter().all(|option| option.delivery.is_none()) {
+            self.notes
+                .push("The plan has no messages between its nodes, so there was nothing to try under load.".into());
+        }
+        Ok(())
+    }
+
+    fn adopt_first_verdict(&mut self) {
+        self.options.first().into_iter().for_each(|best| self.verdict.clone_from(&best.verdict));
+    }
+}
+
+/// The four questions share their tables, and each leaves some columns without a figure.
+fn drop_empty_figures(table: &mut Table) {
+    for column in (table.text_columns..table.headers.len()).rev() {
+        if table.rows.iter().all(|row| row.cells[column] == "-") {
+            table.headers.remove(column);
+            table.rows.iter_mut().for_each(|row| drop(row.cells.remove(column)));
+        }
+    }
+}
+
+impl Report for SiteReport {
+    fn sheet(&self) -> Sheet {
+        let numbered = || self.options.iter().zip(1..).map(|(option, number): (_, usize)| (option, number.to_string()));
+        let options = numbered().map(|(option, number)| {
+            let weakest = option.hops.iter().filter_map(|hop| hop.margin_db).map(|margin| margin.0).reduce(f64::min);
+            let cells = [
+                number,
+                option.sites.len().to_string(),
+                or_dash(option.covered.map(percent)),
+                or_dash(weakest.map(|margin| format!("{margin:.1}"))),
+                or_dash(option.delivery.map(|delivery| delivery.gain.as_points())),
+                or_dash(option.airtime_s.filter(|_| option.delivery.is_some()).map(|airtime| airtime.gain.signed())),
+            ];
+            (Vec::new(), cells)
+        });
+        let sites = numbered().flat_map(|(option, number)| {
+            option.sites.iter().map(move |site| {
+                let (position, ground) = (
+                    format!("{:.5}, {:.5}", site.lat, site.lon),
+                    site.ground_m.map(|ground| format!("{:.0}", ground.0)),
+                );
+                let gain = site.gain.map(|gain| format!("+{:.1}", 100.0 * gain));
+                (
+                    Vec::new(),
+                    [
+                        number.clone(),
+                        site.name.clone(),
+                        position,
+                        or_dash(ground),
+                        hundredths(site.height_m.0).to_string(),
+                        or_dash(gain),
+                    ],
+                )
+            })
+        });
+        let hops = numbered().flat_map(|(option, number)| {
+            option.hops.iter().map(move |hop| {
+                let [distance, margin] = [hop.distance_km, hop.margin_db.map(|margin| margin.0)]
+                    .map(|figure| or_dash(figure.map(|figure| format!("{figure:.1}"))));
+                (Vec::new(), [number.clone(), hop.from.clone(), hop.to.clone(), distance, margin])
+            })
+        });
+        let mut tables = vec![
+            Table::new("Sites", ["Option", "Site", "Position", "Ground, m", "Mast, m", "Adds, points"], 3, sites),
+            Table::new("Hops", ["Option", "From", "To", "km", "Margin, dB"], 3, hops),
+            Table::new(
+                "Options",
+                ["Option", "New sites", "Covered", "Weakest hop, dB", "Delivery, points", "Airtime, s"],
+                1,
+                options,
+            ),
+        ];
+        tables.iter_mut().for_each(drop_empty_figures);
+        tables.extend(self.spot.iter().flat_map(SpotReport::tables));
+        Sheet {
+            headline: self.verdict.clone(),
+            notes: self.notes.clone(),
+            tables,
+            proposal: self.options.first().and_then(Alternative::proposal),
+            siting: Some(Arc::new(self.clone())),
+            ..Sheet::default()
+        }
+    }
+}

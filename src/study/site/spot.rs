@@ -1,0 +1,243 @@
+//! What would a repeater at this spot do? And on what mast, and is there a better spot near by?
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::demand::{Demand, Target};
+use super::km2;
+use super::land::is_water;
+use super::prospect::{Prospect, Spot};
+use super::report::{Draft, SiteReport};
+use crate::error::{Error, Result};
+use crate::geo::{Area, LatLon, Outline};
+use crate::network::Network;
+use crate::study::backbone::Backbone;
+use crate::study::path::TALLEST_MAST_M;
+use crate::study::sheet::{Named, Table};
+use crate::study::{count_of, hundredths};
+use crate::units::Metres;
+
+pub const USUAL_WALK: Metres = Metres(500.0);
+pub const LONGEST_WALK: Metres = Metres::from_km(10.0);
+/// Coverage is counted this far to each side of the spot.
+const SURROUNDINGS: Metres = Metres::from_km(30.0);
+const CELLS: usize = 22_500;
+const SPOTS_ON_THE_WALK: usize = 140;
+/// A move is worth proposing if it adds this share to the area.
+const WORTH_THE_WALK: f64 = 0.03;
+/// It is the one question that is about the simulation as much as about the ground.
+const EFFORT: u64 = 3;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SpotReport {
+    /// The strongest first.
+    pub two_way: Vec<Named>,
+    /// It hears them, and they do not hear it.
+    pub hears_only: Vec<Named>,
+    pub heard_only_by: Vec<Named>,
+    pub covers_km2: f64,
+    /// Of that, what no other repeater covers.
+    pub adds_km2: f64,
+    /// The lowest whole height that links both ways to the mesh.
+    pub lowest_mast_m: Option<u32>,
+    /// How many nodes it reaches both ways at 1 m, 2 m and so on.
+    pub reached_by_mast: Vec<usize>,
+    pub better_spot: Option<LatLon>,
+}
+
+pub fn area(position: LatLon, walk: Metres) -> Result<Area> {
+    if !(0.0..=LONGEST_WALK.0).contains(&walk.0) {
+        return Err(Error::BadInput(format!("the walk must be from 0 to {} m", LONGEST_WALK.0)));
+    }
+    Ok(Area::at(position).grown(SURROUNDINGS))
+}
+
+/// The nodes round about, and the islands that they belong to.
+struct Neighbours<'a> {
+    prospect: &'a Prospect<'a>,
+    spots: Vec<(usize, Spot)>,
+    island_of: Vec<usize>,
+    islands: Vec<Vec<usize>>,
+}
+
+impl<'a> Neighbours<'a> {
+    fn new(prospect: &'a Prospect<'a>) -> Self {
+        let (network, islands) = (prospect.network, Backbone::of(prospect.network).islands());
+        let mut island_of = vec![0; network.nodes.len()];
+        islands.iter().enumerate().for_each(|(island, nodes)| nodes.iter().for_each(|&node| island_of[node] = island));
+        let spots = (0..network.nodes.len()).filter_map(|node| Some((node, Spot::of_node(network, node)?))).collect();
+        Self { prospect, spots, island_of, islands }
+    }
+
+    /// The strongest first.
+    fn reached_from(&self, spot: &Spot) -> Vec<usize> {
+        let mut linker = self.prospect.linker();
+        let mut links: Vec<_> =
+            self.spots.iter().filter_map(|(node, other)| Some((*node, linker.link(other, spot)?))).collect();
+        links.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
+        links.into_iter().map(|(node, _)| node).collect()
+    }
+
+    /// How many nodes a site that reaches these would be joined to, and how many of those are not of the largest island among them.
+    fn joined(&self, reached: &[usize]) -> (usize, usize) {
+        let leads_on = |&&node: &&usize| {
+            self.prospect.network.nodes[node].settings.repeat || self.islands[self.island_of[node]].len() == 1
+        };
+        let islands: BTreeSet<usize> = reached.iter().filter(leads_on).map(|&node| self.island_of[node]).collect();
+        let sizes = || islands.iter().map(|&island| self.islands[island].len());
+        (sizes().sum(), sizes().skip(1).sum())
+    }
+
+    /// "adds 12 km² of coverage and links both ways with A, B".
+    fn describe(&self, reached: &[usize], adds_km2: f64) -> String {
+        let plan = &self.prospect.network.plan;
+        let adds =
+            if adds_km2 > 0.0 { format!("adds {} of coverage", km2(adds_km2)) } else { "adds no coverage".into() };
+        let names = Named::list(&Named::all(plan, reached.iter().copied()));
+        match (reached.len(), self.joined(reached).1) {
+            _ if self.spots.is_empty() => format!("covers {}", km2(adds_km2)),
+            (0, _) => format!("{adds} but links both ways with no node"),
+            (_, 0) => format!("{adds} and links both ways with {names}"),
+            (_, apart) => {
+                format!("{adds}, brings in {} now cut off, and links both ways with {names}", count_of(apart, "node"))
+            }
+        }
+    }
+}
+
+/// Whom the last node of `network` hears without being heard, and the reverse.
+fn one_way(network: &Network) -> [Vec<Named>; 2] {
+    let site = network.nodes.len() as u32 - 1;
+    let lone = || network.links().filter(|link| network.reverse(link).is_none());
+    [
+        Named::all(&network.plan, lone().filter(|link| link.to == site).map(|link| link.from as usize)),
+        Named::all(&network.plan, lone().filter(|link| link.from == site).map(|link| link.to as usize)),
+    ]
+}
+
+fn compass(bearing: f64) -> &'static str {
+    ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"]
+        [(bearing / 45.0).round() as usize % 8]
+}
+
+pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<SiteReport> {
+    let (network, rules, progress, area) =
+        (prospect.network, prospect.rules, prospect.inquiry.progress, area(position, walk)?);
+    if network.plan.links.needs_terrain() && network.terrain.height_at(position).is_none() {
+        return Err(Error::Failed(format!("terrain is missing at {position}")));
+    }
+    if rules.bars(position) {
+        return Err(Error::BadInput(format!("{position} is in a no-go area")));
+    }
+    let (neighbours, here) = (Neighbours::new(prospect), prospect.spot(position, None));
+    let relays: Vec<_> = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat).collect();
+    let ground = Demand::new(network, &Target::Area(Arc::new(Outline::of_area(area))), CELLS)?;
+    let unserved = ground.left_by(network, &relays, progress)?;
+    let draft = |opening: String, spot: &Spot| -> Result<_> {
+        let served = unserved.served_by(network, spot, progress)?;
+        let summary =
+            format!("{opening} {}", neighbours.describe(&neighbours.reached_from(spot), unserved.weight_of(&served)));
+        Ok(Draft { gained: unserved.ground_of(&served), ..Draft::new(summary, vec![spot.clone()]) })
+    };
+    let adds = |spot: &Spot| unserved.served_by(network, spot, progress).map(|served| unserved.weight_of(&served));
+    let (reached, adds_km2) = (neighbours.reached_from(&here), adds(&here)?);
+    let mut drafts =
+        vec![draft(format!("Here, on {} m of mast, a repeater", hundredths(here.station.height.0)), &here)?];
+    let mut report = SiteReport { covered_ground: ground.ground_without(&unserved), ..SiteReport::new(String::new()) };
+
+    let (mesh, tallest) =
+        (prospect.mesh(&area), rules.mast_limit.map_or(TALLEST_MAST_M, |limit| (limit.0 as u32).min(300)));
+    let on_mast = |height: u32| prospect.spot(position, Some(Metres(height.into())));
+    let by_mast: Vec<_> =
+        (1..=tallest).into_par_iter().map(|height| neighbours.reached_from(&on_mast(height))).collect();
+    let lowest =
+        (1..).zip(&by_mast).find(|(_, reached)| reached.iter().any(|node| mesh.is_empty() || mesh.contains(node)));
+    let what = if mesh.is_empty() { "a node" } else { "the mesh" };
+    report.notes.push(match lowest {
+        _ if neighbours.spots.is_empty() => {
+            "The plan has no other nodes. Import your mesh to see whom this spot reaches.".into()
+        }
+        Some((height, _)) => format!("The lowest mast that reaches {what} both ways is {height} m."),
+        None => format!("No mast up to {tallest} m reaches {what} both ways from here."),
+    });
+    if let Some((height, _)) = lowest.filter(|(height, _)| f64::from(*height) != here.station.height.0) {
+        drafts.push(draft(format!("On the lowest mast that works, {height} m, it"), &on_mast(height))?);
+    }
+
+    let mut near = prospect.permitted().unwrap_or_else(|| {
+        if walk.0 > 0.0 { prospect.summits(Area::at(position).grown(walk), SPOTS_ON_THE_WALK) } else { Vec::new() }
+    });
+    near.retain(|spot| spot.distance_to(&here) <= walk);
+    let judge = |spot: &Spot| -> Result<_> {
+        let (reached, adds_km2) = (neighbours.reached_from(spot), adds(spot)?);
+        progress.advance(1);
+        Ok((neighbours.joined(&reached).0, adds_km2, reached))
+    };
+    progress.begin("Trying spots near by", near.len());
+    let judged = near.par_iter().map(judge).collect::<Result<Vec<_>>>()?;
+    let best = near
+        .iter()
+        .zip(judged)
+        .max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.len().cmp(&b.2.len())));
+    let to_beat = (neighbours.joined(&reached).0, adds_km2 * (1.0 + WORTH_THE_WALK), reached.len());
+    let better = best.filter(|(_, (joined, adds_km2, reached))| (*joined, *adds_km2, reached.len()) > to_beat);
+    if let Some((spot, _)) = &better {
+        let way =
+            format!("{:.0} m to the {}", spot.distance_to(&here).0, compass(position.bearing_to(spot.position())));
+        report.notes.push(format!("The best spot within {:.0} m is {way}, at {}.", walk.0, spot.position()));
+        drafts.insert(1, draft(format!("Moved {way}, it"), spot)?);
+    } else if walk.0 > 0.0 {
+        report.notes.push(format!("No spot within {:.0} m does clearly better.", walk.0));
+    }
+
+    report.notes.extend(is_water(network, position).then(|| "The terrain suggests that this spot is on water.".into()));
+    report.notes.push(format!(
+        "Coverage is the land within {:.0} km each way where a handheld has a link both ways{}.",
+        SURROUNDINGS.km(),
+        if ground.unknown > 0.0 {
+            format!("; terrain is missing for {} of it", km2(ground.unknown))
+        } else {
+            String::new()
+        }
+    ));
+    let [hears_only, heard_only_by] = one_way(&*drafts[0].network(prospect)?);
+    report.spot = Some(SpotReport {
+        two_way: Named::all(&network.plan, reached),
+        hears_only,
+        heard_only_by,
+        covers_km2: hundredths(ground.weight_of(&ground.served_by(network, &here, progress)?)),
+        adds_km2: hundredths(adds_km2),
+        lowest_mast_m: lowest.map(|(height, _)| height),
+        reached_by_mast: by_mast.iter().map(Vec::len).collect(),
+        better_spot: better.map(|(spot, _)| spot.position()),
+    });
+    report.simulate(prospect, drafts, EFFORT)?;
+    Ok(report)
+}
+
+impl SpotReport {
+    pub(super) fn tables(&self) -> [Table; 2] {
+        let kinds = [
+            (&self.two_way, "Both ways"),
+            (&self.hears_only, "It hears, but is not heard"),
+            (&self.heard_only_by, "It is heard, but does not hear"),
+        ];
+        let nodes = kinds
+            .into_iter()
+            .flat_map(|(nodes, how)| nodes.iter().map(move |node| (vec![node.id], [node.name.clone(), how.into()])));
+        let counts = &self.reached_by_mast;
+        let steps = (0..counts.len()).filter(|&index| counts[index] != if index == 0 { 0 } else { counts[index - 1] });
+        [
+            Table::new("Whom it reaches", ["Node", "Link"], 2, nodes),
+            Table::new(
+                "Masts",
+                ["From, m", "Nodes reached both ways"],
+                0,
+                steps.map(|index| (Vec::new(), [(index + 1).to_string(), counts[index].to_string()])),
+            ),
+        ]
+    }
+}
