@@ -1,0 +1,251 @@
+//! The Site workspace: what is chosen there, what that asks, and its commands.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::App;
+use super::actions::{adopt_local_preset, view_of};
+use super::document::Document;
+use super::files::{Errand, Outcome};
+use super::question::{Question, Topic};
+use super::state::{State, Tool};
+use crate::geo::{LatLon, Outline};
+use crate::import::{read_outline, read_places};
+use crate::meshcore::Role;
+use crate::network::Network;
+use crate::plan::{Node, NodeId, Plan};
+use crate::study::sheet::Proposal;
+use crate::study::site::{Goal, Place, Rules, SiteReport, Siting, Target, USUAL_WALK, Wanted};
+use crate::study::solar::{self, USUAL_DARK_DAYS};
+use crate::terrain::Needs;
+use crate::units::Metres;
+
+/// They last as long as the plan is open, and are not saved with it.
+pub struct SiteChoices {
+    pub rules: Rules,
+    pub device: Option<&'static str>,
+    pub spot: Option<LatLon>,
+    pub walk: Metres,
+    pub is_doubled: bool,
+    pub target: Option<Target>,
+    pub wanted: Wanted,
+    pub goal: Goal,
+    pub dark_days: f64,
+    /// The option on show, counted from zero, and the question that it was picked for.
+    picked: Option<(Question, usize)>,
+    /// Whether the next loop drawn is a no-go area, rather than the area to serve.
+    pub draws_no_go: bool,
+    /// The field for coordinates is to take the keyboard.
+    pub wants_coordinates: bool,
+}
+
+impl Default for SiteChoices {
+    fn default() -> Self {
+        Self {
+            rules: Rules::default(),
+            device: None,
+            spot: None,
+            walk: USUAL_WALK,
+            is_doubled: false,
+            target: None,
+            wanted: Wanted::Sites(3),
+            goal: Goal::Coverage,
+            dark_days: USUAL_DARK_DAYS,
+            picked: None,
+            draws_no_go: false,
+            wants_coordinates: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SiteCommand {
+    /// From the start panel.
+    Begin,
+    Judge(LatLon),
+    /// A loop that was drawn on the map.
+    Enclose(Vec<LatLon>),
+    Load(SiteFile),
+    Accept(Proposal),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SiteFile {
+    Area,
+    Places,
+    Permitted,
+    NoGo,
+}
+
+pub enum Loaded {
+    Outline(SiteFile, Outline),
+    Places(SiteFile, Vec<Place>, Vec<String>),
+}
+
+impl SiteCommand {
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Begin => "Site my repeater",
+            Self::Judge(_) => "Judge a repeater here",
+            Self::Enclose(_) => "Draw area",
+            Self::Load(SiteFile::Area) => "Load an area…",
+            Self::Load(SiteFile::Places) => "Load places…",
+            Self::Load(SiteFile::Permitted) => "Load permitted sites…",
+            Self::Load(SiteFile::NoGo) => "Load no-go areas…",
+            Self::Accept(_) => "Add to plan",
+        }
+    }
+}
+
+impl SiteFile {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Area => "Choose an area: GeoJSON or KML",
+            Self::Places => "Choose a list of places to cover",
+            Self::Permitted => "Choose a list of permitted sites",
+            Self::NoGo => "Choose no-go areas: GeoJSON or KML",
+        }
+    }
+}
+
+impl SiteChoices {
+    pub fn area(&self) -> Option<&Arc<Outline>> {
+        if let Some(Target::Area(outline)) = &self.target { Some(outline) } else { None }
+    }
+}
+
+impl Question {
+    /// The ground that it needs besides the plan's own.
+    pub fn needs(&self, network: &Network) -> Option<Needs> {
+        match self {
+            Self::Site(siting, rules) => siting.needs(network, rules).ok(),
+            Self::Solar(only, _) => Some(solar::needs(&network.plan, only)),
+            _ => None,
+        }
+    }
+}
+
+impl State {
+    /// `None` while the spot or the target has not been chosen.
+    pub(super) fn siting(&self, topic: Topic) -> Option<Question> {
+        let chosen = &self.questions.site;
+        let siting = match topic {
+            Topic::Spot => Siting::Spot { position: chosen.spot?, walk: chosen.walk },
+            Topic::Connect => Siting::Connect { ends: self.selected_pair(), is_doubled: chosen.is_doubled },
+            Topic::Cover => Siting::Cover { target: chosen.target.clone()?, wanted: chosen.wanted },
+            _ => Siting::Best { within: chosen.area().cloned(), goal: chosen.goal },
+        };
+        Some(Question::Site(siting, chosen.rules.clone()))
+    }
+
+    pub(super) fn selected_pair(&self) -> Option<[NodeId; 2]> {
+        Some([*self.selection.first()?, *self.selection.last()?]).filter(|_| self.selection.len() == 2)
+    }
+
+    /// The alternatives on show, which of them is picked, and whether they answer the question as it stands.
+    pub(super) fn site_report(&self) -> Option<(Arc<SiteReport>, usize, bool)> {
+        let ((sheet, is_current), questions) = (self.sheet().filter(|_| self.questions.is_open)?, &self.questions);
+        let (report, asked) = (sheet.siting.clone()?, questions.asked.get(&questions.topic)?);
+        let picked = questions
+            .site
+            .picked
+            .as_ref()
+            .filter(|(question, option)| *question == asked.question && *option < report.options.len());
+        Some((report, picked.map_or(0, |picked| picked.1), is_current))
+    }
+
+    pub(super) fn pick_option(&mut self, option: usize) {
+        self.questions.site.picked = self.question(self.questions.topic).map(|question| (question, option));
+    }
+
+    fn set_target(&mut self, target: Target) {
+        if self.questions.topic != Topic::Best {
+            (self.questions.is_open, self.questions.topic) = (true, Topic::Cover);
+        }
+        if let Ok(bounds) = target.bounds() {
+            self.tune_empty_plan_to(bounds.centre());
+        }
+        self.questions.site.target = Some(target);
+    }
+
+    fn tune_empty_plan_to(&mut self, position: LatLon) {
+        let mut tried = Plan::clone(&self.plan());
+        tried.add_node(Node::new("", Role::Repeater, Some(position)));
+        if let Some(notice) = (tried.nodes().len() == 1).then(|| adopt_local_preset(&mut tried)).flatten() {
+            if tried.radio != self.plan().radio {
+                self.edit("Set the radio", |plan| plan.radio = tried.radio);
+            }
+            self.inform(notice);
+        }
+    }
+
+    pub(super) fn take_site_file(&mut self, loaded: Loaded) {
+        let target = match loaded {
+            Loaded::Outline(SiteFile::NoGo, outline) => return self.questions.site.rules.no_go.push(outline.into()),
+            Loaded::Outline(_, outline) => Target::Area(outline.into()),
+            Loaded::Places(file, places, warnings) => {
+                warnings.into_iter().for_each(|warning| self.inform(warning));
+                if file == SiteFile::Permitted {
+                    self.questions.site.rules.permitted = Some(places.into());
+                    return;
+                }
+                Target::Places(places.into())
+            }
+        };
+        self.destination = target.bounds().ok().and_then(|bounds| view_of([bounds.north_west(), bounds.south_east()]));
+        self.set_target(target);
+    }
+}
+
+impl App {
+    pub(super) fn perform_site(&mut self, command: SiteCommand) {
+        let state = &mut self.state;
+        match command {
+            SiteCommand::Begin => {
+                // An example makes way; someone's own mesh is what the repeater is to join.
+                if state.document.is_untouched() {
+                    self.replace_document(Document::new(Plan::default(), None));
+                }
+                let questions = &mut self.state.questions;
+                (questions.is_open, questions.topic, questions.site.wants_coordinates) = (true, Topic::Spot, true);
+            }
+            SiteCommand::Judge(position) => {
+                state.tune_empty_plan_to(position);
+                (state.questions.is_open, state.questions.topic, state.questions.site.spot) =
+                    (true, Topic::Spot, Some(position));
+            }
+            SiteCommand::Enclose(corners) => {
+                state.tool = Tool::Select;
+                match (
+                    Outline::new(vec![vec![corners]]).map(Arc::new),
+                    std::mem::take(&mut state.questions.site.draws_no_go),
+                ) {
+                    (None, _) => state.inform("That line encloses nothing. Drag a loop."),
+                    (Some(outline), true) => state.questions.site.rules.no_go.push(outline),
+                    (Some(outline), false) => state.set_target(Target::Area(outline)),
+                }
+            }
+            SiteCommand::Load(file) => self.ask_for_files(Errand::Site(file)),
+            SiteCommand::Accept(proposal) => {
+                let standing = state.plan().nodes().len();
+                state.try_edit("Add new sites", |plan| proposal.apply(plan));
+                state.selection = state.plan().nodes()[standing..].iter().map(|node| node.id).collect();
+                // Left open, the question would at once propose more of the same.
+                (state.questions.is_open, state.questions.site.spot, state.tool) = (false, None, Tool::Select);
+                state.questions.asked.remove(&state.questions.topic);
+                state.inform("Added to the plan. One undo takes it all back.");
+            }
+        }
+    }
+
+    pub(super) fn load_site_file(&mut self, file: SiteFile, path: PathBuf) {
+        self.start_job("Reading", move |_| {
+            Ok(Outcome::Site(match file {
+                SiteFile::Area | SiteFile::NoGo => Loaded::Outline(file, read_outline(&path)?),
+                SiteFile::Places | SiteFile::Permitted => {
+                    read_places(&path).map(|(places, warnings)| Loaded::Places(file, places, warnings))?
+                }
+            }))
+        });
+    }
+}

@@ -1,0 +1,59 @@
+//! The Site workspace.
+
+use egui::{Key, Modifiers, Role, vec2};
+
+use super::Window;
+use crate::support::Folder;
+
+#[test]
+fn a_verdict_is_three_actions_from_the_start_panel() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    window.click("Site my repeater");
+    window.harness.event(egui::Event::Paste("36.56583, -84.2725".into()));
+    window.press(Modifiers::NONE, Key::Enter);
+    window.wait_for("Here, on 10 m of mast, a repeater covers");
+    assert!(window.plan().nodes().is_empty() && window.plan().radio.frequency_mhz == 910.525);
+    window.wait_for("Add to plan");
+    window.click("Add to plan");
+    assert_eq!(window.node("Site 1").position.map(Into::into), Some((36.565_83, -84.2725)));
+}
+
+#[test]
+fn a_drawn_area_is_covered_by_the_picked_option_in_one_edit() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    let (standing, centre) = (window.plan().nodes().len(), window.marker("Trailhead"));
+    ["Site", "Cover an area", "Draw an area"].into_iter().for_each(|label| window.click(label));
+    window.hold_and_move(centre + vec2(-40.0, -60.0), centre + vec2(60.0, -60.0));
+    window.harness.hover_at(centre + vec2(60.0, 60.0));
+    window.harness.step();
+    window.button(centre + vec2(-40.0, 60.0), false);
+    window.wait_for("3 new sites take coverage");
+    window.wait_for("Add to plan");
+    window.click("Option 2");
+    let ghost = egui_kittest::kittest::Queryable::get_by_label(&window.harness, "Site 1 of option 2").rect().center();
+    window.click("Add to plan");
+    assert!(window.plan().nodes().len() == standing + 3 && window.marker("Site 1").distance(ghost) < 1.0);
+    window.press(Modifiers::COMMAND, Key::Z);
+    assert_eq!(window.plan().nodes().len(), standing);
+}
+
+#[test]
+fn the_window_and_the_command_line_agree_on_sites_and_on_winter() {
+    let folder = Folder::new();
+    let sites = folder.write("sites.csv", "name,lat,lon\nFire tower,36.60,-84.33\nChurch,36.52,-84.16\n");
+    let mut window = Window::plain(&folder);
+    window.plan().save(&folder.path("plan.ron")).unwrap();
+    let headline = |command: &str| folder.run(command).stdout.lines().next().unwrap().to_owned();
+    ["Site", "Best next site", "Limits", "Load permitted sites…"].into_iter().for_each(|label| window.click(label));
+    window.give_path(&sites);
+    window.wait_for("Only the 2 permitted sites");
+    window.settle();
+    assert!(window.shows(&headline("site best plan.ron --permitted sites.csv")) && window.shows("Coverage added"));
+    window.click("Solar year");
+    window.fill(Role::SpinButton, "Dark days to bridge", "9");
+    window.wait_for(&headline("solar plan.ron --dark-days 9"));
+    window.click("Batteries");
+    window.wait_for(&headline("energy plan.ron"));
+}
