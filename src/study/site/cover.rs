@@ -129,8 +129,8 @@ pub fn cover(prospect: &Prospect<'_>, target: &Target, wanted: Wanted) -> Result
     let (demand, left) = (sample.left_by(network, &mesh, progress)?, whole.left_by(network, &mesh, progress)?);
     let before = 1.0 - left.total() / whole.total();
     let what =
-        if is_weighted { "of the places, by weight".into() } else { format!("of the {} of land", km2(whole.total())) };
-    let mut report = SiteReport::new(format!("The mesh covers {} {what} already.", percent(before)));
+        if is_weighted { "of the places by weight".into() } else { format!("of the {} of land", km2(whole.total())) };
+    let mut report = SiteReport::new(format!("The mesh already covers {} {what}.", percent(before)));
     (report.covered_before, report.covered_ground) = (Some(before), whole.ground_without(&left));
     report.notes.push(match mesh.len() {
         0 => "Covered means that a handheld has a link both ways. The plan has no repeater yet, so the sites are joined to each other.".into(),

@@ -287,7 +287,7 @@ impl SiteReport {
             self.adopt_first_verdict();
             (inquiry.on_draft)(self.sheet());
         }
-        if self.options.iter().all(|option| option.delivery.is_none()) {
+        if self.options.iter().all(|option| option.delivery.is_none()) && !prospect.network.nodes.is_empty() {
             self.notes
                 .push("The plan has no messages between its nodes, so there was nothing to try under load.".into());
         }

@@ -67,7 +67,8 @@ fn power(ui: &mut Ui, state: &mut State, topic: Topic) {
 fn spot(ui: &mut Ui, state: &mut State) {
     let (label, shown) =
         (ui.label("Position"), state.questions.site.spot.map(|spot| spot.to_string()).unwrap_or_default());
-    if std::mem::take(&mut state.questions.site.wants_coordinates) {
+    // A form is first laid out unseen, and cannot hold the keyboard then.
+    if ui.is_visible() && std::mem::take(&mut state.questions.site.wants_coordinates) {
         ui.memory_mut(|memory| memory.request_focus(label.id.with("text")));
     }
     if let Some(text) = text_field(ui, &label, &shown, "37.8817, -121.9142").filter(|text| !text.trim().is_empty()) {
@@ -231,16 +232,18 @@ fn alternatives(ui: &mut Ui, state: &mut State) {
         &report.options[picked],
         state.questions.asked.get(&state.questions.topic).is_some_and(|asked| asked.is_final),
     );
-    ui.horizontal_wrapped(|ui| {
-        for other in (0..report.options.len()).filter(|_| report.options.len() > 1) {
-            if ui
-                .add(Button::selectable(other == picked, format!("Option {}", other + 1)).frame_when_inactive(true))
-                .clicked()
-            {
-                state.pick_option(other);
+    if report.options.len() > 1 {
+        ui.horizontal_wrapped(|ui| {
+            for other in 0..report.options.len() {
+                if ui
+                    .add(Button::selectable(other == picked, format!("Option {}", other + 1)).frame_when_inactive(true))
+                    .clicked()
+                {
+                    state.pick_option(other);
+                }
             }
-        }
-    });
+        });
+    }
     dimmed(ui, is_current, |ui| ui.label(RichText::new(&option.verdict).size(15.0)));
     if !is_final {
         hint(ui, if is_current { "Trying it under load…" } else { "Working…" });

@@ -33,8 +33,10 @@ fn a_drawn_area_is_covered_by_the_picked_option_in_one_edit() {
     window.wait_for("Add to plan");
     window.click("Option 2");
     let ghost = egui_kittest::kittest::Queryable::get_by_label(&window.harness, "Site 1 of option 2").rect().center();
+    let offset = ghost - window.marker("Trailhead");
     window.click("Add to plan");
-    assert!(window.plan().nodes().len() == standing + 3 && window.marker("Site 1").distance(ghost) < 1.0);
+    assert_eq!(window.plan().nodes().len(), standing + 3);
+    assert!(window.marker("Site 1").distance(window.marker("Trailhead") + offset) < 1.0);
     window.press(Modifiers::COMMAND, Key::Z);
     assert_eq!(window.plan().nodes().len(), standing);
 }
