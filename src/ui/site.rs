@@ -228,6 +228,7 @@ impl App {
             SiteCommand::Load(file) => self.ask_for_files(Errand::Site(file)),
             SiteCommand::Accept(proposal) => {
                 let standing = state.plan().nodes().len();
+                state.before_proposal = state.before_proposal.take().or(Some(state.plan()));
                 state.try_edit("Add new sites", |plan| proposal.apply(plan));
                 state.selection = state.plan().nodes()[standing..].iter().map(|node| node.id).collect();
                 // Left open, the question would at once propose more of the same.

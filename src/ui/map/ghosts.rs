@@ -37,6 +37,11 @@ fn draw_heat(scene: &Scene<'_>, heat: &Heat, opacity: f32) {
     scene.painter.add(mesh);
 }
 
+/// The answer on show, if it has something to draw on the ground.
+pub fn mapped(state: &State) -> Option<std::sync::Arc<SiteReport>> {
+    state.site_report().map(|(report, ..)| report).filter(|report| report.has_map())
+}
+
 /// What the answer has to show on the ground, which stands in for the layer. Says whether there is any.
 pub fn draw_ground(scene: &Scene<'_>, state: &State) -> bool {
     let Some((report, picked, is_current)) = state.site_report().filter(|(report, ..)| report.has_map()) else {
