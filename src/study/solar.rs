@@ -261,7 +261,7 @@ impl Report for SolarReport {
         let notes = [
             (judged().count() > 1).then(|| format!("{} of {} with a panel and a battery run empty.", judged().filter(|outlook| outlook.days_empty > 0).count(), count_of(judged().count(), "node"))),
             self.nodes.first().map(|node| {
-                format!("Its panel is tilted {}° and faces {}°, under a sky that is overcast {}% of the time; {:.0}% of the rated yield reaches the load.", node.tilt_deg, node.azimuth_deg, node.overcast_percent, 100.0 * EFFICIENCY)
+                format!("The panel of {} is tilted {}° and faces {}°, under a sky that is overcast {}% of the time; {:.0}% of the rated yield reaches the load.", node.node.name, node.tilt_deg, node.azimuth_deg, node.overcast_percent, 100.0 * EFFICIENCY)
             }),
             Some("Snow, trees and buildings are not counted, nor that lithium cells must not be charged below freezing.".into()),
             (unknown > 0).then(|| format!("Terrain is missing at {}, where the horizon is taken as level.", count_of(unknown, "node"))),

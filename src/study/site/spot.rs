@@ -16,7 +16,7 @@ use crate::geo::{Area, LatLon, Outline};
 use crate::network::Network;
 use crate::study::backbone::Backbone;
 use crate::study::path::TALLEST_MAST_M;
-use crate::study::sheet::{Named, Table};
+use crate::study::sheet::{Named, Report, Table};
 use crate::study::{count_of, hundredths};
 use crate::units::Metres;
 
@@ -146,6 +146,7 @@ pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<S
     let (reached, adds_km2) = (neighbours.reached_from(&here), adds(&here)?);
     let mut drafts =
         vec![draft(format!("Here, on {} m of mast, a repeater", hundredths(here.station.height.0)), &here)?];
+    (prospect.inquiry.on_draft)(SiteReport::new(format!("{}.", drafts[0].summary)).sheet());
     let mut report = SiteReport { covered_ground: ground.ground_without(&unserved), ..SiteReport::new(String::new()) };
 
     let (mesh, tallest) =

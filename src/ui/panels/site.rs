@@ -217,7 +217,7 @@ fn limits(ui: &mut Ui, state: &mut State) {
             .for_each(|file| drop(command_button(ui, state, Command::Site(SiteCommand::Load(file)))));
         draw_button(ui, state, "Draw a no-go area", true);
     });
-    hint(ui, "Water is always avoided.");
+    hint(ui, "Sea and lakes are avoided, as far as the terrain shows them.");
 }
 
 fn alternatives(ui: &mut Ui, state: &mut State) {
