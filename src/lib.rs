@@ -21,6 +21,8 @@ pub mod meshcore;
 pub mod preferences;
 pub mod propagation;
 
+pub mod solar;
+
 pub mod observed;
 
 pub mod plan;

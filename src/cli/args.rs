@@ -124,6 +124,9 @@ pub enum Command {
     Improve(super::improve::Question),
     #[command(flatten)]
     #[serde(untagged)]
+    Site(super::site::Question),
+    #[command(flatten)]
+    #[serde(untagged)]
     Exchange(super::exchange::Exchange),
     #[command(flatten)]
     #[serde(untagged)]
@@ -252,7 +255,7 @@ pub fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
         .try_map(|name| C::parse(&name))
 }
 
-fn number(spec: &'static Spec) -> impl Fn(&str) -> Result<f64, String> + Clone {
+pub fn number(spec: &'static Spec) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| match spec.parse(text)? {
         Value::Number(number) => Ok(number),
         _ => Err(spec.refuse(text)),

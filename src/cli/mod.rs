@@ -9,6 +9,7 @@ mod mesh;
 mod output;
 mod radio;
 mod session;
+mod site;
 mod verify;
 
 use std::process::ExitCode;
@@ -67,6 +68,7 @@ fn answer(session: &mut Session, command: Command) -> Result<Answer> {
         Command::Loss { cases, model } => radio::loss(session, &cases, model),
         Command::Coverage(arguments) => coverage::coverage(session, &arguments),
         Command::Improve(question) => improve::answer(session, question),
+        Command::Site(question) => site::answer(session, question),
         Command::Download(arguments) => coverage::download(session, &arguments),
     }
 }

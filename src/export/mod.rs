@@ -2,6 +2,7 @@
 
 mod contours;
 mod geotiff;
+mod heat;
 mod kmz;
 mod mesh;
 mod report;
@@ -10,6 +11,7 @@ mod trial;
 
 use std::path::Path;
 
+pub use heat::{check_heat_name, write_heat};
 use image::codecs::png::PngEncoder;
 
 pub use self::mesh::{MeshFormat, write_mesh};

@@ -101,9 +101,14 @@ pub fn path(feature: Feature, raster: &Raster) -> Option<Path> {
 
 /// For each cell of `raster`, whether it is land rather than sea.
 pub fn land_mask(raster: &Raster) -> Vec<bool> {
-    match (Mask::new(raster.width as u32, raster.height as u32), path(Feature::Land, raster)) {
-        (Some(mut mask), Some(land)) => {
-            mask.fill_path(&land, FillRule::EvenOdd, false, Transform::identity());
+    mask(path(Feature::Land, raster), raster)
+}
+
+/// For each cell of `raster`, whether a path in its pixels encloses it.
+pub fn mask(path: Option<Path>, raster: &Raster) -> Vec<bool> {
+    match (Mask::new(raster.width as u32, raster.height as u32), path) {
+        (Some(mut mask), Some(path)) => {
+            mask.fill_path(&path, FillRule::EvenOdd, false, Transform::identity());
             mask.data().iter().map(|&cover| cover > 0).collect()
         }
         _ => vec![false; raster.cell_count()],

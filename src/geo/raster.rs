@@ -84,6 +84,13 @@ impl Raster {
         LatLon { lat: self.latitude(row as f64), lon: wrap_degrees(self.longitude(column as f64)) }
     }
 
+    /// The ground under a run of cells in one row.
+    pub fn area_of(&self, cells: std::ops::Range<usize>) -> Area {
+        let (row, first) = ((cells.start / self.width) as f64, (cells.start % self.width) as f64 - 0.5);
+        let (west, east) = (self.longitude(first), self.longitude(first + cells.len() as f64));
+        Area { south: self.latitude(row + 0.5), west, north: self.latitude(row - 0.5), east }
+    }
+
     /// The (column, row) of `point`; whole numbers are cell centres.
     #[inline]
     pub fn locate(&self, point: LatLon) -> (f64, f64) {

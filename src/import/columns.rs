@@ -18,6 +18,7 @@ pub enum Column {
     PublicKey,
     Profile,
     Planned,
+    Weight,
     Setting(NodeKey),
     From,
     To,
@@ -57,6 +58,7 @@ impl Column {
             Self::PublicKey => "public key",
             Self::Profile => "profile",
             Self::Planned => "planned",
+            Self::Weight => "weight, for siting only",
             Self::Setting(key) => key.spec().key,
             Self::From => "sender",
             Self::To => "listener",
@@ -98,6 +100,7 @@ fn by_name(name: &str) -> Option<Column> {
         "publickey" | "pubkey" => Column::PublicKey,
         "profile" => Column::Profile,
         "planned" => Column::Planned,
+        "weight" | "population" => Column::Weight,
         "height" | "antennaheight" | "mast" | "mastheight" | "agl" | "heightagl" | "antennaagl"
         | "heightaboveground" => Column::Setting(NodeKey::Height),
         "power" | "txpower" | "transmitpower" => Column::Setting(NodeKey::TxPower),
@@ -170,7 +173,7 @@ impl Contents {
         match self {
             Self::Nodes => matches!(
                 column,
-                Id | Name | Lat | Lon | Position | Heard | Role | PublicKey | Profile | Planned | Setting(_)
+                Id | Name | Lat | Lon | Position | Heard | Role | PublicKey | Profile | Planned | Weight | Setting(_)
             ),
             Self::Samples => matches!(column, From | Id | Name | PublicKey | Lat | Lon | Position | Snr | Rssi),
             Self::Packets => matches!(column, Frame | Heard | Observer | Snr),

@@ -9,6 +9,7 @@ mod formats;
 mod links;
 mod messages;
 mod nodes;
+mod places;
 mod replies;
 mod samples;
 mod services;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use formats::read_outline;
+pub use places::read_places;
 use serde::Serialize;
 pub use services::{NODE_MAP, Service};
 pub use survey::{Filter, LeftOut};

@@ -96,6 +96,7 @@ choice! {
 }
 
 const HOPS: Kind = Kind::whole(0, 64, "hops");
+const CURRENT: Kind = Kind::number(0.0, 100_000.0, "mA");
 const REGIONS: Kind = Kind::Regions { most: MAX_REGIONS };
 
 section! {
@@ -113,6 +114,17 @@ section! {
         NoiseFloor noise_floor_dbm: Option<Dbm> = None, Kind::number(-140.0, -40.0, "dBm").or_unset("thermal"), "Noise floor",
             "As the radio reports it. Thermal is a quiet site with a 6 dB noise figure; real ones are often much noisier.";
         MainsPowered mains_powered: bool = false, Kind::Flag, "On mains power", "It goes off in a power cut. Only the study of failures uses this.";
+        Battery battery_mah: Option<f64> = None, Kind::number(0.001, 1e7, "mAh").or_unset("unlimited"), "Battery", "What can be drawn from it. In a trial the node stops when that is gone.";
+        Voltage voltage_v: f64 = 3.7, Kind::number(1.0, 60.0, "V"), "Voltage", "The battery's, at which the currents are measured.";
+        TxCurrent tx_current_ma: Option<f64> = None, CURRENT.or_unset("an estimate"), "Transmit current", "The estimate is idle plus an SX1262 at this power, which is too low for a board with an amplifier.";
+        RxCurrent rx_current_ma: Option<f64> = None, CURRENT.or_unset("as idle"), "Receive current", "While a frame is coming in.";
+        IdleCurrent idle_current_ma: Option<f64> = None, CURRENT.or_unset("a RAK4631's"), "Idle current", "Listening, with the processor awake.";
+        SleepCurrent sleep_current_ma: Option<f64> = None, CURRENT.or_unset("the board's"), "Sleep current", "Listening, with the processor asleep. If only an idle current is given, the same.";
+        PowerSaving power_saving: bool = false, Kind::Flag, "Power saving", "powersaving: the processor sleeps between frames.";
+        Panel panel_w: Option<f64> = None, Kind::number(0.01, 10_000.0, "W").or_unset("no panel"), "Solar panel", "Its rated power. Only the study of the solar year uses this.";
+        PanelTilt panel_tilt_deg: Option<f64> = None, Kind::number(0.0, 90.0, "°").or_unset("winter's best"), "Panel tilt", "From level. The usual choice for winter is 15° more than the latitude.";
+        PanelAzimuth panel_azimuth_deg: Option<f64> = None, Kind::number(0.0, 360.0, "°").or_unset("the equator"), "Panel faces", "Clockwise from true north.";
+        Overcast overcast_percent: f64 = 60.0, Kind::number(0.0, 100.0, "%"), "Overcast", "The share of daylight under full cloud. Give winter's figure.";
         Chip chip: Chip = Chip::Sx126x, Kind::choice::<Chip>(), "Radio chip", "The firmware times its delays differently on an LR1110.";
 
         Frequency frequency_mhz: f64 = 0.0, FREQUENCY, "Frequency", "Where it differs from the plan's.";
@@ -221,6 +233,7 @@ impl NodeSettings {
             }
             NodeKey::LoopDetect => is_repeater && self.firmware.has_long_hashes(),
             NodeKey::Regions | NodeKey::RelayUnscoped => is_repeater,
+            NodeKey::PanelTilt | NodeKey::PanelAzimuth | NodeKey::Overcast => self.panel_w.is_some(),
             NodeKey::AlertRate | NodeKey::UrgentAlerts => role == Role::Sensor,
             _ => true,
         }
@@ -234,7 +247,10 @@ impl Overrides<NodeKey> {
         for (key, value) in [
             (NodeKey::TxPower, super::Value::Number(device.tx_power.0)),
             (NodeKey::Chip, super::Value::Choice(chip as usize)),
-        ] {
+        ]
+        .into_iter()
+        .chain(super::power::currents_of(device))
+        {
             settings.set(key, value).expect("listed devices are within range");
         }
         settings

@@ -2,6 +2,7 @@
 
 mod antenna;
 mod bands;
+pub mod currents;
 mod devices;
 mod modem;
 mod presets;

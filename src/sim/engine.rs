@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::channel::{Ear, Sensing, Verdicts};
 use super::clock::{Class, Clock, Event};
+use super::energy::{Account, BATTERY_CHECK, Meter};
 use super::protocols::meshcore::MeshCore;
 use super::protocols::{Medium, Protocol};
 use super::wiring::Tier;
@@ -48,6 +49,9 @@ pub trait Simulator<R> {
 
     fn recorder(&mut self) -> &mut R;
 
+    /// Of the last trial; empty unless a node has a battery or the scenario is metered.
+    fn energy(&mut self) -> &[Account];
+
     fn run(&mut self, trial: Key) -> Result<()> {
         self.run_adjusted(trial, &mut |_| ())
     }
@@ -79,6 +83,7 @@ struct Air<'a, R> {
     frames: Vec<Transmission>,
     states: Vec<RadioState>,
     frames_sent: u32,
+    meter: Option<Box<Meter<'a>>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -101,6 +106,7 @@ impl<'a, P, R> Engine<'a, P, R> {
             frames: vec![Transmission::default(); scenario.node_count()],
             states: vec![RadioState::default(); scenario.node_count()],
             frames_sent: 0,
+            meter: Meter::new(scenario),
         };
         Self { protocol, air, verdicts: Verdicts::default(), progress }
     }
@@ -129,6 +135,10 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
     fn recorder(&mut self) -> &mut R {
         &mut self.air.recorder
     }
+
+    fn energy(&mut self) -> &[Account] {
+        self.air.meter.as_mut().map_or(&[], |meter| meter.close())
+    }
 }
 
 /// Marks a background frame's second try, which must not call up the next message again.
@@ -147,7 +157,8 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
             if frame.measured {
                 air.recorder.blamed(culprits);
             }
-            let plain = if frame.measured && air.scenario.outages.is_empty() { counted } else { 0 };
+            let plain =
+                if frame.measured && air.scenario.outages.is_empty() && air.meter.is_none() { counted } else { 0 };
             let sent = self.protocol.frame_of(sender);
             for (index, (edge, verdict)) in listeners.iter().zip(verdicts).enumerate() {
                 let (listener, power, culprits) = (edge.listener, verdict.power, verdict.culprits);
@@ -173,7 +184,11 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     #[cold]
     #[inline(never)]
     fn follow_schedule(&mut self, event: Event) {
-        if event.class() == Class::Message { self.originate(event.token()) } else { self.switch_off(event.token()) }
+        if event.class() == Class::Message {
+            self.originate(event.token())
+        } else {
+            self.switch_off(event.node(), event.token())
+        }
     }
 
     fn originate(&mut self, token: u32) {
@@ -208,9 +223,18 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         }
     }
 
-    fn switch_off(&mut self, outage: u32) {
+    fn switch_off(&mut self, node: u32, outage: u32) {
         let (now, air) = (self.air.now(), &mut self.air);
-        let (node, _, until) = air.scenario.outages[outage as usize];
+        let until = match air
+            .meter
+            .as_mut()
+            .filter(|_| outage == BATTERY_CHECK)
+            .map(|meter| meter.is_empty(node, &mut air.clock))
+        {
+            Some(false) => return,
+            Some(true) => Time::NEVER,
+            None => air.scenario.outages[outage as usize].2,
+        };
         let state = &mut air.states[node as usize];
         state.back_at = state.back_at.max(air.scenario.span.start() + until);
         air.ears[node as usize].deafen(now, state.back_at.max(air.frames[node as usize].end));
@@ -226,6 +250,7 @@ impl<R: Recorder> Air<'_, R> {
         self.states.fill(RadioState::default());
         self.recorder.begin(&self.messages);
         self.schedule_message(0);
+        self.meter.iter_mut().for_each(|meter| meter.begin(&mut self.clock));
         for (index, &(node, from, _)) in self.scenario.outages.iter().enumerate() {
             self.frames[node as usize].end = Time::ZERO;
             // A node that is off from the start is off through the warm-up too.
@@ -304,6 +329,7 @@ impl<R: Recorder> Medium for Air<'_, R> {
         let Scenario { wiring, channel, .. } = self.scenario;
         channel.begin(&mut self.ears, &frame, wiring.down_to(sender, channel.limit(Tier::Faint)));
         self.clock.schedule(Event::new(end, Class::FrameEnd, sender, 0));
+        self.meter.iter_mut().for_each(|meter| meter.transmitted(&frame));
         self.recorder.transmitted(&frame, content);
         end
     }

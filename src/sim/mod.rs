@@ -7,6 +7,7 @@
 
 mod channel;
 mod clock;
+pub mod energy;
 mod engine;
 mod mechanism;
 mod outcome;

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::channel::Channel;
+use super::energy::Supply;
 use super::protocols::meshcore;
 use super::roster::Roster;
 use super::traffic::{Message, Traffic};
@@ -35,6 +36,8 @@ pub struct Scenario {
     pub(super) meshcore: meshcore::Setup,
     /// Node, and when it goes off and comes back, from the start of the measured span.
     pub(super) outages: Vec<(u32, Time, Time)>,
+    /// For each node; empty if energy is not accounted for.
+    pub(super) supplies: Vec<Supply>,
 }
 
 /// A trial's phases. Unmeasured traffic runs for `margin` before and after the measured span.
@@ -111,6 +114,7 @@ impl Scenario {
             wiring: Wiring::new(network, &roster, &channel),
             meshcore: meshcore::Setup::new(&roster, &radios, &traffic, without),
             outages: outages.collect(),
+            supplies: Supply::of_all(&roster, false),
             channel,
             radios,
             traffic,

@@ -32,6 +32,8 @@ pub struct Sheet {
     /// A trial that shows a failure.
     pub trial: Option<TrialChoice>,
     pub proposal: Option<Proposal>,
+    /// Alternatives for the map to show as ghosts, and to choose among.
+    pub siting: Option<Arc<super::site::SiteReport>>,
 }
 
 #[derive(Default)]
@@ -182,6 +184,7 @@ pub struct Script {
 /// An edit that an answer recommends. It names nodes by id, so it still applies after other edits.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Proposal {
+    Sites(Vec<crate::plan::Node>),
     Settings(Vec<(NodeId, NodeKey, Value)>),
     Regions(Vec<(String, BTreeSet<NodeId>)>),
     Calibration(Calibration),
@@ -192,6 +195,10 @@ pub enum Proposal {
 impl Proposal {
     pub fn apply(&self, plan: &mut Plan) -> Result<(), String> {
         match self {
+            Self::Sites(sites) => {
+                super::site::add_sites(plan, sites);
+                Ok(())
+            }
             Self::Settings(settings) => settings.iter().try_for_each(|(id, key, value)| {
                 let mut result = Ok(());
                 plan.change_node(*id, |node| result = node.settings.set(*key, value.clone()));

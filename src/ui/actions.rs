@@ -108,6 +108,7 @@ impl App {
                 state.tool = tool;
                 match tool {
                     Tool::Region => (state.questions.is_open, state.questions.topic) = (true, Topic::Regions),
+                    Tool::Outline => state.questions.site.draws_no_go = false,
                     Tool::Path | Tool::Handheld => state.questions.is_open = false,
                     _ => {}
                 }
@@ -163,6 +164,7 @@ impl App {
                 state.try_edit("Apply the proposal", |plan| proposal.apply(plan));
                 state.inform("The changes are in the plan. Undo takes them all back.");
             }
+            Command::Site(command) => self.perform_site(command),
             Command::MakeRegion(members) => make_region(state, &members),
 
             Command::Select(ids) => state.selection = ids,

@@ -238,7 +238,14 @@ impl App {
                 .filter_map(|&stop| self.state.position_of(stop))
                 .chain(self.state.handheld)
                 .collect();
-            self.ground.want(Wanted { plan: Arc::clone(&plan), view: self.state.view.map(|view| view.0), probes });
+            let asked = self.state.topic().and_then(|topic| self.state.questions.asked.get(&topic));
+            let question = asked.map(|asked| (asked.question.clone(), Arc::clone(&asked.network)));
+            self.ground.want(Wanted {
+                plan: Arc::clone(&plan),
+                view: self.state.view.map(|view| view.0),
+                probes,
+                question,
+            });
         }
         if self.state.is_paused {
             self.live.stop();

@@ -69,6 +69,7 @@ pub enum Command {
     StartTuning,
     StopTuning,
     Apply(Proposal),
+    Site(super::site::SiteCommand),
     MakeRegion(BTreeSet<NodeId>),
 
     Select(BTreeSet<NodeId>),
@@ -112,6 +113,7 @@ impl Command {
             Self::PinBaseline,
             Self::ShowStart,
             Self::StartTuning,
+            Self::Site(super::site::SiteCommand::Begin),
             Self::Play,
             Self::StepBack,
             Self::StepForward,
@@ -184,7 +186,7 @@ impl Command {
                 (control, [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5][workspace.index()])
             }
             Self::ZoomToFit => (bare, Key::F),
-            Self::UseTool(tool) => (bare, [Key::V, Key::R, Key::C, Key::P, Key::H, Key::G][tool.index()]),
+            Self::UseTool(tool) => (bare, [Key::V, Key::R, Key::C, Key::P, Key::H, Key::G, Key::A][tool.index()]),
             _ => return None,
         };
         Some(KeyboardShortcut::new(modifiers, key))
@@ -261,6 +263,7 @@ impl Command {
             Self::Play => "Play or pause",
             Self::StepBack => "Step back",
             Self::StepForward => "Step forward",
+            Self::Site(command) => command.label(),
             Self::FetchPacket => "Fetch it from the server",
             Self::MakeRegion(_) => "Make a region",
             Self::Select(_) | Self::ToggleSelected(_) => "Select",

@@ -57,6 +57,7 @@ pub enum Errand {
     Report,
     Boundary,
     Packets,
+    Site(super::site::SiteFile),
     TerrainFiles,
     TerrainFolder,
 }
@@ -106,6 +107,7 @@ pub enum Outcome {
     Previewed(Box<Preview>),
     Boundary(Outline),
     Packets(Arc<Survey>),
+    Site(super::site::Loaded),
     TerrainFound(Vec<PathBuf>),
     Exported(PathBuf),
 }
@@ -121,6 +123,7 @@ impl Errand {
             Self::Report => "Write a report",
             Self::Boundary => "Choose a boundary: GeoJSON or KML",
             Self::Packets => "Load saved packets",
+            Self::Site(file) => file.title(),
             Self::Save(_) => "Save the plan",
             Self::Export(_) => "Export the layer",
             Self::TerrainFiles => "Add elevation files",
@@ -148,7 +151,7 @@ impl Errand {
                 .add_filter("Plans and tables", &[&TABLE_ENDINGS[..], &["ron"]].concat())
                 .pick_files()
                 .unwrap_or_default(),
-            Self::Import | Self::Boundary | Self::Packets => {
+            Self::Import | Self::Boundary | Self::Packets | Self::Site(_) => {
                 dialog.add_filter("Tables and map files", &TABLE_ENDINGS).pick_files().unwrap_or_default()
             }
             Self::Save(_) | Self::Export(_) | Self::ExportMesh(_) | Self::ExportTrial(_) | Self::Report => {
@@ -243,6 +246,7 @@ impl App {
             Errand::Boundary => {
                 self.start_job("Reading the boundary", move |_| read_outline(&path).map(Outcome::Boundary))
             }
+            Errand::Site(file) => self.load_site_file(file, path),
             Errand::Packets => {
                 self.start_job("Reading packets", move |_| Ok(Outcome::Packets(Import::read(&paths)?.survey)))
             }
@@ -362,6 +366,7 @@ impl App {
                 self.state.complain("There are no packets in that.")
             }
             Ok(Outcome::Packets(survey)) => self.state.packets = survey,
+            Ok(Outcome::Site(loaded)) => self.state.take_site_file(loaded),
             Ok(Outcome::TerrainFound(paths)) => {
                 let known = &mut self.state.preferences.terrain_paths;
                 let new: Vec<_> = paths

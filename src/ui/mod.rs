@@ -17,6 +17,7 @@ mod panels;
 mod playback;
 mod question;
 mod recovery;
+mod site;
 mod state;
 mod theme;
 mod widgets;

@@ -18,6 +18,7 @@ use crate::study::{self, Inquiry, tune};
 choice! {
     pub enum Workspace {
         Plan = ("plan", "Plan"),
+        Site = ("site", "Site"),
         Diagnose = ("diagnose", "Diagnose"),
         Improve = ("improve", "Improve"),
         Verify = ("verify", "Verify"),
@@ -36,6 +37,12 @@ choice! {
         Airtime = ("airtime", "Airtime"),
         Regions = ("regions", "Regions"),
         Preset = ("preset", "Preset change"),
+        Spot = ("spot", "My repeater"),
+        Connect = ("connect", "Connect"),
+        Cover = ("cover", "Cover an area"),
+        Best = ("best", "Best next site"),
+        Energy = ("energy", "Batteries"),
+        Solar = ("solar", "Solar year"),
         Calibrate = ("calibrate", "Calibrate"),
         Replay = ("replay", "Replay a packet"),
     }
@@ -45,6 +52,7 @@ impl Topic {
     pub fn workspace(self) -> Workspace {
         match self {
             Self::Why | Self::Trial | Self::Airtime => Workspace::Diagnose,
+            Self::Spot | Self::Connect | Self::Cover | Self::Best | Self::Energy | Self::Solar => Workspace::Site,
             Self::Calibrate | Self::Replay => Workspace::Verify,
             _ => Workspace::Improve,
         }
@@ -81,6 +89,9 @@ pub enum Question {
     Regions(Regions),
     Preset(Modem),
     Why([NodeId; 2]),
+    Site(study::site::Siting, study::site::Rules),
+    Energy,
+    Solar(Vec<NodeId>, f64),
     Calibrate,
     Replay(Packets, String, Topology),
 }
@@ -119,6 +130,7 @@ pub struct Questions {
     pub paired_selection: BTreeSet<NodeId>,
     pub packet_hash: String,
     pub topology: Topology,
+    pub site: super::site::SiteChoices,
     pub asked: BTreeMap<Topic, Asked>,
     last_topics: BTreeMap<Workspace, Topic>,
 }
@@ -137,6 +149,7 @@ impl Default for Questions {
             paired_selection: BTreeSet::new(),
             packet_hash: String::new(),
             topology: Topology::Both,
+            site: Default::default(),
             asked: BTreeMap::new(),
             last_topics: BTreeMap::new(),
         }
@@ -159,6 +172,9 @@ impl Question {
             Self::Airtime => study::airtime::airtime(network, inquiry)?.sheet(),
             Self::Regions(which) => study::regions::regions(network, *which, inquiry)?.sheet(),
             Self::Why(ends) => study::pair::pair(network, *ends, inquiry)?.sheet(),
+            Self::Site(siting, rules) => siting.answer(network, rules, inquiry)?.sheet(),
+            Self::Energy => study::energy::energy(network, inquiry)?.sheet(),
+            Self::Solar(only, dark_days) => study::solar::solar(network, only, *dark_days, inquiry)?.sheet(),
             Self::Calibrate => study::calibrate::calibrate(network, inquiry)?.sheet(),
             Self::Replay(packets, hash, topology) => {
                 study::replay::replay(network, &packets.0, hash, *topology, inquiry)?.sheet()
@@ -199,6 +215,9 @@ impl State {
             Topic::Regions => Question::Regions(Regions::Proposed(chosen.region_count)),
             Topic::Why => Question::Why(chosen.pair[..].try_into().ok()?),
             Topic::Trial => return None,
+            Topic::Spot | Topic::Connect | Topic::Cover | Topic::Best => self.siting(topic)?,
+            Topic::Energy => Question::Energy,
+            Topic::Solar => Question::Solar(only()?, chosen.site.dark_days),
             Topic::Calibrate => Question::Calibrate,
             Topic::Replay if chosen.packet_hash.is_empty() => return None,
             Topic::Replay => {

@@ -35,6 +35,7 @@ choice! {
         Path = ("path", "Path"),
         Handheld = ("handheld", "Handheld"),
         Region = ("region", "Draw region"),
+        Outline = ("outline", "Draw area"),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The real window, without a display, driven as a person would drive it.
 
+mod site;
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -270,7 +272,7 @@ fn many_nodes_are_boxed_edited_duplicated_and_deleted() {
 fn coordinates_are_typed_and_a_mistake_changes_nothing() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
-    window.click("Site my repeater");
+    window.press(Modifiers::COMMAND, Key::N);
     window.fill(Role::TextInput, "Coordinates or a town", "36°34'N 84°16'W");
     assert_eq!(
         (window.node("Repeater 1").position.unwrap().into(), window.plan().radio.frequency_mhz),

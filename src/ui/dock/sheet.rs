@@ -83,7 +83,8 @@ fn chart(ui: &mut Ui, chart: &Chart) {
             }
             let has_band = series.points.iter().any(|(_, up)| up.ci95.is_some());
             for (sign, width) in [(0.0, 2.0), (-1.0, 0.6), (1.0, 0.6)].into_iter().take(if has_band { 3 } else { 1 }) {
-                plot.line(Line::new(&series.name, shifted(sign)).color(colour).width(width));
+                // Left to itself, the plot fills in between the steps of a staircase.
+                plot.line(Line::new(&series.name, shifted(sign)).color(colour).width(width).allow_band(false));
             }
         }
         for (&(name, across), colour) in chart.marks.iter().zip(&theme::SERIES[1..]) {

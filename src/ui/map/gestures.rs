@@ -11,6 +11,7 @@ use crate::meshcore::Role;
 use crate::plan::NodeId;
 use crate::ui::command::Command;
 use crate::ui::question::Topic;
+use crate::ui::site::SiteCommand;
 use crate::ui::state::{State, Stop, Tool};
 use crate::ui::{theme, widgets};
 
@@ -144,7 +145,9 @@ impl Gesture {
                 click(state, position, hovered_link, is_shifted);
             } else if response.secondary_clicked() {
                 *self = Self::Menu { at: position };
-            } else if response.drag_started_by(egui::PointerButton::Primary) && state.tool == Tool::Region {
+            } else if response.drag_started_by(egui::PointerButton::Primary)
+                && matches!(state.tool, Tool::Region | Tool::Outline)
+            {
                 *self = Self::Loop(Vec::from_iter(
                     ui.input(|input| input.pointer.press_origin()).map(|start| scene.viewport.ground(start)),
                 ));
@@ -161,6 +164,7 @@ impl Gesture {
                 [Role::Repeater, Role::Companion]
                     .into_iter()
                     .for_each(|role| drop(widgets::command_button(ui, state, Command::Place(role, at))));
+                widgets::command_button(ui, state, Command::Site(SiteCommand::Judge(at)));
                 if ui.button("Try a handheld here").clicked() {
                     state.handheld = Some(at);
                 }
@@ -177,7 +181,10 @@ impl Gesture {
         let corners: Vec<Pos2> = line.iter().map(|&corner| scene.viewport.screen(corner)).collect();
         if scene.response.drag_stopped() {
             let inside = scene.markers.iter().flatten().filter(|marker| encloses(&corners, marker.point));
-            state.send(Command::MakeRegion(inside.map(|marker| marker.id).collect()));
+            state.send(match state.tool {
+                Tool::Outline => Command::Site(SiteCommand::Enclose(std::mem::take(line))),
+                _ => Command::MakeRegion(inside.map(|marker| marker.id).collect()),
+            });
             *self = Self::None;
         }
         scene.painter.add(egui::Shape::closed_line(corners, Stroke::new(2.0, theme::SELECTED)));
@@ -222,8 +229,11 @@ fn click(state: &mut State, position: LatLon, link: Option<[NodeId; 2]>, is_shif
         (Tool::Companion, _) => state.send(Command::Place(Role::Companion, position)),
         (Tool::Path, _) => state.send(Command::ShowPath([&state.path[..], &[Stop::Point(position)]].concat())),
         (Tool::Handheld, _) => state.handheld = Some(position),
+        (Tool::Select, _) if state.topic() == Some(Topic::Spot) => {
+            state.send(Command::Site(SiteCommand::Judge(position)))
+        }
         (Tool::Select, Some(ends)) => state.send(Command::ShowPath(ends.map(Stop::Node).into())),
         (Tool::Select, None) if !is_shifted => state.send(Command::Select(BTreeSet::new())),
-        (Tool::Select, None) | (Tool::Region, _) => {}
+        (Tool::Select, None) | (Tool::Region | Tool::Outline, _) => {}
     }
 }

@@ -23,7 +23,7 @@ pub fn fits(map: Vec2) -> bool {
 }
 
 pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
-    if state.plan().nodes().is_empty() {
+    if state.plan().nodes().is_empty() && super::ghosts::mapped(state).is_none() {
         return;
     }
     floating(ui, "legend", map, Align2::LEFT_BOTTOM, vec2(8.0, -30.0), |ui| {
@@ -48,6 +48,7 @@ fn contents(ui: &mut Ui, state: &State, nodes: Option<&NodeScale>, pointer: Opti
         return key(ui, "A copy collided here", |rect| super::playback::cross(rect.center()));
     }
     match &state.answers.layer {
+        _ if let Some(report) = super::ghosts::mapped(state) => super::ghosts::key(ui, &report, pointer),
         Some(Ok((layer, _))) => layer_key(ui, state, layer, pointer),
         Some(Err(cause)) => drop(ui.label(format!("No layer: {cause}."))),
         None => {}
@@ -103,7 +104,7 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
     ui.add_space(4.0);
 }
 
-fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
+pub fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
     const STEPS: usize = 40;
     let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 24.0), Sense::hover());
     for step in 0..STEPS {
@@ -128,7 +129,7 @@ fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
 }
 
 /// A sample on the map's own light ground, and its meaning.
-fn key(ui: &mut Ui, meaning: &str, sample: impl FnOnce(Rect) -> Vec<Shape>) {
+pub fn key(ui: &mut Ui, meaning: &str, sample: impl FnOnce(Rect) -> Vec<Shape>) {
     ui.horizontal(|ui| {
         let (rect, _) = ui.allocate_exact_size(vec2(28.0, 15.0), Sense::hover());
         ui.painter().rect_filled(rect, 2.0, Color32::from_gray(235));

@@ -2,6 +2,7 @@
 
 mod base;
 mod gestures;
+mod ghosts;
 mod legend;
 mod lines;
 mod markers;
@@ -119,7 +120,7 @@ impl MapView {
         let _ = self.memory.set_zoom(self.memory.zoom().clamp(2.0, CLOSEST_ZOOM));
         let is_boxing = ui.input(|input| input.modifiers.shift)
             || matches!(self.gesture, Gesture::Box { .. })
-            || state.tool == super::state::Tool::Region;
+            || matches!(state.tool, super::state::Tool::Region | super::state::Tool::Outline);
         let buttons = if is_boxing { DragPanButtons::MIDDLE } else { DragPanButtons::PRIMARY | DragPanButtons::MIDDLE };
         self.tiles.begin_frame(&state.terrain, ui.input(|input| input.time));
         let shown = self.tiles.shown();
@@ -136,11 +137,16 @@ impl MapView {
                 markers: markers::locate(viewport, state),
             };
             let before = state.plan();
-            self.gesture.handle_markers(ui, &scene, state);
+            // A loop may start on a marker without moving it.
+            if state.tool != super::state::Tool::Outline {
+                self.gesture.handle_markers(ui, &scene, state);
+            }
             if !std::sync::Arc::ptr_eq(&before, &state.plan()) {
                 scene.markers = markers::locate(viewport, state);
             }
-            draw_layer(&scene, state);
+            if !ghosts::draw_ground(&scene, state) {
+                draw_layer(&scene, state);
+            }
             base::draw_places(&scene, &shown.borrow());
             let played = state.shown_playback().map(|shown| playback::draw(&scene, shown, &self.dashes));
             let shows_links = played.is_none() && !lines::draw_answer(&scene, state, &self.dashes);
@@ -148,6 +154,7 @@ impl MapView {
             lines::draw_tethers(&scene, state, &self.dashes);
             markers::draw(&scene, state, scale.as_ref());
             scene.painter.extend(played.unwrap_or_default());
+            ghosts::show(ui, &scene, state, &self.dashes);
             probes::show(ui, &scene, state, &self.dashes);
             self.gesture.handle_ground(ui, &scene, state, hovered_link);
             let pointer = response

@@ -31,6 +31,7 @@ fn advice(tool: Tool) -> &'static str {
         Tool::Companion => "Click the map to place a companion. Esc ends.",
         Tool::Path => "Click nodes or ground, one after another, for their profile. Esc ends.",
         Tool::Region => "Drag a loop round the nodes of a region. Esc ends.",
+        Tool::Outline => "Drag a loop round the ground. Esc ends.",
         Tool::Handheld => "Click the map to see whom a handheld there hears. Esc ends.",
     }
 }
@@ -42,7 +43,7 @@ fn icon(tool: Tool) -> &'static str {
         Tool::Companion => icons::HANDHELD,
         Tool::Path => icons::PATH,
         Tool::Handheld => icons::PIN,
-        Tool::Region => icons::LASSO,
+        Tool::Region | Tool::Outline => icons::LASSO,
     }
 }
 
@@ -53,6 +54,7 @@ pub fn toolbar(ui: &Ui, map: Rect, state: &mut State, memory: &mut MapMemory) {
             ui.spacing_mut().item_spacing.x = 3.0;
             let is_offered = |tool: &&Tool| match tool {
                 Tool::Region => state.topic() == Some(Topic::Regions),
+                Tool::Outline => matches!(state.topic(), Some(Topic::Cover | Topic::Best)),
                 Tool::Path | Tool::Handheld => !state.questions.is_open,
                 _ => true,
             };

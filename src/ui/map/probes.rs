@@ -22,7 +22,7 @@ pub fn show(ui: &mut Ui, scene: &Scene<'_>, state: &mut State, dashes: &TextureH
 }
 
 /// A round grip. Returns where it is being dragged to.
-fn grip(ui: &Ui, scene: &Scene<'_>, name: &str, point: Pos2, letter: &str) -> Option<Pos2> {
+pub fn grip(ui: &Ui, scene: &Scene<'_>, name: &str, point: Pos2, letter: &str) -> Option<Pos2> {
     let response = ui.interact(
         Rect::from_center_size(point, Vec2::splat(18.0)).intersect(scene.viewport.rect),
         egui::Id::unique(("grip", name)),

@@ -81,6 +81,7 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
         for &workspace in Workspace::ALL {
             let icon = match workspace {
                 Workspace::Plan => icons::MAP,
+                Workspace::Site => icons::TOWER,
                 Workspace::Diagnose => icons::STETHOSCOPE,
                 Workspace::Improve => icons::TREND,
                 Workspace::Verify => icons::CHECK,

@@ -12,6 +12,7 @@ mod plan_settings;
 mod prompts;
 mod questions;
 mod search;
+mod site;
 mod start;
 mod status;
 mod verify;

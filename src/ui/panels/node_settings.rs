@@ -3,7 +3,7 @@
 use egui::{CollapsingHeader, RichText, Ui};
 
 use crate::meshcore::Role;
-use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, Section};
+use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Section};
 use crate::radio::DEVICES;
 use crate::ui::state::State;
 use crate::ui::widgets::{form, pick, setting};
@@ -12,7 +12,7 @@ use crate::ui::widgets::{form, pick, setting};
 const NODES_COMPARED: usize = 500;
 
 /// A title, whether it starts open, and its settings.
-const GROUPS: [(&str, bool, &[NodeKey]); 5] = {
+const GROUPS: [(&str, bool, &[NodeKey]); 6] = {
     use NodeKey::*;
     [
         (
@@ -52,6 +52,23 @@ const GROUPS: [(&str, bool, &[NodeKey]); 5] = {
                 AdvertHashSize,
                 AlertRate,
                 UrgentAlerts,
+            ],
+        ),
+        (
+            "Battery and solar",
+            false,
+            &[
+                Battery,
+                Voltage,
+                TxCurrent,
+                RxCurrent,
+                IdleCurrent,
+                SleepCurrent,
+                PowerSaving,
+                Panel,
+                PanelTilt,
+                PanelAzimuth,
+                Overcast,
             ],
         ),
         ("Modem", false, &[Frequency, Bandwidth, Sf, Cr]),
@@ -131,7 +148,9 @@ pub fn show(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
 }
 
 fn device(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
-    let label = ui.label("Device").on_hover_text("Sets the transmit power and the radio chip of a common board.");
+    let label = ui
+        .label("Device")
+        .on_hover_text("Sets the transmit power, the radio chip and any known currents of a common board.");
     if let Some(device) = pick(ui, &label, "Choose…", DEVICES.iter().map(|device| (device, device.label.to_owned())))
     {
         state.edit("Choose a device", |plan| {
@@ -147,6 +166,10 @@ fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, No
     let effective = match key {
         NodeKey::Duty => Some(settings.duty_limit_percent()),
         NodeKey::NoiseFloor => Some(settings.noise().0),
+        NodeKey::TxCurrent => Some(settings.current_ma(PowerState::Transmit)),
+        NodeKey::RxCurrent => Some(settings.current_ma(PowerState::Receive)),
+        NodeKey::IdleCurrent => Some(settings.current_ma(PowerState::Idle)),
+        NodeKey::SleepCurrent => Some(settings.current_ma(PowerState::Sleep)),
         _ => None,
     };
     match setting(ui, spec, &value, effective) {

@@ -24,6 +24,12 @@ fn purpose(topic: Topic) -> &'static str {
         Topic::Regions => "What keeping messages to regions saves, and who is cut off.",
         Topic::Why => "How often a direct message between two nodes arrives, and where it is lost.",
         Topic::Trial => "One trial, frame by frame. Click the timeline for the story of a reception.",
+        Topic::Spot => "What a repeater at one spot would reach and add, and whether it helps.",
+        Topic::Connect => "Joins two nodes or islands with the fewest new sites.",
+        Topic::Cover => "Finds the few sites that cover most, and all join the mesh.",
+        Topic::Best => "Maps what one more repeater would add.",
+        Topic::Energy => "What each node draws, and how long its battery lasts without charging.",
+        Topic::Solar => "Whether solar nodes survive the winter, and on how small a panel and battery.",
         Topic::Calibrate => "Fits what is unknown to what was observed, and tests that on links held out of the fit.",
         Topic::Replay => "Follows a real packet through the mesh, and asks whether the model agrees.",
         Topic::Preset => "What moving the whole mesh to other radio settings would do.",
@@ -49,6 +55,9 @@ pub fn questions(ui: &mut Ui, state: &mut State) {
         if state.questions.topic == Topic::Why {
             super::diagnose::pair(ui, state);
         }
+        if state.questions.workspace() == crate::ui::question::Workspace::Site {
+            return super::site::show(ui, state);
+        }
         answer(ui, state);
         match state.questions.topic {
             Topic::Tune => tuning(ui, state),
@@ -59,12 +68,12 @@ pub fn questions(ui: &mut Ui, state: &mut State) {
             Topic::Calibrate => super::verify::calibration(ui, state),
             Topic::Replay => super::verify::packets(ui, state),
             Topic::Preset => preset(ui, state),
-            Topic::Why | Topic::Capacity | Topic::Resilience | Topic::Airtime => {}
+            _ => {}
         }
     });
 }
 
-fn answer(ui: &mut Ui, state: &mut State) {
+pub fn answer(ui: &mut Ui, state: &mut State) {
     let Some(asked) = state.questions.asked.get(&state.questions.topic) else { return };
     let is_final = asked.is_final;
     match (state.sheet(), &asked.answer) {
@@ -92,7 +101,7 @@ fn answer(ui: &mut Ui, state: &mut State) {
     ui.separator();
 }
 
-fn selection_only(ui: &mut Ui, state: &mut State) {
+pub fn selection_only(ui: &mut Ui, state: &mut State) {
     ui.checkbox(&mut state.questions.is_selection_only, "Only the selected repeaters");
     if state.questions.is_selection_only && state.selection.is_empty() {
         hint(ui, "Select some on the map, with Shift-click or Shift-drag.");
@@ -100,7 +109,7 @@ fn selection_only(ui: &mut Ui, state: &mut State) {
 }
 
 /// A row of a form. Says whether the value was changed.
-fn number(ui: &mut Ui, [label, help]: [&str; 2], value: &mut f64, range: [f64; 2], unit: &'static str) -> bool {
+pub fn number(ui: &mut Ui, [label, help]: [&str; 2], value: &mut f64, range: [f64; 2], unit: &'static str) -> bool {
     let label = ui.label(label).on_hover_text(help);
     let typed = number_field(ui, &label, *value, range, true, unit);
     ui.end_row();
@@ -108,7 +117,7 @@ fn number(ui: &mut Ui, [label, help]: [&str; 2], value: &mut f64, range: [f64; 2
 }
 
 /// A row for a count that can be left open.
-fn optional_count(ui: &mut Ui, label: &str, count: &mut Option<usize>, usual: usize) {
+pub fn optional_count(ui: &mut Ui, label: &str, count: &mut Option<usize>, usual: usize) {
     let mut is_given = count.is_some();
     let label = ui.add(Checkbox::new(&mut is_given, label));
     let given = count.unwrap_or(usual);

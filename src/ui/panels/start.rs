@@ -18,7 +18,11 @@ pub fn start(ui: &mut Ui, state: &mut State) {
             !ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.small_button("Hide")).inner.clicked();
     });
     let ways = [
-        ("Site my repeater", "A new plan, starting from one spot.", Command::New),
+        (
+            "Site my repeater",
+            "What a repeater at one spot would do.",
+            Command::Site(crate::ui::site::SiteCommand::Begin),
+        ),
         ("Load my mesh", "A saved plan, a spreadsheet, a map file or a contact list.", Command::LoadMesh),
         ("From a server", "CoreScope, Beacon or the official node map.", Command::LoadFromServer),
     ];

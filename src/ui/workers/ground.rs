@@ -35,6 +35,8 @@ pub struct Wanted {
     pub view: Option<Area>,
     /// The points of the path, and the handheld.
     pub probes: Vec<LatLon>,
+    /// The question on show, which may look at more ground.
+    pub question: Option<(crate::ui::question::Question, Arc<Network>)>,
 }
 
 enum Order {
@@ -95,7 +97,10 @@ impl Ground {
 
     pub fn want(&mut self, wanted: Wanted) {
         let is_known = |old: &Wanted| {
-            Arc::ptr_eq(&old.plan, &wanted.plan) && old.view == wanted.view && old.probes == wanted.probes
+            Arc::ptr_eq(&old.plan, &wanted.plan)
+                && old.view == wanted.view
+                && old.probes == wanted.probes
+                && old.question.as_ref().map(|asked| &asked.0) == wanted.question.as_ref().map(|asked| &asked.0)
         };
         if !self.wanted.as_ref().is_some_and(is_known) {
             self.wanted = Some(wanted.clone());
@@ -225,9 +230,10 @@ impl Keeper {
     }
 }
 
-fn needs_of(Wanted { plan, view, probes }: &Wanted) -> Needs {
+fn needs_of(Wanted { plan, view, probes, question }: &Wanted) -> Needs {
     let range = plan.links.max_range();
     let mut needs = Network::needs(plan);
+    question.iter().filter_map(|(question, network)| question.needs(network)).for_each(|more| needs.add(&more));
     if !plan.drive_samples.is_empty() || !plan.links.needs_terrain() {
         needs.add(&crate::study::calibrate::needs(plan));
     }

@@ -29,11 +29,11 @@ fn terrain_of(path: &str, area: Area) -> Terrain {
     library.terrain()
 }
 
-fn terrain() -> Terrain {
+pub fn terrain() -> Terrain {
     terrain_of("data/terrain", Area { south: 36.1, west: -122.9, north: 38.9, east: -121.1 })
 }
 
-fn mesh(tables: &[&str]) -> Plan {
+pub fn mesh(tables: &[&str]) -> Plan {
     let paths: Vec<_> = tables.iter().map(|table| shared(&format!("data/bay-area/{table}.csv"))).collect();
     let (mut plan, _) = Import::read(&paths).unwrap().add_to(&Plan::default()).unwrap();
     plan.set("radio.preset", "us").unwrap();

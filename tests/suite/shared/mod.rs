@@ -3,6 +3,7 @@
 mod bay_area;
 mod observed;
 mod peers;
+mod siting;
 mod vectors;
 
 use std::collections::HashMap;
