@@ -82,7 +82,7 @@ impl NodeTable {
         let sorting = (self.sorted_by, self.is_descending);
         let numbers = Layout::right_to_left(Align::Center);
         let width =
-            ((ui.available_width() - 150.0) / FIGURES.len() as f32 - ui.spacing().item_spacing.x).clamp(62.0, 90.0);
+            ((ui.available_width() - 150.0) / FIGURES.len() as f32 - ui.spacing().item_spacing.x).clamp(76.0, 90.0);
         let mut clicks = Vec::new();
         let rows = |ui: &mut Ui| {
             let table =

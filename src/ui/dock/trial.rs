@@ -72,6 +72,9 @@ fn controls(ui: &mut Ui, playback: &mut Playback) -> Option<Command> {
 
 fn key(ui: &mut Ui) {
     for &activity in Activity::ALL.iter().rev() {
+        if ui.available_size_before_wrap().x < 64.0 {
+            ui.end_row();
+        }
         let ((rect, _), (colour, part)) =
             (ui.allocate_exact_size(vec2(10.0, 14.0), Sense::hover()), timeline::look(activity));
         ui.painter().rect_filled(
