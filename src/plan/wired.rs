@@ -1,0 +1,213 @@
+//! The checks and edits of a plan's bridges and service.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::validate::{Problem, each, require, within};
+use super::{
+    BridgeKind, Cable, ClientGroup, Key, MAX_CLIENTS, MAX_NAME_BYTES, MAX_SECONDS, MAX_SERVERS, NodeId, Order,
+    Overrides, Plan, Section, Server,
+};
+use crate::meshcore::Role;
+use crate::meshcore::frame::MAX_TEXT_BYTES;
+
+impl<K: Key> Overrides<K> {
+    /// `defaults` with these values in place of theirs.
+    pub fn over(&self, defaults: &K::Section) -> K::Section {
+        let mut section = defaults.clone();
+        self.apply(&mut section);
+        section
+    }
+
+    /// The values of `section` under the keys that are `wanted`.
+    pub fn of_section(section: &K::Section, wanted: impl Fn(K) -> bool) -> Self {
+        let mut all = Self::default();
+        for &key in K::ALL.iter().filter(|key| wanted(**key)) {
+            all.set(key, section.get(key)).expect("a section holds only checked values");
+        }
+        all
+    }
+
+    fn set_text(&mut self, key: &str, text: &str) -> Result<(), String> {
+        let key = K::parse(key)?;
+        self.set(key, key.spec().parse(text)?)
+    }
+}
+
+/// Sets `KEY`, or `both.KEY`, `up.KEY` or `down.KEY` of the wire, if `path` is `name` and one of those.
+fn set_entry<K: Key>(
+    (name, settings, cable): (&str, &mut Overrides<K>, &mut Cable),
+    path: &str,
+    text: &str,
+) -> Option<Result<(), String>> {
+    let key = path.strip_prefix(name)?.strip_prefix('.')?;
+    Some(match key.split_once('.') {
+        None => settings.set_text(key, text),
+        Some(("both", key)) => cable.both.set_text(key, text),
+        Some(("up", key)) => cable.up.set_text(key, text),
+        Some(("down", key)) => cable.down.set_text(key, text),
+        Some(_) => return None,
+    })
+}
+
+impl Plan {
+    /// Sets a setting of one entry of a list, by a path such as `far.up.delay_ms`. Bridges go by their number, from 1.
+    pub(super) fn set_listed(&mut self, list: &str, path: &str, text: &str) -> Result<(), String> {
+        let result = match list {
+            "servers" => (self.servers.iter_mut())
+                .find_map(|server| set_entry((&server.name, &mut server.settings, &mut server.wire), path, text)),
+            "clients" => (self.clients.iter_mut())
+                .find_map(|group| set_entry((&group.name, &mut group.settings, &mut group.wire), path, text)),
+            _ => self.bridges.iter_mut().zip(1_u32..).find_map(|(bridge, number)| {
+                set_entry((&number.to_string(), &mut bridge.settings, &mut bridge.wire), path, text)
+            }),
+        };
+        result.unwrap_or_else(|| {
+            Err(format!(
+                "none of the {list} fits; write {list}.NAME.KEY, or {list}.NAME.up.KEY (or down, or both) for its wire"
+            ))
+        })
+    }
+
+    /// Drops the bridges, servers and clients that stood on these nodes alone.
+    pub(super) fn unwire(&mut self, ids: &BTreeSet<NodeId>) {
+        self.bridges.retain(|bridge| !bridge.ends().iter().any(|id| ids.contains(id)));
+        self.servers.retain(|server| server.node.is_none_or(|id| !ids.contains(&id)));
+        self.servers.iter_mut().for_each(|server| _ = server.gateway.take_if(|id| ids.contains(id)));
+        self.clients.retain_mut(|group| {
+            let is_wired = group.nodes.is_empty();
+            group.nodes.retain(|id| !ids.contains(id));
+            is_wired || !group.nodes.is_empty()
+        });
+        self.drop_orphaned_commands();
+    }
+
+    /// Changes a server, or with `None` removes it. Commands follow a new name, and go with a server that goes.
+    pub fn replace_server(&mut self, index: usize, server: Option<Server>) {
+        let new_names = server.iter().flat_map(|server| self.server_names(server));
+        let renamed: HashMap<_, _> = self.server_names(&self.servers[index]).into_iter().zip(new_names).collect();
+        for command in &mut self.commands {
+            if let Order::RemoveServer(name) = &mut command.order
+                && let Some(new_name) = renamed.get(name)
+            {
+                name.clone_from(new_name);
+            }
+        }
+        self.servers.splice(index..=index, server);
+        self.drop_orphaned_commands();
+    }
+
+    /// The same for a group of clients.
+    pub fn replace_clients(&mut self, index: usize, clients: Option<ClientGroup>) {
+        for (command, clients) in self.commands.iter_mut().zip(clients.iter().cycle()) {
+            if let Order::AddClients { group, .. } = &mut command.order
+                && *group == self.clients[index].name
+            {
+                group.clone_from(&clients.name);
+            }
+        }
+        self.clients.splice(index..=index, clients);
+        self.drop_orphaned_commands();
+    }
+
+    /// Drops the commands that name a group or a server which is no longer there.
+    fn drop_orphaned_commands(&mut self) {
+        let servers: HashSet<_> = self.servers.iter().flat_map(|server| self.server_names(server)).collect();
+        self.commands.retain(|command| match &command.order {
+            Order::SetAlgorithm(_) => true,
+            Order::AddClients { group, .. } => self.clients.iter().any(|other| other.name == *group),
+            Order::RemoveServer(name) => servers.contains(name),
+        });
+    }
+
+    /// Every mention of a node by a bridge or by the service.
+    pub(super) fn renumber_wired(&mut self, renumber: impl Fn(&mut NodeId)) {
+        let bridges = self.bridges.iter_mut().flat_map(|bridge| [&mut bridge.from, &mut bridge.to]);
+        let servers = self.servers.iter_mut().flat_map(|server| server.node.iter_mut().chain(&mut server.gateway));
+        bridges.chain(servers).chain(self.clients.iter_mut().flat_map(|group| &mut group.nodes)).for_each(renumber);
+    }
+
+    pub fn validate_wired(&self) -> Result<(), Problem> {
+        // A plan that is being read has its nodes in any order.
+        let nodes: HashMap<_, _> = self.nodes.iter().map(|node| (node.id, node)).collect();
+        let node = |id: &NodeId| nodes.get(id).ok_or_else(|| format!("no node has the id {}", id.0));
+        let (mut pairs, mut kinds) = (HashSet::new(), HashMap::new());
+        each("bridges", &self.bridges, |bridge| {
+            require(bridge.from != bridge.to, || "a bridge needs two different nodes".into())?;
+            let is_new = pairs.insert([bridge.from.min(bridge.to), bridge.from.max(bridge.to)]);
+            require(is_new, || "these two nodes have a bridge already".into())?;
+            let kind = bridge.settings.over(&self.bridge).kind;
+            for end in bridge.ends() {
+                let (name, role) = node(&end).map(|node| (&node.name, node.role))?;
+                require(role == Role::Repeater, || format!("only repeaters can be bridged, and {name} is not one"))?;
+                let may_share = |other| [kind, other] == [BridgeKind::EspNow; 2];
+                require(kinds.insert(end, kind).is_none_or(may_share), || {
+                    format!("{name} has a bridge already, and only ESP-NOW joins more than two nodes")
+                })?;
+            }
+            self.check_cable(&bridge.wire)
+        })?;
+        let mut servers = HashSet::new();
+        each("servers", &self.servers, |server| {
+            check_name(&server.name).and(self.check_cable(&server.wire))?;
+            require(server.node.and(server.gateway).is_none(), || "a server has a node or a gateway, not both".into())?;
+            server.node.iter().chain(&server.gateway).try_for_each(|id| node(id).map(drop))?;
+            for name in self.server_names(server) {
+                require(servers.insert(name.clone()), || format!("another server is called \"{name}\""))?;
+            }
+            require(servers.len() <= MAX_SERVERS as usize, || format!("a plan holds at most {MAX_SERVERS} servers"))
+        })?;
+        let (mut groups, mut clients) = (HashSet::new(), 0_u64);
+        let mut add_clients = |count: u32| {
+            clients += u64::from(count);
+            require(clients <= MAX_CLIENTS.into(), || format!("a plan holds at most {MAX_CLIENTS} clients"))
+        };
+        each("clients", &self.clients, |group| {
+            require(groups.insert(group.name.clone()), || format!("another group is called \"{}\"", group.name))?;
+            group.nodes.iter().try_for_each(|id| node(id).map(drop))?;
+            self.check_group(group).and(add_clients(self.client_settings(group, None).count))
+        })?;
+        each("commands", &self.commands, |command| {
+            within("at_s", command.at_s, 0.0, MAX_SECONDS)?;
+            match &command.order {
+                Order::SetAlgorithm(_) => Ok(()),
+                Order::AddClients { group, count } => {
+                    require(groups.contains(group), || format!("there is no group of clients \"{group}\""))?;
+                    add_clients(*count)
+                }
+                Order::RemoveServer(name) => {
+                    require(servers.contains(name), || format!("there is no server \"{name}\""))
+                }
+            }
+        })
+    }
+
+    fn check_cable(&self, cable: &Cable) -> Result<(), String> {
+        cable.profile.iter().try_for_each(|name| {
+            require(self.wire_profiles.contains_key(name), || format!("there is no wire profile \"{name}\""))
+        })
+    }
+
+    fn check_group(&self, group: &ClientGroup) -> Result<(), String> {
+        check_name(&group.name).and(self.check_cable(&group.wire))?;
+        let mut numbers = HashSet::new();
+        for exception in &group.except {
+            within("number", exception.number.into(), 1.0, MAX_CLIENTS.into())?;
+            require(numbers.insert(exception.number), || format!("client {} is listed twice", exception.number))?;
+            require(exception.settings.iter().all(|(key, _)| !key.is_of_arrivals()), || {
+                "count, start_s, gap_ms and poisson are set for a group, not for one client".into()
+            })?;
+            self.check_cable(&exception.wire)?;
+        }
+        group.except.iter().map(Some).chain([None]).filter(|_| !group.nodes.is_empty()).try_for_each(|exception| {
+            let settings = self.client_settings(group, exception);
+            let packet: u32 = settings.segment_bytes.iter().chain(&settings.header_bytes).sum();
+            require(packet as usize <= MAX_TEXT_BYTES, || {
+                format!("on the mesh a segment and its header must fit in {MAX_TEXT_BYTES} bytes, not {packet}")
+            })
+        })
+    }
+}
+
+fn check_name(name: &str) -> Result<(), String> {
+    require((1..=MAX_NAME_BYTES).contains(&name.len()), || format!("a name has from 1 to {MAX_NAME_BYTES} bytes"))
+}
