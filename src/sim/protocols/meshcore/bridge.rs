@@ -1,0 +1,156 @@
+//! Bridges: repeaters that pass frames to each other over a wire.
+//!
+//! The far end handles a frame as if it had come over the air, but with no receive delay. A node has
+//! one ring of bridged packets for both directions, so nothing goes back or on to a third node.
+//! Nothing is retried. A crossing is no reception, so it is not among a trial's outcomes.
+
+use super::packet::Frame;
+use super::seen::SeenRing;
+use super::{FROM_BRIDGE, MeshCore};
+use crate::network::Network;
+use crate::plan::{BridgeKind, BridgeSource};
+use crate::sim::Reception;
+use crate::sim::protocols::Medium;
+use crate::sim::wire::{Line, Wire};
+use crate::units::Time;
+
+const RING: usize = 160;
+const RS232_FRAMING_BYTES: usize = 6;
+const ESP_NOW_LONGEST_FRAME: usize = 246;
+
+/// One direction of a bridge.
+#[derive(Clone)]
+struct Span {
+    from: u32,
+    to: u32,
+    wire: Wire,
+    kind: BridgeKind,
+    source: BridgeSource,
+    hold: Time,
+}
+
+/// In order of the node that they start from.
+#[derive(Clone, Default)]
+pub struct Bridges(Vec<Span>);
+
+/// What the bridges are doing in a trial.
+pub struct Crossings {
+    lines: Vec<Line>,
+    /// A node's ring is at the place of its first span.
+    rings: Vec<SeenRing>,
+    under_way: Vec<Crossing>,
+}
+
+struct Crossing {
+    to: u32,
+    arrives: Time,
+    /// Whether it has come off the wire and taken a slot of the pool.
+    is_held: bool,
+    hold: Time,
+    frame: Frame,
+}
+
+impl Bridges {
+    pub fn new(network: &Network) -> Self {
+        let (plan, mut spans) = (&network.plan, Vec::new());
+        for bridge in &plan.bridges {
+            let [Some(first), Some(second)] = bridge.ends().map(|id| network.index_of(id)) else { continue };
+            let settings = bridge.settings.over(&plan.bridge);
+            for (wire, (from, to)) in plan.wires_of(&[&bridge.wire]).iter().zip([(first, second), (second, first)]) {
+                let (kind, source, hold) = (settings.kind, settings.source, Time::from_millis(settings.hold_ms.into()));
+                spans.push(Span { from: from as u32, to: to as u32, wire: wire.into(), kind, source, hold });
+            }
+        }
+        spans.sort_by_key(|span| (span.from, span.to));
+        Self(spans)
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn places(&self, node: u32) -> std::ops::Range<usize> {
+        self.0.partition_point(|span| span.from < node)..self.0.partition_point(|span| span.from <= node)
+    }
+
+    /// The nodes that `node` can pass frames to.
+    pub fn far_ends(&self, node: u32) -> impl Iterator<Item = u32> {
+        self.0[self.places(node)].iter().filter(|span| span.wire.loss < 1.0).map(|span| span.to)
+    }
+}
+
+impl Crossings {
+    pub fn new(bridges: &Bridges) -> Self {
+        let count = bridges.0.len();
+        Self { lines: vec![Line::default(); count], rings: vec![SeenRing::new(RING); count], under_way: Vec::new() }
+    }
+
+    pub fn clear(&mut self) {
+        self.lines.fill(Line::default());
+        self.rings.iter_mut().for_each(SeenRing::clear);
+        self.under_way.clear();
+    }
+
+    pub fn reboot(&mut self, bridges: &Bridges, node: u32) {
+        self.rings[bridges.places(node)].iter_mut().for_each(SeenRing::clear);
+        self.under_way.retain(|crossing| !(crossing.to == node && crossing.is_held));
+    }
+}
+
+impl MeshCore<'_> {
+    /// Passes on a frame that `node` has just sent or received, if its bridge takes those.
+    #[cold]
+    pub(super) fn export(&mut self, medium: &mut impl Medium, node: u32, frame: Frame, source: BridgeSource) {
+        let (bridges, crossings) = (&self.scenario.bridges, &mut self.crossings);
+        let places = bridges.places(node);
+        let mut taking = places.clone().filter(|&place| bridges.0[place].source == source).peekable();
+        if taking.peek().is_none() || !crossings.rings[places.start].enter(frame.packet) {
+            return;
+        }
+        for place in taking {
+            let span = &bridges.0[place];
+            let bytes = match span.kind {
+                BridgeKind::Rs232 => frame.bytes() + RS232_FRAMING_BYTES,
+                BridgeKind::EspNow if frame.bytes() <= ESP_NOW_LONGEST_FRAME => frame.bytes(),
+                BridgeKind::EspNow => continue,
+            };
+            let [near, far] = [node, span.to].map(|end| self.setup.nodes[end as usize].key);
+            let key = || self.packets[frame.packet as usize].key.and(near).with(far.bits());
+            if let Some(arrives) = crossings.lines[place].carry(&span.wire, medium.now(), bytes as u32, key) {
+                crossings.under_way.push(Crossing { to: span.to, arrives, is_held: false, hold: span.hold, frame });
+                medium.set_timer(span.to, arrives, FROM_BRIDGE);
+            }
+        }
+    }
+
+    /// A frame comes off the wire, or has been held for long enough.
+    #[cold]
+    pub(super) fn import(&mut self, medium: &mut impl Medium, node: u32) {
+        let (now, crossings, state) = (medium.now(), &mut self.crossings, &mut self.nodes[node as usize]);
+        let is_due = |crossing: &Crossing| crossing.to == node && crossing.arrives <= now;
+        let Some(index) = crossings.under_way.iter().position(is_due) else { return };
+        let crossing = crossings.under_way.remove(index);
+        let frame = crossing.frame;
+        if crossing.is_held {
+            state.free_slots += 1;
+            let measured = self.packets[frame.packet as usize].measured;
+            match frame.is_routed {
+                true => self.handle_routed(medium, &frame, node),
+                false => self.handle_flood(
+                    medium,
+                    &frame,
+                    Reception { frame: 0, listener: node, power: 1.0, culprits: 0, measured },
+                ),
+            };
+        } else if medium.is_on(node)
+            && state.free_slots > 0
+            && frame.hash_size <= self.setup.nodes[node as usize].largest_hash
+            && crossings.rings[self.scenario.bridges.places(node).start].enter(frame.packet)
+        {
+            state.free_slots -= 1;
+            medium.set_timer(node, now + crossing.hold, FROM_BRIDGE);
+            crossings.under_way.push(Crossing { arrives: now + crossing.hold, is_held: true, ..crossing });
+        }
+    }
+}
