@@ -1,0 +1,195 @@
+//! A service without packets: transfers are flows that share each wire max-min fairly.
+//!
+//! A flow's own limit is its window over its round trip. The handshake and slow start are a fixed delay before
+//! it begins. Nothing is lost or retried, and the mesh is not modelled. Work is done only when a flow starts or
+//! ends, and flows of one kind to one server move as one, so the cost does not depend on the bytes.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
+
+use super::pool::Pool;
+use super::setup::{ClientKind, Command, Server, Service};
+use super::window::INITIAL_SEGMENTS;
+use crate::error::Result;
+use crate::keyed::Key;
+use crate::progress::Progress;
+use crate::sim::clock::{Class, Clock, Event};
+use crate::sim::wire::Wire;
+use crate::units::Time;
+
+/// The ingress and the forwarding budget come first, then three for each server: down, up and its worker.
+const SHARED: usize = 2;
+
+/// The flows of one kind of client to one server.
+struct Bundle {
+    server: u32,
+    /// The resources that it uses, with the seconds of each that a byte takes.
+    costs: [(usize, f64); 5],
+    /// One flow's greatest rate, its present one, and what a flow there from the start would have sent.
+    most: f64,
+    rate: f64,
+    sent: f64,
+    /// What `sent` will be when each flow ends. All are of one size, so they end in order.
+    flows: VecDeque<f64>,
+    bytes: f64,
+    lead: Time,
+    /// What a flow has awaiting acknowledgement, and the round trip with no queue from the client and from the balancer.
+    in_flight: f64,
+    round_trips: [f64; 2],
+}
+
+impl Bundle {
+    fn new(service: &Service, kind: &ClientKind, index: u32) -> Self {
+        let Server { up, down, service: work, .. } = &service.servers[index as usize];
+        let (segment, header, bytes) = (f64::from(kind.segment), f64::from(kind.header), kind.bytes as f64);
+        let (data, ack) = (1.0 + header / segment, header / segment);
+        let cross = |wire: &Wire, size: f64| {
+            wire.delay.seconds() + wire.jitter.seconds() / 2.0 + size * wire.rate.seconds_a_byte()
+        };
+        let beyond = |size: f64| cross(down, size) + cross(up, header) + cross(&service.ingress, header);
+        let whole = |size: f64| {
+            cross(&kind.up, size) + cross(&service.ingress, size) + beyond(size) + cross(&kind.down, header)
+        };
+        let packet = segment.min(bytes) + header;
+        let round_trip = whole(packet) + work.seconds() + kind.pause.seconds();
+        let window = kind.window.map_or(segment, f64::from);
+        let own = (data * kind.up.rate.seconds_a_byte()).max(ack * kind.down.rate.seconds_a_byte());
+        let first = SHARED + 3 * index as usize;
+        let costs = [
+            (0, (data + ack) * service.ingress.rate.seconds_a_byte()),
+            (1, (data + ack) * service.forwarding.map_or(0.0, |rate| rate.seconds_a_byte())),
+            (first, data * down.rate.seconds_a_byte()),
+            (first + 1, ack * up.rate.seconds_a_byte()),
+            (first + 2, work.seconds() / segment),
+        ];
+        let most = (window / round_trip).min(1.0 / own);
+        // Alone, a flow doubles its window each round trip until the narrowest wire is full.
+        let alone = costs.iter().fold(most, |rate, (_, cost)| rate.min(1.0 / cost));
+        let (mut lead, mut left, mut burst) = (whole(header), bytes, INITIAL_SEGMENTS as f64 * segment);
+        while kind.window.is_some() && burst < left && burst < alone * round_trip {
+            (lead, left, burst) = (lead + round_trip - burst / alone, left - burst, 2.0 * burst);
+        }
+        // The last segment still has its round trip to make once it has left.
+        lead += if bytes > 0.0 { (round_trip - segment.min(bytes) / alone).max(0.0) } else { 0.0 };
+        Self {
+            server: index,
+            costs,
+            most,
+            rate: 0.0,
+            sent: 0.0,
+            flows: VecDeque::new(),
+            bytes,
+            lead: Time::from_seconds(lead).min(Time::NEVER),
+            in_flight: window.min(bytes),
+            round_trips: [round_trip, beyond(packet) + work.seconds()],
+        }
+    }
+
+    fn seconds_to_next_end(&self) -> Option<f64> {
+        self.flows.front().map(|end| ((end - self.sent) / self.rate).max(0.0))
+    }
+}
+
+/// Raises every flow's rate together, and fixes each as it meets its own limit or a resource fills.
+fn share(bundles: &mut [Bundle], pool: &mut Pool) {
+    let mut rising: Vec<&mut Bundle> = bundles.iter_mut().filter(|bundle| !bundle.flows.is_empty()).collect();
+    let mut left = vec![1.0; SHARED + 3 * pool.members.len()];
+    while !rising.is_empty() {
+        let mut demand = vec![0.0; left.len()];
+        for bundle in &rising {
+            bundle.costs.iter().for_each(|&(resource, cost)| demand[resource] += cost * bundle.flows.len() as f64);
+        }
+        let fair: Vec<f64> =
+            left.iter().zip(demand).map(|(left, demand): (&f64, f64)| left.max(1e-12) / demand).collect();
+        let limit = |bundle: &Bundle| {
+            let used = bundle.costs.iter().filter(|(_, cost)| *cost > 0.0);
+            used.fold(bundle.most, |rate, &(resource, _)| rate.min(fair[resource]))
+        };
+        let level = rising.iter().map(|bundle| limit(bundle)).fold(f64::INFINITY, f64::min);
+        for bundle in rising.extract_if(.., |bundle| limit(bundle) <= level * (1.0 + 1e-9)) {
+            bundle.rate = level;
+            bundle
+                .costs
+                .iter()
+                .for_each(|&(resource, cost)| left[resource] -= cost * level * bundle.flows.len() as f64);
+            // By Little's law, whatever a window holds beyond the wires' worth stands in a queue.
+            let queueing = (bundle.in_flight / level - bundle.round_trips[0]).max(0.0);
+            let latency = Time::from_seconds(bundle.round_trips[1] + queueing).min(Time::NEVER);
+            pool.members[bundle.server as usize].latency = Some(latency);
+        }
+    }
+}
+
+/// The mean wait of the transfers that start, in seconds, as [`super::GroupTally::wait`] counts it; and the
+/// number of events that it took. `None` if none starts.
+pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<(Option<f64>, u64)> {
+    let (mut clock, mut pool, end) = (Clock::default(), Pool::new(service), service.duration);
+    let mut arrivals = Vec::new();
+    for stream in &service.streams {
+        let mut at = Time::ZERO;
+        for number in stream.numbers.clone() {
+            let Some(next) = service.arrival(trial, stream, number, at).filter(|&next| next <= end) else { break };
+            at = next;
+            clock.schedule(Event::new(at, Class::Message, 0, arrivals.len() as u32));
+            arrivals.push((at, service.identity(trial, stream, number)));
+        }
+    }
+    (0..).zip(&service.commands).for_each(|(index, (at, _))| clock.schedule(Event::new(*at, Class::Power, 0, index)));
+    let (mut bundles, mut places) = (Vec::<Bundle>::new(), BTreeMap::new());
+    // The flows that are in their handshake: when each begins, and its bundle.
+    let mut leading = BinaryHeap::<Reverse<(Time, usize)>>::new();
+    let mut waited: f64 = arrivals.iter().map(|(at, _)| (end - *at).seconds()).sum();
+    let (mut now, mut events, mut is_shared, mut scheduled) = (0.0, 0, true, clock.advance());
+    loop {
+        let (event_at, lead_at) =
+            (scheduled.map_or(Time::NEVER, |event| event.at), leading.peek().map_or(Time::NEVER, |flow| flow.0.0));
+        let next = event_at.min(lead_at).min(end).seconds();
+        if next > now {
+            progress.check()?;
+            if !std::mem::replace(&mut is_shared, true) {
+                share(&mut bundles, &mut pool);
+            }
+            let ending = bundles.iter().filter_map(Bundle::seconds_to_next_end).fold(f64::INFINITY, f64::min);
+            let step = ending.min(next - now);
+            now = if ending < next - now { now + step } else { next };
+            for bundle in &mut bundles {
+                let reached = bundle.flows.front().filter(|_| bundle.seconds_to_next_end() <= Some(step)).copied();
+                bundle.sent = reached.unwrap_or(bundle.sent + bundle.rate * step);
+                while bundle.flows.pop_front_if(|flow| Some(*flow) <= reached).is_some() {
+                    pool.release(bundle.server);
+                    (waited, events, is_shared) = (waited - (end.seconds() - now), events + 1, false);
+                }
+            }
+            continue;
+        }
+        if event_at.min(lead_at) > end {
+            return Ok(((!arrivals.is_empty()).then(|| waited.max(0.0) / arrivals.len() as f64), events));
+        }
+        events += 1;
+        if let Some(event) = scheduled.filter(|_| event_at <= lead_at) {
+            scheduled = clock.advance();
+            if event.class() == Class::Power {
+                let command = service.commands[event.token() as usize].1;
+                pool.obey(command);
+                if let Command::RemoveServer(server) = command {
+                    bundles.iter_mut().filter(|bundle| bundle.server == server).for_each(|bundle| bundle.flows.clear());
+                    is_shared = false;
+                }
+                continue;
+            }
+            let (at, client) = &arrivals[event.token() as usize];
+            let Some(server) = pool.assign(service, client) else { continue };
+            let place = *places.entry((client.kind, server)).or_insert_with(|| {
+                bundles.push(Bundle::new(service, &service.kinds[client.kind as usize], server));
+                bundles.len() - 1
+            });
+            leading.push(Reverse((*at + bundles[place].lead, place)));
+        } else if let Some(Reverse((_, place))) = leading.pop() {
+            let bundle = &mut bundles[place];
+            if !pool.members[bundle.server as usize].is_removed {
+                bundle.flows.push_back(bundle.sent + bundle.bytes);
+                is_shared = false;
+            }
+        }
+    }
+}
