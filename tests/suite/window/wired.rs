@@ -1,0 +1,88 @@
+//! Bridges, transfers and fidelity in the window.
+
+use egui::{Key, Modifiers, Role};
+use egui_kittest::kittest::Queryable;
+use ridgehop::plan::Order;
+
+use super::Window;
+use crate::support::{Folder, example};
+
+fn opened(folder: &Folder, name: &str) -> Window {
+    example(name).save(&folder.path("plan.ron")).unwrap();
+    let mut window = Window::plain(folder);
+    window.drop_files(&[folder.path("plan.ron")]);
+    window.wait_until(|window| *window.plan() == example(name));
+    window
+}
+
+impl Window {
+    fn click_containing(&mut self, text: &str) {
+        self.harness.get_by_label_contains(text).click();
+        self.harness.run_steps(4);
+    }
+}
+
+#[test]
+fn a_bridge_is_removed_and_laid_again_between_two_selected_repeaters() {
+    let folder = Folder::new();
+    let mut window = opened(&folder, "bridged-hills");
+    window.click("None");
+    window.wait_for("100% of the audience is within reach");
+    let hills = ["East hill", "West creek mast"].map(|name| window.node(name).id);
+    window.harness.state_mut().as_mut().unwrap().state.selection = hills.into();
+    window.harness.run_steps(2);
+    window.click("Remove the bridge");
+    assert!(window.plan().bridges.is_empty());
+    window.click("Join them by cable");
+    window.fill(Role::SpinButton, "Hold", "250");
+    let plan = window.plan();
+    assert_eq!((plan.bridges[0].ends(), plan.bridges[0].settings.over(&plan.bridge).hold_ms), (hills, 250));
+}
+
+#[test]
+fn a_service_opens_on_its_diagram_with_the_command_lines_answer_and_plays() {
+    let folder = Folder::new();
+    let mut window = opened(&folder, "service-queues");
+    window.wait_for(folder.run("run plan.ron").stdout.lines().next().unwrap());
+    window.click("To the end");
+    window.wait_for("First trial, at 30.0 s: 336 succeeded, 64 failed");
+    window.click_containing("Crowd, 400 clients");
+    window.click("List from number");
+    window.wait_for("Client 6: ");
+    window.click_containing("Client 2: ");
+    assert!(window.shows("Server 2") && window.shows("this client alone"));
+    window.fill(Role::SpinButton, "Size", "0");
+    assert_eq!(window.plan().clients[0].except[0].number, 2);
+}
+
+#[test]
+fn a_service_is_built_and_given_a_command_from_nothing() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    window.press(Modifiers::COMMAND, Key::N);
+    ["Diagnose", "Transfers", "Add clients"].into_iter().for_each(|label| window.click(label));
+    window.wait_for("0 of 20 transfers succeeded; 20 failed");
+    window.click("Add a server");
+    window.wait_for("20 of 20 transfers succeeded");
+    window.click("Remove this server now");
+    window.fill(Role::TextInput, "Name", "Hill");
+    assert_eq!(window.plan().commands[0].order, Order::RemoveServer("Hill".into()));
+    window.click("Delete the server");
+    assert!(window.plan().commands.is_empty() && window.plan().validate().is_ok());
+}
+
+#[test]
+fn fidelity_takes_typed_candidates() {
+    let folder = Folder::new();
+    let mut window = opened(&folder, "service-reference");
+    ["Verify", "Fidelity"].into_iter().for_each(|label| window.click(label));
+    window.wait_for("tells no two of these candidates apart");
+    window.fill(
+        Role::TextInput,
+        "Any plan-wide setting, as KEY=A,B,C. Join several with ; for every combination.",
+        "wire.delay_ms=1,5",
+    );
+    window.wait_for("Fluid is the cheapest model that keeps the ranking");
+    window.click("Levels");
+    assert!(window.shows("No service time"));
+}
