@@ -116,19 +116,6 @@ pub fn screen() -> impl TypedValueParser<Value = Level> {
     clap::builder::PossibleValuesParser::new(names).try_map(|name| Level::parse(&name))
 }
 
-/// Turns the integers that a reader with only 53 bits would round into decimal strings.
-pub fn keep_integers(mut value: Value) -> Value {
-    match &mut value {
-        Value::Number(number) if number.as_u64().is_some_and(|number| number >> 53 > 0) => {
-            return number.to_string().into();
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| *item = keep_integers(item.take())),
-        Value::Object(fields) => fields.values_mut().for_each(|field| *field = keep_integers(field.take())),
-        _ => {}
-    }
-    value
-}
-
 fn integer(value: &Value) -> Option<u64> {
     value.as_u64().or_else(|| value.as_str()?.parse().ok())
 }

@@ -102,7 +102,7 @@ fn a_killed_series_has_a_valid_index_and_resumes_to_the_same_files() {
     assert_eq!(json(&folder, "killed/index.json")["status"], "unfinished");
     let modified = || folder.path("killed/run-0001.json").metadata().unwrap().modified().unwrap();
     let before = modified();
-    ["killed", "whole"].map(|name| folder.result(&format!("{series} {name}")));
+    ["killed", "whole"].into_iter().for_each(|name| drop(folder.result(&format!("{series} {name}"))));
     assert!(contents(&folder, "killed") == contents(&folder, "whole") && modified() == before);
 }
 

@@ -72,7 +72,8 @@ fn each_transfer_level_drops_its_mechanism() {
     assert_near(wait(Level::NoServiceTime), 0.068, 0.001);
     assert_near(wait(Level::NoQueues), 0.068 + 0.080, 0.001);
     assert_near(wait(Level::NoRetries), 0.008 + 0.320 - 0.0075, 0.001);
-    assert_near(wait(Level::Fluid), 0.320, 0.03);
+    // The handshake and the last segment each have a round trip, with the mean jitter of four wires.
+    assert_near(wait(Level::Fluid), 0.320 + 2.0 * 0.024, 0.001);
     assert!(wait(Level::NoRetries) < wait(Level::NoJitter) && wait(Level::NoJitter) < wait(Level::StopAndWait));
     assert!(!level(&report, Level::NoQueues).keeps_ranking && level(&report, Level::Fluid).keeps_ranking);
 }

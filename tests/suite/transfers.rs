@@ -353,7 +353,7 @@ proptest! {
         let (service, progress) = (service(&plan), Progress::default());
         let [mut whole, mut paused] = [(); 2].map(|()| Trial::new(&service, Key::default(), &progress));
         (1..200).for_each(|step| paused.run_to(Time::from_micros(step * 997), u64::MAX).unwrap());
-        [&mut whole, &mut paused].map(|trial| trial.run_to(Time::NEVER, u64::MAX).unwrap());
+        [&mut whole, &mut paused].into_iter().for_each(|trial| trial.run_to(Time::NEVER, u64::MAX).unwrap());
         let tally = whole.tally();
         prop_assert_eq!(&tally, &paused.tally());
         let (total, hop) = (&tally.total, |hop: Hop| tally.hops[hop.index()]);
