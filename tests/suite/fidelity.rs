@@ -61,7 +61,7 @@ fn reachability_cannot_rank_hop_limits_that_it_does_not_see() {
 fn each_transfer_level_drops_its_mechanism() {
     let mut plan = example("service-reference");
     let settings = "clients.Clients.count=8 clients.Clients.gap_ms=0 servers.second.up.bandwidth_mbps=1000 wire.jitter_ms=10 \
-        wire.loss_percent=0.5 client.timeout_ms=100 server.service_ms=5";
+        wire.loss_percent=0.5 server.service_ms=5";
     settings
         .split_whitespace()
         .filter_map(|setting| setting.split_once('='))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use egui::{Checkbox, Ui};
+use egui::{Checkbox, Id, Ui, UiBuilder};
 
 use super::{Part, counters};
 use crate::choice::Choice;
@@ -43,7 +43,9 @@ pub fn inspector(ui: &mut Ui, state: &mut State) {
     };
     heading(ui, &number.map_or(name.to_owned(), |number| format!("{name} {number}")));
     view.counters(&plan).into_iter().for_each(|snapshot| counters::show(ui, &plan, snapshot, part));
-    ui.push_id(format!("{part:?}"), |ui| match part {
+    // The answer and the counters above come and go, which must not take the focus from a field.
+    let scope = |name: String| UiBuilder::new().scope_id(Id::unique(("transfers", name)));
+    ui.scope_builder(scope(format!("{part:?}")), |ui| match part {
         Part::Balancer => {
             form(ui, "balancer", |ui| section(ui, state, |plan| &mut plan.balancer, &plan.balancer, |_| true))
         }
@@ -52,7 +54,7 @@ pub fn inspector(ui: &mut Ui, state: &mut State) {
         Part::Servers(index, _) => servers(ui, state, index),
     });
     ui.separator();
-    commands(ui, state);
+    ui.scope_builder(scope("commands".into()), |ui| commands(ui, state));
     if !plan.notes.is_empty() {
         ui.separator();
         hint(ui, &plan.notes);
