@@ -1,7 +1,7 @@
 //! Times the workloads that `docs/performance.md` reports.
 //!
 //! `RIDGEHOP_SHARED` names the reference data. Words after `--` pick the parts to run: `simulation`,
-//! `scale`, `coverage`, `links`, `drag`. If `RIDGEHOP_PEER` names a program, it is run on each small
+//! `scale`, `coverage`, `links`, `drag`, `transfers`. If `RIDGEHOP_PEER` names a program, it is run on each small
 //! workload as `PROGRAM FOLDER TRIALS [soft]`, and its output is shown beside ours.
 #![allow(clippy::unwrap_used, reason = "in a benchmark, a panic is the failure report")]
 
@@ -22,8 +22,10 @@ use ridgehop::plan::{Node, NodeId, ObservedLink, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::propagation::itm::{Conditions, Itm};
 use ridgehop::sim::Without;
+use ridgehop::study::any_run::RunOptions;
 use ridgehop::study::coverage::{Coverage, Layer, Request, Servers, Subject};
 use ridgehop::study::run::Run;
+use ridgehop::study::service;
 use ridgehop::terrain::{DEFAULT_TILE_URL, Library, Needs, Profile, Terrain};
 use ridgehop::units::Metres;
 
@@ -263,10 +265,36 @@ fn drag() {
     }
 }
 
+fn transfers() {
+    for (name, settings) in [
+        ("reference", "client.bytes=1048576 client.transport=windowed"),
+        ("reference", "client.bytes=1048576"),
+        ("routing", ""),
+        ("50000", ""),
+    ] {
+        let plan = Plan::load(format!("{}/scenarios/service-{name}.ron", env!("CARGO_MANIFEST_DIR")).as_ref()).unwrap();
+        let (network, mut events) = (build(&with(plan, settings), &Terrain::default()), 0);
+        let options = RunOptions { seed: 1, trials: Some(1), ..RunOptions::default() };
+        let seconds =
+            median(1, 21, || events = service::run(&network, &options, &Progress::default()).unwrap().report.events);
+        println!(
+            "transfers: {name} {settings}: {:.1} ms, {:.0} million events a second",
+            seconds * 1e3,
+            events as f64 / seconds / 1e6
+        );
+    }
+}
+
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 5] =
-        [("simulation", simulation), ("scale", scale), ("coverage", coverage), ("links", links), ("drag", drag)];
+    let parts: [(&str, fn()); 6] = [
+        ("simulation", simulation),
+        ("scale", scale),
+        ("coverage", coverage),
+        ("links", links),
+        ("drag", drag),
+        ("transfers", transfers),
+    ];
     parts
         .into_iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))

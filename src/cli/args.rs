@@ -11,7 +11,6 @@ use crate::choice::Choice;
 use crate::geo::{Area, LatLon, TileId};
 use crate::plan::{Key, LinksKey, NodeKey, RadioKey, Spec, Value};
 use crate::propagation::ModelKind;
-use crate::sim::Mechanism;
 use crate::study::coverage::Layer;
 use crate::study::run::MAX_TRIALS;
 use crate::units::Metres;
@@ -68,6 +67,9 @@ pub enum Command {
     Check {
         #[serde(skip)]
         plan: PathBuf,
+        /// Print the plan with every default and profile resolved, and nothing else
+        #[arg(long)]
+        effective: bool,
     },
     /// List who hears whom
     Links {
@@ -76,14 +78,6 @@ pub enum Command {
         /// Also list the pairs that cannot decode each other
         #[arg(long)]
         all: bool,
-    },
-    /// Simulate the plan's traffic
-    Run {
-        #[serde(skip)]
-        plan: PathBuf,
-        /// For research: switch single mechanisms off. No real mesh behaves so
-        #[arg(long, value_name = "MECHANISMS", value_delimiter = ',', value_parser = one_of::<Mechanism>(), hide_short_help = true)]
-        without: Vec<Mechanism>,
     },
     /// How long a frame lasts
     Airtime(Airtime),
@@ -134,6 +128,9 @@ pub enum Command {
     #[command(flatten)]
     #[serde(untagged)]
     Diagnose(super::diagnose::Diagnose),
+    #[command(flatten)]
+    #[serde(untagged)]
+    Research(super::experiment::Research),
 }
 
 #[derive(Args, Serialize)]

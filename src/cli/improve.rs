@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::{NodeId, Plan};
 use crate::study::coverage::Service;
+use crate::study::fidelity::Level;
 use crate::study::regions::{Regions, regions};
 use crate::study::sheet::Report;
 use crate::study::tune::{Lever, Options, tune};
@@ -126,6 +127,9 @@ pub struct Tune {
     /// Let the mesh gain single points of failure
     #[arg(long)]
     allow_single_points: bool,
+    /// Search on a cheaper model; the fidelity command tells whether one pays
+    #[arg(long, value_name = "LEVEL", value_parser = super::experiment::screen())]
+    screen: Option<Level>,
 }
 
 pub fn within(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
@@ -252,6 +256,7 @@ fn run_tune(session: &mut Session, arguments: Tune) -> Result<Answer> {
         slower_percent: arguments.max_slowdown,
         allows_coverage_loss: arguments.allow_coverage_loss,
         allows_single_points: arguments.allow_single_points,
+        screen: arguments.screen,
     };
     let network = session.open_network(&arguments.plan, options.guards_coverage())?;
     options.only = ids(&network.plan, &arguments.only)?;

@@ -1,16 +1,14 @@
-//! The commands about a whole mesh: check, links and run.
+//! The commands about a whole mesh: check and links, and how a run is told.
 
 use std::path::Path;
 
 use super::output::{Answer, table};
 use super::session::{Session, warn_of_findings};
 use crate::choice::Choice;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 use crate::network::{Evidence, Network};
-
-use crate::sim::Without;
-use crate::study::run::{Run, RunReport};
+use crate::study::run::RunReport;
 use crate::study::sheet::or_dash;
 use crate::study::{self, count_of};
 use crate::units::Db;
@@ -91,17 +89,7 @@ pub fn links(session: &mut Session, plan: &Path, all: bool) -> Result<Answer> {
     })
 }
 
-pub fn run(session: &mut Session, plan: &Path, without: Without) -> Result<Answer> {
-    let plan = session.open(plan)?;
-    let mut run = Run::new(session.network(plan)?, session.common.seed, without, &session.progress)?;
-    let completed = run.complete(session.common.trials.map(|trials| trials as usize), &session.progress);
-    match (run.report(), completed) {
-        (Some(report), Ok(()) | Err(Error::Cancelled)) => session.answer(&report, describe_run),
-        (_, failure) => Err(failure.err().unwrap_or(Error::Cancelled)),
-    }
-}
-
-fn describe_run(report: &RunReport) -> String {
+pub fn describe_run(report: &RunReport) -> String {
     let kinds = report.message_rows().map(|row| {
         let latency = row.latency.map(|latency| format!("{:.1} / {:.1}", latency.median_s, latency.p95_s));
         [

@@ -4,6 +4,7 @@ mod args;
 mod coverage;
 mod diagnose;
 mod exchange;
+mod experiment;
 mod improve;
 mod mesh;
 mod output;
@@ -59,9 +60,10 @@ fn answer(session: &mut Session, command: Command) -> Result<Answer> {
             .map_err(|cause| Error::in_file(&folder, cause)),
         Command::Verify(question) => verify::answer(session, question),
         Command::Exchange(exchange) => exchange::answer(session, exchange),
-        Command::Check { plan } => mesh::check(session, &plan),
+        Command::Check { plan, effective: true } => experiment::effective(session, &plan),
+        Command::Check { plan, .. } => mesh::check(session, &plan),
         Command::Links { plan, all } => mesh::links(session, &plan, all),
-        Command::Run { plan, without } => mesh::run(session, &plan, without.into_iter().collect()),
+        Command::Research(command) => experiment::answer(session, command),
         Command::Airtime(arguments) => radio::airtime(session, &arguments),
         Command::Path(arguments) => radio::path(session, &arguments),
         Command::Reach { plan, position } => radio::reach(session, &plan, position),

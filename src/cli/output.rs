@@ -120,26 +120,20 @@ struct Document<'a> {
     result: Option<&'a RawValue>,
 }
 
+pub fn document(manifest: serde_json::Value, result: Option<&RawValue>, error: Option<&Error>) -> Option<String> {
+    let status = error.map_or("finished", |error| if *error == Error::Cancelled { "cancelled" } else { "failed" });
+    serde_json::to_string(&Document { version: VERSION, status, error: error.map(Error::to_string), manifest, result })
+        .ok()
+}
+
 pub fn finish(session: &Session, answer: Result<Answer>) -> ExitCode {
     // A cancelled run still answers with the trials that it had finished.
-    let error = answer.as_ref().err().cloned().or(session.progress.check().err());
+    let error = answer.as_ref().err().cloned().or(session.shortfall.clone()).or(session.progress.check().err());
     let text = match &answer {
         Ok(Answer::Text(text)) => Some(harmless(text)),
         _ if !session.common.json => None,
-        _ => {
-            let status = error
-                .as_ref()
-                .map_or("finished", |error| if *error == Error::Cancelled { "cancelled" } else { "failed" });
-            let result = if let Ok(Answer::Json(result)) = &answer { Some(&**result) } else { None };
-            serde_json::to_string(&Document {
-                version: VERSION,
-                status,
-                error: error.as_ref().map(Error::to_string),
-                manifest: session.manifest(),
-                result,
-            })
-            .ok()
-        }
+        Ok(Answer::Json(result)) => document(session.manifest(), Some(result), error.as_ref()),
+        Err(_) => document(session.manifest(), None, error.as_ref()),
     };
     let written = text.map_or(Ok(()), |text| writeln!(std::io::stdout().lock(), "{}", text.trim_end()));
     let unwritten = written.err().filter(|cause| cause.kind() != std::io::ErrorKind::BrokenPipe);

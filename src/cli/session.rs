@@ -20,7 +20,9 @@ pub struct Session {
     pub common: Common,
     pub progress: Progress,
     command: serde_json::Value,
-    plan: Option<Arc<Plan>>,
+    /// Why the answer is only a partial one.
+    pub shortfall: Option<Error>,
+    pub plan: Option<Arc<Plan>>,
     baseline: Option<Arc<Plan>>,
     library: Option<Library>,
 }
@@ -31,6 +33,7 @@ impl Session {
             common,
             progress: Progress::default(),
             command: json!(command),
+            shortfall: None,
             plan: None,
             baseline: None,
             library: None,

@@ -41,6 +41,7 @@ impl Plan {
         self.groups.iter_mut().for_each(|group| group.members.retain(stays));
         self.background.retain(|frame| stays(&frame.from));
         self.outages.retain(|outage| stays(&outage.node));
+        self.unwire(ids);
     }
 
     /// Makes `members` a region: its messages are meant for them, and their repeaters relay it.
@@ -115,7 +116,8 @@ impl Plan {
     pub fn set_all(&mut self, settings: &[(String, String)]) -> Result<()> {
         settings.iter().try_for_each(|(path, text)| {
             self.set(path, text).map_err(|cause| Error::BadInput(format!("--set {path}: {cause}")))
-        })
+        })?;
+        self.validate_wired().map_err(|problem| Error::BadInput(format!("--set: {}", problem.cause)))
     }
 
     /// Sets a plan-wide setting by its dotted path, such as `radio.sf`. Those of `trial` need no prefix.
@@ -145,9 +147,15 @@ impl Plan {
             ("channel", key) => in_section(&mut self.channel, key, text),
             ("traffic", key) => in_section(&mut self.traffic, key, text),
             ("trial", key) => in_section(&mut self.trial, key, text),
-            (other, _) => {
-                Err(format!("\"{other}\" is not one of radio, repeater, companion, links, channel, traffic, trial"))
-            }
+            ("wire", key) => in_section(&mut self.wire, key, text),
+            ("bridge", key) => in_section(&mut self.bridge, key, text),
+            ("balancer", key) => in_section(&mut self.balancer, key, text),
+            ("server", key) => in_section(&mut self.server, key, text),
+            ("client", key) => in_section(&mut self.client, key, text),
+            (list @ ("bridges" | "servers" | "clients"), path) => self.set_listed(list, path, text),
+            (other, _) => Err(format!(
+                "\"{other}\" is not one of radio, repeater, companion, links, channel, traffic, trial, wire, bridge, balancer, server, client"
+            )),
         }
     }
 }

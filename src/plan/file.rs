@@ -51,6 +51,10 @@ struct Outline<'a> {
     bursts: Vec<&'a RawValue>,
     messages: Vec<&'a RawValue>,
     background: Vec<&'a RawValue>,
+    bridges: Vec<&'a RawValue>,
+    servers: Vec<&'a RawValue>,
+    clients: Vec<&'a RawValue>,
+    commands: Vec<&'a RawValue>,
     outages: Vec<&'a RawValue>,
     variants: Vec<&'a RawValue>,
 }
@@ -65,6 +69,10 @@ impl Outline<'_> {
             "bursts" => &self.bursts,
             "messages" => &self.messages,
             "background" => &self.background,
+            "bridges" => &self.bridges,
+            "servers" => &self.servers,
+            "clients" => &self.clients,
+            "commands" => &self.commands,
             "variants" => &self.variants,
             _ => &self.outages,
         };

@@ -5,6 +5,7 @@
 
 mod calibration;
 mod edit;
+mod effective;
 mod fields;
 mod file;
 mod history;
@@ -13,8 +14,11 @@ mod power;
 mod schedule;
 mod sections;
 mod serial;
+mod service;
 mod validate;
 mod variants;
+mod wired;
+mod wires;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,7 +30,9 @@ pub use power::PowerState;
 pub use schedule::{Background, Burst, DriveSample, Group, ListedMessage, ObservedLink, Outage};
 pub use sections::*;
 use serde::{Deserialize, Serialize};
+pub use service::*;
 pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS};
+pub use wires::*;
 
 pub use self::history::History;
 pub use self::variants::Variant;
@@ -79,6 +85,26 @@ pub struct Plan {
     pub background: Vec<Background>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outages: Vec<Outage>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub wire: Wire,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub wire_profiles: BTreeMap<String, Overrides<WireKey>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bridge: BridgeSettings,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bridges: Vec<Bridge>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub balancer: Balancer,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub server: ServerSettings,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub servers: Vec<Server>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub client: ClientSettings,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clients: Vec<ClientGroup>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<TimedCommand>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub variants: Vec<Variant>,
 }

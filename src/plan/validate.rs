@@ -19,15 +19,19 @@ pub struct Problem {
     pub cause: String,
 }
 
-fn each<T>(list: &'static str, items: &[T], mut check: impl FnMut(&T) -> Result<(), String>) -> Result<(), Problem> {
+pub(super) fn each<T>(
+    list: &'static str,
+    items: &[T],
+    mut check: impl FnMut(&T) -> Result<(), String>,
+) -> Result<(), Problem> {
     items.iter().enumerate().try_for_each(|(index, item)| check(item).map_err(|cause| Problem { list, index, cause }))
 }
 
-fn within(field: &str, value: f64, min: f64, max: f64) -> Result<(), String> {
+pub(super) fn within(field: &str, value: f64, min: f64, max: f64) -> Result<(), String> {
     require((min..=max).contains(&value), || format!("{field} must be from {min} to {max}, not {value}"))
 }
 
-fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), String> {
+pub(super) fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(cause()) }
 }
 
@@ -105,6 +109,7 @@ impl Plan {
             exists(&frame.from).and(seconds("at_s", frame.at_s))?;
             within("every_s", frame.every_s.unwrap_or(1.0), 0.01, MAX_SECONDS)
         })?;
+        self.validate_wired()?;
         let mut variants = HashSet::new();
         each("variants", &self.variants, |variant| {
             require(variants.insert(variant.name.clone()), || {

@@ -80,6 +80,7 @@ impl Plan {
             .chain(self.background.iter_mut().map(|frame| &mut frame.from))
             .chain(self.outages.iter_mut().map(|outage| &mut outage.node))
             .for_each(renumber);
+        self.renumber_wired(renumber);
     }
 
     /// `None` for a name that several nodes have.

@@ -129,6 +129,13 @@ impl Clock {
         }
     }
 
+    /// When the earliest event is due.
+    pub fn next_at(&self) -> Option<Time> {
+        let head = (self.occupied_words != 0).then(|| &self.cells[self.heads[self.next_slot()] as usize]);
+        let slot = std::iter::successors(head, |cell| self.cells.get(cell.1 as usize)).map(|cell| &cell.0);
+        slot.chain(self.present.last()).chain(self.later.peek().map(|event| &event.0)).map(|event| event.at).min()
+    }
+
     /// Takes the earliest event and moves the time to it.
     #[inline(always)]
     pub fn advance(&mut self) -> Option<Event> {

@@ -52,6 +52,15 @@ pub trait Simulator<R> {
     /// Of the last trial; empty unless a node has a battery or the scenario is metered.
     fn energy(&mut self) -> &[Account];
 
+    /// Begins a trial that the caller takes through [`Self::step`], adding messages as it goes.
+    fn start(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>));
+
+    /// Handles the next event if it is due by `limit`, and says whether it was.
+    fn step(&mut self, limit: Time) -> Result<bool>;
+
+    /// Returns its index. The trial's own messages must end with one that is never due.
+    fn add_message(&mut self, message: Message) -> u32;
+
     fn run(&mut self, trial: Key) -> Result<()> {
         self.run_adjusted(trial, &mut |_| ())
     }
@@ -113,20 +122,29 @@ impl<'a, P, R> Engine<'a, P, R> {
 }
 
 impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
-    fn run_adjusted(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()> {
+    fn start(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) {
         self.air.scenario.messages(trial, &mut self.air.messages);
         adjust(&mut self.air.messages);
         self.air.begin_trial();
         self.protocol.reset();
+    }
+
+    fn step(&mut self, limit: Time) -> Result<bool> {
+        let event = self.air.clock.next_at().filter(|&at| at <= limit).and_then(|_| self.air.clock.advance());
+        event.map_or(Ok(false), |event| self.handle(event).map(|()| true))
+    }
+
+    fn add_message(&mut self, message: Message) -> u32 {
+        let index = self.air.messages.len() as u32;
+        self.air.messages.push(message);
+        self.air.clock.schedule(Event::new(message.at, Class::Message, message.from, index | RETRY));
+        index
+    }
+
+    fn run_adjusted(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()> {
+        self.start(trial, adjust);
         while let Some(event) = self.air.clock.advance() {
-            // Tests resolve sooner than a jump table, and nearly all events are of the first two kinds.
-            if event.class() == Class::Timer {
-                self.protocol.on_timer(&mut self.air, event.node(), event.token());
-            } else if event.class() == Class::FrameEnd {
-                self.end_frame(event.node())?;
-            } else {
-                self.follow_schedule(event);
-            }
+            self.handle(event)?;
         }
         self.air.recorder.finish();
         self.progress.check()
@@ -145,6 +163,19 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
 const RETRY: u32 = 1 << 31;
 
 impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
+    #[inline(always)]
+    fn handle(&mut self, event: Event) -> Result<()> {
+        // Tests resolve sooner than a jump table, and nearly all events are of the first two kinds.
+        if event.class() == Class::Timer {
+            self.protocol.on_timer(&mut self.air, event.node(), event.token());
+        } else if event.class() == Class::FrameEnd {
+            self.end_frame(event.node())?;
+        } else {
+            self.follow_schedule(event);
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn end_frame(&mut self, sender: u32) -> Result<()> {
         let (air, node) = (&mut self.air, sender as usize);
@@ -287,6 +318,10 @@ impl<R: Recorder> Medium for Air<'_, R> {
     #[inline(always)]
     fn set_timer(&mut self, node: u32, at: Time, token: u32) {
         self.clock.schedule(Event::new(at, Class::Timer, node, token));
+    }
+
+    fn is_on(&self, node: u32) -> bool {
+        self.states[node as usize].back_at <= self.now()
     }
 
     #[inline(always)]

@@ -16,8 +16,10 @@ mod protocols;
 mod recorders;
 mod roster;
 mod scenario;
+pub mod service;
 mod steady;
 mod traffic;
+mod wire;
 mod wiring;
 
 pub use engine::{Content, Simulator, Transmission, simulator};

@@ -34,6 +34,7 @@ pub struct Scenario {
     pub(super) wiring: Wiring,
     pub(super) traffic: Traffic,
     pub(super) meshcore: meshcore::Setup,
+    pub(super) bridges: meshcore::Bridges,
     /// Node, and when it goes off and comes back, from the start of the measured span.
     pub(super) outages: Vec<(u32, Time, Time)>,
     /// For each node; empty if energy is not accounted for.
@@ -113,6 +114,7 @@ impl Scenario {
             duty_bound: Vec::new(),
             wiring: Wiring::new(network, &roster, &channel),
             meshcore: meshcore::Setup::new(&roster, &radios, &traffic, without),
+            bridges: meshcore::Bridges::new(network),
             outages: outages.collect(),
             supplies: Supply::of_all(&roster, false),
             channel,
@@ -212,13 +214,15 @@ impl Scenario {
                     passed_on[node as usize] = heard[node as usize];
                 }
                 let floods = own.unwrap_or(heard[node as usize]);
-                for edge in self.wiring.down_to(node, tier) {
-                    let listener = edge.listener as usize;
+                let over_air = self.wiring.down_to(node, tier).iter().map(|edge| edge.listener);
+                for listener in over_air.chain(self.bridges.far_ends(node)).map(|node| node as usize) {
                     let is_idle = heard[listener] == passed_on[listener];
                     heard[listener] |= floods;
-                    if is_idle && heard[listener] != passed_on[listener] && self.meshcore.relays(edge.listener, region)
+                    if is_idle
+                        && heard[listener] != passed_on[listener]
+                        && self.meshcore.relays(listener as u32, region)
                     {
-                        waiting.push_back((edge.listener, None));
+                        waiting.push_back((listener as u32, None));
                     }
                 }
             }

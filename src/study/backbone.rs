@@ -25,8 +25,14 @@ pub struct Backbone {
 impl Backbone {
     pub fn of(network: &Network) -> Self {
         let two_way = network.links().filter(|link| link.from < link.to && network.reverse(link).is_some());
+        let mut links: Vec<_> = two_way.map(|link| [link.from as usize, link.to as usize]).collect();
+        for ends in network.plan.bridges.iter().map(|bridge| bridge.ends().map(|id| network.index_of(id))) {
+            if let [Some(from), Some(to)] = ends {
+                links.push([from.min(to), from.max(to)]);
+            }
+        }
         Self {
-            links: two_way.map(|link| [link.from as usize, link.to as usize]).collect(),
+            links,
             relays: network.nodes.iter().map(|node| node.settings.repeat).collect(),
             present: vec![true; network.nodes.len()],
         }

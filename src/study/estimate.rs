@@ -46,7 +46,7 @@ impl Estimate {
     }
 
     pub fn signed(&self) -> String {
-        format!("{}{self}", if self.mean >= 0.0 { "+" } else { "" })
+        format!("{}{self}", if self.mean.is_sign_positive() { "+" } else { "" })
     }
 
     /// "82.4% ± 1.3", with as many decimals as the interval earns.
@@ -90,6 +90,12 @@ impl Change {
         } else {
             format!("{before:.1}%, with no measurable difference ({gain})")
         }
+    }
+}
+
+impl From<f64> for Estimate {
+    fn from(mean: f64) -> Self {
+        Self { mean, ci95: None }
     }
 }
 

@@ -3,6 +3,7 @@
 //! The window and the command line call the same ones, so they always agree.
 
 pub mod airtime;
+pub mod any_run;
 pub mod backbone;
 pub mod calibrate;
 pub mod changes;
@@ -12,6 +13,8 @@ pub mod coverage;
 pub mod decode;
 pub mod energy;
 mod estimate;
+pub mod experiment;
+pub mod fidelity;
 pub mod findings;
 pub mod links;
 pub mod loss;
@@ -24,10 +27,12 @@ pub mod regions;
 pub mod replay;
 pub mod resilience;
 pub mod run;
+pub mod service;
 pub mod sheet;
 pub mod site;
 pub mod solar;
 pub mod stress;
+pub mod sweep;
 pub mod trial;
 pub mod tune;
 pub mod worth;

@@ -188,6 +188,7 @@ impl App {
         (state.layers.layer, state.layers.shown, state.layers.sender) = (Some(Layer::Delivery), Shown::All, None);
         (state.questions, state.playback, state.trial) = Default::default();
         state.before_proposal = None;
+        state.turn_to_service();
         state.selection.clear();
         state.path.clear();
         state.send(Command::ZoomToFit);

@@ -39,6 +39,7 @@ impl Start {
             state.preferences.note_recent(file);
             state.save_preferences();
         }
+        state.turn_to_service();
         Ok(Self { state })
     }
 }
@@ -107,7 +108,10 @@ impl App {
 
     /// Whether any worker still has something to do.
     pub fn is_busy(&self) -> bool {
-        self.activity().is_some() || self.live.activity().is_some() || self.map.is_busy() || self.recovery.is_busy()
+        self.activity().is_some()
+            || self.live.activity().is_some()
+            || (self.map.is_busy() && !self.state.shows_diagram())
+            || self.recovery.is_busy()
     }
 
     /// What the user started, or else the loading of terrain.
@@ -307,14 +311,18 @@ impl App {
         Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| {
             if state.questions.is_open { panels::questions(ui, state) } else { panels::inspector(ui, state) }
         });
-        if !panels::is_narrow(ui) {
+        if !(panels::is_narrow(ui) || (state.shows_diagram() && state.plan().nodes().is_empty())) {
             Panel::left("outline")
                 .default_size(220.0)
                 .size_range(190.0..=400.0)
                 .show(ui, |ui| panels::outline(ui, state));
         }
         self.dock.show(ui, state);
-        CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, state));
+        if state.shows_diagram() {
+            CentralPanel::default().show(ui, |ui| super::transfers::diagram(ui, state));
+        } else {
+            CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, state));
+        }
         self.show_prompt();
         self.follow_prompt();
         self.was_typing = self.context.egui_wants_keyboard_input();

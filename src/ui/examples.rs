@@ -54,6 +54,18 @@ pub const EXAMPLES: [Example; 8] = [
     },
 ];
 
+/// These are in the menu only, and their notes are their lesson.
+pub const WIRED_EXAMPLES: [Example; 8] = [
+    Example { title: "Two hills and a cable", lesson: "", text: include_str!("../../scenarios/bridged-hills.ron") },
+    Example { title: "Gateways on the ridges", lesson: "", text: include_str!("../../scenarios/service-gateways.ron") },
+    Example { title: "Wires of every kind", lesson: "", text: include_str!("../../scenarios/service-links.ron") },
+    Example { title: "Full queues", lesson: "", text: include_str!("../../scenarios/service-queues.ron") },
+    Example { title: "Lossy wires", lesson: "", text: include_str!("../../scenarios/service-loss.ron") },
+    Example { title: "Uneven servers", lesson: "", text: include_str!("../../scenarios/service-routing.ron") },
+    Example { title: "The reference matrix", lesson: "", text: include_str!("../../scenarios/service-reference.ron") },
+    Example { title: "Fifty thousand clients", lesson: "", text: include_str!("../../scenarios/service-50000.ron") },
+];
+
 impl Example {
     pub fn plan(&self) -> Plan {
         Plan::from_ron(self.text, Path::new(self.title)).expect("the examples are valid plans")

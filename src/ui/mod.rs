@@ -20,6 +20,7 @@ mod recovery;
 mod site;
 mod state;
 mod theme;
+mod transfers;
 mod widgets;
 mod workers;
 

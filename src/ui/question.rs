@@ -4,15 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::state::State;
+use super::transfers::TransfersView;
 use crate::choice::{Choice, choice};
 use crate::error::Result;
 use crate::network::Network;
 use crate::observed::Survey;
 use crate::plan::{NodeId, Plan};
 use crate::radio::Modem;
+use crate::study::fidelity::{candidates, fidelity};
 use crate::study::regions::Regions;
 use crate::study::replay::Topology;
 use crate::study::sheet::{Report, Sheet};
+use crate::study::sweep::Sweep;
 use crate::study::{self, Inquiry, tune};
 
 choice! {
@@ -45,15 +48,17 @@ choice! {
         Solar = ("solar", "Solar year"),
         Calibrate = ("calibrate", "Calibrate"),
         Replay = ("replay", "Replay a packet"),
+        Transfers = ("transfers", "Transfers"),
+        Fidelity = ("fidelity", "Fidelity"),
     }
 }
 
 impl Topic {
     pub fn workspace(self) -> Workspace {
         match self {
-            Self::Why | Self::Trial | Self::Airtime => Workspace::Diagnose,
             Self::Spot | Self::Connect | Self::Cover | Self::Best | Self::Energy | Self::Solar => Workspace::Site,
-            Self::Calibrate | Self::Replay => Workspace::Verify,
+            Self::Why | Self::Trial | Self::Airtime | Self::Transfers => Workspace::Diagnose,
+            Self::Calibrate | Self::Replay | Self::Fidelity => Workspace::Verify,
             _ => Workspace::Improve,
         }
     }
@@ -94,6 +99,8 @@ pub enum Question {
     Solar(Vec<NodeId>, f64),
     Calibrate,
     Replay(Packets, String, Topology),
+    Transfers,
+    Fidelity(Vec<Sweep>),
 }
 
 /// Equal only to itself, which is quick to tell.
@@ -131,6 +138,9 @@ pub struct Questions {
     pub packet_hash: String,
     pub topology: Topology,
     pub site: super::site::SiteChoices,
+    pub transfers: TransfersView,
+    /// The candidates for fidelity; the usual ones if there are none.
+    pub sweeps: Vec<Sweep>,
     pub asked: BTreeMap<Topic, Asked>,
     last_topics: BTreeMap<Workspace, Topic>,
 }
@@ -150,6 +160,8 @@ impl Default for Questions {
             packet_hash: String::new(),
             topology: Topology::Both,
             site: Default::default(),
+            transfers: TransfersView::default(),
+            sweeps: Vec::new(),
             asked: BTreeMap::new(),
             last_topics: BTreeMap::new(),
         }
@@ -179,6 +191,8 @@ impl Question {
             Self::Replay(packets, hash, topology) => {
                 study::replay::replay(network, &packets.0, hash, *topology, inquiry)?.sheet()
             }
+            Self::Transfers => study::service::transfers(network, inquiry)?.sheet(),
+            Self::Fidelity(sweeps) => fidelity(network, &candidates(sweeps)?, None, inquiry)?.sheet(),
             Self::Preset(modem) => study::preset::preset(network, *modem, inquiry)?.sheet(),
         })
     }
@@ -223,6 +237,8 @@ impl State {
             Topic::Replay => {
                 Question::Replay(Packets(Arc::clone(&self.packets)), chosen.packet_hash.clone(), chosen.topology)
             }
+            Topic::Transfers => self.plan().has_service().then_some(Question::Transfers)?,
+            Topic::Fidelity => Question::Fidelity(chosen.sweeps.clone()),
             Topic::Preset => Question::Preset(chosen.preset?),
         })
     }

@@ -67,7 +67,7 @@ fn the_manifest_is_enough_to_repeat_a_run() {
     let (manifest, plan) = (&document["manifest"], document["manifest"]["plan"].as_str().unwrap());
     assert_eq!(
         json!([document["version"], document["status"], manifest["seed"], manifest["model"]["channel"]]),
-        json!([1, "finished", u64::MAX, "physical"])
+        json!([1, "finished", u64::MAX.to_string(), "physical"])
     );
     assert_eq!(manifest["plan_sha256"], hex::encode(Sha256::digest(plan)));
     assert_eq!(
@@ -76,7 +76,11 @@ fn the_manifest_is_enough_to_repeat_a_run() {
     );
     folder.write("again.ron", plan);
     assert_eq!(
-        folder.result(&format!("run again.ron --trials {} --seed {}", manifest["options"]["trials"], manifest["seed"])),
+        folder.result(&format!(
+            "run again.ron --trials {} --seed {}",
+            manifest["options"]["trials"],
+            manifest["seed"].as_str().unwrap()
+        )),
         document["result"]
     );
 }

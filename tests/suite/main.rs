@@ -1,6 +1,7 @@
 //! The one integration-test binary. The tests in `shared` need reference data and are ignored unless asked for.
 #![allow(clippy::unwrap_used, reason = "in a test, a panic is the failure report")]
 
+mod bridges;
 mod channel;
 mod cli;
 mod closed_forms;
@@ -9,6 +10,8 @@ mod diagnose;
 mod direct_messages;
 mod energy;
 mod exchange;
+mod experiments;
+mod fidelity;
 mod findings;
 mod floods;
 mod import;
@@ -23,6 +26,7 @@ mod solar;
 mod support;
 mod terrain;
 mod traffic;
+mod transfers;
 mod tune;
 mod verify;
 mod what_if;

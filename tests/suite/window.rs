@@ -1,6 +1,7 @@
 //! The real window, without a display, driven as a person would drive it.
 
 mod site;
+mod wired;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -16,6 +16,9 @@ pub trait Medium {
     fn recorder(&mut self) -> &mut Self::Recorder;
     /// Timers that are due together fire in order of node, then of token.
     fn set_timer(&mut self, node: u32, at: Time, token: u32);
+    /// False while the node has no power.
+    fn is_on(&self, node: u32) -> bool;
+
     /// False while the node is sending, and once the trial has stopped.
     fn can_send(&self, node: u32) -> bool;
     /// A time until which the node is sure to find the channel busy; not after now if it is free.

@@ -92,6 +92,11 @@ impl Run {
             || self.sum(|trial| trial.receptions) >= most_receptions
     }
 
+    /// Frames sent and receptions, in all its trials.
+    pub fn events(&self) -> u64 {
+        self.sum(|trial| trial.transmissions + trial.receptions)
+    }
+
     fn sum(&self, count: impl Fn(&TrialTally) -> u64) -> u64 {
         self.trials.iter().map(count).sum()
     }

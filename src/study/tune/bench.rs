@@ -32,6 +32,7 @@ pub enum Budget {
 pub struct Bench<'a> {
     pub network: Arc<Network>,
     pub scenario: Scenario,
+    pub screen: Option<Scenario>,
     pub knobs: Vec<Knob>,
     pub inquiry: Inquiry<'a>,
     budget: Budget,
@@ -49,6 +50,7 @@ impl<'a> Bench<'a> {
         Ok(Self {
             network,
             scenario,
+            screen: None,
             knobs: Vec::new(),
             inquiry,
             budget,
@@ -113,6 +115,16 @@ impl<'a> Bench<'a> {
             (self.network.nodes[knob.node].node.id, knob.lever.key(), knob.lever.value(value))
         };
         Proposal::Settings(self.changes(levels).map(setting).collect())
+    }
+
+    /// On the cheaper model, if there is one and it can take these levels.
+    pub fn screened_with(&self, levels: &Levels) -> Result<Scenario> {
+        let retuned = |mut scenario: Scenario| {
+            self.changes(levels)
+                .all(|(_, knob, value)| scenario.retune(knob.node, knob.lever.key(), value))
+                .then_some(scenario)
+        };
+        self.screen.clone().and_then(retuned).map_or_else(|| self.scenario_with(levels), Ok)
     }
 
     pub fn scenario_with(&self, levels: &Levels) -> Result<Scenario> {

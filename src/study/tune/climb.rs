@@ -7,14 +7,14 @@
 use rayon::prelude::*;
 
 use super::Search;
-use super::bench::Levels;
+use super::bench::{Bench, Levels};
 use super::levers::{Knob, Lever};
 use super::objective::Objective;
 use super::policies::neighbour_ranks;
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
-use crate::sim::Totals;
+use crate::sim::{Scenario, Totals};
 use crate::study::Estimate;
 
 /// A scenario takes about as long to set up as a small trial to run, so each serves several.
@@ -46,13 +46,14 @@ fn dithered(position: f64, knob: &Knob, key: Key) -> usize {
     ((position + key.uniform()) as usize).min(knob.top())
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     /// Runs both sides of each of `pairs` and gives, for every knob, the mean of what its upper level scored
     /// over its lower one.
     fn contrasts(
         &self,
         trials: usize,
         score: fn(&Objective, &Totals, usize) -> f64,
+        scenario: fn(&Bench<'a>, &Levels) -> Result<Scenario>,
         sides: impl Fn(Key) -> [Levels; 2] + Sync,
     ) -> Result<Vec<Option<Estimate>>> {
         let each = if trials >= 200 * TRIALS_A_SIDE { TRIALS_A_SIDE } else { 1 };
@@ -61,7 +62,7 @@ impl Search<'_> {
         let pair = |pair: usize| {
             let trials = first + pair * each..first + (pair + 1) * each;
             let sides = sides(bench.key(trials.start).to(Purpose::Search));
-            let [one, other] = [0, 1].map(|side| bench.run(&bench.scenario_with(&sides[side])?, trials.clone()));
+            let [one, other] = [0, 1].map(|side| bench.run(&scenario(bench, &sides[side])?, trials.clone()));
             let difference = score(&self.objective, &one?, each) - score(&self.objective, &other?, each);
             Ok((
                 sides[0].iter().zip(&sides[1]).map(|(one, other)| one.cmp(other) as i8).collect::<Vec<_>>(),
@@ -82,16 +83,17 @@ impl Search<'_> {
     pub(super) fn appraise(&self, share: f64) -> Result<Vec<(usize, Option<Estimate>)>> {
         let (knobs, best) = (&self.bench.knobs, &self.levels);
         // The few that need a new scenario were confirmed one by one, and keep what was measured then.
-        let contrasts = self.contrasts(self.bench.trials_in(share), Objective::delivery, |key| {
-            let level = |index: usize, side: u64| {
-                if knobs[index].lever.is_quick() && key.with(index as u64).below(2) == side {
-                    best[index]
-                } else {
-                    knobs[index].present
-                }
-            };
-            [0, 1].map(|side| (0..knobs.len()).map(|index| level(index, side)).collect())
-        })?;
+        let contrasts =
+            self.contrasts(self.bench.trials_in(share), Objective::delivery, Bench::scenario_with, |key| {
+                let level = |index: usize, side: u64| {
+                    if knobs[index].lever.is_quick() && key.with(index as u64).below(2) == side {
+                        best[index]
+                    } else {
+                        knobs[index].present
+                    }
+                };
+                [0, 1].map(|side| (0..knobs.len()).map(|index| level(index, side)).collect())
+            })?;
         let worth = |(index, knob, _): (usize, &Knob, f64)| {
             let sign = if best[index] > knob.present { 1.0 } else { -1.0 };
             let measured = contrasts[index].map(|contrast| contrast.times(sign));
@@ -111,7 +113,7 @@ impl Search<'_> {
         while self.bench.spent() < until && !free.is_empty() {
             let trials = self.bench.trials_in((until - from) / ROUNDS);
             let (knobs, levels) = (&self.bench.knobs, &self.levels);
-            let contrasts = self.contrasts(trials, Objective::score, |key| {
+            let contrasts = self.contrasts(trials, Objective::score, Bench::screened_with, |key| {
                 let mut sides = [levels.clone(), levels.clone()];
                 let led = (key.below(IN_STEP) == 0).then(|| Lever::ALL[key.with(u64::MAX).below(4) as usize]);
                 for &index in free {

@@ -24,6 +24,7 @@ pub use report::TuneReport;
 use self::bench::{Bench, Budget, Levels, merged};
 use self::guard::Structure;
 use self::objective::{Objective, meant, reads};
+use super::fidelity::Level;
 use super::sheet::{Proposal, Report};
 use super::{Estimate, Inquiry};
 use crate::choice::Choice;
@@ -49,6 +50,8 @@ pub struct Options {
     pub slower_percent: f64,
     pub allows_coverage_loss: bool,
     pub allows_single_points: bool,
+    /// The cheaper model that the climb runs on. All that decides what is recommended still runs on the plan's own.
+    pub screen: Option<Level>,
 }
 
 impl Default for Options {
@@ -63,6 +66,7 @@ impl Default for Options {
             slower_percent: 0.0,
             allows_coverage_loss: false,
             allows_single_points: false,
+            screen: None,
         }
     }
 }
@@ -109,6 +113,8 @@ pub fn tune(network: &Network, options: &Options, inquiry: &Inquiry<'_>) -> Resu
     let structure = Structure::new(&network, options, inquiry.progress)?;
     let budget = inquiry.trials.map_or(Budget::Seconds(options.seconds), Budget::Trials);
     let mut search = Search::new(Bench::new(network, budget, started, *inquiry)?, options, structure)?;
+    search.bench.screen =
+        options.screen.map(|level| level.scenario(&search.bench.network, inquiry.progress)).transpose()?;
     match search.improve() {
         Err(Error::Cancelled) => search.keep_within_limits(),
         other => other?,

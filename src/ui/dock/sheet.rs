@@ -55,7 +55,7 @@ fn chart(ui: &mut Ui, chart: &Chart) {
     let is_falling = ends.is_some_and(|(first, last)| last.1.mean < first.1.mean);
     let mut plot = fixed_plot(chart.across, chart.up).show_x(false);
     if chart.is_logarithmic {
-        let steps = (-3..8).flat_map(|decade| {
+        let steps = (-6..8).flat_map(|decade| {
             [1.0_f64, 2.0, 5.0].map(|step| GridMark { value: step.log10() + f64::from(decade), step_size: 1.0 })
         });
         plot = plot
@@ -78,7 +78,16 @@ fn chart(ui: &mut Ui, chart: &Chart) {
                 series.points.iter().map(|(across, up)| [place(*across), height(up)]).collect()
             };
             if !series.is_joined {
-                plot.points(Points::new(&series.name, shifted(0.0)).color(colour).radius(2.5));
+                plot.points(
+                    Points::new(&series.name, shifted(0.0)).color(colour).radius(if series.points.len() == 1 {
+                        5.0
+                    } else {
+                        2.5
+                    }),
+                );
+                for (low, high) in shifted(-1.0).into_iter().zip(shifted(1.0)).filter(|(low, high)| low != high) {
+                    plot.line(Line::new(&series.name, vec![low, high]).color(colour));
+                }
                 continue;
             }
             let has_band = series.points.iter().any(|(_, up)| up.ci95.is_some());

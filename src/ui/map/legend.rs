@@ -169,6 +169,9 @@ fn symbols(ui: &mut Ui) {
     ] {
         line_key(ui, meaning, colour, true);
     }
+    key(ui, "Bridge", |rect| {
+        [(5.0, theme::ACCENT), (1.5, theme::HALO)].map(|stroke| Shape::line_segment(across(rect), stroke)).into()
+    });
     key(ui, "One way only", |rect| {
         let head = [(-3.0, -4.0), (3.0, 0.0), (-3.0, 4.0)].map(|(x, y)| pos2(x, y) + rect.center().to_vec2());
         vec![Shape::line_segment(across(rect), ink), Shape::line(head.into(), ink)]

@@ -104,6 +104,17 @@ pub fn draw_answer(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> 
     true
 }
 
+/// A thick solid line with a light core, unlike any link.
+pub fn draw_bridges(scene: &Scene<'_>, state: &State) {
+    let plan = state.plan();
+    for bridge in &plan.bridges {
+        if let [Some(from), Some(to)] = bridge.ends().map(|id| scene.markers[plan.index_of(id)?]) {
+            scene.painter.line_segment([from.point, to.point], Stroke::new(5.0, theme::ACCENT));
+            scene.painter.line_segment([from.point, to.point], Stroke::new(1.5, theme::HALO));
+        }
+    }
+}
+
 /// A dotted line from each moved copy to the real node that it was copied from.
 pub fn draw_tethers(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) {
     let (plan, mut strips) = (state.plan(), Strips::new(dashes));

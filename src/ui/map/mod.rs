@@ -17,6 +17,7 @@ use walkers::{Map, MapMemory, Projector, lat_lon};
 use self::base::BaseTiles;
 use self::gestures::Gesture;
 use self::markers::{Marker, NodeScale};
+pub use self::overlays::notices;
 use super::state::State;
 use crate::geo::{Area, LatLon, Projection, TileId};
 
@@ -152,6 +153,7 @@ impl MapView {
             let shows_links = played.is_none() && !lines::draw_answer(&scene, state, &self.dashes);
             let hovered_link = shows_links.then(|| lines::draw_links(&scene, state, &self.dashes)).flatten();
             lines::draw_tethers(&scene, state, &self.dashes);
+            lines::draw_bridges(&scene, state);
             markers::draw(&scene, state, scale.as_ref());
             scene.painter.extend(played.unwrap_or_default());
             ghosts::show(ui, &scene, state, &self.dashes);

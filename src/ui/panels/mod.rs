@@ -1,6 +1,7 @@
 //! The panels round the map. Each draws from the state and asks for changes through it.
 
 mod diagnose;
+mod fidelity;
 mod import;
 mod inspector;
 mod menu;
@@ -16,6 +17,7 @@ mod site;
 mod start;
 mod status;
 mod verify;
+pub mod wires;
 
 pub use inspector::inspector;
 pub use menu::menu;

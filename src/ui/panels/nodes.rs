@@ -41,6 +41,7 @@ pub fn selected(ui: &mut Ui, state: &mut State) {
             state.send(Command::ShowPath(vec![Stop::Node(first.id), Stop::Node(second.id)]));
         }
     });
+    super::wires::bridges(ui, state, &nodes);
     ui.separator();
     form(ui, "identity", |ui| identity(ui, state, &nodes));
     node_settings::show(ui, state, &Target::Nodes(&nodes));

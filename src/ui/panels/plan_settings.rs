@@ -43,6 +43,7 @@ pub fn show(ui: &mut Ui, state: &mut State) {
         ui.collapsing(title, |ui| node_settings::show(ui, state, &Target::Defaults(role)));
     }
     ui.collapsing("Profiles", |ui| profiles(ui, state));
+    ui.collapsing("Wires", |ui| super::wires::defaults(ui, state));
     fold(ui, "Channel", false, |ui| {
         section(ui, state, |plan| &mut plan.channel, &plan.channel, |key| plan.channel.uses(key))
     });

@@ -32,6 +32,10 @@ fn purpose(topic: Topic) -> &'static str {
         Topic::Solar => "Whether solar nodes survive the winter, and on how small a panel and battery.",
         Topic::Calibrate => "Fits what is unknown to what was observed, and tests that on links held out of the fit.",
         Topic::Replay => "Follows a real packet through the mesh, and asks whether the model agrees.",
+        Topic::Transfers => "Clients that send data through a balancer to a pool of servers.",
+        Topic::Fidelity => {
+            "Drops detail from the model step by step, to find the least that still ranks some candidates rightly."
+        }
         Topic::Preset => "What moving the whole mesh to other radio settings would do.",
     }
 }
@@ -67,6 +71,8 @@ pub fn questions(ui: &mut Ui, state: &mut State) {
             Topic::Trial => super::diagnose::trial(ui, state),
             Topic::Calibrate => super::verify::calibration(ui, state),
             Topic::Replay => super::verify::packets(ui, state),
+            Topic::Transfers => crate::ui::transfers::inspector(ui, state),
+            Topic::Fidelity => super::fidelity::candidates(ui, state),
             Topic::Preset => preset(ui, state),
             _ => {}
         }
@@ -150,6 +156,7 @@ fn tuning(ui: &mut Ui, state: &mut State) {
     });
     ui.checkbox(&mut options.allows_coverage_loss, "Allow lost coverage");
     ui.checkbox(&mut options.allows_single_points, "Allow new single points of failure");
+    super::fidelity::screen(ui, &mut options.screen);
     heading(ui, "What may change");
     form(ui, "levers", |ui| {
         for pair in Lever::ALL.chunks(2) {

@@ -7,6 +7,7 @@ mod ground;
 mod job;
 mod live;
 mod live_thread;
+mod rehearsal;
 mod studies;
 mod views;
 
@@ -16,6 +17,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 pub use ground::{Ground, GroundNews, Sources, Wanted};
 pub use job::Job;
 pub use live::{LayerWish, Live, Update, Wish};
+pub use rehearsal::{Cue, Rehearsal, Snapshot};
 pub use studies::Studies;
 pub use views::{LayerView, LinkLine, LinksView};
 

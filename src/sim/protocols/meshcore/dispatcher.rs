@@ -19,7 +19,7 @@ pub struct Node {
     pub seen: SeenRing,
     pub free_slots: u16,
     pub holds_floods: bool,
-    holds_sent_slot: bool,
+    pub holds_sent_slot: bool,
     is_deferring: bool,
     /// A random fraction whose digits in base three are the coming backoffs; it has enough for any wait.
     backoff_draws: u64,

@@ -1,9 +1,10 @@
 //! MeshCore: flooding, source routing and the exchanges of its chat app, as firmware 1.17.1 does them.
 //!
 //! Packets have no bytes here, only their sizes and identities. Left out: traces, logins and remote
-//! commands, bridges, and the one chance in 65,536 that a foreign region's code matches.
+//! commands, and the one chance in 65,536 that a foreign region's code matches.
 //! `docs/model.md` has the whole account.
 
+mod bridge;
 mod budget;
 mod direct;
 mod dispatcher;
@@ -14,8 +15,10 @@ mod routes;
 mod seen;
 mod setup;
 
+pub use bridge::Bridges;
 pub use setup::Setup;
 
+use self::bridge::Crossings;
 use self::budget::Budget;
 use self::dispatcher::{Held, Node};
 use self::exchange::Exchange;
@@ -23,11 +26,13 @@ use self::packet::{Frame, Hop, Packet, Priority};
 use self::routes::Routes;
 use super::{Medium, Protocol};
 use crate::meshcore::delays;
+use crate::plan::BridgeSource;
 use crate::sim::{MessageKind, Outcome, PacketKind, Reception, Scenario};
 use crate::units::Time;
 
 /// Timer tokens. Those in between are exchanges; sending comes last, after all that may queue a packet.
 const RELEASE_HELD: u32 = 0;
+const FROM_BRIDGE: u32 = u32::MAX - 1;
 const TRY_SEND: u32 = u32::MAX;
 /// Radios report no better than about this.
 const REPORTED_SNR_CEILING_DB: f32 = 12.0;
@@ -41,6 +46,7 @@ pub struct MeshCore<'a> {
     hops: Vec<Hop>,
     routes: Routes,
     exchanges: Vec<Exchange>,
+    crossings: Crossings,
 }
 
 impl<'a> MeshCore<'a> {
@@ -54,6 +60,7 @@ impl<'a> MeshCore<'a> {
             hops: Vec::new(),
             routes: Routes::new(setup.nodes.len()),
             exchanges: Vec::new(),
+            crossings: Crossings::new(&scenario.bridges),
         }
     }
 
@@ -90,6 +97,7 @@ impl Protocol for MeshCore<'_> {
         self.hops.clear();
         self.routes.clear();
         self.exchanges.clear();
+        self.crossings.clear();
     }
 
     fn on_message(&mut self, medium: &mut impl Medium, index: u32) {
@@ -125,6 +133,9 @@ impl Protocol for MeshCore<'_> {
     fn on_frame(&mut self, medium: &mut impl Medium, frame: &Frame, reception: Reception) {
         let listener = reception.listener as usize;
         let config = &self.setup.nodes[listener];
+        if !self.scenario.bridges.is_empty() && self.nodes[listener].free_slots > 0 {
+            self.export(medium, reception.listener, *frame, BridgeSource::Received);
+        }
         let outcome = if self.nodes[listener].free_slots == 0 {
             Outcome::PoolFull
         } else if frame.hash_size > config.largest_hash {
@@ -146,6 +157,9 @@ impl Protocol for MeshCore<'_> {
 
     #[inline(always)]
     fn on_sent(&mut self, medium: &mut impl Medium, node: u32) {
+        if !self.scenario.bridges.is_empty() && self.nodes[node as usize].holds_sent_slot {
+            self.export(medium, node, self.nodes[node as usize].sending, BridgeSource::Sent);
+        }
         self.finish_sending(medium, node);
     }
 
@@ -154,6 +168,7 @@ impl Protocol for MeshCore<'_> {
         match token {
             TRY_SEND => self.try_send(medium, node),
             RELEASE_HELD => self.release_held(medium, node),
+            FROM_BRIDGE => self.import(medium, node),
             exchange => self.attempt(medium, exchange - 1),
         }
     }
@@ -161,6 +176,7 @@ impl Protocol for MeshCore<'_> {
     fn on_power_loss(&mut self, medium: &mut impl Medium, node: u32) {
         let state = &mut self.nodes[node as usize];
         state.held.iter().for_each(|held| medium.record(held.reception, Outcome::NodeDown));
+        self.crossings.reboot(&self.scenario.bridges, node);
         // Routes survive: they are kept in flash.
         state.boot(&self.setup.nodes[node as usize]);
         self.exchanges
