@@ -223,3 +223,18 @@ fn a_grid_locator_is_the_middle_of_its_square() {
     }
     assert!("ZZ99".parse::<ridgehop::geo::LatLon>().is_err());
 }
+
+#[test]
+fn a_route_is_followed_across_a_bridge() {
+    let folder = Folder::new();
+    let mut mesh = Mesh::new().chain("A R1").chain("R2 B");
+    let [from, to] = ["R1", "R2"].map(|name| mesh.id(name).0);
+    folder.write(
+        "p.ron",
+        mesh.plan.to_ron().replace("version: 1,", &format!("version: 1, bridges: [(from: {from}, to: {to})],")),
+    );
+    mesh.plan = ridgehop::plan::Plan::load(&folder.path("p.ron")).unwrap();
+    let report = why(mesh, 5);
+    assert_eq!(report.routes[0].nodes.iter().map(|node| &*node.name).collect::<Vec<_>>(), ["A", "R1", "R2", "B"]);
+    assert_eq!((report.has_way, report.confirmed.mean), ([true; 2], 1.0));
+}

@@ -37,6 +37,12 @@ impl Distances {
             let cost = (100.0 * (1.0 + libm::expf(-margin / FADE_WIDTH_DB))) as Cost;
             senders[signal.to as usize].extend((margin > -USABLE_BELOW_FLOOR_DB).then_some((signal.from, cost)));
         }
+        for bridge in &network.plan.bridges {
+            if let Some((first, second)) = network.index_of(bridge.from).zip(network.index_of(bridge.to)) {
+                senders[first].push((second as u32, 100));
+                senders[second].push((first as u32, 100));
+            }
+        }
         let (mut steps, mut waiting) =
             (vec![None; network.nodes.len()], BinaryHeap::from([Reverse((0, target, target))]));
         while let Some(Reverse((cost, node, next))) = waiting.pop() {

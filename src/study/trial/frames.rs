@@ -61,7 +61,7 @@ impl Story {
         }
         let (mut frames, mut first_copies, mut by_message) =
             (Vec::new(), HashMap::new(), vec![Vec::new(); air.messages.len()]);
-        let mut start = 0;
+        let (mut start, mut sent) = (0, HashMap::new());
         for (on_air, content) in air.frames {
             let end =
                 start + receptions[start..].iter().take_while(|traced| traced.reception.frame == on_air.serial).count();
@@ -74,7 +74,16 @@ impl Story {
                 parent: None,
                 receptions: start..end,
             };
-            frame.parent = first_copies.get(&(on_air.sender, frame.packet())).copied().filter(|_| content.is_relay);
+            // A copy that came over a bridge was never received. A flood's path names the near end; else the last sender does.
+            let near_end = frame
+                .dispatch
+                .as_ref()
+                .filter(|_| !content.is_routed)
+                .and_then(|dispatch| dispatch.path.iter().nth_back(1).copied());
+            let heard =
+                first_copies.get(&(on_air.sender, frame.packet())).or_else(|| sent.get(&(near_end, frame.packet())));
+            frame.parent = heard.copied().filter(|_| content.is_relay);
+            sent.extend([Some(on_air.sender), None].map(|sender| ((sender, frame.packet()), on_air.serial)));
             let readers = receptions[start..end].iter().filter(|traced| traced.outcome.is_first_copy());
             first_copies.extend(readers.map(|traced| ((traced.reception.listener, frame.packet()), on_air.serial)));
             by_message
