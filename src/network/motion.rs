@@ -1,0 +1,192 @@
+//! Where each node is at any time, and the network as it then stands.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Network;
+use super::roaming::{Point, Roam};
+use crate::error::{Error, Result};
+use crate::geo::{Area, LatLon, wrap_degrees};
+use crate::keyed::{Key, Purpose};
+use crate::plan::{LinkSource, Movement, NodeKey, NodeSettings, Plan, TrackPoint, Value};
+use crate::progress::Progress;
+use crate::units::Metres;
+
+/// Nodes go on moving for this long after the measured span, while its traffic settles.
+const OVERRUN_S: f64 = 60.0;
+const MOST_LEGS: usize = 5_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Place {
+    pub position: LatLon,
+    /// Added to the antenna's height.
+    pub raised: Metres,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Itinerary {
+    /// Never empty, and in order of time.
+    pub points: Vec<TrackPoint>,
+    pub is_smooth: bool,
+}
+
+impl Itinerary {
+    pub fn at(&self, seconds: f64) -> Place {
+        let reached = self.points.partition_point(|point| point.0 <= seconds);
+        let last = self.points[reached.saturating_sub(1)];
+        match self.points.get(reached).filter(|_| self.is_smooth && reached > 0) {
+            Some(next) => {
+                let share = (seconds - last.0) / (next.0 - last.0);
+                let position = LatLon {
+                    lat: last.1 + (next.1 - last.1) * share,
+                    lon: wrap_degrees(last.2 + wrap_degrees(next.2 - last.2) * share),
+                };
+                Place { position, raised: Metres(last.3 + (next.3 - last.3) * share) }
+            }
+            None => Place { position: last.position(), raised: Metres(last.3) },
+        }
+    }
+}
+
+/// The paths of a plan's moving nodes, by their index. They are the same in every trial.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Motion {
+    pub itineraries: BTreeMap<usize, Itinerary>,
+    /// Nothing moves after this many seconds from the start of the measured span.
+    pub until_s: f64,
+}
+
+/// Metres east and north of an area's south-west corner, to the scale of its middle.
+struct Field {
+    area: Area,
+    per_degree: Point,
+}
+
+impl Field {
+    fn new(area: Area) -> Self {
+        let north = crate::geo::EARTH_RADIUS.0.to_radians();
+        Self { area, per_degree: [north * libm::cos(area.centre().lat.to_radians()), north] }
+    }
+
+    fn point(&self, position: LatLon) -> Point {
+        let east = (position.lon - self.area.west + 1e-9).rem_euclid(360.0) - 1e-9;
+        [east * self.per_degree[0], (position.lat - self.area.south) * self.per_degree[1]]
+    }
+
+    fn size(&self) -> Point {
+        self.point(LatLon { lat: self.area.north, lon: self.area.east })
+    }
+
+    fn track_point(&self, seconds: f64, [east, north]: Point) -> TrackPoint {
+        TrackPoint(
+            seconds,
+            self.area.south + north / self.per_degree[1],
+            wrap_degrees(self.area.west + east / self.per_degree[0]),
+            0.0,
+        )
+    }
+}
+
+impl Motion {
+    pub fn of(plan: &Plan) -> Result<Self> {
+        let mut motion = Self { itineraries: BTreeMap::new(), until_s: plan.trial.duration_s + OVERRUN_S };
+        for (index, track) in plan.tracks.iter().filter_map(|track| Some((plan.index_of(track.node)?, track))) {
+            let before = plan.nodes()[index].position.filter(|_| track.points[0].0 > 0.0);
+            let points = before
+                .map(|start| TrackPoint(0.0, start.lat, start.lon, 0.0))
+                .into_iter()
+                .chain(track.points.iter().copied());
+            motion
+                .itineraries
+                .insert(index, Itinerary { points: points.collect(), is_smooth: plan.mobility.interpolate });
+        }
+        plan.roaming_area().map_or(Ok(()), |area| motion.add_roamers(plan, &Field::new(area)))?;
+        Ok(motion)
+    }
+
+    fn add_roamers(&mut self, plan: &Plan, field: &Field) -> Result<()> {
+        // A node is a party of one. A group moves as its first member does, and keeps its shape.
+        let mut parties = BTreeMap::<(bool, u32), (NodeSettings, Vec<(usize, Point)>)>::new();
+        for (index, node) in plan.nodes().iter().enumerate().filter(|(index, _)| !self.itineraries.contains_key(index))
+        {
+            let settings = plan.settings_of(node);
+            if let Some(position) = node.position.filter(|_| settings.movement != Movement::Still) {
+                let party = if settings.movement == Movement::Group {
+                    (true, settings.moving_group)
+                } else {
+                    (false, node.id.0)
+                };
+                parties.entry(party).or_insert((settings, Vec::new())).1.push((index, field.point(position)));
+            }
+        }
+        let mut legs_left = MOST_LEGS;
+        for ((is_group, id), (settings, members)) in parties {
+            let extreme = |pick: fn(f64, f64) -> f64| {
+                [0, 1].map(|axis| members.iter().map(|member| member.1[axis]).fold(members[0].1[axis], pick))
+            };
+            let (near, far) = (extreme(f64::min), extreme(f64::max));
+            let roam = Roam {
+                settings: &settings,
+                key: Key::fixed(Purpose::Movement)
+                    .with(plan.mobility.seed.into())
+                    .with(is_group.into())
+                    .with(id.into()),
+                size: [0, 1].map(|axis| (field.size()[axis] - far[axis] + near[axis]).max(0.0)),
+                decision_s: plan.mobility.decision_s,
+            };
+            let mut last_s = 0.0;
+            let legs = roam.legs(near).take_while(|leg| std::mem::replace(&mut last_s, leg.0) <= self.until_s);
+            let legs: Vec<_> = legs.take(legs_left + 1).collect();
+            legs_left = legs_left.checked_sub(legs.len() * members.len()).ok_or_else(|| {
+                Error::BadInput(format!("the nodes would make more than {MOST_LEGS} moves; shorten duration_s or lengthen mobility.decision_s"))
+            })?;
+            for (index, start) in &members {
+                let points = legs.iter().map(|&(seconds, at)| {
+                    field.track_point(seconds, [0, 1].map(|axis| at[axis] + start[axis] - near[axis]))
+                });
+                self.itineraries.insert(*index, Itinerary { points: points.collect(), is_smooth: true });
+            }
+        }
+        Ok(())
+    }
+
+    /// Each moving node's index and place, at a time from the start of the measured span.
+    pub fn places(&self, seconds: f64) -> impl Iterator<Item = (usize, Place)> {
+        self.itineraries.iter().map(move |(&index, itinerary)| (index, itinerary.at(seconds.clamp(0.0, self.until_s))))
+    }
+}
+
+impl Network {
+    /// This network with some nodes elsewhere. What was observed of them says nothing of their new places,
+    /// so their links are predicted. Paths that `previous` has already are reused.
+    pub fn with_places(
+        &self,
+        previous: &Self,
+        places: impl Iterator<Item = (usize, Place)>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (mut plan, mut moved) = (Plan::clone(&self.plan), Vec::new());
+        for (index, place) in places {
+            let resolved = &self.nodes[index];
+            moved.push(resolved.node.id);
+            plan.change_node(resolved.node.id, |node| {
+                node.position = Some(place.position);
+                if place.raised.0 > 0.0 {
+                    let height = Value::Number((resolved.settings.height_m + place.raised).0.min(3000.0));
+                    node.settings.set(NodeKey::Height, height).expect("a height in its range");
+                }
+            });
+        }
+        if plan.links.source == LinkSource::Observed {
+            return Err(Error::BadInput(
+                "moving nodes need predicted links: set links.source to blend or terrain".into(),
+            ));
+        }
+        if !plan.observed_links.is_empty() {
+            Arc::make_mut(&mut plan.observed_links)
+                .retain(|link| !moved.contains(&link.from) && !moved.contains(&link.to));
+        }
+        progress.check()?;
+        Self::to_depth(Some(previous), Arc::new(plan), &self.terrain, self.depth, &Progress::default())
+    }
+}

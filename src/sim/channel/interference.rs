@@ -1,0 +1,166 @@
+//! Receivers that judge a frame by the sum of what else is on air.
+//!
+//! Under the physical model, a fixed-rate radio locks on a frame that starts while it is free and exceeds
+//! all else by the capture margin. Each stretch of the frame then has its own SINR and bit error rate, and
+//! one draw decides whether any bit was lost. Under the sum rule, any radio loses a frame if at some instant
+//! the others add up to more than its sensitivity, at the listener or at the sender.
+
+use super::ear::{Micros, SLOTS};
+use super::{Channel, Culprits, Ear, Signal, Verdict};
+use crate::plan::ChannelModel;
+use crate::radio::FixedRate;
+use crate::sim::Outcome;
+use crate::sim::wiring::Edge;
+use crate::units::Time;
+
+/// A fixed-rate radio notices nothing weaker than this share of its sensitivity.
+const DETECTION: f32 = 0.5;
+/// The error curve whose tail ends there, which makes the wiring keep such signals as decodable.
+pub const DETECTION_CURVE_DB: f64 = 0.44;
+/// With this much over its sensitivity, fewer than one bit in 10^15 is wrong at any of the rates.
+const FLAWLESS: f32 = 4.0;
+const LORA_SENSING_SYMBOLS: Micros = 5;
+/// From the start of a frame until a neighbour can hold back for it.
+const FIXED_SENSING_SYMBOLS: Micros = 12;
+
+/// A logged frame, with times from some moment.
+#[derive(Clone, Copy)]
+struct Heard {
+    start: i32,
+    end: i32,
+    power: f32,
+    sender: u32,
+}
+
+impl Ear {
+    /// The frames that are on air at some time in the `span` after `from`.
+    fn during(&self, from: Micros, span: i32) -> impl Iterator<Item = Heard> + Clone {
+        let count = if self.quiet_at > from { self.heard as usize } else { 0 };
+        let heard = (0..count).map(move |index| {
+            let (page, slot) = (&self.pages[index / SLOTS], index % SLOTS);
+            let [start, end] = [page.start[slot], page.end[slot]].map(|time| time.wrapping_sub(from as i32));
+            Heard { start, end, power: page.power[slot], sender: page.sender[slot] }
+        });
+        heard.filter(move |heard| heard.end > 0 && heard.start < span)
+    }
+
+    fn others_during(&self, frame: &Signal) -> impl Iterator<Item = Heard> + Clone {
+        self.during(frame.start, (frame.end - frame.start) as i32).filter(|heard| heard.sender != frame.sender)
+    }
+}
+
+fn power_at(frames: impl Iterator<Item = Heard>, time: i32) -> f32 {
+    frames.filter(|heard| (heard.start..heard.end).contains(&time)).map(|heard| heard.power).sum()
+}
+
+/// The sum can rise only when a frame starts.
+fn peak_power(frames: impl Iterator<Item = Heard> + Clone) -> f32 {
+    frames.clone().map(|heard| power_at(frames.clone(), heard.start.max(0))).fold(0.0, f32::max)
+}
+
+pub struct Interference<'a>(pub &'a Channel);
+
+impl Interference<'_> {
+    /// The power after fading, and whether the radio notices it.
+    fn faded(&self, draw: u64, mean_power: f32) -> (f32, bool) {
+        let power = mean_power * self.0.fades.fade(draw);
+        (power.abs(), if self.0.rate.is_some() { power >= DETECTION } else { power * self.0.fades.luck(draw) >= 1.0 })
+    }
+
+    /// Of frames that start together, the strongest has the lock.
+    fn takes_lock(&self, ear: &Ear, frame: &Signal, power: f32) -> bool {
+        let on_air = ear.during(frame.start, 1);
+        let is_free = ear.locked_until <= frame.start
+            || on_air.clone().any(|heard| heard.sender == ear.locked_on && heard.start == 0);
+        is_free && ear.deaf_until <= frame.start && power >= self.0.capture * power_at(on_air, 0)
+    }
+
+    #[inline(never)]
+    pub fn begin(&self, ears: &mut [Ear], frame: &Signal, listeners: &[Edge]) {
+        for edge in listeners {
+            let ear = &mut ears[edge.listener as usize];
+            let (power, is_noticed) = self.faded(ear.draw(frame), edge.power);
+            if is_noticed && self.takes_lock(ear, frame, power) {
+                (ear.locked_until, ear.locked_on) = (frame.end, frame.sender);
+            }
+            ear.hear(frame, power, 0);
+        }
+    }
+
+    #[inline(never)]
+    pub fn end(
+        &self,
+        ears: &[Ear],
+        frame: &Signal,
+        listeners: &[Edge],
+        verdicts: &mut [Verdict],
+        culprits: &mut Culprits,
+    ) {
+        // A probe's lone ear is not the sender's.
+        let sender = ears.get(frame.sender as usize).filter(|_| self.0.model == ChannelModel::Sum && ears.len() > 1);
+        let jammed = sender.filter(|ear| peak_power(ear.others_during(frame)) > 1.0);
+        for (edge, verdict) in listeners.iter().zip(verdicts) {
+            let ear = &ears[edge.listener as usize];
+            let (power, is_noticed) = self.faded(ear.draw(frame), edge.power);
+            let (loss, witness) = match jammed {
+                _ if !is_noticed => (Some(Outcome::WeakSignal), ear),
+                _ if ear.deaf_until > frame.start => (Some(Outcome::TxBusy), ear),
+                Some(sender) => (Some(Outcome::Corrupted), sender),
+                None => (self.judge(ear, frame, power), ear),
+            };
+            let culprit = loss
+                .filter(|loss| loss.is_collision())
+                .and_then(|_| witness.others_during(frame).max_by(|a, b| a.power.total_cmp(&b.power)));
+            culprit.inspect(|heard| culprits.add_if(true, heard.sender));
+            *verdict = Verdict { power, loss, culprits: culprit.is_some().into() };
+        }
+    }
+
+    fn judge(&self, ear: &Ear, frame: &Signal, power: f32) -> Option<Outcome> {
+        let (others, is_summed) = (ear.others_during(frame), self.0.model == ChannelModel::Sum);
+        if is_summed && peak_power(others.clone()) > 1.0 {
+            return Some(Outcome::Corrupted);
+        }
+        let rate = self.0.rate.as_ref()?;
+        let is_locked = (ear.locked_until, ear.locked_on) == (frame.end, frame.sender);
+        if !is_summed && (!is_locked || power < self.0.capture * power_at(others.clone(), 0)) {
+            return Some(Outcome::NoLock);
+        }
+        if power >= FLAWLESS && others.clone().next().is_none() {
+            return None;
+        }
+        let luck = frame.key.and(ear.key).with(0).uniform();
+        if luck < survival(rate, frame, power, others) {
+            None
+        } else {
+            Some(if luck < survival(rate, frame, power, std::iter::empty()) {
+                Outcome::Corrupted
+            } else {
+                Outcome::WeakSignal
+            })
+        }
+    }
+
+    /// Busy while the frames that there has been time to notice add up to the sensitivity.
+    #[inline(never)]
+    pub fn busy_until(&self, ear: &Ear, now: Micros) -> Micros {
+        let delay = ear.symbol * if self.0.rate.is_some() { FIXED_SENSING_SYMBOLS } else { LORA_SENSING_SYMBOLS };
+        let sensed = ear.during(now, 1 - delay as i32);
+        let first_end = sensed.clone().map(|heard| heard.end).min().filter(|_| power_at(sensed, 0) >= 1.0);
+        now + Micros::from(first_end.unwrap_or(0))
+    }
+}
+
+/// The chance that no bit after the preamble is wrong.
+fn survival(rate: &FixedRate, frame: &Signal, power: f32, others: impl Iterator<Item = Heard> + Clone) -> f64 {
+    let (noise, end) = ((-rate.snr_floor).ratio(), (frame.end - frame.start) as i32);
+    let (mut from, mut chance) = ((frame.preamble_end - frame.start) as i32, 1.0);
+    while from < end {
+        let until =
+            others.clone().flat_map(|heard| [heard.start, heard.end]).filter(|&time| time > from).fold(end, i32::min);
+        let sinr = f64::from(power) / (noise + f64::from(power_at(others.clone(), from)));
+        chance *= rate.survival(sinr, Time::from_micros((until - from) as u64));
+        from = until;
+    }
+    chance
+}

@@ -1,0 +1,68 @@
+//! AODV's messages, as section 5 of RFC 3561 lays them out.
+
+use crate::sim::PacketKind;
+use crate::sim::protocols::manet::packet::{Carrier, Header, Put};
+use crate::units::Time;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Request {
+    pub wants_gratuitous: bool,
+    pub hops: u8,
+    pub id: u16,
+    pub destination: u32,
+    pub destination_sequence: Option<u32>,
+    pub originator: u32,
+    pub originator_sequence: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reply {
+    pub hops: u8,
+    pub destination: u32,
+    pub sequence: u32,
+    pub originator: u32,
+    pub lifetime: Time,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    Request(Request),
+    Reply(Reply),
+    /// A reply about the sender itself, to its neighbours.
+    Hello(Reply),
+    /// Unreachable destinations and their sequence numbers.
+    Error(Vec<(u32, u32)>),
+}
+
+impl Header for Message {
+    const CARRIER: Carrier = Carrier::Udp { port: 654, group: [255; 4] };
+
+    fn kind(&self) -> PacketKind {
+        match self {
+            Self::Request(_) => PacketKind::RouteRequest,
+            Self::Reply(_) => PacketKind::RouteReply,
+            Self::Hello(_) => PacketKind::Hello,
+            Self::Error(_) => PacketKind::RouteError,
+        }
+    }
+
+    fn write(&self, out: &mut Vec<u8>, _: bool) {
+        match self {
+            Self::Request(request) => {
+                let flags =
+                    u8::from(request.wants_gratuitous) << 5 | u8::from(request.destination_sequence.is_none()) << 3;
+                out.put(&[1, flags, 0, request.hops]).put32(request.id.into());
+                out.put_nodes(&[request.destination]).put32(request.destination_sequence.unwrap_or(0));
+                out.put_nodes(&[request.originator]).put32(request.originator_sequence);
+            }
+            Self::Reply(reply) | Self::Hello(reply) => {
+                out.put(&[2, 0, 0, reply.hops]).put_nodes(&[reply.destination]).put32(reply.sequence);
+                out.put_nodes(&[reply.originator]).put32(reply.lifetime.millis() as u32);
+            }
+            Self::Error(lost) => {
+                out.put(&[3, 0, 0, lost.len() as u8]);
+                lost.iter().fold(out, |out, &(node, sequence)| out.put_nodes(&[node]).put32(sequence));
+            }
+        }
+    }
+}

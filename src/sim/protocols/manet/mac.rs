@@ -1,0 +1,366 @@
+//! Medium access: a queue at each node, CSMA/CA or TDMA, ACKs and retries.
+//!
+//! Every frame waits out a backoff, even on a channel that has long been idle. There is no RTS/CTS and no ARP.
+//! TDMA clocks are perfect, slots are never reused at a distance, and asking for one costs nothing.
+
+use std::collections::VecDeque;
+
+use super::link::{Contention, LinkLayer};
+use super::packet::{ALL, FIRST_TTL, Header, Packet};
+use crate::keyed::{Key, Purpose};
+use crate::plan::Access;
+use crate::sim::protocols::hosted::{INSPECT, Port};
+use crate::sim::protocols::meshcore::Budget;
+use crate::sim::protocols::setup::{Dice, Setup};
+use crate::sim::{Content, Counter, IpPacket, NO_MESSAGE, Outcome, PacketKind, Scenario};
+use crate::units::Time;
+
+pub const WAKE: u32 = INSPECT - 1;
+pub const SEND_ACK: u32 = INSPECT - 2;
+/// macMaxCSMABackoffs of 802.15.4.
+const MOST_BUSY_LOOKS: u8 = 4;
+
+#[derive(Clone)]
+pub struct Outgoing<H> {
+    pub next_hop: u32,
+    pub packet: Packet<H>,
+    bytes: usize,
+    airtime: Time,
+}
+
+/// How the link layer's work on a packet ended, if it ended badly.
+pub enum Failure<H> {
+    /// The neighbour never acknowledged it.
+    Unanswered(Outgoing<H>),
+    /// The channel was never free.
+    Unsent(Outgoing<H>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Idle,
+    Contending,
+    Sending,
+    AwaitingAck,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum OnAir {
+    Nothing,
+    Packet,
+    Ack { to: u32 },
+}
+
+struct Station<H> {
+    queue: VecDeque<Outgoing<H>>,
+    current: Option<Outgoing<H>>,
+    phase: Phase,
+    on_air: OnAir,
+    tries: u8,
+    busy_looks: u8,
+    /// Whether the next hop has the current packet already, which it would tell by the sequence number.
+    is_taken: bool,
+    measured: bool,
+    /// Whom it is about to acknowledge, and the message and whether that is measured.
+    owed_ack: Option<(u32, u32, bool)>,
+    /// When the channel is free, as far as it knows.
+    idle_from: Time,
+    /// When the backoff began to count, and when it runs out.
+    counting_from: Time,
+    wake_at: Time,
+    /// When the one timer that still counts fires.
+    armed_at: Time,
+    /// The end of its TDMA slot.
+    slot_end: Time,
+    budget: Budget,
+    dice: Dice,
+}
+
+impl<H> Station<H> {
+    fn new(dice: Dice, budget: Budget) -> Self {
+        Self {
+            queue: VecDeque::new(),
+            current: None,
+            phase: Phase::Idle,
+            on_air: OnAir::Nothing,
+            tries: 0,
+            busy_looks: 0,
+            is_taken: false,
+            measured: false,
+            owed_ack: None,
+            idle_from: Time::ZERO,
+            counting_from: Time::ZERO,
+            wake_at: Time::NEVER,
+            armed_at: Time::NEVER,
+            slot_end: Time::ZERO,
+            budget,
+            dice,
+        }
+    }
+
+    fn wake(&mut self, port: &mut dyn Port, node: u32, at: Time) {
+        self.wake_at = at;
+        if at < self.armed_at {
+            self.armed_at = at;
+            port.set_timer(node, at, WAKE);
+        }
+    }
+
+    /// The channel is taken from `now` to `until`. That can only put the wake off, so the timer stands.
+    fn defer(&mut self, link: &LinkLayer, now: Time, until: Time) {
+        self.idle_from = self.idle_from.max(until);
+        let resumes = self.idle_from + link.idle_gap;
+        // A backoff that ends within this slot cannot be stopped, and that is how frames collide.
+        let is_stoppable = self.wake_at >= now + link.backoff_slot && resumes > self.counting_from;
+        if link.contention == Contention::Freeze
+            && link.access == Access::Csma
+            && self.phase == Phase::Contending
+            && is_stoppable
+        {
+            let slots_left = (self.wake_at - now.max(self.counting_from)).0.div_ceil(link.backoff_slot.0);
+            (self.counting_from, self.wake_at) = (resumes, resumes + link.backoff_slot * slots_left);
+        }
+    }
+}
+
+pub struct Mac<'a, H> {
+    scenario: &'a Scenario,
+    setup: &'a Setup,
+    stations: Vec<Station<H>>,
+    /// The first TDMA slot that nobody has asked for.
+    free_slot: u64,
+    scratch: Vec<u8>,
+}
+
+impl<'a, H: Header> Mac<'a, H> {
+    pub fn new(scenario: &'a Scenario, setup: &'a Setup, trial: Key) -> Self {
+        let station = |node| {
+            Station::new(
+                Dice::new(trial, scenario.node_key(node), Purpose::Backoff),
+                setup.first_budget(scenario, node as u32),
+            )
+        };
+        Self {
+            scenario,
+            setup,
+            stations: (0..scenario.node_count()).map(station).collect(),
+            free_slot: 0,
+            scratch: Vec::new(),
+        }
+    }
+
+    /// A frame that is on air still ends as it would have.
+    pub fn switch_off(&mut self, node: u32) {
+        let station = &mut self.stations[node as usize];
+        let current = station.current.take().filter(|_| station.on_air == OnAir::Packet);
+        *station = Station { current, on_air: station.on_air, ..Station::new(station.dice, Budget::FULL) };
+    }
+
+    /// Says whether it was taken: the queue may be full, or the packet too long for a slot.
+    pub fn enqueue(&mut self, port: &mut dyn Port, node: u32, next_hop: u32, packet: Packet<H>) -> bool {
+        let (link, station) = (&self.setup.link, &mut self.stations[node as usize]);
+        let bytes = usize::from(self.setup.routing.ip_header_bytes) + packet.payload_bytes(&mut self.scratch);
+        let airtime = link.airtime(&self.scenario.radios[node as usize].timing.modem, bytes);
+        if station.queue.len() >= link.queue
+            || (link.access != Access::Csma && airtime + link.ack_wait() > link.tdma_slot)
+        {
+            return false;
+        }
+        station.queue.push_back(Outgoing { next_hop, packet, bytes, airtime });
+        if station.phase == Phase::Idle && station.on_air != OnAir::Packet {
+            self.take_next(port, node);
+        }
+        true
+    }
+
+    /// Ends the work on the current packet, which it returns, and starts on the next.
+    fn take_next(&mut self, port: &mut dyn Port, node: u32) -> Option<Outgoing<H>> {
+        let station = &mut self.stations[node as usize];
+        let done = std::mem::replace(&mut station.current, station.queue.pop_front());
+        (station.phase, station.wake_at, station.tries, station.busy_looks, station.is_taken) =
+            (Phase::Idle, Time::NEVER, 0, 0, false);
+        self.contend(port, node);
+        done
+    }
+
+    fn contend(&mut self, port: &mut dyn Port, node: u32) {
+        let (link, station) = (&self.setup.link, &mut self.stations[node as usize]);
+        let Some(current) = &station.current else { return };
+        let allowed = self.setup.nodes[node as usize]
+            .ration
+            .as_ref()
+            .map_or(Time::ZERO, |ration| station.budget.ready_at(ration));
+        let earliest = port.now().max(Time::from_micros(allowed.0.div_ceil(1000))).max(station.idle_from);
+        let at = if link.access == Access::Csma {
+            let doublings = if link.contention == Contention::Widen { station.busy_looks } else { station.tries };
+            let window = (link.window[0] << doublings).min(link.window[1]);
+            station.counting_from = if link.contention == Contention::Freeze {
+                earliest.max(station.idle_from + link.idle_gap)
+            } else {
+                earliest + link.idle_gap
+            };
+            station.counting_from + link.backoff_slot * station.dice.throw().below(window)
+        } else if earliest + current.airtime + link.ack_wait() <= station.slot_end {
+            earliest
+        } else {
+            let next = earliest.0.div_ceil(link.tdma_slot.0);
+            let slot = match link.access {
+                Access::Tdma => next + (u64::from(node) + link.nodes - next % link.nodes) % link.nodes,
+                // It asks only once its budget allows, so as to hold nobody up.
+                _ if allowed > port.now() => {
+                    station.phase = Phase::Contending;
+                    return station.wake(port, node, earliest);
+                }
+                _ => next.max(self.free_slot),
+            };
+            (self.free_slot, station.slot_end) = (slot + 1, link.tdma_slot * (slot + 1));
+            link.tdma_slot * slot
+        };
+        station.phase = Phase::Contending;
+        station.wake(port, node, at);
+    }
+
+    pub fn on_wake(&mut self, port: &mut dyn Port, node: u32) -> Option<Failure<H>> {
+        let (link, station, now) = (&self.setup.link, &mut self.stations[node as usize], port.now());
+        if station.armed_at != now {
+            return None;
+        }
+        station.armed_at = Time::NEVER;
+        match station.phase {
+            _ if station.wake_at > now => station.wake(port, node, station.wake_at),
+            Phase::AwaitingAck if station.tries > link.retries => {
+                return self.take_next(port, node).map(Failure::Unanswered);
+            }
+            Phase::AwaitingAck => self.contend(port, node),
+            Phase::Contending => return self.look(port, node),
+            Phase::Idle | Phase::Sending => {}
+        }
+        None
+    }
+
+    /// The backoff has run out, or the slot has come.
+    fn look(&mut self, port: &mut dyn Port, node: u32) -> Option<Failure<H>> {
+        let (link, station, now) = (&self.setup.link, &mut self.stations[node as usize], port.now());
+        let is_csma = link.access == Access::Csma;
+        let sensed = match link.contention {
+            _ if !port.can_send(node) || station.owed_ack.is_some() => now + link.backoff_slot,
+            _ if !is_csma => now,
+            Contention::Freeze => port.busy_until(node),
+            _ => port.busy_until(node).max(station.idle_from),
+        };
+        if sensed <= now && (is_csma || now < station.slot_end) {
+            self.send(port, node);
+            return None;
+        }
+        if is_csma && link.contention == Contention::Widen {
+            station.busy_looks += 1;
+            if station.busy_looks > MOST_BUSY_LOOKS {
+                return self.take_next(port, node).map(Failure::Unsent);
+            }
+        } else {
+            station.idle_from = station.idle_from.max(sensed);
+        }
+        self.contend(port, node);
+        None
+    }
+
+    fn send(&mut self, port: &mut dyn Port, node: u32) {
+        let (link, station, now) = (&self.setup.link, &mut self.stations[node as usize], port.now());
+        let Some(Outgoing { next_hop, packet, bytes, airtime }) = &station.current else { return };
+        station.measured = packet.data.map_or(self.scenario.span.measures(now), |data| data.measured);
+        let content = Content {
+            message: packet.data.map_or(NO_MESSAGE, |data| data.message),
+            kind: packet.kind(),
+            bytes: link.framed(*bytes) as u16,
+            hops: packet.data.filter(|_| packet.destination != ALL).map_or(0, |_| FIRST_TTL - packet.ttl),
+            is_routed: *next_hop != ALL,
+            is_relay: packet.source != node,
+        };
+        port.count_if(station.measured && station.tries == 0 && packet.data.is_some(), node, Counter::Transmitted);
+        if let Some(packets) = port.log().and_then(|log| log.packets.as_mut()) {
+            packets.push(IpPacket {
+                at: now,
+                sender: node,
+                next_hop: content.is_routed.then_some(*next_hop),
+                bytes: packet.to_bytes(),
+            });
+        }
+        let (airtime, measured) = (*airtime, station.measured);
+        (station.phase, station.on_air, station.wake_at) = (Phase::Sending, OnAir::Packet, Time::NEVER);
+        (station.tries, station.busy_looks) = (station.tries + 1, 0);
+        self.transmit(port, node, measured, content, airtime);
+    }
+
+    fn transmit(&mut self, port: &mut dyn Port, node: u32, measured: bool, content: Content, airtime: Time) {
+        let (link, station, now) = (&self.setup.link, &mut self.stations[node as usize], port.now());
+        let end = port.transmit(node, station.dice.throw(), measured, content, airtime);
+        self.setup.nodes[node as usize].ration.iter().for_each(|ration| station.budget.pay(ration, now, end));
+        station.defer(link, now, end);
+        if link.contention == Contention::Freeze && link.access == Access::Csma {
+            let awaits_ack = link.acks && content.is_routed && content.kind != PacketKind::LinkAck;
+            let until = if awaits_ack { end + link.turnaround + link.ack_time } else { end };
+            port.audible_at(node).iter().for_each(|edge| self.stations[edge.listener as usize].defer(link, now, until));
+        }
+    }
+
+    pub fn send_ack(&mut self, port: &mut dyn Port, node: u32) {
+        let (link, station) = (&self.setup.link, &mut self.stations[node as usize]);
+        let Some((to, message, measured)) = station.owed_ack.take().filter(|_| port.can_send(node)) else { return };
+        station.on_air = OnAir::Ack { to };
+        let content = Content {
+            message,
+            kind: PacketKind::LinkAck,
+            bytes: link.ack_bytes as u16,
+            hops: 0,
+            is_routed: true,
+            is_relay: false,
+        };
+        self.transmit(port, node, measured, content, link.ack_time);
+    }
+
+    pub fn on_sent(&mut self, port: &mut dyn Port, node: u32) {
+        let (link, station) = (&self.setup.link, &mut self.stations[node as usize]);
+        if std::mem::replace(&mut station.on_air, OnAir::Nothing) != OnAir::Packet {
+            return;
+        }
+        if link.acks
+            && station.phase == Phase::Sending
+            && station.current.as_ref().is_some_and(|sent| sent.next_hop != ALL)
+        {
+            station.phase = Phase::AwaitingAck;
+            let deadline = port.now() + link.ack_wait();
+            station.wake(port, node, deadline);
+        } else {
+            self.take_next(port, node);
+        }
+    }
+
+    /// The packet for the listener's network layer, or else what became of the frame.
+    pub fn on_frame(&mut self, port: &mut dyn Port, sender: u32, listener: u32) -> Result<Packet<H>, Outcome> {
+        let (link, now) = (&self.setup.link, port.now());
+        let [from, to] =
+            self.stations.get_disjoint_mut([sender as usize, listener as usize]).expect("no node hears itself");
+        let sent = match (from.on_air, &from.current) {
+            (OnAir::Packet, Some(sent)) => sent,
+            (on_air, _) if on_air == (OnAir::Ack { to: listener }) && to.phase == Phase::AwaitingAck => {
+                self.take_next(port, listener);
+                return Err(Outcome::Addressed);
+            }
+            _ => return Err(Outcome::Bystander),
+        };
+        if sent.next_hop == ALL {
+            return Ok(sent.packet.clone());
+        }
+        if link.acks && (sent.next_hop == listener || link.contention == Contention::Redraw) {
+            to.idle_from = to.idle_from.max(now + link.turnaround + link.ack_time);
+        }
+        if sent.next_hop != listener {
+            return Err(Outcome::Bystander);
+        }
+        if link.acks {
+            to.owed_ack = Some((sender, sent.packet.data.map_or(NO_MESSAGE, |data| data.message), from.measured));
+            port.set_timer(listener, now + link.turnaround, SEND_ACK);
+        }
+        if std::mem::replace(&mut from.is_taken, true) { Err(Outcome::AlreadySeen) } else { Ok(sent.packet.clone()) }
+    }
+}

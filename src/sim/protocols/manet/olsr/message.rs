@@ -1,0 +1,111 @@
+//! What HELLOs and TCs say, in either version's layout.
+
+use std::sync::Arc;
+
+use super::{rfc3626, rfc5444};
+use crate::sim::PacketKind;
+use crate::sim::protocols::manet::packet::{Carrier, Header};
+use crate::units::Time;
+
+/// The metric of a link that loses nothing.
+pub const UNIT_METRIC: u32 = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Lost,
+    Symmetric,
+    Heard,
+}
+
+/// A link as a HELLO lists it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Listed {
+    pub node: u32,
+    pub status: Status,
+    pub floods: bool,
+    pub routes: bool,
+    /// Towards the HELLO's sender, and away from it.
+    pub metrics: [u32; 2],
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Body {
+    /// The links are in order of node.
+    Hello { willingness: u8, links: Arc<[Listed]> },
+    /// Advertised neighbours, and the metrics towards them.
+    Tc { ansn: u16, links: Arc<[(u32, u32)]> },
+}
+
+/// The part of a message that no relay changes.
+#[derive(Debug, PartialEq)]
+pub struct Announcement {
+    pub originator: u32,
+    pub sequence: u16,
+    pub interval: Time,
+    pub validity: Time,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub says: Arc<Announcement>,
+    pub ttl: u8,
+    pub hops: u8,
+}
+
+impl Message {
+    pub fn write<const V2: bool>(&self, out: &mut Vec<u8>) {
+        if V2 { rfc5444::write_message(out, self) } else { rfc3626::write_message(out, self) }
+    }
+}
+
+/// A packet: any messages that were waiting together.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bundle<const V2: bool> {
+    pub sequence: u16,
+    pub messages: Arc<[Message]>,
+}
+
+impl<const V2: bool> Header for Bundle<V2> {
+    const CARRIER: Carrier = if V2 {
+        Carrier::Udp { port: 269, group: [224, 0, 0, 109] }
+    } else {
+        Carrier::Udp { port: 698, group: [255; 4] }
+    };
+
+    fn kind(&self) -> PacketKind {
+        let has_tc = self.messages.iter().any(|message| matches!(message.says.body, Body::Tc { .. }));
+        if has_tc { PacketKind::LinkState } else { PacketKind::Hello }
+    }
+
+    fn write(&self, out: &mut Vec<u8>, _: bool) {
+        let messages = |out: &mut Vec<u8>| self.messages.iter().for_each(|message| message.write::<V2>(out));
+        if V2 {
+            rfc5444::write_packet(out, self.sequence, messages)
+        } else {
+            rfc3626::write_packet(out, self.sequence, messages)
+        }
+    }
+}
+
+/// The exponent and mantissa of the shortest time of the form `unit × (1 + mantissa / steps) × 2^exponent` that covers `time`.
+pub fn time_code(time: Time, units_a_second: u64, steps: u64, largest_exponent: u32) -> (u8, u8) {
+    let in_steps = (time.micros() * units_a_second * steps).div_ceil(1_000_000).max(steps);
+    let exponent = (in_steps / steps).ilog2();
+    match in_steps.div_ceil(1 << exponent) - steps {
+        mantissa if mantissa < steps && exponent <= largest_exponent => (exponent as u8, mantissa as u8),
+        _ if exponent < largest_exponent => (exponent as u8 + 1, 0),
+        _ => (largest_exponent as u8, steps as u8 - 1),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_coded_as_in_the_examples_of_rfc_3626() {
+        let codes = [2, 6, 15, 30].map(|seconds| time_code(Time::from_millis(1000 * seconds), 16, 16, 15));
+        assert_eq!(codes, [(5, 0), (6, 8), (7, 14), (8, 14)]);
+    }
+}

@@ -1,0 +1,41 @@
+//! A message that recurs, and that a change can bring forward.
+
+use super::net::{Net, Router};
+use crate::units::Time;
+
+#[derive(Default)]
+pub struct Pace {
+    last: Time,
+    due: Time,
+}
+
+impl Pace {
+    fn set<R: Router>(&mut self, net: &mut Net<'_, '_, R>, due: Time, timer: R::Timer) {
+        self.due = due;
+        net.after(due - net.now, timer);
+    }
+
+    /// At a random phase, as for a node whose boot time is unknown.
+    pub fn start<R: Router>(&mut self, net: &mut Net<'_, '_, R>, interval: Time, timer: R::Timer) {
+        let due = net.now + net.up_to(interval);
+        self.set(net, due, timer);
+    }
+
+    /// For when the timer fires, which may be one that was overtaken. If not, sets it again.
+    pub fn is_due<R: Router>(&mut self, net: &mut Net<'_, '_, R>, interval: Time, timer: R::Timer) -> bool {
+        let is_due = self.due == net.now;
+        if is_due {
+            self.last = net.now;
+            self.set(net, net.now + interval, timer);
+        }
+        is_due
+    }
+
+    /// As soon as `least_gap` has passed since the last.
+    pub fn hurry<R: Router>(&mut self, net: &mut Net<'_, '_, R>, least_gap: Time, timer: R::Timer) {
+        let soonest = net.now.max(self.last + least_gap);
+        if soonest < self.due {
+            self.set(net, soonest, timer);
+        }
+    }
+}

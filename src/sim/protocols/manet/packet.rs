@@ -1,0 +1,143 @@
+//! IPv4 packets. Sizes come from writing the protocols' headers, so captures and airtimes cannot disagree.
+
+use crate::sim::PacketKind;
+
+/// The address of every neighbour.
+pub const ALL: u32 = u32::MAX;
+pub const FIRST_TTL: u8 = 64;
+pub const UDP: u8 = 17;
+const UDP_BYTES: usize = 8;
+/// Users' messages go to the discard service.
+const DATA_PORT: u16 = 9;
+
+/// A user's message.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Data {
+    pub message: u32,
+    pub bytes: u8,
+    pub measured: bool,
+}
+
+pub enum Carrier {
+    Udp {
+        port: u16,
+        group: [u8; 4],
+    },
+    /// A header of its own between IP and any UDP, with this protocol number.
+    Ip(u8),
+}
+
+/// A routing protocol's part of a packet.
+pub trait Header: Clone + Send {
+    const CARRIER: Carrier;
+
+    /// Of a packet without data.
+    fn kind(&self) -> PacketKind;
+    fn write(&self, out: &mut Vec<u8>, has_data: bool);
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Packet<H> {
+    pub source: u32,
+    pub destination: u32,
+    pub ttl: u8,
+    pub header: Option<H>,
+    pub data: Option<Data>,
+}
+
+/// The first node is 10.0.0.1.
+pub fn address(node: u32) -> [u8; 4] {
+    if node == ALL { [255; 4] } else { (0x0A00_0001 + node).to_be_bytes() }
+}
+
+/// Writing in network byte order.
+pub trait Put {
+    fn put(&mut self, bytes: &[u8]) -> &mut Self;
+
+    fn put16(&mut self, value: u16) -> &mut Self {
+        self.put(&value.to_be_bytes())
+    }
+
+    fn put32(&mut self, value: u32) -> &mut Self {
+        self.put(&value.to_be_bytes())
+    }
+
+    fn put_nodes(&mut self, nodes: &[u32]) -> &mut Self {
+        nodes.iter().fold(self, |out, &node| out.put(&address(node)))
+    }
+}
+
+impl Put for Vec<u8> {
+    fn put(&mut self, bytes: &[u8]) -> &mut Self {
+        self.extend_from_slice(bytes);
+        self
+    }
+}
+
+/// Fills in the two bytes at `field` with the length of what was written from `start` on.
+pub fn patch_length(out: &mut [u8], field: usize, start: usize) {
+    let length = (out.len() - start) as u16;
+    out[field..field + 2].copy_from_slice(&length.to_be_bytes());
+}
+
+impl<H: Header> Packet<H> {
+    pub fn control(source: u32, destination: u32, ttl: u8, header: H) -> Self {
+        Self { source, destination, ttl, header: Some(header), data: None }
+    }
+
+    /// As the next hop gets it; `None` if its time to live is up.
+    pub fn onward(&self) -> Option<Self> {
+        (self.ttl > 1).then(|| Self { ttl: self.ttl - 1, ..self.clone() })
+    }
+
+    pub fn kind(&self) -> PacketKind {
+        match &self.header {
+            Some(header) if self.data.is_none() => header.kind(),
+            _ if self.destination == ALL => PacketKind::Channel,
+            _ => PacketKind::Text,
+        }
+    }
+
+    fn udp_port(&self) -> Option<u16> {
+        match H::CARRIER {
+            _ if self.data.is_some() => Some(DATA_PORT),
+            Carrier::Udp { port, .. } => Some(port),
+            Carrier::Ip(_) => None,
+        }
+    }
+
+    /// What follows the IP header.
+    pub fn payload_bytes(&self, scratch: &mut Vec<u8>) -> usize {
+        scratch.clear();
+        self.header.iter().for_each(|header| header.write(scratch, self.data.is_some()));
+        scratch.len() + self.udp_port().map_or(0, |_| UDP_BYTES) + self.data.map_or(0, |data| data.bytes.into())
+    }
+
+    /// Messages have no text here, so their bytes are zeros.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut header = Vec::new();
+        let length = 20 + self.payload_bytes(&mut header);
+        let (protocol, destination) = match H::CARRIER {
+            Carrier::Ip(protocol) if self.header.is_some() => (protocol, address(self.destination)),
+            Carrier::Udp { group, .. } if self.header.is_some() && self.destination == ALL => (UDP, group),
+            _ => (UDP, address(self.destination)),
+        };
+        let mut out = vec![0x45, 0];
+        out.put16(length as u16)
+            .put32(0x4000)
+            .put(&[self.ttl, protocol, 0, 0])
+            .put_nodes(&[self.source])
+            .put(&destination);
+        let sum: u32 = out.chunks(2).map(|pair| u32::from(pair[0]) << 8 | u32::from(pair[1])).sum();
+        out[10..12].copy_from_slice(&(!((sum % 0xFFFF) as u16)).to_be_bytes());
+        if protocol != UDP {
+            out.append(&mut header);
+        }
+        if let Some(port) = self.udp_port() {
+            let rest = (length - out.len()) as u16;
+            out.put16(port).put16(port).put16(rest).put16(0).put(&header);
+        }
+        out.resize(length, 0);
+        out
+    }
+}

@@ -1,0 +1,55 @@
+//! Which flooded messages a node has had already.
+
+use crate::units::Time;
+
+/// For each originator, the last 64 sequence numbers.
+pub struct Seen(Vec<Window>);
+
+#[derive(Clone, Copy, Default)]
+struct Window {
+    newest: u16,
+    /// Bit `n` stands for the number that is `n` before the newest.
+    bits: u64,
+    until: Time,
+}
+
+/// Sequence numbers wrap round.
+pub fn is_newer(number: u16, than: u16) -> bool {
+    (number.wrapping_sub(than) as i16) > 0
+}
+
+impl Seen {
+    pub fn new(nodes: usize) -> Self {
+        Self(vec![Window::default(); nodes])
+    }
+
+    /// Marks the message as seen for `hold`, and says whether it was new.
+    pub fn enter(&mut self, originator: u32, sequence: u16, now: Time, hold: Time) -> bool {
+        let window = &mut self.0[originator as usize];
+        if window.until <= now {
+            (window.newest, window.bits) = (sequence, 0);
+        } else if is_newer(sequence, window.newest) {
+            window.bits = window.bits.unbounded_shl(sequence.wrapping_sub(window.newest).into());
+            window.newest = sequence;
+        }
+        let bit = 1_u64.unbounded_shl(window.newest.wrapping_sub(sequence).into());
+        let is_new = bit & !window.bits != 0;
+        if is_new {
+            (window.bits, window.until) = (window.bits | bit, now + hold);
+        }
+        is_new
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_new_once_in_any_order_and_across_the_wrap() {
+        let mut seen = Seen::new(1);
+        let answers = [65_534, 1, 65_535, 1, 65_534, 0].map(|number| seen.enter(0, number, Time(0), Time(10)));
+        assert_eq!(answers, [true, true, true, false, false, true]);
+        assert!(seen.enter(0, 1, Time(10), Time(10)));
+    }
+}

@@ -1,0 +1,112 @@
+//! IARP: a node's neighbours, the links that the others in its zone announce, and the paths over them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::sim::protocols::manet::seen::is_newer;
+use crate::units::Time;
+
+struct Neighbour {
+    until: Time,
+    /// Whether its last HELLO listed this node.
+    is_mutual: bool,
+}
+
+struct LinkState {
+    sequence: u16,
+    until: Time,
+    /// The most hops that any copy had left to go.
+    reach: u8,
+    neighbours: Arc<[u32]>,
+}
+
+pub struct Zone {
+    node: u32,
+    radius: u8,
+    heard: BTreeMap<u32, Neighbour>,
+    announced: BTreeMap<u32, LinkState>,
+}
+
+/// Shortest paths from one node: for each other, its distance and the node before it.
+pub struct Tree {
+    root: u32,
+    pub members: BTreeMap<u32, (u8, u32)>,
+}
+
+impl Tree {
+    /// With both ends.
+    pub fn path_to(&self, destination: u32) -> Option<Vec<u32>> {
+        self.members.get(&destination)?;
+        let mut path: Vec<_> =
+            std::iter::successors(Some(destination), |node| Some(self.members.get(node)?.1)).collect();
+        path.reverse();
+        debug_assert_eq!(path[0], self.root);
+        Some(path)
+    }
+
+    pub fn at_distance(&self, hops: u8) -> impl Iterator<Item = u32> {
+        self.members.iter().filter(move |member| member.1.0 == hops).map(|member| *member.0)
+    }
+}
+
+impl Zone {
+    pub fn new(node: u32, radius: u8) -> Self {
+        Self { node, radius, heard: BTreeMap::new(), announced: BTreeMap::new() }
+    }
+
+    pub fn heard(&self, now: Time) -> impl Iterator<Item = u32> {
+        self.heard.iter().filter(move |heard| heard.1.until > now).map(|heard| *heard.0)
+    }
+
+    pub fn neighbours(&self, now: Time) -> impl Iterator<Item = u32> {
+        self.heard.iter().filter(move |heard| heard.1.until > now && heard.1.is_mutual).map(|heard| *heard.0)
+    }
+
+    pub fn on_hello(&mut self, from: u32, heard: &[u32], until: Time) {
+        self.heard.insert(from, Neighbour { until, is_mutual: heard.contains(&self.node) });
+    }
+
+    pub fn forget(&mut self, neighbour: u32) {
+        self.heard.remove(&neighbour);
+    }
+
+    /// Says whether it is to be passed on: it is new, or has come by a shorter way than before.
+    pub fn on_link_state(
+        &mut self,
+        source: u32,
+        sequence: u16,
+        reach: u8,
+        neighbours: &Arc<[u32]>,
+        [now, until]: [Time; 2],
+    ) -> bool {
+        let is_news = |known: &LinkState| {
+            known.until <= now
+                || is_newer(sequence, known.sequence)
+                || (sequence == known.sequence && reach > known.reach)
+        };
+        let is_news = source != self.node && self.announced.get(&source).is_none_or(is_news);
+        if is_news {
+            self.announced.insert(source, LinkState { sequence, until, reach, neighbours: Arc::clone(neighbours) });
+        }
+        is_news
+    }
+
+    /// The zone of `root`, as far as this node knows it.
+    pub fn tree(&self, root: u32, now: Time) -> Tree {
+        let (mut members, mut rim) = (BTreeMap::new(), vec![root]);
+        let own: Vec<_> = self.neighbours(now).collect();
+        for hops in 1..=self.radius {
+            for from in std::mem::take(&mut rim) {
+                let announced =
+                    self.announced.get(&from).filter(|known| known.until > now).map(|known| &known.neighbours[..]);
+                for &to in if from == self.node { &own } else { announced.unwrap_or_default() } {
+                    if to != root && !members.contains_key(&to) {
+                        members.insert(to, (hops, from));
+                        rim.push(to);
+                    }
+                }
+            }
+        }
+        Tree { root, members }
+    }
+}

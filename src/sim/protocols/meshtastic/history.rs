@@ -1,0 +1,60 @@
+//! A node's memory of the packets that it has had, and of who relayed them.
+
+use std::collections::VecDeque;
+
+use super::Packet;
+
+/// Assumed: the firmware's number depends on the board.
+const RECORDS: usize = 200;
+const RELAYERS: usize = 6;
+
+#[derive(Clone)]
+pub struct Record {
+    id: u32,
+    pub highest_hop_limit: u8,
+    /// Whom the first copy was meant for.
+    pub next_hop: Option<u32>,
+    /// The hop limit with which this node sent it, if it did.
+    pub own_hop_limit: Option<u8>,
+    /// Those that were heard to relay it alongside this node, or after it.
+    pub relayers: Vec<u32>,
+    /// Whom the first copy came from.
+    pub first_relay: u32,
+}
+
+#[derive(Default)]
+pub struct History(VecDeque<Record>);
+
+impl History {
+    pub fn find(&self, id: u32) -> Option<&Record> {
+        self.0.iter().rfind(|record| record.id == id)
+    }
+
+    /// Notes a copy that `relay` sent, which may be `node` itself.
+    pub fn enter(&mut self, packet: &Packet, relay: u32, node: u32) {
+        let index = self.0.iter().rposition(|record| record.id == packet.id).unwrap_or_else(|| {
+            if self.0.len() == RECORDS {
+                self.0.pop_front();
+            }
+            self.0.push_back(Record {
+                id: packet.id,
+                highest_hop_limit: 0,
+                next_hop: packet.next_hop,
+                own_hop_limit: None,
+                relayers: Vec::new(),
+                first_relay: relay,
+            });
+            self.0.len() - 1
+        });
+        let record = &mut self.0[index];
+        record.highest_hop_limit = record.highest_hop_limit.max(packet.hop_limit);
+        if relay == node {
+            record.own_hop_limit = Some(packet.hop_limit);
+        } else if record.own_hop_limit.is_some_and(|own| own == packet.hop_limit || own == packet.hop_limit + 1)
+            && !record.relayers.contains(&relay)
+        {
+            record.relayers.truncate(RELAYERS - 2);
+            record.relayers.insert(0, relay);
+        }
+    }
+}

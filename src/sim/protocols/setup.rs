@@ -1,0 +1,126 @@
+//! What the protocols other than MeshCore need to know of the plan, with every automatic value resolved.
+
+use super::manet::{LinkLayer, Timers};
+use super::meshcore::{Budget, Ration};
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::keyed::{Key, Purpose};
+use crate::meshcore::Role;
+use crate::plan::{MeshtasticRole, Plan, Protocol, Routing};
+use crate::sim::roster::Roster;
+use crate::sim::scenario::Radio;
+use crate::sim::{Mechanism, Scenario, Span, Without};
+use crate::units::Time;
+
+/// Every node keeps a row for every other, so memory grows with the square.
+const MOST_MANET_NODES: usize = 2000;
+/// HELLOs and TCs that nodes may originate in a trial.
+const MOST_BEACONS: f64 = 2e7;
+/// Meshtastic's preamble, which serves for the MANET protocols too.
+pub const PREAMBLE_SYMBOLS: u16 = 16;
+
+pub struct Setup {
+    pub protocol: Protocol,
+    pub routing: Routing,
+    pub timers: Timers,
+    pub link: LinkLayer,
+    pub sends_adverts: bool,
+    pub nodes: Vec<NodeSetup>,
+}
+
+pub struct NodeSetup {
+    pub relays: bool,
+    pub willingness: Option<u8>,
+    pub role: MeshtasticRole,
+    /// `None` where airtime is not rationed.
+    pub ration: Option<Ration>,
+}
+
+impl Setup {
+    /// `None` for MeshCore.
+    pub fn new(plan: &Plan, roster: &Roster<'_>, radios: &[Radio], without: Without) -> Result<Option<Self>> {
+        plan.check_protocol().map_err(Error::BadInput)?;
+        let protocol = plan.trial.protocol;
+        if protocol == Protocol::MeshCore {
+            return Ok(None);
+        }
+        if protocol.is_manet() && radios.len() > MOST_MANET_NODES {
+            return Err(Error::BadInput(format!(
+                "{} runs on at most {MOST_MANET_NODES} nodes, and the plan has {}",
+                protocol.label(),
+                radios.len()
+            )));
+        }
+        let slowest =
+            radios.iter().map(|radio| radio.timing.modem).max_by_key(|modem| modem.airtime(PREAMBLE_SYMBOLS, 64));
+        let link = LinkLayer::new(&plan.mac, slowest.unwrap_or(plan.radio.modem()), radios.len());
+        let timers = Timers::new(protocol, &plan.routing, link.time_scale());
+        let beacons = radios.len() as f64
+            * (plan.trial.duration_s + 2.0 * plan.trial.warm_up_s.max(timers.settling.seconds()))
+            / timers.hello.min(timers.tc).seconds();
+        if protocol.is_manet() && protocol != Protocol::Dsr && beacons > MOST_BEACONS {
+            return Err(Error::BadInput(format!(
+                "a trial would have {beacons:.0} HELLOs, and the limit is {MOST_BEACONS}; shorten duration_s or lengthen routing.hello_s"
+            )));
+        }
+        let node = |(member, radio): (&crate::sim::roster::Member<'_>, &Radio)| {
+            let settings = &member.settings;
+            let is_rationed = radio.timing.modem.phy.fixed_rate().is_none() && without.keeps(Mechanism::DutyBudget);
+            NodeSetup {
+                relays: settings.repeat,
+                willingness: settings.willingness,
+                role: match (settings.meshtastic_role, member.role, settings.repeat) {
+                    (MeshtasticRole::Auto, Role::Repeater, true) => MeshtasticRole::Router,
+                    (MeshtasticRole::Auto, Role::Repeater, false) => MeshtasticRole::ClientMute,
+                    (MeshtasticRole::Auto, ..) => MeshtasticRole::Client,
+                    (role, ..) => role,
+                },
+                ration: is_rationed
+                    .then(|| Ration::new(settings.duty_limit_percent() / 100.0, true, radio.timing.airtime_ms[255])),
+            }
+        };
+        let nodes = roster.members.iter().zip(radios).map(node).collect();
+        Ok(Some(Self {
+            protocol,
+            routing: plan.routing.clone(),
+            timers,
+            link,
+            sends_adverts: plan.traffic.adverts,
+            nodes,
+        }))
+    }
+
+    /// When nodes stop their timers: once measured traffic has had time to arrive.
+    pub fn horizon(&self, span: Span) -> Time {
+        (span.end() + span.margin.max(self.timers.drain)).min(span.stop())
+    }
+
+    /// A node's duty budget at the start of a trial.
+    pub fn first_budget(&self, scenario: &Scenario, node: u32) -> Budget {
+        let ration = self.nodes[node as usize].ration.as_ref();
+        ration.filter(|_| scenario.duty_bound.binary_search(&node).is_ok()).map_or(Budget::FULL, Budget::empty)
+    }
+}
+
+/// One node's random numbers. No other node's draws disturb them.
+#[derive(Clone, Copy, Default)]
+pub struct Dice {
+    key: Key,
+    thrown: u64,
+}
+
+impl Dice {
+    pub fn new(trial: Key, node: Key, purpose: Purpose) -> Self {
+        Self { key: trial.and(node).to(purpose), thrown: 0 }
+    }
+
+    pub fn throw(&mut self) -> Key {
+        self.thrown += 1;
+        self.key.with(self.thrown)
+    }
+
+    /// In whole microseconds, as receivers count time.
+    pub fn up_to(&mut self, longest: Time) -> Time {
+        Time::from_micros(self.throw().below(longest.micros() + 1))
+    }
+}

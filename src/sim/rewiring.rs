@@ -1,0 +1,77 @@
+//! Who hears whom at each step of the nodes' movement, worked out once for all trials.
+
+use rayon::prelude::*;
+
+use super::channel::Channel;
+use super::roster::Roster;
+use super::wiring::Wiring;
+use crate::error::{Error, Result};
+use crate::network::{Motion, Network};
+use crate::progress::Progress;
+use crate::units::Time;
+
+/// Left to itself, the step keeps within this many updates, and this many signals over all of them.
+const USUAL_STEPS: f64 = 400.0;
+const USUAL_SIGNALS: f64 = 2e6;
+const FEWEST_STEPS: f64 = 20.0;
+const MOST_SIGNALS: f64 = 1e8;
+const MOST_STEPS: f64 = 100_000.0;
+/// Steps in a run share the paths between nodes that stand still.
+const RUN: usize = 32;
+
+#[derive(Default)]
+pub struct Rewiring {
+    /// From the start of the measured span. The first holds through the warm-up too.
+    pub steps: Vec<(Time, Wiring)>,
+}
+
+/// The seconds at which links are worked out: on a grid, and wherever a track jumps if that is affordable.
+fn step_times(network: &Network, motion: &Motion) -> Result<Vec<f64>> {
+    let nodes = network.nodes.len();
+    let signals = (network.signals().len() + 2 * motion.itineraries.len() * nodes).min(nodes * nodes) as f64;
+    let usual = (USUAL_SIGNALS / signals).clamp(FEWEST_STEPS, USUAL_STEPS);
+    let step_s = network.plan.mobility.step_s.unwrap_or((motion.until_s / usual).ceil());
+    let most = (MOST_SIGNALS / signals).clamp(FEWEST_STEPS, MOST_STEPS);
+    if motion.until_s / step_s > most {
+        let least = (100.0 * motion.until_s / most).ceil() / 100.0;
+        return Err(Error::BadInput(format!(
+            "links can be updated {most:.0} times in a trial of this size; set mobility.step_s to {least} or more"
+        )));
+    }
+    let jumping = motion.itineraries.values().filter(|itinerary| !itinerary.is_smooth);
+    let mut jumps: Vec<f64> = jumping
+        .flat_map(|itinerary| &itinerary.points)
+        .map(|point| point.0)
+        .filter(|&at| at <= motion.until_s)
+        .collect();
+    jumps.sort_by(f64::total_cmp);
+    jumps.dedup();
+    let mut times: Vec<f64> = (0..=(motion.until_s / step_s) as u32).map(|step| f64::from(step) * step_s).collect();
+    if jumps.len() as f64 <= usual.max(times.len() as f64) {
+        times.extend(jumps);
+    }
+    times.sort_by(f64::total_cmp);
+    times.dedup_by(|later, earlier| motion.places(*later).eq(motion.places(*earlier)));
+    Ok(times)
+}
+
+impl Rewiring {
+    pub fn new(network: &Network, roster: &Roster<'_>, channel: &Channel, progress: &Progress) -> Result<Self> {
+        let motion = Motion::of(&network.plan)?;
+        if motion.itineraries.is_empty() {
+            return Ok(Self::default());
+        }
+        let times = step_times(network, &motion)?;
+        progress.begin("Following the moving nodes", times.len());
+        let runs = times.par_chunks(RUN).map(|times| {
+            let mut last = None;
+            let step = |&seconds: &f64| {
+                let moved = network.with_places(last.as_ref().unwrap_or(network), motion.places(seconds), progress)?;
+                progress.advance(1);
+                Ok((Time::from_seconds(seconds), Wiring::new(last.insert(moved), roster, channel)))
+            };
+            times.iter().map(step).collect::<Result<Vec<_>>>()
+        });
+        Ok(Self { steps: runs.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect() })
+    }
+}
