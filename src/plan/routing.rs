@@ -59,6 +59,7 @@ section! {
         RouteTimeout route_timeout_s: Option<f64> = None, TIMER, "Route lifetime", "How long an unused route is kept.";
         NetDiameter net_diameter: u8 = 35, Kind::whole(1, 62, "hops"), "Network diameter", "How far a route request travels.";
         ExpandingRing expanding_ring: bool = true, Kind::Flag, "Search nearby first", "AODV's expanding ring, or DSR's first request to neighbours alone.";
+        DestinationOnly destination_only: bool = false, Kind::Flag, "Destination only", "Only the destination answers a request, whoever else has a route to it.";
         GratuitousReplies gratuitous_replies: bool = false, Kind::Flag, "Gratuitous replies", "A node that answers for a destination also tells it the way back.";
         RequestRetries request_retries: Option<u8> = None, Kind::whole(0, 16, "").or_unset("automatic"), "Request retries", "How often a search of the whole network is repeated.";
         RequestPeriod request_period_s: Option<f64> = None, TIMER, "Request period", "The first wait for a reply to a search of the whole network. It doubles with each retry.";
@@ -84,7 +85,7 @@ impl Routing {
             K::Tc | K::TopologyHold => &[Olsr, OlsrV2, Zrp],
             K::AdvertiseHold | K::TcHopLimit | K::Hysteresis => &[Olsr, OlsrV2],
             K::HystAccept | K::HystReject | K::InitialQuality | K::InitialPending => &[Olsr, OlsrV2],
-            K::AodvHello | K::GratuitousReplies => &[Aodv],
+            K::AodvHello | K::DestinationOnly | K::GratuitousReplies => &[Aodv],
             K::NodeTraversal | K::ExpandingRing => &[Aodv, Dsr],
             K::RouteTimeout | K::NetDiameter | K::RequestRetries | K::RequestPeriod | K::Buffer => &[Aodv, Dsr, Zrp],
             K::MaxRequestPeriod => &[Dsr, Zrp],

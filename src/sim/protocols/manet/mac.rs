@@ -335,7 +335,7 @@ impl<'a, H: Header> Mac<'a, H> {
         }
     }
 
-    /// The packet for the listener's network layer, or else what became of the frame.
+    /// The packet for the listener's network layer, or else what became of the frame: `Addressed` for an awaited ACK.
     pub fn on_frame(&mut self, port: &mut dyn Port, sender: u32, listener: u32) -> Result<Packet<H>, Outcome> {
         let (link, now) = (&self.setup.link, port.now());
         let [from, to] =

@@ -87,7 +87,12 @@ impl<R: Router> Stack for Manet<'_, R> {
     fn on_frame(&mut self, port: &mut dyn Port, sender: u32, reception: Reception) -> Outcome {
         let packet = match self.shared.mac.on_frame(port, sender, reception.listener) {
             Ok(packet) => packet,
-            Err(outcome) => return outcome,
+            Err(outcome) => {
+                if outcome == Outcome::Addressed {
+                    self.routers[reception.listener as usize].link_confirmed(sender, port.now());
+                }
+                return outcome;
+            }
         };
         let (router, mut net) = self.at(port, reception.listener);
         if packet.destination == ALL && packet.data.is_some() {

@@ -21,6 +21,8 @@ pub trait Router: Sized + Send {
     /// A message of its own, for one other node.
     fn originate(&mut self, net: &mut Net<'_, '_, Self>, packet: Packet<Self::Header>);
     fn receive(&mut self, net: &mut Net<'_, '_, Self>, from: u32, packet: Packet<Self::Header>) -> Outcome;
+    /// The link layer had an ACK from this neighbour.
+    fn link_confirmed(&mut self, _neighbour: u32, _now: Time) {}
     /// The link layer gave up on `next_hop`.
     fn link_failed(&mut self, net: &mut Net<'_, '_, Self>, next_hop: u32, packet: Packet<Self::Header>);
     fn on_timer(&mut self, net: &mut Net<'_, '_, Self>, timer: Self::Timer);

@@ -1,7 +1,7 @@
 //! Ad hoc On-Demand Distance Vector routing, RFC 3561.
 //!
-//! Links are watched by HELLOs and by the link layer's ACKs. Left out, as the RFC allows: local repair,
-//! RREP-ACK, and the destination-only flag.
+//! Links are watched by HELLOs and by the link layer's ACKs. Left out, as the RFC allows: local repair
+//! and RREP-ACK.
 
 mod search;
 mod table;
@@ -221,7 +221,7 @@ impl Router for Aodv {
     }
 
     fn receive(&mut self, net: &mut Net<'_, '_>, from: u32, packet: Packet) -> Outcome {
-        self.neighbours.iter_mut().filter(|known| known.0 == from).for_each(|known| known.1 = net.now);
+        self.link_confirmed(from, net.now);
         match &packet.header {
             None => self.on_data(net, from, &packet),
             Some(Message::Request(request)) => self.on_request(net, from, *request, packet.ttl),
@@ -229,6 +229,10 @@ impl Router for Aodv {
             Some(Message::Hello(hello)) => self.on_hello(net, from, *hello),
             Some(Message::Error(lost)) => self.on_error(net, from, lost),
         }
+    }
+
+    fn link_confirmed(&mut self, neighbour: u32, now: Time) {
+        self.neighbours.iter_mut().filter(|known| known.0 == neighbour).for_each(|known| known.1 = now);
     }
 
     fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: u32, packet: Packet) {

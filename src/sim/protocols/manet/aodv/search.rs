@@ -35,6 +35,7 @@ impl Aodv {
         self.sequence += 1;
         let request = Request {
             wants_gratuitous: net.routing.gratuitous_replies,
+            is_destination_only: net.routing.destination_only,
             hops: 0,
             id: self.discovery.note(search),
             destination: search.destination,
@@ -89,7 +90,7 @@ impl Aodv {
             && known.next_hop != from
             && known.sequence >= Some(request.destination_sequence.unwrap_or(0));
         let destination_sequence = known.sequence.max(request.destination_sequence);
-        if is_fresh {
+        if is_fresh && !request.is_destination_only {
             self.vouch(net, request.destination, request.originator, Counter::RrepSent);
             if request.wants_gratuitous {
                 self.vouch(net, request.originator, request.destination, Counter::RrepSent);
@@ -147,8 +148,8 @@ impl Aodv {
             reply.lifetime,
         );
         self.table.add_neighbour(from, net.now, net.timers.route_timeout);
-        // The destination's own reply goes on even if its HELLOs had made the route already.
-        let is_news = state(&mut self.table) != before || from == reply.destination;
+        // The destination's own reply goes on even if the route was there already.
+        let is_news = state(&mut self.table) != before || from == reply.destination || net.routing.destination_only;
         self.send_waiting(net, reply.destination);
         if reply.originator == net.node {
             Outcome::Addressed

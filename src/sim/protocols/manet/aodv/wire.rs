@@ -7,6 +7,7 @@ use crate::units::Time;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Request {
     pub wants_gratuitous: bool,
+    pub is_destination_only: bool,
     pub hops: u8,
     pub id: u16,
     pub destination: u32,
@@ -49,8 +50,9 @@ impl Header for Message {
     fn write(&self, out: &mut Vec<u8>, _: bool) {
         match self {
             Self::Request(request) => {
-                let flags =
-                    u8::from(request.wants_gratuitous) << 5 | u8::from(request.destination_sequence.is_none()) << 3;
+                let flags = u8::from(request.wants_gratuitous) << 5
+                    | u8::from(request.is_destination_only) << 4
+                    | u8::from(request.destination_sequence.is_none()) << 3;
                 out.put(&[1, flags, 0, request.hops]).put32(request.id.into());
                 out.put_nodes(&[request.destination]).put32(request.destination_sequence.unwrap_or(0));
                 out.put_nodes(&[request.originator]).put32(request.originator_sequence);

@@ -61,8 +61,8 @@ impl Link {
         let sample = f64::from(u8::from(is_heard));
         self.delivery += DELIVERY_WEIGHT * (sample - self.delivery);
         if has_metrics {
-            // The expected number of tries, in halves so that one lost HELLO changes no route.
-            self.metrics[0] = (2.0 / self.delivery).round().min(64.0) as u32 * UNIT_METRIC / 2;
+            // The tries that a frame and its ACK are expected to need, rounded so that one lost HELLO changes no route.
+            self.metrics[0] = (self.delivery * self.delivery).recip().round().min(32.0) as u32 * UNIT_METRIC;
         }
         if routing.hysteresis {
             self.quality += QUALITY_WEIGHT * (sample - self.quality);

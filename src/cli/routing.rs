@@ -1,0 +1,137 @@
+//! The commands about routing protocols and moving nodes.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use serde::Serialize;
+
+use super::args::one_of;
+use super::improve::within;
+use super::output::Answer;
+use super::session::Session;
+use crate::error::{Error, Result};
+use crate::geo::LatLon;
+use crate::import::{TrackOptions, read_tracks};
+use crate::plan::{MAX_SECONDS, NodeId, Plan, Protocol};
+use crate::study::{routing, touch};
+
+#[derive(Subcommand, Serialize)]
+#[serde(tag = "command", rename_all = "snake_case")]
+pub enum Routing {
+    /// Delivery, latency, overhead, airtime and energy under each protocol
+    Protocols {
+        #[serde(skip)]
+        plan: PathBuf,
+        /// Set the plan's protocol against only these [default: all that run on its radio]
+        #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = one_of::<Protocol>())]
+        against: Vec<Protocol>,
+    },
+    /// The routing packets that each node sends, forwards and drops
+    Packets {
+        #[serde(skip)]
+        plan: PathBuf,
+        #[arg(long)]
+        capture: Option<PathBuf>,
+    },
+    /// A node's routing table, MPRs or zone at one moment
+    Routes {
+        #[serde(skip)]
+        plan: PathBuf,
+        node: String,
+        /// Seconds from the start of the measured span [default: its end]
+        #[arg(long, value_name = "S", value_parser = within(-MAX_SECONDS, 2.0 * MAX_SECONDS))]
+        at: Option<f64>,
+        /// Which trial, counting from 1
+        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+        trial: u32,
+    },
+    /// Give nodes tracks from a CSV trace, a $time trace or a GPX file
+    Track {
+        #[serde(skip)]
+        plan: PathBuf,
+        #[serde(skip)]
+        file: PathBuf,
+        #[arg(short, long, value_name = "PLAN")]
+        #[serde(skip)]
+        output: PathBuf,
+        #[command(flatten)]
+        #[serde(flatten)]
+        following: Following,
+    },
+    /// Where along its route a moving node is in touch with a repeater
+    Touch {
+        #[serde(skip)]
+        plan: PathBuf,
+        /// A route that is not in the plan, in any of the formats of `track`
+        #[serde(skip)]
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        #[serde(flatten)]
+        following: Following,
+    },
+}
+
+#[derive(Args, Serialize)]
+pub struct Following {
+    /// The node that moves [default: for GPX, a new companion]
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
+    /// Where a trace's x and y are zero [default: the south-west corner of the nodes]
+    #[arg(long, value_name = "LAT,LON")]
+    origin: Option<LatLon>,
+}
+
+fn id_of(plan: &Plan, name: &str) -> Result<NodeId> {
+    plan.find(name).map(|node| node.id).map_err(Error::BadInput)
+}
+
+impl Following {
+    fn options(&self, plan: &Plan) -> Result<TrackOptions> {
+        Ok(TrackOptions { origin: self.origin, node: self.node.as_ref().map(|name| id_of(plan, name)).transpose()? })
+    }
+}
+
+pub fn answer(session: &mut Session, command: Routing) -> Result<Answer> {
+    match command {
+        Routing::Protocols { plan, against } => {
+            let network = session.open_network(&plan, false)?;
+            session.ask(|inquiry| routing::protocols(&network, &against, inquiry), None)
+        }
+        Routing::Packets { plan, capture } => {
+            let network = session.open_network(&plan, false)?;
+            if let Some(path) = capture {
+                let scenario = crate::sim::Scenario::new(&network, Default::default(), &session.progress)?;
+                let mut simulator = crate::sim::simulator(
+                    &scenario,
+                    (crate::sim::Tally::new(&scenario), crate::sim::RoutingLog::capturing()),
+                    &session.progress,
+                );
+                simulator.run(crate::keyed::Key::for_trial(1, 0))?;
+                crate::export::write_ip_capture(simulator.recorder().1.packets.as_deref().unwrap_or_default(), &path)?;
+            }
+            session.ask(|inquiry| routing::counts(&network, inquiry), None)
+        }
+        Routing::Routes { plan, node, at, trial } => {
+            let network = session.open_network(&plan, false)?;
+            let (node, settings) = (id_of(&network.plan, &node)?, &network.plan.trial);
+            let at_s = at.unwrap_or(settings.duration_s.min(settings.hard_stop_s.unwrap_or(MAX_SECONDS)));
+            session.ask(|inquiry| routing::tables(&network, node, u64::from(trial - 1), at_s, inquiry), None)
+        }
+        Routing::Track { plan, file, output, following } => {
+            let plan = session.open(&plan)?;
+            let (plan, report) = read_tracks(&plan, &file, &following.options(&plan)?)?;
+            session.adopt(plan)?.save(&output)?;
+            session.answer(&report, |report| report.summary())
+        }
+        Routing::Touch { plan, file, following } => {
+            let mut plan = session.open(&plan)?;
+            let mut options = following.options(&plan)?;
+            if let Some(file) = file {
+                let (moving, report) = read_tracks(&plan, &file, &options)?;
+                (plan, options.node) = (session.adopt(moving)?, options.node.or(report.nodes.first().copied()));
+            }
+            let network = session.network(plan)?;
+            session.ask(|inquiry| touch::touch(&network, options.node, inquiry), None)
+        }
+    }
+}
