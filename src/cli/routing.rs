@@ -30,8 +30,6 @@ pub enum Routing {
     Packets {
         #[serde(skip)]
         plan: PathBuf,
-        #[arg(long)]
-        capture: Option<PathBuf>,
     },
     /// A node's routing table, MPRs or zone at one moment
     Routes {
@@ -41,9 +39,9 @@ pub enum Routing {
         /// Seconds from the start of the measured span [default: its end]
         #[arg(long, value_name = "S", value_parser = within(-MAX_SECONDS, 2.0 * MAX_SECONDS))]
         at: Option<f64>,
-        /// Which trial, counting from 1
-        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-        trial: u32,
+        /// Which trial, numbered as for `trace`
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        trial: u64,
     },
     /// Give nodes tracks from a CSV trace, a $time trace or a GPX file
     Track {
@@ -97,25 +95,14 @@ pub fn answer(session: &mut Session, command: Routing) -> Result<Answer> {
             let network = session.open_network(&plan, false)?;
             session.ask(|inquiry| routing::protocols(&network, &against, inquiry), None)
         }
-        Routing::Packets { plan, capture } => {
+        Routing::Packets { plan } => {
             let network = session.open_network(&plan, false)?;
-            if let Some(path) = capture {
-                let scenario = crate::sim::Scenario::new(&network, Default::default(), &session.progress)?;
-                let mut simulator = crate::sim::simulator(
-                    &scenario,
-                    (crate::sim::Tally::new(&scenario), crate::sim::RoutingLog::capturing()),
-                    &session.progress,
-                );
-                simulator.run(crate::keyed::Key::for_trial(1, 0))?;
-                crate::export::write_ip_capture(simulator.recorder().1.packets.as_deref().unwrap_or_default(), &path)?;
-            }
             session.ask(|inquiry| routing::counts(&network, inquiry), None)
         }
         Routing::Routes { plan, node, at, trial } => {
             let network = session.open_network(&plan, false)?;
-            let (node, settings) = (id_of(&network.plan, &node)?, &network.plan.trial);
-            let at_s = at.unwrap_or(settings.duration_s.min(settings.hard_stop_s.unwrap_or(MAX_SECONDS)));
-            session.ask(|inquiry| routing::tables(&network, node, u64::from(trial - 1), at_s, inquiry), None)
+            let (node, at_s) = (id_of(&network.plan, &node)?, at.unwrap_or(network.plan.trial.measured_s()));
+            session.ask(|inquiry| routing::tables(&network, node, trial, at_s, inquiry), None)
         }
         Routing::Track { plan, file, output, following } => {
             let plan = session.open(&plan)?;

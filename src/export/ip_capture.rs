@@ -1,6 +1,5 @@
 //! A trial's IP packets as pcapng. Each has an Ethernet header made up for it, which shows the hop.
 
-use std::path::Path;
 use std::time::Duration;
 
 use pcap_file::DataLink;
@@ -9,7 +8,6 @@ use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;
 use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionBlock;
 
 use super::Encoded;
-use crate::error::Result;
 use crate::sim::IpPacket;
 
 const IPV4: [u8; 2] = [0x08, 0x00];
@@ -42,8 +40,4 @@ pub(super) fn encode(packets: &[IpPacket]) -> Encoded {
         })?;
     }
     Ok(writer.into_inner())
-}
-
-pub fn write_ip_capture(packets: &[IpPacket], path: &Path) -> Result<()> {
-    super::write(path, encode(packets))
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Network;
 use super::roaming::{Point, Roam};
+use super::{Network, Station};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, wrap_degrees};
 use crate::keyed::{Key, Purpose};
@@ -157,6 +157,29 @@ impl Motion {
 }
 
 impl Network {
+    pub fn motion(&self) -> Result<&Motion> {
+        self.motion.get_or_init(|| Motion::of(&self.plan)).as_ref().map_err(Error::clone)
+    }
+
+    /// Where a node is, and how it stands, at a time from the start of the measured span.
+    pub fn station_at(&self, index: usize, seconds: f64) -> Station {
+        let resolved = &self.nodes[index];
+        let place = self
+            .motion()
+            .ok()
+            .and_then(|motion| Some(motion.itineraries.get(&index)?.at(seconds.clamp(0.0, motion.until_s))));
+        place.map_or(resolved.station, |place| {
+            Station::new(
+                &NodeSettings { height_m: resolved.settings.height_m + place.raised, ..resolved.settings.clone() },
+                Some(place.position),
+            )
+        })
+    }
+
+    pub fn moves(&self, index: usize) -> bool {
+        self.motion().is_ok_and(|motion| motion.itineraries.contains_key(&index))
+    }
+
     /// This network with some nodes elsewhere. What was observed of them says nothing of their new places,
     /// so their links are predicted. Paths that `previous` has already are reused.
     pub fn with_places(

@@ -3,6 +3,7 @@
 use super::fields::{Kind, section};
 use super::{NodeKey, Plan, Protocol, RadioKey};
 use crate::choice::{Choice, choice};
+use crate::error::{Error, Result};
 use crate::radio::Phy;
 
 const TIMER: Kind = Kind::number(0.001, 86_400.0, "s").or_unset("automatic");
@@ -158,7 +159,24 @@ impl Protocol {
     }
 }
 
+impl super::Trial {
+    /// The measured span, less what a hard stop cuts off.
+    pub fn measured_s(&self) -> f64 {
+        self.duration_s.min(self.hard_stop_s.unwrap_or(f64::INFINITY))
+    }
+}
+
 impl Plan {
+    /// For a study of MeshCore's own settings or packets.
+    pub fn require_meshcore(&self, study: &str) -> Result<()> {
+        match self.trial.protocol {
+            Protocol::MeshCore => Ok(()),
+            other => {
+                Err(Error::BadInput(format!("{study} is for MeshCore, and the plan's protocol is {}", other.label())))
+            }
+        }
+    }
+
     /// Whether the protocol can run with the radio and the settings that the plan gives it.
     pub fn check_protocol(&self) -> Result<(), String> {
         let protocol = self.trial.protocol;

@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
+use super::Scenario;
 use super::channel::Channel;
 use super::roster::Roster;
-use super::wiring::Wiring;
+use super::wiring::{Tier, Wiring};
 use crate::error::{Error, Result};
 use crate::network::{Motion, Network};
 use crate::progress::Progress;
@@ -57,11 +58,11 @@ fn step_times(network: &Network, motion: &Motion) -> Result<Vec<f64>> {
 
 impl Rewiring {
     pub fn new(network: &Network, roster: &Roster<'_>, channel: &Channel, progress: &Progress) -> Result<Self> {
-        let motion = Motion::of(&network.plan)?;
+        let motion = network.motion()?;
         if motion.itineraries.is_empty() {
             return Ok(Self::default());
         }
-        let times = step_times(network, &motion)?;
+        let times = step_times(network, motion)?;
         progress.begin("Following the moving nodes", times.len());
         let runs = times.par_chunks(RUN).map(|times| {
             let mut last = None;
@@ -73,5 +74,16 @@ impl Rewiring {
             times.iter().map(step).collect::<Result<Vec<_>>>()
         });
         Ok(Self { steps: runs.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect() })
+    }
+}
+
+impl Scenario {
+    /// While nodes move: from when, in the measured span, the links in force at `at` date, and the mean power
+    /// over this one, relative to the decoding floor.
+    pub fn moving_signal(&self, sender: u32, listener: u32, at: Time) -> Option<(Time, f32)> {
+        let steps = &self.rewiring.steps;
+        let (since, wiring) =
+            steps.get(steps.partition_point(|step| self.span.start() + step.0 <= at).saturating_sub(1))?;
+        Some((*since, wiring.down_to(sender, Tier::Faint).iter().find(|edge| edge.listener == listener)?.power.abs()))
     }
 }

@@ -11,7 +11,7 @@ use super::{Inquiry, count_of, hundredths};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
-use crate::network::{Itinerary, Motion, Network};
+use crate::network::{Itinerary, Network};
 use crate::plan::{NodeId, NodeSettings};
 use rayon::prelude::*;
 
@@ -92,7 +92,7 @@ impl Route {
 
 /// For `node`, or else for the first that moves.
 pub fn touch(network: &Network, node: Option<NodeId>, inquiry: &Inquiry<'_>) -> Result<TouchReport> {
-    let (plan, motion) = (&network.plan, Motion::of(&network.plan)?);
+    let (plan, motion) = (&network.plan, network.motion()?);
     let found = motion.itineraries.iter().find(|(index, _)| node.is_none_or(|node| plan.nodes()[**index].id == node));
     let moved = found
         .map(|(&index, itinerary)| (index, Route::new(itinerary)))
@@ -103,11 +103,8 @@ pub fn touch(network: &Network, node: Option<NodeId>, inquiry: &Inquiry<'_>) -> 
     let count = (length / STEP_M).ceil().min(MOST_STEPS) as usize;
     let (stride, own) = (length / count as f64, &network.nodes[index].settings);
     let place = |steps: f64| route.itinerary.at(route.seconds_at(steps * stride));
-    let serves = |id| {
-        network
-            .index_of(id)
-            .is_some_and(|other| network.nodes[other].settings.repeat && !motion.itineraries.contains_key(&other))
-    };
+    let serves =
+        |id| network.index_of(id).is_some_and(|other| network.nodes[other].settings.repeat && !network.moves(other));
     inquiry.progress.begin("Following the route", count);
     let step = |step: usize| {
         inquiry.progress.check()?;

@@ -1,5 +1,7 @@
 //! Moving nodes: the random models, traces, and the links that follow them.
 
+use std::collections::HashMap;
+
 use ridgehop::geo::LatLon;
 use ridgehop::network::Motion;
 use ridgehop::plan::{Plan, Track, TrackPoint};
@@ -136,6 +138,25 @@ fn both_trace_formats_and_gpx_give_the_same_route() {
             .refusal("run plan.ron --set companion.movement=group --set mobility.step_s=0.01")
             .contains("mobility.step_s")
     );
+}
+
+#[test]
+fn the_measurement_log_follows_a_moving_sender() {
+    let (folder, mesh) = (Folder::new(), Mesh::on_wifi("dsr").set("links.source=terrain links.model=free-space"));
+    let mut mesh = mesh.node("A", "at=1.001,1").node("B", "at=1,1").sends("A", 1000).sends("A", 20_000);
+    let node = mesh.id("A");
+    mesh.plan.set_track(Track { node, points: vec![TrackPoint(10.0, 1.01, 1.0, 0.0)] });
+    mesh.plan.save(&folder.path("plan.ron")).unwrap();
+    folder.result("trace plan.ron --measurements log.csv");
+    let rows: Vec<HashMap<String, String>> =
+        csv::Reader::from_path(folder.path("log.csv")).unwrap().deserialize().flatten().collect();
+    let column = |name: &str| [0, 1].map(|row| rows[row][name].parse::<f64>().unwrap());
+    assert_eq!([column("distance_m"), column("fading_loss_db"), column("ber")], [[111.0, 1112.0], [0.0; 2], [0.0; 2]]);
+    // Free space at 2,412 MHz.
+    column("path_loss_db")
+        .into_iter()
+        .zip([81.02, 101.02])
+        .for_each(|(loss, expected)| assert_near(loss, expected, 0.03));
 }
 
 #[test]

@@ -191,6 +191,7 @@ fn the_commands_answer_for_the_examples_and_refuse_what_cannot_run() {
     assert_eq!(rows.as_array().unwrap().len(), 7);
     assert_eq!(rows[1]["delivery"], folder.result("run plan.ron --trials 3 --set protocol=meshcore")["delivery"]);
     assert!(folder.refusal("run plan.ron --set radio.phy=802.15.4").contains("Meshtastic is LoRa firmware"));
+    assert!(folder.refusal("tune plan.ron").contains("tuning is for MeshCore"));
     assert!(folder.refusal("packets plan.ron --set protocol=meshcore").contains("keep no routes"));
     for (settings, cause) in [
         ("hyst_reject=0.9", "must not exceed"),

@@ -9,8 +9,8 @@ use super::ear::{Micros, SLOTS};
 use super::{Channel, Culprits, Ear, Signal, Verdict};
 use crate::plan::ChannelModel;
 use crate::radio::FixedRate;
-use crate::sim::Outcome;
 use crate::sim::wiring::Edge;
+use crate::sim::{Outcome, Transmission};
 use crate::units::Time;
 
 /// A fixed-rate radio notices nothing weaker than this share of its sensitivity.
@@ -76,7 +76,8 @@ impl Interference<'_> {
     }
 
     #[inline(never)]
-    pub fn begin(&self, ears: &mut [Ear], frame: &Signal, listeners: &[Edge]) {
+    pub fn begin(&self, ears: &mut [Ear], frame: &Transmission, listeners: &[Edge]) {
+        let frame = &Signal::of(frame);
         for edge in listeners {
             let ear = &mut ears[edge.listener as usize];
             let (power, is_noticed) = self.faded(ear.draw(frame), edge.power);

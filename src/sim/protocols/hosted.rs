@@ -7,7 +7,9 @@ use crate::keyed::Key;
 use crate::plan;
 use crate::sim::channel::Sensing;
 use crate::sim::wiring::Edge;
-use crate::sim::{Content, Counter, Message, Outcome, Reception, Recorder, RoutingLog, Scenario, Tables};
+use crate::sim::{
+    Content, Counter, Dispatch, Message, Note, Outcome, Reception, Recorder, RoutingLog, Scenario, Span, Tables,
+};
 use crate::units::Time;
 
 /// A [`Stack`]'s own timer tokens are below this.
@@ -27,6 +29,13 @@ pub trait Port {
     fn delivered(&mut self, message: u32, node: u32);
     fn confirmed(&mut self, message: u32);
     fn log(&mut self) -> Option<&mut RoutingLog>;
+    /// `note` is called only for a recorder that wants it.
+    fn note(&mut self, node: u32, note: &dyn Fn() -> Note);
+
+    /// Whether a packet that serves no message, and starts now, is measured.
+    fn measures(&mut self, span: Span) -> bool {
+        span.measures(self.now()) || self.log().is_some_and(|log| log.measures_all)
+    }
 
     fn count_if(&mut self, measured: bool, node: u32, counter: Counter) {
         if let Some(log) = self.log().filter(|_| measured) {
@@ -80,9 +89,28 @@ impl<M: Medium> Port for M {
         }
     }
 
+    fn note(&mut self, node: u32, note: &dyn Fn() -> Note) {
+        let now = Medium::now(self);
+        self.recorder().note(node, now, &note);
+    }
+
     fn log(&mut self) -> Option<&mut RoutingLog> {
         self.recorder().routing_log()
     }
+}
+
+/// The note of a frame that is about to go, with this many packets behind it.
+pub fn dispatched(packet: Key, addressee: Option<u32>, depth: usize, budget: Option<f32>) -> Note {
+    Note::Dispatched(Dispatch {
+        packet,
+        addressee,
+        path: Vec::new(),
+        hash_size: 0,
+        region: 0,
+        payload_bytes: 0,
+        depth,
+        budget,
+    })
 }
 
 /// The software of every node in a trial. It transmits only from its timers.

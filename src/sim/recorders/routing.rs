@@ -82,6 +82,8 @@ pub struct RoutingLog {
     /// Of measured frames that carry no user's message, link-layer ACKs apart.
     pub control_frames: u64,
     pub control_airtime: Time,
+    /// Whether control packets count as measured in the warm-up and the drain too.
+    pub measures_all: bool,
     /// Filled if it is there.
     pub packets: Option<Vec<IpPacket>>,
     /// When to look at every node's tables, in rising order.
@@ -115,7 +117,11 @@ impl RoutingLog {
 impl Recorder for RoutingLog {
     fn begin(&mut self, _: &[Message]) {
         let inspections = std::mem::take(&mut self.inspections);
-        *self = Self { packets: self.packets.as_ref().map(|_| Vec::new()), ..Self::inspecting(inspections) };
+        *self = Self {
+            measures_all: self.measures_all,
+            packets: self.packets.as_ref().map(|_| Vec::new()),
+            ..Self::inspecting(inspections)
+        };
     }
 
     fn transmitted(&mut self, frame: &Transmission, content: Content) {

@@ -9,7 +9,7 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::keyed::Key;
-use crate::network::{Motion, Network};
+use crate::network::Network;
 use crate::plan::{NodeId, Protocol};
 use crate::sim::{NodeSet, RouteEntry, RoutingLog, Tally, simulator};
 use crate::study::sheet::{Lines, Named, Report, Row, Sheet, Table, Tone};
@@ -80,10 +80,7 @@ pub fn tables(network: &Network, node: NodeId, trial: u64, at_s: f64, inquiry: &
         };
         hops.extend(path.array_windows::<2>());
     }
-    let moved: BTreeMap<_, _> = Motion::of(&network.plan)?.places(at_s).collect();
-    let position = |node: u32| {
-        moved.get(&(node as usize)).map(|place| place.position).or(network.nodes.get(node as usize)?.node.position)
-    };
+    let position = |node: u32| id(node).and_then(|_| network.station_at(node as usize, at_s).position);
     let sets = all[index].sets.iter();
     Ok(TablesReport {
         protocol: network.plan.trial.protocol,

@@ -38,7 +38,7 @@ fn tshark_finds_every_message_and_nothing_malformed() {
     ];
     for (protocol, fields) in expected {
         folder.result(&format!(
-            "CAPTURE --set protocol={protocol} --set routing.dsr_ack=network --set channel.fading_db=9"
+            "trace plan.ron --capture air.pcapng --set protocol={protocol} --set routing.dsr_ack=network --set channel.fading_db=9"
         ));
         assert_eq!(
             values(&folder, "_ws.malformed || _ws.expert.severity >= warning", "frame.number"),

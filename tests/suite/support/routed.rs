@@ -38,9 +38,10 @@ impl Mesh {
         let (scenario, progress, mut log) = (self.scenario(), Progress::default(), RoutingLog::capturing());
         log.inspections =
             looks_s.into_iter().map(|seconds| scenario.span.start() + Time::from_seconds(seconds)).collect();
-        let mut simulator = simulator(&scenario, (Trace::default(), log), &progress);
+        let mut simulator = simulator(&scenario, Trace::with_routing(log), &progress);
         simulator.run(Key::for_trial(1, 0)).unwrap();
-        let (trace, log) = simulator.recorder().clone();
+        let mut trace = std::mem::take(simulator.recorder());
+        let log = std::mem::take(&mut trace.routing);
         Routed { trace, log }
     }
 }

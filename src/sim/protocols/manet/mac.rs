@@ -9,10 +9,10 @@ use super::link::{Contention, LinkLayer};
 use super::packet::{ALL, FIRST_TTL, Header, Packet};
 use crate::keyed::{Key, Purpose};
 use crate::plan::Access;
-use crate::sim::protocols::hosted::{INSPECT, Port};
+use crate::sim::protocols::hosted::{INSPECT, Port, dispatched};
 use crate::sim::protocols::meshcore::Budget;
 use crate::sim::protocols::setup::{Dice, Setup};
-use crate::sim::{Content, Counter, IpPacket, NO_MESSAGE, Outcome, PacketKind, Scenario};
+use crate::sim::{Content, Counter, IpPacket, NO_MESSAGE, Note, Outcome, PacketKind, Scenario};
 use crate::units::Time;
 
 pub const WAKE: u32 = INSPECT - 1;
@@ -166,6 +166,8 @@ impl<'a, H: Header> Mac<'a, H> {
         {
             return false;
         }
+        let due = port.now();
+        port.note(node, &|| Note::Queued { packet: packet.identity(), due, depth: station.queue.len() + 1 });
         station.queue.push_back(Outgoing { next_hop, packet, bytes, airtime });
         if station.phase == Phase::Idle && station.on_air != OnAir::Packet {
             self.take_next(port, node);
@@ -267,7 +269,16 @@ impl<'a, H: Header> Mac<'a, H> {
     fn send(&mut self, port: &mut dyn Port, node: u32) {
         let (link, station, now) = (&self.setup.link, &mut self.stations[node as usize], port.now());
         let Some(Outgoing { next_hop, packet, bytes, airtime }) = &station.current else { return };
-        station.measured = packet.data.map_or(self.scenario.span.measures(now), |data| data.measured);
+        station.measured = packet.data.map_or_else(|| port.measures(self.scenario.span), |data| data.measured);
+        let budget = || station.budget.share_left(self.setup.nodes[node as usize].ration.as_ref()?, now);
+        port.note(node, &|| {
+            dispatched(
+                packet.identity(),
+                Some(packet.destination).filter(|&to| to != ALL),
+                station.queue.len(),
+                budget(),
+            )
+        });
         let content = Content {
             message: packet.data.map_or(NO_MESSAGE, |data| data.message),
             kind: packet.kind(),

@@ -1,5 +1,6 @@
 //! IPv4 packets. Sizes come from writing the protocols' headers, so captures and airtimes cannot disagree.
 
+use crate::keyed::Key;
 use crate::sim::PacketKind;
 
 /// The address of every neighbour.
@@ -96,6 +97,13 @@ impl<H: Header> Packet<H> {
             _ if self.destination == ALL => PacketKind::Channel,
             _ => PacketKind::Text,
         }
+    }
+
+    /// What its copies share, as near as a trace needs: a node's control packets of one kind are not told apart.
+    pub fn identity(&self) -> Key {
+        [self.source, self.data.map_or(self.kind() as u32, |data| !data.message)]
+            .into_iter()
+            .fold(Key::default(), |key, part| key.with(part.into()))
     }
 
     fn udp_port(&self) -> Option<u16> {

@@ -52,6 +52,10 @@ struct Packet {
 }
 
 impl Packet {
+    fn identity(&self) -> Key {
+        Key::default().with(self.id.into())
+    }
+
     fn hops(&self) -> u8 {
         self.hop_start - self.hop_limit
     }
@@ -122,7 +126,7 @@ impl<'a> Meshtastic<'a> {
         let (now, is_on) = (port.now(), port.back_at(node) <= port.now());
         if is_on {
             let packet =
-                self.compose(node, PacketKind::Hello, NODE_INFO_BYTES, NO_MESSAGE, self.scenario.span.measures(now));
+                self.compose(node, PacketKind::Hello, NODE_INFO_BYTES, NO_MESSAGE, port.measures(self.scenario.span));
             port.count_if(packet.measured, node, Counter::HelloSent);
             self.send_own(port, packet);
         }

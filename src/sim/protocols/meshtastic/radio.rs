@@ -2,10 +2,10 @@
 
 use super::{Meshtastic, Packet, TRY_SEND};
 use crate::plan::MeshtasticRole;
-use crate::sim::protocols::hosted::Port;
+use crate::sim::protocols::hosted::{Port, dispatched};
 use crate::sim::protocols::meshcore::Budget;
 use crate::sim::protocols::setup::Dice;
-use crate::sim::{Content, Counter, PacketKind};
+use crate::sim::{Content, Counter, Note, PacketKind};
 use crate::units::Time;
 
 const QUEUE_PACKETS: usize = 16;
@@ -118,6 +118,8 @@ impl Meshtastic<'_> {
         if !is_spent {
             state.radio.queue.push(Queued { packet, snr_db, not_before: None });
             state.radio.sort(node);
+            let due = port.now();
+            port.note(node, &|| Note::Queued { packet: packet.identity(), due, depth: state.radio.queue.len() });
             dropped = state
                 .radio
                 .queue
@@ -187,6 +189,8 @@ impl Meshtastic<'_> {
         };
         let airtime = self.airtime(node, &packet);
         let radio = &mut self.nodes[node as usize].radio;
+        let budget = || radio.budget.share_left(self.setup.nodes[node as usize].ration.as_ref()?, now);
+        port.note(node, &|| dispatched(packet.identity(), packet.to, radio.queue.len(), budget()));
         let end = port.transmit(node, radio.dice.throw(), measured, content, airtime);
         port.count_if(measured && !kind.is_control(), node, Counter::Transmitted);
         self.setup.nodes[node as usize].ration.iter().for_each(|ration| radio.budget.pay(ration, now, end));

@@ -1,0 +1,81 @@
+//! Moving nodes in the window: loading their tracks, and where they are at the time cursor.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::App;
+use super::command::Command;
+use super::files::Outcome;
+use super::question::Topic;
+use super::state::State;
+use crate::geo::LatLon;
+use crate::import::{TrackOptions, TrackReport, read_tracks};
+use crate::meshcore::Role;
+use crate::plan::{NodeId, Plan, Protocol};
+use crate::units::Time;
+
+impl Topic {
+    /// Whether its workspace offers it for this plan.
+    pub fn applies_to(self, plan: &Plan) -> bool {
+        let is_meshcore = plan.trial.protocol == Protocol::MeshCore;
+        match self {
+            Self::Packets | Self::Routes => !is_meshcore,
+            Self::Touch => plan.has_motion(),
+            _ => true,
+        }
+    }
+}
+
+impl State {
+    pub fn selected_one(&self) -> Option<NodeId> {
+        self.selection.first().copied().filter(|_| self.selection.len() == 1)
+    }
+
+    /// The time cursor, in seconds of the measured span.
+    pub fn cursor_s(&self) -> f64 {
+        let played = self.playback.as_ref().map(|playback| playback.trial.clock(playback.cursor));
+        played.or(self.questions.cursor_s).unwrap_or(f64::INFINITY).clamp(0.0, self.plan().trial.measured_s())
+    }
+
+    pub fn move_cursor(&mut self, seconds: f64) {
+        self.questions.cursor_s = Some(seconds);
+        if let Some(playback) = &mut self.playback {
+            playback.seek(playback.trial.scenario.span.start() + Time::from_seconds(seconds));
+        }
+    }
+
+    /// Where a moving node is, while the view is of one moment of a trial.
+    pub fn position_at_cursor(&self, node: NodeId) -> Option<LatLon> {
+        let (network, seconds) = match self.shown_playback() {
+            Some(playback) => (&playback.trial.network, playback.trial.clock(playback.cursor)),
+            None if self.topic() == Some(Topic::Routes) => (&self.answers.links.as_ref()?.network, self.cursor_s()),
+            None => return None,
+        };
+        network.station_at(network.index_of(node).filter(|&index| network.moves(index))?, seconds).position
+    }
+}
+
+impl App {
+    pub(super) fn load_tracks(&mut self, path: PathBuf) {
+        let before = self.state.plan();
+        let selected = self.state.selected_one().and_then(|id| before.node(id));
+        let options = TrackOptions {
+            origin: selected.and_then(|node| node.position),
+            node: selected.filter(|node| node.role == Role::Companion).map(|node| node.id),
+        };
+        self.start_job("Reading tracks", move |_| {
+            let (plan, report) = read_tracks(&before, &path, &options)?;
+            Ok(Outcome::Tracks { plan: Box::new(plan), report, before })
+        });
+    }
+
+    pub(super) fn take_tracks(&mut self, tracked: Plan, report: &TrackReport, before: &Arc<Plan>) {
+        if !Arc::ptr_eq(before, &self.state.plan()) {
+            return self.state.complain("The plan was edited while the tracks were being read. Load them again.");
+        }
+        self.state.edit("Load tracks", |plan| *plan = tracked);
+        self.state.inform(report.summary());
+        self.state.send(Command::Select(report.nodes.first().copied().into_iter().collect()));
+        self.state.send(Command::Ask(Topic::Touch));
+    }
+}
