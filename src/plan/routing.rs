@@ -1,7 +1,7 @@
 //! The settings of the protocols other than MeshCore, and of the medium access under the MANET ones.
 
 use super::fields::{Kind, section};
-use super::{NodeKey, Plan, Protocol, RadioKey};
+use super::{NodeKey, Plan, Protocol, RadioKey, TrafficKey};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::radio::Phy;
@@ -204,6 +204,15 @@ impl Plan {
             RadioKey::Phy => self.trial.protocol.is_manet() || self.radio.phy != Phy::Lora,
             RadioKey::Frequency => true,
             _ => self.radio.phy == Phy::Lora,
+        }
+    }
+
+    /// The same for a setting of the traffic.
+    pub fn uses_traffic_key(&self, key: TrafficKey) -> bool {
+        match key {
+            TrafficKey::HashSize | TrafficKey::KnownRoutes => self.trial.protocol == Protocol::MeshCore,
+            TrafficKey::Adverts | TrafficKey::RequestRate | TrafficKey::RequestBytes => !self.trial.protocol.is_manet(),
+            _ => true,
         }
     }
 

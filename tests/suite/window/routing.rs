@@ -1,6 +1,7 @@
 //! Other protocols and moving nodes in the window.
 
 use egui::{Key, Modifiers, Role};
+use egui_kittest::kittest::Queryable;
 use ridgehop::plan::Protocol;
 
 use super::Window;
@@ -17,8 +18,10 @@ fn a_meshcore_plan_shows_no_routing_until_its_protocol_changes() {
     window.wait_for("OLSRv2");
     window.settle();
     assert!(window.shows(folder.run("protocols p.ron").stdout.lines().next().unwrap()));
-    window.click("Protocol");
-    window.click("AODV");
+    window.harness.get_by_role_and_label(Role::ComboBox, "Protocol").click();
+    window.harness.run_steps(3);
+    window.harness.get_by_role_and_label(Role::Button, "AODV").click();
+    window.harness.run_steps(3);
     assert_eq!(window.plan().trial.protocol, Protocol::Aodv);
     window.wait_for("Link layer");
 }
