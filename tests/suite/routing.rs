@@ -190,6 +190,9 @@ fn the_commands_answer_for_the_examples_and_refuse_what_cannot_run() {
     let rows = folder.result("protocols plan.ron --trials 3")["protocols"].take();
     assert_eq!(rows.as_array().unwrap().len(), 7);
     assert_eq!(rows[1]["delivery"], folder.result("run plan.ron --trials 3 --set protocol=meshcore")["delivery"]);
+    // Meshtastic sends more than MeshCore here, and that costs energy.
+    let figure = |row: usize, name: &str| rows[row][name]["mean"].as_f64().unwrap();
+    assert!(figure(0, "airtime_s") > figure(1, "airtime_s") && figure(0, "energy_j") > figure(1, "energy_j"));
     assert!(folder.refusal("run plan.ron --set radio.phy=802.15.4").contains("Meshtastic is LoRa firmware"));
     assert!(folder.refusal("tune plan.ron").contains("tuning is for MeshCore"));
     assert!(folder.refusal("packets plan.ron --set protocol=meshcore").contains("keep no routes"));

@@ -50,7 +50,7 @@ fn counters_of(protocol: Protocol) -> impl Iterator<Item = Counter> {
 
 pub fn counts(network: &Network, inquiry: &Inquiry<'_>) -> Result<CountsReport> {
     let (scenario, protocol) = (routed_scenario(network, inquiry)?, network.plan.trial.protocol);
-    let trials = trials(&scenario, inquiry, WORK / 128, |tally, log| (tally.trial, log.clone()))?;
+    let trials = trials(&scenario, inquiry, WORK / 128, |tally, log, _| (tally.trial, log.clone()))?;
     let node = |node: usize| {
         let mean = |counter| {
             trials.iter().map(|(_, log)| f64::from(log.count(node, counter))).sum::<f64>() / trials.len() as f64

@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::network::Network;
 use crate::plan::Protocol;
+use crate::sim::energy::Account;
 use crate::sim::{RoutingLog, Scenario, Tally, Without, simulator};
 
 /// Left to itself, a study runs at least the first number of trials, and towards the second while they are cheap.
@@ -25,14 +26,15 @@ fn trials<T: Send>(
     scenario: &Scenario,
     inquiry: &Inquiry<'_>,
     work: u64,
-    read: impl Fn(&Tally<'_>, &RoutingLog) -> T + Sync,
+    read: impl Fn(&Tally<'_>, &RoutingLog, &[Account]) -> T + Sync,
 ) -> Result<Vec<T>> {
     let run = |trial: usize| {
         let mut simulator = simulator(scenario, (Tally::new(scenario), RoutingLog::default()), inquiry.progress);
         simulator.run(Key::for_trial(inquiry.seed, trial as u64))?;
         inquiry.progress.advance(1);
+        let accounts = simulator.energy().to_vec();
         let (tally, log) = simulator.recorder();
-        Ok((tally.trial.receptions, read(tally, log)))
+        Ok((tally.trial.receptions, read(tally, log, &accounts)))
     };
     let (receptions, first) = run(0)?;
     // The unmeasured traffic on either side costs as much.

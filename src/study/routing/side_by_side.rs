@@ -5,12 +5,13 @@ use serde::Serialize;
 use super::{figures, trials};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::network::Network;
-use crate::plan::Protocol;
+use crate::network::{Network, ResolvedNode};
+use crate::plan::{PowerState, Protocol};
+use crate::sim::energy::Account;
 use crate::sim::{RoutingLog, Scenario, Tally, TrialTally, Without};
 use crate::study::sheet::{Report, Sheet, Table, or_dash};
 use crate::study::{Estimate, Inquiry, WORK};
-use crate::units::{Db, Time};
+use crate::units::Time;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ProtocolsReport {
@@ -37,8 +38,8 @@ pub struct ProtocolRow {
     /// The share of airtime that carries no message and is no link-layer ACK.
     pub overhead: Option<Estimate>,
     pub airtime_s: Option<Estimate>,
-    /// Each node's airtime times its transmit power.
-    pub transmit_energy_j: Option<Estimate>,
+    /// What the plan's nodes draw in the measured span, in every power state.
+    pub energy_j: Option<Estimate>,
 }
 
 struct Sample {
@@ -51,10 +52,12 @@ struct Sample {
 }
 
 impl Sample {
-    fn new(network: &Network, tally: &Tally<'_>, log: &RoutingLog) -> Self {
-        let handheld = network.plan.default_settings(crate::meshcore::Role::Companion).tx_power_dbm;
-        let watts = |node: usize| {
-            Db(network.nodes.get(node).map_or(handheld, |resolved| resolved.settings.tx_power_dbm).0).ratio() / 1000.0
+    fn new(network: &Network, tally: &Tally<'_>, log: &RoutingLog, accounts: &[Account]) -> Self {
+        let drawn = |(node, account): (&ResolvedNode, &Account)| {
+            let spent = PowerState::ALL.iter().zip(account.readings.last().copied().unwrap_or_default());
+            spent.map(|(&state, time)| time.seconds() * node.settings.current_ma(state)).sum::<f64>()
+                * node.settings.voltage_v
+                / 1000.0
         };
         Self {
             tally: tally.trial,
@@ -62,13 +65,7 @@ impl Sample {
                 .map(|all| all.quantile(0.5)),
             control_frames: log.control_frames,
             control_airtime: log.control_airtime,
-            joules: tally
-                .totals
-                .nodes
-                .iter()
-                .enumerate()
-                .map(|(node, sums)| sums.airtime.seconds() * watts(node))
-                .sum(),
+            joules: network.nodes.iter().zip(accounts).map(drawn).sum(),
         }
     }
 
@@ -108,7 +105,7 @@ impl ProtocolRow {
             control_frames: ratio(|sample| (sample.control_frames as f64, 1.0)),
             overhead: ratio(|sample| (sample.control_airtime.seconds(), sample.tally.airtime.seconds())),
             airtime_s: ratio(|sample| (sample.tally.airtime.seconds(), 1.0)),
-            transmit_energy_j: ratio(|sample| (sample.joules, 1.0)),
+            energy_j: ratio(|sample| (sample.joules, 1.0)),
         }
     }
 }
@@ -127,9 +124,10 @@ pub fn protocols(network: &Network, others: &[Protocol], inquiry: &Inquiry<'_>) 
                 report.left_out.push((protocol, cause));
                 continue;
             }
-            other => other?,
+            other => other?.metered(&network),
         };
-        let samples = trials(&scenario, inquiry, WORK / 32, |tally, log| Sample::new(&network, tally, log))?;
+        let samples =
+            trials(&scenario, inquiry, WORK / 32, |tally, log, accounts| Sample::new(&network, tally, log, accounts))?;
         report.protocols.push(ProtocolRow::new(protocol, &scenario, &samples, first.as_deref()));
         first.get_or_insert(samples);
         (inquiry.on_draft)(report.sheet());
@@ -177,7 +175,7 @@ impl Report for ProtocolsReport {
                 number(row.control_frames),
                 percent(row.overhead),
                 number(row.airtime_s),
-                number(row.transmit_energy_j),
+                number(row.energy_j),
                 row.trials.to_string(),
             ];
             (Vec::new(), cells)
@@ -192,7 +190,7 @@ impl Report for ProtocolsReport {
             "Control frames",
             "Overhead",
             "Airtime s",
-            "Sent J",
+            "Energy J",
             "Trials",
         ];
         let is_one_hop = self.protocols.iter().any(|row| row.protocol.is_manet() && row.channel_delivery.is_some());
