@@ -186,6 +186,9 @@ impl Plan {
                 protocol.label()
             ));
         }
+        if protocol != Protocol::MeshCore && !self.bridges.is_empty() {
+            return Err("the plan has bridges, which only MeshCore uses".into());
+        }
         if self.routing.uses(protocol, RoutingKey::Hysteresis) { Ok(self.routing.check_hysteresis()?) } else { Ok(()) }
     }
 
