@@ -42,6 +42,7 @@ pub enum Purpose {
     Calibration,
     Pair,
     Payload,
+    Movement,
 }
 
 impl Key {

@@ -121,6 +121,9 @@ pub enum Command {
     Site(super::site::Question),
     #[command(flatten)]
     #[serde(untagged)]
+    Routing(super::routing::Routing),
+    #[command(flatten)]
+    #[serde(untagged)]
     Exchange(super::exchange::Exchange),
     #[command(flatten)]
     #[serde(untagged)]

@@ -91,7 +91,9 @@ pub fn links(session: &mut Session, plan: &Path, all: bool) -> Result<Answer> {
 
 pub fn describe_run(report: &RunReport) -> String {
     let kinds = report.message_rows().map(|row| {
-        let latency = row.latency.map(|latency| format!("{:.1} / {:.1}", latency.median_s, latency.p95_s));
+        let latency = row
+            .latency
+            .map(|latency| format!("{0:.2$} / {1:.2$}", latency.median_s, latency.p95_s, latency.decimals()));
         [
             row.label.into(),
             format!("{:.1}", row.per_trial),

@@ -9,6 +9,7 @@ mod improve;
 mod mesh;
 mod output;
 mod radio;
+mod routing;
 mod session;
 mod site;
 mod verify;
@@ -60,6 +61,7 @@ fn answer(session: &mut Session, command: Command) -> Result<Answer> {
             .map_err(|cause| Error::in_file(&folder, cause)),
         Command::Verify(question) => verify::answer(session, question),
         Command::Exchange(exchange) => exchange::answer(session, exchange),
+        Command::Routing(command) => routing::answer(session, command),
         Command::Check { plan, effective: true } => experiment::effective(session, &plan),
         Command::Check { plan, .. } => mesh::check(session, &plan),
         Command::Links { plan, all } => mesh::links(session, &plan, all),

@@ -3,6 +3,7 @@
 mod contours;
 mod geotiff;
 mod heat;
+mod ip_capture;
 mod kmz;
 mod mesh;
 mod report;

@@ -11,9 +11,10 @@ use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionBlock;
 use super::table::{Cell, delimited};
 use super::{Encoded, write};
 use crate::choice::{Choice, choice};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::network::Budget;
-use crate::sim::TracedReception;
+use crate::plan::Protocol;
+use crate::sim::{NO_MESSAGE, TracedReception};
 use crate::study::trial::{Frame, Trial};
 use crate::units::{Db, Time};
 
@@ -41,6 +42,14 @@ pub fn write_trial(trial: &Trial, file: TrialFile, path: &Path) -> Result<()> {
         match file {
             TrialFile::Events => events(trial),
             TrialFile::Measurements => measurements(trial),
+            TrialFile::Capture if trial.network.plan.trial.protocol.is_manet() => {
+                super::ip_capture::encode(&trial.ip_packets)
+            }
+            TrialFile::Capture if trial.network.plan.trial.protocol == Protocol::Meshtastic => {
+                return Err(Error::BadInput(
+                    "Meshtastic's packets have no bytes here, so there is no capture of them".into(),
+                ));
+            }
             TrialFile::Capture => capture(trial),
         },
     )
@@ -96,7 +105,9 @@ fn events(trial: &Trial) -> Encoded {
                 )
             }
         };
-        let numbers = [frame.air.serial, content.message, content.bytes.into()].map(|number| f64::from(number).into());
+        let message = Some(content.message).filter(|&message| message != NO_MESSAGE);
+        let numbers =
+            [Some(frame.air.serial), message, Some(content.bytes.into())].map(|number| number.map(f64::from).into());
         let kind = [content.kind.name().into(), if content.is_routed { "routed" } else { "flood" }.into()];
         [millis(trial, at), name(trial, node), what.into(), name(trial, sender)]
             .into_iter()
@@ -124,6 +135,7 @@ fn events(trial: &Trial) -> Encoded {
 }
 
 fn measurements(trial: &Trial) -> Encoded {
+    let rate = trial.network.plan.radio.phy.fixed_rate();
     let rows = trial.story.receptions.iter().map(|traced| {
         let (frame, measured) = (trial.story.frame_of(traced), trial.measure(traced));
         let line = |of: fn(Budget) -> Db| decibels(measured.budget.map(|budget| of(budget).0));
@@ -147,11 +159,15 @@ fn measurements(trial: &Trial) -> Encoded {
             decibels(measured.interference.map(|power| power.0)),
             decibels(measured.snr.0),
             decibels(measured.sinr.0),
+            rate.map(|rate| rate.bit_error_rate(measured.sinr.ratio()))
+                .map(|rate| if rate < 1e-15 { 0.0 } else { rate })
+                .into(),
+            rate.map(|rate| rate.kbit_per_s as f64).into(),
             traced.outcome.name().into(),
         ]
     });
     let headers = "time_ms transmitter receiver distance_m packet_id packet_type tx_power_dbm path_loss_db shadowing_loss_db fading_loss_db \
-                   total_loss_db tx_gain_db rx_gain_db rx_power_dbm interference_dbm snr_db sinr_db outcome";
+                   total_loss_db tx_gain_db rx_gain_db rx_power_dbm interference_dbm snr_db sinr_db ber kbit_per_s outcome";
     delimited(b',', &headers.split(' ').collect::<Vec<_>>(), rows)
 }
 

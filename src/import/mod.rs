@@ -15,6 +15,7 @@ mod samples;
 mod services;
 mod survey;
 mod table;
+mod tracks;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,6 +26,7 @@ use serde::Serialize;
 pub use services::{NODE_MAP, Service};
 pub use survey::{Filter, LeftOut};
 pub use table::{Refusal, TablePreview};
+pub use tracks::{TrackOptions, TrackReport, read_tracks};
 
 use self::columns::Contents;
 use self::directory::Directory;

@@ -4,12 +4,15 @@
 //! paths between nodes that an edit did not touch, and gives what a fresh build would.
 
 mod budget;
+mod motion;
 mod pairs;
+mod roaming;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use budget::{Budget, Station, Verdict, shadowing};
+pub use motion::{Itinerary, Motion, Place};
 use serde::Serialize;
 
 use self::pairs::Pairs;
@@ -32,6 +35,7 @@ pub struct Network {
     /// In order of sender, then listener.
     signals: Vec<Signal>,
     first_signal: Vec<usize>,
+    motion: OnceLock<Result<Motion>>,
 }
 
 pub struct ResolvedNode {
@@ -80,7 +84,7 @@ impl Signal {
 impl Network {
     /// The ground that the plan's links depend on.
     pub fn needs(plan: &Plan) -> Needs {
-        let sites = plan.positions().filter(|_| plan.links.needs_terrain());
+        let sites = plan.positions().chain(plan.visited()).filter(|_| plan.links.needs_terrain());
         Needs::between(sites, plan.links.max_range())
     }
 
@@ -115,6 +119,7 @@ impl Network {
             pairs: Pairs::default(),
             signals: Vec::new(),
             first_signal: Vec::new(),
+            motion: OnceLock::new(),
         };
         if network.plan.links.source != LinkSource::Observed {
             network.pairs = Pairs::predict(&network, previous, progress)?;

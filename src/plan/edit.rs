@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::{Key, Node, NodeId, NodeKey, Overrides, Plan, Section, Value};
-use crate::choice::find_name;
+use crate::choice::{Choice, find_name};
 use crate::error::{Error, Result};
 use crate::meshcore::region;
 use crate::radio::{DEVICES, PRESETS};
@@ -42,6 +42,7 @@ impl Plan {
         self.background.retain(|frame| stays(&frame.from));
         self.outages.retain(|outage| stays(&outage.node));
         self.unwire(ids);
+        Arc::make_mut(&mut self.tracks).retain(|track| stays(&track.node));
     }
 
     /// Makes `members` a region: its messages are meant for them, and their repeaters relay it.
@@ -140,6 +141,7 @@ impl Plan {
                 self.radio = PRESETS[find_name(&PRESETS.map(|preset| preset.name), text)?].modem.into();
                 Ok(())
             }
+            ("radio", "phy") => Choice::parse(text).map(|phy| self.use_phy(phy)),
             ("radio", key) => in_section(&mut self.radio, key, text),
             ("repeater", key) => in_defaults(&mut self.repeater, key, text),
             ("companion", key) => in_defaults(&mut self.companion, key, text),
@@ -147,6 +149,9 @@ impl Plan {
             ("channel", key) => in_section(&mut self.channel, key, text),
             ("traffic", key) => in_section(&mut self.traffic, key, text),
             ("trial", key) => in_section(&mut self.trial, key, text),
+            ("routing", key) => in_section(&mut self.routing, key, text),
+            ("mac", key) => in_section(&mut self.mac, key, text),
+            ("mobility", key) => in_section(&mut self.mobility, key, text),
             ("wire", key) => in_section(&mut self.wire, key, text),
             ("bridge", key) => in_section(&mut self.bridge, key, text),
             ("balancer", key) => in_section(&mut self.balancer, key, text),
@@ -154,7 +159,7 @@ impl Plan {
             ("client", key) => in_section(&mut self.client, key, text),
             (list @ ("bridges" | "servers" | "clients"), path) => self.set_listed(list, path, text),
             (other, _) => Err(format!(
-                "\"{other}\" is not one of radio, repeater, companion, links, channel, traffic, trial, wire, bridge, balancer, server, client"
+                "\"{other}\" is not one of radio, repeater, companion, links, channel, traffic, trial, routing, mac, mobility, wire, bridge, balancer, server, client"
             )),
         }
     }

@@ -9,8 +9,10 @@ mod effective;
 mod fields;
 mod file;
 mod history;
+mod mobility;
 mod node;
 mod power;
+mod routing;
 mod schedule;
 mod sections;
 mod serial;
@@ -25,8 +27,10 @@ use std::sync::Arc;
 
 pub use calibration::{Calibration, NodeFit};
 pub use fields::{Key, Kind, Overrides, Section, Spec, Value};
+pub use mobility::{MAX_TRACK_POINTS, Mobility, MobilityKey, Movement, Track, TrackPoint};
 pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
 pub use power::PowerState;
+pub use routing::{Access, AodvHello, DsrAck, Mac, MacKey, MeshtasticRole, Routing, RoutingKey};
 pub use schedule::{Background, Burst, DriveSample, Group, ListedMessage, ObservedLink, Outage};
 pub use sections::*;
 use serde::{Deserialize, Serialize};
@@ -68,6 +72,12 @@ pub struct Plan {
     pub observed_traffic: Option<Traffic>,
     #[serde(default)]
     pub trial: Trial,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub routing: Routing,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mac: Mac,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mobility: Mobility,
     /// In order of id.
     #[serde(default)]
     nodes: Vec<Arc<Node>>,
@@ -106,7 +116,13 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<TimedCommand>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tracks: Arc<Vec<Track>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub variants: Vec<Variant>,
+}
+
+fn is_default<T: Default + PartialEq>(section: &T) -> bool {
+    *section == T::default()
 }
 
 impl Plan {

@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::{Kind, section};
 use super::sections::{BANDWIDTH, CODING_RATE, FREQUENCY, HASH_SIZE, RATE, SPREADING_FACTOR};
-use super::{Overrides, Plan};
+use super::{MeshtasticRole, Movement, Overrides, Plan};
 use crate::choice::choice;
 use crate::geo::LatLon;
 use crate::meshcore::region::MAX_REGIONS;
 use crate::meshcore::{Chip, Firmware, LoopDetect, PublicKey, Role};
 use crate::propagation::Clutter;
-use crate::radio::{Antenna, Device, Modem, legal_duty_percent};
+use crate::radio::{Antenna, Device, Modem, Phy, legal_duty_percent};
 use crate::units::{Db, Dbm, Metres};
 
 /// Names a node for as long as it is in the plan, whatever happens to the others.
@@ -127,6 +127,7 @@ section! {
         Overcast overcast_percent: f64 = 60.0, Kind::number(0.0, 100.0, "%"), "Overcast", "The share of daylight under full cloud. Give winter's figure.";
         Chip chip: Chip = Chip::Sx126x, Kind::choice::<Chip>(), "Radio chip", "The firmware times its delays differently on an LR1110.";
 
+        Phy phy: Phy = Phy::Lora, Kind::choice::<Phy>(), "Kind of radio", "Always the plan's.";
         Frequency frequency_mhz: f64 = 0.0, FREQUENCY, "Frequency", "Where it differs from the plan's.";
         Bandwidth bandwidth_khz: f64 = 0.0, BANDWIDTH, "Bandwidth", "Where it differs from the plan's.";
         Sf sf: u8 = 0, SPREADING_FACTOR, "Spreading factor", "Where it differs from the plan's.";
@@ -156,6 +157,14 @@ section! {
         DefaultRegion default_region: Option<String> = None, Kind::Regions { most: 1 }, "Advert region", "region default: the scope of its own flood adverts.";
         AlertRate alerts_per_hour: f64 = 1.0, RATE, "Alerts", "A sensor's messages, each to one of the people.";
         UrgentAlerts urgent_alerts: bool = false, Kind::Flag, "Urgent alerts", "Tries four times, 8 s apart, instead of once.";
+        MeshtasticRole meshtastic_role: MeshtasticRole = MeshtasticRole::Auto, Kind::choice::<MeshtasticRole>(), "Meshtastic role", "A client relays unless it hears another node do so first. Routers always relay.";
+        Willingness willingness: Option<u8> = None, Kind::whole(0, 15, "").or_unset("the usual"), "Willingness", "How readily it is chosen as an MPR. 0 is never; always is 7 under OLSR and 15 under OLSRv2.";
+        Movement movement: Movement = Movement::Still, Kind::choice::<Movement>(), "Movement", "How it moves during a trial, unless it has a track.";
+        Speed speed_mps: f64 = 1.4, Kind::number(0.01, 300.0, "m/s"), "Speed", "For a pedestrian, the fastest.";
+        MinSpeed min_speed_mps: f64 = 1.0, Kind::number(0.0, 300.0, "m/s"), "Slowest", "A pedestrian draws a new speed after each stop.";
+        Pause pause_s: f64 = 10.0, Kind::number(0.0, 10_000.0, "s"), "Pause", "At each waypoint, or at a pedestrian's stop.";
+        StopChance stop_chance: f64 = 0.02, Kind::number(0.0, 1.0, ""), "Chance of a stop", "At each decision, up to ten stops.";
+        MovingGroup moving_group: u32 = 1, Kind::whole(1, 1000, ""), "Moves with group", "Nodes with the same number go from waypoint to waypoint together, at the pace of the first.";
     }
 }
 
@@ -176,9 +185,9 @@ const FIRMWARE_DUTY_PERCENT: f64 = 50.0;
 
 impl NodeSettings {
     fn built_in(role: Role, firmware: Firmware, modem: Modem) -> Self {
-        let Modem { frequency_mhz, bandwidth_khz, sf, cr } = modem;
+        let super::Radio { phy, frequency_mhz, bandwidth_khz, sf, cr } = modem.into();
         let mut settings =
-            Self { frequency_mhz, bandwidth_khz, sf, cr, repeat: role == Role::Repeater, ..Self::default() };
+            Self { phy, frequency_mhz, bandwidth_khz, sf, cr, repeat: role == Role::Repeater, ..Self::default() };
         if role != Role::Repeater || firmware < Firmware::V1_14 {
             settings.direct_tx_delay = 0.2;
         }
@@ -194,7 +203,14 @@ impl NodeSettings {
     }
 
     pub fn modem(&self) -> Modem {
-        Modem { frequency_mhz: self.frequency_mhz, bandwidth_khz: self.bandwidth_khz, sf: self.sf, cr: self.cr }
+        Modem {
+            phy: Phy::Lora,
+            frequency_mhz: self.frequency_mhz,
+            bandwidth_khz: self.bandwidth_khz,
+            sf: self.sf,
+            cr: self.cr,
+        }
+        .on(self.phy)
     }
 
     pub fn pattern(&self) -> Antenna {
@@ -214,6 +230,9 @@ impl NodeSettings {
     }
 
     pub fn duty_limit_percent(&self) -> f64 {
+        if self.phy != Phy::Lora {
+            return 100.0;
+        }
         self.duty_percent.or(legal_duty_percent(self.frequency_mhz)).unwrap_or(FIRMWARE_DUTY_PERCENT)
     }
 
@@ -235,7 +254,8 @@ impl NodeSettings {
             NodeKey::Regions | NodeKey::RelayUnscoped => is_repeater,
             NodeKey::PanelTilt | NodeKey::PanelAzimuth | NodeKey::Overcast => self.panel_w.is_some(),
             NodeKey::AlertRate | NodeKey::UrgentAlerts => role == Role::Sensor,
-            _ => true,
+            NodeKey::Phy => false,
+            _ => self.movement.uses(key),
         }
     }
 }
@@ -259,7 +279,7 @@ impl Overrides<NodeKey> {
 
 impl Plan {
     /// The values given for `node`, weakest first.
-    fn layers<'a>(
+    pub(super) fn layers<'a>(
         &'a self,
         node: &'a Node,
     ) -> impl DoubleEndedIterator<Item = (Origin, &'a Overrides<NodeKey>)> + Clone {
@@ -279,7 +299,7 @@ impl Plan {
         let resolve = |firmware| {
             let mut settings = NodeSettings::built_in(node.role, firmware, self.radio.modem());
             self.layers(node).for_each(|(_, layer)| layer.apply(&mut settings));
-            settings
+            NodeSettings { phy: self.radio.phy, ..settings }
         };
         // Some built-in defaults depend on the firmware, which is itself a setting.
         let latest = resolve(Firmware::V1_17);
@@ -292,7 +312,8 @@ impl Plan {
     }
 
     pub fn origin_of(&self, node: &Node, key: NodeKey) -> Origin {
-        let is_modem = matches!(key, NodeKey::Frequency | NodeKey::Bandwidth | NodeKey::Sf | NodeKey::Cr);
+        let is_modem =
+            matches!(key, NodeKey::Phy | NodeKey::Frequency | NodeKey::Bandwidth | NodeKey::Sf | NodeKey::Cr);
         let given = self.layers(node).rfind(|(_, layer)| layer.get(key).is_some());
         given.map_or(if is_modem { Origin::Plan } else { Origin::Assumed }, |(origin, _)| origin)
     }

@@ -5,7 +5,7 @@ use super::validate::MAX_SECONDS;
 use crate::choice::choice;
 use crate::propagation::itm::Climate;
 use crate::propagation::{Model, ModelKind};
-use crate::radio::{BANDWIDTHS_KHZ, Modem};
+use crate::radio::{BANDWIDTHS_KHZ, Modem, Phy};
 use crate::units::{Db, Metres};
 
 pub(super) const FREQUENCY: Kind = Kind::number(150.0, 2500.0, "MHz");
@@ -19,6 +19,7 @@ pub(super) const RATE: Kind = Kind::number(0.0, 3600.0, "an hour");
 section! {
     /// The modem that every node uses unless it is given its own. The defaults are the firmware's.
     Radio by RadioKey {
+        Phy phy: Phy = Phy::Lora, Kind::choice::<Phy>(), "Kind", "LoRa, or a fixed-rate radio for AODV, DSR, OLSR and ZRP.";
         Frequency frequency_mhz: f64 = 869.618, FREQUENCY, "Frequency", "The centre of the channel.";
         Bandwidth bandwidth_khz: f64 = 62.5, BANDWIDTH, "Bandwidth", "Narrower reaches further and takes longer.";
         Sf sf: u8 = 8, SPREADING_FACTOR, "Spreading factor", "Each step up gains 2.5 dB and nearly doubles the airtime.";
@@ -28,13 +29,21 @@ section! {
 
 impl Radio {
     pub fn modem(&self) -> Modem {
-        Modem { frequency_mhz: self.frequency_mhz, bandwidth_khz: self.bandwidth_khz, sf: self.sf, cr: self.cr }
+        Modem {
+            phy: Phy::Lora,
+            frequency_mhz: self.frequency_mhz,
+            bandwidth_khz: self.bandwidth_khz,
+            sf: self.sf,
+            cr: self.cr,
+        }
+        .on(self.phy)
     }
 }
 
 impl From<Modem> for Radio {
-    fn from(Modem { frequency_mhz, bandwidth_khz, sf, cr }: Modem) -> Self {
-        Self { frequency_mhz, bandwidth_khz, sf, cr }
+    fn from(Modem { phy, frequency_mhz, bandwidth_khz, sf, cr }: Modem) -> Self {
+        let bandwidth_khz = if phy == Phy::Lora { bandwidth_khz } else { Self::default().bandwidth_khz };
+        Self { phy, frequency_mhz, bandwidth_khz, sf, cr }
     }
 }
 
@@ -105,6 +114,7 @@ choice! {
     pub enum ChannelModel {
         Physical = ("physical", "Physical"),
         Classic = ("classic", "Classic"),
+        Sum = ("sum", "Sum above sensitivity"),
     }
 }
 
@@ -120,7 +130,7 @@ section! {
     /// How frames fade and collide.
     Channel by ChannelKey {
         Model model: ChannelModel = ChannelModel::Physical, Kind::choice::<ChannelModel>(), "Channel model",
-            "Physical is the truer one. Classic keeps the simplifications of earlier simulators, for comparison with them.";
+            "Physical is the truer one. Classic keeps the simplifications of earlier simulators, for comparison with them. Sum loses a frame whenever the others add up to more than the sensitivity.";
         Fading fading: Fading = Fading::Gaussian, Kind::choice::<Fading>(), "Fading", "How a signal's strength varies from frame to frame.";
         FadingSpread fading_db: Db = Db(2.0), Kind::number(0.0, 20.0, "dB"), "Fading spread", "For Gaussian fading: the standard deviation. 0 turns it off.";
         RicianK rician_k_db: Db = Db(10.0), Kind::number(-10.0, 25.0, "dB"), "Rician K", "For Rician fading: the steady part of the signal over the scattered part.";
@@ -173,6 +183,12 @@ impl Traffic {
 choice! {
     pub enum Protocol {
         MeshCore = ("meshcore", "MeshCore"),
+        Meshtastic = ("meshtastic", "Meshtastic"),
+        Aodv = ("aodv", "AODV"),
+        Dsr = ("dsr", "DSR"),
+        Olsr = ("olsr", "OLSR"),
+        OlsrV2 = ("olsrv2", "OLSRv2"),
+        Zrp = ("zrp", "ZRP"),
     }
 }
 

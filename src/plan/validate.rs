@@ -110,6 +110,11 @@ impl Plan {
             within("every_s", frame.every_s.unwrap_or(1.0), 0.01, MAX_SECONDS)
         })?;
         self.validate_wired()?;
+        let mut tracked = HashSet::new();
+        each("tracks", &self.tracks, |track| {
+            require(tracked.insert(track.node), || "this node has another track".into())?;
+            exists(&track.node).and(track.check())
+        })?;
         let mut variants = HashSet::new();
         each("variants", &self.variants, |variant| {
             require(variants.insert(variant.name.clone()), || {

@@ -3,6 +3,7 @@
 //! Airtime follows RadioLib's `SX126x::calculateTimeOnAir` and is checked against its output.
 //! An SX127x rounds up to whole milliseconds and has no SF5-6 variant; that is not modelled.
 
+use super::Phy;
 use crate::units::{Db, Dbm, Time};
 
 /// The bandwidths that the chips offer.
@@ -21,6 +22,8 @@ const CROSS_SF_THRESHOLD_DB: [[i8; 6]; 6] = [
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Modem {
+    /// A fixed-rate radio ignores the spreading factor and the coding rate.
+    pub phy: Phy,
     pub frequency_mhz: f64,
     pub bandwidth_khz: f64,
     /// Spreading factor, 5 to 12.
@@ -30,17 +33,31 @@ pub struct Modem {
 }
 
 impl Modem {
+    /// The same modem on another kind of radio, which may set the bandwidth.
+    pub fn on(self, phy: Phy) -> Self {
+        Self { phy, bandwidth_khz: phy.fixed_rate().map_or(self.bandwidth_khz, |rate| rate.bandwidth_khz), ..self }
+    }
+
     pub fn symbol_time(&self) -> Time {
+        if let Some(rate) = self.phy.fixed_rate() {
+            return rate.symbol;
+        }
         Time::from_micros((f64::from(1000 << self.sf) / self.bandwidth_khz) as u64)
     }
 
     /// The preamble with its sync word and start-of-frame marker.
     pub fn preamble_time(&self, preamble_symbols: u16) -> Time {
+        if let Some(rate) = self.phy.fixed_rate() {
+            return rate.preamble;
+        }
         let quarter_symbols = 4 * u64::from(preamble_symbols) + if self.sf <= 6 { 25 } else { 17 };
         Time((self.symbol_time() * quarter_symbols).0 / 4)
     }
 
     pub fn airtime(&self, preamble_symbols: u16, frame_bytes: usize) -> Time {
+        if let Some(rate) = self.phy.fixed_rate() {
+            return rate.airtime(frame_bytes);
+        }
         let sf = u64::from(self.sf);
         let low_data_rate = self.symbol_time() >= Time::from_millis(16);
         let bits = (8 * frame_bytes as u64 + if sf <= 6 { 36 } else { 44 }).saturating_sub(4 * sf);
@@ -51,6 +68,9 @@ impl Modem {
 
     /// The lowest SNR that decodes.
     pub fn snr_floor(&self) -> Db {
+        if let Some(rate) = self.phy.fixed_rate() {
+            return rate.snr_floor;
+        }
         Db(10.0 - 2.5 * f64::from(self.sf))
     }
 
@@ -64,7 +84,7 @@ impl Modem {
         // Radios report their frequency as a 32-bit float, so compare to half a kilohertz.
         (self.frequency_mhz - sender.frequency_mhz).abs() < 0.0005
             && self.bandwidth_khz == sender.bandwidth_khz
-            && self.sf == sender.sf
+            && (self.sf == sender.sf || self.phy != Phy::Lora)
     }
 
     /// The share of `sender`'s power that falls inside this modem's channel.
@@ -78,7 +98,7 @@ impl Modem {
     /// `None` when their chirps have the same slope, so that the capture margin applies.
     pub fn cross_threshold(&self, sender: &Self) -> Option<Db> {
         let slope = |modem: &Self| modem.bandwidth_khz * modem.bandwidth_khz / f64::from(1 << modem.sf);
-        if (slope(self) / slope(sender) - 1.0).abs() < 0.05 {
+        if self.phy != Phy::Lora || (slope(self) / slope(sender) - 1.0).abs() < 0.05 {
             return None;
         }
         // SF5-6 and unequal bandwidths were not measured: they take the nearest entry off the
@@ -96,7 +116,7 @@ impl Modem {
 mod tests {
     use super::*;
 
-    const EU: Modem = Modem { frequency_mhz: 869.618, bandwidth_khz: 62.5, sf: 8, cr: 8 };
+    const EU: Modem = Modem { phy: Phy::Lora, frequency_mhz: 869.618, bandwidth_khz: 62.5, sf: 8, cr: 8 };
 
     #[test]
     fn airtime_counts_the_whole_preamble() {
@@ -120,7 +140,7 @@ mod tests {
 
     #[test]
     fn a_wide_neighbour_leaks_in_by_the_shared_spectrum() {
-        let wide = Modem { frequency_mhz: 869.525, bandwidth_khz: 250.0, sf: 11, cr: 5 };
+        let wide = Modem { frequency_mhz: 869.525, bandwidth_khz: 250.0, sf: 11, cr: 5, ..EU };
         assert!((EU.channel_overlap(&wide) - 0.25).abs() < 1e-9);
         assert_eq!(EU.cross_threshold(&wide), Some(Db(-13.0)));
         assert_eq!(EU.channel_overlap(&Modem { frequency_mhz: 869.432, ..EU }), 0.0);

@@ -17,7 +17,7 @@ const fn preset(
     sf: u8,
     cr: u8,
 ) -> Preset {
-    Preset { name, label, modem: Modem { frequency_mhz, bandwidth_khz, sf, cr } }
+    Preset { name, label, modem: Modem { phy: super::Phy::Lora, frequency_mhz, bandwidth_khz, sf, cr } }
 }
 
 pub const PRESETS: [Preset; 15] = [

@@ -6,7 +6,7 @@
 
 use super::clock::{Class, Clock, Event};
 use super::roster::Roster;
-use super::wiring::Tier;
+use super::wiring::{Tier, Wiring};
 use super::{Scenario, Transmission};
 use crate::choice::Choice;
 use crate::plan::PowerState;
@@ -93,9 +93,9 @@ impl<'a> Meter<'a> {
     }
 
     #[inline(never)]
-    pub fn transmitted(&mut self, frame: &Transmission) {
+    pub fn transmitted(&mut self, frame: &Transmission, wiring: &Wiring) {
         self.settle(frame.sender, frame.start).sending_until = frame.end;
-        let Scenario { wiring, channel, .. } = self.scenario;
+        let channel = &self.scenario.channel;
         for edge in wiring.down_to(frame.sender, channel.limit(Tier::Audible)) {
             let account = self.settle(edge.listener, frame.start);
             account.hearing_until = account.hearing_until.max(frame.end);

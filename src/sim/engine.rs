@@ -5,9 +5,10 @@ use std::hint::select_unpredictable;
 use super::channel::{Ear, Sensing, Verdicts};
 use super::clock::{Class, Clock, Event};
 use super::energy::{Account, BATTERY_CHECK, Meter};
+use super::protocols::hosted::Hosted;
 use super::protocols::meshcore::MeshCore;
 use super::protocols::{Medium, Protocol};
-use super::wiring::Tier;
+use super::wiring::{Edge, Tier, Wiring};
 use super::{Mechanism, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario};
 use crate::error::Result;
 use crate::keyed::Key;
@@ -28,13 +29,16 @@ pub struct Transmission {
     pub measured: bool,
 }
 
+/// The message of a frame that serves none in particular, such as a HELLO.
+pub const NO_MESSAGE: u32 = u32::MAX;
+
 /// What a frame carries.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Content {
-    /// The message that it carries or answers.
+    /// The message that it carries or answers, or [`NO_MESSAGE`].
     pub message: u32,
     pub kind: PacketKind,
-    pub bytes: u8,
+    pub bytes: u16,
     /// Relays so far in a flood; relays to go on a route.
     pub hops: u8,
     pub is_routed: bool,
@@ -71,7 +75,10 @@ pub fn simulator<'a, R: Recorder + Send + 'a>(
     recorder: R,
     progress: &'a Progress,
 ) -> Box<dyn Simulator<R> + Send + 'a> {
-    Box::new(Engine::new(scenario, MeshCore::new(scenario), recorder, progress))
+    match Hosted::new(scenario) {
+        Some(hosted) => Box::new(Engine::new(scenario, hosted, recorder, progress)),
+        None => Box::new(Engine::new(scenario, MeshCore::new(scenario), recorder, progress)),
+    }
 }
 
 struct Engine<'a, P, R> {
@@ -90,13 +97,17 @@ struct Air<'a, R> {
     ears: Vec<Ear>,
     /// Each node's frame on air, or its last one.
     frames: Vec<Transmission>,
-    states: Vec<RadioState>,
+    states: Vec<RadioState<'a>>,
     frames_sent: u32,
     meter: Option<Box<Meter<'a>>>,
+    /// Who hears whom now.
+    wiring: &'a Wiring,
 }
 
-#[derive(Clone, Copy, Default)]
-struct RadioState {
+#[derive(Clone, Copy)]
+struct RadioState<'a> {
+    /// As it was when its last frame began.
+    wiring: &'a Wiring,
     is_sending: bool,
     is_background: bool,
     /// It is off until then.
@@ -113,9 +124,10 @@ impl<'a, P, R> Engine<'a, P, R> {
             messages: Vec::new(),
             ears: scenario.radios.iter().map(|radio| Ear::new(radio.key, radio.timing.symbol)).collect(),
             frames: vec![Transmission::default(); scenario.node_count()],
-            states: vec![RadioState::default(); scenario.node_count()],
+            states: Vec::new(),
             frames_sent: 0,
             meter: Meter::new(scenario),
+            wiring: &scenario.wiring,
         };
         Self { protocol, air, verdicts: Verdicts::default(), progress }
     }
@@ -127,6 +139,7 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
         adjust(&mut self.air.messages);
         self.air.begin_trial();
         self.protocol.reset();
+        self.protocol.start(&mut self.air, trial);
     }
 
     fn step(&mut self, limit: Time) -> Result<bool> {
@@ -161,6 +174,8 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
 
 /// Marks a background frame's second try, which must not call up the next message again.
 const RETRY: u32 = 1 << 31;
+/// Marks a step of the nodes' movement among the outages.
+const MOVE: u32 = 1 << 31;
 
 impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     #[inline(always)]
@@ -179,7 +194,7 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     #[inline(always)]
     fn end_frame(&mut self, sender: u32) -> Result<()> {
         let (air, node) = (&mut self.air, sender as usize);
-        let (frame, Scenario { wiring, channel, .. }) = (air.frames[node], air.scenario);
+        let (frame, wiring, channel) = (air.frames[node], air.states[node].wiring, &air.scenario.channel);
         air.states[node].is_sending = false;
         if !air.states[node].is_background {
             let listeners = wiring.down_to(sender, channel.limit(Tier::Lucky));
@@ -217,6 +232,8 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     fn follow_schedule(&mut self, event: Event) {
         if event.class() == Class::Message {
             self.originate(event.token())
+        } else if (MOVE..BATTERY_CHECK).contains(&event.token()) {
+            self.air.rewire(event.token() & !MOVE)
         } else {
             self.switch_off(event.node(), event.token())
         }
@@ -245,7 +262,7 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
             let content = Content {
                 message: index,
                 kind: PacketKind::Background,
-                bytes: message.payload_bytes,
+                bytes: message.payload_bytes.into(),
                 hops: 0,
                 is_routed: false,
                 is_relay: false,
@@ -278,15 +295,28 @@ impl<R: Recorder> Air<'_, R> {
         self.clock.rewind();
         self.frames_sent = 0;
         self.ears.iter_mut().for_each(Ear::reset);
-        self.states.fill(RadioState::default());
+        self.states.clear();
+        self.states.resize(
+            self.ears.len(),
+            RadioState { wiring: self.wiring, is_sending: false, is_background: false, back_at: Time::ZERO },
+        );
         self.recorder.begin(&self.messages);
         self.schedule_message(0);
         self.meter.iter_mut().for_each(|meter| meter.begin(&mut self.clock));
+        self.rewire(0);
         for (index, &(node, from, _)) in self.scenario.outages.iter().enumerate() {
             self.frames[node as usize].end = Time::ZERO;
             // A node that is off from the start is off through the warm-up too.
             let at = if from == Time::ZERO { from } else { self.scenario.span.start() + from };
             self.clock.schedule(Event::new(at, Class::Power, node, index as u32));
+        }
+    }
+
+    fn rewire(&mut self, step: u32) {
+        let steps = &self.scenario.rewiring.steps[step as usize..];
+        self.wiring = steps.first().map_or(self.wiring, |step| &step.1);
+        if let Some((at, _)) = steps.get(1) {
+            self.clock.schedule(Event::new(self.scenario.span.start() + *at, Class::Power, 0, (step + 1) | MOVE));
         }
     }
 
@@ -341,10 +371,23 @@ impl<R: Recorder> Medium for Air<'_, R> {
 
     #[inline(always)]
     fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content) -> Time {
+        let airtime = self.scenario.radios[sender as usize].timing.airtime[usize::from(content.bytes as u8)];
+        self.transmit_for(sender, packet, measured, content, airtime)
+    }
+
+    fn audible_at(&self, sender: u32) -> &[Edge] {
+        self.wiring.down_to(sender, self.scenario.channel.limit(Tier::Audible))
+    }
+
+    fn back_at(&self, node: u32) -> Time {
+        self.states[node as usize].back_at
+    }
+
+    #[inline(always)]
+    fn transmit_for(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time {
         let (node, start) = (sender as usize, self.now());
         let radio = &self.scenario.radios[node];
-        let (preamble_end, end) =
-            (start + radio.timing.preamble, start + radio.timing.airtime[usize::from(content.bytes)]);
+        let (preamble_end, end) = (start + radio.timing.preamble, start + airtime);
         let frame = Transmission {
             serial: self.frames_sent,
             sender,
@@ -356,15 +399,16 @@ impl<R: Recorder> Medium for Air<'_, R> {
         };
         self.frames_sent += 1;
         self.frames[node] = frame;
-        self.states[node].is_sending = true;
+        (self.states[node].is_sending, self.states[node].wiring) = (true, self.wiring);
         self.states[node].is_background = content.kind == PacketKind::Background;
         if self.scenario.channel.without.keeps(Mechanism::HalfDuplex) {
             self.ears[node].deafen(start, end);
         }
-        let Scenario { wiring, channel, .. } = self.scenario;
+        let (wiring, channel) = (self.wiring, &self.scenario.channel);
+
         channel.begin(&mut self.ears, &frame, wiring.down_to(sender, channel.limit(Tier::Faint)));
         self.clock.schedule(Event::new(end, Class::FrameEnd, sender, 0));
-        self.meter.iter_mut().for_each(|meter| meter.transmitted(&frame));
+        self.meter.iter_mut().for_each(|meter| meter.transmitted(&frame, wiring));
         self.recorder.transmitted(&frame, content);
         end
     }

@@ -14,6 +14,7 @@ mod outcome;
 mod probe;
 mod protocols;
 mod recorders;
+mod rewiring;
 mod roster;
 mod scenario;
 pub mod service;
@@ -22,13 +23,13 @@ mod traffic;
 mod wire;
 mod wiring;
 
-pub use engine::{Content, Simulator, Transmission, simulator};
+pub use engine::{Content, NO_MESSAGE, Simulator, Transmission, simulator};
 pub use mechanism::{Mechanism, Without};
 pub use outcome::{Outcome, PacketKind};
 pub use probe::{Audience, Probe};
 pub use recorders::{
-    AirLog, Dispatch, Latencies, NodeTally, Note, Readers, Reception, Recorder, Tally, Totals, Trace, TracedReception,
-    TrialTally,
+    AirLog, Counter, Dispatch, IpPacket, Latencies, NodeSet, NodeTally, Note, Readers, Reception, Recorder, RouteEntry,
+    RoutingLog, Tables, Tally, Totals, Trace, TracedReception, TrialTally,
 };
 pub use roster::ASSUMED_PEOPLE;
 pub use scenario::{Scenario, Span};

@@ -88,5 +88,20 @@ choice! {
         Advert = ("advert", "Advert"),
         Request = ("request", "Request or reply"),
         Background = ("background", "Background"),
+        // Only under other protocols than MeshCore.
+        RouteRequest = ("rreq", "Route request"),
+        RouteReply = ("rrep", "Route reply"),
+        RouteError = ("rerr", "Route error"),
+        Hello = ("hello", "HELLO"),
+        LinkState = ("tc", "Link state"),
+        HopAck = ("hop_ack", "Hop ACK"),
+        LinkAck = ("link_ack", "Link-layer ACK"),
+    }
+}
+
+impl PacketKind {
+    /// Whether a protocol sends it for its own ends, above the link layer.
+    pub fn is_control(self) -> bool {
+        !matches!(self, Self::Channel | Self::Text | Self::Request | Self::Background | Self::LinkAck)
     }
 }

@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use super::channel::Channel;
 use super::energy::Supply;
-use super::protocols::meshcore;
+use super::protocols::{meshcore, setup};
+use super::rewiring::Rewiring;
 use super::roster::Roster;
-use super::traffic::{Message, Traffic};
+use super::traffic::{Message, MessageKind, Traffic};
 use super::wiring::{Tier, Wiring};
 use super::{Without, steady};
 use crate::error::Result;
 use crate::keyed::Key;
 use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::network::Network;
-use crate::plan::{DutyAtStart, NodeKey};
+use crate::plan::{DutyAtStart, NodeKey, Protocol};
 use crate::progress::Progress;
-use crate::radio::Modem;
+use crate::radio::{Modem, Phy};
 use crate::units::Time;
 
 /// Whatever is still queued this long after the last message is never sent.
@@ -35,6 +36,9 @@ pub struct Scenario {
     pub(super) traffic: Traffic,
     pub(super) meshcore: meshcore::Setup,
     pub(super) bridges: meshcore::Bridges,
+    /// `None` under MeshCore.
+    pub(super) hosted: Option<Arc<setup::Setup>>,
+    pub(super) rewiring: Arc<Rewiring>,
     /// Node, and when it goes off and comes back, from the start of the measured span.
     pub(super) outages: Vec<(u32, Time, Time)>,
     /// For each node; empty if energy is not accounted for.
@@ -56,6 +60,10 @@ impl Span {
 
     pub fn end(&self) -> Time {
         self.margin + self.duration
+    }
+
+    pub fn measures(&self, at: Time) -> bool {
+        (self.start()..self.end()).contains(&at)
     }
 
     /// No frame starts after this.
@@ -98,8 +106,9 @@ impl Timing {
 impl Scenario {
     pub fn new(network: &Network, without: Without, progress: &Progress) -> Result<Self> {
         let (plan, roster) = (&network.plan, Roster::new(network));
-        let channel = Channel::new(&plan.channel, without);
-        let (radios, traffic) = (radios(&roster), Traffic::new(network, &roster)?);
+        let channel = Channel::new(&plan.channel, plan.radio.phy, without);
+        let (radios, traffic) = (radios(&roster, plan.trial.protocol), Traffic::new(network, &roster)?);
+        let hosted = setup::Setup::new(plan, &roster, &radios, without)?.map(Arc::new);
         let outages = plan.outages.iter().filter_map(|outage| {
             let until = outage.until_s.map_or(Time::NEVER, Time::from_seconds);
             Some((network.index_of(outage.node)? as u32, Time::from_seconds(outage.from_s), until))
@@ -107,7 +116,8 @@ impl Scenario {
         let mut scenario = Self {
             plan_nodes: network.nodes.len(),
             span: Span {
-                margin: Time::from_seconds(plan.trial.warm_up_s),
+                margin: Time::from_seconds(plan.trial.warm_up_s)
+                    .max(hosted.as_ref().map_or(Time::ZERO, |setup| setup.timers.settling)),
                 duration: Time::from_seconds(plan.trial.duration_s),
                 hard_stop: plan.trial.hard_stop_s.map(Time::from_seconds),
             },
@@ -117,12 +127,14 @@ impl Scenario {
             bridges: meshcore::Bridges::new(network),
             outages: outages.collect(),
             supplies: Supply::of_all(&roster, false),
+            rewiring: Arc::new(Rewiring::new(network, &roster, &channel, progress)?),
+            hosted,
             channel,
             radios,
             traffic,
         };
         scenario.traffic.check_size(scenario.span, scenario.node_count())?;
-        if plan.trial.duty_at_start == DutyAtStart::Steady {
+        if plan.trial.duty_at_start == DutyAtStart::Steady && plan.radio.phy == Phy::Lora {
             steady::bind_duty_limits(&mut scenario, progress)?;
         }
         Ok(scenario)
@@ -132,9 +144,22 @@ impl Scenario {
         self.radios.len()
     }
 
+    /// By how much the MANET protocols' automatic timers are stretched.
+    pub fn time_scale(&self) -> Option<f64> {
+        self.hosted.as_ref().filter(|setup| setup.protocol.is_manet()).map(|setup| setup.timers.scale)
+    }
+
+    /// When the nodes' routing protocol stops.
+    pub fn tables_kept_until(&self) -> Time {
+        self.hosted.as_ref().map_or(Time::ZERO, |setup| setup.horizon(self.span))
+    }
+
     /// One trial's messages, in order of time.
     pub fn messages(&self, trial: Key, messages: &mut Vec<Message>) {
         self.traffic.generate(trial, self.span, !self.duty_bound.is_empty(), messages);
+        if self.hosted.is_some() {
+            messages.retain(|message| !matches!(message.kind, MessageKind::FloodAdvert | MessageKind::LocalAdvert));
+        }
     }
 
     /// A channel message like those that people send, from any node.
@@ -238,12 +263,14 @@ impl Scenario {
     }
 }
 
-fn radios(roster: &Roster<'_>) -> Vec<Radio> {
+fn radios(roster: &Roster<'_>, protocol: Protocol) -> Vec<Radio> {
     let mut timings: Vec<Arc<Timing>> = Vec::new();
     (roster.members.iter())
         .map(|member| {
             let (modem, preamble_symbols) =
                 (member.settings.modem(), member.settings.firmware.preamble_symbols(member.settings.sf));
+            let preamble_symbols =
+                if protocol == Protocol::MeshCore { preamble_symbols } else { setup::PREAMBLE_SYMBOLS };
             let known =
                 timings.iter().position(|timing| timing.modem == modem && timing.preamble_symbols == preamble_symbols);
             let index = known.unwrap_or_else(|| {

@@ -62,7 +62,10 @@ pub fn airtime(network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<AirtimeR
             }
         }
     }
-    let (can_save, proposal) = (!longer.is_empty(), Proposal::Settings(longer));
+    let (can_save, proposal) = (
+        !longer.is_empty() && network.plan.trial.protocol == crate::plan::Protocol::MeshCore,
+        Proposal::Settings(longer),
+    );
     let seconds_per_hour = run.airtime_s.iter().map(|(&kind, &seconds)| (kind, hourly(seconds))).collect();
     let mut report = AirtimeReport { seconds_per_hour, talkers, rarer_adverts: None, proposal };
     if can_save {

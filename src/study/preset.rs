@@ -58,6 +58,11 @@ fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
 }
 
 pub fn preset(network: &Arc<Network>, modem: Modem, inquiry: &Inquiry<'_>) -> Result<PresetReport> {
+    if [modem.phy, network.plan.radio.phy] != [crate::radio::Phy::Lora; 2] {
+        return Err(crate::error::Error::BadInput(
+            "presets are for LoRa; compare two plans to try another kind of radio".into(),
+        ));
+    }
     let (plan, moved) = (&network.plan, inquiry.edited(network, |plan| move_to(plan, network, modem))?);
     let only_in = |one: &Network, other: &Network| -> Vec<[usize; 2]> {
         let ends = one.links().map(|link| [link.from as usize, link.to as usize]);
@@ -89,7 +94,7 @@ pub fn preset(network: &Arc<Network>, modem: Modem, inquiry: &Inquiry<'_>) -> Re
 
 impl Report for PresetReport {
     fn sheet(&self) -> Sheet {
-        let Radio { frequency_mhz, bandwidth_khz, sf, cr } = self.radio;
+        let Radio { frequency_mhz, bandwidth_khz, sf, cr, .. } = self.radio;
         let [islands_before, islands_after] = self.islands;
         let capacity = self.knee_per_hour.map(|knees| {
             let [before, after] = knees.map(|knee| knee.map_or_else(|| "no load that was tried".into(), roughly));

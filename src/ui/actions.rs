@@ -62,6 +62,7 @@ impl App {
             Command::OpenFile(path) => self.run_errand(Errand::Open, vec![path]),
             Command::OpenExample(example) => self.replace_document(Document::new(example.plan(), None)),
             Command::LoadMesh => self.ask_for_files(Errand::LoadMesh),
+            Command::LoadTracks => self.ask_for_files(Errand::Tracks),
             Command::Import => self.ask_for_files(Errand::Import),
             Command::LoadFromServer => state.prompt = Some(Prompt::Server(state.preferences.mesh_server.clone())),
             Command::Paste => state.prompt = Some(Prompt::Paste(String::new())),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use egui::{Key, KeyboardShortcut, Modifiers, Response, Ui};
 
-use super::examples::{EXAMPLES, Example};
+use super::examples::{EXAMPLES, Example, PROTOCOL_EXAMPLES};
 use super::question::{Topic, Workspace};
 use super::state::{DockTab, Stop, Tool};
 use crate::choice::Choice;
@@ -29,6 +29,7 @@ pub enum Command {
     LoadFromServer,
     Paste,
     LoadPackets,
+    LoadTracks,
     FetchPacket,
     ExportMesh,
     ExportTrial(TrialFile),
@@ -93,6 +94,7 @@ impl Command {
             Self::LoadFromServer,
             Self::Paste,
             Self::LoadPackets,
+            Self::LoadTracks,
             Self::Report,
             Self::ExportMesh,
             Self::AddTerrainFiles,
@@ -131,7 +133,7 @@ impl Command {
             .chain(each(Self::UseUnits))
             .chain(each(Self::Export))
             .chain(each(Self::ExportTrial))
-            .chain(EXAMPLES.iter().map(Self::OpenExample))
+            .chain(EXAMPLES.iter().chain(&PROTOCOL_EXAMPLES).map(Self::OpenExample))
     }
 
     /// Its label, with what the menu round it would have told.
@@ -224,6 +226,7 @@ impl Command {
             Self::LoadFromServer => "Load from a server…",
             Self::Paste => "Import pasted text…",
             Self::LoadPackets => "Load saved packets…",
+            Self::LoadTracks => "Load tracks…",
             Self::ExportMesh => "Export the nodes…",
             Self::Save => "Save",
             Self::SaveAs => "Save as…",

@@ -66,6 +66,44 @@ pub const WIRED_EXAMPLES: [Example; 8] = [
     Example { title: "Fifty thousand clients", lesson: "", text: include_str!("../../scenarios/service-50000.ron") },
 ];
 
+pub const PROTOCOL_EXAMPLES: [Example; 7] = [
+    Example {
+        title: "Crossing the ridges",
+        lesson: "A car drives in and out of touch.",
+        text: include_str!("../../scenarios/crossing.ron"),
+    },
+    Example {
+        title: "Meshtastic on the ridges",
+        lesson: "Managed flooding, to set against MeshCore.",
+        text: include_str!("../../scenarios/meshtastic.ron"),
+    },
+    Example {
+        title: "AODV on the ridges",
+        lesson: "Routes on demand, over LoRa.",
+        text: include_str!("../../scenarios/aodv.ron"),
+    },
+    Example {
+        title: "OLSRv2 on the ridges",
+        lesson: "Routes kept ready, and what that costs on LoRa.",
+        text: include_str!("../../scenarios/olsrv2.ron"),
+    },
+    Example {
+        title: "DSR on the move",
+        lesson: "Source routes among wandering Wi-Fi nodes.",
+        text: include_str!("../../scenarios/dsr.ron"),
+    },
+    Example {
+        title: "OLSR in a field",
+        lesson: "Multipoint relays on Wi-Fi.",
+        text: include_str!("../../scenarios/olsr.ron"),
+    },
+    Example {
+        title: "ZRP among sensors",
+        lesson: "Zones and bordercasts on 802.15.4.",
+        text: include_str!("../../scenarios/zrp.ron"),
+    },
+];
+
 impl Example {
     pub fn plan(&self) -> Plan {
         Plan::from_ron(self.text, Path::new(self.title)).expect("the examples are valid plans")

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::export::{self, Format, MeshFormat, TrialFile};
 use crate::files::has_ending;
 use crate::geo::{Area, Outline, Projection, Raster};
-use crate::import::{Import, read_outline};
+use crate::import::{Import, TrackReport, read_outline};
 use crate::network::Network;
 use crate::observed::Survey;
 use crate::plan::Plan;
@@ -58,6 +58,7 @@ pub enum Errand {
     Boundary,
     Packets,
     Site(super::site::SiteFile),
+    Tracks,
     TerrainFiles,
     TerrainFolder,
 }
@@ -108,6 +109,11 @@ pub enum Outcome {
     Boundary(Outline),
     Packets(Arc<Survey>),
     Site(super::site::Loaded),
+    Tracks {
+        plan: Box<Plan>,
+        report: TrackReport,
+        before: Arc<Plan>,
+    },
     TerrainFound(Vec<PathBuf>),
     Exported(PathBuf),
 }
@@ -124,6 +130,7 @@ impl Errand {
             Self::Boundary => "Choose a boundary: GeoJSON or KML",
             Self::Packets => "Load saved packets",
             Self::Site(file) => file.title(),
+            Self::Tracks => "Load tracks: GPX, or a trace of x, y and z",
             Self::Save(_) => "Save the plan",
             Self::Export(_) => "Export the layer",
             Self::TerrainFiles => "Add elevation files",
@@ -151,7 +158,7 @@ impl Errand {
                 .add_filter("Plans and tables", &[&TABLE_ENDINGS[..], &["ron"]].concat())
                 .pick_files()
                 .unwrap_or_default(),
-            Self::Import | Self::Boundary | Self::Packets | Self::Site(_) => {
+            Self::Import | Self::Boundary | Self::Packets | Self::Tracks | Self::Site(_) => {
                 dialog.add_filter("Tables and map files", &TABLE_ENDINGS).pick_files().unwrap_or_default()
             }
             Self::Save(_) | Self::Export(_) | Self::ExportMesh(_) | Self::ExportTrial(_) | Self::Report => {
@@ -262,6 +269,7 @@ impl App {
                     export::write_trial(&trial, file, &path).map(|()| Outcome::Exported(path))
                 });
             }
+            Errand::Tracks => self.load_tracks(path),
             Errand::Report => self.report(path),
             Errand::Save(then) => match self.state.document.save(&path) {
                 Ok(()) => {
@@ -358,6 +366,7 @@ impl App {
                     self.replace_document(Document::new(*plan, Some(path)));
                 }
             }
+            Ok(Outcome::Tracks { plan, report, before }) => self.take_tracks(*plan, &report, &before),
             Ok(Outcome::Previewed(preview)) => self.state.prompt = Some(Prompt::Preview(preview)),
             Ok(Outcome::Boundary(outline)) => {
                 (self.state.wanted.extent, self.state.wanted.boundary) = (Extent::Boundary, Some(outline))

@@ -13,6 +13,7 @@ mod last_view;
 mod loading;
 mod map;
 mod measures;
+mod moving;
 mod panels;
 mod playback;
 mod question;

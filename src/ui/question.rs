@@ -46,6 +46,10 @@ choice! {
         Best = ("best", "Best next site"),
         Energy = ("energy", "Batteries"),
         Solar = ("solar", "Solar year"),
+        Protocols = ("protocols", "Protocols"),
+        Packets = ("packets", "Packets"),
+        Routes = ("routes", "Routes"),
+        Touch = ("touch", "In touch?"),
         Calibrate = ("calibrate", "Calibrate"),
         Replay = ("replay", "Replay a packet"),
         Transfers = ("transfers", "Transfers"),
@@ -56,8 +60,9 @@ choice! {
 impl Topic {
     pub fn workspace(self) -> Workspace {
         match self {
+            Self::Why | Self::Trial | Self::Airtime | Self::Packets | Self::Routes | Self::Touch => Workspace::Diagnose,
             Self::Spot | Self::Connect | Self::Cover | Self::Best | Self::Energy | Self::Solar => Workspace::Site,
-            Self::Why | Self::Trial | Self::Airtime | Self::Transfers => Workspace::Diagnose,
+            Self::Transfers => Workspace::Diagnose,
             Self::Calibrate | Self::Replay | Self::Fidelity => Workspace::Verify,
             _ => Workspace::Improve,
         }
@@ -93,6 +98,11 @@ pub enum Question {
     Airtime,
     Regions(Regions),
     Preset(Modem),
+    Protocols,
+    Counts,
+    /// The node, the trial and the time.
+    Routes(NodeId, u64, f64),
+    Touch(Option<NodeId>),
     Why([NodeId; 2]),
     Site(study::site::Siting, study::site::Rules),
     Energy,
@@ -141,6 +151,8 @@ pub struct Questions {
     pub transfers: TransfersView,
     /// The candidates for fidelity; the usual ones if there are none.
     pub sweeps: Vec<Sweep>,
+    /// The time cursor, until a trial has been played.
+    pub cursor_s: Option<f64>,
     pub asked: BTreeMap<Topic, Asked>,
     last_topics: BTreeMap<Workspace, Topic>,
 }
@@ -162,6 +174,7 @@ impl Default for Questions {
             site: Default::default(),
             transfers: TransfersView::default(),
             sweeps: Vec::new(),
+            cursor_s: None,
             asked: BTreeMap::new(),
             last_topics: BTreeMap::new(),
         }
@@ -193,6 +206,15 @@ impl Question {
             }
             Self::Transfers => study::service::transfers(network, inquiry)?.sheet(),
             Self::Fidelity(sweeps) => fidelity(network, &candidates(sweeps)?, None, inquiry)?.sheet(),
+            Self::Protocols => study::routing::protocols(network, &[], inquiry)?.sheet(),
+            Self::Counts => study::routing::counts(network, inquiry)?.sheet(),
+            Self::Routes(node, trial, at_s) => study::routing::tables(network, *node, *trial, *at_s, inquiry)?.sheet(),
+            Self::Touch(node) => study::touch::touch(
+                network,
+                node.filter(|&id| network.index_of(id).is_some_and(|index| network.moves(index))),
+                inquiry,
+            )?
+            .sheet(),
             Self::Preset(modem) => study::preset::preset(network, *modem, inquiry)?.sheet(),
         })
     }
@@ -239,6 +261,10 @@ impl State {
             }
             Topic::Transfers => self.plan().has_service().then_some(Question::Transfers)?,
             Topic::Fidelity => Question::Fidelity(chosen.sweeps.clone()),
+            Topic::Protocols => Question::Protocols,
+            Topic::Packets => Question::Counts,
+            Topic::Routes => Question::Routes(self.selected_one()?, self.trial.number, self.cursor_s()),
+            Topic::Touch => Question::Touch(self.selected_one()),
             Topic::Preset => Question::Preset(chosen.preset?),
         })
     }

@@ -1,8 +1,8 @@
 //! The manual's examples work, and it names every setting.
 
 use ridgehop::plan::{
-    BalancerKey, BridgeKey, ChannelKey, ClientKey, Key, LinksKey, NodeKey, RadioKey, ServerKey, TrafficKey, TrialKey,
-    WireKey,
+    BalancerKey, BridgeKey, ChannelKey, ClientKey, Key, LinksKey, MacKey, MobilityKey, NodeKey, RadioKey, RoutingKey,
+    ServerKey, TrafficKey, TrialKey, WireKey,
 };
 
 use crate::support::{Folder, assert_near};
@@ -16,7 +16,8 @@ fn every_setting_has_a_row() {
     let names =
         [RadioKey::NAMES, NodeKey::NAMES, LinksKey::NAMES, ChannelKey::NAMES, TrafficKey::NAMES, TrialKey::NAMES];
     let wired = [WireKey::NAMES, BridgeKey::NAMES, BalancerKey::NAMES, ServerKey::NAMES, ClientKey::NAMES];
-    for name in [names.concat(), wired.concat()].concat() {
+    let routed = [RoutingKey::NAMES, MacKey::NAMES, MobilityKey::NAMES];
+    for name in [names.concat(), routed.concat(), wired.concat()].concat() {
         assert!(include_str!("../../docs/settings.md").contains(&format!("| `{name}` |")), "{name}");
     }
 }

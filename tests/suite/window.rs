@@ -544,3 +544,4 @@ fn a_mesh_is_loaded_from_its_server_calibrated_and_a_packet_replayed() {
 }
 
 mod finish;
+mod routing;

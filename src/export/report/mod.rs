@@ -43,7 +43,7 @@ struct Page<'a> {
 fn figures(report: &RunReport) -> Vec<Table> {
     let percent = |share: f64| format!("{:.1}%", 100.0 * share);
     let messages = report.message_rows().map(|row| {
-        let latency = or_dash(row.latency.map(|latency| format!("{:.1} s", latency.median_s)));
+        let latency = or_dash(row.latency.map(|latency| format!("{:.*} s", latency.decimals(), latency.median_s)));
         (Vec::new(), [row.label.into(), or_dash(row.share.map(|share| share.as_percent())), latency])
     });
     let causes = report

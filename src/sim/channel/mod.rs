@@ -7,6 +7,7 @@
 mod classic;
 mod ear;
 mod fading;
+mod interference;
 mod physical;
 
 use std::sync::Arc;
@@ -17,13 +18,15 @@ use fearless_simd::u32x8;
 
 use self::classic::Classic;
 use self::ear::{Micros, SLOTS, Slots};
+use self::interference::Interference;
 use self::physical::Physical;
 use super::wiring::{Edge, Tier};
 use super::{Outcome, Transmission, Without};
 use crate::keyed::Key;
 use crate::lanes::{Level, Simd, SimdBase, SimdMask, dispatch};
 use crate::plan::{self, ChannelModel};
-use crate::units::Time;
+use crate::radio::{FixedRate, Phy};
+use crate::units::{Db, Time};
 
 #[derive(Clone)]
 pub struct Channel {
@@ -31,8 +34,18 @@ pub struct Channel {
     pub capture: f32,
     pub fades: Arc<Fades>,
     pub without: Without,
-    is_steady: bool,
+    receiver: Receiver,
+    rate: Option<FixedRate>,
     level: Level,
+}
+
+/// Which code judges frames, settled once so that each frame takes one branch.
+#[derive(Clone, Copy, PartialEq)]
+enum Receiver {
+    SteadyClassic,
+    Classic,
+    Physical,
+    Interference,
 }
 
 /// What a node checks before it sends, besides its receiver's own flags.
@@ -122,31 +135,40 @@ trait Model {
 }
 
 macro_rules! with_model {
-    ($channel:expr, $model:ident => $body:expr) => {
-        match $channel.model {
-            ChannelModel::Classic if $channel.is_steady => {
+    ($channel:expr, $model:ident => $body:expr, else $otherwise:expr) => {
+        match $channel.receiver {
+            Receiver::SteadyClassic => {
                 let $model = Classic::<false>($channel);
                 $body
             }
-            ChannelModel::Classic => {
+            Receiver::Classic => {
                 let $model = Classic::<true>($channel);
                 $body
             }
-            ChannelModel::Physical => {
+            Receiver::Physical => {
                 let $model = Physical($channel);
                 $body
             }
+            Receiver::Interference => $otherwise,
         }
     };
 }
 
 impl Channel {
-    pub fn new(settings: &plan::Channel, without: Without) -> Self {
-        let fades = Arc::new(Fades::new(settings));
+    pub fn new(settings: &plan::Channel, phy: Phy, without: Without) -> Self {
+        let rate = phy.fixed_rate().filter(|_| settings.model != ChannelModel::Classic);
+        let error_curve_db = rate.map_or(settings.error_curve_db, |_| Db(interference::DETECTION_CURVE_DB));
+        let fades = Arc::new(Fades::new(&plan::Channel { error_curve_db, ..settings.clone() }));
         Self {
             model: settings.model,
             capture: settings.capture_db.ratio() as f32,
-            is_steady: fades.is_steady(),
+            receiver: match settings.model {
+                ChannelModel::Classic if fades.is_steady() => Receiver::SteadyClassic,
+                ChannelModel::Classic => Receiver::Classic,
+                ChannelModel::Physical if rate.is_none() => Receiver::Physical,
+                _ => Receiver::Interference,
+            },
+            rate,
             fades,
             without,
             level: Level::new(),
@@ -161,12 +183,12 @@ impl Channel {
 
     #[inline(always)]
     pub fn begin(&self, ears: &mut [Ear], frame: &Transmission, listeners: &[Edge]) {
-        let frame = Signal::of(frame);
+        let signal = Signal::of(frame);
         with_model!(self, model => for edge in listeners {
             let ear = &mut ears[edge.listener as usize];
-            let (power, mark) = model.arrive(ear, &frame, edge.power);
-            ear.hear(&frame, power, mark);
-        });
+            let (power, mark) = model.arrive(ear, &signal, edge.power);
+            ear.hear(&signal, power, mark);
+        }, else Interference(self).begin(ears, frame, listeners));
     }
 
     /// Judges `frame` as it ends: a verdict for each of `listeners`, and all their culprits in order.
@@ -183,17 +205,18 @@ impl Channel {
         }
         let (frame, verdicts, culprits) = (Signal::of(frame), &mut out.verdicts[..listeners.len()], &mut out.culprits);
         culprits.count = 0;
-        with_model!(self, model => judge_all(self.level, &model, ears, &frame, listeners, verdicts, culprits));
+        with_model!(self, model => judge_all(self.level, &model, ears, &frame, listeners, verdicts, culprits),
+            else Interference(self).end(ears, &frame, listeners, verdicts, culprits));
         (verdicts, &culprits.senders[..culprits.count])
     }
 
     /// A time until which the node is sure to find the channel busy; not after `now` if it is free.
     #[inline(always)]
     pub fn busy_until(&self, ear: &mut Ear, now: Time, sensing: Sensing) -> Time {
-        let until = match self.model {
-            ChannelModel::Physical if ear.quiet_at > ear::micros(now) => {
-                Physical(self).busy_until(ear, ear::micros(now), sensing)
-            }
+        let until = match self.receiver {
+            _ if ear.quiet_at <= ear::micros(now) => ear.quiet_at,
+            Receiver::Interference => Interference(self).busy_until(ear, ear::micros(now)),
+            Receiver::Physical => Physical(self).busy_until(ear, ear::micros(now), sensing),
             _ => ear.quiet_at,
         };
         Time::from_micros(until as u64)

@@ -1,8 +1,13 @@
 //! What nodes do with the air, and the two traits that join that to the engine.
 
+pub mod hosted;
+mod manet;
 pub mod meshcore;
+mod meshtastic;
+pub mod setup;
 
 use super::channel::Sensing;
+use super::wiring::Edge;
 use super::{Content, Message, Outcome, Reception, Recorder};
 use crate::keyed::Key;
 use crate::units::Time;
@@ -25,6 +30,12 @@ pub trait Medium {
     fn busy_until(&mut self, node: u32, sensing: Sensing) -> Time;
     /// Starts a frame of the packet with this key, and returns when it ends.
     fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content) -> Time;
+    /// The same, for a frame whose airtime does not follow from its length alone.
+    fn transmit_for(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time;
+    /// Those who can decode the node now, on average.
+    fn audible_at(&self, sender: u32) -> &[Edge];
+    /// When its last outage ends.
+    fn back_at(&self, node: u32) -> Time;
 
     #[inline(always)]
     fn record(&mut self, reception: Reception, outcome: Outcome) {
@@ -39,6 +50,8 @@ pub trait Protocol {
     type Frame;
 
     fn reset(&mut self);
+    /// Time zero of the trial with this key.
+    fn start(&mut self, _medium: &mut impl Medium, _trial: Key) {}
     /// A message of the trial's traffic is due at its sender.
     fn on_message(&mut self, medium: &mut impl Medium, index: u32);
     /// The frame that `sender` has on air, or has just finished.

@@ -1,10 +1,12 @@
 //! Listeners to a trial. The engine only reports; what is counted or kept is decided here.
 
 mod latencies;
+mod routing;
 mod tally;
 mod trace;
 
 pub use latencies::Latencies;
+pub use routing::{Counter, IpPacket, NodeSet, RouteEntry, RoutingLog, Tables};
 pub use tally::{NodeTally, Readers, Tally, Totals, TrialTally};
 pub use trace::{AirLog, Trace, TracedReception};
 
@@ -72,6 +74,11 @@ pub trait Recorder {
     fn note(&mut self, _node: u32, _at: Time, _note: &impl Fn() -> Note) {}
 
     fn finish(&mut self) {}
+
+    /// Where the protocols other than MeshCore are to report, if anywhere.
+    fn routing_log(&mut self) -> Option<&mut RoutingLog> {
+        None
+    }
 }
 
 macro_rules! to_both {
@@ -94,5 +101,9 @@ impl<A: Recorder, B: Recorder> Recorder for (A, B) {
         confirmed(message: u32, at: Time);
         note(node: u32, at: Time, note: &impl Fn() -> Note);
         finish();
+    }
+
+    fn routing_log(&mut self) -> Option<&mut RoutingLog> {
+        self.0.routing_log().or(self.1.routing_log())
     }
 }

@@ -207,7 +207,8 @@ impl Recorder for Tally<'_> {
             let (node, airtime) = (&mut self.totals.nodes[frame.sender as usize], frame.end - frame.start);
             node.transmissions += 1;
             node.airtime += airtime;
-            self.totals.nodes[self.messages[message as usize].from as usize].originated_airtime += airtime;
+            let originator = self.messages.get(message as usize).map_or(frame.sender, |message| message.from);
+            self.totals.nodes[originator as usize].originated_airtime += airtime;
             self.totals.airtime_by_kind[kind.index()] += airtime;
             self.trial.transmissions += 1;
             self.trial.airtime += airtime;

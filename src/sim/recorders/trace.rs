@@ -1,6 +1,6 @@
 //! Recorders that keep a trial's events rather than count them.
 
-use super::{Note, Reception, Recorder};
+use super::{Note, Reception, Recorder, RoutingLog};
 use crate::sim::{Content, Message, Outcome, Transmission};
 use crate::units::Time;
 
@@ -22,6 +22,7 @@ pub struct Trace {
     pub confirmations: Vec<(u32, Time)>,
     /// Node, time and note.
     pub notes: Vec<(u32, Time, Note)>,
+    pub routing: RoutingLog,
     culprits: Vec<u32>,
 }
 
@@ -46,6 +47,10 @@ impl Recorder for AirLog {
 impl Trace {
     pub const RECEPTION_LIMIT: usize = 4_000_000;
 
+    pub fn with_routing(routing: RoutingLog) -> Self {
+        Self { routing, ..Self::default() }
+    }
+
     pub fn is_full(&self) -> bool {
         self.receptions.len() >= Self::RECEPTION_LIMIT
     }
@@ -53,7 +58,8 @@ impl Trace {
 
 impl Recorder for Trace {
     fn begin(&mut self, messages: &[Message]) {
-        *self = Self::default();
+        *self = Self { routing: std::mem::take(&mut self.routing), ..Self::default() };
+        self.routing.begin(messages);
         self.air.begin(messages);
     }
 
@@ -67,6 +73,10 @@ impl Recorder for Trace {
         if !self.is_full() {
             self.notes.push((node, at, note()));
         }
+    }
+
+    fn routing_log(&mut self) -> Option<&mut RoutingLog> {
+        (!self.is_full()).then_some(&mut self.routing)
     }
 
     fn blamed(&mut self, culprits: &[u32]) {

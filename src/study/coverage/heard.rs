@@ -62,7 +62,7 @@ pub fn members(words: &[u64]) -> impl Iterator<Item = usize> {
 /// classic channel knows only links, so there it must also have the fade allowance to spare.
 fn bearable_loss(survey: &Survey<'_>, budget: &Budget, depth: Db) -> Loss {
     let spare = match survey.network.plan.channel.model {
-        ChannelModel::Physical => budget.snr() - budget.snr_floor_db + depth,
+        ChannelModel::Physical | ChannelModel::Sum => budget.snr() - budget.snr_floor_db + depth,
         ChannelModel::Classic if budget.compatible => budget.margin(),
         ChannelModel::Classic => Db(0.0),
     };

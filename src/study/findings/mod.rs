@@ -69,8 +69,10 @@ pub fn findings(network: &Network) -> Vec<Finding> {
     found.legal();
     found.placement();
     found.links();
-    found.id_clashes();
-    found.firmware();
+    if network.plan.trial.protocol == crate::plan::Protocol::MeshCore {
+        found.id_clashes();
+        found.firmware();
+    }
     found.model_range();
     found.traffic();
     found.list

@@ -54,6 +54,12 @@ fn sample(story: &Story, probe: u32, ends: [u32; 2], distances: &[Distances; 2])
 }
 
 pub fn pair(network: &Network, between: [NodeId; 2], inquiry: &Inquiry<'_>) -> Result<PairReport> {
+    if network.plan.trial.protocol.is_manet() {
+        return Err(crate::error::Error::BadInput(
+            "losses are traced only under MeshCore and Meshtastic; see this protocol's packets and routes instead"
+                .into(),
+        ));
+    }
     let (ends, progress) = (ends_of(network, between)?, inquiry.progress);
     let (scenario, distances) = (
         Scenario::new(network, Without::default(), progress)?,

@@ -118,6 +118,7 @@ fn proposal(network: &Network, wanted: Option<usize>) -> Result<Proposal> {
 }
 
 pub fn regions(network: &Arc<Network>, which: Regions, inquiry: &Inquiry<'_>) -> Result<RegionsReport> {
+    network.plan.require_meshcore("the study of regions")?;
     let (network, proposal) = match which {
         Regions::OfThePlan => (Arc::clone(network), None),
         Regions::Proposed(wanted) => {

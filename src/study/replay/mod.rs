@@ -108,6 +108,7 @@ pub fn replay(
     topology: Topology,
     inquiry: &Inquiry<'_>,
 ) -> Result<ReplayReport> {
+    network.plan.require_meshcore("replay")?;
     let packet = survey.packet(hash).map_err(Error::BadInput)?;
     if !packet.route.is_flood() {
         return Err(Error::BadInput(

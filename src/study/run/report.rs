@@ -92,6 +92,11 @@ pub struct NodeReport {
 }
 
 impl Latency {
+    /// Of a second, enough for a fast radio.
+    pub fn decimals(&self) -> usize {
+        if self.median_s < 0.05 { 3 } else { 1 }
+    }
+
     fn of(latencies: &Latencies) -> Option<Self> {
         let percentiles_s: Vec<f64> = (1..100)
             .map(|percent| Some(latencies.quantile(f64::from(percent) / 100.0)?.seconds()))
@@ -117,12 +122,9 @@ impl RunReport {
             ("Direct, arrived", direct.messages, direct.arrived, &direct.latency),
             ("Direct, confirmed", direct.messages, direct.confirmed, &direct.confirmation_latency),
         ];
-        rows.into_iter().filter(|row| row.1 > 0.0).map(|(label, per_trial, share, latency)| MessageRow {
-            label,
-            per_trial,
-            share,
-            latency: latency.as_ref(),
-        })
+        rows.into_iter()
+            .filter(|row| row.1 > 0.0 && row.2.is_some())
+            .map(|(label, per_trial, share, latency)| MessageRow { label, per_trial, share, latency: latency.as_ref() })
     }
 
     pub fn headline(&self) -> String {
@@ -195,7 +197,9 @@ impl Run {
             outcomes: Outcome::ALL.iter().map(|&outcome| (outcome, per_trial(outcome_total(outcome)))).collect(),
             airtime_s: PacketKind::ALL
                 .iter()
-                .filter(|kind| **kind != PacketKind::Background)
+                .filter(|&&kind| {
+                    kind < PacketKind::Background || (kind > PacketKind::Background && airtime(kind) > 0.0)
+                })
                 .map(|&kind| (kind, airtime(kind)))
                 .collect(),
             channel: ChannelReport {
@@ -206,7 +210,9 @@ impl Run {
             direct: AddressedReport {
                 messages: per_trial(self.sum(|trial| trial.addressed_messages)),
                 arrived: self.ratio(|trial| (trial.addressed_deliveries, trial.addressed_audience)),
-                confirmed: self.ratio(|trial| (trial.confirmed, trial.addressed_messages)),
+                confirmed: self
+                    .ratio(|trial| (trial.confirmed, trial.addressed_messages))
+                    .filter(|_| !self.network.plan.trial.protocol.is_manet()),
                 latency: Latency::of(&self.totals.arrival_latency),
                 confirmation_latency: Latency::of(&self.totals.confirmation_latency),
             },

@@ -2,6 +2,7 @@
 
 mod frames;
 mod lanes;
+mod moving;
 mod reception;
 
 use std::sync::Arc;
@@ -11,12 +12,11 @@ pub use lanes::{Activity, Lane, Stretch};
 pub use reception::Measurement;
 
 use crate::error::{Error, Result};
-use crate::geo::LatLon;
 use crate::keyed::{Key, Purpose};
 use crate::network::Network;
 use crate::plan::NodeId;
 use crate::progress::Progress;
-use crate::sim::{Message, Scenario, Simulator, Trace, Without, simulator};
+use crate::sim::{IpPacket, Message, RoutingLog, Scenario, Simulator, Trace, Without, simulator};
 use crate::units::Time;
 
 /// A direct message is tried four times within this, and earlier traffic than this has died away.
@@ -42,6 +42,8 @@ pub struct Trial {
     /// The message of [`TrialChoice::between`].
     pub probe: Option<u32>,
     pub end: Time,
+    /// Under the MANET protocols, what the frames carried.
+    pub ip_packets: Vec<IpPacket>,
     /// For each assumed handheld, the repeater that it is next to.
     hosts: Vec<usize>,
 }
@@ -80,7 +82,9 @@ impl Trial {
     pub fn play(network: Arc<Network>, seed: u64, choice: TrialChoice, progress: &Progress) -> Result<Self> {
         let (scenario, key) =
             (Scenario::new(&network, Without::default(), progress)?, Key::for_trial(seed, choice.number));
-        let mut engine = simulator(&scenario, Trace::default(), progress);
+        let mut routing = RoutingLog::capturing();
+        routing.measures_all = true;
+        let mut engine = simulator(&scenario, Trace::with_routing(routing), progress);
         let probe = match choice.between {
             Some(ends) => Some(run_with_probe(&mut *engine, &scenario, key, ends_of(&network, ends)?, true)?),
             None => engine
@@ -90,6 +94,7 @@ impl Trial {
         let mut trace = std::mem::take(engine.recorder());
         drop(engine);
         let notes = std::mem::take(&mut trace.notes);
+        let ip_packets = trace.routing.packets.take().unwrap_or_default();
         let story = Story::new(trace, &notes);
         let mut hosts = vec![0; scenario.node_count() - scenario.plan_nodes];
         (0..scenario.plan_nodes).for_each(|host| {
@@ -104,6 +109,7 @@ impl Trial {
             story,
             probe,
             end,
+            ip_packets,
             hosts,
         })
     }
@@ -124,10 +130,6 @@ impl Trial {
     pub fn name_of(&self, node: u32) -> String {
         let name = &self.network.nodes[self.place_of(node)].node.name;
         if self.is_assumed(node) { format!("Handheld at {name}") } else { name.clone() }
-    }
-
-    pub fn position_of(&self, node: u32) -> Option<LatLon> {
-        self.network.nodes[self.place_of(node)].node.position
     }
 
     /// In seconds from the start of the measured span, as the plan's own times are.

@@ -5,7 +5,7 @@ use crate::choice::Choice;
 use crate::keyed::Purpose;
 use crate::meshcore::region::transport_code;
 use crate::meshcore::wire::{PayloadType, Route, WireFrame};
-use crate::network::{Budget, Evidence};
+use crate::network::Budget;
 use crate::plan::Protocol;
 use crate::sim::{PacketKind, TracedReception};
 use crate::units::{Db, Dbm, Metres};
@@ -38,29 +38,20 @@ impl Trial {
             .filter(move |other| other.air.serial != air.serial && other.air.start < air.end);
         others.filter_map(move |other| {
             let faded = self.story.receptions_of(other).iter().find(|traced| traced.reception.listener == listener);
-            let mean = || {
-                let is_known = !self.is_assumed(other.air.sender) && !self.is_assumed(listener);
-                let signal = is_known.then(|| self.network.signal(other.air.sender as usize, listener as usize))??;
-                Some(Db(signal.snr_db.into()))
-            };
+            let mean = || Some(self.way(&other.air, listener)?.snr);
             Some((other, faded.map(|traced| self.snr_of(traced)).or_else(mean)?))
         })
     }
 
     pub fn measure(&self, traced: &TracedReception) -> Measurement {
-        let (sender, listener) = (self.story.frame_of(traced).air.sender, traced.reception.listener);
-        let is_known = !self.is_assumed(sender) && !self.is_assumed(listener);
-        let signal = is_known.then(|| self.network.signal(sender as usize, listener as usize)).flatten();
+        let listener = traced.reception.listener;
+        let way = self.way(&self.story.frame_of(traced).air, listener);
         let (snr, noise) = (self.snr_of(traced), self.network.nodes[self.place_of(listener)].station.noise);
         let interference: f64 = self.overlapping(traced).map(|(_, snr)| snr.ratio()).sum();
-        let budget = signal.filter(|signal| signal.evidence == Evidence::Terrain).map(|signal| {
-            let lossless = self.network.budget(sender as usize, listener as usize, Db(0.0));
-            Budget { path_loss_db: lossless.snr() - Db(signal.snr_db.into()), ..lossless }
-        });
         Measurement {
-            distance: signal.and_then(|signal| self.network.distance(signal)),
-            budget,
-            fading: signal.map(|signal| Db(signal.snr_db.into()) - snr),
+            distance: way.and_then(|way| way.distance),
+            budget: way.and_then(|way| way.budget),
+            fading: way.map(|way| way.snr - snr),
             received: noise + snr,
             interference: (interference > 0.0).then(|| noise + Db::from_ratio(interference)),
             snr,

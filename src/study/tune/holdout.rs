@@ -107,7 +107,7 @@ impl Search<'_> {
 
         let other_model = match bench.network.plan.channel.model {
             ChannelModel::Physical => ChannelModel::Classic,
-            ChannelModel::Classic => ChannelModel::Physical,
+            ChannelModel::Classic | ChannelModel::Sum => ChannelModel::Physical,
         };
         let other = inquiry.edited(&bench.network, |plan| plan.channel.model = other_model)?;
         let other_channel = effect(&other, proposal, &Inquiry { trials: Some(trials / 2), ..inquiry })?.delivery;

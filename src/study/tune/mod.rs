@@ -109,6 +109,7 @@ fn spread_traffic(plan: &mut Plan) {
 /// With `inquiry.trials`, that many trials are the budget in place of the seconds. If it is cancelled, the
 /// best so far gets a short hold-out and is reported.
 pub fn tune(network: &Network, options: &Options, inquiry: &Inquiry<'_>) -> Result<TuneReport> {
+    network.plan.require_meshcore("tuning")?;
     let (started, network) = (Instant::now(), inquiry.edited(network, spread_traffic)?);
     let structure = Structure::new(&network, options, inquiry.progress)?;
     let budget = inquiry.trials.map_or(Budget::Seconds(options.seconds), Budget::Trials);

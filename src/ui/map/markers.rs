@@ -33,7 +33,12 @@ pub struct Marker {
 pub fn locate(viewport: Viewport<'_>, state: &State) -> Vec<Option<Marker>> {
     let marker =
         |id, position| Marker { id, point: viewport.screen(position), is_selected: state.selection.contains(&id) };
-    state.plan().nodes().iter().map(|node| Some(marker(node.id, node.position?))).collect()
+    state
+        .plan()
+        .nodes()
+        .iter()
+        .map(|node| Some(marker(node.id, state.position_at_cursor(node.id).or(node.position)?)))
+        .collect()
 }
 
 /// How nodes are coloured: by the answer on show, or else by the latest run.

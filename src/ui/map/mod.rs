@@ -10,6 +10,7 @@ mod overlays;
 mod playback;
 mod probes;
 mod tile_store;
+mod tracks;
 
 use egui::{Color32, Context, DragPanButtons, Painter, Pos2, Rect, Response, TextureHandle, Ui, pos2};
 use walkers::{Map, MapMemory, Projector, lat_lon};
@@ -149,6 +150,7 @@ impl MapView {
                 draw_layer(&scene, state);
             }
             base::draw_places(&scene, &shown.borrow());
+            tracks::draw(&scene, state);
             let played = state.shown_playback().map(|shown| playback::draw(&scene, shown, &self.dashes));
             let shows_links = played.is_none() && !lines::draw_answer(&scene, state, &self.dashes);
             let hovered_link = shows_links.then(|| lines::draw_links(&scene, state, &self.dashes)).flatten();

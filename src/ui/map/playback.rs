@@ -9,7 +9,6 @@ use super::lines::Strips;
 use super::markers::{self, RADIUS};
 use crate::meshcore::Role;
 use crate::sim::{Outcome, PacketKind};
-use crate::study::trial::Trial;
 use crate::ui::playback::{Picked, Playback};
 use crate::ui::theme;
 use crate::units::Time;
@@ -17,10 +16,10 @@ use crate::units::Time;
 /// With no message followed, what happened this recently stays on the map.
 const AFTERGLOW: Time = Time::from_millis(1500);
 
-fn point(scene: &Scene<'_>, trial: &Trial, node: u32) -> Option<Pos2> {
+fn point(scene: &Scene<'_>, playback: &Playback, node: u32) -> Option<Pos2> {
     Some(
-        scene.viewport.screen(trial.position_of(node)?)
-            + if trial.is_assumed(node) { vec2(-14.0, 12.0) } else { vec2(0.0, 0.0) },
+        scene.viewport.screen(playback.trial.position_at(node, playback.cursor)?)
+            + if playback.trial.is_assumed(node) { vec2(-14.0, 12.0) } else { vec2(0.0, 0.0) },
     )
 }
 
@@ -53,7 +52,7 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
             (frame.air.end > now, if is_a_reply(frame.content.kind) { theme::ACCENT } else { theme::GOOD });
         for traced in story.receptions_of(frame) {
             let Some((from, to)) =
-                point(scene, trial, frame.air.sender).zip(point(scene, trial, traced.reception.listener))
+                point(scene, playback, frame.air.sender).zip(point(scene, playback, traced.reception.listener))
             else {
                 continue;
             };
@@ -78,16 +77,16 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
             .map(|&culprit| (culprit, theme::BAD))
             .chain([(story.frame_of(traced).air.sender, theme::SELECTED)]);
         for (sender, colour) in senders {
-            let ends = point(scene, trial, sender).zip(point(scene, trial, traced.reception.listener));
+            let ends = point(scene, playback, sender).zip(point(scene, playback, traced.reception.listener));
             ends.into_iter()
                 .for_each(|ends| strips.add_link(ends.into(), Stroke::new(2.6, colour), colour == theme::BAD, true));
         }
     }
     scene.painter.add(strips.into_shape());
     let guests =
-        (trial.scenario.plan_nodes as u32..trial.lanes.len() as u32).filter_map(|guest| point(scene, trial, guest));
+        (trial.scenario.plan_nodes as u32..trial.lanes.len() as u32).filter_map(|guest| point(scene, playback, guest));
     scene.painter.extend(guests.flat_map(|at| markers::node(Role::Companion, None, at, 0.6 * RADIUS, theme::NO_VALUE)));
-    for at in story.frames_during(now, now).filter_map(|frame| point(scene, trial, frame.air.sender)) {
+    for at in story.frames_during(now, now).filter_map(|frame| point(scene, playback, frame.air.sender)) {
         over.extend([13.0, 18.0].map(|radius| Shape::circle_stroke(at, radius, Stroke::new(2.0, theme::RAY))));
     }
     // A cross stays only where no other copy has made up for it.
@@ -103,5 +102,5 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
 }
 
 fn is_a_reply(kind: PacketKind) -> bool {
-    matches!(kind, PacketKind::Path | PacketKind::Ack | PacketKind::MultiAck)
+    matches!(kind, PacketKind::Path | PacketKind::Ack | PacketKind::MultiAck | PacketKind::LinkAck)
 }

@@ -120,6 +120,7 @@ pub fn trial(ui: &mut Ui, state: &mut State) {
         let fate = match story.messages[message as usize].kind {
             crate::sim::MessageKind::Channel => format!("read by {readers}"),
             _ if story.confirmations.iter().any(|confirmation| confirmation.0 == message) => "confirmed".into(),
+            _ if readers > 0 && playback.trial.network.plan.trial.protocol.is_manet() => "arrived".into(),
             _ if readers > 0 => "arrived, but was never confirmed".into(),
             crate::sim::MessageKind::Direct { .. } => "never arrived".into(),
             _ => "sent".into(),

@@ -86,8 +86,12 @@ fn figures(ui: &mut Ui, state: &mut State, report: &RunReport) {
         for row in report.message_rows() {
             ui.label(row.label);
             ui.label(row.share.map(|share| share.as_percent()).unwrap_or_default());
-            ui.weak(row.latency.map(|latency| format!("in {:.1} s", latency.median_s)).unwrap_or_default())
-                .on_hover_text("The median, of those that arrived");
+            ui.weak(
+                row.latency
+                    .map(|latency| format!("in {:.*} s", latency.decimals(), latency.median_s))
+                    .unwrap_or_default(),
+            )
+            .on_hover_text("The median, of those that arrived");
             ui.end_row();
         }
     });

@@ -6,7 +6,7 @@ use crate::choice::Choice;
 use crate::export::Format;
 use crate::preferences::Units;
 use crate::ui::command::Command;
-use crate::ui::examples::{EXAMPLES, WIRED_EXAMPLES};
+use crate::ui::examples::{EXAMPLES, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
 use crate::ui::icons;
 use crate::ui::question::Workspace;
 use crate::ui::state::{DockTab, State, Tool};
@@ -121,11 +121,16 @@ fn file(ui: &mut Ui, state: &mut State) {
             ui.weak("No files yet");
         }
     });
-    ui.menu_button("Examples", |ui| items(ui, state, EXAMPLES.iter().chain(&WIRED_EXAMPLES).map(Command::OpenExample)));
+    ui.menu_button("Examples", |ui| {
+        items(ui, state, EXAMPLES.iter().chain(&WIRED_EXAMPLES).map(Command::OpenExample));
+        ui.menu_button("Protocols and movement", |ui| {
+            items(ui, state, PROTOCOL_EXAMPLES.iter().map(Command::OpenExample))
+        });
+    });
     ui.separator();
     items(ui, state, [Command::Save, Command::SaveAs]);
     ui.separator();
-    items(ui, state, [Command::Import, Command::LoadFromServer, Command::Paste]);
+    items(ui, state, [Command::Import, Command::LoadFromServer, Command::Paste, Command::LoadTracks]);
     ui.separator();
     items(ui, state, [Command::Report, Command::ExportMesh]);
     ui.menu_button("Export the layer", |ui| {

@@ -12,6 +12,7 @@ mod palette;
 mod plan_settings;
 mod prompts;
 mod questions;
+mod routing;
 mod search;
 mod site;
 mod start;

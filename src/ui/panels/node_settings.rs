@@ -12,7 +12,7 @@ use crate::ui::widgets::{form, pick, setting};
 const NODES_COMPARED: usize = 500;
 
 /// A title, whether it starts open, and its settings.
-const GROUPS: [(&str, bool, &[NodeKey]); 6] = {
+const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
     use NodeKey::*;
     [
         (
@@ -35,7 +35,19 @@ const GROUPS: [(&str, bool, &[NodeKey]); 6] = {
         (
             "Relaying",
             false,
-            &[Repeat, TxDelay, DirectTxDelay, RxDelay, Duty, FloodMax, FloodMaxUnscoped, FloodMaxAdvert, LoopDetect],
+            &[
+                Repeat,
+                MeshtasticRole,
+                Willingness,
+                TxDelay,
+                DirectTxDelay,
+                RxDelay,
+                Duty,
+                FloodMax,
+                FloodMaxUnscoped,
+                FloodMaxAdvert,
+                LoopDetect,
+            ],
         ),
         ("Regions", false, &[Regions, RelayUnscoped, MemberOf, DefaultRegion]),
         (
@@ -71,7 +83,8 @@ const GROUPS: [(&str, bool, &[NodeKey]); 6] = {
                 Overcast,
             ],
         ),
-        ("Modem", false, &[Frequency, Bandwidth, Sf, Cr]),
+        ("Moving", false, &[Movement, Speed, MinSpeed, Pause, StopChance, MovingGroup]),
+        ("Modem", false, &[Phy, Frequency, Bandwidth, Sf, Cr]),
     ]
 };
 
@@ -122,8 +135,13 @@ pub fn show(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
         let keys: Vec<_> = keys
             .iter()
             .copied()
-            .filter(|&key| samples.iter().any(|(node, settings)| settings.uses(node.role, key)))
+            .filter(|&key| {
+                plan.uses_node_key(key) && samples.iter().any(|(node, settings)| settings.uses(node.role, key))
+            })
             .collect();
+        if keys.is_empty() {
+            continue;
+        }
         // The same header for every selection, so that what was unfolded stays so.
         let header = CollapsingHeader::new(title).id_salt(title).default_open(is_open);
         let is_for_nodes = matches!(target, Target::Nodes(_));

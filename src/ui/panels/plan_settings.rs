@@ -4,35 +4,32 @@ use egui::{CollapsingHeader, Ui};
 
 use super::node_settings::{self, Target};
 use crate::meshcore::Role;
-use crate::radio::{PRESETS, Preset};
+use crate::plan::RadioKey;
+use crate::radio::{PRESETS, Phy, Preset};
 use crate::ui::state::State;
 use crate::ui::widgets::{form, hint, pick, section, text_field};
 
-fn fold(ui: &mut Ui, title: &str, is_open: bool, rows: impl FnOnce(&mut Ui)) {
+pub fn fold(ui: &mut Ui, title: &str, is_open: bool, rows: impl FnOnce(&mut Ui)) {
     CollapsingHeader::new(title).default_open(is_open).show_unindented(ui, |ui| form(ui, title, rows));
 }
 
 pub fn show(ui: &mut Ui, state: &mut State) {
     let plan = state.plan();
     fold(ui, "Radio", true, |ui| {
-        let (label, current) = (
-            ui.label("Preset").on_hover_text("Sets the four values below to those of a community."),
-            Preset::matching(&plan.radio.modem()).map_or("Custom", |preset| preset.label),
-        );
-        if let Some(preset) = pick(ui, &label, current, PRESETS.iter().map(|preset| (preset, preset.label.to_owned())))
-        {
-            state.edit("Choose a preset", |plan| plan.radio = preset.modem.into());
+        super::routing::radio_kind(ui, state);
+        if plan.radio.phy == Phy::Lora {
+            preset(ui, state);
         }
-        ui.end_row();
-        section(ui, state, |plan| &mut plan.radio, &plan.radio, |_| true);
+        section(ui, state, |plan| &mut plan.radio, &plan.radio, |key| key != RadioKey::Phy && plan.uses_radio_key(key));
     });
+    super::routing::settings(ui, state);
     fold(ui, "Traffic", true, |ui| {
         if !plan.messages.is_empty() {
             ui.label("Listed messages");
             ui.label(plan.messages.len().to_string());
             ui.end_row();
         }
-        section(ui, state, |plan| &mut plan.traffic, &plan.traffic, |_| true);
+        section(ui, state, |plan| &mut plan.traffic, &plan.traffic, |key| plan.uses_traffic_key(key));
     });
     fold(ui, "Links and propagation", false, |ui| {
         section(ui, state, |plan| &mut plan.links, &plan.links, |key| plan.links.uses(key))
@@ -60,6 +57,15 @@ pub fn show(ui: &mut Ui, state: &mut State) {
             .for_each(|notes| state.edit("Change the notes", |plan| plan.notes = notes));
         ui.end_row();
     });
+}
+
+fn preset(ui: &mut Ui, state: &mut State) {
+    let label = ui.label("Preset").on_hover_text("Sets the four values below to those of a community.");
+    let current = Preset::matching(&state.plan().radio.modem()).map_or("Custom", |preset| preset.label);
+    if let Some(preset) = pick(ui, &label, current, PRESETS.iter().map(|preset| (preset, preset.label.to_owned()))) {
+        state.edit("Choose a preset", |plan| plan.radio = preset.modem.into());
+    }
+    ui.end_row();
 }
 
 fn profiles(ui: &mut Ui, state: &mut State) {

@@ -36,6 +36,10 @@ fn purpose(topic: Topic) -> &'static str {
         Topic::Fidelity => {
             "Drops detail from the model step by step, to find the least that still ranks some candidates rightly."
         }
+        Topic::Protocols => "The same map and the same messages under each routing protocol.",
+        Topic::Packets => "The routing packets that each node sends, forwards and drops.",
+        Topic::Routes => "What the selected node knows at the time cursor.",
+        Topic::Touch => "Where along its route a moving node reaches a repeater, both ways.",
         Topic::Preset => "What moving the whole mesh to other radio settings would do.",
     }
 }
@@ -45,7 +49,8 @@ pub fn questions(ui: &mut Ui, state: &mut State) {
         ui.add_space(6.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
-            for topic in state.questions.topic.workspace().topics() {
+            let (plan, open) = (state.plan(), state.questions.topic);
+            for topic in open.workspace().topics().filter(|&topic| topic == open || topic.applies_to(&plan)) {
                 if ui
                     .add(Button::selectable(state.questions.topic == topic, topic.label()).frame_when_inactive(true))
                     .clicked()
@@ -62,6 +67,9 @@ pub fn questions(ui: &mut Ui, state: &mut State) {
         if state.questions.workspace() == crate::ui::question::Workspace::Site {
             return super::site::show(ui, state);
         }
+        if state.questions.topic == Topic::Routes {
+            super::routing::routes(ui, state);
+        }
         answer(ui, state);
         match state.questions.topic {
             Topic::Tune => tuning(ui, state),
@@ -74,6 +82,8 @@ pub fn questions(ui: &mut Ui, state: &mut State) {
             Topic::Transfers => crate::ui::transfers::inspector(ui, state),
             Topic::Fidelity => super::fidelity::candidates(ui, state),
             Topic::Preset => preset(ui, state),
+            Topic::Protocols | Topic::Packets => super::routing::protocol(ui, state),
+            Topic::Touch => super::routing::tracks(ui, state),
             _ => {}
         }
     });

@@ -5,6 +5,7 @@ mod observed;
 mod peers;
 mod siting;
 mod vectors;
+mod wireshark;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -15,6 +15,7 @@ fn airtimes_match_exactly() {
     for row in rows {
         let number = |column: &str| row[column].parse::<f64>().unwrap();
         let modem = Modem {
+            phy: ridgehop::radio::Phy::Lora,
             frequency_mhz: 868.0,
             bandwidth_khz: number("bw_khz"),
             sf: number("sf") as u8,

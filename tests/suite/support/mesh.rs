@@ -162,7 +162,7 @@ impl Played {
     }
 
     /// Each frame as its sender, its kind, whether it was routed, and its length.
-    pub fn script(&self) -> Vec<(&str, PacketKind, bool, u8)> {
+    pub fn script(&self) -> Vec<(&str, PacketKind, bool, u16)> {
         self.trace
             .air
             .frames

@@ -1,13 +1,16 @@
 //! Builders, a loopback server and a way to run the real binary.
 
 pub mod air;
+mod grid;
 mod mesh;
 mod program;
+mod routed;
 mod server;
 
 use std::io::Cursor;
 use std::sync::Arc;
 
+pub use grid::grid;
 pub use mesh::Mesh;
 pub use program::Folder;
 use ridgehop::geo::{LatLon, TileId};
@@ -17,6 +20,7 @@ use ridgehop::progress::Progress;
 use ridgehop::sim::Without;
 use ridgehop::study::run::{Run, RunReport};
 use ridgehop::terrain::{Terrain, bundled_example};
+pub use routed::Graph;
 pub use server::{Reply, Server};
 
 #[track_caller]

@@ -8,7 +8,7 @@ use ridgehop::preferences::{Home, Launch};
 use super::Window;
 use crate::support::{Folder, example};
 
-fn launch(folder: &Folder) -> Launch {
+pub fn launch(folder: &Folder) -> Launch {
     Launch {
         home: Some(Home::in_folder(&folder.path("home"))),
         file: Some(folder.path("p.ron")),
@@ -19,7 +19,7 @@ fn launch(folder: &Folder) -> Launch {
 }
 
 /// The example is saved as `p.ron`, and opens with no layer.
-fn prepare(name: &str) -> Folder {
+pub fn prepare(name: &str) -> Folder {
     let folder = Folder::new();
     example(name).save(&folder.path("p.ron")).unwrap();
     std::fs::create_dir(folder.path("home")).unwrap();

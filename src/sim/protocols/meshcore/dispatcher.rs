@@ -201,7 +201,7 @@ impl MeshCore<'_> {
         state.queue.pop();
         (state.sending, state.holds_sent_slot, state.is_deferring) = (frame, true, false);
         let Frame { kind, hops, is_routed, is_relay, .. } = frame;
-        let content = Content { message: packet.message, kind, bytes: frame.bytes() as u8, hops, is_routed, is_relay };
+        let content = Content { message: packet.message, kind, bytes: frame.bytes() as u16, hops, is_routed, is_relay };
         let dispatch = || Dispatch {
             packet: packet.key,
             addressee: (packet.to != NOBODY).then_some(packet.to),

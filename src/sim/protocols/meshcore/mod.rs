@@ -19,7 +19,7 @@ pub use bridge::Bridges;
 pub use setup::Setup;
 
 use self::bridge::Crossings;
-use self::budget::Budget;
+pub use self::budget::{Budget, Ration};
 use self::dispatcher::{Held, Node};
 use self::exchange::Exchange;
 use self::packet::{Frame, Hop, Packet, Priority};
