@@ -1,0 +1,121 @@
+//! Times every command, with its defaults, on three plans, and prints the table of `docs/performance.md`.
+//!
+//! `RIDGEHOP_SHARED` names the reference data. Words after `--` pick the rows that start with them. Needs GNU `time`.
+#![allow(clippy::unwrap_used, reason = "in a benchmark, a panic is the failure report")]
+
+mod plans;
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use ridgehop::geo::LatLon;
+use ridgehop::meshcore::Role;
+use ridgehop::plan::Plan;
+use ridgehop::units::Metres;
+
+use self::plans::Workload;
+
+/// Each row's label and arguments. `PLAN` is the workload, and other capitals stand for places in it.
+const COMMANDS: &[(&str, &str)] = &[
+    ("check", "check PLAN"),
+    ("links", "links PLAN"),
+    ("export", "export PLAN -o nodes.xlsx"),
+    ("import", "import nodes.xlsx -o imported.ron --replace"),
+    ("variant", "variant OTHER keep before"),
+    ("path", "path FROM TO --plan PLAN"),
+    ("reach", "reach PLAN SPOT"),
+    ("track", "track PLAN walk.gpx -o walking.ron"),
+    ("touch", "touch PLAN walk.gpx"),
+    ("download --dry-run", "download PLAN --dry-run"),
+    ("run", "run PLAN"),
+    ("run --trials 32", "run PLAN --trials 32"),
+    ("run --seeds 1..4 --trials 8", "run PLAN --seeds 1..4 --trials 8 --output-dir runs"),
+    ("merge", "merge runs --output-dir merged"),
+    ("repeat", "repeat REPORT"),
+    ("coverage", "coverage PLAN -o map.png"),
+    ("coverage, delivery", "coverage PLAN -o map.png --layer delivery --size 400"),
+    ("coverage, delivery-from", "coverage PLAN -o map.png --layer delivery-from --size 400"),
+    ("why", "why PLAN FROM TO"),
+    ("trace", "trace PLAN --events events.csv --capture frames.pcapng"),
+    ("report", "report PLAN -o report.html"),
+    ("compare", "compare PLAN OTHER"),
+    ("worth", "worth PLAN"),
+    ("stress", "stress PLAN"),
+    ("resilience", "resilience PLAN"),
+    ("usage", "usage PLAN"),
+    ("regions --propose", "regions PLAN --propose"),
+    ("preset", "preset PLAN sf=8"),
+    ("tune --seconds 10", "tune PLAN --seconds 10"),
+    ("calibrate", "calibrate PLAN"),
+    ("site at", "site at PLAN SPOT"),
+    ("site connect", "site connect PLAN FROM FAR"),
+    ("site cover", "site cover PLAN --bounds BOX"),
+    ("site best", "site best PLAN"),
+    ("energy", "energy PLAN"),
+    ("solar", "solar PLAN"),
+    ("protocols", "protocols PLAN"),
+    ("packets, AODV", "packets PLAN --set protocol=aodv"),
+    ("routes, OLSR", "routes PLAN FROM --set protocol=olsr"),
+    ("fidelity", "fidelity PLAN"),
+];
+
+/// The words that stand for parts of one workload, and the files that some commands read.
+fn prepare(workload: &Workload) -> Vec<(&'static str, String)> {
+    let (mut plan, folder) = (Plan::load(&workload.plan).unwrap(), workload.folder.path());
+    let mut repeaters = plan.nodes().iter().filter(|node| node.role == Role::Repeater && node.position.is_some());
+    let [from, to] = [1, 5].map(|skipped| repeaters.nth(skipped).unwrap().clone());
+    let towards = |bearing, km| from.position.unwrap().moved(bearing, Metres::from_km(km));
+    let text = |LatLon { lat, lon }| format!("{lat:.5},{lon:.5}");
+    let steps = (0..100).map(|step| towards(20.0, 0.1 * f64::from(step)));
+    let points: String = steps.map(|LatLon { lat, lon }| format!(r#"<trkpt lat="{lat}" lon="{lon}"/>"#)).collect();
+    fs::write(folder.join("walk.gpx"), format!("<gpx><trk><trkseg>{points}</trkseg></trk></gpx>")).unwrap();
+    plan.set("repeater.tx_delay", "1").unwrap();
+    plan.save(&folder.join("other.ron")).unwrap();
+    vec![
+        ("PLAN", "plan.ron".into()),
+        ("OTHER", "other.ron".into()),
+        ("REPORT", "runs/run-000001.json".into()),
+        ("FROM", from.name.clone()),
+        ("TO", to.name.clone()),
+        ("SPOT", text(towards(45.0, 3.0))),
+        ("FAR", text(towards(45.0, 17.0))),
+        ("BOX", format!("{},{}", text(towards(225.0, 12.0)), text(towards(45.0, 17.0)))),
+    ]
+}
+
+/// Seconds on the clock and the peak resident size, or a dash if the command does not apply to this plan.
+fn measure(workload: &Workload, words: &[(&str, String)], arguments: &'static str) -> String {
+    let folder = workload.folder.path();
+    let meant = |word: &'static str| words.iter().find(|(name, _)| *name == word).map_or(word, |(_, meaning)| meaning);
+    let mut command = Command::new("time");
+    command.args(["-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_ridgehop"), "--offline"]);
+    command.args(arguments.split(' ').map(meant)).current_dir(folder).env("RIDGEHOP_HOME", folder.join("home"));
+    if let Some(terrain) = &workload.terrain {
+        command.arg("--terrain").arg(terrain);
+    }
+    let start = Instant::now();
+    let output = command.stdout(Stdio::null()).output().unwrap();
+    let seconds = start.elapsed().as_secs_f64();
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        eprintln!("{arguments}, {}: {}", workload.name, complaint.lines().last().unwrap_or_default());
+        return "–".into();
+    }
+    let peak_kib: u64 = fs::read_to_string(folder.join("peak")).unwrap().trim().parse().unwrap();
+    format!("{seconds:.*} s, {} MiB", if seconds < 1.0 { 2 } else { 1 }, peak_kib / 1024)
+}
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let workloads = plans::all();
+    let words: Vec<_> = workloads.iter().map(prepare).collect();
+    let names: Vec<_> = workloads.iter().map(|workload| workload.name).collect();
+    println!("| Command | {} |\n|---|--:|--:|--:|", names.join(" | "));
+    for (label, arguments) in COMMANDS {
+        if wanted.is_empty() || wanted.iter().any(|word| label.starts_with(word)) {
+            let cells = workloads.iter().zip(&words).map(|(workload, words)| measure(workload, words, arguments));
+            println!("| `{label}` | {} |", cells.collect::<Vec<_>>().join(" | "));
+        }
+    }
+}
