@@ -36,6 +36,11 @@ impl Scenario {
         self.channel.fades.faintest_decodable()
     }
 
+    /// The nodes that could decode `sender`, if only in a lucky fade, and its mean power at each.
+    pub fn listeners_of(&self, sender: u32) -> impl Iterator<Item = (u32, f32)> {
+        self.wiring.down_to(sender, self.channel.limit(Tier::Lucky)).iter().map(|edge| (edge.listener, edge.power))
+    }
+
     /// For each node, the senders that reach it and their mean power there.
     pub fn senders_by_listener(&self) -> Vec<Vec<(u32, f32)>> {
         let tier = self.channel.limit(Tier::Faint);

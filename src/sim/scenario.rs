@@ -193,8 +193,9 @@ impl Scenario {
 
     /// The handheld that is assumed beside this node.
     pub fn guest_of(&self, node: usize) -> Option<usize> {
-        let listeners = self.wiring.down_to(node as u32, Tier::Link).iter();
-        listeners.map(|edge| edge.listener as usize).find(|&listener| listener >= self.plan_nodes)
+        self.listeners_of(node as u32)
+            .map(|(listener, _)| listener as usize)
+            .find(|&listener| listener >= self.plan_nodes)
     }
 
     /// Stands for the same node in the scenarios of two related plans.

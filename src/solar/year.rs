@@ -16,17 +16,29 @@ const RATED_LIGHT: f64 = 1000.0;
 pub struct Year(Vec<f64>);
 
 impl Year {
-    /// Days run from one local midnight to the next. `overcast` is a share of the time.
-    pub fn new(position: LatLon, altitude: Metres, panel: &Panel, overcast: f64) -> Self {
-        let energy = |step: usize| {
-            let sun =
-                Sun::seen_from(position, NEW_YEAR + ((step as f64 + 0.5) * STEP_HOURS - position.lon / 15.0) * 3600.0);
-            if sun.elevation <= 0.0 {
-                return 0.0;
+    /// The same sky on each of `panels`. Days run from one local midnight to the next. `overcast` is a share of the time.
+    pub fn on_each<const N: usize>(
+        position: LatLon,
+        altitude: Metres,
+        panels: &[Panel; N],
+        overcast: f64,
+    ) -> [Self; N] {
+        let mut years = [(); N].map(|()| Self(vec![0.0; DAYS * STEPS_A_DAY]));
+        for noon in (STEPS_A_DAY / 2..DAYS * STEPS_A_DAY).step_by(STEPS_A_DAY) {
+            let sun_at = |step: usize| {
+                let hours = (step as f64 + 0.5) * STEP_HOURS - position.lon / 15.0;
+                (step, Sun::seen_from(position, NEW_YEAR + hours * 3600.0))
+            };
+            let is_up = |(_, sun): &(usize, Sun)| sun.elevation > 0.0;
+            let morning = (noon - STEPS_A_DAY / 2..noon).rev().map(sun_at).take_while(is_up);
+            for (step, sun) in morning.chain((noon..noon + STEPS_A_DAY / 2).map(sun_at).take_while(is_up)) {
+                let light = Light::clear(&sun, altitude).overcast_for(overcast);
+                for (year, panel) in years.iter_mut().zip(panels) {
+                    year.0[step] = panel.irradiance(&sun, light) / RATED_LIGHT * STEP_HOURS;
+                }
             }
-            panel.irradiance(&sun, Light::clear(&sun, altitude).overcast_for(overcast)) / RATED_LIGHT * STEP_HOURS
-        };
-        Self((0..DAYS * STEPS_A_DAY).map(energy).collect())
+        }
+        years
     }
 
     /// Each day's hours of full sun, which are also its kWh/m².

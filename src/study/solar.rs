@@ -3,6 +3,7 @@
 //! Its load is its mean draw under the plan's traffic. Every day has the mean of the stated cloud,
 //! and bad weather is met by a reserve: so many days with no light at all, at the year's lowest.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -22,7 +23,7 @@ pub const USUAL_DARK_DAYS: f64 = 5.0;
 /// Of a panel's rated yield, what reaches the load: the rest goes to dirt, heat, the charger and the battery.
 const EFFICIENCY: f64 = 0.7;
 const LARGEST_PANEL_W: f64 = 10_000.0;
-const MOST_NODES: usize = 2000;
+const MOST_NODES: usize = 10_000;
 const CHARTED_NODES: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -107,18 +108,12 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
     let (resolved, settings) = (&network.nodes[index], &network.nodes[index].settings);
     let tilt_deg = settings.panel_tilt_deg.unwrap_or((position.lat.abs() + 15.0).min(90.0).round());
     let azimuth_deg = settings.panel_azimuth_deg.unwrap_or(if position.lat < 0.0 { 0.0 } else { 180.0 });
-    let year_with = |horizon| {
-        Year::new(
-            position,
-            resolved.ground.unwrap_or_default(),
-            &Panel::new(tilt_deg, azimuth_deg, horizon),
-            settings.overcast_percent / 100.0,
-        )
-    };
-    let (open, shaded) =
-        (year_with(Horizon::LEVEL), Horizon::seen_from(&network.terrain, position, settings.height_m).map(year_with));
-    let (year, load_w, wh_per_mah) =
-        (shaded.as_ref().unwrap_or(&open), load_wh_per_day / 24.0, settings.voltage_v / 1000.0);
+    let horizon = Horizon::seen_from(&network.terrain, position, settings.height_m);
+    let panels = [Horizon::LEVEL, horizon.clone().unwrap_or(Horizon::LEVEL)]
+        .map(|horizon| Panel::new(tilt_deg, azimuth_deg, horizon));
+    let [open, year] =
+        Year::on_each(position, resolved.ground.unwrap_or_default(), &panels, settings.overcast_percent / 100.0);
+    let (load_w, wh_per_mah) = (load_wh_per_day / 24.0, settings.voltage_v / 1000.0);
     let (capacity_wh, reserve_wh) = (settings.battery_mah.map(|mah| mah * wh_per_mah), dark_days * load_wh_per_day);
 
     let outlook = settings.panel_w.zip(capacity_wh).map(|(panel_w, capacity_wh)| {
@@ -153,7 +148,7 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
         outlook,
         smallest_panel_w,
         smallest_battery_mah: least_wh.filter(|wh| wh.is_finite()).map(|wh| (wh / wh_per_mah / 10.0).ceil() * 10.0),
-        shaded: shaded.as_ref().map(|shaded| (1.0 - darkest_month(shaded) / darkest_month(&open)).max(0.0)),
+        shaded: horizon.map(|_| (1.0 - darkest_month(&year) / darkest_month(&open)).max(0.0)),
         sun_hours: year.sun_hours().map(hundredths).collect(),
     }
 }
@@ -165,15 +160,12 @@ pub fn solar(network: &Arc<Network>, only: &[NodeId], dark_days: f64, inquiry: &
         1..=MOST_NODES => {}
         _ => return Err(Error::BadInput(format!("at most {MOST_NODES} nodes are judged at once; name some of them"))),
     }
-    let drawn = energy(network, inquiry)?;
+    let loads: BTreeMap<_, _> =
+        energy(network, inquiry)?.nodes.iter().map(|drawn| (drawn.node.id, drawn.wh_per_day)).collect();
     inquiry.progress.begin("Following the sun", asked.len());
     let judge = |&(index, position): &(usize, LatLon)| {
         inquiry.progress.advance(1);
-        let load = drawn
-            .nodes
-            .iter()
-            .find(|drawn| drawn.node.id == network.nodes[index].node.id)
-            .map_or(0.0, |drawn| drawn.wh_per_day);
+        let load = loads.get(&network.nodes[index].node.id).copied().unwrap_or(0.0);
         inquiry.progress.check().map(|()| judge(network, (index, position), load, dark_days))
     };
     let mut nodes = asked.par_iter().map(judge).collect::<Result<Vec<_>>>()?;

@@ -50,7 +50,7 @@ fn the_sun_stands_where_pvlib_has_it() {
 fn a_clear_sky_yields_what_pvlib_says() {
     for ([lat, lon, altitude], [tilt, azimuth], [year, june, december]) in YIELDS {
         let panel = Panel::new(tilt, azimuth, Horizon::LEVEL);
-        let days: Vec<_> = Year::new(LatLon { lat, lon }, Metres(altitude), &panel, 0.0).sun_hours().collect();
+        let days: Vec<_> = Year::on_each(LatLon { lat, lon }, Metres(altitude), &[panel], 0.0)[0].sun_hours().collect();
         println!("{:.4} {:.4} {:.4}", days.iter().sum::<f64>() / year, days[171] / june, days[354] / december);
         assert_near(days.iter().sum(), year, 0.001 * year);
         assert_near(days[171], june, 0.005 * june);
@@ -81,9 +81,13 @@ fn a_hollow_hides_the_low_sun_and_part_of_the_sky() {
 #[test]
 fn full_cloud_leaves_a_quarter_on_a_level_panel() {
     let year = |overcast| {
-        Year::new(LatLon { lat: 50.0, lon: 8.0 }, Metres(0.0), &Panel::new(0.0, 0.0, Horizon::LEVEL), overcast)
-            .sun_hours()
-            .sum::<f64>()
+        let [year] = Year::on_each(
+            LatLon { lat: 50.0, lon: 8.0 },
+            Metres(0.0),
+            &[Panel::new(0.0, 0.0, Horizon::LEVEL)],
+            overcast,
+        );
+        year.sun_hours().sum::<f64>()
     };
     assert_near(year(1.0) / year(0.0), 0.25, 1e-9);
     assert_near(year(0.6) / year(0.0), 0.55, 1e-9);

@@ -141,11 +141,11 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
         ));
     }
     let (mut heard, modem) = (Strongest::new(survey.raster.cell_count()), survey.handheld.modem);
-    survey.each_footprint(0..scenario.plan_nodes, |survey, node, losses| {
+    survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| {
         heard.add(
             survey,
             node,
-            losses,
+            footprint,
             &survey.budgets(node)[0],
             scenario.coupling(&survey.network.nodes[node].station.modem, &modem),
         );
@@ -212,8 +212,8 @@ pub fn busy_time(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request
         simulator.run(Key::for_trial(request.seed, trial as u64))?;
         mark_on_air(simulator.recorder(), &instants, trial * instants.len(), &mut on_air);
     }
-    let mut sensed = Sensed::new(survey, scenario);
-    survey.each_footprint(0..scenario.plan_nodes, |survey, node, losses| sensed.add(survey, node, losses))?;
+    let mut sensed = Sensed::new(survey.raster.cell_count());
+    survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| sensed.add(survey, node, footprint))?;
     let share = |busy: &mut Bits, cell| {
         busy.unite(sensed.at(cell).map(|node| &on_air[node]));
         100.0 * busy.len() as f32 / (trials * instants.len()) as f32

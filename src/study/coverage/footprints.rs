@@ -1,10 +1,12 @@
 //! Each node's path loss to every cell, swept once and kept.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 
+use super::window::Window;
 use crate::error::Result;
 use crate::geo::{Area, Raster};
 use crate::meshcore::Role;
@@ -23,14 +25,43 @@ pub const OUT_OF_RANGE: Loss = Loss::MAX - 1;
 const UNKNOWN: Loss = Loss::MAX;
 /// A path without terrain casts doubt on an unserved cell only if it is shorter than this.
 const DOUBT_RANGE: Metres = Metres::from_km(30.0);
-const SWEEPS_AT_ONCE: usize = 8;
+const SWEEPS_AT_ONCE: usize = 16;
+/// A sweep of more cells is parallel enough alone, and takes less memory so.
+const LARGE_SWEEP: usize = 300_000;
 
 /// The linear gain of each [`Loss`].
 pub static GAINS: LazyLock<Vec<f32>> = LazyLock::new(|| {
     (0..=Loss::MAX).map(|loss| Db(-f64::from(loss) / f64::from(STEPS_PER_DB)).ratio() as f32).collect()
 });
 
-type Entry = (Sweep, Antenna, Arc<[Loss]>);
+/// One node's losses, over the cells that it could reach.
+#[derive(Clone)]
+pub struct Footprint {
+    window: Window,
+    losses: Arc<[Loss]>,
+}
+
+impl Footprint {
+    /// Runs of the raster's cells, with their losses.
+    pub fn rows(&self) -> impl Iterator<Item = (Range<usize>, &[Loss])> {
+        self.window.rows().zip(self.losses.chunks(self.window.raster.width))
+    }
+
+    /// The cells with less loss than `bearable`.
+    pub fn cells_under(&self, bearable: Loss) -> impl Iterator<Item = (usize, Loss)> {
+        self.rows()
+            .flat_map(move |(cells, losses)| cells.zip(losses.iter().copied()).filter(move |cell| cell.1 < bearable))
+    }
+
+    /// Lets `change` at the value of each of its cells.
+    pub fn update<T>(&self, values: &mut [T], change: impl Fn(&mut T, Loss)) {
+        for (cells, losses) in self.rows() {
+            values[cells].iter_mut().zip(losses).for_each(|(value, &loss)| change(value, loss));
+        }
+    }
+}
+
+type Entry = (Sweep, Antenna, Footprint);
 
 #[derive(Default)]
 pub struct Footprints {
@@ -81,54 +112,45 @@ impl<'a> Survey<'a> {
     pub fn each_footprint(
         &mut self,
         nodes: impl Iterator<Item = usize>,
-        mut visit: impl FnMut(&Self, usize, &[Loss]),
+        mut visit: impl FnMut(&Self, usize, &Footprint),
     ) -> Result<()> {
         let (network, links) = (self.network, &self.network.plan.links);
         let job = |node: usize| {
             let station = &network.nodes[node].station;
-            let position = station
-                .position
-                .filter(|&position| Area::at(position).grown(links.max_range()).touches(&self.raster.area))?;
-            let site = Terminal::new(&network.terrain, position, station.height);
-            let frequency_mhz = station.path_frequency_mhz(&self.handheld);
-            Some((
-                node,
-                Sweep {
-                    model: links.model(),
-                    frequency_mhz,
-                    site,
-                    cell_height: self.handheld.height,
-                    range: links.max_range(),
-                    raster: self.raster,
-                },
-            ))
+            let window = Window::round(station.position?, links.max_range(), &self.raster)?;
+            let sweep = Sweep {
+                model: links.model(),
+                frequency_mhz: station.path_frequency_mhz(&self.handheld),
+                site: Terminal::new(&network.terrain, station.position?, station.height),
+                cell_height: self.handheld.height,
+                range: links.max_range(),
+                raster: window.raster,
+            };
+            Some((node, window, sweep))
         };
         let jobs: Vec<_> = nodes.filter_map(job).collect();
         self.progress.begin("Mapping coverage", jobs.len());
-        // Large rasters are parallel enough one at a time, and take less memory so.
-        for jobs in jobs.chunks(if self.raster.cell_count() > 300_000 { 1 } else { SWEEPS_AT_ONCE }) {
+        let is_large = jobs.iter().any(|(_, window, _)| window.raster.cell_count() > LARGE_SWEEP);
+        for jobs in jobs.chunks(if is_large { 1 } else { SWEEPS_AT_ONCE }) {
             let key = |node: usize| (network.nodes[node].node.id, self.raster.width);
-            let known = |&(node, job): &(usize, Sweep)| {
-                let entries = self.footprints.entries.get(&key(node))?;
-                entries
-                    .iter()
-                    .find(|entry| entry.0 == job && entry.1 == network.nodes[node].station.antenna)
-                    .map(|entry| Arc::clone(&entry.2))
+            let known = |&(node, _, job): &(usize, Window, Sweep)| {
+                let mut entries = self.footprints.entries.get(&key(node))?.iter();
+                let entry = entries.find(|entry| entry.0 == job && entry.1 == network.nodes[node].station.antenna)?;
+                Some(entry.2.clone())
             };
             let footprints = match jobs.iter().map(known).collect::<Option<Vec<_>>>() {
                 Some(all_known) => all_known,
-                None => jobs
-                    .par_iter()
-                    .map(|job| known(job).map_or_else(|| self.sweep(job.0, &job.1), Ok))
+                None => (jobs.par_iter())
+                    .map(|job| known(job).map_or_else(|| self.sweep(job.0, job.1, &job.2), Ok))
                     .collect::<Result<_>>()?,
             };
-            for (&(node, job), losses) in jobs.iter().zip(footprints) {
-                self.is_doubtful.iter_mut().zip(&*losses).for_each(|(doubtful, &loss)| *doubtful |= loss == UNKNOWN);
-                visit(self, node, &losses);
+            for (&(node, _, job), footprint) in jobs.iter().zip(footprints) {
+                footprint.update(&mut self.is_doubtful, |doubtful, loss| *doubtful |= loss == UNKNOWN);
+                visit(self, node, &footprint);
                 if !self.footprints.is_forgetful {
                     let entries = self.footprints.entries.entry(key(node)).or_default();
-                    entries.retain(|entry| !Arc::ptr_eq(&entry.2, &losses));
-                    entries.insert(0, (job, network.nodes[node].station.antenna, losses));
+                    entries.retain(|entry| !Arc::ptr_eq(&entry.2.losses, &footprint.losses));
+                    entries.insert(0, (job, network.nodes[node].station.antenna, footprint));
                     entries.truncate(2);
                 }
             }
@@ -138,8 +160,8 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    fn sweep(&self, node: usize, job: &Sweep) -> Result<Arc<[Loss]>> {
-        let (antenna, site, raster) = (self.network.nodes[node].station.antenna, job.site.position, &self.raster);
+    fn sweep(&self, node: usize, window: Window, job: &Sweep) -> Result<Footprint> {
+        let (antenna, site, raster) = (self.network.nodes[node].station.antenna, job.site.position, &job.raster);
         let mut losses = sweep(job, &self.network.terrain, self.progress)?;
         if matches!(antenna, Antenna::Sector { .. }) {
             losses.par_iter_mut().enumerate().filter(|(_, loss)| loss.is_finite()).for_each(|(cell, loss)| {
@@ -156,7 +178,7 @@ impl<'a> Survey<'a> {
                 ..row * raster.width + ((right + 1.0) as usize).min(raster.width);
             cells.filter(|&cell| losses[cell].is_nan()).for_each(|cell| packed[cell] = UNKNOWN);
         }
-        Ok(packed.into())
+        Ok(Footprint { window, losses: packed.into() })
     }
 
     /// Blanks the cells with no terrain of their own, and those that are unserved while a nearby

@@ -1,9 +1,8 @@
 //! For each cell, the nodes that matter there.
 
-use super::footprints::{GAINS, Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
+use super::footprints::{Footprint, GAINS, Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
 use crate::network::Budget;
 use crate::plan::ChannelModel;
-use crate::sim::Scenario;
 use crate::units::Db;
 
 /// Past this many, weaker signals neither add deliveries nor spoil them.
@@ -78,11 +77,11 @@ impl Strongest {
     }
 
     /// `coupling` turns the budget's SNR into the engine's power.
-    pub fn add(&mut self, survey: &Survey<'_>, node: usize, losses: &[Loss], budget: &Budget, coupling: f32) {
+    pub fn add(&mut self, survey: &Survey<'_>, node: usize, footprint: &Footprint, budget: &Budget, coupling: f32) {
         let (bearable, lossless, gains) =
             (bearable_loss(survey, budget, survey.network.depth), budget.snr().ratio() as f32 * coupling, &**GAINS);
-        for (list, &loss) in self.0.iter_mut().zip(losses).filter(|(_, loss)| **loss < bearable) {
-            let power = lossless * gains[usize::from(loss)];
+        footprint.cells_under(bearable).for_each(|(cell, loss)| {
+            let (list, power) = (&mut self.0[cell], lossless * gains[usize::from(loss)]);
             let mut place = STRONGEST;
             while place > 0 && list[place - 1].1.abs() < power.abs() {
                 place -= 1;
@@ -91,7 +90,7 @@ impl Strongest {
                 list.copy_within(place..STRONGEST - 1, place + 1);
                 list[place] = (node as u32, power);
             }
-        }
+        });
     }
 
     pub fn at(&self, cell: usize) -> &[(u32, f32)] {
@@ -101,26 +100,20 @@ impl Strongest {
 }
 
 /// For each cell, the nodes whose frames a handheld there would sense.
-pub struct Sensed {
-    words: usize,
-    bits: Vec<u64>,
-}
+pub struct Sensed(Vec<Vec<u32>>);
 
 impl Sensed {
-    pub fn new(survey: &Survey<'_>, scenario: &Scenario) -> Self {
-        let words = scenario.plan_nodes.div_ceil(64);
-        Self { words, bits: vec![0; words * survey.raster.cell_count()] }
+    pub fn new(cells: usize) -> Self {
+        Self(vec![Vec::new(); cells])
     }
 
-    pub fn add(&mut self, survey: &Survey<'_>, node: usize, losses: &[Loss]) {
+    pub fn add(&mut self, survey: &Survey<'_>, node: usize, footprint: &Footprint) {
         let [budget, _] = survey.budgets(node);
         let bearable = if budget.compatible { bearable_loss(survey, &budget, Db(0.0)) } else { 0 };
-        for (cell, _) in losses.iter().enumerate().filter(|(_, loss)| **loss < bearable) {
-            self.bits[cell * self.words + node / 64] |= 1 << (node % 64);
-        }
+        footprint.cells_under(bearable).for_each(|(cell, _)| self.0[cell].push(node as u32));
     }
 
     pub fn at(&self, cell: usize) -> impl Iterator<Item = usize> {
-        members(&self.bits[cell * self.words..][..self.words])
+        self.0[cell].iter().map(|&node| node as usize)
     }
 }

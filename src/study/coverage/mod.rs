@@ -9,6 +9,7 @@ mod heard;
 mod service;
 mod signal;
 mod uplink;
+mod window;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

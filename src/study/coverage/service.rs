@@ -39,11 +39,11 @@ impl Service {
         let relays = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat);
         Survey::new(&mut Footprints::forgetful(), network, raster, progress).each_footprint(
             relays,
-            |survey, node, losses| {
+            |survey, node, footprint| {
                 let [budget, _] = survey.budgets(node);
-                let in_range = (0..).zip(losses).filter(|(_, loss)| budget.compatible && **loss < OUT_OF_RANGE);
-                let margins =
-                    in_range.map(|(cell, &loss)| (cell, budget.margin().0 as f32 - f32::from(loss) / STEPS_PER_DB));
+                let in_range = footprint.cells_under(if budget.compatible { OUT_OF_RANGE } else { 0 });
+                let margins = in_range
+                    .map(|(cell, loss)| (cell as u32, budget.margin().0 as f32 - f32::from(loss) / STEPS_PER_DB));
                 served[node] = margins.filter(|(_, margin)| *margin > 0.0).collect();
                 served[node].iter().for_each(|&(cell, _)| servers[cell as usize] += 1);
             },

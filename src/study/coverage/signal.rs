@@ -1,6 +1,6 @@
 //! The layers that follow from signal strength alone.
 
-use super::footprints::{Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
+use super::footprints::{Footprint, Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
 use super::{Layer, Request};
 use crate::error::Result;
 
@@ -11,8 +11,8 @@ fn margin(lossless: i32, loss: Loss) -> i32 {
     if loss < OUT_OF_RANGE { lossless - i32::from(loss) } else { NONE }
 }
 
-fn keep_best(best: &mut [i32], lossless: i32, losses: &[Loss]) {
-    best.iter_mut().zip(losses).for_each(|(best, &loss)| *best = margin(lossless, loss).max(*best));
+fn keep_best(best: &mut [i32], lossless: i32, footprint: &Footprint) {
+    footprint.update(best, |best, loss| *best = margin(lossless, loss).max(*best));
 }
 
 /// The values, and which cells owe theirs to a planned site.
@@ -29,20 +29,21 @@ pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Ve
     // What else the layer needs: the best server, their number, or the best margin back.
     let mut extra =
         vec![if layer == Layer::Servers { 0 } else { NONE }; if layer == Layer::Margin { 0 } else { cells }];
-    survey.each_footprint(servers.into_iter(), |survey, node, losses| {
+    survey.each_footprint(servers.into_iter(), |survey, node, footprint| {
         let [down, up] = survey.budgets(node).map(|budget| (budget.margin().0 as f32 * STEPS_PER_DB).round() as i32);
         match layer {
-            Layer::Servers => {
-                extra.iter_mut().zip(losses).for_each(|(count, &loss)| *count += i32::from(margin(down, loss) > 0))
-            }
-            Layer::TwoWay => keep_best(&mut extra, up, losses),
-            _ => (extra.iter_mut().zip(losses).zip(&best)).for_each(|((server, &loss), &best)| {
-                *server = if margin(down, loss) > best { node as i32 } else { *server }
+            Layer::Servers => footprint.update(&mut extra, |count, loss| *count += i32::from(margin(down, loss) > 0)),
+            Layer::TwoWay => keep_best(&mut extra, up, footprint),
+            Layer::BestServer => footprint.rows().for_each(|(cells, losses)| {
+                for ((server, &best), &loss) in extra[cells.clone()].iter_mut().zip(&best[cells]).zip(losses) {
+                    *server = if margin(down, loss) > best { node as i32 } else { *server };
+                }
             }),
+            _ => {}
         }
-        keep_best(&mut best, down, losses);
-        if !nodes[node].node.planned {
-            keep_best(&mut best_existing, down, losses);
+        keep_best(&mut best, down, footprint);
+        if has_planned && !nodes[node].node.planned {
+            keep_best(&mut best_existing, down, footprint);
         }
     })?;
 

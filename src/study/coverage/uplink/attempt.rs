@@ -1,0 +1,215 @@
+//! One moment in a trial at which a handheld might send, and what the air is like then.
+
+use crate::error::Result;
+use crate::keyed::{Key, Purpose};
+use crate::meshcore::frame::frame_bytes;
+use crate::plan::NodeSettings;
+use crate::sim::{AirLog, Audience, Message, Probe, Scenario, Simulator, Tally, Transmission};
+use crate::study::coverage::heard::Bits;
+use crate::units::Time;
+
+/// A handheld looks again after 240 ms on average, and gives up waiting after four seconds.
+const BACKOFF: Time = Time::from_millis(240);
+pub const LOOKS: usize = 18;
+/// Only messages that start this close to an attempt can meet it.
+const COMPANY: Time = Time::from_seconds(20.0);
+pub struct Attempt {
+    pub trial: Key,
+    pub message: Message,
+    /// The handheld's frame, if it is sent at the first look.
+    frame: Transmission,
+    /// The frames on air at about that time.
+    company: Vec<Transmission>,
+    /// The nodes that are on air at the first look.
+    on_air: Bits,
+}
+
+/// The least mean power at which one node decodes a frame sent at one look.
+#[derive(Clone, Copy)]
+pub struct Chance {
+    threshold: f32,
+    /// The strongest sender to start during the frame, and the threshold if it hears the handheld and waits.
+    latecomer: Option<(u32, f32)>,
+}
+
+impl Chance {
+    pub fn is_met(&self, power: f32, uplinks: &[(u32, f32)]) -> bool {
+        let waits = |sender| uplinks.iter().any(|&(node, power)| node == sender && power >= 1.0);
+        power >= self.threshold || self.latecomer.is_some_and(|(sender, quiet)| power >= quiet && waits(sender))
+    }
+}
+
+struct OneFrame {
+    serial: u32,
+    is_decoded: bool,
+}
+
+impl Audience for OneFrame {
+    fn wants(&self, frame: &Transmission) -> bool {
+        frame.serial == self.serial
+    }
+
+    fn decoded(&mut self, _: &Transmission) {
+        self.is_decoded = true;
+    }
+}
+
+impl Attempt {
+    pub fn new(
+        scenario: &Scenario,
+        handheld: &NodeSettings,
+        trial: Key,
+        simulator: &mut dyn Simulator<AirLog>,
+    ) -> Result<Self> {
+        let key = trial.to(Purpose::Probe);
+        let message = scenario.typical_message(
+            0,
+            scenario.span.start() + Time(key.to(Purpose::Timing).below(scenario.span.duration.0)),
+            key,
+        );
+        let (modem, preamble, start) = (handheld.modem(), handheld.firmware.preamble_symbols(handheld.sf), message.at);
+        let airtime = modem.airtime(preamble, frame_bytes(0, message.payload_bytes.into(), message.region != 0));
+        let frame = Transmission {
+            serial: u32::MAX,
+            sender: u32::MAX,
+            start,
+            preamble_end: start + modem.preamble_time(preamble),
+            end: start + airtime,
+            key,
+            measured: true,
+        };
+
+        simulator.run_adjusted(trial, &mut |messages| keep_company(scenario, start, messages))?;
+        let log = simulator.recorder();
+        let mut on_air = Bits::new(scenario.node_count());
+        (log.frames.iter().filter(|(other, _)| (other.start..other.end).contains(&start)))
+            .for_each(|(other, _)| on_air.insert(other.sender as usize));
+        let is_near =
+            |other: &Transmission| other.end + airtime > start && other.start < frame.end + BACKOFF * LOOKS as u64;
+        let company = log.frames.iter().map(|(other, _)| *other).filter(is_near).collect();
+        Ok(Self { trial, message, frame, company, on_air })
+    }
+
+    fn frame_at(&self, look: usize) -> Transmission {
+        let (wait, sent) = (BACKOFF * look as u64, self.frame);
+        Transmission { start: sent.start + wait, preamble_end: sent.preamble_end + wait, end: sent.end + wait, ..sent }
+    }
+
+    /// What reaches `node` from `senders` before `frame` ends, with `frame` among it at the place returned.
+    /// `None` if the node is on air as it starts: one that is not senses a frame that it can decode, and waits.
+    fn heard_with<'a>(
+        &'a self,
+        frame: &'a Transmission,
+        node: u32,
+        senders: &[(u32, f32)],
+    ) -> Option<(Vec<(&'a Transmission, f32)>, usize)> {
+        if self.company.iter().any(|other| other.sender == node && (other.start..other.end).contains(&frame.start)) {
+            return None;
+        }
+        let power_of = |other: &Transmission| {
+            senders.binary_search_by_key(&other.sender, |sender| sender.0).ok().map(|index| senders[index].1)
+        };
+        let earlier = self.company.iter().take_while(|other| other.start < frame.end);
+        let mut frames: Vec<_> = earlier.filter_map(|other| Some((other, power_of(other)?))).collect();
+        let place = frames.partition_point(|(other, _)| other.start <= frame.start);
+        frames.insert(place, (frame, 0.0));
+        Some((frames, place))
+    }
+
+    pub fn chance(&self, probe: &mut Probe<'_>, node: u32, senders: &[(u32, f32)], look: usize) -> Chance {
+        let (frame, key) = (self.frame_at(look), self.trial.with(node.into()));
+        let Some((mut frames, place)) = self.heard_with(&frame, node, senders) else {
+            return Chance { threshold: f32::INFINITY, latecomer: None };
+        };
+        let threshold = least_decoded(probe, key, &mut frames, place);
+        let strongest = (place + 1..frames.len()).max_by(|&a, &b| frames[a].1.abs().total_cmp(&frames[b].1.abs()));
+        let latecomer =
+            strongest.map(|index| (frames.remove(index).0.sender, least_decoded(probe, key, &mut frames, place)));
+        Chance { threshold, latecomer }
+    }
+
+    /// The frame in which `node`, which hears `senders`, would pass the message on. It fades as it does in
+    /// [`Self::flood_from`], so a weak link that fails here gets no second chance there.
+    pub fn relayed_by(
+        &self,
+        scenario: &Scenario,
+        probe: &mut Probe<'_>,
+        node: u32,
+        senders: &[(u32, f32)],
+    ) -> Transmission {
+        let due = (((self.relay_time() - self.frame.start).0 / BACKOFF.0) as usize).min(LOOKS / 2);
+        let frame = self.frame_at(self.first_free(probe, senders, due));
+        Transmission { sender: node, key: self.message.key.and(scenario.node_key(node as usize)), ..frame }
+    }
+
+    /// Whether `node`, which hears `senders`, decodes `frame` at this mean power.
+    pub fn decodes(
+        &self,
+        scenario: &Scenario,
+        probe: &mut Probe<'_>,
+        (node, power): (u32, f32),
+        senders: &[(u32, f32)],
+        frame: &Transmission,
+    ) -> bool {
+        self.heard_with(frame, node, senders).is_some_and(|(mut frames, place)| {
+            is_decoded(probe, scenario.node_key(node as usize), &mut frames, place, power)
+        })
+    }
+
+    /// After about the mean relay delay.
+    fn relay_time(&self) -> Time {
+        self.frame.end + (self.frame.end - self.frame.start)
+    }
+
+    /// The others that read the message once `node` has relayed it.
+    pub fn flood_from(&self, scenario: &Scenario, node: u32, simulator: &mut dyn Simulator<Tally<'_>>) -> Result<Bits> {
+        let relay = Message { from: node, at: self.relay_time(), ..self.message };
+        simulator.run_adjusted(self.trial, &mut |messages| {
+            keep_company(scenario, self.message.at, messages);
+            messages.insert(messages.partition_point(|other| (other.at, other.from) < (relay.at, relay.from)), relay);
+        })?;
+        let (tally, mut reached) = (simulator.recorder(), Bits::new(scenario.plan_nodes));
+        let index = tally.messages().iter().position(|message| *message == relay).unwrap_or_default();
+        (0..scenario.plan_nodes).filter(|&other| tally.has_read(index, other)).for_each(|other| reached.insert(other));
+        Ok(reached)
+    }
+
+    /// The look at which a handheld that hears `senders` sends.
+    pub fn look(&self, probe: &mut Probe<'_>, senders: &[(u32, f32)]) -> usize {
+        let is_quiet = !senders.iter().any(|&(node, _)| self.on_air.contains(node as usize));
+        if is_quiet { 0 } else { self.first_free(probe, senders, 0) }
+    }
+
+    /// It senses as a node does, and so can miss a frame.
+    fn first_free(&self, probe: &mut Probe<'_>, senders: &[(u32, f32)], first_look: usize) -> usize {
+        let power_of =
+            |frame: &Transmission| senders.iter().find(|sender| sender.0 == frame.sender).map(|sender| sender.1);
+        let frames = self.company.iter().filter_map(|frame| Some((frame, power_of(frame)?)));
+        let looks = (first_look..LOOKS).map(|look| self.frame.start + BACKOFF * look as u64);
+        probe.first_free(self.frame.key, frames, looks).map_or(LOOKS - 1, |look| first_look + look)
+    }
+}
+
+fn is_decoded(probe: &mut Probe<'_>, key: Key, frames: &mut [(&Transmission, f32)], place: usize, power: f32) -> bool {
+    let mut result = OneFrame { serial: frames[place].0.serial, is_decoded: false };
+    frames[place].1 = power;
+    probe.listen(key, frames.iter().copied(), &mut result);
+    result.is_decoded
+}
+
+/// The least power at which the frame at `place` decodes, by halving an interval in dB.
+fn least_decoded(probe: &mut Probe<'_>, key: Key, frames: &mut [(&Transmission, f32)], place: usize) -> f32 {
+    let (mut fails, mut decodes) = (1e-3_f32, 1e9_f32);
+    for _ in 0..9 {
+        let power = (fails * decodes).sqrt();
+        *if is_decoded(probe, key, frames, place, power) { &mut decodes } else { &mut fails } = power;
+    }
+    decodes
+}
+
+fn keep_company(scenario: &Scenario, at: Time, messages: &mut Vec<Message>) {
+    // Where duty limits bind, all that came before matters.
+    let from = if scenario.duty_bound.is_empty() { at.saturating_sub(COMPANY) } else { Time::ZERO };
+    messages.retain(|message| (from..at + COMPANY).contains(&message.at));
+    messages.iter_mut().for_each(|message| message.measured = false);
+}

@@ -1,0 +1,174 @@
+//! Whom one attempt's message reaches through each node.
+//!
+//! A flood from every node would cost the square of the mesh's size. So in a large mesh, a repeater that gets its relay
+//! through to a better-connected one shares that one's flood, and one that nobody decodes needs none. Who shares with
+//! whom never depends on how the floods turn out, which would favour the large ones.
+
+use std::borrow::Cow;
+
+use petgraph::unionfind::UnionFind;
+
+use super::attempt::Attempt;
+use crate::error::Result;
+use crate::network::Network;
+use crate::plan::Protocol;
+use crate::progress::Progress;
+use crate::sim::{Probe, Scenario, Tally, simulator};
+use crate::study::coverage::heard::Bits;
+
+/// Up to this many repeaters, each has a flood of its own.
+const FEW_REPEATERS: usize = 32;
+/// A shared flood starts at most this many hops away, and at most this part of the lowest hop limit.
+const MOST_HOPS: u8 = 3;
+const HOP_LIMIT_PARTS: u8 = 8;
+/// Sharing over a weak link may overlook the sharer's own island, so that must be at most this part of the mesh.
+const ISLAND_PARTS: usize = 50;
+
+/// What all attempts on a scenario have in common.
+pub struct Mesh<'a> {
+    pub network: &'a Network,
+    pub scenario: &'a Scenario,
+    /// For each node, those that it hears and how strongly.
+    pub senders: Vec<Vec<(u32, f32)>>,
+    /// For each node, how many two-way links it has.
+    degrees: Vec<usize>,
+    is_on_small_island: Vec<bool>,
+}
+
+pub struct Floods {
+    /// The readers of each simulated flood, and their number.
+    readers: Vec<(Bits, u32)>,
+    /// For each node whose relay goes on: its flood, and how many hops away that starts.
+    through: Vec<Option<(usize, u8)>>,
+    members: Bits,
+}
+
+/// What comes of a node's relay.
+enum WayOn {
+    /// Nobody decodes it.
+    None,
+    Shared {
+        flood: usize,
+        hops: u8,
+    },
+    /// It takes a flood of its own to tell.
+    Own,
+}
+
+impl<'a> Mesh<'a> {
+    pub fn new(network: &'a Network, scenario: &'a Scenario) -> Self {
+        let (mut degrees, mut islands) = (vec![0; network.nodes.len()], UnionFind::new(network.nodes.len()));
+        for link in network.links().filter(|link| network.reverse(link).is_some()) {
+            degrees[link.from as usize] += 1;
+            islands.union(link.from as usize, link.to as usize);
+        }
+        let (islands, mut sizes) = (islands.into_labeling(), vec![0; degrees.len()]);
+        islands.iter().for_each(|&island| sizes[island] += 1);
+        let is_on_small_island = islands.iter().map(|&island| sizes[island] * ISLAND_PARTS <= sizes.len()).collect();
+        Self { network, scenario, senders: scenario.senders_by_listener(), degrees, is_on_small_island }
+    }
+
+    fn may_share(&self, node: u32, other: u32) -> bool {
+        let link = self.network.signal(node as usize, other as usize).filter(|signal| signal.is_link());
+        self.is_on_small_island[node as usize] || link.is_some_and(|link| self.network.reverse(link).is_some())
+    }
+
+    pub fn probe(&self, node: u32) -> Probe<'a> {
+        Probe::new(self.scenario, &self.network.nodes[node as usize].station.modem)
+    }
+
+    fn sharing_hops(&self, relays: &[u32]) -> u8 {
+        let plan = &self.network.plan;
+        if relays.len() <= FEW_REPEATERS || plan.trial.protocol != Protocol::MeshCore || !plan.bridges.is_empty() {
+            return 0;
+        }
+        let settings = relays.iter().map(|&node| &self.network.nodes[node as usize].settings);
+        let limits = settings.map(|settings| settings.flood_max.min(settings.flood_max_unscoped));
+        limits.fold(MOST_HOPS, |hops, limit| hops.min(limit / HOP_LIMIT_PARTS))
+    }
+}
+
+impl Floods {
+    pub fn new(mesh: &Mesh<'_>, attempt: &Attempt, progress: &Progress) -> Result<Self> {
+        let (scenario, region) = (mesh.scenario, attempt.message.region);
+        let nodes = 0..scenario.plan_nodes as u32;
+        let mut floods =
+            Self { readers: Vec::new(), through: vec![None; nodes.len()], members: Bits::new(nodes.len()) };
+        nodes
+            .clone()
+            .filter(|&node| scenario.is_member(node, region))
+            .for_each(|node| floods.members.insert(node as usize));
+        let mut relays: Vec<u32> = nodes.filter(|&node| scenario.relays(node, region)).collect();
+        // Only roughly the best-connected first, so that no one hub stands for its neighbours in every attempt.
+        let rank = |&node: &u32| {
+            let luck = attempt.trial.and(scenario.node_key(node as usize));
+            (std::cmp::Reverse(mesh.degrees[node as usize].checked_ilog2()), luck)
+        };
+        relays.sort_by_cached_key(rank);
+        let (most_hops, mut simulator) =
+            (mesh.sharing_hops(&relays), simulator(scenario, Tally::new(scenario), progress));
+        for node in relays {
+            floods.through[node as usize] = match floods.way_on(mesh, attempt, node, most_hops) {
+                WayOn::None => None,
+                WayOn::Shared { flood, hops } => Some((flood, hops)),
+                WayOn::Own => {
+                    let mut readers = attempt.flood_from(scenario, node, &mut *simulator)?;
+                    if floods.members.contains(node as usize) {
+                        readers.insert(node as usize);
+                    }
+                    let count = readers.len();
+                    floods.readers.push((readers, count));
+                    Some((floods.readers.len() - 1, 0))
+                }
+            };
+        }
+        Ok(floods)
+    }
+
+    fn way_on(&self, mesh: &Mesh<'_>, attempt: &Attempt, node: u32, most_hops: u8) -> WayOn {
+        let scenario = mesh.scenario;
+        if most_hops == 0 {
+            return WayOn::Own;
+        }
+        let frame = attempt.relayed_by(scenario, &mut mesh.probe(node), node, &mesh.senders[node as usize]);
+        let decodes = |listener: (u32, f32)| {
+            attempt.decodes(scenario, &mut mesh.probe(listener.0), listener, &mesh.senders[listener.0 as usize], &frame)
+        };
+        let listeners = || scenario.listeners_of(node).filter(|&(other, _)| (other as usize) < scenario.plan_nodes);
+        let offer = |listener: (u32, f32)| {
+            let (flood, hops) = self.through[listener.0 as usize].filter(|&(_, hops)| hops < most_hops)?;
+            Some((hops, flood, listener))
+        };
+        let mut offers: Vec<_> = listeners().filter_map(offer).collect();
+        offers.sort_by_key(|offer| offer.0);
+        match offers.into_iter().find(|&(.., listener)| mesh.may_share(node, listener.0) && decodes(listener)) {
+            Some((hops, flood, _)) => WayOn::Shared { flood, hops: hops + 1 },
+            None if listeners().any(decodes) => WayOn::Own,
+            None => WayOn::None,
+        }
+    }
+
+    /// How many read a message that the nodes in `first_hops` decode.
+    pub fn readers(&self, first_hops: &[u32]) -> u32 {
+        let (mut reached, mut count, mut last) = (None::<Cow<'_, Bits>>, 0, None);
+        let floods = first_hops.iter().filter_map(|&node| Some(self.through[node as usize]?.0));
+        for (readers, size) in
+            floods.filter(|&flood| last.replace(flood) != Some(flood)).map(|flood| &self.readers[flood])
+        {
+            let Some(reached) = &mut reached else {
+                (reached, count) = (Some(Cow::Borrowed(readers)), *size);
+                continue;
+            };
+            // Floods from two nodes into the same part of the mesh are one flood, not two chances.
+            let shared = readers.shared(reached);
+            if 2 * shared < *size {
+                reached.to_mut().add(readers);
+                count += size - shared;
+            }
+        }
+        let is_extra = |node: usize| {
+            self.members.contains(node) && !reached.as_ref().is_some_and(|reached| reached.contains(node))
+        };
+        count + first_hops.iter().filter(|&&node| is_extra(node as usize)).count() as u32
+    }
+}

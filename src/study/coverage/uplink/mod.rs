@@ -1,0 +1,129 @@
+//! How far a handheld's message gets under load, from each cell.
+//!
+//! A sender changes a trial, so one log cannot serve every cell. Instead each attempt picks a moment
+//! in a trial and works out, with the real traffic of that moment, when a handheld would find the
+//! channel free, how strong it must be for each node to decode it, and whom a flood from each node
+//! then reaches. A cell's message goes as far as the flood from the nodes that decode it.
+
+mod attempt;
+mod floods;
+
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+use self::attempt::{Attempt, Chance, LOOKS};
+use self::floods::{Floods, Mesh};
+use super::Request;
+use super::footprints::Survey;
+use super::heard::Strongest;
+use crate::error::{Error, Result};
+use crate::keyed::Key;
+use crate::meshcore::Role;
+use crate::progress::Progress;
+use crate::sim::{AirLog, Probe, Scenario, simulator};
+
+/// Each attempt costs several floods, so fewer are made than a layer asks messages.
+const MESSAGES_PER_ATTEMPT: usize = 3;
+const CELLS_PER_TASK: usize = 256;
+
+/// The attempts made on the last two scenarios: a baseline and a proposal.
+#[derive(Default)]
+pub struct Memory(Vec<(Arc<Scenario>, u64, Vec<Tried>)>);
+
+struct Tried {
+    attempt: Attempt,
+    floods: Floods,
+    /// For each look, each node's chance, worked out when a cell first needs it.
+    chances: [OnceLock<Vec<OnceLock<Chance>>>; LOOKS],
+}
+
+impl Tried {
+    fn new(mesh: &Mesh<'_>, trial: Key, progress: &Progress) -> Result<Self> {
+        let handheld = mesh.network.plan.default_settings(Role::Companion);
+        let mut logger = simulator(mesh.scenario, AirLog::default(), progress);
+        let attempt = Attempt::new(mesh.scenario, &handheld, trial, &mut *logger)?;
+        let floods = Floods::new(mesh, &attempt, progress)?;
+        progress.advance(1);
+        Ok(Self { attempt, floods, chances: Default::default() })
+    }
+
+    /// The nodes that decode a frame sent at this look from a cell with these uplinks.
+    fn first_hops(&self, mesh: &Mesh<'_>, uplinks: &[(u32, f32)], look: usize) -> impl Iterator<Item = u32> {
+        let chances = self.chances[look].get_or_init(|| vec![OnceLock::new(); mesh.scenario.plan_nodes]);
+        let faintest = mesh.scenario.faintest_decodable();
+        let decodes = move |&&(node, power): &&(u32, f32)| {
+            let work_out = || self.attempt.chance(&mut mesh.probe(node), node, &mesh.senders[node as usize], look);
+            power >= faintest && chances[node as usize].get_or_init(work_out).is_met(power, uplinks)
+        };
+        uplinks.iter().filter(decodes).map(|uplink| uplink.0)
+    }
+}
+
+impl Memory {
+    /// The percentage of its audience that a message from each cell reaches, and how many were tried.
+    pub fn delivery(
+        &mut self,
+        survey: &mut Survey<'_>,
+        scenario: &Arc<Scenario>,
+        request: &Request,
+    ) -> Result<(Vec<f32>, usize)> {
+        if scenario.plan_nodes == 0 {
+            return Err(Error::BadInput("the plan has no nodes".into()));
+        }
+        let (network, cells, progress) = (survey.network, survey.raster.cell_count(), survey.progress);
+        let (mut uplinks, mut heard, modem) = (Strongest::new(cells), Strongest::new(cells), survey.handheld.modem);
+        survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| {
+            let [down, budget] = survey.budgets(node);
+            heard.add(survey, node, footprint, &down, scenario.coupling(&network.nodes[node].station.modem, &modem));
+            if budget.compatible {
+                uplinks.add(
+                    survey,
+                    node,
+                    footprint,
+                    &budget,
+                    scenario.coupling(&modem, &network.nodes[node].station.modem),
+                );
+            }
+        })?;
+        let (mesh, count) = (Mesh::new(network, scenario), request.messages.div_ceil(MESSAGES_PER_ATTEMPT));
+        let tries = self.recall(scenario, request.seed);
+        progress.begin("Simulating floods", count.saturating_sub(tries.len()));
+        let more = (tries.len()..count).into_par_iter();
+        let more = more.map(|number| Tried::new(&mesh, Key::for_trial(request.seed, number as u64), progress));
+        tries.extend(more.collect::<Result<Vec<_>>>()?);
+
+        let region = tries.first().map_or(0, |tried| tried.attempt.message.region);
+        let audience = (0..scenario.plan_nodes as u32).filter(|&node| scenario.is_member(node, region)).count();
+        if audience == 0 {
+            return Err(Error::BadInput("a handheld's messages have no audience in this plan".into()));
+        }
+        let (mut percent, faintest) = (vec![0.0; cells], scenario.faintest_decodable());
+        progress.begin("Mapping delivery", cells);
+        percent.par_chunks_mut(CELLS_PER_TASK).enumerate().try_for_each(|(task, percent)| {
+            let (mut probe, mut first_hops) = (Probe::new(scenario, &modem), Vec::new());
+            let is_heard = |cell: usize| uplinks.at(cell).first().is_some_and(|(_, power)| *power >= faintest);
+            for (cell, percent) in (task * CELLS_PER_TASK..).zip(percent.iter_mut()).filter(|(cell, _)| is_heard(*cell))
+            {
+                let (uplinks, heard) = (uplinks.at(cell), heard.at(cell));
+                let readers = tries[..count].iter().map(|tried| {
+                    first_hops.clear();
+                    first_hops.extend(tried.first_hops(&mesh, uplinks, tried.attempt.look(&mut probe, heard)));
+                    tried.floods.readers(&first_hops)
+                });
+                *percent = 100.0 * readers.sum::<u32>() as f32 / (count * audience) as f32;
+            }
+            progress.advance(percent.len());
+            progress.check()
+        })?;
+        Ok((percent, count))
+    }
+
+    fn recall(&mut self, scenario: &Arc<Scenario>, seed: u64) -> &mut Vec<Tried> {
+        let known = self.0.iter().position(|entry| Arc::ptr_eq(&entry.0, scenario) && entry.1 == seed);
+        let entry = known.map_or_else(|| (Arc::clone(scenario), seed, Vec::new()), |index| self.0.remove(index));
+        self.0.truncate(1);
+        self.0.insert(0, entry);
+        &mut self.0[0].2
+    }
+}
