@@ -11,7 +11,7 @@ use super::{Encoded, format_of, kmz, write};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
-use crate::plan::{Key, Node, NodeId, NodeKey, Origin, Plan, Section, Value};
+use crate::plan::{Key, Node, NodeId, NodeKey, ObservedLink, Origin, Plan, Section, Value};
 use crate::units::Metres;
 
 choice! {
@@ -113,7 +113,7 @@ fn features(plan: &Plan, blur: Option<Metres>) -> [Features<'static>; 2] {
             .chain(keys.iter().map(setting));
         Feature { positions: Vec::from_iter(position), cells: cells.collect() }
     };
-    let link = |link: &crate::plan::ObservedLink| {
+    let link = |link: &ObservedLink| {
         let [from, to] = [link.from, link.to].map(|id: NodeId| plan.node(id));
         let (from, to) = (from?, to?);
         let positions = place(from).zip(place(to)).map_or_else(Vec::new, |ends| vec![ends.0, ends.1]);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::roaming::{Point, Roam};
 use super::{Network, Station};
 use crate::error::{Error, Result};
-use crate::geo::{Area, LatLon, wrap_degrees};
+use crate::geo::{Area, EARTH_RADIUS, LatLon, wrap_degrees};
 use crate::keyed::{Key, Purpose};
 use crate::plan::{LinkSource, Movement, NodeKey, NodeSettings, Plan, TrackPoint, Value};
 use crate::progress::Progress;
@@ -64,7 +64,7 @@ struct Field {
 
 impl Field {
     fn new(area: Area) -> Self {
-        let north = crate::geo::EARTH_RADIUS.0.to_radians();
+        let north = EARTH_RADIUS.0.to_radians();
         Self { area, per_degree: [north * libm::cos(area.centre().lat.to_radians()), north] }
     }
 

@@ -9,6 +9,7 @@ use super::roster::Roster;
 use super::wiring::{Tier, Wiring};
 use super::{Scenario, Transmission};
 use crate::choice::Choice;
+use crate::network::Network;
 use crate::plan::PowerState;
 use crate::units::Time;
 
@@ -45,7 +46,7 @@ impl Supply {
 
 impl Scenario {
     /// Keeps the accounts even if no node has a battery.
-    pub fn metered(self, network: &crate::network::Network) -> Self {
+    pub fn metered(self, network: &Network) -> Self {
         Self { supplies: Supply::of_all(&Roster::new(network), true), ..self }
     }
 }

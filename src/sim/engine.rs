@@ -1,49 +1,20 @@
-//! The event loop, and the air that joins a protocol's nodes.
+//! The event loop.
 
 use std::hint::select_unpredictable;
 
-use super::channel::{Ear, Sensing, Verdicts};
-use super::clock::{Class, Clock, Event};
-use super::energy::{Account, BATTERY_CHECK, Meter};
+use super::air::{Air, MOVE};
+use super::channel::Verdicts;
+use super::clock::{Class, Event};
+use super::energy::{Account, BATTERY_CHECK};
 use super::protocols::hosted::Hosted;
 use super::protocols::meshcore::MeshCore;
 use super::protocols::{Medium, Protocol};
-use super::wiring::{Edge, Tier, Wiring};
-use super::{Mechanism, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario};
+use super::wiring::Tier;
+use super::{Content, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario};
 use crate::error::Result;
 use crate::keyed::Key;
 use crate::progress::Progress;
 use crate::units::Time;
-
-/// One frame on air.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Transmission {
-    /// Counts a trial's frames from zero.
-    pub serial: u32,
-    pub sender: u32,
-    pub start: Time,
-    pub preamble_end: Time,
-    pub end: Time,
-    pub key: Key,
-    /// Whether it stems from a message of the measured span.
-    pub measured: bool,
-}
-
-/// The message of a frame that serves none in particular, such as a HELLO.
-pub const NO_MESSAGE: u32 = u32::MAX;
-
-/// What a frame carries.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Content {
-    /// The message that it carries or answers, or [`NO_MESSAGE`].
-    pub message: u32,
-    pub kind: PacketKind,
-    pub bytes: u16,
-    /// Relays so far in a flood; relays to go on a route.
-    pub hops: u8,
-    pub is_routed: bool,
-    pub is_relay: bool,
-}
 
 /// Runs trials of one scenario, reusing its memory.
 pub trait Simulator<R> {
@@ -88,48 +59,9 @@ struct Engine<'a, P, R> {
     progress: &'a Progress,
 }
 
-struct Air<'a, R> {
-    scenario: &'a Scenario,
-    recorder: R,
-    clock: Clock,
-    stop: Time,
-    messages: Vec<Message>,
-    ears: Vec<Ear>,
-    /// Each node's frame on air, or its last one.
-    frames: Vec<Transmission>,
-    states: Vec<RadioState<'a>>,
-    frames_sent: u32,
-    meter: Option<Box<Meter<'a>>>,
-    /// Who hears whom now.
-    wiring: &'a Wiring,
-}
-
-#[derive(Clone, Copy)]
-struct RadioState<'a> {
-    /// As it was when its last frame began.
-    wiring: &'a Wiring,
-    is_sending: bool,
-    is_background: bool,
-    /// It is off until then.
-    back_at: Time,
-}
-
-impl<'a, P, R> Engine<'a, P, R> {
+impl<'a, P, R: Recorder> Engine<'a, P, R> {
     fn new(scenario: &'a Scenario, protocol: P, recorder: R, progress: &'a Progress) -> Self {
-        let air = Air {
-            scenario,
-            recorder,
-            clock: Clock::default(),
-            stop: scenario.span.stop(),
-            messages: Vec::new(),
-            ears: scenario.radios.iter().map(|radio| Ear::new(radio.key, radio.timing.symbol)).collect(),
-            frames: vec![Transmission::default(); scenario.node_count()],
-            states: Vec::new(),
-            frames_sent: 0,
-            meter: Meter::new(scenario),
-            wiring: &scenario.wiring,
-        };
-        Self { protocol, air, verdicts: Verdicts::default(), progress }
+        Self { protocol, air: Air::new(scenario, recorder), verdicts: Verdicts::default(), progress }
     }
 }
 
@@ -174,8 +106,6 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
 
 /// Marks a background frame's second try, which must not call up the next message again.
 const RETRY: u32 = 1 << 31;
-/// Marks a step of the nodes' movement among the outages.
-const MOVE: u32 = 1 << 31;
 
 impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     #[inline(always)]
@@ -287,129 +217,5 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         state.back_at = state.back_at.max(air.scenario.span.start() + until);
         air.ears[node as usize].deafen(now, state.back_at.max(air.frames[node as usize].end));
         self.protocol.on_power_loss(air, node);
-    }
-}
-
-impl<R: Recorder> Air<'_, R> {
-    fn begin_trial(&mut self) {
-        self.clock.rewind();
-        self.frames_sent = 0;
-        self.ears.iter_mut().for_each(Ear::reset);
-        self.states.clear();
-        self.states.resize(
-            self.ears.len(),
-            RadioState { wiring: self.wiring, is_sending: false, is_background: false, back_at: Time::ZERO },
-        );
-        self.recorder.begin(&self.messages);
-        self.schedule_message(0);
-        self.meter.iter_mut().for_each(|meter| meter.begin(&mut self.clock));
-        self.rewire(0);
-        for (index, &(node, from, _)) in self.scenario.outages.iter().enumerate() {
-            self.frames[node as usize].end = Time::ZERO;
-            // A node that is off from the start is off through the warm-up too.
-            let at = if from == Time::ZERO { from } else { self.scenario.span.start() + from };
-            self.clock.schedule(Event::new(at, Class::Power, node, index as u32));
-        }
-    }
-
-    fn rewire(&mut self, step: u32) {
-        let steps = &self.scenario.rewiring.steps[step as usize..];
-        self.wiring = steps.first().map_or(self.wiring, |step| &step.1);
-        if let Some((at, _)) = steps.get(1) {
-            self.clock.schedule(Event::new(self.scenario.span.start() + *at, Class::Power, 0, (step + 1) | MOVE));
-        }
-    }
-
-    fn schedule_message(&mut self, index: u32) {
-        if let Some(message) = self.messages.get(index as usize) {
-            self.clock.schedule(Event::new(message.at, Class::Message, message.from, index));
-        }
-    }
-}
-
-impl<R: Recorder> Medium for Air<'_, R> {
-    type Recorder = R;
-
-    #[inline(always)]
-    fn now(&self) -> Time {
-        self.clock.now()
-    }
-
-    #[inline(always)]
-    fn message(&self, index: u32) -> &Message {
-        &self.messages[index as usize]
-    }
-
-    #[inline(always)]
-    fn recorder(&mut self) -> &mut R {
-        &mut self.recorder
-    }
-
-    #[inline(always)]
-    fn set_timer(&mut self, node: u32, at: Time, token: u32) {
-        self.clock.schedule(Event::new(at, Class::Timer, node, token));
-    }
-
-    fn is_on(&self, node: u32) -> bool {
-        self.states[node as usize].back_at <= self.now()
-    }
-
-    #[inline(always)]
-    fn can_send(&self, node: u32) -> bool {
-        !self.states[node as usize].is_sending & (self.now() <= self.stop)
-    }
-
-    #[inline(always)]
-    fn busy_until(&mut self, node: u32, sensing: Sensing) -> Time {
-        let (channel, now) = (&self.scenario.channel, self.now());
-        if channel.without.keeps(Mechanism::ListenBeforeTalk) {
-            channel.busy_until(&mut self.ears[node as usize], now, sensing)
-        } else {
-            now
-        }
-    }
-
-    #[inline(always)]
-    fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content) -> Time {
-        let airtime = self.scenario.radios[sender as usize].timing.airtime[usize::from(content.bytes as u8)];
-        self.transmit_for(sender, packet, measured, content, airtime)
-    }
-
-    fn audible_at(&self, sender: u32) -> &[Edge] {
-        self.wiring.down_to(sender, self.scenario.channel.limit(Tier::Audible))
-    }
-
-    fn back_at(&self, node: u32) -> Time {
-        self.states[node as usize].back_at
-    }
-
-    #[inline(always)]
-    fn transmit_for(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time {
-        let (node, start) = (sender as usize, self.now());
-        let radio = &self.scenario.radios[node];
-        let (preamble_end, end) = (start + radio.timing.preamble, start + airtime);
-        let frame = Transmission {
-            serial: self.frames_sent,
-            sender,
-            start,
-            preamble_end,
-            end,
-            key: packet.and(radio.key),
-            measured,
-        };
-        self.frames_sent += 1;
-        self.frames[node] = frame;
-        (self.states[node].is_sending, self.states[node].wiring) = (true, self.wiring);
-        self.states[node].is_background = content.kind == PacketKind::Background;
-        if self.scenario.channel.without.keeps(Mechanism::HalfDuplex) {
-            self.ears[node].deafen(start, end);
-        }
-        let (wiring, channel) = (self.wiring, &self.scenario.channel);
-
-        channel.begin(&mut self.ears, &frame, wiring.down_to(sender, channel.limit(Tier::Faint)));
-        self.clock.schedule(Event::new(end, Class::FrameEnd, sender, 0));
-        self.meter.iter_mut().for_each(|meter| meter.transmitted(&frame, wiring));
-        self.recorder.transmitted(&frame, content);
-        end
     }
 }

@@ -5,6 +5,7 @@
 //! protocol and the recorder. Time is integer nanoseconds, ties break by stable
 //! ids, and every random draw is keyed, so a trial depends only on the scenario, seed and number.
 
+mod air;
 mod channel;
 mod clock;
 pub mod energy;
@@ -13,17 +14,20 @@ mod mechanism;
 mod outcome;
 mod probe;
 mod protocols;
+mod reachable;
 mod recorders;
 mod rewiring;
 mod roster;
 mod scenario;
 pub mod service;
 mod steady;
+mod timing;
 mod traffic;
+mod transmission;
 mod wire;
 mod wiring;
 
-pub use engine::{Content, NO_MESSAGE, Simulator, Transmission, simulator};
+pub use engine::{Simulator, simulator};
 pub use mechanism::{Mechanism, Without};
 pub use outcome::{Outcome, PacketKind};
 pub use probe::{Audience, Probe};
@@ -34,3 +38,4 @@ pub use recorders::{
 pub use roster::ASSUMED_PEOPLE;
 pub use scenario::{Scenario, Span};
 pub use traffic::{Message, MessageKind};
+pub use transmission::{Content, NO_MESSAGE, Transmission};

@@ -1,6 +1,5 @@
 //! Everything that is the same in every trial.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::channel::Channel;
@@ -8,16 +7,16 @@ use super::energy::Supply;
 use super::protocols::{meshcore, setup};
 use super::rewiring::Rewiring;
 use super::roster::Roster;
+use super::timing::{Radio, radios};
 use super::traffic::{Message, MessageKind, Traffic};
-use super::wiring::{Tier, Wiring};
+use super::wiring::Wiring;
 use super::{Without, steady};
 use crate::error::Result;
 use crate::keyed::Key;
-use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::network::Network;
-use crate::plan::{DutyAtStart, NodeKey, Protocol};
+use crate::plan::{DutyAtStart, NodeKey};
 use crate::progress::Progress;
-use crate::radio::{Modem, Phy};
+use crate::radio::Phy;
 use crate::units::Time;
 
 /// Whatever is still queued this long after the last message is never sent.
@@ -69,37 +68,6 @@ impl Span {
     /// No frame starts after this.
     pub fn stop(&self) -> Time {
         self.hard_stop.map_or(self.end() + self.margin + DRAIN_LIMIT, |stop| self.start() + stop)
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Radio {
-    pub key: Key,
-    pub timing: Arc<Timing>,
-}
-
-/// How long the parts of a frame last, for one modem and preamble length.
-pub(super) struct Timing {
-    pub modem: Modem,
-    preamble_symbols: u16,
-    pub symbol: Time,
-    pub preamble: Time,
-    /// By frame length.
-    pub airtime: [Time; MAX_FRAME_BYTES + 1],
-    pub airtime_ms: [u32; MAX_FRAME_BYTES + 1],
-}
-
-impl Timing {
-    pub fn new(modem: Modem, preamble_symbols: u16) -> Self {
-        let airtime = std::array::from_fn(|bytes| modem.airtime(preamble_symbols, bytes));
-        Self {
-            modem,
-            preamble_symbols,
-            symbol: modem.symbol_time(),
-            preamble: modem.preamble_time(preamble_symbols),
-            airtime,
-            airtime_ms: airtime.map(|time: Time| time.millis() as u32),
-        }
     }
 }
 
@@ -217,68 +185,4 @@ impl Scenario {
     pub fn relays(&self, node: u32, region: u8) -> bool {
         self.meshcore.relays(node, region)
     }
-
-    /// The share of the audience that a flood could reach with the air to itself and no hop limits,
-    /// weighted as the traffic is: over any signal that decodes on average, and over links alone.
-    /// `None` without channel messages.
-    pub fn reachable_shares(&self) -> Option<[f64; 2]> {
-        let (widest, over_links) = (self.channel.limit(Tier::Audible), self.reachable_share(Tier::Link)?);
-        Some([if widest == Tier::Link { over_links } else { self.reachable_share(widest)? }, over_links])
-    }
-
-    fn reachable_share(&self, tier: Tier) -> Option<f64> {
-        let (mut reached, mut audience) = (0.0, 0.0);
-        let senders = self.traffic.channel_senders(self.span);
-        // Sixty-four floods at once, one to a bit.
-        for batch in senders.chunk_by(|a, b| a.region == b.region).flat_map(|same_region| same_region.chunks(64)) {
-            let region = batch[0].region;
-            let (mut heard, mut passed_on) = (vec![0_u64; self.node_count()], vec![0_u64; self.node_count()]);
-            let mut waiting: VecDeque<_> =
-                batch.iter().enumerate().map(|(bit, sender)| (sender.node, Some(1 << bit))).collect();
-            while let Some((node, own)) = waiting.pop_front() {
-                if own.is_none() {
-                    passed_on[node as usize] = heard[node as usize];
-                }
-                let floods = own.unwrap_or(heard[node as usize]);
-                let over_air = self.wiring.down_to(node, tier).iter().map(|edge| edge.listener);
-                for listener in over_air.chain(self.bridges.far_ends(node)).map(|node| node as usize) {
-                    let is_idle = heard[listener] == passed_on[listener];
-                    heard[listener] |= floods;
-                    if is_idle
-                        && heard[listener] != passed_on[listener]
-                        && self.meshcore.relays(listener as u32, region)
-                    {
-                        waiting.push_back((listener as u32, None));
-                    }
-                }
-            }
-            for (bit, sender) in batch.iter().enumerate() {
-                let members = (0..self.plan_nodes as u32)
-                    .filter(|&node| node != sender.node && self.traffic.is_member(node, region));
-                reached += sender.messages
-                    * members.clone().filter(|&node| heard[node as usize] >> bit & 1 == 1).count() as f64;
-                audience += sender.messages * members.count() as f64;
-            }
-        }
-        (audience > 0.0).then(|| reached / audience)
-    }
-}
-
-fn radios(roster: &Roster<'_>, protocol: Protocol) -> Vec<Radio> {
-    let mut timings: Vec<Arc<Timing>> = Vec::new();
-    (roster.members.iter())
-        .map(|member| {
-            let (modem, preamble_symbols) =
-                (member.settings.modem(), member.settings.firmware.preamble_symbols(member.settings.sf));
-            let preamble_symbols =
-                if protocol == Protocol::MeshCore { preamble_symbols } else { setup::PREAMBLE_SYMBOLS };
-            let known =
-                timings.iter().position(|timing| timing.modem == modem && timing.preamble_symbols == preamble_symbols);
-            let index = known.unwrap_or_else(|| {
-                timings.push(Arc::new(Timing::new(modem, preamble_symbols)));
-                timings.len() - 1
-            });
-            Radio { key: member.key, timing: Arc::clone(&timings[index]) }
-        })
-        .collect()
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::compare::{CompareReport, paired};
+use super::run::NodeReport;
 use super::sheet::{Named, Proposal, Report, Sheet, Table};
 use super::{Inquiry, WORK};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::network::Network;
-use crate::plan::{NodeKey, Section, Value};
+use crate::plan::{NodeKey, Protocol, Section, Value};
 use crate::sim::PacketKind;
 
 /// The longest intervals that the firmware takes.
@@ -47,7 +48,7 @@ pub fn airtime(network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<AirtimeR
     }
     let run = run.report().ok_or(Error::Cancelled)?;
     let hourly = |seconds: f64| seconds * 3600.0 / run.duration_s;
-    let talker = |node: &super::run::NodeReport| Talker {
+    let talker = |node: &NodeReport| Talker {
         node: Named { id: node.id, name: node.name.clone() },
         caused_s_per_hour: hourly(node.originated_airtime_s),
         on_air_s_per_hour: hourly(node.airtime_s),
@@ -62,10 +63,8 @@ pub fn airtime(network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<AirtimeR
             }
         }
     }
-    let (can_save, proposal) = (
-        !longer.is_empty() && network.plan.trial.protocol == crate::plan::Protocol::MeshCore,
-        Proposal::Settings(longer),
-    );
+    let (can_save, proposal) =
+        (!longer.is_empty() && network.plan.trial.protocol == Protocol::MeshCore, Proposal::Settings(longer));
     let seconds_per_hour = run.airtime_s.iter().map(|(&kind, &seconds)| (kind, hourly(seconds))).collect();
     let mut report = AirtimeReport { seconds_per_hour, talkers, rarer_adverts: None, proposal };
     if can_save {

@@ -9,10 +9,10 @@ use super::compare::{CompareReport, paired};
 use super::sheet::{Named, Report, Sheet, Table};
 use super::stress::{roughly, stress_within};
 use super::{Inquiry, WORK, count_of};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::network::Network;
-use crate::plan::{Key, NodeKey, Plan, Radio, RadioKey, Section};
-use crate::radio::Modem;
+use crate::plan::{Key, NodeKey, Plan, Radio, RadioKey, Section, Value};
+use crate::radio::{Modem, Phy};
 use crate::units::Db;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -38,10 +38,8 @@ fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
     for resolved in network.nodes.iter().filter(|resolved| moves(resolved.node.id)) {
         let radio =
             RadioKey::ALL.iter().filter_map(|&key| Some((NodeKey::parse(key.spec().key).ok()?, plan.radio.get(key))));
-        let noise = resolved
-            .settings
-            .noise_floor_dbm
-            .map(|noise| crate::plan::Value::Number((noise + more_noise).0.clamp(-140.0, -40.0)));
+        let noise =
+            resolved.settings.noise_floor_dbm.map(|noise| Value::Number((noise + more_noise).0.clamp(-140.0, -40.0)));
         let values: Vec<_> = radio.chain(noise.map(|noise| (NodeKey::NoiseFloor, noise))).collect();
         plan.change_node(resolved.node.id, |node| {
             values.into_iter().for_each(|(key, value)| node.settings.set(key, value).expect("a value in its range"))
@@ -58,10 +56,8 @@ fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
 }
 
 pub fn preset(network: &Arc<Network>, modem: Modem, inquiry: &Inquiry<'_>) -> Result<PresetReport> {
-    if [modem.phy, network.plan.radio.phy] != [crate::radio::Phy::Lora; 2] {
-        return Err(crate::error::Error::BadInput(
-            "presets are for LoRa; compare two plans to try another kind of radio".into(),
-        ));
+    if [modem.phy, network.plan.radio.phy] != [Phy::Lora; 2] {
+        return Err(Error::BadInput("presets are for LoRa; compare two plans to try another kind of radio".into()));
     }
     let (plan, moved) = (&network.plan, inquiry.edited(network, |plan| move_to(plan, network, modem))?);
     let only_in = |one: &Network, other: &Network| -> Vec<[usize; 2]> {

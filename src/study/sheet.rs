@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Estimate;
+use super::site::SiteReport;
 use super::trial::TrialChoice;
 use crate::geo::LatLon;
-use crate::plan::{Calibration, NodeId, NodeKey, Plan, Value};
+use crate::plan::{Calibration, Node, NodeId, NodeKey, Plan, Value};
 
 /// An answer that is data to a program and a sheet to a person.
 pub trait Report: Serialize {
@@ -33,7 +34,7 @@ pub struct Sheet {
     pub trial: Option<TrialChoice>,
     pub proposal: Option<Proposal>,
     /// Alternatives for the map to show as ghosts, and to choose among.
-    pub siting: Option<Arc<super::site::SiteReport>>,
+    pub siting: Option<Arc<SiteReport>>,
 }
 
 #[derive(Default)]
@@ -184,7 +185,7 @@ pub struct Script {
 /// An edit that an answer recommends. It names nodes by id, so it still applies after other edits.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Proposal {
-    Sites(Vec<crate::plan::Node>),
+    Sites(Vec<Node>),
     Settings(Vec<(NodeId, NodeKey, Value)>),
     Regions(Vec<(String, BTreeSet<NodeId>)>),
     Calibration(Calibration),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::run::{Run, RunReport};
+use super::run::{NodeReport, Run, RunReport};
 use super::sheet::{Chart, Named, Report, Series, Sheet, Table};
 use super::{Estimate, Inquiry, WORK};
 use crate::error::{Error, Result};
@@ -80,8 +80,7 @@ fn set_load(plan: &mut Plan, factor: f64) {
 }
 
 fn load(factor: f64, report: &RunReport) -> Option<Load> {
-    let fullness =
-        |node: &&super::run::NodeReport| node.duty_percent / node.duty_limit_percent + f64::from(node.duty_bound);
+    let fullness = |node: &&NodeReport| node.duty_percent / node.duty_limit_percent + f64::from(node.duty_bound);
     let node = report.nodes.iter().max_by(|a, b| fullness(a).total_cmp(&fullness(b)))?;
     let busiest = Saturation {
         node: Named { id: node.id, name: node.name.clone() },

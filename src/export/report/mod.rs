@@ -11,6 +11,7 @@ use serde_json::json;
 use self::picture::Picture;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
+use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
 use crate::plan::{Key, NodeKey, Origin, Plan, Section};
 use crate::sim::Without;
@@ -79,7 +80,7 @@ fn assumptions(network: &Network, report: &RunReport) -> Vec<(&'static str, Stri
         let count =
             |is_one: fn(Origin) -> bool| plan.nodes().iter().filter(|node| is_one(plan.origin_of(node, key))).count();
         let (assumed, fitted) = (count(|origin| origin == Origin::Assumed), count(|origin| origin == Origin::Fitted));
-        let usual = key.spec().text(&plan.default_settings(crate::meshcore::Role::Repeater).get(key));
+        let usual = key.spec().text(&plan.default_settings(Role::Repeater).get(key));
         let usual = if usual == "none" { "thermal" } else { &usual };
         format!(
             "Entered for {}, fitted for {fitted} and assumed for {assumed}. A repeater's default is {usual}.",

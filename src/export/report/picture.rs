@@ -9,11 +9,12 @@ use image::{DynamicImage, RgbaImage};
 use crate::error::{Error, Result};
 use crate::geo::{Area, Raster};
 use crate::meshcore::Role;
-use crate::network::{Evidence, Network};
+use crate::network::{Evidence, Network, Signal};
 use crate::progress::Progress;
 use crate::render::{self, Legend, Ramp, Rgb, Scale};
 use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
-use crate::study::run::RunReport;
+use crate::study::run::{NodeReport, RunReport};
+use crate::units::Metres;
 
 const PIXELS: usize = 900 * 640;
 /// Cells times nodes.
@@ -56,8 +57,7 @@ fn steps(ramp: &Ramp) -> Vec<(String, String)> {
 /// The ground round the nodes, widened to the shape of a page's picture.
 pub fn frame(network: &Network) -> Option<Raster> {
     let area = Area::around(network.plan.positions())?;
-    let area =
-        area.grown(crate::units::Metres((0.08 * area.north_west().distance_to(area.south_east()).0).max(1500.0)));
+    let area = area.grown(Metres((0.08 * area.north_west().distance_to(area.south_east()).0).max(1500.0)));
     let (height, width) =
         (area.north - area.south, (area.east - area.west) * libm::cos(area.centre().lat.to_radians()));
     let (wider, taller) =
@@ -83,7 +83,7 @@ impl Picture {
             let (column, row) = raster.locate(network.nodes[node].node.position?);
             Some([column, row].map(|along| (along * 10.0).round() as f32 / 10.0))
         };
-        let mark = |(index, node): (usize, &crate::study::run::NodeReport)| {
+        let mark = |(index, node): (usize, &NodeReport)| {
             let fill =
                 node.delivery.filter(|_| layer.is_none()).map_or([255; 3], |share| ramp.colour(100.0 * share as f32));
             Some(Mark {
@@ -129,7 +129,7 @@ impl Picture {
                     .enumerate()
                     .filter(|(rank, link)| *rank < LINKS_EACH || link.evidence == Evidence::Observed);
                 // From the lower end always, so that the dashes of the two directions coincide.
-                let ends = |link: &crate::network::Signal| {
+                let ends = |link: &Signal| {
                     Some([point(link.from.min(link.to) as usize)?, point(link.from.max(link.to) as usize)?])
                 };
                 links.extend(shown.filter_map(|(_, link)| Some((ends(link)?, link.evidence == Evidence::Observed))));

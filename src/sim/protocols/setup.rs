@@ -7,8 +7,8 @@ use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::Role;
 use crate::plan::{MeshtasticRole, Plan, Protocol, Routing};
-use crate::sim::roster::Roster;
-use crate::sim::scenario::Radio;
+use crate::sim::roster::{Member, Roster};
+use crate::sim::timing::Radio;
 use crate::sim::{Mechanism, Scenario, Span, Without};
 use crate::units::Time;
 
@@ -63,7 +63,7 @@ impl Setup {
                 "a trial would have {beacons:.0} HELLOs, and the limit is {MOST_BEACONS}; shorten duration_s or lengthen routing.hello_s"
             )));
         }
-        let node = |(member, radio): (&crate::sim::roster::Member<'_>, &Radio)| {
+        let node = |(member, radio): (&Member<'_>, &Radio)| {
             let settings = &member.settings;
             let is_rationed = radio.timing.modem.phy.fixed_rate().is_none() && without.keeps(Mechanism::DutyBudget);
             NodeSetup {

@@ -4,19 +4,21 @@
 //! baseline's audience among the nodes that both have, so neither a lost node nor a narrower scope
 //! can raise a score. Trials are dealt into 32 batches, and intervals come from their spread.
 
+mod report;
 mod side;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::Serialize;
+pub(super) use report::cells;
+pub use report::{CompareReport, NodeChange};
 pub use side::Side;
 
 use self::side::Reading;
 use super::run::{FEWEST_TRIALS, MOST_TRIALS};
-use super::sheet::{Named, Report, Sheet, Table};
-use super::{Change, Estimate, Inquiry, WORK, count_of};
+use super::sheet::{Named, Report};
+use super::{Change, Inquiry, WORK};
 use crate::error::Result;
 use crate::network::Network;
 use crate::progress::Progress;
@@ -27,27 +29,6 @@ const BATCHES: usize = 32;
 const PRECISION: f64 = 0.002;
 /// A few rare messages can agree by chance.
 const FEWEST_READS: u64 = 5000;
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct CompareReport {
-    pub trials: usize,
-    /// The proposal's delivery less the baseline's.
-    pub delivery_difference: Option<Estimate>,
-    pub delivery: Option<Change>,
-    pub channel: Option<Change>,
-    pub direct: Option<Change>,
-    pub latency_p95_s: Option<Change>,
-    /// Of all nodes together, in one trial.
-    pub airtime_s: Option<Change>,
-    pub nodes: Vec<NodeChange>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct NodeChange {
-    #[serde(flatten)]
-    pub node: Named,
-    pub delivery: Change,
-}
 
 /// Of the reads that were meant to happen, those that did on each side.
 #[derive(Clone, Copy, Default)]
@@ -238,67 +219,4 @@ pub(super) fn paired(
 ) -> Result<CompareReport> {
     let [before, after] = networks.map(|network| Side::new(network, inquiry.seed, inquiry.progress));
     Comparison::new([&before?, &after?]).complete(inquiry, work, draft)
-}
-
-impl CompareReport {
-    pub fn sentence(&self) -> String {
-        self.delivery.map_or_else(
-            || "No message has an audience on both sides.".into(),
-            |delivery| format!("Delivery {}.", delivery.as_percent()),
-        )
-    }
-
-    /// The change in airtime as a share of the baseline's.
-    pub fn airtime_share(&self) -> Option<Estimate> {
-        self.airtime_s
-            .filter(|airtime| airtime.before.mean > 0.0)
-            .map(|airtime| airtime.gain.times(1.0 / airtime.before.mean))
-    }
-
-    pub fn overall_table(&self, title: &'static str) -> Table {
-        let figures = [
-            ("Delivery, %", self.delivery, 100.0),
-            ("Channel messages, %", self.channel, 100.0),
-            ("Direct messages, %", self.direct, 100.0),
-            ("95% arrive within, s", self.latency_p95_s, 1.0),
-            ("Airtime in a trial, s", self.airtime_s, 1.0),
-        ];
-        let rows =
-            figures.into_iter().filter_map(|(label, change, scale)| Some((Vec::new(), cells(label, change?, scale))));
-        Table::new(title, ["Figure", "Before", "After", "Change"], 1, rows)
-    }
-
-    /// Those who lose most come first.
-    pub fn node_table(&self) -> Table {
-        let mut nodes: Vec<_> = self.nodes.iter().collect();
-        nodes.sort_by(|a, b| a.delivery.gain.mean.total_cmp(&b.delivery.gain.mean));
-        let rows = nodes.into_iter().map(|node| (vec![node.node.id], cells(&node.node.name, node.delivery, 100.0)));
-        Table::new("What each node gets, %", ["Node", "Before", "After", "Change"], 1, rows)
-    }
-
-    /// A change that is within its own noise shows as none.
-    pub fn node_points(&self) -> Option<(&'static str, Vec<(crate::plan::NodeId, f64)>)> {
-        let points = |gain: Estimate| if gain.is_clear() { 100.0 * gain.mean } else { 0.0 };
-        Some(("change in delivery", self.nodes.iter().map(|node| (node.node.id, points(node.delivery.gain))).collect()))
-    }
-}
-
-pub(super) fn cells(label: &str, change: Change, scale: f64) -> [String; 4] {
-    let [before, after, gain] = [change.before, change.after, change.gain].map(|figure| figure.times(scale));
-    [label.to_owned(), before.to_string(), after.to_string(), gain.signed()]
-}
-
-impl Report for CompareReport {
-    fn sheet(&self) -> Sheet {
-        let trials = count_of(self.trials, "paired trial");
-        Sheet {
-            headline: self.sentence(),
-            notes: vec![format!(
-                "From {trials}, scored on the baseline's messages and the nodes that both plans have."
-            )],
-            tables: vec![self.overall_table("Overall"), self.node_table()],
-            node_points: self.node_points(),
-            ..Sheet::default()
-        }
-    }
 }

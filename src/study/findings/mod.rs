@@ -11,7 +11,7 @@ use super::count_of;
 use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
 use crate::observed::Liveness;
-use crate::plan::{NodeId, Plan};
+use crate::plan::{NodeId, Plan, Protocol};
 use crate::radio::{Preset, legal_duty_percent};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -69,7 +69,7 @@ pub fn findings(network: &Network) -> Vec<Finding> {
     found.legal();
     found.placement();
     found.links();
-    if network.plan.trial.protocol == crate::plan::Protocol::MeshCore {
+    if network.plan.trial.protocol == Protocol::MeshCore {
         found.id_clashes();
         found.firmware();
     }

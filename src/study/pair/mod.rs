@@ -10,7 +10,7 @@ pub use report::{Cause, HopLosses, PairReport, UsualRoute};
 
 use self::blame::{Distances, Failure};
 use super::sheet::{Named, Report};
-use super::trial::{Story, TrialChoice, ends_of, run_with_probe};
+use super::trial::{Frame, Story, TrialChoice, ends_of, run_with_probe};
 use super::{Estimate, Inquiry};
 use crate::error::{Error, Result};
 use crate::keyed::Key;
@@ -36,7 +36,7 @@ struct Sample {
 
 fn sample(story: &Story, probe: u32, ends: [u32; 2], distances: &[Distances; 2]) -> Sample {
     let texts = || story.frames_of(probe).filter(|frame| frame.content.kind == PacketKind::Text);
-    let arrives = |frame: &&super::trial::Frame| {
+    let arrives = |frame: &&Frame| {
         story
             .receptions_of(frame)
             .iter()
@@ -55,7 +55,7 @@ fn sample(story: &Story, probe: u32, ends: [u32; 2], distances: &[Distances; 2])
 
 pub fn pair(network: &Network, between: [NodeId; 2], inquiry: &Inquiry<'_>) -> Result<PairReport> {
     if network.plan.trial.protocol.is_manet() {
-        return Err(crate::error::Error::BadInput(
+        return Err(Error::BadInput(
             "losses are traced only under MeshCore and Meshtastic; see this protocol's packets and routes instead"
                 .into(),
         ));

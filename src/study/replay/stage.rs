@@ -6,9 +6,11 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::geo::Area;
-use crate::meshcore::{PublicKey, Role};
+use crate::meshcore::{Firmware, PublicKey, Role};
 use crate::observed::{FRESH, Hop, Resolver, SeenNode, SeenPacket, Survey};
-use crate::plan::{Background, DutyAtStart, ListedMessage, Node, NodeId, NodeKey, Plan, Traffic, Trial, Value};
+use crate::plan::{
+    Background, DutyAtStart, ListedMessage, MAX_NAME_BYTES, Node, NodeId, NodeKey, Plan, Traffic, Trial, Value,
+};
 use crate::units::Metres;
 
 /// Other packets this close in time are sent too.
@@ -54,7 +56,7 @@ impl Builder<'_> {
         *self.ids.entry(index).or_insert_with(|| {
             let (key, seen) = (self.resolver.key(index), self.seen.get(&index));
             let name = seen.and_then(|seen| seen.name.clone()).unwrap_or_else(|| hex::encode(key.prefix()));
-            let name = &name[..name.floor_char_boundary(crate::plan::MAX_NAME_BYTES)];
+            let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
             let node = Node::new(
                 name,
                 seen.and_then(|seen| seen.role).unwrap_or(Role::Companion),
@@ -130,9 +132,7 @@ impl Builder<'_> {
 
 pub fn airtime(plan: &Plan, packet: &SeenPacket) -> SignedDuration {
     let (modem, bytes) = (plan.radio.modem(), packet.frame.as_ref().map_or(42, |frame| frame.byte_count()));
-    SignedDuration::from_secs_f64(
-        modem.airtime(crate::meshcore::Firmware::V1_17.preamble_symbols(modem.sf), bytes).seconds(),
-    )
+    SignedDuration::from_secs_f64(modem.airtime(Firmware::V1_17.preamble_symbols(modem.sf), bytes).seconds())
 }
 
 /// Its earliest copy's time, less that copy's way.

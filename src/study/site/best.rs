@@ -10,17 +10,18 @@ use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
 use super::demand::{Demand, Target};
+use super::draft::Draft;
 use super::land::{Land, grid, inside};
 use super::prospect::{Prospect, Spot, no_ground};
-use super::report::{APART, Draft, Heat, OPTIONS, SiteReport};
+use super::report::{APART, Heat, OPTIONS, SiteReport};
 use super::{diagonal, km2, within_limit};
-use crate::choice::choice;
+use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::geo::{Area, Outline};
 use crate::keyed::Key;
 use crate::network::Network;
 use crate::plan::Plan;
-use crate::sim::{Scenario, Tally, Without, simulator};
+use crate::sim::{MessageKind, Scenario, Tally, Without, simulator};
 use crate::study::backbone::Backbone;
 use crate::study::count_of;
 use crate::units::Metres;
@@ -135,7 +136,7 @@ fn misses(prospect: &Prospect<'_>) -> Result<Vec<Lack>> {
             .messages()
             .iter()
             .enumerate()
-            .filter(|(_, message)| message.measured && message.kind == crate::sim::MessageKind::Channel);
+            .filter(|(_, message)| message.measured && message.kind == MessageKind::Channel);
         for (index, message) in floods.take(MESSAGES - lacks.len()) {
             let mut is_meant = vec![false; scenario.node_count()];
             scenario.each_in_audience(message, |node| is_meant[node as usize] = true);
@@ -232,7 +233,7 @@ pub fn best(prospect: &Prospect<'_>, within: Option<&Arc<Outline>>, goal: Goal) 
             "A stranding is one node cut off from the main mesh: as things stand, or by the failure of one repeater.",
         ),
     };
-    let mut report = SiteReport::new(format!("No spot here adds to the mesh's {}.", crate::choice::Choice::name(goal)));
+    let mut report = SiteReport::new(format!("No spot here adds to the mesh's {}.", Choice::name(goal)));
     report.notes.push(method.into());
     report.heat = Some(Heat { title, unit, raster, values });
 

@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::prospect::{Prospect, Spot};
-use super::report::{APART, Draft, OPTIONS, SiteReport, Stop};
+use super::draft::{Draft, Stop};
+use super::prospect::{Linker, Prospect, Spot};
+use super::report::{APART, OPTIONS, SiteReport};
 use super::routes::{AMPLE, Graph, Links, MOST_NEW_SITES};
 use super::{diagonal, within_limit};
 use crate::error::{Error, Result};
@@ -114,7 +115,7 @@ impl<'a> Vertices<'a> {
             .filter(|&margin| margin >= self.prospect.rules.margin)
     }
 
-    fn link(&self, linker: &mut super::prospect::Linker<'_>, a: usize, b: usize) -> Option<Db> {
+    fn link(&self, linker: &mut Linker<'_>, a: usize, b: usize) -> Option<Db> {
         match self.is_new(a) || self.is_new(b) {
             true => linker.link(self.spots[a.min(b)].as_ref()?, self.spots[a.max(b)].as_ref()?),
             false => self.standing_link(a, b),

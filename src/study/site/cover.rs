@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::choose::Chooser;
 use super::demand::{Demand, Served, Target};
+use super::draft::Draft;
 use super::prospect::{Prospect, Spot};
-use super::report::{APART, Draft, OPTIONS, SiteReport};
+use super::report::{APART, OPTIONS, SiteReport};
 use super::{diagonal, km2, within_limit};
 use crate::error::{Error, Result};
 use crate::geo::Area;

@@ -10,6 +10,7 @@ mod choose;
 mod connect;
 mod cover;
 mod demand;
+mod draft;
 mod land;
 mod prospect;
 mod report;
@@ -21,7 +22,8 @@ use std::sync::Arc;
 pub use best::Goal;
 pub use cover::{MOST_SITES, Wanted};
 pub use demand::Target;
-pub use report::{Alternative, Heat, Hop, NewSite, SiteReport, add_sites};
+pub use draft::add_sites;
+pub use report::{Alternative, Heat, Hop, NewSite, SiteReport};
 pub use spot::{LONGEST_WALK, USUAL_WALK};
 
 use self::prospect::Prospect;

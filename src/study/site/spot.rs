@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::demand::{Demand, Target};
+use super::draft::Draft;
 use super::km2;
 use super::land::is_water;
 use super::prospect::{Prospect, Spot};
-use super::report::{Draft, SiteReport};
+use super::report::SiteReport;
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline};
 use crate::network::Network;

@@ -11,7 +11,7 @@ use crate::meshcore::{Firmware, Role};
 use crate::plan::NodeKey;
 use crate::sim::channel::Sensing;
 use crate::sim::roster::{Member, Roster};
-use crate::sim::scenario::{Radio, Timing};
+use crate::sim::timing::{Radio, Timing};
 use crate::sim::traffic::Traffic;
 use crate::sim::{Mechanism, Without};
 use crate::units::{Db, Dbm};

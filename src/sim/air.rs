@@ -1,0 +1,179 @@
+//! The air that joins a protocol's nodes: the clock, the receivers and who is sending.
+
+use super::channel::{Ear, Sensing};
+use super::clock::{Class, Clock, Event};
+use super::energy::Meter;
+use super::protocols::Medium;
+use super::wiring::{Edge, Tier, Wiring};
+use super::{Content, Mechanism, Message, PacketKind, Recorder, Scenario, Transmission};
+use crate::keyed::Key;
+use crate::units::Time;
+
+pub struct Air<'a, R> {
+    pub scenario: &'a Scenario,
+    pub recorder: R,
+    pub clock: Clock,
+    pub stop: Time,
+    pub messages: Vec<Message>,
+    pub ears: Vec<Ear>,
+    /// Each node's frame on air, or its last one.
+    pub frames: Vec<Transmission>,
+    pub states: Vec<RadioState<'a>>,
+    frames_sent: u32,
+    pub meter: Option<Box<Meter<'a>>>,
+    /// Who hears whom now.
+    wiring: &'a Wiring,
+}
+
+#[derive(Clone, Copy)]
+pub struct RadioState<'a> {
+    /// As it was when its last frame began.
+    pub wiring: &'a Wiring,
+    pub is_sending: bool,
+    pub is_background: bool,
+    /// It is off until then.
+    pub back_at: Time,
+}
+
+/// Marks a step of the nodes' movement among the outages.
+pub const MOVE: u32 = 1 << 31;
+
+impl<'a, R: Recorder> Air<'a, R> {
+    pub fn new(scenario: &'a Scenario, recorder: R) -> Self {
+        Self {
+            scenario,
+            recorder,
+            clock: Clock::default(),
+            stop: scenario.span.stop(),
+            messages: Vec::new(),
+            ears: scenario.radios.iter().map(|radio| Ear::new(radio.key, radio.timing.symbol)).collect(),
+            frames: vec![Transmission::default(); scenario.node_count()],
+            states: Vec::new(),
+            frames_sent: 0,
+            meter: Meter::new(scenario),
+            wiring: &scenario.wiring,
+        }
+    }
+
+    pub fn begin_trial(&mut self) {
+        self.clock.rewind();
+        self.frames_sent = 0;
+        self.ears.iter_mut().for_each(Ear::reset);
+        self.states.clear();
+        self.states.resize(
+            self.ears.len(),
+            RadioState { wiring: self.wiring, is_sending: false, is_background: false, back_at: Time::ZERO },
+        );
+        self.recorder.begin(&self.messages);
+        self.schedule_message(0);
+        self.meter.iter_mut().for_each(|meter| meter.begin(&mut self.clock));
+        self.rewire(0);
+        for (index, &(node, from, _)) in self.scenario.outages.iter().enumerate() {
+            self.frames[node as usize].end = Time::ZERO;
+            // A node that is off from the start is off through the warm-up too.
+            let at = if from == Time::ZERO { from } else { self.scenario.span.start() + from };
+            self.clock.schedule(Event::new(at, Class::Power, node, index as u32));
+        }
+    }
+
+    pub fn rewire(&mut self, step: u32) {
+        let steps = &self.scenario.rewiring.steps[step as usize..];
+        self.wiring = steps.first().map_or(self.wiring, |step| &step.1);
+        if let Some((at, _)) = steps.get(1) {
+            self.clock.schedule(Event::new(self.scenario.span.start() + *at, Class::Power, 0, (step + 1) | MOVE));
+        }
+    }
+
+    pub fn schedule_message(&mut self, index: u32) {
+        if let Some(message) = self.messages.get(index as usize) {
+            self.clock.schedule(Event::new(message.at, Class::Message, message.from, index));
+        }
+    }
+}
+
+impl<R: Recorder> Medium for Air<'_, R> {
+    type Recorder = R;
+
+    #[inline(always)]
+    fn now(&self) -> Time {
+        self.clock.now()
+    }
+
+    #[inline(always)]
+    fn message(&self, index: u32) -> &Message {
+        &self.messages[index as usize]
+    }
+
+    #[inline(always)]
+    fn recorder(&mut self) -> &mut R {
+        &mut self.recorder
+    }
+
+    #[inline(always)]
+    fn set_timer(&mut self, node: u32, at: Time, token: u32) {
+        self.clock.schedule(Event::new(at, Class::Timer, node, token));
+    }
+
+    fn is_on(&self, node: u32) -> bool {
+        self.states[node as usize].back_at <= self.now()
+    }
+
+    #[inline(always)]
+    fn can_send(&self, node: u32) -> bool {
+        !self.states[node as usize].is_sending & (self.now() <= self.stop)
+    }
+
+    #[inline(always)]
+    fn busy_until(&mut self, node: u32, sensing: Sensing) -> Time {
+        let (channel, now) = (&self.scenario.channel, self.now());
+        if channel.without.keeps(Mechanism::ListenBeforeTalk) {
+            channel.busy_until(&mut self.ears[node as usize], now, sensing)
+        } else {
+            now
+        }
+    }
+
+    #[inline(always)]
+    fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content) -> Time {
+        let airtime = self.scenario.radios[sender as usize].timing.airtime[usize::from(content.bytes as u8)];
+        self.transmit_for(sender, packet, measured, content, airtime)
+    }
+
+    fn audible_at(&self, sender: u32) -> &[Edge] {
+        self.wiring.down_to(sender, self.scenario.channel.limit(Tier::Audible))
+    }
+
+    fn back_at(&self, node: u32) -> Time {
+        self.states[node as usize].back_at
+    }
+
+    #[inline(always)]
+    fn transmit_for(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time {
+        let (node, start) = (sender as usize, self.now());
+        let radio = &self.scenario.radios[node];
+        let (preamble_end, end) = (start + radio.timing.preamble, start + airtime);
+        let frame = Transmission {
+            serial: self.frames_sent,
+            sender,
+            start,
+            preamble_end,
+            end,
+            key: packet.and(radio.key),
+            measured,
+        };
+        self.frames_sent += 1;
+        self.frames[node] = frame;
+        (self.states[node].is_sending, self.states[node].wiring) = (true, self.wiring);
+        self.states[node].is_background = content.kind == PacketKind::Background;
+        if self.scenario.channel.without.keeps(Mechanism::HalfDuplex) {
+            self.ears[node].deafen(start, end);
+        }
+        let (wiring, channel) = (self.wiring, &self.scenario.channel);
+
+        channel.begin(&mut self.ears, &frame, wiring.down_to(sender, channel.limit(Tier::Faint)));
+        self.clock.schedule(Event::new(end, Class::FrameEnd, sender, 0));
+        self.meter.iter_mut().for_each(|meter| meter.transmitted(&frame, wiring));
+        self.recorder.transmitted(&frame, content);
+        end
+    }
+}

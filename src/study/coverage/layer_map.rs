@@ -1,0 +1,115 @@
+//! A finished layer, and what can be read off it.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Layer;
+use crate::geo::{LatLon, Raster};
+use crate::meshcore::Role;
+use crate::network::Network;
+use crate::units::Metres;
+
+/// A spot counts as served from this delivery up.
+pub const SERVED_PERCENT: f32 = 50.0;
+
+/// A layer's value for each cell; NaN where it is unknown.
+///
+/// Margin is in dB, and minus infinity out of range. The best server is an index into the network's
+/// nodes, or -1. Two-way is 1 for "hears" plus 2 for "is heard". The others are counts or percent.
+pub struct LayerMap {
+    pub layer: Layer,
+    /// Whether the values are a proposal's less a baseline's.
+    pub is_difference: bool,
+    pub raster: Raster,
+    pub values: Vec<f32>,
+    /// The cells that owe their value to a planned site; empty if none does.
+    pub planned: Vec<bool>,
+    pub messages: usize,
+    pub network: Arc<Network>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Areas {
+    /// What `counted_km2` is the area of.
+    pub criterion: &'static str,
+    pub counted_km2: f64,
+    /// For a difference: where it is lower.
+    pub lower_km2: Option<f64>,
+    pub planned_only_km2: f64,
+    pub unknown_km2: f64,
+    pub total_km2: f64,
+}
+
+/// Whether there is anything at a cell. Where there is not, a gap in the terrain may be the reason.
+pub(super) fn is_served(layer: Layer, value: f32) -> bool {
+    if layer == Layer::BestServer { value >= 0.0 } else { value > 0.0 }
+}
+
+impl LayerMap {
+    /// The smallest difference worth showing: above the noise of the trials, where there are any.
+    pub fn noticeable(&self) -> f32 {
+        match self.layer {
+            Layer::Delivery | Layer::DeliveryFrom => (150.0 / (self.messages.max(1) as f32).sqrt()).max(5.0),
+            _ => 1.0,
+        }
+    }
+
+    /// Why the propagation model is outside its range on this map, if it is for some node at the map's scale.
+    pub fn caution(&self) -> Option<&'static str> {
+        let (plan, area) = (&self.network.plan, self.raster.area);
+        let (model, handheld) = (plan.links.model(), plan.default_settings(Role::Companion).height_m);
+        let reach = Metres(area.centre().distance_to(area.north_west()).0.min(plan.links.max_range().0).max(1000.0));
+        let mut stations = self.network.nodes.iter().filter(|node| node.settings.repeat).map(|node| &node.station);
+        stations.find_map(|station| model.caution(station.modem.frequency_mhz, reach, [station.height, handheld]))
+    }
+
+    pub fn areas(&self) -> Areas {
+        let area = |counts: &dyn Fn(f32) -> bool| self.raster.square_km(|cell| counts(self.values[cell]));
+        let (criterion, counted_km2) = match self.layer {
+            _ if self.is_difference => ("higher", area(&|value| value >= self.noticeable())),
+            Layer::Delivery | Layer::DeliveryFrom => ("at 50% or more", area(&|value| value >= SERVED_PERCENT)),
+            Layer::Busy => ("busy over 20%", area(&|value| value > 20.0)),
+            Layer::TwoWay => ("two-way", area(&|value| value == 3.0)),
+            Layer::Servers => ("with two or more", area(&|value| value >= 2.0)),
+            Layer::Margin | Layer::BestServer => ("covered", area(&|value| is_served(self.layer, value))),
+        };
+        Areas {
+            criterion,
+            counted_km2,
+            lower_km2: self.is_difference.then(|| area(&|value| value <= -self.noticeable())),
+            planned_only_km2: self.raster.square_km(|cell| self.planned.get(cell) == Some(&true)),
+            unknown_km2: area(&f32::is_nan),
+            total_km2: area(&|_| true),
+        }
+    }
+
+    /// The value at `point` in words; `None` off the map.
+    pub fn describe(&self, point: LatLon) -> Option<String> {
+        let value = self.values[self.raster.cell_at(point)?];
+        Some(match self.layer {
+            _ if value.is_nan() => "unknown: terrain is missing".into(),
+            Layer::Delivery | Layer::DeliveryFrom | Layer::Busy if self.is_difference => format!("{value:+.0} points"),
+            layer if self.is_difference => format!("{value:+.0}{}", layer.unit()),
+            Layer::BestServer if value < 0.0 => "no repeater".into(),
+            Layer::BestServer => self.network.nodes[value as usize].node.name.clone(),
+            Layer::TwoWay => {
+                ["no link", "hears, but is not heard", "is heard, but does not hear", "two-way"][value as usize].into()
+            }
+            Layer::Margin if value.is_infinite() => "out of range".into(),
+            layer => format!("{value:.0}{}", layer.unit()),
+        })
+    }
+}
+
+impl Areas {
+    pub fn summary(&self) -> String {
+        let km2 = |area: f64| format!("{area:.*} km²", usize::from(area < 100.0));
+        let mut text = format!("{} {}", km2(self.counted_km2), self.criterion);
+        text.extend(self.lower_km2.filter(|&lower| lower > 0.0).map(|lower| format!(", {} lower", km2(lower))));
+        text.extend(
+            (self.planned_only_km2 > 0.0).then(|| format!(", {} from planned sites", km2(self.planned_only_km2))),
+        );
+        text
+    }
+}
