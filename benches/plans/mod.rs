@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ridgehop::geo::LatLon;
-use ridgehop::import::Import;
+use ridgehop::import::{Filter, Import};
 use ridgehop::keyed::Key;
 use ridgehop::plan::{Node, NodeId, ObservedLink, Plan};
 use ridgehop::units::Metres;
@@ -31,7 +31,7 @@ pub fn shared(path: &str) -> PathBuf {
 pub fn all() -> Vec<Workload> {
     let example = Plan::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/cumberland-ridges.ron")).unwrap();
     let tables = ["nodes", "observed_links"].map(|table| shared(&format!("data/bay-area/{table}.csv")));
-    let mut bay_area = Import::read(&tables).unwrap().add_to(&Plan::default()).unwrap().0;
+    let mut bay_area = Import::read(&tables).unwrap().try_on(&Plan::default(), &Filter::default()).unwrap().0;
     bay_area.set("radio.preset", "us").unwrap();
     let ground = tempfile::tempdir().unwrap();
     vec![

@@ -19,7 +19,6 @@ use crate::import::{Filter, Import, ImportReport, Service, read_outline};
 use crate::meshcore::wire::WireFrame;
 use crate::meshcore::{Role, region};
 use crate::observed::Survey;
-use crate::plan::Plan;
 use crate::preferences::{Home, Preferences};
 use crate::study::{self, count_of};
 use crate::units::Metres;
@@ -135,7 +134,7 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
         .as_deref()
         .filter(|path| !arguments.replace && path.metadata().is_ok_and(|file| file.len() > 0));
     let not_a_plan = |error| Error::BadInput(format!("{error}\nIt was left as it is; --replace writes over it."));
-    let existing = updated.map(Plan::load).transpose().map_err(not_a_plan)?.unwrap_or_default();
+    let existing = updated.map(|path| session.load(path)).transpose().map_err(not_a_plan)?.unwrap_or_default();
     let (plan, report) =
         session.gather(&arguments.sources, |service| service.survey(&filter))?.try_on(&existing, &filter)?;
     let plan = session.adopt(plan)?;
@@ -153,7 +152,7 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
     }
     report.warnings.iter().for_each(warn);
     study::findings::foreign_band(&plan).iter().for_each(|finding| warn(format!("{} {}", finding.text, finding.fix)));
-    plan.save(output)?;
+    if arguments.replace { plan.save(output) } else { session.save(&plan, output) }?;
     let (verb, nodes) = (if updated.is_some() { "Updated" } else { "Wrote" }, count_of(plan.nodes().len(), "node"));
     session.answer(&report, |report| {
         format!("{}. {verb} {}, which has {nodes}.\n{}", report.summary(), output.display(), report.notes.join("\n"))

@@ -165,7 +165,7 @@ impl Session {
         if let Some((path, plan)) = output {
             let mut plan = plan.clone();
             sheet.proposal.iter().try_for_each(|proposal| proposal.apply(&mut plan)).map_err(Error::Failed)?;
-            plan.save(path)?;
+            self.save(&plan, path)?;
         }
         self.answer(&report, |_| describe_sheet(&sheet))
     }
@@ -197,7 +197,7 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
             session.ask(|inquiry| study::compare::compare(networks, inquiry), None)
         }
         Question::Variant { plan: path, action, name } => {
-            let mut plan = Plan::load(&path)?;
+            let mut plan = session.load(&path)?;
             // What is given with --set goes into the variant alone.
             let mut kept = Plan::clone(&*session.adopt(plan.clone())?);
             match action {
@@ -206,7 +206,7 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
                 Action::Drop => plan.drop_variant(&name),
             }
             .map_err(|cause| Error::in_file(&path, cause))?;
-            plan.save(&path)?;
+            session.save(&plan, &path)?;
             let names: Vec<_> = plan.variants.iter().map(|variant| variant.name.as_str()).collect();
             session.answer(&serde_json::json!({ "variants": names }), |_| {
                 format!("Variants: {}.", if names.is_empty() { "none".into() } else { names.join(", ") })

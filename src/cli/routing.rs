@@ -107,7 +107,8 @@ pub fn answer(session: &mut Session, command: Routing) -> Result<Answer> {
         Routing::Track { plan, file, output, following } => {
             let plan = session.open(&plan)?;
             let (plan, report) = read_tracks(&plan, &file, &following.options(&plan)?)?;
-            session.adopt(plan)?.save(&output)?;
+            let plan = session.adopt(plan)?;
+            session.save(&plan, &output)?;
             session.answer(&report, |report| report.summary())
         }
         Routing::Touch { plan, file, following } => {

@@ -177,7 +177,7 @@ impl Terms {
     }
 
     /// Without any option, the plan is written as it is.
-    fn write(&self, report: &SiteReport, plan: &Plan) -> Result<()> {
+    fn write(&self, session: &Session, report: &SiteReport, plan: &Plan) -> Result<()> {
         let Some(path) = &self.output else { return Ok(()) };
         let (option, mut plan) = (report.options.get(usize::from(self.option) - 1), plan.clone());
         if option.is_none() && self.option > 1 {
@@ -192,7 +192,7 @@ impl Terms {
             .iter()
             .try_for_each(|proposal| proposal.apply(&mut plan))
             .map_err(Error::Failed)?;
-        plan.save(path)
+        session.save(&plan, path)
     }
 }
 
@@ -233,7 +233,7 @@ fn site(session: &mut Session, tool: &Tool, terms: &Terms) -> Result<Answer> {
     let study = |inquiry: &crate::study::Inquiry<'_>| {
         let report = siting.answer(&Arc::new(network), &rules, inquiry)?;
         report.heat.iter().zip(map).try_for_each(|(heat, path)| crate::export::write_heat(heat, path))?;
-        terms.write(&report, &plan).map(|()| report)
+        terms.write(session, &report, &plan).map(|()| report)
     };
     session.ask(study, None)
 }

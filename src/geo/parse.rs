@@ -11,6 +11,9 @@ pub enum Axis {
     Longitude,
 }
 
+/// Every way of splitting a position is tried, so its length is bounded.
+const LONGEST_POSITION: usize = 200;
+
 /// Reads decimal degrees, or degrees with minutes and seconds, signed or with a compass letter.
 pub fn parse_angle(text: &str, axis: Axis) -> Option<f64> {
     if let Some(degrees) = parse_number(text) {
@@ -61,7 +64,7 @@ impl FromStr for LatLon {
             return Ok(position);
         }
         let pair = text.trim().trim_start_matches('(').trim_end_matches(')');
-        for separator in [";", ", ", ",", " "] {
+        for separator in [";", ", ", ",", " "].into_iter().filter(|_| pair.len() <= LONGEST_POSITION) {
             let mut readings = pair.match_indices(separator).filter_map(|(at, _)| {
                 let lat = parse_angle(&pair[..at], Axis::Latitude)?;
                 Some((lat, parse_angle(&pair[at + separator.len()..], Axis::Longitude)?))
@@ -73,7 +76,9 @@ impl FromStr for LatLon {
                 return Self::try_from(first);
             }
         }
-        Err(format!("\"{text}\" is not a position; write latitude then longitude, like 37.8817, -121.9142"))
+        Err(format!(
+            "\"{text:.LONGEST_POSITION$}\" is not a position; write latitude then longitude, like 37.8817, -121.9142"
+        ))
     }
 }
 

@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
 use crate::observed::Resolver;
-use crate::plan::{NodeId, Plan};
+use crate::plan::{NodeId, Plan, tidy_name};
 
-/// Finds the node that a cell names: by id, name or key, exactly or else whatever the case, or else by the start of its key.
+/// Finds the node that a cell names: by id, name or key, exactly or else whatever the case and encoding, or else by the start of its key.
 pub struct Directory {
     by_word: [HashMap<String, Vec<NodeId>>; 3],
     keys: Resolver,
@@ -17,7 +17,7 @@ impl Directory {
             names.entry(node.name.clone()).or_default().push(node.id);
             let words = [Some(node.name.clone()), node.source_id.clone(), node.public_key.clone().map(String::from)];
             for word in words.into_iter().flatten() {
-                let holders = loose.entry(word.to_lowercase()).or_default();
+                let holders = loose.entry(tidy_name(&word).to_lowercase()).or_default();
                 holders.extend((holders.last() != Some(&node.id)).then_some(node.id));
             }
         }
@@ -35,7 +35,7 @@ impl Directory {
         match ids
             .get(word)
             .or(names.get(word))
-            .or_else(|| loose.get(&word.to_lowercase()))
+            .or_else(|| loose.get(&tidy_name(word).to_lowercase()))
             .or_else(by_prefix)
             .map(Vec::as_slice)
         {

@@ -5,6 +5,7 @@
 
 mod columns;
 mod directory;
+mod filter;
 mod formats;
 mod links;
 mod messages;
@@ -16,15 +17,16 @@ mod services;
 mod survey;
 mod table;
 mod tracks;
+mod traffic;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use filter::{Filter, LeftOut};
 pub use formats::read_outline;
 pub use places::read_places;
 use serde::Serialize;
 pub use services::{NODE_MAP, Service};
-pub use survey::{Filter, LeftOut};
 pub use table::{Refusal, TablePreview};
 pub use tracks::{TrackOptions, TrackReport, read_tracks};
 
@@ -32,11 +34,16 @@ use self::columns::Contents;
 use self::directory::Directory;
 use self::table::Table;
 use crate::error::{Error, Result};
+use crate::files::MIB;
 use crate::observed::{Mix, Survey};
 use crate::plan::Plan;
 use crate::study::count_of;
 
 const REFUSALS_SHOWN: usize = 10;
+/// For a file, and for all that an archive unpacks to. JSON may be as large as a server's reply.
+const FILE_LIMIT: u64 = 64 * MIB;
+/// Of a table, a list or a track.
+const ROW_LIMIT: usize = 1_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct ImportReport {
@@ -96,12 +103,6 @@ impl Import {
     /// Whether it holds a `neighbors` reply, which needs [`Filter::asked`].
     pub fn needs_asked_repeater(&self) -> bool {
         self.survey.links.iter().any(|link| link.to.is_none())
-    }
-
-    /// `plan` with everything added, whatever its order; nothing if any row is refused.
-    pub fn add_to(&self, plan: &Plan) -> Result<(Plan, ImportReport)> {
-        let (plan, report) = self.try_on(plan, &Filter::default())?;
-        report.check().map(|()| (plan, report))
     }
 
     /// `plan` with what `filter` lets through, and without the rows that the report lists as refused.

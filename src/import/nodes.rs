@@ -12,7 +12,10 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::meshcore::{PublicKey, Role};
-use crate::plan::{Key, MAX_NAME_BYTES, MAX_NODES, Node, NodeId, NodeKey, Plan, Value};
+use crate::plan::{Key, MAX_NAME_BYTES, MAX_NODES, Node, NodeId, NodeKey, Plan, Value, tidy_name};
+
+/// Of the nodes that share a row's name or the start of its key, no more than this are tried.
+const CANDIDATES: usize = 64;
 
 /// What a row says. It leaves the rest of its node alone.
 pub struct NodeRow {
@@ -60,7 +63,7 @@ impl Field {
 
 impl NodeRow {
     fn parse(table: &Table, row: &Row<'_>, plan: &Plan) -> Result<Self, String> {
-        let (source_id, name) = (row.text(Column::Id).map(str::to_owned), row.text(Column::Name).map(str::to_owned));
+        let (source_id, name) = (row.name(Column::Id), row.name(Column::Name));
         if name.iter().chain(&source_id).any(|text| text.len() > MAX_NAME_BYTES) {
             return Err(format!("a name or id has at most {MAX_NAME_BYTES} bytes"));
         }
@@ -78,8 +81,13 @@ impl NodeRow {
                         .map_err(|_| format!("planned must be yes or no, not \"{text}\""))?;
                     fields.push(Field::Planned(flag == Value::Flag(true)));
                 }
-                (Column::Profile, Some(name)) if plan.profiles.contains_key(&name) => fields.push(Field::Profile(name)),
-                (Column::Profile, Some(name)) => return Err(format!("the plan has no profile \"{name}\"")),
+                (Column::Profile, Some(name)) => {
+                    let alike = || plan.profiles.keys().find(|other| tidy_name(other) == tidy_name(&name));
+                    let known = plan.profiles.get_key_value(&name).map(|(name, _)| name).or_else(alike);
+                    fields.push(Field::Profile(
+                        known.ok_or_else(|| format!("the plan has no profile \"{name}\""))?.clone(),
+                    ));
+                }
                 _ => {}
             }
         }
@@ -160,7 +168,7 @@ fn index(plan: &Plan) -> HashMap<Handle, VecDeque<NodeId>> {
         let own = [
             node.public_key.as_ref().map(|key| Handle::Key(key.prefix())),
             node.source_id.clone().map(Handle::Id),
-            Some(Handle::Name(node.name.clone())),
+            Some(Handle::Name(tidy_name(&node.name).into_owned())),
         ];
         own.into_iter()
             .flatten()
@@ -172,14 +180,16 @@ fn index(plan: &Plan) -> HashMap<Handle, VecDeque<NodeId>> {
 
 pub fn merge_table(table: &Table, filter: &Filter, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
     let mut ids = HashSet::new();
-    let mut rows = table.parse_rows(&mut report.refused, |row| {
+    let rows = table.parsed(&mut report.refused, |row| {
         let parsed = NodeRow::parse(table, row, plan)?;
         match &parsed.source_id {
             Some(id) if !ids.insert(id.clone()) => Err(format!("an earlier row has the id \"{id}\" too")),
             _ => Ok(parsed),
         }
     });
-    rows.retain(|row| filter.admits_place(row.position(), &mut report.left_out));
+    // One too many is enough to be refused.
+    let rows: Vec<_> =
+        rows.filter(|row| filter.admits_place(row.position(), &mut report.left_out)).take(MAX_NODES + 1).collect();
     merge(rows, plan, report)
 }
 
@@ -192,6 +202,7 @@ pub fn merge(rows: impl IntoIterator<Item = NodeRow>, plan: &mut Plan, report: &
             while candidates.pop_front_if(|id| taken.contains(id)).is_some() {}
             candidates
                 .iter()
+                .take(CANDIDATES)
                 .copied()
                 .find(|id| !taken.contains(id) && plan.node(*id).is_some_and(|node| !row.contradicts(node)))
         });

@@ -26,7 +26,7 @@ fn parse(row: &Row<'_>) -> Result<Place, String> {
         return Err(format!("a weight must be from 0 to {HEAVIEST:e}, not {weight}"));
     }
     Ok(Place {
-        name: row.text(Column::Name).or(row.text(Column::Id)).unwrap_or_default().to_owned(),
+        name: row.name(Column::Name).or(row.name(Column::Id)).unwrap_or_default(),
         position: row.position()?.ok_or("the row has no position")?,
         height: if let Some(Value::Number(metres)) = height { Some(Metres(metres)) } else { None },
         weight,

@@ -2,88 +2,17 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
+use jiff::Timestamp;
 
 use super::nodes::{self, Field, NodeRow};
-use super::{ImportReport, links};
-use crate::choice::Choice;
+use super::{Filter, ImportReport, links, traffic};
 use crate::error::{Error, Result};
-use crate::geo::{LatLon, Outline};
-use crate::meshcore::{PublicKey, Role};
-use crate::observed::{FRESH, FoundLinks, Mix, RegionEvidence, Resolver, SeenNode, SeenRadio, Survey};
+use crate::meshcore::PublicKey;
+use crate::observed::{FoundLinks, RegionEvidence, Resolver, SeenNode, SeenRadio, Survey};
 use crate::plan::{
-    Key, MAX_NAME_BYTES, NodeId, NodeKey, ObservedLink, Plan, Radio, RadioKey, Section, TrafficKey, Value,
+    Key, MAX_NAME_BYTES, MAX_NODES, NodeId, NodeKey, ObservedLink, Plan, Radio, RadioKey, Section, Value, tidy_name,
 };
-use crate::sim::ASSUMED_PEOPLE;
 use crate::study::count_of;
-
-/// Which of a source's nodes are wanted. A node that the plan has already is always updated.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Filter {
-    pub within: Option<Outline>,
-    /// Counted from the data's own newest time. Like `roles`, it applies to services and apps, not to tables.
-    pub max_age: Option<SignedDuration>,
-    pub roles: Vec<Role>,
-    /// The repeater that a `neighbors` reply came from.
-    pub asked: Option<String>,
-}
-
-impl Default for Filter {
-    fn default() -> Self {
-        Self { within: None, max_age: Some(FRESH), roles: vec![Role::Repeater], asked: None }
-    }
-}
-
-/// Nodes, by the first reason that applied.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct LeftOut {
-    pub outside: usize,
-    pub unplaced: usize,
-    pub other_roles: usize,
-    pub silent: usize,
-}
-
-impl LeftOut {
-    pub(super) fn sentence(&self, filter: &Filter) -> Option<String> {
-        let hours = filter.max_age.unwrap_or_default().as_secs_f64() / 3600.0;
-        let roles = filter.roles.iter().map(|role| role.name()).collect::<Vec<_>>().join(" or ");
-        let reasons = [
-            (self.outside, "outside the area".to_owned()),
-            (self.unplaced, "with no position to hold against the area".to_owned()),
-            (self.other_roles, format!("not of the role {roles}")),
-            (self.silent, format!("not heard within {hours} hours of the newest")),
-        ];
-        let parts: Vec<_> =
-            reasons.iter().filter(|reason| reason.0 > 0).map(|(count, why)| format!("{count} {why}")).collect();
-        (!parts.is_empty()).then(|| format!("Left out: {}.", parts.join("; ")))
-    }
-}
-
-impl Filter {
-    pub(super) fn admits_place(&self, position: Option<LatLon>, left_out: &mut LeftOut) -> bool {
-        match (&self.within, position) {
-            (Some(_), None) => left_out.unplaced += 1,
-            (Some(outline), Some(position)) if !outline.contains(position) => left_out.outside += 1,
-            _ => return true,
-        }
-        false
-    }
-
-    pub(super) fn admits(&self, node: &SeenNode, newest: Option<Timestamp>, left_out: &mut LeftOut) -> bool {
-        let age = newest.zip(node.last_heard).map(|(newest, heard)| newest.duration_since(heard));
-        if !self.admits_place(node.position, left_out) {
-            return false;
-        } else if !self.roles.contains(&node.role.unwrap_or(Role::Repeater)) {
-            left_out.other_roles += 1;
-        } else if age.zip(self.max_age).is_some_and(|(age, limit)| age > limit) {
-            left_out.silent += 1;
-        } else {
-            return true;
-        }
-        false
-    }
-}
 
 fn modem_settings(radio: SeenRadio) -> [(NodeKey, RadioKey, Option<f64>); 4] {
     [
@@ -122,7 +51,8 @@ fn row(
     radio: &Radio,
     has_own: impl Fn(NodeKey) -> bool,
 ) -> NodeRow {
-    let name = node.name.as_ref().map(|name| name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
+    let name =
+        node.name.as_deref().map(tidy_name).map(|name| name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
     let modem = node.radio.into_iter().flat_map(modem_settings);
     let own_modem = modem.map(|(key, plans, number)| {
         (key, number.filter(|&number| has_own(key) || radio.get(plans) != Value::Number(number)))
@@ -192,7 +122,7 @@ pub fn merge(survey: &Survey, filter: &Filter, plan: &mut Plan, report: &mut Imp
     };
     let resolver = plan.resolver(survey);
     let regions = survey.find_regions(&resolver);
-    let rows: Vec<_> = (kept.iter())
+    let rows: Vec<_> = (kept.iter().take(MAX_NODES + 1))
         .map(|node| {
             let evidence = node.key.as_ref().and_then(|key| regions.get(&resolver.find(key.bytes())?));
             row(node, evidence, newest, &radio, |key| existing(node).is_some_and(|old| old.settings.get(key).is_some()))
@@ -209,7 +139,7 @@ pub fn merge(survey: &Survey, filter: &Filter, plan: &mut Plan, report: &mut Imp
         merge_links(survey, &resolver, filter, plan, report)?;
     }
     report.traffic = survey.mix().filter(|_| plan.messages.is_empty() && !plan.nodes().is_empty());
-    report.traffic.clone().into_iter().for_each(|mix| report.notes.push(adopt(&mix, plan)));
+    report.traffic.clone().into_iter().for_each(|mix| report.notes.push(traffic::adopt(&mix, plan)));
     Ok(())
 }
 
@@ -255,44 +185,4 @@ fn merge_links(
     );
     links::merge(found.into_iter(), plan);
     Ok(())
-}
-
-/// Sets the plan's traffic so that a trial starts as many floods, of the same sizes, as were observed.
-/// Says what was done. Traffic that the user has changed stays.
-fn adopt(mix: &Mix, plan: &mut Plan) -> String {
-    let floods = mix.channel + mix.flooded_texts + mix.flood_adverts + mix.other_floods;
-    let seen = format!("{} in {:.1} hours show {floods:.0} floods an hour", count_of(mix.packets, "packet"), mix.hours);
-    if plan.traffic != plan.observed_traffic.clone().unwrap_or_default() {
-        return format!("{seen}. The plan's traffic has been edited, so it stays as it is.");
-    }
-    let companions = plan.nodes().iter().filter(|node| node.role == Role::Companion).count() as u32;
-    let people = f64::from(companions.max(ASSUMED_PEOPLE));
-    // Retries are packets of their own, and each flooded text is answered by a flooded path: the simulator makes both.
-    const TRIES: f64 = 2.0;
-    // A channel message's payload beyond its text: header, time, the sender's name and half a block of padding.
-    const CHANNEL_OVERHEAD: f64 = 25.5;
-    let texts = mix.flooded_texts + mix.routed_texts;
-    let has_regions = plan.nodes().iter().any(|node| node.settings.get(NodeKey::MemberOf).is_some());
-    let figures = [
-        (TrafficKey::People, Some(people)),
-        (TrafficKey::ChannelRate, Some(mix.channel / people)),
-        (TrafficKey::DirectRate, Some(texts / TRIES / people)),
-        (TrafficKey::RequestRate, Some((mix.other_floods - mix.flooded_texts).max(0.0) / people)),
-        (TrafficKey::KnownRoutes, (texts > 0.0).then(|| (100.0 * mix.routed_texts / texts).round())),
-        (TrafficKey::TextBytes, mix.channel_bytes.map(|bytes| (bytes - CHANNEL_OVERHEAD).round().max(1.0))),
-        (TrafficKey::RequestBytes, mix.other_bytes.map(f64::round)),
-        (TrafficKey::HashSize, mix.hash_size.map(f64::from)),
-        (TrafficKey::LocalShare, has_regions.then(|| (100.0 * mix.scoped_share).round())),
-    ];
-    for (key, number) in figures {
-        let value = number.and_then(|number| key.spec().check(Value::Number((number * 1000.0).round() / 1000.0)).ok());
-        value.into_iter().for_each(|value| plan.traffic.set(key, &value));
-    }
-    if mix.flood_adverts > 0.0 && plan.repeater.get(NodeKey::FloodAdvertInterval).is_none() {
-        let advertisers = plan.nodes().len() as f64 - f64::from(companions);
-        let hours = (advertisers / mix.flood_adverts).round().clamp(3.0, 168.0);
-        plan.repeater.set(NodeKey::FloodAdvertInterval, Value::Number(hours)).expect("within the range");
-    }
-    plan.observed_traffic = Some(plan.traffic.clone());
-    format!("{seen}, which is now the plan's traffic. Observers miss some, so the real load is no lower.")
 }

@@ -8,7 +8,7 @@ mod mix;
 mod regions;
 mod resolve;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 pub use links::{FoundLink, FoundLinks};
@@ -24,6 +24,8 @@ use crate::units::{Dbm, Metres};
 
 /// A day, and an hour's grace.
 pub const FRESH: SignedDuration = SignedDuration::from_hours(25);
+/// Each costs a digest for every packet, and among more a chance match would be common.
+const REGIONS_TRIED: usize = 1024;
 const RECENT: SignedDuration = SignedDuration::from_hours(6);
 
 choice! {
@@ -179,7 +181,7 @@ impl Survey {
     /// Joins the parts, with each node and packet once. What observers and adverts tell of a node is added to it.
     pub fn joined(parts: impl IntoIterator<Item = Self>) -> Self {
         let (mut whole, mut places) = (Self::default(), HashMap::<PublicKey, usize>::new());
-        let mut packets = BTreeMap::<String, SeenPacket>::new();
+        let (mut packets, mut copies) = (BTreeMap::<String, SeenPacket>::new(), HashSet::new());
         let mut add_node = |nodes: &mut Vec<SeenNode>, node: SeenNode, may_be_new: bool| match (
             node.key.as_ref().and_then(|key| places.get(key)),
             &node.key,
@@ -203,15 +205,12 @@ impl Survey {
                 known.first_heard = known.first_heard.min(packet.first_heard);
                 (known.frame, known.region) =
                     (known.frame.take().or(packet.frame), known.region.take().or(packet.region));
-                let earlier = known.sightings.len();
-                for sighting in packet.sightings {
-                    if !known.sightings[..earlier]
-                        .iter()
-                        .any(|old| old.observer == sighting.observer && old.path == sighting.path)
-                    {
-                        known.sightings.push(sighting);
-                    }
-                }
+                let copy =
+                    |sighting: &Sighting| (packet.hash.clone(), sighting.observer.clone(), sighting.path.clone());
+                let news: Vec<_> =
+                    packet.sightings.into_iter().filter(|sighting| !copies.contains(&copy(sighting))).collect();
+                copies.extend(news.iter().map(copy));
+                known.sightings.extend(news);
             }
             whole.links.extend(part.links);
             whole.regions.extend(part.regions);
@@ -237,7 +236,8 @@ impl Survey {
         let named = whole.nodes.iter().flat_map(|node| node.relayed_regions.iter().chain(&node.default_region));
         whole.regions.extend(named.cloned().collect::<Vec<_>>());
         for packet in whole.packets.iter_mut().filter(|packet| packet.region.is_none()) {
-            packet.region = packet.frame.as_ref().and_then(|frame| frame.region(&whole.regions)).cloned();
+            packet.region =
+                packet.frame.as_ref().and_then(|frame| frame.region(whole.regions.iter().take(REGIONS_TRIED))).cloned();
         }
         whole
     }

@@ -3,11 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::{Key, Node, NodeId, NodeKey, Overrides, Plan, Section, Value};
-use crate::choice::{Choice, find_name};
-use crate::error::{Error, Result};
+use super::{Node, NodeId, NodeKey, Plan, Value};
 use crate::meshcore::region;
-use crate::radio::{DEVICES, PRESETS};
 
 /// Regions change nothing until messages are scoped to them, so the first one brings a share that are.
 const ASSUMED_LOCAL_PERCENT: f64 = 80.0;
@@ -111,57 +108,6 @@ impl Plan {
     pub fn unused_name(&self, stem: &str) -> String {
         let taken: HashSet<&str> = self.nodes.iter().map(|node| node.name.as_str()).collect();
         (1..).map(|number| format!("{stem} {number}")).find(|name| !taken.contains(name.as_str())).unwrap_or_default()
-    }
-
-    /// Applies the `--set` options.
-    pub fn set_all(&mut self, settings: &[(String, String)]) -> Result<()> {
-        settings.iter().try_for_each(|(path, text)| {
-            self.set(path, text).map_err(|cause| Error::BadInput(format!("--set {path}: {cause}")))
-        })?;
-        self.validate_wired().map_err(|problem| Error::BadInput(format!("--set: {}", problem.cause)))
-    }
-
-    /// Sets a plan-wide setting by its dotted path, such as `radio.sf`. Those of `trial` need no prefix.
-    pub fn set(&mut self, path: &str, text: &str) -> Result<(), String> {
-        fn in_section<S: Section>(section: &mut S, key: &str, text: &str) -> Result<(), String> {
-            let key = S::Key::parse(key)?;
-            section.set(key, &key.spec().parse(text)?);
-            Ok(())
-        }
-        fn in_defaults(defaults: &mut Overrides<NodeKey>, key: &str, text: &str) -> Result<(), String> {
-            if key == "device" {
-                defaults.absorb(&Overrides::of_device(&DEVICES[find_name(&DEVICES.map(|device| device.name), text)?]));
-                return Ok(());
-            }
-            let key = NodeKey::parse(key)?;
-            defaults.set(key, key.spec().parse(text)?)
-        }
-        match path.trim().split_once('.').unwrap_or(("trial", path)) {
-            ("radio", "preset") => {
-                self.radio = PRESETS[find_name(&PRESETS.map(|preset| preset.name), text)?].modem.into();
-                Ok(())
-            }
-            ("radio", "phy") => Choice::parse(text).map(|phy| self.use_phy(phy)),
-            ("radio", key) => in_section(&mut self.radio, key, text),
-            ("repeater", key) => in_defaults(&mut self.repeater, key, text),
-            ("companion", key) => in_defaults(&mut self.companion, key, text),
-            ("links", key) => in_section(&mut self.links, key, text),
-            ("channel", key) => in_section(&mut self.channel, key, text),
-            ("traffic", key) => in_section(&mut self.traffic, key, text),
-            ("trial", key) => in_section(&mut self.trial, key, text),
-            ("routing", key) => in_section(&mut self.routing, key, text),
-            ("mac", key) => in_section(&mut self.mac, key, text),
-            ("mobility", key) => in_section(&mut self.mobility, key, text),
-            ("wire", key) => in_section(&mut self.wire, key, text),
-            ("bridge", key) => in_section(&mut self.bridge, key, text),
-            ("balancer", key) => in_section(&mut self.balancer, key, text),
-            ("server", key) => in_section(&mut self.server, key, text),
-            ("client", key) => in_section(&mut self.client, key, text),
-            (list @ ("bridges" | "servers" | "clients"), path) => self.set_listed(list, path, text),
-            (other, _) => Err(format!(
-                "\"{other}\" is not one of radio, repeater, companion, links, channel, traffic, trial, routing, mac, mobility, wire, bridge, balancer, server, client"
-            )),
-        }
     }
 }
 

@@ -8,7 +8,7 @@ use std::fmt::{self, Debug, Display};
 
 use crate::choice::{Choice, find_name};
 use crate::meshcore::region;
-use crate::units::{Db, Dbm, Metres, parse_quantity};
+use crate::units::{Db, Dbm, Metres, parse_quantity, without_lone_comma};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -157,7 +157,17 @@ impl Spec {
                 _ => None,
             },
             Kind::Number { .. } if ["none", "auto"].contains(&word.as_str()) => Some(Value::Unset),
-            Kind::Number { unit, .. } | Kind::OneOf { unit, .. } => parse_quantity(text, unit).map(Value::Number),
+            Kind::Number { unit, .. } | Kind::OneOf { unit, .. } => {
+                let read = |text: &str| parse_quantity(text, unit).map(Value::Number);
+                let fits = |text: &str| read(text).is_some_and(|value| self.check(value).is_ok());
+                if without_lone_comma(text).is_some_and(|thousands| fits(&thousands)) {
+                    return Err(format!(
+                        "{} \"{text}\" could be thousands or a decimal; write it without the comma, or with a point",
+                        self.key
+                    ));
+                }
+                read(text)
+            }
             Kind::Choice { names, .. } => find_name(names, text).ok().map(Value::Choice),
             Kind::Regions { .. } if word == "none" => Some(Value::Regions(Vec::new())),
             Kind::Regions { .. } => Some(Value::Regions(
@@ -220,6 +230,27 @@ impl<K: Key> Overrides<K> {
 
     pub fn apply(&self, section: &mut K::Section) {
         self.iter().for_each(|(key, value)| section.set(key, value));
+    }
+
+    /// `defaults` with these values in place of theirs.
+    pub fn over(&self, defaults: &K::Section) -> K::Section {
+        let mut section = defaults.clone();
+        self.apply(&mut section);
+        section
+    }
+
+    /// The values of `section` under the keys that are `wanted`.
+    pub fn of_section(section: &K::Section, wanted: impl Fn(K) -> bool) -> Self {
+        let mut all = Self::default();
+        for &key in K::ALL.iter().filter(|key| wanted(**key)) {
+            all.set(key, section.get(key)).expect("a section holds only checked values");
+        }
+        all
+    }
+
+    pub(super) fn set_text(&mut self, key: &str, text: &str) -> Result<(), String> {
+        let key = K::parse(key)?;
+        self.set(key, key.spec().parse(text)?)
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::Path;
 use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
 use ron::value::RawValue;
-use serde::{Deserialize, Serialize};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Plan;
 use super::validate::Problem;
@@ -13,7 +14,9 @@ use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 
 const FORMAT_VERSION: u32 = 1;
-const FILE_LIMIT: u64 = 256 * MIB;
+const FILE_LIMIT: u64 = 64 * MIB;
+/// Nodes, links, positions, points and the like. One can take twenty times its text in memory.
+const ENTRY_LIMIT: usize = 1_500_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
@@ -39,45 +42,78 @@ impl From<Version> for u32 {
     }
 }
 
-/// The plan's version and lists as slices of its text, which tell where each entry stands.
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Outline<'a> {
-    version: Option<&'a RawValue>,
-    nodes: Vec<&'a RawValue>,
-    observed_links: Vec<&'a RawValue>,
-    drive_samples: Vec<&'a RawValue>,
-    groups: Vec<&'a RawValue>,
-    bursts: Vec<&'a RawValue>,
-    messages: Vec<&'a RawValue>,
-    background: Vec<&'a RawValue>,
-    bridges: Vec<&'a RawValue>,
-    servers: Vec<&'a RawValue>,
-    clients: Vec<&'a RawValue>,
-    commands: Vec<&'a RawValue>,
-    outages: Vec<&'a RawValue>,
-    variants: Vec<&'a RawValue>,
+/// Looks for one of the plan's fields, and keeps the slice of text that is its value.
+struct Search<'a, 'de>(&'a str, &'a mut Option<&'de RawValue>);
+
+#[derive(Deserialize)]
+#[serde(field_identifier)]
+enum Name {
+    Any(String),
 }
 
-impl Outline<'_> {
-    fn entry(&self, problem: &Problem) -> Option<&RawValue> {
-        let list = match problem.list {
-            "nodes" => &self.nodes,
-            "observed_links" => &self.observed_links,
-            "drive_samples" => &self.drive_samples,
-            "groups" => &self.groups,
-            "bursts" => &self.bursts,
-            "messages" => &self.messages,
-            "background" => &self.background,
-            "bridges" => &self.bridges,
-            "servers" => &self.servers,
-            "clients" => &self.clients,
-            "commands" => &self.commands,
-            "variants" => &self.variants,
-            _ => &self.outages,
-        };
-        list.get(problem.index).copied()
+impl<'de> Visitor<'de> for Search<'_, 'de> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a plan")
     }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut fields: M) -> Result<(), M::Error> {
+        while let Some((Name::Any(name), value)) = fields.next_entry()? {
+            if name == self.0 {
+                *self.1 = Some(value);
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whatever follows the field need not make sense.
+fn field<'a>(text: &'a str, name: &str) -> Option<&'a RawValue> {
+    let (mut found, mut reader) = (None, ron::Deserializer::from_str_with_options(text, &options()).ok()?);
+    let _ = reader.deserialize_struct("Plan", &[], Search(name, &mut found));
+    found
+}
+
+fn entry<'a>(text: &'a str, problem: &Problem) -> Option<&'a RawValue> {
+    let entries: Vec<&RawValue> = options().from_str(field(text, problem.list)?.get_ron()).ok()?;
+    entries.get(problem.index).copied()
+}
+
+fn unreadable(text: &str, path: &Path, error: ron::de::SpannedError) -> Error {
+    use ron::Error as Ron;
+    // A newer plan may trip over a field that it lists before its version.
+    let version = field(text, "version");
+    if let Some((raw, cause)) =
+        version.and_then(|raw| Some((raw, Version::try_from(raw.into_rust::<u32>().ok()?).err()?)))
+    {
+        return Error::at_line(path, line_of(text, raw), cause);
+    }
+    let (line, end) = (error.span.start.line, error.span.end);
+    let read: String = text.lines().nth(end.line - 1).unwrap_or_default().chars().take(end.col - 1).collect();
+    match (error.code, files::field_at(&read)) {
+        (Ron::ExpectedNamedStructLike("Plan"), _) => Error::in_file(path, "this is not a Ridgehop plan"),
+        (Ron::ExceededRecursionLimit, _) => {
+            Error::at_line(path, line, "its brackets nest more deeply than a plan's can")
+        }
+        (
+            cause @ (Ron::Message(_)
+            | Ron::NoSuchStructField { .. }
+            | Ron::MissingStructField { .. }
+            | Ron::DuplicateStructField { .. }),
+            _,
+        )
+        | (cause, None) => Error::at_line(path, line, cause),
+        (cause, Some(field)) => Error::at_line(path, line, format_args!("{field}: {cause}")),
+    }
+}
+
+fn check_size(text: &str) -> Result<(), String> {
+    if text.len() as u64 > FILE_LIMIT {
+        return Err(format!("it is larger than the limit of {} MiB", FILE_LIMIT / MIB));
+    }
+    files::limit_parts(text, b"(", ENTRY_LIMIT, "entries in round brackets")
 }
 
 fn options() -> ron::Options {
@@ -95,27 +131,21 @@ impl Plan {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        // What could not be opened again must not replace what can.
-        self.validate().map_err(|problem| Error::Failed(format!("not saved: {}", problem.cause)))?;
-        files::write_atomically(path, self.to_ron().as_bytes())
+        files::write_atomically(path, self.to_saved()?.as_bytes())
+    }
+
+    /// The text to save. What could not be opened again must not replace what can.
+    pub fn to_saved(&self) -> Result<String> {
+        let text = self.to_ron();
+        let checked = self.validate().map_err(|problem| problem.cause).and_then(|()| check_size(&text));
+        checked.map(|()| text).map_err(|cause| Error::Failed(format!("the plan was not saved: {cause}")))
     }
 
     /// `path` is named in errors.
     pub fn from_ron(text: &str, path: &Path) -> Result<Self> {
-        let outline = || options().from_str::<Outline<'_>>(text).unwrap_or_default();
-        let mut plan: Self = options().from_str(text).map_err(|error| {
-            // A newer plan may trip over a field that it lists before its version.
-            let refusal =
-                outline().version.and_then(|raw| Some((raw, Version::try_from(raw.into_rust::<u32>().ok()?).err()?)));
-            match refusal {
-                Some((version, cause)) => Error::at_line(path, line_of(text, version), cause),
-                None if error.code == ron::Error::ExpectedNamedStructLike("Plan") => {
-                    Error::in_file(path, "this is not a Ridgehop plan")
-                }
-                None => Error::at_line(path, error.span.start.line, error.code),
-            }
-        })?;
-        plan.validate().map_err(|problem| match outline().entry(&problem) {
+        check_size(text).map_err(|cause| Error::in_file(path, cause))?;
+        let mut plan: Self = options().from_str(text).map_err(|error| unreadable(text, path, error))?;
+        plan.validate().map_err(|problem| match entry(text, &problem) {
             Some(entry) => Error::at_line(path, line_of(text, entry), problem.cause),
             None => Error::in_file(path, problem.cause),
         })?;
@@ -189,6 +219,15 @@ mod tests {
             ("profile: \"solar\"", "profile: \"wind\"", 6, "no profile \"wind\""),
             ("from: 2", "from: 3", 11, "no node has the id 3"),
             ("count: 3", "cuont: 3", 11, "cuont"),
+            ("count: 3", "count: -3", 11, "count: "),
+            ("count: 3", "count: ", 11, "count: "),
+            ("count: 3", "snr_db: inf", 11, "snr_db must be"),
+            (
+                "observed_links: [\n    (from: 2, to: 7, count: 3)",
+                "tracks: [\n(node: 2, points: [])",
+                11,
+                "a track has from 1",
+            ),
             ("version: 1,", "wings: 2, version: 9,", 2, "needs a newer Ridgehop"),
         ];
         for (right, wrong, line, cause) in cases {

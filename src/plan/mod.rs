@@ -10,13 +10,16 @@ mod fields;
 mod file;
 mod history;
 mod mobility;
+mod names;
 mod node;
 mod power;
+mod relevance;
 mod routing;
 mod schedule;
 mod sections;
 mod serial;
 mod service;
+mod set;
 mod validate;
 mod variants;
 mod wired;
@@ -28,6 +31,7 @@ use std::sync::Arc;
 pub use calibration::{Calibration, NodeFit};
 pub use fields::{Key, Kind, Overrides, Section, Spec, Value};
 pub use mobility::{MAX_TRACK_POINTS, Mobility, MobilityKey, Movement, Track, TrackPoint};
+pub use names::tidy_name;
 pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
 pub use power::PowerState;
 pub use routing::{Access, AodvHello, DsrAck, Mac, MacKey, MeshtasticRole, Routing, RoutingKey};
@@ -39,6 +43,7 @@ pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS};
 pub use wires::*;
 
 pub use self::history::History;
+use self::variants::MAX_VARIANTS;
 pub use self::variants::Variant;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
@@ -79,7 +84,7 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "is_default")]
     pub mobility: Mobility,
     /// In order of id.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "serial::at_most::<_, _, MAX_NODES>")]
     nodes: Vec<Arc<Node>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub observed_links: Arc<Vec<ObservedLink>>,
@@ -117,7 +122,11 @@ pub struct Plan {
     pub commands: Vec<TimedCommand>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tracks: Arc<Vec<Track>>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "serial::at_most::<_, _, MAX_VARIANTS>"
+    )]
     pub variants: Vec<Variant>,
 }
 
@@ -169,15 +178,5 @@ impl Plan {
         let has_people = self.nodes.iter().any(|node| node.role == Role::Companion)
             || self.groups.iter().any(|group| !group.members.is_empty());
         (has_rates || !self.bursts.is_empty()) && !has_people
-    }
-
-    /// The one node with this name, or with this id from the table that it came from.
-    pub fn find(&self, name: &str) -> Result<&Node, String> {
-        let mut found = self.nodes.iter().filter(|node| node.name == name || node.source_id.as_deref() == Some(name));
-        match (found.next(), found.next()) {
-            (Some(node), None) => Ok(node),
-            (Some(_), Some(_)) => Err(format!("more than one node is called \"{name}\"")),
-            (None, _) => Err(format!("no node is called \"{name}\"")),
-        }
     }
 }

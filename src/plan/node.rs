@@ -203,14 +203,8 @@ impl NodeSettings {
     }
 
     pub fn modem(&self) -> Modem {
-        Modem {
-            phy: Phy::Lora,
-            frequency_mhz: self.frequency_mhz,
-            bandwidth_khz: self.bandwidth_khz,
-            sf: self.sf,
-            cr: self.cr,
-        }
-        .on(self.phy)
+        let &Self { phy, frequency_mhz, bandwidth_khz, sf, cr, .. } = self;
+        super::Radio { phy, frequency_mhz, bandwidth_khz, sf, cr }.modem()
     }
 
     pub fn pattern(&self) -> Antenna {

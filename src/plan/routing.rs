@@ -1,9 +1,8 @@
 //! The settings of the protocols other than MeshCore, and of the medium access under the MANET ones.
 
+use super::Protocol;
 use super::fields::{Kind, section};
-use super::{NodeKey, Plan, Protocol, RadioKey, TrafficKey};
-use crate::choice::{Choice, choice};
-use crate::error::{Error, Result};
+use crate::choice::choice;
 use crate::radio::Phy;
 
 const TIMER: Kind = Kind::number(0.001, 86_400.0, "s").or_unset("automatic");
@@ -156,97 +155,5 @@ impl Protocol {
 
     pub fn runs_on(self, phy: Phy) -> bool {
         self.is_manet() || phy == Phy::Lora
-    }
-}
-
-impl super::Trial {
-    /// The measured span, less what a hard stop cuts off.
-    pub fn measured_s(&self) -> f64 {
-        self.duration_s.min(self.hard_stop_s.unwrap_or(f64::INFINITY))
-    }
-}
-
-impl Plan {
-    /// For a study of MeshCore's own settings or packets.
-    pub fn require_meshcore(&self, study: &str) -> Result<()> {
-        match self.trial.protocol {
-            Protocol::MeshCore => Ok(()),
-            other => {
-                Err(Error::BadInput(format!("{study} is for MeshCore, and the plan's protocol is {}", other.label())))
-            }
-        }
-    }
-
-    /// Whether the protocol can run with the radio and the settings that the plan gives it.
-    pub fn check_protocol(&self) -> Result<(), String> {
-        let protocol = self.trial.protocol;
-        if !protocol.runs_on(self.radio.phy) {
-            return Err(format!(
-                "{} is LoRa firmware: set radio.phy to lora, or choose another protocol",
-                protocol.label()
-            ));
-        }
-        if protocol != Protocol::MeshCore && !self.bridges.is_empty() {
-            return Err("the plan has bridges, which only MeshCore uses".into());
-        }
-        if self.routing.uses(protocol, RoutingKey::Hysteresis) { Ok(self.routing.check_hysteresis()?) } else { Ok(()) }
-    }
-
-    /// Moves to another kind of radio, and to a frequency that it works on.
-    pub fn use_phy(&mut self, phy: Phy) {
-        if phy != self.radio.phy {
-            self.radio.frequency_mhz =
-                phy.fixed_rate().map_or(super::Radio::default().frequency_mhz, |rate| rate.usual_mhz);
-        }
-        self.radio.phy = phy;
-    }
-
-    /// Whether the setting has any effect with the plan's protocol and radio.
-    pub fn uses_radio_key(&self, key: RadioKey) -> bool {
-        match key {
-            RadioKey::Phy => self.trial.protocol.is_manet() || self.radio.phy != Phy::Lora,
-            RadioKey::Frequency => true,
-            _ => self.radio.phy == Phy::Lora,
-        }
-    }
-
-    /// The same for a setting of the traffic.
-    pub fn uses_traffic_key(&self, key: TrafficKey) -> bool {
-        match key {
-            TrafficKey::HashSize | TrafficKey::KnownRoutes => self.trial.protocol == Protocol::MeshCore,
-            TrafficKey::Adverts | TrafficKey::RequestRate | TrafficKey::RequestBytes => !self.trial.protocol.is_manet(),
-            _ => true,
-        }
-    }
-
-    /// The same for a node's setting.
-    pub fn uses_node_key(&self, key: NodeKey) -> bool {
-        use NodeKey as K;
-        let protocol = self.trial.protocol;
-        match key {
-            K::Willingness => matches!(protocol, Protocol::Olsr | Protocol::OlsrV2),
-            K::MeshtasticRole => protocol == Protocol::Meshtastic,
-            K::Bandwidth | K::Sf | K::Cr | K::Duty => self.radio.phy == Phy::Lora,
-            K::Chip
-            | K::TxDelay
-            | K::DirectTxDelay
-            | K::RxDelay
-            | K::FloodMax
-            | K::FloodMaxUnscoped
-            | K::FloodMaxAdvert
-            | K::LoopDetect
-            | K::Regions
-            | K::RelayUnscoped
-            | K::Firmware
-            | K::Cad
-            | K::InterferenceThreshold
-            | K::MultiAcks
-            | K::FloodAdvertInterval
-            | K::AdvertInterval
-            | K::AdvertHashSize
-            | K::DefaultRegion
-            | K::UrgentAlerts => protocol == Protocol::MeshCore,
-            _ => true,
-        }
     }
 }

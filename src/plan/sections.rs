@@ -214,3 +214,10 @@ section! {
             "Steady takes the traffic for a lasting load, so that duty limits bind. Full suits a one-off burst.";
     }
 }
+
+impl Trial {
+    /// The measured span, less what a hard stop cuts off.
+    pub fn measured_s(&self) -> f64 {
+        self.duration_s.min(self.hard_stop_s.unwrap_or(f64::INFINITY))
+    }
+}

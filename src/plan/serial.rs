@@ -3,11 +3,12 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Key, Kind, Overrides, Section, Spec, Value};
+use crate::meshcore::region::MAX_REGIONS;
 
 struct Written<'a>(&'a Spec, &'a Value);
 
@@ -104,12 +105,40 @@ impl<'de> DeserializeSeed<'de> for &Spec {
             Kind::Regions { most: 1 } => {
                 Option::deserialize(deserializer).map(|name| Value::Regions(Vec::from_iter(name)))
             }
-            Kind::Regions { .. } => Vec::deserialize(deserializer).map(Value::Regions),
+            Kind::Regions { .. } => at_most::<_, _, MAX_REGIONS>(deserializer).map(Value::Regions),
             Kind::Choice { .. } => match String::deserialize(deserializer) {
                 Ok(name) => return self.parse(&name).map_err(D::Error::custom),
                 Err(_) => return Err(D::Error::custom(format!("{} must be {}, in quotes", self.key, self.kind))),
             },
         };
         value.map_err(|_| D::Error::custom(format!("{} must be {}", self.key, self.kind)))
+    }
+}
+
+/// Gives up on a list as soon as it is too long, before it has filled the memory.
+pub fn at_most<'de, D: Deserializer<'de>, T: Deserialize<'de>, const MOST: usize>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    deserializer.deserialize_seq(Bounded(Vec::new(), MOST))
+}
+
+struct Bounded<T>(Vec<T>, usize);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<T> {
+    type Value = Vec<T>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a list in square brackets")
+    }
+
+    fn visit_seq<S: SeqAccess<'de>>(self, mut list: S) -> Result<Vec<T>, S::Error> {
+        let Self(mut entries, most) = self;
+        while let Some(entry) = list.next_element()? {
+            if entries.len() == most {
+                return Err(S::Error::custom(format!("this list has more than the limit of {most} entries")));
+            }
+            entries.push(entry);
+        }
+        Ok(entries)
     }
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::{Kind, section};
 use super::validate::MAX_SECONDS;
-use super::wires::{BIT_RATE, Cable, DELAY, LOSS, QUEUE, is_default};
-use super::{NodeId, Overrides, Plan};
+use super::wires::{BIT_RATE, Cable, DELAY, LOSS, QUEUE};
+use super::{NodeId, Overrides, Plan, is_default};
 use crate::choice::choice;
 
 pub const MAX_CLIENTS: u32 = 250_000;

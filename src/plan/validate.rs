@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::variants::MAX_VARIANTS;
 use super::{DriveSample, ListedMessage, NodeId, ObservedLink, Plan, TrafficKey};
-use crate::meshcore::frame::MAX_PAYLOAD_BYTES;
+use crate::meshcore::frame::{MAX_FRAME_BYTES, MAX_PAYLOAD_BYTES};
 use crate::meshcore::region;
 
 pub const MAX_NODES: usize = 100_000;
@@ -107,6 +108,7 @@ impl Plan {
         })?;
         each("background", &self.background, |frame| {
             exists(&frame.from).and(seconds("at_s", frame.at_s))?;
+            within("frame_bytes", frame.frame_bytes.into(), 1.0, MAX_FRAME_BYTES as f64)?;
             within("every_s", frame.every_s.unwrap_or(1.0), 0.01, MAX_SECONDS)
         })?;
         self.validate_wired()?;
@@ -120,6 +122,7 @@ impl Plan {
             require(variants.insert(variant.name.clone()), || {
                 format!("another variant is called \"{}\"", variant.name)
             })?;
+            require(variants.len() <= MAX_VARIANTS, || format!("a plan holds at most {MAX_VARIANTS} variants"))?;
             require(variant.plan.variants.is_empty(), || "a variant cannot have variants of its own".into())?;
             variant.plan.validate().map_err(|problem| format!("in the variant \"{}\": {}", variant.name, problem.cause))
         })?;

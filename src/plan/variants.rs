@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{NodeId, Plan};
 
+pub(super) const MAX_VARIANTS: usize = 1000;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Variant {
@@ -78,6 +80,7 @@ impl Plan {
             .chain(Arc::make_mut(&mut self.drive_samples).iter_mut().map(|sample| &mut sample.from))
             .chain(self.groups.iter_mut().flat_map(|group| &mut group.members))
             .chain(self.background.iter_mut().map(|frame| &mut frame.from))
+            .chain(Arc::make_mut(&mut self.tracks).iter_mut().map(|track| &mut track.node))
             .chain(self.outages.iter_mut().map(|outage| &mut outage.node))
             .for_each(renumber);
         self.renumber_wired(renumber);

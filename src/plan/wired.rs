@@ -4,70 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::validate::{Problem, each, require, within};
 use super::{
-    BridgeKind, Cable, ClientGroup, Key, MAX_CLIENTS, MAX_NAME_BYTES, MAX_SECONDS, MAX_SERVERS, NodeId, Order,
-    Overrides, Plan, Section, Server,
+    BridgeKind, Cable, ClientGroup, MAX_CLIENTS, MAX_NAME_BYTES, MAX_SECONDS, MAX_SERVERS, NodeId, Order, Plan, Server,
 };
 use crate::meshcore::Role;
 use crate::meshcore::frame::MAX_TEXT_BYTES;
 
-impl<K: Key> Overrides<K> {
-    /// `defaults` with these values in place of theirs.
-    pub fn over(&self, defaults: &K::Section) -> K::Section {
-        let mut section = defaults.clone();
-        self.apply(&mut section);
-        section
-    }
-
-    /// The values of `section` under the keys that are `wanted`.
-    pub fn of_section(section: &K::Section, wanted: impl Fn(K) -> bool) -> Self {
-        let mut all = Self::default();
-        for &key in K::ALL.iter().filter(|key| wanted(**key)) {
-            all.set(key, section.get(key)).expect("a section holds only checked values");
-        }
-        all
-    }
-
-    fn set_text(&mut self, key: &str, text: &str) -> Result<(), String> {
-        let key = K::parse(key)?;
-        self.set(key, key.spec().parse(text)?)
-    }
-}
-
-/// Sets `KEY`, or `both.KEY`, `up.KEY` or `down.KEY` of the wire, if `path` is `name` and one of those.
-fn set_entry<K: Key>(
-    (name, settings, cable): (&str, &mut Overrides<K>, &mut Cable),
-    path: &str,
-    text: &str,
-) -> Option<Result<(), String>> {
-    let key = path.strip_prefix(name)?.strip_prefix('.')?;
-    Some(match key.split_once('.') {
-        None => settings.set_text(key, text),
-        Some(("both", key)) => cable.both.set_text(key, text),
-        Some(("up", key)) => cable.up.set_text(key, text),
-        Some(("down", key)) => cable.down.set_text(key, text),
-        Some(_) => return None,
-    })
-}
-
 impl Plan {
-    /// Sets a setting of one entry of a list, by a path such as `far.up.delay_ms`. Bridges go by their number, from 1.
-    pub(super) fn set_listed(&mut self, list: &str, path: &str, text: &str) -> Result<(), String> {
-        let result = match list {
-            "servers" => (self.servers.iter_mut())
-                .find_map(|server| set_entry((&server.name, &mut server.settings, &mut server.wire), path, text)),
-            "clients" => (self.clients.iter_mut())
-                .find_map(|group| set_entry((&group.name, &mut group.settings, &mut group.wire), path, text)),
-            _ => self.bridges.iter_mut().zip(1_u32..).find_map(|(bridge, number)| {
-                set_entry((&number.to_string(), &mut bridge.settings, &mut bridge.wire), path, text)
-            }),
-        };
-        result.unwrap_or_else(|| {
-            Err(format!(
-                "none of the {list} fits; write {list}.NAME.KEY, or {list}.NAME.up.KEY (or down, or both) for its wire"
-            ))
-        })
-    }
-
     /// Drops the bridges, servers and clients that stood on these nodes alone.
     pub(super) fn unwire(&mut self, ids: &BTreeSet<NodeId>) {
         self.bridges.retain(|bridge| !bridge.ends().iter().any(|id| ids.contains(id)));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Kind, section};
-use super::{NodeId, Overrides, Plan};
+use super::{NodeId, Overrides, Plan, is_default};
 use crate::choice::choice;
 
 pub(super) const BIT_RATE: Kind = Kind::number(0.0001, 1e12, "Mbit/s");
@@ -69,10 +69,6 @@ pub struct Bridge {
     pub settings: Overrides<BridgeKey>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub wire: Cable,
-}
-
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Bridge {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::files::{self, MIB};
+use crate::files::{self, JSON_VALUE_LIMIT, MIB};
 use crate::propagation::delta_bullington::DeltaBullington;
 use crate::propagation::itm::{Conditions, Itm};
 use crate::propagation::{EFFECTIVE_EARTH_RADIUS, Model, ModelKind};
@@ -35,12 +35,20 @@ pub struct CaseLoss {
 
 /// One case on each line of JSON. Delta-Bullington gives diffraction alone; the others, the whole loss.
 pub fn losses(file: &Path, model: Model) -> Result<Vec<CaseLoss>> {
-    let text = files::read_text(file, 256 * MIB)?;
+    let text = files::read_text(file, 64 * MIB)?;
+    if text.trim().is_empty() {
+        return Err(Error::in_file(file, "it holds no cases"));
+    }
     let solve = |line: &str| {
-        // The parser sees one line at a time, so its own line number would mislead.
-        serde_json::from_str::<Case>(line)
-            .map_err(|cause| cause.to_string().replace("at line 1 column", "at column"))?
-            .solve(model)
+        files::limit_json(line, JSON_VALUE_LIMIT)?;
+        let explain = |cause: serde_json::Error| {
+            let field = files::field_at(&line[..line.floor_char_boundary(cause.column())])
+                .filter(|_| cause.column() < line.trim_end().len());
+            // The parser sees one line at a time, so its own line number would mislead.
+            field.map(|field| format!("{field}: ")).unwrap_or_default()
+                + &cause.to_string().replace("at line 1 column", "at column")
+        };
+        serde_json::from_str::<Case>(line).map_err(explain)?.solve(model)
     };
     (text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()))
         .map(|(line, number)| solve(line).map_err(|cause| Error::at_line(file, number, cause)))
@@ -60,8 +68,8 @@ impl Case {
                 "elevations_m must be from -500 to 9000",
             ),
             (
-                self.step_m > 0.0 && self.step_m * self.elevations_m.len() as f64 <= 3e6,
-                "step_m must be above 0, and the path at most 3000 km",
+                self.step_m >= 0.01 && self.step_m * self.elevations_m.len() as f64 <= 3e6,
+                "step_m must be at least 0.01, and the path at most 3000 km",
             ),
             (
                 heights.iter().all(|height| (0.1..=3000.0).contains(&height.0)),

@@ -11,6 +11,9 @@ use crate::plan::Plan;
 
 /// The most values in a list, and the most runs in an experiment.
 pub const MAX_RUNS: usize = 10_000;
+const MOST_SWEEPS: usize = 16;
+/// For a key, and for a value.
+const LONGEST_TEXT: usize = 256;
 
 /// One setting and the values that it takes: `KEY=A,B,C`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +51,13 @@ pub fn combinations(sweeps: &[Sweep], most: usize) -> Result<Vec<Variation>> {
     for Sweep { key, values } in sweeps {
         if !keys.insert(key) {
             return Err(Error::BadInput(format!("{key} is swept twice")));
+        } else if keys.len() > MOST_SWEEPS
+            || values.is_empty()
+            || values.iter().chain([key]).any(|text| text.len() > LONGEST_TEXT)
+        {
+            return Err(Error::BadInput(format!(
+                "up to {MOST_SWEEPS} settings can be swept, each over values of 1 to {LONGEST_TEXT} bytes"
+            )));
         } else if all.len() * values.len() > most {
             return Err(Error::BadInput(format!(
                 "there is room for {most} combinations of settings, and these are more"

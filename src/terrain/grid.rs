@@ -56,7 +56,11 @@ pub(super) fn encode(metres: f32) -> u16 {
 impl Grid {
     /// `metres` run in rows from the north, NaN for a void. `raster` is at least 2 by 2.
     pub fn new(source: Source, raster: Raster, kind: Posts, metres: impl Iterator<Item = f32>) -> Self {
-        let mut posts: Vec<u16> = metres.map(encode).collect();
+        Self::of_posts(source, raster, kind, metres.map(encode).collect())
+    }
+
+    /// The same, from heights that have been through [`encode`].
+    pub(super) fn of_posts(source: Source, raster: Raster, kind: Posts, mut posts: Vec<u16>) -> Self {
         posts.resize(raster.cell_count(), VOID);
         repair::repair(&mut posts, &raster);
 

@@ -68,6 +68,12 @@ impl Library {
         self.terrain.clone()
     }
 
+    /// The host that a fetch would contact, unless the program is offline.
+    pub fn server(&self) -> Option<String> {
+        let url = reqwest::Url::parse(&self.tile_url).ok().filter(|_| !self.client.is_offline())?;
+        url.host_str().map(str::to_owned)
+    }
+
     /// Takes note of a file or a folder of them, and returns warnings. Samples are read when needed.
     pub fn add_path(&mut self, path: &Path) -> Result<Vec<String>> {
         let (mut files, warnings) = ElevationFile::find(path)?;
@@ -150,12 +156,6 @@ impl Library {
         self.tiles.extend(tiles.into_iter().map(|tile| (tile, None)));
     }
 
-    fn uncached(&self, needs: &Needs) -> Vec<TileId> {
-        let mut tiles = self.uncovered(needs);
-        tiles.retain(|&tile| !self.is_cached(tile));
-        tiles
-    }
-
     /// Brings the tiles of `needs` into the disk cache. Called again, it fetches only what is left.
     pub fn download(&mut self, needs: &Needs, progress: &Progress) -> Result<()> {
         let size = self.download_size(needs);
@@ -165,16 +165,24 @@ impl Library {
                 "about {megabytes} MB would not fit in the cache; choose a smaller area or a larger cache"
             )));
         }
-        let tiles = self.uncached(needs);
+        // Cached tiles are read too, which finds any that are damaged.
+        let mut tiles = self.uncovered(needs);
+        tiles.sort_by_cached_key(|&tile| !self.is_cached(tile));
         let results = self.request(&tiles, progress, drop);
         self.retry();
         progress.check()?;
-        shortfall(tiles.len(), results.values())
+        shortfall(tiles.len(), results.values())?;
+        match self.download_size(needs).tiles {
+            0 => Ok(()),
+            lost => {
+                Err(Error::Failed(format!("{lost} tiles could not be kept; is the cache's disk full or read-only?")))
+            }
+        }
     }
 
     /// What the server would still have to send for `needs`.
     pub fn download_size(&self, needs: &Needs) -> DownloadSize {
-        let tiles = self.uncached(needs).len();
+        let tiles = self.uncovered(needs).into_iter().filter(|&tile| !self.is_cached(tile)).count();
         DownloadSize { tiles, estimated_bytes: tiles as u64 * TYPICAL_TILE_BYTES }
     }
 
@@ -223,12 +231,16 @@ impl Library {
             for _ in 0..PARALLEL_DOWNLOADS.min(tiles.len()) {
                 scope.spawn(|| {
                     while let Some(&tile) = next() {
-                        let decode = |bytes: &[u8]| formats::terrarium(tile, bytes, true);
-                        let result = self.client.get(&tile.url(&self.tile_url), Keep::Forever, decode).map(keep);
+                        let (client, url) = (Arc::clone(&self.client), tile.url(&self.tile_url));
+                        let get =
+                            move || client.get(&url, Keep::Forever, |bytes| formats::terrarium(tile, bytes, true));
+                        let Ok(result) = progress.wait_for(get).map(|result| result.map(keep)) else { return };
                         let (_, failures_in_a_row, results) = &mut *lock();
                         *failures_in_a_row = match result {
-                            Ok(_) | Err(FetchError::Status(404)) => 0,
-                            Err(FetchError::Unreachable) => *failures_in_a_row + FAILURES_TO_GIVE_UP / 2,
+                            Ok(_) | Err(FetchError::Status(404) | FetchError::Offline) => 0,
+                            Err(FetchError::Unreachable | FetchError::TimedOut) => {
+                                *failures_in_a_row + FAILURES_TO_GIVE_UP / 2
+                            }
                             Err(_) => *failures_in_a_row + 1,
                         };
                         results.insert(tile, result);

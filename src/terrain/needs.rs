@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::geo::{Area, LatLon, Ray, TileId};
+use crate::geo::{Area, LatLon, Projection, Ray, TileId};
 use crate::units::Metres;
 
 /// The ground that a job wants to know, as elevation tiles.
@@ -13,6 +13,8 @@ impl Needs {
 
     /// About 2,500 km square at middle latitudes.
     const LARGEST_AREA_TILES: usize = 32_768;
+    /// Each pair of clusters is traced, so more than this are gathered into larger ones.
+    const MOST_CLUSTERS: usize = 600;
 
     pub fn area(area: &Area) -> Result<Self, String> {
         let tiles: Vec<_> = TileId::covering(area, Self::ZOOM).take(Self::LARGEST_AREA_TILES + 1).collect();
@@ -49,9 +51,17 @@ impl Needs {
 
     /// The ground under `sites` and between any two of them that are within `range`.
     pub fn between(sites: impl IntoIterator<Item = LatLon>, range: Metres) -> Self {
-        let mut homes = BTreeMap::<TileId, Vec<LatLon>>::new();
+        // Tiles end short of the poles.
+        let sites = sites.into_iter().filter(|site| site.lat.abs() < Projection::MERCATOR_LIMIT);
+        let (mut homes, mut zoom) = (BTreeMap::<TileId, Vec<LatLon>>::new(), Self::ZOOM);
         for site in sites {
-            homes.entry(TileId::at(site, Self::ZOOM)).or_default().push(site);
+            homes.entry(TileId::at(site, zoom)).or_default().push(site);
+        }
+        while homes.len() > Self::MOST_CLUSTERS {
+            zoom -= 1;
+            for (tile, sites) in std::mem::take(&mut homes) {
+                homes.entry(TileId { zoom, x: tile.x / 2, y: tile.y / 2 }).or_default().extend(sites);
+            }
         }
         // The sites in one tile stand for each other, which bounds the work by the map's size.
         let mut clusters: Vec<_> = (homes.into_values().filter_map(Area::around))
@@ -59,9 +69,9 @@ impl Needs {
             .map(|(centre, radius)| (centre, centre.unit_vector(), radius))
             .collect();
         clusters.sort_by(|a, b| a.0.lat.total_cmp(&b.0.lat));
-        let mut needs = Self::default();
+        let mut crossed = BTreeSet::new();
         for (index, &(centre, from, radius)) in clusters.iter().enumerate() {
-            let tile = TileId::at(centre, Self::ZOOM).area();
+            let tile = TileId::at(centre, zoom).area();
             let stride = LatLon { lat: tile.north, ..centre }.distance_to(LatLon { lat: tile.south, ..centre }).0 / 2.0;
             for &(other, to, other_radius) in &clusters[index..] {
                 if (centre.lat - other.lat).abs() * 111_000.0 > range.0 + 4.0 * stride {
@@ -76,16 +86,22 @@ impl Needs {
                 let mut behind = centre;
                 for done in 1..=strides as usize {
                     let ahead = ray.at(Metres(length.0 * done as f64 / strides));
-                    needs.0.extend(
-                        Area::around([behind, ahead])
-                            .iter()
-                            .flat_map(|leg| TileId::covering(&leg.grown(margin), Self::ZOOM)),
+                    crossed.extend(
+                        Area::around([behind, ahead]).iter().flat_map(|leg| TileId::covering(&leg.grown(margin), zoom)),
                     );
                     behind = ahead;
                 }
             }
         }
-        needs
+        let side = 1 << (Self::ZOOM - zoom);
+        let parts = |tile: TileId| {
+            (0..side * side).map(move |part| TileId {
+                zoom: Self::ZOOM,
+                x: tile.x * side + part / side,
+                y: tile.y * side + part % side,
+            })
+        };
+        Self(crossed.into_iter().flat_map(parts).collect())
     }
 
     pub fn add(&mut self, other: &Self) {

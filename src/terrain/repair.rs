@@ -94,11 +94,16 @@ fn fill_voids(posts: &mut [u16], width: usize) {
         let mean_around = |cell| {
             let around = known_neighbours(posts, width, cell);
             let mean = around.clone().map(usize::from).sum::<usize>().checked_div(around.count())?;
-            Some((cell, mean as u16))
+            Some((cell as u32, mean as u16))
         };
-        let filled: Vec<_> = (0..posts.len()).filter(|&cell| posts[cell] == VOID).filter_map(mean_around).collect();
+        // Whole rows of void, such as a survey's sea, have no rim to fill.
+        let has_ground: Vec<bool> = posts.chunks(width).map(|row| row.iter().any(|&post| post != VOID)).collect();
+        let rows =
+            (0..has_ground.len()).filter(|&row| has_ground[row.saturating_sub(1)..].iter().take(3).any(|&has| has));
+        let voids = rows.flat_map(|row| row * width..(row + 1) * width).filter(|&cell| posts[cell] == VOID);
+        let filled: Vec<_> = voids.filter_map(mean_around).collect();
         for (cell, mean) in filled {
-            posts[cell] = mean;
+            posts[cell as usize] = mean;
         }
     }
 }

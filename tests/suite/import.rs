@@ -12,7 +12,10 @@ fn import_into(plan: &Plan, files: &[&[u8]]) -> Result<Plan, String> {
     let folder = Folder::new();
     let paths: Vec<_> =
         files.iter().enumerate().map(|(index, bytes)| folder.write(&format!("{index}.csv"), bytes)).collect();
-    Import::read(&paths).and_then(|tables| tables.add_to(plan)).map(|(plan, _)| plan).map_err(|error| error.to_string())
+    Import::read(&paths)
+        .and_then(|tables| tables.try_on(plan, &Default::default()))
+        .and_then(|(plan, report)| report.check().map(|()| plan))
+        .map_err(|error| error.to_string())
 }
 
 fn import(files: &[&str]) -> Result<Plan, String> {

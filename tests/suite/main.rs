@@ -22,6 +22,7 @@ mod mobility;
 mod network;
 mod observed;
 mod properties;
+mod robustness;
 mod routing;
 mod routing_properties;
 mod services;

@@ -88,10 +88,11 @@ fn a_broken_elevation_file_is_named() {
     }
 }
 
-fn geotiff(model: u16, raster_type: u16) -> Vec<u8> {
+pub fn geotiff(model: u16, raster_type: u16, side: u32) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     let mut tiff = TiffEncoder::new(&mut bytes).unwrap();
-    let mut image = tiff.new_image::<colortype::Gray32Float>(100, 100).unwrap();
+    let mut image = tiff.new_image::<colortype::Gray32Float>(side, side).unwrap();
+    image.rows_per_strip(7).unwrap();
     image.encoder().write_tag(Tag::ModelPixelScaleTag, &[0.0002, 0.0002, 0.0][..]).unwrap();
     image.encoder().write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, 8.5, 47.5, 0.0][..]).unwrap();
     image
@@ -101,7 +102,7 @@ fn geotiff(model: u16, raster_type: u16) -> Vec<u8> {
     image.encoder().write_tag(Tag::GdalNodata, "-99").unwrap();
     image
         .write_data(
-            &(0..10_000)
+            &(0..side * side)
                 .map(|cell| if cell / 100 > 70 { -99.0 } else { 10.0 * (cell % 100) as f32 })
                 .collect::<Vec<_>>(),
         )
@@ -114,11 +115,11 @@ fn a_finer_geotiff_wins_where_it_has_data_whether_its_pixels_are_areas_or_points
     let folder = Folder::new();
     folder.write("N47E008.hgt", hgt(|_, _| 250));
     for (raster_type, expected) in [(1, 495.0), (2, 500.0)] {
-        folder.write("fine.tif", geotiff(2, raster_type));
+        folder.write("fine.tif", geotiff(2, raster_type, 100));
         assert_near(ground(&folder, "--terrain .", "47.495, 8.51").as_f64().unwrap(), expected, 0.05);
     }
     assert_eq!(ground(&folder, "--terrain .", "47.482, 8.51"), 250.0);
-    folder.write("fine.tif", geotiff(1, 1));
+    folder.write("fine.tif", geotiff(1, 1, 100));
     assert!(folder.refusal(&format!("{ACROSS_THE_RIDGE} --terrain fine.tif")).contains("gdalwarp"));
 }
 
@@ -234,5 +235,5 @@ fn the_cache_drops_its_oldest_replies_at_the_cap_and_an_oversized_reply_is_refus
         (0..12).filter(|number| client.is_cached(&server.url(&format!("/{number}")))).collect::<Vec<_>>(),
         [8, 9, 10, 11]
     );
-    assert!(matches!(client.get(&server.url("/huge"), Keep::Forever, text), Err(FetchError::BadReply(_))));
+    assert!(matches!(client.get(&server.url("/huge"), Keep::Forever, text), Err(FetchError::TooLarge(_))));
 }

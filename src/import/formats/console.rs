@@ -1,5 +1,7 @@
 //! What is copied from a repeater's console or an app: `neighbors` lines, and `meshcore://` links.
 
+use crate::files;
+use crate::import::ROW_LIMIT;
 use crate::meshcore::wire::WireFrame;
 use crate::meshcore::{PublicKey, Role};
 use crate::observed::{SeenLink, SeenNode, Survey};
@@ -34,23 +36,22 @@ fn contact(word: &str) -> Option<SeenNode> {
     })
 }
 
-/// `None` unless the text is of this kind. Prompts and the echoed command are passed over.
-pub fn read(text: &str) -> Option<Survey> {
+/// Whether the text opens as this kind does.
+pub fn fits(text: &str) -> bool {
     let is_telling = |word: &str| word == "-none-" || neighbour(word).is_some() || word.starts_with("meshcore://");
+    text.lines().filter(|line| !line.trim().is_empty()).take(4).any(|line| {
+        line.split_whitespace().nth(4).is_none()
+            && !line.contains([',', ';', '\t'])
+            && line.split_whitespace().any(is_telling)
+    })
+}
+
+/// Prompts and the echoed command are passed over.
+pub fn read(text: &str) -> Result<Survey, String> {
+    files::limit_parts(text, b":", ROW_LIMIT, "fields")?;
     let words = || text.split_whitespace().map(|word| word.trim_start_matches("->"));
-    text.lines()
-        .filter(|line| !line.trim().is_empty())
-        .take(4)
-        .any(|line| {
-            line.split_whitespace().count() <= 4
-                && !line.contains([',', ';', '\t'])
-                && line.split_whitespace().any(is_telling)
-        })
-        .then(|| {
-            let (links, nodes): (Vec<_>, Vec<_>) =
-                (words().filter_map(neighbour).collect(), words().filter_map(contact).collect());
-            let meant =
-                words().filter(|word| word.matches(':').count() == 2 || word.starts_with("meshcore://")).count();
-            Survey { unreadable: meant.saturating_sub(links.len() + nodes.len()), links, nodes, ..Survey::default() }
-        })
+    let (links, nodes): (Vec<_>, Vec<_>) =
+        (words().filter_map(neighbour).collect(), words().filter_map(contact).collect());
+    let meant = words().filter(|word| word.matches(':').count() == 2 || word.starts_with("meshcore://")).count();
+    Ok(Survey { unreadable: meant.saturating_sub(links.len() + nodes.len()), links, nodes, ..Survey::default() })
 }

@@ -2,23 +2,26 @@
 
 mod console;
 mod features;
+mod geojson;
 mod workbook;
+pub(super) mod xml;
 
+use std::borrow::Cow;
 use std::io::{Cursor, Read};
 use std::path::Path;
 
 use zip::ZipArchive;
 
 use self::features::Features;
-use super::replies;
 use super::table::Table;
+use super::{FILE_LIMIT, replies};
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::geo::Outline;
+use crate::http::Patience;
 use crate::observed::Survey;
 
-/// For a file, and for all that an archive unpacks to.
-const FILE_LIMIT: u64 = 128 * MIB;
+const JSON_LIMIT: u64 = Patience::SERVICES.reply_bytes;
 
 enum Opened {
     Tables(Vec<Table>),
@@ -26,50 +29,58 @@ enum Opened {
     Features(Features),
 }
 
+/// Text whose lines end in `\n`, whichever system saved it.
+pub fn lines_of<'a>(bytes: &'a [u8], path: &Path) -> Result<Cow<'a, str>> {
+    let text = files::decode(bytes);
+    if text.trim().is_empty() {
+        return Err(Error::in_file(path, "it is empty"));
+    }
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text })
+}
+
+fn is_json(text: &str) -> bool {
+    let start = text.trim_start_matches('\u{feff}').trim_start();
+    start.starts_with('{') || start.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']))
+}
+
 fn open(bytes: &[u8], path: &Path) -> Result<Opened> {
     let bad = |cause: &dyn std::fmt::Display| Error::in_file(path, cause);
-    if bytes.starts_with(b"PK\x03\x04") {
-        let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|cause| bad(&cause))?;
-        // The sizes that an archive states need not be true.
-        let mut room = FILE_LIMIT;
-        for index in 0..archive.len() {
-            let mut entry = archive.by_index(index).map_err(|cause| bad(&cause))?.take(room + 1);
-            let size = std::io::copy(&mut entry, &mut std::io::sink()).map_err(|cause| bad(&cause))?;
-            room = room
-                .checked_sub(size)
-                .ok_or_else(|| bad(&format_args!("it unpacks to more than the limit of {} MiB", FILE_LIMIT / MIB)))?;
-        }
-        let entries = archive.len();
-        let is_kml = |index: &usize| {
-            archive
-                .by_index_raw(*index)
-                .is_ok_and(|entry| entry.enclosed_name().is_some_and(|name| files::has_ending(&name, ".kml")))
+    if bytes.len() as u64 > FILE_LIMIT && !std::str::from_utf8(bytes).is_ok_and(is_json) {
+        return Err(bad(&format_args!("larger than the limit of {} MiB", FILE_LIMIT / MIB)));
+    } else if bytes.starts_with(b"PK\x03\x04") {
+        return match kml_inside(bytes).map_err(|cause| bad(&cause))? {
+            Some(document) => Features::of_xml(files::decode(&document).trim_start(), path).map(Opened::Features),
+            None => workbook::read(bytes, path).map(Opened::Tables),
         };
-        let Some(index) = (0..entries).find(is_kml) else { return workbook::read(bytes, path).map(Opened::Tables) };
-        let document = files::read_limited(archive.by_index(index).map_err(|cause| bad(&cause))?, FILE_LIMIT);
-        return Features::of_xml(&files::decode(&document.map_err(|cause| bad(&cause))?), path).map(Opened::Features);
     } else if bytes.starts_with(b"\xD0\xCF\x11\xE0") {
         return Err(bad(&"this is an old Excel file, or one with a password; save it as .xlsx or CSV"));
     }
-    // JSON is UTF-8 by definition, and guessing at a world's worth of it would take seconds.
-    let json = std::str::from_utf8(bytes).ok().filter(|text| text.starts_with(['{', '[']));
-    let text = json.map_or_else(|| files::decode(bytes), Into::into);
-    let start = text.trim_start();
-    if start.starts_with('<') {
-        Features::of_xml(start, path).map(Opened::Features)
-    } else if start.starts_with('{')
-        || start.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']))
-    {
+    let text = lines_of(bytes, path)?;
+    if text.trim_start().starts_with('<') {
+        Features::of_xml(text.trim_start(), path).map(Opened::Features)
+    } else if is_json(&text) {
         match replies::read(&text).map_err(|cause| bad(&cause))? {
             Some(survey) => Ok(Opened::Survey(survey)),
             None => Features::of_geojson(&text, path).map(Opened::Features),
         }
+    } else if console::fits(&text) {
+        console::read(&text).map(Opened::Survey).map_err(|cause| bad(&cause))
     } else {
-        console::read(&text).map_or_else(
-            || Table::of_text(&text, path).map(|table| Opened::Tables(vec![table])),
-            |survey| Ok(Opened::Survey(survey)),
-        )
+        Table::of_text(&text, path).map(|table| Opened::Tables(vec![table]))
     }
+}
+
+/// The document of a KMZ. Any archive is first unpacked to nowhere, since the sizes that it states need not be true.
+fn kml_inside(bytes: &[u8]) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error>> {
+    let (mut archive, mut room, mut kml) = (ZipArchive::new(Cursor::new(bytes))?, FILE_LIMIT, None);
+    for index in 0..archive.len() {
+        let entry = archive.by_index(index)?;
+        kml = kml.or(entry.enclosed_name().filter(|name| files::has_ending(name, ".kml")).map(|_| index));
+        let size = std::io::copy(&mut entry.take(room + 1), &mut std::io::sink())?;
+        room =
+            room.checked_sub(size).ok_or(format!("it unpacks to more than the limit of {} MiB", FILE_LIMIT / MIB))?;
+    }
+    kml.map(|index| Ok(files::read_limited(archive.by_index(index)?, FILE_LIMIT)?)).transpose()
 }
 
 pub fn parse(bytes: &[u8], path: &Path, tables: &mut Vec<Table>, surveys: &mut Vec<Survey>) -> Result<()> {
@@ -84,8 +95,8 @@ pub fn parse(bytes: &[u8], path: &Path, tables: &mut Vec<Table>, surveys: &mut V
 /// `-` stands for standard input.
 pub fn read(path: &Path, tables: &mut Vec<Table>, surveys: &mut Vec<Survey>) -> Result<()> {
     let bytes = match path.as_os_str() == "-" {
-        true => files::read_limited(std::io::stdin(), FILE_LIMIT).map_err(|cause| Error::in_file(path, cause))?,
-        false => files::read(path, FILE_LIMIT)?,
+        true => files::read_limited(std::io::stdin(), JSON_LIMIT).map_err(|cause| Error::in_file(path, cause))?,
+        false => files::read(path, JSON_LIMIT)?,
     };
     parse(&bytes, path, tables, surveys)
 }

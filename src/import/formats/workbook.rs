@@ -3,14 +3,12 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use calamine::{DataRef, Reader, SheetVisible, Xlsx};
+use calamine::{DataRef, Reader, SheetVisible, Xlsx, XlsxError};
 use csv::StringRecord;
 
 use crate::error::{Error, Result};
-use crate::import::table::{NO_HEADER, Table};
-
-/// Cells further right are not read.
-const COLUMN_LIMIT: u32 = 256;
+use crate::import::FILE_LIMIT;
+use crate::import::table::{COLUMN_LIMIT, NO_HEADER, Table};
 
 fn text_of(cell: &DataRef<'_>) -> String {
     match cell {
@@ -22,40 +20,56 @@ fn text_of(cell: &DataRef<'_>) -> String {
     }
 }
 
-/// Cell by cell, since one stray cell far away would make a whole range too large to hold.
-fn rows_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Vec<(usize, Vec<String>)>, calamine::XlsxError> {
-    let (mut cells, mut rows) = (workbook.worksheet_cells_reader(sheet)?, Vec::<(usize, Vec<String>)>::new());
-    while let Some(cell) = cells.next_cell()? {
-        let ((row, column), text) = (cell.get_position(), text_of(cell.get_value()));
-        if text.is_empty() || column >= COLUMN_LIMIT {
-            continue;
-        } else if rows.last().is_none_or(|last| last.0 != row as usize + 1) {
-            rows.push((row as usize + 1, Vec::new()));
+/// Cell by cell, since one stray cell far away would make a whole range too large to hold. Cells can share their text,
+/// and sheets their cells, so what is read is taken from `room`.
+fn table_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, place: &Path, room: &mut usize) -> Result<Sheet> {
+    let mut reader = workbook.worksheet_cells_reader(sheet).map_err(|cause| unreadable(place, cause))?;
+    let (mut failure, mut is_empty) = (None, true);
+    let mut next_cell = || {
+        while let Some(cell) = reader.next_cell().map_err(|cause| unreadable(place, cause))? {
+            let ((row, column), text) = (cell.get_position(), text_of(cell.get_value()));
+            *room = room
+                .checked_sub(text.len() + 1)
+                .ok_or_else(|| Error::in_file(place, "its cells hold more text than a file may"))?;
+            if !text.is_empty() && (column as usize) < COLUMN_LIMIT {
+                is_empty = false;
+                return Ok(Some((row as usize + 1, column as usize, text)));
+            }
         }
-        if let Some((_, texts)) = rows.last_mut() {
-            texts.resize(column as usize, String::new());
-            texts.push(text);
+        Ok(None)
+    };
+    let mut cells = std::iter::from_fn(|| next_cell().map_err(|error| failure = Some(error)).ok()?).fuse().peekable();
+    let rows = std::iter::from_fn(|| {
+        let (number, mut record) = (cells.peek()?.0, StringRecord::new());
+        while let Some((_, column, text)) = cells.next_if(|cell| cell.0 == number && cell.1 >= record.len()) {
+            record.extend(std::iter::repeat_n("", column - record.len()).chain([&*text]));
         }
-    }
-    Ok(rows)
+        Some((number, record))
+    });
+    let table = Table::of_rows(rows, place, "row")?;
+    failure.map_or(Ok(Sheet { table, is_empty }), Err)
+}
+
+struct Sheet {
+    table: Option<Table>,
+    is_empty: bool,
+}
+
+fn unreadable(path: &Path, cause: XlsxError) -> Error {
+    Error::in_file(path, format_args!("this is not a readable .xlsx or .kmz file ({cause})"))
 }
 
 pub fn read(bytes: &[u8], path: &Path) -> Result<Vec<Table>> {
-    let unreadable = |cause| Error::in_file(path, format_args!("this is not a readable .xlsx or .kmz file ({cause})"));
-    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let (mut tables, mut skipped) = (Vec::new(), Vec::new());
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|cause| unreadable(path, cause))?;
+    let (mut tables, mut skipped, mut room) = (Vec::new(), Vec::new(), FILE_LIMIT as usize);
     let sheets = workbook.sheets_metadata().to_vec();
     for sheet in sheets
         .into_iter()
         .filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == calamine::SheetType::WorkSheet)
     {
-        let rows = rows_of(&mut workbook, &sheet.name).map_err(unreadable)?;
-        let (is_empty, place) = (rows.is_empty(), format!("{}, sheet {}", path.display(), sheet.name));
-        match Table::of_rows(
-            rows.into_iter().map(|(row, texts)| (row, StringRecord::from(texts))),
-            Path::new(&place),
-            "row",
-        )? {
+        let place = format!("{}, sheet {}", path.display(), sheet.name);
+        let Sheet { table, is_empty } = table_of(&mut workbook, &sheet.name, Path::new(&place), &mut room)?;
+        match table {
             Some(table) => tables.push(table),
             None if is_empty => {}
             None => skipped.push(format!("{place}: skipped, because it has no header that is understood")),

@@ -9,7 +9,7 @@ mod links;
 mod nodes;
 mod packets;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -18,8 +18,14 @@ use serde_json::value::RawValue;
 pub use self::entry::Entry;
 use self::nodes::node;
 pub use self::nodes::observer;
+use crate::files::{self, JSON_VALUE_LIMIT, MIB};
 use crate::observed::Survey;
 
+/// For the long lists, which are never held whole. The node map has about a quarter of this.
+const LISTED_VALUE_LIMIT: usize = 10_000_000;
+const ENTRY_LIMIT: usize = 250_000;
+/// A longer entry counts as unreadable.
+const ENTRY_BYTES: usize = 2 * MIB as usize;
 const UNKNOWN: &str = "this JSON is not GeoJSON, a contact list, or a reply of CoreScope, Beacon or the node map";
 
 /// Only a syntax error's own text is safe to show, since the others quote what they found.
@@ -28,7 +34,21 @@ fn malformed(error: serde_json::Error) -> String {
 }
 
 fn value_of(raw: &RawValue) -> Value {
-    serde_json::from_str(raw.get()).unwrap_or_default()
+    if raw.get().len() > ENTRY_BYTES { Value::Null } else { serde_json::from_str(raw.get()).unwrap_or_default() }
+}
+
+/// A reply that is small enough to hold whole.
+pub fn tree(text: &str) -> Result<Value, String> {
+    files::limit_json(text, JSON_VALUE_LIMIT)?;
+    serde_json::from_str(text).map_err(malformed)
+}
+
+fn limited(list: Vec<&RawValue>) -> Result<Vec<&RawValue>, String> {
+    if list.len() > ENTRY_LIMIT {
+        Err(format!("it lists more than the limit of {ENTRY_LIMIT} entries"))
+    } else {
+        Ok(list)
+    }
 }
 
 /// Reads a list one entry at a time, so that a long one is never in memory as a tree.
@@ -51,9 +71,10 @@ fn add_list(list: &[&RawValue], survey: &mut Survey) {
 
 /// `None` if it is GeoJSON.
 pub fn read(text: &str) -> Result<Option<Survey>, String> {
+    files::limit_json(text, LISTED_VALUE_LIMIT)?;
     let mut survey = Survey::default();
     if text.trim_start().starts_with('[') {
-        let list: Vec<&RawValue> = serde_json::from_str(text).map_err(malformed)?;
+        let list = limited(serde_json::from_str(text).map_err(malformed)?)?;
         if list.first().is_some_and(|first| {
             Entry(&value_of(first)).has(&["observationCount"]) && !first.get().contains("packetHash")
         }) {
@@ -68,20 +89,19 @@ pub fn read(text: &str) -> Result<Option<Survey>, String> {
             Ok(Some(survey))
         };
     }
-    let fields: HashMap<String, &RawValue> = serde_json::from_str(text).map_err(malformed)?;
+    let fields: BTreeMap<Box<str>, &RawValue> = serde_json::from_str(text).map_err(malformed)?;
     let has = |name: &str| fields.contains_key(name);
-    let list = |name: &str| {
-        fields.get(name).and_then(|raw| serde_json::from_str::<Vec<&RawValue>>(raw.get()).ok()).unwrap_or_default()
-    };
+    let list =
+        |name: &str| limited(fields.get(name).and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default());
     if has("features") || has("geometry") || has("coordinates") || has("geometries") {
         return Ok(None);
     } else if has("error") {
         return Err("this is a server's error message, not its data".into());
     } else if let Some(name) = ["packets", "items", "nodes"].into_iter().find(|name| has(name) && !has("edges")) {
-        add_list(&list(name), &mut survey);
+        add_list(&list(name)?, &mut survey);
     } else if has("observers") && !has("node") {
-        survey.observers = each(&list("observers"), &mut survey, observer).into_iter().collect();
-    } else if !read_whole(Entry(&serde_json::from_str(text).map_err(malformed)?), &mut survey) {
+        survey.observers = each(&list("observers")?, &mut survey, observer).into_iter().collect();
+    } else if !read_whole(Entry(&tree(text)?), &mut survey) {
         return Err(UNKNOWN.into());
     }
     Ok(Some(survey))

@@ -2,6 +2,7 @@ use jiff::Timestamp;
 
 use super::Entry;
 use crate::choice::Choice;
+use crate::meshcore::frame::MAX_PATH_BYTES;
 use crate::meshcore::wire::{PayloadType, Route, WireFrame};
 use crate::observed::{SeenPacket, Sighting};
 
@@ -21,7 +22,7 @@ fn sighting(entry: Entry<'_>, otherwise: Timestamp) -> Option<Sighting> {
         observer: entry.text(&["observer_id", "observerId"])?.to_lowercase(),
         at: entry.time(&["timestamp", "heardAt"]).unwrap_or(otherwise),
         snr_db: entry.number(&["snr"]),
-        path: path(entry)?,
+        path: path(entry).filter(|hops| hops.len() <= MAX_PATH_BYTES)?,
     })
 }
 

@@ -25,7 +25,10 @@ fn list(
     mut take: impl FnMut(Survey, Entry<'_>),
 ) -> Result<()> {
     let (mut cursors, mut seen, mut rows) = (Vec::new(), HashSet::new(), 0);
-    while rows < limit && seen.len() < PAGE_LIMIT && seen.insert(cursors.clone()) {
+    while rows < limit {
+        if seen.len() == PAGE_LIMIT || !seen.insert(cursors.clone()) {
+            return Err(service.endless(path));
+        }
         let Some(text) = service.text(path, &[query, &[("limit", PAGE_ROWS.to_string())], &cursors].concat())? else {
             return if rows == 0 {
                 Ok(())
@@ -33,7 +36,7 @@ fn list(
                 Err(service.failure(format_args!("{path} broke off after {rows} rows")))
             };
         };
-        let page: Value = serde_json::from_str(&text).unwrap_or_default();
+        let page = replies::tree(&text).map_err(|cause| service.failure(format_args!("{path}: {cause}")))?;
         take(service.read(path, &text)?, Entry(&page));
         rows += Entry(&page).list("items").count();
         if !Entry(&page).is("hasMore") {
@@ -82,8 +85,10 @@ pub fn survey(service: &Service, filter: &Filter) -> Result<Survey> {
     service.progress.begin("Fetching neighbours", wanted.len());
     for (key, id) in wanted {
         let path = format!("/api/v1/nodes/{id}/neighbors");
-        let mut neighbours: Vec<Value> =
-            service.text(&path, &[])?.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+        let mut neighbours: Vec<Value> = service
+            .text(&path, &[])?
+            .and_then(|text| serde_json::from_value(replies::tree(&text).ok()?).ok())
+            .unwrap_or_default();
         // The server never forgets a neighbour.
         let age = |row: &Value| Some(newest?.duration_since(Entry(row).time(&["lastSeen"])?));
         neighbours.retain(|row| age(row).is_none_or(|age| age <= SignedDuration::from_hours(14 * 24)));
@@ -110,9 +115,7 @@ pub fn around_packet(service: &Service, hash: &str) -> Result<Survey> {
     let observers: BTreeSet<String> =
         sightings.map(|sighting| sighting.observer.clone()).filter(|id| is_plain(id)).collect();
     for id in observers {
-        let reply = service
-            .text(&format!("/api/v1/observers/{id}"), &[])?
-            .and_then(|text| serde_json::from_str::<Value>(&text).ok());
+        let reply = service.text(&format!("/api/v1/observers/{id}"), &[])?.and_then(|text| replies::tree(&text).ok());
         parts[0].observers.extend(reply.and_then(|reply| replies::observer(Entry(&reply))));
     }
     Ok(Survey::joined(parts))

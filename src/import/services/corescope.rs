@@ -33,7 +33,11 @@ fn list(
 ) -> Result<Vec<Survey>> {
     let (mut pages, mut seen) = (Vec::new(), HashSet::new());
     let (mut offset, mut step, mut expected, mut empty_pages) = (0, 0, 0, 0);
-    while pages.len() < PAGE_LIMIT && seen.len() < limit && (empty_pages < EMPTY_PAGES || offset < expected) {
+    while seen.len() < limit && (empty_pages < EMPTY_PAGES || offset < expected) {
+        // Even a server that hides most of its rows gets no further.
+        if pages.len() == PAGE_LIMIT || offset > 5 * limit {
+            return Err(service.endless(path));
+        }
         let paging = [("limit", PAGE_ROWS.to_string()), ("offset", offset.to_string())];
         let Some(text) = service.text(path, &[query, &paging].concat())? else {
             return if pages.is_empty() {
@@ -47,7 +51,10 @@ fn list(
         seen.extend(page.nodes.iter().filter_map(|node| node.key.clone().map(String::from)));
         seen.extend(page.packets.iter().map(|packet| packet.hash.clone()));
         step = step.max(page.nodes.len() + page.packets.len() + page.unreadable);
-        expected = expected.max(size.total.unwrap_or(0)).max(size.counts.unwrap_or_default().values().sum()).min(limit);
+        expected = expected
+            .max(size.total.unwrap_or(0))
+            .max(size.counts.unwrap_or_default().into_values().fold(0, usize::saturating_add))
+            .min(limit);
         empty_pages = if seen.len() > known { 0 } else { empty_pages + 1 };
         offset += if step == 0 { SMALLEST_PAGE } else { step };
         service.progress.begin(stage, expected);

@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 use reqwest::Url;
-use serde_json::Value;
 
 use super::{Filter, replies};
 use crate::error::{Error, Result};
@@ -86,8 +85,7 @@ impl Service {
     fn kind(&self) -> Result<Kind> {
         self.progress.begin("Contacting the server", 0);
         let is_node_map = Url::parse(NODE_MAP).is_ok_and(|map| map.host() == self.base.host());
-        let has_nodes =
-            |text: String| serde_json::from_str::<Value>(&text).is_ok_and(|reply| reply.get("nodes").is_some());
+        let has_nodes = |text: String| replies::tree(&text).is_ok_and(|reply| reply.get("nodes").is_some());
         if !is_node_map && self.text("/api/nodes", &[("limit", "1".into())])?.is_some_and(has_nodes) {
             return Ok(Kind::CoreScope);
         }
@@ -135,6 +133,11 @@ impl Service {
         replies::read(text)
             .map(Option::unwrap_or_default)
             .map_err(|cause| self.failure(format_args!("{path}: {cause}")))
+    }
+
+    /// A part of a list must not pass for the whole.
+    fn endless(&self, path: &str) -> Error {
+        self.failure(format_args!("{path} never comes to an end"))
     }
 
     /// Empty if the server lacks this path.

@@ -1,17 +1,22 @@
 //! GeoTIFF elevation in metres on a latitude and longitude grid, as Copernicus and the USGS publish it.
 
 use std::fs::File;
-use std::io::{BufReader, Cursor, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
-use tiff::ColorType;
-use tiff::decoder::{Decoder, DecodingResult, Limits};
+use sha2::{Digest, Sha256};
+use tiff::decoder::{Decoder, DecodingResult};
 use tiff::tags::Tag;
+use tiff::{ColorType, TiffError};
 
-use super::source;
+use crate::files::MIB;
 use crate::geo::{Area, Projection, Raster};
-use crate::terrain::{Grid, Posts};
+use crate::terrain::grid::{VOID, encode};
+use crate::terrain::{Grid, Posts, Source};
 
+const FILE_LIMIT: u64 = 2048 * MIB;
+/// About a centimetre.
+const FINEST_DEGREES: f64 = 1e-7;
 /// A square degree at a third of an arc-second has 117 million.
 const SAMPLE_LIMIT: usize = 150_000_000;
 
@@ -24,9 +29,16 @@ const FEET: [u16; 2] = [9002, 9003];
 
 type Failure = Box<dyn std::error::Error>;
 
+fn open(path: &Path) -> Result<Decoder<BufReader<File>>, Failure> {
+    if path.metadata()?.len() > FILE_LIMIT {
+        return Err(format!("larger than the limit of {} MiB", FILE_LIMIT / MIB).into());
+    }
+    Ok(Decoder::new(BufReader::new(File::open(path)?))?)
+}
+
 pub fn area(path: &Path) -> Result<Area, String> {
-    let read = || -> Result<_, Failure> { layout(&mut Decoder::new(BufReader::new(File::open(path)?))?) };
-    read().map(|(raster, _)| raster.area).map_err(|cause| cause.to_string())
+    let found = open(path).and_then(|mut decoder| layout(&mut decoder));
+    found.map(|(raster, _)| raster.area).map_err(|cause| cause.to_string())
 }
 
 /// The cells, and the metres in one unit of height.
@@ -56,31 +68,64 @@ fn layout(decoder: &mut Decoder<impl Read + Seek>) -> Result<(Raster, f32), Fail
     let (west, north) = (lon - (column + to_corner) * across, lat + (row + to_corner) * down);
     let area = Area { south: north - down * f64::from(height), west, north, east: west + across * f64::from(width) };
     let on_earth = area.south >= -90.1 && north <= 90.1 && west >= -180.1 && area.east <= 360.1;
-    if !(on_earth && *across > 0.0 && *down > 0.0) {
+    if !(on_earth && *across >= FINEST_DEGREES && *down >= FINEST_DEGREES) {
         return Err("the GeoTIFF's corners are not latitudes and longitudes".into());
     }
     let unit = if key(VERTICAL_UNITS).is_some_and(|unit| FEET.contains(&unit)) { 0.3048 } else { 1.0 };
     Ok((Raster::new(area, Projection::Geographic, width as usize, height as usize), unit))
 }
 
-pub fn decode(name: String, bytes: &[u8]) -> Result<Grid, String> {
+pub fn load(name: String, path: &Path) -> Result<Grid, String> {
     let read = || -> Result<Grid, Failure> {
-        let mut limits = Limits::default();
-        limits.decoding_buffer_size = 8 * SAMPLE_LIMIT;
-        let mut decoder = Decoder::new(Cursor::new(bytes))?.with_limits(limits);
+        let mut decoder = open(path)?;
         let (raster, unit) = layout(&mut decoder)?;
-        let no_data =
-            decoder.get_tag_ascii_string(Tag::GdalNodata).ok().and_then(|text| text.trim().parse::<f32>().ok());
-        let samples: Vec<f32> = match decoder.read_image()? {
-            DecodingResult::F32(samples) => samples,
-            DecodingResult::F64(samples) => samples.into_iter().map(|sample| sample as f32).collect(),
-            DecodingResult::I32(samples) => samples.into_iter().map(|sample| sample as f32).collect(),
-            DecodingResult::I16(samples) => samples.into_iter().map(f32::from).collect(),
-            DecodingResult::U16(samples) => samples.into_iter().map(f32::from).collect(),
-            _ => return Err("the GeoTIFF's samples are not a kind of number used for heights".into()),
-        };
-        let metres = samples.into_iter().map(|sample| if Some(sample) == no_data { f32::NAN } else { sample * unit });
-        Ok(Grid::new(source(name, bytes, false), raster, Posts::Cells, metres))
+        let posts = posts(&mut decoder, &raster, unit)?;
+        let source = Source { name, sha256: digest(path)?, downloaded: false };
+        Ok(Grid::of_posts(source, raster, Posts::Cells, posts))
     };
     read().map_err(|cause| cause.to_string())
+}
+
+/// Strip by strip or tile by tile, so that neither the file nor its floats are ever in memory whole.
+fn posts(decoder: &mut Decoder<impl Read + Seek>, raster: &Raster, unit: f32) -> Result<Vec<u16>, Failure> {
+    let no_data = decoder.get_tag_ascii_string(Tag::GdalNodata).ok().and_then(|text| text.trim().parse::<f32>().ok());
+    let post = |sample: f32| if Some(sample) == no_data { VOID } else { encode(sample * unit) };
+    let (mut posts, (across, down)) = (vec![VOID; raster.cell_count()], decoder.chunk_dimensions());
+    let lefts = (0..raster.width).step_by(across.max(1) as usize);
+    let corners =
+        (0..raster.height).step_by(down.max(1) as usize).flat_map(|top| lefts.clone().map(move |left| (top, left)));
+    for ((top, left), chunk) in corners.zip(0..) {
+        let found: Vec<u16> = match decoder.read_chunk(chunk).map_err(explain)? {
+            DecodingResult::F32(samples) => samples.into_iter().map(post).collect(),
+            DecodingResult::F64(samples) => samples.into_iter().map(|sample| post(sample as f32)).collect(),
+            DecodingResult::I32(samples) => samples.into_iter().map(|sample| post(sample as f32)).collect(),
+            DecodingResult::I16(samples) => samples.into_iter().map(|sample| post(sample.into())).collect(),
+            DecodingResult::U16(samples) => samples.into_iter().map(|sample| post(sample.into())).collect(),
+            _ => return Err("the GeoTIFF's samples are not a kind of number used for heights".into()),
+        };
+        let width = (across.max(1) as usize).min(raster.width - left);
+        for (row, found) in posts.chunks_mut(raster.width).skip(top).zip(found.chunks_exact(width)) {
+            row[left..left + width].copy_from_slice(found);
+        }
+    }
+    Ok(posts)
+}
+
+fn explain(error: TiffError) -> Failure {
+    match error {
+        TiffError::LimitsExceeded => {
+            "a part of this GeoTIFF is too large to read at once; convert it with gdal_translate -co TILED=YES".into()
+        }
+        other => other.into(),
+    }
+}
+
+fn digest(path: &Path) -> io::Result<String> {
+    let (mut file, mut digest) = (BufReader::with_capacity(MIB as usize, File::open(path)?), Sha256::new());
+    while let part @ [_, ..] = file.fill_buf()? {
+        digest.update(part);
+        let length = part.len();
+        file.consume(length);
+    }
+    Ok(hex::encode(digest.finalize()))
 }

@@ -5,12 +5,10 @@ use std::path::Path;
 
 use zip::ZipArchive;
 
-use super::source;
-use crate::files::{MIB, has_ending, read_limited};
+use super::{FILE_LIMIT, source};
+use crate::files::{has_ending, read_limited};
 use crate::geo::{Area, Projection, Raster};
 use crate::terrain::{Grid, Posts};
-
-const UNPACKED_LIMIT: u64 = 32 * MIB;
 
 pub fn area(name: &str) -> Result<Area, String> {
     let name = name.to_uppercase();
@@ -43,7 +41,7 @@ pub fn decode(name: String, area: Area, bytes: &[u8]) -> Result<Grid, String> {
 }
 
 pub fn gunzip(packed: &[u8]) -> Result<Vec<u8>, String> {
-    read_limited(flate2::read::GzDecoder::new(packed), UNPACKED_LIMIT).map_err(|cause| cause.to_string())
+    read_limited(flate2::read::GzDecoder::new(packed), FILE_LIMIT).map_err(|cause| cause.to_string())
 }
 
 fn open(path: &Path) -> Result<ZipArchive<File>, String> {
@@ -59,5 +57,5 @@ pub fn zipped_members(path: &Path) -> Result<Vec<(String, Area)>, String> {
 pub fn unzip(path: &Path, member: &str) -> Result<Vec<u8>, String> {
     let mut archive = open(path)?;
     let member = archive.by_name(member).map_err(|cause| cause.to_string())?;
-    read_limited(member, UNPACKED_LIMIT).map_err(|cause| cause.to_string())
+    read_limited(member, FILE_LIMIT).map_err(|cause| cause.to_string())
 }

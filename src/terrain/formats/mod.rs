@@ -15,7 +15,8 @@ use crate::error::{Error, Result};
 use crate::files::{self, MIB, has_ending};
 use crate::geo::{Area, TileId};
 
-const FILE_LIMIT: u64 = 1024 * MIB;
+/// For all but GeoTIFF, packed or unpacked. The largest `.hgt` has 25 MiB.
+const FILE_LIMIT: u64 = 32 * MIB;
 /// Deep enough for `terrarium/zoom/x/y.png` in a subfolder, and an end to folders that loop.
 const FOLDER_DEPTH: usize = 6;
 
@@ -102,7 +103,7 @@ impl ElevationFile {
             Format::ZippedHgt { member } => {
                 hgt::unzip(&self.path, member).and_then(|bytes| hgt::decode(member.clone(), self.area, &bytes))
             }
-            Format::GeoTiff => geotiff::decode(name, &read()?),
+            Format::GeoTiff => geotiff::load(name, &self.path),
             Format::Terrarium(tile) => terrarium(*tile, &read()?, false),
         }
         .map_err(|cause| Error::in_file(&self.path, cause))

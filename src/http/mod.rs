@@ -3,23 +3,22 @@
 //! A reply is cached only after the caller has decoded it, so an error page or a download that
 //! was cut short is never kept.
 
-use std::fs;
-use std::io::{Read, Write};
-use std::path::PathBuf;
+mod cache;
+
+use std::io::{self, Read};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 
-use reqwest::StatusCode;
-use reqwest::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RETRY_AFTER};
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use reqwest::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, LOCATION, RETRY_AFTER};
+use reqwest::redirect::{Attempt, Policy};
+use reqwest::{StatusCode, Url};
 
+pub use self::cache::Cache;
+use self::cache::{Store, Validity};
 use crate::files::{MIB, read_limited};
 
 const USER_AGENT: &str = concat!("Ridgehop/", env!("CARGO_PKG_VERSION"), " (LoRa mesh planner)");
-/// However steadily it trickles, a reply may take no longer.
-const LONGEST_REPLY: Duration = Duration::from_secs(300);
+const MOST_REDIRECTS: usize = 5;
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 /// OpenStreetMap's tile policy asks for at least this long where the headers give no lifetime.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -37,6 +36,10 @@ pub enum FetchError {
     Busy(Duration),
     #[error("the server answered {0}")]
     Status(u16),
+    #[error("the server redirects to {0}; give that address instead, if you trust it")]
+    Redirected(String),
+    #[error("the reply is larger than the limit of {} MiB", .0 / MIB)]
+    TooLarge(u64),
     #[error("the reply was unusable ({0})")]
     BadReply(String),
 }
@@ -49,68 +52,54 @@ pub enum Keep {
     Forever,
 }
 
-/// Where replies are kept, and how many bytes of them.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cache {
-    pub folder: PathBuf,
-    pub cap: u64,
-}
-
 /// How much a client puts up with.
 #[derive(Clone, Copy)]
 pub struct Patience {
     pub reply_bytes: u64,
     /// For the first byte, and for each later part.
     pub silence: Duration,
+    /// However steadily it trickles, a reply may take no longer.
+    pub longest_reply: Duration,
     /// The longest `Retry-After` that is waited out.
     pub longest_pause: Duration,
 }
 
 impl Patience {
-    pub const TILES: Self =
-        Self { reply_bytes: 8 * MIB, silence: Duration::from_secs(20), longest_pause: Duration::from_secs(1) };
-    pub const SERVICES: Self =
-        Self { reply_bytes: 128 * MIB, silence: Duration::from_secs(30), longest_pause: Duration::from_secs(60) };
+    pub const TILES: Self = Self {
+        reply_bytes: 8 * MIB,
+        silence: Duration::from_secs(20),
+        longest_reply: Duration::from_secs(60),
+        longest_pause: Duration::from_secs(1),
+    };
+    pub const SERVICES: Self = Self {
+        reply_bytes: 128 * MIB,
+        silence: Duration::from_secs(30),
+        longest_reply: Duration::from_secs(300),
+        longest_pause: Duration::from_secs(60),
+    };
 }
 
 pub struct Client {
     patience: Patience,
-    cache: Option<Cache>,
+    cache: Option<Store>,
     offline: bool,
     /// Built on first use: it needs the system's certificates, which an offline run does not.
     connection: OnceLock<Option<reqwest::blocking::Client>>,
-    written_since_trim: AtomicU64,
-}
-
-/// The first line of a cache file; the body follows.
-#[derive(Clone, Serialize, Deserialize)]
-struct Validity {
-    expires: SystemTime,
-    etag: Option<String>,
-    last_modified: Option<String>,
-}
-
-impl Validity {
-    fn kept(self, keep: Keep) -> Self {
-        if let Keep::For(lifetime) = keep { Self { expires: SystemTime::now() + lifetime, ..self } } else { self }
-    }
 }
 
 /// A reader that gives up at a set time.
 struct Until<R>(R, Instant);
 
 impl<R: Read> Read for Until<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        if Instant::now() < self.1 { self.0.read(buffer) } else { Err(std::io::ErrorKind::TimedOut.into()) }
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if Instant::now() < self.1 { self.0.read(buffer) } else { Err(io::ErrorKind::TimedOut.into()) }
     }
 }
 
 impl Client {
     /// An offline client answers from the cache alone, however old.
     pub fn new(cache: Option<Cache>, offline: bool) -> Self {
-        // The first write trims, in case earlier runs each wrote too little to.
-        let written_since_trim = AtomicU64::new(cache.as_ref().map_or(0, |cache| cache.cap));
-        Self { patience: Patience::TILES, cache, offline, connection: OnceLock::new(), written_since_trim }
+        Self { patience: Patience::TILES, cache: cache.map(Store::new), offline, connection: OnceLock::new() }
     }
 
     pub fn with_patience(self, patience: Patience) -> Self {
@@ -128,15 +117,15 @@ impl Client {
 
     /// Zero without a cache.
     pub fn cache_cap(&self) -> u64 {
-        self.cache.as_ref().map_or(0, |cache| cache.cap)
+        self.cache.as_ref().map_or(0, Store::cap)
     }
 
     pub fn is_cached(&self, url: &str) -> bool {
-        self.cache_file(url).is_some_and(|file| file.exists())
+        self.cache.as_ref().is_some_and(|cache| cache.holds(url))
     }
 
     pub fn get<T>(&self, url: &str, keep: Keep, decode: impl Fn(&[u8]) -> Result<T, String>) -> Result<T, FetchError> {
-        let cached = self.read_cache(url).and_then(|(validity, body)| Some((decode(&body).ok()?, validity, body)));
+        let cached = self.cache.as_ref().and_then(|cache| cache.read(url, self.patience.reply_bytes, &decode));
         let Some((value, validity, body)) = cached else {
             let (validity, body) = self.download(url, None)?;
             let validity = validity.kept(keep);
@@ -160,7 +149,7 @@ impl Client {
     ) -> Result<T, FetchError> {
         let value = decode(body).map_err(FetchError::BadReply)?;
         // A cache that cannot be written costs only a later download.
-        let _ = self.write_cache(url, validity, body);
+        let _ = self.cache.as_ref().map(|cache| cache.write(url, validity, body));
         Ok(value)
     }
 
@@ -183,7 +172,8 @@ impl Client {
 
     fn request(&self, url: &str, known: Option<&Validity>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
         let connection = self.connection.get_or_init(|| {
-            let builder = reqwest::blocking::Client::builder().user_agent(USER_AGENT);
+            let builder =
+                reqwest::blocking::Client::builder().user_agent(USER_AGENT).redirect(Policy::custom(redirect));
             builder.connect_timeout(Duration::from_secs(5)).timeout(self.patience.silence).build().ok()
         });
         let mut request = connection.as_ref().ok_or(FetchError::Unreachable)?.get(url);
@@ -205,9 +195,17 @@ impl Client {
             (StatusCode::NOT_MODIFIED, Some(known)) => Ok((Validity { expires, ..known.clone() }, None)),
             (StatusCode::OK, _) => {
                 let validity = Validity { expires, etag: header(ETAG), last_modified: header(LAST_MODIFIED) };
-                let body = read_limited(Until(reply, Instant::now() + LONGEST_REPLY), self.patience.reply_bytes)
-                    .map_err(|cause| FetchError::BadReply(cause.to_string()))?;
+                let Patience { reply_bytes, longest_reply, .. } = self.patience;
+                let body = read_limited(Until(reply, Instant::now() + longest_reply), reply_bytes)
+                    .map_err(|cause| broken_off(&cause, reply_bytes))?;
                 Ok((validity, Some(body)))
+            }
+            (status, _) if status.is_redirection() => {
+                let target = header(LOCATION).and_then(|target| reply.url().join(&target).ok());
+                let elsewhere = target.filter(|target| !is_same_server(reply.url(), target));
+                Err(elsewhere.map_or(FetchError::Status(status.as_u16()), |target| {
+                    FetchError::Redirected(target.origin().ascii_serialization())
+                }))
             }
             (status, _) => Err(match header(RETRY_AFTER).and_then(|seconds| seconds.trim().parse().ok()) {
                 Some(seconds) if matches!(status.as_u16(), 429 | 503) => FetchError::Busy(Duration::from_secs(seconds)),
@@ -215,50 +213,25 @@ impl Client {
             }),
         }
     }
-
-    fn cache_file(&self, url: &str) -> Option<PathBuf> {
-        Some(self.cache.as_ref()?.folder.join(hex::encode(Sha256::digest(url))))
-    }
-
-    fn read_cache(&self, url: &str) -> Option<(Validity, Vec<u8>)> {
-        let mut head = fs::read(self.cache_file(url)?).ok()?;
-        let body = head.split_off(head.iter().position(|&byte| byte == b'\n')? + 1);
-        Some((serde_json::from_slice(&head).ok()?, body))
-    }
-
-    fn write_cache(&self, url: &str, validity: &Validity, body: &[u8]) -> std::io::Result<()> {
-        let (Some(cache), Some(file)) = (&self.cache, self.cache_file(url)) else { return Ok(()) };
-        fs::create_dir_all(&cache.folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(&cache.folder)?;
-        draft.write_all(&[&serde_json::to_vec(validity)?, &b"\n"[..], body].concat())?;
-        draft.persist(file)?;
-        let size = body.len() as u64;
-        if self.written_since_trim.fetch_add(size, Relaxed) + size > cache.cap / 20 {
-            self.written_since_trim.store(0, Relaxed);
-            cache.trim()?;
-        }
-        Ok(())
-    }
 }
 
-impl Cache {
-    /// Deletes the oldest replies until the rest fit under the cap, with room for the next writes.
-    fn trim(&self) -> std::io::Result<()> {
-        let mut replies: Vec<_> = (fs::read_dir(&self.folder)?.flatten())
-            .filter(|entry| hex::decode(entry.file_name().as_encoded_bytes()).is_ok_and(|hash| hash.len() == 32))
-            .filter_map(|entry| {
-                let about = entry.metadata().ok()?;
-                Some((about.modified().ok()?, about.len(), entry.path()))
-            })
-            .collect();
-        replies.sort();
-        let mut kept = 0;
-        for (_, size, file) in replies.into_iter().rev() {
-            kept += size;
-            if kept > self.cap - self.cap / 20 {
-                fs::remove_file(file)?;
-            }
-        }
-        Ok(())
+/// Only the server that the user named is ever contacted.
+fn redirect(attempt: Attempt<'_>) -> reqwest::redirect::Action {
+    let stays = attempt.previous().last().is_some_and(|from| is_same_server(from, attempt.url()));
+    if stays && attempt.previous().len() <= MOST_REDIRECTS { attempt.follow() } else { attempt.stop() }
+}
+
+/// A move up to HTTPS counts as staying.
+fn is_same_server(from: &Url, to: &Url) -> bool {
+    from.origin() == to.origin() || (from.host() == to.host() && to.scheme() == "https" && to.port().is_none())
+}
+
+/// A reply that was too slow or too large would be so again, and is not tried twice.
+fn broken_off(cause: &io::Error, limit: u64) -> FetchError {
+    let is_silent = cause.get_ref().and_then(|inner| inner.downcast_ref()).is_some_and(reqwest::Error::is_timeout);
+    match cause.kind() {
+        io::ErrorKind::FileTooLarge => FetchError::TooLarge(limit),
+        kind if is_silent || kind == io::ErrorKind::TimedOut => FetchError::TimedOut,
+        _ => FetchError::BadReply("it was cut short or damaged".into()),
     }
 }

@@ -1,7 +1,10 @@
 //! What every command shares: its plan, its terrain, and the manifest that records both.
 
-use std::path::Path;
+mod saving;
+
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use serde_json::json;
 
@@ -14,7 +17,10 @@ use crate::preferences::{Home, Preferences};
 use crate::progress::Progress;
 use crate::study::findings::findings;
 use crate::study::manifest::manifest;
-use crate::terrain::{Library, Needs, Terrain};
+use crate::terrain::{DownloadSize, Library, Needs, Terrain};
+
+/// A download of this size is announced.
+const MANY_TILES: usize = 100;
 
 pub struct Session {
     pub common: Common,
@@ -25,6 +31,9 @@ pub struct Session {
     pub plan: Option<Arc<Plan>>,
     baseline: Option<Arc<Plan>>,
     library: Option<Library>,
+    /// The plan files as they were read, by their real paths.
+    read: Vec<(PathBuf, Plan)>,
+    started: SystemTime,
 }
 
 impl Session {
@@ -37,6 +46,8 @@ impl Session {
             plan: None,
             baseline: None,
             library: None,
+            read: Vec::new(),
+            started: SystemTime::now(),
         }
     }
 
@@ -52,7 +63,8 @@ impl Session {
     }
 
     pub fn open(&mut self, path: &Path) -> Result<Arc<Plan>> {
-        self.adopt(Plan::load(path)?)
+        let plan = self.load(path)?;
+        self.adopt(plan)
     }
 
     pub fn library(&mut self) -> Result<&mut Library> {
@@ -77,6 +89,13 @@ impl Session {
         let progress = self.progress.clone();
         let library = self.library()?;
         library.read_files(needs)?;
+        let DownloadSize { tiles, estimated_bytes } = library.download_size(needs);
+        if let Some(server) = library.server().filter(|_| tiles >= MANY_TILES) {
+            let megabytes = estimated_bytes / 1_000_000;
+            warn(format!(
+                "this needs {tiles} terrain tiles, about {megabytes} MB, from {server}; --offline does without them"
+            ));
+        }
         match library.fetch(library.untried(needs), &progress) {
             Err(Error::Failed(cause)) => warn(cause),
             other => other?,

@@ -3,24 +3,27 @@
 //! A report appears whole or not at all, and is never replaced. The index is worked out from the reports that are
 //! there, so it comes out the same whichever processes made them and however often those were killed.
 
-use std::collections::{BTreeMap, HashSet};
+mod summary;
+
+use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::sheet::{Report, Row, Sheet, Table};
+use self::summary::{Aggregate, gather_figures};
 use super::sweep::{MAX_RUNS, Sweep, Variation, combinations};
-use super::{Estimate, count_of};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
-use crate::files::{self, MIB};
+use crate::files::{self, JSON_VALUE_LIMIT, MIB};
 
+const LOCK: &str = ".lock";
 const INDEX: &str = "index.json";
 const VERSION: u32 = 1;
-pub const REPORT_LIMIT: u64 = 1024 * MIB;
+const REPORT_LIMIT: u64 = 256 * MIB;
 
 choice! {
     pub enum Status {
@@ -64,43 +67,67 @@ pub struct Entry {
     figures: Vec<(String, f64)>,
 }
 
-/// Over the finished runs of one combination of settings, with each seed counted once.
-#[derive(Serialize)]
-struct Aggregate {
-    settings: Variation,
-    seeds: usize,
-    figures: BTreeMap<String, Estimate>,
-}
-
 pub struct Experiment {
     folder: PathBuf,
     pub index: Index,
 }
 
-/// The mean of every estimate in a result, by its dotted path. Lists are of nodes and the like, and are passed over.
-fn gather_figures(path: &str, value: &Value, figures: &mut Vec<(String, f64)>) {
-    match (value["mean"].as_f64(), value.as_object()) {
-        (Some(mean), _) => figures.push((path.trim_start_matches('.').to_owned(), mean)),
-        (_, fields) => {
-            fields
-                .into_iter()
-                .flatten()
-                .for_each(|(name, field)| gather_figures(&format!("{path}.{name}"), field, figures));
-        }
+/// What the index needs of a run's report.
+#[derive(Deserialize)]
+struct StoredRun<'a> {
+    status: Status,
+    error: Option<String>,
+    #[serde(borrow)]
+    result: &'a RawValue,
+}
+
+fn parse<'a, T: Deserialize<'a>>(text: &'a str, path: &Path) -> Result<T> {
+    serde_json::from_str(text).map_err(|cause| Error::in_file(path, cause))
+}
+
+/// A run's report as a tree.
+pub fn read_report(path: &Path) -> Result<Value> {
+    let text = files::read_text(path, REPORT_LIMIT)?;
+    files::limit_json(&text, JSON_VALUE_LIMIT).map_err(|cause| Error::in_file(path, cause))?;
+    parse(&text, path)
+}
+
+/// A folder may have come from anyone. A link in it could lead to any of the user's files, and a pipe would never end.
+fn plain_file(folder: &Path, name: &str) -> Result<PathBuf> {
+    let path = folder.join(name);
+    match path.symlink_metadata() {
+        Ok(about) if !about.is_file() => Err(Error::in_file(&path, "an experiment holds only plain files, not links")),
+        _ => Ok(path),
     }
 }
 
-pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
-    serde_json::from_slice(&files::read(path, REPORT_LIMIT)?).map_err(|cause| Error::in_file(path, cause))
+fn read_member(folder: &Path, name: &str) -> Result<String> {
+    files::read_text(&plain_file(folder, name)?, REPORT_LIMIT)
 }
 
 impl Design {
     pub fn of_folder(folder: &Path) -> Result<Self> {
         #[derive(Deserialize)]
-        struct Stored {
-            experiment: Design,
+        struct Stored<'a> {
+            #[serde(borrow)]
+            experiment: &'a RawValue,
         }
-        read_json(&folder.join(INDEX)).map(|stored: Stored| stored.experiment)
+        let (text, path) = (read_member(folder, INDEX)?, folder.join(INDEX));
+        let design = parse::<Stored<'_>>(&text, &path)?.experiment.get();
+        files::limit_json(design, JSON_VALUE_LIMIT).map_err(|cause| Error::in_file(&path, cause))?;
+        let design: Self = parse(design, &path)?;
+        design.variations().map_err(|cause| Error::in_file(&path, cause))?;
+        Ok(design)
+    }
+
+    fn variations(&self) -> Result<Vec<Variation>> {
+        let is_seed = |seed: &String| seed.parse().is_ok_and(|number: u64| number.to_string() == *seed);
+        if !(1..=MAX_RUNS).contains(&self.seeds.len()) || !self.seeds.iter().all(is_seed) {
+            return Err(Error::BadInput(format!(
+                "an experiment has from 1 to {MAX_RUNS} seeds, which are whole numbers"
+            )));
+        }
+        combinations(&self.sweeps, MAX_RUNS / self.seeds.len())
     }
 }
 
@@ -122,7 +149,7 @@ impl Entry {
 impl Experiment {
     /// Starts the experiment in a new or empty folder, or takes it up in the folder that holds it.
     pub fn open(folder: &Path, design: Design) -> Result<Self> {
-        let variations = combinations(&design.sweeps, MAX_RUNS / design.seeds.len().max(1))?;
+        let variations = design.variations()?;
         let runs = variations.iter().flat_map(|settings| design.seeds.iter().map(move |seed| (settings, seed)));
         let runs = runs.zip(1..).map(|((settings, seed), number)| Entry {
             id: format!("run-{number:04}"),
@@ -156,7 +183,7 @@ impl Experiment {
 
     /// Keeps other shards from writing the index until it is dropped.
     fn lock(&self) -> Result<File> {
-        let file = File::options().create(true).append(true).open(self.folder.join(".lock"));
+        let file = File::options().create(true).append(true).open(plain_file(&self.folder, LOCK)?);
         let file = file.map_err(|cause| self.failure(cause))?;
         match file.lock() {
             // Some network file systems have no locks. The index may then lag, until the next run or merge.
@@ -170,27 +197,13 @@ impl Experiment {
         Ok(entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect())
     }
 
-    /// Says whether the name was free.
-    fn write_new(&self, name: &str, bytes: &[u8]) -> Result<bool> {
-        let write = || {
-            let mut draft = tempfile::Builder::new().make_in(&self.folder, |name| File::create_new(name))?;
-            draft.write_all(bytes)?;
-            draft.as_file().sync_all()?;
-            draft.persist_noclobber(self.folder.join(name)).map_err(|failure| failure.error)
-        };
-        match write() {
-            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-            written => written.map(|_| true).map_err(|cause| self.failure(cause)),
-        }
-    }
-
     /// A cancelled run's report gets a name of its own, which leaves the run's for when it is made again.
     pub fn save(&self, run: usize, is_cancelled: bool, report: &str) -> Result<()> {
         let entry = &self.index.runs[run];
         if !is_cancelled {
-            return self.write_new(&entry.file(), report.as_bytes()).map(drop);
+            return files::write_new(&self.folder.join(entry.file()), report.as_bytes()).map(drop);
         }
-        let mut tries = entry.partial_files().map(|name| self.write_new(&name, report.as_bytes()));
+        let mut tries = entry.partial_files().map(|name| files::write_new(&self.folder.join(name), report.as_bytes()));
         tries.find(|written| *written != Ok(false)).transpose().map(drop)
     }
 
@@ -200,8 +213,12 @@ impl Experiment {
             return Err(Error::in_file(other, "it holds a different experiment"));
         }
         for name in self.index.runs.iter().map(Entry::file).filter(|name| other.join(name).exists()) {
-            let report = files::read(&other.join(&name), REPORT_LIMIT)?;
-            if !self.write_new(&name, &report)? && files::read(&self.folder.join(&name), REPORT_LIMIT)? != report {
+            // A report is never replaced, so a broken one must not get in.
+            let report = read_member(other, &name)?;
+            parse::<StoredRun<'_>>(&report, &other.join(&name))?;
+            if !files::write_new(&self.folder.join(&name), report.as_bytes())?
+                && read_member(&self.folder, &name)? != report
+            {
                 return Err(Error::in_file(
                     &other.join(name),
                     "it differs from the same run's report in another folder",
@@ -217,83 +234,24 @@ impl Experiment {
     }
 
     fn rewrite_index(&mut self) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Stored {
-            status: Status,
-            error: Option<String>,
-            result: Value,
-        }
         let (names, index) = (self.file_names()?, &mut self.index);
         for entry in index.runs.iter_mut().filter(|entry| !entry.is_settled()) {
             let partial = entry.partial_files().take_while(|name| names.contains(name)).last();
             let Some(name) = names.get(&entry.file()).cloned().or(partial) else { continue };
-            let stored: Stored = read_json(&self.folder.join(&name))?;
+            let text = read_member(&self.folder, &name)?;
+            let damaged = |error| Error::BadInput(format!("{error}; remove that file to have its run made again"));
+            let stored: StoredRun<'_> = parse(&text, &self.folder.join(&name)).map_err(damaged)?;
             (entry.status, entry.error, entry.report) = (stored.status, stored.error, Some(name));
             if entry.status == Status::Finished {
-                gather_figures("", &stored.result, &mut entry.figures);
+                gather_figures(&[], stored.result, &mut entry.figures);
             }
         }
         index.status = match index.runs.iter().map(|entry| entry.status).min() {
             Some(least @ (Status::Failed | Status::Finished)) => least.name(),
             _ => "unfinished",
         };
-        index.aggregates = index.runs.chunks(index.experiment.seeds.len().max(1)).map(Aggregate::of).collect();
+        index.aggregates = index.runs.chunks(index.experiment.seeds.len()).map(Aggregate::of).collect();
         let text = serde_json::to_string_pretty(index).map_err(|cause| Error::Failed(cause.to_string()))?;
-        files::write_atomically(&self.folder.join(INDEX), (text + "\n").as_bytes())
-    }
-}
-
-impl Aggregate {
-    fn of(runs: &[Entry]) -> Self {
-        let (mut seeds, mut samples) = (HashSet::new(), BTreeMap::<&str, Vec<f64>>::new());
-        for run in runs.iter().filter(|run| run.status == Status::Finished && seeds.insert(&run.seed)) {
-            run.figures.iter().for_each(|(name, mean)| samples.entry(name).or_default().push(*mean));
-        }
-        let figure =
-            |(name, means): (&str, Vec<f64>)| Some((name.to_owned(), Estimate::of_mean(means.iter().copied())?));
-        Self {
-            settings: runs[0].settings.clone(),
-            seeds: seeds.len(),
-            figures: samples.into_iter().filter_map(figure).collect(),
-        }
-    }
-}
-
-impl Report for Index {
-    fn sheet(&self) -> Sheet {
-        type Column = (&'static str, &'static str, fn(Estimate) -> String);
-        let columns: [Column; 6] = [
-            ("delivery", "Delivery", |share| share.as_percent()),
-            ("transmissions", "Frames sent", |count| count.to_string()),
-            ("succeeded", "Succeeded", |count| count.to_string()),
-            ("failed", "Failed", |count| count.to_string()),
-            ("completion_s", "Completion", super::service::seconds),
-            ("wait_s", "Wait", super::service::seconds),
-        ];
-        let is_known =
-            |column: &&Column| self.aggregates.iter().any(|aggregate| aggregate.figures.contains_key(column.0));
-        let columns: Vec<_> = columns.iter().filter(is_known).collect();
-        let rows = self.aggregates.iter().map(|aggregate| {
-            let settings =
-                if aggregate.settings.0.is_empty() { "as planned".into() } else { aggregate.settings.to_string() };
-            let figures = columns
-                .iter()
-                .map(|(name, _, text)| super::sheet::or_dash(aggregate.figures.get(*name).copied().map(text)));
-            Row {
-                nodes: Vec::new(),
-                cells: [settings, aggregate.seeds.to_string()].into_iter().chain(figures).collect(),
-            }
-        });
-        let table = Table {
-            headers: ["Settings", "Seeds"].into_iter().chain(columns.iter().map(|column| column.1)).collect(),
-            rows: rows.collect(),
-            ..Table::plain("Means over seeds", [], [])
-        };
-        let counts = Status::ALL.iter().rev().filter_map(|&status| {
-            let count = self.runs.iter().filter(|run| run.status == status).count();
-            (count > 0).then(|| format!("{count} {}", status.label()))
-        });
-        let headline = format!("{}: {}.", count_of(self.runs.len(), "run"), counts.collect::<Vec<_>>().join(", "));
-        Sheet { headline, tables: vec![table], ..Sheet::default() }
+        files::write_atomically(&plain_file(&self.folder, INDEX)?, (text + "\n").as_bytes())
     }
 }

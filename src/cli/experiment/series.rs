@@ -1,0 +1,84 @@
+//! `run --output-dir`: a run for each seed and combination of settings.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::Run;
+use crate::cli::output::{Answer, describe_sheet, document};
+use crate::cli::session::Session;
+use crate::error::{Error, Result};
+use crate::network::Network;
+use crate::plan::Plan;
+use crate::study::any_run::{self, Ending, RunOptions};
+use crate::study::experiment::{Design, Experiment, Status};
+use crate::study::sheet::Report;
+use crate::study::sweep::{MAX_RUNS, combinations};
+
+/// The index grows with the number of runs, so it is not written after every quick one.
+const INDEX_EVERY: Duration = Duration::from_secs(1);
+
+/// Without what may differ between the machines and shards of one experiment.
+fn portable_manifest(session: &Session) -> Value {
+    let mut manifest = session.manifest();
+    manifest["options"].as_object_mut().into_iter().for_each(|options| {
+        options.retain(|name, _| !["threads", "offline"].contains(&name.as_str()));
+    });
+    manifest
+}
+
+pub fn series(
+    session: &mut Session,
+    plan: &Arc<Plan>,
+    options: RunOptions,
+    arguments: &Run,
+    folder: &Path,
+) -> Result<Answer> {
+    let seeds = arguments.seeds.clone().map_or(vec![options.seed], |seeds| seeds.0);
+    // Bad settings are refused before anything is written, and every shard loads the same terrain.
+    let variations = combinations(&arguments.sweep, MAX_RUNS / seeds.len())?;
+    for variation in &variations {
+        session.terrain(&Network::needs(&variation.of(plan)?))?;
+    }
+    let mut network = session.network(Arc::clone(plan))?;
+    let texts = seeds.iter().map(u64::to_string).collect();
+    let design = Design { manifest: portable_manifest(session), seeds: texts, sweeps: arguments.sweep.clone() };
+    let mut experiment = Experiment::open(folder, design)?;
+    let (shard, shards) = arguments.shard.unwrap_or((1, 1));
+    let (is_own, mut indexed) = (|run: usize| run % shards == shard - 1, Instant::now());
+    for run in (0..experiment.index.runs.len()).filter(|&run| is_own(run)) {
+        if experiment.index.runs[run].is_settled() || session.progress.is_cancelled() {
+            continue;
+        }
+        let (varied, seed) = (Arc::new(variations[run / seeds.len()].of(plan)?), seeds[run % seeds.len()]);
+        (session.plan, session.common.seed) = (Some(Arc::clone(&varied)), seed);
+        let ending = Network::update(Some(&network), varied, &network.terrain, &session.progress).and_then(|next| {
+            network = Arc::new(next);
+            any_run::run(Arc::clone(&network), &RunOptions { seed, ..options }, &session.progress)
+        });
+        let (result, stopped) = match ending {
+            Ok(Ending { report, stopped }) => (serde_json::value::to_raw_value(&report).ok(), stopped),
+            Err(error) => (None, Some(error)),
+        };
+        let report = document(portable_manifest(session), result.as_deref(), stopped.as_ref()).unwrap_or_default();
+        experiment.save(run, stopped == Some(Error::Cancelled), &(report + "\n"))?;
+        if indexed.elapsed() >= INDEX_EVERY {
+            experiment.update_index()?;
+            indexed = Instant::now();
+        }
+    }
+    (session.plan, session.common.seed) = (Some(Arc::clone(plan)), options.seed);
+    experiment.update_index()?;
+    conclude(session, &experiment, is_own)
+}
+
+/// Answers with the index, and fails unless every run that `counts` has finished.
+pub fn conclude(session: &mut Session, experiment: &Experiment, counts: impl Fn(usize) -> bool) -> Result<Answer> {
+    let runs = experiment.index.runs.iter().enumerate();
+    let wanting = runs.filter(|(run, entry)| counts(*run) && entry.status != Status::Finished).count();
+    let failure = Error::Failed(format!("{wanting} of the runs did not finish; index.json says why"));
+    session.shortfall = session.progress.check().err().or((wanting > 0).then_some(failure));
+    session.answer(&experiment.index, |index| describe_sheet(&index.sheet()))
+}

@@ -1,0 +1,85 @@
+use std::path::Path;
+
+use ::geojson::{GeoJson, Geometry, GeometryValue, Position};
+
+use super::features::{Features, Properties, position_of};
+use crate::error::{Error, Result};
+use crate::files::{self, JSON_VALUE_LIMIT};
+use crate::geo::LatLon;
+use crate::import::FILE_LIMIT;
+
+impl Features {
+    pub fn of_geojson(text: &str, path: &Path) -> Result<Self> {
+        files::limit_json(text, JSON_VALUE_LIMIT).map_err(|cause| Error::in_file(path, cause))?;
+        let parsed = text
+            .parse::<GeoJson>()
+            .map_err(|cause| Error::in_file(path, format_args!("this is not valid GeoJSON: {cause}")))?;
+        let list = match parsed {
+            GeoJson::FeatureCollection(collection) => collection.features,
+            GeoJson::Feature(feature) => vec![feature],
+            GeoJson::Geometry(geometry) => vec![geometry.into()],
+        };
+        let (mut features, mut room) = (Self::default(), FILE_LIMIT as usize);
+        for (feature, number) in list.into_iter().zip(1..) {
+            let property = |(name, value): (String, serde_json::Value)| match value {
+                serde_json::Value::String(text) => Some((name, text)),
+                plain if plain.is_number() || plain.is_boolean() => Some((name, plain.to_string())),
+                _ => None,
+            };
+            let properties: Properties = feature.properties.into_iter().flatten().filter_map(property).collect();
+            match &feature.geometry {
+                Some(geometry) => features.add_geometry(geometry, number, &properties, &mut room),
+                None if properties.iter().any(|(name, _)| name == "from") => {
+                    features.lines.push((number, properties));
+                    Ok(())
+                }
+                None => {
+                    features.add_point(number, Default::default(), properties);
+                    Ok(())
+                }
+            }
+            .map_err(|cause| Error::in_file(path, format_args!("feature {number}: {cause}")))?;
+        }
+        Ok(features)
+    }
+
+    /// Each part gets a copy of the properties, for which there are `room` bytes left.
+    fn add_geometry(
+        &mut self,
+        geometry: &Geometry,
+        number: usize,
+        properties: &Properties,
+        room: &mut usize,
+    ) -> Result<(), String> {
+        let mut copy = || {
+            let size = properties.iter().map(|(name, text)| name.len() + text.len() + 8).sum::<usize>() + 64;
+            *room = room.checked_sub(size).ok_or("the points and their properties are more than a table can hold")?;
+            Ok::<_, String>(properties.clone())
+        };
+        let polygon = |rings: &Vec<Vec<Position>>| -> Result<Vec<Vec<LatLon>>, String> {
+            rings.iter().map(|ring| ring.iter().map(|corner| position_of(corner.as_slice())).collect()).collect()
+        };
+        let axes = |point: &Position| {
+            [1, 0].map(|axis| point.as_slice().get(axis).map_or_else(|| "missing".into(), f64::to_string))
+        };
+        match &geometry.value {
+            GeometryValue::Point { coordinates } => self.add_point(number, axes(coordinates), copy()?),
+            GeometryValue::MultiPoint { coordinates } => {
+                for point in coordinates {
+                    self.add_point(number, axes(point), copy()?);
+                }
+            }
+            GeometryValue::LineString { .. } | GeometryValue::MultiLineString { .. } => {
+                self.lines.push((number, copy()?))
+            }
+            GeometryValue::Polygon { coordinates } => self.polygons.push(polygon(coordinates)?),
+            GeometryValue::MultiPolygon { coordinates } => {
+                self.polygons.extend(coordinates.iter().map(polygon).collect::<Result<Vec<_>, _>>()?)
+            }
+            GeometryValue::GeometryCollection { geometries } => {
+                geometries.iter().try_for_each(|part| self.add_geometry(part, number, properties, room))?
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! KML and GPX.
+
+use std::path::Path;
+
+use roxmltree::{Document, Node};
+
+use super::features::{Features, Properties, position_of};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::geo::LatLon;
+use crate::import::columns::{Column, Heading};
+
+const PART_LIMIT: usize = 3_000_000;
+/// The parser compares each of an element's attributes with all the others.
+const ATTRIBUTE_LIMIT: usize = 256;
+const DEPTH_LIMIT: usize = 64;
+/// Of each polygon's ring.
+const CORNER_LIMIT: usize = 1_000_000;
+
+/// Entities that a document declares for itself are refused, so nothing else is ever opened.
+pub fn parse<'a>(text: &'a str, path: &Path) -> Result<Document<'a>> {
+    files::limit_parts(text, b"<=", PART_LIMIT, "tags and attributes").map_err(|cause| Error::in_file(path, cause))?;
+    let is_crowded = |tag: &str| {
+        tag.len() > ATTRIBUTE_LIMIT
+            && tag.matches('=').count().min(tag.matches(['"', '\'']).count() / 2) > ATTRIBUTE_LIMIT
+    };
+    if text.split('<').any(is_crowded) {
+        return Err(Error::in_file(
+            path,
+            format_args!("an element has more than the limit of {ATTRIBUTE_LIMIT} attributes"),
+        ));
+    }
+    let document = Document::parse(text).map_err(|cause| Error::in_file(path, cause))?;
+    if document.descendants().any(|node| node.ancestors().nth(DEPTH_LIMIT + 1).is_some()) {
+        return Err(Error::in_file(
+            path,
+            format_args!("its elements nest more deeply than the limit of {DEPTH_LIMIT}"),
+        ));
+    }
+    Ok(document)
+}
+
+pub fn named<'a, 'input>(parent: Node<'a, 'input>, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>> {
+    parent.descendants().filter(move |node| node.tag_name().name() == name)
+}
+
+pub fn child_text(parent: Node<'_, '_>, name: &str) -> Option<String> {
+    Some(parent.children().find(|node| node.tag_name().name() == name)?.text()?.trim().to_owned())
+}
+
+/// The first `coordinates` element inside, with spaces only between its tuples.
+fn kml_tuples(parent: Node<'_, '_>) -> String {
+    named(parent, "coordinates").next().and_then(|node| node.text()).unwrap_or_default().replace(", ", ",")
+}
+
+fn kml_ring(ring: Node<'_, '_>) -> Result<Vec<LatLon>, String> {
+    let corner = |tuple: &str| {
+        position_of(&tuple.split(',').take(2).map_while(|number| number.parse().ok()).collect::<Vec<_>>())
+    };
+    let corners: Vec<_> =
+        kml_tuples(ring).split_whitespace().take(CORNER_LIMIT + 1).map(corner).collect::<Result<_, _>>()?;
+    if corners.len() > CORNER_LIMIT {
+        Err(format!("a polygon has at most {CORNER_LIMIT} corners"))
+    } else {
+        Ok(corners)
+    }
+}
+
+impl Features {
+    pub fn of_xml(text: &str, path: &Path) -> Result<Self> {
+        let document = parse(text, path)?;
+        let (root, mut features) = (document.root_element(), Self::default());
+        match root.tag_name().name() {
+            "kml" | "Document" | "Folder" => (named(root, "Placemark").zip(1..))
+                .try_for_each(|(placemark, number)| features.add_placemark(placemark, number))
+                .map_err(|cause| Error::in_file(path, cause))?,
+            "gpx" => named(root, "wpt").zip(1..).for_each(|(point, number)| features.add_waypoint(point, number)),
+            _ => return Err(Error::in_file(path, "this is a web page or other XML, and neither KML nor GPX")),
+        }
+        Ok(features)
+    }
+
+    /// Its elevation is the ground's or the antenna's above the sea, and never a mast's height.
+    fn add_waypoint(&mut self, point: Node<'_, '_>, number: usize) {
+        let role = child_text(point, "type").filter(|text| crate::meshcore::Role::from_text(text).is_ok());
+        let properties = [("name", child_text(point, "name")), ("role", role)];
+        let extensions = named(point, "extensions").flat_map(|parent| parent.children()).filter(Node::is_element);
+        let extensions = extensions.map(|node| (node.tag_name().name(), node.text().map(str::to_owned)));
+        let properties =
+            properties.into_iter().chain(extensions).filter_map(|(name, text)| Some((name.to_owned(), text?)));
+        self.add_point(
+            number,
+            ["lat", "lon"].map(|axis| point.attribute(axis).unwrap_or_default().to_owned()),
+            properties.collect(),
+        );
+    }
+
+    fn add_placemark(&mut self, placemark: Node<'_, '_>, number: usize) -> Result<(), String> {
+        let data = named(placemark, "Data").map(|node| (node, child_text(node, "value")));
+        let simple = named(placemark, "SimpleData").map(|node| (node, node.text().map(str::to_owned)));
+        let mut properties: Properties =
+            data.chain(simple).filter_map(|(node, text)| Some((node.attribute("name")?.to_owned(), text?))).collect();
+        let has = |properties: &Properties, column| {
+            properties.iter().any(|(name, _)| Heading::parse(name).is_some_and(|heading| heading.column == column))
+        };
+        if let Some(point) = named(placemark, "Point").next() {
+            let tuple: Vec<_> = kml_tuples(point)
+                .split_whitespace()
+                .take(1)
+                .flat_map(|tuple| tuple.split(','))
+                .take(3)
+                .map(str::to_owned)
+                .collect();
+            let height = tuple.get(2).filter(|height| height.parse().is_ok_and(|metres: f64| metres > 0.0));
+            let height = height.filter(|_| child_text(point, "altitudeMode").as_deref() == Some("relativeToGround"));
+            let own = [
+                (Column::Name, "name", child_text(placemark, "name")),
+                (Column::Setting(crate::plan::NodeKey::Height), "height_m", height.cloned()),
+            ];
+            for (column, name, text) in own {
+                properties.extend(text.filter(|_| !has(&properties, column)).map(|text| (name.to_owned(), text)));
+            }
+            self.add_point(
+                number,
+                [1, 0].map(|axis| tuple.get(axis).cloned().unwrap_or_else(|| "missing".into())),
+                properties,
+            );
+        } else if named(placemark, "LineString").next().is_some() {
+            self.lines.push((number, properties));
+        }
+        for polygon in named(placemark, "Polygon") {
+            let rings = named(polygon, "LinearRing").map(kml_ring);
+            self.polygons.push(rings.collect::<Result<_, _>>().map_err(|cause| format!("feature {number}: {cause}"))?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! A row's cells as names, numbers, positions and times.
+
+use jiff::Timestamp;
+
+use super::Table;
+use crate::geo::{Axis, LatLon, parse_angle};
+use crate::import::columns::{Column, Heading};
+use crate::plan::tidy_name;
+use crate::units::{parse_number, parse_quantity, parse_time};
+
+pub struct Row<'a> {
+    pub(super) table: &'a Table,
+    pub(super) index: usize,
+}
+
+/// A cell without the quotes that a space after the separator leaves on it, or the mark that keeps a spreadsheet from taking it for a formula.
+fn unquoted(cell: &str) -> &str {
+    let cell = cell.strip_prefix('\'').filter(|rest| rest.starts_with(crate::export::FORMULA_STARTS)).unwrap_or(cell);
+    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|inner| !inner.contains('"')).unwrap_or(cell)
+}
+
+impl Row<'_> {
+    fn find(&self, column: Column) -> Option<(&str, &str, &Heading)> {
+        let (place, (_, written, heading)) =
+            self.table.headings.iter().enumerate().find(|(_, (.., heading))| heading.column == column)?;
+        Some((unquoted(self.table.cell(self.index, place)), &**written, heading)).filter(|(cell, ..)| !cell.is_empty())
+    }
+
+    pub fn name(&self, column: Column) -> Option<String> {
+        Some(tidy_name(self.text(column)?).into_owned()).filter(|name| !name.is_empty())
+    }
+
+    pub fn text(&self, column: Column) -> Option<&str> {
+        self.find(column).map(|(cell, ..)| cell)
+    }
+
+    /// Like [`Self::text`], but the usual marks for "not known" count as empty too.
+    pub fn known(&self, column: Column) -> Option<&str> {
+        self.text(column).filter(|cell| {
+            !["-", "–", "—", "?", "na", "n/a", "#n/a", "null", "unknown"]
+                .iter()
+                .any(|mark| cell.eq_ignore_ascii_case(mark))
+        })
+    }
+
+    pub fn required(&self, column: Column, name: &str) -> Result<&str, String> {
+        self.text(column).ok_or_else(|| format!("\"{name}\" is empty"))
+    }
+
+    /// The cell, with its header's unit after it if it is a bare number.
+    pub fn with_unit(&self, column: Column) -> Option<String> {
+        let (cell, (.., heading)) = (self.known(column)?, self.find(column)?);
+        let unit = heading.unit.filter(|unit| parse_quantity(cell, "").is_some() && !unit.starts_with("deg"));
+        Some(unit.map_or_else(|| cell.to_owned(), |unit| format!("{cell} {unit}")))
+    }
+
+    pub fn number(&self, column: Column, unit: &str) -> Result<Option<f64>, String> {
+        let (Some(cell), Some((_, written, _))) = (self.known(column), self.find(column)) else { return Ok(None) };
+        parse_quantity(cell, unit).map(Some).ok_or_else(|| format!("{written} \"{cell}\" is not a number"))
+    }
+
+    /// `None` for the placeholders that radios without a fix report.
+    pub fn position(&self) -> Result<Option<LatLon>, String> {
+        let angle =
+            |text: &str, axis, name| parse_angle(text, axis).ok_or_else(|| format!("\"{text}\" is not a {name}"));
+        let position = match (self.known(Column::Lat), self.known(Column::Lon)) {
+            (None, None) => self.known(Column::Position).map(str::parse).transpose()?,
+            (Some(lat), Some(lon)) => {
+                Some(LatLon::new(angle(lat, Axis::Latitude, "latitude")?, angle(lon, Axis::Longitude, "longitude")?)?)
+            }
+            _ => return Err("a position needs both latitude and longitude".into()),
+        };
+        Ok(position.filter(|position| !position.is_placeholder()))
+    }
+
+    pub fn time(&self) -> Result<Option<Timestamp>, String> {
+        self.known(Column::Heard).map(parse_time).transpose()
+    }
+
+    /// A count, perhaps with its thousands grouped.
+    pub fn whole(&self, column: Column) -> Result<Option<u32>, String> {
+        let (Some(cell), Some((_, written, _))) = (self.known(column), self.find(column)) else { return Ok(None) };
+        let groups: Vec<&str> = cell.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
+        let is_grouped = groups.len() > 1
+            && (1..=3).contains(&groups[0].len())
+            && !cell.starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3);
+        if is_grouped && groups.len() == 2 && cell.contains([',', '.']) {
+            return Err(format!("{written} \"{cell}\" could be thousands or a decimal; write it without a separator"));
+        }
+        let number = parse_number(&if is_grouped { groups.concat() } else { cell.to_owned() });
+        let whole = number.filter(|number| number.fract() == 0.0 && (0.0..=f64::from(u32::MAX)).contains(number));
+        whole
+            .map(|number| Some(number as u32))
+            .ok_or_else(|| format!("{written} \"{cell}\" is not a whole number of 0 or more"))
+    }
+}

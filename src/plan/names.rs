@@ -1,0 +1,34 @@
+//! Finding a node by its name, however that is encoded.
+
+use std::borrow::Cow;
+
+use icu_normalizer::ComposingNormalizerBorrowed;
+
+use super::{Node, Plan};
+
+/// One spelling for names that look alike: accents composed (macOS saves them apart), plain spaces, and none of the
+/// padding that fixed-width exports leave.
+pub fn tidy_name(name: &str) -> Cow<'_, str> {
+    let name = name.trim_matches(|c: char| c.is_whitespace() || c == '\0');
+    if name.is_ascii() {
+        return name.into();
+    }
+    let composed = ComposingNormalizerBorrowed::new_nfc().normalize(name);
+    composed.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ").into()
+}
+
+impl Plan {
+    /// The one node with this name, or with this id from the table that it came from.
+    pub fn find(&self, name: &str) -> Result<&Node, String> {
+        let called = |fits: &dyn Fn(&str) -> bool| -> Vec<&Node> {
+            let nodes = self.nodes.iter().map(|node| &**node);
+            nodes.filter(|node| fits(&node.name) || node.source_id.as_deref().is_some_and(fits)).take(2).collect()
+        };
+        let (exact, tidy) = (called(&|other| other == name), tidy_name(name));
+        match (if exact.is_empty() { called(&|other| tidy_name(other) == tidy) } else { exact })[..] {
+            [node] => Ok(node),
+            [] => Err(format!("no node is called \"{name}\"")),
+            _ => Err(format!("more than one node is called \"{name}\"")),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! What looks the same is the same, and what could be read in two ways is refused.
+
+use ridgehop::import::{TrackOptions, read_tracks};
+use ridgehop::plan::Plan;
+
+use super::{import, plan};
+use crate::support::Folder;
+
+const COMPOSED: &str = "Caf\u{e9} du Nord";
+const FROM_A_MAC: &str = "Cafe\u{301}\u{a0}du Nord";
+
+#[test]
+fn a_name_is_found_and_imported_whichever_way_its_accents_and_spaces_are_encoded() {
+    let table = |name| format!("name,lat,lon\n{name},50,10\nB,51,10\n");
+    assert_eq!(import(&table(FROM_A_MAC), &Plan::default()), import(&table(COMPOSED), &Plan::default()));
+    for (ours, theirs) in [(COMPOSED, FROM_A_MAC), (FROM_A_MAC, COMPOSED)] {
+        let nodes = format!(
+            "(id: 4, name: \"{ours}\", role: \"room\", position: (50, 10)), (id: 5, name: \"B\", role: \"room\")"
+        );
+        let mesh = plan(&format!("(version: 1, nodes: [{nodes}])"));
+        assert_eq!((mesh.find(theirs).unwrap().id.0, import(&table(theirs), &mesh).unwrap().nodes().len()), (4, 2));
+        assert_eq!(import(&format!("from,to\n{theirs},B\n"), &mesh).unwrap().observed_links[0].from.0, 4);
+        let folder = Folder::new();
+        let track = folder.write("t.csv", format!("0,{theirs},5,5\n"));
+        assert_eq!(read_tracks(&mesh, &track, &TrackOptions::default()).unwrap().0.tracks[0].node.0, 4);
+    }
+}
+
+#[test]
+fn grouped_thousands_are_read_unless_they_could_be_a_decimal() {
+    let height = |cell: &str| {
+        let plan = import(&format!("name;lat;lon;height (ft)\nA;50,123;10;{cell}\n"), &Plan::default())?;
+        Ok::<_, String>((plan.settings_of(&plan.nodes()[0]).height_m.0 / 0.3048 * 100.0).round() / 100.0)
+    };
+    for cell in ["1,200.5", "1.200,5", "1 200,5", "1\u{a0}200.5", "1200,50"] {
+        assert_eq!(height(cell), Ok(1200.5), "{cell}");
+    }
+    assert!(height("1,200").unwrap_err().contains("could be thousands or a decimal") && height("12 00").is_err());
+    let mut plan = Plan::default();
+    assert!(plan.set("traffic.people", "1,000").unwrap_err().contains("could be thousands"));
+    plan.set("radio.frequency_mhz", "910,525").unwrap();
+    assert_eq!(plan.radio.frequency_mhz, 910.525);
+}
+
+#[test]
+fn a_stray_tab_does_not_drop_a_row_of_a_track_and_old_mac_line_ends_are_read() {
+    let (folder, mesh) =
+        (Folder::new(), import("name,lat,lon,pubkey\nA,50,10,aabbcc\nB,50,11,\n", &Plan::default()).unwrap());
+    let track = folder.write("t.csv", "time,device,x,y\r0,A\tmore,5,5\r9,A,6,6\r");
+    let refusal = read_tracks(&mesh, &track, &TrackOptions::default()).unwrap_err().to_string();
+    assert!(refusal.contains("line 2: no node is called"), "{refusal}");
+    mesh.save(&folder.path("p.ron")).unwrap();
+    folder.write("n.txt", "> neighbors\r-> aabbcc:120:-18\rddeeff:3:4\r");
+    assert_eq!(folder.result("import n.txt --at B -o p.ron")["links"], 1);
+}
+
+#[test]
+fn a_value_that_is_no_number_is_refused_with_its_field() {
+    let folder = Folder::new();
+    folder.write("p.ron", "(version: 1)");
+    folder.write("empty.csv", "\r\n");
+    for value in ["NaN", "inf", "-1", "1e999", ""] {
+        assert!(folder.refusal(&format!("check p.ron --set repeater.height_m={value}")).contains("height_m"));
+        assert!(folder.refusal(&format!("export p.ron -o o.csv --blur={value}")).contains("--blur"));
+        for (field, rest) in [
+            ("duration_s", "trial: (FIELD)"),
+            ("at_s", "bursts: [(FIELD, over_s: 1, messages: 1)]"),
+            ("at_ms", "messages: [(FIELD, from: 1)]"),
+        ] {
+            folder.write("bad.ron", format!("(version: 1, {})", rest.replace("FIELD", &format!("{field}: {value}"))));
+            assert!(folder.refusal("check bad.ron").contains(field), "{field}: {value}");
+        }
+        folder.write(
+            "c.jsonl",
+            format!(
+                r#"{{"id":1,"step_m":{value},"elevations_m":[1,2,3],"tx_height_m":1,"rx_height_m":2,"freq_mhz":868}}"#
+            ),
+        );
+        assert!(folder.refusal("loss c.jsonl").contains("step_m"), "{value}");
+    }
+    assert!(folder.refusal("check p.ron --set traffic.region=").contains("empty"));
+    assert!(folder.refusal("import empty.csv -o o.ron").contains("it is empty"));
+}
