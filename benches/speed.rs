@@ -14,7 +14,7 @@ use std::time::Instant;
 use cpu_time::ProcessTime;
 use ridgehop::geo::{Area, LatLon, Projection, Raster};
 use ridgehop::http::Client;
-use ridgehop::import::Import;
+use ridgehop::import::{Filter, Import};
 use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
 use ridgehop::network::Network;
@@ -52,7 +52,7 @@ fn with(mut plan: Plan, settings: &str) -> Plan {
 }
 
 fn import(files: &[PathBuf]) -> Plan {
-    Import::read(files).unwrap().add_to(&Plan::default()).unwrap().0
+    Import::read(files).unwrap().try_on(&Plan::default(), &Filter::default()).unwrap().0
 }
 
 fn workload(folder: &Path) -> Plan {

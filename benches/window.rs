@@ -1,118 +1,315 @@
-//! Times the window's frames, laid out and turned into triangles, without a display.
+//! The worst frame of every action in the window, on three plans, as a Markdown table.
+//!
+//! A frame's cost is the processor time of the window's thread, laid out and turned into triangles.
+//! An argument picks the plans whose names hold it. `PATIENCE_MS` lengthens the waits for answers.
 #![allow(clippy::unwrap_used, reason = "in a benchmark, a panic is the failure report")]
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+mod driver;
+#[allow(dead_code, reason = "each benchmark uses a part of it")]
+mod plans;
 
-use cpu_time::ThreadTime;
-use egui::{Context, Event, Key, Modifiers, Pos2, RawInput, Rect, pos2, vec2};
-use ridgehop::geo::LatLon;
+use std::path::Path;
+use std::time::Duration;
+
+use driver::Driver;
+use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, Pos2, TouchPhase, pos2, vec2};
+use ridgehop::geo::{Area, LatLon};
 use ridgehop::meshcore::Role;
-use ridgehop::plan::{Node, NodeId, ObservedLink, Plan};
+use ridgehop::plan::{NodeKey, Value};
 use ridgehop::preferences::{Home, Launch};
-use ridgehop::ui::{App, Dialogs};
+use ridgehop::study::sheet::Proposal;
+use ridgehop::ui::{App, Command};
 
-struct Window {
-    context: Context,
-    app: App,
-    frames: u32,
+const ON_THE_MAP: Pos2 = pos2(760.0, 300.0);
+
+struct Bench {
+    window: Driver,
+    /// Each action and its figure.
+    rows: Vec<(String, String)>,
 }
 
-impl Window {
-    fn open(launch: Launch) -> Self {
-        let context = Context::default();
-        Self { app: App::new(&context, launch, Dialogs::Typed).unwrap(), context, frames: 0 }
+impl Bench {
+    fn time(&mut self, name: &str, action: impl FnOnce(&mut Driver)) {
+        (self.window.worst_ms, self.window.gave_up) = (0.0, false);
+        action(&mut self.window);
+        self.window.linger();
+        let figure = format!("{:.1}{}", self.window.worst_ms, if self.window.gave_up { "†" } else { "" });
+        eprintln!("{name}: {figure}");
+        self.rows.push((name.to_owned(), figure));
     }
 
-    /// In milliseconds of this thread's processor time. The pointer keeps moving over the map.
-    fn frame(&mut self, mut events: Vec<Event>) -> f64 {
-        self.frames += 1;
-        events.push(Event::PointerMoved(pos2(600.0 + (self.frames % 50) as f32, 300.0)));
-        let input = RawInput {
-            screen_rect: Some(Rect::from_min_size(Pos2::ZERO, vec2(1440.0, 900.0))),
-            events,
-            ..RawInput::default()
-        };
-        let start = ThreadTime::now();
-        let mut output = self.context.run_ui(input, |ui| self.app.show(ui));
-        output.textures_delta.clear();
-        std::hint::black_box(self.context.tessellate(output.shapes, 1.0));
-        start.elapsed().as_secs_f64() * 1000.0
-    }
-
-    fn wait_until(&mut self, is_done: impl Fn(&App) -> bool) {
-        while !is_done(&self.app) {
-            self.frame(Vec::new());
-            std::thread::sleep(Duration::from_millis(30));
-        }
-    }
-
-    fn command(&mut self, words: &str) {
-        let key = |key, modifiers| Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers };
-        for event in [key(Key::K, Modifiers::COMMAND), Event::Text(words.into()), key(Key::Enter, Modifiers::NONE)] {
-            self.frame(vec![event]);
-            (0..3).for_each(|_| _ = self.frame(Vec::new()));
-        }
-    }
-
-    fn time(&mut self, what: &str) {
-        let mut times: Vec<f64> = (0..100).map(|_| self.frame(Vec::new())).collect();
-        times.sort_by(f64::total_cmp);
-        println!("{what}: median {:.2} ms, 95th percentile {:.2} ms", times[50], times[95]);
+    /// An edit, up to its new links, and then its undoing.
+    fn time_edit(&mut self, name: &str, edit: impl FnOnce(&mut Driver)) {
+        self.time(name, |window| {
+            let before = window.app.state.plan();
+            edit(window);
+            assert!(window.app.state.plan() != before, "{name} changed nothing");
+            window.wait_until(has_links);
+            window.linger();
+            window.send(Command::Undo);
+            window.wait_until(has_links);
+        });
     }
 }
 
-/// 5,000 repeaters in a grid, each linked both ways with 24 others: 60,000 lines.
-fn large_plan() -> Plan {
-    let mut plan = Plan::default();
-    for number in 0..5000 {
-        let position = LatLon { lat: 48.0 + f64::from(number / 100) * 0.04, lon: 8.0 + f64::from(number % 100) * 0.04 };
-        plan.add_node(Node::new(format!("Repeater {number}"), Role::Repeater, Some(position)));
+fn has_links(app: &App) -> bool {
+    app.state.answers.links.as_ref().is_some_and(|links| app.state.is_current(&links.network))
+}
+
+fn has_figures(app: &App) -> bool {
+    app.state.report().is_some_and(|(_, is_current)| is_current)
+}
+
+fn has_answer(app: &App) -> bool {
+    app.state.sheet().is_some_and(|(_, is_current)| is_current)
+}
+
+fn write(window: &mut Driver, path: &Path) {
+    window.give_path(path);
+    window.wait_until(|_| path.exists());
+}
+
+fn position_of(window: &Driver, index: usize) -> LatLon {
+    window.app.state.plan().positions().nth(index).unwrap()
+}
+
+fn listed(is_wanted: impl Fn(&Command) -> bool) -> Vec<Command> {
+    Command::listed().filter(is_wanted).collect()
+}
+
+fn looking(bench: &mut Bench) {
+    bench.time("Point at the map", |window| {
+        (0..30_u8).for_each(|step| window.frame(vec![Event::PointerMoved(ON_THE_MAP + vec2(step.into(), 0.0))]))
+    });
+    bench.time("Pan", |window| window.drag(pos2(1090.0, 150.0), pos2(1000.0, 250.0)));
+    bench.time("Zoom", |window| {
+        let (unit, phase, modifiers) = (MouseWheelUnit::Line, TouchPhase::Move, Modifiers::NONE);
+        let notch =
+            Event::MouseWheel { unit, delta: vec2(0.0, 1.0), phase, modifiers, source: MouseWheelSource::Wheel };
+        (0..8).for_each(|_| window.frame(vec![notch.clone()]));
+    });
+    bench.time("Zoom to fit", |window| window.send(Command::ZoomToFit));
+    bench.time("Show all links", |window| ["Links", "All"].into_iter().for_each(|name| window.click(name)));
+    ["Links", "Strongest"].into_iter().for_each(|name| bench.window.click(name));
+    bench.time("Sort the node table", |window| ["Node", "Gets %"].into_iter().for_each(|name| window.click(name)));
+    for (name, key, text) in [("Search", Key::F, "er 1"), ("Command palette", Key::K, "export")] {
+        bench.time(name, |window| {
+            window.press(Modifiers::COMMAND, key);
+            text.split_inclusive(|_| true).for_each(|letter| window.type_text(letter));
+            window.press(Modifiers::NONE, Key::Escape);
+        });
     }
-    let steps = [1, 2, 98, 99, 100, 101, 102, 198, 199, 200, 201, 202];
-    let pairs = (0..5000)
-        .flat_map(|from| steps.map(|step| [from, (from + step) % 5000]))
-        .flat_map(|[from, to]| [[from, to], [to, from]]);
-    let link = |[from, to]: [u32; 2]| ObservedLink {
-        from: NodeId(from + 1),
-        to: NodeId(to + 1),
-        snr_db: Some(5.0),
-        count: None,
-        inferred: false,
+    bench.time("Place and drag the handheld", |window| {
+        window.app.state.handheld = Some(position_of(window, 3));
+        window.frames(2);
+        let grip = window.find("The handheld").unwrap();
+        window.drag(grip, grip + vec2(20.0, 10.0));
+    });
+    bench.window.app.state.handheld = None;
+    bench.time("Draw a path and drag its end", |window| {
+        window.command("Tool: Path");
+        [ON_THE_MAP, pos2(500.0, 500.0), pos2(900.0, 420.0)].into_iter().for_each(|point| window.click_at(point));
+        window.drag(ON_THE_MAP, ON_THE_MAP + vec2(20.0, 10.0));
+    });
+    for command in listed(|command| matches!(command, Command::ShowDock(_))) {
+        bench.time(&command.full_label(), |window| window.send(command));
+    }
+    (0..3).for_each(|_| bench.window.send(Command::Escape));
+    bench.window.command("Dock: Node table");
+}
+
+fn layers(bench: &mut Bench, folder: &Path) {
+    for command in listed(|command| matches!(command, Command::ShowLayer(_))) {
+        let Command::ShowLayer(layer) = command else { continue };
+        bench.time(&command.full_label(), |window| {
+            window.send(command);
+            window.wait_until(|app| matches!(&app.state.answers.layer, Some(Ok((view, _))) if view.map.layer == layer));
+        });
+    }
+    bench.window.command("Layer: Signal margin");
+    bench.time("Export the layer", |window| {
+        window.send(Command::ShowArea(Area::at(position_of(window, 0)).grown(ridgehop::units::Metres(3000.0))));
+        window.linger();
+        window.command("Export the layer: PNG picture");
+        write(window, &folder.join("layer.png"));
+    });
+    bench.window.send(Command::ZoomToFit);
+}
+
+fn editing(bench: &mut Bench) {
+    let (first, position) = (bench.window.app.state.plan().nodes()[0].id, position_of(&bench.window, 0));
+    bench.time_edit("Add a repeater", |window| window.send(Command::Place(Role::Repeater, position)));
+    bench.time("Select a node", |window| window.send(Command::Select([first].into())));
+    let drag = |window: &mut Driver| {
+        let name = format!("{} on the map", window.app.state.plan().nodes()[0].name);
+        // In a crowd, only the marker under the pointer has a name.
+        let (area, size) = window.app.state.view.unwrap();
+        let northing = |lat| ridgehop::geo::Projection::WebMercator.northing(lat);
+        let down = (northing(area.north) - northing(position.lat)) / (northing(area.north) - northing(area.south));
+        let across = (position.lon - area.west) / (area.east - area.west);
+        let share = vec2(across as f32 - 0.5, down as f32 - 0.5);
+        let guess = window.find("Map").unwrap() + share * vec2(size[0] as f32, size[1] as f32);
+        let marker = window.find(&name).unwrap_or(guess);
+        window.drag(marker, marker + vec2(12.0, -6.0));
     };
-    plan.observed_links = Arc::new(pairs.map(link).collect());
-    ["links.source=observed", "duration_s=400"]
-        .iter()
-        .filter_map(|setting| setting.split_once('='))
-        .for_each(|(key, value)| plan.set(key, value).unwrap());
-    plan
+    bench.time_edit("Drag a node", drag);
+    bench.time_edit("Rename a node", |window| window.fill("Name", "Renamed"));
+    bench.time_edit("Change a node's number", |window| window.fill("Antenna height", "17"));
+    bench.time_edit("Delete a node", |window| window.send(Command::Delete));
+    bench.time("Select all", |window| window.send(Command::SelectAll));
+    bench.time_edit("Drag all", drag);
+    bench.time_edit("Change a number of all", |window| window.fill("Antenna height", "17"));
+    bench.time_edit("Change a flag of all", |window| window.click("On mains power"));
+    bench.time_edit("Change a choice of all", |window| {
+        ["Antenna", "Sector"].into_iter().for_each(|name| window.click(name))
+    });
+    bench.time_edit("Duplicate all", |window| window.send(Command::Duplicate));
+    bench.window.send(Command::SelectAll);
+    bench.time_edit("Delete all", |window| window.send(Command::Delete));
+    bench.time_edit("Change the plan's radio", |window| window.fill("Spreading factor", "9"));
+    bench.time("Redo and undo", |window| {
+        [Command::Redo, Command::Undo].into_iter().for_each(|command| window.send(command))
+    });
+    let delay = |id| (id, NodeKey::TxDelay, Value::Number(1.1));
+    let proposal =
+        Proposal::Settings(bench.window.app.state.plan().nodes().iter().map(|node| delay(node.id)).collect());
+    bench.time("Pin a baseline", |window| window.send(Command::PinBaseline));
+    bench.time_edit("Accept a proposal for every node", |window| window.send(Command::Apply(proposal)));
+}
+
+fn asking(bench: &mut Bench, folder: &Path) {
+    let plan = bench.window.app.state.plan();
+    for command in listed(|command| matches!(command, Command::Ask(_))) {
+        let topic = command.label();
+        bench.time(&format!("Ask: {topic}"), |window| {
+            let chosen = match topic {
+                "Why is it lost?" | "Connect" => 2,
+                "Routes" | "Solar year" => 1,
+                _ => 0,
+            };
+            window.send(Command::Select(plan.nodes()[..chosen].iter().map(|node| node.id).collect()));
+            window.send(command);
+            match topic {
+                "Play a trial" => return window.wait_until(|app| app.state.playback.is_some()),
+                "Tune settings" => {
+                    window.fill("Search for", "1");
+                    window.send(Command::StartTuning);
+                }
+                "Preset change" => {
+                    ["Change to", ridgehop::radio::PRESETS[1].label].into_iter().for_each(|name| window.click(name))
+                }
+                "My repeater" => window.fill("Position", &position_of(window, 0).to_string()),
+                "Cover an area" => {
+                    let places = plan.positions().take(12).map(|place| format!("{},{}\n", place.lat, place.lon));
+                    std::fs::write(folder.join("places.csv"), "lat,lon\n".to_owned() + &String::from_iter(places))
+                        .unwrap();
+                    window.click("Load places…");
+                    window.give_path(&folder.join("places.csv"));
+                }
+                // These plans have no packets, transfers or tracks to ask about.
+                "Replay a packet" | "Transfers" | "In touch?" => return,
+                _ => {}
+            }
+            window.wait_until(|app| has_answer(app) || !app.is_busy());
+        });
+        [Command::StopTuning, Command::ZoomToFit].into_iter().for_each(|command| bench.window.send(command));
+    }
+    bench.window.app.state.baseline = None;
+}
+
+fn playing(bench: &mut Bench, folder: &Path) {
+    bench.window.command("Play a trial");
+    bench.window.wait_until(|app| app.state.playback.is_some());
+    let play = |window: &mut Driver| {
+        window.send(Command::Play);
+        for _ in 0..20 {
+            std::thread::sleep(Duration::from_millis(16));
+            window.frames(1);
+        }
+        [Command::StepForward, Command::StepBack].into_iter().for_each(|command| window.send(command));
+    };
+    bench.time("Play and step through a message", play);
+    bench.time("Play and step through everything", |window| {
+        window.click("Everything");
+        play(window);
+    });
+    bench.time("Plot the trial", |window| window.click("Plots"));
+    bench.time("Export the trial", |window| {
+        window.command("Export the trial: Frames, pcapng");
+        write(window, &folder.join("trial.pcapng"));
+    });
+    bench.window.command("Workspace: Plan");
+}
+
+fn filing(bench: &mut Bench, folder: &Path, plan: &Path) {
+    bench.time("Export the nodes", |window| {
+        window.send(Command::ExportMesh);
+        window.click("Export…");
+        write(window, &folder.join("nodes.csv"));
+    });
+    bench.time("Edit, and keep it for recovery", |window| {
+        window.app.state.edit("Rename the plan", |plan| plan.name = "Edited".into());
+        window.wait_until(|_| folder.join("recovery").read_dir().is_ok_and(|mut kept| kept.next().is_some()));
+    });
+    bench.time("Save", |window| {
+        window.send(Command::SaveAs);
+        write(window, &folder.join("saved.ron"));
+    });
+    bench.time("Preview an import", |window| {
+        window.send(Command::Import);
+        window.give_path(&folder.join("nodes.csv"));
+        while window.find("Import").is_none() {
+            window.linger();
+        }
+    });
+    bench.time("Apply the import", |window| window.click("Import"));
+    bench.time("Preferences", |window| {
+        window.send(Command::Preferences);
+        window.click("OK");
+    });
+    bench.time("Save again, and open", |window| {
+        window.send(Command::Save);
+        window.wait_until(|app| !app.state.document.has_unsaved_changes());
+        window.send(Command::OpenFile(plan.to_owned()));
+        window.wait_until(|app| app.state.document.path.as_deref() == Some(plan) && has_figures(app));
+    });
+    bench.time("Write a report", |window| {
+        window.send(Command::Report);
+        write(window, &folder.join("report.html"));
+    });
+}
+
+fn measure(workload: &plans::Workload, patience: Duration) -> Vec<(String, String)> {
+    let home = tempfile::tempdir().unwrap();
+    let (folder, terrain) = (home.path(), workload.terrain.iter().cloned().collect());
+    let (home, file) = (Some(Home::in_folder(folder)), Some(workload.plan.clone()));
+    let launch = Launch { home, file, terrain, offline: true, seed: 1, ..Launch::default() };
+    let mut bench = Bench { window: Driver::open(launch, patience), rows: Vec::new() };
+    bench.time("The first frame", |window| window.frames(1));
+    bench.time("The first answers", |window| (0..3).for_each(|_| window.wait_until(has_figures)));
+    looking(&mut bench);
+    layers(&mut bench, folder);
+    editing(&mut bench);
+    bench.window.app.state.layers.layer = None;
+    asking(&mut bench, folder);
+    playing(&mut bench, folder);
+    filing(&mut bench, folder, &workload.plan);
+    bench.rows
 }
 
 fn main() {
-    let folder = tempfile::tempdir().unwrap();
-    let launch = Launch { home: Some(Home::in_folder(folder.path())), offline: true, seed: 1, ..Launch::default() };
-    let start = Instant::now();
-    let mut window = Window::open(launch.clone());
-    window.frame(Vec::new());
-    println!("first frame: {:.0} ms on the clock", start.elapsed().as_secs_f64() * 1000.0);
-    window.wait_until(|app| !app.is_busy());
-    window.time("the example");
-
-    let file = folder.path().join("large.ron");
-    large_plan().save(&file).unwrap();
-    let mut window = Window::open(Launch { file: Some(file), ..launch });
-    window.app.state.layers.layer = None;
-    window.wait_until(|app| app.state.report().is_some());
-    window.app.state.is_paused = true;
-    window.time("5,000 nodes and 60,000 links");
-    window.command("select all");
-    window.time("the same, all selected");
-    window.command("select nothing");
-    window.command("play a trial");
-    window.wait_until(|app| app.state.playback.is_some());
-    window.time("one flood over them, on the map and the timeline");
-    let playback = window.app.state.playback.as_mut().unwrap();
-    playback.follow(None);
-    let events = playback.trial.story.frames.len() + playback.trial.story.receptions.len();
-    window.time(&format!("a timeline of {events} events"));
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let patience = Duration::from_millis(std::env::var("PATIENCE_MS").map_or(150, |text| text.parse().unwrap()));
+    let workloads: Vec<_> = plans::all().into_iter().filter(|workload| workload.name.contains(&wanted)).collect();
+    let columns: Vec<_> = workloads.iter().map(|workload| measure(workload, patience)).collect();
+    let names: Vec<_> = workloads.iter().map(|workload| workload.name).collect();
+    println!("| Worst frame, ms | {} |\n|---|{}", names.join(" | "), "--:|".repeat(names.len()));
+    for (row, (action, _)) in columns[0].iter().enumerate() {
+        let figures: Vec<_> = columns.iter().map(|column| column[row].1.as_str()).collect();
+        println!("| {action} | {} |", figures.join(" | "));
+    }
+    println!(
+        "\n† The answer had not come after {} s, so the frames that show it are not counted.",
+        40.0 * patience.as_secs_f64()
+    );
 }

@@ -125,12 +125,12 @@ impl Raster {
 
     /// The ground covered by the cells that `counts` accepts.
     pub fn square_km(&self, counts: impl Fn(usize) -> bool) -> f64 {
-        (0..self.height)
-            .map(|row| {
-                let (across, down) = self.cell_size(row);
-                let cells = (row * self.width..(row + 1) * self.width).filter(|&cell| counts(cell));
-                cells.count() as f64 * across.km() * down.km()
-            })
-            .sum()
+        let counted = |row: usize| (row * self.width..(row + 1) * self.width).filter(|&cell| counts(cell)).count();
+        (0..self.height).map(|row| counted(row) as f64 * self.cell_km2(row * self.width)).sum()
+    }
+
+    pub fn cell_km2(&self, cell: usize) -> f64 {
+        let (across, down) = self.cell_size(cell / self.width);
+        across.km() * down.km()
     }
 }

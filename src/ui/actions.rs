@@ -7,11 +7,13 @@ use egui::ViewportCommand;
 use super::App;
 use super::command::Command;
 use super::document::Document;
-use super::files::{Errand, MeshExport, Outcome, Prompt};
+use super::errand::{Errand, MeshExport};
+use super::layers::Shown;
 use super::panels::SEARCH_FIELD;
 use super::playback::Playback;
+use super::prompt::Prompt;
 use super::question::Topic;
-use super::state::{Answers, DockTab, Shown, State, Stop, Tool};
+use super::state::{Answers, DockTab, State, Stop, Tool};
 use crate::choice::Choice;
 use crate::export::MeshFormat;
 use crate::geo::{Area, LatLon};
@@ -43,24 +45,30 @@ pub fn adopt_local_preset(plan: &mut Plan) -> Option<String> {
 
 impl App {
     /// Carries out `command`, after asking about unsaved changes if it would lose them.
-    pub(super) fn request(&mut self, command: Command) {
-        if command.closes_the_plan() && self.state.document.has_unsaved_changes() {
+    pub fn request(&mut self, command: Command) {
+        if self.jobs.awaited_by(&command).is_some() {
+            self.state.prompt = Some(Prompt::Waiting(command));
+        } else if command.closes_the_plan() && self.state.document.has_unsaved_changes() {
             self.state.prompt = Some(Prompt::Unsaved(command));
         } else if self.state.can_do(&command) {
             self.perform(command);
         }
+        self.forget_deleted();
     }
 
     pub(super) fn perform(&mut self, command: Command) {
         let (plan, state) = (self.state.plan(), &mut self.state);
+        if command.closes_the_plan() {
+            self.given_up = std::sync::Arc::downgrade(&plan);
+        }
         match command {
             Command::New => {
-                self.replace_document(Document::new(Plan::default(), None));
+                self.replace_document(Document::untitled(Plan::default()));
                 (self.state.tool, self.state.layers.layer) = (Tool::Repeater, Some(Layer::Margin));
             }
             Command::Open => self.ask_for_files(Errand::Open),
-            Command::OpenFile(path) => self.run_errand(Errand::Open, vec![path]),
-            Command::OpenExample(example) => self.replace_document(Document::new(example.plan(), None)),
+            Command::OpenFile(path) => self.open(path),
+            Command::OpenExample(example) => self.replace_document(Document::untitled(example.plan())),
             Command::LoadMesh => self.ask_for_files(Errand::LoadMesh),
             Command::LoadTracks => self.ask_for_files(Errand::Tracks),
             Command::Import => self.ask_for_files(Errand::Import),
@@ -88,8 +96,7 @@ impl App {
             Command::Preferences => state.prompt = Some(Prompt::Preferences(state.preferences.clone())),
             Command::Quit => {
                 self.is_quitting = true;
-                self.recovery.clear();
-                self.remember_view();
+
                 self.context.send_viewport_cmd(ViewportCommand::Close);
             }
 
@@ -137,10 +144,7 @@ impl App {
             Command::Palette => state.prompt = Some(Prompt::Palette(Default::default())),
             Command::ShowLayer(layer) => state.layers.layer = Some(layer),
             Command::ShowDock(tab) => (state.dock, state.questions.is_open) = (Some(tab), false),
-            Command::UseUnits(units) => {
-                state.preferences.units = units;
-                state.save_preferences();
-            }
+            Command::UseUnits(units) => state.preferences.units = units,
             Command::OpenTrial(choice) => {
                 (state.trial, state.questions.is_open, state.questions.topic) = (choice, true, Topic::Trial);
                 state.selection.clear();
@@ -149,15 +153,9 @@ impl App {
             Command::StepBack | Command::StepForward => {
                 state.playback.iter_mut().for_each(|playback| playback.step(command == Command::StepForward))
             }
-            Command::FetchPacket => {
-                let (service, hash) =
-                    (state.service(&state.preferences.mesh_server), state.questions.packet_hash.clone());
-                self.start_job("Fetching the packet", move |progress| {
-                    Ok(Outcome::Packets(service(progress)?.around_packet(&hash)?.into()))
-                });
-            }
+            Command::FetchPacket => self.fetch_packet(),
             Command::Apply(Proposal::Plan(other)) => {
-                self.replace_document(Document::new(Plan::default(), None));
+                self.replace_document(Document::untitled(Plan::default()));
                 self.state.edit("Open as a plan", |plan| plan.clone_from(&other));
             }
             Command::Apply(proposal) => {

@@ -1,46 +1,52 @@
 //! The frame: take in the workers' news, draw the panels, carry out commands, tell the workers.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use egui::{CentralPanel, Context, Panel, TextureOptions, Ui, ViewportCommand};
 
 use super::command::Command;
 use super::dock::Dock;
 use super::document::Document;
+use super::errand::Dialogs;
 use super::examples::EXAMPLES;
-use super::files::{Dialogs, Outcome, Prompt};
+use super::jobs::Jobs;
 use super::map::MapView;
 use super::measures::Measures;
-use super::panels;
 use super::playback::TrialJob;
-use super::recovery::Recovery;
-use super::state::{Activity, Shown, State};
-use super::theme;
-use super::workers::{Ground, GroundNews, Job, LayerWish, Live, Sources, Studies, Update, Wanted, Wish};
+use super::prompt::Prompt;
+use super::recovery::{Orphan, Recovery};
+use super::remembering::Memory;
+use super::state::{Activity, State};
+use super::workers::{Ground, GroundNews, Job, Live, Sources, Studies, Update, Wanted, Wish};
+use super::{panels, theme};
 use crate::error::Result;
-use crate::geo::Area;
 use crate::plan::Plan;
-use crate::preferences::{Launch, Preferences};
-use crate::study::coverage::{Layer, Servers};
+use crate::preferences::Launch;
+
+/// A disk that stalls holds up the end of the program for no longer.
+const LAST_WRITES: Duration = Duration::from_secs(2);
 
 /// What is read before a window opens, so that a mistake in it is an error on the terminal.
 pub struct Start {
     state: State,
+    memory: Memory,
 }
 
 impl Start {
     pub fn prepare(launch: Launch) -> Result<Self> {
-        let preferences = Preferences::load(launch.home.as_ref())?;
-        let plan = launch.file.as_deref().map_or_else(|| Ok(EXAMPLES[0].plan()), Plan::load)?;
-        let mut state = State::new(Document::new(plan, launch.file.clone()), launch.clone(), preferences);
+        let (memory, preferences, damage) = Memory::load(launch.home.as_ref());
+        let document =
+            launch.file.clone().map_or_else(|| Ok(Document::untitled(EXAMPLES[0].plan())), Document::open)?;
+        let mut state = State::new(document, launch.clone(), preferences);
         state.edit("Change settings", |plan| plan.set_all(&launch.settings))?;
-        if let Some(file) = &launch.file {
-            state.preferences.note_recent(file);
-            state.save_preferences();
+        launch.file.iter().for_each(|file| state.preferences.note_recent(file));
+        if let Some(error) = damage {
+            state.complain(format!("{error}. Ridgehop works offline until you mend it, or confirm new preferences."));
         }
+        state.prompt = launch.home.as_ref().and_then(Orphan::find).map(Prompt::Recover);
         state.turn_to_service();
-        Ok(Self { state })
+        Ok(Self { state, memory })
     }
 }
 
@@ -48,9 +54,12 @@ pub struct App {
     pub state: State,
     pub(super) context: Context,
     pub(super) dialogs: Dialogs,
-    pub(super) live: Live,
+    live: Live,
     pub(super) ground: Ground,
-    pub(super) jobs: Vec<Job<Outcome>>,
+    pub(super) jobs: Jobs,
+    pub(super) memory: Memory,
+    /// The plan that the user last agreed to close.
+    pub(super) given_up: Weak<Plan>,
     pub(super) studies: Studies,
     pub(super) trial_job: TrialJob,
     pub(super) recovery: Recovery,
@@ -64,7 +73,7 @@ pub struct App {
     pub(super) terrain_trouble: Option<String>,
 }
 
-pub(super) fn sources(state: &State) -> Sources {
+fn sources(state: &State) -> Sources {
     let (launch, preferences) = (&state.launch, &state.preferences);
     Sources {
         client: preferences.terrain_client(launch.home.as_ref(), launch.offline),
@@ -78,20 +87,20 @@ impl App {
         Ok(Self::from_start(context, Start::prepare(launch)?, dialogs))
     }
 
-    pub(super) fn from_start(context: &Context, Start { mut state }: Start, dialogs: Dialogs) -> Self {
+    pub(super) fn from_start(context: &Context, Start { mut state, memory }: Start, dialogs: Dialogs) -> Self {
         theme::install(context);
         let (ground, terrain) = Ground::start(context, sources(&state));
         state.terrain = terrain;
-        let recovery = Recovery::new(state.launch.home.as_ref());
-        state.prompt = recovery.find_orphan().map(Prompt::Recover);
         let mut app = Self {
-            recovery,
+            recovery: Recovery::default(),
+            memory,
+            given_up: Weak::new(),
             trial_job: TrialJob::default(),
             context: context.clone(),
             dialogs,
             live: Live::start(context),
             ground,
-            jobs: Vec::new(),
+            jobs: Jobs::default(),
             studies: Studies::default(),
             map: MapView::new(context, &state),
             is_quitting: false,
@@ -111,14 +120,36 @@ impl App {
         self.activity().is_some()
             || self.live.activity().is_some()
             || (self.map.is_busy() && !self.state.shows_diagram())
-            || self.recovery.is_busy()
+            || self.is_remembering()
+    }
+
+    fn is_remembering(&self) -> bool {
+        self.recovery.is_busy() || self.memory.is_busy()
+    }
+
+    /// The window's last act: it writes what is to be remembered.
+    pub fn close(&mut self) {
+        let deadline = Instant::now() + LAST_WRITES;
+        loop {
+            self.remember_view();
+            self.keep_changes_aside();
+            if !self.is_remembering() || Instant::now() > deadline {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    /// The old loader is left to end by itself, since it may be waiting for a server.
+    pub(super) fn reload_terrain(&mut self) {
+        (self.ground, self.state.terrain) = Ground::start(&self.context, sources(&self.state));
+        self.terrain_trouble = None;
     }
 
     /// What the user started, or else the loading of terrain.
     fn activity(&self) -> Option<Activity> {
         self.jobs
-            .first()
-            .map(Job::activity)
+            .activity()
             .or_else(|| self.trial_job.job.as_ref().map(Job::activity))
             .or_else(|| self.ground.activity())
             .or_else(|| self.studies.activity())
@@ -150,9 +181,7 @@ impl App {
                 (GroundNews::Problem(cause), _) => self.state.complain(cause),
             }
         }
-        let mut outcomes = Vec::new();
-        self.jobs.retain(|job| job.poll().map(|outcome| outcomes.push(outcome)).is_none());
-        outcomes.into_iter().for_each(|outcome| self.conclude(outcome));
+        self.conclude_jobs();
     }
 
     fn take_input(&mut self) {
@@ -190,46 +219,8 @@ impl App {
         }
     }
 
-    pub(super) fn layer_wish(&self) -> Option<LayerWish> {
-        let (state, plan) = (&self.state, self.state.plan());
-        let (layer, (view, [width, height])) = (state.layers.layer?, state.view?);
-        let sites = plan.positions().chain(state.baseline.iter().flat_map(|baseline| baseline.positions()));
-        // The edge follows whole degrees, so that dragging an outer node does not move every cell.
-        let reach = Area::around(sites)?.grown(plan.links.max_range());
-        let area = view.within(&Area {
-            south: reach.south.floor(),
-            west: reach.west.floor(),
-            north: reach.north.ceil(),
-            east: reach.east.ceil(),
-        })?;
-        let (across, down) =
-            ((area.east - area.west) / (view.east - view.west), (area.north - area.south) / (view.north - view.south));
-        let servers = match &state.layers.shown {
-            _ if layer.needs_trials() => Servers::All,
-            Shown::All => Servers::All,
-            Shown::Selection => Servers::Only(state.selection.clone()),
-            Shown::Existing => Servers::Existing,
-            Shown::Planned => Servers::Planned,
-            Shown::Region(name) => Servers::Region(name.clone()),
-        };
-        let (width, sender) = (width as f64 * across, state.layers.sender.filter(|_| layer == Layer::Delivery));
-        Some(LayerWish {
-            layer,
-            servers,
-            sender,
-            area,
-            width: width as usize,
-            pixels: (width * height as f64 * down) as usize,
-        })
-    }
-
-    pub(super) fn compared_baseline(&self) -> Option<Arc<Plan>> {
-        let layers = &self.state.layers;
-        self.state.baseline.clone().filter(|_| layers.shows_change && layers.layer.is_some_and(Layer::is_amount))
-    }
-
     fn brief_workers(&mut self) {
-        let (plan, layer) = (self.state.plan(), self.layer_wish());
+        let (plan, layer) = (self.state.plan(), self.state.layer_wish());
         if layer.is_none() {
             self.state.answers.layer = None;
         }
@@ -259,7 +250,7 @@ impl App {
                 terrain: self.state.terrain.clone(),
                 seed: self.state.launch.seed,
                 layer,
-                baseline: self.compared_baseline(),
+                baseline: self.state.compared_baseline(),
             });
         }
         self.studies.follow(&self.context, &mut self.state);
@@ -291,6 +282,10 @@ impl eframe::App for App {
     fn save(&mut self, _: &mut dyn eframe::Storage) {
         self.remember_view();
     }
+
+    fn on_exit(&mut self) {
+        self.close();
+    }
 }
 
 impl App {
@@ -311,7 +306,7 @@ impl App {
         Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| {
             if state.questions.is_open { panels::questions(ui, state) } else { panels::inspector(ui, state) }
         });
-        if !(panels::is_narrow(ui) || (state.shows_diagram() && state.plan().nodes().is_empty())) {
+        if !(panels::is_narrow(ui) || state.shows_diagram()) {
             Panel::left("outline")
                 .default_size(220.0)
                 .size_range(190.0..=400.0)
@@ -336,6 +331,7 @@ impl App {
         self.brief_workers();
         self.follow_playback();
         self.keep_changes_aside();
+        self.keep_preferences();
         self.show_title();
     }
 }

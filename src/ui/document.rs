@@ -1,11 +1,21 @@
 //! The open plan: its history, its file, and whether the two agree.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::App;
+use super::command::Command;
+use super::errand::Errand;
+use super::jobs::Stake;
+use super::prompt::Prompt;
 use crate::error::Result;
+use crate::files::{self, MIB};
 use crate::plan::{History, Plan};
+use crate::progress::Progress;
 
 pub struct Document {
     pub history: History,
@@ -13,30 +23,57 @@ pub struct Document {
     /// As it was last opened or saved. Undoing back to it brings back this very `Arc`.
     saved: Arc<Plan>,
     /// The file as it was then.
-    pub stamp: Option<Stamp>,
+    pub(super) stamp: Option<Stamp>,
 }
 
-/// When a file was last written, and its length.
-pub type Stamp = (SystemTime, u64);
+/// A digest of a file. Its time and length would not do: some disks keep the time to two seconds.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stamp(String);
 
-fn stamp_of(path: &Path) -> Option<Stamp> {
-    path.metadata().ok().and_then(|about| Some((about.modified().ok()?, about.len())))
+impl Stamp {
+    fn of(bytes: &[u8]) -> Self {
+        Self(hex::encode(Sha256::digest(bytes)))
+    }
+
+    /// A pipe has none, since it can be read only once.
+    fn of_file(path: &Path) -> Option<Self> {
+        path.is_file().then(|| Self::of(&files::read(path, 256 * MIB).unwrap_or_default()))
+    }
+}
+
+/// What a save may write over.
+enum Replace {
+    Anything,
+    Only(Option<Stamp>),
+}
+
+/// Gives the new stamp, or `None` if the file is not the one to be replaced. One that has gone is not in the way.
+fn write(plan: &Plan, path: &Path, replace: &Replace, progress: &Progress) -> Result<Option<Stamp>> {
+    // Windows that save at the same moment take turns. Elsewhere than on Unix, a lock would bar the save itself.
+    let _turn = (cfg!(unix) && path.is_file()).then(|| File::open(path).and_then(|file| file.lock().map(|()| file)));
+    if matches!(replace, Replace::Only(known) if Stamp::of_file(path).is_some_and(|now| Some(now) != *known)) {
+        return Ok(None);
+    }
+    progress.check()?;
+    plan.save(path)?;
+    Ok(Some(Stamp::of(plan.to_ron().as_bytes())))
 }
 
 impl Document {
-    pub fn new(plan: Plan, path: Option<PathBuf>) -> Self {
+    pub fn untitled(plan: Plan) -> Self {
         let history = History::new(plan);
-        Self { saved: Arc::clone(history.plan()), history, stamp: path.as_deref().and_then(stamp_of), path }
+        Self { saved: Arc::clone(history.plan()), history, stamp: None, path: None }
+    }
+
+    pub fn open(path: PathBuf) -> Result<Self> {
+        // Taken first, so that a change in between is asked about rather than missed.
+        let (stamp, plan) = (Stamp::of_file(&path), Plan::load(&path)?);
+        Ok(Self { stamp, path: Some(path), ..Self::untitled(plan) })
     }
 
     /// One that has unsaved changes from the start.
-    pub fn recovered(plan: Plan, path: Option<PathBuf>, stamp: Option<Stamp>) -> Self {
+    pub(super) fn recovered(plan: Plan, path: Option<PathBuf>, stamp: Option<Stamp>) -> Self {
         Self { history: History::new(plan), path, saved: Arc::default(), stamp }
-    }
-
-    /// A file that has gone is not in the way of a save.
-    pub fn has_changed_on_disk(&self) -> bool {
-        self.path.as_deref().and_then(stamp_of).is_some_and(|now| Some(now) != self.stamp)
     }
 
     pub fn has_unsaved_changes(&self) -> bool {
@@ -48,17 +85,61 @@ impl Document {
         self.path.is_none() && !self.has_unsaved_changes()
     }
 
-    pub fn save(&mut self, path: &Path) -> Result<()> {
-        self.history.plan().save(path)?;
-        self.history.end_gesture();
-        (self.saved, self.path) = (Arc::clone(self.history.plan()), Some(path.to_owned()));
-        self.stamp = stamp_of(path);
-        Ok(())
-    }
-
     pub fn title(&self) -> String {
         let file = self.path.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
         file.or_else(|| Some(self.history.plan().name.clone()).filter(|name| !name.is_empty()))
             .unwrap_or_else(|| "Untitled".into())
+    }
+}
+
+impl App {
+    /// Whether the plan is saved, or still the one that the user agreed to close. It may have been edited while a file
+    /// was being chosen or read.
+    pub(super) fn may_replace(&self) -> bool {
+        !self.state.document.has_unsaved_changes() || self.given_up.as_ptr() == Arc::as_ptr(&self.state.plan())
+    }
+
+    pub(super) fn open(&mut self, path: PathBuf) {
+        let asked_for = path.clone();
+        self.start_job(
+            "Opening",
+            |_| Document::open(asked_for),
+            |app, document| {
+                if !app.may_replace() {
+                    return app.state.send(Command::OpenFile(path));
+                }
+                app.state.preferences.note_recent(&path);
+                app.replace_document(document);
+            },
+        );
+    }
+
+    /// `then` is what to do once the plan is safe.
+    pub(super) fn save(&mut self, then: Option<Command>) {
+        match self.state.document.path.clone() {
+            Some(path) => self.start_saving(path, Replace::Only(self.state.document.stamp.clone()), then),
+            None => self.ask_for_files(Errand::Save(then)),
+        }
+    }
+
+    pub(super) fn save_over(&mut self, path: PathBuf, then: Option<Command>) {
+        self.start_saving(path, Replace::Anything, then);
+    }
+
+    fn start_saving(&mut self, path: PathBuf, replace: Replace, then: Option<Command>) {
+        self.state.document.history.end_gesture();
+        let (plan, last_saved) = (self.state.plan(), Arc::clone(&self.state.document.saved));
+        let work = move |progress: &Progress| Ok((write(&plan, &path, &replace, progress)?, plan, path));
+        self.start_writing(Stake::Plan, "Saving", work, move |app, (stamp, plan, path)| {
+            let (state, is_still_open) = (&mut app.state, |open: &Document| Arc::ptr_eq(&open.saved, &last_saved));
+            if !is_still_open(&state.document) {
+                return;
+            } else if stamp.is_none() {
+                return state.prompt = Some(Prompt::ChangedOnDisk(then));
+            }
+            state.preferences.note_recent(&path);
+            (state.document.saved, state.document.stamp, state.document.path) = (plan, stamp, Some(path));
+            then.into_iter().for_each(|command| state.send(command));
+        });
     }
 }

@@ -9,15 +9,18 @@ use super::App;
 use super::actions::adopt_local_preset;
 use super::command::Command;
 use super::document::Document;
-use super::files::{Outcome, Prompt};
+use super::prompt::Prompt;
 use super::state::State;
 use crate::choice::choice;
 use crate::error::Result;
 use crate::geo::Outline;
-use crate::import::{Filter, Import, ImportReport, Service};
+use crate::import::{Filter, Import, ImportReport, Service, read_outline};
 use crate::meshcore::Role;
+use crate::observed::Survey;
 use crate::plan::Plan;
 use crate::progress::Progress;
+
+pub const IMPORTING: &str = "Importing";
 
 choice! {
     pub enum Extent {
@@ -52,10 +55,16 @@ pub struct Preview {
     pub outcome: Result<(Plan, ImportReport)>,
 }
 
+impl Preview {
+    pub fn is_current(&self, state: &State) -> bool {
+        self.filter == state.filter() && Arc::ptr_eq(&self.into, &state.plan())
+    }
+}
+
 impl State {
-    pub(super) fn filter(&self) -> Filter {
+    fn filter(&self) -> Filter {
         let (Wanted { extent, boundary, hours, roles }, plan) = (&self.wanted, self.plan());
-        let selected = self.selection.first().filter(|_| self.selection.len() == 1).and_then(|&id| plan.node(id));
+        let selected = self.selected_one().and_then(|id| plan.node(id));
         Filter {
             within: match extent {
                 Extent::Everywhere => None,
@@ -68,7 +77,7 @@ impl State {
         }
     }
 
-    pub(super) fn service(&self, address: &str) -> impl FnOnce(&Progress) -> Result<Service> + Send + use<> {
+    fn service(&self, address: &str) -> impl FnOnce(&Progress) -> Result<Service> + Send + use<> {
         let (address, client) =
             (address.to_owned(), self.preferences.service_client(self.launch.home.as_ref(), self.launch.offline));
         move |progress| Service::new(&address, client, progress)
@@ -76,18 +85,16 @@ impl State {
 }
 
 impl App {
-    pub(super) fn preview(
-        &mut self,
-        is_new: bool,
-        read: impl FnOnce(&Filter, &Progress) -> Result<Arc<Import>> + Send + 'static,
-    ) {
-        let (filter, into) = (self.state.filter(), self.state.plan());
-        self.start_job("Importing", move |progress| {
+    fn preview(&mut self, is_new: bool, read: impl FnOnce(&Filter, &Progress) -> Result<Arc<Import>> + Send + 'static) {
+        // Edits made since the plan was given up must not be dropped, so the import then joins them.
+        let (filter, into, is_new) = (self.state.filter(), self.state.plan(), is_new && self.may_replace());
+        let work = move |progress: &Progress| {
             let import = read(&filter, progress)?;
             let is_new = is_new && import.has_nodes();
             let outcome = if is_new { import.try_on(&Plan::default(), &filter) } else { import.try_on(&into, &filter) };
-            Ok(Outcome::Previewed(Box::new(Preview { import, filter, into, is_new, outcome })))
-        });
+            Ok(Box::new(Preview { import, filter, into, is_new, outcome }))
+        };
+        self.start_job(IMPORTING, work, |app, preview| app.state.prompt = Some(Prompt::Preview(preview)));
     }
 
     pub(super) fn import_files(&mut self, paths: Vec<PathBuf>, is_new: bool) {
@@ -97,26 +104,46 @@ impl App {
     pub(super) fn import_from_server(&mut self, address: String) {
         let service = self.state.service(&address);
         self.state.preferences.mesh_server = address;
-        self.state.save_preferences();
+
         self.preview(self.state.document.is_untouched(), move |filter, progress| {
             Import::gather(&[], vec![service(progress)?.survey(filter)?]).map(Arc::new)
         });
     }
 
-    pub(super) fn accept(&mut self, Preview { import, filter, into, is_new, outcome }: Preview) {
-        // The plan may have been edited while the source was being read.
-        let outcome = if is_new || Arc::ptr_eq(&into, &self.state.plan()) {
-            outcome
-        } else {
-            import.try_on(&self.state.plan(), &filter)
-        };
-        let (mut merged, report) = match outcome {
-            Ok(_) if is_new && !self.may_replace(&into) => return,
-            Ok(outcome) => outcome,
-            Err(error) => return self.state.complain(error),
-        };
+    pub(super) fn import_text(&mut self, text: String) {
+        self.preview(false, move |_, _| Import::pasted(&text).map(Arc::new));
+    }
+
+    pub(super) fn load_boundary(&mut self, path: PathBuf) {
+        self.start_job(
+            "Reading the boundary",
+            move |_| read_outline(&path),
+            |app, outline| (app.state.wanted.extent, app.state.wanted.boundary) = (Extent::Boundary, Some(outline)),
+        );
+    }
+
+    pub(super) fn load_packets(&mut self, paths: Vec<PathBuf>) {
+        self.start_job("Reading packets", move |_| Ok(Import::read(&paths)?.survey), Self::take_packets);
+    }
+
+    pub(super) fn fetch_packet(&mut self) {
+        let state = &self.state;
+        let (service, hash) = (state.service(&state.preferences.mesh_server), state.questions.packet_hash.clone());
+        let fetch = move |progress: &Progress| Ok(service(progress)?.around_packet(&hash)?.into());
+        self.start_job("Fetching the packet", fetch, Self::take_packets);
+    }
+
+    fn take_packets(&mut self, survey: Arc<Survey>) {
+        match survey.packets.is_empty() {
+            true => self.state.complain("There are no packets in that."),
+            false => self.state.packets = survey,
+        }
+    }
+
+    pub(super) fn accept(&mut self, Preview { import, is_new, outcome, .. }: Preview) {
+        let Ok((mut merged, report)) = outcome else { return };
         if is_new {
-            self.replace_document(Document::new(Plan::default(), None));
+            self.replace_document(Document::untitled(Plan::default()));
         }
         let notice = self.state.plan().nodes().is_empty().then(|| adopt_local_preset(&mut merged)).flatten();
         self.state.edit("Import", |plan| *plan = merged);
@@ -129,15 +156,15 @@ impl App {
         }
     }
 
-    /// Brings back a question that made way for a file dialog, and previews again if the filter has changed.
+    /// Brings back a question that made way for a file dialog, and previews again if the filter or the plan has changed.
     pub(super) fn follow_prompt(&mut self) {
-        if !self.jobs.is_empty() || self.context.input(|input| input.pointer.any_down()) {
+        if self.has_jobs() || self.context.input(|input| input.pointer.any_down()) {
             return;
         } else if self.state.prompt.is_none() {
             self.state.prompt = self.state.set_aside.take();
         }
         if let Some(Prompt::Preview(preview)) = &self.state.prompt
-            && preview.filter != self.state.filter()
+            && !preview.is_current(&self.state)
         {
             let import = Arc::clone(&preview.import);
             self.preview(preview.is_new, move |_, _| Ok(import));

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::App;
 use super::command::Command;
-use super::files::Outcome;
+
 use super::question::Topic;
 use super::state::State;
 use crate::geo::LatLon;
-use crate::import::{TrackOptions, TrackReport, read_tracks};
+use crate::import::{TrackOptions, read_tracks};
 use crate::meshcore::Role;
 use crate::plan::{NodeId, Plan, Protocol};
 use crate::units::Time;
@@ -63,19 +63,16 @@ impl App {
             origin: selected.and_then(|node| node.position),
             node: selected.filter(|node| node.role == Role::Companion).map(|node| node.id),
         };
-        self.start_job("Reading tracks", move |_| {
-            let (plan, report) = read_tracks(&before, &path, &options)?;
-            Ok(Outcome::Tracks { plan: Box::new(plan), report, before })
+        let (source, file) = (Arc::clone(&before), path.clone());
+        let read = move |_: &_| read_tracks(&source, &file, &options);
+        self.start_job("Reading tracks", read, move |app, (tracked, report)| {
+            if !Arc::ptr_eq(&before, &app.state.plan()) {
+                return app.load_tracks(path);
+            }
+            app.state.edit("Load tracks", |plan| *plan = tracked);
+            app.state.inform(report.summary());
+            app.state.send(Command::Select(report.nodes.first().copied().into_iter().collect()));
+            app.state.send(Command::Ask(Topic::Touch));
         });
-    }
-
-    pub(super) fn take_tracks(&mut self, tracked: Plan, report: &TrackReport, before: &Arc<Plan>) {
-        if !Arc::ptr_eq(before, &self.state.plan()) {
-            return self.state.complain("The plan was edited while the tracks were being read. Load them again.");
-        }
-        self.state.edit("Load tracks", |plan| *plan = tracked);
-        self.state.inform(report.summary());
-        self.state.send(Command::Select(report.nodes.first().copied().into_iter().collect()));
-        self.state.send(Command::Ask(Topic::Touch));
     }
 }

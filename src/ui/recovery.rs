@@ -4,12 +4,14 @@
 //! is free was left by a window that did not end in order.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::App;
 use super::document::{Document, Stamp};
+use super::prompt::Prompt;
 use super::workers::Job;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
@@ -17,128 +19,156 @@ use crate::plan::Plan;
 use crate::preferences::Home;
 
 const PAUSE: Duration = Duration::from_secs(3);
+/// Its first line is a comment that gives the origin, so that the two are replaced in one step.
 const PLAN: &str = "plan.ron";
-/// The file that the plan belongs to, and that file's stamp.
-const ORIGIN: &str = "origin.ron";
 const LOCK: &str = "lock";
 
+/// The file that the plan belongs to, and that file's stamp.
 type Origin = (Option<PathBuf>, Option<Stamp>);
 
-pub struct Orphan {
-    folder: PathBuf,
-    origin: Origin,
-    /// So that no other window offers it too.
+struct Folder {
+    path: PathBuf,
+    /// So that no other window offers it.
     _lock: File,
+}
+
+impl Folder {
+    fn lock(path: PathBuf) -> std::io::Result<Self> {
+        let lock = File::create(path.join(LOCK))?;
+        lock.try_lock()?;
+        Ok(Self { path, _lock: lock })
+    }
+
+    fn new_in(root: &Path) -> Result<Self> {
+        let made = fs::create_dir_all(root)
+            .and_then(|()| tempfile::tempdir_in(root))
+            .and_then(|draft| Self::lock(draft.path().to_owned()).inspect(|_| drop(draft.keep())));
+        made.map_err(|cause| Error::in_file(root, cause))
+    }
+
+    /// What cannot be removed is only offered once more.
+    fn remove(self) {
+        let path = self.path.clone();
+        let _ = fs::remove_file(path.join(PLAN));
+        drop(self);
+        let _ = fs::remove_dir_all(path);
+    }
+}
+
+pub struct Orphan {
+    folder: Folder,
+    origin: Origin,
+}
+
+impl Orphan {
+    pub fn find(home: &Home) -> Option<Self> {
+        let mut folders = fs::read_dir(home.recovery_folder()).ok()?.flatten().map(|entry| entry.path());
+        folders.find_map(|path| {
+            // A folder without a plan may be one that a window is just about to lock.
+            let plan = File::open(path.join(PLAN)).ok()?;
+            let (folder, line) = (Folder::lock(path).ok()?, BufReader::new(plan.take(MIB)).lines().next());
+            let origin = line.and_then(|line| ron::from_str(line.ok()?.strip_prefix("//")?).ok());
+            Some(Self { folder, origin: origin.unwrap_or_default() })
+        })
+    }
+
+    pub fn title(&self) -> String {
+        let name = self.origin.0.as_deref().and_then(Path::file_name);
+        name.map_or_else(|| "an untitled plan".into(), |name| name.to_string_lossy().into_owned())
+    }
 }
 
 #[derive(Default)]
 pub struct Recovery {
-    root: Option<PathBuf>,
-    own: Option<(PathBuf, File)>,
-    /// What was last kept, and when.
-    kept: Option<(Arc<Plan>, Instant)>,
-    job: Option<Job<()>>,
-}
-
-fn lock(folder: &Path) -> Option<File> {
-    File::create(folder.join(LOCK)).ok().filter(|file| file.try_lock().is_ok())
-}
-
-impl Orphan {
-    pub fn title(&self) -> String {
-        self.origin
-            .0
-            .as_deref()
-            .and_then(Path::file_name)
-            .map_or_else(|| "an untitled plan".into(), |name| name.to_string_lossy().into_owned())
-    }
+    /// The first is written to. A job takes them along and hands them back.
+    folders: Vec<Folder>,
+    job: Option<Job<(Vec<Folder>, Result<()>)>>,
+    kept: Option<(Arc<Plan>, Option<Stamp>)>,
+    tried_at: Option<Instant>,
+    is_failing: bool,
 }
 
 impl Recovery {
-    pub fn new(home: Option<&Home>) -> Self {
-        Self { root: home.map(Home::recovery_folder), ..Self::default() }
-    }
-
-    pub fn find_orphan(&self) -> Option<Orphan> {
-        let mut folders = fs::read_dir(self.root.as_ref()?).ok()?.flatten().map(|entry| entry.path());
-        folders.find_map(|folder| {
-            let lock = lock(&folder).filter(|_| folder.join(PLAN).exists())?;
-            let origin = files::read_text(&folder.join(ORIGIN), MIB).ok().and_then(|text| ron::from_str(&text).ok());
-            Some(Orphan { origin: origin.unwrap_or_default(), folder, _lock: lock })
-        })
-    }
-
-    fn own_folder(&mut self) -> Option<PathBuf> {
-        if self.own.is_none() {
-            let root = self.root.as_ref().filter(|root| fs::create_dir_all(root).is_ok())?;
-            let folder = tempfile::tempdir_in(root).ok()?.keep();
-            self.own = lock(&folder).map(|lock| (folder, lock));
-        }
-        self.own.as_ref().map(|own| own.0.clone())
-    }
-
     pub fn is_busy(&self) -> bool {
         self.job.is_some()
     }
+}
 
-    /// There is nothing left to recover.
-    pub fn clear(&mut self) {
-        (self.kept, self.job) = (None, None);
-        if let Some((folder, lock)) = self.own.take() {
-            drop(lock);
-            // What cannot be removed is only offered once more.
-            let _ = fs::remove_dir_all(folder);
-        }
+fn keep(folders: &mut Vec<Folder>, root: &Path, plan: &Plan, (path, stamp): Origin) -> Result<()> {
+    folders.retain(|folder| folder.path.exists());
+    if folders.is_empty() {
+        folders.push(Folder::new_in(root)?);
     }
+    // What could not be opened again must not replace what can.
+    plan.validate().map_err(|problem| Error::Failed(problem.cause))?;
+    let origin: Origin = (path.and_then(|path| std::path::absolute(path).ok()), stamp);
+    let text = format!("//{}\n{}", ron::to_string(&origin).unwrap_or_default(), plan.to_ron());
+    files::write_atomically(&folders[0].path.join(PLAN), text.as_bytes())?;
+    folders.drain(1..).for_each(Folder::remove);
+    Ok(())
 }
 
 impl App {
-    /// Call it every frame.
+    /// Call it every frame. After a failure, such as a full disk, it tries again every few seconds.
     pub(super) fn keep_changes_aside(&mut self) {
-        let (recovery, plan, document) = (&mut self.recovery, self.state.plan(), &self.state.document);
-        let origin: Origin = (document.path.as_deref().and_then(|path| std::path::absolute(path).ok()), document.stamp);
-        match recovery.job.as_ref().map(Job::poll) {
-            Some(None) => return,
-            Some(Some(Err(error))) => {
-                (recovery.job, recovery.root, recovery.own) = (None, None, None);
-                return self.state.complain(format!("Unsaved changes cannot be kept for recovery: {error}"));
+        let (recovery, plan) = (&mut self.recovery, self.state.plan());
+        if let Some(job) = &recovery.job {
+            let Some(ended) = job.poll() else { return };
+            let outcome = ended.and_then(|(folders, outcome)| (recovery.folders.extend(folders), outcome).1);
+            let was_failing = std::mem::replace(&mut recovery.is_failing, outcome.is_err());
+            if let (Err(error), false) = (outcome, was_failing) {
+                self.state.complain(format!("Unsaved changes cannot be kept for recovery, so save often: {error}"));
             }
-            _ => recovery.job = None,
+            recovery.job = None;
         }
-        match &recovery.kept {
-            _ if self.is_quitting || !document.has_unsaved_changes() => recovery.clear(),
-            Some((kept, _)) if Arc::ptr_eq(kept, &plan) => {}
-            Some((_, at)) if at.elapsed() < PAUSE => {
-                self.context.request_repaint_after(PAUSE.saturating_sub(at.elapsed()))
-            }
-            _ => {
-                recovery.kept = Some((Arc::clone(&plan), Instant::now()));
-                let write = move |folder: PathBuf| -> Result<()> {
-                    let origin = ron::to_string(&origin).map_err(|cause| Error::Failed(cause.to_string()))?;
-                    files::write_atomically(&folder.join(ORIGIN), origin.as_bytes()).and(plan.save(&folder.join(PLAN)))
-                };
-                recovery.job =
-                    recovery.own_folder().map(|folder| Job::start(&self.context, "", move |_| write(folder)));
-            }
+        let (Some(home), document) = (&self.state.launch.home, &self.state.document) else { return };
+        let is_kept = |(kept, stamp): &(_, _)| Arc::ptr_eq(kept, &plan) && *stamp == document.stamp;
+        let pause = recovery.tried_at.map_or(Duration::ZERO, |at| PAUSE.saturating_sub(at.elapsed()));
+        if self.is_quitting || !document.has_unsaved_changes() {
+            let folders = std::mem::take(recovery).folders;
+            recovery.job = (!folders.is_empty()).then(|| {
+                Job::start(&self.context, "", |_| {
+                    folders.into_iter().for_each(Folder::remove);
+                    Ok((Vec::new(), Ok(())))
+                })
+            });
+        } else if recovery.kept.as_ref().is_some_and(is_kept) && !recovery.is_failing {
+        } else if !pause.is_zero() {
+            self.context.request_repaint_after(pause);
+        } else {
+            let (root, origin) = (home.recovery_folder(), (document.path.clone(), document.stamp.clone()));
+            (recovery.kept, recovery.tried_at) = (Some((Arc::clone(&plan), origin.1.clone())), Some(Instant::now()));
+            let mut folders = std::mem::take(&mut recovery.folders);
+            recovery.job = Some(Job::start(&self.context, "", move |_| {
+                let outcome = keep(&mut folders, &root, &plan, origin);
+                Ok((folders, outcome))
+            }));
         }
     }
 
-    pub(super) fn settle_orphan(
-        &mut self,
-        Orphan { folder, origin: (path, stamp), _lock: lock }: Orphan,
-        is_wanted: bool,
-    ) {
-        if is_wanted {
-            match Plan::load(&folder.join(PLAN)) {
-                Ok(plan) => self.replace_document(Document::recovered(plan, path, stamp)),
-                Err(error) => return self.state.complain(error),
-            }
-        }
-        // Taken over, it stays until the plan is saved.
-        self.recovery.clear();
-        self.recovery.own = Some((folder, lock));
-        if !is_wanted {
-            self.recovery.clear();
-        }
+    pub(super) fn recover(&mut self, orphan: Orphan) {
+        let file = orphan.folder.path.join(PLAN);
+        self.start_job(
+            "Recovering",
+            move |_| Plan::load(&file),
+            |app, plan| {
+                let Orphan { folder, origin: (path, stamp) } = orphan;
+                app.replace_document(Document::recovered(plan, path, stamp));
+                // Taken over, it stays until the plan is saved.
+                app.recovery.folders.insert(0, folder);
+            },
+        );
+    }
+
+    /// Goes on to the changes that another window left, if there are any.
+    pub(super) fn discard(&mut self, orphan: Orphan) {
+        let (home, discarded) = (self.state.launch.home.clone(), orphan.folder.path.clone());
+        let work = move |_: &_| {
+            orphan.folder.remove();
+            Ok(home.as_ref().and_then(Orphan::find).filter(|next| next.folder.path != discarded))
+        };
+        self.start_job("Discarding", work, |app, next| {
+            app.state.prompt = app.state.prompt.take().or(next.map(Prompt::Recover))
+        });
     }
 }

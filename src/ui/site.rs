@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::App;
 use super::actions::{adopt_local_preset, view_of};
 use super::document::Document;
-use super::files::{Errand, Outcome};
+use super::errand::Errand;
 use super::question::{Question, Topic};
 use super::state::{State, Tool};
 use crate::geo::{LatLon, Outline};
@@ -75,11 +75,6 @@ pub enum SiteFile {
     Places,
     Permitted,
     NoGo,
-}
-
-pub enum Loaded {
-    Outline(SiteFile, Outline),
-    Places(SiteFile, Vec<Place>, Vec<String>),
 }
 
 impl SiteCommand {
@@ -179,19 +174,22 @@ impl State {
         }
     }
 
-    pub(super) fn take_site_file(&mut self, loaded: Loaded) {
-        let target = match loaded {
-            Loaded::Outline(SiteFile::NoGo, outline) => return self.questions.site.rules.no_go.push(outline.into()),
-            Loaded::Outline(_, outline) => Target::Area(outline.into()),
-            Loaded::Places(file, places, warnings) => {
-                warnings.into_iter().for_each(|warning| self.inform(warning));
-                if file == SiteFile::Permitted {
-                    self.questions.site.rules.permitted = Some(places.into());
-                    return;
-                }
-                Target::Places(places.into())
-            }
-        };
+    fn take_outline(&mut self, file: SiteFile, outline: Outline) {
+        match file {
+            SiteFile::NoGo => self.questions.site.rules.no_go.push(outline.into()),
+            _ => self.show_target(Target::Area(outline.into())),
+        }
+    }
+
+    fn take_places(&mut self, file: SiteFile, (places, warnings): (Vec<Place>, Vec<String>)) {
+        warnings.into_iter().for_each(|warning| self.inform(warning));
+        match file {
+            SiteFile::Permitted => self.questions.site.rules.permitted = Some(places.into()),
+            _ => self.show_target(Target::Places(places.into())),
+        }
+    }
+
+    fn show_target(&mut self, target: Target) {
         self.destination = target.bounds().ok().and_then(|bounds| view_of([bounds.north_west(), bounds.south_east()]));
         self.set_target(target);
     }
@@ -204,7 +202,7 @@ impl App {
             SiteCommand::Begin => {
                 // An example makes way; someone's own mesh is what the repeater is to join.
                 if state.document.is_untouched() {
-                    self.replace_document(Document::new(Plan::default(), None));
+                    self.replace_document(Document::untitled(Plan::default()));
                 }
                 let questions = &mut self.state.questions;
                 (questions.is_open, questions.topic, questions.site.wants_coordinates) = (true, Topic::Spot, true);
@@ -240,13 +238,17 @@ impl App {
     }
 
     pub(super) fn load_site_file(&mut self, file: SiteFile, path: PathBuf) {
-        self.start_job("Reading", move |_| {
-            Ok(Outcome::Site(match file {
-                SiteFile::Area | SiteFile::NoGo => Loaded::Outline(file, read_outline(&path)?),
-                SiteFile::Places | SiteFile::Permitted => {
-                    read_places(&path).map(|(places, warnings)| Loaded::Places(file, places, warnings))?
-                }
-            }))
-        });
+        match file {
+            SiteFile::Area | SiteFile::NoGo => self.start_job(
+                "Reading",
+                move |_| read_outline(&path),
+                move |app, read| app.state.take_outline(file, read),
+            ),
+            SiteFile::Places | SiteFile::Permitted => self.start_job(
+                "Reading",
+                move |_| read_places(&path),
+                move |app, read| app.state.take_places(file, read),
+            ),
+        }
     }
 }

@@ -7,9 +7,10 @@ use egui::TextureHandle;
 
 use super::command::Command;
 use super::document::Document;
-use super::files::Prompt;
+use super::layers::Layers;
 use super::loading::Wanted;
 use super::playback::Playback;
+use super::prompt::Prompt;
 use super::question::Questions;
 use super::workers::{LayerView, LinksView};
 use crate::choice::choice;
@@ -17,10 +18,9 @@ use crate::geo::{Area, LatLon};
 use crate::meshcore::Role;
 use crate::network::Network;
 use crate::observed::Survey;
-use crate::plan::{NodeId, Plan};
+use crate::plan::{MAX_NODES, NodeId, Plan};
 use crate::preferences::{Launch, Preferences};
 use crate::progress::Progress;
-use crate::study::coverage::Layer;
 use crate::study::path::Site;
 use crate::study::reach::{ReachReport, reach};
 use crate::study::run::RunReport;
@@ -40,22 +40,6 @@ choice! {
 }
 
 choice! {
-    pub enum NodeColour {
-        Delivery = ("delivery", "Delivery"),
-        Contention = ("contention", "Contention"),
-        Duty = ("duty", "Duty"),
-    }
-}
-
-choice! {
-    pub enum LinksShown {
-        Strongest = ("strongest", "Strongest"),
-        All = ("all", "All"),
-        Selected = ("selected", "Of the selection"),
-    }
-}
-
-choice! {
     pub enum DockTab {
         Nodes = ("nodes", "Node table"),
         Losses = ("losses", "Losses and latency"),
@@ -64,32 +48,11 @@ choice! {
     }
 }
 
-/// The repeaters that a signal layer shows.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Shown {
-    All,
-    Selection,
-    Existing,
-    Planned,
-    Region(String),
-}
-
 /// A point of a path.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stop {
     Node(NodeId),
     Point(LatLon),
-}
-
-/// What the map shows.
-pub struct Layers {
-    pub layer: Option<Layer>,
-    pub shown: Shown,
-    pub sender: Option<NodeId>,
-    pub opacity: f32,
-    pub shows_change: bool,
-    pub node_colour: NodeColour,
-    pub links: LinksShown,
 }
 
 /// A report, or why the plan cannot be simulated.
@@ -160,15 +123,6 @@ pub struct State {
 
 impl State {
     pub(super) fn new(document: Document, launch: Launch, preferences: Preferences) -> Self {
-        let layers = Layers {
-            layer: Some(Layer::Delivery),
-            shown: Shown::All,
-            sender: None,
-            opacity: 0.55,
-            shows_change: false,
-            node_colour: NodeColour::Delivery,
-            links: LinksShown::Strongest,
-        };
         Self {
             document,
             selection: BTreeSet::new(),
@@ -177,7 +131,7 @@ impl State {
             path_cursor: None,
             handheld: None,
             baseline: None,
-            layers,
+            layers: Layers::default(),
             dock: Some(DockTab::Nodes),
             questions: Questions::default(),
             shows_start: launch.file.is_none(),
@@ -253,10 +207,14 @@ impl State {
 
     pub fn can_do(&self, command: &Command) -> bool {
         let history = &self.document.history;
+        let room = MAX_NODES.saturating_sub(history.plan().nodes().len());
         match command {
             Command::Undo => history.undo_label().is_some(),
             Command::Redo => history.redo_label().is_some(),
-            Command::Delete | Command::Duplicate => !self.selection.is_empty(),
+            Command::Delete => !self.selection.is_empty(),
+            // A larger plan could not be saved.
+            Command::Duplicate => (1..=room).contains(&self.selection.len()),
+            Command::Place(..) => room > 0,
             Command::FetchPacket => !self.preferences.mesh_server.is_empty() && !self.questions.packet_hash.is_empty(),
             Command::Play | Command::StepBack | Command::StepForward | Command::ExportTrial(_) => {
                 self.shown_playback().is_some()
@@ -285,9 +243,7 @@ impl State {
         self.notices.push(Notice { text, is_problem, shown_at: None });
     }
 
-    pub fn save_preferences(&mut self) {
-        if let Some(Err(error)) = self.launch.home.as_ref().map(|home| self.preferences.save(home)) {
-            self.complain(error);
-        }
+    pub fn is_offline(&self) -> bool {
+        self.launch.offline || self.preferences.offline
     }
 }

@@ -1,6 +1,6 @@
 //! Named colours and the spacing of the window. The map is light under both themes.
 
-use egui::{Color32, Context, CornerRadius, Frame, Margin, Ui, vec2};
+use egui::{Color32, Context, CornerRadius, Frame, Margin, Stroke, Ui, vec2};
 
 use crate::render::Rgb;
 use crate::study::sheet::Tone;
@@ -63,7 +63,11 @@ pub fn install(context: &Context) {
             &mut visuals.widgets.active,
             &mut visuals.widgets.open,
         ] {
-            widget.corner_radius = CornerRadius::same(4);
+            widget.corner_radius = CornerRadius::same(3);
+        }
+        if !visuals.dark_mode {
+            // Without an edge, a white field or an empty check box is lost on the panel.
+            visuals.widgets.inactive.bg_stroke = Stroke::new(1.0, Color32::from_gray(190));
         }
         style.visuals.widgets.noninteractive.fg_stroke.color =
             Color32::from_gray(if style.visuals.dark_mode { 205 } else { 45 });

@@ -120,6 +120,8 @@ mod tests {
         near("10 m", "m", 10.0);
         near("32.81 ft", "m", 10.0);
         near("7,5", "m", 7.5);
+        near("1,234.5", "m", 1234.5);
+        near("1.234,5 m", "m", 1234.5);
         near("3 dBd", "dBi", 5.15);
         near("500mW", "dBm", 26.99);
         near("−4 dB", "dB", -4.0);
@@ -127,7 +129,7 @@ mod tests {
 
     #[test]
     fn what_is_not_a_quantity_of_that_kind_is_refused() {
-        for text in ["", "NaN", "inf", "10 dBm", "1,234.5", "ten", "1e999"] {
+        for text in ["", "NaN", "inf", "10 dBm", "1,23.5", "ten", "1e999"] {
             assert_eq!(parse_quantity(text, "m"), None, "{text}");
         }
     }

@@ -1,4 +1,10 @@
-//! The manual's examples work, and it names every setting.
+//! The manual's examples work, its links resolve, and it names every setting.
+
+#[cfg(unix)]
+mod commands;
+
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use ridgehop::plan::{
     BalancerKey, BridgeKey, ChannelKey, ClientKey, Key, LinksKey, MacKey, MobilityKey, NodeKey, RadioKey, RoutingKey,
@@ -6,6 +12,76 @@ use ridgehop::plan::{
 };
 
 use crate::support::{Folder, assert_near};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// Each page's path and text. They are looked for, so that a new one cannot be missed.
+fn pages() -> Vec<(PathBuf, String)> {
+    let files = ["", "docs"].into_iter().flat_map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
+    let pages = files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "md"));
+    pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+/// What lies outside the fenced blocks.
+fn prose(page: &str) -> String {
+    page.split("```").step_by(2).collect()
+}
+
+/// As GitHub makes them from headings.
+fn anchors(page: &str) -> Vec<String> {
+    let anchor = |heading: &str| {
+        heading
+            .trim()
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
+    };
+    prose(page).lines().filter(|line| line.starts_with('#')).map(|line| anchor(line.trim_start_matches('#'))).collect()
+}
+
+#[test]
+fn links_resolve_and_the_readme_lists_every_page() {
+    let readme = fs::read_to_string(Path::new(ROOT).join("README.md")).unwrap();
+    for (path, page) in pages() {
+        let text = prose(&page);
+        let links = text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0);
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_anchor = || anchors(&fs::read_to_string(&target).unwrap()).contains(&anchor.to_owned());
+            assert!(target.exists() && (anchor.is_empty() || has_anchor()), "{}: {link}", path.display());
+        }
+        let name = path.strip_prefix(ROOT).unwrap().to_string_lossy().replace('\\', "/");
+        assert!(!name.starts_with("docs") || readme.contains(&format!("]({name})")), "the README lacks {name}");
+    }
+}
+
+#[test]
+fn modules_use_only_those_in_the_rows_above_their_own() {
+    fn sources(path: PathBuf) -> Vec<PathBuf> {
+        match fs::read_dir(&path) {
+            Ok(entries) => entries.flat_map(|entry| sources(entry.unwrap().path())).collect(),
+            Err(_) => vec![path],
+        }
+    }
+    let table = include_str!("../../docs/architecture.md").split_once("| Module |").unwrap().1;
+    let rows: Vec<_> = table.lines().skip(2).map_while(|row| row.split('|').nth(1)).collect();
+    let row_of = |module: &str| {
+        let row = rows.iter().position(|row| row.contains(&format!("`{module}`")));
+        row.unwrap_or_else(|| panic!("docs/architecture.md has no row for the module \"{module}\""))
+    };
+    let source = Path::new(ROOT).join("src");
+    for file in sources(source.clone()) {
+        let module =
+            file.strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+        let text = if ["lib", "main"].contains(&module) { continue } else { fs::read_to_string(&file).unwrap() };
+        let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        for path in code.flat_map(|line| line.split("crate::").skip(1)) {
+            let used = path.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap();
+            assert!(row_of(used) < row_of(module) || used == module, "{} uses {used}", file.display());
+        }
+    }
+}
 
 fn example<'a>(page: &'a str, language: &str) -> &'a str {
     page.split_once(&format!("```{language}")).unwrap().1.split_once("```").unwrap().0.trim()
@@ -19,6 +95,14 @@ fn every_setting_has_a_row() {
     let routed = [RoutingKey::NAMES, MacKey::NAMES, MobilityKey::NAMES];
     for name in [names.concat(), routed.concat(), wired.concat()].concat() {
         assert!(include_str!("../../docs/settings.md").contains(&format!("| `{name}` |")), "{name}");
+    }
+}
+
+#[test]
+fn paths_in_the_architecture_exist() {
+    let spans = include_str!("../../docs/architecture.md").split('`').skip(1).step_by(2);
+    for path in spans.filter(|span| span.contains('/') && !span.contains(' ')) {
+        assert!(["", "src"].iter().any(|folder| Path::new(ROOT).join(folder).join(path).exists()), "{path}");
     }
 }
 

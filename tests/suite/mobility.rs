@@ -123,7 +123,7 @@ fn both_trace_formats_and_gpx_give_the_same_route() {
     for (text, cause) in [
         ("5,3,0,0,0\n2,3,1,1,0", "line 2: this device's times must increase"),
         ("0,9,0,0,0", "line 1: no node is called \"9\""),
-        ("0,3,east,0,0", "line 1: \"east\" is not a number"),
+        ("0,3,east,0,0", "line 1: x \"east\" is not a number"),
         ("time,device,lat,lon\n0,3,1,1", "line 1: the header must name"),
         ("#VALUE!,3,0,0,0", "is not a number"),
         ("# nothing", "no positions"),

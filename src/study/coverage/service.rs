@@ -1,5 +1,7 @@
 //! Which ground each relay serves, so that what it alone serves can be told at once.
 
+use std::collections::BTreeMap;
+
 use super::footprints::{Footprints, OUT_OF_RANGE, STEPS_PER_DB, Survey};
 use crate::error::Result;
 use crate::geo::{Area, Raster};
@@ -53,11 +55,12 @@ impl Service {
 
     /// The ground that would have no server left if each of these nodes were weaker by so much.
     pub fn km2_lost(&self, weakened: impl IntoIterator<Item = (usize, Db)>) -> f64 {
-        let mut left = self.servers.clone();
+        let mut leaving = BTreeMap::<u32, u32>::new();
         for (node, by) in weakened {
             let lost = self.served[node].iter().filter(|(_, margin)| f64::from(*margin) <= by.0);
-            lost.for_each(|&(cell, _)| left[cell as usize] -= 1);
+            lost.for_each(|&(cell, _)| *leaving.entry(cell).or_default() += 1);
         }
-        self.raster.square_km(|cell| left[cell] == 0 && self.servers[cell] > 0)
+        let deserted = leaving.into_iter().filter(|&(cell, leaving)| leaving == self.servers[cell as usize]);
+        deserted.fold(0.0, |km2, (cell, _)| km2 + self.raster.cell_km2(cell as usize))
     }
 }

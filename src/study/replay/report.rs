@@ -150,7 +150,10 @@ impl Report for ReplayReport {
         let lines = HopClass::ALL.iter().rev().map(|&class| {
             let tone = [Tone::Good, Tone::Doubtful, Tone::Bad, Tone::Faint, Tone::Faint][class.index()];
             let hops = self.hops.iter().filter(|hop| hop.class == class).map(|hop| [hop.from.id, hop.to.id]);
-            Lines { is_dashed: class >= HopClass::Refuted, ..Lines::between(&self.plan, class.label(), tone, hops) }
+            Lines {
+                is_dashed: matches!(class, HopClass::Refuted | HopClass::Unconfirmable),
+                ..Lines::between(&self.plan, class.label(), tone, hops)
+            }
         });
         let group = |class: &ObserverClass| {
             (

@@ -1,6 +1,6 @@
 //! What no gain in delivery may cost.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Options;
 use super::levers::{Knob, Lever};
@@ -34,7 +34,7 @@ impl Structure {
 
     /// Whether the mesh holds together and keeps its ground with these knobs at these levels.
     pub fn allows<'a>(&self, network: &Network, settings: impl Iterator<Item = (&'a Knob, usize)>) -> bool {
-        let (mut after, mut weakened) = (self.backbone.clone(), std::collections::BTreeMap::<usize, f64>::new());
+        let mut weakened = BTreeMap::<usize, f64>::new();
         for (knob, level) in settings.filter(|(knob, level)| *level != knob.present) {
             let by = match knob.lever {
                 Lever::Repeat => f64::INFINITY,
@@ -42,19 +42,29 @@ impl Structure {
                 _ => continue,
             };
             *weakened.entry(knob.node).or_default() += by;
-            after.relays[knob.node] &= by.is_finite();
         }
+        let keeps_ground =
+            |service: &Service| service.km2_lost(weakened.iter().map(|(&node, &by)| (node, Db(by)))) == 0.0;
+        // What is local comes first: the last check walks the whole mesh.
+        let keeps_links = |(&node, &by): (&usize, &f64)| {
+            by.is_finite()
+                && network.signals_from(node).iter().all(|signal| !signal.is_link() || f64::from(signal.margin_db) > by)
+        };
+        self.service.as_ref().is_none_or(keeps_ground)
+            && (weakened.iter().all(keeps_links) || self.holds_together(network, &weakened))
+    }
+
+    /// With each of these nodes weaker by so many dB, or off if by infinitely many.
+    fn holds_together(&self, network: &Network, weakened: &BTreeMap<usize, f64>) -> bool {
+        let mut after = self.backbone.clone();
+        weakened.iter().for_each(|(&node, by)| after.relays[node] &= by.is_finite());
         let survives = |from: usize, to: usize| {
             let by = weakened.get(&from).filter(|by| by.is_finite());
             by.is_none_or(|&by| network.signal(from, to).is_some_and(|signal| f64::from(signal.margin_db) > by))
         };
         after.links.retain(|&[first, second]| survives(first, second) && survives(second, first));
-        let keeps_ground =
-            |service: &Service| service.km2_lost(weakened.iter().map(|(&node, &by)| (node, Db(by)))) == 0.0;
-        weakened.is_empty()
-            || (self.single_points.as_ref().is_none_or(|before| after.single_points().is_subset(before))
-                && self.backbone.stranded_in(&after).is_empty()
-                && self.service.as_ref().is_none_or(keeps_ground))
+        self.backbone.stranded_in(&after).is_empty()
+            && self.single_points.as_ref().is_none_or(|before| after.single_points().is_subset(before))
     }
 }
 

@@ -109,6 +109,15 @@ impl Search<'_> {
             ChannelModel::Physical => ChannelModel::Classic,
             ChannelModel::Classic | ChannelModel::Sum => ChannelModel::Physical,
         };
+        if bench.changes(&self.levels).next().is_none() {
+            return Ok(Some(Holdout {
+                delivery,
+                other_model,
+                other_channel: None,
+                perturbed_links: None,
+                detail: main,
+            }));
+        }
         let other = inquiry.edited(&bench.network, |plan| plan.channel.model = other_model)?;
         let other_channel = effect(&other, proposal, &Inquiry { trials: Some(trials / 2), ..inquiry })?.delivery;
         let mut perturbed = Vec::new();

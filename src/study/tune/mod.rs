@@ -19,6 +19,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use levers::Lever;
+use rayon::prelude::*;
 pub use report::TuneReport;
 
 use self::bench::{Bench, Budget, Levels, merged};
@@ -134,10 +135,11 @@ impl<'a> Search<'a> {
         if meant(&baseline) == 0.0 {
             return Err(Error::BadInput("no message has an audience, so there is no delivery to improve".into()));
         }
-        let mut knobs = levers::knobs(&bench.network, &options.levers, &options.only, options.least_hops, &baseline);
-        let mildest = |knob: &levers::Knob| knob.present.saturating_sub(1);
-        knobs.retain(|knob| structure.allows(&bench.network, [(knob, mildest(knob))].into_iter()));
-        bench.knobs = knobs;
+        let knobs = levers::knobs(&bench.network, &options.levers, &options.only, options.least_hops, &baseline);
+        let can_move = |knob: &levers::Knob| {
+            structure.allows(&bench.network, [(knob, knob.present.saturating_sub(1))].into_iter())
+        };
+        bench.knobs = knobs.into_par_iter().filter(can_move).collect();
         let objective =
             Objective::new(&baseline, trials, guard::airtime_limits(&bench.network, &baseline, trials), options);
         let is_unguarded = options.guards_coverage() && structure.service.is_none();

@@ -81,16 +81,16 @@ impl NodeTable {
         let order = known.map_or_else(|| self.sorted(&report), |(_, order)| order);
         let sorting = (self.sorted_by, self.is_descending);
         let numbers = Layout::right_to_left(Align::Center);
-        let width =
-            ((ui.available_width() - 150.0) / FIGURES.len() as f32 - ui.spacing().item_spacing.x).clamp(76.0, 90.0);
+        let widths = FIGURES.map(|(title, ..)| 17.0 + 6.2 * title.len() as f32);
+        let taken = widths.iter().map(|width| width + ui.spacing().item_spacing.x).sum::<f32>();
+        let names_width = (ui.available_width() - taken - 14.0).clamp(110.0, 220.0);
         let mut clicks = Vec::new();
         let rows = |ui: &mut Ui| {
             let table =
                 TableBuilder::new(ui).striped(true).sense(Sense::click()).auto_shrink(false).min_scrolled_height(0.0);
-            let table = table
-                .cell_layout(Layout::left_to_right(Align::Center))
-                .column(Column::exact(130.0).clip(true))
-                .columns(Column::exact(width), FIGURES.len());
+            let table =
+                table.cell_layout(Layout::left_to_right(Align::Center)).column(Column::exact(names_width).clip(true));
+            let table = widths.into_iter().map(Column::exact).fold(table, TableBuilder::column);
             let table = table.header(20.0, |mut row| {
                 row.col(|ui| self.header(ui, None, "Node", "Click a header to sort by it."));
                 for (index, (title, help, _)) in FIGURES.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! The one legend: the layer's scale, area and value under the pointer, then the nodes and links.
 
-use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Shape, Stroke, Ui, Vec2, pos2, vec2};
+use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Shape, Stroke, TextStyle, Ui, Vec2, pos2, vec2};
 
 use super::markers::{self, ColourKey, NodeScale};
 use super::overlays::floating;
@@ -8,12 +8,13 @@ use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::observed::Liveness;
-use crate::render::{Ramp, Rgb, Scale, category_colour};
-use crate::ui::state::{Shown, State};
+use crate::render::{Ramp, Rgb, Scale};
+use crate::ui::layers::Shown;
+use crate::ui::state::State;
 use crate::ui::workers::LayerView;
 use crate::ui::{theme, widgets};
 
-pub const WIDTH: f32 = 206.0;
+pub const WIDTH: f32 = 186.0;
 /// After this many, the colours repeat.
 const NAMES_SHOWN: usize = 10;
 
@@ -27,7 +28,7 @@ pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointe
         return;
     }
     floating(ui, "legend", map, Align2::LEFT_BOTTOM, vec2(8.0, -30.0), |ui| {
-        ui.spacing_mut().item_spacing.y = 2.0;
+        ui.spacing_mut().item_spacing.y = 1.0;
         let header = egui::CollapsingHeader::new("Legend").id_salt(fits(map.size())).default_open(fits(map.size()));
         header.show_unindented(ui, |ui| {
             let room = (map.height() - 130.0).max(40.0);
@@ -41,6 +42,8 @@ pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointe
 
 fn contents(ui: &mut Ui, state: &State, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
     ui.set_width(WIDTH);
+    ui.spacing_mut().interact_size.y = 15.0;
+    ui.style_mut().text_styles.insert(TextStyle::Body, FontId::proportional(11.5));
     if state.shown_playback().is_some() {
         line_key(ui, "First copy of the message", theme::GOOD, false);
         line_key(ui, "First copy of the reply", theme::ACCENT, false);
@@ -53,13 +56,17 @@ fn contents(ui: &mut Ui, state: &State, nodes: Option<&NodeScale>, pointer: Opti
         Some(Err(cause)) => drop(ui.label(format!("No layer: {cause}."))),
         None => {}
     }
-    if let Some(scale) = nodes {
-        ui.label(RichText::new(&scale.title).strong());
-        match &scale.key {
-            ColourKey::Ramp(ramp) => ramp_bar(ui, ramp),
-            ColourKey::Names(names) => (names.iter().take(NAMES_SHOWN).zip(0..))
-                .for_each(|(name, number)| swatch(ui, name, category_colour(number))),
+    match nodes.map(|scale| (&scale.title, &scale.key)) {
+        Some((title, ColourKey::Ramp(ramp))) => {
+            ui.strong(title);
+            ramp_bar(ui, ramp);
         }
+        Some((title, ColourKey::Names(names))) => {
+            ui.strong(title);
+            names.iter().take(NAMES_SHOWN).for_each(|(name, colour)| swatch(ui, name, *colour));
+        }
+        Some((_, ColourKey::AsTheLayer)) => drop(widgets::hint(ui, "Nodes have the same scale.")),
+        None => {}
     }
     for (sheet, _) in state.sheet().into_iter().filter(|_| state.questions.is_open) {
         for lines in sheet.lines.iter().filter(|lines| !lines.segments.is_empty()) {
@@ -75,6 +82,9 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
         Scale::Ramp(ramp) => ramp_bar(ui, ramp),
         Scale::Classes(classes) => classes.iter().for_each(|&(name, colour)| swatch(ui, name, colour)),
         Scale::Servers => drop(widgets::hint(ui, "Each area has its repeater's colour.")),
+    }
+    if state.shows_own_lines() {
+        return;
     }
     ui.label(widgets::sentence(ui, &format!("In view: {}", layer.areas.summary())));
     if layer.map.messages > 0 {
@@ -101,7 +111,6 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
         )
         .truncate(),
     );
-    ui.add_space(4.0);
 }
 
 pub fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {

@@ -13,7 +13,8 @@ use crate::render::{Ramp, Rgb, category_colour, place_labels, server_colour};
 use crate::study::coverage::Layer;
 use crate::study::run::NodeReport;
 use crate::study::sheet::Sheet;
-use crate::ui::state::{NodeColour, State};
+use crate::ui::layers::NodeColour;
+use crate::ui::state::State;
 use crate::ui::theme;
 
 pub const RADIUS: f32 = 8.0;
@@ -50,8 +51,8 @@ pub struct NodeScale {
 
 pub enum ColourKey {
     Ramp(Ramp),
-    /// In the order of their colours.
-    Names(Vec<String>),
+    AsTheLayer,
+    Names(Vec<(String, Rgb)>),
 }
 
 /// A round top, so that the legend does not flicker as trials come in.
@@ -81,12 +82,20 @@ impl NodeScale {
             NodeColour::Duty => Ramp::burden(top, "%"),
         };
         let colour = Box::new(move |id| Some(ramp.colour(value(report.node(id)?)? as f32)));
-        Some(Self { title: format!("Nodes: {}", state.layers.node_colour.name()), key: ColourKey::Ramp(ramp), colour })
+        let title = format!("Nodes: {}", state.layers.node_colour.name());
+        let shows_delivery = matches!(&state.answers.layer, Some(Ok((layer, _)))
+            if matches!(layer.map.layer, Layer::Delivery | Layer::DeliveryFrom) && !layer.map.is_difference);
+        let is_shared = shows_delivery
+            && state.layers.node_colour == NodeColour::Delivery
+            && super::ghosts::mapped(state).is_none();
+        Some(Self { title, key: if is_shared { ColourKey::AsTheLayer } else { ColourKey::Ramp(ramp) }, colour })
     }
 
     fn of_sheet(sheet: Arc<Sheet>) -> Option<Self> {
         if !sheet.node_groups.is_empty() {
-            let key = ColourKey::Names(sheet.node_groups.iter().map(|(name, _)| name.clone()).collect());
+            let groups = sheet.node_groups.iter().enumerate().filter(|(_, (_, members))| !members.is_empty());
+            let key =
+                ColourKey::Names(groups.map(|(number, (name, _))| (name.clone(), category_colour(number))).collect());
             let colour =
                 move |id| sheet.node_groups.iter().position(|(_, members)| members.contains(&id)).map(category_colour);
             return Some(Self { title: "Nodes".into(), key, colour: Box::new(colour) });
@@ -213,7 +222,8 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
             painter.extend(self::node(node.role, None, scene.viewport.screen(position), radius, fill));
         }
     }
-    let named = visible.iter().rev().filter(|(marker, _)| marker.is_selected || !is_thronged).take(LABELS_TRIED);
+    let names_all = !(is_thronged || (is_crowded && state.shows_own_lines()));
+    let named = visible.iter().rev().filter(|(marker, _)| marker.is_selected || names_all).take(LABELS_TRIED);
     let texts: Vec<_> = named
         .map(|(marker, node)| {
             (

@@ -1,6 +1,7 @@
 //! The map: base tiles, the layer, links, markers, and what the pointer does to them.
 
 mod base;
+mod camera;
 mod gestures;
 mod ghosts;
 mod legend;
@@ -13,21 +14,21 @@ mod tile_store;
 mod tracks;
 
 use egui::{Color32, Context, DragPanButtons, Painter, Pos2, Rect, Response, TextureHandle, Ui, pos2};
-use walkers::{Map, MapMemory, Projector, lat_lon};
+use walkers::{Map, Projector, lat_lon};
 
 use self::base::BaseTiles;
+use self::camera::Camera;
 use self::gestures::Gesture;
 use self::markers::{Marker, NodeScale};
 pub use self::overlays::notices;
-use super::state::State;
-use crate::geo::{Area, LatLon, Projection, TileId};
+use super::state::{State, Tool};
+use crate::geo::{Area, LatLon};
 
 /// The view counts as changed only once it has been still for this many seconds.
 const SETTLING: f64 = 0.12;
-const CLOSEST_ZOOM: f64 = 19.0;
 
 pub struct MapView {
-    memory: MapMemory,
+    pub(super) camera: Camera,
     tiles: BaseTiles,
     dashes: TextureHandle,
     gesture: Gesture,
@@ -69,10 +70,10 @@ struct Scene<'a> {
 
 impl MapView {
     pub fn new(context: &Context, state: &State) -> Self {
-        let mut memory = MapMemory::default();
-        let _ = memory.set_zoom(3.0);
+        let mut camera = Camera::default();
+        let _ = camera.memory.set_zoom(3.0);
         Self {
-            memory,
+            camera,
             tiles: BaseTiles::new(context, state),
             dashes: lines::dash_texture(context),
             gesture: Gesture::None,
@@ -92,43 +93,18 @@ impl MapView {
         self.tiles.trouble()
     }
 
-    pub fn camera(&self) -> Option<(LatLon, f64)> {
-        self.memory.detached().map(|centre| (LatLon { lat: centre.y(), lon: centre.x() }.tidied(), self.memory.zoom()))
-    }
-
-    pub fn set_camera(&mut self, (centre, zoom): (LatLon, f64)) {
-        self.memory.center_at(lat_lon(centre.lat, centre.lon));
-        let _ = self.memory.set_zoom(zoom);
-    }
-
-    fn go_to(&mut self, area: Area, size: egui::Vec2) {
-        let (north, south) =
-            (Projection::WebMercator.northing(area.north), Projection::WebMercator.northing(area.south));
-        let legend_width = if legend::fits(size) { legend::WIDTH } else { 0.0 };
-        let pixels_per_degree = (f64::from((size.x - legend_width).max(50.0)) / (area.east - area.west))
-            .min(f64::from(size.y) / (north - south))
-            * 0.82;
-        // The legend takes the left of the map, so the area goes in the middle of the rest.
-        let _ = self.memory.set_zoom((pixels_per_degree * 360.0 / TileId::SIZE as f64).log2().clamp(2.0, 15.0));
-        let shift = f64::from(legend_width) / 2.0 * 360.0 / (TileId::SIZE as f64 * self.memory.zoom().exp2());
-        self.memory
-            .center_at(lat_lon(Projection::WebMercator.latitude(north.midpoint(south)), area.centre().lon - shift));
-    }
-
     pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        if let Some(area) = state.destination.take() {
-            self.go_to(area, ui.available_size());
-        }
-        let _ = self.memory.set_zoom(self.memory.zoom().clamp(2.0, CLOSEST_ZOOM));
+        self.camera.follow(state.destination.take(), ui.available_size());
         let is_boxing = ui.input(|input| input.modifiers.shift)
             || matches!(self.gesture, Gesture::Box { .. })
-            || matches!(state.tool, super::state::Tool::Region | super::state::Tool::Outline);
+            || matches!(state.tool, Tool::Region | Tool::Outline);
         let buttons = if is_boxing { DragPanButtons::MIDDLE } else { DragPanButtons::PRIMARY | DragPanButtons::MIDDLE };
         self.tiles.begin_frame(&state.terrain, ui.input(|input| input.time));
         let shown = self.tiles.shown();
 
-        let map = Map::new(Some(&mut self.tiles), &mut self.memory, lat_lon(30.0, 0.0))
+        let map = Map::new(Some(&mut self.tiles), &mut self.camera.memory, lat_lon(30.0, 0.0))
             .zoom_with_ctrl(false)
+            .zoom_speed(ui.input(camera::zoom_speed))
             .drag_pan_buttons(buttons);
         let drawn = map.show(ui, |ui, response, projector, _| {
             let (viewport, scale) = (Viewport { projector, rect: response.rect }, NodeScale::new(state));
@@ -140,7 +116,7 @@ impl MapView {
             };
             let before = state.plan();
             // A loop may start on a marker without moving it.
-            if state.tool != super::state::Tool::Outline {
+            if state.tool != Tool::Outline {
                 self.gesture.handle_markers(ui, &scene, state);
             }
             if !std::sync::Arc::ptr_eq(&before, &state.plan()) {
@@ -176,7 +152,7 @@ impl MapView {
         self.tiles.end_frame();
         let ((area, pointer, pixels_per_metre), rect) = (drawn.inner, drawn.response.rect);
         drawn.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Map"));
-        overlays::toolbar(ui, rect, state, &mut self.memory);
+        overlays::toolbar(ui, rect, state, &mut self.camera.memory);
         overlays::footer(ui, rect, state, pointer, pixels_per_metre, &self.tiles.credits(state));
         overlays::notices(ui, rect, state);
         self.note_view(ui, state, area, rect);
@@ -200,12 +176,9 @@ fn draw_layer(scene: &Scene<'_>, state: &State) {
     let Some(Ok((layer, texture))) = &state.answers.layer else { return };
     let area = layer.map.raster.area;
     let rect = Rect::from_min_max(scene.viewport.screen(area.north_west()), scene.viewport.screen(area.south_east()));
-    // Only a little, since during a drag it is always a step behind.
-    // An answer's own lines are what matter while they show.
-    let is_backdrop = state.shown_playback().is_some()
-        || state.sheet().is_some_and(|(sheet, _)| state.questions.is_open && !sheet.lines.is_empty());
+    // Dimmed only a little when stale, since during a drag it is always a step behind.
     let opacity = state.layers.opacity
-        * if is_backdrop { 0.35 } else { 1.0 }
+        * if state.shows_own_lines() { 0.35 } else { 1.0 }
         * if state.is_current(&layer.map.network) { 1.0 } else { 0.8 };
     scene.painter.image(
         texture.id(),

@@ -9,6 +9,7 @@ use image::RgbaImage;
 use walkers::{Tile, TilePiece};
 
 use crate::geo::TileId;
+use crate::ui::workers::guarded;
 
 const KEPT_TILES: usize = 400;
 const RETRY_SECONDS: f64 = 120.0;
@@ -67,7 +68,8 @@ impl TileStore {
             let (desk, sender, context) = (Arc::clone(&desk), sender.clone(), context.clone());
             std::thread::spawn(move || {
                 while let Some((tile, edition, maker)) = next_order(&desk) {
-                    let image = maker(tile).map(|image| {
+                    let made = guarded(|| Ok(maker(tile))).unwrap_or_else(|error| Err(Some(error.to_string())));
+                    let image = made.map(|image| {
                         ColorImage::from_rgba_unmultiplied([image.width() as usize, image.height() as usize], &image)
                     });
                     let _ = sender.send((tile, edition, image));

@@ -2,19 +2,21 @@
 
 use egui::{Checkbox, Grid, ScrollArea, TextEdit, Ui};
 
-use super::prompts::{Reply, buttons};
+use super::prompts::{buttons, main_field};
 use crate::choice::Choice;
 use crate::import::{ImportReport, TablePreview};
 use crate::meshcore::Role;
 use crate::study::count_of;
 use crate::ui::loading::{Extent, Preview, Wanted};
+use crate::ui::prompt::Reply;
 use crate::ui::widgets::{heading, hint, number_field};
 
 const REFUSALS_SHOWN: usize = 200;
 
 fn choose(ui: &mut Ui, wanted: &mut Wanted, is_survey: bool) -> Option<Reply> {
     let mut reply = None;
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
+        ui.label("Take nodes:");
         for &extent in Extent::ALL {
             if ui.radio_value(&mut wanted.extent, extent, extent.label()).clicked() && extent == Extent::Boundary {
                 reply = Some(Reply::ChooseBoundary);
@@ -25,7 +27,8 @@ fn choose(ui: &mut Ui, wanted: &mut Wanted, is_survey: bool) -> Option<Reply> {
         wanted.extent = Extent::Everywhere;
     }
     if is_survey {
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
+            ui.label("Of these roles:");
             for &role in Role::ALL {
                 let mut is_wanted = wanted.roles.contains(&role);
                 if ui.checkbox(&mut is_wanted, role.label()).changed() {
@@ -49,8 +52,7 @@ fn choose(ui: &mut Ui, wanted: &mut Wanted, is_survey: bool) -> Option<Reply> {
 pub fn server(ui: &mut Ui, address: &mut String, wanted: &mut Wanted, is_offline: bool) -> Option<Reply> {
     heading(ui, "Load a mesh from its server");
     let label = ui.label("CoreScope or Beacon address");
-    ui.add(TextEdit::singleline(address).hint_text("https://example.org").desired_width(f32::INFINITY))
-        .labelled_by(label.id);
+    let is_entered = main_field(ui, &label, address, "https://example.org");
     if ui.link("Use the official node map, which has no links or packets").clicked() {
         (*address, wanted.extent) = ("node-map".into(), Extent::View);
     }
@@ -58,12 +60,14 @@ pub fn server(ui: &mut Ui, address: &mut String, wanted: &mut Wanted, is_offline
     hint(
         ui,
         if is_offline {
-            "Ridgehop is working offline."
+            "Ridgehop is working offline, so it will contact no server."
         } else {
             "Loading again refreshes the plan, and keeps your edits."
         },
     );
-    buttons(ui, &[("Load", !address.trim().is_empty(), Reply::Accept)]).or(chosen)
+    buttons(ui, &[("Load", !address.trim().is_empty(), Reply::Accept)])
+        .or(chosen)
+        .or(is_entered.then_some(Reply::Accept))
 }
 
 pub fn paste(ui: &mut Ui, text: &mut String) -> Option<Reply> {

@@ -1,5 +1,7 @@
+//! The top line: menus, workspaces, the search field and the baseline.
+
 use egui::containers::menu::{MenuButton, MenuConfig};
-use egui::{Align, Layout, MenuBar, PopupCloseBehavior, Ui};
+use egui::{Align, Layout, MenuBar, PopupCloseBehavior, ThemePreference, Ui};
 
 use super::search;
 use crate::choice::Choice;
@@ -54,7 +56,8 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
                     }
                 }
             });
-            egui::widgets::global_theme_preference_buttons(ui);
+            ui.separator();
+            themes(ui);
         });
         ui.menu_button("Terrain", |ui| {
             items(
@@ -109,6 +112,16 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| search::field(ui, state));
         });
     });
+}
+
+fn themes(ui: &mut Ui) {
+    let chosen = ui.ctx().options(|options| options.theme_preference);
+    let themes = [ThemePreference::System, ThemePreference::Light, ThemePreference::Dark];
+    for (theme, name) in themes.into_iter().zip(["The desktop's theme", "Light theme", "Dark theme"]) {
+        if ui.radio(chosen == theme, name).clicked() {
+            ui.ctx().set_theme(theme);
+        }
+    }
 }
 
 fn file(ui: &mut Ui, state: &mut State) {

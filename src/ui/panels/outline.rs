@@ -7,7 +7,8 @@ use egui::{Button, CollapsingHeader, RichText, ScrollArea, Slider, Ui};
 use crate::choice::Choice;
 use crate::study::coverage::Layer;
 use crate::ui::command::Command;
-use crate::ui::state::{Shown, State};
+use crate::ui::layers::Shown;
+use crate::ui::state::State;
 use crate::ui::widgets::{dimmed, form, heading, hint, pick, pick_choice};
 
 pub fn outline(ui: &mut Ui, state: &mut State) {

@@ -127,7 +127,12 @@ fn target(ui: &mut Ui, state: &mut State, topic: Topic) {
     let what = match (&state.questions.site.target, topic) {
         (Some(Target::Area(_)), _) => "The area outlined in blue".into(),
         (Some(Target::Places(places)), Topic::Cover) => count_of(places.len(), "place"),
-        (_, Topic::Cover) => return drop(hint(ui, "Places are a table with lat, lon and perhaps a weight.")),
+        (_, Topic::Cover) => {
+            return drop(hint(
+                ui,
+                "First draw or load what is to be covered. Places are a table with lat, lon and perhaps a weight.",
+            ));
+        }
         _ => return drop(hint(ui, "Without an area, it looks round all the nodes.")),
     };
     if removable(ui, &what) {

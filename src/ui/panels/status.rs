@@ -1,3 +1,5 @@
+//! The bottom line: the main figures, trouble with terrain or tiles, and the running job.
+
 use egui::{Align, Label, Layout, ProgressBar, RichText, Ui};
 
 use crate::study::findings::Kind;
@@ -86,6 +88,6 @@ fn work(ui: &mut Ui, state: &mut State, status: &Status) {
         command_button(ui, state, Command::Pause);
         bar(ui, live);
     } else {
-        ui.weak(if state.launch.offline || state.preferences.offline { "Up to date, offline" } else { "Up to date" });
+        ui.weak(if state.is_offline() { "Up to date, offline" } else { "Up to date" });
     }
 }

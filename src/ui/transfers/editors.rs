@@ -103,7 +103,9 @@ fn identity(ui: &mut Ui, state: &mut State, name: &mut String) {
     ui.end_row();
     let first = &mut state.questions.transfers.first_member;
     let (mut is_open, number) = (first.is_some(), first.unwrap_or(1));
-    let label = ui.add(Checkbox::new(&mut is_open, "List from number"));
+    let label = ui
+        .add(Checkbox::new(&mut is_open, "List from number"))
+        .on_hover_text("Shows its members one by one in the diagram.");
     let range = [1.0, MAX_CLIENTS.into()];
     *first =
         is_open.then(|| number_field(ui, &label, number.into(), range, true, "").map_or(number, |typed| typed as u32));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Outbox, guarded};
 use crate::error::{Error, Result};
@@ -40,7 +40,7 @@ pub struct Wanted {
 }
 
 enum Order {
-    Use(Sources),
+    AddFiles(Vec<PathBuf>),
     Want(Wanted),
     Measure(Area),
     Download(Area),
@@ -56,8 +56,23 @@ pub enum GroundNews {
     Problem(String),
 }
 
-/// How many orders are still open, and what is being done about them.
-type Status = Arc<Mutex<(usize, String, Progress)>>;
+#[derive(Default)]
+struct Work {
+    open_orders: usize,
+    label: String,
+    progress: Progress,
+    /// The window wants no more, so no further download may start.
+    is_dismissed: bool,
+}
+
+#[derive(Clone, Default)]
+struct Status(Arc<Mutex<Work>>);
+
+impl Status {
+    fn lock(&self) -> MutexGuard<'_, Work> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 pub struct Ground {
     orders: Sender<Order>,
@@ -70,29 +85,25 @@ impl Ground {
     /// Also gives the terrain that is there from the start.
     pub fn start(context: &egui::Context, sources: Sources) -> (Self, Terrain) {
         let ((orders, inbox), (outbox, news), status) = (channel(), Outbox::new(context), Status::default());
-        let library = Library::new(Arc::clone(&sources.client), &sources.tile_url);
+        let library = Library::new(sources.client, &sources.tile_url);
         let terrain = library.terrain();
         let keeper = Keeper {
             published: terrain.clone(),
             library,
             outbox,
-            status: Arc::clone(&status),
+            status: status.clone(),
             needs: Needs::default(),
             visible: Needs::default(),
         };
         std::thread::spawn(move || keeper.serve(&inbox));
         let ground = Self { orders, news, status, wanted: None };
-        ground.order(Order::Use(sources));
+        ground.order(Order::AddFiles(sources.paths));
         (ground, terrain)
     }
 
     fn order(&self, order: Order) {
-        self.status.lock().unwrap_or_else(PoisonError::into_inner).0 += 1;
+        self.status.lock().open_orders += 1;
         let _ = self.orders.send(order);
-    }
-
-    pub fn use_sources(&self, sources: Sources) {
-        self.order(Order::Use(sources));
     }
 
     pub fn want(&mut self, wanted: Wanted) {
@@ -125,8 +136,21 @@ impl Ground {
     }
 
     pub fn activity(&self) -> Option<Activity> {
-        let (open, label, progress) = self.status.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        (open > 0).then(|| Activity { label, fraction: progress.fraction(), progress })
+        let work = self.status.lock();
+        let (label, progress) = (work.label.clone(), work.progress.clone());
+        (work.open_orders > 0 && !progress.is_cancelled()).then(|| Activity {
+            label,
+            fraction: progress.fraction(),
+            progress,
+        })
+    }
+}
+
+impl Drop for Ground {
+    fn drop(&mut self) {
+        let mut work = self.status.lock();
+        work.is_dismissed = true;
+        work.progress.cancel();
     }
 }
 
@@ -159,16 +183,18 @@ impl Keeper {
             has_more = loaded == Ok(true);
             self.report(loaded.map(drop));
             if !has_more {
-                self.status.lock().unwrap_or_else(PoisonError::into_inner).0 -= std::mem::take(&mut taken);
+                self.status.lock().open_orders -= std::mem::take(&mut taken);
                 self.outbox.context.request_repaint();
             }
         }
     }
 
     fn begin(&self, label: String) -> Progress {
-        let mut status = self.status.lock().unwrap_or_else(PoisonError::into_inner);
-        (status.1, status.2) = (label, Progress::default());
-        status.2.clone()
+        let mut work = self.status.lock();
+        if !work.is_dismissed {
+            (work.label, work.progress) = (label, Progress::default());
+        }
+        work.progress.clone()
     }
 
     fn report(&mut self, outcome: Result<()>) {
@@ -186,8 +212,7 @@ impl Keeper {
     fn obey(&mut self, order: Order) -> Result<()> {
         self.begin("Loading terrain".into());
         match order {
-            Order::Use(Sources { client, tile_url, paths }) => {
-                self.library.start_over(client, &tile_url);
+            Order::AddFiles(paths) => {
                 for path in paths {
                     let warnings = self.library.add_path(&path).unwrap_or_else(|error| vec![error.to_string()]);
                     warnings.into_iter().take(3).for_each(|warning| self.outbox.send(GroundNews::Problem(warning)));

@@ -1,3 +1,5 @@
+//! A thread for one piece of work, which the window polls.
+
 use std::sync::mpsc::Receiver;
 
 use super::{Outbox, guarded};

@@ -43,7 +43,7 @@ impl<T> Outbox<T> {
 }
 
 /// A bug in a computation becomes a message, and does not take the plan with it.
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Error::Failed("an internal error stopped this computation; your plan is safe".into())))
 }

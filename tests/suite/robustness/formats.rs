@@ -49,7 +49,7 @@ fn the_newest_kept_plan_uses_every_field_and_setting() {
         let Value::Map(fields) = tree(&EVERY_FIELD[at..]) else { continue };
         let spoilt = format!("{}(unheard_of: 0, {}", &EVERY_FIELD[..at], &EVERY_FIELD[at + 1..]);
         let refusal = Plan::from_ron(&spoilt, "p".as_ref()).unwrap_err().to_string();
-        let known = refusal.split_once("expected").unwrap().1.split('`').skip(1).step_by(2).map(str::to_owned);
+        let known = refusal.rsplit_once("expected").unwrap().1.split('`').skip(1).step_by(2).map(str::to_owned);
         let names = fields.keys().map(|key| key.clone().into_rust::<String>().unwrap());
         used.entry(known.collect()).or_default().extend(names);
     }

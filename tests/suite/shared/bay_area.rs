@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ridgehop::geo::{Area, LatLon};
 use ridgehop::http::Client;
-use ridgehop::import::Import;
+use ridgehop::import::{Filter, Import};
 use ridgehop::meshcore::Role;
 use ridgehop::network::Network;
 use ridgehop::plan::{Node, Plan};
@@ -35,7 +35,7 @@ pub fn terrain() -> Terrain {
 
 pub fn mesh(tables: &[&str]) -> Plan {
     let paths: Vec<_> = tables.iter().map(|table| shared(&format!("data/bay-area/{table}.csv"))).collect();
-    let (mut plan, _) = Import::read(&paths).unwrap().add_to(&Plan::default()).unwrap();
+    let (mut plan, _) = Import::read(&paths).unwrap().try_on(&Plan::default(), &Filter::default()).unwrap();
     plan.set("radio.preset", "us").unwrap();
     plan
 }

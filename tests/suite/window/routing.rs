@@ -4,8 +4,7 @@ use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
 use ridgehop::plan::Protocol;
 
-use super::Window;
-use super::finish::{launch, prepare};
+use super::{Window, launch, prepare};
 
 #[test]
 fn a_meshcore_plan_shows_no_routing_until_its_protocol_changes() {

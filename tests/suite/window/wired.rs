@@ -29,7 +29,7 @@ fn a_bridge_is_removed_and_laid_again_between_two_selected_repeaters() {
     window.click("None");
     window.wait_for("100% of the audience is within reach");
     let hills = ["East hill", "West creek mast"].map(|name| window.node(name).id);
-    window.harness.state_mut().as_mut().unwrap().state.selection = hills.into();
+    window.app_mut().state.selection = hills.into();
     window.harness.run_steps(2);
     window.click("Remove the bridge");
     assert!(window.plan().bridges.is_empty());

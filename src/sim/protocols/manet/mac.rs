@@ -3,10 +3,9 @@
 //! Every frame waits out a backoff, even on a channel that has long been idle. There is no RTS/CTS and no ARP.
 //! TDMA clocks are perfect, slots are never reused at a distance, and asking for one costs nothing.
 
-use std::collections::VecDeque;
-
-use super::link::{Contention, LinkLayer};
+use super::link::Contention;
 use super::packet::{ALL, FIRST_TTL, Header, Packet};
+use super::station::{OnAir, Outgoing, Phase, Station};
 use crate::keyed::{Key, Purpose};
 use crate::plan::Access;
 use crate::sim::protocols::hosted::{INSPECT, Port, dispatched};
@@ -15,18 +14,9 @@ use crate::sim::protocols::setup::{Dice, Setup};
 use crate::sim::{Content, Counter, IpPacket, NO_MESSAGE, Note, Outcome, PacketKind, Scenario};
 use crate::units::Time;
 
-pub const WAKE: u32 = INSPECT - 1;
 pub const SEND_ACK: u32 = INSPECT - 2;
 /// macMaxCSMABackoffs of 802.15.4.
 const MOST_BUSY_LOOKS: u8 = 4;
-
-#[derive(Clone)]
-pub struct Outgoing<H> {
-    pub next_hop: u32,
-    pub packet: Packet<H>,
-    bytes: usize,
-    airtime: Time,
-}
 
 /// How the link layer's work on a packet ended, if it ended badly.
 pub enum Failure<H> {
@@ -34,93 +24,6 @@ pub enum Failure<H> {
     Unanswered(Outgoing<H>),
     /// The channel was never free.
     Unsent(Outgoing<H>),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Phase {
-    Idle,
-    Contending,
-    Sending,
-    AwaitingAck,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum OnAir {
-    Nothing,
-    Packet,
-    Ack { to: u32 },
-}
-
-struct Station<H> {
-    queue: VecDeque<Outgoing<H>>,
-    current: Option<Outgoing<H>>,
-    phase: Phase,
-    on_air: OnAir,
-    tries: u8,
-    busy_looks: u8,
-    /// Whether the next hop has the current packet already, which it would tell by the sequence number.
-    is_taken: bool,
-    measured: bool,
-    /// Whom it is about to acknowledge, and the message and whether that is measured.
-    owed_ack: Option<(u32, u32, bool)>,
-    /// When the channel is free, as far as it knows.
-    idle_from: Time,
-    /// When the backoff began to count, and when it runs out.
-    counting_from: Time,
-    wake_at: Time,
-    /// When the one timer that still counts fires.
-    armed_at: Time,
-    /// The end of its TDMA slot.
-    slot_end: Time,
-    budget: Budget,
-    dice: Dice,
-}
-
-impl<H> Station<H> {
-    fn new(dice: Dice, budget: Budget) -> Self {
-        Self {
-            queue: VecDeque::new(),
-            current: None,
-            phase: Phase::Idle,
-            on_air: OnAir::Nothing,
-            tries: 0,
-            busy_looks: 0,
-            is_taken: false,
-            measured: false,
-            owed_ack: None,
-            idle_from: Time::ZERO,
-            counting_from: Time::ZERO,
-            wake_at: Time::NEVER,
-            armed_at: Time::NEVER,
-            slot_end: Time::ZERO,
-            budget,
-            dice,
-        }
-    }
-
-    fn wake(&mut self, port: &mut dyn Port, node: u32, at: Time) {
-        self.wake_at = at;
-        if at < self.armed_at {
-            self.armed_at = at;
-            port.set_timer(node, at, WAKE);
-        }
-    }
-
-    /// The channel is taken from `now` to `until`. That can only put the wake off, so the timer stands.
-    fn defer(&mut self, link: &LinkLayer, now: Time, until: Time) {
-        self.idle_from = self.idle_from.max(until);
-        let resumes = self.idle_from + link.idle_gap;
-        // A backoff that ends within this slot cannot be stopped, and that is how frames collide.
-        let is_stoppable = self.wake_at >= now + link.backoff_slot && resumes > self.counting_from;
-        if link.contention == Contention::Freeze
-            && link.access == Access::Csma
-            && self.phase == Phase::Contending
-            && is_stoppable
-        {
-            let slots_left = (self.wake_at - now.max(self.counting_from)).0.div_ceil(link.backoff_slot.0);
-            (self.counting_from, self.wake_at) = (resumes, resumes + link.backoff_slot * slots_left);
-        }
-    }
 }
 
 pub struct Mac<'a, H> {

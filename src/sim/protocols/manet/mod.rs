@@ -14,6 +14,7 @@ mod pace;
 mod packet;
 mod seen;
 mod source_route;
+mod station;
 mod timers;
 mod zrp;
 
@@ -110,7 +111,7 @@ impl<R: Router> Stack for Manet<'_, R> {
         match token {
             _ if port.now() > self.horizon => {}
             mac::SEND_ACK => self.shared.mac.send_ack(port, node),
-            mac::WAKE => {
+            station::WAKE => {
                 let Some(failure) = self.shared.mac.on_wake(port, node) else { return };
                 let (router, mut net) = self.at(port, node);
                 match failure {

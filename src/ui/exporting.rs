@@ -1,0 +1,87 @@
+//! Writing the layer, the nodes, a trial or a report to a file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::App;
+use super::errand::MeshExport;
+use super::jobs::Stake;
+use crate::error::{Error, Result};
+use crate::export::{self, TrialFile};
+use crate::geo::{Projection, Raster};
+use crate::network::Network;
+use crate::plan::Plan;
+use crate::progress::Progress;
+use crate::study::Inquiry;
+use crate::study::coverage::{Coverage, Request, Subject};
+use crate::units::Metres;
+
+const LAYER_CELLS: usize = 1024 * 1024;
+const LAYER_MESSAGES: usize = 300;
+
+impl App {
+    fn start_export(
+        &mut self,
+        label: &'static str,
+        path: PathBuf,
+        write: impl FnOnce(&Path, &Progress) -> Result<()> + Send + 'static,
+    ) {
+        let work = move |progress: &Progress| write(&path, progress).map(|()| format!("Wrote {}.", path.display()));
+        self.start_writing(Stake::Export, label, work, |app, notice| app.state.inform(notice));
+    }
+
+    pub(super) fn export_mesh(&mut self, MeshExport { links_only, blur_km, .. }: MeshExport, path: PathBuf) {
+        let (plan, blur) = (self.state.plan(), blur_km.map(Metres::from_km));
+        self.start_export("Exporting the nodes", path, move |path, _| {
+            export::write_mesh(&plan, path, links_only, blur)
+        });
+    }
+
+    pub(super) fn export_trial(&mut self, file: TrialFile, path: PathBuf) {
+        let Some(trial) = self.state.playback.as_ref().map(|playback| Arc::clone(&playback.trial)) else {
+            return self.state.complain("Nothing was written, as no trial is on show any more.");
+        };
+        self.start_export("Exporting the trial", path, move |path, _| export::write_trial(&trial, file, path));
+    }
+
+    /// Of the proposal on show if there is one; else of the plan, against the baseline or what it was before
+    /// proposals were applied.
+    pub(super) fn write_report(&mut self, path: PathBuf) {
+        let (state, plan) = (&self.state, self.state.plan());
+        let proposal = state
+            .sheet()
+            .filter(|(sheet, _)| state.questions.is_open && sheet.tables.iter().any(|table| table.holds_commands))
+            .and_then(|(sheet, _)| sheet.proposal.clone());
+        let earlier = state.baseline.clone().or_else(|| state.before_proposal.clone());
+        let baseline = earlier.or_else(|| proposal.as_ref().map(|_| state.plan()));
+        let (terrain, seed) = (state.terrain.clone(), state.launch.seed);
+        self.start_export("Writing the report", path, move |path, progress| {
+            let mut plan = Plan::clone(&plan);
+            proposal.iter().try_for_each(|proposal| proposal.apply(&mut plan)).map_err(Error::Failed)?;
+            let network = Arc::new(Network::build(Arc::new(plan), &terrain, progress)?);
+            let inquiry = Inquiry { seed, trials: None, progress, on_draft: &drop };
+            export::write_report(&network, baseline.as_deref(), path, &inquiry)
+        });
+    }
+
+    pub(super) fn export_layer(&mut self, path: PathBuf) {
+        let state = &self.state;
+        let Some(wish) = state.layer_wish() else {
+            return self.state.complain("Nothing was written, as no layer is in view any more.");
+        };
+        let (plan, baseline) = (state.plan(), state.compared_baseline());
+        let (terrain, seed) = (state.terrain.clone(), state.launch.seed);
+        self.start_export("Exporting the layer", path, move |path, progress| {
+            let (layer, servers, sender) = (wish.layer, wish.servers, wish.sender);
+            let subject = |plan| Subject::new(Arc::new(Network::build(plan, &terrain, progress)?), layer, progress);
+            let shape = Raster::with_cells(wish.area, LAYER_CELLS);
+            let raster = Raster::new(wish.area, Projection::Geographic, shape.width, shape.height);
+            let request = Request { layer, servers, sender, raster, messages: LAYER_MESSAGES, seed };
+            let baseline = baseline.map(subject).transpose()?;
+            export::write_layer(
+                &Coverage::forgetful().map(&subject(plan)?, baseline.as_ref(), &request, progress)?,
+                path,
+            )
+        });
+    }
+}

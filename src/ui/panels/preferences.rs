@@ -1,0 +1,54 @@
+//! The dialog for what belongs to the user rather than to a plan.
+
+use egui::{DragValue, TextEdit, Ui};
+
+use super::prompts::buttons;
+use crate::choice::Choice;
+use crate::geo::TileId;
+use crate::preferences::{BaseMap, Preferences, Units};
+use crate::ui::prompt::Reply;
+use crate::ui::widgets::{heading, hint};
+
+/// Says whether the address is usable.
+fn tile_address(ui: &mut Ui, label: &str, address: &mut String) -> bool {
+    let label = ui.label(label);
+    ui.add(TextEdit::singleline(address).hint_text("https://example.org/{z}/{x}/{y}.png").desired_width(f32::INFINITY))
+        .labelled_by(label.id);
+    TileId::check_template(address).map_err(|cause| ui.colored_label(ui.visuals().error_fg_color, cause)).is_ok()
+}
+
+pub fn show(ui: &mut Ui, draft: &mut Preferences) -> Option<Reply> {
+    ui.heading("Preferences");
+    ui.checkbox(&mut draft.offline, "Work offline: contact no server");
+    ui.horizontal(|ui| {
+        Units::ALL.iter().for_each(|&units| drop(ui.radio_value(&mut draft.units, units, units.label())))
+    });
+    heading(ui, "Base map");
+    ui.horizontal_wrapped(|ui| {
+        BaseMap::ALL.iter().for_each(|&map| drop(ui.radio_value(&mut draft.base_map, map, map.label())))
+    });
+    let mut is_valid = true;
+    if draft.base_map == BaseMap::Custom {
+        is_valid &= tile_address(ui, "Map tile address", &mut draft.map_url);
+        let label = ui.label("Credit to show on the map");
+        ui.add(TextEdit::singleline(&mut draft.map_credit).desired_width(f32::INFINITY)).labelled_by(label.id);
+    }
+    heading(ui, "Terrain");
+    is_valid &= tile_address(ui, "Terrarium tile address", &mut draft.terrain_url);
+    ui.label("Elevation files and folders");
+    draft.terrain_paths.retain(|path| {
+        !ui.horizontal(|ui| {
+            (ui.small_button("Remove").clicked(), ui.add(egui::Label::new(path.display().to_string()).truncate())).0
+        })
+        .inner
+    });
+    if draft.terrain_paths.is_empty() {
+        hint(ui, "None. Add them from the Terrain menu.");
+    }
+    ui.horizontal(|ui| {
+        let label = ui.label("Disk cache");
+        ui.add(DragValue::new(&mut draft.cache_mib).range(64..=1_000_000).speed(16).suffix(" MiB"))
+            .labelled_by(label.id);
+    });
+    buttons(ui, &[("OK", is_valid, Reply::Accept)])
+}

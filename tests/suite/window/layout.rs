@@ -1,0 +1,109 @@
+//! What the window remembers of its view, and how it fits a small screen.
+
+use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, Role, TouchPhase, vec2};
+use egui_kittest::kittest::{NodeT, Queryable};
+
+use super::{Window, launch, prepare};
+use crate::support::assert_near;
+
+#[test]
+fn units_change_only_what_is_shown_and_the_view_is_remembered() {
+    let folder = prepare("id-clashes");
+    let mut window = Window::launch(launch(&folder));
+    window.click_at(window.marker("Church"));
+    let before = window.plan();
+    (0..101).for_each(|count| window.command(["units imperial", "units metric"][count % 2]));
+    assert_eq!(window.plan(), before);
+    window.fill(Role::SpinButton, "Antenna height", "100");
+    assert_eq!(window.settings("Church").height_m.0, 30.48);
+    window.save();
+    window.click("Zoom out");
+    window.command("dock losses");
+    window.settle();
+    let spot = window.marker("West end");
+    window.app_mut().close();
+    let again = Window::launch(launch(&folder));
+    assert!(again.marker("West end").distance(spot) < 1.0 && again.app().state.dock == window.app().state.dock);
+}
+
+/// 1280 x 720, and the same at 200%.
+#[test]
+fn in_a_small_window_every_control_has_a_name_and_none_is_cut_off() {
+    let folder = prepare("id-clashes");
+    for size in [[1280.0, 720.0], [640.0, 360.0]] {
+        let mut window = Window::sized(launch(&folder), size);
+        let views = "start panel,select all,path profile,groups and,why is,play a trial,tune settings,compare,regions,preset change,calibrate,replay a,preferences,export the nodes,from a server";
+        for view in views.split(',') {
+            window.command(view);
+            window.wait_until(|window| view != "play a trial" || window.app().state.playback.is_some());
+            let controls = [
+                Role::Button,
+                Role::CheckBox,
+                Role::RadioButton,
+                Role::ComboBox,
+                Role::TextInput,
+                Role::SpinButton,
+                Role::Slider,
+                Role::Link,
+            ];
+            for control in controls.into_iter().flat_map(|role| window.harness.query_all_by_role(role)) {
+                let name = control.accesskit_node().label().unwrap_or_default();
+                assert!(name.contains(char::is_alphanumeric), "{view}: {control:?}");
+                // In the smaller window, the node table scrolls sideways.
+                let is_in_a_table = ["Duty %", "Caused", "Suffered", "Unique", "Redundant", "Contention"]
+                    .iter()
+                    .any(|header| name.starts_with(header));
+                assert!(
+                    (is_in_a_table && size[0] < 1000.0) || control.rect().right() <= size[0] + 0.5,
+                    "{view} at {size:?}: {name} {:?}",
+                    control.rect()
+                );
+            }
+            window.press(Modifiers::NONE, Key::Escape);
+        }
+    }
+}
+
+#[test]
+fn fitted_nodes_stay_clear_of_the_toolbar_and_the_legend_as_the_dock_changes() {
+    let folder = prepare("cumberland-ridges");
+    let mut window = Window::sized(launch(&folder), [1280.0, 720.0]);
+    for view in ["dock node table", "workspace site", "dock path profile"] {
+        window.command(view);
+        let [map, tool, legend] = ["Map", "Zoom in", "Legend"].map(|name| window.harness.get_by_label(name).rect());
+        for node in window.plan().nodes() {
+            let marker = window.marker(&node.name);
+            assert!(map.contains(marker) && marker.y > tool.bottom() + 16.0 && marker.x > legend.right(), "{view}");
+        }
+    }
+}
+
+#[test]
+fn a_turn_of_the_wheel_zooms_as_far_in_slow_frames_as_in_fast_ones() {
+    let [fast, slow] = [1.0 / 60.0, 0.2].map(|frame_s| {
+        let folder = prepare("cumberland-ridges");
+        let mut window = Window::launch(launch(&folder));
+        let apart = |window: &Window| window.marker("North knob").distance(window.marker("Middle ridge"));
+        let before = apart(&window);
+        window.harness.hover_at(window.marker("North knob") + vec2(20.0, 40.0));
+        window.harness.step();
+        let mut now = window.harness.ctx.input(|input| input.time);
+        let (unit, phase, source) = (MouseWheelUnit::Line, TouchPhase::Move, MouseWheelSource::Wheel);
+        window.harness.event(Event::MouseWheel {
+            unit,
+            delta: vec2(0.0, 2.0),
+            phase,
+            source,
+            modifiers: Modifiers::NONE,
+        });
+        for _ in 0..20 {
+            now += frame_s;
+            window.harness.input_mut().time = Some(now);
+            window.harness.ctx.request_repaint();
+            window.harness.step();
+        }
+        f64::from(apart(&window) / before)
+    });
+    assert!(fast > 1.3, "{fast}");
+    assert_near(slow, fast, 0.03);
+}

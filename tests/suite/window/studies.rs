@@ -1,0 +1,116 @@
+//! Answers in the window, held against those of the command line.
+
+use egui::{Key, Modifiers, Role, vec2};
+use egui_kittest::kittest::Queryable;
+
+use super::{Window, launch, prepare};
+use crate::support::{Folder, example};
+
+#[test]
+fn it_opens_offline_on_an_example_with_the_command_lines_answer_and_a_layer() {
+    let folder = Folder::new();
+    let mut window = Window::open(&folder);
+    window.settle();
+    assert!(
+        ["Site my repeater", "Load my mesh", "Hidden terminals", "km² at 50% or more", "Up to date"]
+            .iter()
+            .all(|text| window.shows(text))
+    );
+    example("cumberland-ridges").save(&folder.path("plan.ron")).unwrap();
+    let headline = folder.run("run plan.ron").stdout.lines().next().unwrap().to_owned();
+    assert!(window.shows(&headline), "{headline}");
+    for (tab, text) in
+        [("Losses and latency", "Contention"), ("Path profile", "Click a link"), ("Groups and events", "Outages")]
+    {
+        window.click(tab);
+        assert_eq!(window.shows(text), text != "Contention", "{tab}");
+    }
+}
+
+#[test]
+fn tuning_is_applied_and_undone_in_one_step() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    crate::tune::diamond().plan.save(&folder.path("diamond.ron")).unwrap();
+    window.drop_files(&[folder.path("diamond.ron")]);
+    window.wait_for("R1");
+    window.click("Improve");
+    window.settle();
+    window.fill(Role::SpinButton, "Search for", "600");
+    window.fill(Role::SpinButton, "Latency may grow", "5000");
+    window.click("Start tuning");
+    window.wait_until(|window| {
+        (5..10).any(|tens| window.shows(&format!("The best so far delivers {tens}"))) && window.shows("Chart")
+    });
+    let before = window.plan();
+    window.click("Stop and keep the best");
+    window.wait_for("Start tuning");
+    window.click("Apply to plan");
+    assert!(window.plan() != before);
+    window.press(Modifiers::COMMAND, Key::Z);
+    assert!(window.plan() == before);
+}
+
+#[test]
+fn what_ifs_answer_as_the_command_line_does_and_follow_edits() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    example("cumberland-ridges").save(&folder.path("plan.ron")).unwrap();
+    window.click("Improve");
+    window.click("Resilience");
+    window.wait_for(folder.run("resilience plan.ron").stdout.lines().next().unwrap());
+
+    window.click("Compare");
+    window.fill(Role::TextInput, "Keep this as", "Today");
+    window.click("Compare with");
+    window.wait_for("no measurable difference (+0.0 ± 0.0)");
+
+    window.click("Regions");
+    window.click("Draw region");
+    let centre = window.marker("North knob");
+    window.hold_and_move(centre + vec2(-14.0, 14.0), centre + vec2(0.0, -24.0));
+    window.button(centre + vec2(14.0, 14.0), false);
+    let members: Vec<_> = window
+        .plan()
+        .nodes()
+        .iter()
+        .filter(|node| window.settings(&node.name).member_of == ["area-1"])
+        .cloned()
+        .collect();
+    assert_eq!((members.len(), members[0].name.as_str()), (1, "North knob"));
+    window.wait_for("1 region, with 0 members cut off");
+    window.click("Compare");
+    window.click("Restore");
+    assert!(window.settings("North knob").member_of.is_empty() && window.plan().variants.len() == 2);
+}
+
+#[test]
+fn two_clicks_say_why_and_one_more_plays_a_failure() {
+    let folder = prepare("hidden-terminals");
+    let mut window = Window::launch(launch(&folder));
+    window.click("Diagnose");
+    ["West", "East"].into_iter().for_each(|name| window.click_at(window.marker(name)));
+    window.wait_for("From 1000 trials");
+    assert!(window.shows(folder.run("why p.ron West East").stdout.lines().next().unwrap()));
+    window.click("Open a trial where it failed");
+    window.wait_for("West to East: ");
+    let cursor = |window: &Window| window.app().state.playback.as_ref().unwrap().cursor;
+    assert!(window.shows("Interferers") || window.shows("was sending"));
+    window.click("Everything");
+    let start = cursor(&window);
+    window.press(Modifiers::NONE, Key::Space);
+    window.press(Modifiers::NONE, Key::Space);
+    let paused = cursor(&window);
+    window.press(Modifiers::NONE, Key::Period);
+    assert!(start < paused && paused < cursor(&window) && !window.shows("SNR"));
+    // The first lane is the summit's, which hears every frame.
+    let (lanes, [from, until]) =
+        (window.harness.get_by_label("Timeline lanes").rect(), window.app().state.playback.as_ref().unwrap().window);
+    let share = (cursor(&window) - from).seconds() / (until - from).seconds();
+    window.click_at(lanes.min + vec2(140.0 + (lanes.width() - 152.0) * share as f32, 14.0));
+    assert!(window.shows("Packet") && window.app().state.selection == [window.node("Summit").id].into());
+    window.click("Plots");
+    window.click("Frames, pcapng");
+    window.give_path(&folder.path("trial"));
+    window.wait_for("trial.pcapng");
+}
