@@ -6,13 +6,15 @@
 mod plans;
 
 use std::fs;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use ridgehop::geo::LatLon;
 use ridgehop::meshcore::Role;
-use ridgehop::plan::Plan;
+use ridgehop::plan::{Node, NodeId, Plan};
 use ridgehop::units::Metres;
+use serde_json::json;
 
 use self::plans::Workload;
 
@@ -48,10 +50,11 @@ const COMMANDS: &[(&str, &str)] = &[
     ("preset", "preset PLAN sf=8"),
     ("tune --seconds 10", "tune PLAN --seconds 10"),
     ("calibrate", "calibrate PLAN"),
+    ("replay", "replay keyed.ron 01 --from packets.json"),
     ("site at", "site at PLAN SPOT"),
-    ("site connect", "site connect PLAN FROM FAR"),
+    ("site connect", "site connect apart.ron FROM Far"),
     ("site cover", "site cover PLAN --bounds BOX"),
-    ("site best", "site best PLAN"),
+    ("site best", "site best PLAN --bounds BOX"),
     ("energy", "energy PLAN"),
     ("solar", "solar PLAN"),
     ("protocols", "protocols PLAN"),
@@ -70,18 +73,34 @@ fn prepare(workload: &Workload) -> Vec<(&'static str, String)> {
     let steps = (0..100).map(|step| towards(20.0, 0.1 * f64::from(step)));
     let points: String = steps.map(|LatLon { lat, lon }| format!(r#"<trkpt lat="{lat}" lon="{lon}"/>"#)).collect();
     fs::write(folder.join("walk.gpx"), format!("<gpx><trk><trkseg>{points}</trkseg></trk></gpx>")).unwrap();
+    let mut apart = plan.clone();
+    apart.add_node(Node::new("Far", Role::Repeater, Some(towards(100.0, 30.0))));
+    apart.save(&folder.join("apart.ron")).unwrap();
+    save_packet(plan.clone(), [from.id, to.id], folder);
     plan.set("repeater.tx_delay", "1").unwrap();
     plan.save(&folder.join("other.ron")).unwrap();
     vec![
         ("PLAN", "plan.ron".into()),
         ("OTHER", "other.ron".into()),
-        ("REPORT", "runs/run-000001.json".into()),
+        ("REPORT", "runs/run-0001.json".into()),
         ("FROM", from.name.clone()),
         ("TO", to.name.clone()),
         ("SPOT", text(towards(45.0, 3.0))),
-        ("FAR", text(towards(45.0, 17.0))),
         ("BOX", format!("{},{}", text(towards(225.0, 12.0)), text(towards(45.0, 17.0)))),
     ]
+}
+
+/// An advert of one node as the other heard it, and a plan that knows both by their keys.
+fn save_packet(mut plan: Plan, ends: [NodeId; 2], folder: &Path) {
+    let keys = ["ab", "cd"].map(|byte| byte.repeat(32));
+    for (id, key) in ends.into_iter().zip(&keys) {
+        plan.change_node(id, |node| node.public_key = Some(key.clone().try_into().unwrap()));
+    }
+    plan.save(&folder.join("keyed.ron")).unwrap();
+    let (frame, time) = (format!("1100{}{}02", keys[0], "00".repeat(68)), "2026-03-27T21:00:00Z");
+    let copy = json!({ "observer_id": keys[1], "timestamp": time, "path_json": "[]" });
+    let packet = json!({ "hash": "0100000000000000", "raw_hex": frame, "first_seen": time, "observations": [copy] });
+    fs::write(folder.join("packets.json"), json!({ "packets": [packet] }).to_string()).unwrap();
 }
 
 /// Seconds on the clock and the peak resident size, or a dash if the command does not apply to this plan.
