@@ -3,13 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use serde::Serialize;
 
-use crate::choice::Choice;
-use crate::geo::{Area, LatLon, TileId};
-use crate::plan::{Key, LinksKey, NodeKey, RadioKey, Spec, Value};
+use super::values::{assignment, bounds, number, one_of, tile_url};
+use crate::geo::{Area, LatLon};
+use crate::plan::{Key, LinksKey, NodeKey, RadioKey};
 use crate::propagation::ModelKind;
 use crate::study::coverage::Layer;
 use crate::study::run::MAX_TRIALS;
@@ -248,42 +247,4 @@ pub fn typed() -> impl Iterator<Item = OsString> {
         Some(text) if matches!(text.as_bytes(), [b'-', b'0'..=b'9' | b'.', ..]) => format!(" {text}").into(),
         _ => argument,
     })
-}
-
-pub fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
-    PossibleValuesParser::new(C::ALL.iter().map(|choice| PossibleValue::new(choice.name()).help(choice.label())))
-        .try_map(|name| C::parse(&name))
-}
-
-pub fn number(spec: &'static Spec) -> impl Fn(&str) -> Result<f64, String> + Clone {
-    move |text| match spec.parse(text)? {
-        Value::Number(number) => Ok(number),
-        _ => Err(spec.refuse(text)),
-    }
-}
-
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .ok_or("write KEY=VALUE, like radio.sf=7")
-}
-
-fn tile_url(text: &str) -> Result<String, String> {
-    TileId::check_template(text).map(|()| text.to_owned())
-}
-
-pub fn bounds(text: &str) -> Result<Area, String> {
-    let numbers: Vec<f64> =
-        text.split(',').map(|part| part.trim().parse()).collect::<Result<_, _>>().unwrap_or_default();
-    let [south, west, north, east] = numbers[..] else {
-        return Err("write four numbers: SOUTH,WEST,NORTH,EAST".into());
-    };
-    LatLon::new(south, west).and(LatLon::new(north, east))?;
-    // West of east means across the date line.
-    let area = Area { south, west, north, east: if east < west { east + 360.0 } else { east } };
-    if south < north && area.west < area.east && area.east - area.west <= 90.0 {
-        Ok(area)
-    } else {
-        Err("south must be below north, and west up to 90° left of east".into())
-    }
 }

@@ -6,9 +6,9 @@ use clap::Subcommand;
 use serde::Serialize;
 use serde_json::json;
 
-use super::improve::ids;
 use super::output::{Answer, table, warn};
 use super::session::Session;
+use super::values::ids;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::export::{TrialFile, write_report, write_trial};

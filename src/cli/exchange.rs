@@ -7,10 +7,9 @@ use jiff::SignedDuration;
 use serde::Serialize;
 use serde_json::json;
 
-use super::args::{bounds, one_of};
-use super::improve::within;
 use super::output::{Answer, table, warn};
 use super::session::Session;
+use super::values::{bounds, one_of, within};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::export;

@@ -1,23 +1,20 @@
 //! The what-if commands, and the optimizer.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum, value_parser};
 use serde::Serialize;
 
-use super::args::one_of;
-use super::output::{Answer, describe_sheet};
+use super::output::Answer;
 use super::session::Session;
+use super::values::{ids, one_of, within};
 use crate::error::{Error, Result};
 use crate::network::Network;
-use crate::plan::{NodeId, Plan};
-use crate::study::coverage::Service;
+use crate::plan::Plan;
 use crate::study::fidelity::Level;
 use crate::study::regions::{Regions, regions};
-use crate::study::sheet::Report;
 use crate::study::tune::{Lever, Options, tune};
-use crate::study::{self, Inquiry};
+use crate::study::{self};
 
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -130,53 +127,6 @@ pub struct Tune {
     /// Search on a cheaper model; the fidelity command tells whether one pays
     #[arg(long, value_name = "LEVEL", value_parser = super::experiment::screen())]
     screen: Option<Level>,
-}
-
-pub fn within(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
-    move |text| {
-        crate::units::parse_number(text)
-            .filter(|number| (min..=max).contains(number))
-            .ok_or(format!("give a number from {min} to {max}"))
-    }
-}
-
-pub fn ids(plan: &Plan, names: &[String]) -> Result<Vec<NodeId>> {
-    names.iter().map(|name| plan.find(name).map(|node| node.id).map_err(Error::BadInput)).collect()
-}
-
-impl Session {
-    pub fn inquiry(&self) -> Inquiry<'_> {
-        Inquiry {
-            seed: self.common.seed,
-            trials: self.common.trials.map(|trials| trials as usize),
-            progress: &self.progress,
-            on_draft: &drop,
-        }
-    }
-
-    /// Answers with what `study` reports, and writes the plan with its proposal to `output`.
-    pub fn ask<R: Report>(
-        &self,
-        study: impl FnOnce(&Inquiry<'_>) -> Result<R>,
-        output: Option<(&Path, &Plan)>,
-    ) -> Result<Answer> {
-        let report = study(&self.inquiry())?;
-        let sheet = report.sheet();
-        if let Some((path, plan)) = output {
-            let mut plan = plan.clone();
-            sheet.proposal.iter().try_for_each(|proposal| proposal.apply(&mut plan)).map_err(Error::Failed)?;
-            self.save(&plan, path)?;
-        }
-        self.answer(&report, |_| describe_sheet(&sheet))
-    }
-
-    pub fn open_network(&mut self, path: &Path, needs_ground: bool) -> Result<Arc<Network>> {
-        let plan = self.open(path)?;
-        if needs_ground {
-            self.terrain(&Service::needs(&plan))?;
-        }
-        self.network(plan)
-    }
 }
 
 pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {

@@ -12,6 +12,7 @@ mod radio;
 mod routing;
 mod session;
 mod site;
+mod values;
 mod verify;
 
 use std::process::ExitCode;

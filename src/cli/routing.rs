@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
-use super::args::one_of;
-use super::improve::within;
 use super::output::Answer;
 use super::session::Session;
+use super::values::{one_of, within};
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::import::{TrackOptions, read_tracks};

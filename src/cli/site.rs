@@ -7,10 +7,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, Subcommand, value_parser};
 use serde::Serialize;
 
-use super::args::{bounds, number, one_of};
-use super::improve::{ids, within};
 use super::output::{Answer, warn};
 use super::session::{Session, warn_of_findings};
+use super::values::{bounds, ids, number, one_of, within};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline};
 use crate::import::{read_outline, read_places};

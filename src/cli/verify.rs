@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use serde::Serialize;
 
-use super::args::one_of;
 use super::output::Answer;
 use super::session::Session;
+use super::values::one_of;
 use crate::error::Result;
 use crate::study::calibrate::{self, calibrate};
 use crate::study::replay::{Topology, replay};

@@ -74,7 +74,7 @@ impl Column {
 }
 
 /// A header as understood, with the unit that it gives for its bare numbers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Heading {
     pub column: Column,
     pub unit: Option<&'static str>,

@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use self::repeat::repeat;
 use self::series::{conclude, series};
-use super::args::one_of;
 use super::mesh::describe_run;
 use super::output::{Answer, describe_sheet};
 use super::session::Session;
+use super::values::one_of;
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::network::Network;

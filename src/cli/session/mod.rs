@@ -1,5 +1,6 @@
 //! What every command shares: its plan, its terrain, and the manifest that records both.
 
+mod asking;
 mod saving;
 
 use std::path::{Path, PathBuf};

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 pub use self::delimited::records;
 pub use self::row::Row;
+use self::row::is_blank;
 use super::columns::{Column, Contents, Heading};
 use super::{FILE_LIMIT, ROW_LIMIT};
 use crate::error::{Error, Result};
@@ -130,9 +131,11 @@ impl Table {
         let mut notes = Vec::new();
         for (line, record) in rows.filter(|(_, record)| *record != header) {
             if record.len() == 1 && header.len() > 1 {
-                notes.push(line)
+                notes.push(line);
+            } else if let Some(headings) = table.with_units(&record) {
+                table.headings.iter_mut().zip(headings).for_each(|((.., old), new)| *old = new);
             } else {
-                table.push(line, &record)
+                table.push(line, &record);
             }
             if table.rows.len() + notes.len() > ROW_LIMIT
                 || table.cells.len() > CELL_LIMIT
@@ -150,6 +153,20 @@ impl Table {
             table.warnings.push(format!("{}: no rows under the header", path.display()));
         }
         Ok(Some(table))
+    }
+
+    /// The headings, if `record` comes right under the header and holds nothing but their units.
+    fn with_units(&self, record: &StringRecord) -> Option<Vec<Heading>> {
+        let with_unit = |(place, written, heading): &(usize, String, Heading)| {
+            let unit = record.get(*place).unwrap_or_default().trim().trim_matches(['(', ')', '[', ']', '°']);
+            let is_repeated = written.rsplit(['_', ' ']).next().is_some_and(|last| last.eq_ignore_ascii_case(unit));
+            if is_blank(unit) || (is_repeated && unit.len() < written.len()) {
+                return Some(*heading);
+            }
+            Heading::parse(&format!("{written} {unit}"))
+                .filter(|new| new.column == heading.column && new.unit.is_some())
+        };
+        self.rows.is_empty().then(|| self.headings.iter().map(with_unit).collect())?
     }
 
     fn push(&mut self, line: usize, record: &StringRecord) {

@@ -6,7 +6,7 @@ use super::Table;
 use crate::geo::{Axis, LatLon, parse_angle};
 use crate::import::columns::{Column, Heading};
 use crate::plan::tidy_name;
-use crate::units::{parse_number, parse_quantity, parse_time};
+use crate::units::{parse_quantity, parse_time, without_lone_comma};
 
 pub struct Row<'a> {
     pub(super) table: &'a Table,
@@ -17,6 +17,11 @@ pub struct Row<'a> {
 fn unquoted(cell: &str) -> &str {
     let cell = cell.strip_prefix('\'').filter(|rest| rest.starts_with(crate::export::FORMULA_STARTS)).unwrap_or(cell);
     cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|inner| !inner.contains('"')).unwrap_or(cell)
+}
+
+/// Empty, or one of the usual marks for "not known".
+pub(super) fn is_blank(cell: &str) -> bool {
+    ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "null", "unknown"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
 impl Row<'_> {
@@ -34,13 +39,9 @@ impl Row<'_> {
         self.find(column).map(|(cell, ..)| cell)
     }
 
-    /// Like [`Self::text`], but the usual marks for "not known" count as empty too.
+    /// Like [`Self::text`], but a [blank](is_blank) cell counts as empty too.
     pub fn known(&self, column: Column) -> Option<&str> {
-        self.text(column).filter(|cell| {
-            !["-", "–", "—", "?", "na", "n/a", "#n/a", "null", "unknown"]
-                .iter()
-                .any(|mark| cell.eq_ignore_ascii_case(mark))
-        })
+        self.text(column).filter(|cell| !is_blank(cell))
     }
 
     pub fn required(&self, column: Column, name: &str) -> Result<&str, String> {
@@ -80,15 +81,10 @@ impl Row<'_> {
     /// A count, perhaps with its thousands grouped.
     pub fn whole(&self, column: Column) -> Result<Option<u32>, String> {
         let (Some(cell), Some((_, written, _))) = (self.known(column), self.find(column)) else { return Ok(None) };
-        let groups: Vec<&str> = cell.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
-        let is_grouped = groups.len() > 1
-            && (1..=3).contains(&groups[0].len())
-            && !cell.starts_with('0')
-            && groups[1..].iter().all(|group| group.len() == 3);
-        if is_grouped && groups.len() == 2 && cell.contains([',', '.']) {
+        if without_lone_comma(&cell.replace('.', ",")).is_some() {
             return Err(format!("{written} \"{cell}\" could be thousands or a decimal; write it without a separator"));
         }
-        let number = parse_number(&if is_grouped { groups.concat() } else { cell.to_owned() });
+        let number = parse_quantity(cell, "");
         let whole = number.filter(|number| number.fract() == 0.0 && (0.0..=f64::from(u32::MAX)).contains(number));
         whole
             .map(|number| Some(number as u32))

@@ -17,6 +17,8 @@ use crate::units::Db;
 
 const DASH_PERIOD: f32 = 10.0;
 const PICKING_DISTANCE: f32 = 4.0;
+/// A shorter line lies wholly under the markers at its ends.
+const SHORTEST_SEEN: f32 = 4.0;
 
 /// Dashes along its length and soft edges across it.
 pub fn dash_texture(context: &Context) -> TextureHandle {
@@ -35,6 +37,11 @@ pub struct Strips(Mesh);
 impl Strips {
     pub fn new(dashes: &TextureHandle) -> Self {
         Self(Mesh::with_texture(dashes.id()))
+    }
+
+    fn reserve(&mut self, lines: usize) {
+        self.0.reserve_vertices(4 * lines);
+        self.0.reserve_triangles(2 * lines);
     }
 
     pub fn add(&mut self, [from, to]: [Pos2; 2], stroke: Stroke, is_dashed: bool) {
@@ -136,16 +143,17 @@ pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> O
         (0..links.network.nodes.len()).map(|index| scene.markers[plan.index_of(id(index))?]).collect();
     let place = |ends: [usize; 2]| {
         let [from, to] = [markers[ends[0]]?, markers[ends[1]]?];
-        scene
-            .viewport
-            .rect
-            .intersects(egui::Rect::from_two_pos(from.point, to.point))
-            .then_some(([from.point, to.point], from.is_selected || to.is_selected))
+        let is_seen = from.point.distance_sq(to.point) > SHORTEST_SEEN * SHORTEST_SEEN
+            && scene.viewport.rect.intersects(egui::Rect::from_two_pos(from.point, to.point));
+        is_seen.then_some(([from.point, to.point], from.is_selected || to.is_selected))
     };
     let is_shown = |line: &LinkLine| {
         state.layers.links == LinksShown::All || (state.layers.links == LinksShown::Strongest && line.is_prominent)
     };
     let (mut faint, mut bold) = (Strips::new(dashes), Strips::new(dashes));
+    if state.layers.links == LinksShown::All {
+        faint.reserve(links.lines.len());
+    }
     let is_crowded = !state.selection.is_empty() || (state.layers.links == LinksShown::All && links.lines.len() > 500);
     let (pointer, mut hovered) = (scene.response.hover_pos(), (PICKING_DISTANCE, None));
     for (line, (ends, is_selected)) in links.lines.iter().filter_map(|line| Some((line, place(line.ends)?))) {

@@ -81,3 +81,13 @@ fn a_value_that_is_no_number_is_refused_with_its_field() {
     assert!(folder.refusal("check p.ron --set traffic.region=").contains("empty"));
     assert!(folder.refusal("import empty.csv -o o.ron").contains("it is empty"));
 }
+
+#[test]
+fn a_row_of_units_under_the_header_is_read_as_part_of_it() {
+    let read = |header: &str| import(&format!("{header}\nA,50,10,30,500\n"), &Plan::default()).unwrap();
+    assert_eq!(read("name,lat,lon,height,power\n,°,-,[ft],mW"), read("name,lat,lon,height (ft),power (mW)"));
+    let mesh = read("name,lat,lon,height,count\n,-,-,-,-");
+    assert_eq!((mesh.nodes().len(), mesh.settings_of(&mesh.nodes()[0]).height_m.0), (1, 30.0));
+    assert_eq!(import("at_s,from\ns,\n2,A\n", &mesh).unwrap().messages[0].at_ms, 2000);
+    assert!(import("at_s,from\nms,\n2,A\n", &mesh).unwrap_err().contains("line 2"));
+}

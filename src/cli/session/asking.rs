@@ -1,0 +1,48 @@
+//! Putting a question to a study.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Session;
+use crate::cli::output::{Answer, describe_sheet};
+use crate::error::{Error, Result};
+use crate::network::Network;
+use crate::plan::Plan;
+use crate::study::Inquiry;
+use crate::study::coverage::Service;
+use crate::study::sheet::Report;
+
+impl Session {
+    pub fn inquiry(&self) -> Inquiry<'_> {
+        Inquiry {
+            seed: self.common.seed,
+            trials: self.common.trials.map(|trials| trials as usize),
+            progress: &self.progress,
+            on_draft: &drop,
+        }
+    }
+
+    /// Answers with what `study` reports, and writes the plan with its proposal to `output`.
+    pub fn ask<R: Report>(
+        &self,
+        study: impl FnOnce(&Inquiry<'_>) -> Result<R>,
+        output: Option<(&Path, &Plan)>,
+    ) -> Result<Answer> {
+        let report = study(&self.inquiry())?;
+        let sheet = report.sheet();
+        if let Some((path, plan)) = output {
+            let mut plan = plan.clone();
+            sheet.proposal.iter().try_for_each(|proposal| proposal.apply(&mut plan)).map_err(Error::Failed)?;
+            self.save(&plan, path)?;
+        }
+        self.answer(&report, |_| describe_sheet(&sheet))
+    }
+
+    pub fn open_network(&mut self, path: &Path, needs_ground: bool) -> Result<Arc<Network>> {
+        let plan = self.open(path)?;
+        if needs_ground {
+            self.terrain(&Service::needs(&plan))?;
+        }
+        self.network(plan)
+    }
+}

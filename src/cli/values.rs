@@ -1,0 +1,59 @@
+//! How the values of options are read.
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::geo::{Area, LatLon, TileId};
+use crate::plan::{NodeId, Plan, Spec, Value};
+use crate::units::parse_number;
+
+pub fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
+    PossibleValuesParser::new(C::ALL.iter().map(|choice| PossibleValue::new(choice.name()).help(choice.label())))
+        .try_map(|name| C::parse(&name))
+}
+
+pub fn number(spec: &'static Spec) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| match spec.parse(text)? {
+        Value::Number(number) => Ok(number),
+        _ => Err(spec.refuse(text)),
+    }
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .ok_or("write KEY=VALUE, like radio.sf=7")
+}
+
+pub fn tile_url(text: &str) -> Result<String, String> {
+    TileId::check_template(text).map(|()| text.to_owned())
+}
+
+pub fn bounds(text: &str) -> Result<Area, String> {
+    let numbers: Vec<f64> =
+        text.split(',').map(|part| part.trim().parse()).collect::<Result<_, _>>().unwrap_or_default();
+    let [south, west, north, east] = numbers[..] else {
+        return Err("write four numbers: SOUTH,WEST,NORTH,EAST".into());
+    };
+    LatLon::new(south, west).and(LatLon::new(north, east))?;
+    // West of east means across the date line.
+    let area = Area { south, west, north, east: if east < west { east + 360.0 } else { east } };
+    if south < north && area.west < area.east && area.east - area.west <= 90.0 {
+        Ok(area)
+    } else {
+        Err("south must be below north, and west up to 90° left of east".into())
+    }
+}
+
+pub fn within(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        parse_number(text)
+            .filter(|number| (min..=max).contains(number))
+            .ok_or(format!("give a number from {min} to {max}"))
+    }
+}
+
+pub fn ids(plan: &Plan, names: &[String]) -> Result<Vec<NodeId>> {
+    names.iter().map(|name| plan.find(name).map(|node| node.id).map_err(Error::BadInput)).collect()
+}
