@@ -17,7 +17,7 @@ use ridgehop::geo::{Area, LatLon};
 use ridgehop::meshcore::Role;
 use ridgehop::plan::{NodeKey, Value};
 use ridgehop::preferences::{Home, Launch};
-use ridgehop::study::sheet::Proposal;
+use ridgehop::study::proposal::Proposal;
 use ridgehop::ui::{App, Command};
 
 const ON_THE_MAP: Pos2 = pos2(760.0, 300.0);

@@ -173,9 +173,9 @@ pub struct Path {
 
 #[derive(Args, Serialize)]
 pub struct Extent {
-    /// How far from the nodes to go
-    #[arg(long, value_name = "KM", default_value_t = 50.0, value_parser = number(LinksKey::MaxRange.spec()))]
-    pub range_km: f64,
+    /// How far from the nodes to go. If it is given, a signal layer follows no signal further [default: 50]
+    #[arg(long, value_name = "KM", value_parser = number(LinksKey::MaxRange.spec()))]
+    pub range_km: Option<f64>,
     /// The area, in place of the one round the nodes
     #[arg(long, value_name = "SOUTH,WEST,NORTH,EAST", value_parser = bounds)]
     pub bounds: Option<Area>,
@@ -237,14 +237,18 @@ pub struct Download {
 
 impl Extent {
     pub fn around(&self, positions: impl IntoIterator<Item = LatLon>) -> Option<Area> {
-        self.bounds.or_else(|| Some(Area::around(positions)?.grown(Metres::from_km(self.range_km))))
+        self.bounds.or_else(|| Some(Area::around(positions)?.grown(Metres::from_km(self.range_km.unwrap_or(50.0)))))
     }
 }
 
 /// The arguments, with a space before any like `-33.9,151.2` so that it is not taken for options.
 pub fn typed() -> impl Iterator<Item = OsString> {
-    std::env::args_os().map(|argument| match argument.to_str() {
-        Some(text) if matches!(text.as_bytes(), [b'-', b'0'..=b'9' | b'.', ..]) => format!(" {text}").into(),
+    let is_file_name =
+        |text: &str| text.rsplit_once('.').is_some_and(|(_, ending)| ending.starts_with(char::is_alphabetic));
+    std::env::args_os().map(move |argument| match argument.to_str() {
+        Some(text) if matches!(text.as_bytes(), [b'-', b'0'..=b'9' | b'.', ..]) && !is_file_name(text) => {
+            format!(" {text}").into()
+        }
         _ => argument,
     })
 }

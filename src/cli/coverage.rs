@@ -7,6 +7,7 @@ use serde_json::json;
 use super::args::{Coverage as Arguments, Download};
 use super::output::{Answer, warn};
 use super::session::Session;
+use super::values::ids;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::export::{self, Format};
@@ -18,39 +19,32 @@ use crate::study::count_of;
 use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
 use crate::terrain::{Needs, Terrain};
 
-fn servers(plan: &Plan, arguments: &Arguments) -> Result<Servers, String> {
+fn servers(plan: &Plan, arguments: &Arguments) -> Result<Servers> {
     Ok(match &arguments.region {
-        Some(name) => Servers::Region(region::canonical_name(name)?),
+        Some(name) => Servers::Region(region::canonical_name(name).map_err(Error::BadInput)?),
         None if arguments.existing => Servers::Existing,
         None if arguments.planned => Servers::Planned,
         None if arguments.node.is_empty() => Servers::All,
-        None => Servers::Only(
-            arguments.node.iter().map(|name| plan.find(name).map(|node| node.id)).collect::<Result<_, _>>()?,
-        ),
+        None => Servers::Only(ids(plan, &arguments.node)?.into_iter().collect()),
     })
 }
 
 fn subject(session: &Session, mut plan: Arc<Plan>, terrain: &Terrain, arguments: &Arguments) -> Result<Subject> {
     if !arguments.layer.needs_trials() {
-        // Signal layers use no links between nodes, so none are predicted, and the range is the cells'.
+        // Signal layers use no links between nodes, so none are predicted.
         let links = &mut Arc::make_mut(&mut plan).links;
-        (links.source, links.max_range_km) = (LinkSource::Observed, arguments.extent.range_km);
+        (links.source, links.max_range_km) =
+            (LinkSource::Observed, arguments.extent.range_km.unwrap_or(links.max_range_km));
     }
     Subject::new(Arc::new(Network::build(plan, terrain, &session.progress)?), arguments.layer, &session.progress)
 }
 
 pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> {
     let (layer, format) = (arguments.layer, export::format_of::<Format>(&arguments.output)?);
-    let baseline = arguments.baseline.as_deref().map(|path| session.open(path)).transpose()?;
-    session.note_baseline();
-    let plan = session.open(&arguments.plan)?;
-    let servers = servers(&plan, arguments).map_err(Error::BadInput)?;
-    let sender = arguments
-        .sender
-        .as_ref()
-        .map(|name| plan.find(name).map(|node| node.id))
-        .transpose()
-        .map_err(Error::BadInput)?;
+    let baseline = arguments.baseline.as_deref().map(Plan::load).transpose()?;
+    let (baseline, plan) = session.adopt_with_baseline(baseline, Plan::load(&arguments.plan)?)?;
+    let servers = servers(&plan, arguments)?;
+    let sender = ids(&plan, arguments.sender.as_slice())?.pop();
     if (layer.needs_trials() && servers != Servers::All) || (sender.is_some() && layer != Layer::Delivery) {
         return Err(Error::BadInput(
             "--node, --region, --existing and --planned are for signal layers, and --sender is for --layer delivery"

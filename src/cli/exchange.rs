@@ -14,10 +14,10 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::export;
 use crate::geo::{Area, Outline};
-use crate::import::{Filter, Import, ImportReport, Service, read_outline};
+use crate::import::{Filter, Import, ImportReport, MeshServer, read_outline};
 use crate::meshcore::wire::WireFrame;
 use crate::meshcore::{Role, region};
-use crate::observed::Survey;
+use crate::observed::{FRESH_HOURS, Survey};
 use crate::preferences::{Home, Preferences};
 use crate::study::{self, count_of};
 use crate::units::Metres;
@@ -69,7 +69,7 @@ pub struct Importing {
     #[serde(skip)]
     boundary: Option<PathBuf>,
     /// From servers and apps, only nodes heard within this many hours of the newest; 0 for all
-    #[arg(long, value_name = "HOURS", default_value_t = 25.0, value_parser = within(0.0, 1e6))]
+    #[arg(long, value_name = "HOURS", default_value_t = FRESH_HOURS, value_parser = within([0.0, 1e6]))]
     max_age: f64,
     /// From servers and apps, only these roles
     #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "repeater", value_parser = one_of::<Role>())]
@@ -91,7 +91,7 @@ pub struct Exporting {
     #[arg(long)]
     links: bool,
     /// Move each node to the middle of a square this many km wide, and leave out keys
-    #[arg(long, value_name = "KM", value_parser = within(0.01, 1000.0))]
+    #[arg(long, value_name = "KM", value_parser = within([0.01, 1000.0]))]
     blur: Option<f64>,
 }
 
@@ -109,13 +109,13 @@ pub fn answer(session: &mut Session, exchange: Exchange) -> Result<Answer> {
 
 impl Session {
     /// Reads the sources that are files, and asks those that are addresses with `ask`.
-    pub fn gather(&self, sources: &[PathBuf], ask: impl Fn(&Service) -> Result<Survey>) -> Result<Import> {
+    pub fn gather(&self, sources: &[PathBuf], ask: impl Fn(&MeshServer) -> Result<Survey>) -> Result<Import> {
         let (addresses, files): (Vec<_>, Vec<_>) =
-            sources.iter().cloned().partition(|source| source.to_str().is_some_and(Service::is_address));
+            sources.iter().cloned().partition(|source| source.to_str().is_some_and(MeshServer::is_address));
         let survey = |address: &PathBuf| {
             let home = Home::find();
             let client = Preferences::load(home.as_ref())?.service_client(home.as_ref(), self.common.offline);
-            ask(&Service::new(&address.to_string_lossy(), client, &self.progress)?)
+            ask(&MeshServer::new(&address.to_string_lossy(), client, &self.progress)?)
         };
         Import::gather(&files, addresses.iter().map(survey).collect::<Result<_>>()?)
     }
@@ -134,9 +134,10 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
         .filter(|path| !arguments.replace && path.metadata().is_ok_and(|file| file.len() > 0));
     let not_a_plan = |error| Error::BadInput(format!("{error}\nIt was left as it is; --replace writes over it."));
     let existing = updated.map(|path| session.load(path)).transpose().map_err(not_a_plan)?.unwrap_or_default();
-    let (plan, report) =
+    let (plan, mut report) =
         session.gather(&arguments.sources, |service| service.survey(&filter))?.try_on(&existing, &filter)?;
-    let plan = session.adopt(plan)?;
+    let (radio, plan) = (plan.radio.clone(), session.adopt(plan)?);
+    report.radio.take_if(|_| plan.radio != radio);
     let Some(output) = arguments.output.as_ref().filter(|_| !arguments.preview) else {
         return session.answer(&report, describe_preview);
     };
@@ -154,7 +155,8 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
     if arguments.replace { plan.save(output) } else { session.save(&plan, output) }?;
     let (verb, nodes) = (if updated.is_some() { "Updated" } else { "Wrote" }, count_of(plan.nodes().len(), "node"));
     session.answer(&report, |report| {
-        format!("{}. {verb} {}, which has {nodes}.\n{}", report.summary(), output.display(), report.notes.join("\n"))
+        let notes: String = report.notes.iter().chain(&report.radio).map(|note| format!("\n{note}")).collect();
+        format!("{}. {verb} {}, which has {nodes}.{notes}", report.summary(), output.display())
     })
 }
 

@@ -101,7 +101,7 @@ pub struct Tune {
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = one_of::<Lever>())]
     levers: Vec<Lever>,
     /// How long to take. With --trials, that many trials are the budget instead, and the answer repeats
-    #[arg(long, value_name = "N", default_value_t = Options::default().seconds, value_parser = within(0.1, 86_400.0))]
+    #[arg(long, value_name = "N", default_value_t = Options::default().seconds, value_parser = within(Options::SECONDS))]
     seconds: f64,
     /// Change only this repeater (repeatable)
     #[arg(long, value_name = "NAME")]
@@ -113,10 +113,10 @@ pub struct Tune {
     #[arg(long, value_name = "N", default_value_t = Options::default().least_hops, value_parser = value_parser!(u8).range(1..=64))]
     min_hops: u8,
     /// The points of delivery that any one node may lose
-    #[arg(long, value_name = "POINTS", default_value_t = Options::default().most_loss_points, value_parser = within(0.0, 100.0))]
+    #[arg(long, value_name = "POINTS", default_value_t = Options::default().most_loss_points, value_parser = within([0.0, 100.0]))]
     max_loss: f64,
     /// How much the 95th percentile of latency may grow
-    #[arg(long, value_name = "PERCENT", default_value_t = Options::default().slower_percent, value_parser = within(0.0, 10_000.0))]
+    #[arg(long, value_name = "PERCENT", default_value_t = Options::default().slower_percent, value_parser = within(Options::SLOWER_PERCENT))]
     max_slowdown: f64,
     /// Let ground lose its coverage
     #[arg(long)]
@@ -137,11 +137,10 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
             let kept = variant
                 .map(|name| first.variant(&name).map_err(|cause| Error::in_file(&baseline, cause)))
                 .transpose()?;
-            let before = session.adopt(kept.map_or(&first, |plan| plan).clone())?;
-            let mut after = proposal.map_or(Ok(first), |path| Plan::load(&path))?;
-            after.number_like(&before);
-            session.note_baseline();
-            let after = session.adopt(after)?;
+            let before = kept.map_or(&first, |plan| plan).clone();
+            let after = proposal.map_or(Ok(first), |path| Plan::load(&path))?;
+            let (before, after) = session.adopt_with_baseline(Some(before), after)?;
+            let before = before.expect("one was given");
             session.terrain(&Network::needs(&after))?;
             let networks = [session.network(before)?, session.network(after)?];
             session.ask(|inquiry| study::compare::compare(networks, inquiry), None)

@@ -36,7 +36,7 @@ pub enum Routing {
         plan: PathBuf,
         node: String,
         /// Seconds from the start of the measured span [default: its end]
-        #[arg(long, value_name = "S", value_parser = within(-MAX_SECONDS, 2.0 * MAX_SECONDS))]
+        #[arg(long, value_name = "S", value_parser = within([-MAX_SECONDS, 2.0 * MAX_SECONDS]))]
         at: Option<f64>,
         /// Which trial, numbered as for `trace`
         #[arg(long, value_name = "N", default_value_t = 0)]

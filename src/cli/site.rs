@@ -45,7 +45,7 @@ pub enum Question {
         #[arg(long, value_name = "NAME")]
         only: Vec<String>,
         /// The days without any light that the smallest sizes must bridge
-        #[arg(long, value_name = "N", default_value_t = solar::USUAL_DARK_DAYS, value_parser = within(0.0, 365.0))]
+        #[arg(long, value_name = "N", default_value_t = solar::USUAL_DARK_DAYS, value_parser = within([0.0, 365.0]))]
         dark_days: f64,
     },
 }
@@ -60,7 +60,7 @@ pub enum Tool {
         #[arg(value_name = "LAT,LON")]
         position: LatLon,
         /// How far to look for a better spot
-        #[arg(long, value_name = "METRES", default_value_t = site::USUAL_WALK.0, value_parser = within(0.0, LONGEST_WALK.0))]
+        #[arg(long, value_name = "METRES", default_value_t = site::USUAL_WALK.0, value_parser = within([0.0, LONGEST_WALK.0]))]
         walk: f64,
     },
     /// Join two nodes, or the two largest islands, with the fewest new sites
@@ -88,7 +88,7 @@ pub enum Tool {
         #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=MOST_SITES as i64))]
         sites: u8,
         /// In place of a number, the fewest sites that cover this share
-        #[arg(long, value_name = "PERCENT", conflicts_with = "sites", value_parser = within(0.0, 100.0))]
+        #[arg(long, value_name = "PERCENT", conflicts_with = "sites", value_parser = within([0.0, 100.0]))]
         share: Option<f64>,
     },
     /// Map what one more repeater would add, by default round the plan's nodes
@@ -129,7 +129,7 @@ pub struct Terms {
     #[arg(long, global = true, value_name = "METRES", value_parser = number(NodeKey::Height.spec()))]
     mast_limit: Option<f64>,
     /// What each new hop needs both ways, on top of the fade allowance
-    #[arg(long, global = true, value_name = "DB", default_value_t = 0.0, value_parser = within(0.0, 60.0))]
+    #[arg(long, global = true, value_name = "DB", default_value_t = 0.0, value_parser = within([0.0, 60.0]))]
     margin: f64,
     /// Choose only among the sites in this table or file of points
     #[arg(long, global = true, value_name = "FILE")]

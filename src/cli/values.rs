@@ -46,7 +46,7 @@ pub fn bounds(text: &str) -> Result<Area, String> {
     }
 }
 
-pub fn within(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+pub fn within([min, max]: [f64; 2]) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
         parse_number(text)
             .filter(|number| (min..=max).contains(number))

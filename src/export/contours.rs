@@ -1,7 +1,7 @@
 //! GeoJSON lines round the places where a layer reaches set levels.
 
 use contour::ContourBuilder;
-use serde::Serialize;
+use geojson::{Feature, FeatureCollection, Geometry};
 use serde_json::json;
 
 use super::Encoded;
@@ -11,14 +11,6 @@ use crate::study::coverage::{Layer, LayerMap};
 
 /// Below every level, and near enough that a line beside it stays within its cell.
 const NOTHING: f64 = -1000.0;
-
-#[derive(Serialize)]
-#[serde(tag = "type")]
-enum GeoJson {
-    FeatureCollection { features: Vec<GeoJson> },
-    Feature { properties: serde_json::Value, geometry: Box<GeoJson> },
-    MultiLineString { coordinates: Vec<Vec<[f64; 2]>> },
-}
 
 pub fn encode(map: &LayerMap) -> Encoded {
     let levels: &[f32] = match map.layer {
@@ -46,7 +38,7 @@ pub fn encode(map: &LayerMap) -> Encoded {
             features.push(outline(map, |value| if value == server as f32 { 1.0 } else { -1.0 }, properties)?);
         }
     }
-    Ok(serde_json::to_vec(&GeoJson::FeatureCollection { features })?)
+    Ok(serde_json::to_vec(&FeatureCollection::from_iter(features))?)
 }
 
 /// Closed lines round the cells where `excess` is not negative.
@@ -54,7 +46,7 @@ fn outline(
     map: &LayerMap,
     excess: impl Fn(f32) -> f64,
     properties: serde_json::Value,
-) -> Result<GeoJson, contour::Error> {
+) -> Result<Feature, contour::Error> {
     let raster = &map.raster;
     let values: Vec<f64> =
         map.values.iter().map(|&value| if value.is_finite() { excess(value) } else { NOTHING }).collect();
@@ -64,9 +56,7 @@ fn outline(
         let position = LatLon { lat: raster.latitude(y - 0.5), lon: raster.longitude(x - 0.5) }.tidied();
         [position.lon, position.lat]
     };
-    let lines = traced
-        .iter()
-        .flat_map(|level| level.geometry())
-        .map(|line| line.coords().map(|point| place(point.x, point.y)).collect());
-    Ok(GeoJson::Feature { properties, geometry: Box::new(GeoJson::MultiLineString { coordinates: lines.collect() }) })
+    let lines =
+        traced.iter().flat_map(|level| level.geometry()).map(|line| line.coords().map(|point| place(point.x, point.y)));
+    Ok(Feature { properties: properties.as_object().cloned(), ..Geometry::new_multi_line_string(lines).into() })
 }

@@ -2,9 +2,7 @@
 
 use std::path::Path;
 
-use image::codecs::png::PngEncoder;
-
-use super::{Encoded, Format, format_of, geotiff, write};
+use super::{Format, format_of, geotiff, write};
 use crate::error::{Error, Result};
 use crate::render::paint_heat;
 use crate::study::site::Heat;
@@ -19,16 +17,10 @@ pub fn check_heat_name(path: &Path) -> Result<()> {
     }
 }
 
-fn png(heat: &Heat) -> Encoded {
-    let mut bytes = Vec::new();
-    paint_heat(heat, PIXELS_A_CELL).write_with_encoder(PngEncoder::new(&mut bytes))?;
-    Ok(bytes)
-}
-
 pub fn write_heat(heat: &Heat, path: &Path) -> Result<()> {
     check_heat_name(path)?;
     let encoded = if format_of::<Format>(path)? == Format::Png {
-        png(heat)
+        super::encode_png(&paint_heat(heat, PIXELS_A_CELL))
     } else {
         geotiff::encode_values(&heat.raster, &heat.values)
     };

@@ -3,9 +3,6 @@
 use std::time::Duration;
 
 use pcap_file::DataLink;
-use pcap_file::pcapng::PcapNgWriter;
-use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;
-use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionBlock;
 
 use super::Encoded;
 use crate::sim::IpPacket;
@@ -21,23 +18,9 @@ fn hardware_address(node: Option<u32>) -> [u8; 6] {
 }
 
 pub(super) fn encode(packets: &[IpPacket]) -> Encoded {
-    let mut writer = PcapNgWriter::new(Vec::new())?;
-    writer.write_pcapng_block(InterfaceDescriptionBlock {
-        linktype: DataLink::ETHERNET,
-        snaplen: 0,
-        options: Vec::new(),
-    })?;
-    for packet in packets {
-        let frame =
-            [&hardware_address(packet.next_hop)[..], &hardware_address(Some(packet.sender)), &IPV4, &packet.bytes]
-                .concat();
-        writer.write_pcapng_block(EnhancedPacketBlock {
-            interface_id: 0,
-            timestamp: Duration::from_nanos(packet.at.0),
-            original_len: frame.len() as u32,
-            data: frame.into(),
-            options: Vec::new(),
-        })?;
-    }
-    Ok(writer.into_inner())
+    let frame = |packet: &IpPacket| {
+        let [to, from] = [packet.next_hop, Some(packet.sender)].map(hardware_address);
+        (Duration::from_nanos(packet.at.0), [&to[..], &from, &IPV4, &packet.bytes].concat())
+    };
+    super::pcapng::encode(DataLink::ETHERNET, packets.iter().map(frame))
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use askama::Template;
+use geojson::{FeatureCollection, Geometry};
 use serde_json::json;
 
 use super::table::{Cell, delimited, workbook};
@@ -63,13 +64,14 @@ impl Features<'_> {
         self.rows.iter().map(|feature| feature.cells.clone()).collect()
     }
 
-    fn geojson(&self, geometry: impl Fn(Vec<[f64; 2]>) -> serde_json::Value) -> Vec<serde_json::Value> {
+    fn geojson(&self, geometry: impl Fn(Vec<[f64; 2]>) -> Geometry) -> Vec<geojson::Feature> {
         let value = |cell: &Cell| if let Cell::Number(number) = cell { json!(number) } else { json!(cell.to_string()) };
         let feature = |feature: &Feature| {
             let properties: serde_json::Map<_, _> =
                 self.properties(feature).into_iter().map(|(name, cell)| (name.to_owned(), value(cell))).collect();
             let points: Vec<_> = feature.positions.iter().map(|position| [position.lon, position.lat]).collect();
-            json!({ "type": "Feature", "geometry": (!points.is_empty()).then(|| geometry(points)), "properties": properties })
+            let geometry = (!points.is_empty()).then(|| geometry(points));
+            geojson::Feature { geometry, properties: Some(properties), ..Default::default() }
         };
         self.rows.iter().map(feature).collect()
     }
@@ -157,9 +159,9 @@ pub fn write_mesh(plan: &Plan, path: &Path, links_only: bool, blur: Option<Metre
         MeshFormat::Kmz => kml().and_then(|document| kmz::pack([("doc.kml", document)])),
         MeshFormat::Gpx => Gpx { nodes: &nodes }.render().map(String::into_bytes).map_err(Into::into),
         MeshFormat::GeoJson => {
-            let mut all = nodes.geojson(|points| json!({ "type": "Point", "coordinates": points[0] }));
-            all.extend(links.geojson(|points| json!({ "type": "LineString", "coordinates": points })));
-            Ok(json!({ "type": "FeatureCollection", "features": all }).to_string().into_bytes())
+            let points = nodes.geojson(|points| Geometry::new_point(points[0]));
+            let all = points.into_iter().chain(links.geojson(Geometry::new_line_string));
+            Ok(FeatureCollection::from_iter(all).to_string().into_bytes())
         }
     };
     write(path, encoded)

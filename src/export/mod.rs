@@ -6,6 +6,7 @@ mod heat;
 mod ip_capture;
 mod kmz;
 mod mesh;
+mod pcapng;
 mod report;
 mod table;
 mod trial;

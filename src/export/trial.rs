@@ -4,9 +4,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use pcap_file::DataLink;
-use pcap_file::pcapng::PcapNgWriter;
-use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;
-use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionBlock;
 
 use super::table::{Cell, delimited};
 use super::{Encoded, write};
@@ -173,21 +170,14 @@ fn measurements(trial: &Trial) -> Encoded {
 
 /// Each frame once, as it left its sender, so the header's signal fields are zero.
 fn capture(trial: &Trial) -> Encoded {
-    let mut writer = PcapNgWriter::new(Vec::new())?;
-    writer.write_pcapng_block(InterfaceDescriptionBlock::new(DataLink::LORATAP, 0))?;
-    for (frame, wire) in trial.story.frames.iter().filter_map(|frame| Some((frame, trial.wire_frame(frame)?))) {
+    let frames = trial.story.frames.iter().filter_map(|frame| {
+        let wire = trial.wire_frame(frame)?;
         let modem = trial.network.nodes[trial.place_of(frame.air.sender)].station.modem;
         let hertz = ((modem.frequency_mhz * 1e6).round() as u32).to_be_bytes();
         // The header counts bandwidth in steps of 125 kHz, so a narrower one reads as 0.
         let radio = [(modem.bandwidth_khz / 125.0) as u8, modem.sf, 0, 0, 0, 0, SYNC_WORD];
         let data = [&[0, 0, 0, LORATAP_BYTES][..], &hertz, &radio, &wire.to_bytes()].concat();
-        let timestamp = Duration::from_micros(frame.air.start.micros());
-        writer.write_pcapng_block(EnhancedPacketBlock {
-            timestamp,
-            original_len: data.len() as u32,
-            data: data.into(),
-            ..Default::default()
-        })?;
-    }
-    Ok(writer.into_inner())
+        Some((Duration::from_micros(frame.air.start.micros()), data))
+    });
+    super::pcapng::encode(DataLink::LORATAP, frames)
 }

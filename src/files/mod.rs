@@ -8,8 +8,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use sha2::{Digest, Sha256};
 
-pub use self::write::{draft, remove_abandoned_drafts, write_atomically, write_new};
+pub use self::write::{draft, remove_abandoned_drafts, take_turn, write_atomically, write_new};
 use crate::error::{Error, Result};
 
 pub const MIB: u64 = 1 << 20;
@@ -84,4 +85,9 @@ pub fn field_at(read: &str) -> Option<&str> {
 /// Whether the file's name ends in `ending`, whatever its case.
 pub fn has_ending(path: &Path, ending: &str) -> bool {
     path.to_string_lossy().to_lowercase().ends_with(ending)
+}
+
+/// SHA-256, in hex.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
 }

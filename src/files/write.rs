@@ -75,3 +75,8 @@ fn folder_of(path: &Path) -> &Path {
 fn failure(path: &Path, cause: io::Error) -> Error {
     Error::Failed(format!("could not write {}: {cause}", path.display()))
 }
+
+/// While the result lives, other saves of `path` wait. Elsewhere than on Unix, a lock would bar the save itself.
+pub fn take_turn(path: &Path) -> Option<File> {
+    (cfg!(unix) && path.is_file()).then(|| File::open(path).ok().filter(|file| file.lock().is_ok()))?
+}

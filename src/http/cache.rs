@@ -7,10 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::Keep;
-use crate::files::{self, MIB};
+use crate::files::{self, MIB, digest};
 
 /// Where replies are kept, and how many bytes of them.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,10 +42,6 @@ impl Validity {
     pub fn kept(self, keep: Keep) -> Self {
         if let Keep::For(lifetime) = keep { Self { expires: SystemTime::now() + lifetime, ..self } } else { self }
     }
-}
-
-fn digest(bytes: &[u8]) -> String {
-    hex::encode(Sha256::digest(bytes))
 }
 
 impl Store {

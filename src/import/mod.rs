@@ -26,7 +26,7 @@ pub use filter::{Filter, LeftOut};
 pub use formats::read_outline;
 pub use places::read_places;
 use serde::Serialize;
-pub use services::{NODE_MAP, Service};
+pub use services::{MeshServer, NODE_MAP};
 pub use table::{Refusal, TablePreview};
 pub use tracks::{TrackOptions, TrackReport, read_tracks};
 
@@ -47,6 +47,8 @@ const ROW_LIMIT: usize = 1_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct ImportReport {
+    /// Tells of the preset that a plan got with its first nodes.
+    pub radio: Option<String>,
     pub nodes_added: usize,
     pub nodes_updated: usize,
     pub nodes_unplaced: usize,
@@ -107,7 +109,7 @@ impl Import {
 
     /// `plan` with what `filter` lets through, and without the rows that the report lists as refused.
     pub fn try_on(&self, plan: &Plan, filter: &Filter) -> Result<(Plan, ImportReport)> {
-        let mut plan = plan.clone();
+        let (is_first, mut plan) = (plan.nodes().is_empty(), plan.clone());
         let mut report = ImportReport {
             warnings: self.tables.iter().flat_map(|table| table.warnings.clone()).collect(),
             tables: self.tables.iter().map(Table::preview).collect(),
@@ -124,6 +126,8 @@ impl Import {
             report.drive_samples =
                 samples::merge(holding(Contents::Samples), &directory, &mut plan, &mut report.refused);
         }
+        let place = plan.positions().next().filter(|_| is_first);
+        report.radio = place.and_then(|place| plan.adopt_local_preset(place));
         report.notes.splice(0..0, report.left_out.sentence(filter));
         Ok((plan, report))
     }

@@ -15,13 +15,7 @@ const HEAVIEST: f64 = 1e12;
 fn parse(row: &Row<'_>) -> Result<Place, String> {
     let height =
         row.with_unit(Column::Setting(NodeKey::Height)).map(|text| NodeKey::Height.spec().parse(&text)).transpose()?;
-    // "12,500" people are not twelve and a half.
-    let is_count = row.known(Column::Weight).is_some_and(|cell| {
-        cell.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).skip(1).any(|group| group.len() == 3)
-            && !cell.starts_with('0')
-    });
-    let weight = if is_count { row.whole(Column::Weight)?.map(f64::from) } else { row.number(Column::Weight, "")? }
-        .unwrap_or(1.0);
+    let weight = row.amount(Column::Weight)?.unwrap_or(1.0);
     if !(0.0..=HEAVIEST).contains(&weight) {
         return Err(format!("a weight must be from 0 to {HEAVIEST:e}, not {weight}"));
     }

@@ -1,4 +1,4 @@
-use serde::{Deserialize, Serialize};
+//! Roles, releases, radio chips and loop detection, with what each changes on air.
 
 use crate::choice::{Choice, choice};
 
@@ -118,45 +118,5 @@ impl LoopDetect {
             (Self::Minimal, 2) | (Self::Moderate, 1) => Some(2),
             _ => Some(1),
         }
-    }
-}
-
-/// A node's Ed25519 key, or at least the first three bytes of it, which name the node in paths.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct PublicKey(Vec<u8>);
-
-impl PublicKey {
-    pub fn of_bytes(bytes: &[u8]) -> Option<Self> {
-        (3..=32).contains(&bytes.len()).then(|| Self(bytes.to_vec()))
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.0
-    }
-
-    /// Whether the two agree as far as both are known.
-    pub fn matches(&self, prefix: &[u8]) -> bool {
-        self.0.iter().zip(prefix).all(|(ours, theirs)| ours == theirs)
-    }
-
-    pub fn prefix(&self) -> [u8; 3] {
-        [self.0[0], self.0[1], self.0[2]]
-    }
-}
-
-impl TryFrom<String> for PublicKey {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        // The text is not repeated in the message: a private key is pasted here by mistake at times.
-        let key = hex::decode(text.trim()).ok().and_then(|bytes| Self::of_bytes(&bytes));
-        key.ok_or_else(|| "a public key is 64 hex digits, or at least its first 6".into())
-    }
-}
-
-impl From<PublicKey> for String {
-    fn from(key: PublicKey) -> Self {
-        hex::encode(key.0)
     }
 }

@@ -5,10 +5,12 @@
 pub mod delays;
 mod firmware;
 pub mod frame;
+mod key;
 pub mod region;
 pub mod wire;
 
-pub use firmware::{Chip, Firmware, LoopDetect, PublicKey, Role};
+pub use firmware::{Chip, Firmware, LoopDetect, Role};
+pub use key::PublicKey;
 
 /// Radios report an SNR of about 12 dB at most, so a reading from here up is only a lower bound.
 pub const SATURATED_SNR_DB: f64 = 10.0;

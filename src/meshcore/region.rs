@@ -5,15 +5,19 @@ use sha2::{Digest, Sha256};
 
 pub const MAX_REGIONS: usize = 32;
 
+pub fn bare(name: &str) -> &str {
+    name.strip_prefix('#').unwrap_or(name)
+}
+
 /// The name without its optional `#`, if the firmware would take it. Case matters.
 pub fn canonical_name(name: &str) -> Result<String, String> {
-    let bare = name.strip_prefix('#').unwrap_or(name);
+    let bare = bare(name);
     let allowed = |byte: u8| byte >= 0x41 || byte.is_ascii_digit() || b"-$#".contains(&byte);
     if bare == "*" {
         Err("\"*\" stands for unscoped floods, not for every region; use relay_unscoped".into())
     } else if bare.starts_with('$') {
         Err(format!("\"{name}\" is a private region, which the firmware never matches"))
-    } else if (1..=30).contains(&bare.len()) && bare.bytes().all(allowed) {
+    } else if (1..=30).contains(&bare.len()) && bare.bytes().all(allowed) && !bare.starts_with('#') {
         Ok(bare.to_owned())
     } else {
         Err(format!("\"{name}\" is not a region name: use up to 30 letters, digits and dashes"))
@@ -22,7 +26,7 @@ pub fn canonical_name(name: &str) -> Result<String, String> {
 
 /// The code that a packet scoped to `region` carries.
 pub fn transport_code(region: &str, payload_type: u8, payload: &[u8]) -> u16 {
-    let key = Sha256::digest(format!("#{}", region.strip_prefix('#').unwrap_or(region)));
+    let key = Sha256::digest(format!("#{}", bare(region)));
     let mut mac = Hmac::<Sha256>::new_from_slice(&key[..16]).expect("HMAC takes a key of any length");
     mac.update(&[payload_type]);
     mac.update(payload);

@@ -24,6 +24,7 @@ use crate::units::{Dbm, Metres};
 
 /// A day, and an hour's grace.
 pub const FRESH: SignedDuration = SignedDuration::from_hours(25);
+pub const FRESH_HOURS: f64 = FRESH.as_hours() as f64;
 /// Each costs a digest for every packet, and among more a chance match would be common.
 const REGIONS_TRIED: usize = 1024;
 const RECENT: SignedDuration = SignedDuration::from_hours(6);

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::{Node, NodeId, NodeKey, Plan, Value};
+use crate::geo::LatLon;
 use crate::meshcore::region;
+use crate::radio::Preset;
 
 /// Regions change nothing until messages are scoped to them, so the first one brings a share that are.
 const ASSUMED_LOCAL_PERCENT: f64 = 80.0;
@@ -63,6 +65,13 @@ impl Plan {
     }
 
     /// No node is a member of it afterwards, and none relays it.
+    /// Puts a plan that is still on the default radio on the preset of `position`, and says so.
+    pub fn adopt_local_preset(&mut self, position: LatLon) -> Option<String> {
+        let preset = Preset::usual_at(position).filter(|_| self.radio == Default::default())?;
+        self.radio = preset.modem.into();
+        Some(format!("The radio is set to the preset \"{}\". Change it if your mesh differs.", preset.label))
+    }
+
     pub fn remove_region(&mut self, name: &str) {
         let nodes = self.nodes.iter_mut().map(|node| &mut Arc::make_mut(node).settings);
         for settings in nodes.chain(self.profiles.values_mut()).chain([&mut self.repeater, &mut self.companion]) {

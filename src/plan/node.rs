@@ -227,7 +227,7 @@ impl NodeSettings {
         if self.phy != Phy::Lora {
             return 100.0;
         }
-        self.duty_percent.or(legal_duty_percent(self.frequency_mhz)).unwrap_or(FIRMWARE_DUTY_PERCENT)
+        self.duty_percent.or(legal_duty_percent(None, self.frequency_mhz)).unwrap_or(FIRMWARE_DUTY_PERCENT)
     }
 
     /// Whether the setting has any effect on a node of this role and firmware.
@@ -293,6 +293,11 @@ impl Plan {
         let resolve = |firmware| {
             let mut settings = NodeSettings::built_in(node.role, firmware, self.radio.modem());
             self.layers(node).for_each(|(_, layer)| layer.apply(&mut settings));
+            // Settings know no place, and would take Europe's limit.
+            let legal = |position| legal_duty_percent(position, settings.frequency_mhz);
+            if settings.duty_percent.is_none() && legal(None).is_some() && legal(node.position).is_none() {
+                settings.duty_percent = Some(FIRMWARE_DUTY_PERCENT);
+            }
             NodeSettings { phy: self.radio.phy, ..settings }
         };
         // Some built-in defaults depend on the firmware, which is itself a setting.

@@ -1,3 +1,5 @@
+//! The choice among the path-loss models. Each one's module gives its source, range and limits.
+
 use super::delta_bullington::DeltaBullington;
 use super::empirical::LossLine;
 use super::itm::{self, Climate, Itm};

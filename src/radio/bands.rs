@@ -66,7 +66,8 @@ impl Band {
     }
 }
 
-/// `None` where no limit is known, as in the 915 MHz bands.
-pub fn legal_duty_percent(frequency_mhz: f64) -> Option<f64> {
-    Band::at(None, frequency_mhz)?.duty_percent
+/// `None` where no limit is known, as in the 915 MHz bands. A European frequency keeps Europe's limit wherever it
+/// is in no local band.
+pub fn legal_duty_percent(position: Option<LatLon>, frequency_mhz: f64) -> Option<f64> {
+    Band::at(position, frequency_mhz).or_else(|| Band::at(None, frequency_mhz))?.duty_percent
 }

@@ -159,6 +159,22 @@ impl Scenario {
         self.traffic.each_in_audience(message, visit);
     }
 
+    /// Keeps the messages that could bear on one sent `at`: those within `span`, and all earlier ones if duty limits bind.
+    pub fn keep_company(&self, messages: &mut Vec<Message>, at: Time, span: Time, are_measured: bool) {
+        let from = if self.duty_bound.is_empty() { at.saturating_sub(span) } else { Time::ZERO };
+        messages.retain(|message| (from..at + span).contains(&message.at));
+        messages.iter_mut().for_each(|message| message.measured = are_measured);
+    }
+
+    /// For each assumed handheld, the node that it is beside.
+    pub fn hosts(&self) -> Vec<usize> {
+        let mut hosts = vec![0; self.node_count() - self.plan_nodes];
+        for host in 0..self.plan_nodes {
+            self.guest_of(host).into_iter().for_each(|guest| hosts[guest - self.plan_nodes] = host);
+        }
+        hosts
+    }
+
     /// The handheld that is assumed beside this node.
     pub fn guest_of(&self, node: usize) -> Option<usize> {
         self.listeners_of(node as u32)

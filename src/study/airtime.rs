@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::compare::{CompareReport, paired};
+use super::proposal::Proposal;
 use super::run::NodeReport;
-use super::sheet::{Named, Proposal, Report, Sheet, Table};
+use super::sheet::{Named, Report, Sheet, Table};
 use super::{Inquiry, WORK};
 use crate::choice::Choice;
 use crate::error::{Error, Result};

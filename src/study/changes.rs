@@ -6,6 +6,7 @@ use super::sheet::{Named, Script};
 use crate::choice::Choice;
 use crate::meshcore::{Firmware, Role};
 use crate::plan::{Key, Kind, Node, NodeKey, NodeSettings, Plan, Section, Value};
+use crate::radio::currents::UNAMPLIFIED;
 
 /// What takes a visit or a screwdriver rather than a command.
 const SITE_WORK: [NodeKey; 9] = {
@@ -69,11 +70,8 @@ pub fn region_commands(from: &NodeSettings, to: &NodeSettings) -> Vec<String> {
     lines
 }
 
-/// More than this comes from an amplifier, and `set tx` takes the chip's power.
-const CHIP_DBM: f64 = 22.0;
-
 fn commands(role: Role, from: &NodeSettings, to: &NodeSettings) -> Vec<String> {
-    let is_amplified = from.tx_power_dbm.0.max(to.tx_power_dbm.0) > CHIP_DBM;
+    let is_amplified = from.tx_power_dbm.0.max(to.tx_power_dbm.0) > UNAMPLIFIED.0;
     let changed = NodeKey::ALL.iter().filter(|&&key| {
         to.uses(role, key) && from.get(key) != to.get(key) && !(key == NodeKey::TxPower && is_amplified)
     });
@@ -120,7 +118,7 @@ pub fn changes(baseline: &Plan, plan: &Plan) -> Changes {
             .map(|(plan, node)| plan.settings_of(&Node { fitted: Default::default(), ..node.clone() }));
         let is_work = |key: NodeKey| {
             SITE_WORK.contains(&key)
-                || (key == NodeKey::TxPower && before.tx_power_dbm.0.max(after.tx_power_dbm.0) > CHIP_DBM)
+                || (key == NodeKey::TxPower && before.tx_power_dbm.0.max(after.tx_power_dbm.0) > UNAMPLIFIED.0)
         };
         let refit =
             NodeKey::ALL.iter().filter(|&&key| is_work(key) && before.get(key) != entered.get(key)).map(|&key| {

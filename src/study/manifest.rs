@@ -1,15 +1,15 @@
 //! What it takes to get an answer again.
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
+use crate::files::digest;
 use crate::plan::Plan;
 use crate::terrain::Terrain;
 
 pub fn manifest(plan: Option<&Plan>, baseline: Option<&Plan>, options: Value, terrain: &Terrain, seed: u64) -> Value {
     let text = plan.map(Plan::to_ron);
     keep_integers(json!({
-        "plan_sha256": text.as_ref().map(|text| hex::encode(Sha256::digest(text))),
+        "plan_sha256": text.as_ref().map(digest),
         "plan": text,
         "baseline": baseline.map(Plan::to_ron),
         "options": options,

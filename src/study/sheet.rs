@@ -6,10 +6,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Estimate;
+use super::proposal::Proposal;
 use super::site::SiteReport;
 use super::trial::TrialChoice;
 use crate::geo::LatLon;
-use crate::plan::{Calibration, Node, NodeId, NodeKey, Plan, Value};
+use crate::plan::{NodeId, Plan};
 
 /// An answer that is data to a program and a sheet to a person.
 pub trait Report: Serialize {
@@ -82,7 +83,6 @@ pub struct Lines {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
     Faint,
-    Plain,
     Good,
     Doubtful,
     Bad,
@@ -98,10 +98,6 @@ impl Lines {
     ) -> Self {
         let segment = |[from, to]: [NodeId; 2]| Some([plan.node(from)?.position?, plan.node(to)?.position?]);
         Self { name: name.into(), tone, is_dashed: false, segments: pairs.into_iter().filter_map(segment).collect() }
-    }
-
-    pub fn dashed(self) -> Self {
-        Self { is_dashed: true, ..self }
     }
 }
 
@@ -130,6 +126,15 @@ impl Table {
     ) -> Self {
         let rows = rows.into_iter().map(|(nodes, cells)| Row { nodes, cells: cells.into() }).collect();
         Self { title, headers: headers.into(), text_columns, holds_commands: false, rows }
+    }
+
+    /// Of rows that are about no node, each with a name and then numbers.
+    pub fn plain<const N: usize>(
+        title: &'static str,
+        headers: [&'static str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Self {
+        Self::new(title, headers, 1, rows.into_iter().map(|cells| (Vec::new(), cells)))
     }
 
     pub fn of_commands(scripts: &[Script]) -> Self {
@@ -180,42 +185,6 @@ pub struct Script {
     pub node: Named,
     pub commands: Vec<String>,
     pub undo: Vec<String>,
-}
-
-/// An edit that an answer recommends. It names nodes by id, so it still applies after other edits.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Proposal {
-    Sites(Vec<Node>),
-    Settings(Vec<(NodeId, NodeKey, Value)>),
-    Regions(Vec<(String, BTreeSet<NodeId>)>),
-    Calibration(Calibration),
-    /// A plan of its own, to take the place of the one that was asked about.
-    Plan(Arc<Plan>),
-}
-
-impl Proposal {
-    pub fn apply(&self, plan: &mut Plan) -> Result<(), String> {
-        match self {
-            Self::Sites(sites) => {
-                super::site::add_sites(plan, sites);
-                Ok(())
-            }
-            Self::Settings(settings) => settings.iter().try_for_each(|(id, key, value)| {
-                let mut result = Ok(());
-                plan.change_node(*id, |node| result = node.settings.set(*key, value.clone()));
-                result
-            }),
-            Self::Calibration(calibration) => {
-                plan.calibrate(calibration);
-                Ok(())
-            }
-            Self::Plan(other) => {
-                plan.clone_from(other);
-                Ok(())
-            }
-            Self::Regions(regions) => regions.iter().try_for_each(|(name, members)| plan.add_to_region(name, members)),
-        }
-    }
 }
 
 /// A cell for a figure that may be unknown.

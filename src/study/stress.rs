@@ -203,7 +203,7 @@ impl Report for StressReport {
                 .chain(["The knee is where delivery is 95% of what a sixteenth of the load gets.".into()])
                 .collect(),
             charts: vec![Chart {
-                title: "Chart",
+                title: "Delivery against load",
                 across: "Messages an hour",
                 up: "Delivery, %",
                 is_logarithmic: true,

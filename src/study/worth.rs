@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::backbone::Backbone;
 use super::compare::{Comparison, Side};
-use super::coverage::Service;
+use super::coverage::ServedGround;
 use super::run::MOST_TRIALS;
 use super::sheet::{Named, Report, Sheet, Table, or_dash};
 use super::{Estimate, Inquiry, WORK, count_of};
@@ -86,7 +86,7 @@ pub fn worth(network: &Arc<Network>, only: &[NodeId], inquiry: &Inquiry<'_>) -> 
         return Err(Error::BadInput("there is no repeater to judge".into()));
     }
     let (progress, backbone) = (inquiry.progress, Backbone::of(network));
-    let (service, single_points) = (Service::of(network, progress)?, backbone.single_points());
+    let (ground, single_points) = (ServedGround::of(network, progress)?, backbone.single_points());
     let whole = Side::new(Arc::clone(network), inquiry.seed, progress)?.remembering();
     let mut rehearsal = Comparison::new([&whole, &whole]);
     rehearsal.run_until(FEWEST_ROUNDS, progress)?;
@@ -98,7 +98,7 @@ pub fn worth(network: &Arc<Network>, only: &[NodeId], inquiry: &Inquiry<'_>) -> 
 
     let standing = |&index: &usize| {
         let stranded = single_points.contains(&index).then(|| backbone.stranded_in(&backbone.without_nodes([index])));
-        let area_km2 = service.as_ref().map(|service| service.km2_lost([(index, Db(f64::INFINITY))]));
+        let area_km2 = ground.as_ref().map(|ground| ground.km2_lost([(index, Db(f64::INFINITY))]));
         (Named::of(&network.plan, index), area_km2, stranded.map_or(0, |nodes| nodes.len()))
     };
     let (standings, mut samples): (Vec<_>, Vec<Vec<Gains>>) =

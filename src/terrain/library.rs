@@ -56,14 +56,6 @@ impl Library {
         }
     }
 
-    /// Forgets all files and tiles, and turns to another server.
-    pub fn start_over(&mut self, client: Arc<Client>, tile_url: &str) {
-        // With nothing loaded yet the terrain is the same, and need not look new.
-        let unchanged = (self.terrain.sources().count() == 1).then(|| self.terrain());
-        *self = Self::new(client, tile_url);
-        self.terrain = unchanged.unwrap_or_else(|| self.terrain());
-    }
-
     pub fn terrain(&self) -> Terrain {
         self.terrain.clone()
     }

@@ -19,9 +19,8 @@ use crate::export::MeshFormat;
 use crate::geo::{Area, LatLon};
 use crate::meshcore::Role;
 use crate::plan::{Node, NodeId, Plan};
-use crate::radio::Preset;
 use crate::study::coverage::Layer;
-use crate::study::sheet::Proposal;
+use crate::study::proposal::Proposal;
 use crate::units::Metres;
 
 /// The ground shown round a lone point, and at least round several.
@@ -31,16 +30,6 @@ const LEAST_MARGIN: Metres = Metres(500.0);
 pub fn view_of(positions: impl IntoIterator<Item = LatLon>) -> Option<Area> {
     let area = Area::around(positions)?;
     Some(area.grown(if area.north == area.south && area.east == area.west { LONE_VIEW } else { LEAST_MARGIN }))
-}
-
-/// Puts a plan that is still on the default radio on the preset of the place where it lies.
-pub fn adopt_local_preset(plan: &mut Plan) -> Option<String> {
-    let preset = Preset::usual_at(plan.positions().next()?).filter(|_| plan.radio == Default::default())?;
-    plan.radio = preset.modem.into();
-    Some(format!(
-        "The radio is set to the preset \"{}\". Change it in the plan's settings if your mesh differs.",
-        preset.label
-    ))
 }
 
 impl App {
@@ -159,9 +148,11 @@ impl App {
                 self.state.edit("Open as a plan", |plan| plan.clone_from(&other));
             }
             Command::Apply(proposal) => {
-                state.before_proposal = state.before_proposal.take().or(Some(plan));
-                state.try_edit("Apply the proposal", |plan| proposal.apply(plan));
-                state.inform("The changes are in the plan. Undo takes them all back.");
+                state.apply_proposal(
+                    "Apply the proposal",
+                    &proposal,
+                    "The changes are in the plan. Undo takes them all back.",
+                );
             }
             Command::Site(command) => self.perform_site(command),
             Command::MakeRegion(members) => make_region(state, &members),
@@ -210,7 +201,7 @@ fn place(state: &mut State, role: Role, position: LatLon) {
     let (id, notice) = state.edit(&format!("Add {}", role.name()), |plan| {
         let node = Node::new(plan.unused_name(role.label()), role, Some(position.tidied()));
         let id = plan.add_node(Node { planned: role != Role::Companion, ..node });
-        (id, (plan.nodes().len() == 1).then(|| adopt_local_preset(plan)).flatten())
+        (id, (plan.nodes().len() == 1).then(|| plan.adopt_local_preset(position)).flatten())
     });
     notice.into_iter().for_each(|notice| state.inform(notice));
     state.selection = [id].into();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use egui::{Key, KeyboardShortcut, Modifiers, Response, Ui};
 
-use super::examples::{EXAMPLES, Example, PROTOCOL_EXAMPLES};
+use super::examples::{EXAMPLES, Example, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
 use super::question::{Topic, Workspace};
 use super::state::{DockTab, Stop, Tool};
 use crate::choice::Choice;
@@ -15,7 +15,7 @@ use crate::meshcore::Role;
 use crate::plan::NodeId;
 use crate::preferences::Units;
 use crate::study::coverage::Layer;
-use crate::study::sheet::Proposal;
+use crate::study::proposal::Proposal;
 use crate::study::trial::TrialChoice;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -133,7 +133,7 @@ impl Command {
             .chain(each(Self::UseUnits))
             .chain(each(Self::Export))
             .chain(each(Self::ExportTrial))
-            .chain(EXAMPLES.iter().chain(&PROTOCOL_EXAMPLES).map(Self::OpenExample))
+            .chain(EXAMPLES.iter().chain(&WIRED_EXAMPLES).chain(&PROTOCOL_EXAMPLES).map(Self::OpenExample))
     }
 
     /// Its label, with what the menu round it would have told.

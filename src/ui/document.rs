@@ -1,11 +1,9 @@
 //! The open plan: its history, its file, and whether the two agree.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::App;
 use super::command::Command;
@@ -13,7 +11,7 @@ use super::errand::Errand;
 use super::jobs::Stake;
 use super::prompt::Prompt;
 use crate::error::Result;
-use crate::files::{self, MIB};
+use crate::files::{self, MIB, digest};
 use crate::plan::{History, Plan};
 use crate::progress::Progress;
 
@@ -32,7 +30,7 @@ pub struct Stamp(String);
 
 impl Stamp {
     fn of(bytes: &[u8]) -> Self {
-        Self(hex::encode(Sha256::digest(bytes)))
+        Self(digest(bytes))
     }
 
     /// A pipe has none, since it can be read only once.
@@ -49,8 +47,7 @@ enum Replace {
 
 /// Gives the new stamp, or `None` if the file is not the one to be replaced. One that has gone is not in the way.
 fn write(plan: &Plan, path: &Path, replace: &Replace, progress: &Progress) -> Result<Option<Stamp>> {
-    // Windows that save at the same moment take turns. Elsewhere than on Unix, a lock would bar the save itself.
-    let _turn = (cfg!(unix) && path.is_file()).then(|| File::open(path).and_then(|file| file.lock().map(|()| file)));
+    let _turn = files::take_turn(path);
     if matches!(replace, Replace::Only(known) if Stamp::of_file(path).is_some_and(|now| Some(now) != *known)) {
         return Ok(None);
     }

@@ -54,16 +54,47 @@ pub const EXAMPLES: [Example; 8] = [
     },
 ];
 
-/// These are in the menu only, and their notes are their lesson.
 pub const WIRED_EXAMPLES: [Example; 8] = [
-    Example { title: "Two hills and a cable", lesson: "", text: include_str!("../../scenarios/bridged-hills.ron") },
-    Example { title: "Gateways on the ridges", lesson: "", text: include_str!("../../scenarios/service-gateways.ron") },
-    Example { title: "Wires of every kind", lesson: "", text: include_str!("../../scenarios/service-links.ron") },
-    Example { title: "Full queues", lesson: "", text: include_str!("../../scenarios/service-queues.ron") },
-    Example { title: "Lossy wires", lesson: "", text: include_str!("../../scenarios/service-loss.ron") },
-    Example { title: "Uneven servers", lesson: "", text: include_str!("../../scenarios/service-routing.ron") },
-    Example { title: "The reference matrix", lesson: "", text: include_str!("../../scenarios/service-reference.ron") },
-    Example { title: "Fifty thousand clients", lesson: "", text: include_str!("../../scenarios/service-50000.ron") },
+    Example {
+        title: "Two hills and a cable",
+        lesson: "One cable carries floods past a ridge.",
+        text: include_str!("../../scenarios/bridged-hills.ron"),
+    },
+    Example {
+        title: "Gateways on the ridges",
+        lesson: "Transfers that cross the mesh to reach a server.",
+        text: include_str!("../../scenarios/service-gateways.ron"),
+    },
+    Example {
+        title: "Wires of every kind",
+        lesson: "Slow, fast, long and lopsided wires side by side.",
+        text: include_str!("../../scenarios/service-links.ron"),
+    },
+    Example {
+        title: "Full queues",
+        lesson: "What a short queue drops.",
+        text: include_str!("../../scenarios/service-queues.ron"),
+    },
+    Example {
+        title: "Lossy wires",
+        lesson: "What lost packets cost a transfer.",
+        text: include_str!("../../scenarios/service-loss.ron"),
+    },
+    Example {
+        title: "Uneven servers",
+        lesson: "How a balancer shares the work.",
+        text: include_str!("../../scenarios/service-routing.ron"),
+    },
+    Example {
+        title: "The reference matrix",
+        lesson: "The cases that are checked against ns-3.",
+        text: include_str!("../../scenarios/service-reference.ron"),
+    },
+    Example {
+        title: "Fifty thousand clients",
+        lesson: "A service at full size.",
+        text: include_str!("../../scenarios/service-50000.ron"),
+    },
 ];
 
 pub const PROTOCOL_EXAMPLES: [Example; 7] = [

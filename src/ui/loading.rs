@@ -6,7 +6,6 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use super::App;
-use super::actions::adopt_local_preset;
 use super::command::Command;
 use super::document::Document;
 use super::prompt::Prompt;
@@ -14,9 +13,9 @@ use super::state::State;
 use crate::choice::choice;
 use crate::error::Result;
 use crate::geo::Outline;
-use crate::import::{Filter, Import, ImportReport, Service, read_outline};
+use crate::import::{Filter, Import, ImportReport, MeshServer, read_outline};
 use crate::meshcore::Role;
-use crate::observed::Survey;
+use crate::observed::{FRESH_HOURS, Survey};
 use crate::plan::Plan;
 use crate::progress::Progress;
 
@@ -41,7 +40,7 @@ pub struct Wanted {
 
 impl Default for Wanted {
     fn default() -> Self {
-        Self { extent: Extent::Everywhere, boundary: None, hours: Some(25.0), roles: Filter::default().roles }
+        Self { extent: Extent::Everywhere, boundary: None, hours: Some(FRESH_HOURS), roles: Filter::default().roles }
     }
 }
 
@@ -77,10 +76,10 @@ impl State {
         }
     }
 
-    fn service(&self, address: &str) -> impl FnOnce(&Progress) -> Result<Service> + Send + use<> {
+    fn service(&self, address: &str) -> impl FnOnce(&Progress) -> Result<MeshServer> + Send + use<> {
         let (address, client) =
             (address.to_owned(), self.preferences.service_client(self.launch.home.as_ref(), self.launch.offline));
-        move |progress| Service::new(&address, client, progress)
+        move |progress| MeshServer::new(&address, client, progress)
     }
 }
 
@@ -141,13 +140,15 @@ impl App {
     }
 
     pub(super) fn accept(&mut self, Preview { import, is_new, outcome, .. }: Preview) {
-        let Ok((mut merged, report)) = outcome else { return };
+        let Ok((merged, report)) = outcome else { return };
         if is_new {
             self.replace_document(Document::untitled(Plan::default()));
         }
-        let notice = self.state.plan().nodes().is_empty().then(|| adopt_local_preset(&mut merged)).flatten();
         self.state.edit("Import", |plan| *plan = merged);
-        [format!("{}.", report.summary())].into_iter().chain(notice).for_each(|text| self.state.inform(text));
+        [format!("{}.", report.summary())]
+            .into_iter()
+            .chain(report.radio.clone())
+            .for_each(|text| self.state.inform(text));
         if !import.survey.packets.is_empty() {
             self.state.packets = Arc::clone(&import.survey);
         }

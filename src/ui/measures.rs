@@ -5,8 +5,6 @@ use egui::{Context, Id};
 use crate::preferences::Units;
 use crate::units::{Metres, parse_number};
 
-const KM_A_MILE: f64 = 1.609_344;
-
 #[derive(Clone, Copy)]
 pub struct Measures(Units);
 
@@ -24,8 +22,8 @@ impl Measures {
     pub fn shown(self, unit: &str) -> (&str, f64) {
         match (self.0, unit) {
             (Units::Imperial, "m") => ("ft", 1.0 / Metres::FOOT.0),
-            (Units::Imperial, "km") => ("mi", 1.0 / KM_A_MILE),
-            (Units::Imperial, "km²") => ("mi²", 1.0 / (KM_A_MILE * KM_A_MILE)),
+            (Units::Imperial, "km") => ("mi", 1.0 / Metres::MILE.km()),
+            (Units::Imperial, "km²") => ("mi²", 1.0 / Metres::MILE.km().powi(2)),
             _ => (unit, 1.0),
         }
     }
@@ -62,6 +60,14 @@ impl Measures {
             unit,
         )
     }
+}
+
+/// The 1, 2 or 5 times a power of ten that is next below `value` and next above it; both are `value` if it is one.
+pub fn round_numbers_beside(value: f64) -> [f64; 2] {
+    let decade = 10_f64.powf(value.log10().floor());
+    let steps = [1.0, 2.0, 5.0, 10.0].map(|step| step * decade);
+    let below = steps.into_iter().rfind(|&step| step <= value).unwrap_or(decade);
+    [below, steps.into_iter().find(|&step| step >= value).unwrap_or(value)]
 }
 
 #[cfg(test)]

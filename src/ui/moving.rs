@@ -11,20 +11,8 @@ use super::state::State;
 use crate::geo::LatLon;
 use crate::import::{TrackOptions, read_tracks};
 use crate::meshcore::Role;
-use crate::plan::{NodeId, Plan, Protocol};
+use crate::plan::NodeId;
 use crate::units::Time;
-
-impl Topic {
-    /// Whether its workspace offers it for this plan.
-    pub fn applies_to(self, plan: &Plan) -> bool {
-        let is_meshcore = plan.trial.protocol == Protocol::MeshCore;
-        match self {
-            Self::Packets | Self::Routes => !is_meshcore,
-            Self::Touch => plan.has_motion(),
-            _ => true,
-        }
-    }
-}
 
 impl State {
     pub fn selected_one(&self) -> Option<NodeId> {

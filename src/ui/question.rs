@@ -9,14 +9,16 @@ use crate::choice::{Choice, choice};
 use crate::error::Result;
 use crate::network::Network;
 use crate::observed::Survey;
-use crate::plan::{NodeId, Plan};
+use crate::plan::{NodeId, Plan, Protocol};
 use crate::radio::Modem;
+use crate::study::coverage::ServedGround;
 use crate::study::fidelity::{candidates, fidelity};
 use crate::study::regions::Regions;
 use crate::study::replay::Topology;
 use crate::study::sheet::{Report, Sheet};
 use crate::study::sweep::Sweep;
 use crate::study::{self, Inquiry, tune};
+use crate::terrain::Needs;
 
 choice! {
     pub enum Workspace {
@@ -58,6 +60,16 @@ choice! {
 }
 
 impl Topic {
+    /// Whether its workspace offers it for this plan.
+    pub fn applies_to(self, plan: &Plan) -> bool {
+        let is_meshcore = plan.trial.protocol == Protocol::MeshCore;
+        match self {
+            Self::Packets | Self::Routes => !is_meshcore,
+            Self::Touch => plan.has_motion(),
+            _ => true,
+        }
+    }
+
     pub fn workspace(self) -> Workspace {
         match self {
             Self::Why | Self::Trial | Self::Airtime | Self::Packets | Self::Routes | Self::Touch => Workspace::Diagnose,
@@ -99,7 +111,7 @@ pub enum Question {
     Regions(Regions),
     Preset(Modem),
     Protocols,
-    Counts,
+    Packets,
     /// The node, the trial and the time.
     Routes(NodeId, u64, f64),
     Touch(Option<NodeId>),
@@ -108,16 +120,16 @@ pub enum Question {
     Energy,
     Solar(Vec<NodeId>, f64),
     Calibrate,
-    Replay(Packets, String, Topology),
+    Replay(Sightings, String, Topology),
     Transfers,
     Fidelity(Vec<Sweep>),
 }
 
 /// Equal only to itself, which is quick to tell.
 #[derive(Clone)]
-pub struct Packets(Arc<Survey>);
+pub struct Sightings(Arc<Survey>);
 
-impl PartialEq for Packets {
+impl PartialEq for Sightings {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -182,15 +194,21 @@ impl Default for Questions {
 }
 
 impl Question {
+    /// The ground that it needs besides the plan's own.
+    pub fn needs(&self, network: &Network) -> Option<Needs> {
+        match self {
+            Self::Site(siting, rules) => siting.needs(network, rules).ok(),
+            Self::Solar(only, _) => Some(study::solar::needs(&network.plan, only)),
+            Self::Tune(options) if !options.guards_coverage() => None,
+            Self::Tune(_) | Self::Worth(_) => Some(ServedGround::needs(&network.plan)),
+            _ => None,
+        }
+    }
+
     pub fn answer(&self, network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<Sheet> {
         Ok(match self {
             Self::Tune(options) => tune::tune(network, options, inquiry)?.sheet(),
-            Self::Compare(baseline) => {
-                let mut baseline = Plan::clone(baseline);
-                baseline.number_like(&network.plan);
-                let baseline = Network::update(Some(network), Arc::new(baseline), &network.terrain, inquiry.progress)?;
-                study::compare::compare([Arc::new(baseline), Arc::clone(network)], inquiry)?.sheet()
-            }
+            Self::Compare(baseline) => study::compare::against(baseline, network, inquiry)?.sheet(),
             Self::Worth(only) => study::worth::worth(network, only, inquiry)?.sheet(),
             Self::Capacity => study::stress::stress(network, inquiry)?.sheet(),
             Self::Resilience => study::resilience::resilience(network, inquiry)?.sheet(),
@@ -207,7 +225,7 @@ impl Question {
             Self::Transfers => study::service::transfers(network, inquiry)?.sheet(),
             Self::Fidelity(sweeps) => fidelity(network, &candidates(sweeps)?, None, inquiry)?.sheet(),
             Self::Protocols => study::routing::protocols(network, &[], inquiry)?.sheet(),
-            Self::Counts => study::routing::counts(network, inquiry)?.sheet(),
+            Self::Packets => study::routing::counts(network, inquiry)?.sheet(),
             Self::Routes(node, trial, at_s) => study::routing::tables(network, *node, *trial, *at_s, inquiry)?.sheet(),
             Self::Touch(node) => study::touch::touch(
                 network,
@@ -257,12 +275,12 @@ impl State {
             Topic::Calibrate => Question::Calibrate,
             Topic::Replay if chosen.packet_hash.is_empty() => return None,
             Topic::Replay => {
-                Question::Replay(Packets(Arc::clone(&self.packets)), chosen.packet_hash.clone(), chosen.topology)
+                Question::Replay(Sightings(Arc::clone(&self.packets)), chosen.packet_hash.clone(), chosen.topology)
             }
             Topic::Transfers => self.plan().has_service().then_some(Question::Transfers)?,
             Topic::Fidelity => Question::Fidelity(chosen.sweeps.clone()),
             Topic::Protocols => Question::Protocols,
-            Topic::Packets => Question::Counts,
+            Topic::Packets => Question::Packets,
             Topic::Routes => Question::Routes(self.selected_one()?, self.trial.number, self.cursor_s()),
             Topic::Touch => Question::Touch(self.selected_one()),
             Topic::Preset => Question::Preset(chosen.preset?),

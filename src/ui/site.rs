@@ -4,20 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::App;
-use super::actions::{adopt_local_preset, view_of};
+use super::actions::view_of;
 use super::document::Document;
 use super::errand::Errand;
 use super::question::{Question, Topic};
 use super::state::{State, Tool};
 use crate::geo::{LatLon, Outline};
 use crate::import::{read_outline, read_places};
-use crate::meshcore::Role;
-use crate::network::Network;
-use crate::plan::{Node, NodeId, Plan};
-use crate::study::sheet::Proposal;
+use crate::plan::{NodeId, Plan};
+use crate::study::proposal::Proposal;
 use crate::study::site::{Goal, Place, Rules, SiteReport, Siting, Target, USUAL_WALK, Wanted};
-use crate::study::solar::{self, USUAL_DARK_DAYS};
-use crate::terrain::Needs;
+use crate::study::solar::USUAL_DARK_DAYS;
 use crate::units::Metres;
 
 /// They last as long as the plan is open, and are not saved with it.
@@ -109,17 +106,6 @@ impl SiteChoices {
     }
 }
 
-impl Question {
-    /// The ground that it needs besides the plan's own.
-    pub fn needs(&self, network: &Network) -> Option<Needs> {
-        match self {
-            Self::Site(siting, rules) => siting.needs(network, rules).ok(),
-            Self::Solar(only, _) => Some(solar::needs(&network.plan, only)),
-            _ => None,
-        }
-    }
-}
-
 impl State {
     /// `None` while the spot or the target has not been chosen.
     pub(super) fn siting(&self, topic: Topic) -> Option<Question> {
@@ -165,8 +151,7 @@ impl State {
 
     fn tune_empty_plan_to(&mut self, position: LatLon) {
         let mut tried = Plan::clone(&self.plan());
-        tried.add_node(Node::new("", Role::Repeater, Some(position)));
-        if let Some(notice) = (tried.nodes().len() == 1).then(|| adopt_local_preset(&mut tried)).flatten() {
+        if let Some(notice) = tried.nodes().is_empty().then(|| tried.adopt_local_preset(position)).flatten() {
             if tried.radio != self.plan().radio {
                 self.edit("Set the radio", |plan| plan.radio = tried.radio);
             }
@@ -226,13 +211,13 @@ impl App {
             SiteCommand::Load(file) => self.ask_for_files(Errand::Site(file)),
             SiteCommand::Accept(proposal) => {
                 let standing = state.plan().nodes().len();
-                state.before_proposal = state.before_proposal.take().or(Some(state.plan()));
-                state.try_edit("Add new sites", |plan| proposal.apply(plan));
+                if !state.apply_proposal("Add new sites", &proposal, "Added to the plan. One undo takes it all back.") {
+                    return;
+                }
                 state.selection = state.plan().nodes()[standing..].iter().map(|node| node.id).collect();
                 // Left open, the question would at once propose more of the same.
                 (state.questions.is_open, state.questions.site.spot, state.tool) = (false, None, Tool::Select);
                 state.questions.asked.remove(&state.questions.topic);
-                state.inform("Added to the plan. One undo takes it all back.");
             }
         }
     }

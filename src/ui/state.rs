@@ -22,6 +22,7 @@ use crate::plan::{MAX_NODES, NodeId, Plan};
 use crate::preferences::{Launch, Preferences};
 use crate::progress::Progress;
 use crate::study::path::Site;
+use crate::study::proposal::Proposal;
 use crate::study::reach::{ReachReport, reach};
 use crate::study::run::RunReport;
 use crate::study::trial::TrialChoice;
@@ -171,6 +172,17 @@ impl State {
             Ok(()) => self.edit(label, |plan| *plan = changed),
             Err(cause) => self.complain(cause),
         }
+    }
+
+    /// Says whether the plan took it.
+    pub(super) fn apply_proposal(&mut self, label: &str, proposal: &Proposal, notice: &str) -> bool {
+        let (before, mut is_applied) = (self.plan(), false);
+        self.try_edit(label, |plan| proposal.apply(plan).map(|()| is_applied = true));
+        if is_applied {
+            self.before_proposal.get_or_insert(before);
+            self.inform(notice);
+        }
+        is_applied
     }
 
     /// It is carried out once the frame is drawn, so that no panel sees the selection change under it.

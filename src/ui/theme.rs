@@ -27,7 +27,6 @@ pub const SERIES: [Color32; 7] =
 pub fn tone(tone: Tone) -> Color32 {
     match tone {
         Tone::Faint => UNKNOWN,
-        Tone::Plain => ACCENT,
         Tone::Good => GOOD,
         Tone::Doubtful => DOUBTFUL,
         Tone::Bad => BAD,

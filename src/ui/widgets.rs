@@ -41,7 +41,11 @@ pub fn heading(ui: &mut Ui, text: &str) {
 }
 
 pub fn hint(ui: &mut Ui, text: impl Into<String>) -> Response {
-    let text = Measures::of(ui.ctx()).sentence(&text.into());
+    verbatim(ui, &Measures::of(ui.ctx()).sentence(&text.into()))
+}
+
+/// Like a hint, for the user's own words.
+pub fn verbatim(ui: &mut Ui, text: &str) -> Response {
     ui.add(Label::new(RichText::new(text).weak()).wrap())
 }
 
@@ -218,4 +222,25 @@ pub fn section<S: Section>(
         }
         ui.end_row();
     }
+}
+
+/// A row of a form. Says whether the value was changed.
+pub fn number(ui: &mut Ui, [label, help]: [&str; 2], value: &mut f64, range: [f64; 2], unit: &'static str) -> bool {
+    let label = ui.label(label).on_hover_text(help);
+    let typed = number_field(ui, &label, *value, range, true, unit);
+    ui.end_row();
+    typed.map(|typed| *value = typed).is_some()
+}
+
+/// A row for a whole number that can be left open.
+pub fn optional_number(ui: &mut Ui, label: &str, value: Option<f64>, usual: f64, unit: &'static str) -> Option<f64> {
+    let (mut is_given, given) = (value.is_some(), value.unwrap_or(usual));
+    let label = ui.add(Checkbox::new(&mut is_given, label));
+    let value = is_given.then(|| number_field(ui, &label, given, [1.0, 1000.0], true, unit).unwrap_or(given));
+    ui.end_row();
+    value
+}
+
+pub fn optional_count(ui: &mut Ui, label: &str, count: &mut Option<usize>, usual: usize) {
+    *count = optional_number(ui, label, count.map(|count| count as f64), usual as f64, "").map(|count| count as usize);
 }

@@ -65,6 +65,7 @@ impl Neg for Db {
 
 impl Metres {
     pub const FOOT: Self = Self(0.3048);
+    pub const MILE: Self = Self(1609.344);
 
     pub const fn from_km(km: f64) -> Self {
         Self(km * 1000.0)

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ridgehop::error::Error;
 use ridgehop::http::{Client, Patience};
-use ridgehop::import::{Filter, Service};
+use ridgehop::import::{Filter, MeshServer};
 use ridgehop::plan::Plan;
 use ridgehop::progress::Progress;
 use serde_json::{Value, json};
@@ -163,7 +163,7 @@ fn a_server_that_fails_stalls_or_is_something_else_changes_nothing() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let ask = |silence, progress: &Progress| {
         let client = Arc::new(Client::new(None, false).with_patience(Patience { silence, ..Patience::SERVICES }));
-        Service::new(&format!("http://{}", silent.local_addr().unwrap()), client, progress)
+        MeshServer::new(&format!("http://{}", silent.local_addr().unwrap()), client, progress)
             .unwrap()
             .survey(&Filter::default())
             .unwrap_err()

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::study::Inquiry;
-use crate::study::coverage::Service;
+use crate::study::coverage::ServedGround;
 use crate::study::sheet::Report;
 
 impl Session {
@@ -38,10 +38,23 @@ impl Session {
         self.answer(&report, |_| describe_sheet(&sheet))
     }
 
+    /// The baseline's nodes take the plan's numbers, by which the draws of the two are paired.
+    pub fn adopt_with_baseline(
+        &mut self,
+        baseline: Option<Plan>,
+        plan: Plan,
+    ) -> Result<(Option<Arc<Plan>>, Arc<Plan>)> {
+        let adopt = |mut baseline: Plan| {
+            baseline.number_like(&plan);
+            self.adopt(baseline).inspect(|_| self.note_baseline())
+        };
+        Ok((baseline.map(adopt).transpose()?, self.adopt(plan)?))
+    }
+
     pub fn open_network(&mut self, path: &Path, needs_ground: bool) -> Result<Arc<Network>> {
         let plan = self.open(path)?;
         if needs_ground {
-            self.terrain(&Service::needs(&plan))?;
+            self.terrain(&ServedGround::needs(&plan))?;
         }
         self.network(plan)
     }

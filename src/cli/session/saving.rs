@@ -1,7 +1,7 @@
 //! Writing a plan without losing what its file holds, or the command's own work.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::{self};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -21,9 +21,7 @@ impl Session {
     /// If the file holds something that would be lost, the plan goes beside it under a new name, and that is an error.
     pub fn save(&self, plan: &Plan, path: &Path) -> Result<()> {
         let text = plan.to_saved()?;
-        // Saves at the same moment take turns. Elsewhere than on Unix, a lock would bar the save itself.
-        let _turn =
-            (cfg!(unix) && path.is_file()).then(|| File::open(path).and_then(|file| file.lock().map(|()| file)));
+        let _turn = files::take_turn(path);
         let Some(objection) = self.objection(plan, path) else { return files::write_atomically(path, text.as_bytes()) };
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let mut number = 1;

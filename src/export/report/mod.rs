@@ -16,7 +16,7 @@ use crate::network::{Evidence, Network};
 use crate::plan::{Key, NodeKey, Origin, Plan, Section};
 use crate::sim::Without;
 use crate::study::changes::{Changes, changes};
-use crate::study::compare::compare;
+use crate::study::compare::against;
 use crate::study::coverage::{Layer, Subject};
 use crate::study::findings::{Finding, findings};
 use crate::study::manifest::manifest;
@@ -149,9 +149,7 @@ pub fn write_report(network: &Arc<Network>, baseline: Option<&Plan>, path: &Path
     let compared = baseline.map(|baseline| {
         let mut baseline = baseline.clone();
         baseline.number_like(plan);
-        let before = Arc::new(Network::update(Some(network), Arc::new(baseline), &network.terrain, progress)?);
-        let changes = changes(&before.plan, plan);
-        Ok::<_, Error>((compare([before, Arc::clone(network)], inquiry)?.sheet().headline, changes))
+        Ok::<_, Error>((against(&baseline, network, inquiry)?.sheet().headline, changes(&baseline, plan)))
     });
     let mut manifest = manifest(Some(plan), None, json!({ "trials": report.trials }), &network.terrain, inquiry.seed);
     // The page gets passed on, and the plan holds people's exact positions. Its digest tells which one it was.

@@ -9,10 +9,11 @@ use image::{DynamicImage, RgbaImage};
 use crate::error::{Error, Result};
 use crate::geo::{Area, Raster};
 use crate::meshcore::Role;
-use crate::network::{Evidence, Network, Signal};
+use crate::network::Network;
 use crate::progress::Progress;
 use crate::render::{self, Legend, Ramp, Rgb, Scale};
 use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
+use crate::study::neighbours::link_lines;
 use crate::study::run::{NodeReport, RunReport};
 use crate::units::Metres;
 
@@ -22,7 +23,6 @@ const WORK: usize = 8_000_000;
 const MOST_CELLS: usize = 60_000;
 const MESSAGES: usize = 150;
 const OPACITY: f32 = 0.55;
-const LINKS_EACH: usize = 3;
 const MOST_LABELS: usize = 60;
 
 pub struct Picture {
@@ -121,19 +121,10 @@ impl Picture {
             (title, caption) =
                 (legend.title, format!("In the picture: {}. Hatched ground is unknown.", map.areas().summary()));
         } else {
-            for node in 0..network.nodes.len() {
-                let mut own: Vec<_> = network.signals_from(node).iter().filter(|signal| signal.is_link()).collect();
-                own.sort_by(|a, b| b.margin_db.total_cmp(&a.margin_db));
-                let shown = own
-                    .into_iter()
-                    .enumerate()
-                    .filter(|(rank, link)| *rank < LINKS_EACH || link.evidence == Evidence::Observed);
-                // From the lower end always, so that the dashes of the two directions coincide.
-                let ends = |link: &Signal| {
-                    Some([point(link.from.min(link.to) as usize)?, point(link.from.max(link.to) as usize)?])
-                };
-                links.extend(shown.filter_map(|(_, link)| Some((ends(link)?, link.evidence == Evidence::Observed))));
-            }
+            let shown = link_lines(network).into_iter().filter(|line| line.is_prominent);
+            links.extend(
+                shown.filter_map(|line| Some(([point(line.ends[0])?, point(line.ends[1])?], line.is_observed))),
+            );
         }
         Ok(Self { title, caption, size: [raster.width, raster.height], jpeg: jpeg(ground)?, links, nodes, labels, key })
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS, Service};
+use super::{MeshServer, PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS};
 use crate::error::Result;
 use crate::import::replies::{self, Entry};
 use crate::import::{Filter, LeftOut};
@@ -18,7 +18,7 @@ const NEARBY_PACKETS: usize = 100;
 
 /// Calls `take` with each page, as a survey and as it came.
 fn list(
-    service: &Service,
+    service: &MeshServer,
     path: &str,
     query: &[(&str, String)],
     limit: usize,
@@ -55,7 +55,7 @@ fn is_plain(id: &str) -> bool {
     id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
-fn nodes(service: &Service) -> Result<(Survey, HashMap<PublicKey, String>)> {
+fn nodes(service: &MeshServer) -> Result<(Survey, HashMap<PublicKey, String>)> {
     service.progress.begin("Fetching nodes", 0);
     let (mut pages, mut ids) = (Vec::new(), HashMap::new());
     list(service, "/api/v1/nodes", &[], 2 * crate::plan::MAX_NODES, |page, whole| {
@@ -67,7 +67,7 @@ fn nodes(service: &Service) -> Result<(Survey, HashMap<PublicKey, String>)> {
     Ok((Survey::joined(pages), ids))
 }
 
-fn packets(service: &Service, [since, until]: [Timestamp; 2]) -> Result<Survey> {
+fn packets(service: &MeshServer, [since, until]: [Timestamp; 2]) -> Result<Survey> {
     service.progress.begin("Fetching packets", 0);
     let (query, mut pages) = (
         [("since", since), ("until", until)].map(|(name, time)| (name, time.as_millisecond().to_string())),
@@ -77,7 +77,7 @@ fn packets(service: &Service, [since, until]: [Timestamp; 2]) -> Result<Survey> 
     Ok(Survey::joined(pages))
 }
 
-pub fn survey(service: &Service, filter: &Filter) -> Result<Survey> {
+pub fn survey(service: &MeshServer, filter: &Filter) -> Result<Survey> {
     let (mut survey, ids) = nodes(service)?;
     let newest = survey.newest();
     let wanted = survey.nodes.iter().filter(|node| filter.admits(node, newest, &mut LeftOut::default()));
@@ -101,7 +101,7 @@ pub fn survey(service: &Service, filter: &Filter) -> Result<Survey> {
     Ok(Survey::joined([survey].into_iter().chain(traffic)))
 }
 
-pub fn around_packet(service: &Service, hash: &str) -> Result<Survey> {
+pub fn around_packet(service: &MeshServer, hash: &str) -> Result<Survey> {
     let (packet, heard) = service.packet(&format!("/api/v1/packets/{hash}"))?;
     let mut nearby = packets(service, [heard - SURROUNDINGS, heard + SURROUNDINGS])?.packets;
     nearby.sort_by_key(|packet| packet.first_heard.duration_since(heard).abs());

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS, Service};
+use super::{MeshServer, PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS};
 use crate::error::Result;
 use crate::observed::{FRESH, Survey};
 
@@ -25,7 +25,7 @@ struct Size {
 /// Filters run after paging and the limit is capped in silence, so each step is the longest page so
 /// far: that may fetch rows twice, and never skips one.
 fn list(
-    service: &Service,
+    service: &MeshServer,
     path: &str,
     query: &[(&str, String)],
     stage: &'static str,
@@ -64,7 +64,7 @@ fn list(
     Ok(pages)
 }
 
-fn nodes(service: &Service) -> Result<Vec<Survey>> {
+fn nodes(service: &MeshServer) -> Result<Vec<Survey>> {
     // By default rows are in order of their last packet, and move between pages.
     let mut parts =
         list(service, "/api/nodes", &[("sortBy", "name".into())], "Fetching nodes", 2 * crate::plan::MAX_NODES)?;
@@ -74,19 +74,19 @@ fn nodes(service: &Service) -> Result<Vec<Survey>> {
 }
 
 /// The server compares times as text, so they have just this form.
-fn packets(service: &Service, [since, until]: [Timestamp; 2]) -> Result<Vec<Survey>> {
+fn packets(service: &MeshServer, [since, until]: [Timestamp; 2]) -> Result<Vec<Survey>> {
     let [since, until] = [since, until].map(|time| time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
     let query = [("since", since), ("until", until), ("expand", "observations".into())];
     list(service, "/api/packets", &query, "Fetching packets", PACKET_LIMIT)
 }
 
-pub fn survey(service: &Service) -> Result<Survey> {
+pub fn survey(service: &MeshServer) -> Result<Survey> {
     let nodes = Survey::joined(nodes(service)?);
     let Some(newest) = nodes.newest() else { return Ok(nodes) };
     Ok(Survey::joined([nodes].into_iter().chain(packets(service, [newest - FRESH, newest + SURROUNDINGS])?)))
 }
 
-pub fn around_packet(service: &Service, hash: &str) -> Result<Survey> {
+pub fn around_packet(service: &MeshServer, hash: &str) -> Result<Survey> {
     let (packet, heard) = service.packet(&format!("/api/packets/{hash}"))?;
     let traffic = packets(service, [heard - SURROUNDINGS, heard + SURROUNDINGS])?;
     Ok(Survey::joined(nodes(service)?.into_iter().chain([packet]).chain(traffic)))

@@ -25,7 +25,7 @@ const PAGE_LIMIT: usize = 5000;
 /// Observers count as active for a packet if they report anything within this of it.
 const SURROUNDINGS: SignedDuration = SignedDuration::from_mins(5);
 
-pub struct Service {
+pub struct MeshServer {
     client: Arc<Client>,
     /// Up to where `/api` begins. Its query, such as Beacon's `iatas`, goes with every list.
     base: Url,
@@ -38,7 +38,7 @@ enum Kind {
     NodeMap(Survey),
 }
 
-impl Service {
+impl MeshServer {
     /// Whether `text` is meant as an address rather than a file.
     pub fn is_address(text: &str) -> bool {
         text == "node-map" || text.starts_with("http://") || text.starts_with("https://")

@@ -74,20 +74,27 @@ impl Row<'_> {
         Ok(position.filter(|position| !position.is_placeholder()))
     }
 
-    pub fn time(&self) -> Result<Option<Timestamp>, String> {
-        self.known(Column::Heard).map(parse_time).transpose()
+    /// A number that may run to thousands: "12,500" people are not twelve and a half.
+    pub fn amount(&self, column: Column) -> Result<Option<f64>, String> {
+        match self.find(column) {
+            Some((cell, written, _)) if without_lone_comma(&cell.replace('.', ",")).is_some() => {
+                Err(format!("{written} \"{cell}\" could be thousands or a decimal; write it without a separator"))
+            }
+            _ => self.number(column, ""),
+        }
     }
 
-    /// A count, perhaps with its thousands grouped.
     pub fn whole(&self, column: Column) -> Result<Option<u32>, String> {
-        let (Some(cell), Some((_, written, _))) = (self.known(column), self.find(column)) else { return Ok(None) };
-        if without_lone_comma(&cell.replace('.', ",")).is_some() {
-            return Err(format!("{written} \"{cell}\" could be thousands or a decimal; write it without a separator"));
-        }
-        let number = parse_quantity(cell, "");
-        let whole = number.filter(|number| number.fract() == 0.0 && (0.0..=f64::from(u32::MAX)).contains(number));
-        whole
-            .map(|number| Some(number as u32))
+        let (Some(number), Some((cell, written, _))) = (self.amount(column)?, self.find(column)) else {
+            return Ok(None);
+        };
+        let is_whole = number.fract() == 0.0 && (0.0..=f64::from(u32::MAX)).contains(&number);
+        is_whole
+            .then_some(Some(number as u32))
             .ok_or_else(|| format!("{written} \"{cell}\" is not a whole number of 0 or more"))
+    }
+
+    pub fn time(&self) -> Result<Option<Timestamp>, String> {
+        self.known(Column::Heard).map(parse_time).transpose()
     }
 }

@@ -24,6 +24,14 @@ pub struct TrialTally {
     pub airtime: Time,
 }
 
+impl TrialTally {
+    /// Of channel and addressed messages together: how many were read, and how many were meant to be.
+    pub fn delivery(&self) -> (f64, f64) {
+        let read = self.channel_deliveries + self.addressed_deliveries;
+        (read as f64, (self.channel_audience + self.addressed_audience) as f64)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeTally {
     pub outcomes: [u64; OUTCOMES],

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::{Burst, Habits, Message, MessageKind, NodeTraffic, Person, Sensor, Timer, Traffic};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
+use crate::meshcore::region::bare;
 use crate::meshcore::{Role, frame};
 use crate::network::Network;
 use crate::plan::{self, NodeKey, Plan};
@@ -16,10 +17,6 @@ const ROOM_CLIENTS: usize = 20;
 
 fn gap(per_hour: f64) -> Option<f64> {
     (per_hour > 0.0).then(|| 3600.0 / per_hour)
-}
-
-fn bare(region: &str) -> &str {
-    region.strip_prefix('#').unwrap_or(region)
 }
 
 /// The plan's traffic settings, then each group's.

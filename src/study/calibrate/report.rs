@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::evidence::Seen;
 use crate::geo::LatLon;
 use crate::plan::{Calibration, NodeFit, NodeKey, Overrides, Value};
-use crate::study::sheet::{Chart, Lines, Named, Proposal, Report, Series, Sheet, Table, Tone, or_dash};
+use crate::study::proposal::Proposal;
+use crate::study::sheet::{Chart, Lines, Named, Report, Series, Sheet, Table, Tone, or_dash};
 use crate::study::{count_of, hundredths};
 use crate::units::Db;
 

@@ -21,6 +21,7 @@ use super::sheet::{Named, Report};
 use super::{Change, Inquiry, WORK};
 use crate::error::Result;
 use crate::network::Network;
+use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::sim::{Latencies, Message, MessageKind};
 
@@ -219,4 +220,12 @@ pub(super) fn paired(
 ) -> Result<CompareReport> {
     let [before, after] = networks.map(|network| Side::new(network, inquiry.seed, inquiry.progress));
     Comparison::new([&before?, &after?]).complete(inquiry, work, draft)
+}
+
+/// With a baseline on the same terrain, however its nodes are numbered.
+pub fn against(baseline: &Plan, network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<CompareReport> {
+    let mut baseline = baseline.clone();
+    baseline.number_like(&network.plan);
+    let before = Network::update(Some(network), Arc::new(baseline), &network.terrain, inquiry.progress)?;
+    compare([Arc::new(before), Arc::clone(network)], inquiry)
 }

@@ -1,10 +1,11 @@
 //! What a handheld hears under load: logged trials, played to a receiver in each cell.
 
+use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::Request;
 use super::footprints::Survey;
-use super::heard::{Bits, Sensed, Strongest, members};
+use super::heard::{Sensed, Strongest};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::sim::{AirLog, Audience, Message, MessageKind, PacketKind, Probe, Scenario, Transmission, simulator};
@@ -26,7 +27,7 @@ struct Recording {
     /// For each frame, the number of the scored message that it carries.
     scored: Vec<u32>,
     messages: usize,
-    frames_by_sender: Vec<Bits>,
+    frames_by_sender: Vec<FixedBitSet>,
 }
 
 impl Recording {
@@ -53,7 +54,7 @@ impl Recording {
                 NOT_SCORED
             });
         }
-        recording.frames_by_sender = vec![Bits::new(recording.frames.len()); plan_nodes];
+        recording.frames_by_sender = vec![FixedBitSet::with_capacity(recording.frames.len()); plan_nodes];
         for frame in &recording.frames {
             recording.frames_by_sender[frame.sender as usize].insert(frame.serial as usize);
         }
@@ -159,7 +160,7 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
         for recording in &recordings {
             progress.check()?;
             let (mut audible, mut inbox) = (
-                Bits::new(recording.frames.len()),
+                FixedBitSet::with_capacity(recording.frames.len()),
                 Inbox { scored: &recording.scored, is_awaited: Vec::new(), received: 0 },
             );
             for (cell, percent) in (task * CELLS_PER_TASK..).zip(percent.iter_mut()) {
@@ -168,10 +169,11 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
                     continue;
                 }
                 senders.iter().for_each(|&(node, power)| power_of[node as usize] = power);
-                audible.unite(senders.iter().map(|&(node, _)| &recording.frames_by_sender[node as usize]));
+                audible.clear();
+                senders.iter().for_each(|&(node, _)| audible.union_with(&recording.frames_by_sender[node as usize]));
                 inbox.is_awaited.clear();
                 inbox.is_awaited.resize(recording.messages, true);
-                let frames = members(&audible.0).map(|serial| &recording.frames[serial]);
+                let frames = audible.ones().map(|serial| &recording.frames[serial]);
                 // One key for all cells: they share their fades, so the map is smooth.
                 probe.listen(
                     Key::fixed(Purpose::Probe),
@@ -189,7 +191,7 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
 }
 
 /// For each node, which of `instants` (in rising order) find it on air, numbered from `first`.
-fn mark_on_air(log: &AirLog, instants: &[Time], first: usize, on_air: &mut [Bits]) {
+fn mark_on_air(log: &AirLog, instants: &[Time], first: usize, on_air: &mut [FixedBitSet]) {
     for (frame, _) in &log.frames {
         let during = instants.partition_point(|&instant| instant < frame.start)
             ..instants.partition_point(|&instant| instant < frame.end);
@@ -206,7 +208,7 @@ pub fn busy_time(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request
     let instants: Vec<_> = (0..BUSY_INSTANTS_PER_TRIAL as u64)
         .map(|index| span.start() + Time(span.duration.0 / BUSY_INSTANTS_PER_TRIAL as u64 * index))
         .collect();
-    let mut on_air = vec![Bits::new(trials * instants.len()); scenario.plan_nodes];
+    let mut on_air = vec![FixedBitSet::with_capacity(trials * instants.len()); scenario.plan_nodes];
     let mut simulator = simulator(scenario, AirLog::default(), survey.progress);
     for trial in 0..trials {
         simulator.run(Key::for_trial(request.seed, trial as u64))?;
@@ -214,9 +216,13 @@ pub fn busy_time(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request
     }
     let mut sensed = Sensed::new(survey.raster.cell_count());
     survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| sensed.add(survey, node, footprint))?;
-    let share = |busy: &mut Bits, cell| {
-        busy.unite(sensed.at(cell).map(|node| &on_air[node]));
-        100.0 * busy.len() as f32 / (trials * instants.len()) as f32
+    let share = |busy: &mut FixedBitSet, cell| {
+        busy.clear();
+        sensed.at(cell).for_each(|node| busy.union_with(&on_air[node]));
+        100.0 * busy.count_ones(..) as f32 / (trials * instants.len()) as f32
     };
-    Ok((0..survey.raster.cell_count()).into_par_iter().map_init(|| Bits::new(trials * instants.len()), share).collect())
+    Ok((0..survey.raster.cell_count())
+        .into_par_iter()
+        .map_init(|| FixedBitSet::with_capacity(trials * instants.len()), share)
+        .collect())
 }

@@ -53,6 +53,11 @@ impl Footprint {
             .flat_map(move |(cells, losses)| cells.zip(losses.iter().copied()).filter(move |cell| cell.1 < bearable))
     }
 
+    /// Those nearby whose paths lack terrain.
+    pub fn unknown_cells(&self) -> impl Iterator<Item = usize> {
+        self.rows().flat_map(|(cells, losses)| cells.zip(losses).filter(|cell| *cell.1 == UNKNOWN).map(|cell| cell.0))
+    }
+
     /// Lets `change` at the value of each of its cells.
     pub fn update<T>(&self, values: &mut [T], change: impl Fn(&mut T, Loss)) {
         for (cells, losses) in self.rows() {

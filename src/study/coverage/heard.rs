@@ -8,55 +8,6 @@ use crate::units::Db;
 /// Past this many, weaker signals neither add deliveries nor spoil them.
 pub const STRONGEST: usize = 12;
 
-/// A set of small numbers.
-#[derive(Clone, Default)]
-pub struct Bits(pub Vec<u64>);
-
-impl Bits {
-    pub fn new(count: usize) -> Self {
-        Self(vec![0; count.div_ceil(64)])
-    }
-
-    pub fn insert(&mut self, member: usize) {
-        self.0[member / 64] |= 1 << (member % 64);
-    }
-
-    pub fn contains(&self, member: usize) -> bool {
-        self.0[member / 64] >> (member % 64) & 1 == 1
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(word, more)| *word |= more);
-    }
-
-    pub fn len(&self) -> u32 {
-        self.0.iter().map(|word| word.count_ones()).sum()
-    }
-
-    pub fn shared(&self, other: &Self) -> u32 {
-        self.0.iter().zip(&other.0).map(|(ours, theirs)| (ours & theirs).count_ones()).sum()
-    }
-
-    /// Becomes the union of `sets`.
-    pub fn unite<'a>(&mut self, sets: impl Iterator<Item = &'a Self>) {
-        self.0.fill(0);
-        sets.for_each(|set| self.add(set));
-    }
-}
-
-pub fn members(words: &[u64]) -> impl Iterator<Item = usize> {
-    let (mut index, mut word) = (0, words.first().copied().unwrap_or(0));
-    std::iter::from_fn(move || {
-        while word == 0 {
-            index += 1;
-            word = *words.get(index)?;
-        }
-        let member = 64 * index + word.trailing_zeros() as usize;
-        word &= word - 1;
-        Some(member)
-    })
-}
-
 /// The highest loss at which a signal still has `depth` or less to go to the decoding floor. The
 /// classic channel knows only links, so there it must also have the fade allowance to spare.
 fn bearable_loss(survey: &Survey<'_>, budget: &Budget, depth: Db) -> Loss {

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::{Entry, Index, Status};
 use crate::choice::Choice;
-use crate::study::service::seconds;
+use crate::study::figures::seconds;
 use crate::study::sheet::{Report, Row, Sheet, Table, or_dash};
 use crate::study::sweep::Variation;
 use crate::study::{Estimate, count_of};

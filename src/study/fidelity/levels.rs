@@ -108,9 +108,8 @@ impl Level {
             timed(progress, || {
                 simulator.run(key)?;
                 let trial = simulator.recorder().trial;
-                let read = trial.channel_deliveries + trial.addressed_deliveries;
-                let meant = trial.channel_audience + trial.addressed_audience;
-                Ok((read as f64, meant as f64, trial.transmissions + trial.receptions))
+                let (read, meant) = trial.delivery();
+                Ok((read, meant, trial.transmissions + trial.receptions))
             })
         });
         scores.collect::<Result<_>>().map(Some)

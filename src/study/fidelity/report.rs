@@ -2,12 +2,12 @@ use serde::Serialize;
 
 use super::Level;
 use crate::choice::Choice;
-use crate::study::service::seconds;
+use crate::study::figures::seconds;
 use crate::study::sheet::{Chart, Report, Row, Series, Sheet, Table, or_dash};
 use crate::study::sweep::Variation;
 use crate::study::{Estimate, count_of};
 
-/// The climb is only part of a search, and a level that was twice as cheap gained nothing when it was measured.
+/// The climb is only part of a search, so a level that is merely twice as cheap saves too little to make up for its error.
 const WORTH_SCREENING: f64 = 2.5;
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::count_of;
-use crate::meshcore::Role;
+use crate::meshcore::{Role, region};
 use crate::network::{Evidence, Network};
 use crate::observed::Liveness;
 use crate::plan::{NodeId, Plan, Protocol};
@@ -81,7 +81,7 @@ pub fn findings(network: &Network) -> Vec<Finding> {
 /// Whether the plan is on the European band outside Europe, or the reverse.
 pub fn foreign_band(plan: &Plan) -> Option<Finding> {
     let (usual, frequency) = (Preset::usual_at(plan.positions().next()?)?, plan.radio.frequency_mhz);
-    let is_european = |mhz| legal_duty_percent(mhz).is_some();
+    let is_european = |mhz| legal_duty_percent(None, mhz).is_some();
     ((860.0..930.0).contains(&frequency) && is_european(frequency) != is_european(usual.modem.frequency_mhz)).then(
         || Finding {
             kind: Kind::ForeignBand,
@@ -200,8 +200,7 @@ impl Findings<'_> {
     fn traffic(&mut self) {
         let (network, plan) = (self.network, &self.network.plan);
         let listed = plan.messages.iter().filter_map(|message| message.region.as_deref());
-        let scopes: BTreeSet<&str> =
-            listed.chain(plan.traffic.region.as_deref()).map(|name| name.trim_start_matches('#')).collect();
+        let scopes: BTreeSet<&str> = listed.chain(plan.traffic.region.as_deref()).map(region::bare).collect();
         for region in scopes.into_iter().filter(|region| {
             !network.nodes.iter().any(|node| node.settings.member_of.iter().any(|name| name == region))
         }) {

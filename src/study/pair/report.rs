@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::choice::Choice;
 use crate::plan::Plan;
 use crate::sim::Outcome;
+use crate::study::figures::percent;
 use crate::study::sheet::{Lines, Named, Report, Sheet, Table, Tone, or_dash};
 use crate::study::trial::TrialChoice;
 use crate::study::{Estimate, count_of};
@@ -56,10 +57,6 @@ pub struct HopLosses {
     pub cause: Outcome,
     pub culprit: Option<Named>,
     pub snr_db: Option<f64>,
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 impl PairReport {

@@ -6,7 +6,9 @@ use super::Topology;
 use crate::choice::{Choice, choice};
 use crate::meshcore::wire::PayloadType;
 use crate::plan::Plan;
-use crate::study::sheet::{Lines, Named, Proposal, Report, Sheet, Table, Tone};
+use crate::study::figures::percent;
+use crate::study::proposal::Proposal;
+use crate::study::sheet::{Lines, Named, Report, Sheet, Table, Tone};
 use crate::study::{Estimate, count_of};
 
 /// If the silent observers all miss it in no more of the trials than this, chance does not explain their silence.
@@ -81,10 +83,6 @@ pub struct HopRow {
     pub class: HopClass,
     /// The share of trials in which the listener's first copy came this way.
     pub first_copy_share: f64,
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 impl ReplayReport {

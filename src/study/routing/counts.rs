@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{figures, name_of, routed_scenario, trials};
+use super::{figures, routed_scenario, trials};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::network::Network;
 use crate::plan::{NodeId, Protocol};
 use crate::sim::Counter;
 use crate::study::sheet::{Report, Row, Sheet, Table};
+use crate::study::trial::name_of;
 use crate::study::{Estimate, Inquiry, WORK, count_of};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -50,6 +51,7 @@ fn counters_of(protocol: Protocol) -> impl Iterator<Item = Counter> {
 
 pub fn counts(network: &Network, inquiry: &Inquiry<'_>) -> Result<CountsReport> {
     let (scenario, protocol) = (routed_scenario(network, inquiry)?, network.plan.trial.protocol);
+    let hosts = scenario.hosts();
     let trials = trials(&scenario, inquiry, WORK / 128, |tally, log, _| (tally.trial, log.clone()))?;
     let node = |node: usize| {
         let mean = |counter| {
@@ -58,17 +60,12 @@ pub fn counts(network: &Network, inquiry: &Inquiry<'_>) -> Result<CountsReport> 
         let id = network.nodes.get(node).map(|resolved| resolved.node.id);
         NodeCounts {
             id,
-            name: name_of(network, &scenario, node as u32),
+            name: name_of(network, &hosts, node as u32),
             counts: counters_of(protocol).map(|counter| (counter, mean(counter))).collect(),
         }
     };
     let total = |counter| Some((counter, Estimate::of_mean(trials.iter().map(|(_, log)| log.total(counter).into()))?));
-    let delivered = trials.iter().map(|(tally, _)| {
-        (
-            (tally.channel_deliveries + tally.addressed_deliveries) as f64,
-            (tally.channel_audience + tally.addressed_audience) as f64,
-        )
-    });
+    let delivered = trials.iter().map(|(tally, _)| tally.delivery());
     Ok(CountsReport {
         protocol,
         trials: trials.len(),

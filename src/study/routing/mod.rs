@@ -55,17 +55,6 @@ fn routed_scenario(network: &Network, inquiry: &Inquiry<'_>) -> Result<Scenario>
     Scenario::new(network, Without::default(), inquiry.progress)
 }
 
-/// A node's name, or that of the repeater that an assumed handheld is beside.
-fn name_of(network: &Network, scenario: &Scenario, node: u32) -> String {
-    match network.nodes.get(node as usize) {
-        Some(resolved) => resolved.node.name.clone(),
-        None => {
-            let host = (0..network.nodes.len()).find(|&host| scenario.guest_of(host) == Some(node as usize));
-            format!("Handheld at {}", host.map_or("", |host| &network.nodes[host].node.name))
-        }
-    }
-}
-
 /// To about three figures, which suits both milliseconds on Wi-Fi and minutes on LoRa.
 fn figures(estimate: super::Estimate) -> String {
     let decimals =

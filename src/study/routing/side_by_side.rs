@@ -68,28 +68,20 @@ impl Sample {
             joules: network.nodes.iter().zip(accounts).map(drawn).sum(),
         }
     }
-
-    /// Deliveries, and the audience.
-    fn delivery(&self) -> (f64, f64) {
-        let tally = &self.tally;
-        (
-            (tally.channel_deliveries + tally.addressed_deliveries) as f64,
-            (tally.channel_audience + tally.addressed_audience) as f64,
-        )
-    }
 }
 
 impl ProtocolRow {
     fn new(protocol: Protocol, scenario: &Scenario, samples: &[Sample], first: Option<&[Sample]>) -> Self {
         let ratio = |of: fn(&Sample) -> (f64, f64)| Estimate::of_ratio(samples.iter().map(of));
         let kind = usize::from(samples.iter().all(|sample| sample.tally.addressed_messages == 0));
-        let difference =
-            |(ours, theirs): (&Sample, &Sample)| (ours.delivery().0 - theirs.delivery().0, theirs.delivery().1);
+        let difference = |(ours, theirs): (&Sample, &Sample)| {
+            (ours.tally.delivery().0 - theirs.tally.delivery().0, theirs.tally.delivery().1)
+        };
         Self {
             protocol,
             trials: samples.len(),
             time_scale: scenario.time_scale(),
-            delivery: ratio(Sample::delivery),
+            delivery: ratio(|sample| sample.tally.delivery()),
             delivery_difference: first.and_then(|first| Estimate::of_ratio(samples.iter().zip(first).map(difference))),
             direct_delivery: ratio(|sample| {
                 (sample.tally.addressed_deliveries as f64, sample.tally.addressed_audience as f64)

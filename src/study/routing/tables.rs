@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{name_of, routed_scenario};
+use super::routed_scenario;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
@@ -13,6 +13,7 @@ use crate::network::Network;
 use crate::plan::{NodeId, Protocol};
 use crate::sim::{NodeSet, RouteEntry, RoutingLog, Tally, simulator};
 use crate::study::sheet::{Lines, Named, Report, Row, Sheet, Table, Tone};
+use crate::study::trial::name_of;
 use crate::study::{Inquiry, count_of};
 use crate::units::Time;
 
@@ -48,6 +49,7 @@ pub struct Route {
 pub fn tables(network: &Network, node: NodeId, trial: u64, at_s: f64, inquiry: &Inquiry<'_>) -> Result<TablesReport> {
     let index = network.index_of(node).ok_or_else(|| Error::BadInput("that node is not in the plan".into()))?;
     let scenario = routed_scenario(network, inquiry)?;
+    let hosts = scenario.hosts();
     let (span, at) = (scenario.span, Time::from_seconds(scenario.span.start().seconds() + at_s));
     if at_s < -span.margin.seconds() || at > scenario.tables_kept_until() {
         let [from, to] = [Time::ZERO, scenario.tables_kept_until()].map(|time| time.seconds() - span.start().seconds());
@@ -58,7 +60,7 @@ pub fn tables(network: &Network, node: NodeId, trial: u64, at_s: f64, inquiry: &
     simulator.run(Key::for_trial(inquiry.seed, trial))?;
     let all = simulator.recorder().1.tables.remove(0);
     let (name, id) = (
-        |node: u32| name_of(network, &scenario, node),
+        |node: u32| name_of(network, &hosts, node),
         |node: u32| network.nodes.get(node as usize).map(|resolved| resolved.node.id),
     );
     let route = |entry: &RouteEntry| Route {

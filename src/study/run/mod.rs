@@ -111,9 +111,7 @@ impl Run {
     }
 
     pub fn delivery(&self) -> Option<Estimate> {
-        self.ratio(|trial| {
-            (trial.channel_deliveries + trial.addressed_deliveries, trial.channel_audience + trial.addressed_audience)
-        })
+        Estimate::of_ratio(self.trials.iter().map(TrialTally::delivery))
     }
 
     fn add_trials(&mut self, count: usize, progress: &Progress) -> Result<()> {

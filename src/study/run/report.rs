@@ -257,3 +257,21 @@ impl Run {
         }
     }
 }
+
+impl NodeReport {
+    pub fn verdict(&self) -> String {
+        let relays = self.unique_relays + self.redundant_relays;
+        let sentences = [
+            self.delivery.map(|share| format!("Gets {:.0}% of its messages.", 100.0 * share)),
+            Some(format!(
+                "On air {:.1}% of the time{}.",
+                self.duty_percent,
+                if self.duty_bound { ", held back by its duty limit" } else { "" }
+            )),
+            (relays > 0.0).then(|| {
+                format!("{:.0}% of its relays bring someone a first copy.", 100.0 * self.unique_relays / relays)
+            }),
+        ];
+        sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+}

@@ -1,11 +1,12 @@
 //! How do transfers to a pool of servers fare?
 
+mod members;
 mod report;
 mod sheet;
 
+pub use members::members_of;
 use rayon::prelude::*;
 pub use report::ServiceReport;
-pub use sheet::{bytes, rate, seconds};
 
 use self::report::Sums;
 use super::Inquiry;

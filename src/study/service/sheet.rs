@@ -1,31 +1,9 @@
 use super::ServiceReport;
 use crate::choice::Choice;
 use crate::sim::service::Sample;
+use crate::study::count_of;
+use crate::study::figures::{bytes, seconds};
 use crate::study::sheet::{Chart, Report, Series, Sheet, Table, or_dash};
-use crate::study::{Estimate, count_of};
-
-/// To three figures, in the first of `units` that it is not below.
-fn scaled(value: Estimate, units: &[(f64, &str)]) -> String {
-    let (size, unit) = units.iter().find(|(size, _)| value.mean >= *size).unwrap_or(&units[units.len() - 1]);
-    let Estimate { mean, ci95 } = value.times(1.0 / size);
-    let decimals = [100.0, 10.0].iter().filter(|&&edge| mean > 0.0 && mean < edge).count();
-    let half =
-        ci95.filter(|half| *half >= 0.5 / 10_f64.powi(decimals as i32)).map(|half| format!(" ± {half:.decimals$}"));
-    format!("{mean:.decimals$}{} {unit}", half.unwrap_or_default())
-}
-
-pub fn seconds(value: impl Into<Estimate>) -> String {
-    scaled(value.into(), &[(1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")])
-}
-
-pub fn bytes(value: impl Into<Estimate>) -> String {
-    scaled(value.into(), &[(1e15, "PB"), (1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1.0, "B")])
-}
-
-/// Of bytes a second.
-pub fn rate(value: f64) -> String {
-    bytes(value) + "/s"
-}
 
 /// A mean count, with a decimal only if it has one.
 fn count(mean: f64) -> String {
@@ -105,17 +83,6 @@ impl ServiceReport {
             ),
             Table::plain("Servers", ["Server", "Transfers", "Received", "SYNs refused"], servers),
         ]
-    }
-}
-
-impl Table {
-    /// Of rows that are about no node, each with a name and then numbers.
-    pub fn plain<const N: usize>(
-        title: &'static str,
-        headers: [&'static str; N],
-        rows: impl IntoIterator<Item = [String; N]>,
-    ) -> Self {
-        Self::new(title, headers, 1, rows.into_iter().map(|cells| (Vec::new(), cells)))
     }
 }
 

@@ -84,18 +84,18 @@ impl<'a> Chooser<'a> {
     }
 
     fn union(&self, sites: &[usize]) -> Served {
-        let mut union = Served(vec![0; self.served[0].0.len()]);
-        sites.iter().for_each(|&site| union.add(&self.served[site]));
+        let mut union = Served::with_capacity(self.served[0].len());
+        sites.iter().for_each(|&site| union.union_with(&self.served[site]));
         union
     }
 
     fn gain(&self, more: &Served, served: &Served) -> f64 {
-        let fresh = more.0.iter().zip(&served.0).map(|(more, served)| more & !served);
+        let fresh = more.as_slice().iter().zip(served.as_slice()).map(|(more, served)| more & !served);
         let Some(weights) = self.weights else {
             return dispatch!(self.level, _simd => fresh.map(|word| u64::from(word.count_ones())).sum::<u64>()) as f64;
         };
         let mut gain = 0.0;
-        for (mut word, weights) in fresh.zip(weights.chunks(64)) {
+        for (mut word, weights) in fresh.zip(weights.chunks(usize::BITS as usize)) {
             while word != 0 {
                 gain += weights[word.trailing_zeros() as usize];
                 word &= word - 1;
@@ -294,6 +294,7 @@ impl<'a> Chooser<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::study::site::demand::served_where;
 
     #[test]
     fn the_search_alone_nearly_always_matches_trying_every_set() {
@@ -303,7 +304,9 @@ mod tests {
             let at = |index: u64| [0, 1].map(|axis| 1000.0 * key.with(index).with(axis).uniform());
             let apart = |a: u64, b: u64| libm::hypot(at(a)[0] - at(b)[0], at(a)[1] - at(b)[1]);
             let served: Vec<Served> = (0..24)
-                .map(|site| (100..300).map(|point| apart(site, point) < 120.0 + 6.0 * site as f64).collect())
+                .map(|site| {
+                    served_where((100..300_u32).map(|point| apart(site, point.into()) < 120.0 + 6.0 * site as f64))
+                })
                 .collect();
             let joins: Vec<_> = (0..24).map(|site| site == 0 || apart(site, 99) < 300.0).collect();
             let find_link = |a: usize, b: usize| apart(a as u64, b as u64) < 350.0;
@@ -319,7 +322,7 @@ mod tests {
 
     #[test]
     fn sites_that_serve_nothing_lead_to_one_that_does() {
-        let served: Vec<Served> = (0..5).map(|site| [site == 3].into_iter().collect()).collect();
+        let served: Vec<Served> = (0..5).map(|site| served_where([site == 3].into_iter())).collect();
         let (joins, find_link) = ([true, false, false, false, true], |a: usize, b: usize| b == a + 1 && b < 4);
         let chooser = Chooser::new(&served, None, Some(&joins), &find_link);
         assert_eq!(chooser.search(&[], 4, 0, &Progress::default()), Ok(vec![0, 1, 2, 3]));

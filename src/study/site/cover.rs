@@ -82,8 +82,8 @@ impl Pool<'_> {
     }
 
     fn weight_of(&self, sites: &[usize]) -> f64 {
-        let mut served = Served(vec![0; self.served[0].0.len()]);
-        sites.iter().for_each(|&site| served.add(&self.served[site]));
+        let mut served = Served::with_capacity(self.served[0].len());
+        sites.iter().for_each(|&site| served.union_with(&self.served[site]));
         self.demand.weight_of(&served)
     }
 
@@ -187,10 +187,10 @@ pub fn cover(prospect: &Prospect<'_>, target: &Target, wanted: Wanted) -> Result
     let mut drafts = Vec::new();
     while !sites.is_empty() {
         let spots: Vec<_> = sites.iter().map(|&site| pool.spots[site].clone()).collect();
-        let (mut served, mut gains) = (Served(vec![0; left.weights.len().div_ceil(64)]), Vec::new());
+        let (mut served, mut gains) = (Served::with_capacity(left.weights.len()), Vec::new());
         for more in left.served_by_each(network, &spots, progress)? {
             let so_far = left.weight_of(&served);
-            served.add(&more);
+            served.union_with(&more);
             gains.push((left.weight_of(&served) - so_far) / whole.total());
         }
         let after = before + gains.iter().sum::<f64>();

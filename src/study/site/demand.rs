@@ -2,6 +2,7 @@
 //!
 //! A point is served if the plan's default companion would have a link there in both directions.
 
+use fixedbitset::FixedBitSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -46,28 +47,12 @@ impl Target {
 }
 
 /// A set of a demand's points.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Served(pub Vec<u64>);
+pub type Served = FixedBitSet;
 
-impl FromIterator<bool> for Served {
-    fn from_iter<I: IntoIterator<Item = bool>>(points: I) -> Self {
-        let mut words = Vec::new();
-        for (point, is_served) in points.into_iter().enumerate() {
-            words.resize(point / 64 + 1, 0);
-            words[point / 64] |= u64::from(is_served) << (point % 64);
-        }
-        Self(words)
-    }
-}
-
-impl Served {
-    pub fn has(&self, point: usize) -> bool {
-        self.0[point / 64] >> (point % 64) & 1 == 1
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(word, more)| *word |= more);
-    }
+pub fn served_where(points: impl ExactSizeIterator<Item = bool>) -> Served {
+    let mut served = Served::with_capacity(points.len());
+    points.enumerate().for_each(|(point, is_served)| served.set(point, is_served));
+    served
 }
 
 enum Points {
@@ -128,12 +113,12 @@ impl Demand {
     }
 
     pub fn weight_of(&self, served: &Served) -> f64 {
-        (0..self.weights.len()).filter(|&point| served.has(point)).fold(0.0, |total, point| total + self.weights[point])
+        served.ones().fold(0.0, |total, point| total + self.weights[point])
     }
 
     /// The ground under the points that are `served`, in strips. Places have none.
     pub fn ground_of(&self, served: &Served) -> Vec<Area> {
-        self.strips(|point, _| served.has(point))
+        self.strips(|point, _| served.contains(point))
     }
 
     /// The ground under its points that are not among those `left`.
@@ -173,11 +158,11 @@ impl Demand {
                     raster: *raster,
                 };
                 let losses = sweep(&job, &network.terrain, progress)?;
-                Ok(cells.iter().map(|&cell| losses[cell] < spare).collect())
+                Ok(served_where(cells.iter().map(|&cell| losses[cell] < spare)))
             }
             Points::Places(places) => {
                 let mut linker = Linker::new(network, Db(0.0));
-                Ok(places.iter().map(|place| linker.link(spot, place).is_some()).collect())
+                Ok(served_where(places.iter().map(|place| linker.link(spot, place).is_some())))
             }
         }
     }

@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::geo::{Area, LatLon, Raster};
 use crate::plan::Node;
 use crate::study::compare::{Comparison, Side};
-use crate::study::sheet::{Proposal, Report, Sheet, Table, or_dash};
+use crate::study::proposal::Proposal;
+use crate::study::sheet::{Report, Sheet, Table, or_dash};
 use crate::study::{Change, WORK, hundredths};
 use crate::units::{Db, Metres};
 

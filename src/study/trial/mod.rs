@@ -60,10 +60,7 @@ pub(super) fn run_with_probe(
     let (own, span, mut index) = (key.to(Purpose::Pair), scenario.span, 0);
     let at = span.start() + Time::from_micros(own.to(Purpose::Timing).below(span.duration.micros()));
     engine.run_adjusted(key, &mut |messages: &mut Vec<Message>| {
-        // Earlier traffic still counts where it has used up duty budgets.
-        let earliest = if scenario.duty_bound.is_empty() { at.saturating_sub(PROBE_SURROUNDINGS) } else { Time::ZERO };
-        messages.retain(|message| (earliest..at + PROBE_SURROUNDINGS).contains(&message.at));
-        messages.iter_mut().for_each(|message| message.measured = traces_all);
+        scenario.keep_company(messages, at, PROBE_SURROUNDINGS, traces_all);
         index = messages.partition_point(|message| (message.at, message.from) < (at, ends[0]));
         messages.insert(index, scenario.typical_direct_message(ends, at, own));
     })?;
@@ -96,10 +93,7 @@ impl Trial {
         let notes = std::mem::take(&mut trace.notes);
         let ip_packets = trace.routing.packets.take().unwrap_or_default();
         let story = Story::new(trace, &notes);
-        let mut hosts = vec![0; scenario.node_count() - scenario.plan_nodes];
-        (0..scenario.plan_nodes).for_each(|host| {
-            scenario.guest_of(host).into_iter().for_each(|guest| hosts[guest - scenario.plan_nodes] = host)
-        });
+        let hosts = scenario.hosts();
         let end = story.frames.iter().map(|frame| frame.air.end).max().unwrap_or(scenario.span.end());
         Ok(Self {
             lanes: Lane::all(scenario.node_count(), &story, &notes),
@@ -128,8 +122,7 @@ impl Trial {
     }
 
     pub fn name_of(&self, node: u32) -> String {
-        let name = &self.network.nodes[self.place_of(node)].node.name;
-        if self.is_assumed(node) { format!("Handheld at {name}") } else { name.clone() }
+        name_of(&self.network, &self.hosts, node)
     }
 
     /// In seconds from the start of the measured span, as the plan's own times are.
@@ -148,5 +141,13 @@ impl Trial {
             FloodAdvert | LocalAdvert => format!("{from}, advert"),
             _ => format!("{from}, other traffic"),
         }
+    }
+}
+
+/// A node's name, or that of the repeater that an assumed handheld is beside.
+pub(super) fn name_of(network: &Network, hosts: &[usize], node: u32) -> String {
+    match (node as usize).checked_sub(network.nodes.len()) {
+        Some(guest) => format!("Handheld at {}", network.nodes[hosts[guest]].node.name),
+        None => network.nodes[node as usize].node.name.clone(),
     }
 }

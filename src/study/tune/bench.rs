@@ -14,7 +14,7 @@ use crate::network::Network;
 use crate::progress::Progress;
 use crate::sim::{Scenario, Tally, Totals, Without, simulator};
 use crate::study::Inquiry;
-use crate::study::sheet::Proposal;
+use crate::study::proposal::Proposal;
 
 /// Trials are split into this many parts, for the threads and for intervals.
 pub const PARTS: usize = 16;

@@ -11,7 +11,7 @@ use crate::radio::legal_duty_percent;
 use crate::sim::{NodeTally, Totals};
 use crate::study::backbone::Backbone;
 use crate::study::compare::CompareReport;
-use crate::study::coverage::Service;
+use crate::study::coverage::ServedGround;
 use crate::units::Db;
 
 /// The limits that can be checked without a trial.
@@ -19,7 +19,7 @@ pub struct Structure {
     backbone: Backbone,
     /// `None` where the limit is lifted or cannot be known.
     single_points: Option<BTreeSet<usize>>,
-    pub service: Option<Service>,
+    pub ground: Option<ServedGround>,
 }
 
 impl Structure {
@@ -27,7 +27,7 @@ impl Structure {
         let backbone = Backbone::of(network);
         Ok(Self {
             single_points: (!options.allows_single_points).then(|| backbone.single_points()),
-            service: if options.guards_coverage() { Service::of(network, progress)? } else { None },
+            ground: if options.guards_coverage() { ServedGround::of(network, progress)? } else { None },
             backbone,
         })
     }
@@ -44,13 +44,13 @@ impl Structure {
             *weakened.entry(knob.node).or_default() += by;
         }
         let keeps_ground =
-            |service: &Service| service.km2_lost(weakened.iter().map(|(&node, &by)| (node, Db(by)))) == 0.0;
+            |ground: &ServedGround| ground.km2_lost(weakened.iter().map(|(&node, &by)| (node, Db(by)))) == 0.0;
         // What is local comes first: the last check walks the whole mesh.
         let keeps_links = |(&node, &by): (&usize, &f64)| {
             by.is_finite()
                 && network.signals_from(node).iter().all(|signal| !signal.is_link() || f64::from(signal.margin_db) > by)
         };
-        self.service.as_ref().is_none_or(keeps_ground)
+        self.ground.as_ref().is_none_or(keeps_ground)
             && (weakened.iter().all(keeps_links) || self.holds_together(network, &weakened))
     }
 
@@ -91,7 +91,7 @@ pub struct AirtimeLimit {
 /// A node whose own duty limit is legal needs no other.
 pub fn airtime_limits(network: &Network, baseline: &Totals, trials: usize) -> Vec<Option<AirtimeLimit>> {
     let limit = |(node, tally): (&ResolvedNode, &NodeTally)| {
-        let legal = legal_duty_percent(node.settings.frequency_mhz)
+        let legal = legal_duty_percent(node.node.position, node.settings.frequency_mhz)
             .filter(|&legal| node.settings.duty_limit_percent() > legal)?;
         Some(AirtimeLimit {
             legal_s: legal / 100.0 * network.plan.trial.duration_s,

@@ -13,7 +13,8 @@ use crate::network::Network;
 use crate::plan::{ChannelModel, Plan};
 use crate::progress::Progress;
 use crate::study::compare::{CompareReport, Comparison, Side, paired};
-use crate::study::sheet::{Named, Proposal, Script};
+use crate::study::proposal::Proposal;
+use crate::study::sheet::{Named, Script};
 use crate::study::{Change, Inquiry, count_of};
 use crate::units::Db;
 

@@ -5,6 +5,7 @@ use crate::choice::choice;
 use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
 use crate::plan::{NodeId, NodeKey, Section, Value};
+use crate::radio::currents::UNAMPLIFIED;
 use crate::sim::{PacketKind, Totals};
 use crate::study::airtime::RAREST_ADVERTS;
 
@@ -17,7 +18,7 @@ const HOPS: [f64; 13] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0, 12.0, 16.0, 20
 /// Adverts count for nothing in delivery, so without a floor they would always be cut short.
 const ADVERT_HOPS: [f64; 3] = [4.0, 6.0, 8.0];
 /// A radio chip's own range. More than this comes from an amplifier, whose gain is not known.
-const CHIP_DBM: [f64; 2] = [-9.0, 22.0];
+const CHIP_DBM: [f64; 2] = [-9.0, UNAMPLIFIED.0];
 
 choice! {
     pub enum Lever {

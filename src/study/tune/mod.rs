@@ -26,7 +26,8 @@ use self::bench::{Bench, Budget, Levels, merged};
 use self::guard::Structure;
 use self::objective::{Objective, meant, reads};
 use super::fidelity::Level;
-use super::sheet::{Proposal, Report};
+use super::proposal::Proposal;
+use super::sheet::Report;
 use super::{Estimate, Inquiry};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
@@ -73,6 +74,9 @@ impl Default for Options {
 }
 
 impl Options {
+    pub const SECONDS: [f64; 2] = [1.0, 86_400.0];
+    pub const SLOWER_PERCENT: [f64; 2] = [0.0, 10_000.0];
+
     pub fn guards_coverage(&self) -> bool {
         !self.allows_coverage_loss && self.levers.iter().any(|lever| matches!(lever, Lever::Repeat | Lever::TxPower))
     }
@@ -142,7 +146,7 @@ impl<'a> Search<'a> {
         bench.knobs = knobs.into_par_iter().filter(can_move).collect();
         let objective =
             Objective::new(&baseline, trials, guard::airtime_limits(&bench.network, &baseline, trials), options);
-        let is_unguarded = options.guards_coverage() && structure.service.is_none();
+        let is_unguarded = options.guards_coverage() && structure.ground.as_ref().is_none_or(|ground| ground.has_gaps);
         let report = TuneReport { is_coverage_unknown: is_unguarded, ..TuneReport::default() };
         let mut search = Self {
             levels: bench.present(),

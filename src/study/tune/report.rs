@@ -8,7 +8,8 @@ use super::policies::Raced;
 use crate::choice::Choice;
 use crate::plan::ChannelModel;
 use crate::study::compare::{CompareReport, cells};
-use crate::study::sheet::{Chart, Named, Proposal, Report, Script, Series, Sheet, Table, or_dash};
+use crate::study::proposal::Proposal;
+use crate::study::sheet::{Chart, Named, Report, Script, Series, Sheet, Table, or_dash};
 use crate::study::{Change, Estimate, count_of};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -98,7 +99,7 @@ impl TuneReport {
                 format!("The first {} alone gain {}{caveat}.", count_of(list.changes, "change"), list.gain.as_points())
             }),
             (self.is_coverage_unknown && uses(Lever::Repeat)).then(|| {
-                "Without terrain, coverage was checked for the plan's nodes only. People near a repeater that is turned off may lose it.".into()
+                "Where terrain is missing, coverage was checked for the plan's nodes only. People near a repeater that is turned off may lose it.".into()
             }),
             uses(Lever::TxPower).then(|| "\"set tx\" is the chip's power. On a board with an amplifier, lower its value by as many dB instead.".into()),
             self.proposal.as_ref().map(|_| "The undo lines restore the plan's values. Check them with \"get\" before you change a repeater.".into()),
@@ -147,7 +148,7 @@ impl Report for TuneReport {
             headline: self.headline(),
             notes: self.notes(),
             charts: vec![Chart {
-                title: "Chart",
+                title: "The search",
                 across: "Trials",
                 up: "Delivery, %",
                 is_logarithmic: false,

@@ -13,6 +13,7 @@ use crate::files::MIB;
 use crate::geo::{Area, Projection, Raster};
 use crate::terrain::grid::{VOID, encode};
 use crate::terrain::{Grid, Posts, Source};
+use crate::units::Metres;
 
 const FILE_LIMIT: u64 = 2048 * MIB;
 /// About a centimetre.
@@ -71,7 +72,7 @@ fn layout(decoder: &mut Decoder<impl Read + Seek>) -> Result<(Raster, f32), Fail
     if !(on_earth && *across >= FINEST_DEGREES && *down >= FINEST_DEGREES) {
         return Err("the GeoTIFF's corners are not latitudes and longitudes".into());
     }
-    let unit = if key(VERTICAL_UNITS).is_some_and(|unit| FEET.contains(&unit)) { 0.3048 } else { 1.0 };
+    let unit = if key(VERTICAL_UNITS).is_some_and(|unit| FEET.contains(&unit)) { Metres::FOOT.0 as f32 } else { 1.0 };
     Ok((Raster::new(area, Projection::Geographic, width as usize, height as usize), unit))
 }
 

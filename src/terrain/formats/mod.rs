@@ -8,11 +8,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use png::{bundled_example, terrarium, terrarium_height};
-use sha2::{Digest, Sha256};
 
 use super::{Grid, Source};
 use crate::error::{Error, Result};
-use crate::files::{self, MIB, has_ending};
+use crate::files::{self, MIB, digest, has_ending};
 use crate::geo::{Area, TileId};
 
 /// For all but GeoTIFF, packed or unpacked. The largest `.hgt` has 25 MiB.
@@ -38,7 +37,7 @@ enum Format {
 }
 
 pub fn source(name: String, bytes: &[u8], downloaded: bool) -> Source {
-    Source { name, sha256: hex::encode(Sha256::digest(bytes)), downloaded }
+    Source { name, sha256: digest(bytes), downloaded }
 }
 
 impl ElevationFile {

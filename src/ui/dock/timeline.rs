@@ -10,6 +10,7 @@ use crate::choice::Choice;
 use crate::plan::NodeId;
 use crate::study::trial::Activity;
 use crate::ui::command::Command;
+use crate::ui::measures::round_numbers_beside;
 use crate::ui::playback::{Picked, Playback};
 use crate::ui::theme;
 use crate::units::Time;
@@ -68,10 +69,7 @@ fn ruler(ui: &mut Ui, playback: &mut Playback, axis: Axis) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 16.0), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Time ruler"));
     response.interact_pointer_pos().into_iter().for_each(|pointer| playback.seek(axis.time(pointer.x)));
-    let least = axis.points(70.0).seconds();
-    let decade = 10_f64.powf(least.log10().floor());
-    let step =
-        [1.0, 2.0, 5.0].into_iter().map(|step| step * decade).find(|&step| step >= least).unwrap_or(10.0 * decade);
+    let [_, step] = round_numbers_beside(axis.points(70.0).seconds());
     let (offset, decimals) = (playback.trial.clock(Time::ZERO), (-step.log10().floor()).max(0.0) as usize);
     for tick in (((axis.window[0] + offset) / step).ceil() as i64..)
         .map(|count| count as f64 * step)

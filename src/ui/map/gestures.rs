@@ -6,7 +6,7 @@ use egui::{CursorIcon, Pos2, Rect, Response, Sense, Stroke, StrokeKind, Ui, Vec2
 
 use super::Scene;
 use super::markers::{Marker, RADIUS};
-use crate::geo::LatLon;
+use crate::geo::{LatLon, Outline};
 use crate::meshcore::Role;
 use crate::plan::NodeId;
 use crate::ui::command::Command;
@@ -180,7 +180,10 @@ impl Gesture {
         line.extend((line.last() != Some(&pointer)).then_some(pointer));
         let corners: Vec<Pos2> = line.iter().map(|&corner| scene.viewport.screen(corner)).collect();
         if scene.response.drag_stopped() {
-            let inside = scene.markers.iter().flatten().filter(|marker| encloses(&corners, marker.point));
+            let outline = Outline::new(vec![vec![line.clone()]]);
+            let is_inside =
+                |point| outline.as_ref().is_some_and(|outline| outline.contains(scene.viewport.ground(point)));
+            let inside = scene.markers.iter().flatten().filter(|marker| is_inside(marker.point));
             state.send(match state.tool {
                 Tool::Outline => Command::Site(SiteCommand::Enclose(std::mem::take(line))),
                 _ => Command::MakeRegion(inside.map(|marker| marker.id).collect()),
@@ -212,15 +215,6 @@ impl Gesture {
             *self = Self::None;
         }
     }
-}
-
-/// Whether a ray from `point` crosses the closed line an odd number of times.
-fn encloses(corners: &[Pos2], point: Pos2) -> bool {
-    let edges = corners.iter().zip(corners.iter().cycle().skip(1));
-    let crosses = |(a, b): &(&Pos2, &Pos2)| {
-        (a.y > point.y) != (b.y > point.y) && point.x < a.x + (b.x - a.x) * (point.y - a.y) / (b.y - a.y)
-    };
-    edges.filter(crosses).count() % 2 == 1
 }
 
 fn click(state: &mut State, position: LatLon, link: Option<[NodeId; 2]>, is_shifted: bool) {

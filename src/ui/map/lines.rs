@@ -8,11 +8,11 @@ use egui::{Color32, ColorImage, Context, Mesh, Pos2, Shape, Stroke, TextureHandl
 use super::Scene;
 use crate::network::Verdict;
 use crate::plan::NodeId;
+use crate::study::neighbours::LinkLine;
 use crate::study::sheet::Tone;
 use crate::ui::layers::LinksShown;
 use crate::ui::state::State;
 use crate::ui::theme;
-use crate::ui::workers::LinkLine;
 use crate::units::Db;
 
 const DASH_PERIOD: f32 = 10.0;

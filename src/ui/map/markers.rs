@@ -14,6 +14,7 @@ use crate::study::coverage::Layer;
 use crate::study::run::NodeReport;
 use crate::study::sheet::Sheet;
 use crate::ui::layers::NodeColour;
+use crate::ui::measures::round_numbers_beside;
 use crate::ui::state::State;
 use crate::ui::theme;
 
@@ -57,9 +58,7 @@ pub enum ColourKey {
 
 /// A round top, so that the legend does not flicker as trials come in.
 fn round_top(values: impl Iterator<Item = f64>) -> f32 {
-    let highest = values.fold(1.0, f64::max);
-    let decade = 10_f64.powf(highest.log10().floor());
-    [1.0, 2.0, 5.0, 10.0].into_iter().map(|step| step * decade).find(|&top| top >= highest).unwrap_or(highest) as f32
+    round_numbers_beside(values.fold(1.0, f64::max))[1] as f32
 }
 
 impl NodeScale {

@@ -6,7 +6,7 @@ use walkers::MapMemory;
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::ui::command::Command;
-use crate::ui::measures::Measures;
+use crate::ui::measures::{Measures, round_numbers_beside};
 use crate::ui::question::Topic;
 use crate::ui::state::{State, Tool};
 use crate::ui::{icons, theme};
@@ -105,9 +105,7 @@ pub fn footer(
         .map(|(unit, metres)| (measures.shown(unit).0, (metres / measures.shown(unit).1) as f32));
     let (unit, unit_metres) = if 110.0 / pixels_per_metre >= large.1 { large } else { small };
     let longest = 110.0 / pixels_per_metre / unit_metres;
-    let decade = 10_f32.powf(longest.log10().floor());
-    let length =
-        [5.0, 2.0, 1.0].into_iter().map(|step| step * decade).find(|&length| length <= longest).unwrap_or(decade);
+    let length = round_numbers_beside(longest.into())[0] as f32;
     let metres = length * unit_metres;
     let (start, end) =
         (map.left_bottom() + vec2(10.0, -10.0), map.left_bottom() + vec2(10.0 + metres * pixels_per_metre, -10.0));

@@ -6,6 +6,7 @@ use super::prompts::{buttons, main_field};
 use crate::choice::Choice;
 use crate::import::{ImportReport, TablePreview};
 use crate::meshcore::Role;
+use crate::observed::FRESH_HOURS;
 use crate::study::count_of;
 use crate::ui::loading::{Extent, Preview, Wanted};
 use crate::ui::prompt::Reply;
@@ -38,7 +39,7 @@ fn choose(ui: &mut Ui, wanted: &mut Wanted, is_survey: bool) -> Option<Reply> {
             }
         });
         ui.horizontal(|ui| {
-            let (mut is_limited, hours) = (wanted.hours.is_some(), wanted.hours.unwrap_or(25.0));
+            let (mut is_limited, hours) = (wanted.hours.is_some(), wanted.hours.unwrap_or(FRESH_HOURS));
             let label = ui
                 .add(Checkbox::new(&mut is_limited, "Only if heard within"))
                 .on_hover_text("Of the newest time in the data.");

@@ -16,7 +16,9 @@ use crate::ui::widgets::{hint, labelled_command};
 
 fn items(ui: &mut Ui, state: &mut State, commands: impl IntoIterator<Item = Command>) {
     for command in commands {
-        labelled_command(ui, state, command.label(), command, true);
+        let lesson = if let Command::OpenExample(example) = command { Some(example.lesson) } else { None };
+        let item = labelled_command(ui, state, command.label(), command, true);
+        lesson.into_iter().fold(item, egui::Response::on_hover_text);
     }
 }
 

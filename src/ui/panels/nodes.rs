@@ -6,11 +6,10 @@ use super::node_settings::{self, Target};
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::PublicKey;
-use crate::network::{Evidence, Network};
 use crate::observed::Liveness;
 use crate::plan::{MAX_NAME_BYTES, Node, NodeId};
 use crate::study::count_of;
-use crate::study::run::NodeReport;
+use crate::study::neighbours::{link_verdict, neighbours};
 use crate::ui::command::Command;
 use crate::ui::measures::Measures;
 use crate::ui::question::Topic;
@@ -50,52 +49,6 @@ pub fn selected(ui: &mut Ui, state: &mut State) {
     }
 }
 
-/// For each other node with a link either way: the margins from it and to it, and whether either was observed.
-fn neighbours(network: &Network, index: usize) -> Vec<(usize, [Option<f64>; 2], bool)> {
-    let neighbour = |other: usize| {
-        let links = [network.signal(other, index), network.signal(index, other)]
-            .map(|signal| signal.filter(|signal| signal.is_link()));
-        let is_observed = links.iter().flatten().any(|link| link.evidence == Evidence::Observed);
-        links
-            .iter()
-            .any(Option::is_some)
-            .then(|| (other, links.map(|link| Some(f64::from(link?.margin_db))), is_observed))
-    };
-    let mut found: Vec<_> = (0..network.nodes.len()).filter_map(neighbour).collect();
-    let weaker = |margins: &[Option<f64>; 2]| margins[0].unwrap_or(-99.0).min(margins[1].unwrap_or(-99.0));
-    found.sort_by(|a, b| weaker(&b.1).total_cmp(&weaker(&a.1)));
-    found
-}
-
-fn link_verdict(network: &Network, index: usize) -> String {
-    let (found, resolved) = (neighbours(network, index), &network.nodes[index]);
-    let two_way = found.iter().filter(|(_, margins, _)| margins.iter().all(Option::is_some)).count();
-    let one_way = Some(found.len() - two_way)
-        .filter(|&count| count > 0)
-        .map(|count| format!(" {count} more only one way."))
-        .unwrap_or_default();
-    match found.first() {
-        Some((best, [Some(from), Some(to)], _)) => {
-            format!(
-                "Linked both ways with {}; best is {}, {:.0} dB to spare.{one_way}",
-                count_of(two_way, "node"),
-                network.nodes[*best].node.name,
-                from.min(*to)
-            )
-        }
-        Some(_) => format!("No link both ways; {} only one way.", count_of(found.len(), "link")),
-        None if resolved.node.position.is_none() => "It has no position, so nothing can be predicted.".into(),
-        None if network.is_off_terrain(index) => "Terrain is missing here, so its links are unknown.".into(),
-        None if network.unknown_pairs().iter().any(|pair| pair.contains(&(index as u32))) => {
-            "No link is known; terrain is missing on some paths.".into()
-        }
-        None if network.nodes.len() == 1 => {
-            "The only node so far. Add those that it should reach, or try a handheld.".into()
-        }
-        None => "It has no link with any node.".into(),
-    }
-}
-
 fn verdict(ui: &mut Ui, state: &State, id: NodeId) {
     if let Some((links, index)) =
         state.answers.links.as_ref().and_then(|links| Some((links, links.network.index_of(id)?)))
@@ -109,7 +62,7 @@ fn verdict(ui: &mut Ui, state: &State, id: NodeId) {
         });
     }
     if let Some((report, is_current)) = state.report() {
-        report.node(id).into_iter().for_each(|node| dimmed(ui, is_current, |ui| drop(ui.label(load_verdict(node)))));
+        report.node(id).into_iter().for_each(|node| dimmed(ui, is_current, |ui| drop(ui.label(node.verdict()))));
     }
 }
 
@@ -134,21 +87,6 @@ fn provenance(ui: &mut Ui, state: &mut State, node: &Node) {
             state.send(Command::Select([original.id].into()));
         }
     }
-}
-
-fn load_verdict(node: &NodeReport) -> String {
-    let relays = node.unique_relays + node.redundant_relays;
-    let sentences = [
-        node.delivery.map(|share| format!("Gets {:.0}% of its messages.", 100.0 * share)),
-        Some(format!(
-            "On air {:.1}% of the time{}.",
-            node.duty_percent,
-            if node.duty_bound { ", held back by its duty limit" } else { "" }
-        )),
-        (relays > 0.0)
-            .then(|| format!("{:.0}% of its relays bring someone a first copy.", 100.0 * node.unique_relays / relays)),
-    ];
-    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 /// The value, if all the nodes share it.

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use egui::{Button, Checkbox, ScrollArea, Ui};
+use egui::{Button, ScrollArea, Ui};
 
 use crate::choice::Choice;
 use crate::radio::{PRESETS, Preset};
-use crate::study::tune::Lever;
+use crate::study::tune::{Lever, Options};
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::question::Topic;
 use crate::ui::state::{State, Tool};
-use crate::ui::widgets::{command_button, dimmed, form, heading, hint, number_field, pick, sentence, text_field};
+use crate::ui::widgets::{
+    command_button, dimmed, form, heading, hint, number, optional_count, pick, sentence, text_field,
+};
 
 fn purpose(topic: Topic) -> &'static str {
     match topic {
@@ -124,24 +126,6 @@ pub fn selection_only(ui: &mut Ui, state: &mut State) {
     }
 }
 
-/// A row of a form. Says whether the value was changed.
-pub fn number(ui: &mut Ui, [label, help]: [&str; 2], value: &mut f64, range: [f64; 2], unit: &'static str) -> bool {
-    let label = ui.label(label).on_hover_text(help);
-    let typed = number_field(ui, &label, *value, range, true, unit);
-    ui.end_row();
-    typed.map(|typed| *value = typed).is_some()
-}
-
-/// A row for a count that can be left open.
-pub fn optional_count(ui: &mut Ui, label: &str, count: &mut Option<usize>, usual: usize) {
-    let mut is_given = count.is_some();
-    let label = ui.add(Checkbox::new(&mut is_given, label));
-    let given = count.unwrap_or(usual);
-    *count = is_given
-        .then(|| number_field(ui, &label, given as f64, [1.0, 1000.0], true, "").map_or(given, |typed| typed as usize));
-    ui.end_row();
-}
-
 fn tuning(ui: &mut Ui, state: &mut State) {
     let is_running = state.questions.asked.get(&Topic::Tune).is_some_and(|asked| !asked.is_final);
     command_button(ui, state, if is_running { Command::StopTuning } else { Command::StartTuning });
@@ -149,7 +133,7 @@ fn tuning(ui: &mut Ui, state: &mut State) {
     let options = &mut state.questions.tuning;
     heading(ui, "Limits");
     form(ui, "limits", |ui| {
-        number(ui, ["Search for", "A large mesh gains from minutes."], &mut options.seconds, [1.0, 86_400.0], "s");
+        number(ui, ["Search for", "A large mesh gains from minutes."], &mut options.seconds, Options::SECONDS, "s");
         optional_count(ui, "Limit the changes", &mut options.most_changes, 10);
         number(
             ui,
@@ -158,7 +142,13 @@ fn tuning(ui: &mut Ui, state: &mut State) {
             [0.0, 100.0],
             "points",
         );
-        number(ui, ["Latency may grow", "Its 95th percentile."], &mut options.slower_percent, [0.0, 10_000.0], "%");
+        number(
+            ui,
+            ["Latency may grow", "Its 95th percentile."],
+            &mut options.slower_percent,
+            Options::SLOWER_PERCENT,
+            "%",
+        );
         let mut hops = options.least_hops.into();
         if number(ui, ["Lowest hop limit", "No hop limit is set below this."], &mut hops, [1.0, 64.0], "hops") {
             options.least_hops = hops as u8;

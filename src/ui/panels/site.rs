@@ -2,7 +2,7 @@
 
 use egui::{Button, CollapsingHeader, Id, Ui, UiBuilder};
 
-use super::questions::{answer, number, selection_only};
+use super::questions::{answer, selection_only};
 use super::search::towns;
 use crate::choice::Choice;
 use crate::geo::LatLon;
@@ -17,7 +17,9 @@ use crate::ui::command::Command;
 use crate::ui::question::Topic;
 use crate::ui::site::{SiteCommand, SiteFile};
 use crate::ui::state::{State, Tool};
-use crate::ui::widgets::{command_button, dimmed, form, hint, pick, sentence, setting, text_field};
+use crate::ui::widgets::{
+    command_button, dimmed, form, hint, number, optional_number, pick, sentence, setting, text_field,
+};
 use crate::units::{Db, Metres};
 
 pub fn show(ui: &mut Ui, state: &mut State) {
@@ -194,9 +196,8 @@ fn hardware(ui: &mut Ui, state: &mut State) {
 fn limits(ui: &mut Ui, state: &mut State) {
     let rules = &mut state.questions.site.rules;
     form(ui, "site limits", |ui| {
-        let mut limit = rules.mast_limit.map(|limit| limit.0 as usize);
-        super::questions::optional_count(ui, "Mast limit, m", &mut limit, TALLEST_MAST_M as usize / 2);
-        rules.mast_limit = limit.map(|limit| Metres(limit as f64));
+        let limit = rules.mast_limit.map(|limit| limit.0);
+        rules.mast_limit = optional_number(ui, "Mast limit", limit, (TALLEST_MAST_M / 2).into(), "m").map(Metres);
         let Db(margin) = &mut rules.margin;
         number(
             ui,

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use egui::{Align2, Button, FontId, Rect, Shape, Stroke, Ui, pos2, vec2};
 
-use super::counters::{members_of, rates};
+use super::counters::rates;
 use super::{MEMBERS_SHOWN, Part, TransfersView};
 use crate::choice::Choice;
 use crate::plan::{Plan, Wire};
 use crate::study::count_of;
-use crate::study::service::{bytes, seconds};
+use crate::study::figures::bit_rate;
+use crate::study::figures::seconds;
+use crate::study::service::members_of;
 use crate::ui::theme;
 
 const BOX_WIDTH: f32 = 196.0;
@@ -34,10 +36,6 @@ impl Card {
     fn bare(part: Part, lines: Vec<String>) -> Self {
         Self { part, lines, wire: None, is_on_mesh: false }
     }
-}
-
-fn bit_rate(mbps: f64) -> String {
-    bytes(mbps * 1e6).replace(".00 ", " ").replace(".0 ", " ").replace('B', "bit/s")
 }
 
 fn wire_label(count: u64, [up, down]: &[Wire; 2]) -> String {

@@ -14,7 +14,7 @@ use super::state::State;
 use super::widgets::{dimmed, hint};
 use super::workers::{Cue, Rehearsal, Snapshot};
 use crate::plan::Plan;
-use crate::study::service::seconds;
+use crate::study::figures::seconds;
 use crate::units::Time;
 
 /// Until a pace is chosen, a trial plays in this many seconds.

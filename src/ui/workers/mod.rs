@@ -19,7 +19,7 @@ pub use job::Job;
 pub use live::{LayerWish, Live, Update, Wish};
 pub use rehearsal::{Cue, Rehearsal, Snapshot};
 pub use studies::Studies;
-pub use views::{LayerView, LinkLine, LinksView};
+pub use views::{LayerView, LinksView};
 
 use crate::error::{Error, Result};
 

@@ -91,3 +91,27 @@ fn a_row_of_units_under_the_header_is_read_as_part_of_it() {
     assert_eq!(import("at_s,from\ns,\n2,A\n", &mesh).unwrap().messages[0].at_ms, 2000);
     assert!(import("at_s,from\nms,\n2,A\n", &mesh).unwrap_err().contains("line 2"));
 }
+
+#[test]
+fn a_region_that_would_lose_a_hash_sign_at_every_save_is_refused() {
+    assert!(Plan::default().set("repeater.regions", "##valley").unwrap_err().contains("not a region name"));
+}
+
+#[test]
+fn a_new_plan_takes_the_radio_of_its_part_of_the_world_and_a_chosen_one_stays() {
+    let (table, mut chosen) = ("name,lat,lon\nA,36.6,-84.2\n", Plan::default());
+    assert_eq!(import(table, &chosen).unwrap().radio.frequency_mhz, 910.525);
+    chosen.set("radio.frequency_mhz", "433.5").unwrap();
+    assert_eq!(import(table, &chosen).unwrap().radio.frequency_mhz, 433.5);
+}
+
+#[test]
+fn the_european_duty_limit_at_433_mhz_does_not_apply_in_australia() {
+    let mut empty = Plan::default();
+    empty.set("radio.frequency_mhz", "433.5").unwrap();
+    let plan = import("name,lat,lon\nBerlin,52.5,13.4\nSydney,-33.9,151.2\n", &empty).unwrap();
+    assert_eq!(
+        Vec::from_iter(plan.nodes().iter().map(|node| plan.settings_of(node).duty_limit_percent())),
+        [10.0, 50.0]
+    );
+}

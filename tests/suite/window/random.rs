@@ -9,7 +9,7 @@ use ridgehop::meshcore::Role as NodeRole;
 use ridgehop::plan::{
     ChannelKey, Key as Setting, Kind, LinksKey, NodeId, NodeKey, RadioKey, Spec, TrafficKey, TrialKey,
 };
-use ridgehop::study::sheet::Proposal;
+use ridgehop::study::proposal::Proposal;
 use ridgehop::ui::Command;
 
 use super::{Window, launch, prepare};

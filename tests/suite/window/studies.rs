@@ -40,7 +40,7 @@ fn tuning_is_applied_and_undone_in_one_step() {
     window.fill(Role::SpinButton, "Latency may grow", "5000");
     window.click("Start tuning");
     window.wait_until(|window| {
-        (5..10).any(|tens| window.shows(&format!("The best so far delivers {tens}"))) && window.shows("Chart")
+        (5..10).any(|tens| window.shows(&format!("The best so far delivers {tens}"))) && window.shows("The search")
     });
     let before = window.plan();
     window.click("Stop and keep the best");

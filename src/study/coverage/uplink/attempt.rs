@@ -5,8 +5,8 @@ use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame::frame_bytes;
 use crate::plan::NodeSettings;
 use crate::sim::{AirLog, Audience, Message, Probe, Scenario, Simulator, Tally, Transmission};
-use crate::study::coverage::heard::Bits;
 use crate::units::Time;
+use fixedbitset::FixedBitSet;
 
 /// A handheld looks again after 240 ms on average, and gives up waiting after four seconds.
 const BACKOFF: Time = Time::from_millis(240);
@@ -21,7 +21,7 @@ pub struct Attempt {
     /// The frames on air at about that time.
     company: Vec<Transmission>,
     /// The nodes that are on air at the first look.
-    on_air: Bits,
+    on_air: FixedBitSet,
 }
 
 /// The least mean power at which one node decodes a frame sent at one look.
@@ -79,9 +79,9 @@ impl Attempt {
             measured: true,
         };
 
-        simulator.run_adjusted(trial, &mut |messages| keep_company(scenario, start, messages))?;
+        simulator.run_adjusted(trial, &mut |messages| scenario.keep_company(messages, start, COMPANY, false))?;
         let log = simulator.recorder();
-        let mut on_air = Bits::new(scenario.node_count());
+        let mut on_air = FixedBitSet::with_capacity(scenario.node_count());
         (log.frames.iter().filter(|(other, _)| (other.start..other.end).contains(&start)))
             .for_each(|(other, _)| on_air.insert(other.sender as usize));
         let is_near =
@@ -162,13 +162,18 @@ impl Attempt {
     }
 
     /// The others that read the message once `node` has relayed it.
-    pub fn flood_from(&self, scenario: &Scenario, node: u32, simulator: &mut dyn Simulator<Tally<'_>>) -> Result<Bits> {
+    pub fn flood_from(
+        &self,
+        scenario: &Scenario,
+        node: u32,
+        simulator: &mut dyn Simulator<Tally<'_>>,
+    ) -> Result<FixedBitSet> {
         let relay = Message { from: node, at: self.relay_time(), ..self.message };
         simulator.run_adjusted(self.trial, &mut |messages| {
-            keep_company(scenario, self.message.at, messages);
+            scenario.keep_company(messages, self.message.at, COMPANY, false);
             messages.insert(messages.partition_point(|other| (other.at, other.from) < (relay.at, relay.from)), relay);
         })?;
-        let (tally, mut reached) = (simulator.recorder(), Bits::new(scenario.plan_nodes));
+        let (tally, mut reached) = (simulator.recorder(), FixedBitSet::with_capacity(scenario.plan_nodes));
         let index = tally.messages().iter().position(|message| *message == relay).unwrap_or_default();
         (0..scenario.plan_nodes).filter(|&other| tally.has_read(index, other)).for_each(|other| reached.insert(other));
         Ok(reached)
@@ -205,11 +210,4 @@ fn least_decoded(probe: &mut Probe<'_>, key: Key, frames: &mut [(&Transmission, 
         *if is_decoded(probe, key, frames, place, power) { &mut decodes } else { &mut fails } = power;
     }
     decodes
-}
-
-fn keep_company(scenario: &Scenario, at: Time, messages: &mut Vec<Message>) {
-    // Where duty limits bind, all that came before matters.
-    let from = if scenario.duty_bound.is_empty() { at.saturating_sub(COMPANY) } else { Time::ZERO };
-    messages.retain(|message| (from..at + COMPANY).contains(&message.at));
-    messages.iter_mut().for_each(|message| message.measured = false);
 }

@@ -6,6 +6,7 @@
 
 use std::borrow::Cow;
 
+use fixedbitset::FixedBitSet;
 use petgraph::unionfind::UnionFind;
 
 use super::attempt::Attempt;
@@ -14,7 +15,6 @@ use crate::network::Network;
 use crate::plan::Protocol;
 use crate::progress::Progress;
 use crate::sim::{Probe, Scenario, Tally, simulator};
-use crate::study::coverage::heard::Bits;
 
 /// Up to this many repeaters, each has a flood of its own.
 const FEW_REPEATERS: usize = 32;
@@ -37,10 +37,10 @@ pub struct Mesh<'a> {
 
 pub struct Floods {
     /// The readers of each simulated flood, and their number.
-    readers: Vec<(Bits, u32)>,
+    readers: Vec<(FixedBitSet, u32)>,
     /// For each node whose relay goes on: its flood, and how many hops away that starts.
     through: Vec<Option<(usize, u8)>>,
-    members: Bits,
+    members: FixedBitSet,
 }
 
 /// What comes of a node's relay.
@@ -92,8 +92,11 @@ impl Floods {
     pub fn new(mesh: &Mesh<'_>, attempt: &Attempt, progress: &Progress) -> Result<Self> {
         let (scenario, region) = (mesh.scenario, attempt.message.region);
         let nodes = 0..scenario.plan_nodes as u32;
-        let mut floods =
-            Self { readers: Vec::new(), through: vec![None; nodes.len()], members: Bits::new(nodes.len()) };
+        let mut floods = Self {
+            readers: Vec::new(),
+            through: vec![None; nodes.len()],
+            members: FixedBitSet::with_capacity(nodes.len()),
+        };
         nodes
             .clone()
             .filter(|&node| scenario.is_member(node, region))
@@ -116,7 +119,7 @@ impl Floods {
                     if floods.members.contains(node as usize) {
                         readers.insert(node as usize);
                     }
-                    let count = readers.len();
+                    let count = readers.count_ones(..) as u32;
                     floods.readers.push((readers, count));
                     Some((floods.readers.len() - 1, 0))
                 }
@@ -150,7 +153,7 @@ impl Floods {
 
     /// How many read a message that the nodes in `first_hops` decode.
     pub fn readers(&self, first_hops: &[u32]) -> u32 {
-        let (mut reached, mut count, mut last) = (None::<Cow<'_, Bits>>, 0, None);
+        let (mut reached, mut count, mut last) = (None::<Cow<'_, FixedBitSet>>, 0, None);
         let floods = first_hops.iter().filter_map(|&node| Some(self.through[node as usize]?.0));
         for (readers, size) in
             floods.filter(|&flood| last.replace(flood) != Some(flood)).map(|flood| &self.readers[flood])
@@ -160,9 +163,9 @@ impl Floods {
                 continue;
             };
             // Floods from two nodes into the same part of the mesh are one flood, not two chances.
-            let shared = readers.shared(reached);
+            let shared = readers.intersection_count(reached) as u32;
             if 2 * shared < *size {
-                reached.to_mut().add(readers);
+                reached.to_mut().union_with(readers);
                 count += size - shared;
             }
         }

@@ -14,11 +14,13 @@ use crate::units::{Db, Metres};
 const SURROUNDINGS: Metres = Metres::from_km(15.0);
 const CELLS: usize = 20_000;
 
-pub struct Service {
+pub struct ServedGround {
     raster: Raster,
     /// For each node, the cells where a handheld hears it, with the margin in dB.
     served: Vec<Vec<(u32, f32)>>,
     servers: Vec<u32>,
+    /// Whether terrain is missing near a relay, so that it may serve more than is known.
+    pub has_gaps: bool,
 }
 
 /// A plan that takes no links from terrain says nothing of the ground between its nodes.
@@ -26,7 +28,7 @@ fn area(plan: &Plan) -> Option<Area> {
     Some(Area::around(plan.positions().filter(|_| plan.links.source != LinkSource::Observed))?.grown(SURROUNDINGS))
 }
 
-impl Service {
+impl ServedGround {
     pub fn needs(plan: &Plan) -> Needs {
         let mut needs = Network::needs(plan);
         let near = plan.positions().filter(|_| plan.links.needs_terrain());
@@ -38,10 +40,14 @@ impl Service {
     pub fn of(network: &Network, progress: &Progress) -> Result<Option<Self>> {
         let Some(raster) = area(&network.plan).map(|area| Raster::with_cells(area, CELLS)) else { return Ok(None) };
         let (mut served, mut servers) = (vec![Vec::new(); network.nodes.len()], vec![0; raster.cell_count()]);
+        let mut has_gaps = false;
         let relays = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat);
         Survey::new(&mut Footprints::forgetful(), network, raster, progress).each_footprint(
             relays,
             |survey, node, footprint| {
+                let site = network.nodes[node].station.position;
+                let is_near = |cell| site.is_some_and(|site| site.distance_to(raster.centre_of(cell)) < SURROUNDINGS);
+                has_gaps = has_gaps || footprint.unknown_cells().any(is_near);
                 let [budget, _] = survey.budgets(node);
                 let in_range = footprint.cells_under(if budget.compatible { OUT_OF_RANGE } else { 0 });
                 let margins = in_range
@@ -50,7 +56,7 @@ impl Service {
                 served[node].iter().for_each(|&(cell, _)| servers[cell as usize] += 1);
             },
         )?;
-        Ok(servers.iter().any(|&count| count > 0).then_some(Self { raster, served, servers }))
+        Ok(servers.iter().any(|&count| count > 0).then_some(Self { raster, served, servers, has_gaps }))
     }
 
     /// The ground that would have no server left if each of these nodes were weaker by so much.

@@ -1,0 +1,42 @@
+//! What an answer would change in the plan.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::plan::{Calibration, Node, NodeId, NodeKey, Plan, Value};
+
+/// An edit that an answer recommends. It names nodes by id, so it still applies after other edits.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Proposal {
+    Sites(Vec<Node>),
+    Settings(Vec<(NodeId, NodeKey, Value)>),
+    Regions(Vec<(String, BTreeSet<NodeId>)>),
+    Calibration(Calibration),
+    /// A plan of its own, to take the place of the one that was asked about.
+    Plan(Arc<Plan>),
+}
+
+impl Proposal {
+    pub fn apply(&self, plan: &mut Plan) -> Result<(), String> {
+        match self {
+            Self::Sites(sites) => {
+                super::site::add_sites(plan, sites);
+                Ok(())
+            }
+            Self::Settings(settings) => settings.iter().try_for_each(|(id, key, value)| {
+                let mut result = Ok(());
+                plan.change_node(*id, |node| result = node.settings.set(*key, value.clone()));
+                result
+            }),
+            Self::Calibration(calibration) => {
+                plan.calibrate(calibration);
+                Ok(())
+            }
+            Self::Plan(other) => {
+                plan.clone_from(other);
+                Ok(())
+            }
+            Self::Regions(regions) => regions.iter().try_for_each(|(name, members)| plan.add_to_region(name, members)),
+        }
+    }
+}
