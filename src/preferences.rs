@@ -46,6 +46,10 @@ impl Home {
         self.config.join("recovery")
     }
 
+    pub fn replaced_folder(&self) -> PathBuf {
+        self.config.join("replaced")
+    }
+
     fn preferences_file(&self) -> PathBuf {
         self.config.join("preferences.ron")
     }

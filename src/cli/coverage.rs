@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::args::{Coverage as Arguments, Download};
 use super::output::{Answer, warn};
-use super::session::Session;
+use super::session::{Session, replacing};
 use super::values::ids;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
@@ -76,7 +76,7 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
         &request,
         &session.progress,
     )?;
-    export::write_layer(&map, &arguments.output)?;
+    replacing(&arguments.output, || export::write_layer(&map, &arguments.output))?;
 
     let areas = map.areas();
     if areas.unknown_km2 > 0.0 {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::output::{Answer, table, warn};
-use super::session::Session;
+use super::session::{Session, replacing};
 use super::values::ids;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
@@ -80,7 +80,7 @@ pub fn answer(session: &mut Session, diagnose: Diagnose) -> Result<Answer> {
             let files: Vec<_> = files.into_iter().filter_map(|(file, path)| Some((file, path?))).collect();
             files.iter().try_for_each(|(file, path)| require_ending(path, file.ending()))?;
             let trial = Trial::play(network, session.common.seed, choice, &session.progress)?;
-            files.iter().try_for_each(|(file, path)| write_trial(&trial, *file, path))?;
+            files.iter().try_for_each(|(file, path)| replacing(path, || write_trial(&trial, *file, path)))?;
             trace(session, &trial)
         }
         Diagnose::Report { plan, output, baseline } => {
@@ -88,7 +88,7 @@ pub fn answer(session: &mut Session, diagnose: Diagnose) -> Result<Answer> {
             let baseline = baseline.map(|path| Plan::load(&path).and_then(|plan| session.adopt(plan))).transpose()?;
             session.note_baseline();
             let network = session.open_network(&plan, true)?;
-            write_report(&network, baseline.as_deref(), &output, &session.inquiry())?;
+            replacing(&output, || write_report(&network, baseline.as_deref(), &output, &session.inquiry()))?;
             session.answer(&json!({ "nodes": network.nodes.len() }), |_| format!("Wrote {}.", output.display()))
         }
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::output::{Answer, table, warn};
-use super::session::Session;
+use super::session::{Session, replacing};
 use super::values::{bounds, one_of, within};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
@@ -100,7 +100,7 @@ pub fn answer(session: &mut Session, exchange: Exchange) -> Result<Answer> {
         Exchange::Import(arguments) => import(session, arguments),
         Exchange::Export(Exporting { plan, output, links, blur }) => {
             let plan = session.open(&plan)?;
-            export::write_mesh(&plan, &output, links, blur.map(Metres::from_km))?;
+            replacing(&output, || export::write_mesh(&plan, &output, links, blur.map(Metres::from_km)))?;
             session.answer(&json!({ "nodes": plan.nodes().len() }), |_| format!("Wrote {}.", output.display()))
         }
         Exchange::Decode { frame, region } => decode(session, &frame, &region),
@@ -152,7 +152,7 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
     }
     report.warnings.iter().for_each(warn);
     study::findings::foreign_band(&plan).iter().for_each(|finding| warn(format!("{} {}", finding.text, finding.fix)));
-    if arguments.replace { plan.save(output) } else { session.save(&plan, output) }?;
+    if arguments.replace { replacing(output, || plan.save(output)) } else { session.save(&plan, output) }?;
     let (verb, nodes) = (if updated.is_some() { "Updated" } else { "Wrote" }, count_of(plan.nodes().len(), "node"));
     session.answer(&report, |report| {
         let notes: String = report.notes.iter().chain(&report.radio).map(|note| format!("\n{note}")).collect();

@@ -109,7 +109,7 @@ pub struct Tune {
     /// Change at most this many settings
     #[arg(long, value_name = "N")]
     max_changes: Option<usize>,
-    /// Set no hop limit below this
+    /// Set no hop limit for messages below this
     #[arg(long, value_name = "N", default_value_t = Options::default().least_hops, value_parser = value_parser!(u8).range(1..=64))]
     min_hops: u8,
     /// The points of delivery that any one node may lose

@@ -135,7 +135,7 @@ pub fn describe_run(report: &RunReport) -> String {
         report.headline(),
         format!("{trials} of {duration} s, each with {frames} frames sent and {receptions} receptions."),
     ];
-    headline.extend(report.remarks());
+    headline.extend(report.chief_loss().into_iter().chain(report.remarks()));
     [
         headline.join("\n"),
         table(["Messages", "Per trial", "Share", "Seconds, median / 95%"], 1, kinds),

@@ -8,7 +8,7 @@ use clap::{Args, Subcommand, value_parser};
 use serde::Serialize;
 
 use super::output::{Answer, warn};
-use super::session::{Session, warn_of_findings};
+use super::session::{Session, replacing, warn_of_findings};
 use super::values::{bounds, ids, number, one_of, within};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline};
@@ -231,7 +231,11 @@ fn site(session: &mut Session, tool: &Tool, terms: &Terms) -> Result<Answer> {
     warn_of_findings(&network);
     let study = |inquiry: &crate::study::Inquiry<'_>| {
         let report = siting.answer(&Arc::new(network), &rules, inquiry)?;
-        report.heat.iter().zip(map).try_for_each(|(heat, path)| crate::export::write_heat(heat, path))?;
+        report
+            .heat
+            .iter()
+            .zip(map)
+            .try_for_each(|(heat, path)| replacing(path, || crate::export::write_heat(heat, path)))?;
         terms.write(session, &report, &plan).map(|()| report)
     };
     session.ask(study, None)

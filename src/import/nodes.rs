@@ -118,9 +118,17 @@ impl NodeRow {
 
     /// Whether a match by something less sure is ruled out by something surer.
     fn contradicts(&self, node: &Node) -> bool {
+        let is_as_imported = |wanted: &str| {
+            let (_, ours) = self.fields.iter().map(Field::fingerprint).find(|(name, _)| *name == wanted)?;
+            Some(fingerprints(node).find(|(name, _)| *name == wanted)?.1 == ours)
+        };
         match (&self.public_key, &node.public_key, &self.source_id, &node.source_id) {
             (Some(ours), Some(theirs), ..) => !ours.matches(theirs.bytes()),
-            (.., Some(ours), Some(theirs)) => ours != theirs,
+            // An id may be a mere row number, so a name and a position that agree overrule it.
+            (.., Some(ours), Some(theirs)) => match ["name", "position"].map(is_as_imported) {
+                [Some(name), Some(position)] if name == position => !name,
+                _ => ours != theirs,
+            },
             _ => false,
         }
     }

@@ -252,6 +252,19 @@ impl Network {
         &self.pairs.unknown
     }
 
+    /// For each node, whether nothing at all is known of its links: it is off the terrain for good, and neither an
+    /// observation nor a bridge names it.
+    pub fn unknown_nodes(&self) -> Vec<bool> {
+        let mut unknown: Vec<_> =
+            (0..self.nodes.len()).map(|index| self.is_off_terrain(index) && !self.moves(index)).collect();
+        let observed = self.signals.iter().flat_map(|signal| [signal.from as usize, signal.to as usize]);
+        let bridged = self.plan.bridges.iter().flat_map(|bridge| bridge.ends()).filter_map(|id| self.index_of(id));
+        if unknown.contains(&true) {
+            observed.chain(bridged).for_each(|index| unknown[index] = false);
+        }
+        unknown
+    }
+
     /// Whether nothing can be predicted for a placed node, because the ground under it is missing.
     pub fn is_off_terrain(&self, index: usize) -> bool {
         self.plan.links.needs_terrain()

@@ -24,8 +24,15 @@ impl Plan {
             let nodes = self.nodes.iter().map(|node| &**node);
             nodes.filter(|node| fits(&node.name) || node.source_id.as_deref().is_some_and(fits)).take(2).collect()
         };
-        let (exact, tidy) = (called(&|other| other == name), tidy_name(name));
-        match (if exact.is_empty() { called(&|other| tidy_name(other) == tidy) } else { exact })[..] {
+        let (tidy, mut found) = (tidy_name(name), called(&|other| other == name));
+        if found.is_empty() {
+            found = called(&|other| tidy_name(other) == tidy);
+        }
+        if found.is_empty() {
+            let lower = tidy.to_lowercase();
+            found = called(&|other| tidy_name(other).to_lowercase() == lower);
+        }
+        match found[..] {
             [node] => Ok(node),
             [] => Err(format!("no node is called \"{name}\"")),
             _ => Err(format!("more than one node is called \"{name}\"")),

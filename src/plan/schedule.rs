@@ -28,9 +28,9 @@ pub struct ObservedLink {
 }
 
 impl ObservedLink {
-    /// Whether the reading is at the top of what radios report, so that the signal may be far stronger.
+    /// Whether the signal may be far stronger: there is no reading, or it is at the top of what radios report.
     pub fn is_lower_bound(&self) -> bool {
-        self.snr_db.is_some_and(|snr| (SATURATED_SNR_DB..=HIGHEST_READING_DB).contains(&snr))
+        self.snr_db.is_none_or(|snr| (SATURATED_SNR_DB..=HIGHEST_READING_DB).contains(&snr))
     }
 
     /// The measured SNR, or else a guess that grows with how often the link was seen.

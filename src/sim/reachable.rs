@@ -7,10 +7,10 @@ use super::wiring::Tier;
 
 impl Scenario {
     /// The share of the audience that a flood could reach with the air to itself and no hop limits,
-    /// weighted as the traffic is: over any signal that decodes on average, and over links alone.
+    /// weighted as the traffic is: over any signal that decodes in a good fade, and over links alone.
     /// `None` without channel messages.
     pub fn reachable_shares(&self) -> Option<[f64; 2]> {
-        let (widest, over_links) = (self.channel.limit(Tier::Audible), self.reachable_share(Tier::Link)?);
+        let (widest, over_links) = (self.channel.limit(Tier::Lucky), self.reachable_share(Tier::Link)?);
         Some([if widest == Tier::Link { over_links } else { self.reachable_share(widest)? }, over_links])
     }
 

@@ -19,6 +19,8 @@ pub struct Member<'a> {
     pub settings: Cow<'a, NodeSettings>,
     pub name_bytes: usize,
     pub is_placed: bool,
+    /// Nothing is known of its links, so it has no people and is in no audience. Counting it would pass for a loss.
+    pub is_unknown: bool,
     /// The first bytes of its public key, or made-up ones.
     pub prefix: [u8; 3],
     /// For an assumed handheld, the one repeater that it is in reach of.
@@ -37,7 +39,7 @@ fn made_up_prefix(key: Key) -> [u8; 3] {
 }
 
 impl<'a> Member<'a> {
-    fn of(resolved: &'a ResolvedNode) -> Self {
+    fn of((resolved, is_unknown): (&'a ResolvedNode, bool)) -> Self {
         let (node, key) = (&resolved.node, Key::fixed(Purpose::Identity).with(resolved.node.id.0.into()));
         Self {
             key,
@@ -45,6 +47,7 @@ impl<'a> Member<'a> {
             settings: Cow::Borrowed(&resolved.settings),
             name_bytes: node.name.len().min(31),
             is_placed: node.position.is_some(),
+            is_unknown,
             prefix: node.public_key.as_ref().map_or_else(|| made_up_prefix(key), |key| key.prefix()),
             host: None,
         }
@@ -54,11 +57,13 @@ impl<'a> Member<'a> {
 impl<'a> Roster<'a> {
     pub fn new(network: &'a Network) -> Self {
         let plan = &network.plan;
-        let mut members: Vec<_> = network.nodes.iter().map(Member::of).collect();
+        let mut members: Vec<_> = network.nodes.iter().zip(network.unknown_nodes()).map(Member::of).collect();
         let assumed_people = if plan.assumes_handhelds() { plan.traffic.people.unwrap_or(ASSUMED_PEOPLE) } else { 0 };
 
         // Ranked by key rather than by place in the list, so that one more repeater moves few of them.
-        let mut hosts: Vec<usize> = (0..members.len()).filter(|&index| members[index].role == Role::Repeater).collect();
+        let mut hosts: Vec<usize> = (0..members.len())
+            .filter(|&index| members[index].role == Role::Repeater && !members[index].is_unknown)
+            .collect();
         hosts.sort_by_key(|&index| members[index].key.to(Purpose::Handheld));
         hosts.truncate(assumed_people as usize);
         hosts.sort_unstable();
@@ -77,6 +82,7 @@ impl<'a> Roster<'a> {
                 settings: Cow::Owned(settings),
                 name_bytes: HANDHELD_NAME_BYTES,
                 is_placed: false,
+                is_unknown: false,
                 prefix: made_up_prefix(key),
                 host: Some(host),
             });

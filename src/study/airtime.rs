@@ -111,7 +111,11 @@ impl Report for AirtimeReport {
                 largest.label(),
                 share(seconds)
             ),
-            proposal: saving.is_some().then(|| self.proposal.clone()),
+            proposal: self
+                .rarer_adverts
+                .as_ref()
+                .is_some_and(CompareReport::saves_airtime)
+                .then(|| self.proposal.clone()),
             notes: saving
                 .into_iter()
                 .chain(["A talker is charged for every relay of its messages and every reply.".into()])

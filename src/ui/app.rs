@@ -44,7 +44,8 @@ impl Start {
         if let Some(error) = damage {
             state.complain(format!("{error}. Ridgehop works offline until you mend it, or confirm new preferences."));
         }
-        state.prompt = launch.home.as_ref().and_then(Orphan::find).map(Prompt::Recover);
+        state.prompt =
+            launch.home.as_ref().and_then(|home| Orphan::find(home, launch.file.as_deref())).map(Prompt::Recover);
         state.turn_to_service();
         Ok(Self { state, memory })
     }

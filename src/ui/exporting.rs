@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::App;
 use super::errand::MeshExport;
 use super::jobs::Stake;
+use super::workers::on_own_threads;
 use crate::error::{Error, Result};
 use crate::export::{self, TrialFile};
 use crate::geo::{Projection, Raster};
@@ -26,7 +27,9 @@ impl App {
         path: PathBuf,
         write: impl FnOnce(&Path, &Progress) -> Result<()> + Send + 'static,
     ) {
-        let work = move |progress: &Progress| write(&path, progress).map(|()| format!("Wrote {}.", path.display()));
+        let work = move |progress: &Progress| {
+            on_own_threads(|| write(&path, progress)).map(|()| format!("Wrote {}.", path.display()))
+        };
         self.start_writing(Stake::Export, label, work, |app, notice| app.state.inform(notice));
     }
 

@@ -32,6 +32,8 @@ impl Measures {
     pub fn figure(self, text: &str, unit: &str) -> Option<String> {
         let decimals = text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
         let converted = parse_number(&text.replace(',', ""))? * self.shown(unit).1;
+        // One kilometre is not one mile.
+        let decimals = decimals.max(usize::from(converted != 0.0 && converted.abs() < 3.0));
         Some(if text.starts_with('+') { format!("{converted:+.decimals$}") } else { format!("{converted:.decimals$}") })
     }
 

@@ -64,6 +64,9 @@ impl App {
         match (panels::prompt(&self.context, &mut self.state, &mut prompt, &awaited), prompt) {
             (None, prompt) => self.state.prompt = Some(prompt),
             (Some(Reply::Cancel), Prompt::Preview(_)) => self.jobs.cancel(IMPORTING),
+            (Some(Reply::Cancel), Prompt::Recover(orphan)) => {
+                self.state.prompt = orphan.next.map(|next| Prompt::Recover(*next))
+            }
             (Some(Reply::Cancel), _) | (_, Prompt::Palette(_)) => {}
             (Some(Reply::ChooseBoundary), prompt) => {
                 self.state.set_aside = Some(prompt);

@@ -7,7 +7,9 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
+
+use jiff::Timestamp;
 
 use super::App;
 use super::document::{Document, Stamp};
@@ -58,18 +60,31 @@ impl Folder {
 pub struct Orphan {
     folder: Folder,
     origin: Origin,
+    kept_at: SystemTime,
+    /// The one to offer after this.
+    pub next: Option<Box<Orphan>>,
 }
 
 impl Orphan {
-    pub fn find(home: &Home) -> Option<Self> {
-        let mut folders = fs::read_dir(home.recovery_folder()).ok()?.flatten().map(|entry| entry.path());
-        folders.find_map(|path| {
+    /// Those of the `open` file come first, and then the newest.
+    pub fn find(home: &Home, open: Option<&Path>) -> Option<Self> {
+        let read = |path: PathBuf| {
             // A folder without a plan may be one that a window is just about to lock.
             let plan = File::open(path.join(PLAN)).ok()?;
+            let kept_at = plan.metadata().and_then(|about| about.modified()).ok()?;
             let (folder, line) = (Folder::lock(path).ok()?, BufReader::new(plan.take(MIB)).lines().next());
             let origin = line.and_then(|line| ron::from_str(line.ok()?.strip_prefix("//")?).ok());
-            Some(Self { folder, origin: origin.unwrap_or_default() })
-        })
+            Some(Self { folder, origin: origin.unwrap_or_default(), kept_at, next: None })
+        };
+        let folders = fs::read_dir(home.recovery_folder()).ok()?.flatten();
+        let mut all: Vec<_> = folders.filter_map(|entry| read(entry.path())).collect();
+        let open = open.and_then(|path| std::path::absolute(path).ok());
+        all.sort_by_key(|orphan| (open.is_some() && orphan.origin.0 == open, orphan.kept_at));
+        all.into_iter().reduce(|next, orphan| Self { next: Some(next.into()), ..orphan })
+    }
+
+    pub fn time(&self) -> String {
+        Timestamp::try_from(self.kept_at).unwrap_or_default().strftime("%Y-%m-%d %H:%M UTC").to_string()
     }
 
     pub fn title(&self) -> String {
@@ -152,7 +167,7 @@ impl App {
             "Recovering",
             move |_| Plan::load(&file),
             |app, plan| {
-                let Orphan { folder, origin: (path, stamp) } = orphan;
+                let Orphan { folder, origin: (path, stamp), .. } = orphan;
                 app.replace_document(Document::recovered(plan, path, stamp));
                 // Taken over, it stays until the plan is saved.
                 app.recovery.folders.insert(0, folder);
@@ -162,10 +177,9 @@ impl App {
 
     /// Goes on to the changes that another window left, if there are any.
     pub(super) fn discard(&mut self, orphan: Orphan) {
-        let (home, discarded) = (self.state.launch.home.clone(), orphan.folder.path.clone());
         let work = move |_: &_| {
             orphan.folder.remove();
-            Ok(home.as_ref().and_then(Orphan::find).filter(|next| next.folder.path != discarded))
+            Ok(orphan.next.map(|next| *next))
         };
         self.start_job("Discarding", work, |app, next| {
             app.state.prompt = app.state.prompt.take().or(next.map(Prompt::Recover))

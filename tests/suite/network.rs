@@ -157,3 +157,34 @@ fn skimming_long_paths_loses_no_signal() {
         whole.signals().iter().filter(|signal| f64::from(signal.snr_db) > -7.5 - skimmed.depth.0).copied().collect();
     assert!(audible.len() < whole.signals().len() / 2 && skimmed.signals() == audible);
 }
+
+#[test]
+fn a_link_that_was_seen_without_a_reading_is_no_weaker_than_predicted() {
+    let mut mesh = open_pair();
+    let (predicted, [from, to]) = (snrs(&mesh), ["R1", "R2"].map(|name| mesh.id(name)));
+    mesh.plan.observed_links = Arc::new(vec![
+        ObservedLink { from, to, snr_db: None, count: Some(1), inferred: false },
+        ObservedLink { from: to, to: from, snr_db: Some(-3.0), count: Some(1), inferred: false },
+    ]);
+    assert_eq!(snrs(&mesh), [predicted[0], Some(-3.0)]);
+}
+
+#[test]
+fn a_node_without_terrain_is_left_out_of_delivery_rather_than_counted_as_lost() {
+    let run = |plan: &_, terrain: &Terrain| crate::support::report(network(plan, terrain), Default::default(), 20);
+    let mut plan = example("cumberland-ridges");
+    plan.set("traffic.people", "none").unwrap();
+    let known = run(&plan, &example_terrain());
+    plan.add_node(Node::new("Far", Role::Companion, Some(LatLon { lat: 37.5, lon: -84.2 })));
+    let with_unknown = run(&plan, &example_terrain());
+    assert_eq!((with_unknown.delivery, with_unknown.unknown_nodes), (known.delivery, 1));
+    assert!(run(&plan, &Terrain::default()).headline().starts_with("Delivery is unknown"));
+}
+
+#[test]
+fn a_mesh_that_hangs_on_a_faint_signal_delivers_no_more_than_it_reaches_and_blames_the_link() {
+    let network = network(&example("first-repeater"), &example_terrain());
+    let report = crate::support::report(network, Default::default(), 200);
+    assert!(report.channel.delivery.unwrap().mean <= report.reachable_share.unwrap());
+    assert!(report.chief_loss().unwrap().contains("weak or missing links"));
+}

@@ -35,7 +35,8 @@ impl Session {
             sheet.proposal.iter().try_for_each(|proposal| proposal.apply(&mut plan)).map_err(Error::Failed)?;
             self.save(&plan, path)?;
         }
-        self.answer(&report, |_| describe_sheet(&sheet))
+        let written = output.map(|(path, _)| format!("\n\nWrote {}.", path.display())).unwrap_or_default();
+        self.answer(&report, |_| describe_sheet(&sheet) + &written)
     }
 
     /// The baseline's nodes take the plan's numbers, by which the draws of the two are paired.

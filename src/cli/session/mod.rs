@@ -1,6 +1,7 @@
 //! What every command shares: its plan, its terrain, and the manifest that records both.
 
 mod asking;
+mod replaced;
 mod saving;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::time::SystemTime;
 
 use serde_json::json;
 
+pub use self::replaced::replacing;
 use super::args::{Command, Common};
 use super::output::warn;
 use crate::error::{Error, Result};

@@ -5,7 +5,7 @@ use std::fs::{self};
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::Session;
+use super::{Session, replacing};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::plan::Plan;
@@ -22,7 +22,9 @@ impl Session {
     pub fn save(&self, plan: &Plan, path: &Path) -> Result<()> {
         let text = plan.to_saved()?;
         let _turn = files::take_turn(path);
-        let Some(objection) = self.objection(plan, path) else { return files::write_atomically(path, text.as_bytes()) };
+        let Some(objection) = self.objection(plan, path) else {
+            return replacing(path, || files::write_atomically(path, text.as_bytes()));
+        };
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let mut number = 1;
         loop {

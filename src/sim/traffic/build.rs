@@ -58,7 +58,8 @@ impl Traffic {
             .collect();
 
         for (group, settings) in settings.iter().enumerate() {
-            let devices: Vec<_> = (0..members.len()).filter(|&node| group_of[node] == Some(group)).collect();
+            let devices: Vec<_> =
+                (0..members.len()).filter(|&node| group_of[node] == Some(group) && !members[node].is_unknown).collect();
             let people = if roster.assumed_people > 0 { Some(roster.assumed_people) } else { settings.people };
             traffic.add_people(members, devices, people, settings);
         }
@@ -105,7 +106,11 @@ impl Traffic {
         let (hash_size, region) = people
             .map_or((settings.advert_hash_size, &settings.default_region), |people| (people.hash_size, &people.region));
         NodeTraffic {
-            membership: if member.host.is_none() { self.region_bits(&settings.member_of) | 1 } else { 0 },
+            membership: if member.host.is_none() && !member.is_unknown {
+                self.region_bits(&settings.member_of) | 1
+            } else {
+                0
+            },
             hash_size: if settings.firmware.has_long_hashes() { hash_size } else { 1 },
             region: self.region_number(region.as_ref()),
             home: self.region_number(home),
@@ -148,8 +153,9 @@ impl Traffic {
 
     /// Each device that posts joins one room, picked at random, while that room has places left.
     fn join_rooms(&mut self, members: &[Member<'_>]) {
-        let rooms: Vec<u32> =
-            (0..members.len() as u32).filter(|&node| members[node as usize].role == Role::Room).collect();
+        let rooms: Vec<u32> = (0..members.len() as u32)
+            .filter(|&node| members[node as usize].role == Role::Room && !members[node as usize].is_unknown)
+            .collect();
         let (mut room_of, mut taken) = (HashMap::new(), HashMap::<u32, usize>::new());
         for person in self.people.iter_mut().filter(|person| self.habits[person.habits].gaps[2].1.is_some()) {
             person.room = *room_of.entry(person.node).or_insert_with(|| {
@@ -196,7 +202,9 @@ impl Traffic {
                 );
                 self.timers.push(Timer { message, period: Time::from_seconds(seconds), first: None });
             }
-            if let Some(gap) = gap(settings.alerts_per_hour).filter(|_| member.role == Role::Sensor) {
+            if let Some(gap) =
+                gap(settings.alerts_per_hour).filter(|_| member.role == Role::Sensor && !member.is_unknown)
+            {
                 self.sensors.push(Sensor { node, key: member.key, gap, urgent: settings.urgent_alerts });
             }
         }
@@ -216,7 +224,10 @@ impl Traffic {
     fn add_listed(&mut self, network: &Network, members: &[Member<'_>]) {
         let plan = &network.plan;
         let mut sent = vec![0; members.len()];
-        for listed in plan.messages.iter() {
+        let is_unknown = |id| network.index_of(id).is_some_and(|node| members[node].is_unknown);
+        for listed in
+            plan.messages.iter().filter(|listed| !is_unknown(listed.from) && !listed.to.is_some_and(is_unknown))
+        {
             let Some(from) = network.index_of(listed.from) else { continue };
             let text_bytes = listed.text.as_ref().map_or(plan.traffic.text_bytes.into(), String::len);
             let (kind, sized_from_text) = match listed.to.and_then(|to| network.index_of(to)) {

@@ -35,6 +35,10 @@ impl CompareReport {
         )
     }
 
+    pub fn saves_airtime(&self) -> bool {
+        self.airtime_s.is_some_and(|airtime| airtime.gain.mean < 0.0 && airtime.gain.is_clear())
+    }
+
     /// The change in airtime as a share of the baseline's.
     pub fn airtime_share(&self) -> Option<Estimate> {
         self.airtime_s

@@ -61,6 +61,11 @@ pub fn pair(network: &Network, between: [NodeId; 2], inquiry: &Inquiry<'_>) -> R
         ));
     }
     let (ends, progress) = (ends_of(network, between)?, inquiry.progress);
+    let unknown = network.unknown_nodes();
+    if let Some(end) = ends.into_iter().find(|&end| unknown[end as usize]) {
+        let name = &network.nodes[end as usize].node.name;
+        return Err(Error::BadInput(format!("terrain is missing under {name}, so its links are unknown")));
+    }
     let (scenario, distances) = (
         Scenario::new(network, Without::default(), progress)?,
         [ends[1], ends[0]].map(|end| Distances::to(network, end)),

@@ -83,7 +83,7 @@ impl PairReport {
                 [true, false] => Some("No chain of signals leads back, so it can never be confirmed.".into()),
                 _ => chief.map(|(share, kind)| {
                     format!(
-                        "{} of the losses are to {kind}, and {} befall the reply.",
+                        "Of the tries that fail, {} are lost to {kind}, and {} on the way back.",
                         percent(share),
                         percent(on_replies.abs())
                     )

@@ -178,6 +178,7 @@ impl Report for RegionsReport {
         });
         let cut_off = self.regions.iter().map(|region| region.cut_off.len()).sum();
         let notes = [
+(self.proposal.is_some() && self.regions.len() == 1).then(|| "The links suggest no split, and one region for all saves nothing. Ask for a number of them to try a split anyway.".into()),
             Some(format!(
                 "{}% of channel messages are taken to stay in their sender's region (traffic.local_percent), and to be meant for its members alone.",
                 self.local_percent
@@ -205,7 +206,7 @@ impl Report for RegionsReport {
                 .iter()
                 .map(|region| (region.name.clone(), Named::ids(&region.members).into_iter().collect()))
                 .collect(),
-            proposal: self.proposal.clone(),
+            proposal: self.proposal.clone().filter(|_| self.regions.len() > 1),
             ..Sheet::default()
         }
     }

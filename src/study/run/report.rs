@@ -29,6 +29,8 @@ pub struct RunReport {
     pub direct: AddressedReport,
     pub adverts: AdvertReport,
     pub assumed_handhelds: usize,
+    /// Left out of the figures, since terrain is missing under them.
+    pub unknown_nodes: usize,
     pub nodes: Vec<NodeReport>,
 }
 
@@ -129,7 +131,10 @@ impl RunReport {
 
     pub fn headline(&self) -> String {
         let Some(delivery) = self.delivery else {
-            return "No message has an audience, so there is no delivery to measure.".into();
+            return match self.unknown_nodes {
+                0 => "No message has an audience, so there is no delivery to measure.".into(),
+                count => format!("Delivery is unknown: terrain is missing under {}.", count_of(count, "node")),
+            };
         };
         let reachable = self
             .reachable_share
@@ -152,9 +157,23 @@ impl RunReport {
                 self.assumed_handhelds > 0,
                 format!("The traffic comes from {}.", count_of(self.assumed_handhelds, "assumed handheld")),
             ),
+            (
+                self.unknown_nodes > 0 && self.delivery.is_some(),
+                format!("The figures leave out {} without terrain.", count_of(self.unknown_nodes, "node")),
+            ),
             (bound > 0, format!("Kept up, this load holds {} at the duty limit.", count_of(bound, "node"))),
         ];
         remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark).collect()
+    }
+
+    /// A signal too weak to be tried is no reception, so [`Self::loss_causes`] alone would miss the want of links.
+    pub fn chief_loss(&self) -> Option<String> {
+        let (lost, unlinked) = (1.0 - self.delivery?.mean, 1.0 - self.linked_share.unwrap_or(1.0));
+        if lost > 0.0 && unlinked > lost / 2.0 {
+            return Some("Most losses are to weak or missing links.".into());
+        }
+        let (cause, share) = *self.loss_causes().first()?;
+        Some(format!("The commonest loss is \"{}\", in {:.0}% of receptions.", cause.label(), 100.0 * share))
     }
 
     pub fn busiest_node(&self) -> Option<&NodeReport> {
@@ -221,6 +240,7 @@ impl Run {
                 nodes_reached: self.ratio(|trial| (trial.advert_deliveries, trial.adverts)),
             },
             assumed_handhelds: self.scenario.node_count() - self.scenario.plan_nodes,
+            unknown_nodes: self.network.unknown_nodes().into_iter().filter(|&is_unknown| is_unknown).count(),
             nodes: self.totals.nodes[..self.scenario.plan_nodes]
                 .iter()
                 .enumerate()

@@ -1,6 +1,6 @@
 //! Chooses how many changes to keep, and judges them on trials that the search never saw.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::bench::merged;
@@ -26,21 +26,25 @@ const LARGEST_SHARE: f64 = 0.25;
 const SPARED_GAIN: f64 = 0.03;
 /// Less is not worth a login.
 const LEAST_GAIN: f64 = 0.002;
+/// What logging in to every node must gain on top of that, and to fewer in proportion.
+const GAIN_FOR_ALL_LOGINS: f64 = 0.01;
 /// How far link strengths are thrown, and how many times.
 pub const PERTURBATION: Db = Db(3.0);
 const PERTURBED_MESHES: u32 = 8;
 
-fn perturb(plan: &mut Plan, draw: u32) {
+fn perturb(plan: &mut Plan, network: &Network, draw: u32) {
     let links = &mut plan.links;
     (links.shadowing_db.0, links.shadowing_seed) =
         (links.shadowing_db.0.hypot(PERTURBATION.0), links.shadowing_seed.wrapping_add(draw));
-    let floor = plan.radio.modem().snr_floor();
     for link in Arc::make_mut(&mut plan.observed_links) {
         let key = Key::fixed(Purpose::Search)
             .with(draw.into())
             .with(link.from.min(link.to).0.into())
             .with(link.from.max(link.to).0.into());
-        link.snr_db = Some(link.snr(floor).0 + PERTURBATION.0 * key.standard_normal());
+        let ends = network.index_of(link.from).zip(network.index_of(link.to));
+        if let Some(signal) = ends.and_then(|(from, to)| network.signal(from, to)) {
+            link.snr_db = Some(f64::from(signal.snr_db) + PERTURBATION.0 * key.standard_normal());
+        }
     }
 }
 
@@ -125,7 +129,7 @@ impl Search<'_> {
         for draw in 1..=PERTURBED_MESHES {
             let (seed, trials) =
                 (inquiry.seed.wrapping_add(draw.into()), Some((trials / 2).div_ceil(PERTURBED_MESHES as usize)));
-            let mesh = inquiry.edited(&bench.network, |plan| perturb(plan, draw))?;
+            let mesh = inquiry.edited(&bench.network, |plan| perturb(plan, &bench.network, draw))?;
             let change = effect(&mesh, proposal, &Inquiry { seed, trials, ..inquiry })?.delivery;
             perturbed.extend(change.map(|change| ([change.before.mean, change.after.mean], 1.0)));
         }
@@ -143,10 +147,16 @@ impl Search<'_> {
         let (gain, is_worse) = (holdout.delivery.gain, |change: Option<Change>| {
             change.is_some_and(|change| change.gain.mean < 0.0 && change.gain.is_clear())
         });
+        let logins = self.bench.changes(&self.levels).map(|(_, knob, _)| knob.node).collect::<BTreeSet<_>>().len();
+        let worth_the_work = LEAST_GAIN + GAIN_FOR_ALL_LOGINS * logins as f64 / self.bench.network.nodes.len() as f64;
         let doubts = [
             (
                 gain.mean < LEAST_GAIN || !gain.is_clear(),
                 "on fresh trials the best settings found gain nothing that can be measured",
+            ),
+            (
+                gain.mean < worth_the_work,
+                "the best settings found gain too little for the number of repeaters to be changed",
             ),
             (
                 is_worse(holdout.other_channel),

@@ -17,6 +17,7 @@ use crate::ui::question::{Topic, Workspace};
 use crate::ui::site::SiteCommand;
 use crate::ui::state::State;
 use crate::ui::theme;
+use crate::ui::widgets::sentence;
 
 const GAINED_OPACITY: f32 = 0.3;
 /// A hop shorter than this on the screen has no room for its margin.
@@ -72,7 +73,7 @@ pub fn key(ui: &mut Ui, report: &SiteReport, pointer: Option<LatLon>) {
     legend::ramp_bar(ui, &Ramp::of_heat(heat));
     match pointer.and_then(|pointer| heat.raster.cell_at(pointer)).map(|cell| heat.values[cell]) {
         Some(value) if value.is_nan() => ui.label("Here: no site may stand"),
-        Some(value) => ui.label(format!("Here: {}{}", (value * 10.0).round() / 10.0, heat.unit)),
+        Some(value) => ui.label(sentence(ui, &format!("Here: {value:.1}{}", heat.unit))),
         None => ui.weak("Point at the map for a value."),
     };
     ui.add_space(4.0);

@@ -10,6 +10,7 @@ use crate::meshcore::Role;
 use crate::observed::Liveness;
 use crate::render::{Ramp, Rgb, Scale};
 use crate::ui::layers::Shown;
+use crate::ui::measures::Measures;
 use crate::ui::state::State;
 use crate::ui::workers::LayerView;
 use crate::ui::{theme, widgets};
@@ -121,6 +122,7 @@ pub fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
         let colour = theme::colour(ramp.at_share(step as f32 / (STEPS - 1) as f32));
         ui.painter().rect_filled(Rect::from_x_y_ranges(left..=right, rect.top()..=rect.top() + 9.0), 0.0, colour);
     }
+    let measures = Measures::of(ui.ctx());
     let ticks = [
         (ramp.low, Align2::LEFT_BOTTOM),
         (ramp.low.midpoint(ramp.high), Align2::CENTER_BOTTOM),
@@ -130,7 +132,7 @@ pub fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
         ui.painter().text(
             align.pos_in_rect(&rect),
             align,
-            format!("{value}{}", ramp.unit),
+            measures.sentence(&format!("{value}{}", ramp.unit)),
             FontId::proportional(11.0),
             ui.visuals().text_color(),
         );

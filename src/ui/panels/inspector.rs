@@ -3,7 +3,6 @@
 use egui::{Align, Grid, Layout, RichText, ScrollArea, Ui};
 
 use super::{nodes, plan_settings, start};
-use crate::choice::Choice;
 use crate::study::count_of;
 use crate::study::run::RunReport;
 use crate::ui::command::Command;
@@ -79,9 +78,7 @@ fn verdict(ui: &mut Ui, state: &mut State) {
 
 fn figures(ui: &mut Ui, state: &mut State, report: &RunReport) {
     ui.label(RichText::new(report.headline()).size(15.0));
-    if let Some((cause, share)) = report.loss_causes().first() {
-        ui.label(format!("The commonest loss is \"{}\", in {:.0}% of receptions.", cause.label(), 100.0 * share));
-    }
+    report.chief_loss().into_iter().for_each(|loss| drop(ui.label(loss)));
     Grid::new("figures").num_columns(3).show(ui, |ui| {
         for row in report.message_rows() {
             ui.label(row.label);

@@ -1,7 +1,6 @@
 //! The top line: menus, workspaces, the search field and the baseline.
 
-use egui::containers::menu::{MenuButton, MenuConfig};
-use egui::{Align, Layout, MenuBar, PopupCloseBehavior, ThemePreference, Ui};
+use egui::{Align, Layout, MenuBar, ThemePreference, Ui};
 
 use super::search;
 use crate::choice::Choice;
@@ -74,12 +73,7 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
             )
         });
         if super::is_narrow(ui) {
-            let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-            MenuButton::new("Layers").config(stays_open).ui(ui, |ui| {
-                ui.set_width(230.0);
-                ui.set_height(ui.ctx().content_rect().height() - 60.0);
-                super::outline(ui, state);
-            });
+            layers_sheet(ui, state);
         }
         ui.menu_button("Help", help);
         ui.separator();
@@ -178,4 +172,27 @@ fn baseline(ui: &mut Ui, state: &mut State) {
         labelled_command(ui, state, Command::PinBaseline.label(), Command::PinBaseline, false)
             .on_hover_text("Remember the plan as it is, and map what your next edits change");
     }
+}
+
+/// Not a menu, since that would close when one of its lists opens.
+fn layers_sheet(ui: &mut Ui, state: &mut State) {
+    let id = egui::Id::unique("layers sheet");
+    let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+    let button = ui.toggle_value(&mut is_open, "Layers");
+    if is_open {
+        let sheet = egui::Area::new(id).fixed_pos(button.rect.left_bottom()).show(ui.ctx(), |ui| {
+            egui::Frame::popup(ui.style()).show(ui, |ui| {
+                ui.set_width(230.0);
+                ui.set_height(ui.ctx().content_rect().height() - 60.0);
+                super::outline(ui, state);
+            })
+        });
+        let is_on_a_list = ui
+            .ctx()
+            .pointer_interact_pos()
+            .and_then(|point| ui.ctx().layer_id_at(point))
+            .is_some_and(|layer| layer.order == egui::Order::Foreground);
+        is_open = is_on_a_list || !(sheet.response.clicked_elsewhere() && button.clicked_elsewhere());
+    }
+    ui.data_mut(|data| data.insert_temp(id, is_open));
 }

@@ -39,6 +39,9 @@ impl Palette {
             (self.row + usize::from(down)).saturating_sub(up.into()).min(found.len().saturating_sub(1))
         };
         let mut chosen = found.get(self.row).filter(|_| is_entered).cloned();
+        if found.is_empty() {
+            ui.weak("No command that can be used now has those words.");
+        }
         let height = (ui.ctx().content_rect().height() - 140.0).min(300.0);
         ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink(false).show(ui, |ui| {
             for (row, command) in found.into_iter().enumerate() {

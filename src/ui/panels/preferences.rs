@@ -5,7 +5,7 @@ use egui::{DragValue, TextEdit, Ui};
 use super::prompts::buttons;
 use crate::choice::Choice;
 use crate::geo::TileId;
-use crate::preferences::{BaseMap, Preferences, Units};
+use crate::preferences::{BaseMap, Launch, Preferences, Units};
 use crate::ui::prompt::Reply;
 use crate::ui::widgets::{heading, hint};
 
@@ -17,9 +17,12 @@ fn tile_address(ui: &mut Ui, label: &str, address: &mut String) -> bool {
     TileId::check_template(address).map_err(|cause| ui.colored_label(ui.visuals().error_fg_color, cause)).is_ok()
 }
 
-pub fn show(ui: &mut Ui, draft: &mut Preferences) -> Option<Reply> {
+pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &Launch) -> Option<Reply> {
     ui.heading("Preferences");
     ui.checkbox(&mut draft.offline, "Work offline: contact no server");
+    if launch.offline {
+        hint(ui, "This window was started with --offline, and stays so.");
+    }
     ui.horizontal(|ui| {
         Units::ALL.iter().for_each(|&units| drop(ui.radio_value(&mut draft.units, units, units.label())))
     });
@@ -42,7 +45,10 @@ pub fn show(ui: &mut Ui, draft: &mut Preferences) -> Option<Reply> {
         })
         .inner
     });
-    if draft.terrain_paths.is_empty() {
+    for path in &launch.terrain {
+        hint(ui, format!("{}, from --terrain", path.display()));
+    }
+    if draft.terrain_paths.is_empty() && launch.terrain.is_empty() {
         hint(ui, "None. Add them from the Terrain menu.");
     }
     ui.horizontal(|ui| {

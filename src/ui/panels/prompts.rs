@@ -51,7 +51,8 @@ fn contents(ui: &mut Ui, state: &mut State, prompt: &mut Prompt, awaited: &str) 
         }
         Prompt::Recover(orphan) => {
             heading(ui, &format!("Recover the unsaved changes to {}?", orphan.title()));
-            ui.label("Ridgehop was stopped before they were saved. Cancel keeps them for next time.");
+            ui.label(format!("Ridgehop was stopped before it had saved them, at {}.", orphan.time()));
+            ui.label("Cancel keeps them for next time.");
             buttons(ui, &[("Recover", true, Reply::Accept), ("Discard them", true, Reply::Discard)])
         }
         Prompt::Unsaved(_) => {
@@ -69,7 +70,7 @@ fn contents(ui: &mut Ui, state: &mut State, prompt: &mut Prompt, awaited: &str) 
         }
         Prompt::Path { errand, text } => typed_path(ui, errand, text),
         Prompt::Download { size, .. } => download(ui, size.as_ref(), is_offline),
-        Prompt::Preferences(draft) => preferences::show(ui, draft),
+        Prompt::Preferences(draft) => preferences::show(ui, draft, &state.launch),
         Prompt::Server(address) => import::server(ui, address, &mut state.wanted, is_offline),
         Prompt::Paste(text) => import::paste(ui, text),
         Prompt::Preview(preview) => {

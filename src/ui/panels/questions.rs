@@ -150,7 +150,13 @@ fn tuning(ui: &mut Ui, state: &mut State) {
             "%",
         );
         let mut hops = options.least_hops.into();
-        if number(ui, ["Lowest hop limit", "No hop limit is set below this."], &mut hops, [1.0, 64.0], "hops") {
+        if number(
+            ui,
+            ["Lowest hop limit", "No hop limit for messages is set below this."],
+            &mut hops,
+            [1.0, 64.0],
+            "hops",
+        ) {
             options.least_hops = hops as u8;
         }
     });

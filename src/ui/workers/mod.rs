@@ -47,3 +47,9 @@ pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Error::Failed("an internal error stopped this computation; your plan is safe".into())))
 }
+
+/// Long work that is run so never keeps the live lane waiting for a free thread.
+pub(super) fn on_own_threads<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
+    pool.map_err(|cause| Error::Failed(cause.to_string()))?.install(work)
+}

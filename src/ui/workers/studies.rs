@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
-use super::{Outbox, guarded};
+use super::{Outbox, guarded, on_own_threads};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -64,10 +64,7 @@ impl Studies {
         std::thread::spawn(move || {
             let inquiry =
                 Inquiry { seed, trials: None, progress: &progress, on_draft: &|sheet| outbox.send(News::Draft(sheet)) };
-            // With threads of its own, a long study never keeps the live lane waiting for a free one.
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
-            let pool = pool.map_err(|cause| Error::Failed(cause.to_string()));
-            outbox.send(News::Final(guarded(|| pool?.install(|| question.answer(&network, &inquiry)))));
+            outbox.send(News::Final(guarded(|| on_own_threads(|| question.answer(&network, &inquiry)))));
         });
     }
 

@@ -108,3 +108,13 @@ fn a_damaged_cache_heals_and_one_that_cannot_be_written_is_reported() {
     folder.write("home/cache", "in the way");
     assert!(folder.run(&download).stderr.contains("could not be kept"));
 }
+
+#[test]
+fn a_file_that_a_command_writes_over_is_kept() {
+    let (folder, sheet) = (with_mesh(), "name,lat,lon,notes\nA,50,10,Key under the stone\n");
+    folder.write("n.csv", sheet);
+    let said = [(); 2].map(|()| folder.run("export p.ron -o n.csv").stderr.contains("is kept as"));
+    let kept =
+        fs::read_dir(folder.path("home/replaced")).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap());
+    assert_eq!((said, Vec::from_iter(kept)), ([true, false], vec![sheet.into()]));
+}

@@ -115,3 +115,23 @@ fn the_european_duty_limit_at_433_mhz_does_not_apply_in_australia() {
         [10.0, 50.0]
     );
 }
+
+#[test]
+fn row_numbers_as_ids_neither_replace_other_nodes_nor_double_shifted_ones() {
+    let names = |plan: &Plan| Vec::from_iter(plan.nodes().iter().map(|node| node.name.clone()));
+    let first = import("id,name,lat,lon\n1,A,50,10\n2,B,51,10\n", &Plan::default()).unwrap();
+    for (rows, expected) in [
+        ("1,C,52,10\n2,D,53,10", &["A", "B", "C", "D"][..]),
+        ("1,C,52,10\n2,A,50,10\n3,B,51,10", &["A", "B", "C"]),
+        ("1,Renamed,50,10\n2,B,51.5,10", &["Renamed", "B"]),
+    ] {
+        assert_eq!(names(&import(&format!("id,name,lat,lon\n{rows}\n"), &first).unwrap()), expected);
+    }
+}
+
+#[test]
+fn a_name_is_found_in_another_case_unless_that_is_ambiguous() {
+    let mesh = import("name,lat,lon\nBob,50,10\nHill,51,10\nHILL,52,10\n", &Plan::default()).unwrap();
+    assert_eq!([mesh.find("bob").unwrap().id.0, mesh.find("HILL").unwrap().id.0], [1, 3]);
+    assert!(mesh.find("hill").unwrap_err().contains("more than one"));
+}

@@ -75,13 +75,15 @@ fn two_killed_windows_each_leave_their_changes() {
     let mut killed = [open(), open()];
     killed.iter_mut().zip(["One", "Two"]).for_each(|(window, name)| window.name_the_plan(name));
     drop(killed);
-    let mut names = [open(), open()].map(|mut window| {
+    let windows = [1, 0].map(|passed_over| {
+        let mut window = open();
+        (0..passed_over).for_each(|_| window.click("Cancel"));
         window.click("Recover");
         window.finish_jobs();
-        window.plan().name.clone()
+        window
     });
-    names.sort();
-    assert_eq!(names, ["One", "Two"]);
+    // The newest is offered first.
+    assert_eq!(windows.each_ref().map(|window| window.plan().name.clone()), ["One", "Two"]);
 }
 
 #[test]

@@ -107,3 +107,16 @@ fn a_turn_of_the_wheel_zooms_as_far_in_slow_frames_as_in_fast_ones() {
     assert!(fast > 1.3, "{fast}");
     assert_near(slow, fast, 0.03);
 }
+
+#[test]
+fn the_lists_of_the_layers_sheet_can_be_used_in_a_narrow_window() {
+    let folder = prepare("cumberland-ridges");
+    let mut window = Window::sized(launch(&folder), [900.0, 600.0]);
+    window.click("Layers");
+    window.harness.get_by_role_and_label(Role::ComboBox, "Links").click();
+    window.harness.run_steps(4);
+    window.click("All");
+    assert_eq!(window.harness.get_by_role_and_label(Role::ComboBox, "Links").value().as_deref(), Some("All"));
+    window.click("Layers");
+    assert!(window.harness.query_by_role_and_label(Role::ComboBox, "Links").is_none());
+}
