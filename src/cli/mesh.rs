@@ -104,9 +104,7 @@ pub fn describe_run(report: &RunReport) -> String {
     let outcomes = (report.outcomes.iter().filter(|(_, count)| **count > 0.0)).map(|(outcome, count)| {
         [outcome.label().into(), format!("{count:.1}"), format!("{:.1}%", 100.0 * count / report.receptions.mean)]
     });
-    let mut nodes: Vec<_> = report.nodes.iter().collect();
-    nodes.sort_by(|a, b| b.contention.total_cmp(&a.contention));
-    let nodes = nodes.into_iter().map(|node| {
+    let nodes = report.by_contention().into_iter().map(|node| {
         let [airtime, duty, caused, suffered, unique, redundant, score] = [
             node.airtime_s,
             node.duty_percent,

@@ -252,11 +252,13 @@ impl Network {
         &self.pairs.unknown
     }
 
-    /// For each node, whether nothing at all is known of its links: it is off the terrain for good, and neither an
+    /// For each node, whether nothing at all is known of its links: it is unplaced or off the terrain for good, and neither an
     /// observation nor a bridge names it.
     pub fn unknown_nodes(&self) -> Vec<bool> {
-        let mut unknown: Vec<_> =
-            (0..self.nodes.len()).map(|index| self.is_off_terrain(index) && !self.moves(index)).collect();
+        let is_unplaced =
+            |index: usize| self.nodes[index].node.position.is_none() && self.plan.links.source != LinkSource::Observed;
+        let is_unknown = |index| (is_unplaced(index) || self.is_off_terrain(index)) && !self.moves(index);
+        let mut unknown: Vec<_> = (0..self.nodes.len()).map(is_unknown).collect();
         let observed = self.signals.iter().flat_map(|signal| [signal.from as usize, signal.to as usize]);
         let bridged = self.plan.bridges.iter().flat_map(|bridge| bridge.ends()).filter_map(|id| self.index_of(id));
         if unknown.contains(&true) {

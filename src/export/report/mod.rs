@@ -52,9 +52,7 @@ fn figures(report: &RunReport) -> Vec<Table> {
         .into_iter()
         .take(5)
         .map(|(cause, share)| (Vec::new(), [cause.label().into(), percent(share)]));
-    let mut nodes: Vec<_> = report.nodes.iter().collect();
-    nodes.sort_by(|a, b| b.contention.total_cmp(&a.contention));
-    let nodes = nodes.into_iter().take(BUSIEST_LISTED).map(|node| {
+    let nodes = report.by_contention().into_iter().take(BUSIEST_LISTED).map(|node| {
         let [caused, suffered] = [node.collisions_caused, node.collisions_suffered].map(|count| format!("{count:.0}"));
         (
             Vec::new(),

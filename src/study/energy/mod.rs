@@ -35,7 +35,8 @@ struct Sums {
     emptied: usize,
 }
 
-fn charge(settings: &NodeSettings, seconds: &ByState<f64>) -> ByState<f64> {
+/// In mA s.
+pub(super) fn charge(settings: &NodeSettings, seconds: &ByState<f64>) -> ByState<f64> {
     std::array::from_fn(|state| seconds[state] * settings.current_ma(PowerState::ALL[state]))
 }
 

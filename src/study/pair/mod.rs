@@ -64,7 +64,9 @@ pub fn pair(network: &Network, between: [NodeId; 2], inquiry: &Inquiry<'_>) -> R
     let unknown = network.unknown_nodes();
     if let Some(end) = ends.into_iter().find(|&end| unknown[end as usize]) {
         let name = &network.nodes[end as usize].node.name;
-        return Err(Error::BadInput(format!("terrain is missing under {name}, so its links are unknown")));
+        return Err(Error::BadInput(format!(
+            "{name} has no position, or no terrain under it, so its links are unknown"
+        )));
     }
     let (scenario, distances) = (
         Scenario::new(network, Without::default(), progress)?,

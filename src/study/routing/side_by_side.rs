@@ -6,9 +6,10 @@ use super::{figures, trials};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::network::{Network, ResolvedNode};
-use crate::plan::{PowerState, Protocol};
+use crate::plan::Protocol;
 use crate::sim::energy::Account;
 use crate::sim::{RoutingLog, Scenario, Tally, TrialTally, Without};
+use crate::study::energy::charge;
 use crate::study::sheet::{Report, Sheet, Table, or_dash};
 use crate::study::{Estimate, Inquiry, WORK};
 use crate::units::Time;
@@ -54,10 +55,8 @@ struct Sample {
 impl Sample {
     fn new(network: &Network, tally: &Tally<'_>, log: &RoutingLog, accounts: &[Account]) -> Self {
         let drawn = |(node, account): (&ResolvedNode, &Account)| {
-            let spent = PowerState::ALL.iter().zip(account.readings.last().copied().unwrap_or_default());
-            spent.map(|(&state, time)| time.seconds() * node.settings.current_ma(state)).sum::<f64>()
-                * node.settings.voltage_v
-                / 1000.0
+            let seconds = account.readings.last().copied().unwrap_or_default().map(Time::seconds);
+            charge(&node.settings, &seconds).iter().sum::<f64>() * node.settings.voltage_v / 1000.0
         };
         Self {
             tally: tally.trial,

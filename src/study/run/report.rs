@@ -29,7 +29,7 @@ pub struct RunReport {
     pub direct: AddressedReport,
     pub adverts: AdvertReport,
     pub assumed_handhelds: usize,
-    /// Left out of the figures, since terrain is missing under them.
+    /// Left out of the figures, for want of terrain or a position.
     pub unknown_nodes: usize,
     pub nodes: Vec<NodeReport>,
 }
@@ -133,7 +133,9 @@ impl RunReport {
         let Some(delivery) = self.delivery else {
             return match self.unknown_nodes {
                 0 => "No message has an audience, so there is no delivery to measure.".into(),
-                count => format!("Delivery is unknown: terrain is missing under {}.", count_of(count, "node")),
+                count => {
+                    format!("Delivery is unknown, for want of terrain or a position at {}.", count_of(count, "node"))
+                }
             };
         };
         let reachable = self
@@ -159,7 +161,10 @@ impl RunReport {
             ),
             (
                 self.unknown_nodes > 0 && self.delivery.is_some(),
-                format!("The figures leave out {} without terrain.", count_of(self.unknown_nodes, "node")),
+                format!(
+                    "The figures leave out {} without terrain or a position.",
+                    count_of(self.unknown_nodes, "node")
+                ),
             ),
             (bound > 0, format!("Kept up, this load holds {} at the duty limit.", count_of(bound, "node"))),
         ];
@@ -174,6 +179,13 @@ impl RunReport {
         }
         let (cause, share) = *self.loss_causes().first()?;
         Some(format!("The commonest loss is \"{}\", in {:.0}% of receptions.", cause.label(), 100.0 * share))
+    }
+
+    /// The most contended first.
+    pub fn by_contention(&self) -> Vec<&NodeReport> {
+        let mut nodes: Vec<_> = self.nodes.iter().collect();
+        nodes.sort_by(|a, b| b.contention.total_cmp(&a.contention));
+        nodes
     }
 
     pub fn busiest_node(&self) -> Option<&NodeReport> {
