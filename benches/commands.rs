@@ -21,6 +21,9 @@ use self::plans::Workload;
 /// Each row's label and arguments. `PLAN` is the workload, and other capitals stand for places in it.
 const COMMANDS: &[(&str, &str)] = &[
     ("check", "check PLAN"),
+    ("airtime", "airtime --bytes 50"),
+    ("decode", "decode 14341200004200aa00bb1122334455"),
+    ("completions", "completions bash"),
     ("links", "links PLAN"),
     ("export", "export PLAN -o nodes.xlsx"),
     ("import", "import nodes.xlsx -o imported.ron --replace"),
@@ -36,6 +39,7 @@ const COMMANDS: &[(&str, &str)] = &[
     ("merge", "merge runs --output-dir merged"),
     ("repeat", "repeat REPORT"),
     ("coverage", "coverage PLAN -o map.png"),
+    ("coverage --range-km 50", "coverage PLAN -o map.png --range-km 50"),
     ("coverage, delivery", "coverage PLAN -o map.png --layer delivery --size 400"),
     ("coverage, delivery-from", "coverage PLAN -o map.png --layer delivery-from --size 400"),
     ("why", "why PLAN FROM TO"),

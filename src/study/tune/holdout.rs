@@ -68,6 +68,10 @@ impl Search<'_> {
         let before = side(Arc::clone(&bench.network))?.remembering();
         let (mut longest, mut kept): (Option<(Side, f64)>, _) = (None, bench.present());
         for levels in counts.into_iter().filter(|&count| count > 0).map(|count| self.first_changes(count)) {
+            // On a mesh so large that even the fewest trials overran the budget, one list is all there is time for.
+            if !shortlists.is_empty() && bench.spent() > 1.0 {
+                break;
+            }
             let quiet = Inquiry { progress: &Progress::default(), ..bench.inquiry };
             let after = side(applied(&bench.network, &bench.proposal(&levels), &quiet)?)?.remembering();
             let against = |other: &Side| {
@@ -114,17 +118,13 @@ impl Search<'_> {
             ChannelModel::Physical => ChannelModel::Classic,
             ChannelModel::Classic | ChannelModel::Sum => ChannelModel::Physical,
         };
-        if bench.changes(&self.levels).next().is_none() {
-            return Ok(Some(Holdout {
-                delivery,
-                other_model,
-                other_channel: None,
-                perturbed_links: None,
-                detail: main,
-            }));
+        let mut holdout = Holdout { delivery, other_model, other_channel: None, perturbed_links: None, detail: main };
+        // The other checks take as long again, and could only add objections.
+        if self.objection(&holdout).is_some() {
+            return Ok(Some(holdout));
         }
         let other = inquiry.edited(&bench.network, |plan| plan.channel.model = other_model)?;
-        let other_channel = effect(&other, proposal, &Inquiry { trials: Some(trials / 2), ..inquiry })?.delivery;
+        holdout.other_channel = effect(&other, proposal, &Inquiry { trials: Some(trials / 2), ..inquiry })?.delivery;
         let mut perturbed = Vec::new();
         for draw in 1..=PERTURBED_MESHES {
             let (seed, trials) =
@@ -133,13 +133,8 @@ impl Search<'_> {
             let change = effect(&mesh, proposal, &Inquiry { seed, trials, ..inquiry })?.delivery;
             perturbed.extend(change.map(|change| ([change.before.mean, change.after.mean], 1.0)));
         }
-        Ok(Some(Holdout {
-            delivery,
-            other_model,
-            other_channel,
-            perturbed_links: Change::of_ratios(perturbed.into_iter()),
-            detail: main,
-        }))
+        holdout.perturbed_links = Change::of_ratios(perturbed.into_iter());
+        Ok(Some(holdout))
     }
 
     /// Why the hold-out does not bear the changes out, if it does not.

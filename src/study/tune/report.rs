@@ -109,16 +109,14 @@ impl TuneReport {
 }
 
 impl Holdout {
-    fn tables(&self) -> [Table; 2] {
+    fn tables(&self) -> Vec<Table> {
         let checks = [
             (format!("{} channel", self.other_model.label()), self.other_channel),
             (format!("Links off by {} dB", PERTURBATION.0), self.perturbed_links),
         ];
         let rows = checks.into_iter().filter_map(|(label, change)| Some((Vec::new(), cells(&label, change?, 100.0))));
-        [
-            self.detail.overall_table("Hold-out"),
-            Table::new("If the model is wrong", ["Delivery, %", "Before", "After", "Change"], 1, rows),
-        ]
+        let doubts = Table::new("If the model is wrong", ["Delivery, %", "Before", "After", "Change"], 1, rows);
+        [self.detail.overall_table("Hold-out"), doubts].into_iter().filter(|table| !table.rows.is_empty()).collect()
     }
 }
 

@@ -19,6 +19,8 @@ const DASH_PERIOD: f32 = 10.0;
 const PICKING_DISTANCE: f32 = 4.0;
 /// A shorter line lies wholly under the markers at its ends.
 const SHORTEST_SEEN: f32 = 4.0;
+/// All the links of more selected nodes would hide the map.
+const MOST_EMPHASISED: usize = 100;
 
 /// Dashes along its length and soft edges across it.
 pub fn dash_texture(context: &Context) -> TextureHandle {
@@ -141,11 +143,12 @@ pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> O
     let id = |index: usize| links.network.nodes[index].node.id;
     let markers: Vec<_> =
         (0..links.network.nodes.len()).map(|index| scene.markers[plan.index_of(id(index))?]).collect();
+    let emphasises = (1..=MOST_EMPHASISED).contains(&state.selection.len());
     let place = |ends: [usize; 2]| {
         let [from, to] = [markers[ends[0]]?, markers[ends[1]]?];
         let is_seen = from.point.distance_sq(to.point) > SHORTEST_SEEN * SHORTEST_SEEN
             && scene.viewport.rect.intersects(egui::Rect::from_two_pos(from.point, to.point));
-        is_seen.then_some(([from.point, to.point], from.is_selected || to.is_selected))
+        is_seen.then_some(([from.point, to.point], emphasises && (from.is_selected || to.is_selected)))
     };
     let is_shown = |line: &LinkLine| {
         state.layers.links == LinksShown::All || (state.layers.links == LinksShown::Strongest && line.is_prominent)
@@ -154,7 +157,7 @@ pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> O
     if state.layers.links == LinksShown::All {
         faint.reserve(links.lines.len());
     }
-    let is_crowded = !state.selection.is_empty() || (state.layers.links == LinksShown::All && links.lines.len() > 500);
+    let is_crowded = emphasises || (state.layers.links == LinksShown::All && links.lines.len() > 500);
     let (pointer, mut hovered) = (scene.response.hover_pos(), (PICKING_DISTANCE, None));
     for (line, (ends, is_selected)) in links.lines.iter().filter_map(|line| Some((line, place(line.ends)?))) {
         let colour = link_colour(line.margin);
