@@ -21,6 +21,8 @@ const PICKING_DISTANCE: f32 = 4.0;
 const SHORTEST_SEEN: f32 = 4.0;
 /// All the links of more selected nodes would hide the map.
 const MOST_EMPHASISED: usize = 100;
+/// Of the links in view, the strongest. Far fewer already merge into a blot.
+const MOST_DRAWN: usize = 20_000;
 
 /// Dashes along its length and soft edges across it.
 pub fn dash_texture(context: &Context) -> TextureHandle {
@@ -155,15 +157,17 @@ pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> O
     };
     let (mut faint, mut bold) = (Strips::new(dashes), Strips::new(dashes));
     if state.layers.links == LinksShown::All {
-        faint.reserve(links.lines.len());
+        faint.reserve(links.lines.len().min(MOST_DRAWN));
     }
     let is_crowded = emphasises || (state.layers.links == LinksShown::All && links.lines.len() > 500);
     let (pointer, mut hovered) = (scene.response.hover_pos(), (PICKING_DISTANCE, None));
+    let mut room = MOST_DRAWN;
     for (line, (ends, is_selected)) in links.lines.iter().filter_map(|line| Some((line, place(line.ends)?))) {
         let colour = link_colour(line.margin);
         if is_selected {
             bold.add_link(ends, Stroke::new(1.8, colour), !line.is_observed, line.is_one_way);
-        } else if is_shown(line) {
+        } else if is_shown(line) && room > 0 {
+            room -= 1;
             faint.add_link(
                 ends,
                 Stroke::new(1.3, colour.gamma_multiply(if is_crowded { 0.25 } else { 0.8 })),
