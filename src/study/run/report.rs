@@ -173,8 +173,9 @@ impl RunReport {
 
     /// A signal too weak to be tried is no reception, so [`Self::loss_causes`] alone would miss the want of links.
     pub fn chief_loss(&self) -> Option<String> {
-        let (lost, unlinked) = (1.0 - self.delivery?.mean, 1.0 - self.linked_share.unwrap_or(1.0));
-        if lost > 0.0 && unlinked > lost / 2.0 {
+        let lost = 1.0 - self.delivery?.mean;
+        let [unreached, unlinked] = [self.reachable_share, self.linked_share].map(|share| 1.0 - share.unwrap_or(1.0));
+        if lost > 0.0 && (unreached > lost / 2.0 || unlinked >= lost) {
             return Some("Most losses are to weak or missing links.".into());
         }
         let (cause, share) = *self.loss_causes().first()?;
