@@ -43,6 +43,10 @@ pub enum Purpose {
     Pair,
     Payload,
     Movement,
+    /// What is unknown about the mesh, and where its assumed people are.
+    Mesh,
+    /// A second trial on the same mesh.
+    Twin,
 }
 
 impl Key {
@@ -55,6 +59,11 @@ impl Key {
     /// For what stays the same in every trial.
     pub fn fixed(purpose: Purpose) -> Self {
         Self(0).to(purpose)
+    }
+
+    /// The same for equal texts, wherever they stand.
+    pub fn with_text(self, text: &str) -> Self {
+        text.bytes().fold(self, |key, byte| key.with(byte.into()))
     }
 
     #[inline]
@@ -102,6 +111,11 @@ impl Key {
     pub fn standard_normal(self) -> f64 {
         (2.0 * self.exponential()).sqrt() * libm::cos(std::f64::consts::TAU * self.with(0).uniform())
     }
+}
+
+/// The chance that a standard normal draw is below `value`.
+pub fn standard_normal_below(value: f64) -> f64 {
+    libm::erfc(-value * std::f64::consts::FRAC_1_SQRT_2) / 2.0
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::geo::LatLon;
 use crate::http::{Cache, Client, Patience};
-use crate::terrain::DEFAULT_TILE_URL;
+use crate::terrain::{DEFAULT_COVER_URL, DEFAULT_TILE_URL, Library};
 
 const RECENT_FILES: usize = 10;
 
@@ -62,6 +62,7 @@ pub struct Launch {
     pub file: Option<PathBuf>,
     pub terrain: Vec<PathBuf>,
     pub terrain_url: Option<String>,
+    pub land_cover_url: Option<String>,
     pub offline: bool,
     pub seed: u64,
     /// For the first plan, as dotted keys and their values.
@@ -102,7 +103,9 @@ pub struct Preferences {
     pub map_url: String,
     pub map_credit: String,
     pub terrain_url: String,
-    /// Elevation files and folders to use in every plan.
+    /// Empty for the usual choice; see [`Self::library`].
+    pub land_cover_url: String,
+    /// Elevation and land cover files and folders to use in every plan.
     pub terrain_paths: Vec<PathBuf>,
     pub cache_mib: u32,
     pub recent_files: Vec<PathBuf>,
@@ -120,6 +123,7 @@ impl Default for Preferences {
             map_url: String::new(),
             map_credit: String::new(),
             terrain_url: DEFAULT_TILE_URL.into(),
+            land_cover_url: String::new(),
             terrain_paths: Vec::new(),
             cache_mib: 2048,
             recent_files: Vec::new(),
@@ -153,10 +157,21 @@ impl Preferences {
         self.recent_files.truncate(RECENT_FILES);
     }
 
-    /// Terrain and map tiles each have their own share of the cache, so that browsing the map
-    /// cannot push out terrain that was downloaded for a trip.
-    pub fn terrain_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
-        self.client(home, "terrain", 3, offline)
+    /// The ground from the servers that are given here, or else in the preferences. Someone with a terrain server of
+    /// their own may not want to tell another where they plan, so they get land cover only from one that they name.
+    pub fn library(
+        &self,
+        home: Option<&Home>,
+        offline: bool,
+        terrain_url: Option<&str>,
+        land_cover_url: Option<&str>,
+    ) -> Library {
+        let terrain_url = terrain_url.unwrap_or(&self.terrain_url);
+        let named = land_cover_url.or(Some(self.land_cover_url.as_str()).filter(|url| !url.is_empty()));
+        let usual = (terrain_url == DEFAULT_TILE_URL).then_some(DEFAULT_COVER_URL);
+        // Terrain has its own share of the cache, so that browsing the map cannot push out what was downloaded for a trip.
+        let client = self.client(home, "terrain", 3, offline);
+        Library::new(client, terrain_url).with_cover_server(named.or(usual).map(str::to_owned))
     }
 
     pub fn map_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {

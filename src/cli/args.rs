@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, value_parser};
 use serde::Serialize;
 
-use super::values::{assignment, bounds, number, one_of, tile_url};
+use super::values::{assignment, bounds, cover_url, number, one_of, tile_url};
 use crate::geo::{Area, LatLon};
 use crate::plan::{Key, LinksKey, NodeKey, RadioKey};
-use crate::propagation::ModelKind;
+use crate::propagation::{Clutter, ModelKind};
 use crate::study::coverage::Layer;
 use crate::study::run::MAX_TRIALS;
 use crate::units::Metres;
@@ -39,8 +39,8 @@ pub struct Common {
     /// Contact no server; use only files and the cache
     #[arg(long, global = true)]
     pub offline: bool,
-    /// An elevation file, or a folder of them (repeatable)
-    #[arg(long, global = true, value_name = "PATH")]
+    /// A file of elevation or land cover, or a folder of them (repeatable)
+    #[arg(long, visible_alias = "land-cover", global = true, value_name = "PATH")]
     #[serde(skip)]
     pub terrain: Vec<PathBuf>,
     /// A Terrarium tile server, with {z}, {x} and {y}
@@ -48,10 +48,14 @@ pub struct Common {
     // An address may hold an access key, and manifests get shared.
     #[serde(skip)]
     pub terrain_url: Option<String>,
+    /// A server of ESA WorldCover's files, with {tile}
+    #[arg(long, global = true, value_name = "URL", env = "RIDGEHOP_LAND_COVER_URL", hide_env_values = true, value_parser = cover_url)]
+    #[serde(skip)]
+    pub land_cover_url: Option<String>,
     /// The random seed
     #[arg(long, global = true, value_name = "N", default_value_t = 1)]
     pub seed: u64,
-    /// How many trials to run [default: until delivery is known to ± 0.5 points]
+    /// How many trials to run [default: until delivery is known well enough]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_TRIALS as i64))]
     pub trials: Option<u32>,
     /// Change a plan-wide setting, such as radio.sf=7 (repeatable)
@@ -94,12 +98,13 @@ pub enum Command {
         /// One JSON case on each line
         #[serde(skip)]
         cases: PathBuf,
-        #[arg(long, default_value = "delta-bullington", value_parser = one_of::<ModelKind>())]
-        model: ModelKind,
+        /// One published model alone [default: the whole loss as a plan predicts it, surroundings included]
+        #[arg(long, value_parser = one_of::<ModelKind>())]
+        model: Option<ModelKind>,
     },
     /// Write a map layer as PNG, GeoTIFF, KMZ or GeoJSON contours
     Coverage(Coverage),
-    /// Fetch terrain into the cache, for working offline; run it again to resume
+    /// Fetch terrain and land cover into the cache, for working offline; run it again to resume
     Download(Download),
     /// Print a shell's completions
     Completions {
@@ -162,6 +167,9 @@ pub struct Path {
     /// Antenna heights above the ground, one for each point [default: a repeater's]
     #[arg(long, value_name = "TX,RX", value_delimiter = ',', value_parser = number(NodeKey::Height.spec()))]
     pub heights: Vec<f64>,
+    /// What stands round each point, with commas between [default: from land cover, or else suburban]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = one_of::<Clutter>())]
+    pub surroundings: Vec<Clutter>,
     /// Take the radio, the model and named nodes from this plan
     #[arg(long)]
     #[serde(skip)]
@@ -189,7 +197,7 @@ pub struct Coverage {
     #[arg(short, long, value_name = "FILE")]
     #[serde(skip)]
     pub output: PathBuf,
-    #[arg(long, default_value = "margin", value_parser = one_of::<Layer>())]
+    #[arg(long, default_value = "chance", value_parser = one_of::<Layer>())]
     pub layer: Layer,
     /// Cells along each side
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = value_parser!(u16).range(2..=4096))]

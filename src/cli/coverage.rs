@@ -15,8 +15,8 @@ use crate::geo::{Projection, Raster};
 use crate::meshcore::region;
 use crate::network::Network;
 use crate::plan::{LinkSource, Node, Plan};
-use crate::study::count_of;
 use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
+use crate::study::figures::download_size;
 use crate::terrain::{Needs, Terrain};
 
 fn servers(plan: &Plan, arguments: &Arguments) -> Result<Servers> {
@@ -103,8 +103,15 @@ pub fn download(session: &mut Session, arguments: &Download) -> Result<Answer> {
     if !arguments.dry_run {
         library.download(&needs, &progress)?;
     }
-    session.answer(&json!({ "bounds": area, "fetched": !arguments.dry_run, "tiles": size.tiles, "estimated_bytes": size.estimated_bytes }), |_| match size.tiles {
+    let result = json!({
+        "bounds": area,
+        "fetched": !arguments.dry_run,
+        "tiles": size.tiles,
+        "land_cover_blocks": size.land_cover_blocks,
+        "estimated_bytes": size.estimated_bytes,
+    });
+    session.answer(&result, |_| match size.parts() {
         0 => "All the terrain for this area is here already.".into(),
-        tiles => format!("{} {}, about {:.0} MB.", if arguments.dry_run { "To fetch:" } else { "Fetched" }, count_of(tiles, "tile"), (size.estimated_bytes as f64 / 1e6).ceil()),
+        _ => format!("{} {}.", if arguments.dry_run { "To fetch:" } else { "Fetched" }, download_size(&size)),
     })
 }

@@ -25,6 +25,7 @@ pub fn check(session: &mut Session, plan: &Path) -> Result<Answer> {
             "Ground m",
             "Antenna m",
             "EIRP dBm",
+            "Surroundings",
             "SF",
             "Duty %",
             "Hears",
@@ -39,6 +40,7 @@ pub fn check(session: &mut Session, plan: &Path) -> Result<Answer> {
                 or_dash(node.ground_m.map(f64::round)),
                 format!("{:.1}", node.settings.height_m.0),
                 format!("{:.1}", node.eirp_dbm),
+                node.surroundings.to_string(),
                 node.settings.sf.to_string(),
                 or_dash(node.settings.duty_percent),
                 node.hears.to_string(),
@@ -76,6 +78,7 @@ pub fn links(session: &mut Session, plan: &Path, all: bool) -> Result<Answer> {
                 source.into(),
                 state.into(),
                 or_dash(link.distance_km.map(|km| format!("{km:.1}"))),
+                if link.source == Evidence::Observed { "-".into() } else { study::figures::chance(link.chance) },
                 snr,
                 margin,
             ]
@@ -83,7 +86,7 @@ pub fn links(session: &mut Session, plan: &Path, all: bool) -> Result<Answer> {
         let links = report.links.iter().filter(|link| link.is_link).count();
         format!(
             "{}\n\n{}, counting each direction",
-            table(["From", "To", "Source", "State", "km", "SNR dB", "Margin dB"], 4, rows),
+            table(["From", "To", "Source", "State", "km", "Chance", "SNR dB", "Margin dB"], 4, rows),
             count_of(links, "link")
         )
     })
@@ -98,6 +101,7 @@ pub fn describe_run(report: &RunReport) -> String {
             row.label.into(),
             format!("{:.1}", row.per_trial),
             or_dash(row.share.map(|share| share.as_percent())),
+            or_dash(row.share.and_then(|share| share.range_as_percent())),
             or_dash(latency),
         ]
     });
@@ -136,7 +140,7 @@ pub fn describe_run(report: &RunReport) -> String {
     headline.extend(report.chief_loss().into_iter().chain(report.remarks()));
     [
         headline.join("\n"),
-        table(["Messages", "Per trial", "Share", "Seconds, median / 95%"], 1, kinds),
+        table(["Messages", "Per trial", "Share", "80% range", "Seconds, median / 95%"], 1, kinds),
         table(["Outcome", "Per trial", "Share"], 1, outcomes),
         table(
             [

@@ -38,6 +38,7 @@ pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
             file: plan,
             terrain: common.terrain,
             terrain_url: common.terrain_url,
+            land_cover_url: common.land_cover_url,
             offline: common.offline,
             seed: common.seed,
             settings: common.set,

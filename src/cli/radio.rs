@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::meshcore::{Firmware, Role};
 use crate::network::Network;
-use crate::plan::{Links, Plan};
+use crate::plan::Plan;
 use crate::propagation::ModelKind;
 use crate::radio::Modem;
 use crate::study;
@@ -52,12 +52,15 @@ pub fn path(session: &mut Session, arguments: &Path) -> Result<Answer> {
         .map(site)
         .collect::<Result<_, _>>()
         .map_err(Error::BadInput)?;
-    if ![0, sites.len()].contains(&arguments.heights.len()) {
-        return Err(Error::BadInput(format!(
-            "--heights needs {} heights with commas between, one for each point",
-            sites.len()
-        )));
+    for (option, given) in [("heights", arguments.heights.len()), ("surroundings", arguments.surroundings.len())] {
+        if ![0, sites.len()].contains(&given) {
+            return Err(Error::BadInput(format!(
+                "--{option} needs {} {option} with commas between, one for each point",
+                sites.len()
+            )));
+        }
     }
+    sites.iter_mut().zip(&arguments.surroundings).for_each(|(site, &kind)| site.settings.clutter = kind);
     sites.iter_mut().zip(&arguments.heights).for_each(|(site, &height)| site.settings.height_m = Metres(height));
 
     let mut needs = Needs::default();
@@ -99,7 +102,13 @@ fn describe_path(path: &PathReport) -> String {
         path.bearing_deg,
         path.summary()
     );
-    text.extend(path.sight().map(|sight| format!("\n{sight}")));
+    let range = path.loss_db.zip(path.loss_range_db).filter(|(_, [low, high])| low < high);
+    let range = range.map(|(loss, [low, high])| {
+        format!("The loss is about {:.0} dB, and probably {:.0} to {:.0}.", loss.0, low.0, high.0)
+    });
+    text.extend(
+        [path.sight(), range, path.describe_surroundings()].into_iter().flatten().map(|line| format!("\n{line}")),
+    );
     if let (Some(forward), Some(back)) = (path.forward, path.back) {
         let rows = forward.lines().into_iter().zip(back.lines()).map(|(there, back)| {
             [format!("{}, {}", there.0, there.2), format!("{:.1}", there.1), format!("{:.1}", back.1)]
@@ -120,19 +129,22 @@ pub fn reach(session: &mut Session, plan: &std::path::Path, position: LatLon) ->
         let rows = report.nodes.iter().map(|contact| {
             let [km, hears, heard] = [contact.distance_km, contact.hears_margin_db, contact.heard_margin_db]
                 .map(|figure| format!("{figure:.1}"));
-            [contact.name.clone(), km, hears, heard]
+            [contact.name.clone(), km, study::figures::chance(contact.chance), hears, heard]
         });
-        format!("{}\n\n{}", report.summary(), table(["Node", "km", "Margin from it, dB", "Margin to it, dB"], 1, rows))
+        format!(
+            "{}\n\n{}",
+            report.summary(),
+            table(["Node", "km", "Chance", "Margin from it, dB", "Margin to it, dB"], 1, rows)
+        )
     })
 }
 
-pub fn loss(session: &mut Session, cases: &std::path::Path, model: ModelKind) -> Result<Answer> {
-    let links = Links { model, ..session.adopt(Plan::default())?.links.clone() };
-    let cases = study::loss::losses(cases, links.model())?;
+pub fn loss(session: &mut Session, cases: &std::path::Path, model: Option<ModelKind>) -> Result<Answer> {
+    let cases = study::loss::losses(cases, &*session.adopt(Plan::default())?, model)?;
     session.answer(&json!({ "cases": cases }), |_| {
         let rows = cases.iter().map(|case| {
             [case.id.as_str().map_or_else(|| case.id.to_string(), str::to_owned), format!("{:.2}", case.loss_db.0)]
         });
-        table(["Case", if model == ModelKind::DeltaBullington { "Diffraction dB" } else { "Loss dB" }], 1, rows)
+        table(["Case", if model == Some(ModelKind::DeltaBullington) { "Diffraction dB" } else { "Loss dB" }], 1, rows)
     })
 }

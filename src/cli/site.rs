@@ -15,6 +15,7 @@ use crate::geo::{Area, LatLon, Outline};
 use crate::import::{read_outline, read_places};
 use crate::network::Network;
 use crate::plan::{Key, NodeKey, Overrides, Plan, Value};
+use crate::propagation::Clutter;
 use crate::radio::DEVICES;
 use crate::study::site::{self, Goal, LONGEST_WALK, MOST_SITES, Place, Rules, SiteReport, Siting, Target, Wanted};
 use crate::study::{count_of, energy, solar};
@@ -125,6 +126,9 @@ pub struct Terms {
     /// The antenna's height [default: as the plan's repeaters]
     #[arg(long, global = true, value_name = "METRES", value_parser = number(NodeKey::Height.spec()))]
     mast: Option<f64>,
+    /// What stands round the antenna [default: from land cover, or else suburban]
+    #[arg(long, global = true, value_name = "KIND", value_parser = one_of::<Clutter>())]
+    surroundings: Option<Clutter>,
     /// No antenna may be higher, not even a permitted site's own
     #[arg(long, global = true, value_name = "METRES", value_parser = number(NodeKey::Height.spec()))]
     mast_limit: Option<f64>,
@@ -166,6 +170,9 @@ impl Terms {
             .iter()
             .try_for_each(|&mast| settings.set(NodeKey::Height, Value::Number(mast)))
             .map_err(Error::BadInput)?;
+        if let Some(kind) = self.surroundings {
+            settings.set(NodeKey::Clutter, Value::Choice(kind as usize)).map_err(Error::BadInput)?;
+        }
         Ok(Rules {
             settings,
             mast_limit: self.mast_limit.map(Metres),

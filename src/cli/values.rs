@@ -30,6 +30,10 @@ pub fn tile_url(text: &str) -> Result<String, String> {
     TileId::check_template(text).map(|()| text.to_owned())
 }
 
+pub fn cover_url(text: &str) -> Result<String, String> {
+    crate::terrain::check_cover_url(text).map(|()| text.to_owned())
+}
+
 pub fn bounds(text: &str) -> Result<Area, String> {
     let numbers: Vec<f64> =
         text.split(',').map(|part| part.trim().parse()).collect::<Result<_, _>>().unwrap_or_default();

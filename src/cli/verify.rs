@@ -9,16 +9,21 @@ use super::output::Answer;
 use super::session::Session;
 use super::values::one_of;
 use crate::error::Result;
+use crate::import::Import;
 use crate::study::calibrate::{self, calibrate};
 use crate::study::replay::{Topology, replay};
 
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
 pub enum Verify {
-    /// Fit excess loss, heights, noise and positions to what was observed, and test the fit
+    /// Fit surroundings, losses, heights, noise and positions to what was observed, and test the fit
     Calibrate {
         #[serde(skip)]
         plan: PathBuf,
+        /// Saved packets, whose floods are replayed before and after
+        #[arg(long, num_args = 1.., value_name = "FILE")]
+        #[serde(skip)]
+        from: Vec<PathBuf>,
         /// Write the plan with the fitted values
         #[arg(short, long, value_name = "PLAN")]
         #[serde(skip)]
@@ -46,11 +51,15 @@ pub enum Verify {
 
 pub fn answer(session: &mut Session, verify: Verify) -> Result<Answer> {
     match verify {
-        Verify::Calibrate { plan, output } => {
+        Verify::Calibrate { plan, from, output } => {
+            let packets = if from.is_empty() { Default::default() } else { Import::read(&from)?.survey };
             let plan = session.open(&plan)?;
             session.terrain(&calibrate::needs(&plan))?;
             let network = session.network(plan)?;
-            session.ask(|inquiry| calibrate(&network, inquiry), output.as_deref().map(|path| (path, &*network.plan)))
+            session.ask(
+                |inquiry| calibrate(&network, &packets, inquiry),
+                output.as_deref().map(|path| (path, &*network.plan)),
+            )
         }
         Verify::Replay { plan, hash, from, links, output } => {
             let survey = session.gather(&from, |service| service.around_packet(&hash))?.survey;

@@ -16,6 +16,7 @@ pub fn encode(map: &LayerMap) -> Encoded {
     let levels: &[f32] = match map.layer {
         _ if map.is_difference => &[-3.0, -1.0, 1.0, 3.0].map(|times| times * map.noticeable()),
         Layer::Delivery | Layer::DeliveryFrom => &[25.0, 50.0, 75.0, 90.0],
+        Layer::Chance => &[20.0, 50.0, 90.0],
         Layer::Margin => &[0.0, 10.0, 20.0, 30.0],
         Layer::Busy => &[5.0, 10.0, 20.0, 40.0],
         Layer::Servers => &[1.0, 2.0, 3.0],

@@ -136,8 +136,7 @@ fn measurements(trial: &Trial) -> Encoded {
     let rows = trial.story.receptions.iter().map(|traced| {
         let (frame, measured) = (trial.story.frame_of(traced), trial.measure(traced));
         let line = |of: fn(Budget) -> Db| decibels(measured.budget.map(|budget| of(budget).0));
-        let total =
-            |budget: Budget| budget.path_loss_db + budget.shadowing_db + budget.tx_clutter_db + budget.rx_clutter_db;
+        let total = |budget: Budget| budget.path_loss_db + budget.shadowing_db;
         vec![
             millis(trial, frame.air.start),
             name(trial, frame.air.sender),
@@ -146,7 +145,7 @@ fn measurements(trial: &Trial) -> Encoded {
             f64::from(frame.air.serial).into(),
             frame.content.kind.name().into(),
             decibels(measured.budget.map(|budget| budget.tx_power_dbm.0)),
-            line(|budget| budget.path_loss_db + budget.tx_clutter_db + budget.rx_clutter_db),
+            line(|budget| budget.path_loss_db),
             line(|budget| budget.shadowing_db),
             decibels(measured.fading.map(|fading| fading.0)),
             decibels(measured.budget.zip(measured.fading).map(|(budget, fading)| (total(budget) + fading).0)),
@@ -172,7 +171,7 @@ fn measurements(trial: &Trial) -> Encoded {
 fn capture(trial: &Trial) -> Encoded {
     let frames = trial.story.frames.iter().filter_map(|frame| {
         let wire = trial.wire_frame(frame)?;
-        let modem = trial.network.nodes[trial.place_of(frame.air.sender)].station.modem;
+        let modem = trial.station_of(frame.air.sender).modem;
         let hertz = ((modem.frequency_mhz * 1e6).round() as u32).to_be_bytes();
         // The header counts bandwidth in steps of 125 kHz, so a narrower one reads as 0.
         let radio = [(modem.bandwidth_khz / 125.0) as u8, modem.sf, 0, 0, 0, 0, SYNC_WORD];

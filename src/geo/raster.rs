@@ -101,6 +101,13 @@ impl Raster {
         )
     }
 
+    /// The columns and rows whose centres are in `area`.
+    pub fn cells_in(&self, area: &Area) -> (std::ops::Range<usize>, std::ops::Range<usize>) {
+        let ((left, top), (right, bottom)) = (self.locate(area.north_west()), self.locate(area.south_east()));
+        let between = |low: f64, high: f64, count: usize| low.ceil() as usize..((high + 1.0) as usize).min(count);
+        (between(left, right, self.width), between(top, bottom, self.height))
+    }
+
     /// Whether a located point lies on some cell.
     #[inline]
     pub fn holds(&self, (column, row): (f64, f64)) -> bool {

@@ -6,10 +6,14 @@
 mod cache;
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
-use reqwest::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, LOCATION, RETRY_AFTER};
+use reqwest::header::{
+    ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_RANGE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, LOCATION,
+    RANGE, RETRY_AFTER,
+};
 use reqwest::redirect::{Attempt, Policy};
 use reqwest::{StatusCode, Url};
 
@@ -40,6 +44,8 @@ pub enum FetchError {
     Redirected(String),
     #[error("the reply is larger than the limit of {} MiB", .0 / MIB)]
     TooLarge(u64),
+    #[error("the server does not send parts of a file")]
+    NoRanges,
     #[error("the reply was unusable ({0})")]
     BadReply(String),
 }
@@ -87,6 +93,14 @@ pub struct Client {
     connection: OnceLock<Option<reqwest::blocking::Client>>,
 }
 
+/// What a request asks for.
+#[derive(Clone, Copy)]
+enum Wanted<'a> {
+    Whole,
+    IfNewerThan(&'a Validity),
+    Bytes(&'a Range<u64>),
+}
+
 /// A reader that gives up at a set time.
 struct Until<R>(R, Instant);
 
@@ -108,7 +122,7 @@ impl Client {
 
     /// A reply that is never cached.
     pub fn get_fresh(&self, url: &str) -> Result<Vec<u8>, FetchError> {
-        Ok(self.download(url, None)?.1.unwrap_or_default())
+        Ok(self.download(url, Wanted::Whole)?.1.unwrap_or_default())
     }
 
     pub fn is_offline(&self) -> bool {
@@ -127,17 +141,38 @@ impl Client {
     pub fn get<T>(&self, url: &str, keep: Keep, decode: impl Fn(&[u8]) -> Result<T, String>) -> Result<T, FetchError> {
         let cached = self.cache.as_ref().and_then(|cache| cache.read(url, self.patience.reply_bytes, &decode));
         let Some((value, validity, body)) = cached else {
-            let (validity, body) = self.download(url, None)?;
+            let (validity, body) = self.download(url, Wanted::Whole)?;
             let validity = validity.kept(keep);
             return self.accept(url, &validity, &body.unwrap_or_default(), decode);
         };
         if keep == Keep::Forever || validity.expires > SystemTime::now() {
             return Ok(value);
         }
-        let renewed = self.download(url, Some(&validity));
+        let renewed = self.download(url, Wanted::IfNewerThan(&validity));
         let renewed =
             renewed.and_then(|(validity, new)| self.accept(url, &validity.kept(keep), &new.unwrap_or(body), decode));
         Ok(renewed.unwrap_or(value))
+    }
+
+    pub fn is_range_cached(&self, url: &str, bytes: &Range<u64>) -> bool {
+        self.is_cached(&range_name(url, bytes))
+    }
+
+    /// A part of a file that never changes. It is shorter than `bytes` where the file ends first.
+    pub fn get_range<T>(
+        &self,
+        url: &str,
+        bytes: Range<u64>,
+        decode: impl Fn(&[u8]) -> Result<T, String>,
+    ) -> Result<T, FetchError> {
+        let name = range_name(url, &bytes);
+        if let Some(cached) =
+            self.cache.as_ref().and_then(|cache| cache.read(&name, self.patience.reply_bytes, &decode))
+        {
+            return Ok(cached.0);
+        }
+        let (validity, body) = self.download(url, Wanted::Bytes(&bytes))?;
+        self.accept(&name, &validity, &body.unwrap_or_default(), decode)
     }
 
     fn accept<T>(
@@ -153,13 +188,13 @@ impl Client {
         Ok(value)
     }
 
-    /// The body is `None` when the server says that the `known` copy is still good.
-    fn download(&self, url: &str, known: Option<&Validity>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
+    /// The body is `None` when the server says that the known copy is still good.
+    fn download(&self, url: &str, wanted: Wanted<'_>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
         if self.offline {
             return Err(FetchError::Offline);
         }
         for pause in RETRY_PAUSES {
-            match self.request(url, known) {
+            match self.request(url, wanted) {
                 Err(FetchError::Status(429 | 500..) | FetchError::BadReply(_)) => std::thread::sleep(pause),
                 Err(FetchError::Busy(asked)) if asked <= self.patience.longest_pause => {
                     std::thread::sleep(asked.max(pause))
@@ -167,17 +202,22 @@ impl Client {
                 settled => return settled,
             }
         }
-        self.request(url, known)
+        self.request(url, wanted)
     }
 
-    fn request(&self, url: &str, known: Option<&Validity>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
+    fn request(&self, url: &str, wanted: Wanted<'_>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
         let connection = self.connection.get_or_init(|| {
             let builder =
                 reqwest::blocking::Client::builder().user_agent(USER_AGENT).redirect(Policy::custom(redirect));
             builder.connect_timeout(Duration::from_secs(5)).timeout(self.patience.silence).build().ok()
         });
         let mut request = connection.as_ref().ok_or(FetchError::Unreachable)?.get(url);
-        if let Some(etag) = known.and_then(|known| known.etag.as_ref()) {
+        let known = if let Wanted::IfNewerThan(known) = wanted { Some(known) } else { None };
+        if let Wanted::Bytes(bytes) = wanted {
+            // A range of a compressed reply would count other bytes.
+            request = request.header(RANGE, format!("bytes={}-{}", bytes.start, bytes.end - 1));
+            request = request.header(ACCEPT_ENCODING, "identity");
+        } else if let Some(etag) = known.and_then(|known| known.etag.as_ref()) {
             request = request.header(IF_NONE_MATCH, etag);
         } else if let Some(date) = known.and_then(|known| known.last_modified.as_ref()) {
             request = request.header(IF_MODIFIED_SINCE, date);
@@ -191,15 +231,24 @@ impl Client {
         });
         let expires =
             SystemTime::now() + lifetime.map_or(DEFAULT_LIFETIME, |seconds| Duration::from_secs(seconds.into()));
+        let is_as_wanted = match wanted {
+            Wanted::Bytes(bytes) => {
+                let start = format!("bytes {}-", bytes.start);
+                reply.status() == StatusCode::PARTIAL_CONTENT
+                    && header(CONTENT_RANGE).is_some_and(|sent| sent.starts_with(&start))
+            }
+            _ => reply.status() == StatusCode::OK,
+        };
         match (reply.status(), known) {
             (StatusCode::NOT_MODIFIED, Some(known)) => Ok((Validity { expires, ..known.clone() }, None)),
-            (StatusCode::OK, _) => {
+            _ if is_as_wanted => {
                 let validity = Validity { expires, etag: header(ETAG), last_modified: header(LAST_MODIFIED) };
                 let Patience { reply_bytes, longest_reply, .. } = self.patience;
                 let body = read_limited(Until(reply, Instant::now() + longest_reply), reply_bytes)
                     .map_err(|cause| broken_off(&cause, reply_bytes))?;
                 Ok((validity, Some(body)))
             }
+            (status, _) if status.is_success() && matches!(wanted, Wanted::Bytes(_)) => Err(FetchError::NoRanges),
             (status, _) if status.is_redirection() => {
                 let target = header(LOCATION).and_then(|target| reply.url().join(&target).ok());
                 let elsewhere = target.filter(|target| !is_same_server(reply.url(), target));
@@ -213,6 +262,11 @@ impl Client {
             }),
         }
     }
+}
+
+/// What a part of a file is cached under.
+fn range_name(url: &str, bytes: &Range<u64>) -> String {
+    format!("{url}#{}-{}", bytes.start, bytes.end)
 }
 
 /// Only the server that the user named is ever contacted.

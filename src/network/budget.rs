@@ -2,70 +2,27 @@
 
 use serde::Serialize;
 
+use super::Station;
+use super::odds::{Doubts, chance};
 use crate::choice::choice;
-use crate::geo::LatLon;
 use crate::keyed::{Key, Purpose};
-use crate::plan::{Links, NodeId, NodeSettings};
-use crate::radio::{Antenna, Modem};
-use crate::units::{Db, Dbm, Metres};
+use crate::plan::{Links, NodeId};
+use crate::units::{Db, Dbm};
 
-/// A link with less margin than this, on top of the fade allowance, is called marginal.
-const COMFORTABLE_MARGIN: Db = Db(10.0);
-
-/// What a node is to radio waves. While this stays the same, so do its paths.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Station {
-    pub position: Option<LatLon>,
-    pub height: Metres,
-    pub modem: Modem,
-    pub tx_power: Dbm,
-    pub cable_loss: Db,
-    pub antenna: Antenna,
-    pub clutter_loss: Db,
-    pub noise: Dbm,
-}
-
-impl Station {
-    pub fn new(settings: &NodeSettings, position: Option<LatLon>) -> Self {
-        Self {
-            position,
-            height: settings.height_m,
-            modem: settings.modem(),
-            tx_power: settings.tx_power_dbm,
-            cable_loss: settings.cable_loss_db,
-            antenna: settings.pattern(),
-            clutter_loss: settings.clutter.loss(settings.height_m, settings.frequency_mhz),
-            noise: settings.noise(),
-        }
-    }
-
-    /// The peak gain if either is unplaced.
-    fn gain_towards(&self, other: &Self) -> Db {
-        match (self.position, other.position) {
-            (Some(here), Some(there)) => self.antenna.gain_towards(|| here.bearing_to(there)),
-            _ => self.antenna.peak_gain(),
-        }
-    }
-
-    pub fn eirp(&self) -> Dbm {
-        self.tx_power - self.cable_loss + self.antenna.peak_gain()
-    }
-
-    /// The frequency at which the path between two stations is worked out, for both directions.
-    pub fn path_frequency_mhz(&self, other: &Self) -> f64 {
-        self.modem.frequency_mhz.midpoint(other.modem.frequency_mhz)
-    }
-}
+/// A link is good from this chance up, and unlikely below the other.
+pub const GOOD_CHANCE: f64 = 0.9;
+pub const EVEN_CHANCE: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Budget {
     pub tx_power_dbm: Dbm,
     pub tx_cable_db: Db,
     pub tx_gain_dbi: Db,
-    pub tx_clutter_db: Db,
+    /// With the surroundings of both ends, and their site losses.
     pub path_loss_db: Db,
+    /// How far that may be off, as a standard deviation.
+    pub doubt_db: Db,
     pub shadowing_db: Db,
-    pub rx_clutter_db: Db,
     pub rx_gain_dbi: Db,
     pub rx_cable_db: Db,
     pub noise_dbm: Dbm,
@@ -77,44 +34,49 @@ pub struct Budget {
 choice! {
     pub enum Verdict {
         Incompatible = ("incompatible", "Radios differ"),
-        Blocked = ("blocked", "No link"),
-        Marginal = ("marginal", "Marginal"),
+        Blocked = ("blocked", "Unlikely"),
+        Marginal = ("marginal", "Uncertain"),
         Good = ("good", "Good"),
     }
 }
 
 impl Verdict {
-    pub fn of_margin(margin: Db) -> Self {
-        match margin {
-            _ if margin >= COMFORTABLE_MARGIN => Self::Good,
-            Db(margin) if margin > 0.0 => Self::Marginal,
+    /// A good link also has the fade allowance to spare.
+    pub fn of(chance: f64, margin: Db) -> Self {
+        match chance {
+            GOOD_CHANCE.. if margin.0 > 0.0 => Self::Good,
+            EVEN_CHANCE.. => Self::Marginal,
             _ => Self::Blocked,
         }
     }
 }
 
 impl Budget {
-    pub fn new(sender: &Station, listener: &Station, path_loss: Db, fade_allowance: Db) -> Self {
+    pub fn new(sender: &Station, listener: &Station, path_loss: Db, links: &Links) -> Self {
         Self {
             tx_power_dbm: sender.tx_power,
             tx_cable_db: sender.cable_loss,
             tx_gain_dbi: sender.gain_towards(listener),
-            tx_clutter_db: sender.clutter_loss,
-            path_loss_db: path_loss,
+            path_loss_db: path_loss + sender.site_loss + listener.site_loss,
+            doubt_db: Doubts::of(links).between([sender.doubt, listener.doubt]),
             shadowing_db: Db(0.0),
-            rx_clutter_db: listener.clutter_loss,
             rx_gain_dbi: listener.gain_towards(sender),
             rx_cable_db: listener.cable_loss,
             noise_dbm: listener.noise,
             snr_floor_db: listener.modem.snr_floor(),
-            fade_allowance_db: fade_allowance,
+            fade_allowance_db: links.fade_allowance_db,
             compatible: listener.modem.can_decode(&sender.modem),
         }
     }
 
+    /// Of a path's two directions. Their errors are the same, so its chance is that of both.
+    pub fn weaker([there, back]: [Self; 2]) -> Self {
+        if back.over_floor() < there.over_floor() { back } else { there }
+    }
+
     pub fn received(&self) -> Dbm {
         let radiated = self.tx_power_dbm - self.tx_cable_db + self.tx_gain_dbi;
-        let on_the_way = self.tx_clutter_db + self.path_loss_db + self.shadowing_db + self.rx_clutter_db;
+        let on_the_way = self.path_loss_db + self.shadowing_db;
         radiated - on_the_way + self.rx_gain_dbi - self.rx_cable_db
     }
 
@@ -122,12 +84,21 @@ impl Budget {
         self.received() - self.noise_dbm
     }
 
+    pub fn over_floor(&self) -> Db {
+        self.snr() - self.snr_floor_db
+    }
+
     pub fn margin(&self) -> Db {
-        self.snr() - self.snr_floor_db - self.fade_allowance_db
+        self.over_floor() - self.fade_allowance_db
+    }
+
+    /// That most frames get through, when nothing else is on air.
+    pub fn chance(&self) -> f64 {
+        if self.compatible { chance(self.over_floor(), self.doubt_db) } else { 0.0 }
     }
 
     pub fn verdict(&self) -> Verdict {
-        if self.compatible { Verdict::of_margin(self.margin()) } else { Verdict::Incompatible }
+        if self.compatible { Verdict::of(self.chance(), self.margin()) } else { Verdict::Incompatible }
     }
 }
 
@@ -152,7 +123,7 @@ mod tests {
     fn station(settings: &[(&str, &str)]) -> Station {
         let mut plan = Plan::default();
         settings.iter().for_each(|(key, text)| plan.set(&format!("repeater.{key}"), text).unwrap());
-        Station::new(&plan.default_settings(Role::Repeater), None)
+        Station::amid(&plan, &plan.default_settings(Role::Repeater), None, true)
     }
 
     #[test]
@@ -167,8 +138,8 @@ mod tests {
             station(&[("tx_power_dbm", "30"), ("gain_dbi", "6"), ("cable_loss_db", "2"), ("noise_floor_dbm", "-100")]);
         let quiet =
             station(&[("tx_power_dbm", "14"), ("gain_dbi", "0"), ("cable_loss_db", "0"), ("noise_floor_dbm", "-120")]);
-        let out = Budget::new(&loud_and_deaf, &quiet, Db(135.0), Db(10.0));
-        let back = Budget::new(&quiet, &loud_and_deaf, Db(135.0), Db(10.0));
+        let out = Budget::new(&loud_and_deaf, &quiet, Db(135.0), &Links::default());
+        let back = Budget::new(&quiet, &loud_and_deaf, Db(135.0), &Links::default());
         assert_eq!((out.received(), out.margin(), out.verdict()), (Dbm(-101.0), Db(19.0), Verdict::Good));
         assert_eq!((back.received(), back.margin(), back.verdict()), (Dbm(-117.0), Db(-17.0), Verdict::Blocked));
     }

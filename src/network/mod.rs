@@ -4,21 +4,34 @@
 //! paths between nodes that an edit did not touch, and gives what a fresh build would.
 
 mod budget;
+mod crowd;
 mod motion;
+pub mod odds;
 mod pairs;
 mod roaming;
+mod spots;
+mod station;
+mod transfer;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-pub use budget::{Budget, Station, Verdict, shadowing};
+pub use budget::{Budget, EVEN_CHANCE, GOOD_CHANCE, Verdict, shadowing};
+pub use crowd::{Crowd, Spot};
 pub use motion::{Itinerary, Motion, Place};
 use serde::Serialize;
+pub use station::Station;
+pub use transfer::Transfer;
 
-use self::pairs::Pairs;
+use self::crowd::LazyCrowd;
+use self::odds::Doubts;
+use self::pairs::{Among, Pairs};
+use self::spots::NEAR_THE_MESH;
 use crate::error::Result;
+use crate::geo::LatLon;
 use crate::plan::{LinkSource, Node, NodeId, NodeSettings, Plan};
 use crate::progress::Progress;
+use crate::propagation::Basis;
 use crate::terrain::{Needs, Terrain};
 use crate::units::{Db, Metres};
 
@@ -31,7 +44,9 @@ pub struct Network {
     pub nodes: Vec<ResolvedNode>,
     /// How far below a listener's decoding floor signals are kept.
     pub depth: Db,
-    pairs: Pairs,
+    /// `None` where nothing is predicted.
+    pairs: Option<Pairs>,
+    crowd: LazyCrowd,
     /// In order of sender, then listener.
     signals: Vec<Signal>,
     first_signal: Vec<usize>,
@@ -61,6 +76,8 @@ pub struct Signal {
     pub to: u32,
     /// The mean received power over the listener's noise.
     pub snr_db: f32,
+    /// What it is known to be at least: `snr_db` for a reading, and minus infinity for a mere prediction.
+    pub least_snr_db: f32,
     /// Over the decoding floor; for a prediction, after the fade allowance.
     pub margin_db: f32,
     pub evidence: Evidence,
@@ -82,10 +99,11 @@ impl Signal {
 }
 
 impl Network {
-    /// The ground that the plan's links depend on.
+    /// The ground that the plan's links depend on, those of its assumed people included.
     pub fn needs(plan: &Plan) -> Needs {
         let sites = plan.positions().chain(plan.visited()).filter(|_| plan.links.needs_terrain());
-        Needs::between(sites, plan.links.max_range())
+        let round_each = if plan.assumes_handhelds() { NEAR_THE_MESH } else { Metres(0.0) };
+        Needs::between_surroundings(sites, plan.links.max_range(), round_each)
     }
 
     pub fn build(plan: Arc<Plan>, terrain: &Terrain, progress: &Progress) -> Result<Self> {
@@ -109,20 +127,23 @@ impl Network {
         let resolve = |node: &Arc<Node>| {
             let settings = plan.settings_of(node);
             let ground = node.position.and_then(|position| terrain.height_at(position));
-            ResolvedNode { node: Arc::clone(node), station: Station::new(&settings, node.position), settings, ground }
+            let station = Station::of_node(&plan, terrain, node, &settings);
+            ResolvedNode { node: Arc::clone(node), station, settings, ground }
         };
         let mut network = Self {
             nodes: plan.nodes().iter().map(resolve).collect(),
             plan,
             terrain: terrain.clone(),
             depth,
-            pairs: Pairs::default(),
+            pairs: None,
+            crowd: previous.map(|previous| LazyCrowd::after(&previous.crowd)).unwrap_or_default(),
             signals: Vec::new(),
             first_signal: Vec::new(),
             motion: OnceLock::new(),
         };
         if network.plan.links.source != LinkSource::Observed {
-            network.pairs = Pairs::predict(&network, previous, progress)?;
+            let earlier = previous.and_then(|previous| previous.pairs.as_ref());
+            network.pairs = Some(Pairs::predict(&network, std::iter::empty(), Among::Nodes, earlier, progress)?);
         }
         network.gather_signals();
         Ok(network)
@@ -146,27 +167,15 @@ impl Network {
                     from: from as u32,
                     to: to as u32,
                     snr_db,
+                    least_snr_db: snr_db,
                     margin_db,
                     evidence: Evidence::Observed,
                     compatible: true,
                 });
             }
         }
-        for pair in &self.pairs.known {
-            for (from, to) in [(pair.first, pair.second), (pair.second, pair.first)] {
-                let budget = self.budget(from as usize, to as usize, Db(pair.loss_db.into()));
-                if budget.snr() - budget.snr_floor_db > -self.depth {
-                    let (snr_db, margin_db) = (budget.snr().0 as f32, budget.margin().0 as f32);
-                    by_sender[from as usize].push(Signal {
-                        from,
-                        to,
-                        snr_db,
-                        margin_db,
-                        evidence: Evidence::Terrain,
-                        compatible: budget.compatible,
-                    });
-                }
-            }
+        for signal in self.pairs.iter().flat_map(Pairs::signals) {
+            by_sender[signal.from as usize].push(signal);
         }
         self.first_signal = vec![0];
         for mut signals in by_sender {
@@ -197,14 +206,30 @@ impl Network {
         let pair = [ends[0].min(ends[1]) as u32, ends[0].max(ends[1]) as u32];
         self.plan.links.source == LinkSource::Blend
             && ends.iter().all(|&end| self.nodes[end].node.position.is_some() && !self.is_off_terrain(end))
-            && self.pairs.unknown.binary_search(&pair).is_err()
+            && self.unknown_pairs().binary_search(&pair).is_err()
     }
 
-    /// The predicted budget from one node to another over a path with this loss.
-    pub fn budget(&self, from: usize, to: usize, path_loss: Db) -> Budget {
-        let (sender, listener, links) = (&self.nodes[from], &self.nodes[to], &self.plan.links);
-        let shadowing_db = shadowing(links, [sender.node.id, listener.node.id]);
-        Budget { shadowing_db, ..Budget::new(&sender.station, &listener.station, path_loss, links.fade_allowance_db) }
+    /// That most of the signal's frames get through, when nothing else is on air. An observation proves it.
+    pub fn chance(&self, signal: &Signal) -> f64 {
+        let [sender, listener] = [signal.from, signal.to].map(|index| &self.nodes[index as usize].station);
+        let doubt = Doubts::of(&self.plan.links).between([sender.doubt, listener.doubt]);
+        match signal.evidence {
+            Evidence::Observed => 1.0,
+            Evidence::Terrain if !signal.compatible => 0.0,
+            Evidence::Terrain => odds::chance(Db(signal.snr_db.into()) - listener.modem.snr_floor(), doubt),
+        }
+    }
+
+    /// For a node or a new site of this network's plan.
+    pub fn station(&self, settings: &NodeSettings, position: Option<LatLon>) -> Station {
+        Station::new(&self.plan, &self.terrain, settings, position)
+    }
+
+    /// The nodes whose predicted links rest on assumed surroundings, for want of land cover.
+    pub fn nodes_without_land_cover(&self) -> impl Iterator<Item = usize> {
+        let is_assumed =
+            |node: &ResolvedNode| node.ground.is_some() && node.station.surroundings.basis == Basis::Assumed;
+        (0..self.nodes.len()).filter(move |&index| self.plan.links.needs_terrain() && is_assumed(&self.nodes[index]))
     }
 
     pub fn index_of(&self, id: NodeId) -> Option<usize> {
@@ -249,7 +274,7 @@ impl Network {
 
     /// Pairs of nodes on known ground with missing terrain between them.
     pub fn unknown_pairs(&self) -> &[[u32; 2]] {
-        &self.pairs.unknown
+        self.pairs.as_ref().map_or(&[], Pairs::unknown)
     }
 
     /// For each node, whether nothing at all is known of its links: it is unplaced or off the terrain for good, and neither an

@@ -169,7 +169,7 @@ impl Network {
             .ok()
             .and_then(|motion| Some(motion.itineraries.get(&index)?.at(seconds.clamp(0.0, motion.until_s))));
         place.map_or(resolved.station, |place| {
-            Station::new(
+            self.station(
                 &NodeSettings { height_m: resolved.settings.height_m + place.raised, ..resolved.settings.clone() },
                 Some(place.position),
             )

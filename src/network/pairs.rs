@@ -1,115 +1,201 @@
-//! The path loss between every two placed nodes that could matter to each other.
+//! The path loss between every two placed stations that could matter to each other.
 
 use rayon::prelude::*;
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
-use super::Network;
+use super::{Budget, Evidence, Network, Signal, Station, shadowing};
 use crate::error::Result;
 use crate::geo::EARTH_RADIUS;
+use crate::keyed::Key;
+use crate::plan::{Links, NodeId};
 use crate::progress::Progress;
 use crate::propagation::{Paths, Terminal};
-use crate::units::Db;
+use crate::terrain::Terrain;
+use crate::units::{Db, Metres};
+
+/// Names a station from one network to the next.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StationId {
+    Node(NodeId),
+    /// A spot where an assumed person may be.
+    Spot(Key),
+}
+
+/// Which pairs are wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Among {
+    Nodes,
+    /// A spot and a node, or two spots within this distance.
+    Spots(Metres),
+}
+
+pub struct Pairs {
+    /// In order of id, so the nodes come first.
+    stations: Vec<(StationId, Station)>,
+    terrain: Terrain,
+    links: Links,
+    depth: Db,
+    among: Among,
+    found: Found,
+}
 
 #[derive(Default)]
-pub struct Pairs {
-    pub known: Vec<Pair>,
-    pub unknown: Vec<[u32; 2]>,
+struct Found {
+    known: Vec<Pair>,
+    unknown: Vec<[u32; 2]>,
 }
 
 /// `first` is the lower index, and the path is always worked out from it.
 #[derive(Clone, Copy)]
-pub struct Pair {
-    pub first: u32,
-    pub second: u32,
-    pub loss_db: f32,
+struct Pair {
+    first: u32,
+    second: u32,
+    loss_db: f32,
+}
+
+type Tree = RTree<GeomWithData<[f64; 3], usize>>;
+
+/// The square of the straight distance between two points of the unit sphere that are `range` apart on earth.
+fn squared_chord(range: Metres) -> f64 {
+    (2.0 * libm::sin(range.0 / EARTH_RADIUS.0 / 2.0)).powi(2)
 }
 
 impl Pairs {
-    pub fn predict(network: &Network, previous: Option<&Network>, progress: &Progress) -> Result<Self> {
-        let mut is_fresh = vec![true; network.nodes.len()];
-        let reusable = previous.filter(|old| {
-            old.terrain == network.terrain && old.plan.links == network.plan.links && old.depth == network.depth
+    /// Among the nodes of `network` and then `spots`, which are in order of their keys.
+    pub fn predict(
+        network: &Network,
+        spots: impl Iterator<Item = (Key, Station)>,
+        among: Among,
+        previous: Option<&Self>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let nodes = network.nodes.iter().enumerate().map(|(index, resolved)| {
+            let position = resolved.station.position.filter(|_| !network.is_off_terrain(index));
+            (StationId::Node(resolved.node.id), Station { position, ..resolved.station })
         });
-        let mut pairs = reusable.map_or_else(Self::default, |old| Self::carried_over(old, network, &mut is_fresh));
-
-        let terminal = |index: usize| {
-            let station = &network.nodes[index].station;
-            Some(Terminal::new(
-                &network.terrain,
-                station.position.filter(|_| !network.is_off_terrain(index))?,
-                station.height,
-            ))
+        let mut pairs = Self {
+            stations: nodes.chain(spots.map(|(key, station)| (StationId::Spot(key), station))).collect(),
+            terrain: network.terrain.clone(),
+            links: network.plan.links.clone(),
+            depth: network.depth,
+            among,
+            found: Found::default(),
         };
-        let terminals: Vec<_> = (0..network.nodes.len()).map(terminal).collect();
-        let placed = terminals.iter().enumerate().filter_map(|(index, terminal)| Some((index, terminal.as_ref()?)));
-        let tree = RTree::bulk_load(
-            placed.clone().map(|(index, terminal)| GeomWithData::new(terminal.unit_vector(), index)).collect(),
-        );
-        let chord = 2.0 * libm::sin(network.plan.links.max_range().0 / EARTH_RADIUS.0 / 2.0);
+        let mut is_fresh = vec![true; pairs.stations.len()];
+        if let Some(old) = previous.filter(|old| pairs.can_reuse(old)) {
+            pairs.found = pairs.carried_over(old, &mut is_fresh);
+        }
+        let first_spot = if among == Among::Nodes { 0 } else { network.nodes.len() };
+        for found in pairs.find(&is_fresh, first_spot, progress)? {
+            pairs.found.known.extend(found.known);
+            pairs.found.unknown.extend(found.unknown);
+        }
+        pairs.found.unknown.sort_unstable();
+        Ok(pairs)
+    }
 
-        let fresh: Vec<_> = placed.filter(|(index, _)| is_fresh[*index]).collect();
+    fn can_reuse(&self, old: &Self) -> bool {
+        old.terrain == self.terrain && old.links == self.links && old.depth == self.depth && old.among == self.among
+    }
+
+    /// The pairs that have a fresh station, and one from `first_wanted` on.
+    fn find(&self, is_fresh: &[bool], first_wanted: usize, progress: &Progress) -> Result<Vec<Found>> {
+        let terminals: Vec<_> = self.stations.iter().map(|(_, station)| station.terminal(&self.terrain)).collect();
+        let placed = terminals.iter().enumerate().filter_map(|(index, terminal)| Some((index, terminal.as_ref()?)));
+        let tree_from = |first: usize| {
+            let later = placed.clone().filter(|(index, _)| *index >= first);
+            Tree::bulk_load(later.map(|(index, terminal)| GeomWithData::new(terminal.unit_vector(), index)).collect())
+        };
+        let all = tree_from(0);
+        let wanted = (first_wanted > 0).then(|| tree_from(first_wanted));
+        let in_range = squared_chord(self.links.max_range());
+        let spots_in_range = if let Among::Spots(range) = self.among { squared_chord(range) } else { in_range };
+
+        let fresh: Vec<_> = placed.clone().filter(|(index, _)| is_fresh[*index]).collect();
         progress.begin("Finding links", fresh.len());
-        let found = fresh.par_iter().map(|&(index, terminal)| {
+        let of_one = |&(index, terminal): &(usize, &Terminal)| {
             progress.check()?;
-            let (mut paths, mut found) = (Paths::new(network.plan.links.model(), &network.terrain), Self::default());
-            let neighbours = tree.locate_within_distance(terminal.unit_vector(), chord * chord).map(|entry| entry.data);
+            let (mut paths, mut found) = (Paths::new(self.links.model(), &self.terrain), Found::default());
+            let tree = wanted.as_ref().filter(|_| index < first_wanted).unwrap_or(&all);
+            let neighbours = tree.locate_within_distance(terminal.unit_vector(), in_range).map(|entry| entry.data);
             for other in neighbours.filter(|&other| other > index || !is_fresh[other]) {
                 let (first, second) = (index.min(other), index.max(other));
-                if let (Some(from), Some(to)) = (&terminals[first], &terminals[second]) {
-                    found.add(network, &mut paths, [first, second], [from, to]);
+                if let (Some(from), Some(to)) = (&terminals[first], &terminals[second])
+                    && (first < first_wanted || from.squared_chord_to(to) <= spots_in_range)
+                {
+                    self.add(&mut found, &mut paths, [first, second], [from, to]);
                 }
             }
             progress.advance(1);
             Ok(found)
-        });
-        for found in found.collect::<Result<Vec<_>>>()? {
-            pairs.known.extend(found.known);
-            pairs.unknown.extend(found.unknown);
-        }
-        pairs.unknown.sort_unstable();
-        Ok(pairs)
+        };
+        fresh.par_iter().map(of_one).collect()
     }
 
     /// The pairs of `old` whose two stations are unchanged, which stop being fresh.
-    fn carried_over(old: &Network, network: &Network, is_fresh: &mut [bool]) -> Self {
-        let renumbered: Vec<_> = (old.nodes.iter())
-            .map(|was| network.index_of(was.node.id).filter(|&index| network.nodes[index].station == was.station))
-            .collect();
+    fn carried_over(&self, old: &Self, is_fresh: &mut [bool]) -> Found {
+        let renumber = |(id, was): &(StationId, Station)| {
+            let index = self.stations.binary_search_by_key(id, |(id, _)| *id).ok()?;
+            (self.stations[index].1 == *was).then_some(index)
+        };
+        let renumbered: Vec<_> = old.stations.iter().map(renumber).collect();
         renumbered.iter().flatten().for_each(|&index| is_fresh[index] = false);
         let both =
             |[first, second]: [u32; 2]| Some([renumbered[first as usize]? as u32, renumbered[second as usize]? as u32]);
-        Self {
-            known: (old.pairs.known.iter())
-                .filter_map(|pair| {
-                    both([pair.first, pair.second]).map(|[first, second]| Pair { first, second, ..*pair })
-                })
-                .collect(),
-            unknown: old.pairs.unknown.iter().copied().filter_map(both).collect(),
+        let kept = |pair: &Pair| both([pair.first, pair.second]).map(|[first, second]| Pair { first, second, ..*pair });
+        Found {
+            known: old.found.known.iter().filter_map(kept).collect(),
+            unknown: old.found.unknown.iter().copied().filter_map(both).collect(),
         }
     }
 
-    fn add(
-        &mut self,
-        network: &Network,
-        paths: &mut Paths<'_>,
-        [first, second]: [usize; 2],
-        [from, to]: [&Terminal; 2],
-    ) {
-        let stations = [first, second].map(|index| &network.nodes[index].station);
-        if network.depth.0.is_finite() && stations[0].modem.channel_overlap(&stations[1].modem) == 0.0 {
+    fn add(&self, found: &mut Found, paths: &mut Paths<'_>, [first, second]: [usize; 2], [from, to]: [&Terminal; 2]) {
+        let stations = [first, second].map(|index| &self.stations[index].1);
+        if self.depth.0.is_finite() && stations[0].modem.channel_overlap(&stations[1].modem) == 0.0 {
             return;
         }
-        let spare = |from, to| {
-            let lossless = network.budget(from, to, Db(0.0));
-            (lossless.snr() - lossless.snr_floor_db + network.depth).0
-        };
+        let spare = |from, to| (self.budget(from, to, Db(0.0)).over_floor() + self.depth).0;
         let of_interest = Db(spare(first, second).max(spare(second, first)));
         let (first, second) = (first as u32, second as u32);
         match paths.loss(stations[0].path_frequency_mhz(stations[1]), from, to, of_interest) {
-            Some(loss) if loss < of_interest => self.known.push(Pair { first, second, loss_db: loss.0 as f32 }),
+            Some(loss) if loss < of_interest => found.known.push(Pair { first, second, loss_db: loss.0 as f32 }),
             Some(_) => {}
-            None => self.unknown.push([first, second]),
+            None => found.unknown.push([first, second]),
         }
+    }
+
+    fn budget(&self, from: usize, to: usize, path_loss: Db) -> Budget {
+        let ((sender_id, sender), (listener_id, listener)) = (&self.stations[from], &self.stations[to]);
+        let shadowing_db = match (*sender_id, *listener_id) {
+            (StationId::Node(first), StationId::Node(second)) => shadowing(&self.links, [first, second]),
+            _ => Db(0.0),
+        };
+        Budget { shadowing_db, ..Budget::new(sender, listener, path_loss, &self.links) }
+    }
+
+    /// Each direction that is strong enough to keep, in no order.
+    pub fn signals(&self) -> impl Iterator<Item = Signal> {
+        let signal = |from: u32, to: u32, loss_db: f32| {
+            let budget = self.budget(from as usize, to as usize, Db(loss_db.into()));
+            (budget.over_floor() > -self.depth).then(|| Signal {
+                from,
+                to,
+                snr_db: budget.snr().0 as f32,
+                least_snr_db: f32::NEG_INFINITY,
+                margin_db: budget.margin().0 as f32,
+                evidence: Evidence::Terrain,
+                compatible: budget.compatible,
+            })
+        };
+        let both_ways = move |pair: &Pair| {
+            [signal(pair.first, pair.second, pair.loss_db), signal(pair.second, pair.first, pair.loss_db)]
+        };
+        self.found.known.iter().flat_map(both_ways).flatten()
+    }
+
+    /// Pairs on known ground with missing terrain between them, in order.
+    pub fn unknown(&self) -> &[[u32; 2]] {
+        &self.found.unknown
     }
 }

@@ -2,13 +2,18 @@
 
 use std::sync::Arc;
 
-use super::{NodeId, NodeKey, Overrides, Plan};
+use super::{Links, LocalErrors, NodeId, NodeKey, Overrides, Plan};
 use crate::geo::LatLon;
 use crate::units::Db;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Calibration {
     pub excess_loss: Db,
+    /// These three go into the plan's [`Links`].
+    pub surroundings: f64,
+    pub scatter: f64,
+    pub shared_doubt: Db,
+    pub local_errors: Arc<LocalErrors>,
     pub nodes: Vec<NodeFit>,
 }
 
@@ -19,14 +24,24 @@ pub struct NodeFit {
     pub position: Option<LatLon>,
 }
 
+impl Links {
+    fn uncalibrated(&self) -> Self {
+        let Self { fitted_excess_db, fitted_surroundings, fitted_scatter, fitted_shared_doubt_db, .. } =
+            Self::default();
+        Self { fitted_excess_db, fitted_surroundings, fitted_scatter, fitted_shared_doubt_db, ..self.clone() }
+    }
+}
+
 impl Plan {
     pub fn is_calibrated(&self) -> bool {
-        self.links.fitted_excess_db != Db(0.0)
+        self.links != self.links.uncalibrated()
+            || !self.local_errors.is_empty()
             || self.nodes.iter().any(|node| !node.fitted.is_empty() || node.fitted_position.is_some())
     }
 
     pub fn forget_calibration(&mut self) {
-        self.links.fitted_excess_db = Db(0.0);
+        self.links = self.links.uncalibrated();
+        self.local_errors = Arc::default();
         for node in self
             .nodes
             .iter_mut()
@@ -42,6 +57,10 @@ impl Plan {
     pub fn calibrate(&mut self, calibration: &Calibration) {
         self.forget_calibration();
         self.links.fitted_excess_db = calibration.excess_loss;
+        self.links.fitted_surroundings = calibration.surroundings;
+        self.links.fitted_scatter = calibration.scatter;
+        self.links.fitted_shared_doubt_db = calibration.shared_doubt;
+        self.local_errors = Arc::clone(&calibration.local_errors);
         for fit in &calibration.nodes {
             self.change_node(fit.id, |node| {
                 (node.fitted, node.fitted_position) =

@@ -13,32 +13,39 @@ use super::validate::Problem;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const FILE_LIMIT: u64 = 64 * MIB;
 /// Nodes, links, positions, points and the like. One can take twenty times its text in memory.
 const ENTRY_LIMIT: usize = 1_500_000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// The format that a plan was read in. It is the present one once the plan has been upgraded.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
-pub struct Version;
+pub struct Version(u32);
+
+impl Default for Version {
+    fn default() -> Self {
+        Self(FORMAT_VERSION)
+    }
+}
 
 impl TryFrom<u32> for Version {
     type Error = String;
 
     fn try_from(version: u32) -> Result<Self, String> {
         match version {
-            FORMAT_VERSION => Ok(Self),
+            1..=FORMAT_VERSION => Ok(Self(version)),
             0 => Err("plan formats start at version 1".into()),
             _ => Err(format!(
-                "this plan has format {version} and needs a newer Ridgehop; this one reads format {FORMAT_VERSION}"
+                "this plan has format {version} and needs a newer Ridgehop; this one reads up to format {FORMAT_VERSION}"
             )),
         }
     }
 }
 
 impl From<Version> for u32 {
-    fn from(_: Version) -> Self {
-        FORMAT_VERSION
+    fn from(version: Version) -> Self {
+        version.0
     }
 }
 
@@ -149,11 +156,23 @@ impl Plan {
             Some(entry) => Error::at_line(path, line_of(text, entry), problem.cause),
             None => Error::in_file(path, problem.cause),
         })?;
-        plan.nodes.sort_by_key(|node| node.id);
+        plan.upgrade();
         for variant in &mut plan.variants {
-            std::sync::Arc::make_mut(&mut variant.plan).nodes.sort_by_key(|node| node.id);
+            std::sync::Arc::make_mut(&mut variant.plan).upgrade();
         }
         Ok(plan)
+    }
+
+    /// Brings a plan that was just read into the present format, with its nodes in order.
+    fn upgrade(&mut self) {
+        // Format 1 knew only bare ground, so an excess loss that was fitted there stands for the surroundings
+        // already. They must not count twice.
+        let uses_fitted_excess = self.links.excess_loss_db.is_none() && self.links.fitted_excess_db.0 > 0.0;
+        if self.version == Version(1) && uses_fitted_excess {
+            self.links.fitted_surroundings = 0.0;
+        }
+        self.version = Version::default();
+        self.nodes.sort_by_key(|node| node.id);
     }
 
     /// The canonical text: equal plans give equal bytes.

@@ -9,6 +9,7 @@ mod effective;
 mod fields;
 mod file;
 mod history;
+mod local_errors;
 mod mobility;
 mod names;
 mod node;
@@ -30,6 +31,7 @@ use std::sync::Arc;
 
 pub use calibration::{Calibration, NodeFit};
 pub use fields::{Key, Kind, Overrides, Section, Spec, Value};
+pub use local_errors::{LocalError, LocalErrors, MAX_LOCAL_ERRORS, Nearby};
 pub use mobility::{MAX_TRACK_POINTS, Mobility, MobilityKey, Movement, Track, TrackPoint};
 pub use names::tidy_name;
 pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
@@ -90,6 +92,9 @@ pub struct Plan {
     pub observed_links: Arc<Vec<ObservedLink>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub drive_samples: Arc<Vec<DriveSample>>,
+    /// What calibration found where the drive tests went.
+    #[serde(default, skip_serializing_if = "LocalErrors::is_empty")]
+    pub local_errors: Arc<LocalErrors>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Group>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

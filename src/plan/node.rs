@@ -106,7 +106,11 @@ section! {
         TxPower tx_power_dbm: Dbm = Dbm(22.0), Kind::number(-20.0, 40.0, "dBm"), "Transmit power", "At the radio's socket, after any amplifier.";
         Gain gain_dbi: Db = Db(3.0), Kind::number(-20.0, 30.0, "dBi"), "Antenna gain", "In the best direction. dBd is 2.15 less than dBi.";
         CableLoss cable_loss_db: Db = Db(0.5), Kind::number(0.0, 30.0, "dB"), "Cable loss", "Cable, connectors and filter. It counts in both directions.";
-        Clutter clutter: Clutter = Clutter::Open, Kind::choice::<Clutter>(), "Surroundings", "Adds a loss while the antenna is below the roofs or trees.";
+        Clutter clutter: Clutter = Clutter::Auto, Kind::choice::<Clutter>(), "Surroundings", "The trees and buildings round the antenna. Without land cover, suburban ones are assumed.";
+        SiteLoss site_loss_db: Option<Db> = None, Kind::number(-30.0, 60.0, "dB").or_unset("what readings near by show"), "Site loss",
+            "Added to all its predicted paths, as for an antenna indoors. Calibration fits it from readings.";
+        SiteDoubt site_doubt_db: Option<Db> = None, Kind::number(0.0, 30.0, "dB").or_unset("an estimate"), "Site doubt",
+            "How far all its predicted paths may be off together, as a standard deviation. Calibration narrows it.";
         Antenna antenna: AntennaKind = AntennaKind::Omni, Kind::choice::<AntennaKind>(), "Antenna", "A sector favours one direction.";
         Azimuth azimuth_deg: f64 = 0.0, Kind::number(0.0, 360.0, "°"), "Azimuth", "Where a sector points, clockwise from true north.";
         Beamwidth beamwidth_deg: f64 = 70.0, Kind::number(1.0, 360.0, "°"), "Beamwidth", "The angle between a sector's half-power directions.";

@@ -13,6 +13,8 @@ pub(super) const BANDWIDTH: Kind = Kind::OneOf { values: &BANDWIDTHS_KHZ, unit: 
 pub(super) const SPREADING_FACTOR: Kind = Kind::whole(5, 12, "");
 pub(super) const CODING_RATE: Kind = Kind::whole(5, 8, "");
 pub(super) const HASH_SIZE: Kind = Kind::whole(1, 3, "bytes");
+/// How far the model is off over a whole set of measurements, as a root mean square over four sets.
+pub const USUAL_SHARED_DOUBT: Db = Db(4.0);
 const EXCESS: Kind = Kind::number(-30.0, 60.0, "dB");
 pub(super) const RATE: Kind = Kind::number(0.0, 3600.0, "an hour");
 
@@ -65,9 +67,17 @@ section! {
         Model model: ModelKind = ModelKind::DeltaBullington, Kind::choice::<ModelKind>(), "Propagation",
             "The path loss model for links and coverage alike.";
         ExcessLoss excess_loss_db: Option<Db> = None, EXCESS.or_unset("as calibrated"), "Excess loss",
-            "Added to every predicted path, for what the terrain does not show.";
+            "Added to every predicted path, on top of the loss from the ground and the surroundings.";
         FittedExcessLoss fitted_excess_db: Db = Db(0.0), EXCESS, "Calibrated excess",
             "The excess loss that calibration found. One that you enter is used instead.";
+        FittedSurroundings fitted_surroundings: f64 = 1.0, Kind::number(0.0, 4.0, ""), "Calibrated surroundings",
+            "Calibration multiplies the height of the trees and buildings by this, where nobody has entered them.";
+        FittedScatter fitted_scatter: f64 = 1.0, Kind::number(0.0, 4.0, ""), "Calibrated scatter",
+            "Calibration multiplies the doubt about each path and site by this.";
+        FittedSharedDoubt fitted_shared_doubt_db: Db = USUAL_SHARED_DOUBT, Kind::number(0.0, 30.0, "dB"), "Calibrated doubt",
+            "How far all predicted paths may be off together, as a standard deviation. Calibration narrows it.";
+        PlausibleMeshes plausible_meshes: bool = true, Kind::Flag, "Plausible meshes",
+            "Each trial draws the errors of the predicted links afresh. Without it, every link is just as predicted.";
         MaxRange max_range_km: f64 = 200.0, Kind::number(0.001, 1000.0, "km"), "Longest path", "Nothing is predicted beyond this distance.";
         Shadowing shadowing_db: Db = Db(0.0), Kind::number(0.0, 20.0, "dB"), "Shadowing",
             "The standard deviation of a fixed random loss on each predicted pair, the same both ways.";
@@ -86,6 +96,7 @@ impl Links {
             fixed_range: Metres::from_km(self.fixed_range_km),
             climate: self.climate,
             excess: self.excess_loss_db.unwrap_or(self.fitted_excess_db),
+            surroundings_scale: self.fitted_surroundings,
         }
     }
 
@@ -104,6 +115,10 @@ impl Links {
             LinksKey::FixedRange => self.model == ModelKind::FixedRange,
             LinksKey::Climate => self.model == ModelKind::Itm,
             LinksKey::FittedExcessLoss => self.excess_loss_db.is_none() && self.fitted_excess_db != Db(0.0),
+            LinksKey::FittedSurroundings => self.fitted_surroundings != 1.0,
+            LinksKey::FittedScatter => self.fitted_scatter != 1.0,
+            LinksKey::FittedSharedDoubt => self.fitted_shared_doubt_db != USUAL_SHARED_DOUBT,
+            LinksKey::PlausibleMeshes => self.needs_terrain(),
             LinksKey::ShadowingSeed => self.shadowing_db.0 > 0.0,
             _ => true,
         }
@@ -154,7 +169,7 @@ section! {
     /// What people send. A group can override any of it for its members.
     Traffic by TrafficKey {
         People people: Option<u32> = None, Kind::whole(0, 100_000, "").or_unset("automatic"), "People",
-            "Shared among the companions. Automatic is one each, or 20 assumed handhelds if the plan has no companions.";
+            "Shared among the companions. Automatic is one each, or 20 assumed people if the plan has no companions.";
         ChannelRate channel_per_hour: f64 = 4.0, RATE, "Channel messages", "For each person.";
         DirectRate direct_per_hour: f64 = 1.0, RATE, "Direct messages", "For each person, to another one.";
         RoomRate room_posts_per_hour: f64 = 0.0, RATE, "Room posts", "For each person, to a room server, which passes it on to its other clients.";

@@ -81,6 +81,7 @@ impl Plan {
 
         each("nodes", &self.nodes, |node| node.copy_of.iter().try_for_each(exists))?;
         each("drive_samples", &self.drive_samples, |sample| exists(&sample.from).and(sample.check()))?;
+        each("local_errors", &[&self.local_errors], |errors| errors.check())?;
         let mut pairs = HashSet::new();
         each("observed_links", &self.observed_links, |link| {
             [link.from, link.to].iter().try_for_each(exists)?;

@@ -1,17 +1,41 @@
-//! The loss at an antenna that stands lower than the buildings or trees round it.
+//! The loss from the trees and buildings round each antenna.
 //!
-//! Source: ITU-R P.2108, section 3.1, with its default heights and a street 27 m wide. Range: 30 MHz
-//! to 3 GHz. It is a median: one site can be 10 dB better or worse. Open ground adds nothing here,
-//! because the diffraction model already counts the loss of a low antenna.
+//! Source: the height-gain loss of ITU-R P.2108, section 3.1, a knife edge across a street 27 m wide. Three things
+//! differ, and `docs/accuracy.md` has the evidence for each.
+//!
+//! - Obstacles are not all one height. Theirs are taken to be spread exponentially, and the edge stands at their mean
+//!   excess over the antenna. The loss therefore fades with height, and has no step at the roofs.
+//! - Where the ground falls away along the path, the obstacles stand lower. Those that matter to a higher antenna
+//!   are farther off, so a mast gains more from a summit than a handheld does.
+//! - This loss and the ground's partly stand for the same thing, so they add as the root of the sum of their squares.
+//!
+//! Range: fitted at 868 to 916 MHz, from 250 m to 27 km, with antennas 1 to 17 m high and no land cover. The heights
+//! for kinds of surroundings other than the typical one are scaled from those of the ITU, and are not measured.
+//! Left out: anything along the path away from its ends.
 
-use crate::choice::choice;
+use serde::Serialize;
+
+use crate::choice::{Choice, choice};
+use crate::lanes::{Lanes, Level, Simd, SimdBase, SimdFloat, dispatch, exp2, log10};
+use crate::terrain::Cover;
 use crate::units::{Db, Metres};
 
-const STREET_WIDTH: Metres = Metres(27.0);
+/// The mean height of obstacles over the nominal height of the roofs or trees. Fitted.
+const MEAN_OVER_NOMINAL: f64 = 0.78;
+/// How many antenna heights away the obstacles that matter stand.
+const DISTANCE_IN_HEIGHTS: f32 = 3.0;
+/// The slope at an antenna is taken over this distance.
+pub(super) const SLOPE_REACH_M: f32 = 75.0;
+/// A shorter path meets fewer obstacles, in proportion.
+const FULL_LOSS_FROM_M: f32 = 250.0;
+/// P.2108's diffraction parameter for each metre of obstacle at 1 GHz, at small angles.
+const EDGE_PER_METRE: f32 = 0.498;
 
 choice! {
     pub enum Clutter {
-        Open = ("open", "Open"),
+        Auto = ("auto", "From land cover"),
+        Open = ("open", "Open (bare rock or water)"),
+        Rural = ("rural", "Rural (scattered trees)"),
         Suburban = ("suburban", "Suburban (10 m roofs)"),
         Urban = ("urban", "Urban (15 m roofs)"),
         Forest = ("forest", "Forest (15 m trees)"),
@@ -19,29 +43,167 @@ choice! {
 }
 
 impl Clutter {
-    pub fn loss(self, antenna: Metres, frequency_mhz: f64) -> Db {
-        let below = match self {
-            Self::Open => 0.0,
-            Self::Suburban => 10.0,
-            Self::Urban | Self::Forest => 15.0,
-        } - antenna.0;
-        if below <= 0.0 {
-            return Db(0.0);
+    /// What surroundings are taken to be where nothing is known.
+    const TYPICAL: Self = Self::Suburban;
+
+    pub fn of_cover(cover: Cover) -> Self {
+        match cover {
+            Cover::Trees => Self::Forest,
+            Cover::BuiltUp => Self::Suburban,
+            Cover::Fields => Self::Rural,
+            Cover::Bare | Cover::Water => Self::Open,
         }
-        let angle = libm::atan(below / STREET_WIDTH.0).to_degrees();
-        let shifted = 0.342 * (frequency_mhz / 1000.0 * below * angle).sqrt() - 0.1;
-        Db(6.9 + 20.0 * libm::log10(libm::hypot(shifted, 1.0) + shifted) - 6.03)
     }
+
+    /// Of the roofs or trees.
+    pub fn nominal_height(self) -> Metres {
+        match self {
+            Self::Auto => Self::TYPICAL.nominal_height(),
+            Self::Open => Metres(0.0),
+            Self::Rural => Metres(7.0),
+            Self::Suburban => Metres(10.0),
+            Self::Urban | Self::Forest => Metres(15.0),
+        }
+    }
+}
+
+choice! {
+    /// How a site's surroundings are known.
+    pub enum Basis {
+        Entered = ("entered", "as entered"),
+        LandCover = ("land_cover", "from land cover"),
+        Assumed = ("assumed", "assumed"),
+    }
+}
+
+/// What stands round one antenna.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Surroundings {
+    /// Never [`Clutter::Auto`].
+    pub kind: Clutter,
+    pub basis: Basis,
+}
+
+impl Surroundings {
+    pub fn new(setting: Clutter, cover: Option<Cover>) -> Self {
+        match (setting, cover) {
+            (Clutter::Auto, Some(cover)) => Self { kind: Clutter::of_cover(cover), basis: Basis::LandCover },
+            (Clutter::Auto, None) => Self { kind: Clutter::TYPICAL, basis: Basis::Assumed },
+            (kind, _) => Self { kind, basis: Basis::Entered },
+        }
+    }
+
+    pub(super) fn mean_height(self) -> Metres {
+        Metres(MEAN_OVER_NOMINAL * self.kind.nominal_height().0)
+    }
+}
+
+impl std::fmt::Display for Surroundings {
+    /// "suburban (from land cover)".
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} ({})", self.kind.name(), self.basis.label())
+    }
+}
+
+/// One antenna among its obstacles.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Obstacles {
+    pub antenna_height: Metres,
+    pub mean_height: Metres,
+    /// How steeply the ground falls away along the path.
+    pub fall: f32,
+}
+
+impl Obstacles {
+    pub fn loss(&self, frequency_mhz: f64) -> Db {
+        let [mean_height, antenna_height] = [self.mean_height, self.antenna_height].map(|metres| metres.0 as f32);
+        let loss = dispatch!(Level::new(), simd => {
+            let (mean_height, fall) = (Lanes::splat(simd, mean_height), Lanes::splat(simd, self.fall));
+            end_loss(frequency_mhz, mean_height, antenna_height, fall)[0]
+        });
+        Db(loss.into())
+    }
+}
+
+/// The fall of ground whose heights are `step` apart, from the antenna outwards, on a path of this length.
+pub(super) fn fall_of(mut heights: impl Iterator<Item = f32>, step: f32, length: f32) -> f32 {
+    let (reach, first) = (SLOPE_REACH_M.min(length / 2.0).max(0.01), heights.next().unwrap_or_default());
+    let (mut there, mut before, mut steps_left) = (first, first, reach / step.max(0.01));
+    for height in heights {
+        there += (height - before) * steps_left.min(1.0);
+        before = height;
+        steps_left -= 1.0;
+        if steps_left <= 0.0 {
+            break;
+        }
+    }
+    (first - there) / reach
+}
+
+/// The loss at one end of each path, on its own.
+#[inline(always)]
+pub(super) fn end_loss<S: Simd>(frequency_mhz: f64, mean_height: Lanes<S>, antenna: f32, fall: Lanes<S>) -> Lanes<S> {
+    let over_their_feet = (fall.max(0.0) * DISTANCE_IN_HEIGHTS + 1.0) * antenna;
+    let excess = mean_height * exp2(over_their_feet / mean_height.max(0.01) * -std::f32::consts::LOG2_E);
+    let shifted = excess * (EDGE_PER_METRE * (frequency_mhz as f32 / 1000.0).sqrt()) - 0.1;
+    // The knife edge's loss, less that of a grazing one.
+    (log10((shifted * shifted + 1.0).sqrt() + shifted) * 20.0 + 0.867).max(0.0)
+}
+
+/// What the loss at both `ends` adds to that of paths which lose `ground` over free space.
+#[inline(always)]
+pub(super) fn added_loss<S: Simd>(ground: Lanes<S>, ends: Lanes<S>, length: Lanes<S>) -> Lanes<S> {
+    let (ground, ends) = (ground.max(0.0), ends * (length / FULL_LOSS_FROM_M).min(1.0));
+    (ground * ground + ends * ends).sqrt() - ground
+}
+
+/// The same for one path.
+pub fn surroundings_loss(frequency_mhz: f64, ends: [Obstacles; 2], ground: Db, length: Metres) -> Db {
+    if ends.iter().all(|end| end.mean_height.0 == 0.0) {
+        return Db(0.0);
+    }
+    let ends = (ends[0].loss(frequency_mhz) + ends[1].loss(frequency_mhz)).0 as f32;
+    let loss = dispatch!(Level::new(), simd => {
+        let (ground, length) = (Lanes::splat(simd, ground.0 as f32), Lanes::splat(simd, length.0 as f32));
+        added_loss(ground, Lanes::splat(simd, ends), length)[0]
+    });
+    Db(loss.into())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn among(kind: Clutter, antenna_m: f64, fall: f32) -> Obstacles {
+        let mean_height = Surroundings::new(kind, None).mean_height();
+        Obstacles { antenna_height: Metres(antenna_m), mean_height, fall }
+    }
+
     #[test]
-    fn loss_matches_the_worked_case_and_ends_above_the_roofs() {
-        // 2 m among 15 m trees at 1.5 GHz: ν = 7.658, J(ν) = 30.53 dB, less 6.03.
-        assert!((Clutter::Forest.loss(Metres(2.0), 1500.0).0 - 24.5).abs() < 0.05);
-        assert_eq!(Clutter::Suburban.loss(Metres(10.5), 868.0), Db(0.0));
+    fn the_loss_matches_a_worked_case() {
+        // 7 m among obstacles of 7.8 m at 910 MHz: excess 3.179 m, ν = 1.510, J(ν) = 16.84 dB, less 6.03.
+        assert!((among(Clutter::Suburban, 7.0, 0.0).loss(910.0).0 - 10.81).abs() < 0.02);
+    }
+
+    #[test]
+    fn the_loss_fades_with_height_and_has_no_step() {
+        let losses: Vec<f64> = (1..=60).map(|m| among(Clutter::Auto, m.into(), 0.0).loss(868.0).0).collect();
+        assert!(losses.array_windows().all(|[low, high]| (0.0..1.1).contains(&(low - high))), "{losses:?}");
+        assert!(losses[0] > 15.0 && losses[9] > 6.0 && losses[39] < 0.3);
+    }
+
+    #[test]
+    fn open_ground_costs_nothing_and_a_summit_helps_a_mast_more_than_a_handheld() {
+        assert_eq!(among(Clutter::Open, 1.5, 0.0).loss(868.0), Db(0.0));
+        let gain = |m| (among(Clutter::Rural, m, 0.0).loss(868.0) - among(Clutter::Rural, m, 0.3).loss(868.0)).0;
+        assert!(gain(6.0) > 2.0 * gain(1.5));
+    }
+
+    #[test]
+    fn the_fall_is_read_75_m_out_whatever_the_step() {
+        for step in [10.0, 30.0, 90.0] {
+            let slope = (0..100).map(|index| 500.0 - 0.2 * step * index as f32);
+            assert!((fall_of(slope, step, 900.0) - 0.2).abs() < 1e-4);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Path loss between two antennas, and from one antenna to every cell of a map.
 //!
-//! [`Model`] picks among the published models, one to a file. A single path and a [`sweep`] run the
+//! [`Model`] picks among the published models, one to a file, and adds the loss from each
+//! end's [`Surroundings`]. A single path and a [`sweep`] run the
 //! same formulas, so a link, its profile and a coverage cell agree.
 
 mod clearance;
@@ -12,8 +13,8 @@ mod model;
 mod sweep;
 
 pub use clearance::{Clearance, ClearancePoint};
-pub use clutter::Clutter;
-pub use model::{Model, ModelKind, Paths, Terminal};
+pub use clutter::{Basis, Clutter, Obstacles, Surroundings, surroundings_loss};
+pub use model::{BareLoss, End, Model, ModelKind, Paths, Terminal};
 pub use sweep::{Sweep, sweep};
 
 use serde::Deserialize;

@@ -1,5 +1,6 @@
 //! The choice among the path-loss models. Each one's module gives its source, range and limits.
 
+use super::clutter::{Basis, Obstacles, Surroundings, fall_of, surroundings_loss};
 use super::delta_bullington::DeltaBullington;
 use super::empirical::LossLine;
 use super::itm::{self, Climate, Itm};
@@ -39,25 +40,67 @@ pub struct Model {
     pub climate: Climate,
     /// Added to every loss.
     pub excess: Db,
+    /// Multiplies the height of surroundings that nobody has entered.
+    pub surroundings_scale: f64,
+}
+
+/// An antenna, and what stands round it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct End {
+    /// Above the ground.
+    pub height: Metres,
+    pub surroundings: Surroundings,
+}
+
+/// A path's loss with nothing standing on the ground, and what else its surroundings' loss depends on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BareLoss {
+    pub loss: Db,
+    /// The part of that which is due to the ground. It is zero under a model that knows no terrain.
+    pub ground: Db,
+    pub length: Metres,
+    /// How steeply the ground falls away from each end.
+    pub falls: [f32; 2],
+}
+
+impl BareLoss {
+    fn over(profile: &Profile, frequency_mhz: f64, loss: Db) -> Self {
+        let (length, heights) = (profile.length(), profile.heights.iter().copied());
+        let (step, metres) = (profile.step.0 as f32, length.0 as f32);
+        Self {
+            loss,
+            ground: loss - LossLine::log_distance(frequency_mhz, 2.0).loss(length),
+            length,
+            falls: [fall_of(heights.clone(), step, metres), fall_of(heights.rev(), step, metres)],
+        }
+    }
+
+    pub(super) fn without_terrain(loss: Db, length: Metres) -> Self {
+        Self { loss, ground: Db(0.0), length, falls: [0.0; 2] }
+    }
 }
 
 /// One end of a path.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Terminal {
     pub position: LatLon,
-    /// Above the ground.
-    pub height: Metres,
+    pub end: End,
     unit_vector: [f64; 3],
     step: Metres,
 }
 
 impl Terminal {
-    pub fn new(terrain: &Terrain, position: LatLon, height: Metres) -> Self {
-        Self { position, height, unit_vector: position.unit_vector(), step: terrain.step_at(position) }
+    pub fn new(terrain: &Terrain, position: LatLon, end: End) -> Self {
+        Self { position, end, unit_vector: position.unit_vector(), step: terrain.step_at(position) }
     }
 
     pub fn unit_vector(&self) -> [f64; 3] {
         self.unit_vector
+    }
+
+    /// The square of the straight distance, on a sphere of radius one.
+    pub fn squared_chord_to(&self, other: &Self) -> f64 {
+        (0..3).map(|axis| (self.unit_vector[axis] - other.unit_vector[axis]).powi(2)).sum()
     }
 
     pub(super) fn step(&self) -> Metres {
@@ -88,14 +131,46 @@ impl Model {
         }
     }
 
-    /// The loss over a known profile, under any model.
-    pub fn loss_over(&self, profile: &Profile, frequency_mhz: f64, heights: [Metres; 2]) -> Db {
-        self.excess
-            + match self.kind {
-                ModelKind::DeltaBullington => DeltaBullington::standard(frequency_mhz).loss(profile, heights),
-                ModelKind::Itm => self.itm(frequency_mhz).loss(profile, heights),
-                _ => self.by_distance(frequency_mhz, heights)(profile.length()),
+    /// A model that knows no terrain knows no land cover either, and counts only surroundings that were entered.
+    pub fn counts(&self, surroundings: Surroundings) -> bool {
+        self.needs_terrain() || surroundings.basis == Basis::Entered
+    }
+
+    pub fn obstacles(&self, end: End, fall: f32) -> Obstacles {
+        let scale = match end.surroundings.basis {
+            _ if !self.counts(end.surroundings) => 0.0,
+            Basis::Entered => 1.0,
+            Basis::LandCover | Basis::Assumed => self.surroundings_scale,
+        };
+        Obstacles { antenna_height: end.height, mean_height: Metres(scale * end.surroundings.mean_height().0), fall }
+    }
+
+    /// The published model alone, over a known profile.
+    pub fn bare_loss_over(&self, profile: &Profile, frequency_mhz: f64, heights: [Metres; 2]) -> BareLoss {
+        let over_terrain = |loss| BareLoss::over(profile, frequency_mhz, loss);
+        match self.kind {
+            ModelKind::DeltaBullington => over_terrain(DeltaBullington::standard(frequency_mhz).loss(profile, heights)),
+            ModelKind::Itm => over_terrain(self.itm(frequency_mhz).loss(profile, heights)),
+            _ => {
+                BareLoss::without_terrain(self.by_distance(frequency_mhz, heights)(profile.length()), profile.length())
             }
+        }
+    }
+
+    /// What the surroundings of both ends add to a path.
+    pub fn surroundings_loss(&self, bare: &BareLoss, frequency_mhz: f64, ends: [End; 2]) -> Db {
+        let obstacles = [0, 1].map(|end| self.obstacles(ends[end], bare.falls[end]));
+        surroundings_loss(frequency_mhz, obstacles, bare.ground, bare.length)
+    }
+
+    pub fn whole_loss(&self, bare: &BareLoss, frequency_mhz: f64, ends: [End; 2]) -> Db {
+        bare.loss + self.surroundings_loss(bare, frequency_mhz, ends) + self.excess
+    }
+
+    /// The whole loss over a known profile.
+    pub fn loss_over(&self, profile: &Profile, frequency_mhz: f64, ends: [End; 2]) -> Db {
+        let bare = self.bare_loss_over(profile, frequency_mhz, ends.map(|end| end.height));
+        self.whole_loss(&bare, frequency_mhz, ends)
     }
 
     pub(super) fn itm(&self, frequency_mhz: f64) -> Itm {
@@ -149,19 +224,29 @@ impl<'a> Paths<'a> {
 
     /// `None` if terrain is missing. A loss above `of_interest` may be understated, but not to below it.
     pub fn loss(&mut self, frequency_mhz: f64, from: &Terminal, to: &Terminal, of_interest: Db) -> Option<Db> {
-        let excess = self.model.excess;
-        Some(excess + self.bare_loss(frequency_mhz, from, to, of_interest - excess)?)
+        let bare = self.bare_loss(frequency_mhz, from, to, of_interest - self.model.excess)?;
+        if bare.loss + self.model.excess > of_interest {
+            return Some(bare.loss + self.model.excess);
+        }
+        Some(self.model.whole_loss(&bare, frequency_mhz, [from.end, to.end]))
     }
 
-    fn bare_loss(&mut self, frequency_mhz: f64, from: &Terminal, to: &Terminal, of_interest: Db) -> Option<Db> {
+    /// The same for the published model alone.
+    pub fn bare_loss(
+        &mut self,
+        frequency_mhz: f64,
+        from: &Terminal,
+        to: &Terminal,
+        of_interest: Db,
+    ) -> Option<BareLoss> {
         let (ray, length) = Ray::between(from.unit_vector, to.unit_vector);
-        let (heights, step) = ([from.height, to.height], Metres(from.step.0.min(to.step.0)));
+        let (heights, step) = ([from.end.height, to.end.height], Metres(from.step.0.min(to.step.0)));
         if !self.model.needs_terrain() {
-            return Some(self.model.by_distance(frequency_mhz, heights)(length));
+            return Some(BareLoss::without_terrain(self.model.by_distance(frequency_mhz, heights)(length), length));
         }
         if self.model.kind == ModelKind::Itm {
             let is_known = self.sampler.profile(from.position, &ray, length, step, &mut self.profile);
-            return is_known.then(|| self.model.itm(frequency_mhz).loss(&self.profile, heights));
+            return is_known.then(|| self.model.bare_loss_over(&self.profile, frequency_mhz, heights));
         }
         let known = self.diffraction.filter(|(known_mhz, _)| *known_mhz == frequency_mhz);
         let (_, model) = *self
@@ -174,11 +259,11 @@ impl<'a> Paths<'a> {
             // The skimmed samples fall between the full profile's, so they may catch a crest that it misses.
             let least = model.least_loss(&self.profile, heights) - Db(2.0);
             if least > of_interest {
-                return Some(least);
+                return Some(BareLoss::without_terrain(least, length));
             }
         }
         self.sampler
             .profile(from.position, &ray, length, step, &mut self.profile)
-            .then(|| model.loss(&self.profile, heights))
+            .then(|| BareLoss::over(&self.profile, frequency_mhz, model.loss(&self.profile, heights)))
     }
 }

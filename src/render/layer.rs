@@ -22,7 +22,8 @@ impl Pattern {
     }
 }
 
-/// The layer as a picture with `zoom` pixels to the side of a cell. Amounts are blended between cells.
+/// The layer as a picture with `zoom` pixels to the side of a cell. Amounts are blended between cells, and
+/// water is left clear.
 pub fn paint(map: &LayerMap, zoom: u32) -> RgbaImage {
     let (legend, width, height) = (Legend::of(map), map.raster.width, map.raster.height);
     let shades: Vec<_> = match &legend.scale {
@@ -48,6 +49,9 @@ pub fn paint(map: &LayerMap, zoom: u32) -> RgbaImage {
     RgbaImage::from_fn(columns.len() as u32, rows.len() as u32, |x, y| {
         let ((column, left, right, across), (row, upper, lower, down)) = (columns[x as usize], rows[y as usize]);
         let mut value = map.values[row * width + column];
+        if map.is_water[row * width + column] {
+            return CLEAR;
+        }
         if value.is_nan() {
             return if Pattern::is_hatch(x, y) { Rgba(Pattern::HATCH_COLOUR) } else { CLEAR };
         }

@@ -105,6 +105,7 @@ impl Legend {
         }
         let (scale, clear_below) = match layer {
             Layer::Delivery | Layer::DeliveryFrom => (Scale::Ramp(Ramp::benefit(0.0, 100.0, unit)), 5.0),
+            Layer::Chance => (Scale::Ramp(Ramp::benefit(0.0, 100.0, unit)), 20.0),
             Layer::Margin => (Scale::Ramp(Ramp::benefit(0.0, 40.0, unit)), 0.0),
             Layer::Servers => (Scale::Ramp(Ramp::benefit(1.0, 9.0, unit)), 0.0),
             Layer::Busy => (Scale::Ramp(Ramp::burden(50.0, unit)), 0.0),

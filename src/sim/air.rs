@@ -1,11 +1,13 @@
 //! The air that joins a protocol's nodes: the clock, the receivers and who is sending.
 
+use std::sync::Arc;
+
 use super::channel::{Ear, Sensing};
 use super::clock::{Class, Clock, Event};
 use super::energy::Meter;
 use super::protocols::Medium;
-use super::wiring::{Edge, Tier, Wiring};
-use super::{Content, Mechanism, Message, PacketKind, Recorder, Scenario, Transmission};
+use super::wiring::{Edge, Tier};
+use super::{Content, Mechanism, Message, PacketKind, Recorder, Scenario, Transmission, TrialMesh};
 use crate::keyed::Key;
 use crate::units::Time;
 
@@ -18,17 +20,18 @@ pub struct Air<'a, R> {
     pub ears: Vec<Ear>,
     /// Each node's frame on air, or its last one.
     pub frames: Vec<Transmission>,
-    pub states: Vec<RadioState<'a>>,
+    pub states: Vec<RadioState>,
     frames_sent: u32,
     pub meter: Option<Box<Meter<'a>>>,
-    /// Who hears whom now.
-    wiring: &'a Wiring,
+    pub mesh: Arc<TrialMesh>,
+    /// Which of the mesh's wirings holds now.
+    wiring: u32,
 }
 
 #[derive(Clone, Copy)]
-pub struct RadioState<'a> {
-    /// As it was when its last frame began.
-    pub wiring: &'a Wiring,
+pub struct RadioState {
+    /// The one that held when its last frame began.
+    pub wiring: u32,
     pub is_sending: bool,
     pub is_background: bool,
     /// It is off until then.
@@ -51,7 +54,8 @@ impl<'a, R: Recorder> Air<'a, R> {
             states: Vec::new(),
             frames_sent: 0,
             meter: Meter::new(scenario),
-            wiring: &scenario.wiring,
+            mesh: Arc::clone(&scenario.best_guess),
+            wiring: 0,
         }
     }
 
@@ -77,9 +81,9 @@ impl<'a, R: Recorder> Air<'a, R> {
     }
 
     pub fn rewire(&mut self, step: u32) {
-        let steps = &self.scenario.rewiring.steps[step as usize..];
-        self.wiring = steps.first().map_or(self.wiring, |step| &step.1);
-        if let Some((at, _)) = steps.get(1) {
+        let times = &self.scenario.meshes.step_times[step as usize..];
+        self.wiring = if times.is_empty() { 0 } else { step + 1 };
+        if let Some(at) = times.get(1) {
             self.clock.schedule(Event::new(self.scenario.span.start() + *at, Class::Power, 0, (step + 1) | MOVE));
         }
     }
@@ -140,7 +144,11 @@ impl<R: Recorder> Medium for Air<'_, R> {
     }
 
     fn audible_at(&self, sender: u32) -> &[Edge] {
-        self.wiring.down_to(sender, self.scenario.channel.limit(Tier::Audible))
+        self.mesh.wirings[self.wiring as usize].down_to(sender, self.scenario.channel.limit(Tier::Audible))
+    }
+
+    fn mesh(&self) -> &Arc<TrialMesh> {
+        &self.mesh
     }
 
     fn back_at(&self, node: u32) -> Time {
@@ -168,7 +176,7 @@ impl<R: Recorder> Medium for Air<'_, R> {
         if self.scenario.channel.without.keeps(Mechanism::HalfDuplex) {
             self.ears[node].deafen(start, end);
         }
-        let (wiring, channel) = (self.wiring, &self.scenario.channel);
+        let (wiring, channel) = (&self.mesh.wirings[self.wiring as usize], &self.scenario.channel);
 
         channel.begin(&mut self.ears, &frame, wiring.down_to(sender, channel.limit(Tier::Faint)));
         self.clock.schedule(Event::new(end, Class::FrameEnd, sender, 0));

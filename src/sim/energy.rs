@@ -47,7 +47,7 @@ impl Supply {
 impl Scenario {
     /// Keeps the accounts even if no node has a battery.
     pub fn metered(self, network: &Network) -> Self {
-        Self { supplies: Supply::of_all(&Roster::new(network), true), ..self }
+        Self { supplies: Supply::of_all(&Roster::new(network, &self.crowd), true), ..self }
     }
 }
 

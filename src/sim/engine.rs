@@ -1,6 +1,7 @@
 //! The event loop.
 
 use std::hint::select_unpredictable;
+use std::sync::Arc;
 
 use super::air::{Air, MOVE};
 use super::channel::Verdicts;
@@ -10,7 +11,7 @@ use super::protocols::hosted::Hosted;
 use super::protocols::meshcore::MeshCore;
 use super::protocols::{Medium, Protocol};
 use super::wiring::Tier;
-use super::{Content, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario};
+use super::{Content, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario, TrialMesh};
 use crate::error::Result;
 use crate::keyed::Key;
 use crate::progress::Progress;
@@ -18,9 +19,15 @@ use crate::units::Time;
 
 /// Runs trials of one scenario, reusing its memory.
 pub trait Simulator<R> {
-    /// Runs the trial with this key, after `adjust` has had its way with the trial's messages.
+    /// Runs the trial with this key on `mesh`, after `adjust` has had its way with the trial's messages.
     /// After an error, which means cancellation, the simulator is of no further use.
+    fn run_on(&mut self, mesh: &Arc<TrialMesh>, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()>;
+
+    /// The same on the trial's own mesh.
     fn run_adjusted(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()>;
+
+    /// Of the last trial.
+    fn mesh(&self) -> &Arc<TrialMesh>;
 
     fn recorder(&mut self) -> &mut R;
 
@@ -55,23 +62,22 @@ pub fn simulator<'a, R: Recorder + Send + 'a>(
 struct Engine<'a, P, R> {
     protocol: P,
     air: Air<'a, R>,
+    /// The air's, held apart so that it can be read while the air changes.
+    mesh: Arc<TrialMesh>,
     verdicts: Verdicts,
     progress: &'a Progress,
 }
 
 impl<'a, P, R: Recorder> Engine<'a, P, R> {
     fn new(scenario: &'a Scenario, protocol: P, recorder: R, progress: &'a Progress) -> Self {
-        Self { protocol, air: Air::new(scenario, recorder), verdicts: Verdicts::default(), progress }
+        let mesh = Arc::clone(&scenario.best_guess);
+        Self { protocol, air: Air::new(scenario, recorder), mesh, verdicts: Verdicts::default(), progress }
     }
 }
 
 impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
     fn start(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) {
-        self.air.scenario.messages(trial, &mut self.air.messages);
-        adjust(&mut self.air.messages);
-        self.air.begin_trial();
-        self.protocol.reset();
-        self.protocol.start(&mut self.air, trial);
+        self.start_on(&self.air.scenario.mesh_of(trial), trial, adjust);
     }
 
     fn step(&mut self, limit: Time) -> Result<bool> {
@@ -87,7 +93,15 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
     }
 
     fn run_adjusted(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()> {
-        self.start(trial, adjust);
+        self.run_on(&self.air.scenario.mesh_of(trial), trial, adjust)
+    }
+
+    fn mesh(&self) -> &Arc<TrialMesh> {
+        &self.mesh
+    }
+
+    fn run_on(&mut self, mesh: &Arc<TrialMesh>, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()> {
+        self.start_on(mesh, trial, adjust);
         while let Some(event) = self.air.clock.advance() {
             self.handle(event)?;
         }
@@ -108,6 +122,19 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
 const RETRY: u32 = 1 << 31;
 
 impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
+    fn start_on(&mut self, mesh: &Arc<TrialMesh>, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) {
+        let (scenario, messages) = (self.air.scenario, &mut self.air.messages);
+        scenario.messages_among(&mesh.spots, trial, messages);
+        adjust(messages);
+        // Those that were added or changed need their audience too.
+        messages.iter_mut().for_each(|message| scenario.traffic.address(message, &mesh.spots));
+        self.mesh = Arc::clone(mesh);
+        self.air.mesh = Arc::clone(mesh);
+        self.air.begin_trial();
+        self.protocol.reset();
+        self.protocol.start(&mut self.air, trial);
+    }
+
     #[inline(always)]
     fn handle(&mut self, event: Event) -> Result<()> {
         // Tests resolve sooner than a jump table, and nearly all events are of the first two kinds.
@@ -124,7 +151,8 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     #[inline(always)]
     fn end_frame(&mut self, sender: u32) -> Result<()> {
         let (air, node) = (&mut self.air, sender as usize);
-        let (frame, wiring, channel) = (air.frames[node], air.states[node].wiring, &air.scenario.channel);
+        let (frame, channel) = (air.frames[node], &air.scenario.channel);
+        let wiring = &self.mesh.wirings[air.states[node].wiring as usize];
         air.states[node].is_sending = false;
         if !air.states[node].is_background {
             let listeners = wiring.down_to(sender, channel.limit(Tier::Lucky));

@@ -11,7 +11,9 @@ mod clock;
 pub mod energy;
 mod engine;
 mod mechanism;
+mod meshes;
 mod outcome;
+mod people;
 mod probe;
 mod protocols;
 mod reachable;
@@ -29,8 +31,10 @@ mod wiring;
 
 pub use engine::{Simulator, simulator};
 pub use mechanism::{Mechanism, Without};
+pub use meshes::TrialMesh;
 pub use outcome::{Outcome, PacketKind};
 pub use probe::{Audience, Probe};
+pub use reachable::Reach;
 pub use recorders::{
     AirLog, Counter, Dispatch, IpPacket, Latencies, NodeSet, NodeTally, Note, Readers, Reception, Recorder, RouteEntry,
     RoutingLog, Tables, Tally, Totals, Trace, TracedReception, TrialTally,

@@ -5,7 +5,7 @@
 
 use super::channel::{Channel, Ear, Sensing, Verdicts};
 use super::wiring::{Edge, Tier, coupled_power};
-use super::{Scenario, Transmission};
+use super::{Scenario, Transmission, TrialMesh};
 use crate::keyed::Key;
 use crate::radio::Modem;
 use crate::units::{Db, Time};
@@ -37,16 +37,16 @@ impl Scenario {
     }
 
     /// The nodes that could decode `sender`, if only in a lucky fade, and its mean power at each.
-    pub fn listeners_of(&self, sender: u32) -> impl Iterator<Item = (u32, f32)> {
-        self.wiring.down_to(sender, self.channel.limit(Tier::Lucky)).iter().map(|edge| (edge.listener, edge.power))
+    pub fn listeners_of<'a>(&self, mesh: &'a TrialMesh, sender: u32) -> impl Iterator<Item = (u32, f32)> + use<'a> {
+        mesh.wiring().down_to(sender, self.channel.limit(Tier::Lucky)).iter().map(|edge| (edge.listener, edge.power))
     }
 
     /// For each node, the senders that reach it and their mean power there.
-    pub fn senders_by_listener(&self) -> Vec<Vec<(u32, f32)>> {
+    pub fn senders_by_listener(&self, mesh: &TrialMesh) -> Vec<Vec<(u32, f32)>> {
         let tier = self.channel.limit(Tier::Faint);
         let mut senders = vec![Vec::new(); self.node_count()];
         for sender in 0..self.node_count() as u32 {
-            self.wiring
+            mesh.wiring()
                 .down_to(sender, tier)
                 .iter()
                 .for_each(|edge| senders[edge.listener as usize].push((sender, edge.power)));

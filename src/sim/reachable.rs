@@ -2,33 +2,80 @@
 
 use std::collections::VecDeque;
 
-use super::Scenario;
+use super::traffic::Flood;
 use super::wiring::Tier;
+use super::{Message, MessageKind, Scenario, TrialMesh};
+use crate::keyed::Key;
+
+/// Where meshes vary, a share that is asked for apart from any trial is the mean over this many.
+const MESHES: u64 = 64;
+
+/// How much of an audience floods could reach with the air to themselves and no hop limits.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Reach {
+    /// Over any signal that decodes in a good fade.
+    any: f64,
+    over_links: f64,
+    audience: f64,
+}
+
+impl Reach {
+    /// Over any signal, and over links alone; `None` without channel messages.
+    pub fn shares(all: impl IntoIterator<Item = Self>) -> Option<[f64; 2]> {
+        let add = |sum: Self, more: Self| Self {
+            any: sum.any + more.any,
+            over_links: sum.over_links + more.over_links,
+            audience: sum.audience + more.audience,
+        };
+        let total = all.into_iter().fold(Self::default(), add);
+        (total.audience > 0.0).then(|| [total.any / total.audience, total.over_links / total.audience])
+    }
+}
 
 impl Scenario {
-    /// The share of the audience that a flood could reach with the air to itself and no hop limits,
-    /// weighted as the traffic is: over any signal that decodes in a good fade, and over links alone.
-    /// `None` without channel messages.
+    /// See [`Reach::shares`]. They are weighted as the traffic is.
     pub fn reachable_shares(&self) -> Option<[f64; 2]> {
-        let (widest, over_links) = (self.channel.limit(Tier::Lucky), self.reachable_share(Tier::Link)?);
-        Some([if widest == Tier::Link { over_links } else { self.reachable_share(widest)? }, over_links])
+        if !self.meshes_vary() {
+            let floods = self.traffic.expected_floods(self.span, &self.best_guess.spots);
+            return Reach::shares([self.reach(&self.best_guess, &floods)]);
+        }
+        let mut messages = Vec::new();
+        Reach::shares((0..MESHES).map(|trial| Key::for_trial(0, trial)).map(|trial| {
+            self.messages(trial, &mut messages);
+            self.reach_of(&self.mesh_of(trial), &messages)
+        }))
     }
 
-    fn reachable_share(&self, tier: Tier) -> Option<f64> {
-        let (mut reached, mut audience) = (0.0, 0.0);
-        let senders = self.traffic.channel_senders(self.span);
+    /// For the measured channel messages of one trial.
+    pub fn reach_of(&self, mesh: &TrialMesh, messages: &[Message]) -> Reach {
+        let counted = messages.iter().filter(|message| message.measured && message.kind == MessageKind::Channel);
+        self.reach(mesh, &Flood::merged(counted.map(|&message| Flood { message, count: 1.0 }).collect()))
+    }
+
+    fn reach(&self, mesh: &TrialMesh, floods: &[Flood]) -> Reach {
+        let (widest, over_links) = (self.channel.limit(Tier::Lucky), self.reached(mesh, floods, Tier::Link));
+        Reach {
+            any: if widest == Tier::Link { over_links } else { self.reached(mesh, floods, widest) },
+            over_links,
+            audience: floods.iter().map(|flood| flood.count * f64::from(self.audience(&flood.message))).sum(),
+        }
+    }
+
+    fn reached(&self, mesh: &TrialMesh, floods: &[Flood], tier: Tier) -> f64 {
+        let mut reached = 0.0;
+        let by_region = floods.chunk_by(|a, b| a.message.region == b.message.region);
         // Sixty-four floods at once, one to a bit.
-        for batch in senders.chunk_by(|a, b| a.region == b.region).flat_map(|same_region| same_region.chunks(64)) {
-            let region = batch[0].region;
+        for batch in by_region.flat_map(|same_region| same_region.chunks(64)) {
+            let region = batch[0].message.region;
             let (mut heard, mut passed_on) = (vec![0_u64; self.node_count()], vec![0_u64; self.node_count()]);
             let mut waiting: VecDeque<_> =
-                batch.iter().enumerate().map(|(bit, sender)| (sender.node, Some(1 << bit))).collect();
+                batch.iter().enumerate().map(|(bit, flood)| (flood.message.from, Some(1 << bit))).collect();
             while let Some((node, own)) = waiting.pop_front() {
                 if own.is_none() {
                     passed_on[node as usize] = heard[node as usize];
                 }
                 let floods = own.unwrap_or(heard[node as usize]);
-                let over_air = self.wiring.down_to(node, tier).iter().map(|edge| edge.listener);
+                let over_air = mesh.wiring().down_to(node, tier).iter().map(|edge| edge.listener);
                 for listener in over_air.chain(self.bridges.far_ends(node)).map(|node| node as usize) {
                     let is_idle = heard[listener] == passed_on[listener];
                     heard[listener] |= floods;
@@ -40,14 +87,12 @@ impl Scenario {
                     }
                 }
             }
-            for (bit, sender) in batch.iter().enumerate() {
-                let members = (0..self.plan_nodes as u32)
-                    .filter(|&node| node != sender.node && self.traffic.is_member(node, region));
-                reached += sender.messages
-                    * members.clone().filter(|&node| heard[node as usize] >> bit & 1 == 1).count() as f64;
-                audience += sender.messages * members.count() as f64;
+            for (bit, flood) in batch.iter().enumerate() {
+                let mut readers = 0;
+                self.each_in_audience(&flood.message, |node| readers += heard[node as usize] >> bit & 1);
+                reached += flood.count * readers as f64;
             }
         }
-        (audience > 0.0).then(|| reached / audience)
+        reached
     }
 }

@@ -1,11 +1,9 @@
-//! Who hears whom at each step of the nodes' movement, worked out once for all trials.
+//! The signals at each step of the nodes' movement, worked out once for all trials.
 
 use rayon::prelude::*;
 
-use super::Scenario;
 use super::channel::Channel;
-use super::roster::Roster;
-use super::wiring::{Tier, Wiring};
+use super::wiring::Predictions;
 use crate::error::{Error, Result};
 use crate::network::{Motion, Network};
 use crate::progress::Progress;
@@ -19,12 +17,6 @@ const MOST_SIGNALS: f64 = 1e8;
 const MOST_STEPS: f64 = 100_000.0;
 /// Steps in a run share the paths between nodes that stand still.
 const RUN: usize = 32;
-
-#[derive(Default)]
-pub struct Rewiring {
-    /// From the start of the measured span. The first holds through the warm-up too.
-    pub steps: Vec<(Time, Wiring)>,
-}
 
 /// The seconds at which links are worked out: on a grid, and wherever a track jumps if that is affordable.
 fn step_times(network: &Network, motion: &Motion) -> Result<Vec<f64>> {
@@ -56,34 +48,22 @@ fn step_times(network: &Network, motion: &Motion) -> Result<Vec<f64>> {
     Ok(times)
 }
 
-impl Rewiring {
-    pub fn new(network: &Network, roster: &Roster<'_>, channel: &Channel, progress: &Progress) -> Result<Self> {
-        let motion = network.motion()?;
-        if motion.itineraries.is_empty() {
-            return Ok(Self::default());
-        }
-        let times = step_times(network, motion)?;
-        progress.begin("Following the moving nodes", times.len());
-        let runs = times.par_chunks(RUN).map(|times| {
-            let mut last = None;
-            let step = |&seconds: &f64| {
-                let moved = network.with_places(last.as_ref().unwrap_or(network), motion.places(seconds), progress)?;
-                progress.advance(1);
-                Ok((Time::from_seconds(seconds), Wiring::new(last.insert(moved), roster, channel)))
-            };
-            times.iter().map(step).collect::<Result<Vec<_>>>()
-        });
-        Ok(Self { steps: runs.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect() })
+/// Each with its time from the start of the measured span. There are none if no node moves.
+pub fn steps(network: &Network, channel: &Channel, progress: &Progress) -> Result<Vec<(Time, Predictions)>> {
+    let motion = network.motion()?;
+    if motion.itineraries.is_empty() {
+        return Ok(Vec::new());
     }
-}
-
-impl Scenario {
-    /// While nodes move: from when, in the measured span, the links in force at `at` date, and the mean power
-    /// over this one, relative to the decoding floor.
-    pub fn moving_signal(&self, sender: u32, listener: u32, at: Time) -> Option<(Time, f32)> {
-        let steps = &self.rewiring.steps;
-        let (since, wiring) =
-            steps.get(steps.partition_point(|step| self.span.start() + step.0 <= at).saturating_sub(1))?;
-        Some((*since, wiring.down_to(sender, Tier::Faint).iter().find(|edge| edge.listener == listener)?.power.abs()))
-    }
+    let times = step_times(network, motion)?;
+    progress.begin("Following the moving nodes", times.len());
+    let runs = times.par_chunks(RUN).map(|times| {
+        let mut last = None;
+        let step = |&seconds: &f64| {
+            let moved = network.with_places(last.as_ref().unwrap_or(network), motion.places(seconds), progress)?;
+            progress.advance(1);
+            Ok((Time::from_seconds(seconds), Predictions::new(last.insert(moved), channel)))
+        };
+        times.iter().map(step).collect::<Result<Vec<_>>>()
+    });
+    Ok(runs.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }

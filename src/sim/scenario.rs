@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use super::channel::Channel;
 use super::energy::Supply;
+use super::meshes::{Meshes, TrialMesh};
 use super::protocols::{meshcore, setup};
-use super::rewiring::Rewiring;
 use super::roster::Roster;
 use super::timing::{Radio, radios};
 use super::traffic::{Message, MessageKind, Traffic};
-use super::wiring::Wiring;
 use super::{Without, steady};
 use crate::error::Result;
 use crate::keyed::Key;
-use crate::network::Network;
+use crate::network::{Crowd, Network};
 use crate::plan::{DutyAtStart, NodeKey};
 use crate::progress::Progress;
 use crate::radio::Phy;
@@ -29,15 +28,18 @@ pub struct Scenario {
     pub span: Span,
     /// The nodes whose load is above their duty limit, and whose budget therefore starts empty.
     pub duty_bound: Vec<u32>,
+    /// Where the assumed handhelds may be.
+    pub crowd: Arc<Crowd>,
+    /// Every link just as predicted. Unless meshes vary, every trial runs on it.
+    pub best_guess: Arc<TrialMesh>,
+    pub(super) meshes: Arc<Meshes>,
     pub(super) channel: Channel,
     pub(super) radios: Vec<Radio>,
-    pub(super) wiring: Wiring,
     pub(super) traffic: Traffic,
     pub(super) meshcore: meshcore::Setup,
     pub(super) bridges: meshcore::Bridges,
     /// `None` under MeshCore.
     pub(super) hosted: Option<Arc<setup::Setup>>,
-    pub(super) rewiring: Arc<Rewiring>,
     /// Node, and when it goes off and comes back, from the start of the measured span.
     pub(super) outages: Vec<(u32, Time, Time)>,
     /// For each node; empty if energy is not accounted for.
@@ -73,14 +75,16 @@ impl Span {
 
 impl Scenario {
     pub fn new(network: &Network, without: Without, progress: &Progress) -> Result<Self> {
-        let (plan, roster) = (&network.plan, Roster::new(network));
+        let (plan, crowd) = (&network.plan, network.crowd(progress)?);
+        let roster = Roster::new(network, crowd);
         let channel = Channel::new(&plan.channel, plan.radio.phy, without);
-        let (radios, traffic) = (radios(&roster, plan.trial.protocol), Traffic::new(network, &roster)?);
+        let (radios, traffic) = (radios(&roster, plan.trial.protocol), Traffic::new(network, crowd, &roster)?);
         let hosted = setup::Setup::new(plan, &roster, &radios, without)?.map(Arc::new);
         let outages = plan.outages.iter().filter_map(|outage| {
             let until = outage.until_s.map_or(Time::NEVER, Time::from_seconds);
             Some((network.index_of(outage.node)? as u32, Time::from_seconds(outage.from_s), until))
         });
+        let meshes = Meshes::new(network, crowd, &roster, &channel, progress)?;
         let mut scenario = Self {
             plan_nodes: network.nodes.len(),
             span: Span {
@@ -90,12 +94,13 @@ impl Scenario {
                 hard_stop: plan.trial.hard_stop_s.map(Time::from_seconds),
             },
             duty_bound: Vec::new(),
-            wiring: Wiring::new(network, &roster, &channel),
+            crowd: Arc::clone(crowd),
+            best_guess: Arc::new(meshes.best_guess()),
+            meshes: Arc::new(meshes),
             meshcore: meshcore::Setup::new(&roster, &radios, &traffic, without),
             bridges: meshcore::Bridges::new(network),
             outages: outages.collect(),
             supplies: Supply::of_all(&roster, false),
-            rewiring: Arc::new(Rewiring::new(network, &roster, &channel, progress)?),
             hosted,
             channel,
             radios,
@@ -124,7 +129,12 @@ impl Scenario {
 
     /// One trial's messages, in order of time.
     pub fn messages(&self, trial: Key, messages: &mut Vec<Message>) {
-        self.traffic.generate(trial, self.span, !self.duty_bound.is_empty(), messages);
+        self.messages_among(&self.meshes.spots(trial), trial, messages);
+    }
+
+    /// The same with the assumed handhelds on these spots.
+    pub(super) fn messages_among(&self, spots: &[usize], trial: Key, messages: &mut Vec<Message>) {
+        self.traffic.generate(trial, spots, self.span, !self.duty_bound.is_empty(), messages);
         if self.hosted.is_some() {
             messages.retain(|message| !matches!(message.kind, MessageKind::FloodAdvert | MessageKind::LocalAdvert));
         }
@@ -159,27 +169,26 @@ impl Scenario {
         self.traffic.each_in_audience(message, visit);
     }
 
+    /// Those who are meant to get `message`, and whether each counts as its audience.
+    pub fn each_addressee(&self, message: &Message, visit: impl FnMut(u32, bool)) {
+        self.traffic.each_addressee(message, visit);
+    }
+
+    /// The audience of a channel message to `region` from someone who takes no part in the trial.
+    pub fn audience_in(&self, mesh: &TrialMesh, region: u8) -> Vec<u32> {
+        self.traffic.audience_in(region, &mesh.spots)
+    }
+
+    /// Whether the assumed people are the audience of channel messages, in place of the plan's nodes.
+    pub fn people_are_audience(&self) -> bool {
+        self.crowd.is_on_ground
+    }
+
     /// Keeps the messages that could bear on one sent `at`: those within `span`, and all earlier ones if duty limits bind.
     pub fn keep_company(&self, messages: &mut Vec<Message>, at: Time, span: Time, are_measured: bool) {
         let from = if self.duty_bound.is_empty() { at.saturating_sub(span) } else { Time::ZERO };
         messages.retain(|message| (from..at + span).contains(&message.at));
         messages.iter_mut().for_each(|message| message.measured = are_measured);
-    }
-
-    /// For each assumed handheld, the node that it is beside.
-    pub fn hosts(&self) -> Vec<usize> {
-        let mut hosts = vec![0; self.node_count() - self.plan_nodes];
-        for host in 0..self.plan_nodes {
-            self.guest_of(host).into_iter().for_each(|guest| hosts[guest - self.plan_nodes] = host);
-        }
-        hosts
-    }
-
-    /// The handheld that is assumed beside this node.
-    pub fn guest_of(&self, node: usize) -> Option<usize> {
-        self.listeners_of(node as u32)
-            .map(|(listener, _)| listener as usize)
-            .find(|&listener| listener >= self.plan_nodes)
     }
 
     /// Stands for the same node in the scenarios of two related plans.
@@ -191,10 +200,6 @@ impl Scenario {
     /// The duty budgets start as they did.
     pub fn retune(&mut self, node: usize, key: NodeKey, value: f64) -> bool {
         self.meshcore.retune(node, key, value)
-    }
-
-    pub fn is_member(&self, node: u32, region: u8) -> bool {
-        self.traffic.is_member(node, region)
     }
 
     /// Whether the node passes on a flood of `region` that comes straight from its sender.

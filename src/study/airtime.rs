@@ -26,6 +26,8 @@ pub struct AirtimeReport {
     pub seconds_per_hour: BTreeMap<PacketKind, f64>,
     /// Those whose messages cost most come first.
     pub talkers: Vec<Talker>,
+    /// What the messages of assumed people cost. They are no node's.
+    pub assumed_people_s_per_hour: f64,
     /// The plan against itself with the longest advert intervals; `None` if it has them already.
     pub rarer_adverts: Option<CompareReport>,
     #[serde(skip)]
@@ -67,7 +69,9 @@ pub fn airtime(network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<AirtimeR
     let (can_save, proposal) =
         (!longer.is_empty() && network.plan.trial.protocol == Protocol::MeshCore, Proposal::Settings(longer));
     let seconds_per_hour = run.airtime_s.iter().map(|(&kind, &seconds)| (kind, hourly(seconds))).collect();
-    let mut report = AirtimeReport { seconds_per_hour, talkers, rarer_adverts: None, proposal };
+    let assumed_people_s_per_hour = hourly(run.assumed_airtime_s);
+    let mut report =
+        AirtimeReport { seconds_per_hour, talkers, assumed_people_s_per_hour, rarer_adverts: None, proposal };
     if can_save {
         (inquiry.on_draft)(report.sheet());
         let quieter =
@@ -98,6 +102,11 @@ impl Report for AirtimeReport {
                 [talker.node.name.clone(), format!("{caused:.0}"), share(caused), format!("{own:.0}")],
             )
         });
+        let assumed = self.assumed_people_s_per_hour;
+        let assumed = (assumed > 0.0).then(|| {
+            (Vec::new(), ["Assumed people, together".into(), format!("{assumed:.0}"), share(assumed), "-".into()])
+        });
+        let talkers = assumed.into_iter().chain(talkers);
         let saving = self.rarer_adverts.as_ref().and_then(|effect| {
             Some(format!(
                 "A flood advert once a week, and a local one every four hours at most, would change the airtime by {}%. {}",

@@ -9,6 +9,7 @@ use super::hundredths;
 use crate::meshcore::Role;
 use crate::network::Network;
 use crate::plan::{Key, NodeId, NodeKey, NodeSettings, Origin};
+use crate::propagation::Surroundings;
 use crate::units::Dbm;
 
 #[derive(Serialize)]
@@ -30,6 +31,7 @@ pub struct CheckedNode {
     #[serde(flatten)]
     pub settings: NodeSettings,
     pub eirp_dbm: f64,
+    pub surroundings: Surroundings,
     /// The settings that someone entered, and where. All others are assumed.
     pub entered: BTreeMap<&'static str, Origin>,
     pub hears: usize,
@@ -55,6 +57,7 @@ pub fn check(network: &Network) -> CheckReport {
                 ..settings.clone()
             },
             eirp_dbm: hundredths(resolved.station.eirp().0),
+            surroundings: resolved.station.surroundings,
             entered: origins.filter(|(_, origin)| *origin != Origin::Assumed).collect(),
             hears: degree.hears,
             heard_by: degree.heard_by,

@@ -6,6 +6,9 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 pub struct Estimate {
     pub mean: f64,
     pub ci95: Option<f64>,
+    /// What four plausible meshes in five give. There is none where the mesh is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<[f64; 2]>,
 }
 
 impl Estimate {
@@ -23,7 +26,7 @@ impl Estimate {
         let telling = samples.clone().filter(|(_, whole)| *whole > 0.0).count();
         let squares: f64 = samples.map(|(part, whole)| (part - mean * whole).powi(2)).sum();
         let standard_error = (squares * trials / (trials - 1.0)).sqrt() / wholes;
-        Some(Self { mean, ci95: student_quantile(telling - 1).map(|t| t * standard_error) })
+        Some(Self { mean, ci95: student_quantile(telling - 1).map(|t| t * standard_error), range: None })
     }
 
     /// Whether its interval excludes zero.
@@ -37,7 +40,14 @@ impl Estimate {
     }
 
     pub fn times(&self, factor: f64) -> Self {
-        Self { mean: self.mean * factor, ci95: self.ci95.map(|half| half * factor.abs()) }
+        let scaled = |[low, high]: [f64; 2]| {
+            if factor < 0.0 { [high * factor, low * factor] } else { [low * factor, high * factor] }
+        };
+        Self {
+            mean: self.mean * factor,
+            ci95: self.ci95.map(|half| half * factor.abs()),
+            range: self.range.map(scaled),
+        }
     }
 
     /// A difference of shares, as "+6.8 ± 0.4".
@@ -47,6 +57,11 @@ impl Estimate {
 
     pub fn signed(&self) -> String {
         format!("{}{self}", if self.mean.is_sign_positive() { "+" } else { "" })
+    }
+
+    /// "70 to 91%".
+    pub fn range_as_percent(&self) -> Option<String> {
+        self.range.map(|[low, high]| format!("{:.0} to {:.0}%", (100.0 * low).floor(), (100.0 * high).ceil()))
     }
 
     /// "82.4% ± 1.3", with as many decimals as the interval earns.
@@ -95,7 +110,7 @@ impl Change {
 
 impl From<f64> for Estimate {
     fn from(mean: f64) -> Self {
-        Self { mean, ci95: None }
+        Self { mean, ci95: None, range: None }
     }
 }
 
@@ -127,6 +142,6 @@ mod tests {
     #[test]
     fn no_samples_is_not_zero_and_one_has_no_interval() {
         assert_eq!(Estimate::of_ratio([(0.0, 0.0); 3].into_iter()), None);
-        assert_eq!(Estimate::of_ratio([(1.0, 4.0), (0.0, 0.0)].into_iter()), Some(Estimate { mean: 0.25, ci95: None }));
+        assert_eq!(Estimate::of_ratio([(1.0, 4.0), (0.0, 0.0)].into_iter()), Some(0.25.into()));
     }
 }

@@ -1,11 +1,12 @@
 //! Quantities as text, in the unit that suits their size.
 
-use super::Estimate;
+use super::{Estimate, count_of};
+use crate::terrain::DownloadSize;
 
 /// To three figures, in the first of `units` that it is not below.
 fn scaled(value: Estimate, units: &[(f64, &str)]) -> String {
     let (size, unit) = units.iter().find(|(size, _)| value.mean >= *size).unwrap_or(&units[units.len() - 1]);
-    let Estimate { mean, ci95 } = value.times(1.0 / size);
+    let Estimate { mean, ci95, .. } = value.times(1.0 / size);
     let decimals = [100.0, 10.0].iter().filter(|&&edge| mean > 0.0 && mean < edge).count();
     let half =
         ci95.filter(|half| *half >= 0.5 / 10_f64.powi(decimals as i32)).map(|half| format!(" ± {half:.decimals$}"));
@@ -28,6 +29,23 @@ pub fn rate(value: f64) -> String {
 pub fn bit_rate(mbps: f64) -> String {
     let units = [(1e6, "Tbit/s"), (1e3, "Gbit/s"), (1.0, "Mbit/s"), (1e-3, "kbit/s"), (1e-6, "bit/s")];
     scaled(mbps.into(), &units).replace(".00 ", " ").replace(".0 ", " ")
+}
+
+/// "12 tiles and 2 blocks of land cover, about 2 MB".
+pub fn download_size(size: &DownloadSize) -> String {
+    let tiles = (size.tiles > 0).then(|| count_of(size.tiles, "tile"));
+    let blocks = (size.land_cover_blocks > 0).then(|| count_of(size.land_cover_blocks, "block") + " of land cover");
+    let parts: Vec<_> = tiles.into_iter().chain(blocks).collect();
+    format!("{}, about {:.0} MB", parts.join(" and "), (size.estimated_bytes as f64 / 1e6).ceil())
+}
+
+/// A chance from 0 to 1. No prediction is certain, so the ends are given as bounds.
+pub fn chance(chance: f64) -> String {
+    match chance {
+        ..0.01 => "under 1%".into(),
+        0.99.. => "over 99%".into(),
+        _ => percent(chance),
+    }
 }
 
 /// Of a share from 0 to 1.

@@ -20,6 +20,8 @@ pub struct LinkRow<'a> {
     pub to: &'a str,
     pub snr_db: f64,
     pub margin_db: f64,
+    /// That most frames get through; 1 if it was observed.
+    pub chance: f64,
     pub source: Evidence,
     pub distance_km: Option<f64>,
     pub is_link: bool,
@@ -35,6 +37,7 @@ pub fn links(network: &Network, all: bool) -> LinksReport<'_> {
         to: name(signal.to),
         snr_db: hundredths(signal.snr_db),
         margin_db: hundredths(signal.margin_db),
+        chance: (network.chance(signal) * 1e4).round() / 1e4,
         source: signal.evidence,
         distance_km: network.distance(signal).map(|distance| distance.0.round() / 1000.0),
         is_link: signal.is_link(),

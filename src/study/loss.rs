@@ -6,9 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::files::{self, JSON_VALUE_LIMIT, MIB};
+use crate::meshcore::Role;
+use crate::network::odds::loss_range;
+use crate::network::{Budget, Station};
+use crate::plan::{Links, NodeSettings, Plan};
 use crate::propagation::delta_bullington::DeltaBullington;
 use crate::propagation::itm::{Conditions, Itm};
-use crate::propagation::{EFFECTIVE_EARTH_RADIUS, Model, ModelKind};
+use crate::propagation::{Clutter, EFFECTIVE_EARTH_RADIUS, ModelKind};
 use crate::terrain::Profile;
 use crate::units::{Db, Metres};
 
@@ -20,6 +24,8 @@ struct Case {
     tx_height_m: f64,
     rx_height_m: f64,
     freq_mhz: f64,
+    tx_clutter: Option<Clutter>,
+    rx_clutter: Option<Clutter>,
     effective_earth_radius_km: Option<f64>,
     #[serde(default)]
     sea_fraction: f64,
@@ -31,10 +37,14 @@ struct Case {
 pub struct CaseLoss {
     pub id: serde_json::Value,
     pub loss_db: Db,
+    /// For a prediction: it holds the real loss four times in five.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loss_range_db: Option<[Db; 2]>,
 }
 
-/// One case on each line of JSON. Delta-Bullington gives diffraction alone; the others, the whole loss.
-pub fn losses(file: &Path, model: Model) -> Result<Vec<CaseLoss>> {
+/// One case on each line of JSON. Without a model, the loss is the whole that `plan` predicts. With one it is that
+/// model's alone, which for delta-Bullington is the diffraction.
+pub fn losses(file: &Path, plan: &Plan, model: Option<ModelKind>) -> Result<Vec<CaseLoss>> {
     let text = files::read_text(file, 64 * MIB)?;
     if text.trim().is_empty() {
         return Err(Error::in_file(file, "it holds no cases"));
@@ -48,7 +58,7 @@ pub fn losses(file: &Path, model: Model) -> Result<Vec<CaseLoss>> {
             field.map(|field| format!("{field}: ")).unwrap_or_default()
                 + &cause.to_string().replace("at line 1 column", "at column")
         };
-        serde_json::from_str::<Case>(line).map_err(explain)?.solve(model)
+        serde_json::from_str::<Case>(line).map_err(explain)?.solve(plan, model)
     };
     (text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()))
         .map(|(line, number)| solve(line).map_err(|cause| Error::at_line(file, number, cause)))
@@ -56,7 +66,7 @@ pub fn losses(file: &Path, model: Model) -> Result<Vec<CaseLoss>> {
 }
 
 impl Case {
-    fn solve(self, model: Model) -> Result<CaseLoss, String> {
+    fn solve(self, plan: &Plan, model: Option<ModelKind>) -> Result<CaseLoss, String> {
         let conditions = Conditions { freq_mhz: self.freq_mhz, ..self.conditions };
         conditions.check()?;
         let radius = self.effective_earth_radius_km.map_or(EFFECTIVE_EARTH_RADIUS, Metres::from_km);
@@ -82,14 +92,27 @@ impl Case {
             return Err(broken.into());
         }
         let profile = Profile { step: Metres(self.step_m), heights: self.elevations_m };
-        let loss_db = match model.kind {
+        let Some(kind) = model else {
+            let usual = plan.default_settings(Role::Repeater);
+            let [from, to] =
+                [(heights[0], self.tx_clutter), (heights[1], self.rx_clutter)].map(|(height_m, clutter)| {
+                    let clutter = clutter.unwrap_or(usual.clutter);
+                    let settings = NodeSettings { height_m, clutter, frequency_mhz: self.freq_mhz, ..usual.clone() };
+                    Station::amid(plan, &settings, None, true)
+                });
+            let loss = plan.links.model().loss_over(&profile, self.freq_mhz, [from.end(), to.end()]);
+            let Budget { path_loss_db: loss_db, doubt_db, .. } = Budget::new(&from, &to, loss, &plan.links);
+            return Ok(CaseLoss { id: self.id, loss_db, loss_range_db: Some(loss_range(loss_db, doubt_db)) });
+        };
+        let model = Links { model: kind, ..plan.links.clone() }.model();
+        let loss_db = match kind {
             ModelKind::DeltaBullington => {
                 DeltaBullington::new(self.freq_mhz, radius, conditions.polarization, self.sea_fraction)
                     .diffraction(&profile, heights)
             }
             ModelKind::Itm => Itm::new(&conditions).loss(&profile, heights),
-            _ => model.loss_over(&profile, self.freq_mhz, heights),
+            _ => model.bare_loss_over(&profile, self.freq_mhz, heights).loss + model.excess,
         };
-        Ok(CaseLoss { id: self.id, loss_db })
+        Ok(CaseLoss { id: self.id, loss_db, loss_range_db: None })
     }
 }

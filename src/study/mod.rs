@@ -25,6 +25,7 @@ pub mod pair;
 pub mod path;
 pub mod preset;
 pub mod proposal;
+mod range;
 pub mod reach;
 pub mod regions;
 pub mod replay;
@@ -73,7 +74,7 @@ impl Inquiry<'_> {
     fn edited(&self, network: &Network, edit: impl FnOnce(&mut Plan)) -> Result<Arc<Network>> {
         let mut plan = Plan::clone(&network.plan);
         edit(&mut plan);
-        Network::update(Some(network), Arc::new(plan), &network.terrain, self.progress).map(Arc::new)
+        network.edited(Arc::new(plan), self.progress).map(Arc::new)
     }
 
     /// Trials of `network` until delivery is known to a point, or they have cost `work` receptions.

@@ -1,7 +1,8 @@
 //! Links pair by pair, as a map draws them and as one node has them.
 
 use super::count_of;
-use crate::network::{Evidence, Network, Signal};
+use super::figures::chance;
+use crate::network::{Evidence, Network, Signal, Verdict};
 use crate::units::Db;
 
 /// In a dense mesh, each node shows this many of its links unless asked for more.
@@ -14,6 +15,7 @@ pub struct LinkLine {
     pub ends: [usize; 2],
     /// The weaker direction's.
     pub margin: Db,
+    pub is_good: bool,
     pub is_observed: bool,
     pub is_one_way: bool,
     pub is_prominent: bool,
@@ -28,6 +30,7 @@ pub fn link_lines(network: &Network) -> Vec<LinkLine> {
         (back.is_none() || link.from < link.to).then(|| LinkLine {
             ends: [link.from as usize, link.to as usize],
             margin: Db(both().map(|signal| signal.margin_db).fold(f32::MAX, f32::min).into()),
+            is_good: both().all(|link| Verdict::of(network.chance(link), Db(link.margin_db.into())) == Verdict::Good),
             is_observed,
             is_one_way: back.is_none(),
             is_prominent: is_observed,
@@ -60,6 +63,12 @@ pub fn neighbours(network: &Network, index: usize) -> Vec<(usize, [Option<f64>; 
     found
 }
 
+/// That two nodes hear each other. Both directions have the same error, so it is the lesser of their chances.
+pub fn two_way_chance(network: &Network, [first, second]: [usize; 2]) -> f64 {
+    let one_way = |from, to| network.signal(from, to).map_or(0.0, |signal| network.chance(signal));
+    one_way(first, second).min(one_way(second, first))
+}
+
 pub fn link_verdict(network: &Network, index: usize) -> String {
     let (found, resolved) = (neighbours(network, index), &network.nodes[index]);
     let two_way = found.iter().filter(|(_, margins, _)| margins.iter().all(Option::is_some)).count();
@@ -69,8 +78,12 @@ pub fn link_verdict(network: &Network, index: usize) -> String {
         .unwrap_or_default();
     match found.first() {
         Some((best, [Some(from), Some(to)], _)) => {
+            let odds = Some(two_way_chance(network, [index, *best]))
+                .filter(|&odds| odds < 1.0)
+                .map(|odds| format!(" (chance {})", chance(odds)))
+                .unwrap_or_default();
             format!(
-                "Linked both ways with {}; best is {}, {:.0} dB to spare.{one_way}",
+                "Linked both ways with {}; best is {}{odds}, {:.0} dB to spare.{one_way}",
                 count_of(two_way, "node"),
                 network.nodes[*best].node.name,
                 from.min(*to)

@@ -6,7 +6,7 @@ use super::path::Site;
 use super::{count_of, hundredths};
 use crate::network::{Budget, Network};
 use crate::plan::NodeId;
-use crate::propagation::{Paths, Terminal};
+use crate::propagation::{Paths, Surroundings, Terminal};
 use crate::units::Db;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -15,6 +15,8 @@ pub struct ReachReport {
     pub nodes: Vec<Contact>,
     /// Nodes in range whose path lacks terrain.
     pub unknown: usize,
+    /// `None` if the model does not count them.
+    pub surroundings: Option<Surroundings>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -25,6 +27,8 @@ pub struct Contact {
     /// From the node to the handheld, and back.
     pub hears_margin_db: f64,
     pub heard_margin_db: f64,
+    /// That the link works both ways.
+    pub chance: f64,
 }
 
 impl Contact {
@@ -34,10 +38,10 @@ impl Contact {
 }
 
 pub fn reach(network: &Network, site: &Site) -> ReachReport {
-    let (links, terrain, here) = (&network.plan.links, &network.terrain, site.station());
-    let (mut paths, terminal) =
-        (Paths::new(links.model(), terrain), Terminal::new(terrain, site.position, here.height));
-    let mut report = ReachReport { nodes: Vec::new(), unknown: 0 };
+    let (links, terrain, here) = (&network.plan.links, &network.terrain, site.station(&network.plan, &network.terrain));
+    let (mut paths, terminal) = (Paths::new(links.model(), terrain), Terminal::new(terrain, site.position, here.end()));
+    let surroundings = Some(here.surroundings).filter(|&surroundings| links.model().counts(surroundings));
+    let mut report = ReachReport { nodes: Vec::new(), unknown: 0, surroundings };
     for resolved in network.nodes.iter().filter(|resolved| here.modem.can_decode(&resolved.station.modem)) {
         let there = &resolved.station;
         let Some((position, distance)) = there.position.map(|position| (position, position.distance_to(site.position)))
@@ -47,12 +51,12 @@ pub fn reach(network: &Network, site: &Site) -> ReachReport {
         if distance > links.max_range() {
             continue;
         }
-        let lossless = [(there, &here), (&here, there)]
-            .map(|(from, to)| Budget::new(from, to, Db(0.0), links.fade_allowance_db).margin());
+        let budgets = |loss| [(there, &here), (&here, there)].map(|(from, to)| Budget::new(from, to, loss, links));
+        let lossless = budgets(Db(0.0)).map(|budget| budget.margin());
         let bearable = Db(lossless[0].0.max(lossless[1].0));
         match paths.loss(
             here.path_frequency_mhz(there),
-            &Terminal::new(terrain, position, there.height),
+            &Terminal::new(terrain, position, there.end()),
             &terminal,
             bearable,
         ) {
@@ -63,6 +67,7 @@ pub fn reach(network: &Network, site: &Site) -> ReachReport {
                 distance_km: hundredths(distance.km()),
                 hears_margin_db: hundredths((lossless[0] - loss).0),
                 heard_margin_db: hundredths((lossless[1] - loss).0),
+                chance: Budget::weaker(budgets(loss)).chance(),
             }),
             Some(_) => {}
         }
@@ -81,10 +86,9 @@ impl ReachReport {
             (true, _) => "No link is known from here.".to_owned(),
             (false, _) => format!("A handheld here hears {} and is heard by {heard_by}.", count_of(hears, "node")),
         };
-        if self.unknown == 0 {
-            known
-        } else {
-            format!("{known} Terrain is missing on the way to {}.", count_of(self.unknown, "node"))
-        }
+        let unknown = (self.unknown > 0)
+            .then(|| format!(" Terrain is missing on the way to {}.", count_of(self.unknown, "node")));
+        let surroundings = self.surroundings.map(|surroundings| format!(" Its surroundings are {surroundings}."));
+        known + &unknown.unwrap_or_default() + &surroundings.unwrap_or_default()
     }
 }

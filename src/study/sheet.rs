@@ -64,7 +64,7 @@ impl Series {
 
     /// A line through values that have no interval.
     pub fn exact(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self::line(name, points.into_iter().map(|(across, mean)| (across, Estimate { mean, ci95: None })))
+        Self::line(name, points.into_iter().map(|(across, mean)| (across, Estimate::from(mean))))
     }
 
     pub fn dots(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {

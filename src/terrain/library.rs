@@ -1,11 +1,13 @@
-//! Loads the elevation that jobs need: from files where they have it, else from a tile server.
+//! Loads the ground that jobs need: from files where they have it, else from servers.
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::cover::CoverLibrary;
+use super::fetching::fetch_all;
 use super::formats::{self, ElevationFile};
 use super::{Grid, Needs, Terrain};
 use crate::error::{Error, Result};
@@ -14,16 +16,11 @@ use crate::http::{Client, FetchError, Keep};
 use crate::progress::Progress;
 
 pub const DEFAULT_TILE_URL: &str = "https://s3.amazonaws.com/elevation-tiles-prod/terrarium/{z}/{x}/{y}.png";
-pub const TILE_CREDIT: (&str, &str) =
-    ("Elevation: Mapzen, USGS, NOAA and others", "https://github.com/tilezen/joerd/blob/master/docs/attribution.md");
 
 /// 512 MiB in memory; about 900 by 900 km at middle latitudes.
 const TILE_LIMIT: usize = 4096;
-const PARALLEL_DOWNLOADS: usize = 6;
 /// Tiles of hill country are about this large; those of plains and sea are smaller.
 const TYPICAL_TILE_BYTES: u64 = 120_000;
-/// After this many failures in a row the server is taken to be down.
-const FAILURES_TO_GIVE_UP: usize = 12;
 
 pub struct Library {
     client: Arc<Client>,
@@ -33,19 +30,29 @@ pub struct Library {
     grids: Vec<Arc<Grid>>,
     /// `None` for a tile that was asked for in vain.
     tiles: BTreeMap<TileId, Option<Arc<Grid>>>,
+    cover: CoverLibrary,
     terrain: Terrain,
 }
 
+/// What is left to fetch for an area.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct DownloadSize {
     pub tiles: usize,
+    pub land_cover_blocks: usize,
     pub estimated_bytes: u64,
+}
+
+impl DownloadSize {
+    pub fn parts(&self) -> usize {
+        self.tiles + self.land_cover_blocks
+    }
 }
 
 impl Library {
     pub fn new(client: Arc<Client>, tile_url: &str) -> Self {
         let grids = vec![Arc::new(formats::bundled_example())];
         Self {
+            cover: CoverLibrary::new(Arc::clone(&client)),
             client,
             tile_url: tile_url.to_owned(),
             unread: Vec::new(),
@@ -54,6 +61,12 @@ impl Library {
             grids,
             tiles: BTreeMap::new(),
         }
+    }
+
+    /// Land cover is fetched only from a server that is named here. Its address holds `{tile}`.
+    pub fn with_cover_server(mut self, url: Option<String>) -> Self {
+        self.cover.url = url;
+        self
     }
 
     pub fn terrain(&self) -> Terrain {
@@ -71,6 +84,7 @@ impl Library {
         let (mut files, warnings) = ElevationFile::find(path)?;
         files.retain(|file| !self.known_files.contains(file));
         self.known_files.extend_from_slice(&files);
+        self.cover.add_files(files.extract_if(.., |file| file.is_land_cover()));
         self.unread.extend(files);
         Ok(warnings)
     }
@@ -80,7 +94,7 @@ impl Library {
         let areas: Vec<_> = if self.unread.is_empty() { Vec::new() } else { needs.tiles().map(TileId::area).collect() };
         let wanted: Vec<_> =
             self.unread.extract_if(.., |file| areas.iter().any(|area| area.touches(&file.area))).collect();
-        let mut outcome = Ok(());
+        let mut outcome = self.cover.read_files(needs);
         for loaded in wanted.par_iter().map(ElevationFile::load).collect::<Vec<_>>() {
             match loaded {
                 Ok(grid) => self.grids.push(Arc::new(grid)),
@@ -90,6 +104,7 @@ impl Library {
         if !wanted.is_empty() {
             self.refresh();
         }
+        self.refresh_if_cover_changed();
         outcome
     }
 
@@ -127,6 +142,7 @@ impl Library {
             return Ok(Vec::new());
         }
         self.read_files(view)?;
+        self.fetch_cover(view, true, &Progress::default())?;
         Ok(self.untried(view).into_iter().filter(|&tile| !except.contains(tile) && self.is_cached(tile)).collect())
     }
 
@@ -164,7 +180,8 @@ impl Library {
         self.retry();
         progress.check()?;
         shortfall(tiles.len(), results.values())?;
-        match self.download_size(needs).tiles {
+        self.cover.download(needs, progress)?;
+        match self.download_size(needs).parts() {
             0 => Ok(()),
             lost => {
                 Err(Error::Failed(format!("{lost} tiles could not be kept; is the cache's disk full or read-only?")))
@@ -173,9 +190,14 @@ impl Library {
     }
 
     /// What the server would still have to send for `needs`.
-    pub fn download_size(&self, needs: &Needs) -> DownloadSize {
+    pub fn download_size(&mut self, needs: &Needs) -> DownloadSize {
         let tiles = self.uncovered(needs).into_iter().filter(|&tile| !self.is_cached(tile)).count();
-        DownloadSize { tiles, estimated_bytes: tiles as u64 * TYPICAL_TILE_BYTES }
+        let cover = self.cover.download_size(needs);
+        DownloadSize {
+            tiles,
+            estimated_bytes: cover.estimated_bytes.saturating_add(tiles as u64 * TYPICAL_TILE_BYTES),
+            ..cover
+        }
     }
 
     /// Gets `tiles` from the cache or the server. Those that fail stay missing until [`Self::retry`],
@@ -204,53 +226,41 @@ impl Library {
         outcome
     }
 
-    /// Tiles are absent from the result if it gave up or was cancelled before their turn.
-    fn request<T: Send>(
+    fn request<T: Send + 'static>(
         &self,
         tiles: &[TileId],
         progress: &Progress,
         keep: fn(Grid) -> T,
     ) -> BTreeMap<TileId, Result<T, FetchError>> {
-        progress.begin("Fetching terrain", tiles.len());
-        let shared = Mutex::new((tiles.iter(), 0, BTreeMap::new()));
-        let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-        let next = || {
-            let (waiting, failures_in_a_row, _) = &mut *lock();
-            waiting.next().filter(|_| *failures_in_a_row < FAILURES_TO_GIVE_UP && !progress.is_cancelled())
-        };
-        // Threads of their own: waiting on the network must not hold up the pool that computes.
-        std::thread::scope(|scope| {
-            for _ in 0..PARALLEL_DOWNLOADS.min(tiles.len()) {
-                scope.spawn(|| {
-                    while let Some(&tile) = next() {
-                        let (client, url) = (Arc::clone(&self.client), tile.url(&self.tile_url));
-                        let get =
-                            move || client.get(&url, Keep::Forever, |bytes| formats::terrarium(tile, bytes, true));
-                        let Ok(result) = progress.wait_for(get).map(|result| result.map(keep)) else { return };
-                        let (_, failures_in_a_row, results) = &mut *lock();
-                        *failures_in_a_row = match result {
-                            Ok(_) | Err(FetchError::Status(404) | FetchError::Offline) => 0,
-                            Err(FetchError::Unreachable | FetchError::TimedOut) => {
-                                *failures_in_a_row + FAILURES_TO_GIVE_UP / 2
-                            }
-                            Err(_) => *failures_in_a_row + 1,
-                        };
-                        results.insert(tile, result);
-                        progress.advance(1);
-                    }
-                });
-            }
-        });
-        shared.into_inner().unwrap_or_else(PoisonError::into_inner).2
+        fetch_all("Fetching terrain", tiles, progress, |tile| {
+            let (client, url) = (Arc::clone(&self.client), tile.url(&self.tile_url));
+            move || client.get(&url, Keep::Forever, |bytes| formats::terrarium(tile, bytes, true)).map(keep)
+        })
+    }
+
+    /// Gets the land cover of `needs` from the cache or, unless `only_cached`, from its server.
+    pub fn fetch_cover(&mut self, needs: &Needs, only_cached: bool, progress: &Progress) -> Result<()> {
+        let outcome = self.cover.fetch(needs, only_cached, progress);
+        self.refresh_if_cover_changed();
+        outcome
+    }
+
+    fn refresh_if_cover_changed(&mut self) {
+        if !self.cover.land_cover().sources().eq(self.terrain.cover().sources()) {
+            self.refresh();
+        }
     }
 
     /// Forgets which tiles failed, so that they are asked for again.
     pub fn retry(&mut self) {
         self.tiles.retain(|_, grid| grid.is_some());
+        self.cover.retry();
     }
 
     /// Frees the tiles outside `needs` once half the limit is in use. They stay in the disk cache.
     pub fn make_room(&mut self, needs: &Needs) {
+        self.cover.make_room(needs);
+        self.refresh_if_cover_changed();
         if self.tiles.values().flatten().count() > TILE_LIMIT / 2 {
             let before = self.tiles.len();
             self.tiles = needs.tiles().filter_map(|tile| Some((tile, self.tiles.get(&tile)?.clone()))).collect();
@@ -261,7 +271,8 @@ impl Library {
     }
 
     fn refresh(&mut self) {
-        self.terrain = Terrain::new(self.grids.iter().chain(self.tiles.values().flatten()).cloned());
+        let grids = self.grids.iter().chain(self.tiles.values().flatten()).cloned();
+        self.terrain = Terrain::with_cover(grids, self.cover.land_cover());
     }
 }
 

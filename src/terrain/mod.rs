@@ -1,9 +1,11 @@
-//! Ground elevation.
+//! The ground: its elevation, and what covers it.
 //!
 //! A [`Library`] knows where elevation can come from (files, the bundled example, a tile server)
 //! and loads what a job [`Needs`]. It hands out a [`Terrain`], an unchanging snapshot that is cheap
 //! to clone and that answers with heights and [`Profile`]s, or with "missing": never with a guess.
 
+mod cover;
+mod fetching;
 mod formats;
 mod grid;
 mod library;
@@ -11,10 +13,13 @@ mod needs;
 mod repair;
 mod sampler;
 mod surface;
+mod water;
 
+pub use cover::{Cover, DEFAULT_COVER_URL, LandCover, Patch, check_cover_url};
 pub use formats::{ElevationFile, bundled_example, terrarium_height};
 pub use grid::{Grid, Posts, Source};
-pub use library::{DEFAULT_TILE_URL, DownloadSize, Library, TILE_CREDIT};
+pub use library::{DEFAULT_TILE_URL, DownloadSize, Library};
 pub use needs::Needs;
 pub use sampler::Sampler;
-pub use surface::{Profile, Terrain};
+pub use surface::{Credit, Profile, Terrain};
+pub use water::{Ground, LEVEL_M};

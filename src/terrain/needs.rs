@@ -51,6 +51,11 @@ impl Needs {
 
     /// The ground under `sites` and between any two of them that are within `range`.
     pub fn between(sites: impl IntoIterator<Item = LatLon>, range: Metres) -> Self {
+        Self::between_surroundings(sites, range, Metres(0.0))
+    }
+
+    /// The same for all points within `radius` of the sites.
+    pub fn between_surroundings(sites: impl IntoIterator<Item = LatLon>, range: Metres, radius: Metres) -> Self {
         // Tiles end short of the poles.
         let sites = sites.into_iter().filter(|site| site.lat.abs() < Projection::MERCATOR_LIMIT);
         let (mut homes, mut zoom) = (BTreeMap::<TileId, Vec<LatLon>>::new(), Self::ZOOM);
@@ -65,7 +70,7 @@ impl Needs {
         }
         // The sites in one tile stand for each other, which bounds the work by the map's size.
         let mut clusters: Vec<_> = (homes.into_values().filter_map(Area::around))
-            .map(|area| (area.centre(), area.centre().distance_to(area.south_east()).0))
+            .map(|area| (area.centre(), area.centre().distance_to(area.south_east()).0 + radius.0))
             .map(|(centre, radius)| (centre, centre.unit_vector(), radius))
             .collect();
         clusters.sort_by(|a, b| a.0.lat.total_cmp(&b.0.lat));

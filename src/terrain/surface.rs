@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Grid, Sampler, Source};
+use super::{Grid, LandCover, Sampler, Source};
 use crate::geo::{Area, LatLon, Ray};
 use crate::lanes::{Lanes, Level, SimdBase, dispatch};
 use crate::units::Metres;
@@ -12,7 +12,28 @@ const SQUARES_PER_DEGREE: f64 = 4.0;
 const FINEST_STEP: Metres = Metres(30.0);
 const COARSEST_STEP: Metres = Metres(90.0);
 
-/// All the elevation that is known at one moment. Clones compare equal; other snapshots do not.
+/// Whose data is shown, and where its terms are.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct Credit {
+    /// For a corner of the map.
+    pub label: &'static str,
+    /// For a file or a report.
+    pub text: &'static str,
+    pub url: &'static str,
+}
+
+const TILE_CREDIT: Credit = Credit {
+    label: "Elevation: Mapzen, USGS, NOAA and others",
+    text: "Elevation: Mapzen's Terrain Tiles, from the USGS, NOAA and others",
+    url: "https://github.com/tilezen/joerd/blob/master/docs/attribution.md",
+};
+const WORLDCOVER_CREDIT: Credit = Credit {
+    label: "Land cover: © ESA WorldCover 2021",
+    text: "© ESA WorldCover project 2021 / Contains modified Copernicus Sentinel data (2021) processed by ESA WorldCover consortium",
+    url: "https://esa-worldcover.org",
+};
+
+/// All the elevation and land cover that is known at one moment. Clones compare equal; other snapshots do not.
 #[derive(Clone, Default)]
 pub struct Terrain(Arc<Index>);
 
@@ -21,6 +42,7 @@ struct Index {
     /// The best source first.
     layers: Vec<Layer>,
     squares: HashMap<(i32, i32), Vec<usize>>,
+    cover: LandCover,
 }
 
 pub(super) struct Layer {
@@ -57,9 +79,13 @@ fn squares(area: &Area) -> impl Iterator<Item = (i32, i32)> + use<> {
 
 impl Terrain {
     pub fn new(grids: impl IntoIterator<Item = Arc<Grid>>) -> Self {
+        Self::with_cover(grids, LandCover::default())
+    }
+
+    pub fn with_cover(grids: impl IntoIterator<Item = Arc<Grid>>, cover: LandCover) -> Self {
         let mut grids: Vec<_> = grids.into_iter().collect();
         grids.sort_by_cached_key(|grid| (grid.source.downloaded, grid.spacing.0 as u64, grid.source.name.clone()));
-        let mut index = Index::default();
+        let mut index = Index { cover, ..Index::default() };
         for grid in grids {
             let mut earlier = Vec::new();
             for square in squares(&grid.bounds.grown(Metres(1.0))) {
@@ -77,8 +103,19 @@ impl Terrain {
         Self(Arc::new(index))
     }
 
+    pub fn cover(&self) -> &LandCover {
+        &self.0.cover
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.0.layers.iter().map(|layer| &layer.grid.source)
+        self.0.layers.iter().map(|layer| &layer.grid.source).chain(self.cover().sources())
+    }
+
+    /// The credits that its sources ask for.
+    pub fn credits(&self) -> Vec<Credit> {
+        let has_tiles = self.0.layers.iter().any(|layer| layer.grid.source.downloaded);
+        let has_worldcover = self.cover().sources().any(|source| source.name.to_lowercase().contains("worldcover"));
+        [has_tiles.then_some(TILE_CREDIT), has_worldcover.then_some(WORLDCOVER_CREDIT)].into_iter().flatten().collect()
     }
 
     pub fn touches(&self, area: &Area) -> bool {

@@ -53,7 +53,7 @@ impl App {
         match command {
             Command::New => {
                 self.replace_document(Document::untitled(Plan::default()));
-                (self.state.tool, self.state.layers.layer) = (Tool::Repeater, Some(Layer::Margin));
+                (self.state.tool, self.state.layers.layer) = (Tool::Repeater, Some(Layer::Chance));
             }
             Command::Open => self.ask_for_files(Errand::Open),
             Command::OpenFile(path) => self.open(path),

@@ -77,8 +77,12 @@ pub struct App {
 fn sources(state: &State) -> Sources {
     let (launch, preferences) = (&state.launch, &state.preferences);
     Sources {
-        client: preferences.terrain_client(launch.home.as_ref(), launch.offline),
-        tile_url: launch.terrain_url.clone().unwrap_or_else(|| preferences.terrain_url.clone()),
+        library: preferences.library(
+            launch.home.as_ref(),
+            launch.offline,
+            launch.terrain_url.as_deref(),
+            launch.land_cover_url.as_deref(),
+        ),
         paths: [&launch.terrain[..], &preferences.terrain_paths].concat(),
     }
 }

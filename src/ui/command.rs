@@ -231,7 +231,7 @@ impl Command {
             Self::Save => "Save",
             Self::SaveAs => "Save as…",
             Self::Export(format) => format.label(),
-            Self::AddTerrainFiles => "Add elevation files…",
+            Self::AddTerrainFiles => "Add elevation or land cover files…",
             Self::AddTerrainFolder => "Add an elevation folder…",
             Self::DownloadTerrain => "Download terrain for this area…",
             Self::RetryDownloads => "Retry downloads",

@@ -65,7 +65,8 @@ impl Playback {
         let is_it = |index: &usize| {
             let traced = &story.receptions[*index];
             let hop = [story.frame_of(traced).air.sender, traced.reception.listener].map(|node| trial.id_of(node));
-            Some(hop) == trial.choice.hop && (traced.outcome.is_loss() || traced.outcome.is_refusal())
+            Some(hop) == trial.choice.hop.map(|ends| ends.map(Some))
+                && (traced.outcome.is_loss() || traced.outcome.is_refusal())
         };
         if let Some(index) = trial
             .probe

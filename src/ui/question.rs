@@ -119,7 +119,7 @@ pub enum Question {
     Site(study::site::Siting, study::site::Rules),
     Energy,
     Solar(Vec<NodeId>, f64),
-    Calibrate,
+    Calibrate(Sightings),
     Replay(Sightings, String, Topology),
     Transfers,
     Fidelity(Vec<Sweep>),
@@ -218,7 +218,7 @@ impl Question {
             Self::Site(siting, rules) => siting.answer(network, rules, inquiry)?.sheet(),
             Self::Energy => study::energy::energy(network, inquiry)?.sheet(),
             Self::Solar(only, dark_days) => study::solar::solar(network, only, *dark_days, inquiry)?.sheet(),
-            Self::Calibrate => study::calibrate::calibrate(network, inquiry)?.sheet(),
+            Self::Calibrate(packets) => study::calibrate::calibrate(network, &packets.0, inquiry)?.sheet(),
             Self::Replay(packets, hash, topology) => {
                 study::replay::replay(network, &packets.0, hash, *topology, inquiry)?.sheet()
             }
@@ -272,7 +272,7 @@ impl State {
             Topic::Spot | Topic::Connect | Topic::Cover | Topic::Best => self.siting(topic)?,
             Topic::Energy => Question::Energy,
             Topic::Solar => Question::Solar(only()?, chosen.site.dark_days),
-            Topic::Calibrate => Question::Calibrate,
+            Topic::Calibrate => Question::Calibrate(Sightings(Arc::clone(&self.packets))),
             Topic::Replay if chosen.packet_hash.is_empty() => return None,
             Topic::Replay => {
                 Question::Replay(Sightings(Arc::clone(&self.packets)), chosen.packet_hash.clone(), chosen.topology)

@@ -75,8 +75,14 @@ impl App {
     pub(super) fn adopt_preferences(&mut self, chosen: Preferences) {
         let old = std::mem::replace(&mut self.state.preferences, chosen);
         let new = &self.state.preferences;
-        let of_terrain =
-            |all: &Preferences| (all.offline, all.cache_mib, all.terrain_url.clone(), all.terrain_paths.clone());
+        let of_terrain = |all: &Preferences| {
+            (
+                all.offline,
+                all.cache_mib,
+                [all.terrain_url.clone(), all.land_cover_url.clone()],
+                all.terrain_paths.clone(),
+            )
+        };
         if of_terrain(&old) != of_terrain(new) {
             self.reload_terrain();
         }

@@ -45,7 +45,7 @@ fn planted_heights_are_recovered_and_entered_values_stay() {
     let entered = plan.nodes()[1].id;
     plan.change_node(entered, |node| node.settings.set(NodeKey::Height, Value::Number(10.0)).unwrap());
 
-    let report = calibrate(&network(&plan, &terrain), &inquiry(1, &progress)).unwrap();
+    let report = calibrate(&network(&plan, &terrain), &Default::default(), &inquiry(1, &progress)).unwrap();
     let before = plan.clone();
     report.sheet().proposal.unwrap().apply(&mut plan).unwrap();
     let mut errors: Vec<f64> = (0..30)

@@ -76,8 +76,9 @@ impl Session {
         }
         let home = Home::find();
         let preferences = Preferences::load(home.as_ref())?;
-        let url = self.common.terrain_url.as_ref().unwrap_or(&preferences.terrain_url);
-        let mut library = Library::new(preferences.terrain_client(home.as_ref(), self.common.offline), url);
+        let Common { offline, terrain_url, land_cover_url, .. } = &self.common;
+        let mut library =
+            preferences.library(home.as_ref(), *offline, terrain_url.as_deref(), land_cover_url.as_deref());
         for path in &self.common.terrain {
             library.add_path(path)?.iter().for_each(warn);
         }
@@ -92,16 +93,19 @@ impl Session {
         let progress = self.progress.clone();
         let library = self.library()?;
         library.read_files(needs)?;
-        let DownloadSize { tiles, estimated_bytes } = library.download_size(needs);
+        let DownloadSize { tiles, estimated_bytes, .. } = library.download_size(needs);
         if let Some(server) = library.server().filter(|_| tiles >= MANY_TILES) {
             let megabytes = estimated_bytes / 1_000_000;
             warn(format!(
                 "this needs {tiles} terrain tiles, about {megabytes} MB, from {server}; --offline does without them"
             ));
         }
-        match library.fetch(library.untried(needs), &progress) {
-            Err(Error::Failed(cause)) => warn(cause),
-            other => other?,
+        for fetched in [library.fetch(library.untried(needs), &progress), library.fetch_cover(needs, false, &progress)]
+        {
+            match fetched {
+                Err(Error::Failed(cause)) => warn(cause),
+                other => other?,
+            }
         }
         Ok(library.terrain())
     }

@@ -3,11 +3,13 @@
 //! Only the upper convex hull of the ground can form a horizon, so a block of cells is tested
 //! against the hull of what lies before the block rather than against every sample.
 
-use super::Sweep;
 use super::polar::{Bearings, Cell, Polar};
+use super::{CellObstacles, Sweep};
 use crate::geo::Ray;
-use crate::lanes::{Lanes, Level, Select, Simd, SimdBase, SimdFloat, SimdMask, WIDTH, dispatch};
+use crate::lanes::{Lanes, Level, Select, Simd, SimdBase, SimdFloat, SimdMask, WIDTH, dispatch, log10};
+use crate::propagation::clutter::{SLOPE_REACH_M, added_loss, end_loss, fall_of};
 use crate::propagation::delta_bullington::{Chord, DeltaBullington, NO_GROUND, Obstruction, Summary};
+use crate::propagation::empirical::free_space_at_1m;
 use crate::propagation::itm::Itm;
 use crate::propagation::{EFFECTIVE_EARTH_RADIUS, ModelKind};
 use crate::terrain::{Profile, Sampler, Terrain};
@@ -42,9 +44,24 @@ impl Thinning {
     }
 }
 
+/// As [`fall_of`] finds it for one path, from the heights at each cell and just short of it.
+#[inline(always)]
+fn fall_at_cells<S: Simd>(own: [Lanes<S>; OWN_SAMPLES + 1], spacing: Lanes<S>, length: Lanes<S>) -> Lanes<S> {
+    let reach = (length * 0.5).min(SLOPE_REACH_M);
+    let mut drop = Lanes::splat(length.simd, 0.0);
+    for back in 0..OWN_SAMPLES {
+        drop += (own[back] - own[back + 1]) * (reach / spacing - back as f32).max(0.0).min(1.0);
+    }
+    drop / reach
+}
+
 pub struct Tracer<'a> {
     job: &'a Sweep,
     polar: &'a Polar,
+    obstacles: &'a CellObstacles,
+    /// From the site's own surroundings, along this ray.
+    site_loss: f32,
+    free_space_at_1m: f32,
     diffraction: DeltaBullington,
     itm: Option<Itm>,
     sampler: Sampler<'a>,
@@ -73,12 +90,15 @@ struct Vertex {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(job: &'a Sweep, polar: &'a Polar, terrain: &'a Terrain) -> Self {
+    pub(super) fn new(job: &'a Sweep, polar: &'a Polar, obstacles: &'a CellObstacles, terrain: &'a Terrain) -> Self {
         // Two samples to a cell are as exact as the rays' own spacing. Longley-Rice needs them even.
         let stride = (polar.ray_spacing / job.site.step().0 as f32 / 2.0).floor().clamp(1.0, 8.0);
         Self {
             job,
             polar,
+            obstacles,
+            site_loss: 0.0,
+            free_space_at_1m: free_space_at_1m(job.frequency_mhz).0 as f32,
             diffraction: DeltaBullington::standard(job.frequency_mhz),
             itm: (job.model.kind == ModelKind::Itm).then(|| job.model.itm(job.frequency_mhz)),
             sampler: Sampler::new(terrain),
@@ -101,8 +121,10 @@ impl<'a> Tracer<'a> {
             if self.ground.is_empty() {
                 return losses.fill(f32::NAN);
             }
-            for (block, losses) in losses.chunks_mut(WIDTH).enumerate() {
-                losses.copy_from_slice(&self.block_losses(simd, block)[..losses.len()]);
+            let fall = fall_of(self.ground.iter().copied(), self.step, f32::INFINITY);
+            self.site_loss = self.job.model.obstacles(self.job.site.end, fall).loss(self.job.frequency_mhz).0 as f32;
+            for (block, (losses, cells)) in losses.chunks_mut(WIDTH).zip(cells.chunks(WIDTH)).enumerate() {
+                losses.copy_from_slice(&self.block_losses(simd, block, cells)[..losses.len()]);
             }
         });
     }
@@ -144,7 +166,7 @@ impl<'a> Tracer<'a> {
         let (length, site) = ((east * east + north * north).sqrt(), self.job.site.position);
         let (ray, count) = (
             Ray::heading(site, east / length, north / length),
-            self.last_shared(self.intervals(farthest)).reduce_max() as usize + 1,
+            self.last_shared(self.intervals(farthest)).reduce_max().max(OWN_SAMPLES as f32) as usize + 1,
         );
         let (step, thinning) = (self.job.site.step(), self.thinning);
         let in_full = if thinning.stride == 1.0 { count } else { count.min(Thinning::FULL_SAMPLES as usize) };
@@ -195,7 +217,7 @@ impl<'a> Tracer<'a> {
     }
 
     #[inline(always)]
-    fn block_losses<S: Simd>(&mut self, simd: S, block: usize) -> [f32; WIDTH] {
+    fn block_losses<S: Simd>(&mut self, simd: S, block: usize, cells: &[Cell]) -> [f32; WIDTH] {
         let parts = &self.blocks[block];
         let length = Lanes::load_array(simd, parts[0]).max(1.0);
         let offset = [Lanes::load_array(simd, parts[1]), Lanes::load_array(simd, parts[2])];
@@ -230,7 +252,11 @@ impl<'a> Tracer<'a> {
             self.absorb(self.shared[block].min(self.ground.len() - 1));
             self.diffraction.loss_of(&self.summarise(length, intervals, last_shared, own))
         };
-        unknown.select(Lanes::splat(simd, f32::NAN), losses).to_array()
+        let obstacles = Lanes::load_array(simd, self.obstacles.of(cells));
+        let fall = fall_at_cells(own, spacing, length);
+        let ends = end_loss(self.job.frequency_mhz, obstacles, self.job.cell_height.0 as f32, fall) + self.site_loss;
+        let ground = losses - log10(length) * 20.0 - self.free_space_at_1m;
+        unknown.select(Lanes::splat(simd, f32::NAN), losses + added_loss(ground, ends, length)).to_array()
     }
 
     #[inline(always)]
@@ -242,7 +268,7 @@ impl<'a> Tracer<'a> {
         own: [Lanes<S>; OWN_SAMPLES + 1],
     ) -> Summary<S> {
         let (simd, model, base) = (length.simd, &self.diffraction, self.ground[0]);
-        let (start, end_ground) = (self.job.site.height.0 as f32, own[0] - base);
+        let (start, end_ground) = (self.job.site.end.height.0 as f32, own[0] - base);
         let chord = Chord {
             length,
             start: Lanes::splat(simd, start),
@@ -299,7 +325,7 @@ impl<'a> Tracer<'a> {
             self.profile.heights.clear();
             self.profile.heights.extend(&self.ground[..count.saturating_sub(own.len())]);
             self.profile.heights.extend(own.iter().take(count).rev().map(|heights| heights[lane]));
-            itm.loss(&self.profile, [self.job.site.height, self.job.cell_height]).0 as f32
+            itm.loss(&self.profile, [self.job.site.end.height, self.job.cell_height]).0 as f32
         })
     }
 }

@@ -35,6 +35,12 @@ fn quantiles(low: f64, high: f64, density: impl Fn(f64) -> f64) -> Vec<f64> {
     shares().map(quantile).collect()
 }
 
+/// Evenly likely gains, which in dB are normal with this standard deviation.
+pub fn normal_gains(deviation: Db) -> Vec<f32> {
+    let deviates = quantiles(-6.0, 6.0, |x| libm::exp(-x * x / 2.0));
+    deviates.into_iter().map(|deviate| Db(deviate * deviation.0).ratio() as f32).collect()
+}
+
 /// Power with a mean of one; `k` is the steady part over the scattered part.
 fn rician(k: f64) -> Vec<f64> {
     // The Bessel function as its integral over the scattered part's phase, which cannot overflow.
@@ -57,10 +63,7 @@ fn rician(k: f64) -> Vec<f64> {
 impl Fades {
     pub fn new(channel: &Channel) -> Self {
         let fade: Vec<f64> = match channel.fading {
-            Fading::Gaussian => {
-                let deviates = quantiles(-6.0, 6.0, |x| libm::exp(-x * x / 2.0));
-                deviates.into_iter().map(|deviate| Db(deviate * channel.fading_db.0).ratio()).collect()
-            }
+            Fading::Gaussian => normal_gains(channel.fading_db).into_iter().map(f64::from).collect(),
             Fading::Rayleigh => shares().map(|share| -libm::log(1.0 - share)).collect(),
             Fading::Rician => rician(channel.rician_k_db.ratio()),
         };

@@ -13,7 +13,7 @@ mod physical;
 use std::sync::Arc;
 
 pub use ear::Ear;
-pub use fading::Fades;
+pub use fading::{Fades, normal_gains};
 use fearless_simd::u32x8;
 
 use self::classic::Classic;

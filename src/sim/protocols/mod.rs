@@ -6,9 +6,11 @@ pub mod meshcore;
 mod meshtastic;
 pub mod setup;
 
+use std::sync::Arc;
+
 use super::channel::Sensing;
 use super::wiring::Edge;
-use super::{Content, Message, Outcome, Reception, Recorder};
+use super::{Content, Message, Outcome, Reception, Recorder, TrialMesh};
 use crate::keyed::Key;
 use crate::units::Time;
 
@@ -34,6 +36,7 @@ pub trait Medium {
     fn transmit_for(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time;
     /// Those who can decode the node now, on average.
     fn audible_at(&self, sender: u32) -> &[Edge];
+    fn mesh(&self) -> &Arc<TrialMesh>;
     /// When its last outage ends.
     fn back_at(&self, node: u32) -> Time;
 

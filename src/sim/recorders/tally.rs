@@ -54,6 +54,9 @@ pub struct NodeTally {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Totals {
     pub nodes: Vec<NodeTally>,
+    /// By the audience of users' messages: how many were read, and how many were meant to be.
+    pub read: u64,
+    pub meant: u64,
     pub airtime_by_kind: [Time; PacketKind::ALL.len()],
     pub channel_latency: Latencies,
     pub arrival_latency: Latencies,
@@ -70,7 +73,7 @@ pub struct Tally<'a> {
     frames: Vec<Sent>,
 }
 
-/// Who read each of a trial's messages, and was among its audience.
+/// Who read each of a trial's messages that were meant for it.
 #[derive(Clone, Default)]
 pub struct Readers {
     nodes: usize,
@@ -125,6 +128,8 @@ impl Totals {
             node.redundant_relays += more.redundant_relays;
             node.first_copies += more.first_copies;
         }
+        self.read += other.read;
+        self.meant += other.meant;
         self.airtime_by_kind.iter_mut().zip(other.airtime_by_kind).for_each(|(airtime, more)| *airtime += more);
         self.channel_latency.merge(&other.channel_latency);
         self.arrival_latency.merge(&other.arrival_latency);
@@ -145,7 +150,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// Whether `node` read `message` in the last trial, and was among its audience.
+    /// Whether `node` read `message` in the last trial, and was meant to.
     pub fn has_read(&self, message: usize, node: usize) -> bool {
         self.read.has_read(message, node)
     }
@@ -169,6 +174,9 @@ impl<'a> Tally<'a> {
                     (trial.channel_messages, trial.channel_audience) =
                         (trial.channel_messages + 1, trial.channel_audience + audience);
                     by_region[usize::from(message.region)] += 1;
+                    if message.people != 0 {
+                        traffic.each_in_audience(message, |person| nodes[person as usize].expected += 1);
+                    }
                     continue;
                 }
                 MessageKind::Direct { .. } | MessageKind::Alert { .. } | MessageKind::RoomPost { .. } => {
@@ -246,19 +254,17 @@ impl Recorder for Tally<'_> {
         let is_channel = message.kind == MessageKind::Channel;
         let bit = index as usize * self.totals.nodes.len() + node as usize;
         let (word, mask) = (&mut self.read.bits[bit / 64], 1 << (bit % 64));
-        if *word & mask != 0
-            || (is_channel && (node == message.from || !self.scenario.traffic.is_member(node, message.region)))
-        {
+        if *word & mask != 0 || (is_channel && !self.scenario.traffic.is_meant_for(message, node)) {
             return;
         }
         *word |= mask;
         self.totals.nodes[node as usize].deliveries += 1;
-        if is_channel {
-            self.trial.channel_deliveries += 1;
-            self.totals.channel_latency.add(at - message.at);
-        } else {
+        if !is_channel {
             self.trial.addressed_deliveries += 1;
             self.totals.arrival_latency.add(at - message.at);
+        } else if self.scenario.traffic.is_audience(node) {
+            self.trial.channel_deliveries += 1;
+            self.totals.channel_latency.add(at - message.at);
         }
     }
 
@@ -268,6 +274,8 @@ impl Recorder for Tally<'_> {
     }
 
     fn finish(&mut self) {
+        self.totals.read += self.trial.channel_deliveries + self.trial.addressed_deliveries;
+        self.totals.meant += self.trial.channel_audience + self.trial.addressed_audience;
         for frame in self.frames.iter().filter(|frame| frame.measured) {
             let node = &mut self.totals.nodes[frame.sender as usize];
             node.first_copies += u64::from(frame.first_copies);

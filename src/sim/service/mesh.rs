@@ -38,7 +38,7 @@ impl Recorder for Deliveries {
 
 /// The fewest hops from `node` to every other, over links that work both ways and over bridges.
 pub fn hops_from(scenario: &Scenario, node: u32) -> Vec<u32> {
-    let listeners = |node: u32| scenario.wiring.down_to(node, Tier::Link).iter().map(|edge| edge.listener);
+    let listeners = |node: u32| scenario.best_guess.wiring().down_to(node, Tier::Link).iter().map(|edge| edge.listener);
     let (mut hops, mut waiting) = (vec![u32::MAX; scenario.node_count()], VecDeque::from([node]));
     hops[node as usize] = 0;
     while let Some(near) = waiting.pop_front() {

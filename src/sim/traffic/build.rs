@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Burst, Habits, Message, MessageKind, NodeTraffic, Person, Sensor, Timer, Traffic};
+use super::{Burst, Habits, Message, MessageKind, NodeTraffic, Person, Regions, Sensor, Timer, Traffic};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::region::bare;
 use crate::meshcore::{Role, frame};
-use crate::network::Network;
+use crate::network::{Crowd, Network};
 use crate::plan::{self, NodeKey, Plan};
 use crate::sim::roster::{Member, Roster};
 use crate::units::Time;
@@ -30,10 +30,11 @@ fn settings_by_group(plan: &Plan) -> Vec<plan::Traffic> {
 }
 
 impl Traffic {
-    pub(in crate::sim) fn new(network: &Network, roster: &Roster<'_>) -> Result<Self> {
+    pub(in crate::sim) fn new(network: &Network, crowd: &Crowd, roster: &Roster<'_>) -> Result<Self> {
         let (plan, members) = (&network.plan, &roster.members);
         let settings = settings_by_group(plan);
-        let mut traffic = Self::default();
+        let mut traffic =
+            Self { plan_nodes: network.nodes.len() as u32, people_are_audience: crowd.is_on_ground, ..Self::default() };
         traffic.name_regions(plan, &settings, members)?;
 
         // A node in several groups belongs to the last.
@@ -48,11 +49,13 @@ impl Traffic {
         traffic.nodes = members
             .iter()
             .zip(&group_of)
-            .map(|(member, group)| {
-                let home = member.host.map_or(member, |host| &members[host]).settings.member_of.first();
-                traffic.describe(member, group.map(|group| &settings[group]), home)
-            })
+            .map(|(member, group)| traffic.describe(member, group.map(|group| &settings[group])))
             .collect();
+        let regions_at = |repeater: Option<usize>| {
+            let of_repeater = repeater.map_or(&[][..], |repeater| &members[repeater].settings.member_of);
+            traffic.regions_of(&[of_repeater, &crowd.handheld.member_of].concat())
+        };
+        traffic.spots = crowd.spots.iter().map(|spot| regions_at(spot.repeater)).collect();
         traffic.region_sizes = (0..=traffic.regions.len() as u8)
             .map(|region| (0..members.len() as u32).filter(|&node| traffic.is_member(node, region)).count() as u32)
             .collect();
@@ -100,21 +103,25 @@ impl Traffic {
             .map_or(0, |index| index as u8 + 1)
     }
 
+    fn regions_of(&self, member_of: &[String]) -> Regions {
+        Regions { membership: self.region_bits(member_of) | 1, home: self.region_number(member_of.first()) }
+    }
+
     /// A node that people use floods as they do; any other, as it floods its adverts.
-    fn describe(&self, member: &Member<'_>, people: Option<&plan::Traffic>, home: Option<&String>) -> NodeTraffic {
+    fn describe(&self, member: &Member<'_>, people: Option<&plan::Traffic>) -> NodeTraffic {
         let settings = &member.settings;
         let (hash_size, region) = people
             .map_or((settings.advert_hash_size, &settings.default_region), |people| (people.hash_size, &people.region));
+        let is_in_regions = !member.is_assumed && !member.is_unknown;
         NodeTraffic {
-            membership: if member.host.is_none() && !member.is_unknown {
-                self.region_bits(&settings.member_of) | 1
+            regions: if is_in_regions {
+                self.regions_of(&settings.member_of)
             } else {
-                0
+                Regions { membership: 0, home: 0 }
             },
             hash_size: if settings.firmware.has_long_hashes() { hash_size } else { 1 },
             region: self.region_number(region.as_ref()),
-            home: self.region_number(home),
-            local_share: people.filter(|_| home.is_some()).map_or(0.0, |people| people.local_percent as f32 / 100.0),
+            local_share: people.map_or(0.0, |people| people.local_percent as f32 / 100.0),
             name_bytes: member.name_bytes as u8,
         }
     }
@@ -182,6 +189,7 @@ impl Traffic {
             region,
             is_route_known: false,
             measured: false,
+            people: 0,
         }
     }
 

@@ -40,11 +40,13 @@ impl Habits {
 
 impl Traffic {
     /// With `is_lasting`, listed messages stand for a lasting load and recur, unmeasured, in the margins.
-    pub fn generate(&self, trial: Key, span: Span, is_lasting: bool, messages: &mut Vec<Message>) {
+    pub fn generate(&self, trial: Key, spots: &[usize], span: Span, is_lasting: bool, messages: &mut Vec<Message>) {
         messages.clear();
         let mut add = |at: Time, message: Message| {
             let measured = (span.start()..span.end()).contains(&at) && message.kind != MessageKind::Background;
-            messages.push(Message { at, measured, region: self.scope(&message), ..message });
+            let mut message = Message { at, measured, region: self.scope(&message, spots), ..message };
+            self.address(&mut message, spots);
+            messages.push(message);
         };
         for listed in self.listed.iter().take_while(|listed| listed.at < span.duration) {
             let period = if is_lasting { span.duration } else { Time::NEVER };
@@ -112,12 +114,9 @@ impl Traffic {
     }
 
     /// The sender's home region for its share of channel messages, unless they have a scope of their own.
-    fn scope(&self, message: &Message) -> u8 {
-        let node = &self.nodes[message.from as usize];
-        let is_local = node.local_share > 0.0
-            && (message.kind, message.region) == (MessageKind::Channel, node.region)
-            && message.key.to(Purpose::Scope).uniform() < f64::from(node.local_share);
-        if is_local { node.home } else { message.region }
+    fn scope(&self, message: &Message, spots: &[usize]) -> u8 {
+        let (home, share) = self.kept_at_home(message, spots);
+        if share > 0.0 && message.key.to(Purpose::Scope).uniform() < share { home } else { message.region }
     }
 
     /// A listed message that was due `offset` into its span, at another time in it and perhaps from another sender.

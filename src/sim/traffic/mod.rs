@@ -4,6 +4,7 @@
 //! and listed messages are the same in every trial. Each message's key comes from its sender and
 //! its number in that sender's sequence, so other senders never disturb it.
 
+mod audience;
 mod build;
 mod generate;
 
@@ -31,6 +32,8 @@ pub struct Message {
     pub is_route_known: bool,
     /// Whether it starts in the measured span.
     pub measured: bool,
+    /// A bit for each assumed handheld that a channel message is meant for.
+    pub people: u128,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,16 +77,27 @@ pub struct Traffic {
     regions: Vec<String>,
     region_sizes: Vec<u32>,
     nodes: Vec<NodeTraffic>,
+    plan_nodes: u32,
+    /// For each of the crowd's spots, the regions of someone there.
+    spots: Vec<Regions>,
+    people_are_audience: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Regions {
+    /// A bit for each region that it is a member of; bit 0 is for unscoped messages.
+    membership: u128,
+    /// The region that it keeps some channel messages to; zero for none.
+    home: u8,
 }
 
 #[derive(Clone, Copy)]
 struct NodeTraffic {
-    /// A bit for each region that it is a member of; bit 0 for every node of the plan.
-    membership: u128,
+    /// An assumed handheld has none of its own: they are those of its spot.
+    regions: Regions,
     hash_size: u8,
     region: u8,
-    /// The region that it keeps some channel messages to, and their share.
-    home: u8,
+    /// The share of its channel messages that it keeps to its home region.
     local_share: f32,
     name_bytes: u8,
 }
@@ -132,19 +146,28 @@ struct Burst {
     habits: Option<usize>,
 }
 
-pub struct ChannelSender {
-    pub node: u32,
-    pub region: u8,
-    /// How many it is expected to send in a trial.
-    pub messages: f64,
+/// Channel messages that are alike in sender and audience.
+#[derive(Clone, Copy)]
+pub struct Flood {
+    pub message: Message,
+    pub count: f64,
+}
+
+impl Flood {
+    /// In order of region, with those that are alike taken together.
+    pub fn merged(mut floods: Vec<Self>) -> Vec<Self> {
+        let kind = |flood: &Self| (flood.message.region, flood.message.from);
+        floods.sort_by_key(kind);
+        floods.dedup_by(|next, kept| {
+            let is_same = kind(next) == kind(kept);
+            kept.count += if is_same { next.count } else { 0.0 };
+            is_same
+        });
+        floods
+    }
 }
 
 impl Traffic {
-    #[inline(always)]
-    pub fn is_member(&self, node: u32, region: u8) -> bool {
-        self.nodes[node as usize].membership >> (region % 128) & 1 == 1
-    }
-
     pub fn region_count(&self) -> usize {
         self.region_sizes.len()
     }
@@ -170,61 +193,23 @@ impl Traffic {
         self.clients[first..].iter().take_while(move |pair| pair.0 == room).map(|pair| pair.1)
     }
 
-    /// How many nodes a message is meant for. That is a matter of intent, never of reach.
-    pub fn audience(&self, message: &Message) -> u32 {
-        match message.kind {
-            MessageKind::Channel => {
-                self.region_sizes[usize::from(message.region)] - u32::from(self.is_member(message.from, message.region))
-            }
-            MessageKind::Direct { .. } | MessageKind::Alert { .. } => 1,
-            // The room and its other clients.
-            MessageKind::RoomPost { room, .. } => self.clients(room).count() as u32,
-            MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Request | MessageKind::Background => 0,
-        }
-    }
-
-    /// Calls `visit` with each of the nodes that [`Self::audience`] counts.
-    pub fn each_in_audience(&self, message: &Message, visit: impl FnMut(u32)) {
-        let is_other = |node: &u32| *node != message.from;
-        match message.kind {
-            MessageKind::Channel => (0..self.nodes.len() as u32)
-                .filter(|node| is_other(node) && self.is_member(*node, message.region))
-                .for_each(visit),
-            MessageKind::Direct { to } | MessageKind::Alert { to, .. } => [to].into_iter().for_each(visit),
-            MessageKind::RoomPost { room, .. } => self.clients(room).filter(is_other).chain([room]).for_each(visit),
-            MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Request | MessageKind::Background => {}
-        }
-    }
-
-    /// In order of region.
-    pub fn channel_senders(&self, span: Span) -> Vec<ChannelSender> {
+    /// The channel messages that a trial is expected to have, with the assumed handhelds on these spots.
+    pub fn expected_floods(&self, span: Span, spots: &[usize]) -> Vec<Flood> {
         let by_habit = self.people.iter().filter_map(|person| {
-            let messages = span.duration.seconds() / self.habits[person.habits].gaps[0].1?;
-            Some(ChannelSender { node: person.node, region: self.nodes[person.node as usize].region, messages })
+            let count = span.duration.seconds() / self.habits[person.habits].gaps[0].1?;
+            Some(Flood { message: self.template(person.node, person.key, MessageKind::Channel, 0), count })
         });
         let listed =
             self.listed.iter().filter(|message| message.kind == MessageKind::Channel && message.at < span.duration);
-        let mut senders: Vec<_> = listed
-            .map(|message| ChannelSender { node: message.from, region: message.region, messages: 1.0 })
-            .chain(by_habit)
-            .flat_map(|sender| {
-                let node = &self.nodes[sender.node as usize];
-                let local =
-                    if sender.region == node.region { sender.messages * f64::from(node.local_share) } else { 0.0 };
-                [
-                    ChannelSender { messages: sender.messages - local, ..sender },
-                    ChannelSender { region: node.home, messages: local, ..sender },
-                ]
-            })
-            .filter(|sender| sender.messages > 0.0)
-            .collect();
-        senders.sort_by_key(|sender| (sender.region, sender.node));
-        senders.dedup_by(|next, kept| {
-            let is_same = (next.region, next.node) == (kept.region, kept.node);
-            kept.messages += if is_same { next.messages } else { 0.0 };
-            is_same
-        });
-        senders
+        let split = |Flood { message, count }| {
+            let (home, share) = self.kept_at_home(&message, spots);
+            let local = Flood { message: Message { region: home, ..message }, count: count * share };
+            [Flood { message, count: count - local.count }, local]
+        };
+        let floods = listed.map(|&message| Flood { message, count: 1.0 }).chain(by_habit).flat_map(split);
+        let mut floods = Flood::merged(floods.filter(|flood| flood.count > 0.0).collect());
+        floods.iter_mut().for_each(|flood| self.address(&mut flood.message, spots));
+        floods
     }
 
     pub fn check_size(&self, span: Span, nodes: usize) -> Result<()> {

@@ -9,13 +9,13 @@ use crate::geo::LatLon;
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::{Role, SATURATED_SNR_DB};
 use crate::network::{Budget, Station};
-use crate::plan::{NodeId, NodeKey, NodeSettings, Origin, Plan};
+use crate::plan::{MAX_LOCAL_ERRORS, NodeId, NodeKey, NodeSettings, Origin, Plan};
 use crate::progress::Progress;
-use crate::propagation::{Paths, Terminal};
+use crate::propagation::{End, Model, Paths, Surroundings, Terminal};
 use crate::terrain::Terrain;
 use crate::units::{Db, Metres};
 
-/// Losses are tabled for masts from a quarter to four times the assumed height, an octave apart.
+/// Losses are tabled for masts and surroundings from a quarter to four times the assumed height, an octave apart.
 pub const OCTAVES: f32 = 2.0;
 const LEVELS: usize = 5;
 /// Where a node may really be: as advertised, then two rings of six.
@@ -28,13 +28,16 @@ const UNOBSERVED_PER_OBSERVED: usize = 8;
 const HOPELESS_DB: f32 = 45.0;
 /// Drive-test samples this close together are not independent, and count as one.
 const DRIVE_CELL: Metres = Metres(150.0);
-const DRIVE_SPOTS_KEPT: usize = 20_000;
+const DRIVE_SPOTS_KEPT: usize = MAX_LOCAL_ERRORS;
 
 pub struct Site {
     /// `None` for a spot of a drive test.
     pub id: Option<NodeId>,
     pub position: LatLon,
     pub settings: NodeSettings,
+    /// As it is before calibration.
+    pub station: Station,
+    pub has_free_loss: bool,
     pub has_free_height: bool,
     pub has_free_noise: bool,
     pub has_free_position: bool,
@@ -73,12 +76,15 @@ pub struct Path {
     pub ends: [usize; 2],
     /// From the first end, and from the second.
     pub seen: [Seen; 2],
+    /// It is from a drive test that logged no misses, so it is here only because it was heard.
+    pub hides_misses: bool,
     /// How many like it it stands for.
     pub weight: f32,
     pub distance: Metres,
     /// The margin over the floor, each way, were there no loss.
     lossless: [f32; 2],
-    losses: [[f32; LEVELS]; LEVELS],
+    /// By the height of the surroundings, of the first mast and of the second.
+    losses: [[[f32; LEVELS]; LEVELS]; LEVELS],
     /// What moving each end to each spot adds to the loss.
     shifts: [[f32; SPOTS]; 2],
     least_loss: f32,
@@ -103,52 +109,58 @@ impl Site {
 }
 
 impl Path {
+    /// Whether it says how strong a signal is, and not only that there is one.
+    pub fn has_level(&self) -> bool {
+        self.seen.iter().any(|seen| matches!(seen, Seen::Reading { .. } | Seen::Missed))
+    }
+
     pub fn is_heard(&self) -> bool {
         self.seen.iter().any(|seen| seen.is_heard())
     }
 
-    /// The margin over the floor each way, with masts so many octaves over the assumed, at these spots.
+    /// The margin over the floor each way, with surroundings and masts so many octaves over the assumed, at these spots.
     #[inline]
-    pub fn margins(&self, octaves: [f32; 2], spots: [usize; 2]) -> [f32; 2] {
-        let [(row, down), (column, across)] = octaves.map(|octaves| {
+    pub fn margins(&self, surroundings: f32, masts: [f32; 2], spots: [usize; 2]) -> [f32; 2] {
+        let [(plane, deeper), (row, down), (column, across)] = [surroundings, masts[0], masts[1]].map(|octaves| {
             let level = ((octaves + OCTAVES) as usize).min(LEVELS - 2);
             (level, octaves + OCTAVES - level as f32)
         });
-        let between = |row: &[f32; LEVELS]| row[column] + across * (row[column + 1] - row[column]);
-        let (upper, lower) = (between(&self.losses[row]), between(&self.losses[row + 1]));
-        let loss = upper + down * (lower - upper) + self.shifts[0][spots[0]] + self.shifts[1][spots[1]];
+        let between = |low: f32, high: f32, share: f32| low + share * (high - low);
+        let in_row = |losses: &[f32; LEVELS]| between(losses[column], losses[column + 1], across);
+        let in_plane = |losses: &[[f32; LEVELS]; LEVELS]| between(in_row(&losses[row]), in_row(&losses[row + 1]), down);
+        let tabled = between(in_plane(&self.losses[plane]), in_plane(&self.losses[plane + 1]), deeper);
+        let loss = tabled + self.shifts[0][spots[0]] + self.shifts[1][spots[1]];
         self.lossless.map(|lossless| lossless - loss.max(self.least_loss))
     }
 
     /// `None` if terrain is missing.
-    fn table(
-        plan: &Plan,
-        terrain: &Terrain,
-        sites: &[Site],
-        (ends, seen, weight): ([usize; 2], [Seen; 2], f32),
-    ) -> Option<Self> {
+    fn table(plan: &Plan, terrain: &Terrain, sites: &[Site], (ends, seen, weight): Wanted) -> Option<Self> {
         let (model, both) = (plan.links.model(), ends.map(|end| &sites[end]));
-        let stations =
-            both.map(|site| Station { clutter_loss: Db(0.0), ..Station::new(&site.settings, Some(site.position)) });
-        let frequency = stations[0].path_frequency_mhz(&stations[1]);
-        let lossless =
-            [0, 1].map(|from| Budget::new(&stations[from], &stations[1 - from], Db(0.0), Db(0.0)).margin().0 as f32);
-        let clutter = |heights: [Metres; 2]| {
-            both[0].settings.clutter.loss(heights[0], frequency) + both[1].settings.clutter.loss(heights[1], frequency)
+        let stations = both.map(|site| &site.station);
+        let frequency = stations[0].path_frequency_mhz(stations[1]);
+        let lossless = [0, 1]
+            .map(|from| Budget::new(stations[from], stations[1 - from], Db(0.0), &plan.links).over_floor().0 as f32);
+        let end_at = |end: usize, spot: usize, height: Metres| {
+            let cover = terrain.cover().at(both[end].spot(spot));
+            End { height, surroundings: Surroundings::new(both[end].settings.clutter, cover) }
         };
         let (mut paths, assumed) = (Paths::new(model, terrain), both.map(|site| site.height(0.0)));
-        let mut loss_at = |spots: [usize; 2], heights: [Metres; 2]| {
-            let [from, to] = [0, 1].map(|end| Terminal::new(terrain, both[end].spot(spots[end]), heights[end]));
-            Some((paths.loss(frequency, &from, &to, Db(f64::INFINITY))? + clutter(heights)).0.min(400.0) as f32)
+        let mut bare_loss = |spots: [usize; 2], ends: [End; 2]| {
+            let [from, to] = [0, 1].map(|end| Terminal::new(terrain, both[end].spot(spots[end]), ends[end]));
+            paths.bare_loss(frequency, &from, &to, Db(f64::INFINITY))
         };
-        let (base, distance) = (loss_at([0, 0], assumed)?, both[0].position.distance_to(both[1].position));
+        let whole = |model: &Model, bare, ends| model.whole_loss(&bare, frequency, ends).0.min(400.0) as f32;
+        let as_assumed = stations.map(Station::end);
+        let bare_as_assumed = bare_loss([0, 0], as_assumed)?;
+        let base = whole(&model, bare_as_assumed, as_assumed);
         let mut path = Self {
             ends,
             seen,
+            hides_misses: false,
             weight,
-            distance,
+            distance: both[0].position.distance_to(both[1].position),
             lossless,
-            losses: [[base; LEVELS]; LEVELS],
+            losses: [[[base; LEVELS]; LEVELS]; LEVELS],
             shifts: [[0.0; SPOTS]; 2],
             least_loss: base,
         };
@@ -161,20 +173,26 @@ impl Path {
             let heights = [0, 1].map(|end| {
                 if both[end].has_free_height { both[end].height(levels[end] as f32 - OCTAVES) } else { assumed[end] }
             });
-            path.losses[row][column] = match &profile {
-                _ if heights == assumed => base,
-                Some(profile) => (model.loss_over(profile, frequency, heights) + clutter(heights)).0 as f32,
-                None => loss_at([0, 0], heights)?,
+            let raised = [0, 1].map(|end| End { height: heights[end], ..as_assumed[end] });
+            let bare = match &profile {
+                _ if heights == assumed => bare_as_assumed,
+                Some(profile) => model.bare_loss_over(profile, frequency, heights),
+                None => bare_loss([0, 0], raised)?,
             };
+            for (level, plane) in path.losses.iter_mut().enumerate() {
+                let surroundings_scale = libm::exp2(level as f64 - f64::from(OCTAVES));
+                plane[row][column] = whole(&Model { surroundings_scale, ..model }, bare, raised);
+            }
         }
         for (end, spot) in
             (0..2).filter(|&end| both[end].has_free_position).flat_map(|end| (1..SPOTS).map(move |spot| (end, spot)))
         {
-            path.shifts[end][spot] =
-                loss_at(if end == 0 { [spot, 0] } else { [0, spot] }, assumed).map_or(0.0, |loss| loss - base);
+            let spots = if end == 0 { [spot, 0] } else { [0, spot] };
+            let moved = [0, 1].map(|end| end_at(end, spots[end], assumed[end]));
+            path.shifts[end][spot] = bare_loss(spots, moved).map_or(0.0, |bare| whole(&model, bare, moved) - base);
         }
         let moved = path.shifts.iter().flatten().map(|shift| base + shift);
-        path.least_loss = path.losses.iter().flatten().copied().chain(moved).fold(base, f32::min);
+        path.least_loss = path.losses.iter().flatten().flatten().copied().chain(moved).fold(base, f32::min);
         Some(path)
     }
 }
@@ -190,10 +208,13 @@ impl Evidence {
         let site = |id: &NodeId| {
             let node = plan.node(*id)?;
             let is_free = |key| matches!(plan.origin_of(node, key), Origin::Assumed | Origin::Plan);
+            let settings = plan.settings_of(node);
             Some(Site {
                 id: Some(*id),
                 position: node.position.filter(has_ground)?,
-                settings: plan.settings_of(node),
+                station: Station::of_node(plan, terrain, node, &settings),
+                settings,
+                has_free_loss: is_free(NodeKey::SiteLoss),
                 has_free_height: is_free(NodeKey::Height),
                 has_free_noise: is_free(NodeKey::NoiseFloor),
                 has_free_position: node.unconfirmed_position().is_some() && plan.links.model().needs_terrain(),
@@ -212,19 +233,31 @@ impl Evidence {
         let among: Vec<usize> = places.iter().filter(|(id, _)| linked.contains(id)).map(|(_, &place)| place).collect();
         let mut wanted = unobserved(plan, &sites, &among, &observed);
         wanted.extend(observed.into_iter().map(|(ends, seen)| (ends, seen, 1.0)));
-        wanted.extend(drive_spots(plan, &places, &mut sites));
+        wanted.extend(drive_spots(plan, terrain, &places, &mut sites));
         progress.begin("Working out paths", wanted.len());
         let tabled = wanted.into_par_iter().map(|wanted| {
             progress.advance(1);
             progress.check().map(|()| Path::table(plan, terrain, &sites, wanted))
         });
-        let paths: Vec<Path> = tabled.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let mut paths: Vec<Path> = tabled.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let misses = plan.drive_samples.iter().filter(|sample| sample.snr_db.is_none() && sample.rssi_dbm.is_none());
+        let with_misses: BTreeSet<_> = misses.map(|sample| Some(sample.from)).collect();
+        for path in paths.iter_mut().filter(|path| sites[path.ends[1]].id.is_none()) {
+            path.hides_misses = !with_misses.contains(&sites[path.ends[0]].id);
+        }
         let links = paths.iter().filter(|path| sites[path.ends[1]].id.is_some()).flat_map(|path| path.seen);
         Ok(Self {
             unusable_links: plan.observed_links.len() - links.filter(|seen| seen.is_heard()).count(),
             sites,
             paths,
         })
+    }
+
+    /// For each site, how many of its paths have a level.
+    pub fn levels_by_site(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.sites.len()];
+        self.paths.iter().filter(|path| path.has_level()).flat_map(|path| path.ends).for_each(|end| counts[end] += 1);
+        counts
     }
 
     pub fn is_between_nodes(&self, path: &Path) -> bool {
@@ -251,7 +284,7 @@ fn unobserved(plan: &Plan, sites: &[Site], among: &[usize], observed: &BTreeMap<
 }
 
 /// Adds a site for each cell of each node's drive test, with the cell's median sample.
-fn drive_spots(plan: &Plan, places: &BTreeMap<NodeId, usize>, sites: &mut Vec<Site>) -> Vec<Wanted> {
+fn drive_spots(plan: &Plan, terrain: &Terrain, places: &BTreeMap<NodeId, usize>, sites: &mut Vec<Site>) -> Vec<Wanted> {
     let (handheld, mut cells) =
         (plan.default_settings(Role::Companion), BTreeMap::<_, Vec<(f64, bool, LatLon)>>::new());
     for sample in plan.drive_samples.iter() {
@@ -276,6 +309,8 @@ fn drive_spots(plan: &Plan, places: &BTreeMap<NodeId, usize>, sites: &mut Vec<Si
             id: None,
             position,
             settings: handheld.clone(),
+            station: Station::new(plan, terrain, &handheld, Some(position)),
+            has_free_loss: false,
             has_free_height: false,
             has_free_noise: false,
             has_free_position: false,

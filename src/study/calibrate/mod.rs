@@ -1,17 +1,20 @@
 //! Can I trust the prediction, and what would bring it closer to what was observed?
 //!
-//! Adverts carry no mast height, so this fits what is unknown: an excess loss, and each node's height,
-//! noise floor and position. Every figure of merit comes from paths that were held out of the fit.
+//! Adverts carry no mast height, so this fits what is unknown: an excess loss, the height of the surroundings,
+//! each node's height, loss, noise floor and position, and the local error along drive tests. Every figure of merit comes from paths that were held out of the fit.
 
 mod baselines;
+mod doubt;
 mod evidence;
 mod fit;
+mod floods;
 mod report;
 
 use rayon::prelude::*;
 pub use report::{CalibrationReport, Errors, FittedNode, Separation, Unexplained};
 
 use self::baselines::{area_under_curve, by_distance_and_degree, single_knife_edge};
+use self::doubt::Narrowed;
 use self::evidence::{Evidence, Path, Seen};
 use self::fit::Fit;
 use self::report::Point;
@@ -21,6 +24,7 @@ use crate::error::{Error, Result};
 use crate::geo::Area;
 use crate::keyed::{Key, Purpose};
 use crate::network::Network;
+use crate::observed::Survey;
 use crate::plan::Plan;
 use crate::terrain::Needs;
 use crate::units::Metres;
@@ -37,6 +41,7 @@ struct HeldOut<'a> {
     index: usize,
     path: &'a Path,
     margins: [f32; 2],
+    without_local_errors: [f32; 2],
     by_degree: f32,
 }
 
@@ -62,7 +67,8 @@ pub fn needs(plan: &Plan) -> Needs {
     needs
 }
 
-pub fn calibrate(network: &Network, inquiry: &Inquiry<'_>) -> Result<CalibrationReport> {
+/// Real floods among `packets` are replayed before and after. They are not fitted to.
+pub fn calibrate(network: &Network, packets: &Survey, inquiry: &Inquiry<'_>) -> Result<CalibrationReport> {
     let (mut plan, progress) = (Plan::clone(&network.plan), inquiry.progress);
     plan.forget_calibration();
     let evidence = Evidence::gather(&plan, &network.terrain, progress)?;
@@ -71,11 +77,7 @@ pub fn calibrate(network: &Network, inquiry: &Inquiry<'_>) -> Result<Calibration
         return Err(Error::BadInput(cause.into()));
     }
     // Strong links show more often, so links without readings cannot tell a loss from that.
-    let has_levels = evidence
-        .paths
-        .iter()
-        .flat_map(|path| path.seen)
-        .any(|seen| matches!(seen, Seen::Reading { .. } | Seen::Missed));
+    let has_levels = evidence.paths.iter().any(Path::has_level);
     let (key, has_free_excess) =
         (Key::for_trial(inquiry.seed, 0).to(Purpose::Calibration), plan.links.excess_loss_db.is_none() && has_levels);
     let path_folds = deal(evidence.paths.len(), key, |index| evidence.paths[index].is_heard());
@@ -91,7 +93,13 @@ pub fn calibrate(network: &Network, inquiry: &Inquiry<'_>) -> Result<Calibration
             let by_degree = by_distance_and_degree(&evidence, &pairs);
             Ok(held
                 .into_iter()
-                .map(|(index, path)| HeldOut { index, path, margins: fit.margins(path), by_degree: by_degree(path) })
+                .map(|(index, path)| HeldOut {
+                    index,
+                    path,
+                    margins: fit.local_margins(&evidence, path),
+                    without_local_errors: fit.margins(path),
+                    by_degree: by_degree(path),
+                })
                 .collect())
         };
         Ok((0..FOLDS).into_par_iter().map(one_fold).collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect())
@@ -127,28 +135,38 @@ pub fn calibrate(network: &Network, inquiry: &Inquiry<'_>) -> Result<Calibration
         .filter(|point| point.seen != Seen::Nothing)
         .collect();
     let pairs = || evidence.paths.iter().filter(|path| evidence.is_between_nodes(path));
-    Ok(CalibrationReport {
+    let narrowed =
+        Narrowed::by(&evidence, &plan.links, by_link.iter().map(|held| (held.path, held.without_local_errors)));
+    let mut report = CalibrationReport {
         observed_pairs: pairs().filter(|path| path.is_heard()).count(),
         unobserved_pairs: pairs().filter(|path| !path.is_heard()).count(),
         drive_spots: evidence.paths.len() - pairs().count(),
         unusable_links: evidence.unusable_links,
         excess_loss_db: has_free_excess.then(|| hundredths(fit.excess_db)),
+        surroundings: hundredths(libm::exp2(fit.surroundings_octaves.into())),
+        scatter: hundredths(narrowed.scatter).min(4.0),
+        shared_doubt_db: hundredths(narrowed.shared.0),
+        local_errors: fit.local_errors.clone().into(),
+        floods: Vec::new(),
         by_link: separation(&by_link),
         by_node: separation(&by_node),
         uncalibrated: Errors::of(&points, 0, plan.links.fade_allowance_db),
         calibrated: Errors::of(&points, 1, plan.links.fade_allowance_db),
-        nodes: fitted_nodes(&plan, &evidence, &fit),
+        nodes: fitted_nodes(&plan, &evidence, &fit, &narrowed),
         unexplained: unexplained(&plan, &evidence, &fit),
         points,
-    })
+    };
+    report.floods = floods::check(network, packets, &report.calibration(), inquiry)?;
+    Ok(report)
 }
 
 fn named(plan: &Plan, evidence: &Evidence, site: usize) -> Option<Named> {
     Some(Named::of(plan, plan.index_of(evidence.sites[site].id?)?))
 }
 
-fn fitted_nodes(plan: &Plan, evidence: &Evidence, fit: &Fit) -> Vec<FittedNode> {
+fn fitted_nodes(plan: &Plan, evidence: &Evidence, fit: &Fit, narrowed: &Narrowed) -> Vec<FittedNode> {
     let tenths = |value: f64| (value * 10.0).round() / 10.0;
+    let has_levels: Vec<bool> = evidence.levels_by_site().into_iter().map(|count| count > 0).collect();
     let node = |(index, (site, guess)): (usize, (&evidence::Site, &fit::Guess))| {
         let node = FittedNode {
             node: named(plan, evidence, index)?,
@@ -156,10 +174,12 @@ fn fitted_nodes(plan: &Plan, evidence: &Evidence, fit: &Fit) -> Vec<FittedNode> 
                 .then(|| tenths(site.height(guess.octaves).0).clamp(0.1, 3000.0)),
             noise_floor_dbm: (guess.noise_db >= LEAST_NOISE_DB)
                 .then(|| tenths(site.settings.noise().0 + f64::from(guess.noise_db)).min(-40.0)),
+            site_loss_db: (site.has_free_loss && has_levels[index]).then(|| tenths(guess.loss_db.into())),
+            site_doubt_db: narrowed.sites[index].map(|doubt| tenths(doubt.0).min(30.0)),
             position: (guess.spot > 0).then(|| site.spot(guess.spot)),
             moved_m: site.position.distance_to(site.spot(guess.spot)).0.round(),
         };
-        (node.height_m.is_some() || node.noise_floor_dbm.is_some() || node.position.is_some()).then_some(node)
+        (node.settings().iter().any(|(_, value)| value.is_some()) || node.position.is_some()).then_some(node)
     };
     evidence.sites.iter().zip(&fit.sites).enumerate().filter_map(node).collect()
 }

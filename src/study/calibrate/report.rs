@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::evidence::Seen;
+use super::floods::FloodCheck;
 use crate::geo::LatLon;
-use crate::plan::{Calibration, NodeFit, NodeKey, Overrides, Value};
+use crate::plan::{Calibration, LocalErrors, NodeFit, NodeKey, Overrides, Value};
 use crate::study::proposal::Proposal;
 use crate::study::sheet::{Chart, Lines, Named, Report, Series, Sheet, Table, Tone, or_dash};
 use crate::study::{count_of, hundredths};
@@ -23,6 +25,14 @@ pub struct CalibrationReport {
     pub unusable_links: usize,
     /// `None` if one was entered, or there are no readings to tell it by.
     pub excess_loss_db: Option<f64>,
+    /// Factors on the height of the surroundings that nobody entered, and on the doubt about each path and site.
+    pub surroundings: f64,
+    pub scatter: f64,
+    /// What is left of the doubt that all links share.
+    pub shared_doubt_db: f64,
+    #[serde(skip)]
+    pub(super) local_errors: Arc<LocalErrors>,
+    pub floods: Vec<FloodCheck>,
     /// With a tenth of the pairs held out at a time, and with all the pairs of a tenth of the nodes.
     pub by_link: Option<Separation>,
     pub by_node: Option<Separation>,
@@ -62,8 +72,21 @@ pub struct FittedNode {
     pub node: Named,
     pub height_m: Option<f64>,
     pub noise_floor_dbm: Option<f64>,
+    pub site_loss_db: Option<f64>,
+    pub site_doubt_db: Option<f64>,
     pub position: Option<LatLon>,
     pub moved_m: f64,
+}
+
+impl FittedNode {
+    pub(super) fn settings(&self) -> [(NodeKey, Option<f64>); 4] {
+        [
+            (NodeKey::Height, self.height_m),
+            (NodeKey::NoiseFloor, self.noise_floor_dbm),
+            (NodeKey::SiteLoss, self.site_loss_db),
+            (NodeKey::SiteDoubt, self.site_doubt_db),
+        ]
+    }
 }
 
 /// Margins are over the decoding floor.
@@ -119,7 +142,7 @@ impl CalibrationReport {
     pub fn calibration(&self) -> Calibration {
         let fit = |fitted: &FittedNode| {
             let mut settings = Overrides::default();
-            for (key, number) in [(NodeKey::Height, fitted.height_m), (NodeKey::NoiseFloor, fitted.noise_floor_dbm)] {
+            for (key, number) in fitted.settings() {
                 number
                     .into_iter()
                     .for_each(|number| settings.set(key, Value::Number(number)).expect("it was kept in range"));
@@ -128,6 +151,10 @@ impl CalibrationReport {
         };
         Calibration {
             excess_loss: Db(self.excess_loss_db.unwrap_or(0.0).clamp(-30.0, 60.0)),
+            surroundings: self.surroundings,
+            scatter: self.scatter,
+            shared_doubt: Db(self.shared_doubt_db),
+            local_errors: Arc::clone(&self.local_errors),
             nodes: self.nodes.iter().map(fit).collect(),
         }
     }
@@ -226,14 +253,29 @@ impl CalibrationReport {
             let moved = or_dash(fitted.position.map(|_| fitted.moved_m));
             (
                 vec![fitted.node.id],
-                [fitted.node.name.clone(), or_dash(fitted.height_m), or_dash(fitted.noise_floor_dbm), moved],
+                [
+                    fitted.node.name.clone(),
+                    or_dash(fitted.height_m),
+                    or_dash(fitted.site_loss_db),
+                    or_dash(fitted.noise_floor_dbm),
+                    moved,
+                ],
             )
+        });
+        let floods = self.floods.iter().flat_map(|flood| {
+            let spreads =
+                [("Observed", flood.observed), (STAGES[0], flood.uncalibrated), ("Calibrated", flood.calibrated)];
+            spreads.map(|(source, spread)| {
+                let [hops, observers] = spread.cells();
+                (Vec::new(), [flood.hash.clone(), source.into(), hops, observers])
+            })
         });
         vec![
             Table::new("Held-out error", ["Model", "Found as links", "Decodable", "Bias, dB", "RMS, dB"], 1, errors),
             Table::new("Separation", ["Pairs ranked by", "AUC by link", "AUC by node"], 1, rankings),
+            Table::new("Real floods", ["Packet", "Source", "Median hops", "Observers reached"], 2, floods),
             Table::new("Unexplained links", ["From", "To", "km", "Predicted margin, dB", "Observed"], 2, unexplained),
-            Table::new("Fitted", ["Node", "Height, m", "Noise, dBm", "Moved, m"], 1, fitted),
+            Table::new("Fitted", ["Node", "Height, m", "Loss, dB", "Noise, dBm", "Moved, m"], 1, fitted),
         ]
     }
 }
@@ -248,9 +290,20 @@ impl Report for CalibrationReport {
                 count_of(self.drive_spots, "drive-test spot")
             )),
             self.excess_loss_db.map(|db| format!("The excess loss comes out at {db:+.1} dB.")),
- Some(format!("Fitted values for {}. Entered values stay.", count_of(self.nodes.len(), "node"))),
-(!self.unexplained.is_empty()).then(|| {
-                format!("{} unexplained: look for a wrong position, a reflection or a clash of ids.", count_of(self.unexplained.len(), "observed link"))
+            (self.surroundings != 1.0).then(|| {
+                format!("The trees and buildings come out {:.0}% as tall as assumed.", 100.0 * self.surroundings)
+            }),
+            (self.calibrated.readings > 0).then(|| {
+                let (scatter, shared) = (100.0 * self.scatter, self.shared_doubt_db);
+                format!("Readings scatter {scatter:.0}% as widely as usual. All links together may still be {shared:.1} dB off.")
+            }),
+            (!self.local_errors.is_empty()).then(|| {
+                "Predictions follow the nearest readings most. From 24 km away, little of the excess loss is left.".into()
+            }),
+            Some(format!("Fitted values for {}. Entered values stay.", count_of(self.nodes.len(), "node"))),
+            (!self.unexplained.is_empty()).then(|| {
+                let links = count_of(self.unexplained.len(), "observed link");
+                format!("{links} unexplained: look for a wrong position, a reflection or a clash of ids.")
             }),
             (self.unusable_links > 0).then(|| format!("{} could not be used, for want of a position or terrain.", count_of(self.unusable_links, "link"))),
             (self.unobserved_pairs > 0).then(|| {

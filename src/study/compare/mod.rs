@@ -1,6 +1,7 @@
 //! What does an edit change?
 //!
-//! Both plans run the same trials. They are scored on the messages that both send, for the
+//! Both plans run the same trials, on the same plausible meshes and with the same assumed people.
+//! They are scored on the messages that both send, for the
 //! baseline's audience among the nodes that both have, so neither a lost node nor a narrower scope
 //! can raise a score. Trials are dealt into 32 batches, and intervals come from their spread.
 
@@ -16,9 +17,10 @@ pub use report::{CompareReport, NodeChange};
 pub use side::Side;
 
 use self::side::Reading;
+use super::range::twinned;
 use super::run::{FEWEST_TRIALS, MOST_TRIALS};
 use super::sheet::{Named, Report};
-use super::{Change, Inquiry, WORK};
+use super::{Change, Estimate, Inquiry, WORK};
 use crate::error::Result;
 use crate::network::Network;
 use crate::plan::Plan;
@@ -45,6 +47,8 @@ struct Batch {
     /// Channel messages, then addressed ones.
     kinds: [Share; 2],
     nodes: Vec<Share>,
+    /// Of both kinds, for each of its trials.
+    by_trial: Vec<Share>,
     airtime_s: [f64; 2],
     latency: [Latencies; 2],
 }
@@ -86,12 +90,43 @@ impl<'a> Comparison<'a> {
         Self { first_trial, ..self }
     }
 
+    fn empty_batch(&self) -> Batch {
+        Batch { nodes: vec![Share::default(); self.counterparts.len()], ..Batch::default() }
+    }
+
+    /// Gives delivery and its change their ranges over plausible meshes, if the meshes vary.
+    fn add_ranges(&self, report: &mut CompareReport, progress: &Progress) -> Result<()> {
+        let vary = self.sides.iter().any(|side| side.scenario.meshes_vary());
+        let Some(delivery) = report.delivery.filter(|_| vary) else { return Ok(()) };
+        let of_trial = |trial: usize| self.batches[trial % BATCHES].by_trial[trial / BATCHES];
+        let readers = || self.sides.map(|side| side.reader(true, progress));
+        let twins = Vec::from_iter(twinned(self.trials)).into_par_iter().map_init(readers, |[before, after], trial| {
+            progress.check()?;
+            let (mut batch, number) = (self.empty_batch(), self.first_trial + trial);
+            self.score([&*before(number)?, &*after(number)?], &mut batch);
+            Ok([of_trial(trial), batch.by_trial[0]])
+        });
+        let twins: Vec<[Share; 2]> = twins.collect::<Result<_>>()?;
+        let ranged = |estimate: Estimate, part: fn([f64; 2]) -> f64, least: f64| {
+            let sample = |share: Share| (part(share.sample().0), share.sample().1);
+            let twins = twins.iter().map(|pair| pair.map(sample));
+            estimate.with_range((0..self.trials).map(of_trial).map(sample), twins, [least, 1.0])
+        };
+        let gain = ranged(delivery.gain, |[before, after]| after - before, -1.0);
+        report.delivery_difference = Some(gain);
+        report.delivery = Some(Change {
+            before: ranged(delivery.before, |[before, _]| before, 0.0),
+            after: ranged(delivery.after, |[_, after]| after, 0.0),
+            gain,
+        });
+        Ok(())
+    }
+
     pub fn run_until(&mut self, trials: usize, progress: &Progress) -> Result<()> {
         let mut batches = std::mem::take(&mut self.batches);
-        let empty = Batch { nodes: vec![Share::default(); self.counterparts.len()], ..Batch::default() };
-        batches.resize(trials.max(self.trials).min(BATCHES), empty);
+        batches.resize(trials.max(self.trials).min(BATCHES), self.empty_batch());
         batches.par_iter_mut().enumerate().try_for_each(|(number, batch)| -> Result<()> {
-            let [mut before, mut after] = self.sides.map(|side| side.reader(progress));
+            let [mut before, mut after] = self.sides.map(|side| side.reader(false, progress));
             for trial in
                 (number + BATCHES * batch.trials..trials).step_by(BATCHES).map(|trial| self.first_trial + trial)
             {
@@ -147,6 +182,7 @@ impl<'a> Comparison<'a> {
             .filter(|(_, message)| message.measured)
             .map(|(index, message)| (message.key, index))
             .collect();
+        let mut of_trial = Share::default();
         for (index, message) in before.messages.iter().enumerate().filter(|(_, message)| message.measured) {
             let Some(&twin) =
                 sent_after.get(&message.key).filter(|&&twin| self.is_same(message, &after.messages[twin]))
@@ -154,15 +190,19 @@ impl<'a> Comparison<'a> {
                 continue;
             };
             let kind = &mut batch.kinds[usize::from(message.kind != MessageKind::Channel)];
-            self.sides[0].scenario.each_in_audience(message, |node| {
+            self.sides[0].scenario.each_addressee(message, |node, is_audience| {
                 let Some(counterpart) = self.counterparts[node as usize] else { return };
                 let read =
                     [before.readers.has_read(index, node as usize), after.readers.has_read(twin, counterpart as usize)];
-                kind.add(read);
+                if is_audience {
+                    kind.add(read);
+                    of_trial.add(read);
+                }
                 batch.nodes[node as usize].add(read);
             });
         }
         batch.trials += 1;
+        batch.by_trial.push(of_trial);
         for (side, reading) in [before, after].into_iter().enumerate() {
             // An empty trial has its cost too.
             batch.receptions += reading.tally.receptions + 100;
@@ -209,7 +249,16 @@ impl<'a> Comparison<'a> {
 
 /// A baseline and a proposal whose nodes are numbered alike.
 pub fn compare(networks: [Arc<Network>; 2], inquiry: &Inquiry<'_>) -> Result<CompareReport> {
-    paired(networks, inquiry, WORK, |report| (inquiry.on_draft)(report.sheet()))
+    let [before, after] = sides(networks, inquiry)?;
+    let mut comparison = Comparison::new([&before, &after]);
+    let mut report = comparison.complete(inquiry, WORK, |report| (inquiry.on_draft)(report.sheet()))?;
+    comparison.add_ranges(&mut report, inquiry.progress)?;
+    Ok(report)
+}
+
+fn sides([baseline, proposal]: [Arc<Network>; 2], inquiry: &Inquiry<'_>) -> Result<[Side; 2]> {
+    let proposal = proposal.with_people_of(&baseline, inquiry.progress)?;
+    Ok([Side::new(baseline, inquiry.seed, inquiry.progress)?, Side::new(proposal, inquiry.seed, inquiry.progress)?])
 }
 
 pub(super) fn paired(
@@ -218,8 +267,8 @@ pub(super) fn paired(
     work: u64,
     draft: impl Fn(CompareReport),
 ) -> Result<CompareReport> {
-    let [before, after] = networks.map(|network| Side::new(network, inquiry.seed, inquiry.progress));
-    Comparison::new([&before?, &after?]).complete(inquiry, work, draft)
+    let [before, after] = sides(networks, inquiry)?;
+    Comparison::new([&before, &after]).complete(inquiry, work, draft)
 }
 
 /// With a baseline on the same terrain, however its nodes are numbered.

@@ -82,11 +82,13 @@ pub fn cells(label: &str, change: Change, scale: f64) -> [String; 4] {
 impl Report for CompareReport {
     fn sheet(&self) -> Sheet {
         let trials = count_of(self.trials, "paired trial");
+        let method = format!("From {trials}, scored on the baseline's messages and the nodes that both plans have.");
+        let range = self.delivery_difference.and_then(|gain| gain.times(100.0).range).map(|[low, high]| {
+            format!("Both plans met the same plausible meshes. On four in five, the change is {low:+.1} to {high:+.1} points.")
+        });
         Sheet {
             headline: self.sentence(),
-            notes: vec![format!(
-                "From {trials}, scored on the baseline's messages and the nodes that both plans have."
-            )],
+            notes: range.into_iter().chain([method]).collect(),
             tables: vec![self.overall_table("Overall"), self.node_table()],
             node_points: self.node_points(),
             ..Sheet::default()

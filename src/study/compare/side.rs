@@ -7,6 +7,7 @@ use crate::keyed::Key;
 use crate::network::Network;
 use crate::progress::Progress;
 use crate::sim::{Latencies, Message, Readers, Scenario, Tally, TrialTally, Without, simulator};
+use crate::study::range::twin_of;
 
 /// What is remembered of a side's trials stays under about this many bytes.
 const MEMORY: usize = 64 << 20;
@@ -40,16 +41,21 @@ impl Side {
         self
     }
 
-    /// Gives the reading of a trial by its number.
-    pub(super) fn reader<'a>(&'a self, progress: &'a Progress) -> impl FnMut(usize) -> Result<Arc<Reading>> {
+    /// Gives the reading of a trial by its number, or of that trial's twin.
+    pub(super) fn reader<'a>(
+        &'a self,
+        of_twins: bool,
+        progress: &'a Progress,
+    ) -> impl FnMut(usize) -> Result<Arc<Reading>> {
         let mut engine = None;
         move |trial| {
-            let place = self.remembered.get(trial);
+            let place = self.remembered.get(trial).filter(|_| !of_twins);
             if let Some(known) = place.and_then(OnceLock::get) {
                 return Ok(Arc::clone(known));
             }
             let engine = engine.get_or_insert_with(|| simulator(&self.scenario, Tally::new(&self.scenario), progress));
-            engine.run(Key::for_trial(self.seed, trial as u64))?;
+            let key = Key::for_trial(self.seed, trial as u64);
+            engine.run_on(&self.scenario.mesh_of(key), if of_twins { twin_of(key) } else { key }, &mut |_| ())?;
             let tally = engine.recorder();
             let reading = Arc::new(Reading {
                 messages: tally.messages().to_vec(),

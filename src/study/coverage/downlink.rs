@@ -17,6 +17,11 @@ const TRIALS_PER_MESSAGE: usize = 20;
 const TAKEN_OVER: usize = 3;
 /// Frames this long before a message can still hold a receiver when it comes.
 const LEAD_IN: Time = Time::from_millis(3000);
+/// Where each trial has a mesh of its own, the messages are spread over about this many, a few to each.
+const MESHES: usize = 40;
+const FEWEST_TO_A_MESH: usize = 6;
+/// Traffic further than this from those few cannot bear on them.
+const COMPANY: Time = Time::from_seconds(30.0);
 const CELLS_PER_TASK: usize = 256;
 const BUSY_INSTANTS_PER_TRIAL: usize = 256;
 const NOT_SCORED: u32 = u32::MAX;
@@ -28,10 +33,13 @@ struct Recording {
     scored: Vec<u32>,
     messages: usize,
     frames_by_sender: Vec<FixedBitSet>,
+    /// For each node, how far its link with the handheld is off in this trial's mesh.
+    gains: Vec<f32>,
 }
 
 impl Recording {
-    fn new(log: &AirLog, wanted: &[usize], plan_nodes: usize) -> Self {
+    fn new(log: &AirLog, wanted: &[usize], gains: Vec<f32>) -> Self {
+        let plan_nodes = gains.len();
         let number =
             |message: u32| wanted.binary_search(&(message as usize)).map_or(NOT_SCORED, |number| number as u32);
         let mut windows = vec![(Time::NEVER, Time::ZERO); wanted.len()];
@@ -40,8 +48,13 @@ impl Recording {
                 *window = (window.0.min(frame.start.saturating_sub(LEAD_IN)), window.1.max(frame.end));
             }
         }
-        let mut recording =
-            Self { frames: Vec::new(), scored: Vec::new(), messages: wanted.len(), frames_by_sender: Vec::new() };
+        let mut recording = Self {
+            frames: Vec::new(),
+            scored: Vec::new(),
+            messages: wanted.len(),
+            frames_by_sender: Vec::new(),
+            gains,
+        };
         let matters = |frame: &Transmission| {
             (frame.sender as usize) < plan_nodes
                 && windows.iter().any(|window| frame.end > window.0 && frame.start < window.1)
@@ -103,12 +116,33 @@ fn hand_to(sender: u32, scenario: &Scenario, trial: Key, messages: &mut Vec<Mess
     messages.sort_by_key(|message| (message.at, message.from));
 }
 
+/// The numbers of up to `count` messages to score. Where meshes vary, those that cannot bear on them are dropped.
+fn choose(scenario: &Scenario, messages: &mut Vec<Message>, sender: Option<u32>, count: usize) -> Vec<usize> {
+    let is_wanted =
+        |message: &Message| is_channel_message(message) && sender.is_none_or(|sender| sender == message.from);
+    let mut wanted: Vec<usize> = (0..messages.len()).filter(|&index| is_wanted(&messages[index])).collect();
+    // Of more than are needed, those in the middle meet the full load.
+    wanted.drain(..wanted.len().saturating_sub(count) / 2);
+    wanted.truncate(count);
+    if let (Some(&first), Some(&last)) = (wanted.first(), wanted.last())
+        && scenario.meshes_vary()
+    {
+        let (key, start) = (messages[first].key, messages[first].at);
+        let half = Time((messages[last].at - start).0 / 2);
+        scenario.keep_company(messages, start + half, half + COMPANY, true);
+        let dropped = first - messages.iter().position(|message| message.key == key).unwrap_or(first);
+        wanted.iter_mut().for_each(|index| *index -= dropped);
+    }
+    wanted
+}
+
 fn record(survey: &Survey<'_>, scenario: &Scenario, request: &Request) -> Result<Vec<Recording>> {
     let missing = || Error::BadInput("the chosen sender is not in the plan".into());
     let sender =
         request.sender.map(|id| survey.network.index_of(id).ok_or_else(missing)).transpose()?.map(|index| index as u32);
     let mut simulator = simulator(scenario, AirLog::default(), survey.progress);
     let (mut recordings, mut left, mut preview) = (Vec::new(), request.messages, Vec::new());
+    let most_in_a_trial = if scenario.meshes_vary() { FEWEST_TO_A_MESH.max(request.messages / MESHES) } else { left };
     for trial in (0..(TRIALS_PER_MESSAGE * request.messages) as u64).map(|trial| Key::for_trial(request.seed, trial)) {
         scenario.messages(trial, &mut preview);
         if left == 0 {
@@ -116,18 +150,14 @@ fn record(survey: &Survey<'_>, scenario: &Scenario, request: &Request) -> Result
         } else if sender.is_none() && !preview.iter().any(is_channel_message) {
             continue;
         }
+        let mut wanted = Vec::new();
         simulator.run_adjusted(trial, &mut |messages| {
-            sender.into_iter().for_each(|sender| hand_to(sender, scenario, trial, messages))
+            sender.into_iter().for_each(|sender| hand_to(sender, scenario, trial, messages));
+            wanted = choose(scenario, messages, sender, left.min(most_in_a_trial));
         })?;
-        let log = simulator.recorder();
-        let is_wanted =
-            |message: &Message| is_channel_message(message) && sender.is_none_or(|sender| sender == message.from);
-        let mut wanted: Vec<usize> = (0..log.messages.len()).filter(|&index| is_wanted(&log.messages[index])).collect();
-        // Of more than are needed, those in the middle meet the full load.
-        wanted.drain(..wanted.len().saturating_sub(left) / 2);
-        wanted.truncate(left);
         left -= wanted.len();
-        recordings.push(Recording::new(log, &wanted, scenario.plan_nodes));
+        let gains = scenario.visitor_gains(trial, survey.handhelds.station.doubt);
+        recordings.push(Recording::new(simulator.recorder(), &wanted, gains));
     }
     Ok(recordings)
 }
@@ -141,7 +171,7 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
             "nobody sends channel messages in this plan, so there is no delivery to map".into(),
         ));
     }
-    let (mut heard, modem) = (Strongest::new(survey.raster.cell_count()), survey.handheld.modem);
+    let (mut heard, modem) = (Strongest::new(survey.raster.cell_count()), survey.handhelds.station.modem);
     survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| {
         heard.add(
             survey,
@@ -165,10 +195,12 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
             );
             for (cell, percent) in (task * CELLS_PER_TASK..).zip(percent.iter_mut()) {
                 let senders = heard.at(cell);
-                if !senders.iter().any(|(_, power)| *power >= faintest) {
+                senders
+                    .iter()
+                    .for_each(|&(node, power)| power_of[node as usize] = power * recording.gains[node as usize]);
+                if !senders.iter().any(|&(node, _)| power_of[node as usize] >= faintest) {
                     continue;
                 }
-                senders.iter().for_each(|&(node, power)| power_of[node as usize] = power);
                 audible.clear();
                 senders.iter().for_each(|&(node, _)| audible.union_with(&recording.frames_by_sender[node as usize]));
                 inbox.is_awaited.clear();

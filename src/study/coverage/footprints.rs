@@ -6,19 +6,19 @@ use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 
+use super::handhelds::Handhelds;
 use super::window::Window;
 use crate::error::Result;
 use crate::geo::{Area, Raster};
-use crate::meshcore::Role;
-use crate::network::{Budget, Network, Station};
-use crate::plan::NodeId;
+use crate::network::{Budget, Network};
+use crate::plan::{LocalErrors, NodeId};
 use crate::progress::Progress;
-use crate::propagation::{Sweep, Terminal, sweep};
+use crate::propagation::{Sweep, sweep};
 use crate::radio::Antenna;
-use crate::terrain::{Sampler, Terrain};
+use crate::terrain::Terrain;
 use crate::units::{Db, Metres};
 
-/// A loss in steps of 1/128 dB, with the antenna's pattern folded in.
+/// A loss in steps of 1/128 dB, with the antenna's pattern and the cell's local error folded in.
 pub type Loss = u16;
 pub const STEPS_PER_DB: f32 = 128.0;
 pub const OUT_OF_RANGE: Loss = Loss::MAX - 1;
@@ -72,7 +72,7 @@ type Entry = (Sweep, Antenna, Footprint);
 pub struct Footprints {
     is_forgetful: bool,
     /// What the entries were swept over.
-    ground: Option<(Terrain, Area)>,
+    ground: Option<(Terrain, Area, Arc<LocalErrors>)>,
     /// By node and raster width. Two are kept, for a baseline and a proposal; the last used is first.
     entries: HashMap<(NodeId, usize), Vec<Entry>>,
 }
@@ -88,29 +88,27 @@ pub struct Survey<'a> {
     footprints: &'a mut Footprints,
     pub network: &'a Network,
     pub raster: Raster,
-    pub handheld: Station,
+    pub handhelds: Handhelds,
     pub progress: &'a Progress,
     is_doubtful: Vec<bool>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(footprints: &'a mut Footprints, network: &'a Network, raster: Raster, progress: &'a Progress) -> Self {
-        let ground = Some((network.terrain.clone(), raster.area));
+        let ground = Some((network.terrain.clone(), raster.area, Arc::clone(&network.plan.local_errors)));
         if footprints.ground != ground {
             footprints.entries.clear();
             footprints.ground = ground;
         }
-        let handheld = Station::new(&network.plan.default_settings(Role::Companion), None);
-        Self { footprints, network, raster, handheld, progress, is_doubtful: vec![false; raster.cell_count()] }
+        let handhelds = Handhelds::new(network, raster);
+        Self { footprints, network, raster, handhelds, progress, is_doubtful: vec![false; raster.cell_count()] }
     }
 
     /// From the node to the handheld and back, over a path with no loss.
     pub fn budgets(&self, node: usize) -> [Budget; 2] {
-        let (station, allowance) = (&self.network.nodes[node].station, self.network.plan.links.fade_allowance_db);
-        [
-            Budget::new(station, &self.handheld, Db(0.0), allowance),
-            Budget::new(&self.handheld, station, Db(0.0), allowance),
-        ]
+        let (station, handheld) = (&self.network.nodes[node].station, &self.handhelds.station);
+        [(station, handheld), (handheld, station)]
+            .map(|(from, to)| Budget::new(from, to, Db(0.0), &self.network.plan.links))
     }
 
     /// Calls `visit` with the footprint of each of `nodes` that is placed and in range, in their order.
@@ -123,15 +121,7 @@ impl<'a> Survey<'a> {
         let job = |node: usize| {
             let station = &network.nodes[node].station;
             let window = Window::round(station.position?, links.max_range(), &self.raster)?;
-            let sweep = Sweep {
-                model: links.model(),
-                frequency_mhz: station.path_frequency_mhz(&self.handheld),
-                site: Terminal::new(&network.terrain, station.position?, station.height),
-                cell_height: self.handheld.height,
-                range: links.max_range(),
-                raster: window.raster,
-            };
-            Some((node, window, sweep))
+            Some((node, window, self.handhelds.sweep_from(network, station, window.raster)?))
         };
         let jobs: Vec<_> = nodes.filter_map(job).collect();
         self.progress.begin("Mapping coverage", jobs.len());
@@ -174,13 +164,17 @@ impl<'a> Survey<'a> {
                     (antenna.peak_gain() - antenna.gain_towards(|| site.bearing_to(raster.centre_of(cell)))).0 as f32;
             });
         }
+        if self.handhelds.have_local_errors() {
+            losses
+                .iter_mut()
+                .zip(window.rows().flatten())
+                .for_each(|(loss, cell)| *loss += self.handhelds.local_loss(cell));
+        }
         let mut packed: Vec<Loss> =
             losses.iter().map(|loss| (loss * STEPS_PER_DB + 0.5).min(OUT_OF_RANGE.into()) as Loss).collect();
-        let near = Area::at(site).grown(DOUBT_RANGE);
-        let ((left, top), (right, bottom)) = (raster.locate(near.north_west()), raster.locate(near.south_east()));
-        for row in top.ceil() as usize..((bottom + 1.0) as usize).min(raster.height) {
-            let cells = row * raster.width + left.ceil() as usize
-                ..row * raster.width + ((right + 1.0) as usize).min(raster.width);
+        let (columns, rows) = raster.cells_in(&Area::at(site).grown(DOUBT_RANGE));
+        for row in rows {
+            let cells = row * raster.width + columns.start..row * raster.width + columns.end;
             cells.filter(|&cell| losses[cell].is_nan()).for_each(|cell| packed[cell] = UNKNOWN);
         }
         Ok(Footprint { window, losses: packed.into() })
@@ -188,12 +182,11 @@ impl<'a> Survey<'a> {
 
     /// Blanks the cells with no terrain of their own, and those that are unserved while a nearby
     /// node's path to them is unknown.
-    pub fn mark_unknown(&self, values: &mut [f32], is_unserved: impl Fn(f32) -> bool) {
+    pub fn mark_unknown(&self, values: &mut [f32], heights: &[f32], is_unserved: impl Fn(f32) -> bool) {
         if !self.network.plan.links.model().needs_terrain() {
             return;
         }
-        let ground = Sampler::new(&self.network.terrain).raster(&self.raster);
-        for ((value, ground), &is_doubtful) in values.iter_mut().zip(ground).zip(&self.is_doubtful) {
+        for ((value, ground), &is_doubtful) in values.iter_mut().zip(heights).zip(&self.is_doubtful) {
             if ground.is_nan() || (is_doubtful && is_unserved(*value)) {
                 *value = f32::NAN;
             }

@@ -8,6 +8,7 @@ use super::Layer;
 use crate::geo::{LatLon, Raster};
 use crate::meshcore::Role;
 use crate::network::Network;
+use crate::study::figures;
 use crate::units::Metres;
 
 /// A spot counts as served from this delivery up.
@@ -23,12 +24,14 @@ pub struct LayerMap {
     pub is_difference: bool,
     pub raster: Raster,
     pub values: Vec<f32>,
+    pub is_water: Vec<bool>,
     /// The cells that owe their value to a planned site; empty if none does.
     pub planned: Vec<bool>,
     pub messages: usize,
     pub network: Arc<Network>,
 }
 
+/// All but the last are of land alone.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Areas {
     /// What `counted_km2` is the area of.
@@ -39,11 +42,16 @@ pub struct Areas {
     pub planned_only_km2: f64,
     pub unknown_km2: f64,
     pub total_km2: f64,
+    pub water_km2: f64,
 }
 
 /// Whether there is anything at a cell. Where there is not, a gap in the terrain may be the reason.
 pub(super) fn is_served(layer: Layer, value: f32) -> bool {
-    if layer == Layer::BestServer { value >= 0.0 } else { value > 0.0 }
+    match layer {
+        Layer::BestServer => value >= 0.0,
+        Layer::Chance => value >= SERVED_PERCENT,
+        _ => value > 0.0,
+    }
 }
 
 impl LayerMap {
@@ -51,6 +59,7 @@ impl LayerMap {
     pub fn noticeable(&self) -> f32 {
         match self.layer {
             Layer::Delivery | Layer::DeliveryFrom => (150.0 / (self.messages.max(1) as f32).sqrt()).max(5.0),
+            Layer::Chance => 5.0,
             _ => 1.0,
         }
     }
@@ -65,10 +74,12 @@ impl LayerMap {
     }
 
     pub fn areas(&self) -> Areas {
-        let area = |counts: &dyn Fn(f32) -> bool| self.raster.square_km(|cell| counts(self.values[cell]));
+        let land = |counts: &dyn Fn(usize) -> bool| self.raster.square_km(|cell| !self.is_water[cell] && counts(cell));
+        let area = |counts: &dyn Fn(f32) -> bool| land(&|cell| counts(self.values[cell]));
         let (criterion, counted_km2) = match self.layer {
             _ if self.is_difference => ("higher", area(&|value| value >= self.noticeable())),
             Layer::Delivery | Layer::DeliveryFrom => ("at 50% or more", area(&|value| value >= SERVED_PERCENT)),
+            Layer::Chance => ("more likely than not", area(&|value| value >= SERVED_PERCENT)),
             Layer::Busy => ("busy over 20%", area(&|value| value > 20.0)),
             Layer::TwoWay => ("two-way", area(&|value| value == 3.0)),
             Layer::Servers => ("with two or more", area(&|value| value >= 2.0)),
@@ -78,9 +89,10 @@ impl LayerMap {
             criterion,
             counted_km2,
             lower_km2: self.is_difference.then(|| area(&|value| value <= -self.noticeable())),
-            planned_only_km2: self.raster.square_km(|cell| self.planned.get(cell) == Some(&true)),
+            planned_only_km2: land(&|cell| self.planned.get(cell) == Some(&true)),
             unknown_km2: area(&f32::is_nan),
             total_km2: area(&|_| true),
+            water_km2: self.raster.square_km(|cell| self.is_water[cell]),
         }
     }
 
@@ -89,13 +101,16 @@ impl LayerMap {
         let value = self.values[self.raster.cell_at(point)?];
         Some(match self.layer {
             _ if value.is_nan() => "unknown: terrain is missing".into(),
-            Layer::Delivery | Layer::DeliveryFrom | Layer::Busy if self.is_difference => format!("{value:+.0} points"),
+            Layer::Delivery | Layer::DeliveryFrom | Layer::Chance | Layer::Busy if self.is_difference => {
+                format!("{value:+.0} points")
+            }
             layer if self.is_difference => format!("{value:+.0}{}", layer.unit()),
             Layer::BestServer if value < 0.0 => "no repeater".into(),
             Layer::BestServer => self.network.nodes[value as usize].node.name.clone(),
             Layer::TwoWay => {
                 ["no link", "hears, but is not heard", "is heard, but does not hear", "two-way"][value as usize].into()
             }
+            Layer::Chance => figures::chance(f64::from(value) / 100.0),
             Layer::Margin if value.is_infinite() => "out of range".into(),
             layer => format!("{value:.0}{}", layer.unit()),
         })
@@ -105,7 +120,7 @@ impl LayerMap {
 impl Areas {
     pub fn summary(&self) -> String {
         let km2 = |area: f64| format!("{area:.*} km²", usize::from(area < 100.0));
-        let mut text = format!("{} {}", km2(self.counted_km2), self.criterion);
+        let mut text = format!("{} of land {}", km2(self.counted_km2), self.criterion);
         text.extend(self.lower_km2.filter(|&lower| lower > 0.0).map(|lower| format!(", {} lower", km2(lower))));
         text.extend(
             (self.planned_only_km2 > 0.0).then(|| format!(", {} from planned sites", km2(self.planned_only_km2))),

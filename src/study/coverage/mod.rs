@@ -5,6 +5,7 @@
 
 mod downlink;
 mod footprints;
+mod handhelds;
 mod heard;
 mod layer_map;
 mod served;
@@ -16,6 +17,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use self::footprints::{Footprints, Survey};
+pub(super) use self::handhelds::Handhelds;
 use self::layer_map::is_served;
 pub use self::layer_map::{Areas, LayerMap, SERVED_PERCENT};
 pub use self::served::ServedGround;
@@ -26,11 +28,13 @@ use crate::network::Network;
 use crate::plan::{Node, NodeId, NodeSettings};
 use crate::progress::Progress;
 use crate::sim::{Scenario, Without};
+use crate::terrain::Ground;
 
 choice! {
     pub enum Layer {
         Delivery = ("delivery", "Delivery to a handheld"),
         DeliveryFrom = ("delivery-from", "Delivery from a handheld"),
+        Chance = ("chance", "Chance of a link"),
         Margin = ("margin", "Signal margin"),
         BestServer = ("best-server", "Best repeater"),
         Servers = ("servers", "Repeaters heard"),
@@ -52,7 +56,7 @@ impl Layer {
 
     pub fn unit(self) -> &'static str {
         match self {
-            Self::Delivery | Self::DeliveryFrom | Self::Busy => "%",
+            Self::Delivery | Self::DeliveryFrom | Self::Chance | Self::Busy => "%",
             Self::Margin => " dB",
             Self::BestServer | Self::Servers | Self::TwoWay => "",
         }
@@ -143,11 +147,13 @@ impl Coverage {
     fn single(&mut self, subject: &Subject, request: &Request, progress: &Progress) -> Result<LayerMap> {
         let network = &subject.network;
         let mut survey = Survey::new(&mut self.footprints, network, request.raster, progress);
+        let Ground { heights, is_water } = network.terrain.ground_over(&request.raster);
         let mut map = LayerMap {
             layer: request.layer,
             is_difference: false,
             raster: request.raster,
             values: Vec::new(),
+            is_water,
             planned: Vec::new(),
             messages: 0,
             network: Arc::clone(network),
@@ -161,7 +167,7 @@ impl Coverage {
             Layer::Busy => map.values = downlink::busy_time(&mut survey, scenario()?, request)?,
             _ => (map.values, map.planned) = signal::layer(&mut survey, request)?,
         }
-        survey.mark_unknown(&mut map.values, |value| !is_served(request.layer, value));
+        survey.mark_unknown(&mut map.values, &heights, |value| !is_served(request.layer, value));
         Ok(map)
     }
 
@@ -174,7 +180,8 @@ impl Coverage {
     ) -> Result<LayerMap> {
         if !request.layer.is_amount() {
             return Err(Error::BadInput(
-                "this layer shows categories, which have no difference; use margin, servers, delivery or busy".into(),
+                "this layer shows categories, which have no difference; use chance, margin, servers, delivery or busy"
+                    .into(),
             ));
         }
         let before = self.single(baseline, request, progress)?;

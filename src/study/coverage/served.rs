@@ -16,7 +16,7 @@ const CELLS: usize = 20_000;
 
 pub struct ServedGround {
     raster: Raster,
-    /// For each node, the cells where a handheld hears it, with the margin in dB.
+    /// For each node, the cells of land where a handheld hears it, with the margin in dB.
     served: Vec<Vec<(u32, f32)>>,
     servers: Vec<u32>,
     /// Whether terrain is missing near a relay, so that it may serve more than is known.
@@ -40,6 +40,7 @@ impl ServedGround {
     pub fn of(network: &Network, progress: &Progress) -> Result<Option<Self>> {
         let Some(raster) = area(&network.plan).map(|area| Raster::with_cells(area, CELLS)) else { return Ok(None) };
         let (mut served, mut servers) = (vec![Vec::new(); network.nodes.len()], vec![0; raster.cell_count()]);
+        let is_water = network.terrain.ground_over(&raster).is_water;
         let mut has_gaps = false;
         let relays = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat);
         Survey::new(&mut Footprints::forgetful(), network, raster, progress).each_footprint(
@@ -52,7 +53,7 @@ impl ServedGround {
                 let in_range = footprint.cells_under(if budget.compatible { OUT_OF_RANGE } else { 0 });
                 let margins = in_range
                     .map(|(cell, loss)| (cell as u32, budget.margin().0 as f32 - f32::from(loss) / STEPS_PER_DB));
-                served[node] = margins.filter(|(_, margin)| *margin > 0.0).collect();
+                served[node] = margins.filter(|&(cell, margin)| margin > 0.0 && !is_water[cell as usize]).collect();
                 served[node].iter().for_each(|&(cell, _)| servers[cell as usize] += 1);
             },
         )?;

@@ -1,8 +1,12 @@
 //! The layers that follow from signal strength alone.
 
+use rayon::prelude::*;
+
 use super::footprints::{Footprint, Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
 use super::{Layer, Request};
 use crate::error::Result;
+use crate::network::odds::{Doubts, chance};
+use crate::units::Db;
 
 /// Margins are compared in the footprints' own steps, as whole numbers.
 const NONE: i32 = i32::MIN;
@@ -20,7 +24,7 @@ pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Ve
     let (nodes, cells, layer) = (&survey.network.nodes, survey.raster.cell_count(), request.layer);
     let serves = |node: &usize| {
         request.servers.include(&nodes[*node].node, &nodes[*node].settings)
-            && survey.handheld.modem.can_decode(&nodes[*node].station.modem)
+            && survey.handhelds.station.modem.can_decode(&nodes[*node].station.modem)
     };
     let servers: Vec<usize> = (0..nodes.len()).filter(serves).collect();
     let has_planned = servers.iter().any(|&node| nodes[node].node.planned);
@@ -30,11 +34,16 @@ pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Ve
     let mut extra =
         vec![if layer == Layer::Servers { 0 } else { NONE }; if layer == Layer::Margin { 0 } else { cells }];
     survey.each_footprint(servers.into_iter(), |survey, node, footprint| {
-        let [down, up] = survey.budgets(node).map(|budget| (budget.margin().0 as f32 * STEPS_PER_DB).round() as i32);
+        let (budgets, in_steps) = (survey.budgets(node), |db: Db| (db.0 as f32 * STEPS_PER_DB).round() as i32);
+        let [mut down, up] = budgets.map(|budget| in_steps(budget.margin()));
+        if layer == Layer::Chance {
+            // A chance is that of the weaker direction, and takes no fade allowance.
+            down = in_steps(budgets[0].over_floor()).min(in_steps(budgets[1].over_floor()));
+        }
         match layer {
             Layer::Servers => footprint.update(&mut extra, |count, loss| *count += i32::from(margin(down, loss) > 0)),
             Layer::TwoWay => keep_best(&mut extra, up, footprint),
-            Layer::BestServer => footprint.rows().for_each(|(cells, losses)| {
+            Layer::BestServer | Layer::Chance => footprint.rows().for_each(|(cells, losses)| {
                 for ((server, &best), &loss) in extra[cells.clone()].iter_mut().zip(&best[cells]).zip(losses) {
                     *server = if margin(down, loss) > best { node as i32 } else { *server };
                 }
@@ -47,7 +56,13 @@ pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Ve
         }
     })?;
 
+    let (doubts, doubt_at) = (Doubts::of(&survey.network.plan.links), survey.handhelds.doubts(survey.network));
     let value = |cell: usize| match layer {
+        Layer::Chance if best[cell] == NONE => 0.0,
+        Layer::Chance => {
+            let doubt = doubts.between([nodes[extra[cell] as usize].station.doubt, doubt_at(cell)]);
+            100.0 * chance(Db((best[cell] as f32 / STEPS_PER_DB).into()), doubt) as f32
+        }
         Layer::Servers => extra[cell] as f32,
         Layer::TwoWay => f32::from(u8::from(best[cell] > 0) + 2 * u8::from(extra[cell] > 0)),
         Layer::BestServer if best[cell] > 0 => extra[cell] as f32,
@@ -56,5 +71,5 @@ pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Ve
         _ => best[cell] as f32 / STEPS_PER_DB,
     };
     let planned = best.iter().zip(best_existing).map(|(&best, existing)| best > 0 && existing <= 0).collect();
-    Ok(((0..cells).map(value).collect(), planned))
+    Ok(((0..cells).into_par_iter().map(value).collect(), planned))
 }

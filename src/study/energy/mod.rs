@@ -58,7 +58,8 @@ impl Sums {
 
     fn report(&self, node: Named, settings: &NodeSettings) -> NodeEnergy {
         let trials = self.draws.len() as f64;
-        let mean_ma = Estimate::of_ratio(self.draws.iter().copied()).unwrap_or(Estimate { mean: 0.0, ci95: None });
+        let mean_ma =
+            Estimate::of_ratio(self.draws.iter().copied()).unwrap_or(Estimate { mean: 0.0, ci95: None, range: None });
         let seconds = self.seconds.map(|reading| reading.map(|sum| sum / trials));
         NodeEnergy {
             node,

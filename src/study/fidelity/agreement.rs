@@ -75,7 +75,11 @@ pub fn agreement(level: &Scores, reference: &Scores, pairs: &[[usize; 2]]) -> Ag
         let mut misses: Vec<_> = resamples.iter().map(|other| (other[figure] - mean).abs()).collect();
         misses.sort_by(f64::total_cmp);
         let half = misses[misses.len() * 95 / 100];
-        mean.is_finite().then_some(Estimate { mean, ci95: (count > 1 && half.is_finite()).then_some(half) })
+        mean.is_finite().then_some(Estimate {
+            mean,
+            ci95: (count > 1 && half.is_finite()).then_some(half),
+            range: None,
+        })
     });
     let sure = resamples.iter().filter(|[_, rank]| *rank == 1.0).count() as f64 / RESAMPLES as f64;
     Agreement { error, rank, keeps_ranking: point[1] == 1.0 && sure >= SURE_SHARE }

@@ -27,6 +27,7 @@ pub struct Finding {
 pub enum Kind {
     ForeignBand,
     TerrainMissing,
+    LandCoverMissing,
     Unplaced,
     Silent,
     Isolated,
@@ -51,6 +52,7 @@ impl Kind {
             self,
             Self::ForeignBand
                 | Self::TerrainMissing
+                | Self::LandCoverMissing
                 | Self::Unplaced
                 | Self::ModelRange
                 | Self::EmptyRegion
@@ -137,6 +139,16 @@ impl Findings<'_> {
                 fix,
             );
         }
+        let assumed: Vec<usize> = network.nodes_without_land_cover().collect();
+        self.add_for_nodes(
+            Kind::LandCoverMissing,
+            |index| assumed.binary_search(&index).is_ok(),
+            [
+                "has no land cover, so suburban surroundings are assumed",
+                "have no land cover, so suburban surroundings are assumed",
+            ],
+            "Enter the surroundings, add a land cover file, or go online.",
+        );
     }
 
     fn placement(&mut self) {
@@ -218,8 +230,7 @@ impl Findings<'_> {
             );
         }
         if plan.assumes_handhelds() && plan.nodes().iter().any(|node| node.role == Role::Repeater) {
-            let text = "There are no companions, so messages come from assumed handhelds, each next to one repeater."
-                .to_owned();
+            let text = "There are no companions, so messages come from assumed people near the repeaters.".to_owned();
             self.add(Kind::AssumedHandhelds, [], text, "Place companions where people really are.");
         }
     }

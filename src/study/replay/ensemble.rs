@@ -49,6 +49,8 @@ pub struct Witness {
     pub is_silent: bool,
     /// One of those that was listening and free.
     pub contradicts: bool,
+    /// An observer with a position that heard it, whose hops can therefore be compared.
+    pub tells_depth: bool,
 }
 
 /// Counts within one trial, so that they are joint and not a product of chances.
@@ -67,6 +69,8 @@ pub struct Ensemble {
     pub trials: Vec<Counts>,
     /// How often each node took its first copy from each other.
     pub edges: BTreeMap<[u32; 2], u32>,
+    /// The relays that each first copy had passed, at the witnesses that tell depth.
+    pub hops: Vec<u32>,
 }
 
 pub fn run(
@@ -80,6 +84,7 @@ pub fn run(
     let batch = |first: usize| {
         let (mut engine, mut counted, mut edges) =
             (simulator(scenario, Tree::default(), inquiry.progress), Vec::new(), Vec::new());
+        let (mut sendings, mut hops) = (vec![0; witnesses.len()], Vec::new());
         let mut is_tainted = vec![false; witnesses.len()];
         for trial in first..trials.min(first + BATCH) {
             engine.run_adjusted(Key::for_trial(inquiry.seed, trial as u64), &mut |messages| {
@@ -96,6 +101,8 @@ pub fn run(
             for &[from, to] in &engine.recorder().edges {
                 let witness = witnesses[to as usize];
                 is_tainted[to as usize] = witness.contradicts || (from != sender && is_tainted[from as usize]);
+                sendings[to as usize] = if from == sender { 1 } else { sendings[from as usize] + 1 };
+                hops.extend(witness.tells_depth.then_some(sendings[to as usize] - 1));
                 counts.reached += 1;
                 counts.constrained += u32::from(!is_tainted[to as usize]);
                 counts.heard += u32::from(witness.heard);
@@ -107,11 +114,12 @@ pub fn run(
             inquiry.progress.advance(1);
         }
         edges.sort_unstable();
-        Ok((counted, edges.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u32)).collect::<Vec<_>>()))
+        Ok((counted, hops, edges.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u32)).collect::<Vec<_>>()))
     };
     let mut ensemble = Ensemble::default();
-    for (counted, edges) in (0..trials).into_par_iter().step_by(BATCH).map(batch).collect::<Result<Vec<_>>>()? {
+    for (counted, hops, edges) in (0..trials).into_par_iter().step_by(BATCH).map(batch).collect::<Result<Vec<_>>>()? {
         ensemble.trials.extend(counted);
+        ensemble.hops.extend(hops);
         edges.into_iter().for_each(|(edge, count)| *ensemble.edges.entry(edge).or_default() += count);
     }
     Ok(ensemble)

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::SignedDuration;
-pub use report::{HopClass, HopRow, ObserverClass, ObserverRow, ReplayReport};
+pub use report::{HopClass, HopRow, ObserverClass, ObserverRow, ReplayReport, Spread};
 
 use self::ensemble::{Counts, Witness};
 use self::stage::Stage;
@@ -67,6 +67,12 @@ fn classify(id: &str, plan: &Plan, survey: &Survey, resolver: &Resolver, packet:
         }
     }
     class
+}
+
+fn median(mut counts: Vec<u32>) -> Option<f64> {
+    counts.sort_unstable();
+    let (lower, upper) = (counts.get(counts.len().checked_sub(1)? / 2)?, counts[counts.len() / 2]);
+    Some(f64::from(lower + upper) / 2.0)
 }
 
 /// The stage's plan with the links of `topology`.
@@ -145,6 +151,7 @@ pub fn replay(
             heard: class == ObserverClass::Heard,
             is_silent,
             contradicts: is_silent && class == ObserverClass::Silent,
+            tells_depth: class == ObserverClass::Heard && played.nodes[index_of(node)].node.position.is_some(),
         };
     }
     let (scenario, trials) =
@@ -196,7 +203,21 @@ pub fn replay(
         class,
         reached_share: share(reached[index_of(node)]),
     };
+    let first_copy = |id: &String| {
+        let copies = packet.sightings.iter().filter(|sighting| sighting.observer == *id);
+        copies.min_by_key(|sighting| (sighting.at, sighting.path.len())).map(|sighting| sighting.path.len() as u32)
+    };
+    let telling = stage.observers.iter().filter(|(_, node)| witnesses[index_of(**node)].tells_depth);
+    let (heard, judged) = (among(|witness| witness.heard), among(|witness| witness.heard || witness.is_silent));
     Ok(ReplayReport {
+        observed: Spread {
+            median_hops: median(telling.filter_map(|(id, _)| first_copy(id)).collect()),
+            observers_reached: (judged > 0.0).then(|| heard / judged),
+        },
+        simulated: Spread {
+            median_hops: median(ensemble.hops.clone()),
+            observers_reached: mean(|counts| counts.heard + counts.silent, judged).map(|share| share.mean),
+        },
         hash: packet.hash.clone(),
         kind: packet.payload_type,
         heard_at: packet.first_heard,

@@ -8,7 +8,7 @@ use crate::meshcore::wire::PayloadType;
 use crate::plan::Plan;
 use crate::study::figures::percent;
 use crate::study::proposal::Proposal;
-use crate::study::sheet::{Lines, Named, Report, Sheet, Table, Tone};
+use crate::study::sheet::{Lines, Named, Report, Sheet, Table, Tone, or_dash};
 use crate::study::{Estimate, count_of};
 
 /// If the silent observers all miss it in no more of the trials than this, chance does not explain their silence.
@@ -60,12 +60,29 @@ pub struct ReplayReport {
     pub over_prediction: Option<Estimate>,
     /// The share of trials in which every working, silent observer misses it.
     pub silence_share: Option<Estimate>,
+    pub observed: Spread,
+    pub simulated: Spread,
     /// The silent observers in reach of a node that certainly sent it.
     pub frontier: Vec<Named>,
     pub observers: Vec<ObserverRow>,
     pub hops: Vec<HopRow>,
     #[serde(skip)]
     pub plan: Arc<Plan>,
+}
+
+/// How deep and how wide a flood went.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Spread {
+    /// The relays that the first copy had passed, at the placed observers that really heard it.
+    pub median_hops: Option<f64>,
+    /// The share of the observers in service that got it.
+    pub observers_reached: Option<f64>,
+}
+
+impl Spread {
+    pub fn cells(&self) -> [String; 2] {
+        [or_dash(self.median_hops), or_dash(self.observers_reached.map(percent))]
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -110,7 +127,15 @@ impl ReplayReport {
                 percent(any)
             )
         });
+        let depth = self.observed.median_hops.zip(self.simulated.median_hops).map(|(real, model)| {
+            format!("It reached the placed observers after a median {real} hops, and in the model after {model}.")
+        });
+        let width = self.observed.observers_reached.zip(self.simulated.observers_reached).map(|(real, model)| {
+            format!("{} of the observers reported it, and the model reaches {}.", percent(real), percent(model))
+        });
         let notes = [
+            depth,
+            width,
             verdict,
             (!self.frontier.is_empty())
                 .then(|| format!("In reach of a node that sent it, and silent: {}.", Named::list(&self.frontier))),

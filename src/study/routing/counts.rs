@@ -51,7 +51,6 @@ fn counters_of(protocol: Protocol) -> impl Iterator<Item = Counter> {
 
 pub fn counts(network: &Network, inquiry: &Inquiry<'_>) -> Result<CountsReport> {
     let (scenario, protocol) = (routed_scenario(network, inquiry)?, network.plan.trial.protocol);
-    let hosts = scenario.hosts();
     let trials = trials(&scenario, inquiry, WORK / 128, |tally, log, _| (tally.trial, log.clone()))?;
     let node = |node: usize| {
         let mean = |counter| {
@@ -60,7 +59,7 @@ pub fn counts(network: &Network, inquiry: &Inquiry<'_>) -> Result<CountsReport> 
         let id = network.nodes.get(node).map(|resolved| resolved.node.id);
         NodeCounts {
             id,
-            name: name_of(network, &hosts, node as u32),
+            name: name_of(network, node as u32),
             counts: counters_of(protocol).map(|counter| (counter, mean(counter))).collect(),
         }
     };

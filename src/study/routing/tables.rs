@@ -49,7 +49,6 @@ pub struct Route {
 pub fn tables(network: &Network, node: NodeId, trial: u64, at_s: f64, inquiry: &Inquiry<'_>) -> Result<TablesReport> {
     let index = network.index_of(node).ok_or_else(|| Error::BadInput("that node is not in the plan".into()))?;
     let scenario = routed_scenario(network, inquiry)?;
-    let hosts = scenario.hosts();
     let (span, at) = (scenario.span, Time::from_seconds(scenario.span.start().seconds() + at_s));
     if at_s < -span.margin.seconds() || at > scenario.tables_kept_until() {
         let [from, to] = [Time::ZERO, scenario.tables_kept_until()].map(|time| time.seconds() - span.start().seconds());
@@ -60,7 +59,7 @@ pub fn tables(network: &Network, node: NodeId, trial: u64, at_s: f64, inquiry: &
     simulator.run(Key::for_trial(inquiry.seed, trial))?;
     let all = simulator.recorder().1.tables.remove(0);
     let (name, id) = (
-        |node: u32| name_of(network, &hosts, node),
+        |node: u32| name_of(network, node),
         |node: u32| network.nodes.get(node as usize).map(|resolved| resolved.node.id),
     );
     let route = |entry: &RouteEntry| Route {

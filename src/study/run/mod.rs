@@ -9,15 +9,18 @@ use rayon::prelude::*;
 pub use report::{AddressedReport, ChannelReport, Latency, MessageRow, NodeReport, RunReport};
 
 use super::Estimate;
+use super::range::{Sample, twin_of, twinned};
 use crate::error::Result;
 use crate::keyed::Key;
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::sim::{Scenario, Tally, Totals, TrialTally, Without, simulator};
+use crate::sim::{Reach, Scenario, Tally, Totals, TrialTally, Without, simulator};
 
 pub const MAX_TRIALS: usize = 1_000_000;
 /// Left to itself, a run stops when delivery is known this well, or after this much work.
 const PRECISION: f64 = 0.005;
+/// Or to this share of its range over plausible meshes, if that is more.
+const SHARE_OF_RANGE: f64 = 0.05;
 pub(super) const FEWEST_TRIALS: usize = 32;
 const FEWEST_MESSAGES: u64 = 600;
 pub(super) const MOST_TRIALS: usize = 8192;
@@ -30,8 +33,12 @@ pub struct Run {
     pub network: Arc<Network>,
     pub scenario: Arc<Scenario>,
     seed: u64,
-    reachable_shares: Option<[f64; 2]>,
+    /// Where meshes vary, it is found for each trial instead.
+    fixed_reach: Option<[f64; 2]>,
+    reaches: Vec<Reach>,
     trials: Vec<TrialTally>,
+    /// Second trials on the meshes of some. They serve the ranges alone.
+    twins: Vec<TrialTally>,
     totals: Totals,
 }
 
@@ -41,7 +48,9 @@ impl Run {
         let scenario = Arc::new(Scenario::new(&network, without, progress)?);
         Ok(Self {
             network,
-            reachable_shares: scenario.reachable_shares(),
+            fixed_reach: (!scenario.meshes_vary()).then(|| scenario.reachable_shares()).flatten(),
+            reaches: Vec::new(),
+            twins: Vec::new(),
             scenario,
             seed,
             trials: Vec::new(),
@@ -84,9 +93,11 @@ impl Run {
     /// Whether delivery is known to `precision`, or the trials have cost `most_receptions`.
     pub fn is_known_to(&self, precision: f64, most_receptions: u64) -> bool {
         let messages = self.sum(|trial| trial.channel_messages + trial.addressed_messages);
-        let is_narrow = self
-            .delivery()
-            .is_none_or(|delivery| delivery.ci95.is_some_and(|half| half <= precision) && messages >= FEWEST_MESSAGES);
+        let is_narrow = self.delivery().is_none_or(|delivery| {
+            let width = delivery.range.filter(|_| precision > 0.0).map_or(0.0, |[low, high]| high - low);
+            let enough = precision.max(SHARE_OF_RANGE * width);
+            delivery.ci95.is_some_and(|half| half <= enough) && messages >= FEWEST_MESSAGES
+        });
         (is_narrow && self.trials() >= FEWEST_TRIALS)
             || self.trials() >= MOST_TRIALS
             || self.sum(|trial| trial.receptions) >= most_receptions
@@ -106,35 +117,80 @@ impl Run {
         ((BATCH_RECEPTIONS * self.trials() as u64 / receptions) as usize).max(2)
     }
 
+    /// With its range, which stays under `most`.
+    fn estimate(&self, sample: impl Fn(&TrialTally) -> Sample, most: f64) -> Option<Estimate> {
+        let trials = self.trials.iter().map(&sample);
+        let twins =
+            twinned(self.trials()).zip(&self.twins).map(|(trial, twin)| [sample(&self.trials[trial]), sample(twin)]);
+        Some(Estimate::of_ratio(trials.clone())?.with_range(trials, twins, [0.0, most]))
+    }
+
+    fn share(&self, part_and_whole: impl Fn(&TrialTally) -> (u64, u64)) -> Option<Estimate> {
+        self.estimate(|trial| as_sample(part_and_whole(trial)), 1.0)
+    }
+
     fn ratio(&self, part_and_whole: impl Fn(&TrialTally) -> (u64, u64)) -> Option<Estimate> {
-        Estimate::of_ratio(self.trials.iter().map(&part_and_whole).map(|(part, whole)| (part as f64, whole as f64)))
+        self.estimate(|trial| as_sample(part_and_whole(trial)), f64::INFINITY)
     }
 
     pub fn delivery(&self) -> Option<Estimate> {
-        Estimate::of_ratio(self.trials.iter().map(TrialTally::delivery))
+        self.estimate(TrialTally::delivery, 1.0)
+    }
+
+    fn reachable_shares(&self) -> Option<[f64; 2]> {
+        self.fixed_reach.or_else(|| Reach::shares(self.reaches.iter().copied()))
     }
 
     fn add_trials(&mut self, count: usize, progress: &Progress) -> Result<()> {
         let (first, next) = (self.trials(), AtomicUsize::new(self.trials()));
+        let scenario = &*self.scenario;
         let work = |_| {
-            let mut simulator = simulator(&self.scenario, Tally::new(&self.scenario), progress);
+            let mut simulator = simulator(scenario, Tally::new(scenario), progress);
             let mut done = Vec::new();
             for trial in
                 std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&trial| trial < first + count)
             {
                 simulator.run(Key::for_trial(self.seed, trial as u64))?;
-                done.push((trial, simulator.recorder().trial));
+                let mesh = Arc::clone(simulator.mesh());
+                let tally = simulator.recorder();
+                let reach = scenario.meshes_vary().then(|| scenario.reach_of(&mesh, tally.messages()));
+                done.push((trial, tally.trial, reach.unwrap_or_default()));
                 progress.advance(1);
             }
             Ok((done, std::mem::take(&mut simulator.recorder().totals)))
         };
         let shares =
             (0..rayon::current_num_threads().min(count)).into_par_iter().map(work).collect::<Result<Vec<_>>>()?;
+        let twins = self.twins_up_to(first + count, progress)?;
+        self.twins.extend(twins);
         self.trials.resize(first + count, TrialTally::default());
+        self.reaches.resize(first + count, Reach::default());
         for (done, totals) in shares {
-            done.into_iter().for_each(|(trial, tally)| self.trials[trial] = tally);
+            for (trial, tally, reach) in done {
+                self.trials[trial] = tally;
+                self.reaches[trial] = reach;
+            }
             self.totals.merge(&totals);
         }
         Ok(())
     }
+
+    /// Those that a run of so many trials has, and this one lacks.
+    fn twins_up_to(&self, trials: usize, progress: &Progress) -> Result<Vec<TrialTally>> {
+        let scenario = &*self.scenario;
+        let lacking: Vec<usize> =
+            twinned(if scenario.meshes_vary() { trials } else { 0 }).skip(self.twins.len()).collect();
+        let start = || simulator(scenario, Tally::new(scenario), progress);
+        let twins = lacking.into_par_iter().map_init(start, |simulator, trial| {
+            progress.check()?;
+            let key = Key::for_trial(self.seed, trial as u64);
+            simulator.run_on(&scenario.mesh_of(key), twin_of(key), &mut |_| ())?;
+            Ok(simulator.recorder().trial)
+        });
+        twins.collect()
+    }
+}
+
+fn as_sample((part, whole): (u64, u64)) -> Sample {
+    (part as f64, whole as f64)
 }

@@ -29,6 +29,12 @@ pub struct RunReport {
     pub direct: AddressedReport,
     pub adverts: AdvertReport,
     pub assumed_handhelds: usize,
+    /// Whether they are on the ground and are the audience. If not, each is beside a repeater.
+    pub people_are_audience: bool,
+    /// Of their messages, with every relay and reply.
+    pub assumed_airtime_s: f64,
+    /// Those whose surroundings are assumed.
+    pub nodes_without_land_cover: usize,
     /// Left out of the figures, for want of terrain or a position.
     pub unknown_nodes: usize,
     pub nodes: Vec<NodeReport>,
@@ -77,7 +83,7 @@ pub struct NodeReport {
     pub delivery: Option<f64>,
     pub transmissions: f64,
     pub airtime_s: f64,
-    /// Of its own messages, with every relay and reply; those of a handheld assumed beside it count as its own.
+    /// Of its own messages, with every relay and reply.
     pub originated_airtime_s: f64,
     pub duty_percent: f64,
     pub duty_limit_percent: f64,
@@ -141,13 +147,19 @@ impl RunReport {
         let reachable = self
             .reachable_share
             .map(|share| format!("; {:.0}% of the audience is within reach", (100.0 * share + 1e-9).floor()));
-        format!("Delivery {}{}.", delivery.as_percent(), reachable.unwrap_or_default())
+        let range = delivery.range_as_percent().map(|range| format!(", and probably {range} on the real mesh"));
+        format!("Delivery {}{}{}.", delivery.as_percent(), range.unwrap_or_default(), reachable.unwrap_or_default())
     }
 
     /// What a reader needs to know in order to weigh the figures.
     pub fn remarks(&self) -> Vec<String> {
         let bound = self.nodes.iter().filter(|node| node.duty_bound).count();
         let doubtful = self.reachable_share.zip(self.linked_share).map_or(0.0, |(any, linked)| 100.0 * (any - linked));
+        let whereabouts = if self.people_are_audience {
+            " on the ground near the repeaters, placed afresh in each trial. Delivery counts what they get"
+        } else {
+            ", each beside a repeater"
+        };
         let remarks = [
             (
                 doubtful >= 2.0,
@@ -157,7 +169,17 @@ impl RunReport {
             ),
             (
                 self.assumed_handhelds > 0,
-                format!("The traffic comes from {}.", count_of(self.assumed_handhelds, "assumed handheld")),
+                format!(
+                    "The traffic comes from {}{whereabouts}.",
+                    count_of(self.assumed_handhelds, "assumed handheld")
+                ),
+            ),
+            (
+                self.nodes_without_land_cover > 0,
+                format!(
+                    "Suburban surroundings are assumed at {}, for want of land cover.",
+                    count_of(self.nodes_without_land_cover, "node")
+                ),
             ),
             (
                 self.unknown_nodes > 0 && self.delivery.is_some(),
@@ -222,8 +244,8 @@ impl Run {
             trials: self.trials(),
             duration_s: self.scenario.span.duration.seconds(),
             delivery: self.delivery(),
-            reachable_share: self.reachable_shares.map(|[any, _]| any),
-            linked_share: self.reachable_shares.map(|[_, linked]| linked),
+            reachable_share: self.reachable_shares().map(|[any, _]| any),
+            linked_share: self.reachable_shares().map(|[_, linked]| linked),
             transmissions,
             receptions,
             outcomes: Outcome::ALL.iter().map(|&outcome| (outcome, per_trial(outcome_total(outcome)))).collect(),
@@ -236,14 +258,14 @@ impl Run {
                 .collect(),
             channel: ChannelReport {
                 messages: per_trial(self.sum(|trial| trial.channel_messages)),
-                delivery: self.ratio(|trial| (trial.channel_deliveries, trial.channel_audience)),
+                delivery: self.share(|trial| (trial.channel_deliveries, trial.channel_audience)),
                 latency: Latency::of(&self.totals.channel_latency),
             },
             direct: AddressedReport {
                 messages: per_trial(self.sum(|trial| trial.addressed_messages)),
-                arrived: self.ratio(|trial| (trial.addressed_deliveries, trial.addressed_audience)),
+                arrived: self.share(|trial| (trial.addressed_deliveries, trial.addressed_audience)),
                 confirmed: self
-                    .ratio(|trial| (trial.confirmed, trial.addressed_messages))
+                    .share(|trial| (trial.confirmed, trial.addressed_messages))
                     .filter(|_| !self.network.plan.trial.protocol.is_manet()),
                 latency: Latency::of(&self.totals.arrival_latency),
                 confirmation_latency: Latency::of(&self.totals.confirmation_latency),
@@ -253,6 +275,10 @@ impl Run {
                 nodes_reached: self.ratio(|trial| (trial.advert_deliveries, trial.adverts)),
             },
             assumed_handhelds: self.scenario.node_count() - self.scenario.plan_nodes,
+            people_are_audience: self.scenario.people_are_audience(),
+            assumed_airtime_s: (self.totals.nodes[self.scenario.plan_nodes..].iter())
+                .fold(0.0, |sum, handheld| sum + handheld.originated_airtime.seconds() / self.trials() as f64),
+            nodes_without_land_cover: self.network.nodes_without_land_cover().count(),
             unknown_nodes: self.network.unknown_nodes().into_iter().filter(|&is_unknown| is_unknown).count(),
             nodes: self.totals.nodes[..self.scenario.plan_nodes]
                 .iter()
@@ -267,8 +293,6 @@ impl Run {
         let per_trial = |total: u64| total as f64 / trials;
         let airtime_s = tally.airtime.seconds() / trials;
         let duty_percent = 100.0 * airtime_s / self.scenario.span.duration.seconds();
-        let guest = self.scenario.guest_of(index).map(|guest| self.totals.nodes[guest].originated_airtime);
-        let originated = tally.originated_airtime + guest.unwrap_or_default();
         NodeReport {
             id: resolved.node.id,
             name: resolved.node.name.clone(),
@@ -276,7 +300,7 @@ impl Run {
             delivery: (tally.expected > 0).then(|| tally.deliveries as f64 / tally.expected as f64),
             transmissions: per_trial(tally.transmissions),
             airtime_s,
-            originated_airtime_s: originated.seconds() / trials,
+            originated_airtime_s: tally.originated_airtime.seconds() / trials,
             duty_percent,
             duty_limit_percent: resolved.settings.duty_limit_percent(),
             duty_bound: self.scenario.duty_bound.binary_search(&(index as u32)).is_ok(),

@@ -122,7 +122,7 @@ fn strandings(network: &Network) -> Vec<Lack> {
     lacks
 }
 
-/// Simulated messages and who missed them. A part is worth its points of delivery.
+/// Simulated messages and the nodes that missed them. A part is worth its points of delivery to the nodes.
 fn misses(prospect: &Prospect<'_>) -> Result<Vec<Lack>> {
     let (network, inquiry) = (prospect.network, prospect.inquiry);
     let (scenario, backbone) = (Scenario::new(network, Without::default(), inquiry.progress)?, Backbone::of(network));
@@ -139,8 +139,8 @@ fn misses(prospect: &Prospect<'_>) -> Result<Vec<Lack>> {
             .filter(|(_, message)| message.measured && message.kind == MessageKind::Channel);
         for (index, message) in floods.take(MESSAGES - lacks.len()) {
             let mut is_meant = vec![false; scenario.node_count()];
-            scenario.each_in_audience(message, |node| is_meant[node as usize] = true);
-            meant += scenario.audience(message) as f32;
+            scenario.each_addressee(message, |node, _| is_meant[node as usize] = true);
+            meant += is_meant[..scenario.plan_nodes].iter().filter(|&&is_meant| is_meant).count() as f32;
             let mut lack = Lack::new(&backbone, |node| tally.has_read(index, node), |node| f32::from(is_meant[node]));
             lack.parts.get_mut(message.from as usize).into_iter().for_each(|sender| *sender = Lack::HAS);
             lacks.push(lack);
@@ -225,7 +225,7 @@ pub fn best(prospect: &Prospect<'_>, within: Option<&Arc<Outline>>, goal: Goal) 
         Goal::Delivery => (
             "Delivery added, at most",
             " points",
-            "The map counts the missed channel messages that a site could pass on, and none of the collisions that it would cause. The options are ranked by simulation.",
+            "The map counts the channel messages that nodes miss and a site could pass on, and none of the collisions that it would cause. The options are ranked by simulation.",
         ),
         Goal::Resilience => (
             "Strandings prevented",
@@ -247,7 +247,7 @@ pub fn best(prospect: &Prospect<'_>, within: Option<&Arc<Outline>>, goal: Goal) 
                 spot.name.clone().unwrap_or_else(|| format!("{:.4}, {:.4}", spot.position().lat, spot.position().lon));
             let does = match goal {
                 Goal::Coverage => format!("adds about {} of coverage", km2(gain.into())),
-                Goal::Delivery => format!("could add up to {gain:.1} points of delivery"),
+                Goal::Delivery => format!("could add up to {gain:.1} points of delivery to the nodes"),
                 Goal::Resilience => format!("prevents {}", count_of(gain as usize, "stranding")),
             };
             drafts.push(Draft::new(format!("A repeater at {place} {does}"), vec![spot]));

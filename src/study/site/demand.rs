@@ -13,10 +13,11 @@ use super::{MOST_PLACES, Place};
 use crate::error::{Error, Result};
 use crate::geo::{Area, Outline, Raster};
 use crate::meshcore::Role;
-use crate::network::{Budget, Network, Station};
+use crate::network::{Budget, Network};
 use crate::progress::Progress;
-use crate::propagation::{Sweep, sweep};
-use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
+use crate::propagation::sweep;
+use crate::study::coverage::{Coverage, Handhelds, Layer, Request, Servers, Subject};
+use crate::terrain::Ground;
 use crate::units::{Db, Metres};
 
 const FINEST_CELL: Metres = Metres(10.0);
@@ -24,7 +25,7 @@ const TWO_WAY: f32 = 3.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
-    /// Its land; sea and large lakes do not count.
+    /// Its land; water does not count.
     Area(Arc<Outline>),
     Places(Arc<[Place]>),
 }
@@ -56,7 +57,7 @@ pub fn served_where(points: impl ExactSizeIterator<Item = bool>) -> Served {
 }
 
 enum Points {
-    Cells(Raster, Vec<usize>),
+    Cells(Raster, Vec<usize>, Arc<Handhelds>),
     Places(Vec<Spot>),
 }
 
@@ -77,7 +78,7 @@ impl Demand {
                 let rough = inside(outline, &grid(bounds, cells, FINEST_CELL));
                 let filled = rough.iter().filter(|&&is_inside| is_inside).count() as f64 / rough.len() as f64;
                 let raster = grid(bounds, (cells as f64 / filled.max(0.25)) as usize, FINEST_CELL);
-                let ((heights, is_water), is_inside) = (ground(network, &raster), inside(outline, &raster));
+                let (Ground { heights, is_water }, is_inside) = (ground(network, &raster), inside(outline, &raster));
                 let cells: Vec<_> = (0..raster.cell_count())
                     .filter(|&cell| is_inside[cell] && !is_water[cell] && !heights[cell].is_nan())
                     .collect();
@@ -88,7 +89,7 @@ impl Demand {
                 Self {
                     weights: cells.iter().map(|cell| sizes[cell / raster.width]).collect(),
                     unknown: raster.square_km(|cell| is_inside[cell] && heights[cell].is_nan()),
-                    points: Points::Cells(raster, cells),
+                    points: Points::Cells(raster, cells, Arc::new(Handhelds::new(network, raster))),
                 }
             }
             Target::Places(places) => {
@@ -123,11 +124,11 @@ impl Demand {
 
     /// The ground under its points that are not among those `left`.
     pub fn ground_without(&self, left: &Self) -> Vec<Area> {
-        self.strips(|_, cell| matches!(&left.points, Points::Cells(_, cells) if cells.binary_search(&cell).is_err()))
+        self.strips(|_, cell| matches!(&left.points, Points::Cells(_, cells, _) if cells.binary_search(&cell).is_err()))
     }
 
     fn strips(&self, is_wanted: impl Fn(usize, usize) -> bool) -> Vec<Area> {
-        let Points::Cells(raster, cells) = &self.points else { return Vec::new() };
+        let Points::Cells(raster, cells, _) = &self.points else { return Vec::new() };
         let cells: Vec<_> = cells
             .iter()
             .copied()
@@ -143,22 +144,13 @@ impl Demand {
     pub fn served_by(&self, network: &Network, spot: &Spot, progress: &Progress) -> Result<Served> {
         progress.check()?;
         match &self.points {
-            Points::Cells(raster, cells) => {
-                let (links, handheld) =
-                    (&network.plan.links, Station::new(&network.plan.default_settings(Role::Companion), None));
-                let [down, up] = [(&spot.station, &handheld), (&handheld, &spot.station)]
-                    .map(|(from, to)| Budget::new(from, to, Db(0.0), links.fade_allowance_db));
-                let spare = if down.compatible { down.margin().0.min(up.margin().0) as f32 } else { f32::MIN };
-                let job = Sweep {
-                    model: links.model(),
-                    frequency_mhz: spot.station.path_frequency_mhz(&handheld),
-                    site: spot.terminal,
-                    cell_height: handheld.height,
-                    range: links.max_range(),
-                    raster: *raster,
-                };
-                let losses = sweep(&job, &network.terrain, progress)?;
-                Ok(served_where(cells.iter().map(|&cell| losses[cell] < spare)))
+            Points::Cells(raster, cells, handhelds) => {
+                let ways = [(&spot.station, &handhelds.station), (&handhelds.station, &spot.station)];
+                let weaker = Budget::weaker(ways.map(|(from, to)| Budget::new(from, to, Db(0.0), &network.plan.links)));
+                let job = handhelds.sweep_from(network, &spot.station, *raster).filter(|_| weaker.compatible);
+                let Some(job) = job else { return Ok(Served::with_capacity(cells.len())) };
+                let (losses, spare) = (sweep(&job, &network.terrain, progress)?, weaker.margin().0 as f32);
+                Ok(served_where(cells.iter().map(|&cell| losses[cell] + handhelds.local_loss(cell) < spare)))
             }
             Points::Places(places) => {
                 let mut linker = Linker::new(network, Db(0.0));
@@ -175,7 +167,7 @@ impl Demand {
     /// The points that these nodes leave unserved.
     pub fn left_by(&self, network: &Arc<Network>, nodes: &[usize], progress: &Progress) -> Result<Self> {
         let is_served: Vec<bool> = match &self.points {
-            Points::Cells(raster, cells) => {
+            Points::Cells(raster, cells, _) => {
                 let servers = Servers::Only(nodes.iter().map(|&node| network.nodes[node].node.id).collect());
                 let request =
                     Request { layer: Layer::TwoWay, servers, sender: None, raster: *raster, messages: 0, seed: 0 };
@@ -192,7 +184,9 @@ impl Demand {
             }
         };
         let points = match &self.points {
-            Points::Cells(raster, cells) => Points::Cells(*raster, unserved(cells, &is_served)),
+            Points::Cells(raster, cells, handhelds) => {
+                Points::Cells(*raster, unserved(cells, &is_served), Arc::clone(handhelds))
+            }
             Points::Places(places) => Points::Places(unserved(places, &is_served)),
         };
         Ok(Self { points, weights: unserved(&self.weights, &is_served), unknown: self.unknown })

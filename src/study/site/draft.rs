@@ -9,6 +9,7 @@ use crate::geo::{Area, LatLon};
 use crate::network::Network;
 use crate::plan::{MAX_NAME_BYTES, Node, Plan};
 use crate::study::hundredths;
+use crate::study::neighbours::two_way_chance;
 use crate::units::{Db, Metres};
 
 /// A point of a route: a node of the network, or one of a draft's spots.
@@ -102,6 +103,7 @@ fn hop(network: &Network, [from, to]: [usize; 2]) -> Hop {
         margin_db: both_ways
             .filter(|(there, _)| there.compatible)
             .map(|(there, back)| Db(hundredths(there.margin_db.min(back.margin_db)))),
+        chance: two_way_chance(network, [from, to]),
         ends: ends.map(Into::into),
     }
 }

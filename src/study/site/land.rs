@@ -1,24 +1,21 @@
 //! Where on the ground a new site could stand, the most commanding spots first.
 //!
-//! Water is told from the elevation and the bundled atlas: ground at sea level, the atlas's lakes,
-//! and dead level ground among hills. A river or a pond smaller than the elevation data is missed.
+//! Water is avoided. Without land cover, so is dead level ground among hills, which is likely a lake.
 
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
 use tiny_skia::PathBuilder;
 
-use crate::geo::atlas::{self, Feature};
+use crate::geo::atlas;
 use crate::geo::{Area, LatLon, Outline, Projection, Raster};
 use crate::network::Network;
-use crate::terrain::Sampler;
+use crate::terrain::{Ground, LEVEL_M};
 use crate::units::Metres;
 
 use super::Rules;
 
 const MOST_CELLS: usize = 1_000_000;
-/// Heights are stored in quarter metres.
-const LEVEL_M: f32 = 0.1;
 /// Level ground is taken for a lake if there is such a rise so near.
 const SHORE: (Metres, f64) = (Metres(800.0), 20.0);
 
@@ -48,24 +45,21 @@ pub fn inside(outline: &Outline, raster: &Raster) -> Vec<bool> {
     cells
 }
 
-/// The ground's height at each cell, NaN where it is needed and unknown, and whether it is sea or a large lake.
-pub fn ground(network: &Network, raster: &Raster) -> (Vec<f32>, Vec<bool>) {
-    let mut heights = Sampler::new(&network.terrain).raster(raster);
-    let mut is_water = atlas::mask(atlas::path(Feature::Lake, raster), raster);
-    is_water.iter_mut().zip(&heights).for_each(|(is_water, height)| *is_water |= height.abs() < LEVEL_M);
-    if !network.plan.links.needs_terrain() && heights.iter().any(|height| height.is_nan()) {
-        for (cell, is_land) in atlas::land_mask(raster).into_iter().enumerate() {
-            if heights[cell].is_nan() {
-                (heights[cell], is_water[cell]) = (0.0, is_water[cell] || !is_land);
-            }
-        }
+/// Ground that is not needed counts as known, and level.
+pub fn ground(network: &Network, raster: &Raster) -> Ground {
+    let mut ground = network.terrain.ground_over(raster);
+    if !network.plan.links.needs_terrain() {
+        ground.heights.iter_mut().filter(|height| height.is_nan()).for_each(|height| *height = 0.0);
     }
-    (heights, is_water)
+    ground
 }
 
+/// Whether it looks like a lake. Land cover knows better.
 fn is_level_among_hills(network: &Network, position: LatLon) -> bool {
     let terrain = &network.terrain;
-    let Some(here) = terrain.height_at(position) else { return false };
+    let Some(here) = terrain.height_at(position).filter(|_| terrain.cover().at(position).is_none()) else {
+        return false;
+    };
     let rises = |distance: Metres, count: u32| {
         (0..count).filter_map(move |turn| {
             Some((terrain.height_at(position.moved(f64::from(360 * turn / count), distance))? - here).0)
@@ -77,8 +71,7 @@ fn is_level_among_hills(network: &Network, position: LatLon) -> bool {
 
 /// Whether the terrain shows water at `position`.
 pub fn is_water(network: &Network, position: LatLon) -> bool {
-    network.terrain.height_at(position).is_some_and(|height| height.0.abs() < LEVEL_M.into())
-        || is_level_among_hills(network, position)
+    network.terrain.is_water_at(position) || is_level_among_hills(network, position)
 }
 
 /// The heights of an area, where a site may stand.
@@ -93,7 +86,7 @@ pub struct Land<'a> {
 impl<'a> Land<'a> {
     pub fn new(network: &'a Network, rules: &'a Rules, area: Area) -> Self {
         let raster = grid(area, MOST_CELLS, Metres(network.terrain.step_at(area.centre()).0 / 3.0));
-        let (mut heights, is_water) = ground(network, &raster);
+        let Ground { mut heights, is_water } = ground(network, &raster);
         let no_go = rules
             .no_go
             .iter()

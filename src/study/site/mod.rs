@@ -12,6 +12,7 @@ mod cover;
 mod demand;
 mod draft;
 mod land;
+mod odds;
 mod prospect;
 mod report;
 mod routes;
@@ -55,7 +56,7 @@ pub struct Place {
 /// What a new site is, and where one may stand.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rules {
-    /// Its device and mast, where they differ from the plan's repeaters.
+    /// Its device, mast and surroundings, where they differ from the plan's repeaters.
     pub settings: Overrides<NodeKey>,
     pub mast_limit: Option<Metres>,
     /// Without a list, any dry land will do.

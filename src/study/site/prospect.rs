@@ -30,14 +30,15 @@ pub struct Spot {
 
 impl Spot {
     pub fn new(network: &Network, settings: &NodeSettings, position: LatLon) -> Self {
-        let terminal = Terminal::new(&network.terrain, position, settings.height_m);
-        Self { name: None, station: Station::new(settings, Some(position)), terminal }
+        let station = network.station(settings, Some(position));
+        Self { name: None, station, terminal: Terminal::new(&network.terrain, position, station.end()) }
     }
 
     /// `None` if the node is unplaced or off the terrain.
     pub fn of_node(network: &Network, index: usize) -> Option<Self> {
-        let node = &network.nodes[index];
-        Some(Self::new(network, &node.settings, node.node.position.filter(|_| !network.is_off_terrain(index))?))
+        let station = network.nodes[index].station;
+        let terminal = station.terminal(&network.terrain).filter(|_| !network.is_off_terrain(index))?;
+        Some(Self { name: None, station, terminal })
     }
 
     pub fn position(&self) -> LatLon {
@@ -46,8 +47,7 @@ impl Spot {
 
     /// In a straight line, which is quick and within 0.1% over the ranges that matter.
     pub fn distance_to(&self, other: &Self) -> Metres {
-        let (here, there) = (self.terminal.unit_vector(), other.terminal.unit_vector());
-        Metres((0..3).map(|axis| (here[axis] - there[axis]).powi(2)).sum::<f64>().sqrt() * EARTH_RADIUS.0)
+        Metres(self.terminal.squared_chord_to(&other.terminal).sqrt() * EARTH_RADIUS.0)
     }
 }
 
@@ -65,18 +65,23 @@ impl<'a> Linker<'a> {
 
     /// The weaker direction's margin, if it is enough.
     pub fn link(&mut self, from: &Spot, to: &Spot) -> Option<Db> {
+        self.budget(from, to).map(|budget| budget.margin())
+    }
+
+    /// The weaker direction's, if its margin is enough.
+    pub fn budget(&mut self, from: &Spot, to: &Spot) -> Option<Budget> {
         let links = &self.network.plan.links;
         if from.distance_to(to).0 * 1.001 > links.max_range().0 {
             return None;
         }
         let lossless = |from: &Spot, to: &Spot| {
-            Some(Budget::new(&from.station, &to.station, Db(0.0), links.fade_allowance_db))
-                .filter(|budget| budget.compatible)
+            Some(Budget::new(&from.station, &to.station, Db(0.0), links)).filter(|budget| budget.compatible)
         };
-        let spare = Db(lossless(from, to)?.margin().0.min(lossless(to, from)?.margin().0));
+        let weaker = Budget::weaker([lossless(from, to)?, lossless(to, from)?]);
         let frequency_mhz = from.station.path_frequency_mhz(&to.station);
-        let loss = self.paths.loss(frequency_mhz, &from.terminal, &to.terminal, spare - self.least)?;
-        Some(spare - loss).filter(|&margin| margin >= self.least)
+        let loss = self.paths.loss(frequency_mhz, &from.terminal, &to.terminal, weaker.margin() - self.least)?;
+        Some(Budget { path_loss_db: weaker.path_loss_db + loss, ..weaker })
+            .filter(|budget| budget.margin() >= self.least)
     }
 
     pub fn joins_any(&mut self, spot: &Spot, others: &[Spot]) -> bool {

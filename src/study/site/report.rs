@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::geo::{Area, LatLon, Raster};
 use crate::plan::Node;
 use crate::study::compare::{Comparison, Side};
+use crate::study::figures::chance;
 use crate::study::proposal::Proposal;
 use crate::study::sheet::{Report, Sheet, Table, or_dash};
 use crate::study::{Change, WORK, hundredths};
@@ -81,6 +82,8 @@ pub struct Hop {
     pub distance_km: Option<f64>,
     /// The weaker direction's; `None` if the plan's random shadowing leaves nothing of it.
     pub margin_db: Option<Db>,
+    /// That it works both ways.
+    pub chance: f64,
     #[serde(skip)]
     pub ends: Option<[LatLon; 2]>,
 }
@@ -241,12 +244,12 @@ impl Report for SiteReport {
             option.hops.iter().map(move |hop| {
                 let [distance, margin] = [hop.distance_km, hop.margin_db.map(|margin| margin.0)]
                     .map(|figure| or_dash(figure.map(|figure| format!("{figure:.1}"))));
-                (Vec::new(), [number.clone(), hop.from.clone(), hop.to.clone(), distance, margin])
+                (Vec::new(), [number.clone(), hop.from.clone(), hop.to.clone(), distance, chance(hop.chance), margin])
             })
         });
         let mut tables = vec![
             Table::new("Sites", ["Option", "Site", "Position", "Ground, m", "Mast, m", "Adds, points"], 3, sites),
-            Table::new("Hops", ["Option", "From", "To", "km", "Margin, dB"], 3, hops),
+            Table::new("Hops", ["Option", "From", "To", "km", "Chance", "Margin, dB"], 3, hops),
             Table::new(
                 "Options",
                 ["Option", "New sites", "Covered", "Weakest hop, dB", "Delivery, points", "Airtime, s"],

@@ -10,16 +10,19 @@ use super::demand::{Demand, Target};
 use super::draft::Draft;
 use super::km2;
 use super::land::is_water;
-use super::prospect::{Prospect, Spot};
+use super::odds::chance_of_any;
+use super::prospect::{Linker, Prospect, Spot};
 use super::report::SiteReport;
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline};
-use crate::network::Network;
+use crate::network::{Budget, GOOD_CHANCE, Network};
+use crate::propagation::Surroundings;
 use crate::study::backbone::Backbone;
+use crate::study::figures;
 use crate::study::path::TALLEST_MAST_M;
 use crate::study::sheet::{Named, Report, Table};
 use crate::study::{count_of, hundredths};
-use crate::units::Metres;
+use crate::units::{Db, Metres};
 
 pub const USUAL_WALK: Metres = Metres(500.0);
 pub const LONGEST_WALK: Metres = Metres::from_km(10.0);
@@ -29,24 +32,41 @@ const CELLS: usize = 22_500;
 const SPOTS_ON_THE_WALK: usize = 140;
 /// A move is worth proposing if it adds this share to the area.
 const WORTH_THE_WALK: f64 = 0.03;
+/// No mast is proposed at this height or under it: a handheld would do.
+const HEAD_HEIGHT_M: u32 = 2;
 /// It is the one question that is about the simulation as much as about the ground.
 const EFFORT: u64 = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SpotReport {
+    /// `None` if the model does not count them.
+    pub surroundings: Option<Surroundings>,
+    /// That it reaches the mesh both ways.
+    pub chance: f64,
     /// The strongest first.
-    pub two_way: Vec<Named>,
+    pub two_way: Vec<Reached>,
     /// It hears them, and they do not hear it.
     pub hears_only: Vec<Named>,
     pub heard_only_by: Vec<Named>,
     pub covers_km2: f64,
     /// Of that, what no other repeater covers.
     pub adds_km2: f64,
-    /// The lowest whole height that links both ways to the mesh.
+    /// The lowest whole height that links both ways to the mesh, with a good chance.
     pub lowest_mast_m: Option<u32>,
     /// How many nodes it reaches both ways at 1 m, 2 m and so on.
     pub reached_by_mast: Vec<usize>,
+    pub chance_by_mast: Vec<f64>,
     pub better_spot: Option<LatLon>,
+}
+
+/// A node that the spot has a link with, both ways.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Reached {
+    #[serde(flatten)]
+    pub node: Named,
+    pub distance_km: f64,
+    pub chance: f64,
+    pub margin_db: f64,
 }
 
 pub fn area(position: LatLon, walk: Metres) -> Result<Area> {
@@ -73,13 +93,25 @@ impl<'a> Neighbours<'a> {
         Self { prospect, spots, island_of, islands }
     }
 
-    /// The strongest first.
-    fn reached_from(&self, spot: &Spot) -> Vec<usize> {
-        let mut linker = self.prospect.linker();
+    /// Those with at least this margin, the strongest first.
+    fn links_from(&self, spot: &Spot, least: Db) -> Vec<(usize, Budget)> {
+        let mut linker = Linker::new(self.prospect.network, least);
         let mut links: Vec<_> =
-            self.spots.iter().filter_map(|(node, other)| Some((*node, linker.link(other, spot)?))).collect();
-        links.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
-        links.into_iter().map(|(node, _)| node).collect()
+            self.spots.iter().filter_map(|(node, other)| Some((*node, linker.budget(other, spot)?))).collect();
+        links.sort_by(|a, b| b.1.margin().0.total_cmp(&a.1.margin().0));
+        links
+    }
+
+    fn reached_from(&self, spot: &Spot) -> Vec<usize> {
+        self.links_from(spot, self.prospect.rules.margin).into_iter().map(|(node, _)| node).collect()
+    }
+
+    /// That a site here reaches one of `mesh` both ways, or any node if that is empty.
+    fn chance_from(&self, spot: &Spot, mesh: &[usize]) -> f64 {
+        let network = self.prospect.network;
+        let links = self.links_from(spot, -network.depth - network.plan.links.fade_allowance_db);
+        let to_the_mesh = links.into_iter().filter(|(node, _)| mesh.is_empty() || mesh.contains(node));
+        chance_of_any(&network.plan.links, spot.station.doubt, to_the_mesh.map(|(_, budget)| budget))
     }
 
     /// How many nodes a site that reaches these would be joined to, and how many of those are not of the largest island among them.
@@ -137,35 +169,52 @@ pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<S
     let relays: Vec<_> = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat).collect();
     let ground = Demand::new(network, &Target::Area(Arc::new(Outline::of_area(area))), CELLS)?;
     let unserved = ground.left_by(network, &relays, progress)?;
+    let mesh = prospect.mesh(&area);
+    let what = if mesh.is_empty() { "a node" } else { "the mesh" };
     let draft = |opening: String, spot: &Spot| -> Result<_> {
         let served = unserved.served_by(network, spot, progress)?;
-        let summary =
-            format!("{opening} {}", neighbours.describe(&neighbours.reached_from(spot), unserved.weight_of(&served)));
+        let odds = (network.plan.links.needs_terrain() && !neighbours.spots.is_empty()).then(|| {
+            format!(" has a chance of {} to reach {what}. It", figures::chance(neighbours.chance_from(spot, &mesh)))
+        });
+        let does = neighbours.describe(&neighbours.reached_from(spot), unserved.weight_of(&served));
+        let summary = format!("{opening}{} {does}", odds.unwrap_or_default());
         Ok(Draft { gained: unserved.ground_of(&served), ..Draft::new(summary, vec![spot.clone()]) })
     };
     let adds = |spot: &Spot| unserved.served_by(network, spot, progress).map(|served| unserved.weight_of(&served));
     let (reached, adds_km2) = (neighbours.reached_from(&here), adds(&here)?);
-    let mut drafts =
-        vec![draft(format!("Here, on {} m of mast, a repeater", hundredths(here.station.height.0)), &here)?];
+    let surroundings_of =
+        |spot: &Spot| Some(spot.station.surroundings).filter(|&all| network.plan.links.model().counts(all));
+    let amid =
+        |spot: &Spot| surroundings_of(spot).map(|all| format!(" with surroundings that are {all}")).unwrap_or_default();
+    let opening = format!("Here, on {} m of mast{}, a repeater", hundredths(here.station.height.0), amid(&here));
+    let mut drafts = vec![draft(opening, &here)?];
     (prospect.inquiry.on_draft)(SiteReport::new(format!("{}.", drafts[0].summary)).sheet());
     let mut report = SiteReport { covered_ground: ground.ground_without(&unserved), ..SiteReport::new(String::new()) };
 
-    let (mesh, tallest) =
-        (prospect.mesh(&area), rules.mast_limit.map_or(TALLEST_MAST_M, |limit| (limit.0 as u32).min(300)));
+    let tallest = rules.mast_limit.map_or(TALLEST_MAST_M, |limit| (limit.0 as u32).min(300));
     let on_mast = |height: u32| prospect.spot(position, Some(Metres(height.into())));
     let by_mast: Vec<_> =
         (1..=tallest).into_par_iter().map(|height| neighbours.reached_from(&on_mast(height))).collect();
-    let lowest =
-        (1..).zip(&by_mast).find(|(_, reached)| reached.iter().any(|node| mesh.is_empty() || mesh.contains(node)));
-    let what = if mesh.is_empty() { "a node" } else { "the mesh" };
+    let chance_by_mast: Vec<_> =
+        (1..=tallest).into_par_iter().map(|height| neighbours.chance_from(&on_mast(height), &mesh)).collect();
+    let works = |&(height, reached): &(u32, &Vec<usize>)| {
+        chance_by_mast[height as usize - 1] >= GOOD_CHANCE
+            && reached.iter().any(|node| mesh.is_empty() || mesh.contains(node))
+    };
+    let lowest = (1..).zip(&by_mast).find(works);
     report.notes.push(match lowest {
         _ if neighbours.spots.is_empty() => {
             "The plan has no other nodes. Import your mesh to see whom this spot reaches.".into()
         }
-        Some((height, _)) => format!("The lowest mast that reaches {what} both ways is {height} m."),
-        None => format!("No mast up to {tallest} m reaches {what} both ways from here."),
+        Some((..=HEAD_HEIGHT_M, _)) => {
+            format!("Even at head height it is likely to reach {what} from here. A mast adds neighbours and coverage.")
+        }
+        Some((height, _)) => format!("The lowest mast with a good chance to reach {what} both ways is {height} m."),
+        None => format!("No mast up to {tallest} m has a good chance to reach {what} both ways from here."),
     });
-    if let Some((height, _)) = lowest.filter(|(height, _)| f64::from(*height) != here.station.height.0) {
+    if let Some((height, _)) =
+        lowest.filter(|&(height, _)| height > HEAD_HEIGHT_M && f64::from(height) != here.station.height.0)
+    {
         drafts.push(draft(format!("On the lowest mast that works, {height} m, it"), &on_mast(height))?);
     }
 
@@ -190,7 +239,7 @@ pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<S
         let way =
             format!("{:.0} m to the {}", spot.distance_to(&here).0, compass(position.bearing_to(spot.position())));
         report.notes.push(format!("The best spot within {:.0} m is {way}, at {}.", walk.0, spot.position()));
-        drafts.insert(1, draft(format!("Moved {way}, it"), spot)?);
+        drafts.insert(1, draft(format!("Moved {way}{}, it", amid(spot)), spot)?);
     } else if walk.0 > 0.0 {
         report.notes.push(format!("No spot within {:.0} m does clearly better.", walk.0));
     }
@@ -206,14 +255,25 @@ pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<S
         }
     ));
     let [hears_only, heard_only_by] = one_way(&*drafts[0].network(prospect)?);
+    let row = |(node, budget): (usize, Budget)| Reached {
+        node: Named::of(&network.plan, node),
+        distance_km: hundredths(
+            network.nodes[node].node.position.map_or(0.0, |there| there.distance_to(position).km()),
+        ),
+        chance: budget.chance(),
+        margin_db: hundredths(budget.margin().0),
+    };
     report.spot = Some(SpotReport {
-        two_way: Named::all(&network.plan, reached),
+        surroundings: surroundings_of(&here),
+        chance: neighbours.chance_from(&here, &mesh),
+        two_way: neighbours.links_from(&here, rules.margin).into_iter().map(row).collect(),
         hears_only,
         heard_only_by,
         covers_km2: hundredths(ground.weight_of(&ground.served_by(network, &here, progress)?)),
         adds_km2: hundredths(adds_km2),
         lowest_mast_m: lowest.map(|(height, _)| height),
         reached_by_mast: by_mast.iter().map(Vec::len).collect(),
+        chance_by_mast,
         better_spot: better.map(|(spot, _)| spot.position()),
     });
     report.simulate(prospect, drafts, EFFORT)?;
@@ -222,23 +282,33 @@ pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<S
 
 impl SpotReport {
     pub(super) fn tables(&self) -> [Table; 2] {
-        let kinds = [
-            (&self.two_way, "Both ways"),
-            (&self.hears_only, "It hears, but is not heard"),
-            (&self.heard_only_by, "It is heard, but does not hear"),
-        ];
-        let nodes = kinds
-            .into_iter()
-            .flat_map(|(nodes, how)| nodes.iter().map(move |node| (vec![node.id], [node.name.clone(), how.into()])));
+        let kinds =
+            [(&self.hears_only, "It hears, but is not heard"), (&self.heard_only_by, "It is heard, but does not hear")];
+        let one_way = kinds.into_iter().flat_map(|(nodes, how)| {
+            nodes.iter().map(move |node| (vec![node.id], [node.name.as_str(), how, "-", "-", "-"].map(String::from)))
+        });
+        let both_ways = self.two_way.iter().map(|link| {
+            let [km, margin] = [link.distance_km, link.margin_db].map(|figure| format!("{figure:.1}"));
+            (vec![link.node.id], [link.node.name.clone(), "Both ways".into(), km, figures::chance(link.chance), margin])
+        });
         let counts = &self.reached_by_mast;
         let steps = (0..counts.len()).filter(|&index| counts[index] != if index == 0 { 0 } else { counts[index - 1] });
         [
-            Table::new("Whom it reaches", ["Node", "Link"], 2, nodes),
+            Table::new("Whom it reaches", ["Node", "Link", "km", "Chance", "Margin, dB"], 2, both_ways.chain(one_way)),
             Table::new(
                 "Masts",
-                ["From, m", "Nodes reached both ways"],
+                ["From, m", "Nodes reached both ways", "Chance of the mesh"],
                 0,
-                steps.map(|index| (Vec::new(), [(index + 1).to_string(), counts[index].to_string()])),
+                steps.map(|index| {
+                    (
+                        Vec::new(),
+                        [
+                            (index + 1).to_string(),
+                            counts[index].to_string(),
+                            figures::chance(self.chance_by_mast[index]),
+                        ],
+                    )
+                }),
             ),
         ]
     }

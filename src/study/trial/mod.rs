@@ -13,10 +13,10 @@ pub use reception::Measurement;
 
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
-use crate::network::Network;
+use crate::network::{Network, Spot, Station};
 use crate::plan::NodeId;
 use crate::progress::Progress;
-use crate::sim::{IpPacket, Message, RoutingLog, Scenario, Simulator, Trace, Without, simulator};
+use crate::sim::{IpPacket, Message, RoutingLog, Scenario, Simulator, Trace, TrialMesh, Without, simulator};
 use crate::units::Time;
 
 /// A direct message is tried four times within this, and earlier traffic than this has died away.
@@ -44,8 +44,7 @@ pub struct Trial {
     pub end: Time,
     /// Under the MANET protocols, what the frames carried.
     pub ip_packets: Vec<IpPacket>,
-    /// For each assumed handheld, the repeater that it is next to.
-    hosts: Vec<usize>,
+    mesh: Arc<TrialMesh>,
 }
 
 /// Runs a trial with a direct message between `ends` added, and returns that message's number.
@@ -89,11 +88,11 @@ impl Trial {
                 .map(|()| None)?,
         };
         let mut trace = std::mem::take(engine.recorder());
+        let mesh = Arc::clone(engine.mesh());
         drop(engine);
         let notes = std::mem::take(&mut trace.notes);
         let ip_packets = trace.routing.packets.take().unwrap_or_default();
         let story = Story::new(trace, &notes);
-        let hosts = scenario.hosts();
         let end = story.frames.iter().map(|frame| frame.air.end).max().unwrap_or(scenario.span.end());
         Ok(Self {
             lanes: Lane::all(scenario.node_count(), &story, &notes),
@@ -104,25 +103,32 @@ impl Trial {
             probe,
             end,
             ip_packets,
-            hosts,
+            mesh,
         })
     }
 
-    /// Its place in the network; for an assumed handheld, its repeater's.
-    pub fn place_of(&self, node: u32) -> usize {
-        (node as usize).checked_sub(self.scenario.plan_nodes).map_or(node as usize, |guest| self.hosts[guest])
+    /// Where an assumed handheld is in this trial; `None` for one of the plan's nodes.
+    fn spot_of(&self, node: u32) -> Option<&Spot> {
+        let handheld = (node as usize).checked_sub(self.scenario.plan_nodes)?;
+        Some(&self.scenario.crowd.spots[self.mesh.spots[handheld]])
+    }
+
+    /// As the plan has it, before any movement.
+    pub fn station_of(&self, node: u32) -> &Station {
+        self.spot_of(node).map_or_else(|| &self.network.nodes[node as usize].station, |spot| &spot.station)
     }
 
     pub fn is_assumed(&self, node: u32) -> bool {
         node as usize >= self.scenario.plan_nodes
     }
 
-    pub fn id_of(&self, node: u32) -> NodeId {
-        self.network.nodes[self.place_of(node)].node.id
+    /// `None` for an assumed handheld.
+    pub fn id_of(&self, node: u32) -> Option<NodeId> {
+        Some(self.network.nodes.get(node as usize)?.node.id)
     }
 
     pub fn name_of(&self, node: u32) -> String {
-        name_of(&self.network, &self.hosts, node)
+        name_of(&self.network, node)
     }
 
     /// In seconds from the start of the measured span, as the plan's own times are.
@@ -144,10 +150,10 @@ impl Trial {
     }
 }
 
-/// A node's name, or that of the repeater that an assumed handheld is beside.
-pub(super) fn name_of(network: &Network, hosts: &[usize], node: u32) -> String {
+/// An assumed handheld is only numbered, so that no real node is blamed for what it sends.
+pub(super) fn name_of(network: &Network, node: u32) -> String {
     match (node as usize).checked_sub(network.nodes.len()) {
-        Some(guest) => format!("Handheld at {}", network.nodes[hosts[guest]].node.name),
+        Some(handheld) => format!("Assumed person {}", handheld + 1),
         None => network.nodes[node as usize].node.name.clone(),
     }
 }

@@ -1,8 +1,8 @@
-//! Places and signals at one moment of a trial, which differ from the network's while nodes move.
+//! Places and signals at one moment of a trial, which differ from the network's by the trial's draws and by movement.
 
 use super::Trial;
 use crate::geo::LatLon;
-use crate::network::{Budget, Evidence};
+use crate::network::{Budget, Evidence, Station, shadowing};
 use crate::sim::Transmission;
 use crate::units::{Db, Metres, Time};
 
@@ -16,31 +16,41 @@ pub(super) struct Way {
 }
 
 impl Trial {
-    /// An assumed handheld is where its repeater is.
+    /// A handheld that is assumed beside a repeater is where that is.
     pub fn position_at(&self, node: u32, at: Time) -> Option<LatLon> {
-        self.network.station_at(self.place_of(node), self.clock(at)).position
+        let host = self.spot_of(node).filter(|spot| spot.host.is_some()).and_then(|spot| spot.repeater);
+        self.station_at(host.map_or(node, |host| host as u32), self.clock(at)).position
+    }
+
+    fn station_at(&self, node: u32, seconds: f64) -> Station {
+        self.spot_of(node).map_or_else(|| self.network.station_at(node as usize, seconds), |spot| spot.station)
     }
 
     /// `None` where the strength is assumed, or too faint to have been kept.
     pub(super) fn way(&self, frame: &Transmission, listener: u32) -> Option<Way> {
-        let (network, [from, to]) = (&self.network, [frame.sender, listener].map(|node| node as usize));
-        if self.is_assumed(frame.sender) || self.is_assumed(listener) {
+        let (network, ends) = (&self.network, [frame.sender, listener]);
+        let is_with_person = ends.iter().any(|&end| self.is_assumed(end));
+        if is_with_person && !self.scenario.crowd.is_on_ground {
             return None;
         }
-        let (snr, is_predicted, seconds) = if network.moves(from) || network.moves(to) {
-            let (since, power) = self.scenario.moving_signal(frame.sender, listener, frame.start)?;
-            (Db::from_ratio(power.into()) + network.nodes[to].station.modem.snr_floor(), true, since.seconds())
-        } else {
-            network
-                .signal(from, to)
-                .map(|signal| (Db(signal.snr_db.into()), signal.evidence == Evidence::Terrain, 0.0))?
+        let [from, to] = ends.map(|node| node as usize);
+        let is_settled = !is_with_person && !network.moves(from) && !network.moves(to);
+        let planned = is_settled.then(|| network.signal(from, to)).flatten();
+        let (snr, seconds) = match planned {
+            Some(signal) if !self.scenario.meshes_vary() || !signal.compatible => (Db(signal.snr_db.into()), 0.0),
+            _ => {
+                let (since, power) = self.scenario.signal_at(&self.mesh, frame.sender, listener, frame.start)?;
+                (Db::from_ratio(power.into()) + self.station_of(listener).modem.snr_floor(), since.seconds())
+            }
         };
-        let [sender, listener] = [from, to].map(|index| network.station_at(index, seconds));
-        let still = network.budget(from, to, Db(0.0));
+        let (links, ids) = (&network.plan.links, self.id_of(frame.sender).zip(self.id_of(listener)));
+        let [sender, listener] = ends.map(|node| self.station_at(node, seconds));
         let lossless = Budget {
-            shadowing_db: still.shadowing_db,
-            ..Budget::new(&sender, &listener, Db(0.0), still.fade_allowance_db)
+            path_loss_db: Db(0.0),
+            shadowing_db: ids.map_or(Db(0.0), |ids| shadowing(links, ids.into())),
+            ..Budget::new(&sender, &listener, Db(0.0), links)
         };
+        let is_predicted = planned.is_none_or(|signal| signal.evidence == Evidence::Terrain);
         Some(Way {
             snr,
             distance: sender.position.zip(listener.position).map(|(here, there)| here.distance_to(there)),

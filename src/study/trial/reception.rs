@@ -13,7 +13,7 @@ use crate::units::{Db, Dbm, Metres};
 /// What a receiver could have measured, and what only the model knows.
 pub struct Measurement {
     pub distance: Option<Metres>,
-    /// `None` on an observed link and to an assumed handheld, whose strength is given rather than worked out.
+    /// `None` on an observed link and to a handheld assumed beside a repeater, whose strength is given rather than worked out.
     pub budget: Option<Budget>,
     pub fading: Option<Db>,
     pub received: Dbm,
@@ -25,8 +25,7 @@ pub struct Measurement {
 
 impl Trial {
     fn snr_of(&self, traced: &TracedReception) -> Db {
-        Db::from_ratio(traced.reception.power.into())
-            + self.network.nodes[self.place_of(traced.reception.listener)].station.modem.snr_floor()
+        Db::from_ratio(traced.reception.power.into()) + self.station_of(traced.reception.listener).modem.snr_floor()
     }
 
     /// The other frames at the listener while this one was, each with its SNR there.
@@ -46,7 +45,7 @@ impl Trial {
     pub fn measure(&self, traced: &TracedReception) -> Measurement {
         let listener = traced.reception.listener;
         let way = self.way(&self.story.frame_of(traced).air, listener);
-        let (snr, noise) = (self.snr_of(traced), self.network.nodes[self.place_of(listener)].station.noise);
+        let (snr, noise) = (self.snr_of(traced), self.station_of(listener).noise);
         let interference: f64 = self.overlapping(traced).map(|(_, snr)| snr.ratio()).sum();
         Measurement {
             distance: way.and_then(|way| way.distance),
@@ -136,7 +135,7 @@ impl Trial {
     pub fn describe_reception(&self, traced: &TracedReception) -> Vec<(&'static str, String)> {
         let (frame, listener, measured) =
             (self.story.frame_of(traced), traced.reception.listener, self.measure(traced));
-        let floor = self.network.nodes[self.place_of(listener)].station.modem.snr_floor();
+        let floor = self.station_of(listener).modem.snr_floor();
         let mut others: Vec<_> = self.overlapping(traced).collect();
         others.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
         let interferer = |(other, snr): &(&Frame, Db)| {

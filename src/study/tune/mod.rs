@@ -31,10 +31,9 @@ use super::sheet::Report;
 use super::{Estimate, Inquiry};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::meshcore::Role;
 use crate::network::Network;
 use crate::plan::{NodeId, Plan};
-use crate::sim::{ASSUMED_PEOPLE, Totals};
+use crate::sim::Totals;
 
 const CHOOSING_TRIALS: f64 = 8000.0;
 
@@ -103,12 +102,6 @@ fn applied(network: &Network, proposal: &Proposal, inquiry: &Inquiry<'_>) -> Res
 /// Leaves nothing about the senders for a search to fit: the same load, from anyone at any time.
 fn spread_traffic(plan: &mut Plan) {
     plan.trial.redraw_listed = true;
-    let repeaters = plan.nodes().iter().filter(|node| node.role == Role::Repeater).count() as u32;
-    let people = plan.traffic.people.unwrap_or(ASSUMED_PEOPLE);
-    if plan.assumes_handhelds() && people < repeaters {
-        plan.traffic.people = Some(repeaters);
-        super::stress::scale_rates(plan, f64::from(people) / f64::from(repeaters));
-    }
 }
 
 /// With `inquiry.trials`, that many trials are the budget in place of the seconds. If it is cancelled, the

@@ -30,11 +30,11 @@ pub struct Objective {
 }
 
 pub fn reads(totals: &Totals) -> f64 {
-    totals.nodes.iter().map(|node| node.deliveries).sum::<u64>() as f64
+    totals.read as f64
 }
 
 pub fn meant(totals: &Totals) -> f64 {
-    totals.nodes.iter().map(|node| node.expected).sum::<u64>() as f64
+    totals.meant as f64
 }
 
 impl Objective {

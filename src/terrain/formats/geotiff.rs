@@ -42,8 +42,26 @@ pub fn area(path: &Path) -> Result<Area, String> {
     found.map(|(raster, _)| raster.area).map_err(|cause| cause.to_string())
 }
 
+fn geo_key(keys: &[u16], id: u16) -> Option<u16> {
+    keys.as_chunks::<4>().0.iter().skip(1).find(|entry| entry[0] == id).map(|entry| entry[3])
+}
+
 /// The cells, and the metres in one unit of height.
 fn layout(decoder: &mut Decoder<impl Read + Seek>) -> Result<(Raster, f32), Failure> {
+    let raster = placement(decoder)?;
+    if !matches!(decoder.colortype()?, ColorType::Gray(16..)) {
+        return Err("this GeoTIFF is a picture, not one band of heights".into());
+    }
+    let Raster { width, height, .. } = raster;
+    if width.min(height) < 2 || raster.cell_count() > SAMPLE_LIMIT {
+        return Err(format!("{width} by {height} samples; a GeoTIFF may have from 2 by 2 to 150 million").into());
+    }
+    let unit = geo_key(&decoder.get_tag_u16_vec(Tag::GeoKeyDirectoryTag)?, VERTICAL_UNITS);
+    Ok((raster, if unit.is_some_and(|unit| FEET.contains(&unit)) { Metres::FOOT.0 as f32 } else { 1.0 }))
+}
+
+/// Where the image's cells are on the map.
+pub fn placement(decoder: &mut Decoder<impl Read + Seek>) -> Result<Raster, Failure> {
     let (Ok(keys), Ok(scale), Ok(tie)) = (
         decoder.get_tag_u16_vec(Tag::GeoKeyDirectoryTag),
         decoder.get_tag_f64_vec(Tag::ModelPixelScaleTag),
@@ -51,17 +69,11 @@ fn layout(decoder: &mut Decoder<impl Read + Seek>) -> Result<(Raster, f32), Fail
     ) else {
         return Err("this TIFF is not placed on the map with north up".into());
     };
-    let key = |id| keys.as_chunks::<4>().0.iter().skip(1).find(|entry| entry[0] == id).map(|entry| entry[3]);
+    let key = |id| geo_key(&keys, id);
     if key(MODEL_TYPE) != Some(MODEL_IS_GEOGRAPHIC) {
         return Err("this GeoTIFF is not in latitude and longitude; convert it with gdalwarp -t_srs EPSG:4326".into());
     }
-    if !matches!(decoder.colortype()?, ColorType::Gray(16..)) {
-        return Err("this GeoTIFF is a picture, not one band of heights".into());
-    }
     let (width, height) = decoder.dimensions()?;
-    if width.min(height) < 2 || width as usize * height as usize > SAMPLE_LIMIT {
-        return Err(format!("{width} by {height} samples; a GeoTIFF may have from 2 by 2 to 150 million").into());
-    }
     let ([across, down, ..], [column, row, _, lon, lat, ..]) = (&scale[..], &tie[..]) else {
         return Err("the GeoTIFF's scale or tie point is incomplete".into());
     };
@@ -72,8 +84,7 @@ fn layout(decoder: &mut Decoder<impl Read + Seek>) -> Result<(Raster, f32), Fail
     if !(on_earth && *across >= FINEST_DEGREES && *down >= FINEST_DEGREES) {
         return Err("the GeoTIFF's corners are not latitudes and longitudes".into());
     }
-    let unit = if key(VERTICAL_UNITS).is_some_and(|unit| FEET.contains(&unit)) { Metres::FOOT.0 as f32 } else { 1.0 };
-    Ok((Raster::new(area, Projection::Geographic, width as usize, height as usize), unit))
+    Ok(Raster::new(area, Projection::Geographic, width as usize, height as usize))
 }
 
 pub fn load(name: String, path: &Path) -> Result<Grid, String> {

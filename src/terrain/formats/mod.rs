@@ -7,8 +7,10 @@ mod png;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use geotiff::placement;
 pub use png::{bundled_example, terrarium, terrarium_height};
 
+use super::cover::area_if_land_cover;
 use super::{Grid, Source};
 use crate::error::{Error, Result};
 use crate::files::{self, MIB, digest, has_ending};
@@ -19,7 +21,7 @@ const FILE_LIMIT: u64 = 32 * MIB;
 /// Deep enough for `terrarium/zoom/x/y.png` in a subfolder, and an end to folders that loop.
 const FOLDER_DEPTH: usize = 6;
 
-/// An elevation file whose place on the map is known but whose samples have not been read.
+/// A file of elevation or land cover whose place on the map is known but whose samples have not been read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ElevationFile {
     pub path: PathBuf,
@@ -33,6 +35,7 @@ enum Format {
     GzippedHgt,
     ZippedHgt { member: String },
     GeoTiff,
+    LandCover,
     Terrarium(TileId),
 }
 
@@ -51,8 +54,7 @@ impl ElevationFile {
             found = Self::identify(path).map_err(|cause| Error::in_file(path, cause))?;
         }
         if found.is_empty() {
-            let cause =
-                "no elevation here; expected .hgt (plain, .gz or .zip), GeoTIFF or Terrarium tiles as z/x/y.png";
+            let cause = "no elevation or land cover here; expected .hgt (plain, .gz or .zip), GeoTIFF or Terrarium tiles as z/x/y.png";
             return Err(warnings.pop().map_or_else(|| Error::in_file(path, cause), Error::BadInput));
         }
         Ok((found, warnings))
@@ -87,10 +89,17 @@ impl ElevationFile {
                 .map(|(member, area)| file(area, Format::ZippedHgt { member }))
                 .collect()
         } else if has_ending(path, ".tif") || has_ending(path, ".tiff") {
-            vec![file(geotiff::area(path)?, Format::GeoTiff)]
+            match area_if_land_cover(path)? {
+                Some(area) => vec![file(area, Format::LandCover)],
+                None => vec![file(geotiff::area(path)?, Format::GeoTiff)],
+            }
         } else {
             png::tile_of(path).map(|tile| file(tile.area(), Format::Terrarium(tile))).into_iter().collect()
         })
+    }
+
+    pub fn is_land_cover(&self) -> bool {
+        self.format == Format::LandCover
     }
 
     pub fn load(&self) -> Result<Grid> {
@@ -103,12 +112,13 @@ impl ElevationFile {
                 hgt::unzip(&self.path, member).and_then(|bytes| hgt::decode(member.clone(), self.area, &bytes))
             }
             Format::GeoTiff => geotiff::load(name, &self.path),
+            Format::LandCover => Err("this is land cover, not elevation".into()),
             Format::Terrarium(tile) => terrarium(*tile, &read()?, false),
         }
         .map_err(|cause| Error::in_file(&self.path, cause))
     }
 }
 
-fn file_name(path: &Path) -> String {
+pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -8,13 +8,13 @@ use egui_plot::{Corner, FilledArea, HLine, Legend, Line, LineStyle, PlotUi, Poin
 use super::charts::fixed_plot;
 use crate::meshcore::Role;
 use crate::plan::Plan;
-use crate::propagation::ClearancePoint;
+use crate::propagation::{ClearancePoint, Clutter};
 use crate::study::path::{PathReport, Site, path};
-use crate::terrain::Terrain;
+use crate::terrain::{Cover, Terrain};
 use crate::ui::measures::Measures;
 use crate::ui::state::{State, Stop};
 use crate::ui::theme;
-use crate::ui::widgets::{hint, number_field, sentence};
+use crate::ui::widgets::{hint, number_field, pick_choice, sentence};
 use crate::units::Metres;
 
 /// The legs, and what they were worked out from. Each takes well under a millisecond.
@@ -32,6 +32,7 @@ pub struct ProfileTab {
     shows_masts: bool,
     /// The antenna height at clicked points, if it is not a repeater's.
     point_height: Option<f64>,
+    point_clutter: Option<Clutter>,
 }
 
 impl ProfileTab {
@@ -44,6 +45,7 @@ impl ProfileTab {
             Stop::Point(position) => {
                 let mut site = Site::at(plan, letter, Role::Repeater, position);
                 site.settings.height_m = self.point_height.map_or(site.settings.height_m, Metres);
+                site.settings.clutter = self.point_clutter.unwrap_or(site.settings.clutter);
                 Some(site)
             }
         };
@@ -87,11 +89,13 @@ impl ProfileTab {
                 let label = ui.label("Masts at points");
                 self.point_height =
                     number_field(ui, &label, point.settings.height_m.0, [0.5, 300.0], false, "m").or(self.point_height);
+                let label = ui.label("Surroundings at points");
+                self.point_clutter = pick_choice(ui, &label, Some(point.settings.clutter)).or(self.point_clutter);
             }
         });
         let leg = &legs[self.leg];
-        let remarks =
-            leg.sight().into_iter().chain(leg.caution.map(|caution| format!("Rough: {caution}."))).collect::<Vec<_>>();
+        let caution = leg.caution.map(|caution| format!("Rough: {caution}."));
+        let remarks: Vec<_> = [leg.sight(), leg.describe_surroundings(), caution].into_iter().flatten().collect();
         ui.horizontal_wrapped(|ui| {
             ui.label(sentence(ui, &leg.summary()).strong());
             ui.label(sentence(ui, &remarks.join(" ")));
@@ -188,6 +192,7 @@ fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64, 
             .allow_hover(false),
     );
     plot.line(Line::new("", curve(&ground)).color(theme::GROUND));
+    draw_cover(plot, &leg.cover, &kms, &ground, taller);
     let last = kms.len() - 1;
     plot.line(
         Line::new("", vec![[kms[0], ground[0]], [kms[0], ray[0]], [kms[last], ray[last]], [kms[last], ground[last]]])
@@ -197,5 +202,23 @@ fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64, 
     if worst.fresnel_share() < 0.6 {
         let summit = [wider * (start_km + worst.distance_m.km()), taller * (worst.ground_m + worst.bulge_m).0];
         plot.points(Points::new("Obstruction", vec![summit]).radius(4.0).color(theme::MARGINAL_LINK));
+    }
+}
+
+/// Trees and roofs at their usual heights, and water. Only those at the two ends count in the loss.
+fn draw_cover(plot: &mut PlotUi<'_>, cover: &[Option<Cover>], kms: &[f64], ground: &[f64], taller: f64) {
+    for (kind, name, colour) in [(Cover::Trees, "Trees", theme::TREES), (Cover::BuiltUp, "Roofs", theme::ROOFS)] {
+        if cover.contains(&Some(kind)) {
+            let height = taller * Clutter::of_cover(kind).nominal_height().0;
+            let top =
+                |(ground, cover): (&f64, &Option<Cover>)| ground + if *cover == Some(kind) { height } else { 0.0 };
+            let tops: Vec<f64> = ground.iter().zip(cover).map(top).collect();
+            plot.add(FilledArea::new(name, kms, ground, &tops).fill_color(colour).allow_hover(false));
+        }
+    }
+    let points: Vec<_> = cover.iter().zip(kms.iter().zip(ground)).collect();
+    for stretch in points.chunk_by(|a, b| a.0 == b.0).filter(|stretch| *stretch[0].0 == Some(Cover::Water)) {
+        let surface: Vec<_> = stretch.iter().map(|&(_, (&km, &height))| [km, height]).collect();
+        plot.line(Line::new("Water", surface).color(theme::WATER).width(3.0).allow_hover(false));
     }
 }

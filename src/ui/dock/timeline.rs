@@ -182,7 +182,7 @@ fn react(ui: &Ui, playback: &mut Playback, axis: Axis, response: &Response, node
         (playback.cursor, playback.is_playing) = (axis.time(pointer.x), false);
         playback.picked = hit(playback, node, playback.cursor, row.fract(), axis.points(2.0));
     }
-    Command::for_click(ui, response, playback.trial.id_of(node))
+    Command::for_click(ui, response, playback.trial.id_of(node)?)
 }
 
 /// `wanted` is a node whose lane is to be brought into view.
@@ -201,9 +201,7 @@ pub fn show(
     ruler(ui, playback, axis);
     let (trial, mut lanes) =
         (playback.trial.clone(), ScrollArea::vertical().id_salt("lanes").auto_shrink(false).min_scrolled_height(0.0));
-    if let Some(row) =
-        wanted.and_then(|id| playback.lanes.iter().position(|&node| trial.id_of(node) == id && !trial.is_assumed(node)))
-    {
+    if let Some(row) = wanted.and_then(|id| playback.lanes.iter().position(|&node| trial.id_of(node) == Some(id))) {
         lanes = lanes.vertical_scroll_offset((row as f32 - 1.0).max(0.0) * LANE_HEIGHT);
     }
     let drawn = lanes.show_rows(ui, LANE_HEIGHT, playback.lanes.len(), |ui, rows| {
@@ -219,7 +217,7 @@ pub fn show(
                 rect.min + vec2(0.0, f32::from(row) * LANE_HEIGHT),
                 vec2(rect.width(), LANE_HEIGHT),
             );
-            if selection.contains(&trial.id_of(node)) {
+            if trial.id_of(node).is_some_and(|id| selection.contains(&id)) {
                 ui.painter().rect_filled(lane, 0.0, ui.visuals().selection.bg_fill.gamma_multiply(0.45));
             }
             ui.painter().hline(

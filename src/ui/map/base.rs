@@ -18,7 +18,7 @@ use crate::geo::atlas::PLACES;
 use crate::http::{FetchError, Keep};
 use crate::preferences::BaseMap;
 use crate::render::base_tile;
-use crate::terrain::{TILE_CREDIT, Terrain};
+use crate::terrain::Terrain;
 use crate::ui::state::State;
 use crate::ui::theme;
 
@@ -125,12 +125,12 @@ impl BaseTiles {
             (self.shows_served && is_openstreetmap, "Fix the map", Some("https://www.openstreetmap.org/fixthemap")),
             (self.shows_served && !is_openstreetmap, &state.preferences.map_credit, None),
             (!self.shown.borrow().is_empty(), "Natural Earth", None),
-            (self.terrain.sources().any(|source| source.downloaded), TILE_CREDIT.0, Some(TILE_CREDIT.1)),
         ];
         credits
             .into_iter()
             .filter(|credit| credit.0 && !credit.1.is_empty())
             .map(|(_, text, url)| (text.to_owned(), url))
+            .chain(self.terrain.credits().into_iter().map(|credit| (credit.label.to_owned(), Some(credit.url))))
             .collect()
     }
 }

@@ -175,7 +175,7 @@ fn symbols(ui: &mut Ui) {
     line_key(ui, "Observed link", theme::INK, false);
     for (meaning, colour) in [
         ("Predicted link", theme::GOOD_LINK),
-        ("Under 10 dB to spare", theme::MARGINAL_LINK),
+        ("Chance under 90%", theme::MARGINAL_LINK),
         ("Terrain missing", theme::UNKNOWN),
     ] {
         line_key(ui, meaning, colour, true);

@@ -6,14 +6,12 @@ use egui::epaint::Vertex;
 use egui::{Color32, ColorImage, Context, Mesh, Pos2, Shape, Stroke, TextureHandle, TextureOptions, pos2};
 
 use super::Scene;
-use crate::network::Verdict;
 use crate::plan::NodeId;
 use crate::study::neighbours::LinkLine;
 use crate::study::sheet::Tone;
 use crate::ui::layers::LinksShown;
 use crate::ui::state::State;
 use crate::ui::theme;
-use crate::units::Db;
 
 const DASH_PERIOD: f32 = 10.0;
 const PICKING_DISTANCE: f32 = 4.0;
@@ -79,8 +77,8 @@ impl Strips {
     }
 }
 
-pub fn link_colour(margin: Db) -> Color32 {
-    if Verdict::of_margin(margin) == Verdict::Good { theme::GOOD_LINK } else { theme::MARGINAL_LINK }
+pub fn link_colour(is_good: bool) -> Color32 {
+    if is_good { theme::GOOD_LINK } else { theme::MARGINAL_LINK }
 }
 
 /// How far along the segment the point nearest to `point` is, from 0 to 1, and how far away.
@@ -163,7 +161,7 @@ pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> O
     let (pointer, mut hovered) = (scene.response.hover_pos(), (PICKING_DISTANCE, None));
     let mut room = MOST_DRAWN;
     for (line, (ends, is_selected)) in links.lines.iter().filter_map(|line| Some((line, place(line.ends)?))) {
-        let colour = link_colour(line.margin);
+        let colour = link_colour(line.is_good);
         if is_selected {
             bold.add_link(ends, Stroke::new(1.8, colour), !line.is_observed, line.is_one_way);
         } else if is_shown(line) && room > 0 {

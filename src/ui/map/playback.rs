@@ -19,7 +19,11 @@ const AFTERGLOW: Time = Time::from_millis(1500);
 fn point(scene: &Scene<'_>, playback: &Playback, node: u32) -> Option<Pos2> {
     Some(
         scene.viewport.screen(playback.trial.position_at(node, playback.cursor)?)
-            + if playback.trial.is_assumed(node) { vec2(-14.0, 12.0) } else { vec2(0.0, 0.0) },
+            + if playback.trial.is_assumed(node) && !playback.trial.scenario.crowd.is_on_ground {
+                vec2(-14.0, 12.0)
+            } else {
+                vec2(0.0, 0.0)
+            },
     )
 }
 

@@ -5,11 +5,12 @@ use egui::{Align2, CursorIcon, FontId, Pos2, Rect, Sense, Shape, Stroke, Texture
 use super::Scene;
 use super::lines::{Strips, link_colour, nearest_on};
 use crate::geo::{LatLon, Ray};
+use crate::network::Verdict;
 use crate::plan::{NodeKey, Value};
 use crate::radio::Antenna;
 use crate::ui::state::{State, Stop};
 use crate::ui::theme;
-use crate::units::{Db, Metres};
+use crate::units::Metres;
 
 const HANDLE_REACH: f32 = 56.0;
 /// Sectors are drawn for at most this many selected nodes.
@@ -96,10 +97,10 @@ fn handheld(ui: &Ui, scene: &Scene<'_>, state: &mut State, dashes: &TextureHandl
             continue;
         };
         let (hears, is_heard) = (contact.hears_margin_db > 0.0, contact.heard_margin_db > 0.0);
-        let margin = if hears && is_heard { contact.weaker_margin() } else { Db(0.0) };
+        let is_good = Verdict::of(contact.chance, contact.weaker_margin()) == Verdict::Good;
         strips.add_link(
             if hears { [there, here] } else { [here, there] },
-            Stroke::new(2.0, link_colour(margin)),
+            Stroke::new(2.0, link_colour(is_good)),
             true,
             hears != is_heard,
         );

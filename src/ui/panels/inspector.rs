@@ -46,6 +46,7 @@ fn handheld(ui: &mut Ui, state: &mut State) {
         nodes::Neighbour {
             name: &contact.name,
             km: Some(contact.distance_km),
+            chance: contact.chance,
             margins: [Some(contact.hears_margin_db), Some(contact.heard_margin_db)],
             path,
         }
@@ -82,7 +83,10 @@ fn figures(ui: &mut Ui, state: &mut State, report: &RunReport) {
     Grid::new("figures").num_columns(3).show(ui, |ui| {
         for row in report.message_rows() {
             ui.label(row.label);
-            ui.label(row.share.map(|share| share.as_percent()).unwrap_or_default());
+            let share = ui.label(row.share.map(|share| share.as_percent()).unwrap_or_default());
+            if let Some(range) = row.share.and_then(|share| share.range_as_percent()) {
+                share.on_hover_text(format!("Probably {range} on the real mesh"));
+            }
             ui.weak(
                 row.latency
                     .map(|latency| format!("in {:.*} s", latency.decimals(), latency.median_s))
@@ -98,5 +102,8 @@ fn figures(ui: &mut Ui, state: &mut State, report: &RunReport) {
     if !bound.is_empty() && ui.link("Select the nodes at their duty limit").clicked() {
         state.send(Command::Select(bound));
     }
-    hint(ui, format!("From {} of {} s; ± is the 95% interval.", count_of(report.trials, "trial"), report.duration_s));
+    let trials = count_of(report.trials, "trial");
+    let range =
+        report.delivery.and_then(|delivery| delivery.range).map(|_| " Four plausible meshes in five are in the range.");
+    hint(ui, format!("From {trials} of {} s; ± is the 95% interval.{}", report.duration_s, range.unwrap_or_default()));
 }

@@ -24,6 +24,8 @@ const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
                 Gain,
                 CableLoss,
                 Clutter,
+                SiteLoss,
+                SiteDoubt,
                 NoiseFloor,
                 MainsPowered,
                 Antenna,

@@ -9,7 +9,8 @@ use crate::meshcore::PublicKey;
 use crate::observed::Liveness;
 use crate::plan::{MAX_NAME_BYTES, Node, NodeId};
 use crate::study::count_of;
-use crate::study::neighbours::{link_verdict, neighbours};
+use crate::study::figures::chance;
+use crate::study::neighbours::{link_verdict, neighbours, two_way_chance};
 use crate::ui::command::Command;
 use crate::ui::measures::Measures;
 use crate::ui::question::Topic;
@@ -58,7 +59,11 @@ fn verdict(ui: &mut Ui, state: &State, id: NodeId) {
             let resolved = &links.network.nodes[index];
             let ground =
                 resolved.ground.map(|ground| format!("Ground {:.0} m above the sea. ", ground.0)).unwrap_or_default();
-            hint(ui, format!("{ground}EIRP {:.1} dBm.", resolved.station.eirp().0));
+            let surroundings = Some(resolved.station.surroundings)
+                .filter(|&surroundings| links.network.plan.links.model().counts(surroundings))
+                .map(|surroundings| format!("Surroundings: {surroundings}. "))
+                .unwrap_or_default();
+            hint(ui, format!("{ground}{surroundings}EIRP {:.1} dBm.", resolved.station.eirp().0));
         });
     }
     if let Some((report, is_current)) = state.report() {
@@ -191,6 +196,8 @@ fn identity(ui: &mut Ui, state: &mut State, nodes: &[&Node]) {
 pub struct Neighbour<'a> {
     pub name: &'a str,
     pub km: Option<f64>,
+    /// That it works both ways.
+    pub chance: f64,
     /// From it, and to it.
     pub margins: [Option<f64>; 2],
     pub path: Vec<Stop>,
@@ -205,15 +212,16 @@ pub fn neighbour_table<'a>(
     if rows.len() == 0 {
         return;
     }
-    Grid::new(id).striped(true).num_columns(4).min_col_width(30.0).show(ui, |ui| {
+    Grid::new(id).striped(true).num_columns(5).min_col_width(30.0).show(ui, |ui| {
         let (unit, factor) = Measures::of(ui.ctx()).shown("km");
-        ["Margin, dB", unit, "from it", "to it"].into_iter().for_each(|header| drop(ui.weak(header)));
+        ["Node", unit, "both ways", "dB in", "dB out"].into_iter().for_each(|header| drop(ui.weak(header)));
         ui.end_row();
         for row in rows {
-            if ui.link(row.name.chars().take(22).collect::<String>()).on_hover_text("Show the profile").clicked() {
+            if ui.link(row.name.chars().take(16).collect::<String>()).on_hover_text("Show the profile").clicked() {
                 state.send(Command::ShowPath(row.path));
             }
             ui.label(row.km.map(|km| format!("{:.1}", km * factor)).unwrap_or_default());
+            ui.label(if row.chance == 1.0 { "yes".into() } else { chance(row.chance) });
             row.margins.into_iter().for_each(|margin| {
                 drop(ui.label(margin.map_or_else(|| "none".to_owned(), |margin| format!("{margin:+.0}"))))
             });
@@ -240,7 +248,14 @@ fn links(ui: &mut Ui, state: &mut State, id: NodeId) {
                 let rows = of_kind.into_iter().map(|&(other, margins, _)| {
                     let [here, there] = [index, other].map(|end| &network.nodes[end].node);
                     let km = here.position.zip(there.position).map(|(here, there)| here.distance_to(there).km());
-                    Neighbour { name: &there.name, km, margins, path: vec![Stop::Node(id), Stop::Node(there.id)] }
+                    let chance = two_way_chance(network, [index, other]);
+                    Neighbour {
+                        name: &there.name,
+                        km,
+                        chance,
+                        margins,
+                        path: vec![Stop::Node(id), Stop::Node(there.id)],
+                    }
                 });
                 dimmed(ui, state.is_current(network), |ui| neighbour_table(ui, state, title, rows));
             }

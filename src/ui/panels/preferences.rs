@@ -6,6 +6,7 @@ use super::prompts::buttons;
 use crate::choice::Choice;
 use crate::geo::TileId;
 use crate::preferences::{BaseMap, Launch, Preferences, Units};
+use crate::terrain::check_cover_url;
 use crate::ui::prompt::Reply;
 use crate::ui::widgets::{heading, hint};
 
@@ -15,6 +16,15 @@ fn tile_address(ui: &mut Ui, label: &str, address: &mut String) -> bool {
     ui.add(TextEdit::singleline(address).hint_text("https://example.org/{z}/{x}/{y}.png").desired_width(f32::INFINITY))
         .labelled_by(label.id);
     TileId::check_template(address).map_err(|cause| ui.colored_label(ui.visuals().error_fg_color, cause)).is_ok()
+}
+
+/// Says whether the address is usable. An empty one is.
+fn cover_address(ui: &mut Ui, address: &mut String) -> bool {
+    let label = ui.label("Land cover address");
+    let usual = "ESA WorldCover's, unless the tile address is your own";
+    ui.add(TextEdit::singleline(address).hint_text(usual).desired_width(f32::INFINITY)).labelled_by(label.id);
+    address.is_empty()
+        || check_cover_url(address).map_err(|cause| ui.colored_label(ui.visuals().error_fg_color, cause)).is_ok()
 }
 
 pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &Launch) -> Option<Reply> {
@@ -38,7 +48,8 @@ pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &Launch) -> Option<Rep
     }
     heading(ui, "Terrain");
     is_valid &= tile_address(ui, "Terrarium tile address", &mut draft.terrain_url);
-    ui.label("Elevation files and folders");
+    is_valid &= cover_address(ui, &mut draft.land_cover_url);
+    ui.label("Files and folders of elevation and land cover");
     draft.terrain_paths.retain(|path| {
         !ui.horizontal(|ui| {
             (ui.small_button("Remove").clicked(), ui.add(egui::Label::new(path.display().to_string()).truncate())).0

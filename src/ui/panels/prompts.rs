@@ -6,7 +6,7 @@ use super::{import, preferences};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::export::MeshFormat;
-use crate::study::count_of;
+use crate::study::figures::download_size;
 use crate::terrain::DownloadSize;
 use crate::ui::errand::{Errand, MeshExport};
 use crate::ui::prompt::{Prompt, Reply};
@@ -102,16 +102,12 @@ fn typed_path(ui: &mut Ui, errand: &Errand, text: &mut String) -> Option<Reply> 
 
 fn download(ui: &mut Ui, size: Option<&Result<DownloadSize>>, is_offline: bool) -> Option<Reply> {
     heading(ui, "Download terrain for the area in view");
-    let tiles = size.and_then(|size| size.as_ref().ok()).map_or(0, |size| size.tiles);
+    let tiles = size.and_then(|size| size.as_ref().ok()).map_or(0, DownloadSize::parts);
     ui.label(match size {
         None => "Measuring…".to_owned(),
         Some(Err(cause)) => format!("Zoom in first: {cause}."),
-        Some(Ok(DownloadSize { tiles: 0, .. })) => "All the terrain for this area is here already.".to_owned(),
-        Some(Ok(size)) => format!(
-            "{} to fetch, about {:.0} MB.",
-            count_of(size.tiles, "tile"),
-            (size.estimated_bytes as f64 / 1e6).ceil()
-        ),
+        Some(Ok(_)) if tiles == 0 => "All the terrain for this area is here already.".to_owned(),
+        Some(Ok(size)) => format!("To fetch: {}.", download_size(size)),
     });
     hint(
         ui,

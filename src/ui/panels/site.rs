@@ -7,7 +7,7 @@ use super::search::towns;
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
-use crate::plan::{Key, NodeKey, Overrides, Value};
+use crate::plan::{Key, NodeKey, Overrides, Section, Value};
 use crate::radio::DEVICES;
 use crate::study::count_of;
 use crate::study::path::TALLEST_MAST_M;
@@ -173,24 +173,27 @@ fn goal(ui: &mut Ui, goal: &mut Goal) {
 
 fn hardware(ui: &mut Ui, state: &mut State) {
     const USUAL: &str = "As the plan's";
-    let (usual, chosen) = (state.plan().default_settings(Role::Repeater).height_m, &mut state.questions.site);
-    let mast = chosen.rules.settings.get(NodeKey::Height).cloned();
+    let (usual, chosen) = (state.plan().default_settings(Role::Repeater), &mut state.questions.site);
     let devices = [(None, USUAL.to_owned())]
         .into_iter()
         .chain(DEVICES.iter().map(|device| (Some(device), device.label.to_owned())));
     let label = ui.label("Device");
-    let mut new_mast = None;
+    let before = chosen.rules.settings.clone();
     if let Some(device) = pick(ui, &label, chosen.device.unwrap_or(USUAL), devices) {
-        (chosen.device, chosen.rules.settings) =
-            (device.map(|device| device.label), device.map(Overrides::of_device).unwrap_or_default());
-        new_mast = mast.clone();
+        chosen.device = device.map(|device| device.label);
+        chosen.rules.settings = device.map(Overrides::of_device).unwrap_or_default();
     }
     ui.end_row();
-    let shown = mast.unwrap_or(Value::Number(chosen.rules.mast_limit.map_or(usual.0, |limit| limit.0.min(usual.0))));
-    if let Some(height) = setting(ui, NodeKey::Height.spec(), &shown, None).and_then(Result::ok).or(new_mast) {
-        let _ = chosen.rules.settings.set(NodeKey::Height, height);
+    let usual_mast = chosen.rules.mast_limit.map_or(usual.height_m.0, |limit| limit.0.min(usual.height_m.0));
+    for (key, usual) in [(NodeKey::Height, Value::Number(usual_mast)), (NodeKey::Clutter, usual.get(NodeKey::Clutter))]
+    {
+        let entered = before.get(key).cloned();
+        let typed = setting(ui, key.spec(), entered.as_ref().unwrap_or(&usual), None).and_then(Result::ok);
+        if let Some(value) = typed.or(entered) {
+            let _ = chosen.rules.settings.set(key, value);
+        }
+        ui.end_row();
     }
-    ui.end_row();
 }
 
 fn limits(ui: &mut Ui, state: &mut State) {
@@ -223,7 +226,7 @@ fn limits(ui: &mut Ui, state: &mut State) {
             .for_each(|file| drop(command_button(ui, state, Command::Site(SiteCommand::Load(file)))));
         draw_button(ui, state, "Draw a no-go area", true);
     });
-    hint(ui, "Sea and lakes are avoided, as far as the terrain shows them.");
+    hint(ui, "Water is avoided, as far as land cover or the terrain shows it.");
 }
 
 fn alternatives(ui: &mut Ui, state: &mut State) {

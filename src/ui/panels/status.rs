@@ -35,6 +35,9 @@ fn figures(ui: &mut Ui, state: &mut State) {
                 .delivery
                 .map_or_else(|| "No messages".to_owned(), |delivery| format!("Delivery {}", delivery.as_percent())),
         );
+        if let Some(range) = report.delivery.and_then(|delivery| delivery.range_as_percent()) {
+            ui.label(format!("probably {range}"));
+        }
         if let Some(confirmed) = report.direct.confirmed {
             ui.separator();
             ui.label(format!("Direct messages confirmed {}", confirmed.as_percent()));

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::{Outbox, guarded};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon};
-use crate::http::Client;
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::progress::Progress;
@@ -24,8 +23,7 @@ const SMALL_VIEW_TILES: usize = 150;
 const BATCH_TILES: usize = 64;
 
 pub struct Sources {
-    pub client: Arc<Client>,
-    pub tile_url: String,
+    pub library: Library,
     pub paths: Vec<PathBuf>,
 }
 
@@ -85,7 +83,7 @@ impl Ground {
     /// Also gives the terrain that is there from the start.
     pub fn start(context: &egui::Context, sources: Sources) -> (Self, Terrain) {
         let ((orders, inbox), (outbox, news), status) = (channel(), Outbox::new(context), Status::default());
-        let library = Library::new(sources.client, &sources.tile_url);
+        let library = sources.library;
         let terrain = library.terrain();
         let keeper = Keeper {
             published: terrain.clone(),
@@ -249,7 +247,12 @@ impl Keeper {
         let fetched = self.library.fetch(tiles, &progress);
         if fetched.is_err() {
             self.library.give_up_on(rest);
+            self.library.fetch_cover(&self.needs, true, &progress)?;
             return fetched.map(|()| false);
+        }
+        if rest.is_empty() {
+            let progress = self.begin("Fetching land cover".into());
+            self.library.fetch_cover(&self.needs, false, &progress)?;
         }
         Ok(!rest.is_empty())
     }

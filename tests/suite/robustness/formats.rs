@@ -30,14 +30,34 @@ fn assert_holds(whole: &Value, part: &Value, path: &str) {
 
 #[test]
 fn format_1_opens_with_every_value_and_runs() {
-    let plan = plan(EVERY_FIELD);
-    assert_holds(&tree(&plan.to_ron()), &tree(EVERY_FIELD), "");
+    assert_opens_whole_and_runs(include_str!("../../plans/format-1.ron"));
+}
+
+#[test]
+fn format_2_opens_with_every_value_and_runs() {
+    assert_opens_whole_and_runs(EVERY_FIELD);
+}
+
+#[test]
+fn an_excess_loss_fitted_over_bare_ground_is_not_joined_by_surroundings() {
+    let scale = |text: &str| plan(text).links.fitted_surroundings;
+    assert_eq!(scale("(version: 1, links: (fitted_excess_db: 18))"), 0.0);
+    assert_eq!(scale("(version: 1, links: (fitted_excess_db: 18, excess_loss_db: 3))"), 1.0);
+    assert_eq!(scale("(version: 1)"), 1.0);
+    assert_eq!(scale("(version: 2, links: (fitted_excess_db: 18))"), 1.0);
+    let saved_again = plan("(version: 1, links: (fitted_excess_db: 18))").to_ron();
+    assert_eq!((scale(&saved_again), saved_again.contains("version: 2")), (0.0, true));
+}
+
+fn assert_opens_whole_and_runs(text: &str) {
+    let plan = plan(text);
+    assert_holds(&tree(&plan.to_ron()), &tree(&text.replace("version: 1", "version: 2")), "");
     let (first, second) = (plan.settings_of(&plan.nodes()[0]), plan.settings_of(&plan.nodes()[1]));
     assert_eq!((first.height_m.0, first.tx_power_dbm.0, second.gain_dbi.0, second.cr), (11.5, 19.5, 6.5, 8));
     assert_eq!((plan.radio.frequency_mhz, plan.trial.duration_s, plan.nodes()[5].id), (910.525, 60.5, NodeId(9)));
     assert_eq!(plan.commands[2].order, Order::RemoveServer("Rack 2".into()));
     let folder = Folder::new();
-    folder.write("p.ron", EVERY_FIELD);
+    folder.write("p.ron", text);
     assert_eq!(folder.result("run p.ron --trials 1")["transfers"].as_array().unwrap().len(), 2 + 3 + 4);
 }
 

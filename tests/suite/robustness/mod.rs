@@ -13,7 +13,7 @@ mod strangers;
 use ridgehop::import::{Filter, Import};
 use ridgehop::plan::Plan;
 
-const EVERY_FIELD: &str = include_str!("../../plans/format-1.ron");
+const EVERY_FIELD: &str = include_str!("../../plans/format-2.ron");
 
 fn plan(text: &str) -> Plan {
     Plan::from_ron(text, "plan.ron".as_ref()).unwrap()

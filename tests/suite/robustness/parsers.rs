@@ -205,7 +205,7 @@ fn loss_cases() {
     for model in ["delta-bullington", "itm", "hata-urban"] {
         plan.set("links.model", model).unwrap();
         fuzz(case, 200, |bytes| {
-            let cases = ridgehop::study::loss::losses(&folder.write("f", bytes), plan.links.model());
+            let cases = ridgehop::study::loss::losses(&folder.write("f", bytes), &plan, Some(plan.links.model));
             cases.inspect(|cases| assert!(cases.iter().all(|case| case.loss_db.0.is_finite()))).is_ok()
         });
     }

@@ -22,15 +22,15 @@ use crate::support::{Folder, assert_near, network, report};
 const DIABLO: LatLon = LatLon { lat: 37.8817, lon: -121.9142 };
 const ROUND_DIABLO: Area = Area { south: 37.432_04, west: -122.483_909, north: 38.331_36, east: -121.344_491 };
 
-fn terrain_of(path: &str, area: Area) -> Terrain {
+pub fn terrain_of(paths: &[&str], area: Area) -> Terrain {
     let mut library = Library::new(Arc::new(Client::new(None, true)), DEFAULT_TILE_URL);
-    library.add_path(&shared(path)).unwrap();
+    paths.iter().for_each(|path| drop(library.add_path(&shared(path)).unwrap()));
     library.read_files(&Needs::area(&area).unwrap()).unwrap();
     library.terrain()
 }
 
 pub fn terrain() -> Terrain {
-    terrain_of("data/terrain", Area { south: 36.1, west: -122.9, north: 38.9, east: -121.1 })
+    terrain_of(&["data/terrain"], Area { south: 36.1, west: -122.9, north: 38.9, east: -121.1 })
 }
 
 pub fn mesh(tables: &[&str]) -> Plan {
@@ -51,7 +51,11 @@ fn real_elevation_files_give_their_published_heights() {
     assert_near(height(&terrain, 37.84 - 300.5 * 0.000_28, -122.522 + 250.5 * 0.000_28), 248.3775, 0.15);
     let canyon = ridgehop::geo::TileId { zoom: 11, x: 385, y: 803 };
     let centre = canyon.raster().centre_of(128 * 256 + 128);
-    assert_near(height(&terrain_of("data/terrain/terrarium", canyon.area()), centre.lat, centre.lon), 1179.039, 0.15);
+    assert_near(
+        height(&terrain_of(&["data/terrain/terrarium"], canyon.area()), centre.lat, centre.lon),
+        1179.039,
+        0.15,
+    );
     assert_eq!(terrarium_height([135, 4, 32]), 1796.125);
 }
 

@@ -10,7 +10,7 @@ use ridgehop::meshcore::Role;
 use ridgehop::network::{Budget, Station};
 use ridgehop::plan::{Node, Plan};
 use ridgehop::progress::Progress;
-use ridgehop::propagation::{Paths, Terminal};
+use ridgehop::propagation::Paths;
 use ridgehop::study::backbone::Backbone;
 use ridgehop::study::coverage::{Coverage, Layer, Request, Servers, Subject};
 use ridgehop::study::site::{Rules, SiteReport, Siting, Target, Wanted};
@@ -58,17 +58,15 @@ impl Baseline<'_> {
             return f64::MIN;
         }
         let stations = [(Role::Repeater, from), (listener, to)]
-            .map(|(role, at)| Station::new(&self.plan.default_settings(role), Some(at)));
-        let [a, b] = stations.map(|station| Terminal::new(self.terrain, station.position.unwrap(), station.height));
+            .map(|(role, at)| Station::new(self.plan, self.terrain, &self.plan.default_settings(role), Some(at)));
+        let [a, b] = stations.map(|station| station.terminal(self.terrain).unwrap());
         let loss = Paths::new(self.plan.links.model(), self.terrain).loss(
             self.plan.radio.frequency_mhz,
             &a,
             &b,
             Db(f64::INFINITY),
         );
-        loss.map_or(f64::MIN, |loss| {
-            Budget::new(&stations[0], &stations[1], loss, self.plan.links.fade_allowance_db).margin().0
-        })
+        loss.map_or(f64::MIN, |loss| Budget::new(&stations[0], &stations[1], loss, &self.plan.links).margin().0)
     }
 
     /// Of the point and three rings of sixteen.

@@ -1,6 +1,7 @@
 //! Builders, a loopback server and a way to run the real binary.
 
 pub mod air;
+mod cover;
 mod grid;
 mod mesh;
 mod program;
@@ -10,6 +11,7 @@ mod server;
 use std::io::Cursor;
 use std::sync::Arc;
 
+pub use cover::{land_cover_file, plain, world_cover_tile};
 pub use grid::grid;
 pub use mesh::Mesh;
 pub use program::Folder;

@@ -38,6 +38,7 @@ impl Folder {
             .current_dir(&self.0)
             .env("RIDGEHOP_HOME", self.path("home"))
             .env_remove("RIDGEHOP_TERRAIN_URL")
+            .env_remove("RIDGEHOP_LAND_COVER_URL")
             .args(arguments.split_whitespace());
         command.args(
             (!arguments.contains("--terrain-url")

@@ -15,6 +15,8 @@ mod routes;
 mod seen;
 mod setup;
 
+use std::sync::Arc;
+
 pub use bridge::Bridges;
 pub use setup::Setup;
 
@@ -25,6 +27,7 @@ use self::exchange::Exchange;
 use self::packet::{Frame, Hop, Packet, Priority};
 use self::routes::Routes;
 use super::{Medium, Protocol};
+use crate::keyed::Key;
 use crate::meshcore::delays;
 use crate::plan::BridgeSource;
 use crate::sim::{MessageKind, Outcome, PacketKind, Reception, Scenario};
@@ -58,7 +61,7 @@ impl<'a> MeshCore<'a> {
             nodes: setup.nodes.iter().map(Node::new).collect(),
             packets: Vec::new(),
             hops: Vec::new(),
-            routes: Routes::new(setup.nodes.len()),
+            routes: Routes::new(scenario),
             exchanges: Vec::new(),
             crossings: Crossings::new(&scenario.bridges),
         }
@@ -98,6 +101,10 @@ impl Protocol for MeshCore<'_> {
         self.routes.clear();
         self.exchanges.clear();
         self.crossings.clear();
+    }
+
+    fn start(&mut self, medium: &mut impl Medium, _trial: Key) {
+        self.routes.mesh = Arc::clone(medium.mesh());
     }
 
     fn on_message(&mut self, medium: &mut impl Medium, index: u32) {

@@ -1,9 +1,11 @@
 //! The routes that nodes have learnt to each other.
 
+use std::sync::Arc;
+
 use super::packet::NOBODY;
 use crate::meshcore::frame::MAX_PATH_BYTES;
-use crate::sim::Scenario;
 use crate::sim::wiring::Tier;
+use crate::sim::{Scenario, TrialMesh};
 
 /// A run of relays in [`Routes`]. With no hops, the other end is in direct reach.
 #[derive(Clone, Copy, Default)]
@@ -14,6 +16,8 @@ pub struct Route {
 }
 
 pub struct Routes {
+    /// The trial's, on which earlier floods would have gone.
+    pub mesh: Arc<TrialMesh>,
     relays: Vec<u32>,
     /// For each node, its contacts; one with `None` had a route and gave it up.
     contacts: Vec<Vec<(u32, Option<Route>)>>,
@@ -24,8 +28,10 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub fn new(nodes: usize) -> Self {
+    pub fn new(scenario: &Scenario) -> Self {
+        let nodes = scenario.node_count();
         Self {
+            mesh: Arc::clone(&scenario.best_guess),
             relays: Vec::new(),
             contacts: vec![Vec::new(); nodes],
             with_contacts: Vec::new(),
@@ -90,7 +96,7 @@ impl Routes {
             {
                 continue;
             }
-            for edge in scenario.wiring.down_to(sender, Tier::Link) {
+            for edge in self.mesh.wiring().down_to(sender, Tier::Link) {
                 if self.reached_from[edge.listener as usize] == NOBODY {
                     self.reached_from[edge.listener as usize] = sender;
                     self.reached.push(edge.listener);

@@ -75,7 +75,7 @@ impl Config {
     }
 
     fn new(node: u32, member: &Member<'_>, radio: &Radio, traffic: &Traffic, without: Without) -> Self {
-        let (settings, role) = (&*member.settings, member.role);
+        let (settings, role) = (member.settings, member.role);
         let uses = |key| settings.uses(role, key);
         let hop_limit = |key, limit| if uses(key) { limit } else { u8::MAX };
         let loop_limit = |size| {

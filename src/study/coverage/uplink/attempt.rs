@@ -1,12 +1,15 @@
 //! One moment in a trial at which a handheld might send, and what the air is like then.
 
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame::frame_bytes;
 use crate::plan::NodeSettings;
-use crate::sim::{AirLog, Audience, Message, Probe, Scenario, Simulator, Tally, Transmission};
+use crate::sim::{AirLog, Audience, Message, Probe, Scenario, Simulator, Tally, Transmission, TrialMesh};
 use crate::units::Time;
-use fixedbitset::FixedBitSet;
 
 /// A handheld looks again after 240 ms on average, and gives up waiting after four seconds.
 const BACKOFF: Time = Time::from_millis(240);
@@ -161,21 +164,24 @@ impl Attempt {
         self.frame.end + (self.frame.end - self.frame.start)
     }
 
-    /// The others that read the message once `node` has relayed it.
+    /// Those of `audience` that read the message once `node` has relayed it.
     pub fn flood_from(
         &self,
         scenario: &Scenario,
+        mesh: &Arc<TrialMesh>,
+        audience: &FixedBitSet,
         node: u32,
         simulator: &mut dyn Simulator<Tally<'_>>,
     ) -> Result<FixedBitSet> {
         let relay = Message { from: node, at: self.relay_time(), ..self.message };
-        simulator.run_adjusted(self.trial, &mut |messages| {
+        let mut index = 0;
+        simulator.run_on(mesh, self.trial, &mut |messages| {
             scenario.keep_company(messages, self.message.at, COMPANY, false);
-            messages.insert(messages.partition_point(|other| (other.at, other.from) < (relay.at, relay.from)), relay);
+            index = messages.partition_point(|other| (other.at, other.from) < (relay.at, relay.from));
+            messages.insert(index, relay);
         })?;
-        let (tally, mut reached) = (simulator.recorder(), FixedBitSet::with_capacity(scenario.plan_nodes));
-        let index = tally.messages().iter().position(|message| *message == relay).unwrap_or_default();
-        (0..scenario.plan_nodes).filter(|&other| tally.has_read(index, other)).for_each(|other| reached.insert(other));
+        let (tally, mut reached) = (simulator.recorder(), FixedBitSet::with_capacity(audience.len()));
+        audience.ones().filter(|&other| tally.has_read(index, other)).for_each(|other| reached.insert(other));
         Ok(reached)
     }
 

@@ -5,6 +5,7 @@
 //! whom never depends on how the floods turn out, which would favour the large ones.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use petgraph::unionfind::UnionFind;
@@ -14,7 +15,7 @@ use crate::error::Result;
 use crate::network::Network;
 use crate::plan::Protocol;
 use crate::progress::Progress;
-use crate::sim::{Probe, Scenario, Tally, simulator};
+use crate::sim::{Probe, Scenario, Tally, TrialMesh, simulator};
 
 /// Up to this many repeaters, each has a flood of its own.
 const FEW_REPEATERS: usize = 32;
@@ -28,7 +29,7 @@ const ISLAND_PARTS: usize = 50;
 pub struct Mesh<'a> {
     pub network: &'a Network,
     pub scenario: &'a Scenario,
-    /// For each node, those that it hears and how strongly.
+    /// For each node, those that it hears and how strongly, as predicted.
     pub senders: Vec<Vec<(u32, f32)>>,
     /// For each node, how many two-way links it has.
     degrees: Vec<usize>,
@@ -41,6 +42,12 @@ pub struct Floods {
     /// For each node whose relay goes on: its flood, and how many hops away that starts.
     through: Vec<Option<(usize, u8)>>,
     members: FixedBitSet,
+}
+
+/// The signals of one attempt's own mesh.
+struct Air<'a> {
+    drawn: &'a TrialMesh,
+    senders: &'a [Vec<(u32, f32)>],
 }
 
 /// What comes of a node's relay.
@@ -65,7 +72,13 @@ impl<'a> Mesh<'a> {
         let (islands, mut sizes) = (islands.into_labeling(), vec![0; degrees.len()]);
         islands.iter().for_each(|&island| sizes[island] += 1);
         let is_on_small_island = islands.iter().map(|&island| sizes[island] * ISLAND_PARTS <= sizes.len()).collect();
-        Self { network, scenario, senders: scenario.senders_by_listener(), degrees, is_on_small_island }
+        Self {
+            network,
+            scenario,
+            senders: scenario.senders_by_listener(&scenario.best_guess),
+            degrees,
+            is_on_small_island,
+        }
     }
 
     fn may_share(&self, node: u32, other: u32) -> bool {
@@ -89,18 +102,15 @@ impl<'a> Mesh<'a> {
 }
 
 impl Floods {
-    pub fn new(mesh: &Mesh<'_>, attempt: &Attempt, progress: &Progress) -> Result<Self> {
+    pub fn new(mesh: &Mesh<'_>, attempt: &Attempt, drawn: &Arc<TrialMesh>, progress: &Progress) -> Result<Self> {
         let (scenario, region) = (mesh.scenario, attempt.message.region);
         let nodes = 0..scenario.plan_nodes as u32;
         let mut floods = Self {
             readers: Vec::new(),
             through: vec![None; nodes.len()],
-            members: FixedBitSet::with_capacity(nodes.len()),
+            members: FixedBitSet::with_capacity(scenario.node_count()),
         };
-        nodes
-            .clone()
-            .filter(|&node| scenario.is_member(node, region))
-            .for_each(|node| floods.members.insert(node as usize));
+        floods.members.extend(scenario.audience_in(drawn, region).into_iter().map(|node| node as usize));
         let mut relays: Vec<u32> = nodes.filter(|&node| scenario.relays(node, region)).collect();
         // Only roughly the best-connected first, so that no one hub stands for its neighbours in every attempt.
         let rank = |&node: &u32| {
@@ -110,12 +120,14 @@ impl Floods {
         relays.sort_by_cached_key(rank);
         let (most_hops, mut simulator) =
             (mesh.sharing_hops(&relays), simulator(scenario, Tally::new(scenario), progress));
+        let own_senders = (most_hops > 0 && scenario.meshes_vary()).then(|| scenario.senders_by_listener(drawn));
+        let air = Air { drawn, senders: own_senders.as_ref().unwrap_or(&mesh.senders) };
         for node in relays {
-            floods.through[node as usize] = match floods.way_on(mesh, attempt, node, most_hops) {
+            floods.through[node as usize] = match floods.way_on(mesh, &air, attempt, node, most_hops) {
                 WayOn::None => None,
                 WayOn::Shared { flood, hops } => Some((flood, hops)),
                 WayOn::Own => {
-                    let mut readers = attempt.flood_from(scenario, node, &mut *simulator)?;
+                    let mut readers = attempt.flood_from(scenario, drawn, &floods.members, node, &mut *simulator)?;
                     if floods.members.contains(node as usize) {
                         readers.insert(node as usize);
                     }
@@ -128,16 +140,21 @@ impl Floods {
         Ok(floods)
     }
 
-    fn way_on(&self, mesh: &Mesh<'_>, attempt: &Attempt, node: u32, most_hops: u8) -> WayOn {
+    fn way_on(&self, mesh: &Mesh<'_>, air: &Air<'_>, attempt: &Attempt, node: u32, most_hops: u8) -> WayOn {
         let scenario = mesh.scenario;
         if most_hops == 0 {
             return WayOn::Own;
         }
-        let frame = attempt.relayed_by(scenario, &mut mesh.probe(node), node, &mesh.senders[node as usize]);
+        let frame = attempt.relayed_by(scenario, &mut mesh.probe(node), node, &air.senders[node as usize]);
         let decodes = |listener: (u32, f32)| {
-            attempt.decodes(scenario, &mut mesh.probe(listener.0), listener, &mesh.senders[listener.0 as usize], &frame)
+            attempt.decodes(scenario, &mut mesh.probe(listener.0), listener, &air.senders[listener.0 as usize], &frame)
         };
-        let listeners = || scenario.listeners_of(node).filter(|&(other, _)| (other as usize) < scenario.plan_nodes);
+        let listeners =
+            || scenario.listeners_of(air.drawn, node).filter(|&(other, _)| (other as usize) < scenario.plan_nodes);
+        let reaches_people = || {
+            let mut all = scenario.listeners_of(air.drawn, node);
+            scenario.people_are_audience() && all.any(|(other, _)| other as usize >= scenario.plan_nodes)
+        };
         let offer = |listener: (u32, f32)| {
             let (flood, hops) = self.through[listener.0 as usize].filter(|&(_, hops)| hops < most_hops)?;
             Some((hops, flood, listener))
@@ -146,9 +163,13 @@ impl Floods {
         offers.sort_by_key(|offer| offer.0);
         match offers.into_iter().find(|&(.., listener)| mesh.may_share(node, listener.0) && decodes(listener)) {
             Some((hops, flood, _)) => WayOn::Shared { flood, hops: hops + 1 },
-            None if listeners().any(decodes) => WayOn::Own,
+            None if listeners().any(decodes) || reaches_people() => WayOn::Own,
             None => WayOn::None,
         }
+    }
+
+    pub fn audience(&self) -> usize {
+        self.members.count_ones(..)
     }
 
     /// How many read a message that the nodes in `first_hops` decode.

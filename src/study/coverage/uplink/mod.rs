@@ -34,6 +34,8 @@ pub struct Memory(Vec<(Arc<Scenario>, u64, Vec<Tried>)>);
 struct Tried {
     attempt: Attempt,
     floods: Floods,
+    /// For each node, how far its link with the handheld is off in this attempt's mesh.
+    gains: Vec<f32>,
     /// For each look, each node's chance, worked out when a cell first needs it.
     chances: [OnceLock<Vec<OnceLock<Chance>>>; LOOKS],
 }
@@ -43,9 +45,10 @@ impl Tried {
         let handheld = mesh.network.plan.default_settings(Role::Companion);
         let mut logger = simulator(mesh.scenario, AirLog::default(), progress);
         let attempt = Attempt::new(mesh.scenario, &handheld, trial, &mut *logger)?;
-        let floods = Floods::new(mesh, &attempt, progress)?;
+        let gains = mesh.scenario.visitor_gains(trial, mesh.network.station(&handheld, None).doubt);
+        let floods = Floods::new(mesh, &attempt, logger.mesh(), progress)?;
         progress.advance(1);
-        Ok(Self { attempt, floods, chances: Default::default() })
+        Ok(Self { attempt, floods, gains, chances: Default::default() })
     }
 
     /// The nodes that decode a frame sent at this look from a cell with these uplinks.
@@ -54,6 +57,7 @@ impl Tried {
         let faintest = mesh.scenario.faintest_decodable();
         let decodes = move |&&(node, power): &&(u32, f32)| {
             let work_out = || self.attempt.chance(&mut mesh.probe(node), node, &mesh.senders[node as usize], look);
+            let power = power * self.gains[node as usize];
             power >= faintest && chances[node as usize].get_or_init(work_out).is_met(power, uplinks)
         };
         uplinks.iter().filter(decodes).map(|uplink| uplink.0)
@@ -72,7 +76,8 @@ impl Memory {
             return Err(Error::BadInput("the plan has no nodes".into()));
         }
         let (network, cells, progress) = (survey.network, survey.raster.cell_count(), survey.progress);
-        let (mut uplinks, mut heard, modem) = (Strongest::new(cells), Strongest::new(cells), survey.handheld.modem);
+        let (mut uplinks, mut heard, modem) =
+            (Strongest::new(cells), Strongest::new(cells), survey.handhelds.station.modem);
         survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| {
             let [down, budget] = survey.budgets(node);
             heard.add(survey, node, footprint, &down, scenario.coupling(&network.nodes[node].station.modem, &modem));
@@ -93,12 +98,12 @@ impl Memory {
         let more = more.map(|number| Tried::new(&mesh, Key::for_trial(request.seed, number as u64), progress));
         tries.extend(more.collect::<Result<Vec<_>>>()?);
 
-        let region = tries.first().map_or(0, |tried| tried.attempt.message.region);
-        let audience = (0..scenario.plan_nodes as u32).filter(|&node| scenario.is_member(node, region)).count();
+        let audience: usize = tries[..count].iter().map(|tried| tried.floods.audience()).sum();
         if audience == 0 {
             return Err(Error::BadInput("a handheld's messages have no audience in this plan".into()));
         }
-        let (mut percent, faintest) = (vec![0.0; cells], scenario.faintest_decodable());
+        let faintest = if scenario.meshes_vary() { 0.0 } else { scenario.faintest_decodable() };
+        let mut percent = vec![0.0; cells];
         progress.begin("Mapping delivery", cells);
         percent.par_chunks_mut(CELLS_PER_TASK).enumerate().try_for_each(|(task, percent)| {
             let (mut probe, mut first_hops) = (Probe::new(scenario, &modem), Vec::new());
@@ -111,7 +116,7 @@ impl Memory {
                     first_hops.extend(tried.first_hops(&mesh, uplinks, tried.attempt.look(&mut probe, heard)));
                     tried.floods.readers(&first_hops)
                 });
-                *percent = 100.0 * readers.sum::<u32>() as f32 / (count * audience) as f32;
+                *percent = 100.0 * readers.sum::<u32>() as f32 / audience as f32;
             }
             progress.advance(percent.len());
             progress.check()

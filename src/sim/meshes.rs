@@ -1,0 +1,191 @@
+//! The mesh that a trial runs on: one of those that are plausible, given what is not known.
+//!
+//! Each trial draws the errors of the predicted links, as [`crate::network::odds`] describes them, and the spots of
+//! the assumed people. A node's draws are addressed by its name. They therefore depend on no order, and two plans
+//! that are compared meet the same errors wherever they have the same nodes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::channel::{Channel, normal_gains};
+use super::people::People;
+use super::rewiring;
+use super::roster::Roster;
+use super::wiring::{Edge, Grading, Prediction, Predictions, Tier, Wiring, WiringBuilder};
+use crate::error::Result;
+use crate::keyed::{Key, Purpose};
+use crate::network::odds::Doubts;
+use crate::network::{Crowd, Network};
+use crate::progress::Progress;
+use crate::units::{Db, Time};
+
+/// Who hears whom in one trial.
+pub struct TrialMesh {
+    /// With the nodes where the plan has them, and then at each step of their movement.
+    pub(super) wirings: Vec<Wiring>,
+    /// For each assumed handheld, its place among the crowd's spots.
+    pub spots: Vec<usize>,
+}
+
+/// What all the meshes of a scenario are drawn from.
+pub struct Meshes {
+    grading: Grading,
+    /// One for each of a mesh's wirings.
+    predictions: Vec<Predictions>,
+    /// When each step of movement starts, from the start of the measured span. The first holds through the warm-up.
+    pub step_times: Vec<Time>,
+    errors: Option<Errors>,
+    people: People,
+}
+
+/// The sizes of the errors in the predictions.
+struct Errors {
+    shared: Db,
+    /// For each of the plan's nodes, its key and its doubt.
+    sites: Vec<(Key, Db)>,
+    /// Evenly likely.
+    path_gains: Vec<f32>,
+}
+
+/// One site's error in one mesh.
+#[derive(Clone, Copy)]
+struct SiteError {
+    key: Key,
+    gain: f32,
+}
+
+impl Errors {
+    fn new(network: &Network) -> Self {
+        let (doubts, mut namesakes) = (Doubts::of(&network.plan.links), HashMap::<&str, u64>::new());
+        let mut sites = Vec::new();
+        for resolved in &network.nodes {
+            let number = namesakes.entry(&resolved.node.name).or_default();
+            *number += 1;
+            sites
+                .push((Key::fixed(Purpose::Mesh).with_text(&resolved.node.name).with(*number), resolved.station.doubt));
+        }
+        Self { shared: doubts.shared, sites, path_gains: normal_gains(doubts.path) }
+    }
+
+    /// Each site carries half of the shared error, so that a link carries it once.
+    fn draw(&self, mesh: Key, others: impl Iterator<Item = (Key, Db)>) -> Vec<SiteError> {
+        let half_shared = self.shared.0 * mesh.standard_normal() / 2.0;
+        let of_site = |(site, doubt): (Key, Db)| {
+            let key = mesh.and(site);
+            SiteError { key, gain: Db(half_shared + doubt.0 * key.standard_normal()).ratio() as f32 }
+        };
+        self.sites.iter().copied().chain(others).map(of_site).collect()
+    }
+
+    /// The same in both directions.
+    #[inline]
+    fn gain(&self, first: SiteError, second: SiteError) -> f32 {
+        let path = Key::default().with(first.key.bits().wrapping_add(second.key.bits()));
+        first.gain * second.gain * self.path_gains[path.below(self.path_gains.len() as u64) as usize]
+    }
+}
+
+impl Meshes {
+    pub fn new(
+        network: &Network,
+        crowd: &Crowd,
+        roster: &Roster<'_>,
+        channel: &Channel,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (step_times, moved): (Vec<_>, Vec<_>) = rewiring::steps(network, channel, progress)?.into_iter().unzip();
+        let predictions: Vec<_> = std::iter::once(Predictions::new(network, channel)).chain(moved).collect();
+        let links = &network.plan.links;
+        let is_any_predicted = crowd.is_on_ground || predictions.iter().any(Predictions::has_uncertain);
+        Ok(Self {
+            grading: Grading::new(network, channel),
+            errors: (links.plausible_meshes && links.needs_terrain() && is_any_predicted).then(|| Errors::new(network)),
+            people: People::new(network, crowd, roster, channel),
+            predictions,
+            step_times,
+        })
+    }
+
+    /// Whether trials differ in their meshes.
+    pub fn vary(&self) -> bool {
+        self.errors.is_some() || self.people.are_drawn()
+    }
+
+    pub fn spots(&self, trial: Key) -> Vec<usize> {
+        self.people.spots(trial.to(Purpose::Mesh))
+    }
+
+    /// Every link just as predicted, with the people of one trial.
+    pub fn best_guess(&self) -> TrialMesh {
+        self.wire(self.spots(Key::default()), |_, _| None)
+    }
+
+    pub fn draw(&self, trial: Key) -> TrialMesh {
+        let spots = self.spots(trial);
+        let Some(errors) = &self.errors else { return self.wire(spots, |_, _| None) };
+        let sites = errors.draw(trial.to(Purpose::Mesh), self.people.doubts(&spots));
+        self.wire(spots, |from, to| Some(errors.gain(sites[from as usize], sites[to as usize])))
+    }
+
+    /// For a handheld that takes no part in the trial: the error of its link with each of the plan's nodes, as a gain.
+    pub fn visitor_gains(&self, trial: Key, doubt: Db) -> Vec<f32> {
+        let Some(errors) = &self.errors else { return vec![1.0; self.predictions[0].senders()] };
+        let sites = errors.draw(trial.to(Purpose::Mesh), [(Key::fixed(Purpose::Probe), doubt)].into_iter());
+        let (nodes, visitor) = sites.split_at(errors.sites.len());
+        nodes.iter().map(|&node| errors.gain(node, visitor[0])).collect()
+    }
+
+    fn wire(&self, spots: Vec<usize>, gain: impl Fn(u32, u32) -> Option<f32>) -> TrialMesh {
+        let of_people = self.people.predictions(&spots);
+        let wiring = |predictions: &Predictions| {
+            let mut wiring = WiringBuilder::new(predictions.len() + of_people.len());
+            let mut of_people = &of_people[..];
+            for sender in 0..(predictions.senders() + spots.len()) as u32 {
+                let (own, later) = of_people.split_at(of_people.iter().take_while(|(from, _)| *from == sender).count());
+                of_people = later;
+                let mut add = |prediction: &Prediction| {
+                    wiring.add(self.grading.edge(prediction, gain(sender, prediction.listener)));
+                };
+                predictions.of(sender).iter().for_each(&mut add);
+                own.iter().for_each(|(_, prediction)| add(prediction));
+                wiring.end_sender();
+            }
+            wiring.finish()
+        };
+        TrialMesh { wirings: self.predictions.iter().map(wiring).collect(), spots }
+    }
+}
+
+impl TrialMesh {
+    /// With the nodes where the plan has them.
+    pub(super) fn wiring(&self) -> &Wiring {
+        &self.wirings[0]
+    }
+}
+
+impl super::Scenario {
+    /// Whether each trial has a mesh of its own.
+    pub fn meshes_vary(&self) -> bool {
+        self.meshes.vary()
+    }
+
+    pub fn mesh_of(&self, trial: Key) -> Arc<TrialMesh> {
+        if self.meshes_vary() { Arc::new(self.meshes.draw(trial)) } else { Arc::clone(&self.best_guess) }
+    }
+
+    /// See [`Meshes::visitor_gains`].
+    pub fn visitor_gains(&self, trial: Key, doubt: Db) -> Vec<f32> {
+        self.meshes.visitor_gains(trial, doubt)
+    }
+
+    /// From when, in the measured span, the links in force at `at` date, and the mean power over this one, relative
+    /// to the decoding floor.
+    pub fn signal_at(&self, mesh: &TrialMesh, sender: u32, listener: u32, at: Time) -> Option<(Time, f32)> {
+        let times = &self.meshes.step_times;
+        let step = times.partition_point(|&time| self.span.start() + time <= at).saturating_sub(1);
+        let (since, wiring) =
+            times.get(step).map_or((Time::ZERO, mesh.wiring()), |&time| (time, &mesh.wirings[step + 1]));
+        let edge: &Edge = wiring.down_to(sender, Tier::Faint).iter().find(|edge| edge.listener == listener)?;
+        Some((since, edge.power.abs()))
+    }
+}

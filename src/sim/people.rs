@@ -1,0 +1,127 @@
+//! Puts the assumed handhelds on the crowd's spots, afresh in each trial.
+
+use super::channel::Channel;
+use super::roster::Roster;
+use super::wiring::Prediction;
+use crate::keyed::Key;
+use crate::network::{Crowd, Network};
+use crate::units::Db;
+
+pub struct People {
+    plan_nodes: u32,
+    /// Of the handhelds, which follow the plan's nodes.
+    keys: Vec<Key>,
+    spots: Vec<SpotSignals>,
+    /// The running total of the spots' weights.
+    weights: Vec<f64>,
+    placing: Placing,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placing {
+    /// There is a handheld for every spot.
+    OneOnEach,
+    /// Each is beside a different repeater.
+    Apart,
+    OnGround,
+}
+
+#[derive(Default)]
+struct SpotSignals {
+    doubt: Db,
+    from_nodes: Vec<(u32, Prediction)>,
+    to_nodes: Vec<Prediction>,
+    /// In order, with a spot's number as the listener.
+    to_spots: Vec<Prediction>,
+}
+
+impl People {
+    pub fn new(network: &Network, crowd: &Crowd, roster: &Roster<'_>, channel: &Channel) -> Self {
+        let plan_nodes = network.nodes.len() as u32;
+        let mut spots: Vec<_> = crowd
+            .spots
+            .iter()
+            .map(|spot| SpotSignals { doubt: spot.station.doubt, ..SpotSignals::default() })
+            .collect();
+        let handheld = crowd.handheld.modem();
+        let modem_of = |number: u32| network.nodes.get(number as usize).map_or(&handheld, |node| &node.station.modem);
+        for signal in &crowd.signals {
+            let prediction = Prediction::new(channel, signal, modem_of(signal.from), modem_of(signal.to));
+            match [signal.from, signal.to].map(|number| number.checked_sub(plan_nodes)) {
+                [Some(from), Some(listener)] => {
+                    spots[from as usize].to_spots.push(Prediction { listener, ..prediction })
+                }
+                [Some(from), None] => spots[from as usize].to_nodes.push(prediction),
+                [None, Some(to)] => spots[to as usize].from_nodes.push((signal.from, prediction)),
+                [None, None] => {}
+            }
+        }
+        // Routes that are known from the start go by the strongest first hop.
+        spots.iter_mut().for_each(|spot| spot.to_nodes.sort_by(Prediction::strongest_first));
+        let running_total = |total: &mut f64, weight: f64| {
+            *total += weight;
+            Some(*total)
+        };
+        Self {
+            plan_nodes,
+            keys: roster.members[network.nodes.len()..].iter().map(|member| member.key).collect(),
+            spots,
+            weights: crowd.spots.iter().map(|spot| spot.weight).scan(0.0, running_total).collect(),
+            placing: roster.placing,
+        }
+    }
+
+    pub fn are_drawn(&self) -> bool {
+        self.placing != Placing::OneOnEach && !self.keys.is_empty()
+    }
+
+    /// For each handheld, the spot that it is on in the mesh with this key.
+    pub fn spots(&self, mesh: Key) -> Vec<usize> {
+        let count = self.spots.len();
+        match self.placing {
+            Placing::OneOnEach => (0..count).collect(),
+            Placing::Apart => {
+                let mut spots: Vec<usize> = (0..count).collect();
+                for (number, &key) in self.keys.iter().enumerate() {
+                    spots.swap(number, number + mesh.and(key).with(1).below((count - number) as u64) as usize);
+                }
+                spots.truncate(self.keys.len());
+                spots
+            }
+            Placing::OnGround => {
+                let drawn = |&key: &Key| mesh.and(key).with(1).uniform() * self.weights[count - 1];
+                let spot_at = |weight: f64| self.weights[..count - 1].partition_point(|&total| total < weight);
+                self.keys.iter().map(drawn).map(spot_at).collect()
+            }
+        }
+    }
+
+    /// For each handheld on these spots, its key and the doubt about all its links.
+    pub fn doubts(&self, spots: &[usize]) -> impl Iterator<Item = (Key, Db)> {
+        self.keys.iter().zip(spots).map(|(&key, &spot)| (key, self.spots[spot].doubt))
+    }
+
+    /// Every signal to or from a handheld on these spots, with its sender, in order of that.
+    pub fn predictions(&self, spots: &[usize]) -> Vec<(u32, Prediction)> {
+        let handhelds = || spots.iter().zip(self.plan_nodes..);
+        let mut found = Vec::new();
+        for (&spot, listener) in handhelds() {
+            let heard = self.spots[spot].from_nodes.iter();
+            found.extend(heard.map(|&(node, prediction)| (node, Prediction { listener, ..prediction })));
+        }
+        found.sort_unstable_by_key(|(sender, prediction)| (*sender, prediction.listener));
+        for (&spot, sender) in handhelds() {
+            let SpotSignals { to_nodes, to_spots, .. } = &self.spots[spot];
+            found.extend(to_nodes.iter().map(|&prediction| (sender, prediction)));
+            if to_spots.is_empty() {
+                continue;
+            }
+            for (&other, listener) in handhelds().filter(|&(_, listener)| listener != sender) {
+                if let Ok(index) = to_spots.binary_search_by_key(&(other as u32), |prediction| prediction.listener) {
+                    found.push((sender, Prediction { listener, ..to_spots[index] }));
+                }
+            }
+        }
+        found
+    }
+}
