@@ -63,6 +63,24 @@ fn aodv_gives_up_after_the_ring_and_three_floods() {
 }
 
 #[test]
+fn data_that_reaches_a_rebooted_aodv_node_starts_its_wait_again() {
+    let mut mesh = Mesh::on_wifi("aodv").set("routing.aodv_hello=off").chain("A R1 B");
+    let node = mesh.id("R1");
+    mesh.plan.outages.push(Outage { node, from_s: 1.0, until_s: Some(1.1) });
+    let routed = [0, 3000, 17_000].into_iter().fold(mesh, |mesh, at_ms| mesh.texts("A", "B", at_ms)).route([]);
+    // DELETE_PERIOD is 15 s: from the reboot it would end at 16.1 s, and from the second message it ends at 18 s.
+    assert_eq!(routed.arrived(), [0, 2]);
+    assert!(routed.trace.deliveries[1].2.seconds() > 18.0);
+}
+
+#[test]
+fn dsr_blacklists_a_neighbour_that_its_reply_cannot_reach() {
+    // The first copy of each request comes to R2 over the link that works one way, and shuts out the copy by R1.
+    let mesh = Mesh::on_wifi("dsr").chain("A R1 R2 B").hears("R2", "A", 10.0).texts("A", "B", 1000);
+    assert_eq!(mesh.route([]).arrived(), [0]);
+}
+
+#[test]
 fn dsr_records_its_route_and_then_carries_it() {
     use PacketKind::{RouteReply, RouteRequest, Text};
     let mesh = Mesh::on_wifi("dsr").chain("A R1 B").texts("A", "B", 0).texts("B", "A", 5000);

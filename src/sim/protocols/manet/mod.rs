@@ -4,6 +4,7 @@
 //! one hop. Only nodes with `repeat` on pass anything along. `docs/protocols.md` has the whole account.
 
 mod aodv;
+mod blacklist;
 mod discovery;
 mod dsr;
 mod link;

@@ -10,6 +10,7 @@ mod wire;
 use self::table::Table;
 use self::wire::{Message, Reply};
 use super::Timers;
+use super::blacklist::Blacklist;
 use super::discovery::Discovery;
 use super::net::{self, Router};
 use super::packet::{self, ALL};
@@ -38,8 +39,7 @@ pub struct Aodv {
     discovery: Discovery<Message>,
     /// The neighbours that send HELLOs, and when each was last heard.
     neighbours: Vec<(u32, Time)>,
-    /// Neighbours that a reply failed to reach, whose requests are ignored until then.
-    blacklist: Vec<(u32, Time)>,
+    blacklist: Blacklist,
     last_broadcast: Option<Time>,
     /// Until when it is on a route that carries data.
     active_until: Time,
@@ -92,7 +92,13 @@ impl Aodv {
         if packet.destination == net.node {
             return net.deliver(packet);
         }
-        let next_hop = self.use_route(net, packet.destination);
+        let next_hop = if net.now < self.mute_until {
+            // Section 6.13: a neighbour still routes through it, so the wait after its reboot starts again.
+            self.mute_until = net.now + delete_period(net.timers);
+            None
+        } else {
+            self.use_route(net, packet.destination)
+        };
         self.table.entry(packet.destination, net.now).add_precursor(from);
         if let Some(next_hop) = next_hop {
             return net.forward(next_hop, packet);
@@ -193,7 +199,7 @@ impl Router for Aodv {
             seen: Seen::new(setup.nodes.len()),
             discovery: Discovery::default(),
             neighbours: Vec::new(),
-            blacklist: Vec::new(),
+            blacklist: Blacklist::default(),
             last_broadcast: None,
             active_until: Time::ZERO,
             mute_until: Time::ZERO,
@@ -237,8 +243,7 @@ impl Router for Aodv {
 
     fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: u32, packet: Packet) {
         if matches!(packet.header, Some(Message::Reply(_))) {
-            self.blacklist.retain(|entry| entry.1 > net.now);
-            self.blacklist.push((next_hop, net.now + net.timers.request_period * net.timers.request_retries.into()));
+            self.blacklist.add(next_hop, net.now, net.timers.request_period * net.timers.request_retries.into());
         }
         net.discard(packet.data);
         self.lose_neighbour(net, next_hop);

@@ -50,7 +50,7 @@ impl Aodv {
 
     pub(super) fn on_request(&mut self, net: &mut Net<'_, '_>, from: u32, request: Request, ttl: u8) -> Outcome {
         let (timers, now) = (net.timers, net.now);
-        if self.blacklist.iter().any(|entry| entry.0 == from && entry.1 > now) {
+        if self.blacklist.contains(from, now) {
             return Outcome::Bystander;
         }
         self.table.add_neighbour(from, now, timers.route_timeout);

@@ -130,9 +130,13 @@ impl Dsr {
     pub(super) fn hop_failed(&mut self, net: &mut Net<'_, '_>, next_hop: u32, packet: Packet) {
         let link = [net.node, next_hop];
         self.cache.remove_link(net.node, link);
-        let Some(Options { route: Some(route), salvages, .. }) = &packet.header else { return };
+        let Some(Options { route: Some(route), salvages, message, .. }) = &packet.header else { return };
+        if matches!(message, Some(Message::Reply { .. })) {
+            // Long enough for the initiator's next request, however far it has backed off.
+            self.blacklist.add(next_hop, net.now, net.timers.max_request_period + net.timers.request_period);
+        }
         if route.next > 1 {
-            let error = Message::Error { link, told: route.path[0] };
+            let error = Message::Error { link, told: route.path[0], salvages: *salvages };
             net.count(Counter::RerrSent);
             self.send_message(net, SourceRoute::reversing(&route.path[..route.next]), error);
         }

@@ -1,6 +1,9 @@
 //! Dynamic Source Routing, RFC 4728, with a path cache.
 //!
-//! Links are taken to work both ways, so replies and errors retrace their way. Left out, as the RFC allows:
+//! Links must work both ways, so replies and errors retrace their way, and a neighbour that a reply fails to reach is
+//! blacklisted. Its entry expires without the "questionable" state of section 4.6.
+//!
+//! Left out, as the RFC allows:
 //! learning from packets meant for others, automatic route shortening, passive acknowledgements and flow state.
 
 mod maintenance;
@@ -10,6 +13,7 @@ use std::sync::Arc;
 
 use self::maintenance::Maintenance;
 use self::wire::{Message, Options};
+use super::blacklist::Blacklist;
 use super::discovery::{Discovery, Search};
 use super::net::{self, Router};
 use super::packet::{self, ALL, FIRST_TTL};
@@ -32,6 +36,7 @@ pub enum Timer {
 pub struct Dsr {
     cache: RouteCache,
     seen: Seen,
+    blacklist: Blacklist,
     discovery: Discovery<Options>,
     maintenance: Maintenance,
 }
@@ -93,8 +98,17 @@ impl Dsr {
     }
 
     fn on_request(&mut self, net: &mut Net<'_, '_>, ttl: u8, id: u16, target: u32, before: &[u32]) -> Outcome {
+        // A neighbour that passes on what this node sent can hear it after all.
+        if let [.., earlier, last] = *before
+            && earlier == net.node
+        {
+            self.blacklist.remove(last);
+        }
         if before.contains(&net.node) {
             return Outcome::AlreadySeen;
+        }
+        if before.last().is_some_and(|&last| self.blacklist.contains(last, net.now)) {
+            return Outcome::Bystander;
         }
         self.cache.add(before.iter().rev().copied(), net.now, net.timers.route_timeout);
         // The target answers every copy, which gives the initiator spare routes.
@@ -181,6 +195,7 @@ impl Router for Dsr {
         Self {
             cache: RouteCache::default(),
             seen: Seen::new(setup.nodes.len()),
+            blacklist: Blacklist::default(),
             discovery: Discovery::default(),
             maintenance: Maintenance::default(),
         }
@@ -208,6 +223,10 @@ impl Router for Dsr {
         };
         self.send_waiting(net);
         outcome
+    }
+
+    fn link_confirmed(&mut self, neighbour: u32, _: Time) {
+        self.blacklist.remove(neighbour);
     }
 
     fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: u32, packet: Packet) {

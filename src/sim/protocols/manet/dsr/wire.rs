@@ -25,6 +25,8 @@ pub enum Message {
     Error {
         link: [u32; 2],
         told: u32,
+        /// Of the packet that failed.
+        salvages: u8,
     },
     Ack {
         id: u16,
@@ -63,8 +65,8 @@ impl Header for Options {
                 out.put(&[1, length(6, &path[1..])]).put16(*id).put_nodes(&[*target]).put_nodes(&path[1..])
             }
             Some(Message::Reply { path }) => out.put(&[2, length(1, &path[1..]), 0]).put_nodes(&path[1..]),
-            Some(Message::Error { link, told }) => {
-                out.put(&[3, 14, NODE_UNREACHABLE, 0]).put_nodes(&[link[0], *told, link[1]])
+            Some(Message::Error { link, told, salvages }) => {
+                out.put(&[3, 14, NODE_UNREACHABLE, *salvages]).put_nodes(&[link[0], *told, link[1]])
             }
             Some(Message::Ack { id, from, to }) => out.put(&[32, 10]).put16(*id).put_nodes(&[*from, *to]),
             None => out,

@@ -92,7 +92,7 @@ pub struct News {
 
 pub struct Neighbourhood {
     node: u32,
-    is_v2: bool,
+    pub is_v2: bool,
     has_metrics: bool,
     /// In order of node.
     pub links: Vec<Link>,
@@ -145,8 +145,14 @@ impl Neighbourhood {
         });
         let link = &mut self.links[index];
         let before = (link.status(now), link.metrics, link.willingness);
-        if found.is_ok() {
-            link.count_missed(now, routing, self.has_metrics);
+        link.count_missed(now, routing, self.has_metrics);
+        // A neighbour that was lost takes its choice of relays with it.
+        if !link.is_symmetric(now) {
+            link.floods_until = Time::ZERO;
+            link.routes_until = Time::ZERO;
+        }
+        // NHDP counts the HELLO that makes a link towards its quality.
+        if found.is_ok() || self.is_v2 {
             link.observe(true, routing, self.has_metrics);
         }
         (link.willingness, link.heard_until, link.overdue_at) =
@@ -167,6 +173,10 @@ impl Neighbourhood {
         link.kept_until = link.kept_until.max(until).max(link.symmetric_until + hello.validity);
         let is_relisted = **listed != *std::mem::replace(&mut link.listed, Arc::clone(listed));
         let status = link.status(now);
+        // NHDP goes on to list a link as lost even if it was only heard.
+        if self.is_v2 && status == Some(Status::Heard) {
+            link.kept_until = link.kept_until.max(until + hello.validity);
+        }
         News { of_status: status != before.0, of_routes: is_relisted || before != (status, link.metrics, willingness) }
     }
 
@@ -210,5 +220,51 @@ impl Neighbourhood {
             })
         };
         self.links.iter().filter_map(listed).collect()
+    }
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::super::message::Body;
+    use super::*;
+
+    /// A symmetric link to `node`, as a HELLO lists it.
+    pub fn symmetric(node: u32) -> Listed {
+        Listed { node, status: Status::Symmetric, floods: false, routes: false, metrics: [UNIT_METRIC; 2] }
+    }
+
+    /// A HELLO that is valid for 6 s.
+    pub fn hear(neighbourhood: &mut Neighbourhood, originator: u32, links: &[Listed], at_s: f64) {
+        let links: Arc<[Listed]> = links.into();
+        let hello = Announcement {
+            originator,
+            sequence: 0,
+            interval: Time::from_seconds(2.0),
+            validity: Time::from_seconds(6.0),
+            body: Body::Hello { willingness: 3, links: Arc::clone(&links) },
+        };
+        neighbourhood.on_hello(&hello, 3, &links, Time::from_seconds(at_s), &Routing::default());
+    }
+
+    #[test]
+    fn a_neighbour_that_was_lost_is_no_longer_a_selector_when_it_returns() {
+        let mut neighbourhood = Neighbourhood::new(0, false, &Routing::default());
+        hear(&mut neighbourhood, 1, &[Listed { floods: true, routes: true, ..symmetric(0) }], 1.0);
+        hear(&mut neighbourhood, 1, &[Listed { status: Status::Lost, ..symmetric(0) }], 2.0);
+        hear(&mut neighbourhood, 1, &[symmetric(0)], 3.0);
+        let now = Time::from_seconds(3.0);
+        assert!(neighbourhood.symmetric_link(1, now).unwrap().floods_until <= now);
+    }
+
+    #[test]
+    fn only_nhdp_lists_a_link_that_was_merely_heard_as_lost() {
+        let listed = [false, true].map(|is_v2| {
+            let mut neighbourhood = Neighbourhood::new(0, is_v2, &Routing::default());
+            hear(&mut neighbourhood, 1, &[], 1.0);
+            let later = Time::from_seconds(10.0);
+            neighbourhood.age(later, &Routing::default());
+            neighbourhood.listing(later, 2).first().map(|link| link.status)
+        });
+        assert_eq!(listed, [None, Some(Status::Lost)]);
     }
 }

@@ -25,6 +25,12 @@ pub struct Path {
     pub next_hop: u32,
 }
 
+impl Path {
+    fn extended(self, metric: u32) -> Self {
+        Self { metric: self.metric + metric, hops: self.hops.saturating_add(1), ..self }
+    }
+}
+
 #[derive(Default)]
 pub struct Routes {
     /// By destination.
@@ -53,7 +59,8 @@ impl Topology {
         is_news
     }
 
-    /// Dijkstra's algorithm over the node's links, its neighbours' links and the advertised ones.
+    /// Dijkstra's algorithm over the node's links, its neighbours' links and the advertised ones. In the second version
+    /// a neighbour's link serves only as the last hop to a node that has no other route (RFC 7181, section 19.2).
     pub fn routes(&self, node: u32, neighbourhood: &Neighbourhood, now: Time) -> Routes {
         let mut routes = Routes { paths: vec![None; self.0.len()], good_until: Time::NEVER };
         let mut frontier = BinaryHeap::new();
@@ -78,19 +85,46 @@ impl Topology {
             }
             let advertised = Some(&self.0[from as usize]).filter(|advertised| advertised.until > now);
             advertised.inspect(|advertised| routes.good_until = routes.good_until.min(advertised.until));
-            let neighbour = neighbourhood.symmetric_link(from, now).filter(|link| link.willingness > 0);
+            let neighbour =
+                neighbourhood.symmetric_link(from, now).filter(|link| link.willingness > 0 && !neighbourhood.is_v2);
             let near = neighbour.into_iter().flat_map(|link| link.onward()).map(|far| (far.node, far.metrics[1]));
             for (to, metric) in
                 near.chain(advertised.into_iter().flat_map(|advertised| advertised.links.iter().copied()))
             {
-                offer(
-                    &mut routes.paths,
-                    &mut frontier,
-                    to,
-                    Path { metric: path.metric + metric, hops: path.hops.saturating_add(1), ..path },
-                );
+                offer(&mut routes.paths, &mut frontier, to, path.extended(metric));
+            }
+        }
+        if neighbourhood.is_v2 {
+            let backbone = routes.paths.clone();
+            for link in neighbourhood.symmetric(now).filter(|link| link.willingness > 0) {
+                let Some(path) = backbone[link.node as usize] else { continue };
+                for far in link.onward().filter(|far| backbone[far.node as usize].is_none()) {
+                    offer(&mut routes.paths, &mut frontier, far.node, path.extended(far.metrics[1]));
+                }
             }
         }
         routes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::message::UNIT_METRIC;
+    use super::super::neighbourhood::tests::{hear, symmetric};
+    use super::*;
+    use crate::plan::Routing;
+
+    #[test]
+    fn in_version_2_a_link_that_only_a_hello_shows_is_a_last_hop() {
+        // A chain from 0 to 3, of which only the last link is in a TC.
+        let now = Time::from_seconds(1.0);
+        let mut topology = Topology::new(4);
+        topology.on_tc(2, 1, &Arc::from([(3, UNIT_METRIC)]), now, Time::from_seconds(15.0));
+        let hops = [false, true].map(|is_v2| {
+            let mut neighbourhood = Neighbourhood::new(0, is_v2, &Routing::default());
+            hear(&mut neighbourhood, 1, &[symmetric(0), symmetric(2)], 1.0);
+            Vec::from_iter(topology.routes(0, &neighbourhood, now).paths.iter().map(|path| path.map(|path| path.hops)))
+        });
+        assert_eq!(hops, [[None, Some(1), Some(2), Some(3)], [None, Some(1), Some(2), None]]);
     }
 }

@@ -1,0 +1,22 @@
+//! Neighbours that are heard but seem not to hear, whose route requests are ignored for a while.
+
+use crate::units::Time;
+
+/// Each neighbour that a route reply failed to reach, and until when that counts.
+#[derive(Default)]
+pub struct Blacklist(Vec<(u32, Time)>);
+
+impl Blacklist {
+    pub fn add(&mut self, neighbour: u32, now: Time, hold: Time) {
+        self.0.retain(|&(_, until)| until > now);
+        self.0.push((neighbour, now + hold));
+    }
+
+    pub fn remove(&mut self, neighbour: u32) {
+        self.0.retain(|&(listed, _)| listed != neighbour);
+    }
+
+    pub fn contains(&self, neighbour: u32, now: Time) -> bool {
+        self.0.iter().any(|&(listed, until)| listed == neighbour && until > now)
+    }
+}
