@@ -153,6 +153,15 @@ fn a_room_passes_each_post_to_its_other_clients_in_turn() {
 }
 
 #[test]
+fn a_room_answers_a_flooded_post_with_a_plain_ack() {
+    let mesh = Mesh::new().chain("A M").set("traffic.room_posts_per_hour=1 traffic.known_routes_percent=0");
+    let trials = mesh.play_many(40);
+    let played = trials.iter().find(|trial| trial.trace.air.messages.len() == 1).unwrap();
+    assert_eq!(played.script()[1..], [("M", Ack, false, 6)]);
+    assert_eq!(played.trace.confirmations.len(), 1);
+}
+
+#[test]
 fn an_urgent_alert_gets_four_tries_eight_seconds_apart_and_a_plain_one_gets_one() {
     let tries = |settings| {
         let trials = Mesh::new().hears("A", "S", 10.0).node("S", "alerts_per_hour=4").node("S", settings).play_many(20);

@@ -193,7 +193,8 @@ impl MeshCore<'_> {
         };
         let ack_bytes = if config.role == Role::Companion { config.firmware.chat_ack_bytes().into() } else { 4 };
         let reply = reply_to(text);
-        if !frame.is_routed {
+        // A room server returns a path only at login. A post gets a plain ACK, however it came.
+        if !frame.is_routed && config.role != Role::Room {
             let returned = self.route_taken(frame);
             let path = self.create(
                 Packet { returned, ..reply },
