@@ -60,6 +60,19 @@ impl Year {
         self.0.chunks(STEPS_A_DAY).cycle().take(2 * DAYS).map(deepest).collect::<Vec<_>>().split_off(DAYS)
     }
 
+    /// The furthest in Wh that a full battery falls within so many days, at the worst time of the year.
+    pub fn deepest_drain(&self, panel_w: f64, load_w: f64, days: usize) -> f64 {
+        let drain_from = |day: usize| {
+            let (earlier, later) = self.0.split_at(day * STEPS_A_DAY);
+            let mut depth = 0.0;
+            later.iter().chain(earlier).take(days * STEPS_A_DAY).fold(0.0, |deepest: f64, energy| {
+                depth = (depth + load_w * STEP_HOURS - panel_w * energy).max(0.0);
+                deepest.max(depth)
+            })
+        };
+        (0..DAYS).map(drain_from).fold(0.0, f64::max)
+    }
+
     fn balances(&self, panel_w: f64, load_w: f64) -> bool {
         panel_w * self.0.iter().sum::<f64>() >= load_w * 24.0 * DAYS as f64
     }

@@ -123,6 +123,23 @@ fn the_smallest_sizes_just_keep_the_reserve() {
 }
 
 #[test]
+fn the_size_to_buy_survives_a_dull_fortnight_and_the_bare_minimum_does_not() {
+    let place = "at=53,9";
+    let (node, text) = solar(place);
+    assert!(text.starts_with("Buy a panel of") && text.contains("bare minimum"), "{text}");
+    let survives = |panel_w: &Value, battery_mah: &Value| {
+        let (node, _) = solar(&format!("{place} panel_w={panel_w} battery_mah={battery_mah}"));
+        node["outlook"]["survives_dull_fortnight"].as_bool().unwrap()
+    };
+    assert!(survives(&node["to_buy"]["panel_w"], &node["to_buy"]["battery_mah"]));
+    assert!(!survives(&node["smallest_panel_w"], &node["smallest_battery_mah"]));
+    // A dull December day there puts under 0.1 kWh/m² on the panel. Fourteen days in the dark take 3,360 mAh.
+    let [panel_w, battery_mah] = ["panel_w", "battery_mah"].map(|key| node["to_buy"][key].as_f64().unwrap());
+    let shortfall_mah = 14.0 * (0.96 - 0.7 * 0.1 * panel_w) / 4.0 * 1000.0;
+    assert!((shortfall_mah / 0.8..5000.0).contains(&battery_mah), "{panel_w} W, {battery_mah} mAh");
+}
+
+#[test]
 fn no_panel_bridges_the_polar_night_and_the_south_has_its_winter_in_june() {
     let (node, text) = solar("at=78.2,15.6 panel_w=50 battery_mah=10000");
     assert!(node["smallest_panel_w"].is_null() && text.contains("It needs a battery of"), "{text}");

@@ -1,8 +1,10 @@
 //! Will a solar node survive the winter, and on how small a panel and battery?
 //!
-//! Its load is its mean draw under the plan's traffic. Every day has the mean of the stated cloud,
-//! and bad weather is met by a reserve: so many days with no light at all, at the year's lowest.
+//! Its load is its mean draw under the plan's traffic. For the bare minimum, every day has the mean of the stated
+//! cloud, and bad weather is met by a reserve: so many days with no light at all, at the year's lowest. The size to
+//! buy also survives a dull fortnight, on an aged battery.
 
+mod purchase;
 mod report;
 
 use std::collections::BTreeMap;
@@ -10,6 +12,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use self::purchase::Purchase;
+use self::purchase::Supply;
 pub use self::report::{Outlook, SolarNode, SolarReport};
 use super::energy::energy;
 use super::sheet::Named;
@@ -73,6 +77,9 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
         .map(|horizon| Panel::new(tilt_deg, azimuth_deg, horizon));
     let [open, year] =
         Year::on_each(position, resolved.ground.unwrap_or_default(), &panels, settings.overcast_percent / 100.0);
+    let [_, shaded_panel] = panels;
+    let [overcast] = Year::on_each(position, resolved.ground.unwrap_or_default(), &[shaded_panel], 1.0);
+    let supply = Supply { mean: &year, overcast: &overcast, load_wh_per_day };
     let (load_w, wh_per_mah) = (load_wh_per_day / 24.0, settings.voltage_v / 1000.0);
     let (capacity_wh, reserve_wh) = (settings.battery_mah.map(|mah| mah * wh_per_mah), dark_days * load_wh_per_day);
 
@@ -83,6 +90,7 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
             days_empty: depths.iter().filter(|&&depth| depth >= capacity_wh).count(),
             dark_days: hundredths(((capacity_wh - deepest) / load_wh_per_day).min(9999.0)),
             lowest_on: date(day),
+            survives_dull_fortnight: capacity_wh >= supply.battery_for_dull_fortnight(panel_w),
             charge: depths.iter().map(|depth| hundredths(100.0 * (1.0 - depth / capacity_wh))).collect(),
         }
     });
@@ -106,6 +114,7 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
         azimuth_deg,
         overcast_percent: settings.overcast_percent,
         outlook,
+        to_buy: supply.purchase(reserve_wh, wh_per_mah),
         smallest_panel_w,
         smallest_battery_mah: least_wh.filter(|wh| wh.is_finite()).map(|wh| (wh / wh_per_mah / 10.0).ceil() * 10.0),
         shaded: horizon.map(|_| (1.0 - darkest_month(&year) / darkest_month(&open)).max(0.0)),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::EFFICIENCY;
+use super::{EFFICIENCY, Purchase};
 use crate::study::count_of;
 use crate::study::sheet::{Chart, Named, Report, Series, Sheet, Table, or_dash};
 
@@ -28,6 +28,8 @@ pub struct SolarNode {
     pub overcast_percent: f64,
     /// `None` unless it has both a panel and a battery.
     pub outlook: Option<Outlook>,
+    /// `None` where no light reaches the panel.
+    pub to_buy: Option<Purchase>,
     /// With its battery; if it has none, the panel that covers the darkest day. `None` if no panel would do.
     pub smallest_panel_w: Option<f64>,
     /// With its panel, or else with the smallest.
@@ -45,12 +47,27 @@ pub struct Outlook {
     /// How long it lasts without light, from its lowest.
     pub dark_days: f64,
     pub lowest_on: String,
+    /// At the worst time of the year.
+    pub survives_dull_fortnight: bool,
     /// Each day's lowest, in percent.
     pub charge: Vec<f64>,
 }
 
 impl SolarNode {
     fn verdict(&self, wanted: f64) -> String {
+        let minimum = self.in_mean_weather(wanted);
+        let purchase = self.to_buy.map_or_else(String::new, |Purchase { panel_w, battery_mah }| {
+            format!("a panel of {panel_w} W and a battery of {battery_mah} mAh")
+        });
+        match &self.outlook {
+            Some(outlook) if outlook.survives_dull_fortnight => format!("{minimum} It also survives a dull fortnight."),
+            _ if purchase.is_empty() => minimum,
+            Some(_) => format!("{minimum} A dull fortnight would empty it: for that, buy {purchase}."),
+            None => format!("Buy {purchase}, which survive a dull fortnight. As the bare minimum, {minimum}"),
+        }
+    }
+
+    fn in_mean_weather(&self, wanted: f64) -> String {
         let (name, reserve) = (&self.node.name, format!("to keep {wanted} dark days in hand"));
         let panel = self.smallest_panel_w.map(|watts| format!("a panel of {watts} W"));
         let battery = self.smallest_battery_mah.map(|mah| format!("a battery of {mah} mAh"));
@@ -103,6 +120,8 @@ impl Report for SolarReport {
                 or_dash(node.battery_mah),
                 or_dash(node.outlook.as_ref().map(|outlook| outlook.days_empty)),
                 or_dash(node.outlook.as_ref().map(|outlook| format!("{:.1}", outlook.dark_days))),
+                or_dash(node.to_buy.map(|purchase| purchase.panel_w)),
+                or_dash(node.to_buy.map(|purchase| purchase.battery_mah)),
                 or_dash(node.smallest_panel_w),
                 or_dash(node.smallest_battery_mah),
                 or_dash(node.shaded.map(|share| format!("{:.0}%", 100.0 * share))),
@@ -116,6 +135,8 @@ impl Report for SolarReport {
             "Battery, mAh",
             "Days empty",
             "Dark days",
+            "Panel to buy, W",
+            "Battery to buy, mAh",
             "Smallest panel, W",
             "Smallest battery, mAh",
             "Winter shade",
