@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use crate::meshcore::Role;
 use crate::network::Network;
 use crate::sim::{Outcome, PacketKind};
 use crate::study::trial::{Frame, Story};
@@ -20,7 +21,9 @@ pub struct Failure {
 }
 
 /// In hundredths of a sending.
-type Cost = u32;
+type Cost = u64;
+/// More than any way that is open.
+const SETTING_COST: Cost = 1 << 32;
 
 /// A good fade lifts a signal by about this much.
 const USABLE_BELOW_FLOOR_DB: f32 = 6.0;
@@ -29,13 +32,36 @@ const FADE_WIDTH_DB: f32 = 1.5;
 /// For each node from which signals lead to one target by way of relays: how far it is, and the next node.
 pub struct Distances(Vec<Option<(Cost, u32)>>);
 
+/// Whether the listener, which is second, can decode the sender.
+pub fn can_decode(network: &Network, [sender, listener]: [u32; 2]) -> bool {
+    let modem = |node: u32| network.nodes[node as usize].station.modem;
+    let signal = network.signal(sender as usize, listener as usize);
+    signal.map_or_else(|| modem(listener).can_decode(&modem(sender)), |signal| signal.compatible)
+}
+
+/// What a way may lead through.
+#[derive(Clone, Copy)]
+pub enum Passage<'a> {
+    AsSet,
+    /// Where nothing else will do, also through repeaters that are turned off, and between radios that differ in this
+    /// network. The signals are then those of a copy of it whose radios are all alike.
+    PastSettings(&'a Network),
+}
+
 impl Distances {
-    pub fn to(network: &Network, target: u32) -> Self {
+    pub fn to(network: &Network, target: u32, passage: Passage<'_>) -> Self {
+        let ignores_settings = matches!(passage, Passage::PastSettings(_));
         let mut senders = vec![Vec::new(); network.nodes.len()];
         for signal in network.signals().iter().filter(|signal| signal.compatible) {
             let margin = signal.snr_db - network.nodes[signal.to as usize].station.modem.snr_floor().0 as f32;
-            let cost = (100.0 * (1.0 + libm::expf(-margin / FADE_WIDTH_DB))) as Cost;
-            senders[signal.to as usize].extend((margin > -USABLE_BELOW_FLOOR_DB).then_some((signal.from, cost)));
+            if margin > -USABLE_BELOW_FLOOR_DB {
+                let cost = (100.0 * (1.0 + libm::expf(-margin / FADE_WIDTH_DB))) as Cost;
+                let toll = match passage {
+                    Passage::PastSettings(as_set) if !can_decode(as_set, [signal.from, signal.to]) => SETTING_COST,
+                    _ => 0,
+                };
+                senders[signal.to as usize].push((signal.from, cost + toll));
+            }
         }
         for bridge in &network.plan.bridges {
             if let Some((first, second)) = network.index_of(bridge.from).zip(network.index_of(bridge.to)) {
@@ -48,10 +74,16 @@ impl Distances {
         while let Some(Reverse((cost, node, next))) = waiting.pop() {
             if steps[node as usize].is_none() {
                 steps[node as usize] = Some((cost, next));
-                let onward = senders[node as usize]
-                    .iter()
-                    .filter(|_| node == target || network.nodes[node as usize].settings.repeat);
-                waiting.extend(onward.map(|&(sender, more)| Reverse((cost + more, sender, node))));
+                let resolved = &network.nodes[node as usize];
+                let toll = if node == target || resolved.settings.repeat {
+                    0
+                } else if ignores_settings && resolved.node.role != Role::Companion {
+                    SETTING_COST
+                } else {
+                    continue;
+                };
+                let onward = senders[node as usize].iter();
+                waiting.extend(onward.map(|&(sender, more)| Reverse((cost + toll + more, sender, node))));
             }
         }
         Self(steps)
@@ -59,6 +91,12 @@ impl Distances {
 
     pub fn reaches_from(&self, node: u32) -> bool {
         self.step(node).is_some()
+    }
+
+    /// Each hop of the way from `node`; none if there is no way.
+    pub fn hops_from(&self, node: u32) -> Vec<[u32; 2]> {
+        let hop = |from: u32| self.step(from).map(|(_, next)| [from, next]).filter(|[from, next]| from != next);
+        std::iter::successors(hop(node), |&[_, next]| hop(next)).collect()
     }
 
     fn step(&self, node: u32) -> Option<(Cost, u32)> {

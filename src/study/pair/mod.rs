@@ -1,14 +1,17 @@
 //! Why didn't it arrive? One direct message between two nodes, amid the plan's traffic, many times over.
 
 mod blame;
+mod obstacles;
 mod report;
 
 use std::collections::BTreeMap;
 
+pub use obstacles::Obstacle;
 use rayon::prelude::*;
 pub use report::{Cause, HopLosses, PairReport, UsualRoute};
 
-use self::blame::{Distances, Failure};
+use self::blame::{Distances, Failure, Passage};
+use self::obstacles::obstacles;
 use super::sheet::{Named, Report};
 use super::trial::{Frame, Story, TrialChoice, ends_of, run_with_probe};
 use super::{Estimate, Inquiry};
@@ -70,8 +73,14 @@ pub fn pair(network: &Network, between: [NodeId; 2], inquiry: &Inquiry<'_>) -> R
     }
     let (scenario, distances) = (
         Scenario::new(network, Without::default(), progress)?,
-        [ends[1], ends[0]].map(|end| Distances::to(network, end)),
+        [ends[1], ends[0]].map(|end| Distances::to(network, end, Passage::AsSet)),
     );
+    let has_way = [distances[0].reaches_from(ends[0]), distances[1].reaches_from(ends[1])];
+    let obstacles = match has_way {
+        [false, _] => obstacles(network, ends, inquiry)?,
+        [true, false] => obstacles(network, [ends[1], ends[0]], inquiry)?,
+        [true, true] => Vec::new(),
+    };
     let (mut samples, mut wanted) = (Vec::<Sample>::new(), inquiry.trials.unwrap_or(TRIALS[0]));
     progress.begin("Simulating", inquiry.trials.unwrap_or(TRIALS[1]));
     loop {
@@ -88,7 +97,7 @@ pub fn pair(network: &Network, between: [NodeId; 2], inquiry: &Inquiry<'_>) -> R
             },
         );
         samples.extend(more.collect::<Result<Vec<_>>>()?);
-        let report = summarise(network, between, ends, &distances, &samples).ok_or(Error::Cancelled)?;
+        let report = summarise(network, between, ends, has_way, &obstacles, &samples).ok_or(Error::Cancelled)?;
         let affordable = MOST_FRAMES * samples.len() / samples.iter().map(|sample| sample.frames + 1).sum::<usize>();
         wanted = inquiry.trials.unwrap_or(TRIALS[1].min(affordable));
         if wanted <= samples.len() || samples.len() > TRIALS[0] {
@@ -111,14 +120,17 @@ fn summarise(
     network: &Network,
     between: [NodeId; 2],
     ends: [u32; 2],
-    distances: &[Distances; 2],
+    has_way: [bool; 2],
+    obstacles: &[Obstacle],
     samples: &[Sample],
 ) -> Option<PairReport> {
     let plan = &network.plan;
     // An assumed handheld neither relays nor is an end, so none is on a way.
     let named = |node: u32| Named::of(plan, node as usize);
     let share = |holds: fn(&Sample) -> bool| Estimate::of_mean(samples.iter().map(|sample| f64::from(holds(sample))));
-    let failures = || samples.iter().flat_map(|sample| &sample.failures);
+    // A packet with no hop to try was stopped by those settings, and not by a weak signal.
+    let is_traced = |failure: &&Failure| failure.hop.is_some() || obstacles.is_empty();
+    let failures = || samples.iter().flat_map(|sample| &sample.failures).filter(is_traced);
     let routes = || samples.iter().filter_map(|sample| sample.route.as_ref());
     let hops =
         ranked(failures().filter_map(|failure| failure.hop), failures().count()).into_iter().map(|(hop, share)| {
@@ -153,7 +165,7 @@ fn summarise(
         arrives: share(|sample| sample.route.is_some())?,
         confirmed: share(|sample| sample.is_confirmed)?,
         tries: samples.iter().map(|sample| sample.tries).sum::<usize>() as f64 / samples.len() as f64,
-        has_way: [distances[0].reaches_from(ends[0]), distances[1].reaches_from(ends[1])],
+        has_way,
         routes: (ranked(routes(), routes().count()).into_iter().take(ROUTES_LISTED))
             .map(|(way, share)| UsualRoute { nodes: way.iter().copied().map(named).collect(), share })
             .collect(),
@@ -167,6 +179,7 @@ fn summarise(
             hop: hops.first().map(|hop| [hop.from.id, hop.to.id]),
         },
         hops,
+        obstacles: obstacles.to_vec(),
         plan: std::sync::Arc::clone(plan),
     })
 }

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::Obstacle;
 use crate::choice::Choice;
 use crate::plan::Plan;
 use crate::sim::Outcome;
@@ -23,6 +24,8 @@ pub struct PairReport {
     pub tries: f64,
     /// Whether any chain of signals leads there, and back.
     pub has_way: [bool; 2],
+    /// Where none does, the settings that break one.
+    pub obstacles: Vec<Obstacle>,
     /// Shares of the messages that arrived.
     pub routes: Vec<UsualRoute>,
     /// Shares of the tries and replies that were lost.
@@ -77,6 +80,9 @@ impl PairReport {
         let on_replies: f64 = self.causes.iter().filter(|cause| cause.is_reply).map(|cause| cause.share).sum();
         let notes = [
             match self.has_way {
+                _ if !self.obstacles.is_empty() => {
+                    Some(self.obstacles.iter().map(Obstacle::sentence).collect::<Vec<_>>().join(" "))
+                }
                 [false, _] => {
                     Some("No chain of signals leads there. Raise an antenna, or add a repeater between.".into())
                 }
