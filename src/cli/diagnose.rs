@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::output::{Answer, table, warn};
 use super::session::{Session, replacing};
-use super::values::ids;
+use super::values::{ids, within};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::export::{TrialFile, write_report, write_trial};
@@ -16,6 +16,7 @@ use crate::files::has_ending;
 use crate::plan::Plan;
 use crate::study::trial::{Trial, TrialChoice};
 use crate::study::{count_of, pair::pair};
+use crate::units::Metres;
 
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -61,6 +62,9 @@ pub enum Diagnose {
         #[arg(long, value_name = "PLAN")]
         #[serde(skip)]
         baseline: Option<PathBuf>,
+        /// Show each node in the middle of a square this many km wide, and leave out the coverage map
+        #[arg(long, value_name = "KM", value_parser = within([0.01, 1000.0]))]
+        blur: Option<f64>,
     },
 }
 
@@ -83,12 +87,13 @@ pub fn answer(session: &mut Session, diagnose: Diagnose) -> Result<Answer> {
             files.iter().try_for_each(|(file, path)| replacing(path, || write_trial(&trial, *file, path)))?;
             trace(session, &trial)
         }
-        Diagnose::Report { plan, output, baseline } => {
+        Diagnose::Report { plan, output, baseline, blur } => {
             require_ending(&output, "html")?;
             let baseline = baseline.map(|path| Plan::load(&path).and_then(|plan| session.adopt(plan))).transpose()?;
             session.note_baseline();
             let network = session.open_network(&plan, true)?;
-            replacing(&output, || write_report(&network, baseline.as_deref(), &output, &session.inquiry()))?;
+            let blur = blur.map(Metres::from_km);
+            replacing(&output, || write_report(&network, baseline.as_deref(), blur, &output, &session.inquiry()))?;
             session.answer(&json!({ "nodes": network.nodes.len() }), |_| format!("Wrote {}.", output.display()))
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! All of it comes from reading the firmware's source; none was measured on a radio.
 
+pub mod console;
 pub mod delays;
 mod firmware;
 pub mod frame;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Node, NodeId, NodeKey, Plan, Value};
 use crate::geo::LatLon;
 use crate::meshcore::region;
-use crate::radio::Preset;
+use crate::radio::{PRESETS, Preset};
 
 /// Regions change nothing until messages are scoped to them, so the first one brings a share that are.
 const ASSUMED_LOCAL_PERCENT: f64 = 80.0;
@@ -14,9 +14,22 @@ const ASSUMED_LOCAL_PERCENT: f64 = 80.0;
 impl Plan {
     /// Gives `node` an id of its own and returns it.
     pub fn add_node(&mut self, node: Node) -> NodeId {
-        let id = NodeId(self.nodes.last().map_or(1, |last| last.id.0 + 1));
+        let id = NodeId(self.highest_id().map_or(1, |highest| highest.0 + 1));
         self.nodes.push(Arc::new(Node { id, ..node }));
+        self.last_deleted_id = None;
         id
+    }
+
+    /// Of all the nodes that it has or had.
+    pub(super) fn highest_id(&self) -> Option<NodeId> {
+        self.nodes.last().map(|last| last.id).max(self.last_deleted_id)
+    }
+
+    /// No new node gets an id up to `highest`, so that what was said of a deleted node cannot reach a newcomer.
+    pub(super) fn retire_ids(&mut self, highest: Option<NodeId>) {
+        if highest > self.highest_id() {
+            self.last_deleted_id = highest;
+        }
     }
 
     /// Does nothing if there is no such node. `change` cannot alter the id.
@@ -31,7 +44,9 @@ impl Plan {
     /// Also removes the links, messages and events that name them.
     pub fn remove_nodes(&mut self, ids: &BTreeSet<NodeId>) {
         let stays = |id: &NodeId| !ids.contains(id);
+        let highest = self.highest_id();
         self.nodes.retain(|node| stays(&node.id));
+        self.retire_ids(highest);
         let orphans = self.nodes.iter_mut().filter(|node| !node.copy_of.iter().all(stays));
         orphans.for_each(|node| Arc::make_mut(node).copy_of = None);
         Arc::make_mut(&mut self.drive_samples).retain(|sample| stays(&sample.from));
@@ -50,7 +65,10 @@ impl Plan {
         let mut changed = self.clone();
         for node in members.iter().filter_map(|&id| self.node(id)) {
             let (settings, mut given) = (self.settings_of(node), node.settings.clone());
-            for (key, names) in [(NodeKey::MemberOf, &settings.member_of), (NodeKey::Regions, &settings.regions)] {
+            let is_new_to_radio = node.exists() && !settings.regions.contains(&name);
+            let lists = [(NodeKey::MemberOf, &settings.member_of), (NodeKey::Regions, &settings.regions)];
+            let to_add = is_new_to_radio.then_some((NodeKey::NewRegions, &settings.new_regions));
+            for (key, names) in lists.into_iter().chain(to_add) {
                 if settings.uses(node.role, key) && !names.contains(&name) {
                     given.set(key, Value::Regions(names.iter().chain([&name]).cloned().collect()))?;
                 }
@@ -64,18 +82,31 @@ impl Plan {
         Ok(())
     }
 
-    /// No node is a member of it afterwards, and none relays it.
+    /// Takes the preset's radio, and its path hash size if it has one.
+    pub fn use_preset(&mut self, preset: &Preset) {
+        self.radio = preset.modem.into();
+        self.traffic.hash_size = preset.hash_size.unwrap_or(self.traffic.hash_size);
+    }
+
+    /// The preset that it is on. Among those with the same radio, the path hash size decides.
+    pub fn preset(&self) -> Option<&'static Preset> {
+        let modem = self.radio.modem();
+        let is_exact = |preset: &&Preset| preset.modem == modem && preset.hash_size == Some(self.traffic.hash_size);
+        PRESETS.iter().find(is_exact).or_else(|| Preset::matching(&modem))
+    }
+
     /// Puts a plan that is still on the default radio on the preset of `position`, and says so.
     pub fn adopt_local_preset(&mut self, position: LatLon) -> Option<String> {
         let preset = Preset::usual_at(position).filter(|_| self.radio == Default::default())?;
-        self.radio = preset.modem.into();
+        self.use_preset(preset);
         Some(format!("The radio is set to the preset \"{}\". Change it if your mesh differs.", preset.label))
     }
 
+    /// No node is a member of it afterwards, and none relays it.
     pub fn remove_region(&mut self, name: &str) {
         let nodes = self.nodes.iter_mut().map(|node| &mut Arc::make_mut(node).settings);
         for settings in nodes.chain(self.profiles.values_mut()).chain([&mut self.repeater, &mut self.companion]) {
-            for key in [NodeKey::MemberOf, NodeKey::Regions] {
+            for key in [NodeKey::MemberOf, NodeKey::Regions, NodeKey::NewRegions] {
                 if let Some(Value::Regions(names)) = settings.get(key) {
                     let rest = names.iter().filter(|other| *other != name).cloned().collect();
                     settings.set(key, Value::Regions(rest)).expect("fewer of the same names");
@@ -140,6 +171,27 @@ mod tests {
         assert_eq!(plan.validate(), Ok(()));
         assert_eq!(plan.node(plan.messages[0].from).unwrap().name, "C");
         assert_eq!((plan.messages.len(), plan.observed_links.len(), plan.observed_links[0].to), (1, 1, c));
+    }
+
+    #[test]
+    fn a_deleted_nodes_id_is_not_given_again_even_after_saving() {
+        let mut plan = Plan::default();
+        let [_, last] = ["A", "B"].map(|name| plan.add_node(Node::new(name, Role::Repeater, None)));
+        plan.remove_nodes(&[last].into());
+        let mut reopened = Plan::from_ron(&plan.to_ron(), "plan.ron".as_ref()).unwrap();
+        assert_eq!(reopened.add_node(Node::new("C", Role::Repeater, None)), NodeId(3));
+    }
+
+    #[test]
+    fn a_preset_brings_its_path_hash_size() {
+        let mut plan = Plan::default();
+        plan.set("radio.preset", "us-socal").unwrap();
+        assert_eq!((plan.radio.frequency_mhz, plan.radio.sf, plan.traffic.hash_size), (927.875, 7, 3));
+        plan.set("radio.preset", "hu").unwrap();
+        assert_eq!((plan.traffic.hash_size, plan.preset().unwrap().name), (2, "hu"));
+        let mut santiago = Plan::default();
+        santiago.adopt_local_preset(LatLon { lat: -33.45, lon: -70.67 });
+        assert_eq!((santiago.radio.frequency_mhz, santiago.radio.sf), (927.875, 8));
     }
 
     #[test]

@@ -223,11 +223,6 @@ impl<K: Key> Overrides<K> {
         self.0.remove(&key);
     }
 
-    /// Takes every value of `other`.
-    pub fn absorb(&mut self, other: &Self) {
-        self.0.extend(other.0.clone());
-    }
-
     pub fn apply(&self, section: &mut K::Section) {
         self.iter().for_each(|(key, value)| section.set(key, value));
     }

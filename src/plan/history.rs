@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::Plan;
+use super::{NodeId, Plan};
 
 /// A step keeps a pointer for each node, so the history is bounded by those: about 200 MiB.
 const KEPT_POINTERS: usize = 25_000_000;
@@ -20,6 +20,8 @@ pub struct History {
     undone: Vec<Step>,
     /// Whether the last step takes in further edits with its label.
     in_gesture: bool,
+    /// Of the nodes that an undo took away, whose ids stay theirs.
+    highest_undone_id: Option<NodeId>,
 }
 
 impl History {
@@ -32,11 +34,18 @@ impl History {
         &self.plan
     }
 
+    /// A copy of the plan to change, and then to put in its place by an edit.
+    pub fn draft(&self) -> Plan {
+        let mut draft = Plan::clone(&self.plan);
+        draft.retire_ids(self.highest_undone_id);
+        draft
+    }
+
     /// Edits with one label make one step until [`Self::end_gesture`]. One that changes nothing makes none.
     pub fn edit<T>(&mut self, label: &str, change: impl FnOnce(&mut Plan) -> T) -> T {
-        let mut changed = Plan::clone(&self.plan);
+        let mut changed = self.draft();
         let result = change(&mut changed);
-        if changed != *self.plan {
+        if changed != *self.plan && changed != self.draft() {
             let before = std::mem::replace(&mut self.plan, Arc::new(changed));
             if !(self.in_gesture && self.undo_label() == Some(label)) {
                 self.done.push_back(Step { label: label.to_owned(), plan: before });
@@ -78,6 +87,7 @@ impl History {
 
     fn swap(&mut self, step: Step) -> Step {
         self.end_gesture();
+        self.highest_undone_id = self.highest_undone_id.max(self.plan.highest_id());
         Step { plan: std::mem::replace(&mut self.plan, step.plan), ..step }
     }
 }
@@ -85,6 +95,19 @@ impl History {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::meshcore::Role;
+    use crate::plan::Node;
+
+    #[test]
+    fn a_node_placed_after_an_undo_does_not_take_the_id_of_the_one_that_was_undone() {
+        let mut history = History::default();
+        let place = |history: &mut History| history.edit("Add", |plan| plan.add_node(Node::new("", Role::Room, None)));
+        let first = place(&mut history);
+        history.undo();
+        history.edit("Nothing", |_| ());
+        assert_eq!(history.undo_label(), None);
+        assert_ne!(place(&mut history), first);
+    }
 
     #[test]
     fn a_gesture_is_one_step_and_a_new_edit_ends_redo() {

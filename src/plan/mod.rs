@@ -3,6 +3,7 @@
 //! A [`Plan`] shares its parts behind `Arc`s, so a copy costs a pointer for each node. Workers and
 //! the undo [`History`] simply keep copies.
 
+mod board;
 mod calibration;
 mod edit;
 mod effective;
@@ -31,7 +32,7 @@ use std::sync::Arc;
 pub use calibration::{Calibration, NodeFit};
 pub use fields::{Key, Kind, Overrides, Section, Spec, Value};
 pub use mobility::{MAX_TRACK_POINTS, Mobility, MobilityKey, Movement, Track, TrackPoint};
-pub use names::tidy_name;
+pub use names::{one_line, tidy_name};
 pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
 pub use power::PowerState;
 pub use routing::{Access, AodvHello, DsrAck, Mac, MacKey, MeshtasticRole, Routing, RoutingKey};
@@ -86,6 +87,9 @@ pub struct Plan {
     /// In order of id.
     #[serde(default, deserialize_with = "serial::at_most::<_, _, MAX_NODES>")]
     nodes: Vec<Arc<Node>>,
+    /// The highest id that a deleted node had, while that is above all of `nodes`. No new node gets it again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    last_deleted_id: Option<NodeId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub observed_links: Arc<Vec<ObservedLink>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -17,6 +17,11 @@ pub fn tidy_name(name: &str) -> Cow<'_, str> {
     composed.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ").into()
 }
 
+/// A name that cannot start a line of its own, where it might be taken for a command.
+pub fn one_line(name: &str) -> String {
+    name.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " ")
+}
+
 impl Plan {
     /// The one node with this name, or with this id from the table that it came from.
     pub fn find(&self, name: &str) -> Result<&Node, String> {

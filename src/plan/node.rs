@@ -3,18 +3,20 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::board::GIVEN_BY_BOARD;
 use super::fields::{Kind, section};
 use super::sections::{BANDWIDTH, CODING_RATE, FREQUENCY, HASH_SIZE, RATE, SPREADING_FACTOR};
 use super::{MeshtasticRole, Movement, Overrides, Plan};
 use crate::choice::choice;
 use crate::geo::LatLon;
+use crate::meshcore::console::STOCK_DUTY_PERCENT;
 use crate::meshcore::region::MAX_REGIONS;
 use crate::meshcore::{Chip, Firmware, LoopDetect, PublicKey, Role};
 use crate::propagation::Clutter;
-use crate::radio::{Antenna, Device, Modem, Phy, legal_duty_percent};
+use crate::radio::{Antenna, Board, Modem, Phy, legal_duty_percent};
 use crate::units::{Db, Dbm, Metres};
 
-/// Names a node for as long as it is in the plan, whatever happens to the others.
+/// Names a node, whatever happens to the others. A deleted node's id is never given to another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct NodeId(pub u32);
@@ -60,6 +62,11 @@ pub struct Node {
 }
 
 impl Node {
+    /// Whether it is known to be on the air: it has a key, or was heard.
+    pub fn exists(&self) -> bool {
+        !self.planned && (self.public_key.is_some() || self.heard.is_some())
+    }
+
     /// The position that it advertises, unless someone has moved it since.
     pub fn unconfirmed_position(&self) -> Option<LatLon> {
         self.advertised
@@ -125,6 +132,7 @@ section! {
         PanelTilt panel_tilt_deg: Option<f64> = None, Kind::number(0.0, 90.0, "°").or_unset("winter's best"), "Panel tilt", "From level. The usual choice for winter is 15° more than the latitude.";
         PanelAzimuth panel_azimuth_deg: Option<f64> = None, Kind::number(0.0, 360.0, "°").or_unset("the equator"), "Panel faces", "Clockwise from true north.";
         Overcast overcast_percent: f64 = 60.0, Kind::number(0.0, 100.0, "%"), "Overcast", "The share of daylight under full cloud. Give winter's figure.";
+        Board board: Board = Board::Unknown, Kind::choice::<Board>(), "Board", "Gives the assumed power, chip and currents. Without it there is no set tx command.";
         Chip chip: Chip = Chip::Sx126x, Kind::choice::<Chip>(), "Radio chip", "The firmware times its delays differently on an LR1110.";
 
         Phy phy: Phy = Phy::Lora, Kind::choice::<Phy>(), "Kind of radio", "Always the plan's.";
@@ -138,21 +146,22 @@ section! {
         DirectTxDelay direct_tx_delay: f64 = 0.3, Kind::number(0.0, 2.0, ""), "Direct delay", "direct.txdelay: the same for routed packets.";
         RxDelay rx_delay: f64 = 0.0, Kind::number(0.0, 20.0, ""), "Receive delay", "rxdelay: holds weak floods back so that a stronger copy can overtake. 0 is off.";
         Duty duty_percent: Option<f64> = None, Kind::number(0.1, 100.0, "%").or_unset("the legal limit"), "Duty limit",
-            "dutycycle: the share of time it may transmit. Where the band has no limit, the firmware's 50%.";
+            "dutycycle: the share of time it may transmit. A repeater that exists is assumed to have the firmware's 50%.";
         FloodMax flood_max: u8 = 64, HOPS, "Hop limit", "flood.max: floods that have come this many hops stop here. 0 relays none.";
         FloodMaxUnscoped flood_max_unscoped: u8 = 64, HOPS, "Hop limit, unscoped", "flood.max.unscoped: the same, for floods with no region.";
         FloodMaxAdvert flood_max_advert: u8 = 8, HOPS, "Hop limit, adverts", "flood.max.advert: the same, for adverts.";
         LoopDetect loop_detect: LoopDetect = LoopDetect::Minimal, Kind::choice::<LoopDetect>(), "Loop detection",
             "loop.detect: refuses a flood whose path already shows this repeater's prefix.";
         Regions regions: Vec<String> = Vec::new(), REGIONS, "Relays regions", "The regions whose floods it relays. It drops every other scoped flood.";
+        NewRegions new_regions: Vec<String> = Vec::new(), REGIONS, "Regions to add", "Those of its regions that a real repeater does not have yet. Clear it once you have typed their commands.";
         RelayUnscoped relay_unscoped: bool = true, Kind::Flag, "Relays unscoped", "Off is region denyf *.";
         MemberOf member_of: Vec<String> = Vec::new(), REGIONS, "Member of", "The regions whose messages are meant for it, whether or not it relays them.";
         Firmware firmware: Firmware = Firmware::V1_17, Kind::choice::<Firmware>(), "Firmware", "Older releases differ in preamble, hashes, hop limits and duty budget.";
         Cad cad: bool = false, Kind::Flag, "Activity scan", "cad: also waits for frames whose preamble it missed.";
         InterferenceThreshold int_thresh_db: u8 = 0, Kind::whole(0, 255, "dB"), "Busy threshold", "int.thresh: also waits while the channel is this far above the noise. 0 is off.";
         MultiAcks multi_acks: bool = false, Kind::Flag, "Double ACKs", "multi.acks: sends each routed ACK twice.";
-        FloodAdvertInterval flood_advert_hours: f64 = 47.0, Kind::whole(0, 168, "h"), "Flood advert every", "flood.advert.interval. 0 is never.";
-        AdvertInterval advert_minutes: f64 = 0.0, Kind::whole(0, 240, "min"), "Local advert every", "advert.interval: zero-hop adverts. 0 is never.";
+        FloodAdvertInterval flood_advert_hours: f64 = 47.0, Kind::whole(0, 168, "h"), "Flood advert every", "flood.advert.interval. The firmware takes 3 or more, or 0 for never.";
+        AdvertInterval advert_minutes: f64 = 0.0, Kind::whole(0, 240, "min"), "Local advert every", "advert.interval: zero-hop adverts. The firmware takes 60 or more, or 0 for never.";
         AdvertHashSize advert_hash_size: u8 = 1, HASH_SIZE, "Advert hash size", "One more than path.hash.mode.";
         DefaultRegion default_region: Option<String> = None, Kind::Regions { most: 1 }, "Advert region", "region default: the scope of its own flood adverts.";
         AlertRate alerts_per_hour: f64 = 1.0, RATE, "Alerts", "A sensor's messages, each to one of the people.";
@@ -181,7 +190,6 @@ pub enum Origin {
 
 /// Semtech's figure for its receivers.
 const NOISE_FIGURE: Db = Db(6.0);
-const FIRMWARE_DUTY_PERCENT: f64 = 50.0;
 
 impl NodeSettings {
     fn built_in(role: Role, firmware: Firmware, modem: Modem) -> Self {
@@ -200,6 +208,12 @@ impl NodeSettings {
             (settings.height_m, settings.gain_dbi, settings.cable_loss_db) = (Metres(1.5), Db(0.0), Db(0.0));
         }
         settings
+    }
+
+    /// As the firmware comes, which is not what a careful owner would choose.
+    pub fn stock(role: Role, firmware: Firmware, modem: Modem) -> Self {
+        let careful = Self::built_in(role, firmware, modem);
+        Self { duty_percent: Some(STOCK_DUTY_PERCENT), loop_detect: LoopDetect::Off, ..careful }
     }
 
     pub fn modem(&self) -> Modem {
@@ -227,7 +241,7 @@ impl NodeSettings {
         if self.phy != Phy::Lora {
             return 100.0;
         }
-        self.duty_percent.or(legal_duty_percent(None, self.frequency_mhz)).unwrap_or(FIRMWARE_DUTY_PERCENT)
+        self.duty_percent.or(legal_duty_percent(None, self.frequency_mhz)).unwrap_or(STOCK_DUTY_PERCENT)
     }
 
     /// Whether the setting has any effect on a node of this role and firmware.
@@ -245,29 +259,12 @@ impl NodeSettings {
                 (is_repeater || role == Role::Room) && self.firmware.has_separate_hop_limits()
             }
             NodeKey::LoopDetect => is_repeater && self.firmware.has_long_hashes(),
-            NodeKey::Regions | NodeKey::RelayUnscoped => is_repeater,
+            NodeKey::Regions | NodeKey::NewRegions | NodeKey::RelayUnscoped => is_repeater,
             NodeKey::PanelTilt | NodeKey::PanelAzimuth | NodeKey::Overcast => self.panel_w.is_some(),
             NodeKey::AlertRate | NodeKey::UrgentAlerts => role == Role::Sensor,
             NodeKey::Phy => false,
             _ => self.movement.uses(key),
         }
-    }
-}
-
-impl Overrides<NodeKey> {
-    pub fn of_device(device: &Device) -> Self {
-        let chip = if device.has_lr1110 { Chip::Lr1110 } else { Chip::Sx126x };
-        let mut settings = Self::default();
-        for (key, value) in [
-            (NodeKey::TxPower, super::Value::Number(device.tx_power.0)),
-            (NodeKey::Chip, super::Value::Choice(chip as usize)),
-        ]
-        .into_iter()
-        .chain(super::power::currents_of(device))
-        {
-            settings.set(key, value).expect("listed devices are within range");
-        }
-        settings
     }
 }
 
@@ -290,13 +287,22 @@ impl Plan {
     }
 
     pub fn settings_of(&self, node: &Node) -> NodeSettings {
+        let is_stock = node.exists() && node.role != Role::Companion;
+        let defaults = if is_stock { NodeSettings::stock } else { NodeSettings::built_in };
         let resolve = |firmware| {
-            let mut settings = NodeSettings::built_in(node.role, firmware, self.radio.modem());
-            self.layers(node).for_each(|(_, layer)| layer.apply(&mut settings));
+            let mut settings = defaults(node.role, firmware, self.radio.modem());
+            for (_, layer) in self.layers(node) {
+                if let Some(device) = layer.device() {
+                    // A moved or raised copy is no louder than its original.
+                    let original = node.copy_of.and_then(|id| self.node(id)).unwrap_or(node);
+                    settings.take_from(device, original.exists());
+                }
+                layer.apply(&mut settings);
+            }
             // Settings know no place, and would take Europe's limit.
             let legal = |position| legal_duty_percent(position, settings.frequency_mhz);
             if settings.duty_percent.is_none() && legal(None).is_some() && legal(node.position).is_none() {
-                settings.duty_percent = Some(FIRMWARE_DUTY_PERCENT);
+                settings.duty_percent = Some(STOCK_DUTY_PERCENT);
             }
             NodeSettings { phy: self.radio.phy, ..settings }
         };
@@ -313,7 +319,14 @@ impl Plan {
     pub fn origin_of(&self, node: &Node, key: NodeKey) -> Origin {
         let is_modem =
             matches!(key, NodeKey::Phy | NodeKey::Frequency | NodeKey::Bandwidth | NodeKey::Sf | NodeKey::Cr);
-        let given = self.layers(node).rfind(|(_, layer)| layer.get(key).is_some());
-        given.map_or(if is_modem { Origin::Plan } else { Origin::Assumed }, |(origin, _)| origin)
+        for (origin, layer) in self.layers(node).rev() {
+            if layer.get(key).is_some() {
+                return origin;
+            }
+            if GIVEN_BY_BOARD.contains(&key) && layer.device().is_some() {
+                break;
+            }
+        }
+        if is_modem { Origin::Plan } else { Origin::Assumed }
     }
 }

@@ -1,8 +1,7 @@
 //! What a node draws in each state, with whatever was left open filled in.
 
-use super::{NodeKey, NodeSettings, Value};
+use super::NodeSettings;
 use crate::choice::choice;
-use crate::radio::Device;
 use crate::radio::currents::{RAK4631, chip_transmit_ma};
 
 choice! {
@@ -26,13 +25,4 @@ impl NodeSettings {
             PowerState::Sleep => self.sleep_current_ma.or(self.idle_current_ma).or(RAK4631.asleep_ma).unwrap_or(idle),
         }
     }
-}
-
-/// A board without figures unsets them, so that it does not inherit those of the board chosen before.
-pub(super) fn currents_of(device: &Device) -> [(NodeKey, Value); 2] {
-    let (listening, value) = (device.listening(), |current: Option<f64>| current.map_or(Value::Unset, Value::Number));
-    [
-        (NodeKey::IdleCurrent, value(listening.map(|listening| listening.awake_ma))),
-        (NodeKey::SleepCurrent, value(listening.and_then(|listening| listening.asleep_ma))),
-    ]
 }

@@ -75,6 +75,7 @@ impl Plan {
             | K::FloodMaxAdvert
             | K::LoopDetect
             | K::Regions
+            | K::NewRegions
             | K::RelayUnscoped
             | K::Firmware
             | K::Cad

@@ -3,7 +3,7 @@
 use super::{Cable, Key, NodeKey, Overrides, Plan, Section};
 use crate::choice::{Choice, find_name};
 use crate::error::{Error, Result};
-use crate::radio::{DEVICES, PRESETS};
+use crate::radio::PRESETS;
 
 impl Plan {
     /// Applies the `--set` options.
@@ -23,7 +23,7 @@ impl Plan {
         }
         fn in_defaults(defaults: &mut Overrides<NodeKey>, key: &str, text: &str) -> Result<(), String> {
             if key == "device" {
-                defaults.absorb(&Overrides::of_device(&DEVICES[find_name(&DEVICES.map(|device| device.name), text)?]));
+                defaults.choose_board(Choice::parse(text)?);
                 return Ok(());
             }
             defaults.set_text(key, text)
@@ -33,7 +33,7 @@ impl Plan {
         }
         match path.trim().split_once('.').unwrap_or(("trial", path)) {
             ("radio", "preset") => {
-                self.radio = PRESETS[find_name(&PRESETS.map(|preset| preset.name), text)?].modem.into();
+                self.use_preset(&PRESETS[find_name(&PRESETS.map(|preset| preset.name), text)?]);
                 Ok(())
             }
             ("radio", "phy") => Choice::parse(text).map(|phy| self.use_phy(phy)),

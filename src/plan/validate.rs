@@ -76,6 +76,9 @@ impl Plan {
                 require(self.profiles.contains_key(name), || format!("there is no profile \"{name}\""))
             })
         })?;
+        each("last_deleted_id", self.last_deleted_id.as_slice(), |id| {
+            within("last_deleted_id", id.0.into(), 0.0, 1e9)
+        })?;
         let exists = |id: &NodeId| require(ids.contains(id), || format!("no node has the id {}", id.0));
         let seconds = |field, value| within(field, value, 0.0, MAX_SECONDS);
 

@@ -39,6 +39,7 @@ impl Plan {
             (1..).find(|number| self.keep_variant(&format!("Set aside {number}")).is_ok());
         }
         *self = Self { variants: std::mem::take(&mut self.variants), ..restored };
+        self.retire_ids(present.highest_id());
         Ok(())
     }
 

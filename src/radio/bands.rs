@@ -57,7 +57,12 @@ impl Band {
         self.low_mhz <= modem.frequency_mhz - half_mhz && modem.frequency_mhz + half_mhz <= self.high_mhz
     }
 
-    pub fn most_eirp(&self, modem: &Modem, gain: Db) -> Dbm {
+    /// By how much `eirp`, from an antenna with this gain, is over the limit, if it is by more than rounding.
+    pub fn excess_power(&self, modem: &Modem, eirp: Dbm, gain: Db) -> Option<Db> {
+        Some(eirp - self.most_eirp(modem, gain)).filter(|excess| excess.0 > 0.02)
+    }
+
+    fn most_eirp(&self, modem: &Modem, gain: Db) -> Dbm {
         Dbm(match self.power {
             Power::ErpMilliwatts(most) => Db::from_ratio(most).0 + DIPOLE_DB,
             Power::EirpMilliwatts(most, density) => Db::from_ratio(most.min(density * modem.bandwidth_khz / 3.0)).0,

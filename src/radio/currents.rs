@@ -4,7 +4,7 @@
 //! transmit current was found, so it is taken as listening plus the SX1262's own, from Semtech's
 //! tables. That is too low for a board with an amplifier.
 
-use super::Device;
+use super::{Board, Device};
 use crate::units::Dbm;
 
 /// In mA, with the receiver on.
@@ -24,10 +24,10 @@ const SX1262: [(f64, f64); 5] = [(10.0, 70.5), (14.0, 89.0), (17.0, 95.0), (20.0
 
 impl Device {
     pub fn listening(&self) -> Option<Listening> {
-        match self.name {
-            "rak4631" => Some(RAK4631),
-            "heltec-v3" => Some(Listening { awake_ma: 50.0, asleep_ma: Some(10.5) }),
-            "heltec-t114" => Some(Listening { awake_ma: 17.0, asleep_ma: None }),
+        match self.board {
+            Board::Rak4631 => Some(RAK4631),
+            Board::HeltecV3 => Some(Listening { awake_ma: 50.0, asleep_ma: Some(10.5) }),
+            Board::HeltecT114 => Some(Listening { awake_ma: 17.0, asleep_ma: None }),
             _ => None,
         }
     }

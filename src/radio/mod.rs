@@ -10,7 +10,7 @@ mod presets;
 
 pub use antenna::Antenna;
 pub use bands::{Band, legal_duty_percent};
-pub use devices::{DEVICES, Device};
+pub use devices::{Board, DEVICES, Device};
 pub use modem::{BANDWIDTHS_KHZ, Modem};
 pub use phy::{FixedRate, Phy};
 pub use presets::{PRESETS, Preset};

@@ -12,13 +12,18 @@ use super::sheet::{Named, Report, Sheet, Table};
 use super::{Inquiry, WORK};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
+use crate::meshcore::{Firmware, console};
 use crate::network::Network;
 use crate::plan::{NodeKey, Protocol, Section, Value};
 use crate::sim::PacketKind;
 
-/// The longest intervals that the firmware takes.
-pub(super) const RAREST_ADVERTS: [(NodeKey, f64); 2] =
-    [(NodeKey::FloodAdvertInterval, 168.0), (NodeKey::AdvertInterval, 240.0)];
+/// The longest intervals that this firmware takes.
+pub(super) fn rarest_adverts(firmware: Firmware) -> [(NodeKey, f64); 2] {
+    [
+        (NodeKey::FloodAdvertInterval, console::longest_flood_advert_hours(firmware)),
+        (NodeKey::AdvertInterval, console::LONGEST_ADVERT_MINUTES),
+    ]
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AirtimeReport {
@@ -58,7 +63,10 @@ pub fn airtime(network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<AirtimeR
     talkers.sort_by(|a, b| b.caused_s_per_hour.total_cmp(&a.caused_s_per_hour));
     let mut longer = Vec::new();
     for node in network.nodes.iter().filter(|_| network.plan.traffic.adverts) {
-        for (key, rarest) in RAREST_ADVERTS.into_iter().filter(|(key, _)| node.settings.uses(node.node.role, *key)) {
+        for (key, rarest) in rarest_adverts(node.settings.firmware)
+            .into_iter()
+            .filter(|(key, _)| node.settings.uses(node.node.role, *key))
+        {
             if matches!(node.settings.get(key), Value::Number(interval) if interval > 0.0 && interval < rarest) {
                 longer.push((node.node.id, key, Value::Number(rarest)));
             }

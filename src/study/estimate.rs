@@ -36,6 +36,11 @@ impl Estimate {
         self.mean + libm::sqrt(2.0 * libm::log(20.0 * among as f64)) / 1.96 * self.ci95.unwrap_or(f64::INFINITY)
     }
 
+    /// Whether it differs from zero by more than chance explains, when `among` estimates are looked at together.
+    pub fn is_clear_among(&self, among: usize) -> bool {
+        self.times(-self.mean.signum()).at_best(among) < 0.0
+    }
+
     pub fn times(&self, factor: f64) -> Self {
         Self { mean: self.mean * factor, ci95: self.ci95.map(|half| half * factor.abs()) }
     }

@@ -11,7 +11,7 @@ use super::stress::{roughly, stress_within};
 use super::{Inquiry, WORK, count_of};
 use crate::error::{Error, Result};
 use crate::network::Network;
-use crate::plan::{Key, NodeKey, Plan, Radio, RadioKey, Section, Value};
+use crate::plan::{Key, NodeKey, ObservedLink, Plan, Radio, RadioKey, Section, Value};
 use crate::radio::{Modem, Phy};
 use crate::units::Db;
 
@@ -32,27 +32,43 @@ pub struct PresetReport {
 /// Moves the nodes that are on the plan's channel, and carries what was measured over to the new one:
 /// noise grows with the bandwidth, and an observation proves nothing below the new decoding floor.
 fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
-    let old = std::mem::replace(&mut plan.radio, modem.into()).modem();
+    let old_radio = std::mem::replace(&mut plan.radio, modem.into());
+    let old = old_radio.modem();
     let more_noise = Db::from_ratio(modem.bandwidth_khz / old.bandwidth_khz);
     let moves = |id| network.index_of(id).is_some_and(|index| network.nodes[index].station.modem.can_decode(&old));
-    for resolved in network.nodes.iter().filter(|resolved| moves(resolved.node.id)) {
-        let radio =
-            RadioKey::ALL.iter().filter_map(|&key| Some((NodeKey::parse(key.spec().key).ok()?, plan.radio.get(key))));
-        let noise =
-            resolved.settings.noise_floor_dbm.map(|noise| Value::Number((noise + more_noise).0.clamp(-140.0, -40.0)));
-        let values: Vec<_> = radio.chain(noise.map(|noise| (NodeKey::NoiseFloor, noise))).collect();
+    for resolved in &network.nodes {
+        let mut values = Vec::new();
+        let own_radio = Radio::from(resolved.station.modem);
+        let is_moved = moves(resolved.node.id);
+        for &key in RadioKey::ALL.iter().filter(|&&key| plan.radio.get(key) != old_radio.get(key)) {
+            // A node on another channel stays there, also in what it took from the plan's radio.
+            let value = if is_moved { plan.radio.get(key) } else { own_radio.get(key) };
+            values.extend(NodeKey::parse(key.spec().key).ok().map(|key| (key, value)));
+        }
+        if let Some(noise) = resolved.settings.noise_floor_dbm.filter(|_| is_moved) {
+            values.push((NodeKey::NoiseFloor, Value::Number((noise + more_noise).0.clamp(-140.0, -40.0))));
+        }
         plan.change_node(resolved.node.id, |node| {
             values.into_iter().for_each(|(key, value)| node.settings.set(key, value).expect("a value in its range"))
         });
     }
+    let is_as_sensitive = modem.bandwidth_khz == old.bandwidth_khz && modem.sf == old.sf;
     Arc::make_mut(&mut plan.observed_links).retain_mut(|link| {
-        if !moves(link.to) || !moves(link.from) {
+        if is_as_sensitive || !moves(link.to) || !moves(link.from) {
             return moves(link.to) == moves(link.from);
         }
-        let (before, after) = (link.snr(old.snr_floor()), link.snr(old.snr_floor()) - more_noise);
+        let before = strength(network, link, old.snr_floor());
+        let after = before - more_noise;
         link.snr_db = Some(after.0);
         (after - modem.snr_floor()).0 >= (before - old.snr_floor()).0.min(0.0)
     });
+}
+
+/// The link's SNR as the network has it. A lower bound is no reading: the prediction may have raised it.
+fn strength(network: &Network, link: &ObservedLink, floor: Db) -> Db {
+    let ends = network.index_of(link.from).zip(network.index_of(link.to));
+    let signal = ends.and_then(|(from, to)| network.signal(from, to)).filter(|_| link.is_lower_bound());
+    signal.map_or(link.snr(floor), |signal| Db(signal.snr_db.into()))
 }
 
 pub fn preset(network: &Arc<Network>, modem: Modem, inquiry: &Inquiry<'_>) -> Result<PresetReport> {

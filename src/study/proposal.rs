@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::plan::{Calibration, Node, NodeId, NodeKey, Plan, Value};
 
-/// An edit that an answer recommends. It names nodes by id, so it still applies after other edits.
+/// An edit that an answer recommends. It holds for the plan that was asked about, and no other.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Proposal {
     Sites(Vec<Node>),
@@ -17,6 +17,14 @@ pub enum Proposal {
 }
 
 impl Proposal {
+    /// Whether it is of settings, and `plan` has them all.
+    pub fn is_applied_in(&self, plan: &Plan) -> bool {
+        let Self::Settings(settings) = self else { return false };
+        settings
+            .iter()
+            .all(|(id, key, value)| plan.node(*id).is_some_and(|node| node.settings.get(*key) == Some(value)))
+    }
+
     pub fn apply(&self, plan: &mut Plan) -> Result<(), String> {
         match self {
             Self::Sites(sites) => {
@@ -24,7 +32,7 @@ impl Proposal {
                 Ok(())
             }
             Self::Settings(settings) => settings.iter().try_for_each(|(id, key, value)| {
-                let mut result = Ok(());
+                let mut result = Err("a node that it changes is no longer in the plan".into());
                 plan.change_node(*id, |node| result = node.settings.set(*key, value.clone()));
                 result
             }),

@@ -15,6 +15,12 @@ use crate::network::Network;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ResilienceReport {
+    /// Those of whose links nothing is known. They are in none of the other lists.
+    pub unknown: Vec<Named>,
+    /// Paths with missing terrain, which may hide links.
+    pub unknown_paths: usize,
+    /// Whether any two nodes are linked both ways.
+    pub has_links: bool,
     /// Those that have no two-way path to the largest island as it is.
     pub apart: Vec<Named>,
     /// Only failures that strand someone, the worst first.
@@ -50,8 +56,14 @@ pub fn resilience(network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<Resil
     };
     let on_mains: Vec<usize> =
         (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.mains_powered).collect();
+    let is_unknown = network.unknown_nodes();
+    let unknown = Named::all(plan, (0..network.nodes.len()).filter(|&node| is_unknown[node]));
+    let known_islands = backbone.islands().into_iter().filter(|island| !is_unknown[island[0]]);
     let mut report = ResilienceReport {
-        apart: Named::all(plan, backbone.islands().into_iter().skip(1).flatten()),
+        unknown,
+        unknown_paths: network.unknown_pairs().len(),
+        has_links: !backbone.links.is_empty(),
+        apart: Named::all(plan, known_islands.skip(1).flatten()),
         nodes: ranked(
             backbone
                 .single_points()
@@ -67,7 +79,7 @@ pub fn resilience(network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<Resil
             .transpose()?,
         power_cut_effect: None,
     };
-    if let Some(cut) = &report.power_cut {
+    if let Some(cut) = report.power_cut.as_ref().filter(|_| report.has_links) {
         let dark = inquiry.edited(network, |plan| plan.remove_nodes(&Named::ids(&cut.failed).into_iter().collect()))?;
         let draft =
             |effect| (inquiry.on_draft)(ResilienceReport { power_cut_effect: Some(effect), ..report.clone() }.sheet());
@@ -84,19 +96,41 @@ fn table<'a>(title: &'static str, failures: impl IntoIterator<Item = &'a Failure
     Table::new(title, ["Fails", "Strands", "How many"], 2, failures.into_iter().map(row))
 }
 
+impl ResilienceReport {
+    /// What is not known, if anything.
+    fn gaps(&self) -> Option<String> {
+        let nodes = (!self.unknown.is_empty()).then(|| {
+            format!("the links of {} are not known, for want of a position or terrain", Named::list(&self.unknown))
+        });
+        let paths = (self.unknown_paths > 0)
+            .then(|| format!("terrain is missing along {}", count_of(self.unknown_paths, "path")));
+        nodes.into_iter().chain(paths).reduce(|nodes, paths| format!("{nodes}, and {paths}"))
+    }
+
+    fn headline(&self) -> String {
+        match (self.nodes.first(), self.gaps()) {
+            (Some(worst), gaps) => format!(
+                "The mesh has {}. The worst is {}, whose failure strands {}.{}",
+                count_of(self.nodes.len(), "weak point"),
+                Named::list(&worst.failed),
+                count_of(worst.stranded.len(), "node"),
+                gaps.map(|gaps| format!(" That goes by the known links alone: {gaps}.")).unwrap_or_default()
+            ),
+            (None, Some(gaps)) if self.has_links => {
+                format!("Unknown in part: {gaps}. The known links show no weak point.")
+            }
+            (None, Some(gaps)) => format!("Unknown: {gaps}."),
+            (None, None) if self.has_links => "No single node's failure strands another.".into(),
+            (None, None) => "There is no mesh to split: no two nodes are linked both ways.".into(),
+        }
+    }
+}
+
 impl Report for ResilienceReport {
     fn sheet(&self) -> Sheet {
-        let headline = self.nodes.first().map_or_else(
-            || "No single node's failure strands another.".into(),
-            |worst| {
-                format!(
-                    "The mesh has {}. The worst is {}, whose failure strands {}.",
-                    count_of(self.nodes.len(), "weak point"),
-                    Named::list(&worst.failed),
-                    count_of(worst.stranded.len(), "node")
-                )
-            },
-        );
+        if !self.has_links {
+            return Sheet { headline: self.headline(), ..Sheet::default() };
+        }
         let power_cut = self.power_cut.as_ref().map_or_else(
             || "No node is marked as on mains power (mains_powered), so no power cut was tried.".into(),
             |cut| {
@@ -114,7 +148,7 @@ impl Report for ResilienceReport {
             "A node is stranded if no chain of two-way links joins it to the largest part of its island.".into();
         let tables = [table("Nodes", &self.nodes), table("Links", &self.links), table("Power cut", &self.power_cut)];
         Sheet {
-            headline,
+            headline: self.headline(),
             notes: [power_cut].into_iter().chain(apart).chain([method]).collect(),
             tables: tables
                 .into_iter()

@@ -10,7 +10,7 @@ use super::proposal::Proposal;
 use super::site::SiteReport;
 use super::trial::TrialChoice;
 use crate::geo::LatLon;
-use crate::plan::{NodeId, Plan};
+use crate::plan::{NodeId, Plan, one_line};
 
 /// An answer that is data to a program and a sheet to a person.
 pub trait Report: Serialize {
@@ -136,16 +136,6 @@ impl Table {
     ) -> Self {
         Self::new(title, headers, 1, rows.into_iter().map(|cells| (Vec::new(), cells)))
     }
-
-    pub fn of_commands(scripts: &[Script]) -> Self {
-        let row = |script: &Script| {
-            (vec![script.node.id], [script.node.name.clone(), script.commands.join("\n"), script.undo.join("\n")])
-        };
-        Self {
-            holds_commands: true,
-            ..Self::new("Commands", ["Repeater", "Type this", "To undo"], 3, scripts.iter().map(row))
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -156,7 +146,7 @@ pub struct Named {
 
 impl Named {
     pub fn of(plan: &Plan, index: usize) -> Self {
-        Self { id: plan.nodes()[index].id, name: plan.nodes()[index].name.clone() }
+        Self { id: plan.nodes()[index].id, name: one_line(&plan.nodes()[index].name) }
     }
 
     pub fn all(plan: &Plan, indices: impl IntoIterator<Item = usize>) -> Vec<Self> {
@@ -176,15 +166,6 @@ impl Named {
             count => format!("{names} and {} more", count - 3),
         }
     }
-}
-
-/// What to type into one repeater's console.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Script {
-    #[serde(flatten)]
-    pub node: Named,
-    pub commands: Vec<String>,
-    pub undo: Vec<String>,
 }
 
 /// A cell for a figure that may be unknown.

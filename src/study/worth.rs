@@ -4,6 +4,7 @@
 //! that for each repeater alone. There, each round deals the repeaters into twenty random groups and
 //! removes one group at a time; what a repeater's companions in its group are worth is then taken off.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -38,6 +39,7 @@ choice! {
         Helps = ("helps", "Helps"),
         AddsArea = ("adds_area", "Adds area only"),
         Unclear = ("unclear", "No measurable effect"),
+        Unknown = ("unknown", "Unknown"),
     }
 }
 
@@ -56,22 +58,54 @@ pub struct Worth {
     pub node: Named,
     pub verdict: Verdict,
     pub delivery: Option<Estimate>,
+    /// Whether that is more than chance explains among so many repeaters.
+    pub is_measurable: bool,
     pub airtime_s: Option<Estimate>,
     pub area_km2: Option<f64>,
     /// How many nodes have no two-way path to the mesh without it.
-    pub connects: usize,
+    pub connects: Option<usize>,
 }
 
-fn verdict(delivery: Option<Estimate>, area_km2: Option<f64>, connects: usize, among: usize) -> Verdict {
-    // Among hundreds of repeaters, a plain 95% interval would condemn a dozen by chance.
-    let is_below_zero = |sign: f64| delivery.is_some_and(|delivery| delivery.times(sign).at_best(among) < 0.0);
-    match (is_below_zero(-1.0), is_below_zero(1.0), area_km2.is_some_and(|area| area > 0.0)) {
-        _ if connects > 0 => Verdict::Needed,
-        (true, ..) => Verdict::Helps,
-        (_, true, true) => Verdict::Mixed,
-        (_, true, false) => Verdict::Harms,
-        (.., true) => Verdict::AddsArea,
-        _ => Verdict::Unclear,
+/// What is known of a repeater without a trial.
+struct Standing {
+    node: Named,
+    area_km2: Option<f64>,
+    /// `None` if nothing is known of its links.
+    connects: Option<usize>,
+    /// Whether missing terrain may hide some of its links.
+    has_unknown_paths: bool,
+}
+
+impl Standing {
+    /// `samples` are its gains in each round, and `among` is how many repeaters are judged.
+    fn judge(&self, samples: &[Gains], among: usize) -> Worth {
+        let [delivery, airtime_s] = [0, 1].map(|figure| {
+            let gains: Vec<f64> = samples.iter().filter_map(|gains| gains[figure]).collect();
+            Estimate::of_mean(gains.into_iter()).filter(|_| self.connects.is_some())
+        });
+        // Among hundreds of repeaters, a plain 95% interval would condemn a dozen by chance.
+        let measured = delivery.filter(|delivery| samples.len() >= FEWEST_ROUNDS && delivery.is_clear_among(among));
+        let adds_area = self.area_km2.is_some_and(|area| area > 0.0);
+        let verdict = match measured {
+            _ if self.connects > Some(0) => Verdict::Needed,
+            Some(gain) if gain.mean > 0.0 => Verdict::Helps,
+            // A link that is not known may be the one that someone needs.
+            _ if self.connects.is_none() || self.has_unknown_paths => Verdict::Unknown,
+            Some(_) if adds_area => Verdict::Mixed,
+            Some(_) => Verdict::Harms,
+            None if adds_area => Verdict::AddsArea,
+            None => Verdict::Unclear,
+        };
+        let Self { area_km2, connects, .. } = *self;
+        let is_measurable = measured.is_some() && verdict != Verdict::Unknown;
+        Worth { node: self.node.clone(), verdict, delivery, is_measurable, airtime_s, area_km2, connects }
+    }
+}
+
+impl Worth {
+    /// The delivery that it adds, or zero where that is lost in the noise.
+    fn measured_points(&self) -> f64 {
+        self.delivery.filter(|_| self.is_measurable).map_or(0.0, |delivery| 100.0 * delivery.mean)
     }
 }
 
@@ -96,29 +130,32 @@ pub fn worth(network: &Arc<Network>, only: &[NodeId], inquiry: &Inquiry<'_>) -> 
     let trials = inquiry.trials.unwrap_or((affordable as usize).clamp(FEWEST_ROUNDS, MOST_TRIALS));
     let (rounds, each) = (trials.min(ROUNDS), (trials / ROUNDS).max(1));
 
+    let is_unknown = network.unknown_nodes();
+    let by_gaps: BTreeSet<usize> = network.unknown_pairs().iter().flatten().map(|&node| node as usize).collect();
     let standing = |&index: &usize| {
         let stranded = single_points.contains(&index).then(|| backbone.stranded_in(&backbone.without_nodes([index])));
-        let area_km2 = ground.as_ref().map(|ground| ground.km2_lost([(index, Db(f64::INFINITY))]));
-        (Named::of(&network.plan, index), area_km2, stranded.map_or(0, |nodes| nodes.len()))
+        let has_ground = network.nodes[index].node.position.is_some() && !network.is_off_terrain(index);
+        let ground = ground.as_ref().filter(|_| has_ground);
+        let area_km2 = ground.map(|ground| ground.km2_lost([(index, Db(f64::INFINITY))]));
+        Standing {
+            node: Named::of(&network.plan, index),
+            // With terrain missing, "none" only means that none was found.
+            area_km2: area_km2.filter(|&km2| km2 > 0.0 || ground.is_some_and(|ground| !ground.has_gaps)),
+            connects: (!is_unknown[index]).then(|| stranded.map_or(0, |nodes| nodes.len())),
+            has_unknown_paths: by_gaps.contains(&index),
+        }
     };
-    let (standings, mut samples): (Vec<_>, Vec<Vec<Gains>>) =
-        (repeaters.par_iter().map(standing).collect(), Vec::new());
+    let standings: Vec<Standing> = repeaters.par_iter().map(standing).collect();
+    let ids: Vec<NodeId> = standings.iter().map(|standing| standing.node.id).collect();
+    let mut samples: Vec<Vec<Gains>> = Vec::new();
     progress.begin("Trying the mesh without each repeater", rounds * each * groups);
     loop {
-        let ids: Vec<NodeId> = standings.iter().map(|(node, ..)| node.id).collect();
         samples.push(round(&whole, &ids, group_size, samples.len() * each..(samples.len() + 1) * each, inquiry)?);
-        let judge = |(place, (node, area_km2, connects)): (usize, &(Named, Option<f64>, usize))| {
-            let [delivery, airtime_s] = [0, 1].map(|figure| {
-                Estimate::of_mean(
-                    samples.iter().filter_map(|round| round[place][figure]).collect::<Vec<_>>().into_iter(),
-                )
-            });
-            let verdict = verdict(delivery.filter(|_| samples.len() >= FEWEST_ROUNDS), *area_km2, *connects, ids.len());
-            Worth { node: node.clone(), verdict, delivery, airtime_s, area_km2: *area_km2, connects: *connects }
+        let judge = |(place, standing): (usize, &Standing)| {
+            standing.judge(&Vec::from_iter(samples.iter().map(|round| round[place])), ids.len())
         };
         let mut repeaters: Vec<_> = standings.iter().enumerate().map(judge).collect();
-        let delivery = |worth: &Worth| worth.delivery.map_or(0.0, |delivery| delivery.mean);
-        repeaters.sort_by(|a, b| (a.verdict.index().cmp(&b.verdict.index())).then(delivery(a).total_cmp(&delivery(b))));
+        repeaters.sort_by(|a, b| a.verdict.cmp(&b.verdict).then(a.measured_points().total_cmp(&b.measured_points())));
         let report = WorthReport { trials: samples.len() * each, group_size, repeaters };
         if samples.len() == rounds {
             return Ok(report);
@@ -180,28 +217,37 @@ impl Report for WorthReport {
                 or_dash(worth.delivery.map(|delivery| delivery.as_points())),
                 or_dash(worth.airtime_s.map(|airtime| airtime.signed())),
                 or_dash(worth.area_km2.map(|area| format!("{area:.0}"))),
-                worth.connects.to_string(),
+                or_dash(worth.connects),
             ];
             (vec![worth.node.id], cells)
         });
         let headers = ["Repeater", "Verdict", "Delivery, points", "Airtime, s", "Its own km²", "Connects"];
-        let is_clear = |worth: &Worth| !matches!(worth.verdict, Verdict::Unclear | Verdict::AddsArea);
-        let points =
-            |worth: &Worth| Some((worth.node.id, if is_clear(worth) { 100.0 * worth.delivery?.mean } else { 0.0 }));
-        let mut points: Vec<_> = self.repeaters.iter().filter_map(points).collect();
+        let known = self.repeaters.iter().filter(|worth| worth.verdict != Verdict::Unknown && worth.delivery.is_some());
+        let mut points: Vec<_> = known.map(|worth| (worth.node.id, worth.measured_points())).collect();
+        let unknown = self.repeaters.iter().any(|worth| worth.verdict == Verdict::Unknown).then(|| {
+            "Unknown means that a position or terrain is missing, so that some of its links are not known.".into()
+        });
         points.sort_by_key(|(id, _)| *id);
+        let may_serve = |worth: &Worth| worth.verdict == Verdict::Harms && worth.area_km2.is_none();
+        let unmapped = self.repeaters.iter().any(may_serve).then(|| {
+            "Where no area is given, the ground that it serves is not known. People there may need it.".into()
+        });
         Sheet {
             headline: match &self.repeaters[..] {
                 [only] => format!("{}: {}.", only.node.name, only.verdict.label().to_lowercase()),
                 _ => counts.collect::<Vec<_>>().join(" "),
             },
-            notes: vec![
-                format!(
-                    "What each adds for the other nodes, from {} each. Ask about fewer for a sharper answer.",
-                    count_of(self.trials, "paired trial")
-                ),
-                "Each is judged with the others in place: two that back each other up can both look spare.".into(),
-            ],
+            notes: unknown
+                .into_iter()
+                .chain(unmapped)
+                .chain([
+                    format!(
+                        "What each adds for the other nodes, from {} each. Ask about fewer for a sharper answer.",
+                        count_of(self.trials, "paired trial")
+                    ),
+                    "Each is judged with the others in place: two that back each other up can both look spare.".into(),
+                ])
+                .collect(),
             tables: vec![Table::new("What each repeater adds", headers, 2, rows)],
             node_points: Some(("delivery that it adds", points)),
             ..Sheet::default()

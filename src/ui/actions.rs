@@ -127,9 +127,11 @@ impl App {
             }
             Command::Ask(topic) => (state.questions.is_open, state.questions.topic) = (true, topic),
             Command::StartTuning => self.studies.ask(&self.context, state, Topic::Tune),
+            Command::RecheckTuning => self.studies.recheck_tuning(&self.context, state),
             Command::StopTuning => self.studies.stop(Topic::Tune),
             Command::ExportTrial(file) => self.ask_for_files(Errand::ExportTrial(file)),
-            Command::Report => self.ask_for_files(Errand::Report),
+            Command::Report => self.ask_for_files(Errand::Report { blur_km: None }),
+            Command::BlurredReport => state.prompt = Some(Prompt::BlurredReport { km: 1.0 }),
             Command::Palette => state.prompt = Some(Prompt::Palette(Default::default())),
             Command::ShowLayer(layer) => state.layers.layer = Some(layer),
             Command::ShowDock(tab) => (state.dock, state.questions.is_open) = (Some(tab), false),

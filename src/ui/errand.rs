@@ -36,7 +36,9 @@ pub enum Errand {
     Export(Format),
     ExportMesh(MeshExport),
     ExportTrial(TrialFile),
-    Report,
+    Report {
+        blur_km: Option<f64>,
+    },
     Boundary,
     Packets,
     Site(SiteFile),
@@ -60,7 +62,7 @@ impl Errand {
             Self::Import => "Import nodes, links, messages or drive tests",
             Self::ExportMesh(_) => "Export the nodes",
             Self::ExportTrial(_) => "Export the trial",
-            Self::Report => "Write a report",
+            Self::Report { .. } => "Write a report",
             Self::Boundary => "Choose a boundary: GeoJSON or KML",
             Self::Packets => "Load saved packets",
             Self::Site(file) => file.title(),
@@ -78,7 +80,7 @@ impl Errand {
             Self::Save(_) => Some("ron"),
             Self::Export(format) => Some(format.name()),
             Self::ExportTrial(file) => Some(file.ending()),
-            Self::Report => Some("html"),
+            Self::Report { .. } => Some("html"),
             Self::ExportMesh(options) => Some(options.format.name()),
             _ => None,
         }
@@ -167,7 +169,7 @@ impl App {
             Errand::Export(_) => self.export_layer(path),
             Errand::ExportMesh(options) => self.export_mesh(options, path),
             Errand::ExportTrial(file) => self.export_trial(file, path),
-            Errand::Report => self.write_report(path),
+            Errand::Report { blur_km } => self.write_report(blur_km, path),
             Errand::TerrainFiles | Errand::TerrainFolder => self.add_terrain(paths),
         }
     }

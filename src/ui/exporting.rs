@@ -47,12 +47,13 @@ impl App {
         self.start_export("Exporting the trial", path, move |path, _| export::write_trial(&trial, file, path));
     }
 
-    /// Of the proposal on show if there is one; else of the plan, against the baseline or what it was before
-    /// proposals were applied.
-    pub(super) fn write_report(&mut self, path: PathBuf) {
+    /// Of the proposal on show, if it is for the plan as it stands; else of the plan, against the baseline or what it
+    /// was before proposals were applied.
+    pub(super) fn write_report(&mut self, blur_km: Option<f64>, path: PathBuf) {
         let (state, plan) = (&self.state, self.state.plan());
         let proposal = state
             .sheet()
+            .filter(|(_, is_current)| *is_current)
             .filter(|(sheet, _)| state.questions.is_open && sheet.tables.iter().any(|table| table.holds_commands))
             .and_then(|(sheet, _)| sheet.proposal.clone());
         let earlier = state.baseline.clone().or_else(|| state.before_proposal.clone());
@@ -63,7 +64,7 @@ impl App {
             proposal.iter().try_for_each(|proposal| proposal.apply(&mut plan)).map_err(Error::Failed)?;
             let network = Arc::new(Network::build(Arc::new(plan), &terrain, progress)?);
             let inquiry = Inquiry { seed, trials: None, progress, on_draft: &drop };
-            export::write_report(&network, baseline.as_deref(), path, &inquiry)
+            export::write_report(&network, baseline.as_deref(), blur_km.map(Metres::from_km), path, &inquiry)
         });
     }
 

@@ -38,6 +38,9 @@ pub enum Prompt {
     Paste(String),
     Preview(Box<Preview>),
     ExportMesh(MeshExport),
+    BlurredReport {
+        km: f64,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -88,6 +91,7 @@ impl App {
             (_, Prompt::Paste(text)) => self.import_text(text),
             (_, Prompt::Preview(preview)) => self.accept(*preview),
             (_, Prompt::ExportMesh(options)) => self.ask_for_files(Errand::ExportMesh(options)),
+            (_, Prompt::BlurredReport { km }) => self.ask_for_files(Errand::Report { blur_km: Some(km) }),
             (_, Prompt::Overwrite { errand, path }) => self.run_errand(errand, vec![path]),
             (_, Prompt::Path { errand, text }) => {
                 let parts: Vec<&str> = if errand.takes_several() { text.split(';').collect() } else { vec![&text] };

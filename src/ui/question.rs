@@ -9,7 +9,7 @@ use crate::choice::{Choice, choice};
 use crate::error::Result;
 use crate::network::Network;
 use crate::observed::Survey;
-use crate::plan::{NodeId, Plan, Protocol};
+use crate::plan::{NodeId, NodeKey, Plan, Protocol, Value};
 use crate::radio::Modem;
 use crate::study::coverage::ServedGround;
 use crate::study::fidelity::{candidates, fidelity};
@@ -103,6 +103,8 @@ impl Questions {
 #[derive(Clone, PartialEq)]
 pub enum Question {
     Tune(tune::Options),
+    /// With the changes that an earlier tuning found.
+    Recheck(tune::Options, Vec<(NodeId, NodeKey, Value)>),
     Compare(Arc<Plan>),
     Worth(Vec<NodeId>),
     Capacity,
@@ -199,8 +201,8 @@ impl Question {
         match self {
             Self::Site(siting, rules) => siting.needs(network, rules).ok(),
             Self::Solar(only, _) => Some(study::solar::needs(&network.plan, only)),
-            Self::Tune(options) if !options.guards_coverage() => None,
-            Self::Tune(_) | Self::Worth(_) => Some(ServedGround::needs(&network.plan)),
+            Self::Tune(options) | Self::Recheck(options, _) if !options.guards_coverage() => None,
+            Self::Tune(_) | Self::Recheck(..) | Self::Worth(_) => Some(ServedGround::needs(&network.plan)),
             _ => None,
         }
     }
@@ -208,6 +210,7 @@ impl Question {
     pub fn answer(&self, network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<Sheet> {
         Ok(match self {
             Self::Tune(options) => tune::tune(network, options, inquiry)?.sheet(),
+            Self::Recheck(options, changes) => tune::recheck(network, options, changes, inquiry)?.sheet(),
             Self::Compare(baseline) => study::compare::against(baseline, network, inquiry)?.sheet(),
             Self::Worth(only) => study::worth::worth(network, only, inquiry)?.sheet(),
             Self::Capacity => study::stress::stress(network, inquiry)?.sheet(),

@@ -167,7 +167,7 @@ impl State {
 
     /// An edit that may be refused; then the plan stays as it was and the cause is shown.
     pub fn try_edit(&mut self, label: &str, change: impl FnOnce(&mut Plan) -> Result<(), String>) {
-        let mut changed = Plan::clone(&self.plan());
+        let mut changed = self.document.history.draft();
         match change(&mut changed) {
             Ok(()) => self.edit(label, |plan| *plan = changed),
             Err(cause) => self.complain(cause),
@@ -231,9 +231,11 @@ impl State {
             Command::Play | Command::StepBack | Command::StepForward | Command::ExportTrial(_) => {
                 self.shown_playback().is_some()
             }
-            Command::Report => !history.plan().nodes().is_empty(),
+            // What was safe and useful for one plan need not be for the next.
+            Command::Apply(_) => self.sheet().is_none_or(|(_, is_current)| is_current),
+            Command::Report | Command::BlurredReport => !history.plan().nodes().is_empty(),
             Command::Export(_) => matches!(self.answers.layer, Some(Ok(_))),
-            Command::StartTuning => {
+            Command::StartTuning | Command::RecheckTuning => {
                 self.question(super::question::Topic::Tune).is_some()
                     && self.answers.links.as_ref().is_some_and(|links| self.is_current(&links.network))
             }

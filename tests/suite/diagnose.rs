@@ -140,16 +140,17 @@ fn changes_are_the_firmwares_commands_and_the_work_on_site() {
     let gone = after.id("R3");
     after.id("R4");
     after.plan.remove_nodes(&[gone].into());
-    let found = changes(&before.plan, &after.plan);
+    let found = changes(&before.plan, &after.plan, None);
     assert_eq!(
         found.scripts[0].commands,
         [
             "set txdelay 1.2",
             "set loop.detect strict",
             "set path.hash.mode 1",
-            "set dutycycle 5",
-            "region put new",
-            "region remove old",
+            "set af 19",
+            "region put #new",
+            "region allowf #new",
+            "region denyf #old",
             "region save"
         ]
     );
@@ -177,7 +178,7 @@ fn a_report_stands_alone_and_names_stay_text() {
     let (page, headline) =
         (folder.read("page.html"), folder.run("run after.ron --trials 8").stdout.lines().next().unwrap().to_owned());
     assert!(
-        [&*headline, "set txdelay 1.5", "set txdelay 0.5", "alert(1)", "plan_sha256", "Assumptions"]
+        [&*headline, "set txdelay 1.5", "get txdelay", "alert(1)", "plan_sha256", "Assumptions"]
             .iter()
             .all(|text| page.contains(text))
     );
@@ -188,6 +189,39 @@ fn a_report_stands_alone_and_names_stay_text() {
             && !page.contains("36.6330")
     );
     assert_eq!(page.matches("data:image/jpeg").count(), 2);
+}
+
+#[test]
+fn a_blurred_report_is_the_same_wherever_in_its_square_a_node_stands() {
+    let folder = Folder::new();
+    let empty = Mesh::new().set("links.source=terrain links.model=free-space duration_s=10");
+    empty.plan.save(&folder.path("before.ron")).unwrap();
+    let page = |place: &str, options: &str| {
+        let mesh = empty.clone().node("A", "at=50.55,10.3").node("R", &format!("at={place}")).sends("A", 0);
+        mesh.plan.save(&folder.path("after.ron")).unwrap();
+        folder.result(&format!("report after.ron --baseline before.ron -o page.html --trials 2 {options}"));
+        folder.read("page.html").split_once("<h2>Manifest").unwrap().0.to_owned()
+    };
+    let places = ["50.50001,10.25001", "50.5004,10.2504"];
+    let [one, other] = places.map(|place| page(place, "--blur 2"));
+    assert!(one == other && one.contains("Install a repeater near") && !one.contains("50.50001"));
+    assert!(page(places[0], "").contains("50.50001"));
+}
+
+#[test]
+fn a_setting_that_breaks_the_chain_is_named_and_no_antenna_is_blamed() {
+    let folder = Folder::new();
+    let why = |mesh: Mesh| {
+        mesh.plan.save(&folder.path("plan.ron")).unwrap();
+        let text = folder.run("why plan.ron A B --trials 4").stdout;
+        assert!(!text.contains("antenna") && !text.contains("weak"), "{text}");
+        text
+    };
+    let near = Mesh::new().set("links.source=terrain links.model=free-space").node("A", "at=50,10");
+    assert!(why(near.clone().node("B", "at=50,10.01 sf=10")).contains("A and B differ (SF8 against SF10)"));
+    assert!(why(near.node("B", "at=50,10.01 frequency_mhz=869.525")).contains("869.618 MHz against 869.525 MHz"));
+    let through_two = Mesh::new().chain("A R1 R2 B").node("R2", "repeat=off");
+    assert!(why(through_two).contains("R2 could pass it on, but has \"Repeat\" turned off"));
 }
 
 #[test]

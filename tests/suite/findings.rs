@@ -39,6 +39,22 @@ fn power_duty_and_band_edges_follow_the_local_rules() {
 }
 
 #[test]
+fn a_stock_repeater_is_over_the_duty_limit_in_europe_alone() {
+    let (names, words) = found(&Mesh::new().node("R", "at=47,8").node("A", "at=47,8"), Kind::OverDuty).remove(0);
+    assert!(names == "R" && words.contains("assumed") && words.contains("set af 9"), "{words}");
+    assert!(found(&Mesh::new().set("radio.preset=us").node("R", "at=40,-100"), Kind::OverDuty).is_empty());
+    let narrow_band = found(&Mesh::new().node("R", "at=47,8 frequency_mhz=868.3"), Kind::OverDuty);
+    assert!(narrow_band[0].1.contains("only firmware 1.17"));
+}
+
+#[test]
+fn advert_intervals_that_the_firmware_refuses_are_found() {
+    let mesh =
+        Mesh::new().node("R1", "flood_advert_hours=2").node("R2", "advert_minutes=59").node("R3", "advert_minutes=60");
+    assert_eq!(found(&mesh, Kind::AdvertInterval)[0].0, "R1 R2");
+}
+
+#[test]
 fn ids_clash_only_between_near_repeaters_and_only_up_to_their_common_length() {
     let mut mesh = Mesh::new().chain("R1 R2 R3 R4 R5 R6");
     for (name, key) in [("R1", "aa1100"), ("R3", "aa1122"), ("R6", "aa1100"), ("R4", "bb0000"), ("R5", "bb0100")] {

@@ -5,6 +5,7 @@ mod bridges;
 mod channel;
 mod cli;
 mod closed_forms;
+mod commands;
 mod coverage;
 mod diagnose;
 mod direct_messages;

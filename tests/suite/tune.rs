@@ -7,7 +7,9 @@ use ridgehop::plan::{NodeKey, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::sim::{Scenario, Tally, simulator};
 use ridgehop::study::Inquiry;
-use ridgehop::study::tune::{Lever, Options, TuneReport, tune};
+use ridgehop::study::proposal::Proposal;
+use ridgehop::study::sheet::Report;
+use ridgehop::study::tune::{Lever, Options, TuneReport, recheck, tune};
 use ridgehop::terrain::Terrain;
 
 use crate::support::{Folder, Mesh, assert_near, example, example_terrain, inquiry, network};
@@ -71,7 +73,7 @@ fn it_breaks_no_limit_unless_allowed() {
     // Any message that gets behind the relays is later than all that arrive now.
     assert!(tuned(&diamond().plan, &Options::default()).proposal.is_none());
     // Turning one relay off delivers everything, and leaves the other a single point of failure.
-    let off = Options { levers: vec![Lever::Repeat], ..patient() };
+    let off = Options { levers: vec![Lever::Repeat], allows_coverage_loss: true, ..patient() };
     assert!(tuned(&diamond().plan, &off).proposal.is_none());
     let report = tuned(&diamond().plan, &Options { allows_single_points: true, ..off.clone() });
     assert_eq!((report.changes.len(), report.holdout.unwrap().delivery.after.mean), (1, 1.0));
@@ -80,6 +82,47 @@ fn it_breaks_no_limit_unless_allowed() {
     let relaxed = Options { allows_single_points: true, ..off };
     assert!(tuned(&with_dependants, &relaxed).proposal.is_none());
     assert_eq!(tuned(&with_dependants, &Options { most_loss_points: 100.0, ..relaxed }).changes.len(), 1);
+}
+
+#[test]
+fn no_repeater_is_turned_off_where_its_coverage_is_unknown() {
+    let off = Options { levers: vec![Lever::Repeat], allows_single_points: true, ..patient() };
+    let report = tuned(&diamond().plan, &off);
+    assert!(report.proposal.is_none() && report.is_coverage_unknown);
+}
+
+#[test]
+fn changes_are_judged_again_on_the_plan_as_it_stands() {
+    let off =
+        Options { levers: vec![Lever::Repeat], allows_single_points: true, allows_coverage_loss: true, ..patient() };
+    let Some(Proposal::Settings(changes)) = tuned(&diamond().plan, &off).proposal else { panic!("one is turned off") };
+    let rechecked = |plan: &Plan| {
+        recheck(&network(plan, &Terrain::default()), &off, &changes, &inquiry(4000, &Progress::default())).unwrap()
+    };
+    assert_eq!(rechecked(&diamond().chain("A C").plan).proposal, Some(Proposal::Settings(changes.clone())));
+    let mut mesh = diamond();
+    let twins = ["R1", "R2"].map(|name| mesh.id(name));
+    for deleted in twins {
+        let mut plan = mesh.plan.clone();
+        plan.remove_nodes(&[deleted].into());
+        assert_eq!(rechecked(&plan).proposal, None);
+    }
+    mesh.plan.remove_nodes(&twins.into());
+    assert!(Proposal::Settings(changes).apply(&mut mesh.plan).is_err());
+}
+
+#[test]
+fn a_rule_of_thumb_shows_a_gain_only_if_it_is_beyond_the_noise() {
+    let shown = |plan: &Plan| {
+        let sheet = tuned(plan, &Options { levers: vec![Lever::TxDelay], ..patient() }).sheet();
+        let rules = sheet.tables.into_iter().find(|table| table.title == "Rules of thumb").unwrap();
+        Vec::from_iter(rules.rows.into_iter().map(|row| row.cells[1].clone()))
+    };
+    // With one relay and one message no delay matters, and the fades are all that varies.
+    let lone = Mesh::new().set("channel.fading_db=6").chain("A R1").hears("B", "R1", -9.0).sends("A", 0);
+    let idle = shown(&lone.plan);
+    assert!(idle.len() > 3 && idle.iter().all(|gain| gain == "within the noise"), "{idle:?}");
+    assert!(shown(&diamond().plan)[0].starts_with('+'));
 }
 
 #[test]
@@ -93,15 +136,22 @@ fn no_hilltop_repeater_may_be_turned_off_since_each_has_ground_of_its_own() {
 
 #[test]
 fn lower_power_lets_one_of_two_equal_relays_capture() {
-    let plan = Mesh::new()
+    let mesh = Mesh::new()
         .set("links.source=terrain links.model=free-space links.max_range_km=3 repeater.tx_delay=0 duration_s=60")
         .node("A", "at=50,10")
         .node("R1", "at=50.02,9.99")
         .node("R2", "at=50.02,10.01")
         .node("M", "at=50.04,10")
-        .sends("A", 0)
-        .plan;
-    let report = tuned(&plan, &Options { levers: vec![Lever::TxPower], allows_coverage_loss: true, ..patient() });
+        .sends("A", 0);
+    let options = Options { levers: vec![Lever::TxPower], allows_coverage_loss: true, ..patient() };
+    for partly_known in ["", "repeater.device=heltec-v4", "repeater.tx_power_dbm=22"] {
+        let report = tuned(&mesh.clone().set(partly_known).plan, &options);
+        assert!(report.commands.is_empty() && report.unknown_power.len() == 2, "{partly_known}");
+    }
+    let report = tuned(&mesh.set("repeater.device=heltec-v4 repeater.tx_power_dbm=22").plan, &options);
+    // Its amplifier adds 12 dB.
+    assert_eq!(report.repeaters[0].commands, [format!("set tx {}", report.changes[0].to - 12.0)]);
+    assert_eq!(report.repeaters[0].undo, ["set tx 10"]);
     assert!(report.commands.len() == 1 && report.changes[0].to <= 16.0, "{:?}", report.commands);
     assert_eq!(report.holdout.unwrap().delivery.after.mean, 1.0);
 }

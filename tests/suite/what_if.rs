@@ -1,9 +1,13 @@
 //! The what-if answers, on meshes where they can be worked out by hand.
 
 use ridgehop::plan::Plan;
+use ridgehop::progress::Progress;
+use ridgehop::study::sheet::Report;
+use ridgehop::study::worth::worth;
+use ridgehop::terrain::Terrain;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Mesh, assert_near};
+use crate::support::{Folder, Mesh, assert_near, inquiry, network};
 
 /// The result of `command`, in which `PLAN` stands for the mesh.
 fn ask(mesh: &Mesh, command: &str) -> Value {
@@ -165,7 +169,10 @@ fn regions_are_proposed_judged_and_written_with_their_commands() {
     towns().plan.save(&folder.path("plan.ron")).unwrap();
     let proposed = folder.result("regions plan.ron --propose -o split.ron --trials 16");
     assert_eq!(names(&proposed["regions"][0]["members"]), ["A", "R1", "R2", "R3"]);
-    assert_eq!(proposed["repeaters"][0]["commands"], json!(["region put area-1", "region save"]));
+    assert_eq!(
+        proposed["repeaters"][0]["commands"],
+        json!(["region put #area-1", "region allowf #area-1", "region save"])
+    );
     // The sender and three relays, in place of six.
     assert_eq!(mean(&folder.result("run split.ron --trials 4")["transmissions"]), 4.0);
     // A scoped frame is four bytes longer.
@@ -203,6 +210,49 @@ fn a_faster_preset_loses_the_weak_link_and_gains_capacity() {
     );
     let [before, after] = [0, 1].map(|side| result["knee_per_hour"][side].as_f64().unwrap());
     assert!((2.0..6.0).contains(&(after / before)), "frames last about a quarter as long: {before} to {after}");
+}
+
+#[test]
+fn a_link_that_was_only_seen_keeps_its_predicted_strength_on_any_preset() {
+    let mut mesh = Mesh::new()
+        .set("links.source=blend links.model=free-space channel.fading_db=4 duration_s=60")
+        .node("A", "at=48,11")
+        .node("B", "at=48.005,11")
+        .chain("A B")
+        .sends("A", 0);
+    std::sync::Arc::make_mut(&mut mesh.plan.observed_links).iter_mut().for_each(|link| link.snr_db = None);
+    // Half a kilometre of free space leaves 60 dB to spare.
+    for radio in ["sf=8", "sf=7", "bandwidth_khz=250"] {
+        let result = ask(&mesh, &format!("preset PLAN {radio} --trials 100"));
+        assert_eq!((mean(&result["effect"]["delivery"]["after"]), &result["links_lost"]), (1.0, &json!([])), "{radio}");
+    }
+}
+
+#[test]
+fn without_terrain_resilience_and_worth_are_unknown() {
+    let folder = Folder::new();
+    let mesh = Mesh::new().set("links.source=terrain").node("R1", "at=-20,30").node("R2", "at=-20,30.05");
+    mesh.node("A", "at=-20.02,30").sends("A", 0).plan.save(&folder.path("plan.ron")).unwrap();
+    assert!(folder.run("resilience plan.ron").stdout.starts_with("Unknown"));
+    let resilience = folder.result("resilience plan.ron");
+    assert_eq!((names(&resilience["unknown"]), &resilience["apart"]), (vec!["R1", "R2", "A"], &json!([])));
+    let worth = folder.result("worth plan.ron --trials 8");
+    let first = named(&worth["repeaters"], "R1");
+    assert!(first["verdict"] == "unknown" && first["connects"].is_null() && first["delivery"].is_null());
+}
+
+#[test]
+fn a_needed_repeater_is_not_coloured_by_a_difference_within_its_noise() {
+    // B hangs on R1, which hears A's messages about half the time. Four trials cannot tell that from never.
+    let mesh = Mesh::new().set("channel.fading_db=6").chain("R1 B").hears("R1", "A", -10.0).sends("A", 0);
+    let judged = |trials| {
+        let report = worth(&network(&mesh.plan, &Terrain::default()), &[], &inquiry(trials, &Progress::default()));
+        let report = report.unwrap();
+        (report.repeaters[0].delivery.unwrap(), report.sheet().node_points.unwrap().1[0].1)
+    };
+    let (rough, colour) = judged(4);
+    assert!(rough.mean > 0.0 && !rough.is_clear() && colour == 0.0, "{rough:?}");
+    assert_near(judged(640).1, 50.0, 8.0);
 }
 
 #[test]

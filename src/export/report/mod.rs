@@ -15,14 +15,15 @@ use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
 use crate::plan::{Key, NodeKey, Origin, Plan, Section};
 use crate::sim::Without;
-use crate::study::changes::{Changes, changes};
+use crate::study::changes::{Script, changes};
 use crate::study::compare::against;
 use crate::study::coverage::{Layer, Subject};
 use crate::study::findings::{Finding, findings};
 use crate::study::manifest::manifest;
 use crate::study::run::{Run, RunReport};
-use crate::study::sheet::{Report, Table, or_dash};
+use crate::study::sheet::{Named, Report, Table, or_dash};
 use crate::study::{Inquiry, count_of};
+use crate::units::Metres;
 
 const BUSIEST_LISTED: usize = 12;
 
@@ -35,8 +36,11 @@ struct Page<'a> {
     figures: Vec<Table>,
     pictures: Vec<Picture>,
     findings: Vec<Finding>,
-    /// What they do to delivery, and what they are.
-    changes: Option<(String, Changes)>,
+    /// What the changes do to delivery, if there is a baseline.
+    effect: Option<String>,
+    work: Vec<(Named, String)>,
+    commands: Table,
+    command_warnings: Vec<String>,
     assumptions: Vec<(&'static str, String)>,
     manifest: String,
 }
@@ -131,24 +135,34 @@ fn assumptions(network: &Network, report: &RunReport) -> Vec<(&'static str, Stri
     ]
 }
 
-/// With `baseline`, the page also tells what to change and what that gains.
-pub fn write_report(network: &Arc<Network>, baseline: Option<&Plan>, path: &Path, inquiry: &Inquiry<'_>) -> Result<()> {
+/// With `baseline`, the page also tells what to change and what that gains. With `blur`, it shows each node in the
+/// middle of a square of that size; the figures still come from the true positions.
+pub fn write_report(
+    network: &Arc<Network>,
+    baseline: Option<&Plan>,
+    blur: Option<Metres>,
+    path: &Path,
+    inquiry: &Inquiry<'_>,
+) -> Result<()> {
     let (plan, progress) = (&network.plan, inquiry.progress);
     let mut run = Run::new(Arc::clone(network), inquiry.seed, Without::default(), progress)?;
     run.complete(inquiry.trials, progress)?;
     let report = run.report().ok_or(Error::Cancelled)?;
     let subject = Subject { network: Arc::clone(network), scenario: Some(Arc::clone(&run.scenario)) };
-    let layers = [None].into_iter().chain(report.channel.delivery.map(|_| Some(Layer::Delivery)));
+    // The shadows in a coverage map point at the true sites.
+    let has_coverage = report.channel.delivery.is_some() && blur.is_none();
+    let layers = [None].into_iter().chain(has_coverage.then_some(Some(Layer::Delivery)));
     let frames =
-        picture::frame(network).into_iter().flat_map(|raster| layers.clone().map(move |layer| (raster, layer)));
+        picture::frame(network, blur).into_iter().flat_map(|raster| layers.clone().map(move |layer| (raster, layer)));
     let pictures = frames
-        .map(|(raster, layer)| Picture::draw(&subject, &report, &raster, layer, inquiry.seed, progress))
+        .map(|(raster, layer)| Picture::draw(&subject, &report, &raster, layer, blur, inquiry))
         .collect::<Result<_>>()?;
-    let compared = baseline.map(|baseline| {
-        let mut baseline = baseline.clone();
-        baseline.number_like(plan);
-        Ok::<_, Error>((against(&baseline, network, inquiry)?.sheet().headline, changes(&baseline, plan)))
-    });
+    let effect = baseline.map(|baseline| against(baseline, network, inquiry)).transpose()?;
+    // Against itself, a plan still has the commands that set up its planned nodes.
+    let mut before = baseline.unwrap_or(plan).clone();
+    before.number_like(plan);
+    let changes = changes(&before, plan, blur);
+    let (commands, command_warnings) = Script::tabulate(&changes.scripts);
     let mut manifest = manifest(Some(plan), None, json!({ "trials": report.trials }), &network.terrain, inquiry.seed);
     // The page gets passed on, and the plan holds people's exact positions. Its digest tells which one it was.
     manifest
@@ -162,7 +176,10 @@ pub fn write_report(network: &Arc<Network>, baseline: Option<&Plan>, path: &Path
         figures: figures(&report),
         pictures,
         findings: findings(network),
-        changes: compared.transpose()?,
+        effect: effect.map(|effect| effect.sheet().headline),
+        work: changes.work,
+        commands,
+        command_warnings,
         assumptions: assumptions(network, &report),
         manifest: manifest.to_string(),
     };

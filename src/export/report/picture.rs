@@ -7,11 +7,11 @@ use image::imageops::{self, FilterType};
 use image::{DynamicImage, RgbaImage};
 
 use crate::error::{Error, Result};
-use crate::geo::{Area, Raster};
+use crate::geo::{Area, LatLon, Raster};
 use crate::meshcore::Role;
 use crate::network::Network;
-use crate::progress::Progress;
 use crate::render::{self, Legend, Ramp, Rgb, Scale};
+use crate::study::Inquiry;
 use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
 use crate::study::neighbours::link_lines;
 use crate::study::run::{NodeReport, RunReport};
@@ -54,9 +54,13 @@ fn steps(ramp: &Ramp) -> Vec<(String, String)> {
     (0..=4).map(|step| (css(ramp.colour(value(step))), format!("{}{}", value(step), ramp.unit))).collect()
 }
 
+fn shown(position: LatLon, blur: Option<Metres>) -> LatLon {
+    blur.map_or(position, |cell| position.blurred(cell))
+}
+
 /// The ground round the nodes, widened to the shape of a page's picture.
-pub fn frame(network: &Network) -> Option<Raster> {
-    let area = Area::around(network.plan.positions())?;
+pub fn frame(network: &Network, blur: Option<Metres>) -> Option<Raster> {
+    let area = Area::around(network.plan.positions().map(|position| shown(position, blur)))?;
     let area = area.grown(Metres((0.08 * area.north_west().distance_to(area.south_east()).0).max(1500.0)));
     let (height, width) =
         (area.north - area.south, (area.east - area.west) * libm::cos(area.centre().lat.to_radians()));
@@ -74,13 +78,14 @@ impl Picture {
         report: &RunReport,
         raster: &Raster,
         layer: Option<Layer>,
-        seed: u64,
-        progress: &Progress,
+        blur: Option<Metres>,
+        inquiry: &Inquiry<'_>,
     ) -> Result<Self> {
+        let Inquiry { seed, progress, .. } = *inquiry;
         let (network, ramp) = (&subject.network, Ramp::benefit(0.0, 100.0, "%"));
         let mut ground = render::base_map(raster, &network.terrain, true);
         let point = |node: usize| {
-            let (column, row) = raster.locate(network.nodes[node].node.position?);
+            let (column, row) = raster.locate(shown(network.nodes[node].node.position?, blur));
             Some([column, row].map(|along| (along * 10.0).round() as f32 / 10.0))
         };
         let mark = |(index, node): (usize, &NodeReport)| {
@@ -106,6 +111,9 @@ impl Picture {
         let (mut title, mut key) = ("Links, and delivery at each node".to_owned(), steps(&ramp));
         let mut caption =
             "Each node's strongest links. Solid lines were observed, and dashed ones are predicted.".to_owned();
+        if let Some(cell) = blur {
+            caption += &format!(" Each node is drawn in the middle of a square {} km wide.", cell.0 / 1000.0);
+        }
         let mut links = Vec::new();
         if let Some(layer) = layer {
             let cells = Raster::with_cells(raster.area, MOST_CELLS.min(WORK / network.nodes.len().max(1)));
@@ -121,9 +129,9 @@ impl Picture {
             (title, caption) =
                 (legend.title, format!("In the picture: {}. Hatched ground is unknown.", map.areas().summary()));
         } else {
-            let shown = link_lines(network).into_iter().filter(|line| line.is_prominent);
+            let prominent = link_lines(network).into_iter().filter(|line| line.is_prominent);
             links.extend(
-                shown.filter_map(|line| Some(([point(line.ends[0])?, point(line.ends[1])?], line.is_observed))),
+                prominent.filter_map(|line| Some(([point(line.ends[0])?, point(line.ends[1])?], line.is_observed))),
             );
         }
         Ok(Self { title, caption, size: [raster.width, raster.height], jpeg: jpeg(ground)?, links, nodes, labels, key })

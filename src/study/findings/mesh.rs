@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Findings, Kind};
+use crate::meshcore::{Role, console};
 use crate::plan::{TrafficKey, Value};
 use crate::study::backbone::Backbone;
 use crate::study::count_of;
@@ -83,6 +84,21 @@ impl Findings<'_> {
                 "drop packets with path hashes of two or three bytes",
             ],
             "Update to firmware 1.14 or later.",
+        );
+        let is_refused = |index: usize| {
+            let settings = &nodes[index].settings;
+            nodes[index].node.role != Role::Companion
+                && (console::set_flood_advert_interval(settings.flood_advert_hours).is_err()
+                    || console::set_advert_interval(settings.advert_minutes).is_err())
+        };
+        self.add_for_nodes(
+            Kind::AdvertInterval,
+            is_refused,
+            [
+                "advertises more often than its firmware can be set to",
+                "advertise more often than their firmware can be set to",
+            ],
+            "Give flood adverts 3 hours or more, and local adverts 60 minutes or more.",
         );
     }
 }

@@ -42,6 +42,7 @@ pub enum Kind {
     RadiosDiffer,
     IdClash,
     OldFirmware,
+    AdvertInterval,
 }
 
 impl Kind {

@@ -8,16 +8,15 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::backbone::Backbone;
-use super::changes::region_commands;
+use super::changes::{Configuration, Script, script};
 use super::compare::{CompareReport, paired};
 use super::proposal::Proposal;
-use super::sheet::{Named, Report, Script, Sheet, Table};
+use super::sheet::{Named, Report, Sheet, Table};
 use super::{Change, Inquiry, WORK, count_of};
 use crate::error::{Error, Result};
 use crate::meshcore::Role;
-use crate::network::Network;
-use crate::plan::NodeSettings;
-use crate::plan::{NodeId, NodeKey, Plan, TrafficKey, Value};
+use crate::network::{Network, ResolvedNode};
+use crate::plan::{Node, NodeId, NodeKey, Plan, TrafficKey, Value};
 
 const MOST_PROPOSED: usize = 100;
 
@@ -37,6 +36,8 @@ pub struct RegionsReport {
     /// From these regions to the same with `region denyf *` on every repeater.
     pub denying_unscoped: Option<CompareReport>,
     pub repeaters: Vec<Script>,
+    /// Real repeaters that are taken to have their regions already, and so get no commands.
+    pub already_set: Vec<Named>,
     #[serde(skip)]
     pub proposal: Option<Proposal>,
 }
@@ -78,16 +79,40 @@ fn describe(network: &Network, whole: &Backbone, name: &String) -> Region {
     }
 }
 
-fn scripts(network: &Network) -> Vec<Script> {
-    let repeaters = (0..).zip(&network.nodes).filter(|(_, node)| node.node.role == Role::Repeater);
-    let scripts = repeaters.filter(|(_, node)| !node.settings.regions.is_empty() || !node.settings.relay_unscoped).map(
-        |(index, node)| {
-            let fresh = NodeSettings { regions: Vec::new(), relay_unscoped: true, ..node.settings.clone() };
-            let (commands, undo) = (region_commands(&fresh, &node.settings), region_commands(&node.settings, &fresh));
-            Script { node: Named::of(&network.plan, index), commands, undo }
-        },
-    );
-    scripts.collect()
+/// The node as it is taken to stand. A repeater that exists has the plan's regions, but for those still to be added.
+/// Of any other, nothing is known.
+fn without_new_regions(node: &Node, wanted: &Configuration) -> Configuration {
+    if node.planned {
+        return wanted.fresh_install();
+    }
+    let mut present = wanted.clone();
+    if node.exists() {
+        present.settings.regions.retain(|name| !wanted.settings.new_regions.contains(name));
+    } else {
+        present.settings.regions.clear();
+        present.settings.relay_unscoped = true;
+        present.known.remove(&NodeKey::RelayUnscoped);
+    }
+    if present.settings.regions.is_empty() {
+        present.known.remove(&NodeKey::Regions);
+    }
+    present
+}
+
+/// `baseline` is the plan before regions were proposed, if they were.
+fn scripts(baseline: Option<&Plan>, plan: &Plan) -> Vec<Script> {
+    let script_of = |index: usize| {
+        let node = &plan.nodes()[index];
+        let wanted = Configuration::of(plan, node);
+        if node.role != Role::Repeater || (wanted.settings.regions.is_empty() && wanted.settings.relay_unscoped) {
+            return None;
+        }
+        match baseline {
+            Some(baseline) => script(baseline, plan, index),
+            None => Script::between(Named::of(plan, index), &without_new_regions(node, &wanted), &wanted),
+        }
+    };
+    (0..plan.nodes().len()).filter_map(script_of).collect()
 }
 
 fn set_everywhere(plan: &mut Plan, key: NodeKey, value: &Value) {
@@ -120,6 +145,7 @@ fn proposal(network: &Network, wanted: Option<usize>) -> Result<Proposal> {
 
 pub fn regions(network: &Arc<Network>, which: Regions, inquiry: &Inquiry<'_>) -> Result<RegionsReport> {
     network.plan.require_meshcore("the study of regions")?;
+    let original = Arc::clone(&network.plan);
     let (network, proposal) = match which {
         Regions::OfThePlan => (Arc::clone(network), None),
         Regions::Proposed(wanted) => {
@@ -136,12 +162,17 @@ pub fn regions(network: &Arc<Network>, which: Regions, inquiry: &Inquiry<'_>) ->
         ));
     }
     let backbone = Backbone::of(&network);
+    let is_set = |&index: &usize| {
+        let ResolvedNode { node, settings, .. } = &network.nodes[index];
+        node.exists() && node.role == Role::Repeater && !settings.regions.is_empty() && settings.new_regions.is_empty()
+    };
     let mut report = RegionsReport {
+        already_set: Named::all(&network.plan, (0..network.nodes.len()).filter(is_set)),
         regions: names.into_iter().map(|name| describe(&network, &backbone, name)).collect(),
         local_percent: network.plan.traffic.local_percent,
         effect: None,
         denying_unscoped: None,
-        repeaters: scripts(&network),
+        repeaters: scripts(proposal.as_ref().map(|_| &*original), &network.plan),
         proposal,
     };
     (inquiry.on_draft)(report.sheet());
@@ -166,7 +197,10 @@ fn reversed(mut report: CompareReport) -> CompareReport {
 impl Report for RegionsReport {
     fn sheet(&self) -> Sheet {
         let outcome = |effect: &CompareReport| {
-            let airtime = effect.airtime_share().map(|share| format!("Airtime {}%. ", share.as_points()));
+            let airtime = effect.airtime_share().map(|share| match share.is_clear() {
+                true => format!("Airtime {}%. ", share.as_points()),
+                false => "No measurable difference in airtime. ".into(),
+            });
             airtime.unwrap_or_default() + &effect.sentence()
         };
         let rows = self.regions.iter().map(|region| {
@@ -186,12 +220,19 @@ impl Report for RegionsReport {
             self.denying_unscoped
                 .as_ref()
                 .map(|effect| format!("If repeaters also denied unscoped floods: {}", outcome(effect))),
+            (!self.already_set.is_empty()).then(|| {
+                format!(
+                    "Taken to have their regions already: {}. To get commands for one, name the regions that it lacks under \"Regions to add\" (new_regions).",
+                    Named::list(&self.already_set)
+                )
+            }),
         ];
         let effects = [(&self.effect, "Without and with regions"), (&self.denying_unscoped, "Denying unscoped floods")];
         let mut tables =
             vec![Table::new("Regions", ["Region", "Cut off", "Split by the loss of", "Members", "Relays"], 3, rows)];
         tables.extend(effects.into_iter().filter_map(|(effect, title)| Some(effect.as_ref()?.overall_table(title))));
-        tables.push(Table::of_commands(&self.repeaters));
+        let (commands, warnings) = Script::tabulate(&self.repeaters);
+        tables.push(commands);
         Sheet {
             headline: format!(
                 "{}, with {} cut off. {}",
@@ -199,7 +240,7 @@ impl Report for RegionsReport {
                 count_of(cut_off, "member"),
                 self.effect.as_ref().map(outcome).unwrap_or_default()
             ),
-            notes: notes.into_iter().flatten().collect(),
+            notes: notes.into_iter().flatten().chain(warnings).collect(),
             tables,
             node_groups: self
                 .regions

@@ -17,19 +17,41 @@ use crate::units::Db;
 /// The limits that can be checked without a trial.
 pub struct Structure {
     backbone: Backbone,
-    /// `None` where the limit is lifted or cannot be known.
+    /// `None` where the limit is lifted.
     single_points: Option<BTreeSet<usize>>,
-    pub ground: Option<ServedGround>,
+    coverage: CoverageGuard,
+}
+
+enum CoverageGuard {
+    Lifted,
+    /// It cannot be checked, so no repeater may be weakened.
+    Unknown,
+    Known(ServedGround),
 }
 
 impl Structure {
     pub fn new(network: &Network, options: &Options, progress: &Progress) -> Result<Self> {
         let backbone = Backbone::of(network);
+        let coverage = match options.guards_coverage() {
+            true => ServedGround::of(network, progress)?
+                .filter(|ground| !ground.has_gaps)
+                .map_or(CoverageGuard::Unknown, CoverageGuard::Known),
+            false => CoverageGuard::Lifted,
+        };
         Ok(Self {
             single_points: (!options.allows_single_points).then(|| backbone.single_points()),
-            ground: if options.guards_coverage() { ServedGround::of(network, progress)? } else { None },
+            coverage,
             backbone,
         })
+    }
+
+    /// Whether the ground that this node serves is guarded and cannot be worked out.
+    pub fn is_coverage_unknown(&self, network: &Network, node: usize) -> bool {
+        match self.coverage {
+            CoverageGuard::Lifted => false,
+            CoverageGuard::Unknown => true,
+            CoverageGuard::Known(_) => network.nodes[node].node.position.is_none() || network.is_off_terrain(node),
+        }
     }
 
     /// Whether the mesh holds together and keeps its ground with these knobs at these levels.
@@ -43,15 +65,19 @@ impl Structure {
             };
             *weakened.entry(knob.node).or_default() += by;
         }
-        let keeps_ground =
-            |ground: &ServedGround| ground.km2_lost(weakened.iter().map(|(&node, &by)| (node, Db(by)))) == 0.0;
+        if weakened.keys().any(|&node| self.is_coverage_unknown(network, node)) {
+            return false;
+        }
+        let keeps_ground = match &self.coverage {
+            CoverageGuard::Known(ground) => ground.km2_lost(weakened.iter().map(|(&node, &by)| (node, Db(by)))) == 0.0,
+            CoverageGuard::Lifted | CoverageGuard::Unknown => true,
+        };
         // What is local comes first: the last check walks the whole mesh.
         let keeps_links = |(&node, &by): (&usize, &f64)| {
             by.is_finite()
                 && network.signals_from(node).iter().all(|signal| !signal.is_link() || f64::from(signal.margin_db) > by)
         };
-        self.ground.as_ref().is_none_or(keeps_ground)
-            && (weakened.iter().all(keeps_links) || self.holds_together(network, &weakened))
+        keeps_ground && (weakened.iter().all(keeps_links) || self.holds_together(network, &weakened))
     }
 
     /// With each of these nodes weaker by so many dB, or off if by infinitely many.

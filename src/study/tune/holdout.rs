@@ -1,6 +1,6 @@
 //! Chooses how many changes to keep, and judges them on trials that the search never saw.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::bench::merged;
@@ -12,9 +12,10 @@ use crate::keyed::{Key, Purpose};
 use crate::network::Network;
 use crate::plan::{ChannelModel, Plan};
 use crate::progress::Progress;
+use crate::study::changes::script;
 use crate::study::compare::{CompareReport, Comparison, Side, paired};
 use crate::study::proposal::Proposal;
-use crate::study::sheet::{Named, Script};
+use crate::study::sheet::Named;
 use crate::study::{Change, Inquiry, count_of};
 use crate::units::Db;
 
@@ -186,25 +187,24 @@ impl Search<'_> {
         if report.objection.is_some() {
             return Ok(report);
         }
-        let mut scripts = BTreeMap::new();
-        for &(index, worth) in
-            self.ranked.iter().filter(|(index, _)| self.levels[*index] != bench.knobs[*index].present)
-        {
+        let plan = &bench.network.plan;
+        let mut changed_nodes = BTreeSet::new();
+        for &(index, worth) in &self.ranked {
             let knob = &bench.knobs[index];
-            let (node, [from, to]) = (
-                Named::of(&bench.network.plan, knob.node),
-                [knob.present, self.levels[index]].map(|level| knob.levels[level]),
-            );
-            let script = scripts.entry(knob.node).or_insert_with(|| Script {
-                node: node.clone(),
-                commands: Vec::new(),
-                undo: Vec::new(),
-            });
-            script.commands.push(knob.lever.command(to));
-            script.undo.push(knob.lever.command(from));
-            report.commands.push(format!("{}: {}", node.name, knob.lever.command(to)));
-            report.changes.push(RankedChange { node, lever: knob.lever, from, to, worth });
+            let [from, to] = [knob.present, self.levels[index]].map(|level| knob.levels[level]);
+            if from == to {
+                continue;
+            }
+            let settings = &bench.network.nodes[knob.node].settings;
+            let command = knob.lever.command(settings, to).expect("only levels that have a command are tried");
+            let node = Named::of(plan, knob.node);
+            report.commands.push(format!("{}: {command}", node.name));
+            report.changes.push(RankedChange { node, lever: knob.lever, from, to, command, worth });
+            changed_nodes.insert(knob.node);
         }
-        Ok(TuneReport { repeaters: scripts.into_values().collect(), proposal: Some(proposal), ..report })
+        let mut tuned = Plan::clone(plan);
+        proposal.apply(&mut tuned).expect("every level is within its setting's range");
+        let repeaters = changed_nodes.into_iter().filter_map(|node| script(plan, &tuned, node)).collect();
+        Ok(TuneReport { repeaters, proposal: Some(proposal), ..report })
     }
 }

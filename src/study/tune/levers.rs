@@ -2,12 +2,12 @@
 
 use crate::choice::Choice;
 use crate::choice::choice;
-use crate::meshcore::Role;
-use crate::network::{Evidence, Network};
-use crate::plan::{NodeId, NodeKey, Section, Value};
-use crate::radio::currents::UNAMPLIFIED;
+use crate::meshcore::{Firmware, Role};
+use crate::network::{Evidence, Network, ResolvedNode};
+use crate::plan::{NodeId, NodeKey, NodeSettings, Origin, Plan, Section, Value};
 use crate::sim::{PacketKind, Totals};
-use crate::study::airtime::RAREST_ADVERTS;
+use crate::study::airtime::rarest_adverts;
+use crate::study::changes::line_for;
 
 /// Below this the model's sensing time decides the outcome, and that is only an estimate.
 pub const LEAST_DELAY: f64 = 0.2;
@@ -17,8 +17,7 @@ const RECEIVE_DELAYS: [f64; 7] = [0.0, 2.0, 3.0, 5.0, 8.0, 13.0, 20.0];
 const HOPS: [f64; 13] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0, 12.0, 16.0, 20.0, 28.0, 64.0];
 /// Adverts count for nothing in delivery, so without a floor they would always be cut short.
 const ADVERT_HOPS: [f64; 3] = [4.0, 6.0, 8.0];
-/// A radio chip's own range. More than this comes from an amplifier, whose gain is not known.
-const CHIP_DBM: [f64; 2] = [-9.0, UNAMPLIFIED.0];
+const POWER_CUTS_DB: [f64; 3] = [3.0, 6.0, 9.0];
 
 choice! {
     pub enum Lever {
@@ -55,8 +54,11 @@ impl Lever {
         if self == Self::Repeat { Value::Flag(level > 0.0) } else { Value::Number(level) }
     }
 
-    pub fn command(self, level: f64) -> String {
-        crate::study::changes::command(self.key(), &self.value(level)).expect("every lever has a command")
+    /// The console line that puts a node with these settings at `level`, if its firmware and board have one.
+    pub fn command(self, settings: &NodeSettings, level: f64) -> Option<String> {
+        let mut changed = settings.clone();
+        changed.set(self.key(), &self.value(level));
+        line_for(self.key(), &changed).ok().filter(|line| line.since <= settings.firmware).map(|line| line.text)
     }
 
     /// Whether a change leaves who hears whom, and what is sent, as they are.
@@ -87,23 +89,33 @@ impl Knob {
     }
 }
 
+/// Whether its board and its present power are known, without which "lower" may be higher.
+pub fn is_power_known(plan: &Plan, resolved: &ResolvedNode) -> bool {
+    let is_entered = plan.origin_of(&resolved.node, NodeKey::TxPower) != Origin::Assumed;
+    resolved.settings.board.device().is_some() && (is_entered || resolved.node.planned)
+}
+
+/// The repeaters that may be changed.
+pub fn tunable<'a>(network: &'a Network, only: &'a [NodeId]) -> impl Iterator<Item = (usize, &'a ResolvedNode)> {
+    network.nodes.iter().enumerate().filter(|(_, ResolvedNode { node, settings, .. })| {
+        node.role == Role::Repeater && settings.repeat && (only.is_empty() || only.contains(&node.id))
+    })
+}
+
 /// The settings that are allowed to change and that can matter to the traffic seen in `baseline`.
 pub fn knobs(network: &Network, levers: &[Lever], only: &[NodeId], least_hops: u8, baseline: &Totals) -> Vec<Knob> {
     let is_sent = |kind: PacketKind| baseline.airtime_by_kind[kind.index()].0 > 0;
     let (plan, mut knobs) = (&network.plan, Vec::new());
     let has_scopes = network.nodes.iter().any(|node| !node.settings.regions.is_empty());
-    for (node, resolved) in network.nodes.iter().enumerate() {
-        let (settings, id) = (&resolved.settings, plan.nodes()[node].id);
-        if resolved.node.role != Role::Repeater || !settings.repeat || !(only.is_empty() || only.contains(&id)) {
-            continue;
-        }
+    for (node, resolved) in tunable(network, only) {
+        let settings = &resolved.settings;
         for &lever in
             Lever::ALL.iter().filter(|lever| levers.contains(lever) && settings.uses(Role::Repeater, lever.key()))
         {
             let present = if let Value::Number(number) = settings.get(lever.key()) { number } else { 1.0 };
             let hops =
                 || HOPS.into_iter().filter(|&hops| hops >= least_hops.into()).chain([least_hops.into()]).collect();
-            let rarest = RAREST_ADVERTS
+            let rarest = rarest_adverts(settings.firmware)
                 .into_iter()
                 .filter(|&(key, rarest)| key == lever.key() && present > 0.0 && present < rarest);
             let mut levels: Vec<f64> = match lever {
@@ -117,20 +129,22 @@ pub fn knobs(network: &Network, levers: &[Lever], only: &[NodeId], least_hops: u
                 Lever::Repeat => vec![0.0],
                 // A measured link keeps its measured strength, whatever the plan says of power.
                 Lever::TxPower
-                    if present <= CHIP_DBM[1]
+                    if is_power_known(plan, resolved)
                         && network.signals_from(node).iter().all(|signal| signal.evidence == Evidence::Terrain) =>
                 {
-                    [3.0, 6.0, 9.0]
-                        .into_iter()
-                        .map(|less| present.round() - less)
-                        .filter(|&dbm| dbm >= CHIP_DBM[0])
-                        .collect()
+                    // The lowest powers are not safe on old firmware, which it may have unless the plan says otherwise.
+                    let is_assumed = plan.origin_of(&resolved.node, NodeKey::Firmware) == Origin::Assumed;
+                    let firmware = if is_assumed { Firmware::V1_13 } else { settings.firmware };
+                    let at_worst = NodeSettings { firmware, ..settings.clone() };
+                    let lower = POWER_CUTS_DB.into_iter().map(|cut| present.round() - cut);
+                    lower.filter(|&power| lever.command(&at_worst, power).is_some()).collect()
                 }
                 Lever::FloodAdvertHours | Lever::AdvertMinutes if is_sent(PacketKind::Advert) => {
                     rarest.map(|(_, rarest)| rarest).collect()
                 }
                 _ => Vec::new(),
             };
+            levels.retain(|&level| lever.command(settings, level).is_some());
             levels.push(present);
             levels.sort_by(f64::total_cmp);
             levels.dedup();

@@ -12,6 +12,7 @@ mod levers;
 mod moves;
 mod objective;
 mod policies;
+mod recheck;
 mod report;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,7 @@ use std::time::Instant;
 
 pub use levers::Lever;
 use rayon::prelude::*;
+pub use recheck::recheck;
 pub use report::TuneReport;
 
 use self::bench::{Bench, Budget, Levels, merged};
@@ -27,12 +29,12 @@ use self::guard::Structure;
 use self::objective::{Objective, meant, reads};
 use super::fidelity::Level;
 use super::proposal::Proposal;
-use super::sheet::Report;
+use super::sheet::{Named, Report};
 use super::{Estimate, Inquiry};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::meshcore::Role;
-use crate::network::Network;
+use crate::network::{Network, ResolvedNode};
 use crate::plan::{NodeId, Plan};
 use crate::sim::{ASSUMED_PEOPLE, Totals};
 
@@ -114,11 +116,7 @@ fn spread_traffic(plan: &mut Plan) {
 /// With `inquiry.trials`, that many trials are the budget in place of the seconds. If it is cancelled, the
 /// best so far gets a short hold-out and is reported.
 pub fn tune(network: &Network, options: &Options, inquiry: &Inquiry<'_>) -> Result<TuneReport> {
-    network.plan.require_meshcore("tuning")?;
-    let (started, network) = (Instant::now(), inquiry.edited(network, spread_traffic)?);
-    let structure = Structure::new(&network, options, inquiry.progress)?;
-    let budget = inquiry.trials.map_or(Budget::Seconds(options.seconds), Budget::Trials);
-    let mut search = Search::new(Bench::new(network, budget, started, *inquiry)?, options, structure)?;
+    let mut search = Search::new(network, options, inquiry)?;
     search.bench.screen =
         options.screen.map(|level| level.scenario(&search.bench.network, inquiry.progress)).transpose()?;
     match search.improve() {
@@ -129,7 +127,13 @@ pub fn tune(network: &Network, options: &Options, inquiry: &Inquiry<'_>) -> Resu
 }
 
 impl<'a> Search<'a> {
-    fn new(mut bench: Bench<'a>, options: &'a Options, structure: Structure) -> Result<Self> {
+    fn new(network: &Network, options: &'a Options, inquiry: &Inquiry<'a>) -> Result<Self> {
+        network.plan.require_meshcore("tuning")?;
+        let started = Instant::now();
+        let network = inquiry.edited(network, spread_traffic)?;
+        let structure = Structure::new(&network, options, inquiry.progress)?;
+        let budget = inquiry.trials.map_or(Budget::Seconds(options.seconds), Budget::Trials);
+        let mut bench = Bench::new(network, budget, started, *inquiry)?;
         bench.inquiry.progress.begin("Measuring the plan as it is", 0);
         let mut parts = Vec::new();
         while parts.is_empty() || (bench.spent() < 0.02 && bench.trials_run() < 4000) {
@@ -146,8 +150,16 @@ impl<'a> Search<'a> {
         bench.knobs = knobs.into_par_iter().filter(can_move).collect();
         let objective =
             Objective::new(&baseline, trials, guard::airtime_limits(&bench.network, &baseline, trials), options);
-        let is_unguarded = options.guards_coverage() && structure.ground.as_ref().is_none_or(|ground| ground.has_gaps);
-        let report = TuneReport { is_coverage_unknown: is_unguarded, ..TuneReport::default() };
+        let network = &bench.network;
+        let tunable = || levers::tunable(network, &options.only);
+        let has_unknown_power = |&(_, node): &(usize, &ResolvedNode)| {
+            options.levers.contains(&Lever::TxPower) && !levers::is_power_known(&network.plan, node)
+        };
+        let report = TuneReport {
+            is_coverage_unknown: tunable().any(|(node, _)| structure.is_coverage_unknown(network, node)),
+            unknown_power: Named::all(&network.plan, tunable().filter(has_unknown_power).map(|(node, _)| node)),
+            ..TuneReport::default()
+        };
         let mut search = Self {
             levels: bench.present(),
             bench,

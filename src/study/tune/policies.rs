@@ -19,10 +19,13 @@ const RACED_TRIALS: [usize; 2] = [8, 250];
 /// On a mesh so large that even the fewest trials take this share of the budget, the race ends early.
 const LARGEST_SHARE: f64 = 0.3;
 
+/// What one rule does to this mesh.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Raced {
     pub name: &'static str,
     pub gain: Estimate,
+    /// Whether the gain, or the loss, is more than chance explains among so many rules.
+    pub is_measurable: bool,
     pub latency_p95_s: Option<f64>,
 }
 
@@ -118,7 +121,8 @@ fn sites(bench: &Bench<'_>) -> Vec<Site> {
     (0..network.nodes.len()).map(site).collect()
 }
 
-/// Runs each policy on the same trials. Returns them best first, and the best start for a search.
+/// Runs each policy on the same trials. Returns those that help, then those that make no measurable
+/// difference, then those that harm; and the best start for a search.
 pub fn race(bench: &Bench<'_>, objective: &Objective, share: f64) -> Result<(Vec<Raced>, Levels)> {
     let (sites, trials) = (
         sites(bench),
@@ -142,11 +146,18 @@ pub fn race(bench: &Bench<'_>, objective: &Objective, share: f64) -> Result<(Vec
         let samples =
             before.iter().zip(&after).map(|((before, _), (after, _))| ([reads(before), reads(after)], meant(before)));
         let (Some(Change { gain, .. }), totals) = (Change::of_ratios(samples), merged(&after)) else { continue };
-        if gain.mean > best.0 && gain.times(-1.0).at_best(POLICIES.len()) < 0.0 && !objective.is_too_slow(&totals) {
+        let is_measurable = gain.is_clear_among(POLICIES.len());
+        if is_measurable && gain.mean > best.0 && !objective.is_too_slow(&totals) {
             best = (gain.mean, levels);
         }
-        raced.push(Raced { name, gain, latency_p95_s: totals.latency().quantile(0.95).map(|p95| p95.seconds()) });
+        raced.push(Raced {
+            name,
+            gain,
+            is_measurable,
+            latency_p95_s: totals.latency().quantile(0.95).map(|p95| p95.seconds()),
+        });
     }
-    raced.sort_by(|a, b| b.gain.mean.total_cmp(&a.gain.mean));
+    // So few trials cannot rank the rules within each group.
+    raced.sort_by_key(|rule| if rule.is_measurable { -rule.gain.mean.signum() as i8 } else { 0 });
     Ok((raced, best.1))
 }

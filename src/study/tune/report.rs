@@ -7,9 +7,10 @@ use super::holdout::PERTURBATION;
 use super::policies::Raced;
 use crate::choice::Choice;
 use crate::plan::ChannelModel;
+use crate::study::changes::Script;
 use crate::study::compare::{CompareReport, cells};
 use crate::study::proposal::Proposal;
-use crate::study::sheet::{Chart, Named, Report, Script, Series, Sheet, Table, or_dash};
+use crate::study::sheet::{Chart, Named, Report, Series, Sheet, Table, or_dash};
 use crate::study::{Change, Estimate, count_of};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -27,7 +28,10 @@ pub struct TuneReport {
     pub policies: Vec<Raced>,
     /// Trials so far, and the delivery of the best settings at that point.
     pub convergence: Vec<(usize, Estimate)>,
+    /// Whether some repeater was kept on, and at its power, because the ground that it serves is not known.
     pub is_coverage_unknown: bool,
+    /// The repeaters whose power was left alone, because their board or their present power is not known.
+    pub unknown_power: Vec<Named>,
     #[serde(skip)]
     pub proposal: Option<Proposal>,
 }
@@ -49,6 +53,7 @@ pub struct RankedChange {
     pub lever: Lever,
     pub from: f64,
     pub to: f64,
+    pub command: String,
     /// In delivery. It was measured while choosing, so it errs high.
     pub worth: Option<Estimate>,
 }
@@ -59,6 +64,11 @@ pub struct Shortlist {
     pub changes: usize,
     pub gain: Estimate,
     pub is_within_limits: bool,
+}
+
+/// A figure that is lost in its noise would only invite a ranking.
+fn measured(gain: Estimate, is_measurable: bool) -> String {
+    if is_measurable { gain.as_points() } else { "within the noise".into() }
 }
 
 impl TuneReport {
@@ -87,9 +97,8 @@ impl TuneReport {
 
     fn notes(&self) -> Vec<String> {
         let most = self.shortlists.iter().map(|list| list.gain.mean).fold(0.0, f64::max);
-        let few =
-            self.shortlists.iter().rfind(|list| list.gain.mean >= most / 2.0 && list.changes < self.changes.len());
-        let uses = |lever| self.changes.iter().any(|change| change.lever == lever);
+        let gives_half = |list: &&Shortlist| list.gain.is_clear() && list.gain.mean >= most / 2.0;
+        let few = self.shortlists.iter().filter(gives_half).rfind(|list| list.changes < self.changes.len());
         let notes = [
             self.telling_holdout().map(|holdout| {
                 format!("Judged on {} with redrawn traffic, which the search never saw.", count_of(holdout.detail.trials, "paired trial"))
@@ -98,11 +107,15 @@ impl TuneReport {
                 let caveat = if list.is_within_limits { "" } else { ", but break a limit without the rest" };
                 format!("The first {} alone gain {}{caveat}.", count_of(list.changes, "change"), list.gain.as_points())
             }),
-            (self.is_coverage_unknown && uses(Lever::Repeat)).then(|| {
-                "Where terrain is missing, coverage was checked for the plan's nodes only. People near a repeater that is turned off may lose it.".into()
+            self.is_coverage_unknown.then(|| {
+                "No repeater is turned off or down where the ground that it serves is not known. That needs its position and the terrain round it.".into()
             }),
-            uses(Lever::TxPower).then(|| "\"set tx\" is the chip's power. On a board with an amplifier, lower its value by as many dB instead.".into()),
-            self.proposal.as_ref().map(|_| "The undo lines restore the plan's values. Check them with \"get\" before you change a repeater.".into()),
+            (!self.unknown_power.is_empty()).then(|| {
+                format!(
+                    "Power is left alone at {}. Read \"board\" and \"get tx\" there, and enter the board and the power at the socket.",
+                    Named::list(&self.unknown_power)
+                )
+            }),
         ];
         notes.into_iter().flatten().collect()
     }
@@ -123,28 +136,23 @@ impl Holdout {
 impl Report for TuneReport {
     fn sheet(&self) -> Sheet {
         let changes = self.changes.iter().map(|change| {
-            let worth = or_dash(change.worth.map(|worth| worth.as_points()));
-            (vec![change.node.id], [change.node.name.clone(), change.lever.command(change.to), worth])
+            let worth = change.worth.map(|worth| measured(worth, worth.is_clear_among(self.changes.len())));
+            (vec![change.node.id], [change.node.name.clone(), change.command.clone(), or_dash(worth)])
         });
         let policies = self.policies.iter().map(|policy| {
-            (
-                Vec::new(),
-                [
-                    policy.name.into(),
-                    policy.gain.as_points(),
-                    or_dash(policy.latency_p95_s.map(|seconds| format!("{seconds:.1}"))),
-                ],
-            )
+            let latency = or_dash(policy.latency_p95_s.map(|seconds| format!("{seconds:.1}")));
+            (Vec::new(), [policy.name.into(), measured(policy.gain, policy.is_measurable), latency])
         });
+        let (commands, warnings) = Script::tabulate(&self.repeaters);
         let adopted = self.holdout.as_ref().filter(|_| self.proposal.is_some()).map(|holdout| &holdout.detail);
         let mut tables: Vec<_> = self.telling_holdout().into_iter().flat_map(Holdout::tables).collect();
-        tables.push(Table::new("Changes, best first", ["Repeater", "Change", "Worth, points"], 2, changes));
-        tables.push(Table::of_commands(&self.repeaters));
+        tables.push(Table::new("Changes", ["Repeater", "Change", "Worth, points"], 2, changes));
+        tables.push(commands);
         tables.extend(adopted.map(CompareReport::node_table));
         tables.push(Table::new("Rules of thumb", ["Rule", "Gain, points", "95% arrive within, s"], 1, policies));
         Sheet {
             headline: self.headline(),
-            notes: self.notes(),
+            notes: [self.notes(), warnings].concat(),
             charts: vec![Chart {
                 title: "The search",
                 across: "Trials",

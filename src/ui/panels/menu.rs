@@ -141,7 +141,7 @@ fn file(ui: &mut Ui, state: &mut State) {
     ui.separator();
     items(ui, state, [Command::Import, Command::LoadFromServer, Command::Paste, Command::LoadTracks]);
     ui.separator();
-    items(ui, state, [Command::Report, Command::ExportMesh]);
+    items(ui, state, [Command::Report, Command::BlurredReport, Command::ExportMesh]);
     ui.menu_button("Export the layer", |ui| {
         items(ui, state, Format::ALL.iter().map(|&format| Command::Export(format)))
     });

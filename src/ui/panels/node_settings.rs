@@ -1,12 +1,12 @@
 //! Editors for node settings, whether of nodes, of a role's defaults or of a profile.
 
-use egui::{CollapsingHeader, RichText, Ui};
+use egui::{CollapsingHeader, Label, RichText, Sense, Ui};
 
 use crate::meshcore::Role;
-use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Section};
-use crate::radio::DEVICES;
+use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Protocol, Section};
+use crate::study::changes::script;
 use crate::ui::state::State;
-use crate::ui::widgets::{form, pick, setting};
+use crate::ui::widgets::{form, hint, setting};
 
 /// Mixed values are looked for among this many of the selected nodes.
 const NODES_COMPARED: usize = 500;
@@ -19,6 +19,7 @@ const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
             "Site and antenna",
             true,
             &[
+                Board,
                 Height,
                 TxPower,
                 Gain,
@@ -49,7 +50,7 @@ const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
                 LoopDetect,
             ],
         ),
-        ("Regions", false, &[Regions, RelayUnscoped, MemberOf, DefaultRegion]),
+        ("Regions", false, &[Regions, NewRegions, RelayUnscoped, MemberOf, DefaultRegion]),
         (
             "Firmware and adverts",
             false,
@@ -131,7 +132,7 @@ pub fn show(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
         target.samples().into_iter().map(|node| (node.clone(), plan.settings_of(&node))).collect();
     // A role's modem is the plan's radio, which has its own editor.
     let groups = &GROUPS[..GROUPS.len() - usize::from(matches!(target, Target::Defaults(_)))];
-    for (index, &(title, is_open, keys)) in groups.iter().enumerate() {
+    for &(title, is_open, keys) in groups {
         let keys: Vec<_> = keys
             .iter()
             .copied()
@@ -154,28 +155,31 @@ pub fn show(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
             header.show_unindented(ui, |ui| {
                 ui.push_id(samples.first().map(|(node, _)| (node.id, samples.len())), |ui| {
                     form(ui, title, |ui| {
-                        if index == 0 {
-                            device(ui, state, target);
-                        }
                         keys.iter().for_each(|&key| row(ui, state, target, &samples, key));
                     });
                 });
             });
         });
     }
+    if let Target::Nodes([node]) = target
+        && node.planned
+        && plan.trial.protocol == Protocol::MeshCore
+    {
+        setup_commands(ui, &plan, node);
+    }
 }
 
-fn device(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
-    let label = ui
-        .label("Device")
-        .on_hover_text("Sets the transmit power, the radio chip and any known currents of a common board.");
-    if let Some(device) = pick(ui, &label, "Choose…", DEVICES.iter().map(|device| (device, device.label.to_owned())))
-    {
-        state.edit("Choose a device", |plan| {
-            target.change(plan, |settings| settings.absorb(&Overrides::of_device(device)))
-        });
-    }
-    ui.end_row();
+/// The lines for a planned node, once it is built.
+fn setup_commands(ui: &mut Ui, plan: &Plan, node: &Node) {
+    let Some(script) = plan.index_of(node.id).and_then(|index| script(plan, plan, index)) else { return };
+    CollapsingHeader::new("Setup commands").show_unindented(ui, |ui| {
+        script.warnings.iter().for_each(|warning| drop(hint(ui, warning)));
+        let lines = script.commands.join("\n");
+        ui.label(RichText::new(&lines).monospace());
+        if ui.button("Copy the commands").clicked() {
+            ui.ctx().copy_text(lines);
+        }
+    });
 }
 
 fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, NodeSettings)], key: NodeKey) {
@@ -201,7 +205,9 @@ fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, No
     let (mark, meaning) = match plan.origin_of(first, key) {
         _ if is_mixed => ("mixed", "The selected nodes differ; the first one's value is shown."),
         origin if origin == target.level() => ("entered", "Entered here."),
-        Origin::Assumed => ("assumed", "Nobody has entered this: it is the built-in default."),
+        Origin::Assumed => {
+            ("assumed", "Nobody has entered this: it is the default of the firmware, the board or Ridgehop.")
+        }
         Origin::Fitted => ("fitted", "Found by calibration. A value that you enter comes first."),
         Origin::Profile => ("profile", "From the node's profile."),
         _ => ("plan", "From the plan's settings."),
@@ -209,6 +215,12 @@ fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, No
     if samples.iter().any(|(node, _)| plan.origin_of(node, key) == target.level()) {
         if ui.link(RichText::new(mark).small()).on_hover_text(format!("{meaning} Click to clear it.")).clicked() {
             state.edit(&label, |plan| target.change(plan, |settings| settings.clear(key)));
+        }
+    } else if mark == "assumed" && matches!(target, Target::Nodes(_)) {
+        // Typing the value that is there already would change nothing, and so would not enter it.
+        let mark = ui.add(Label::new(RichText::new(mark).small().weak()).sense(Sense::click()));
+        if mark.on_hover_text(format!("{meaning} Click to enter it, if you know it to be right.")).clicked() {
+            state.edit(&label, |plan| target.change(plan, |settings| drop(settings.set(key, value.clone()))));
         }
     } else {
         ui.label(RichText::new(mark).small().weak()).on_hover_text(meaning);

@@ -5,7 +5,7 @@ use egui::{CollapsingHeader, Ui};
 use super::node_settings::{self, Target};
 use crate::meshcore::Role;
 use crate::plan::RadioKey;
-use crate::radio::{PRESETS, Phy, Preset};
+use crate::radio::{PRESETS, Phy};
 use crate::ui::state::State;
 use crate::ui::widgets::{form, hint, pick, section, text_field};
 
@@ -60,10 +60,12 @@ pub fn show(ui: &mut Ui, state: &mut State) {
 }
 
 fn preset(ui: &mut Ui, state: &mut State) {
-    let label = ui.label("Preset").on_hover_text("Sets the four values below to those of a community.");
-    let current = Preset::matching(&state.plan().radio.modem()).map_or("Custom", |preset| preset.label);
+    let label = ui
+        .label("Preset")
+        .on_hover_text("Sets the four values below to those of a community, and its path hash size if it has one.");
+    let current = state.plan().preset().map_or("Custom", |preset| preset.label);
     if let Some(preset) = pick(ui, &label, current, PRESETS.iter().map(|preset| (preset, preset.label.to_owned()))) {
-        state.edit("Choose a preset", |plan| plan.radio = preset.modem.into());
+        state.edit("Choose a preset", |plan| plan.use_preset(preset));
     }
     ui.end_row();
 }

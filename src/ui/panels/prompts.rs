@@ -78,6 +78,7 @@ fn contents(ui: &mut Ui, state: &mut State, prompt: &mut Prompt, awaited: &str) 
             import::preview(ui, preview, &mut state.wanted, is_current)
         }
         Prompt::ExportMesh(options) => export_mesh(ui, options),
+        Prompt::BlurredReport { km } => blurred_report(ui, km),
     }
 }
 
@@ -143,4 +144,14 @@ fn export_mesh(ui: &mut Ui, options: &mut MeshExport) -> Option<Reply> {
         hint(ui, "The file gives exact positions. Blur them before you publish it.");
     }
     buttons(ui, &[("Export…", true, Reply::Accept)])
+}
+
+fn blurred_report(ui: &mut Ui, km: &mut f64) -> Option<Reply> {
+    heading(ui, "Write a report with blurred locations");
+    ui.horizontal(|ui| {
+        let label = ui.label("Width of a square");
+        *km = number_field(ui, &label, *km, [0.01, 1000.0], false, "km").unwrap_or(*km);
+    });
+    hint(ui, "Each node is shown in the middle of its square, and the coverage map is left out.");
+    buttons(ui, &[("Write…", true, Reply::Accept)])
 }

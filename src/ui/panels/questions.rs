@@ -6,6 +6,7 @@ use egui::{Button, ScrollArea, Ui};
 
 use crate::choice::Choice;
 use crate::radio::{PRESETS, Preset};
+use crate::study::proposal::Proposal;
 use crate::study::tune::{Lever, Options};
 use crate::ui::command::Command;
 use crate::ui::icons;
@@ -103,13 +104,8 @@ pub fn answer(ui: &mut Ui, state: &mut State) {
             if !is_final {
                 hint(ui, "Sharpening…");
             } else if let Some(proposal) = sheet.proposal.clone() {
-                ui.horizontal_wrapped(|ui| {
-                    command_button(ui, state, Command::Apply(proposal));
-                    if sheet.tables.iter().any(|table| table.holds_commands) {
-                        command_button(ui, state, Command::Report)
-                            .on_hover_text("A page with each repeater's commands, to send to the group.");
-                    }
-                });
+                let has_commands = sheet.tables.iter().any(|table| table.holds_commands);
+                proposal_buttons(ui, state, proposal, is_current, has_commands);
             }
             sheet.trial.into_iter().for_each(|choice| drop(command_button(ui, state, Command::OpenTrial(choice))));
         }
@@ -117,6 +113,27 @@ pub fn answer(ui: &mut Ui, state: &mut State) {
         _ => drop(hint(ui, if is_final { "Stopped." } else { "Working…" })),
     }
     ui.separator();
+}
+
+fn proposal_buttons(ui: &mut Ui, state: &mut State, proposal: Proposal, is_current: bool, has_commands: bool) {
+    let is_applied = proposal.is_applied_in(&state.plan());
+    // Every other question is asked again by itself.
+    if !is_current && !is_applied && state.questions.topic == Topic::Tune {
+        hint(ui, "The plan has changed since this was found.");
+        command_button(ui, state, Command::RecheckTuning);
+        return;
+    }
+    ui.horizontal_wrapped(|ui| {
+        if is_applied {
+            hint(ui, "These changes are in the plan.");
+        } else {
+            command_button(ui, state, Command::Apply(proposal));
+        }
+        if has_commands {
+            command_button(ui, state, Command::Report)
+                .on_hover_text("A page with each repeater's commands, to send to the group.");
+        }
+    });
 }
 
 pub fn selection_only(ui: &mut Ui, state: &mut State) {

@@ -11,8 +11,9 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::study::Inquiry;
+use crate::study::proposal::Proposal;
 use crate::study::sheet::Sheet;
-use crate::ui::question::{Asked, Topic};
+use crate::ui::question::{Asked, Question, Topic};
 use crate::ui::state::{Activity, State};
 
 enum News {
@@ -38,12 +39,25 @@ pub struct Studies(Vec<Running>);
 impl Studies {
     /// Asks the topic's question as it stands, once the plan's links are known.
     pub fn ask(&mut self, context: &egui::Context, state: &mut State, topic: Topic) {
+        if let Some(question) = state.question(topic) {
+            self.start(context, state, topic, question);
+        }
+    }
+
+    /// Judges the last tuning's changes again, under the limits that it had.
+    pub fn recheck_tuning(&mut self, context: &egui::Context, state: &mut State) {
+        if let Some(Asked { question, answer: Some(Ok(sheet)), .. }) = state.questions.asked.get(&Topic::Tune)
+            && let Question::Tune(options) | Question::Recheck(options, _) = question
+            && let Some(Proposal::Settings(changes)) = &sheet.proposal
+        {
+            let question = Question::Recheck(options.clone(), changes.clone());
+            self.start(context, state, Topic::Tune, question);
+        }
+    }
+
+    fn start(&mut self, context: &egui::Context, state: &mut State, topic: Topic, question: Question) {
         let network = state.answers.links.as_ref().map(|links| Arc::clone(&links.network));
-        let (Some(question), Some(network)) =
-            (state.question(topic), network.filter(|network| state.is_current(network)))
-        else {
-            return;
-        };
+        let Some(network) = network.filter(|network| state.is_current(network)) else { return };
         let answer = state
             .questions
             .asked

@@ -46,9 +46,17 @@ fn tuning_is_applied_and_undone_in_one_step() {
     window.click("Stop and keep the best");
     window.wait_for("Start tuning");
     window.click("Apply to plan");
-    assert!(window.plan() != before);
+    assert!(window.plan() != before && window.shows("These changes are in the plan"));
     window.press(Modifiers::COMMAND, Key::Z);
     assert!(window.plan() == before);
+
+    // With one of the two relays gone nothing collides, and the changes are worth nothing.
+    let relay = window.node("R2").id;
+    window.app_mut().state.edit("Delete", |plan| plan.remove_nodes(&[relay].into()));
+    window.settle();
+    assert!(!window.shows("Apply to plan"));
+    window.click("Check against the edited plan");
+    window.wait_for("Change nothing");
 }
 
 #[test]
@@ -113,4 +121,28 @@ fn two_clicks_say_why_and_one_more_plays_a_failure() {
     window.click("Frames, pcapng");
     window.give_path(&folder.path("trial"));
     window.wait_for("trial.pcapng");
+}
+
+#[test]
+fn a_report_can_blur_its_locations() {
+    let folder = prepare("hidden-terminals");
+    let mut window = Window::launch(launch(&folder));
+    window.wait_for("Summit");
+    window.command("report with blurred");
+    window.fill(Role::SpinButton, "Width of a square", "3");
+    window.click("Write…");
+    window.give_path(&folder.path("page.html"));
+    window.wait_for("page.html");
+    assert!(folder.read("page.html").contains("a square 3 km wide"));
+}
+
+#[test]
+fn a_click_enters_a_value_that_was_assumed() {
+    let folder = prepare("hidden-terminals");
+    let mut window = Window::launch(launch(&folder));
+    window.wait_for("Summit");
+    window.click_at(window.marker("Summit"));
+    let before = (window.node("Summit").settings.iter().len(), window.settings("Summit"));
+    window.click("assumed");
+    assert_eq!((window.node("Summit").settings.iter().len(), window.settings("Summit")), (before.0 + 1, before.1));
 }
