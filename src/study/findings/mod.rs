@@ -43,6 +43,7 @@ pub enum Kind {
     RadiosDiffer,
     IdClash,
     OldFirmware,
+    AdvertInterval,
 }
 
 impl Kind {
