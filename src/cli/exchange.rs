@@ -10,11 +10,12 @@ use serde_json::json;
 use super::output::{Answer, table, warn};
 use super::session::{Session, replacing};
 use super::values::{bounds, one_of, within};
-use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::export;
+use crate::export::{self, MeshFormat};
 use crate::geo::{Area, Outline};
-use crate::import::{Filter, Import, ImportReport, MeshServer, read_outline};
+use crate::import::{
+    ColumnPreview, Contents, Filter, Heading, Import, ImportReport, Mapping, MeshServer, read_outline,
+};
 use crate::meshcore::wire::WireFrame;
 use crate::meshcore::{Role, region};
 use crate::observed::{FRESH_HOURS, Survey};
@@ -43,7 +44,7 @@ pub enum Exchange {
 
 #[derive(Args, Serialize)]
 pub struct Importing {
-    /// CSV, TSV, xlsx, KML, KMZ, GPX, GeoJSON, contact lists, saved replies or `neighbors` output (- for standard
+    /// CSV, TSV, xlsx, KML, KMZ, GPX, GeoJSON, JSON lists, .qth, contact lists, saved replies or `neighbors` output (- for standard
     /// input); the address of a CoreScope or Beacon server; or node-map
     #[arg(required = true, value_name = "SOURCE")]
     #[serde(skip)]
@@ -77,6 +78,31 @@ pub struct Importing {
     /// The repeater that gave a `neighbors` reply
     #[arg(long, value_name = "NAME")]
     at: Option<String>,
+    /// What the rows of a table are, where its columns leave that open
+    #[arg(long = "as", value_name = "KIND", value_parser = one_of::<Contents>())]
+    #[serde(rename = "as")]
+    contents: Option<Contents>,
+    /// What a header means, like "North=lat", "Mast=height ft" or "Notes=ignore" (repeatable)
+    #[arg(long, value_name = "HEADER=MEANING")]
+    column: Vec<String>,
+    /// The node whose signal a drive test measured, where the table does not say
+    #[arg(long, value_name = "NAME")]
+    from: Option<String>,
+}
+
+/// The header that a `--column` names, and its meaning.
+fn column_mapping(text: &str) -> Result<(String, Option<Heading>)> {
+    let wrong = |cause: String| Error::BadInput(format!("--column {text}: {cause}"));
+    let (header, meaning) =
+        text.rsplit_once('=').ok_or_else(|| wrong("write HEADER=MEANING, like North=lat".into()))?;
+    if meaning.trim().eq_ignore_ascii_case("ignore") {
+        return Ok((header.to_owned(), None));
+    }
+    let examples = "name, id, lat, lon, role, public_key, height, power, snr, rssi, from or to";
+    let heading = Heading::parse(meaning).ok_or_else(|| {
+        wrong(format!("after the = comes ignore, or a header that is understood, such as {examples}"))
+    })?;
+    Ok((header.to_owned(), Some(heading)))
 }
 
 #[derive(Args, Serialize)]
@@ -101,6 +127,9 @@ pub fn answer(session: &mut Session, exchange: Exchange) -> Result<Answer> {
         Exchange::Export(Exporting { plan, output, links, blur }) => {
             let plan = session.open(&plan)?;
             replacing(&output, || export::write_mesh(&plan, &output, links, blur.map(Metres::from_km)))?;
+            if !links {
+                export::format_of::<MeshFormat>(&output)?.links_left_out(&plan).iter().for_each(warn);
+            }
             session.answer(&json!({ "nodes": plan.nodes().len() }), |_| format!("Wrote {}.", output.display()))
         }
         Exchange::Decode { frame, region } => decode(session, &frame, &region),
@@ -128,20 +157,24 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
         roles: arguments.roles,
         asked: arguments.at,
     };
+    let columns = arguments.column.iter().map(|text| column_mapping(text)).collect::<Result<_>>()?;
+    let mapping = Mapping { contents: arguments.contents, columns, sender: arguments.from };
     let updated = arguments
         .output
         .as_deref()
         .filter(|path| !arguments.replace && path.metadata().is_ok_and(|file| file.len() > 0));
     let not_a_plan = |error| Error::BadInput(format!("{error}\nIt was left as it is; --replace writes over it."));
     let existing = updated.map(|path| session.load(path)).transpose().map_err(not_a_plan)?.unwrap_or_default();
-    let (plan, mut report) =
-        session.gather(&arguments.sources, |service| service.survey(&filter))?.try_on(&existing, &filter)?;
+    let import = session.gather(&arguments.sources, |service| service.survey(&filter))?.mapped_alike(&mapping)?;
+    let (plan, mut report) = import.try_on(&existing, &filter)?;
     let (radio, plan) = (plan.radio.clone(), session.adopt(plan)?);
     report.radio.take_if(|_| plan.radio != radio);
     let Some(output) = arguments.output.as_ref().filter(|_| !arguments.preview) else {
         return session.answer(&report, describe_preview);
     };
-    match report.check() {
+    report.check_questions()?;
+    report.warnings.iter().for_each(warn);
+    match report.check_rows() {
         Err(refused) if arguments.skip_bad_rows => warn(refused),
         Err(refused) => {
             return Err(Error::BadInput(format!(
@@ -150,7 +183,13 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
         }
         Ok(()) => {}
     }
-    report.warnings.iter().for_each(warn);
+    if report.found_nothing() {
+        let notes: String = report.notes.iter().map(|note| format!("\n{note}")).collect();
+        return Err(Error::BadInput(format!(
+            "found nothing to import, so {} was not written{notes}",
+            output.display()
+        )));
+    }
     study::findings::foreign_band(&plan).iter().for_each(|finding| warn(format!("{} {}", finding.text, finding.fix)));
     if arguments.replace { replacing(output, || plan.save(output)) } else { session.save(&plan, output) }?;
     let (verb, nodes) = (if updated.is_some() { "Updated" } else { "Wrote" }, count_of(plan.nodes().len(), "node"));
@@ -162,20 +201,13 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
 
 fn describe_preview(report: &ImportReport) -> String {
     let tables = report.tables.iter().map(|preview| {
-        let used = preview
-            .columns
-            .iter()
-            .map(|column| [column.header.clone(), column.meaning.clone(), column.example.clone()]);
-        let unused = preview.unused.iter().map(|header| [header.clone(), "not used".into(), String::new()]);
-        let columns = table(["Column", "Understood as", "Example"], 3, used.chain(unused));
-        format!(
-            "{}: {}, {}\n{columns}\n",
-            preview.file,
-            preview.contents.label().to_lowercase(),
-            count_of(preview.rows, "row")
-        )
+        let cells = |column: &ColumnPreview| [column.header.clone(), column.meaning.clone(), column.example.clone()];
+        let columns = table(["Column", "Understood as", "Example"], 3, preview.all_columns.iter().map(cells));
+        format!("{}: {}, {}\n{columns}\n", preview.file, preview.kind(), count_of(preview.rows, "row"))
     });
-    let rest = report.refused.iter().map(ToString::to_string).chain(report.notes.iter().cloned());
+    let objections =
+        report.questions.iter().map(ToString::to_string).chain(report.refused.iter().map(ToString::to_string));
+    let rest = objections.chain(report.warnings.iter().chain(&report.notes).chain(&report.radio).cloned());
     tables.chain(rest).chain([format!("If imported: {}.", report.summary())]).collect::<Vec<_>>().join("\n")
 }
 

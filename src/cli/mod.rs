@@ -1,6 +1,7 @@
 //! The command line: reads what was typed, calls a study, and prints its answer.
 
 mod args;
+mod clashes;
 mod coverage;
 mod diagnose;
 mod exchange;
@@ -17,7 +18,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Arguments, Command};
 use self::output::Answer;
@@ -27,7 +28,9 @@ use crate::preferences::{Home, Launch};
 
 /// Runs the command that was typed, or `open_window` if there is none.
 pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
-    let Arguments { plan, command, common } = Arguments::parse_from(args::typed());
+    let matches = Arguments::command().get_matches_from(args::typed());
+    let Arguments { plan, command, common } =
+        Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if let Some(threads) = common.threads {
         // It fails only if a pool exists, and nothing has made one yet.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
@@ -46,7 +49,8 @@ pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
         return output::exit_code(open_window(launch).err().as_ref());
     };
     let mut session = Session::new(common, &command);
-    let answer = output::with_progress(&session.progress.clone(), || answer(&mut session, command));
+    let answer = clashes::check(&Arguments::command(), &matches)
+        .and_then(|()| output::with_progress(&session.progress.clone(), || answer(&mut session, command)));
     output::finish(&session, answer)
 }
 

@@ -59,7 +59,7 @@ pub fn table<const N: usize>(
 
 fn aligned(headers: &[&str], text_columns: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(headers).add_rows(rows);
+    table.load_style(presets::NOTHING).set_header(headers).add_rows(rows);
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2)).set_cell_alignment(if index < text_columns {
             CellAlignment::Left

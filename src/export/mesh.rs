@@ -7,12 +7,14 @@ use askama::Template;
 use geojson::{FeatureCollection, Geometry};
 use serde_json::json;
 
-use super::table::{Cell, delimited, workbook};
+use super::table::{Cell, delimited, printable, workbook};
 use super::{Encoded, format_of, kmz, write};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
-use crate::plan::{Key, Node, NodeId, NodeKey, ObservedLink, Origin, Plan, Section, Value};
+use crate::plan::{Key, Links, LinksKey, Node, NodeId, NodeKey, ObservedLink, Origin, Plan, Section, Spec, Value};
+use crate::radio::Phy;
+use crate::study::count_of;
 use crate::units::Metres;
 
 choice! {
@@ -36,28 +38,32 @@ struct Feature {
     cells: Vec<Cell>,
 }
 
-struct Features<'a> {
-    headers: Vec<&'a str>,
+struct Features {
+    headers: Vec<String>,
     rows: Vec<Feature>,
 }
 
 #[derive(Template)]
 #[template(path = "mesh.kml", escape = "html")]
 struct Kml<'a> {
-    folders: [(&'a str, &'a Features<'a>); 2],
+    folders: [(&'a str, &'a Features); 2],
 }
 
 #[derive(Template)]
 #[template(path = "mesh.gpx", escape = "html")]
 struct Gpx<'a> {
-    nodes: &'a Features<'a>,
+    nodes: &'a Features,
 }
 
-impl Features<'_> {
+impl Features {
     /// Those that hold anything, without the coordinates.
     fn properties<'a>(&'a self, feature: &'a Feature) -> Vec<(&'a str, &'a Cell)> {
-        let named = self.headers.iter().copied().zip(&feature.cells);
+        let named = self.headers.iter().map(String::as_str).zip(&feature.cells);
         named.filter(|(name, cell)| **cell != Cell::Empty && !["lat", "lon"].contains(name)).collect()
+    }
+
+    fn headers(&self) -> Vec<&str> {
+        self.headers.iter().map(String::as_str).collect()
     }
 
     fn cells(&self) -> Vec<Vec<Cell>> {
@@ -77,42 +83,54 @@ impl Features<'_> {
     }
 }
 
-/// XML cannot hold control characters, escaped or not.
-fn printable(text: &str) -> Cell {
-    Cell::Text(text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " "))
+fn cell_of(spec: &Spec, value: Value) -> Cell {
+    match value {
+        Value::Number(number) => number.into(),
+        other => Cell::Text(spec.text(&other)),
+    }
 }
 
-fn features(plan: &Plan, blur: Option<Metres>) -> [Features<'static>; 2] {
+/// Whether a row must state the setting to give the same node in a new plan. What is only assumed stays so.
+fn is_given(plan: &Plan, node: &Node, key: NodeKey) -> bool {
+    let is_lora = plan.radio.phy == Phy::Lora;
+    match key {
+        NodeKey::Phy => !is_lora,
+        NodeKey::Bandwidth | NodeKey::Sf | NodeKey::Cr => is_lora,
+        // An azimuth alone would be read as a sector.
+        NodeKey::Antenna if [NodeKey::Azimuth, NodeKey::Beamwidth].iter().any(|&key| is_given(plan, node, key)) => true,
+        _ => plan.origin_of(node, key) != Origin::Assumed,
+    }
+}
+
+fn features(plan: &Plan, blur: Option<Metres>) -> [Features; 2] {
     let place = |node: &Node| node.position.map(|position| blur.map_or(position, |cell| position.blurred(cell)));
-    let is_given = |node: &Node, key| matches!(plan.origin_of(node, key), Origin::Node | Origin::Profile);
     let keys: Vec<NodeKey> =
-        NodeKey::ALL.iter().copied().filter(|&key| plan.nodes().iter().any(|node| is_given(node, key))).collect();
+        NodeKey::ALL.iter().copied().filter(|&key| plan.nodes().iter().any(|node| is_given(plan, node, key))).collect();
+    let link_keys: Vec<LinksKey> =
+        LinksKey::ALL.iter().copied().filter(|&key| plan.links.get(key) != Links::default().get(key)).collect();
     let mut names = HashSet::new();
     let has_namesakes = !plan.nodes().iter().all(|node| names.insert(&node.name));
     // Links name their ends by id where a name would not do.
     let handle =
-        |node: &Node| if has_namesakes { Cell::Text(format!("n{}", node.id.0)) } else { printable(&node.name) };
+        |node: &Node| Cell::Text(if has_namesakes { format!("n{}", node.id.0) } else { printable(&node.name) });
     let node = |node: &Node| {
         let (position, settings) = (place(node), plan.settings_of(node));
         // A key would lead to the exact position on any public map.
         let key = node.public_key.clone().filter(|_| blur.is_none()).map(String::from);
         let id = if has_namesakes { handle(node) } else { Cell::Empty };
         let fixed = [
-            printable(&node.name),
+            Cell::Text(printable(&node.name)),
             node.role.name().into(),
             position.map(|at| at.lat).into(),
             position.map(|at| at.lon).into(),
             id,
         ];
-        let setting = |&key: &NodeKey| match settings.get(key) {
-            _ if !is_given(node, key) => Cell::Empty,
-            Value::Number(number) => number.into(),
-            other => Cell::Text(key.spec().text(&other)),
-        };
+        let setting = |&key: &NodeKey| is_given(plan, node, key).then(|| cell_of(key.spec(), settings.get(key))).into();
         let cells = fixed
             .into_iter()
             .chain([key.as_deref().into(), node.planned.then_some("yes").into()])
-            .chain(keys.iter().map(setting));
+            .chain(keys.iter().map(setting))
+            .chain(link_keys.iter().map(|&key| cell_of(key.spec(), plan.links.get(key))));
         Feature { positions: Vec::from_iter(position), cells: cells.collect() }
     };
     let link = |link: &ObservedLink| {
@@ -126,14 +144,26 @@ fn features(plan: &Plan, blur: Option<Metres>) -> [Features<'static>; 2] {
     };
     let headers = ["name", "role", "lat", "lon", "id", "public_key", "planned"]
         .into_iter()
-        .chain(keys.iter().map(|key| key.spec().key));
+        .chain(keys.iter().map(|key| key.spec().key))
+        .map(str::to_owned)
+        .chain(link_keys.iter().map(|key| format!("links.{}", key.spec().key)));
     [
         Features { headers: headers.collect(), rows: plan.nodes().iter().map(|each| node(each)).collect() },
         Features {
-            headers: LINK_HEADERS.into(),
+            headers: LINK_HEADERS.map(str::to_owned).into(),
             rows: plan.observed_links.iter().filter(|link| !link.inferred).filter_map(link).collect(),
         },
     ]
+}
+
+impl MeshFormat {
+    /// What a file of nodes in this format cannot hold of the links that `plan` has, in a sentence.
+    pub fn links_left_out(self, plan: &Plan) -> Option<String> {
+        let holds_links = !matches!(self, Self::Csv | Self::Tsv | Self::Gpx);
+        let count = plan.observed_links.iter().filter(|link| link.inferred || !holds_links).count();
+        let why = if holds_links { "inferred links are never exported" } else { "this format holds only the nodes" };
+        (count > 0).then(|| format!("{} left out: {why}.", count_of(count, "observed link")))
+    }
 }
 
 /// A CSV or TSV file holds one table: the links if `links_only`, and otherwise the nodes.
@@ -147,13 +177,14 @@ pub fn write_mesh(plan: &Plan, path: &Path, links_only: bool, blur: Option<Metre
     let kml =
         || -> Encoded { Ok(Kml { folders: [("Nodes", &nodes), ("Observed links", &links)] }.render()?.into_bytes()) };
     let encoded = match format {
-        MeshFormat::Csv => delimited(b',', &one.headers, one.cells()),
-        MeshFormat::Tsv => delimited(b'\t', &one.headers, one.cells()),
+        MeshFormat::Csv => delimited(b',', &one.headers(), one.cells()),
+        MeshFormat::Tsv => delimited(b'\t', &one.headers(), one.cells()),
         MeshFormat::Xlsx => {
             let sheets = [("Nodes", &nodes), ("Links", &links)]
                 .into_iter()
                 .filter(|(name, table)| *name == "Nodes" || !table.rows.is_empty());
-            workbook(sheets.map(|(name, table)| (name, &table.headers[..], table.cells())))
+            let sheets: Vec<_> = sheets.map(|(name, table)| (name, table.headers(), table)).collect();
+            workbook(sheets.iter().map(|(name, headers, table)| (*name, &headers[..], table.cells())))
         }
         MeshFormat::Kml => kml(),
         MeshFormat::Kmz => kml().and_then(|document| kmz::pack([("doc.kml", document)])),

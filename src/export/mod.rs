@@ -18,7 +18,7 @@ use image::codecs::png::PngEncoder;
 
 pub use self::mesh::{MeshFormat, write_mesh};
 pub use self::report::write_report;
-pub use self::table::FORMULA_STARTS;
+pub use self::table::looks_like_formula;
 pub use self::trial::{TrialFile, write_trial};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};

@@ -4,8 +4,16 @@ use rust_xlsxwriter::{Format, Workbook};
 
 use super::Encoded;
 
-/// A spreadsheet runs a cell that starts with one of these.
-pub const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+/// Whether a spreadsheet would run it. Some drop the spaces in front, and a `'` there would be lost on the way back.
+pub fn looks_like_formula(text: &str) -> bool {
+    let is_passed_over = |c: char| c.is_whitespace() || c.is_control() || ['\'', '\u{feff}', '\u{200b}'].contains(&c);
+    text.trim_start_matches(is_passed_over).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+}
+
+/// On one line. XML cannot hold control characters, and in CSV a line break can start what looks like a row.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
@@ -48,7 +56,8 @@ pub fn delimited(separator: u8, headers: &[&str], rows: impl IntoIterator<Item =
     writer.write_record(headers)?;
     for row in rows {
         writer.write_record(row.into_iter().map(|cell| match cell {
-            Cell::Text(text) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
+            Cell::Text(text) if looks_like_formula(&text) => format!("'{}", printable(&text)),
+            Cell::Text(text) => printable(&text),
             other => other.to_string(),
         }))?;
     }

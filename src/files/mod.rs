@@ -1,5 +1,6 @@
 //! Reading with a size limit, and writing that never leaves half a file.
 
+mod paths;
 mod write;
 
 use std::borrow::Cow;
@@ -10,6 +11,7 @@ use std::path::Path;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use sha2::{Digest, Sha256};
 
+pub use self::paths::{is_same_file, is_within};
 pub use self::write::{draft, remove_abandoned_drafts, take_turn, write_atomically, write_new};
 use crate::error::{Error, Result};
 

@@ -55,13 +55,24 @@ fn parse_locator(text: &str) -> Option<LatLon> {
     Some(LatLon { lat: corner[1] + size[1] / 2.0, lon: corner[0] + size[0] / 2.0 }.tidied())
 }
 
+/// The longitude and latitude of well-known text like `POINT (-121.9 37.8)`, as GIS programs write it.
+fn parse_wkt_point(text: &str) -> Option<[f64; 2]> {
+    let (kind, numbers) = text.strip_suffix(')')?.split_once('(')?;
+    let kind = kind.trim_start_matches("SRID=4326;").to_uppercase().replace(' ', "");
+    let mut numbers = numbers.split_whitespace().map(parse_number);
+    ["POINT", "POINTZ", "POINTM", "POINTZM"].contains(&&*kind).then_some([numbers.next()??, numbers.next()??])
+}
+
 impl FromStr for LatLon {
     type Err = String;
 
-    /// Latitude then longitude, or a grid locator. Text that can be split in two ways is refused, not guessed at.
+    /// Latitude then longitude, a grid locator or a WKT point. Text that can be split in two ways is refused, not guessed at.
     fn from_str(text: &str) -> Result<Self, String> {
         if let Some(position) = parse_locator(text.trim()) {
             return Ok(position);
+        }
+        if let Some([lon, lat]) = parse_wkt_point(text.trim()) {
+            return Self::new(lat, lon);
         }
         let pair = text.trim().trim_start_matches('(').trim_end_matches(')');
         for separator in [";", ", ", ",", " "].into_iter().filter(|_| pair.len() <= LONGEST_POSITION) {
@@ -96,6 +107,8 @@ mod tests {
             "37,875, -121,9",
             "37,875 -121,9",
             "37.875N 121.9W",
+            "POINT (-121.9 37.875)",
+            "Point Z(-121.9 37.875 12)",
             "N37 52.5, W121 54",
             "37°52'30\"N 121°54'00\"W",
         ] {

@@ -1,8 +1,9 @@
-//! What a header means, in the spellings that people use.
+//! What a column can hold, and the kinds of table that columns make.
 
-use crate::choice::choice;
-use crate::plan::{Key, NodeKey};
+use crate::choice::{Choice, choice};
+use crate::plan::{Key, LinksKey, NodeKey};
 
+/// The meaning of a table's column.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Column {
     Id,
@@ -11,6 +12,8 @@ pub enum Column {
     Lon,
     Position,
     Heard,
+    /// A date or a time of day that may be of anything. It is only a sign that the table is a log.
+    Time,
     Rssi,
     Frame,
     Observer,
@@ -20,9 +23,17 @@ pub enum Column {
     Planned,
     Weight,
     Setting(NodeKey),
+    /// A setting of the whole plan, which an export repeats in every row.
+    LinkSetting(LinksKey),
     From,
     To,
     Snr,
+    /// The hashes of the repeaters that a packet came through. The last is the one that was heard.
+    Path,
+    /// Repeaters that were heard, each with its SNR, like `0CE8(-0.25)`.
+    Readings,
+    HopStart,
+    HopLimit,
     Count,
     AtMillis,
     AtSeconds,
@@ -32,6 +43,7 @@ pub enum Column {
 }
 
 choice! {
+    /// The kind of a table: what each of its rows is.
     pub enum Contents {
         Nodes = ("nodes", "Nodes"),
         Links = ("links", "Links"),
@@ -51,6 +63,7 @@ impl Column {
             Self::Lon => "longitude",
             Self::Position => "position",
             Self::Heard => "time heard",
+            Self::Time => "time",
             Self::Rssi => "RSSI",
             Self::Frame => "frame",
             Self::Observer => "observer",
@@ -60,9 +73,14 @@ impl Column {
             Self::Planned => "planned",
             Self::Weight => "weight, for siting only",
             Self::Setting(key) => key.spec().key,
+            Self::LinkSetting(key) => key.spec().key,
             Self::From => "sender",
             Self::To => "listener",
             Self::Snr => "SNR",
+            Self::Path => "path",
+            Self::Readings => "repeaters heard",
+            Self::HopStart => "hop start",
+            Self::HopLimit => "hop limit",
             Self::Count => "count",
             Self::AtMillis => "time in ms",
             Self::AtSeconds => "time in s",
@@ -73,109 +91,90 @@ impl Column {
     }
 }
 
-/// A header as understood, with the unit that it gives for its bare numbers.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Heading {
-    pub column: Column,
-    pub unit: Option<&'static str>,
+/// The columns that a table has.
+pub struct ColumnSet(Vec<Column>);
+
+impl FromIterator<Column> for ColumnSet {
+    fn from_iter<I: IntoIterator<Item = Column>>(columns: I) -> Self {
+        Self(Vec::from_iter(columns))
+    }
 }
 
-const UNITS: [&str; 15] =
-    ["m", "metres", "meters", "ft", "feet", "dbm", "mw", "w", "dbi", "dbd", "db", "mhz", "khz", "deg", "degrees"];
+impl ColumnSet {
+    pub fn has(&self, column: Column) -> bool {
+        self.0.contains(&column)
+    }
 
-/// Without case, spaces or punctuation.
-fn by_name(name: &str) -> Option<Column> {
-    Some(match name {
-        "id" | "nodeid" | "repeaterid" | "siteid" => Column::Id,
-        "name" | "node" | "nodename" | "site" | "sitename" | "label" | "advname" | "title" | "repeater"
-        | "repeatername" | "station" | "callsign" => Column::Name,
-        "lat" | "latitude" | "advlat" | "gpslat" | "latdd" => Column::Lat,
-        "lon" | "lng" | "long" | "longitude" | "advlon" | "gpslon" | "londd" => Column::Lon,
-        "position" | "coordinates" | "coords" | "latlon" | "latlng" | "latlong" | "gps" => Column::Position,
-        "lastheard" | "lastseen" | "firstseen" | "heardat" | "timestamp" => Column::Heard,
-        "rssi" => Column::Rssi,
-        "rawhex" | "raw" | "frame" => Column::Frame,
-        "observer" | "observerid" => Column::Observer,
-        "role" | "type" | "nodetype" => Column::Role,
-        "publickey" | "pubkey" => Column::PublicKey,
-        "profile" => Column::Profile,
-        "planned" => Column::Planned,
-        "weight" | "population" => Column::Weight,
-        "height" | "antennaheight" | "mast" | "mastheight" | "agl" | "heightagl" | "antennaagl"
-        | "heightaboveground" => Column::Setting(NodeKey::Height),
-        "power" | "txpower" | "transmitpower" => Column::Setting(NodeKey::TxPower),
-        "gain" | "antennagain" => Column::Setting(NodeKey::Gain),
-        "cableloss" => Column::Setting(NodeKey::CableLoss),
-        "noise" | "noisefloor" => Column::Setting(NodeKey::NoiseFloor),
-        "freq" | "frequency" => Column::Setting(NodeKey::Frequency),
-        "bw" | "bandwidth" => Column::Setting(NodeKey::Bandwidth),
-        "azimuth" => Column::Setting(NodeKey::Azimuth),
-        "beamwidth" => Column::Setting(NodeKey::Beamwidth),
-        "dutycycle" => Column::Setting(NodeKey::Duty),
-        "from" | "source" | "sender" => Column::From,
-        "to" | "target" | "receiver" | "destination" => Column::To,
-        "snr" => Column::Snr,
-        "count" | "observations" => Column::Count,
-        "atms" | "timems" => Column::AtMillis,
-        "ats" | "times" => Column::AtSeconds,
-        "payloadbytes" | "payload" | "bytes" => Column::PayloadBytes,
-        "text" | "message" => Column::Text,
-        "region" | "scope" => Column::Region,
-        _ => Column::Setting(*NodeKey::ALL.iter().find(|key| key.spec().key.replace('_', "") == name)?),
-    })
-}
+    pub fn has_any(&self, columns: &[Column]) -> bool {
+        columns.iter().any(|&column| self.has(column))
+    }
 
-impl Heading {
-    pub fn parse(header: &str) -> Option<Self> {
-        let header = header.to_lowercase();
-        let words: Vec<&str> = header.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        let name = words.concat();
-        let with_unit =
-            |unit: &&'static str| Some(Self { column: by_name(name.strip_suffix(unit)?)?, unit: Some(unit) });
-        by_name(&name).map(|column| Self { column, unit: None }).or_else(|| UNITS.iter().find_map(with_unit))
+    pub fn is_placed(&self) -> bool {
+        (self.has(Column::Lat) && self.has(Column::Lon)) || self.has(Column::Position)
+    }
+
+    pub fn names_a_node(&self) -> bool {
+        self.has_any(&[Column::Name, Column::Id, Column::PublicKey])
+    }
+
+    pub fn has_reading(&self) -> bool {
+        self.has_any(&[Column::Snr, Column::Rssi, Column::Readings])
+    }
+
+    pub fn has_setting(&self) -> bool {
+        self.0.iter().any(|column| matches!(column, Column::Setting(_)))
+    }
+
+    /// Whether a row says enough to add a node, and not only to change one.
+    pub fn makes_nodes(&self) -> bool {
+        self.is_placed() || (self.has(Column::Name) && self.has_any(&[Column::Role, Column::PublicKey]))
+    }
+
+    pub fn fits_any(&self) -> bool {
+        Contents::ALL.iter().any(|&contents| self.fits(contents))
+    }
+
+    /// Whether it has the columns that such a table needs.
+    pub fn fits(&self, contents: Contents) -> bool {
+        match contents {
+            Contents::Nodes if self.is_placed() => true,
+            Contents::Nodes => {
+                let changes_nodes = self.names_a_node() && self.has_setting() && !self.has_reading();
+                (self.makes_nodes() || changes_nodes) && !self.has_any(&[Column::Lat, Column::Lon])
+            }
+            Contents::Links => self.has(Column::From) && self.has(Column::To),
+            Contents::Messages => self.has(Column::From) && self.has_any(&[Column::AtMillis, Column::AtSeconds]),
+            Contents::Samples => self.is_placed() && self.has_reading(),
+            Contents::Packets => self.has(Column::Frame) && self.has(Column::Heard),
+        }
     }
 }
 
 impl Contents {
-    pub fn of(columns: &[Column]) -> Option<Self> {
-        let has = |column| columns.contains(&column);
-        let is_placed = (has(Column::Lat) && has(Column::Lon)) || has(Column::Position);
-        let names_a_node = [Column::From, Column::Name, Column::Id, Column::PublicKey].into_iter().any(has);
-        let describes_a_node =
-            columns.iter().any(|column| matches!(column, Column::Role | Column::Setting(NodeKey::Height)));
-        if has(Column::Frame) && has(Column::Heard) {
-            Some(Self::Packets)
-        } else if is_placed
-            && names_a_node
-            && (has(Column::Snr) || has(Column::Rssi))
-            && !has(Column::To)
-            && !describes_a_node
-        {
-            Some(Self::Samples)
-        } else if has(Column::From) && (has(Column::AtMillis) || has(Column::AtSeconds)) {
-            Some(Self::Messages)
-        } else if has(Column::From) && has(Column::To) && !has(Column::PayloadBytes) && !has(Column::Text) {
-            Some(Self::Links)
-        } else if is_placed
-            || (has(Column::Name)
-                && (has(Column::Role) || has(Column::PublicKey))
-                && !has(Column::Lat)
-                && !has(Column::Lon))
-        {
-            Some(Self::Nodes)
-        } else {
-            None
+    /// The columns that such a table cannot do without, in words.
+    pub fn needs(self) -> &'static str {
+        match self {
+            Self::Nodes => "nodes need the columns lat and lon",
+            Self::Links => "links need from and to",
+            Self::Messages => "messages need at_ms and from",
+            Self::Samples => "drive tests need lat, lon, and snr or rssi",
+            Self::Packets => "packets need raw_hex and first_seen",
         }
     }
 
     pub fn uses(self, column: Column) -> bool {
         use Column::*;
+        let is_place = matches!(column, Lat | Lon | Position);
+        let is_name = matches!(column, Id | Name | PublicKey);
         match self {
-            Self::Nodes => matches!(
-                column,
-                Id | Name | Lat | Lon | Position | Heard | Role | PublicKey | Profile | Planned | Weight | Setting(_)
-            ),
-            Self::Samples => matches!(column, From | Id | Name | PublicKey | Lat | Lon | Position | Snr | Rssi),
+            Self::Nodes => {
+                is_place
+                    || is_name
+                    || matches!(column, Heard | Role | Profile | Planned | Weight | Setting(_) | LinkSetting(_))
+            }
+            Self::Samples => {
+                is_place || is_name || matches!(column, From | Path | Readings | Snr | Rssi | HopStart | HopLimit)
+            }
             Self::Packets => matches!(column, Frame | Heard | Observer | Snr),
             Self::Links => matches!(column, From | To | Snr | Count),
             Self::Messages => matches!(column, From | To | AtMillis | AtSeconds | PayloadBytes | Text | Region),

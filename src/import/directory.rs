@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 
+use crate::meshcore::{PublicKey, Role};
 use crate::observed::Resolver;
 use crate::plan::{NodeId, Plan, tidy_name};
 
@@ -7,6 +8,8 @@ use crate::plan::{NodeId, Plan, tidy_name};
 pub struct Directory {
     by_word: [HashMap<String, Vec<NodeId>>; 3],
     keys: Resolver,
+    /// The nodes that can relay, by the first byte of their keys.
+    relays: HashMap<u8, Vec<(PublicKey, NodeId)>>,
 }
 
 impl Directory {
@@ -21,7 +24,34 @@ impl Directory {
                 holders.extend((holders.last() != Some(&node.id)).then_some(node.id));
             }
         }
-        Self { by_word: [ids, names, loose], keys: Resolver::new(plan.known_keys()) }
+        let mut relays = HashMap::<_, Vec<_>>::new();
+        for node in plan.nodes().iter().filter(|node| node.role != Role::Companion) {
+            if let Some(key) = &node.public_key {
+                relays.entry(key.bytes()[0]).or_default().push((key.clone(), node.id));
+            }
+        }
+        Self { by_word: [ids, names, loose], keys: Resolver::new(plan.known_keys()), relays }
+    }
+
+    pub fn has_id(&self, id: &str) -> bool {
+        let [ids, ..] = &self.by_word;
+        ids.contains_key(id)
+    }
+
+    /// The one node that can relay and whose key starts with `hash`.
+    pub fn find_relay(&self, hash: &str) -> Option<NodeId> {
+        let prefix = hex::decode(hash).ok()?;
+        let mut found = self.relays.get(prefix.first()?)?.iter().filter(|(key, _)| key.matches(&prefix));
+        found.next().filter(|_| found.next().is_none()).map(|(_, id)| *id)
+    }
+
+    /// The node that the first of `words` to be known names. The error is that of the last.
+    pub fn find_any<'a>(&self, words: impl Iterator<Item = &'a str>) -> Result<NodeId, String> {
+        let mut found = Err("the row names no node".into());
+        for word in words {
+            found = found.or_else(|_| self.find(word));
+        }
+        found
     }
 
     pub fn find(&self, word: &str) -> Result<NodeId, String> {

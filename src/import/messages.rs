@@ -10,6 +10,7 @@ use crate::meshcore::frame::MAX_PAYLOAD_BYTES;
 use crate::plan::{ListedMessage, NodeKey, Plan, Value};
 
 fn parse(row: &Row<'_>, directory: &Directory) -> Result<ListedMessage, String> {
+    row.check_grouping(Column::AtSeconds, |_| true)?;
     let at_ms = match (row.whole(Column::AtMillis)?, row.number(Column::AtSeconds, "s")?) {
         (Some(millis), _) => millis,
         (None, Some(seconds @ 0.0..)) => (seconds * 1000.0).round() as u32,

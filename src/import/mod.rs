@@ -1,19 +1,24 @@
 //! Other people's files and services, into a plan.
 //!
-//! Everyday files become tables, known by their headers. The replies of mesh services and apps become
+//! Everyday files become tables, known by their columns. The replies of mesh services and apps become
 //! a [`Survey`]. Importing again updates what was brought before, and keeps the user's edits.
 
 mod columns;
 mod directory;
 mod filter;
 mod formats;
+mod headers;
 mod links;
 mod messages;
+mod node_table;
 mod nodes;
+mod omissions;
 mod places;
 mod replies;
+mod report;
 mod samples;
 mod services;
+mod spellings;
 mod survey;
 mod table;
 mod tracks;
@@ -22,53 +27,36 @@ mod traffic;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use columns::Contents;
 pub use filter::{Filter, LeftOut};
 pub use formats::read_outline;
+pub use headers::Heading;
 pub use places::read_places;
-use serde::Serialize;
+pub use report::{ImportReport, Question, Remedy};
 pub use services::{MeshServer, NODE_MAP};
-pub use table::{Refusal, TablePreview};
+pub use table::{ColumnPreview, Mapping, Refusal, TablePreview};
 pub use tracks::{TrackOptions, TrackReport, read_tracks};
 
-use self::columns::Contents;
 use self::directory::Directory;
-use self::table::Table;
+use self::table::{RawTable, Table, Verdict};
 use crate::error::{Error, Result};
 use crate::files::MIB;
-use crate::observed::{Mix, Survey};
+use crate::observed::Survey;
 use crate::plan::Plan;
-use crate::study::count_of;
+use crate::radio::Preset;
 
-const REFUSALS_SHOWN: usize = 10;
 /// For a file, and for all that an archive unpacks to. JSON may be as large as a server's reply.
 const FILE_LIMIT: u64 = 64 * MIB;
 /// Of a table, a list or a track.
 const ROW_LIMIT: usize = 1_000_000;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct ImportReport {
-    /// Tells of the preset that a plan got with its first nodes.
-    pub radio: Option<String>,
-    pub nodes_added: usize,
-    pub nodes_updated: usize,
-    pub nodes_unplaced: usize,
-    pub links: usize,
-    pub links_inferred: usize,
-    pub messages: usize,
-    pub drive_samples: usize,
-    pub left_out: LeftOut,
-    pub traffic: Option<Mix>,
-    pub tables: Vec<TablePreview>,
-    pub refused: Vec<Refusal>,
-    /// What was concluded, and what was not.
-    pub notes: Vec<String>,
-    pub warnings: Vec<String>,
-}
-
 /// What has been read but not yet put into a plan.
 #[derive(Default)]
 pub struct Import {
     tables: Vec<Table>,
+    /// What came from services and apps.
+    replies: Arc<Survey>,
+    /// The same, with the tables of packets.
     pub survey: Arc<Survey>,
 }
 
@@ -83,23 +71,90 @@ impl Import {
         for file in files {
             formats::read(file, &mut tables, &mut surveys)?;
         }
-        Self::of_parts(tables, surveys)
+        Ok(Self::of_parts(tables, surveys))
     }
 
     /// Text that was pasted, in any format that a text file may have.
     pub fn pasted(text: &str) -> Result<Self> {
         let (mut tables, mut surveys) = (Vec::new(), Vec::new());
         formats::parse(text.as_bytes(), Path::new("the pasted text"), &mut tables, &mut surveys)?;
-        Self::of_parts(tables, surveys)
+        Ok(Self::of_parts(tables, surveys))
     }
 
-    fn of_parts(tables: Vec<Table>, mut surveys: Vec<Survey>) -> Result<Self> {
-        surveys.extend(tables.iter().filter(|table| table.contents == Contents::Packets).map(samples::packets));
-        Ok(Self { tables, survey: Arc::new(Survey::joined(surveys)) })
+    fn of_parts(tables: Vec<RawTable>, surveys: Vec<Survey>) -> Self {
+        let tables = tables.into_iter().map(|raw| Table::new(Arc::new(raw), Mapping::default()));
+        Self::of_tables(tables.collect(), Arc::new(Survey::joined(surveys)))
     }
 
+    fn of_tables(tables: Vec<Table>, replies: Arc<Survey>) -> Self {
+        let logs = tables.iter().filter(|table| table.verdict() == Verdict::Is(Contents::Packets));
+        let packets: Vec<_> = logs.map(samples::packets).collect();
+        let survey = match packets.is_empty() {
+            true => Arc::clone(&replies),
+            false => Arc::new(Survey::joined([Survey::clone(&replies)].into_iter().chain(packets))),
+        };
+        Self { tables, replies, survey }
+    }
+
+    /// What the user has said of each table, in the order of [`ImportReport::tables`].
+    pub fn mappings(&self) -> Vec<Mapping> {
+        self.tables.iter().map(|table| table.mapping.clone()).collect()
+    }
+
+    /// The same sources, with a mapping for each table.
+    pub fn mapped(&self, mappings: Vec<Mapping>) -> Self {
+        let tables =
+            self.tables.iter().zip(mappings).map(|(table, mapping)| Table::new(Arc::clone(&table.raw), mapping));
+        Self::of_tables(tables.collect(), Arc::clone(&self.replies))
+    }
+
+    /// The same sources, with one mapping for all tables. Its kind and its sender go only to the tables that leave
+    /// them open, or if there are none, to those that can take them.
+    pub fn mapped_alike(self, mapping: &Mapping) -> Result<Self> {
+        if *mapping == Mapping::default() {
+            return Ok(self);
+        }
+        let is_unknown = |header: &&String| !self.tables.iter().any(|table| table.has_header(header));
+        if let Some(header) = mapping.columns.iter().map(|(header, _)| header).find(is_unknown) {
+            return Err(Error::BadInput(format!("--column: no table has the header \"{header}\"")));
+        }
+        let with_columns = Mapping { columns: mapping.columns.clone(), ..Mapping::default() };
+        let import = self.mapped(vec![with_columns; self.tables.len()]);
+        let mut mappings = import.mappings();
+        if let Some(contents) = mapping.contents {
+            let is_open = |table: &Table| !matches!(table.verdict(), Verdict::Is(_));
+            for index in import.choose(is_open, contents, "--as")? {
+                mappings[index].contents = Some(contents);
+            }
+        }
+        if mapping.sender.is_some() {
+            let is_open = |table: &Table| table.lacks_sender() && table.column_set().fits(Contents::Samples);
+            for index in import.choose(is_open, Contents::Samples, "--from")? {
+                mappings[index].sender = mapping.sender.clone();
+            }
+        }
+        Ok(import.mapped(mappings))
+    }
+
+    /// The tables that are open, or else those that have the columns of `contents`.
+    fn choose(&self, is_open: impl Fn(&Table) -> bool, contents: Contents, option: &str) -> Result<Vec<usize>> {
+        let all = || 0..self.tables.len();
+        let open: Vec<_> = all().filter(|&index| is_open(&self.tables[index])).collect();
+        let fitting = all().filter(|&index| self.tables[index].column_set().fits(contents));
+        let chosen = if open.is_empty() { fitting.collect() } else { open };
+        if chosen.is_empty() {
+            return Err(Error::BadInput(format!("{option}: no table can take it; {}", contents.needs())));
+        }
+        Ok(chosen)
+    }
+
+    /// Whether it holds nodes, or a table that may turn out to.
     pub fn has_nodes(&self) -> bool {
-        !self.survey.nodes.is_empty() || self.tables.iter().any(|table| table.contents == Contents::Nodes)
+        let may_be_nodes = |table: &Table| match table.verdict() {
+            Verdict::Is(contents) => contents == Contents::Nodes,
+            Verdict::NodesOrSamples | Verdict::Incomplete => true,
+        };
+        !self.survey.nodes.is_empty() || self.tables.iter().any(may_be_nodes)
     }
 
     /// Whether it holds a `neighbors` reply, which needs [`Filter::asked`].
@@ -107,55 +162,87 @@ impl Import {
         self.survey.links.iter().any(|link| link.to.is_none())
     }
 
-    /// `plan` with what `filter` lets through, and without the rows that the report lists as refused.
+    /// `plan` with what `filter` lets through, and without the rows and tables that the report objects to.
     pub fn try_on(&self, plan: &Plan, filter: &Filter) -> Result<(Plan, ImportReport)> {
-        let (is_first, mut plan) = (plan.nodes().is_empty(), plan.clone());
-        let mut report = ImportReport {
-            warnings: self.tables.iter().flat_map(|table| table.warnings.clone()).collect(),
-            tables: self.tables.iter().map(Table::preview).collect(),
-            ..Default::default()
-        };
-        let holding = |contents| self.tables.iter().filter(move |table| table.contents == contents);
-        holding(Contents::Nodes).try_for_each(|table| nodes::merge_table(table, filter, &mut plan, &mut report))?;
+        let is_first = plan.nodes().is_empty();
+        let mut plan = plan.clone();
+        let mut report = ImportReport::default();
+
+        // The nodes that are sure come first, since they help to tell what the other tables are.
+        let alone: Vec<_> = self.tables.iter().map(Table::verdict).collect();
+        for table in self.ready(&alone, Contents::Nodes) {
+            node_table::merge(table, filter, &mut plan, &mut report)?;
+        }
+        let verdicts = self.settle(&alone, filter, &mut plan, &mut report)?;
         survey::merge(&self.survey, filter, &mut plan, &mut report)?;
-        if self.tables.iter().any(|table| table.contents != Contents::Nodes) {
+        if verdicts.iter().any(|verdict| *verdict != Verdict::Is(Contents::Nodes)) {
             let directory = Directory::new(&plan);
+            let holding = |contents| self.ready(&verdicts, contents);
             report.links += links::merge_tables(holding(Contents::Links), &directory, &mut plan, &mut report.refused);
             report.messages =
                 messages::replace(holding(Contents::Messages), &directory, &mut plan, &mut report.refused);
-            report.drive_samples =
-                samples::merge(holding(Contents::Samples), &directory, &mut plan, &mut report.refused);
+            samples::merge(holding(Contents::Samples), &directory, &mut plan, &mut report)?;
         }
-        let place = plan.positions().next().filter(|_| is_first);
-        report.radio = place.and_then(|place| plan.adopt_local_preset(place));
+
+        self.describe_tables(&verdicts, &mut report);
+        if is_first && report.radio.is_none() && !self.survey.tells_a_radio() {
+            report.radio = adopt_local_radio(&mut plan);
+        }
+        report.packets = if plan.nodes().is_empty() { 0 } else { self.survey.packets.len() };
         report.notes.splice(0..0, report.left_out.sentence(filter));
         Ok((plan, report))
     }
+
+    /// The tables of one kind that raise no question.
+    fn ready(&self, verdicts: &[Verdict], contents: Contents) -> std::vec::IntoIter<&Table> {
+        let is_ready = |(table, verdict): &(&Table, &Verdict)| {
+            **verdict == Verdict::Is(contents) && table.question(**verdict).is_none()
+        };
+        Vec::from_iter(self.tables.iter().zip(verdicts).filter(is_ready).map(|(table, _)| table)).into_iter()
+    }
+
+    /// Decides the tables that could be nodes or samples, and imports those that are nodes.
+    fn settle(
+        &self,
+        alone: &[Verdict],
+        filter: &Filter,
+        plan: &mut Plan,
+        report: &mut ImportReport,
+    ) -> Result<Vec<Verdict>> {
+        let mut verdicts = alone.to_vec();
+        for (table, verdict) in self.tables.iter().zip(&mut verdicts).filter(|pair| *pair.1 == Verdict::NodesOrSamples)
+        {
+            // The survey's nodes count too, though they are merged later.
+            let mut known = plan.clone();
+            survey::merge(&self.survey, filter, &mut known, &mut ImportReport::default())?;
+            *verdict = table.verdict_for(&known);
+            if *verdict == Verdict::Is(Contents::Nodes) && table.question(*verdict).is_none() {
+                node_table::merge(table, filter, plan, report)?;
+            }
+        }
+        Ok(verdicts)
+    }
+
+    fn describe_tables(&self, verdicts: &[Verdict], report: &mut ImportReport) {
+        let mut warnings = Vec::new();
+        for (table, &verdict) in self.tables.iter().zip(verdicts) {
+            warnings.extend(table.warnings(verdict));
+            report.questions.extend(table.question(verdict));
+            report.tables.push(table.preview(verdict));
+        }
+        report.warnings.splice(0..0, warnings);
+    }
 }
 
-impl ImportReport {
-    /// An error that names the first few refused rows, if there are any.
-    pub fn check(&self) -> Result<()> {
-        let more = self.refused.len().checked_sub(REFUSALS_SHOWN).filter(|&more| more > 0);
-        let lines: Vec<_> = (self.refused.iter().take(REFUSALS_SHOWN).map(Refusal::to_string))
-            .chain(more.map(|more| format!("and {more} more rows")))
-            .collect();
-        if lines.is_empty() { Ok(()) } else { Err(Error::BadInput(lines.join("\n"))) }
+/// Gives the plan the preset of its first node's place, or says that there is none.
+fn adopt_local_radio(plan: &mut Plan) -> Option<String> {
+    let place = plan.positions().next()?;
+    if Preset::usual_at(place).is_none() && plan.radio == Default::default() {
+        return Some(format!(
+            "No preset is known for this place, so the radio is still on {} MHz, which is for Europe. Set the \
+             frequency, bandwidth and spreading factor that your mesh uses.",
+            plan.radio.frequency_mhz
+        ));
     }
-
-    pub fn summary(&self) -> String {
-        let counts = [
-            (self.nodes_added, "node", "added"),
-            (self.nodes_updated, "node", "updated"),
-            (self.nodes_unplaced, "node", "without a position"),
-            (self.links, "link", "read"),
-            (self.messages, "message", "listed"),
-            (self.drive_samples, "drive-test sample", "read"),
-            (self.refused.len(), "row", "refused"),
-        ];
-        let parts: Vec<_> = (counts.iter().filter(|part| part.0 > 0))
-            .map(|(count, noun, verb)| format!("{} {verb}", count_of(*count, noun)))
-            .collect();
-        if parts.is_empty() { "Nothing new".into() } else { parts.join(", ") }
-    }
+    plan.adopt_local_preset(place)
 }

@@ -1,18 +1,16 @@
-//! A table of nodes. A row updates the node with its key, id or name, and otherwise adds one.
+//! Nodes, into a plan. A row updates the node with its key, id or name, and otherwise adds one.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use super::columns::Column;
-use super::table::{Row, Table};
-use super::{Filter, ImportReport};
+use super::ImportReport;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::meshcore::{PublicKey, Role};
-use crate::plan::{Key, MAX_NAME_BYTES, MAX_NODES, Node, NodeId, NodeKey, Plan, Value, tidy_name};
+use crate::plan::{Key, MAX_NODES, Node, NodeId, NodeKey, Origin, Overrides, Plan, Section, Value, tidy_name};
 
 /// Of the nodes that share a row's name or the start of its key, no more than this are tried.
 const CANDIDATES: usize = 64;
@@ -62,40 +60,14 @@ impl Field {
 }
 
 impl NodeRow {
-    fn parse(table: &Table, row: &Row<'_>, plan: &Plan) -> Result<Self, String> {
-        let (source_id, name) = (row.name(Column::Id), row.name(Column::Name));
-        if name.iter().chain(&source_id).any(|text| text.len() > MAX_NAME_BYTES) {
-            return Err(format!("a name or id has at most {MAX_NAME_BYTES} bytes"));
-        }
-        let mut fields: Vec<_> = name.clone().map(Field::Name).into_iter().collect();
-        let role = row.known(Column::Role).map(Role::from_text).transpose();
-        fields.extend(role.map_err(|cause| format!("the role {cause}"))?.map(Field::Role));
-        fields.extend(row.position()?.map(Field::Position));
-        for column in table.columns() {
-            match (column, row.with_unit(column)) {
-                (Column::Setting(key), Some(text)) => fields.push(Field::Setting(key, key.spec().parse(&text)?)),
-                (Column::Planned, Some(text)) => {
-                    let flag = NodeKey::Repeat
-                        .spec()
-                        .parse(&text)
-                        .map_err(|_| format!("planned must be yes or no, not \"{text}\""))?;
-                    fields.push(Field::Planned(flag == Value::Flag(true)));
-                }
-                (Column::Profile, Some(name)) => {
-                    let alike = || plan.profiles.keys().find(|other| tidy_name(other) == tidy_name(&name));
-                    let known = plan.profiles.get_key_value(&name).map(|(name, _)| name).or_else(alike);
-                    fields.push(Field::Profile(
-                        known.ok_or_else(|| format!("the plan has no profile \"{name}\""))?.clone(),
-                    ));
-                }
-                _ => {}
-            }
-        }
-        let public_key = row.known(Column::PublicKey).map(|text| PublicKey::try_from(text.to_owned())).transpose()?;
-        Ok(Self { source_id, public_key, name, heard: row.time()?, fields })
+    pub fn setting(&self, wanted: NodeKey) -> Option<&Value> {
+        self.fields.iter().find_map(|field| match field {
+            Field::Setting(key, value) if *key == wanted => Some(value),
+            _ => None,
+        })
     }
 
-    fn position(&self) -> Option<LatLon> {
+    pub fn position(&self) -> Option<LatLon> {
         self.fields.iter().find_map(|field| if let Field::Position(position) = field { Some(*position) } else { None })
     }
 
@@ -186,19 +158,17 @@ fn index(plan: &Plan) -> HashMap<Handle, VecDeque<NodeId>> {
     index
 }
 
-pub fn merge_table(table: &Table, filter: &Filter, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
-    let mut ids = HashSet::new();
-    let rows = table.parsed(&mut report.refused, |row| {
-        let parsed = NodeRow::parse(table, row, plan)?;
-        match &parsed.source_id {
-            Some(id) if !ids.insert(id.clone()) => Err(format!("an earlier row has the id \"{id}\" too")),
-            _ => Ok(parsed),
-        }
-    });
-    // One too many is enough to be refused.
-    let rows: Vec<_> =
-        rows.filter(|row| filter.admits_place(row.position(), &mut report.left_out)).take(MAX_NODES + 1).collect();
-    merge(rows, plan, report)
+/// Takes back the settings, new since `before`, that only repeat what the node has from the plan or its profile.
+/// An export lists those too, and they must go on following the plan.
+fn keep_inherited(plan: &mut Plan, id: NodeId, before: &Overrides<NodeKey>) {
+    let Some(node) = plan.node(id).filter(|node| node.settings != *before) else { return };
+    let bare = Node { settings: before.clone(), ..node.clone() };
+    let inherited = plan.settings_of(&bare);
+    let is_inherited = |(key, value): &(NodeKey, &Value)| {
+        !matches!(plan.origin_of(&bare, *key), Origin::Assumed | Origin::Node) && inherited.get(*key) == **value
+    };
+    let repeated: Vec<_> = node.settings.iter().filter(is_inherited).map(|(key, _)| key).collect();
+    plan.change_node(id, |node| repeated.into_iter().for_each(|key| node.settings.clear(key)));
 }
 
 pub fn merge(rows: impl IntoIterator<Item = NodeRow>, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
@@ -224,13 +194,15 @@ pub fn merge(rows: impl IntoIterator<Item = NodeRow>, plan: &mut Plan, report: &
             return Err(Error::BadInput(format!("a plan holds at most {MAX_NODES} nodes; import a smaller area")));
         }
         taken.insert(id);
-        plan.change_node(id, |node| {
-            row.update(node);
-            report.nodes_unplaced += usize::from(node.position.is_none());
-            report.nodes_added += usize::from(before.is_none());
-            report.nodes_updated +=
-                usize::from(before.is_some_and(|before| Node { heard: node.heard, ..before } != *node));
-        });
+        plan.change_node(id, |node| row.update(node));
+        keep_inherited(plan, id, &before.as_ref().map(|node| node.settings.clone()).unwrap_or_default());
+        let node = plan.node(id).expect("it was found or added");
+        report.nodes_unplaced += usize::from(node.position.is_none());
+        match before.map(|before| Node { heard: node.heard, ..before }) {
+            None => report.nodes_added += 1,
+            Some(before) if before == *node => report.nodes_unchanged += 1,
+            Some(_) => report.nodes_updated += 1,
+        }
     }
     Ok(())
 }

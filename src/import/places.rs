@@ -1,9 +1,10 @@
 //! Lists for siting: permitted sites, and places to cover. They are read as tables of nodes are.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::columns::{Column, Contents};
-use super::table::Row;
+use super::table::{Mapping, Row, Table, Verdict};
 use super::{ImportReport, formats};
 use crate::error::{Error, Result};
 use crate::plan::{Key, NodeKey, Value};
@@ -13,6 +14,7 @@ use crate::units::Metres;
 const HEAVIEST: f64 = 1e12;
 
 fn parse(row: &Row<'_>) -> Result<Place, String> {
+    row.check_grouping(Column::Setting(NodeKey::Height), |text| NodeKey::Height.spec().parse(text).is_ok())?;
     let height =
         row.with_unit(Column::Setting(NodeKey::Height)).map(|text| NodeKey::Height.spec().parse(&text)).transpose()?;
     let weight = row.amount(Column::Weight)?.unwrap_or(1.0);
@@ -31,12 +33,17 @@ fn parse(row: &Row<'_>) -> Result<Place, String> {
 pub fn read_places(path: &Path) -> Result<(Vec<Place>, Vec<String>)> {
     let (mut tables, mut report) = (Vec::new(), ImportReport::default());
     formats::read(path, &mut tables, &mut Vec::new())?;
-    tables.retain(|table| table.contents == Contents::Nodes);
+    let tables = tables.into_iter().map(|raw| Table::new(Arc::new(raw), Mapping::default()));
+    let tables: Vec<_> = tables.filter(|table| table.column_set().is_placed()).collect();
+    let verdict = Verdict::Is(Contents::Nodes);
+    if let Some(question) = tables.iter().find_map(|table| table.question(verdict)) {
+        return Err(Error::BadInput(format!("{}: {}", question.place, question.cause)));
+    }
     let places: Vec<_> = tables.iter().flat_map(|table| table.parse_rows(&mut report.refused, parse)).collect();
     report.check()?;
     match places.len() {
         0 => Err(Error::in_file(path, "it lists no places; give points, or rows under the headers lat and lon")),
-        1..=MOST_PLACES => Ok((places, tables.into_iter().flat_map(|table| table.warnings).collect())),
+        1..=MOST_PLACES => Ok((places, tables.iter().flat_map(|table| table.warnings(verdict)).collect())),
         count => Err(Error::in_file(path, format_args!("it lists {count} places, and the limit is {MOST_PLACES}"))),
     }
 }

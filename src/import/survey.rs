@@ -12,6 +12,7 @@ use crate::observed::{FoundLinks, RegionEvidence, Resolver, SeenNode, SeenRadio,
 use crate::plan::{
     Key, MAX_NAME_BYTES, MAX_NODES, NodeId, NodeKey, ObservedLink, Plan, Radio, RadioKey, Section, Value, tidy_name,
 };
+use crate::radio::PRESETS;
 use crate::study::count_of;
 
 fn modem_settings(radio: SeenRadio) -> [(NodeKey, RadioKey, Option<f64>); 4] {
@@ -23,10 +24,25 @@ fn modem_settings(radio: SeenRadio) -> [(NodeKey, RadioKey, Option<f64>); 4] {
     ]
 }
 
+/// Beacon gives no coding rate, and its older releases round the frequency to 0.1 MHz. The true one is then
+/// that of the `known` radio or of a preset, if either rounds to it.
+fn unrounded(seen: SeenRadio, known: &Radio) -> SeenRadio {
+    let tenths = 10.0 * seen.frequency_mhz;
+    if seen.cr.is_some() || (tenths - tenths.round()).abs() > 1e-6 {
+        return seen;
+    }
+    let candidates = [known.modem()].into_iter().chain(PRESETS.iter().map(|preset| preset.modem));
+    let fitting = candidates.filter(|modem| {
+        modem.bandwidth_khz == seen.bandwidth_khz && (10.0 * modem.frequency_mhz - tenths).abs() < 0.501
+    });
+    let best = fitting.min_by_key(|modem| modem.sf != seen.sf);
+    SeenRadio { frequency_mhz: best.map_or(seen.frequency_mhz, |modem| modem.frequency_mhz), ..seen }
+}
+
 /// The commonest channel, with the commonest coding rate on it.
 fn usual_radio<'a>(nodes: impl Iterator<Item = &'a SeenNode>, otherwise: &Radio) -> Radio {
     let mut counts = BTreeMap::<_, (usize, SeenRadio)>::new();
-    for radio in nodes.filter_map(|node| node.radio) {
+    for radio in nodes.filter_map(|node| node.radio).map(|seen| unrounded(seen, otherwise)) {
         counts
             .entry((radio.frequency_mhz.to_bits(), radio.bandwidth_khz.to_bits(), radio.sf, radio.cr))
             .or_insert((0, radio))
@@ -53,7 +69,7 @@ fn row(
 ) -> NodeRow {
     let name =
         node.name.as_deref().map(tidy_name).map(|name| name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
-    let modem = node.radio.into_iter().flat_map(modem_settings);
+    let modem = node.radio.into_iter().flat_map(|seen| modem_settings(unrounded(seen, radio)));
     let own_modem = modem.map(|(key, plans, number)| {
         (key, number.filter(|&number| has_own(key) || radio.get(plans) != Value::Number(number)))
     });
@@ -134,6 +150,10 @@ pub fn merge(survey: &Survey, filter: &Filter, plan: &mut Plan, report: &mut Imp
     }
     if survey.unreadable > 0 {
         report.notes.push(format!("{} could not be read.", count_of(survey.unreadable, "record")));
+    }
+    if survey.unexpanded > 0 {
+        let packets = count_of(survey.unexpanded, "packet");
+        report.notes.push(format!("The server gave only one observation of {packets}, so some links may be missing."));
     }
     if !survey.links.is_empty() || !survey.packets.is_empty() {
         merge_links(survey, &resolver, filter, plan, report)?;

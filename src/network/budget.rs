@@ -128,7 +128,10 @@ mod tests {
 
     #[test]
     fn gain_over_a_dipole_is_converted() {
-        let eirp = station(&[("gain_dbi", "3 dBd"), ("cable_loss_db", "1")]).eirp();
+        let mut plan = Plan::default();
+        plan.set("repeater.gain_dbi", "3 dBd").unwrap();
+        plan.set("repeater.cable_loss_db", "1").unwrap();
+        let eirp = plan.default_settings(Role::Repeater).eirp();
         assert!((eirp.0 - 26.15).abs() < 1e-9);
     }
 

@@ -97,10 +97,6 @@ impl Station {
         }
     }
 
-    pub fn eirp(&self) -> Dbm {
-        self.tx_power - self.cable_loss + self.antenna.peak_gain()
-    }
-
     /// The frequency at which the path between two stations is worked out, for both directions.
     pub fn path_frequency_mhz(&self, other: &Self) -> f64 {
         self.modem.frequency_mhz.midpoint(other.modem.frequency_mhz)

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 use serde::Serialize;
 
-use super::{FRESH, SeenPacket, Survey};
+use super::{DAY, SeenPacket, Survey};
 use crate::meshcore::wire::PayloadType;
 
 /// A silence this long is a gap in the record rather than a quiet spell.
@@ -41,7 +41,7 @@ impl Survey {
         let newest = self.packets.last()?.first_heard;
         let is_break = |pair: &[SeenPacket]| {
             pair[1].first_heard.duration_since(pair[0].first_heard) > LONGEST_SILENCE
-                || newest.duration_since(pair[0].first_heard) > FRESH
+                || newest.duration_since(pair[0].first_heard) > DAY
         };
         let packets = &self.packets[self.packets.windows(2).rposition(is_break).map_or(0, |before| before + 1)..];
         let hours = newest.duration_since(packets[0].first_heard).as_secs_f64() / 3600.0;

@@ -23,16 +23,19 @@ use crate::meshcore::{PublicKey, Role};
 use crate::units::{Dbm, Metres};
 
 /// A day, and an hour's grace.
-pub const FRESH: SignedDuration = SignedDuration::from_hours(25);
+pub const DAY: SignedDuration = SignedDuration::from_hours(25);
+/// A repeater floods an advert every 47 hours by default, and some services hear of it in no other way.
+pub const ADVERT_INTERVAL: SignedDuration = SignedDuration::from_hours(48);
+/// A node that was heard within this is taken to work. It spans two adverts, and is the node map's limit too.
+pub const FRESH: SignedDuration = SignedDuration::from_hours(5 * 24);
 pub const FRESH_HOURS: f64 = FRESH.as_hours() as f64;
 /// Each costs a digest for every packet, and among more a chance match would be common.
 const REGIONS_TRIED: usize = 1024;
-const RECENT: SignedDuration = SignedDuration::from_hours(6);
 
 choice! {
     pub enum Liveness {
-        Active = ("active", "Heard within 6 hours"),
-        Degraded = ("degraded", "Heard within 25 hours"),
+        Active = ("active", "Heard within 2 days"),
+        Degraded = ("degraded", "Heard within 5 days"),
         Silent = ("silent", "Silent for longer"),
     }
 }
@@ -40,7 +43,7 @@ choice! {
 impl Liveness {
     pub fn of(heard: Timestamp, newest: Timestamp) -> Self {
         match newest.duration_since(heard) {
-            age if age <= RECENT => Self::Active,
+            age if age <= ADVERT_INTERVAL => Self::Active,
             age if age <= FRESH => Self::Degraded,
             _ => Self::Silent,
         }
@@ -58,6 +61,8 @@ pub struct Survey {
     pub regions: BTreeSet<String>,
     /// Entries that could not be read.
     pub unreadable: usize,
+    /// Packets of which the source gave only one of several copies.
+    pub unexpanded: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -111,6 +116,8 @@ pub struct SeenPacket {
     /// Where the source names it.
     pub region: Option<String>,
     pub sightings: Vec<Sighting>,
+    /// Whether the source counts more copies than it listed.
+    pub is_partial: bool,
 }
 
 /// One copy of a packet at one observer.
@@ -161,6 +168,7 @@ impl SeenPacket {
             frame: Some(frame),
             region: None,
             sightings: vec![sighting],
+            is_partial: false,
         }
     }
 
@@ -203,6 +211,7 @@ impl Survey {
                 let known = packets
                     .entry(packet.hash.clone())
                     .or_insert_with(|| SeenPacket { sightings: Vec::new(), ..packet.clone() });
+                known.is_partial &= packet.is_partial;
                 known.first_heard = known.first_heard.min(packet.first_heard);
                 (known.frame, known.region) =
                     (known.frame.take().or(packet.frame), known.region.take().or(packet.region));
@@ -216,6 +225,7 @@ impl Survey {
             whole.links.extend(part.links);
             whole.regions.extend(part.regions);
             whole.unreadable += part.unreadable;
+            whole.unexpanded += part.unexpanded;
         }
         whole.packets = packets.into_values().collect();
         whole.packets.sort_by_key(|packet| packet.first_heard);
@@ -246,13 +256,17 @@ impl Survey {
     /// The data's own present. Some clocks are years fast, so a time counts only if a twentieth of the
     /// nodes were heard in the day before it.
     pub fn newest(&self) -> Option<Timestamp> {
-        let tomorrow = Timestamp::now() + FRESH;
+        let tomorrow = Timestamp::now() + DAY;
         let mut times: Vec<_> =
             self.nodes.iter().filter_map(|node| node.last_heard).filter(|time| *time < tomorrow).collect();
         times.sort_unstable_by(|a, b| b.cmp(a));
-        let company =
-            times.windows(1 + times.len() / 20).find(|run| run[0].duration_since(run[run.len() - 1]) <= FRESH);
+        let company = times.windows(1 + times.len() / 20).find(|run| run[0].duration_since(run[run.len() - 1]) <= DAY);
         company.map(|run| run[0]).or(times.first().copied())
+    }
+
+    /// Whether any node or observer reports its radio settings.
+    pub fn tells_a_radio(&self) -> bool {
+        self.nodes.iter().chain(self.observers.values()).any(|node| node.radio.is_some())
     }
 
     /// The key of whoever reported under this id.

@@ -237,6 +237,10 @@ impl NodeSettings {
         }
     }
 
+    pub fn eirp(&self) -> Dbm {
+        self.tx_power_dbm - self.cable_loss_db + self.pattern().peak_gain()
+    }
+
     pub fn noise(&self) -> Dbm {
         self.noise_floor_dbm.unwrap_or_else(|| self.modem().noise_floor(NOISE_FIGURE))
     }

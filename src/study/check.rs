@@ -56,7 +56,7 @@ pub fn check(network: &Network) -> CheckReport {
                 noise_floor_dbm: Some(Dbm(hundredths(settings.noise().0))),
                 ..settings.clone()
             },
-            eirp_dbm: hundredths(resolved.station.eirp().0),
+            eirp_dbm: hundredths(resolved.settings.eirp().0),
             surroundings: resolved.station.surroundings,
             entered: origins.filter(|(_, origin)| *origin != Origin::Assumed).collect(),
             hears: degree.hears,

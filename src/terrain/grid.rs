@@ -4,6 +4,7 @@ use fearless_simd::{i32x16, u32x16};
 use serde::Serialize;
 
 use super::repair;
+use super::unit_check::UnitCheck;
 use crate::geo::{Area, LatLon, Raster, wrap_degrees};
 use crate::lanes::{Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, WIDTH};
 use crate::units::Metres;
@@ -36,6 +37,7 @@ pub struct Grid {
     pub bounds: Area,
     /// The north-south distance between samples.
     pub spacing: Metres,
+    pub(super) unit_check: UnitCheck,
     width: usize,
     height: usize,
     reach: f32,
@@ -79,6 +81,7 @@ impl Grid {
             source,
             bounds,
             spacing: raster.cell_size(height / 2).1,
+            unit_check: UnitCheck::NotNeeded,
             width,
             height,
             // A little more, so that rounding opens no crack between neighbours.
@@ -91,6 +94,18 @@ impl Grid {
                 (above + below - 2.0 * middle) / (2.0 * half * half),
             ],
             posts,
+        }
+    }
+
+    /// For surveys, which leave the sea as no data. `raster` is the one that the grid was made with.
+    pub(super) fn flood_voids_at_sea(&mut self, raster: &Raster) {
+        repair::flood_voids_at_sea(&mut self.posts, raster);
+    }
+
+    /// Multiplies every height by `factor`.
+    pub(super) fn rescale(&mut self, factor: f32) {
+        for post in self.posts.iter_mut().filter(|post| **post != VOID) {
+            *post = encode((f32::from(*post) / PER_METRE + LOWEST) * factor);
         }
     }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::cover::CoverLibrary;
 use super::fetching::fetch_all;
 use super::formats::{self, ElevationFile};
-use super::{Grid, Needs, Terrain};
+use super::{Grid, Needs, Terrain, unit_check};
 use crate::error::{Error, Result};
 use crate::geo::{LatLon, TileId};
 use crate::http::{Client, FetchError, Keep};
@@ -95,9 +95,15 @@ impl Library {
         let wanted: Vec<_> =
             self.unread.extract_if(.., |file| areas.iter().any(|area| area.touches(&file.area))).collect();
         let mut outcome = self.cover.read_files(needs);
-        for loaded in wanted.par_iter().map(ElevationFile::load).collect::<Vec<_>>() {
+        let loaded = wanted.par_iter().map(ElevationFile::load).collect();
+        let get_tile = |tile: TileId| {
+            self.client
+                .get(&tile.url(&self.tile_url), Keep::Forever, |bytes| formats::terrarium(tile, bytes, true))
+                .ok()
+        };
+        for loaded in unit_check::settle(loaded, &self.grids, get_tile) {
             match loaded {
-                Ok(grid) => self.grids.push(Arc::new(grid)),
+                Ok(grid) => self.grids.push(grid),
                 Err(error) => outcome = outcome.and(Err(error)),
             }
         }

@@ -13,6 +13,7 @@ mod needs;
 mod repair;
 mod sampler;
 mod surface;
+mod unit_check;
 mod water;
 
 pub use cover::{Cover, DEFAULT_COVER_URL, LandCover, Patch, check_cover_url};

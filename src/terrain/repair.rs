@@ -3,6 +3,7 @@
 
 use super::grid::{PER_METRE, VOID, encode};
 use crate::geo::{Area, Projection, Raster, atlas};
+use crate::units::Metres;
 
 /// No polder or delta lies lower. Outside the basins below, anything deeper is sea floor.
 const LOWEST_POLDER_M: f32 = -12.0;
@@ -10,6 +11,8 @@ const LOWEST_POLDER_M: f32 = -12.0;
 const SPIKE_M: f32 = 150.0;
 /// Voids are filled this many samples in from their rim. The middle of a larger one stays missing.
 const VOID_REACH: usize = 3;
+/// How far out the atlas's coasts can be.
+const COAST_ERROR: Metres = Metres(1500.0);
 
 /// Basins well below sea level: south, west, north, east, and the lowest ground or water surface.
 const BASINS: [(f64, f64, f64, f64, f32); 14] = [
@@ -57,14 +60,59 @@ fn flood_the_sea(posts: &mut [u16], raster: &Raster) {
     }
 }
 
-fn known_neighbours(posts: &[u16], width: usize, cell: usize) -> impl Iterator<Item = u16> + Clone {
+/// Makes sea of the voids that the atlas puts at sea. Its coast is rough, so the sea reaches on to the survey's own
+/// shore, and keeps clear of any void that runs inland: that is ground which the survey left out.
+pub(super) fn flood_voids_at_sea(posts: &mut [u16], raster: &Raster) {
+    if !posts.contains(&VOID) {
+        return;
+    }
+    let mut is_sea = atlas::land_mask(raster);
+    for (flag, &post) in is_sea.iter_mut().zip(&*posts) {
+        *flag = !*flag && post == VOID;
+    }
+    if !is_sea.contains(&true) {
+        return;
+    }
+    let (across, down) = raster.cell_size(raster.height / 2);
+    let steps = (COAST_ERROR.0 / across.0.min(down.0)).ceil() as usize;
+    spread_through_voids(&mut is_sea, posts, raster.width, steps);
+    let mut is_unknown: Vec<bool> = posts.iter().zip(&is_sea).map(|(&post, &sea)| post == VOID && !sea).collect();
+    spread_through_voids(&mut is_unknown, posts, raster.width, 2 * steps);
+    for (cell, post) in posts.iter_mut().enumerate() {
+        if is_sea[cell] && !is_unknown[cell] {
+            *post = encode(0.0);
+        }
+    }
+}
+
+/// Also marks the voids that lie within `steps` of a marked cell, by way of other voids.
+fn spread_through_voids(marked: &mut [bool], posts: &[u16], width: usize, steps: usize) {
+    let is_open = |marked: &[bool], cell: usize| posts.get(cell) == Some(&VOID) && !marked[cell];
+    let mut front: Vec<usize> = (0..posts.len())
+        .filter(|&cell| marked[cell] && neighbours(width, cell).any(|other| is_open(marked, other)))
+        .collect();
+    for _ in 0..steps {
+        for other in std::mem::take(&mut front).into_iter().flat_map(|cell| neighbours(width, cell)) {
+            if is_open(marked, other) {
+                marked[other] = true;
+                front.push(other);
+            }
+        }
+    }
+}
+
+/// Those of the last row include cells past the end.
+fn neighbours(width: usize, cell: usize) -> impl Iterator<Item = usize> + Clone {
     let (row, column) = (cell / width, cell % width);
     (row.saturating_sub(1)..=row + 1)
         .flat_map(move |row| {
             (column.saturating_sub(1)..(column + 2).min(width)).map(move |column| row * width + column)
         })
         .filter(move |&other| other != cell)
-        .filter_map(|other| posts.get(other).copied().filter(|&post| post != VOID))
+}
+
+fn known_neighbours(posts: &[u16], width: usize, cell: usize) -> impl Iterator<Item = u16> + Clone {
+    neighbours(width, cell).filter_map(|other| posts.get(other).copied().filter(|&post| post != VOID))
 }
 
 fn remove_spikes(posts: &mut [u16], width: usize) {

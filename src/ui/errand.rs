@@ -8,11 +8,12 @@ use super::command::Command;
 use super::prompt::Prompt;
 use super::site::SiteFile;
 use crate::choice::Choice;
+use crate::error::Error;
 use crate::export::{Format, MeshFormat, TrialFile};
 use crate::files::has_ending;
 use crate::terrain::ElevationFile;
 
-const TABLE_ENDINGS: [&str; 9] = ["csv", "tsv", "txt", "xlsx", "kml", "kmz", "gpx", "geojson", "json"];
+const TABLE_ENDINGS: [&str; 10] = ["csv", "tsv", "txt", "xlsx", "kml", "kmz", "gpx", "geojson", "json", "qth"];
 const ELEVATION_ENDINGS: [&str; 5] = ["hgt", "gz", "zip", "tif", "tiff"];
 /// Nobody cancels a dialog this fast: the desktop has no dialog service.
 const NO_DIALOG: Duration = Duration::from_millis(400);
@@ -135,7 +136,13 @@ impl App {
         let (Some(ending), [path]) = (errand.ending(), &paths[..]) else { return self.run_errand(errand, paths) };
         let is_complete = is_one_of(path, &[ending]);
         let path = if is_complete { path.clone() } else { path.with_added_extension(ending) };
-        let look = move |_: &_| Ok((!(is_confirmed && is_complete) && path.exists(), path));
+        let terrain = [&self.state.preferences.terrain_paths[..], &self.state.launch.terrain].concat();
+        let look = move |_: &_| {
+            if ElevationFile::is_among(&path, &terrain) {
+                return Err(Error::in_file(&path, "it is elevation that is in use; write to another file"));
+            }
+            Ok((!(is_confirmed && is_complete) && path.exists(), path))
+        };
         self.start_job("Looking for the file", look, |app, (is_in_the_way, path)| match is_in_the_way {
             true => app.state.prompt = Some(Prompt::Overwrite { errand, path }),
             false => app.run_errand(errand, vec![path]),

@@ -13,7 +13,7 @@ use super::state::State;
 use crate::choice::choice;
 use crate::error::Result;
 use crate::geo::Outline;
-use crate::import::{Filter, Import, ImportReport, MeshServer, read_outline};
+use crate::import::{Filter, Import, ImportReport, Mapping, MeshServer, read_outline};
 use crate::meshcore::Role;
 use crate::observed::{FRESH_HOURS, Survey};
 use crate::plan::Plan;
@@ -48,6 +48,8 @@ impl Default for Wanted {
 pub struct Preview {
     pub import: Arc<Import>,
     pub filter: Filter,
+    /// What the user now says of each table, which `import` may not have caught up with.
+    pub mappings: Vec<Mapping>,
     into: Arc<Plan>,
     /// Whether it is to be a plan of its own.
     pub is_new: bool,
@@ -56,7 +58,9 @@ pub struct Preview {
 
 impl Preview {
     pub fn is_current(&self, state: &State) -> bool {
-        self.filter == state.filter() && Arc::ptr_eq(&self.into, &state.plan())
+        self.filter == state.filter()
+            && Arc::ptr_eq(&self.into, &state.plan())
+            && self.mappings == self.import.mappings()
     }
 }
 
@@ -91,7 +95,7 @@ impl App {
             let import = read(&filter, progress)?;
             let is_new = is_new && import.has_nodes();
             let outcome = if is_new { import.try_on(&Plan::default(), &filter) } else { import.try_on(&into, &filter) };
-            Ok(Box::new(Preview { import, filter, into, is_new, outcome }))
+            Ok(Box::new(Preview { mappings: import.mappings(), import, filter, into, is_new, outcome }))
         };
         self.start_job(IMPORTING, work, |app, preview| app.state.prompt = Some(Prompt::Preview(preview)));
     }
@@ -157,7 +161,7 @@ impl App {
         }
     }
 
-    /// Brings back a question that made way for a file dialog, and previews again if the filter or the plan has changed.
+    /// Brings back a question that made way for a file dialog, and previews again if a choice or the plan has changed.
     pub(super) fn follow_prompt(&mut self) {
         if self.has_jobs() || self.context.input(|input| input.pointer.any_down()) {
             return;
@@ -168,7 +172,8 @@ impl App {
             && !preview.is_current(&self.state)
         {
             let import = Arc::clone(&preview.import);
-            self.preview(preview.is_new, move |_, _| Ok(import));
+            let mappings = preview.mappings.clone();
+            self.preview(preview.is_new, move |_, _| Ok(Arc::new(import.mapped(mappings))));
         }
     }
 }

@@ -120,7 +120,8 @@ impl State {
     }
 
     pub(super) fn selected_pair(&self) -> Option<[NodeId; 2]> {
-        Some([*self.selection.first()?, *self.selection.last()?]).filter(|_| self.selection.len() == 2)
+        let ends = [*self.selection.first()?, *self.selection.last()?];
+        (self.selection.len() == 2).then_some(ends)
     }
 
     /// The alternatives on show, which of them is picked, and whether they answer the question as it stands.

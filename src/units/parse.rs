@@ -35,6 +35,36 @@ pub fn without_lone_comma(text: &str) -> Option<String> {
     (is_group && parse_number(&format!("{before},{digits}")).is_some()).then(|| format!("{before}{after}"))
 }
 
+/// The decimal marks that a file's numbers are seen to use.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct DecimalMarks {
+    pub point: bool,
+    pub comma: bool,
+}
+
+impl DecimalMarks {
+    /// Takes note of `text` if it is a number whose mark cannot be grouping thousands.
+    pub fn observe(&mut self, text: &str) {
+        if without_lone_comma(&text.replace('.', ",")).is_none() {
+            self.observe_ungrouped(text);
+        }
+    }
+
+    /// The same for a number that never reaches a thousand, such as a latitude.
+    pub fn observe_ungrouped(&mut self, text: &str) {
+        if parse_number(text).is_some() {
+            self.point |= text.contains('.');
+            self.comma |= text.contains(',');
+        }
+    }
+
+    /// For text like `1.200` in a file with decimal commas, or the reverse: what it says as thousands.
+    pub fn as_thousands(self, text: &str) -> Option<String> {
+        let has_other_mark = if text.contains(',') { self.point } else { self.comma };
+        has_other_mark.then(|| without_lone_comma(&text.replace('.', ",")))?
+    }
+}
+
 /// Reads a date, with or without a time. One without a zone is taken as UTC.
 pub fn parse_time(text: &str) -> Result<Timestamp, String> {
     let text = text.trim().trim_end_matches(" UTC");
@@ -99,6 +129,10 @@ pub fn parse_quantity(text: &str, unit: &str) -> Option<f64> {
         ("dBi", "dbd") => number + 2.15,
         ("dBm", "mw") if number > 0.0 => Db::from_ratio(number).0,
         ("dBm", "w") if number > 0.0 => Db::from_ratio(number * 1000.0).0,
+        ("MHz", "khz") | ("kHz", "hz") => number / 1e3,
+        ("MHz", "hz") => number / 1e6,
+        ("kHz", "mhz") => number * 1e3,
+        ("°", "deg" | "degrees") => number,
         ("s", "ms") => number / 1000.0,
         ("s", "min") => number * 60.0,
         ("s", "h") => number * 3600.0,

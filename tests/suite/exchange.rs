@@ -1,10 +1,10 @@
 //! Everyday files, in and out.
 
-use ridgehop::plan::Plan;
+use ridgehop::plan::{NodeKey, Plan};
 use ridgehop::units::parse_time;
 use rust_xlsxwriter::Workbook;
 
-use crate::support::Folder;
+use crate::support::{Folder, example};
 
 type Facts = Vec<(String, &'static str, Option<(f64, f64)>, f64)>;
 
@@ -43,6 +43,46 @@ fn every_format_reads_back_what_was_written_and_names_stay_text() {
     folder.result("export p.ron -o links.csv --links");
     assert_eq!(facts(&folder, "out.csv links.csv").1, 1);
     assert!(folder.read("out.csv").contains("\"'=1+1") && !folder.read("out.kml").contains("<b>"));
+}
+
+#[test]
+fn an_export_gives_the_same_links_in_a_new_plan_and_changes_nothing_in_its_own() {
+    let folder = Folder::new();
+    let mut plan = example("congested-town");
+    for (path, text) in [("radio.sf", "9"), ("links.fade_allowance_db", "14"), ("repeater.azimuth_deg", "90")] {
+        plan.set(path, text).unwrap();
+    }
+    plan.save(&folder.path("p.ron")).unwrap();
+    let links = folder.result("links p.ron");
+    for ending in ["csv", "xlsx", "kml", "gpx", "geojson"] {
+        folder.result(&format!("export p.ron -o out.{ending}"));
+        folder.result(&format!("import out.{ending} -o new.ron --replace"));
+        assert_eq!(folder.result("links new.ron"), links, "{ending}");
+    }
+    folder.result("import out.csv -o p.ron");
+    assert_eq!(
+        Plan::load(&folder.path("p.ron")).unwrap().find("Town hill").unwrap().settings.get(NodeKey::Height),
+        None
+    );
+}
+
+#[test]
+fn a_name_that_hides_a_formula_behind_spaces_or_a_line_break_stays_text() {
+    let folder = Folder::new();
+    let names = [" =lead", "x\n=1+1", "'@home"];
+    let nodes = names
+        .iter()
+        .zip(1..)
+        .map(|(name, id)| format!("(id: {id}, name: {name:?}, role: \"room\", position: (50, 10)),"));
+    folder.write("p.ron", format!("(version: 1, nodes: [{}])", nodes.collect::<String>()));
+    folder.result("export p.ron -o out.csv");
+    let text = folder.read("out.csv");
+    let written: Vec<_> = text.lines().skip(1).map(|line| line.split(',').next().unwrap()).collect();
+    assert_eq!(written, ["' =lead", "x =1+1", "''@home"]);
+    assert_eq!(
+        Vec::from_iter(facts(&folder, "out.csv").0.into_iter().map(|node| node.0)),
+        ["=lead", "x =1+1", "'@home"]
+    );
 }
 
 #[test]

@@ -70,7 +70,6 @@ fn each_bad_row_is_named_by_its_line() {
         ("name,lat,lon\nA,50,10\nC,50,\n", "line 3: a position needs both"),
         ("name,lat,lon\nA,NaN,10\n", "line 2: \"NaN\" is not a latitude"),
         ("name,lat,lon,txdelay\nA,50,10,3\n", "line 2: tx_delay must be from 0 to 2"),
-        ("name,lat,lon,role\nA,50,10,gateway\n", "line 2: the role \"gateway\""),
         ("id,lat,lon\n7,50,10\n7,51,10\n", "line 3: an earlier row has the id"),
         ("name,lat,lon\n\"A,50,10\nB,51,10\nC,52,10\n", "line 2: a quotation mark"),
         ("name,lat,latitude,lon\n", "line 1: the columns \"lat\" and \"latitude\""),

@@ -66,8 +66,8 @@ fn by_default_only_fresh_repeaters_load_and_the_rest_are_counted() {
     };
     let mut nodes: Vec<_> = (10..40).map(|start| node(&start.to_string(), "repeater", 1.0)).collect();
     nodes.extend([
-        heard("a1", "repeater", "2026-03-28 11:00:01"),
-        heard("a2", "repeater", "2026-03-28T10:59:59.000Z"),
+        heard("a1", "repeater", "2026-03-24 12:00:01"),
+        heard("a2", "repeater", "2026-03-24T11:59:59.000Z"),
         heard("a3", "companion", "2026-03-29T12:00:00Z"),
         // A clock that is months fast must not make all the others look old.
         heard("a4", "repeater", "2026-09-01T00:00:00Z"),
@@ -142,7 +142,7 @@ fn a_refresh_merges_by_key_and_keeps_edits_and_copies() {
         (3, 50.001, 50.5)
     );
     assert_eq!(plan.node(*copy.first().unwrap()).unwrap().copy_of, Some(id));
-    assert!(folder.run("check p.ron").stdout.contains("bb has been silent for over 25 hours"));
+    assert!(folder.run("check p.ron").stdout.contains("bb has been silent for over 5 days"));
     plan.remove_nodes(&[id].into());
     assert_eq!(plan.validate(), Ok(()));
 }

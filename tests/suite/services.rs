@@ -79,12 +79,32 @@ fn corescope_is_read_to_the_end_whatever_its_pages_say() {
 }
 
 #[test]
-fn beacon_is_paged_by_both_cursors_and_its_neighbours_heard_the_node() {
+fn packets_that_corescope_lists_unexpanded_are_fetched_one_by_one() {
+    let server = Server::start(|url| {
+        let (path, query) = split(url);
+        let is_first_page = query.get("offset").is_none_or(|offset| offset == "0");
+        let whole = advert("aa", 100, &[("bb", ""), ("cc", "")]);
+        let mut row = whole.clone();
+        row["observations"].take();
+        row["observation_count"] = 2.into();
+        let nodes = ["aa", "bb", "cc"].map(|start| node(start, "repeater", 1.0));
+        match &*path {
+            "/api/nodes" => reply(json!({ "nodes": if is_first_page { &nodes[..] } else { &[] } })),
+            "/api/packets" => reply(json!({ "packets": Vec::from_iter(is_first_page.then_some(row)) })),
+            "/api/packets/0000000000000064" => reply(json!({ "packet": row, "observations": whole["observations"] })),
+            _ => Reply::new(404, ""),
+        }
+    });
+    assert_eq!(Folder::new().result(&format!("import {} -o p.ron", server.url("")))["links"], 2);
+}
+
+#[test]
+fn beacon_is_paged_by_both_cursors_and_a_neighbour_with_an_snr_was_heard_by_the_node() {
     const NOON_MS: u64 = 1_774_785_600_000;
     let was_limited = AtomicBool::new(false);
     let server = Server::start(move |url| {
         let (path, query) = split(url);
-        let row = |start: &str| json!({ "id": format!("id-{start}"), "publicKey": key(start), "nodeType": 2, "name": start, "lat": 49.2, "lng": -123.1, "radio": "910.525,62.5,7", "iatas": [{ "iata": "YVR", "lastHeard": NOON_MS }] });
+        let row = |start: &str| json!({ "id": format!("id-{start}"), "publicKey": key(start), "nodeType": 2, "name": start, "lat": 49.2, "lng": -123.1, "radio": "910.5,62.5,7", "iatas": [{ "iata": "YVR", "lastHeard": NOON_MS }] });
         let neighbour = |start, age_days: u64| json!({ "publicKey": key(start), "observationCount": 7, "snr": -3.5, "lastSeen": NOON_MS - age_days * 86_400_000 });
         let cursors = ["cursor", "pageCursor"].map(|name| query.get(name).map(String::as_str));
         match (path.strip_prefix("/api/v1").filter(|_| query.get("iatas").is_some_and(|iatas| iatas == "YVR")), cursors)
@@ -100,6 +120,7 @@ fn beacon_is_paged_by_both_cursors_and_its_neighbours_heard_the_node() {
                 Reply { headers: vec![("Retry-After", "0")], ..Reply::new(429, "") }
             }
             (Some("/nodes/id-aa/neighbors"), _) => reply(json!([neighbour("bb", 1), neighbour("cc", 90)])),
+            (Some("/nodes/id-bb/neighbors"), _) => reply(json!([{ "publicKey": key("cc"), "observationCount": 2 }])),
             (Some("/packets/00000000000000aa"), _) => reply(json!({
                 "packetHash": "00000000000000aa", "header": { "raw": "11" }, "rawPayload": key("aa") + &"00".repeat(69), "firstHeardAt": NOON_MS,
                 "observations": [{ "observerId": "id-o", "heardAt": NOON_MS, "pathLength": { "hashSize": 2, "hopCount": 1 }, "pathBytes": "bb11" }],
@@ -119,7 +140,10 @@ fn beacon_is_paged_by_both_cursors_and_its_neighbours_heard_the_node() {
         .iter()
         .map(|link| (&*plan.node(link.from).unwrap().name, &*plan.node(link.to).unwrap().name, link.snr_db))
         .collect();
-    assert_eq!((plan.nodes().len(), plan.radio.frequency_mhz, links), (3, 910.525, vec![("aa", "bb", Some(-3.5))]));
+    assert_eq!(
+        (plan.nodes().len(), plan.radio.frequency_mhz, links),
+        (3, 910.525, vec![("bb", "aa", Some(-3.5)), ("bb", "cc", None)])
+    );
     let replay = folder.result(&format!("replay p.ron 00000000000000aa --from {address} --trials 20"));
     assert_eq!(
         [&replay["observers"][0]["name"], &replay["hops"][0]["class"], &replay["hops"][1]["class"]],

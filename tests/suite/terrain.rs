@@ -24,7 +24,7 @@ fn hgt(height: impl Fn(usize, usize) -> i16) -> Vec<u8> {
 }
 
 /// The height that `check` gives for a node at `position`.
-fn ground(folder: &Folder, terrain: &str, position: &str) -> Value {
+pub fn ground(folder: &Folder, terrain: &str, position: &str) -> Value {
     folder.write(
         "spot.ron",
         format!("(version: 1, nodes: [(id: 1, name: \"A\", role: \"repeater\", position: ({position}))])"),
@@ -177,7 +177,7 @@ fn a_failed_tile_is_missing_never_clear_and_is_not_cached() {
 fn a_download_tells_its_size_and_resumes_with_what_is_left() {
     let budget = Arc::new(AtomicUsize::new(4));
     let left = Arc::clone(&budget);
-    let answer = move |url: &str| match left.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
+    let answer = move |url: &str| match left.try_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
         Ok(_) => Reply::new(200, terrarium_tile(url, |_| 5)),
         Err(_) => Reply::new(403, ""),
     };

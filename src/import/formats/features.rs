@@ -1,16 +1,21 @@
 //! Points, lines and polygons from KML, GPX and GeoJSON. Their properties are read as a table's columns are.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use csv::StringRecord;
 
+use super::descriptions;
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
-use crate::import::columns::{Column, Heading};
-use crate::import::table::{COLUMN_LIMIT, Table};
+use crate::import::columns::{Column, Contents};
+use crate::import::headers::Heading;
+use crate::import::table::{COLUMN_LIMIT, RawTable};
 
+/// Names with their values.
 pub type Properties = Vec<(String, String)>;
 
+/// What a map file holds.
 #[derive(Default)]
 pub struct Features {
     /// Each with its number in the file.
@@ -18,6 +23,9 @@ pub struct Features {
     /// Only those that name a sender and a listener are of use.
     pub lines: Vec<(usize, Properties)>,
     pub polygons: Vec<Vec<Vec<LatLon>>>,
+    pub warnings: Vec<String>,
+    /// How many features have been numbered.
+    pub count: usize,
 }
 
 /// Longitude first, as both KML and GeoJSON have it.
@@ -28,39 +36,65 @@ pub fn position_of(numbers: &[f64]) -> Result<LatLon, String> {
     }
 }
 
+pub fn column_of(name: &str) -> Option<Column> {
+    Heading::parse(name).map(|heading| heading.column)
+}
+
+pub fn has_column(properties: &Properties, column: Column) -> bool {
+    properties.iter().any(|(name, _)| column_of(name) == Some(column))
+}
+
+/// A table with a column for each name that the numbered `rows` use.
+pub fn table_of(rows: Vec<(usize, Properties)>, path: &Path, row_noun: &'static str) -> Result<RawTable> {
+    let mut header = StringRecord::new();
+    let mut places = HashMap::new();
+    for (name, _) in rows.iter().flat_map(|(_, properties)| properties) {
+        if header.len() < COLUMN_LIMIT && !places.contains_key(name) {
+            places.insert(name, header.len());
+            header.push_field(name);
+        }
+    }
+    let record = |(number, properties): &(usize, Properties)| {
+        let mut cells = vec![""; places.len()];
+        for (name, value) in properties.iter().rev() {
+            if let Some(&place) = places.get(name) {
+                cells[place] = value;
+            }
+        }
+        (*number, StringRecord::from(cells))
+    };
+    RawTable::under_header(&(1, header), rows.iter().map(record), path, row_noun)
+}
+
 impl Features {
-    pub fn add_point(&mut self, number: usize, [lat, lon]: [String; 2], mut properties: Properties) {
-        let is_position = |name: &str| {
-            Heading::parse(name)
-                .is_some_and(|heading| matches!(heading.column, Column::Lat | Column::Lon | Column::Position))
-        };
-        properties.retain(|(name, _)| !is_position(name));
-        properties.extend([("lat".to_owned(), lat), ("lon".to_owned(), lon)]);
+    /// With empty coordinates, the point has whatever position its properties give.
+    pub fn add_point(&mut self, number: usize, [lat, lon]: [String; 2], properties: Properties) {
+        let (described, mut properties): (Properties, Properties) =
+            properties.into_iter().partition(|(name, _)| descriptions::is_description(name));
+        let facts = described.iter().flat_map(|(name, text)| descriptions::read(name, text));
+        for (name, value) in facts.take(COLUMN_LIMIT) {
+            if column_of(&name).is_none_or(|column| !has_column(&properties, column)) {
+                properties.push((name, value));
+            }
+        }
+        let is_position = |name: &str| matches!(column_of(name), Some(Column::Lat | Column::Lon | Column::Position));
+        if !lat.is_empty() || !properties.iter().any(|(name, _)| is_position(name)) {
+            properties.retain(|(name, _)| !is_position(name));
+            properties.splice(0..0, [("lat".to_owned(), lat), ("lon".to_owned(), lon)]);
+        }
         self.points.push((number, properties));
     }
 
     /// The points as one table, and the lines as another if they are links.
-    pub fn tables(self, path: &Path) -> Result<Vec<Table>> {
-        let table = |features: Vec<(usize, Properties)>, are_points: bool| {
-            let mut header: Vec<String> =
-                ["lat", "lon"].into_iter().filter(|_| are_points).map(str::to_owned).collect();
-            for (name, _) in features.iter().flat_map(|(_, properties)| properties) {
-                if header.len() < COLUMN_LIMIT && !header.contains(name) {
-                    header.push(name.clone());
-                }
-            }
-            let cells = |properties: &Properties| {
-                let cell = |name: &String| {
-                    properties.iter().find(|property| property.0 == *name).map_or("", |property| property.1.trim())
-                };
-                header.iter().map(cell).collect::<StringRecord>()
-            };
-            let rows = features.iter().map(|(number, properties)| (*number, cells(properties)));
-            Table::of_rows([(1, StringRecord::from(&header[..]))].into_iter().chain(rows), path, "feature")
+    pub fn tables(self, path: &Path) -> Result<Vec<RawTable>> {
+        let points = (!self.points.is_empty()).then(|| table_of(self.points, path, "feature")).transpose()?;
+        let links = Some(table_of(self.lines, path, "feature")?).filter(|table| table.columns().fits(Contents::Links));
+        let mut tables: Vec<_> = points.into_iter().chain(links).collect();
+        let Some(first) = tables.first_mut() else {
+            let causes = ["it holds no points or waypoints".to_owned()].into_iter().chain(self.warnings);
+            return Err(Error::in_file(path, causes.collect::<Vec<_>>().join("; ")));
         };
-        let has_points = !self.points.is_empty();
-        let tables: Vec<_> =
-            [table(self.points, has_points)?, table(self.lines, false)?].into_iter().flatten().collect();
-        if tables.is_empty() { Err(Error::in_file(path, "it holds no points or waypoints")) } else { Ok(tables) }
+        first.warnings.extend(self.warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
+        Ok(tables)
     }
 }

@@ -2,11 +2,22 @@ use std::path::Path;
 
 use ::geojson::{GeoJson, Geometry, GeometryValue, Position};
 
-use super::features::{Features, Properties, position_of};
+use super::features::{Features, Properties, column_of, has_column, position_of};
+use super::json_lists::flatten;
 use crate::error::{Error, Result};
 use crate::files::{self, JSON_VALUE_LIMIT};
 use crate::geo::LatLon;
-use crate::import::FILE_LIMIT;
+use crate::import::columns::Column;
+use crate::import::{FILE_LIMIT, spellings};
+use crate::study::count_of;
+
+/// For a feature without a geometry, which with no more than a name is a folder or a note.
+fn describes_a_node(properties: &Properties) -> bool {
+    properties.iter().any(|(name, text)| match column_of(name) {
+        Some(Column::Role) => spellings::role(text).is_ok(),
+        column => matches!(column, Some(Column::PublicKey | Column::Lat | Column::Setting(_))),
+    })
+}
 
 impl Features {
     pub fn of_geojson(text: &str, path: &Path) -> Result<Self> {
@@ -20,25 +31,30 @@ impl Features {
             GeoJson::Geometry(geometry) => vec![geometry.into()],
         };
         let (mut features, mut room) = (Self::default(), FILE_LIMIT as usize);
+        let mut skipped = 0;
         for (feature, number) in list.into_iter().zip(1..) {
-            let property = |(name, value): (String, serde_json::Value)| match value {
-                serde_json::Value::String(text) => Some((name, text)),
-                plain if plain.is_number() || plain.is_boolean() => Some((name, plain.to_string())),
-                _ => None,
-            };
-            let properties: Properties = feature.properties.into_iter().flatten().filter_map(property).collect();
+            let properties = feature.properties.as_ref().map(flatten).unwrap_or_default();
             match &feature.geometry {
                 Some(geometry) => features.add_geometry(geometry, number, &properties, &mut room),
-                None if properties.iter().any(|(name, _)| name == "from") => {
+                None if has_column(&properties, Column::From) => {
                     features.lines.push((number, properties));
                     Ok(())
                 }
-                None => {
+                None if describes_a_node(&properties) => {
                     features.add_point(number, Default::default(), properties);
+                    Ok(())
+                }
+                None => {
+                    skipped += 1;
                     Ok(())
                 }
             }
             .map_err(|cause| Error::in_file(path, format_args!("feature {number}: {cause}")))?;
+        }
+        if skipped > 0 {
+            features
+                .warnings
+                .push(format!("skipped {} with no geometry, such as folders", count_of(skipped, "feature")));
         }
         Ok(features)
     }

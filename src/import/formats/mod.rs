@@ -1,8 +1,11 @@
 //! Tells a file's format by how it starts, and reads it into tables or a survey.
 
 mod console;
+mod descriptions;
 mod features;
 mod geojson;
+mod json_lists;
+mod splat;
 mod workbook;
 pub(super) mod xml;
 
@@ -12,19 +15,23 @@ use std::path::Path;
 
 use zip::ZipArchive;
 
-use self::features::Features;
-use super::table::Table;
+use self::features::{Features, table_of};
+use super::columns::Column;
+use super::table::{RawTable, delimited};
 use super::{FILE_LIMIT, replies};
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::geo::Outline;
 use crate::http::Patience;
 use crate::observed::Survey;
+use crate::plan::NodeKey;
 
 const JSON_LIMIT: u64 = Patience::SERVICES.reply_bytes;
+/// Only a service lists more than this, so a larger reply is not read a second time as tables.
+const LARGEST_LIST: usize = 8 * MIB as usize;
 
 enum Opened {
-    Tables(Vec<Table>),
+    Tables(Vec<RawTable>),
     Survey(Survey),
     Features(Features),
 }
@@ -48,42 +55,94 @@ fn open(bytes: &[u8], path: &Path) -> Result<Opened> {
     if bytes.len() as u64 > FILE_LIMIT && !std::str::from_utf8(bytes).is_ok_and(is_json) {
         return Err(bad(&format_args!("larger than the limit of {} MiB", FILE_LIMIT / MIB)));
     } else if bytes.starts_with(b"PK\x03\x04") {
-        return match kml_inside(bytes).map_err(|cause| bad(&cause))? {
-            Some(document) => Features::of_xml(files::decode(&document).trim_start(), path).map(Opened::Features),
-            None => workbook::read(bytes, path).map(Opened::Tables),
-        };
+        return open_archive(bytes, path);
     } else if bytes.starts_with(b"\xD0\xCF\x11\xE0") {
         return Err(bad(&"this is an old Excel file, or one with a password; save it as .xlsx or CSV"));
     }
     let text = lines_of(bytes, path)?;
     if text.trim_start().starts_with('<') {
-        Features::of_xml(text.trim_start(), path).map(Opened::Features)
+        let mut features = Features::default();
+        features.add_xml(&text, path, &[]).map(|()| Opened::Features(features))
     } else if is_json(&text) {
-        match replies::read(&text).map_err(|cause| bad(&cause))? {
-            Some(survey) => Ok(Opened::Survey(survey)),
-            None => Features::of_geojson(&text, path).map(Opened::Features),
-        }
+        open_json(&text, path)
     } else if console::fits(&text) {
         console::read(&text).map(Opened::Survey).map_err(|cause| bad(&cause))
+    } else if let Some(site) = splat::read(&text) {
+        Ok(Opened::Tables(vec![table_of(vec![(1, site)], path, "line")?]))
     } else {
-        Table::of_text(&text, path).map(|table| Opened::Tables(vec![table]))
+        delimited::read(&text, path).map(Opened::Tables)
     }
 }
 
-/// The document of a KMZ. Any archive is first unpacked to nowhere, since the sizes that it states need not be true.
-fn kml_inside(bytes: &[u8]) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error>> {
-    let (mut archive, mut room, mut kml) = (ZipArchive::new(Cursor::new(bytes))?, FILE_LIMIT, None);
+/// A service's reply is known by its shape. Any other lists are read as tables.
+fn open_json(text: &str, path: &Path) -> Result<Opened> {
+    let reply = match replies::read(text) {
+        Ok(None) => return Features::of_geojson(text, path).map(Opened::Features),
+        Ok(Some(survey)) if (text.len() > LARGEST_LIST && !survey.nodes.is_empty()) || has_more_than_nodes(&survey) => {
+            return Ok(Opened::Survey(survey));
+        }
+        Ok(Some(survey)) => Ok(survey),
+        Err(cause) if cause == replies::UNKNOWN => Err(Error::in_file(path, cause)),
+        Err(cause) => return Err(Error::in_file(path, cause)),
+    };
+    let tables = replies::tree(text).map_or(Ok(Vec::new()), |document| json_lists::read(&document, path))?;
+    let is_better = |table: &RawTable| reply.as_ref().ok().is_none_or(|survey| tells_more(table, survey));
+    if tables.iter().any(is_better) { Ok(Opened::Tables(tables)) } else { reply.map(Opened::Survey) }
+}
+
+fn has_more_than_nodes(survey: &Survey) -> bool {
+    !(survey.links.is_empty() && survey.packets.is_empty() && survey.observers.is_empty() && survey.regions.is_empty())
+}
+
+/// A community's list may pass for a service's, and yet nest its positions, lack some keys, or give heights.
+fn tells_more(table: &RawTable, survey: &Survey) -> bool {
+    let is_placed = survey.nodes.iter().any(|node| node.position.is_some());
+    let is_timed = survey.nodes.iter().any(|node| node.last_heard.is_some());
+    let lacks_keys = survey.unreadable > 0 && !is_timed;
+    let has_heights = table.columns().has(Column::Setting(NodeKey::Height));
+    survey.nodes.is_empty() || (table.has_positions() && (!is_placed || lacks_keys || has_heights))
+}
+
+/// A KMZ, with all its documents, or else a workbook.
+fn open_archive(bytes: &[u8], path: &Path) -> Result<Opened> {
+    let (names, documents) = kml_inside(bytes).map_err(|cause| Error::in_file(path, cause))?;
+    if documents.is_empty() {
+        return workbook::read(bytes, path).map(Opened::Tables);
+    }
+    let mut features = Features::default();
+    for document in documents {
+        features.add_xml(&files::decode(&document), path, &names)?;
+    }
+    Ok(Opened::Features(features))
+}
+
+type Documents = (Vec<String>, Vec<Vec<u8>>);
+
+/// The names and contents of an archive's KML. The rest is unpacked to nowhere, since the sizes that it states need not be true.
+fn kml_inside(bytes: &[u8]) -> Result<Documents, Box<dyn std::error::Error>> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes))?;
+    let mut room = FILE_LIMIT;
+    let (mut names, mut documents) = Documents::default();
     for index in 0..archive.len() {
         let entry = archive.by_index(index)?;
-        kml = kml.or(entry.enclosed_name().filter(|name| files::has_ending(name, ".kml")).map(|_| index));
-        let size = std::io::copy(&mut entry.take(room + 1), &mut std::io::sink())?;
+        // macOS adds a hidden twin of each file.
+        let name =
+            entry.enclosed_name().filter(|name| files::has_ending(name, ".kml") && !name.starts_with("__MACOSX"));
+        let mut entry = entry.take(room + 1);
+        let size = match name {
+            Some(name) => {
+                names.push(name.to_string_lossy().replace('\\', "/"));
+                entry.read_to_end(documents.push_mut(Vec::new()))? as u64
+            }
+            None => std::io::copy(&mut entry, &mut std::io::sink())?,
+        };
         room =
             room.checked_sub(size).ok_or(format!("it unpacks to more than the limit of {} MiB", FILE_LIMIT / MIB))?;
     }
-    kml.map(|index| Ok(files::read_limited(archive.by_index(index)?, FILE_LIMIT)?)).transpose()
+    Ok((names, documents))
 }
 
-pub fn parse(bytes: &[u8], path: &Path, tables: &mut Vec<Table>, surveys: &mut Vec<Survey>) -> Result<()> {
+pub fn parse(bytes: &[u8], path: &Path, tables: &mut Vec<RawTable>, surveys: &mut Vec<Survey>) -> Result<()> {
     match open(bytes, path)? {
         Opened::Tables(found) => tables.extend(found),
         Opened::Survey(survey) => surveys.push(survey),
@@ -93,7 +152,7 @@ pub fn parse(bytes: &[u8], path: &Path, tables: &mut Vec<Table>, surveys: &mut V
 }
 
 /// `-` stands for standard input.
-pub fn read(path: &Path, tables: &mut Vec<Table>, surveys: &mut Vec<Survey>) -> Result<()> {
+pub fn read(path: &Path, tables: &mut Vec<RawTable>, surveys: &mut Vec<Survey>) -> Result<()> {
     let bytes = match path.as_os_str() == "-" {
         true => files::read_limited(std::io::stdin(), JSON_LIMIT).map_err(|cause| Error::in_file(path, cause))?,
         false => files::read(path, JSON_LIMIT)?,

@@ -8,7 +8,7 @@ use csv::StringRecord;
 
 use crate::error::{Error, Result};
 use crate::import::FILE_LIMIT;
-use crate::import::table::{COLUMN_LIMIT, NO_HEADER, Table};
+use crate::import::table::{COLUMN_LIMIT, NO_HEADER, RawTable};
 
 fn text_of(cell: &DataRef<'_>) -> String {
     match cell {
@@ -46,12 +46,12 @@ fn table_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, place: &Path, room:
         }
         Some((number, record))
     });
-    let table = Table::of_rows(rows, place, "row")?;
+    let table = RawTable::of_rows(rows, place, "row")?;
     failure.map_or(Ok(Sheet { table, is_empty }), Err)
 }
 
 struct Sheet {
-    table: Option<Table>,
+    table: Option<RawTable>,
     is_empty: bool,
 }
 
@@ -59,7 +59,7 @@ fn unreadable(path: &Path, cause: XlsxError) -> Error {
     Error::in_file(path, format_args!("this is not a readable .xlsx or .kmz file ({cause})"))
 }
 
-pub fn read(bytes: &[u8], path: &Path) -> Result<Vec<Table>> {
+pub fn read(bytes: &[u8], path: &Path) -> Result<Vec<RawTable>> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|cause| unreadable(path, cause))?;
     let (mut tables, mut skipped, mut room) = (Vec::new(), Vec::new(), FILE_LIMIT as usize);
     let sheets = workbook.sheets_metadata().to_vec();
@@ -72,9 +72,16 @@ pub fn read(bytes: &[u8], path: &Path) -> Result<Vec<Table>> {
         match table {
             Some(table) => tables.push(table),
             None if is_empty => {}
-            None => skipped.push(format!("{place}: skipped, because it has no header that is understood")),
+            None => skipped.push(place),
         }
     }
+    // If no sheet is understood, the longest is kept, for the user to say what its headers mean.
+    let longest = tables.iter().max_by_key(|table| table.row_count()).map(|table| table.path.clone());
+    let is_understood = |table: &RawTable| table.columns().fits_any();
+    let kept = longest.filter(|_| !tables.iter().any(is_understood));
+    let others = tables.extract_if(.., |table| !is_understood(table) && Some(&table.path) != kept.as_ref());
+    skipped.extend(others.map(|table| table.path.display().to_string()));
+    let skipped = skipped.iter().map(|place| format!("{place}: skipped, because it has no header that is understood"));
     tables.first_mut().ok_or_else(|| Error::in_file(path, NO_HEADER))?.warnings.extend(skipped);
     Ok(tables)
 }

@@ -1,14 +1,16 @@
 //! KML and GPX.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use roxmltree::{Document, Node};
 
-use super::features::{Features, Properties, position_of};
+use super::features::{Features, Properties, has_column, position_of};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::geo::LatLon;
-use crate::import::columns::{Column, Heading};
+use crate::import::columns::Column;
+use crate::import::spellings;
 
 const PART_LIMIT: usize = 3_000_000;
 /// The parser compares each of an element's attributes with all the others.
@@ -16,6 +18,24 @@ const ATTRIBUTE_LIMIT: usize = 256;
 const DEPTH_LIMIT: usize = 64;
 /// Of each polygon's ring.
 const CORNER_LIMIT: usize = 1_000_000;
+
+/// Prefixes that exporters use without declaring them, which map programs forgive.
+const USUAL_PREFIXES: [&str; 7] = ["xsi", "gx", "kml", "atom", "xal", "gpxx", "gpxtpx"];
+
+/// `text` with the usual prefixes declared on its root element, where they are used and not declared there.
+pub fn with_usual_prefixes(text: &str) -> Cow<'_, str> {
+    let Some(root) = ["<kml", "<gpx", "<Document"].iter().find_map(|tag| Some(text.find(tag)? + tag.len())) else {
+        return text.into();
+    };
+    let Some((attributes, _)) = text[root..].split_once('>').filter(|(rest, _)| !rest.starts_with(':')) else {
+        return text.into();
+    };
+    let is_missing =
+        |prefix: &&&str| text.contains(&format!("{prefix}:")) && !attributes.contains(&format!("xmlns:{prefix}"));
+    let declarations: String =
+        USUAL_PREFIXES.iter().filter(is_missing).map(|prefix| format!(" xmlns:{prefix}=\"urn:{prefix}\"")).collect();
+    if declarations.is_empty() { text.into() } else { [&text[..root], &declarations, &text[root..]].concat().into() }
+}
 
 /// Entities that a document declares for itself are refused, so nothing else is ever opened.
 pub fn parse<'a>(text: &'a str, path: &Path) -> Result<Document<'a>> {
@@ -67,27 +87,40 @@ fn kml_ring(ring: Node<'_, '_>) -> Result<Vec<LatLon>, String> {
 }
 
 impl Features {
-    pub fn of_xml(text: &str, path: &Path) -> Result<Self> {
-        let document = parse(text, path)?;
-        let (root, mut features) = (document.root_element(), Self::default());
+    /// Adds what a KML or GPX document holds. A link to one of the `members` of its archive needs no warning.
+    pub fn add_xml(&mut self, text: &str, path: &Path, members: &[String]) -> Result<()> {
+        let text = with_usual_prefixes(text.trim_start());
+        let document = parse(&text, path)?;
+        let root = document.root_element();
         match root.tag_name().name() {
-            "kml" | "Document" | "Folder" => (named(root, "Placemark").zip(1..))
-                .try_for_each(|(placemark, number)| features.add_placemark(placemark, number))
-                .map_err(|cause| Error::in_file(path, cause))?,
-            "gpx" => named(root, "wpt").zip(1..).for_each(|(point, number)| features.add_waypoint(point, number)),
+            "kml" | "Document" | "Folder" => {
+                for placemark in named(root, "Placemark") {
+                    self.count += 1;
+                    self.add_placemark(placemark, self.count).map_err(|cause| Error::in_file(path, cause))?;
+                }
+            }
+            "gpx" => named(root, "wpt").zip(1..).for_each(|(point, number)| self.add_waypoint(point, number)),
             _ => return Err(Error::in_file(path, "this is a web page or other XML, and neither KML nor GPX")),
         }
-        Ok(features)
+        let mut targets =
+            named(root, "NetworkLink").flat_map(|link| named(link, "href")).filter_map(|href| href.text());
+        if targets.any(|target| !members.iter().any(|member| member.ends_with(target.trim().trim_start_matches("./"))))
+        {
+            self.warnings.push("its links to other files are not followed; export those with their data".into());
+        }
+        Ok(())
     }
 
     /// Its elevation is the ground's or the antenna's above the sea, and never a mast's height.
     fn add_waypoint(&mut self, point: Node<'_, '_>, number: usize) {
-        let role = child_text(point, "type").filter(|text| crate::meshcore::Role::from_text(text).is_ok());
-        let properties = [("name", child_text(point, "name")), ("role", role)];
-        let extensions = named(point, "extensions").flat_map(|parent| parent.children()).filter(Node::is_element);
-        let extensions = extensions.map(|node| (node.tag_name().name(), node.text().map(str::to_owned)));
+        let role = child_text(point, "type").filter(|text| spellings::role(text).is_ok());
         let properties =
-            properties.into_iter().chain(extensions).filter_map(|(name, text)| Some((name.to_owned(), text?)));
+            ["name", "desc", "cmt"].map(|name| (name, child_text(point, name))).into_iter().chain([("role", role)]);
+        let extensions = named(point, "extensions").flat_map(|parent| parent.children()).filter(Node::is_element);
+        let extensions = extensions.map(|node| {
+            (node.tag_name().name(), node.text().filter(|text| !text.trim().is_empty()).map(str::to_owned))
+        });
+        let properties = properties.chain(extensions).filter_map(|(name, text)| Some((name.to_owned(), text?)));
         self.add_point(
             number,
             ["lat", "lon"].map(|axis| point.attribute(axis).unwrap_or_default().to_owned()),
@@ -100,9 +133,6 @@ impl Features {
         let simple = named(placemark, "SimpleData").map(|node| (node, node.text().map(str::to_owned)));
         let mut properties: Properties =
             data.chain(simple).filter_map(|(node, text)| Some((node.attribute("name")?.to_owned(), text?))).collect();
-        let has = |properties: &Properties, column| {
-            properties.iter().any(|(name, _)| Heading::parse(name).is_some_and(|heading| heading.column == column))
-        };
         if let Some(point) = named(placemark, "Point").next() {
             let tuple: Vec<_> = kml_tuples(point)
                 .split_whitespace()
@@ -118,8 +148,10 @@ impl Features {
                 (Column::Setting(crate::plan::NodeKey::Height), "height_m", height.cloned()),
             ];
             for (column, name, text) in own {
-                properties.extend(text.filter(|_| !has(&properties, column)).map(|text| (name.to_owned(), text)));
+                properties
+                    .extend(text.filter(|_| !has_column(&properties, column)).map(|text| (name.to_owned(), text)));
             }
+            properties.extend(child_text(placemark, "description").map(|text| ("description".to_owned(), text)));
             self.add_point(
                 number,
                 [1, 0].map(|axis| tuple.get(axis).cloned().unwrap_or_else(|| "missing".into())),

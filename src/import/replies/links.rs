@@ -46,9 +46,14 @@ pub fn links(whole: Entry<'_>) -> Option<Vec<SeenLink>> {
     } else if has("neighbors") && has("node") {
         whole.list("neighbors").flat_map(|entry| undirected(entry, [whole.bytes(&["node"]), other(entry)])).collect()
     } else if has("neighbors") && has("publicKey") {
-        // Beacon's neighbour was first to relay the node's advert, so it heard the node.
+        // With an SNR, the node is an observer that heard the neighbour's advert directly, whole key and all.
+        // Without one, the neighbour was first to relay the node's advert.
         let heard = |entry: Entry<'_>| {
-            link(other(whole), other(entry), entry.count(&["observationCount"]), entry.number(&["snr"]), true)
+            let count = entry.count(&["observationCount"]);
+            match entry.number(&["snr"]) {
+                Some(snr_db) => link(other(entry), other(whole), count, Some(snr_db), false),
+                None => link(other(whole), other(entry), count, None, true),
+            }
         };
         whole.list("neighbors").filter_map(heard).collect()
     } else if has("neighbours") {

@@ -26,7 +26,7 @@ const LISTED_VALUE_LIMIT: usize = 10_000_000;
 const ENTRY_LIMIT: usize = 250_000;
 /// A longer entry counts as unreadable.
 const ENTRY_BYTES: usize = 2 * MIB as usize;
-const UNKNOWN: &str = "this JSON is not GeoJSON, a contact list, or a reply of CoreScope, Beacon or the node map";
+pub const UNKNOWN: &str = "this JSON is not GeoJSON, a list of nodes, or a reply of CoreScope, Beacon or the node map";
 
 /// Only a syntax error's own text is safe to show, since the others quote what they found.
 fn malformed(error: serde_json::Error) -> String {

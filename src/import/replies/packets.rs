@@ -74,5 +74,7 @@ pub fn packet(entry: Entry<'_>, holder: Entry<'_>) -> Option<SeenPacket> {
         region: entry.region(&["scope"]),
         frame,
         sightings,
+        is_partial: !holder.has(&["observations"])
+            && entry.count(&["observation_count"]).is_some_and(|count| count > 1),
     })
 }

@@ -5,16 +5,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{MeshServer, PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS};
+use super::{DETAILED_PACKETS, MeshServer, PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS, is_plain};
 use crate::error::Result;
 use crate::import::replies::{self, Entry};
 use crate::import::{Filter, LeftOut};
 use crate::meshcore::PublicKey;
-use crate::observed::{FRESH, Survey};
+use crate::observed::{DAY, Survey};
 
 const PAGE_ROWS: usize = 200;
-/// Each packet's observations cost a request, so only this many of the nearest are fetched.
-const NEARBY_PACKETS: usize = 100;
 
 /// Calls `take` with each page, as a survey and as it came.
 fn list(
@@ -48,11 +46,6 @@ fn list(
         cursors = [("cursor", "nextCursor"), ("pageCursor", "nextPageCursor")].into_iter().filter_map(cursor).collect();
     }
     Ok(())
-}
-
-/// Whether an id can stand in a path as it is.
-fn is_plain(id: &str) -> bool {
-    id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 fn nodes(service: &MeshServer) -> Result<(Survey, HashMap<PublicKey, String>)> {
@@ -97,7 +90,7 @@ pub fn survey(service: &MeshServer, filter: &Filter) -> Result<Survey> {
             .extend(service.read(&path, &json!({ "publicKey": key, "neighbors": neighbours }).to_string())?.links);
         service.progress.advance(1);
     }
-    let traffic = newest.map(|newest| packets(service, [newest - FRESH, newest + SURROUNDINGS])).transpose()?;
+    let traffic = newest.map(|newest| packets(service, [newest - DAY, newest + SURROUNDINGS])).transpose()?;
     Ok(Survey::joined([survey].into_iter().chain(traffic)))
 }
 
@@ -106,8 +99,8 @@ pub fn around_packet(service: &MeshServer, hash: &str) -> Result<Survey> {
     let mut nearby = packets(service, [heard - SURROUNDINGS, heard + SURROUNDINGS])?.packets;
     nearby.sort_by_key(|packet| packet.first_heard.duration_since(heard).abs());
     let mut parts = vec![nodes(service)?.0, packet];
-    service.progress.begin("Fetching packets", nearby.len().min(NEARBY_PACKETS));
-    for other in nearby.iter().filter(|other| other.hash != hash && is_plain(&other.hash)).take(NEARBY_PACKETS) {
+    service.progress.begin("Fetching packets", nearby.len().min(DETAILED_PACKETS));
+    for other in nearby.iter().filter(|other| other.hash != hash && is_plain(&other.hash)).take(DETAILED_PACKETS) {
         parts.push(service.optional(&format!("/api/v1/packets/{}", other.hash), &[])?);
         service.progress.advance(1);
     }

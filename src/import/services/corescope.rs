@@ -1,13 +1,13 @@
 //! CoreScope's paging, in which neither a short page nor `total` proves the end.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{MeshServer, PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS};
+use super::{DETAILED_PACKETS, MeshServer, PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS, is_plain};
 use crate::error::Result;
-use crate::observed::{FRESH, Survey};
+use crate::observed::{DAY, Survey};
 
 const PAGE_ROWS: usize = 500;
 /// The server's own default, which no cap is below.
@@ -73,21 +73,39 @@ fn nodes(service: &MeshServer) -> Result<Vec<Survey>> {
     Ok(parts)
 }
 
-/// The server compares times as text, so they have just this form.
-fn packets(service: &MeshServer, [since, until]: [Timestamp; 2]) -> Result<Vec<Survey>> {
-    let [since, until] = [since, until].map(|time| time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
+/// The packets of a span, with the observations of those nearest to `focus` at least.
+fn packets(service: &MeshServer, span: [Timestamp; 2], focus: Timestamp) -> Result<Vec<Survey>> {
+    // The server compares times as text, so they have just this form.
+    let [since, until] = span.map(|time| time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
     let query = [("since", since), ("until", until), ("expand", "observations".into())];
-    list(service, "/api/packets", &query, "Fetching packets", PACKET_LIMIT)
+    let mut pages = list(service, "/api/packets", &query, "Fetching packets", PACKET_LIMIT)?;
+
+    // It ignores `expand` for a span that starts before what it holds in memory.
+    let partial = pages.iter().flat_map(|page| &page.packets).filter(|packet| packet.is_partial);
+    let by_nearness: BTreeSet<_> =
+        partial.map(|packet| (packet.first_heard.duration_since(focus).abs(), packet.hash.clone())).collect();
+    let mut unexpanded = by_nearness.len();
+    service.progress.begin("Fetching observations", unexpanded.min(DETAILED_PACKETS));
+    for (_, hash) in by_nearness.iter().filter(|(_, hash)| is_plain(hash)).take(DETAILED_PACKETS) {
+        let detail = service.optional(&format!("/api/packets/{hash}"), &[])?;
+        unexpanded -= usize::from(!detail.packets.is_empty());
+        // Before the list's row, so that each copy keeps its own time.
+        pages.insert(0, detail);
+        service.progress.advance(1);
+    }
+    pages.push(Survey { unexpanded, ..Survey::default() });
+    Ok(pages)
 }
 
 pub fn survey(service: &MeshServer) -> Result<Survey> {
     let nodes = Survey::joined(nodes(service)?);
     let Some(newest) = nodes.newest() else { return Ok(nodes) };
-    Ok(Survey::joined([nodes].into_iter().chain(packets(service, [newest - FRESH, newest + SURROUNDINGS])?)))
+    let traffic = packets(service, [newest - DAY, newest + SURROUNDINGS], newest)?;
+    Ok(Survey::joined([nodes].into_iter().chain(traffic)))
 }
 
 pub fn around_packet(service: &MeshServer, hash: &str) -> Result<Survey> {
     let (packet, heard) = service.packet(&format!("/api/packets/{hash}"))?;
-    let traffic = packets(service, [heard - SURROUNDINGS, heard + SURROUNDINGS])?;
+    let traffic = packets(service, [heard - SURROUNDINGS, heard + SURROUNDINGS], heard)?;
     Ok(Survey::joined(nodes(service)?.into_iter().chain([packet]).chain(traffic)))
 }

@@ -20,6 +20,8 @@ pub const NODE_MAP: &str = "https://map.meshcore.io/api/v1/nodes";
 const NODE_MAP_LIFETIME: Duration = Duration::from_secs(3600);
 /// The newest packets, up to this many, give the links and the load.
 const PACKET_LIMIT: usize = 10_000;
+/// Where each packet's observations cost a request, only this many are fetched.
+const DETAILED_PACKETS: usize = 100;
 /// No list is followed further, whatever the server claims.
 const PAGE_LIMIT: usize = 5000;
 /// Observers count as active for a packet if they report anything within this of it.
@@ -36,6 +38,11 @@ enum Kind {
     CoreScope,
     Beacon,
     NodeMap(Survey),
+}
+
+/// Whether an id can stand in a path as it is.
+fn is_plain(id: &str) -> bool {
+    id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 impl MeshServer {

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{CELL_LIMIT, HEADER_WITHIN_ROWS, NO_HEADER, Table, contents_of};
+use super::NO_HEADER;
+use super::raw::{CELL_LIMIT, HEADER_WITHIN_ROWS, RawTable, find_header};
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
+const LOG_LIMIT: usize = 1000;
 
 /// The rows that hold anything, each with its line number. Lines end in `\n`, and cells are not trimmed.
 pub fn records(text: &str, separator: u8) -> Result<impl Iterator<Item = (usize, StringRecord)>, String> {
@@ -25,27 +27,60 @@ pub fn records(text: &str, separator: u8) -> Result<impl Iterator<Item = (usize,
     Ok(numbered.filter(|(_, record)| !record.as_slice().trim().is_empty()))
 }
 
-impl Table {
-    /// Lines end in `\n`.
-    pub fn of_text(text: &str, path: &Path) -> Result<Self> {
-        let opening =
-            |separator| records(&text[..text.floor_char_boundary(MIB as usize)], separator).into_iter().flatten();
-        let header_for = |separator| {
-            let (line, header) =
-                opening(separator).take(HEADER_WITHIN_ROWS).find(|(_, header)| contents_of(header).is_some())?;
-            Some((line, Reverse(header.len()), separator))
-        };
-        let no_header = || Error::at_line(path, opening(b',').next().map_or(1, |(line, _)| line), NO_HEADER);
-        let (.., separator) = SEPARATORS.into_iter().filter_map(header_for).min().ok_or_else(no_header)?;
-        let rows = || records(text, separator).map_err(|cause| Error::in_file(path, cause));
-        let table = Self::of_rows(rows()?, path, "line")?.ok_or_else(no_header)?;
-        let is_row = |inner: &str| inner.bytes().filter(|&byte| byte == separator).count() + 1 >= table.width;
-        let swallows = |record: &StringRecord| record.iter().any(|cell| cell.trim().lines().skip(1).any(is_row));
-        if text.contains('"')
-            && let Some((line, _)) = rows()?.find(|(_, record)| swallows(record))
-        {
-            return Err(Error::at_line(path, line, "a quotation mark opens here and swallows the rows that follow"));
+/// MeshMapper puts several logs in one file, each under a line like `--- RX Log ---`.
+fn starts_a_log(line: &str) -> bool {
+    let title = line.trim_matches(|c: char| c.is_whitespace() || ",;\"".contains(c));
+    title.starts_with("--- ") && title.ends_with(" Log ---")
+}
+
+/// The tables of `text`, whose lines end in `\n`.
+pub fn read(text: &str, path: &Path) -> Result<Vec<RawTable>> {
+    let mut tables = Vec::new();
+    let (mut start, mut end) = (0, 0);
+    let mut lines_before = 0;
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        if starts_a_log(line) {
+            // What comes before the first log is a title.
+            if start > 0 {
+                tables.push(read_one(&text[start..end], lines_before, path)?);
+            }
+            if tables.len() == LOG_LIMIT {
+                return Err(Error::at_line(path, index + 1, format_args!("a file holds at most {LOG_LIMIT} logs")));
+            }
+            start = end + line.len();
+            lines_before = index + 1;
         }
-        Ok(table)
+        end += line.len();
     }
+    tables.push(read_one(&text[start..], lines_before, path)?);
+    Ok(tables)
+}
+
+fn read_one(text: &str, lines_before: usize, path: &Path) -> Result<RawTable> {
+    let numbered = |text, separator| {
+        records(text, separator).map(|rows| rows.map(move |(line, record)| (lines_before + line, record)))
+    };
+    let opening = |separator| -> Vec<_> {
+        let start = &text[..text.floor_char_boundary(MIB as usize)];
+        numbered(start, separator).into_iter().flatten().take(HEADER_WITHIN_ROWS).collect()
+    };
+    let header_for = |separator| {
+        let rows = opening(separator);
+        let (place, score) = find_header(&rows)?;
+        let (line, header) = &rows[place];
+        Some((Reverse(score), *line, Reverse(header.len()), separator))
+    };
+    let no_header = || Error::at_line(path, opening(b',').first().map_or(lines_before + 1, |row| row.0), NO_HEADER);
+    let (.., separator) = SEPARATORS.into_iter().filter_map(header_for).min().ok_or_else(no_header)?;
+    let rows = || numbered(text, separator).map_err(|cause| Error::in_file(path, cause));
+    let mut table = RawTable::of_rows(rows()?, path, "line")?.ok_or_else(no_header)?;
+    table.expects_decimal_comma = separator == b';';
+    let is_row = |inner: &str| inner.bytes().filter(|&byte| byte == separator).count() + 1 >= table.header.len();
+    let swallows = |record: &StringRecord| record.iter().any(|cell| cell.trim().lines().skip(1).any(is_row));
+    if text.contains('"')
+        && let Some((line, _)) = rows()?.find(|(_, record)| swallows(record))
+    {
+        return Err(Error::at_line(path, line, "a quotation mark opens here and swallows the rows that follow"));
+    }
+    Ok(table)
 }

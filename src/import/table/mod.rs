@@ -1,62 +1,63 @@
 //! Tables as people really save them: any separator, a title above, empty rows in between.
+//!
+//! A [`RawTable`] is the text. A [`Table`] gives its columns their meanings, from the headers and the user's
+//! [`Mapping`], and hands out [`Row`]s.
 
-mod delimited;
+pub mod delimited;
+mod kind;
+mod preview;
+mod raw;
 mod row;
 
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use csv::StringRecord;
 use serde::Serialize;
 
 pub use self::delimited::records;
+pub use self::kind::Verdict;
+pub use self::preview::{ColumnPreview, TablePreview};
+use self::raw::RawRow;
+pub use self::raw::{COLUMN_LIMIT, RawTable};
 pub use self::row::Row;
-use self::row::is_blank;
-use super::columns::{Column, Contents, Heading};
-use super::{FILE_LIMIT, ROW_LIMIT};
-use crate::error::{Error, Result};
-use crate::files::MIB;
+use self::row::{is_blank, items_of, unquoted};
+use super::columns::{Column, ColumnSet, Contents};
+use super::headers::{Heading, Rank};
+use super::spellings;
+use crate::geo::LatLon;
+use crate::plan::{Key, Kind, NodeKey};
+use crate::units::{DecimalMarks, parse_quantity};
 
-const CELL_LIMIT: usize = 16_000_000;
-/// Cells further right are not read.
-pub const COLUMN_LIMIT: usize = 256;
-const HEADER_WITHIN_ROWS: usize = 50;
 pub const NO_HEADER: &str =
     "no header row found; nodes need the columns lat and lon, links from and to, and messages at_ms and from";
+/// So many cells of a column are enough to tell what it holds.
+const CELLS_EXAMINED: usize = 200;
 
+/// What the user has said about a table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mapping {
+    pub contents: Option<Contents>,
+    /// Headers, each with its meaning, or with `None` if it is not to be used. A later entry wins.
+    pub columns: Vec<(String, Option<Heading>)>,
+    /// The node whose signal a drive test measured.
+    pub sender: Option<String>,
+}
+
+/// A table whose columns have meanings.
+#[derive(Clone)]
 pub struct Table {
-    pub contents: Contents,
-    pub warnings: Vec<String>,
-    path: PathBuf,
-    /// What a row is called where it came from.
-    row_noun: &'static str,
-    unused: Vec<String>,
-    /// With each one's place and its header as written.
-    headings: Vec<(usize, String, Heading)>,
-    width: usize,
-    /// Each row's number, and how many values it has if that is more than the header.
-    rows: Vec<(usize, Option<usize>)>,
-    /// Those under the headings, row after row.
-    cells: StringRecord,
+    pub raw: Arc<RawTable>,
+    pub mapping: Mapping,
+    /// Each with its place in the header. A meaning comes twice only if no row fills both columns, as where
+    /// the points of a map word it differently.
+    headings: Vec<(usize, Heading)>,
+    /// The columns that lost to another of the same meaning.
+    doubles: Vec<(usize, Heading)>,
+    /// The rows before this one hold units.
+    first_row: usize,
+    decimal_marks: DecimalMarks,
 }
 
-/// A table's columns as they were understood.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct TablePreview {
-    pub file: String,
-    pub contents: Contents,
-    pub rows: usize,
-    pub columns: Vec<ColumnPreview>,
-    pub unused: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct ColumnPreview {
-    pub header: String,
-    pub meaning: String,
-    /// The first cell that holds anything.
-    pub example: String,
-}
-
+/// A row that could not be imported.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Refusal {
     /// The file and line.
@@ -70,146 +71,167 @@ impl std::fmt::Display for Refusal {
     }
 }
 
-fn contents_of(header: &StringRecord) -> Option<Contents> {
-    Contents::of(
-        &header.iter().take(COLUMN_LIMIT).filter_map(Heading::parse).map(|heading| heading.column).collect::<Vec<_>>(),
-    )
+fn is_same_header(first: &str, second: &str) -> bool {
+    first.trim().to_lowercase() == second.trim().to_lowercase()
 }
 
 impl Table {
-    /// From numbered rows, of which an early one must be a header.
-    pub fn of_rows(
-        mut rows: impl Iterator<Item = (usize, StringRecord)>,
-        path: &Path,
-        row_noun: &'static str,
-    ) -> Result<Option<Self>> {
-        let found = rows
-            .by_ref()
-            .take(HEADER_WITHIN_ROWS)
-            .find_map(|(line, header)| Some((line, contents_of(&header)?, header)));
-        let Some((header_line, contents, header)) = found else { return Ok(None) };
+    pub fn new(raw: Arc<RawTable>, mapping: Mapping) -> Self {
         let mut table = Self {
-            contents,
-            warnings: Vec::new(),
-            path: path.to_owned(),
-            row_noun,
-            unused: Vec::new(),
+            raw,
+            mapping,
             headings: Vec::new(),
-            width: 0,
-            rows: Vec::new(),
-            cells: StringRecord::new(),
+            doubles: Vec::new(),
+            first_row: 0,
+            decimal_marks: DecimalMarks::default(),
         };
-        for (place, written) in header.iter().map(str::trim).enumerate().filter(|(_, written)| !written.is_empty()) {
-            table.width = place + 1;
-            if place >= COLUMN_LIMIT {
-                continue;
-            }
-            let Some(heading) = Heading::parse(written).filter(|heading| contents.uses(heading.column)) else {
-                table.unused.push(written.to_owned());
-                continue;
-            };
-            match table.headings.iter().position(|(.., earlier)| earlier.column == heading.column) {
-                None => table.headings.push((place, written.to_owned(), heading)),
-                // A list often has both a first and a last time.
-                Some(earlier) if heading.column == Column::Heard && written.to_lowercase().contains("last") => {
-                    table
-                        .unused
-                        .push(std::mem::replace(&mut table.headings[earlier], (place, written.to_owned(), heading)).1);
-                }
-                Some(_) if heading.column == Column::Heard => table.unused.push(written.to_owned()),
-                Some(earlier) => {
-                    let (place, earlier) = (table.place(header_line), &table.headings[earlier].1);
-                    return Err(Error::BadInput(format!(
-                        "{place}: the columns \"{earlier}\" and \"{written}\" mean the same; rename or remove one"
-                    )));
-                }
-            }
+        let mut found: Vec<_> =
+            (0..table.raw.header.len()).filter_map(|place| Some((place, table.heading_at(place)?))).collect();
+        found.sort_by_key(|(_, heading)| heading.rank);
+        for (place, heading) in found {
+            let is_double = table.find(heading.column).is_some_and(|(first, _)| !table.take_turns(first, place));
+            let list = if is_double { &mut table.doubles } else { &mut table.headings };
+            list.push((place, heading));
         }
-        if !table.unused.is_empty() {
-            table.warnings.push(format!("{}: columns not used: {}", path.display(), table.unused.join(", ")));
+        table.headings.sort_by_key(|(place, _)| *place);
+        while let Some(headings) = table.raw.rows.get(table.first_row).and_then(|row| table.with_units(row)) {
+            table.headings = headings;
+            table.first_row += 1;
         }
-        let mut notes = Vec::new();
-        for (line, record) in rows.filter(|(_, record)| *record != header) {
-            if record.len() == 1 && header.len() > 1 {
-                notes.push(line);
-            } else if let Some(headings) = table.with_units(&record) {
-                table.headings.iter_mut().zip(headings).for_each(|((.., old), new)| *old = new);
-            } else {
-                table.push(line, &record);
-            }
-            if table.rows.len() + notes.len() > ROW_LIMIT
-                || table.cells.len() > CELL_LIMIT
-                || table.cells.as_slice().len() as u64 > FILE_LIMIT
-            {
-                let limits = format!("{ROW_LIMIT} rows, {CELL_LIMIT} cells and {} MiB of text", FILE_LIMIT / MIB);
-                return Err(Error::BadInput(format!("{}: a table has at most {limits}", table.place(line))));
-            }
-        }
-        if let Some(&first) = notes.first() {
-            let more = if notes.len() > 1 { format!(", like {} more", notes.len() - 1) } else { String::new() };
-            table.warnings.push(format!("{}: has one cell and was skipped as a note{more}", table.place(first)));
-        }
-        if table.rows.is_empty() {
-            table.warnings.push(format!("{}: no rows under the header", path.display()));
-        }
-        Ok(Some(table))
+        table.decimal_marks = table.find_decimal_marks();
+        table
     }
 
-    /// The headings, if `record` comes right under the header and holds nothing but their units.
-    fn with_units(&self, record: &StringRecord) -> Option<Vec<Heading>> {
-        let with_unit = |(place, written, heading): &(usize, String, Heading)| {
-            let unit = record.get(*place).unwrap_or_default().trim().trim_matches(['(', ')', '[', ']', '°']);
+    /// Whether the `second` column has cells, and only in rows where the `first` has none.
+    fn take_turns(&self, first: usize, second: usize) -> bool {
+        let mut filled = self.raw.rows.iter().filter(|row| !self.raw.cell(row, second).is_empty()).peekable();
+        filled.peek().is_some() && filled.all(|row| self.raw.cell(row, first).is_empty())
+    }
+
+    fn heading_at(&self, place: usize) -> Option<Heading> {
+        let header = &self.raw.header[place];
+        if let Some((_, meaning)) = self.mapping.columns.iter().rfind(|(name, _)| is_same_header(name, header)) {
+            return meaning.map(|heading| heading.by_hand(header));
+        }
+        let heading = Heading::parse(header)?;
+        (!matches!(heading.rank, Rank::Loose(_)) || self.bears_out(place, heading.column)).then_some(heading)
+    }
+
+    /// Whether the cells are what a header with other meanings too was taken for.
+    fn bears_out(&self, place: usize, column: Column) -> bool {
+        let mut cells: Vec<_> = self.examined(place).collect();
+        match column {
+            Column::Position => cells.iter().any(|cell| cell.parse::<LatLon>().is_ok()),
+            Column::Snr | Column::Rssi => {
+                cells.is_empty() || cells.iter().any(|cell| spellings::starts_with_number(cell))
+            }
+            Column::Path => cells.iter().flat_map(|cell| items_of(cell)).any(|hash| hex::decode(hash).is_ok()),
+            Column::Readings => {
+                let mut items = cells.iter().flat_map(|cell| items_of(cell)).peekable();
+                let is_empty = items.peek().is_none();
+                (is_empty || items.any(|item| spellings::reading(item).is_some()))
+                    && !self.raw.columns().has(Column::Name)
+            }
+            Column::Id => {
+                cells.sort_unstable();
+                cells.array_windows().all(|[first, second]| first != second)
+            }
+            _ => true,
+        }
+    }
+
+    /// The first cells of a column that hold anything.
+    fn examined(&self, place: usize) -> impl Iterator<Item = &str> {
+        let cells = self.raw.rows[self.first_row..].iter().map(move |row| unquoted(self.raw.cell(row, place)));
+        cells.filter(|cell| !is_blank(cell)).take(CELLS_EXAMINED)
+    }
+
+    /// The headings, if `row` holds nothing but their units.
+    fn with_units(&self, row: &RawRow) -> Option<Vec<(usize, Heading)>> {
+        let with_unit = |&(place, heading): &(usize, Heading)| {
+            let written = &self.raw.header[place];
+            let unit = self.raw.cell(row, place).trim_matches(['(', ')', '[', ']', '°']);
             let is_repeated = written.rsplit(['_', ' ']).next().is_some_and(|last| last.eq_ignore_ascii_case(unit));
             if is_blank(unit) || (is_repeated && unit.len() < written.len()) {
-                return Some(*heading);
+                return Some((place, heading));
             }
-            Heading::parse(&format!("{written} {unit}"))
-                .filter(|new| new.column == heading.column && new.unit.is_some())
+            let new = Heading::parse(&format!("{written} {unit}"))?;
+            (new.column == heading.column && new.unit.is_some())
+                .then_some((place, Heading { unit: new.unit, ..heading }))
         };
-        self.rows.is_empty().then(|| self.headings.iter().map(with_unit).collect())?
+        self.headings.iter().map(with_unit).collect::<Option<Vec<_>>>().filter(|headings| !headings.is_empty())
     }
 
-    fn push(&mut self, line: usize, record: &StringRecord) {
-        let overflows = record.len() > self.width && record.iter().skip(self.width).any(|cell| !cell.trim().is_empty());
-        self.rows.push((line, overflows.then_some(record.len())));
-        self.cells.extend(self.headings.iter().map(|(place, ..)| record.get(*place).unwrap_or_default().trim()));
-    }
-
-    fn cell(&self, row: usize, heading: usize) -> &str {
-        &self.cells[row * self.headings.len() + heading]
-    }
-
-    fn place(&self, line: usize) -> String {
-        format!("{}, {} {line}", self.path.display(), self.row_noun)
-    }
-
-    pub fn preview(&self) -> TablePreview {
-        let column = |(index, (_, written, heading)): (usize, &(usize, String, Heading))| ColumnPreview {
-            header: written.clone(),
-            meaning: format!(
-                "{}{}",
-                heading.column.meaning(),
-                heading.unit.map(|unit| format!(", read as {unit}")).unwrap_or_default()
-            ),
-            example: (0..self.rows.len())
-                .map(|row| self.cell(row, index))
-                .find(|cell| !cell.is_empty())
-                .unwrap_or_default()
-                .chars()
-                .take(24)
-                .collect(),
-        };
-        TablePreview {
-            file: self.path.display().to_string(),
-            contents: self.contents,
-            rows: self.rows.len(),
-            columns: self.headings.iter().enumerate().map(column).collect(),
-            unused: self.unused.clone(),
+    fn find_decimal_marks(&self) -> DecimalMarks {
+        let mut marks = DecimalMarks::default();
+        for &(place, heading) in &self.headings {
+            let is_angle = matches!(heading.column, Column::Lat | Column::Lon);
+            let is_measure = match heading.column {
+                Column::Setting(key) => matches!(key.spec().kind, Kind::Number { .. }),
+                column => matches!(column, Column::Snr | Column::Rssi | Column::AtSeconds),
+            };
+            if is_angle {
+                self.examined(place).for_each(|cell| marks.observe_ungrouped(cell));
+            } else if is_measure {
+                self.examined(place).for_each(|cell| marks.observe(cell));
+            }
         }
+        let comma = self.raw.expects_decimal_comma;
+        if marks.point || marks.comma { marks } else { DecimalMarks { point: !comma, comma } }
     }
 
+    fn find(&self, column: Column) -> Option<(usize, Heading)> {
+        self.headings.iter().copied().find(|(_, heading)| heading.column == column)
+    }
+
+    pub fn has(&self, column: Column) -> bool {
+        self.find(column).is_some()
+    }
+
+    pub fn has_header(&self, header: &str) -> bool {
+        self.raw.header.iter().any(|own| is_same_header(own, header))
+    }
+
+    /// The header of `column`, as written.
+    pub fn header_of(&self, column: Column) -> Option<&str> {
+        self.find(column).map(|(place, _)| &*self.raw.header[place])
+    }
+
+    /// Each meaning once.
     pub fn columns(&self) -> impl Iterator<Item = Column> {
-        self.headings.iter().map(|(.., heading)| heading.column)
+        let is_first = |&&(place, heading): &&(usize, Heading)| self.find(heading.column) == Some((place, heading));
+        self.headings.iter().filter(is_first).map(|(_, heading)| heading.column)
+    }
+
+    pub fn column_set(&self) -> ColumnSet {
+        self.columns().collect()
+    }
+
+    /// Whether a column that is not taken for readings holds what could be signal strengths in dBm.
+    fn may_hide_readings(&self) -> bool {
+        let is_open = |&place: &usize| {
+            let is_waived = self.mapping.columns.iter().any(|(name, _)| is_same_header(name, &self.raw.header[place]));
+            let heading = Heading::parse(&self.raw.header[place]);
+            !is_waived && heading.is_none_or(|heading| heading.column == Column::Setting(NodeKey::TxPower))
+        };
+        // A longitude may lie in the same range, but has more decimals.
+        let is_rounded = |dbm: f64| (100.0 * dbm - (100.0 * dbm).round()).abs() < 1e-6;
+        let is_strength =
+            |cell| parse_quantity(cell, "dBm").is_some_and(|dbm| (-150.0..-25.0).contains(&dbm) && is_rounded(dbm));
+        (0..self.raw.header.len())
+            .filter(is_open)
+            .any(|place| self.examined(place).next().is_some() && self.examined(place).all(is_strength))
+    }
+
+    /// The file and the line, for a message.
+    pub fn place(&self, line: usize) -> String {
+        self.raw.place(line)
+    }
+
+    /// Those that hold anything under a heading.
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        let is_filled = |row: &&RawRow| self.headings.iter().any(|&(place, _)| !self.raw.cell(row, place).is_empty());
+        self.raw.rows[self.first_row..].iter().filter(is_filled).map(|raw| Row { table: self, raw })
     }
 
     /// The rows that `read` understands. The others go into `refused`.
@@ -223,15 +245,16 @@ impl Table {
         refused: &mut Vec<Refusal>,
         mut read: impl FnMut(&Row<'_>) -> Result<T, String>,
     ) -> impl Iterator<Item = T> {
-        self.rows.iter().enumerate().filter_map(move |(index, &(line, overflow))| {
-            let result = match overflow {
-                Some(values) => Err(format!(
-                    "{values} values under {} headers; a decimal comma or a comma in a name needs quotes, or another separator",
-                    self.width
+        let width = self.raw.header.len();
+        let ends_in_a_list = self.find(Column::Readings).is_some_and(|(place, _)| place + 1 == width);
+        self.rows().filter_map(move |row| {
+            let result = match self.raw.cells_of(row.raw).len() {
+                values if values > width && !ends_in_a_list => Err(format!(
+                    "{values} values under {width} headers; a decimal comma or a comma in a name needs quotes, or another separator"
                 )),
-                None => read(&Row { table: self, index }),
+                _ => read(&row),
             };
-            result.map_err(|cause| refused.push(Refusal { place: self.place(line), cause })).ok()
+            result.map_err(|cause| refused.push(Refusal { place: self.place(row.line()), cause })).ok()
         })
     }
 }

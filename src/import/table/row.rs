@@ -3,19 +3,23 @@
 use jiff::Timestamp;
 
 use super::Table;
+use super::raw::RawRow;
+use crate::export::looks_like_formula;
 use crate::geo::{Axis, LatLon, parse_angle};
-use crate::import::columns::{Column, Heading};
+use crate::import::columns::Column;
+use crate::import::headers::Heading;
 use crate::plan::tidy_name;
 use crate::units::{parse_quantity, parse_time, without_lone_comma};
 
+/// One row of a [`Table`], whose cells are asked for by their meaning.
 pub struct Row<'a> {
     pub(super) table: &'a Table,
-    pub(super) index: usize,
+    pub(super) raw: &'a RawRow,
 }
 
 /// A cell without the quotes that a space after the separator leaves on it, or the mark that keeps a spreadsheet from taking it for a formula.
-fn unquoted(cell: &str) -> &str {
-    let cell = cell.strip_prefix('\'').filter(|rest| rest.starts_with(crate::export::FORMULA_STARTS)).unwrap_or(cell);
+pub(super) fn unquoted(cell: &str) -> &str {
+    let cell = cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell);
     cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|inner| !inner.contains('"')).unwrap_or(cell)
 }
 
@@ -24,23 +28,45 @@ pub(super) fn is_blank(cell: &str) -> bool {
     ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "null", "unknown"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
-impl Row<'_> {
-    fn find(&self, column: Column) -> Option<(&str, &str, &Heading)> {
-        let (place, (_, written, heading)) =
-            self.table.headings.iter().enumerate().find(|(_, (.., heading))| heading.column == column)?;
-        Some((unquoted(self.table.cell(self.index, place)), &**written, heading)).filter(|(cell, ..)| !cell.is_empty())
+fn could_be_thousands(header: &str, cell: &str) -> String {
+    format!("{header} \"{cell}\" could be thousands or a decimal; write it without a separator")
+}
+
+pub(super) fn items_of(list: &str) -> impl Iterator<Item = &str> {
+    let items = list.split([',', ';', '|', '>', '→', ' ']);
+    items.filter(|item| !is_blank(item) && !item.eq_ignore_ascii_case("none"))
+}
+
+impl<'a> Row<'a> {
+    fn find(&self, column: Column) -> Option<(&'a str, &'a str, Heading)> {
+        let table = self.table;
+        table.headings.iter().filter(|(_, heading)| heading.column == column).find_map(|&(place, heading)| {
+            let cell = unquoted(table.raw.cell(self.raw, place));
+            (!cell.is_empty()).then_some((cell, &*table.raw.header[place], heading))
+        })
+    }
+
+    pub fn line(&self) -> usize {
+        self.raw.line
+    }
+
+    /// The items of a list in one cell. In the last column it may run on without quotes.
+    pub fn list(&self, column: Column) -> Vec<&'a str> {
+        let Some((place, _)) = self.table.find(column) else { return Vec::new() };
+        let width = if place + 1 == self.table.raw.header.len() { usize::MAX } else { 1 };
+        self.table.raw.cells_of(self.raw).skip(place).take(width).flat_map(items_of).collect()
     }
 
     pub fn name(&self, column: Column) -> Option<String> {
         Some(tidy_name(self.text(column)?).into_owned()).filter(|name| !name.is_empty())
     }
 
-    pub fn text(&self, column: Column) -> Option<&str> {
+    pub fn text(&self, column: Column) -> Option<&'a str> {
         self.find(column).map(|(cell, ..)| cell)
     }
 
     /// Like [`Self::text`], but a [blank](is_blank) cell counts as empty too.
-    pub fn known(&self, column: Column) -> Option<&str> {
+    pub fn known(&self, column: Column) -> Option<&'a str> {
         self.text(column).filter(|cell| !is_blank(cell))
     }
 
@@ -53,6 +79,15 @@ impl Row<'_> {
         let (cell, (.., heading)) = (self.known(column)?, self.find(column)?);
         let unit = heading.unit.filter(|unit| parse_quantity(cell, "").is_some() && !unit.starts_with("deg"));
         Some(unit.map_or_else(|| cell.to_owned(), |unit| format!("{cell} {unit}")))
+    }
+
+    /// Refuses a number like 1.200 where the file also has the other decimal mark, if it `fits` as thousands.
+    pub fn check_grouping(&self, column: Column, fits: impl Fn(&str) -> bool) -> Result<(), String> {
+        let (Some(text), Some((cell, written, _))) = (self.with_unit(column), self.find(column)) else { return Ok(()) };
+        match self.table.decimal_marks.as_thousands(&text) {
+            Some(thousands) if fits(&thousands) => Err(could_be_thousands(written, cell)),
+            _ => Ok(()),
+        }
     }
 
     pub fn number(&self, column: Column, unit: &str) -> Result<Option<f64>, String> {
@@ -78,7 +113,7 @@ impl Row<'_> {
     pub fn amount(&self, column: Column) -> Result<Option<f64>, String> {
         match self.find(column) {
             Some((cell, written, _)) if without_lone_comma(&cell.replace('.', ",")).is_some() => {
-                Err(format!("{written} \"{cell}\" could be thousands or a decimal; write it without a separator"))
+                Err(could_be_thousands(written, cell))
             }
             _ => self.number(column, ""),
         }

@@ -16,7 +16,8 @@ pub fn read(
     options: &TrackOptions,
     notes: &mut Vec<String>,
 ) -> Result<Track> {
-    let document = xml::parse(text, path)?;
+    let text = xml::with_usual_prefixes(text);
+    let document = xml::parse(&text, path)?;
     let all = |name| named(document.root(), name).collect::<Vec<_>>();
     let elements = ["trkpt", "rtept"].into_iter().map(all).find(|points| !points.is_empty());
     let elements = elements.ok_or_else(|| Error::in_file(path, "it holds no GPX track or route"))?;

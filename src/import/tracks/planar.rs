@@ -9,10 +9,12 @@ use crate::geo::LatLon;
 use crate::import::table::{COLUMN_LIMIT, records};
 use crate::plan::{MAX_TRACK_POINTS, NodeId, Plan, Track, TrackPoint};
 use crate::study::count_of;
-use crate::units::{Metres, parse_number, parse_quantity, without_lone_comma};
+use crate::units::{DecimalMarks, Metres, parse_number, parse_quantity};
 
 /// Beyond this, x and y on a plane no longer describe the globe.
 const FURTHEST: Metres = Metres::from_km(2000.0);
+/// For the decimal mark.
+const ROWS_EXAMINED: usize = 1000;
 const COLUMNS: &str = "time in seconds, device, x, y and z in metres";
 
 /// The one that splits the most of the first lines into enough cells. A comma may be a decimal one, and loses a tie.
@@ -20,7 +22,7 @@ fn separator_of(text: &str) -> u8 {
     let splits = |separator: &u8| {
         text.lines().take(100).filter(|line| line.matches(char::from(*separator)).count() >= 3).count()
     };
-    [b',', b'|', b';', b'\t'].into_iter().max_by_key(splits).unwrap_or(b',')
+    b",|;\t".iter().copied().max_by_key(splits).unwrap_or(b',')
 }
 
 /// The `$time` lines as a table. Their quotes come in every typographic form.
@@ -46,7 +48,12 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
     let older = text.lines().any(|line| line.trim_start().starts_with("$time")).then(|| as_table(text));
     let (text, offset) = older.as_deref().map_or((text, 0), |table| (table, 1));
     let (separator, mut named) = (separator_of(text), None);
-    for (number, record) in records(text, separator).map_err(|cause| Error::in_file(path, cause))? {
+    let rows = || records(text, separator).map_err(|cause| Error::in_file(path, cause));
+    let mut marks = DecimalMarks { point: separator == b',', comma: false };
+    for (_, record) in rows()?.take(ROWS_EXAMINED) {
+        record.iter().for_each(|cell| marks.observe(cell));
+    }
+    for (number, record) in rows()? {
         let mut cells: Vec<_> = record.iter().take(COLUMN_LIMIT).map(|cell| cell.trim().trim_matches('"')).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
         if cells.first().is_none_or(|first| is_comment(first)) {
@@ -66,8 +73,8 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
             }
             let value = |index: usize, field, unit| match cells.get(index) {
                 None => Ok(0.0),
-                Some(cell) if separator == b',' && without_lone_comma(cell).is_some() => {
-                    Err(format!("{field} \"{cell}\" could be thousands or a decimal; write it without the comma"))
+                Some(cell) if marks.as_thousands(cell).is_some() => {
+                    Err(format!("{field} \"{cell}\" could be thousands or a decimal; write it without a separator"))
                 }
                 Some(cell) => parse_quantity(cell, unit).ok_or_else(|| format!("{field} \"{cell}\" is not a number")),
             };

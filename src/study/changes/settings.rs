@@ -4,7 +4,6 @@ use super::Configuration;
 use super::script::Step;
 use crate::meshcore::console::{self, Line};
 use crate::meshcore::{Firmware, Role};
-use crate::network::Station;
 use crate::plan::{Key, NodeKey, NodeSettings, Section, Value};
 use crate::radio::{Band, legal_duty_percent};
 
@@ -153,9 +152,9 @@ fn power_step(before: &Configuration, after: &Configuration) -> Option<Step> {
          gives another power, and can destroy its amplifier.",
         device.label
     ));
-    let station = Station::new(&after.settings, after.position);
-    let is_illegal = Band::at(after.position, station.modem.frequency_mhz)
-        .is_some_and(|band| band.excess_power(&station.modem, station.eirp(), after.settings.gain_dbi).is_some());
+    let settings = &after.settings;
+    let is_illegal = Band::at(after.position, settings.frequency_mhz)
+        .is_some_and(|band| band.excess_power(&settings.modem(), settings.eirp(), settings.gain_dbi).is_some());
     Some(if is_illegal { over_the_limit(step, after.knows(key), "power") } else { step })
 }
 

@@ -24,7 +24,7 @@ impl Findings<'_> {
         let band = |node: &ResolvedNode| Band::at(node.node.position.or(anywhere), node.settings.frequency_mhz);
         let excess = |index: usize| {
             let node = &nodes[index];
-            band(node)?.excess_power(&node.station.modem, node.station.eirp(), node.settings.gain_dbi)
+            band(node)?.excess_power(&node.station.modem, node.settings.eirp(), node.settings.gain_dbi)
         };
         let worst = (0..nodes.len()).filter_map(excess).fold(0.0, |worst, excess| excess.0.max(worst));
         self.add_for_nodes(

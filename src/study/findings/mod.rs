@@ -172,8 +172,8 @@ impl Findings<'_> {
             Kind::Silent,
             is_silent,
             [
-                "has been silent for over 25 hours, and is simulated as working",
-                "have been silent for over 25 hours, and are simulated as working",
+                "has been silent for over 5 days, and is simulated as working",
+                "have been silent for over 5 days, and are simulated as working",
             ],
             "Delete those that are gone.",
         );

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::geo::Area;
 use crate::meshcore::{Firmware, PublicKey, Role};
-use crate::observed::{FRESH, Hop, Resolver, SeenNode, SeenPacket, Survey};
+use crate::observed::{ADVERT_INTERVAL, FRESH, Hop, Resolver, SeenNode, SeenPacket, Survey};
 use crate::plan::{
     Background, DutyAtStart, ListedMessage, MAX_NAME_BYTES, Node, NodeId, NodeKey, Plan, Traffic, Trial, Value,
 };
@@ -48,7 +48,7 @@ struct Builder<'a> {
 fn was_alive(node: &SeenNode, at: Timestamp) -> bool {
     // A repeater may work for two days before its first advert is heard.
     node.last_heard.is_none_or(|heard| heard + FRESH >= at)
-        && node.first_heard.is_none_or(|first| first <= at + FRESH * 2)
+        && node.first_heard.is_none_or(|first| first <= at + ADVERT_INTERVAL)
 }
 
 impl Builder<'_> {

@@ -33,7 +33,7 @@ use super::sheet::{Named, Report};
 use super::{Estimate, Inquiry};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::network::Network;
+use crate::network::{Network, ResolvedNode};
 use crate::plan::{NodeId, Plan};
 use crate::sim::Totals;
 

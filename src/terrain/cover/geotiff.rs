@@ -14,13 +14,11 @@ use tiff::tags::Tag;
 use super::{Cover, Patch};
 use crate::choice::Choice;
 use crate::geo::{Area, LatLon, Projection, Raster};
-use crate::terrain::formats::{placement, source};
+use crate::terrain::formats::{Placement, SAMPLE_LIMIT, source};
 use crate::units::Metres;
 
 /// Finer cells are gathered, and the coarsest overview within this is read.
 const LARGEST_CELL: Metres = Metres(80.0);
-/// For the image that is read, and for one block of it.
-const PIXEL_LIMIT: usize = 150_000_000;
 const MOST_OVERVIEWS: usize = 32;
 
 const UNCOMPRESSED: u16 = 1;
@@ -86,7 +84,9 @@ impl Layout {
     }
 
     fn read(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, Failure> {
-        let mut raster = placement(decoder)?;
+        let Placement { mut raster, warp: None, .. } = Placement::read(decoder)? else {
+            return Err("land cover must be in latitude and longitude; use gdalwarp -t_srs EPSG:4326 -r mode".into());
+        };
         let mut image = 0;
         for overview in 1..=MOST_OVERVIEWS {
             if !decoder.more_images() {
@@ -107,7 +107,7 @@ impl Layout {
         }
         let (block_width, block_height) = decoder.chunk_dimensions();
         let (block_width, block_height) = (block_width.max(1) as usize, block_height.max(1) as usize);
-        if raster.cell_count().max(block_width * block_height.min(raster.height)) > PIXEL_LIMIT {
+        if raster.cell_count().max(block_width * block_height.min(raster.height)) > SAMPLE_LIMIT {
             return Err("this land cover has over 150 million pixels; give it overviews with gdaladdo -r mode".into());
         }
         let [starts, lengths] = match decoder.get_chunk_type() {

@@ -10,6 +10,9 @@ use crate::files::{has_ending, read_limited};
 use crate::geo::{Area, Projection, Raster};
 use crate::terrain::{Grid, Posts};
 
+/// What files that were converted from other formats have in place of SRTM's own mark for a void.
+const CONVERTED_VOID: i16 = -9999;
+
 pub fn area(name: &str) -> Result<Area, String> {
     let name = name.to_uppercase();
     let signed = |text: Option<&str>, [plus, minus]: [char; 2]| match text?.strip_prefix(plus) {
@@ -31,7 +34,8 @@ pub fn decode(name: String, area: Area, bytes: &[u8]) -> Result<Grid, String> {
     let half = 0.5 / (side - 1) as f64;
     let cells =
         Area { south: area.south - half, west: area.west - half, north: area.north + half, east: area.east + half };
-    let metres = bytes.as_chunks().0.iter().map(|&pair| f32::from(i16::from_be_bytes(pair)));
+    let samples = bytes.as_chunks().0.iter().map(|&pair| i16::from_be_bytes(pair));
+    let metres = samples.map(|sample| if sample == CONVERTED_VOID { f32::NAN } else { sample.into() });
     Ok(Grid::new(
         source(name, bytes, false),
         Raster::new(cells, Projection::Geographic, side, side),

@@ -1,13 +1,16 @@
 //! Elevation file formats.
 
+mod geo_keys;
 mod geotiff;
+mod height_scale;
 mod hgt;
+mod placement;
 mod png;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use geotiff::placement;
+pub(super) use placement::{Placement, SAMPLE_LIMIT};
 pub use png::{bundled_example, terrarium, terrarium_height};
 
 use super::cover::area_if_land_cover;
@@ -58,6 +61,11 @@ impl ElevationFile {
             return Err(warnings.pop().map_or_else(|| Error::in_file(path, cause), Error::BadInput));
         }
         Ok((found, warnings))
+    }
+
+    /// Whether `path` is elevation that is read from one of `sources`, which are files or folders.
+    pub fn is_among(path: &Path, sources: &[PathBuf]) -> bool {
+        sources.iter().any(|source| files::is_within(path, source)) && Self::find(path).is_ok()
     }
 
     fn search(folder: &Path, depth: usize, found: &mut Vec<Self>, warnings: &mut Vec<String>) {

@@ -4,15 +4,18 @@ use egui::{Checkbox, Grid, ScrollArea, TextEdit, Ui};
 
 use super::prompts::{buttons, main_field};
 use crate::choice::Choice;
-use crate::import::{ImportReport, TablePreview};
+use crate::import::{ColumnPreview, Contents, Heading, ImportReport, Mapping, Refusal, Remedy, TablePreview};
 use crate::meshcore::Role;
 use crate::observed::FRESH_HOURS;
+use crate::plan::Plan;
 use crate::study::count_of;
 use crate::ui::loading::{Extent, Preview, Wanted};
 use crate::ui::prompt::Reply;
-use crate::ui::widgets::{heading, hint, number_field};
+use crate::ui::widgets::{heading, hint, number_field, pick};
 
 const REFUSALS_SHOWN: usize = 200;
+const FIRST_REFUSALS: usize = 5;
+const COLUMN_WIDTH: f32 = 170.0;
 
 fn choose(ui: &mut Ui, wanted: &mut Wanted, is_survey: bool) -> Option<Reply> {
     let mut reply = None;
@@ -85,49 +88,113 @@ pub fn paste(ui: &mut Ui, text: &mut String) -> Option<Reply> {
     buttons(ui, &[("Preview", !text.trim().is_empty(), Reply::Accept)])
 }
 
-fn columns(ui: &mut Ui, table: &TablePreview) {
-    let file = table.file.rsplit(['/', '\\']).next().unwrap_or_default();
-    ui.strong(format!("{file}: {}, {}", table.contents.label().to_lowercase(), count_of(table.rows, "row")));
-    Grid::new((&table.file, table.contents)).striped(true).show(ui, |ui| {
-        ["Column", "Understood as", "Example"].into_iter().for_each(|header| drop(ui.weak(header)));
+/// The last part of a path, with whatever follows it.
+fn without_folders(place: &str) -> &str {
+    place.rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
+fn choose_kind_and_sender(ui: &mut Ui, table: &TablePreview, mapping: &mut Mapping, plan: &Plan) {
+    ui.horizontal(|ui| {
+        let label = ui.label("The rows are");
+        let kinds = Contents::ALL.iter().map(|&kind| (kind, kind.label().to_owned()));
+        if let Some(kind) =
+            pick(ui, &label, mapping.contents.or(table.contents).map_or("Choose…", Contents::label), kinds)
+        {
+            mapping.contents = Some(kind);
+        }
+    });
+    if table.contents == Some(Contents::Samples) {
+        ui.horizontal(|ui| {
+            let label = ui.label("The signal is from");
+            let unset = if table.lacks_sender { "Choose…" } else { "As each row says" };
+            let names = plan.nodes().iter().map(|node| (Some(&node.name), node.name.clone()));
+            let options = [(None, unset.to_owned())].into_iter().chain(names);
+            if let Some(name) = pick(ui, &label, mapping.sender.as_deref().unwrap_or(unset), options) {
+                mapping.sender = name.cloned();
+            }
+        });
+    }
+}
+
+fn columns(ui: &mut Ui, table: &TablePreview, mapping: &mut Mapping) {
+    Grid::new("columns").striped(true).max_col_width(COLUMN_WIDTH).show(ui, |ui| {
+        for title in ["Column", "Understood as", "Example"] {
+            ui.weak(title);
+        }
         ui.end_row();
-        for column in &table.columns {
-            [&column.header, &column.meaning, &column.example].into_iter().for_each(|text| drop(ui.label(text)));
+        for ColumnPreview { header, meaning, example } in &table.all_columns {
+            let label = ui.label(header);
+            let meanings = Heading::choices().map(|heading| (Some(heading), heading.meaning()));
+            if let Some(chosen) =
+                pick(ui, &label, meaning, [(None, ColumnPreview::NOT_USED.to_owned())].into_iter().chain(meanings))
+            {
+                mapping.columns.push((header.clone(), chosen));
+            }
+            ui.label(example);
             ui.end_row();
         }
     });
 }
 
-fn details(ui: &mut Ui, report: &ImportReport) {
-    for refusal in report.refused.iter().take(REFUSALS_SHOWN) {
+fn details(ui: &mut Ui, report: &ImportReport, mappings: &mut [Mapping], plan: &Plan) {
+    for question in &report.questions {
+        let answer = match question.remedy {
+            Remedy::ChooseKind => "Choose below what the rows are.",
+            Remedy::MapColumns => "Choose below what the columns mean.",
+            Remedy::LeaveOutColumn => "Set one of them to \"not used\".",
+            Remedy::NameSender => "Choose the node below.",
+        };
+        let text = format!("{}: {}. {answer}", without_folders(&question.place), question.cause);
+        ui.colored_label(ui.visuals().warn_fg_color, text);
+    }
+    for note in report.notes.iter().chain(&report.radio) {
+        ui.label(note);
+    }
+    let show_refusal = |ui: &mut Ui, refusal: &Refusal| {
         ui.colored_label(
             ui.visuals().error_fg_color,
-            format!("{}: {}", refusal.place.rsplit(['/', '\\']).next().unwrap_or_default(), refusal.cause),
+            format!("{}: {}", without_folders(&refusal.place), refusal.cause),
         );
+    };
+    // The rest of a long list comes after the columns, where a wrong kind can be put right.
+    report.refused.iter().take(FIRST_REFUSALS).for_each(|refusal| show_refusal(ui, refusal));
+    for (index, (table, mapping)) in report.tables.iter().zip(mappings).enumerate() {
+        ui.push_id(index, |ui| {
+            ui.strong(format!("{}: {}, {}", without_folders(&table.file), table.kind(), count_of(table.rows, "row")));
+            choose_kind_and_sender(ui, table, mapping, plan);
+            columns(ui, table, mapping);
+        });
     }
-    report.notes.iter().for_each(|note| drop(ui.label(note)));
-    report.tables.iter().for_each(|table| columns(ui, table));
-    report.warnings.iter().for_each(|warning| drop(hint(ui, warning)));
+    report.refused.iter().take(REFUSALS_SHOWN).skip(FIRST_REFUSALS).for_each(|refusal| show_refusal(ui, refusal));
+    for warning in &report.warnings {
+        hint(ui, warning);
+    }
 }
 
-pub fn preview(ui: &mut Ui, preview: &Preview, wanted: &mut Wanted, is_current: bool) -> Option<Reply> {
+pub fn preview(ui: &mut Ui, preview: &mut Preview, wanted: &mut Wanted, is_current: bool) -> Option<Reply> {
     heading(ui, if preview.is_new { "Load as a new plan" } else { "Import into this plan" });
     let chosen = choose(ui, wanted, !preview.import.survey.nodes.is_empty());
     ui.separator();
-    let action = match &preview.outcome {
-        Ok((_, report)) => {
+    let mut action = "Import";
+    let mut can_import = false;
+    match &preview.outcome {
+        Ok((plan, report)) => {
             ui.strong(format!("{}.", report.summary()));
             ScrollArea::vertical()
                 .max_height((ui.ctx().content_rect().height() - 320.0).max(100.0))
                 .auto_shrink([false, true])
-                .show(ui, |ui| details(ui, report));
-            (if report.refused.is_empty() { "Import" } else { "Import the other rows" }, is_current)
+                .show(ui, |ui| details(ui, report, &mut preview.mappings, plan));
+            if !report.refused.is_empty() {
+                action = "Import the other rows";
+            }
+            can_import = is_current && report.questions.is_empty() && !report.found_nothing();
         }
         Err(_) if preview.import.needs_asked_repeater() && preview.filter.asked.is_none() => {
             ui.label("A neighbors reply does not say which repeater gave it. Select that repeater first.");
-            ("Import", false)
         }
-        Err(error) => (ui.colored_label(ui.visuals().error_fg_color, error.to_string()), ("Import", false)).1,
-    };
-    buttons(ui, &[(action.0, action.1, Reply::Accept)]).or(chosen)
+        Err(error) => {
+            ui.colored_label(ui.visuals().error_fg_color, error.to_string());
+        }
+    }
+    buttons(ui, &[(action, can_import, Reply::Accept)]).or(chosen)
 }

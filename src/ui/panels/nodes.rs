@@ -63,7 +63,7 @@ fn verdict(ui: &mut Ui, state: &State, id: NodeId) {
                 .filter(|&surroundings| links.network.plan.links.model().counts(surroundings))
                 .map(|surroundings| format!("Surroundings: {surroundings}. "))
                 .unwrap_or_default();
-            hint(ui, format!("{ground}{surroundings}EIRP {:.1} dBm.", resolved.station.eirp().0));
+            hint(ui, format!("{ground}{surroundings}EIRP {:.1} dBm.", resolved.settings.eirp().0));
         });
     }
     if let Some((report, is_current)) = state.report() {

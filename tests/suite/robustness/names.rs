@@ -43,6 +43,17 @@ fn grouped_thousands_are_read_unless_they_could_be_a_decimal() {
 }
 
 #[test]
+fn a_track_with_decimal_commas_does_not_take_grouped_thousands_for_a_fraction() {
+    let folder = Folder::new();
+    let mesh = import("name,lat,lon\nA,50,10\n", &Plan::default()).unwrap();
+    let read = |rows: &str| read_tracks(&mesh, &folder.write("t.csv", rows), &TrackOptions::default());
+    assert!(
+        read("0;A;2,5;0\n9;A;1.200;0\n").unwrap_err().to_string().contains("line 2: x \"1.200\" could be thousands")
+    );
+    assert_eq!(read("0;A;2,5;0\n1,200;A;7;0\n").unwrap().0.tracks[0].points[1].0, 1.2);
+}
+
+#[test]
 fn a_stray_tab_does_not_drop_a_row_of_a_track_and_old_mac_line_ends_are_read() {
     let (folder, mesh) =
         (Folder::new(), import("name,lat,lon,pubkey\nA,50,10,aabbcc\nB,50,11,\n", &Plan::default()).unwrap());

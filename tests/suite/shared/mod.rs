@@ -1,6 +1,7 @@
 //! Checks against reference data that is not part of the project. `RIDGEHOP_SHARED` names its folder.
 
 mod bay_area;
+mod cases;
 mod measured;
 mod observed;
 mod peers;

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use cover::{land_cover_file, plain, world_cover_tile};
 pub use grid::grid;
 pub use mesh::Mesh;
-pub use program::Folder;
+pub use program::{Folder, Ran};
 use ridgehop::geo::{LatLon, TileId};
 use ridgehop::network::Network;
 use ridgehop::plan::Plan;

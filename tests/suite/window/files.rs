@@ -48,6 +48,26 @@ fn dropped_tables_become_a_mesh_and_a_bad_file_leaves_it_alone() {
 }
 
 #[test]
+fn the_preview_takes_the_meaning_of_a_column_and_asks_whose_signal_it_is() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    let before = window.plan();
+    window.drop_files(&[folder.write("walk.csv", "Nord,lon,rssi\n36.5,-84.3,-95\n")]);
+    for (asked, list, answer) in
+        [("the headers are not understood", "Nord", "latitude"), ("whose signal", "The signal is from", "South summit")]
+    {
+        window.wait_for(asked);
+        window.harness.get_by_role_and_label(Role::ComboBox, list).click();
+        window.harness.run_steps(3);
+        window.harness.get_all_by_label(answer).last().unwrap().click();
+    }
+    window.wait_for("1 drive-test sample read");
+    window.click("Import");
+    let plan = window.plan();
+    assert_eq!((plan.nodes(), plan.drive_samples[0].from), (before.nodes(), before.find("South summit").unwrap().id));
+}
+
+#[test]
 fn the_change_since_a_baseline_is_mapped_and_exported() {
     let folder = Folder::new();
     let mut window = Window::open(&folder);

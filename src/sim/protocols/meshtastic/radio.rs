@@ -114,7 +114,7 @@ impl Meshtastic<'_> {
         let is_spent = self.setup.nodes[node as usize]
             .ration
             .is_some_and(|ration| state.radio.budget.ready_at(&ration) > port.now());
-        let mut dropped = Some(packet).filter(|_| is_spent);
+        let mut dropped = is_spent.then_some(packet);
         if !is_spent {
             state.radio.queue.push(Queued { packet, snr_db, not_before: None });
             state.radio.sort(node);
