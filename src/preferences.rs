@@ -13,6 +13,7 @@ use crate::files::{self, MIB};
 use crate::geo::LatLon;
 use crate::http::{Cache, Client, Patience};
 use crate::terrain::{DEFAULT_COVER_URL, DEFAULT_TILE_URL, Library};
+use crate::units::Units;
 
 const RECENT_FILES: usize = 10;
 
@@ -74,13 +75,6 @@ choice! {
         OpenStreetMap = ("openstreetmap", "OpenStreetMap"),
         Custom = ("custom", "My tile server"),
         Offline = ("offline", "Built-in relief map"),
-    }
-}
-
-choice! {
-    pub enum Units {
-        Metric = ("metric", "Metric"),
-        Imperial = ("imperial", "Imperial"),
     }
 }
 

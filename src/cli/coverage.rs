@@ -18,6 +18,7 @@ use crate::plan::{LinkSource, Node, Plan};
 use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
 use crate::study::figures::download_size;
 use crate::terrain::{Needs, Terrain};
+use crate::units::Units;
 
 fn servers(plan: &Plan, arguments: &Arguments) -> Result<Servers> {
     Ok(match &arguments.region {
@@ -87,8 +88,9 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
     }
     map.caution().into_iter().for_each(warn);
     let result = json!({ "layer": layer, "format": format, "size": arguments.size, "bounds": area, "messages": map.messages, "areas": areas });
-    session
-        .answer(&result, |_| format!("{}: {}. Wrote {}.", layer.label(), areas.summary(), arguments.output.display()))
+    session.answer(&result, |_| {
+        format!("{}: {}. Wrote {}.", layer.label(), areas.summary(Units::Metric), arguments.output.display())
+    })
 }
 
 pub fn download(session: &mut Session, arguments: &Download) -> Result<Answer> {

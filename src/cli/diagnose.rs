@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::export::{TrialFile, write_report, write_trial};
 use crate::files::has_ending;
 use crate::plan::Plan;
+use crate::study::coverage::ServedGround;
 use crate::study::trial::{Trial, TrialChoice};
 use crate::study::{count_of, pair::pair};
 use crate::units::Metres;
@@ -89,9 +90,11 @@ pub fn answer(session: &mut Session, diagnose: Diagnose) -> Result<Answer> {
         }
         Diagnose::Report { plan, output, baseline, blur } => {
             require_ending(&output, "html")?;
-            let baseline = baseline.map(|path| Plan::load(&path).and_then(|plan| session.adopt(plan))).transpose()?;
-            session.note_baseline();
-            let network = session.open_network(&plan, true)?;
+            let baseline = baseline.as_deref().map(Plan::load).transpose()?;
+            let plan = session.load(&plan)?;
+            let (baseline, plan) = session.adopt_with_baseline(baseline, plan)?;
+            session.terrain(&ServedGround::needs(&plan))?;
+            let network = session.network(plan)?;
             let blur = blur.map(Metres::from_km);
             replacing(&output, || write_report(&network, baseline.as_deref(), blur, &output, &session.inquiry()))?;
             session.answer(&json!({ "nodes": network.nodes.len() }), |_| format!("Wrote {}.", output.display()))

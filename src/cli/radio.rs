@@ -15,7 +15,7 @@ use crate::radio::Modem;
 use crate::study;
 use crate::study::path::{LONGEST_PATH, PathReport, Site};
 use crate::terrain::Needs;
-use crate::units::Metres;
+use crate::units::{Metres, Units};
 
 pub fn airtime(session: &mut Session, arguments: &Airtime) -> Result<Answer> {
     let usual = session.adopt(Plan::default())?.radio.modem();
@@ -100,14 +100,17 @@ fn describe_path(path: &PathReport) -> String {
         path.to,
         path.distance_km,
         path.bearing_deg,
-        path.summary()
+        path.summary(Units::Metric)
     );
     let range = path.loss_db.zip(path.loss_range_db).filter(|(_, [low, high])| low < high);
     let range = range.map(|(loss, [low, high])| {
         format!("The loss is about {:.0} dB, and probably {:.0} to {:.0}.", loss.0, low.0, high.0)
     });
     text.extend(
-        [path.sight(), range, path.describe_surroundings()].into_iter().flatten().map(|line| format!("\n{line}")),
+        [path.sight(Units::Metric), range, path.describe_surroundings()]
+            .into_iter()
+            .flatten()
+            .map(|line| format!("\n{line}")),
     );
     if let (Some(forward), Some(back)) = (path.forward, path.back) {
         let rows = forward.lines().into_iter().zip(back.lines()).map(|(there, back)| {

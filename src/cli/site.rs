@@ -236,15 +236,15 @@ fn site(session: &mut Session, tool: &Tool, terms: &Terms) -> Result<Answer> {
         network = Network::build(Arc::clone(&plan), &wider, &session.progress)?;
     }
     warn_of_findings(&network);
-    let study = |inquiry: &crate::study::Inquiry<'_>| {
-        let report = siting.answer(&Arc::new(network), &rules, inquiry)?;
-        report
-            .heat
-            .iter()
-            .zip(map)
-            .try_for_each(|(heat, path)| replacing(path, || crate::export::write_heat(heat, path)))?;
-        terms.write(session, &report, &plan).map(|()| report)
-    };
+    let study =
+        |inquiry: &crate::study::Inquiry<'_>| {
+            let network = Arc::new(network);
+            let report = siting.answer(&network, &rules, inquiry)?;
+            report.heat.iter().zip(map).try_for_each(|(heat, path)| {
+                replacing(path, || crate::export::write_heat(heat, &network.terrain, path))
+            })?;
+            terms.write(session, &report, &plan).map(|()| report)
+        };
     session.ask(study, None)
 }
 

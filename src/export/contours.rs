@@ -39,7 +39,9 @@ pub fn encode(map: &LayerMap) -> Encoded {
             features.push(outline(map, |value| if value == server as f32 { 1.0 } else { -1.0 }, properties)?);
         }
     }
-    Ok(serde_json::to_vec(&FeatureCollection::from_iter(features))?)
+    let credit = json!({ "attribution": map.network.terrain.attribution() });
+    let foreign_members = credit.as_object().cloned();
+    Ok(serde_json::to_vec(&FeatureCollection { foreign_members, ..FeatureCollection::from_iter(features) })?)
 }
 
 /// Closed lines round the cells where `excess` is not negative.

@@ -8,6 +8,7 @@ use tiff::tags::Tag;
 use super::Encoded;
 use crate::geo::Raster;
 use crate::study::coverage::{Layer, LayerMap};
+use crate::terrain::Terrain;
 
 /// Version 1.1.0 with three keys: a geographic model, pixels as areas, and EPSG:4326.
 const GEO_KEYS: [u16; 16] = [1, 1, 0, 3, 1024, 0, 1, 2, 1025, 0, 1, 1, 2048, 0, 1, 4326];
@@ -19,10 +20,10 @@ pub fn encode(map: &LayerMap) -> Encoded {
         _ if value.is_infinite() => f32::NAN,
         _ => value,
     };
-    encode_values(&map.raster, &map.values.iter().map(exported).collect::<Vec<_>>())
+    encode_values(&map.raster, &map.values.iter().map(exported).collect::<Vec<_>>(), &map.network.terrain)
 }
 
-pub fn encode_values(raster: &Raster, values: &[f32]) -> Encoded {
+pub fn encode_values(raster: &Raster, values: &[f32], terrain: &Terrain) -> Encoded {
     let area = raster.area;
     let mut bytes = Cursor::new(Vec::new());
     let mut tiff = TiffEncoder::new(&mut bytes)?;
@@ -32,6 +33,7 @@ pub fn encode_values(raster: &Raster, values: &[f32]) -> Encoded {
     image.encoder().write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, area.west, area.north, 0.0][..])?;
     image.encoder().write_tag(Tag::GeoKeyDirectoryTag, &GEO_KEYS[..])?;
     image.encoder().write_tag(Tag::GdalNodata, "nan")?;
+    image.encoder().write_tag(Tag::Copyright, terrain.attribution().as_str())?;
     image.write_data(values)?;
     Ok(bytes.into_inner())
 }

@@ -6,6 +6,7 @@ use super::{Format, format_of, geotiff, write};
 use crate::error::{Error, Result};
 use crate::render::paint_heat;
 use crate::study::site::Heat;
+use crate::terrain::Terrain;
 
 const PIXELS_A_CELL: u32 = 16;
 
@@ -17,12 +18,12 @@ pub fn check_heat_name(path: &Path) -> Result<()> {
     }
 }
 
-pub fn write_heat(heat: &Heat, path: &Path) -> Result<()> {
+pub fn write_heat(heat: &Heat, terrain: &Terrain, path: &Path) -> Result<()> {
     check_heat_name(path)?;
     let encoded = if format_of::<Format>(path)? == Format::Png {
-        super::encode_png(&paint_heat(heat, PIXELS_A_CELL))
+        super::encode_png(&paint_heat(heat, PIXELS_A_CELL), terrain)
     } else {
-        geotiff::encode_values(&heat.raster, &heat.values)
+        geotiff::encode_values(&heat.raster, &heat.values, terrain)
     };
     write(path, encoded)
 }

@@ -9,6 +9,7 @@ use super::{Encoded, png};
 use crate::geo::{Area, wrap_degrees};
 use crate::render::{Legend, Scale};
 use crate::study::coverage::LayerMap;
+use crate::units::Units;
 
 pub fn encode(map: &LayerMap) -> Encoded {
     let (Area { south, west, north, east }, Legend { title, scale, .. }) = (map.raster.area, Legend::of(map));
@@ -17,13 +18,14 @@ pub fn encode(map: &LayerMap) -> Encoded {
         Scale::Ramp(ramp) => format!(" Colours run from {} to {}{}.", ramp.low, ramp.high, ramp.unit),
         _ => String::new(),
     };
-    let areas = map.areas().summary();
+    let areas = map.areas().summary(Units::Metric);
+    let credit = map.network.terrain.attribution();
     let document = format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <kml xmlns="http://www.opengis.net/kml/2.2">
   <GroundOverlay>
     <name>{title}</name>
-    <description>{areas}.{range} Hatched ground is unknown.</description>
+    <description>{areas}.{range} Hatched ground is unknown. {credit}</description>
     <color>b0ffffff</color>
     <Icon><href>layer.png</href></Icon>
     <LatLonBox><north>{north}</north><south>{south}</south><east>{east}</east><west>{west}</west></LatLonBox>

@@ -14,7 +14,6 @@ mod trial;
 use std::path::Path;
 
 pub use heat::{check_heat_name, write_heat};
-use image::codecs::png::PngEncoder;
 
 pub use self::mesh::{MeshFormat, write_mesh};
 pub use self::report::write_report;
@@ -25,6 +24,7 @@ use crate::error::{Error, Result};
 use crate::files::{has_ending, write_atomically};
 use crate::render;
 use crate::study::coverage::LayerMap;
+use crate::terrain::Terrain;
 
 type Encoded = Result<Vec<u8>, Box<dyn std::error::Error>>;
 
@@ -68,11 +68,18 @@ pub fn write_layer(map: &LayerMap, path: &Path) -> Result<()> {
 }
 
 fn png(map: &LayerMap) -> Encoded {
-    encode_png(&render::paint(map, 1))
+    encode_png(&render::paint(map, 1), &map.network.terrain)
 }
 
-fn encode_png(picture: &image::RgbaImage) -> Encoded {
+/// With the credit for the ground that it shows.
+fn encode_png(picture: &image::RgbaImage, terrain: &Terrain) -> Encoded {
     let mut bytes = Vec::new();
-    picture.write_with_encoder(PngEncoder::new(&mut bytes))?;
+    let mut encoder = png::Encoder::new(&mut bytes, picture.width(), picture.height());
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.add_text_chunk("Copyright".into(), terrain.attribution())?;
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(picture)?;
+    writer.finish()?;
     Ok(bytes)
 }

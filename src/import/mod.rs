@@ -165,7 +165,7 @@ impl Import {
     /// `plan` with what `filter` lets through, and without the rows and tables that the report objects to.
     pub fn try_on(&self, plan: &Plan, filter: &Filter) -> Result<(Plan, ImportReport)> {
         let is_first = plan.nodes().is_empty();
-        let mut plan = plan.clone();
+        let (before, mut plan) = (plan, plan.clone());
         let mut report = ImportReport::default();
 
         // The nodes that are sure come first, since they help to tell what the other tables are.
@@ -184,6 +184,8 @@ impl Import {
             samples::merge(holding(Contents::Samples), &directory, &mut plan, &mut report)?;
         }
 
+        plan.note_antenna_edits(before, before);
+        plan.note_new_readings(before);
         self.describe_tables(&verdicts, &mut report);
         if is_first && report.radio.is_none() && !self.survey.tells_a_radio() {
             report.radio = adopt_local_radio(&mut plan);

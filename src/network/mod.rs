@@ -6,6 +6,7 @@
 mod budget;
 mod crowd;
 mod motion;
+mod observed;
 pub mod odds;
 mod pairs;
 mod roaming;
@@ -101,7 +102,9 @@ impl Signal {
 impl Network {
     /// The ground that the plan's links depend on, those of its assumed people included.
     pub fn needs(plan: &Plan) -> Needs {
-        let sites = plan.positions().chain(plan.visited()).filter(|_| plan.links.needs_terrain());
+        let has_changed_antennas = plan.nodes().iter().any(|node| !node.as_observed.is_empty());
+        let is_needed = plan.links.needs_terrain() || (has_changed_antennas && plan.links.model().needs_terrain());
+        let sites = plan.positions().chain(plan.visited()).filter(|_| is_needed);
         let round_each = if plan.assumes_handhelds() { NEAR_THE_MESH } else { Metres(0.0) };
         Needs::between_surroundings(sites, plan.links.max_range(), round_each)
     }
@@ -154,24 +157,13 @@ impl Network {
         let (mut lower_bounds, mut doubtful) = (BTreeSet::new(), BTreeSet::new());
         for link in self.plan.observed_links.iter().filter(|_| self.plan.links.source != LinkSource::Terrain) {
             if let (Some(from), Some(to)) = (self.index_of(link.from), self.index_of(link.to)) {
-                let floor = self.nodes[to].station.modem.snr_floor();
-                let snr = link.snr(floor);
                 if link.inferred && self.is_predicted([from, to]) {
                     doubtful.insert((from as u32, to as u32));
                 }
                 if link.is_lower_bound() {
                     lower_bounds.insert((from as u32, to as u32));
                 }
-                let (snr_db, margin_db) = (snr.0 as f32, (snr - floor).0 as f32);
-                by_sender[from].push(Signal {
-                    from: from as u32,
-                    to: to as u32,
-                    snr_db,
-                    least_snr_db: snr_db,
-                    margin_db,
-                    evidence: Evidence::Observed,
-                    compatible: true,
-                });
+                by_sender[from].push(self.observed_signal(link, [from, to]));
             }
         }
         for signal in self.pairs.iter().flat_map(Pairs::signals) {

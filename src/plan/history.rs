@@ -59,6 +59,14 @@ impl History {
         result
     }
 
+    /// The plan that an edit with this label would be undone to.
+    pub fn before_step(&self, label: &str) -> &Arc<Plan> {
+        match self.done.back() {
+            Some(step) if self.in_gesture && step.label == label => &step.plan,
+            _ => &self.plan,
+        }
+    }
+
     pub fn end_gesture(&mut self) {
         self.in_gesture = false;
     }

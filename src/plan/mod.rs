@@ -3,6 +3,7 @@
 //! A [`Plan`] shares its parts behind `Arc`s, so a copy costs a pointer for each node. Workers and
 //! the undo [`History`] simply keep copies.
 
+mod as_observed;
 mod board;
 mod calibration;
 mod edit;

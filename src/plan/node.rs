@@ -53,6 +53,9 @@ pub struct Node {
     /// What calibration found. Its own settings and its profile's come before these.
     #[serde(default, skip_serializing_if = "Overrides::is_empty")]
     pub fitted: Overrides<NodeKey>,
+    /// The values that its antenna had when its links were observed, where they have changed since.
+    #[serde(default, skip_serializing_if = "Overrides::is_empty")]
+    pub as_observed: Overrides<NodeKey>,
     /// Where calibration put it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fitted_position: Option<LatLon>,
@@ -89,6 +92,7 @@ impl Node {
             advertised: None,
             copy_of: None,
             fitted: Overrides::default(),
+            as_observed: Overrides::default(),
             fitted_position: None,
             imported: String::new(),
         }

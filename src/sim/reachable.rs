@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 
 use super::traffic::Flood;
-use super::wiring::Tier;
+use super::wiring::{Edge, Tier};
 use super::{Message, MessageKind, Scenario, TrialMesh};
-use crate::keyed::Key;
+use crate::keyed::{Key, Purpose};
 
 /// Where meshes vary, a share that is asked for apart from any trial is the mean over this many.
 const MESHES: u64 = 64;
@@ -32,6 +32,11 @@ impl Reach {
     }
 }
 
+fn floods_among(messages: &[Message]) -> Vec<Flood> {
+    let counted = messages.iter().filter(|message| message.measured && message.kind == MessageKind::Channel);
+    counted.map(|&message| Flood { message, count: 1.0 }).collect()
+}
+
 impl Scenario {
     /// See [`Reach::shares`]. They are weighted as the traffic is.
     pub fn reachable_shares(&self) -> Option<[f64; 2]> {
@@ -48,21 +53,36 @@ impl Scenario {
 
     /// For the measured channel messages of one trial.
     pub fn reach_of(&self, mesh: &TrialMesh, messages: &[Message]) -> Reach {
-        let counted = messages.iter().filter(|message| message.measured && message.kind == MessageKind::Channel);
-        self.reach(mesh, &Flood::merged(counted.map(|&message| Flood { message, count: 1.0 }).collect()))
+        self.reach(mesh, &Flood::merged(floods_among(messages)))
+    }
+
+    /// How many deliveries of one trial's channel messages would fail from fading and missing links alone.
+    pub fn lost_on_quiet_air(&self, mesh: &TrialMesh, messages: &[Message], trial: Key) -> u64 {
+        let (floods, fades) = (Flood::merged(floods_among(messages)), &self.channel.fades);
+        let decodes = |sender: u32, edge: &Edge| {
+            let draw = trial.to(Purpose::Probe).with(sender.into()).with(edge.listener.into()).bits();
+            edge.power * fades.fade(draw) * fades.luck(draw) >= 1.0
+        };
+        let reached = self.reached(mesh, &floods, self.channel.limit(Tier::Lucky), decodes);
+        (self.audience_of(&floods) - reached).round() as u64
+    }
+
+    fn audience_of(&self, floods: &[Flood]) -> f64 {
+        floods.iter().map(|flood| flood.count * f64::from(self.audience(&flood.message))).sum()
     }
 
     fn reach(&self, mesh: &TrialMesh, floods: &[Flood]) -> Reach {
-        let (widest, over_links) = (self.channel.limit(Tier::Lucky), self.reached(mesh, floods, Tier::Link));
+        let down_to = |tier| self.reached(mesh, floods, tier, |_, _| true);
+        let (widest, over_links) = (self.channel.limit(Tier::Lucky), down_to(Tier::Link));
         Reach {
-            any: if widest == Tier::Link { over_links } else { self.reached(mesh, floods, widest) },
+            any: if widest == Tier::Link { over_links } else { down_to(widest) },
             over_links,
-            audience: floods.iter().map(|flood| flood.count * f64::from(self.audience(&flood.message))).sum(),
+            audience: self.audience_of(floods),
         }
     }
 
-    fn reached(&self, mesh: &TrialMesh, floods: &[Flood], tier: Tier) -> f64 {
-        let mut reached = 0.0;
+    fn reached(&self, mesh: &TrialMesh, floods: &[Flood], tier: Tier, decodes: impl Fn(u32, &Edge) -> bool) -> f64 {
+        let (mut reached, mut listeners) = (0.0, Vec::new());
         let by_region = floods.chunk_by(|a, b| a.message.region == b.message.region);
         // Sixty-four floods at once, one to a bit.
         for batch in by_region.flat_map(|same_region| same_region.chunks(64)) {
@@ -75,7 +95,11 @@ impl Scenario {
                     passed_on[node as usize] = heard[node as usize];
                 }
                 let floods = own.unwrap_or(heard[node as usize]);
-                let over_air = mesh.wiring().down_to(node, tier).iter().map(|edge| edge.listener);
+                let edges = mesh.wiring().down_to(node, tier).iter();
+                let is_news = |edge: &&Edge| floods & !heard[edge.listener as usize] != 0;
+                listeners.clear();
+                listeners.extend(edges.filter(is_news).filter(|edge| decodes(node, edge)).map(|edge| edge.listener));
+                let over_air = listeners.iter().copied();
                 for listener in over_air.chain(self.bridges.far_ends(node)).map(|node| node as usize) {
                     let is_idle = heard[listener] == passed_on[listener];
                     heard[listener] |= floods;

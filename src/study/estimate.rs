@@ -29,6 +29,19 @@ impl Estimate {
         Some(Self { mean, ci95: student_quantile(telling - 1).map(|t| t * standard_error), range: None })
     }
 
+    /// Widens the interval of a share as Wilson's does near 0 and 1, where the trials may have missed a rare way to
+    /// fail. `tries` is how many independent chances there were to see one.
+    pub(super) fn as_share_of(self, tries: f64) -> Self {
+        const HALF_Z_SQUARED: f64 = 1.92;
+        let Some(half) = self.ci95 else { return self };
+        let (variance, rarer) = ((half / 1.96).powi(2), self.mean.min(1.0 - self.mean).max(0.0));
+        // What one failure weighs: as those that were seen do, or as a whole try while hardly any was seen.
+        let seen = if rarer > 0.0 { variance / (rarer * (1.0 - rarer)) } else { 0.0 };
+        let unseen = libm::exp(-rarer * tries / 2.0) / tries.max(1.0);
+        let shift = HALF_Z_SQUARED * seen.max(unseen) * (1.0 - 2.0 * rarer);
+        Self { ci95: Some((libm::hypot(half, shift) + shift).min(half.max(1.0 - rarer))), ..self }
+    }
+
     /// Whether its interval excludes zero.
     pub fn is_clear(&self) -> bool {
         self.ci95.is_some_and(|half| self.mean.abs() > half)
@@ -73,7 +86,6 @@ impl Estimate {
     pub fn as_percent(&self) -> String {
         match self.ci95.map(|half| 100.0 * half) {
             Some(half) if half >= 1.95 => format!("{:.0}% ± {half:.0}", 100.0 * self.mean),
-            // Trials that all agree do not prove that there is no doubt.
             Some(..0.05) => format!("{:.1}%", 100.0 * self.mean),
             Some(half) => format!("{:.1}% ± {half:.1}", 100.0 * self.mean),
             None => format!("{:.0}%", 100.0 * self.mean),

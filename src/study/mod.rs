@@ -54,6 +54,7 @@ use crate::network::Network;
 use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::sim::Without;
+use crate::units::Units;
 
 /// A what-if answer rests on about this many receptions at most, which two cores simulate in a few seconds.
 const WORK: u64 = 160_000_000;
@@ -64,6 +65,8 @@ pub struct Inquiry<'a> {
     pub seed: u64,
     /// Without it, each study picks its own number.
     pub trials: Option<usize>,
+    /// For the answer's sentences and tables.
+    pub units: Units,
     pub progress: &'a Progress,
     /// Is given rough answers while the sharp one is worked out.
     pub on_draft: &'a (dyn Fn(Sheet) + Sync),

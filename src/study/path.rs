@@ -10,7 +10,7 @@ use crate::network::{Budget, Station, Verdict, shadowing};
 use crate::plan::{LinkSource, Node, NodeId, NodeSettings, Plan};
 use crate::propagation::{BareLoss, Clearance, ClearancePoint, Paths, Surroundings, Terminal};
 use crate::terrain::{Cover, Terrain};
-use crate::units::{Db, Dbm, Metres};
+use crate::units::{Db, Dbm, Metres, Units};
 
 /// Masts are tried in whole metres up to this.
 pub const TALLEST_MAST_M: u32 = 60;
@@ -223,16 +223,18 @@ pub fn path(plan: &Plan, terrain: &Terrain, ends: [&Site; 2]) -> PathReport {
 
 impl PathReport {
     /// What stands in the way, in a sentence.
-    pub fn sight(&self) -> Option<String> {
+    pub fn sight(&self, units: Units) -> Option<String> {
         let worst = self.obstruction?;
-        let (km, share) = (worst.distance_m.km(), worst.fresnel_share());
+        let (along, share) = (units.distance(worst.distance_m, 1), worst.fresnel_share());
         Some(match share {
             0.6.. => "In sight, with the Fresnel zone clear.".into(),
-            0.0.. => format!(
-                "In sight, but the ground at {km:.1} km leaves only {:.0}% of the Fresnel radius.",
-                100.0 * share
-            ),
-            _ => format!("Out of sight: the ground at {km:.1} km stands {:.0} m above the line.", -worst.clearance().0),
+            0.0.. => {
+                format!("In sight, but the ground at {along} leaves only {:.0}% of the Fresnel radius.", 100.0 * share)
+            }
+            _ => {
+                let above = units.length(Metres(-worst.clearance().0));
+                format!("Out of sight: the ground at {along} stands {above} above the line.")
+            }
         })
     }
 
@@ -246,18 +248,22 @@ impl PathReport {
     }
 
     /// The verdict in a sentence or two. What was observed comes before what is predicted.
-    pub fn summary(&self) -> String {
+    pub fn summary(&self, units: Units) -> String {
         let predicted = self.chance.map(|odds| format!(" The prediction alone gives it a chance of {}.", chance(odds)));
         let heard = |listener: &str, sender: &str| format!("{listener} has been observed to hear {sender}.");
         match self.observed {
             [true, true] => format!("This link has been observed both ways.{}", predicted.unwrap_or_default()),
-            [true, false] => format!("{} By the prediction alone: {}", heard(&self.to, &self.from), self.prediction()),
-            [false, true] => format!("{} By the prediction alone: {}", heard(&self.from, &self.to), self.prediction()),
-            [false, false] => self.prediction(),
+            [true, false] => {
+                format!("{} By the prediction alone: {}", heard(&self.to, &self.from), self.prediction(units))
+            }
+            [false, true] => {
+                format!("{} By the prediction alone: {}", heard(&self.from, &self.to), self.prediction(units))
+            }
+            [false, false] => self.prediction(units),
         }
     }
 
-    fn prediction(&self) -> String {
+    fn prediction(&self, units: Units) -> String {
         let (Some(forward), Some(back), Some(masts)) = (self.forward, self.back, &self.masts) else {
             return "Terrain is missing along this path, so nothing can be said about it.".into();
         };
@@ -285,10 +291,11 @@ impl PathReport {
         let cures: Vec<_> = masts
             .iter()
             .zip([&self.from, &self.to])
-            .filter_map(|(mast, name)| Some(format!("{} m at {name}", mast.lowest_m?)))
+            .filter_map(|(mast, name)| Some(format!("{} at {name}", units.length(Metres(mast.lowest_m?.into())))))
             .collect();
         if cures.is_empty() {
-            format!("{verdict} No mast up to {TALLEST_MAST_M} m at one end makes it good.")
+            let tallest = units.length(Metres(TALLEST_MAST_M.into()));
+            format!("{verdict} No mast up to {tallest} at one end makes it good.")
         } else {
             format!("{verdict} {} makes it good.", cures.join(" or "))
         }

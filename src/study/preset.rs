@@ -67,8 +67,11 @@ fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
 /// The link's SNR as the network has it. A lower bound is no reading: the prediction may have raised it.
 fn strength(network: &Network, link: &ObservedLink, floor: Db) -> Db {
     let ends = network.index_of(link.from).zip(network.index_of(link.to));
-    let signal = ends.and_then(|(from, to)| network.signal(from, to)).filter(|_| link.is_lower_bound());
-    signal.map_or(link.snr(floor), |signal| Db(signal.snr_db.into()))
+    let as_observed = |(from, to)| {
+        let signal = network.signal(from, to)?;
+        Some(Db(signal.snr_db.into()) - network.gain_since_observed([from, to]))
+    };
+    ends.filter(|_| link.is_lower_bound()).and_then(as_observed).unwrap_or(link.snr(floor))
 }
 
 pub fn preset(network: &Arc<Network>, modem: Modem, inquiry: &Inquiry<'_>) -> Result<PresetReport> {

@@ -1,9 +1,11 @@
 //! Where along this route am I in touch?
 //!
-//! In touch means a link both ways, with the fade allowance to spare, to a repeater that stays put.
+//! In touch means a link both ways, with the fade allowance to spare, to a repeater that stays put and
+//! belongs to the mesh: the largest island of repeaters.
 
 use serde::Serialize;
 
+use super::backbone::Backbone;
 use super::path::Site;
 use super::reach::reach;
 use super::sheet::{Chart, Lines, Named, Report, Series, Sheet, Table, Tone, or_dash};
@@ -13,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::network::{Itinerary, Network};
 use crate::plan::{NodeId, NodeSettings};
+use crate::units::{Metres, Units};
 use rayon::prelude::*;
 
 /// The route is looked at in steps of this length, or in this many if it is long.
@@ -36,6 +39,10 @@ pub struct TouchReport {
     pub share_in_touch: f64,
     pub stretches: Vec<Stretch>,
     pub steps: Vec<Step>,
+    /// They do not reach the mesh, and so do not count.
+    pub repeaters_apart: Vec<Named>,
+    #[serde(skip)]
+    units: Units,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -90,6 +97,20 @@ impl Route {
     }
 }
 
+/// Those of the mesh and the others, each in order. Islands that tie for the largest all count as the mesh.
+fn standing_repeaters(network: &Network) -> [Vec<usize>; 2] {
+    let is_standing = |node: &usize| network.nodes[*node].settings.repeat && !network.moves(*node);
+    let backbone = Backbone::of(network).without_nodes((0..network.nodes.len()).filter(|node| !is_standing(node)));
+    let islands = backbone.islands();
+    let largest = islands.iter().map(Vec::len).max().unwrap_or(0);
+    let (mesh, apart): (Vec<_>, Vec<_>) = islands.into_iter().partition(|island| island.len() == largest);
+    [mesh, apart].map(|islands| {
+        let mut nodes: Vec<usize> = islands.concat().into_iter().filter(is_standing).collect();
+        nodes.sort_unstable();
+        nodes
+    })
+}
+
 /// For `node`, or else for the first that moves.
 pub fn touch(network: &Network, node: Option<NodeId>, inquiry: &Inquiry<'_>) -> Result<TouchReport> {
     let (plan, motion) = (&network.plan, network.motion()?);
@@ -103,8 +124,8 @@ pub fn touch(network: &Network, node: Option<NodeId>, inquiry: &Inquiry<'_>) -> 
     let count = (length / STEP_M).ceil().min(MOST_STEPS) as usize;
     let (stride, own) = (length / count as f64, &network.nodes[index].settings);
     let place = |steps: f64| route.itinerary.at(route.seconds_at(steps * stride));
-    let serves =
-        |id| network.index_of(id).is_some_and(|other| network.nodes[other].settings.repeat && !network.moves(other));
+    let [mesh, apart] = standing_repeaters(network);
+    let serves = |id| network.index_of(id).is_some_and(|other| mesh.binary_search(&other).is_ok());
     inquiry.progress.begin("Following the route", count);
     let step = |step: usize| {
         inquiry.progress.check()?;
@@ -151,25 +172,31 @@ pub fn touch(network: &Network, node: Option<NodeId>, inquiry: &Inquiry<'_>) -> 
         share_in_touch: steps.iter().filter(|step| step.touch == Touch::Both).count() as f64 / count as f64,
         stretches: steps.chunk_by(|a, b| a.touch == b.touch).map(stretch).collect(),
         steps,
+        repeaters_apart: Named::all(plan, apart),
+        units: inquiry.units,
     })
 }
 
 impl Report for TouchReport {
     fn sheet(&self) -> Sheet {
+        let units = self.units;
+        let along = |km: f64| units.km_or_miles(Metres::from_km(km));
         let of_kind = |wanted: fn(Touch) -> bool| self.stretches.iter().filter(move |stretch| wanted(stretch.touch));
         let gaps = of_kind(|touch| matches!(touch, Touch::OneWay | Touch::None));
         let longest = gaps.clone().max_by(|a, b| (a.to_km - a.from_km).total_cmp(&(b.to_km - b.from_km)));
         let longest = longest.map(|gap| {
             format!(
-                " {}; the longest is from km {:.2} to {:.2}.",
+                " {}; the longest is from {} {:.2} to {:.2}.",
                 count_of(gaps.count(), "gap"),
-                gap.from_km,
-                gap.to_km
+                units.pick("km", "mile"),
+                along(gap.from_km),
+                along(gap.to_km)
             )
         });
         let unknown: f64 =
             of_kind(|touch| touch == Touch::Unknown).map(|stretch| stretch.to_km - stretch.from_km).sum();
-        let unknown = (unknown > 0.0).then(|| format!(" Terrain is missing for {unknown:.2} km."));
+        let unknown = (unknown > 0.0)
+            .then(|| format!(" Terrain is missing for {}.", units.distance(Metres::from_km(unknown), 2)));
         let lines =
             Touch::ALL.iter().zip([Tone::Good, Tone::Doubtful, Tone::Bad, Tone::Faint]).map(|(&touch, tone)| Lines {
                 name: touch.label().into(),
@@ -187,35 +214,38 @@ impl Report for TouchReport {
                     stretch.touch.label().into(),
                     through,
                     start,
-                    format!("{:.2}", stretch.from_km),
-                    format!("{:.2}", stretch.to_km),
+                    format!("{:.2}", along(stretch.from_km)),
+                    format!("{:.2}", along(stretch.to_km)),
                     format!("{:.1}", stretch.from_s / 60.0),
                 ],
             )
         };
-        let margins = self.steps.iter().filter_map(|step| Some((step.km, step.margin_db?)));
+        let margins = self.steps.iter().filter_map(|step| Some((along(step.km), step.margin_db?)));
+        let [from, to] = units.pick(["From km", "To km"], ["From mile", "To mile"]);
+        let meaning =
+            "In touch is a predicted link both ways to a repeater of the mesh, with the fade allowance to spare.";
+        let apart = (!self.repeaters_apart.is_empty())
+            .then(|| format!("Left out, for want of a link to the mesh: {}.", Named::list(&self.repeaters_apart)));
         Sheet {
             headline: format!(
-                "{} is in touch for {:.0}% of {:.1} km.{}{}",
+                "{} is in touch for {:.0}% of {}.{}{}",
                 self.node.name,
                 (100.0 * self.share_in_touch).floor(),
-                self.length_km,
+                units.distance(Metres::from_km(self.length_km), 1),
                 longest.unwrap_or_default(),
                 unknown.unwrap_or_default()
             ),
-            notes: vec![
-                "In touch is a predicted link both ways to a repeater, with the fade allowance to spare.".into(),
-            ],
+            notes: [meaning.into()].into_iter().chain(apart).collect(),
             charts: vec![Chart {
                 title: "Along the route",
-                across: "km",
+                across: units.pick("km", "mi"),
                 up: "Margin, dB",
                 series: vec![Series::dots("Best repeater", margins)],
                 ..Chart::default()
             }],
             tables: vec![Table::new(
                 "Stretches",
-                ["State", "Through", "Starts at", "From km", "To km", "Minute"],
+                ["State", "Through", "Starts at", from, to, "Minute"],
                 3,
                 self.stretches.iter().map(row),
             )],

@@ -24,7 +24,7 @@ use crate::meshcore::Role;
 use crate::network::Network;
 use crate::plan::{DutyAtStart, NodeId};
 use crate::progress::Progress;
-use crate::units::Db;
+use crate::units::{Db, Units};
 
 const GROUPS: usize = 20;
 const ROUNDS: usize = 32;
@@ -49,6 +49,8 @@ pub struct WorthReport {
     /// How many repeaters were removed at a time.
     pub group_size: usize,
     pub repeaters: Vec<Worth>,
+    #[serde(skip)]
+    units: Units,
 }
 
 /// What the mesh has with the repeater, less what it has without.
@@ -156,7 +158,7 @@ pub fn worth(network: &Arc<Network>, only: &[NodeId], inquiry: &Inquiry<'_>) -> 
         };
         let mut repeaters: Vec<_> = standings.iter().enumerate().map(judge).collect();
         repeaters.sort_by(|a, b| a.verdict.cmp(&b.verdict).then(a.measured_points().total_cmp(&b.measured_points())));
-        let report = WorthReport { trials: samples.len() * each, group_size, repeaters };
+        let report = WorthReport { trials: samples.len() * each, group_size, repeaters, units: inquiry.units };
         if samples.len() == rounds {
             return Ok(report);
         }
@@ -216,12 +218,13 @@ impl Report for WorthReport {
                 worth.verdict.label().into(),
                 or_dash(worth.delivery.map(|delivery| delivery.as_points())),
                 or_dash(worth.airtime_s.map(|airtime| airtime.signed())),
-                or_dash(worth.area_km2.map(|area| format!("{area:.0}"))),
+                or_dash(worth.area_km2.map(|area| format!("{:.0}", self.units.square_km_or_miles(area)))),
                 or_dash(worth.connects),
             ];
             (vec![worth.node.id], cells)
         });
-        let headers = ["Repeater", "Verdict", "Delivery, points", "Airtime, s", "Its own km²", "Connects"];
+        let area = self.units.pick("Its own km²", "Its own mi²");
+        let headers = ["Repeater", "Verdict", "Delivery, points", "Airtime, s", area, "Connects"];
         let known = self.repeaters.iter().filter(|worth| worth.verdict != Verdict::Unknown && worth.delivery.is_some());
         let mut points: Vec<_> = known.map(|worth| (worth.node.id, worth.measured_points())).collect();
         let unknown = self.repeaters.iter().any(|worth| worth.verdict == Verdict::Unknown).then(|| {

@@ -27,6 +27,8 @@ const TILE_CREDIT: Credit = Credit {
     text: "Elevation: Mapzen's Terrain Tiles, from the USGS, NOAA and others",
     url: "https://github.com/tilezen/joerd/blob/master/docs/attribution.md",
 };
+const BUNDLED_CREDIT: Credit =
+    Credit { label: "Elevation: USGS", text: "Elevation: U.S. Geological Survey", url: "https://www.usgs.gov" };
 const WORLDCOVER_CREDIT: Credit = Credit {
     label: "Land cover: © ESA WorldCover 2021",
     text: "© ESA WorldCover project 2021 / Contains modified Copernicus Sentinel data (2021) processed by ESA WorldCover consortium",
@@ -113,9 +115,15 @@ impl Terrain {
 
     /// The credits that its sources ask for.
     pub fn credits(&self) -> Vec<Credit> {
-        let has_tiles = self.0.layers.iter().any(|layer| layer.grid.source.downloaded);
-        let has_worldcover = self.cover().sources().any(|source| source.name.to_lowercase().contains("worldcover"));
-        [has_tiles.then_some(TILE_CREDIT), has_worldcover.then_some(WORLDCOVER_CREDIT)].into_iter().flatten().collect()
+        let credits = [("terrarium/", TILE_CREDIT), ("(bundled)", BUNDLED_CREDIT), ("worldcover", WORLDCOVER_CREDIT)];
+        let is_used = |word: &str| self.sources().any(|source| source.name.to_lowercase().contains(word));
+        credits.into_iter().filter(|(word, _)| is_used(word)).map(|(_, credit)| credit).collect()
+    }
+
+    /// The same as plain ASCII sentences, for an exported file.
+    pub fn attribution(&self) -> String {
+        let sentence = |credit: &Credit| format!("{} ({}).", credit.text.replace('©', "(c)"), credit.url);
+        self.credits().iter().map(sentence).collect::<Vec<_>>().join(" ")
     }
 
     pub fn touches(&self, area: &Area) -> bool {

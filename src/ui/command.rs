@@ -13,10 +13,10 @@ use crate::export::{Format, TrialFile};
 use crate::geo::{Area, LatLon};
 use crate::meshcore::Role;
 use crate::plan::NodeId;
-use crate::preferences::Units;
 use crate::study::coverage::Layer;
 use crate::study::proposal::Proposal;
 use crate::study::trial::TrialChoice;
+use crate::units::Units;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {

@@ -63,7 +63,7 @@ impl App {
             let mut plan = Plan::clone(&plan);
             proposal.iter().try_for_each(|proposal| proposal.apply(&mut plan)).map_err(Error::Failed)?;
             let network = Arc::new(Network::build(Arc::new(plan), &terrain, progress)?);
-            let inquiry = Inquiry { seed, trials: None, progress, on_draft: &drop };
+            let inquiry = Inquiry { seed, trials: None, units: crate::units::Units::Metric, progress, on_draft: &drop };
             export::write_report(&network, baseline.as_deref(), blur_km.map(Metres::from_km), path, &inquiry)
         });
     }

@@ -19,6 +19,7 @@ use crate::study::sheet::{Report, Sheet};
 use crate::study::sweep::Sweep;
 use crate::study::{self, Inquiry, tune};
 use crate::terrain::Needs;
+use crate::units::Units;
 
 choice! {
     pub enum Workspace {
@@ -140,6 +141,7 @@ impl PartialEq for Sightings {
 /// The last thing asked on a topic.
 pub struct Asked {
     pub question: Question,
+    pub units: Units,
     pub network: Arc<Network>,
     /// Until the first draft comes, the answer to the question before, if there was one.
     pub answer: Option<Result<Arc<Sheet>, String>>,

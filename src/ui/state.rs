@@ -162,7 +162,18 @@ impl State {
 
     /// Edits with one label, while a button stays down, are one step to undo.
     pub fn edit<T>(&mut self, label: &str, change: impl FnOnce(&mut Plan) -> T) -> T {
-        self.document.history.edit(label, change)
+        let (last, before) = (self.plan(), Arc::clone(self.document.history.before_step(label)));
+        let has_baseline = self.baseline.is_some();
+        self.document.history.edit(label, |plan| {
+            let result = change(plan);
+            if has_baseline {
+                plan.note_antenna_changes_from(&last);
+            } else {
+                plan.note_antenna_edits(&last, &before);
+            }
+            plan.note_new_readings(&last);
+            result
+        })
     }
 
     /// An edit that may be refused; then the plan stays as it was and the cause is shown.

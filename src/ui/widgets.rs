@@ -41,17 +41,7 @@ pub fn heading(ui: &mut Ui, text: &str) {
 }
 
 pub fn hint(ui: &mut Ui, text: impl Into<String>) -> Response {
-    verbatim(ui, &Measures::of(ui.ctx()).sentence(&text.into()))
-}
-
-/// Like a hint, for the user's own words.
-pub fn verbatim(ui: &mut Ui, text: &str) -> Response {
     ui.add(Label::new(RichText::new(text).weak()).wrap())
-}
-
-/// A sentence of an answer, in the user's units.
-pub fn sentence(ui: &Ui, text: &str) -> RichText {
-    RichText::new(Measures::of(ui.ctx()).sentence(text.trim_end()))
 }
 
 /// An answer that describes an earlier plan is dimmed.

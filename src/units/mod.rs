@@ -1,11 +1,13 @@
 //! Quantities as types, so that a gain is never mistaken for a power or seconds for milliseconds.
 
+mod display;
 mod parse;
 
 use std::ops::{Add, AddAssign, Mul, Neg, Sub};
 
 use serde::Serialize;
 
+pub use self::display::Units;
 pub use self::parse::{DecimalMarks, parse_number, parse_quantity, parse_time, time_of_epoch, without_lone_comma};
 
 /// A ratio in decibels: a gain, a loss, an SNR or a margin.

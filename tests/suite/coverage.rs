@@ -161,9 +161,10 @@ fn the_lowest_mast_is_the_first_that_links_both_ways() {
     let before = path(&plan, &terrain, [&mast, &valley]);
     let lowest = before.masts.as_ref().unwrap()[0].lowest_m.unwrap();
     assert!(
-        before.summary().contains("One way only") && before.summary().contains(&format!("{lowest} m at New mast")),
+        before.summary(ridgehop::units::Units::Metric).contains("One way only")
+            && before.summary(ridgehop::units::Units::Metric).contains(&format!("{lowest} m at New mast")),
         "{}",
-        before.summary()
+        before.summary(ridgehop::units::Units::Metric)
     );
     let margin_at = |metres: u32| {
         let mut raised = mast.clone();

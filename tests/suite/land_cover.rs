@@ -138,3 +138,30 @@ fn areas_count_land_alone() {
     assert_near(areas["water_km2"].as_f64().unwrap(), 19.9, 0.7);
     assert_near(areas["counted_km2"].as_f64().unwrap(), 59.6, 0.7);
 }
+
+#[test]
+fn exports_and_reports_credit_the_ground_that_they_show() {
+    let folder = folder();
+    folder.write("ESA_WorldCover.tif", land_cover_file(AREA, class));
+    folder.write("far.csv", "name,lat,lon\nA,47.5,8.2\nB,47.5,8.22\n");
+    folder.result("import far.csv -o far.ron");
+    let server = Server::start(|url| Reply::new(200, terrarium_tile(url, |_| 300)));
+    let sources = [
+        ("p.ron --land-cover ESA_WorldCover.tif".to_owned(), "ESA WorldCover project 2021"),
+        (format!("far.ron --terrain-url {}", server.tile_url()), "tilezen/joerd"),
+    ];
+    for (plan, credit) in sources {
+        let holds_credit = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(credit);
+        for name in ["map.png", "map.tif", "map.geojson", "map.kmz"] {
+            folder.result(&format!("coverage {plan} -o {name} --size 16 --range-km 3"));
+            let mut bytes = std::fs::read(folder.path(name)).unwrap();
+            if name.ends_with("kmz") {
+                let mut archive = zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
+                bytes = std::io::read_to_string(archive.by_name("doc.kml").unwrap()).unwrap().into_bytes();
+            }
+            assert!(holds_credit(&bytes), "{name} lacks {credit}");
+        }
+        folder.result(&format!("report {plan} -o page.html --trials 2 --blur 1"));
+        assert!(holds_credit(folder.read("page.html").as_bytes()));
+    }
+}

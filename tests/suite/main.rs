@@ -1,6 +1,7 @@
 //! The one integration-test binary. The tests in `shared` need reference data and are ignored unless asked for.
 #![allow(clippy::unwrap_used, reason = "in a test, a panic is the failure report")]
 
+mod antenna_changes;
 mod bridges;
 mod channel;
 mod cli;
@@ -17,6 +18,7 @@ mod fidelity;
 mod findings;
 mod floods;
 mod import;
+mod intervals;
 mod land_cover;
 mod manual;
 mod medium_access;

@@ -170,3 +170,21 @@ fn ridges_cut_a_route_off_where_flat_ground_would_not() {
     plan.set("links.model", "free-space").unwrap();
     assert_eq!(report(&plan).share_in_touch, 1.0);
 }
+
+#[test]
+fn a_repeater_that_does_not_reach_the_mesh_keeps_nobody_in_touch() {
+    // The walk starts beside two linked repeaters, and ends 11 km north beside a lone one.
+    let folder = Folder::new();
+    folder.write(
+        "p.ron",
+        r#"(version: 2, links: (model: "fixed-range", fixed_range_km: 2), nodes: [
+            (id: 1, name: "A", role: "repeater", position: (50.0, 10.0)),
+            (id: 2, name: "B", role: "repeater", position: (49.99, 10.0)),
+            (id: 3, name: "Lone", role: "repeater", position: (50.1, 10.0)),
+            (id: 4, name: "Walker", role: "companion", position: (50.0, 10.0)),
+        ], tracks: [(node: 4, points: [(0, 50.0, 10.0, 0), (600, 50.1, 10.0, 0)])])"#,
+    );
+    let report = folder.result("touch p.ron");
+    assert_near(report["share_in_touch"].as_f64().unwrap(), 2.0 / 11.12, 0.01);
+    assert_eq!(report["repeaters_apart"][0]["name"], "Lone");
+}

@@ -11,10 +11,12 @@ use crate::plan::Plan;
 use crate::study::Inquiry;
 use crate::study::coverage::ServedGround;
 use crate::study::sheet::Report;
+use crate::units::Units;
 
 impl Session {
     pub fn inquiry(&self) -> Inquiry<'_> {
         Inquiry {
+            units: Units::Metric,
             seed: self.common.seed,
             trials: self.common.trials.map(|trials| trials as usize),
             progress: &self.progress,
@@ -43,10 +45,11 @@ impl Session {
     pub fn adopt_with_baseline(
         &mut self,
         baseline: Option<Plan>,
-        plan: Plan,
+        mut plan: Plan,
     ) -> Result<(Option<Arc<Plan>>, Arc<Plan>)> {
         let adopt = |mut baseline: Plan| {
             baseline.number_like(&plan);
+            plan.note_antenna_changes_from(&baseline);
             self.adopt(baseline).inspect(|_| self.note_baseline())
         };
         Ok((baseline.map(adopt).transpose()?, self.adopt(plan)?))

@@ -23,6 +23,7 @@ use crate::study::manifest::manifest;
 use crate::study::run::{Run, RunReport};
 use crate::study::sheet::{Named, Report, Table, or_dash};
 use crate::study::{Inquiry, count_of};
+use crate::terrain::Credit;
 use crate::units::Metres;
 
 const BUSIEST_LISTED: usize = 12;
@@ -43,6 +44,7 @@ struct Page<'a> {
     command_warnings: Vec<String>,
     assumptions: Vec<(&'static str, String)>,
     manifest: String,
+    credits: Vec<Credit>,
 }
 
 fn figures(report: &RunReport) -> Vec<Table> {
@@ -182,6 +184,7 @@ pub fn write_report(
         command_warnings,
         assumptions: assumptions(network, &report),
         manifest: manifest.to_string(),
+        credits: network.terrain.credits(),
     };
     super::write(path, page.render().map(String::into_bytes).map_err(Into::into))
 }

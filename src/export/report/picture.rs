@@ -126,8 +126,10 @@ impl Picture {
             imageops::overlay(&mut ground, &tint, 0, 0);
             let legend = Legend::of(&map);
             key = if let Scale::Ramp(ramp) = &legend.scale { steps(ramp) } else { Vec::new() };
-            (title, caption) =
-                (legend.title, format!("In the picture: {}. Hatched ground is unknown.", map.areas().summary()));
+            (title, caption) = (
+                legend.title,
+                format!("In the picture: {}. Hatched ground is unknown.", map.areas().summary(inquiry.units)),
+            );
         } else {
             let prominent = link_lines(network).into_iter().filter(|line| line.is_prominent);
             links.extend(

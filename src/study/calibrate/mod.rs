@@ -69,7 +69,7 @@ pub fn needs(plan: &Plan) -> Needs {
 
 /// Real floods among `packets` are replayed before and after. They are not fitted to.
 pub fn calibrate(network: &Network, packets: &Survey, inquiry: &Inquiry<'_>) -> Result<CalibrationReport> {
-    let (mut plan, progress) = (Plan::clone(&network.plan), inquiry.progress);
+    let (mut plan, progress) = (network.plan.as_observed(), inquiry.progress);
     plan.forget_calibration();
     let evidence = Evidence::gather(&plan, &network.terrain, progress)?;
     if !evidence.paths.iter().any(Path::is_heard) {
@@ -138,6 +138,7 @@ pub fn calibrate(network: &Network, packets: &Survey, inquiry: &Inquiry<'_>) -> 
     let narrowed =
         Narrowed::by(&evidence, &plan.links, by_link.iter().map(|held| (held.path, held.without_local_errors)));
     let mut report = CalibrationReport {
+        units: inquiry.units,
         observed_pairs: pairs().filter(|path| path.is_heard()).count(),
         unobserved_pairs: pairs().filter(|path| !path.is_heard()).count(),
         drive_spots: evidence.paths.len() - pairs().count(),

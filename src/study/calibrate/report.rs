@@ -10,7 +10,7 @@ use crate::plan::{Calibration, LocalErrors, NodeFit, NodeKey, Overrides, Value};
 use crate::study::proposal::Proposal;
 use crate::study::sheet::{Chart, Lines, Named, Report, Series, Sheet, Table, Tone, or_dash};
 use crate::study::{count_of, hundredths};
-use crate::units::Db;
+use crate::units::{Db, Metres, Units};
 
 const STAGES: [&str; 2] = ["Uncalibrated", "Calibrated, held out"];
 const BIN_DB: f32 = 10.0;
@@ -42,6 +42,8 @@ pub struct CalibrationReport {
     pub unexplained: Vec<Unexplained>,
     #[serde(skip)]
     pub(super) points: Vec<Point>,
+    #[serde(skip)]
+    pub(super) units: Units,
 }
 
 /// For each way of ranking pairs, the chance that it puts an observed one above an unobserved one (AUC).
@@ -225,6 +227,7 @@ impl CalibrationReport {
     }
 
     fn tables(&self) -> Vec<Table> {
+        let units = self.units;
         let errors = [(STAGES[0], self.uncalibrated), (STAGES[1], self.calibrated)].map(|(stage, errors)| {
             let [found, decodable] = [errors.found, errors.decodable].map(|share| format!("{:.0}%", 100.0 * share));
             (Vec::new(), [stage.into(), found, decodable, or_dash(errors.bias_db), or_dash(errors.rms_db)])
@@ -243,19 +246,20 @@ impl CalibrationReport {
             (Vec::new(), [name.into(), by_link, by_node])
         });
         let unexplained = self.unexplained.iter().map(|link| {
-            let [km, predicted] = [link.distance_km, link.predicted_margin_db].map(|figure| format!("{figure:.1}"));
+            let distance = units.km_or_miles(Metres::from_km(link.distance_km));
+            let [distance, predicted] = [distance, link.predicted_margin_db].map(|figure| format!("{figure:.1}"));
             (
                 vec![link.from.id, link.to.id],
-                [link.from.name.clone(), link.to.name.clone(), km, predicted, or_dash(link.observed_margin_db)],
+                [link.from.name.clone(), link.to.name.clone(), distance, predicted, or_dash(link.observed_margin_db)],
             )
         });
         let fitted = self.nodes.iter().map(|fitted| {
-            let moved = or_dash(fitted.position.map(|_| fitted.moved_m));
+            let moved = or_dash(fitted.position.map(|_| units.metres_or_feet(Metres(fitted.moved_m)).round()));
             (
                 vec![fitted.node.id],
                 [
                     fitted.node.name.clone(),
-                    or_dash(fitted.height_m),
+                    or_dash(fitted.height_m.map(|height| units.mast_figure(Metres(height)))),
                     or_dash(fitted.site_loss_db),
                     or_dash(fitted.noise_floor_dbm),
                     moved,
@@ -270,12 +274,18 @@ impl CalibrationReport {
                 (Vec::new(), [flood.hash.clone(), source.into(), hops, observers])
             })
         });
+        let [distance, height, moved] = units.pick(["km", "Height, m", "Moved, m"], ["mi", "Height, ft", "Moved, ft"]);
         vec![
             Table::new("Held-out error", ["Model", "Found as links", "Decodable", "Bias, dB", "RMS, dB"], 1, errors),
             Table::new("Separation", ["Pairs ranked by", "AUC by link", "AUC by node"], 1, rankings),
             Table::new("Real floods", ["Packet", "Source", "Median hops", "Observers reached"], 2, floods),
-            Table::new("Unexplained links", ["From", "To", "km", "Predicted margin, dB", "Observed"], 2, unexplained),
-            Table::new("Fitted", ["Node", "Height, m", "Loss, dB", "Noise, dBm", "Moved, m"], 1, fitted),
+            Table::new(
+                "Unexplained links",
+                ["From", "To", distance, "Predicted margin, dB", "Observed"],
+                2,
+                unexplained,
+            ),
+            Table::new("Fitted", ["Node", height, "Loss, dB", "Noise, dBm", moved], 1, fitted),
         ]
     }
 }
@@ -298,7 +308,7 @@ impl Report for CalibrationReport {
                 format!("Readings scatter {scatter:.0}% as widely as usual. All links together may still be {shared:.1} dB off.")
             }),
             (!self.local_errors.is_empty()).then(|| {
-                "Predictions follow the nearest readings most. From 24 km away, little of the excess loss is left.".into()
+                "Predictions follow the nearest readings most. Far from them, little of the excess loss is left.".into()
             }),
             Some(format!("Fitted values for {}. Entered values stay.", count_of(self.nodes.len(), "node"))),
             (!self.unexplained.is_empty()).then(|| {

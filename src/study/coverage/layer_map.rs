@@ -9,7 +9,7 @@ use crate::geo::{LatLon, Raster};
 use crate::meshcore::Role;
 use crate::network::Network;
 use crate::study::figures;
-use crate::units::Metres;
+use crate::units::{Metres, Units};
 
 /// A spot counts as served from this delivery up.
 pub const SERVED_PERCENT: f32 = 50.0;
@@ -118,12 +118,12 @@ impl LayerMap {
 }
 
 impl Areas {
-    pub fn summary(&self) -> String {
-        let km2 = |area: f64| format!("{area:.*} km²", usize::from(area < 100.0));
-        let mut text = format!("{} of land {}", km2(self.counted_km2), self.criterion);
-        text.extend(self.lower_km2.filter(|&lower| lower > 0.0).map(|lower| format!(", {} lower", km2(lower))));
+    pub fn summary(&self, units: Units) -> String {
+        let mut text = format!("{} of land {}", units.area(self.counted_km2), self.criterion);
+        text.extend(self.lower_km2.filter(|&lower| lower > 0.0).map(|lower| format!(", {} lower", units.area(lower))));
         text.extend(
-            (self.planned_only_km2 > 0.0).then(|| format!(", {} from planned sites", km2(self.planned_only_km2))),
+            (self.planned_only_km2 > 0.0)
+                .then(|| format!(", {} from planned sites", units.area(self.planned_only_km2))),
         );
         text
     }

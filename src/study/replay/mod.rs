@@ -122,7 +122,7 @@ pub fn replay(
         ));
     }
     let resolver = network.plan.resolver(survey);
-    let stage = Stage::new(&network.plan, survey, &resolver, packet);
+    let stage = Stage::new(&network.plan.as_observed(), survey, &resolver, packet);
     let model = inquiry.edited(network, |plan| plan.clone_from(&stage.plan))?;
     let is_modelled = |hop: [NodeId; 2]| {
         model

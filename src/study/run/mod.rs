@@ -22,7 +22,8 @@ const PRECISION: f64 = 0.005;
 /// Or to this share of its range over plausible meshes, if that is more.
 const SHARE_OF_RANGE: f64 = 0.05;
 pub(super) const FEWEST_TRIALS: usize = 32;
-const FEWEST_MESSAGES: u64 = 600;
+/// The causes of loss are told apart in this many trials.
+const TRIALS_ON_QUIET_AIR: usize = 128;
 pub(super) const MOST_TRIALS: usize = 8192;
 const MOST_RECEPTIONS: u64 = 300_000_000;
 /// A batch is kept to about this many receptions, so that stopping loses little.
@@ -36,6 +37,7 @@ pub struct Run {
     /// Where meshes vary, it is found for each trial instead.
     fixed_reach: Option<[f64; 2]>,
     reaches: Vec<Reach>,
+    lost_on_quiet_air: u64,
     trials: Vec<TrialTally>,
     /// Second trials on the meshes of some. They serve the ranges alone.
     twins: Vec<TrialTally>,
@@ -50,6 +52,7 @@ impl Run {
             network,
             fixed_reach: (!scenario.meshes_vary()).then(|| scenario.reachable_shares()).flatten(),
             reaches: Vec::new(),
+            lost_on_quiet_air: 0,
             twins: Vec::new(),
             scenario,
             seed,
@@ -92,11 +95,10 @@ impl Run {
 
     /// Whether delivery is known to `precision`, or the trials have cost `most_receptions`.
     pub fn is_known_to(&self, precision: f64, most_receptions: u64) -> bool {
-        let messages = self.sum(|trial| trial.channel_messages + trial.addressed_messages);
         let is_narrow = self.delivery().is_none_or(|delivery| {
             let width = delivery.range.filter(|_| precision > 0.0).map_or(0.0, |[low, high]| high - low);
             let enough = precision.max(SHARE_OF_RANGE * width);
-            delivery.ci95.is_some_and(|half| half <= enough) && messages >= FEWEST_MESSAGES
+            delivery.ci95.is_some_and(|half| half <= enough)
         });
         (is_narrow && self.trials() >= FEWEST_TRIALS)
             || self.trials() >= MOST_TRIALS
@@ -117,24 +119,36 @@ impl Run {
         ((BATCH_RECEPTIONS * self.trials() as u64 / receptions) as usize).max(2)
     }
 
-    /// With its range, which stays under `most`.
-    fn estimate(&self, sample: impl Fn(&TrialTally) -> Sample, most: f64) -> Option<Estimate> {
+    /// With its range. A share gives the number of messages that it rests on.
+    fn estimate(&self, sample: impl Fn(&TrialTally) -> Sample, messages: Option<u64>) -> Option<Estimate> {
         let trials = self.trials.iter().map(&sample);
         let twins =
             twinned(self.trials()).zip(&self.twins).map(|(trial, twin)| [sample(&self.trials[trial]), sample(twin)]);
-        Some(Estimate::of_ratio(trials.clone())?.with_range(trials, twins, [0.0, most]))
+        let estimate = Estimate::of_ratio(trials.clone())?;
+        let Some(messages) = messages else { return Some(estimate.with_range(trials, twins, [0.0, f64::INFINITY])) };
+        // On a mesh of its own, all of a trial's messages can fail together.
+        let tries = if self.scenario.meshes_vary() { messages.min(self.trials() as u64) } else { messages };
+        Some(estimate.as_share_of(tries as f64).with_range(trials, twins, [0.0, 1.0]))
     }
 
-    fn share(&self, part_and_whole: impl Fn(&TrialTally) -> (u64, u64)) -> Option<Estimate> {
-        self.estimate(|trial| as_sample(part_and_whole(trial)), 1.0)
+    fn share(&self, messages: u64, part_and_whole: impl Fn(&TrialTally) -> (u64, u64)) -> Option<Estimate> {
+        self.estimate(|trial| as_sample(part_and_whole(trial)), Some(messages))
     }
 
     fn ratio(&self, part_and_whole: impl Fn(&TrialTally) -> (u64, u64)) -> Option<Estimate> {
-        self.estimate(|trial| as_sample(part_and_whole(trial)), f64::INFINITY)
+        self.estimate(|trial| as_sample(part_and_whole(trial)), None)
     }
 
     pub fn delivery(&self) -> Option<Estimate> {
-        self.estimate(TrialTally::delivery, 1.0)
+        let messages = self.sum(|trial| trial.channel_messages + trial.addressed_messages);
+        self.estimate(TrialTally::delivery, Some(messages))
+    }
+
+    /// Of the channel deliveries that fail, the share that would fail with the air to themselves too.
+    fn weak_link_share(&self) -> Option<f64> {
+        let trials = self.trials.iter().take(TRIALS_ON_QUIET_AIR);
+        let lost: u64 = trials.map(|trial| trial.channel_audience.saturating_sub(trial.channel_deliveries)).sum();
+        (lost > 0).then(|| (self.lost_on_quiet_air as f64 / lost as f64).min(1.0))
     }
 
     fn reachable_shares(&self) -> Option<[f64; 2]> {
@@ -150,11 +164,14 @@ impl Run {
             for trial in
                 std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&trial| trial < first + count)
             {
-                simulator.run(Key::for_trial(self.seed, trial as u64))?;
+                let key = Key::for_trial(self.seed, trial as u64);
+                simulator.run(key)?;
                 let mesh = Arc::clone(simulator.mesh());
                 let tally = simulator.recorder();
                 let reach = scenario.meshes_vary().then(|| scenario.reach_of(&mesh, tally.messages()));
-                done.push((trial, tally.trial, reach.unwrap_or_default()));
+                let quiet =
+                    (trial < TRIALS_ON_QUIET_AIR).then(|| scenario.lost_on_quiet_air(&mesh, tally.messages(), key));
+                done.push((trial, tally.trial, reach.unwrap_or_default(), quiet.unwrap_or(0)));
                 progress.advance(1);
             }
             Ok((done, std::mem::take(&mut simulator.recorder().totals)))
@@ -166,7 +183,8 @@ impl Run {
         self.trials.resize(first + count, TrialTally::default());
         self.reaches.resize(first + count, Reach::default());
         for (done, totals) in shares {
-            for (trial, tally, reach) in done {
+            for (trial, tally, reach, lost_on_quiet_air) in done {
+                self.lost_on_quiet_air += lost_on_quiet_air;
                 self.trials[trial] = tally;
                 self.reaches[trial] = reach;
             }

@@ -21,6 +21,8 @@ pub struct RunReport {
     pub reachable_share: Option<f64>,
     /// The same over links alone, which have the fade allowance to spare.
     pub linked_share: Option<f64>,
+    /// Of the channel deliveries that fail, the share that would fail with nothing else on air too.
+    pub weak_link_share: Option<f64>,
     pub transmissions: Estimate,
     pub receptions: Estimate,
     pub outcomes: BTreeMap<Outcome, f64>,
@@ -196,12 +198,16 @@ impl RunReport {
     /// A signal too weak to be tried is no reception, so [`Self::loss_causes`] alone would miss the want of links.
     pub fn chief_loss(&self) -> Option<String> {
         let lost = 1.0 - self.delivery?.mean;
-        let [unreached, unlinked] = [self.reachable_share, self.linked_share].map(|share| 1.0 - share.unwrap_or(1.0));
-        if lost > 0.0 && (unreached > lost / 2.0 || unlinked >= lost) {
+        if self.weak_link_share.is_some_and(|share| share > 0.5) {
             return Some("Most losses are to weak or missing links.".into());
         }
-        let (cause, share) = *self.loss_causes().first()?;
-        Some(format!("The commonest loss is \"{}\", in {:.0}% of receptions.", cause.label(), 100.0 * share))
+        // Weak signals at nodes that hear a better copy are harmless, however many there are.
+        let is_ruled_out = |cause: Outcome| cause == Outcome::WeakSignal && self.weak_link_share.is_some();
+        let (cause, share) = self.loss_causes().into_iter().find(|&(cause, _)| !is_ruled_out(cause))?;
+        let commonest = format!("The commonest loss is \"{}\", in {:.0}% of receptions.", cause.label(), 100.0 * share);
+        let is_congestion = matches!(cause, Outcome::NoLock | Outcome::Corrupted | Outcome::TxBusy | Outcome::PoolFull);
+        let is_congested = lost > 0.0 && is_congestion && self.weak_link_share.is_some();
+        Some(if is_congested { format!("Most losses are to congestion. {commonest}") } else { commonest })
     }
 
     /// The most contended first.
@@ -240,7 +246,10 @@ impl Run {
         let outcome_total =
             |outcome: Outcome| self.totals.nodes.iter().map(|node| node.outcomes[outcome.index()]).sum();
         let airtime = |kind: PacketKind| self.totals.airtime_by_kind[kind.index()].seconds() / self.trials() as f64;
+        let channel_messages = self.sum(|trial| trial.channel_messages);
+        let addressed_messages = self.sum(|trial| trial.addressed_messages);
         Some(RunReport {
+            weak_link_share: self.weak_link_share(),
             trials: self.trials(),
             duration_s: self.scenario.span.duration.seconds(),
             delivery: self.delivery(),
@@ -257,15 +266,15 @@ impl Run {
                 .map(|&kind| (kind, airtime(kind)))
                 .collect(),
             channel: ChannelReport {
-                messages: per_trial(self.sum(|trial| trial.channel_messages)),
-                delivery: self.share(|trial| (trial.channel_deliveries, trial.channel_audience)),
+                messages: per_trial(channel_messages),
+                delivery: self.share(channel_messages, |trial| (trial.channel_deliveries, trial.channel_audience)),
                 latency: Latency::of(&self.totals.channel_latency),
             },
             direct: AddressedReport {
-                messages: per_trial(self.sum(|trial| trial.addressed_messages)),
-                arrived: self.share(|trial| (trial.addressed_deliveries, trial.addressed_audience)),
+                messages: per_trial(addressed_messages),
+                arrived: self.share(addressed_messages, |trial| (trial.addressed_deliveries, trial.addressed_audience)),
                 confirmed: self
-                    .share(|trial| (trial.confirmed, trial.addressed_messages))
+                    .share(addressed_messages, |trial| (trial.confirmed, trial.addressed_messages))
                     .filter(|_| !self.network.plan.trial.protocol.is_manet()),
                 latency: Latency::of(&self.totals.arrival_latency),
                 confirmation_latency: Latency::of(&self.totals.confirmation_latency),

@@ -14,7 +14,7 @@ use super::draft::Draft;
 use super::land::{Land, grid, inside};
 use super::prospect::{Prospect, Spot, no_ground};
 use super::report::{APART, Heat, OPTIONS, SiteReport};
-use super::{diagonal, km2, within_limit};
+use super::{diagonal, within_limit};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::geo::{Area, Outline};
@@ -233,9 +233,9 @@ pub fn best(prospect: &Prospect<'_>, within: Option<&Arc<Outline>>, goal: Goal) 
             "A stranding is one node cut off from the main mesh: as things stand, or by the failure of one repeater.",
         ),
     };
-    let mut report = SiteReport::new(format!("No spot here adds to the mesh's {}.", Choice::name(goal)));
+    let mut report = SiteReport::new(prospect, format!("No spot here adds to the mesh's {}.", Choice::name(goal)));
     report.notes.push(method.into());
-    report.heat = Some(Heat { title, unit, raster, values });
+    report.heat = Some(Heat { title, unit, is_area: goal == Goal::Coverage, raster, values });
 
     let mut ranked: Vec<_> = spots.into_iter().zip(gains).filter(|(_, gain)| *gain > 0.0).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -246,7 +246,7 @@ pub fn best(prospect: &Prospect<'_>, within: Option<&Arc<Outline>>, goal: Goal) 
             let place =
                 spot.name.clone().unwrap_or_else(|| format!("{:.4}, {:.4}", spot.position().lat, spot.position().lon));
             let does = match goal {
-                Goal::Coverage => format!("adds about {} of coverage", km2(gain.into())),
+                Goal::Coverage => format!("adds about {} of coverage", prospect.inquiry.units.area(gain.into())),
                 Goal::Delivery => format!("could add up to {gain:.1} points of delivery to the nodes"),
                 Goal::Resilience => format!("prevents {}", count_of(gain as usize, "stranding")),
             };

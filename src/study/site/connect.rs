@@ -249,7 +249,7 @@ pub fn connect(prospect: &Prospect<'_>, ends: [usize; 2], is_doubled: bool) -> R
         routes = next;
     }
     drafts.sort_by(|a, b| a.1.spots.len().cmp(&b.1.spots.len()).then(b.0.0.total_cmp(&a.0.0)));
-    let mut report = SiteReport::new(String::new());
+    let mut report = SiteReport::new(prospect, String::new());
     report
         .notes
         .push("Every hop works both ways. Its margin is the weaker direction's, after the fade allowance.".into());

@@ -11,7 +11,7 @@ use super::demand::{Demand, Served, Target};
 use super::draft::Draft;
 use super::prospect::{Prospect, Spot};
 use super::report::{APART, OPTIONS, SiteReport};
-use super::{diagonal, km2, within_limit};
+use super::{diagonal, within_limit};
 use crate::error::{Error, Result};
 use crate::geo::Area;
 use crate::propagation::ModelKind;
@@ -129,9 +129,12 @@ pub fn cover(prospect: &Prospect<'_>, target: &Target, wanted: Wanted) -> Result
     }
     let (demand, left) = (sample.left_by(network, &mesh, progress)?, whole.left_by(network, &mesh, progress)?);
     let before = 1.0 - left.total() / whole.total();
-    let what =
-        if is_weighted { "of the places by weight".into() } else { format!("of the {} of land", km2(whole.total())) };
-    let mut report = SiteReport::new(format!("The mesh already covers {} {what}.", percent(before)));
+    let what = if is_weighted {
+        "of the places by weight".into()
+    } else {
+        format!("of the {} of land", prospect.inquiry.units.area(whole.total()))
+    };
+    let mut report = SiteReport::new(prospect, format!("The mesh already covers {} {what}.", percent(before)));
     (report.covered_before, report.covered_ground) = (Some(before), whole.ground_without(&left));
     report.notes.push(match mesh.len() {
         0 => "Covered means that a handheld has a link both ways. The plan has no repeater yet, so the sites are joined to each other.".into(),

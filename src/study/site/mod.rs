@@ -133,8 +133,3 @@ fn within_limit(area: Area) -> Result<Area> {
     }
     Ok(area)
 }
-
-/// "12 km²", with a decimal while it is small.
-fn km2(area: f64) -> String {
-    format!("{area:.*} km²", usize::from(area < 10.0))
-}

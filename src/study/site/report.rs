@@ -15,8 +15,8 @@ use crate::study::compare::{Comparison, Side};
 use crate::study::figures::chance;
 use crate::study::proposal::Proposal;
 use crate::study::sheet::{Report, Sheet, Table, or_dash};
-use crate::study::{Change, WORK, hundredths};
-use crate::units::{Db, Metres};
+use crate::study::{Change, WORK};
+use crate::units::{Db, Metres, Units};
 
 /// How many alternatives are offered.
 pub const OPTIONS: usize = 3;
@@ -42,6 +42,8 @@ pub struct SiteReport {
     /// Where the mesh reaches already, for the map.
     #[serde(skip)]
     pub covered_ground: Vec<Area>,
+    #[serde(skip)]
+    pub(super) units: Units,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -93,6 +95,9 @@ pub struct Hop {
 pub struct Heat {
     pub title: &'static str,
     pub unit: &'static str,
+    /// Whether the values are square kilometres.
+    #[serde(skip)]
+    pub(super) is_area: bool,
     #[serde(flatten, serialize_with = "raster_fields")]
     pub raster: Raster,
     /// In rows from the north; NaN where no site may stand.
@@ -127,10 +132,17 @@ impl Alternative {
     }
 }
 
+impl Heat {
+    pub fn describe(&self, value: f32, units: Units) -> String {
+        if self.is_area { units.area(value.into()) } else { format!("{}{}", (value * 10.0).round() / 10.0, self.unit) }
+    }
+}
+
 impl SiteReport {
     /// `verdict` stands if there turn out to be no alternatives.
-    pub(super) fn new(verdict: String) -> Self {
+    pub(super) fn new(prospect: &Prospect<'_>, verdict: String) -> Self {
         Self {
+            units: prospect.inquiry.units,
             verdict,
             notes: Vec::new(),
             options: Vec::new(),
@@ -207,6 +219,7 @@ fn drop_empty_figures(table: &mut Table) {
 
 impl Report for SiteReport {
     fn sheet(&self) -> Sheet {
+        let units = self.units;
         let numbered = || self.options.iter().zip(1..).map(|(option, number): (_, usize)| (option, number.to_string()));
         let options = numbered().map(|(option, number)| {
             let weakest = option.hops.iter().filter_map(|hop| hop.margin_db).map(|margin| margin.0).reduce(f64::min);
@@ -224,7 +237,7 @@ impl Report for SiteReport {
             option.sites.iter().map(move |site| {
                 let (position, ground) = (
                     format!("{:.5}, {:.5}", site.lat, site.lon),
-                    site.ground_m.map(|ground| format!("{:.0}", ground.0)),
+                    site.ground_m.map(|ground| format!("{:.0}", units.metres_or_feet(ground))),
                 );
                 let gain = site.gain.map(|gain| format!("+{:.1}", 100.0 * gain));
                 (
@@ -234,7 +247,7 @@ impl Report for SiteReport {
                         site.name.clone(),
                         position,
                         or_dash(ground),
-                        hundredths(site.height_m.0).to_string(),
+                        units.mast_figure(site.height_m).to_string(),
                         or_dash(gain),
                     ],
                 )
@@ -242,14 +255,16 @@ impl Report for SiteReport {
         });
         let hops = numbered().flat_map(|(option, number)| {
             option.hops.iter().map(move |hop| {
-                let [distance, margin] = [hop.distance_km, hop.margin_db.map(|margin| margin.0)]
+                let distance = hop.distance_km.map(|km| units.km_or_miles(Metres::from_km(km)));
+                let [distance, margin] = [distance, hop.margin_db.map(|margin| margin.0)]
                     .map(|figure| or_dash(figure.map(|figure| format!("{figure:.1}"))));
                 (Vec::new(), [number.clone(), hop.from.clone(), hop.to.clone(), distance, chance(hop.chance), margin])
             })
         });
+        let [ground, mast] = units.pick(["Ground, m", "Mast, m"], ["Ground, ft", "Mast, ft"]);
         let mut tables = vec![
-            Table::new("Sites", ["Option", "Site", "Position", "Ground, m", "Mast, m", "Adds, points"], 3, sites),
-            Table::new("Hops", ["Option", "From", "To", "km", "Chance", "Margin, dB"], 3, hops),
+            Table::new("Sites", ["Option", "Site", "Position", ground, mast, "Adds, points"], 3, sites),
+            Table::new("Hops", ["Option", "From", "To", units.pick("km", "mi"), "Chance", "Margin, dB"], 3, hops),
             Table::new(
                 "Options",
                 ["Option", "New sites", "Covered", "Weakest hop, dB", "Delivery, points", "Airtime, s"],
@@ -258,7 +273,7 @@ impl Report for SiteReport {
             ),
         ];
         tables.iter_mut().for_each(drop_empty_figures);
-        tables.extend(self.spot.iter().flat_map(SpotReport::tables));
+        tables.extend(self.spot.iter().flat_map(|spot| spot.tables(units)));
         Sheet {
             headline: self.verdict.clone(),
             notes: self.notes.clone(),

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::demand::{Demand, Target};
 use super::draft::Draft;
-use super::km2;
 use super::land::is_water;
 use super::odds::chance_of_any;
 use super::prospect::{Linker, Prospect, Spot};
@@ -22,7 +21,7 @@ use crate::study::figures;
 use crate::study::path::TALLEST_MAST_M;
 use crate::study::sheet::{Named, Report, Table};
 use crate::study::{count_of, hundredths};
-use crate::units::{Db, Metres};
+use crate::units::{Db, Metres, Units};
 
 pub const USUAL_WALK: Metres = Metres(500.0);
 pub const LONGEST_WALK: Metres = Metres::from_km(10.0);
@@ -126,12 +125,11 @@ impl<'a> Neighbours<'a> {
 
     /// "adds 12 km² of coverage and links both ways with A, B".
     fn describe(&self, reached: &[usize], adds_km2: f64) -> String {
-        let plan = &self.prospect.network.plan;
-        let adds =
-            if adds_km2 > 0.0 { format!("adds {} of coverage", km2(adds_km2)) } else { "adds no coverage".into() };
+        let (plan, area) = (&self.prospect.network.plan, self.prospect.inquiry.units.area(adds_km2));
+        let adds = if adds_km2 > 0.0 { format!("adds {area} of coverage") } else { "adds no coverage".into() };
         let names = Named::list(&Named::all(plan, reached.iter().copied()));
         match (reached.len(), self.joined(reached).1) {
-            _ if self.spots.is_empty() => format!("covers {}", km2(adds_km2)),
+            _ if self.spots.is_empty() => format!("covers {area}"),
             (0, _) => format!("{adds} but links both ways with no node"),
             (_, 0) => format!("{adds} and links both ways with {names}"),
             (_, apart) => {
@@ -186,10 +184,13 @@ pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<S
         |spot: &Spot| Some(spot.station.surroundings).filter(|&all| network.plan.links.model().counts(all));
     let amid =
         |spot: &Spot| surroundings_of(spot).map(|all| format!(" with surroundings that are {all}")).unwrap_or_default();
-    let opening = format!("Here, on {} m of mast{}, a repeater", hundredths(here.station.height.0), amid(&here));
+    let units = prospect.inquiry.units;
+    let mast = |height: u32| units.length(Metres(height.into()));
+    let opening = format!("Here, on {} of mast{}, a repeater", units.mast(here.station.height), amid(&here));
     let mut drafts = vec![draft(opening, &here)?];
-    (prospect.inquiry.on_draft)(SiteReport::new(format!("{}.", drafts[0].summary)).sheet());
-    let mut report = SiteReport { covered_ground: ground.ground_without(&unserved), ..SiteReport::new(String::new()) };
+    (prospect.inquiry.on_draft)(SiteReport::new(prospect, format!("{}.", drafts[0].summary)).sheet());
+    let mut report =
+        SiteReport { covered_ground: ground.ground_without(&unserved), ..SiteReport::new(prospect, String::new()) };
 
     let tallest = rules.mast_limit.map_or(TALLEST_MAST_M, |limit| (limit.0 as u32).min(300));
     let on_mast = |height: u32| prospect.spot(position, Some(Metres(height.into())));
@@ -209,13 +210,15 @@ pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<S
         Some((..=HEAD_HEIGHT_M, _)) => {
             format!("Even at head height it is likely to reach {what} from here. A mast adds neighbours and coverage.")
         }
-        Some((height, _)) => format!("The lowest mast with a good chance to reach {what} both ways is {height} m."),
-        None => format!("No mast up to {tallest} m has a good chance to reach {what} both ways from here."),
+        Some((height, _)) => {
+            format!("The lowest mast with a good chance to reach {what} both ways is {}.", mast(height))
+        }
+        None => format!("No mast up to {} has a good chance to reach {what} both ways from here.", mast(tallest)),
     });
     if let Some((height, _)) =
         lowest.filter(|&(height, _)| height > HEAD_HEIGHT_M && f64::from(height) != here.station.height.0)
     {
-        drafts.push(draft(format!("On the lowest mast that works, {height} m, it"), &on_mast(height))?);
+        drafts.push(draft(format!("On the lowest mast that works, {}, it", mast(height)), &on_mast(height))?);
     }
 
     let mut near = prospect.permitted().unwrap_or_else(|| {
@@ -236,20 +239,23 @@ pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<S
     let to_beat = (neighbours.joined(&reached).0, adds_km2 * (1.0 + WORTH_THE_WALK), reached.len());
     let better = best.filter(|(_, (joined, adds_km2, reached))| (*joined, *adds_km2, reached.len()) > to_beat);
     if let Some((spot, _)) = &better {
-        let way =
-            format!("{:.0} m to the {}", spot.distance_to(&here).0, compass(position.bearing_to(spot.position())));
-        report.notes.push(format!("The best spot within {:.0} m is {way}, at {}.", walk.0, spot.position()));
+        let way = format!(
+            "{} to the {}",
+            units.length(spot.distance_to(&here)),
+            compass(position.bearing_to(spot.position()))
+        );
+        report.notes.push(format!("The best spot within {} is {way}, at {}.", units.length(walk), spot.position()));
         drafts.insert(1, draft(format!("Moved {way}{}, it", amid(spot)), spot)?);
     } else if walk.0 > 0.0 {
-        report.notes.push(format!("No spot within {:.0} m does clearly better.", walk.0));
+        report.notes.push(format!("No spot within {} does clearly better.", units.length(walk)));
     }
 
     report.notes.extend(is_water(network, position).then(|| "The terrain suggests that this spot is on water.".into()));
     report.notes.push(format!(
-        "Coverage is the land within {:.0} km each way where a handheld has a link both ways{}.",
-        SURROUNDINGS.km(),
+        "Coverage is the land within {} each way where a handheld has a link both ways{}.",
+        units.distance(SURROUNDINGS, 0),
         if ground.unknown > 0.0 {
-            format!("; terrain is missing for {} of it", km2(ground.unknown))
+            format!("; terrain is missing for {} of it", units.area(ground.unknown))
         } else {
             String::new()
         }
@@ -281,29 +287,38 @@ pub fn spot(prospect: &Prospect<'_>, position: LatLon, walk: Metres) -> Result<S
 }
 
 impl SpotReport {
-    pub(super) fn tables(&self) -> [Table; 2] {
+    pub(super) fn tables(&self, units: Units) -> [Table; 2] {
         let kinds =
             [(&self.hears_only, "It hears, but is not heard"), (&self.heard_only_by, "It is heard, but does not hear")];
         let one_way = kinds.into_iter().flat_map(|(nodes, how)| {
             nodes.iter().map(move |node| (vec![node.id], [node.name.as_str(), how, "-", "-", "-"].map(String::from)))
         });
         let both_ways = self.two_way.iter().map(|link| {
-            let [km, margin] = [link.distance_km, link.margin_db].map(|figure| format!("{figure:.1}"));
-            (vec![link.node.id], [link.node.name.clone(), "Both ways".into(), km, figures::chance(link.chance), margin])
+            let distance = units.km_or_miles(Metres::from_km(link.distance_km));
+            let [distance, margin] = [distance, link.margin_db].map(|figure| format!("{figure:.1}"));
+            (
+                vec![link.node.id],
+                [link.node.name.clone(), "Both ways".into(), distance, figures::chance(link.chance), margin],
+            )
         });
         let counts = &self.reached_by_mast;
         let steps = (0..counts.len()).filter(|&index| counts[index] != if index == 0 { 0 } else { counts[index - 1] });
         [
-            Table::new("Whom it reaches", ["Node", "Link", "km", "Chance", "Margin, dB"], 2, both_ways.chain(one_way)),
+            Table::new(
+                "Whom it reaches",
+                ["Node", "Link", units.pick("km", "mi"), "Chance", "Margin, dB"],
+                2,
+                both_ways.chain(one_way),
+            ),
             Table::new(
                 "Masts",
-                ["From, m", "Nodes reached both ways", "Chance of the mesh"],
+                [units.pick("From, m", "From, ft"), "Nodes reached both ways", "Chance of the mesh"],
                 0,
                 steps.map(|index| {
                     (
                         Vec::new(),
                         [
-                            (index + 1).to_string(),
+                            format!("{:.0}", units.metres_or_feet(Metres(index as f64 + 1.0))),
                             counts[index].to_string(),
                             figures::chance(self.chance_by_mast[index]),
                         ],

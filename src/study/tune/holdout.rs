@@ -43,8 +43,11 @@ fn perturb(plan: &mut Plan, network: &Network, draw: u32) {
             .with(link.from.min(link.to).0.into())
             .with(link.from.max(link.to).0.into());
         let ends = network.index_of(link.from).zip(network.index_of(link.to));
-        if let Some(signal) = ends.and_then(|(from, to)| network.signal(from, to)) {
-            link.snr_db = Some(f64::from(signal.snr_db) + PERTURBATION.0 * key.standard_normal());
+        if let Some((from, to)) = ends
+            && let Some(signal) = network.signal(from, to)
+        {
+            let as_observed = f64::from(signal.snr_db) - network.gain_since_observed([from, to]).0;
+            link.snr_db = Some(as_observed + PERTURBATION.0 * key.standard_normal());
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::terrain::{Cover, Terrain};
 use crate::ui::measures::Measures;
 use crate::ui::state::{State, Stop};
 use crate::ui::theme;
-use crate::ui::widgets::{hint, number_field, pick_choice, sentence};
+use crate::ui::widgets::{hint, number_field, pick_choice};
 use crate::units::Metres;
 
 /// The legs, and what they were worked out from. Each takes well under a millisecond.
@@ -76,13 +76,11 @@ impl ProfileTab {
     }
 
     fn summary(&mut self, ui: &mut Ui, state: &State, sites: &[Site], legs: &[PathReport]) {
+        let units = state.preferences.units;
         ui.horizontal_wrapped(|ui| {
             for (index, leg) in legs.iter().enumerate() {
-                ui.selectable_value(
-                    &mut self.leg,
-                    index,
-                    (format!("{} to {},", leg.from, leg.to), sentence(ui, &format!("{:.1} km", leg.distance_km))),
-                );
+                let length = units.distance(Metres::from_km(leg.distance_km), 1);
+                ui.selectable_value(&mut self.leg, index, (format!("{} to {},", leg.from, leg.to), length));
             }
             if let Some(point) = sites.iter().find(|site| site.node.is_none() && state.handheld != Some(site.position))
             {
@@ -95,10 +93,10 @@ impl ProfileTab {
         });
         let leg = &legs[self.leg];
         let caution = leg.caution.map(|caution| format!("Rough: {caution}."));
-        let remarks: Vec<_> = [leg.sight(), leg.describe_surroundings(), caution].into_iter().flatten().collect();
+        let remarks: Vec<_> = [leg.sight(units), leg.describe_surroundings(), caution].into_iter().flatten().collect();
         ui.horizontal_wrapped(|ui| {
-            ui.label(sentence(ui, &leg.summary()).strong());
-            ui.label(sentence(ui, &remarks.join(" ")));
+            ui.strong(leg.summary(units));
+            ui.label(remarks.join(" "));
         });
     }
 

@@ -8,7 +8,6 @@ use super::charts::fixed_plot;
 use crate::study::Estimate;
 use crate::study::sheet::{Chart, Table};
 use crate::ui::command::Command;
-use crate::ui::measures::Measures;
 use crate::ui::question::Topic;
 use crate::ui::state::State;
 use crate::ui::theme;
@@ -103,7 +102,6 @@ fn chart(ui: &mut Ui, chart: &Chart) {
 }
 
 fn table(ui: &mut Ui, state: &mut State, table: &Table) {
-    let measures = Measures::of(ui.ctx());
     let layout = |column: usize| {
         if column < table.text_columns {
             Layout::left_to_right(Align::Center)
@@ -121,7 +119,7 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
     }
     let builder = builder.header(20.0, |mut row| {
         for (column, header) in table.headers.iter().enumerate() {
-            row.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.strong(measures.column(header).0))));
+            row.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.strong(*header))));
         }
     });
     let heights = table
@@ -134,11 +132,6 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
             line.set_selected(!row.nodes.is_empty() && row.nodes.iter().all(|id| state.selection.contains(id)));
             for (column, text) in row.cells.iter().enumerate() {
                 let is_command = table.holds_commands && column > 0;
-                let text = &measures
-                    .column(table.headers[column])
-                    .1
-                    .and_then(|unit| measures.figure(text, unit))
-                    .unwrap_or_else(|| text.clone());
                 let styled = if is_command { RichText::new(text).monospace() } else { RichText::new(text) };
                 let label = egui::Label::new(styled).wrap_mode(egui::TextWrapMode::Extend);
                 let (_, cell) = line.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.add(label))));

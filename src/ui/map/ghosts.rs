@@ -17,7 +17,7 @@ use crate::ui::question::{Topic, Workspace};
 use crate::ui::site::SiteCommand;
 use crate::ui::state::State;
 use crate::ui::theme;
-use crate::ui::widgets::sentence;
+use crate::units::Units;
 
 const GAINED_OPACITY: f32 = 0.3;
 /// A hop shorter than this on the screen has no room for its margin.
@@ -61,7 +61,7 @@ pub fn draw_ground(scene: &Scene<'_>, state: &State) -> bool {
 }
 
 /// The legend of what [`draw_ground`] shows.
-pub fn key(ui: &mut Ui, report: &SiteReport, pointer: Option<LatLon>) {
+pub fn key(ui: &mut Ui, report: &SiteReport, pointer: Option<LatLon>, units: Units) {
     let Some(heat) = &report.heat else {
         let kinds = [("Newly covered", theme::SELECTED), ("Covered already", theme::RAY)];
         for (meaning, colour) in kinds.into_iter().take(if report.covered_ground.is_empty() { 1 } else { 2 }) {
@@ -70,10 +70,10 @@ pub fn key(ui: &mut Ui, report: &SiteReport, pointer: Option<LatLon>) {
         return;
     };
     ui.strong(heat.title);
-    legend::ramp_bar(ui, &Ramp::of_heat(heat));
+    legend::labelled_ramp_bar(ui, &Ramp::of_heat(heat), |value| heat.describe(value, units));
     match pointer.and_then(|pointer| heat.raster.cell_at(pointer)).map(|cell| heat.values[cell]) {
         Some(value) if value.is_nan() => ui.label("Here: no site may stand"),
-        Some(value) => ui.label(sentence(ui, &format!("Here: {value:.1}{}", heat.unit))),
+        Some(value) => ui.label(format!("Here: {}", heat.describe(value, units))),
         None => ui.weak("Point at the map for a value."),
     };
     ui.add_space(4.0);

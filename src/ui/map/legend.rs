@@ -10,7 +10,6 @@ use crate::meshcore::Role;
 use crate::observed::Liveness;
 use crate::render::{Ramp, Rgb, Scale};
 use crate::ui::layers::Shown;
-use crate::ui::measures::Measures;
 use crate::ui::state::State;
 use crate::ui::workers::LayerView;
 use crate::ui::{theme, widgets};
@@ -52,7 +51,9 @@ fn contents(ui: &mut Ui, state: &State, nodes: Option<&NodeScale>, pointer: Opti
         return key(ui, "A copy collided here", |rect| super::playback::cross(rect.center()));
     }
     match &state.answers.layer {
-        _ if let Some(report) = super::ghosts::mapped(state) => super::ghosts::key(ui, &report, pointer),
+        _ if let Some(report) = super::ghosts::mapped(state) => {
+            super::ghosts::key(ui, &report, pointer, state.preferences.units)
+        }
         Some(Ok((layer, _))) => layer_key(ui, state, layer, pointer),
         Some(Err(cause)) => drop(ui.label(format!("No layer: {cause}."))),
         None => {}
@@ -87,7 +88,7 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
     if state.shows_own_lines() {
         return;
     }
-    ui.label(widgets::sentence(ui, &format!("In view: {}", layer.areas.summary())));
+    ui.label(format!("In view: {}", layer.areas.summary(state.preferences.units)));
     if layer.map.messages > 0 {
         widgets::hint(ui, format!("From {} simulated messages.", layer.map.messages));
     }
@@ -115,6 +116,10 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
 }
 
 pub fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
+    labelled_ramp_bar(ui, ramp, |value| format!("{value}{}", ramp.unit));
+}
+
+pub(super) fn labelled_ramp_bar(ui: &mut Ui, ramp: &Ramp, label: impl Fn(f32) -> String) {
     const STEPS: usize = 40;
     let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 24.0), Sense::hover());
     for step in 0..STEPS {
@@ -122,7 +127,6 @@ pub fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
         let colour = theme::colour(ramp.at_share(step as f32 / (STEPS - 1) as f32));
         ui.painter().rect_filled(Rect::from_x_y_ranges(left..=right, rect.top()..=rect.top() + 9.0), 0.0, colour);
     }
-    let measures = Measures::of(ui.ctx());
     let ticks = [
         (ramp.low, Align2::LEFT_BOTTOM),
         (ramp.low.midpoint(ramp.high), Align2::CENTER_BOTTOM),
@@ -132,7 +136,7 @@ pub fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
         ui.painter().text(
             align.pos_in_rect(&rect),
             align,
-            measures.sentence(&format!("{value}{}", ramp.unit)),
+            label(value),
             FontId::proportional(11.0),
             ui.visuals().text_color(),
         );

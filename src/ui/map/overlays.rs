@@ -119,7 +119,7 @@ pub fn footer(
         let ground = state
             .terrain
             .height_at(pointer)
-            .map_or_else(|| "no terrain".to_owned(), |height| measures.sentence(&format!("{:.0} m", height.0)));
+            .map_or_else(|| "no terrain".to_owned(), |height| state.preferences.units.length(height));
         label(
             format!("{:.5}, {:.5}   {ground}", pointer.lat, pointer.lon),
             Align2::LEFT_CENTER,

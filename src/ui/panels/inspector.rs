@@ -7,7 +7,7 @@ use crate::study::count_of;
 use crate::study::run::RunReport;
 use crate::ui::command::Command;
 use crate::ui::state::{State, Stop};
-use crate::ui::widgets::{dimmed, heading, hint, verbatim};
+use crate::ui::widgets::{dimmed, heading, hint};
 
 const CONTACTS_SHOWN: usize = 8;
 
@@ -72,7 +72,7 @@ fn verdict(ui: &mut Ui, state: &mut State) {
         dimmed(ui, is_current, |ui| ui.strong(format!("Since the baseline: {}", comparison.headline.to_lowercase())));
     }
     if !plan.notes.is_empty() {
-        verbatim(ui, &plan.notes);
+        hint(ui, &plan.notes);
     }
     ui.separator();
 }

@@ -5,13 +5,13 @@ use egui::{Align, Layout, MenuBar, ThemePreference, Ui};
 use super::search;
 use crate::choice::Choice;
 use crate::export::Format;
-use crate::preferences::Units;
 use crate::ui::command::Command;
 use crate::ui::examples::{EXAMPLES, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
 use crate::ui::icons;
 use crate::ui::question::Workspace;
 use crate::ui::state::{DockTab, State, Tool};
 use crate::ui::widgets::{hint, labelled_command};
+use crate::units::Units;
 
 fn items(ui: &mut Ui, state: &mut State, commands: impl IntoIterator<Item = Command>) {
     for command in commands {

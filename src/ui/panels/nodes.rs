@@ -7,7 +7,7 @@ use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::PublicKey;
 use crate::observed::Liveness;
-use crate::plan::{MAX_NAME_BYTES, Node, NodeId};
+use crate::plan::{Key as _, MAX_NAME_BYTES, Node, NodeId, NodeKey, Origin};
 use crate::study::count_of;
 use crate::study::figures::chance;
 use crate::study::neighbours::{link_verdict, neighbours, two_way_chance};
@@ -15,7 +15,7 @@ use crate::ui::command::Command;
 use crate::ui::measures::Measures;
 use crate::ui::question::Topic;
 use crate::ui::state::{State, Stop};
-use crate::ui::widgets::{command_button, dimmed, form, heading, hint, pick, pick_choice, sentence, text_field};
+use crate::ui::widgets::{command_button, dimmed, form, heading, hint, pick, pick_choice, text_field};
 
 const LINKS_SHOWN: usize = 60;
 
@@ -57,8 +57,8 @@ fn verdict(ui: &mut Ui, state: &State, id: NodeId) {
         dimmed(ui, state.is_current(&links.network), |ui| {
             ui.label(RichText::new(link_verdict(&links.network, index)).size(14.0));
             let resolved = &links.network.nodes[index];
-            let ground =
-                resolved.ground.map(|ground| format!("Ground {:.0} m above the sea. ", ground.0)).unwrap_or_default();
+            let above_sea = |ground| format!("Ground {} above the sea. ", state.preferences.units.length(ground));
+            let ground = resolved.ground.map(above_sea).unwrap_or_default();
             let surroundings = Some(resolved.station.surroundings)
                 .filter(|&surroundings| links.network.plan.links.model().counts(surroundings))
                 .map(|surroundings| format!("Surroundings: {surroundings}. "))
@@ -77,20 +77,36 @@ fn provenance(ui: &mut Ui, state: &mut State, node: &Node) {
     if let Some((heard, newest)) = node.heard.zip(plan.last_heard()) {
         hint(ui, format!("{}: last at {} UTC.", Liveness::of(heard, newest).label(), heard.strftime("%Y-%m-%d %H:%M")));
     }
-    let distance = |from: Option<LatLon>| Some(from?.distance_to(node.position?).0).filter(|metres| *metres >= 1.0);
-    if let Some(metres) = distance(node.advertised) {
-        hint(ui, format!("{metres:.0} m from the position that it advertises."));
+    let units = state.preferences.units;
+    let distance = |from: Option<LatLon>| Some(from?.distance_to(node.position?)).filter(|moved| moved.0 >= 1.0);
+    if let Some(moved) = distance(node.advertised) {
+        hint(ui, format!("{} from the position that it advertises.", units.length(moved)));
     }
+    antenna_as_observed(ui, state, node);
     if let Some(original) = node.copy_of.and_then(|id| plan.node(id)) {
-        let raised = (plan.settings_of(node).height_m - plan.settings_of(original).height_m).0;
-        let text = format!(
-            "A copy of {}: moved {:.0} m, antenna {raised:+.1} m",
-            original.name,
-            distance(original.position).unwrap_or(0.0)
-        );
-        if ui.link(sentence(ui, &text)).on_hover_text("Select the original").clicked() {
+        let raised = plan.settings_of(node).height_m - plan.settings_of(original).height_m;
+        let (moved, sign) = (distance(original.position).unwrap_or_default(), if raised.0 < 0.0 { "" } else { "+" });
+        let text =
+            format!("A copy of {}: moved {}, antenna {sign}{}", original.name, units.length(moved), units.mast(raised));
+        if ui.link(text).on_hover_text("Select the original").clicked() {
             state.send(Command::Select([original.id].into()));
         }
+    }
+}
+
+/// Whether its observed links follow changes to its antenna.
+fn antenna_as_observed(ui: &mut Ui, state: &mut State, node: &Node) {
+    let plan = state.plan();
+    if !node.as_observed.is_empty() {
+        let changed: Vec<_> = node.as_observed.iter().map(|(key, _)| key.spec().label.to_lowercase()).collect();
+        hint(ui, format!("Its observed links are moved by the predicted effect of its new {}.", changed.join(", ")));
+        if ui.button("It stood like this all along").on_hover_text("Takes the readings as they are").clicked() {
+            change(state, "Keep the readings", &[node], |node| node.as_observed = Default::default());
+        }
+    } else if plan.origin_of(node, NodeKey::Height) == Origin::Assumed
+        && plan.observed_links.iter().any(|link| link.from == node.id || link.to == node.id)
+    {
+        hint(ui, "Enter its real height first, or pin a baseline. A taller mast then lifts its observed links too.");
     }
 }
 

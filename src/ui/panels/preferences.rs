@@ -5,10 +5,11 @@ use egui::{DragValue, TextEdit, Ui};
 use super::prompts::buttons;
 use crate::choice::Choice;
 use crate::geo::TileId;
-use crate::preferences::{BaseMap, Launch, Preferences, Units};
+use crate::preferences::{BaseMap, Launch, Preferences};
 use crate::terrain::check_cover_url;
 use crate::ui::prompt::Reply;
 use crate::ui::widgets::{heading, hint};
+use crate::units::Units;
 
 /// Says whether the address is usable.
 fn tile_address(ui: &mut Ui, label: &str, address: &mut String) -> bool {

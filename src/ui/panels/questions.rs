@@ -12,9 +12,7 @@ use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::question::Topic;
 use crate::ui::state::{State, Tool};
-use crate::ui::widgets::{
-    command_button, dimmed, form, heading, hint, number, optional_count, pick, sentence, text_field,
-};
+use crate::ui::widgets::{command_button, dimmed, form, heading, hint, number, optional_count, pick, text_field};
 
 fn purpose(topic: Topic) -> &'static str {
     match topic {
@@ -98,8 +96,8 @@ pub fn answer(ui: &mut Ui, state: &mut State) {
     match (state.sheet(), &asked.answer) {
         (Some((sheet, is_current)), _) => {
             dimmed(ui, is_current, |ui| {
-                ui.label(sentence(ui, &sheet.headline).size(15.0));
-                sheet.notes.iter().for_each(|note| drop(ui.label(sentence(ui, note))));
+                ui.label(egui::RichText::new(sheet.headline.trim_end()).size(15.0));
+                sheet.notes.iter().for_each(|note| drop(ui.label(note)));
             });
             if !is_final {
                 hint(ui, "Sharpening…");

@@ -17,9 +17,7 @@ use crate::ui::command::Command;
 use crate::ui::question::Topic;
 use crate::ui::site::{SiteCommand, SiteFile};
 use crate::ui::state::{State, Tool};
-use crate::ui::widgets::{
-    command_button, dimmed, form, hint, number, optional_number, pick, sentence, setting, text_field,
-};
+use crate::ui::widgets::{command_button, dimmed, form, hint, number, optional_number, pick, setting, text_field};
 use crate::units::{Db, Metres};
 
 pub fn show(ui: &mut Ui, state: &mut State) {
@@ -253,7 +251,7 @@ fn alternatives(ui: &mut Ui, state: &mut State) {
             }
         });
     }
-    dimmed(ui, is_current, |ui| ui.label(sentence(ui, &option.verdict).size(15.0)));
+    dimmed(ui, is_current, |ui| ui.label(egui::RichText::new(&option.verdict).size(15.0)));
     if !is_final {
         hint(ui, if is_current { "Trying it under load…" } else { "Working…" });
     } else if let Some(proposal) = option.proposal().filter(|_| is_current) {
@@ -267,5 +265,5 @@ fn alternatives(ui: &mut Ui, state: &mut State) {
             view_of(shown).into_iter().for_each(|area| drop(command_button(ui, state, Command::ShowArea(area))));
         });
     }
-    dimmed(ui, is_current, |ui| report.notes.iter().for_each(|note| drop(ui.label(sentence(ui, note)))));
+    dimmed(ui, is_current, |ui| report.notes.iter().for_each(|note| drop(ui.label(note))));
 }

@@ -14,7 +14,7 @@ use crate::study::count_of;
 use crate::ui::command::Command;
 use crate::ui::panels::wires::{cable, edit_wired, overrides};
 use crate::ui::state::State;
-use crate::ui::widgets::{form, heading, hint, number_field, pick, pick_choice, section, text_field, verbatim};
+use crate::ui::widgets::{form, heading, hint, number_field, pick, pick_choice, section, text_field};
 
 const COMMANDS_SHOWN: usize = 100;
 
@@ -57,7 +57,7 @@ pub fn inspector(ui: &mut Ui, state: &mut State) {
     ui.scope_builder(scope("commands".into()), |ui| commands(ui, state));
     if !plan.notes.is_empty() {
         ui.separator();
-        verbatim(ui, &plan.notes);
+        hint(ui, &plan.notes);
     }
 }
 

@@ -64,7 +64,9 @@ impl Studies {
             .remove(&topic)
             .and_then(|asked| asked.answer)
             .filter(|answer| answer.is_ok() && topic != Topic::Tune);
+        let units = state.preferences.units;
         let asked = Asked {
+            units,
             question: question.clone(),
             network: Arc::clone(&network),
             answer,
@@ -76,8 +78,13 @@ impl Studies {
         self.0.retain(|running| running.topic != topic);
         self.0.push(Running { topic, progress: progress.clone(), news });
         std::thread::spawn(move || {
-            let inquiry =
-                Inquiry { seed, trials: None, progress: &progress, on_draft: &|sheet| outbox.send(News::Draft(sheet)) };
+            let inquiry = Inquiry {
+                seed,
+                trials: None,
+                units,
+                progress: &progress,
+                on_draft: &|sheet| outbox.send(News::Draft(sheet)),
+            };
             outbox.send(News::Final(guarded(|| on_own_threads(|| question.answer(&network, &inquiry)))));
         });
     }
@@ -103,7 +110,10 @@ impl Studies {
         let Some(question) = state.question(topic) else { return drop(state.questions.asked.remove(&topic)) };
         let is_running = self.0.iter().any(|running| running.topic == topic);
         let is_settled = |asked: &Asked| {
-            (asked.is_final || is_running) && asked.question == question && state.is_current(&asked.network)
+            (asked.is_final || is_running)
+                && asked.question == question
+                && asked.units == state.preferences.units
+                && state.is_current(&asked.network)
         };
         if !state.questions.asked.get(&topic).is_some_and(is_settled) {
             self.0.retain(|running| running.topic != topic);

@@ -67,5 +67,11 @@ pub fn terrarium_tile(url: &str, height: impl Fn(LatLon) -> i32) -> Vec<u8> {
 }
 
 pub fn inquiry(trials: usize, progress: &Progress) -> ridgehop::study::Inquiry<'_> {
-    ridgehop::study::Inquiry { seed: 1, trials: Some(trials), progress, on_draft: &drop }
+    ridgehop::study::Inquiry {
+        seed: 1,
+        trials: Some(trials),
+        units: ridgehop::units::Units::Metric,
+        progress,
+        on_draft: &drop,
+    }
 }

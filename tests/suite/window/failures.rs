@@ -4,8 +4,9 @@ use std::fs;
 
 use egui::{Key, Modifiers, Role};
 use ridgehop::plan::Plan;
-use ridgehop::preferences::{Launch, Preferences, Units};
+use ridgehop::preferences::{Launch, Preferences};
 use ridgehop::ui::Command;
+use ridgehop::units::Units;
 
 use super::{Window, launch, prepare};
 use crate::support::{Folder, example};

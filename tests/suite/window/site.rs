@@ -12,11 +12,27 @@ fn a_verdict_is_three_actions_from_the_start_panel() {
     window.click("Site my repeater");
     window.harness.event(egui::Event::Paste("36.56583, -84.2725".into()));
     window.press(Modifiers::NONE, Key::Enter);
-    window.wait_for("Here, on 10 m of mast, a repeater covers");
+    window.wait_for("Here, on 10 m of mast with surroundings that are suburban (assumed), a repeater covers");
     assert!(window.plan().nodes().is_empty() && window.plan().radio.frequency_mhz == 910.525);
     window.wait_for("Add to plan");
     window.click("Add to plan");
     assert_eq!(window.node("Site 1").position.map(Into::into), Some((36.565_83, -84.2725)));
+}
+
+#[test]
+fn answers_come_in_feet_and_miles_and_names_stay_as_they_are() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    window.plan().nodes().iter().map(|node| node.id).for_each(|id| {
+        window.app_mut().state.edit("Rename", |plan| plan.change_node(id, |node| node.name += " 5 km"));
+    });
+    ["Site", "My repeater"].into_iter().for_each(|label| window.click(label));
+    window.click_at(window.marker("Middle ridge 5 km") + vec2(14.0, 14.0));
+    window.wait_for("Here, on 10 m of mast");
+    window.command("units imperial");
+    window.wait_for("Here, on 32.8 ft of mast");
+    window.wait_for("within 19 mi each way");
+    assert!(window.shows("Middle ridge 5 km"));
 }
 
 #[test]
