@@ -6,19 +6,22 @@ use std::sync::Arc;
 use ridgehop::geo::{Area, LatLon};
 use ridgehop::http::Client;
 use ridgehop::import::{Filter, Import};
+use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
 use ridgehop::network::Network;
 use ridgehop::plan::{Node, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::sim::Without;
 use ridgehop::study::coverage::{Layer, Request};
-use ridgehop::terrain::{DEFAULT_TILE_URL, Library, Needs, Terrain, terrarium_height};
+use ridgehop::terrain::{Cover, DEFAULT_TILE_URL, Library, Needs, Terrain, terrarium_height};
 use ridgehop::units::Db;
 
 use super::shared;
 use crate::coverage::{delivery_error, request, sweep_errors};
 use crate::support::{Folder, assert_near, network, report};
 
+const BAY_AREA: Area = Area { south: 36.1, west: -122.9, north: 38.9, east: -121.1 };
+const LAND_COVER: &str = "data/land-cover/bay-area.tif";
 const DIABLO: LatLon = LatLon { lat: 37.8817, lon: -121.9142 };
 const ROUND_DIABLO: Area = Area { south: 37.432_04, west: -122.483_909, north: 38.331_36, east: -121.344_491 };
 
@@ -30,7 +33,7 @@ pub fn terrain_of(paths: &[&str], area: Area) -> Terrain {
 }
 
 pub fn terrain() -> Terrain {
-    terrain_of(&["data/terrain"], Area { south: 36.1, west: -122.9, north: 38.9, east: -121.1 })
+    terrain_of(&["data/terrain"], BAY_AREA)
 }
 
 pub fn mesh(tables: &[&str]) -> Plan {
@@ -85,23 +88,70 @@ fn the_mesh_imports_links_simulates_and_maps_on_the_command_line() {
 
 #[test]
 #[ignore = "needs the reference data"]
+fn with_land_cover_the_mesh_simulates_and_maps_and_a_roof_gets_a_verdict() {
+    let folder = Folder::new();
+    let [terrain, cover, nodes] = ["data/terrain", LAND_COVER, "data/bay-area/nodes.csv"].map(shared);
+    let ground = format!("--terrain {} --land-cover {}", terrain.display(), cover.display());
+    let table = std::fs::read_to_string(nodes).unwrap();
+    let (header, rows) = table.split_once('\n').unwrap();
+    let mut shuffled: Vec<_> = rows.lines().collect();
+    shuffled.sort_by_key(|row| Key::default().with_text(row));
+    folder.write("shuffled.csv", format!("{header}\n{}\n", shuffled.join("\n")));
+    folder.write("bay.csv", &table);
+    let [bay, shuffled] = ["bay", "shuffled"].map(|name| {
+        folder.result(&format!("import {name}.csv -o {name}.ron --set radio.preset=us"));
+        folder.result(&format!("run {name}.ron {ground}"))["delivery"].take()
+    });
+    println!("delivery {bay}, and with the rows shuffled {shuffled}");
+    let figure = |value: &serde_json::Value| value.as_f64().unwrap();
+    assert_near(figure(&bay["mean"]), figure(&shuffled["mean"]), figure(&bay["ci95"]));
+    assert!(figure(&bay["range"][1]) - figure(&bay["range"][0]) > 4.0 * figure(&bay["ci95"]));
+
+    // The Bay itself has about 1,000 km².
+    let map = folder.result(&format!("coverage bay.ron {ground} -o bay.png --size 128 --bounds 37.4,-122.5,38,-122"));
+    assert!((600.0..1200.0).contains(&figure(&map["areas"]["water_km2"])), "{map}");
+
+    let roof = |options: &str| {
+        folder.result(&format!("site at bay.ron 37.355,-122.02 --mast 7 --walk 0 --trials 4 {ground} {options}"))
+    };
+    let [as_found, in_the_open] = ["", "--surroundings open"].map(roof);
+    println!("{}", as_found["verdict"]);
+    assert!(as_found["verdict"].as_str().unwrap().contains("suburban (from land cover)"));
+    let reached = |report: &serde_json::Value| report["spot"]["two_way"].as_array().unwrap().len();
+    assert!(reached(&as_found) < reached(&in_the_open));
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn a_real_worldcover_tile_tells_town_forest_and_sea_apart() {
+    let island = Area { south: 0.0, west: 6.4, north: 0.5, east: 6.9 };
+    let terrain = terrain_of(&["data/land-cover/ESA_WorldCover_10m_2021_v200_N00E006_Map.tif"], island);
+    // The city of São Tomé, the peak in its national park, and the sea off the city.
+    let found =
+        [(0.3365, 6.7273), (0.269, 6.542), (0.36, 6.76)].map(|(lat, lon)| terrain.cover().at(LatLon { lat, lon }));
+    assert_eq!(found, [Cover::BuiltUp, Cover::Trees, Cover::Water].map(Some));
+    assert!(terrain.credits()[0].text.contains("ESA WorldCover"));
+}
+
+#[test]
+#[ignore = "needs the reference data"]
 fn the_defaults_find_most_of_the_links_that_were_observed() {
     let mut plan = mesh(&["nodes", "observed_links"]);
     plan.set("links.source", "terrain").unwrap();
-    let network = network(&plan, &terrain());
-    let signals = plan
-        .observed_links
-        .iter()
-        .map(|link| network.signal(network.index_of(link.from).unwrap(), network.index_of(link.to).unwrap()));
-    let (links, audible) = (
-        signals.clone().flatten().filter(|signal| signal.is_link()).count(),
-        signals.flatten().filter(|signal| signal.snr_db >= -7.5).count(),
-    );
-    println!(
-        "of {} observed links, {links} are predicted links and {audible} decode on average",
-        plan.observed_links.len()
-    );
-    assert!(links as f64 >= 0.8 * plan.observed_links.len() as f64);
+    for sources in [&["data/terrain"][..], &["data/terrain", LAND_COVER]] {
+        let network = network(&plan, &terrain_of(sources, BAY_AREA));
+        let signals = plan
+            .observed_links
+            .iter()
+            .map(|link| network.signal(network.index_of(link.from).unwrap(), network.index_of(link.to).unwrap()));
+        let links = signals.clone().flatten().filter(|signal| signal.is_link()).count();
+        let likely = signals.flatten().filter(|signal| network.chance(signal) > 0.5).count();
+        let observed = plan.observed_links.len();
+        println!(
+            "{sources:?}: of {observed} observed links, {likely} are more likely than not and {links} have a margin"
+        );
+        assert!(likely as f64 >= 0.8 * observed as f64);
+    }
 }
 
 #[test]
@@ -160,7 +210,7 @@ fn gdal_reads_an_exported_geotiff_in_the_right_place() {
     let (folder, terrain) = (Folder::new(), format!("--terrain {}", shared("data/terrain").display()));
     folder.write("site.csv", "name,lat,lon\nDiablo,37.8817,-121.9142\n");
     folder.result("import site.csv -o site.ron");
-    folder.result(&format!("coverage site.ron {terrain} -o site.tif --size 1024 --range-km 50"));
+    folder.result(&format!("coverage site.ron {terrain} --layer margin -o site.tif --size 1024 --range-km 50"));
     let gdal = |program: &str, arguments: &[&str]| {
         String::from_utf8(Command::new(program).args(arguments).current_dir(folder.path("")).output().unwrap().stdout)
             .unwrap()

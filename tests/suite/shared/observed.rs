@@ -86,7 +86,8 @@ fn calibration_is_ahead_of_every_baseline() {
         "by_link", other
     )));
     assert!(area("by_link", "calibrated") > 0.905 && area("by_node", "calibrated") >= area("by_node", "uncalibrated"));
-    assert!(["uncalibrated", "calibrated"].iter().all(|stage| report[stage]["found"].as_f64().unwrap() >= 0.8));
+    assert!(area("by_link", "uncalibrated") >= 0.92);
+    assert!(["uncalibrated", "calibrated"].iter().all(|stage| report[stage]["decodable"].as_f64().unwrap() >= 0.8));
 }
 
 #[test]
