@@ -4,7 +4,7 @@ use super::Transfer;
 use super::odds::site_doubt;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
-use crate::plan::{Nearby, Node, NodeKey, NodeSettings, Origin, Plan};
+use crate::plan::{Nearby, Node, NodeKey, NodeSettings, Plan};
 use crate::propagation::{End, Surroundings, Terminal};
 use crate::radio::{Antenna, Modem};
 use crate::terrain::{Cover, Terrain};
@@ -35,8 +35,7 @@ impl Station {
 
     /// Nobody knows the mast of a node that stands already, until it is entered.
     pub fn of_node(plan: &Plan, terrain: &Terrain, node: &Node, settings: &NodeSettings) -> Self {
-        let is_entered = matches!(plan.origin_of(node, NodeKey::Height), Origin::Node | Origin::Profile);
-        let is_height_known = is_entered || node.planned || node.role == Role::Companion;
+        let is_height_known = plan.has_entered(node, NodeKey::Height) || node.planned || node.role == Role::Companion;
         Self::on_ground(plan, terrain, settings, node.position, is_height_known)
     }
 

@@ -7,7 +7,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Node, NodeId, NodeKey, NodeSettings, Origin, Plan, Section};
+use super::{Node, NodeId, NodeKey, NodeSettings, Plan, Section};
 
 /// The settings of one end that a signal's strength depends on.
 const KEYS: [NodeKey; 8] = [
@@ -52,10 +52,6 @@ impl Plan {
         self.note_antennas(baseline, |then, key| {
             baseline.has_entered(then, key) || proposal.node(then.id).is_some_and(|now| proposal.has_entered(now, key))
         });
-    }
-
-    fn has_entered(&self, node: &Node, key: NodeKey) -> bool {
-        matches!(self.origin_of(node, key), Origin::Node | Origin::Profile)
     }
 
     /// New readings are of the antennas as they are now.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Cable, ClientKey, Overrides, Plan};
+use super::{Cable, ClientKey, NodeKey, Overrides, Plan, Value};
+use crate::meshcore::Role;
 
 impl Plan {
     /// The same plan, with every node, wire, server and client holding all its settings, and no profiles or variants.
@@ -14,7 +15,13 @@ impl Plan {
         let mut plan = self.clone();
         for node in plan.nodes.iter_mut().map(Arc::make_mut) {
             let settings = self.settings_of(node);
-            (node.settings, node.profile) = (Overrides::of_section(&settings, |_| true), None);
+            // A height that nobody entered must stay so, since the odds count on that.
+            let is_wanted = |key| key != NodeKey::Height || self.has_entered(node, key);
+            (node.settings, node.profile) = (Overrides::of_section(&settings, is_wanted), None);
+        }
+        for (role, defaults) in [(Role::Repeater, &mut plan.repeater), (Role::Companion, &mut plan.companion)] {
+            let height = Value::Number(self.default_settings(role).height_m.0);
+            defaults.set(NodeKey::Height, height).expect("it is the setting's present value");
         }
         for bridge in &mut plan.bridges {
             bridge.settings = Overrides::of_section(&bridge.settings.over(&self.bridge), |_| true);

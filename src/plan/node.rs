@@ -328,6 +328,11 @@ impl Plan {
         self.settings_of(&Node::new("", role, None))
     }
 
+    /// For this node or its profile, as opposed to assumed, fitted or set for the whole plan.
+    pub fn has_entered(&self, node: &Node, key: NodeKey) -> bool {
+        matches!(self.origin_of(node, key), Origin::Node | Origin::Profile)
+    }
+
     pub fn origin_of(&self, node: &Node, key: NodeKey) -> Origin {
         let is_modem =
             matches!(key, NodeKey::Phy | NodeKey::Frequency | NodeKey::Bandwidth | NodeKey::Sf | NodeKey::Cr);

@@ -1,6 +1,8 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use crate::sim::Scenario;
+
 /// A mean over trials, with the half-width of its 95% interval. One trial gives no interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Estimate {
@@ -29,15 +31,19 @@ impl Estimate {
         Some(Self { mean, ci95: student_quantile(telling - 1).map(|t| t * standard_error), range: None })
     }
 
-    /// Widens the interval of a share as Wilson's does near 0 and 1, where the trials may have missed a rare way to
-    /// fail. `tries` is how many independent chances there were to see one.
-    pub(super) fn as_share_of(self, tries: f64) -> Self {
+    /// For a share of `messages`. Its interval is widened as Wilson's is near 0 and 1, where the trials may have missed
+    /// a rare way to fail.
+    pub(super) fn as_share(self, messages: u64, trials: usize, scenario: &Scenario) -> Self {
+        // On a mesh of its own, all of a trial's messages can fail together.
+        let tries = if scenario.meshes_vary() { messages.min(trials as u64) } else { messages } as f64;
         const HALF_Z_SQUARED: f64 = 1.92;
         let Some(half) = self.ci95 else { return self };
         let (variance, rarer) = ((half / 1.96).powi(2), self.mean.min(1.0 - self.mean).max(0.0));
         // What one failure weighs: as those that were seen do, or as a whole try while hardly any was seen.
         let seen = if rarer > 0.0 { variance / (rarer * (1.0 - rarer)) } else { 0.0 };
-        let unseen = libm::exp(-rarer * tries / 2.0) / tries.max(1.0);
+        let failures_seen = if seen > 0.0 { rarer / seen } else { 0.0 };
+        // The two divisors keep 95% coverage in simulated meshes of 2 to 16 nodes, from 12 trials up.
+        let unseen = libm::exp(-rarer * tries / 2.0 - failures_seen / 16.0) / tries.max(1.0);
         let shift = HALF_Z_SQUARED * seen.max(unseen) * (1.0 - 2.0 * rarer);
         Self { ci95: Some((libm::hypot(half, shift) + shift).min(half.max(1.0 - rarer))), ..self }
     }

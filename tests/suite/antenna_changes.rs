@@ -30,7 +30,8 @@ fn change(folder: &Folder, table: &str) {
 fn a_raised_mast_moves_its_readings_by_the_predicted_difference_and_lowering_it_undoes_that() {
     let folder = observed("4");
     let loss = |height: u32| {
-        let path = folder.result(&format!("path 36.5497,-84.2314 36.56583,-84.2725 --heights {height},10"));
+        let path =
+            folder.result(&format!("path 36.5497,-84.2314 36.56583,-84.2725 --heights {height},10 --plan p.ron"));
         path["loss_db"].as_f64().unwrap()
     };
     let gain = loss(4) - loss(25);

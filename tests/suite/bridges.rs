@@ -87,6 +87,7 @@ fn esp_now_reaches_every_peer_but_no_frame_is_passed_on_to_a_third() {
 fn a_bridge_joins_islands_and_brings_the_other_valley_within_reach() {
     assert_eq!(Backbone::of(&network(&hills("").plan, &Terrain::default())).islands().len(), 1);
     let mut plan = example("bridged-hills");
+    plan.links.plausible_meshes = false;
     let with = report(network(&plan, &example_terrain()), Default::default(), 20);
     plan.bridges.clear();
     let without = report(network(&plan, &example_terrain()), Default::default(), 20);

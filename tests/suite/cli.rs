@@ -43,8 +43,8 @@ fn tables_import_link_and_run() {
     );
     let run = folder.result("run plan.ron --trials 10 --set channel.fading_db=0 --set channel.error_curve_db=0");
     assert_eq!(
-        json!([run["delivery"], run["transmissions"]["mean"], run["outcomes"]["relayed"]]),
-        json!([{ "mean": 1.0, "ci95": 0.0 }, 2.0, 1.0])
+        json!([run["delivery"]["mean"], run["transmissions"]["mean"], run["outcomes"]["relayed"]]),
+        json!([1.0, 2.0, 1.0])
     );
 }
 

@@ -157,21 +157,21 @@ fn one_path_has_one_margin_as_link_profile_handheld_and_cell() {
 fn the_lowest_mast_is_the_first_that_links_both_ways() {
     let (plan, terrain) = (example("first-repeater"), example_terrain());
     let [mut mast, valley] = [1, 2].map(|id| Site::of_node(&plan, plan.node(NodeId(id)).unwrap()).unwrap());
-    mast.settings.tx_power_dbm.0 -= 5.0;
+    mast.settings.tx_power_dbm.0 -= 18.0;
     let before = path(&plan, &terrain, [&mast, &valley]);
     let lowest = before.masts.as_ref().unwrap()[0].lowest_m.unwrap();
     assert!(
-        before.summary(ridgehop::units::Units::Metric).contains("One way only")
+        before.summary(ridgehop::units::Units::Metric).contains("Probably one way only")
             && before.summary(ridgehop::units::Units::Metric).contains(&format!("{lowest} m at New mast")),
         "{}",
         before.summary(ridgehop::units::Units::Metric)
     );
-    let margin_at = |metres: u32| {
+    let chance_at = |metres: u32| {
         let mut raised = mast.clone();
         raised.settings.height_m.0 = metres.into();
-        path(&plan, &terrain, [&raised, &valley]).forward.unwrap().margin_db.0
+        path(&plan, &terrain, [&raised, &valley]).forward.unwrap().chance
     };
-    assert!(margin_at(lowest) > 0.0 && margin_at(lowest - 1) <= 0.0);
+    assert!(chance_at(lowest) >= 0.9 && chance_at(lowest - 1) < 0.9);
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn both_delivery_layers_match_real_companions_under_heavy_load() {
     [("traffic.channel_per_hour", "30"), ("duration_s", "120")]
         .into_iter()
         .for_each(|(key, value)| plan.set(key, value).unwrap());
-    for (layer, trials) in [(Layer::Delivery, 15), (Layer::DeliveryFrom, 400)] {
+    for (layer, trials) in [(Layer::Delivery, 40), (Layer::DeliveryFrom, 400)] {
         let error = delivery_error(
             &plan,
             &example_terrain(),

@@ -127,7 +127,7 @@ fn a_trial_is_written_as_logs_and_as_frames_that_decode() {
     );
     assert!(relayed.iter().all(|frame| frame.region(&["alps".to_owned()]).is_some()
         && frames.iter().filter(|other| other.hash() == frame.hash()).count() == 2));
-    assert!(folder.refusal("trace p.ron --events p.ron").contains("must end in .csv"));
+    assert!(folder.refusal("trace p.ron --events other.ron").contains("must end in .csv"));
 }
 
 #[test]
@@ -265,7 +265,7 @@ fn a_route_is_followed_across_a_bridge() {
     let [from, to] = ["R1", "R2"].map(|name| mesh.id(name).0);
     folder.write(
         "p.ron",
-        mesh.plan.to_ron().replace("version: 1,", &format!("version: 1, bridges: [(from: {from}, to: {to})],")),
+        mesh.plan.to_ron().replace("version: 2,", &format!("version: 2, bridges: [(from: {from}, to: {to})],")),
     );
     mesh.plan = ridgehop::plan::Plan::load(&folder.path("p.ron")).unwrap();
     let report = why(mesh, 5);

@@ -53,11 +53,13 @@ fn an_export_gives_the_same_links_in_a_new_plan_and_changes_nothing_in_its_own()
         plan.set(path, text).unwrap();
     }
     plan.save(&folder.path("p.ron")).unwrap();
-    let links = folder.result("links p.ron");
+    // An exported height counts as entered, which narrows the doubt.
+    let links_of = |plan: &str| folder.result(&format!("links {plan} --set repeater.site_doubt_db=3"));
+    let links = links_of("p.ron");
     for ending in ["csv", "xlsx", "kml", "gpx", "geojson"] {
         folder.result(&format!("export p.ron -o out.{ending}"));
         folder.result(&format!("import out.{ending} -o new.ron --replace"));
-        assert_eq!(folder.result("links new.ron"), links, "{ending}");
+        assert_eq!(links_of("new.ron"), links, "{ending}");
     }
     folder.result("import out.csv -o p.ron");
     assert_eq!(

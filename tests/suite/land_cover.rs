@@ -132,9 +132,10 @@ fn a_file_that_is_cut_short_or_is_a_picture_is_refused_by_name() {
 fn areas_count_land_alone() {
     let folder = folder();
     folder.write("cover.tif", land_cover_file(AREA, class));
-    let coverage = "coverage p.ron -o map.png --bounds 36.56,-84.3,36.64,-84.2 --size 64 --set links.model=free-space";
+    let coverage = "coverage p.ron -o map.png --bounds 36.56,-84.3,36.64,-84.2 --size 64 --set links.excess_loss_db=-30 \
+        --set repeater.height_m=1000";
     let areas = folder.result(&format!("{coverage} --land-cover cover.tif"))["areas"].take();
-    // 8.90 km by 8.93 km, of which the lake takes a quarter. In free space all the rest is reached.
+    // 8.90 km by 8.93 km, of which the lake takes a quarter. From so high, all the rest is reached.
     assert_near(areas["water_km2"].as_f64().unwrap(), 19.9, 0.7);
     assert_near(areas["counted_km2"].as_f64().unwrap(), 59.6, 0.7);
 }

@@ -99,6 +99,7 @@ fn shadowing_is_the_same_both_ways_with_the_set_spread() {
 #[test]
 fn missing_terrain_and_a_model_out_of_range_are_findings() {
     let kinds = |mesh: Mesh| {
+        let mesh = mesh.set("repeater.duty_percent=10");
         findings(&network(&mesh.plan, &Terrain::default())).iter().map(|finding| finding.kind).collect::<Vec<_>>()
     };
     assert_eq!(kinds(open_pair()), []);

@@ -274,15 +274,17 @@ fn the_lowest_mast_and_the_better_spot_hold_when_built() {
     for position in spots {
         let report =
             try_on(&sparse, &terrain, &Siting::Spot { position, walk: Metres(0.0) }, &Rules::default()).unwrap();
-        let links_at = |height: u32| {
+        let good_links_at = |height: u32| {
             let mut built = sparse.clone();
             let mut node = Node::new("New", Role::Repeater, Some(position));
             node.settings.set(ridgehop::plan::NodeKey::Height, ridgehop::plan::Value::Number(height.into())).unwrap();
             built.add_node(node);
-            Backbone::of(&network(&built, &terrain)).links.len()
+            let network = network(&built, &terrain);
+            let is_good = |link: &&ridgehop::network::Signal| network.chance(link) >= 0.9;
+            network.links().filter(is_good).count()
         };
         let lowest = report.spot.unwrap().lowest_mast_m;
-        assert_eq!(lowest, (1..=60).find(|&height| links_at(height) == 1), "{position}");
+        assert_eq!(lowest, (1..=60).find(|&height| good_links_at(height) == 2), "{position}");
         raised += usize::from(lowest > Some(1));
     }
     assert!(raised > 0);

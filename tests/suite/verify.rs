@@ -77,12 +77,18 @@ fn a_drive_test_gives_the_excess_loss_which_then_holds_for_every_path() {
     folder.result("import n.csv -o p.ron --set links.model=free-space");
     assert!(folder.refusal("calibrate p.ron").contains("nothing to calibrate against"));
     assert_eq!(folder.result("import drive.csv -o p.ron")["drive_samples"], 40);
-    assert_near(folder.result("calibrate p.ron -o fit.ron")["excess_loss_db"].as_f64().unwrap(), 20.0, 1.0);
-    let loss = |options| {
-        folder.result(&format!("path 50,10 50.008993,10 --plan fit.ron {options}"))["loss_db"].as_f64().unwrap()
+    let fit = folder.result("calibrate p.ron -o fit.ron");
+    let [excess, at_the_site] =
+        [&fit["excess_loss_db"], &fit["nodes"][0]["site_loss_db"]].map(|db| db.as_f64().unwrap());
+    // One repeater cannot tell its own loss from the region's. Priors of 5 and 2 dB divide it as 25 to 4.
+    assert_near(excess, 20.0 * 25.0 / 29.0, 1.0);
+    assert_near(excess + at_the_site, 20.0, 1.0);
+    let loss = |from: &str, options: &str| {
+        folder.result(&format!("path {from} 50.008993,10 --plan fit.ron {options}"))["loss_db"].as_f64().unwrap()
     };
-    assert_near(loss(""), 111.2, 1.0);
-    assert_near(loss("--set links.excess_loss_db=0"), 91.2, 0.1);
+    assert_near(loss("Hill", ""), 111.2, 1.0);
+    assert_near(loss("50,10", ""), 91.2 + excess, 1.0);
+    assert_near(loss("50,10", "--set links.excess_loss_db=0"), 91.2, 0.5);
 }
 
 #[test]

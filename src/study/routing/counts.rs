@@ -65,12 +65,13 @@ pub fn counts(network: &Network, inquiry: &Inquiry<'_>) -> Result<CountsReport> 
     };
     let total = |counter| Some((counter, Estimate::of_mean(trials.iter().map(|(_, log)| log.total(counter).into()))?));
     let delivered = trials.iter().map(|(tally, _)| tally.delivery());
+    let messages = trials.iter().map(|(tally, _)| tally.channel_messages + tally.addressed_messages).sum();
     Ok(CountsReport {
         protocol,
         trials: trials.len(),
         time_scale: scenario.time_scale(),
         warm_up_s: scenario.span.start().seconds(),
-        delivery: Estimate::of_ratio(delivered),
+        delivery: Estimate::of_ratio(delivered).map(|share| share.as_share(messages, trials.len(), &scenario)),
         control_frames: Estimate::of_mean(trials.iter().map(|(_, log)| log.control_frames as f64)),
         totals: counters_of(protocol).filter_map(total).collect(),
         nodes: (0..scenario.node_count()).map(node).collect(),

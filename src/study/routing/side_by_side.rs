@@ -76,18 +76,23 @@ impl ProtocolRow {
         let difference = |(ours, theirs): (&Sample, &Sample)| {
             (ours.tally.delivery().0 - theirs.tally.delivery().0, theirs.tally.delivery().1)
         };
+        let channel: u64 = samples.iter().map(|sample| sample.tally.channel_messages).sum();
+        let addressed: u64 = samples.iter().map(|sample| sample.tally.addressed_messages).sum();
+        let as_share = |messages: u64| move |share: Estimate| share.as_share(messages, samples.len(), scenario);
         Self {
             protocol,
             trials: samples.len(),
             time_scale: scenario.time_scale(),
-            delivery: ratio(|sample| sample.tally.delivery()),
+            delivery: ratio(|sample| sample.tally.delivery()).map(as_share(channel + addressed)),
             delivery_difference: first.and_then(|first| Estimate::of_ratio(samples.iter().zip(first).map(difference))),
             direct_delivery: ratio(|sample| {
                 (sample.tally.addressed_deliveries as f64, sample.tally.addressed_audience as f64)
-            }),
+            })
+            .map(as_share(addressed)),
             channel_delivery: ratio(|sample| {
                 (sample.tally.channel_deliveries as f64, sample.tally.channel_audience as f64)
-            }),
+            })
+            .map(as_share(channel)),
             latency_s: Estimate::of_ratio(
                 samples
                     .iter()

@@ -126,9 +126,7 @@ impl Run {
             twinned(self.trials()).zip(&self.twins).map(|(trial, twin)| [sample(&self.trials[trial]), sample(twin)]);
         let estimate = Estimate::of_ratio(trials.clone())?;
         let Some(messages) = messages else { return Some(estimate.with_range(trials, twins, [0.0, f64::INFINITY])) };
-        // On a mesh of its own, all of a trial's messages can fail together.
-        let tries = if self.scenario.meshes_vary() { messages.min(self.trials() as u64) } else { messages };
-        Some(estimate.as_share_of(tries as f64).with_range(trials, twins, [0.0, 1.0]))
+        Some(estimate.with_range(trials, twins, [0.0, 1.0]).as_share(messages, self.trials(), &self.scenario))
     }
 
     fn share(&self, messages: u64, part_and_whole: impl Fn(&TrialTally) -> (u64, u64)) -> Option<Estimate> {

@@ -89,7 +89,7 @@ fn coordinates_are_typed_and_a_mistake_changes_nothing() {
         (window.node("Repeater 1").position.unwrap().into(), window.plan().radio.frequency_mhz),
         ((36.566_667, -84.266_667), 910.525)
     );
-    window.wait_for("km² covered");
+    window.wait_for("km² of land more likely than not");
     window.fill(Role::TextInput, "Position", "36.6, -184");
     assert!(window.shows("longitude -184") && window.node("Repeater 1").position.unwrap().lat < 36.6);
     window.fill(Role::TextInput, "Position", "48.1, 11.5");

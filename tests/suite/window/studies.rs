@@ -12,7 +12,7 @@ fn it_opens_offline_on_an_example_with_the_command_lines_answer_and_a_layer() {
     let mut window = Window::open(&folder);
     window.settle();
     assert!(
-        ["Site my repeater", "Load my mesh", "Hidden terminals", "km² at 50% or more", "Up to date"]
+        ["Site my repeater", "Load my mesh", "Hidden terminals", "km² of land at 50% or more", "Up to date"]
             .iter()
             .all(|text| window.shows(text))
     );
