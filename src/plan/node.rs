@@ -118,7 +118,7 @@ section! {
         Gain gain_dbi: Db = Db(3.0), Kind::number(-20.0, 30.0, "dBi"), "Antenna gain", "In the best direction. dBd is 2.15 less than dBi.";
         CableLoss cable_loss_db: Db = Db(0.5), Kind::number(0.0, 30.0, "dB"), "Cable loss", "Cable, connectors and filter. It counts in both directions.";
         Clutter clutter: Clutter = Clutter::Auto, Kind::choice::<Clutter>(), "Surroundings", "The trees and buildings round the antenna. Without land cover, suburban ones are assumed.";
-        SiteLoss site_loss_db: Option<Db> = None, Kind::number(-30.0, 60.0, "dB").or_unset("what readings near by show"), "Site loss",
+        SiteLoss site_loss_db: Option<Db> = None, Kind::number(-30.0, 60.0, "dB").or_unset("as calibrated"), "Site loss",
             "Added to all its predicted paths, as for an antenna indoors. Calibration fits it from readings.";
         SiteDoubt site_doubt_db: Option<Db> = None, Kind::number(0.0, 30.0, "dB").or_unset("an estimate"), "Site doubt",
             "How far all its predicted paths may be off together, as a standard deviation. Calibration narrows it.";
@@ -131,7 +131,7 @@ section! {
         MainsPowered mains_powered: bool = false, Kind::Flag, "On mains power", "It goes off in a power cut. Only the study of failures uses this.";
         Battery battery_mah: Option<f64> = None, Kind::number(0.001, 1e7, "mAh").or_unset("unlimited"), "Battery", "What can be drawn from it. In a trial the node stops when that is gone.";
         Voltage voltage_v: f64 = 3.7, Kind::number(1.0, 60.0, "V"), "Voltage", "The battery's, at which the currents are measured.";
-        TxCurrent tx_current_ma: Option<f64> = None, CURRENT.or_unset("an estimate"), "Transmit current", "The estimate is idle plus an SX1262 at this power, which is too low for a board with an amplifier.";
+        TxCurrent tx_current_ma: Option<f64> = None, CURRENT.or_unset("an estimate"), "Transmit current", "The estimate is idle plus an SX1262 at this power, and an amplifier above 22 dBm.";
         RxCurrent rx_current_ma: Option<f64> = None, CURRENT.or_unset("as idle"), "Receive current", "While a frame is coming in.";
         IdleCurrent idle_current_ma: Option<f64> = None, CURRENT.or_unset("a RAK4631's"), "Idle current", "Listening, with the processor awake.";
         SleepCurrent sleep_current_ma: Option<f64> = None, CURRENT.or_unset("the board's"), "Sleep current", "Listening, with the processor asleep. If only an idle current is given, the same.";

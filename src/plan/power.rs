@@ -2,7 +2,7 @@
 
 use super::NodeSettings;
 use crate::choice::choice;
-use crate::radio::currents::{RAK4631, chip_transmit_ma};
+use crate::radio::currents::{RAK4631, amplifier_ma, chip_transmit_ma};
 
 choice! {
     pub enum PowerState {
@@ -19,7 +19,9 @@ impl NodeSettings {
     pub fn current_ma(&self, state: PowerState) -> f64 {
         let idle = self.idle_current_ma.unwrap_or(RAK4631.awake_ma);
         match state {
-            PowerState::Transmit => self.tx_current_ma.unwrap_or_else(|| idle + chip_transmit_ma(self.tx_power_dbm)),
+            PowerState::Transmit => self.tx_current_ma.unwrap_or_else(|| {
+                idle + chip_transmit_ma(self.tx_power_dbm) + amplifier_ma(self.tx_power_dbm, self.voltage_v)
+            }),
             PowerState::Receive => self.rx_current_ma.unwrap_or(idle),
             PowerState::Idle => idle,
             PowerState::Sleep => self.sleep_current_ma.or(self.idle_current_ma).or(RAK4631.asleep_ma).unwrap_or(idle),

@@ -34,7 +34,7 @@ const EDGE_PER_METRE: f32 = 0.498;
 choice! {
     pub enum Clutter {
         Auto = ("auto", "From land cover"),
-        Open = ("open", "Open (bare rock or water)"),
+        Open = ("open", "Open (rock or water)"),
         Rural = ("rural", "Rural (scattered trees)"),
         Suburban = ("suburban", "Suburban (10 m roofs)"),
         Urban = ("urban", "Urban (15 m roofs)"),

@@ -39,3 +39,11 @@ pub fn chip_transmit_ma(power: Dbm) -> f64 {
         |[low, high]: &[(f64, f64); 2]| (high.1 - low.1) * ((power.0 - low.0) / (high.0 - low.0)).clamp(0.0, 1.0);
     SX1262[0].1 + SX1262.array_windows().map(rise).sum::<f64>()
 }
+
+/// What an amplifier draws for the power that the chip cannot give. Its efficiency is an estimate.
+pub fn amplifier_ma(power: Dbm, volts: f64) -> f64 {
+    const CHIP_LIMIT: Dbm = Dbm(22.0);
+    const EFFICIENCY: f64 = 0.3;
+    let milliwatts = |power: Dbm| (power - Dbm(0.0)).ratio();
+    (milliwatts(power) - milliwatts(CHIP_LIMIT)).max(0.0) / EFFICIENCY / volts
+}

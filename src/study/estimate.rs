@@ -34,8 +34,14 @@ impl Estimate {
     /// For a share of `messages`. Its interval is widened as Wilson's is near 0 and 1, where the trials may have missed
     /// a rare way to fail.
     pub(super) fn as_share(self, messages: u64, trials: usize, scenario: &Scenario) -> Self {
-        // On a mesh of its own, all of a trial's messages can fail together.
-        let tries = if scenario.meshes_vary() { messages.min(trials as u64) } else { messages } as f64;
+        // On a mesh of its own, all of a trial's messages can fail together; less so with many people placed afresh.
+        let people = (scenario.node_count() - scenario.plan_nodes).max(1);
+        let meshes = if scenario.meshes_vary() { trials as f64 * (people as f64).sqrt() } else { f64::INFINITY };
+        self.as_share_of(meshes.min(messages as f64))
+    }
+
+    /// The same, given how many independent chances there were to see a failure.
+    pub(super) fn as_share_of(self, tries: f64) -> Self {
         const HALF_Z_SQUARED: f64 = 1.92;
         let Some(half) = self.ci95 else { return self };
         let (variance, rarer) = ((half / 1.96).powi(2), self.mean.min(1.0 - self.mean).max(0.0));

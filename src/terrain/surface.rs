@@ -27,8 +27,6 @@ const TILE_CREDIT: Credit = Credit {
     text: "Elevation: Mapzen's Terrain Tiles, from the USGS, NOAA and others",
     url: "https://github.com/tilezen/joerd/blob/master/docs/attribution.md",
 };
-const BUNDLED_CREDIT: Credit =
-    Credit { label: "Elevation: USGS", text: "Elevation: U.S. Geological Survey", url: "https://www.usgs.gov" };
 const WORLDCOVER_CREDIT: Credit = Credit {
     label: "Land cover: © ESA WorldCover 2021",
     text: "© ESA WorldCover project 2021 / Contains modified Copernicus Sentinel data (2021) processed by ESA WorldCover consortium",
@@ -115,7 +113,7 @@ impl Terrain {
 
     /// The credits that its sources ask for.
     pub fn credits(&self) -> Vec<Credit> {
-        let credits = [("terrarium/", TILE_CREDIT), ("(bundled)", BUNDLED_CREDIT), ("worldcover", WORLDCOVER_CREDIT)];
+        let credits = [("terrarium/", TILE_CREDIT), ("worldcover", WORLDCOVER_CREDIT)];
         let is_used = |word: &str| self.sources().any(|source| source.name.to_lowercase().contains(word));
         credits.into_iter().filter(|(word, _)| is_used(word)).map(|(_, credit)| credit).collect()
     }

@@ -116,3 +116,12 @@ fn a_board_brings_its_currents_and_no_other_boards() {
     );
     assert_eq!(currents("repeater.device=heltec-v3 repeater.device=t-echo"), currents(""));
 }
+
+#[test]
+fn a_watt_from_an_amplifier_draws_more_than_a_watt() {
+    let mut plan = ridgehop::plan::Plan::default();
+    plan.set("repeater.tx_power_dbm", "30").unwrap();
+    let settings = plan.default_settings(ridgehop::meshcore::Role::Repeater);
+    // 12 mA idle, 118 mA for the chip's 158 mW, and 842 mW more at 30% and 3.7 V.
+    assert_near(settings.current_ma(ridgehop::plan::PowerState::Transmit), 12.0 + 118.0 + 758.1, 0.5);
+}

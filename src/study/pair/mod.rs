@@ -127,7 +127,10 @@ fn summarise(
     let plan = &network.plan;
     // An assumed handheld neither relays nor is an end, so none is on a way.
     let named = |node: u32| Named::of(plan, node as usize);
-    let share = |holds: fn(&Sample) -> bool| Estimate::of_mean(samples.iter().map(|sample| f64::from(holds(sample))));
+    let share = |holds: fn(&Sample) -> bool| {
+        let share = Estimate::of_mean(samples.iter().map(|sample| f64::from(holds(sample))));
+        share.map(|share| share.as_share_of(samples.len() as f64))
+    };
     // A packet with no hop to try was stopped by those settings, and not by a weak signal.
     let is_traced = |failure: &&Failure| failure.hop.is_some() || obstacles.is_empty();
     let failures = || samples.iter().flat_map(|sample| &sample.failures).filter(is_traced);

@@ -7,7 +7,8 @@ use egui::{Color32, ColorImage, Context, Mesh, Pos2, Shape, Stroke, TextureHandl
 
 use super::Scene;
 use crate::plan::NodeId;
-use crate::study::neighbours::LinkLine;
+use crate::study::figures::chance;
+use crate::study::neighbours::{LinkLine, two_way_chance};
 use crate::study::sheet::Tone;
 use crate::ui::layers::LinksShown;
 use crate::ui::state::State;
@@ -195,8 +196,12 @@ pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> O
     let (line, ends) = hovered.1?;
     scene.painter.line_segment(ends, Stroke::new(2.5, theme::SELECTED));
     let [from, to] = line.ends.map(|end| &links.network.nodes[end].node.name);
-    let (direction, source) =
-        (if line.is_one_way { "to" } else { "and" }, if line.is_observed { "observed" } else { "predicted" });
+    let direction = if line.is_one_way { "to" } else { "and" };
+    let source = match (line.is_observed, line.is_one_way) {
+        (true, _) => "observed".to_owned(),
+        (false, true) => "predicted".to_owned(),
+        (false, false) => format!("predicted with a chance of {}", chance(two_way_chance(&links.network, line.ends))),
+    };
     scene.response.clone().on_hover_text_at_pointer(format!(
         "{from} {direction} {to}: {:.0} dB margin, {source}\nClick for the profile",
         line.margin.0

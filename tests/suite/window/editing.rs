@@ -165,3 +165,24 @@ fn stacked_nodes_are_picked_in_turn() {
     picked.sort();
     assert_eq!(picked, [tower.id, church]);
 }
+
+#[test]
+fn a_changed_mast_moves_an_observed_link_until_the_readings_are_said_to_hold() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    let [from, to] = ["North knob", "Trailhead"].map(|name| window.node(name).id);
+    let link = ridgehop::plan::ObservedLink { from, to, snr_db: Some(-3.0), count: None, inferred: false };
+    window.app_mut().state.edit("Observe", |plan| plan.observed_links = Arc::new(vec![link]));
+    let snr = |window: &Window| {
+        let network = network(&window.plan(), &example_terrain());
+        network.signal(network.index_of(from).unwrap(), network.index_of(to).unwrap()).unwrap().snr_db
+    };
+    window.click_at(window.marker("North knob"));
+    window.wait_for("Enter its real height first");
+    window.fill(Role::SpinButton, "Antenna height", "3");
+    assert_eq!(snr(&window), -3.0);
+    window.fill(Role::SpinButton, "Antenna height", "40");
+    assert!(snr(&window) > -2.0);
+    window.click("It stood like this all along");
+    assert_eq!((snr(&window), window.settings("North knob").height_m.0), (-3.0, 40.0));
+}
