@@ -54,7 +54,9 @@ pub fn dimmed<T>(ui: &mut Ui, is_current: bool, contents: impl FnOnce(&mut Ui) -
 }
 
 pub fn form(ui: &mut Ui, id: impl Hash + std::fmt::Debug, rows: impl FnOnce(&mut Ui)) {
-    Grid::new(id).num_columns(3).min_col_width(0.0).spacing([8.0, 4.0]).show(ui, rows);
+    // With an id of its own, its fields keep their focus when an answer appears above it.
+    let steady = egui::UiBuilder::new().scope_id(ui.scope_id().with(&id));
+    ui.scope_builder(steady, |ui| Grid::new(id).num_columns(3).min_col_width(0.0).spacing([8.0, 4.0]).show(ui, rows));
 }
 
 /// A drop-down list, named by `label`. Returns what was picked.

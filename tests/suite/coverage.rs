@@ -14,6 +14,7 @@ use ridgehop::study::coverage::{Coverage, Layer, LayerMap, Request, Servers, Sub
 use ridgehop::study::path::{Site, path};
 use ridgehop::study::reach::reach;
 use ridgehop::terrain::Terrain;
+use ridgehop::units::Units;
 
 use crate::support::{Folder, Mesh, assert_near, example, example_terrain, network};
 
@@ -157,19 +158,14 @@ fn one_path_has_one_margin_as_link_profile_handheld_and_cell() {
 fn the_lowest_mast_is_the_first_that_links_both_ways() {
     let (plan, terrain) = (example("first-repeater"), example_terrain());
     let [mut mast, valley] = [1, 2].map(|id| Site::of_node(&plan, plan.node(NodeId(id)).unwrap()).unwrap());
-    mast.settings.tx_power_dbm.0 -= 18.0;
+    mast.settings.tx_power_dbm.0 -= 16.0;
     let before = path(&plan, &terrain, [&mast, &valley]);
-    let lowest = before.masts.as_ref().unwrap()[0].lowest_m.unwrap();
-    assert!(
-        before.summary(ridgehop::units::Units::Metric).contains("Probably one way only")
-            && before.summary(ridgehop::units::Units::Metric).contains(&format!("{lowest} m at New mast")),
-        "{}",
-        before.summary(ridgehop::units::Units::Metric)
-    );
+    let (lowest, summary) = (before.masts.as_ref().unwrap()[1].lowest_m.unwrap(), before.summary(Units::Metric));
+    assert!(summary.contains("one way only") && summary.contains(&format!("{lowest} m at East valley")), "{summary}");
     let chance_at = |metres: u32| {
-        let mut raised = mast.clone();
+        let mut raised = valley.clone();
         raised.settings.height_m.0 = metres.into();
-        path(&plan, &terrain, [&raised, &valley]).forward.unwrap().chance
+        path(&plan, &terrain, [&mast, &raised]).forward.unwrap().chance
     };
     assert!(chance_at(lowest) >= 0.9 && chance_at(lowest - 1) < 0.9);
 }

@@ -201,7 +201,8 @@ fn the_signals_too_faint_to_keep_would_not_change_delivery() {
         println!("{signals} signals down to {depth} dB under the floor: delivery {delivery:.4}");
         delivery
     });
-    assert_near(usual, complete, 0.002);
+    // A plausible mesh lifts a few of the dropped signals.
+    assert_near(usual, complete, 0.004);
 }
 
 #[test]

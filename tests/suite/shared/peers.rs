@@ -15,7 +15,6 @@ fn run(workload: &str, options: &str) -> Value {
     folder.result(&format!("run plan.ron {options}"))
 }
 
-/// The first number of each later cell, in the first table row that starts with these cells.
 #[test]
 #[ignore = "needs the reference data"]
 fn tuning_the_town_gains_what_it_should_on_fresh_trials() {
@@ -37,7 +36,8 @@ fn tuning_the_town_gains_what_it_should_on_fresh_trials() {
     // The search never sees the listed schedule, and gains a little less on it than on redrawn traffic.
     assert!(listed >= 3.0 && redrawn >= 3.6);
 
-    tune("");
+    // Its links are observed, so its coverage is unknown, and no repeater would be turned off otherwise.
+    tune("--allow-coverage-loss");
     let effect = judge(true);
     let worst =
         effect["nodes"].as_array().unwrap().iter().map(|node| points(&node["delivery"]["gain"])).fold(0.0, f64::min);
@@ -47,6 +47,7 @@ fn tuning_the_town_gains_what_it_should_on_fresh_trials() {
     assert!(gain >= 8.0 && worst >= -5.0 && slower <= 0.0);
 }
 
+/// The first number of each later cell, in the first table row that starts with these cells.
 fn published(start: &str) -> Vec<f64> {
     let text = std::fs::read_to_string(shared("bench/README.md")).unwrap();
     let row = text.lines().find_map(|line| line.strip_prefix(start)).unwrap();

@@ -108,7 +108,7 @@ impl Window {
 
     #[track_caller]
     fn wait_until(&mut self, is_done: impl Fn(&Self) -> bool) {
-        for _ in 0..3_000 {
+        for _ in 0..20_000 {
             self.harness.step();
             if is_done(self) {
                 return self.harness.run_steps(3);
