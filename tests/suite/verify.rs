@@ -91,6 +91,40 @@ fn a_drive_test_gives_the_excess_loss_which_then_holds_for_every_path() {
     assert_near(loss("50,10", "--set links.excess_loss_db=0"), 91.2, 0.5);
 }
 
+/// Calibrates free space on a drive from 1 to 20 km north. `reading` is given the km and the signal that free space
+/// leaves there, in dBm. Gives the loss that is then added at 5, 10 and 16 km.
+fn learnt_from(column: &str, reading: impl Fn(f64, f64) -> Option<f64>) -> [f64; 3] {
+    let (latitude, free_space) = (|km: f64| 50.0 + km / 111.195, |km: f64| 91.2 + 20.0 * km.log10());
+    let row = |km: f64| {
+        let cell = reading(km, 24.5 - free_space(km)).map(|reading| reading.to_string());
+        format!("Hill,{},10,{}\n", latitude(km), cell.unwrap_or_default())
+    };
+    let (folder, rows) = (Folder::new(), (4..=80).map(|quarters| row(f64::from(quarters) / 4.0)));
+    folder.write("n.csv", "name,lat,lon\nHill,50,10\n");
+    folder.write("drive.csv", format!("Repeater,Latitude,Longitude,{column}\n{}", rows.collect::<String>()));
+    folder.result("import n.csv -o p.ron --set links.model=free-space");
+    folder.result("import drive.csv -o p.ron");
+    folder.result("calibrate p.ron -o fit.ron");
+    let loss =
+        |km| folder.result(&format!("path Hill {},10 --plan fit.ron", latitude(km)))["loss_db"].as_f64().unwrap();
+    [5.0, 10.1, 16.0].map(|km| loss(km) - free_space(km))
+}
+
+#[test]
+fn a_local_error_is_learnt_near_its_readings_alone() {
+    let in_a_wood = |km: f64, dbm: f64| Some(if (9.0..=11.0).contains(&km) { dbm - 15.0 } else { dbm });
+    let [before, within, beyond] = learnt_from("RSSI", in_a_wood);
+    assert!(before.abs() < 1.0 && (5.0..15.0).contains(&within) && beyond.abs() < 1.0, "{before}, {within}, {beyond}");
+}
+
+#[test]
+fn an_snr_at_the_ceiling_is_no_sign_of_loss_and_a_miss_is() {
+    // Free space leaves an SNR of 27 dB or more, and the radio reports at most 12.
+    assert!(learnt_from("SNR", |_, _| Some(12.0)).iter().all(|added| added.abs() < 1.0));
+    // To go unheard at 5 km, the signal must lose 49 dB more.
+    assert!(learnt_from("SNR", |km, _| (km < 3.0).then_some(12.0))[0] > 40.0);
+}
+
 #[test]
 fn a_replay_sorts_observers_and_hops_and_counts_jointly() {
     // aa - bb - cc - dd - ee in a line, with a1 and a2 beside bb, and ff out of the model's reach.
@@ -123,6 +157,7 @@ fn a_replay_sorts_observers_and_hops_and_counts_jointly() {
         (&replay["trials"], &replay["nodes_dropped"], &replay["frontier"][0]["name"]),
         (&json!(1000), &json!(1), &json!("cc"))
     );
+    assert_eq!([&replay["observed"]["median_hops"], &replay["simulated"]["median_hops"]], [1.0, 1.0]);
     // The three beyond the silent cc come and go together.
     assert_near(mean("raw_reach") - mean("constrained_reach"), 3.0 * (1.0 - mean("silence_share")), 1e-9);
     assert!(mean("silence_share") < 0.15 && replay["union_recall"] == 1.0);
