@@ -49,10 +49,12 @@ fn a_drawn_area_is_covered_by_the_picked_option_in_one_edit() {
     window.wait_for("Add to plan");
     window.click("Option 2");
     let ghost = egui_kittest::kittest::Queryable::get_by_label(&window.harness, "Site 1 of option 2").rect().center();
-    let offset = ghost - window.marker("Trailhead");
+    // The map is fitted again when the panels change, so the offset is measured against two standing nodes.
+    let span = |window: &Window| window.marker("Trailhead").distance(window.marker("North knob"));
+    let offset = (ghost - window.marker("Trailhead")) / span(&window);
     window.click("Add to plan");
     assert_eq!(window.plan().nodes().len(), standing + 3);
-    assert!(window.marker("Site 1").distance(window.marker("Trailhead") + offset) < 1.0);
+    assert!(window.marker("Site 1").distance(window.marker("Trailhead") + offset * span(&window)) < 1.0);
     window.press(Modifiers::COMMAND, Key::Z);
     assert_eq!(window.plan().nodes().len(), standing);
 }
