@@ -69,7 +69,8 @@ const COMMANDS: &[(&str, &str)] = &[
 
 /// The words that stand for parts of one workload, and the files that some commands read.
 fn prepare(workload: &Workload) -> Vec<(&'static str, String)> {
-    let (mut plan, folder) = (Plan::load(&workload.plan).unwrap(), workload.folder.path());
+    let mut plan = Plan::load(&workload.plan).unwrap();
+    let folder = workload.folder.path();
     let mut repeaters = plan.nodes().iter().filter(|node| node.role == Role::Repeater && node.position.is_some());
     let [from, to] = [1, 5].map(|skipped| repeaters.nth(skipped).unwrap().clone());
     let towards = |bearing, km| from.position.unwrap().moved(bearing, Metres::from_km(km));
@@ -101,7 +102,8 @@ fn save_packet(mut plan: Plan, ends: [NodeId; 2], folder: &Path) {
         plan.change_node(id, |node| node.public_key = Some(key.clone().try_into().unwrap()));
     }
     plan.save(&folder.join("keyed.ron")).unwrap();
-    let (frame, time) = (format!("1100{}{}02", keys[0], "00".repeat(68)), "2026-03-27T21:00:00Z");
+    let frame = format!("1100{}{}02", keys[0], "00".repeat(68));
+    let time = "2026-03-27T21:00:00Z";
     let copy = json!({ "observer_id": keys[1], "timestamp": time, "path_json": "[]" });
     let packet = json!({ "hash": "0100000000000000", "raw_hex": frame, "first_seen": time, "observations": [copy] });
     fs::write(folder.join("packets.json"), json!({ "packets": [packet] }).to_string()).unwrap();

@@ -10,7 +10,7 @@ use cpu_time::ProcessTime;
 use ridgehop::network::Network;
 use ridgehop::progress::Progress;
 use ridgehop::sim::Without;
-use ridgehop::study::run::Run;
+use ridgehop::study::trials::run::Run;
 use ridgehop::terrain::Terrain;
 
 fn main() {

@@ -22,11 +22,10 @@ use ridgehop::plan::{Node, NodeId, ObservedLink, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::propagation::itm::{Conditions, Itm};
 use ridgehop::sim::Without;
-use ridgehop::study::any_run::RunOptions;
 use ridgehop::study::coverage::{Coverage, Layer, Request, Servers, Subject};
-use ridgehop::study::run::Run;
-use ridgehop::study::service;
-use ridgehop::terrain::{DEFAULT_TILE_URL, Library, Needs, Profile, Terrain};
+use ridgehop::study::trials::any_run::RunOptions;
+use ridgehop::study::trials::run::Run;
+use ridgehop::terrain::{DEFAULT_TILE_URL, Library, Profile, Terrain, TileSet};
 use ridgehop::units::Metres;
 
 const WORKLOAD: &str = "links.source=observed radio.cr=8 traffic.hash_size=3 repeater.duty_percent=50";
@@ -44,10 +43,9 @@ fn shared(path: &str) -> PathBuf {
 }
 
 fn with(mut plan: Plan, settings: &str) -> Plan {
-    settings
-        .split(' ')
-        .filter_map(|setting| setting.split_once('='))
-        .for_each(|(key, value)| plan.set(key, value).unwrap());
+    for (key, value) in settings.split(' ').filter_map(|setting| setting.split_once('=')) {
+        plan.set(key, value).unwrap();
+    }
     plan
 }
 
@@ -66,7 +64,7 @@ fn bay_area() -> Plan {
 fn terrain() -> Terrain {
     let mut library = Library::new(Arc::new(Client::new(None, true)), DEFAULT_TILE_URL);
     library.add_path(&shared("data/terrain")).unwrap();
-    library.read_files(&Needs::area(&ALL_TERRAIN).unwrap()).unwrap();
+    library.read_files(&TileSet::area(&ALL_TERRAIN).unwrap()).unwrap();
     library.terrain()
 }
 
@@ -78,7 +76,8 @@ fn build(plan: &Plan, terrain: &Terrain) -> Arc<Network> {
 fn median(threads: usize, repeats: usize, mut work: impl FnMut() + Send) -> f64 {
     let mut times: Vec<f64> = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
         let mut once = |_| {
-            let (clock, processor) = (Instant::now(), ProcessTime::now());
+            let clock = Instant::now();
+            let processor = ProcessTime::now();
             work();
             if threads == 1 { processor.elapsed() } else { clock.elapsed() }.as_secs_f64()
         };
@@ -141,7 +140,8 @@ fn simulation() {
 fn scale() {
     let town = with(workload(&shared("bench/town")), CHANNELS[0].1);
     for copies in [1, 7, 68, 685] {
-        let (mut plan, size) = (town.clone(), town.nodes().len() as u32);
+        let mut plan = town.clone();
+        let size = town.nodes().len() as u32;
         for offset in (1..copies).map(|copy| copy * size) {
             town.nodes().iter().for_each(|node| _ = plan.add_node(Node::clone(node)));
             let moved = |id: NodeId| NodeId(id.0 + offset);
@@ -179,11 +179,10 @@ fn request(layer: Layer, raster: Raster, messages: usize) -> Request {
 }
 
 fn coverage() {
-    let (terrain, progress) = (terrain(), Progress::default());
-    let (raster, grid) = (
-        Raster::new(ROUND_DIABLO, Projection::Geographic, 1024, 1024),
-        Raster::new(ROUND_DIABLO, Projection::Geographic, 5, 6),
-    );
+    let terrain = terrain();
+    let progress = Progress::default();
+    let raster = Raster::new(ROUND_DIABLO, Projection::Geographic, 1024, 1024);
+    let grid = Raster::new(ROUND_DIABLO, Projection::Geographic, 5, 6);
     let thirty: Vec<_> = (0..30).map(|cell| grid.centre_of(cell)).collect();
     for (name, sites, model) in [
         ("1 site", &[DIABLO][..], "delta-bullington"),
@@ -197,10 +196,8 @@ fn coverage() {
             ),
         );
         sites.iter().for_each(|&site| _ = plan.add_node(Node::new("Site", Role::Repeater, Some(site))));
-        let (subject, request) = (
-            Subject::new(build(&plan, &terrain), Layer::Margin, &progress).unwrap(),
-            request(Layer::Margin, raster, 0),
-        );
+        let subject = Subject::new(build(&plan, &terrain), Layer::Margin, &progress).unwrap();
+        let request = request(Layer::Margin, raster, 0);
         let [one, two] = [1, 2].map(|threads| {
             median(threads, 3, || drop(Coverage::forgetful().map(&subject, None, &request, &progress).unwrap()))
         });
@@ -224,7 +221,8 @@ fn coverage() {
 }
 
 fn links() {
-    let (terrain, mut scattered) = (terrain(), with(Plan::default(), "radio.preset=us"));
+    let terrain = terrain();
+    let mut scattered = with(Plan::default(), "radio.preset=us");
     let land = Raster::new(ALL_TERRAIN, Projection::Geographic, 2000, 3000);
     let spots = (0..).map(|number| land.centre_of(Key::for_trial(2, number).below(6_000_000) as usize));
     spots
@@ -238,9 +236,12 @@ fn links() {
 
 /// What the window's worker does for each step of a drag, before it sharpens anything.
 fn drag() {
-    let (terrain, progress, mut plan) = (terrain(), Progress::default(), bay_area());
+    let terrain = terrain();
+    let progress = Progress::default();
+    let mut plan = bay_area();
     let raster = Raster::with_cells(Area { south: 36.8, west: -122.9, north: 38.2, east: -121.1 }, 8000);
-    let (mut network, id) = (build(&plan, &terrain), plan.find("Repeater 009").unwrap().id);
+    let mut network = build(&plan, &terrain);
+    let id = plan.find("Repeater 009").unwrap().id;
     for (name, layer, trials) in [
         ("links and margin", Layer::Margin, 0),
         ("then first delivery", Layer::Margin, 2),
@@ -254,7 +255,9 @@ fn drag() {
             network = Arc::new(Network::update(Some(&network), Arc::new(plan.clone()), &terrain, &progress).unwrap());
             let mut run =
                 (trials > 0).then(|| Run::new(Arc::clone(&network), 1, Without::default(), &progress).unwrap());
-            run.iter_mut().for_each(|run| run.complete(Some(trials), &progress).unwrap());
+            for run in run.iter_mut() {
+                run.complete(Some(trials), &progress).unwrap();
+            }
             let subject = Subject { network: Arc::clone(&network), scenario: run.map(|run| run.scenario) };
             black_box(ridgehop::render::paint(
                 &coverage.map(&subject, None, &request(layer, raster, 18), &progress).unwrap(),
@@ -273,10 +276,13 @@ fn transfers() {
         ("50000", ""),
     ] {
         let plan = Plan::load(format!("{}/scenarios/service-{name}.ron", env!("CARGO_MANIFEST_DIR")).as_ref()).unwrap();
-        let (network, mut events) = (build(&with(plan, settings), &Terrain::default()), 0);
+        let network = build(&with(plan, settings), &Terrain::default());
+        let mut events = 0;
         let options = RunOptions { seed: 1, trials: Some(1), ..RunOptions::default() };
-        let seconds =
-            median(1, 21, || events = service::run(&network, &options, &Progress::default()).unwrap().report.events);
+        let seconds = median(1, 21, || {
+            events =
+                ridgehop::study::trials::transfers::run(&network, &options, &Progress::default()).unwrap().report.events
+        });
         println!(
             "transfers: {name} {settings}: {:.1} ms, {:.0} million events a second",
             seconds * 1e3,
@@ -295,8 +301,7 @@ fn main() {
         ("drag", drag),
         ("transfers", transfers),
     ];
-    parts
-        .into_iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-        .for_each(|(_, part)| part());
+    for (_, part) in parts.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
+        part();
+    }
 }

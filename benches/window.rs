@@ -22,15 +22,16 @@ use ridgehop::ui::{App, Command};
 
 const ON_THE_MAP: Pos2 = pos2(760.0, 300.0);
 
-struct Bench {
+struct Evaluator {
     window: Driver,
     /// Each action and its figure.
     rows: Vec<(String, String)>,
 }
 
-impl Bench {
+impl Evaluator {
     fn time(&mut self, name: &str, action: impl FnOnce(&mut Driver)) {
-        (self.window.worst_ms, self.window.gave_up) = (0.0, false);
+        self.window.worst_ms = 0.0;
+        self.window.gave_up = false;
         action(&mut self.window);
         self.window.linger();
         let figure = format!("{:.1}{}", self.window.worst_ms, if self.window.gave_up { "†" } else { "" });
@@ -77,25 +78,31 @@ fn listed(is_wanted: impl Fn(&Command) -> bool) -> Vec<Command> {
     Command::listed().filter(is_wanted).collect()
 }
 
-fn looking(bench: &mut Bench) {
+fn looking(bench: &mut Evaluator) {
     bench.time("Point at the map", |window| {
         (0..30_u8).for_each(|step| window.frame(vec![Event::PointerMoved(ON_THE_MAP + vec2(step.into(), 0.0))]))
     });
     bench.time("Pan", |window| window.drag(pos2(1090.0, 150.0), pos2(1000.0, 250.0)));
     bench.time("Zoom", |window| {
-        let (unit, phase, modifiers) = (MouseWheelUnit::Line, TouchPhase::Move, Modifiers::NONE);
+        let unit = MouseWheelUnit::Line;
+        let phase = TouchPhase::Move;
+        let modifiers = Modifiers::NONE;
         let notch =
             Event::MouseWheel { unit, delta: vec2(0.0, 1.0), phase, modifiers, source: MouseWheelSource::Wheel };
         (0..8).for_each(|_| window.frame(vec![notch.clone()]));
     });
     bench.time("Zoom to fit", |window| window.send(Command::ZoomToFit));
     bench.time("Show all links", |window| ["Links", "All"].into_iter().for_each(|name| window.click(name)));
-    ["Links", "Strongest"].into_iter().for_each(|name| bench.window.click(name));
+    for name in ["Links", "Strongest"] {
+        bench.window.click(name);
+    }
     bench.time("Sort the node table", |window| ["Node", "Gets %"].into_iter().for_each(|name| window.click(name)));
     for (name, key, text) in [("Search", Key::F, "er 1"), ("Command palette", Key::K, "export")] {
         bench.time(name, |window| {
             window.press(Modifiers::COMMAND, key);
-            text.split_inclusive(|_| true).for_each(|letter| window.type_text(letter));
+            for letter in text.split_inclusive(|_| true) {
+                window.type_text(letter);
+            }
             window.press(Modifiers::NONE, Key::Escape);
         });
     }
@@ -108,7 +115,9 @@ fn looking(bench: &mut Bench) {
     bench.window.app.state.handheld = None;
     bench.time("Draw a path and drag its end", |window| {
         window.command("Tool: Path");
-        [ON_THE_MAP, pos2(500.0, 500.0), pos2(900.0, 420.0)].into_iter().for_each(|point| window.click_at(point));
+        for point in [ON_THE_MAP, pos2(500.0, 500.0), pos2(900.0, 420.0)] {
+            window.click_at(point);
+        }
         window.drag(ON_THE_MAP, ON_THE_MAP + vec2(20.0, 10.0));
     });
     for command in listed(|command| matches!(command, Command::ShowDock(_))) {
@@ -118,7 +127,7 @@ fn looking(bench: &mut Bench) {
     bench.window.command("Dock: Node table");
 }
 
-fn layers(bench: &mut Bench, folder: &Path) {
+fn layers(bench: &mut Evaluator, folder: &Path) {
     for command in listed(|command| matches!(command, Command::ShowLayer(_))) {
         let Command::ShowLayer(layer) = command else { continue };
         bench.time(&command.full_label(), |window| {
@@ -136,8 +145,9 @@ fn layers(bench: &mut Bench, folder: &Path) {
     bench.window.send(Command::ZoomToFit);
 }
 
-fn editing(bench: &mut Bench) {
-    let (first, position) = (bench.window.app.state.plan().nodes()[0].id, position_of(&bench.window, 0));
+fn editing(bench: &mut Evaluator) {
+    let first = bench.window.app.state.plan().nodes()[0].id;
+    let position = position_of(&bench.window, 0);
     bench.time_edit("Add a repeater", |window| window.send(Command::Place(Role::Repeater, position)));
     bench.time("Select a node", |window| window.send(Command::Select([first].into())));
     let drag = |window: &mut Driver| {
@@ -177,7 +187,7 @@ fn editing(bench: &mut Bench) {
     bench.time_edit("Accept a proposal for every node", |window| window.send(Command::Apply(proposal)));
 }
 
-fn asking(bench: &mut Bench, folder: &Path) {
+fn asking(bench: &mut Evaluator, folder: &Path) {
     let plan = bench.window.app.state.plan();
     for command in listed(|command| matches!(command, Command::Ask(_))) {
         let topic = command.label();
@@ -212,12 +222,14 @@ fn asking(bench: &mut Bench, folder: &Path) {
             }
             window.wait_until(|app| has_answer(app) || !app.is_busy());
         });
-        [Command::StopTuning, Command::ZoomToFit].into_iter().for_each(|command| bench.window.send(command));
+        for command in [Command::StopTuning, Command::ZoomToFit] {
+            bench.window.send(command);
+        }
     }
     bench.window.app.state.baseline = None;
 }
 
-fn playing(bench: &mut Bench, folder: &Path) {
+fn playing(bench: &mut Evaluator, folder: &Path) {
     bench.window.command("Play a trial");
     bench.window.wait_until(|app| app.state.playback.is_some());
     let play = |window: &mut Driver| {
@@ -226,7 +238,9 @@ fn playing(bench: &mut Bench, folder: &Path) {
             std::thread::sleep(Duration::from_millis(16));
             window.frames(1);
         }
-        [Command::StepForward, Command::StepBack].into_iter().for_each(|command| window.send(command));
+        for command in [Command::StepForward, Command::StepBack] {
+            window.send(command);
+        }
     };
     bench.time("Play and step through a message", play);
     bench.time("Play and step through everything", |window| {
@@ -241,7 +255,7 @@ fn playing(bench: &mut Bench, folder: &Path) {
     bench.window.command("Workspace: Plan");
 }
 
-fn filing(bench: &mut Bench, folder: &Path, plan: &Path) {
+fn filing(bench: &mut Evaluator, folder: &Path, plan: &Path) {
     bench.time("Export the nodes", |window| {
         window.send(Command::ExportMesh);
         window.click("Export…");
@@ -279,12 +293,14 @@ fn filing(bench: &mut Bench, folder: &Path, plan: &Path) {
     });
 }
 
-fn measure(workload: &plans::Workload, patience: Duration) -> Vec<(String, String)> {
+fn measure(workload: &plans::Workload, limits: Duration) -> Vec<(String, String)> {
     let home = tempfile::tempdir().unwrap();
-    let (folder, terrain) = (home.path(), workload.terrain.iter().cloned().collect());
-    let (home, file) = (Some(Home::in_folder(folder)), Some(workload.plan.clone()));
+    let folder = home.path();
+    let terrain = workload.terrain.iter().cloned().collect();
+    let home = Some(Home::in_folder(folder));
+    let file = Some(workload.plan.clone());
     let launch = Launch { home, file, terrain, offline: true, seed: 1, ..Launch::default() };
-    let mut bench = Bench { window: Driver::open(launch, patience), rows: Vec::new() };
+    let mut bench = Evaluator { window: Driver::open(launch, limits), rows: Vec::new() };
     bench.time("The first frame", |window| window.frames(1));
     bench.time("The first answers", |window| (0..3).for_each(|_| window.wait_until(has_figures)));
     looking(&mut bench);
@@ -299,9 +315,9 @@ fn measure(workload: &plans::Workload, patience: Duration) -> Vec<(String, Strin
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let patience = Duration::from_millis(std::env::var("PATIENCE_MS").map_or(150, |text| text.parse().unwrap()));
+    let limits = Duration::from_millis(std::env::var("PATIENCE_MS").map_or(150, |text| text.parse().unwrap()));
     let workloads: Vec<_> = plans::all().into_iter().filter(|workload| workload.name.contains(&wanted)).collect();
-    let columns: Vec<_> = workloads.iter().map(|workload| measure(workload, patience)).collect();
+    let columns: Vec<_> = workloads.iter().map(|workload| measure(workload, limits)).collect();
     let names: Vec<_> = workloads.iter().map(|workload| workload.name).collect();
     println!("| Worst frame, ms | {} |\n|---|{}", names.join(" | "), "--:|".repeat(names.len()));
     for (row, (action, _)) in columns[0].iter().enumerate() {
@@ -310,6 +326,6 @@ fn main() {
     }
     println!(
         "\n† The answer had not come after {} s, so the frames that show it are not counted.",
-        40.0 * patience.as_secs_f64()
+        40.0 * limits.as_secs_f64()
     );
 }

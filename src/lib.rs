@@ -7,8 +7,9 @@ pub mod choice;
 pub mod error;
 pub mod files;
 pub mod keyed;
-pub mod lanes;
 pub mod progress;
+pub mod simd;
+pub mod text;
 pub mod units;
 
 pub mod geo;

@@ -11,7 +11,7 @@ use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::geo::LatLon;
-use crate::http::{Cache, Client, Patience};
+use crate::http::{Cache, Client, HttpLimits};
 use crate::terrain::{DEFAULT_COVER_URL, DEFAULT_TILE_URL, Library};
 use crate::units::Units;
 
@@ -175,8 +175,8 @@ impl Preferences {
     /// Its cache holds the node map alone.
     pub fn service_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
         let cache =
-            home.map(|home| Cache { folder: home.cache.join("services"), cap: 2 * Patience::SERVICES.reply_bytes });
-        Arc::new(Client::new(cache, offline || self.offline).with_patience(Patience::SERVICES))
+            home.map(|home| Cache { folder: home.cache.join("services"), cap: 2 * HttpLimits::SERVICES.reply_bytes });
+        Arc::new(Client::new(cache, offline || self.offline).with_patience(HttpLimits::SERVICES))
     }
 
     fn client(&self, home: Option<&Home>, folder: &str, quarters: u64, offline: bool) -> Arc<Client> {

@@ -13,17 +13,17 @@ pub struct Driver {
     pub app: App,
     started: Instant,
     /// How long workers are waited for, unless an action needs their answer.
-    patience: Duration,
+    limits: Duration,
     pub worst_ms: f64,
     /// Whether a wait has ended without its answer.
     pub gave_up: bool,
 }
 
 impl Driver {
-    pub fn open(launch: Launch, patience: Duration) -> Self {
+    pub fn open(launch: Launch, limits: Duration) -> Self {
         let context = Context::default();
         let app = App::new(&context, launch, Dialogs::Typed).unwrap();
-        Self { app, context, started: Instant::now(), patience, worst_ms: 0.0, gave_up: false }
+        Self { app, context, started: Instant::now(), limits, worst_ms: 0.0, gave_up: false }
     }
 
     fn draw(&mut self, events: Vec<Event>) -> FullOutput {
@@ -62,11 +62,11 @@ impl Driver {
 
     /// Goes on while the first answers come in.
     pub fn linger(&mut self) {
-        self.wait(self.patience, |app| !app.is_busy());
+        self.wait(self.limits, |app| !app.is_busy());
     }
 
     pub fn wait_until(&mut self, is_done: impl Fn(&App) -> bool) {
-        self.gave_up |= !self.wait(40 * self.patience, is_done);
+        self.gave_up |= !self.wait(40 * self.limits, is_done);
     }
 
     /// The last control with this name. The frame that lists the names is not timed, as only screen readers ask for it.
@@ -86,12 +86,15 @@ impl Driver {
 
     fn button(&mut self, pos: Pos2, pressed: bool) {
         self.frame(vec![Event::PointerMoved(pos)]);
-        let (button, modifiers) = (PointerButton::Primary, Modifiers::NONE);
+        let button = PointerButton::Primary;
+        let modifiers = Modifiers::NONE;
         self.frame(vec![Event::PointerButton { pos, button, pressed, modifiers }]);
     }
 
     pub fn click_at(&mut self, point: Pos2) {
-        [true, false].into_iter().for_each(|pressed| self.button(point, pressed));
+        for pressed in [true, false] {
+            self.button(point, pressed);
+        }
         self.frames(2);
     }
 

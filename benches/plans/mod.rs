@@ -51,7 +51,8 @@ fn saved(name: &'static str, plan: &Plan, terrain: Option<PathBuf>, folder: Temp
 fn ten_times(original: &Plan, ground: &Path) -> Plan {
     let mut plan = original.clone();
     for copy in 0..10 {
-        let (north, east) = (copy / 5 * LATITUDES.len() as u32, copy % 5 * WEST_LONGITUDES.len() as u32);
+        let north = copy / 5 * LATITUDES.len() as u32;
+        let east = copy % 5 * WEST_LONGITUDES.len() as u32;
         for (lat, lon) in LATITUDES.flat_map(|lat| WEST_LONGITUDES.map(move |lon| (lat, lon))) {
             let tile = fs::read(shared(&format!("data/terrain/N{lat}W{lon}.hgt"))).unwrap();
             fs::write(ground.join(format!("N{}W{}.hgt", lat + north, lon - east)), tile).unwrap();

@@ -11,7 +11,7 @@ use crate::geo::{Area, LatLon};
 use crate::plan::{Key, LinksKey, NodeKey, RadioKey};
 use crate::propagation::{Clutter, ModelKind};
 use crate::study::coverage::Layer;
-use crate::study::run::MAX_TRIALS;
+use crate::study::trials::run::MAX_TRIALS;
 use crate::units::Metres;
 
 /// Plans LoRa meshes. Without a command it opens the window.

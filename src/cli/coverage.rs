@@ -10,14 +10,15 @@ use super::session::{Session, replacing};
 use super::values::ids;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::export::{self, Format};
+use crate::export;
+use crate::export::Format;
 use crate::geo::{Projection, Raster};
 use crate::meshcore::region;
 use crate::network::Network;
 use crate::plan::{LinkSource, Node, Plan};
 use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
-use crate::study::figures::download_size;
-use crate::terrain::{Needs, Terrain};
+use crate::study::wording::figures::download_size;
+use crate::terrain::{Terrain, TileSet};
 use crate::units::Units;
 
 fn servers(plan: &Plan, arguments: &Arguments) -> Result<Servers> {
@@ -34,14 +35,15 @@ fn subject(session: &Session, mut plan: Arc<Plan>, terrain: &Terrain, arguments:
     if !arguments.layer.needs_trials() {
         // Signal layers use no links between nodes, so none are predicted.
         let links = &mut Arc::make_mut(&mut plan).links;
-        (links.source, links.max_range_km) =
-            (LinkSource::Observed, arguments.extent.range_km.unwrap_or(links.max_range_km));
+        links.source = LinkSource::Observed;
+        links.max_range_km = arguments.extent.range_km.unwrap_or(links.max_range_km);
     }
     Subject::new(Arc::new(Network::build(plan, terrain, &session.progress)?), arguments.layer, &session.progress)
 }
 
 pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> {
-    let (layer, format) = (arguments.layer, export::format_of::<Format>(&arguments.output)?);
+    let layer = arguments.layer;
+    let format = export::format_of::<Format>(&arguments.output)?;
     let baseline = arguments.baseline.as_deref().map(Plan::load).transpose()?;
     let (baseline, plan) = session.adopt_with_baseline(baseline, Plan::load(&arguments.plan)?)?;
     let servers = servers(&plan, arguments)?;
@@ -60,10 +62,12 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
         .collect();
     let area = arguments.extent.around(sites.iter().copied()).filter(|_| !sites.is_empty());
     let area = area.ok_or_else(|| Error::in_file(&arguments.plan, "no placed repeater fits what was asked for"))?;
-    let mut needs = Needs::default();
+    let mut needs = TileSet::default();
     if plan.links.model().needs_terrain() {
-        needs = Needs::toward(&area, sites, plan.links.max_range()).map_err(Error::BadInput)?;
-        plans().filter(|_| layer.needs_trials()).for_each(|plan| needs.add(&Network::needs(plan)));
+        needs = TileSet::toward(&area, sites, plan.links.max_range()).map_err(Error::BadInput)?;
+        for plan in plans().filter(|_| layer.needs_trials()) {
+            needs.add(&Network::needs(plan));
+        }
     }
     let terrain = session.terrain(&needs)?;
 
@@ -99,7 +103,8 @@ pub fn download(session: &mut Session, arguments: &Download) -> Result<Answer> {
         .extent
         .around(plan.positions())
         .ok_or_else(|| Error::BadInput("the plan has no placed nodes; give --bounds".into()))?;
-    let (needs, progress) = (Needs::area(&area).map_err(Error::BadInput)?, session.progress.clone());
+    let needs = TileSet::area(&area).map_err(Error::BadInput)?;
+    let progress = session.progress.clone();
     let library = session.library()?;
     let size = library.download_size(&needs);
     if !arguments.dry_run {

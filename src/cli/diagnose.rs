@@ -15,8 +15,10 @@ use crate::export::{TrialFile, write_report, write_trial};
 use crate::files::has_ending;
 use crate::plan::Plan;
 use crate::study::coverage::ServedGround;
-use crate::study::trial::{Trial, TrialChoice};
-use crate::study::{count_of, pair::pair};
+use crate::study::operator::why::pair;
+use crate::study::sheet::TrialChoice;
+use crate::study::trials::trace::Trial;
+use crate::text::count_of;
 use crate::units::Metres;
 
 #[derive(Subcommand, Serialize)]
@@ -74,7 +76,7 @@ pub fn answer(session: &mut Session, diagnose: Diagnose) -> Result<Answer> {
         Diagnose::Why { plan, from, to } => {
             let network = session.open_network(&plan, false)?;
             let ends = ids(&network.plan, &[from, to])?;
-            session.ask(|inquiry| pair(&network, [ends[0], ends[1]], inquiry), None)
+            session.ask(|context| pair(&network, [ends[0], ends[1]], context), None)
         }
         Diagnose::Trace { plan, trial, between, events, measurements, capture } => {
             let network = session.open_network(&plan, false)?;
@@ -96,7 +98,7 @@ pub fn answer(session: &mut Session, diagnose: Diagnose) -> Result<Answer> {
             session.terrain(&ServedGround::needs(&plan))?;
             let network = session.network(plan)?;
             let blur = blur.map(Metres::from_km);
-            replacing(&output, || write_report(&network, baseline.as_deref(), blur, &output, &session.inquiry()))?;
+            replacing(&output, || write_report(&network, baseline.as_deref(), blur, &output, &session.context()))?;
             session.answer(&json!({ "nodes": network.nodes.len() }), |_| format!("Wrote {}.", output.display()))
         }
     }
@@ -110,30 +112,32 @@ fn require_ending(path: &std::path::Path, ending: &str) -> Result<()> {
 }
 
 fn trace(session: &Session, trial: &Trial) -> Result<Answer> {
-    let story = &trial.story;
-    if story.is_cut_short {
+    let log = &trial.log;
+    if log.is_cut_short {
         warn("the trial has more events than are kept, so its end is missing; shorten duration_s");
     }
-    let mut readers = vec![0; story.messages.len()];
-    story.deliveries.iter().for_each(|delivery| readers[delivery.0 as usize] += 1);
+    let mut readers = vec![0; log.messages.len()];
+    for delivery in &log.deliveries {
+        readers[delivery.0 as usize] += 1;
+    }
     let message = |index: u32| {
-        let at_s = (trial.clock(story.messages[index as usize].at) * 1000.0).round() / 1000.0;
-        (at_s, trial.describe_message(index), story.frames_of(index).count(), readers[index as usize])
+        let at_s = (trial.clock(log.messages[index as usize].at) * 1000.0).round() / 1000.0;
+        (at_s, trial.describe_message(index), log.frames_of(index).count(), readers[index as usize])
     };
-    let messages: Vec<_> = (0..story.messages.len() as u32).map(message).collect();
+    let messages: Vec<_> = (0..log.messages.len() as u32).map(message).collect();
     let listed: Vec<_> = messages
         .iter()
         .map(
             |(at_s, what, frames, read_by)| json!({ "at_s": at_s, "what": what, "frames": frames, "read_by": read_by }),
         )
         .collect();
-    let result = json!({ "frames": story.frames.len(), "receptions": story.receptions.len(), "messages": listed, "added_message": trial.probe });
+    let result = json!({ "frames": log.frames.len(), "receptions": log.receptions.len(), "messages": listed, "added_message": trial.probe });
     session.answer(&result, |_| {
         let rows = messages.iter().map(|(at_s, what, frames, read_by)| {
             [what.clone(), format!("{at_s:.3}"), frames.to_string(), read_by.to_string()]
         });
-        let frames = trial.probe.into_iter().flat_map(|probe| story.frames_of(probe)).map(|frame| {
-            let lost = story.receptions_of(frame).iter().filter(|traced| traced.outcome.is_loss()).count();
+        let frames = trial.probe.into_iter().flat_map(|probe| log.frames_of(probe)).map(|frame| {
+            let lost = log.receptions_of(frame).iter().filter(|traced| traced.outcome.is_loss()).count();
             [
                 trial.name_of(frame.air.sender),
                 frame.content.kind.label().into(),
@@ -148,8 +152,8 @@ fn trace(session: &Session, trial: &Trial) -> Result<Answer> {
         format!(
             "{listing}\n\nTrial {}: {} and {}.",
             trial.choice.number,
-            count_of(story.frames.len(), "frame"),
-            count_of(story.receptions.len(), "reception")
+            count_of(log.frames.len(), "frame"),
+            count_of(log.receptions.len(), "reception")
         )
     })
 }

@@ -11,7 +11,7 @@ use super::output::{Answer, table, warn};
 use super::session::{Session, replacing};
 use super::values::{bounds, one_of, within};
 use crate::error::{Error, Result};
-use crate::export::{self, MeshFormat};
+use crate::export::MeshFormat;
 use crate::geo::{Area, Outline};
 use crate::import::{
     ColumnPreview, Contents, Filter, Heading, Import, ImportReport, Mapping, MeshServer, read_outline,
@@ -20,8 +20,9 @@ use crate::meshcore::wire::WireFrame;
 use crate::meshcore::{Role, region};
 use crate::observed::{FRESH_HOURS, Survey};
 use crate::preferences::{Home, Preferences};
-use crate::study::{self, count_of};
+use crate::text::count_of;
 use crate::units::Metres;
+use crate::{export, study};
 
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -167,7 +168,8 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
     let existing = updated.map(|path| session.load(path)).transpose().map_err(not_a_plan)?.unwrap_or_default();
     let import = session.gather(&arguments.sources, |service| service.survey(&filter))?.mapped_alike(&mapping)?;
     let (plan, mut report) = import.try_on(&existing, &filter)?;
-    let (radio, plan) = (plan.radio.clone(), session.adopt(plan)?);
+    let radio = plan.radio.clone();
+    let plan = session.adopt(plan)?;
     report.radio.take_if(|_| plan.radio != radio);
     let Some(output) = arguments.output.as_ref().filter(|_| !arguments.preview) else {
         return session.answer(&report, describe_preview);
@@ -190,9 +192,12 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
             output.display()
         )));
     }
-    study::findings::foreign_band(&plan).iter().for_each(|finding| warn(format!("{} {}", finding.text, finding.fix)));
+    if let Some(finding) = &study::operator::findings::foreign_band(&plan) {
+        warn(format!("{} {}", finding.text, finding.fix));
+    }
     if arguments.replace { replacing(output, || plan.save(output)) } else { session.save(&plan, output) }?;
-    let (verb, nodes) = (if updated.is_some() { "Updated" } else { "Wrote" }, count_of(plan.nodes().len(), "node"));
+    let verb = if updated.is_some() { "Updated" } else { "Wrote" };
+    let nodes = count_of(plan.nodes().len(), "node");
     session.answer(&report, |report| {
         let notes: String = report.notes.iter().chain(&report.radio).map(|note| format!("\n{note}")).collect();
         format!("{}. {verb} {}, which has {nodes}.{notes}", report.summary(), output.display())
@@ -213,7 +218,7 @@ fn describe_preview(report: &ImportReport) -> String {
 
 fn decode(session: &Session, digits: &str, regions: &[String]) -> Result<Answer> {
     let frame = WireFrame::from_hex(digits).map_err(Error::BadInput)?;
-    let report = study::decode::decode(&frame, regions);
+    let report = study::research::decode::decode(&frame, regions);
     session.answer(&report, |report| {
         table(["Field", "Value"], 2, report.rows().into_iter().map(|(name, value)| [name.to_owned(), value]))
     })

@@ -11,10 +11,10 @@ use super::values::{ids, one_of, within};
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::Plan;
-use crate::study::fidelity::Level;
-use crate::study::regions::{Regions, regions};
-use crate::study::tune::{Lever, Options, tune};
-use crate::study::{self};
+use crate::study;
+use crate::study::operator::regions::{Regions, regions};
+use crate::study::operator::tune::{Lever, Options, tune};
+use crate::study::trials::levels::Level;
 
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -110,10 +110,10 @@ pub struct Tune {
     #[arg(long, value_name = "N")]
     max_changes: Option<usize>,
     /// Set no hop limit for messages below this
-    #[arg(long, value_name = "N", default_value_t = Options::default().least_hops, value_parser = value_parser!(u8).range(1..=64))]
+    #[arg(long, value_name = "N", default_value_t = Options::default().min_hops, value_parser = value_parser!(u8).range(1..=64))]
     min_hops: u8,
     /// The points of delivery that any one node may lose
-    #[arg(long, value_name = "POINTS", default_value_t = Options::default().most_loss_points, value_parser = within([0.0, 100.0]))]
+    #[arg(long, value_name = "POINTS", default_value_t = Options::default().max_loss_points, value_parser = within([0.0, 100.0]))]
     max_loss: f64,
     /// How much the 95th percentile of latency may grow
     #[arg(long, value_name = "PERCENT", default_value_t = Options::default().slower_percent, value_parser = within(Options::SLOWER_PERCENT))]
@@ -143,7 +143,7 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
             let before = before.expect("one was given");
             session.terrain(&Network::needs(&after))?;
             let networks = [session.network(before)?, session.network(after)?];
-            session.ask(|inquiry| study::compare::compare(networks, inquiry), None)
+            session.ask(|context| study::trials::compare::compare(networks, context), None)
         }
         Question::Variant { plan: path, action, name } => {
             let mut plan = session.load(&path)?;
@@ -163,33 +163,34 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
         }
         Question::Worth { plan, only } => {
             let network = session.open_network(&plan, true)?;
-            session.ask(|inquiry| study::worth::worth(&network, &ids(&network.plan, &only)?, inquiry), None)
+            session.ask(|context| study::operator::worth::worth(&network, &ids(&network.plan, &only)?, context), None)
         }
         Question::Stress(OfPlan { plan }) => {
             let network = session.open_network(&plan, false)?;
-            session.ask(|inquiry| study::stress::stress(&network, inquiry), None)
+            session.ask(|context| study::operator::stress::stress(&network, context), None)
         }
         Question::Resilience(OfPlan { plan }) => {
             let network = session.open_network(&plan, false)?;
-            session.ask(|inquiry| study::resilience::resilience(&network, inquiry), None)
+            session.ask(|context| study::operator::resilience::resilience(&network, context), None)
         }
         Question::Usage(OfPlan { plan }) => {
             let network = session.open_network(&plan, false)?;
-            session.ask(|inquiry| study::airtime::airtime(&network, inquiry), None)
+            session.ask(|context| study::operator::usage::airtime(&network, context), None)
         }
         Question::Regions { plan, propose, output } => {
-            let (network, which) =
-                (session.open_network(&plan, false)?, propose.map_or(Regions::OfThePlan, Regions::Proposed));
+            let network = session.open_network(&plan, false)?;
+            let which = propose.map_or(Regions::OfThePlan, Regions::Proposed);
             session
-                .ask(|inquiry| regions(&network, which, inquiry), output.as_deref().map(|path| (path, &*network.plan)))
+                .ask(|context| regions(&network, which, context), output.as_deref().map(|path| (path, &*network.plan)))
         }
         Question::Preset { plan, radio } => {
-            let (network, mut wanted) = (session.open_network(&plan, false)?, Plan::default());
+            let network = session.open_network(&plan, false)?;
+            let mut wanted = Plan::default();
             wanted.radio = network.plan.radio.clone();
             for (key, value) in radio.iter().map(|word| word.split_once('=').unwrap_or(("preset", word))) {
                 wanted.set(&format!("radio.{}", key.trim_start_matches("radio.")), value).map_err(Error::BadInput)?;
             }
-            session.ask(|inquiry| study::preset::preset(&network, wanted.radio.modem(), inquiry), None)
+            session.ask(|context| study::operator::preset::preset(&network, wanted.radio.modem(), context), None)
         }
     }
 }
@@ -199,9 +200,9 @@ fn run_tune(session: &mut Session, arguments: Tune) -> Result<Answer> {
         levers: if arguments.levers.is_empty() { Options::default().levers } else { arguments.levers },
         only: Vec::new(),
         seconds: arguments.seconds,
-        most_changes: arguments.max_changes,
-        least_hops: arguments.min_hops,
-        most_loss_points: arguments.max_loss,
+        max_changes: arguments.max_changes,
+        min_hops: arguments.min_hops,
+        max_loss_points: arguments.max_loss,
         slower_percent: arguments.max_slowdown,
         allows_coverage_loss: arguments.allow_coverage_loss,
         allows_single_points: arguments.allow_single_points,
@@ -210,7 +211,7 @@ fn run_tune(session: &mut Session, arguments: Tune) -> Result<Answer> {
     let network = session.open_network(&arguments.plan, options.guards_coverage())?;
     options.only = ids(&network.plan, &arguments.only)?;
     session.ask(
-        |inquiry| tune(&network, &options, inquiry),
+        |context| tune(&network, &options, context),
         arguments.output.as_deref().map(|path| (path, &*network.plan)),
     )
 }

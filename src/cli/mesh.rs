@@ -6,17 +6,17 @@ use super::output::{Answer, table};
 use super::session::{Session, warn_of_findings};
 use crate::choice::Choice;
 use crate::error::Result;
-
 use crate::network::{Evidence, Network};
-use crate::study::run::RunReport;
-use crate::study::sheet::or_dash;
-use crate::study::{self, count_of};
+use crate::study;
+use crate::study::trials::run::RunReport;
+use crate::study::wording::figures::or_dash;
+use crate::text::count_of;
 use crate::units::Db;
 
 pub fn check(session: &mut Session, plan: &Path) -> Result<Answer> {
     let plan = session.open(plan)?;
     let terrain = session.terrain(&Network::needs(&plan))?;
-    session.answer(&study::check::check(&Network::build(plan, &terrain, &session.progress)?), |report| {
+    session.answer(&study::operator::check::check(&Network::build(plan, &terrain, &session.progress)?), |report| {
         let headers = [
             "Name",
             "Role",
@@ -62,7 +62,7 @@ pub fn links(session: &mut Session, plan: &Path, all: bool) -> Result<Answer> {
         Network::build(plan, &terrain, &session.progress)
     }?;
     warn_of_findings(&network);
-    session.answer(&study::links::links(&network, all), |report| {
+    session.answer(&study::operator::links::links(&network, all), |report| {
         let rows = report.links.iter().map(|link| {
             let state = match (link.compatible, link.is_link, link.two_way) {
                 (false, ..) => "radios differ",
@@ -78,7 +78,11 @@ pub fn links(session: &mut Session, plan: &Path, all: bool) -> Result<Answer> {
                 source.into(),
                 state.into(),
                 or_dash(link.distance_km.map(|km| format!("{km:.1}"))),
-                if link.source == Evidence::Observed { "-".into() } else { study::figures::chance(link.chance) },
+                if link.source == Evidence::Observed {
+                    "-".into()
+                } else {
+                    study::wording::figures::chance(link.chance)
+                },
                 snr,
                 margin,
             ]
@@ -131,8 +135,10 @@ pub fn describe_run(report: &RunReport) -> String {
             score,
         ]
     });
-    let (trials, duration, frames, receptions) =
-        (count_of(report.trials, "trial"), report.duration_s, report.transmissions, report.receptions);
+    let trials = count_of(report.trials, "trial");
+    let duration = report.duration_s;
+    let frames = report.transmissions;
+    let receptions = report.receptions;
     let mut headline = vec![
         report.headline(),
         format!("{trials} of {duration} s, each with {frames} frames sent and {receptions} receptions."),

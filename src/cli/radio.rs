@@ -13,20 +13,22 @@ use crate::plan::Plan;
 use crate::propagation::ModelKind;
 use crate::radio::Modem;
 use crate::study;
-use crate::study::path::{LONGEST_PATH, PathReport, Site};
-use crate::terrain::Needs;
+use crate::study::operator::path::{LONGEST_PATH, PathReport, Site};
+use crate::terrain::TileSet;
 use crate::units::{Metres, Units};
 
 pub fn airtime(session: &mut Session, arguments: &Airtime) -> Result<Answer> {
     let usual = session.adopt(Plan::default())?.radio.modem();
-    let (sf, cr) = (arguments.sf.map_or(usual.sf, |sf| sf as u8), arguments.cr.map_or(usual.cr, |cr| cr as u8));
+    let sf = arguments.sf.map_or(usual.sf, |sf| sf as u8);
+    let cr = arguments.cr.map_or(usual.cr, |cr| cr as u8);
     let modem = Modem { bandwidth_khz: arguments.bw.unwrap_or(usual.bandwidth_khz), sf, cr, ..usual };
     let preamble = arguments.preamble.unwrap_or(Firmware::V1_17.preamble_symbols(sf));
     let airtime = modem.airtime(preamble, arguments.bytes.into());
     session.answer(
         &json!({ "airtime_us": airtime.micros(), "airtime_ms": airtime.millis(), "preamble": preamble }),
         |_| {
-            let (millis, bandwidth) = (airtime.micros() as f64 / 1000.0, modem.bandwidth_khz);
+            let millis = airtime.micros() as f64 / 1000.0;
+            let bandwidth = modem.bandwidth_khz;
             format!(
                 "{millis} ms for {} bytes at SF{sf}, {bandwidth} kHz, CR 4/{cr}, with {preamble} preamble symbols",
                 arguments.bytes
@@ -60,10 +62,14 @@ pub fn path(session: &mut Session, arguments: &Path) -> Result<Answer> {
             )));
         }
     }
-    sites.iter_mut().zip(&arguments.surroundings).for_each(|(site, &kind)| site.settings.clutter = kind);
-    sites.iter_mut().zip(&arguments.heights).for_each(|(site, &height)| site.settings.height_m = Metres(height));
+    for (site, &kind) in sites.iter_mut().zip(&arguments.surroundings) {
+        site.settings.clutter = kind;
+    }
+    for (site, &height) in sites.iter_mut().zip(&arguments.heights) {
+        site.settings.height_m = Metres(height);
+    }
 
-    let mut needs = Needs::default();
+    let mut needs = TileSet::default();
     for [from, to] in sites.array_windows() {
         if from.position.distance_to(to.position) > LONGEST_PATH {
             return Err(Error::BadInput(format!(
@@ -73,10 +79,11 @@ pub fn path(session: &mut Session, arguments: &Path) -> Result<Answer> {
                 LONGEST_PATH.km()
             )));
         }
-        needs.add(&Needs::between([from.position, to.position], LONGEST_PATH));
+        needs.add(&TileSet::between([from.position, to.position], LONGEST_PATH));
     }
     let terrain = session.terrain(&needs)?;
-    let legs: Vec<_> = sites.array_windows().map(|[from, to]| study::path::path(&plan, &terrain, [from, to])).collect();
+    let legs: Vec<_> =
+        sites.array_windows().map(|[from, to]| study::operator::path::path(&plan, &terrain, [from, to])).collect();
     for leg in &legs {
         leg.terrain_missing
             .then(|| format!("terrain missing between {} and {}", leg.from, leg.to))
@@ -126,24 +133,27 @@ fn describe_path(path: &PathReport) -> String {
 
 pub fn reach(session: &mut Session, plan: &std::path::Path, position: LatLon) -> Result<Answer> {
     let plan = session.open(plan)?;
-    let terrain = session.terrain(&Needs::between(plan.positions().chain([position]), plan.links.max_range()))?;
+    let terrain = session.terrain(&TileSet::between(plan.positions().chain([position]), plan.links.max_range()))?;
     let site = Site::at(&plan, "Handheld", Role::Companion, position);
-    session.answer(&study::reach::reach(&Network::build(plan, &terrain, &session.progress)?, &site), |report| {
-        let rows = report.nodes.iter().map(|contact| {
-            let [km, hears, heard] = [contact.distance_km, contact.hears_margin_db, contact.heard_margin_db]
-                .map(|figure| format!("{figure:.1}"));
-            [contact.name.clone(), km, study::figures::chance(contact.chance), hears, heard]
-        });
-        format!(
-            "{}\n\n{}",
-            report.summary(),
-            table(["Node", "km", "Chance", "Margin from it, dB", "Margin to it, dB"], 1, rows)
-        )
-    })
+    session.answer(
+        &study::operator::reach::reach(&Network::build(plan, &terrain, &session.progress)?, &site),
+        |report| {
+            let rows = report.nodes.iter().map(|contact| {
+                let [km, hears, heard] = [contact.distance_km, contact.hears_margin_db, contact.heard_margin_db]
+                    .map(|figure| format!("{figure:.1}"));
+                [contact.name.clone(), km, study::wording::figures::chance(contact.chance), hears, heard]
+            });
+            format!(
+                "{}\n\n{}",
+                report.summary(),
+                table(["Node", "km", "Chance", "Margin from it, dB", "Margin to it, dB"], 1, rows)
+            )
+        },
+    )
 }
 
 pub fn loss(session: &mut Session, cases: &std::path::Path, model: Option<ModelKind>) -> Result<Answer> {
-    let cases = study::loss::losses(cases, &*session.adopt(Plan::default())?, model)?;
+    let cases = study::research::loss::losses(cases, &*session.adopt(Plan::default())?, model)?;
     session.answer(&json!({ "cases": cases }), |_| {
         let rows = cases.iter().map(|case| {
             [case.id.as_str().map_or_else(|| case.id.to_string(), str::to_owned), format!("{:.2}", case.loss_db.0)]

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::import::{TrackOptions, read_tracks};
 use crate::plan::{MAX_SECONDS, NodeId, Plan, Protocol};
-use crate::study::{routing, touch};
+use crate::study::research::{routing, touch};
 
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -92,16 +92,17 @@ pub fn answer(session: &mut Session, command: Routing) -> Result<Answer> {
     match command {
         Routing::Protocols { plan, against } => {
             let network = session.open_network(&plan, false)?;
-            session.ask(|inquiry| routing::protocols(&network, &against, inquiry), None)
+            session.ask(|context| routing::protocols(&network, &against, context), None)
         }
         Routing::Packets { plan } => {
             let network = session.open_network(&plan, false)?;
-            session.ask(|inquiry| routing::counts(&network, inquiry), None)
+            session.ask(|context| routing::counts(&network, context), None)
         }
         Routing::Routes { plan, node, at, trial } => {
             let network = session.open_network(&plan, false)?;
-            let (node, at_s) = (id_of(&network.plan, &node)?, at.unwrap_or(network.plan.trial.measured_s()));
-            session.ask(|inquiry| routing::tables(&network, node, trial, at_s, inquiry), None)
+            let node = id_of(&network.plan, &node)?;
+            let at_s = at.unwrap_or(network.plan.trial.measured_s());
+            session.ask(|context| routing::tables(&network, node, trial, at_s, context), None)
         }
         Routing::Track { plan, file, output, following } => {
             let plan = session.open(&plan)?;
@@ -115,10 +116,11 @@ pub fn answer(session: &mut Session, command: Routing) -> Result<Answer> {
             let mut options = following.options(&plan)?;
             if let Some(file) = file {
                 let (moving, report) = read_tracks(&plan, &file, &options)?;
-                (plan, options.node) = (session.adopt(moving)?, options.node.or(report.nodes.first().copied()));
+                plan = session.adopt(moving)?;
+                options.node = options.node.or(report.nodes.first().copied());
             }
             let network = session.network(plan)?;
-            session.ask(|inquiry| touch::touch(&network, options.node, inquiry), None)
+            session.ask(|context| touch::touch(&network, options.node, context), None)
         }
     }
 }

@@ -11,14 +11,15 @@ use super::output::{Answer, warn};
 use super::session::{Session, replacing, warn_of_findings};
 use super::values::{bounds, ids, number, one_of, within};
 use crate::error::{Error, Result};
-use crate::geo::{Area, LatLon, Outline};
+use crate::geo::{Area, LatLon, Outline, Place};
 use crate::import::{read_outline, read_places};
 use crate::network::Network;
 use crate::plan::{Key, NodeKey, Overrides, Plan, Value};
 use crate::propagation::Clutter;
 use crate::radio::DEVICES;
-use crate::study::site::{self, Goal, LONGEST_WALK, MOST_SITES, Place, Rules, SiteReport, Siting, Target, Wanted};
-use crate::study::{count_of, energy, solar};
+use crate::study::operator::site::{Goal, LONGEST_WALK, MAX_SITES, Rules, SiteReport, Siting, Target, Wanted};
+use crate::study::operator::{energy, site, solar};
+use crate::text::count_of;
 use crate::units::{Db, Metres};
 
 #[derive(Subcommand, Serialize)]
@@ -81,12 +82,12 @@ pub enum Tool {
         plan: PathBuf,
         #[command(flatten)]
         #[serde(flatten)]
-        ground: Ground,
+        ground: AreaArguments,
         /// A table or points of places, each perhaps with a weight
         #[arg(long, value_name = "FILE")]
         places: Option<PathBuf>,
         /// At most this many new sites
-        #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=MOST_SITES as i64))]
+        #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=MAX_SITES as i64))]
         sites: u8,
         /// In place of a number, the fewest sites that cover this share
         #[arg(long, value_name = "PERCENT", conflicts_with = "sites", value_parser = within([0.0, 100.0]))]
@@ -98,7 +99,7 @@ pub enum Tool {
         plan: PathBuf,
         #[command(flatten)]
         #[serde(flatten)]
-        ground: Ground,
+        ground: AreaArguments,
         #[arg(long, default_value = "coverage", value_parser = one_of::<Goal>())]
         goal: Goal,
         /// Write the map, as .png or .tif
@@ -109,7 +110,7 @@ pub enum Tool {
 }
 
 #[derive(Args, Serialize)]
-pub struct Ground {
+pub struct AreaArguments {
     /// Polygons in GeoJSON, KML or KMZ
     #[arg(long, value_name = "FILE")]
     area: Option<PathBuf>,
@@ -156,7 +157,7 @@ fn places(path: &Path) -> Result<Arc<[Place]>> {
     Ok(places.into())
 }
 
-impl Ground {
+impl AreaArguments {
     fn outline(&self) -> Result<Option<Arc<Outline>>> {
         Ok(self.area.as_deref().map(read_outline).transpose()?.or(self.bounds.map(Outline::of_area)).map(Arc::new))
     }
@@ -185,7 +186,8 @@ impl Terms {
     /// Without any option, the plan is written as it is.
     fn write(&self, session: &Session, report: &SiteReport, plan: &Plan) -> Result<()> {
         let Some(path) = &self.output else { return Ok(()) };
-        let (option, mut plan) = (report.options.get(usize::from(self.option) - 1), plan.clone());
+        let option = report.options.get(usize::from(self.option) - 1);
+        let mut plan = plan.clone();
         if option.is_none() && self.option > 1 {
             return Err(Error::Failed(format!(
                 "there is no option {}: the search found {}",
@@ -227,7 +229,8 @@ fn site(session: &mut Session, tool: &Tool, terms: &Terms) -> Result<Answer> {
     let map = if let Tool::Best { map, .. } = tool { map.as_deref() } else { None };
     map.into_iter().try_for_each(crate::export::check_heat_name)?;
     let plan = session.open(plan)?;
-    let (siting, rules) = (tool.siting(&plan)?, terms.rules()?);
+    let siting = tool.siting(&plan)?;
+    let rules = terms.rules()?;
     // Which ground is needed may depend on the islands, and so on the ground under the plan.
     let terrain = session.terrain(&Network::needs(&plan))?;
     let mut network = Network::build(Arc::clone(&plan), &terrain, &session.progress)?;
@@ -237,9 +240,9 @@ fn site(session: &mut Session, tool: &Tool, terms: &Terms) -> Result<Answer> {
     }
     warn_of_findings(&network);
     let study =
-        |inquiry: &crate::study::Inquiry<'_>| {
+        |context: &crate::study::interface::StudyContext<'_>| {
             let network = Arc::new(network);
-            let report = siting.answer(&network, &rules, inquiry)?;
+            let report = siting.answer(&network, &rules, context)?;
             report.heat.iter().zip(map).try_for_each(|(heat, path)| {
                 replacing(path, || crate::export::write_heat(heat, &network.terrain, path))
             })?;
@@ -253,14 +256,14 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
         Question::Site { tool, terms } => site(session, &tool, &terms),
         Question::Energy { plan } => {
             let network = session.open_network(&plan, false)?;
-            session.ask(|inquiry| energy::energy(&network, inquiry), None)
+            session.ask(|context| energy::energy(&network, context), None)
         }
         Question::Solar { plan, only, dark_days } => {
             let plan = session.open(&plan)?;
             let only = ids(&plan, &only)?;
             session.terrain(&solar::needs(&plan, &only))?;
             let network = session.network(plan)?;
-            session.ask(|inquiry| solar::solar(&network, &only, dark_days, inquiry), None)
+            session.ask(|context| solar::solar(&network, &only, dark_days, context), None)
         }
     }
 }

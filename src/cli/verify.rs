@@ -10,8 +10,9 @@ use super::session::Session;
 use super::values::one_of;
 use crate::error::Result;
 use crate::import::Import;
-use crate::study::calibrate::{self, calibrate};
-use crate::study::replay::{Topology, replay};
+use crate::study::operator::calibrate;
+use crate::study::operator::calibrate::calibrate;
+use crate::study::operator::replay::{Topology, replay};
 
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -57,7 +58,7 @@ pub fn answer(session: &mut Session, verify: Verify) -> Result<Answer> {
             session.terrain(&calibrate::needs(&plan))?;
             let network = session.network(plan)?;
             session.ask(
-                |inquiry| calibrate(&network, &packets, inquiry),
+                |context| calibrate(&network, &packets, context),
                 output.as_deref().map(|path| (path, &*network.plan)),
             )
         }
@@ -65,7 +66,7 @@ pub fn answer(session: &mut Session, verify: Verify) -> Result<Answer> {
             let survey = session.gather(&from, |service| service.around_packet(&hash))?.survey;
             let network = session.open_network(&plan, false)?;
             session.ask(
-                |inquiry| replay(&network, &survey, &hash, links, inquiry),
+                |context| replay(&network, &survey, &hash, links, context),
                 output.as_deref().map(|path| (path, &*network.plan)),
             )
         }

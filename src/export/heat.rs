@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Format, format_of, geotiff, write};
 use crate::error::{Error, Result};
 use crate::render::paint_heat;
-use crate::study::site::Heat;
+use crate::study::operator::site::Heat;
 use crate::terrain::Terrain;
 
 const PIXELS_A_CELL: u32 = 16;

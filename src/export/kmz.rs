@@ -12,8 +12,10 @@ use crate::study::coverage::LayerMap;
 use crate::units::Units;
 
 pub fn encode(map: &LayerMap) -> Encoded {
-    let (Area { south, west, north, east }, Legend { title, scale, .. }) = (map.raster.area, Legend::of(map));
-    let (west, east) = (wrap_degrees(west), wrap_degrees(east));
+    let Area { south, west, north, east } = map.raster.area;
+    let Legend { title, scale, .. } = Legend::of(map);
+    let west = wrap_degrees(west);
+    let east = wrap_degrees(east);
     let range = match scale {
         Scale::Ramp(ramp) => format!(" Colours run from {} to {}{}.", ramp.low, ramp.high, ramp.unit),
         _ => String::new(),

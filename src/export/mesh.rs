@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::plan::{Key, Links, LinksKey, Node, NodeId, NodeKey, ObservedLink, Origin, Plan, Section, Spec, Value};
 use crate::radio::Phy;
-use crate::study::count_of;
+use crate::text::count_of;
 use crate::units::Metres;
 
 choice! {
@@ -114,7 +114,8 @@ fn features(plan: &Plan, blur: Option<Metres>) -> [Features; 2] {
     let handle =
         |node: &Node| Cell::Text(if has_namesakes { format!("n{}", node.id.0) } else { printable(&node.name) });
     let node = |node: &Node| {
-        let (position, settings) = (place(node), plan.settings_of(node));
+        let position = place(node);
+        let settings = plan.settings_of(node);
         // A key would lead to the exact position on any public map.
         let key = node.public_key.clone().filter(|_| blur.is_none()).map(String::from);
         let id = if has_namesakes { handle(node) } else { Cell::Empty };
@@ -135,7 +136,8 @@ fn features(plan: &Plan, blur: Option<Metres>) -> [Features; 2] {
     };
     let link = |link: &ObservedLink| {
         let [from, to] = [link.from, link.to].map(|id: NodeId| plan.node(id));
-        let (from, to) = (from?, to?);
+        let from = from?;
+        let to = to?;
         let positions = place(from).zip(place(to)).map_or_else(Vec::new, |ends| vec![ends.0, ends.1]);
         Some(Feature {
             positions,
@@ -169,7 +171,8 @@ impl MeshFormat {
 /// A CSV or TSV file holds one table: the links if `links_only`, and otherwise the nodes.
 /// With `blur`, positions are the middles of squares of that size, and keys are left out.
 pub fn write_mesh(plan: &Plan, path: &Path, links_only: bool, blur: Option<Metres>) -> Result<()> {
-    let (format, [nodes, links]) = (format_of(path)?, features(plan, blur));
+    let format = format_of(path)?;
+    let [nodes, links] = features(plan, blur);
     if links_only && !matches!(format, MeshFormat::Csv | MeshFormat::Tsv) {
         return Err(Error::in_file(path, "links alone are written as .csv or .tsv"));
     }

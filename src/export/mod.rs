@@ -17,7 +17,6 @@ pub use heat::{check_heat_name, write_heat};
 
 pub use self::mesh::{MeshFormat, write_mesh};
 pub use self::report::write_report;
-pub use self::table::looks_like_formula;
 pub use self::trial::{TrialFile, write_trial};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};

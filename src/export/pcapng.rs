@@ -13,7 +13,8 @@ pub fn encode(link: DataLink, frames: impl Iterator<Item = (Duration, Vec<u8>)>)
     let mut writer = PcapNgWriter::new(Vec::new())?;
     writer.write_pcapng_block(InterfaceDescriptionBlock::new(link, 0))?;
     for (timestamp, frame) in frames {
-        let (original_len, data) = (frame.len() as u32, frame.into());
+        let original_len = frame.len() as u32;
+        let data = frame.into();
         writer.write_pcapng_block(EnhancedPacketBlock { timestamp, original_len, data, ..Default::default() })?;
     }
     Ok(writer.into_inner())

@@ -1,14 +1,9 @@
 //! Rows for spreadsheets, in which text stays text.
 
+use crate::text::looks_like_formula;
 use rust_xlsxwriter::{Format, Workbook};
 
 use super::Encoded;
-
-/// Whether a spreadsheet would run it. Some drop the spaces in front, and a `'` there would be lost on the way back.
-pub fn looks_like_formula(text: &str) -> bool {
-    let is_passed_over = |c: char| c.is_whitespace() || c.is_control() || ['\'', '\u{feff}', '\u{200b}'].contains(&c);
-    text.trim_start_matches(is_passed_over).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-}
 
 /// On one line. XML cannot hold control characters, and in CSV a line break can start what looks like a row.
 pub fn printable(text: &str) -> String {

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::network::Budget;
 use crate::plan::Protocol;
 use crate::sim::{NO_MESSAGE, TracedReception};
-use crate::study::trial::{Frame, Trial};
+use crate::study::trials::trace::{Frame, Trial};
 use crate::units::{Db, Time};
 
 /// MeshCore's, which is LoRa's private one.
@@ -70,29 +70,30 @@ fn events(trial: &Trial) -> Encoded {
         Sent,
         Received(&'a TracedReception),
     }
-    let story = &trial.story;
+    let log = &trial.log;
     let of_frame = |serial: usize| {
-        let frame = &story.frames[serial];
+        let frame = &log.frames[serial];
         let Frame { air, wait, .. } = frame;
-        let received = story.receptions_of(frame).iter().map(move |traced| (air.end, frame, Event::Received(traced)));
+        let received = log.receptions_of(frame).iter().map(move |traced| (air.end, frame, Event::Received(traced)));
         wait.map(|[queued, _]| (queued, frame, Event::Queued))
             .into_iter()
             .chain([(air.start, frame, Event::Sent)])
             .chain(received)
     };
-    let mut events: Vec<(Time, &Frame, Event<'_>)> = (0..story.frames.len()).flat_map(of_frame).collect();
+    let mut events: Vec<(Time, &Frame, Event<'_>)> = (0..log.frames.len()).flat_map(of_frame).collect();
     events.sort_by_key(|event| event.0);
     let names =
         |nodes: &[u32]| Cell::Text(nodes.iter().map(|&node| trial.name_of(node)).collect::<Vec<_>>().join(" > "));
     let rows = events.into_iter().map(|(at, frame, event)| {
-        let (content, sender) = (frame.content, frame.air.sender);
+        let content = frame.content;
+        let sender = frame.air.sender;
         let (what, node, rest) = match event {
             Event::Queued => (
                 "queued",
                 sender,
                 [frame.wait.map(|[_, due]| millis(trial, due)).into(), Cell::Empty, Cell::Empty, Cell::Empty],
             ),
-            Event::Sent => ("sent", sender, [Cell::Empty, names(&story.way_of(frame)), Cell::Empty, Cell::Empty]),
+            Event::Sent => ("sent", sender, [Cell::Empty, names(&log.way_of(frame)), Cell::Empty, Cell::Empty]),
             Event::Received(traced) => {
                 let what = if traced.outcome.is_loss() { "lost" } else { "received" };
                 (
@@ -133,8 +134,9 @@ fn events(trial: &Trial) -> Encoded {
 
 fn measurements(trial: &Trial) -> Encoded {
     let rate = trial.network.plan.radio.phy.fixed_rate();
-    let rows = trial.story.receptions.iter().map(|traced| {
-        let (frame, measured) = (trial.story.frame_of(traced), trial.measure(traced));
+    let rows = trial.log.receptions.iter().map(|traced| {
+        let frame = trial.log.frame_of(traced);
+        let measured = trial.measure(traced);
         let line = |of: fn(Budget) -> Db| decibels(measured.budget.map(|budget| of(budget).0));
         let total = |budget: Budget| budget.path_loss_db + budget.shadowing_db;
         vec![
@@ -169,7 +171,7 @@ fn measurements(trial: &Trial) -> Encoded {
 
 /// Each frame once, as it left its sender, so the header's signal fields are zero.
 fn capture(trial: &Trial) -> Encoded {
-    let frames = trial.story.frames.iter().filter_map(|frame| {
+    let frames = trial.log.frames.iter().filter_map(|frame| {
         let wire = trial.wire_frame(frame)?;
         let modem = trial.station_of(frame.air.sender).modem;
         let hertz = ((modem.frequency_mhz * 1e6).round() as u32).to_be_bytes();

@@ -37,7 +37,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
         // Writing through a symbolic link keeps the link.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let (folder, old) = (folder_of(&target), fs::metadata(&target).ok());
+        let folder = folder_of(&target);
+        let old = fs::metadata(&target).ok();
         if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
             return Err(io::Error::other("it is read-only or not a plain file"));
         }

@@ -48,8 +48,10 @@ impl Area {
     /// The part of this box that lies in `other`, if any does.
     pub fn within(&self, other: &Self) -> Option<Self> {
         let turns = ((self.west.midpoint(self.east) - other.west.midpoint(other.east)) / 360.0).round() * 360.0;
-        let (west, east) = (self.west.max(other.west + turns), self.east.min(other.east + turns));
-        let (south, north) = (self.south.max(other.south), self.north.min(other.north));
+        let west = self.west.max(other.west + turns);
+        let east = self.east.min(other.east + turns);
+        let south = self.south.max(other.south);
+        let north = self.north.min(other.north);
         (west < east && south < north).then_some(Self { south, west, north, east })
     }
 

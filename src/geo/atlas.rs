@@ -74,7 +74,8 @@ fn unpack(packed: &[u8]) -> Vec<u8> {
 pub fn path(feature: Feature, raster: &Raster) -> Option<Path> {
     let area = raster.area;
     let side_of = |[lon, lat]: [i32; 2]| {
-        let (lon, lat) = (degrees(lon), degrees(lat));
+        let lon = degrees(lon);
+        let lat = degrees(lat);
         [lon < area.west, lon > area.east, lat < area.south, lat > area.north]
     };
     let mut builder = PathBuilder::new();

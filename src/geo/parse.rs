@@ -43,7 +43,8 @@ pub fn parse_angle(text: &str, axis: Axis) -> Option<f64> {
 /// The middle of a Maidenhead square of 4, 6, 8 or 10 characters, such as JO59jw.
 fn parse_locator(text: &str) -> Option<LatLon> {
     const PAIRS: [(u8, u8); 5] = [(b'A', 18), (b'0', 10), (b'A', 24), (b'0', 10), (b'A', 24)];
-    let (mut corner, mut size) = ([-180.0, -90.0], [360.0, 180.0]);
+    let mut corner = [-180.0, -90.0];
+    let mut size = [360.0, 180.0];
     [4, 6, 8, 10].contains(&text.len()).then_some(())?;
     for (pair, (first, count)) in text.as_bytes().chunks(2).zip(PAIRS) {
         for axis in 0..2 {

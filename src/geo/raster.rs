@@ -80,14 +80,17 @@ impl Raster {
     }
 
     pub fn centre_of(&self, cell: usize) -> LatLon {
-        let (row, column) = (cell / self.width, cell % self.width);
+        let row = cell / self.width;
+        let column = cell % self.width;
         LatLon { lat: self.latitude(row as f64), lon: wrap_degrees(self.longitude(column as f64)) }
     }
 
     /// The ground under a run of cells in one row.
     pub fn area_of(&self, cells: std::ops::Range<usize>) -> Area {
-        let (row, first) = ((cells.start / self.width) as f64, (cells.start % self.width) as f64 - 0.5);
-        let (west, east) = (self.longitude(first), self.longitude(first + cells.len() as f64));
+        let row = (cells.start / self.width) as f64;
+        let first = (cells.start % self.width) as f64 - 0.5;
+        let west = self.longitude(first);
+        let east = self.longitude(first + cells.len() as f64);
         Area { south: self.latitude(row + 0.5), west, north: self.latitude(row - 0.5), east }
     }
 
@@ -103,7 +106,8 @@ impl Raster {
 
     /// The columns and rows whose centres are in `area`.
     pub fn cells_in(&self, area: &Area) -> (std::ops::Range<usize>, std::ops::Range<usize>) {
-        let ((left, top), (right, bottom)) = (self.locate(area.north_west()), self.locate(area.south_east()));
+        let (left, top) = self.locate(area.north_west());
+        let (right, bottom) = self.locate(area.south_east());
         let between = |low: f64, high: f64, count: usize| low.ceil() as usize..((high + 1.0) as usize).min(count);
         (between(left, right, self.width), between(top, bottom, self.height))
     }

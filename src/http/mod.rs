@@ -22,7 +22,7 @@ use self::cache::{Store, Validity};
 use crate::files::{MIB, read_limited};
 
 const USER_AGENT: &str = concat!("Ridgehop/", env!("CARGO_PKG_VERSION"), " (LoRa mesh planner)");
-const MOST_REDIRECTS: usize = 5;
+const MAX_REDIRECTS: usize = 5;
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 /// OpenStreetMap's tile policy asks for at least this long where the headers give no lifetime.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -60,7 +60,7 @@ pub enum Keep {
 
 /// How much a client puts up with.
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct HttpLimits {
     pub reply_bytes: u64,
     /// For the first byte, and for each later part.
     pub silence: Duration,
@@ -70,7 +70,7 @@ pub struct Patience {
     pub longest_pause: Duration,
 }
 
-impl Patience {
+impl HttpLimits {
     pub const TILES: Self = Self {
         reply_bytes: 8 * MIB,
         silence: Duration::from_secs(20),
@@ -86,7 +86,7 @@ impl Patience {
 }
 
 pub struct Client {
-    patience: Patience,
+    limits: HttpLimits,
     cache: Option<Store>,
     offline: bool,
     /// Built on first use: it needs the system's certificates, which an offline run does not.
@@ -113,11 +113,11 @@ impl<R: Read> Read for Until<R> {
 impl Client {
     /// An offline client answers from the cache alone, however old.
     pub fn new(cache: Option<Cache>, offline: bool) -> Self {
-        Self { patience: Patience::TILES, cache: cache.map(Store::new), offline, connection: OnceLock::new() }
+        Self { limits: HttpLimits::TILES, cache: cache.map(Store::new), offline, connection: OnceLock::new() }
     }
 
-    pub fn with_patience(self, patience: Patience) -> Self {
-        Self { patience, ..self }
+    pub fn with_patience(self, limits: HttpLimits) -> Self {
+        Self { limits, ..self }
     }
 
     /// A reply that is never cached.
@@ -139,7 +139,7 @@ impl Client {
     }
 
     pub fn get<T>(&self, url: &str, keep: Keep, decode: impl Fn(&[u8]) -> Result<T, String>) -> Result<T, FetchError> {
-        let cached = self.cache.as_ref().and_then(|cache| cache.read(url, self.patience.reply_bytes, &decode));
+        let cached = self.cache.as_ref().and_then(|cache| cache.read(url, self.limits.reply_bytes, &decode));
         let Some((value, validity, body)) = cached else {
             let (validity, body) = self.download(url, Wanted::Whole)?;
             let validity = validity.kept(keep);
@@ -166,8 +166,7 @@ impl Client {
         decode: impl Fn(&[u8]) -> Result<T, String>,
     ) -> Result<T, FetchError> {
         let name = range_name(url, &bytes);
-        if let Some(cached) =
-            self.cache.as_ref().and_then(|cache| cache.read(&name, self.patience.reply_bytes, &decode))
+        if let Some(cached) = self.cache.as_ref().and_then(|cache| cache.read(&name, self.limits.reply_bytes, &decode))
         {
             return Ok(cached.0);
         }
@@ -196,7 +195,7 @@ impl Client {
         for pause in RETRY_PAUSES {
             match self.request(url, wanted) {
                 Err(FetchError::Status(429 | 500..) | FetchError::BadReply(_)) => std::thread::sleep(pause),
-                Err(FetchError::Busy(asked)) if asked <= self.patience.longest_pause => {
+                Err(FetchError::Busy(asked)) if asked <= self.limits.longest_pause => {
                     std::thread::sleep(asked.max(pause))
                 }
                 settled => return settled,
@@ -209,7 +208,7 @@ impl Client {
         let connection = self.connection.get_or_init(|| {
             let builder =
                 reqwest::blocking::Client::builder().user_agent(USER_AGENT).redirect(Policy::custom(redirect));
-            builder.connect_timeout(Duration::from_secs(5)).timeout(self.patience.silence).build().ok()
+            builder.connect_timeout(Duration::from_secs(5)).timeout(self.limits.silence).build().ok()
         });
         let mut request = connection.as_ref().ok_or(FetchError::Unreachable)?.get(url);
         let known = if let Wanted::IfNewerThan(known) = wanted { Some(known) } else { None };
@@ -243,7 +242,7 @@ impl Client {
             (StatusCode::NOT_MODIFIED, Some(known)) => Ok((Validity { expires, ..known.clone() }, None)),
             _ if is_as_wanted => {
                 let validity = Validity { expires, etag: header(ETAG), last_modified: header(LAST_MODIFIED) };
-                let Patience { reply_bytes, longest_reply, .. } = self.patience;
+                let HttpLimits { reply_bytes, longest_reply, .. } = self.limits;
                 let body = read_limited(Until(reply, Instant::now() + longest_reply), reply_bytes)
                     .map_err(|cause| broken_off(&cause, reply_bytes))?;
                 Ok((validity, Some(body)))
@@ -272,7 +271,7 @@ fn range_name(url: &str, bytes: &Range<u64>) -> String {
 /// Only the server that the user named is ever contacted.
 fn redirect(attempt: Attempt<'_>) -> reqwest::redirect::Action {
     let stays = attempt.previous().last().is_some_and(|from| is_same_server(from, attempt.url()));
-    if stays && attempt.previous().len() <= MOST_REDIRECTS { attempt.follow() } else { attempt.stop() }
+    if stays && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
 }
 
 /// A move up to HTTPS counts as staying.

@@ -16,7 +16,9 @@ impl Directory {
     pub fn new(plan: &Plan) -> Self {
         let [mut ids, mut names, mut loose] = [(); 3].map(|()| HashMap::<String, Vec<NodeId>>::new());
         for node in plan.nodes() {
-            node.source_id.iter().for_each(|id| ids.entry(id.clone()).or_default().push(node.id));
+            if let Some(id) = &node.source_id {
+                ids.entry(id.clone()).or_default().push(node.id);
+            }
             names.entry(node.name.clone()).or_default().push(node.id);
             let words = [Some(node.name.clone()), node.source_id.clone(), node.public_key.clone().map(String::from)];
             for word in words.into_iter().flatten() {

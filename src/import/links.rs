@@ -27,7 +27,9 @@ pub fn merge_tables<'a>(
             };
             link.check().map(|()| link)
         });
-        rows.into_iter().for_each(|link| by_pair.entry((link.from, link.to)).or_default().push(link));
+        for link in rows {
+            by_pair.entry((link.from, link.to)).or_default().push(link);
+        }
     }
     merge(by_pair.values().map(|rows| pool(rows)), plan);
     by_pair.len()

@@ -44,8 +44,11 @@ pub fn replace<'a>(
     let Some(last) = messages.last() else { return 0 };
     plan.trial.duration_s = 60.0 * f64::from(last.at_ms / 60_000 + 1);
     let traffic = &mut plan.traffic;
-    (traffic.channel_per_hour, traffic.direct_per_hour, traffic.room_posts_per_hour) = (0.0, 0.0, 0.0);
-    (traffic.requests_per_hour, traffic.adverts) = (0.0, false);
+    traffic.channel_per_hour = 0.0;
+    traffic.direct_per_hour = 0.0;
+    traffic.room_posts_per_hour = 0.0;
+    traffic.requests_per_hour = 0.0;
+    traffic.adverts = false;
     plan.repeater.set(NodeKey::AlertRate, Value::Number(0.0)).expect("zero is a valid rate");
     plan.messages = Arc::new(messages);
     plan.messages.len()

@@ -76,7 +76,8 @@ impl Import {
 
     /// Text that was pasted, in any format that a text file may have.
     pub fn pasted(text: &str) -> Result<Self> {
-        let (mut tables, mut surveys) = (Vec::new(), Vec::new());
+        let mut tables = Vec::new();
+        let mut surveys = Vec::new();
         formats::parse(text.as_bytes(), Path::new("the pasted text"), &mut tables, &mut surveys)?;
         Ok(Self::of_parts(tables, surveys))
     }
@@ -165,7 +166,8 @@ impl Import {
     /// `plan` with what `filter` lets through, and without the rows and tables that the report objects to.
     pub fn try_on(&self, plan: &Plan, filter: &Filter) -> Result<(Plan, ImportReport)> {
         let is_first = plan.nodes().is_empty();
-        let (before, mut plan) = (plan, plan.clone());
+        let before = plan;
+        let mut plan = plan.clone();
         let mut report = ImportReport::default();
 
         // The nodes that are sure come first, since they help to tell what the other tables are.

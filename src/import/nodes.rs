@@ -150,10 +150,9 @@ fn index(plan: &Plan) -> HashMap<Handle, VecDeque<NodeId>> {
             node.source_id.clone().map(Handle::Id),
             Some(Handle::Name(tidy_name(&node.name).into_owned())),
         ];
-        own.into_iter()
-            .flatten()
-            .chain(imported)
-            .for_each(|handle| index.entry(handle).or_default().push_back(node.id));
+        for handle in own.into_iter().flatten().chain(imported) {
+            index.entry(handle).or_default().push_back(node.id);
+        }
     }
     index
 }
@@ -173,7 +172,8 @@ fn keep_inherited(plan: &mut Plan, id: NodeId, before: &Overrides<NodeKey>) {
 
 pub fn merge(rows: impl IntoIterator<Item = NodeRow>, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
     // Each node answers to one row, so that two rows with one name stay two nodes.
-    let (mut known, mut taken) = (index(plan), HashSet::new());
+    let mut known = index(plan);
+    let mut taken = HashSet::new();
     for row in rows {
         let existing = row.handles().find_map(|handle| {
             let candidates = known.get_mut(&handle)?;

@@ -7,8 +7,8 @@ use super::columns::{Column, Contents};
 use super::table::{Mapping, Row, Table, Verdict};
 use super::{ImportReport, formats};
 use crate::error::{Error, Result};
+use crate::geo::{MAX_PLACES, Place};
 use crate::plan::{Key, NodeKey, Value};
-use crate::study::site::{MOST_PLACES, Place};
 use crate::units::Metres;
 
 const HEAVIEST: f64 = 1e12;
@@ -31,7 +31,8 @@ fn parse(row: &Row<'_>) -> Result<Place, String> {
 
 /// From any file of points that nodes could be imported from, with its warnings.
 pub fn read_places(path: &Path) -> Result<(Vec<Place>, Vec<String>)> {
-    let (mut tables, mut report) = (Vec::new(), ImportReport::default());
+    let mut tables = Vec::new();
+    let mut report = ImportReport::default();
     formats::read(path, &mut tables, &mut Vec::new())?;
     let tables = tables.into_iter().map(|raw| Table::new(Arc::new(raw), Mapping::default()));
     let tables: Vec<_> = tables.filter(|table| table.column_set().is_placed()).collect();
@@ -43,7 +44,7 @@ pub fn read_places(path: &Path) -> Result<(Vec<Place>, Vec<String>)> {
     report.check()?;
     match places.len() {
         0 => Err(Error::in_file(path, "it lists no places; give points, or rows under the headers lat and lon")),
-        1..=MOST_PLACES => Ok((places, tables.iter().flat_map(|table| table.warnings(verdict)).collect())),
-        count => Err(Error::in_file(path, format_args!("it lists {count} places, and the limit is {MOST_PLACES}"))),
+        1..=MAX_PLACES => Ok((places, tables.iter().flat_map(|table| table.warnings(verdict)).collect())),
+        count => Err(Error::in_file(path, format_args!("it lists {count} places, and the limit is {MAX_PLACES}"))),
     }
 }

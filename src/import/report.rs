@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{LeftOut, Refusal, TablePreview};
 use crate::error::{Error, Result};
 use crate::observed::Mix;
-use crate::study::count_of;
+use crate::text::count_of;
 
 const REFUSALS_SHOWN: usize = 10;
 

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 
-use super::nodes::{self, Field, NodeRow};
-use super::{Filter, ImportReport, links, traffic};
+use super::nodes::{Field, NodeRow};
+use super::{Filter, ImportReport, links, nodes, traffic};
 use crate::error::{Error, Result};
 use crate::meshcore::PublicKey;
 use crate::observed::{FoundLinks, RegionEvidence, Resolver, SeenNode, SeenRadio, Survey};
@@ -13,7 +13,7 @@ use crate::plan::{
     Key, MAX_NAME_BYTES, MAX_NODES, NodeId, NodeKey, ObservedLink, Plan, Radio, RadioKey, Section, Value, tidy_name,
 };
 use crate::radio::PRESETS;
-use crate::study::count_of;
+use crate::text::count_of;
 
 fn modem_settings(radio: SeenRadio) -> [(NodeKey, RadioKey, Option<f64>); 4] {
     [
@@ -52,10 +52,9 @@ fn usual_radio<'a>(nodes: impl Iterator<Item = &'a SeenNode>, otherwise: &Radio)
     for (_, key, number) in
         counts.into_values().max_by_key(|(count, _)| *count).into_iter().flat_map(|(_, radio)| modem_settings(radio))
     {
-        number
-            .and_then(|number| key.spec().check(Value::Number(number)).ok())
-            .into_iter()
-            .for_each(|value| usual.set(key, &value));
+        if let Some(value) = number.and_then(|number| key.spec().check(Value::Number(number)).ok()) {
+            usual.set(key, &value);
+        }
     }
     usual
 }
@@ -112,9 +111,11 @@ fn row(
 
 fn ids_by_prefix(plan: &Plan) -> HashMap<[u8; 3], Vec<NodeId>> {
     let mut ids = HashMap::<_, Vec<_>>::new();
-    plan.nodes()
-        .iter()
-        .for_each(|node| node.public_key.iter().for_each(|key| ids.entry(key.prefix()).or_default().push(node.id)));
+    for node in plan.nodes() {
+        if let Some(key) = &node.public_key {
+            ids.entry(key.prefix()).or_default().push(node.id);
+        }
+    }
     ids
 }
 
@@ -126,7 +127,9 @@ fn find(plan: &Plan, ids: &HashMap<[u8; 3], Vec<NodeId>>, key: &PublicKey) -> Op
 }
 
 pub fn merge(survey: &Survey, filter: &Filter, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
-    let (newest, ids, was_empty) = (survey.newest(), ids_by_prefix(plan), plan.nodes().is_empty());
+    let newest = survey.newest();
+    let ids = ids_by_prefix(plan);
+    let was_empty = plan.nodes().is_empty();
     let existing = |node: &SeenNode| find(plan, &ids, node.key.as_ref()?).and_then(|id| plan.node(id));
     let kept: Vec<_> = (survey.nodes.iter())
         .filter(|node| existing(node).is_some() || filter.admits(node, newest, &mut report.left_out))
@@ -159,7 +162,9 @@ pub fn merge(survey: &Survey, filter: &Filter, plan: &mut Plan, report: &mut Imp
         merge_links(survey, &resolver, filter, plan, report)?;
     }
     report.traffic = survey.mix().filter(|_| plan.messages.is_empty() && !plan.nodes().is_empty());
-    report.traffic.clone().into_iter().for_each(|mix| report.notes.push(traffic::adopt(&mix, plan)));
+    if let Some(mix) = report.traffic.clone() {
+        report.notes.push(traffic::adopt(&mix, plan));
+    }
     Ok(())
 }
 
@@ -181,12 +186,14 @@ fn merge_links(
     let FoundLinks { links, ambiguous, unknown, distrusted } = survey.find_links(resolver);
     let in_plan = |index| find(plan, &ids, resolver.key(index));
     let found = links.iter().filter_map(|link| {
-        let (from, to) = (in_plan(link.from)?, link.to.map_or(asked, in_plan)?);
+        let from = in_plan(link.from)?;
+        let to = link.to.map_or(asked, in_plan)?;
         let link = ObservedLink { from, to, snr_db: link.snr_db, count: Some(link.count), inferred: link.is_inferred };
         link.check().is_ok().then_some(link)
     });
     let found: Vec<_> = found.collect();
-    (report.links, report.links_inferred) = (found.len(), found.iter().filter(|link| link.inferred).count());
+    report.links = found.len();
+    report.links_inferred = found.iter().filter(|link| link.inferred).count();
     let notes = [
         (report.links_inferred, "link", "inferred from short hashes, or from a list without directions".to_owned()),
         (links.len() - found.len(), "link", "left out, for an end that is not in the plan".to_owned()),

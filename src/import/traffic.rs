@@ -4,7 +4,7 @@ use crate::meshcore::Role;
 use crate::observed::Mix;
 use crate::plan::{Key, NodeKey, Plan, Section, TrafficKey, Value};
 use crate::sim::ASSUMED_PEOPLE;
-use crate::study::count_of;
+use crate::text::count_of;
 
 /// Sets the plan's traffic so that a trial starts as many floods, of the same sizes, as were observed.
 /// Says what was done. Traffic that the user has changed stays.
@@ -35,7 +35,9 @@ pub fn adopt(mix: &Mix, plan: &mut Plan) -> String {
     ];
     for (key, number) in figures {
         let value = number.and_then(|number| key.spec().check(Value::Number((number * 1000.0).round() / 1000.0)).ok());
-        value.into_iter().for_each(|value| plan.traffic.set(key, &value));
+        if let Some(value) = value {
+            plan.traffic.set(key, &value);
+        }
     }
     if mix.flood_adverts > 0.0 && plan.repeater.get(NodeKey::FloodAdvertInterval).is_none() {
         let advertisers = plan.nodes().len() as f64 - f64::from(companions);

@@ -95,10 +95,12 @@ impl WireFrame {
         if header >> 6 != 0 {
             return Err(format!("the frame has version {}, and only 0 exists", header >> 6));
         }
-        let (route, payload_type) = (Route::ALL[header & 3], PayloadType::ALL[header >> 2]);
+        let route = Route::ALL[header & 3];
+        let payload_type = PayloadType::ALL[header >> 2];
         let codes = if route.has_codes() { take(4, "region codes")? } else { &[0; 4] };
         let path_length = take(1, "path length")?[0];
-        let (hash_size, hops) = (1 + (path_length >> 6), path_length & 63);
+        let hash_size = 1 + (path_length >> 6);
+        let hops = path_length & 63;
         let path_bytes = usize::from(hash_size) * usize::from(hops);
         if hash_size > 3 {
             return Err("the frame gives a hash size of 4, and the largest is 3".into());

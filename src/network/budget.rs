@@ -122,7 +122,9 @@ mod tests {
 
     fn station(settings: &[(&str, &str)]) -> Station {
         let mut plan = Plan::default();
-        settings.iter().for_each(|(key, text)| plan.set(&format!("repeater.{key}"), text).unwrap());
+        for (key, text) in settings {
+            plan.set(&format!("repeater.{key}"), text).unwrap();
+        }
         Station::amid(&plan, &plan.default_settings(Role::Repeater), None, true)
     }
 

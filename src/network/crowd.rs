@@ -94,7 +94,8 @@ impl Network {
 
 impl Crowd {
     fn of(network: &Network, progress: &Progress) -> Result<Self> {
-        let (plan, terrain) = (&network.plan, &network.terrain);
+        let plan = &network.plan;
+        let terrain = &network.terrain;
         let mut crowd = Self {
             handheld: handheld(network),
             spots: Vec::new(),

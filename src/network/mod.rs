@@ -33,7 +33,7 @@ use crate::geo::LatLon;
 use crate::plan::{LinkSource, Node, NodeId, NodeSettings, Plan};
 use crate::progress::Progress;
 use crate::propagation::Basis;
-use crate::terrain::{Needs, Terrain};
+use crate::terrain::{Terrain, TileSet};
 use crate::units::{Db, Metres};
 
 /// Signals are kept down to this far below what could, alone, spoil a barely decodable frame.
@@ -101,12 +101,12 @@ impl Signal {
 
 impl Network {
     /// The ground that the plan's links depend on, those of its assumed people included.
-    pub fn needs(plan: &Plan) -> Needs {
+    pub fn needs(plan: &Plan) -> TileSet {
         let has_changed_antennas = plan.nodes().iter().any(|node| !node.as_observed.is_empty());
         let is_needed = plan.links.needs_terrain() || (has_changed_antennas && plan.links.model().needs_terrain());
         let sites = plan.positions().chain(plan.visited()).filter(|_| is_needed);
         let round_each = if plan.assumes_handhelds() { NEAR_THE_MESH } else { Metres(0.0) };
-        Needs::between_surroundings(sites, plan.links.max_range(), round_each)
+        TileSet::between_surroundings(sites, plan.links.max_range(), round_each)
     }
 
     pub fn build(plan: Arc<Plan>, terrain: &Terrain, progress: &Progress) -> Result<Self> {
@@ -154,7 +154,8 @@ impl Network {
 
     fn gather_signals(&mut self) {
         let mut by_sender = vec![Vec::new(); self.nodes.len()];
-        let (mut lower_bounds, mut doubtful) = (BTreeSet::new(), BTreeSet::new());
+        let mut lower_bounds = BTreeSet::new();
+        let mut doubtful = BTreeSet::new();
         for link in self.plan.observed_links.iter().filter(|_| self.plan.links.source != LinkSource::Terrain) {
             if let (Some(from), Some(to)) = (self.index_of(link.from), self.index_of(link.to)) {
                 if link.inferred && self.is_predicted([from, to]) {

@@ -14,7 +14,7 @@ use crate::units::Metres;
 
 /// Nodes go on moving for this long after the measured span, while its traffic settles.
 const OVERRUN_S: f64 = 60.0;
-const MOST_LEGS: usize = 5_000_000;
+const MAX_LEGS: usize = 5_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {
@@ -119,12 +119,13 @@ impl Motion {
                 parties.entry(party).or_insert((settings, Vec::new())).1.push((index, field.point(position)));
             }
         }
-        let mut legs_left = MOST_LEGS;
+        let mut legs_left = MAX_LEGS;
         for ((is_group, id), (settings, members)) in parties {
             let extreme = |pick: fn(f64, f64) -> f64| {
                 [0, 1].map(|axis| members.iter().map(|member| member.1[axis]).fold(members[0].1[axis], pick))
             };
-            let (near, far) = (extreme(f64::min), extreme(f64::max));
+            let near = extreme(f64::min);
+            let far = extreme(f64::max);
             let roam = Roam {
                 settings: &settings,
                 key: Key::fixed(Purpose::Movement)
@@ -138,7 +139,7 @@ impl Motion {
             let legs = roam.legs(near).take_while(|leg| std::mem::replace(&mut last_s, leg.0) <= self.until_s);
             let legs: Vec<_> = legs.take(legs_left + 1).collect();
             legs_left = legs_left.checked_sub(legs.len() * members.len()).ok_or_else(|| {
-                Error::BadInput(format!("the nodes would make more than {MOST_LEGS} moves; shorten duration_s or lengthen mobility.decision_s"))
+                Error::BadInput(format!("the nodes would make more than {MAX_LEGS} moves; shorten duration_s or lengthen mobility.decision_s"))
             })?;
             for (index, start) in &members {
                 let points = legs.iter().map(|&(seconds, at)| {
@@ -188,7 +189,8 @@ impl Network {
         places: impl Iterator<Item = (usize, Place)>,
         progress: &Progress,
     ) -> Result<Self> {
-        let (mut plan, mut moved) = (Plan::clone(&self.plan), Vec::new());
+        let mut plan = Plan::clone(&self.plan);
+        let mut moved = Vec::new();
         for (index, place) in places {
             let resolved = &self.nodes[index];
             moved.push(resolved.node.id);

@@ -116,11 +116,13 @@ impl Pairs {
         progress.begin("Finding links", fresh.len());
         let of_one = |&(index, terminal): &(usize, &Terminal)| {
             progress.check()?;
-            let (mut paths, mut found) = (Paths::new(self.links.model(), &self.terrain), Found::default());
+            let mut paths = Paths::new(self.links.model(), &self.terrain);
+            let mut found = Found::default();
             let tree = wanted.as_ref().filter(|_| index < first_wanted).unwrap_or(&all);
             let neighbours = tree.locate_within_distance(terminal.unit_vector(), in_range).map(|entry| entry.data);
             for other in neighbours.filter(|&other| other > index || !is_fresh[other]) {
-                let (first, second) = (index.min(other), index.max(other));
+                let first = index.min(other);
+                let second = index.max(other);
                 if let (Some(from), Some(to)) = (&terminals[first], &terminals[second])
                     && (first < first_wanted || from.squared_chord_to(to) <= spots_in_range)
                 {
@@ -157,7 +159,8 @@ impl Pairs {
         }
         let spare = |from, to| (self.budget(from, to, Db(0.0)).over_floor() + self.depth).0;
         let of_interest = Db(spare(first, second).max(spare(second, first)));
-        let (first, second) = (first as u32, second as u32);
+        let first = first as u32;
+        let second = second as u32;
         match paths.loss(stations[0].path_frequency_mhz(stations[1]), from, to, of_interest) {
             Some(loss) if loss < of_interest => found.known.push(Pair { first, second, loss_db: loss.0 as f32 }),
             Some(_) => {}
@@ -166,7 +169,8 @@ impl Pairs {
     }
 
     fn budget(&self, from: usize, to: usize, path_loss: Db) -> Budget {
-        let ((sender_id, sender), (listener_id, listener)) = (&self.stations[from], &self.stations[to]);
+        let (sender_id, sender) = &self.stations[from];
+        let (listener_id, listener) = &self.stations[to];
         let shadowing_db = match (*sender_id, *listener_id) {
             (StationId::Node(first), StationId::Node(second)) => shadowing(&self.links, [first, second]),
             _ => Db(0.0),

@@ -11,7 +11,7 @@ use crate::plan::{Movement, NodeSettings};
 pub type Point = [f64; 2];
 
 /// A pedestrian stops at most this often.
-const MOST_STOPS: u32 = 10;
+const MAX_STOPS: u32 = 10;
 
 pub struct Roam<'a> {
     pub settings: &'a NodeSettings,
@@ -46,12 +46,17 @@ impl Roam<'_> {
 
     /// Takes one leg, and says how long it lasts.
     fn advance(&self, walker: &mut Walker, leg: u64) -> f64 {
-        let (settings, key) = (self.settings, self.key.with(leg));
+        let settings = self.settings;
+        let key = self.key.with(leg);
         match settings.movement {
-            Movement::Walk => (walker.heading, walker.speed) = (TAU * key.uniform(), settings.speed_mps),
-            Movement::Pedestrian if walker.stops < MOST_STOPS && key.uniform() < settings.stop_chance => {
+            Movement::Walk => {
+                walker.heading = TAU * key.uniform();
+                walker.speed = settings.speed_mps;
+            }
+            Movement::Pedestrian if walker.stops < MAX_STOPS && key.uniform() < settings.stop_chance => {
                 walker.heading += FRAC_PI_2 * key.with(0).below(4) as f64;
-                (walker.speed, walker.stops) = (self.pace(key.with(1)), walker.stops + 1);
+                walker.speed = self.pace(key.with(1));
+                walker.stops += 1;
                 return settings.pause_s;
             }
             Movement::Pedestrian => {}

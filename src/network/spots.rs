@@ -16,11 +16,11 @@ use crate::units::Metres;
 
 /// "Near the mesh", unless a handheld on flat ground could not reach a repeater from so far.
 pub const NEAR_THE_MESH: Metres = Metres::from_km(5.0);
-const MOST_HALVINGS: i32 = 12;
-const MOST_SPOTS: usize = 256;
+const MAX_HALVINGS: i32 = 12;
+const MAX_SPOTS: usize = 256;
 /// The lattice has this many cells to the radius round a repeater, or fewer where that would give too many.
 const CELLS_IN_RADIUS: f64 = 8.0;
-const MOST_CANDIDATES: f64 = 60_000.0;
+const MAX_CANDIDATES: f64 = 60_000.0;
 /// How likely a person is on other land, against built-up land. Land of unknown cover may be either.
 const UNKNOWN_LAND: f64 = 0.3;
 const UNBUILT_LAND: f64 = 0.002;
@@ -74,13 +74,13 @@ fn radius(plan: &Plan) -> Metres {
         *distance <= plan.links.max_range() && Budget::new(&handheld, &repeater, loss, &plan.links).over_floor().0 > 0.0
     };
     let halved = |times: i32| Metres(NEAR_THE_MESH.0 / 2_f64.powi(times));
-    (0..MOST_HALVINGS).map(halved).find(is_in_reach).unwrap_or(halved(MOST_HALVINGS))
+    (0..MAX_HALVINGS).map(halved).find(is_in_reach).unwrap_or(halved(MAX_HALVINGS))
 }
 
 /// One point of each cell of the lattice, if it is within `radius` of one of `sites`.
 fn candidates(sites: &[LatLon], radius: Metres) -> Vec<(Key, LatLon)> {
     let finest_count = sites.len() as f64 * PI * CELLS_IN_RADIUS * CELLS_IN_RADIUS;
-    let doublings = (libm::log2(finest_count / MOST_CANDIDATES) / 2.0).ceil().max(0.0);
+    let doublings = (libm::log2(finest_count / MAX_CANDIDATES) / 2.0).ceil().max(0.0);
     let reach = (radius.0 / EARTH_RADIUS.0).to_degrees();
     let cell = reach / CELLS_IN_RADIUS * libm::exp2(doublings);
     let cells_round = |middle: f64, reach: f64, cell: f64| {
@@ -94,7 +94,8 @@ fn candidates(sites: &[LatLon], radius: Metres) -> Vec<(Key, LatLon)> {
                 let key = Key::fixed(Purpose::Handheld).with(row as u64).with(column as u64);
                 let lat = (row as f64 + key.with(0).uniform()) * cell;
                 let lon = (column as f64 + key.with(1).uniform()) * cell / narrowing;
-                let (north, east) = (lat - site.lat, (lon - site.lon) * narrowing);
+                let north = lat - site.lat;
+                let east = (lon - site.lon) * narrowing;
                 if north * north + east * east <= reach * reach && lat.abs() <= 90.0 {
                     found.push((key, LatLon { lat, lon: wrap_degrees(lon) }));
                 }
@@ -108,7 +109,8 @@ fn candidates(sites: &[LatLon], radius: Metres) -> Vec<(Key, LatLon)> {
 
 /// By priority sampling (Duffield, Lund and Thorup, 2007), which keeps each kind of land's share of the weight.
 fn chosen(network: &Network, candidates: Vec<(Key, LatLon)>) -> Vec<GroundSpot> {
-    let (terrain, knows_ground) = (&network.terrain, network.plan.links.needs_terrain());
+    let terrain = &network.terrain;
+    let knows_ground = network.plan.links.needs_terrain();
     let weigh = |(key, position): (Key, LatLon)| {
         let weight = match terrain.cover().at(position).filter(|_| knows_ground) {
             Some(Cover::BuiltUp) => 1.0,
@@ -121,7 +123,7 @@ fn chosen(network: &Network, candidates: Vec<(Key, LatLon)>) -> Vec<GroundSpot> 
     ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
     let is_land = |position| !knows_ground || (terrain.height_at(position).is_some() && !terrain.is_water_at(position));
     let mut on_land = ranked.into_iter().filter(|(_, spot)| is_land(spot.position));
-    let mut spots: Vec<GroundSpot> = on_land.by_ref().take(MOST_SPOTS).map(|(_, spot)| spot).collect();
+    let mut spots: Vec<GroundSpot> = on_land.by_ref().take(MAX_SPOTS).map(|(_, spot)| spot).collect();
     let threshold = on_land.next().map_or(0.0, |(priority, _)| priority);
     for spot in &mut spots {
         spot.weight = spot.weight.max(threshold);

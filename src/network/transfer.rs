@@ -38,7 +38,8 @@ impl Transfer {
 
     /// The loss to add at a site with this doubt of its own, and its doubt then.
     pub fn apply(&self, nearby: Nearby, doubt: Db) -> (Db, Db) {
-        let (share, remoteness) = (self.share_of_local_error, f64::from(nearby.remoteness));
+        let share = self.share_of_local_error;
+        let remoteness = f64::from(nearby.remoteness);
         let narrowed = Db(doubt.0 * (1.0 - share * (1.0 - nearby.doubt_left())));
         let loss = Db(share * nearby.loss().0 - remoteness * self.regional_loss.0);
         (loss, combined([narrowed, Db(remoteness * self.regional_doubt.0)]))

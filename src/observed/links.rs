@@ -66,7 +66,8 @@ impl Survey {
     }
 
     pub fn find_links(&self, resolver: &Resolver) -> FoundLinks {
-        let (mut found, mut pairs) = (FoundLinks::default(), BTreeMap::<(usize, Option<usize>), Evidence>::new());
+        let mut found = FoundLinks::default();
+        let mut pairs = BTreeMap::<(usize, Option<usize>), Evidence>::new();
         for (number, packet) in self.packets.iter().enumerate() {
             for (sighting, way) in self.ways(packet, resolver) {
                 for (hash, hop) in sighting.path.iter().zip(&way[1..]) {
@@ -78,8 +79,8 @@ impl Survey {
                 }
                 for (step, [from, to]) in way.array_windows().enumerate() {
                     let Some(pair) = from.node().zip(to.node().map(Some)) else { continue };
-                    let (evidence, is_sure) =
-                        (pairs.entry(pair).or_default(), !from.is_inferred() && !to.is_inferred());
+                    let evidence = pairs.entry(pair).or_default();
+                    let is_sure = !from.is_inferred() && !to.is_inferred();
                     evidence.packets += u32::from(evidence.last_packet.replace(number) != Some(number));
                     evidence.readings.extend(sighting.snr_db.filter(|_| step == sighting.path.len()));
                     evidence.is_sure |= is_sure;

@@ -12,7 +12,7 @@ use crate::meshcore::wire::PayloadType;
 
 /// A silence this long is a gap in the record rather than a quiet spell.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_hours(3);
-const FEWEST_PACKETS: usize = 30;
+const MIN_PACKETS: usize = 30;
 const SHORTEST_HOURS: f64 = 0.25;
 
 /// Rates are for the whole mesh, in distinct packets an hour.
@@ -62,9 +62,10 @@ impl Survey {
             *hash_sizes.entry(first.len() as u8).or_default() += 1;
         }
         use PayloadType::*;
-        let (channel, other) = (&[ChannelText, ChannelData], &[Request, Response, Login, Path, Ack]);
+        let channel = &[ChannelText, ChannelData];
+        let other = &[Request, Response, Login, Path, Ack];
         let scoped = of_kind(true, channel).filter(|packet| packet.route.has_codes()).count();
-        (packets.len() >= FEWEST_PACKETS && hours >= SHORTEST_HOURS).then(|| Mix {
+        (packets.len() >= MIN_PACKETS && hours >= SHORTEST_HOURS).then(|| Mix {
             packets: packets.len(),
             hours,
             channel: rate(true, channel),

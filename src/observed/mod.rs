@@ -189,8 +189,10 @@ impl SeenPacket {
 impl Survey {
     /// Joins the parts, with each node and packet once. What observers and adverts tell of a node is added to it.
     pub fn joined(parts: impl IntoIterator<Item = Self>) -> Self {
-        let (mut whole, mut places) = (Self::default(), HashMap::<PublicKey, usize>::new());
-        let (mut packets, mut copies) = (BTreeMap::<String, SeenPacket>::new(), HashSet::new());
+        let mut whole = Self::default();
+        let mut places = HashMap::<PublicKey, usize>::new();
+        let mut packets = BTreeMap::<String, SeenPacket>::new();
+        let mut copies = HashSet::new();
         let mut add_node = |nodes: &mut Vec<SeenNode>, node: SeenNode, may_be_new: bool| match (
             node.key.as_ref().and_then(|key| places.get(key)),
             &node.key,
@@ -203,18 +205,20 @@ impl Survey {
             _ => {}
         };
         for part in parts {
-            part.nodes.into_iter().for_each(|node| add_node(&mut whole.nodes, node, true));
-            part.observers
-                .into_iter()
-                .for_each(|(id, observer)| whole.observers.entry(id).or_default().absorb(observer));
+            for node in part.nodes {
+                add_node(&mut whole.nodes, node, true);
+            }
+            for (id, observer) in part.observers {
+                whole.observers.entry(id).or_default().absorb(observer);
+            }
             for packet in part.packets {
                 let known = packets
                     .entry(packet.hash.clone())
                     .or_insert_with(|| SeenPacket { sightings: Vec::new(), ..packet.clone() });
                 known.is_partial &= packet.is_partial;
                 known.first_heard = known.first_heard.min(packet.first_heard);
-                (known.frame, known.region) =
-                    (known.frame.take().or(packet.frame), known.region.take().or(packet.region));
+                known.frame = known.frame.take().or(packet.frame);
+                known.region = known.region.take().or(packet.region);
                 let copy =
                     |sighting: &Sighting| (packet.hash.clone(), sighting.observer.clone(), sighting.path.clone());
                 let news: Vec<_> =

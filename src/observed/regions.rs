@@ -28,8 +28,10 @@ struct Counts {
 impl Survey {
     /// By place in the resolver.
     pub fn find_regions(&self, resolver: &Resolver) -> BTreeMap<usize, RegionEvidence> {
-        let (mut found, mut counts) = (BTreeMap::<usize, RegionEvidence>::new(), BTreeMap::<usize, Counts>::new());
-        let (mut unscoped_sent, mut unscoped_hashes) = (BTreeMap::<usize, u32>::new(), BTreeSet::new());
+        let mut found = BTreeMap::<usize, RegionEvidence>::new();
+        let mut counts = BTreeMap::<usize, Counts>::new();
+        let mut unscoped_sent = BTreeMap::<usize, u32>::new();
+        let mut unscoped_hashes = BTreeSet::new();
         let trusts_inferred = self.distrust(resolver).is_none();
         for packet in self.packets.iter().filter(|packet| packet.route.is_flood()) {
             let mut relays = BTreeMap::<usize, Option<usize>>::new();

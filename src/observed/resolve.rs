@@ -54,7 +54,8 @@ impl Resolver {
         known.dedup_by(|later, kept| {
             let is_same = later.key.matches(kept.key.bytes());
             if is_same {
-                (kept.key, kept.position) = (later.key.clone(), kept.position.or(later.position));
+                kept.key = later.key.clone();
+                kept.position = kept.position.or(later.position);
             }
             is_same
         });

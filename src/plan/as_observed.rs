@@ -81,7 +81,8 @@ impl Plan {
             if is_unchanged || !observed.contains(&id) {
                 continue;
             }
-            let (old, new) = (before.settings_of(then), self.settings_of(now));
+            let old = before.settings_of(then);
+            let new = self.settings_of(now);
             let mut as_observed = now.as_observed.clone();
             for key in KEYS.into_iter().filter(|&key| old.get(key) != new.get(key)) {
                 let remembered = as_observed.get(key).or(then.as_observed.get(key)).cloned();

@@ -48,11 +48,15 @@ impl Plan {
         self.nodes.retain(|node| stays(&node.id));
         self.retire_ids(highest);
         let orphans = self.nodes.iter_mut().filter(|node| !node.copy_of.iter().all(stays));
-        orphans.for_each(|node| Arc::make_mut(node).copy_of = None);
+        for node in orphans {
+            Arc::make_mut(node).copy_of = None;
+        }
         Arc::make_mut(&mut self.drive_samples).retain(|sample| stays(&sample.from));
         Arc::make_mut(&mut self.observed_links).retain(|link| stays(&link.from) && stays(&link.to));
         Arc::make_mut(&mut self.messages).retain(|message| stays(&message.from) && message.to.iter().all(stays));
-        self.groups.iter_mut().for_each(|group| group.members.retain(stays));
+        for group in &mut self.groups {
+            group.members.retain(stays);
+        }
         self.background.retain(|frame| stays(&frame.from));
         self.outages.retain(|outage| stays(&outage.node));
         self.unwire(ids);
@@ -64,7 +68,8 @@ impl Plan {
         let name = region::canonical_name(name)?;
         let mut changed = self.clone();
         for node in members.iter().filter_map(|&id| self.node(id)) {
-            let (settings, mut given) = (self.settings_of(node), node.settings.clone());
+            let settings = self.settings_of(node);
+            let mut given = node.settings.clone();
             let is_new_to_radio = node.exists() && !settings.regions.contains(&name);
             let lists = [(NodeKey::MemberOf, &settings.member_of), (NodeKey::Regions, &settings.regions)];
             let to_add = is_new_to_radio.then_some((NodeKey::NewRegions, &settings.new_regions));
@@ -118,10 +123,9 @@ impl Plan {
     /// Its nodes fall back on the plan's defaults.
     pub fn remove_profile(&mut self, name: &str) {
         self.profiles.remove(name);
-        self.nodes
-            .iter_mut()
-            .filter(|node| node.profile.as_deref() == Some(name))
-            .for_each(|node| Arc::make_mut(node).profile = None);
+        for node in self.nodes.iter_mut().filter(|node| node.profile.as_deref() == Some(name)) {
+            Arc::make_mut(node).profile = None;
+        }
     }
 
     /// Copies are planned nodes with the same settings, which remember a real original; what was observed of the originals stays theirs.
@@ -133,8 +137,8 @@ impl Plan {
             let names =
                 (1..).map(|count| if count == 1 { format!("{stem} copy") } else { format!("{stem} copy {count}") });
             let name = names.into_iter().find(|name| taken.insert(name.clone())).unwrap_or_default();
-            let (copy_of, position) =
-                (if original.planned { original.copy_of } else { Some(original.id) }, original.position);
+            let copy_of = if original.planned { original.copy_of } else { Some(original.id) };
+            let position = original.position;
             let Node { profile, settings, fitted, role, .. } = original;
             let mut copy =
                 Node { planned: true, copy_of, profile, settings, fitted, ..Node::new(name, role, position) };

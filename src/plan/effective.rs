@@ -17,7 +17,8 @@ impl Plan {
             let settings = self.settings_of(node);
             // A height that nobody entered must stay so, since the odds count on that.
             let is_wanted = |key| key != NodeKey::Height || self.has_entered(node, key);
-            (node.settings, node.profile) = (Overrides::of_section(&settings, is_wanted), None);
+            node.settings = Overrides::of_section(&settings, is_wanted);
+            node.profile = None;
         }
         for (role, defaults) in [(Role::Repeater, &mut plan.repeater), (Role::Companion, &mut plan.companion)] {
             let height = Value::Number(self.default_settings(role).height_m.0);

@@ -100,10 +100,8 @@ impl Display for Kind {
         match *self {
             Self::Flag => write!(formatter, "true or false"),
             Self::Number { min, max, whole, unit, unset } => {
-                let (sort, none) = (
-                    if whole { "a whole number " } else { "" },
-                    unset.map(|meaning| format!(", or none for {meaning}")),
-                );
+                let sort = if whole { "a whole number " } else { "" };
+                let none = unset.map(|meaning| format!(", or none for {meaning}"));
                 write!(formatter, "{sort}from {min} to {max}{}{}", spaced(unit), none.unwrap_or_default())
             }
             Self::OneOf { values, unit } => {
@@ -224,7 +222,9 @@ impl<K: Key> Overrides<K> {
     }
 
     pub fn apply(&self, section: &mut K::Section) {
-        self.iter().for_each(|(key, value)| section.set(key, value));
+        for (key, value) in self.iter() {
+            section.set(key, value);
+        }
     }
 
     /// `defaults` with these values in place of theirs.

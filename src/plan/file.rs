@@ -78,7 +78,8 @@ impl<'de> Visitor<'de> for Search<'_, 'de> {
 
 /// Whatever follows the field need not make sense.
 fn field<'a>(text: &'a str, name: &str) -> Option<&'a RawValue> {
-    let (mut found, mut reader) = (None, ron::Deserializer::from_str_with_options(text, &options()).ok()?);
+    let mut found = None;
+    let mut reader = ron::Deserializer::from_str_with_options(text, &options()).ok()?;
     let _ = reader.deserialize_struct("Plan", &[], Search(name, &mut found));
     found
 }
@@ -97,7 +98,8 @@ fn unreadable(text: &str, path: &Path, error: ron::de::SpannedError) -> Error {
     {
         return Error::at_line(path, line_of(text, raw), cause);
     }
-    let (line, end) = (error.span.start.line, error.span.end);
+    let line = error.span.start.line;
+    let end = error.span.end;
     let read: String = text.lines().nth(end.line - 1).unwrap_or_default().chars().take(end.col - 1).collect();
     match (error.code, files::field_at(&read)) {
         (Ron::ExpectedNamedStructLike("Plan"), _) => Error::in_file(path, "this is not a Ridgehop plan"),

@@ -71,7 +71,8 @@ impl Parallel {
     }
 
     fn distance(self, lon: f64, to: LatLon) -> Metres {
-        let (north, east) = (self.lat - to.lat, wrap_degrees(lon - to.lon) * self.narrowing);
+        let north = self.lat - to.lat;
+        let east = wrap_degrees(lon - to.lon) * self.narrowing;
         Metres((north * north + east * east).sqrt().to_radians() * EARTH_RADIUS.0)
     }
 }
@@ -128,12 +129,15 @@ impl LocalErrors {
         if self.is_empty() {
             return nearby;
         }
-        let (band, parallel) = (Area::at(point).grown(FARTHEST), Parallel::at(point.lat));
+        let band = Area::at(point).grown(FARTHEST);
+        let parallel = Parallel::at(point.lat);
         let from_the_south = &self.spots[self.spots.partition_point(|spot| spot.position.lat < band.south)..];
         for spot in from_the_south.iter().take_while(|spot| spot.position.lat <= band.north) {
             nearby.add_error(spot.loss_db, parallel.distance(point.lon, spot.position));
         }
-        self.measured_near.iter().for_each(|&place| nearby.add_measured_ground(parallel.distance(point.lon, place)));
+        for &place in &self.measured_near {
+            nearby.add_measured_ground(parallel.distance(point.lon, place));
+        }
         nearby
     }
 

@@ -29,7 +29,8 @@ impl Plan {
             let nodes = self.nodes.iter().map(|node| &**node);
             nodes.filter(|node| fits(&node.name) || node.source_id.as_deref().is_some_and(fits)).take(2).collect()
         };
-        let (tidy, mut found) = (tidy_name(name), called(&|other| other == name));
+        let tidy = tidy_name(name);
+        let mut found = called(&|other| other == name);
         if found.is_empty() {
             found = called(&|other| tidy_name(other) == tidy);
         }

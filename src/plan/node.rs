@@ -213,7 +213,9 @@ impl NodeSettings {
             _ => settings.flood_advert_hours,
         };
         if role == Role::Companion {
-            (settings.height_m, settings.gain_dbi, settings.cable_loss_db) = (Metres(1.5), Db(0.0), Db(0.0));
+            settings.height_m = Metres(1.5);
+            settings.gain_dbi = Db(0.0);
+            settings.cable_loss_db = Db(0.0);
         }
         settings
     }
@@ -258,7 +260,8 @@ impl NodeSettings {
 
     /// Whether the setting has any effect on a node of this role and firmware.
     pub fn uses(&self, role: Role, key: NodeKey) -> bool {
-        let (is_repeater, is_companion) = (role == Role::Repeater, role == Role::Companion);
+        let is_repeater = role == Role::Repeater;
+        let is_companion = role == Role::Companion;
         match key {
             NodeKey::Azimuth | NodeKey::Beamwidth | NodeKey::FrontToBack => self.antenna == AntennaKind::Sector,
             NodeKey::TxDelay | NodeKey::DirectTxDelay | NodeKey::FloodMax | NodeKey::InterferenceThreshold => {

@@ -155,7 +155,9 @@ impl Plan {
 
     pub fn client_settings(&self, group: &ClientGroup, exception: Option<&Exception>) -> ClientSettings {
         let mut settings = group.settings.over(&self.client);
-        exception.iter().for_each(|exception| exception.settings.apply(&mut settings));
+        if let Some(exception) = &exception {
+            exception.settings.apply(&mut settings);
+        }
         settings.settled(!group.nodes.is_empty())
     }
 

@@ -34,7 +34,8 @@ impl Plan {
 
     /// Becomes that variant. A present state that no variant holds is kept as one, so that nothing is lost.
     pub fn restore_variant(&mut self, name: &str) -> Result<(), String> {
-        let (restored, present) = (Self::clone(self.variant(name)?), Self { variants: Vec::new(), ..self.clone() });
+        let restored = Self::clone(self.variant(name)?);
+        let present = Self { variants: Vec::new(), ..self.clone() };
         if self.variants.iter().all(|variant| *variant.plan != present) {
             (1..).find(|number| self.keep_variant(&format!("Set aside {number}")).is_ok());
         }
@@ -52,7 +53,8 @@ impl Plan {
     /// Gives each node the id that it has in `other`, and the rest ids that `other` lacks. Plans imported
     /// apart number their nodes differently, so a name decides; a renamed node is known by id and position.
     pub fn number_like(&mut self, other: &Self) {
-        let (ours, theirs) = (self.ids_by_name(), other.ids_by_name());
+        let ours = self.ids_by_name();
+        let theirs = other.ids_by_name();
         let by_name = |name: &str| ours.get(name).copied().flatten().and(theirs.get(name).copied().flatten());
         let claimed: BTreeSet<NodeId> = self.nodes.iter().filter_map(|node| by_name(&node.name)).collect();
         let mut last = self.nodes.iter().chain(&other.nodes).map(|node| node.id.0).max().unwrap_or(0);

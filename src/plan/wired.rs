@@ -72,7 +72,8 @@ impl Plan {
         // A plan that is being read has its nodes in any order.
         let nodes: HashMap<_, _> = self.nodes.iter().map(|node| (node.id, node)).collect();
         let node = |id: &NodeId| nodes.get(id).ok_or_else(|| format!("no node has the id {}", id.0));
-        let (mut pairs, mut kinds) = (HashSet::new(), HashMap::new());
+        let mut pairs = HashSet::new();
+        let mut kinds = HashMap::new();
         each("bridges", &self.bridges, |bridge| {
             require(bridge.from != bridge.to, || "a bridge needs two different nodes".into())?;
             let is_new = pairs.insert([bridge.from.min(bridge.to), bridge.from.max(bridge.to)]);
@@ -98,7 +99,8 @@ impl Plan {
             }
             require(servers.len() <= MAX_SERVERS as usize, || format!("a plan holds at most {MAX_SERVERS} servers"))
         })?;
-        let (mut groups, mut clients) = (HashSet::new(), 0_u64);
+        let mut groups = HashSet::new();
+        let mut clients = 0_u64;
         let mut add_clients = |count: u32| {
             clients += u64::from(count);
             require(clients <= MAX_CLIENTS.into(), || format!("a plan holds at most {MAX_CLIENTS} clients"))

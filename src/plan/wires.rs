@@ -84,7 +84,9 @@ impl Plan {
         for cable in cables {
             let profile = cable.profile.as_ref().and_then(|name| self.wire_profiles.get(name));
             for (wire, own) in wires.iter_mut().zip([&cable.up, &cable.down]) {
-                profile.into_iter().chain([&cable.both, own]).for_each(|layer| layer.apply(wire));
+                for layer in profile.into_iter().chain([&cable.both, own]) {
+                    layer.apply(wire);
+                }
             }
         }
         wires

@@ -35,7 +35,8 @@ pub struct Clearance {
 
 impl Clearance {
     pub fn new(profile: &Profile, heights: [Metres; 2], frequency_mhz: f64) -> Self {
-        let (last, length) = (profile.heights.len() - 1, profile.length().0);
+        let last = profile.heights.len() - 1;
+        let length = profile.length().0;
         let [start, end] =
             [f64::from(profile.heights[0]) + heights[0].0, f64::from(profile.heights[last]) + heights[1].0];
         let point = |(index, &ground): (usize, &f32)| {

@@ -16,7 +16,7 @@
 use serde::Serialize;
 
 use crate::choice::{Choice, choice};
-use crate::lanes::{Lanes, Level, Simd, SimdBase, SimdFloat, dispatch, exp2, log10};
+use crate::simd::{Lanes, Level, Simd, SimdBase, SimdFloat, dispatch, exp2, log10};
 use crate::terrain::Cover;
 use crate::units::{Db, Metres};
 
@@ -127,8 +127,11 @@ impl Obstacles {
 
 /// The fall of ground whose heights are `step` apart, from the antenna outwards, on a path of this length.
 pub(super) fn fall_of(mut heights: impl Iterator<Item = f32>, step: f32, length: f32) -> f32 {
-    let (reach, first) = (SLOPE_REACH_M.min(length / 2.0).max(0.01), heights.next().unwrap_or_default());
-    let (mut there, mut before, mut steps_left) = (first, first, reach / step.max(0.01));
+    let reach = SLOPE_REACH_M.min(length / 2.0).max(0.01);
+    let first = heights.next().unwrap_or_default();
+    let mut there = first;
+    let mut before = first;
+    let mut steps_left = reach / step.max(0.01);
     for height in heights {
         there += (height - before) * steps_left.min(1.0);
         before = height;
@@ -153,7 +156,8 @@ pub(super) fn end_loss<S: Simd>(frequency_mhz: f64, mean_height: Lanes<S>, anten
 /// What the loss at both `ends` adds to that of paths which lose `ground` over free space.
 #[inline(always)]
 pub(super) fn added_loss<S: Simd>(ground: Lanes<S>, ends: Lanes<S>, length: Lanes<S>) -> Lanes<S> {
-    let (ground, ends) = (ground.max(0.0), ends * (length / FULL_LOSS_FROM_M).min(1.0));
+    let ground = ground.max(0.0);
+    let ends = ends * (length / FULL_LOSS_FROM_M).min(1.0);
     (ground * ground + ends * ends).sqrt() - ground
 }
 

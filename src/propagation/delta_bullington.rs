@@ -9,7 +9,7 @@
 //! profile; for a coverage sweep they hold sixteen paths.
 
 use super::{EFFECTIVE_EARTH_RADIUS, Polarization, wavelength};
-use crate::lanes::{
+use crate::simd::{
     self, Lanes, Level, Select, Simd, SimdBase, SimdFloat, SimdMask, WIDTH, dispatch, exp2, log2, log10, power,
 };
 use crate::terrain::Profile;
@@ -75,7 +75,8 @@ impl<S: Simd> Obstruction<S> {
         let remaining = (chord.length - distance).max(0.01);
         let product = distance * remaining;
         let per_product = product.recip();
-        let (per_distance, per_remaining) = (remaining * per_product, distance * per_product);
+        let per_distance = remaining * per_product;
+        let per_remaining = distance * per_product;
         let above = height - chord.start - chord.slope * distance;
         let bulged = above + product * (0.5 / model.earth_radius);
         let [flat, curved] = [&mut self.flat, &mut self.curved];
@@ -150,8 +151,10 @@ impl DeltaBullington {
 
     #[inline(always)]
     fn summarise<S: Simd>(&self, simd: S, profile: &Profile, heights: [Metres; 2]) -> Summary<S> {
-        let (ground, last) = (&profile.heights, profile.heights.len() - 1);
-        let (length, end_ground) = (profile.length().0.max(1.0) as f32, ground[last] - ground[0]);
+        let ground = &profile.heights;
+        let last = profile.heights.len() - 1;
+        let length = profile.length().0.max(1.0) as f32;
+        let end_ground = ground[last] - ground[0];
         let start = heights[0].0 as f32;
         let chord = Chord {
             length: Lanes::splat(simd, length),
@@ -160,9 +163,9 @@ impl DeltaBullington {
         };
         let mut obstruction = Obstruction::none(simd);
         let mut sums = [Lanes::splat(simd, 0.0); 2];
-        let mut index = lanes::counting(simd) + 1.0;
+        let mut index = simd::counting(simd) + 1.0;
         for chunk in ground[1..last].chunks(WIDTH) {
-            let height = lanes::load_padded(simd, chunk, ground[0]) - ground[0];
+            let height = simd::load_padded(simd, chunk, ground[0]) - ground[0];
             sums = [sums[0] + height, sums[1] + height * index];
             let height = index.simd_lt(last as f32).select(height, Lanes::splat(simd, NO_GROUND));
             obstruction.add(self, &chord, index * (length / last as f32), height);
@@ -174,7 +177,7 @@ impl DeltaBullington {
             obstruction,
             intervals: Lanes::splat(simd, last as f32),
             end_ground: Lanes::splat(simd, end_ground),
-            sums: [Lanes::splat(simd, lanes::sum(sums[0])), Lanes::splat(simd, lanes::sum(sums[1]))],
+            sums: [Lanes::splat(simd, simd::sum(sums[0])), Lanes::splat(simd, simd::sum(sums[1]))],
         }
     }
 
@@ -201,7 +204,8 @@ impl DeltaBullington {
         // clearance can be the most obstructive.
         let smooth = Chord { length, start: heights[0], slope: (heights[1] - heights[0]) / length };
         let horizons = [self.horizon(heights[0]), self.horizon(heights[1])];
-        let (mut obstruction, step) = (Obstruction::none(length.simd), length / path.intervals);
+        let mut obstruction = Obstruction::none(length.simd);
+        let step = length / path.intervals;
         for distance in [horizons[0], length - horizons[1], reflection] {
             for after in [0.0, 1.0] {
                 let index = ((distance / step).floor() + after).min(path.intervals - 1.0).max(1.0);
@@ -246,7 +250,8 @@ impl DeltaBullington {
     /// Section 4.3.2: diffraction round a smooth earth, fading out as the ray clears it.
     #[inline(always)]
     fn spherical<S: Simd>(&self, length: Lanes<S>, heights: [Lanes<S>; 2], reflection: Lanes<S>) -> Lanes<S> {
-        let (simd, beyond) = (length.simd, (length - reflection).max(1e-3));
+        let simd = length.simd;
+        let beyond = (length - reflection).max(1e-3);
         let curvature = 0.5 / self.earth_radius;
         let clearance = ((heights[0] - reflection * reflection * curvature) * beyond
             + (heights[1] - beyond * beyond * curvature) * reflection)
@@ -288,7 +293,8 @@ impl DeltaBullington {
         let mut loss = -by_distance;
         for height in heights {
             let b = beta * beta * root * height * (0.9575 * self.ghz);
-            let (is_high, above) = (b.simd_gt(2.0), (b - 1.1).max(0.9));
+            let is_high = b.simd_gt(2.0);
+            let above = (b - 1.1).max(0.9);
             let log = log10(is_high.select(above, b + b * b * b * 0.1));
             loss -= is_high.select(above.sqrt() * 17.6 - log * 5.0 - 8.0, log * 20.0).max(least_gain);
         }
@@ -299,7 +305,8 @@ impl DeltaBullington {
 /// The antennas' heights above the smooth surface of Attachment 1, section 5.6.
 #[inline(always)]
 fn effective_heights<S: Simd>(path: &Summary<S>) -> [Lanes<S>; 2] {
-    let (n, chord) = (path.intervals, &path.chord);
+    let n = path.intervals;
+    let chord = &path.chord;
     let area = (path.sums[0] * 2.0 + path.end_ground) / n;
     let moment = (path.sums[1] * 6.0 + path.end_ground * (n * 3.0 - 1.0)) / (n * n);
     let [highest, from_start, from_end] = path.obstruction.flat;

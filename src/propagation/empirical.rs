@@ -54,7 +54,8 @@ impl LossLine {
     /// The higher antenna plays the base station. The mobile's gain is linear in its height and
     /// runs away above the model's 10 m, so it stops there.
     fn hata(frequency_mhz: f64, [first, second]: [Metres; 2], by_frequency: f64) -> Self {
-        let (log_base, mobile) = (log10(first.0.max(second.0)), first.0.min(second.0).min(10.0));
+        let log_base = log10(first.0.max(second.0));
+        let mobile = first.0.min(second.0).min(10.0);
         let log_frequency = log10(frequency_mhz);
         let mobile_gain = (1.1 * log_frequency - 0.7) * mobile - (1.56 * log_frequency - 0.8);
         let per_decade = 44.9 - 6.55 * log_base;

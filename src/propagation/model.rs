@@ -65,8 +65,10 @@ pub struct BareLoss {
 
 impl BareLoss {
     fn over(profile: &Profile, frequency_mhz: f64, loss: Db) -> Self {
-        let (length, heights) = (profile.length(), profile.heights.iter().copied());
-        let (step, metres) = (profile.step.0 as f32, length.0 as f32);
+        let length = profile.length();
+        let heights = profile.heights.iter().copied();
+        let step = profile.step.0 as f32;
+        let metres = length.0 as f32;
         Self {
             loss,
             ground: loss - LossLine::log_distance(frequency_mhz, 2.0).loss(length),
@@ -179,7 +181,8 @@ impl Model {
 
     /// Why the model's answer for such a path is an extrapolation, if it is one.
     pub fn caution(&self, frequency_mhz: f64, distance: Metres, [first, second]: [Metres; 2]) -> Option<&'static str> {
-        let (low, high) = (first.0.min(second.0), first.0.max(second.0));
+        let low = first.0.min(second.0);
+        let high = first.0.max(second.0);
         let outside = |value: f64, from: f64, to: f64, text| (!(from..=to).contains(&value)).then_some(text);
         let hata = || {
             outside(distance.km(), 1.0, 20.0, "the Hata models were fitted for 1 to 20 km")
@@ -240,7 +243,8 @@ impl<'a> Paths<'a> {
         of_interest: Db,
     ) -> Option<BareLoss> {
         let (ray, length) = Ray::between(from.unit_vector, to.unit_vector);
-        let (heights, step) = ([from.end.height, to.end.height], Metres(from.step.0.min(to.step.0)));
+        let heights = [from.end.height, to.end.height];
+        let step = Metres(from.step.0.min(to.step.0));
         if !self.model.needs_terrain() {
             return Some(BareLoss::without_terrain(self.model.by_distance(frequency_mhz, heights)(length), length));
         }

@@ -92,7 +92,8 @@ impl FixedRate {
                 (14.0 * gaussian_tail((2.0 * per_bit).sqrt()) + gaussian_tail(2.0 * per_bit.sqrt())) / 4.0
             }
             Modulation::Oqpsk => {
-                let (mut ways, mut sum) = (-16.0, 0.0);
+                let mut ways = -16.0;
+                let mut sum = 0.0;
                 for k in (2..=16).map(f64::from) {
                     ways *= (k - 17.0) / k;
                     sum += ways * libm::exp(20.0 * sinr * (1.0 / k - 1.0));

@@ -22,7 +22,8 @@ pub fn base_tile(tile: TileId, terrain: &Terrain) -> RgbaImage {
 }
 
 pub fn base_map(raster: &Raster, terrain: &Terrain, shows_relief: bool) -> RgbaImage {
-    let (width, height) = (raster.width as u32, raster.height as u32);
+    let width = raster.width as u32;
+    let height = raster.height as u32;
     let mut pixmap = Pixmap::new(width, height).expect("a raster has a size");
     let colour = |[red, green, blue]: Rgb| Color::from_rgba8(red, green, blue, 255);
     pixmap.fill(colour(WATER));
@@ -43,7 +44,8 @@ pub fn base_map(raster: &Raster, terrain: &Terrain, shows_relief: bool) -> RgbaI
 
 fn shade(image: &mut RgbaImage, raster: &Raster, terrain: &Terrain) {
     // Slopes are taken over at least one sample of the data, or its squares would show.
-    let (area, centre) = (raster.area, raster.area.centre());
+    let area = raster.area;
+    let centre = raster.area.centre();
     let run = raster.cell_size(raster.height / 2).0.0.max(terrain.step_at(centre).0);
     let north = (run / 2.0 / EARTH_RADIUS.0).to_degrees();
     let east = north / centre.lat.to_radians().cos();
@@ -61,11 +63,13 @@ fn shade(image: &mut RgbaImage, raster: &Raster, terrain: &Terrain) {
     let gain = (1.1 * (run / 90.0).max(1.0).powf(0.4) / run) as f32;
     for (cell, pixel) in image.pixels_mut().enumerate().filter(|(cell, _)| !here[*cell].is_nan()) {
         let rise = |high: f32, low: f32| Some((high - low) * gain).filter(|rise| !rise.is_nan()).unwrap_or(0.0);
-        let (eastward, northward) = (rise(to_east[cell], to_west[cell]), rise(to_north[cell], to_south[cell]));
+        let eastward = rise(to_east[cell], to_west[cell]);
+        let northward = rise(to_north[cell], to_south[cell]);
         // Lit from the north-west, 45° up; level ground comes out as 1.
         let light = (1.0 + (eastward - northward) * std::f32::consts::FRAC_1_SQRT_2)
             / (1.0 + eastward * eastward + northward * northward).sqrt();
-        let (brightness, height) = ((0.5 + 0.47 * light).clamp(0.45, 1.08), (here[cell] / 1200.0).clamp(0.0, 1.0));
+        let brightness = (0.5 + 0.47 * light).clamp(0.45, 1.08);
+        let height = (here[cell] / 1200.0).clamp(0.0, 1.0);
         let land = [0, 1, 2]
             .map(|channel| ((RELIEF[0][channel] * (1.0 - height) + RELIEF[1][channel] * height) * brightness) as u8);
         pixel.0[..3].copy_from_slice(if here[cell] == 0.0 { &WATER } else { &land });

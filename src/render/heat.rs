@@ -3,7 +3,7 @@
 use image::{Rgba, RgbaImage};
 
 use super::Ramp;
-use crate::study::site::Heat;
+use crate::study::operator::site::Heat;
 
 impl Ramp {
     /// From nothing to the best that the map has.
@@ -17,7 +17,8 @@ impl Ramp {
 
 /// With `zoom` pixels to the side of a cell. Where a site adds nothing, or none may stand, it is clear.
 pub fn paint_heat(heat: &Heat, zoom: u32) -> RgbaImage {
-    let (ramp, width) = (Ramp::of_heat(heat), heat.raster.width as u32);
+    let ramp = Ramp::of_heat(heat);
+    let width = heat.raster.width as u32;
     RgbaImage::from_fn(width * zoom, heat.raster.height as u32 * zoom, |x, y| {
         let value = heat.values[(y / zoom * width + x / zoom) as usize];
         let [red, green, blue] = ramp.colour(value.max(0.0));

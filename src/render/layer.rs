@@ -25,7 +25,9 @@ impl Pattern {
 /// The layer as a picture with `zoom` pixels to the side of a cell. Amounts are blended between cells, and
 /// water is left clear.
 pub fn paint(map: &LayerMap, zoom: u32) -> RgbaImage {
-    let (legend, width, height) = (Legend::of(map), map.raster.width, map.raster.height);
+    let legend = Legend::of(map);
+    let width = map.raster.width;
+    let height = map.raster.height;
     let shades: Vec<_> = match &legend.scale {
         Scale::Ramp(ramp) => (0..=255_u8).map(|step| ramp.at_share(f32::from(step) / 255.0)).collect(),
         _ => Vec::new(),
@@ -45,9 +47,11 @@ pub fn paint(map: &LayerMap, zoom: u32) -> RgbaImage {
             })
             .collect()
     };
-    let (columns, rows) = (between(width), between(height));
+    let columns = between(width);
+    let rows = between(height);
     RgbaImage::from_fn(columns.len() as u32, rows.len() as u32, |x, y| {
-        let ((column, left, right, across), (row, upper, lower, down)) = (columns[x as usize], rows[y as usize]);
+        let (column, left, right, across) = columns[x as usize];
+        let (row, upper, lower, down) = rows[y as usize];
         let mut value = map.values[row * width + column];
         if map.is_water[row * width + column] {
             return CLEAR;

@@ -89,7 +89,8 @@ pub fn category_colour(number: usize) -> Rgb {
 
 impl Legend {
     pub fn of(map: &LayerMap) -> Self {
-        let (layer, unit) = (map.layer, map.layer.unit());
+        let layer = map.layer;
+        let unit = map.layer.unit();
         if map.is_difference {
             let ramp = match layer {
                 Layer::Margin => Ramp::change(20.0, unit, true),

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::channel::{Ear, Sensing};
+use super::adjacency::{Edge, Tier};
+use super::channel::{Receiver, Sensing};
 use super::clock::{Class, Clock, Event};
 use super::energy::Meter;
 use super::protocols::Medium;
-use super::wiring::{Edge, Tier};
 use super::{Content, Mechanism, Message, PacketKind, Recorder, Scenario, Transmission, TrialMesh};
 use crate::keyed::Key;
 use crate::units::Time;
@@ -17,7 +17,7 @@ pub struct Air<'a, R> {
     pub clock: Clock,
     pub stop: Time,
     pub messages: Vec<Message>,
-    pub ears: Vec<Ear>,
+    pub receivers: Vec<Receiver>,
     /// Each node's frame on air, or its last one.
     pub frames: Vec<Transmission>,
     pub states: Vec<RadioState>,
@@ -25,13 +25,13 @@ pub struct Air<'a, R> {
     pub meter: Option<Box<Meter<'a>>>,
     pub mesh: Arc<TrialMesh>,
     /// Which of the mesh's wirings holds now.
-    wiring: u32,
+    adjacency: u32,
 }
 
 #[derive(Clone, Copy)]
 pub struct RadioState {
     /// The one that held when its last frame began.
-    pub wiring: u32,
+    pub adjacency: u32,
     pub is_sending: bool,
     pub is_background: bool,
     /// It is off until then.
@@ -49,28 +49,30 @@ impl<'a, R: Recorder> Air<'a, R> {
             clock: Clock::default(),
             stop: scenario.span.stop(),
             messages: Vec::new(),
-            ears: scenario.radios.iter().map(|radio| Ear::new(radio.key, radio.timing.symbol)).collect(),
+            receivers: scenario.radios.iter().map(|radio| Receiver::new(radio.key, radio.timing.symbol)).collect(),
             frames: vec![Transmission::default(); scenario.node_count()],
             states: Vec::new(),
             frames_sent: 0,
             meter: Meter::new(scenario),
             mesh: Arc::clone(&scenario.best_guess),
-            wiring: 0,
+            adjacency: 0,
         }
     }
 
     pub fn begin_trial(&mut self) {
         self.clock.rewind();
         self.frames_sent = 0;
-        self.ears.iter_mut().for_each(Ear::reset);
+        self.receivers.iter_mut().for_each(Receiver::reset);
         self.states.clear();
         self.states.resize(
-            self.ears.len(),
-            RadioState { wiring: self.wiring, is_sending: false, is_background: false, back_at: Time::ZERO },
+            self.receivers.len(),
+            RadioState { adjacency: self.adjacency, is_sending: false, is_background: false, back_at: Time::ZERO },
         );
         self.recorder.begin(&self.messages);
         self.schedule_message(0);
-        self.meter.iter_mut().for_each(|meter| meter.begin(&mut self.clock));
+        if let Some(meter) = &mut self.meter {
+            meter.begin(&mut self.clock);
+        }
         self.rewire(0);
         for (index, &(node, from, _)) in self.scenario.outages.iter().enumerate() {
             self.frames[node as usize].end = Time::ZERO;
@@ -82,7 +84,7 @@ impl<'a, R: Recorder> Air<'a, R> {
 
     pub fn rewire(&mut self, step: u32) {
         let times = &self.scenario.meshes.step_times[step as usize..];
-        self.wiring = if times.is_empty() { 0 } else { step + 1 };
+        self.adjacency = if times.is_empty() { 0 } else { step + 1 };
         if let Some(at) = times.get(1) {
             self.clock.schedule(Event::new(self.scenario.span.start() + *at, Class::Power, 0, (step + 1) | MOVE));
         }
@@ -129,9 +131,10 @@ impl<R: Recorder> Medium for Air<'_, R> {
 
     #[inline(always)]
     fn busy_until(&mut self, node: u32, sensing: Sensing) -> Time {
-        let (channel, now) = (&self.scenario.channel, self.now());
+        let channel = &self.scenario.channel;
+        let now = self.now();
         if channel.without.keeps(Mechanism::ListenBeforeTalk) {
-            channel.busy_until(&mut self.ears[node as usize], now, sensing)
+            channel.busy_until(&mut self.receivers[node as usize], now, sensing)
         } else {
             now
         }
@@ -144,7 +147,7 @@ impl<R: Recorder> Medium for Air<'_, R> {
     }
 
     fn audible_at(&self, sender: u32) -> &[Edge] {
-        self.mesh.wirings[self.wiring as usize].down_to(sender, self.scenario.channel.limit(Tier::Audible))
+        self.mesh.adjacencies[self.adjacency as usize].down_to(sender, self.scenario.channel.limit(Tier::Audible))
     }
 
     fn mesh(&self) -> &Arc<TrialMesh> {
@@ -157,9 +160,11 @@ impl<R: Recorder> Medium for Air<'_, R> {
 
     #[inline(always)]
     fn transmit_for(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time {
-        let (node, start) = (sender as usize, self.now());
+        let node = sender as usize;
+        let start = self.now();
         let radio = &self.scenario.radios[node];
-        let (preamble_end, end) = (start + radio.timing.preamble, start + airtime);
+        let preamble_end = start + radio.timing.preamble;
+        let end = start + airtime;
         let frame = Transmission {
             serial: self.frames_sent,
             sender,
@@ -171,16 +176,20 @@ impl<R: Recorder> Medium for Air<'_, R> {
         };
         self.frames_sent += 1;
         self.frames[node] = frame;
-        (self.states[node].is_sending, self.states[node].wiring) = (true, self.wiring);
+        self.states[node].is_sending = true;
+        self.states[node].adjacency = self.adjacency;
         self.states[node].is_background = content.kind == PacketKind::Background;
         if self.scenario.channel.without.keeps(Mechanism::HalfDuplex) {
-            self.ears[node].deafen(start, end);
+            self.receivers[node].deafen(start, end);
         }
-        let (wiring, channel) = (&self.mesh.wirings[self.wiring as usize], &self.scenario.channel);
+        let adjacency = &self.mesh.adjacencies[self.adjacency as usize];
+        let channel = &self.scenario.channel;
 
-        channel.begin(&mut self.ears, &frame, wiring.down_to(sender, channel.limit(Tier::Faint)));
+        channel.begin(&mut self.receivers, &frame, adjacency.down_to(sender, channel.limit(Tier::Faint)));
         self.clock.schedule(Event::new(end, Class::FrameEnd, sender, 0));
-        self.meter.iter_mut().for_each(|meter| meter.transmitted(&frame, wiring));
+        if let Some(meter) = &mut self.meter {
+            meter.transmitted(&frame, adjacency);
+        }
         self.recorder.transmitted(&frame, content);
         end
     }

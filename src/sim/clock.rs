@@ -168,7 +168,8 @@ impl Clock {
     #[inline(always)]
     fn next_slot(&self) -> usize {
         let here = (self.now.0 >> SLOT_BITS) as usize % SLOTS;
-        let (word, rest) = (here / 64, self.occupied[here / 64] >> (here % 64));
+        let word = here / 64;
+        let rest = self.occupied[here / 64] >> (here % 64);
         let next_word = (word + 1 + self.occupied_words.rotate_right(word as u32 + 1).trailing_zeros() as usize) % 64;
         let in_next_word = next_word * 64 + self.occupied[next_word].trailing_zeros() as usize;
         std::hint::select_unpredictable(rest == 0, in_next_word, here + rest.trailing_zeros() as usize) % SLOTS
@@ -209,7 +210,8 @@ mod tests {
 
     #[test]
     fn events_come_out_as_from_a_heap_at_every_time_scale() {
-        let (mut clock, mut heap) = (Clock::default(), BinaryHeap::new());
+        let mut clock = Clock::default();
+        let mut heap = BinaryHeap::new();
         for step in 0..60_000 {
             let key = Key::for_trial(3, 0).with(step);
             if key.below(100) < if step < 40_000 { 52 } else { 0 } {

@@ -4,9 +4,9 @@
 //! while any frame above its decoding floor is on air, and draws nothing while it is off. Its
 //! account is settled only when a frame reaches it, or when it could at the soonest be empty.
 
+use super::adjacency::{Adjacency, Tier};
 use super::clock::{Class, Clock, Event};
 use super::roster::Roster;
-use super::wiring::{Tier, Wiring};
 use super::{Scenario, Transmission};
 use crate::choice::Choice;
 use crate::network::Network;
@@ -86,18 +86,21 @@ impl<'a> Meter<'a> {
         for (node, supply) in self.scenario.supplies.iter().enumerate() {
             let account = &mut self.accounts[node];
             account.readings.clear();
-            (account.empty_after, account.spent, account.charge) = (None, ByState::default(), supply.charge);
-            (account.settled, account.sending_until, account.hearing_until) =
-                (self.scenario.span.start(), Time::ZERO, Time::ZERO);
+            account.empty_after = None;
+            account.spent = ByState::default();
+            account.charge = supply.charge;
+            account.settled = self.scenario.span.start();
+            account.sending_until = Time::ZERO;
+            account.hearing_until = Time::ZERO;
             self.look_again(node as u32, clock);
         }
     }
 
     #[inline(never)]
-    pub fn transmitted(&mut self, frame: &Transmission, wiring: &Wiring) {
+    pub fn transmitted(&mut self, frame: &Transmission, adjacency: &Adjacency) {
         self.settle(frame.sender, frame.start).sending_until = frame.end;
         let channel = &self.scenario.channel;
-        for edge in wiring.down_to(frame.sender, channel.limit(Tier::Audible)) {
+        for edge in adjacency.down_to(frame.sender, channel.limit(Tier::Audible)) {
             let account = self.settle(edge.listener, frame.start);
             account.hearing_until = account.hearing_until.max(frame.end);
         }
@@ -119,7 +122,8 @@ impl<'a> Meter<'a> {
     }
 
     fn look_again(&self, node: u32, clock: &mut Clock) {
-        let (account, supply) = (&self.accounts[node as usize], &self.scenario.supplies[node as usize]);
+        let account = &self.accounts[node as usize];
+        let supply = &self.scenario.supplies[node as usize];
         let soonest = account.charge / supply.currents_ma.into_iter().fold(0.0, f64::max);
         if soonest < self.scenario.span.stop().saturating_sub(account.settled).seconds() {
             let at = account.settled + Time::from_seconds(soonest).max(PRECISION);
@@ -128,10 +132,12 @@ impl<'a> Meter<'a> {
     }
 
     fn settle(&mut self, node: u32, now: Time) -> &mut Account {
-        let (account, supply, span) =
-            (&mut self.accounts[node as usize], &self.scenario.supplies[node as usize], self.scenario.span);
+        let account = &mut self.accounts[node as usize];
+        let supply = &self.scenario.supplies[node as usize];
+        let span = self.scenario.span;
         while account.settled < now {
-            let (from, step) = (account.settled, account.readings.len() + 1);
+            let from = account.settled;
+            let step = account.readings.len() + 1;
             let reading = if step > READINGS {
                 Time::NEVER
             } else {
@@ -145,7 +151,8 @@ impl<'a> Meter<'a> {
             let switches = account.outages.iter().flat_map(|&(off, on)| [off, on]).filter(|&at| at > from);
             account.settled = switches.fold(now.min(reading).min(state_ends), Time::min);
             if account.empty_after.is_none() && !account.outages.iter().any(|&(off, on)| (off..on).contains(&from)) {
-                let (current, mut length) = (supply.currents_ma[state.index()], account.settled - from);
+                let current = supply.currents_ma[state.index()];
+                let mut length = account.settled - from;
                 if current * length.seconds() >= account.charge {
                     length = Time::from_seconds(account.charge / current).min(length);
                     account.empty_after = Some(from + length - span.start());

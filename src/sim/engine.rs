@@ -3,6 +3,7 @@
 use std::hint::select_unpredictable;
 use std::sync::Arc;
 
+use super::adjacency::Tier;
 use super::air::{Air, MOVE};
 use super::channel::Verdicts;
 use super::clock::{Class, Event};
@@ -10,7 +11,6 @@ use super::energy::{Account, BATTERY_CHECK};
 use super::protocols::hosted::Hosted;
 use super::protocols::meshcore::MeshCore;
 use super::protocols::{Medium, Protocol};
-use super::wiring::Tier;
 use super::{Content, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario, TrialMesh};
 use crate::error::Result;
 use crate::keyed::Key;
@@ -123,11 +123,14 @@ const RETRY: u32 = 1 << 31;
 
 impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     fn start_on(&mut self, mesh: &Arc<TrialMesh>, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) {
-        let (scenario, messages) = (self.air.scenario, &mut self.air.messages);
+        let scenario = self.air.scenario;
+        let messages = &mut self.air.messages;
         scenario.messages_among(&mesh.spots, trial, messages);
         adjust(messages);
         // Those that were added or changed need their audience too.
-        messages.iter_mut().for_each(|message| scenario.traffic.address(message, &mesh.spots));
+        for message in messages.iter_mut() {
+            scenario.traffic.address(message, &mesh.spots);
+        }
         self.mesh = Arc::clone(mesh);
         self.air.mesh = Arc::clone(mesh);
         self.air.begin_trial();
@@ -150,14 +153,16 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
 
     #[inline(always)]
     fn end_frame(&mut self, sender: u32) -> Result<()> {
-        let (air, node) = (&mut self.air, sender as usize);
-        let (frame, channel) = (air.frames[node], &air.scenario.channel);
-        let wiring = &self.mesh.wirings[air.states[node].wiring as usize];
+        let air = &mut self.air;
+        let node = sender as usize;
+        let frame = air.frames[node];
+        let channel = &air.scenario.channel;
+        let adjacency = &self.mesh.adjacencies[air.states[node].adjacency as usize];
         air.states[node].is_sending = false;
         if !air.states[node].is_background {
-            let listeners = wiring.down_to(sender, channel.limit(Tier::Lucky));
-            let counted = wiring.down_to(sender, channel.limit(Tier::Audible)).len();
-            let (verdicts, culprits) = channel.end(&mut air.ears, &frame, listeners, &mut self.verdicts);
+            let listeners = adjacency.down_to(sender, channel.limit(Tier::Lucky));
+            let counted = adjacency.down_to(sender, channel.limit(Tier::Audible)).len();
+            let (verdicts, culprits) = channel.end(&mut air.receivers, &frame, listeners, &mut self.verdicts);
             if frame.measured {
                 air.recorder.blamed(culprits);
             }
@@ -165,7 +170,9 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
                 if frame.measured && air.scenario.outages.is_empty() && air.meter.is_none() { counted } else { 0 };
             let sent = self.protocol.frame_of(sender);
             for (index, (edge, verdict)) in listeners.iter().zip(verdicts).enumerate() {
-                let (listener, power, culprits) = (edge.listener, verdict.power, verdict.culprits);
+                let listener = edge.listener;
+                let power = verdict.power;
+                let culprits = verdict.culprits;
                 let reception = Reception { frame: frame.serial, listener, power, culprits, measured: frame.measured };
                 // Four receptions in five are lost or duplicates, and those are only counted.
                 let duplicate = self.protocol.is_plain_duplicate(&sent, listener).then_some(Outcome::AlreadySeen);
@@ -198,11 +205,13 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     }
 
     fn originate(&mut self, token: u32) {
-        let (air, index) = (&mut self.air, token & !RETRY);
+        let air = &mut self.air;
+        let index = token & !RETRY;
         if token == index {
             air.schedule_message(index + 1);
         }
-        let (message, now) = (air.messages[index as usize], air.now());
+        let message = air.messages[index as usize];
+        let now = air.now();
         let state = air.states[message.from as usize];
         if state.back_at > now || now > air.stop {
             return;
@@ -230,7 +239,8 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     }
 
     fn switch_off(&mut self, node: u32, outage: u32) {
-        let (now, air) = (self.air.now(), &mut self.air);
+        let now = self.air.now();
+        let air = &mut self.air;
         let until = match air
             .meter
             .as_mut()
@@ -243,7 +253,7 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         };
         let state = &mut air.states[node as usize];
         state.back_at = state.back_at.max(air.scenario.span.start() + until);
-        air.ears[node as usize].deafen(now, state.back_at.max(air.frames[node as usize].end));
+        air.receivers[node as usize].deafen(now, state.back_at.max(air.frames[node as usize].end));
         self.protocol.on_power_loss(air, node);
     }
 }

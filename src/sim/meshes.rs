@@ -7,11 +7,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::adjacency::{Adjacency, AdjacencyBuilder, Edge, Grading, Prediction, Predictions, Tier};
 use super::channel::{Channel, normal_gains};
 use super::people::People;
 use super::rewiring;
 use super::roster::Roster;
-use super::wiring::{Edge, Grading, Prediction, Predictions, Tier, Wiring, WiringBuilder};
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::network::odds::Doubts;
@@ -22,7 +22,7 @@ use crate::units::{Db, Time};
 /// Who hears whom in one trial.
 pub struct TrialMesh {
     /// With the nodes where the plan has them, and then at each step of their movement.
-    pub(super) wirings: Vec<Wiring>,
+    pub(super) adjacencies: Vec<Adjacency>,
     /// For each assumed handheld, its place among the crowd's spots.
     pub spots: Vec<usize>,
 }
@@ -56,7 +56,8 @@ struct SiteError {
 
 impl Errors {
     fn new(network: &Network) -> Self {
-        let (doubts, mut namesakes) = (Doubts::of(&network.plan.links), HashMap::<&str, u64>::new());
+        let doubts = Doubts::of(&network.plan.links);
+        let mut namesakes = HashMap::<&str, u64>::new();
         let mut sites = Vec::new();
         for resolved in &network.nodes {
             let number = namesakes.entry(&resolved.node.name).or_default();
@@ -137,29 +138,31 @@ impl Meshes {
 
     fn wire(&self, spots: Vec<usize>, gain: impl Fn(u32, u32) -> Option<f32>) -> TrialMesh {
         let of_people = self.people.predictions(&spots);
-        let wiring = |predictions: &Predictions| {
-            let mut wiring = WiringBuilder::new(predictions.len() + of_people.len());
+        let adjacency = |predictions: &Predictions| {
+            let mut adjacency = AdjacencyBuilder::new(predictions.len() + of_people.len());
             let mut of_people = &of_people[..];
             for sender in 0..(predictions.senders() + spots.len()) as u32 {
                 let (own, later) = of_people.split_at(of_people.iter().take_while(|(from, _)| *from == sender).count());
                 of_people = later;
                 let mut add = |prediction: &Prediction| {
-                    wiring.add(self.grading.edge(prediction, gain(sender, prediction.listener)));
+                    adjacency.add(self.grading.edge(prediction, gain(sender, prediction.listener)));
                 };
                 predictions.of(sender).iter().for_each(&mut add);
-                own.iter().for_each(|(_, prediction)| add(prediction));
-                wiring.end_sender();
+                for (_, prediction) in own {
+                    add(prediction);
+                }
+                adjacency.end_sender();
             }
-            wiring.finish()
+            adjacency.finish()
         };
-        TrialMesh { wirings: self.predictions.iter().map(wiring).collect(), spots }
+        TrialMesh { adjacencies: self.predictions.iter().map(adjacency).collect(), spots }
     }
 }
 
 impl TrialMesh {
     /// With the nodes where the plan has them.
-    pub(super) fn wiring(&self) -> &Wiring {
-        &self.wirings[0]
+    pub(super) fn adjacency(&self) -> &Adjacency {
+        &self.adjacencies[0]
     }
 }
 
@@ -183,9 +186,9 @@ impl super::Scenario {
     pub fn signal_at(&self, mesh: &TrialMesh, sender: u32, listener: u32, at: Time) -> Option<(Time, f32)> {
         let times = &self.meshes.step_times;
         let step = times.partition_point(|&time| self.span.start() + time <= at).saturating_sub(1);
-        let (since, wiring) =
-            times.get(step).map_or((Time::ZERO, mesh.wiring()), |&time| (time, &mesh.wirings[step + 1]));
-        let edge: &Edge = wiring.down_to(sender, Tier::Faint).iter().find(|edge| edge.listener == listener)?;
+        let (since, adjacency) =
+            times.get(step).map_or((Time::ZERO, mesh.adjacency()), |&time| (time, &mesh.adjacencies[step + 1]));
+        let edge: &Edge = adjacency.down_to(sender, Tier::Faint).iter().find(|edge| edge.listener == listener)?;
         Some((since, edge.power.abs()))
     }
 }

@@ -5,6 +5,7 @@
 //! protocol and the recorder. Time is integer nanoseconds, ties break by stable
 //! ids, and every random draw is keyed, so a trial depends only on the scenario, seed and number.
 
+mod adjacency;
 mod air;
 mod channel;
 mod clock;
@@ -27,7 +28,6 @@ mod timing;
 mod traffic;
 mod transmission;
 mod wire;
-mod wiring;
 
 pub use engine::{Simulator, simulator};
 pub use mechanism::{Mechanism, Without};

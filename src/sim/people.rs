@@ -1,8 +1,8 @@
 //! Puts the assumed handhelds on the crowd's spots, afresh in each trial.
 
+use super::adjacency::Prediction;
 use super::channel::Channel;
 use super::roster::Roster;
-use super::wiring::Prediction;
 use crate::keyed::Key;
 use crate::network::{Crowd, Network};
 use crate::units::Db;
@@ -57,7 +57,9 @@ impl People {
             }
         }
         // Routes that are known from the start go by the strongest first hop.
-        spots.iter_mut().for_each(|spot| spot.to_nodes.sort_by(Prediction::strongest_first));
+        for spot in &mut spots {
+            spot.to_nodes.sort_by(Prediction::strongest_first);
+        }
         let running_total = |total: &mut f64, weight: f64| {
             *total += weight;
             Some(*total)

@@ -3,8 +3,8 @@
 //! A node that only listens changes nothing, so one logged trial answers for any number of places.
 //! The probe is the engine's own receiver: it collides, locks and fades as a node there would.
 
-use super::channel::{Channel, Ear, Sensing, Verdicts};
-use super::wiring::{Edge, Tier, coupled_power};
+use super::adjacency::{Edge, Tier, coupled_power};
+use super::channel::{Channel, Receiver, Sensing, Verdicts};
 use super::{Scenario, Transmission, TrialMesh};
 use crate::keyed::Key;
 use crate::radio::Modem;
@@ -12,7 +12,7 @@ use crate::units::{Db, Time};
 
 pub struct Probe<'a> {
     channel: &'a Channel,
-    ear: [Ear; 1],
+    receiver: [Receiver; 1],
     verdicts: Verdicts,
     faintest_decodable: f32,
     /// The frames whose end is awaited, with their mean power, the last to end first.
@@ -38,7 +38,7 @@ impl Scenario {
 
     /// The nodes that could decode `sender`, if only in a lucky fade, and its mean power at each.
     pub fn listeners_of<'a>(&self, mesh: &'a TrialMesh, sender: u32) -> impl Iterator<Item = (u32, f32)> + use<'a> {
-        mesh.wiring().down_to(sender, self.channel.limit(Tier::Lucky)).iter().map(|edge| (edge.listener, edge.power))
+        mesh.adjacency().down_to(sender, self.channel.limit(Tier::Lucky)).iter().map(|edge| (edge.listener, edge.power))
     }
 
     /// For each node, the senders that reach it and their mean power there.
@@ -46,10 +46,9 @@ impl Scenario {
         let tier = self.channel.limit(Tier::Faint);
         let mut senders = vec![Vec::new(); self.node_count()];
         for sender in 0..self.node_count() as u32 {
-            mesh.wiring()
-                .down_to(sender, tier)
-                .iter()
-                .for_each(|edge| senders[edge.listener as usize].push((sender, edge.power)));
+            for edge in mesh.adjacency().down_to(sender, tier) {
+                senders[edge.listener as usize].push((sender, edge.power));
+            }
         }
         senders
     }
@@ -57,10 +56,10 @@ impl Scenario {
 
 impl<'a> Probe<'a> {
     pub fn new(scenario: &'a Scenario, modem: &Modem) -> Self {
-        let ear = [Ear::new(Key::default(), modem.symbol_time())];
+        let receiver = [Receiver::new(Key::default(), modem.symbol_time())];
         Self {
             channel: &scenario.channel,
-            ear,
+            receiver,
             verdicts: Verdicts::default(),
             faintest_decodable: scenario.faintest_decodable(),
             awaited: Vec::new(),
@@ -74,13 +73,14 @@ impl<'a> Probe<'a> {
         frames: impl Iterator<Item = (&'f Transmission, f32)>,
         mut looks: impl Iterator<Item = Time>,
     ) -> Option<usize> {
-        self.ear[0].reassign(key);
-        let (mut frames, sensing) = (frames.peekable(), Sensing { activity_scan: false, energy: f32::INFINITY });
+        self.receiver[0].reassign(key);
+        let mut frames = frames.peekable();
+        let sensing = Sensing { activity_scan: false, energy: f32::INFINITY };
         looks.position(|now| {
             while let Some((frame, power)) = frames.next_if(|(frame, _)| frame.start <= now) {
-                self.channel.begin(&mut self.ear, frame, &[Edge { listener: 0, power }]);
+                self.channel.begin(&mut self.receiver, frame, &[Edge { listener: 0, power }]);
             }
-            self.channel.busy_until(&mut self.ear[0], now, sensing) <= now
+            self.channel.busy_until(&mut self.receiver[0], now, sensing) <= now
         })
     }
 
@@ -91,14 +91,17 @@ impl<'a> Probe<'a> {
         mut frames: impl Iterator<Item = (&'f Transmission, f32)>,
         audience: &mut impl Audience,
     ) {
-        self.ear[0].reassign(key);
+        self.receiver[0].reassign(key);
         loop {
             let next = frames.next();
             while let Some((frame, power)) =
                 self.awaited.pop_if(|(frame, _)| next.is_none_or(|(next, _)| frame.end <= next.start))
             {
                 if audience.wants(&frame)
-                    && self.channel.end(&mut self.ear, &frame, &[Edge { listener: 0, power }], &mut self.verdicts).0[0]
+                    && self
+                        .channel
+                        .end(&mut self.receiver, &frame, &[Edge { listener: 0, power }], &mut self.verdicts)
+                        .0[0]
                         .loss
                         .is_none()
                 {
@@ -106,7 +109,7 @@ impl<'a> Probe<'a> {
                 }
             }
             let Some((frame, power)) = next else { return };
-            self.channel.begin(&mut self.ear, frame, &[Edge { listener: 0, power }]);
+            self.channel.begin(&mut self.receiver, frame, &[Edge { listener: 0, power }]);
             if power >= self.faintest_decodable && audience.wants(frame) {
                 let place = self.awaited.partition_point(|(other, _)| other.end > frame.end);
                 self.awaited.insert(place, (*frame, power));

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use super::adjacency::{Edge, Tier};
 use super::traffic::Flood;
-use super::wiring::{Edge, Tier};
 use super::{Message, MessageKind, Scenario, TrialMesh};
 use crate::keyed::{Key, Purpose};
 
@@ -58,7 +58,8 @@ impl Scenario {
 
     /// How many deliveries of one trial's channel messages would fail from fading and missing links alone.
     pub fn lost_on_quiet_air(&self, mesh: &TrialMesh, messages: &[Message], trial: Key) -> u64 {
-        let (floods, fades) = (Flood::merged(floods_among(messages)), &self.channel.fades);
+        let floods = Flood::merged(floods_among(messages));
+        let fades = &self.channel.fades;
         let decodes = |sender: u32, edge: &Edge| {
             let draw = trial.to(Purpose::Probe).with(sender.into()).with(edge.listener.into()).bits();
             edge.power * fades.fade(draw) * fades.luck(draw) >= 1.0
@@ -73,7 +74,8 @@ impl Scenario {
 
     fn reach(&self, mesh: &TrialMesh, floods: &[Flood]) -> Reach {
         let down_to = |tier| self.reached(mesh, floods, tier, |_, _| true);
-        let (widest, over_links) = (self.channel.limit(Tier::Lucky), down_to(Tier::Link));
+        let widest = self.channel.limit(Tier::Lucky);
+        let over_links = down_to(Tier::Link);
         Reach {
             any: if widest == Tier::Link { over_links } else { down_to(widest) },
             over_links,
@@ -82,12 +84,14 @@ impl Scenario {
     }
 
     fn reached(&self, mesh: &TrialMesh, floods: &[Flood], tier: Tier, decodes: impl Fn(u32, &Edge) -> bool) -> f64 {
-        let (mut reached, mut listeners) = (0.0, Vec::new());
+        let mut reached = 0.0;
+        let mut listeners = Vec::new();
         let by_region = floods.chunk_by(|a, b| a.message.region == b.message.region);
         // Sixty-four floods at once, one to a bit.
         for batch in by_region.flat_map(|same_region| same_region.chunks(64)) {
             let region = batch[0].message.region;
-            let (mut heard, mut passed_on) = (vec![0_u64; self.node_count()], vec![0_u64; self.node_count()]);
+            let mut heard = vec![0_u64; self.node_count()];
+            let mut passed_on = vec![0_u64; self.node_count()];
             let mut waiting: VecDeque<_> =
                 batch.iter().enumerate().map(|(bit, flood)| (flood.message.from, Some(1 << bit))).collect();
             while let Some((node, own)) = waiting.pop_front() {
@@ -95,7 +99,7 @@ impl Scenario {
                     passed_on[node as usize] = heard[node as usize];
                 }
                 let floods = own.unwrap_or(heard[node as usize]);
-                let edges = mesh.wiring().down_to(node, tier).iter();
+                let edges = mesh.adjacency().down_to(node, tier).iter();
                 let is_news = |edge: &&Edge| floods & !heard[edge.listener as usize] != 0;
                 listeners.clear();
                 listeners.extend(edges.filter(is_news).filter(|edge| decodes(node, edge)).map(|edge| edge.listener));

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::adjacency::Predictions;
 use super::channel::Channel;
-use super::wiring::Predictions;
 use crate::error::{Error, Result};
 use crate::network::{Motion, Network};
 use crate::progress::Progress;
@@ -12,9 +12,9 @@ use crate::units::Time;
 /// Left to itself, the step keeps within this many updates, and this many signals over all of them.
 const USUAL_STEPS: f64 = 400.0;
 const USUAL_SIGNALS: f64 = 2e6;
-const FEWEST_STEPS: f64 = 20.0;
-const MOST_SIGNALS: f64 = 1e8;
-const MOST_STEPS: f64 = 100_000.0;
+const MIN_STEPS: f64 = 20.0;
+const MAX_SIGNALS: f64 = 1e8;
+const MAX_STEPS: f64 = 100_000.0;
 /// Steps in a run share the paths between nodes that stand still.
 const RUN: usize = 32;
 
@@ -22,9 +22,9 @@ const RUN: usize = 32;
 fn step_times(network: &Network, motion: &Motion) -> Result<Vec<f64>> {
     let nodes = network.nodes.len();
     let signals = (network.signals().len() + 2 * motion.itineraries.len() * nodes).min(nodes * nodes) as f64;
-    let usual = (USUAL_SIGNALS / signals).clamp(FEWEST_STEPS, USUAL_STEPS);
+    let usual = (USUAL_SIGNALS / signals).clamp(MIN_STEPS, USUAL_STEPS);
     let step_s = network.plan.mobility.step_s.unwrap_or((motion.until_s / usual).ceil());
-    let most = (MOST_SIGNALS / signals).clamp(FEWEST_STEPS, MOST_STEPS);
+    let most = (MAX_SIGNALS / signals).clamp(MIN_STEPS, MAX_STEPS);
     if motion.until_s / step_s > most {
         let least = (100.0 * motion.until_s / most).ceil() / 100.0;
         return Err(Error::BadInput(format!(

@@ -9,7 +9,7 @@ use crate::plan::{NodeId, NodeSettings};
 /// How many people are assumed when the plan neither says nor has companions.
 pub const ASSUMED_PEOPLE: u32 = 20;
 /// More people than this share their handhelds. A message keeps one bit for each.
-const MOST_ON_GROUND: usize = u128::BITS as usize;
+const MAX_ON_GROUND: usize = u128::BITS as usize;
 /// Assumed for a handheld's name, which every channel message carries.
 const HANDHELD_NAME_BYTES: usize = 8;
 
@@ -46,7 +46,8 @@ fn made_up_prefix(key: Key) -> [u8; 3] {
 
 impl<'a> Member<'a> {
     fn of((resolved, is_unknown): (&'a ResolvedNode, bool)) -> Self {
-        let (node, key) = (&resolved.node, key_of(resolved.node.id));
+        let node = &resolved.node;
+        let key = key_of(resolved.node.id);
         Self {
             key,
             role: node.role,
@@ -70,7 +71,7 @@ impl<'a> Roster<'a> {
         let numbered =
             |count: usize| (0..count as u64).map(|number| Key::fixed(Purpose::Handheld).with(number)).collect();
         let (placing, keys): (_, Vec<Key>) = if crowd.is_on_ground {
-            (Placing::OnGround, numbered(wanted.min(MOST_ON_GROUND)))
+            (Placing::OnGround, numbered(wanted.min(MAX_ON_GROUND)))
         } else if wanted < crowd.spots.len() {
             (Placing::Apart, numbered(wanted))
         } else {

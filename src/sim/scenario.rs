@@ -75,10 +75,12 @@ impl Span {
 
 impl Scenario {
     pub fn new(network: &Network, without: Without, progress: &Progress) -> Result<Self> {
-        let (plan, crowd) = (&network.plan, network.crowd(progress)?);
+        let plan = &network.plan;
+        let crowd = network.crowd(progress)?;
         let roster = Roster::new(network, crowd);
         let channel = Channel::new(&plan.channel, plan.radio.phy, without);
-        let (radios, traffic) = (radios(&roster, plan.trial.protocol), Traffic::new(network, crowd, &roster)?);
+        let radios = radios(&roster, plan.trial.protocol);
+        let traffic = Traffic::new(network, crowd, &roster)?;
         let hosted = setup::Setup::new(plan, &roster, &radios, without)?.map(Arc::new);
         let outages = plan.outages.iter().filter_map(|outage| {
             let until = outage.until_s.map_or(Time::NEVER, Time::from_seconds);
@@ -188,7 +190,9 @@ impl Scenario {
     pub fn keep_company(&self, messages: &mut Vec<Message>, at: Time, span: Time, are_measured: bool) {
         let from = if self.duty_bound.is_empty() { at.saturating_sub(span) } else { Time::ZERO };
         messages.retain(|message| (from..at + span).contains(&message.at));
-        messages.iter_mut().for_each(|message| message.measured = are_measured);
+        for message in messages.iter_mut() {
+            message.measured = are_measured;
+        }
     }
 
     /// Stands for the same node in the scenarios of two related plans.

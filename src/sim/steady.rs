@@ -26,7 +26,8 @@ pub fn bind_duty_limits(scenario: &mut Scenario, progress: &Progress) -> Result<
     let mut overloads = Vec::new();
     for trial in 0..PILOT_TRIALS {
         pilot.run(Key::for_trial(PILOT_SEED, trial))?;
-        let (nodes, seconds) = (&pilot.recorder().totals.nodes, scenario.span.duration.seconds() * (trial + 1) as f64);
+        let nodes = &pilot.recorder().totals.nodes;
+        let seconds = scenario.span.duration.seconds() * (trial + 1) as f64;
         let demand = |node: usize| nodes[node].airtime.seconds() / seconds;
         let is_telling =
             nodes.iter().map(|node| node.transmissions).sum::<u64>() >= TELLING_FRAMES_PER_NODE * nodes.len() as u64;

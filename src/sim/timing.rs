@@ -45,8 +45,8 @@ pub(super) fn radios(roster: &Roster<'_>, protocol: Protocol) -> Vec<Radio> {
     let mut timings: Vec<Arc<Timing>> = Vec::new();
     (roster.members.iter())
         .map(|member| {
-            let (modem, preamble_symbols) =
-                (member.settings.modem(), member.settings.firmware.preamble_symbols(member.settings.sf));
+            let modem = member.settings.modem();
+            let preamble_symbols = member.settings.firmware.preamble_symbols(member.settings.sf);
             let preamble_symbols =
                 if protocol == Protocol::MeshCore { preamble_symbols } else { setup::PREAMBLE_SYMBOLS };
             let known =

@@ -19,8 +19,10 @@ impl Horizon {
 
     /// From `height` above the ground. It reaches as far as the terrain does; `None` if there is none at `position`.
     pub fn seen_from(terrain: &Terrain, position: LatLon, height: Metres) -> Option<Self> {
-        let (eye, step) = (terrain.height_at(position)? + height, terrain.step_at(position));
-        let (mut sampler, mut ground) = (Sampler::new(terrain), Vec::new());
+        let eye = terrain.height_at(position)? + height;
+        let step = terrain.step_at(position);
+        let mut sampler = Sampler::new(terrain);
+        let mut ground = Vec::new();
         Some(Self(std::array::from_fn(|direction| {
             let (east, north) = sincos(azimuth_of(direction).to_radians());
             ground.clear();

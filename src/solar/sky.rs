@@ -27,14 +27,16 @@ pub struct Light {
 
 impl Light {
     pub fn clear(sun: &Sun, altitude: Metres) -> Self {
-        let (height, metres) = (sun.height(), altitude.0);
+        let height = sun.height();
+        let metres = altitude.0;
         if height <= 0.0 {
             return Self::default();
         }
         let pressure = pow(1.0 - metres / 44_331.514, 5.255_877);
         let air_mass = pressure / (height + 0.505_72 * pow(6.079_95 + sun.elevation, -1.6364));
-        let (air, haze, above) =
-            (exp(-metres / 8000.0), exp(-metres / 1250.0), SOLAR_CONSTANT / (sun.distance * sun.distance));
+        let air = exp(-metres / 8000.0);
+        let haze = exp(-metres / 1250.0);
+        let above = SOLAR_CONSTANT / (sun.distance * sun.distance);
         let dimming = (3.92e-5 * metres + 0.0387) * air_mass * (air + haze * (TURBIDITY - 1.0));
         let global = (5.09e-5 * metres + 0.868) * above * height * exp(-dimming);
         let beam = (0.664 + 0.163 / air) * above * exp(-0.09 * air_mass * (TURBIDITY - 1.0));
@@ -44,7 +46,8 @@ impl Light {
 
     /// The mean, if this clear light is under full cloud for a share of the time.
     pub fn overcast_for(self, share: f64) -> Self {
-        let (clear, clouded) = (1.0 - share, share * UNDER_FULL_CLOUD * self.global);
+        let clear = 1.0 - share;
+        let clouded = share * UNDER_FULL_CLOUD * self.global;
         Self {
             direct: self.direct * clear,
             diffuse: self.diffuse * clear + clouded,

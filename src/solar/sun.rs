@@ -28,12 +28,13 @@ impl Sun {
         let days = (seconds - J2000) / 86_400.0;
         let (sin_anomaly, cos_anomaly) = sincos((357.528 + 0.985_600_3 * days).to_radians());
         let longitude = 280.460 + 0.985_647_4 * days + sin_anomaly * (1.915 + 0.040 * cos_anomaly);
-        let ((sin_longitude, cos_longitude), (sin_tilt, cos_tilt)) =
-            (sincos(longitude.to_radians()), sincos((23.439 - 4e-7 * days).to_radians()));
+        let (sin_longitude, cos_longitude) = sincos(longitude.to_radians());
+        let (sin_tilt, cos_tilt) = sincos((23.439 - 4e-7 * days).to_radians());
         let (sin_turn, cos_turn) = sincos((280.460_618_37 + 360.985_647_366_29 * days + position.lon).to_radians());
         // Towards the sun: in the plane of the equator along the meridian, to the east, and along the axis.
         let outward = cos_longitude * cos_turn + sin_longitude * cos_tilt * sin_turn;
-        let (east, polar) = (sin_longitude * cos_tilt * cos_turn - cos_longitude * sin_turn, sin_longitude * sin_tilt);
+        let east = sin_longitude * cos_tilt * cos_turn - cos_longitude * sin_turn;
+        let polar = sin_longitude * sin_tilt;
         let (sin_lat, cos_lat) = sincos(position.lat.to_radians());
         let elevation = asin((outward * cos_lat + polar * sin_lat).clamp(-1.0, 1.0)).to_degrees();
         let refraction = if elevation < SET_DEG {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::repair;
 use super::unit_check::UnitCheck;
 use crate::geo::{Area, LatLon, Raster, wrap_degrees};
-use crate::lanes::{Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, WIDTH};
+use crate::simd::{Lanes, Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, WIDTH};
 use crate::units::Metres;
 
 /// Heights are stored in quarter metres above [`LOWEST`], which halves the memory of floats.
@@ -66,7 +66,8 @@ impl Grid {
         posts.resize(raster.cell_count(), VOID);
         repair::repair(&mut posts, &raster);
 
-        let (width, height) = (raster.width, raster.height);
+        let width = raster.width;
+        let height = raster.height;
         let reach = if kind == Posts::Cells { 0.5 } else { 0.0 };
         let bounds = Area {
             south: raster.latitude(height as f64 - 1.0 + reach),
@@ -74,7 +75,8 @@ impl Grid {
             north: raster.latitude(-reach),
             east: raster.longitude(width as f64 - 1.0 + reach),
         };
-        let (centre, half) = (bounds.centre(), (bounds.north - bounds.south) / 2.0);
+        let centre = bounds.centre();
+        let half = (bounds.north - bounds.south) / 2.0;
         let [below, middle, above] =
             [-half, 0.0, half].map(|north| raster.locate(LatLon { lat: centre.lat + north, ..centre }).1);
         Self {
@@ -113,7 +115,8 @@ impl Grid {
     #[inline(always)]
     pub(super) fn heights<S: Simd>(&self, origin: LatLon, north: Lanes<S>, east: Lanes<S>) -> Lanes<S> {
         let simd = north.simd;
-        let (last_column, last_row) = (self.width as f32 - 1.0, self.height as f32 - 1.0);
+        let last_column = self.width as f32 - 1.0;
+        let last_row = self.height as f32 - 1.0;
         let [level, slope, bend] = self.row_polynomial;
         let above = origin.lat - self.centre.lat;
         let origin_row = level + above * (slope + above * bend);
@@ -121,22 +124,26 @@ impl Grid {
             wrap_degrees(origin.lon - self.centre.lon) * self.columns_per_degree + f64::from(last_column) / 2.0;
         let x = east * self.columns_per_degree as f32 + origin_column as f32;
         let y = north * (north * bend as f32 + (slope + 2.0 * above * bend) as f32) + origin_row as f32;
-        let (held_x, held_y) = (x.max(0.0).min(last_column), y.max(0.0).min(last_row));
+        let held_x = x.max(0.0).min(last_column);
+        let held_y = y.max(0.0).min(last_row);
         let inside = (x - held_x).abs().simd_le(self.reach) & (y - held_y).abs().simd_le(self.reach);
         let missing = Lanes::splat(simd, f32::NAN);
         if !inside.any_true() {
             return missing;
         }
 
-        let (column, row) = (held_x.floor().min(last_column - 1.0), held_y.floor().min(last_row - 1.0));
+        let column = held_x.floor().min(last_column - 1.0);
+        let row = held_y.floor().min(last_row - 1.0);
         let corners = (row.to_int::<i32x16<S>>() * self.width as i32 + column.to_int::<i32x16<S>>()).to_array();
-        let (mut upper, mut lower) = ([0; WIDTH], [0; WIDTH]);
+        let mut upper = [0; WIDTH];
+        let mut lower = [0; WIDTH];
         for lane in 0..WIDTH {
             let square = &self.posts[corners[lane] as u32 as usize..][..self.width + 2];
             upper[lane] = u32::from(square[0]) | u32::from(square[1]) << 16;
             lower[lane] = u32::from(square[self.width]) | u32::from(square[self.width + 1]) << 16;
         }
-        let ((north_west, north_east), (south_west, south_east)) = (unpack(simd, upper), unpack(simd, lower));
+        let (north_west, north_east) = unpack(simd, upper);
+        let (south_west, south_east) = unpack(simd, lower);
         let whole = north_west.max(north_east).max(south_west.max(south_east)).simd_lt(f32::from(VOID));
         let northern = north_west + (north_east - north_west) * (held_x - column);
         let southern = south_west + (south_east - south_west) * (held_x - column);

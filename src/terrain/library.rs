@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::cover::CoverLibrary;
 use super::fetching::fetch_all;
 use super::formats::{self, ElevationFile};
-use super::{Grid, Needs, Terrain, unit_check};
+use super::{Grid, Terrain, TileSet, unit_check};
 use crate::error::{Error, Result};
 use crate::geo::{LatLon, TileId};
 use crate::http::{Client, FetchError, Keep};
@@ -90,7 +90,7 @@ impl Library {
     }
 
     /// Reads the files that `needs` touches. A broken one is an error, and the others still load.
-    pub fn read_files(&mut self, needs: &Needs) -> Result<()> {
+    pub fn read_files(&mut self, needs: &TileSet) -> Result<()> {
         let areas: Vec<_> = if self.unread.is_empty() { Vec::new() } else { needs.tiles().map(TileId::area).collect() };
         let wanted: Vec<_> =
             self.unread.extract_if(.., |file| areas.iter().any(|area| area.touches(&file.area))).collect();
@@ -115,7 +115,7 @@ impl Library {
     }
 
     /// The tiles of `needs` that files do not cover.
-    fn uncovered(&self, needs: &Needs) -> Vec<TileId> {
+    fn uncovered(&self, needs: &TileSet) -> Vec<TileId> {
         let files: Vec<_> =
             (self.grids.iter().map(|grid| grid.bounds).chain(self.unread.iter().map(|file| file.area))).collect();
         let is_covered = |tile: TileId| {
@@ -132,7 +132,7 @@ impl Library {
     }
 
     /// The tiles of `needs` that have not been asked for yet.
-    pub fn untried(&self, needs: &Needs) -> Vec<TileId> {
+    pub fn untried(&self, needs: &TileSet) -> Vec<TileId> {
         let mut tiles = self.uncovered(needs);
         tiles.retain(|tile| !self.tiles.contains_key(tile));
         tiles
@@ -143,7 +143,7 @@ impl Library {
     }
 
     /// For a view of moderate size: reads its files, and lists its cached tiles that `except` lacks.
-    pub fn at_hand(&mut self, view: &Needs, except: &Needs) -> Result<Vec<TileId>> {
+    pub fn at_hand(&mut self, view: &TileSet, except: &TileSet) -> Result<Vec<TileId>> {
         if view.len() > TILE_LIMIT / 4 {
             return Ok(Vec::new());
         }
@@ -171,7 +171,7 @@ impl Library {
     }
 
     /// Brings the tiles of `needs` into the disk cache. Called again, it fetches only what is left.
-    pub fn download(&mut self, needs: &Needs, progress: &Progress) -> Result<()> {
+    pub fn download(&mut self, needs: &TileSet, progress: &Progress) -> Result<()> {
         let size = self.download_size(needs);
         if size.estimated_bytes > self.client.cache_cap() {
             let megabytes = size.estimated_bytes / 1_000_000;
@@ -196,7 +196,7 @@ impl Library {
     }
 
     /// What the server would still have to send for `needs`.
-    pub fn download_size(&mut self, needs: &Needs) -> DownloadSize {
+    pub fn download_size(&mut self, needs: &TileSet) -> DownloadSize {
         let tiles = self.uncovered(needs).into_iter().filter(|&tile| !self.is_cached(tile)).count();
         let cover = self.cover.download_size(needs);
         DownloadSize {
@@ -239,13 +239,14 @@ impl Library {
         keep: fn(Grid) -> T,
     ) -> BTreeMap<TileId, Result<T, FetchError>> {
         fetch_all("Fetching terrain", tiles, progress, |tile| {
-            let (client, url) = (Arc::clone(&self.client), tile.url(&self.tile_url));
+            let client = Arc::clone(&self.client);
+            let url = tile.url(&self.tile_url);
             move || client.get(&url, Keep::Forever, |bytes| formats::terrarium(tile, bytes, true)).map(keep)
         })
     }
 
     /// Gets the land cover of `needs` from the cache or, unless `only_cached`, from its server.
-    pub fn fetch_cover(&mut self, needs: &Needs, only_cached: bool, progress: &Progress) -> Result<()> {
+    pub fn fetch_cover(&mut self, needs: &TileSet, only_cached: bool, progress: &Progress) -> Result<()> {
         let outcome = self.cover.fetch(needs, only_cached, progress);
         self.refresh_if_cover_changed();
         outcome
@@ -264,7 +265,7 @@ impl Library {
     }
 
     /// Frees the tiles outside `needs` once half the limit is in use. They stay in the disk cache.
-    pub fn make_room(&mut self, needs: &Needs) {
+    pub fn make_room(&mut self, needs: &TileSet) {
         self.cover.make_room(needs);
         self.refresh_if_cover_changed();
         if self.tiles.values().flatten().count() > TILE_LIMIT / 2 {

@@ -1,7 +1,7 @@
 //! The ground: its elevation, and what covers it.
 //!
 //! A [`Library`] knows where elevation can come from (files, the bundled example, a tile server)
-//! and loads what a job [`Needs`]. It hands out a [`Terrain`], an unchanging snapshot that is cheap
+//! and loads what a job [`TileSet`]. It hands out a [`Terrain`], an unchanging snapshot that is cheap
 //! to clone and that answers with heights and [`Profile`]s, or with "missing": never with a guess.
 
 mod cover;
@@ -9,10 +9,10 @@ mod fetching;
 mod formats;
 mod grid;
 mod library;
-mod needs;
 mod repair;
 mod sampler;
 mod surface;
+mod tile_set;
 mod unit_check;
 mod water;
 
@@ -20,7 +20,7 @@ pub use cover::{Cover, DEFAULT_COVER_URL, LandCover, Patch, check_cover_url};
 pub use formats::{ElevationFile, bundled_example, terrarium_height};
 pub use grid::{Grid, Posts, Source};
 pub use library::{DEFAULT_TILE_URL, DownloadSize, Library};
-pub use needs::Needs;
 pub use sampler::Sampler;
 pub use surface::{Credit, Profile, Terrain};
-pub use water::{Ground, LEVEL_M};
+pub use tile_set::TileSet;
+pub use water::{GroundCells, LEVEL_M};

@@ -39,7 +39,8 @@ pub(super) fn repair(posts: &mut [u16], raster: &Raster) {
 }
 
 fn flood_the_sea(posts: &mut [u16], raster: &Raster) {
-    let (sea_level, lowest_polder) = (encode(0.0), encode(LOWEST_POLDER_M));
+    let sea_level = encode(0.0);
+    let lowest_polder = encode(LOWEST_POLDER_M);
     let lowest = posts.iter().copied().min().unwrap_or(VOID);
     // Survey files give the sea as zero unless they show real depths; a tile may be all shallows.
     let has_sea_floor = lowest < if raster.projection == Projection::WebMercator { sea_level } else { lowest_polder };
@@ -103,7 +104,8 @@ fn spread_through_voids(marked: &mut [bool], posts: &[u16], width: usize, steps:
 
 /// Those of the last row include cells past the end.
 fn neighbours(width: usize, cell: usize) -> impl Iterator<Item = usize> + Clone {
-    let (row, column) = (cell / width, cell % width);
+    let row = cell / width;
+    let column = cell % width;
     (row.saturating_sub(1)..=row + 1)
         .flat_map(move |row| {
             (column.saturating_sub(1)..(column + 2).min(width)).map(move |column| row * width + column)
@@ -177,7 +179,8 @@ mod tests {
 
     #[test]
     fn land_below_sea_level_stays_there() {
-        let (flevoland, north_sea) = ((52.45, 5.55), (54.0, 4.0));
+        let flevoland = (52.45, 5.55);
+        let north_sea = (54.0, 4.0);
         let row = [-4.0, -4.0, -30.0];
         assert_eq!(repaired(flevoland.0, flevoland.1, [&row; 3]), [-4.0, -4.0, 0.0].map(encode));
         assert_eq!(repaired(north_sea.0, north_sea.1, [&row; 3]), [0.0; 3].map(encode));
@@ -187,7 +190,8 @@ mod tests {
 
     #[test]
     fn a_spike_goes_but_a_knife_edge_ridge_stays() {
-        let (flat, peaked) = ([100.0; 3], [100.0, 900.0, 100.0]);
+        let flat = [100.0; 3];
+        let peaked = [100.0, 900.0, 100.0];
         assert_eq!(repaired(47.0, 10.0, [&flat, &peaked, &flat]), flat.map(encode));
         assert_eq!(repaired(47.0, 10.0, [&peaked; 3]), peaked.map(encode));
     }

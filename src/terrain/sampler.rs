@@ -3,7 +3,7 @@
 use super::surface::Layer;
 use super::{Profile, Terrain};
 use crate::geo::{Area, LatLon, Raster, Ray, wrap_degrees};
-use crate::lanes::{Lanes, Level, Select, Simd, SimdBase, SimdFloat, SimdMask, WIDTH, counting, dispatch};
+use crate::simd::{Lanes, Level, Select, Simd, SimdBase, SimdFloat, SimdMask, WIDTH, counting, dispatch};
 use crate::units::Metres;
 
 /// Over this length at the equator, a quadratic in latitude and longitude follows a great circle
@@ -76,15 +76,18 @@ impl<'a> Sampler<'a> {
         count: usize,
         heights: &mut Vec<f32>,
     ) {
-        let (before, count) = (heights.len(), heights.len() + count);
+        let before = heights.len();
+        let count = heights.len() + count;
         let longest = SECTION.0 * (1.0 - from.lat.abs() / 90.0).max(0.01) / step.0.max(1.0);
         let per_section = (longest as usize + 1).next_multiple_of(WIDTH);
         while heights.len() < count {
-            let (first, samples) = (heights.len(), per_section.min(count - heights.len()));
+            let first = heights.len();
+            let samples = per_section.min(count - heights.len());
             let at =
                 |share: f64| ray.at(Metres(skipped.0 + step.0 * ((first - before) as f64 + share * samples as f64)));
-            let (start, middle, end) =
-                (if first == before && skipped.0 == 0.0 { from } else { at(0.0) }, at(0.5), at(1.0));
+            let start = if first == before && skipped.0 == 0.0 { from } else { at(0.0) };
+            let middle = at(0.5);
+            let end = at(1.0);
             let quadratic = |middle: f64, end: f64| {
                 let span = samples as f64;
                 (((4.0 * middle - end) / span) as f32, ((2.0 * end - 4.0 * middle) / (span * span)) as f32)

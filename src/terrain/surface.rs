@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use super::{Grid, LandCover, Sampler, Source};
 use crate::geo::{Area, LatLon, Ray};
-use crate::lanes::{Lanes, Level, SimdBase, dispatch};
+use crate::simd::{Lanes, Level, SimdBase, dispatch};
 use crate::units::Metres;
 
 /// Grids are indexed by the squares of this many to a degree that they touch.
@@ -72,7 +72,8 @@ impl PartialEq for Terrain {
 
 fn squares(area: &Area) -> impl Iterator<Item = (i32, i32)> + use<> {
     let index = |degrees: f64| (degrees * SQUARES_PER_DEGREE).floor() as i32;
-    let (columns, round) = (index(area.west)..=index(area.east), index(360.0));
+    let columns = index(area.west)..=index(area.east);
+    let round = index(360.0);
     (index(area.south)..=index(area.north))
         .flat_map(move |row| columns.clone().map(move |column| (row, column.rem_euclid(round))))
 }

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Grid, Needs, Terrain};
+use super::{Grid, Terrain, TileSet};
 use crate::error::{Error, Result};
 use crate::geo::{Projection, Raster, TileId};
 use crate::units::Metres;
@@ -49,7 +49,7 @@ pub(super) fn settle(
 
 fn settle_one(mut grid: Arc<Grid>, files: &Terrain, get_tile: impl Fn(TileId) -> Option<Grid>) -> Result<Arc<Grid>> {
     let against_tile = || {
-        let tile = get_tile(TileId::at(grid.bounds.centre(), Needs::ZOOM))?;
+        let tile = get_tile(TileId::at(grid.bounds.centre(), TileSet::ZOOM))?;
         is_in_metres(&grid, &Terrain::new([Arc::new(tile)]))
     };
     match is_in_metres(&grid, files).or_else(against_tile) {

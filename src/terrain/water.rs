@@ -11,7 +11,7 @@ use crate::geo::{LatLon, Raster};
 pub const LEVEL_M: f32 = 0.1;
 
 /// What is at the centre of each cell of a raster.
-pub struct Ground {
+pub struct GroundCells {
     /// NaN where it is unknown.
     pub heights: Vec<f32>,
     pub is_water: Vec<bool>,
@@ -19,7 +19,7 @@ pub struct Ground {
 
 impl Terrain {
     /// Where elevation and land cover are both missing, the atlas's coast tells the water.
-    pub fn ground_over(&self, raster: &Raster) -> Ground {
+    pub fn ground_over(&self, raster: &Raster) -> GroundCells {
         let heights = Sampler::new(self).raster(raster);
         let mut is_water = atlas::mask(atlas::path(Feature::Lake, raster), raster);
         let is_land = heights.iter().any(|height| height.is_nan()).then(|| atlas::land_mask(raster));
@@ -31,7 +31,7 @@ impl Terrain {
                 (None, _) => *is_water || heights[cell].abs() < LEVEL_M,
             };
         }
-        Ground { heights, is_water }
+        GroundCells { heights, is_water }
     }
 
     /// This does without the atlas, which is too coarse for one point.

@@ -7,7 +7,7 @@ use egui::ViewportCommand;
 use super::App;
 use super::command::Command;
 use super::document::Document;
-use super::errand::{Errand, MeshExport};
+use super::file_dialog::{FileDialog, MeshExport};
 use super::layers::Shown;
 use super::panels::SEARCH_FIELD;
 use super::playback::Playback;
@@ -25,11 +25,11 @@ use crate::units::Metres;
 
 /// The ground shown round a lone point, and at least round several.
 const LONE_VIEW: Metres = Metres::from_km(12.0);
-const LEAST_MARGIN: Metres = Metres(500.0);
+const MIN_MARGIN: Metres = Metres(500.0);
 
 pub fn view_of(positions: impl IntoIterator<Item = LatLon>) -> Option<Area> {
     let area = Area::around(positions)?;
-    Some(area.grown(if area.north == area.south && area.east == area.west { LONE_VIEW } else { LEAST_MARGIN }))
+    Some(area.grown(if area.north == area.south && area.east == area.west { LONE_VIEW } else { MIN_MARGIN }))
 }
 
 impl App {
@@ -46,36 +46,40 @@ impl App {
     }
 
     pub(super) fn perform(&mut self, command: Command) {
-        let (plan, state) = (self.state.plan(), &mut self.state);
+        let plan = self.state.plan();
+        let state = &mut self.state;
         if command.closes_the_plan() {
             self.given_up = std::sync::Arc::downgrade(&plan);
         }
         match command {
             Command::New => {
                 self.replace_document(Document::untitled(Plan::default()));
-                (self.state.tool, self.state.layers.layer) = (Tool::Repeater, Some(Layer::Chance));
+                self.state.tool = Tool::Repeater;
+                self.state.layers.layer = Some(Layer::Chance);
             }
-            Command::Open => self.ask_for_files(Errand::Open),
+            Command::Open => self.ask_for_files(FileDialog::Open),
             Command::OpenFile(path) => self.open(path),
             Command::OpenExample(example) => self.replace_document(Document::untitled(example.plan())),
-            Command::LoadMesh => self.ask_for_files(Errand::LoadMesh),
-            Command::LoadTracks => self.ask_for_files(Errand::Tracks),
-            Command::Import => self.ask_for_files(Errand::Import),
+            Command::LoadMesh => self.ask_for_files(FileDialog::LoadMesh),
+            Command::LoadTracks => self.ask_for_files(FileDialog::Tracks),
+            Command::Import => self.ask_for_files(FileDialog::Import),
             Command::LoadFromServer => state.prompt = Some(Prompt::Server(state.preferences.mesh_server.clone())),
             Command::Paste => state.prompt = Some(Prompt::Paste(String::new())),
-            Command::LoadPackets => self.ask_for_files(Errand::Packets),
+            Command::LoadPackets => self.ask_for_files(FileDialog::Packets),
             Command::ExportMesh => {
                 state.prompt =
                     Some(Prompt::ExportMesh(MeshExport { format: MeshFormat::Csv, links_only: false, blur_km: None }))
             }
             Command::Save => self.save(None),
-            Command::SaveAs => self.ask_for_files(Errand::Save(None)),
-            Command::Export(format) => self.ask_for_files(Errand::Export(format)),
-            Command::AddTerrainFiles => self.ask_for_files(Errand::TerrainFiles),
-            Command::AddTerrainFolder => self.ask_for_files(Errand::TerrainFolder),
+            Command::SaveAs => self.ask_for_files(FileDialog::Save(None)),
+            Command::Export(format) => self.ask_for_files(FileDialog::Export(format)),
+            Command::AddTerrainFiles => self.ask_for_files(FileDialog::TerrainFiles),
+            Command::AddTerrainFolder => self.ask_for_files(FileDialog::TerrainFolder),
             Command::DownloadTerrain => {
                 state.prompt = state.view.map(|(area, _)| Prompt::Download { area, size: None });
-                state.view.iter().for_each(|&(area, _)| self.ground.measure(area));
+                if let Some((area, _)) = state.view {
+                    self.ground.measure(area);
+                }
             }
             Command::RetryDownloads => {
                 self.terrain_trouble = None;
@@ -99,24 +103,36 @@ impl App {
             Command::SelectAll => state.selection = plan.nodes().iter().map(|node| node.id).collect(),
             Command::Escape if state.tool != Tool::Select => state.tool = Tool::Select,
             Command::Escape if !state.selection.is_empty() => state.selection.clear(),
-            Command::Escape => (state.handheld, state.path) = (None, Vec::new()),
+            Command::Escape => {
+                state.handheld = None;
+                state.path = Vec::new();
+            }
             Command::Find => self.context.memory_mut(|memory| memory.request_focus(egui::Id::unique(SEARCH_FIELD))),
             Command::UseTool(tool) => {
                 state.tool = tool;
                 match tool {
-                    Tool::Region => (state.questions.is_open, state.questions.topic) = (true, Topic::Regions),
+                    Tool::Region => {
+                        state.questions.is_open = true;
+                        state.questions.topic = Topic::Regions;
+                    }
                     Tool::Outline => state.questions.site.draws_no_go = false,
                     Tool::Path | Tool::Handheld => state.questions.is_open = false,
                     _ => {}
                 }
                 if tool == Tool::Path {
-                    (state.path, state.dock) = (Vec::new(), Some(DockTab::Profile));
+                    state.path = Vec::new();
+                    state.dock = Some(DockTab::Profile);
                 }
             }
             Command::ZoomToFit => state.destination = view_of(plan.positions()),
-            Command::PinBaseline => (state.baseline, state.layers.shows_change) = (Some(plan), true),
+            Command::PinBaseline => {
+                state.baseline = Some(plan);
+                state.layers.shows_change = true;
+            }
             Command::ShowStart => {
-                (state.shows_start, state.selection, state.questions.is_open) = (true, Default::default(), false)
+                state.shows_start = true;
+                state.selection = Default::default();
+                state.questions.is_open = false;
             }
             Command::Pause => state.is_paused = true,
             Command::Resume => state.is_paused = false,
@@ -125,19 +141,27 @@ impl App {
                 state.questions.open(workspace);
                 state.tool = Tool::Select;
             }
-            Command::Ask(topic) => (state.questions.is_open, state.questions.topic) = (true, topic),
+            Command::Ask(topic) => {
+                state.questions.is_open = true;
+                state.questions.topic = topic;
+            }
             Command::StartTuning => self.studies.ask(&self.context, state, Topic::Tune),
             Command::RecheckTuning => self.studies.recheck_tuning(&self.context, state),
             Command::StopTuning => self.studies.stop(Topic::Tune),
-            Command::ExportTrial(file) => self.ask_for_files(Errand::ExportTrial(file)),
-            Command::Report => self.ask_for_files(Errand::Report { blur_km: None }),
+            Command::ExportTrial(file) => self.ask_for_files(FileDialog::ExportTrial(file)),
+            Command::Report => self.ask_for_files(FileDialog::Report { blur_km: None }),
             Command::BlurredReport => state.prompt = Some(Prompt::BlurredReport { km: 1.0 }),
             Command::Palette => state.prompt = Some(Prompt::Palette(Default::default())),
             Command::ShowLayer(layer) => state.layers.layer = Some(layer),
-            Command::ShowDock(tab) => (state.dock, state.questions.is_open) = (Some(tab), false),
+            Command::ShowDock(tab) => {
+                state.dock = Some(tab);
+                state.questions.is_open = false;
+            }
             Command::UseUnits(units) => state.preferences.units = units,
             Command::OpenTrial(choice) => {
-                (state.trial, state.questions.is_open, state.questions.topic) = (choice, true, Topic::Trial);
+                state.trial = choice;
+                state.questions.is_open = true;
+                state.questions.topic = Topic::Trial;
                 state.selection.clear();
             }
             Command::Play => state.playback.iter_mut().for_each(Playback::play_or_pause),
@@ -167,7 +191,9 @@ impl App {
             }
             Command::ShowArea(area) => state.destination = Some(area),
             Command::ShowPath(stops) => {
-                (state.path, state.dock, state.questions.is_open) = (stops, Some(DockTab::Profile), false)
+                state.path = stops;
+                state.dock = Some(DockTab::Profile);
+                state.questions.is_open = false;
             }
             Command::Place(role, position) => place(state, role, position),
         }
@@ -175,9 +201,16 @@ impl App {
 
     pub(super) fn replace_document(&mut self, document: Document) {
         let state = &mut self.state;
-        (state.document, state.answers, state.baseline, state.handheld) = (document, Answers::default(), None, None);
-        (state.tool, state.shows_start, state.is_paused) = (Tool::Select, false, false);
-        (state.layers.layer, state.layers.shown, state.layers.sender) = (Some(Layer::Delivery), Shown::All, None);
+        state.document = document;
+        state.answers = Answers::default();
+        state.baseline = None;
+        state.handheld = None;
+        state.tool = Tool::Select;
+        state.shows_start = false;
+        state.is_paused = false;
+        state.layers.layer = Some(Layer::Delivery);
+        state.layers.shown = Shown::All;
+        state.layers.sender = None;
         (state.questions, state.playback, state.trial) = Default::default();
         state.before_proposal = None;
         state.turn_to_service();
@@ -188,7 +221,8 @@ impl App {
 
     /// An undo or a deletion may have taken away nodes that the view still names.
     pub(super) fn forget_deleted(&mut self) {
-        let (plan, state) = (self.state.plan(), &mut self.state);
+        let plan = self.state.plan();
+        let state = &mut self.state;
         state.selection.retain(|&id| plan.node(id).is_some());
         state.questions.pair.retain(|&id| plan.node(id).is_some());
         state.trial.between.take_if(|ends| ends.iter().any(|&id| plan.node(id).is_none()));
@@ -205,7 +239,9 @@ fn place(state: &mut State, role: Role, position: LatLon) {
         let id = plan.add_node(Node { planned: role != Role::Companion, ..node });
         (id, (plan.nodes().len() == 1).then(|| plan.adopt_local_preset(position)).flatten())
     });
-    notice.into_iter().for_each(|notice| state.inform(notice));
+    if let Some(notice) = notice {
+        state.inform(notice);
+    }
     state.selection = [id].into();
 }
 

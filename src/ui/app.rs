@@ -8,8 +8,8 @@ use egui::{CentralPanel, Context, Panel, TextureOptions, Ui, ViewportCommand};
 use super::command::Command;
 use super::dock::Dock;
 use super::document::Document;
-use super::errand::Dialogs;
 use super::examples::EXAMPLES;
+use super::file_dialog::Dialogs;
 use super::jobs::Jobs;
 use super::map::MapView;
 use super::measures::Measures;
@@ -18,7 +18,7 @@ use super::prompt::Prompt;
 use super::recovery::{Orphan, Recovery};
 use super::remembering::Memory;
 use super::state::{Activity, State};
-use super::workers::{Ground, GroundNews, Job, Live, Sources, Studies, Update, Wanted, Wish};
+use super::workers::{Job, Live, LiveRequest, Sources, Studies, TerrainLoader, TerrainUpdate, Update, Wanted};
 use super::{panels, theme};
 use crate::error::Result;
 use crate::plan::Plan;
@@ -40,7 +40,9 @@ impl Start {
             launch.file.clone().map_or_else(|| Ok(Document::untitled(EXAMPLES[0].plan())), Document::open)?;
         let mut state = State::new(document, launch.clone(), preferences);
         state.edit("Change settings", |plan| plan.set_all(&launch.settings))?;
-        launch.file.iter().for_each(|file| state.preferences.note_recent(file));
+        if let Some(file) = &launch.file {
+            state.preferences.note_recent(file);
+        }
         if let Some(error) = damage {
             state.complain(format!("{error}. Ridgehop works offline until you mend it, or confirm new preferences."));
         }
@@ -56,7 +58,7 @@ pub struct App {
     pub(super) context: Context,
     pub(super) dialogs: Dialogs,
     live: Live,
-    pub(super) ground: Ground,
+    pub(super) ground: TerrainLoader,
     pub(super) jobs: Jobs,
     pub(super) memory: Memory,
     /// The plan that the user last agreed to close.
@@ -75,7 +77,8 @@ pub struct App {
 }
 
 fn sources(state: &State) -> Sources {
-    let (launch, preferences) = (&state.launch, &state.preferences);
+    let launch = &state.launch;
+    let preferences = &state.preferences;
     Sources {
         library: preferences.library(
             launch.home.as_ref(),
@@ -94,7 +97,7 @@ impl App {
 
     pub(super) fn from_start(context: &Context, Start { mut state, memory }: Start, dialogs: Dialogs) -> Self {
         theme::install(context);
-        let (ground, terrain) = Ground::start(context, sources(&state));
+        let (ground, terrain) = TerrainLoader::start(context, sources(&state));
         state.terrain = terrain;
         let mut app = Self {
             recovery: Recovery::default(),
@@ -147,7 +150,7 @@ impl App {
 
     /// The old loader is left to end by itself, since it may be waiting for a server.
     pub(super) fn reload_terrain(&mut self) {
-        (self.ground, self.state.terrain) = Ground::start(&self.context, sources(&self.state));
+        (self.ground, self.state.terrain) = TerrainLoader::start(&self.context, sources(&self.state));
         self.terrain_trouble = None;
     }
 
@@ -176,14 +179,14 @@ impl App {
         }
         for news in self.ground.news() {
             match (news, &mut self.state.prompt) {
-                (GroundNews::Terrain(terrain), _) => self.state.terrain = terrain,
-                (GroundNews::Size(measured), Some(Prompt::Download { size, .. })) => *size = Some(measured),
-                (GroundNews::Size(_), _) => {}
-                (GroundNews::Downloaded, _) => {
+                (TerrainUpdate::Terrain(terrain), _) => self.state.terrain = terrain,
+                (TerrainUpdate::Size(measured), Some(Prompt::Download { size, .. })) => *size = Some(measured),
+                (TerrainUpdate::Size(_), _) => {}
+                (TerrainUpdate::Downloaded, _) => {
                     self.state.inform("The terrain for that area is stored for use offline.")
                 }
-                (GroundNews::Unreachable(cause), _) => self.terrain_trouble = Some(cause),
-                (GroundNews::Problem(cause), _) => self.state.complain(cause),
+                (TerrainUpdate::Unreachable(cause), _) => self.terrain_trouble = Some(cause),
+                (TerrainUpdate::Problem(cause), _) => self.state.complain(cause),
             }
         }
         self.conclude_jobs();
@@ -225,7 +228,8 @@ impl App {
     }
 
     fn brief_workers(&mut self) {
-        let (plan, layer) = (self.state.plan(), self.state.layer_wish());
+        let plan = self.state.plan();
+        let layer = self.state.layer_request();
         if layer.is_none() {
             self.state.answers.layer = None;
         }
@@ -250,7 +254,7 @@ impl App {
         if self.state.is_paused {
             self.live.stop();
         } else {
-            self.live.follow(Wish {
+            self.live.follow(LiveRequest {
                 plan,
                 terrain: self.state.terrain.clone(),
                 seed: self.state.launch.seed,
@@ -331,7 +335,9 @@ impl App {
         if !commands.is_empty() {
             self.context.request_repaint();
         }
-        commands.into_iter().for_each(|command| self.request(command));
+        for command in commands {
+            self.request(command);
+        }
         self.forget_deleted();
         self.brief_workers();
         self.follow_playback();

@@ -15,7 +15,7 @@ use crate::meshcore::Role;
 use crate::plan::NodeId;
 use crate::study::coverage::Layer;
 use crate::study::proposal::Proposal;
-use crate::study::trial::TrialChoice;
+use crate::study::sheet::TrialChoice;
 use crate::units::Units;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -167,7 +167,9 @@ impl Command {
     }
 
     pub fn shortcut(&self) -> Option<KeyboardShortcut> {
-        let (control, shifted, bare) = (Modifiers::COMMAND, Modifiers::COMMAND | Modifiers::SHIFT, Modifiers::NONE);
+        let control = Modifiers::COMMAND;
+        let shifted = Modifiers::COMMAND | Modifiers::SHIFT;
+        let bare = Modifiers::NONE;
         let (modifiers, key) = match self {
             Self::New => (control, Key::N),
             Self::Open => (control, Key::O),

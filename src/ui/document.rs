@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::App;
 use super::command::Command;
-use super::errand::Errand;
+use super::file_dialog::FileDialog;
 use super::jobs::Stake;
 use super::prompt::Prompt;
 use crate::error::Result;
-use crate::files::{self, MIB, digest};
+use crate::files;
+use crate::files::{MIB, digest};
 use crate::plan::{History, Plan};
 use crate::progress::Progress;
 
@@ -64,7 +65,8 @@ impl Document {
 
     pub fn open(path: PathBuf) -> Result<Self> {
         // Taken first, so that a change in between is asked about rather than missed.
-        let (stamp, plan) = (Stamp::of_file(&path), Plan::load(&path)?);
+        let stamp = Stamp::of_file(&path);
+        let plan = Plan::load(&path)?;
         Ok(Self { stamp, path: Some(path), ..Self::untitled(plan) })
     }
 
@@ -115,7 +117,7 @@ impl App {
     pub(super) fn save(&mut self, then: Option<Command>) {
         match self.state.document.path.clone() {
             Some(path) => self.start_saving(path, Replace::Only(self.state.document.stamp.clone()), then),
-            None => self.ask_for_files(Errand::Save(then)),
+            None => self.ask_for_files(FileDialog::Save(then)),
         }
     }
 
@@ -125,18 +127,24 @@ impl App {
 
     fn start_saving(&mut self, path: PathBuf, replace: Replace, then: Option<Command>) {
         self.state.document.history.end_gesture();
-        let (plan, last_saved) = (self.state.plan(), Arc::clone(&self.state.document.saved));
+        let plan = self.state.plan();
+        let last_saved = Arc::clone(&self.state.document.saved);
         let work = move |progress: &Progress| Ok((write(&plan, &path, &replace, progress)?, plan, path));
         self.start_writing(Stake::Plan, "Saving", work, move |app, (stamp, plan, path)| {
-            let (state, is_still_open) = (&mut app.state, |open: &Document| Arc::ptr_eq(&open.saved, &last_saved));
+            let state = &mut app.state;
+            let is_still_open = |open: &Document| Arc::ptr_eq(&open.saved, &last_saved);
             if !is_still_open(&state.document) {
                 return;
             } else if stamp.is_none() {
                 return state.prompt = Some(Prompt::ChangedOnDisk(then));
             }
             state.preferences.note_recent(&path);
-            (state.document.saved, state.document.stamp, state.document.path) = (plan, stamp, Some(path));
-            then.into_iter().for_each(|command| state.send(command));
+            state.document.saved = plan;
+            state.document.stamp = stamp;
+            state.document.path = Some(path);
+            if let Some(command) = then {
+                state.send(command);
+            }
         });
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::state::State;
-use super::workers::LayerWish;
+use super::workers::LayerRequest;
 use crate::choice::choice;
 use crate::geo::Area;
 use crate::plan::{NodeId, Plan};
@@ -66,9 +66,10 @@ impl State {
             || self.sheet().is_some_and(|(sheet, _)| self.questions.is_open && !sheet.lines.is_empty())
     }
 
-    pub(super) fn layer_wish(&self) -> Option<LayerWish> {
+    pub(super) fn layer_request(&self) -> Option<LayerRequest> {
         let plan = self.plan();
-        let (layer, (view, [width, height])) = (self.layers.layer?, self.view?);
+        let layer = self.layers.layer?;
+        let (view, [width, height]) = self.view?;
         let sites = plan.positions().chain(self.baseline.iter().flat_map(|baseline| baseline.positions()));
         // The edge follows whole degrees, so that dragging an outer node does not move every cell.
         let reach = Area::around(sites)?.grown(plan.links.max_range());
@@ -78,8 +79,8 @@ impl State {
             north: reach.north.ceil(),
             east: reach.east.ceil(),
         })?;
-        let (across, down) =
-            ((area.east - area.west) / (view.east - view.west), (area.north - area.south) / (view.north - view.south));
+        let across = (area.east - area.west) / (view.east - view.west);
+        let down = (area.north - area.south) / (view.north - view.south);
         let servers = match &self.layers.shown {
             _ if layer.needs_trials() => Servers::All,
             Shown::All => Servers::All,
@@ -88,8 +89,9 @@ impl State {
             Shown::Planned => Servers::Planned,
             Shown::Region(name) => Servers::Region(name.clone()),
         };
-        let (width, sender) = (width as f64 * across, self.layers.sender.filter(|_| layer == Layer::Delivery));
-        Some(LayerWish {
+        let width = width as f64 * across;
+        let sender = self.layers.sender.filter(|_| layer == Layer::Delivery);
+        Some(LayerRequest {
             layer,
             servers,
             sender,

@@ -66,7 +66,8 @@ impl Preview {
 
 impl State {
     fn filter(&self) -> Filter {
-        let (Wanted { extent, boundary, hours, roles }, plan) = (&self.wanted, self.plan());
+        let Wanted { extent, boundary, hours, roles } = &self.wanted;
+        let plan = self.plan();
         let selected = self.selected_one().and_then(|id| plan.node(id));
         Filter {
             within: match extent {
@@ -81,8 +82,8 @@ impl State {
     }
 
     fn service(&self, address: &str) -> impl FnOnce(&Progress) -> Result<MeshServer> + Send + use<> {
-        let (address, client) =
-            (address.to_owned(), self.preferences.service_client(self.launch.home.as_ref(), self.launch.offline));
+        let address = address.to_owned();
+        let client = self.preferences.service_client(self.launch.home.as_ref(), self.launch.offline);
         move |progress| MeshServer::new(&address, client, progress)
     }
 }
@@ -90,7 +91,9 @@ impl State {
 impl App {
     fn preview(&mut self, is_new: bool, read: impl FnOnce(&Filter, &Progress) -> Result<Arc<Import>> + Send + 'static) {
         // Edits made since the plan was given up must not be dropped, so the import then joins them.
-        let (filter, into, is_new) = (self.state.filter(), self.state.plan(), is_new && self.may_replace());
+        let filter = self.state.filter();
+        let into = self.state.plan();
+        let is_new = is_new && self.may_replace();
         let work = move |progress: &Progress| {
             let import = read(&filter, progress)?;
             let is_new = is_new && import.has_nodes();
@@ -121,7 +124,10 @@ impl App {
         self.start_job(
             "Reading the boundary",
             move |_| read_outline(&path),
-            |app, outline| (app.state.wanted.extent, app.state.wanted.boundary) = (Extent::Boundary, Some(outline)),
+            |app, outline| {
+                app.state.wanted.extent = Extent::Boundary;
+                app.state.wanted.boundary = Some(outline);
+            },
         );
     }
 
@@ -131,7 +137,8 @@ impl App {
 
     pub(super) fn fetch_packet(&mut self) {
         let state = &self.state;
-        let (service, hash) = (state.service(&state.preferences.mesh_server), state.questions.packet_hash.clone());
+        let service = state.service(&state.preferences.mesh_server);
+        let hash = state.questions.packet_hash.clone();
         let fetch = move |progress: &Progress| Ok(service(progress)?.around_packet(&hash)?.into());
         self.start_job("Fetching the packet", fetch, Self::take_packets);
     }

@@ -6,9 +6,9 @@ mod app;
 mod command;
 mod dock;
 mod document;
-mod errand;
 mod examples;
 mod exporting;
+mod file_dialog;
 mod icons;
 mod jobs;
 mod layers;
@@ -31,7 +31,7 @@ mod workers;
 
 pub use app::App;
 pub use command::Command;
-pub use errand::Dialogs;
+pub use file_dialog::Dialogs;
 pub use state::State;
 
 use crate::error::{Error, Result};

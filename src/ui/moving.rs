@@ -51,7 +51,8 @@ impl App {
             origin: selected.and_then(|node| node.position),
             node: selected.filter(|node| node.role == Role::Companion).map(|node| node.id),
         };
-        let (source, file) = (Arc::clone(&before), path.clone());
+        let source = Arc::clone(&before);
+        let file = path.clone();
         let read = move |_: &_| read_tracks(&source, &file, &options);
         self.start_job("Reading tracks", read, move |app, (tracked, report)| {
             if !Arc::ptr_eq(&before, &app.state.plan()) {

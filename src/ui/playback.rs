@@ -6,7 +6,8 @@ use super::App;
 use super::question::Topic;
 use super::state::State;
 use super::workers::Job;
-use crate::study::trial::{Trial, TrialChoice};
+use crate::study::sheet::TrialChoice;
+use crate::study::trials::trace::Trial;
 use crate::units::Time;
 
 /// Shown before and after a message's own frames.
@@ -41,9 +42,10 @@ pub struct TrialJob {
 
 impl Playback {
     pub fn new(trial: Trial) -> Self {
-        let (start, story) = (trial.scenario.span.start(), &trial.story);
-        let first = (0..story.messages.len() as u32)
-            .find(|&index| story.messages[index as usize].at >= start && story.frames_of(index).next().is_some());
+        let start = trial.scenario.span.start();
+        let log = &trial.log;
+        let first = (0..log.messages.len() as u32)
+            .find(|&index| log.messages[index as usize].at >= start && log.frames_of(index).next().is_some());
         let message = trial.probe.or(first);
         let mut playback = Self {
             trial: trial.into(),
@@ -61,30 +63,32 @@ impl Playback {
     }
 
     fn pick_the_loss(&mut self) {
-        let (trial, story) = (&self.trial, &self.trial.story);
+        let trial = &self.trial;
+        let log = &self.trial.log;
         let is_it = |index: &usize| {
-            let traced = &story.receptions[*index];
-            let hop = [story.frame_of(traced).air.sender, traced.reception.listener].map(|node| trial.id_of(node));
+            let traced = &log.receptions[*index];
+            let hop = [log.frame_of(traced).air.sender, traced.reception.listener].map(|node| trial.id_of(node));
             Some(hop) == trial.choice.hop.map(|ends| ends.map(Some))
                 && (traced.outcome.is_loss() || traced.outcome.is_refusal())
         };
         if let Some(index) = trial
             .probe
             .into_iter()
-            .flat_map(|probe| story.frames_of(probe))
+            .flat_map(|probe| log.frames_of(probe))
             .flat_map(|frame| frame.receptions.clone())
             .find(is_it)
         {
-            let traced = &story.receptions[index];
-            let ends = [story.frame_of(traced).air.sender, traced.reception.listener];
-            (self.picked, self.cursor) = (Some(Picked::Reception(index as u32)), story.frame_of(traced).air.end);
+            let traced = &log.receptions[index];
+            let ends = [log.frame_of(traced).air.sender, traced.reception.listener];
+            self.picked = Some(Picked::Reception(index as u32));
+            self.cursor = log.frame_of(traced).air.end;
             self.lanes.sort_by_key(|node| (!ends.contains(node), !traced.culprits.contains(node)));
         }
     }
 
     /// From its first frame to its last, or the whole trial.
     pub fn span(&self) -> [Time; 2] {
-        let frames = self.message.into_iter().flat_map(|message| self.trial.story.frames_of(message));
+        let frames = self.message.into_iter().flat_map(|message| self.trial.log.frames_of(message));
         let own = frames.clone().next().zip(frames.map(|frame| frame.air.end).max());
         own.map_or([Time::ZERO, self.trial.end + MARGIN], |(first, end)| {
             [first.air.start.saturating_sub(MARGIN), end + MARGIN]
@@ -93,18 +97,21 @@ impl Playback {
 
     /// Shows `message` from start to end, with the cursor where all of it has happened.
     pub fn follow(&mut self, message: Option<u32>) {
-        let (story, mut is_listed) = (&self.trial.story, vec![false; self.trial.lanes.len()]);
-        let frames = message.into_iter().flat_map(|message| story.frames_of(message));
+        let log = &self.trial.log;
+        let mut is_listed = vec![false; self.trial.timeline.len()];
+        let frames = message.into_iter().flat_map(|message| log.frames_of(message));
         let concerned = frames.flat_map(|frame| {
             [frame.air.sender]
                 .into_iter()
-                .chain(story.receptions_of(frame).iter().map(|traced| traced.reception.listener))
+                .chain(log.receptions_of(frame).iter().map(|traced| traced.reception.listener))
         });
         self.lanes = concerned
-            .chain(0..self.trial.lanes.len() as u32)
+            .chain(0..self.trial.timeline.len() as u32)
             .filter(|&node| !std::mem::replace(&mut is_listed[node as usize], true))
             .collect();
-        (self.message, self.picked, self.is_playing) = (message, None, false);
+        self.message = message;
+        self.picked = None;
+        self.is_playing = false;
         self.window = self.span();
         self.cursor = if message.is_some() { self.window[1] } else { self.trial.scenario.span.start() };
     }
@@ -118,7 +125,9 @@ impl Playback {
 
     pub fn step(&mut self, is_forward: bool) {
         self.is_playing = false;
-        self.trial.story.step(self.cursor, self.message, is_forward).into_iter().for_each(|time| self.seek(time));
+        if let Some(time) = self.trial.log.step(self.cursor, self.message, is_forward) {
+            self.seek(time);
+        }
     }
 
     /// Brings the window along if the cursor leaves it.
@@ -133,7 +142,8 @@ impl Playback {
 
     /// Scales the window round the time at `anchor`, a share of its width, and then moves it by `shift` widths.
     pub fn move_window(&mut self, factor: f64, anchor: f64, shift: f64) {
-        let ([from, until], whole) = (self.window.map(Time::seconds), (self.trial.end + MARGIN).seconds());
+        let [from, until] = self.window.map(Time::seconds);
+        let whole = (self.trial.end + MARGIN).seconds();
         let width = ((until - from) * factor).clamp(0.01, whole);
         let from = (from + anchor * (until - from - width) + shift * width).clamp(0.0, whole - width);
         self.window = [from, from + width].map(Time::from_seconds);
@@ -149,9 +159,12 @@ impl State {
 impl App {
     /// Call it every frame: it moves the cursor on, and plays the trial again once the plan has changed.
     pub(super) fn follow_playback(&mut self) {
-        let (state, trial_job) = (&mut self.state, &mut self.trial_job);
+        let state = &mut self.state;
+        let trial_job = &mut self.trial_job;
         if state.topic() != Some(Topic::Trial) {
-            state.playback.iter_mut().for_each(|playback| playback.is_playing = false);
+            if let Some(playback) = &mut state.playback {
+                playback.is_playing = false;
+            }
             return *trial_job =
                 TrialJob { asked: trial_job.asked.take().filter(|_| trial_job.job.is_none()), job: None };
         }
@@ -175,14 +188,16 @@ impl App {
         if let Some(network) =
             network.filter(|network| !is_asked(network) && !self.context.input(|input| input.pointer.any_down()))
         {
-            let (seed, choice) = (state.launch.seed, state.trial);
+            let seed = state.launch.seed;
+            let choice = state.trial;
             trial_job.asked = Some((Arc::clone(&network), choice));
             trial_job.job = Some(Job::start(&self.context, "Playing the trial", move |progress| {
                 Trial::play(network, seed, choice, progress)
             }));
         }
         if let Some(playback) = state.playback.as_mut().filter(|playback| playback.is_playing) {
-            let (passed, end) = (f64::from(self.context.input(|input| input.stable_dt).min(0.25)), playback.span()[1]);
+            let passed = f64::from(self.context.input(|input| input.stable_dt).min(0.25));
+            let end = playback.span()[1];
             playback.seek(end.min(playback.cursor + Time::from_seconds(passed * playback.speed)));
             playback.is_playing = playback.cursor < end;
             self.context.request_repaint();

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::App;
 use super::command::Command;
-use super::errand::{Errand, MeshExport};
+use super::file_dialog::{FileDialog, MeshExport};
 use super::loading::{IMPORTING, Preview};
-use super::panels::{self, Palette};
+use super::panels::Palette;
 use super::recovery::Orphan;
+use super::{App, panels};
 use crate::error::Result;
 use crate::geo::Area;
 use crate::preferences::Preferences;
@@ -18,11 +18,11 @@ pub enum Prompt {
     /// The command goes ahead once a file that is being written is complete.
     Waiting(Command),
     Path {
-        errand: Errand,
+        dialog: FileDialog,
         text: String,
     },
     Overwrite {
-        errand: Errand,
+        dialog: FileDialog,
         path: PathBuf,
     },
     Download {
@@ -73,15 +73,15 @@ impl App {
             (Some(Reply::Cancel), _) | (_, Prompt::Palette(_)) => {}
             (Some(Reply::ChooseBoundary), prompt) => {
                 self.state.set_aside = Some(prompt);
-                self.ask_for_files(Errand::Boundary);
+                self.ask_for_files(FileDialog::Boundary);
             }
             (_, Prompt::Waiting(command)) => {
                 self.jobs.cancel(&awaited);
                 self.state.send(command);
             }
-            (Some(Reply::Accept), Prompt::ChangedOnDisk(then)) => self.ask_for_files(Errand::Save(then)),
+            (Some(Reply::Accept), Prompt::ChangedOnDisk(then)) => self.ask_for_files(FileDialog::Save(then)),
             (_, Prompt::ChangedOnDisk(then)) => {
-                self.run_errand(Errand::Save(then), Vec::from_iter(self.state.document.path.clone()))
+                self.run_errand(FileDialog::Save(then), Vec::from_iter(self.state.document.path.clone()))
             }
             (Some(Reply::Accept), Prompt::Recover(orphan)) => self.recover(orphan),
             (_, Prompt::Recover(orphan)) => self.discard(orphan),
@@ -90,12 +90,12 @@ impl App {
             (_, Prompt::Server(address)) => self.import_from_server(address),
             (_, Prompt::Paste(text)) => self.import_text(text),
             (_, Prompt::Preview(preview)) => self.accept(*preview),
-            (_, Prompt::ExportMesh(options)) => self.ask_for_files(Errand::ExportMesh(options)),
-            (_, Prompt::BlurredReport { km }) => self.ask_for_files(Errand::Report { blur_km: Some(km) }),
-            (_, Prompt::Overwrite { errand, path }) => self.run_errand(errand, vec![path]),
-            (_, Prompt::Path { errand, text }) => {
-                let parts: Vec<&str> = if errand.takes_several() { text.split(';').collect() } else { vec![&text] };
-                self.take_choice(errand, parts.into_iter().map(expand_home).collect(), false);
+            (_, Prompt::ExportMesh(options)) => self.ask_for_files(FileDialog::ExportMesh(options)),
+            (_, Prompt::BlurredReport { km }) => self.ask_for_files(FileDialog::Report { blur_km: Some(km) }),
+            (_, Prompt::Overwrite { dialog, path }) => self.run_errand(dialog, vec![path]),
+            (_, Prompt::Path { dialog, text }) => {
+                let parts: Vec<&str> = if dialog.takes_several() { text.split(';').collect() } else { vec![&text] };
+                self.take_choice(dialog, parts.into_iter().map(expand_home).collect(), false);
             }
             (_, Prompt::Download { area, .. }) => self.ground.download(area),
             (_, Prompt::Preferences(draft)) => self.adopt_preferences(draft),

@@ -11,14 +11,16 @@ use crate::network::Network;
 use crate::observed::Survey;
 use crate::plan::{NodeId, NodeKey, Plan, Protocol, Value};
 use crate::radio::Modem;
+use crate::study;
 use crate::study::coverage::ServedGround;
-use crate::study::fidelity::{candidates, fidelity};
-use crate::study::regions::Regions;
-use crate::study::replay::Topology;
+use crate::study::interface::StudyContext;
+use crate::study::operator::regions::Regions;
+use crate::study::operator::replay::Topology;
+use crate::study::operator::tune;
+use crate::study::research::fidelity::{candidates, fidelity};
+use crate::study::research::sweep::Sweep;
 use crate::study::sheet::{Report, Sheet};
-use crate::study::sweep::Sweep;
-use crate::study::{self, Inquiry, tune};
-use crate::terrain::Needs;
+use crate::terrain::TileSet;
 use crate::units::Units;
 
 choice! {
@@ -97,7 +99,8 @@ impl Questions {
     pub fn open(&mut self, workspace: Workspace) {
         self.last_topics.insert(self.topic.workspace(), self.topic);
         let topic = self.last_topics.get(&workspace).copied().or_else(|| workspace.topics().next());
-        (self.is_open, self.topic) = (topic.is_some(), topic.unwrap_or(self.topic));
+        self.is_open = topic.is_some();
+        self.topic = topic.unwrap_or(self.topic);
     }
 }
 
@@ -119,7 +122,7 @@ pub enum Question {
     Routes(NodeId, u64, f64),
     Touch(Option<NodeId>),
     Why([NodeId; 2]),
-    Site(study::site::Siting, study::site::Rules),
+    Site(study::operator::site::Siting, study::operator::site::Rules),
     Energy,
     Solar(Vec<NodeId>, f64),
     Calibrate(Sightings),
@@ -199,46 +202,48 @@ impl Default for Questions {
 
 impl Question {
     /// The ground that it needs besides the plan's own.
-    pub fn needs(&self, network: &Network) -> Option<Needs> {
+    pub fn needs(&self, network: &Network) -> Option<TileSet> {
         match self {
             Self::Site(siting, rules) => siting.needs(network, rules).ok(),
-            Self::Solar(only, _) => Some(study::solar::needs(&network.plan, only)),
+            Self::Solar(only, _) => Some(study::operator::solar::needs(&network.plan, only)),
             Self::Tune(options) | Self::Recheck(options, _) if !options.guards_coverage() => None,
             Self::Tune(_) | Self::Recheck(..) | Self::Worth(_) => Some(ServedGround::needs(&network.plan)),
             _ => None,
         }
     }
 
-    pub fn answer(&self, network: &Arc<Network>, inquiry: &Inquiry<'_>) -> Result<Sheet> {
+    pub fn answer(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<Sheet> {
         Ok(match self {
-            Self::Tune(options) => tune::tune(network, options, inquiry)?.sheet(),
-            Self::Recheck(options, changes) => tune::recheck(network, options, changes, inquiry)?.sheet(),
-            Self::Compare(baseline) => study::compare::against(baseline, network, inquiry)?.sheet(),
-            Self::Worth(only) => study::worth::worth(network, only, inquiry)?.sheet(),
-            Self::Capacity => study::stress::stress(network, inquiry)?.sheet(),
-            Self::Resilience => study::resilience::resilience(network, inquiry)?.sheet(),
-            Self::Airtime => study::airtime::airtime(network, inquiry)?.sheet(),
-            Self::Regions(which) => study::regions::regions(network, *which, inquiry)?.sheet(),
-            Self::Why(ends) => study::pair::pair(network, *ends, inquiry)?.sheet(),
-            Self::Site(siting, rules) => siting.answer(network, rules, inquiry)?.sheet(),
-            Self::Energy => study::energy::energy(network, inquiry)?.sheet(),
-            Self::Solar(only, dark_days) => study::solar::solar(network, only, *dark_days, inquiry)?.sheet(),
-            Self::Calibrate(packets) => study::calibrate::calibrate(network, &packets.0, inquiry)?.sheet(),
+            Self::Tune(options) => tune::tune(network, options, context)?.sheet(),
+            Self::Recheck(options, changes) => tune::recheck(network, options, changes, context)?.sheet(),
+            Self::Compare(baseline) => study::trials::compare::against(baseline, network, context)?.sheet(),
+            Self::Worth(only) => study::operator::worth::worth(network, only, context)?.sheet(),
+            Self::Capacity => study::operator::stress::stress(network, context)?.sheet(),
+            Self::Resilience => study::operator::resilience::resilience(network, context)?.sheet(),
+            Self::Airtime => study::operator::usage::airtime(network, context)?.sheet(),
+            Self::Regions(which) => study::operator::regions::regions(network, *which, context)?.sheet(),
+            Self::Why(ends) => study::operator::why::pair(network, *ends, context)?.sheet(),
+            Self::Site(siting, rules) => siting.answer(network, rules, context)?.sheet(),
+            Self::Energy => study::operator::energy::energy(network, context)?.sheet(),
+            Self::Solar(only, dark_days) => study::operator::solar::solar(network, only, *dark_days, context)?.sheet(),
+            Self::Calibrate(packets) => study::operator::calibrate::calibrate(network, &packets.0, context)?.sheet(),
             Self::Replay(packets, hash, topology) => {
-                study::replay::replay(network, &packets.0, hash, *topology, inquiry)?.sheet()
+                study::operator::replay::replay(network, &packets.0, hash, *topology, context)?.sheet()
             }
-            Self::Transfers => study::service::transfers(network, inquiry)?.sheet(),
-            Self::Fidelity(sweeps) => fidelity(network, &candidates(sweeps)?, None, inquiry)?.sheet(),
-            Self::Protocols => study::routing::protocols(network, &[], inquiry)?.sheet(),
-            Self::Packets => study::routing::counts(network, inquiry)?.sheet(),
-            Self::Routes(node, trial, at_s) => study::routing::tables(network, *node, *trial, *at_s, inquiry)?.sheet(),
-            Self::Touch(node) => study::touch::touch(
+            Self::Transfers => study::trials::transfers::transfers(network, context)?.sheet(),
+            Self::Fidelity(sweeps) => fidelity(network, &candidates(sweeps)?, None, context)?.sheet(),
+            Self::Protocols => study::research::routing::protocols(network, &[], context)?.sheet(),
+            Self::Packets => study::research::routing::counts(network, context)?.sheet(),
+            Self::Routes(node, trial, at_s) => {
+                study::research::routing::tables(network, *node, *trial, *at_s, context)?.sheet()
+            }
+            Self::Touch(node) => study::research::touch::touch(
                 network,
                 node.filter(|&id| network.index_of(id).is_some_and(|index| network.moves(index))),
-                inquiry,
+                context,
             )?
             .sheet(),
-            Self::Preset(modem) => study::preset::preset(network, *modem, inquiry)?.sheet(),
+            Self::Preset(modem) => study::operator::preset::preset(network, *modem, context)?.sheet(),
         })
     }
 }

@@ -72,7 +72,8 @@ impl Orphan {
             // A folder without a plan may be one that a window is just about to lock.
             let plan = File::open(path.join(PLAN)).ok()?;
             let kept_at = plan.metadata().and_then(|about| about.modified()).ok()?;
-            let (folder, line) = (Folder::lock(path).ok()?, BufReader::new(plan.take(MIB)).lines().next());
+            let folder = Folder::lock(path).ok()?;
+            let line = BufReader::new(plan.take(MIB)).lines().next();
             let origin = line.and_then(|line| ron::from_str(line.ok()?.strip_prefix("//")?).ok());
             Some(Self { folder, origin: origin.unwrap_or_default(), kept_at, next: None })
         };
@@ -126,7 +127,8 @@ fn keep(folders: &mut Vec<Folder>, root: &Path, plan: &Plan, (path, stamp): Orig
 impl App {
     /// Call it every frame. After a failure, such as a full disk, it tries again every few seconds.
     pub(super) fn keep_changes_aside(&mut self) {
-        let (recovery, plan) = (&mut self.recovery, self.state.plan());
+        let recovery = &mut self.recovery;
+        let plan = self.state.plan();
         if let Some(job) = &recovery.job {
             let Some(ended) = job.poll() else { return };
             let outcome = ended.and_then(|(folders, outcome)| (recovery.folders.extend(folders), outcome).1);
@@ -151,8 +153,10 @@ impl App {
         } else if !pause.is_zero() {
             self.context.request_repaint_after(pause);
         } else {
-            let (root, origin) = (home.recovery_folder(), (document.path.clone(), document.stamp.clone()));
-            (recovery.kept, recovery.tried_at) = (Some((Arc::clone(&plan), origin.1.clone())), Some(Instant::now()));
+            let root = home.recovery_folder();
+            let origin = (document.path.clone(), document.stamp.clone());
+            recovery.kept = Some((Arc::clone(&plan), origin.1.clone()));
+            recovery.tried_at = Some(Instant::now());
             let mut folders = std::mem::take(&mut recovery.folders);
             recovery.job = Some(Job::start(&self.context, "", move |_| {
                 let outcome = keep(&mut folders, &root, &plan, origin);

@@ -39,7 +39,9 @@ impl Memory {
 /// Takes from `now` only what differs from `before`, so that another window's changes to the rest stay.
 fn merge(on_disk: &Preferences, before: &Preferences, now: &Preferences) -> serde_json::Result<Preferences> {
     let [on_disk, before, now] = [on_disk, before, now].map(serde_json::to_value);
-    let (mut merged, before, now) = (on_disk?, before?, now?);
+    let mut merged = on_disk?;
+    let before = before?;
+    let now = now?;
     for (field, value) in now.as_object().into_iter().flatten().filter(|(field, value)| before[field] != **value) {
         merged[field] = Value::clone(value);
     }
@@ -61,12 +63,16 @@ impl App {
         if let Some(job) = &memory.job {
             let Some(outcome) = job.poll() else { return };
             let was_failing = std::mem::replace(&mut memory.is_failing, outcome.is_err());
-            outcome.err().filter(|_| !was_failing).into_iter().for_each(|error| self.state.complain(error));
+            if let Some(error) = outcome.err().filter(|_| !was_failing) {
+                self.state.complain(error);
+            }
             memory.job = None;
         }
         let (Some(home), now) = (&self.state.launch.home, &self.state.preferences) else { return };
         if *now != memory.stored || memory.may_replace_damaged {
-            let (home, now, may_replace) = (home.clone(), now.clone(), std::mem::take(&mut memory.may_replace_damaged));
+            let home = home.clone();
+            let now = now.clone();
+            let may_replace = std::mem::take(&mut memory.may_replace_damaged);
             let before = std::mem::replace(&mut memory.stored, now.clone());
             memory.job = Some(Job::start(&self.context, "", move |_| store(&home, &before, &now, may_replace)));
         }
@@ -86,7 +92,8 @@ impl App {
         if of_terrain(&old) != of_terrain(new) {
             self.reload_terrain();
         }
-        (self.memory.may_replace_damaged, self.memory.is_failing) = (true, false);
+        self.memory.may_replace_damaged = true;
+        self.memory.is_failing = false;
         self.map.use_preferences(&self.state);
     }
 
@@ -95,7 +102,8 @@ impl App {
     }
 
     pub(super) fn remember_view(&mut self) {
-        let (layers, dock) = (&self.state.layers, self.state.dock);
+        let layers = &self.state.layers;
+        let dock = self.state.dock;
         let choices = [
             ("layer", layers.layer.map_or("none", Choice::name)),
             ("dock", dock.map_or("none", Choice::name)),
@@ -113,7 +121,8 @@ impl App {
             self.state.commands.retain(|command| *command != Command::ZoomToFit);
             self.map.camera.set_pose(camera);
         }
-        let (layers, dock) = (&mut self.state.layers, &mut self.state.dock);
+        let layers = &mut self.state.layers;
+        let dock = &mut self.state.dock;
         for (what, name) in &choices {
             match what.as_str() {
                 "layer" => layers.layer = Choice::parse(name).ok(),

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use super::App;
 use super::actions::view_of;
 use super::document::Document;
-use super::errand::Errand;
+use super::file_dialog::FileDialog;
 use super::question::{Question, Topic};
 use super::state::{State, Tool};
-use crate::geo::{LatLon, Outline};
+use crate::geo::{LatLon, Outline, Place};
 use crate::import::{read_outline, read_places};
 use crate::plan::{NodeId, Plan};
+use crate::study::operator::site::{Goal, Rules, SiteReport, Siting, Target, USUAL_WALK, Wanted};
+use crate::study::operator::solar::USUAL_DARK_DAYS;
 use crate::study::proposal::Proposal;
-use crate::study::site::{Goal, Place, Rules, SiteReport, Siting, Target, USUAL_WALK, Wanted};
-use crate::study::solar::USUAL_DARK_DAYS;
 use crate::units::Metres;
 
 /// They last as long as the plan is open, and are not saved with it.
@@ -126,8 +126,10 @@ impl State {
 
     /// The alternatives on show, which of them is picked, and whether they answer the question as it stands.
     pub(super) fn site_report(&self) -> Option<(Arc<SiteReport>, usize, bool)> {
-        let ((sheet, is_current), questions) = (self.sheet().filter(|_| self.questions.is_open)?, &self.questions);
-        let (report, asked) = (sheet.siting.clone()?, questions.asked.get(&questions.topic)?);
+        let (sheet, is_current) = self.sheet().filter(|_| self.questions.is_open)?;
+        let questions = &self.questions;
+        let report = sheet.siting.clone()?;
+        let asked = questions.asked.get(&questions.topic)?;
         let picked = questions
             .site
             .picked
@@ -142,7 +144,8 @@ impl State {
 
     fn set_target(&mut self, target: Target) {
         if self.questions.topic != Topic::Best {
-            (self.questions.is_open, self.questions.topic) = (true, Topic::Cover);
+            self.questions.is_open = true;
+            self.questions.topic = Topic::Cover;
         }
         if let Ok(bounds) = target.bounds() {
             self.tune_empty_plan_to(bounds.centre());
@@ -168,7 +171,9 @@ impl State {
     }
 
     fn take_places(&mut self, file: SiteFile, (places, warnings): (Vec<Place>, Vec<String>)) {
-        warnings.into_iter().for_each(|warning| self.inform(warning));
+        for warning in warnings {
+            self.inform(warning);
+        }
         match file {
             SiteFile::Permitted => self.questions.site.rules.permitted = Some(places.into()),
             _ => self.show_target(Target::Places(places.into())),
@@ -191,12 +196,15 @@ impl App {
                     self.replace_document(Document::untitled(Plan::default()));
                 }
                 let questions = &mut self.state.questions;
-                (questions.is_open, questions.topic, questions.site.wants_coordinates) = (true, Topic::Spot, true);
+                questions.is_open = true;
+                questions.topic = Topic::Spot;
+                questions.site.wants_coordinates = true;
             }
             SiteCommand::Judge(position) => {
                 state.tune_empty_plan_to(position);
-                (state.questions.is_open, state.questions.topic, state.questions.site.spot) =
-                    (true, Topic::Spot, Some(position));
+                state.questions.is_open = true;
+                state.questions.topic = Topic::Spot;
+                state.questions.site.spot = Some(position);
             }
             SiteCommand::Enclose(corners) => {
                 state.tool = Tool::Select;
@@ -209,7 +217,7 @@ impl App {
                     (Some(outline), false) => state.set_target(Target::Area(outline)),
                 }
             }
-            SiteCommand::Load(file) => self.ask_for_files(Errand::Site(file)),
+            SiteCommand::Load(file) => self.ask_for_files(FileDialog::Site(file)),
             SiteCommand::Accept(proposal) => {
                 let standing = state.plan().nodes().len();
                 if !state.apply_proposal("Add new sites", &proposal, "Added to the plan. One undo takes it all back.") {
@@ -217,7 +225,9 @@ impl App {
                 }
                 state.selection = state.plan().nodes()[standing..].iter().map(|node| node.id).collect();
                 // Left open, the question would at once propose more of the same.
-                (state.questions.is_open, state.questions.site.spot, state.tool) = (false, None, Tool::Select);
+                state.questions.is_open = false;
+                state.questions.site.spot = None;
+                state.tool = Tool::Select;
                 state.questions.asked.remove(&state.questions.topic);
             }
         }

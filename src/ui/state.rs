@@ -21,11 +21,11 @@ use crate::observed::Survey;
 use crate::plan::{MAX_NODES, NodeId, Plan};
 use crate::preferences::{Launch, Preferences};
 use crate::progress::Progress;
-use crate::study::path::Site;
+use crate::study::operator::path::Site;
+use crate::study::operator::reach::{ReachReport, reach};
 use crate::study::proposal::Proposal;
-use crate::study::reach::{ReachReport, reach};
-use crate::study::run::RunReport;
-use crate::study::trial::TrialChoice;
+use crate::study::sheet::TrialChoice;
+use crate::study::trials::run::RunReport;
 use crate::terrain::Terrain;
 
 choice! {
@@ -162,7 +162,8 @@ impl State {
 
     /// Edits with one label, while a button stays down, are one step to undo.
     pub fn edit<T>(&mut self, label: &str, change: impl FnOnce(&mut Plan) -> T) -> T {
-        let (last, before) = (self.plan(), Arc::clone(self.document.history.before_step(label)));
+        let last = self.plan();
+        let before = Arc::clone(self.document.history.before_step(label));
         let has_baseline = self.baseline.is_some();
         self.document.history.edit(label, |plan| {
             let result = change(plan);
@@ -187,7 +188,8 @@ impl State {
 
     /// Says whether the plan took it.
     pub(super) fn apply_proposal(&mut self, label: &str, proposal: &Proposal, notice: &str) -> bool {
-        let (before, mut is_applied) = (self.plan(), false);
+        let before = self.plan();
+        let mut is_applied = false;
         self.try_edit(label, |plan| proposal.apply(plan).map(|()| is_applied = true));
         if is_applied {
             self.before_proposal.get_or_insert(before);
@@ -213,7 +215,8 @@ impl State {
 
     /// Whom the handheld hears. It costs one path for each node, and is kept until either moves.
     pub fn reach(&mut self) -> Option<Arc<ReachReport>> {
-        let (position, network) = (self.handheld?, &self.answers.links.as_ref()?.network);
+        let position = self.handheld?;
+        let network = &self.answers.links.as_ref()?.network;
         let known = self.reach.take().filter(|known| Arc::ptr_eq(&known.0, network) && known.1 == position);
         let work_out = || Arc::new(reach(network, &Site::at(&network.plan, "", Role::Companion, position)));
         let report = known.map_or_else(work_out, |known| known.2);

@@ -53,8 +53,10 @@ pub fn install(context: &Context) {
         } else {
             ([246, 247, 249], [196, 224, 244], INK)
         };
-        (visuals.panel_fill, visuals.window_fill) = (colour(panel), colour(panel));
-        (visuals.selection.bg_fill, visuals.selection.stroke.color) = (colour(chosen), ink);
+        visuals.panel_fill = colour(panel);
+        visuals.window_fill = colour(panel);
+        visuals.selection.bg_fill = colour(chosen);
+        visuals.selection.stroke.color = ink;
         visuals.hyperlink_color = if visuals.dark_mode { Color32::from_rgb(110, 185, 240) } else { ACCENT };
         visuals.warn_fg_color = if visuals.dark_mode { DOUBTFUL } else { Color32::from_rgb(165, 80, 0) };
         visuals.error_fg_color = if visuals.dark_mode { Color32::from_rgb(255, 120, 110) } else { BAD };

@@ -120,16 +120,14 @@ fn bare_number_field(
     whole: bool,
     unit: &'static str,
 ) -> Option<f64> {
-    let (mut number, step) = (
-        value,
-        if whole || max - min > 300.0 {
-            1.0
-        } else if max - min > 10.0 {
-            0.1
-        } else {
-            0.01
-        },
-    );
+    let mut number = value;
+    let step = if whole || max - min > 300.0 {
+        1.0
+    } else if max - min > 10.0 {
+        0.1
+    } else {
+        0.01
+    };
     let field = DragValue::new(&mut number)
         .range(min..=max)
         .clamp_existing_to_range(false)
@@ -226,7 +224,8 @@ pub fn number(ui: &mut Ui, [label, help]: [&str; 2], value: &mut f64, range: [f6
 
 /// A row for a whole number that can be left open.
 pub fn optional_number(ui: &mut Ui, label: &str, value: Option<f64>, usual: f64, unit: &'static str) -> Option<f64> {
-    let (mut is_given, given) = (value.is_some(), value.unwrap_or(usual));
+    let mut is_given = value.is_some();
+    let given = value.unwrap_or(usual);
     let label = ui.add(Checkbox::new(&mut is_given, label));
     let value = is_given.then(|| number_field(ui, &label, given, [1.0, 1000.0], true, unit).unwrap_or(given));
     ui.end_row();

@@ -2,13 +2,14 @@
 
 use ridgehop::plan::Outage;
 use ridgehop::sim::PacketKind;
-use ridgehop::study::backbone::Backbone;
+use ridgehop::study::graph::backbone::Backbone;
 use ridgehop::terrain::Terrain;
 
 use crate::support::{Mesh, assert_near, example, example_terrain, network, report};
 
 fn joined(mut mesh: Mesh, from: &str, to: &str) -> Mesh {
-    let (from, to) = (mesh.id(from), mesh.id(to));
+    let from = mesh.id(from);
+    let to = mesh.id(to);
     mesh.plan.add_bridge(from, to).unwrap();
     mesh
 }
@@ -21,7 +22,8 @@ fn hills(settings: &str) -> Mesh {
 #[test]
 fn a_sent_frame_crosses_after_its_time_on_the_wire_and_the_hold() {
     let played = hills("wire.bandwidth_mbps=0.008 wire.delay_ms=30").sends("A", 0).play();
-    let (near, far) = (played.sent("R1")[0].0, played.sent("R2")[0]);
+    let near = played.sent("R1")[0].0;
+    let far = played.sent("R2")[0];
     // 38 bytes and 6 of framing, at a millisecond each.
     assert_eq!((far.0.start - near.end).micros(), (44 + 30 + 500) * 1000);
     assert_eq!((far.1.hops, played.script().len(), played.trace.deliveries.len()), (2, 3, 3));

@@ -23,7 +23,8 @@ fn tables_import_link_and_run() {
     assert_eq!([&imported["nodes_added"], &imported["links"], &imported["messages"]], [3, 2, 1]);
 
     let checked = folder.result("check plan.ron");
-    let (repeater, unplaced) = (&checked["nodes"][1], &checked["nodes"][2]);
+    let repeater = &checked["nodes"][1];
+    let unplaced = &checked["nodes"][2];
     assert_eq!(
         json!([
             repeater["name"],
@@ -64,7 +65,8 @@ fn the_result_depends_on_the_seed_and_not_on_the_threads() {
 fn the_manifest_is_enough_to_repeat_a_run() {
     let folder = with_example("cumberland-ridges");
     let document = folder.run("run plan.ron --json --trials 5 --seed 18446744073709551615 --set radio.sf=9").json();
-    let (manifest, plan) = (&document["manifest"], document["manifest"]["plan"].as_str().unwrap());
+    let manifest = &document["manifest"];
+    let plan = document["manifest"]["plan"].as_str().unwrap();
     assert_eq!(
         json!([document["version"], document["status"], manifest["seed"], manifest["model"]["channel"]]),
         json!([1, "finished", u64::MAX.to_string(), "physical"])

@@ -2,7 +2,7 @@
 
 use ridgehop::meshcore::LoopDetect;
 use ridgehop::plan::{NodeKey, Origin, Plan};
-use ridgehop::study::changes::{Script, changes};
+use ridgehop::study::proposal::changes::{Script, changes};
 use serde_json::json;
 
 use crate::support::{Folder, Mesh};

@@ -11,8 +11,8 @@ use ridgehop::plan::{Group, Key as _, Node, NodeId, NodeKey, Plan, TrafficKey, V
 use ridgehop::progress::Progress;
 use ridgehop::sim::{MessageKind, Scenario, Tally, Without, simulator};
 use ridgehop::study::coverage::{Coverage, Layer, LayerMap, Request, Servers, Subject};
-use ridgehop::study::path::{Site, path};
-use ridgehop::study::reach::reach;
+use ridgehop::study::operator::path::{Site, path};
+use ridgehop::study::operator::reach::reach;
 use ridgehop::terrain::Terrain;
 use ridgehop::units::Units;
 
@@ -69,7 +69,8 @@ pub fn sweep_errors(plan: &Plan, terrain: &Terrain, request: &Request, site: Nod
 /// The mean error, in points, of a delivery layer against a companion placed at each of 50 spots.
 /// It meets the traffic of the layer's own trials. Half are anywhere, and half where the layer is neither empty nor at its best.
 pub fn delivery_error(plan: &Plan, terrain: &Terrain, request: &Request, trials: u64) -> f64 {
-    let (map, progress) = (map(plan, terrain, request), Progress::default());
+    let map = map(plan, terrain, request);
+    let progress = Progress::default();
     let best = map.values.iter().copied().fold(0.0, f32::max);
     let spots =
         [&random_cells(&map, 25, |_| true), &random_cells(&map, 50, |value| value > 5.0 && value < 0.9 * best)[25..]]
@@ -85,7 +86,9 @@ pub fn delivery_error(plan: &Plan, terrain: &Terrain, request: &Request, trials:
         let spot = plan.nodes().len() - 1;
         let network = ridgehop::network::Network::update(Some(&base), Arc::new(plan), terrain, &progress).unwrap();
         let scenario = Scenario::new(&network, Without::default(), &progress).unwrap();
-        let (mut simulator, mut read, mut meant) = (simulator(&scenario, Tally::new(&scenario), &progress), 0, 0);
+        let mut simulator = simulator(&scenario, Tally::new(&scenario), &progress);
+        let mut read = 0;
+        let mut meant = 0;
         for trial in (0..trials).map(|trial| Key::for_trial(request.seed, trial)) {
             let own = scenario.typical_message(
                 spot as u32,
@@ -144,7 +147,8 @@ fn the_sweep_agrees_with_exact_paths_under_every_kind_of_model() {
 
 #[test]
 fn one_path_has_one_margin_as_link_profile_handheld_and_cell() {
-    let (mut plan, terrain) = (example("first-repeater"), example_terrain());
+    let mut plan = example("first-repeater");
+    let terrain = example_terrain();
     let [mast, valley] = [1, 2].map(|id| Site::of_node(&plan, plan.node(NodeId(id)).unwrap()).unwrap());
     let expected = path(&plan, &terrain, [&mast, &valley]).forward.unwrap().margin_db.0;
     assert_near(network(&plan, &terrain).signal(0, 1).unwrap().margin_db.into(), expected, 0.001);
@@ -156,11 +160,13 @@ fn one_path_has_one_margin_as_link_profile_handheld_and_cell() {
 
 #[test]
 fn the_lowest_mast_is_the_first_that_links_both_ways() {
-    let (plan, terrain) = (example("first-repeater"), example_terrain());
+    let plan = example("first-repeater");
+    let terrain = example_terrain();
     let [mut mast, valley] = [1, 2].map(|id| Site::of_node(&plan, plan.node(NodeId(id)).unwrap()).unwrap());
     mast.settings.tx_power_dbm.0 -= 16.0;
     let before = path(&plan, &terrain, [&mast, &valley]);
-    let (lowest, summary) = (before.masts.as_ref().unwrap()[1].lowest_m.unwrap(), before.summary(Units::Metric));
+    let lowest = before.masts.as_ref().unwrap()[1].lowest_m.unwrap();
+    let summary = before.summary(Units::Metric);
     assert!(summary.contains("one way only") && summary.contains(&format!("{lowest} m at East valley")), "{summary}");
     let chance_at = |metres: u32| {
         let mut raised = valley.clone();
@@ -173,9 +179,9 @@ fn the_lowest_mast_is_the_first_that_links_both_ways() {
 #[test]
 fn both_delivery_layers_match_real_companions_under_heavy_load() {
     let mut plan = example("cumberland-ridges");
-    [("traffic.channel_per_hour", "30"), ("duration_s", "120")]
-        .into_iter()
-        .for_each(|(key, value)| plan.set(key, value).unwrap());
+    for (key, value) in [("traffic.channel_per_hour", "30"), ("duration_s", "120")] {
+        plan.set(key, value).unwrap();
+    }
     for (layer, trials) in [(Layer::Delivery, 40), (Layer::DeliveryFrom, 400)] {
         let error = delivery_error(
             &plan,
@@ -224,7 +230,8 @@ fn signal_layers_measure_known_shapes() {
 
 #[test]
 fn a_difference_shows_gains_and_losses_and_is_zero_between_equal_plans() {
-    let (before, after) = (discs().node("R2", "repeat=off").plan, discs().node("R1", "repeat=off").plan);
+    let before = discs().node("R2", "repeat=off").plan;
+    let after = discs().node("R1", "repeat=off").plan;
     let areas = draw(
         &mut Coverage::default(),
         [Some(&after), Some(&before)],
@@ -262,7 +269,9 @@ fn busy_time_is_the_airtime_in_earshot_and_a_sender_can_be_chosen() {
 
 #[test]
 fn ground_without_terrain_is_unknown_and_kept_footprints_follow_edits() {
-    let (mut plan, terrain, mut coverage) = (example("cumberland-ridges"), example_terrain(), Coverage::default());
+    let mut plan = example("cumberland-ridges");
+    let terrain = example_terrain();
+    let mut coverage = Coverage::default();
     let wide = request(Layer::Margin, Area { east: -83.75, ..RIDGES }, 60);
     let areas = draw(&mut coverage, [Some(&plan), None], &terrain, &wide).areas();
     assert_near(areas.unknown_km2 / areas.total_km2, 0.5, 0.02);
@@ -298,8 +307,8 @@ fn each_export_puts_the_layer_in_its_place() {
     assert!(edge.len() > 100 && edge.iter().all(|point| (radius(point) - 3.0).abs() < 0.13));
 
     export("disc.kmz");
-    let (mut archive, mut document) =
-        (zip::ZipArchive::new(std::fs::File::open(folder.path("disc.kmz")).unwrap()).unwrap(), String::new());
+    let mut archive = zip::ZipArchive::new(std::fs::File::open(folder.path("disc.kmz")).unwrap()).unwrap();
+    let mut document = String::new();
     archive.by_name("doc.kml").unwrap().read_to_string(&mut document).unwrap();
     assert!(
         document.contains("<north>50.1</north><south>49.9</south><east>10.2</east><west>9.9</west>")

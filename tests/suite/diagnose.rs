@@ -4,17 +4,18 @@ use ridgehop::meshcore::wire::{PayloadType, Route, WireFrame};
 use ridgehop::plan::{Node, NodeKey, Value};
 use ridgehop::progress::Progress;
 use ridgehop::sim::Outcome;
-use ridgehop::study::changes::changes;
-use ridgehop::study::pair::{PairReport, pair};
-use ridgehop::study::trial::{Activity, Trial, TrialChoice};
+use ridgehop::study::operator::why::{PairReport, pair};
+use ridgehop::study::proposal::changes::changes;
+use ridgehop::study::sheet::TrialChoice;
+use ridgehop::study::trials::trace::{Activity, Trial};
 use ridgehop::terrain::Terrain;
 use ridgehop::units::Time;
 
-use crate::support::{Folder, Mesh, assert_near, example, inquiry, network};
+use crate::support::{Folder, Mesh, assert_near, context, example, network};
 
 fn why(mut mesh: Mesh, trials: usize) -> PairReport {
     let ends = [mesh.id("A"), mesh.id("B")];
-    pair(&network(&mesh.plan, &Terrain::default()), ends, &inquiry(trials, &Progress::default())).unwrap()
+    pair(&network(&mesh.plan, &Terrain::default()), ends, &context(trials, &Progress::default())).unwrap()
 }
 
 fn play(mesh: &Mesh, choice: TrialChoice) -> Trial {
@@ -41,7 +42,7 @@ fn a_hop_that_works_half_the_time_gives_the_closed_form_and_takes_the_blame() {
     let choice =
         TrialChoice { number: report.failed_trial.unwrap(), between: Some([mesh.id("A"), mesh.id("B")]), hop: None };
     let failed = play(&mesh, choice);
-    assert!(failed.story.deliveries.is_empty() && failed.story.frames_of(failed.probe.unwrap()).count() == 8);
+    assert!(failed.log.deliveries.is_empty() && failed.log.frames_of(failed.probe.unwrap()).count() == 8);
 }
 
 #[test]
@@ -72,16 +73,18 @@ fn hidden_pair() -> Mesh {
 #[test]
 fn a_trials_story_names_interferers_and_tells_due_from_aired() {
     let mut mesh = hidden_pair();
-    let (trial, relay) = (play(&mesh, TrialChoice::default()), mesh.id("R1").0 - 1);
-    let (story, lane) = (&trial.story, &trial.lanes[relay as usize]);
-    let lost = &story.receptions
-        [lane.at(Activity::Lost, Time::from_millis(1050), Time::ZERO).unwrap().event.unwrap() as usize];
+    let trial = play(&mesh, TrialChoice::default());
+    let relay = mesh.id("R1").0 - 1;
+    let log = &trial.log;
+    let lane = &trial.timeline[relay as usize];
+    let lost =
+        &log.receptions[lane.at(Activity::Lost, Time::from_millis(1050), Time::ZERO).unwrap().event.unwrap() as usize];
     let facts: std::collections::HashMap<_, _> = trial.describe_reception(lost).into_iter().collect();
     assert_eq!(facts["Interferers"], "B (+0 dB against it, to blame)");
     // An SNR of 10 dB, and as much again of interference: 10 / 11.
     assert_near(trial.measure(lost).sinr.0, -0.414, 0.01);
-    let passed_on = story.frames.iter().find(|frame| frame.air.sender == relay).unwrap();
-    assert_eq!((passed_on.wait.unwrap()[1].micros(), story.way_of(passed_on)), (10_508_928, vec![0, relay]));
+    let passed_on = log.frames.iter().find(|frame| frame.air.sender == relay).unwrap();
+    assert_eq!((passed_on.wait.unwrap()[1].micros(), log.way_of(passed_on)), (10_508_928, vec![0, relay]));
     assert_eq!(lane.track(Activity::Deferred).last().unwrap().end, passed_on.air.start);
     assert_eq!(lane.queue_depth.iter().map(|change| change.1).collect::<Vec<_>>(), [1, 0]);
     // From 1 s to 1.609 s of the first two seconds.
@@ -93,13 +96,11 @@ fn a_trials_story_names_interferers_and_tells_due_from_aired() {
 
 #[test]
 fn a_trial_is_written_as_logs_and_as_frames_that_decode() {
-    let (folder, mut mesh) = (
-        Folder::new(),
-        hidden_pair()
-            .set("traffic.region=alps traffic.hash_size=2")
-            .node("R1", "regions=alps key=7a01ff")
-            .texts("A", "B", 20_000),
-    );
+    let folder = Folder::new();
+    let mut mesh = hidden_pair()
+        .set("traffic.region=alps traffic.hash_size=2")
+        .node("R1", "regions=alps key=7a01ff")
+        .texts("A", "B", 20_000);
     let renamed = mesh.id("B");
     mesh.plan.change_node(renamed, |node| node.name = "=cmd".into());
     mesh.plan.save(&folder.path("p.ron")).unwrap();
@@ -167,7 +168,8 @@ fn changes_are_the_firmwares_commands_and_the_work_on_site() {
 
 #[test]
 fn a_report_stands_alone_and_names_stay_text() {
-    let (folder, mut plan) = (Folder::new(), example("hidden-terminals"));
+    let folder = Folder::new();
+    let mut plan = example("hidden-terminals");
     let summit = plan.nodes()[0].id;
     plan.change_node(summit, |node: &mut Node| node.name = "<script>alert(1)</script>".into());
     plan.set("duration_s", "30").unwrap();
@@ -175,8 +177,8 @@ fn a_report_stands_alone_and_names_stay_text() {
     plan.change_node(summit, |node| node.settings.set(NodeKey::TxDelay, Value::Number(1.5)).unwrap());
     plan.save(&folder.path("after.ron")).unwrap();
     folder.result("report after.ron --baseline before.ron -o page.html --trials 8");
-    let (page, headline) =
-        (folder.read("page.html"), folder.run("run after.ron --trials 8").stdout.lines().next().unwrap().to_owned());
+    let page = folder.read("page.html");
+    let headline = folder.run("run after.ron --trials 8").stdout.lines().next().unwrap().to_owned();
     assert!(
         [&*headline, "set txdelay 1.5", "get txdelay", "alert(1)", "plan_sha256", "Assumptions"]
             .iter()

@@ -146,8 +146,8 @@ fn a_room_passes_each_post_to_its_other_clients_in_turn() {
         .set("traffic.room_posts_per_hour=1 traffic.known_routes_percent=100 traffic.text_bytes=1");
     let trials = mesh.play_many(40);
     let played = trials.iter().find(|trial| trial.trace.air.messages.len() == 1).unwrap();
-    let (arrival, pushes) =
-        (played.trace.deliveries[0].2, played.sent("M").into_iter().filter(|(_, content)| content.kind == Text));
+    let arrival = played.trace.deliveries[0].2;
+    let pushes = played.sent("M").into_iter().filter(|(_, content)| content.kind == Text);
     assert_eq!(pushes.map(|(frame, _)| (frame.start - arrival).millis()).collect::<Vec<_>>(), [6000, 7200]);
     assert_eq!((played.trace.deliveries.len(), played.trace.confirmations.len()), (3, 1));
 }

@@ -48,7 +48,8 @@ impl Tiff {
         let mut bytes = Cursor::new(Vec::new());
         let mut tiff = TiffEncoder::new(&mut bytes).unwrap();
         let mut image = tiff.image_directory().unwrap();
-        let (mut offsets, mut lengths) = (Vec::new(), Vec::new());
+        let mut offsets = Vec::new();
+        let mut lengths = Vec::new();
         for row in 0..SIDE {
             let mut strip: Vec<u8> = (0..SIDE).flat_map(|column| sample(column, row).to_ne_bytes()).collect();
             if self.compression == 50_000 {
@@ -75,7 +76,9 @@ impl Tiff {
         image.write_tag(Tag::StripByteCounts, &lengths[..]).unwrap();
         let directory = [&[1, 1, 0, self.keys.len() as u16], self.keys.as_flattened()].concat();
         image.write_tag(Tag::GeoKeyDirectoryTag, &directory[..]).unwrap();
-        self.numbers.iter().for_each(|(tag, numbers)| image.write_tag(*tag, &numbers[..]).unwrap());
+        for (tag, numbers) in &self.numbers {
+            image.write_tag(*tag, &numbers[..]).unwrap();
+        }
         let items: String =
             self.items.iter().map(|(role, text)| format!("<Item role=\"{role}\">{text}</Item>")).collect();
         image.write_tag(Tag::Unknown(42112), &*format!("<GDALMetadata>{items}</GDALMetadata>")).unwrap();

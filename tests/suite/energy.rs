@@ -26,7 +26,8 @@ fn figure(result: &Value, name: &str, path: &str) -> f64 {
 fn time_and_energy_are_counted_by_state() {
     let mesh = Mesh::new().set("duration_s=100").chain("A B").sends("A", 1000).sends("A", 5000);
     let result = energy(&mesh.node("A", CURRENTS).node("B", CURRENTS).node("B", "power_saving=on"));
-    let (busy, quiet) = (2.0 * AIRTIME_S, 100.0 - 2.0 * AIRTIME_S);
+    let busy = 2.0 * AIRTIME_S;
+    let quiet = 100.0 - 2.0 * AIRTIME_S;
     for (name, path, expected) in [
         ("A", "/seconds/transmit", busy),
         ("A", "/joules/transmit", busy * 0.1 * 4.0),

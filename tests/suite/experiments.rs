@@ -54,7 +54,8 @@ fn a_series_has_a_report_for_each_run_and_intervals_over_seeds() {
     );
     let failed =
         |run: u32| json(&folder, &format!("out/run-000{run}.json"))["result"]["failed"]["mean"].as_f64().unwrap();
-    let (counts, figure) = ([5, 6, 7, 8].map(failed), &index["aggregates"][1]["figures"]["failed"]);
+    let counts = [5, 6, 7, 8].map(failed);
+    let figure = &index["aggregates"][1]["figures"]["failed"];
     let mean = counts.iter().sum::<f64>() / 4.0;
     let deviation = (counts.iter().map(|count| (count - mean).powi(2)).sum::<f64>() / 3.0).sqrt();
     assert_near(figure["mean"].as_f64().unwrap(), mean, 1e-9);
@@ -96,23 +97,24 @@ fn nothing_is_overwritten_and_bad_options_leave_no_folder() {
 
 #[test]
 fn a_killed_series_has_a_valid_index_and_resumes_to_the_same_files() {
-    let (folder, series) = (with_plans(), "run loss.ron --trials 12 --threads 1 --seeds 1..30 --output-dir");
+    let folder = with_plans();
+    let series = "run loss.ron --trials 12 --threads 1 --seeds 1..30 --output-dir";
     let mut child = start_until(&folder, &format!("{series} killed"), "killed/run-0002.json");
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(json(&folder, "killed/index.json")["status"], "unfinished");
     let modified = || folder.path("killed/run-0001.json").metadata().unwrap().modified().unwrap();
     let before = modified();
-    ["killed", "whole"].into_iter().for_each(|name| drop(folder.result(&format!("{series} {name}"))));
+    for name in ["killed", "whole"] {
+        folder.result(&format!("{series} {name}"));
+    }
     assert!(contents(&folder, "killed") == contents(&folder, "whole") && modified() == before);
 }
 
 #[cfg(unix)]
 #[test]
 fn an_interrupted_run_keeps_its_partial_report_which_can_be_repeated() {
-    let (folder, series) = (
-        with_plans(),
-        "run loss.ron --seeds 1,2 --set client.retries=100 --set client.bytes=1e12 --set duration_s=604800 --output-dir out",
-    );
+    let folder = with_plans();
+    let series = "run loss.ron --seeds 1,2 --set client.retries=100 --set client.bytes=1e12 --set duration_s=604800 --output-dir out";
     for count in 1..=2 {
         let _ = std::fs::remove_file(folder.path("out/.lock"));
         let mut child = start_until(&folder, series, "out/.lock");

@@ -6,10 +6,11 @@
 use std::path::Path;
 
 use ridgehop::progress::Progress;
-use ridgehop::study::fidelity::{FidelityReport, Level, LevelReport, Outside, candidates, fidelity};
+use ridgehop::study::research::fidelity::{FidelityReport, LevelReport, Outside, candidates, fidelity};
+use ridgehop::study::trials::levels::Level;
 use ridgehop::terrain::Terrain;
 
-use crate::support::{Folder, Mesh, assert_near, example, inquiry, network};
+use crate::support::{Folder, Mesh, assert_near, context, example, network};
 
 fn level(report: &FidelityReport, level: Level) -> &LevelReport {
     report.levels.iter().find(|other| other.level == level).unwrap()
@@ -21,7 +22,7 @@ fn means(report: &FidelityReport, of: Level) -> Vec<f64> {
 
 fn study(plan: &ridgehop::plan::Plan, sweep: &str, trials: usize) -> FidelityReport {
     let candidates = candidates(&[sweep.parse().unwrap()]).unwrap();
-    fidelity(&network(plan, &Terrain::default()), &candidates, None, &inquiry(trials, &Progress::default())).unwrap()
+    fidelity(&network(plan, &Terrain::default()), &candidates, None, &context(trials, &Progress::default())).unwrap()
 }
 
 #[test]
@@ -62,10 +63,9 @@ fn each_transfer_level_drops_its_mechanism() {
     let mut plan = example("service-reference");
     let settings = "clients.Clients.count=8 clients.Clients.gap_ms=0 servers.second.up.bandwidth_mbps=1000 wire.jitter_ms=10 \
         wire.loss_percent=0.5 server.service_ms=5";
-    settings
-        .split_whitespace()
-        .filter_map(|setting| setting.split_once('='))
-        .for_each(|(key, value)| plan.set(key, value).unwrap());
+    for (key, value) in settings.split_whitespace().filter_map(|setting| setting.split_once('=')) {
+        plan.set(key, value).unwrap();
+    }
     let report = study(&plan, "balancer.algorithm=round_robin,random", 100);
     let wait = |of| means(&report, of)[0];
     // Seventeen round trips of 4 ms; sixteen segments of 5 ms; and four clients to a server.
@@ -86,11 +86,13 @@ fn against_ns3(case: &str) -> FidelityReport {
         ("slow", "servers.second.up.bandwidth_mbps", "0.064"),
         ("long", "client.bytes", "1048576"),
     ];
-    changes.iter().filter(|(word, ..)| case.contains(word)).for_each(|(_, key, value)| plan.set(key, value).unwrap());
+    for (_, key, value) in changes.iter().filter(|(word, ..)| case.contains(word)) {
+        plan.set(key, value).unwrap();
+    }
     // Its point-to-point links add two bytes to every packet.
     plan.set("client.header_bytes", "42").unwrap();
     let outside = Outside::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/ns3/{case}.csv"))).unwrap();
-    fidelity(&network(&plan, &Terrain::default()), &[], Some(&outside), &inquiry(1, &Progress::default())).unwrap()
+    fidelity(&network(&plan, &Terrain::default()), &[], Some(&outside), &context(1, &Progress::default())).unwrap()
 }
 
 fn agrees_with_ns3(size: &str, tolerance: f64) {
@@ -141,7 +143,8 @@ fn a_screened_search_is_still_judged_on_the_plans_own_model() {
     example("hidden-terminals").save(&folder.path("plan.ron")).unwrap();
     let tune =
         |options: &str| folder.result(&format!("tune plan.ron --trials 600 --levers tx_delay,rx_delay {options}"));
-    let (plain, screened) = (tune(""), tune("--screen no_capture"));
+    let plain = tune("");
+    let screened = tune("--screen no_capture");
     assert_ne!(plain["convergence"], screened["convergence"]);
     let [plain, screened] = [plain, screened].map(|result| result["holdout"]["before"]["mean"].as_f64().unwrap());
     assert_near(screened, plain, 0.02);

@@ -1,6 +1,6 @@
 //! What is found wrong with a plan.
 
-use ridgehop::study::findings::{Kind, findings};
+use ridgehop::study::operator::findings::{Kind, findings};
 use ridgehop::terrain::Terrain;
 
 use crate::support::{Mesh, network};

@@ -222,7 +222,8 @@ fn adverts_keep_their_timers_and_their_hop_limit_and_are_counted_apart() {
             .filter(|(_, content)| content.kind == PacketKind::Advert && content.is_routed == routed)
             .collect::<Vec<_>>()
     };
-    let (flooded, local) = (adverts(false), adverts(true));
+    let flooded = adverts(false);
+    let local = adverts(true);
     assert_eq!((flooded.len(), local.len(), flooded[0].1.bytes), (2, 6, 2 + 101 + 2));
     assert_near((flooded[1].0.start - flooded[0].0.start).seconds(), 3.0 * 3600.0, 1e-6);
     assert_eq!(played.outcomes("R10").iter().filter(|&&outcome| outcome == HopLimitAdvert).count(), 2);

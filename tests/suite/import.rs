@@ -112,11 +112,13 @@ fn importing_again_takes_what_the_table_changed_and_keeps_local_edits() {
     let mut plan = import(&[CLEAN]).unwrap();
     let id = plan.nodes()[0].id;
     plan.change_node(id, |node| {
-        (node.name, node.position) = ("Ås, moved".into(), Some("59.67, 10.78".parse().unwrap()));
+        node.name = "Ås, moved".into();
+        node.position = Some("59.67, 10.78".parse().unwrap());
         node.settings.set(NodeKey::Gain, Value::Number(8.0)).unwrap();
     });
     let again = import_into(&plan, &[CLEAN.replace("7.5", "12").as_bytes()]).unwrap();
-    let (node, settings) = (again.node(id).unwrap(), again.settings_of(again.node(id).unwrap()));
+    let node = again.node(id).unwrap();
+    let settings = again.settings_of(again.node(id).unwrap());
     assert_eq!(
         (again.nodes().len(), &*node.name, node.position.unwrap().lat, settings.gain_dbi.0, settings.height_m.0),
         (2, "Ås, moved", 59.67, 8.0, 12.0)

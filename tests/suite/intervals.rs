@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ridgehop::progress::Progress;
 use ridgehop::sim::Without;
-use ridgehop::study::run::Run;
+use ridgehop::study::trials::run::Run;
 use ridgehop::terrain::Terrain;
 
 use crate::support::{Mesh, network};
@@ -14,7 +14,8 @@ fn intervals_hold_the_long_run_value_near_both_ends_too() {
     // With 3 dB of fading and no error curve, a link so far over the floor of -10 dB has the normal law's odds.
     for (snr_db, expected) in [(-3.0, 0.990_185), (-4.6, 0.964_070), (-10.0, 0.5), (-17.0, 0.009_815)] {
         let mesh = Mesh::new().hears("B", "A", snr_db).sends("A", 1000).set("channel.fading_db=3 duration_s=5");
-        let (network, progress) = (network(&mesh.plan, &Terrain::default()), Progress::default());
+        let network = network(&mesh.plan, &Terrain::default());
+        let progress = Progress::default();
         let holds = |&seed: &u64| {
             let mut run = Run::new(Arc::clone(&network), seed, Without::default(), &progress).unwrap();
             run.complete(Some(30), &progress).unwrap();

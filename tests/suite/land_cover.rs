@@ -84,7 +84,8 @@ fn without_land_cover_answers_still_come_and_say_what_they_assumed() {
 
 #[test]
 fn a_server_is_read_by_ranges_into_the_cache_which_then_serves_offline() {
-    let (folder, file) = (folder(), world_cover_tile(36.0, -87.0, AREA, class));
+    let folder = folder();
+    let file = world_cover_tile(36.0, -87.0, AREA, class);
     let server = Server::with_ranges(answer(file));
     assert_eq!(surroundings(&folder, &addresses(&server)), from_land_cover());
     let requests = cover_requests(&server);
@@ -96,7 +97,8 @@ fn a_server_is_read_by_ranges_into_the_cache_which_then_serves_offline() {
 
 #[test]
 fn a_download_brings_land_cover_for_working_offline() {
-    let (folder, file) = (folder(), world_cover_tile(36.0, -87.0, AREA, class));
+    let folder = folder();
+    let file = world_cover_tile(36.0, -87.0, AREA, class);
     let server = Server::with_ranges(answer(file));
     let offline = format!("{} --offline", addresses(&server));
     assert_eq!((surroundings(&folder, &offline), server.requests().len()), (assumed(), 0));
@@ -120,7 +122,8 @@ fn a_server_that_fails_costs_a_warning_and_not_the_answer() {
 
 #[test]
 fn a_file_that_is_cut_short_or_is_a_picture_is_refused_by_name() {
-    let (folder, whole) = (folder(), land_cover_file(AREA, class));
+    let folder = folder();
+    let whole = land_cover_file(AREA, class);
     folder.write("short.tif", &whole[..whole.len() - 500]);
     folder.write("photo.tif", land_cover_file(AREA, |_| 137));
     assert!(folder.refusal("check p.ron --land-cover short.tif").contains("short.tif"));

@@ -6,9 +6,9 @@ use ridgehop::geo::LatLon;
 use ridgehop::network::Motion;
 use ridgehop::plan::{Plan, Track, TrackPoint};
 use ridgehop::progress::Progress;
-use ridgehop::study::touch::{Touch, touch};
+use ridgehop::study::research::touch::{Touch, touch};
 
-use crate::support::{Folder, Mesh, assert_near, example, example_terrain, inquiry, network};
+use crate::support::{Folder, Mesh, assert_near, context, example, example_terrain, network};
 
 /// A degree of latitude.
 const DEGREE_M: f64 = 111_194.9;
@@ -35,7 +35,8 @@ fn speeds(path: &[LatLon]) -> Vec<f64> {
 fn every_model_keeps_to_its_speed_and_its_area_and_repeats() {
     for model in ["random-walk", "random-waypoint", "group", "pedestrian"] {
         let mesh = field(&format!("companion.movement={model} companion.speed_mps=8"));
-        let (path, area) = (positions(&mesh.plan, 2), mesh.plan.roaming_area().unwrap());
+        let path = positions(&mesh.plan, 2);
+        let area = mesh.plan.roaming_area().unwrap();
         assert!(
             path[0].distance_to("1.004,1.004".parse().unwrap()).0 < 0.01
                 && path.iter().all(|&place| area.contains(place)),
@@ -68,10 +69,9 @@ fn waypoints_begin_with_a_pause_groups_keep_their_shape_and_pedestrians_stop_ten
     let waiting = speeds(&positions(&field("companion.movement=random-waypoint companion.pause_s=30").plan, 2));
     assert_eq!(waiting.iter().position(|&speed| speed > 1e-6), Some(30));
     let group = field("companion.movement=group").plan;
-    positions(&group, 2)
-        .iter()
-        .zip(positions(&group, 3))
-        .for_each(|(a, b)| assert_near(a.distance_to(b).0, DEGREE_M / 1000.0, 0.01));
+    for (a, b) in positions(&group, 2).iter().zip(positions(&group, 3)) {
+        assert_near(a.distance_to(b).0, DEGREE_M / 1000.0, 0.01);
+    }
     let walking = speeds(&positions(&field("companion.movement=pedestrian companion.pause_s=7").plan, 2));
     assert_eq!(walking.iter().filter(|&&speed| speed < 1e-6).count(), 70);
 }
@@ -142,7 +142,8 @@ fn both_trace_formats_and_gpx_give_the_same_route() {
 
 #[test]
 fn the_measurement_log_follows_a_moving_sender() {
-    let (folder, mesh) = (Folder::new(), Mesh::on_wifi("dsr").set("links.source=terrain links.model=free-space"));
+    let folder = Folder::new();
+    let mesh = Mesh::on_wifi("dsr").set("links.source=terrain links.model=free-space");
     let mut mesh = mesh.node("A", "at=1.001,1").node("B", "at=1,1").sends("A", 1000).sends("A", 20_000);
     let node = mesh.id("A");
     mesh.plan.set_track(Track { node, points: vec![TrackPoint(10.0, 1.01, 1.0, 0.0)] });
@@ -153,16 +154,16 @@ fn the_measurement_log_follows_a_moving_sender() {
     let column = |name: &str| [0, 1].map(|row| rows[row][name].parse::<f64>().unwrap());
     assert_eq!([column("distance_m"), column("fading_loss_db"), column("ber")], [[111.0, 1112.0], [0.0; 2], [0.0; 2]]);
     // Free space at 2,412 MHz.
-    column("path_loss_db")
-        .into_iter()
-        .zip([81.02, 101.02])
-        .for_each(|(loss, expected)| assert_near(loss, expected, 0.03));
+    for (loss, expected) in column("path_loss_db").into_iter().zip([81.02, 101.02]) {
+        assert_near(loss, expected, 0.03);
+    }
 }
 
 #[test]
 fn ridges_cut_a_route_off_where_flat_ground_would_not() {
-    let (mut plan, progress) = (example("crossing"), Progress::default());
-    let report = |plan: &Plan| touch(&network(plan, &example_terrain()), None, &inquiry(1, &progress)).unwrap();
+    let mut plan = example("crossing");
+    let progress = Progress::default();
+    let report = |plan: &Plan| touch(&network(plan, &example_terrain()), None, &context(1, &progress)).unwrap();
     let over_ridges = report(&plan);
     assert!(
         over_ridges.stretches.iter().any(|stretch| stretch.touch == Touch::None) && over_ridges.share_in_touch > 0.2

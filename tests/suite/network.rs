@@ -8,7 +8,7 @@ use ridgehop::meshcore::Role;
 use ridgehop::network::{Evidence, Network};
 use ridgehop::plan::{Node, NodeKey, ObservedLink, Value};
 use ridgehop::progress::Progress;
-use ridgehop::study::findings::{Kind, findings};
+use ridgehop::study::operator::findings::{Kind, findings};
 use ridgehop::terrain::Terrain;
 use ridgehop::units::Db;
 
@@ -41,12 +41,14 @@ fn a_sector_and_clutter_count_in_both_directions() {
         snrs(&open_pair().node("R1", &format!("antenna=sector gain_dbi=13 beamwidth_deg=60 azimuth_deg={azimuth}")))
     };
     for (azimuth, gain) in [(90, 13.0), (120, 10.0), (270, -17.0)] {
-        aimed(azimuth).into_iter().for_each(|snr| assert_near(snr.unwrap(), 35.8 - 3.0 + gain, 0.05));
+        for snr in aimed(azimuth) {
+            assert_near(snr.unwrap(), 35.8 - 3.0 + gain, 0.05);
+        }
     }
     // 5 m below the treetops: ν = 2.31 and J(ν) = 20.2 dB, less 6.03.
-    snrs(&open_pair().node("R2", "clutter=forest"))
-        .into_iter()
-        .for_each(|snr| assert_near(snr.unwrap(), 35.8 - 14.2, 0.1));
+    for snr in snrs(&open_pair().node("R2", "clutter=forest")) {
+        assert_near(snr.unwrap(), 35.8 - 14.2, 0.1);
+    }
 }
 
 #[test]
@@ -111,7 +113,8 @@ fn missing_terrain_and_a_model_out_of_range_are_findings() {
 
 #[test]
 fn an_update_gives_the_same_signals_as_a_full_rebuild() {
-    let (terrain, mut plan) = (example_terrain(), example("cumberland-ridges"));
+    let terrain = example_terrain();
+    let mut plan = example("cumberland-ridges");
     let mut current = Network::build(Arc::new(plan.clone()), &terrain, &Progress::default()).unwrap();
     for step in 0..120 {
         let key = Key::for_trial(4, step);
@@ -142,7 +145,8 @@ fn an_update_gives_the_same_signals_as_a_full_rebuild() {
 
 #[test]
 fn skimming_long_paths_loses_no_signal() {
-    let (terrain, mut plan) = (example_terrain(), example("cumberland-ridges"));
+    let terrain = example_terrain();
+    let mut plan = example("cumberland-ridges");
     for key in (0..80).map(|number| Key::for_trial(6, number)) {
         plan.add_node(Node::new(
             "Spot",
@@ -150,10 +154,8 @@ fn skimming_long_paths_loses_no_signal() {
             Some(LatLon { lat: 36.45 + 0.28 * key.uniform(), lon: -84.41 + 0.33 * key.with(1).uniform() }),
         ));
     }
-    let (skimmed, whole) = (
-        network(&plan, &terrain),
-        Network::to_depth(None, Arc::new(plan), &terrain, Db(f64::INFINITY), &Progress::default()).unwrap(),
-    );
+    let skimmed = network(&plan, &terrain);
+    let whole = Network::to_depth(None, Arc::new(plan), &terrain, Db(f64::INFINITY), &Progress::default()).unwrap();
     let audible: Vec<_> =
         whole.signals().iter().filter(|signal| f64::from(signal.snr_db) > -7.5 - skimmed.depth.0).copied().collect();
     assert!(audible.len() < whole.signals().len() / 2 && skimmed.signals() == audible);
@@ -162,7 +164,8 @@ fn skimming_long_paths_loses_no_signal() {
 #[test]
 fn a_link_that_was_seen_without_a_reading_is_no_weaker_than_predicted() {
     let mut mesh = open_pair();
-    let (predicted, [from, to]) = (snrs(&mesh), ["R1", "R2"].map(|name| mesh.id(name)));
+    let predicted = snrs(&mesh);
+    let [from, to] = ["R1", "R2"].map(|name| mesh.id(name));
     mesh.plan.observed_links = Arc::new(vec![
         ObservedLink { from, to, snr_db: None, count: Some(1), inferred: false },
         ObservedLink { from: to, to: from, snr_db: Some(-3.0), count: Some(1), inferred: false },

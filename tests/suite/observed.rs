@@ -130,8 +130,9 @@ fn a_refresh_merges_by_key_and_keeps_edits_and_copies() {
     let copy =
         plan.duplicate_nodes(&[id].into(), |copy| copy.settings.set(NodeKey::Height, Setting::Number(30.0)).unwrap());
     plan.save(&folder.path("p.ron")).unwrap();
-    (nodes[0]["name"], nodes[0]["last_seen"], nodes[1]["lat"]) =
-        ("Renamed".into(), "2026-04-09T12:00:00Z".into(), 50.5.into());
+    nodes[0]["name"] = "Renamed".into();
+    nodes[0]["last_seen"] = "2026-04-09T12:00:00Z".into();
+    nodes[1]["lat"] = 50.5.into();
     let mut plan = refresh(&nodes);
     assert_eq!(
         (
@@ -187,7 +188,8 @@ fn the_simulated_load_is_the_observed_one_unless_the_traffic_was_edited() {
 
 #[test]
 fn an_apps_secrets_reach_no_plan_and_no_message() {
-    let (folder, secret) = (Folder::new(), "5ec2e7".repeat(10));
+    let folder = Folder::new();
+    let secret = "5ec2e7".repeat(10);
     let contact = json!({ "type": 2, "name": "Hill", "custom_name": "My hill", "public_key": key("aa"), "latitude": "50.5", "longitude": "10.25", "last_modified": 1_774_785_600 });
     let export = json!({
         "name": "Me", "public_key": key("cc"), "private_key": secret, "channels": [{ "name": "Ours", "secret": secret }], "contacts": [contact],

@@ -7,7 +7,7 @@ use ridgehop::meshcore::Role;
 use ridgehop::network::Network;
 use ridgehop::plan::{ListedMessage, Node, NodeKey, Plan, Value};
 use ridgehop::sim::Without;
-use ridgehop::study::run::RunReport;
+use ridgehop::study::trials::run::RunReport;
 use ridgehop::terrain::Cover;
 use ridgehop::units::{Db, Metres};
 
@@ -84,7 +84,8 @@ fn measured_links_and_links_taken_as_predicted_have_no_range() {
 
 #[test]
 fn a_comparison_meets_the_same_meshes_on_both_sides() {
-    let (folder, plan) = (Folder::new(), crate::support::example("valley-chain"));
+    let folder = Folder::new();
+    let plan = crate::support::example("valley-chain");
     folder.write("a.ron", plan.to_ron());
     let mut far_off = plan.clone();
     far_off.add_node(Node::new("Elsewhere", Role::Repeater, None));

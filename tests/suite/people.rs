@@ -35,7 +35,8 @@ fn line(order: [u32; 5]) -> Plan {
 
 #[test]
 fn they_are_on_built_up_land_near_the_mesh_and_hear_whatever_is_in_range() {
-    let (plan, terrain) = (line([0, 1, 2, 3, 4]), terrain());
+    let plan = line([0, 1, 2, 3, 4]);
+    let terrain = terrain();
     let network = network(&plan, &terrain);
     let crowd = network.crowd(&Progress::default()).unwrap();
     let weight_on = |cover: Cover| -> f64 {

@@ -33,7 +33,9 @@ fn packets(mesh: &Mesh) -> Vec<(u32, PacketKind, usize)> {
 fn aodv_widens_its_ring_with_packets_of_the_specified_sizes() {
     use PacketKind::{RouteReply, RouteRequest, Text};
     let mesh = Mesh::on_wifi("aodv").set("routing.aodv_hello=off").chain("A R1 B").texts("A", "B", 0);
-    let (request, reply, text) = (28 + 24, 28 + 20, 28 + 20);
+    let request = 28 + 24;
+    let reply = 28 + 20;
+    let text = 28 + 20;
     let expected = [
         (0, RouteRequest, request),
         (0, RouteRequest, request),
@@ -84,7 +86,9 @@ fn dsr_blacklists_a_neighbour_that_its_reply_cannot_reach() {
 fn dsr_records_its_route_and_then_carries_it() {
     use PacketKind::{RouteReply, RouteRequest, Text};
     let mesh = Mesh::on_wifi("dsr").chain("A R1 B").texts("A", "B", 0).texts("B", "A", 5000);
-    let (request, reply, text) = (20 + 4 + 8, 20 + 4 + 11 + 8, 20 + 4 + 8 + 8 + 20);
+    let request = 20 + 4 + 8;
+    let reply = 20 + 4 + 11 + 8;
+    let text = 20 + 4 + 8 + 8 + 20;
     let search = [
         (0, RouteRequest, request),
         (0, RouteRequest, request),

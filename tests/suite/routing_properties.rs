@@ -55,12 +55,14 @@ fn aodv_never_loops_while_nodes_move_and_reboot() {
 #[test]
 fn mprs_cover_every_two_hop_neighbour_and_routes_are_shortest() {
     for protocol in ["olsr", "olsrv2"] {
-        let (mut relays, mut neighbours) = (0, 0);
+        let mut relays = 0;
+        let mut neighbours = 0;
         for (seed, graph) in graphs() {
             // Nothing collides under TDMA, so the tables must come out exact.
             let routed = graph.onto(Mesh::on_wifi(protocol).set("mac.access=demand-tdma duration_s=10")).route([10.0]);
             for (node, tables) in (0..).zip(routed.tables()) {
-                let (distances, mprs) = (graph.distances(node), tables.set(NodeSet::Mprs));
+                let distances = graph.distances(node);
+                let mprs = tables.set(NodeSet::Mprs);
                 assert_eq!(tables.set(NodeSet::Neighbours), graph.0[node as usize]);
                 for (other, &distance) in (0..).zip(&distances).filter(|(other, _)| *other != node) {
                     let route = tables.route_to(other);
@@ -72,7 +74,8 @@ fn mprs_cover_every_two_hop_neighbour_and_routes_are_shortest() {
                     assert!(route.is_none_or(|route| graph.distances(route.next_hop)[other as usize] < distance));
                     assert!(distance != Some(2) || mprs.iter().any(|&relay| graph.0[relay as usize].contains(&other)));
                 }
-                (relays, neighbours) = (relays + mprs.len(), neighbours + graph.0[node as usize].len());
+                relays += mprs.len();
+                neighbours += graph.0[node as usize].len();
             }
         }
         assert!(2 * relays < neighbours, "{relays} of {neighbours}");
@@ -82,7 +85,8 @@ fn mprs_cover_every_two_hop_neighbour_and_routes_are_shortest() {
 #[test]
 fn zrp_knows_its_zone_and_finds_every_node_that_can_be_reached() {
     for (seed, graph) in graphs() {
-        let (radius, distances) = (1 + seed as u8 % 3, graph.distances(0));
+        let radius = 1 + seed as u8 % 3;
+        let distances = graph.distances(0);
         // With no cache to speak of and no retries, each message takes one search of its own.
         let settings = format!(
             "mac.access=demand-tdma routing.zone_radius={radius} routing.route_timeout_s=0.1 routing.request_retries=0 routing.request_period_s=1.5"

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use ridgehop::error::Error;
-use ridgehop::http::{Client, Patience};
+use ridgehop::http::{Client, HttpLimits};
 use ridgehop::import::{Filter, MeshServer};
 use ridgehop::plan::Plan;
 use ridgehop::progress::Progress;
@@ -61,7 +61,8 @@ pub fn corescope() -> Server {
 
 #[test]
 fn corescope_is_read_to_the_end_whatever_its_pages_say() {
-    let (folder, server) = (Folder::new(), corescope());
+    let folder = Folder::new();
+    let server = corescope();
     let report =
         folder.result(&format!("import {} -o p.ron --set links.source=observed", server.url("/scope/#/nodes")));
     assert_eq!([&report["nodes_added"], &report["links"]], [160, 3]);
@@ -132,7 +133,8 @@ fn beacon_is_paged_by_both_cursors_and_a_neighbour_with_an_snr_was_heard_by_the_
             _ => Reply::new(404, r#"{"error":{"code":"not_found","message":"no"}}"#),
         }
     });
-    let (folder, address) = (Folder::new(), server.url("/?iatas=YVR"));
+    let folder = Folder::new();
+    let address = server.url("/?iatas=YVR");
     folder.result(&format!("import {address} -o p.ron --set links.source=observed"));
     let plan = Plan::load(&folder.path("p.ron")).unwrap();
     let links: Vec<_> = plan
@@ -186,7 +188,7 @@ fn a_server_that_fails_stalls_or_is_something_else_changes_nothing() {
     // It takes connections and never answers.
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let ask = |silence, progress: &Progress| {
-        let client = Arc::new(Client::new(None, false).with_patience(Patience { silence, ..Patience::SERVICES }));
+        let client = Arc::new(Client::new(None, false).with_patience(HttpLimits { silence, ..HttpLimits::SERVICES }));
         MeshServer::new(&format!("http://{}", silent.local_addr().unwrap()), client, progress)
             .unwrap()
             .survey(&Filter::default())

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use ridgehop::geo::{Area, LatLon, Outline, Projection, Raster};
+use ridgehop::geo::{Area, LatLon, Outline, Place, Projection, Raster};
 use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
 use ridgehop::plan::{Node, NodeId, Plan};
 use ridgehop::progress::Progress;
-use ridgehop::study::backbone::Backbone;
-use ridgehop::study::site::{Goal, Place, Rules, SiteReport, Siting, Target, Wanted};
+use ridgehop::study::graph::backbone::Backbone;
+use ridgehop::study::operator::site::{Goal, Rules, SiteReport, Siting, Target, Wanted};
 use ridgehop::terrain::{Grid, Posts, Source, Terrain};
 use ridgehop::units::Metres;
 
-use crate::support::{Folder, assert_near, example, example_terrain, inquiry, network};
+use crate::support::{Folder, assert_near, context, example, example_terrain, network};
 
 /// In Kansas, far from any water.
 const ORIGIN: LatLon = LatLon { lat: 38.5, lon: -100.5 };
@@ -24,10 +24,9 @@ fn at(east_km: f64, north_km: f64) -> LatLon {
 
 fn plan_of(nodes: &[(&str, LatLon)], settings: &str) -> Plan {
     let mut plan = Plan::default();
-    settings
-        .split(' ')
-        .filter_map(|setting| setting.split_once('='))
-        .for_each(|(key, value)| plan.set(key, value).unwrap());
+    for (key, value) in settings.split(' ').filter_map(|setting| setting.split_once('=')) {
+        plan.set(key, value).unwrap();
+    }
     for (name, position) in nodes {
         plan.add_node(Node::new(
             *name,
@@ -62,7 +61,7 @@ fn scattered(key: Key, count: u64, [across, up]: [f64; 2]) -> Vec<LatLon> {
 }
 
 fn try_on(plan: &Plan, terrain: &Terrain, siting: &Siting, rules: &Rules) -> Option<SiteReport> {
-    siting.answer(&network(plan, terrain), rules, &inquiry(8, &Progress::default())).ok()
+    siting.answer(&network(plan, terrain), rules, &context(8, &Progress::default())).ok()
 }
 
 fn sites_of(report: &SiteReport, option: usize) -> Vec<LatLon> {
@@ -76,7 +75,8 @@ fn subsets(sites: &[LatLon]) -> impl Iterator<Item = Vec<LatLon>> {
 
 /// Those of `sites` that a chain of them joins to `start`.
 fn joined(start: LatLon, sites: &[LatLon]) -> Vec<LatLon> {
-    let (mut reached, mut rest) = (vec![start], sites.to_vec());
+    let mut reached = vec![start];
+    let mut rest = sites.to_vec();
     while let Some(next) = rest.iter().position(|&site| reached.iter().any(|&other| is_linked(site, other))) {
         reached.push(rest.remove(next));
     }
@@ -86,7 +86,8 @@ fn joined(start: LatLon, sites: &[LatLon]) -> Vec<LatLon> {
 #[test]
 fn covering_places_matches_exhaustive_search() {
     for key in (0..25).map(|case| Key::for_trial(1, case)) {
-        let (home, sites) = (at(7.0, 0.0), scattered(key.with(1), 11, [14.0, 14.0]));
+        let home = at(7.0, 0.0);
+        let sites = scattered(key.with(1), 11, [14.0, 14.0]);
         let places: Arc<[Place]> = scattered(key.with(2), 30, [16.0, 20.0])
             .into_iter()
             .zip(1..)
@@ -112,15 +113,16 @@ fn covering_places_matches_exhaustive_search() {
         };
         let option = (0..report.options.len()).find(|&option| share(&sites_of(&report, option)) == best).unwrap();
         assert!(option == 0 || report.options[option].harms());
-        let (chosen, found) = (sites_of(&report, option), &report.options[option]);
+        let chosen = sites_of(&report, option);
+        let found = &report.options[option];
         assert_near(found.covered.unwrap(), best, 1e-9);
         for (built, site) in found.sites.iter().enumerate() {
             assert_eq!(joined(home, &chosen[..=built]).len(), built + 1);
             assert_near(site.gain.unwrap(), share(&chosen[..=built]) - share(&chosen[..built]), 1e-9);
         }
         let goal = best.midpoint(share(&[]));
-        let (fewest, report) =
-            (allowed.iter().filter(|set| share(set) >= goal).map(Vec::len).min(), ask(Wanted::Share(goal)).unwrap());
+        let fewest = allowed.iter().filter(|set| share(set) >= goal).map(Vec::len).min();
+        let report = ask(Wanted::Share(goal)).unwrap();
         assert_eq!(
             report.options.iter().filter(|option| option.covered >= Some(goal)).map(|option| option.sites.len()).min(),
             fewest
@@ -132,8 +134,10 @@ fn covering_places_matches_exhaustive_search() {
 fn connecting_matches_exhaustive_search() {
     let mut solved = [0, 0];
     for key in (0..40).map(|case| Key::for_trial(2, case)) {
-        let (from, to, standing, sites) =
-            (at(0.0, 0.0), at(11.0, 0.0), scattered(key, 1, [11.0, 8.0])[0], scattered(key.with(9), 11, [11.0, 6.0]));
+        let from = at(0.0, 0.0);
+        let to = at(11.0, 0.0);
+        let standing = scattered(key, 1, [11.0, 8.0])[0];
+        let sites = scattered(key.with(9), 11, [11.0, 6.0]);
         let connects = |relays: &[LatLon]| joined(from, relays).into_iter().any(|relay| is_linked(relay, to));
         for is_doubled in [false, true] {
             // By Menger's theorem, there are two such routes if no one relay is needed.
@@ -238,8 +242,8 @@ fn sites_keep_off_the_sea_and_out_of_no_go_areas() {
     // A strait runs north and south, with an island in it.
     let terrain =
         ground(|east, north| (30.0 * (east.abs() - 3.0)).max(60.0 - 100.0 * east.hypot(north - 2.0)).max(0.0));
-    let (plan, siting) =
-        (by_range(&[("Ca", at(-4.0, 0.0)), ("Cb", at(4.0, 0.0))]), Siting::Connect { ends: None, is_doubled: false });
+    let plan = by_range(&[("Ca", at(-4.0, 0.0)), ("Cb", at(4.0, 0.0))]);
+    let siting = Siting::Connect { ends: None, is_doubled: false };
     let report = try_on(&plan, &terrain, &siting, &Rules::default()).unwrap();
     assert!(sites_of(&report, 0).len() == 1 && sites_of(&report, 0)[0].distance_to(at(0.0, 2.0)).0 < 700.0);
     let island = Outline::of_area(Area::at(at(0.0, 2.0)).grown(Metres(900.0)));
@@ -264,7 +268,8 @@ fn a_lake_among_hills_is_no_site() {
 
 #[test]
 fn the_lowest_mast_and_the_better_spot_hold_when_built() {
-    let (plan, terrain) = (example("cumberland-ridges"), example_terrain());
+    let plan = example("cumberland-ridges");
+    let terrain = example_terrain();
     let folder = Folder::new();
     let mut sparse = plan.clone();
     sparse.remove_nodes(&plan.nodes().iter().map(|node| node.id).filter(|id| id.0 != 1).collect());
@@ -306,7 +311,8 @@ fn the_lowest_mast_and_the_better_spot_hold_when_built() {
 
 #[test]
 fn covered_ground_agrees_with_the_coverage_map() {
-    let (folder, bounds) = (Folder::new(), "--bounds 36.5,-84.38,36.62,-84.22");
+    let folder = Folder::new();
+    let bounds = "--bounds 36.5,-84.38,36.62,-84.22";
     plan_of(&[("R", LatLon { lat: 36.485, lon: -84.230_83 })], "companion.clutter=forest")
         .save(&folder.path("plan.ron"))
         .unwrap();
@@ -330,9 +336,8 @@ fn covered_ground_agrees_with_the_coverage_map() {
 
 #[test]
 fn lists_and_limits_are_read_from_files() {
-    let (folder, row) = (Folder::new(), |name: &str, position: LatLon, last: &str| {
-        format!("{name};{};{};{last}\n", position.lat, position.lon)
-    });
+    let folder = Folder::new();
+    let row = |name: &str, position: LatLon, last: &str| format!("{name};{};{};{last}\n", position.lat, position.lon);
     by_range(&[("R", ORIGIN)]).save(&folder.path("plan.ron")).unwrap();
     folder.write(
         "towns.csv",

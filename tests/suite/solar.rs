@@ -69,9 +69,12 @@ fn hollow(centre: LatLon) -> Terrain {
 fn a_hollow_hides_the_low_sun_and_part_of_the_sky() {
     let centre = LatLon { lat: 47.0, lon: 11.0 };
     let horizon = Horizon::seen_from(&hollow(centre), centre, Metres(2.0)).unwrap();
-    horizon.points().for_each(|(_, elevation)| assert_near(elevation, 30.0, 0.2));
+    for (_, elevation) in horizon.points() {
+        assert_near(elevation, 30.0, 0.2);
+    }
     // A level surface under a horizon of 30° sees cos² 30° of an even sky.
-    let (panel, light) = (Panel::new(0.0, 0.0, horizon), Light { direct: 1000.0, diffuse: 100.0, global: 0.0 });
+    let panel = Panel::new(0.0, 0.0, horizon);
+    let light = Light { direct: 1000.0, diffuse: 100.0, global: 0.0 };
     let under_sun_at = |elevation| panel.irradiance(&Sun { elevation, azimuth: 100.0, distance: 1.0 }, light);
     assert_near(under_sun_at(29.0), 75.0, 0.4);
     assert_near(under_sun_at(90.0), 1075.0, 0.4);
@@ -95,7 +98,8 @@ fn full_cloud_leaves_a_quarter_on_a_level_panel() {
 
 /// A repeater that draws 10 mA at 4 V, which is 0.96 Wh a day.
 fn solar(settings: &str) -> (Value, String) {
-    let (folder, mesh) = (Folder::new(), Mesh::new().node("R", "idle_current_ma=10 voltage_v=4").node("R", settings));
+    let folder = Folder::new();
+    let mesh = Mesh::new().node("R", "idle_current_ma=10 voltage_v=4").node("R", settings);
     mesh.plan.save(&folder.path("plan.ron")).unwrap();
     (folder.result("solar plan.ron --trials 1")["nodes"][0].take(), folder.run("solar plan.ron --trials 1").stdout)
 }

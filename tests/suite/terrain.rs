@@ -34,7 +34,8 @@ pub fn ground(folder: &Folder, terrain: &str, position: &str) -> Value {
 
 #[test]
 fn an_hgt_file_is_placed_by_its_name_in_every_hemisphere_and_read_plain_gzipped_or_zipped() {
-    let (folder, sloping) = (Folder::new(), hgt(|row, column| (2 * row + column) as i16));
+    let folder = Folder::new();
+    let sloping = hgt(|row, column| (2 * row + column) as i16);
     folder.write("N47E008.hgt", &sloping);
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(&sloping).unwrap();
@@ -125,7 +126,8 @@ fn a_finer_geotiff_wins_where_it_has_data_whether_its_pixels_are_areas_or_points
 
 #[test]
 fn tiles_are_fetched_once_and_then_serve_offline() {
-    let (folder, server) = (Folder::new(), Server::start(|url| Reply::new(200, terrarium_tile(url, ridge))));
+    let folder = Folder::new();
+    let server = Server::start(|url| Reply::new(200, terrarium_tile(url, ridge)));
     let command = format!("{ACROSS_THE_RIDGE} --terrain-url {}", server.tile_url());
     assert_eq!(folder.result(&format!("{command} --offline"))["terrain_missing"], true);
     assert!(server.requests().is_empty());
@@ -153,12 +155,10 @@ fn a_failed_tile_is_missing_never_clear_and_is_not_cached() {
     for fault in faults {
         let is_mended = Arc::new(AtomicUsize::new(0));
         let seen = Arc::clone(&is_mended);
-        let (folder, server) = (
-            Folder::new(),
-            Server::start(move |url| {
-                if seen.load(SeqCst) == 0 { fault(url) } else { Reply::new(200, terrarium_tile(url, ridge)) }
-            }),
-        );
+        let folder = Folder::new();
+        let server = Server::start(move |url| {
+            if seen.load(SeqCst) == 0 { fault(url) } else { Reply::new(200, terrarium_tile(url, ridge)) }
+        });
         let command = format!("{ACROSS_THE_RIDGE} --json --terrain-url {}", server.tile_url());
         let ran = folder.run(&command);
         let result = &ran.json()["result"];
@@ -181,7 +181,8 @@ fn a_download_tells_its_size_and_resumes_with_what_is_left() {
         Ok(_) => Reply::new(200, terrarium_tile(url, |_| 5)),
         Err(_) => Reply::new(403, ""),
     };
-    let (folder, server) = (Folder::new(), Server::start(answer));
+    let folder = Folder::new();
+    let server = Server::start(answer);
     // Columns 1069 to 1071 and rows 715 to 717 of zoom 11.
     let command = format!("download --bounds 47.35,8.0,47.6,8.4 --terrain-url {}", server.tile_url());
     let tiles_left = || folder.result(&format!("{command} --dry-run"))["tiles"].as_u64().unwrap();
@@ -221,10 +222,8 @@ fn a_passing_fault_is_retried_and_a_stale_reply_is_revalidated() {
 
 #[test]
 fn the_cache_drops_its_oldest_replies_at_the_cap_and_an_oversized_reply_is_refused() {
-    let (folder, server) = (
-        Folder::new(),
-        Server::start(|url| Reply::new(200, vec![b'x'; if url == "/huge" { 9 << 20 } else { 10_000 }])),
-    );
+    let folder = Folder::new();
+    let server = Server::start(|url| Reply::new(200, vec![b'x'; if url == "/huge" { 9 << 20 } else { 10_000 }]));
     let client = Client::new(Some(Cache { folder: folder.path("cache"), cap: 50_000 }), false);
     for number in 0..12 {
         client.get(&server.url(&format!("/{number}")), Keep::Forever, text).unwrap();

@@ -22,9 +22,9 @@ fn people_send_at_their_rates_however_many_share_a_companion() {
 fn a_group_overrides_the_habits_of_its_members_only() {
     let mut mesh = village().set("traffic.channel_per_hour=8");
     let mut group = Group { name: "Net".into(), members: vec![mesh.id("A")], ..Group::default() };
-    [(TrafficKey::People, 5.0), (TrafficKey::HashSize, 3.0)]
-        .into_iter()
-        .for_each(|(key, value)| group.traffic.set(key, Value::Number(value)).unwrap());
+    for (key, value) in [(TrafficKey::People, 5.0), (TrafficKey::HashSize, 3.0)] {
+        group.traffic.set(key, Value::Number(value)).unwrap();
+    }
     mesh.plan.groups.push(group);
     let messages: Vec<_> = mesh.play_many(200).into_iter().flat_map(|trial| trial.trace.air.messages).collect();
     assert!(messages.iter().all(|message| (message.from == 0) == (message.hash_size == 3)));

@@ -10,11 +10,11 @@ use ridgehop::plan::{Algorithm, ClientGroup, Plan, Server};
 use ridgehop::progress::Progress;
 use ridgehop::sim::Without;
 use ridgehop::sim::service::{Failure, Hop, Omitted, Service, Status, Trial, fluid_wait};
-use ridgehop::study::service::{ServiceReport, transfers};
+use ridgehop::study::trials::transfers::{ServiceReport, transfers};
 use ridgehop::terrain::Terrain;
 use ridgehop::units::Time;
 
-use crate::support::{Folder, Mesh, assert_near, example, example_terrain, inquiry, network};
+use crate::support::{Folder, Mesh, assert_near, context, example, example_terrain, network};
 
 fn read(body: &str) -> ridgehop::error::Result<Plan> {
     Plan::from_ron(&format!("(version: 1,\n{body})"), Path::new("plan.ron"))
@@ -22,7 +22,9 @@ fn read(body: &str) -> ridgehop::error::Result<Plan> {
 
 fn with(mut plan: Plan, settings: &str) -> Plan {
     let settings = settings.split_whitespace().filter_map(|setting| setting.split_once('='));
-    settings.for_each(|(key, value)| plan.set(key, value).unwrap());
+    for (key, value) in settings {
+        plan.set(key, value).unwrap();
+    }
     plan
 }
 
@@ -32,7 +34,7 @@ fn simple(settings: &str) -> Plan {
 }
 
 fn run(plan: &Plan, trials: usize) -> ServiceReport {
-    transfers(&network(plan, &Terrain::default()), &inquiry(trials, &Progress::default())).unwrap()
+    transfers(&network(plan, &Terrain::default()), &context(trials, &Progress::default())).unwrap()
 }
 
 fn service(plan: &Plan) -> Service {
@@ -146,10 +148,9 @@ fn outputs_share_the_budget_and_a_busy_one_holds_up_no_other() {
     );
     let report = run(&with(plan.unwrap(), "client.count=6 client.bytes=0"), 1);
     let handshakes: Vec<_> = report.transfers.iter().map(|row| row.handshake_s.unwrap()).collect();
-    [0.324, 0.004, 0.644, 0.004, 0.964, 0.004]
-        .iter()
-        .zip(handshakes)
-        .for_each(|(due, took)| assert_near(took, *due, 1e-4));
+    for (due, took) in [0.324, 0.004, 0.644, 0.004, 0.964, 0.004].iter().zip(handshakes) {
+        assert_near(took, *due, 1e-4);
+    }
 }
 
 #[test]
@@ -178,7 +179,9 @@ fn rates_are_per_window_and_the_last_may_be_short() {
     let report = run(&simple("duration_s=1.05 balancer.sample_ms=100 client.bytes=1e9 wire.delay_ms=0.25"), 1);
     assert_eq!((report.samples.len(), report.samples[10].end_s), (11, 1.05));
     let expected = 1024.0 / (0.001 + 1104.0 * 24e-9);
-    report.samples.iter().for_each(|sample| assert_near(sample.acknowledged / expected, 1.0, 0.025));
+    for sample in &report.samples {
+        assert_near(sample.acknowledged / expected, 1.0, 0.025);
+    }
     assert_near(report.samples[5].balancer.received / expected, 1104.0 / 1024.0, 0.02);
 }
 
@@ -189,11 +192,14 @@ fn each_algorithm_chooses_as_it_is_named() {
     let under =
         |name: &str, trials| shares(&run(&with(read(servers).unwrap(), &format!("balancer.algorithm={name}")), trials));
     assert_eq!(under("round_robin", 1), [100.0; 3]);
-    under("random", 30).into_iter().for_each(|share| assert_near(share, 100.0, 5.0));
+    for share in under("random", 30) {
+        assert_near(share, 100.0, 5.0);
+    }
     assert_eq!(under("nearest", 1), [0.0, 300.0, 0.0]);
     assert_eq!(under("lowest_latency", 1), [1.0, 1.0, 298.0]);
     // A transfer holds the far server for 1.73 s, so it can take one in nine or ten.
-    let (least, two) = (under("least_connections", 1), under("two_choices", 10));
+    let least = under("least_connections", 1);
+    let two = under("two_choices", 10);
     assert!((30.0..=34.0).contains(&least[0]) && least[0] < two[0] && two[0] < 50.0, "{least:?} {two:?}");
 }
 
@@ -253,7 +259,8 @@ fn wires_resolve_as_default_profile_both_direction_and_client() {
     );
     let (plan, figures) =
         (plan.unwrap(), |wire: ridgehop::plan::Wire| (wire.bandwidth_mbps, wire.delay_ms, wire.loss_percent));
-    let (group, exception) = (&plan.clients[0].wire, &plan.clients[0].except[0].wire);
+    let group = &plan.clients[0].wire;
+    let exception = &plan.clients[0].except[0].wire;
     assert_eq!(plan.wires_of(&[group]).map(figures), [(6.0, 20.0, 1.0), (6.0, 20.0, 0.0)]);
     assert_eq!(plan.wires_of(&[group, exception]).map(figures), [(6.0, 0.0, 1.0), (6.0, 20.0, 0.0)]);
     assert_eq!(Plan::from_ron(&plan.to_ron(), Path::new("")).unwrap(), plan);
@@ -289,7 +296,9 @@ fn mistakes_are_refused_with_their_line() {
 /// A handheld at one end of a chain, with a gateway one hop away and a room server three.
 fn on_mesh(settings: &str) -> Plan {
     let mut mesh = Mesh::new().chain("A R1 R2 M");
-    let (client, gateway, room) = (mesh.id("A"), mesh.id("R1"), mesh.id("M"));
+    let client = mesh.id("A");
+    let gateway = mesh.id("R1");
+    let room = mesh.id("M");
     mesh.plan.servers = vec![
         Server { name: "room".into(), node: Some(room), ..Server::default() },
         Server { name: "wired".into(), ..Server::default() },
@@ -321,11 +330,14 @@ fn transfers_cross_the_mesh_to_a_room_server_or_through_a_gateway() {
 fn the_examples_show_what_their_notes_say() {
     let run = |name: &str| {
         let network = network(&example(&format!("service-{name}")), &example_terrain());
-        transfers(&network, &inquiry(1, &Progress::default())).unwrap()
+        transfers(&network, &context(1, &Progress::default())).unwrap()
     };
     let times: Vec<_> = run("links").groups.iter().map(|group| group.completion_s.unwrap()).collect();
     assert!(times.is_sorted(), "{times:?}");
-    let (queues, loss, routing, gateways) = (run("queues"), run("loss"), run("routing"), run("gateways"));
+    let queues = run("queues");
+    let loss = run("loss");
+    let routing = run("routing");
+    let gateways = run("gateways");
     assert!(queues.hops[&Hop::ClientInput].dropped > 0.0 && queues.budget_wait_s.mean > 1.0);
     assert!(loss.received_bytes.mean > loss.acknowledged_bytes.mean);
     assert_eq!(routing.succeeded.mean + routing.failures[&Failure::ServerRemoved], 850.0);

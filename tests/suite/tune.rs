@@ -6,13 +6,13 @@ use ridgehop::keyed::Key;
 use ridgehop::plan::{NodeKey, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::sim::{Scenario, Tally, simulator};
-use ridgehop::study::Inquiry;
+use ridgehop::study::interface::StudyContext;
+use ridgehop::study::operator::tune::{Lever, Options, TuneReport, recheck, tune};
 use ridgehop::study::proposal::Proposal;
 use ridgehop::study::sheet::Report;
-use ridgehop::study::tune::{Lever, Options, TuneReport, recheck, tune};
 use ridgehop::terrain::Terrain;
 
-use crate::support::{Folder, Mesh, assert_near, example, example_terrain, inquiry, network};
+use crate::support::{Folder, Mesh, assert_near, context, example, example_terrain, network};
 
 /// R1 and R2 cannot hear each other and relay at once, so none of the listeners behind them ever decodes.
 pub fn diamond() -> Mesh {
@@ -25,7 +25,7 @@ fn patient() -> Options {
 }
 
 fn tuned(plan: &Plan, options: &Options) -> TuneReport {
-    tune(&network(plan, &Terrain::default()), options, &inquiry(12_000, &Progress::default())).unwrap()
+    tune(&network(plan, &Terrain::default()), options, &context(12_000, &Progress::default())).unwrap()
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn it_keeps_to_my_repeaters_and_to_the_number_of_changes() {
     let mine = mesh.id("R2");
     let report = tuned(&mesh.plan, &Options { only: vec![mine], ..patient() });
     assert!(!report.changes.is_empty() && report.changes.iter().all(|change| change.node.id == mine));
-    assert_eq!(tuned(&mesh.plan, &Options { most_changes: Some(1), ..patient() }).changes.len(), 1);
+    assert_eq!(tuned(&mesh.plan, &Options { max_changes: Some(1), ..patient() }).changes.len(), 1);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn it_breaks_no_limit_unless_allowed() {
     let with_dependants = diamond().hears("M5", "R1", 10.0).hears("M6", "R2", 10.0).plan;
     let relaxed = Options { allows_single_points: true, ..off };
     assert!(tuned(&with_dependants, &relaxed).proposal.is_none());
-    assert_eq!(tuned(&with_dependants, &Options { most_loss_points: 100.0, ..relaxed }).changes.len(), 1);
+    assert_eq!(tuned(&with_dependants, &Options { max_loss_points: 100.0, ..relaxed }).changes.len(), 1);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn changes_are_judged_again_on_the_plan_as_it_stands() {
         Options { levers: vec![Lever::Repeat], allows_single_points: true, allows_coverage_loss: true, ..patient() };
     let Some(Proposal::Settings(changes)) = tuned(&diamond().plan, &off).proposal else { panic!("one is turned off") };
     let rechecked = |plan: &Plan| {
-        recheck(&network(plan, &Terrain::default()), &off, &changes, &inquiry(4000, &Progress::default())).unwrap()
+        recheck(&network(plan, &Terrain::default()), &off, &changes, &context(4000, &Progress::default())).unwrap()
     };
     assert_eq!(rechecked(&diamond().chain("A C").plan).proposal, Some(Proposal::Settings(changes.clone())));
     let mut mesh = diamond();
@@ -129,7 +129,7 @@ fn a_rule_of_thumb_shows_a_gain_only_if_it_is_beyond_the_noise() {
 fn no_hilltop_repeater_may_be_turned_off_since_each_has_ground_of_its_own() {
     let network = network(&example("cumberland-ridges"), &example_terrain());
     let options = Options { levers: vec![Lever::Repeat, Lever::TxPower], allows_single_points: true, ..patient() };
-    let objection = |options: &Options| tune(&network, options, &inquiry(400, &Progress::default())).unwrap().objection;
+    let objection = |options: &Options| tune(&network, options, &context(400, &Progress::default())).unwrap().objection;
     assert!(objection(&options).unwrap().contains("no setting that could be changed"));
     assert!(!objection(&Options { allows_coverage_loss: true, ..options }).unwrap_or_default().contains("no setting"));
 }
@@ -176,11 +176,13 @@ fn no_gain_pushes_a_repeater_past_the_legal_duty() {
     let behind = (1..5).fold(diamond().chain("R1 R3 R2"), |mesh, number| mesh.sends("A", 100_000 * number));
     let airtime_after = |frequency_mhz: &str| {
         let mut plan = behind.plan.clone();
-        [("radio.frequency_mhz", frequency_mhz), ("repeater.duty_percent", "50")]
-            .into_iter()
-            .for_each(|(key, value)| plan.set(key, value).unwrap());
+        for (key, value) in [("radio.frequency_mhz", frequency_mhz), ("repeater.duty_percent", "50")] {
+            plan.set(key, value).unwrap();
+        }
         let report = tuned(&plan, &Options { levers: vec![Lever::TxDelay], ..patient() });
-        report.proposal.iter().for_each(|proposal| proposal.apply(&mut plan).unwrap());
+        if let Some(proposal) = &report.proposal {
+            proposal.apply(&mut plan).unwrap();
+        }
         let report = crate::support::report(network(&plan, &Terrain::default()), Default::default(), 400);
         report.node(plan.find("R3").unwrap().id).unwrap().airtime_s
     };
@@ -190,14 +192,15 @@ fn no_gain_pushes_a_repeater_past_the_legal_duty() {
 
 #[test]
 fn a_cancelled_search_keeps_and_checks_its_best() {
-    let (progress, rounds) = (Progress::default(), AtomicUsize::new(0));
+    let progress = Progress::default();
+    let rounds = AtomicUsize::new(0);
     let stop = |_| {
         if rounds.fetch_add(1, Relaxed) == 10 {
             progress.cancel();
         }
     };
-    let inquiry = Inquiry { on_draft: &stop, ..inquiry(20_000, &progress) };
-    let report = tune(&network(&diamond().plan, &Terrain::default()), &patient(), &inquiry).unwrap();
+    let context = StudyContext { on_draft: &stop, ..context(20_000, &progress) };
+    let report = tune(&network(&diamond().plan, &Terrain::default()), &patient(), &context).unwrap();
     assert!(report.trials < 8000 && report.proposal.is_some() && report.holdout.unwrap().delivery.gain.mean > 0.3);
 }
 
@@ -224,7 +227,9 @@ fn a_retuned_scenario_runs_as_a_rebuilt_one() {
     let totals = |scenario: &Scenario| {
         let progress = Progress::default();
         let mut simulator = simulator(scenario, Tally::new(scenario), &progress);
-        (0..20).for_each(|trial| simulator.run(Key::for_trial(1, trial)).unwrap());
+        for trial in 0..20 {
+            simulator.run(Key::for_trial(1, trial)).unwrap();
+        }
         simulator.recorder().totals.clone()
     };
     assert!(totals(&retuned) == totals(&build(&plan)) && !retuned.retune(0, NodeKey::TxPower, 10.0));

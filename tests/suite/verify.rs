@@ -8,17 +8,19 @@ use ridgehop::meshcore::Role;
 use ridgehop::network::Network;
 use ridgehop::plan::{Node, NodeKey, ObservedLink, Plan, Value};
 use ridgehop::progress::Progress;
-use ridgehop::study::calibrate::calibrate;
+use ridgehop::study::operator::calibrate::calibrate;
 use ridgehop::study::sheet::Report;
 use ridgehop::units::Db;
 use serde_json::json;
 
 use crate::support::air::{advert, node, packet};
-use crate::support::{Folder, assert_near, example, example_terrain, inquiry, network};
+use crate::support::{Folder, assert_near, context, example, example_terrain, network};
 
 #[test]
 fn planted_heights_are_recovered_and_entered_values_stay() {
-    let (terrain, progress, mut truth) = (example_terrain(), Progress::default(), Plan::default());
+    let terrain = example_terrain();
+    let progress = Progress::default();
+    let mut truth = Plan::default();
     let area = ridgehop::geo::Area::around(example("cumberland-ridges").positions()).unwrap();
     let draw = |node: u64, part| Key::for_trial(7, node).with(part);
     for number in 0..30 {
@@ -28,7 +30,8 @@ fn planted_heights_are_recovered_and_entered_values_stay() {
         };
         truth.add_node(Node::new(number.to_string(), Role::Repeater, Some(position)));
     }
-    let (mut plan, planted) = (truth.clone(), |index: usize| [3.5, 10.0, 30.0][index % 3]);
+    let mut plan = truth.clone();
+    let planted = |index: usize| [3.5, 10.0, 30.0][index % 3];
     for index in 0..30 {
         truth.change_node(truth.nodes()[index].id, |node| {
             node.settings.set(NodeKey::Height, Value::Number(planted(index))).unwrap()
@@ -45,7 +48,7 @@ fn planted_heights_are_recovered_and_entered_values_stay() {
     let entered = plan.nodes()[1].id;
     plan.change_node(entered, |node| node.settings.set(NodeKey::Height, Value::Number(10.0)).unwrap());
 
-    let report = calibrate(&network(&plan, &terrain), &Default::default(), &inquiry(1, &progress)).unwrap();
+    let report = calibrate(&network(&plan, &terrain), &Default::default(), &context(1, &progress)).unwrap();
     let before = plan.clone();
     report.sheet().proposal.unwrap().apply(&mut plan).unwrap();
     let mut errors: Vec<f64> = (0..30)
@@ -94,12 +97,14 @@ fn a_drive_test_gives_the_excess_loss_which_then_holds_for_every_path() {
 /// Calibrates free space on a drive from 1 to 20 km north. `reading` is given the km and the signal that free space
 /// leaves there, in dBm. Gives the loss that is then added at 5, 10 and 16 km.
 fn learnt_from(column: &str, reading: impl Fn(f64, f64) -> Option<f64>) -> [f64; 3] {
-    let (latitude, free_space) = (|km: f64| 50.0 + km / 111.195, |km: f64| 91.2 + 20.0 * km.log10());
+    let latitude = |km: f64| 50.0 + km / 111.195;
+    let free_space = |km: f64| 91.2 + 20.0 * km.log10();
     let row = |km: f64| {
         let cell = reading(km, 24.5 - free_space(km)).map(|reading| reading.to_string());
         format!("Hill,{},10,{}\n", latitude(km), cell.unwrap_or_default())
     };
-    let (folder, rows) = (Folder::new(), (4..=80).map(|quarters| row(f64::from(quarters) / 4.0)));
+    let folder = Folder::new();
+    let rows = (4..=80).map(|quarters| row(f64::from(quarters) / 4.0));
     folder.write("n.csv", "name,lat,lon\nHill,50,10\n");
     folder.write("drive.csv", format!("Repeater,Latitude,Longitude,{column}\n{}", rows.collect::<String>()));
     folder.result("import n.csv -o p.ron --set links.model=free-space");

@@ -2,12 +2,12 @@
 
 use ridgehop::plan::Plan;
 use ridgehop::progress::Progress;
+use ridgehop::study::operator::worth::worth;
 use ridgehop::study::sheet::Report;
-use ridgehop::study::worth::worth;
 use ridgehop::terrain::Terrain;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Mesh, assert_near, inquiry, network};
+use crate::support::{Folder, Mesh, assert_near, context, network};
 
 /// The result of `command`, in which `PLAN` stands for the mesh.
 fn ask(mesh: &Mesh, command: &str) -> Value {
@@ -100,7 +100,9 @@ fn among_many_repeaters_the_two_that_collide_are_still_found() {
         result["repeaters"].as_array().unwrap().iter().filter(|node| node["verdict"] == "harms").collect();
     assert_eq!((&result["group_size"], harmful.len()), (&json!(2), 2));
     // Four rooms, of 62 other nodes.
-    harmful.iter().for_each(|node| assert_near(mean(&node["delivery"]), -4.0 / 62.0, 0.01));
+    for node in &harmful {
+        assert_near(mean(&node["delivery"]), -4.0 / 62.0, 0.01);
+    }
 }
 
 #[test]
@@ -220,7 +222,9 @@ fn a_link_that_was_only_seen_keeps_its_predicted_strength_on_any_preset() {
         .node("B", "at=48.005,11")
         .chain("A B")
         .sends("A", 0);
-    std::sync::Arc::make_mut(&mut mesh.plan.observed_links).iter_mut().for_each(|link| link.snr_db = None);
+    for link in std::sync::Arc::make_mut(&mut mesh.plan.observed_links).iter_mut() {
+        link.snr_db = None;
+    }
     // Half a kilometre of free space leaves 60 dB to spare.
     for radio in ["sf=8", "sf=7", "bandwidth_khz=250"] {
         let result = ask(&mesh, &format!("preset PLAN {radio} --trials 100"));
@@ -246,7 +250,7 @@ fn a_needed_repeater_is_not_coloured_by_a_difference_within_its_noise() {
     // B hangs on R1, which hears A's messages about half the time. Four trials cannot tell that from never.
     let mesh = Mesh::new().set("channel.fading_db=6").chain("R1 B").hears("R1", "A", -10.0).sends("A", 0);
     let judged = |trials| {
-        let report = worth(&network(&mesh.plan, &Terrain::default()), &[], &inquiry(trials, &Progress::default()));
+        let report = worth(&network(&mesh.plan, &Terrain::default()), &[], &context(trials, &Progress::default()));
         let report = report.unwrap();
         (report.repeaters[0].delivery.unwrap(), report.sheet().node_points.unwrap().1[0].1)
     };

@@ -20,11 +20,14 @@ use crate::error::Result;
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::sim::Mechanism;
-use crate::study::any_run::{self, AnyReport, Ending, RunOptions};
-use crate::study::experiment::{Design, Experiment};
-use crate::study::fidelity::{self, Level, Outside};
+use crate::study::research::experiment::{Design, Experiment};
+use crate::study::research::fidelity;
+use crate::study::research::fidelity::Outside;
+use crate::study::research::sweep::{Sweep, Variation, expand};
 use crate::study::sheet::Report;
-use crate::study::sweep::{Sweep, Variation, expand};
+use crate::study::trials::any_run;
+use crate::study::trials::any_run::{AnyReport, Ending, RunOptions};
+use crate::study::trials::levels::Level;
 
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
@@ -124,7 +127,7 @@ pub fn answer(session: &mut Session, command: Research) -> Result<Answer> {
             let options = RunOptions {
                 seed: session.common.seed,
                 trials: session.common.trials.map(|trials| trials as usize),
-                most_events: arguments.max_events,
+                max_events: arguments.max_events,
                 without: arguments.without.iter().copied().collect(),
             };
             match &arguments.output_dir {
@@ -147,13 +150,14 @@ pub fn answer(session: &mut Session, command: Research) -> Result<Answer> {
             repeat(session, &report)
         }
         Research::Fidelity(Fidelity { plan, sweep, mut candidate, reference }) => {
-            let (plan, outside) = (session.open(&plan)?, reference.as_deref().map(Outside::read).transpose()?);
+            let plan = session.open(&plan)?;
+            let outside = reference.as_deref().map(Outside::read).transpose()?;
             candidate.extend(fidelity::candidates(&sweep)?);
             for variation in &candidate {
                 session.terrain(&Network::needs(&variation.of(&plan)?))?;
             }
             let network = session.network(plan)?;
-            session.ask(|inquiry| fidelity::fidelity(&network, &candidate, outside.as_ref(), inquiry), None)
+            session.ask(|context| fidelity::fidelity(&network, &candidate, outside.as_ref(), context), None)
         }
     }
 }

@@ -11,9 +11,10 @@ use crate::cli::session::Session;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::sim::Mechanism;
-use crate::study::any_run::{self, Ending, RunOptions};
-use crate::study::experiment::read_report;
-use crate::study::run::MAX_TRIALS;
+use crate::study::research::experiment::read_report;
+use crate::study::trials::any_run;
+use crate::study::trials::any_run::{Ending, RunOptions};
+use crate::study::trials::run::MAX_TRIALS;
 
 fn integer(value: &Value) -> Option<u64> {
     value.as_u64().or_else(|| value.as_str()?.parse().ok())
@@ -21,7 +22,8 @@ fn integer(value: &Value) -> Option<u64> {
 
 pub fn repeat(session: &mut Session, path: &Path) -> Result<Answer> {
     let stored = read_report(path)?;
-    let (manifest, before) = (&stored["manifest"], &stored["result"]);
+    let manifest = &stored["manifest"];
+    let before = &stored["result"];
     let given = &manifest["options"];
     let (Some("run"), Some(text), Some(seed), Some(trials), Ok(without)) = (
         given["command"].as_str(),
@@ -37,9 +39,9 @@ pub fn repeat(session: &mut Session, path: &Path) -> Result<Answer> {
     }
     // A run that was stopped is repeated as far as it got.
     let is_cut = before["simulated_s"].as_f64() < before["duration_s"].as_f64() && before["simulated_s"].is_number();
-    let most_events = integer(&before["events"]).filter(|_| is_cut);
+    let max_events = integer(&before["events"]).filter(|_| is_cut);
     let options =
-        RunOptions { seed, trials: Some(trials as usize), most_events, without: without.into_iter().collect() };
+        RunOptions { seed, trials: Some(trials as usize), max_events, without: without.into_iter().collect() };
     session.common.seed = seed;
     let plan = session.adopt(Plan::from_ron(text, path)?)?;
     let Ending { report, .. } = any_run::run(session.network(plan)?, &options, &session.progress)?;

@@ -12,10 +12,11 @@ use crate::cli::session::Session;
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::Plan;
-use crate::study::any_run::{self, Ending, RunOptions};
-use crate::study::experiment::{Design, Experiment, Status};
+use crate::study::research::experiment::{Design, Experiment, Status};
+use crate::study::research::sweep::{MAX_RUNS, combinations};
 use crate::study::sheet::Report;
-use crate::study::sweep::{MAX_RUNS, combinations};
+use crate::study::trials::any_run;
+use crate::study::trials::any_run::{Ending, RunOptions};
 
 /// The index grows with the number of runs, so it is not written after every quick one.
 const INDEX_EVERY: Duration = Duration::from_secs(1);
@@ -23,9 +24,9 @@ const INDEX_EVERY: Duration = Duration::from_secs(1);
 /// Without what may differ between the machines and shards of one experiment.
 fn portable_manifest(session: &Session) -> Value {
     let mut manifest = session.manifest();
-    manifest["options"].as_object_mut().into_iter().for_each(|options| {
+    if let Some(options) = manifest["options"].as_object_mut() {
         options.retain(|name, _| !["threads", "offline"].contains(&name.as_str()));
-    });
+    }
     manifest
 }
 
@@ -47,13 +48,16 @@ pub fn series(
     let design = Design { manifest: portable_manifest(session), seeds: texts, sweeps: arguments.sweep.clone() };
     let mut experiment = Experiment::open(folder, design)?;
     let (shard, shards) = arguments.shard.unwrap_or((1, 1));
-    let (is_own, mut indexed) = (|run: usize| run % shards == shard - 1, Instant::now());
+    let is_own = |run: usize| run % shards == shard - 1;
+    let mut indexed = Instant::now();
     for run in (0..experiment.index.runs.len()).filter(|&run| is_own(run)) {
         if experiment.index.runs[run].is_settled() || session.progress.is_cancelled() {
             continue;
         }
-        let (varied, seed) = (Arc::new(variations[run / seeds.len()].of(plan)?), seeds[run % seeds.len()]);
-        (session.plan, session.common.seed) = (Some(Arc::clone(&varied)), seed);
+        let varied = Arc::new(variations[run / seeds.len()].of(plan)?);
+        let seed = seeds[run % seeds.len()];
+        session.plan = Some(Arc::clone(&varied));
+        session.common.seed = seed;
         let ending = Network::update(Some(&network), varied, &network.terrain, &session.progress).and_then(|next| {
             network = Arc::new(next);
             any_run::run(Arc::clone(&network), &RunOptions { seed, ..options }, &session.progress)
@@ -69,7 +73,8 @@ pub fn series(
             indexed = Instant::now();
         }
     }
-    (session.plan, session.common.seed) = (Some(Arc::clone(plan)), options.seed);
+    session.plan = Some(Arc::clone(plan));
+    session.common.seed = options.seed;
     experiment.update_index()?;
     conclude(session, &experiment, is_own)
 }

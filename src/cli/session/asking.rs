@@ -8,14 +8,14 @@ use crate::cli::output::{Answer, describe_sheet};
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::Plan;
-use crate::study::Inquiry;
 use crate::study::coverage::ServedGround;
+use crate::study::interface::StudyContext;
 use crate::study::sheet::Report;
 use crate::units::Units;
 
 impl Session {
-    pub fn inquiry(&self) -> Inquiry<'_> {
-        Inquiry {
+    pub fn context(&self) -> StudyContext<'_> {
+        StudyContext {
             units: Units::Metric,
             seed: self.common.seed,
             trials: self.common.trials.map(|trials| trials as usize),
@@ -27,10 +27,10 @@ impl Session {
     /// Answers with what `study` reports, and writes the plan with its proposal to `output`.
     pub fn ask<R: Report>(
         &self,
-        study: impl FnOnce(&Inquiry<'_>) -> Result<R>,
+        study: impl FnOnce(&StudyContext<'_>) -> Result<R>,
         output: Option<(&Path, &Plan)>,
     ) -> Result<Answer> {
-        let report = study(&self.inquiry())?;
+        let report = study(&self.context())?;
         let sheet = report.sheet();
         if let Some((path, plan)) = output {
             let mut plan = plan.clone();

@@ -18,9 +18,9 @@ use crate::network::Network;
 use crate::plan::Plan;
 use crate::preferences::{Home, Preferences};
 use crate::progress::Progress;
-use crate::study::findings::findings;
-use crate::study::manifest::manifest;
-use crate::terrain::{DownloadSize, Library, Needs, Terrain};
+use crate::study::interface::manifest::manifest;
+use crate::study::operator::findings::findings;
+use crate::terrain::{DownloadSize, Library, Terrain, TileSet};
 
 /// A download of this size is announced.
 const MANY_TILES: usize = 100;
@@ -89,7 +89,7 @@ impl Session {
     }
 
     /// Ground that cannot be fetched stays missing, with a warning.
-    pub fn terrain(&mut self, needs: &Needs) -> Result<Terrain> {
+    pub fn terrain(&mut self, needs: &TileSet) -> Result<Terrain> {
         let progress = self.progress.clone();
         let library = self.library()?;
         library.read_files(needs)?;
@@ -129,8 +129,7 @@ impl Session {
 }
 
 pub fn warn_of_findings(network: &Network) {
-    findings(network)
-        .iter()
-        .filter(|finding| finding.kind.is_warning())
-        .for_each(|finding| warn(format!("{} {}", finding.text, finding.fix)));
+    for finding in findings(network).iter().filter(|finding| finding.kind.is_warning()) {
+        warn(format!("{} {}", finding.text, finding.fix));
+    }
 }

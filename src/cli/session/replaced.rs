@@ -30,7 +30,8 @@ pub fn replacing(path: &Path, write: impl FnOnce() -> Result<()>) -> Result<()> 
 fn keep(old: &[u8], path: &Path, folder: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(folder)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let (copy, draft) = (folder.join(format!("{:.8}-{name}", files::digest(old))), files::draft(folder, &[])?);
+    let copy = folder.join(format!("{:.8}-{name}", files::digest(old)));
+    let draft = files::draft(folder, &[])?;
     // The new file has the old one's permissions, which may be private ones.
     draft.as_file().set_permissions(path.metadata()?.permissions())?;
     fs::write(&draft, old)?;

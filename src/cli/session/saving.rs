@@ -30,7 +30,8 @@ impl Session {
         loop {
             let beside = path.with_file_name(format!("{stem}-{number}.ron"));
             if files::write_new(&beside, text.as_bytes())? {
-                let (path, beside) = (path.display(), beside.display());
+                let path = path.display();
+                let beside = beside.display();
                 return Err(Error::Failed(format!(
                     "{path} {objection}, so it was left as it is; the new plan is in {beside}"
                 )));
@@ -42,7 +43,8 @@ impl Session {
     fn objection(&self, plan: &Plan, path: &Path) -> Option<&'static str> {
         const CHANGED: &str = "was changed while this command ran";
         let about = path.metadata().ok().filter(|about| about.is_file() && about.len() > 0)?;
-        let (real, present) = (fs::canonicalize(path).ok(), Plan::load(path).ok());
+        let real = fs::canonicalize(path).ok();
+        let present = Plan::load(path).ok();
         if let Some((_, read)) = self.read.iter().find(|(file, _)| Some(file) == real.as_ref()) {
             return (present.as_ref() != Some(read)).then_some(CHANGED);
         }

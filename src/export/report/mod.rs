@@ -15,15 +15,18 @@ use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
 use crate::plan::{Key, NodeKey, Origin, Plan, Section};
 use crate::sim::Without;
-use crate::study::changes::{Script, changes};
-use crate::study::compare::against;
 use crate::study::coverage::{Layer, Subject};
-use crate::study::findings::{Finding, findings};
-use crate::study::manifest::manifest;
-use crate::study::run::{Run, RunReport};
-use crate::study::sheet::{Named, Report, Table, or_dash};
-use crate::study::{Inquiry, count_of};
+use crate::study::interface::StudyContext;
+use crate::study::interface::manifest::manifest;
+use crate::study::operator::findings::{Finding, findings};
+use crate::study::proposal::changes::{Script, changes};
+use crate::study::sheet::{Report, Table};
+use crate::study::trials::compare::against;
+use crate::study::trials::run::{Run, RunReport};
+use crate::study::wording::Named;
+use crate::study::wording::figures::or_dash;
 use crate::terrain::Credit;
+use crate::text::count_of;
 use crate::units::Metres;
 
 const BUSIEST_LISTED: usize = 12;
@@ -79,11 +82,13 @@ fn figures(report: &RunReport) -> Vec<Table> {
 }
 
 fn assumptions(network: &Network, report: &RunReport) -> Vec<(&'static str, String)> {
-    let (plan, traffic) = (&network.plan, &network.plan.traffic);
+    let plan = &network.plan;
+    let traffic = &network.plan.traffic;
     let origins = |key: NodeKey| {
         let count =
             |is_one: fn(Origin) -> bool| plan.nodes().iter().filter(|node| is_one(plan.origin_of(node, key))).count();
-        let (assumed, fitted) = (count(|origin| origin == Origin::Assumed), count(|origin| origin == Origin::Fitted));
+        let assumed = count(|origin| origin == Origin::Assumed);
+        let fitted = count(|origin| origin == Origin::Fitted);
         let usual = key.spec().text(&plan.default_settings(Role::Repeater).get(key));
         let usual = if usual == "none" { "thermal" } else { &usual };
         format!(
@@ -144,11 +149,12 @@ pub fn write_report(
     baseline: Option<&Plan>,
     blur: Option<Metres>,
     path: &Path,
-    inquiry: &Inquiry<'_>,
+    context: &StudyContext<'_>,
 ) -> Result<()> {
-    let (plan, progress) = (&network.plan, inquiry.progress);
-    let mut run = Run::new(Arc::clone(network), inquiry.seed, Without::default(), progress)?;
-    run.complete(inquiry.trials, progress)?;
+    let plan = &network.plan;
+    let progress = context.progress;
+    let mut run = Run::new(Arc::clone(network), context.seed, Without::default(), progress)?;
+    run.complete(context.trials, progress)?;
     let report = run.report().ok_or(Error::Cancelled)?;
     let subject = Subject { network: Arc::clone(network), scenario: Some(Arc::clone(&run.scenario)) };
     // The shadows in a coverage map point at the true sites.
@@ -157,20 +163,19 @@ pub fn write_report(
     let frames =
         picture::frame(network, blur).into_iter().flat_map(|raster| layers.clone().map(move |layer| (raster, layer)));
     let pictures = frames
-        .map(|(raster, layer)| Picture::draw(&subject, &report, &raster, layer, blur, inquiry))
+        .map(|(raster, layer)| Picture::draw(&subject, &report, &raster, layer, blur, context))
         .collect::<Result<_>>()?;
-    let effect = baseline.map(|baseline| against(baseline, network, inquiry)).transpose()?;
+    let effect = baseline.map(|baseline| against(baseline, network, context)).transpose()?;
     // Against itself, a plan still has the commands that set up its planned nodes.
     let mut before = baseline.unwrap_or(plan).clone();
     before.number_like(plan);
     let changes = changes(&before, plan, blur);
     let (commands, command_warnings) = Script::tabulate(&changes.scripts);
-    let mut manifest = manifest(Some(plan), None, json!({ "trials": report.trials }), &network.terrain, inquiry.seed);
+    let mut manifest = manifest(Some(plan), None, json!({ "trials": report.trials }), &network.terrain, context.seed);
     // The page gets passed on, and the plan holds people's exact positions. Its digest tells which one it was.
-    manifest
-        .as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|name, _| name != "plan" && name != "baseline"));
+    if let Some(fields) = manifest.as_object_mut() {
+        fields.retain(|name, _| name != "plan" && name != "baseline");
+    }
     let page = Page {
         plan,
         headline: report.headline(),

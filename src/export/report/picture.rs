@@ -10,20 +10,21 @@ use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Raster};
 use crate::meshcore::Role;
 use crate::network::Network;
-use crate::render::{self, Legend, Ramp, Rgb, Scale};
-use crate::study::Inquiry;
+use crate::render;
+use crate::render::{Legend, Ramp, Rgb, Scale};
 use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
-use crate::study::neighbours::link_lines;
-use crate::study::run::{NodeReport, RunReport};
+use crate::study::graph::neighbours::link_lines;
+use crate::study::interface::StudyContext;
+use crate::study::trials::run::{NodeReport, RunReport};
 use crate::units::Metres;
 
 const PIXELS: usize = 900 * 640;
 /// Cells times nodes.
 const WORK: usize = 8_000_000;
-const MOST_CELLS: usize = 60_000;
+const MAX_CELLS: usize = 60_000;
 const MESSAGES: usize = 150;
 const OPACITY: f32 = 0.55;
-const MOST_LABELS: usize = 60;
+const MAX_LABELS: usize = 60;
 
 pub struct Picture {
     pub title: String,
@@ -62,10 +63,10 @@ fn shown(position: LatLon, blur: Option<Metres>) -> LatLon {
 pub fn frame(network: &Network, blur: Option<Metres>) -> Option<Raster> {
     let area = Area::around(network.plan.positions().map(|position| shown(position, blur)))?;
     let area = area.grown(Metres((0.08 * area.north_west().distance_to(area.south_east()).0).max(1500.0)));
-    let (height, width) =
-        (area.north - area.south, (area.east - area.west) * libm::cos(area.centre().lat.to_radians()));
-    let (wider, taller) =
-        ((1.3 * height / width - 1.0).max(0.0) * (area.east - area.west) / 2.0, (width / 2.0 - height).max(0.0) / 2.0);
+    let height = area.north - area.south;
+    let width = (area.east - area.west) * libm::cos(area.centre().lat.to_radians());
+    let wider = (1.3 * height / width - 1.0).max(0.0) * (area.east - area.west) / 2.0;
+    let taller = (width / 2.0 - height).max(0.0) / 2.0;
     let [south, north] = [area.south - taller, area.north + taller].map(|lat| lat.clamp(-85.0, 85.0));
     (south < north)
         .then(|| Raster::with_cells(Area { south, north, west: area.west - wider, east: area.east + wider }, PIXELS))
@@ -79,10 +80,11 @@ impl Picture {
         raster: &Raster,
         layer: Option<Layer>,
         blur: Option<Metres>,
-        inquiry: &Inquiry<'_>,
+        context: &StudyContext<'_>,
     ) -> Result<Self> {
-        let Inquiry { seed, progress, .. } = *inquiry;
-        let (network, ramp) = (&subject.network, Ramp::benefit(0.0, 100.0, "%"));
+        let StudyContext { seed, progress, .. } = *context;
+        let network = &subject.network;
+        let ramp = Ramp::benefit(0.0, 100.0, "%");
         let mut ground = render::base_map(raster, &network.terrain, true);
         let point = |node: usize| {
             let (column, row) = raster.locate(shown(network.nodes[node].node.position?, blur));
@@ -99,8 +101,8 @@ impl Picture {
             })
         };
         let nodes: Vec<Mark> = report.nodes.iter().enumerate().filter_map(mark).collect();
-        let (markers, named) =
-            (nodes.iter().map(|node| node.at).collect::<Vec<_>>(), &nodes[..nodes.len().min(MOST_LABELS)]);
+        let markers = nodes.iter().map(|node| node.at).collect::<Vec<_>>();
+        let named = &nodes[..nodes.len().min(MAX_LABELS)];
         let places = render::place_labels(
             &markers,
             6.0,
@@ -108,7 +110,8 @@ impl Picture {
         );
         let labels =
             places.into_iter().zip(named).filter_map(|(corner, node)| Some((corner?, node.name.clone()))).collect();
-        let (mut title, mut key) = ("Links, and delivery at each node".to_owned(), steps(&ramp));
+        let mut title = "Links, and delivery at each node".to_owned();
+        let mut key = steps(&ramp);
         let mut caption =
             "Each node's strongest links. Solid lines were observed, and dashed ones are predicted.".to_owned();
         if let Some(cell) = blur {
@@ -116,20 +119,20 @@ impl Picture {
         }
         let mut links = Vec::new();
         if let Some(layer) = layer {
-            let cells = Raster::with_cells(raster.area, MOST_CELLS.min(WORK / network.nodes.len().max(1)));
+            let cells = Raster::with_cells(raster.area, MAX_CELLS.min(WORK / network.nodes.len().max(1)));
             let request =
                 Request { layer, servers: Servers::All, sender: None, raster: cells, messages: MESSAGES, seed };
             let map = Coverage::forgetful().map(subject, None, &request, progress)?;
             let mut tint =
                 imageops::resize(&render::paint(&map, 3), ground.width(), ground.height(), FilterType::Triangle);
-            tint.pixels_mut().for_each(|pixel| pixel[3] = (f32::from(pixel[3]) * OPACITY) as u8);
+            for pixel in tint.pixels_mut() {
+                pixel[3] = (f32::from(pixel[3]) * OPACITY) as u8;
+            }
             imageops::overlay(&mut ground, &tint, 0, 0);
             let legend = Legend::of(&map);
             key = if let Scale::Ramp(ramp) = &legend.scale { steps(ramp) } else { Vec::new() };
-            (title, caption) = (
-                legend.title,
-                format!("In the picture: {}. Hatched ground is unknown.", map.areas().summary(inquiry.units)),
-            );
+            title = legend.title;
+            caption = format!("In the picture: {}. Hatched ground is unknown.", map.areas().summary(context.units));
         } else {
             let prominent = link_lines(network).into_iter().filter(|line| line.is_prominent);
             links.extend(

@@ -20,10 +20,8 @@ fn contact(word: &str) -> Option<SeenNode> {
         let link = reqwest::Url::parse(word).ok()?;
         let field =
             |wanted: &str| link.query_pairs().find(|(name, _)| name == wanted).map(|(_, value)| value.into_owned());
-        let (key, role) = (
-            PublicKey::try_from(field("public_key")?).ok()?,
-            field("type").and_then(|text| Role::from_text(&text).ok()),
-        );
+        let key = PublicKey::try_from(field("public_key")?).ok()?;
+        let role = field("type").and_then(|text| Role::from_text(&text).ok());
         return Some(SeenNode { key: Some(key), name: field("name"), role, ..SeenNode::default() });
     }
     let advert = WireFrame::from_hex(word.strip_prefix("meshcore://")?).ok()?.advert()?;
@@ -50,8 +48,8 @@ pub fn fits(text: &str) -> bool {
 pub fn read(text: &str) -> Result<Survey, String> {
     files::limit_parts(text, b":", ROW_LIMIT, "fields")?;
     let words = || text.split_whitespace().map(|word| word.trim_start_matches("->"));
-    let (links, nodes): (Vec<_>, Vec<_>) =
-        (words().filter_map(neighbour).collect(), words().filter_map(contact).collect());
+    let links: Vec<_> = words().filter_map(neighbour).collect();
+    let nodes: Vec<_> = words().filter_map(contact).collect();
     let meant = words().filter(|word| word.matches(':').count() == 2 || word.starts_with("meshcore://")).count();
     Ok(Survey { unreadable: meant.saturating_sub(links.len() + nodes.len()), links, nodes, ..Survey::default() })
 }

@@ -5,11 +5,12 @@ use ::geojson::{GeoJson, Geometry, GeometryValue, Position};
 use super::features::{Features, Properties, column_of, has_column, position_of};
 use super::json_lists::flatten;
 use crate::error::{Error, Result};
-use crate::files::{self, JSON_VALUE_LIMIT};
+use crate::files;
+use crate::files::JSON_VALUE_LIMIT;
 use crate::geo::LatLon;
 use crate::import::columns::Column;
 use crate::import::{FILE_LIMIT, spellings};
-use crate::study::count_of;
+use crate::text::count_of;
 
 /// For a feature without a geometry, which with no more than a name is a folder or a note.
 fn describes_a_node(properties: &Properties) -> bool {
@@ -30,7 +31,8 @@ impl Features {
             GeoJson::Feature(feature) => vec![feature],
             GeoJson::Geometry(geometry) => vec![geometry.into()],
         };
-        let (mut features, mut room) = (Self::default(), FILE_LIMIT as usize);
+        let mut features = Self::default();
+        let mut room = FILE_LIMIT as usize;
         let mut skipped = 0;
         for (feature, number) in list.into_iter().zip(1..) {
             let properties = feature.properties.as_ref().map(flatten).unwrap_or_default();

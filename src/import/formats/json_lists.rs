@@ -29,7 +29,9 @@ fn find_lists<'a>(name: &'a str, value: &'a Value, depth: usize, lists: &mut Vec
         Value::Array(items) => items.iter().filter_map(Value::as_object).collect(),
         Value::Object(fields) if is_keyed_list(fields) => fields.values().filter_map(Value::as_object).collect(),
         Value::Object(fields) if depth > 0 => {
-            fields.iter().for_each(|(name, inner)| find_lists(name, inner, depth - 1, lists));
+            for (name, inner) in fields {
+                find_lists(name, inner, depth - 1, lists);
+            }
             return;
         }
         _ => return,

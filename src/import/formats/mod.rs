@@ -22,11 +22,11 @@ use super::{FILE_LIMIT, replies};
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::geo::Outline;
-use crate::http::Patience;
+use crate::http::HttpLimits;
 use crate::observed::Survey;
 use crate::plan::NodeKey;
 
-const JSON_LIMIT: u64 = Patience::SERVICES.reply_bytes;
+const JSON_LIMIT: u64 = HttpLimits::SERVICES.reply_bytes;
 /// Only a service lists more than this, so a larger reply is not read a second time as tables.
 const LARGEST_LIST: usize = 8 * MIB as usize;
 

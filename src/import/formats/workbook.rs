@@ -24,10 +24,12 @@ fn text_of(cell: &DataRef<'_>) -> String {
 /// and sheets their cells, so what is read is taken from `room`.
 fn table_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, place: &Path, room: &mut usize) -> Result<Sheet> {
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(|cause| unreadable(place, cause))?;
-    let (mut failure, mut is_empty) = (None, true);
+    let mut failure = None;
+    let mut is_empty = true;
     let mut next_cell = || {
         while let Some(cell) = reader.next_cell().map_err(|cause| unreadable(place, cause))? {
-            let ((row, column), text) = (cell.get_position(), text_of(cell.get_value()));
+            let (row, column) = cell.get_position();
+            let text = text_of(cell.get_value());
             *room = room
                 .checked_sub(text.len() + 1)
                 .ok_or_else(|| Error::in_file(place, "its cells hold more text than a file may"))?;
@@ -40,7 +42,8 @@ fn table_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, place: &Path, room:
     };
     let mut cells = std::iter::from_fn(|| next_cell().map_err(|error| failure = Some(error)).ok()?).fuse().peekable();
     let rows = std::iter::from_fn(|| {
-        let (number, mut record) = (cells.peek()?.0, StringRecord::new());
+        let number = cells.peek()?.0;
+        let mut record = StringRecord::new();
         while let Some((_, column, text)) = cells.next_if(|cell| cell.0 == number && cell.1 >= record.len()) {
             record.extend(std::iter::repeat_n("", column - record.len()).chain([&*text]));
         }
@@ -61,7 +64,9 @@ fn unreadable(path: &Path, cause: XlsxError) -> Error {
 
 pub fn read(bytes: &[u8], path: &Path) -> Result<Vec<RawTable>> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|cause| unreadable(path, cause))?;
-    let (mut tables, mut skipped, mut room) = (Vec::new(), Vec::new(), FILE_LIMIT as usize);
+    let mut tables = Vec::new();
+    let mut skipped = Vec::new();
+    let mut room = FILE_LIMIT as usize;
     let sheets = workbook.sheets_metadata().to_vec();
     for sheet in sheets
         .into_iter()

@@ -99,7 +99,11 @@ impl Features {
                     self.add_placemark(placemark, self.count).map_err(|cause| Error::in_file(path, cause))?;
                 }
             }
-            "gpx" => named(root, "wpt").zip(1..).for_each(|(point, number)| self.add_waypoint(point, number)),
+            "gpx" => {
+                for (point, number) in named(root, "wpt").zip(1..) {
+                    self.add_waypoint(point, number);
+                }
+            }
             _ => return Err(Error::in_file(path, "this is a web page or other XML, and neither KML nor GPX")),
         }
         let mut targets =

@@ -5,8 +5,8 @@ use crate::observed::{SeenNode, SeenRadio};
 use crate::units::{Dbm, Metres, parse_number};
 
 fn position(entry: Entry<'_>) -> Option<LatLon> {
-    let (lat, lon) =
-        (entry.number(&["lat", "adv_lat", "latitude"])?, entry.number(&["lon", "lng", "adv_lon", "longitude"])?);
+    let lat = entry.number(&["lat", "adv_lat", "latitude"])?;
+    let lon = entry.number(&["lon", "lng", "adv_lon", "longitude"])?;
     LatLon::new(lat, lon).ok().filter(|position| !position.is_placeholder())
 }
 
@@ -71,7 +71,8 @@ pub fn observer(entry: Entry<'_>) -> Option<(String, SeenNode)> {
 /// The companion that an app's export was made on.
 pub fn owner(export: Entry<'_>) -> Option<SeenNode> {
     let radio = export.inner("radio_settings").and_then(|settings| {
-        let (khz, hz) = (settings.number(&["frequency"])?, settings.number(&["bandwidth"])?);
+        let khz = settings.number(&["frequency"])?;
+        let hz = settings.number(&["bandwidth"])?;
         Some(seen_radio(
             khz / 1000.0,
             hz / 1000.0,

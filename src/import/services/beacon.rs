@@ -22,7 +22,9 @@ fn list(
     limit: usize,
     mut take: impl FnMut(Survey, Entry<'_>),
 ) -> Result<()> {
-    let (mut cursors, mut seen, mut rows) = (Vec::new(), HashSet::new(), 0);
+    let mut cursors = Vec::new();
+    let mut seen = HashSet::new();
+    let mut rows = 0;
     while rows < limit {
         if seen.len() == PAGE_LIMIT || !seen.insert(cursors.clone()) {
             return Err(service.endless(path));
@@ -50,7 +52,8 @@ fn list(
 
 fn nodes(service: &MeshServer) -> Result<(Survey, HashMap<PublicKey, String>)> {
     service.progress.begin("Fetching nodes", 0);
-    let (mut pages, mut ids) = (Vec::new(), HashMap::new());
+    let mut pages = Vec::new();
+    let mut ids = HashMap::new();
     list(service, "/api/v1/nodes", &[], 2 * crate::plan::MAX_NODES, |page, whole| {
         let id =
             |row: Entry<'_>| Some((row.key(&["publicKey"])?, row.text(&["id"]).filter(|id| is_plain(id))?.to_owned()));
@@ -62,10 +65,8 @@ fn nodes(service: &MeshServer) -> Result<(Survey, HashMap<PublicKey, String>)> {
 
 fn packets(service: &MeshServer, [since, until]: [Timestamp; 2]) -> Result<Survey> {
     service.progress.begin("Fetching packets", 0);
-    let (query, mut pages) = (
-        [("since", since), ("until", until)].map(|(name, time)| (name, time.as_millisecond().to_string())),
-        Vec::new(),
-    );
+    let query = [("since", since), ("until", until)].map(|(name, time)| (name, time.as_millisecond().to_string()));
+    let mut pages = Vec::new();
     list(service, "/api/v1/packets", &query, PACKET_LIMIT, |page, _| pages.push(page))?;
     Ok(Survey::joined(pages))
 }

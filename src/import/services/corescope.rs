@@ -31,8 +31,12 @@ fn list(
     stage: &'static str,
     limit: usize,
 ) -> Result<Vec<Survey>> {
-    let (mut pages, mut seen) = (Vec::new(), HashSet::new());
-    let (mut offset, mut step, mut expected, mut empty_pages) = (0, 0, 0, 0);
+    let mut pages = Vec::new();
+    let mut seen = HashSet::new();
+    let mut offset = 0;
+    let mut step = 0;
+    let mut expected = 0;
+    let mut empty_pages = 0;
     while seen.len() < limit && (empty_pages < EMPTY_PAGES || offset < expected) {
         // Even a server that hides most of its rows gets no further.
         if pages.len() == PAGE_LIMIT || offset > 5 * limit {
@@ -46,8 +50,9 @@ fn list(
                 Err(service.failure(format_args!("{path} broke off after {offset} rows")))
             };
         };
-        let (page, size, known) =
-            (service.read(path, &text)?, serde_json::from_str::<Size>(&text).unwrap_or_default(), seen.len());
+        let page = service.read(path, &text)?;
+        let size = serde_json::from_str::<Size>(&text).unwrap_or_default();
+        let known = seen.len();
         seen.extend(page.nodes.iter().filter_map(|node| node.key.clone().map(String::from)));
         seen.extend(page.packets.iter().map(|packet| packet.hash.clone()));
         step = step.max(page.nodes.len() + page.packets.len() + page.unreadable);

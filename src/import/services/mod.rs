@@ -97,7 +97,8 @@ impl MeshServer {
             return Ok(Kind::CoreScope);
         }
         // Beacon and the node map share this path.
-        let (client, url) = (Arc::clone(&self.client), self.url("/api/v1/nodes", &[]));
+        let client = Arc::clone(&self.client);
+        let url = self.url("/api/v1/nodes", &[]);
         let decode = |bytes: &[u8]| match std::str::from_utf8(bytes).map(str::trim_start) {
             Ok(text) if text.starts_with('[') => replies::read(text)?.map(Kind::NodeMap).ok_or_else(String::new),
             Ok(text) if text.starts_with('{') && text.contains("\"items\"") => Ok(Kind::Beacon),
@@ -128,7 +129,8 @@ impl MeshServer {
 
     /// `None` if the server lacks this path, which CoreScope tells by sending its web page.
     fn text(&self, path: &str, query: &[(&str, String)]) -> Result<Option<String>> {
-        let (client, url) = (Arc::clone(&self.client), self.url(path, query));
+        let client = Arc::clone(&self.client);
+        let url = self.url(path, query);
         match self.progress.wait_for(move || client.get_fresh(&url))? {
             Err(FetchError::Status(400 | 404)) => Ok(None),
             Err(cause) => Err(self.failure(cause)),

@@ -36,7 +36,8 @@ fn starts_a_log(line: &str) -> bool {
 /// The tables of `text`, whose lines end in `\n`.
 pub fn read(text: &str, path: &Path) -> Result<Vec<RawTable>> {
     let mut tables = Vec::new();
-    let (mut start, mut end) = (0, 0);
+    let mut start = 0;
+    let mut end = 0;
     let mut lines_before = 0;
     for (index, line) in text.split_inclusive('\n').enumerate() {
         if starts_a_log(line) {

@@ -171,9 +171,13 @@ impl Table {
                 column => matches!(column, Column::Snr | Column::Rssi | Column::AtSeconds),
             };
             if is_angle {
-                self.examined(place).for_each(|cell| marks.observe_ungrouped(cell));
+                for cell in self.examined(place) {
+                    marks.observe_ungrouped(cell);
+                }
             } else if is_measure {
-                self.examined(place).for_each(|cell| marks.observe(cell));
+                for cell in self.examined(place) {
+                    marks.observe(cell);
+                }
             }
         }
         let comma = self.raw.expects_decimal_comma;

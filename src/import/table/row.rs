@@ -4,11 +4,11 @@ use jiff::Timestamp;
 
 use super::Table;
 use super::raw::RawRow;
-use crate::export::looks_like_formula;
 use crate::geo::{Axis, LatLon, parse_angle};
 use crate::import::columns::Column;
 use crate::import::headers::Heading;
 use crate::plan::tidy_name;
+use crate::text::looks_like_formula;
 use crate::units::{parse_quantity, parse_time, without_lone_comma};
 
 /// One row of a [`Table`], whose cells are asked for by their meaning.
@@ -76,7 +76,8 @@ impl<'a> Row<'a> {
 
     /// The cell, with its header's unit after it if it is a bare number.
     pub fn with_unit(&self, column: Column) -> Option<String> {
-        let (cell, (.., heading)) = (self.known(column)?, self.find(column)?);
+        let cell = self.known(column)?;
+        let (.., heading) = self.find(column)?;
         let unit = heading.unit.filter(|unit| parse_quantity(cell, "").is_some() && !unit.starts_with("deg"));
         Some(unit.map_or_else(|| cell.to_owned(), |unit| format!("{cell} {unit}")))
     }

@@ -21,9 +21,10 @@ pub fn read(
     let all = |name| named(document.root(), name).collect::<Vec<_>>();
     let elements = ["trkpt", "rtept"].into_iter().map(all).find(|points| !points.is_empty());
     let elements = elements.ok_or_else(|| Error::in_file(path, "it holds no GPX track or route"))?;
-    let (is_timed, pace) =
-        (elements.iter().all(|&element| child_text(element, "time").is_some()), NodeSettings::default().speed_mps);
-    let (mut points, mut start) = (Vec::<TrackPoint>::new(), None);
+    let is_timed = elements.iter().all(|&element| child_text(element, "time").is_some());
+    let pace = NodeSettings::default().speed_mps;
+    let mut points = Vec::<TrackPoint>::new();
+    let mut start = None;
     for &element in &elements {
         let mut add = || {
             let degrees = |axis| element.attribute(axis).and_then(parse_number).ok_or(format!("a point has no {axis}"));

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::geo::{Area, LatLon};
 use crate::plan::{NodeId, Plan};
-use crate::study::count_of;
+use crate::text::count_of;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TrackOptions {
@@ -45,7 +45,9 @@ impl TrackReport {
 /// The plan with the file's tracks, in place of any that their nodes had.
 pub fn read_tracks(plan: &Plan, path: &Path, options: &TrackOptions) -> Result<(Plan, TrackReport)> {
     let bytes = files::read(path, FILE_LIMIT)?;
-    let (text, mut plan, mut report) = (formats::lines_of(&bytes, path)?, plan.clone(), TrackReport::default());
+    let text = formats::lines_of(&bytes, path)?;
+    let mut plan = plan.clone();
+    let mut report = TrackReport::default();
     let tracks = if text.trim_start().starts_with('<') {
         vec![gpx::read(&mut plan, text.trim_start(), path, options, &mut report.notes)?]
     } else {

@@ -8,7 +8,7 @@ use crate::files;
 use crate::geo::LatLon;
 use crate::import::table::{COLUMN_LIMIT, records};
 use crate::plan::{MAX_TRACK_POINTS, NodeId, Plan, Track, TrackPoint};
-use crate::study::count_of;
+use crate::text::count_of;
 use crate::units::{DecimalMarks, Metres, parse_number, parse_quantity};
 
 /// Beyond this, x and y on a plane no longer describe the globe.
@@ -42,16 +42,20 @@ fn device(plan: &Plan, cell: &str, offset: u32) -> Result<NodeId, String> {
 }
 
 pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<Track>> {
-    let (mut tracks, mut devices) = (BTreeMap::<NodeId, Vec<TrackPoint>>::new(), BTreeMap::new());
+    let mut tracks = BTreeMap::<NodeId, Vec<TrackPoint>>::new();
+    let mut devices = BTreeMap::new();
     files::limit_parts(text, b"\n", MAX_TRACK_POINTS, "lines").map_err(|cause| Error::in_file(path, cause))?;
     // Their nodes count from zero.
     let older = text.lines().any(|line| line.trim_start().starts_with("$time")).then(|| as_table(text));
     let (text, offset) = older.as_deref().map_or((text, 0), |table| (table, 1));
-    let (separator, mut named) = (separator_of(text), None);
+    let separator = separator_of(text);
+    let mut named = None;
     let rows = || records(text, separator).map_err(|cause| Error::in_file(path, cause));
     let mut marks = DecimalMarks { point: separator == b',', comma: false };
     for (_, record) in rows()?.take(ROWS_EXAMINED) {
-        record.iter().for_each(|cell| marks.observe(cell));
+        for cell in &record {
+            marks.observe(cell);
+        }
     }
     for (number, record) in rows()? {
         let mut cells: Vec<_> = record.iter().take(COLUMN_LIMIT).map(|cell| cell.trim().trim_matches('"')).collect();
@@ -78,8 +82,10 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
                 }
                 Some(cell) => parse_quantity(cell, unit).ok_or_else(|| format!("{field} \"{cell}\" is not a number")),
             };
-            let (seconds, x, y, z) =
-                (value(time, "time", "s")?, value(x, "x", "m")?, value(y, "y", "m")?, value(z, "z", "m")?);
+            let seconds = value(time, "time", "s")?;
+            let x = value(x, "x", "m")?;
+            let y = value(y, "y", "m")?;
+            let z = value(z, "z", "m")?;
             if libm::hypot(x, y) > FURTHEST.0 {
                 return Err(format!("x and y must be within {} km of the origin", FURTHEST.km()));
             }

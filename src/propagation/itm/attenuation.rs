@@ -22,7 +22,8 @@ pub struct Wave {
 impl Wave {
     pub fn new(conditions: &Conditions) -> Self {
         let mhz = conditions.freq_mhz;
-        let (real, imaginary) = (conditions.permittivity, 18_000.0 * conditions.conductivity / mhz);
+        let real = conditions.permittivity;
+        let imaginary = 18_000.0 * conditions.conductivity / mhz;
         let root_real = ((libm::hypot(real - 1.0, imaginary) + real - 1.0) / 2.0).sqrt();
         let root_imaginary = imaginary / (2.0 * root_real);
         let norm = real * real + imaginary * imaginary;
@@ -105,7 +106,8 @@ impl Case<'_> {
 
     /// A blend of two knife edges and a rounded earth, weighted by roughness.
     fn diffraction_line(&self, scale: f64) -> Line {
-        let (wave, ends) = (self.wave, &self.path.ends);
+        let wave = self.wave;
+        let ends = &self.path.ends;
         let arcs = ends.map(|end| {
             self.normalised_arc(end.horizon_distance, 0.5 * end.horizon_distance.powi(2) / end.effective_height)
         });
@@ -114,7 +116,8 @@ impl Case<'_> {
         let clutter = (5.0 * log10(1.0 + 1e-5 * masts * wave.mhz * self.roughness(self.smooth_horizons))).min(15.0);
         let siting = (1.0 + (ends[0].effective_height * ends[1].effective_height - masts) / (masts + 10.0)).sqrt();
         let loss_at = |distance: f64| {
-            let (angle, between) = (self.angle_at(distance), distance - self.horizons);
+            let angle = self.angle_at(distance);
+            let between = distance - self.horizons;
             let edge = |end: &End| {
                 let nu_squared = wave.number / (4.0 * PI) * angle * angle * end.horizon_distance * between
                     / (between + end.horizon_distance);
@@ -139,7 +142,8 @@ impl Case<'_> {
 
     /// The direct ray and one reflection, blended with the diffraction line by roughness.
     fn two_ray(&self, distance: f64, diffraction: Line) -> f64 {
-        let (wave, [first, second]) = (self.wave, self.path.ends.map(|end| end.effective_height));
+        let wave = self.wave;
+        let [first, second] = self.path.ends.map(|end| end.effective_height);
         let grazing = (first + second) / (distance * distance + (first + second).powi(2)).sqrt();
         let (real, imaginary) = wave.impedance;
         let scattering = exp(-(wave.number * self.roughness(distance) * grazing).min(10.0));
@@ -159,7 +163,8 @@ impl Case<'_> {
 
     /// A curve k₁·d + k₂·ln d through two-ray losses, which meets the diffraction line at the horizon.
     fn within_smooth_horizon(&self, diffraction: Line) -> f64 {
-        let (far, far_loss) = (self.smooth_horizons, diffraction.at(self.smooth_horizons));
+        let far = self.smooth_horizons;
+        let far_loss = diffraction.at(self.smooth_horizons);
         let mut near = 0.04 * self.wave.mhz * self.path.ends[0].effective_height * self.path.ends[1].effective_height;
         let middle = if diffraction.intercept >= 0.0 {
             near = near.min(0.5 * self.horizons);
@@ -169,8 +174,10 @@ impl Case<'_> {
         };
         let middle_loss = self.two_ray(middle, diffraction);
         let through_three = || {
-            let (near_loss, log_span) = (self.two_ray(near, diffraction), log(far / near));
-            let (rise, span) = (far_loss - near_loss, far - near);
+            let near_loss = self.two_ray(near, diffraction);
+            let log_span = log(far / near);
+            let rise = far_loss - near_loss;
+            let span = far - near;
             let by_log = (span * (middle_loss - near_loss) - (middle - near) * rise)
                 / (span * log(middle / near) - (middle - near) * log_span);
             let by_log = by_log.max(0.0);
@@ -199,7 +206,8 @@ impl Case<'_> {
 
     /// `None` where the antennas are too low, in wavelengths, for scatter to be defined.
     fn scatter_line(&self) -> Option<Line> {
-        let (near, far) = (self.horizons + 200e3, self.horizons + 400e3);
+        let near = self.horizons + 200e3;
+        let far = self.horizons + 400e3;
         let far_gain = self.frequency_gain(far)?;
         // A large gain term is unreliable, so the nearer point then borrows the farther one's.
         let near_gain = if far_gain > 15.0 { far_gain } else { self.frequency_gain(near)? };
@@ -255,7 +263,8 @@ fn gain_curve(r: f64, efficiency: f64) -> f64 {
     let inverse_square = 1.0 / (r * r);
     let curve = |index: usize| 10.0 * log10(1.0 + (FITS[index].0 * inverse_square + FITS[index].1) * inverse_square);
     let position = efficiency.clamp(1.0, 5.0) - 1.0;
-    let (index, beyond) = (position as usize, position.fract());
+    let index = position as usize;
+    let beyond = position.fract();
     if beyond == 0.0 { curve(index) } else { (1.0 - beyond) * curve(index) + beyond * curve(index + 1) }
 }
 

@@ -2,7 +2,7 @@
 
 use libm::exp;
 
-use crate::lanes::{self, Lanes, Level, Select, SimdBase, SimdFloat, WIDTH, dispatch};
+use crate::simd::{self, Lanes, Level, Select, SimdBase, SimdFloat, WIDTH, dispatch};
 use crate::terrain::Profile;
 
 pub struct Geometry {
@@ -29,7 +29,9 @@ pub fn irregular_share(distance: f64) -> f64 {
 
 impl Geometry {
     pub fn new(profile: &Profile, masts: [f64; 2], sea_level_refractivity: f64) -> Self {
-        let (ground, step, length) = (&profile.heights[..], profile.step.0, profile.length().0);
+        let ground = &profile.heights[..];
+        let step = profile.step.0;
+        let length = profile.length().0;
         let last = ground.len() - 1;
         let middle = &ground[last / 10..=last - last / 10];
         let mean_height = sums(middle)[0] / middle.len() as f64 + f64::from(middle[0]);
@@ -39,7 +41,8 @@ impl Geometry {
         let mut ends = find_horizons(profile, masts, earth_radius);
         // The ground close to an antenna is left out of the fits.
         let foreground = ends.map(|end| (15.0 * end.mast).min(0.1 * end.horizon_distance));
-        let (from, to) = (foreground[0] / step, (length - foreground[1]) / step);
+        let from = foreground[0] / step;
+        let to = (length - foreground[1]) / step;
         let irregularity = decile_spread(ground, from, to) / irregular_share((to - from) * step);
 
         let in_sight = ends[0].horizon_distance + ends[1].horizon_distance > 1.5 * length;
@@ -73,7 +76,8 @@ impl Geometry {
         let shortfall = (self.length / (typical(&self.ends[0]) + typical(&self.ends[1]))).max(1.0);
         self.ends = self.ends.map(|end| {
             let end = End { effective_height: end.effective_height * shortfall * shortfall, ..end };
-            let (smooth, horizon_distance) = (self.smooth_horizon(&end), typical(&end));
+            let smooth = self.smooth_horizon(&end);
+            let horizon_distance = typical(&end);
             let rise = 0.65 * self.irregularity * (smooth / horizon_distance - 1.0) - 2.0 * end.effective_height;
             End { horizon_distance, horizon_angle: rise / smooth, ..end }
         });
@@ -81,15 +85,17 @@ impl Geometry {
 }
 
 fn find_horizons(profile: &Profile, masts: [f64; 2], earth_radius: f64) -> [End; 2] {
-    let (ground, step, last) = (&profile.heights, profile.step.0, profile.heights.len() - 1);
+    let ground = &profile.heights;
+    let step = profile.step.0;
+    let last = profile.heights.len() - 1;
     let antennas = [f64::from(ground[0]) + masts[0], f64::from(ground[last]) + masts[1]];
     // Each lane keeps its steepest sample; those few are then compared at full precision.
     let shortlists = dispatch!(Level::new(), simd => {
         let mut steepest = [(Lanes::splat(simd, f32::MIN), Lanes::splat(simd, 0.0)); 2];
-        let mut index = lanes::counting(simd) + 1.0;
+        let mut index = simd::counting(simd) + 1.0;
         let drop = (step * step / (2.0 * earth_radius)) as f32;
         for chunk in ground[1..last].chunks(WIDTH) {
-            let height = lanes::load_padded(simd, chunk, -1e30);
+            let height = simd::load_padded(simd, chunk, -1e30);
             for (side, steps) in [index, (-index + last as f32).max(1.0)].into_iter().enumerate() {
                 let slope = (height - antennas[side] as f32) / steps - steps * drop;
                 let (best, best_index) = steepest[side];
@@ -118,23 +124,26 @@ fn find_horizons(profile: &Profile, masts: [f64; 2], earth_radius: f64) -> [End;
 fn sums(heights: &[f32]) -> [f64; 2] {
     dispatch!(Level::new(), simd => {
         let (mut plain, mut weighted) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, 0.0));
-        let mut offset = lanes::counting(simd) - (heights.len() - 1) as f32 / 2.0;
+        let mut offset = simd::counting(simd) - (heights.len() - 1) as f32 / 2.0;
         for chunk in heights.chunks(WIDTH) {
-            let height = lanes::load_padded(simd, chunk, heights[0]) - heights[0];
+            let height = simd::load_padded(simd, chunk, heights[0]) - heights[0];
             (plain, weighted, offset) = (plain + height, weighted + height * offset, offset + WIDTH as f32);
         }
-        [lanes::sum(plain).into(), lanes::sum(weighted).into()]
+        [simd::sum(plain).into(), simd::sum(weighted).into()]
     })
 }
 
 /// A least-squares line through the samples that span `from..to`, evaluated at both ends of `ground`.
 fn fit_line(ground: &[f32], from: f64, to: f64) -> [f64; 2] {
     let end = ground.len() - 1;
-    let (mut first, mut last) = (from as usize, end - (end as f64 - to) as usize);
+    let mut first = from as usize;
+    let mut last = end - (end as f64 - to) as usize;
     if last <= first {
-        (first, last) = (first.saturating_sub(1), (last + 1).min(end));
+        first = first.saturating_sub(1);
+        last = (last + 1).min(end);
     }
-    let (span, base) = ((last - first) as f64, f64::from(ground[first]));
+    let span = (last - first) as f64;
+    let base = f64::from(ground[first]);
     let [plain, weighted] = sums(&ground[first..=last]);
     // The two end samples count half.
     let rise = f64::from(ground[last]) - base;

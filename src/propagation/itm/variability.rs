@@ -114,7 +114,8 @@ impl Variability {
         let by_situation = if self.mdvar >= 20 { 0.0 } else { 5.0 + 3.0 * libm::exp(-km / 100.0) };
 
         let [time, location, situation] = self.deviates;
-        let (time_shift, location_shift) = (by_time * time, by_location * location);
+        let time_shift = by_time * time;
+        let location_shift = by_location * location;
         let variance = by_situation.powi(2)
             + time_shift.powi(2) / (7.8 + situation * situation)
             + location_shift.powi(2) / (24.0 + situation * situation);

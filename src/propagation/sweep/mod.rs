@@ -14,8 +14,8 @@ use super::{BareLoss, Clutter, End, Model, Surroundings, Terminal};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::geo::Raster;
-use crate::lanes::WIDTH;
 use crate::progress::Progress;
+use crate::simd::WIDTH;
 use crate::terrain::{Cover, Terrain};
 use crate::units::Metres;
 
@@ -92,7 +92,8 @@ pub fn sweep(job: &Sweep, terrain: &Terrain, progress: &Progress) -> Result<Vec<
     let (cells, ray_sizes) = polar.cells_by_ray();
     let obstacles = CellObstacles::new(job, terrain);
     let mut by_ray = vec![0.0; cells.len()];
-    let (mut cells_left, mut losses_left) = (&cells[..], &mut by_ray[..]);
+    let mut cells_left = &cells[..];
+    let mut losses_left = &mut by_ray[..];
     let rays: Vec<_> = (ray_sizes.into_iter().filter(|&size| size > 0))
         .filter_map(|size| Some((cells_left.split_off(..size)?, losses_left.split_off_mut(..size)?)))
         .collect();

@@ -5,7 +5,7 @@ use libm::sincos;
 
 use super::Sweep;
 use crate::geo::{EARTH_RADIUS, wrap_degrees};
-use crate::lanes::{self, Lanes, Level, Select, Simd, SimdBase, SimdFloat, WIDTH, dispatch};
+use crate::simd::{self, Lanes, Level, Select, Simd, SimdBase, SimdFloat, WIDTH, dispatch};
 
 #[derive(Clone, Copy, Default)]
 pub struct Cell {
@@ -40,7 +40,8 @@ pub struct Bearings<S: Simd> {
 
 impl Polar {
     pub fn new(job: &Sweep) -> Self {
-        let (site, raster) = (job.site.position, &job.raster);
+        let site = job.site.position;
+        let raster = &job.raster;
         let rows = (0..raster.height).map(|row| {
             let lat = raster.latitude(row as f64);
             let (sin, cos) = sincos(lat.to_radians());
@@ -95,13 +96,14 @@ impl Polar {
 
     #[inline(always)]
     fn of_row<S: Simd>(&self, simd: S, row: usize, first_column: usize) -> Bearings<S> {
-        let ([a, b, c, d], [e, f, g]) = (self.rows[row], &self.columns);
+        let [a, b, c, d] = self.rows[row];
+        let [e, f, g] = &self.columns;
         self.bearings(
             [Lanes::splat(simd, a), Lanes::splat(simd, b), Lanes::splat(simd, c), Lanes::splat(simd, d)],
             [
-                lanes::load_padded(simd, &e[first_column..], 0.0),
-                lanes::load_padded(simd, &f[first_column..], 0.0),
-                lanes::load_padded(simd, &g[first_column..], 2.0),
+                simd::load_padded(simd, &e[first_column..], 0.0),
+                simd::load_padded(simd, &f[first_column..], 0.0),
+                simd::load_padded(simd, &g[first_column..], 2.0),
             ],
         )
     }
@@ -112,7 +114,8 @@ impl Polar {
         let mut parts = [[0.0; WIDTH]; 7];
         for lane in 0..WIDTH {
             let cell = cells[lane.min(cells.len() - 1)];
-            let (row, column) = (self.rows[usize::from(cell.row)], usize::from(cell.column));
+            let row = self.rows[usize::from(cell.row)];
+            let column = usize::from(cell.column);
             let values = [
                 row[0],
                 row[1],
@@ -145,7 +148,8 @@ impl Polar {
 
     /// The cells in range, ray after ray and roughly outwards along each, and how many each ray has.
     pub fn cells_by_ray(&self) -> (Vec<Cell>, Vec<usize>) {
-        let (width, height) = (self.columns[0].len(), self.rows.len());
+        let width = self.columns[0].len();
+        let height = self.rows.len();
         let farthest =
             [0, height - 1].into_iter().flat_map(|row| self.distances(row).into_iter().take(width)).fold(0.0, f32::max);
         let per_quarter = (farthest.min(self.range) / self.ray_spacing * std::f32::consts::FRAC_PI_2).ceil().max(64.0);
@@ -195,7 +199,8 @@ fn outwards(offsets: impl Iterator<Item = f32>) -> Vec<u16> {
 #[inline(always)]
 fn quarter_turns<S: Simd>(east: Lanes<S>, north: Lanes<S>) -> Lanes<S> {
     let is_steep = north.abs().simd_ge(east.abs());
-    let (major, minor) = (is_steep.select(north, east), is_steep.select(east, -north));
+    let major = is_steep.select(north, east);
+    let minor = is_steep.select(east, -north);
     let tangent = minor / major.abs().max(1e-20).copysign(major);
     let side = is_steep.select(Lanes::splat(east.simd, 0.5), Lanes::splat(east.simd, 1.5));
     major.simd_lt(0.0).select(side + 2.0, side) + tangent * 0.64 / (tangent * tangent * 0.28 + 1.0)

@@ -6,12 +6,12 @@
 use super::polar::{Bearings, Cell, Polar};
 use super::{CellObstacles, Sweep};
 use crate::geo::Ray;
-use crate::lanes::{Lanes, Level, Select, Simd, SimdBase, SimdFloat, SimdMask, WIDTH, dispatch, log10};
 use crate::propagation::clutter::{SLOPE_REACH_M, added_loss, end_loss, fall_of};
 use crate::propagation::delta_bullington::{Chord, DeltaBullington, NO_GROUND, Obstruction, Summary};
 use crate::propagation::empirical::free_space_at_1m;
 use crate::propagation::itm::Itm;
 use crate::propagation::{EFFECTIVE_EARTH_RADIUS, ModelKind};
+use crate::simd::{Lanes, Level, Select, Simd, SimdBase, SimdFloat, SimdMask, WIDTH, dispatch, log10};
 use crate::terrain::{Profile, Sampler, Terrain};
 use crate::units::Metres;
 
@@ -149,7 +149,9 @@ impl<'a> Tracer<'a> {
         for cells in cells.chunks(WIDTH) {
             let Bearings { distance, offset, homeward, east: to_east, north: to_north } =
                 self.polar.of_cells(simd, cells);
-            (east, north, farthest) = (east + to_east, north + to_north, farthest.max(distance));
+            east += to_east;
+            north += to_north;
+            farthest = farthest.max(distance);
             self.shared.push(self.last_shared(self.intervals(distance)).reduce_min() as usize);
             self.blocks.push([
                 distance.to_array(),
@@ -162,18 +164,20 @@ impl<'a> Tracer<'a> {
         for block in (1..self.shared.len()).rev() {
             self.shared[block - 1] = self.shared[block - 1].min(self.shared[block]);
         }
-        let (east, north) = (f64::from(crate::lanes::sum(east)), f64::from(crate::lanes::sum(north)) + 1e-30);
-        let (length, site) = ((east * east + north * north).sqrt(), self.job.site.position);
-        let (ray, count) = (
-            Ray::heading(site, east / length, north / length),
-            self.last_shared(self.intervals(farthest)).reduce_max().max(OWN_SAMPLES as f32) as usize + 1,
-        );
-        let (step, thinning) = (self.job.site.step(), self.thinning);
+        let east = f64::from(crate::simd::sum(east));
+        let north = f64::from(crate::simd::sum(north)) + 1e-30;
+        let length = (east * east + north * north).sqrt();
+        let site = self.job.site.position;
+        let ray = Ray::heading(site, east / length, north / length);
+        let count = self.last_shared(self.intervals(farthest)).reduce_max().max(OWN_SAMPLES as f32) as usize + 1;
+        let step = self.job.site.step();
+        let thinning = self.thinning;
         let in_full = if thinning.stride == 1.0 { count } else { count.min(Thinning::FULL_SAMPLES as usize) };
         self.ground.clear();
         self.sampler.along(site, &ray, Metres(0.0), step, in_full, &mut self.ground);
         if self.ground.len() == in_full {
-            let (first, stride) = (Metres(step.0 * in_full as f64), Metres(step.0 * f64::from(thinning.stride)));
+            let first = Metres(step.0 * in_full as f64);
+            let stride = Metres(step.0 * f64::from(thinning.stride));
             self.sampler.along(site, &ray, first, stride, count - in_full, &mut self.ground);
         }
 
@@ -194,12 +198,14 @@ impl<'a> Tracer<'a> {
     /// Takes whole windows of samples, up to `last`, into the hull and the peaks.
     #[inline(always)]
     fn absorb(&mut self, last: usize) {
-        let (base, curvature) = (self.ground[0], (0.5 / EFFECTIVE_EARTH_RADIUS.0) as f32);
+        let base = self.ground[0];
+        let curvature = (0.5 / EFFECTIVE_EARTH_RADIUS.0) as f32;
         while self.absorbed + PEAK_WINDOW <= last {
             let first = self.absorbed + 1;
             let mut peak = (0.0, f32::MIN);
             for (index, ground) in (first as i32..).zip(&self.ground[first..first + PEAK_WINDOW]) {
-                let (distance, height) = (self.thinning.sample(index as f32) * self.step, ground - base);
+                let distance = self.thinning.sample(index as f32) * self.step;
+                let height = ground - base;
                 let next = Vertex { distance, height, level: height - distance * distance * curvature };
                 while let [.., before, top] = self.hull[..] {
                     let rise = (top.level - before.level - HULL_TOLERANCE_M) * (next.distance - before.distance);
@@ -267,23 +273,29 @@ impl<'a> Tracer<'a> {
         last_shared: Lanes<S>,
         own: [Lanes<S>; OWN_SAMPLES + 1],
     ) -> Summary<S> {
-        let (simd, model, base) = (length.simd, &self.diffraction, self.ground[0]);
-        let (start, end_ground) = (self.job.site.end.height.0 as f32, own[0] - base);
+        let simd = length.simd;
+        let model = &self.diffraction;
+        let base = self.ground[0];
+        let start = self.job.site.end.height.0 as f32;
+        let end_ground = own[0] - base;
         let chord = Chord {
             length,
             start: Lanes::splat(simd, start),
             slope: (end_ground + (self.job.cell_height.0 as f32 - start)) / length,
         };
-        let (nothing, no_ground) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, NO_GROUND));
+        let nothing = Lanes::splat(simd, 0.0);
+        let no_ground = Lanes::splat(simd, NO_GROUND);
 
         let mut totals = [[0.0; WIDTH]; 2];
         for (lane, last) in last_shared.to_array().into_iter().enumerate() {
             [totals[0][lane], totals[1][lane]] = self.sums[last as i32 as usize];
         }
         let mut sums = [Lanes::load_array(simd, totals[0]), Lanes::load_array(simd, totals[1])];
-        let (mut obstruction, spacing) = (Obstruction::none(simd), length / intervals);
+        let mut obstruction = Obstruction::none(simd);
+        let spacing = length / intervals;
         for (back, heights) in own.into_iter().enumerate().skip(1) {
-            let (index, height) = (intervals - back as f32, heights - base);
+            let index = intervals - back as f32;
+            let height = heights - base;
             let is_inner = index.simd_gt(0.0);
             sums = [sums[0] + is_inner.select(height, nothing), sums[1] + is_inner.select(height * index, nothing)];
             obstruction.add(model, &chord, index.max(1.0) * spacing, is_inner.select(height, no_ground));

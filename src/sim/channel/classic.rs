@@ -7,10 +7,10 @@
 
 use fearless_simd::{f32x8, mask32x8};
 
-use super::ear::{SLOTS, Slots, View, only, total};
-use super::{Channel, Culprits, Ear, Model, Signal};
-use crate::lanes::{Simd, SimdBase, SimdMask};
+use super::receiver::{SLOTS, Slots, View, only, total};
+use super::{Channel, Culprits, Model, Receiver, Signal};
 use crate::sim::Outcome;
+use crate::simd::{Simd, SimdBase, SimdMask};
 
 /// `FADES` is false where there is neither fading nor an error curve, and no draw is needed.
 pub struct Classic<'a, const FADES: bool>(pub &'a Channel);
@@ -18,7 +18,8 @@ pub struct Classic<'a, const FADES: bool>(pub &'a Channel);
 /// By four bits, the first that is set deciding: sending, no lock, corrupted, weak.
 const LOSSES: [Option<Outcome>; 16] = {
     let causes = [Outcome::TxBusy, Outcome::NoLock, Outcome::Corrupted, Outcome::WeakSignal];
-    let (mut losses, mut bits) = ([None; 16], 1_usize);
+    let mut losses = [None; 16];
+    let mut bits = 1_usize;
     while bits < 16 {
         losses[bits] = Some(causes[bits.trailing_zeros() as usize]);
         bits += 1;
@@ -36,9 +37,11 @@ impl<const FADES: bool> Classic<'_, FADES> {
         draw: u64,
         tolerable: f32,
     ) -> (Slots<S>, f32x8<S>, Slots<S>) {
-        let (others, mut powers) = (view.others(frame.sender, frame.start, frame.end), view.powers());
+        let others = view.others(frame.sender, frame.start, frame.end);
+        let mut powers = view.powers();
         if FADES {
-            let (draws, mut fades) = ((view.marks() * (draw as u32 | 1)).to_array(), [0.0; SLOTS]);
+            let draws = (view.marks() * (draw as u32 | 1)).to_array();
+            let mut fades = [0.0; SLOTS];
             for slot in 0..SLOTS {
                 fades[slot] = self.0.fades.fade(u64::from(draws[slot]) << 32);
             }
@@ -55,39 +58,44 @@ impl<const FADES: bool> Classic<'_, FADES> {
 impl<const FADES: bool> Model for Classic<'_, FADES> {
     /// The mark is the frame's part in the fades that other receptions draw for it.
     #[inline(always)]
-    fn arrive(&self, ear: &Ear, frame: &Signal, mean_power: f32) -> (f32, u32) {
-        (mean_power, if FADES { ear.draw(frame) as u32 } else { 0 })
+    fn arrive(&self, receiver: &Receiver, frame: &Signal, mean_power: f32) -> (f32, u32) {
+        (mean_power, if FADES { receiver.draw(frame) as u32 } else { 0 })
     }
 
     #[inline(always)]
     fn judge<S: Simd>(
         &self,
         simd: S,
-        ear: &mut Ear,
+        receiver: &mut Receiver,
         frame: &Signal,
         mean_power: f32,
         culprits: &mut Culprits,
     ) -> (f32, Option<Outcome>) {
-        let (fades, draw) = (&self.0.fades, if FADES { ear.draw(frame) } else { 0 });
+        let fades = &self.0.fades;
+        let draw = if FADES { receiver.draw(frame) } else { 0 };
         let power = if FADES { mean_power * fades.fade(draw) } else { mean_power };
-        let (tolerable, is_deaf) = (power / self.0.capture, ear.deaf_until > frame.start);
+        let tolerable = power / self.0.capture;
+        let is_deaf = receiver.deaf_until > frame.start;
 
         // Nearly every log fits one page, so the first is kept out of the loops.
-        let first = ear.view(simd, 0);
+        let first = receiver.view(simd, 0);
         let (first_others, mut powers, first_blockers) = self.interferers(first, frame, draw, tolerable);
-        let (mut blockers, before) = (first_blockers, culprits.count);
-        for page in 1..ear.page_count() {
-            let view = ear.view(simd, page);
+        let mut blockers = first_blockers;
+        let before = culprits.count;
+        for page in 1..receiver.page_count() {
+            let view = receiver.view(simd, page);
             let (_, more, blocking) = self.interferers(view, frame, draw, tolerable);
-            (powers, blockers) = (powers + more, blockers | blocking);
+            powers += more;
+            blockers |= blocking;
             culprits.add_all(view.senders(), blocking);
         }
-        let (is_blocked, is_drowned) = (blockers.any_true(), total(powers) > tolerable);
+        let is_blocked = blockers.any_true();
+        let is_drowned = total(powers) > tolerable;
         let is_corrupted = is_drowned & !is_blocked;
         culprits.add_all(first.senders(), first_blockers | (first_others & mask32x8::splat(simd, is_corrupted)));
-        if is_corrupted & (ear.page_count() > 1) {
-            for page in 1..ear.page_count() {
-                let view = ear.view(simd, page);
+        if is_corrupted & (receiver.page_count() > 1) {
+            for page in 1..receiver.page_count() {
+                let view = receiver.view(simd, page);
                 culprits.add_all(view.senders(), view.others(frame.sender, frame.start, frame.end));
             }
         }

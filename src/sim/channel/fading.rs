@@ -93,7 +93,8 @@ impl Fades {
 
     /// The mean power below which fewer than about one frame in a thousand decodes.
     pub fn faintest_decodable(&self) -> f32 {
-        let (rare, uncommon) = (QUANTILES - QUANTILES / 1000, QUANTILES - QUANTILES / 40);
+        let rare = QUANTILES - QUANTILES / 1000;
+        let uncommon = QUANTILES - QUANTILES / 40;
         1.0 / self.fade[rare].max(self.luck[rare]).max(self.fade[uncommon] * self.luck[uncommon])
     }
 }
@@ -103,7 +104,8 @@ mod tests {
     use super::*;
 
     fn chance(channel: &Channel, margin_db: f64) -> f64 {
-        let (fades, mean_power) = (Fades::new(channel), Db(margin_db).ratio() as f32);
+        let fades = Fades::new(channel);
+        let mean_power = Db(margin_db).ratio() as f32;
         let failing = |fade: &f32| fades.luck.partition_point(|luck| mean_power * fade * luck < 1.0);
         1.0 - fades.fade.iter().map(failing).sum::<usize>() as f64 / (QUANTILES * QUANTILES) as f64
     }

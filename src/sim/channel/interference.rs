@@ -5,11 +5,11 @@
 //! one draw decides whether any bit was lost. Under the sum rule, any radio loses a frame if at some instant
 //! the others add up to more than its sensitivity, at the listener or at the sender.
 
-use super::ear::{Micros, SLOTS};
-use super::{Channel, Culprits, Ear, Signal, Verdict};
+use super::receiver::{Micros, SLOTS};
+use super::{Channel, Culprits, Receiver, Signal, Verdict};
 use crate::plan::ChannelModel;
 use crate::radio::FixedRate;
-use crate::sim::wiring::Edge;
+use crate::sim::adjacency::Edge;
 use crate::sim::{Outcome, Transmission};
 use crate::units::Time;
 
@@ -32,12 +32,13 @@ struct Heard {
     sender: u32,
 }
 
-impl Ear {
+impl Receiver {
     /// The frames that are on air at some time in the `span` after `from`.
     fn during(&self, from: Micros, span: i32) -> impl Iterator<Item = Heard> + Clone {
         let count = if self.quiet_at > from { self.heard as usize } else { 0 };
         let heard = (0..count).map(move |index| {
-            let (page, slot) = (&self.pages[index / SLOTS], index % SLOTS);
+            let page = &self.pages[index / SLOTS];
+            let slot = index % SLOTS;
             let [start, end] = [page.start[slot], page.end[slot]].map(|time| time.wrapping_sub(from as i32));
             Heard { start, end, power: page.power[slot], sender: page.sender[slot] }
         });
@@ -68,46 +69,48 @@ impl Interference<'_> {
     }
 
     /// Of frames that start together, the strongest has the lock.
-    fn takes_lock(&self, ear: &Ear, frame: &Signal, power: f32) -> bool {
-        let on_air = ear.during(frame.start, 1);
-        let is_free = ear.locked_until <= frame.start
-            || on_air.clone().any(|heard| heard.sender == ear.locked_on && heard.start == 0);
-        is_free && ear.deaf_until <= frame.start && power >= self.0.capture * power_at(on_air, 0)
+    fn takes_lock(&self, receiver: &Receiver, frame: &Signal, power: f32) -> bool {
+        let on_air = receiver.during(frame.start, 1);
+        let is_free = receiver.locked_until <= frame.start
+            || on_air.clone().any(|heard| heard.sender == receiver.locked_on && heard.start == 0);
+        is_free && receiver.deaf_until <= frame.start && power >= self.0.capture * power_at(on_air, 0)
     }
 
     #[inline(never)]
-    pub fn begin(&self, ears: &mut [Ear], frame: &Transmission, listeners: &[Edge]) {
+    pub fn begin(&self, receivers: &mut [Receiver], frame: &Transmission, listeners: &[Edge]) {
         let frame = &Signal::of(frame);
         for edge in listeners {
-            let ear = &mut ears[edge.listener as usize];
-            let (power, is_noticed) = self.faded(ear.draw(frame), edge.power);
-            if is_noticed && self.takes_lock(ear, frame, power) {
-                (ear.locked_until, ear.locked_on) = (frame.end, frame.sender);
+            let receiver = &mut receivers[edge.listener as usize];
+            let (power, is_noticed) = self.faded(receiver.draw(frame), edge.power);
+            if is_noticed && self.takes_lock(receiver, frame, power) {
+                receiver.locked_until = frame.end;
+                receiver.locked_on = frame.sender;
             }
-            ear.hear(frame, power, 0);
+            receiver.hear(frame, power, 0);
         }
     }
 
     #[inline(never)]
     pub fn end(
         &self,
-        ears: &[Ear],
+        receivers: &[Receiver],
         frame: &Signal,
         listeners: &[Edge],
         verdicts: &mut [Verdict],
         culprits: &mut Culprits,
     ) {
         // A probe's lone ear is not the sender's.
-        let sender = ears.get(frame.sender as usize).filter(|_| self.0.model == ChannelModel::Sum && ears.len() > 1);
-        let jammed = sender.filter(|ear| peak_power(ear.others_during(frame)) > 1.0);
+        let sender =
+            receivers.get(frame.sender as usize).filter(|_| self.0.model == ChannelModel::Sum && receivers.len() > 1);
+        let jammed = sender.filter(|receiver| peak_power(receiver.others_during(frame)) > 1.0);
         for (edge, verdict) in listeners.iter().zip(verdicts) {
-            let ear = &ears[edge.listener as usize];
-            let (power, is_noticed) = self.faded(ear.draw(frame), edge.power);
+            let receiver = &receivers[edge.listener as usize];
+            let (power, is_noticed) = self.faded(receiver.draw(frame), edge.power);
             let (loss, witness) = match jammed {
-                _ if !is_noticed => (Some(Outcome::WeakSignal), ear),
-                _ if ear.deaf_until > frame.start => (Some(Outcome::TxBusy), ear),
+                _ if !is_noticed => (Some(Outcome::WeakSignal), receiver),
+                _ if receiver.deaf_until > frame.start => (Some(Outcome::TxBusy), receiver),
                 Some(sender) => (Some(Outcome::Corrupted), sender),
-                None => (self.judge(ear, frame, power), ear),
+                None => (self.judge(receiver, frame, power), receiver),
             };
             let culprit = loss
                 .filter(|loss| loss.is_collision())
@@ -117,20 +120,21 @@ impl Interference<'_> {
         }
     }
 
-    fn judge(&self, ear: &Ear, frame: &Signal, power: f32) -> Option<Outcome> {
-        let (others, is_summed) = (ear.others_during(frame), self.0.model == ChannelModel::Sum);
+    fn judge(&self, receiver: &Receiver, frame: &Signal, power: f32) -> Option<Outcome> {
+        let others = receiver.others_during(frame);
+        let is_summed = self.0.model == ChannelModel::Sum;
         if is_summed && peak_power(others.clone()) > 1.0 {
             return Some(Outcome::Corrupted);
         }
         let rate = self.0.rate.as_ref()?;
-        let is_locked = (ear.locked_until, ear.locked_on) == (frame.end, frame.sender);
+        let is_locked = (receiver.locked_until, receiver.locked_on) == (frame.end, frame.sender);
         if !is_summed && (!is_locked || power < self.0.capture * power_at(others.clone(), 0)) {
             return Some(Outcome::NoLock);
         }
         if power >= FLAWLESS && others.clone().next().is_none() {
             return None;
         }
-        let luck = frame.key.and(ear.key).with(0).uniform();
+        let luck = frame.key.and(receiver.key).with(0).uniform();
         if luck < survival(rate, frame, power, others) {
             None
         } else {
@@ -144,9 +148,9 @@ impl Interference<'_> {
 
     /// Busy while the frames that there has been time to notice add up to the sensitivity.
     #[inline(never)]
-    pub fn busy_until(&self, ear: &Ear, now: Micros) -> Micros {
-        let delay = ear.symbol * if self.0.rate.is_some() { FIXED_SENSING_SYMBOLS } else { LORA_SENSING_SYMBOLS };
-        let sensed = ear.during(now, 1 - delay as i32);
+    pub fn busy_until(&self, receiver: &Receiver, now: Micros) -> Micros {
+        let delay = receiver.symbol * if self.0.rate.is_some() { FIXED_SENSING_SYMBOLS } else { LORA_SENSING_SYMBOLS };
+        let sensed = receiver.during(now, 1 - delay as i32);
         let first_end = sensed.clone().map(|heard| heard.end).min().filter(|_| power_at(sensed, 0) >= 1.0);
         now + Micros::from(first_end.unwrap_or(0))
     }
@@ -154,8 +158,10 @@ impl Interference<'_> {
 
 /// The chance that no bit after the preamble is wrong.
 fn survival(rate: &FixedRate, frame: &Signal, power: f32, others: impl Iterator<Item = Heard> + Clone) -> f64 {
-    let (noise, end) = ((-rate.snr_floor).ratio(), (frame.end - frame.start) as i32);
-    let (mut from, mut chance) = ((frame.preamble_end - frame.start) as i32, 1.0);
+    let noise = (-rate.snr_floor).ratio();
+    let end = (frame.end - frame.start) as i32;
+    let mut from = (frame.preamble_end - frame.start) as i32;
+    let mut chance = 1.0;
     while from < end {
         let until =
             others.clone().flat_map(|heard| [heard.start, heard.end]).filter(|&time| time > from).fold(end, i32::min);

@@ -5,27 +5,28 @@
 //! for a processor to predict, so the judging compares several frames at once and seldom branches.
 
 mod classic;
-mod ear;
 mod fading;
 mod interference;
 mod physical;
+mod receiver;
 
 use std::sync::Arc;
 
-pub use ear::Ear;
 pub use fading::{Fades, normal_gains};
 use fearless_simd::u32x8;
+pub use receiver::Receiver;
 
 use self::classic::Classic;
-use self::ear::{Micros, SLOTS, Slots};
 use self::interference::Interference;
 use self::physical::Physical;
-use super::wiring::{Edge, Tier};
+use self::receiver::{Micros, SLOTS, Slots};
+use super::adjacency::{Edge, Tier};
 use super::{Outcome, Transmission, Without};
 use crate::keyed::Key;
-use crate::lanes::{Level, Simd, SimdBase, SimdMask, dispatch};
-use crate::plan::{self, ChannelModel};
+use crate::plan;
+use crate::plan::ChannelModel;
 use crate::radio::{FixedRate, Phy};
+use crate::simd::{Level, Simd, SimdBase, SimdMask, dispatch};
 use crate::units::{Db, Time};
 
 #[derive(Clone)]
@@ -34,14 +35,14 @@ pub struct Channel {
     pub capture: f32,
     pub fades: Arc<Fades>,
     pub without: Without,
-    receiver: Receiver,
+    reception_model: ReceptionModel,
     rate: Option<FixedRate>,
     level: Level,
 }
 
 /// Which code judges frames, settled once so that each frame takes one branch.
 #[derive(Clone, Copy, PartialEq)]
-enum Receiver {
+enum ReceptionModel {
     SteadyClassic,
     Classic,
     Physical,
@@ -114,20 +115,20 @@ struct Signal {
 impl Signal {
     #[inline(always)]
     fn of(frame: &Transmission) -> Self {
-        let [start, preamble_end, end] = [frame.start, frame.preamble_end, frame.end].map(ear::micros);
+        let [start, preamble_end, end] = [frame.start, frame.preamble_end, frame.end].map(receiver::micros);
         Self { start, preamble_end, end, sender: frame.sender, key: frame.key }
     }
 }
 
 trait Model {
     /// The power and the mark to log for a frame with this mean power.
-    fn arrive(&self, ear: &Ear, frame: &Signal, mean_power: f32) -> (f32, u32);
+    fn arrive(&self, receiver: &Receiver, frame: &Signal, mean_power: f32) -> (f32, u32);
 
     /// The frame's faded power, and what became of it unless it was decoded.
     fn judge<S: Simd>(
         &self,
         simd: S,
-        ear: &mut Ear,
+        receiver: &mut Receiver,
         frame: &Signal,
         mean_power: f32,
         culprits: &mut Culprits,
@@ -136,20 +137,20 @@ trait Model {
 
 macro_rules! with_model {
     ($channel:expr, $model:ident => $body:expr, else $otherwise:expr) => {
-        match $channel.receiver {
-            Receiver::SteadyClassic => {
+        match $channel.reception_model {
+            ReceptionModel::SteadyClassic => {
                 let $model = Classic::<false>($channel);
                 $body
             }
-            Receiver::Classic => {
+            ReceptionModel::Classic => {
                 let $model = Classic::<true>($channel);
                 $body
             }
-            Receiver::Physical => {
+            ReceptionModel::Physical => {
                 let $model = Physical($channel);
                 $body
             }
-            Receiver::Interference => $otherwise,
+            ReceptionModel::Interference => $otherwise,
         }
     };
 }
@@ -162,11 +163,11 @@ impl Channel {
         Self {
             model: settings.model,
             capture: settings.capture_db.ratio() as f32,
-            receiver: match settings.model {
-                ChannelModel::Classic if fades.is_steady() => Receiver::SteadyClassic,
-                ChannelModel::Classic => Receiver::Classic,
-                ChannelModel::Physical if rate.is_none() => Receiver::Physical,
-                _ => Receiver::Interference,
+            reception_model: match settings.model {
+                ChannelModel::Classic if fades.is_steady() => ReceptionModel::SteadyClassic,
+                ChannelModel::Classic => ReceptionModel::Classic,
+                ChannelModel::Physical if rate.is_none() => ReceptionModel::Physical,
+                _ => ReceptionModel::Interference,
             },
             rate,
             fades,
@@ -182,20 +183,20 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub fn begin(&self, ears: &mut [Ear], frame: &Transmission, listeners: &[Edge]) {
+    pub fn begin(&self, receivers: &mut [Receiver], frame: &Transmission, listeners: &[Edge]) {
         let signal = Signal::of(frame);
         with_model!(self, model => for edge in listeners {
-            let ear = &mut ears[edge.listener as usize];
-            let (power, mark) = model.arrive(ear, &signal, edge.power);
-            ear.hear(&signal, power, mark);
-        }, else Interference(self).begin(ears, frame, listeners));
+            let receiver = &mut receivers[edge.listener as usize];
+            let (power, mark) = model.arrive(receiver, &signal, edge.power);
+            receiver.hear(&signal, power, mark);
+        }, else Interference(self).begin(receivers, frame, listeners));
     }
 
     /// Judges `frame` as it ends: a verdict for each of `listeners`, and all their culprits in order.
     #[inline(always)]
     pub fn end<'a>(
         &self,
-        ears: &mut [Ear],
+        receivers: &mut [Receiver],
         frame: &Transmission,
         listeners: &[Edge],
         out: &'a mut Verdicts,
@@ -203,21 +204,23 @@ impl Channel {
         if out.verdicts.len() < listeners.len() {
             out.verdicts.resize(listeners.len(), Verdict::default());
         }
-        let (frame, verdicts, culprits) = (Signal::of(frame), &mut out.verdicts[..listeners.len()], &mut out.culprits);
+        let frame = Signal::of(frame);
+        let verdicts = &mut out.verdicts[..listeners.len()];
+        let culprits = &mut out.culprits;
         culprits.count = 0;
-        with_model!(self, model => judge_all(self.level, &model, ears, &frame, listeners, verdicts, culprits),
-            else Interference(self).end(ears, &frame, listeners, verdicts, culprits));
+        with_model!(self, model => judge_all(self.level, &model, receivers, &frame, listeners, verdicts, culprits),
+            else Interference(self).end(receivers, &frame, listeners, verdicts, culprits));
         (verdicts, &culprits.senders[..culprits.count])
     }
 
     /// A time until which the node is sure to find the channel busy; not after `now` if it is free.
     #[inline(always)]
-    pub fn busy_until(&self, ear: &mut Ear, now: Time, sensing: Sensing) -> Time {
-        let until = match self.receiver {
-            _ if ear.quiet_at <= ear::micros(now) => ear.quiet_at,
-            Receiver::Interference => Interference(self).busy_until(ear, ear::micros(now)),
-            Receiver::Physical => Physical(self).busy_until(ear, ear::micros(now), sensing),
-            _ => ear.quiet_at,
+    pub fn busy_until(&self, receiver: &mut Receiver, now: Time, sensing: Sensing) -> Time {
+        let until = match self.reception_model {
+            _ if receiver.quiet_at <= receiver::micros(now) => receiver.quiet_at,
+            ReceptionModel::Interference => Interference(self).busy_until(receiver, receiver::micros(now)),
+            ReceptionModel::Physical => Physical(self).busy_until(receiver, receiver::micros(now), sensing),
+            _ => receiver.quiet_at,
         };
         Time::from_micros(until as u64)
     }
@@ -227,7 +230,7 @@ impl Channel {
 fn judge_all(
     level: Level,
     model: &impl Model,
-    ears: &mut [Ear],
+    receivers: &mut [Receiver],
     frame: &Signal,
     listeners: &[Edge],
     verdicts: &mut [Verdict],
@@ -235,7 +238,7 @@ fn judge_all(
 ) {
     dispatch!(level, simd => for (edge, verdict) in listeners.iter().zip(verdicts) {
         let before = culprits.count;
-        let (power, loss) = model.judge(simd, &mut ears[edge.listener as usize], frame, edge.power, culprits);
+        let (power, loss) = model.judge(simd, &mut receivers[edge.listener as usize], frame, edge.power, culprits);
         *verdict = Verdict { power, loss, culprits: (culprits.count - before) as u16 };
     });
 }

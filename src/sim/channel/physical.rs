@@ -12,10 +12,10 @@
 
 use fearless_simd::{f32x8, i32x8, u32x8};
 
-use super::ear::{Micros, SLOTS, only, total};
-use super::{Channel, Culprits, Ear, Model, Sensing, Signal};
-use crate::lanes::{Select, Simd, SimdBase, SimdMask, dispatch};
+use super::receiver::{Micros, SLOTS, only, total};
+use super::{Channel, Culprits, Model, Receiver, Sensing, Signal};
 use crate::sim::{Mechanism, Outcome};
+use crate::simd::{Select, Simd, SimdBase, SimdMask, dispatch};
 
 /// Six symbols of preamble, and the four and a quarter of the sync word.
 const LOCK_QUARTER_SYMBOLS: Micros = 41;
@@ -38,7 +38,7 @@ struct Exposure {
     until: Micros,
 }
 
-impl Ear {
+impl Receiver {
     #[inline(always)]
     fn lock_span(&self) -> Micros {
         self.symbol * LOCK_QUARTER_SYMBOLS / 4
@@ -47,8 +47,9 @@ impl Ear {
     /// The sum of the other frames, and the strongest one's power and sender.
     #[inline(always)]
     fn interference<S: Simd>(&self, simd: S, exposure: Exposure) -> (f32, f32, u32) {
-        let (mut sum, mut strongest, mut senders) =
-            (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0), u32x8::splat(simd, 0));
+        let mut sum = f32x8::splat(simd, 0.0);
+        let mut strongest = f32x8::splat(simd, 0.0);
+        let mut senders = u32x8::splat(simd, 0);
         for page in 0..self.page_count() {
             let view = self.view(simd, page);
             let powers = only(view.others(exposure.sender, exposure.from, exposure.until), view.powers());
@@ -63,22 +64,20 @@ impl Ear {
 impl Physical<'_> {
     /// Whether at some instant there is too much else on air, and the sender of the strongest of it.
     #[inline(always)]
-    fn is_spoilt<S: Simd>(&self, simd: S, ear: &Ear, power: f32, exposure: Exposure) -> (bool, u32) {
+    fn is_spoilt<S: Simd>(&self, simd: S, receiver: &Receiver, power: f32, exposure: Exposure) -> (bool, u32) {
         let tolerable = power / self.0.capture;
-        let (sum, strongest, sender) = ear.interference(simd, exposure);
+        let (sum, strongest, sender) = receiver.interference(simd, exposure);
         if (sum <= tolerable) | (strongest > tolerable) | !self.0.without.keeps(Mechanism::OverlapTiming) {
             return (sum > tolerable, sender);
         }
         // Only together are they too much. Their sum can rise only when one of them starts.
-        for page in 0..ear.page_count() {
-            let view = ear.view(simd, page);
-            let (mut others, starts) = (
-                view.others(exposure.sender, exposure.from, exposure.until).to_bitmask(),
-                view.after(&view.page.start, exposure.from).max(0),
-            );
+        for page in 0..receiver.page_count() {
+            let view = receiver.view(simd, page);
+            let mut others = view.others(exposure.sender, exposure.from, exposure.until).to_bitmask();
+            let starts = view.after(&view.page.start, exposure.from).max(0);
             while others != 0 {
                 let from = exposure.from + Micros::from(starts.to_array()[others.trailing_zeros() as usize % SLOTS]);
-                if ear.interference(simd, Exposure { from, until: from + 1, ..exposure }).0 > tolerable {
+                if receiver.interference(simd, Exposure { from, until: from + 1, ..exposure }).0 > tolerable {
                     return (true, sender);
                 }
                 others &= others - 1;
@@ -89,32 +88,33 @@ impl Physical<'_> {
 
     /// Gives each strong frame whose preamble is over by `now` its chance of the lock, in order.
     #[inline(always)]
-    fn settle_locks<S: Simd>(&self, simd: S, ear: &mut Ear, now: Micros) {
-        for page in 0..ear.page_count() {
-            let view = ear.view(simd, page);
+    fn settle_locks<S: Simd>(&self, simd: S, receiver: &mut Receiver, now: Micros) {
+        for page in 0..receiver.page_count() {
+            let view = receiver.view(simd, page);
             let preamble_ends = view.after(&view.page.preamble_end, now);
             let due = view.filled & view.marks().simd_eq(UNDECIDED) & preamble_ends.simd_le(0);
             let ends = view.after(&view.page.end, now);
-            let windows = (preamble_ends - ear.lock_span() as i32).max(view.after(&view.page.start, now));
-            ear.pages[page].mark = due.select(u32x8::splat(simd, DECIDED), view.marks()).to_array();
+            let windows = (preamble_ends - receiver.lock_span() as i32).max(view.after(&view.page.start, now));
+            receiver.pages[page].mark = due.select(u32x8::splat(simd, DECIDED), view.marks()).to_array();
             let mut waiting = due.to_bitmask();
             loop {
-                waiting &= windows.simd_ge(relative(ear.locked_until.max(ear.deaf_until), now)).to_bitmask();
+                waiting &= windows.simd_ge(relative(receiver.locked_until.max(receiver.deaf_until), now)).to_bitmask();
                 if waiting == 0 {
                     break;
                 }
                 let slot = waiting.trailing_zeros() as usize % SLOTS;
                 waiting &= waiting - 1;
-                let (sender, power) = (ear.pages[page].sender[slot], ear.pages[page].power[slot]);
+                let sender = receiver.pages[page].sender[slot];
+                let power = receiver.pages[page].power[slot];
                 let window = Exposure {
                     sender,
                     from: now + Micros::from(windows[slot]),
                     until: now + Micros::from(preamble_ends[slot]),
                 };
                 let held = (now + Micros::from(ends[slot]), sender);
-                (ear.locked_until, ear.locked_on) = std::hint::select_unpredictable(
-                    self.is_spoilt(simd, ear, power, window).0,
-                    (ear.locked_until, ear.locked_on),
+                (receiver.locked_until, receiver.locked_on) = std::hint::select_unpredictable(
+                    self.is_spoilt(simd, receiver, power, window).0,
+                    (receiver.locked_until, receiver.locked_on),
                     held,
                 );
             }
@@ -122,29 +122,32 @@ impl Physical<'_> {
     }
 
     #[inline(never)]
-    pub fn busy_until(&self, ear: &mut Ear, now: Micros, sensing: Sensing) -> Micros {
+    pub fn busy_until(&self, receiver: &mut Receiver, now: Micros, sensing: Sensing) -> Micros {
         dispatch!(self.0.level, simd => {
-            self.settle_locks(simd, ear, now);
-            if ear.locked_until > now { ear.locked_until } else { now + Micros::from(self.senses_more(simd, ear, now, sensing)) * 2 }
+            self.settle_locks(simd, receiver, now);
+            if receiver.locked_until > now { receiver.locked_until } else { now + Micros::from(self.senses_more(simd, receiver, now, sensing)) * 2 }
         })
     }
 
     /// Whether the channel is busy although no frame holds the receiver.
     #[inline(always)]
-    fn senses_more<S: Simd>(&self, simd: S, ear: &Ear, now: Micros, sensing: Sensing) -> bool {
-        let (delay, header) = ((ear.symbol * SENSING_SYMBOLS) as i32, (ear.symbol * HEADER_SYMBOLS) as i32);
+    fn senses_more<S: Simd>(&self, simd: S, receiver: &Receiver, now: Micros, sensing: Sensing) -> bool {
+        let delay = (receiver.symbol * SENSING_SYMBOLS) as i32;
+        let header = (receiver.symbol * HEADER_SYMBOLS) as i32;
         // Any strong frame that started by then is sensed, whatever became of its preamble.
         let surely_sensed = match sensing.activity_scan {
             _ if !self.0.without.keeps(Mechanism::SensingDelay) => -1,
             true => -delay,
             false => i32::MIN,
         };
-        let (mut energy, mut is_sensed) = (f32x8::splat(simd, 0.0), false);
-        for page in 0..ear.page_count() {
-            let view = ear.view(simd, page);
-            let (starts, preamble_ends) = (view.after(&view.page.start, now), view.after(&view.page.preamble_end, now));
+        let mut energy = f32x8::splat(simd, 0.0);
+        let mut is_sensed = false;
+        for page in 0..receiver.page_count() {
+            let view = receiver.view(simd, page);
+            let starts = view.after(&view.page.start, now);
+            let preamble_ends = view.after(&view.page.preamble_end, now);
             let on_air = view.filled & view.after(&view.page.end, now).simd_gt(0);
-            let noticed: i32x8<S> = starts.max(relative(ear.deaf_until, now)) + delay;
+            let noticed: i32x8<S> = starts.max(relative(receiver.deaf_until, now)) + delay;
             let shows_preamble = noticed.simd_le(preamble_ends.min(0)) & preamble_ends.simd_gt(-header);
             is_sensed |=
                 (on_air & view.marks().simd_ne(WEAK) & (shows_preamble | starts.simd_le(surely_sensed))).any_true();
@@ -162,8 +165,8 @@ fn relative(time: Micros, now: Micros) -> i32 {
 
 impl Model for Physical<'_> {
     #[inline(always)]
-    fn arrive(&self, ear: &Ear, frame: &Signal, mean_power: f32) -> (f32, u32) {
-        let draw = ear.draw(frame);
+    fn arrive(&self, receiver: &Receiver, frame: &Signal, mean_power: f32) -> (f32, u32) {
+        let draw = receiver.draw(frame);
         // A negative mean marks a signal that can only interfere.
         let power = mean_power * self.0.fades.fade(draw);
         (power.abs(), if power * self.0.fades.luck(draw) >= 1.0 { UNDECIDED } else { WEAK })
@@ -173,26 +176,27 @@ impl Model for Physical<'_> {
     fn judge<S: Simd>(
         &self,
         simd: S,
-        ear: &mut Ear,
+        receiver: &mut Receiver,
         frame: &Signal,
         mean_power: f32,
         culprits: &mut Culprits,
     ) -> (f32, Option<Outcome>) {
-        let ((power, mark), without) = (self.arrive(ear, frame, mean_power), self.0.without);
+        let (power, mark) = self.arrive(receiver, frame, mean_power);
+        let without = self.0.without;
         let window = Exposure {
             sender: frame.sender,
-            from: (frame.preamble_end - ear.lock_span()).max(frame.start),
+            from: (frame.preamble_end - receiver.lock_span()).max(frame.start),
             until: frame.preamble_end,
         };
-        if (mark == WEAK) | (ear.deaf_until > window.from) {
+        if (mark == WEAK) | (receiver.deaf_until > window.from) {
             return (power, Some(if mark == WEAK { Outcome::WeakSignal } else { Outcome::TxBusy }));
         }
         let (is_locked, holder) = if without.keeps(Mechanism::ReceiverLock) {
-            self.settle_locks(simd, ear, frame.end);
-            let is_locked = (ear.locked_on == frame.sender) & (ear.locked_until == frame.end);
-            (is_locked, (!is_locked & (ear.locked_until > window.from)).then_some(ear.locked_on))
+            self.settle_locks(simd, receiver, frame.end);
+            let is_locked = (receiver.locked_on == frame.sender) & (receiver.locked_until == frame.end);
+            (is_locked, (!is_locked & (receiver.locked_until > window.from)).then_some(receiver.locked_on))
         } else {
-            (!self.is_spoilt(simd, ear, power, window).0, None)
+            (!self.is_spoilt(simd, receiver, power, window).0, None)
         };
         let payload = Exposure {
             from: if without.keeps(Mechanism::OverlapTiming) { frame.preamble_end } else { frame.start },
@@ -201,7 +205,7 @@ impl Model for Physical<'_> {
         };
         // Without the lock it is lost already, and only the culprit is wanted.
         let (exposure, tested_power) = std::hint::select_unpredictable(is_locked, (payload, power), (window, -1.0));
-        let (is_lost, strongest) = self.is_spoilt(simd, ear, tested_power, exposure);
+        let (is_lost, strongest) = self.is_spoilt(simd, receiver, tested_power, exposure);
         culprits.add_if(is_lost, holder.unwrap_or(strongest));
         (power, [None, Some(Outcome::NoLock), Some(Outcome::Corrupted)][usize::from(is_lost) << usize::from(is_locked)])
     }

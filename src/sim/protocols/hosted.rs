@@ -5,8 +5,8 @@
 use super::{Medium, Protocol, manet, meshtastic};
 use crate::keyed::Key;
 use crate::plan;
+use crate::sim::adjacency::Edge;
 use crate::sim::channel::Sensing;
-use crate::sim::wiring::Edge;
 use crate::sim::{
     Content, Counter, Dispatch, Message, Note, Outcome, Reception, Recorder, RoutingLog, Scenario, Span, Tables,
 };

@@ -8,8 +8,8 @@ pub mod setup;
 
 use std::sync::Arc;
 
+use super::adjacency::Edge;
 use super::channel::Sensing;
-use super::wiring::Edge;
 use super::{Content, Message, Outcome, Reception, Recorder, TrialMesh};
 use crate::keyed::Key;
 use crate::units::Time;

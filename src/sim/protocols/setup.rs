@@ -1,7 +1,7 @@
 //! What the protocols other than MeshCore need to know of the plan, with every automatic value resolved.
 
 use super::manet::{LinkLayer, Timers};
-use super::meshcore::{Budget, Ration};
+use super::meshcore::{Budget, DutyLimit};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
@@ -13,9 +13,9 @@ use crate::sim::{Mechanism, Scenario, Span, Without};
 use crate::units::Time;
 
 /// Every node keeps a row for every other, so memory grows with the square.
-const MOST_MANET_NODES: usize = 2000;
+const MAX_MANET_NODES: usize = 2000;
 /// HELLOs and TCs that nodes may originate in a trial.
-const MOST_BEACONS: f64 = 2e7;
+const MAX_BEACONS: f64 = 2e7;
 /// Meshtastic's preamble, which serves for the MANET protocols too.
 pub const PREAMBLE_SYMBOLS: u16 = 16;
 
@@ -33,7 +33,7 @@ pub struct NodeSetup {
     pub willingness: Option<u8>,
     pub role: MeshtasticRole,
     /// `None` where airtime is not rationed.
-    pub ration: Option<Ration>,
+    pub duty_limit: Option<DutyLimit>,
 }
 
 impl Setup {
@@ -44,9 +44,9 @@ impl Setup {
         if protocol == Protocol::MeshCore {
             return Ok(None);
         }
-        if protocol.is_manet() && radios.len() > MOST_MANET_NODES {
+        if protocol.is_manet() && radios.len() > MAX_MANET_NODES {
             return Err(Error::BadInput(format!(
-                "{} runs on at most {MOST_MANET_NODES} nodes, and the plan has {}",
+                "{} runs on at most {MAX_MANET_NODES} nodes, and the plan has {}",
                 protocol.label(),
                 radios.len()
             )));
@@ -58,9 +58,9 @@ impl Setup {
         let beacons = radios.len() as f64
             * (plan.trial.duration_s + 2.0 * plan.trial.warm_up_s.max(timers.settling.seconds()))
             / timers.hello.min(timers.tc).seconds();
-        if protocol.is_manet() && protocol != Protocol::Dsr && beacons > MOST_BEACONS {
+        if protocol.is_manet() && protocol != Protocol::Dsr && beacons > MAX_BEACONS {
             return Err(Error::BadInput(format!(
-                "a trial would have {beacons:.0} HELLOs, and the limit is {MOST_BEACONS}; shorten duration_s or lengthen routing.hello_s"
+                "a trial would have {beacons:.0} HELLOs, and the limit is {MAX_BEACONS}; shorten duration_s or lengthen routing.hello_s"
             )));
         }
         let node = |(member, radio): (&Member<'_>, &Radio)| {
@@ -75,8 +75,8 @@ impl Setup {
                     (MeshtasticRole::Auto, ..) => MeshtasticRole::Client,
                     (role, ..) => role,
                 },
-                ration: is_rationed
-                    .then(|| Ration::new(settings.duty_limit_percent() / 100.0, true, radio.timing.airtime_ms[255])),
+                duty_limit: is_rationed
+                    .then(|| DutyLimit::new(settings.duty_limit_percent() / 100.0, true, radio.timing.airtime_ms[255])),
             }
         };
         let nodes = roster.members.iter().zip(radios).map(node).collect();
@@ -97,19 +97,19 @@ impl Setup {
 
     /// A node's duty budget at the start of a trial.
     pub fn first_budget(&self, scenario: &Scenario, node: u32) -> Budget {
-        let ration = self.nodes[node as usize].ration.as_ref();
-        ration.filter(|_| scenario.duty_bound.binary_search(&node).is_ok()).map_or(Budget::FULL, Budget::empty)
+        let duty_limit = self.nodes[node as usize].duty_limit.as_ref();
+        duty_limit.filter(|_| scenario.duty_bound.binary_search(&node).is_ok()).map_or(Budget::FULL, Budget::empty)
     }
 }
 
 /// One node's random numbers. No other node's draws disturb them.
 #[derive(Clone, Copy, Default)]
-pub struct Dice {
+pub struct NodeRandom {
     key: Key,
     thrown: u64,
 }
 
-impl Dice {
+impl NodeRandom {
     pub fn new(trial: Key, node: Key, purpose: Purpose) -> Self {
         Self { key: trial.and(node).to(purpose), thrown: 0 }
     }

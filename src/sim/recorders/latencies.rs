@@ -24,7 +24,9 @@ impl Latencies {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
+        for (count, more) in self.0.iter_mut().zip(other.0) {
+            *count += more;
+        }
     }
 
     fn lower_edge(bin: usize) -> Time {
@@ -37,7 +39,8 @@ impl Latencies {
     /// How many are longer than `limit`, taking those of its own bin to be evenly spread.
     pub fn count_above(&self, limit: Time) -> f64 {
         let above = |(bin, &count): (usize, &u64)| {
-            let (low, high) = (Self::lower_edge(bin).0 as f64, Self::lower_edge(bin + 1).0 as f64);
+            let low = Self::lower_edge(bin).0 as f64;
+            let high = Self::lower_edge(bin + 1).0 as f64;
             count as f64 * ((high - limit.0 as f64) / (high - low)).clamp(0.0, 1.0)
         };
         self.0.iter().enumerate().filter(|(_, count)| **count > 0).map(above).sum()

@@ -117,7 +117,9 @@ impl Totals {
     pub fn merge(&mut self, other: &Self) {
         self.nodes.resize(self.nodes.len().max(other.nodes.len()), NodeTally::default());
         for (node, more) in self.nodes.iter_mut().zip(&other.nodes) {
-            node.outcomes.iter_mut().zip(more.outcomes).for_each(|(count, more)| *count += more);
+            for (count, more) in node.outcomes.iter_mut().zip(more.outcomes) {
+                *count += more;
+            }
             node.deliveries += more.deliveries;
             node.expected += more.expected;
             node.collisions_caused += more.collisions_caused;
@@ -130,7 +132,9 @@ impl Totals {
         }
         self.read += other.read;
         self.meant += other.meant;
-        self.airtime_by_kind.iter_mut().zip(other.airtime_by_kind).for_each(|(airtime, more)| *airtime += more);
+        for (airtime, more) in self.airtime_by_kind.iter_mut().zip(other.airtime_by_kind) {
+            *airtime += more;
+        }
         self.channel_latency.merge(&other.channel_latency);
         self.arrival_latency.merge(&other.arrival_latency);
         self.confirmation_latency.merge(&other.confirmation_latency);
@@ -165,14 +169,16 @@ impl<'a> Tally<'a> {
     }
 
     fn expect(&mut self, messages: &[Message]) {
-        let (traffic, nodes, trial) = (&self.scenario.traffic, &mut self.totals.nodes, &mut self.trial);
+        let traffic = &self.scenario.traffic;
+        let nodes = &mut self.totals.nodes;
+        let trial = &mut self.trial;
         let mut by_region = [0; 128];
         for message in messages.iter().filter(|message| message.measured) {
             let audience = u64::from(traffic.audience(message));
             match message.kind {
                 MessageKind::Channel => {
-                    (trial.channel_messages, trial.channel_audience) =
-                        (trial.channel_messages + 1, trial.channel_audience + audience);
+                    trial.channel_messages += 1;
+                    trial.channel_audience += audience;
                     by_region[usize::from(message.region)] += 1;
                     if message.people != 0 {
                         traffic.each_in_audience(message, |person| nodes[person as usize].expected += 1);
@@ -188,16 +194,15 @@ impl<'a> Tally<'a> {
                     continue;
                 }
             }
-            (trial.addressed_messages, trial.addressed_audience) =
-                (trial.addressed_messages + 1, trial.addressed_audience + audience);
+            trial.addressed_messages += 1;
+            trial.addressed_audience += audience;
         }
         for (count, region) in
             by_region.into_iter().take(traffic.region_count()).zip(0..).filter(|(count, _)| *count > 0)
         {
-            nodes
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(tally, node)| tally.expected += count * u64::from(traffic.is_member(node, region)));
+            for (tally, node) in nodes.iter_mut().zip(0..) {
+                tally.expected += count * u64::from(traffic.is_member(node, region));
+            }
         }
         for own in messages.iter().filter(|message| message.measured && message.kind == MessageKind::Channel) {
             nodes[own.from as usize].expected -= u64::from(traffic.is_member(own.from, own.region));
@@ -220,7 +225,8 @@ impl Recorder for Tally<'_> {
     fn transmitted(&mut self, frame: &Transmission, Content { message, kind, is_relay, .. }: Content) {
         self.frames.push(Sent { sender: frame.sender, first_copies: 0, kind, is_relay, measured: frame.measured });
         if frame.measured {
-            let (node, airtime) = (&mut self.totals.nodes[frame.sender as usize], frame.end - frame.start);
+            let node = &mut self.totals.nodes[frame.sender as usize];
+            let airtime = frame.end - frame.start;
             node.transmissions += 1;
             node.airtime += airtime;
             let originator = self.messages.get(message as usize).map_or(frame.sender, |message| message.from);
@@ -233,7 +239,9 @@ impl Recorder for Tally<'_> {
 
     #[inline(always)]
     fn blamed(&mut self, culprits: &[u32]) {
-        culprits.iter().for_each(|&culprit| self.totals.nodes[culprit as usize].collisions_caused += 1);
+        for &culprit in culprits {
+            self.totals.nodes[culprit as usize].collisions_caused += 1;
+        }
     }
 
     #[inline(always)]
@@ -253,7 +261,8 @@ impl Recorder for Tally<'_> {
         let message = &self.messages[index as usize];
         let is_channel = message.kind == MessageKind::Channel;
         let bit = index as usize * self.totals.nodes.len() + node as usize;
-        let (word, mask) = (&mut self.read.bits[bit / 64], 1 << (bit % 64));
+        let word = &mut self.read.bits[bit / 64];
+        let mask = 1 << (bit % 64);
         if *word & mask != 0 || (is_channel && !self.scenario.traffic.is_meant_for(message, node)) {
             return;
         }

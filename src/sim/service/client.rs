@@ -2,7 +2,7 @@
 //!
 //! Sequence numbers count bytes, and SYN and FIN take one each, so the payload runs from position 1.
 
-use super::agenda::{Kind, NONE, Packet, Step};
+use super::event_queue::{Kind, NONE, Packet, Step};
 use super::server::Receiver;
 use super::setup::{ClientKind, Identity};
 use super::tally::{Failure, Hop};
@@ -88,7 +88,9 @@ impl Connection {
 impl Trial<'_> {
     pub(super) fn connect(&mut self, client: u32) {
         let connection = &mut self.connections[client as usize];
-        connection.window.iter_mut().for_each(|window| window.on_sent(1, self.agenda.now));
+        if let Some(window) = &mut connection.window {
+            window.on_sent(1, self.event_queue.now);
+        }
         // A client on the mesh has to know which node to send to, so its server is chosen before it starts.
         if connection.identity.node.is_none() || self.assign(client) {
             self.send(client, Kind::Syn, 0, 0);
@@ -98,10 +100,13 @@ impl Trial<'_> {
 
     #[inline(always)]
     fn send(&mut self, client: u32, kind: Kind, position: u64, payload: u32) {
-        let (settings, connection) = (self.kind_of(client), &mut self.connections[client as usize]);
+        let settings = self.kind_of(client);
+        let connection = &mut self.connections[client as usize];
         connection.serial = connection.serial.wrapping_add(1);
-        let (bytes, serial, stamp) = (settings.header + payload, connection.serial, self.agenda.now);
-        let packet = self.agenda.create(Packet { position, stamp, client, bytes, serial, next: NONE, kind });
+        let bytes = settings.header + payload;
+        let serial = connection.serial;
+        let stamp = self.event_queue.now;
+        let packet = self.event_queue.create(Packet { position, stamp, client, bytes, serial, next: NONE, kind });
         self.meters.groups[settings.group as usize].sent += u64::from(bytes);
         if settings.is_on_mesh { self.send_over_mesh(packet) } else { self.send_to_balancer(packet) }
     }
@@ -110,31 +115,35 @@ impl Trial<'_> {
     #[inline(always)]
     fn wait(&mut self, client: u32, span: Time) {
         let connection = &mut self.connections[client as usize];
-        connection.deadline = self.agenda.now + span;
+        connection.deadline = self.event_queue.now + span;
         if connection.deadline < connection.timer_at {
             connection.timer_at = connection.deadline;
-            self.agenda.schedule(connection.deadline, Step::Timer, client, 0);
+            self.event_queue.schedule(connection.deadline, Step::Timer, client, 0);
         }
     }
 
     #[inline(always)]
     fn await_reply(&mut self, client: u32) {
-        let (least, window) = (self.kind_of(client).timeout, &self.connections[client as usize].window);
+        let least = self.kind_of(client).timeout;
+        let window = &self.connections[client as usize].window;
         self.wait(client, window.as_ref().map_or(least, |window| window.timeout(least)));
     }
 
     /// Sends the segment at `position`, and returns where it ends.
     #[inline(always)]
     fn send_segment(&mut self, client: u32, position: u64) -> u64 {
-        let (kind, connection) = (self.kind_of(client), &mut self.connections[client as usize]);
+        let kind = self.kind_of(client);
+        let connection = &mut self.connections[client as usize];
         let end = (position + u64::from(kind.segment)).min(kind.bytes + 1);
         if position < connection.highest {
             connection.retries += 1;
             self.retries.data += 1;
         } else {
             connection.highest = end;
-            connection.first_data.get_or_insert(self.agenda.now);
-            connection.window.iter_mut().for_each(|window| window.on_sent(end, self.agenda.now));
+            connection.first_data.get_or_insert(self.event_queue.now);
+            if let Some(window) = &mut connection.window {
+                window.on_sent(end, self.event_queue.now);
+            }
         }
         self.send(client, Kind::Data, position, (end - position) as u32);
         end
@@ -143,10 +152,12 @@ impl Trial<'_> {
     /// Sends as much as may await acknowledgement.
     #[inline(always)]
     fn fill(&mut self, client: u32) {
-        let (kind, connection) = (self.kind_of(client), &self.connections[client as usize]);
+        let kind = self.kind_of(client);
+        let connection = &self.connections[client as usize];
         let segment = u64::from(kind.segment);
         let allowed = connection.window.as_ref().zip(kind.window).map(|(window, most)| window.size().min(most.into()));
-        let (mut next, limit) = (connection.next, connection.acknowledged + allowed.unwrap_or(segment));
+        let mut next = connection.next;
+        let limit = connection.acknowledged + allowed.unwrap_or(segment);
         while next <= kind.bytes && (next + segment).min(kind.bytes + 1) <= limit {
             next = self.send_segment(client, next);
         }
@@ -171,7 +182,7 @@ impl Trial<'_> {
                 self.fill(client);
             }
             (Phase::Connecting, Kind::SynAck) => {
-                connection.established = Some(self.agenda.now);
+                connection.established = Some(self.event_queue.now);
                 self.send(client, Kind::Established, 1, 0);
                 self.progress_to(client, 1);
             }
@@ -182,12 +193,17 @@ impl Trial<'_> {
 
     #[inline(always)]
     fn progress_to(&mut self, client: u32, position: u64) {
-        let (kind, now, connection) = (self.kind_of(client), self.agenda.now, &mut self.connections[client as usize]);
+        let kind = self.kind_of(client);
+        let now = self.event_queue.now;
+        let connection = &mut self.connections[client as usize];
         let bytes = position - connection.acknowledged.max(1);
-        (connection.acknowledged, connection.next, connection.tries) = (position, connection.next.max(position), 0);
+        connection.acknowledged = position;
+        connection.next = connection.next.max(position);
+        connection.tries = 0;
         let is_next_lost = connection.window.as_mut().is_some_and(|window| window.on_progress(position, bytes, now));
         if position > kind.bytes {
-            (connection.phase, connection.completed) = (Phase::Closing, Some(now));
+            connection.phase = Phase::Closing;
+            connection.completed = Some(now);
             self.in_progress -= 1;
             self.send(client, Kind::Fin, position, 0);
         } else if kind.pause > Time::ZERO {
@@ -204,7 +220,9 @@ impl Trial<'_> {
     }
 
     pub(super) fn on_timer(&mut self, client: u32) {
-        let (kind, now, connection) = (self.kind_of(client), self.agenda.now, &mut self.connections[client as usize]);
+        let kind = self.kind_of(client);
+        let now = self.event_queue.now;
+        let connection = &mut self.connections[client as usize];
         if connection.timer_at != now || matches!(connection.phase, Phase::Closed | Phase::Failed(_)) {
             return;
         }
@@ -213,10 +231,13 @@ impl Trial<'_> {
             let left = connection.deadline - now;
             return self.wait(client, left);
         }
-        let (phase, position) = (connection.phase, connection.acknowledged);
+        let phase = connection.phase;
+        let position = connection.acknowledged;
         if phase != Phase::Pausing {
             connection.tries += 1;
-            connection.window.iter_mut().for_each(|window| window.on_timeout(position, connection.highest));
+            if let Some(window) = &mut connection.window {
+                window.on_timeout(position, connection.highest);
+            }
         }
         match phase {
             Phase::Connecting if connection.tries > kind.retries => {
@@ -236,7 +257,8 @@ impl Trial<'_> {
                 self.send(client, packet, position, 0);
             }
             _ => {
-                (connection.phase, connection.next) = (Phase::Sending, position);
+                connection.phase = Phase::Sending;
+                connection.next = position;
                 self.fill(client);
             }
         }

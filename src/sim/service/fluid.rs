@@ -41,8 +41,11 @@ struct Bundle {
 impl Bundle {
     fn new(service: &Service, kind: &ClientKind, index: u32) -> Self {
         let Server { up, down, service: work, .. } = &service.servers[index as usize];
-        let (segment, header, bytes) = (f64::from(kind.segment), f64::from(kind.header), kind.bytes as f64);
-        let (data, ack) = (1.0 + header / segment, header / segment);
+        let segment = f64::from(kind.segment);
+        let header = f64::from(kind.header);
+        let bytes = kind.bytes as f64;
+        let data = 1.0 + header / segment;
+        let ack = header / segment;
         let cross = |wire: &Wire, size: f64| {
             wire.delay.seconds() + wire.jitter.seconds() / 2.0 + size * wire.rate.seconds_a_byte()
         };
@@ -65,9 +68,13 @@ impl Bundle {
         let most = (window / round_trip).min(1.0 / own);
         // Alone, a flow doubles its window each round trip until the narrowest wire is full.
         let alone = costs.iter().fold(most, |rate, (_, cost)| rate.min(1.0 / cost));
-        let (mut lead, mut left, mut burst) = (whole(header), bytes, INITIAL_SEGMENTS as f64 * segment);
+        let mut lead = whole(header);
+        let mut left = bytes;
+        let mut burst = INITIAL_SEGMENTS as f64 * segment;
         while kind.window.is_some() && burst < left && burst < alone * round_trip {
-            (lead, left, burst) = (lead + round_trip - burst / alone, left - burst, 2.0 * burst);
+            lead = lead + round_trip - burst / alone;
+            left -= burst;
+            burst *= 2.0;
         }
         // The last segment still has its round trip to make once it has left.
         lead += if bytes > 0.0 { (round_trip - segment.min(bytes) / alone).max(0.0) } else { 0.0 };
@@ -97,7 +104,9 @@ fn share(bundles: &mut [Bundle], pool: &mut Pool) {
     while !rising.is_empty() {
         let mut demand = vec![0.0; left.len()];
         for bundle in &rising {
-            bundle.costs.iter().for_each(|&(resource, cost)| demand[resource] += cost * bundle.flows.len() as f64);
+            for &(resource, cost) in &bundle.costs {
+                demand[resource] += cost * bundle.flows.len() as f64;
+            }
         }
         let fair: Vec<f64> =
             left.iter().zip(demand).map(|(left, demand): (&f64, f64)| left.max(1e-12) / demand).collect();
@@ -108,10 +117,9 @@ fn share(bundles: &mut [Bundle], pool: &mut Pool) {
         let level = rising.iter().map(|bundle| limit(bundle)).fold(f64::INFINITY, f64::min);
         for bundle in rising.extract_if(.., |bundle| limit(bundle) <= level * (1.0 + 1e-9)) {
             bundle.rate = level;
-            bundle
-                .costs
-                .iter()
-                .for_each(|&(resource, cost)| left[resource] -= cost * level * bundle.flows.len() as f64);
+            for &(resource, cost) in &bundle.costs {
+                left[resource] -= cost * level * bundle.flows.len() as f64;
+            }
             // By Little's law, whatever a window holds beyond the wires' worth stands in a queue.
             let queueing = (bundle.in_flight / level - bundle.round_trips[0]).max(0.0);
             let latency = Time::from_seconds(bundle.round_trips[1] + queueing).min(Time::NEVER);
@@ -123,7 +131,9 @@ fn share(bundles: &mut [Bundle], pool: &mut Pool) {
 /// The mean wait of the transfers that start, in seconds, as [`super::GroupTally::wait`] counts it; and the
 /// number of events that it took. `None` if none starts.
 pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<(Option<f64>, u64)> {
-    let (mut clock, mut pool, end) = (Clock::default(), Pool::new(service), service.duration);
+    let mut clock = Clock::default();
+    let mut pool = Pool::new(service);
+    let end = service.duration;
     let mut arrivals = Vec::new();
     for stream in &service.streams {
         let mut at = Time::ZERO;
@@ -134,15 +144,21 @@ pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<
             arrivals.push((at, service.identity(trial, stream, number)));
         }
     }
-    (0..).zip(&service.commands).for_each(|(index, (at, _))| clock.schedule(Event::new(*at, Class::Power, 0, index)));
-    let (mut bundles, mut places) = (Vec::<Bundle>::new(), BTreeMap::new());
+    for (index, (at, _)) in (0..).zip(&service.commands) {
+        clock.schedule(Event::new(*at, Class::Power, 0, index));
+    }
+    let mut bundles = Vec::<Bundle>::new();
+    let mut places = BTreeMap::new();
     // The flows that are in their handshake: when each begins, and its bundle.
     let mut leading = BinaryHeap::<Reverse<(Time, usize)>>::new();
     let mut waited: f64 = arrivals.iter().map(|(at, _)| (end - *at).seconds()).sum();
-    let (mut now, mut events, mut is_shared, mut scheduled) = (0.0, 0, true, clock.advance());
+    let mut now = 0.0;
+    let mut events = 0;
+    let mut is_shared = true;
+    let mut scheduled = clock.advance();
     loop {
-        let (event_at, lead_at) =
-            (scheduled.map_or(Time::NEVER, |event| event.at), leading.peek().map_or(Time::NEVER, |flow| flow.0.0));
+        let event_at = scheduled.map_or(Time::NEVER, |event| event.at);
+        let lead_at = leading.peek().map_or(Time::NEVER, |flow| flow.0.0);
         let next = event_at.min(lead_at).min(end).seconds();
         if next > now {
             progress.check()?;
@@ -157,7 +173,9 @@ pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<
                 bundle.sent = reached.unwrap_or(bundle.sent + bundle.rate * step);
                 while bundle.flows.pop_front_if(|flow| Some(*flow) <= reached).is_some() {
                     pool.release(bundle.server);
-                    (waited, events, is_shared) = (waited - (end.seconds() - now), events + 1, false);
+                    waited -= (end.seconds() - now);
+                    events += 1;
+                    is_shared = false;
                 }
             }
             continue;
@@ -172,7 +190,9 @@ pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<
                 let command = service.commands[event.token() as usize].1;
                 pool.obey(command);
                 if let Command::RemoveServer(server) = command {
-                    bundles.iter_mut().filter(|bundle| bundle.server == server).for_each(|bundle| bundle.flows.clear());
+                    for bundle in bundles.iter_mut().filter(|bundle| bundle.server == server) {
+                        bundle.flows.clear();
+                    }
                     is_shared = false;
                 }
                 continue;

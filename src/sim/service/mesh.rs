@@ -3,15 +3,15 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::agenda::{Kind, Step};
+use super::event_queue::{Kind, Step};
 use super::tally::Hop;
 use super::trial::Trial;
 use crate::error::Result;
 use crate::keyed::Key;
 use crate::meshcore::frame::direct_text_payload;
 use crate::progress::Progress;
+use crate::sim::adjacency::Tier;
 use crate::sim::wire::LineCounts;
-use crate::sim::wiring::Tier;
 use crate::sim::{Content, Message, MessageKind, Recorder, Scenario, Simulator, Transmission, simulator};
 use crate::units::Time;
 
@@ -38,8 +38,10 @@ impl Recorder for Deliveries {
 
 /// The fewest hops from `node` to every other, over links that work both ways and over bridges.
 pub fn hops_from(scenario: &Scenario, node: u32) -> Vec<u32> {
-    let listeners = |node: u32| scenario.best_guess.wiring().down_to(node, Tier::Link).iter().map(|edge| edge.listener);
-    let (mut hops, mut waiting) = (vec![u32::MAX; scenario.node_count()], VecDeque::from([node]));
+    let listeners =
+        |node: u32| scenario.best_guess.adjacency().down_to(node, Tier::Link).iter().map(|edge| edge.listener);
+    let mut hops = vec![u32::MAX; scenario.node_count()];
+    let mut waiting = VecDeque::from([node]);
     hops[node as usize] = 0;
     while let Some(near) = waiting.pop_front() {
         let two_way = listeners(near).filter(|&far| listeners(far).any(|back| back == near));
@@ -69,15 +71,16 @@ impl<'a> Mesh<'a> {
 impl Trial<'_> {
     #[inline(never)]
     pub(super) fn send_over_mesh(&mut self, index: u32) {
-        let (now, packet) = (self.agenda.now, self.agenda.packets[index as usize]);
+        let now = self.event_queue.now;
+        let packet = self.event_queue.packets[index as usize];
         let connection = &self.connections[packet.client as usize];
         let access = self.service.servers[connection.server as usize].access;
         let (Some(mesh), Some(own), Some(access)) = (&mut self.mesh, connection.identity.node, access) else {
-            return self.agenda.discard(index);
+            return self.event_queue.discard(index);
         };
         if own == access {
             // A nanosecond, so that time passes even if no wire is involved either.
-            return self.agenda.pass(index, Some(now + Time(1)), Step::OffMesh);
+            return self.event_queue.pass(index, Some(now + Time(1)), Step::OffMesh);
         }
         let (from, to) = if packet.kind.is_reply() { (access, own) } else { (own, access) };
         let key = connection.identity.draw(&packet, Hop::Mesh).with(packet.kind.is_reply().into());
@@ -98,11 +101,11 @@ impl Trial<'_> {
     pub(super) fn catch_up_mesh(&mut self) -> Result<()> {
         let Some(mesh) = &mut self.mesh else { return Ok(()) };
         let start = mesh.scenario.span.start();
-        while mesh.engine.step(start + self.agenda.next_at())? {
+        while mesh.engine.step(start + self.event_queue.next_at())? {
             self.events += 1;
             for (message, at) in mesh.engine.recorder().0.drain(..) {
                 if let Some(packet) = mesh.carried.remove(&message) {
-                    self.agenda.pass(packet, Some(at - start), Step::OffMesh);
+                    self.event_queue.pass(packet, Some(at - start), Step::OffMesh);
                 }
             }
         }
@@ -110,15 +113,15 @@ impl Trial<'_> {
     }
 
     pub(super) fn off_mesh(&mut self, index: u32) {
-        let packet = self.agenda.packets[index as usize];
+        let packet = self.event_queue.packets[index as usize];
         let server = self.connections[packet.client as usize].server;
         if packet.kind == Kind::Fin {
             self.release(packet.client);
         }
         if packet.kind.is_reply() {
             // The mesh is nearly all of the round trip, and only the client sees it.
-            self.pool.observe(server, self.agenda.now - packet.stamp);
-            self.agenda.discard(index);
+            self.pool.observe(server, self.event_queue.now - packet.stamp);
+            self.event_queue.discard(index);
             self.read_reply(packet);
         } else if self.service.servers[server as usize].is_wired {
             self.send_to_balancer(index);

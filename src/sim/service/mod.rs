@@ -11,8 +11,8 @@
 //! servers ── wires ──> server queue ─┘                         └─> output queues ── wires ──> clients
 //! ```
 
-mod agenda;
 mod client;
+mod event_queue;
 mod fluid;
 mod mesh;
 mod outputs;

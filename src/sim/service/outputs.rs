@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use super::agenda::Step;
+use super::event_queue::Step;
 use super::tally::Hop;
 use super::trial::Trial;
 use crate::sim::wire::{Line, Wire};
@@ -50,23 +50,25 @@ impl<'a> Trial<'a> {
 
     #[inline(always)]
     pub(super) fn forward(&mut self, index: u32, packet: u32) {
-        let (now, wire) = (self.agenda.now, self.wire_of(index));
+        let now = self.event_queue.now;
+        let wire = self.wire_of(index);
         let outputs = &mut self.outputs;
         let output = &mut outputs.all[index as usize];
-        let (is_first, is_wire_free) = (output.queue.is_empty(), output.line.free_at <= now);
+        let is_first = output.queue.is_empty();
+        let is_wire_free = output.line.free_at <= now;
         if is_first && is_wire_free && outputs.next_grant <= now && outputs.ready.is_empty() {
             return self.transmit(index, wire, packet);
         }
         if wire.slots.is_some_and(|slots| output.queue.len() >= slots as usize) {
             output.line.counts.dropped += 1;
-            return self.agenda.discard(packet);
+            return self.event_queue.discard(packet);
         }
         outputs.admitted += 1;
         output.queue.push_back((outputs.admitted, packet));
         if is_first && is_wire_free {
             self.make_ready(index);
         } else if is_first {
-            self.agenda.schedule(output.line.free_at, Step::OutputFree, index, 0);
+            self.event_queue.schedule(output.line.free_at, Step::OutputFree, index, 0);
         }
     }
 
@@ -81,7 +83,7 @@ impl<'a> Trial<'a> {
 
     /// Starts the oldest ready packet if the budget allows, and sets the one wake-up if others are left.
     pub(super) fn grant(&mut self) {
-        let now = self.agenda.now;
+        let now = self.event_queue.now;
         self.outputs.waited = self.outputs.budget_wait(now);
         if self.outputs.next_grant <= now
             && let Some(Reverse((_, index))) = self.outputs.ready.pop()
@@ -90,18 +92,19 @@ impl<'a> Trial<'a> {
             self.transmit(index, self.wire_of(index), packet);
             let output = &self.outputs.all[index as usize];
             if !output.queue.is_empty() {
-                self.agenda.schedule(output.line.free_at, Step::OutputFree, index, 0);
+                self.event_queue.schedule(output.line.free_at, Step::OutputFree, index, 0);
             }
         }
         self.outputs.blocked_since = (!self.outputs.ready.is_empty()).then_some(now);
         if self.outputs.blocked_since.is_some() {
-            self.agenda.schedule(self.outputs.next_grant, Step::BudgetFree, 0, 0);
+            self.event_queue.schedule(self.outputs.next_grant, Step::BudgetFree, 0, 0);
         }
     }
 
     #[inline(always)]
     fn transmit(&mut self, output: u32, wire: &Wire, index: u32) {
-        let (now, packet) = (self.agenda.now, &self.agenda.packets[index as usize]);
+        let now = self.event_queue.now;
+        let packet = &self.event_queue.packets[index as usize];
         let (step, hop) =
             if packet.kind.is_reply() { (Step::AtClient, Hop::ToClients) } else { (Step::AtServer, Hop::ToServers) };
         if let Some(rate) = self.service.forwarding {
@@ -110,6 +113,6 @@ impl<'a> Trial<'a> {
         self.meters.balancer.sent += u64::from(packet.bytes);
         let key = || self.connections[packet.client as usize].identity.draw(packet, hop);
         let arrival = self.outputs.all[output as usize].line.carry(wire, now, packet.bytes, key);
-        self.agenda.pass(index, arrival, step);
+        self.event_queue.pass(index, arrival, step);
     }
 }

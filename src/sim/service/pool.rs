@@ -42,7 +42,9 @@ impl Pool {
             Command::SetAlgorithm(algorithm) => self.algorithm = algorithm,
             Command::RemoveServer(server) => {
                 self.members[server as usize].is_removed = true;
-                self.usable.iter_mut().for_each(|usable| usable.retain(|&other| other != server));
+                for usable in &mut self.usable {
+                    usable.retain(|&other| other != server);
+                }
             }
         }
     }
@@ -50,8 +52,11 @@ impl Pool {
     /// Counts the transfer as open at the server, until [`Self::release`].
     pub fn assign(&mut self, service: &Service, client: &Identity) -> Option<u32> {
         let side = usize::from(client.node.is_some());
-        let (usable, members, key) = (&self.usable[side], &self.members, client.key.to(Purpose::Addressee));
-        let (count, turn) = (usable.len(), self.turns[side].checked_rem(usable.len())?);
+        let usable = &self.usable[side];
+        let members = &self.members;
+        let key = client.key.to(Purpose::Addressee);
+        let count = usable.len();
+        let turn = self.turns[side].checked_rem(usable.len())?;
         let member = |place: usize| &members[usable[place] as usize];
         let least = |cost: &dyn Fn(usize) -> u64| (turn..count).chain(0..turn).min_by_key(|&place| cost(place));
         let drawn = key.below(count as u64) as usize;

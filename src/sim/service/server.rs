@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::agenda::{Kind, Step};
 use super::client::Phase;
+use super::event_queue::{Kind, Step};
 use super::tally::Hop;
 use super::trial::Trial;
 use crate::sim::wire::Line;
@@ -58,19 +58,20 @@ impl Receiver {
 impl Trial<'_> {
     #[inline(always)]
     pub(super) fn at_server(&mut self, index: u32) {
-        let packet = self.agenda.packets[index as usize];
+        let packet = self.event_queue.packets[index as usize];
         let connection = &mut self.connections[packet.client as usize];
         let server = connection.server as usize;
-        let (settings, state) = (&self.service.servers[server], &mut self.servers[server]);
+        let settings = &self.service.servers[server];
+        let state = &mut self.servers[server];
         if self.pool.members[server].is_removed {
-            return self.agenda.discard(index);
+            return self.event_queue.discard(index);
         }
         self.meters.servers[server].received += u64::from(packet.bytes);
         if packet.kind == Kind::Syn {
             if connection.receiver.handshake == Handshake::Unknown && connection.phase == Phase::Connecting {
                 if state.half_open >= settings.half_open {
                     state.refused += 1;
-                    return self.agenda.discard(index);
+                    return self.event_queue.discard(index);
                 }
                 state.half_open += 1;
                 connection.receiver.handshake = Handshake::HalfOpen;
@@ -82,15 +83,15 @@ impl Trial<'_> {
             Kind::Data if settings.service == Time::ZERO => self.serve(index),
             Kind::Data => {
                 let worker = &mut self.servers[server].worker;
-                let done = worker.admit(self.agenda.now, settings.service, settings.backlog);
+                let done = worker.admit(self.event_queue.now, settings.service, settings.backlog);
                 if done.is_some() {
                     worker.counts.packets += 1;
                     worker.counts.bytes += u64::from(packet.bytes);
                 }
-                self.agenda.pass(index, done, Step::Served);
+                self.event_queue.pass(index, done, Step::Served);
             }
             Kind::Fin => self.reply(index, Kind::FinAck, packet.position + 1),
-            _ => self.agenda.discard(index),
+            _ => self.event_queue.discard(index),
         }
     }
 
@@ -104,10 +105,11 @@ impl Trial<'_> {
 
     #[inline(always)]
     pub(super) fn serve(&mut self, index: u32) {
-        let packet = self.agenda.packets[index as usize];
-        let (header, connection) = (self.kind_of(packet.client).header, &mut self.connections[packet.client as usize]);
+        let packet = self.event_queue.packets[index as usize];
+        let header = self.kind_of(packet.client).header;
+        let connection = &mut self.connections[packet.client as usize];
         if self.pool.members[connection.server as usize].is_removed {
-            return self.agenda.discard(index);
+            return self.event_queue.discard(index);
         }
         let expected = connection.receiver.take(packet.position, packet.bytes - header);
         self.reply(index, Kind::Ack, expected);
@@ -116,9 +118,11 @@ impl Trial<'_> {
     /// Turns a packet into its reply.
     #[inline(always)]
     fn reply(&mut self, index: u32, kind: Kind, position: u64) {
-        let header = self.kind_of(self.agenda.packets[index as usize].client).header;
-        let packet = &mut self.agenda.packets[index as usize];
-        (packet.kind, packet.position, packet.bytes) = (kind, position, header);
+        let header = self.kind_of(self.event_queue.packets[index as usize].client).header;
+        let packet = &mut self.event_queue.packets[index as usize];
+        packet.kind = kind;
+        packet.position = position;
+        packet.bytes = header;
         let connection = &self.connections[packet.client as usize];
         let server = connection.server as usize;
         self.meters.servers[server].sent += u64::from(header);
@@ -127,7 +131,7 @@ impl Trial<'_> {
             return self.send_over_mesh(index);
         }
         let key = || connection.identity.draw(packet, Hop::FromServers);
-        let arrival = self.servers[server].up.carry(&settings.up, self.agenda.now, header, key);
-        self.agenda.pass(index, arrival, Step::AtIngress);
+        let arrival = self.servers[server].up.carry(&settings.up, self.event_queue.now, header, key);
+        self.event_queue.pass(index, arrival, Step::AtIngress);
     }
 }

@@ -13,7 +13,7 @@ use crate::sim::{Scenario, Without};
 use crate::units::Time;
 
 const AUTOMATIC_SAMPLES: u64 = 100;
-const MOST_SAMPLES: u64 = 100_000;
+const MAX_SAMPLES: u64 = 100_000;
 
 /// The mechanisms that a coarser model leaves out; by default none.
 #[derive(Clone, Copy, Debug, Default)]
@@ -124,7 +124,8 @@ impl Omitted {
 
 impl ClientKind {
     fn new(plan: &Plan, (index, group): (u32, &ClientGroup), exception: Option<&Exception>, omitted: Omitted) -> Self {
-        let (settings, is_on_mesh) = (plan.client_settings(group, exception), !group.nodes.is_empty());
+        let settings = plan.client_settings(group, exception);
+        let is_on_mesh = !group.nodes.is_empty();
         let cables: Vec<_> = [&group.wire].into_iter().chain(exception.map(|exception| &exception.wire)).collect();
         let [up, down] = omitted.wires(plan, &cables);
         let segment = settings.segment_bytes.unwrap_or(1);
@@ -149,15 +150,16 @@ impl ClientKind {
 
 impl Service {
     pub fn new(network: &Network, omitted: Omitted, without: Without, progress: &Progress) -> Result<Self> {
-        let (plan, balancer) = (&*network.plan, &network.plan.balancer);
+        let plan = &*network.plan;
+        let balancer = &network.plan.balancer;
         plan.validate_wired().map_err(|problem| Error::BadInput(problem.cause))?;
         if !plan.has_service() {
             return Err(Error::BadInput("the plan has no clients, so there are no transfers".into()));
         }
         let duration = Time::from_seconds(plan.trial.duration_s);
         let sample = balancer.sample_ms.map_or(Time(duration.0.div_ceil(AUTOMATIC_SAMPLES)), millis);
-        if duration.0.div_ceil(sample.0) > MOST_SAMPLES {
-            let cause = format!("a trial has at most {MOST_SAMPLES} sampling windows; lengthen balancer.sample_ms");
+        if duration.0.div_ceil(sample.0) > MAX_SAMPLES {
+            let cause = format!("a trial has at most {MAX_SAMPLES} sampling windows; lengthen balancer.sample_ms");
             return Err(Error::BadInput(cause));
         }
         let is_on_mesh = plan.clients.iter().any(|group| !group.nodes.is_empty());
@@ -199,7 +201,8 @@ impl Service {
     fn add_servers(&mut self, network: &Network, omitted: Omitted) {
         let plan = &network.plan;
         for server in &plan.servers {
-            let (settings, [up, down]) = (server.settings.over(&plan.server), omitted.wires(plan, &[&server.wire]));
+            let settings = server.settings.over(&plan.server);
+            let [up, down] = omitted.wires(plan, &[&server.wire]);
             self.server_names.extend(plan.server_names(server));
             self.servers.resize_with(self.server_names.len(), || Server {
                 up,
@@ -216,7 +219,8 @@ impl Service {
     fn add_groups(&mut self, network: &Network, omitted: Omitted) {
         let plan = &network.plan;
         for (index, group) in (0..).zip(&plan.clients) {
-            let (settings, kind) = (plan.client_settings(group, None), self.kinds.len() as u32);
+            let settings = plan.client_settings(group, None);
+            let kind = self.kinds.len() as u32;
             let exceptions = [None].into_iter().chain(group.except.iter().map(Some));
             self.kinds.extend(exceptions.map(|exception| ClientKind::new(plan, (index, group), exception, omitted)));
             self.groups.push(Group {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::agenda::NONE;
 use super::client::{Connection, Phase};
+use super::event_queue::NONE;
 use super::setup::Service;
 use super::trial::Trial;
 use crate::choice::{Choice, choice};
@@ -179,7 +179,8 @@ impl Sampler {
     }
 
     pub fn close(&mut self, now: Time, meters: &Meters, in_progress: u32) {
-        let (before, seconds) = (&self.before, (now - self.since).seconds());
+        let before = &self.before;
+        let seconds = (now - self.since).seconds();
         let rate = |now: u64, before: u64| (now - before) as f64 / seconds;
         let flow = |(now, before): (&Flow<u64>, &Flow<u64>)| Flow {
             sent: rate(now.sent, before.sent),
@@ -193,7 +194,8 @@ impl Sampler {
             acknowledged: rate(meters.acknowledged, before.acknowledged),
             in_progress,
         });
-        (self.since, self.before) = (now, meters.clone());
+        self.since = now;
+        self.before = meters.clone();
     }
 }
 
@@ -217,7 +219,9 @@ impl GroupTally {
         if let Phase::Failed(failure) = connection.phase {
             self.failed[failure.index()] += 1;
         }
-        connection.established.iter().for_each(|&at| self.handshake.add(at - connection.started));
+        if let Some(at) = connection.established {
+            self.handshake.add(at - connection.started);
+        }
         if let Some(at) = connection.completed {
             self.succeeded += 1;
             self.payload.add(at - connection.first_data.unwrap_or(at));
@@ -242,10 +246,14 @@ impl Trial<'_> {
     }
 
     pub fn tally(&self) -> ServiceTally {
-        let (service, now) = (self.service, self.now());
+        let service = self.service;
+        let now = self.now();
         let (to_servers, to_clients) = self.outputs.all.split_at(self.servers.len());
-        let (mut total, mut groups) = (GroupTally::default(), vec![GroupTally::default(); service.groups.len()]);
-        groups.iter_mut().zip(&self.sampler.groups).for_each(|(group, rate)| group.rate = Some(*rate));
+        let mut total = GroupTally::default();
+        let mut groups = vec![GroupTally::default(); service.groups.len()];
+        for (group, rate) in groups.iter_mut().zip(&self.sampler.groups) {
+            group.rate = Some(*rate);
+        }
         for stream in &service.streams {
             groups[stream.group as usize].not_started += stream.numbers.len() as u64;
             total.not_started += stream.numbers.len() as u64;
@@ -302,7 +310,8 @@ impl Trial<'_> {
 
     /// The clients that have arrived and whose group and number are `wanted`, in order of arrival.
     pub fn transfers(&self, wanted: impl Fn(usize, u32) -> bool) -> impl Iterator<Item = TransferRow> {
-        let (service, outputs) = (self.service, &self.outputs.all[self.servers.len()..]);
+        let service = self.service;
+        let outputs = &self.outputs.all[self.servers.len()..];
         self.connections.iter().zip(outputs).filter_map(move |(connection, output)| {
             let group = service.kinds[connection.identity.kind as usize].group as usize;
             let since_start = |at: Option<Time>| at.map(|at| (at - connection.started).seconds());

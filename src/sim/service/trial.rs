@@ -1,7 +1,7 @@
 //! The event loop, and a packet's way into and through the balancer.
 
-use super::agenda::{Agenda, Kind, NONE, Step};
 use super::client::{Connection, Phase};
+use super::event_queue::{EventQueue, Kind, NONE, Step};
 use super::mesh::Mesh;
 use super::outputs::{Output, Outputs};
 use super::pool::Pool;
@@ -18,14 +18,14 @@ pub const EVENT_LIMIT: &str = "the event limit was reached";
 /// Cancellation and memory are looked at after this many events.
 const CHECK_EVERY: u64 = 1 << 14;
 /// About a gigabyte, with their events.
-const MOST_PACKETS: usize = 16_000_000;
+const MAX_PACKETS: usize = 16_000_000;
 
 /// One trial of a service, which can be run a little at a time and looked at in between.
 pub struct Trial<'a> {
     pub(super) service: &'a Service,
     key: Key,
     progress: &'a Progress,
-    pub(super) agenda: Agenda,
+    pub(super) event_queue: EventQueue,
     pub(super) events: u64,
     /// In order of arrival.
     pub(super) connections: Vec<Connection>,
@@ -47,7 +47,7 @@ impl<'a> Trial<'a> {
             service,
             key,
             progress,
-            agenda: Agenda::new(service),
+            event_queue: EventQueue::new(service),
             events: 0,
             connections: Vec::new(),
             in_progress: 0,
@@ -61,13 +61,17 @@ impl<'a> Trial<'a> {
             sampler: Sampler::new(service),
         };
         trial.outputs.all.resize(service.servers.len(), Output::default());
-        (0..).zip(&service.commands).for_each(|(index, (at, _))| trial.agenda.schedule(*at, Step::Command, index, 0));
-        (0..).zip(&service.streams).for_each(|(index, stream)| trial.expect(index, stream.numbers.start));
+        for (index, (at, _)) in (0..).zip(&service.commands) {
+            trial.event_queue.schedule(*at, Step::Command, index, 0);
+        }
+        for (index, stream) in (0..).zip(&service.streams) {
+            trial.expect(index, stream.numbers.start);
+        }
         trial
     }
 
     pub fn now(&self) -> Time {
-        self.agenda.now
+        self.event_queue.now
     }
 
     pub fn events(&self) -> u64 {
@@ -76,16 +80,16 @@ impl<'a> Trial<'a> {
 
     /// Runs through `until`, or to the end if that is sooner. It fails once the trial has had `most_events`, or if
     /// it is cancelled; it can then still be looked at, but not run further.
-    pub fn run_to(&mut self, until: Time, most_events: u64) -> Result<()> {
+    pub fn run_to(&mut self, until: Time, max_events: u64) -> Result<()> {
         while self.now() < until.min(self.service.duration) {
             let window_end = (self.sampler.since + self.service.sample).min(self.service.duration);
-            self.agenda.pause_at(window_end.min(until));
-            while !self.run_events((self.events + CHECK_EVERY).min(most_events))? {
+            self.event_queue.pause_at(window_end.min(until));
+            while !self.run_events((self.events + CHECK_EVERY).min(max_events))? {
                 self.progress.check()?;
-                if self.events >= most_events {
+                if self.events >= max_events {
                     return Err(Error::Failed(EVENT_LIMIT.into()));
-                } else if self.agenda.packets.len() > MOST_PACKETS {
-                    return Err(Error::Failed(format!("more than {MOST_PACKETS} packets were under way at once")));
+                } else if self.event_queue.packets.len() > MAX_PACKETS {
+                    return Err(Error::Failed(format!("more than {MAX_PACKETS} packets were under way at once")));
                 }
             }
             if self.now() == window_end {
@@ -101,15 +105,15 @@ impl<'a> Trial<'a> {
             if self.mesh.is_some() {
                 self.catch_up_mesh()?;
             }
-            let Some((step, who, packet)) = self.agenda.advance() else { return Ok(true) };
+            let Some((step, who, packet)) = self.event_queue.advance() else { return Ok(true) };
             match step {
                 Step::AtIngress => self.at_ingress(packet),
                 Step::AtBalancer => self.at_balancer(packet),
                 Step::AtServer => self.at_server(packet),
                 Step::AtClient if self.connections[who as usize].identity.node.is_some() => self.send_over_mesh(packet),
                 Step::AtClient => {
-                    self.agenda.discard(packet);
-                    self.read_reply(self.agenda.packets[packet as usize]);
+                    self.event_queue.discard(packet);
+                    self.read_reply(self.event_queue.packets[packet as usize]);
                 }
                 Step::Served => self.serve(packet),
                 Step::OffMesh => self.off_mesh(packet),
@@ -132,7 +136,7 @@ impl<'a> Trial<'a> {
 
     fn expect(&mut self, stream: u32, number: u32) {
         if let Some(at) = self.service.arrival(self.key, &self.service.streams[stream as usize], number, self.now()) {
-            self.agenda.schedule(at, Step::Arrival, stream, number);
+            self.event_queue.schedule(at, Step::Arrival, stream, number);
         }
     }
 
@@ -168,7 +172,10 @@ impl<'a> Trial<'a> {
             return false;
         }
         match self.pool.assign(self.service, &connection.identity) {
-            Some(server) => (connection.server, connection.is_counted) = (server, true),
+            Some(server) => {
+                connection.server = server;
+                connection.is_counted = true;
+            }
             None => self.end(client, Phase::Failed(Failure::NoServer)),
         }
         self.connections[client as usize].is_counted
@@ -183,28 +190,31 @@ impl<'a> Trial<'a> {
 
     #[inline(always)]
     pub(super) fn send_to_balancer(&mut self, index: u32) {
-        let packet = &self.agenda.packets[index as usize];
-        let (wire, connection) = (&self.kind_of(packet.client).up, &mut self.connections[packet.client as usize]);
+        let packet = &self.event_queue.packets[index as usize];
+        let wire = &self.kind_of(packet.client).up;
+        let connection = &mut self.connections[packet.client as usize];
         let identity = connection.identity;
         let arrival =
-            connection.up.carry(wire, self.agenda.now, packet.bytes, || identity.draw(packet, Hop::FromClients));
-        self.agenda.pass(index, arrival, Step::AtIngress);
+            connection.up.carry(wire, self.event_queue.now, packet.bytes, || identity.draw(packet, Hop::FromClients));
+        self.event_queue.pass(index, arrival, Step::AtIngress);
     }
 
     #[inline(always)]
     fn at_ingress(&mut self, index: u32) {
-        let packet = &self.agenda.packets[index as usize];
+        let packet = &self.event_queue.packets[index as usize];
         let (side, hop) = if packet.kind.is_reply() { (1, Hop::ServerInput) } else { (0, Hop::ClientInput) };
         self.ingress[side].free_at = self.ingress[0].free_at.max(self.ingress[1].free_at);
         let key = || self.connections[packet.client as usize].identity.draw(packet, hop);
-        let arrival = self.ingress[side].carry(&self.service.ingress, self.agenda.now, packet.bytes, key);
-        self.agenda.pass(index, arrival, Step::AtBalancer);
+        let arrival = self.ingress[side].carry(&self.service.ingress, self.event_queue.now, packet.bytes, key);
+        self.event_queue.pass(index, arrival, Step::AtBalancer);
     }
 
     #[inline(always)]
     fn at_balancer(&mut self, index: u32) {
-        let packet = &mut self.agenda.packets[index as usize];
-        let (client, kind, now) = (packet.client, packet.kind, self.agenda.now);
+        let packet = &mut self.event_queue.packets[index as usize];
+        let client = packet.client;
+        let kind = packet.kind;
+        let now = self.event_queue.now;
         let connection = &self.connections[client as usize];
         let is_wired = connection.identity.node.is_none();
         self.meters.balancer.received += u64::from(packet.bytes);
@@ -218,7 +228,7 @@ impl<'a> Trial<'a> {
             packet.stamp = now;
         }
         if connection.server == NONE && !self.assign(client) {
-            return self.agenda.discard(index);
+            return self.event_queue.discard(index);
         }
         if kind == Kind::Fin {
             self.release(client);

@@ -60,7 +60,8 @@ impl Window {
                 |(mean, variation): (u64, u64)| ((7 * mean + sample) / 8, (3 * variation + mean.abs_diff(sample)) / 4);
             self.round_trip = Some(self.round_trip.map_or((sample, sample / 2), smooth));
         }
-        (self.duplicates, self.backoffs) = (0, 0);
+        self.duplicates = 0;
+        self.backoffs = 0;
         let is_partial = self.is_recovering && position < self.recover;
         self.congestion = match self.is_recovering {
             true if is_partial => self.congestion.saturating_sub(bytes) + self.segment,
@@ -80,7 +81,8 @@ impl Window {
             self.congestion += self.segment;
         } else if self.duplicates == DUPLICATES_FOR_LOSS && position > self.recover {
             self.halve(position, highest);
-            (self.congestion, self.is_recovering) = (self.threshold + 3 * self.segment, true);
+            self.congestion = self.threshold + 3 * self.segment;
+            self.is_recovering = true;
             return true;
         }
         false
@@ -90,11 +92,16 @@ impl Window {
         if self.backoffs == 0 && position > 0 {
             self.halve(position, highest);
         }
-        (self.congestion, self.is_recovering, self.duplicates, self.timed) = (self.segment, false, 0, None);
+        self.congestion = self.segment;
+        self.is_recovering = false;
+        self.duplicates = 0;
+        self.timed = None;
         self.backoffs += 1;
     }
 
     fn halve(&mut self, position: u64, highest: u64) {
-        (self.threshold, self.recover, self.timed) = (((highest - position) / 2).max(2 * self.segment), highest, None);
+        self.threshold = ((highest - position) / 2).max(2 * self.segment);
+        self.recover = highest;
+        self.timed = None;
     }
 }

@@ -78,9 +78,11 @@ impl Traffic {
     /// Calls `visit` with each node that the message is meant for, and whether [`Self::audience`] counts it.
     pub fn each_addressee(&self, message: &Message, mut visit: impl FnMut(u32, bool)) {
         match message.kind {
-            MessageKind::Channel => (0..self.nodes.len() as u32)
-                .filter(|&node| self.is_meant_for(message, node))
-                .for_each(|node| visit(node, self.is_audience(node))),
+            MessageKind::Channel => {
+                for node in (0..self.nodes.len() as u32).filter(|&node| self.is_meant_for(message, node)) {
+                    visit(node, self.is_audience(node));
+                }
+            }
             MessageKind::Direct { to } | MessageKind::Alert { to, .. } => visit(to, true),
             MessageKind::RoomPost { room, .. } => {
                 let others = self.clients(room).filter(|&client| client != message.from);

@@ -31,7 +31,8 @@ fn settings_by_group(plan: &Plan) -> Vec<plan::Traffic> {
 
 impl Traffic {
     pub(in crate::sim) fn new(network: &Network, crowd: &Crowd, roster: &Roster<'_>) -> Result<Self> {
-        let (plan, members) = (&network.plan, &roster.members);
+        let plan = &network.plan;
+        let members = &roster.members;
         let settings = settings_by_group(plan);
         let mut traffic =
             Self { plan_nodes: network.nodes.len() as u32, people_are_audience: crowd.is_on_ground, ..Self::default() };
@@ -40,11 +41,9 @@ impl Traffic {
         // A node in several groups belongs to the last.
         let mut group_of: Vec<_> = members.iter().map(|member| (member.role == Role::Companion).then_some(0)).collect();
         for (index, group) in plan.groups.iter().enumerate() {
-            group
-                .members
-                .iter()
-                .filter_map(|&id| network.index_of(id))
-                .for_each(|node| group_of[node] = Some(index + 1));
+            for node in group.members.iter().filter_map(|&id| network.index_of(id)) {
+                group_of[node] = Some(index + 1);
+            }
         }
         traffic.nodes = members
             .iter()
@@ -163,7 +162,8 @@ impl Traffic {
         let rooms: Vec<u32> = (0..members.len() as u32)
             .filter(|&node| members[node as usize].role == Role::Room && !members[node as usize].is_unknown)
             .collect();
-        let (mut room_of, mut taken) = (HashMap::new(), HashMap::<u32, usize>::new());
+        let mut room_of = HashMap::new();
+        let mut taken = HashMap::<u32, usize>::new();
         for person in self.people.iter_mut().filter(|person| self.habits[person.habits].gaps[2].1.is_some()) {
             person.room = *room_of.entry(person.node).or_insert_with(|| {
                 let open = rooms.iter().filter(|&room| *room != person.node && taken.get(room) != Some(&ROOM_CLIENTS));

@@ -69,7 +69,9 @@ impl Traffic {
         for person in &self.people {
             for (purpose, gap) in self.habits[person.habits].gaps {
                 for (at, key) in gap.into_iter().flat_map(|gap| poisson(trial.and(person.key).to(purpose), gap, span)) {
-                    self.compose(trial, person, purpose, key).into_iter().for_each(|message| add(at, message));
+                    if let Some(message) = self.compose(trial, person, purpose, key) {
+                        add(at, message);
+                    }
                 }
             }
         }
@@ -102,10 +104,11 @@ impl Traffic {
                     .with(number.into());
                 let at = span.start() + burst.at + Time(key.to(Purpose::Timing).below(burst.over.0 + 1));
                 let sender = people.iter().max_by_key(|person| key.and(person.key)).filter(|_| at < span.end());
-                sender
-                    .and_then(|person| self.compose(trial, person, Purpose::ChannelMessage, key))
-                    .into_iter()
-                    .for_each(|message| add(at, message));
+                if let Some(message) =
+                    sender.and_then(|person| self.compose(trial, person, Purpose::ChannelMessage, key))
+                {
+                    add(at, message);
+                }
             }
         }
         if !messages.is_sorted_by_key(|message| (message.at, message.from)) {
@@ -146,7 +149,8 @@ impl Traffic {
     }
 
     pub fn typical_direct_message(&self, [from, to]: [u32; 2], at: Time, key: Key) -> Message {
-        let (habits, kind) = (&self.habits[0], MessageKind::Direct { to });
+        let habits = &self.habits[0];
+        let kind = MessageKind::Direct { to };
         let payload_bytes = frame::direct_text_payload(habits.draw_text_bytes(key)) as u8;
         Message {
             kind,
@@ -158,7 +162,8 @@ impl Traffic {
 
     /// `None` if there is nobody to send it to.
     fn compose(&self, trial: Key, person: &Person, purpose: Purpose, key: Key) -> Option<Message> {
-        let (habits, from) = (&self.habits[person.habits], person.node);
+        let habits = &self.habits[person.habits];
+        let from = person.node;
         let text_bytes = habits.draw_text_bytes(key);
         let (kind, is_route_known) = match purpose {
             Purpose::DirectMessage => {

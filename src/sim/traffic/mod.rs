@@ -208,7 +208,9 @@ impl Traffic {
         };
         let floods = listed.map(|&message| Flood { message, count: 1.0 }).chain(by_habit).flat_map(split);
         let mut floods = Flood::merged(floods.filter(|flood| flood.count > 0.0).collect());
-        floods.iter_mut().for_each(|flood| self.address(&mut flood.message, spots));
+        for flood in &mut floods {
+            self.address(&mut flood.message, spots);
+        }
         floods
     }
 

@@ -19,7 +19,7 @@ const TAKEN_OVER: usize = 3;
 const LEAD_IN: Time = Time::from_millis(3000);
 /// Where each trial has a mesh of its own, the messages are spread over about this many, a few to each.
 const MESHES: usize = 40;
-const FEWEST_TO_A_MESH: usize = 6;
+const MIN_TO_A_MESH: usize = 6;
 /// Traffic further than this from those few cannot bear on them.
 const COMPANY: Time = Time::from_seconds(30.0);
 const CELLS_PER_TASK: usize = 256;
@@ -127,11 +127,14 @@ fn choose(scenario: &Scenario, messages: &mut Vec<Message>, sender: Option<u32>,
     if let (Some(&first), Some(&last)) = (wanted.first(), wanted.last())
         && scenario.meshes_vary()
     {
-        let (key, start) = (messages[first].key, messages[first].at);
+        let key = messages[first].key;
+        let start = messages[first].at;
         let half = Time((messages[last].at - start).0 / 2);
         scenario.keep_company(messages, start + half, half + COMPANY, true);
         let dropped = first - messages.iter().position(|message| message.key == key).unwrap_or(first);
-        wanted.iter_mut().for_each(|index| *index -= dropped);
+        for index in &mut wanted {
+            *index -= dropped;
+        }
     }
     wanted
 }
@@ -141,8 +144,10 @@ fn record(survey: &Survey<'_>, scenario: &Scenario, request: &Request) -> Result
     let sender =
         request.sender.map(|id| survey.network.index_of(id).ok_or_else(missing)).transpose()?.map(|index| index as u32);
     let mut simulator = simulator(scenario, AirLog::default(), survey.progress);
-    let (mut recordings, mut left, mut preview) = (Vec::new(), request.messages, Vec::new());
-    let most_in_a_trial = if scenario.meshes_vary() { FEWEST_TO_A_MESH.max(request.messages / MESHES) } else { left };
+    let mut recordings = Vec::new();
+    let mut left = request.messages;
+    let mut preview = Vec::new();
+    let most_in_a_trial = if scenario.meshes_vary() { MIN_TO_A_MESH.max(request.messages / MESHES) } else { left };
     for trial in (0..(TRIALS_PER_MESSAGE * request.messages) as u64).map(|trial| Key::for_trial(request.seed, trial)) {
         scenario.messages(trial, &mut preview);
         if left == 0 {
@@ -152,7 +157,9 @@ fn record(survey: &Survey<'_>, scenario: &Scenario, request: &Request) -> Result
         }
         let mut wanted = Vec::new();
         simulator.run_adjusted(trial, &mut |messages| {
-            sender.into_iter().for_each(|sender| hand_to(sender, scenario, trial, messages));
+            if let Some(sender) = sender {
+                hand_to(sender, scenario, trial, messages);
+            }
             wanted = choose(scenario, messages, sender, left.min(most_in_a_trial));
         })?;
         left -= wanted.len();
@@ -171,7 +178,8 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
             "nobody sends channel messages in this plan, so there is no delivery to map".into(),
         ));
     }
-    let (mut heard, modem) = (Strongest::new(survey.raster.cell_count()), survey.handhelds.station.modem);
+    let mut heard = Strongest::new(survey.raster.cell_count());
+    let modem = survey.handhelds.station.modem;
     survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| {
         heard.add(
             survey,
@@ -182,27 +190,29 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
         );
     })?;
 
-    let (mut percent, progress, faintest) =
-        (vec![0.0; survey.raster.cell_count()], survey.progress, scenario.faintest_decodable());
+    let mut percent = vec![0.0; survey.raster.cell_count()];
+    let progress = survey.progress;
+    let faintest = scenario.faintest_decodable();
     progress.begin("Mapping delivery", percent.len());
     percent.par_chunks_mut(CELLS_PER_TASK).enumerate().try_for_each(|(task, percent)| {
-        let (mut probe, mut power_of) = (Probe::new(scenario, &modem), vec![0.0; scenario.plan_nodes]);
+        let mut probe = Probe::new(scenario, &modem);
+        let mut power_of = vec![0.0; scenario.plan_nodes];
         for recording in &recordings {
             progress.check()?;
-            let (mut audible, mut inbox) = (
-                FixedBitSet::with_capacity(recording.frames.len()),
-                Inbox { scored: &recording.scored, is_awaited: Vec::new(), received: 0 },
-            );
+            let mut audible = FixedBitSet::with_capacity(recording.frames.len());
+            let mut inbox = Inbox { scored: &recording.scored, is_awaited: Vec::new(), received: 0 };
             for (cell, percent) in (task * CELLS_PER_TASK..).zip(percent.iter_mut()) {
                 let senders = heard.at(cell);
-                senders
-                    .iter()
-                    .for_each(|&(node, power)| power_of[node as usize] = power * recording.gains[node as usize]);
+                for &(node, power) in senders {
+                    power_of[node as usize] = power * recording.gains[node as usize];
+                }
                 if !senders.iter().any(|&(node, _)| power_of[node as usize] >= faintest) {
                     continue;
                 }
                 audible.clear();
-                senders.iter().for_each(|&(node, _)| audible.union_with(&recording.frames_by_sender[node as usize]));
+                for &(node, _) in senders {
+                    audible.union_with(&recording.frames_by_sender[node as usize]);
+                }
                 inbox.is_awaited.clear();
                 inbox.is_awaited.resize(recording.messages, true);
                 let frames = audible.ones().map(|serial| &recording.frames[serial]);
@@ -215,7 +225,9 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
                 *percent += std::mem::take(&mut inbox.received) as f32;
             }
         }
-        percent.iter_mut().for_each(|received| *received *= 100.0 / messages as f32);
+        for received in percent.iter_mut() {
+            *received *= 100.0 / messages as f32;
+        }
         progress.advance(percent.len());
         Ok::<_, Error>(())
     })?;
@@ -227,16 +239,18 @@ fn mark_on_air(log: &AirLog, instants: &[Time], first: usize, on_air: &mut [Fixe
     for (frame, _) in &log.frames {
         let during = instants.partition_point(|&instant| instant < frame.start)
             ..instants.partition_point(|&instant| instant < frame.end);
-        on_air
-            .get_mut(frame.sender as usize)
-            .into_iter()
-            .for_each(|bits| during.clone().for_each(|instant| bits.insert(first + instant)));
+        if let Some(bits) = on_air.get_mut(frame.sender as usize) {
+            for instant in during.clone() {
+                bits.insert(first + instant);
+            }
+        }
     }
 }
 
 /// The percentage of time that some frame strong enough to sense is on air in each cell.
 pub fn busy_time(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request) -> Result<Vec<f32>> {
-    let (trials, span) = (request.messages.div_ceil(10), scenario.span);
+    let trials = request.messages.div_ceil(10);
+    let span = scenario.span;
     let instants: Vec<_> = (0..BUSY_INSTANTS_PER_TRIAL as u64)
         .map(|index| span.start() + Time(span.duration.0 / BUSY_INSTANTS_PER_TRIAL as u64 * index))
         .collect();
@@ -250,7 +264,9 @@ pub fn busy_time(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request
     survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| sensed.add(survey, node, footprint))?;
     let share = |busy: &mut FixedBitSet, cell| {
         busy.clear();
-        sensed.at(cell).for_each(|node| busy.union_with(&on_air[node]));
+        for node in sensed.at(cell) {
+            busy.union_with(&on_air[node]);
+        }
         100.0 * busy.count_ones(..) as f32 / (trials * instants.len()) as f32
     };
     Ok((0..survey.raster.cell_count())

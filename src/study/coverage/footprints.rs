@@ -61,7 +61,9 @@ impl Footprint {
     /// Lets `change` at the value of each of its cells.
     pub fn update<T>(&self, values: &mut [T], change: impl Fn(&mut T, Loss)) {
         for (cells, losses) in self.rows() {
-            values[cells].iter_mut().zip(losses).for_each(|(value, &loss)| change(value, loss));
+            for (value, &loss) in values[cells].iter_mut().zip(losses) {
+                change(value, loss);
+            }
         }
     }
 }
@@ -106,7 +108,8 @@ impl<'a> Survey<'a> {
 
     /// From the node to the handheld and back, over a path with no loss.
     pub fn budgets(&self, node: usize) -> [Budget; 2] {
-        let (station, handheld) = (&self.network.nodes[node].station, &self.handhelds.station);
+        let station = &self.network.nodes[node].station;
+        let handheld = &self.handhelds.station;
         [(station, handheld), (handheld, station)]
             .map(|(from, to)| Budget::new(from, to, Db(0.0), &self.network.plan.links))
     }
@@ -117,7 +120,8 @@ impl<'a> Survey<'a> {
         nodes: impl Iterator<Item = usize>,
         mut visit: impl FnMut(&Self, usize, &Footprint),
     ) -> Result<()> {
-        let (network, links) = (self.network, &self.network.plan.links);
+        let network = self.network;
+        let links = &self.network.plan.links;
         let job = |node: usize| {
             let station = &network.nodes[node].station;
             let window = Window::round(station.position?, links.max_range(), &self.raster)?;
@@ -156,7 +160,9 @@ impl<'a> Survey<'a> {
     }
 
     fn sweep(&self, node: usize, window: Window, job: &Sweep) -> Result<Footprint> {
-        let (antenna, site, raster) = (self.network.nodes[node].station.antenna, job.site.position, &job.raster);
+        let antenna = self.network.nodes[node].station.antenna;
+        let site = job.site.position;
+        let raster = &job.raster;
         let mut losses = sweep(job, &self.network.terrain, self.progress)?;
         if matches!(antenna, Antenna::Sector { .. }) {
             losses.par_iter_mut().enumerate().filter(|(_, loss)| loss.is_finite()).for_each(|(cell, loss)| {
@@ -175,7 +181,9 @@ impl<'a> Survey<'a> {
         let (columns, rows) = raster.cells_in(&Area::at(site).grown(DOUBT_RANGE));
         for row in rows {
             let cells = row * raster.width + columns.start..row * raster.width + columns.end;
-            cells.filter(|&cell| losses[cell].is_nan()).for_each(|cell| packed[cell] = UNKNOWN);
+            for cell in cells.filter(|&cell| losses[cell].is_nan()) {
+                packed[cell] = UNKNOWN;
+            }
         }
         Ok(Footprint { window, losses: packed.into() })
     }

@@ -21,7 +21,8 @@ pub struct Handhelds {
 
 impl Handhelds {
     pub fn new(network: &Network, raster: Raster) -> Self {
-        let (plan, settings) = (&network.plan, network.plan.default_settings(Role::Companion));
+        let plan = &network.plan;
+        let settings = network.plan.default_settings(Role::Companion);
         let station = network.station(&settings, None);
         let nearby = if settings.site_loss_db.is_none() { plan.local_errors.over(&raster) } else { Vec::new() };
         Self { transfer: Transfer::to(plan, &station), station, settings, raster, nearby }

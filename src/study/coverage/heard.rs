@@ -29,10 +29,12 @@ impl Strongest {
 
     /// `coupling` turns the budget's SNR into the engine's power.
     pub fn add(&mut self, survey: &Survey<'_>, node: usize, footprint: &Footprint, budget: &Budget, coupling: f32) {
-        let (bearable, lossless, gains) =
-            (bearable_loss(survey, budget, survey.network.depth), budget.snr().ratio() as f32 * coupling, &**GAINS);
-        footprint.cells_under(bearable).for_each(|(cell, loss)| {
-            let (list, power) = (&mut self.0[cell], lossless * gains[usize::from(loss)]);
+        let bearable = bearable_loss(survey, budget, survey.network.depth);
+        let lossless = budget.snr().ratio() as f32 * coupling;
+        let gains = &**GAINS;
+        for (cell, loss) in footprint.cells_under(bearable) {
+            let list = &mut self.0[cell];
+            let power = lossless * gains[usize::from(loss)];
             let mut place = STRONGEST;
             while place > 0 && list[place - 1].1.abs() < power.abs() {
                 place -= 1;
@@ -41,7 +43,7 @@ impl Strongest {
                 list.copy_within(place..STRONGEST - 1, place + 1);
                 list[place] = (node as u32, power);
             }
-        });
+        }
     }
 
     pub fn at(&self, cell: usize) -> &[(u32, f32)] {
@@ -61,7 +63,9 @@ impl Sensed {
     pub fn add(&mut self, survey: &Survey<'_>, node: usize, footprint: &Footprint) {
         let [budget, _] = survey.budgets(node);
         let bearable = if budget.compatible { bearable_loss(survey, &budget, Db(0.0)) } else { 0 };
-        footprint.cells_under(bearable).for_each(|(cell, _)| self.0[cell].push(node as u32));
+        for (cell, _) in footprint.cells_under(bearable) {
+            self.0[cell].push(node as u32);
+        }
     }
 
     pub fn at(&self, cell: usize) -> impl Iterator<Item = usize> {

@@ -8,7 +8,7 @@ use super::Layer;
 use crate::geo::{LatLon, Raster};
 use crate::meshcore::Role;
 use crate::network::Network;
-use crate::study::figures;
+use crate::study::wording::figures;
 use crate::units::{Metres, Units};
 
 /// A spot counts as served from this delivery up.
@@ -66,8 +66,10 @@ impl LayerMap {
 
     /// Why the propagation model is outside its range on this map, if it is for some node at the map's scale.
     pub fn caution(&self) -> Option<&'static str> {
-        let (plan, area) = (&self.network.plan, self.raster.area);
-        let (model, handheld) = (plan.links.model(), plan.default_settings(Role::Companion).height_m);
+        let plan = &self.network.plan;
+        let area = self.raster.area;
+        let model = plan.links.model();
+        let handheld = plan.default_settings(Role::Companion).height_m;
         let reach = Metres(area.centre().distance_to(area.north_west()).0.min(plan.links.max_range().0).max(1000.0));
         let mut stations = self.network.nodes.iter().filter(|node| node.settings.repeat).map(|node| &node.station);
         stations.find_map(|station| model.caution(station.modem.frequency_mhz, reach, [station.height, handheld]))

@@ -28,7 +28,7 @@ use crate::network::Network;
 use crate::plan::{Node, NodeId, NodeSettings};
 use crate::progress::Progress;
 use crate::sim::{Scenario, Without};
-use crate::terrain::Ground;
+use crate::terrain::GroundCells;
 
 choice! {
     pub enum Layer {
@@ -147,7 +147,7 @@ impl Coverage {
     fn single(&mut self, subject: &Subject, request: &Request, progress: &Progress) -> Result<LayerMap> {
         let network = &subject.network;
         let mut survey = Survey::new(&mut self.footprints, network, request.raster, progress);
-        let Ground { heights, is_water } = network.terrain.ground_over(&request.raster);
+        let GroundCells { heights, is_water } = network.terrain.ground_over(&request.raster);
         let mut map = LayerMap {
             layer: request.layer,
             is_difference: false,
@@ -190,7 +190,9 @@ impl Coverage {
         let least =
             if request.layer == Layer::Margin { -proposal.network.plan.links.fade_allowance_db.0 as f32 } else { 0.0 };
         let useful = |value: f32| if value < least { least } else { value };
-        map.values.iter_mut().zip(before.values).for_each(|(after, before)| *after = useful(*after) - useful(before));
+        for (after, before) in map.values.iter_mut().zip(before.values) {
+            *after = useful(*after) - useful(before);
+        }
         Ok(LayerMap { is_difference: true, planned: Vec::new(), ..map })
     }
 }

@@ -8,7 +8,7 @@ use crate::geo::{Area, Raster};
 use crate::network::Network;
 use crate::plan::{LinkSource, Plan};
 use crate::progress::Progress;
-use crate::terrain::Needs;
+use crate::terrain::TileSet;
 use crate::units::{Db, Metres};
 
 const SURROUNDINGS: Metres = Metres::from_km(15.0);
@@ -29,17 +29,20 @@ fn area(plan: &Plan) -> Option<Area> {
 }
 
 impl ServedGround {
-    pub fn needs(plan: &Plan) -> Needs {
+    pub fn needs(plan: &Plan) -> TileSet {
         let mut needs = Network::needs(plan);
         let near = plan.positions().filter(|_| plan.links.needs_terrain());
-        near.filter_map(|site| Needs::area(&Area::at(site).grown(SURROUNDINGS)).ok()).for_each(|more| needs.add(&more));
+        for more in near.filter_map(|site| TileSet::area(&Area::at(site).grown(SURROUNDINGS)).ok()) {
+            needs.add(&more);
+        }
         needs
     }
 
     /// `None` if no ground is known to be served.
     pub fn of(network: &Network, progress: &Progress) -> Result<Option<Self>> {
         let Some(raster) = area(&network.plan).map(|area| Raster::with_cells(area, CELLS)) else { return Ok(None) };
-        let (mut served, mut servers) = (vec![Vec::new(); network.nodes.len()], vec![0; raster.cell_count()]);
+        let mut served = vec![Vec::new(); network.nodes.len()];
+        let mut servers = vec![0; raster.cell_count()];
         let is_water = network.terrain.ground_over(&raster).is_water;
         let mut has_gaps = false;
         let relays = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat);
@@ -54,7 +57,9 @@ impl ServedGround {
                 let margins = in_range
                     .map(|(cell, loss)| (cell as u32, budget.margin().0 as f32 - f32::from(loss) / STEPS_PER_DB));
                 served[node] = margins.filter(|&(cell, margin)| margin > 0.0 && !is_water[cell as usize]).collect();
-                served[node].iter().for_each(|&(cell, _)| servers[cell as usize] += 1);
+                for &(cell, _) in &served[node] {
+                    servers[cell as usize] += 1;
+                }
             },
         )?;
         Ok(servers.iter().any(|&count| count > 0).then_some(Self { raster, served, servers, has_gaps }))
@@ -65,7 +70,9 @@ impl ServedGround {
         let mut leaving = BTreeMap::<u32, u32>::new();
         for (node, by) in weakened {
             let lost = self.served[node].iter().filter(|(_, margin)| f64::from(*margin) <= by.0);
-            lost.for_each(|&(cell, _)| *leaving.entry(cell).or_default() += 1);
+            for &(cell, _) in lost {
+                *leaving.entry(cell).or_default() += 1;
+            }
         }
         let deserted = leaving.into_iter().filter(|&(cell, leaving)| leaving == self.servers[cell as usize]);
         deserted.fold(0.0, |km2, (cell, _)| km2 + self.raster.cell_km2(cell as usize))

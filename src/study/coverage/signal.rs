@@ -21,7 +21,9 @@ fn keep_best(best: &mut [i32], lossless: i32, footprint: &Footprint) {
 
 /// The values, and which cells owe theirs to a planned site.
 pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Vec<bool>)> {
-    let (nodes, cells, layer) = (&survey.network.nodes, survey.raster.cell_count(), request.layer);
+    let nodes = &survey.network.nodes;
+    let cells = survey.raster.cell_count();
+    let layer = request.layer;
     let serves = |node: &usize| {
         request.servers.include(&nodes[*node].node, &nodes[*node].settings)
             && survey.handhelds.station.modem.can_decode(&nodes[*node].station.modem)
@@ -29,12 +31,14 @@ pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Ve
     let servers: Vec<usize> = (0..nodes.len()).filter(serves).collect();
     let has_planned = servers.iter().any(|&node| nodes[node].node.planned);
 
-    let (mut best, mut best_existing) = (vec![NONE; cells], vec![NONE; if has_planned { cells } else { 0 }]);
+    let mut best = vec![NONE; cells];
+    let mut best_existing = vec![NONE; if has_planned { cells } else { 0 }];
     // What else the layer needs: the best server, their number, or the best margin back.
     let mut extra =
         vec![if layer == Layer::Servers { 0 } else { NONE }; if layer == Layer::Margin { 0 } else { cells }];
     survey.each_footprint(servers.into_iter(), |survey, node, footprint| {
-        let (budgets, in_steps) = (survey.budgets(node), |db: Db| (db.0 as f32 * STEPS_PER_DB).round() as i32);
+        let budgets = survey.budgets(node);
+        let in_steps = |db: Db| (db.0 as f32 * STEPS_PER_DB).round() as i32;
         let [mut down, up] = budgets.map(|budget| in_steps(budget.margin()));
         if layer == Layer::Chance {
             // A chance is that of the weaker direction, and takes no fade allowance.
@@ -43,11 +47,13 @@ pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Ve
         match layer {
             Layer::Servers => footprint.update(&mut extra, |count, loss| *count += i32::from(margin(down, loss) > 0)),
             Layer::TwoWay => keep_best(&mut extra, up, footprint),
-            Layer::BestServer | Layer::Chance => footprint.rows().for_each(|(cells, losses)| {
-                for ((server, &best), &loss) in extra[cells.clone()].iter_mut().zip(&best[cells]).zip(losses) {
-                    *server = if margin(down, loss) > best { node as i32 } else { *server };
+            Layer::BestServer | Layer::Chance => {
+                for (cells, losses) in footprint.rows() {
+                    for ((server, &best), &loss) in extra[cells.clone()].iter_mut().zip(&best[cells]).zip(losses) {
+                        *server = if margin(down, loss) > best { node as i32 } else { *server };
+                    }
                 }
-            }),
+            }
             _ => {}
         }
         keep_best(&mut best, down, footprint);
@@ -56,7 +62,8 @@ pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Ve
         }
     })?;
 
-    let (doubts, doubt_at) = (Doubts::of(&survey.network.plan.links), survey.handhelds.doubts(survey.network));
+    let doubts = Doubts::of(&survey.network.plan.links);
+    let doubt_at = survey.handhelds.doubts(survey.network);
     let value = |cell: usize| match layer {
         Layer::Chance if best[cell] == NONE => 0.0,
         Layer::Chance => {

@@ -62,7 +62,8 @@ mod tests {
             cases.into_iter().flat_map(|case| [(case, Projection::Geographic), (case, Projection::WebMercator)])
         {
             let whole = Raster::new(Area { south, west, north: south + 12.0, east: west + 30.0 }, projection, 90, 70);
-            let (site, range) = (LatLon { lat, lon }, Metres::from_km(200.0));
+            let site = LatLon { lat, lon };
+            let range = Metres::from_km(200.0);
             let window = Window::round(site, range, &whole).expect("the site is on the raster");
             let cells: Vec<_> = window.rows().flatten().collect();
             assert!(cells.len() < whole.cell_count() / 4);

@@ -19,7 +19,7 @@ use crate::units::Metres;
 
 /// Finer cells are gathered, and the coarsest overview within this is read.
 const LARGEST_CELL: Metres = Metres(80.0);
-const MOST_OVERVIEWS: usize = 32;
+const MAX_OVERVIEWS: usize = 32;
 
 const UNCOMPRESSED: u16 = 1;
 const LZW: u16 = 5;
@@ -57,7 +57,8 @@ pub(super) fn load(name: String, path: &Path) -> Result<Patch, String> {
     let read = || -> Result<Patch, Failure> {
         let mut decoder = Decoder::new(BufReader::new(File::open(path)?))?;
         let layout = Layout::read(&mut decoder)?;
-        let (file, width) = (decoder.inner(), layout.raster.width);
+        let file = decoder.inner();
+        let width = layout.raster.width;
         let mut classes = vec![0; layout.raster.cell_count()];
         for (block, bytes) in layout.blocks.iter().enumerate() {
             let mut packed = Vec::new();
@@ -88,7 +89,7 @@ impl Layout {
             return Err("land cover must be in latitude and longitude; use gdalwarp -t_srs EPSG:4326 -r mode".into());
         };
         let mut image = 0;
-        for overview in 1..=MOST_OVERVIEWS {
+        for overview in 1..=MAX_OVERVIEWS {
             if !decoder.more_images() {
                 break;
             }
@@ -106,7 +107,8 @@ impl Layout {
             return Err("land cover is one band of bytes, and this is not".into());
         }
         let (block_width, block_height) = decoder.chunk_dimensions();
-        let (block_width, block_height) = (block_width.max(1) as usize, block_height.max(1) as usize);
+        let block_width = block_width.max(1) as usize;
+        let block_height = block_height.max(1) as usize;
         if raster.cell_count().max(block_width * block_height.min(raster.height)) > SAMPLE_LIMIT {
             return Err("this land cover has over 150 million pixels; give it overviews with gdaladdo -r mode".into());
         }
@@ -114,7 +116,8 @@ impl Layout {
             ChunkType::Tile => [Tag::TileOffsets, Tag::TileByteCounts],
             ChunkType::Strip => [Tag::StripOffsets, Tag::StripByteCounts],
         };
-        let (starts, lengths) = (decoder.get_tag_u64_vec(starts)?, decoder.get_tag_u64_vec(lengths)?);
+        let starts = decoder.get_tag_u64_vec(starts)?;
+        let lengths = decoder.get_tag_u64_vec(lengths)?;
         let blocks: Vec<_> =
             starts.into_iter().zip(lengths).map(|(start, length)| start..start.saturating_add(length)).collect();
         if blocks.len() != raster.width.div_ceil(block_width) * raster.height.div_ceil(block_height) {
@@ -137,7 +140,8 @@ impl Layout {
     /// `None` off the image, and in a block that the file leaves out.
     pub(super) fn block_at(&self, point: LatLon) -> Option<usize> {
         let cell = self.raster.cell_at(point)?;
-        let (row, column) = (cell / self.raster.width, cell % self.raster.width);
+        let row = cell / self.raster.width;
+        let column = cell % self.raster.width;
         let block = row / self.block_height * self.blocks_across() + column / self.block_width;
         (!self.blocks[block].is_empty()).then_some(block)
     }
@@ -167,7 +171,9 @@ impl Layout {
         let mut classes = Vec::with_capacity(columns.len() * rows.len());
         for row in padded.chunks_mut(self.block_width) {
             if self.has_predictor {
-                (1..row.len()).for_each(|column| row[column] = row[column].wrapping_add(row[column - 1]));
+                for column in 1..row.len() {
+                    row[column] = row[column].wrapping_add(row[column - 1]);
+                }
             }
             classes.extend_from_slice(&row[..columns.len()]);
         }
@@ -211,7 +217,8 @@ fn part_of(raster: &Raster, columns: Range<usize>, rows: Range<usize>) -> Raster
 /// The commonest cover in each square of pixels that fits in [`LARGEST_CELL`]. A tie goes to the taller.
 fn gathered(pixels: Raster, classes: &[u8]) -> Result<(Raster, Vec<Option<Cover>>), String> {
     let side = ((LARGEST_CELL.0 / pixels.cell_size(0).1.0) as usize).clamp(1, pixels.width.max(pixels.height));
-    let (width, height) = (pixels.width.div_ceil(side), pixels.height.div_ceil(side));
+    let width = pixels.width.div_ceil(side);
+    let height = pixels.height.div_ceil(side);
     let covers: Vec<_> = (0..=u8::MAX).map(Cover::of_class).collect();
     let mut cells = Vec::with_capacity(width * height);
     for band in classes.chunks(side * pixels.width) {

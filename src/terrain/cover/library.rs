@@ -15,7 +15,7 @@ use crate::http::{Client, FetchError};
 use crate::progress::Progress;
 use crate::terrain::fetching::fetch_all;
 use crate::terrain::formats::{ElevationFile, file_name};
-use crate::terrain::{DownloadSize, Needs};
+use crate::terrain::{DownloadSize, TileSet};
 
 pub const DEFAULT_COVER_URL: &str =
     "https://esa-worldcover.s3.eu-central-1.amazonaws.com/v200/2021/map/ESA_WorldCover_10m_2021_v200_{tile}_Map.tif";
@@ -97,7 +97,7 @@ impl CoverLibrary {
     }
 
     /// Reads the files that `needs` touches. A broken one is an error, and the others still load.
-    pub fn read_files(&mut self, needs: &Needs) -> Result<()> {
+    pub fn read_files(&mut self, needs: &TileSet) -> Result<()> {
         let is_wanted = |file: &mut ElevationFile| needs.tiles().any(|tile| tile.area().touches(&file.area));
         let mut outcome = Ok(());
         for file in self.unread.extract_if(.., is_wanted) {
@@ -115,7 +115,7 @@ impl CoverLibrary {
 
     /// Points that stand for the part of `needs` which files do not cover. A block is larger than a tile of
     /// terrain, so the corners of those find every block.
-    fn wanted_points(&self, needs: &Needs) -> Vec<LatLon> {
+    fn wanted_points(&self, needs: &TileSet) -> Vec<LatLon> {
         if self.url.is_none() {
             return Vec::new();
         }
@@ -152,7 +152,8 @@ impl CoverLibrary {
         tiles.retain(|tile| !self.layouts.contains_key(tile) && self.may_ask(*tile, &HEADER, only_cached));
         let tiles = Vec::from_iter(tiles);
         let mut results = fetch_all(STAGE, &tiles, progress, |tile| {
-            let (client, url) = (Arc::clone(&self.client), self.url_of(tile));
+            let client = Arc::clone(&self.client);
+            let url = self.url_of(tile);
             move || client.get_range(&url, HEADER, Layout::of_header)
         });
         let mut failure = None;
@@ -179,7 +180,8 @@ impl CoverLibrary {
         // Cached blocks come first, so that a dead server does not hide them.
         wanted.sort_by_cached_key(|block| !self.may_ask(block.0, &blocks[block].bytes_of(block.1), true));
         let results = fetch_all(STAGE, &wanted, progress, |(tile, block)| {
-            let (client, url) = (Arc::clone(&self.client), self.url_of(tile));
+            let client = Arc::clone(&self.client);
+            let url = self.url_of(tile);
             let layout = Arc::clone(&blocks[&(tile, block)]);
             let name = format!("WorldCover {}", tile.name());
             move || client.get_range(&url, layout.bytes_of(block), |bytes| layout.patch(&name, block, bytes)).map(keep)
@@ -189,7 +191,7 @@ impl CoverLibrary {
     }
 
     /// Loads the blocks of `needs`. Those that fail stay missing until [`Self::retry`], and the error says why.
-    pub fn fetch(&mut self, needs: &Needs, only_cached: bool, progress: &Progress) -> Result<()> {
+    pub fn fetch(&mut self, needs: &TileSet, only_cached: bool, progress: &Progress) -> Result<()> {
         let points = self.wanted_points(needs);
         let no_layout = self.fetch_layouts(&points, only_cached, progress);
         let mut blocks = self.blocks_at(&points);
@@ -210,7 +212,7 @@ impl CoverLibrary {
     }
 
     /// Brings the blocks of `needs` into the disk cache.
-    pub fn download(&mut self, needs: &Needs, progress: &Progress) -> Result<()> {
+    pub fn download(&mut self, needs: &TileSet, progress: &Progress) -> Result<()> {
         self.retry();
         if self.client.is_offline() && self.download_size(needs).parts() > 0 {
             return Err(missing(&FetchError::Offline));
@@ -224,7 +226,7 @@ impl CoverLibrary {
     }
 
     /// What the server would still have to send for `needs`. It contacts no server.
-    pub fn download_size(&mut self, needs: &Needs) -> DownloadSize {
+    pub fn download_size(&mut self, needs: &TileSet) -> DownloadSize {
         let points = self.wanted_points(needs);
         self.fetch_layouts(&points, true, &Progress::default());
         let known = self.blocks_at(&points).into_iter().map(|((tile, block), layout)| (tile, layout.bytes_of(block)));
@@ -248,7 +250,7 @@ impl CoverLibrary {
     }
 
     /// Frees the blocks outside `needs` once half the limit is in use. They stay in the disk cache.
-    pub fn make_room(&mut self, needs: &Needs) {
+    pub fn make_room(&mut self, needs: &TileSet) {
         if self.blocks.values().flatten().count() > BLOCK_LIMIT / 2 {
             let wanted = self.blocks_at(&self.wanted_points(needs));
             self.blocks.retain(|block, _| wanted.contains_key(block));

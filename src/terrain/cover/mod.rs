@@ -80,7 +80,8 @@ impl LandCover {
         let mut found = None;
         for patch in self.patches.iter().filter(|patch| patch.raster.area.touches(&raster.area)) {
             let cells = found.get_or_insert_with(|| vec![None; raster.cell_count()]);
-            let (centre, width) = (patch.raster.area.centre(), patch.raster.width);
+            let centre = patch.raster.area.centre();
+            let width = patch.raster.width;
             let column_in_patch = |column: usize| {
                 let cell = patch.raster.cell_at(LatLon { lon: raster.longitude(column as f64), ..centre })?;
                 Some((column, cell % width))

@@ -153,7 +153,8 @@ fn explain(error: TiffError) -> Failure {
 }
 
 fn digest(path: &Path) -> io::Result<String> {
-    let (mut file, mut digest) = (BufReader::with_capacity(MIB as usize, File::open(path)?), Sha256::new());
+    let mut file = BufReader::with_capacity(MIB as usize, File::open(path)?);
+    let mut digest = Sha256::new();
     while let part @ [_, ..] = file.fill_buf()? {
         digest.update(part);
         let length = part.len();

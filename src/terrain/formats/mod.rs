@@ -50,7 +50,8 @@ impl ElevationFile {
     /// The elevation in a file, or anywhere under a folder, with a warning for each file in the
     /// folder that looks like elevation and is not usable.
     pub fn find(path: &Path) -> Result<(Vec<Self>, Vec<String>)> {
-        let (mut found, mut warnings) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut warnings = Vec::new();
         if fs::metadata(path).map_err(|cause| Error::in_file(path, cause))?.is_dir() {
             Self::search(path, FOLDER_DEPTH, &mut found, &mut warnings);
         } else {

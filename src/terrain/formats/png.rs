@@ -17,7 +17,9 @@ pub fn terrarium_height([red, green, blue]: [u8; 3]) -> f32 {
 pub fn tile_of(path: &Path) -> Option<TileId> {
     let bare = path.with_extension("");
     let mut numbers = bare.iter().rev().map(|part| part.to_str()?.parse::<u32>().ok());
-    let (y, x, zoom) = (numbers.next()??, numbers.next()??, numbers.next()??);
+    let y = numbers.next()??;
+    let x = numbers.next()??;
+    let zoom = numbers.next()??;
     (has_ending(path, ".png") && (8..=15).contains(&zoom) && x.max(y) < 1 << zoom).then_some(TileId {
         zoom: zoom as u8,
         x,

@@ -4,7 +4,7 @@ use egui::Ui;
 use egui_plot::{AxisHints, Bar, BarChart, Corner, GridMark, Legend, Line, Plot};
 
 use crate::choice::Choice;
-use crate::study::run::RunReport;
+use crate::study::trials::run::RunReport;
 use crate::ui::state::State;
 use crate::ui::theme;
 use crate::ui::widgets::{dimmed, hint};

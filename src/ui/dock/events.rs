@@ -8,7 +8,7 @@ use crate::meshcore::frame::MAX_PAYLOAD_BYTES;
 use crate::plan::{
     Background, Burst, Group, Key, ListedMessage, MAX_SECONDS, NodeId, Outage, Plan, Section, Traffic, TrafficKey,
 };
-use crate::study::count_of;
+use crate::text::count_of;
 use crate::ui::command::Command;
 use crate::ui::state::State;
 use crate::ui::widgets::{form, hint, number_field, pick, setting};
@@ -17,7 +17,8 @@ use crate::ui::widgets::{form, hint, number_field, pick, setting};
 const ROWS_SHOWN: usize = 100;
 
 pub fn show(ui: &mut Ui, state: &mut State) {
-    let (plan, chosen) = (state.plan(), state.selection.iter().copied().collect::<Vec<_>>());
+    let plan = state.plan();
+    let chosen = state.selection.iter().copied().collect::<Vec<_>>();
     let middle = (plan.trial.duration_s / 2.0).round();
     let name = |id: NodeId| plan.node(id).map_or("", |node| &node.name);
     ScrollArea::both().auto_shrink(false).show(ui, |ui| {
@@ -27,8 +28,10 @@ pub fn show(ui: &mut Ui, state: &mut State) {
         let new = vec![Burst { at_s: middle, over_s: 60.0, messages: 10, group: None }];
         List { title: "Bursts", adds: "Add a burst", items: &plan.bursts, of_plan: |plan| &mut plan.bursts }.show(ui, state, new, |ui, burst| {
             burst.messages = number(ui, "Messages", burst.messages.into(), [1.0, 100_000.0], "") as u32;
-            (burst.at_s, burst.over_s) = (seconds(ui, "from", burst.at_s, 0.0), seconds(ui, "over", burst.over_s, 0.0));
-            let (label, text) = (ui.label("by"), |group: &Option<String>| group.clone().unwrap_or_else(|| "Everyone".into()));
+            burst.at_s = seconds(ui, "from", burst.at_s, 0.0);
+burst.over_s = seconds(ui, "over", burst.over_s, 0.0);
+            let label = ui.label("by");
+let text = |group: &Option<String>| group.clone().unwrap_or_else(|| "Everyone".into());
             let options = [None].into_iter().chain(plan.groups.iter().map(|group| Some(group.name.clone())));
             burst.group = pick(ui, &label, &text(&burst.group), options.map(|group| (group.clone(), text(&group)))).unwrap_or(burst.group.take());
         });
@@ -123,7 +126,8 @@ fn groups(ui: &mut Ui, state: &mut State, chosen: &[NodeId]) {
         .then(|| Group { name, members: chosen.to_vec(), ..Group::default() })
         .into_iter()
         .collect();
-    let (mut revealed, mut refusal) = (None, None);
+    let mut revealed = None;
+    let mut refusal = None;
     let list = List {
         title: "Groups",
         adds: "Make a group of the selection",
@@ -155,8 +159,12 @@ fn groups(ui: &mut Ui, state: &mut State, chosen: &[NodeId]) {
             });
         });
     });
-    revealed.into_iter().for_each(|members| state.send(Command::Reveal(members)));
-    refusal.into_iter().for_each(|cause| state.complain(cause));
+    if let Some(members) = revealed {
+        state.send(Command::Reveal(members));
+    }
+    if let Some(cause) = refusal {
+        state.complain(cause);
+    }
     // In the same step as its group goes, a burst falls to everyone.
     let groups = state.plan().groups.clone();
     if groups.len() < plan.groups.len() {

@@ -9,7 +9,7 @@ use super::charts::fixed_plot;
 use crate::meshcore::Role;
 use crate::plan::Plan;
 use crate::propagation::{ClearancePoint, Clutter};
-use crate::study::path::{PathReport, Site, path};
+use crate::study::operator::path::{PathReport, Site, path};
 use crate::terrain::{Cover, Terrain};
 use crate::ui::measures::Measures;
 use crate::ui::state::{State, Stop};
@@ -129,7 +129,9 @@ impl ProfileTab {
         }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             Grid::new("budget lines").striped(true).spacing([10.0, 0.0]).min_row_height(15.0).show(ui, |ui| {
-                ["", "There", "Back", ""].into_iter().for_each(|header| drop(ui.weak(header)));
+                for header in ["", "There", "Back", ""] {
+                    ui.weak(header);
+                }
                 ui.end_row();
                 let lines = forward.lines().into_iter().zip(back.lines());
                 for ((label, there, unit, is_total), (_, back, ..)) in
@@ -162,7 +164,9 @@ fn ground_plot(ui: &mut Ui, state: &mut State, legs: &[PathReport]) {
                 draw_leg(plot, leg, start_km, lowest - 10.0, [wider, taller]);
                 start_km += leg.distance_km;
             }
-            state.path_cursor.into_iter().for_each(|km| plot.vline(VLine::new("", km * wider).color(theme::SELECTED)));
+            if let Some(km) = state.path_cursor {
+                plot.vline(VLine::new("", km * wider).color(theme::SELECTED));
+            }
             plot.pointer_coordinate().filter(|_| plot.response().hovered())
         });
     state.path_cursor = drawn.inner.map(|pointer| pointer.x / wider);
@@ -176,9 +180,11 @@ fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64, 
     };
     let kms: Vec<_> = clearance.points.iter().map(|point| wider * (start_km + point.distance_m.km())).collect();
     let curve = |heights: &[f64]| kms.iter().zip(heights).map(|(&km, &height)| [km, height]).collect::<Vec<_>>();
-    let (ground, ray) = (column(&|point| (point.ground_m + point.bulge_m).0), column(&|point| point.ray_m.0));
+    let ground = column(&|point| (point.ground_m + point.bulge_m).0);
+    let ray = column(&|point| point.ray_m.0);
     let zone = [-1.0, 1.0].map(|side| column(&|point| point.ray_m.0 + side * point.fresnel_radius_m.0));
-    let (bottom, earth) = (column(&|_| floor), column(&|point| floor + point.bulge_m.0));
+    let bottom = column(&|_| floor);
+    let earth = column(&|point| floor + point.bulge_m.0);
 
     plot.add(
         FilledArea::new("", &kms, &earth, &ground).fill_color(theme::GROUND.gamma_multiply(0.75)).allow_hover(false),

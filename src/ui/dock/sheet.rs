@@ -5,8 +5,8 @@ use egui_extras::{Column, TableBuilder};
 use egui_plot::{Corner, GridMark, Legend, Line, LineStyle, Points, VLine};
 
 use super::charts::fixed_plot;
-use crate::study::Estimate;
 use crate::study::sheet::{Chart, Table};
+use crate::study::stats::Estimate;
 use crate::ui::command::Command;
 use crate::ui::question::Topic;
 use crate::ui::state::State;
@@ -43,7 +43,11 @@ impl SheetTabs {
             Some(shown) => {
                 egui::ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, state, shown)).inner
             }
-            None => sheet.charts.iter().filter(|chart| chart.title == shown).for_each(|shown| chart(ui, shown)),
+            None => {
+                for shown in sheet.charts.iter().filter(|chart| chart.title == shown) {
+                    chart(ui, shown);
+                }
+            }
         });
     }
 }
@@ -140,7 +144,8 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
                     state.inform(format!("Copied the lines for {}.", row.cells[0]));
                 }
             }
-            let (response, nodes) = (line.response(), row.nodes.iter().copied().collect());
+            let response = line.response();
+            let nodes = row.nodes.iter().copied().collect();
             // While the selection is what is being asked about, a click must not change the question.
             if response.clicked()
                 && !row.nodes.is_empty()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align, Button, Layout, RichText, Sense, Ui};
 use egui_extras::{Column, TableBuilder};
 
-use crate::study::run::{NodeReport, RunReport};
+use crate::study::trials::run::{NodeReport, RunReport};
 use crate::ui::command::Command;
 use crate::ui::state::State;
 use crate::ui::widgets::{dimmed, hint};
@@ -114,7 +114,9 @@ impl NodeTable {
             });
         };
         dimmed(ui, is_current, |ui| egui::ScrollArea::horizontal().show(ui, rows));
-        clicks.iter().filter_map(|(row, id)| Command::for_click(ui, row, *id)).for_each(|command| state.send(command));
+        for command in clicks.iter().filter_map(|(row, id)| Command::for_click(ui, row, *id)) {
+            state.send(command);
+        }
         self.order = (sorting == (self.sorted_by, self.is_descending)).then_some((report, order));
     }
 }

@@ -8,7 +8,7 @@ use egui::{
 
 use crate::choice::Choice;
 use crate::plan::NodeId;
-use crate::study::trial::Activity;
+use crate::study::trials::trace::Activity;
 use crate::ui::command::Command;
 use crate::ui::measures::round_numbers_beside;
 use crate::ui::playback::{Picked, Playback};
@@ -57,7 +57,8 @@ impl Axis {
     }
 
     fn bar(self, [start, end]: [Time; 2], lane_top: f32, activity: Activity) -> Rect {
-        let (left, part) = (self.x(start), look(activity).1);
+        let left = self.x(start);
+        let part = look(activity).1;
         Rect::from_x_y_ranges(
             left..=self.x(end).max(left + 1.0),
             lane_top + LANE_HEIGHT * part.min..=lane_top + LANE_HEIGHT * part.max,
@@ -68,9 +69,12 @@ impl Axis {
 fn ruler(ui: &mut Ui, playback: &mut Playback, axis: Axis) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 16.0), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Time ruler"));
-    response.interact_pointer_pos().into_iter().for_each(|pointer| playback.seek(axis.time(pointer.x)));
+    if let Some(pointer) = response.interact_pointer_pos() {
+        playback.seek(axis.time(pointer.x));
+    }
     let [_, step] = round_numbers_beside(axis.points(70.0).seconds());
-    let (offset, decimals) = (playback.trial.clock(Time::ZERO), (-step.log10().floor()).max(0.0) as usize);
+    let offset = playback.trial.clock(Time::ZERO);
+    let decimals = (-step.log10().floor()).max(0.0) as usize;
     for tick in (((axis.window[0] + offset) / step).ceil() as i64..)
         .map(|count| count as f64 * step)
         .take_while(|tick| tick - offset < axis.window[1])
@@ -89,7 +93,8 @@ fn ruler(ui: &mut Ui, playback: &mut Playback, axis: Axis) {
 
 /// What lies at `time` in a node's lane, at this share of its height.
 fn hit(playback: &Playback, node: u32, time: Time, down: f32, slack: Time) -> Option<Picked> {
-    let (lane, story) = (&playback.trial.lanes[node as usize], &playback.trial.story);
+    let lane = &playback.trial.timeline[node as usize];
+    let log = &playback.trial.log;
     let order = if down > 0.5 {
         [Activity::Lost, Activity::Sending, Activity::Receiving]
     } else {
@@ -98,11 +103,10 @@ fn hit(playback: &Playback, node: u32, time: Time, down: f32, slack: Time) -> Op
     let mut own = playback
         .message
         .into_iter()
-        .flat_map(|message| story.frames_of(message))
+        .flat_map(|message| log.frames_of(message))
         .filter(|frame| frame.air.start <= time + slack && time <= frame.air.end + slack);
     let is_here = |index: &usize| {
-        story.receptions[*index].reception.listener == node
-            && story.receptions[*index].outcome.is_loss() == (down > 0.5)
+        log.receptions[*index].reception.listener == node && log.receptions[*index].outcome.is_loss() == (down > 0.5)
     };
     own.find_map(|frame| frame.receptions.clone().find(is_here)).map(|index| Picked::Reception(index as u32)).or_else(
         || {
@@ -119,7 +123,9 @@ fn hit(playback: &Playback, node: u32, time: Time, down: f32, slack: Time) -> Op
 }
 
 fn paint(ui: &Ui, playback: &Playback, axis: Axis, rect: Rect, nodes: &[u32]) {
-    let (trial, story, mut mesh) = (&playback.trial, &playback.trial.story, Mesh::default());
+    let trial = &playback.trial;
+    let log = &playback.trial.log;
+    let mut mesh = Mesh::default();
     let top_of =
         |node: u32| nodes.iter().position(|&other| other == node).map(|row| rect.top() + row as f32 * LANE_HEIGHT);
     let strength = if playback.message.is_some() { OTHERS } else { 1.0 };
@@ -127,35 +133,37 @@ fn paint(ui: &Ui, playback: &Playback, axis: Axis, rect: Rect, nodes: &[u32]) {
         for &activity in Activity::ALL {
             let colour = look(activity).0.gamma_multiply(if activity == Activity::Deferred { 1.0 } else { strength });
             for span in
-                trial.lanes[node as usize].spans(activity, playback.window[0], playback.window[1], axis.points(2.0))
+                trial.timeline[node as usize].spans(activity, playback.window[0], playback.window[1], axis.points(2.0))
             {
                 mesh.add_colored_rect(axis.bar(span, rect.top() + f32::from(row) * LANE_HEIGHT, activity), colour);
             }
         }
     }
     let activity_of =
-        |index: usize| if story.receptions[index].outcome.is_loss() { Activity::Lost } else { Activity::Receiving };
-    for frame in playback.message.into_iter().flat_map(|message| story.frames_of(message)) {
+        |index: usize| if log.receptions[index].outcome.is_loss() { Activity::Lost } else { Activity::Receiving };
+    for frame in playback.message.into_iter().flat_map(|message| log.frames_of(message)) {
         let mut add = |node, span, activity| {
             top_of(node)
                 .into_iter()
                 .for_each(|top| mesh.add_colored_rect(axis.bar(span, top, activity), look(activity).0))
         };
-        frame.receptions.clone().for_each(|index| {
-            add(story.receptions[index].reception.listener, [frame.air.start, frame.air.end], activity_of(index))
-        });
-        frame.wait.into_iter().for_each(|[queued, due]| add(frame.air.sender, [queued, due], Activity::Waiting));
+        for index in frame.receptions.clone() {
+            add(log.receptions[index].reception.listener, [frame.air.start, frame.air.end], activity_of(index))
+        }
+        if let Some([queued, due]) = frame.wait {
+            add(frame.air.sender, [queued, due], Activity::Waiting);
+        }
         add(frame.air.sender, [frame.air.start, frame.air.end], Activity::Sending);
     }
     let painter = ui.painter_at(Rect::from_x_y_ranges(axis.across, rect.y_range()));
     painter.add(mesh);
     let picked = playback.picked.map(|picked| match picked {
         Picked::Frame(serial) => {
-            (story.frames[serial as usize].air, story.frames[serial as usize].air.sender, Activity::Sending)
+            (log.frames[serial as usize].air, log.frames[serial as usize].air.sender, Activity::Sending)
         }
         Picked::Reception(index) => {
-            let traced = &story.receptions[index as usize];
-            (story.frame_of(traced).air, traced.reception.listener, activity_of(index as usize))
+            let traced = &log.receptions[index as usize];
+            (log.frame_of(traced).air, traced.reception.listener, activity_of(index as usize))
         }
     });
     if let Some(bar) =
@@ -179,7 +187,8 @@ fn react(ui: &Ui, playback: &mut Playback, axis: Axis, response: &Response, node
     let row = (pointer.y - response.rect.top()) / LANE_HEIGHT;
     let node = *nodes.get(row as usize).filter(|_| response.clicked())?;
     if pointer.x >= axis.across.min {
-        (playback.cursor, playback.is_playing) = (axis.time(pointer.x), false);
+        playback.cursor = axis.time(pointer.x);
+        playback.is_playing = false;
         playback.picked = hit(playback, node, playback.cursor, row.fract(), axis.points(2.0));
     }
     Command::for_click(ui, response, playback.trial.id_of(node)?)
@@ -199,8 +208,8 @@ pub fn show(
     };
     ui.spacing_mut().item_spacing.y = 0.0;
     ruler(ui, playback, axis);
-    let (trial, mut lanes) =
-        (playback.trial.clone(), ScrollArea::vertical().id_salt("lanes").auto_shrink(false).min_scrolled_height(0.0));
+    let trial = playback.trial.clone();
+    let mut lanes = ScrollArea::vertical().id_salt("lanes").auto_shrink(false).min_scrolled_height(0.0);
     if let Some(row) = wanted.and_then(|id| playback.lanes.iter().position(|&node| trial.id_of(node) == Some(id))) {
         lanes = lanes.vertical_scroll_offset((row as f32 - 1.0).max(0.0) * LANE_HEIGHT);
     }

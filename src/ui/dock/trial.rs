@@ -10,7 +10,7 @@ use super::charts::fixed_plot;
 use super::timeline;
 use crate::choice::Choice;
 use crate::plan::NodeId;
-use crate::study::trial::{Activity, Lane, Trial};
+use crate::study::trials::trace::{Activity, Lane, Trial};
 use crate::ui::command::Command;
 use crate::ui::playback::Playback;
 use crate::ui::state::State;
@@ -44,12 +44,13 @@ fn controls(ui: &mut Ui, playback: &mut Playback) -> Option<Command> {
         buttons.into_iter().filter(|(icon, command)| icons::button(ui, icon, command.label()).clicked()).last();
     let speed =
         ComboBox::from_id_salt("speed").width(52.0).selected_text(format!("{}×", playback.speed)).show_ui(ui, |ui| {
-            SPEEDS
-                .into_iter()
-                .for_each(|speed| drop(ui.selectable_value(&mut playback.speed, speed, format!("{speed}×"))));
+            for speed in SPEEDS {
+                ui.selectable_value(&mut playback.speed, speed, format!("{speed}×"));
+            }
         });
     ui.ctx().accesskit_node_builder(speed.response.id, |node| node.set_label("Speed"));
-    let ([from, until], mut seconds) = (playback.span().map(Time::seconds), playback.cursor.seconds());
+    let [from, until] = playback.span().map(Time::seconds);
+    let mut seconds = playback.cursor.seconds();
     let scrubber =
         ui.add(Slider::new(&mut seconds, from..=until).clamping(egui::SliderClamping::Edits).show_value(false));
     ui.ctx().accesskit_node_builder(scrubber.id, |node| node.set_label("Time"));
@@ -75,8 +76,8 @@ fn key(ui: &mut Ui) {
         if ui.available_size_before_wrap().x < 64.0 {
             ui.end_row();
         }
-        let ((rect, _), (colour, part)) =
-            (ui.allocate_exact_size(vec2(10.0, 14.0), Sense::hover()), timeline::look(activity));
+        let (rect, _) = ui.allocate_exact_size(vec2(10.0, 14.0), Sense::hover());
+        let (colour, part) = timeline::look(activity);
         ui.painter().rect_filled(
             Rect::from_x_y_ranges(rect.x_range(), rect.top() + 14.0 * part.min..=rect.top() + 14.0 * part.max),
             0.0,
@@ -125,7 +126,9 @@ impl TrialDock {
             false => timeline::show(ui, playback, &state.selection, wanted),
         });
         self.made_selection = clicked.is_some();
-        bar.inner.into_iter().chain(clicked).for_each(|command| state.send(command));
+        for command in bar.inner.into_iter().chain(clicked) {
+            state.send(command);
+        }
     }
 
     /// Of the selected nodes, or else of those that sent most.
@@ -133,8 +136,8 @@ impl TrialDock {
         let trial = Arc::clone(&playback.trial);
         let known = self.busiest.take().filter(|known| Arc::ptr_eq(&known.0, &trial));
         let (_, busiest) = self.busiest.insert(known.unwrap_or_else(|| {
-            let mut nodes: Vec<u32> = (0..trial.lanes.len() as u32).collect();
-            nodes.sort_by_key(|&node| std::cmp::Reverse(trial.lanes[node as usize].track(Activity::Sending).len()));
+            let mut nodes: Vec<u32> = (0..trial.timeline.len() as u32).collect();
+            nodes.sort_by_key(|&node| std::cmp::Reverse(trial.timeline[node as usize].track(Activity::Sending).len()));
             (Arc::clone(&trial), nodes)
         }));
         let selected = self.selection.iter().filter_map(|&id| Some(trial.network.index_of(id)? as u32));
@@ -163,7 +166,7 @@ impl TrialDock {
                 let drawn = plot.show(ui, |plot| {
                     plot.set_plot_bounds_x(from..=until);
                     for (&node, colour) in nodes.iter().zip(theme::SERIES) {
-                        let points = curve(&trial.lanes[node as usize], playback.window)
+                        let points = curve(&trial.timeline[node as usize], playback.window)
                             .into_iter()
                             .map(|(at, value)| [trial.clock(at), value]);
                         plot.line(Line::new(trial.name_of(node), points.collect::<Vec<_>>()).color(colour).width(1.5));
@@ -171,9 +174,9 @@ impl TrialDock {
                     plot.vline(VLine::new("", trial.clock(playback.cursor)).color(theme::SELECTED));
                     plot.pointer_coordinate().filter(|_| plot.response().is_pointer_button_down_on())
                 });
-                drawn.inner.into_iter().for_each(|pointer| {
+                if let Some(pointer) = drawn.inner {
                     playback.cursor = Time::from_seconds(pointer.x.clamp(from, until) - trial.clock(Time::ZERO))
-                });
+                }
             }
         });
     }

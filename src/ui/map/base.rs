@@ -44,7 +44,9 @@ fn relief(terrain: &Terrain) -> Maker {
 
 fn decode(bytes: &[u8]) -> Result<RgbaImage, String> {
     let mut limits = Limits::default();
-    (limits.max_alloc, limits.max_image_width, limits.max_image_height) = (Some(32 * MIB), Some(1024), Some(1024));
+    limits.max_alloc = Some(32 * MIB);
+    limits.max_image_width = Some(1024);
+    limits.max_image_height = Some(1024);
     let mut reader =
         ImageReader::new(std::io::Cursor::new(bytes)).with_guessed_format().map_err(|cause| cause.to_string())?;
     reader.limits(limits);
@@ -67,7 +69,8 @@ impl BaseTiles {
     }
 
     pub fn use_preferences(&mut self, state: &State) {
-        let (preferences, launch) = (&state.preferences, &state.launch);
+        let preferences = &state.preferences;
+        let launch = &state.launch;
         let template = match preferences.base_map {
             BaseMap::OpenStreetMap => Some(OPENSTREETMAP.to_owned()),
             BaseMap::Custom => Some(preferences.map_url.clone()),
@@ -94,7 +97,9 @@ impl BaseTiles {
         }
         self.shown.borrow_mut().clear();
         self.shows_served = false;
-        self.stores().for_each(|store| store.begin_frame(now));
+        for store in self.stores() {
+            store.begin_frame(now);
+        }
     }
 
     pub fn end_frame(&mut self) {

@@ -51,7 +51,8 @@ impl Camera {
 fn fit(area: Area, size: Vec2) -> Pose {
     let left = LEFT + if legend::fits(size) { legend::WIDTH + 16.0 } else { 0.0 };
     let free = Rect::from_min_max(pos2(left, TOP), pos2(size.x - RIGHT, size.y - BOTTOM));
-    let (room, offset) = (free.size().max(size / 3.0), free.center().to_vec2() - size / 2.0);
+    let room = free.size().max(size / 3.0);
+    let offset = free.center().to_vec2() - size / 2.0;
     let [north, south] = [area.north, area.south].map(|lat| Projection::WebMercator.northing(lat.clamp(-85.0, 85.0)));
     let points_a_degree = (f64::from(room.x) / (area.east - area.west)).min(f64::from(room.y) / (north - south));
     let zoom = (points_a_degree * 360.0 / TileId::SIZE as f64).log2().clamp(ZOOMS[0], CLOSEST_FIT);

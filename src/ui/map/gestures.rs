@@ -39,8 +39,8 @@ pub enum Gesture {
 
 impl Gesture {
     pub(super) fn handle_markers(&mut self, ui: &mut Ui, scene: &Scene<'_>, state: &mut State) {
-        let (plan, pointer) =
-            (state.plan(), ui.input(|input| input.pointer.press_origin().or(input.pointer.latest_pos())));
+        let plan = state.plan();
+        let pointer = ui.input(|input| input.pointer.press_origin().or(input.pointer.latest_pos()));
         let held = if let Self::Move { held, .. } = *self { Some(held) } else { None };
         let is_held = |marker: &Marker| held == Some(marker.id);
         let mut markers: Vec<Marker> = scene
@@ -80,7 +80,8 @@ impl Gesture {
     }
 
     fn handle_marker(&mut self, ui: &Ui, scene: &Scene<'_>, state: &mut State, marker: &Marker, response: &Response) {
-        let (plan, adds) = (state.plan(), ui.input(|input| input.modifiers.shift || input.modifiers.command));
+        let plan = state.plan();
+        let adds = ui.input(|input| input.modifiers.shift || input.modifiers.command);
         let stack = || scene.markers.iter().flatten().filter(|other| other.point.distance(marker.point) < 0.7 * RADIUS);
         if response.clicked() {
             // Another click on the one that is selected goes on to the next in the stack.
@@ -135,7 +136,8 @@ impl Gesture {
         state: &mut State,
         hovered_link: Option<[NodeId; 2]>,
     ) {
-        let (response, is_shifted) = (scene.response, ui.input(|input| input.modifiers.shift));
+        let response = scene.response;
+        let is_shifted = ui.input(|input| input.modifiers.shift);
         if response.hovered() && state.tool != Tool::Select {
             ui.ctx().set_cursor_icon(CursorIcon::Crosshair);
         }
@@ -161,9 +163,9 @@ impl Gesture {
         }
         if let Self::Menu { at } = *self {
             response.context_menu(|ui| {
-                [Role::Repeater, Role::Companion]
-                    .into_iter()
-                    .for_each(|role| drop(widgets::command_button(ui, state, Command::Place(role, at))));
+                for role in [Role::Repeater, Role::Companion] {
+                    widgets::command_button(ui, state, Command::Place(role, at));
+                }
                 widgets::command_button(ui, state, Command::Site(SiteCommand::Judge(at)));
                 if ui.button("Try a handheld here").clicked() {
                     state.handheld = Some(at);

@@ -11,7 +11,7 @@ use super::{Scene, legend};
 use crate::geo::{Area, LatLon, Outline};
 use crate::meshcore::Role;
 use crate::render::Ramp;
-use crate::study::site::{Alternative, Heat, SiteReport, Target};
+use crate::study::operator::site::{Alternative, Heat, SiteReport, Target};
 use crate::ui::command::Command;
 use crate::ui::question::{Topic, Workspace};
 use crate::ui::site::SiteCommand;
@@ -28,7 +28,8 @@ fn rect_of(scene: &Scene<'_>, area: &Area) -> Rect {
 }
 
 fn draw_heat(scene: &Scene<'_>, heat: &Heat, opacity: f32) {
-    let (ramp, mut mesh) = (Ramp::of_heat(heat), Mesh::default());
+    let ramp = Ramp::of_heat(heat);
+    let mut mesh = Mesh::default();
     for (cell, &value) in heat.values.iter().enumerate().filter(|(_, value)| **value > 0.0) {
         mesh.add_colored_rect(
             rect_of(scene, &heat.raster.area_of(cell..cell + 1)),
@@ -48,13 +49,16 @@ pub fn draw_ground(scene: &Scene<'_>, state: &State) -> bool {
     let Some((report, picked, is_current)) = state.site_report().filter(|(report, ..)| report.has_map()) else {
         return false;
     };
-    let (fading, mut mesh) = (if is_current { 1.0 } else { 0.4 }, Mesh::default());
-    report.heat.iter().for_each(|heat| draw_heat(scene, heat, fading * state.layers.opacity.max(0.3)));
+    let fading = if is_current { 1.0 } else { 0.4 };
+    let mut mesh = Mesh::default();
+    if let Some(heat) = &report.heat {
+        draw_heat(scene, heat, fading * state.layers.opacity.max(0.3));
+    }
     let gained = report.options.get(picked).map_or(&[][..], |option| &option.gained);
     for (patches, colour) in [(&report.covered_ground[..], theme::RAY), (gained, theme::SELECTED)] {
-        patches.iter().for_each(|patch| {
+        for patch in patches {
             mesh.add_colored_rect(rect_of(scene, patch), colour.gamma_multiply(fading * GAINED_OPACITY))
-        });
+        }
     }
     scene.painter.add(mesh);
     true
@@ -101,8 +105,11 @@ fn label(scene: &Scene<'_>, at: Pos2, align: Align2, text: &str, colour: Color32
 }
 
 fn draw_choices(scene: &Scene<'_>, state: &State) {
-    let (chosen, topic) = (&state.questions.site, state.questions.topic);
-    chosen.rules.no_go.iter().for_each(|outline| draw_outline(scene, outline, theme::BAD, "No-go"));
+    let chosen = &state.questions.site;
+    let topic = state.questions.topic;
+    for outline in &chosen.rules.no_go {
+        draw_outline(scene, outline, theme::BAD, "No-go");
+    }
     for site in chosen.rules.permitted.iter().flat_map(|sites| sites.iter()) {
         scene.painter.add(shape(
             Role::Repeater,
@@ -134,8 +141,12 @@ fn draw_hops(scene: &Scene<'_>, option: &Alternative, colour: Color32, dashes: &
     let hops =
         || option.hops.iter().filter_map(|hop| Some((hop.ends?.map(|end| scene.viewport.screen(end)), hop.margin_db?)));
     let mut strips = Strips::new(dashes);
-    hops().for_each(|(ends, _)| strips.add(ends, Stroke::new(4.0, theme::HALO.gamma_multiply(0.7)), false));
-    hops().for_each(|(ends, _)| strips.add(ends, Stroke::new(2.4, colour), true));
+    for (ends, _) in hops() {
+        strips.add(ends, Stroke::new(4.0, theme::HALO.gamma_multiply(0.7)), false);
+    }
+    for (ends, _) in hops() {
+        strips.add(ends, Stroke::new(2.4, colour), true);
+    }
     scene.painter.add(strips.into_shape());
     for ([from, to], margin) in hops().filter(|([from, to], _)| from.distance(*to) > LABELLED_HOP) {
         label(scene, from.lerp(to, 0.5), Align2::CENTER_CENTER, &format!("{:.0} dB", margin.0.floor()), theme::INK);
@@ -163,10 +174,8 @@ pub fn show(ui: &Ui, scene: &Scene<'_>, state: &mut State, dashes: &TextureHandl
             for (site, point) in
                 option.sites.iter().filter_map(|site| Some((site, scene.viewport.screen(site.node.position?))))
             {
-                let (radius, name) = (
-                    if number == picked { 1.5 * RADIUS } else { 1.2 * RADIUS },
-                    format!("{} of option {}", site.name, number + 1),
-                );
+                let radius = if number == picked { 1.5 * RADIUS } else { 1.2 * RADIUS };
+                let name = format!("{} of option {}", site.name, number + 1);
                 scene.painter.add(shape(
                     Role::Repeater,
                     point,

@@ -65,7 +65,9 @@ fn contents(ui: &mut Ui, state: &State, nodes: Option<&NodeScale>, pointer: Opti
         }
         Some((title, ColourKey::Names(names))) => {
             ui.strong(title);
-            names.iter().take(NAMES_SHOWN).for_each(|(name, colour)| swatch(ui, name, *colour));
+            for (name, colour) in names.iter().take(NAMES_SHOWN) {
+                swatch(ui, name, *colour);
+            }
         }
         Some((_, ColourKey::AsTheLayer)) => drop(widgets::hint(ui, "Nodes have the same scale.")),
         None => {}
@@ -82,7 +84,11 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
     ui.label(RichText::new(&layer.legend.title).strong());
     match &layer.legend.scale {
         Scale::Ramp(ramp) => ramp_bar(ui, ramp),
-        Scale::Classes(classes) => classes.iter().for_each(|&(name, colour)| swatch(ui, name, colour)),
+        Scale::Classes(classes) => {
+            for &(name, colour) in *classes {
+                swatch(ui, name, colour);
+            }
+        }
         Scale::Servers => drop(widgets::hint(ui, "Each area has its repeater's colour.")),
     }
     if state.shows_own_lines() {
@@ -101,10 +107,9 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
     if layer.areas.unknown_km2 > 0.0 {
         widgets::hint(ui, "Hatched: terrain is missing.");
     }
-    layer
-        .caution
-        .into_iter()
-        .for_each(|caution| drop(ui.colored_label(ui.visuals().warn_fg_color, format!("Rough: {caution}."))));
+    if let Some(caution) = layer.caution {
+        ui.colored_label(ui.visuals().warn_fg_color, format!("Rough: {caution}."));
+    }
     let resting = if layer.is_rough { "Sharpening…" } else { "Point at the map for a value." };
     let value = pointer.and_then(|pointer| layer.map.describe(pointer));
     ui.add(

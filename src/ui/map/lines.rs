@@ -7,9 +7,9 @@ use egui::{Color32, ColorImage, Context, Mesh, Pos2, Shape, Stroke, TextureHandl
 
 use super::Scene;
 use crate::plan::NodeId;
-use crate::study::figures::chance;
-use crate::study::neighbours::{LinkLine, two_way_chance};
+use crate::study::graph::neighbours::{LinkLine, two_way_chance};
 use crate::study::sheet::Tone;
+use crate::study::wording::figures::chance;
 use crate::ui::layers::LinksShown;
 use crate::ui::state::State;
 use crate::ui::theme;
@@ -19,9 +19,9 @@ const PICKING_DISTANCE: f32 = 4.0;
 /// A shorter line lies wholly under the markers at its ends.
 const SHORTEST_SEEN: f32 = 4.0;
 /// All the links of more selected nodes would hide the map.
-const MOST_EMPHASISED: usize = 100;
+const MAX_EMPHASISED: usize = 100;
 /// Of the links in view, the strongest. Far fewer already merge into a blot.
-const MOST_DRAWN: usize = 20_000;
+const MAX_DRAWN: usize = 20_000;
 
 /// Dashes along its length and soft edges across it.
 pub fn dash_texture(context: &Context) -> TextureHandle {
@@ -66,10 +66,11 @@ impl Strips {
     pub fn add_link(&mut self, ends: [Pos2; 2], stroke: Stroke, is_dashed: bool, is_one_way: bool) {
         self.add(ends, stroke, is_dashed);
         if is_one_way && ends[0].distance(ends[1]) > 24.0 {
-            let (tip, along) = (ends[0].lerp(ends[1], 0.6), (ends[1] - ends[0]).normalized() * 7.0);
-            [-0.6, 0.6]
-                .into_iter()
-                .for_each(|splay| self.add([tip - along + along.rot90() * splay, tip], stroke, false));
+            let tip = ends[0].lerp(ends[1], 0.6);
+            let along = (ends[1] - ends[0]).normalized() * 7.0;
+            for splay in [-0.6, 0.6] {
+                self.add([tip - along + along.rot90() * splay, tip], stroke, false);
+            }
         }
     }
 
@@ -128,7 +129,8 @@ pub fn draw_bridges(scene: &Scene<'_>, state: &State) {
 
 /// A dotted line from each moved copy to the real node that it was copied from.
 pub fn draw_tethers(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) {
-    let (plan, mut strips) = (state.plan(), Strips::new(dashes));
+    let plan = state.plan();
+    let mut strips = Strips::new(dashes);
     for (copy, node) in scene.markers.iter().zip(plan.nodes()) {
         if let Some((copy, original)) = copy.zip(node.copy_of.and_then(|id| scene.markers[plan.index_of(id)?])) {
             strips.add([original.point, copy.point], Stroke::new(1.2, theme::SELECTED.gamma_multiply(0.6)), true);
@@ -140,11 +142,12 @@ pub fn draw_tethers(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) {
 /// The lines run between the nodes where they are now, so they keep up with a drag even while
 /// their strengths are a step behind. Returns the ends of the one under the pointer.
 pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> Option<[NodeId; 2]> {
-    let (links, plan) = (state.answers.links.as_ref()?, state.plan());
+    let links = state.answers.links.as_ref()?;
+    let plan = state.plan();
     let id = |index: usize| links.network.nodes[index].node.id;
     let markers: Vec<_> =
         (0..links.network.nodes.len()).map(|index| scene.markers[plan.index_of(id(index))?]).collect();
-    let emphasises = (1..=MOST_EMPHASISED).contains(&state.selection.len());
+    let emphasises = (1..=MAX_EMPHASISED).contains(&state.selection.len());
     let place = |ends: [usize; 2]| {
         let [from, to] = [markers[ends[0]]?, markers[ends[1]]?];
         let is_seen = from.point.distance_sq(to.point) > SHORTEST_SEEN * SHORTEST_SEEN
@@ -154,13 +157,15 @@ pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> O
     let is_shown = |line: &LinkLine| {
         state.layers.links == LinksShown::All || (state.layers.links == LinksShown::Strongest && line.is_prominent)
     };
-    let (mut faint, mut bold) = (Strips::new(dashes), Strips::new(dashes));
+    let mut faint = Strips::new(dashes);
+    let mut bold = Strips::new(dashes);
     if state.layers.links == LinksShown::All {
-        faint.reserve(links.lines.len().min(MOST_DRAWN));
+        faint.reserve(links.lines.len().min(MAX_DRAWN));
     }
     let is_crowded = emphasises || (state.layers.links == LinksShown::All && links.lines.len() > 500);
-    let (pointer, mut hovered) = (scene.response.hover_pos(), (PICKING_DISTANCE, None));
-    let mut room = MOST_DRAWN;
+    let pointer = scene.response.hover_pos();
+    let mut hovered = (PICKING_DISTANCE, None);
+    let mut room = MAX_DRAWN;
     for (line, (ends, is_selected)) in links.lines.iter().filter_map(|line| Some((line, place(line.ends)?))) {
         let colour = link_colour(line.is_good);
         if is_selected {

@@ -11,8 +11,8 @@ use crate::observed::Liveness;
 use crate::plan::NodeId;
 use crate::render::{Ramp, Rgb, category_colour, place_labels, server_colour};
 use crate::study::coverage::Layer;
-use crate::study::run::NodeReport;
 use crate::study::sheet::Sheet;
+use crate::study::trials::run::NodeReport;
 use crate::ui::layers::NodeColour;
 use crate::ui::measures::round_numbers_beside;
 use crate::ui::state::State;
@@ -100,10 +100,8 @@ impl NodeScale {
             return Some(Self { title: "Nodes".into(), key, colour: Box::new(colour) });
         }
         let (title, points) = sheet.node_points.as_ref()?;
-        let (title, ramp) = (
-            format!("Nodes: {title}"),
-            Ramp::change(round_top(points.iter().map(|node| node.1.abs())), " points", true),
-        );
+        let title = format!("Nodes: {title}");
+        let ramp = Ramp::change(round_top(points.iter().map(|node| node.1.abs())), " points", true);
         let colour = move |id| {
             let (_, points) = sheet.node_points.as_ref()?;
             Some(ramp.colour(points[points.binary_search_by_key(&id, |node| node.0).ok()?].1 as f32))
@@ -130,7 +128,8 @@ pub fn shape(role: Role, centre: Pos2, radius: f32, fill: Color32, outline: Stro
 
 /// One that has been quiet for hours has a hole, and a silent one is struck out.
 pub fn node(role: Role, liveness: Option<Liveness>, centre: Pos2, radius: f32, fill: Color32) -> Vec<Shape> {
-    let (ink, slash) = (Stroke::new(1.2, theme::INK), vec2(radius, -radius));
+    let ink = Stroke::new(1.2, theme::INK);
+    let slash = vec2(radius, -radius);
     let mark = match liveness {
         Some(Liveness::Degraded) => {
             Some(Shape::circle_filled(centre + vec2(0.0, 0.1 * radius), 0.36 * radius, theme::HALO))
@@ -153,7 +152,9 @@ pub fn plus(centre: Pos2) -> Vec<Shape> {
 }
 
 pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
-    let (plan, painter, area) = (state.plan(), &scene.painter, scene.viewport.rect.expand(RADIUS));
+    let plan = state.plan();
+    let painter = &scene.painter;
+    let area = scene.viewport.rect.expand(RADIUS);
     let mut visible: Vec<_> = scene
         .markers
         .iter()
@@ -161,7 +162,8 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
         .filter_map(|(marker, node)| Some((marker.filter(|marker| area.contains(marker.point))?, node)))
         .collect();
     visible.sort_by_key(|(marker, node)| (marker.is_selected, node.role != Role::Companion));
-    let (is_crowded, is_by_server) = (visible.len() > CROWD, state.layers.layer == Some(Layer::BestServer));
+    let is_crowded = visible.len() > CROWD;
+    let is_by_server = state.layers.layer == Some(Layer::BestServer);
     let radius = if is_crowded { 0.7 * RADIUS } else { RADIUS };
     let last_heard = plan.last_heard();
     let is_off_terrain =
@@ -170,7 +172,8 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
                 links.network.index_of(id).is_some_and(|index| links.network.is_off_terrain(index))
             })
         };
-    let (is_thronged, mut plain) = (visible.len() > THRONG, Mesh::default());
+    let is_thronged = visible.len() > THRONG;
+    let mut plain = Mesh::default();
     for (marker, node) in &visible {
         let fill = if is_by_server {
             Some(theme::colour(server_colour(node.id)))
@@ -181,9 +184,9 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
             let rim = if marker.is_selected { (1.7, theme::SELECTED) } else { (1.3, theme::INK) };
             for (size, colour) in [rim, (0.85, fill.unwrap_or(theme::NO_VALUE))] {
                 let first = plain.vertices.len() as u32;
-                [vec2(0.0, -5.0), vec2(4.4, 2.6), vec2(-4.4, 2.6)]
-                    .into_iter()
-                    .for_each(|corner| plain.colored_vertex(marker.point + corner * size, colour));
+                for corner in [vec2(0.0, -5.0), vec2(4.4, 2.6), vec2(-4.4, 2.6)] {
+                    plain.colored_vertex(marker.point + corner * size, colour);
+                }
                 plain.add_triangle(first, first + 1, first + 2);
             }
             continue;

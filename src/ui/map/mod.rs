@@ -54,7 +54,8 @@ impl Viewport<'_> {
     }
 
     fn area(&self) -> Area {
-        let (north_west, south_east) = (self.ground(self.rect.min), self.ground(self.rect.max));
+        let north_west = self.ground(self.rect.min);
+        let south_east = self.ground(self.rect.max);
         Area { south: south_east.lat, west: north_west.lon, north: north_west.lat, east: south_east.lon }
     }
 }
@@ -107,7 +108,8 @@ impl MapView {
             .zoom_speed(ui.input(camera::zoom_speed))
             .drag_pan_buttons(buttons);
         let drawn = map.show(ui, |ui, response, projector, _| {
-            let (viewport, scale) = (Viewport { projector, rect: response.rect }, NodeScale::new(state));
+            let viewport = Viewport { projector, rect: response.rect };
+            let scale = NodeScale::new(state);
             let mut scene = Scene {
                 viewport,
                 painter: ui.painter_at(response.rect),
@@ -150,7 +152,8 @@ impl MapView {
             )
         });
         self.tiles.end_frame();
-        let ((area, pointer, pixels_per_metre), rect) = (drawn.inner, drawn.response.rect);
+        let (area, pointer, pixels_per_metre) = drawn.inner;
+        let rect = drawn.response.rect;
         drawn.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Map"));
         overlays::toolbar(ui, rect, state, &mut self.camera.memory);
         overlays::footer(ui, rect, state, pointer, pixels_per_metre, &self.tiles.credits(state));

@@ -92,7 +92,8 @@ pub fn footer(
     pixels_per_metre: f32,
     credits: &[(String, Option<&str>)],
 ) {
-    let (painter, font) = (ui.painter_at(map), egui::FontId::proportional(11.0));
+    let painter = ui.painter_at(map);
+    let font = egui::FontId::proportional(11.0);
     let label = |text: String, align: Align2, at: egui::Pos2| {
         let text = painter.layout_no_wrap(text, font.clone(), theme::INK);
         let place = align.anchor_size(at, text.size());
@@ -107,8 +108,8 @@ pub fn footer(
     let longest = 110.0 / pixels_per_metre / unit_metres;
     let length = round_numbers_beside(longest.into())[0] as f32;
     let metres = length * unit_metres;
-    let (start, end) =
-        (map.left_bottom() + vec2(10.0, -10.0), map.left_bottom() + vec2(10.0 + metres * pixels_per_metre, -10.0));
+    let start = map.left_bottom() + vec2(10.0, -10.0);
+    let end = map.left_bottom() + vec2(10.0 + metres * pixels_per_metre, -10.0);
     let bar = vec![start - Vec2::Y * 5.0, start, end, end - Vec2::Y * 5.0];
     painter.extend(
         [Stroke::new(4.0, theme::HALO), Stroke::new(1.5, theme::INK)]

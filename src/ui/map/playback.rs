@@ -38,11 +38,15 @@ pub fn cross(centre: Pos2) -> Vec<Shape> {
 
 /// Draws what goes under the markers, and returns what goes over them.
 pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> Vec<Shape> {
-    let (trial, story, now) = (&playback.trial, &playback.trial.story, playback.cursor);
-    let (mut strips, mut over, mut collisions) = (Strips::new(dashes), Vec::new(), BTreeMap::new());
+    let trial = &playback.trial;
+    let log = &playback.trial.log;
+    let now = playback.cursor;
+    let mut strips = Strips::new(dashes);
+    let mut over = Vec::new();
+    let mut collisions = BTreeMap::new();
     let mut readers = BTreeSet::new();
-    let followed = playback.message.into_iter().flat_map(|message| story.frames_of(message));
-    let recent = story.frames_during(now.saturating_sub(AFTERGLOW), now).filter(|_| playback.message.is_none());
+    let followed = playback.message.into_iter().flat_map(|message| log.frames_of(message));
+    let recent = log.frames_during(now.saturating_sub(AFTERGLOW), now).filter(|_| playback.message.is_none());
     let frames: Vec<_> = followed.chain(recent).filter(|frame| frame.air.start <= now).collect();
     // Of a message's tries and replies, only the latest of each is shown.
     let latest = [false, true].map(|is_reply| {
@@ -52,9 +56,9 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
             .map(|frame| frame.packet())
     });
     for frame in frames.iter().filter(|frame| playback.message.is_none() || latest.contains(&Some(frame.packet()))) {
-        let (is_on_air, colour) =
-            (frame.air.end > now, if is_a_reply(frame.content.kind) { theme::ACCENT } else { theme::GOOD });
-        for traced in story.receptions_of(frame) {
+        let is_on_air = frame.air.end > now;
+        let colour = if is_a_reply(frame.content.kind) { theme::ACCENT } else { theme::GOOD };
+        for traced in log.receptions_of(frame) {
             let Some((from, to)) =
                 point(scene, playback, frame.air.sender).zip(point(scene, playback, traced.reception.listener))
             else {
@@ -74,23 +78,24 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
         }
     }
     if let Some(Picked::Reception(index)) = playback.picked {
-        let traced = &story.receptions[index as usize];
+        let traced = &log.receptions[index as usize];
         let senders = traced
             .culprits
             .iter()
             .map(|&culprit| (culprit, theme::BAD))
-            .chain([(story.frame_of(traced).air.sender, theme::SELECTED)]);
+            .chain([(log.frame_of(traced).air.sender, theme::SELECTED)]);
         for (sender, colour) in senders {
             let ends = point(scene, playback, sender).zip(point(scene, playback, traced.reception.listener));
-            ends.into_iter()
-                .for_each(|ends| strips.add_link(ends.into(), Stroke::new(2.6, colour), colour == theme::BAD, true));
+            if let Some(ends) = ends {
+                strips.add_link(ends.into(), Stroke::new(2.6, colour), colour == theme::BAD, true);
+            }
         }
     }
     scene.painter.add(strips.into_shape());
-    let guests =
-        (trial.scenario.plan_nodes as u32..trial.lanes.len() as u32).filter_map(|guest| point(scene, playback, guest));
+    let guests = (trial.scenario.plan_nodes as u32..trial.timeline.len() as u32)
+        .filter_map(|guest| point(scene, playback, guest));
     scene.painter.extend(guests.flat_map(|at| markers::node(Role::Companion, None, at, 0.6 * RADIUS, theme::NO_VALUE)));
-    for at in story.frames_during(now, now).filter_map(|frame| point(scene, playback, frame.air.sender)) {
+    for at in log.frames_during(now, now).filter_map(|frame| point(scene, playback, frame.air.sender)) {
         over.extend([13.0, 18.0].map(|radius| Shape::circle_stroke(at, radius, Stroke::new(2.0, theme::RAY))));
     }
     // A cross stays only where no other copy has made up for it.

@@ -46,10 +46,11 @@ pub fn grip(ui: &Ui, scene: &Scene<'_>, name: &str, point: Pos2, letter: &str) -
 fn path(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
     let stops: Vec<LatLon> = state.path.iter().filter_map(|&stop| state.position_of(stop)).collect();
     // The profile has set the cursor if the pointer is over it; otherwise the map may.
-    let (from_profile, mut start_km) = (state.path_cursor.take(), 0.0);
+    let from_profile = state.path_cursor.take();
+    let mut start_km = 0.0;
     for [from, to] in stops.array_windows() {
-        let ((ray, length), ends) =
-            (Ray::between(from.unit_vector(), to.unit_vector()), [from, to].map(|&end| scene.viewport.screen(end)));
+        let (ray, length) = Ray::between(from.unit_vector(), to.unit_vector());
+        let ends = [from, to].map(|&end| scene.viewport.screen(end));
         scene.painter.extend(
             [Stroke::new(5.0, theme::HALO), Stroke::new(2.5, theme::ACCENT)]
                 .map(|stroke| Shape::line_segment(ends, stroke)),
@@ -89,14 +90,16 @@ fn path(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
 
 fn handheld(ui: &Ui, scene: &Scene<'_>, state: &mut State, dashes: &TextureHandle) {
     let (Some(position), plan) = (state.handheld, state.plan()) else { return };
-    let (here, mut strips) = (scene.viewport.screen(position), Strips::new(dashes));
+    let here = scene.viewport.screen(position);
+    let mut strips = Strips::new(dashes);
     for contact in state.reach().iter().flat_map(|reach| &reach.nodes) {
         let Some(there) =
             plan.node(contact.id).and_then(|node| node.position).map(|position| scene.viewport.screen(position))
         else {
             continue;
         };
-        let (hears, is_heard) = (contact.hears_margin_db > 0.0, contact.heard_margin_db > 0.0);
+        let hears = contact.hears_margin_db > 0.0;
+        let is_heard = contact.heard_margin_db > 0.0;
         let is_good = Verdict::of(contact.chance, contact.weaker_margin()) == Verdict::Good;
         strips.add_link(
             if hears { [there, here] } else { [here, there] },

@@ -62,10 +62,13 @@ pub struct TileStore {
 
 impl TileStore {
     pub fn new(context: &Context, threads: usize, maker: Maker) -> Self {
-        let ((sender, deliveries), desk) = (channel(), Arc::<Desk>::default());
+        let (sender, deliveries) = channel();
+        let desk = Arc::<Desk>::default();
         desk.lock().maker = Some(maker);
         for _ in 0..threads {
-            let (desk, sender, context) = (Arc::clone(&desk), sender.clone(), context.clone());
+            let desk = Arc::clone(&desk);
+            let sender = sender.clone();
+            let context = context.clone();
             std::thread::spawn(move || {
                 while let Some((tile, edition, maker)) = next_order(&desk) {
                     let made = guarded(|| Ok(maker(tile))).unwrap_or_else(|error| Err(Some(error.to_string())));
@@ -93,7 +96,8 @@ impl TileStore {
     pub fn remake_with(&mut self, maker: Maker) {
         self.edition += 1;
         let mut orders = self.desk.lock();
-        (orders.maker, orders.edition) = (Some(maker), self.edition);
+        orders.maker = Some(maker);
+        orders.edition = self.edition;
     }
 
     pub fn begin_frame(&mut self, now: f64) {
@@ -123,7 +127,8 @@ impl TileStore {
         (0..=levels.min(tile.zoom)).find_map(|up| {
             let entry = self.entries.get_mut(&TileId { zoom: tile.zoom - up, x: tile.x >> up, y: tile.y >> up })?;
             entry.used_at = self.now;
-            let (side, within) = (1.0 / (1 << up) as f32, |index: u32| (index % (1 << up)) as f32);
+            let side = 1.0 / (1 << up) as f32;
+            let within = |index: u32| (index % (1 << up)) as f32;
             let part = Rect::from_min_size(pos2(within(tile.x) * side, within(tile.y) * side), vec2(side, side));
             Some(TilePiece::new(Tile::Raster(entry.texture.clone()?), part))
         })
@@ -151,7 +156,8 @@ impl TileStore {
 fn next_order(desk: &Desk) -> Option<(TileId, u32, Maker)> {
     let mut orders =
         desk.bell.wait_while(desk.lock(), |orders| orders.waiting.is_empty() && orders.maker.is_some()).ok()?;
-    let (maker, tile) = (orders.maker.clone()?, orders.waiting.pop()?);
+    let maker = orders.maker.clone()?;
+    let tile = orders.waiting.pop()?;
     orders.in_hand.insert(tile);
     Some((tile, orders.edition, maker))
 }

@@ -12,9 +12,11 @@ use crate::ui::widgets::{command_button, dimmed, form, heading, hint, number_fie
 
 /// Takes the two ends from the selection: two clicks one after the other, or two nodes selected at once.
 pub fn pair(ui: &mut Ui, state: &mut State) {
-    let (plan, questions) = (state.plan(), &mut state.questions);
+    let plan = state.plan();
+    let questions = &mut state.questions;
     if questions.paired_selection != state.selection {
-        let (pair, selection) = (&mut questions.pair, &state.selection);
+        let pair = &mut questions.pair;
+        let selection = &state.selection;
         match selection.len() {
             1 if pair.len() == 2 => pair.clear(),
             2 => pair.retain(|id| selection.contains(id)),
@@ -40,20 +42,21 @@ pub fn pair(ui: &mut Ui, state: &mut State) {
 }
 
 fn picked(ui: &mut Ui, playback: &Playback) {
-    let (trial, story) = (&playback.trial, &playback.trial.story);
+    let trial = &playback.trial;
+    let log = &playback.trial.log;
     let facts = match playback.picked {
         None => return,
         Some(Picked::Frame(serial)) => {
-            let frame = &story.frames[serial as usize];
-            let lost = story.receptions_of(frame).iter().filter(|traced| traced.outcome.is_loss()).count();
+            let frame = &log.frames[serial as usize];
+            let lost = log.receptions_of(frame).iter().filter(|traced| traced.outcome.is_loss()).count();
             ui.label(RichText::new(format!("{} sends", trial.name_of(frame.air.sender))).size(15.0));
             ui.label(format!("Decoded by {}, and lost at {lost}.", frame.receptions.len() - lost));
             trial.describe_frame(frame)
         }
         Some(Picked::Reception(index)) => {
-            let traced = &story.receptions[index as usize];
+            let traced = &log.receptions[index as usize];
             let [from, to] =
-                [story.frame_of(traced).air.sender, traced.reception.listener].map(|node| trial.name_of(node));
+                [log.frame_of(traced).air.sender, traced.reception.listener].map(|node| trial.name_of(node));
             ui.label(RichText::new(format!("{from} to {to}: {}", traced.outcome.label().to_lowercase())).size(15.0));
             ui.label(traced.outcome.explanation());
             trial.describe_reception(traced)
@@ -72,7 +75,8 @@ fn picked(ui: &mut Ui, playback: &Playback) {
 }
 
 fn messages(ui: &mut Ui, playback: &mut Playback) {
-    let (trial, count) = (playback.trial.clone(), playback.trial.story.messages.len());
+    let trial = playback.trial.clone();
+    let count = playback.trial.log.messages.len();
     ui.horizontal(|ui| {
         heading(ui, "Follow");
         if ui.selectable_label(playback.message.is_none(), "Everything").clicked() {
@@ -88,7 +92,7 @@ fn messages(ui: &mut Ui, playback: &mut Playback) {
             for index in rows.start as u32..rows.end as u32 {
                 let text = format!(
                     "{:.0} s  {}",
-                    trial.clock(trial.story.messages[index as usize].at),
+                    trial.clock(trial.log.messages[index as usize].at),
                     trial.describe_message(index)
                 );
                 if ui.add(Button::selectable(playback.message == Some(index), text).truncate()).clicked() {
@@ -104,7 +108,9 @@ pub fn trial(ui: &mut Ui, state: &mut State) {
         .playback
         .as_ref()
         .is_some_and(|playback| state.is_current(&playback.trial.network) && playback.trial.choice == state.trial);
-    state.playback.iter().for_each(|playback| dimmed(ui, is_current, |ui| picked(ui, playback)));
+    if let Some(playback) = &state.playback {
+        dimmed(ui, is_current, |ui| picked(ui, playback));
+    }
     form(ui, "trial", |ui| {
         let label = ui.label("Trial number").on_hover_text("Each has other messages and other luck.");
         state.trial.number = number_field(ui, &label, state.trial.number as f64, [0.0, 1e6], true, "")
@@ -115,11 +121,11 @@ pub fn trial(ui: &mut Ui, state: &mut State) {
     });
     let Some(playback) = &mut state.playback else { return };
     if let Some(message) = playback.message {
-        let story = &playback.trial.story;
-        let readers = story.deliveries.iter().filter(|delivery| delivery.0 == message).count();
-        let fate = match story.messages[message as usize].kind {
+        let log = &playback.trial.log;
+        let readers = log.deliveries.iter().filter(|delivery| delivery.0 == message).count();
+        let fate = match log.messages[message as usize].kind {
             crate::sim::MessageKind::Channel => format!("read by {readers}"),
-            _ if story.confirmations.iter().any(|confirmation| confirmation.0 == message) => "confirmed".into(),
+            _ if log.confirmations.iter().any(|confirmation| confirmation.0 == message) => "confirmed".into(),
             _ if readers > 0 && playback.trial.network.plan.trial.protocol.is_manet() => "arrived".into(),
             _ if readers > 0 => "arrived, but was never confirmed".into(),
             crate::sim::MessageKind::Direct { .. } => "never arrived".into(),
@@ -128,10 +134,10 @@ pub fn trial(ui: &mut Ui, state: &mut State) {
         ui.label(format!(
             "{}: {fate}, in {}.",
             playback.trial.describe_message(message),
-            crate::study::count_of(story.frames_of(message).count(), "frame")
+            crate::text::count_of(log.frames_of(message).count(), "frame")
         ));
     }
-    if playback.trial.story.is_cut_short {
+    if playback.trial.log.is_cut_short {
         ui.colored_label(
             ui.visuals().warn_fg_color,
             "This trial has more events than are kept, so its end is missing.",

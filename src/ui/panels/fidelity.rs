@@ -3,8 +3,9 @@
 use egui::{TextEdit, Ui};
 
 use crate::choice::Choice;
-use crate::study::fidelity::{Level, usual_sweeps};
-use crate::study::sweep::Sweep;
+use crate::study::research::fidelity::usual_sweeps;
+use crate::study::research::sweep::Sweep;
+use crate::study::trials::levels::Level;
 use crate::ui::state::State;
 use crate::ui::widgets::{form, heading, hint, pick};
 
@@ -13,10 +14,8 @@ pub fn candidates(ui: &mut Ui, state: &mut State) {
     heading(ui, "Candidates");
     let current = if state.questions.sweeps.is_empty() { &usual[..1] } else { &state.questions.sweeps[..] };
     let current = current.iter().map(Sweep::to_string).collect::<Vec<_>>().join("; ");
-    let (label, id) = (
-        hint(ui, "Any plan-wide setting, as KEY=A,B,C. Join several with ; for every combination."),
-        egui::Id::unique("sweeps"),
-    );
+    let label = hint(ui, "Any plan-wide setting, as KEY=A,B,C. Join several with ; for every combination.");
+    let id = egui::Id::unique("sweeps");
     let mut text = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| current.clone());
     let field = ui.add(TextEdit::singleline(&mut text).id(id).desired_width(f32::INFINITY)).labelled_by(label.id);
     if field.has_focus() {

@@ -8,7 +8,7 @@ use crate::import::{ColumnPreview, Contents, Heading, ImportReport, Mapping, Ref
 use crate::meshcore::Role;
 use crate::observed::FRESH_HOURS;
 use crate::plan::Plan;
-use crate::study::count_of;
+use crate::text::count_of;
 use crate::ui::loading::{Extent, Preview, Wanted};
 use crate::ui::prompt::Reply;
 use crate::ui::widgets::{heading, hint, number_field, pick};
@@ -42,7 +42,8 @@ fn choose(ui: &mut Ui, wanted: &mut Wanted, is_survey: bool) -> Option<Reply> {
             }
         });
         ui.horizontal(|ui| {
-            let (mut is_limited, hours) = (wanted.hours.is_some(), wanted.hours.unwrap_or(FRESH_HOURS));
+            let mut is_limited = wanted.hours.is_some();
+            let hours = wanted.hours.unwrap_or(FRESH_HOURS);
             let label = ui
                 .add(Checkbox::new(&mut is_limited, "Only if heard within"))
                 .on_hover_text("Of the newest time in the data.");
@@ -58,7 +59,8 @@ pub fn server(ui: &mut Ui, address: &mut String, wanted: &mut Wanted, is_offline
     let label = ui.label("CoreScope or Beacon address");
     let is_entered = main_field(ui, &label, address, "https://example.org");
     if ui.link("Use the official node map, which has no links or packets").clicked() {
-        (*address, wanted.extent) = ("node-map".into(), Extent::View);
+        *address = "node-map".into();
+        wanted.extent = Extent::View;
     }
     let chosen = choose(ui, wanted, true);
     hint(
@@ -157,7 +159,9 @@ fn details(ui: &mut Ui, report: &ImportReport, mappings: &mut [Mapping], plan: &
         );
     };
     // The rest of a long list comes after the columns, where a wrong kind can be put right.
-    report.refused.iter().take(FIRST_REFUSALS).for_each(|refusal| show_refusal(ui, refusal));
+    for refusal in report.refused.iter().take(FIRST_REFUSALS) {
+        show_refusal(ui, refusal);
+    }
     for (index, (table, mapping)) in report.tables.iter().zip(mappings).enumerate() {
         ui.push_id(index, |ui| {
             ui.strong(format!("{}: {}, {}", without_folders(&table.file), table.kind(), count_of(table.rows, "row")));
@@ -165,7 +169,9 @@ fn details(ui: &mut Ui, report: &ImportReport, mappings: &mut [Mapping], plan: &
             columns(ui, table, mapping);
         });
     }
-    report.refused.iter().take(REFUSALS_SHOWN).skip(FIRST_REFUSALS).for_each(|refusal| show_refusal(ui, refusal));
+    for refusal in report.refused.iter().take(REFUSALS_SHOWN).skip(FIRST_REFUSALS) {
+        show_refusal(ui, refusal);
+    }
     for warning in &report.warnings {
         hint(ui, warning);
     }

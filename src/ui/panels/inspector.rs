@@ -3,8 +3,8 @@
 use egui::{Align, Grid, Layout, RichText, ScrollArea, Ui};
 
 use super::{nodes, plan_settings, start};
-use crate::study::count_of;
-use crate::study::run::RunReport;
+use crate::study::trials::run::RunReport;
+use crate::text::count_of;
 use crate::ui::command::Command;
 use crate::ui::state::{State, Stop};
 use crate::ui::widgets::{dimmed, heading, hint};
@@ -79,7 +79,9 @@ fn verdict(ui: &mut Ui, state: &mut State) {
 
 fn figures(ui: &mut Ui, state: &mut State, report: &RunReport) {
     ui.label(RichText::new(report.headline()).size(15.0));
-    report.chief_loss().into_iter().for_each(|loss| drop(ui.label(loss)));
+    if let Some(loss) = report.chief_loss() {
+        ui.label(loss);
+    }
     Grid::new("figures").num_columns(3).show(ui, |ui| {
         for row in report.message_rows() {
             ui.label(row.label);
@@ -98,7 +100,9 @@ fn figures(ui: &mut Ui, state: &mut State, report: &RunReport) {
     });
     let bound: std::collections::BTreeSet<_> =
         report.nodes.iter().filter(|node| node.duty_bound).map(|node| node.id).collect();
-    report.remarks().into_iter().for_each(|remark| drop(ui.label(remark)));
+    for remark in report.remarks() {
+        ui.label(remark);
+    }
     if !bound.is_empty() && ui.link("Select the nodes at their duty limit").clicked() {
         state.send(Command::Select(bound));
     }

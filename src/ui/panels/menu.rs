@@ -47,7 +47,9 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
         ui.menu_button("View", |ui| {
             items(ui, state, [Command::Palette, Command::ZoomToFit, Command::ShowStart, Command::PinBaseline]);
             ui.separator();
-            DockTab::ALL.iter().for_each(|&tab| drop(ui.radio_value(&mut state.dock, Some(tab), tab.label())));
+            for &tab in DockTab::ALL {
+                ui.radio_value(&mut state.dock, Some(tab), tab.label());
+            }
             ui.radio_value(&mut state.dock, None, "No dock");
             ui.separator();
             ui.horizontal(|ui| {

@@ -4,7 +4,7 @@ use egui::{CollapsingHeader, Label, RichText, Sense, Ui};
 
 use crate::meshcore::Role;
 use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Protocol, Section};
-use crate::study::changes::script;
+use crate::study::proposal::changes::script;
 use crate::ui::state::State;
 use crate::ui::widgets::{form, hint, setting};
 
@@ -157,7 +157,9 @@ pub fn show(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
             header.show_unindented(ui, |ui| {
                 ui.push_id(samples.first().map(|(node, _)| (node.id, samples.len())), |ui| {
                     form(ui, title, |ui| {
-                        keys.iter().for_each(|&key| row(ui, state, target, &samples, key));
+                        for &key in &keys {
+                            row(ui, state, target, &samples, key);
+                        }
                     });
                 });
             });
@@ -175,7 +177,9 @@ pub fn show(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
 fn setup_commands(ui: &mut Ui, plan: &Plan, node: &Node) {
     let Some(script) = plan.index_of(node.id).and_then(|index| script(plan, plan, index)) else { return };
     CollapsingHeader::new("Setup commands").show_unindented(ui, |ui| {
-        script.warnings.iter().for_each(|warning| drop(hint(ui, warning)));
+        for warning in &script.warnings {
+            hint(ui, warning);
+        }
         let lines = script.commands.join("\n");
         ui.label(RichText::new(&lines).monospace());
         if ui.button("Copy the commands").clicked() {
@@ -185,8 +189,11 @@ fn setup_commands(ui: &mut Ui, plan: &Plan, node: &Node) {
 }
 
 fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, NodeSettings)], key: NodeKey) {
-    let (plan, spec, (first, settings)) = (state.plan(), key.spec(), &samples[0]);
-    let (value, label) = (settings.get(key), format!("Change {}", spec.label.to_lowercase()));
+    let plan = state.plan();
+    let spec = key.spec();
+    let (first, settings) = &samples[0];
+    let value = settings.get(key);
+    let label = format!("Change {}", spec.label.to_lowercase());
     let effective = match key {
         NodeKey::Duty => Some(settings.duty_limit_percent()),
         NodeKey::NoiseFloor => Some(settings.noise().0),

@@ -2,15 +2,16 @@
 
 use egui::{CollapsingHeader, Grid, Label, RichText, Ui};
 
-use super::node_settings::{self, Target};
+use super::node_settings;
+use super::node_settings::Target;
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::PublicKey;
 use crate::observed::Liveness;
 use crate::plan::{Key as _, MAX_NAME_BYTES, Node, NodeId, NodeKey, Origin};
-use crate::study::count_of;
-use crate::study::figures::chance;
-use crate::study::neighbours::{link_verdict, neighbours, two_way_chance};
+use crate::study::graph::neighbours::{link_verdict, neighbours, two_way_chance};
+use crate::study::wording::figures::chance;
+use crate::text::count_of;
 use crate::ui::command::Command;
 use crate::ui::measures::Measures;
 use crate::ui::question::Topic;
@@ -34,7 +35,9 @@ pub fn selected(ui: &mut Ui, state: &mut State) {
         if nodes.len() == 2 {
             command_button(ui, state, Command::Ask(Topic::Why));
         }
-        [Command::Duplicate, Command::Delete].into_iter().for_each(|command| drop(command_button(ui, state, command)));
+        for command in [Command::Duplicate, Command::Delete] {
+            command_button(ui, state, command);
+        }
         if let [first, second] = nodes[..]
             && ui.button("Profile between them").clicked()
         {
@@ -66,8 +69,10 @@ fn verdict(ui: &mut Ui, state: &State, id: NodeId) {
             hint(ui, format!("{ground}{surroundings}EIRP {:.1} dBm.", resolved.settings.eirp().0));
         });
     }
-    if let Some((report, is_current)) = state.report() {
-        report.node(id).into_iter().for_each(|node| dimmed(ui, is_current, |ui| drop(ui.label(node.verdict()))));
+    if let Some((report, is_current)) = state.report()
+        && let Some(node) = report.node(id)
+    {
+        dimmed(ui, is_current, |ui| drop(ui.label(node.verdict())));
     }
 }
 
@@ -85,7 +90,8 @@ fn provenance(ui: &mut Ui, state: &mut State, node: &Node) {
     antenna_as_observed(ui, state, node);
     if let Some(original) = node.copy_of.and_then(|id| plan.node(id)) {
         let raised = plan.settings_of(node).height_m - plan.settings_of(original).height_m;
-        let (moved, sign) = (distance(original.position).unwrap_or_default(), if raised.0 < 0.0 { "" } else { "+" });
+        let moved = distance(original.position).unwrap_or_default();
+        let sign = if raised.0 < 0.0 { "" } else { "+" };
         let text =
             format!("A copy of {}: moved {}, antenna {sign}{}", original.name, units.length(moved), units.mast(raised));
         if ui.link(text).on_hover_text("Select the original").clicked() {
@@ -180,10 +186,8 @@ fn identity(ui: &mut Ui, state: &mut State, nodes: &[&Node]) {
 
     let plan = state.plan();
     if !plan.profiles.is_empty() {
-        let (label, name) =
-            (ui.label("Profile").on_hover_text("Settings that it shares with others."), |profile: &Option<String>| {
-                profile.clone().unwrap_or_else(|| "None".into())
-            });
+        let label = ui.label("Profile").on_hover_text("Settings that it shares with others.");
+        let name = |profile: &Option<String>| profile.clone().unwrap_or_else(|| "None".into());
         let shown = shared(nodes, |node| node.profile.clone()).as_ref().map_or_else(|| "mixed".into(), name);
         let options = [None]
             .into_iter()
@@ -194,10 +198,8 @@ fn identity(ui: &mut Ui, state: &mut State, nodes: &[&Node]) {
         }
         ui.end_row();
     }
-    let (label, planned) = (
-        ui.label("Planned").on_hover_text("Proposed, as opposed to standing already."),
-        shared(nodes, |node| node.planned),
-    );
+    let label = ui.label("Planned").on_hover_text("Proposed, as opposed to standing already.");
+    let planned = shared(nodes, |node| node.planned);
     let mut is_planned = planned.unwrap_or(false);
     if ui
         .add(egui::Checkbox::without_text(&mut is_planned).indeterminate(planned.is_none()))
@@ -230,7 +232,9 @@ pub fn neighbour_table<'a>(
     }
     Grid::new(id).striped(true).num_columns(5).min_col_width(30.0).show(ui, |ui| {
         let (unit, factor) = Measures::of(ui.ctx()).shown("km");
-        ["Node", unit, "both ways", "dB in", "dB out"].into_iter().for_each(|header| drop(ui.weak(header)));
+        for header in ["Node", unit, "both ways", "dB in", "dB out"] {
+            ui.weak(header);
+        }
         ui.end_row();
         for row in rows {
             if ui.link(row.name.chars().take(16).collect::<String>()).on_hover_text("Show the profile").clicked() {
@@ -238,9 +242,9 @@ pub fn neighbour_table<'a>(
             }
             ui.label(row.km.map(|km| format!("{:.1}", km * factor)).unwrap_or_default());
             ui.label(if row.chance == 1.0 { "yes".into() } else { chance(row.chance) });
-            row.margins.into_iter().for_each(|margin| {
+            for margin in row.margins {
                 drop(ui.label(margin.map_or_else(|| "none".to_owned(), |margin| format!("{margin:+.0}"))))
-            });
+            }
             ui.end_row();
         }
     });
@@ -252,7 +256,8 @@ fn links(ui: &mut Ui, state: &mut State, id: NodeId) {
     else {
         return;
     };
-    let (network, found) = (&links.network, neighbours(&links.network, index));
+    let network = &links.network;
+    let found = neighbours(&links.network, index);
     CollapsingHeader::new(format!("Links ({})", found.len())).id_salt("links").default_open(true).show_unindented(
         ui,
         |ui| {

@@ -26,7 +26,9 @@ pub fn outline(ui: &mut Ui, state: &mut State) {
 fn layers(ui: &mut Ui, state: &mut State) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
-        Layer::ALL.iter().for_each(|&layer| drop(ui.radio_value(&mut state.layers.layer, Some(layer), layer.label())));
+        for &layer in Layer::ALL {
+            ui.radio_value(&mut state.layers.layer, Some(layer), layer.label());
+        }
         ui.radio_value(&mut state.layers.layer, None, "None");
     });
     form(ui, "layer options", |ui| {
@@ -55,8 +57,8 @@ fn layers(ui: &mut Ui, state: &mut State) {
 }
 
 fn sender(ui: &mut Ui, state: &mut State) {
-    let (plan, label) =
-        (state.plan(), ui.label("From").on_hover_text("Whose channel messages count. Select a node to offer it here."));
+    let plan = state.plan();
+    let label = ui.label("From").on_hover_text("Whose channel messages count. Select a node to offer it here.");
     let name =
         |id: Option<_>| id.and_then(|id| plan.node(id)).map_or_else(|| "Everyone".to_owned(), |node| node.name.clone());
     let companions = plan
@@ -141,7 +143,9 @@ fn nodes(ui: &mut Ui, state: &mut State) {
                     RichText::new(format!("{} (unplaced)", node.name)).italics()
                 };
                 let row = ui.add(Button::selectable(state.selection.contains(&node.id), name).truncate());
-                Command::for_click(ui, &row, node.id).into_iter().for_each(|command| state.send(command));
+                if let Some(command) = Command::for_click(ui, &row, node.id) {
+                    state.send(command);
+                }
             }
         },
     );

@@ -15,7 +15,9 @@ impl Palette {
     /// Returns the command that was chosen.
     pub fn show(&mut self, ui: &mut Ui, state: &State) -> Option<Command> {
         let pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
-        let (up, down, is_entered) = (pressed(Key::ArrowUp), pressed(Key::ArrowDown), pressed(Key::Enter));
+        let up = pressed(Key::ArrowUp);
+        let down = pressed(Key::ArrowDown);
+        let is_entered = pressed(Key::Enter);
         let field =
             ui.add(TextEdit::singleline(&mut self.query).hint_text("Type a command").desired_width(f32::INFINITY));
         ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("Command"));

@@ -47,14 +47,14 @@ pub fn show(ui: &mut Ui, state: &mut State) {
     fold(ui, "Trial", false, |ui| section(ui, state, |plan| &mut plan.trial, &plan.trial, |_| true));
     fold(ui, "Name and notes", false, |ui| {
         let label = ui.label("Plan name");
-        text_field(ui, &label, &plan.name, "")
-            .into_iter()
-            .for_each(|name| state.edit("Rename the plan", |plan| plan.name = name));
+        if let Some(name) = text_field(ui, &label, &plan.name, "") {
+            state.edit("Rename the plan", |plan| plan.name = name);
+        }
         ui.end_row();
         let label = ui.label("Notes");
-        text_field(ui, &label, &plan.notes, "")
-            .into_iter()
-            .for_each(|notes| state.edit("Change the notes", |plan| plan.notes = notes));
+        if let Some(notes) = text_field(ui, &label, &plan.notes, "") {
+            state.edit("Change the notes", |plan| plan.notes = notes);
+        }
         ui.end_row();
     });
 }

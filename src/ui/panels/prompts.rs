@@ -6,9 +6,9 @@ use super::{import, preferences};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::export::MeshFormat;
-use crate::study::figures::download_size;
+use crate::study::wording::figures::download_size;
 use crate::terrain::DownloadSize;
-use crate::ui::errand::{Errand, MeshExport};
+use crate::ui::file_dialog::{FileDialog, MeshExport};
 use crate::ui::prompt::{Prompt, Reply};
 use crate::ui::state::State;
 use crate::ui::widgets::{heading, hint, number_field};
@@ -37,7 +37,8 @@ pub fn prompt(context: &Context, state: &mut State, prompt: &mut Prompt, awaited
 }
 
 fn contents(ui: &mut Ui, state: &mut State, prompt: &mut Prompt, awaited: &str) -> Option<Reply> {
-    let (title, is_offline) = (state.document.title(), state.is_offline());
+    let title = state.document.title();
+    let is_offline = state.is_offline();
     match prompt {
         Prompt::Palette(palette) => {
             let command = palette.show(ui, state)?;
@@ -68,7 +69,7 @@ fn contents(ui: &mut Ui, state: &mut State, prompt: &mut Prompt, awaited: &str) 
             heading(ui, &format!("Replace {}?", path.display()));
             buttons(ui, &[("Replace", true, Reply::Accept)])
         }
-        Prompt::Path { errand, text } => typed_path(ui, errand, text),
+        Prompt::Path { dialog, text } => typed_path(ui, dialog, text),
         Prompt::Download { size, .. } => download(ui, size.as_ref(), is_offline),
         Prompt::Preferences(draft) => preferences::show(ui, draft, &state.launch),
         Prompt::Server(address) => import::server(ui, address, &mut state.wanted, is_offline),
@@ -85,18 +86,19 @@ fn contents(ui: &mut Ui, state: &mut State, prompt: &mut Prompt, awaited: &str) 
 /// It takes the keyboard while it is empty. Says whether Enter was pressed on some text.
 pub(super) fn main_field(ui: &mut Ui, label: &Response, text: &mut String, placeholder: &str) -> bool {
     let field = ui.add(TextEdit::singleline(text).hint_text(placeholder).desired_width(f32::INFINITY));
-    let (field, is_given) = (field.labelled_by(label.id), !text.trim().is_empty());
+    let field = field.labelled_by(label.id);
+    let is_given = !text.trim().is_empty();
     if !is_given && ui.memory(|memory| memory.focused().is_none()) {
         field.request_focus();
     }
     is_given && field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
 }
 
-fn typed_path(ui: &mut Ui, errand: &Errand, text: &mut String) -> Option<Reply> {
-    heading(ui, errand.title());
+fn typed_path(ui: &mut Ui, dialog: &FileDialog, text: &mut String) -> Option<Reply> {
+    heading(ui, dialog.title());
     let label = ui.label("File path");
     let is_entered = main_field(ui, &label, text, "");
-    let several = if errand.takes_several() { " Put ; between several." } else { "" };
+    let several = if dialog.takes_several() { " Put ; between several." } else { "" };
     hint(ui, format!("This desktop offers no file dialog, so type the path.{several}"));
     buttons(ui, &[("OK", !text.trim().is_empty(), Reply::Accept)]).or(is_entered.then_some(Reply::Accept))
 }
@@ -130,7 +132,8 @@ fn export_mesh(ui: &mut Ui, options: &mut MeshExport) -> Option<Reply> {
     ui.add_enabled(is_one_table, egui::Checkbox::new(&mut options.links_only, "The observed links instead"));
     options.links_only &= is_one_table;
     ui.horizontal(|ui| {
-        let (mut is_blurred, km) = (options.blur_km.is_some(), options.blur_km.unwrap_or(1.0));
+        let mut is_blurred = options.blur_km.is_some();
+        let km = options.blur_km.unwrap_or(1.0);
         let label = ui
             .checkbox(&mut is_blurred, "Blur locations")
             .on_hover_text("Each node goes to the middle of a square this wide, and keys are left out.");

@@ -6,8 +6,8 @@ use egui::{Button, ScrollArea, Ui};
 
 use crate::choice::Choice;
 use crate::radio::{PRESETS, Preset};
+use crate::study::operator::tune::{Lever, Options};
 use crate::study::proposal::Proposal;
-use crate::study::tune::{Lever, Options};
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::question::Topic;
@@ -50,7 +50,8 @@ pub fn questions(ui: &mut Ui, state: &mut State) {
         ui.add_space(6.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
-            let (plan, open) = (state.plan(), state.questions.topic);
+            let plan = state.plan();
+            let open = state.questions.topic;
             for topic in open.workspace().topics().filter(|&topic| topic == open || topic.applies_to(&plan)) {
                 if ui
                     .add(Button::selectable(state.questions.topic == topic, topic.label()).frame_when_inactive(true))
@@ -97,7 +98,9 @@ pub fn answer(ui: &mut Ui, state: &mut State) {
         (Some((sheet, is_current)), _) => {
             dimmed(ui, is_current, |ui| {
                 ui.label(egui::RichText::new(sheet.headline.trim_end()).size(15.0));
-                sheet.notes.iter().for_each(|note| drop(ui.label(note)));
+                for note in &sheet.notes {
+                    ui.label(note);
+                }
             });
             if !is_final {
                 hint(ui, "Sharpening…");
@@ -105,7 +108,9 @@ pub fn answer(ui: &mut Ui, state: &mut State) {
                 let has_commands = sheet.tables.iter().any(|table| table.holds_commands);
                 proposal_buttons(ui, state, proposal, is_current, has_commands);
             }
-            sheet.trial.into_iter().for_each(|choice| drop(command_button(ui, state, Command::OpenTrial(choice))));
+            if let Some(choice) = sheet.trial {
+                command_button(ui, state, Command::OpenTrial(choice));
+            }
         }
         (_, Some(Err(cause))) => drop(ui.colored_label(ui.visuals().warn_fg_color, format!("No answer: {cause}."))),
         _ => drop(hint(ui, if is_final { "Stopped." } else { "Working…" })),
@@ -149,11 +154,11 @@ fn tuning(ui: &mut Ui, state: &mut State) {
     heading(ui, "Limits");
     form(ui, "limits", |ui| {
         number(ui, ["Search for", "A large mesh gains from minutes."], &mut options.seconds, Options::SECONDS, "s");
-        optional_count(ui, "Limit the changes", &mut options.most_changes, 10);
+        optional_count(ui, "Limit the changes", &mut options.max_changes, 10);
         number(
             ui,
             ["A node may lose", "Of the delivery to any one node."],
-            &mut options.most_loss_points,
+            &mut options.max_loss_points,
             [0.0, 100.0],
             "points",
         );
@@ -164,7 +169,7 @@ fn tuning(ui: &mut Ui, state: &mut State) {
             Options::SLOWER_PERCENT,
             "%",
         );
-        let mut hops = options.least_hops.into();
+        let mut hops = options.min_hops.into();
         if number(
             ui,
             ["Lowest hop limit", "No hop limit for messages is set below this."],
@@ -172,7 +177,7 @@ fn tuning(ui: &mut Ui, state: &mut State) {
             [1.0, 64.0],
             "hops",
         ) {
-            options.least_hops = hops as u8;
+            options.min_hops = hops as u8;
         }
     });
     ui.checkbox(&mut options.allows_coverage_loss, "Allow lost coverage");
@@ -206,7 +211,8 @@ fn variants(ui: &mut Ui, state: &mut State) {
             ui.label(variant.name.chars().take(16).collect::<String>()).on_hover_text(&variant.name);
             ui.horizontal(|ui| {
                 if ui.button("Compare with").clicked() {
-                    (state.baseline, state.layers.shows_change) = (Some(variant.plan.clone()), true);
+                    state.baseline = Some(variant.plan.clone());
+                    state.layers.shows_change = true;
                 }
                 if ui.button("Restore").clicked() {
                     state.try_edit("Restore a variant", |plan| plan.restore_variant(&variant.name));

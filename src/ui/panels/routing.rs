@@ -12,7 +12,8 @@ use crate::ui::widgets::{command_button, form, heading, hint, pick_choice, secti
 
 /// A row of the radio's form.
 pub fn radio_kind(ui: &mut Ui, state: &mut State) {
-    let (plan, spec) = (state.plan(), RadioKey::Phy.spec());
+    let plan = state.plan();
+    let spec = RadioKey::Phy.spec();
     if plan.uses_radio_key(RadioKey::Phy) {
         let label = ui.label(spec.label).on_hover_text(spec.help);
         if let Some(phy) = pick_choice(ui, &label, Some(plan.radio.phy)) {
@@ -50,7 +51,8 @@ pub fn routes(ui: &mut Ui, state: &mut State) {
     if state.selected_one().is_none() {
         hint(ui, "Select one node on the map.");
     }
-    let (mut seconds, last) = (state.cursor_s(), state.plan().trial.measured_s());
+    let mut seconds = state.cursor_s();
+    let last = state.plan().trial.measured_s();
     let label = ui.label(format!("Time in trial {}", state.trial.number));
     if ui.add(Slider::new(&mut seconds, 0.0..=last).suffix(" s").max_decimals(3)).labelled_by(label.id).changed() {
         state.move_cursor(seconds);

@@ -40,7 +40,8 @@ fn matches(state: &State, query: &str) -> Vec<(String, Vec<Command>)> {
             place(Role::Companion),
         ];
     }
-    let (plan, lower) = (state.plan(), query.trim().to_lowercase());
+    let plan = state.plan();
+    let lower = query.trim().to_lowercase();
     let nodes = plan.nodes().iter().filter(|node| node.name.to_lowercase().contains(&lower)).take(MATCHES_OF_EACH);
     let nodes = nodes.map(|node| (node.name.clone(), vec![Command::Reveal([node.id].into())]));
     nodes.chain(towns(query).map(|(name, position)| (name, go_to(position).into_iter().collect()))).collect()
@@ -78,7 +79,11 @@ pub fn field(ui: &mut Ui, state: &mut State) {
     let is_dismissed = ui.input(|input| input.key_pressed(Key::Escape))
         || (field.clicked_elsewhere() && list.is_some_and(|list| list.response.clicked_elsewhere()));
     match chosen {
-        Some(index) => found[index].1.iter().cloned().for_each(|command| state.send(command)),
+        Some(index) => {
+            for command in found[index].1.iter().cloned() {
+                state.send(command);
+            }
+        }
         None if !is_dismissed => drop(ui.data_mut(|data| data.insert_temp(id, query))),
         None => {}
     }

@@ -9,9 +9,9 @@ use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::plan::{Key, NodeKey, Overrides, Section, Value};
 use crate::radio::DEVICES;
-use crate::study::count_of;
-use crate::study::path::TALLEST_MAST_M;
-use crate::study::site::{Goal, LONGEST_WALK, MOST_SITES, Target, Wanted};
+use crate::study::operator::path::TALLEST_MAST_M;
+use crate::study::operator::site::{Goal, LONGEST_WALK, MAX_SITES, Target, Wanted};
+use crate::text::count_of;
 use crate::ui::actions::view_of;
 use crate::ui::command::Command;
 use crate::ui::question::Topic;
@@ -65,8 +65,8 @@ fn power(ui: &mut Ui, state: &mut State, topic: Topic) {
 }
 
 fn spot(ui: &mut Ui, state: &mut State) {
-    let (label, shown) =
-        (ui.label("Position"), state.questions.site.spot.map(|spot| spot.to_string()).unwrap_or_default());
+    let label = ui.label("Position");
+    let shown = state.questions.site.spot.map(|spot| spot.to_string()).unwrap_or_default();
     // A form is first laid out unseen, and cannot hold the keyboard then.
     if ui.is_visible() && std::mem::take(&mut state.questions.site.wants_coordinates) {
         ui.memory_mut(|memory| memory.request_focus(label.id.with("text")));
@@ -105,7 +105,8 @@ fn ends(ui: &mut Ui, state: &mut State) {
 fn draw_button(ui: &mut Ui, state: &mut State, label: &str, is_no_go: bool) {
     let is_drawing = state.tool == Tool::Outline && state.questions.site.draws_no_go == is_no_go;
     if ui.add(Button::new(label).selected(is_drawing)).clicked() {
-        (state.tool, state.questions.site.draws_no_go) = (Tool::Outline, is_no_go);
+        state.tool = Tool::Outline;
+        state.questions.site.draws_no_go = is_no_go;
     }
 }
 
@@ -122,7 +123,9 @@ fn target(ui: &mut Ui, state: &mut State, topic: Topic) {
     ui.horizontal_wrapped(|ui| {
         draw_button(ui, state, "Draw an area", false);
         let files = [SiteFile::Area, SiteFile::Places].into_iter().take(if topic == Topic::Cover { 2 } else { 1 });
-        files.for_each(|file| drop(command_button(ui, state, Command::Site(SiteCommand::Load(file)))));
+        for file in files {
+            command_button(ui, state, Command::Site(SiteCommand::Load(file)));
+        }
     });
     let what = match (&state.questions.site.target, topic) {
         (Some(Target::Area(_)), _) => "The area outlined in blue".into(),
@@ -141,15 +144,15 @@ fn target(ui: &mut Ui, state: &mut State, topic: Topic) {
 }
 
 fn how_many(ui: &mut Ui, wanted: &mut Wanted) {
-    let (kinds, label) =
-        ([(Wanted::Sites(3), "A number of sites"), (Wanted::Share(0.9), "A share covered")], ui.label("Aim for"));
+    let kinds = [(Wanted::Sites(3), "A number of sites"), (Wanted::Share(0.9), "A share covered")];
+    let label = ui.label("Aim for");
     let shown = kinds[usize::from(matches!(wanted, Wanted::Share(_)))].1;
     *wanted = pick(ui, &label, shown, kinds.map(|(kind, text)| (kind, text.to_owned()))).unwrap_or(*wanted);
     ui.end_row();
     match wanted {
         Wanted::Sites(count) => {
             let mut typed = *count as f64;
-            number(ui, ["New sites", "At most."], &mut typed, [1.0, MOST_SITES as f64], "");
+            number(ui, ["New sites", "At most."], &mut typed, [1.0, MAX_SITES as f64], "");
             *count = typed as usize;
         }
         Wanted::Share(share) => {
@@ -164,14 +167,17 @@ fn goal(ui: &mut Ui, goal: &mut Goal) {
     ui.label("Add most");
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        Goal::ALL.iter().for_each(|&other| drop(ui.selectable_value(goal, other, other.label())));
+        for &other in Goal::ALL {
+            ui.selectable_value(goal, other, other.label());
+        }
     });
     ui.end_row();
 }
 
 fn hardware(ui: &mut Ui, state: &mut State) {
     const USUAL: &str = "As the plan's";
-    let (usual, chosen) = (state.plan().default_settings(Role::Repeater), &mut state.questions.site);
+    let usual = state.plan().default_settings(Role::Repeater);
+    let chosen = &mut state.questions.site;
     let devices = [(None, USUAL.to_owned())]
         .into_iter()
         .chain(DEVICES.iter().map(|device| (Some(device), device.label.to_owned())));
@@ -219,9 +225,9 @@ fn limits(ui: &mut Ui, state: &mut State) {
         rules.no_go.clear();
     }
     ui.horizontal_wrapped(|ui| {
-        [SiteFile::Permitted, SiteFile::NoGo]
-            .into_iter()
-            .for_each(|file| drop(command_button(ui, state, Command::Site(SiteCommand::Load(file)))));
+        for file in [SiteFile::Permitted, SiteFile::NoGo] {
+            command_button(ui, state, Command::Site(SiteCommand::Load(file)));
+        }
         draw_button(ui, state, "Draw a no-go area", true);
     });
     hint(ui, "Water is avoided, as far as land cover or the terrain shows it.");
@@ -235,10 +241,8 @@ fn alternatives(ui: &mut Ui, state: &mut State) {
         }
         return answer(ui, state);
     };
-    let (option, is_final) = (
-        &report.options[picked],
-        state.questions.asked.get(&state.questions.topic).is_some_and(|asked| asked.is_final),
-    );
+    let option = &report.options[picked];
+    let is_final = state.questions.asked.get(&state.questions.topic).is_some_and(|asked| asked.is_final);
     if report.options.len() > 1 {
         ui.horizontal_wrapped(|ui| {
             for other in 0..report.options.len() {
@@ -262,7 +266,9 @@ fn alternatives(ui: &mut Ui, state: &mut State) {
                 .iter()
                 .filter_map(|site| site.node.position)
                 .chain(option.hops.iter().filter_map(|hop| hop.ends).flatten());
-            view_of(shown).into_iter().for_each(|area| drop(command_button(ui, state, Command::ShowArea(area))));
+            if let Some(area) = view_of(shown) {
+                command_button(ui, state, Command::ShowArea(area));
+            }
         });
     }
     dimmed(ui, is_current, |ui| report.notes.iter().for_each(|note| drop(ui.label(note))));

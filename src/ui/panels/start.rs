@@ -50,7 +50,8 @@ pub fn start(ui: &mut Ui, state: &mut State) {
 
 pub fn first_site(ui: &mut Ui, state: &mut State) {
     heading(ui, "Where is your repeater?");
-    let (label, id) = (ui.label("Coordinates or a town"), egui::Id::unique("first site"));
+    let label = ui.label("Coordinates or a town");
+    let id = egui::Id::unique("first site");
     let mut query: String = ui.data_mut(|data| data.get_temp(id)).unwrap_or_default();
     let field = ui
         .add(TextEdit::singleline(&mut query).hint_text("37.8817, -121.9142").desired_width(f32::INFINITY))
@@ -62,7 +63,9 @@ pub fn first_site(ui: &mut Ui, state: &mut State) {
                 .map(Command::ShowArea)
                 .into_iter()
                 .chain([Command::Place(Role::Repeater, position), Command::UseTool(Tool::Select)]);
-            steps.for_each(|command| state.send(command));
+            for command in steps {
+                state.send(command);
+            }
             query.clear();
         }
         Err(_) if !query.trim().is_empty() => {
@@ -72,10 +75,9 @@ pub fn first_site(ui: &mut Ui, state: &mut State) {
                 .filter(|(name, _)| ui.link(name).clicked())
                 .last()
                 .or(found.first().filter(|_| is_entered));
-            clicked
-                .and_then(|(_, position)| view_of([*position]))
-                .into_iter()
-                .for_each(|area| state.send(Command::ShowArea(area)));
+            if let Some(area) = clicked.and_then(|(_, position)| view_of([*position])) {
+                state.send(Command::ShowArea(area));
+            }
             if found.is_empty() {
                 hint(ui, "No such town is known. Coordinates are latitude, then longitude.");
             }

@@ -2,7 +2,7 @@
 
 use egui::{Align, Label, Layout, ProgressBar, RichText, Ui};
 
-use crate::study::findings::Kind;
+use crate::study::operator::findings::Kind;
 use crate::ui::command::Command;
 use crate::ui::state::{Activity, State};
 use crate::ui::widgets::{command_button, dimmed};

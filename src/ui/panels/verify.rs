@@ -3,7 +3,7 @@
 use egui::{Button, ScrollArea, Ui};
 
 use crate::choice::Choice;
-use crate::study::count_of;
+use crate::text::count_of;
 use crate::ui::command::Command;
 use crate::ui::state::State;
 use crate::ui::widgets::{command_button, form, heading, hint, pick_choice, text_field};
@@ -47,8 +47,8 @@ pub fn packets(ui: &mut Ui, state: &mut State) {
     floods.truncate(PACKETS_LISTED);
     ScrollArea::vertical().max_height(260.0).show_rows(ui, ui.spacing().interact_size.y, floods.len(), |ui, rows| {
         for packet in &floods[rows] {
-            let (time, heard_by) =
-                (packet.first_heard.strftime("%m-%d %H:%M"), count_of(packet.observer_count(), "observer"));
+            let time = packet.first_heard.strftime("%m-%d %H:%M");
+            let heard_by = count_of(packet.observer_count(), "observer");
             let row = Button::selectable(
                 state.questions.packet_hash == packet.hash,
                 format!("{time}  {}, {heard_by}", packet.payload_type.label()),

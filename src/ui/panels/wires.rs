@@ -46,8 +46,8 @@ pub fn overrides<K: Key>(
 pub fn cable(ui: &mut Ui, plan: &Plan, beneath: &[&Cable], own: &mut Cable, titles: [&str; 2]) {
     if !plan.wire_profiles.is_empty() {
         form(ui, "wire profile", |ui| {
-            let (label, text) =
-                (ui.label("Wire profile"), |name: &Option<String>| name.clone().unwrap_or_else(|| "None".into()));
+            let label = ui.label("Wire profile");
+            let text = |name: &Option<String>| name.clone().unwrap_or_else(|| "None".into());
             let names = [None].into_iter().chain(plan.wire_profiles.keys().cloned().map(Some));
             own.profile = pick(ui, &label, &text(&own.profile), names.map(|name| (name.clone(), text(&name))))
                 .unwrap_or(own.profile.take());

@@ -8,9 +8,8 @@ use crate::plan::Plan;
 use crate::sim::service::{
     Durations, Failure, Flow, GroupTally, Hop, LineCounts, ServerTally, ServiceTally, TransferRow,
 };
-use crate::study::figures::{bytes, rate, seconds};
-use crate::study::service::members_of;
-use crate::study::sheet::or_dash;
+use crate::study::trials::transfers::members_of;
+use crate::study::wording::figures::{bytes, or_dash, rate, seconds};
 use crate::ui::widgets::hint;
 use crate::ui::workers::Snapshot;
 

@@ -8,15 +8,14 @@ use super::counters::rates;
 use super::{MEMBERS_SHOWN, Part, TransfersView};
 use crate::choice::Choice;
 use crate::plan::{Plan, Wire};
-use crate::study::count_of;
-use crate::study::figures::bit_rate;
-use crate::study::figures::seconds;
-use crate::study::service::members_of;
+use crate::study::trials::transfers::members_of;
+use crate::study::wording::figures::{bit_rate, seconds};
+use crate::text::count_of;
 use crate::ui::theme;
 
 const BOX_WIDTH: f32 = 196.0;
 const LINE_HEIGHT: f32 = 15.0;
-const LEAST_WIDTH: f32 = 840.0;
+const MIN_WIDTH: f32 = 840.0;
 /// Further groups are in the dock's tables.
 const GROUPS_SHOWN: usize = 50;
 
@@ -47,7 +46,8 @@ fn wire_label(count: u64, [up, down]: &[Wire; 2]) -> String {
 }
 
 fn client_cards(plan: &Plan, view: &TransfersView) -> Vec<Card> {
-    let (mut cards, counters) = (Vec::new(), view.counters(plan));
+    let mut cards = Vec::new();
+    let counters = view.counters(plan);
     for (index, group) in plan.clients.iter().enumerate().take(GROUPS_SHOWN) {
         let tally = counters.map(|counters| &counters.tally.groups[index]);
         let count =
@@ -73,7 +73,8 @@ fn client_cards(plan: &Plan, view: &TransfersView) -> Vec<Card> {
 }
 
 fn server_cards(plan: &Plan, view: &TransfersView) -> Vec<Card> {
-    let (mut cards, counters) = (Vec::new(), view.counters(plan));
+    let mut cards = Vec::new();
+    let counters = view.counters(plan);
     for (index, server) in plan.servers.iter().enumerate().take(GROUPS_SHOWN) {
         let count = server.settings.over(&plan.server).count;
         let tally = |number| counters.map(|counters| members_of(plan, &counters.tally, index, number));
@@ -102,7 +103,8 @@ fn server_cards(plan: &Plan, view: &TransfersView) -> Vec<Card> {
 }
 
 fn middle_cards(plan: &Plan, view: &TransfersView) -> Vec<Card> {
-    let (counters, balancer) = (view.counters(plan), &plan.balancer);
+    let counters = view.counters(plan);
+    let balancer = &plan.balancer;
     let mut lines = vec![
         format!(
             "Balancer: {}",
@@ -132,13 +134,13 @@ fn middle_cards(plan: &Plan, view: &TransfersView) -> Vec<Card> {
 pub fn show(ui: &mut Ui, plan: &Plan, view: &mut TransfersView) {
     let mut columns = [client_cards(plan, view), middle_cards(plan, view), server_cards(plan, view)];
     // The mesh is below the balancer, so lines do not cross if its clients and servers are below too.
-    columns.iter_mut().for_each(|cards| {
+    for cards in &mut columns {
         cards.sort_by_key(|card| match card.part {
             Part::Clients(index, _) => !plan.clients[index].nodes.is_empty(),
             Part::Servers(index, _) => plan.servers[index].node.is_some(),
             Part::Balancer | Part::Mesh => false,
         })
-    });
+    }
     let gap = |card: &Card| match card.part {
         Part::Clients(_, Some(_)) | Part::Servers(_, Some(_)) => 2.0,
         Part::Mesh => 50.0,
@@ -146,7 +148,7 @@ pub fn show(ui: &mut Ui, plan: &Plan, view: &mut TransfersView) {
     };
     let heights = columns.each_ref().map(|cards| cards.iter().map(|card| gap(card) + card.height()).sum::<f32>());
     let tallest = heights.into_iter().fold(0.0, f32::max);
-    let (_, area) = ui.allocate_space(ui.available_size().max(vec2(LEAST_WIDTH, tallest + 20.0)));
+    let (_, area) = ui.allocate_space(ui.available_size().max(vec2(MIN_WIDTH, tallest + 20.0)));
     let placed = [0, 1, 2].map(|column| {
         let left = area.left() + (area.width() - BOX_WIDTH) * column as f32 / 2.0;
         // In the middle of what is in view, however long another column is.
@@ -158,7 +160,9 @@ pub fn show(ui: &mut Ui, plan: &Plan, view: &mut TransfersView) {
         };
         columns[column].iter().map(place).collect::<Vec<_>>()
     });
-    let (painter, ink, middle) = (ui.painter().clone(), ui.visuals().text_color(), &placed[1]);
+    let painter = ui.painter().clone();
+    let ink = ui.visuals().text_color();
+    let middle = &placed[1];
     let over_air = |ends: [egui::Pos2; 2]| painter.extend(Shape::dashed_line(&ends, Stroke::new(1.5, ink), 6.0, 4.0));
     if let [balancer, mesh] = middle[..]
         && plan.servers.iter().any(|server| server.gateway.is_some())
@@ -179,7 +183,8 @@ pub fn show(ui: &mut Ui, plan: &Plan, view: &mut TransfersView) {
                     vec![near, bend, far],
                     Stroke::new(2.0, if *has_losses { theme::MARGINAL_LINK } else { theme::ACCENT }),
                 );
-                let (spot, font) = (near + vec2((far.x - near.x).signum() * 5.0, -2.0), FontId::proportional(10.5));
+                let spot = near + vec2((far.x - near.x).signum() * 5.0, -2.0);
+                let font = FontId::proportional(10.5);
                 painter.text(spot, align, label, font.clone(), ink);
                 if *has_losses {
                     painter.text(spot + vec2(0.0, 16.0), align, "loses packets", font, theme::MARGINAL_LINK);

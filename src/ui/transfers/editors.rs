@@ -10,7 +10,7 @@ use crate::plan::{
     Algorithm, ClientGroup, ClientKey, Exception, MAX_CLIENTS, MAX_SECONDS, NodeId, Order, Plan, Server, TimedCommand,
     Value,
 };
-use crate::study::count_of;
+use crate::text::count_of;
 use crate::ui::command::Command;
 use crate::ui::panels::wires::{cable, edit_wired, overrides};
 use crate::ui::state::State;
@@ -42,7 +42,9 @@ pub fn inspector(ui: &mut Ui, state: &mut State) {
         Part::Servers(index, number) => (&*plan.servers[index].name, number),
     };
     heading(ui, &number.map_or(name.to_owned(), |number| format!("{name} {number}")));
-    view.counters(&plan).into_iter().for_each(|snapshot| counters::show(ui, &plan, snapshot, part));
+    if let Some(snapshot) = view.counters(&plan) {
+        counters::show(ui, &plan, snapshot, part);
+    }
     // The answer and the counters above come and go, which must not take the focus from a field.
     let scope = |name: String| UiBuilder::new().scope_id(Id::unique(("transfers", name)));
     ui.scope_builder(scope(format!("{part:?}")), |ui| match part {
@@ -67,7 +69,8 @@ fn unused(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
 }
 
 fn additions(ui: &mut Ui, state: &mut State) {
-    let (plan, chosen) = (state.plan(), Vec::from_iter(state.selection.iter().copied()));
+    let plan = state.plan();
+    let chosen = Vec::from_iter(state.selection.iter().copied());
     ui.horizontal_wrapped(|ui| {
         if ui.button("Add clients").clicked() {
             let name = unused("Clients", |name| plan.clients.iter().any(|group| group.name == name));
@@ -78,9 +81,9 @@ fn additions(ui: &mut Ui, state: &mut State) {
             } else {
                 &[(ClientKey::Count, 5.0), (ClientKey::Gap, 60_000.0), (ClientKey::Bytes, 200.0)]
             };
-            usual
-                .iter()
-                .for_each(|&(key, number)| group.settings.set(key, Value::Number(number)).expect("it is within range"));
+            for &(key, number) in usual {
+                group.settings.set(key, Value::Number(number)).expect("it is within range");
+            }
             edit_wired(state, "Add clients", |plan| plan.clients.push(group));
             state.questions.transfers.pick(Part::Clients(plan.clients.len(), None));
         }
@@ -99,10 +102,13 @@ fn additions(ui: &mut Ui, state: &mut State) {
 /// Rows for a group's name and for opening it in the diagram.
 fn identity(ui: &mut Ui, state: &mut State, name: &mut String) {
     let label = ui.label("Name");
-    text_field(ui, &label, name, "").into_iter().for_each(|typed| *name = typed.trim().to_owned());
+    if let Some(typed) = text_field(ui, &label, name, "") {
+        *name = typed.trim().to_owned();
+    }
     ui.end_row();
     let first = &mut state.questions.transfers.first_member;
-    let (mut is_open, number) = (first.is_some(), first.unwrap_or(1));
+    let mut is_open = first.is_some();
+    let number = first.unwrap_or(1);
     let label = ui
         .add(Checkbox::new(&mut is_open, "List from number"))
         .on_hover_text("Shows its members one by one in the diagram.");
@@ -114,7 +120,8 @@ fn identity(ui: &mut Ui, state: &mut State, name: &mut String) {
 
 fn clients(ui: &mut Ui, state: &mut State, index: usize, number: Option<u32>) {
     let plan = state.plan();
-    let (given, mut group) = (&plan.clients[index], plan.clients[index].clone());
+    let given = &plan.clients[index];
+    let mut group = plan.clients[index].clone();
     form(ui, "identity", |ui| identity(ui, state, &mut group.name));
     if let Some(number) = number {
         hint(ui, "What is entered here holds for this client alone.");
@@ -181,7 +188,8 @@ fn servers(ui: &mut Ui, state: &mut State, index: usize) {
 
 /// Returns false if it is to go.
 fn command(ui: &mut Ui, TimedCommand { at_s, order }: &mut TimedCommand) -> bool {
-    let (stays, label) = (!ui.small_button("×").on_hover_text("Drop it").clicked(), ui.label("At"));
+    let stays = !ui.small_button("×").on_hover_text("Drop it").clicked();
+    let label = ui.label("At");
     *at_s = number_field(ui, &label, *at_s, [0.0, MAX_SECONDS], false, "s").unwrap_or(*at_s);
     match order {
         Order::SetAlgorithm(algorithm) => {
@@ -218,7 +226,8 @@ fn order_for(plan: &Plan, part: Part) -> Option<(&'static str, Order)> {
 }
 
 fn commands(ui: &mut Ui, state: &mut State) {
-    let (plan, view) = (state.plan(), &state.questions.transfers);
+    let plan = state.plan();
+    let view = &state.questions.transfers;
     heading(ui, "Timed commands");
     let mut edited = Vec::new();
     for (index, mut each) in plan.commands.iter().cloned().enumerate() {

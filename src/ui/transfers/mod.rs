@@ -12,9 +12,9 @@ use egui::{Slider, Ui};
 use super::question::Topic;
 use super::state::State;
 use super::widgets::{dimmed, hint};
-use super::workers::{Cue, Rehearsal, Snapshot};
+use super::workers::{Cue, Snapshot, TraceWorker};
 use crate::plan::Plan;
-use crate::study::figures::seconds;
+use crate::study::wording::figures::seconds;
 use crate::units::Time;
 
 /// Until a pace is chosen, a trial plays in this many seconds.
@@ -41,7 +41,7 @@ pub struct TransfersView {
     is_playing: bool,
     /// Simulated seconds in a real one.
     pace: Option<f64>,
-    rehearsal: Option<Rehearsal>,
+    rehearsal: Option<TraceWorker>,
     snapshot: Option<Result<Arc<Snapshot>, String>>,
 }
 
@@ -84,7 +84,8 @@ impl State {
     /// Opens a plan that has a service on its transfers.
     pub(super) fn turn_to_service(&mut self) {
         if self.plan().has_service() {
-            (self.questions.is_open, self.questions.topic) = (true, Topic::Transfers);
+            self.questions.is_open = true;
+            self.questions.topic = Topic::Transfers;
         }
     }
 
@@ -97,11 +98,12 @@ impl State {
 fn follow(ui: &Ui, state: &mut State) {
     let network = state.answers.links.as_ref().map(|links| Arc::clone(&links.network));
     let network = network.filter(|network| state.is_current(network));
-    let (seed, view) = (state.launch.seed, &mut state.questions.transfers);
+    let seed = state.launch.seed;
+    let view = &mut state.questions.transfers;
     if let Some(network) = network
         && view.rehearsal.as_ref().is_none_or(|rehearsal| !Arc::ptr_eq(&rehearsal.network, &network))
     {
-        view.rehearsal = Some(Rehearsal::start(ui.ctx(), network, seed));
+        view.rehearsal = Some(TraceWorker::start(ui.ctx(), network, seed));
     }
     let clients = match (view.picked, view.first_member) {
         (Part::Clients(group, _), Some(first)) => Some((group, first..first + MEMBERS_SHOWN)),

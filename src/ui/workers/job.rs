@@ -20,7 +20,8 @@ impl<T: Send + 'static> Job<T> {
         label: &'static str,
         work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
     ) -> Self {
-        let ((outbox, result), progress) = (Outbox::new(context), Progress::default());
+        let (outbox, result) = Outbox::new(context);
+        let progress = Progress::default();
         let watched = progress.clone();
         std::thread::spawn(move || outbox.send(guarded(|| work(&progress))));
         Self { label, progress: watched, result }

@@ -13,21 +13,21 @@ use crate::network::Network;
 use crate::plan::{NodeId, Plan};
 use crate::progress::Progress;
 use crate::study::coverage::{Layer, Servers};
-use crate::study::run::RunReport;
+use crate::study::trials::run::RunReport;
 use crate::terrain::Terrain;
 use crate::ui::state::Activity;
 
 #[derive(Clone)]
-pub struct Wish {
+pub struct LiveRequest {
     pub plan: Arc<Plan>,
     pub terrain: Terrain,
     pub seed: u64,
-    pub layer: Option<LayerWish>,
+    pub layer: Option<LayerRequest>,
     pub baseline: Option<Arc<Plan>>,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct LayerWish {
+pub struct LayerRequest {
     pub layer: Layer,
     pub servers: Servers,
     pub sender: Option<NodeId>,
@@ -37,13 +37,13 @@ pub struct LayerWish {
     pub pixels: usize,
 }
 
-impl Wish {
+impl LiveRequest {
     pub(super) fn has_network_of(&self, plan: &Arc<Plan>, terrain: &Terrain) -> bool {
         Arc::ptr_eq(&self.plan, plan) && self.terrain == *terrain
     }
 
     pub(super) fn has_layer_of(&self, other: &Self) -> bool {
-        let address = |wish: &Self| wish.baseline.as_ref().map(Arc::as_ptr);
+        let address = |request: &Self| request.baseline.as_ref().map(Arc::as_ptr);
         self.has_network_of(&other.plan, &other.terrain) && self.layer == other.layer && address(self) == address(other)
     }
 }
@@ -58,7 +58,7 @@ pub enum Update {
 #[derive(Default)]
 pub(super) struct Current {
     pub number: u64,
-    pub wish: Option<Wish>,
+    pub request: Option<LiveRequest>,
     pub progress: Progress,
     pub is_finding_links: bool,
     pub is_superseded: bool,
@@ -76,32 +76,34 @@ impl Shared {
 }
 
 pub struct Live {
-    wishes: Sender<(u64, Wish)>,
+    wishes: Sender<(u64, LiveRequest)>,
     updates: Receiver<Update>,
     shared: Shared,
-    latest: Option<Wish>,
+    latest: Option<LiveRequest>,
     sent: u64,
 }
 
 impl Live {
     pub fn start(context: &egui::Context) -> Self {
-        let ((wishes, inbox), (outbox, updates), shared) = (channel(), Outbox::new(context), Shared::default());
+        let (wishes, inbox) = channel();
+        let (outbox, updates) = Outbox::new(context);
+        let shared = Shared::default();
         let worker = Worker::new(outbox, shared.clone());
         std::thread::spawn(move || worker.serve(&inbox));
         Self { wishes, updates, shared, latest: None, sent: 0 }
     }
 
     /// Call it every frame: it passes on a changed wish, and stops work that has had its time.
-    pub fn follow(&mut self, wish: Wish) {
-        if !self.latest.as_ref().is_some_and(|latest| latest.has_layer_of(&wish)) {
+    pub fn follow(&mut self, request: LiveRequest) {
+        if !self.latest.as_ref().is_some_and(|latest| latest.has_layer_of(&request)) {
             self.sent += 1;
-            let _ = self.wishes.send((self.sent, wish.clone()));
-            self.latest = Some(wish.clone());
+            let _ = self.wishes.send((self.sent, request.clone()));
+            self.latest = Some(request.clone());
         }
         let mut current = self.shared.lock();
         current.is_superseded = current.number < self.sent;
         let is_still_wanted = current.is_finding_links
-            && current.wish.as_ref().is_some_and(|old| wish.has_network_of(&old.plan, &old.terrain));
+            && current.request.as_ref().is_some_and(|old| request.has_network_of(&old.plan, &old.terrain));
         if current.is_superseded
             && !is_still_wanted
             && current.protected_until.is_none_or(|until| until <= Instant::now())
@@ -127,7 +129,7 @@ impl Live {
     pub fn activity(&self) -> Option<Activity> {
         let current = self.shared.lock();
         let progress = current.progress.clone();
-        (current.wish.is_some() || current.number < self.sent).then(|| Activity {
+        (current.request.is_some() || current.number < self.sent).then(|| Activity {
             label: progress.stage().to_owned(),
             fraction: progress.fraction(),
             progress,

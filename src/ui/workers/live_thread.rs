@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 
 use egui::ColorImage;
 
-use super::live::{Current, Shared, Update, Wish};
+use super::live::{Current, LiveRequest, Shared, Update};
 use super::{LayerView, LinksView, Outbox, guarded};
 use crate::error::{Error, Result};
 use crate::geo::Raster;
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::render::{self, Legend};
+use crate::render;
+use crate::render::Legend;
 use crate::sim::Without;
 use crate::study::coverage::{Coverage, Layer, Request, Subject};
-use crate::study::run::Run;
+use crate::study::trials::run::Run;
 
 const LINKS_GRACE: Duration = Duration::from_millis(1000);
 const ROUGH_GRACE: Duration = Duration::from_millis(90);
@@ -44,7 +45,7 @@ pub struct Worker {
     baseline: Option<Subject>,
     coverage: Coverage,
     /// The wish that the layer was last drawn for, and how many passes it has had.
-    drawn: Option<(Wish, usize)>,
+    drawn: Option<(LiveRequest, usize)>,
 }
 
 impl Worker {
@@ -52,41 +53,44 @@ impl Worker {
         Self { outbox, shared, network: None, run: None, baseline: None, coverage: Coverage::default(), drawn: None }
     }
 
-    pub fn serve(mut self, inbox: &Receiver<(u64, Wish)>) {
+    pub fn serve(mut self, inbox: &Receiver<(u64, LiveRequest)>) {
         while let Ok(first) = inbox.recv() {
-            let ((number, wish), progress) = (inbox.try_iter().last().unwrap_or(first), Progress::default());
+            let (number, request) = inbox.try_iter().last().unwrap_or(first);
+            let progress = Progress::default();
             let protected_until = Some(Instant::now() + LINKS_GRACE);
             *self.shared.lock() = Current {
                 number,
-                wish: Some(wish.clone()),
+                request: Some(request.clone()),
                 progress: progress.clone(),
                 is_finding_links: true,
                 is_superseded: false,
                 protected_until,
             };
-            if let Err(Error::Failed(cause) | Error::BadInput(cause)) = guarded(|| self.fulfil(&wish, &progress)) {
+            if let Err(Error::Failed(cause) | Error::BadInput(cause)) = guarded(|| self.fulfil(&request, &progress)) {
                 self.outbox.send(Update::Layer(Err(cause)));
-                (self.run, self.coverage) = (None, Coverage::default());
+                self.run = None;
+                self.coverage = Coverage::default();
             }
-            self.shared.lock().wish = None;
+            self.shared.lock().request = None;
             self.outbox.context.request_repaint();
         }
     }
 
     fn protect(&self, grace: Option<Duration>) {
         let mut current = self.shared.lock();
-        (current.is_finding_links, current.protected_until) = (false, grace.map(|grace| Instant::now() + grace));
+        current.is_finding_links = false;
+        current.protected_until = grace.map(|grace| Instant::now() + grace);
     }
 
-    fn fulfil(&mut self, wish: &Wish, progress: &Progress) -> Result<()> {
-        let network = self.find_links(wish, progress)?;
+    fn fulfil(&mut self, request: &LiveRequest, progress: &Progress) -> Result<()> {
+        let network = self.find_links(request, progress)?;
         self.protect(Some(ROUGH_GRACE));
-        if !self.drawn.as_ref().is_some_and(|(drawn, _)| drawn.has_layer_of(wish)) {
-            self.drawn = Some((wish.clone(), 0));
+        if !self.drawn.as_ref().is_some_and(|(drawn, _)| drawn.has_layer_of(request)) {
+            self.drawn = Some((request.clone(), 0));
         }
-        self.draw_due_passes(wish, &network, 1, progress)?;
+        self.draw_due_passes(request, &network, 1, progress)?;
         if self.run.is_none() {
-            self.run = Some(match Run::new(Arc::clone(&network), wish.seed, Without::default(), progress) {
+            self.run = Some(match Run::new(Arc::clone(&network), request.seed, Without::default(), progress) {
                 Err(Error::BadInput(cause)) => {
                     self.outbox.send(Update::Run(Arc::clone(&network), Err(cause)));
                     None
@@ -97,13 +101,13 @@ impl Worker {
         if self.run.iter().flatten().any(|run| run.trials() == 0) {
             self.sharpen_run(progress)?;
         }
-        self.draw_due_passes(wish, &network, 1, progress)?;
+        self.draw_due_passes(request, &network, 1, progress)?;
         self.protect(None);
         if self.shared.lock().is_superseded {
             return Ok(());
         }
         loop {
-            self.draw_due_passes(wish, &network, PASSES.len(), progress)?;
+            self.draw_due_passes(request, &network, PASSES.len(), progress)?;
             if self.run.iter().flatten().all(Run::is_precise) {
                 return Ok(());
             }
@@ -111,15 +115,16 @@ impl Worker {
         }
     }
 
-    fn find_links(&mut self, wish: &Wish, progress: &Progress) -> Result<Arc<Network>> {
+    fn find_links(&mut self, request: &LiveRequest, progress: &Progress) -> Result<Arc<Network>> {
         if let Some(network) =
-            self.network.as_ref().filter(|network| wish.has_network_of(&network.plan, &network.terrain))
+            self.network.as_ref().filter(|network| request.has_network_of(&network.plan, &network.terrain))
         {
             return Ok(Arc::clone(network));
         }
         let network =
-            Arc::new(Network::update(self.network.as_deref(), Arc::clone(&wish.plan), &wish.terrain, progress)?);
-        (self.network, self.run) = (Some(Arc::clone(&network)), None);
+            Arc::new(Network::update(self.network.as_deref(), Arc::clone(&request.plan), &request.terrain, progress)?);
+        self.network = Some(Arc::clone(&network));
+        self.run = None;
         self.outbox.send(Update::Links(Arc::new(LinksView::new(Arc::clone(&network)))));
         Ok(network)
     }
@@ -127,33 +132,33 @@ impl Worker {
     fn sharpen_run(&mut self, progress: &Progress) -> Result<()> {
         let Some(Some(run)) = &mut self.run else { return Ok(()) };
         run.sharpen(progress)?;
-        run.report()
-            .into_iter()
-            .for_each(|report| self.outbox.send(Update::Run(Arc::clone(&run.network), Ok(Arc::new(report)))));
+        if let Some(report) = run.report() {
+            self.outbox.send(Update::Run(Arc::clone(&run.network), Ok(Arc::new(report))));
+        }
         Ok(())
     }
 
     /// Draws the layer's next passes, up to `limit` in all, as far as the run is ready for them.
     fn draw_due_passes(
         &mut self,
-        wish: &Wish,
+        request: &LiveRequest,
         network: &Arc<Network>,
         limit: usize,
         progress: &Progress,
     ) -> Result<()> {
         while let Some(done) = self.drawn.as_ref().map(|drawn| drawn.1).filter(|&done| done < limit) {
-            let Some(layer) = &wish.layer else { break };
+            let Some(layer) = &request.layer else { break };
             let run = self.run.as_ref().and_then(Option::as_ref);
             let is_early = run.is_some_and(|run| run.trials() < PASSES[done].after_trials && !run.is_precise());
             if is_early || (layer.layer.needs_trials() && self.run.is_none()) {
                 break;
             }
             let subject = Subject { network: Arc::clone(network), scenario: run.map(|run| Arc::clone(&run.scenario)) };
-            let drawn = match self.draw(wish, &subject, done, progress) {
+            let drawn = match self.draw(request, &subject, done, progress) {
                 Err(Error::Cancelled) => return Err(Error::Cancelled),
                 drawn => drawn.map_err(|error| error.to_string()),
             };
-            self.drawn = Some((wish.clone(), if drawn.is_ok() { done + 1 } else { PASSES.len() }));
+            self.drawn = Some((request.clone(), if drawn.is_ok() { done + 1 } else { PASSES.len() }));
             self.outbox.send(Update::Layer(drawn));
         }
         Ok(())
@@ -161,25 +166,25 @@ impl Worker {
 
     fn draw(
         &mut self,
-        wish: &Wish,
+        request: &LiveRequest,
         subject: &Subject,
         pass: usize,
         progress: &Progress,
     ) -> Result<(Arc<LayerView>, ColorImage)> {
-        let wanted = wish.layer.as_ref().ok_or(Error::Cancelled)?;
+        let wanted = request.layer.as_ref().ok_or(Error::Cancelled)?;
         let cells =
             PASSES[pass].cells.min(wanted.pixels / 2).min(FOOTPRINT_BUDGET / subject.network.nodes.len().max(1));
         let raster = Raster::with_cells(wanted.area, cells);
-        let request = Request {
+        let layer_request = Request {
             layer: wanted.layer,
             servers: wanted.servers.clone(),
             sender: wanted.sender,
             raster,
             messages: PASSES[pass].messages,
-            seed: wish.seed,
+            seed: request.seed,
         };
-        let baseline = self.baseline(wish, &subject.network, wanted.layer, progress)?;
-        let map = self.coverage.map(subject, baseline.as_ref(), &request, progress)?;
+        let baseline = self.baseline(request, &subject.network, wanted.layer, progress)?;
+        let map = self.coverage.map(subject, baseline.as_ref(), &layer_request, progress)?;
         // The first pass is painted at half size, for speed.
         let zoom = (wanted.width as f64 / raster.width as f64 / if pass == 0 { 2.0 } else { 1.0 })
             .round()
@@ -200,19 +205,19 @@ impl Worker {
 
     fn baseline(
         &mut self,
-        wish: &Wish,
+        request: &LiveRequest,
         proposal: &Network,
         layer: Layer,
         progress: &Progress,
     ) -> Result<Option<Subject>> {
-        let Some(plan) = &wish.baseline else { return Ok(None) };
+        let Some(plan) = &request.baseline else { return Ok(None) };
         let serves = |known: &Subject| {
             Arc::ptr_eq(&known.network.plan, plan)
-                && known.network.terrain == wish.terrain
+                && known.network.terrain == request.terrain
                 && (known.scenario.is_some() || !layer.needs_trials())
         };
         if !self.baseline.as_ref().is_some_and(serves) {
-            let network = Network::update(Some(proposal), Arc::clone(plan), &wish.terrain, progress)?;
+            let network = Network::update(Some(proposal), Arc::clone(plan), &request.terrain, progress)?;
             self.baseline = Some(Subject::new(Arc::new(network), layer, progress)?);
         }
         Ok(self.baseline.clone())

@@ -1,24 +1,24 @@
 //! The threads behind the window.
 //!
-//! [`Live`] follows the newest plan and drops superseded work. [`Ground`] loads terrain. A [`Job`]
+//! [`Live`] follows the newest plan and drops superseded work. [`TerrainLoader`] loads terrain. A [`Job`]
 //! works on its own snapshot and outlives edits. [`Studies`] answers what-if questions.
 
-mod ground;
 mod job;
 mod live;
 mod live_thread;
-mod rehearsal;
 mod studies;
+mod terrain;
+mod trace;
 mod views;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-pub use ground::{Ground, GroundNews, Sources, Wanted};
 pub use job::Job;
-pub use live::{LayerWish, Live, Update, Wish};
-pub use rehearsal::{Cue, Rehearsal, Snapshot};
+pub use live::{LayerRequest, Live, LiveRequest, Update};
 pub use studies::Studies;
+pub use terrain::{Sources, TerrainLoader, TerrainUpdate, Wanted};
+pub use trace::{Cue, Snapshot, TraceWorker};
 pub use views::{LayerView, LinksView};
 
 use crate::error::{Error, Result};

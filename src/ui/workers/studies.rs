@@ -10,7 +10,7 @@ use super::{Outbox, guarded, on_own_threads};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
-use crate::study::Inquiry;
+use crate::study::interface::StudyContext;
 use crate::study::proposal::Proposal;
 use crate::study::sheet::Sheet;
 use crate::ui::question::{Asked, Question, Topic};
@@ -74,18 +74,20 @@ impl Studies {
             is_final: false,
         };
         state.questions.asked.insert(topic, asked);
-        let ((outbox, news), progress, seed) = (Outbox::new(context), Progress::default(), state.launch.seed);
+        let (outbox, news) = Outbox::new(context);
+        let progress = Progress::default();
+        let seed = state.launch.seed;
         self.0.retain(|running| running.topic != topic);
         self.0.push(Running { topic, progress: progress.clone(), news });
         std::thread::spawn(move || {
-            let inquiry = Inquiry {
+            let context = StudyContext {
                 seed,
                 trials: None,
                 units,
                 progress: &progress,
                 on_draft: &|sheet| outbox.send(News::Draft(sheet)),
             };
-            outbox.send(News::Final(guarded(|| on_own_threads(|| question.answer(&network, &inquiry)))));
+            outbox.send(News::Final(guarded(|| on_own_threads(|| question.answer(&network, &context)))));
         });
     }
 
@@ -98,7 +100,8 @@ impl Studies {
                 asked.is_final = matches!(news, News::Final(_));
                 match news {
                     News::Draft(sheet) | News::Final(Ok(sheet)) => {
-                        (asked.answer, asked.is_answered) = (Some(Ok(Arc::new(sheet))), true)
+                        asked.answer = Some(Ok(Arc::new(sheet)));
+                        asked.is_answered = true;
                     }
                     News::Final(Err(Error::Cancelled)) => {}
                     News::Final(Err(error)) => asked.answer = Some(Err(error.to_string())),
@@ -124,7 +127,9 @@ impl Studies {
     }
 
     pub fn stop(&self, topic: Topic) {
-        self.0.iter().filter(|running| running.topic == topic).for_each(|running| running.progress.cancel());
+        for running in self.0.iter().filter(|running| running.topic == topic) {
+            running.progress.cancel();
+        }
     }
 
     pub fn activity(&self) -> Option<Activity> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::network::Network;
 use crate::render::Legend;
 use crate::study::coverage::{Areas, LayerMap};
-use crate::study::findings::{Finding, findings};
-use crate::study::neighbours::{LinkLine, link_lines};
+use crate::study::graph::neighbours::{LinkLine, link_lines};
+use crate::study::operator::findings::{Finding, findings};
 
 pub struct LinksView {
     pub network: Arc<Network>,

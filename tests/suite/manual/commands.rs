@@ -49,11 +49,13 @@ fn furnished() -> Folder {
         let copy = folder.path(file.strip_prefix(ROOT).unwrap().to_str().unwrap());
         std::fs::create_dir_all(copy.parent().unwrap()).and_then(|()| std::fs::copy(file, copy)).unwrap();
     }
-    ["mesh.ron", "tuned.ron"]
-        .into_iter()
-        .for_each(|name| example("cumberland-ridges").save(&folder.path(name)).unwrap());
+    for name in ["mesh.ron", "tuned.ron"] {
+        example("cumberland-ridges").save(&folder.path(name)).unwrap();
+    }
     let places = "name,lat,lon\nFire tower,36.60,-84.33\nChurch,36.52,-84.16\nMill,36.56,-84.20\n";
-    ["nodes.csv", "villages.csv", "towers.csv"].into_iter().for_each(|name| drop(folder.write(name, places)));
+    for name in ["nodes.csv", "villages.csv", "towers.csv"] {
+        folder.write(name, places);
+    }
     let corners = [[-84.3, 36.5], [-84.25, 36.5], [-84.25, 36.55], [-84.3, 36.5]];
     folder.write("county.geojson", json!({ "type": "Polygon", "coordinates": [corners] }).to_string());
     folder
@@ -70,7 +72,9 @@ fn furnished() -> Folder {
 fn shortened(command: &str) -> String {
     let mut words: Vec<_> = command.split(' ').collect();
     for (option, value) in [("--trials", "2"), ("--seconds", "1"), ("--size", "40"), ("--seeds", "1..20")] {
-        words.iter().position(|word| *word == option).into_iter().for_each(|place| words[place + 1] = value);
+        if let Some(place) = words.iter().position(|word| *word == option) {
+            words[place + 1] = value;
+        }
     }
     let has_own_trials = ["--trials", "repeat", "--reference"].iter().any(|word| words.contains(word));
     words.join(" ") + if has_own_trials { "" } else { " --trials 2" }
@@ -85,7 +89,8 @@ fn run(folder: &Folder, line: &str) -> Result<(), String> {
         return Ok(());
     };
     let command = shortened(&line[start..].split(" ::: ").next().unwrap().replace("{}", "1"));
-    let (mesh, terrain) = (corescope(), Server::start(|_| Reply::new(404, "")));
+    let mesh = corescope();
+    let terrain = Server::start(|_| Reply::new(404, ""));
     let reach = if command.contains(SERVER) { "" } else { "--offline" };
     let script =
         format!("ridgehop() {{ \"$PROGRAM\" {reach} \"$@\"; }}; {}", command.replace(SERVER, &mesh.url("/scope")));
@@ -109,7 +114,8 @@ fn run(folder: &Folder, line: &str) -> Result<(), String> {
 #[test]
 fn every_command_in_a_block_works() {
     let run_page = |(path, page): &(std::path::PathBuf, String)| {
-        let (lines, folder) = (commands(page), std::sync::LazyLock::new(furnished));
+        let lines = commands(page);
+        let folder = std::sync::LazyLock::new(furnished);
         let failure = |line: String| Some(format!("{}: {line}\n{}", path.display(), run(&folder, &line).err()?));
         lines.into_iter().filter_map(failure).collect::<Vec<_>>()
     };

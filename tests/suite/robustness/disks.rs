@@ -61,8 +61,10 @@ fn a_read_only_plan_is_left_alone() {
 
 #[test]
 fn a_plan_that_is_edited_while_a_command_runs_is_kept_and_so_is_the_result() {
-    let (folder, edited) = (with_mesh(), MESH.replace("\"A\"", "\"Edited\""));
-    let (path, text) = (folder.path("p.ron"), edited.clone());
+    let folder = with_mesh();
+    let edited = MESH.replace("\"A\"", "\"Edited\"");
+    let path = folder.path("p.ron");
+    let text = edited.clone();
     let server = Server::start(move |_| {
         fs::write(&path, &text).unwrap();
         Reply::new(200, json!({ "nodes": [node("aa", "repeater", 0.0)] }).to_string())
@@ -89,7 +91,8 @@ fn a_result_replaces_an_earlier_one_but_never_an_unrelated_file() {
 
 #[test]
 fn a_damaged_cache_heals_and_one_that_cannot_be_written_is_reported() {
-    let (folder, server) = (Folder::new(), Server::start(|url| Reply::new(200, terrarium_tile(url, |_| 5))));
+    let folder = Folder::new();
+    let server = Server::start(|url| Reply::new(200, terrarium_tile(url, |_| 5)));
     let download = format!("download --bounds 47.35,8.0,47.6,8.4 --terrain-url {}", server.tile_url());
     let path = format!("path 47.5,8.2 47.5,8.3 --offline --terrain-url {}", server.tile_url());
     folder.result(&download);
@@ -111,7 +114,8 @@ fn a_damaged_cache_heals_and_one_that_cannot_be_written_is_reported() {
 
 #[test]
 fn a_file_that_a_command_writes_over_is_kept() {
-    let (folder, sheet) = (with_mesh(), "name,lat,lon,notes\nA,50,10,Key under the stone\n");
+    let folder = with_mesh();
+    let sheet = "name,lat,lon,notes\nA,50,10,Key under the stone\n";
     folder.write("n.csv", sheet);
     let said = [(); 2].map(|()| folder.run("export p.ron -o n.csv").stderr.contains("is kept as"));
     let kept =

@@ -8,8 +8,9 @@ use ridgehop::geo::LatLon;
 use ridgehop::network::Network;
 use ridgehop::plan::*;
 use ridgehop::progress::Progress;
-use ridgehop::study::any_run::{RunOptions, run};
-use ridgehop::study::{check::check, links::links};
+use ridgehop::study::operator::check::check;
+use ridgehop::study::operator::links::links;
+use ridgehop::study::trials::any_run::{RunOptions, run};
 use ridgehop::terrain::Terrain;
 
 use super::{EVERY_FIELD, plan};
@@ -23,8 +24,7 @@ fn study(plan: &Plan, terrain: &Terrain, about: &str) -> bool {
         let network = Arc::new(Network::build(Arc::new(plan.clone()), terrain, &progress).ok()?);
         assert_eq!(check(&network).nodes.len(), plan.nodes().len());
         assert!(links(&network, true).links.iter().all(|link| link.snr_db.is_finite()));
-        run(network, &RunOptions { trials: Some(1), most_events: Some(20_000), ..RunOptions::default() }, &progress)
-            .ok()
+        run(network, &RunOptions { trials: Some(1), max_events: Some(20_000), ..RunOptions::default() }, &progress).ok()
     }));
     outcome.unwrap_or_else(|_| panic!("with {about}")).is_some()
 }
@@ -45,7 +45,8 @@ fn ends<K: Key>(section: &str) -> Vec<(String, String)> {
 }
 
 fn try_each(base: &Plan, settings: &[Vec<(String, String)>]) {
-    let (terrain, settings) = (example_terrain(), settings.concat());
+    let terrain = example_terrain();
+    let settings = settings.concat();
     let runs = |setting: &&(String, String)| {
         let mut plan = base.clone();
         plan.set_all(std::slice::from_ref(setting)).is_ok() && study(&plan, &terrain, &format!("{setting:?}"))
@@ -56,7 +57,10 @@ fn try_each(base: &Plan, settings: &[Vec<(String, String)>]) {
 /// Without what only MeshCore or a service has.
 fn mesh(protocol: Protocol) -> Plan {
     let mut plan = plan(EVERY_FIELD);
-    (plan.clients, plan.commands, plan.bridges, plan.trial.protocol) = (Vec::new(), Vec::new(), Vec::new(), protocol);
+    plan.clients = Vec::new();
+    plan.commands = Vec::new();
+    plan.bridges = Vec::new();
+    plan.trial.protocol = protocol;
     plan
 }
 

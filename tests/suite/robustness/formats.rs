@@ -17,12 +17,16 @@ fn tree(text: &str) -> Value {
 #[track_caller]
 fn assert_holds(whole: &Value, part: &Value, path: &str) {
     match (whole, part) {
-        (Value::Map(whole), Value::Map(part)) => part.iter().for_each(|(key, value)| {
-            let path = format!("{path} {key:?}");
-            assert_holds(whole.get(key).unwrap_or_else(|| panic!("{path} was lost")), value, &path);
-        }),
+        (Value::Map(whole), Value::Map(part)) => {
+            for (key, value) in part.iter() {
+                let path = format!("{path} {key:?}");
+                assert_holds(whole.get(key).unwrap_or_else(|| panic!("{path} was lost")), value, &path);
+            }
+        }
         (Value::Seq(whole), Value::Seq(part)) if whole.len() == part.len() => {
-            whole.iter().zip(part).for_each(|(whole, part)| assert_holds(whole, part, path));
+            for (whole, part) in whole.iter().zip(part) {
+                assert_holds(whole, part, path);
+            }
         }
         _ => assert_eq!(whole, part, "{path}"),
     }
@@ -52,7 +56,8 @@ fn an_excess_loss_fitted_over_bare_ground_is_not_joined_by_surroundings() {
 fn assert_opens_whole_and_runs(text: &str) {
     let plan = plan(text);
     assert_holds(&tree(&plan.to_ron()), &tree(&text.replace("version: 1", "version: 2")), "");
-    let (first, second) = (plan.settings_of(&plan.nodes()[0]), plan.settings_of(&plan.nodes()[1]));
+    let first = plan.settings_of(&plan.nodes()[0]);
+    let second = plan.settings_of(&plan.nodes()[1]);
     assert_eq!((first.height_m.0, first.tx_power_dbm.0, second.gain_dbi.0, second.cr), (11.5, 19.5, 6.5, 8));
     assert_eq!((plan.radio.frequency_mhz, plan.trial.duration_s, plan.nodes()[5].id), (910.525, 60.5, NodeId(9)));
     assert_eq!(plan.commands[2].order, Order::RemoveServer("Rack 2".into()));

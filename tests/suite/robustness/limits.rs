@@ -2,7 +2,7 @@
 
 use ridgehop::geo::LatLon;
 use ridgehop::plan::Plan;
-use ridgehop::terrain::Needs;
+use ridgehop::terrain::TileSet;
 use ridgehop::units::Metres;
 
 use super::import;
@@ -61,7 +61,8 @@ fn xml_that_is_too_deep_or_too_crowded_is_refused() {
 fn json_that_would_swell_in_memory_is_refused() {
     assert_refused(format!("{{\"a\":[{}0]}}", "0,".repeat(3_000_000)), "JSON values");
     assert_refused(format!("[{}{{}}]", "{},".repeat(250_000)), "250000 entries");
-    let (name, points) = ("a".repeat(1 << 20), "[1,1],".repeat(100));
+    let name = "a".repeat(1 << 20);
+    let points = "[1,1],".repeat(100);
     let geometry = format!(r#"{{"type":"MultiPoint","coordinates":[{points}[1,1]]}}"#);
     assert_refused(
         format!(r#"{{"type":"Feature","properties":{{"name":"{name}"}},"geometry":{geometry}}}"#),
@@ -77,8 +78,8 @@ fn a_very_long_position_is_refused_without_trying_every_split() {
 #[test]
 fn sites_all_over_a_continent_still_need_the_ground_between_them() {
     let sites = (0..900).map(|site| LatLon { lat: 40.0 + f64::from(site / 30) * 0.4, lon: f64::from(site % 30) * 0.4 });
-    let needs = Needs::between(sites, Metres::from_km(70.0));
-    let is_needed = |lat, lon| needs.contains(ridgehop::geo::TileId::at(LatLon { lat, lon }, Needs::ZOOM));
+    let needs = TileSet::between(sites, Metres::from_km(70.0));
+    let is_needed = |lat, lon| needs.contains(ridgehop::geo::TileId::at(LatLon { lat, lon }, TileSet::ZOOM));
     assert!(
         (0..116).all(|step| is_needed(40.0 + f64::from(step) * 0.1, f64::from(step) * 0.1)) && !is_needed(38.0, 5.0)
     );

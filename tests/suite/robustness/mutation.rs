@@ -64,7 +64,8 @@ impl Damage {
             5 | 6 => _ = bytes.splice(at..at, SCRAPS[self.below(SCRAPS.len())].bytes()),
             7 => _ = bytes.drain(span),
             8 => {
-                let (copy, to) = (bytes[span].to_vec(), self.below(bytes.len()));
+                let copy = bytes[span].to_vec();
+                let to = self.below(bytes.len());
                 bytes.splice(to..to, copy);
             }
             9 if self.below(4) == 0 => bytes.truncate(at),
@@ -73,9 +74,12 @@ impl Damage {
     }
 
     fn overwrite(&mut self, bytes: &mut [u8]) {
-        let (at, random) = (self.below(bytes.len()), self.below(256) as u8);
+        let at = self.below(bytes.len());
+        let random = self.below(256) as u8;
         let value = [0, 1, 0x7f, 0x80, 0xff, random, random, random][self.below(8)];
-        bytes.iter_mut().skip(at).take([1, 1, 1, 2, 4][self.below(5)]).for_each(|byte| *byte = value);
+        for byte in bytes.iter_mut().skip(at).take([1, 1, 1, 2, 4][self.below(5)]) {
+            *byte = value;
+        }
     }
 }
 

@@ -55,8 +55,8 @@ fn a_track_with_decimal_commas_does_not_take_grouped_thousands_for_a_fraction() 
 
 #[test]
 fn a_stray_tab_does_not_drop_a_row_of_a_track_and_old_mac_line_ends_are_read() {
-    let (folder, mesh) =
-        (Folder::new(), import("name,lat,lon,pubkey\nA,50,10,aabbcc\nB,50,11,\n", &Plan::default()).unwrap());
+    let folder = Folder::new();
+    let mesh = import("name,lat,lon,pubkey\nA,50,10,aabbcc\nB,50,11,\n", &Plan::default()).unwrap();
     let track = folder.write("t.csv", "time,device,x,y\r0,A\tmore,5,5\r9,A,6,6\r");
     let refusal = read_tracks(&mesh, &track, &TrackOptions::default()).unwrap_err().to_string();
     assert!(refusal.contains("line 2: no node is called"), "{refusal}");
@@ -110,7 +110,8 @@ fn a_region_that_would_lose_a_hash_sign_at_every_save_is_refused() {
 
 #[test]
 fn a_new_plan_takes_the_radio_of_its_part_of_the_world_and_a_chosen_one_stays() {
-    let (table, mut chosen) = ("name,lat,lon\nA,36.6,-84.2\n", Plan::default());
+    let table = "name,lat,lon\nA,36.6,-84.2\n";
+    let mut chosen = Plan::default();
     assert_eq!(import(table, &chosen).unwrap().radio.frequency_mhz, 910.525);
     chosen.set("radio.frequency_mhz", "433.5").unwrap();
     assert_eq!(import(table, &chosen).unwrap().radio.frequency_mhz, 433.5);

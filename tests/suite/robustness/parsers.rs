@@ -7,9 +7,9 @@ use ridgehop::geo::LatLon;
 use ridgehop::import::{Filter, Import, TrackOptions, read_outline, read_places, read_tracks};
 use ridgehop::meshcore::wire::WireFrame;
 use ridgehop::plan::{Key, NodeKey, Plan};
-use ridgehop::study::experiment::{Design, Experiment};
+use ridgehop::study::research::experiment::{Design, Experiment};
+use ridgehop::study::research::sweep::{Sweep, Variation, combinations};
 use ridgehop::study::sheet::Report;
-use ridgehop::study::sweep::{Sweep, Variation, combinations};
 use ridgehop::terrain::{ElevationFile, Terrain};
 use ridgehop::units::parse_time;
 use serde_json::json;
@@ -29,7 +29,8 @@ fn assert_saves(plan: &Plan) {
 
 /// Into an empty plan and into one with nodes, whose result must be a plan that can be saved.
 fn importer() -> impl FnMut(&[u8]) -> bool {
-    let (folder, plans) = (Folder::new(), [Plan::default(), import(NODES, &Plan::default()).unwrap()]);
+    let folder = Folder::new();
+    let plans = [Plan::default(), import(NODES, &Plan::default()).unwrap()];
     move |bytes| {
         let Ok(found) = Import::read(&[folder.write("f", bytes)]) else { return false };
         let filter = Filter { asked: Some("Ås".into()), ..Filter::default() };
@@ -63,7 +64,7 @@ fn frames() {
             (0..=bytes.len()).step_by(7).chain([bytes.len()]).fold(false, |_, length| {
                 let Ok(frame) = WireFrame::parse(&bytes[..length]) else { return false };
                 assert_eq!(frame.to_bytes(), bytes[..length]);
-                !ridgehop::study::decode::decode(&frame, &["no".into()]).rows().is_empty()
+                !ridgehop::study::research::decode::decode(&frame, &["no".into()]).rows().is_empty()
             })
         });
     }
@@ -102,7 +103,9 @@ fn tables_and_console_text() {
         &packets,
         &contacts,
     ];
-    samples.into_iter().for_each(|sample| fuzz(sample, 60, importer()));
+    for sample in samples {
+        fuzz(sample, 60, importer());
+    }
 }
 
 #[test]
@@ -113,7 +116,8 @@ fn map_files_and_workbooks() {
     // Damage to an archive seldom gets past its checksums, so its parts are damaged too.
     let mut archive = zip::ZipArchive::new(Cursor::new(exported("xlsx"))).unwrap();
     for part in ["xl/worksheets/sheet1.xml", "xl/sharedStrings.xml", "xl/workbook.xml", "xl/styles.xml"] {
-        let (mut text, mut read) = (Vec::new(), importer());
+        let mut text = Vec::new();
+        let mut read = importer();
         archive.by_name(part).unwrap().read_to_end(&mut text).unwrap();
         fuzz(text, 20, |bytes| {
             let mut copy = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -146,12 +150,15 @@ fn service_replies() {
         json!({ "packetHash": "aa", "header": { "raw": "11" }, "rawPayload": key("aa") + &"00".repeat(69), "firstHeardAt": 1_774_785_600_000_u64,
             "observations": [{ "observerId": key("bb"), "snr": 2, "pathLength": { "hashSize": 2, "hopCount": 1 }, "pathBytes": "bb11" }] }),
     ];
-    samples.into_iter().for_each(|sample| fuzz(sample.to_string(), 40, importer()));
+    for sample in samples {
+        fuzz(sample.to_string(), 40, importer());
+    }
 }
 
 #[test]
 fn tracks_places_and_outlines() {
-    let (folder, mesh) = (Folder::new(), import(NODES, &Plan::default()).unwrap());
+    let folder = Folder::new();
+    let mesh = import(NODES, &Plan::default()).unwrap();
     let tracks = [
         "time,device,x,y,z\n0,Ås,100.5,-20,0\n10,Ås,1500,2100,1.5\n",
         "$time 0 \"$node_(0) 0 0 0\"\n$time 12.5 \"$node_(1) 400 250 0\"\n",
@@ -187,7 +194,8 @@ fn elevation_files() {
     let load = |name: &str, bytes: &[u8]| {
         let files = ElevationFile::find(&folder.write(name, bytes)).map(|found| found.0).unwrap_or_default();
         let Some(Ok(grid)) = files.first().map(ElevationFile::load) else { return false };
-        let (bounds, terrain) = (grid.bounds, Terrain::new([Arc::new(grid)]));
+        let bounds = grid.bounds;
+        let terrain = Terrain::new([Arc::new(grid)]);
         terrain.profile(bounds.north_west(), bounds.south_east());
         terrain.height_at(bounds.centre()).is_some()
     };
@@ -201,11 +209,13 @@ fn elevation_files() {
 #[test]
 fn loss_cases() {
     let case = r#"{"id":1,"step_m":500,"elevations_m":[100,120,180,130,90],"tx_height_m":10,"rx_height_m":2,"freq_mhz":868,"effective_earth_radius_km":8500,"sea_fraction":0.5}"#;
-    let (folder, mut plan) = (Folder::new(), Plan::default());
+    let folder = Folder::new();
+    let mut plan = Plan::default();
     for model in ["delta-bullington", "itm", "hata-urban"] {
         plan.set("links.model", model).unwrap();
         fuzz(case, 200, |bytes| {
-            let cases = ridgehop::study::loss::losses(&folder.write("f", bytes), &plan, Some(plan.links.model));
+            let cases =
+                ridgehop::study::research::loss::losses(&folder.write("f", bytes), &plan, Some(plan.links.model));
             cases.inspect(|cases| assert!(cases.iter().all(|case| case.loss_db.0.is_finite()))).is_ok()
         });
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ridgehop::error::Error;
 use ridgehop::geo::{LatLon, TileId};
-use ridgehop::http::{Client, FetchError, Patience};
+use ridgehop::http::{Client, FetchError, HttpLimits};
 use ridgehop::progress::Progress;
 use ridgehop::terrain::Library;
 use serde_json::json;
@@ -25,9 +25,10 @@ fn ask(answer: impl Fn(&mut TcpStream) -> std::io::Result<()> + Send + 'static) 
             let _ = answer(&mut stream);
         }
     });
-    let (silence, longest_reply) = (Duration::from_secs(2), Duration::from_secs(2));
+    let silence = Duration::from_secs(2);
+    let longest_reply = Duration::from_secs(2);
     Client::new(None, false)
-        .with_patience(Patience { silence, longest_reply, reply_bytes: 1 << 20, ..Patience::TILES })
+        .with_patience(HttpLimits { silence, longest_reply, reply_bytes: 1 << 20, ..HttpLimits::TILES })
         .get_fresh(&url)
 }
 
@@ -127,9 +128,10 @@ fn counts_and_times_at_the_ends_of_their_types_do_no_harm() {
 
 #[test]
 fn a_download_from_a_silent_server_can_be_cancelled_at_once() {
-    let (silent, progress) = (TcpListener::bind("127.0.0.1:0").unwrap(), Progress::default());
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let progress = Progress::default();
     let client =
-        Client::new(None, false).with_patience(Patience { silence: Duration::from_secs(3600), ..Patience::TILES });
+        Client::new(None, false).with_patience(HttpLimits { silence: Duration::from_secs(3600), ..HttpLimits::TILES });
     let mut library =
         Library::new(Arc::new(client), &format!("http://{}/{{z}}/{{x}}/{{y}}", silent.local_addr().unwrap()));
     std::thread::scope(|scope| {

@@ -21,13 +21,15 @@ fn a_plan_has_no_place_for_an_address_or_a_path() {
 #[test]
 fn a_repeat_obeys_no_path_or_address_in_the_report_and_downloads_only_when_asked() {
     let [ours, theirs] = [(); 2].map(|()| Server::start(|url| Reply::new(200, terrarium_tile(url, |_| 5))));
-    let (sender, folder) = (Folder::new(), Folder::new());
+    let sender = Folder::new();
+    let folder = Folder::new();
     sender.write("p.ron", MESH);
     let mut report = sender.run(&format!("run p.ron --trials 2 --json --terrain-url {}", theirs.tile_url())).json();
     let planted = json!({ "output_dir": "out", "terrain_url": theirs.tile_url(), "terrain": ["/"], "offline": false, "download": true });
     report["manifest"]["options"].as_object_mut().unwrap().extend(planted.as_object().unwrap().clone());
     folder.write("r.json", report.to_string());
-    let (asked, repeat) = (theirs.requests().len(), format!("repeat r.json --terrain-url {}", ours.tile_url()));
+    let asked = theirs.requests().len();
+    let repeat = format!("repeat r.json --terrain-url {}", ours.tile_url());
     assert!(folder.run(&repeat).stderr.contains("--download") && ours.requests().is_empty());
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 1);
     assert_eq!(

@@ -13,7 +13,7 @@ use ridgehop::plan::{Node, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::sim::Without;
 use ridgehop::study::coverage::{Layer, Request};
-use ridgehop::terrain::{Cover, DEFAULT_TILE_URL, Library, Needs, Terrain, terrarium_height};
+use ridgehop::terrain::{Cover, DEFAULT_TILE_URL, Library, Terrain, TileSet, terrarium_height};
 use ridgehop::units::Db;
 
 use super::shared;
@@ -27,8 +27,10 @@ const ROUND_DIABLO: Area = Area { south: 37.432_04, west: -122.483_909, north: 3
 
 pub fn terrain_of(paths: &[&str], area: Area) -> Terrain {
     let mut library = Library::new(Arc::new(Client::new(None, true)), DEFAULT_TILE_URL);
-    paths.iter().for_each(|path| drop(library.add_path(&shared(path)).unwrap()));
-    library.read_files(&Needs::area(&area).unwrap()).unwrap();
+    for path in paths {
+        library.add_path(&shared(path)).unwrap();
+    }
+    library.read_files(&TileSet::area(&area).unwrap()).unwrap();
     library.terrain()
 }
 
@@ -65,7 +67,8 @@ fn real_elevation_files_give_their_published_heights() {
 #[test]
 #[ignore = "needs the reference data"]
 fn the_mesh_imports_links_simulates_and_maps_on_the_command_line() {
-    let (folder, terrain) = (Folder::new(), format!("--terrain {}", shared("data/terrain").display()));
+    let folder = Folder::new();
+    let terrain = format!("--terrain {}", shared("data/terrain").display());
     assert_eq!(
         folder.result(&format!(
             "import {} -o bay.ron --set radio.preset=us",
@@ -158,9 +161,9 @@ fn the_defaults_find_most_of_the_links_that_were_observed() {
 #[ignore = "needs the reference data"]
 fn the_sweep_is_close_to_exact_paths() {
     let mut plan = Plan::default();
-    [("radio.frequency_mhz", "868"), ("companion.height_m", "2"), ("links.max_range_km", "50")]
-        .into_iter()
-        .for_each(|(key, value)| plan.set(key, value).unwrap());
+    for (key, value) in [("radio.frequency_mhz", "868"), ("companion.height_m", "2"), ("links.max_range_km", "50")] {
+        plan.set(key, value).unwrap();
+    }
     for (name, position) in [("Mount Diablo", DIABLO), ("a valley floor", LatLon { lat: 37.7, lon: -121.9 })] {
         let site = plan.add_node(Node::new(name, Role::Repeater, Some(position)));
         let [median, p95] = sweep_errors(&plan, &terrain(), &request(Layer::Margin, ROUND_DIABLO, 1024), site, 3000);
@@ -175,12 +178,12 @@ fn delivery_layers_match_real_companions() {
     // Real companions send, so that one more does not replace assumed handhelds.
     let mut plan = mesh(&["nodes"]);
     let homes: Vec<_> = plan.positions().step_by(10).collect();
-    homes.into_iter().for_each(|home| {
+    for home in homes {
         _ = plan.add_node(Node::new("Home", Role::Companion, Some(home.moved(45.0, ridgehop::units::Metres(400.0)))))
-    });
-    [("traffic.channel_per_hour", "20"), ("duration_s", "300")]
-        .into_iter()
-        .for_each(|(key, value)| plan.set(key, value).unwrap());
+    }
+    for (key, value) in [("traffic.channel_per_hour", "20"), ("duration_s", "300")] {
+        plan.set(key, value).unwrap();
+    }
     let area = Area { south: 37.2, west: -122.5, north: 37.9, east: -121.7 };
     for (layer, trials) in [(Layer::Delivery, 15), (Layer::DeliveryFrom, 250)] {
         let error = delivery_error(&plan, &terrain(), &Request { messages: 750, ..request(layer, area, 500) }, trials);
@@ -192,12 +195,13 @@ fn delivery_layers_match_real_companions() {
 #[test]
 #[ignore = "needs the reference data"]
 fn the_signals_too_faint_to_keep_would_not_change_delivery() {
-    let (plan, terrain) = (Arc::new(mesh(&["nodes"])), terrain());
+    let plan = Arc::new(mesh(&["nodes"]));
+    let terrain = terrain();
     let [usual, complete] = [16.0, f64::INFINITY].map(|depth| {
         let network =
             Arc::new(Network::to_depth(None, Arc::clone(&plan), &terrain, Db(depth), &Progress::default()).unwrap());
-        let (signals, delivery) =
-            (network.signals().len(), report(network, Without::default(), 1000).delivery.unwrap().mean);
+        let signals = network.signals().len();
+        let delivery = report(network, Without::default(), 1000).delivery.unwrap().mean;
         println!("{signals} signals down to {depth} dB under the floor: delivery {delivery:.4}");
         delivery
     });
@@ -208,7 +212,8 @@ fn the_signals_too_faint_to_keep_would_not_change_delivery() {
 #[test]
 #[ignore = "needs the reference data, and GDAL"]
 fn gdal_reads_an_exported_geotiff_in_the_right_place() {
-    let (folder, terrain) = (Folder::new(), format!("--terrain {}", shared("data/terrain").display()));
+    let folder = Folder::new();
+    let terrain = format!("--terrain {}", shared("data/terrain").display());
     folder.write("site.csv", "name,lat,lon\nDiablo,37.8817,-121.9142\n");
     folder.result("import site.csv -o site.ron");
     folder.result(&format!("coverage site.ron {terrain} --layer margin -o site.tif --size 1024 --range-km 50"));

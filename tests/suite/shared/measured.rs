@@ -7,14 +7,14 @@ use ridgehop::geo::{Area, LatLon, Projection, Raster};
 use ridgehop::meshcore::Role;
 use ridgehop::plan::{DriveSample, Node, NodeId, NodeKey, Plan, Value};
 use ridgehop::progress::Progress;
-use ridgehop::study::calibrate::calibrate;
-use ridgehop::study::path::{Site, path};
+use ridgehop::study::operator::calibrate::calibrate;
+use ridgehop::study::operator::path::{Site, path};
 use ridgehop::terrain::{Grid, Posts, Source, Terrain};
 use ridgehop::units::Metres;
 
 use super::bay_area::terrain_of;
 use super::{rows, shared};
-use crate::support::{Folder, inquiry, network};
+use crate::support::{Folder, context, network};
 
 const SETS: [&str; 4] = ["scar-hill", "karst", "uberlandia", "lebanon"];
 
@@ -41,8 +41,8 @@ fn profiles_of(set: &str) -> HashMap<String, Vec<f64>> {
 }
 
 fn readings_of(set: &str) -> Vec<Reading> {
-    let (mut profiles, [base, mobile]) =
-        (profiles_of(set), if set == "scar-hill" { ["tx", "rx"] } else { ["rx", "tx"] });
+    let mut profiles = profiles_of(set);
+    let [base, mobile] = if set == "scar-hill" { ["tx", "rx"] } else { ["rx", "tx"] };
     let reading = |(number, row): (usize, HashMap<String, String>)| {
         let figure = |name: &str| row[name].parse::<f64>().ok();
         let of_end = |end: &str, name: &str| figure(&format!("{end}_{name}")).unwrap();
@@ -80,10 +80,12 @@ fn terrain_for(set: &str, readings: &[Reading]) -> Terrain {
         return terrain_of(&[&format!("data/measured/{set}/terrain.tif")], round(&all));
     }
     let grid = |of_base: &[&Reading]| {
-        let (raster, base) = (Raster::new(round(of_base), Projection::Geographic, 600, 600), of_base[0].base);
+        let raster = Raster::new(round(of_base), Projection::Geographic, 600, 600);
+        let base = of_base[0].base;
         let bearings: Vec<f64> = of_base.iter().map(|reading| base.bearing_to(reading.mobile)).collect();
         let height = |point: LatLon| {
-            let (bearing, distance) = (base.bearing_to(point), base.distance_to(point).0);
+            let bearing = base.bearing_to(point);
+            let distance = base.distance_to(point).0;
             let off = |index: &usize| ridgehop::geo::wrap_degrees(bearings[*index] - bearing).abs();
             let nearest = of_base[(0..bearings.len()).min_by(|a, b| off(a).total_cmp(&off(b))).unwrap()];
             let last = nearest.profile.len() - 1;
@@ -113,7 +115,9 @@ fn plan_for(readings: &[Reading], deaf_from: f64) -> Plan {
         ("repeater.gain_dbi", 0.0),
         ("repeater.cable_loss_db", 0.0),
     ];
-    settings.into_iter().for_each(|(key, value)| plan.set(key, &value.to_string()).unwrap());
+    for (key, value) in settings {
+        plan.set(key, &value.to_string()).unwrap();
+    }
     for reading in readings {
         if plan.positions().all(|position| position != reading.base) {
             let mut node = Node::new(plan.unused_name("Base"), Role::Repeater, Some(reading.base));
@@ -154,7 +158,8 @@ fn score(predicted: &[([f64; 3], &Reading)]) -> [f64; 3] {
 /// The sets that come as profiles go through the command for those.
 fn default_predictions(set: &str, readings: &[Reading]) -> Vec<[f64; 3]> {
     if readings[0].profile.is_empty() {
-        let (plan, terrain) = (plan_for(readings, 160.0), terrain_for(set, readings));
+        let plan = plan_for(readings, 160.0);
+        let terrain = terrain_for(set, readings);
         return readings.iter().map(|reading| predict(&plan, &terrain, reading)).collect();
     }
     let cases =
@@ -169,7 +174,8 @@ fn default_predictions(set: &str, readings: &[Reading]) -> Vec<[f64; 3]> {
 #[ignore = "needs the reference data"]
 fn the_default_agrees_with_measured_losses_and_its_range_holds_four_in_five() {
     let sets = SETS.map(readings_of);
-    let (mut all, mut mean_error) = (Vec::new(), 0.0);
+    let mut all = Vec::new();
+    let mut mean_error = 0.0;
     for (set, readings) in SETS.into_iter().zip(&sets) {
         let predicted: Vec<_> = default_predictions(set, readings).into_iter().zip(readings).collect();
         let [bias, error, held] = score(&predicted);
@@ -179,7 +185,8 @@ fn the_default_agrees_with_measured_losses_and_its_range_holds_four_in_five() {
         all.extend(predicted);
     }
     let unheard = all.iter().filter(|(_, reading)| reading.loss.is_none());
-    let (past_155, held) = (unheard.filter(|([loss, ..], _)| *loss > 155.0).count(), score(&all)[2]);
+    let past_155 = unheard.filter(|([loss, ..], _)| *loss > 155.0).count();
+    let held = score(&all)[2];
     println!("mean RMSE {mean_error:.2} dB; {past_155} unheard past 155 dB; {:.0}% of all in the range", 100.0 * held);
     assert!(mean_error <= 9.5 && past_155 >= 39 && (0.7..=0.9).contains(&held));
 }
@@ -187,7 +194,8 @@ fn the_default_agrees_with_measured_losses_and_its_range_holds_four_in_five() {
 /// Calibrates on each half in turn, and scores the other.
 fn held_out(set: &str, readings: &[Reading], half_of: impl Fn(usize, &Reading) -> usize) -> [f64; 3] {
     let loudest = readings.iter().filter_map(|reading| reading.loss).fold(0.0, f64::max);
-    let (uncalibrated, terrain) = (plan_for(readings, loudest), terrain_for(set, readings));
+    let uncalibrated = plan_for(readings, loudest);
+    let terrain = terrain_for(set, readings);
     let height = uncalibrated.default_settings(Role::Companion).height_m.0;
     let mut predicted = Vec::new();
     for half in [0, 1] {
@@ -203,7 +211,7 @@ fn held_out(set: &str, readings: &[Reading], half_of: impl Fn(usize, &Reading) -
         let at_that_height = fitted.into_iter().filter(|(_, reading)| reading.mobile_height == height);
         plan.drive_samples = Arc::new(at_that_height.map(sample).collect());
         let progress = Progress::default();
-        let report = calibrate(&network(&plan, &terrain), &Default::default(), &inquiry(1, &progress)).unwrap();
+        let report = calibrate(&network(&plan, &terrain), &Default::default(), &context(1, &progress)).unwrap();
         plan.calibrate(&report.calibration());
         predicted.extend(others.into_iter().map(|(_, reading)| (predict(&plan, &terrain, reading), reading)));
     }

@@ -2,7 +2,7 @@
 
 use ridgehop::import::Import;
 use ridgehop::meshcore::wire::WireFrame;
-use ridgehop::study::decode::decode;
+use ridgehop::study::research::decode::decode;
 use serde_json::{Value, json};
 
 use super::{rows, shared};
@@ -29,8 +29,8 @@ fn every_real_frame_and_region_code_decodes_as_listed() {
         assert_eq!(decoded["advert"]["name"].is_string(), row["payload_type"] == "4");
     }
     for row in rows("vectors/transport_codes.csv") {
-        let (header, code) =
-            (row["payload_type"].parse::<u8>().unwrap() << 2, row["code"].parse::<u16>().unwrap().swap_bytes());
+        let header = row["payload_type"].parse::<u8>().unwrap() << 2;
+        let code = row["code"].parse::<u16>().unwrap().swap_bytes();
         let frame = WireFrame::from_hex(&format!("{header:02x}{code:04x}000000{}", row["payload_hex"])).unwrap();
         assert_eq!(decode(&frame, &["elsewhere".into(), row["region"].clone()]).region.as_ref(), Some(&row["region"]));
     }
@@ -40,7 +40,8 @@ fn every_real_frame_and_region_code_decodes_as_listed() {
 #[ignore = "needs the reference data"]
 fn every_saved_reply_is_read() {
     let read = |name: &str| Import::read(&[shared(&format!("data/corescope/{name}.json"))]).unwrap().survey;
-    let (packets, one) = (read("packets"), read("packets_hash"));
+    let packets = read("packets");
+    let one = read("packets_hash");
     assert_eq!(
         [read("nodes").nodes.len(), read("observers").observers.len(), packets.packets.len(), packets.unreadable],
         [229, 31, 459, 1]
@@ -93,7 +94,8 @@ fn calibration_is_ahead_of_every_baseline() {
 #[test]
 #[ignore = "needs the reference data"]
 fn replays_reach_the_observers_that_heard_and_the_load_is_the_observed_one() {
-    let (folder, sources) = (Folder::new(), paths("corescope", &["nodes.json", "observers.json", "packets.json"]));
+    let folder = Folder::new();
+    let sources = paths("corescope", &["nodes.json", "observers.json", "packets.json"]);
     let terrain = format!("--terrain {}", shared("data/terrain").display());
     let mix = folder.result(&format!("import {sources} -o p.ron"))["traffic"].take();
     let run = folder.result(&format!("run p.ron {terrain} --trials 100 --set duration_s=3600"));

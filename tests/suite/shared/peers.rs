@@ -9,7 +9,8 @@ const SETTINGS: &str = "--set links.source=observed --set radio.frequency_mhz=86
     --set radio.cr=8 --set traffic.hash_size=3 --set repeater.duty_percent=50 --set channel.fading_db=0 --set channel.error_curve_db=0";
 
 fn run(workload: &str, options: &str) -> Value {
-    let (folder, tables) = (Folder::new(), shared(&format!("bench/{workload}")).display().to_string());
+    let folder = Folder::new();
+    let tables = shared(&format!("bench/{workload}")).display().to_string();
     folder
         .result(&format!("import {tables}/nodes.csv {tables}/links.csv {tables}/messages.csv -o plan.ron {SETTINGS}"));
     folder.result(&format!("run plan.ron {options}"))
@@ -41,8 +42,8 @@ fn tuning_the_town_gains_what_it_should_on_fresh_trials() {
     let effect = judge(true);
     let worst =
         effect["nodes"].as_array().unwrap().iter().map(|node| points(&node["delivery"]["gain"])).fold(0.0, f64::min);
-    let (gain, slower) =
-        (points(&effect["delivery_difference"]), effect["latency_p95_s"]["gain"]["mean"].as_f64().unwrap());
+    let gain = points(&effect["delivery_difference"]);
+    let slower = effect["latency_p95_s"]["gain"]["mean"].as_f64().unwrap();
     println!("every lever: {gain:+.1} points, the worst node {worst:+.1}, p95 latency {slower:+.1} s");
     assert!(gain >= 8.0 && worst >= -5.0 && slower <= 0.0);
 }
@@ -72,8 +73,8 @@ fn the_classic_channel_gives_hopreachs_delivery_and_outcomes() {
                     "--trials {trials} --set channel.model=classic --set channel.fading_db={width} --set channel.error_curve_db={width}"
                 ),
             );
-            let (delivery, shares) =
-                (result["delivery"]["mean"].as_f64().unwrap(), published(&format!("| {workload} {channel} |")));
+            let delivery = result["delivery"]["mean"].as_f64().unwrap();
+            let shares = published(&format!("| {workload} {channel} |"));
             let worst = OUTCOMES
                 .iter()
                 .zip(&shares)
@@ -103,8 +104,8 @@ fn the_physical_channel_set_like_theirs_gives_the_real_firmwares_delivery_and_co
         let text = std::fs::read_to_string(shared("bench/README.md")).unwrap();
         let their_collided: f64 =
             text.lines().find(|line| line.starts_with(&start)).unwrap().split(" / ").nth(1).unwrap().parse().unwrap();
-        let (delivery, collided) =
-            (result["delivery"]["mean"].as_f64().unwrap(), percent(&result, &["no_lock", "corrupted"]));
+        let delivery = result["delivery"]["mean"].as_f64().unwrap();
+        let collided = percent(&result, &["no_lock", "corrupted"]);
         println!("{workload} txdelay {delay}: delivery {delivery:.3}, collided {collided:.1}%");
         assert_near(delivery, published(&start)[1], 0.02);
         assert_near(collided, their_collided, 3.0);

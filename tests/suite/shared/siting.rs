@@ -11,14 +11,14 @@ use ridgehop::network::{Budget, Station};
 use ridgehop::plan::{Node, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::propagation::Paths;
-use ridgehop::study::backbone::Backbone;
 use ridgehop::study::coverage::{Coverage, Layer, Request, Servers, Subject};
-use ridgehop::study::site::{Rules, SiteReport, Siting, Target, Wanted};
+use ridgehop::study::graph::backbone::Backbone;
+use ridgehop::study::operator::site::{Rules, SiteReport, Siting, Target, Wanted};
 use ridgehop::terrain::{Sampler, Terrain};
 use ridgehop::units::{Db, Metres};
 
 use super::bay_area::{mesh, terrain};
-use crate::support::{inquiry, network};
+use crate::support::{context, network};
 
 /// Centre and side in km.
 const AREAS: [(&str, f64, f64, f64); 10] = [
@@ -100,7 +100,8 @@ impl Baseline<'_> {
                 .collect();
             let served: Vec<Vec<bool>> =
                 sites.par_iter().map(|&site| samples.iter().map(|&sample| serves(site, sample)).collect()).collect();
-            let (mut left, mut chosen) = (Vec::from_iter(0..samples.len()), Vec::new());
+            let mut left = Vec::from_iter(0..samples.len());
+            let mut chosen = Vec::new();
             while chosen.len() < count && !left.is_empty() {
                 let best = (0..sites.len())
                     .max_by_key(|&site| left.iter().filter(|&&sample| served[site][sample]).count())
@@ -149,15 +150,18 @@ fn with_sites(plan: &Plan, sites: impl IntoIterator<Item = LatLon>) -> Plan {
 }
 
 fn ask(plan: &Plan, terrain: &Terrain, siting: Siting) -> (SiteReport, Plan) {
-    let report = siting.answer(&network(plan, terrain), &Rules::default(), &inquiry(2, &Progress::default())).unwrap();
+    let report = siting.answer(&network(plan, terrain), &Rules::default(), &context(2, &Progress::default())).unwrap();
     let mut plan = plan.clone();
-    report.options[0].proposal().iter().for_each(|proposal| proposal.apply(&mut plan).unwrap());
+    if let Some(proposal) = &report.options[0].proposal() {
+        proposal.apply(&mut plan).unwrap();
+    }
     (report, plan)
 }
 
 /// The share of the land that has no two-way link, at the terrain's own 90 m.
 fn uncovered(plan: &Plan, terrain: &Terrain, area: Area, side_km: f64) -> f64 {
-    let (cells, progress) = ((side_km / 0.09) as usize, Progress::default());
+    let cells = (side_km / 0.09) as usize;
+    let progress = Progress::default();
     let raster = Raster::new(area, Projection::Geographic, cells, cells);
     let request = Request { layer: Layer::TwoWay, servers: Servers::All, sender: None, raster, messages: 0, seed: 0 };
     let map = Coverage::forgetful()
@@ -177,7 +181,9 @@ fn empty_plan() -> Plan {
 #[test]
 #[ignore = "needs the reference data"]
 fn six_sites_leave_a_fifth_less_uncovered_than_the_baselines() {
-    let (terrain, plan, mut totals) = (terrain(), empty_plan(), [0.0; 2]);
+    let terrain = terrain();
+    let plan = empty_plan();
+    let mut totals = [0.0; 2];
     for (name, lat, lon, side_km) in AREAS {
         let area = Area::at(LatLon { lat, lon }).grown(Metres::from_km(side_km / 2.0));
         let theirs = with_sites(&plan, Baseline { plan: &plan, terrain: &terrain }.cover(area, side_km, 6));
@@ -213,7 +219,8 @@ fn six_sites_leave_a_fifth_less_uncovered_than_the_baselines() {
 #[test]
 #[ignore = "needs the reference data"]
 fn new_sites_join_the_real_mesh() {
-    let (terrain, plan) = (terrain(), mesh(&["nodes"]));
+    let terrain = terrain();
+    let plan = mesh(&["nodes"]);
     let area = Area::at(LatLon { lat: 37.35, lon: -121.5 }).grown(Metres::from_km(25.0));
     let (report, after) = ask(
         &plan,

@@ -30,11 +30,14 @@ fn doubles(tag: u16, values: &[f64]) -> Entry {
 
 /// Square images of `area` with these sides. Only the last has pixels, in the blocks that touch `filled`.
 fn geotiff(area: Area, sides: &[usize], filled: Area, class: impl Fn(LatLon) -> u8) -> Vec<u8> {
-    let (mut header, mut blocks) = (b"II*\0\x08\0\0\0".to_vec(), Vec::new());
+    let mut header = b"II*\0\x08\0\0\0".to_vec();
+    let mut blocks = Vec::new();
     for (image, &side) in sides.iter().enumerate() {
-        let (across, pixel) = (side.div_ceil(BLOCK), (area.east - area.west) / side as f64);
+        let across = side.div_ceil(BLOCK);
+        let pixel = (area.east - area.west) / side as f64;
         let at = |column: f64, row: f64| LatLon { lat: area.north - row * pixel, lon: area.west + column * pixel };
-        let (mut starts, mut lengths) = (vec![0; across * across], vec![0; across * across]);
+        let mut starts = vec![0; across * across];
+        let mut lengths = vec![0; across * across];
         for block in (0..across * across).filter(|_| image + 1 == sides.len()) {
             let [left, top] = [block % across, block / across].map(|blocks| (blocks * BLOCK) as f64);
             if Area::around([at(left, top), at(left + BLOCK as f64, top + BLOCK as f64)]).unwrap().touches(&filled) {
@@ -42,7 +45,8 @@ fn geotiff(area: Area, sides: &[usize], filled: Area, class: impl Fn(LatLon) -> 
                 let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
                 packer.write_all(&Vec::from_iter((0..BLOCK * BLOCK).map(centre).map(&class))).unwrap();
                 let packed = packer.finish().unwrap();
-                (starts[block], lengths[block]) = (HEADER_BYTES + blocks.len(), packed.len());
+                starts[block] = HEADER_BYTES + blocks.len();
+                lengths[block] = packed.len();
                 blocks.extend(packed);
             }
         }
@@ -73,7 +77,8 @@ fn geotiff(area: Area, sides: &[usize], filled: Area, class: impl Fn(LatLon) -> 
 }
 
 fn write_directory(file: &mut Vec<u8>, entries: Vec<Entry>, has_next: bool) {
-    let (values_at, mut values) = (file.len() + 2 + 12 * entries.len() + 4, Vec::new());
+    let values_at = file.len() + 2 + 12 * entries.len() + 4;
+    let mut values = Vec::new();
     file.extend((entries.len() as u16).to_le_bytes());
     for (tag, kind, count, mut bytes) in entries {
         file.extend([tag, kind].into_iter().flat_map(u16::to_le_bytes).chain((count as u32).to_le_bytes()));

@@ -14,7 +14,9 @@ const SETTINGS: &str = "radio.phy=802.11b links.model=fixed-range links.fixed_ra
 pub fn grid(protocol: &str) -> Plan {
     let mut plan = Plan::default();
     let settings = SETTINGS.split_whitespace().filter_map(|setting| setting.split_once('='));
-    settings.chain([("protocol", protocol)]).for_each(|(key, value)| plan.set(key, value).unwrap());
+    for (key, value) in settings.chain([("protocol", protocol)]) {
+        plan.set(key, value).unwrap();
+    }
     let degrees = |steps: u32| 1.0 + f64::from(steps) * 100.0 / 111_195.0;
     let node = |index: u32| {
         Node::new(index.to_string(), Role::Repeater, Some(LatLon { lat: degrees(index / 7), lon: degrees(index % 7) }))

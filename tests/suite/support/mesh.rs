@@ -7,7 +7,7 @@ use ridgehop::meshcore::Role;
 use ridgehop::plan::{Background, Key as _, ListedMessage, Node, NodeId, NodeKey, ObservedLink, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::sim::{Content, Mechanism, Outcome, PacketKind, Scenario, Trace, Transmission, Without, simulator};
-use ridgehop::study::run::RunReport;
+use ridgehop::study::trials::run::RunReport;
 use ridgehop::terrain::Terrain;
 
 /// On SF8, 62.5 kHz and CR 4/8, where a 37-byte frame lasts 508.928 ms and the floor is -10 dB.
@@ -34,10 +34,9 @@ impl Mesh {
 
     /// Plan-wide settings, as `key=value` with spaces between.
     pub fn set(mut self, settings: &str) -> Self {
-        settings
-            .split_whitespace()
-            .filter_map(|setting| setting.split_once('='))
-            .for_each(|(key, value)| self.plan.set(key, value).unwrap());
+        for (key, value) in settings.split_whitespace().filter_map(|setting| setting.split_once('=')) {
+            self.plan.set(key, value).unwrap();
+        }
         self
     }
 
@@ -96,7 +95,8 @@ impl Mesh {
 
     /// A direct message in a 22-byte frame.
     pub fn texts(mut self, from: &str, to: &str, at_ms: u32) -> Self {
-        let (from, to) = (self.id(from), Some(self.id(to)));
+        let from = self.id(from);
+        let to = Some(self.id(to));
         self.list(ListedMessage { at_ms, from, to, text: Some("hello".into()), ..Default::default() })
     }
 
@@ -116,7 +116,8 @@ impl Mesh {
     }
 
     pub fn play_many(&self, trials: u64) -> Vec<Played> {
-        let (scenario, progress) = (self.scenario(), Progress::default());
+        let scenario = self.scenario();
+        let progress = Progress::default();
         let mut simulator = simulator(&scenario, Trace::default(), &progress);
         let mut play = |trial| {
             simulator.run(Key::for_trial(1, trial)).unwrap();

@@ -20,7 +20,7 @@ use ridgehop::network::Network;
 use ridgehop::plan::Plan;
 use ridgehop::progress::Progress;
 use ridgehop::sim::Without;
-use ridgehop::study::run::{Run, RunReport};
+use ridgehop::study::trials::run::{Run, RunReport};
 use ridgehop::terrain::{Terrain, bundled_example};
 pub use routed::Graph;
 pub use server::{Reply, Server};
@@ -66,8 +66,8 @@ pub fn terrarium_tile(url: &str, height: impl Fn(LatLon) -> i32) -> Vec<u8> {
     })
 }
 
-pub fn inquiry(trials: usize, progress: &Progress) -> ridgehop::study::Inquiry<'_> {
-    ridgehop::study::Inquiry {
+pub fn context(trials: usize, progress: &Progress) -> ridgehop::study::interface::StudyContext<'_> {
+    ridgehop::study::interface::StudyContext {
         seed: 1,
         trials: Some(trials),
         units: ridgehop::units::Units::Metric,

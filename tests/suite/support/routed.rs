@@ -35,7 +35,9 @@ impl Mesh {
 
     /// One trial, with a look at the tables at each of these seconds of the measured span.
     pub fn route(&self, looks_s: impl IntoIterator<Item = f64>) -> Routed {
-        let (scenario, progress, mut log) = (self.scenario(), Progress::default(), RoutingLog::capturing());
+        let scenario = self.scenario();
+        let progress = Progress::default();
+        let mut log = RoutingLog::capturing();
         log.inspections =
             looks_s.into_iter().map(|seconds| scenario.span.start() + Time::from_seconds(seconds)).collect();
         let mut simulator = simulator(&scenario, Trace::with_routing(log), &progress);
@@ -63,7 +65,8 @@ impl Graph {
     }
 
     pub fn distances(&self, from: u32) -> Vec<Option<u8>> {
-        let (mut distances, mut waiting) = (vec![None; self.0.len()], VecDeque::from([(from, 0)]));
+        let mut distances = vec![None; self.0.len()];
+        let mut waiting = VecDeque::from([(from, 0)]);
         while let Some((node, hops)) = waiting.pop_front() {
             if distances[node as usize].is_none() {
                 distances[node as usize] = Some(hops);

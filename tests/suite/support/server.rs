@@ -32,8 +32,8 @@ impl Server {
     }
 
     fn serve(answer: impl Fn(&str) -> Reply + Send + 'static, sends_ranges: bool) -> Self {
-        let (server, requests) =
-            (Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap()), Arc::<Mutex<Vec<_>>>::default());
+        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
+        let requests = Arc::<Mutex<Vec<_>>>::default();
         let started = Self { server: Arc::clone(&server), requests: Arc::clone(&requests) };
         std::thread::spawn(move || {
             for request in server.incoming_requests() {
@@ -51,9 +51,9 @@ impl Server {
                     }
                     None => tiny_http::Response::from_data(body).with_status_code(status),
                 };
-                headers
-                    .into_iter()
-                    .for_each(|(name, value)| response.add_header(tiny_http::Header::from_bytes(name, value).unwrap()));
+                for (name, value) in headers {
+                    response.add_header(tiny_http::Header::from_bytes(name, value).unwrap());
+                }
                 let _ = request.respond(response);
             }
         });

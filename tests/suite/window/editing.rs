@@ -59,7 +59,8 @@ fn a_repeater_is_placed_dragged_undone_saved_and_reopened() {
 fn many_nodes_are_boxed_edited_duplicated_and_deleted() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
-    let (from, to) = (window.marker("North knob") - vec2(20.0, 20.0), window.marker("Middle ridge") + vec2(20.0, 20.0));
+    let from = window.marker("North knob") - vec2(20.0, 20.0);
+    let to = window.marker("Middle ridge") + vec2(20.0, 20.0);
     window.harness.event(Event::ModifiersChanged(Modifiers::SHIFT));
     window.hold_and_move(from, to);
     window.button(to, false);
@@ -101,7 +102,8 @@ fn a_link_opens_its_profile_a_handheld_lists_its_contacts_and_a_sector_is_aimed(
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
     window.wait_for("Delivery ");
-    let (knob, ridge) = (window.marker("North knob"), window.marker("Northeast ridge"));
+    let knob = window.marker("North knob");
+    let ridge = window.marker("Northeast ridge");
     window.click_at(knob.lerp(ridge, 0.4));
     assert!(
         window.shows("North knob to Northeast ridge, 11.7 km")
@@ -119,10 +121,8 @@ fn a_link_opens_its_profile_a_handheld_lists_its_contacts_and_a_sector_is_aimed(
     window.harness.get_by_role_and_label(Role::ComboBox, "Antenna").click();
     window.harness.run_steps(3);
     window.click("Sector");
-    let (handle, east) = (
-        window.harness.get_by_label_contains("Aim of Middle ridge").rect().center(),
-        window.marker("Middle ridge") + vec2(80.0, 0.0),
-    );
+    let handle = window.harness.get_by_label_contains("Aim of Middle ridge").rect().center();
+    let east = window.marker("Middle ridge") + vec2(80.0, 0.0);
     window.hold_and_move(handle, east);
     window.button(east, false);
     assert_near(window.settings("Middle ridge").azimuth_deg, 90.0, 1.0);
@@ -152,8 +152,10 @@ fn events_are_added_for_the_selection_and_stopped_work_resumes() {
 
 #[test]
 fn stacked_nodes_are_picked_in_turn() {
-    let (folder, mut plan) = (prepare("id-clashes"), example("id-clashes"));
-    let (tower, church) = (plan.nodes()[0].clone(), plan.nodes()[1].id);
+    let folder = prepare("id-clashes");
+    let mut plan = example("id-clashes");
+    let tower = plan.nodes()[0].clone();
+    let church = plan.nodes()[1].id;
     plan.change_node(church, |node| node.position = tower.position);
     plan.save(&folder.path("p.ron")).unwrap();
     let mut window = Window::launch(launch(&folder));

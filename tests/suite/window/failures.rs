@@ -57,8 +57,12 @@ fn of_two_windows_that_save_at_once_one_is_asked() {
         window.name_the_plan(name);
         window
     });
-    windows.iter_mut().for_each(|window| window.app_mut().state.send(Command::Save));
-    windows.iter_mut().for_each(|window| window.harness.step());
+    for window in &mut windows {
+        window.app_mut().state.send(Command::Save);
+    }
+    for window in &mut windows {
+        window.harness.step();
+    }
     windows.iter_mut().for_each(Window::finish_jobs);
     for window in &windows {
         let has_lost = window.plan().name != saved_name(&folder);
@@ -74,7 +78,9 @@ fn two_killed_windows_each_leave_their_changes() {
     let folder = prepare("id-clashes");
     let open = || Window::launch(launch(&folder));
     let mut killed = [open(), open()];
-    killed.iter_mut().zip(["One", "Two"]).for_each(|(window, name)| window.name_the_plan(name));
+    for (window, name) in killed.iter_mut().zip(["One", "Two"]) {
+        window.name_the_plan(name);
+    }
     drop(killed);
     let windows = [1, 0].map(|passed_over| {
         let mut window = open();
@@ -93,7 +99,9 @@ fn one_window_does_not_take_back_the_preferences_of_another() {
     let [mut first, mut second] = [(); 2].map(|()| Window::launch(launch(&folder)));
     second.settle();
     first.command("preferences");
-    ["Work offline: contact no server", "OK"].into_iter().for_each(|label| first.click(label));
+    for label in ["Work offline: contact no server", "OK"] {
+        first.click(label);
+    }
     first.app_mut().close();
     second.command("units imperial");
     second.app_mut().close();

@@ -12,7 +12,9 @@ fn units_change_only_what_is_shown_and_the_view_is_remembered() {
     let mut window = Window::launch(launch(&folder));
     window.click_at(window.marker("Church"));
     let before = window.plan();
-    (0..101).for_each(|count| window.command(["units imperial", "units metric"][count % 2]));
+    for count in 0..101 {
+        window.command(["units imperial", "units metric"][count % 2]);
+    }
     assert_eq!(window.plan(), before);
     window.fill(Role::SpinButton, "Antenna height", "100");
     assert_eq!(window.settings("Church").height_m.0, 30.48);
@@ -88,7 +90,9 @@ fn a_turn_of_the_wheel_zooms_as_far_in_slow_frames_as_in_fast_ones() {
         window.harness.hover_at(window.marker("North knob") + vec2(20.0, 40.0));
         window.harness.step();
         let mut now = window.harness.ctx.input(|input| input.time);
-        let (unit, phase, source) = (MouseWheelUnit::Line, TouchPhase::Move, MouseWheelSource::Wheel);
+        let unit = MouseWheelUnit::Line;
+        let phase = TouchPhase::Move;
+        let source = MouseWheelSource::Wheel;
         window.harness.event(Event::MouseWheel {
             unit,
             delta: vec2(0.0, 2.0),

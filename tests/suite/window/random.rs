@@ -18,7 +18,7 @@ use crate::support::{Folder, example};
 const STEPS: usize = 10_000;
 /// Drawing is what takes time, so this many commands share a frame.
 const STEPS_A_FRAME: usize = 25;
-const MOST_NODES: usize = 40;
+const MAX_NODES: usize = 40;
 const EXAMPLES: [&str; 5] = ["cumberland-ridges", "service-gateways", "crossing", "storm-night", "bridged-hills"];
 
 struct Monkey {
@@ -43,7 +43,8 @@ impl Monkey {
     }
 
     fn some_nodes<C: FromIterator<NodeId>>(&mut self) -> C {
-        let (plan, wanted) = (self.window.plan(), self.one_of(&[1, 1, 2, 5]));
+        let plan = self.window.plan();
+        let wanted = self.one_of(&[1, 1, 2, 5]);
         (0..wanted.min(plan.nodes().len())).map(|_| self.one_of(plan.nodes()).id).collect()
     }
 
@@ -79,12 +80,13 @@ impl Monkey {
             ("trial", specs::<TrialKey>()),
         ]);
         let spec = self.one_of(&specs);
-        let (path, text) = (format!("{section}.{}", spec.key), self.text_for(spec));
+        let path = format!("{section}.{}", spec.key);
+        let text = self.text_for(spec);
         self.window.app_mut().state.try_edit("Change a setting", |plan| plan.set(&path, &text));
     }
 
     fn command(&mut self, listed: &[Command]) -> Option<Command> {
-        let has_room = self.window.plan().nodes().len() < MOST_NODES;
+        let has_room = self.window.plan().nodes().len() < MAX_NODES;
         Some(match self.below(20) {
             0..=3 => Command::Undo,
             4 | 5 => Command::Redo,
@@ -94,7 +96,8 @@ impl Monkey {
             10 | 11 => Command::Select(self.some_nodes()),
             12 => Command::MakeRegion(self.some_nodes()),
             13 => {
-                let (key, nodes): (_, Vec<_>) = (self.one_of(NodeKey::ALL), self.some_nodes());
+                let key = self.one_of(NodeKey::ALL);
+                let nodes: Vec<_> = self.some_nodes();
                 let value = key.spec().parse(&self.text_for(key.spec())).ok()?;
                 Command::Apply(Proposal::Settings(nodes.into_iter().map(|id| (id, key, value.clone())).collect()))
             }
@@ -128,7 +131,8 @@ impl Monkey {
                 self.window.button(from + vec2(10.0, 90.0), false);
             }
             6 => {
-                let (position, number) = (self.position(), self.draws);
+                let position = self.position();
+                let number = self.draws;
                 let table = format!("name,lat,lon\nImported {number},{},{}\n", position.lat, position.lon);
                 self.window.drop_files(&[self.folder.write("nodes.csv", table)]);
                 self.window.finish_jobs();
@@ -158,12 +162,15 @@ fn ten_thousand_random_steps_can_all_be_undone() {
     let seed: u64 = std::env::var("RIDGEHOP_TEST_SEED").map_or(0, |text| text.parse().unwrap());
     let name = EXAMPLES[seed as usize % EXAMPLES.len()];
     let folder = prepare(name);
-    let (window, key) = (Window::launch(launch(&folder)), keyed::Key::for_trial(seed, 0));
-    let (mut monkey, listed) =
-        (Monkey { window, folder, key, draws: 0 }, Vec::from_iter(Command::listed().filter(stays_in_the_plan)));
+    let window = Window::launch(launch(&folder));
+    let key = keyed::Key::for_trial(seed, 0);
+    let mut monkey = Monkey { window, folder, key, draws: 0 };
+    let listed = Vec::from_iter(Command::listed().filter(stays_in_the_plan));
     for frame in 0..STEPS / STEPS_A_FRAME {
         for _ in 0..STEPS_A_FRAME {
-            monkey.command(&listed).into_iter().for_each(|command| monkey.window.app_mut().request(command));
+            if let Some(command) = monkey.command(&listed) {
+                monkey.window.app_mut().request(command);
+            }
             monkey.window.app_mut().state.document.history.end_gesture();
         }
         monkey.window.harness.step();
@@ -174,7 +181,8 @@ fn ten_thousand_random_steps_can_all_be_undone() {
         // A worker's panic is caught, and shown in these words.
         assert!(!monkey.window.shows("an internal error"), "frame {frame}");
     }
-    let (app, mut undone) = (monkey.window.app_mut(), 0);
+    let app = monkey.window.app_mut();
+    let mut undone = 0;
     while app.state.can_do(&Command::Undo) {
         app.request(Command::Undo);
         undone += 1;

@@ -27,10 +27,8 @@ fn online(folder: &Folder, map: &str, terrain: &str) -> Window {
 
 #[test]
 fn tiles_in_view_are_fetched_once_and_terrain_comes_on_demand() {
-    let (map, terrain) = (
-        Server::start(|_| Reply::new(200, png(|_, _| [200; 3]))),
-        Server::start(|url| Reply::new(200, terrarium_tile(url, |_| 300))),
-    );
+    let map = Server::start(|_| Reply::new(200, png(|_, _| [200; 3])));
+    let terrain = Server::start(|url| Reply::new(200, terrarium_tile(url, |_| 300)));
     let folder = Folder::new();
     let mut window = online(&folder, &map.tile_url(), &terrain.tile_url());
     window.click("None");
@@ -47,7 +45,9 @@ fn tiles_in_view_are_fetched_once_and_terrain_comes_on_demand() {
 #[test]
 fn an_error_picture_is_neither_drawn_nor_cached_and_gives_one_notice() {
     let refuse = || Server::start(|_| Reply::new(403, png(|_, _| [255, 0, 0])));
-    let (folder, map, terrain) = (Folder::new(), refuse(), refuse());
+    let folder = Folder::new();
+    let map = refuse();
+    let terrain = refuse();
     let mut window = online(&folder, &map.tile_url(), &terrain.tile_url());
     window.settle();
     assert_eq!(window.harness.query_all_by_label_contains("could not be fetched").count(), 1);
@@ -64,7 +64,8 @@ fn an_error_picture_is_neither_drawn_nor_cached_and_gives_one_notice() {
 
 #[test]
 fn a_mesh_is_loaded_from_its_server_calibrated_and_a_packet_replayed() {
-    let (folder, server) = (Folder::new(), crate::services::corescope());
+    let folder = Folder::new();
+    let server = crate::services::corescope();
     std::fs::create_dir(folder.path("home")).unwrap();
     folder.write(
         "home/preferences.ron",
@@ -101,7 +102,8 @@ struct Faulty {
 
 impl Faulty {
     fn start(reply: &'static str, hangs_up: bool) -> Self {
-        let (listener, callers) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<_>>>::default());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let callers = Arc::<Mutex<Vec<_>>>::default();
         let server = Self { address: format!("http://{}", listener.local_addr().unwrap()), callers };
         let callers = Arc::downgrade(&server.callers);
         std::thread::spawn(move || {
@@ -130,7 +132,8 @@ impl Window {
 fn servers_that_lie_or_hang_up_are_reported_and_change_nothing() {
     let replies = ["", "HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n{\"nodes\": [", "HTTP/1.1 200 OK\r\n\r\nhello"];
     for reply in replies {
-        let (folder, server) = (Folder::new(), Faulty::start(reply, true));
+        let folder = Folder::new();
+        let server = Faulty::start(reply, true);
         let mut window = online(&folder, &server.tile_url(), &server.tile_url());
         window.click("None");
         window.wait_for("could not be fetched");
@@ -147,7 +150,8 @@ fn servers_that_lie_or_hang_up_are_reported_and_change_nothing() {
 
 #[test]
 fn while_every_server_stalls_the_plan_is_edited_saved_and_taken_offline() {
-    let (folder, server) = (Folder::new(), Faulty::start("", false));
+    let folder = Folder::new();
+    let server = Faulty::start("", false);
     let mut window = online(&folder, &server.tile_url(), &server.tile_url());
     window.wait_for("Fetching terrain");
     window.load_from(&server.address);
@@ -158,7 +162,9 @@ fn while_every_server_stalls_the_plan_is_edited_saved_and_taken_offline() {
     assert_eq!(Plan::load(&folder.path("plan.ron")).unwrap().radio.sf, 9);
 
     window.command("preferences");
-    ["Work offline: contact no server", "OK"].into_iter().for_each(|label| window.click(label));
+    for label in ["Work offline: contact no server", "OK"] {
+        window.click(label);
+    }
     window.settle();
     // Only a caller that has not timed out keeps its connection open.
     let is_waiting = |caller: &TcpStream| caller.set_nonblocking(true).is_ok() && caller.peek(&mut [0]).is_err();
@@ -168,7 +174,8 @@ fn while_every_server_stalls_the_plan_is_edited_saved_and_taken_offline() {
 #[test]
 fn damaged_tiles_in_the_cache_are_fetched_again() {
     let map = Server::start(|_| Reply::new(200, png(|_, _| [200; 3])));
-    let (folder, terrain) = (Folder::new(), Server::start(|url| Reply::new(200, terrarium_tile(url, |_| 300))));
+    let folder = Folder::new();
+    let terrain = Server::start(|url| Reply::new(200, terrarium_tile(url, |_| 300)));
     for is_damaged in [false, true] {
         let caches = ["map", "terrain"].into_iter().filter(|_| is_damaged);
         for file in caches.flat_map(|cache| folder.path("home/cache").join(cache).read_dir().unwrap()) {
@@ -184,21 +191,27 @@ fn damaged_tiles_in_the_cache_are_fetched_again() {
 
 #[test]
 fn addresses_and_paths_in_a_plan_are_only_text() {
-    let (folder, stranger) = (prepare("id-clashes"), Server::start(|_| Reply::new(200, "")));
+    let folder = prepare("id-clashes");
+    let stranger = Server::start(|_| Reply::new(200, ""));
     let own = Server::start(|_| Reply::new(404, ""));
     let preferences = format!("(base_map: \"offline\", terrain_url: \"{}\")", own.tile_url());
     folder.write("home/preferences.ron", preferences);
-    let (mut plan, bait) = (example("id-clashes"), folder.path("bait").display().to_string());
-    (plan.name, plan.notes) = (bait.clone(), format!("<img src=\"{0}\"> ![]({0})", stranger.url("/notes")));
+    let mut plan = example("id-clashes");
+    let bait = folder.path("bait").display().to_string();
+    plan.name = bait.clone();
+    plan.notes = format!("<img src=\"{0}\"> ![]({0})", stranger.url("/notes"));
     for (id, name) in [(plan.nodes()[0].id, stranger.url("/name")), (plan.nodes()[1].id, bait)] {
-        plan.change_node(id, |node| (node.source_id, node.name) = (Some(name.clone()), name));
+        plan.change_node(id, |node| {
+            node.source_id = Some(name.clone());
+            node.name = name;
+        });
     }
     plan.save(&folder.path("p.ron")).unwrap();
     let text = folder.read("p.ron");
     let mut window = Window::launch(Launch { offline: false, ..launch(&folder) });
-    [Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num1]
-        .into_iter()
-        .for_each(|key| window.press(Modifiers::COMMAND, key));
+    for key in [Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num1] {
+        window.press(Modifiers::COMMAND, key);
+    }
     window.press(Modifiers::COMMAND, Key::A);
     window.settle();
     window.app_mut().close();

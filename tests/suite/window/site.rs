@@ -23,10 +23,12 @@ fn a_verdict_is_three_actions_from_the_start_panel() {
 fn answers_come_in_feet_and_miles_and_names_stay_as_they_are() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
-    window.plan().nodes().iter().map(|node| node.id).for_each(|id| {
+    for id in window.plan().nodes().iter().map(|node| node.id) {
         window.app_mut().state.edit("Rename", |plan| plan.change_node(id, |node| node.name += " 5 km"));
-    });
-    ["Site", "My repeater"].into_iter().for_each(|label| window.click(label));
+    }
+    for label in ["Site", "My repeater"] {
+        window.click(label);
+    }
     window.click_at(window.marker("Middle ridge 5 km") + vec2(14.0, 14.0));
     window.wait_for("Here, on 10 m of mast");
     window.command("units imperial");
@@ -39,8 +41,11 @@ fn answers_come_in_feet_and_miles_and_names_stay_as_they_are() {
 fn a_drawn_area_is_covered_by_the_picked_option_in_one_edit() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
-    let (standing, centre) = (window.plan().nodes().len(), window.marker("Trailhead"));
-    ["Site", "Cover an area", "Draw an area"].into_iter().for_each(|label| window.click(label));
+    let standing = window.plan().nodes().len();
+    let centre = window.marker("Trailhead");
+    for label in ["Site", "Cover an area", "Draw an area"] {
+        window.click(label);
+    }
     window.hold_and_move(centre + vec2(-40.0, -60.0), centre + vec2(60.0, -60.0));
     window.harness.hover_at(centre + vec2(60.0, 60.0));
     window.harness.step();
@@ -66,7 +71,9 @@ fn the_window_and_the_command_line_agree_on_sites_and_on_winter() {
     let mut window = Window::plain(&folder);
     window.plan().save(&folder.path("plan.ron")).unwrap();
     let headline = |command: &str| folder.run(command).stdout.lines().next().unwrap().to_owned();
-    ["Site", "Best next site", "Limits", "Load permitted sites…"].into_iter().for_each(|label| window.click(label));
+    for label in ["Site", "Best next site", "Limits", "Load permitted sites…"] {
+        window.click(label);
+    }
     window.give_path(&sites);
     window.wait_for("Only the 2 permitted sites");
     window.settle();

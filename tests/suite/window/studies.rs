@@ -97,7 +97,9 @@ fn two_clicks_say_why_and_one_more_plays_a_failure() {
     let folder = prepare("hidden-terminals");
     let mut window = Window::launch(launch(&folder));
     window.click("Diagnose");
-    ["West", "East"].into_iter().for_each(|name| window.click_at(window.marker(name)));
+    for name in ["West", "East"] {
+        window.click_at(window.marker(name));
+    }
     window.wait_for("From 1000 trials");
     assert!(window.shows(folder.run("why p.ron West East").stdout.lines().next().unwrap()));
     window.click("Open a trial where it failed");
@@ -112,8 +114,8 @@ fn two_clicks_say_why_and_one_more_plays_a_failure() {
     window.press(Modifiers::NONE, Key::Period);
     assert!(start < paused && paused < cursor(&window) && !window.shows("SNR"));
     // The first lane is the summit's, which hears every frame.
-    let (lanes, [from, until]) =
-        (window.harness.get_by_label("Timeline lanes").rect(), window.app().state.playback.as_ref().unwrap().window);
+    let lanes = window.harness.get_by_label("Timeline lanes").rect();
+    let [from, until] = window.app().state.playback.as_ref().unwrap().window;
     let share = (cursor(&window) - from).seconds() / (until - from).seconds();
     window.click_at(lanes.min + vec2(140.0 + (lanes.width() - 152.0) * share as f32, 14.0));
     assert!(window.shows("Packet") && window.app().state.selection == [window.node("Summit").id].into());

@@ -60,7 +60,9 @@ fn a_service_is_built_and_given_a_command_from_nothing() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
     window.press(Modifiers::COMMAND, Key::N);
-    ["Diagnose", "Transfers", "Add clients"].into_iter().for_each(|label| window.click(label));
+    for label in ["Diagnose", "Transfers", "Add clients"] {
+        window.click(label);
+    }
     window.wait_for("0 of 20 transfers succeeded; 20 failed");
     window.click("Add a server");
     window.wait_for("20 of 20 transfers succeeded");
@@ -75,7 +77,9 @@ fn a_service_is_built_and_given_a_command_from_nothing() {
 fn fidelity_takes_typed_candidates() {
     let folder = Folder::new();
     let mut window = opened(&folder, "service-reference");
-    ["Verify", "Fidelity"].into_iter().for_each(|label| window.click(label));
+    for label in ["Verify", "Fidelity"] {
+        window.click(label);
+    }
     window.wait_for("tells no two of these candidates apart");
     window.fill(
         Role::TextInput,

@@ -61,7 +61,9 @@ impl<H> Discovery<H> {
         let search = self.searches.swap_remove(self.searches.iter().position(|search| search.id == id)?);
         self.expire(net);
         if search.floods > net.timers.request_retries {
-            self.release(net, search.destination).into_iter().for_each(|packet| net.discard(packet.data));
+            for packet in self.release(net, search.destination) {
+                net.discard(packet.data);
+            }
         }
         self.waiting.iter().any(|held| held.1.destination == search.destination).then_some(search)
     }

@@ -54,7 +54,8 @@ pub struct LinkLayer {
 
 impl LinkLayer {
     pub fn new(mac: &Mac, slowest: Modem, nodes: usize) -> Self {
-        let (micros, symbol) = (Time::from_micros, slowest.symbol_time());
+        let micros = Time::from_micros;
+        let symbol = slowest.symbol_time();
         let (contention, retries, [header_bytes, ack_bytes, frame_bytes], [backoff_slot, turnaround, idle_gap], window) =
             match slowest.phy {
                 Phy::Lora => (Contention::Redraw, 3, [7, 5, 255], [symbol * 6, symbol * 2, symbol * 8], [16, 128]),

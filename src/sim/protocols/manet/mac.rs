@@ -10,13 +10,13 @@ use crate::keyed::{Key, Purpose};
 use crate::plan::Access;
 use crate::sim::protocols::hosted::{INSPECT, Port, dispatched};
 use crate::sim::protocols::meshcore::Budget;
-use crate::sim::protocols::setup::{Dice, Setup};
+use crate::sim::protocols::setup::{NodeRandom, Setup};
 use crate::sim::{Content, Counter, IpPacket, NO_MESSAGE, Note, Outcome, PacketKind, Scenario};
 use crate::units::Time;
 
 pub const SEND_ACK: u32 = INSPECT - 2;
 /// macMaxCSMABackoffs of 802.15.4.
-const MOST_BUSY_LOOKS: u8 = 4;
+const MAX_BUSY_LOOKS: u8 = 4;
 
 /// How the link layer's work on a packet ended, if it ended badly.
 pub enum Failure<H> {
@@ -39,7 +39,7 @@ impl<'a, H: Header> Mac<'a, H> {
     pub fn new(scenario: &'a Scenario, setup: &'a Setup, trial: Key) -> Self {
         let station = |node| {
             Station::new(
-                Dice::new(trial, scenario.node_key(node), Purpose::Backoff),
+                NodeRandom::new(trial, scenario.node_key(node), Purpose::Backoff),
                 setup.first_budget(scenario, node as u32),
             )
         };
@@ -56,12 +56,13 @@ impl<'a, H: Header> Mac<'a, H> {
     pub fn switch_off(&mut self, node: u32) {
         let station = &mut self.stations[node as usize];
         let current = station.current.take().filter(|_| station.on_air == OnAir::Packet);
-        *station = Station { current, on_air: station.on_air, ..Station::new(station.dice, Budget::FULL) };
+        *station = Station { current, on_air: station.on_air, ..Station::new(station.random, Budget::FULL) };
     }
 
     /// Says whether it was taken: the queue may be full, or the packet too long for a slot.
     pub fn enqueue(&mut self, port: &mut dyn Port, node: u32, next_hop: u32, packet: Packet<H>) -> bool {
-        let (link, station) = (&self.setup.link, &mut self.stations[node as usize]);
+        let link = &self.setup.link;
+        let station = &mut self.stations[node as usize];
         let bytes = usize::from(self.setup.routing.ip_header_bytes) + packet.payload_bytes(&mut self.scratch);
         let airtime = link.airtime(&self.scenario.radios[node as usize].timing.modem, bytes);
         if station.queue.len() >= link.queue
@@ -82,19 +83,23 @@ impl<'a, H: Header> Mac<'a, H> {
     fn take_next(&mut self, port: &mut dyn Port, node: u32) -> Option<Outgoing<H>> {
         let station = &mut self.stations[node as usize];
         let done = std::mem::replace(&mut station.current, station.queue.pop_front());
-        (station.phase, station.wake_at, station.tries, station.busy_looks, station.is_taken) =
-            (Phase::Idle, Time::NEVER, 0, 0, false);
+        station.phase = Phase::Idle;
+        station.wake_at = Time::NEVER;
+        station.tries = 0;
+        station.busy_looks = 0;
+        station.is_taken = false;
         self.contend(port, node);
         done
     }
 
     fn contend(&mut self, port: &mut dyn Port, node: u32) {
-        let (link, station) = (&self.setup.link, &mut self.stations[node as usize]);
+        let link = &self.setup.link;
+        let station = &mut self.stations[node as usize];
         let Some(current) = &station.current else { return };
         let allowed = self.setup.nodes[node as usize]
-            .ration
+            .duty_limit
             .as_ref()
-            .map_or(Time::ZERO, |ration| station.budget.ready_at(ration));
+            .map_or(Time::ZERO, |duty_limit| station.budget.ready_at(duty_limit));
         let earliest = port.now().max(Time::from_micros(allowed.0.div_ceil(1000))).max(station.idle_from);
         let at = if link.access == Access::Csma {
             let doublings = if link.contention == Contention::Widen { station.busy_looks } else { station.tries };
@@ -104,7 +109,7 @@ impl<'a, H: Header> Mac<'a, H> {
             } else {
                 earliest + link.idle_gap
             };
-            station.counting_from + link.backoff_slot * station.dice.throw().below(window)
+            station.counting_from + link.backoff_slot * station.random.throw().below(window)
         } else if earliest + current.airtime + link.ack_wait() <= station.slot_end {
             earliest
         } else {
@@ -118,7 +123,8 @@ impl<'a, H: Header> Mac<'a, H> {
                 }
                 _ => next.max(self.free_slot),
             };
-            (self.free_slot, station.slot_end) = (slot + 1, link.tdma_slot * (slot + 1));
+            self.free_slot = slot + 1;
+            station.slot_end = link.tdma_slot * (slot + 1);
             link.tdma_slot * slot
         };
         station.phase = Phase::Contending;
@@ -126,7 +132,9 @@ impl<'a, H: Header> Mac<'a, H> {
     }
 
     pub fn on_wake(&mut self, port: &mut dyn Port, node: u32) -> Option<Failure<H>> {
-        let (link, station, now) = (&self.setup.link, &mut self.stations[node as usize], port.now());
+        let link = &self.setup.link;
+        let station = &mut self.stations[node as usize];
+        let now = port.now();
         if station.armed_at != now {
             return None;
         }
@@ -145,7 +153,9 @@ impl<'a, H: Header> Mac<'a, H> {
 
     /// The backoff has run out, or the slot has come.
     fn look(&mut self, port: &mut dyn Port, node: u32) -> Option<Failure<H>> {
-        let (link, station, now) = (&self.setup.link, &mut self.stations[node as usize], port.now());
+        let link = &self.setup.link;
+        let station = &mut self.stations[node as usize];
+        let now = port.now();
         let is_csma = link.access == Access::Csma;
         let sensed = match link.contention {
             _ if !port.can_send(node) || station.owed_ack.is_some() => now + link.backoff_slot,
@@ -159,7 +169,7 @@ impl<'a, H: Header> Mac<'a, H> {
         }
         if is_csma && link.contention == Contention::Widen {
             station.busy_looks += 1;
-            if station.busy_looks > MOST_BUSY_LOOKS {
+            if station.busy_looks > MAX_BUSY_LOOKS {
                 return self.take_next(port, node).map(Failure::Unsent);
             }
         } else {
@@ -170,10 +180,12 @@ impl<'a, H: Header> Mac<'a, H> {
     }
 
     fn send(&mut self, port: &mut dyn Port, node: u32) {
-        let (link, station, now) = (&self.setup.link, &mut self.stations[node as usize], port.now());
+        let link = &self.setup.link;
+        let station = &mut self.stations[node as usize];
+        let now = port.now();
         let Some(Outgoing { next_hop, packet, bytes, airtime }) = &station.current else { return };
         station.measured = packet.data.map_or_else(|| port.measures(self.scenario.span), |data| data.measured);
-        let budget = || station.budget.share_left(self.setup.nodes[node as usize].ration.as_ref()?, now);
+        let budget = || station.budget.share_left(self.setup.nodes[node as usize].duty_limit.as_ref()?, now);
         port.note(node, &|| {
             dispatched(
                 packet.identity(),
@@ -199,26 +211,37 @@ impl<'a, H: Header> Mac<'a, H> {
                 bytes: packet.to_bytes(),
             });
         }
-        let (airtime, measured) = (*airtime, station.measured);
-        (station.phase, station.on_air, station.wake_at) = (Phase::Sending, OnAir::Packet, Time::NEVER);
-        (station.tries, station.busy_looks) = (station.tries + 1, 0);
+        let airtime = *airtime;
+        let measured = station.measured;
+        station.phase = Phase::Sending;
+        station.on_air = OnAir::Packet;
+        station.wake_at = Time::NEVER;
+        station.tries += 1;
+        station.busy_looks = 0;
         self.transmit(port, node, measured, content, airtime);
     }
 
     fn transmit(&mut self, port: &mut dyn Port, node: u32, measured: bool, content: Content, airtime: Time) {
-        let (link, station, now) = (&self.setup.link, &mut self.stations[node as usize], port.now());
-        let end = port.transmit(node, station.dice.throw(), measured, content, airtime);
-        self.setup.nodes[node as usize].ration.iter().for_each(|ration| station.budget.pay(ration, now, end));
+        let link = &self.setup.link;
+        let station = &mut self.stations[node as usize];
+        let now = port.now();
+        let end = port.transmit(node, station.random.throw(), measured, content, airtime);
+        if let Some(duty_limit) = &self.setup.nodes[node as usize].duty_limit {
+            station.budget.pay(duty_limit, now, end);
+        }
         station.defer(link, now, end);
         if link.contention == Contention::Freeze && link.access == Access::Csma {
             let awaits_ack = link.acks && content.is_routed && content.kind != PacketKind::LinkAck;
             let until = if awaits_ack { end + link.turnaround + link.ack_time } else { end };
-            port.audible_at(node).iter().for_each(|edge| self.stations[edge.listener as usize].defer(link, now, until));
+            for edge in port.audible_at(node) {
+                self.stations[edge.listener as usize].defer(link, now, until);
+            }
         }
     }
 
     pub fn send_ack(&mut self, port: &mut dyn Port, node: u32) {
-        let (link, station) = (&self.setup.link, &mut self.stations[node as usize]);
+        let link = &self.setup.link;
+        let station = &mut self.stations[node as usize];
         let Some((to, message, measured)) = station.owed_ack.take().filter(|_| port.can_send(node)) else { return };
         station.on_air = OnAir::Ack { to };
         let content = Content {
@@ -233,7 +256,8 @@ impl<'a, H: Header> Mac<'a, H> {
     }
 
     pub fn on_sent(&mut self, port: &mut dyn Port, node: u32) {
-        let (link, station) = (&self.setup.link, &mut self.stations[node as usize]);
+        let link = &self.setup.link;
+        let station = &mut self.stations[node as usize];
         if std::mem::replace(&mut station.on_air, OnAir::Nothing) != OnAir::Packet {
             return;
         }
@@ -251,7 +275,8 @@ impl<'a, H: Header> Mac<'a, H> {
 
     /// The packet for the listener's network layer, or else what became of the frame: `Addressed` for an awaited ACK.
     pub fn on_frame(&mut self, port: &mut dyn Port, sender: u32, listener: u32) -> Result<Packet<H>, Outcome> {
-        let (link, now) = (&self.setup.link, port.now());
+        let link = &self.setup.link;
+        let now = port.now();
         let [from, to] =
             self.stations.get_disjoint_mut([sender as usize, listener as usize]).expect("no node hears itself");
         let sent = match (from.on_air, &from.current) {

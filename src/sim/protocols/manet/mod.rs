@@ -66,7 +66,9 @@ impl<R: Router> Stack for Manet<'_, R> {
         let Shared { scenario, setup, .. } = self.shared;
         self.shared = Shared::new(scenario, setup, trial);
         self.routers = (0..scenario.node_count() as u32).map(|node| R::new(node, setup)).collect();
-        (0..scenario.node_count() as u32).for_each(|node| self.at(port, node).1.schedule(Time::ZERO, Task::Boot));
+        for node in 0..scenario.node_count() as u32 {
+            self.at(port, node).1.schedule(Time::ZERO, Task::Boot);
+        }
     }
 
     fn on_message(&mut self, port: &mut dyn Port, index: u32) {

@@ -6,7 +6,7 @@ use super::packet::{ALL, Data, FIRST_TTL, Header, Packet};
 use crate::keyed::{Key, Purpose};
 use crate::plan::Routing;
 use crate::sim::protocols::hosted::Port;
-use crate::sim::protocols::setup::{Dice, Setup};
+use crate::sim::protocols::setup::{NodeRandom, Setup};
 use crate::sim::{Counter, MessageKind, Outcome, Scenario, Tables};
 use crate::units::Time;
 
@@ -46,13 +46,13 @@ pub struct Shared<'a, R: Router> {
     spare_tokens: Vec<u32>,
     /// How often each node has lost power.
     pub lives: Vec<u32>,
-    dice: Vec<Dice>,
+    random: Vec<NodeRandom>,
 }
 
 impl<'a, R: Router> Shared<'a, R> {
     pub fn new(scenario: &'a Scenario, setup: &'a Setup, trial: Key) -> Self {
-        let dice = (0..scenario.node_count())
-            .map(|node| Dice::new(trial, scenario.node_key(node), Purpose::RelayDelay))
+        let random = (0..scenario.node_count())
+            .map(|node| NodeRandom::new(trial, scenario.node_key(node), Purpose::RelayDelay))
             .collect();
         Self {
             scenario,
@@ -61,7 +61,7 @@ impl<'a, R: Router> Shared<'a, R> {
             tasks: Vec::new(),
             spare_tokens: Vec::new(),
             lives: vec![0; scenario.node_count()],
-            dice,
+            random,
         }
     }
 
@@ -94,7 +94,7 @@ impl<'n, 'a, R: Router> Net<'n, 'a, R> {
     }
 
     pub fn up_to(&mut self, longest: Time) -> Time {
-        self.shared.dice[self.node as usize].up_to(longest)
+        self.shared.random[self.node as usize].up_to(longest)
     }
 
     pub fn schedule(&mut self, delay: Time, task: Task<R>) {
@@ -162,7 +162,8 @@ impl<'n, 'a, R: Router> Net<'n, 'a, R> {
     pub fn deliver(&mut self, packet: &Packet<R::Header>) -> Outcome {
         let Some(data) = packet.data else { return Outcome::Addressed };
         self.port.delivered(data.message, self.node);
-        let (message, scenario) = (self.port.message(data.message), self.shared.scenario);
+        let message = self.port.message(data.message);
+        let scenario = self.shared.scenario;
         if matches!(message.kind, MessageKind::RoomPost { room, .. } if room == self.node) {
             for client in scenario.traffic.clients(self.node).filter(|&client| client != message.from) {
                 let post = self.compose(client, data);

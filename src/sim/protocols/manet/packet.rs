@@ -117,7 +117,9 @@ impl<H: Header> Packet<H> {
     /// What follows the IP header.
     pub fn payload_bytes(&self, scratch: &mut Vec<u8>) -> usize {
         scratch.clear();
-        self.header.iter().for_each(|header| header.write(scratch, self.data.is_some()));
+        if let Some(header) = &self.header {
+            header.write(scratch, self.data.is_some());
+        }
         scratch.len() + self.udp_port().map_or(0, |_| UDP_BYTES) + self.data.map_or(0, |data| data.bytes.into())
     }
 

@@ -27,7 +27,8 @@ impl Seen {
     pub fn enter(&mut self, originator: u32, sequence: u16, now: Time, hold: Time) -> bool {
         let window = &mut self.0[originator as usize];
         if window.until <= now {
-            (window.newest, window.bits) = (sequence, 0);
+            window.newest = sequence;
+            window.bits = 0;
         } else if is_newer(sequence, window.newest) {
             window.bits = window.bits.unbounded_shl(sequence.wrapping_sub(window.newest).into());
             window.newest = sequence;
@@ -35,7 +36,8 @@ impl Seen {
         let bit = 1_u64.unbounded_shl(window.newest.wrapping_sub(sequence).into());
         let is_new = bit & !window.bits != 0;
         if is_new {
-            (window.bits, window.until) = (window.bits | bit, now + hold);
+            window.bits |= bit;
+            window.until = now + hold;
         }
         is_new
     }

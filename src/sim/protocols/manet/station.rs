@@ -7,7 +7,7 @@ use super::packet::Packet;
 use crate::plan::Access;
 use crate::sim::protocols::hosted::{INSPECT, Port};
 use crate::sim::protocols::meshcore::Budget;
-use crate::sim::protocols::setup::Dice;
+use crate::sim::protocols::setup::NodeRandom;
 use crate::units::Time;
 
 pub const WAKE: u32 = INSPECT - 1;
@@ -57,11 +57,11 @@ pub struct Station<H> {
     /// The end of its TDMA slot.
     pub slot_end: Time,
     pub budget: Budget,
-    pub dice: Dice,
+    pub random: NodeRandom,
 }
 
 impl<H> Station<H> {
-    pub fn new(dice: Dice, budget: Budget) -> Self {
+    pub fn new(random: NodeRandom, budget: Budget) -> Self {
         Self {
             queue: VecDeque::new(),
             current: None,
@@ -78,7 +78,7 @@ impl<H> Station<H> {
             armed_at: Time::NEVER,
             slot_end: Time::ZERO,
             budget,
-            dice,
+            random,
         }
     }
 
@@ -102,7 +102,8 @@ impl<H> Station<H> {
             && is_stoppable
         {
             let slots_left = (self.wake_at - now.max(self.counting_from)).0.div_ceil(link.backoff_slot.0);
-            (self.counting_from, self.wake_at) = (resumes, resumes + link.backoff_slot * slots_left);
+            self.counting_from = resumes;
+            self.wake_at = resumes + link.backoff_slot * slots_left;
         }
     }
 }

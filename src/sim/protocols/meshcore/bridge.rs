@@ -52,12 +52,15 @@ struct Crossing {
 
 impl Bridges {
     pub fn new(network: &Network) -> Self {
-        let (plan, mut spans) = (&network.plan, Vec::new());
+        let plan = &network.plan;
+        let mut spans = Vec::new();
         for bridge in &plan.bridges {
             let [Some(first), Some(second)] = bridge.ends().map(|id| network.index_of(id)) else { continue };
             let settings = bridge.settings.over(&plan.bridge);
             for (wire, (from, to)) in plan.wires_of(&[&bridge.wire]).iter().zip([(first, second), (second, first)]) {
-                let (kind, source, hold) = (settings.kind, settings.source, Time::from_millis(settings.hold_ms.into()));
+                let kind = settings.kind;
+                let source = settings.source;
+                let hold = Time::from_millis(settings.hold_ms.into());
                 spans.push(Span { from: from as u32, to: to as u32, wire: wire.into(), kind, source, hold });
             }
         }
@@ -102,7 +105,8 @@ impl MeshCore<'_> {
     /// Passes on a frame that `node` has just sent or received, if its bridge takes those.
     #[cold]
     pub(super) fn export(&mut self, medium: &mut impl Medium, node: u32, frame: Frame, source: BridgeSource) {
-        let (bridges, crossings) = (&self.scenario.bridges, &mut self.crossings);
+        let bridges = &self.scenario.bridges;
+        let crossings = &mut self.crossings;
         let places = bridges.places(node);
         let mut taking = places.clone().filter(|&place| bridges.0[place].source == source).peekable();
         if taking.peek().is_none() || !crossings.rings[places.start].enter(frame.packet) {
@@ -127,7 +131,9 @@ impl MeshCore<'_> {
     /// A frame comes off the wire, or has been held for long enough.
     #[cold]
     pub(super) fn import(&mut self, medium: &mut impl Medium, node: u32) {
-        let (now, crossings, state) = (medium.now(), &mut self.crossings, &mut self.nodes[node as usize]);
+        let now = medium.now();
+        let crossings = &mut self.crossings;
+        let state = &mut self.nodes[node as usize];
         let is_due = |crossing: &Crossing| crossing.to == node && crossing.arrives <= now;
         let Some(index) = crossings.under_way.iter().position(is_due) else { return };
         let crossing = crossings.under_way.remove(index);

@@ -10,7 +10,7 @@ const RESERVE_MS: u32 = 100;
 
 /// How a node's airtime is rationed.
 #[derive(Clone, Copy)]
-pub struct Ration {
+pub struct DutyLimit {
     /// The time it takes to earn a frame's airtime, over that airtime.
     cost: f64,
     /// How far from full the bucket may be for a frame to start.
@@ -19,7 +19,7 @@ pub struct Ration {
     has_bucket: bool,
 }
 
-impl Ration {
+impl DutyLimit {
     /// Whatever its length, a frame needs half the longest one's airtime in hand.
     pub fn new(duty: f64, has_bucket: bool, longest_frame_ms: u32) -> Self {
         let needed = Time::from_millis((f64::from((longest_frame_ms / 2).max(RESERVE_MS)) / duty).ceil() as u64);
@@ -44,24 +44,24 @@ impl Budget {
     pub const FULL: Self = Self { full_at: Time::ZERO };
 
     /// At time zero.
-    pub fn empty(ration: &Ration) -> Self {
-        if ration.has_bucket { Self { full_at: WINDOW } } else { Self::FULL }
+    pub fn empty(duty_limit: &DutyLimit) -> Self {
+        if duty_limit.has_bucket { Self { full_at: WINDOW } } else { Self::FULL }
     }
 
     #[inline(always)]
-    pub fn ready_at(self, ration: &Ration) -> Time {
-        self.full_at.saturating_sub(ration.credit)
+    pub fn ready_at(self, duty_limit: &DutyLimit) -> Time {
+        self.full_at.saturating_sub(duty_limit.credit)
     }
 
-    pub fn share_left(self, ration: &Ration, now: Time) -> Option<f32> {
-        ration.has_bucket.then(|| 1.0 - (self.full_at.saturating_sub(now).seconds() / WINDOW.seconds()) as f32)
+    pub fn share_left(self, duty_limit: &DutyLimit, now: Time) -> Option<f32> {
+        duty_limit.has_bucket.then(|| 1.0 - (self.full_at.saturating_sub(now).seconds() / WINDOW.seconds()) as f32)
     }
 
     /// The firmware deducts a frame when it ends, and never goes below empty.
     #[inline(always)]
-    pub fn pay(&mut self, ration: &Ration, start: Time, end: Time) {
-        let price = Time(((end - start).0 as i64 as f64 * ration.cost) as i64 as u64);
+    pub fn pay(&mut self, duty_limit: &DutyLimit, start: Time, end: Time) {
+        let price = Time(((end - start).0 as i64 as f64 * duty_limit.cost) as i64 as u64);
         self.full_at =
-            if ration.has_bucket { (self.full_at.max(end) + price).min(end + WINDOW) } else { start + price };
+            if duty_limit.has_bucket { (self.full_at.max(end) + price).min(end + WINDOW) } else { start + price };
     }
 }

@@ -32,8 +32,8 @@ impl MeshCore<'_> {
         }
         // An overheard ACK counts at once. All else is dropped unmarked, even by its addressee.
         let overheard = if frame.kind == PacketKind::Ack { self.read_if_addressed(medium, frame, node) } else { None };
-        let (config, next) =
-            (&self.setup.nodes[node as usize], &self.setup.nodes[self.routes.relay(frame.path) as usize]);
+        let config = &self.setup.nodes[node as usize];
+        let next = &self.setup.nodes[self.routes.relay(frame.path) as usize];
         if !config.repeat || config.prefix(frame.hash_size) != next.prefix(frame.hash_size) {
             return overheard.unwrap_or(Outcome::Bystander);
         }

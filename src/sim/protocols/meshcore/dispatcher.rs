@@ -80,13 +80,20 @@ impl Node {
 
     pub fn boot(&mut self, config: &Config) {
         self.seen.clear();
-        self.seen_acks.iter_mut().for_each(|ring| ring.clear());
+        if let Some(ring) = &mut self.seen_acks {
+            ring.clear();
+        }
         self.queue.clear();
         self.held.clear();
-        (self.free_slots, self.holds_sent_slot, self.is_deferring) = (config.pool_slots, false, false);
-        (self.wake_at, self.hold_until) = (Time::NEVER, Time::ZERO);
+        self.free_slots = config.pool_slots;
+        self.holds_sent_slot = false;
+        self.is_deferring = false;
+        self.wake_at = Time::NEVER;
+        self.hold_until = Time::ZERO;
         self.budget = Budget::FULL;
-        (self.tries, self.posts, self.next_push) = (0, 0, Time::ZERO);
+        self.tries = 0;
+        self.posts = 0;
+        self.next_push = Time::ZERO;
     }
 
     /// Marks the packet as seen, and says whether it was new.
@@ -128,7 +135,8 @@ impl MeshCore<'_> {
         priority: Priority,
         delay: Time,
     ) -> bool {
-        let (state, due) = (&mut self.nodes[node as usize], medium.now() + delay);
+        let state = &mut self.nodes[node as usize];
+        let due = medium.now() + delay;
         if state.free_slots == 0 {
             return false;
         }
@@ -160,7 +168,9 @@ impl MeshCore<'_> {
 
     #[inline(always)]
     pub(super) fn try_send(&mut self, medium: &mut impl Medium, node: u32) {
-        let (state, config, now) = (&mut self.nodes[node as usize], &self.setup.nodes[node as usize], medium.now());
+        let state = &mut self.nodes[node as usize];
+        let config = &self.setup.nodes[node as usize];
+        let now = medium.now();
         if state.wake_at != now {
             return;
         }
@@ -173,8 +183,8 @@ impl MeshCore<'_> {
         let Some((index, &Queued { frame, .. })) = due.min_by_key(|(_, queued)| queued.priority) else {
             return state.wake_for_queue(medium, node);
         };
-        if state.budget.ready_at(&config.ration) > now {
-            state.hold_until = state.budget.ready_at(&config.ration);
+        if state.budget.ready_at(&config.duty_limit) > now {
+            state.hold_until = state.budget.ready_at(&config.duty_limit);
             medium.recorder().note(node, now, &|| Note::Deferred { until: state.hold_until, is_for_duty: true });
             return state.wake(medium, node, now);
         }
@@ -186,7 +196,8 @@ impl MeshCore<'_> {
         if (busy_until > now) & (now <= state.gives_up_at) {
             // The looks that are sure to find it busy need no events of their own.
             let next_look = busy_until.min(state.gives_up_at + Time(1));
-            (state.hold_until, state.is_deferring) = (now, true);
+            state.hold_until = now;
+            state.is_deferring = true;
             while state.hold_until < next_look {
                 let tripled = u128::from(state.backoff_draws) * 3;
                 state.hold_until += BACKOFF_SLOT * (1 + (tripled >> 64) as u64);
@@ -199,7 +210,9 @@ impl MeshCore<'_> {
             state.queue.copy_within(index + 1.., index);
         }
         state.queue.pop();
-        (state.sending, state.holds_sent_slot, state.is_deferring) = (frame, true, false);
+        state.sending = frame;
+        state.holds_sent_slot = true;
+        state.is_deferring = false;
         let Frame { kind, hops, is_routed, is_relay, .. } = frame;
         let content = Content { message: packet.message, kind, bytes: frame.bytes() as u16, hops, is_routed, is_relay };
         let dispatch = || Dispatch {
@@ -210,11 +223,11 @@ impl MeshCore<'_> {
             region: frame.region,
             payload_bytes: frame.payload_bytes,
             depth: state.queue.len(),
-            budget: state.budget.share_left(&config.ration, now),
+            budget: state.budget.share_left(&config.duty_limit, now),
         };
         medium.recorder().note(node, now, &|| Note::Dispatched(dispatch()));
         let end = medium.transmit(node, packet.key, packet.measured, content);
-        state.budget.pay(&config.ration, now, end);
+        state.budget.pay(&config.duty_limit, now, end);
     }
 
     #[inline(always)]

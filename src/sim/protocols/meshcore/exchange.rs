@@ -85,8 +85,9 @@ impl MeshCore<'_> {
     pub(super) fn attempt(&mut self, medium: &mut impl Medium, index: u32) {
         let exchange = &mut self.exchanges[index as usize];
         let Exchange { from, to, sender, payload_bytes, .. } = *exchange;
-        let (state, config, message) =
-            (&mut self.nodes[from as usize], &self.setup.nodes[from as usize], *medium.message(exchange.message));
+        let state = &mut self.nodes[from as usize];
+        let config = &self.setup.nodes[from as usize];
+        let message = *medium.message(exchange.message);
         let allowed = match sender {
             Sender::App => 4,
             Sender::Room { post } if state.posts.saturating_sub(post) < ROOM_POSTS_KEPT => 3,
@@ -111,7 +112,8 @@ impl MeshCore<'_> {
         };
         medium.set_timer(from, medium.now() + Time::from_millis(timeout_ms.into()), index + 1);
 
-        let (key, awaited) = (exchange.key.with(exchange.tries.into()), Some(state.tries));
+        let key = exchange.key.with(exchange.tries.into());
+        let awaited = Some(state.tries);
         let packet = Packet {
             key,
             message: exchange.message,
@@ -163,7 +165,8 @@ impl MeshCore<'_> {
 
     /// Says whether `reply` held an ACK that its addressee was still waiting for.
     fn confirm(&mut self, medium: &mut impl Medium, reply: &Packet) -> bool {
-        let (exchange, tries) = (&mut self.exchanges[reply.exchange as usize], self.nodes[reply.to as usize].tries);
+        let exchange = &mut self.exchanges[reply.exchange as usize];
+        let tries = self.nodes[reply.to as usize].tries;
         let is_remembered = |awaited: u32| exchange.sender != Sender::App || tries.wrapping_sub(awaited) < AWAITED_ACKS;
         if !(exchange.is_open && reply.awaited.is_some_and(is_remembered)) {
             return false;
@@ -177,7 +180,8 @@ impl MeshCore<'_> {
     }
 
     fn read_text(&mut self, medium: &mut impl Medium, frame: &Frame, text: &Packet) {
-        let (node, config) = (text.to, &self.setup.nodes[text.to as usize]);
+        let node = text.to;
+        let config = &self.setup.nodes[text.to as usize];
         if !std::mem::replace(&mut self.exchanges[text.exchange as usize].has_arrived, true) {
             if text.measured {
                 let now = medium.now();

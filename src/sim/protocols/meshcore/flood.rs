@@ -19,7 +19,8 @@ impl MeshCore<'_> {
         }
         if frame.kind == PacketKind::Channel {
             if reception.measured {
-                let (message, now) = (self.packets[frame.packet as usize].message, medium.now());
+                let message = self.packets[frame.packet as usize].message;
+                let now = medium.now();
                 medium.recorder().delivered(message, node, now);
             }
         } else if let Some(outcome) = self.read_if_addressed(medium, frame, node) {
@@ -34,7 +35,9 @@ impl MeshCore<'_> {
         let mut relay = Frame { path: self.hops.len() as u32 - 1, hops: frame.hops + 1, is_relay: true, ..*frame };
         if relay.hops == 64 {
             // The six-bit count overflows into the size bits: two-byte hashes, and no hops.
-            (relay.path, relay.hops, relay.hash_size) = (NOBODY, 0, 2);
+            relay.path = NOBODY;
+            relay.hops = 0;
+            relay.hash_size = 2;
         }
         let delay = self.relay_delay(config, config.tx_delay, &relay);
         self.enqueue(medium, node, relay, Priority(relay.hops), delay);

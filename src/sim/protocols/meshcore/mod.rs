@@ -21,7 +21,7 @@ pub use bridge::Bridges;
 pub use setup::Setup;
 
 use self::bridge::Crossings;
-pub use self::budget::{Budget, Ration};
+pub use self::budget::{Budget, DutyLimit};
 use self::dispatcher::{Held, Node};
 use self::exchange::Exchange;
 use self::packet::{Frame, Hop, Packet, Priority};
@@ -70,7 +70,8 @@ impl<'a> MeshCore<'a> {
     /// How long a flood waits before it is looked at.
     #[inline(never)]
     fn hold_time(&self, frame: &Frame, reception: Reception) -> Time {
-        let (config, bytes) = (&self.setup.nodes[reception.listener as usize], frame.bytes());
+        let config = &self.setup.nodes[reception.listener as usize];
+        let bytes = frame.bytes();
         let snr = config.snr_floor_db + 10.0 * libm::log10f(reception.power);
         let reported = ((snr * 4.0 + 128.5) as u8 as f32 / 4.0 - 32.0).min(REPORTED_SNR_CEILING_DB);
         let score = delays::score(config.scoring_sf, reported, bytes);
@@ -92,9 +93,11 @@ impl Protocol for MeshCore<'_> {
     type Frame = Frame;
 
     fn reset(&mut self) {
-        self.nodes.iter_mut().zip(&self.setup.nodes).for_each(|(node, config)| node.boot(config));
+        for (node, config) in self.nodes.iter_mut().zip(&self.setup.nodes) {
+            node.boot(config);
+        }
         for &node in &self.scenario.duty_bound {
-            self.nodes[node as usize].budget = Budget::empty(&self.setup.nodes[node as usize].ration);
+            self.nodes[node as usize].budget = Budget::empty(&self.setup.nodes[node as usize].duty_limit);
         }
         self.packets.clear();
         self.hops.clear();
@@ -152,7 +155,8 @@ impl Protocol for MeshCore<'_> {
         } else {
             let hold = if config.rx_delay > 0.0 { self.hold_time(frame, reception) } else { Time::ZERO };
             if hold > Time::ZERO {
-                let (state, due) = (&mut self.nodes[listener], medium.now() + hold);
+                let state = &mut self.nodes[listener];
+                let due = medium.now() + hold;
                 state.free_slots -= 1;
                 state.held.push(Held { frame: *frame, reception, due });
                 return medium.set_timer(reception.listener, due, RELEASE_HELD);
@@ -182,13 +186,14 @@ impl Protocol for MeshCore<'_> {
 
     fn on_power_loss(&mut self, medium: &mut impl Medium, node: u32) {
         let state = &mut self.nodes[node as usize];
-        state.held.iter().for_each(|held| medium.record(held.reception, Outcome::NodeDown));
+        for held in &state.held {
+            medium.record(held.reception, Outcome::NodeDown);
+        }
         self.crossings.reboot(&self.scenario.bridges, node);
         // Routes survive: they are kept in flash.
         state.boot(&self.setup.nodes[node as usize]);
-        self.exchanges
-            .iter_mut()
-            .filter(|exchange| exchange.from == node)
-            .for_each(|exchange| exchange.is_open = false);
+        for exchange in self.exchanges.iter_mut().filter(|exchange| exchange.from == node) {
+            exchange.is_open = false;
+        }
     }
 }

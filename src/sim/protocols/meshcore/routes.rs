@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::packet::NOBODY;
 use crate::meshcore::frame::MAX_PATH_BYTES;
-use crate::sim::wiring::Tier;
+use crate::sim::adjacency::Tier;
 use crate::sim::{Scenario, TrialMesh};
 
 /// A run of relays in [`Routes`]. With no hops, the other end is in direct reach.
@@ -42,7 +42,9 @@ impl Routes {
 
     pub fn clear(&mut self) {
         self.relays.clear();
-        self.with_contacts.drain(..).for_each(|node| self.contacts[node as usize].clear());
+        for node in self.with_contacts.drain(..) {
+            self.contacts[node as usize].clear();
+        }
     }
 
     pub fn relay(&self, place: u32) -> u32 {
@@ -85,7 +87,8 @@ impl Routes {
             return;
         }
         let configs = &scenario.meshcore.nodes;
-        let (hash_size, region) = (configs[node as usize].own_hash_size, configs[node as usize].own_region);
+        let hash_size = configs[node as usize].own_hash_size;
+        let region = configs[node as usize].own_region;
         self.reached.push(node);
         self.reached_from[node as usize] = node;
         let mut next = 0;
@@ -96,7 +99,7 @@ impl Routes {
             {
                 continue;
             }
-            for edge in self.mesh.wiring().down_to(sender, Tier::Link) {
+            for edge in self.mesh.adjacency().down_to(sender, Tier::Link) {
                 if self.reached_from[edge.listener as usize] == NOBODY {
                     self.reached_from[edge.listener as usize] = sender;
                     self.reached.push(edge.listener);
@@ -109,6 +112,8 @@ impl Routes {
         let route = Self::append(&mut self.relays, std::iter::successors(before(&peer), before), hash_size);
         let fits = route.hops < 64 && usize::from(route.hops) * usize::from(hash_size) <= MAX_PATH_BYTES;
         self.set(node, peer, (fits && self.reached_from[peer as usize] != NOBODY).then_some(route));
-        self.reached.drain(..).for_each(|visited| self.reached_from[visited as usize] = NOBODY);
+        for visited in self.reached.drain(..) {
+            self.reached_from[visited as usize] = NOBODY;
+        }
     }
 }

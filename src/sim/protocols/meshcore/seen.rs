@@ -19,7 +19,9 @@ impl SeenRing {
     }
 
     pub fn clear(&mut self) {
-        (self.newest, self.entered, self.next) = ([0; BUCKETS], 0, 0);
+        self.newest = [0; BUCKETS];
+        self.entered = 0;
+        self.next = 0;
     }
 
     #[inline(always)]
@@ -66,7 +68,8 @@ mod tests {
 
     #[test]
     fn it_behaves_as_a_plain_ring_that_a_hit_does_not_refresh() {
-        let (mut ring, mut plain) = (SeenRing::new(160), VecDeque::new());
+        let mut ring = SeenRing::new(160);
+        let mut plain = VecDeque::new();
         for step in 0..50_000 {
             let key = Key::for_trial(5, 0).with(step);
             let packet = (step / 3).saturating_sub(key.below([4, 40, 400][key.with(1).below(3) as usize])) as u32;

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::budget::Ration;
+use super::budget::DutyLimit;
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::meshcore::{Firmware, Role};
@@ -34,7 +34,7 @@ pub(super) struct Config {
     pub timing: Arc<Timing>,
     /// A bit for each region that it relays; bit 0 is for unscoped floods.
     pub regions: u128,
-    pub ration: Ration,
+    pub duty_limit: DutyLimit,
     pub tx_delay: f32,
     pub direct_tx_delay: f32,
     pub rx_delay: f32,
@@ -75,7 +75,8 @@ impl Config {
     }
 
     fn new(node: u32, member: &Member<'_>, radio: &Radio, traffic: &Traffic, without: Without) -> Self {
-        let (settings, role) = (member.settings, member.role);
+        let settings = member.settings;
+        let role = member.role;
         let uses = |key| settings.uses(role, key);
         let hop_limit = |key, limit| if uses(key) { limit } else { u8::MAX };
         let loop_limit = |size| {
@@ -84,7 +85,8 @@ impl Config {
                 .limit(size)
                 .filter(|_| uses(NodeKey::LoopDetect) && without.keeps(Mechanism::LoopDetect))
         };
-        let (floor, noise) = (settings.modem().snr_floor(), settings.noise());
+        let floor = settings.modem().snr_floor();
+        let noise = settings.noise();
         let energy = match settings.int_thresh_db {
             threshold @ 1.. if uses(NodeKey::InterferenceThreshold) => {
                 let trigger = Dbm(noise.0.max(LOWEST_MEASURED_NOISE.0)) + Db(threshold.into());
@@ -105,7 +107,7 @@ impl Config {
             } else {
                 u128::MAX
             },
-            ration: Ration::new(
+            duty_limit: DutyLimit::new(
                 duty,
                 settings.firmware.has_duty_bucket(),
                 radio.timing.airtime_ms[MAX_FRAME_BYTES].max(settings.chip.least_airtime_ms()),
@@ -142,10 +144,9 @@ impl Setup {
             members.map(|((member, radio), node)| Config::new(node, member, radio, traffic, without)).collect();
         for size in 1..=3 {
             let mut holders = HashMap::<u32, usize>::new();
-            nodes
-                .iter()
-                .filter(|node| node.repeat)
-                .for_each(|node| *holders.entry(node.prefix(size)).or_default() += 1);
+            for node in nodes.iter().filter(|node| node.repeat) {
+                *holders.entry(node.prefix(size)).or_default() += 1;
+            }
             for node in &mut nodes {
                 node.shares_prefix[usize::from(size) - 1] = holders.get(&node.prefix(size)) > Some(&1);
             }
@@ -184,7 +185,7 @@ impl Setup {
     }
 
     pub fn duty(&self, node: usize) -> f64 {
-        self.nodes[node].ration.duty()
+        self.nodes[node].duty_limit.duty()
     }
 
     pub fn pool_slots(&self, node: usize) -> u16 {

@@ -15,7 +15,7 @@ use self::history::History;
 use self::radio::Radio;
 use self::reliable::Pending;
 use super::hosted::{INSPECT, Port, Stack};
-use super::setup::{Dice, Setup};
+use super::setup::{NodeRandom, Setup};
 use crate::keyed::{Key, Purpose};
 use crate::plan::MeshtasticRole;
 use crate::sim::{Counter, MessageKind, NO_MESSAGE, Outcome, PacketKind, Reception, RouteEntry, Scenario, Tables};
@@ -115,7 +115,8 @@ impl<'a> Meshtastic<'a> {
 
     /// A text, which the apps always ask to have acknowledged.
     fn send_text(&mut self, port: &mut dyn Port, from: u32, to: Option<u32>, index: u32) {
-        let (message, kind) = (port.message(index), if to.is_some() { PacketKind::Text } else { PacketKind::Channel });
+        let message = port.message(index);
+        let kind = if to.is_some() { PacketKind::Text } else { PacketKind::Channel };
         let packet =
             Packet { to, wants_ack: true, ..self.compose(from, kind, message.payload_bytes, index, message.measured) };
         port.count_if(message.measured, from, Counter::Originated);
@@ -123,7 +124,8 @@ impl<'a> Meshtastic<'a> {
     }
 
     fn send_node_info(&mut self, port: &mut dyn Port, node: u32) {
-        let (now, is_on) = (port.now(), port.back_at(node) <= port.now());
+        let now = port.now();
+        let is_on = port.back_at(node) <= port.now();
         if is_on {
             let packet =
                 self.compose(node, PacketKind::Hello, NODE_INFO_BYTES, NO_MESSAGE, port.measures(self.scenario.span));
@@ -146,9 +148,9 @@ impl Stack for Meshtastic<'_> {
         self.confirmed.clear();
         self.packets = 0;
         for node in 0..self.scenario.node_count() as u32 {
-            let mut dice = Dice::new(trial, self.scenario.node_key(node as usize), Purpose::Backoff);
-            self.plan_node_info(port, node, dice.up_to(NODE_INFO_INTERVAL));
-            let radio = Radio::new(dice, self.setup.first_budget(self.scenario, node));
+            let mut random = NodeRandom::new(trial, self.scenario.node_key(node as usize), Purpose::Backoff);
+            self.plan_node_info(port, node, random.up_to(NODE_INFO_INTERVAL));
+            let radio = Radio::new(random, self.setup.first_budget(self.scenario, node));
             self.nodes.push(Node {
                 radio,
                 history: History::default(),
@@ -180,12 +182,12 @@ impl Stack for Meshtastic<'_> {
             return Outcome::Bystander;
         };
         let timing = &self.scenario.radios[node as usize].timing;
-        let (airtime, snr_db) = (
-            self.scenario.radios[sender as usize].timing.airtime[usize::from(packet.bytes())],
-            timing.modem.snr_floor().0 as f32 + 10.0 * libm::log10f(reception.power),
-        );
+        let airtime = self.scenario.radios[sender as usize].timing.airtime[usize::from(packet.bytes())];
+        let snr_db = timing.modem.snr_floor().0 as f32 + 10.0 * libm::log10f(reception.power);
         self.nodes[node as usize].radio.count_airtime(port.now(), airtime);
-        self.nodes[node as usize].pending.iter_mut().for_each(|pending| pending.due += airtime);
+        for pending in &mut self.nodes[node as usize].pending {
+            pending.due += airtime;
+        }
         let outcome = self.receive(port, node, router::Heard { packet, relay: sender, snr_db });
         self.set_transmit_delay(port, node);
         outcome

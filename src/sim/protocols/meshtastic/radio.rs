@@ -4,7 +4,7 @@ use super::{Meshtastic, Packet, TRY_SEND};
 use crate::plan::MeshtasticRole;
 use crate::sim::protocols::hosted::{Port, dispatched};
 use crate::sim::protocols::meshcore::Budget;
-use crate::sim::protocols::setup::Dice;
+use crate::sim::protocols::setup::NodeRandom;
 use crate::sim::{Content, Counter, Note, PacketKind};
 use crate::units::Time;
 
@@ -33,7 +33,7 @@ pub struct Radio {
     /// The number and the airtime of each recent period.
     periods: [(u64, Time); 6],
     budget: Budget,
-    dice: Dice,
+    random: NodeRandom,
 }
 
 /// A strong signal means a near sender, so its relay waits longer and lets a far one go first.
@@ -52,12 +52,12 @@ fn slot_time(symbol: Time) -> Time {
 }
 
 impl Radio {
-    pub fn new(dice: Dice, budget: Budget) -> Self {
-        Self { queue: Vec::new(), sending: None, timer: None, periods: Default::default(), budget, dice }
+    pub fn new(random: NodeRandom, budget: Budget) -> Self {
+        Self { queue: Vec::new(), sending: None, timer: None, periods: Default::default(), budget, random }
     }
 
     pub fn switch_off(&mut self) {
-        *self = Self { sending: self.sending, ..Self::new(self.dice, Budget::FULL) };
+        *self = Self { sending: self.sending, ..Self::new(self.random, Budget::FULL) };
     }
 
     pub fn count_airtime(&mut self, now: Time, airtime: Time) {
@@ -112,8 +112,8 @@ impl Meshtastic<'_> {
         let state = &mut self.nodes[node as usize];
         state.history.enter(&packet, node, node);
         let is_spent = self.setup.nodes[node as usize]
-            .ration
-            .is_some_and(|ration| state.radio.budget.ready_at(&ration) > port.now());
+            .duty_limit
+            .is_some_and(|duty_limit| state.radio.budget.ready_at(&duty_limit) > port.now());
         let mut dropped = is_spent.then_some(packet);
         if !is_spent {
             state.radio.queue.push(Queued { packet, snr_db, not_before: None });
@@ -137,7 +137,8 @@ impl Meshtastic<'_> {
 
     /// Puts a queued relay off until every other node has had its turn.
     pub(super) fn make_late(&mut self, node: u32, id: u32, now: Time) {
-        let (slot, radio) = (self.slot(node), &mut self.nodes[node as usize].radio);
+        let slot = self.slot(node);
+        let radio = &mut self.nodes[node as usize].radio;
         for queued in radio.queue.iter_mut().filter(|queued| queued.packet.id == id && queued.not_before.is_none()) {
             queued.not_before = Some(now + slot * latest_slot(queued.snr_db.unwrap_or(0.0)));
         }
@@ -146,10 +147,12 @@ impl Meshtastic<'_> {
 
     /// Draws a delay for the packet at the front. Every frame that the radio sends or decodes starts it afresh.
     pub(super) fn set_transmit_delay(&mut self, port: &mut dyn Port, node: u32) {
-        let (slot, is_router, now) = (self.slot(node), self.role(node) == MeshtasticRole::Router, port.now());
+        let slot = self.slot(node);
+        let is_router = self.role(node) == MeshtasticRole::Router;
+        let now = port.now();
         let radio = &mut self.nodes[node as usize].radio;
         let Some(&Queued { snr_db, not_before, .. }) = radio.queue.first() else { return };
-        let draw = radio.dice.throw();
+        let draw = radio.random.throw();
         let delay = slot
             * match snr_db {
                 None => draw.below(1 << radio.own_window(now)),
@@ -166,7 +169,8 @@ impl Meshtastic<'_> {
     }
 
     pub(super) fn try_send(&mut self, port: &mut dyn Port, node: u32) {
-        let (radio, now) = (&mut self.nodes[node as usize].radio, port.now());
+        let radio = &mut self.nodes[node as usize].radio;
+        let now = port.now();
         if radio.timer.take_if(|at| *at == now).is_none() || radio.queue.is_empty() || !port.can_send(node) {
             return;
         }
@@ -189,11 +193,13 @@ impl Meshtastic<'_> {
         };
         let airtime = self.airtime(node, &packet);
         let radio = &mut self.nodes[node as usize].radio;
-        let budget = || radio.budget.share_left(self.setup.nodes[node as usize].ration.as_ref()?, now);
+        let budget = || radio.budget.share_left(self.setup.nodes[node as usize].duty_limit.as_ref()?, now);
         port.note(node, &|| dispatched(packet.identity(), packet.to, radio.queue.len(), budget()));
-        let end = port.transmit(node, radio.dice.throw(), measured, content, airtime);
+        let end = port.transmit(node, radio.random.throw(), measured, content, airtime);
         port.count_if(measured && !kind.is_control(), node, Counter::Transmitted);
-        self.setup.nodes[node as usize].ration.iter().for_each(|ration| radio.budget.pay(ration, now, end));
+        if let Some(duty_limit) = &self.setup.nodes[node as usize].duty_limit {
+            radio.budget.pay(duty_limit, now, end);
+        }
         radio.count_airtime(now, airtime);
         radio.sending = Some(packet);
     }

@@ -22,8 +22,11 @@ impl Meshtastic<'_> {
     }
 
     pub(super) fn send_own(&mut self, port: &mut dyn Port, packet: Packet) {
-        let (node, airtime) = (packet.from, self.airtime(packet.from, &packet));
-        self.nodes[node as usize].pending.iter_mut().for_each(|pending| pending.due += airtime);
+        let node = packet.from;
+        let airtime = self.airtime(packet.from, &packet);
+        for pending in &mut self.nodes[node as usize].pending {
+            pending.due += airtime;
+        }
         if packet.wants_ack {
             self.await_relay(
                 port,
@@ -74,7 +77,8 @@ impl Meshtastic<'_> {
     }
 
     pub(super) fn retransmit(&mut self, port: &mut dyn Port, node: u32) {
-        let (state, now) = (&mut self.nodes[node as usize], port.now());
+        let state = &mut self.nodes[node as usize];
+        let now = port.now();
         if state.retransmit_at > now {
             return;
         }

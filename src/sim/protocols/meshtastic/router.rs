@@ -15,7 +15,8 @@ pub struct Heard {
 
 impl Meshtastic<'_> {
     pub(super) fn receive(&mut self, port: &mut dyn Port, node: u32, heard: Heard) -> Outcome {
-        let (packet, history) = (heard.packet, &mut self.nodes[node as usize].history);
+        let packet = heard.packet;
+        let history = &mut self.nodes[node as usize].history;
         let earlier = history.find(packet.id).cloned();
         history.enter(&packet, heard.relay, node);
         if let Some(earlier) = earlier {
@@ -41,15 +42,19 @@ impl Meshtastic<'_> {
     /// A room server sends a post on to each of its other clients.
     fn read(&mut self, port: &mut dyn Port, node: u32, index: u32) {
         port.delivered(index, node);
-        let (message, scenario) = (port.message(index), self.scenario);
+        let message = port.message(index);
+        let scenario = self.scenario;
         if matches!(message.kind, MessageKind::RoomPost { room, .. } if room == node) {
             let clients = scenario.traffic.clients(node).filter(|&client| client != message.from);
-            clients.for_each(|client| self.send_text(port, node, Some(client), index));
+            for client in clients {
+                self.send_text(port, node, Some(client), index);
+            }
         }
     }
 
     fn on_duplicate(&mut self, port: &mut dyn Port, node: u32, heard: Heard, earlier: &Record) {
-        let (packet, radio) = (heard.packet, &mut self.nodes[node as usize].radio);
+        let packet = heard.packet;
+        let radio = &mut self.nodes[node as usize].radio;
         // A copy with more hops left takes the place of the one that is queued.
         if packet.hop_limit > earlier.highest_hop_limit
             && radio.cancel(|queued| queued.id == packet.id && queued.hop_limit < packet.hop_limit)

@@ -70,7 +70,9 @@ impl Attempt {
             scenario.span.start() + Time(key.to(Purpose::Timing).below(scenario.span.duration.0)),
             key,
         );
-        let (modem, preamble, start) = (handheld.modem(), handheld.firmware.preamble_symbols(handheld.sf), message.at);
+        let modem = handheld.modem();
+        let preamble = handheld.firmware.preamble_symbols(handheld.sf);
+        let start = message.at;
         let airtime = modem.airtime(preamble, frame_bytes(0, message.payload_bytes.into(), message.region != 0));
         let frame = Transmission {
             serial: u32::MAX,
@@ -85,8 +87,9 @@ impl Attempt {
         simulator.run_adjusted(trial, &mut |messages| scenario.keep_company(messages, start, COMPANY, false))?;
         let log = simulator.recorder();
         let mut on_air = FixedBitSet::with_capacity(scenario.node_count());
-        (log.frames.iter().filter(|(other, _)| (other.start..other.end).contains(&start)))
-            .for_each(|(other, _)| on_air.insert(other.sender as usize));
+        for (other, _) in log.frames.iter().filter(|(other, _)| (other.start..other.end).contains(&start)) {
+            on_air.insert(other.sender as usize);
+        }
         let is_near =
             |other: &Transmission| other.end + airtime > start && other.start < frame.end + BACKOFF * LOOKS as u64;
         let company = log.frames.iter().map(|(other, _)| *other).filter(is_near).collect();
@@ -94,7 +97,8 @@ impl Attempt {
     }
 
     fn frame_at(&self, look: usize) -> Transmission {
-        let (wait, sent) = (BACKOFF * look as u64, self.frame);
+        let wait = BACKOFF * look as u64;
+        let sent = self.frame;
         Transmission { start: sent.start + wait, preamble_end: sent.preamble_end + wait, end: sent.end + wait, ..sent }
     }
 
@@ -120,7 +124,8 @@ impl Attempt {
     }
 
     pub fn chance(&self, probe: &mut Probe<'_>, node: u32, senders: &[(u32, f32)], look: usize) -> Chance {
-        let (frame, key) = (self.frame_at(look), self.trial.with(node.into()));
+        let frame = self.frame_at(look);
+        let key = self.trial.with(node.into());
         let Some((mut frames, place)) = self.heard_with(&frame, node, senders) else {
             return Chance { threshold: f32::INFINITY, latecomer: None };
         };
@@ -180,7 +185,8 @@ impl Attempt {
             index = messages.partition_point(|other| (other.at, other.from) < (relay.at, relay.from));
             messages.insert(index, relay);
         })?;
-        let (tally, mut reached) = (simulator.recorder(), FixedBitSet::with_capacity(audience.len()));
+        let tally = simulator.recorder();
+        let mut reached = FixedBitSet::with_capacity(audience.len());
         audience.ones().filter(|&other| tally.has_read(index, other)).for_each(|other| reached.insert(other));
         Ok(reached)
     }
@@ -210,7 +216,8 @@ fn is_decoded(probe: &mut Probe<'_>, key: Key, frames: &mut [(&Transmission, f32
 
 /// The least power at which the frame at `place` decodes, by halving an interval in dB.
 fn least_decoded(probe: &mut Probe<'_>, key: Key, frames: &mut [(&Transmission, f32)], place: usize) -> f32 {
-    let (mut fails, mut decodes) = (1e-3_f32, 1e9_f32);
+    let mut fails = 1e-3_f32;
+    let mut decodes = 1e9_f32;
     for _ in 0..9 {
         let power = (fails * decodes).sqrt();
         *if is_decoded(probe, key, frames, place, power) { &mut decodes } else { &mut fails } = power;

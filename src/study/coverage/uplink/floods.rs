@@ -20,7 +20,7 @@ use crate::sim::{Probe, Scenario, Tally, TrialMesh, simulator};
 /// Up to this many repeaters, each has a flood of its own.
 const FEW_REPEATERS: usize = 32;
 /// A shared flood starts at most this many hops away, and at most this part of the lowest hop limit.
-const MOST_HOPS: u8 = 3;
+const MAX_HOPS: u8 = 3;
 const HOP_LIMIT_PARTS: u8 = 8;
 /// Sharing over a weak link may overlook the sharer's own island, so that must be at most this part of the mesh.
 const ISLAND_PARTS: usize = 50;
@@ -64,13 +64,17 @@ enum WayOn {
 
 impl<'a> Mesh<'a> {
     pub fn new(network: &'a Network, scenario: &'a Scenario) -> Self {
-        let (mut degrees, mut islands) = (vec![0; network.nodes.len()], UnionFind::new(network.nodes.len()));
+        let mut degrees = vec![0; network.nodes.len()];
+        let mut islands = UnionFind::new(network.nodes.len());
         for link in network.links().filter(|link| network.reverse(link).is_some()) {
             degrees[link.from as usize] += 1;
             islands.union(link.from as usize, link.to as usize);
         }
-        let (islands, mut sizes) = (islands.into_labeling(), vec![0; degrees.len()]);
-        islands.iter().for_each(|&island| sizes[island] += 1);
+        let islands = islands.into_labeling();
+        let mut sizes = vec![0; degrees.len()];
+        for &island in &islands {
+            sizes[island] += 1;
+        }
         let is_on_small_island = islands.iter().map(|&island| sizes[island] * ISLAND_PARTS <= sizes.len()).collect();
         Self {
             network,
@@ -97,13 +101,14 @@ impl<'a> Mesh<'a> {
         }
         let settings = relays.iter().map(|&node| &self.network.nodes[node as usize].settings);
         let limits = settings.map(|settings| settings.flood_max.min(settings.flood_max_unscoped));
-        limits.fold(MOST_HOPS, |hops, limit| hops.min(limit / HOP_LIMIT_PARTS))
+        limits.fold(MAX_HOPS, |hops, limit| hops.min(limit / HOP_LIMIT_PARTS))
     }
 }
 
 impl Floods {
     pub fn new(mesh: &Mesh<'_>, attempt: &Attempt, drawn: &Arc<TrialMesh>, progress: &Progress) -> Result<Self> {
-        let (scenario, region) = (mesh.scenario, attempt.message.region);
+        let scenario = mesh.scenario;
+        let region = attempt.message.region;
         let nodes = 0..scenario.plan_nodes as u32;
         let mut floods = Self {
             readers: Vec::new(),
@@ -118,8 +123,8 @@ impl Floods {
             (std::cmp::Reverse(mesh.degrees[node as usize].checked_ilog2()), luck)
         };
         relays.sort_by_cached_key(rank);
-        let (most_hops, mut simulator) =
-            (mesh.sharing_hops(&relays), simulator(scenario, Tally::new(scenario), progress));
+        let most_hops = mesh.sharing_hops(&relays);
+        let mut simulator = simulator(scenario, Tally::new(scenario), progress);
         let own_senders = (most_hops > 0 && scenario.meshes_vary()).then(|| scenario.senders_by_listener(drawn));
         let air = Air { drawn, senders: own_senders.as_ref().unwrap_or(&mesh.senders) };
         for node in relays {
@@ -174,13 +179,16 @@ impl Floods {
 
     /// How many read a message that the nodes in `first_hops` decode.
     pub fn readers(&self, first_hops: &[u32]) -> u32 {
-        let (mut reached, mut count, mut last) = (None::<Cow<'_, FixedBitSet>>, 0, None);
+        let mut reached = None::<Cow<'_, FixedBitSet>>;
+        let mut count = 0;
+        let mut last = None;
         let floods = first_hops.iter().filter_map(|&node| Some(self.through[node as usize]?.0));
         for (readers, size) in
             floods.filter(|&flood| last.replace(flood) != Some(flood)).map(|flood| &self.readers[flood])
         {
             let Some(reached) = &mut reached else {
-                (reached, count) = (Some(Cow::Borrowed(readers)), *size);
+                reached = Some(Cow::Borrowed(readers));
+                count = *size;
                 continue;
             };
             // Floods from two nodes into the same part of the mesh are one flood, not two chances.

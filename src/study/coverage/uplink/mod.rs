@@ -75,9 +75,12 @@ impl Memory {
         if scenario.plan_nodes == 0 {
             return Err(Error::BadInput("the plan has no nodes".into()));
         }
-        let (network, cells, progress) = (survey.network, survey.raster.cell_count(), survey.progress);
-        let (mut uplinks, mut heard, modem) =
-            (Strongest::new(cells), Strongest::new(cells), survey.handhelds.station.modem);
+        let network = survey.network;
+        let cells = survey.raster.cell_count();
+        let progress = survey.progress;
+        let mut uplinks = Strongest::new(cells);
+        let mut heard = Strongest::new(cells);
+        let modem = survey.handhelds.station.modem;
         survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| {
             let [down, budget] = survey.budgets(node);
             heard.add(survey, node, footprint, &down, scenario.coupling(&network.nodes[node].station.modem, &modem));
@@ -91,7 +94,8 @@ impl Memory {
                 );
             }
         })?;
-        let (mesh, count) = (Mesh::new(network, scenario), request.messages.div_ceil(MESSAGES_PER_ATTEMPT));
+        let mesh = Mesh::new(network, scenario);
+        let count = request.messages.div_ceil(MESSAGES_PER_ATTEMPT);
         let tries = self.recall(scenario, request.seed);
         progress.begin("Simulating floods", count.saturating_sub(tries.len()));
         let more = (tries.len()..count).into_par_iter();
@@ -106,11 +110,13 @@ impl Memory {
         let mut percent = vec![0.0; cells];
         progress.begin("Mapping delivery", cells);
         percent.par_chunks_mut(CELLS_PER_TASK).enumerate().try_for_each(|(task, percent)| {
-            let (mut probe, mut first_hops) = (Probe::new(scenario, &modem), Vec::new());
+            let mut probe = Probe::new(scenario, &modem);
+            let mut first_hops = Vec::new();
             let is_heard = |cell: usize| uplinks.at(cell).first().is_some_and(|(_, power)| *power >= faintest);
             for (cell, percent) in (task * CELLS_PER_TASK..).zip(percent.iter_mut()).filter(|(cell, _)| is_heard(*cell))
             {
-                let (uplinks, heard) = (uplinks.at(cell), heard.at(cell));
+                let uplinks = uplinks.at(cell);
+                let heard = heard.at(cell);
                 let readers = tries[..count].iter().map(|tried| {
                     first_hops.clear();
                     first_hops.extend(tried.first_hops(&mesh, uplinks, tried.attempt.look(&mut probe, heard)));

@@ -58,7 +58,8 @@ struct RateLimit {
 impl RateLimit {
     fn allows(&mut self, net: &Net<'_, '_>) -> bool {
         if self.until <= net.now {
-            (self.until, self.sent) = (net.now + net.timers.scaled(Time::from_millis(1000)), 0);
+            self.until = net.now + net.timers.scaled(Time::from_millis(1000));
+            self.sent = 0;
         }
         self.sent = self.sent.saturating_add(1);
         self.sent <= RATE_LIMIT
@@ -83,7 +84,9 @@ impl Aodv {
     }
 
     fn keep_alive(&mut self, net: &Net<'_, '_>, nodes: [u32; 2]) {
-        nodes.into_iter().for_each(|node| self.table.extend(node, net.now, net.timers.route_timeout));
+        for node in nodes {
+            self.table.extend(node, net.now, net.timers.route_timeout);
+        }
         self.active_until = net.now + net.timers.route_timeout;
     }
 
@@ -110,7 +113,8 @@ impl Aodv {
 
     /// Tells the precursors of routes that have just been invalidated.
     fn report(&mut self, net: &mut Net<'_, '_>, destinations: &[u32], counter: Counter) {
-        let (mut lost, mut told) = (Vec::new(), Vec::new());
+        let mut lost = Vec::new();
+        let mut told = Vec::new();
         for &destination in destinations {
             let route = self.table.entry(destination, net.now);
             if !route.precursors.is_empty() {
@@ -134,7 +138,9 @@ impl Aodv {
     fn lose_neighbour(&mut self, net: &mut Net<'_, '_>, neighbour: u32) {
         self.neighbours.retain(|known| known.0 != neighbour);
         let broken = self.table.destinations_through(neighbour, net.now);
-        broken.iter().for_each(|&destination| self.table.entry(destination, net.now).invalidate(net.now));
+        for &destination in &broken {
+            self.table.entry(destination, net.now).invalidate(net.now);
+        }
         self.report(net, &broken, Counter::RerrSent);
     }
 
@@ -162,7 +168,8 @@ impl Aodv {
     }
 
     fn tick(&mut self, net: &mut Net<'_, '_>) {
-        let (timers, now) = (net.timers, net.now);
+        let timers = net.timers;
+        let now = net.now;
         // The jitter can stretch the gap between two HELLOs.
         while let Some(&(silent, _)) =
             self.neighbours.iter().find(|known| known.1 + timers.neighbour_hold + timers.jitter < now)
@@ -238,7 +245,9 @@ impl Router for Aodv {
     }
 
     fn link_confirmed(&mut self, neighbour: u32, now: Time) {
-        self.neighbours.iter_mut().filter(|known| known.0 == neighbour).for_each(|known| known.1 = now);
+        for known in self.neighbours.iter_mut().filter(|known| known.0 == neighbour) {
+            known.1 = now;
+        }
     }
 
     fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: u32, packet: Packet) {

@@ -16,7 +16,8 @@ impl Aodv {
             let allowed = self.mute_until.max(self.requests.until);
             return net.after(allowed - net.now, Timer::Search(self.discovery.note(search)));
         }
-        let (timers, diameter) = (net.timers, net.routing.net_diameter);
+        let timers = net.timers;
+        let diameter = net.routing.net_diameter;
         let known = self.table.entry(search.destination, net.now);
         let is_remembered = known.hops > 0 && known.expires + delete_period(timers) > net.now;
         search.ttl = match search.ttl {
@@ -49,7 +50,8 @@ impl Aodv {
     }
 
     pub(super) fn on_request(&mut self, net: &mut Net<'_, '_>, from: u32, request: Request, ttl: u8) -> Outcome {
-        let (timers, now) = (net.timers, net.now);
+        let timers = net.timers;
+        let now = net.now;
         if self.blacklist.contains(from, now) {
             return Outcome::Bystander;
         }

@@ -19,7 +19,8 @@ pub struct Route {
 
 impl Route {
     pub fn invalidate(&mut self, now: Time) {
-        (self.is_valid, self.expires) = (false, self.expires.min(now));
+        self.is_valid = false;
+        self.expires = self.expires.min(now);
         self.sequence = self.sequence.map(|sequence| sequence + 1);
     }
 
@@ -61,8 +62,10 @@ impl Table {
     /// A neighbour was heard, so it is one hop away whatever the table said.
     pub fn add_neighbour(&mut self, neighbour: u32, now: Time, lifetime: Time) -> &mut Route {
         let route = self.entry(neighbour, now);
-        (route.next_hop, route.hops, route.is_valid, route.expires) =
-            (neighbour, 1, true, route.expires.max(now + lifetime));
+        route.next_hop = neighbour;
+        route.hops = 1;
+        route.is_valid = true;
+        route.expires = route.expires.max(now + lifetime);
         route
     }
 
@@ -71,7 +74,10 @@ impl Table {
         let route = self.entry(destination, now);
         let is_as_fresh = route.sequence == Some(sequence);
         if route.sequence < Some(sequence) || (is_as_fresh && (!route.is_valid || hops < route.hops)) {
-            (route.next_hop, route.hops, route.sequence, route.is_valid) = (next_hop, hops, Some(sequence), true);
+            route.next_hop = next_hop;
+            route.hops = hops;
+            route.sequence = Some(sequence);
+            route.is_valid = true;
             route.expires = now + lifetime;
         } else if is_as_fresh && route.next_hop == next_hop {
             route.expires = route.expires.max(now + lifetime);

@@ -80,8 +80,8 @@ impl Maintenance {
     }
 
     fn try_hop(&mut self, net: &mut Net<'_, '_>, hop: Unconfirmed) {
-        let (measured, hop_time) =
-            (self.neighbours.get(&hop.next_hop).and_then(|known| known.round_trip), net.timers.node_traversal);
+        let measured = self.neighbours.get(&hop.next_hop).and_then(|known| known.round_trip);
+        let hop_time = net.timers.node_traversal;
         let timeout = measured.map_or(hop_time * FIRST_TIMEOUT, |round_trip| round_trip.timeout().max(hop_time));
         net.after(timeout * (1 << hop.retransmissions), Timer::Ack(hop.id));
         net.send(hop.next_hop, hop.packet.clone());

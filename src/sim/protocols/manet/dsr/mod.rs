@@ -78,7 +78,8 @@ impl Dsr {
     }
 
     fn request(&mut self, net: &mut Net<'_, '_>, mut search: Search) {
-        let (timers, is_local) = (net.timers, search.ttl == 0 && net.routing.expanding_ring);
+        let timers = net.timers;
+        let is_local = search.ttl == 0 && net.routing.expanding_ring;
         (search.ttl, search.floods) = if is_local { (1, 0) } else { (net.routing.net_diameter, search.floods + 1) };
         let wait = if is_local {
             timers.node_traversal + timers.jitter
@@ -148,7 +149,8 @@ impl Dsr {
 
     /// Learns what a source-routed packet shows, and takes it or passes it on.
     fn on_routed(&mut self, net: &mut Net<'_, '_>, packet: &Packet, options: &Options, route: &SourceRoute) -> Outcome {
-        let (now, lifetime) = (net.now, net.timers.route_timeout);
+        let now = net.now;
+        let lifetime = net.timers.route_timeout;
         let counter = match &options.message {
             Some(Message::Reply { path }) => {
                 self.cache.learn(path, route.hops_left(), now, lifetime);
@@ -170,7 +172,9 @@ impl Dsr {
             net.discard(packet.data);
             return Outcome::HopLimit;
         };
-        counter.into_iter().for_each(|counter| net.count(counter));
+        if let Some(counter) = counter {
+            net.count(counter);
+        }
         self.send_along(
             net,
             Packet { header: Some(Options { route: Some(route.advanced()), ..options.clone() }), ..onward },
@@ -181,7 +185,9 @@ impl Dsr {
     fn send_waiting(&mut self, net: &mut Net<'_, '_>) {
         for destination in self.discovery.sought() {
             if self.cache.path(net.node, destination, net.now).is_some() {
-                self.discovery.release(net, destination).into_iter().for_each(|packet| self.route(net, packet));
+                for packet in self.discovery.release(net, destination) {
+                    self.route(net, packet);
+                }
             }
         }
     }
@@ -240,11 +246,11 @@ impl Router for Dsr {
             Timer::Search(id) => {
                 self.discovery.timed_out(net, id).into_iter().for_each(|search| self.request(net, search))
             }
-            Timer::Ack(id) => self
-                .maintenance
-                .timed_out(net, id)
-                .into_iter()
-                .for_each(|(next_hop, packet)| self.hop_failed(net, next_hop, packet)),
+            Timer::Ack(id) => {
+                if let Some((next_hop, packet)) = self.maintenance.timed_out(net, id) {
+                    self.hop_failed(net, next_hop, packet);
+                }
+            }
         }
     }
 

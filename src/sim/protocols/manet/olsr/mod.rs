@@ -127,7 +127,8 @@ impl<const V2: bool> Olsr<V2> {
     }
 
     fn on_message(&mut self, net: &mut Net<'_, '_, Self>, from: u32, message: &Message) -> Outcome {
-        let (says, now) = (&*message.says, net.now);
+        let says = &*message.says;
+        let now = net.now;
         let (is_news, outcome) = match &says.body {
             Body::Hello { willingness, links } => {
                 let news = self.neighbourhood.on_hello(says, *willingness, links, now, net.routing);
@@ -181,8 +182,9 @@ impl<const V2: bool> Router for Olsr<V2> {
     type Timer = Timer;
 
     fn new(node: u32, setup: &Setup) -> Self {
-        let (own, nodes, [usual, most]) =
-            (&setup.nodes[node as usize], setup.nodes.len(), if V2 { [7, 15] } else { [3, 7] });
+        let own = &setup.nodes[node as usize];
+        let nodes = setup.nodes.len();
+        let [usual, most] = if V2 { [7, 15] } else { [3, 7] };
         Self {
             node,
             willingness: if own.relays { own.willingness.unwrap_or(usual).min(most) } else { 0 },

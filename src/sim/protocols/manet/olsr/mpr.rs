@@ -15,10 +15,9 @@ pub fn select(neighbours: &[Candidate], always: u8, nodes: usize) -> Vec<u32> {
     let willing: Vec<_> = neighbours.iter().filter(|neighbour| neighbour.willingness > 0).collect();
     let mut least = vec![u32::MAX; nodes];
     for relay in &willing {
-        relay
-            .reaches
-            .iter()
-            .for_each(|&(far, metric)| least[far as usize] = least[far as usize].min(relay.metric + metric));
+        for &(far, metric) in &relay.reaches {
+            least[far as usize] = least[far as usize].min(relay.metric + metric);
+        }
     }
     for direct in neighbours {
         if direct.metric <= least[direct.node as usize] {
@@ -47,7 +46,9 @@ pub fn select(neighbours: &[Candidate], always: u8, nodes: usize) -> Vec<u32> {
             (reach > 0).then_some((willing[relay].willingness, reach, covers[relay].len(), std::cmp::Reverse(relay)))
         };
         let Some((.., std::cmp::Reverse(best))) = (0..willing.len()).filter_map(merit).max() else { break };
-        covers[best].iter().for_each(|&far| ways[far] = 0);
+        for &far in &covers[best] {
+            ways[far] = 0;
+        }
         chosen.push(best);
     }
     chosen.sort_unstable();

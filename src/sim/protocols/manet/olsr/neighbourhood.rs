@@ -67,7 +67,8 @@ impl Link {
         if routing.hysteresis {
             self.quality += QUALITY_WEIGHT * (sample - self.quality);
             if self.quality >= routing.hyst_accept {
-                (self.is_pending, self.is_rejected) = (false, false);
+                self.is_pending = false;
+                self.is_rejected = false;
             } else if self.quality < routing.hyst_reject {
                 self.is_rejected = true;
             }
@@ -120,8 +121,8 @@ impl Neighbourhood {
         now: Time,
         routing: &Routing,
     ) -> News {
-        let (found, until) =
-            (self.links.binary_search_by_key(&hello.originator, |link| link.node), now + hello.validity);
+        let found = self.links.binary_search_by_key(&hello.originator, |link| link.node);
+        let until = now + hello.validity;
         let index = found.unwrap_or_else(|index| {
             let link = Link {
                 node: hello.originator,
@@ -155,8 +156,9 @@ impl Neighbourhood {
         if found.is_ok() || self.is_v2 {
             link.observe(true, routing, self.has_metrics);
         }
-        (link.willingness, link.heard_until, link.overdue_at) =
-            (willingness, until, now + hello.interval + Time(hello.interval.0 / 2));
+        link.willingness = willingness;
+        link.heard_until = until;
+        link.overdue_at = now + hello.interval + Time(hello.interval.0 / 2);
         if let Ok(index) = listed.binary_search_by_key(&self.node, |listed| listed.node) {
             let mine = listed[index];
             link.symmetric_until = if mine.status == Status::Lost { now } else { until };
@@ -183,7 +185,9 @@ impl Neighbourhood {
     /// Drops old links and counts the HELLOs that failed to come.
     pub fn age(&mut self, now: Time, routing: &Routing) {
         self.links.retain(|link| link.kept_until > now);
-        self.links.iter_mut().for_each(|link| link.count_missed(now, routing, self.has_metrics));
+        for link in &mut self.links {
+            link.count_missed(now, routing, self.has_metrics);
+        }
     }
 
     /// The flooding MPRs, which count hops, and the routing MPRs, which weigh the links towards this node.

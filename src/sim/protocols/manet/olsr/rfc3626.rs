@@ -27,7 +27,8 @@ pub fn write_packet(out: &mut Vec<u8>, sequence: u16, messages: impl FnOnce(&mut
 }
 
 pub fn write_message(out: &mut Vec<u8>, Message { says, ttl, hops }: &Message) {
-    let (start, is_hello) = (out.len(), matches!(says.body, Body::Hello { .. }));
+    let start = out.len();
+    let is_hello = matches!(says.body, Body::Hello { .. });
     out.put(&[if is_hello { 1 } else { 2 }, coded(says.validity), 0, 0])
         .put_nodes(&[says.originator])
         .put(&[*ttl, *hops])

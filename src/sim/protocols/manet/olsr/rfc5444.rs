@@ -58,7 +58,8 @@ fn address_tlv<const N: usize>(
     addresses: usize,
 ) {
     let Some(usual) = values.clone().next() else { return };
-    let (count, is_varied) = (values.len(), values.clone().any(|value| value != usual));
+    let count = values.len();
+    let is_varied = values.clone().any(|value| value != usual);
     let is_partial = count < addresses;
     out.put(&[kind, HAS_VALUE | (u8::from(is_varied) * IS_MULTIVALUE) | (u8::from(is_partial) * HAS_INDEX_RANGE)]);
     if is_partial {
@@ -123,7 +124,9 @@ pub fn write_message(out: &mut Vec<u8>, Message { says, ttl, hops }: &Message) {
             address_block(out, [says.originator].into_iter(), |out| tlv(out, LOCAL_IF, &[0]));
             let mut links = links.to_vec();
             links.sort_by_key(|link| (link.status == Status::Lost, link.status, !(link.floods || link.routes)));
-            links.chunks(BLOCK_ADDRESSES).for_each(|links| link_block(out, links));
+            for links in links.chunks(BLOCK_ADDRESSES) {
+                link_block(out, links);
+            }
         }
         Body::Tc { ansn, links } => {
             tlv_block(

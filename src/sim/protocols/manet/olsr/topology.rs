@@ -55,7 +55,8 @@ impl Topology {
         if is_news {
             known.links = Arc::clone(links);
         }
-        (known.ansn, known.until) = (ansn, now + validity);
+        known.ansn = ansn;
+        known.until = now + validity;
         is_news
     }
 

@@ -26,7 +26,8 @@ pub struct Coverage {
 
 impl Zrp {
     fn coverage(&mut self, net: &Net<'_, '_>, query: &Query) -> &mut Coverage {
-        let (source, id) = (query.path[0], query.id);
+        let source = query.path[0];
+        let id = query.id;
         self.queries.retain(|known| known.until > net.now);
         let index =
             self.queries.iter().position(|known| (known.source, known.id) == (source, id)).unwrap_or_else(|| {

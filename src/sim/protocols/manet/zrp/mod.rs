@@ -54,7 +54,8 @@ impl Zrp {
 
     /// A node that does not relay announces no links, so that no route leads through it.
     fn announce(&mut self, net: &mut Net<'_, '_>) {
-        (self.sequence, self.announced) = (self.sequence.wrapping_add(1), self.zone.neighbours(net.now).collect());
+        self.sequence = self.sequence.wrapping_add(1);
+        self.announced = self.zone.neighbours(net.now).collect();
         if net.relays() && net.routing.zone_radius > 1 {
             let message = Message::LinkState { sequence: self.sequence, neighbours: Arc::clone(&self.announced) };
             net.count(Counter::TcSent);
@@ -79,7 +80,9 @@ impl Zrp {
     fn send_waiting(&mut self, net: &mut Net<'_, '_>) {
         for destination in self.discovery.sought() {
             if self.way_to(destination, net.now).is_some() {
-                self.discovery.release(net, destination).into_iter().for_each(|packet| self.originate(net, packet));
+                for packet in self.discovery.release(net, destination) {
+                    self.originate(net, packet);
+                }
             }
         }
     }
@@ -225,8 +228,8 @@ impl Router for Zrp {
             Timer::Hello if self.hellos.is_due(net, net.timers.hello, Timer::Hello) => {
                 net.count(Counter::HelloSent);
                 // The wider jitter keeps two hidden neighbours from colliding every time.
-                let (jitter, hello) =
-                    (net.up_to(Time(net.timers.hello.0 / 4)), Message::Hello(self.zone.heard(net.now).collect()));
+                let jitter = net.up_to(Time(net.timers.hello.0 / 4));
+                let hello = Message::Hello(self.zone.heard(net.now).collect());
                 net.schedule(jitter, net::Task::Send(ALL, Packet::control(self.node, ALL, 1, hello)));
                 self.watch_neighbours(net);
             }

@@ -93,7 +93,8 @@ impl Zone {
 
     /// The zone of `root`, as far as this node knows it.
     pub fn tree(&self, root: u32, now: Time) -> Tree {
-        let (mut members, mut rim) = (BTreeMap::new(), vec![root]);
+        let mut members = BTreeMap::new();
+        let mut rim = vec![root];
         let own: Vec<_> = self.neighbours(now).collect();
         for hops in 1..=self.radius {
             for from in std::mem::take(&mut rim) {

@@ -1,0 +1,4 @@
+//! The links as a graph: who reaches whom, and through what.
+
+pub mod backbone;
+pub mod neighbours;

@@ -1,0 +1,6 @@
+//! What a study is.
+
+mod context;
+pub mod manifest;
+
+pub use context::StudyContext;

@@ -1,0 +1,338 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::evidence::Seen;
+use super::floods::FloodCheck;
+use crate::geo::LatLon;
+use crate::plan::{Calibration, LocalErrors, NodeFit, NodeKey, Overrides, Value};
+use crate::study::proposal::Proposal;
+use crate::study::sheet::{Chart, Lines, Report, Series, Sheet, Table, Tone};
+use crate::study::wording::Named;
+use crate::study::wording::figures::{hundredths, or_dash};
+use crate::text::count_of;
+use crate::units::{Db, Metres, Units};
+
+const STAGES: [&str; 2] = ["Uncalibrated", "Calibrated, held out"];
+const BIN_DB: f32 = 10.0;
+const MIN_IN_A_BIN: f64 = 10.0;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CalibrationReport {
+    pub observed_pairs: usize,
+    /// Among the same nodes; a sample of them in a large mesh.
+    pub unobserved_pairs: usize,
+    pub drive_spots: usize,
+    pub unusable_links: usize,
+    /// `None` if one was entered, or there are no readings to tell it by.
+    pub excess_loss_db: Option<f64>,
+    /// Factors on the height of the surroundings that nobody entered, and on the doubt about each path and site.
+    pub surroundings: f64,
+    pub scatter: f64,
+    /// What is left of the doubt that all links share.
+    pub shared_doubt_db: f64,
+    #[serde(skip)]
+    pub(super) local_errors: Arc<LocalErrors>,
+    pub floods: Vec<FloodCheck>,
+    /// With a tenth of the pairs held out at a time, and with all the pairs of a tenth of the nodes.
+    pub by_link: Option<Separation>,
+    pub by_node: Option<Separation>,
+    pub uncalibrated: Errors,
+    pub calibrated: Errors,
+    pub nodes: Vec<FittedNode>,
+    pub unexplained: Vec<Unexplained>,
+    #[serde(skip)]
+    pub(super) points: Vec<Point>,
+    #[serde(skip)]
+    pub(super) units: Units,
+}
+
+/// For each way of ranking pairs, the chance that it puts an observed one above an unobserved one (AUC).
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Separation {
+    pub calibrated: f64,
+    pub uncalibrated: f64,
+    pub single_knife_edge: f64,
+    pub distance_and_degree: f64,
+    pub distance: f64,
+}
+
+/// On what was held out.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Errors {
+    /// The share of what was heard that is predicted as a link, and that is predicted to decode on average.
+    pub found: f64,
+    pub decodable: f64,
+    /// Prediction less reading, over the readings below the radio's ceiling.
+    pub readings: usize,
+    pub bias_db: Option<f64>,
+    pub rms_db: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FittedNode {
+    #[serde(flatten)]
+    pub node: Named,
+    pub height_m: Option<f64>,
+    pub noise_floor_dbm: Option<f64>,
+    pub site_loss_db: Option<f64>,
+    pub site_doubt_db: Option<f64>,
+    pub position: Option<LatLon>,
+    pub moved_m: f64,
+}
+
+impl FittedNode {
+    pub(super) fn settings(&self) -> [(NodeKey, Option<f64>); 4] {
+        [
+            (NodeKey::Height, self.height_m),
+            (NodeKey::NoiseFloor, self.noise_floor_dbm),
+            (NodeKey::SiteLoss, self.site_loss_db),
+            (NodeKey::SiteDoubt, self.site_doubt_db),
+        ]
+    }
+}
+
+/// Margins are over the decoding floor.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unexplained {
+    pub from: Named,
+    pub to: Named,
+    pub distance_km: f64,
+    pub predicted_margin_db: f64,
+    pub observed_margin_db: Option<f64>,
+    pub gap_db: f64,
+    #[serde(skip)]
+    pub(super) ends: [LatLon; 2],
+}
+
+/// One direction of a path, with its margin as predicted at each of the [`STAGES`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Point {
+    pub seen: Seen,
+    pub weight: f32,
+    pub predicted: [f32; 2],
+}
+
+impl Point {
+    fn reading(&self) -> Option<f32> {
+        if let Seen::Reading { margin, is_lower_bound: false } = self.seen { Some(margin) } else { None }
+    }
+}
+
+impl Errors {
+    pub(super) fn of(points: &[Point], stage: usize, fade_allowance: Db) -> Self {
+        let heard = points.iter().filter(|point| point.seen.is_heard());
+        let share_above = |db: f64| {
+            heard.clone().filter(|point| f64::from(point.predicted[stage]) > db).count() as f64
+                / heard.clone().count() as f64
+        };
+        let errors: Vec<f64> =
+            points.iter().filter_map(|point| Some((point.predicted[stage] - point.reading()?).into())).collect();
+        let mean = |of: fn(f64) -> f64| {
+            (!errors.is_empty()).then(|| errors.iter().copied().map(of).sum::<f64>() / errors.len() as f64)
+        };
+        Self {
+            found: share_above(fade_allowance.0),
+            decodable: share_above(0.0),
+            readings: errors.len(),
+            bias_db: mean(|error| error).map(hundredths),
+            rms_db: mean(|error| error * error).map(|square| hundredths(square.sqrt())),
+        }
+    }
+}
+
+impl CalibrationReport {
+    pub fn calibration(&self) -> Calibration {
+        let fit = |fitted: &FittedNode| {
+            let mut settings = Overrides::default();
+            for (key, number) in fitted.settings() {
+                if let Some(number) = number {
+                    settings.set(key, Value::Number(number)).expect("it was kept in range");
+                }
+            }
+            NodeFit { id: fitted.node.id, settings, position: fitted.position }
+        };
+        Calibration {
+            excess_loss: Db(self.excess_loss_db.unwrap_or(0.0).clamp(-30.0, 60.0)),
+            surroundings: self.surroundings,
+            scatter: self.scatter,
+            shared_doubt: Db(self.shared_doubt_db),
+            local_errors: Arc::clone(&self.local_errors),
+            nodes: self.nodes.iter().map(fit).collect(),
+        }
+    }
+
+    fn headline(&self) -> String {
+        let verdict = |gain: f64, worthwhile: f64| match gain {
+            _ if gain >= worthwhile => "Calibration helps",
+            _ if gain > 0.0 => "Calibration helps only a little",
+            _ => "Calibration does not help here",
+        };
+        match (
+            self.uncalibrated.rms_db.zip(self.calibrated.rms_db).filter(|_| self.calibrated.readings >= 10),
+            self.by_link,
+        ) {
+            (Some((before, after)), _) => {
+                format!(
+                    "{}: on readings held out of the fit, the error goes from {before:.1} to {after:.1} dB.",
+                    verdict(before - after, 0.5)
+                )
+            }
+            (None, Some(Separation { calibrated, uncalibrated, .. })) => format!(
+                "{}: a held-out observed link outranks an unobserved pair {:.1}% of the time, against {:.1}% without.",
+                verdict(calibrated - uncalibrated, 0.01),
+                100.0 * calibrated,
+                100.0 * uncalibrated
+            ),
+            (None, None) => "There is too little evidence to tell whether calibration helps.".into(),
+        }
+    }
+
+    fn charts(&self) -> Vec<Chart> {
+        let dots = |stage: usize| {
+            Series::dots(
+                STAGES[stage],
+                self.points.iter().filter_map(|point| Some((point.predicted[stage].into(), point.reading()?.into()))),
+            )
+        };
+        let readings = self.points.iter().filter_map(Point::reading).map(f64::from);
+        let span = [readings.clone().fold(0.0, f64::min), readings.fold(0.0, f64::max)];
+        let shares = |stage: usize| {
+            let mut bins = BTreeMap::<i32, (f64, f64)>::new();
+            for point in &self.points {
+                let bin = bins.entry((point.predicted[stage].clamp(-60.0, 60.0) / BIN_DB).round() as i32).or_default();
+                *bin = (bin.0 + f64::from(point.seen.is_heard()), bin.1 + f64::from(point.weight));
+            }
+            let full = bins.into_iter().filter(|(_, (_, all))| *all >= MIN_IN_A_BIN);
+            Series::exact(
+                STAGES[stage],
+                full.map(|(bin, (heard, all))| (f64::from(bin) * f64::from(BIN_DB), 100.0 * heard / all)),
+            )
+        };
+        let across = "Predicted margin over the floor, dB";
+        let scatter = (self.calibrated.readings > 0).then(|| Chart {
+            title: "Readings",
+            across,
+            up: "Observed margin, dB",
+            series: vec![dots(0), dots(1), Series::exact("Agreement", span.map(|db| (db, db)))],
+            ..Chart::default()
+        });
+        let seen = Chart {
+            title: "Predicted against observed",
+            across,
+            up: "Observed, %",
+            series: vec![shares(0), shares(1)],
+            ..Chart::default()
+        };
+        scatter.into_iter().chain([seen]).collect()
+    }
+
+    fn tables(&self) -> Vec<Table> {
+        let units = self.units;
+        let errors = [(STAGES[0], self.uncalibrated), (STAGES[1], self.calibrated)].map(|(stage, errors)| {
+            let [found, decodable] = [errors.found, errors.decodable].map(|share| format!("{:.0}%", 100.0 * share));
+            (Vec::new(), [stage.into(), found, decodable, or_dash(errors.bias_db), or_dash(errors.rms_db)])
+        });
+        type Ranking = (&'static str, fn(Separation) -> f64);
+        let rankings: [Ranking; 5] = [
+            ("Calibrated margin", |areas| areas.calibrated),
+            ("Uncalibrated margin", |areas| areas.uncalibrated),
+            ("HopReach's formula", |areas| areas.single_knife_edge),
+            ("Distance and degree", |areas| areas.distance_and_degree),
+            ("Distance alone", |areas| areas.distance),
+        ];
+        let rankings = rankings.into_iter().filter(|_| self.by_link.is_some()).map(|(name, area)| {
+            let [by_link, by_node] =
+                [self.by_link, self.by_node].map(|areas| or_dash(areas.map(|areas| format!("{:.3}", area(areas)))));
+            (Vec::new(), [name.into(), by_link, by_node])
+        });
+        let unexplained = self.unexplained.iter().map(|link| {
+            let distance = units.km_or_miles(Metres::from_km(link.distance_km));
+            let [distance, predicted] = [distance, link.predicted_margin_db].map(|figure| format!("{figure:.1}"));
+            (
+                vec![link.from.id, link.to.id],
+                [link.from.name.clone(), link.to.name.clone(), distance, predicted, or_dash(link.observed_margin_db)],
+            )
+        });
+        let fitted = self.nodes.iter().map(|fitted| {
+            let moved = or_dash(fitted.position.map(|_| units.metres_or_feet(Metres(fitted.moved_m)).round()));
+            (
+                vec![fitted.node.id],
+                [
+                    fitted.node.name.clone(),
+                    or_dash(fitted.height_m.map(|height| units.mast_figure(Metres(height)))),
+                    or_dash(fitted.site_loss_db),
+                    or_dash(fitted.noise_floor_dbm),
+                    moved,
+                ],
+            )
+        });
+        let floods = self.floods.iter().flat_map(|flood| {
+            let spreads =
+                [("Observed", flood.observed), (STAGES[0], flood.uncalibrated), ("Calibrated", flood.calibrated)];
+            spreads.map(|(source, spread)| {
+                let [hops, observers] = spread.cells();
+                (Vec::new(), [flood.hash.clone(), source.into(), hops, observers])
+            })
+        });
+        let [distance, height, moved] = units.pick(["km", "Height, m", "Moved, m"], ["mi", "Height, ft", "Moved, ft"]);
+        vec![
+            Table::new("Held-out error", ["Model", "Found as links", "Decodable", "Bias, dB", "RMS, dB"], 1, errors),
+            Table::new("Separation", ["Pairs ranked by", "AUC by link", "AUC by node"], 1, rankings),
+            Table::new("Real floods", ["Packet", "Source", "Median hops", "Observers reached"], 2, floods),
+            Table::new(
+                "Unexplained links",
+                ["From", "To", distance, "Predicted margin, dB", "Observed"],
+                2,
+                unexplained,
+            ),
+            Table::new("Fitted", ["Node", height, "Loss, dB", "Noise, dBm", moved], 1, fitted),
+        ]
+    }
+}
+
+impl Report for CalibrationReport {
+    fn sheet(&self) -> Sheet {
+        let notes = [
+            Some(format!(
+                "From {}, {} and {}.",
+                count_of(self.observed_pairs, "observed pair"),
+                count_of(self.unobserved_pairs, "unobserved one"),
+                count_of(self.drive_spots, "drive-test spot")
+            )),
+            self.excess_loss_db.map(|db| format!("The excess loss comes out at {db:+.1} dB.")),
+            (self.surroundings != 1.0).then(|| {
+                format!("The trees and buildings come out {:.0}% as tall as assumed.", 100.0 * self.surroundings)
+            }),
+            (self.calibrated.readings > 0).then(|| {
+                let scatter = 100.0 * self.scatter;
+let shared = self.shared_doubt_db;
+                format!("Readings scatter {scatter:.0}% as widely as usual. All links together may still be {shared:.1} dB off.")
+            }),
+            (!self.local_errors.is_empty()).then(|| {
+                "Predictions follow the nearest readings most. Far from them, little of the excess loss is left.".into()
+            }),
+            Some(format!("Fitted values for {}. Entered values stay.", count_of(self.nodes.len(), "node"))),
+            (!self.unexplained.is_empty()).then(|| {
+                let links = count_of(self.unexplained.len(), "observed link");
+                format!("{links} unexplained: look for a wrong position, a reflection or a clash of ids.")
+            }),
+            (self.unusable_links > 0).then(|| format!("{} could not be used, for want of a position or terrain.", count_of(self.unusable_links, "link"))),
+            (self.unobserved_pairs > 0).then(|| {
+                "A missing link is weak evidence: only the first copy of a packet shows in a path, so many unobserved pairs are real links.".into()
+            }),
+            (self.calibrated.readings == 0).then(|| "Without SNR readings, a fitted height stands for all that makes a site good or poor. It is not a measurement.".into()),
+        ];
+        let segments = self.unexplained.iter().map(|link| link.ends).collect();
+        Sheet {
+            headline: self.headline(),
+            notes: notes.into_iter().flatten().collect(),
+            charts: self.charts(),
+            tables: self.tables(),
+            lines: vec![Lines { name: "Unexplained".into(), tone: Tone::Bad, is_dashed: false, segments }],
+            proposal: Some(Proposal::Calibration(self.calibration())),
+            ..Sheet::default()
+        }
+    }
+}

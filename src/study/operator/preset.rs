@@ -1,0 +1,143 @@
+//! Should we change preset?
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::stress::{roughly, stress_within};
+use crate::error::{Error, Result};
+use crate::network::Network;
+use crate::plan::{Key, NodeKey, ObservedLink, Plan, Radio, RadioKey, Section, Value};
+use crate::radio::{Modem, Phy};
+use crate::study::graph::backbone::Backbone;
+use crate::study::interface::StudyContext;
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::trials::WORK;
+use crate::study::trials::compare::{CompareReport, paired};
+use crate::study::wording::Named;
+use crate::text::count_of;
+use crate::units::Db;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PresetReport {
+    pub radio: Radio,
+    /// Each direction counts.
+    pub links_lost: Vec<[Named; 2]>,
+    pub links_gained: usize,
+    /// Before and after.
+    pub islands: [usize; 2],
+    pub stranded: Vec<Named>,
+    pub effect: Option<CompareReport>,
+    /// The messages an hour at which delivery starts to fall, before and after.
+    pub knee_per_hour: Option<[Option<f64>; 2]>,
+}
+
+/// Moves the nodes that are on the plan's channel, and carries what was measured over to the new one:
+/// noise grows with the bandwidth, and an observation proves nothing below the new decoding floor.
+fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
+    let old_radio = std::mem::replace(&mut plan.radio, modem.into());
+    let old = old_radio.modem();
+    let more_noise = Db::from_ratio(modem.bandwidth_khz / old.bandwidth_khz);
+    let moves = |id| network.index_of(id).is_some_and(|index| network.nodes[index].station.modem.can_decode(&old));
+    for resolved in &network.nodes {
+        let mut values = Vec::new();
+        let own_radio = Radio::from(resolved.station.modem);
+        let is_moved = moves(resolved.node.id);
+        for &key in RadioKey::ALL.iter().filter(|&&key| plan.radio.get(key) != old_radio.get(key)) {
+            // A node on another channel stays there, also in what it took from the plan's radio.
+            let value = if is_moved { plan.radio.get(key) } else { own_radio.get(key) };
+            values.extend(NodeKey::parse(key.spec().key).ok().map(|key| (key, value)));
+        }
+        if let Some(noise) = resolved.settings.noise_floor_dbm.filter(|_| is_moved) {
+            values.push((NodeKey::NoiseFloor, Value::Number((noise + more_noise).0.clamp(-140.0, -40.0))));
+        }
+        plan.change_node(resolved.node.id, |node| {
+            values.into_iter().for_each(|(key, value)| node.settings.set(key, value).expect("a value in its range"))
+        });
+    }
+    let is_as_sensitive = modem.bandwidth_khz == old.bandwidth_khz && modem.sf == old.sf;
+    Arc::make_mut(&mut plan.observed_links).retain_mut(|link| {
+        if is_as_sensitive || !moves(link.to) || !moves(link.from) {
+            return moves(link.to) == moves(link.from);
+        }
+        let before = strength(network, link, old.snr_floor());
+        let after = before - more_noise;
+        link.snr_db = Some(after.0);
+        (after - modem.snr_floor()).0 >= (before - old.snr_floor()).0.min(0.0)
+    });
+}
+
+/// The link's SNR as the network has it. A lower bound is no reading: the prediction may have raised it.
+fn strength(network: &Network, link: &ObservedLink, floor: Db) -> Db {
+    let ends = network.index_of(link.from).zip(network.index_of(link.to));
+    let as_observed = |(from, to)| {
+        let signal = network.signal(from, to)?;
+        Some(Db(signal.snr_db.into()) - network.gain_since_observed([from, to]))
+    };
+    ends.filter(|_| link.is_lower_bound()).and_then(as_observed).unwrap_or(link.snr(floor))
+}
+
+pub fn preset(network: &Arc<Network>, modem: Modem, context: &StudyContext<'_>) -> Result<PresetReport> {
+    if [modem.phy, network.plan.radio.phy] != [Phy::Lora; 2] {
+        return Err(Error::BadInput("presets are for LoRa; compare two plans to try another kind of radio".into()));
+    }
+    let (plan, moved) = (&network.plan, context.edited(network, |plan| move_to(plan, network, modem))?);
+    let only_in = |one: &Network, other: &Network| -> Vec<[usize; 2]> {
+        let ends = one.links().map(|link| [link.from as usize, link.to as usize]);
+        ends.filter(|&[from, to]| !other.signal(from, to).is_some_and(|signal| signal.is_link())).collect()
+    };
+    let [before, after] = [network, &moved].map(|network| Backbone::of(network));
+    let mut report = PresetReport {
+        radio: modem.into(),
+        links_lost: only_in(network, &moved).into_iter().map(|ends| ends.map(|node| Named::of(plan, node))).collect(),
+        links_gained: only_in(&moved, network).len(),
+        islands: [&before, &after].map(|backbone| backbone.islands().len()),
+        stranded: Named::all(plan, before.stranded_in(&after)),
+        effect: None,
+        knee_per_hour: None,
+    };
+    (context.on_draft)(report.sheet());
+    let effect = paired([Arc::clone(network), Arc::clone(&moved)], context, WORK / 5, drop)?;
+    let has_traffic = report.effect.insert(effect).delivery.is_some();
+    if has_traffic {
+        (context.on_draft)(report.sheet());
+        let knee = |network: &Network| {
+            let capacity = stress_within(network, &StudyContext { on_draft: &drop, ..*context }, WORK / 3)?;
+            Result::Ok(capacity.knee.map(|knee| knee * capacity.messages_per_hour))
+        };
+        report.knee_per_hour = Some([knee(network)?, knee(&moved)?]);
+    }
+    Ok(report)
+}
+
+impl Report for PresetReport {
+    fn sheet(&self) -> Sheet {
+        let Radio { frequency_mhz, bandwidth_khz, sf, cr, .. } = self.radio;
+        let [islands_before, islands_after] = self.islands;
+        let capacity = self.knee_per_hour.map(|knees| {
+            let [before, after] = knees.map(|knee| knee.map_or_else(|| "no load that was tried".into(), roughly));
+            format!("Capacity, as the messages an hour at which delivery starts to fall: {before} now, {after} then.")
+        });
+        let notes = [
+            format!(
+                "Islands: {islands_before} now, {islands_after} then. Newly cut off: {}.",
+                Named::list(&self.stranded)
+            ),
+            "Observed links and noise floors are carried over by the change in bandwidth.".into(),
+        ];
+        let lost = self.links_lost.iter().map(|ends| (Named::ids(ends), ends.clone().map(|end| end.name)));
+        let effect = self.effect.iter().flat_map(|effect| [effect.overall_table("Overall"), effect.node_table()]);
+        Sheet {
+            headline: format!(
+                "On {frequency_mhz} MHz, {bandwidth_khz} kHz, SF{sf}, CR{cr} the mesh loses {} and gains {}. {}",
+                count_of(self.links_lost.len(), "link"),
+                self.links_gained,
+                self.effect.as_ref().map(CompareReport::sentence).unwrap_or_default()
+            ),
+            notes: capacity.into_iter().chain(notes).collect(),
+            tables: effect.chain([Table::new("Links lost", ["From", "To"], 2, lost)]).collect(),
+            node_points: self.effect.as_ref().and_then(CompareReport::node_points),
+            ..Sheet::default()
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Which failure splits the mesh?
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::network::Network;
+use crate::study::graph::backbone::Backbone;
+use crate::study::interface::StudyContext;
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::trials::WORK;
+use crate::study::trials::compare::{CompareReport, paired};
+use crate::study::wording::Named;
+use crate::text::count_of;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ResilienceReport {
+    /// Those of whose links nothing is known. They are in none of the other lists.
+    pub unknown: Vec<Named>,
+    /// Paths with missing terrain, which may hide links.
+    pub unknown_paths: usize,
+    /// Whether any two nodes are linked both ways.
+    pub has_links: bool,
+    /// Those that have no two-way path to the largest island as it is.
+    pub apart: Vec<Named>,
+    /// Only failures that strand someone, the worst first.
+    pub nodes: Vec<Failure>,
+    pub links: Vec<Failure>,
+    /// All mains-powered nodes at once; `None` if there are none.
+    pub power_cut: Option<Failure>,
+    pub power_cut_effect: Option<CompareReport>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Failure {
+    /// The nodes that fail, or the two ends of the link.
+    pub failed: Vec<Named>,
+    pub stranded: Vec<Named>,
+}
+
+pub fn resilience(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<ResilienceReport> {
+    let plan = &network.plan;
+    let backbone = Backbone::of(network);
+    let failure = |failed: &[usize], after: Backbone| {
+        context.progress.check()?;
+        Ok(Failure {
+            failed: Named::all(plan, failed.iter().copied()),
+            stranded: Named::all(plan, backbone.stranded_in(&after)),
+        })
+    };
+    let ranked = |failures: Result<Vec<Failure>>| {
+        failures.map(|mut failures| {
+            failures.retain(|failure| !failure.stranded.is_empty());
+            failures.sort_by_key(|failure| Reverse(failure.stranded.len()));
+            failures
+        })
+    };
+    let on_mains: Vec<usize> =
+        (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.mains_powered).collect();
+    let is_unknown = network.unknown_nodes();
+    let unknown = Named::all(plan, (0..network.nodes.len()).filter(|&node| is_unknown[node]));
+    let known_islands = backbone.islands().into_iter().filter(|island| !is_unknown[island[0]]);
+    let mut report = ResilienceReport {
+        unknown,
+        unknown_paths: network.unknown_pairs().len(),
+        has_links: !backbone.links.is_empty(),
+        apart: Named::all(plan, known_islands.skip(1).flatten()),
+        nodes: ranked(
+            backbone
+                .single_points()
+                .into_par_iter()
+                .map(|node| failure(&[node], backbone.without_nodes([node])))
+                .collect(),
+        )?,
+        links: ranked(
+            backbone.single_links().into_par_iter().map(|link| failure(&link, backbone.without_link(link))).collect(),
+        )?,
+        power_cut: (!on_mains.is_empty())
+            .then(|| failure(&on_mains, backbone.without_nodes(on_mains.iter().copied())))
+            .transpose()?,
+        power_cut_effect: None,
+    };
+    if let Some(cut) = report.power_cut.as_ref().filter(|_| report.has_links) {
+        let dark = context.edited(network, |plan| plan.remove_nodes(&Named::ids(&cut.failed).into_iter().collect()))?;
+        let draft =
+            |effect| (context.on_draft)(ResilienceReport { power_cut_effect: Some(effect), ..report.clone() }.sheet());
+        report.power_cut_effect = Some(paired([Arc::clone(network), dark], context, WORK, draft)?);
+    }
+    Ok(report)
+}
+
+fn table<'a>(title: &'static str, failures: impl IntoIterator<Item = &'a Failure>) -> Table {
+    let row = |failure: &Failure| {
+        let cells = [Named::list(&failure.failed), Named::list(&failure.stranded), failure.stranded.len().to_string()];
+        ([Named::ids(&failure.failed), Named::ids(&failure.stranded)].concat(), cells)
+    };
+    Table::new(title, ["Fails", "Strands", "How many"], 2, failures.into_iter().map(row))
+}
+
+impl ResilienceReport {
+    /// What is not known, if anything.
+    fn gaps(&self) -> Option<String> {
+        let nodes = (!self.unknown.is_empty()).then(|| {
+            format!("the links of {} are not known, for want of a position or terrain", Named::list(&self.unknown))
+        });
+        let paths = (self.unknown_paths > 0)
+            .then(|| format!("terrain is missing along {}", count_of(self.unknown_paths, "path")));
+        nodes.into_iter().chain(paths).reduce(|nodes, paths| format!("{nodes}, and {paths}"))
+    }
+
+    fn headline(&self) -> String {
+        match (self.nodes.first(), self.gaps()) {
+            (Some(worst), gaps) => format!(
+                "The mesh has {}. The worst is {}, whose failure strands {}.{}",
+                count_of(self.nodes.len(), "weak point"),
+                Named::list(&worst.failed),
+                count_of(worst.stranded.len(), "node"),
+                gaps.map(|gaps| format!(" That goes by the known links alone: {gaps}.")).unwrap_or_default()
+            ),
+            (None, Some(gaps)) if self.has_links => {
+                format!("Unknown in part: {gaps}. The known links show no weak point.")
+            }
+            (None, Some(gaps)) => format!("Unknown: {gaps}."),
+            (None, None) if self.has_links => "No single node's failure strands another.".into(),
+            (None, None) => "There is no mesh to split: no two nodes are linked both ways.".into(),
+        }
+    }
+}
+
+impl Report for ResilienceReport {
+    fn sheet(&self) -> Sheet {
+        if !self.has_links {
+            return Sheet { headline: self.headline(), ..Sheet::default() };
+        }
+        let power_cut = self.power_cut.as_ref().map_or_else(
+            || "No node is marked as on mains power (mains_powered), so no power cut was tried.".into(),
+            |cut| {
+                format!(
+                    "A power cut takes out {} and strands {} more. {}",
+                    count_of(cut.failed.len(), "node"),
+                    cut.stranded.len(),
+                    self.power_cut_effect.as_ref().map(CompareReport::sentence).unwrap_or_default()
+                )
+            },
+        );
+        let apart = (!self.apart.is_empty())
+            .then(|| format!("Apart from the main mesh already: {}.", Named::list(&self.apart)));
+        let method =
+            "A node is stranded if no chain of two-way links joins it to the largest part of its island.".into();
+        let tables = [table("Nodes", &self.nodes), table("Links", &self.links), table("Power cut", &self.power_cut)];
+        Sheet {
+            headline: self.headline(),
+            notes: [power_cut].into_iter().chain(apart).chain([method]).collect(),
+            tables: tables
+                .into_iter()
+                .chain(self.power_cut_effect.iter().map(|effect| effect.overall_table("In a power cut")))
+                .collect(),
+            node_points: self.power_cut_effect.as_ref().and_then(CompareReport::node_points),
+            ..Sheet::default()
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Which few sites cover an area, or a list of places?
+//!
+//! Summits in and round the target are each swept over a sample of it, the best set is chosen, and
+//! the ground round the chosen sites is then searched ever more closely. The figures come from a
+//! finer sample that the search never saw, so they are not flattered by its luck.
+
+use rayon::prelude::*;
+
+use super::choose::Chooser;
+use super::demand::{Demand, Served, Target};
+use super::draft::Draft;
+use super::report::{APART, OPTIONS, SiteReport};
+use super::search::{SiteSearch, Spot};
+use super::{diagonal, within_limit};
+use crate::error::{Error, Result};
+use crate::geo::Area;
+use crate::propagation::ModelKind;
+use crate::text::count_of;
+use crate::units::Metres;
+
+pub const MAX_SITES: usize = 20;
+const SEARCH_CELLS: usize = 8000;
+const REPORT_CELLS: usize = 40_000;
+const CANDIDATES: usize = 1000;
+/// Round each chosen site: how far to look, as a share of the area's diagonal; at how many spots; and round how many
+/// of its rivals as well.
+const CLOSER_LOOKS: [(f64, usize, usize); 3] = [(0.02, 25, 3), (0.006, 25, 1), (0.0015, 25, 0)];
+const SHAKES: u64 = 40;
+/// A search aims this far past a share of an area, since its sample is a little off.
+const SAMPLING_SLACK: f64 = 0.005;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wanted {
+    /// At most this many.
+    Sites(usize),
+    /// The fewest that bring the covered share, from 0 to 1, up to this.
+    Share(f64),
+}
+
+/// A hill outside the target may well be the best place to serve it from.
+pub fn area(target: &Target) -> Result<Area> {
+    let bounds = within_limit(target.bounds()?)?;
+    let least = if matches!(target, Target::Places(_)) { 8000.0 } else { 2000.0 };
+    Ok(bounds.grown(Metres((diagonal(&bounds).0 * 0.1).clamp(least, 15_000.0))))
+}
+
+/// The sites under consideration.
+struct Pool<'a> {
+    search: &'a SiteSearch<'a>,
+    /// What the mesh does not serve yet.
+    demand: Demand,
+    is_weighted: bool,
+    mesh: Vec<Spot>,
+    spots: Vec<Spot>,
+    served: Vec<Served>,
+    joins_mesh: Vec<bool>,
+    /// Sites that earlier options rest on, and that the next must keep away from.
+    avoided: Vec<Spot>,
+}
+
+impl Pool<'_> {
+    fn add(&mut self, spots: Vec<Spot>) -> Result<()> {
+        let search = self.search;
+        self.served.extend(self.demand.served_by_each(search.network, &spots, search.context.progress)?);
+        self.joins_mesh.par_extend(
+            spots.par_iter().map_init(|| search.linker(), |linker, spot| linker.joins_any(spot, &self.mesh)),
+        );
+        self.spots.extend(spots);
+        Ok(())
+    }
+
+    fn with_chooser<T>(&self, work: impl FnOnce(&Chooser<'_>) -> T) -> T {
+        let find_link = |a: usize, b: usize| self.search.linker().link(&self.spots[a], &self.spots[b]).is_some();
+        let weights = self.is_weighted.then_some(&self.demand.weights[..]);
+        let joins_mesh = (!self.mesh.is_empty()).then_some(&self.joins_mesh[..]);
+        let mut chooser = Chooser::new(&self.served, weights, joins_mesh, &find_link);
+        let apart = if self.search.rules.permitted.is_some() { Metres(0.0) } else { APART };
+        chooser.bar(|site| self.avoided.iter().any(|avoided| avoided.distance_to(&self.spots[site]) <= apart));
+        work(&chooser)
+    }
+
+    fn weight_of(&self, sites: &[usize]) -> f64 {
+        let mut served = Served::with_capacity(self.served[0].len());
+        for &site in sites {
+            served.union_with(&self.served[site]);
+        }
+        self.demand.weight_of(&served)
+    }
+
+    /// The best `count` sites, or the fewest that serve `enough`.
+    fn choose(&self, start: &[usize], count: usize, enough: Option<f64>, shakes: u64) -> Result<Vec<usize>> {
+        let progress = self.search.context.progress;
+        self.with_chooser(|chooser| {
+            let Some(enough) = enough else { return chooser.choose(start, count, shakes, progress) };
+            let mut sites =
+                if start.is_empty() { Vec::new() } else { chooser.choose(start, start.len(), shakes, progress)? };
+            for more in sites.len() + 1..=count {
+                if self.weight_of(&sites) < enough {
+                    sites = chooser.choose(&sites, more, 0, progress)?;
+                }
+            }
+            while sites.len() > 1 {
+                match chooser.choose(&sites, sites.len() - 1, shakes, progress)? {
+                    fewer if self.weight_of(&fewer) >= enough => sites = fewer,
+                    _ => break,
+                }
+            }
+            Ok(sites)
+        })
+    }
+}
+
+pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result<SiteReport> {
+    let network = search.network;
+    let progress = search.context.progress;
+    let area = area(target)?;
+    let count = match wanted {
+        Wanted::Sites(count @ 1..=MAX_SITES) => count,
+        Wanted::Share(0.0..=1.0) => MAX_SITES,
+        _ => return Err(Error::BadInput(format!("ask for 1 to {MAX_SITES} sites, or a share up to 100%"))),
+    };
+    // Longley-Rice costs some thirty times as much for each cell.
+    let thrift = if network.plan.links.model == ModelKind::Itm { 3 } else { 1 };
+    let mesh = search.mesh(&area);
+    let is_weighted = matches!(target, Target::Places(_));
+    let sample = Demand::new(network, target, SEARCH_CELLS / thrift)?;
+    let whole = Demand::new(network, target, REPORT_CELLS)?;
+    if whole.total() == 0.0 || sample.total() == 0.0 {
+        return Err(Error::Failed(
+            "there is nothing to cover: it is water, has no weight, or is missing from the terrain".into(),
+        ));
+    }
+    let demand = sample.left_by(network, &mesh, progress)?;
+    let left = whole.left_by(network, &mesh, progress)?;
+    let before = 1.0 - left.total() / whole.total();
+    let what = if is_weighted {
+        "of the places by weight".into()
+    } else {
+        format!("of the {} of land", search.context.units.area(whole.total()))
+    };
+    let mut report = SiteReport::new(search, format!("The mesh already covers {} {what}.", percent(before)));
+    report.covered_before = Some(before);
+    report.covered_ground = whole.ground_without(&left);
+    report.notes.push(match mesh.len() {
+        0 => "Covered means that a handheld has a link both ways. The plan has no repeater yet, so the sites are joined to each other.".into(),
+        relays => format!("Covered means that a handheld has a link both ways with the mesh of {}, which every new site joins.", count_of(relays, "repeater")),
+    });
+    if whole.unknown > 0.0 {
+        report.notes.push(format!(
+            "Terrain is missing for {} of the target, which is left out.",
+            percent(whole.unknown / (whole.unknown + whole.total()))
+        ));
+    }
+    let share = if let Wanted::Share(share) = wanted { Some(share) } else { None };
+    if demand.total() == 0.0 || share.is_some_and(|share| before >= share) {
+        return Ok(report);
+    }
+    let slack = if is_weighted { -1e-9 } else { SAMPLING_SLACK };
+    let enough = share.map(|share| {
+        (demand.total() - (1.0 - share - slack) * sample.total())
+            .clamp(f64::MIN_POSITIVE, demand.total() * (1.0 - 1e-9))
+    });
+
+    let mut pool = Pool {
+        search,
+        demand,
+        is_weighted,
+        mesh: search.spots_of(&mesh),
+        spots: Vec::new(),
+        served: Vec::new(),
+        joins_mesh: Vec::new(),
+        avoided: Vec::new(),
+    };
+    let mut spots = search.candidates(area, 4 * CANDIDATES)?;
+    let is_free = search.rules.permitted.is_none();
+    spots.truncate(if is_free { CANDIDATES / thrift } else { usize::MAX });
+    pool.add(spots)?;
+    let mut sites = pool.choose(&[], count, enough, SHAKES)?;
+    for (reach, spots, rivals) in CLOSER_LOOKS.into_iter().filter(|_| is_free) {
+        let round = |&site: &usize| {
+            search.summits(Area::at(pool.spots[site].position()).grown(Metres(diagonal(&area).0 * reach)), spots)
+        };
+        pool.add(
+            pool.with_chooser(|chooser| chooser.with_rivals(&sites, rivals)).par_iter().flat_map(round).collect(),
+        )?;
+        sites = pool.choose(&sites, count, enough, SHAKES / 4)?;
+    }
+    if sites.is_empty() {
+        return Err(Error::Failed(format!(
+            "no site that joins the mesh both ways adds to the {} that is covered; try a taller mast, or connect a site near it first",
+            percent(before)
+        )));
+    }
+
+    let mut drafts = Vec::new();
+    while !sites.is_empty() {
+        let spots: Vec<_> = sites.iter().map(|&site| pool.spots[site].clone()).collect();
+        let mut served = Served::with_capacity(left.weights.len());
+        let mut gains = Vec::new();
+        for more in left.served_by_each(network, &spots, progress)? {
+            let so_far = left.weight_of(&served);
+            served.union_with(&more);
+            gains.push((left.weight_of(&served) - so_far) / whole.total());
+        }
+        let after = before + gains.iter().sum::<f64>();
+        let short = share
+            .filter(|&share| after < share - 1e-9)
+            .map(|share| format!(", short of the {} asked for", percent(share)));
+        let verb = if spots.len() == 1 { "takes" } else { "take" };
+        let summary = format!(
+            "{} {verb} coverage {what} from {} to {}{}",
+            count_of(spots.len(), "new site"),
+            percent(before),
+            percent(after),
+            short.unwrap_or_default()
+        );
+        pool.avoided.push(spots[0].clone());
+        drafts.push(Draft {
+            gains,
+            gained: left.ground_of(&served),
+            covered: Some(after),
+            ..Draft::new(summary, spots)
+        });
+        sites = if drafts.len() < OPTIONS { pool.choose(&sites, count, enough, SHAKES / 2)? } else { Vec::new() };
+    }
+    // Fewer sites count only among the options that reach the share.
+    let rank = |draft: &Draft| {
+        (
+            share.map(|share| if draft.covered >= Some(share - 1e-9) { draft.spots.len() } else { usize::MAX }),
+            draft.covered.map(|covered| -covered),
+        )
+    };
+    drafts.sort_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal));
+    if drafts.len() > 1 {
+        report
+            .notes
+            .push("Each further option does without the first site of another, in case that one cannot be had.".into());
+    }
+    report.confirm(search, drafts)
+}
+
+/// Never rounded up to all.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", if share < 1.0 - 1e-9 { (100.0 * share).min(99.9) } else { 100.0 })
+}

@@ -1,0 +1,124 @@
+//! Where should the next repeater go?
+//!
+//! Four questions share one set of [`Rules`] and one kind of answer, a [`SiteReport`] of ranked
+//! alternatives: [`spot`] judges a place that someone has in mind, [`connect`] joins two nodes,
+//! [`cover`] serves an area or a list of places, and [`best`] maps what one more repeater would add.
+//! Each searches on signal strength alone, and then tries its alternatives under the plan's traffic.
+
+mod best;
+mod choose;
+mod connect;
+mod cover;
+mod demand;
+mod draft;
+mod land;
+mod odds;
+mod report;
+mod routes;
+mod search;
+mod spot;
+
+use std::sync::Arc;
+
+pub use best::Goal;
+pub use cover::{MAX_SITES, Wanted};
+pub use demand::Target;
+pub use draft::add_sites;
+pub use report::{Alternative, Heat, Hop, NewSite, SiteReport};
+pub use spot::{LONGEST_WALK, USUAL_WALK};
+
+use super::site::search::SiteSearch;
+use crate::error::{Error, Result};
+use crate::geo::Place;
+use crate::geo::{Area, LatLon, Outline};
+use crate::network::Network;
+use crate::plan::{NodeId, NodeKey, Overrides};
+use crate::study::interface::StudyContext;
+use crate::terrain::TileSet;
+use crate::units::{Db, Metres};
+
+/// All the ground is fetched between the area and any node this near it.
+const NEIGHBOURS: Metres = Metres::from_km(60.0);
+/// From corner to corner, for an area or a connection.
+const WIDEST: Metres = Metres::from_km(400.0);
+
+/// What a new site is, and where one may stand.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rules {
+    /// Its device, mast and surroundings, where they differ from the plan's repeaters.
+    pub settings: Overrides<NodeKey>,
+    pub mast_limit: Option<Metres>,
+    /// Without a list, any dry land will do.
+    pub permitted: Option<Arc<[Place]>>,
+    pub no_go: Vec<Arc<Outline>>,
+    /// What every new hop needs in both directions, on top of the fade allowance.
+    pub margin: Db,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Siting {
+    Spot {
+        position: LatLon,
+        walk: Metres,
+    },
+    /// Without ends, the two largest islands.
+    Connect {
+        ends: Option<[NodeId; 2]>,
+        is_doubled: bool,
+    },
+    Cover {
+        target: Target,
+        wanted: Wanted,
+    },
+    /// Without an outline, the ground round the plan's nodes.
+    Best {
+        within: Option<Arc<Outline>>,
+        goal: Goal,
+    },
+}
+
+impl Siting {
+    /// The ground where it looks for sites and for land to serve, and between that and the plan's nodes.
+    pub fn needs(&self, network: &Network, rules: &Rules) -> Result<TileSet> {
+        let area = match self {
+            Self::Spot { position, walk } => spot::area(*position, *walk),
+            Self::Connect { ends, .. } => connect::area(network, connect::ends(network, *ends)?),
+            Self::Cover { target, .. } => cover::area(target),
+            Self::Best { within, .. } => best::area(&network.plan, within.as_deref()).map(best::surroundings),
+        }?;
+        let plan = &network.plan;
+        let listed = rules.permitted.iter().flat_map(|sites| sites.iter().map(|site| site.position));
+        if !plan.links.needs_terrain() {
+            return Ok(TileSet::default());
+        }
+        let mut needs = TileSet::toward(&area, plan.positions().chain(listed), NEIGHBOURS).map_err(Error::BadInput)?;
+        needs.add(&TileSet::between(plan.positions().chain([area.centre()]), plan.links.max_range()));
+        Ok(needs)
+    }
+
+    pub fn answer(&self, network: &Arc<Network>, rules: &Rules, context: &StudyContext<'_>) -> Result<SiteReport> {
+        let search = SiteSearch::new(network, rules, context)?;
+        match self {
+            Self::Spot { position, walk } => spot::spot(&search, *position, *walk),
+            Self::Connect { ends, is_doubled } => {
+                connect::connect(&search, connect::ends(network, *ends)?, *is_doubled)
+            }
+            Self::Cover { target, wanted } => cover::cover(&search, target, *wanted),
+            Self::Best { within, goal } => best::best(&search, within.as_ref(), *goal),
+        }
+    }
+}
+
+fn diagonal(area: &Area) -> Metres {
+    area.north_west().distance_to(area.south_east())
+}
+
+fn within_limit(area: Area) -> Result<Area> {
+    if diagonal(&area) > WIDEST || area.east - area.west > 90.0 {
+        return Err(Error::BadInput(format!(
+            "that spans more than {:.0} km, the limit of one search; take it in parts",
+            WIDEST.km()
+        )));
+    }
+    Ok(area)
+}

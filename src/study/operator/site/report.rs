@@ -1,0 +1,290 @@
+//! The answer to any siting question: alternatives, each tried under the plan's traffic.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::cover::percent;
+use super::draft::Draft;
+use super::search::SiteSearch;
+use super::spot::SpotReport;
+use crate::error::Result;
+use crate::geo::{Area, LatLon, Raster};
+use crate::plan::Node;
+use crate::study::proposal::Proposal;
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::stats::Change;
+use crate::study::trials::WORK;
+use crate::study::trials::compare::{Comparison, Side};
+use crate::study::wording::figures::{chance, or_dash};
+use crate::units::{Db, Metres, Units};
+
+/// How many alternatives are offered.
+pub const OPTIONS: usize = 3;
+/// Spots nearer each other than this are the same site.
+pub const APART: Metres = Metres(1000.0);
+/// An alternative that clearly costs this share of delivery goes behind those that do not.
+const HARM: f64 = 0.01;
+/// The simulation of each alternative may cost this many receptions.
+const TRIAL_WORK: u64 = WORK / 10;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SiteReport {
+    pub verdict: String,
+    pub notes: Vec<String>,
+    /// The best first.
+    pub options: Vec<Alternative>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub covered_before: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spot: Option<SpotReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heat: Option<Heat>,
+    /// Where the mesh reaches already, for the map.
+    #[serde(skip)]
+    pub covered_ground: Vec<Area>,
+    #[serde(skip)]
+    pub(super) units: Units,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Alternative {
+    /// What it does, in a sentence that ends with what the simulation found.
+    pub verdict: String,
+    pub sites: Vec<NewSite>,
+    pub hops: Vec<Hop>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub covered: Option<f64>,
+    /// For the nodes that stand already; `None` if they send nothing.
+    pub delivery: Option<Change>,
+    pub airtime_s: Option<Change>,
+    pub trials: usize,
+    /// The ground that it newly covers, for the map.
+    #[serde(skip)]
+    pub gained: Vec<Area>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NewSite {
+    pub name: String,
+    pub lat: f64,
+    pub lon: f64,
+    pub ground_m: Option<Metres>,
+    pub height_m: Metres,
+    /// The share of the target that it adds to the sites before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gain: Option<f64>,
+    #[serde(skip)]
+    pub node: Node,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Hop {
+    pub from: String,
+    pub to: String,
+    pub distance_km: Option<f64>,
+    /// The weaker direction's; `None` if the plan's random shadowing leaves nothing of it.
+    pub margin_db: Option<Db>,
+    /// That it works both ways.
+    pub chance: f64,
+    #[serde(skip)]
+    pub ends: Option<[LatLon; 2]>,
+}
+
+/// What one more repeater would add, cell by cell.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Heat {
+    pub title: &'static str,
+    pub unit: &'static str,
+    /// Whether the values are square kilometres.
+    #[serde(skip)]
+    pub(super) is_area: bool,
+    #[serde(flatten, serialize_with = "raster_fields")]
+    pub raster: Raster,
+    /// In rows from the north; NaN where no site may stand.
+    pub values: Vec<f32>,
+}
+
+fn raster_fields<S: serde::Serializer>(raster: &Raster, serializer: S) -> Result<S::Ok, S::Error> {
+    serde_json::json!({ "bounds": raster.area, "width": raster.width, "height": raster.height }).serialize(serializer)
+}
+
+impl Alternative {
+    /// `None` if it needs no new site.
+    pub fn proposal(&self) -> Option<Proposal> {
+        (!self.sites.is_empty()).then(|| Proposal::Sites(self.sites.iter().map(|site| site.node.clone()).collect()))
+    }
+
+    pub fn harms(&self) -> bool {
+        self.delivery.is_some_and(|delivery| delivery.gain.is_clear() && delivery.gain.mean < -HARM)
+    }
+
+    fn effect(&self) -> String {
+        let Some(delivery) = self.delivery else { return String::new() };
+        match (delivery.gain.is_clear(), delivery.gain.mean > 0.0) {
+            (true, true) => format!("; under load that helps the mesh, taking delivery from {}", delivery.as_percent()),
+            (true, false) => {
+                format!("; under load that harms the mesh, taking delivery from {}", delivery.as_percent())
+            }
+            (false, _) => {
+                format!("; under load no change in delivery is measurable ({} points)", delivery.gain.as_points())
+            }
+        }
+    }
+}
+
+impl Heat {
+    pub fn describe(&self, value: f32, units: Units) -> String {
+        if self.is_area { units.area(value.into()) } else { format!("{}{}", (value * 10.0).round() / 10.0, self.unit) }
+    }
+}
+
+impl SiteReport {
+    /// `verdict` stands if there turn out to be no alternatives.
+    pub(super) fn new(search: &SiteSearch<'_>, verdict: String) -> Self {
+        Self {
+            units: search.context.units,
+            verdict,
+            notes: Vec::new(),
+            options: Vec::new(),
+            covered_before: None,
+            spot: None,
+            heat: None,
+            covered_ground: Vec::new(),
+        }
+    }
+
+    /// Whether it has anything to show on the ground.
+    pub fn has_map(&self) -> bool {
+        self.heat.is_some()
+            || !self.covered_ground.is_empty()
+            || self.options.iter().any(|option| !option.gained.is_empty())
+    }
+
+    /// Simulates the drafts, and puts any that harm the mesh last.
+    pub(super) fn confirm(mut self, search: &SiteSearch<'_>, drafts: Vec<Draft>) -> Result<Self> {
+        self.simulate(search, drafts, 1)?;
+        self.rank_by(|option| f64::from(option.harms()));
+        Ok(self)
+    }
+
+    /// The lowest first; equals keep their order.
+    pub(super) fn rank_by(&mut self, rank: impl Fn(&Alternative) -> f64) {
+        self.options.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+        self.options.truncate(OPTIONS);
+        self.adopt_first_verdict();
+    }
+
+    /// Makes the drafts its options, each compared with the plan as it is, at `effort` times the usual cost.
+    pub(super) fn simulate(&mut self, search: &SiteSearch<'_>, drafts: Vec<Draft>, effort: u64) -> Result<()> {
+        let context = search.context;
+        let networks = drafts.iter().map(|draft| draft.network(search)).collect::<Result<Vec<_>>>()?;
+        self.options = drafts.iter().zip(&networks).map(|(draft, network)| draft.alternative(network)).collect();
+        self.adopt_first_verdict();
+        if drafts.iter().all(|draft| draft.spots.is_empty()) {
+            return Ok(());
+        }
+        (context.on_draft)(self.sheet());
+        let before = Side::new(Arc::clone(search.network), context.seed, context.progress)?.remembering();
+        for (index, (draft, network)) in drafts.into_iter().zip(networks).enumerate() {
+            let after = Side::new(network, context.seed, context.progress)?;
+            let compared = Comparison::new([&before, &after]).complete(context, effort * TRIAL_WORK, drop)?;
+            let option = &mut self.options[index];
+            option.delivery = compared.delivery;
+            option.airtime_s = compared.airtime_s;
+            option.trials = compared.trials;
+            option.verdict = format!("{}{}.", draft.summary, option.effect());
+            self.adopt_first_verdict();
+            (context.on_draft)(self.sheet());
+        }
+        if self.options.iter().all(|option| option.delivery.is_none()) && !search.network.nodes.is_empty() {
+            self.notes
+                .push("The plan has no messages between its nodes, so there was nothing to try under load.".into());
+        }
+        Ok(())
+    }
+
+    fn adopt_first_verdict(&mut self) {
+        if let Some(best) = self.options.first() {
+            self.verdict.clone_from(&best.verdict);
+        }
+    }
+}
+
+/// The four questions share their tables, and each leaves some columns without a figure.
+fn drop_empty_figures(table: &mut Table) {
+    for column in (table.text_columns..table.headers.len()).rev() {
+        if table.rows.iter().all(|row| row.cells[column] == "-") {
+            table.headers.remove(column);
+            for row in &mut table.rows {
+                row.cells.remove(column);
+            }
+        }
+    }
+}
+
+impl Report for SiteReport {
+    fn sheet(&self) -> Sheet {
+        let units = self.units;
+        let numbered = || self.options.iter().zip(1..).map(|(option, number): (_, usize)| (option, number.to_string()));
+        let options = numbered().map(|(option, number)| {
+            let weakest = option.hops.iter().filter_map(|hop| hop.margin_db).map(|margin| margin.0).reduce(f64::min);
+            let cells = [
+                number,
+                option.sites.len().to_string(),
+                or_dash(option.covered.map(percent)),
+                or_dash(weakest.map(|margin| format!("{margin:.1}"))),
+                or_dash(option.delivery.map(|delivery| delivery.gain.as_points())),
+                or_dash(option.airtime_s.filter(|_| option.delivery.is_some()).map(|airtime| airtime.gain.signed())),
+            ];
+            (Vec::new(), cells)
+        });
+        let sites = numbered().flat_map(|(option, number)| {
+            option.sites.iter().map(move |site| {
+                let position = format!("{:.5}, {:.5}", site.lat, site.lon);
+                let ground = site.ground_m.map(|ground| format!("{:.0}", units.metres_or_feet(ground)));
+                let gain = site.gain.map(|gain| format!("+{:.1}", 100.0 * gain));
+                (
+                    Vec::new(),
+                    [
+                        number.clone(),
+                        site.name.clone(),
+                        position,
+                        or_dash(ground),
+                        units.mast_figure(site.height_m).to_string(),
+                        or_dash(gain),
+                    ],
+                )
+            })
+        });
+        let hops = numbered().flat_map(|(option, number)| {
+            option.hops.iter().map(move |hop| {
+                let distance = hop.distance_km.map(|km| units.km_or_miles(Metres::from_km(km)));
+                let [distance, margin] = [distance, hop.margin_db.map(|margin| margin.0)]
+                    .map(|figure| or_dash(figure.map(|figure| format!("{figure:.1}"))));
+                (Vec::new(), [number.clone(), hop.from.clone(), hop.to.clone(), distance, chance(hop.chance), margin])
+            })
+        });
+        let [ground, mast] = units.pick(["Ground, m", "Mast, m"], ["Ground, ft", "Mast, ft"]);
+        let mut tables = vec![
+            Table::new("Sites", ["Option", "Site", "Position", ground, mast, "Adds, points"], 3, sites),
+            Table::new("Hops", ["Option", "From", "To", units.pick("km", "mi"), "Chance", "Margin, dB"], 3, hops),
+            Table::new(
+                "Options",
+                ["Option", "New sites", "Covered", "Weakest hop, dB", "Delivery, points", "Airtime, s"],
+                1,
+                options,
+            ),
+        ];
+        tables.iter_mut().for_each(drop_empty_figures);
+        tables.extend(self.spot.iter().flat_map(|spot| spot.tables(units)));
+        Sheet {
+            headline: self.verdict.clone(),
+            notes: self.notes.clone(),
+            tables,
+            proposal: self.options.first().and_then(Alternative::proposal),
+            siting: Some(Arc::new(self.clone())),
+            ..Sheet::default()
+        }
+    }
+}

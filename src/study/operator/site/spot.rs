@@ -1,0 +1,342 @@
+//! What would a repeater at this spot do? And on what mast, and is there a better spot near by?
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::demand::{Demand, Target};
+use super::draft::Draft;
+use super::land::is_water;
+use super::odds::chance_of_any;
+use super::report::SiteReport;
+use super::search::{Linker, SiteSearch, Spot};
+use crate::error::{Error, Result};
+use crate::geo::{Area, LatLon, Outline};
+use crate::network::{Budget, GOOD_CHANCE, Network};
+use crate::propagation::Surroundings;
+use crate::study::graph::backbone::Backbone;
+use crate::study::operator::path::TALLEST_MAST_M;
+use crate::study::sheet::{Report, Table};
+use crate::study::wording::figures::hundredths;
+use crate::study::wording::{Named, figures};
+use crate::text::count_of;
+use crate::units::{Db, Metres, Units};
+
+pub const USUAL_WALK: Metres = Metres(500.0);
+pub const LONGEST_WALK: Metres = Metres::from_km(10.0);
+/// Coverage is counted this far to each side of the spot.
+const SURROUNDINGS: Metres = Metres::from_km(30.0);
+const CELLS: usize = 22_500;
+const SPOTS_ON_THE_WALK: usize = 140;
+/// A move is worth proposing if it adds this share to the area.
+const WORTH_THE_WALK: f64 = 0.03;
+/// No mast is proposed at this height or under it: a handheld would do.
+const HEAD_HEIGHT_M: u32 = 2;
+/// It is the one question that is about the simulation as much as about the ground.
+const EFFORT: u64 = 3;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SpotReport {
+    /// `None` if the model does not count them.
+    pub surroundings: Option<Surroundings>,
+    /// That it reaches the mesh both ways.
+    pub chance: f64,
+    /// The strongest first.
+    pub two_way: Vec<Reached>,
+    /// It hears them, and they do not hear it.
+    pub hears_only: Vec<Named>,
+    pub heard_only_by: Vec<Named>,
+    pub covers_km2: f64,
+    /// Of that, what no other repeater covers.
+    pub adds_km2: f64,
+    /// The lowest whole height that links both ways to the mesh, with a good chance.
+    pub lowest_mast_m: Option<u32>,
+    /// How many nodes it reaches both ways at 1 m, 2 m and so on.
+    pub reached_by_mast: Vec<usize>,
+    pub chance_by_mast: Vec<f64>,
+    pub better_spot: Option<LatLon>,
+}
+
+/// A node that the spot has a link with, both ways.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Reached {
+    #[serde(flatten)]
+    pub node: Named,
+    pub distance_km: f64,
+    pub chance: f64,
+    pub margin_db: f64,
+}
+
+pub fn area(position: LatLon, walk: Metres) -> Result<Area> {
+    if !(0.0..=LONGEST_WALK.0).contains(&walk.0) {
+        return Err(Error::BadInput(format!("the walk must be from 0 to {} m", LONGEST_WALK.0)));
+    }
+    Ok(Area::at(position).grown(SURROUNDINGS))
+}
+
+/// The nodes round about, and the islands that they belong to.
+struct Neighbours<'a> {
+    search: &'a SiteSearch<'a>,
+    spots: Vec<(usize, Spot)>,
+    island_of: Vec<usize>,
+    islands: Vec<Vec<usize>>,
+}
+
+impl<'a> Neighbours<'a> {
+    fn new(search: &'a SiteSearch<'a>) -> Self {
+        let network = search.network;
+        let islands = Backbone::of(search.network).islands();
+        let mut island_of = vec![0; network.nodes.len()];
+        for (island, nodes) in islands.iter().enumerate() {
+            for &node in nodes {
+                island_of[node] = island;
+            }
+        }
+        let spots = (0..network.nodes.len()).filter_map(|node| Some((node, Spot::of_node(network, node)?))).collect();
+        Self { search, spots, island_of, islands }
+    }
+
+    /// Those with at least this margin, the strongest first.
+    fn links_from(&self, spot: &Spot, least: Db) -> Vec<(usize, Budget)> {
+        let mut linker = Linker::new(self.search.network, least);
+        let mut links: Vec<_> =
+            self.spots.iter().filter_map(|(node, other)| Some((*node, linker.budget(other, spot)?))).collect();
+        links.sort_by(|a, b| b.1.margin().0.total_cmp(&a.1.margin().0));
+        links
+    }
+
+    fn reached_from(&self, spot: &Spot) -> Vec<usize> {
+        self.links_from(spot, self.search.rules.margin).into_iter().map(|(node, _)| node).collect()
+    }
+
+    /// That a site here reaches one of `mesh` both ways, or any node if that is empty.
+    fn chance_from(&self, spot: &Spot, mesh: &[usize]) -> f64 {
+        let network = self.search.network;
+        let links = self.links_from(spot, -network.depth - network.plan.links.fade_allowance_db);
+        let to_the_mesh = links.into_iter().filter(|(node, _)| mesh.is_empty() || mesh.contains(node));
+        chance_of_any(&network.plan.links, spot.station.doubt, to_the_mesh.map(|(_, budget)| budget))
+    }
+
+    /// How many nodes a site that reaches these would be joined to, and how many of those are not of the largest island among them.
+    fn joined(&self, reached: &[usize]) -> (usize, usize) {
+        let leads_on = |&&node: &&usize| {
+            self.search.network.nodes[node].settings.repeat || self.islands[self.island_of[node]].len() == 1
+        };
+        let islands: BTreeSet<usize> = reached.iter().filter(leads_on).map(|&node| self.island_of[node]).collect();
+        let sizes = || islands.iter().map(|&island| self.islands[island].len());
+        (sizes().sum(), sizes().skip(1).sum())
+    }
+
+    /// "adds 12 km² of coverage and links both ways with A, B".
+    fn describe(&self, reached: &[usize], adds_km2: f64) -> String {
+        let plan = &self.search.network.plan;
+        let area = self.search.context.units.area(adds_km2);
+        let adds = if adds_km2 > 0.0 { format!("adds {area} of coverage") } else { "adds no coverage".into() };
+        let names = Named::list(&Named::all(plan, reached.iter().copied()));
+        match (reached.len(), self.joined(reached).1) {
+            _ if self.spots.is_empty() => format!("covers {area}"),
+            (0, _) => format!("{adds} but links both ways with no node"),
+            (_, 0) => format!("{adds} and links both ways with {names}"),
+            (_, apart) => {
+                format!("{adds}, brings in {} now cut off, and links both ways with {names}", count_of(apart, "node"))
+            }
+        }
+    }
+}
+
+/// Whom the last node of `network` hears without being heard, and the reverse.
+fn one_way(network: &Network) -> [Vec<Named>; 2] {
+    let site = network.nodes.len() as u32 - 1;
+    let lone = || network.links().filter(|link| network.reverse(link).is_none());
+    [
+        Named::all(&network.plan, lone().filter(|link| link.to == site).map(|link| link.from as usize)),
+        Named::all(&network.plan, lone().filter(|link| link.from == site).map(|link| link.to as usize)),
+    ]
+}
+
+fn compass(bearing: f64) -> &'static str {
+    ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"]
+        [(bearing / 45.0).round() as usize % 8]
+}
+
+pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<SiteReport> {
+    let network = search.network;
+    let rules = search.rules;
+    let progress = search.context.progress;
+    let area = area(position, walk)?;
+    if network.plan.links.needs_terrain() && network.terrain.height_at(position).is_none() {
+        return Err(Error::Failed(format!("terrain is missing at {position}")));
+    }
+    if rules.bars(position) {
+        return Err(Error::BadInput(format!("{position} is in a no-go area")));
+    }
+    let neighbours = Neighbours::new(search);
+    let here = search.spot(position, None);
+    let relays: Vec<_> = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat).collect();
+    let ground = Demand::new(network, &Target::Area(Arc::new(Outline::of_area(area))), CELLS)?;
+    let unserved = ground.left_by(network, &relays, progress)?;
+    let mesh = search.mesh(&area);
+    let what = if mesh.is_empty() { "a node" } else { "the mesh" };
+    let draft = |opening: String, spot: &Spot| -> Result<_> {
+        let served = unserved.served_by(network, spot, progress)?;
+        let odds = (network.plan.links.needs_terrain() && !neighbours.spots.is_empty()).then(|| {
+            format!(" has a chance of {} to reach {what}. It", figures::chance(neighbours.chance_from(spot, &mesh)))
+        });
+        let does = neighbours.describe(&neighbours.reached_from(spot), unserved.weight_of(&served));
+        let summary = format!("{opening}{} {does}", odds.unwrap_or_default());
+        Ok(Draft { gained: unserved.ground_of(&served), ..Draft::new(summary, vec![spot.clone()]) })
+    };
+    let adds = |spot: &Spot| unserved.served_by(network, spot, progress).map(|served| unserved.weight_of(&served));
+    let reached = neighbours.reached_from(&here);
+    let adds_km2 = adds(&here)?;
+    let surroundings_of =
+        |spot: &Spot| Some(spot.station.surroundings).filter(|&all| network.plan.links.model().counts(all));
+    let amid =
+        |spot: &Spot| surroundings_of(spot).map(|all| format!(" with surroundings that are {all}")).unwrap_or_default();
+    let units = search.context.units;
+    let mast = |height: u32| units.length(Metres(height.into()));
+    let opening = format!("Here, on {} of mast{}, a repeater", units.mast(here.station.height), amid(&here));
+    let mut drafts = vec![draft(opening, &here)?];
+    (search.context.on_draft)(SiteReport::new(search, format!("{}.", drafts[0].summary)).sheet());
+    let mut report =
+        SiteReport { covered_ground: ground.ground_without(&unserved), ..SiteReport::new(search, String::new()) };
+
+    let tallest = rules.mast_limit.map_or(TALLEST_MAST_M, |limit| (limit.0 as u32).min(300));
+    let on_mast = |height: u32| search.spot(position, Some(Metres(height.into())));
+    let by_mast: Vec<_> =
+        (1..=tallest).into_par_iter().map(|height| neighbours.reached_from(&on_mast(height))).collect();
+    let chance_by_mast: Vec<_> =
+        (1..=tallest).into_par_iter().map(|height| neighbours.chance_from(&on_mast(height), &mesh)).collect();
+    let works = |&(height, reached): &(u32, &Vec<usize>)| {
+        chance_by_mast[height as usize - 1] >= GOOD_CHANCE
+            && reached.iter().any(|node| mesh.is_empty() || mesh.contains(node))
+    };
+    let lowest = (1..).zip(&by_mast).find(works);
+    report.notes.push(match lowest {
+        _ if neighbours.spots.is_empty() => {
+            "The plan has no other nodes. Import your mesh to see whom this spot reaches.".into()
+        }
+        Some((..=HEAD_HEIGHT_M, _)) => {
+            format!("Even at head height it is likely to reach {what} from here. A mast adds neighbours and coverage.")
+        }
+        Some((height, _)) => {
+            format!("The lowest mast with a good chance to reach {what} both ways is {}.", mast(height))
+        }
+        None => format!("No mast up to {} has a good chance to reach {what} both ways from here.", mast(tallest)),
+    });
+    if let Some((height, _)) =
+        lowest.filter(|&(height, _)| height > HEAD_HEIGHT_M && f64::from(height) != here.station.height.0)
+    {
+        drafts.push(draft(format!("On the lowest mast that works, {}, it", mast(height)), &on_mast(height))?);
+    }
+
+    let mut near = search.permitted().unwrap_or_else(|| {
+        if walk.0 > 0.0 { search.summits(Area::at(position).grown(walk), SPOTS_ON_THE_WALK) } else { Vec::new() }
+    });
+    near.retain(|spot| spot.distance_to(&here) <= walk);
+    let judge = |spot: &Spot| -> Result<_> {
+        let reached = neighbours.reached_from(spot);
+        let adds_km2 = adds(spot)?;
+        progress.advance(1);
+        Ok((neighbours.joined(&reached).0, adds_km2, reached))
+    };
+    progress.begin("Trying spots near by", near.len());
+    let judged = near.par_iter().map(judge).collect::<Result<Vec<_>>>()?;
+    let best = near
+        .iter()
+        .zip(judged)
+        .max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.len().cmp(&b.2.len())));
+    let to_beat = (neighbours.joined(&reached).0, adds_km2 * (1.0 + WORTH_THE_WALK), reached.len());
+    let better = best.filter(|(_, (joined, adds_km2, reached))| (*joined, *adds_km2, reached.len()) > to_beat);
+    if let Some((spot, _)) = &better {
+        let way = format!(
+            "{} to the {}",
+            units.length(spot.distance_to(&here)),
+            compass(position.bearing_to(spot.position()))
+        );
+        report.notes.push(format!("The best spot within {} is {way}, at {}.", units.length(walk), spot.position()));
+        drafts.insert(1, draft(format!("Moved {way}{}, it", amid(spot)), spot)?);
+    } else if walk.0 > 0.0 {
+        report.notes.push(format!("No spot within {} does clearly better.", units.length(walk)));
+    }
+
+    report.notes.extend(is_water(network, position).then(|| "The terrain suggests that this spot is on water.".into()));
+    report.notes.push(format!(
+        "Coverage is the land within {} each way where a handheld has a link both ways{}.",
+        units.distance(SURROUNDINGS, 0),
+        if ground.unknown > 0.0 {
+            format!("; terrain is missing for {} of it", units.area(ground.unknown))
+        } else {
+            String::new()
+        }
+    ));
+    let [hears_only, heard_only_by] = one_way(&*drafts[0].network(search)?);
+    let row = |(node, budget): (usize, Budget)| Reached {
+        node: Named::of(&network.plan, node),
+        distance_km: hundredths(
+            network.nodes[node].node.position.map_or(0.0, |there| there.distance_to(position).km()),
+        ),
+        chance: budget.chance(),
+        margin_db: hundredths(budget.margin().0),
+    };
+    report.spot = Some(SpotReport {
+        surroundings: surroundings_of(&here),
+        chance: neighbours.chance_from(&here, &mesh),
+        two_way: neighbours.links_from(&here, rules.margin).into_iter().map(row).collect(),
+        hears_only,
+        heard_only_by,
+        covers_km2: hundredths(ground.weight_of(&ground.served_by(network, &here, progress)?)),
+        adds_km2: hundredths(adds_km2),
+        lowest_mast_m: lowest.map(|(height, _)| height),
+        reached_by_mast: by_mast.iter().map(Vec::len).collect(),
+        chance_by_mast,
+        better_spot: better.map(|(spot, _)| spot.position()),
+    });
+    report.simulate(search, drafts, EFFORT)?;
+    Ok(report)
+}
+
+impl SpotReport {
+    pub(super) fn tables(&self, units: Units) -> [Table; 2] {
+        let kinds =
+            [(&self.hears_only, "It hears, but is not heard"), (&self.heard_only_by, "It is heard, but does not hear")];
+        let one_way = kinds.into_iter().flat_map(|(nodes, how)| {
+            nodes.iter().map(move |node| (vec![node.id], [node.name.as_str(), how, "-", "-", "-"].map(String::from)))
+        });
+        let both_ways = self.two_way.iter().map(|link| {
+            let distance = units.km_or_miles(Metres::from_km(link.distance_km));
+            let [distance, margin] = [distance, link.margin_db].map(|figure| format!("{figure:.1}"));
+            (
+                vec![link.node.id],
+                [link.node.name.clone(), "Both ways".into(), distance, figures::chance(link.chance), margin],
+            )
+        });
+        let counts = &self.reached_by_mast;
+        let steps = (0..counts.len()).filter(|&index| counts[index] != if index == 0 { 0 } else { counts[index - 1] });
+        [
+            Table::new(
+                "Whom it reaches",
+                ["Node", "Link", units.pick("km", "mi"), "Chance", "Margin, dB"],
+                2,
+                both_ways.chain(one_way),
+            ),
+            Table::new(
+                "Masts",
+                [units.pick("From, m", "From, ft"), "Nodes reached both ways", "Chance of the mesh"],
+                0,
+                steps.map(|index| {
+                    (
+                        Vec::new(),
+                        [
+                            format!("{:.0}", units.metres_or_feet(Metres(index as f64 + 1.0))),
+                            counts[index].to_string(),
+                            figures::chance(self.chance_by_mast[index]),
+                        ],
+                    )
+                }),
+            ),
+        ]
+    }
+}

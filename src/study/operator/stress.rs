@@ -1,0 +1,232 @@
+//! How much room is left?
+//!
+//! People's traffic is halved and doubled, and kept up: bursts, outages and a hard stop are left out.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::network::Network;
+use crate::plan::{DutyAtStart, MAX_SECONDS, Plan, TrafficKey, Value};
+use crate::study::interface::StudyContext;
+use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
+use crate::study::stats::Estimate;
+use crate::study::trials::WORK;
+use crate::study::trials::run::{NodeReport, Run, RunReport};
+use crate::study::wording::Named;
+
+/// The knee is where delivery has fallen to this share of what the lightest load gets.
+const KNEE_SHARE: f64 = 0.95;
+/// Loads double until delivery is below this share of it.
+const COLLAPSED_SHARE: f64 = 0.7;
+/// As powers of two: the lightest load, and the least and most that the heaviest can be.
+const LIGHTEST: i32 = -4;
+const HEAVIEST: [i32; 2] = [2, 10];
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct StressReport {
+    pub messages_per_hour: f64,
+    /// As a multiple of the plan's load; `None` if no load that was tried reaches it.
+    pub knee: Option<f64>,
+    pub first_to_saturate: Option<Saturation>,
+    pub loads: Vec<Load>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Load {
+    pub factor: f64,
+    pub trials: usize,
+    pub delivery: Estimate,
+    /// The node that is nearest its duty limit.
+    pub busiest: Saturation,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Saturation {
+    #[serde(flatten)]
+    pub node: Named,
+    pub factor: f64,
+    pub duty_percent: f64,
+    pub duty_limit_percent: f64,
+    pub is_at_limit: bool,
+}
+
+/// Multiplies each person's rates. A group's own rates follow.
+pub(super) fn scale_rates(plan: &mut Plan, factor: f64) {
+    let traffic = &mut plan.traffic;
+    for rate in [
+        &mut traffic.channel_per_hour,
+        &mut traffic.direct_per_hour,
+        &mut traffic.room_posts_per_hour,
+        &mut traffic.requests_per_hour,
+    ] {
+        *rate *= factor;
+    }
+    for group in &mut plan.groups {
+        for key in [TrafficKey::ChannelRate, TrafficKey::DirectRate, TrafficKey::RoomRate, TrafficKey::RequestRate] {
+            if let Some(&Value::Number(rate)) = group.traffic.get(key) {
+                group.traffic.set(key, Value::Number((rate * factor).min(3600.0))).expect("a rate within its range");
+            }
+        }
+    }
+}
+
+fn set_load(plan: &mut Plan, factor: f64) {
+    plan.bursts = Vec::new();
+    plan.outages = Vec::new();
+    plan.trial.hard_stop_s = None;
+    plan.trial.redraw_listed = true;
+    plan.trial.duty_at_start = DutyAtStart::Steady;
+    scale_rates(plan, factor);
+    let listed = plan.messages.iter().filter(|message| f64::from(message.at_ms) < 1000.0 * plan.trial.duration_s);
+    plan.messages = Arc::new(listed.flat_map(|message| vec![message.clone(); factor.max(1.0) as usize]).collect());
+    // A lighter load is the same messages over a longer time.
+    plan.trial.duration_s = (plan.trial.duration_s / factor.min(1.0)).min(16.0 * MAX_SECONDS);
+}
+
+fn load(factor: f64, report: &RunReport) -> Option<Load> {
+    let fullness = |node: &&NodeReport| node.duty_percent / node.duty_limit_percent + f64::from(node.duty_bound);
+    let node = report.nodes.iter().max_by(|a, b| fullness(a).total_cmp(&fullness(b)))?;
+    let busiest = Saturation {
+        node: Named { id: node.id, name: node.name.clone() },
+        factor,
+        duty_percent: node.duty_percent,
+        duty_limit_percent: node.duty_limit_percent,
+        is_at_limit: node.duty_bound,
+    };
+    Some(Load { factor, trials: report.trials, delivery: report.delivery?, busiest })
+}
+
+fn summarise(runs: &[(f64, Run)]) -> StressReport {
+    let reports: Vec<_> = runs.iter().filter_map(|(factor, run)| Some((*factor, run.report()?))).collect();
+    let loads: Vec<_> = reports.iter().filter_map(|(factor, report)| load(*factor, report)).collect();
+    // Every load is a multiple of the plan's, so all of them together measure it.
+    let (messages, hours) = reports.iter().fold((0.0, 0.0), |(messages, hours), (factor, report)| {
+        let trials = report.trials as f64;
+        (
+            messages + trials * (report.channel.messages + report.direct.messages),
+            hours + trials * factor * report.duration_s / 3600.0,
+        )
+    });
+    // The last crossing, so that a dip of noise is not taken for the knee.
+    let knee = loads.first().and_then(|lightest| {
+        let level = KNEE_SHARE * lightest.delivery.mean;
+        let last_good = loads.iter().rposition(|load| load.delivery.mean >= level)?;
+        let good = &loads[last_good];
+        let bad = loads.get(last_good + 1)?;
+        let share = (good.delivery.mean - level) / (good.delivery.mean - bad.delivery.mean);
+        Some(good.factor + share * (bad.factor - good.factor))
+    });
+    let first = loads.iter().find(|load| load.busiest.is_at_limit).or(loads.last());
+    StressReport {
+        messages_per_hour: messages / hours,
+        knee,
+        first_to_saturate: first.map(|load| load.busiest.clone()),
+        loads,
+    }
+}
+
+pub fn stress(network: &Network, context: &StudyContext<'_>) -> Result<StressReport> {
+    stress_within(network, context, WORK)
+}
+
+pub(super) fn stress_within(network: &Network, context: &StudyContext<'_>, work: u64) -> Result<StressReport> {
+    let mut runs: Vec<(f64, Run)> = Vec::new();
+    for power in LIGHTEST..=HEAVIEST[1] {
+        let factor = 2_f64.powi(power);
+        let run = match Run::until_sharp(context.edited(network, |plan| set_load(plan, factor))?, work / 200, context) {
+            // The load has passed the limit on a trial's size.
+            Err(Error::BadInput(_)) if power > 0 => break,
+            run => run?,
+        };
+        let delivery = run
+            .delivery()
+            .ok_or_else(|| Error::BadInput("no message has an audience, so there is no load to vary".into()))?;
+        let lightest = runs.first().and_then(|(_, run)| run.delivery()).unwrap_or(delivery);
+        runs.push((factor, run));
+        if power >= HEAVIEST[0] && delivery.mean <= COLLAPSED_SHARE * lightest.mean {
+            break;
+        }
+    }
+    let share = work / 2 / runs.len() as u64;
+    for index in 0..runs.len() {
+        (context.on_draft)(summarise(&runs).sheet());
+        runs[index].1.continue_until_sharp(share, context)?;
+    }
+    Ok(summarise(&runs))
+}
+
+/// To two figures, which is as well as a knee is known.
+pub(super) fn roughly(value: f64) -> String {
+    let step = 10_f64.powf(value.max(1e-3).log10().floor() - 1.0);
+    format!("{:.*}", (-step.log10()).max(0.0).round() as usize, (value / step).round() * step)
+}
+
+impl Report for StressReport {
+    fn sheet(&self) -> Sheet {
+        let now = self.messages_per_hour;
+        let headline = match self.knee {
+            Some(knee) if knee >= 1.0 => format!(
+                "There is room for {} times today's load: delivery starts to fall at {} messages an hour, and you are at {}.",
+                roughly(knee),
+                roughly(knee * now),
+                roughly(now)
+            ),
+            Some(knee) => format!(
+                "The mesh is past its knee: delivery starts to fall at {} messages an hour, and you are at {}.",
+                roughly(knee * now),
+                roughly(now)
+            ),
+            None => "Delivery does not fall at any load that was tried.".into(),
+        };
+        let saturation = self.first_to_saturate.iter().map(|first| match first.is_at_limit {
+            true => format!(
+                "{} is the first to reach its duty limit of {}%, by {} messages an hour.",
+                first.node.name,
+                first.duty_limit_percent,
+                roughly(first.factor * now)
+            ),
+            false => format!(
+                "No node reaches its duty limit before collisions take over; {} comes nearest.",
+                first.node.name
+            ),
+        });
+        let rows = self.loads.iter().map(|load| {
+            let multiple =
+                if load.factor < 1.0 { format!("1/{}", 1.0 / load.factor) } else { format!("{}×", load.factor) };
+            let cells = [
+                if load.factor == 1.0 { "You are here".into() } else { multiple },
+                load.busiest.node.name.clone(),
+                format!("{:.1}", load.busiest.duty_percent),
+                roughly(load.factor * now),
+                load.delivery.as_percent(),
+            ];
+            (vec![load.busiest.node.id], cells)
+        });
+        Sheet {
+            headline,
+            notes: saturation
+                .chain(["The knee is where delivery is 95% of what a sixteenth of the load gets.".into()])
+                .collect(),
+            charts: vec![Chart {
+                title: "Delivery against load",
+                across: "Messages an hour",
+                up: "Delivery, %",
+                is_logarithmic: true,
+                series: vec![Series::line(
+                    "Delivery",
+                    self.loads.iter().map(|load| (load.factor * now, load.delivery.times(100.0))),
+                )],
+                marks: [("You are here", now)].into_iter().chain(self.knee.map(|knee| ("Knee", knee * now))).collect(),
+            }],
+            tables: vec![Table::new(
+                "Delivery against load",
+                ["Load", "Busiest node", "Its duty, %", "Messages an hour", "Delivery"],
+                2,
+                rows,
+            )],
+            ..Sheet::default()
+        }
+    }
+}

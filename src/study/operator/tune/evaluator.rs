@@ -1,0 +1,168 @@
+//! Runs candidate settings, and keeps count of the budget.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use super::levers::Knob;
+use crate::error::Result;
+use crate::keyed::{Key, Purpose};
+use crate::network::Network;
+use crate::progress::Progress;
+use crate::sim::{Scenario, Tally, Totals, Without, simulator};
+use crate::study::interface::StudyContext;
+use crate::study::proposal::Proposal;
+
+/// Trials are split into this many parts, for the threads and for intervals.
+pub const PARTS: usize = 16;
+
+/// For each knob, which of its levels it is at.
+pub type Levels = Vec<usize>;
+
+#[derive(Clone, Copy)]
+pub enum Budget {
+    Seconds(f64),
+    /// The answer then depends on the seed alone.
+    Trials(usize),
+}
+
+pub struct Evaluator<'a> {
+    pub network: Arc<Network>,
+    pub scenario: Scenario,
+    pub screen: Option<Scenario>,
+    pub knobs: Vec<Knob>,
+    pub context: StudyContext<'a>,
+    budget: Budget,
+    started: Instant,
+    /// When trials began, after what had to be prepared.
+    first_trial: Instant,
+    ran: AtomicUsize,
+    drawn: AtomicUsize,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(network: Arc<Network>, budget: Budget, started: Instant, context: StudyContext<'a>) -> Result<Self> {
+        let scenario = Scenario::new(&network, Without::default(), context.progress)?;
+        let (ran, drawn) = Default::default();
+        Ok(Self {
+            network,
+            scenario,
+            screen: None,
+            knobs: Vec::new(),
+            context,
+            budget,
+            started,
+            first_trial: Instant::now(),
+            ran,
+            drawn,
+        })
+    }
+
+    pub fn trials_run(&self) -> usize {
+        self.ran.load(Relaxed)
+    }
+
+    pub fn count(&self, trials: usize) {
+        self.ran.fetch_add(trials, Relaxed);
+    }
+
+    /// The share of the budget that is gone.
+    pub fn spent(&self) -> f64 {
+        match self.budget {
+            Budget::Seconds(seconds) => self.started.elapsed().as_secs_f64() / seconds,
+            Budget::Trials(trials) => self.trials_run() as f64 / trials as f64,
+        }
+    }
+
+    pub fn trials_per_second(&self) -> f64 {
+        self.trials_run() as f64 / self.first_trial.elapsed().as_secs_f64()
+    }
+
+    /// How many trials this share of the budget buys; at least two.
+    pub fn trials_in(&self, share: f64) -> usize {
+        let all = match self.budget {
+            Budget::Seconds(seconds) => seconds * self.trials_per_second(),
+            Budget::Trials(trials) => trials as f64,
+        };
+        ((share * all) as usize).max(2)
+    }
+
+    /// The numbers of trials that nothing has seen yet.
+    pub fn fresh(&self, trials: usize) -> Range<usize> {
+        let first = self.drawn.fetch_add(trials, Relaxed);
+        first..first + trials
+    }
+
+    /// No other study draws from this stream, so the hold-out is new to the search.
+    pub fn key(&self, trial: usize) -> Key {
+        Key::for_trial(self.context.seed, trial as u64).to(Purpose::Search)
+    }
+
+    pub fn present(&self) -> Levels {
+        self.knobs.iter().map(|knob| knob.present).collect()
+    }
+
+    pub fn changes<'b>(&'b self, levels: &'b Levels) -> impl Iterator<Item = (usize, &'b Knob, f64)> {
+        let changed = self.knobs.iter().zip(levels).enumerate().filter(|(_, (knob, level))| **level != knob.present);
+        changed.map(|(index, (knob, &level))| (index, knob, knob.levels[level]))
+    }
+
+    pub fn proposal(&self, levels: &Levels) -> Proposal {
+        let setting = |(_, knob, value): (usize, &Knob, f64)| {
+            (self.network.nodes[knob.node].node.id, knob.lever.key(), knob.lever.value(value))
+        };
+        Proposal::Settings(self.changes(levels).map(setting).collect())
+    }
+
+    /// On the cheaper model, if there is one and it can take these levels.
+    pub fn screened_with(&self, levels: &Levels) -> Result<Scenario> {
+        let retuned = |mut scenario: Scenario| {
+            self.changes(levels)
+                .all(|(_, knob, value)| scenario.retune(knob.node, knob.lever.key(), value))
+                .then_some(scenario)
+        };
+        self.screen.clone().and_then(retuned).map_or_else(|| self.scenario_with(levels), Ok)
+    }
+
+    pub fn scenario_with(&self, levels: &Levels) -> Result<Scenario> {
+        let mut scenario = self.scenario.clone();
+        if self.changes(levels).all(|(_, knob, value)| scenario.retune(knob.node, knob.lever.key(), value)) {
+            return Ok(scenario);
+        }
+        let context = StudyContext { progress: &Progress::default(), ..self.context };
+        let network = super::applied(&self.network, &self.proposal(levels), &context)?;
+        Scenario::new(&network, Without::default(), self.context.progress)
+    }
+
+    /// On this thread.
+    pub fn run(&self, scenario: &Scenario, trials: Range<usize>) -> Result<Totals> {
+        self.context.progress.check()?;
+        let mut simulator = simulator(scenario, Tally::new(scenario), self.context.progress);
+        self.count(trials.len());
+        trials.into_iter().try_for_each(|trial| simulator.run(self.key(trial)))?;
+        Ok(std::mem::take(&mut simulator.recorder().totals))
+    }
+
+    /// Each part's totals, with its number of trials.
+    pub fn run_parts(&self, scenario: &Scenario, trials: &Range<usize>) -> Result<Vec<(Totals, usize)>> {
+        let (parts, edge) =
+            (PARTS.min(trials.len()), |part: usize, parts: usize| trials.start + trials.len() * part / parts);
+        let part = |part| edge(part, parts)..edge(part + 1, parts);
+        (0..parts).into_par_iter().map(part).map(|part| Ok((self.run(scenario, part.clone())?, part.len()))).collect()
+    }
+
+    pub fn measure(&self, levels: &Levels, trials: &Range<usize>) -> Result<Vec<(Totals, usize)>> {
+        self.run_parts(&self.scenario_with(levels)?, trials)
+    }
+}
+
+pub fn merged(parts: &[(Totals, usize)]) -> Totals {
+    let mut all = Totals::default();
+    for (totals, _) in parts {
+        all.merge(totals);
+    }
+    all
+}

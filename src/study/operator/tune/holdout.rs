@@ -1,0 +1,226 @@
+//! Chooses how many changes to keep, and judges them on trials that the search never saw.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::evaluator::merged;
+use super::guard::breach;
+use super::report::{Holdout, RankedChange, Shortlist, TuneReport};
+use super::{Search, applied};
+use crate::error::Result;
+use crate::keyed::{Key, Purpose};
+use crate::network::Network;
+use crate::plan::{ChannelModel, Plan};
+use crate::progress::Progress;
+use crate::study::interface::StudyContext;
+use crate::study::proposal::Proposal;
+use crate::study::proposal::changes::script;
+use crate::study::stats::Change;
+use crate::study::trials::compare::{CompareReport, Comparison, Side, paired};
+use crate::study::wording::Named;
+use crate::text::count_of;
+use crate::units::Db;
+
+const HOLDOUT_TRIALS: usize = 2000;
+/// Both plans, under the plan's channel in full and under each of two variations by half.
+const RUNS_PER_TRIAL: usize = 4;
+const LARGEST_SHARE: f64 = 0.25;
+/// A shorter list is preferred if it gives up no more than this share of the gain.
+const SPARED_GAIN: f64 = 0.03;
+/// Less is not worth a login.
+const MIN_GAIN: f64 = 0.002;
+/// What logging in to every node must gain on top of that, and to fewer in proportion.
+const GAIN_FOR_ALL_LOGINS: f64 = 0.01;
+/// How far link strengths are thrown, and how many times.
+pub const PERTURBATION: Db = Db(3.0);
+const PERTURBED_MESHES: u32 = 8;
+
+fn perturb(plan: &mut Plan, network: &Network, draw: u32) {
+    let links = &mut plan.links;
+    links.shadowing_db.0 = links.shadowing_db.0.hypot(PERTURBATION.0);
+    links.shadowing_seed = links.shadowing_seed.wrapping_add(draw);
+    for link in Arc::make_mut(&mut plan.observed_links) {
+        let key = Key::fixed(Purpose::Search)
+            .with(draw.into())
+            .with(link.from.min(link.to).0.into())
+            .with(link.from.max(link.to).0.into());
+        let ends = network.index_of(link.from).zip(network.index_of(link.to));
+        if let Some((from, to)) = ends
+            && let Some(signal) = network.signal(from, to)
+        {
+            let as_observed = f64::from(signal.snr_db) - network.gain_since_observed([from, to]).0;
+            link.snr_db = Some(as_observed + PERTURBATION.0 * key.standard_normal());
+        }
+    }
+}
+
+fn effect(network: &Arc<Network>, proposal: &Proposal, context: &StudyContext<'_>) -> Result<CompareReport> {
+    paired([Arc::clone(network), applied(network, proposal, context)?], context, 0, drop)
+}
+
+impl Search<'_> {
+    pub(super) fn holdout_share(&self) -> f64 {
+        ((RUNS_PER_TRIAL * HOLDOUT_TRIALS) as f64 / self.evaluator.trials_in(1.0) as f64).min(LARGEST_SHARE)
+    }
+
+    /// Tries ever shorter lists of the best changes, and keeps the shortest that breaks no limit and loses little.
+    pub(super) fn shorten(&mut self, share: f64) -> Result<()> {
+        let evaluator = &self.evaluator;
+        let all = self.ranked.len();
+        let mut shortlists = Vec::new();
+        let mut counts: Vec<usize> = [100, 80, 60, 40, 20, 8].map(|percent| (all * percent).div_ceil(100)).into();
+        counts.dedup();
+        let progress = evaluator.context.progress;
+        let trials = evaluator.trials_in(share / 10.0).clamp(8, 4 * HOLDOUT_TRIALS);
+        progress.begin("Choosing the changes that matter", trials * counts.len());
+        let side = |network| Side::new(network, evaluator.key(0).bits(), progress);
+        let before = side(Arc::clone(&evaluator.network))?.remembering();
+        let mut longest: Option<(Side, f64)> = None;
+        let mut kept = evaluator.present();
+        for levels in counts.into_iter().filter(|&count| count > 0).map(|count| self.first_changes(count)) {
+            // On a mesh so large that even the fewest trials overran the budget, one list is all there is time for.
+            if !shortlists.is_empty() && evaluator.spent() > 1.0 {
+                break;
+            }
+            let quiet = StudyContext { progress: &Progress::default(), ..evaluator.context };
+            let after = side(applied(&evaluator.network, &evaluator.proposal(&levels), &quiet)?)?.remembering();
+            let against = |other: &Side| {
+                let mut comparison = Comparison::new([other, &after]);
+                comparison.run_until(trials, progress).map(|()| comparison.report())
+            };
+            let effect = against(&before)?;
+            evaluator.count(trials);
+            let Some(gain) = effect.delivery_difference else { continue };
+            let few = evaluator.fresh(trials / 2);
+            let is_legal = !self.objective.is_over_duty(&merged(&evaluator.measure(&levels, &few)?), few.len());
+            let is_within_limits = is_legal && breach(&effect, self.options).is_none();
+            shortlists.push(Shortlist { changes: evaluator.changes(&levels).count(), gain, is_within_limits });
+            match &longest {
+                _ if !is_within_limits => {}
+                None => {
+                    longest = Some((after, gain.mean));
+                    kept = levels;
+                }
+                // Beyond doubt, or the pick among several lists would go by their luck.
+                Some((longest, whole_gain)) => {
+                    let least =
+                        against(longest)?.delivery_difference.and_then(|change| Some(change.mean - change.ci95?));
+                    if least.is_some_and(|least| least >= -SPARED_GAIN * whole_gain) {
+                        kept = levels;
+                    }
+                }
+            }
+        }
+        self.levels = kept;
+        self.report.shortlists = shortlists;
+        Ok(())
+    }
+
+    fn hold_out(&self, proposal: &Proposal) -> Result<Option<Holdout>> {
+        let evaluator = &self.evaluator;
+        let unstoppable = Progress::default();
+        let affordable = match evaluator.context.progress.is_cancelled() {
+            true => evaluator.trials_per_second() as usize,
+            false => evaluator.trials_in(self.holdout_share()),
+        };
+        let trials = (affordable / RUNS_PER_TRIAL).clamp(8, HOLDOUT_TRIALS);
+        evaluator.context.progress.begin("Checking on fresh trials", 0);
+        let context = StudyContext { trials: Some(trials), progress: &unstoppable, ..evaluator.context };
+        let main = effect(&evaluator.network, proposal, &context)?;
+        let Some(delivery) = main.delivery else { return Ok(None) };
+
+        let other_model = match evaluator.network.plan.channel.model {
+            ChannelModel::Physical => ChannelModel::Classic,
+            ChannelModel::Classic | ChannelModel::Sum => ChannelModel::Physical,
+        };
+        let mut holdout = Holdout { delivery, other_model, other_channel: None, perturbed_links: None, detail: main };
+        // The other checks take as long again, and could only add objections.
+        if self.objection(&holdout).is_some() {
+            return Ok(Some(holdout));
+        }
+        let other = context.edited(&evaluator.network, |plan| plan.channel.model = other_model)?;
+        holdout.other_channel =
+            effect(&other, proposal, &StudyContext { trials: Some(trials / 2), ..context })?.delivery;
+        let mut perturbed = Vec::new();
+        for draw in 1..=PERTURBED_MESHES {
+            let seed = context.seed.wrapping_add(draw.into());
+            let trials = Some((trials / 2).div_ceil(PERTURBED_MESHES as usize));
+            let mesh = context.edited(&evaluator.network, |plan| perturb(plan, &evaluator.network, draw))?;
+            let change = effect(&mesh, proposal, &StudyContext { seed, trials, ..context })?.delivery;
+            perturbed.extend(change.map(|change| ([change.before.mean, change.after.mean], 1.0)));
+        }
+        holdout.perturbed_links = Change::of_ratios(perturbed.into_iter());
+        Ok(Some(holdout))
+    }
+
+    /// Why the hold-out does not bear the changes out, if it does not.
+    fn objection(&self, holdout: &Holdout) -> Option<String> {
+        let gain = holdout.delivery.gain;
+        let is_worse =
+            |change: Option<Change>| change.is_some_and(|change| change.gain.mean < 0.0 && change.gain.is_clear());
+        let logins = self.evaluator.changes(&self.levels).map(|(_, knob, _)| knob.node).collect::<BTreeSet<_>>().len();
+        let worth_the_work = MIN_GAIN + GAIN_FOR_ALL_LOGINS * logins as f64 / self.evaluator.network.nodes.len() as f64;
+        let doubts = [
+            (
+                gain.mean < MIN_GAIN || !gain.is_clear(),
+                "on fresh trials the best settings found gain nothing that can be measured",
+            ),
+            (
+                gain.mean < worth_the_work,
+                "the best settings found gain too little for the number of repeaters to be changed",
+            ),
+            (
+                is_worse(holdout.other_channel),
+                "the best settings found lose under the other channel model, so their gain may be this model's quirk",
+            ),
+            (
+                is_worse(holdout.perturbed_links),
+                "the best settings found lose if the links are a little stronger or weaker than planned",
+            ),
+        ];
+        doubts
+            .into_iter()
+            .find(|(applies, _)| *applies)
+            .map(|(_, doubt)| doubt.into())
+            .or_else(|| breach(&holdout.detail, self.options))
+    }
+
+    pub(super) fn conclude(self) -> Result<TuneReport> {
+        let evaluator = &self.evaluator;
+        let proposal = self.evaluator.proposal(&self.levels);
+        let holdout = self.hold_out(&proposal)?;
+        let objection = match &holdout {
+            _ if evaluator.knobs.is_empty() => {
+                Some("these levers and limits leave no setting that could be changed".into())
+            }
+            _ if evaluator.changes(&self.levels).count() == 0 => {
+                Some(format!("{} found no gain within the limits", count_of(evaluator.trials_run(), "trial")))
+            }
+            Some(holdout) => self.objection(holdout),
+            None => Some("the fresh trials had no message to judge by".into()),
+        };
+        let mut report = TuneReport { trials: evaluator.trials_run(), holdout, objection, ..self.report.clone() };
+        if report.objection.is_some() {
+            return Ok(report);
+        }
+        let plan = &evaluator.network.plan;
+        let mut changed_nodes = BTreeSet::new();
+        for &(index, worth) in &self.ranked {
+            let knob = &evaluator.knobs[index];
+            let [from, to] = [knob.present, self.levels[index]].map(|level| knob.levels[level]);
+            if from == to {
+                continue;
+            }
+            let settings = &evaluator.network.nodes[knob.node].settings;
+            let command = knob.lever.command(settings, to).expect("only levels that have a command are tried");
+            let node = Named::of(plan, knob.node);
+            report.commands.push(format!("{}: {command}", node.name));
+            report.changes.push(RankedChange { node, lever: knob.lever, from, to, command, worth });
+            changed_nodes.insert(knob.node);
+        }
+        let mut tuned = Plan::clone(plan);
+        proposal.apply(&mut tuned).expect("every level is within its setting's range");
+        let repeaters = changed_nodes.into_iter().filter_map(|node| script(plan, &tuned, node)).collect();
+        Ok(TuneReport { repeaters, proposal: Some(proposal), ..report })
+    }
+}

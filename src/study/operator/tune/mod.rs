@@ -1,0 +1,235 @@
+//! Which settings should each repeater use?
+//!
+//! A race of [`policies`] gives the start, [`climb`] and [`moves`] improve on it, and the shortest list
+//! of changes that keeps the gain is chosen. Only a [`holdout`] on trials that none of them saw decides
+//! whether anything is recommended. Times and senders are drawn afresh in every trial throughout.
+
+mod climb;
+mod evaluator;
+mod guard;
+mod holdout;
+mod levers;
+mod moves;
+mod objective;
+mod policies;
+mod recheck;
+mod report;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use levers::Lever;
+use rayon::prelude::*;
+pub use recheck::recheck;
+pub use report::TuneReport;
+
+use self::guard::Structure;
+use self::objective::{Objective, meant, reads};
+use super::tune::evaluator::{Budget, Evaluator, Levels, merged};
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::network::{Network, ResolvedNode};
+use crate::plan::{NodeId, Plan};
+use crate::sim::Totals;
+use crate::study::interface::StudyContext;
+use crate::study::proposal::Proposal;
+use crate::study::sheet::Report;
+use crate::study::stats::Estimate;
+use crate::study::trials::levels::Level;
+use crate::study::wording::Named;
+
+const CHOOSING_TRIALS: f64 = 8000.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    pub levers: Vec<Lever>,
+    /// The repeaters that may be changed; all, if it is empty.
+    pub only: Vec<NodeId>,
+    pub seconds: f64,
+    pub max_changes: Option<usize>,
+    pub min_hops: u8,
+    /// Of the delivery to any one node.
+    pub max_loss_points: f64,
+    /// By how much the 95th percentile of latency may grow.
+    pub slower_percent: f64,
+    pub allows_coverage_loss: bool,
+    pub allows_single_points: bool,
+    /// The cheaper model that the climb runs on. All that decides what is recommended still runs on the plan's own.
+    pub screen: Option<Level>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            levers: Lever::ALL.into(),
+            only: Vec::new(),
+            seconds: 30.0,
+            max_changes: None,
+            min_hops: 8,
+            max_loss_points: 5.0,
+            slower_percent: 0.0,
+            allows_coverage_loss: false,
+            allows_single_points: false,
+            screen: None,
+        }
+    }
+}
+
+impl Options {
+    pub const SECONDS: [f64; 2] = [1.0, 86_400.0];
+    pub const SLOWER_PERCENT: [f64; 2] = [0.0, 10_000.0];
+
+    pub fn guards_coverage(&self) -> bool {
+        !self.allows_coverage_loss && self.levers.iter().any(|lever| matches!(lever, Lever::Repeat | Lever::TxPower))
+    }
+}
+
+struct Search<'a> {
+    evaluator: Evaluator<'a>,
+    options: &'a Options,
+    structure: Structure,
+    objective: Objective,
+    /// The best so far.
+    levels: Levels,
+    /// What single moves gained, by knob.
+    confirmed: BTreeMap<usize, Estimate>,
+    /// What each change is worth in delivery, the most valuable first.
+    ranked: Vec<(usize, Option<Estimate>)>,
+    report: TuneReport,
+}
+
+fn applied(network: &Network, proposal: &Proposal, context: &StudyContext<'_>) -> Result<Arc<Network>> {
+    context.edited(network, |plan| proposal.apply(plan).expect("every level is within its setting's range"))
+}
+
+/// Leaves nothing about the senders for a search to fit: the same load, from anyone at any time.
+fn spread_traffic(plan: &mut Plan) {
+    plan.trial.redraw_listed = true;
+}
+
+/// With `inquiry.trials`, that many trials are the budget in place of the seconds. If it is cancelled, the
+/// best so far gets a short hold-out and is reported.
+pub fn tune(network: &Network, options: &Options, context: &StudyContext<'_>) -> Result<TuneReport> {
+    let mut search = Search::new(network, options, context)?;
+    search.evaluator.screen =
+        options.screen.map(|level| level.scenario(&search.evaluator.network, context.progress)).transpose()?;
+    match search.improve() {
+        Err(Error::Cancelled) => search.keep_within_limits(),
+        other => other?,
+    }
+    search.conclude()
+}
+
+impl<'a> Search<'a> {
+    fn new(network: &Network, options: &'a Options, context: &StudyContext<'a>) -> Result<Self> {
+        network.plan.require_meshcore("tuning")?;
+        let started = Instant::now();
+        let network = context.edited(network, spread_traffic)?;
+        let structure = Structure::new(&network, options, context.progress)?;
+        let budget = context.trials.map_or(Budget::Seconds(options.seconds), Budget::Trials);
+        let mut evaluator = Evaluator::new(network, budget, started, *context)?;
+        evaluator.context.progress.begin("Measuring the plan as it is", 0);
+        let mut parts = Vec::new();
+        while parts.is_empty() || (evaluator.spent() < 0.02 && evaluator.trials_run() < 4000) {
+            parts.extend(
+                evaluator.run_parts(&evaluator.scenario, &evaluator.fresh(evaluator.trials_run().clamp(8, 500)))?,
+            );
+        }
+        let baseline = merged(&parts);
+        let trials = evaluator.trials_run();
+        if meant(&baseline) == 0.0 {
+            return Err(Error::BadInput("no message has an audience, so there is no delivery to improve".into()));
+        }
+        let knobs = levers::knobs(&evaluator.network, &options.levers, &options.only, options.min_hops, &baseline);
+        let can_move = |knob: &levers::Knob| {
+            structure.allows(&evaluator.network, [(knob, knob.present.saturating_sub(1))].into_iter())
+        };
+        evaluator.knobs = knobs.into_par_iter().filter(can_move).collect();
+        let objective =
+            Objective::new(&baseline, trials, guard::airtime_limits(&evaluator.network, &baseline, trials), options);
+        let network = &evaluator.network;
+        let tunable = || levers::tunable(network, &options.only);
+        let has_unknown_power = |&(_, node): &(usize, &ResolvedNode)| {
+            options.levers.contains(&Lever::TxPower) && !levers::is_power_known(&network.plan, node)
+        };
+        let report = TuneReport {
+            is_coverage_unknown: tunable().any(|(node, _)| structure.is_coverage_unknown(network, node)),
+            unknown_power: Named::all(&network.plan, tunable().filter(has_unknown_power).map(|(node, _)| node)),
+            ..TuneReport::default()
+        };
+        let mut search = Self {
+            levels: evaluator.present(),
+            evaluator,
+            options,
+            structure,
+            objective,
+            confirmed: BTreeMap::new(),
+            ranked: Vec::new(),
+            report,
+        };
+        search.review(&parts);
+        Ok(search)
+    }
+
+    fn is_sound(&self, levels: &Levels) -> bool {
+        self.structure.allows(&self.evaluator.network, self.evaluator.knobs.iter().zip(levels.iter().copied()))
+    }
+
+    /// Takes note of fresh trials of the best so far.
+    fn review(&mut self, parts: &[(Totals, usize)]) {
+        self.objective.reprice(&merged(parts), parts.iter().map(|(_, trials)| trials).sum());
+        let delivery = Estimate::of_ratio(parts.iter().map(|(totals, _)| (reads(totals), meant(totals))));
+        self.report.convergence.extend(delivery.map(|delivery| (self.evaluator.trials_run(), delivery)));
+        let context = &self.evaluator.context;
+        context.progress.begin("Tuning", 1000);
+        context.progress.advance((1000.0 * self.evaluator.spent()) as usize);
+        (context.on_draft)(self.report.sheet());
+    }
+
+    fn improve(&mut self) -> Result<()> {
+        if self.evaluator.knobs.is_empty() {
+            return Ok(());
+        }
+        let all = 1.0 - self.holdout_share();
+        (self.report.policies, self.levels) = policies::race(&self.evaluator, &self.objective, 0.04)?;
+        let is_quick = |search: &Self, index: usize| search.evaluator.knobs[index].lever.is_quick();
+        let mut free: Vec<usize> = (0..self.evaluator.knobs.len()).filter(|&index| is_quick(self, index)).collect();
+        if let Some(most) = self.options.max_changes {
+            self.climb(&free, 0.4 * all)?;
+            self.ranked = self.appraise(0.2 * all)?;
+            self.levels = self.first_changes(most);
+            free = self.ranked.iter().take(most).map(|&(index, _)| index).collect();
+        }
+        // Choosing among changes needs only so many trials, and the climb can use all the rest.
+        let choosing = (CHOOSING_TRIALS / self.evaluator.trials_in(1.0) as f64).min(0.07 * all);
+        self.climb(&free, all - 3.0 * choosing)?;
+        self.try_moves(all - 2.0 * choosing)?;
+        self.ranked = self.appraise(choosing)?;
+        self.shorten(choosing)
+    }
+
+    /// The best so far, with only its `count` most valuable changes.
+    fn first_changes(&self, count: usize) -> Levels {
+        let mut levels = self.evaluator.present();
+        for &(index, _) in self.ranked.iter().take(count) {
+            levels[index] = self.levels[index];
+            // Turning one repeater off can be safe only because another is off too.
+            if matches!(self.evaluator.knobs[index].lever, Lever::Repeat | Lever::TxPower) && !self.is_sound(&levels) {
+                levels[index] = self.evaluator.knobs[index].present;
+            }
+        }
+        levels
+    }
+
+    /// For a search that was cut short: changes not yet ranked go by their size.
+    fn keep_within_limits(&mut self) {
+        let size = |index: usize| {
+            100 * self.levels[index].abs_diff(self.evaluator.knobs[index].present) / self.evaluator.knobs[index].top()
+        };
+        let mut changes: Vec<usize> = self.evaluator.changes(&self.levels).map(|(index, ..)| index).collect();
+        changes.sort_by_key(|&index| std::cmp::Reverse(size(index)));
+        self.ranked = changes.into_iter().map(|index| (index, None)).collect();
+        self.levels = self.first_changes(self.options.max_changes.unwrap_or(usize::MAX));
+    }
+}

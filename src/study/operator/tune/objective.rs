@@ -1,0 +1,111 @@
+//! What the search climbs: delivery, with a price on each limit that is being pressed.
+//!
+//! The prices are Lagrange multipliers. They rise while a limit is near and fall back once it is not,
+//! so a gain is given up only where a limit needs it.
+
+use super::Options;
+use super::guard::AirtimeLimit;
+use crate::sim::{NodeTally, Totals};
+use crate::units::Time;
+
+/// The search aims this far inside each limit, so that noise does not carry it over.
+const LOSS_AIM: f64 = 0.7;
+const LATENCY_AIM: f64 = 0.985;
+const DUTY_AIM: f64 = 0.95;
+const LATE_SHARE: f64 = 0.05;
+/// How fast a price follows the breach of its limit.
+const LOSS_RATE: f64 = 12.0;
+const LATENCY_RATE: f64 = 6.0;
+const AIRTIME_RATE: f64 = 0.05;
+
+pub struct Objective {
+    /// In one trial of the plan as it is.
+    meant: f64,
+    least_delivery: Vec<f64>,
+    slowest: Option<Time>,
+    airtime_limits: Vec<Option<AirtimeLimit>>,
+    loss_prices: Vec<f64>,
+    lateness_price: f64,
+    airtime_prices: Vec<f64>,
+}
+
+pub fn reads(totals: &Totals) -> f64 {
+    totals.read as f64
+}
+
+pub fn meant(totals: &Totals) -> f64 {
+    totals.meant as f64
+}
+
+impl Objective {
+    pub fn new(baseline: &Totals, trials: usize, airtime_limits: Vec<Option<AirtimeLimit>>, options: &Options) -> Self {
+        let least = |node: &NodeTally| {
+            node.deliveries as f64 / node.expected.max(1) as f64 - LOSS_AIM * options.max_loss_points / 100.0
+        };
+        let slowest =
+            |p95: Time| Time::from_seconds(p95.seconds() * LATENCY_AIM * (1.0 + options.slower_percent / 100.0));
+        Self {
+            meant: meant(baseline) / trials as f64,
+            // Assumed handhelds follow the plan's nodes, and have no limit of their own.
+            least_delivery: baseline.nodes[..airtime_limits.len()].iter().map(least).collect(),
+            slowest: baseline.latency().quantile(1.0 - LATE_SHARE).map(slowest),
+            loss_prices: vec![0.0; airtime_limits.len()],
+            lateness_price: 0.0,
+            airtime_prices: vec![0.0; airtime_limits.len()],
+            airtime_limits,
+        }
+    }
+
+    /// How many more messages were late than the limit on the 95th percentile allows.
+    fn excess_lateness(&self, totals: &Totals) -> f64 {
+        self.slowest.map_or(0.0, |slowest| totals.latency().count_above(slowest) - LATE_SHARE * reads(totals))
+    }
+
+    /// Plain delivery, on a scale that two runs of the same trials share.
+    pub fn delivery(&self, totals: &Totals, trials: usize) -> f64 {
+        reads(totals) / (self.meant * trials as f64)
+    }
+
+    pub fn score(&self, totals: &Totals, trials: usize) -> f64 {
+        let prices = self.loss_prices.iter().zip(&self.airtime_prices).zip(&totals.nodes);
+        let priced: f64 = prices
+            .map(|((loss, air), node)| loss * node.deliveries as f64 - air * self.meant * node.airtime.seconds())
+            .sum();
+        let lateness = if self.lateness_price > 0.0 { self.lateness_price * self.excess_lateness(totals) } else { 0.0 };
+        self.delivery(totals, trials) + (priced - lateness) / (self.meant * trials as f64)
+    }
+
+    pub fn is_too_slow(&self, totals: &Totals) -> bool {
+        self.excess_lateness(totals) > 0.2 * LATE_SHARE * reads(totals)
+    }
+
+    pub fn is_over_duty(&self, totals: &Totals, trials: usize) -> bool {
+        let is_over = |(limit, node): (&Option<AirtimeLimit>, &NodeTally)| {
+            // What it uses already is known to about a part in the root of the number of frames.
+            let doubt = 4.0 / (node.transmissions as f64).sqrt();
+            limit.is_some_and(|limit| {
+                node.airtime.seconds() / trials as f64 > limit.legal_s.max(limit.present_s * (1.0 + doubt))
+            })
+        };
+        self.airtime_limits.iter().zip(&totals.nodes).any(is_over)
+    }
+
+    /// Moves the prices by what these trials of the present best show.
+    pub fn reprice(&mut self, totals: &Totals, trials: usize) {
+        let raise = |price: &mut f64, by: f64| *price = (*price + by).max(0.0);
+        let lateness = self.excess_lateness(totals) / reads(totals).max(1.0);
+        raise(&mut self.lateness_price, LATENCY_RATE * lateness.min(LATE_SHARE));
+        for (index, node) in totals.nodes.iter().enumerate().take(self.loss_prices.len()) {
+            // Few messages tell little.
+            let expected = node.expected as f64;
+            let weight = (node.expected as f64 / 500.0).min(1.0);
+            let shortfall = self.least_delivery[index] - node.deliveries as f64 / expected.max(1.0);
+            raise(&mut self.loss_prices[index], LOSS_RATE * weight * shortfall);
+            if let Some(limit) = self.airtime_limits[index].map(|limit| (DUTY_AIM * limit.legal_s).max(limit.present_s))
+            {
+                let excess = node.airtime.seconds() / trials as f64 / limit - 1.0;
+                raise(&mut self.airtime_prices[index], AIRTIME_RATE * excess / limit);
+            }
+        }
+    }
+}

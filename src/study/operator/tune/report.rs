@@ -1,0 +1,176 @@
+//! What a search found, or has found so far.
+
+use serde::Serialize;
+
+use super::Lever;
+use super::holdout::PERTURBATION;
+use super::policies::Raced;
+use crate::choice::Choice;
+use crate::plan::ChannelModel;
+use crate::study::proposal::Proposal;
+use crate::study::proposal::changes::Script;
+use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
+use crate::study::stats::{Change, Estimate};
+use crate::study::trials::compare::{CompareReport, cells};
+use crate::study::wording::Named;
+use crate::study::wording::figures::or_dash;
+use crate::text::count_of;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct TuneReport {
+    /// Of the search.
+    pub trials: usize,
+    pub holdout: Option<Holdout>,
+    /// Why nothing is recommended.
+    pub objection: Option<String>,
+    /// "Repeater: command", the most valuable first.
+    pub commands: Vec<String>,
+    pub changes: Vec<RankedChange>,
+    pub repeaters: Vec<Script>,
+    pub shortlists: Vec<Shortlist>,
+    pub policies: Vec<Raced>,
+    /// Trials so far, and the delivery of the best settings at that point.
+    pub convergence: Vec<(usize, Estimate)>,
+    /// Whether some repeater was kept on, and at its power, because the ground that it serves is not known.
+    pub is_coverage_unknown: bool,
+    /// The repeaters whose power was left alone, because their board or their present power is not known.
+    pub unknown_power: Vec<Named>,
+    #[serde(skip)]
+    pub proposal: Option<Proposal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Holdout {
+    #[serde(flatten)]
+    pub delivery: Change,
+    pub other_model: ChannelModel,
+    pub other_channel: Option<Change>,
+    pub perturbed_links: Option<Change>,
+    pub detail: CompareReport,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RankedChange {
+    #[serde(flatten)]
+    pub node: Named,
+    pub lever: Lever,
+    pub from: f64,
+    pub to: f64,
+    pub command: String,
+    /// In delivery. It was measured while choosing, so it errs high.
+    pub worth: Option<Estimate>,
+}
+
+/// What the first so many changes gain by themselves.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Shortlist {
+    pub changes: usize,
+    pub gain: Estimate,
+    pub is_within_limits: bool,
+}
+
+/// A figure that is lost in its noise would only invite a ranking.
+fn measured(gain: Estimate, is_measurable: bool) -> String {
+    if is_measurable { gain.as_points() } else { "within the noise".into() }
+}
+
+impl TuneReport {
+    /// `None` where it only compared the plan with itself.
+    fn telling_holdout(&self) -> Option<&Holdout> {
+        self.holdout
+            .as_ref()
+            .filter(|holdout| holdout.delivery.before != holdout.delivery.after || self.proposal.is_some())
+    }
+
+    fn headline(&self) -> String {
+        match (&self.holdout, &self.objection, self.convergence.last()) {
+            (_, Some(objection), _) => format!("Change nothing: {objection}."),
+            (Some(holdout), ..) => format!(
+                "Delivery {}, with {} on {}.",
+                holdout.delivery.as_percent(),
+                count_of(self.changes.len(), "change"),
+                count_of(self.repeaters.len(), "repeater")
+            ),
+            (_, _, last) => format!(
+                "Searching. The best so far delivers {}.",
+                or_dash(last.map(|(_, delivery)| delivery.as_percent()))
+            ),
+        }
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let most = self.shortlists.iter().map(|list| list.gain.mean).fold(0.0, f64::max);
+        let gives_half = |list: &&Shortlist| list.gain.is_clear() && list.gain.mean >= most / 2.0;
+        let few = self.shortlists.iter().filter(gives_half).rfind(|list| list.changes < self.changes.len());
+        let notes = [
+            self.telling_holdout().map(|holdout| {
+                format!("Judged on {} with redrawn traffic, which the search never saw.", count_of(holdout.detail.trials, "paired trial"))
+            }),
+            few.map(|list| {
+                let caveat = if list.is_within_limits { "" } else { ", but break a limit without the rest" };
+                format!("The first {} alone gain {}{caveat}.", count_of(list.changes, "change"), list.gain.as_points())
+            }),
+            self.is_coverage_unknown.then(|| {
+                "No repeater is turned off or down where the ground that it serves is not known. That needs its position and the terrain round it.".into()
+            }),
+            (!self.unknown_power.is_empty()).then(|| {
+                format!(
+                    "Power is left alone at {}. Read \"board\" and \"get tx\" there, and enter the board and the power at the socket.",
+                    Named::list(&self.unknown_power)
+                )
+            }),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+}
+
+impl Holdout {
+    fn tables(&self) -> Vec<Table> {
+        let checks = [
+            (format!("{} channel", self.other_model.label()), self.other_channel),
+            (format!("Links off by {} dB", PERTURBATION.0), self.perturbed_links),
+        ];
+        let rows = checks.into_iter().filter_map(|(label, change)| Some((Vec::new(), cells(&label, change?, 100.0))));
+        let doubts = Table::new("If the model is wrong", ["Delivery, %", "Before", "After", "Change"], 1, rows);
+        [self.detail.overall_table("Hold-out"), doubts].into_iter().filter(|table| !table.rows.is_empty()).collect()
+    }
+}
+
+impl Report for TuneReport {
+    fn sheet(&self) -> Sheet {
+        let changes = self.changes.iter().map(|change| {
+            let worth = change.worth.map(|worth| measured(worth, worth.is_clear_among(self.changes.len())));
+            (vec![change.node.id], [change.node.name.clone(), change.command.clone(), or_dash(worth)])
+        });
+        let policies = self.policies.iter().map(|policy| {
+            let latency = or_dash(policy.latency_p95_s.map(|seconds| format!("{seconds:.1}")));
+            (Vec::new(), [policy.name.into(), measured(policy.gain, policy.is_measurable), latency])
+        });
+        let (commands, warnings) = Script::tabulate(&self.repeaters);
+        let adopted = self.holdout.as_ref().filter(|_| self.proposal.is_some()).map(|holdout| &holdout.detail);
+        let mut tables: Vec<_> = self.telling_holdout().into_iter().flat_map(Holdout::tables).collect();
+        tables.push(Table::new("Changes", ["Repeater", "Change", "Worth, points"], 2, changes));
+        tables.push(commands);
+        tables.extend(adopted.map(CompareReport::node_table));
+        tables.push(Table::new("Rules of thumb", ["Rule", "Gain, points", "95% arrive within, s"], 1, policies));
+        Sheet {
+            headline: self.headline(),
+            notes: [self.notes(), warnings].concat(),
+            charts: vec![Chart {
+                title: "The search",
+                across: "Trials",
+                up: "Delivery, %",
+                is_logarithmic: false,
+                series: vec![Series::line(
+                    "Delivery",
+                    self.convergence.iter().map(|(trials, delivery)| (*trials as f64, delivery.times(100.0))),
+                )],
+                marks: Vec::new(),
+            }],
+            tables,
+            node_points: adopted.and_then(CompareReport::node_points),
+            proposal: self.proposal.clone(),
+            ..Sheet::default()
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! What eats the airtime, and what would rarer adverts save?
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::choice::Choice;
+use crate::error::{Error, Result};
+use crate::meshcore::{Firmware, console};
+use crate::network::Network;
+use crate::plan::{NodeKey, Protocol, Section, Value};
+use crate::sim::PacketKind;
+use crate::study::interface::StudyContext;
+use crate::study::proposal::Proposal;
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::trials::WORK;
+use crate::study::trials::compare::{CompareReport, paired};
+use crate::study::trials::run::NodeReport;
+use crate::study::trials::run::Run;
+use crate::study::wording::Named;
+
+/// The longest intervals that this firmware takes.
+pub(super) fn rarest_adverts(firmware: Firmware) -> [(NodeKey, f64); 2] {
+    [
+        (NodeKey::FloodAdvertInterval, console::longest_flood_advert_hours(firmware)),
+        (NodeKey::AdvertInterval, console::LONGEST_ADVERT_MINUTES),
+    ]
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AirtimeReport {
+    /// Seconds on air in an hour, summed over all nodes.
+    pub seconds_per_hour: BTreeMap<PacketKind, f64>,
+    /// Those whose messages cost most come first.
+    pub talkers: Vec<Talker>,
+    /// What the messages of assumed people cost. They are no node's.
+    pub assumed_people_s_per_hour: f64,
+    /// The plan against itself with the longest advert intervals; `None` if it has them already.
+    pub rarer_adverts: Option<CompareReport>,
+    #[serde(skip)]
+    proposal: Proposal,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Talker {
+    #[serde(flatten)]
+    pub node: Named,
+    /// What its own messages cost the mesh, with every relay and reply.
+    pub caused_s_per_hour: f64,
+    pub on_air_s_per_hour: f64,
+}
+
+pub fn airtime(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<AirtimeReport> {
+    let mut run = Run::until_sharp(Arc::clone(network), WORK / 4, context)?;
+    // Adverts are rare, and delivery is known long before their share is.
+    while context.trials.is_none() && !run.is_known_to(0.0, WORK / 8) {
+        run.sharpen(context.progress)?;
+    }
+    let run = run.report().ok_or(Error::Cancelled)?;
+    let hourly = |seconds: f64| seconds * 3600.0 / run.duration_s;
+    let talker = |node: &NodeReport| Talker {
+        node: Named { id: node.id, name: node.name.clone() },
+        caused_s_per_hour: hourly(node.originated_airtime_s),
+        on_air_s_per_hour: hourly(node.airtime_s),
+    };
+    let mut talkers: Vec<_> = run.nodes.iter().map(talker).collect();
+    talkers.sort_by(|a, b| b.caused_s_per_hour.total_cmp(&a.caused_s_per_hour));
+    let mut longer = Vec::new();
+    for node in network.nodes.iter().filter(|_| network.plan.traffic.adverts) {
+        for (key, rarest) in rarest_adverts(node.settings.firmware)
+            .into_iter()
+            .filter(|(key, _)| node.settings.uses(node.node.role, *key))
+        {
+            if matches!(node.settings.get(key), Value::Number(interval) if interval > 0.0 && interval < rarest) {
+                longer.push((node.node.id, key, Value::Number(rarest)));
+            }
+        }
+    }
+    let can_save = !longer.is_empty() && network.plan.trial.protocol == Protocol::MeshCore;
+    let proposal = Proposal::Settings(longer);
+    let seconds_per_hour = run.airtime_s.iter().map(|(&kind, &seconds)| (kind, hourly(seconds))).collect();
+    let assumed_people_s_per_hour = hourly(run.assumed_airtime_s);
+    let mut report =
+        AirtimeReport { seconds_per_hour, talkers, assumed_people_s_per_hour, rarer_adverts: None, proposal };
+    if can_save {
+        (context.on_draft)(report.sheet());
+        let quieter =
+            context.edited(network, |plan| report.proposal.apply(plan).expect("the intervals are in range"))?;
+        // As many trials as the shares rest on, for the same reason.
+        let context = StudyContext { trials: Some(run.trials), ..*context };
+        report.rarer_adverts = Some(paired([Arc::clone(network), quieter], &context, WORK, drop)?);
+    }
+    Ok(report)
+}
+
+impl Report for AirtimeReport {
+    fn sheet(&self) -> Sheet {
+        let total: f64 = self.seconds_per_hour.values().sum();
+        let share = |seconds: f64| format!("{:.1}%", 100.0 * seconds / total);
+        let mut kinds: Vec<_> = self.seconds_per_hour.iter().filter(|(_, seconds)| **seconds > 0.0).collect();
+        kinds.sort_by(|a, b| b.1.total_cmp(a.1));
+        let Some((&largest, &seconds)) = kinds.first().copied() else {
+            return Sheet { headline: "Nothing is sent in this plan.".into(), ..Sheet::default() };
+        };
+        let kinds = kinds
+            .iter()
+            .map(|&(kind, &seconds)| (Vec::new(), [kind.label().into(), format!("{seconds:.0}"), share(seconds)]));
+        let talkers = self.talkers.iter().map(|talker| {
+            let caused = talker.caused_s_per_hour;
+            let own = talker.on_air_s_per_hour;
+            (
+                vec![talker.node.id],
+                [talker.node.name.clone(), format!("{caused:.0}"), share(caused), format!("{own:.0}")],
+            )
+        });
+        let assumed = self.assumed_people_s_per_hour;
+        let assumed = (assumed > 0.0).then(|| {
+            (Vec::new(), ["Assumed people, together".into(), format!("{assumed:.0}"), share(assumed), "-".into()])
+        });
+        let talkers = assumed.into_iter().chain(talkers);
+        let saving = self.rarer_adverts.as_ref().and_then(|effect| {
+            Some(format!(
+                "A flood advert once a week, and a local one every four hours at most, would change the airtime by {}%. {}",
+                effect.airtime_share()?.as_points(),
+                effect.sentence()
+            ))
+        });
+        Sheet {
+            headline: format!(
+                "The mesh is on air for {total:.0} s an hour in all. The largest part is \"{}\", with {}.",
+                largest.label(),
+                share(seconds)
+            ),
+            proposal: self
+                .rarer_adverts
+                .as_ref()
+                .is_some_and(CompareReport::saves_airtime)
+                .then(|| self.proposal.clone()),
+            notes: saving
+                .into_iter()
+                .chain(["A talker is charged for every relay of its messages and every reply.".into()])
+                .collect(),
+            tables: vec![
+                Table::new("By packet type", ["Packet", "Seconds an hour", "Share"], 1, kinds),
+                Table::new("Top talkers", ["Node", "Causes, s an hour", "Share", "Is on air, s an hour"], 1, talkers),
+            ],
+            ..Sheet::default()
+        }
+    }
+}

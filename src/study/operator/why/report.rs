@@ -1,0 +1,189 @@
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Obstacle;
+use crate::choice::Choice;
+use crate::plan::Plan;
+use crate::sim::Outcome;
+use crate::study::sheet::{Lines, Report, Sheet, Table, Tone, TrialChoice};
+use crate::study::stats::Estimate;
+use crate::study::wording::Named;
+use crate::study::wording::figures::{or_dash, percent};
+use crate::text::count_of;
+
+const HOPS_LISTED: usize = 20;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PairReport {
+    pub from: Named,
+    pub to: Named,
+    pub trials: usize,
+    /// With all the app's tries.
+    pub arrives: Estimate,
+    pub confirmed: Estimate,
+    pub tries: f64,
+    /// Whether any chain of signals leads there, and back.
+    pub has_way: [bool; 2],
+    /// Where none does, the settings that break one.
+    pub obstacles: Vec<Obstacle>,
+    /// Shares of the messages that arrived.
+    pub routes: Vec<UsualRoute>,
+    /// Shares of the tries and replies that were lost.
+    pub causes: Vec<Cause>,
+    pub hops: Vec<HopLosses>,
+    pub failed_trial: Option<u64>,
+    #[serde(skip)]
+    pub(super) choice: TrialChoice,
+    #[serde(skip)]
+    pub(super) plan: Arc<Plan>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct UsualRoute {
+    pub nodes: Vec<Named>,
+    pub share: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Cause {
+    pub cause: Outcome,
+    pub is_reply: bool,
+    pub share: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct HopLosses {
+    pub from: Named,
+    pub to: Named,
+    pub share: f64,
+    /// The commonest there.
+    pub cause: Outcome,
+    pub culprit: Option<Named>,
+    pub snr_db: Option<f64>,
+}
+
+impl PairReport {
+    fn notes(&self) -> Vec<String> {
+        let share = |is_one: fn(Outcome) -> bool| {
+            self.causes.iter().filter(|cause| is_one(cause.cause)).map(|cause| cause.share).sum::<f64>()
+        };
+        let kinds = [
+            (
+                share(|cause| cause.is_collision() || matches!(cause, Outcome::TxBusy | Outcome::PoolFull)),
+                "collisions and congestion",
+            ),
+            (share(|cause| cause == Outcome::WeakSignal), "weak links"),
+            (share(|cause| cause.is_refusal() || cause == Outcome::OldFirmware), "repeaters' settings"),
+            (share(|cause| cause == Outcome::NodeDown), "nodes that are off"),
+        ];
+        let chief = kinds.into_iter().filter(|kind| kind.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0));
+        let on_replies: f64 = self.causes.iter().filter(|cause| cause.is_reply).map(|cause| cause.share).sum();
+        let notes = [
+            match self.has_way {
+                _ if !self.obstacles.is_empty() => {
+                    Some(self.obstacles.iter().map(Obstacle::sentence).collect::<Vec<_>>().join(" "))
+                }
+                [false, _] => {
+                    Some("No chain of signals leads there. Raise an antenna, or add a repeater between.".into())
+                }
+                [true, false] => Some("No chain of signals leads back, so it can never be confirmed.".into()),
+                _ => chief.map(|(share, kind)| {
+                    format!(
+                        "Of the tries that fail, {} are lost to {kind}, and {} on the way back.",
+                        percent(share),
+                        percent(on_replies.abs())
+                    )
+                }),
+            },
+            self.hops.first().map(|hop| {
+                let culprit = hop
+                    .culprit
+                    .as_ref()
+                    .map(|node| format!(" The usual culprit is {}.", node.name))
+                    .unwrap_or_default();
+                format!(
+                    "The worst hop is {} to {}, with {} of the losses. {}{culprit}",
+                    hop.from.name,
+                    hop.to.name,
+                    percent(hop.share),
+                    hop.cause.explanation()
+                )
+            }),
+            Some(format!(
+                "From {} amid the plan's traffic; a message takes {:.1} tries.",
+                count_of(self.trials, "trial"),
+                self.tries
+            )),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+}
+
+impl Report for PairReport {
+    fn sheet(&self) -> Sheet {
+        let steps =
+            |route: &UsualRoute| route.nodes.array_windows().map(|[from, to]| [from.id, to.id]).collect::<Vec<_>>();
+        let routes = self.routes.iter().map(|route| {
+            let names: Vec<_> = route.nodes.iter().map(|node| node.name.as_str()).collect();
+            (Named::ids(&route.nodes), [names.join(" > "), percent(route.share)])
+        });
+        let causes = self.causes.iter().map(|cause| {
+            (
+                Vec::new(),
+                [
+                    cause.cause.label().into(),
+                    if cause.is_reply { "the reply" } else { "the message" }.into(),
+                    percent(cause.share),
+                ],
+            )
+        });
+        let hops = self.hops.iter().take(HOPS_LISTED).map(|hop| {
+            let culprit = or_dash(hop.culprit.as_ref().map(|node| &node.name));
+            let snr = or_dash(hop.snr_db.map(|snr| format!("{snr:.1}")));
+            (
+                vec![hop.from.id, hop.to.id],
+                [
+                    hop.from.name.clone(),
+                    hop.to.name.clone(),
+                    hop.cause.label().into(),
+                    culprit,
+                    snr,
+                    percent(hop.share),
+                ],
+            )
+        });
+        Sheet {
+            headline: format!(
+                "{} to {}: arrives {}, confirmed {}.",
+                self.from.name,
+                self.to.name,
+                self.arrives.as_percent(),
+                self.confirmed.as_percent()
+            ),
+            notes: self.notes(),
+            tables: vec![
+                Table::new(
+                    "Where it is lost",
+                    ["From", "To", "Usual cause", "Usual culprit", "SNR, dB", "Of the losses"],
+                    4,
+                    hops,
+                ),
+                Table::new("Causes", ["Cause", "Lost", "Of the losses"], 2, causes),
+                Table::new("Usual routes", ["Route", "Of those that arrive"], 1, routes),
+            ],
+            lines: vec![
+                Lines::between(&self.plan, "Other routes", Tone::Faint, self.routes.iter().skip(1).flat_map(steps)),
+                Lines::between(&self.plan, "The usual route", Tone::Good, self.routes.iter().take(1).flat_map(steps)),
+                Lines::between(
+                    &self.plan,
+                    "The worst hop",
+                    Tone::Bad,
+                    self.hops.first().map(|hop| [hop.from.id, hop.to.id]),
+                ),
+            ],
+            trial: self.failed_trial.map(|number| TrialChoice { number, ..self.choice }),
+            ..Sheet::default()
+        }
+    }
+}

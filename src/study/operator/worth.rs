@@ -1,0 +1,270 @@
+//! Does each repeater help or harm?
+//!
+//! The mesh is compared without and with it, on what the other nodes get. A large mesh cannot afford
+//! that for each repeater alone. There, each round deals the repeaters into twenty random groups and
+//! removes one group at a time; what a repeater's companions in its group are worth is then taken off.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::choice::{Choice, choice};
+use crate::error::{Error, Result};
+use crate::keyed::Key;
+use crate::meshcore::Role;
+use crate::network::Network;
+use crate::plan::{DutyAtStart, NodeId};
+use crate::progress::Progress;
+use crate::study::coverage::ServedGround;
+use crate::study::graph::backbone::Backbone;
+use crate::study::interface::StudyContext;
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::stats::Estimate;
+use crate::study::trials::WORK;
+use crate::study::trials::compare::{Comparison, Side};
+use crate::study::trials::run::MAX_TRIALS;
+use crate::study::wording::Named;
+use crate::study::wording::figures::or_dash;
+use crate::text::count_of;
+use crate::units::{Db, Units};
+
+const GROUPS: usize = 20;
+const ROUNDS: usize = 32;
+/// With fewer, a rare event that happens not to occur passes for certainty.
+const MIN_ROUNDS: usize = 8;
+
+choice! {
+    pub enum Verdict {
+        Harms = ("harms", "Harms"),
+        Mixed = ("mixed", "Adds area, costs delivery"),
+        Needed = ("needed", "Needed"),
+        Helps = ("helps", "Helps"),
+        AddsArea = ("adds_area", "Adds area only"),
+        Unclear = ("unclear", "No measurable effect"),
+        Unknown = ("unknown", "Unknown"),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct WorthReport {
+    pub trials: usize,
+    /// How many repeaters were removed at a time.
+    pub group_size: usize,
+    pub repeaters: Vec<Worth>,
+    #[serde(skip)]
+    units: Units,
+}
+
+/// What the mesh has with the repeater, less what it has without.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Worth {
+    #[serde(flatten)]
+    pub node: Named,
+    pub verdict: Verdict,
+    pub delivery: Option<Estimate>,
+    /// Whether that is more than chance explains among so many repeaters.
+    pub is_measurable: bool,
+    pub airtime_s: Option<Estimate>,
+    pub area_km2: Option<f64>,
+    /// How many nodes have no two-way path to the mesh without it.
+    pub connects: Option<usize>,
+}
+
+/// What is known of a repeater without a trial.
+struct Standing {
+    node: Named,
+    area_km2: Option<f64>,
+    /// `None` if nothing is known of its links.
+    connects: Option<usize>,
+    /// Whether missing terrain may hide some of its links.
+    has_unknown_paths: bool,
+}
+
+impl Standing {
+    /// `samples` are its gains in each round, and `among` is how many repeaters are judged.
+    fn judge(&self, samples: &[Gains], among: usize) -> Worth {
+        let [delivery, airtime_s] = [0, 1].map(|figure| {
+            let gains: Vec<f64> = samples.iter().filter_map(|gains| gains[figure]).collect();
+            Estimate::of_mean(gains.into_iter()).filter(|_| self.connects.is_some())
+        });
+        // Among hundreds of repeaters, a plain 95% interval would condemn a dozen by chance.
+        let measured = delivery.filter(|delivery| samples.len() >= MIN_ROUNDS && delivery.is_clear_among(among));
+        let adds_area = self.area_km2.is_some_and(|area| area > 0.0);
+        let verdict = match measured {
+            _ if self.connects > Some(0) => Verdict::Needed,
+            Some(gain) if gain.mean > 0.0 => Verdict::Helps,
+            // A link that is not known may be the one that someone needs.
+            _ if self.connects.is_none() || self.has_unknown_paths => Verdict::Unknown,
+            Some(_) if adds_area => Verdict::Mixed,
+            Some(_) => Verdict::Harms,
+            None if adds_area => Verdict::AddsArea,
+            None => Verdict::Unclear,
+        };
+        let Self { area_km2, connects, .. } = *self;
+        let is_measurable = measured.is_some() && verdict != Verdict::Unknown;
+        Worth { node: self.node.clone(), verdict, delivery, is_measurable, airtime_s, area_km2, connects }
+    }
+}
+
+impl Worth {
+    /// The delivery that it adds, or zero where that is lost in the noise.
+    fn measured_points(&self) -> f64 {
+        self.delivery.filter(|_| self.is_measurable).map_or(0.0, |delivery| 100.0 * delivery.mean)
+    }
+}
+
+/// Of these repeaters, or of all if none is named. The fewer, the sharper the answer.
+pub fn worth(network: &Arc<Network>, only: &[NodeId], context: &StudyContext<'_>) -> Result<WorthReport> {
+    let is_asked = |&index: &usize| {
+        let node = &network.nodes[index].node;
+        node.role == Role::Repeater && (only.is_empty() || only.contains(&node.id))
+    };
+    let repeaters: Vec<usize> = (0..network.nodes.len()).filter(is_asked).collect();
+    if repeaters.is_empty() {
+        return Err(Error::BadInput("there is no repeater to judge".into()));
+    }
+    let progress = context.progress;
+    let backbone = Backbone::of(network);
+    let ground = ServedGround::of(network, progress)?;
+    let single_points = backbone.single_points();
+    let whole = Side::new(Arc::clone(network), context.seed, progress)?.remembering();
+    let mut rehearsal = Comparison::new([&whole, &whole]);
+    rehearsal.run_until(MIN_ROUNDS, progress)?;
+    let group_size = (repeaters.len() / GROUPS).max(1);
+    let groups = repeaters.len().div_ceil(group_size);
+    let affordable = 3 * WORK / 2 * MIN_ROUNDS as u64 / rehearsal.receptions() / groups as u64;
+    let trials = context.trials.unwrap_or((affordable as usize).clamp(MIN_ROUNDS, MAX_TRIALS));
+    let rounds = trials.min(ROUNDS);
+    let each = (trials / ROUNDS).max(1);
+
+    let is_unknown = network.unknown_nodes();
+    let by_gaps: BTreeSet<usize> = network.unknown_pairs().iter().flatten().map(|&node| node as usize).collect();
+    let standing = |&index: &usize| {
+        let stranded = single_points.contains(&index).then(|| backbone.stranded_in(&backbone.without_nodes([index])));
+        let has_ground = network.nodes[index].node.position.is_some() && !network.is_off_terrain(index);
+        let ground = ground.as_ref().filter(|_| has_ground);
+        let area_km2 = ground.map(|ground| ground.km2_lost([(index, Db(f64::INFINITY))]));
+        Standing {
+            node: Named::of(&network.plan, index),
+            // With terrain missing, "none" only means that none was found.
+            area_km2: area_km2.filter(|&km2| km2 > 0.0 || ground.is_some_and(|ground| !ground.has_gaps)),
+            connects: (!is_unknown[index]).then(|| stranded.map_or(0, |nodes| nodes.len())),
+            has_unknown_paths: by_gaps.contains(&index),
+        }
+    };
+    let standings: Vec<Standing> = repeaters.par_iter().map(standing).collect();
+    let ids: Vec<NodeId> = standings.iter().map(|standing| standing.node.id).collect();
+    let mut samples: Vec<Vec<Gains>> = Vec::new();
+    progress.begin("Trying the mesh without each repeater", rounds * each * groups);
+    loop {
+        samples.push(round(&whole, &ids, group_size, samples.len() * each..(samples.len() + 1) * each, context)?);
+        let judge = |(place, standing): (usize, &Standing)| {
+            standing.judge(&Vec::from_iter(samples.iter().map(|round| round[place])), ids.len())
+        };
+        let mut repeaters: Vec<_> = standings.iter().enumerate().map(judge).collect();
+        repeaters.sort_by(|a, b| a.verdict.cmp(&b.verdict).then(a.measured_points().total_cmp(&b.measured_points())));
+        let report = WorthReport { trials: samples.len() * each, group_size, repeaters, units: context.units };
+        if samples.len() == rounds {
+            return Ok(report);
+        }
+        (context.on_draft)(report.sheet());
+    }
+}
+
+/// In delivery, and in seconds of airtime.
+type Gains = [Option<f64>; 2];
+
+/// What each of `repeaters` adds to the whole mesh, going by these trials.
+fn round(
+    whole: &Side,
+    repeaters: &[NodeId],
+    group_size: usize,
+    trials: Range<usize>,
+    context: &StudyContext<'_>,
+) -> Result<Vec<Gains>> {
+    let deal = Key::for_trial(context.seed, trials.start as u64);
+    let mut places = Vec::from_iter(0..repeaters.len());
+    places.sort_by_key(|&place| deal.with(repeaters[place].0.into()));
+    let try_without = |group: &[usize]| {
+        // Its own steps are not the study's, and one network is soon built.
+        let network = StudyContext { progress: &Progress::default(), ..*context }.edited(&whole.network, |plan| {
+            plan.remove_nodes(&group.iter().map(|&place| repeaters[place]).collect());
+            // Pilot trials would cost more than the trial itself, to find again that no duty limit binds.
+            if trials.len() == 1 && whole.scenario.duty_bound.is_empty() {
+                plan.trial.duty_at_start = DutyAtStart::Full;
+            }
+        })?;
+        let without = Side::new(network, context.seed, context.progress)?;
+        let mut comparison = Comparison::new([&without, whole]).starting_at(trials.start);
+        comparison.run_until(trials.len(), context.progress)?;
+        let report = comparison.report();
+        Ok([report.delivery, report.airtime_s].map(|change| Some(change?.gain.mean)))
+    };
+    let by_group: Vec<Gains> = places.par_chunks(group_size).map(try_without).collect::<Result<_>>()?;
+    let totals = [0, 1].map(|figure| by_group.iter().filter_map(|gains| gains[figure]).sum::<f64>());
+    let mut gains = vec![Gains::default(); repeaters.len()];
+    for (group, together) in places.chunks(group_size).zip(by_group) {
+        // The rest of the group is this share of all the other repeaters.
+        let rest = (group.len() - 1) as f64 / (repeaters.len() - 1).max(1) as f64;
+        let own = [0, 1].map(|figure| Some((together[figure]? - rest * totals[figure]) / (1.0 - rest)));
+        for &place in group {
+            gains[place] = own;
+        }
+    }
+    Ok(gains)
+}
+
+impl Report for WorthReport {
+    fn sheet(&self) -> Sheet {
+        let counts = Verdict::ALL.iter().filter_map(|&verdict| {
+            let count = self.repeaters.iter().filter(|worth| worth.verdict == verdict).count();
+            (count > 0).then(|| format!("{}: {count}.", verdict.label()))
+        });
+        let rows = self.repeaters.iter().map(|worth| {
+            let cells = [
+                worth.node.name.clone(),
+                worth.verdict.label().into(),
+                or_dash(worth.delivery.map(|delivery| delivery.as_points())),
+                or_dash(worth.airtime_s.map(|airtime| airtime.signed())),
+                or_dash(worth.area_km2.map(|area| format!("{:.0}", self.units.square_km_or_miles(area)))),
+                or_dash(worth.connects),
+            ];
+            (vec![worth.node.id], cells)
+        });
+        let area = self.units.pick("Its own km²", "Its own mi²");
+        let headers = ["Repeater", "Verdict", "Delivery, points", "Airtime, s", area, "Connects"];
+        let known = self.repeaters.iter().filter(|worth| worth.verdict != Verdict::Unknown && worth.delivery.is_some());
+        let mut points: Vec<_> = known.map(|worth| (worth.node.id, worth.measured_points())).collect();
+        let unknown = self.repeaters.iter().any(|worth| worth.verdict == Verdict::Unknown).then(|| {
+            "Unknown means that a position or terrain is missing, so that some of its links are not known.".into()
+        });
+        points.sort_by_key(|(id, _)| *id);
+        let may_serve = |worth: &Worth| worth.verdict == Verdict::Harms && worth.area_km2.is_none();
+        let unmapped = self.repeaters.iter().any(may_serve).then(|| {
+            "Where no area is given, the ground that it serves is not known. People there may need it.".into()
+        });
+        Sheet {
+            headline: match &self.repeaters[..] {
+                [only] => format!("{}: {}.", only.node.name, only.verdict.label().to_lowercase()),
+                _ => counts.collect::<Vec<_>>().join(" "),
+            },
+            notes: unknown
+                .into_iter()
+                .chain(unmapped)
+                .chain([
+                    format!(
+                        "What each adds for the other nodes, from {} each. Ask about fewer for a sharper answer.",
+                        count_of(self.trials, "paired trial")
+                    ),
+                    "Each is judged with the others in place: two that back each other up can both look spare.".into(),
+                ])
+                .collect(),
+            tables: vec![Table::new("What each repeater adds", headers, 2, rows)],
+            node_points: Some(("delivery that it adds", points)),
+            ..Sheet::default()
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Tools for comparing protocols and models.
+
+pub mod decode;
+pub mod experiment;
+pub mod fidelity;
+pub mod loss;
+pub mod routing;
+pub mod sweep;
+pub mod touch;

@@ -1,0 +1,121 @@
+//! Lists of settings to try, written as `--set` takes them.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+
+/// The most values in a list, and the most runs in an experiment.
+pub const MAX_RUNS: usize = 10_000;
+const MAX_SWEEPS: usize = 16;
+/// For a key, and for a value.
+const LONGEST_TEXT: usize = 256;
+
+/// One setting and the values that it takes: `KEY=A,B,C`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sweep {
+    pub key: String,
+    pub values: Vec<String>,
+}
+
+/// Some settings with a value each: `KEY=A,OTHER=B`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Variation(pub Vec<(String, String)>);
+
+/// The items of a list such as `1,2,7..20`, in which a range of whole numbers includes both its ends.
+pub fn expand(list: &str) -> Result<Vec<String>, String> {
+    let mut items = Vec::new();
+    for item in list.split(',').map(str::trim) {
+        match item.split_once("..").map(|(first, last)| (first.trim().parse::<i128>(), last.trim().parse::<i128>())) {
+            None if item.is_empty() => return Err("the list has an empty place".into()),
+            None => items.push(item.to_owned()),
+            Some((Ok(first), Ok(last))) if first <= last => {
+                items.extend((first..=last).take(MAX_RUNS + 1).map(|number| number.to_string()));
+            }
+            Some(_) => return Err(format!("\"{item}\" is not a rising range of whole numbers, like 7..20")),
+        }
+        if items.len() > MAX_RUNS {
+            return Err(format!("a list has at most {MAX_RUNS} values"));
+        }
+    }
+    Ok(items)
+}
+
+/// Every combination, with the last sweep changing fastest.
+pub fn combinations(sweeps: &[Sweep], most: usize) -> Result<Vec<Variation>> {
+    let mut all = vec![Variation::default()];
+    let mut keys = HashSet::new();
+    for Sweep { key, values } in sweeps {
+        if !keys.insert(key) {
+            return Err(Error::BadInput(format!("{key} is swept twice")));
+        } else if keys.len() > MAX_SWEEPS
+            || values.is_empty()
+            || values.iter().chain([key]).any(|text| text.len() > LONGEST_TEXT)
+        {
+            return Err(Error::BadInput(format!(
+                "up to {MAX_SWEEPS} settings can be swept, each over values of 1 to {LONGEST_TEXT} bytes"
+            )));
+        } else if all.len() * values.len() > most {
+            return Err(Error::BadInput(format!(
+                "there is room for {most} combinations of settings, and these are more"
+            )));
+        }
+        let with =
+            |before: &Variation, value: &String| Variation([&before.0[..], &[(key.clone(), value.clone())]].concat());
+        all = all.iter().flat_map(|before| values.iter().map(|value| with(before, value))).collect();
+    }
+    Ok(all)
+}
+
+impl FromStr for Sweep {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (key, values) = text.split_once('=').ok_or("write KEY=A,B,C, like radio.sf=7..9")?;
+        Ok(Self { key: key.trim().to_owned(), values: expand(values)? })
+    }
+}
+
+impl FromStr for Variation {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let setting = |text: &str| text.split_once('=').map(|(key, value)| (key.trim().into(), value.trim().into()));
+        let settings: Option<_> = text.split(',').map(setting).collect();
+        settings
+            .map(Self)
+            .ok_or_else(|| format!("\"{text}\" is not KEY=VALUE, or several of those with commas between"))
+    }
+}
+
+impl fmt::Display for Sweep {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}={}", self.key, self.values.join(","))
+    }
+}
+
+impl fmt::Display for Variation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let settings: Vec<_> = self.0.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        formatter.write_str(&settings.join(","))
+    }
+}
+
+impl Serialize for Variation {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+impl Variation {
+    pub fn of(&self, plan: &Plan) -> Result<Plan> {
+        let mut plan = plan.clone();
+        let set = self.0.iter().try_for_each(|(key, value)| plan.set(key, value));
+        let checked = set.and_then(|()| plan.validate_wired().map_err(|problem| problem.cause));
+        checked.map(|()| plan).map_err(|cause| Error::BadInput(format!("{self}: {cause}")))
+    }
+}

@@ -1,0 +1,148 @@
+//! An answer laid out for people, which the window and the terminal show alike.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::operator::site::SiteReport;
+use super::proposal::Proposal;
+use super::stats::Estimate;
+use crate::geo::LatLon;
+use crate::plan::{NodeId, Plan};
+
+/// An answer that is data to a program and a sheet to a person.
+pub trait Report: Serialize {
+    fn sheet(&self) -> Sheet;
+}
+
+#[derive(Default)]
+pub struct Sheet {
+    pub headline: String,
+    pub notes: Vec<String>,
+    pub charts: Vec<Chart>,
+    pub tables: Vec<Table>,
+    /// A title, and a difference in points for the map to colour each node by, in order of id.
+    pub node_points: Option<(&'static str, Vec<(NodeId, f64)>)>,
+    /// Or else named sets of nodes, each to have a colour.
+    pub node_groups: Vec<(String, BTreeSet<NodeId>)>,
+    /// The map draws these in place of the links.
+    pub lines: Vec<Lines>,
+    /// The plan that it speaks of, if that has nodes which the open one lacks. The map shows those too.
+    pub shown_plan: Option<Arc<Plan>>,
+    /// A trial that shows a failure.
+    pub trial: Option<TrialChoice>,
+    pub proposal: Option<Proposal>,
+    /// Alternatives for the map to show as ghosts, and to choose among.
+    pub siting: Option<Arc<SiteReport>>,
+}
+
+/// Which trial of a plan to play.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TrialChoice {
+    pub number: u64,
+    /// Adds a direct message from the first to the second, and keeps only the traffic round it.
+    pub between: Option<[NodeId; 2]>,
+    /// A hop whose loss of that message is worth a look.
+    pub hop: Option<[NodeId; 2]>,
+}
+
+#[derive(Default)]
+pub struct Chart {
+    pub title: &'static str,
+    pub across: &'static str,
+    pub up: &'static str,
+    /// Across.
+    pub is_logarithmic: bool,
+    pub series: Vec<Series>,
+    /// Named places along the horizontal axis.
+    pub marks: Vec<(&'static str, f64)>,
+}
+
+pub struct Series {
+    pub name: String,
+    pub points: Vec<(f64, Estimate)>,
+    /// Whether a line joins the points, with their intervals as a band.
+    pub is_joined: bool,
+}
+
+impl Series {
+    pub fn line(name: impl Into<String>, points: impl IntoIterator<Item = (f64, Estimate)>) -> Self {
+        Self { name: name.into(), points: points.into_iter().collect(), is_joined: true }
+    }
+
+    /// A line through values that have no interval.
+    pub fn exact(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self::line(name, points.into_iter().map(|(across, mean)| (across, Estimate::from(mean))))
+    }
+
+    pub fn dots(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { is_joined: false, ..Self::exact(name, points) }
+    }
+}
+
+/// Segments on the map that share a meaning, each from sender to listener.
+pub struct Lines {
+    pub name: String,
+    pub tone: Tone,
+    pub is_dashed: bool,
+    pub segments: Vec<[LatLon; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tone {
+    Faint,
+    Good,
+    Doubtful,
+    Bad,
+}
+
+impl Lines {
+    /// Pairs with an unplaced end are left out.
+    pub fn between(
+        plan: &Plan,
+        name: impl Into<String>,
+        tone: Tone,
+        pairs: impl IntoIterator<Item = [NodeId; 2]>,
+    ) -> Self {
+        let segment = |[from, to]: [NodeId; 2]| Some([plan.node(from)?.position?, plan.node(to)?.position?]);
+        Self { name: name.into(), tone, is_dashed: false, segments: pairs.into_iter().filter_map(segment).collect() }
+    }
+}
+
+pub struct Table {
+    pub title: &'static str,
+    pub headers: Vec<&'static str>,
+    /// These come first; the others hold numbers.
+    pub text_columns: usize,
+    /// Whether the cells after the first are lines to type into a repeater.
+    pub holds_commands: bool,
+    pub rows: Vec<Row>,
+}
+
+pub struct Row {
+    /// What it is about.
+    pub nodes: Vec<NodeId>,
+    pub cells: Vec<String>,
+}
+
+impl Table {
+    pub fn new<const N: usize>(
+        title: &'static str,
+        headers: [&'static str; N],
+        text_columns: usize,
+        rows: impl IntoIterator<Item = (Vec<NodeId>, [String; N])>,
+    ) -> Self {
+        let rows = rows.into_iter().map(|(nodes, cells)| Row { nodes, cells: cells.into() }).collect();
+        Self { title, headers: headers.into(), text_columns, holds_commands: false, rows }
+    }
+
+    /// Of rows that are about no node, each with a name and then numbers.
+    pub fn plain<const N: usize>(
+        title: &'static str,
+        headers: [&'static str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Self {
+        Self::new(title, headers, 1, rows.into_iter().map(|cells| (Vec::new(), cells)))
+    }
+}

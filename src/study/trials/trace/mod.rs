@@ -1,0 +1,152 @@
+//! What happened in one trial, event by event.
+
+mod frames;
+mod moving;
+mod reception;
+mod timeline;
+
+use std::sync::Arc;
+
+pub use frames::{EventLog, Frame};
+pub use reception::Measurement;
+pub use timeline::{Activity, Lane, Stretch};
+
+use crate::error::{Error, Result};
+use crate::keyed::{Key, Purpose};
+use crate::network::{Network, Spot, Station};
+use crate::plan::NodeId;
+use crate::progress::Progress;
+use crate::sim::{IpPacket, Message, RoutingLog, Scenario, Simulator, Trace, TrialMesh, Without, simulator};
+use crate::study::sheet::TrialChoice;
+use crate::units::Time;
+
+/// A direct message is tried four times within this, and earlier traffic than this has died away.
+const PROBE_SURROUNDINGS: Time = Time::from_seconds(120.0);
+
+pub struct Trial {
+    pub network: Arc<Network>,
+    pub scenario: Scenario,
+    pub choice: TrialChoice,
+    pub log: EventLog,
+    /// For each node of the scenario.
+    pub timeline: Vec<Lane>,
+    /// The message of [`TrialChoice::between`].
+    pub probe: Option<u32>,
+    pub end: Time,
+    /// Under the MANET protocols, what the frames carried.
+    pub ip_packets: Vec<IpPacket>,
+    mesh: Arc<TrialMesh>,
+}
+
+/// Runs a trial with a direct message between `ends` added, and returns that message's number.
+/// It alone is measured, unless `traces_all`.
+pub fn run_with_probe(
+    engine: &mut dyn Simulator<Trace>,
+    scenario: &Scenario,
+    key: Key,
+    ends: [u32; 2],
+    traces_all: bool,
+) -> Result<u32> {
+    let own = key.to(Purpose::Pair);
+    let span = scenario.span;
+    let mut index = 0;
+    let at = span.start() + Time::from_micros(own.to(Purpose::Timing).below(span.duration.micros()));
+    engine.run_adjusted(key, &mut |messages: &mut Vec<Message>| {
+        scenario.keep_company(messages, at, PROBE_SURROUNDINGS, traces_all);
+        index = messages.partition_point(|message| (message.at, message.from) < (at, ends[0]));
+        messages.insert(index, scenario.typical_direct_message(ends, at, own));
+    })?;
+    Ok(index as u32)
+}
+
+pub fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[u32; 2]> {
+    match (network.index_of(from), network.index_of(to)) {
+        (Some(from), Some(to)) if from != to => Ok([from as u32, to as u32]),
+        _ => Err(Error::BadInput("a message needs two different nodes of the plan".into())),
+    }
+}
+
+impl Trial {
+    /// The same trial as the one with this number among a run's.
+    pub fn play(network: Arc<Network>, seed: u64, choice: TrialChoice, progress: &Progress) -> Result<Self> {
+        let scenario = Scenario::new(&network, Without::default(), progress)?;
+        let key = Key::for_trial(seed, choice.number);
+        let mut routing = RoutingLog::capturing();
+        routing.measures_all = true;
+        let mut engine = simulator(&scenario, Trace::with_routing(routing), progress);
+        let probe = match choice.between {
+            Some(ends) => Some(run_with_probe(&mut *engine, &scenario, key, ends_of(&network, ends)?, true)?),
+            None => engine
+                .run_adjusted(key, &mut |messages| messages.iter_mut().for_each(|message| message.measured = true))
+                .map(|()| None)?,
+        };
+        let mut trace = std::mem::take(engine.recorder());
+        let mesh = Arc::clone(engine.mesh());
+        drop(engine);
+        let notes = std::mem::take(&mut trace.notes);
+        let ip_packets = trace.routing.packets.take().unwrap_or_default();
+        let log = EventLog::new(trace, &notes);
+        let end = log.frames.iter().map(|frame| frame.air.end).max().unwrap_or(scenario.span.end());
+        Ok(Self {
+            timeline: Lane::all(scenario.node_count(), &log, &notes),
+            network,
+            scenario,
+            choice,
+            log,
+            probe,
+            end,
+            ip_packets,
+            mesh,
+        })
+    }
+
+    /// Where an assumed handheld is in this trial; `None` for one of the plan's nodes.
+    fn spot_of(&self, node: u32) -> Option<&Spot> {
+        let handheld = (node as usize).checked_sub(self.scenario.plan_nodes)?;
+        Some(&self.scenario.crowd.spots[self.mesh.spots[handheld]])
+    }
+
+    /// As the plan has it, before any movement.
+    pub fn station_of(&self, node: u32) -> &Station {
+        self.spot_of(node).map_or_else(|| &self.network.nodes[node as usize].station, |spot| &spot.station)
+    }
+
+    pub fn is_assumed(&self, node: u32) -> bool {
+        node as usize >= self.scenario.plan_nodes
+    }
+
+    /// `None` for an assumed handheld.
+    pub fn id_of(&self, node: u32) -> Option<NodeId> {
+        Some(self.network.nodes.get(node as usize)?.node.id)
+    }
+
+    pub fn name_of(&self, node: u32) -> String {
+        name_of(&self.network, node)
+    }
+
+    /// In seconds from the start of the measured span, as the plan's own times are.
+    pub fn clock(&self, time: Time) -> f64 {
+        time.seconds() - self.scenario.span.start().seconds()
+    }
+
+    /// "Farm to Library, direct message".
+    pub fn describe_message(&self, index: u32) -> String {
+        use crate::sim::MessageKind::*;
+        let message = &self.log.messages[index as usize];
+        let from = self.name_of(message.from);
+        match message.kind {
+            Direct { to } | Alert { to, .. } | RoomPost { room: to, .. } => format!("{from} to {}", self.name_of(to)),
+            Channel => format!("{from} to the channel"),
+            FloodAdvert | LocalAdvert => format!("{from}, advert"),
+            _ => format!("{from}, other traffic"),
+        }
+    }
+}
+
+/// An assumed handheld is only numbered, so that no real node is blamed for what it sends.
+pub fn name_of(network: &Network, node: u32) -> String {
+    match (node as usize).checked_sub(network.nodes.len()) {
+        Some(handheld) => format!("Assumed person {}", handheld + 1),
+        None => network.nodes[node as usize].node.name.clone(),
+    }
+}
