@@ -1,93 +1,67 @@
-//! The frame: take in the workers' news, draw the panels, carry out commands, tell the workers.
+//! The frame: take in the workers' results, draw the panels, and hand their commands on.
 
-use std::sync::{Arc, Weak};
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use egui::{CentralPanel, Context, Panel, TextureOptions, Ui, ViewportCommand};
+use egui::{CentralPanel, Context, Panel, Ui, ViewportCommand};
 
 use super::command::Command;
 use super::dock::Dock;
-use super::document::Document;
-use super::examples::EXAMPLES;
-use super::file_dialog::Dialogs;
-use super::jobs::Jobs;
+use super::kit::theme;
+use super::kit::units::DisplayUnits;
 use super::map::MapView;
-use super::measures::Measures;
-use super::playback::TrialJob;
-use super::prompt::Prompt;
-use super::recovery::{Orphan, Recovery};
-use super::remembering::Memory;
-use super::state::{Activity, State};
-use super::workers::{Job, Live, LiveRequest, Sources, Studies, TerrainLoader, TerrainUpdate, Update, Wanted};
-use super::{panels, theme};
-use crate::error::Result;
-use crate::plan::Plan;
-use crate::preferences::Launch;
+use super::panels::{Palette, Status};
+use super::state::State;
+use super::update::{Controller, Dialogs, Start};
+use super::view::View;
+use super::{diagram, panels};
+use crate::error::{Error, Result};
+use crate::preferences::{Home, Launch};
 
 /// A disk that stalls holds up the end of the program for no longer.
-const LAST_WRITES: Duration = Duration::from_secs(2);
+const MAX_CLOSING_TIME: Duration = Duration::from_secs(2);
+const CLOSING_POLL_INTERVAL: Duration = Duration::from_millis(2);
+/// How soon results that waited for a click are looked for again.
+const AFTER_CLICK_INTERVAL: Duration = Duration::from_millis(50);
+/// How often progress is redrawn.
+const BUSY_INTERVAL: Duration = Duration::from_millis(200);
 
-/// What is read before a window opens, so that a mistake in it is an error on the terminal.
-pub struct Start {
-    state: State,
-    memory: Memory,
+/// Opens the window, and returns when it is closed.
+pub fn open(launch: Launch) -> Result<()> {
+    let persistence_path = launch.home.as_ref().map(Home::layout_file);
+    let start = Start::prepare(launch)?;
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).expect("the icon is a PNG");
+    let viewport = egui::ViewportBuilder::default()
+        .with_app_id("ridgehop")
+        .with_icon(icon)
+        .with_inner_size([1440.0, 900.0])
+        .with_min_inner_size([640.0, 360.0]);
+    let options = eframe::NativeOptions { viewport, persistence_path, ..Default::default() };
+    eframe::run_native(
+        "Ridgehop",
+        options,
+        Box::new(|creation| Ok(Box::new(App::from_start(&creation.egui_ctx, start, Dialogs::Native)))),
+    )
+    .map_err(|cause| {
+        Error::Failed(format!(
+            "the window could not be opened: {cause}. The commands in ridgehop --help need no display."
+        ))
+    })
 }
 
-impl Start {
-    pub fn prepare(launch: Launch) -> Result<Self> {
-        let (memory, preferences, damage) = Memory::load(launch.home.as_ref());
-        let document =
-            launch.file.clone().map_or_else(|| Ok(Document::untitled(EXAMPLES[0].plan())), Document::open)?;
-        let mut state = State::new(document, launch.clone(), preferences);
-        state.edit("Change settings", |plan| plan.set_all(&launch.settings))?;
-        if let Some(file) = &launch.file {
-            state.preferences.note_recent(file);
-        }
-        if let Some(error) = damage {
-            state.complain(format!("{error}. Ridgehop works offline until you mend it, or confirm new preferences."));
-        }
-        state.prompt =
-            launch.home.as_ref().and_then(|home| Orphan::find(home, launch.file.as_deref())).map(Prompt::Recover);
-        state.turn_to_service();
-        Ok(Self { state, memory })
-    }
-}
-
+/// The window: the controller that owns its state, and what its panels keep between frames.
 pub struct App {
-    pub state: State,
-    pub(super) context: Context,
-    pub(super) dialogs: Dialogs,
-    live: Live,
-    pub(super) ground: TerrainLoader,
-    pub(super) jobs: Jobs,
-    pub(super) memory: Memory,
-    /// The plan that the user last agreed to close.
-    pub(super) given_up: Weak<Plan>,
-    pub(super) studies: Studies,
-    pub(super) trial_job: TrialJob,
-    pub(super) recovery: Recovery,
-    pub(super) map: MapView,
-    pub(super) is_quitting: bool,
+    controller: Controller,
+    context: Context,
+    map: MapView,
     dock: Dock,
+    palette: Palette,
+    status: Status,
     title: String,
+    /// How far along the path the pointer is, in km, on the map or in the profile.
+    path_cursor: Option<f64>,
     /// Escape takes the focus from a field before the frame begins, and must do nothing more.
     was_typing: bool,
-    /// Why the last tiles of terrain did not come.
-    pub(super) terrain_trouble: Option<String>,
-}
-
-fn sources(state: &State) -> Sources {
-    let launch = &state.launch;
-    let preferences = &state.preferences;
-    Sources {
-        library: preferences.library(
-            launch.home.as_ref(),
-            launch.offline,
-            launch.terrain_url.as_deref(),
-            launch.land_cover_url.as_deref(),
-        ),
-        paths: [&launch.terrain[..], &preferences.terrain_paths].concat(),
-    }
 }
 
 impl App {
@@ -95,187 +69,156 @@ impl App {
         Ok(Self::from_start(context, Start::prepare(launch)?, dialogs))
     }
 
-    pub(super) fn from_start(context: &Context, Start { mut state, memory }: Start, dialogs: Dialogs) -> Self {
+    fn from_start(context: &Context, start: Start, dialogs: Dialogs) -> Self {
         theme::install(context);
-        let (ground, terrain) = TerrainLoader::start(context, sources(&state));
-        state.terrain = terrain;
-        let mut app = Self {
-            recovery: Recovery::default(),
-            memory,
-            given_up: Weak::new(),
-            trial_job: TrialJob::default(),
+        let (controller, pose) = Controller::new(context, start, dialogs);
+        Self {
+            map: MapView::new(context, controller.state(), pose),
+            controller,
             context: context.clone(),
-            dialogs,
-            live: Live::start(context),
-            ground,
-            jobs: Jobs::default(),
-            studies: Studies::default(),
-            map: MapView::new(context, &state),
-            is_quitting: false,
             dock: Dock::default(),
-
+            palette: Palette::default(),
+            status: Status::default(),
             title: String::new(),
+            path_cursor: None,
             was_typing: false,
-            terrain_trouble: None,
-            state,
-        };
-        app.restore_view();
-        app
+        }
+    }
+
+    pub fn state(&self) -> &State {
+        self.controller.state()
+    }
+
+    /// Carries out `command` in the next frame, as if a panel had sent it.
+    pub fn send(&mut self, command: impl Into<Command>) {
+        self.controller.send(command.into());
+    }
+
+    /// Carries out `command` between frames, as an undo step of its own.
+    pub fn request(&mut self, command: impl Into<Command>) {
+        self.controller.request(command.into());
+        self.controller.end_gesture();
+    }
+
+    /// Whether anything that the user asked to be read or written is still under way.
+    pub fn has_jobs(&self) -> bool {
+        self.controller.has_jobs()
     }
 
     /// Whether any worker still has something to do.
     pub fn is_busy(&self) -> bool {
-        self.activity().is_some()
-            || self.live.activity().is_some()
-            || (self.map.is_busy() && !self.state.shows_diagram())
-            || self.is_remembering()
-    }
-
-    fn is_remembering(&self) -> bool {
-        self.recovery.is_busy() || self.memory.is_busy()
+        let controller = &self.controller;
+        controller.has_jobs()
+            || controller.job_activity().is_some()
+            || controller.live_activity().is_some()
+            || controller.is_writing_backups()
+            || (self.map.is_busy() && !self.state().shows_diagram())
     }
 
     /// The window's last act: it writes what is to be remembered.
     pub fn close(&mut self) {
-        let deadline = Instant::now() + LAST_WRITES;
+        let deadline = Instant::now() + MAX_CLOSING_TIME;
+        self.close_by(deadline);
+    }
+
+    /// As [`Self::close`], waiting for the disk until `deadline`.
+    pub fn close_by(&mut self, deadline: Instant) {
         loop {
-            self.remember_view();
-            self.keep_changes_aside();
-            if !self.is_remembering() || Instant::now() > deadline {
+            self.controller.remember_view(self.map.pose());
+            if !self.controller.is_writing_backups() || Instant::now() > deadline {
                 return;
             }
-            std::thread::sleep(Duration::from_millis(2));
+            std::thread::sleep(CLOSING_POLL_INTERVAL);
         }
     }
 
-    /// The old loader is left to end by itself, since it may be waiting for a server.
-    pub(super) fn reload_terrain(&mut self) {
-        (self.ground, self.state.terrain) = TerrainLoader::start(&self.context, sources(&self.state));
-        self.terrain_trouble = None;
-    }
-
-    /// What the user started, or else the loading of terrain.
-    fn activity(&self) -> Option<Activity> {
-        self.jobs
-            .activity()
-            .or_else(|| self.trial_job.job.as_ref().map(Job::activity))
-            .or_else(|| self.ground.activity())
-            .or_else(|| self.studies.activity())
-    }
-
-    fn take_news(&mut self) {
-        let answers = &mut self.state.answers;
-        for update in self.live.updates() {
-            match update {
-                Update::Links(links) => answers.links = Some(links),
-                Update::Run(network, report) => answers.run = Some((network, report)),
-                Update::Layer(layer) => {
-                    answers.layer =
-                        Some(layer.map(|(view, image)| {
-                            (view, self.context.load_texture("layer", image, TextureOptions::LINEAR))
-                        }))
-                }
-            }
+    /// Draws one frame and acts on its input.
+    pub fn show(&mut self, ui: &mut Ui) {
+        DisplayUnits::install(&self.context, self.state().preferences.units);
+        // Results wait from the press of a button to its release, so that a click lands on what was aimed at.
+        if self.context.input(|input| input.pointer.could_any_button_be_click()) {
+            self.context.request_repaint_after(AFTER_CLICK_INTERVAL);
+        } else {
+            self.controller.take_results();
+            self.status = Status {
+                job: self.controller.job_activity(),
+                live: self.controller.live_activity(),
+                map_error: self.map.last_error(),
+            };
         }
-        for news in self.ground.news() {
-            match (news, &mut self.state.prompt) {
-                (TerrainUpdate::Terrain(terrain), _) => self.state.terrain = terrain,
-                (TerrainUpdate::Size(measured), Some(Prompt::Download { size, .. })) => *size = Some(measured),
-                (TerrainUpdate::Size(_), _) => {}
-                (TerrainUpdate::Downloaded, _) => {
-                    self.state.inform("The terrain for that area is stored for use offline.")
-                }
-                (TerrainUpdate::Unreachable(cause), _) => self.terrain_trouble = Some(cause),
-                (TerrainUpdate::Problem(cause), _) => self.state.complain(cause),
-            }
+        self.take_window_events();
+        self.take_shortcuts();
+        let commands = self.draw(ui);
+        self.was_typing = self.context.egui_wants_keyboard_input();
+        self.controller.end_frame(commands);
+        self.show_title();
+        if self.is_busy() {
+            self.context.request_repaint_after(BUSY_INTERVAL);
         }
-        self.conclude_jobs();
     }
 
-    fn take_input(&mut self) {
-        let context = self.context.clone();
-        let dropped: Vec<_> =
-            context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+    /// Returns the commands that the panels sent.
+    fn draw(&mut self, ui: &mut Ui) -> Vec<Command> {
+        let queue = RefCell::default();
+        let view = View::new(self.controller.state(), &queue);
+        Panel::top("menu").show(ui, |ui| panels::menu(ui, view));
+        Panel::bottom("status").show(ui, |ui| panels::status(ui, view, &self.status));
+        Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| match view.studies.page() {
+            Some(page) => panels::workspace(ui, view, page),
+            None => panels::inspector(ui, view),
+        });
+        if !(panels::is_narrow(ui) || view.shows_diagram()) {
+            Panel::left("outline").default_size(220.0).size_range(190.0..=400.0).show(ui, |ui| panels::outline(ui, view));
+        }
+        self.dock.show(ui, view, &mut self.path_cursor);
+        let centre = ui.available_rect_before_wrap();
+        if view.shows_diagram() {
+            CentralPanel::default().show(ui, |ui| diagram::show(ui, view));
+        } else {
+            CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, view, &mut self.path_cursor));
+        }
+        panels::notices(ui, view, centre);
+        panels::prompt(&self.context, view, &mut self.palette);
+        queue.into_inner()
+    }
+
+    fn take_window_events(&mut self) {
+        let dropped: Vec<_> = self.context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
         if !dropped.is_empty() {
-            self.take_dropped(dropped);
+            self.controller.take_dropped_files(dropped);
         }
-        if context.input(|input| input.viewport().close_requested()) && !self.is_quitting {
-            context.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.state.send(Command::Quit);
+        if self.context.input(|input| input.viewport().close_requested()) && !self.controller.is_quitting() {
+            self.context.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.controller.send(Command::Quit);
         }
-        let is_typing = context.egui_wants_keyboard_input() || self.was_typing;
-        let mut commands: Vec<_> = Command::listed()
-            .filter(|command| {
-                command.shortcut().is_some()
-                    && (!is_typing || command.works_while_typing())
-                    && self.state.can_do(command)
-            })
+    }
+
+    fn take_shortcuts(&mut self) {
+        if self.state().prompt.is_some() {
+            return;
+        }
+        let is_typing = self.context.egui_wants_keyboard_input() || self.was_typing;
+        let mut shortcuts: Vec<_> = Command::listed()
+            .filter_map(|command| Some((command.shortcut()?, command)))
+            .filter(|(_, command)| (!is_typing || command.works_while_typing()) && self.state().can_do(command))
             .collect();
         // A shortcut also answers to its key with Shift, so those that ask for Shift go first.
-        commands.sort_by_key(|command| command.shortcut().is_some_and(|shortcut| !shortcut.modifiers.shift));
-        for command in commands {
-            if self.state.prompt.is_none()
-                && command
-                    .shortcut()
-                    .is_some_and(|shortcut| context.input_mut(|input| input.consume_shortcut(&shortcut)))
-            {
+        shortcuts.sort_by_key(|(shortcut, _)| !shortcut.modifiers.shift);
+        for (shortcut, command) in shortcuts {
+            if self.context.input_mut(|input| input.consume_shortcut(&shortcut)) {
                 // What is half typed is committed first, so that it is part of what gets saved.
-                context
-                    .memory_mut(|memory| memory.focused().into_iter().for_each(|field| memory.surrender_focus(field)));
-                self.state.send(command);
+                if let Some(field) = self.context.memory(|memory| memory.focused()) {
+                    self.context.memory_mut(|memory| memory.surrender_focus(field));
+                }
+                self.controller.send(command);
             }
-        }
-    }
-
-    fn brief_workers(&mut self) {
-        let plan = self.state.plan();
-        let layer = self.state.layer_request();
-        if layer.is_none() {
-            self.state.answers.layer = None;
-        }
-        if !self.context.input(|input| input.pointer.any_down()) {
-            self.state.document.history.end_gesture();
-            let probes = self
-                .state
-                .path
-                .iter()
-                .filter_map(|&stop| self.state.position_of(stop))
-                .chain(self.state.handheld)
-                .collect();
-            let asked = self.state.topic().and_then(|topic| self.state.questions.asked.get(&topic));
-            let question = asked.map(|asked| (asked.question.clone(), Arc::clone(&asked.network)));
-            self.ground.want(Wanted {
-                plan: Arc::clone(&plan),
-                view: self.state.view.map(|view| view.0),
-                probes,
-                question,
-            });
-        }
-        if self.state.is_paused {
-            self.live.stop();
-        } else {
-            self.live.follow(LiveRequest {
-                plan,
-                terrain: self.state.terrain.clone(),
-                seed: self.state.launch.seed,
-                layer,
-                baseline: self.state.compared_baseline(),
-            });
-        }
-        self.studies.follow(&self.context, &mut self.state);
-        if self.live.is_behind() {
-            self.context.request_repaint_after(Duration::from_millis(20));
-        } else if self.is_busy() {
-            self.context.request_repaint_after(Duration::from_millis(200));
         }
     }
 
     fn show_title(&mut self) {
-        let title = format!(
-            "{}{} - Ridgehop",
-            self.state.document.title(),
-            if self.state.document.has_unsaved_changes() { " *" } else { "" }
-        );
+        let document = &self.state().document;
+        let mark = if document.has_unsaved_changes() { " *" } else { "" };
+        let title = format!("{}{mark} - Ridgehop", document.title());
         if title != self.title {
             self.context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;
@@ -289,60 +232,10 @@ impl eframe::App for App {
     }
 
     fn save(&mut self, _: &mut dyn eframe::Storage) {
-        self.remember_view();
+        self.controller.remember_view(self.map.pose());
     }
 
     fn on_exit(&mut self) {
         self.close();
-    }
-}
-
-impl App {
-    /// Draws one frame and acts on its input.
-    pub fn show(&mut self, ui: &mut Ui) {
-        Measures::install(&self.context, self.state.preferences.units);
-        self.take_news();
-        self.take_input();
-        let status = panels::Status {
-            job: self.activity(),
-            live: self.live.activity(),
-            terrain_trouble: self.terrain_trouble.clone(),
-            map_trouble: self.map.trouble(),
-        };
-        let state = &mut self.state;
-        Panel::top("menu").show(ui, |ui| panels::menu(ui, state));
-        Panel::bottom("status").show(ui, |ui| panels::status(ui, state, &status));
-        Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| {
-            if state.questions.is_open { panels::questions(ui, state) } else { panels::inspector(ui, state) }
-        });
-        if !(panels::is_narrow(ui) || state.shows_diagram()) {
-            Panel::left("outline")
-                .default_size(220.0)
-                .size_range(190.0..=400.0)
-                .show(ui, |ui| panels::outline(ui, state));
-        }
-        self.dock.show(ui, state);
-        if state.shows_diagram() {
-            CentralPanel::default().show(ui, |ui| super::transfers::diagram(ui, state));
-        } else {
-            CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, state));
-        }
-        self.show_prompt();
-        self.follow_prompt();
-        self.was_typing = self.context.egui_wants_keyboard_input();
-
-        let commands = std::mem::take(&mut self.state.commands);
-        if !commands.is_empty() {
-            self.context.request_repaint();
-        }
-        for command in commands {
-            self.request(command);
-        }
-        self.forget_deleted();
-        self.brief_workers();
-        self.follow_playback();
-        self.keep_changes_aside();
-        self.keep_preferences();
-        self.show_title();
     }
 }

@@ -5,15 +5,15 @@ use egui_plot::{AxisHints, Bar, BarChart, Corner, GridMark, Legend, Line, Plot};
 
 use crate::choice::Choice;
 use crate::study::trials::run::RunReport;
-use crate::ui::state::State;
-use crate::ui::theme;
-use crate::ui::widgets::{dimmed, hint};
+use crate::ui::view::{View};
+use crate::ui::kit::{theme};
+use crate::ui::kit::widgets::{hint, dimmed};
 
-const CAUSES_SHOWN: usize = 6;
+const MAX_CAUSES: usize = 6;
 
 /// Every figure on it is at full strength; by default, close ones fade until they cannot be read.
-fn axis<'a>(hints: AxisHints<'a>, label: &str, least_spacing: f32) -> AxisHints<'a> {
-    hints.label(label).label_spacing(least_spacing..=least_spacing + 1.0)
+fn axis<'a>(hints: AxisHints<'a>, label: &str, min_spacing: f32) -> AxisHints<'a> {
+    hints.label(label).label_spacing(min_spacing..=min_spacing + 1.0)
 }
 
 /// A plot that stays as it is drawn, with these labels across and up.
@@ -31,9 +31,9 @@ pub fn fixed_plot<'a>(across: &str, up: &str) -> Plot<'a> {
     )])
 }
 
-pub fn show(ui: &mut Ui, state: &State) {
-    let Some((report, is_current)) = state.report().filter(|(report, _)| report.receptions.mean > 0.0) else {
-        return drop(hint(ui, "The causes of loss and the latency show here once frames are being received."));
+pub fn show(ui: &mut Ui, view: View<'_>) {
+    let Some((report, is_current)) = view.report().filter(|(report, _)| report.receptions.mean > 0.0) else {
+        hint(ui, "The causes of loss and the latency show here once frames are being received."); return;
     };
     dimmed(ui, is_current, |ui| {
         ui.columns_const(|[left, right]| {
@@ -44,9 +44,9 @@ pub fn show(ui: &mut Ui, state: &State) {
 }
 
 fn losses(ui: &mut Ui, report: &RunReport) {
-    let causes: Vec<_> = report.loss_causes().into_iter().take(CAUSES_SHOWN).collect();
+    let causes: Vec<_> = report.loss_causes().into_iter().take(MAX_CAUSES).collect();
     if causes.is_empty() {
-        return drop(hint(ui, "No frame was lost or refused."));
+        hint(ui, "No frame was lost or refused."); return;
     }
     // The largest at the top.
     let bars = causes.iter().zip(0..).map(|(&(cause, share), rank)| {

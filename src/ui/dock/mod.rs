@@ -13,10 +13,13 @@ use egui::{Panel, Ui};
 use self::profile::ProfileTab;
 use self::sheet::SheetTabs;
 use self::table::NodeTable;
-use super::question::Topic;
-use super::state::{DockTab, State};
+use super::view::{DockTab, State};
 use crate::choice::Choice;
+use crate::ui::view::{View};
+use crate::ui::command::{MapCommand};
+use crate::ui::model::studies::{Page};
 
+/// What the tabs under the map keep between frames.
 #[derive(Default)]
 pub struct Dock {
     table: NodeTable,
@@ -25,38 +28,37 @@ pub struct Dock {
     trial: trial::TrialDock,
 }
 
-fn tabs(ui: &mut Ui, state: &mut State) {
+fn tabs(ui: &mut Ui, view: View<'_>) {
     ui.horizontal_wrapped(|ui| {
         for &tab in DockTab::ALL {
-            let is_open = state.dock == Some(tab);
+            let is_open = view.dock == Some(tab);
             if ui
                 .selectable_label(is_open, tab.label())
                 .on_hover_text(if is_open { "Click again to fold the dock" } else { "Show it" })
                 .clicked()
             {
-                state.dock = (!is_open).then_some(tab);
+                view.send(MapCommand::SetDock((!is_open).then_some(tab)));
             }
         }
     });
 }
 
 impl Dock {
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        if state.questions.is_open {
+    pub fn show(&mut self, ui: &mut Ui, view: View<'_>, path_cursor: &mut Option<f64>) { if view.studies.is_open() {
             let dock =
                 Panel::bottom("answer dock").resizable(true).default_size((0.33 * ui.available_height()).min(280.0));
             dock.size_range(90.0..=(ui.available_height() * 0.7).max(90.0)).show(ui, |ui| {
                 ui.add_space(3.0);
-                if state.questions.topic == Topic::Trial {
-                    self.trial.show(ui, state)
+                if view.studies.page() == Some(Page::Trial) {
+                    self.trial.show(ui, view)
                 } else {
-                    self.sheet.show(ui, state)
+                    self.sheet.show(ui, view)
                 }
                 ui.take_available_space();
             });
             return;
         }
-        let Some(tab) = state.dock else { return drop(Panel::bottom("folded dock").show(ui, |ui| tabs(ui, state))) };
+        let Some(tab) = view.dock else { Panel::bottom("folded dock").show(ui, |ui| tabs(ui, view)); return; };
         // The profile needs more height than the rest, so it keeps a size of its own.
         let (id, height) = if tab == DockTab::Profile { ("profile dock", 290.0) } else { ("dock", 190.0) };
         Panel::bottom(id)
@@ -65,12 +67,12 @@ impl Dock {
             .size_range(90.0..=(ui.available_height() * 0.7).max(90.0))
             .show(ui, |ui| {
                 ui.add_space(3.0);
-                tabs(ui, state);
+                tabs(ui, view);
                 match tab {
-                    DockTab::Nodes => self.table.show(ui, state),
-                    DockTab::Losses => charts::show(ui, state),
-                    DockTab::Profile => self.profile.show(ui, state),
-                    DockTab::Traffic => events::show(ui, state),
+                    DockTab::Nodes => self.table.show(ui, view),
+                    DockTab::Losses => charts::show(ui, view),
+                    DockTab::Profile => self.profile.show(ui, view, path_cursor),
+                    DockTab::Traffic => events::show(ui, view),
                 }
                 ui.take_available_space();
             });

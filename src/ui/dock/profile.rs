@@ -11,11 +11,12 @@ use crate::plan::Plan;
 use crate::propagation::{ClearancePoint, Clutter};
 use crate::study::operator::path::{PathReport, Site, path};
 use crate::terrain::{Cover, Terrain};
-use crate::ui::measures::Measures;
-use crate::ui::state::{State, Stop};
-use crate::ui::theme;
-use crate::ui::widgets::{hint, number_field, pick_choice};
 use crate::units::Metres;
+use crate::ui::view::{View};
+use crate::ui::kit::{theme};
+use crate::ui::kit::units::{DisplayUnits};
+use crate::ui::kit::widgets::{hint, pick_choice, number_field};
+use crate::ui::model::map::{PathPoint};
 
 /// The legs, and what they were worked out from. Each takes well under a millisecond.
 struct Chain {
@@ -25,6 +26,7 @@ struct Chain {
     legs: Vec<PathReport>,
 }
 
+/// The profile of the path, with the leg and the masts that are chosen for it.
 #[derive(Default)]
 pub struct ProfileTab {
     known: Option<Chain>,
@@ -36,53 +38,53 @@ pub struct ProfileTab {
 }
 
 impl ProfileTab {
-    fn sites(&self, state: &State, plan: &Plan) -> Vec<Site> {
-        let site = |(stop, letter): (&Stop, char)| match *stop {
-            Stop::Node(id) => Site::of_node(plan, plan.node(id)?),
-            Stop::Point(position) if state.handheld == Some(position) => {
+    fn sites(&self, view: View<'_>, plan: &Plan) -> Vec<Site> {
+        let site = |(stop, letter): (&PathPoint, char)| match *stop {
+            PathPoint::Node(id) => Site::of_node(plan, plan.node(id)?),
+            PathPoint::Point(position) if view.handheld == Some(position) => {
                 Some(Site::at(plan, "the handheld", Role::Companion, position))
             }
-            Stop::Point(position) => {
+            PathPoint::Point(position) => {
                 let mut site = Site::at(plan, letter, Role::Repeater, position);
                 site.settings.height_m = self.point_height.map_or(site.settings.height_m, Metres);
                 site.settings.clutter = self.point_clutter.unwrap_or(site.settings.clutter);
                 Some(site)
             }
         };
-        state.path.iter().zip(('A'..='Z').cycle()).filter_map(site).collect()
+        view.path.iter().zip(('A'..='Z').cycle()).filter_map(site).collect()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        let plan = state.plan();
-        let sites = self.sites(state, &plan);
+    pub fn show(&mut self, ui: &mut Ui, view: View<'_>, path_cursor: &mut Option<f64>) {
+        let plan = view.plan();
+        let sites = self.sites(view, &plan);
         let known = self
             .known
             .take()
-            .filter(|known| Arc::ptr_eq(&known.plan, &plan) && known.terrain == state.terrain && known.sites == sites);
+            .filter(|known| Arc::ptr_eq(&known.plan, &plan) && known.terrain == view.terrain && known.sites == sites);
         let legs = known.map_or_else(
-            || sites.array_windows().map(|[from, to]| path(&plan, &state.terrain, [from, to])).collect(),
+            || sites.array_windows().map(|[from, to]| path(&plan, &view.terrain, [from, to])).collect(),
             |known| known.legs,
         );
         self.leg = self.leg.min(legs.len().saturating_sub(1));
         match legs.get(self.leg) {
-            None => drop(hint(ui, "Click a link on the map, or take the Path tool and click two or more points.")),
+            None => { hint(ui, "Click a link on the map, or take the Path tool and click two or more points."); },
             Some(leg) => {
                 Panel::right("budget").resizable(false).exact_size(300.0).show(ui, |ui| self.details(ui, leg));
-                self.summary(ui, state, &sites, &legs);
-                ground_plot(ui, state, &legs);
+                self.summary(ui, view, &sites, &legs);
+                ground_plot(ui, path_cursor, &legs);
             }
         }
-        self.known = Some(Chain { plan, terrain: state.terrain.clone(), sites, legs });
+        self.known = Some(Chain { plan, terrain: view.terrain.clone(), sites, legs });
     }
 
-    fn summary(&mut self, ui: &mut Ui, state: &State, sites: &[Site], legs: &[PathReport]) {
-        let units = state.preferences.units;
+    fn summary(&mut self, ui: &mut Ui, view: View<'_>, sites: &[Site], legs: &[PathReport]) {
+        let units = view.preferences.units;
         ui.horizontal_wrapped(|ui| {
             for (index, leg) in legs.iter().enumerate() {
                 let length = units.distance(Metres::from_km(leg.distance_km), 1);
                 ui.selectable_value(&mut self.leg, index, (format!("{} to {},", leg.from, leg.to), length));
             }
-            if let Some(point) = sites.iter().find(|site| site.node.is_none() && state.handheld != Some(site.position))
+            if let Some(point) = sites.iter().find(|site| site.node.is_none() && view.handheld != Some(site.position))
             {
                 let label = ui.label("Masts at points");
                 self.point_height =
@@ -106,10 +108,10 @@ impl ProfileTab {
             ui.selectable_value(&mut self.shows_masts, true, "Mast height");
         });
         let (Some(forward), Some(back), Some(masts)) = (leg.forward, leg.back, &leg.masts) else {
-            return drop(hint(ui, "Unknown without terrain."));
+            hint(ui, "Unknown without terrain."); return;
         };
         if self.shows_masts {
-            let (unit, factor) = Measures::of(ui.ctx()).shown("m");
+            let (unit, factor) = DisplayUnits::of(ui.ctx()).shown("m");
             let plot = fixed_plot(&format!("Mast, {unit}"), "Margin, dB").include_y(0.0);
             plot.legend(Legend::default().position(Corner::RightBottom)).show(ui, |plot| {
                 plot.hline(HLine::new("", 0.0).color(theme::UNKNOWN));
@@ -147,38 +149,38 @@ impl ProfileTab {
     }
 }
 
-fn ground_plot(ui: &mut Ui, state: &mut State, legs: &[PathReport]) {
+fn ground_plot(ui: &mut Ui, path_cursor: &mut Option<f64>, legs: &[PathReport]) {
     let points = || legs.iter().flat_map(|leg| &leg.clearance).flat_map(|clearance| &clearance.points);
     let lowest =
         points().map(|point| (point.ground_m.0).min(point.ray_m.0 - point.fresnel_radius_m.0)).fold(f64::MAX, f64::min);
-    let [(across, wider), (up, taller)] = ["km", "m"].map(|unit| Measures::of(ui.ctx()).shown(unit));
+    let [(across, x_scale), (up, y_scale)] = ["km", "m"].map(|unit| DisplayUnits::of(ui.ctx()).shown(unit));
     let plot = fixed_plot(across, &format!("{up} above the sea"))
         .include_x(0.0)
-        .include_x(wider * legs.iter().map(|leg| leg.distance_km).sum::<f64>());
+        .include_x(x_scale * legs.iter().map(|leg| leg.distance_km).sum::<f64>());
     let drawn = plot
         .set_margin_fraction(egui::vec2(0.01, 0.06))
         .legend(Legend::default().position(Corner::RightTop).background_alpha(0.4).text_style(egui::TextStyle::Small))
         .show(ui, |plot| {
             let mut start_km = 0.0;
             for leg in legs {
-                draw_leg(plot, leg, start_km, lowest - 10.0, [wider, taller]);
+                draw_leg(plot, leg, start_km, lowest - 10.0, [x_scale, y_scale]);
                 start_km += leg.distance_km;
             }
-            if let Some(km) = state.path_cursor {
-                plot.vline(VLine::new("", km * wider).color(theme::SELECTED));
+            if let Some(km) = *path_cursor {
+                plot.vline(VLine::new("", km * x_scale).color(theme::SELECTED));
             }
             plot.pointer_coordinate().filter(|_| plot.response().hovered())
         });
-    state.path_cursor = drawn.inner.map(|pointer| pointer.x / wider);
+    *path_cursor = drawn.inner.map(|pointer| pointer.x / x_scale);
 }
 
 /// The earth's bulge is added to the ground, so that the ray is straight.
-fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64, [wider, taller]: [f64; 2]) {
+fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64, [x_scale, y_scale]: [f64; 2]) {
     let (Some(clearance), Some(worst)) = (&leg.clearance, leg.obstruction) else { return };
     let column = |height: &dyn Fn(&ClearancePoint) -> f64| {
-        clearance.points.iter().map(|point| taller * height(point)).collect::<Vec<_>>()
+        clearance.points.iter().map(|point| y_scale * height(point)).collect::<Vec<_>>()
     };
-    let kms: Vec<_> = clearance.points.iter().map(|point| wider * (start_km + point.distance_m.km())).collect();
+    let kms: Vec<_> = clearance.points.iter().map(|point| x_scale * (start_km + point.distance_m.km())).collect();
     let curve = |heights: &[f64]| kms.iter().zip(heights).map(|(&km, &height)| [km, height]).collect::<Vec<_>>();
     let ground = column(&|point| (point.ground_m + point.bulge_m).0);
     let ray = column(&|point| point.ray_m.0);
@@ -196,7 +198,7 @@ fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64, 
             .allow_hover(false),
     );
     plot.line(Line::new("", curve(&ground)).color(theme::GROUND));
-    draw_cover(plot, &leg.cover, &kms, &ground, taller);
+    draw_cover(plot, &leg.cover, &kms, &ground, y_scale);
     let last = kms.len() - 1;
     plot.line(
         Line::new("", vec![[kms[0], ground[0]], [kms[0], ray[0]], [kms[last], ray[last]], [kms[last], ground[last]]])
@@ -204,16 +206,16 @@ fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64, 
             .width(1.5),
     );
     if worst.fresnel_share() < 0.6 {
-        let summit = [wider * (start_km + worst.distance_m.km()), taller * (worst.ground_m + worst.bulge_m).0];
+        let summit = [x_scale * (start_km + worst.distance_m.km()), y_scale * (worst.ground_m + worst.bulge_m).0];
         plot.points(Points::new("Obstruction", vec![summit]).radius(4.0).color(theme::MARGINAL_LINK));
     }
 }
 
 /// Trees and roofs at their usual heights, and water. Only those at the two ends count in the loss.
-fn draw_cover(plot: &mut PlotUi<'_>, cover: &[Option<Cover>], kms: &[f64], ground: &[f64], taller: f64) {
+fn draw_cover(plot: &mut PlotUi<'_>, cover: &[Option<Cover>], kms: &[f64], ground: &[f64], y_scale: f64) {
     for (kind, name, colour) in [(Cover::Trees, "Trees", theme::TREES), (Cover::BuiltUp, "Roofs", theme::ROOFS)] {
         if cover.contains(&Some(kind)) {
-            let height = taller * Clutter::of_cover(kind).nominal_height().0;
+            let height = y_scale * Clutter::of_cover(kind).nominal_height().0;
             let top =
                 |(ground, cover): (&f64, &Option<Cover>)| ground + if *cover == Some(kind) { height } else { 0.0 };
             let tops: Vec<f64> = ground.iter().zip(cover).map(top).collect();

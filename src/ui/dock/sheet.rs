@@ -7,14 +7,15 @@ use egui_plot::{Corner, GridMark, Legend, Line, LineStyle, Points, VLine};
 use super::charts::fixed_plot;
 use crate::study::sheet::{Chart, Table};
 use crate::study::stats::Estimate;
-use crate::ui::command::Command;
-use crate::ui::question::Topic;
-use crate::ui::state::State;
-use crate::ui::theme;
-use crate::ui::widgets::{dimmed, hint};
+use crate::ui::view::{View};
+use crate::ui::command::{Command};
+use crate::ui::kit::{theme};
+use crate::ui::kit::widgets::{hint, dimmed};
+use crate::study::operator::why::{WhyStudy};
 
 const LINE_HEIGHT: f32 = 17.0;
 
+/// The tabs for an answer's charts and tables.
 #[derive(Default)]
 pub struct SheetTabs {
     /// The title that was picked last; a sheet without it shows its first.
@@ -22,15 +23,15 @@ pub struct SheetTabs {
 }
 
 impl SheetTabs {
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        let Some((sheet, is_current)) = state.sheet() else {
-            return drop(hint(ui, "The answer's charts and tables show here."));
+    pub fn show(&mut self, ui: &mut Ui, view: View<'_>) {
+        let Some((sheet, is_current)) = view.sheet() else {
+            hint(ui, "The answer's charts and tables show here."); return;
         };
         let tables = sheet.tables.iter().filter(|table| !table.rows.is_empty());
         let titles: Vec<_> =
             sheet.charts.iter().map(|chart| chart.title).chain(tables.map(|table| table.title)).collect();
         let Some(&shown) = titles.iter().find(|title| **title == self.picked).or(titles.first()) else {
-            return drop(hint(ui, "There is nothing to list."));
+            hint(ui, "There is nothing to list."); return;
         };
         ui.horizontal_wrapped(|ui| {
             for title in titles {
@@ -41,7 +42,7 @@ impl SheetTabs {
         });
         dimmed(ui, is_current, |ui| match sheet.tables.iter().find(|table| table.title == shown) {
             Some(shown) => {
-                egui::ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, state, shown)).inner
+                egui::ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, view, shown)).inner
             }
             None => {
                 for shown in sheet.charts.iter().filter(|chart| chart.title == shown) {
@@ -105,7 +106,7 @@ fn chart(ui: &mut Ui, chart: &Chart) {
     });
 }
 
-fn table(ui: &mut Ui, state: &mut State, table: &Table) {
+fn table(ui: &mut Ui, view: View<'_>, table: &Table) {
     let layout = |column: usize| {
         if column < table.text_columns {
             Layout::left_to_right(Align::Center)
@@ -116,14 +117,14 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
     let mut builder =
         TableBuilder::new(ui).striped(true).sense(Sense::click()).auto_shrink(false).min_scrolled_height(0.0);
     for (column, header) in table.headers.iter().enumerate() {
-        let lines = table.rows.iter().take(200).flat_map(|row| row.cells[column].lines()).chain([*header]);
+        let lines = table.rows.iter().take(200).flat_map(|row| row.cells[column].lines()).chain([header.as_str()]);
         let letters = lines.map(|line| line.chars().count()).max().unwrap_or(0).min(72);
         builder = builder
             .column(Column::exact(16.0 + letters as f32 * if table.holds_commands { 8.0 } else { 6.6 }).clip(true));
     }
     let builder = builder.header(20.0, |mut row| {
         for (column, header) in table.headers.iter().enumerate() {
-            row.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.strong(*header))));
+            row.col(|ui| { ui.with_layout(layout(column), |ui| ui.strong(header)); });
         }
     });
     let heights = table
@@ -133,15 +134,15 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
     builder.body(|body| {
         body.heterogeneous_rows(heights, |mut line| {
             let row = &table.rows[line.index()];
-            line.set_selected(!row.nodes.is_empty() && row.nodes.iter().all(|id| state.selection.contains(id)));
+            line.set_selected(!row.nodes.is_empty() && row.nodes.iter().all(|id| view.selection.contains(id)));
             for (column, text) in row.cells.iter().enumerate() {
                 let is_command = table.holds_commands && column > 0;
                 let styled = if is_command { RichText::new(text).monospace() } else { RichText::new(text) };
                 let label = egui::Label::new(styled).wrap_mode(egui::TextWrapMode::Extend);
-                let (_, cell) = line.col(|ui| drop(ui.with_layout(layout(column), |ui| ui.add(label))));
+                let (_, cell) = line.col(|ui| { ui.with_layout(layout(column), |ui| ui.add(label)); });
                 if is_command && cell.clone().on_hover_text("Click to copy").clicked() {
                     cell.ctx.copy_text(text.clone());
-                    state.inform(format!("Copied the lines for {}.", row.cells[0]));
+                    view.inform(format!("Copied the lines for {}.", row.cells[0]));
                 }
             }
             let response = line.response();
@@ -149,10 +150,10 @@ fn table(ui: &mut Ui, state: &mut State, table: &Table) {
             // While the selection is what is being asked about, a click must not change the question.
             if response.clicked()
                 && !row.nodes.is_empty()
-                && !state.questions.is_selection_only
-                && state.questions.topic != Topic::Why
+                && !view.studies.is_selection_only
+                && !view.studies.shows::<WhyStudy>()
             {
-                state.send(if response.double_clicked() { Command::Reveal(nodes) } else { Command::Select(nodes) });
+                view.send(if response.double_clicked() { Command::Reveal(nodes) } else { Command::Select(nodes) });
             }
         });
     });

@@ -6,9 +6,9 @@ use egui::{Align, Button, Layout, RichText, Sense, Ui};
 use egui_extras::{Column, TableBuilder};
 
 use crate::study::trials::run::{NodeReport, RunReport};
-use crate::ui::command::Command;
-use crate::ui::state::State;
-use crate::ui::widgets::{dimmed, hint};
+use crate::ui::view::{View};
+use crate::ui::kit::widgets::{hint, dimmed};
+use crate::ui::controls::{row_click};
 
 /// A header, what it means, and the figure.
 type Figure = (&'static str, &'static str, fn(&NodeReport) -> Option<f64>);
@@ -26,6 +26,7 @@ const FIGURES: [Figure; 8] = [
     ("Contention", "Caused, suffered and redundant, plus duty in percent.", |node| Some(node.contention)),
 ];
 
+/// The table of each node's figures, and the order that it is sorted in.
 pub struct NodeTable {
     /// A figure, or `None` for the name.
     sorted_by: Option<usize>,
@@ -56,7 +57,7 @@ impl NodeTable {
 
     fn header(&mut self, ui: &mut Ui, column: Option<usize>, title: &str, help: &str) {
         let is_sorted = self.sorted_by == column;
-        let arrow = [["", ""], [" ⏶", " ⏷"]][usize::from(is_sorted)][usize::from(self.is_descending)];
+        let arrow = match (is_sorted, self.is_descending) { (false, _) => "", (true, false) => " ⏶", (true, true) => " ⏷" };
         if ui
             .add(Button::new(RichText::new(format!("{title}{arrow}")).strong()).frame(false))
             .on_hover_text(help)
@@ -70,12 +71,12 @@ impl NodeTable {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        let Some((report, is_current)) = state.report().filter(|(report, _)| !report.nodes.is_empty()) else {
-            return drop(hint(
+    pub fn show(&mut self, ui: &mut Ui, view: View<'_>) {
+        let Some((report, is_current)) = view.report().filter(|(report, _)| !report.nodes.is_empty()) else {
+            hint(
                 ui,
                 "Each node's airtime, collisions and relays show here once there is something to simulate.",
-            ));
+            ); return;
         };
         let known = self.order.take().filter(|(sorted, _)| Arc::ptr_eq(sorted, &report));
         let order = known.map_or_else(|| self.sorted(&report), |(_, order)| order);
@@ -94,19 +95,19 @@ impl NodeTable {
             let table = table.header(20.0, |mut row| {
                 row.col(|ui| self.header(ui, None, "Node", "Click a header to sort by it."));
                 for (index, (title, help, _)) in FIGURES.iter().enumerate() {
-                    row.col(|ui| drop(ui.with_layout(numbers, |ui| self.header(ui, Some(index), title, help))));
+                    row.col(|ui| { ui.with_layout(numbers, |ui| self.header(ui, Some(index), title, help)); });
                 }
             });
             table.body(|body| {
                 body.rows(18.0, order.len(), |mut row| {
                     let node = &report.nodes[order[row.index()]];
-                    row.set_selected(state.selection.contains(&node.id));
-                    row.col(|ui| drop(ui.label(&node.name)));
+                    row.set_selected(view.selection.contains(&node.id));
+                    row.col(|ui| { ui.label(&node.name); });
                     for (.., figure) in FIGURES {
                         row.col(|ui| {
-                            drop(ui.with_layout(numbers, |ui| {
+                            ui.with_layout(numbers, |ui| {
                                 ui.label(figure(node).map_or_else(|| "–".to_owned(), |value| format!("{value:.1}")))
-                            }))
+                            });
                         });
                     }
                     clicks.push((row.response(), node.id));
@@ -114,8 +115,8 @@ impl NodeTable {
             });
         };
         dimmed(ui, is_current, |ui| egui::ScrollArea::horizontal().show(ui, rows));
-        for command in clicks.iter().filter_map(|(row, id)| Command::for_click(ui, row, *id)) {
-            state.send(command);
+        for command in clicks.iter().filter_map(|(row, id)| row_click(ui, row, *id)) {
+            view.send(command);
         }
         self.order = (sorting == (self.sorted_by, self.is_descending)).then_some((report, order));
     }

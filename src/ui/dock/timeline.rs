@@ -1,6 +1,6 @@
 //! A lane for each node: waiting, deferred, sending, receiving and lost, against time.
 
-use std::collections::BTreeSet;
+
 
 use egui::{
     Align2, Color32, FontId, Mesh, Rangef, Rect, Response, Role, ScrollArea, Sense, Stroke, Ui, WidgetInfo, pos2, vec2,
@@ -9,16 +9,18 @@ use egui::{
 use crate::choice::Choice;
 use crate::plan::NodeId;
 use crate::study::trials::trace::Activity;
-use crate::ui::command::Command;
-use crate::ui::measures::round_numbers_beside;
-use crate::ui::playback::{Picked, Playback};
-use crate::ui::theme;
 use crate::units::Time;
+use crate::ui::view::{View};
+use crate::ui::command::{Command, PlaybackCommand};
+use crate::ui::kit::{theme};
+use crate::ui::kit::units::{round_numbers_beside};
+use crate::ui::controls::{row_click};
+use crate::ui::model::playback::{Picked, Playback};
 
 const LANE_HEIGHT: f32 = 20.0;
 const NAMES_WIDTH: f32 = 140.0;
 /// How strongly what is not the followed message shows.
-const OTHERS: f32 = 0.3;
+const OTHER_MESSAGES_OPACITY: f32 = 0.3;
 
 /// Its colour, and the part of a lane's height that it takes, so that shape tells them apart too.
 pub fn look(activity: Activity) -> (Color32, Rangef) {
@@ -66,11 +68,11 @@ impl Axis {
     }
 }
 
-fn ruler(ui: &mut Ui, playback: &mut Playback, axis: Axis) {
+fn ruler(ui: &mut Ui, view: View<'_>, playback: &Playback, axis: Axis) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 16.0), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Time ruler"));
     if let Some(pointer) = response.interact_pointer_pos() {
-        playback.seek(axis.time(pointer.x));
+        view.send(PlaybackCommand::Seek(axis.time(pointer.x)));
     }
     let [_, step] = round_numbers_beside(axis.points(70.0).seconds());
     let offset = playback.trial.clock(Time::ZERO);
@@ -128,7 +130,7 @@ fn paint(ui: &Ui, playback: &Playback, axis: Axis, rect: Rect, nodes: &[u32]) {
     let mut mesh = Mesh::default();
     let top_of =
         |node: u32| nodes.iter().position(|&other| other == node).map(|row| rect.top() + row as f32 * LANE_HEIGHT);
-    let strength = if playback.message.is_some() { OTHERS } else { 1.0 };
+    let strength = if playback.message.is_some() { OTHER_MESSAGES_OPACITY } else { 1.0 };
     for (&node, row) in nodes.iter().zip(0_u16..) {
         for &activity in Activity::ALL {
             let colour = look(activity).0.gamma_multiply(if activity == Activity::Deferred { 1.0 } else { strength });
@@ -143,9 +145,7 @@ fn paint(ui: &Ui, playback: &Playback, axis: Axis, rect: Rect, nodes: &[u32]) {
         |index: usize| if log.receptions[index].outcome.is_loss() { Activity::Lost } else { Activity::Receiving };
     for frame in playback.message.into_iter().flat_map(|message| log.frames_of(message)) {
         let mut add = |node, span, activity| {
-            top_of(node)
-                .into_iter()
-                .for_each(|top| mesh.add_colored_rect(axis.bar(span, top, activity), look(activity).0))
+            if let Some(top) = top_of(node) { mesh.add_colored_rect(axis.bar(span, top, activity), look(activity).0); }
         };
         for index in frame.receptions.clone() {
             add(log.receptions[index].reception.listener, [frame.air.start, frame.air.end], activity_of(index))
@@ -174,31 +174,28 @@ fn paint(ui: &Ui, playback: &Playback, axis: Axis, rect: Rect, nodes: &[u32]) {
     painter.vline(axis.x(playback.cursor), rect.y_range(), Stroke::new(1.5, theme::SELECTED));
 }
 
-fn react(ui: &Ui, playback: &mut Playback, axis: Axis, response: &Response, nodes: &[u32]) -> Option<Command> {
+fn react(ui: &Ui, view: View<'_>, playback: &Playback, axis: Axis, response: &Response, nodes: &[u32]) -> Option<Command> {
     let pointer = response.hover_pos().or(response.interact_pointer_pos())?;
     let (zoom, sideways) = ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta.x));
     if zoom != 1.0 || sideways != 0.0 || response.dragged() {
-        playback.move_window(
-            (1.0 / zoom).into(),
-            axis.share(pointer.x),
-            (-(response.drag_delta().x + sideways) / axis.across.span()).into(),
-        );
-    }
-    let row = (pointer.y - response.rect.top()) / LANE_HEIGHT;
+        let moved = response.drag_delta().x + sideways;
+view.send(PlaybackCommand::MoveWindow { factor: (1.0 / zoom).into(), anchor: axis.share(pointer.x), shift: (-moved / axis.across.span()).into() });
+}
+let row = (pointer.y - response.rect.top()) / LANE_HEIGHT;
     let node = *nodes.get(row as usize).filter(|_| response.clicked())?;
     if pointer.x >= axis.across.min {
-        playback.cursor = axis.time(pointer.x);
-        playback.is_playing = false;
-        playback.picked = hit(playback, node, playback.cursor, row.fract(), axis.points(2.0));
-    }
-    Command::for_click(ui, response, playback.trial.id_of(node)?)
+        let time = axis.time(pointer.x);
+let picked = hit(playback, node, time, row.fract(), axis.points(2.0));
+view.send(PlaybackCommand::Pick(time, picked));
+}
+row_click(ui, response, playback.trial.id_of(node)?)
 }
 
 /// `wanted` is a node whose lane is to be brought into view.
 pub fn show(
     ui: &mut Ui,
-    playback: &mut Playback,
-    selection: &BTreeSet<NodeId>,
+    view: View<'_>, playback: &Playback,
+    
     wanted: Option<NodeId>,
 ) -> Option<Command> {
     let whole = ui.available_rect_before_wrap();
@@ -207,7 +204,7 @@ pub fn show(
         window: playback.window.map(Time::seconds),
     };
     ui.spacing_mut().item_spacing.y = 0.0;
-    ruler(ui, playback, axis);
+    ruler(ui, view, playback, axis);
     let trial = playback.trial.clone();
     let mut lanes = ScrollArea::vertical().id_salt("lanes").auto_shrink(false).min_scrolled_height(0.0);
     if let Some(row) = wanted.and_then(|id| playback.lanes.iter().position(|&node| trial.id_of(node) == Some(id))) {
@@ -226,7 +223,7 @@ pub fn show(
                 rect.min + vec2(0.0, f32::from(row) * LANE_HEIGHT),
                 vec2(rect.width(), LANE_HEIGHT),
             );
-            if trial.id_of(node).is_some_and(|id| selection.contains(&id)) {
+            if trial.id_of(node).is_some_and(|id| view.selection.contains(&id)) {
                 ui.painter().rect_filled(lane, 0.0, ui.visuals().selection.bg_fill.gamma_multiply(0.45));
             }
             ui.painter().hline(
@@ -243,7 +240,7 @@ pub fn show(
             );
         }
         paint(ui, playback, axis, rect, &nodes);
-        react(ui, playback, axis, &response, &nodes)
+        react(ui, view, playback, axis, &response, &nodes)
     });
     drawn.inner
 }

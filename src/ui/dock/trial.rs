@@ -11,19 +11,20 @@ use super::timeline;
 use crate::choice::Choice;
 use crate::plan::NodeId;
 use crate::study::trials::trace::{Activity, Lane, Trial};
-use crate::ui::command::Command;
-use crate::ui::playback::Playback;
-use crate::ui::state::State;
-use crate::ui::widgets::{dimmed, hint};
-use crate::ui::{icons, theme};
 use crate::units::Time;
+use crate::ui::view::{View};
+use crate::ui::command::{Command, PlaybackCommand};
+use crate::ui::kit::{icons, theme};
+use crate::ui::kit::widgets::{hint, dimmed};
+use crate::ui::model::playback::{Playback};
 
 const SPEEDS: [f64; 7] = [0.1, 0.25, 0.5, 1.0, 3.0, 10.0, 60.0];
-const NODES_PLOTTED: usize = 4;
+const MAX_PLOTTED_NODES: usize = 4;
 const BINS: usize = 60;
 
 type Curve = fn(&Lane, [Time; 2]) -> Vec<(Time, f64)>;
 
+/// The timeline or the plots of a trial, whichever is chosen.
 #[derive(Default)]
 pub struct TrialDock {
     shows_plots: bool,
@@ -34,18 +35,17 @@ pub struct TrialDock {
     busiest: Option<(Arc<Trial>, Vec<u32>)>,
 }
 
-fn controls(ui: &mut Ui, playback: &mut Playback) -> Option<Command> {
+fn controls(ui: &mut Ui, view: View<'_>, playback: &Playback) {
     let buttons = [
         (icons::BACK, Command::StepBack),
         (if playback.is_playing { icons::PAUSE } else { icons::PLAY }, Command::Play),
         (icons::FORWARD, Command::StepForward),
     ];
-    let pressed =
-        buttons.into_iter().filter(|(icon, command)| icons::button(ui, icon, command.label()).clicked()).last();
+    for (icon, command) in buttons { if icons::button(ui, icon, command.label()).clicked() { view.send(command); } }
     let speed =
         ComboBox::from_id_salt("speed").width(52.0).selected_text(format!("{}×", playback.speed)).show_ui(ui, |ui| {
             for speed in SPEEDS {
-                ui.selectable_value(&mut playback.speed, speed, format!("{speed}×"));
+                if ui.selectable_label(playback.speed == speed, format!("{speed}×")).clicked() { view.send(PlaybackCommand::SetSpeed(speed)); }
             }
         });
     ui.ctx().accesskit_node_builder(speed.response.id, |node| node.set_label("Speed"));
@@ -55,7 +55,7 @@ fn controls(ui: &mut Ui, playback: &mut Playback) -> Option<Command> {
         ui.add(Slider::new(&mut seconds, from..=until).clamping(egui::SliderClamping::Edits).show_value(false));
     ui.ctx().accesskit_node_builder(scrubber.id, |node| node.set_label("Time"));
     if scrubber.changed() {
-        playback.seek(Time::from_seconds(seconds));
+        view.send(PlaybackCommand::Seek(Time::from_seconds(seconds)));
     }
     ui.monospace(format!("{:7.2} s", playback.trial.clock(playback.cursor)));
     let at_cursor = ((playback.cursor.seconds() - playback.window[0].seconds())
@@ -65,10 +65,10 @@ fn controls(ui: &mut Ui, playback: &mut Playback) -> Option<Command> {
         [(icons::PLUS, "Show less time (Ctrl and the wheel)", 0.5), (icons::MINUS, "Show more time", 2.0)]
     {
         if icons::button(ui, icon, name).clicked() {
-            playback.move_window(factor, at_cursor, 0.0);
+            view.send(PlaybackCommand::MoveWindow { factor, anchor: at_cursor, shift: 0.0 });
         }
     }
-    pressed.map(|(_, command)| command)
+    
 }
 
 fn key(ui: &mut Ui) {
@@ -104,35 +104,33 @@ fn steps<T: Copy>(
 }
 
 impl TrialDock {
-    pub fn show(&mut self, ui: &mut Ui, state: &mut State) {
-        let is_current = state.playback.as_ref().is_some_and(|playback| state.is_current(&playback.trial.network));
-        let Some(playback) = &mut state.playback else {
-            return drop(hint(ui, "The trial shows here once it has been played."));
+    pub fn show(&mut self, ui: &mut Ui, view: View<'_>) {
+        let is_current = view.playback.as_ref().is_some_and(|playback| view.is_current(&playback.trial.network));
+        let Some(playback) = &view.playback else {
+            hint(ui, "The trial shows here once it has been played."); return;
         };
-        let bar = ui.horizontal_wrapped(|ui| {
+        ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             ui.selectable_value(&mut self.shows_plots, false, "Timeline");
             ui.selectable_value(&mut self.shows_plots, true, "Plots");
-            let pressed = controls(ui, playback);
+            controls(ui, view, playback);
             if !self.shows_plots {
                 key(ui);
-            }
-            pressed
-        });
-        let is_changed = std::mem::replace(&mut self.selection, state.selection.clone()) != state.selection;
-        let wanted = state.selection.first().copied().filter(|_| is_changed && !self.made_selection);
+            } });
+        let is_changed = std::mem::replace(&mut self.selection, view.selection.clone()) != view.selection;
+        let wanted = view.selection.first().copied().filter(|_| is_changed && !self.made_selection);
         let clicked = dimmed(ui, is_current, |ui| match self.shows_plots {
-            true => (self.plots(ui, playback), None).1,
-            false => timeline::show(ui, playback, &state.selection, wanted),
+            true => { self.plots(ui, view, playback); None }
+            false => timeline::show(ui, view, playback, wanted),
         });
         self.made_selection = clicked.is_some();
-        for command in bar.inner.into_iter().chain(clicked) {
-            state.send(command);
+        if let Some(command) = clicked {
+            view.send(command);
         }
     }
 
     /// Of the selected nodes, or else of those that sent most.
-    fn plots(&mut self, ui: &mut Ui, playback: &mut Playback) {
+    fn plots(&mut self, ui: &mut Ui, view: View<'_>, playback: &Playback) {
         let trial = Arc::clone(&playback.trial);
         let known = self.busiest.take().filter(|known| Arc::ptr_eq(&known.0, &trial));
         let (_, busiest) = self.busiest.insert(known.unwrap_or_else(|| {
@@ -142,7 +140,7 @@ impl TrialDock {
         }));
         let selected = self.selection.iter().filter_map(|&id| Some(trial.network.index_of(id)? as u32));
         let nodes: Vec<u32> =
-            selected.chain(busiest.iter().copied().filter(|_| self.selection.is_empty())).take(NODES_PLOTTED).collect();
+            selected.chain(busiest.iter().copied().filter(|_| self.selection.is_empty())).take(MAX_PLOTTED_NODES).collect();
         let curves: [(&str, f64, Curve); 3] = [
             ("Channel use, %", 100.0, |lane, [from, until]| {
                 let middles = (0..).map(|bin| from + Time((until - from).0 / BINS as u64 * (2 * bin + 1) / 2));
@@ -175,7 +173,9 @@ impl TrialDock {
                     plot.pointer_coordinate().filter(|_| plot.response().is_pointer_button_down_on())
                 });
                 if let Some(pointer) = drawn.inner {
-                    playback.cursor = Time::from_seconds(pointer.x.clamp(from, until) - trial.clock(Time::ZERO))
+                    let time = Time::from_seconds(pointer.x.clamp(from, until) - trial.clock(Time::ZERO));
+// Rounding must not take it out of the span on show, which would then move.
+view.send(PlaybackCommand::Seek(time.clamp(playback.window[0], playback.window[1])));
                 }
             }
         });

@@ -11,7 +11,7 @@ use walkers::sources::Attribution;
 use walkers::{TilePiece, Tiles};
 
 use super::Scene;
-use super::tile_store::{Maker, TileStore};
+use super::tile_store::{TileSource, TileStore};
 use crate::files::MIB;
 use crate::geo::TileId;
 use crate::geo::atlas::PLACES;
@@ -19,14 +19,15 @@ use crate::http::{FetchError, Keep};
 use crate::preferences::BaseMap;
 use crate::render::base_tile;
 use crate::terrain::Terrain;
-use crate::ui::state::State;
-use crate::ui::theme;
+use crate::ui::state::{State};
+use crate::ui::kit::{theme};
 
 const OPENSTREETMAP: &str = "https://tile.openstreetmap.org/{z}/{x}/{y}.png";
 /// Few, out of courtesy to a server that runs on donations.
 const CONNECTIONS: usize = 2;
-const PLACE_LABELS: usize = 30;
+const MAX_PLACE_LABELS: usize = 30;
 
+/// The tiles of the base map, from a server or made from the terrain.
 pub struct BaseTiles {
     context: Context,
     served: Option<TileStore>,
@@ -37,7 +38,7 @@ pub struct BaseTiles {
     shows_served: bool,
 }
 
-fn relief(terrain: &Terrain) -> Maker {
+fn relief(terrain: &Terrain) -> TileSource {
     let terrain = terrain.clone();
     Arc::new(move |tile| Ok(base_tile(tile, &terrain)))
 }
@@ -93,7 +94,7 @@ impl BaseTiles {
     pub fn begin_frame(&mut self, terrain: &Terrain, now: f64) {
         if self.terrain != *terrain {
             self.terrain = terrain.clone();
-            self.built_in.remake_with(relief(terrain));
+            self.built_in.replace_source(relief(terrain));
         }
         self.shown.borrow_mut().clear();
         self.shows_served = false;
@@ -114,8 +115,8 @@ impl BaseTiles {
         self.served.iter().chain([&self.built_in]).any(TileStore::is_busy)
     }
 
-    pub fn trouble(&self) -> Option<String> {
-        self.served.as_ref()?.trouble.clone()
+    pub fn last_error(&self) -> Option<String> {
+        self.served.as_ref()?.last_error.clone()
     }
 
     /// Who made what is in view, each with an address if there is one.
@@ -173,11 +174,11 @@ pub fn draw_places(scene: &Scene<'_>, built_in: &HashSet<TileId>) {
     for place in PLACES
         .iter()
         .filter(|place| area.contains(place.position) && built_in.contains(&TileId::at(place.position, zoom)))
-        .take(4 * PLACE_LABELS)
+        .take(4 * MAX_PLACE_LABELS)
     {
         let point = scene.viewport.screen(place.position);
         let room = Rect::from_min_size(point - vec2(20.0, 14.0), vec2(40.0 + 7.0 * place.name.len() as f32, 28.0));
-        if taken.len() < PLACE_LABELS && !taken.iter().any(|other| other.intersects(room)) {
+        if taken.len() < MAX_PLACE_LABELS && !taken.iter().any(|other| other.intersects(room)) {
             taken.push(room);
             scene.painter.circle_filled(point, 2.0, theme::PLACE_NAME);
             scene.painter.text(

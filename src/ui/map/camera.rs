@@ -5,9 +5,11 @@ use walkers::{MapMemory, lat_lon};
 
 use super::legend;
 use crate::geo::{Area, LatLon, Projection, TileId};
+use crate::ui::model::map::{Pose};
+
 
 const ZOOMS: [f64; 2] = [2.0, 19.0];
-const CLOSEST_FIT: f64 = 15.0;
+const MAX_FIT_ZOOM: f64 = 15.0;
 /// What a fitted area keeps clear: the toolbar above, the scale below, and a name to the right.
 const TOP: f32 = 62.0;
 const BOTTOM: f32 = 34.0;
@@ -16,9 +18,9 @@ const RIGHT: f32 = 80.0;
 /// The map widget's own, which suits a pinch.
 const ZOOM_SPEED: f64 = 2.0;
 
-/// The centre and the zoom.
-pub type Pose = (LatLon, f64);
 
+
+/// The map's centre and zoom, and the area that it was last fitted to.
 #[derive(Default)]
 pub struct Camera {
     pub memory: MapMemory,
@@ -55,7 +57,7 @@ fn fit(area: Area, size: Vec2) -> Pose {
     let offset = free.center().to_vec2() - size / 2.0;
     let [north, south] = [area.north, area.south].map(|lat| Projection::WebMercator.northing(lat.clamp(-85.0, 85.0)));
     let points_a_degree = (f64::from(room.x) / (area.east - area.west)).min(f64::from(room.y) / (north - south));
-    let zoom = (points_a_degree * 360.0 / TileId::SIZE as f64).log2().clamp(ZOOMS[0], CLOSEST_FIT);
+    let zoom = (points_a_degree * 360.0 / TileId::SIZE as f64).log2().clamp(ZOOMS[0], MAX_FIT_ZOOM);
     let degrees = |points: f32| f64::from(points) * 360.0 / (TileId::SIZE as f64 * zoom.exp2());
     let lat = Projection::WebMercator.latitude(north.midpoint(south) + degrees(offset.y));
     (LatLon { lat, lon: area.centre().lon - degrees(offset.x) }, zoom)

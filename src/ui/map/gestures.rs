@@ -1,6 +1,7 @@
 //! What clicks and drags on the map mean.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use egui::{CursorIcon, Pos2, Rect, Response, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo};
 
@@ -9,23 +10,26 @@ use super::markers::{Marker, RADIUS};
 use crate::geo::{LatLon, Outline};
 use crate::meshcore::Role;
 use crate::plan::NodeId;
-use crate::ui::command::Command;
-use crate::ui::question::Topic;
-use crate::ui::site::SiteCommand;
-use crate::ui::state::{State, Stop, Tool};
-use crate::ui::{theme, widgets};
+use crate::ui::view::{View};
+use crate::ui::command::{Command, MapCommand, SiteCommand};
+use crate::ui::kit::{theme};
+use crate::ui::controls::{command_button, menu_item};
+use crate::ui::model::map::{Tool, PathPoint};
+use crate::ui::model::studies::{Page};
+use crate::study::operator::why::{WhyStudy};
+use crate::study::operator::site::{SiteTab};
 
 /// With more in view, only the marker under the pointer is a widget.
-const LISTED_MARKERS: usize = 300;
-const STACK_LISTED: usize = 20;
+const MAX_MARKER_WIDGETS: usize = 300;
+const MAX_STACKED_NAMES: usize = 20;
 
+/// What the pointer is in the middle of doing on the map.
 pub enum Gesture {
     None,
-    /// Where the pointer took hold, the node it holds, and where each moving node was.
-    Move {
-        from: LatLon,
+    /// Where the pointer took hold and where it is, the node it holds, and where each moving node was.
+Move { from: LatLon, to: LatLon,
         held: NodeId,
-        nodes: Vec<(NodeId, LatLon)>,
+        nodes: Arc<[(NodeId, LatLon)]>,
     },
     Box {
         from: LatLon,
@@ -38,8 +42,8 @@ pub enum Gesture {
 }
 
 impl Gesture {
-    pub(super) fn handle_markers(&mut self, ui: &mut Ui, scene: &Scene<'_>, state: &mut State) {
-        let plan = state.plan();
+    pub(super) fn handle_markers(&mut self, ui: &mut Ui, scene: &Scene<'_>, view: View<'_>) {
+        let plan = view.plan();
         let pointer = ui.input(|input| input.pointer.press_origin().or(input.pointer.latest_pos()));
         let held = if let Self::Move { held, .. } = *self { Some(held) } else { None };
         let is_held = |marker: &Marker| held == Some(marker.id);
@@ -57,7 +61,7 @@ impl Gesture {
         markers.sort_by_key(|marker| {
             (is_held(marker), nearness(marker).map(|distance| (marker.is_selected, -(distance * 16.0) as i32)))
         });
-        let listed = if markers.len() > LISTED_MARKERS { &markers[markers.len() - 1..] } else { &markers[..] };
+        let listed = if markers.len() > MAX_MARKER_WIDGETS { &markers[markers.len() - 1..] } else { &markers[..] };
         for marker in listed {
             let name = plan.node(marker.id).map_or("", |node| &node.name);
             let response = ui.interact(
@@ -69,18 +73,26 @@ impl Gesture {
             self.handle_marker(
                 ui,
                 scene,
-                state,
+                view,
                 marker,
                 &response.on_hover_cursor(CursorIcon::Grab).on_hover_text(name),
             );
         }
-        if matches!(self, Self::Move { .. }) && !ui.input(|input| input.pointer.primary_down()) {
-            *self = Self::None;
-        }
-    }
+        if matches!(self, Self::Move { .. }) && !ui.input(|input| input.pointer.primary_down()) { *self = Self::None; } }
 
-    fn handle_marker(&mut self, ui: &Ui, scene: &Scene<'_>, state: &mut State, marker: &Marker, response: &Response) {
-        let plan = state.plan();
+/// The plan follows a drag only at the end of the frame. This puts the markers under the pointer at once.
+pub(super) fn move_markers(&self, scene: &mut Scene<'_>, view: View<'_>) {
+let Self::Move { from, to, nodes, .. } = self else { return };
+let plan = view.plan();
+for &(id, start) in nodes.iter().filter(|(id, _)| view.position_at_cursor(*id).is_none()) {
+if let Some(marker) = plan.index_of(id).and_then(|index| scene.markers[index].as_mut()) {
+marker.point = scene.viewport.screen(moved(start, *from, *to));
+}
+}
+}
+
+    fn handle_marker(&mut self, ui: &Ui, scene: &Scene<'_>, view: View<'_>, marker: &Marker, response: &Response) {
+        let plan = view.plan();
         let adds = ui.input(|input| input.modifiers.shift || input.modifiers.command);
         let stack = || scene.markers.iter().flatten().filter(|other| other.point.distance(marker.point) < 0.7 * RADIUS);
         if response.clicked() {
@@ -89,66 +101,70 @@ impl Gesture {
                 .skip_while(|other| other.id != marker.id)
                 .chain(stack())
                 .nth(1)
-                .filter(|_| state.selection.len() == 1 && marker.is_selected);
-            state.send(match state.tool {
-                Tool::Path => Command::ShowPath([&state.path[..], &[Stop::Node(marker.id)]].concat()),
+                .filter(|_| view.selection.len() == 1 && marker.is_selected);
+            view.send(match view.tool {
+                Tool::Path => Command::ShowPath([&view.path[..], &[PathPoint::Node(marker.id)]].concat()),
                 _ if adds => Command::ToggleSelected(marker.id),
                 _ => Command::Select([next.unwrap_or(marker).id].into()),
             });
         }
-        let moving = if marker.is_selected { state.selection.clone() } else { [marker.id].into() };
+        let moving = if marker.is_selected { view.selection.clone() } else { [marker.id].into() };
         if let Some(origin) = ui
             .input(|input| input.pointer.press_origin())
             .filter(|_| response.drag_started_by(egui::PointerButton::Primary))
         {
             let nodes = moving.iter().filter_map(|&id| Some((id, plan.node(id)?.position?))).collect();
-            *self = Self::Move { from: scene.viewport.ground(origin), held: marker.id, nodes };
+            let from = scene.viewport.ground(origin);
+*self = Self::Move { from, to: from, held: marker.id, nodes };
         }
         if response.drag_started() || response.secondary_clicked() {
-            state.send(Command::Select(moving));
+            view.send(Command::Select(moving));
         }
-        if let (Self::Move { from, nodes, .. }, Some(pointer)) = (&*self, response.interact_pointer_pos()) {
-            let to = scene.viewport.ground(pointer);
-            let moved = |start: LatLon| {
-                LatLon { lat: start.lat + to.lat - from.lat, lon: start.lon + to.lon - from.lon }.tidied()
-            };
-            state.edit("Move", |plan| {
-                nodes.iter().for_each(|&(id, start)| plan.change_node(id, |node| node.position = Some(moved(start))))
-            });
-        }
-        response.context_menu(|ui| {
+        if let Some(pointer) = response.interact_pointer_pos() { self.drag_nodes(view, scene.viewport.ground(pointer)); }
+response.context_menu(|ui| {
             for node in
-                stack().filter(|_| stack().count() > 1).take(STACK_LISTED).filter_map(|other| plan.node(other.id))
+                stack().filter(|_| stack().count() > 1).take(MAX_STACKED_NAMES).filter_map(|other| plan.node(other.id))
             {
-                widgets::labelled_command(ui, state, &node.name, Command::Select([node.id].into()), false);
+                menu_item(ui, view, &node.name, Command::Select([node.id].into()));
             }
-            for command in [Command::Ask(Topic::Why), Command::Duplicate, Command::Delete] {
-                widgets::labelled_command(ui, state, command.label(), command, true);
+            for command in [Command::Ask(Page::of::<WhyStudy>()), Command::Duplicate, Command::Delete] {
+                menu_item(ui, view, command.label(), command);
             }
         });
     }
 
-    /// Clicks and drags that no marker took.
+    fn drag_nodes(&mut self, view: View<'_>, pointer: LatLon) {
+let Self::Move { from, to, nodes, .. } = self else { return };
+if *to == pointer { return; }
+*to = pointer;
+let from = *from;
+let nodes = Arc::clone(nodes);
+view.edit("Move", move |plan| {
+for &(id, start) in nodes.iter() { plan.change_node(id, |node| node.position = Some(moved(start, from, pointer))); }
+});
+}
+
+/// Clicks and drags that no marker took.
     pub(super) fn handle_ground(
         &mut self,
         ui: &Ui,
         scene: &Scene<'_>,
-        state: &mut State,
+        view: View<'_>,
         hovered_link: Option<[NodeId; 2]>,
     ) {
         let response = scene.response;
         let is_shifted = ui.input(|input| input.modifiers.shift);
-        if response.hovered() && state.tool != Tool::Select {
+        if response.hovered() && view.tool != Tool::Select {
             ui.ctx().set_cursor_icon(CursorIcon::Crosshair);
         }
         if let Some(point) = response.interact_pointer_pos() {
             let position = scene.viewport.ground(point).tidied();
             if response.clicked() {
-                click(state, position, hovered_link, is_shifted);
+                click(view, position, hovered_link, is_shifted);
             } else if response.secondary_clicked() {
                 *self = Self::Menu { at: position };
             } else if response.drag_started_by(egui::PointerButton::Primary)
-                && matches!(state.tool, Tool::Region | Tool::Outline)
+                && matches!(view.tool, Tool::Region | Tool::Outline)
             {
                 *self = Self::Loop(Vec::from_iter(
                     ui.input(|input| input.pointer.press_origin()).map(|start| scene.viewport.ground(start)),
@@ -158,17 +174,17 @@ impl Gesture {
                     from: scene.viewport.ground(ui.input(|input| input.pointer.press_origin()).unwrap_or(point)),
                 };
             }
-            self.drag_box(scene, state, point);
-            self.drag_loop(scene, state, position);
+            self.drag_box(scene, view, point);
+            self.drag_loop(scene, view, position);
         }
         if let Self::Menu { at } = *self {
             response.context_menu(|ui| {
                 for role in [Role::Repeater, Role::Companion] {
-                    widgets::command_button(ui, state, Command::Place(role, at));
+                    command_button(ui, view, Command::Place(role, at));
                 }
-                widgets::command_button(ui, state, Command::Site(SiteCommand::Judge(at)));
+                command_button(ui, view, Command::Site(SiteCommand::Judge(at)));
                 if ui.button("Try a handheld here").clicked() {
-                    state.handheld = Some(at);
+                    view.send(MapCommand::SetHandheld(Some(at)));
                 }
                 if ui.button(format!("Copy {at}")).clicked() {
                     ui.ctx().copy_text(at.to_string());
@@ -177,16 +193,16 @@ impl Gesture {
         }
     }
 
-    fn drag_loop(&mut self, scene: &Scene<'_>, state: &mut State, pointer: LatLon) {
+    fn drag_loop(&mut self, scene: &Scene<'_>, view: View<'_>, pointer: LatLon) {
         let Self::Loop(line) = self else { return };
-        line.extend((line.last() != Some(&pointer)).then_some(pointer));
+        if line.last() != Some(&pointer) { line.push(pointer); }
         let corners: Vec<Pos2> = line.iter().map(|&corner| scene.viewport.screen(corner)).collect();
         if scene.response.drag_stopped() {
             let outline = Outline::new(vec![vec![line.clone()]]);
             let is_inside =
                 |point| outline.as_ref().is_some_and(|outline| outline.contains(scene.viewport.ground(point)));
             let inside = scene.markers.iter().flatten().filter(|marker| is_inside(marker.point));
-            state.send(match state.tool {
+            view.send(match view.tool {
                 Tool::Outline => Command::Site(SiteCommand::Enclose(std::mem::take(line))),
                 _ => Command::MakeRegion(inside.map(|marker| marker.id).collect()),
             });
@@ -195,7 +211,7 @@ impl Gesture {
         scene.painter.add(egui::Shape::closed_line(corners, Stroke::new(2.0, theme::SELECTED)));
     }
 
-    fn drag_box(&mut self, scene: &Scene<'_>, state: &mut State, pointer: Pos2) {
+    fn drag_box(&mut self, scene: &Scene<'_>, view: View<'_>, pointer: Pos2) {
         let Self::Box { from } = *self else { return };
         let rect = Rect::from_two_pos(scene.viewport.screen(from), pointer);
         scene.painter.rect(
@@ -213,23 +229,28 @@ impl Gesture {
                 .filter(|marker| rect.contains(marker.point))
                 .map(|marker| marker.id)
                 .collect();
-            state.send(Command::Select(&inside | &state.selection));
+            view.send(Command::Select(&inside | &view.selection));
             *self = Self::None;
         }
     }
 }
 
-fn click(state: &mut State, position: LatLon, link: Option<[NodeId; 2]>, is_shifted: bool) {
-    match (state.tool, link) {
-        (Tool::Repeater, _) => state.send(Command::Place(Role::Repeater, position)),
-        (Tool::Companion, _) => state.send(Command::Place(Role::Companion, position)),
-        (Tool::Path, _) => state.send(Command::ShowPath([&state.path[..], &[Stop::Point(position)]].concat())),
-        (Tool::Handheld, _) => state.handheld = Some(position),
-        (Tool::Select, _) if state.topic() == Some(Topic::Spot) => {
-            state.send(Command::Site(SiteCommand::Judge(position)))
+/// Where a node that was at `start` goes when the pointer moves between these two places.
+fn moved(start: LatLon, from: LatLon, to: LatLon) -> LatLon {
+LatLon { lat: start.lat + to.lat - from.lat, lon: start.lon + to.lon - from.lon }.tidied()
+}
+
+fn click(view: View<'_>, position: LatLon, link: Option<[NodeId; 2]>, is_shifted: bool) {
+    match (view.tool, link) {
+        (Tool::Repeater, _) => view.send(Command::Place(Role::Repeater, position)),
+        (Tool::Companion, _) => view.send(Command::Place(Role::Companion, position)),
+        (Tool::Path, _) => view.send(Command::ShowPath([&view.path[..], &[PathPoint::Point(position)]].concat())),
+        (Tool::Handheld, _) => view.send(MapCommand::SetHandheld(Some(position))),
+        (Tool::Select, _) if view.site_tab() == Some(SiteTab::Spot) => {
+            view.send(Command::Site(SiteCommand::Judge(position)))
         }
-        (Tool::Select, Some(ends)) => state.send(Command::ShowPath(ends.map(Stop::Node).into())),
-        (Tool::Select, None) if !is_shifted => state.send(Command::Select(BTreeSet::new())),
+        (Tool::Select, Some(ends)) => view.send(Command::ShowPath(ends.map(PathPoint::Node).into())),
+        (Tool::Select, None) if !is_shifted => view.send(Command::Select(BTreeSet::new())),
         (Tool::Select, None) | (Tool::Region | Tool::Outline, _) => {}
     }
 }

@@ -3,28 +3,29 @@
 use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Shape, Stroke, TextStyle, Ui, Vec2, pos2, vec2};
 
 use super::markers::{self, ColourKey, NodeScale};
-use super::overlays::floating;
+
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::observed::Liveness;
 use crate::render::{Ramp, Rgb, Scale};
-use crate::ui::layers::Shown;
-use crate::ui::state::State;
-use crate::ui::workers::LayerView;
-use crate::ui::{theme, widgets};
+use crate::ui::view::{View};
+use crate::ui::kit::{theme, widgets};
+use crate::ui::kit::widgets::{floating};
+use crate::ui::model::layers::{ServerFilter};
+use crate::ui::workers::{LayerView};
 
 pub const WIDTH: f32 = 186.0;
 /// After this many, the colours repeat.
-const NAMES_SHOWN: usize = 10;
+const MAX_NAMES: usize = 10;
 
 /// On a smaller map it starts folded.
 pub fn fits(map: Vec2) -> bool {
     map.x >= 520.0 && map.y >= 380.0
 }
 
-pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
-    if state.plan().nodes().is_empty() && super::ghosts::mapped(state).is_none() {
+pub fn show(ui: &Ui, map: Rect, view: View<'_>, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
+    if view.plan().nodes().is_empty() && super::sites::mapped(view).is_none() {
         return;
     }
     floating(ui, "legend", map, Align2::LEFT_BOTTOM, vec2(8.0, -30.0), |ui| {
@@ -35,27 +36,27 @@ pub fn show(ui: &Ui, map: Rect, state: &State, nodes: Option<&NodeScale>, pointe
             egui::ScrollArea::vertical()
                 .max_height(room)
                 .min_scrolled_height(room)
-                .show(ui, |ui| contents(ui, state, nodes, pointer))
+                .show(ui, |ui| contents(ui, view, nodes, pointer))
         });
     });
 }
 
-fn contents(ui: &mut Ui, state: &State, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
+fn contents(ui: &mut Ui, view: View<'_>, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
     ui.set_width(WIDTH);
     ui.spacing_mut().interact_size.y = 15.0;
     ui.style_mut().text_styles.insert(TextStyle::Body, FontId::proportional(11.5));
-    if state.shown_playback().is_some() {
+    if view.shown_playback().is_some() {
         line_key(ui, "First copy of the message", theme::GOOD, false);
         line_key(ui, "First copy of the reply", theme::ACCENT, false);
         key(ui, "Sending now", |rect| vec![Shape::circle_stroke(rect.center(), 5.5, Stroke::new(2.0, theme::RAY))]);
         return key(ui, "A copy collided here", |rect| super::playback::cross(rect.center()));
     }
-    match &state.answers.layer {
-        _ if let Some(report) = super::ghosts::mapped(state) => {
-            super::ghosts::key(ui, &report, pointer, state.preferences.units)
+    match &view.results.layer {
+        _ if let Some(report) = super::sites::mapped(view) => {
+            super::sites::key(ui, &report, pointer, view.preferences.units)
         }
-        Some(Ok((layer, _))) => layer_key(ui, state, layer, pointer),
-        Some(Err(cause)) => drop(ui.label(format!("No layer: {cause}."))),
+        Some(Ok((layer, _))) => layer_key(ui, view, layer, pointer),
+        Some(Err(cause)) => { ui.label(format!("No layer: {cause}.")); },
         None => {}
     }
     match nodes.map(|scale| (&scale.title, &scale.key)) {
@@ -65,14 +66,14 @@ fn contents(ui: &mut Ui, state: &State, nodes: Option<&NodeScale>, pointer: Opti
         }
         Some((title, ColourKey::Names(names))) => {
             ui.strong(title);
-            for (name, colour) in names.iter().take(NAMES_SHOWN) {
+            for (name, colour) in names.iter().take(MAX_NAMES) {
                 swatch(ui, name, *colour);
             }
         }
-        Some((_, ColourKey::AsTheLayer)) => drop(widgets::hint(ui, "Nodes have the same scale.")),
+        Some((_, ColourKey::AsTheLayer)) => { widgets::hint(ui, "Nodes have the same scale."); },
         None => {}
     }
-    for (sheet, _) in state.sheet().into_iter().filter(|_| state.questions.is_open) {
+    if let Some((sheet, _)) = view.open_sheet() {
         for lines in sheet.lines.iter().filter(|lines| !lines.segments.is_empty()) {
             line_key(ui, &lines.name, theme::tone(lines.tone), lines.is_dashed);
         }
@@ -80,7 +81,7 @@ fn contents(ui: &mut Ui, state: &State, nodes: Option<&NodeScale>, pointer: Opti
     ui.collapsing("Symbols", symbols);
 }
 
-fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatLon>) {
+fn layer_key(ui: &mut Ui, view: View<'_>, layer: &LayerView, pointer: Option<LatLon>) {
     ui.label(RichText::new(&layer.legend.title).strong());
     match &layer.legend.scale {
         Scale::Ramp(ramp) => ramp_bar(ui, ramp),
@@ -89,16 +90,16 @@ fn layer_key(ui: &mut Ui, state: &State, layer: &LayerView, pointer: Option<LatL
                 swatch(ui, name, colour);
             }
         }
-        Scale::Servers => drop(widgets::hint(ui, "Each area has its repeater's colour.")),
+        Scale::Servers => { widgets::hint(ui, "Each area has its repeater's colour."); },
     }
-    if state.shows_own_lines() {
+    if view.shows_own_lines() {
         return;
     }
-    ui.label(format!("In view: {}", layer.areas.summary(state.preferences.units)));
+    ui.label(format!("In view: {}", layer.areas.summary(view.preferences.units)));
     if layer.map.messages > 0 {
         widgets::hint(ui, format!("From {} simulated messages.", layer.map.messages));
     }
-    if state.layers.shown == Shown::Selection && state.selection.is_empty() && !layer.map.layer.needs_trials() {
+    if view.layers.shown == ServerFilter::Selection && view.selection.is_empty() && !layer.map.layer.needs_trials() {
         widgets::hint(ui, "Select a node to see its coverage.");
     }
     if layer.areas.planned_only_km2 > 0.0 {

@@ -10,14 +10,14 @@ use crate::plan::NodeId;
 use crate::study::graph::neighbours::{LinkLine, two_way_chance};
 use crate::study::sheet::Tone;
 use crate::study::wording::figures::chance;
-use crate::ui::layers::LinksShown;
-use crate::ui::state::State;
-use crate::ui::theme;
+use crate::ui::view::{View};
+use crate::ui::kit::{theme};
+use crate::ui::model::layers::{LinksShown};
 
 const DASH_PERIOD: f32 = 10.0;
 const PICKING_DISTANCE: f32 = 4.0;
 /// A shorter line lies wholly under the markers at its ends.
-const SHORTEST_SEEN: f32 = 4.0;
+const MIN_VISIBLE_LENGTH: f32 = 4.0;
 /// All the links of more selected nodes would hide the map.
 const MAX_EMPHASISED: usize = 100;
 /// Of the links in view, the strongest. Far fewer already merge into a blot.
@@ -35,6 +35,7 @@ pub fn dash_texture(context: &Context) -> TextureHandle {
     )
 }
 
+/// Many lines in one mesh, each a textured strip.
 pub struct Strips(Mesh);
 
 impl Strips {
@@ -90,9 +91,9 @@ pub fn nearest_on([from, to]: [Pos2; 2], point: Pos2) -> (f32, f32) {
 }
 
 /// An answer's own lines, which stand in for the links. Says whether it has any.
-pub fn draw_answer(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> bool {
+pub fn draw_answer(scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) -> bool {
     let Some((sheet, is_current)) =
-        state.sheet().filter(|(sheet, _)| state.questions.is_open && !sheet.lines.is_empty())
+        view.open_sheet().filter(|(sheet, _)| !sheet.lines.is_empty())
     else {
         return false;
     };
@@ -117,8 +118,8 @@ pub fn draw_answer(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> 
 }
 
 /// A thick solid line with a light core, unlike any link.
-pub fn draw_bridges(scene: &Scene<'_>, state: &State) {
-    let plan = state.plan();
+pub fn draw_bridges(scene: &Scene<'_>, view: View<'_>) {
+    let plan = view.plan();
     for bridge in &plan.bridges {
         if let [Some(from), Some(to)] = bridge.ends().map(|id| scene.markers[plan.index_of(id)?]) {
             scene.painter.line_segment([from.point, to.point], Stroke::new(5.0, theme::ACCENT));
@@ -128,8 +129,8 @@ pub fn draw_bridges(scene: &Scene<'_>, state: &State) {
 }
 
 /// A dotted line from each moved copy to the real node that it was copied from.
-pub fn draw_tethers(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) {
-    let plan = state.plan();
+pub fn draw_tethers(scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) {
+    let plan = view.plan();
     let mut strips = Strips::new(dashes);
     for (copy, node) in scene.markers.iter().zip(plan.nodes()) {
         if let Some((copy, original)) = copy.zip(node.copy_of.and_then(|id| scene.markers[plan.index_of(id)?])) {
@@ -141,28 +142,28 @@ pub fn draw_tethers(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) {
 
 /// The lines run between the nodes where they are now, so they keep up with a drag even while
 /// their strengths are a step behind. Returns the ends of the one under the pointer.
-pub fn draw_links(scene: &Scene<'_>, state: &State, dashes: &TextureHandle) -> Option<[NodeId; 2]> {
-    let links = state.answers.links.as_ref()?;
-    let plan = state.plan();
+pub fn draw_links(scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) -> Option<[NodeId; 2]> {
+    let links = view.results.links.as_ref()?;
+    let plan = view.plan();
     let id = |index: usize| links.network.nodes[index].node.id;
     let markers: Vec<_> =
         (0..links.network.nodes.len()).map(|index| scene.markers[plan.index_of(id(index))?]).collect();
-    let emphasises = (1..=MAX_EMPHASISED).contains(&state.selection.len());
+    let emphasises = (1..=MAX_EMPHASISED).contains(&view.selection.len());
     let place = |ends: [usize; 2]| {
         let [from, to] = [markers[ends[0]]?, markers[ends[1]]?];
-        let is_seen = from.point.distance_sq(to.point) > SHORTEST_SEEN * SHORTEST_SEEN
+        let is_seen = from.point.distance_sq(to.point) > MIN_VISIBLE_LENGTH * MIN_VISIBLE_LENGTH
             && scene.viewport.rect.intersects(egui::Rect::from_two_pos(from.point, to.point));
         is_seen.then_some(([from.point, to.point], emphasises && (from.is_selected || to.is_selected)))
     };
     let is_shown = |line: &LinkLine| {
-        state.layers.links == LinksShown::All || (state.layers.links == LinksShown::Strongest && line.is_prominent)
+        view.layers.links == LinksShown::All || (view.layers.links == LinksShown::Strongest && line.is_prominent)
     };
     let mut faint = Strips::new(dashes);
     let mut bold = Strips::new(dashes);
-    if state.layers.links == LinksShown::All {
+    if view.layers.links == LinksShown::All {
         faint.reserve(links.lines.len().min(MAX_DRAWN));
     }
-    let is_crowded = emphasises || (state.layers.links == LinksShown::All && links.lines.len() > 500);
+    let is_crowded = emphasises || (view.layers.links == LinksShown::All && links.lines.len() > 500);
     let pointer = scene.response.hover_pos();
     let mut hovered = (PICKING_DISTANCE, None);
     let mut room = MAX_DRAWN;

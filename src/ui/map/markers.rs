@@ -13,18 +13,19 @@ use crate::render::{Ramp, Rgb, category_colour, place_labels, server_colour};
 use crate::study::coverage::Layer;
 use crate::study::sheet::Sheet;
 use crate::study::trials::run::NodeReport;
-use crate::ui::layers::NodeColour;
-use crate::ui::measures::round_numbers_beside;
-use crate::ui::state::State;
-use crate::ui::theme;
+use crate::ui::view::{View};
+use crate::ui::kit::{theme};
+use crate::ui::kit::units::{round_numbers_beside};
+use crate::ui::model::layers::{NodeColour};
 
 pub const RADIUS: f32 = 8.0;
 /// With more in view, markers shrink.
-const CROWD: usize = 60;
+const MAX_FULL_SIZE_MARKERS: usize = 60;
 /// With more, they are plain triangles, and only the selected are named.
-const THRONG: usize = 400;
-const LABELS_TRIED: usize = 100;
+const MAX_DETAILED_MARKERS: usize = 400;
+const MAX_LABELS: usize = 100;
 
+/// Where a node is on the screen.
 #[derive(Clone, Copy)]
 pub struct Marker {
     pub id: NodeId,
@@ -32,14 +33,14 @@ pub struct Marker {
     pub is_selected: bool,
 }
 
-pub fn locate(viewport: Viewport<'_>, state: &State) -> Vec<Option<Marker>> {
+pub fn locate(viewport: Viewport<'_>, view: View<'_>) -> Vec<Option<Marker>> {
     let marker =
-        |id, position| Marker { id, point: viewport.screen(position), is_selected: state.selection.contains(&id) };
-    state
+        |id, position| Marker { id, point: viewport.screen(position), is_selected: view.selection.contains(&id) };
+    view
         .plan()
         .nodes()
         .iter()
-        .map(|node| Some(marker(node.id, state.position_at_cursor(node.id).or(node.position)?)))
+        .map(|node| Some(marker(node.id, view.position_at_cursor(node.id).or(node.position)?)))
         .collect()
 }
 
@@ -50,6 +51,7 @@ pub struct NodeScale {
     colour: Box<dyn Fn(NodeId) -> Option<Rgb>>,
 }
 
+/// What the legend says of the colours of nodes.
 pub enum ColourKey {
     Ramp(Ramp),
     AsTheLayer,
@@ -63,30 +65,30 @@ fn round_top(values: impl Iterator<Item = f64>) -> f32 {
 
 impl NodeScale {
     /// `None` before the first run, and while nodes wear the colours of the best-repeater layer.
-    pub fn new(state: &State) -> Option<Self> {
-        let (report, _) = state.report().filter(|_| state.layers.layer != Some(Layer::BestServer))?;
-        let shows_answer = state.questions.is_open || state.layers.shows_change;
-        if let Some(scale) = state.sheet().filter(|_| shows_answer).and_then(|(sheet, _)| Self::of_sheet(sheet)) {
+    pub fn new(view: View<'_>) -> Option<Self> {
+        let (report, _) = view.report().filter(|_| view.layers.layer != Some(Layer::BestServer))?;
+        let shows_answer = view.studies.is_open() || view.layers.shows_change;
+        if let Some(scale) = view.sheet().filter(|_| shows_answer).and_then(|(sheet, _)| Self::of_sheet(sheet)) {
             return Some(scale);
         }
-        let value: fn(&NodeReport) -> Option<f64> = match state.layers.node_colour {
+        let value: fn(&NodeReport) -> Option<f64> = match view.layers.node_colour {
             NodeColour::Delivery => |node| Some(100.0 * node.delivery?),
             NodeColour::Contention => |node| Some(node.contention),
             NodeColour::Duty => |node| Some(node.duty_percent),
         };
         let top = round_top(report.nodes.iter().filter_map(value));
-        let ramp = match state.layers.node_colour {
+        let ramp = match view.layers.node_colour {
             NodeColour::Delivery => Ramp::benefit(0.0, 100.0, "%"),
             NodeColour::Contention => Ramp::burden(top, ""),
             NodeColour::Duty => Ramp::burden(top, "%"),
         };
         let colour = Box::new(move |id| Some(ramp.colour(value(report.node(id)?)? as f32)));
-        let title = format!("Nodes: {}", state.layers.node_colour.name());
-        let shows_delivery = matches!(&state.answers.layer, Some(Ok((layer, _)))
+        let title = format!("Nodes: {}", view.layers.node_colour.name());
+        let shows_delivery = matches!(&view.results.layer, Some(Ok((layer, _)))
             if matches!(layer.map.layer, Layer::Delivery | Layer::DeliveryFrom) && !layer.map.is_difference);
         let is_shared = shows_delivery
-            && state.layers.node_colour == NodeColour::Delivery
-            && super::ghosts::mapped(state).is_none();
+            && view.layers.node_colour == NodeColour::Delivery
+            && super::sites::mapped(view).is_none();
         Some(Self { title, key: if is_shared { ColourKey::AsTheLayer } else { ColourKey::Ramp(ramp) }, colour })
     }
 
@@ -151,8 +153,8 @@ pub fn plus(centre: Pos2) -> Vec<Shape> {
         .collect()
 }
 
-pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
-    let plan = state.plan();
+pub fn draw(scene: &Scene<'_>, view: View<'_>, scale: Option<&NodeScale>) {
+    let plan = view.plan();
     let painter = &scene.painter;
     let area = scene.viewport.rect.expand(RADIUS);
     let mut visible: Vec<_> = scene
@@ -162,17 +164,17 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
         .filter_map(|(marker, node)| Some((marker.filter(|marker| area.contains(marker.point))?, node)))
         .collect();
     visible.sort_by_key(|(marker, node)| (marker.is_selected, node.role != Role::Companion));
-    let is_crowded = visible.len() > CROWD;
-    let is_by_server = state.layers.layer == Some(Layer::BestServer);
+    let is_crowded = visible.len() > MAX_FULL_SIZE_MARKERS;
+    let is_by_server = view.layers.layer == Some(Layer::BestServer);
     let radius = if is_crowded { 0.7 * RADIUS } else { RADIUS };
     let last_heard = plan.last_heard();
     let is_off_terrain =
         |id| {
-            state.answers.links.as_ref().is_some_and(|links| {
+            view.results.links.as_ref().is_some_and(|links| {
                 links.network.index_of(id).is_some_and(|index| links.network.is_off_terrain(index))
             })
         };
-    let is_thronged = visible.len() > THRONG;
+    let is_simplified = visible.len() > MAX_DETAILED_MARKERS;
     let mut plain = Mesh::default();
     for (marker, node) in &visible {
         let fill = if is_by_server {
@@ -180,7 +182,7 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
         } else {
             scale.and_then(|scale| scale.colour(node.id))
         };
-        if is_thronged {
+        if is_simplified {
             let rim = if marker.is_selected { (1.7, theme::SELECTED) } else { (1.3, theme::INK) };
             for (size, colour) in [rim, (0.85, fill.unwrap_or(theme::NO_VALUE))] {
                 let first = plain.vertices.len() as u32;
@@ -211,8 +213,7 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
     }
 
     painter.add(plain);
-    for shown in
-        state.sheet().filter(|_| state.questions.is_open).iter().filter_map(|(sheet, _)| sheet.shown_plan.as_ref())
+    if let Some((sheet, _)) = view.open_sheet() && let Some(shown) = &sheet.shown_plan
     {
         for (node, position) in shown
             .nodes()
@@ -224,8 +225,8 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
             painter.extend(self::node(node.role, None, scene.viewport.screen(position), radius, fill));
         }
     }
-    let names_all = !(is_thronged || (is_crowded && state.shows_own_lines()));
-    let named = visible.iter().rev().filter(|(marker, _)| marker.is_selected || names_all).take(LABELS_TRIED);
+    let names_all = !(is_simplified || (is_crowded && view.shows_own_lines()));
+    let named = visible.iter().rev().filter(|(marker, _)| marker.is_selected || names_all).take(MAX_LABELS);
     let texts: Vec<_> = named
         .map(|(marker, node)| {
             (
@@ -235,7 +236,7 @@ pub fn draw(scene: &Scene<'_>, state: &State, scale: Option<&NodeScale>) {
         })
         .collect();
     let obstacles: Vec<[f32; 2]> =
-        visible.iter().filter(|_| !is_thronged).map(|(marker, _)| marker.point.into()).collect();
+        visible.iter().filter(|_| !is_simplified).map(|(marker, _)| marker.point.into()).collect();
     let places =
         place_labels(&obstacles, radius, texts.iter().map(|(point, text)| ((*point).into(), text.size().into())));
     for (corner, (_, text)) in

@@ -1,28 +1,18 @@
-//! What floats over the map: tools, scale and credits, and notices.
+//! What floats over the map: tools, scale and credits.
 
-use egui::{Align2, Area, Rect, RichText, Stroke, Ui, Vec2, vec2};
+use egui::{Align2, Rect, RichText, Stroke, Ui, Vec2, vec2};
 use walkers::MapMemory;
 
 use crate::choice::Choice;
 use crate::geo::LatLon;
-use crate::ui::command::Command;
-use crate::ui::measures::{Measures, round_numbers_beside};
-use crate::ui::question::Topic;
-use crate::ui::state::{State, Tool};
-use crate::ui::{icons, theme};
-
-const NOTICE_SECONDS: f64 = 10.0;
-const NOTICES_SHOWN: usize = 4;
-
-/// A card pinned to a corner or an edge of the map.
-pub fn floating(ui: &Ui, id: &str, map: Rect, corner: Align2, offset: Vec2, contents: impl FnOnce(&mut Ui)) {
-    let area = Area::new(egui::Id::unique(id))
-        .pivot(corner)
-        .fixed_pos(corner.pos_in_rect(&map) + offset)
-        .constrain_to(map)
-        .order(egui::Order::Middle);
-    area.show(ui.ctx(), |ui| theme::card(ui).show(ui, contents));
-}
+use crate::ui::view::{View};
+use crate::ui::command::{Command};
+use crate::ui::kit::{icons, theme};
+use crate::ui::kit::units::{DisplayUnits, round_numbers_beside};
+use crate::ui::kit::widgets::{floating};
+use crate::ui::model::map::{Tool};
+use crate::study::operator::regions::{RegionsStudy};
+use crate::study::operator::site::{SiteTab};
 
 fn advice(tool: Tool) -> &'static str {
     match tool {
@@ -47,39 +37,39 @@ fn icon(tool: Tool) -> &'static str {
     }
 }
 
-pub fn toolbar(ui: &Ui, map: Rect, state: &mut State, memory: &mut MapMemory) {
+pub fn toolbar(ui: &Ui, map: Rect, view: View<'_>, memory: &mut MapMemory) {
     floating(ui, "tools", map, Align2::LEFT_TOP, vec2(8.0, 8.0), |ui| {
         ui.set_max_width(map.width() - 32.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
             let is_offered = |tool: &&Tool| match tool {
-                Tool::Region => state.topic() == Some(Topic::Regions),
-                Tool::Outline => matches!(state.topic(), Some(Topic::Cover | Topic::Best)),
-                Tool::Path | Tool::Handheld => !state.questions.is_open,
+                Tool::Region => view.studies.shows::<RegionsStudy>(),
+                Tool::Outline => matches!(view.site_tab(), Some(SiteTab::Cover | SiteTab::Best)),
+                Tool::Path | Tool::Handheld => !view.studies.is_open(),
                 _ => true,
             };
-            for &tool in Tool::ALL.iter().filter(is_offered).collect::<Vec<_>>() {
+            for &tool in Tool::ALL.iter().filter(is_offered) {
                 let shortcut = Command::UseTool(tool)
                     .shortcut()
                     .map(|shortcut| ui.ctx().format_shortcut(&shortcut))
                     .unwrap_or_default();
-                if icons::tab(ui, icon(tool), tool.label(), state.tool == tool, map.width() > 700.0)
+                if icons::tab(ui, icon(tool), tool.label(), view.tool == tool, map.width() > 700.0)
                     .on_hover_text(format!("{} ({shortcut}). {}", tool.label(), advice(tool)))
                     .clicked()
                 {
-                    state.send(Command::UseTool(tool));
+                    view.send(Command::UseTool(tool));
                 }
             }
             ui.separator();
             // At either end of the range there is nothing more to do.
-            let _ = icons::button(ui, icons::PLUS, "Zoom in").clicked().then(|| memory.zoom_in());
-            let _ = icons::button(ui, icons::MINUS, "Zoom out").clicked().then(|| memory.zoom_out());
+            if icons::button(ui, icons::PLUS, "Zoom in").clicked() { let _ = memory.zoom_in(); }
+            if icons::button(ui, icons::MINUS, "Zoom out").clicked() { let _ = memory.zoom_out(); }
             if icons::button(ui, icons::FIT, Command::ZoomToFit.label()).clicked() {
-                state.send(Command::ZoomToFit);
+                view.send(Command::ZoomToFit);
             }
         });
-        if state.tool != Tool::Select {
-            ui.label(RichText::new(advice(state.tool)).weak());
+        if view.tool != Tool::Select {
+            ui.label(RichText::new(advice(view.tool)).weak());
         }
     });
 }
@@ -87,7 +77,7 @@ pub fn toolbar(ui: &Ui, map: Rect, state: &mut State, memory: &mut MapMemory) {
 pub fn footer(
     ui: &mut Ui,
     map: Rect,
-    state: &State,
+    view: View<'_>,
     pointer: Option<LatLon>,
     pixels_per_metre: f32,
     credits: &[(String, Option<&str>)],
@@ -101,7 +91,7 @@ pub fn footer(
         painter.galley(place.min, text, theme::INK);
         place
     };
-    let measures = Measures::of(ui.ctx());
+    let measures = DisplayUnits::of(ui.ctx());
     let [small, large] = [("m", 1.0), ("km", 1000.0)]
         .map(|(unit, metres)| (measures.shown(unit).0, (metres / measures.shown(unit).1) as f32));
     let (unit, unit_metres) = if 110.0 / pixels_per_metre >= large.1 { large } else { small };
@@ -117,10 +107,10 @@ pub fn footer(
     );
     let scale = label(format!("{length:.0} {unit}"), Align2::LEFT_CENTER, end + vec2(8.0, -2.0));
     if let Some(pointer) = pointer {
-        let ground = state
+        let ground = view
             .terrain
             .height_at(pointer)
-            .map_or_else(|| "no terrain".to_owned(), |height| state.preferences.units.length(height));
+            .map_or_else(|| "no terrain".to_owned(), |height| view.preferences.units.length(height));
         label(
             format!("{:.5}, {:.5}   {ground}", pointer.lat, pointer.lon),
             Align2::LEFT_CENTER,
@@ -144,28 +134,3 @@ pub fn footer(
     }
 }
 
-pub fn notices(ui: &Ui, map: Rect, state: &mut State) {
-    let now = ui.input(|input| input.time);
-    state
-        .notices
-        .retain(|notice| notice.is_problem || notice.shown_at.is_none_or(|shown_at| now - shown_at < NOTICE_SECONDS));
-    if state.notices.is_empty() {
-        return;
-    }
-    let mut dismissed = None;
-    floating(ui, "notices", map, Align2::RIGHT_TOP, vec2(-8.0, 66.0), |ui| {
-        ui.set_width((map.width() - 40.0).min(400.0));
-        for (index, notice) in state.notices.iter_mut().enumerate().rev().take(NOTICES_SHOWN) {
-            notice.shown_at.get_or_insert(now);
-            ui.horizontal_top(|ui| {
-                dismissed = dismissed.or(icons::button(ui, icons::CLOSE, "Dismiss").clicked().then_some(index));
-                let colour = if notice.is_problem { ui.visuals().error_fg_color } else { ui.visuals().text_color() };
-                ui.add(egui::Label::new(RichText::new(&notice.text).color(colour)).wrap().selectable(true));
-            });
-        }
-    });
-    dismissed.map(|index| state.notices.remove(index));
-    if state.notices.iter().any(|notice| !notice.is_problem) {
-        ui.ctx().request_repaint_after_secs(1.0);
-    }
-}

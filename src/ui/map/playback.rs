@@ -9,12 +9,12 @@ use super::lines::Strips;
 use super::markers::{self, RADIUS};
 use crate::meshcore::Role;
 use crate::sim::{Outcome, PacketKind};
-use crate::ui::playback::{Picked, Playback};
-use crate::ui::theme;
 use crate::units::Time;
+use crate::ui::kit::{theme};
+use crate::ui::model::playback::{Picked, Playback};
 
 /// With no message followed, what happened this recently stays on the map.
-const AFTERGLOW: Time = Time::from_millis(1500);
+const RECENT_SPAN: Time = Time::from_millis(1500);
 
 fn point(scene: &Scene<'_>, playback: &Playback, node: u32) -> Option<Pos2> {
     Some(
@@ -46,7 +46,7 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
     let mut collisions = BTreeMap::new();
     let mut readers = BTreeSet::new();
     let followed = playback.message.into_iter().flat_map(|message| log.frames_of(message));
-    let recent = log.frames_during(now.saturating_sub(AFTERGLOW), now).filter(|_| playback.message.is_none());
+    let recent = log.frames_during(now.saturating_sub(RECENT_SPAN), now).filter(|_| playback.message.is_none());
     let frames: Vec<_> = followed.chain(recent).filter(|frame| frame.air.start <= now).collect();
     // Of a message's tries and replies, only the latest of each is shown.
     let latest = [false, true].map(|is_reply| {
@@ -92,9 +92,9 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
         }
     }
     scene.painter.add(strips.into_shape());
-    let guests = (trial.scenario.plan_nodes as u32..trial.timeline.len() as u32)
-        .filter_map(|guest| point(scene, playback, guest));
-    scene.painter.extend(guests.flat_map(|at| markers::node(Role::Companion, None, at, 0.6 * RADIUS, theme::NO_VALUE)));
+    let assumed_users = (trial.scenario.plan_nodes as u32..trial.timeline.len() as u32)
+        .filter_map(|user| point(scene, playback, user));
+    scene.painter.extend(assumed_users.flat_map(|at| markers::node(Role::Companion, None, at, 0.6 * RADIUS, theme::NO_VALUE)));
     for at in log.frames_during(now, now).filter_map(|frame| point(scene, playback, frame.air.sender)) {
         over.extend([13.0, 18.0].map(|radius| Shape::circle_stroke(at, radius, Stroke::new(2.0, theme::RAY))));
     }

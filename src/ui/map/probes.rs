@@ -8,18 +8,20 @@ use crate::geo::{LatLon, Ray};
 use crate::network::Verdict;
 use crate::plan::{NodeKey, Value};
 use crate::radio::Antenna;
-use crate::ui::state::{State, Stop};
-use crate::ui::theme;
 use crate::units::Metres;
+use crate::ui::view::{View};
+use crate::ui::command::{MapCommand};
+use crate::ui::kit::{theme};
+use crate::ui::controls::{edit_nodes};
+use crate::ui::model::map::{PathPoint};
 
-const HANDLE_REACH: f32 = 56.0;
+const HANDLE_DISTANCE: f32 = 56.0;
 /// Sectors are drawn for at most this many selected nodes.
-const SECTORS_SHOWN: usize = 20;
+const MAX_SECTORS: usize = 20;
 
-pub fn show(ui: &mut Ui, scene: &Scene<'_>, state: &mut State, dashes: &TextureHandle) {
-    path(ui, scene, state);
-    handheld(ui, scene, state, dashes);
-    sectors(ui, scene, state);
+pub fn show(ui: &mut Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle, path_cursor: &mut Option<f64>) { path(ui, scene, view, path_cursor);
+    handheld(ui, scene, view, dashes);
+    sectors(ui, scene, view);
 }
 
 /// A round grip. Returns where it is being dragged to.
@@ -43,10 +45,10 @@ pub fn grip(ui: &Ui, scene: &Scene<'_>, name: &str, point: Pos2, letter: &str) -
         .filter(|_| response.dragged() && ui.input(|input| input.pointer.is_decidedly_dragging()))
 }
 
-fn path(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
-    let stops: Vec<LatLon> = state.path.iter().filter_map(|&stop| state.position_of(stop)).collect();
+fn path(ui: &Ui, scene: &Scene<'_>, view: View<'_>, path_cursor: &mut Option<f64>) {
+    let stops: Vec<LatLon> = view.path.iter().filter_map(|&stop| view.position_of(stop)).collect();
     // The profile has set the cursor if the pointer is over it; otherwise the map may.
-    let from_profile = state.path_cursor.take();
+    let from_profile = path_cursor.take();
     let mut start_km = 0.0;
     for [from, to] in stops.array_windows() {
         let (ray, length) = Ray::between(from.unit_vector(), to.unit_vector());
@@ -58,11 +60,11 @@ fn path(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
         if let Some((share, _)) =
             scene.response.hover_pos().map(|pointer| nearest_on(ends, pointer)).filter(|(_, distance)| *distance < 10.0)
         {
-            state.path_cursor = Some(start_km + f64::from(share) * length.km());
+            *path_cursor = Some(start_km + f64::from(share) * length.km());
             ui.ctx().request_repaint_after_secs(0.05);
         }
         if let Some(km) =
-            state.path_cursor.or(from_profile).filter(|km| (start_km..=start_km + length.km()).contains(km))
+            path_cursor.or(from_profile).filter(|km| (start_km..=start_km + length.km()).contains(km))
         {
             scene.painter.circle(
                 scene.viewport.screen(ray.at(Metres::from_km(km - start_km))),
@@ -73,8 +75,8 @@ fn path(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
         }
         start_km += length.km();
     }
-    for (index, letter) in (0..state.path.len()).zip(('A'..='Z').cycle()) {
-        if let Stop::Point(position) = state.path[index]
+    for (index, letter) in (0..view.path.len()).zip(('A'..='Z').cycle()) {
+        if let PathPoint::Point(position) = view.path[index]
             && let Some(point) = grip(
                 ui,
                 scene,
@@ -83,16 +85,17 @@ fn path(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
                 &letter.to_string(),
             )
         {
-            state.path[index] = Stop::Point(scene.viewport.ground(point).tidied());
+            view.send(MapCommand::MovePathPoint(index, scene.viewport.ground(point).tidied()));
         }
     }
 }
 
-fn handheld(ui: &Ui, scene: &Scene<'_>, state: &mut State, dashes: &TextureHandle) {
-    let (Some(position), plan) = (state.handheld, state.plan()) else { return };
+fn handheld(ui: &Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) {
+    let Some(position) = view.handheld else { return };
+let plan = view.plan();
     let here = scene.viewport.screen(position);
     let mut strips = Strips::new(dashes);
-    for contact in state.reach().iter().flat_map(|reach| &reach.nodes) {
+    for contact in view.results.handheld.iter().flat_map(|reach| &reach.report.nodes) {
         let Some(there) =
             plan.node(contact.id).and_then(|node| node.position).map(|position| scene.viewport.screen(position))
         else {
@@ -110,21 +113,21 @@ fn handheld(ui: &Ui, scene: &Scene<'_>, state: &mut State, dashes: &TextureHandl
     }
     scene.painter.add(strips.into_shape());
     if let Some(point) = grip(ui, scene, "The handheld", here, "H") {
-        state.handheld = Some(scene.viewport.ground(point).tidied());
+        view.send(MapCommand::SetHandheld(Some(scene.viewport.ground(point).tidied())));
     }
 }
 
-fn sectors(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
-    let plan = state.plan();
+fn sectors(ui: &Ui, scene: &Scene<'_>, view: View<'_>) {
+    let plan = view.plan();
     let selected = scene
         .markers
         .iter()
         .zip(plan.nodes())
         .filter_map(|(marker, node)| Some((marker.filter(|marker| marker.is_selected)?.point, node)));
-    for (centre, node) in selected.take(SECTORS_SHOWN) {
+    for (centre, node) in selected.take(MAX_SECTORS) {
         let Antenna::Sector { azimuth, beamwidth, .. } = plan.settings_of(node).pattern() else { continue };
         let towards = |degrees: f64| {
-            centre + vec2(degrees.to_radians().sin() as f32, -degrees.to_radians().cos() as f32) * HANDLE_REACH
+            centre + vec2(degrees.to_radians().sin() as f32, -degrees.to_radians().cos() as f32) * HANDLE_DISTANCE
         };
         let arc = (0..=24).map(|step| towards(azimuth + beamwidth * (f64::from(step) / 24.0 - 0.5)));
         let outline: Vec<_> = [centre].into_iter().chain(arc).collect();
@@ -134,9 +137,8 @@ fn sectors(ui: &Ui, scene: &Scene<'_>, state: &mut State) {
         );
         if let Some(point) = grip(ui, scene, &format!("Aim of {} ({})", node.name, node.id.0), towards(azimuth), "") {
             let aim = f64::from((point.x - centre.x).atan2(centre.y - point.y)).to_degrees().round().rem_euclid(360.0);
-            state.edit("Aim the antenna", |plan| {
-                plan.change_node(node.id, |node| drop(node.settings.set(NodeKey::Azimuth, Value::Number(aim))))
-            });
-        }
-    }
-}
+            edit_nodes(view, "Aim the antenna", &[node], move |node| {
+// Every bearing is within range.
+let _ = node.settings.set(NodeKey::Azimuth, Value::Number(aim));
+});
+} } }

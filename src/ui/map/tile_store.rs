@@ -9,113 +9,115 @@ use image::RgbaImage;
 use walkers::{Tile, TilePiece};
 
 use crate::geo::TileId;
-use crate::ui::workers::guarded;
+use crate::ui::workers::{catch_panics};
 
-const KEPT_TILES: usize = 400;
+const MAX_TILES: usize = 400;
 const RETRY_SECONDS: f64 = 120.0;
 
+/// Fetches or draws one tile.
 /// An error of `None` is no news to the user, such as a tile that is not cached while offline.
-pub type Maker = Arc<dyn Fn(TileId) -> Result<RgbaImage, Option<String>> + Send + Sync>;
+pub type TileSource = Arc<dyn Fn(TileId) -> Result<RgbaImage, Option<String>> + Send + Sync>;
 
 #[derive(Default)]
-struct Orders {
+struct Requests {
     /// The next one last.
     waiting: Vec<TileId>,
-    in_hand: HashSet<TileId>,
-    maker: Option<Maker>,
-    edition: u32,
+    in_progress: HashSet<TileId>,
+    source: Option<TileSource>,
+    generation: u32,
 }
 
 #[derive(Default)]
-struct Desk {
-    orders: Mutex<Orders>,
-    bell: Condvar,
+struct TileQueue {
+    requests: Mutex<Requests>,
+    has_work: Condvar,
 }
 
-impl Desk {
-    fn lock(&self) -> MutexGuard<'_, Orders> {
-        self.orders.lock().unwrap_or_else(PoisonError::into_inner)
+impl TileQueue {
+    fn lock(&self) -> MutexGuard<'_, Requests> {
+        self.requests.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 struct Entry {
     /// `None` if it could not be made.
     texture: Option<TextureHandle>,
-    edition: u32,
+    generation: u32,
     made_at: f64,
     used_at: f64,
 }
 
-type Delivery = (TileId, u32, Result<ColorImage, Option<String>>);
+type LoadedTile = (TileId, u32, Result<ColorImage, Option<String>>);
 
+/// The textures of one source's tiles, and the threads that load them.
 pub struct TileStore {
     context: Context,
-    desk: Arc<Desk>,
-    deliveries: Receiver<Delivery>,
+    queue: Arc<TileQueue>,
+    loaded: Receiver<LoadedTile>,
     entries: HashMap<TileId, Entry>,
     wanted: Vec<TileId>,
-    edition: u32,
+    generation: u32,
     now: f64,
     /// Why the last tile failed, if it did.
-    pub trouble: Option<String>,
+    pub last_error: Option<String>,
 }
 
 impl TileStore {
-    pub fn new(context: &Context, threads: usize, maker: Maker) -> Self {
-        let (sender, deliveries) = channel();
-        let desk = Arc::<Desk>::default();
-        desk.lock().maker = Some(maker);
+    pub fn new(context: &Context, threads: usize, source: TileSource) -> Self {
+        let (sender, loaded) = channel();
+        let queue = Arc::<TileQueue>::default();
+        queue.lock().source = Some(source);
         for _ in 0..threads {
-            let desk = Arc::clone(&desk);
+            let queue = Arc::clone(&queue);
             let sender = sender.clone();
             let context = context.clone();
             std::thread::spawn(move || {
-                while let Some((tile, edition, maker)) = next_order(&desk) {
-                    let made = guarded(|| Ok(maker(tile))).unwrap_or_else(|error| Err(Some(error.to_string())));
+                while let Some((tile, generation, source)) = next_request(&queue) {
+                    let made = catch_panics(|| Ok(source(tile))).unwrap_or_else(|error| Err(Some(error.to_string())));
                     let image = made.map(|image| {
                         ColorImage::from_rgba_unmultiplied([image.width() as usize, image.height() as usize], &image)
                     });
-                    let _ = sender.send((tile, edition, image));
+                    let _ = sender.send((tile, generation, image));
                     context.request_repaint();
                 }
             });
         }
         Self {
             context: context.clone(),
-            desk,
-            deliveries,
+            queue,
+            loaded,
             entries: HashMap::new(),
             wanted: Vec::new(),
-            edition: 0,
+            generation: 0,
             now: 0.0,
-            trouble: None,
+            last_error: None,
         }
     }
 
     /// The old tiles stay in view until the new ones are made.
-    pub fn remake_with(&mut self, maker: Maker) {
-        self.edition += 1;
-        let mut orders = self.desk.lock();
-        orders.maker = Some(maker);
-        orders.edition = self.edition;
+    pub fn replace_source(&mut self, source: TileSource) {
+        self.generation += 1;
+        let mut requests = self.queue.lock();
+        requests.source = Some(source);
+        requests.generation = self.generation;
     }
 
     pub fn begin_frame(&mut self, now: f64) {
         self.now = now;
-        for (tile, edition, image) in self.deliveries.try_iter() {
-            self.desk.lock().in_hand.remove(&tile);
-            self.trouble = image.as_ref().err().cloned().flatten().or(self.trouble.take().filter(|_| image.is_err()));
+        for (tile, generation, image) in self.loaded.try_iter() {
+            self.queue.lock().in_progress.remove(&tile);
+            match &image { Ok(_) => self.last_error = None, Err(Some(cause)) => self.last_error = Some(cause.clone()), Err(None) => {} }
             let texture = image.ok().map(|image| self.context.load_texture("tile", image, TextureOptions::LINEAR));
-            self.entries.insert(tile, Entry { texture, edition, made_at: now, used_at: now });
+            self.entries.insert(tile, Entry { texture, generation, made_at: now, used_at: now });
         }
     }
 
-    /// Orders `tile` if need be, and says whether it has failed.
+    /// Requests `tile` if need be, and says whether it has failed.
     pub fn want(&mut self, tile: TileId) -> bool {
         let entry = self.entries.get(&tile);
         let has_failed = entry.is_some_and(|entry| entry.texture.is_none());
         if entry.is_none_or(|entry| {
-            entry.edition != self.edition || (has_failed && self.now - entry.made_at > RETRY_SECONDS)
+            entry.generation != self.generation || (has_failed && self.now - entry.made_at > RETRY_SECONDS)
         }) {
             self.wanted.push(tile);
         }
@@ -134,37 +136,37 @@ impl TileStore {
         })
     }
 
-    /// Replaces the open orders with this frame's, so that nothing out of view is ever fetched.
+    /// Replaces the open requests with this frame's, so that nothing out of view is ever fetched.
     pub fn end_frame(&mut self) {
-        let mut orders = self.desk.lock();
-        orders.waiting = self.wanted.drain(..).rev().filter(|tile| !orders.in_hand.contains(tile)).collect();
-        self.desk.bell.notify_all();
-        if self.entries.len() > KEPT_TILES {
+        let mut requests = self.queue.lock();
+        requests.waiting = self.wanted.drain(..).rev().filter(|tile| !requests.in_progress.contains(tile)).collect();
+        self.queue.has_work.notify_all();
+        if self.entries.len() > MAX_TILES {
             let mut uses: Vec<_> = self.entries.values().map(|entry| entry.used_at).collect();
-            let (_, &mut cutoff, _) = uses.select_nth_unstable_by(KEPT_TILES / 4, f64::total_cmp);
+            let (_, &mut cutoff, _) = uses.select_nth_unstable_by(MAX_TILES / 4, f64::total_cmp);
             self.entries.retain(|_, entry| entry.used_at > cutoff || entry.used_at == self.now);
         }
     }
 
     pub fn is_busy(&self) -> bool {
-        let orders = self.desk.lock();
-        !(orders.waiting.is_empty() && orders.in_hand.is_empty())
+        let requests = self.queue.lock();
+        !(requests.waiting.is_empty() && requests.in_progress.is_empty())
     }
 }
 
-/// Waits for an order; `None` once the store is gone.
-fn next_order(desk: &Desk) -> Option<(TileId, u32, Maker)> {
-    let mut orders =
-        desk.bell.wait_while(desk.lock(), |orders| orders.waiting.is_empty() && orders.maker.is_some()).ok()?;
-    let maker = orders.maker.clone()?;
-    let tile = orders.waiting.pop()?;
-    orders.in_hand.insert(tile);
-    Some((tile, orders.edition, maker))
+/// Waits for a request; `None` once the store is gone.
+fn next_request(queue: &TileQueue) -> Option<(TileId, u32, TileSource)> {
+    let mut requests =
+        queue.has_work.wait_while(queue.lock(), |requests| requests.waiting.is_empty() && requests.source.is_some()).ok()?;
+    let source = requests.source.clone()?;
+    let tile = requests.waiting.pop()?;
+    requests.in_progress.insert(tile);
+    Some((tile, requests.generation, source))
 }
 
 impl Drop for TileStore {
     fn drop(&mut self) {
-        self.desk.lock().maker = None;
-        self.desk.bell.notify_all();
+        self.queue.lock().source = None;
+        self.queue.has_work.notify_all();
     }
 }

@@ -3,19 +3,19 @@
 use egui::{Shape, Stroke};
 
 use super::Scene;
-use crate::ui::state::State;
-use crate::ui::theme;
+use crate::ui::view::{View};
+use crate::ui::kit::{theme};
 
 /// Shared among all the tracks, whose points are thinned to fit.
-const POINTS_DRAWN: usize = 4000;
+const MAX_POINTS: usize = 4000;
 
-pub fn draw(scene: &Scene<'_>, state: &State) {
-    let plan = state.plan();
-    let stride = plan.tracks.iter().map(|track| track.points.len()).sum::<usize>() / POINTS_DRAWN + 1;
+pub fn draw(scene: &Scene<'_>, view: View<'_>) {
+    let plan = view.plan();
+    let stride = plan.tracks.iter().map(|track| track.points.len()).sum::<usize>() / MAX_POINTS + 1;
     for track in plan.tracks.iter() {
         let points = track.points.iter().step_by(stride).chain(track.points.last());
         let colour =
-            if state.selection.contains(&track.node) { theme::SELECTED } else { theme::INK.gamma_multiply(0.5) };
+            if view.selection.contains(&track.node) { theme::SELECTED } else { theme::INK.gamma_multiply(0.5) };
         scene.painter.add(Shape::line(
             points.map(|point| scene.viewport.screen(point.position())).collect(),
             Stroke::new(1.2, colour),

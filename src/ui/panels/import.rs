@@ -2,67 +2,69 @@
 
 use egui::{Checkbox, Grid, ScrollArea, TextEdit, Ui};
 
-use super::prompts::{buttons, main_field};
+use super::prompts::{buttons, edit_copy, main_field};
 use crate::choice::Choice;
 use crate::import::{ColumnPreview, Contents, Heading, ImportReport, Mapping, Refusal, Remedy, TablePreview};
 use crate::meshcore::Role;
 use crate::observed::FRESH_HOURS;
 use crate::plan::Plan;
 use crate::text::count_of;
-use crate::ui::loading::{Extent, Preview, Wanted};
-use crate::ui::prompt::Reply;
-use crate::ui::widgets::{heading, hint, number_field, pick};
+use crate::ui::view::{View};
+use crate::ui::command::{PromptCommand};
+use crate::ui::kit::widgets::{heading, hint, pick, number_field};
+use crate::ui::model::import::{Extent, Preview, ImportChoices};
+use crate::ui::model::prompt::{Reply};
 
-const REFUSALS_SHOWN: usize = 200;
+const MAX_REFUSALS: usize = 200;
 const FIRST_REFUSALS: usize = 5;
 const COLUMN_WIDTH: f32 = 170.0;
 
-fn choose(ui: &mut Ui, wanted: &mut Wanted, is_survey: bool) -> Option<Reply> {
+fn choose(ui: &mut Ui, choices: &mut ImportChoices, is_survey: bool) -> Option<Reply> {
     let mut reply = None;
     ui.horizontal_wrapped(|ui| {
         ui.label("Take nodes:");
         for &extent in Extent::ALL {
-            if ui.radio_value(&mut wanted.extent, extent, extent.label()).clicked() && extent == Extent::Boundary {
+            if ui.radio_value(&mut choices.extent, extent, extent.label()).clicked() && extent == Extent::Boundary {
                 reply = Some(Reply::ChooseBoundary);
             }
         }
     });
-    if wanted.extent == Extent::Boundary && wanted.boundary.is_none() && reply.is_none() {
-        wanted.extent = Extent::Everywhere;
+    if choices.extent == Extent::Boundary && choices.boundary.is_none() && reply.is_none() {
+        choices.extent = Extent::Everywhere;
     }
     if is_survey {
         ui.horizontal_wrapped(|ui| {
             ui.label("Of these roles:");
             for &role in Role::ALL {
-                let mut is_wanted = wanted.roles.contains(&role);
+                let mut is_wanted = choices.roles.contains(&role);
                 if ui.checkbox(&mut is_wanted, role.label()).changed() {
-                    wanted.roles.retain(|other| *other != role);
-                    wanted.roles.extend(is_wanted.then_some(role));
+                    choices.roles.retain(|other| *other != role);
+                    choices.roles.extend(is_wanted.then_some(role));
                 }
             }
         });
         ui.horizontal(|ui| {
-            let mut is_limited = wanted.hours.is_some();
-            let hours = wanted.hours.unwrap_or(FRESH_HOURS);
+            let mut is_limited = choices.hours.is_some();
+            let hours = choices.hours.unwrap_or(FRESH_HOURS);
             let label = ui
                 .add(Checkbox::new(&mut is_limited, "Only if heard within"))
                 .on_hover_text("Of the newest time in the data.");
-            wanted.hours =
+            choices.hours =
                 is_limited.then(|| number_field(ui, &label, hours, [1.0, 100_000.0], true, "h").unwrap_or(hours));
         });
     }
     reply
 }
 
-pub fn server(ui: &mut Ui, address: &mut String, wanted: &mut Wanted, is_offline: bool) -> Option<Reply> {
+pub fn server(ui: &mut Ui, address: &mut String, choices: &mut ImportChoices, is_offline: bool) -> Option<Reply> {
     heading(ui, "Load a mesh from its server");
     let label = ui.label("CoreScope or Beacon address");
     let is_entered = main_field(ui, &label, address, "https://example.org");
     if ui.link("Use the official node map, which has no links or packets").clicked() {
         *address = "node-map".into();
-        wanted.extent = Extent::View;
+        choices.extent = Extent::View;
     }
-    let chosen = choose(ui, wanted, true);
+    let chosen = choose(ui, choices, true);
     hint(
         ui,
         if is_offline {
@@ -169,7 +171,7 @@ fn details(ui: &mut Ui, report: &ImportReport, mappings: &mut [Mapping], plan: &
             columns(ui, table, mapping);
         });
     }
-    for refusal in report.refused.iter().take(REFUSALS_SHOWN).skip(FIRST_REFUSALS) {
+    for refusal in report.refused.iter().take(MAX_REFUSALS).skip(FIRST_REFUSALS) {
         show_refusal(ui, refusal);
     }
     for warning in &report.warnings {
@@ -177,9 +179,10 @@ fn details(ui: &mut Ui, report: &ImportReport, mappings: &mut [Mapping], plan: &
     }
 }
 
-pub fn preview(ui: &mut Ui, preview: &mut Preview, wanted: &mut Wanted, is_current: bool) -> Option<Reply> {
+pub fn preview(ui: &mut Ui, view: View<'_>, preview: &Preview, choices: &mut ImportChoices) -> Option<Reply> {
+let is_current = preview.is_current(&view.import_filter(), &view.plan());
     heading(ui, if preview.is_new { "Load as a new plan" } else { "Import into this plan" });
-    let chosen = choose(ui, wanted, !preview.import.survey.nodes.is_empty());
+    let chosen = choose(ui, choices, !preview.import.survey.nodes.is_empty());
     ui.separator();
     let mut action = "Import";
     let mut can_import = false;
@@ -189,11 +192,11 @@ pub fn preview(ui: &mut Ui, preview: &mut Preview, wanted: &mut Wanted, is_curre
             ScrollArea::vertical()
                 .max_height((ui.ctx().content_rect().height() - 320.0).max(100.0))
                 .auto_shrink([false, true])
-                .show(ui, |ui| details(ui, report, &mut preview.mappings, plan));
+                .show(ui, |ui| edit_copy(view, &preview.mappings, PromptCommand::SetMappings, |mappings| details(ui, report, mappings, plan)));
             if !report.refused.is_empty() {
                 action = "Import the other rows";
             }
-            can_import = is_current && report.questions.is_empty() && !report.found_nothing();
+            can_import = is_current && report.studies.is_empty() && !report.found_nothing();
         }
         Err(_) if preview.import.needs_asked_repeater() && preview.filter.asked.is_none() => {
             ui.label("A neighbors reply does not say which repeater gave it. Select that repeater first.");

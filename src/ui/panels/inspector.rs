@@ -5,44 +5,47 @@ use egui::{Align, Grid, Layout, RichText, ScrollArea, Ui};
 use super::{nodes, plan_settings, start};
 use crate::study::trials::run::RunReport;
 use crate::text::count_of;
-use crate::ui::command::Command;
-use crate::ui::state::{State, Stop};
-use crate::ui::widgets::{dimmed, heading, hint};
+use crate::ui::view::{View};
+use crate::ui::command::{Command, MapCommand};
+use crate::ui::kit::widgets::{heading, hint, dimmed, steady, result_area};
+use crate::ui::model::map::{PathPoint};
+use crate::ui::model::results::{HandheldReach};
 
-const CONTACTS_SHOWN: usize = 8;
+const MAX_CONTACTS: usize = 8;
+const VERDICT_HEIGHT: f32 = 210.0;
 
-pub fn inspector(ui: &mut Ui, state: &mut State) {
-    ScrollArea::vertical().auto_shrink(false).id_salt(state.selection.is_empty()).show(ui, |ui| {
+pub fn inspector(ui: &mut Ui, view: View<'_>) {
+    ScrollArea::vertical().auto_shrink(false).id_salt(view.selection.is_empty()).show(ui, |ui| {
         ui.add_space(4.0);
-        handheld(ui, state);
-        if !state.selection.is_empty() {
+        handheld(ui, view);
+        if !view.selection.is_empty() {
             // A field that is half typed must not carry over to another selection.
-            ui.push_id((state.selection.first().copied(), state.selection.len()), |ui| nodes::selected(ui, state));
+            steady(ui, (view.selection.first().copied(), view.selection.len()), |ui| nodes::selected(ui, view));
             return;
         }
-        if state.shows_start {
-            start::start(ui, state);
+        if view.shows_start {
+            start::start(ui, view);
         }
-        if state.plan().nodes().is_empty() {
-            start::first_site(ui, state);
+        if view.plan().nodes().is_empty() {
+            start::first_site(ui, view);
         } else {
-            verdict(ui, state);
+            verdict(ui, view);
         }
-        plan_settings::show(ui, state);
+        steady(ui, "plan settings", |ui| plan_settings::show(ui, view));
     });
 }
 
-fn handheld(ui: &mut Ui, state: &mut State) {
-    let (Some(position), Some(reach)) = (state.handheld, state.reach()) else { return };
+fn handheld(ui: &mut Ui, view: View<'_>) {
+    let Some(HandheldReach { position, report: reach, .. }) = &view.results.handheld else { return };
     ui.horizontal(|ui| {
         heading(ui, "Handheld");
         if ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.small_button("Remove")).inner.clicked() {
-            state.handheld = None;
+            view.send(MapCommand::SetHandheld(None));
         }
     });
     ui.label(reach.summary());
-    let rows = reach.nodes.iter().take(CONTACTS_SHOWN).map(|contact| {
-        let path = vec![Stop::Node(contact.id), Stop::Point(position)];
+    let rows = reach.nodes.iter().take(MAX_CONTACTS).map(|contact| {
+        let path = vec![PathPoint::Node(contact.id), PathPoint::Point(*position)];
         nodes::Neighbour {
             name: &contact.name,
             km: Some(contact.distance_km),
@@ -51,33 +54,34 @@ fn handheld(ui: &mut Ui, state: &mut State) {
             path,
         }
     });
-    nodes::neighbour_table(ui, state, "contacts", rows);
-    if reach.nodes.len() > CONTACTS_SHOWN {
-        hint(ui, format!("and {} more", reach.nodes.len() - CONTACTS_SHOWN));
+    nodes::neighbour_table(ui, view, "contacts", rows);
+    if reach.nodes.len() > MAX_CONTACTS {
+        hint(ui, format!("and {} more", reach.nodes.len() - MAX_CONTACTS));
     }
     ui.separator();
 }
 
-fn verdict(ui: &mut Ui, state: &mut State) {
-    let plan = state.plan();
-    heading(ui, &state.document.title());
-    match (state.report(), &state.answers.run) {
-        (Some((report, is_current)), _) => dimmed(ui, is_current, |ui| figures(ui, state, &report)),
+fn verdict(ui: &mut Ui, view: View<'_>) {
+    let plan = view.plan();
+    heading(ui, &view.document.title());
+    result_area(ui, "plan verdict", VERDICT_HEIGHT, |ui| results(ui, view));
+if !plan.notes.is_empty() { hint(ui, &plan.notes); }
+ui.separator();
+}
+
+fn results(ui: &mut Ui, view: View<'_>) {
+match (view.report(), &view.results.run) {
+        (Some((report, is_current)), _) => dimmed(ui, is_current, |ui| figures(ui, view, &report)),
         (None, Some((_, Err(cause)))) => {
-            drop(ui.colored_label(ui.visuals().error_fg_color, format!("It cannot be simulated: {cause}.")))
+            ui.colored_label(ui.visuals().error_fg_color, format!("It cannot be simulated: {cause}."));
         }
-        (None, _) => drop(hint(ui, "Simulating…")),
+        (None, _) => { hint(ui, "Simulating…"); },
     }
-    if let Some((comparison, is_current)) = state.sheet() {
-        dimmed(ui, is_current, |ui| ui.strong(format!("Since the baseline: {}", comparison.headline.to_lowercase())));
-    }
-    if !plan.notes.is_empty() {
-        hint(ui, &plan.notes);
-    }
-    ui.separator();
+    if let Some((comparison, is_current)) = view.sheet() {
+        dimmed(ui, is_current, |ui| ui.strong(format!("Since the baseline: {}", comparison.headline.to_lowercase()))); }
 }
 
-fn figures(ui: &mut Ui, state: &mut State, report: &RunReport) {
+fn figures(ui: &mut Ui, view: View<'_>, report: &RunReport) {
     ui.label(RichText::new(report.headline()).size(15.0));
     if let Some(loss) = report.chief_loss() {
         ui.label(loss);
@@ -104,7 +108,7 @@ fn figures(ui: &mut Ui, state: &mut State, report: &RunReport) {
         ui.label(remark);
     }
     if !bound.is_empty() && ui.link("Select the nodes at their duty limit").clicked() {
-        state.send(Command::Select(bound));
+        view.send(Command::Select(bound));
     }
     let trials = count_of(report.trials, "trial");
     let range =

@@ -5,57 +5,55 @@ use egui::{Align, Layout, MenuBar, ThemePreference, Ui};
 use super::search;
 use crate::choice::Choice;
 use crate::export::Format;
-use crate::ui::command::Command;
-use crate::ui::examples::{EXAMPLES, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
-use crate::ui::icons;
-use crate::ui::question::Workspace;
-use crate::ui::state::{DockTab, State, Tool};
-use crate::ui::widgets::{hint, labelled_command};
 use crate::units::Units;
+use crate::ui::view::{View};
+use crate::ui::command::{Command, LayerCommand, MapCommand};
+use crate::ui::kit::{icons};
+use crate::ui::kit::widgets::{hint};
+use crate::ui::controls::{command_button, menu_item, edit_layers};
+use crate::ui::examples::{EXAMPLES, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
+use crate::ui::model::map::{Tool, DockTab};
+use crate::study::interface::{Workspace};
 
-fn items(ui: &mut Ui, state: &mut State, commands: impl IntoIterator<Item = Command>) {
+fn items(ui: &mut Ui, view: View<'_>, commands: impl IntoIterator<Item = Command>) {
     for command in commands {
         let lesson = if let Command::OpenExample(example) = command { Some(example.lesson) } else { None };
-        let item = labelled_command(ui, state, command.label(), command, true);
-        lesson.into_iter().fold(item, egui::Response::on_hover_text);
+        let item = menu_item(ui, view, command.label(), command);
+        if let Some(lesson) = lesson { item.on_hover_text(lesson); }
     }
 }
 
-pub fn menu(ui: &mut Ui, state: &mut State) {
+pub fn menu(ui: &mut Ui, view: View<'_>) {
     MenuBar::new().ui(ui, |ui| {
-        ui.menu_button("File", |ui| file(ui, state));
+        ui.menu_button("File", |ui| file(ui, view));
         ui.menu_button("Edit", |ui| {
-            let history = &state.document.history;
+            let history = &view.document.history;
             let steps = [
                 (Command::Undo, history.undo_label().map(str::to_lowercase)),
                 (Command::Redo, history.redo_label().map(str::to_lowercase)),
             ];
             for (command, step) in steps {
-                labelled_command(
+                menu_item(
                     ui,
-                    state,
+                    view,
                     format!("{} {}", command.label(), step.unwrap_or_default()).trim(),
-                    command,
-                    true,
-                );
+                    command);
             }
             ui.separator();
-            items(ui, state, [Command::Duplicate, Command::Delete, Command::SelectAll, Command::Find]);
+            items(ui, view, [Command::Duplicate, Command::Delete, Command::SelectAll, Command::Find]);
             ui.separator();
-            items(ui, state, Tool::ALL.iter().map(|&tool| Command::UseTool(tool)));
+            items(ui, view, Tool::ALL.iter().map(|&tool| Command::UseTool(tool)));
         });
         ui.menu_button("View", |ui| {
-            items(ui, state, [Command::Palette, Command::ZoomToFit, Command::ShowStart, Command::PinBaseline]);
+            items(ui, view, [Command::Palette, Command::ZoomToFit, Command::ShowStart, Command::PinBaseline]);
             ui.separator();
-            for &tab in DockTab::ALL {
-                ui.radio_value(&mut state.dock, Some(tab), tab.label());
-            }
-            ui.radio_value(&mut state.dock, None, "No dock");
+            for tab in DockTab::ALL.iter().copied().map(Some).chain([None]) {
+if ui.radio(view.dock == tab, tab.map_or("No dock", DockTab::label)).clicked() { view.send(MapCommand::SetDock(tab)); } }
             ui.separator();
             ui.horizontal(|ui| {
                 for &units in Units::ALL {
-                    if ui.radio(state.preferences.units == units, units.label()).clicked() {
-                        state.send(Command::UseUnits(units));
+                    if ui.radio(view.preferences.units == units, units.label()).clicked() {
+                        view.send(Command::UseUnits(units));
                     }
                 }
             });
@@ -65,7 +63,7 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
         ui.menu_button("Terrain", |ui| {
             items(
                 ui,
-                state,
+                view,
                 [
                     Command::DownloadTerrain,
                     Command::AddTerrainFiles,
@@ -75,7 +73,7 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
             )
         });
         if super::is_narrow(ui) {
-            layers_sheet(ui, state);
+            layers_sheet(ui, view);
         }
         ui.menu_button("Help", help);
         ui.separator();
@@ -95,19 +93,19 @@ pub fn menu(ui: &mut Ui, state: &mut State) {
                 ui,
                 icon,
                 workspace.label(),
-                state.questions.workspace() == workspace,
+                view.studies.workspace() == workspace,
                 ui.ctx().content_rect().width() >= 1150.0,
             );
             if tab.on_hover_text(format!("{} ({shortcut})", workspace.label())).clicked() {
-                state.send(Command::Enter(workspace));
+                view.send(Command::Enter(workspace));
             }
         }
         ui.separator();
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if !super::is_narrow(ui) {
-                baseline(ui, state);
+                baseline(ui, view);
             }
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| search::field(ui, state));
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| search::field(ui, view));
         });
     });
 }
@@ -122,33 +120,33 @@ fn themes(ui: &mut Ui) {
     }
 }
 
-fn file(ui: &mut Ui, state: &mut State) {
-    items(ui, state, [Command::New, Command::Open]);
+fn file(ui: &mut Ui, view: View<'_>) {
+    items(ui, view, [Command::New, Command::Open]);
     ui.menu_button("Open recent", |ui| {
-        for path in state.preferences.recent_files.clone() {
-            labelled_command(ui, state, &path.display().to_string(), Command::OpenFile(path), false);
+        for path in view.preferences.recent_files.clone() {
+            menu_item(ui, view, &path.display().to_string(), Command::OpenFile(path));
         }
-        if state.preferences.recent_files.is_empty() {
+        if view.preferences.recent_files.is_empty() {
             ui.weak("No files yet");
         }
     });
     ui.menu_button("Examples", |ui| {
-        items(ui, state, EXAMPLES.iter().chain(&WIRED_EXAMPLES).map(Command::OpenExample));
+        items(ui, view, EXAMPLES.iter().chain(&WIRED_EXAMPLES).map(Command::OpenExample));
         ui.menu_button("Protocols and movement", |ui| {
-            items(ui, state, PROTOCOL_EXAMPLES.iter().map(Command::OpenExample))
+            items(ui, view, PROTOCOL_EXAMPLES.iter().map(Command::OpenExample))
         });
     });
     ui.separator();
-    items(ui, state, [Command::Save, Command::SaveAs]);
+    items(ui, view, [Command::Save, Command::SaveAs]);
     ui.separator();
-    items(ui, state, [Command::Import, Command::LoadFromServer, Command::Paste, Command::LoadTracks]);
+    items(ui, view, [Command::Import, Command::LoadFromServer, Command::Paste, Command::LoadTracks]);
     ui.separator();
-    items(ui, state, [Command::Report, Command::BlurredReport, Command::ExportMesh]);
+    items(ui, view, [Command::Report, Command::BlurredReport, Command::ExportMesh]);
     ui.menu_button("Export the layer", |ui| {
-        items(ui, state, Format::ALL.iter().map(|&format| Command::Export(format)))
+        items(ui, view, Format::ALL.iter().map(|&format| Command::Export(format)))
     });
     ui.separator();
-    items(ui, state, [Command::Preferences, Command::Quit]);
+    items(ui, view, [Command::Preferences, Command::Quit]);
 }
 
 fn help(ui: &mut Ui) {
@@ -161,23 +159,23 @@ fn help(ui: &mut Ui) {
 }
 
 /// Laid out from the right.
-fn baseline(ui: &mut Ui, state: &mut State) {
-    if state.baseline.is_some() {
+fn baseline(ui: &mut Ui, view: View<'_>) {
+    if view.baseline.is_some() {
         if ui.button("Unpin").on_hover_text("Forget the baseline").clicked() {
-            state.baseline = None;
+            view.send(LayerCommand::UnpinBaseline);
         }
-        ui.selectable_value(&mut state.layers.shows_change, true, "Change")
+        edit_layers(view, |layers| { ui.selectable_value(&mut layers.shows_change, true, "Change")
             .on_hover_text("Map the difference from the baseline");
-        ui.selectable_value(&mut state.layers.shows_change, false, "Proposal")
-            .on_hover_text("Map the plan as it is now");
+        ui.selectable_value(&mut layers.shows_change, false, "Proposal")
+            .on_hover_text("Map the plan as it is now"); });
     } else {
-        labelled_command(ui, state, Command::PinBaseline.label(), Command::PinBaseline, false)
+        command_button(ui, view, Command::PinBaseline)
             .on_hover_text("Remember the plan as it is, and map what your next edits change");
     }
 }
 
 /// Not a menu, since that would close when one of its lists opens.
-fn layers_sheet(ui: &mut Ui, state: &mut State) {
+fn layers_sheet(ui: &mut Ui, view: View<'_>) {
     let id = egui::Id::unique("layers sheet");
     let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(false);
     let button = ui.toggle_value(&mut is_open, "Layers");
@@ -186,7 +184,7 @@ fn layers_sheet(ui: &mut Ui, state: &mut State) {
             egui::Frame::popup(ui.style()).show(ui, |ui| {
                 ui.set_width(230.0);
                 ui.set_height(ui.ctx().content_rect().height() - 60.0);
-                super::outline(ui, state);
+                super::outline(ui, view);
             })
         });
         let is_on_a_list = ui

@@ -1,34 +1,30 @@
-//! The panels round the map. Each draws from the state and asks for changes through it.
+//! The panels round the map, and the prompts over it. Each reads a view of the state and sends commands.
 
-mod diagnose;
-mod fidelity;
 mod import;
 mod inspector;
 mod menu;
 mod node_settings;
 mod nodes;
+mod notices;
 mod outline;
 mod palette;
 mod plan_settings;
 mod preferences;
 mod prompts;
-mod questions;
 mod routing;
 mod search;
-mod site;
 mod start;
 mod status;
-mod verify;
-pub mod wires;
+mod studies;
 
 pub use inspector::inspector;
 pub use menu::menu;
+pub use notices::notices;
 pub use outline::outline;
 pub use palette::Palette;
 pub use prompts::prompt;
-pub use questions::questions;
-pub use search::SEARCH_FIELD;
 pub use status::{Status, status};
+pub use studies::workspace;
 
 /// In a narrow window the left panel becomes a menu, and tabs show their icons alone.
 pub fn is_narrow(ui: &egui::Ui) -> bool {

@@ -3,13 +3,14 @@
 use egui::{CollapsingHeader, Label, RichText, Sense, Ui};
 
 use crate::meshcore::Role;
-use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Protocol, Section};
+use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Protocol, Section, Value};
 use crate::study::proposal::changes::script;
-use crate::ui::state::State;
-use crate::ui::widgets::{form, hint, setting};
+use crate::ui::view::{View};
+use crate::ui::kit::widgets::{hint, form, setting};
+use crate::ui::controls::{edit_nodes};
 
 /// Mixed values are looked for among this many of the selected nodes.
-const NODES_COMPARED: usize = 500;
+const MAX_COMPARED_NODES: usize = 500;
 
 /// A title, whether it starts open, and its settings.
 const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
@@ -91,6 +92,7 @@ const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
     ]
 };
 
+/// Whose settings are being edited.
 pub enum Target<'a> {
     Nodes(&'a [&'a Node]),
     Defaults(Role),
@@ -101,7 +103,7 @@ impl Target<'_> {
     /// Nodes whose settings are the target's.
     fn samples(&self) -> Vec<Node> {
         match *self {
-            Self::Nodes(nodes) => nodes.iter().take(NODES_COMPARED).map(|&node| node.clone()).collect(),
+            Self::Nodes(nodes) => nodes.iter().take(MAX_COMPARED_NODES).map(|&node| node.clone()).collect(),
             Self::Defaults(role) => vec![Node::new("", role, None)],
             Self::Profile(name) => vec![Node { profile: Some(name.to_owned()), ..Node::new("", Role::Repeater, None) }],
         }
@@ -116,20 +118,22 @@ impl Target<'_> {
         }
     }
 
-    fn change(&self, plan: &mut Plan, change: impl Fn(&mut Overrides<NodeKey>)) {
-        match *self {
-            Self::Nodes(nodes) => {
-                nodes.iter().for_each(|node| plan.change_node(node.id, |node| change(&mut node.settings)))
-            }
-            Self::Defaults(Role::Companion) => change(&mut plan.companion),
-            Self::Defaults(_) => change(&mut plan.repeater),
-            Self::Profile(name) => plan.profiles.get_mut(name).into_iter().for_each(change),
-        }
-    }
+    /// Sends an edit that makes `change` to the target's own settings.
+fn edit(&self, view: View<'_>, label: &str, change: impl Fn(&mut Overrides<NodeKey>) + Send + Sync + 'static) {
+match *self {
+Self::Nodes(nodes) => edit_nodes(view, label, nodes, move |node| change(&mut node.settings)),
+Self::Defaults(Role::Companion) => view.edit(label, move |plan| change(&mut plan.companion)),
+Self::Defaults(_) => view.edit(label, move |plan| change(&mut plan.repeater)),
+Self::Profile(name) => {
+let name = name.to_owned();
+view.edit(label, move |plan| { if let Some(profile) = plan.profiles.get_mut(&name) { change(profile); } });
+}
+}
+}
 }
 
-pub fn show(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
-    let plan = state.plan();
+pub fn show(ui: &mut Ui, view: View<'_>, target: &Target<'_>) {
+    let plan = view.plan();
     let samples: Vec<(Node, NodeSettings)> =
         target.samples().into_iter().map(|node| (node.clone(), plan.settings_of(&node))).collect();
     // A role's modem is the plan's radio, which has its own editor.
@@ -158,7 +162,7 @@ pub fn show(ui: &mut Ui, state: &mut State, target: &Target<'_>) {
                 ui.push_id(samples.first().map(|(node, _)| (node.id, samples.len())), |ui| {
                     form(ui, title, |ui| {
                         for &key in &keys {
-                            row(ui, state, target, &samples, key);
+                            row(ui, view, target, &samples, key);
                         }
                     });
                 });
@@ -188,8 +192,8 @@ fn setup_commands(ui: &mut Ui, plan: &Plan, node: &Node) {
     });
 }
 
-fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, NodeSettings)], key: NodeKey) {
-    let plan = state.plan();
+fn row(ui: &mut Ui, view: View<'_>, target: &Target<'_>, samples: &[(Node, NodeSettings)], key: NodeKey) {
+    let plan = view.plan();
     let spec = key.spec();
     let (first, settings) = &samples[0];
     let value = settings.get(key);
@@ -203,14 +207,18 @@ fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, No
         NodeKey::SleepCurrent => Some(settings.current_ma(PowerState::Sleep)),
         _ => None,
     };
-    match setting(ui, spec, &value, effective) {
-        Some(Ok(value)) => {
-            state.edit(&label, |plan| target.change(plan, |settings| drop(settings.set(key, value.clone()))))
-        }
-        Some(Err(cause)) => state.complain(cause),
-        None => {}
-    }
-    let is_mixed = samples.iter().any(|(_, other)| other.get(key) != value);
+    let enter = |value: Value| {
+target.edit(view, &label, move |settings| {
+// The editor has checked the value already.
+let _ = settings.set(key, value.clone());
+});
+};
+match setting(ui, spec, &value, effective) {
+Some(Ok(value)) => enter(value),
+Some(Err(cause)) => view.report_problem(cause),
+None => {}
+}
+let is_mixed = samples.iter().any(|(_, other)| other.get(key) != value);
     let (mark, meaning) = match plan.origin_of(first, key) {
         _ if is_mixed => ("mixed", "The selected nodes differ; the first one's value is shown."),
         origin if origin == target.level() => ("entered", "Entered here."),
@@ -223,13 +231,13 @@ fn row(ui: &mut Ui, state: &mut State, target: &Target<'_>, samples: &[(Node, No
     };
     if samples.iter().any(|(node, _)| plan.origin_of(node, key) == target.level()) {
         if ui.link(RichText::new(mark).small()).on_hover_text(format!("{meaning} Click to clear it.")).clicked() {
-            state.edit(&label, |plan| target.change(plan, |settings| settings.clear(key)));
+            target.edit(view, &label, move |settings| settings.clear(key));
         }
     } else if mark == "assumed" && matches!(target, Target::Nodes(_)) {
         // Typing the value that is there already would change nothing, and so would not enter it.
         let mark = ui.add(Label::new(RichText::new(mark).small().weak()).sense(Sense::click()));
         if mark.on_hover_text(format!("{meaning} Click to enter it, if you know it to be right.")).clicked() {
-            state.edit(&label, |plan| target.change(plan, |settings| drop(settings.set(key, value.clone()))));
+            enter(value);
         }
     } else {
         ui.label(RichText::new(mark).small().weak()).on_hover_text(meaning);

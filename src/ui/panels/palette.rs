@@ -2,9 +2,11 @@
 
 use egui::{Button, Key, Modifiers, ScrollArea, TextEdit, Ui, vec2};
 
-use crate::ui::command::Command;
-use crate::ui::state::State;
+use crate::ui::view::{View};
+use crate::ui::command::{Command};
 
+
+/// What is typed in the command palette, and the row that is marked.
 #[derive(Default)]
 pub struct Palette {
     query: String,
@@ -13,7 +15,7 @@ pub struct Palette {
 
 impl Palette {
     /// Returns the command that was chosen.
-    pub fn show(&mut self, ui: &mut Ui, state: &State) -> Option<Command> {
+    pub fn show(&mut self, ui: &mut Ui, view: View<'_>) -> Option<Command> {
         let pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
         let up = pressed(Key::ArrowUp);
         let down = pressed(Key::ArrowDown);
@@ -25,14 +27,9 @@ impl Palette {
         let query = self.query.to_lowercase();
         let fits =
             |command: &Command| query.split_whitespace().all(|word| command.full_label().to_lowercase().contains(word));
-        let offered = state
-            .sheet()
-            .filter(|_| state.questions.is_open)
-            .into_iter()
-            .flat_map(|(sheet, _)| sheet.trial.map(Command::OpenTrial));
-        let mut found: Vec<Command> = offered
-            .chain(Command::listed())
-            .filter(|command| *command != Command::Palette && state.can_do(command) && fits(command))
+        let offered = view.open_sheet().and_then(|(sheet, _)| sheet.trial).map(Command::OpenTrial);
+let mut found: Vec<Command> = offered.into_iter().chain(Command::listed())
+            .filter(|command| *command != Command::Palette && view.can_do(command) && fits(command))
             .collect();
         found.sort_by_key(|command| !command.label().to_lowercase().starts_with(&query));
         self.row = if field.changed() {
@@ -57,7 +54,7 @@ impl Palette {
                 if row == self.row && (up || down) {
                     button.scroll_to_me(None);
                 }
-                chosen = chosen.take().or(button.clicked().then_some(command));
+                if button.clicked() { chosen = Some(command); }
             }
         });
         chosen

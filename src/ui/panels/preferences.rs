@@ -3,13 +3,13 @@
 use egui::{DragValue, TextEdit, Ui};
 
 use super::prompts::buttons;
-use crate::choice::Choice;
+
 use crate::geo::TileId;
 use crate::preferences::{BaseMap, Launch, Preferences};
 use crate::terrain::check_cover_url;
-use crate::ui::prompt::Reply;
-use crate::ui::widgets::{heading, hint};
-use crate::units::Units;
+use crate::ui::kit::widgets::{heading, hint, radio_buttons};
+use crate::ui::model::prompt::{Reply};
+
 
 /// Says whether the address is usable.
 fn tile_address(ui: &mut Ui, label: &str, address: &mut String) -> bool {
@@ -22,8 +22,8 @@ fn tile_address(ui: &mut Ui, label: &str, address: &mut String) -> bool {
 /// Says whether the address is usable. An empty one is.
 fn cover_address(ui: &mut Ui, address: &mut String) -> bool {
     let label = ui.label("Land cover address");
-    let usual = "ESA WorldCover's, unless the tile address is your own";
-    ui.add(TextEdit::singleline(address).hint_text(usual).desired_width(f32::INFINITY)).labelled_by(label.id);
+    let placeholder = "ESA WorldCover's, unless the tile address is your own";
+    ui.add(TextEdit::singleline(address).hint_text(placeholder).desired_width(f32::INFINITY)).labelled_by(label.id);
     address.is_empty()
         || check_cover_url(address).map_err(|cause| ui.colored_label(ui.visuals().error_fg_color, cause)).is_ok()
 }
@@ -35,11 +35,11 @@ pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &Launch) -> Option<Rep
         hint(ui, "This window was started with --offline, and stays so.");
     }
     ui.horizontal(|ui| {
-        Units::ALL.iter().for_each(|&units| drop(ui.radio_value(&mut draft.units, units, units.label())))
+        radio_buttons(ui, &mut draft.units)
     });
     heading(ui, "Base map");
     ui.horizontal_wrapped(|ui| {
-        BaseMap::ALL.iter().for_each(|&map| drop(ui.radio_value(&mut draft.base_map, map, map.label())))
+        radio_buttons(ui, &mut draft.base_map)
     });
     let mut is_valid = true;
     if draft.base_map == BaseMap::Custom {
@@ -52,12 +52,14 @@ pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &Launch) -> Option<Rep
     is_valid &= cover_address(ui, &mut draft.land_cover_url);
     ui.label("Files and folders of elevation and land cover");
     draft.terrain_paths.retain(|path| {
-        !ui.horizontal(|ui| {
-            (ui.small_button("Remove").clicked(), ui.add(egui::Label::new(path.display().to_string()).truncate())).0
-        })
-        .inner
-    });
-    for path in &launch.terrain {
+let row = ui.horizontal(|ui| {
+let remove = ui.small_button("Remove");
+ui.add(egui::Label::new(path.display().to_string()).truncate());
+remove
+});
+!row.inner.clicked()
+});
+for path in &launch.terrain {
         hint(ui, format!("{}, from --terrain", path.display()));
     }
     if draft.terrain_paths.is_empty() && launch.terrain.is_empty() {

@@ -5,12 +5,13 @@ use egui::{Key, Popup, TextEdit, Ui};
 use crate::geo::LatLon;
 use crate::geo::atlas::PLACES;
 use crate::meshcore::Role;
-use crate::ui::actions::view_of;
-use crate::ui::command::Command;
-use crate::ui::state::State;
+use crate::ui::view::{View};
+use crate::ui::command::{Command};
+use crate::ui::kit::widgets::{search_field_id};
+use crate::ui::model::map::{area_around};
 
-pub const SEARCH_FIELD: &str = "search";
-const MATCHES_OF_EACH: usize = 5;
+
+const MAX_MATCHES: usize = 5;
 
 /// The towns whose names hold `query`, those that start with it first.
 pub fn towns(query: &str) -> impl Iterator<Item = (String, LatLon)> {
@@ -21,12 +22,12 @@ pub fn towns(query: &str) -> impl Iterator<Item = (String, LatLon)> {
     let named = |place: &crate::geo::atlas::Place| {
         format!("{} ({:.1}, {:.1})", place.name, place.position.lat, place.position.lon)
     };
-    found.into_iter().take(MATCHES_OF_EACH).map(move |(_, place)| (named(place), place.position))
+    found.into_iter().take(MAX_MATCHES).map(move |(_, place)| (named(place), place.position))
 }
 
-fn matches(state: &State, query: &str) -> Vec<(String, Vec<Command>)> {
-    let go_to = |position| view_of([position]).map(Command::ShowArea);
-    let is_a_name = || state.plan().nodes().iter().any(|node| node.name.eq_ignore_ascii_case(query.trim()));
+fn matches(view: View<'_>, query: &str) -> Vec<(String, Vec<Command>)> {
+    let go_to = |position| area_around([position]).map(Command::ShowArea);
+    let is_a_name = || view.plan().nodes().iter().any(|node| node.name.eq_ignore_ascii_case(query.trim()));
     if let Some(position) = query.parse::<LatLon>().ok().filter(|_| !is_a_name()) {
         let place = |role| {
             (
@@ -40,15 +41,15 @@ fn matches(state: &State, query: &str) -> Vec<(String, Vec<Command>)> {
             place(Role::Companion),
         ];
     }
-    let plan = state.plan();
+    let plan = view.plan();
     let lower = query.trim().to_lowercase();
-    let nodes = plan.nodes().iter().filter(|node| node.name.to_lowercase().contains(&lower)).take(MATCHES_OF_EACH);
+    let nodes = plan.nodes().iter().filter(|node| node.name.to_lowercase().contains(&lower)).take(MAX_MATCHES);
     let nodes = nodes.map(|node| (node.name.clone(), vec![Command::Reveal([node.id].into())]));
     nodes.chain(towns(query).map(|(name, position)| (name, go_to(position).into_iter().collect()))).collect()
 }
 
-pub fn field(ui: &mut Ui, state: &mut State) {
-    let id = egui::Id::unique(SEARCH_FIELD);
+pub fn field(ui: &mut Ui, view: View<'_>) {
+    let id = search_field_id();
     let mut query: String = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
     let field = ui.add(
         TextEdit::singleline(&mut query)
@@ -61,18 +62,13 @@ pub fn field(ui: &mut Ui, state: &mut State) {
     if query.trim().is_empty() {
         return;
     }
-    let found = matches(state, &query);
+    let found = matches(view, &query);
     let mut chosen = (field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)))
         .then_some(0)
         .filter(|_| !found.is_empty());
     let list = Popup::from_response(&field).width(260.0).show(|ui| {
-        chosen = chosen.or(found
-            .iter()
-            .enumerate()
-            .filter(|(_, (label, _))| ui.selectable_label(false, label).clicked())
-            .map(|(index, _)| index)
-            .last());
-        if found.is_empty() {
+        for (index, (label, _)) in found.iter().enumerate() { if ui.selectable_label(false, label).clicked() { chosen = Some(index); } }
+if found.is_empty() {
             ui.weak("Nothing by that name. Only large towns are known.");
         }
     });
@@ -81,10 +77,10 @@ pub fn field(ui: &mut Ui, state: &mut State) {
     match chosen {
         Some(index) => {
             for command in found[index].1.iter().cloned() {
-                state.send(command);
+                view.send(command);
             }
         }
-        None if !is_dismissed => drop(ui.data_mut(|data| data.insert_temp(id, query))),
+        None if !is_dismissed => { ui.data_mut(|data| data.insert_temp(id, query)); },
         None => {}
     }
 }

@@ -5,23 +5,22 @@ use egui::{Align, Key, Layout, RichText, TextEdit, Ui};
 use super::search::towns;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
-use crate::ui::actions::view_of;
-use crate::ui::command::Command;
-use crate::ui::examples::EXAMPLES;
-use crate::ui::state::{State, Tool};
-use crate::ui::widgets::{heading, hint};
+use crate::ui::view::{View};
+use crate::ui::command::{Command, MapCommand, SiteCommand};
+use crate::ui::kit::widgets::{heading, hint};
+use crate::ui::examples::{EXAMPLES};
+use crate::ui::model::map::{Tool, area_around};
 
-pub fn start(ui: &mut Ui, state: &mut State) {
+pub fn start(ui: &mut Ui, view: View<'_>) {
     ui.horizontal(|ui| {
         ui.heading("Start");
-        state.shows_start &=
-            !ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.small_button("Hide")).inner.clicked();
+        if ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.small_button("Hide")).inner.clicked() { view.send(MapCommand::HideStart); }
     });
     let ways = [
         (
             "Site my repeater",
             "What a repeater at one spot would do.",
-            Command::Site(crate::ui::site::SiteCommand::Begin),
+            Command::Site(SiteCommand::Begin),
         ),
         ("Load my mesh", "A saved plan, a spreadsheet, a map file or a contact list.", Command::LoadMesh),
         ("From a server", "CoreScope, Beacon or the official node map.", Command::LoadFromServer),
@@ -31,7 +30,7 @@ pub fn start(ui: &mut Ui, state: &mut State) {
         ui.spacing_mut().button_padding = egui::vec2(5.0, 7.0);
         for (label, help, command) in ways {
             if ui.button(RichText::new(label).strong()).on_hover_text(help).clicked() {
-                state.send(command);
+                view.send(command);
             }
         }
     });
@@ -40,7 +39,7 @@ pub fn start(ui: &mut Ui, state: &mut State) {
         for example in &EXAMPLES {
             ui.add_space(3.0);
             if ui.link(example.title).clicked() {
-                state.send(Command::OpenExample(example));
+                view.send(Command::OpenExample(example));
             }
             hint(ui, example.lesson);
         }
@@ -48,7 +47,7 @@ pub fn start(ui: &mut Ui, state: &mut State) {
     ui.separator();
 }
 
-pub fn first_site(ui: &mut Ui, state: &mut State) {
+pub fn first_site(ui: &mut Ui, view: View<'_>) {
     heading(ui, "Where is your repeater?");
     let label = ui.label("Coordinates or a town");
     let id = egui::Id::unique("first site");
@@ -59,12 +58,12 @@ pub fn first_site(ui: &mut Ui, state: &mut State) {
     let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
     match query.parse::<LatLon>() {
         Ok(position) if ui.button("Place it there").clicked() || is_entered => {
-            let steps = view_of([position])
+            let steps = area_around([position])
                 .map(Command::ShowArea)
                 .into_iter()
                 .chain([Command::Place(Role::Repeater, position), Command::UseTool(Tool::Select)]);
             for command in steps {
-                state.send(command);
+                view.send(command);
             }
             query.clear();
         }
@@ -75,8 +74,8 @@ pub fn first_site(ui: &mut Ui, state: &mut State) {
                 .filter(|(name, _)| ui.link(name).clicked())
                 .last()
                 .or(found.first().filter(|_| is_entered));
-            if let Some(area) = clicked.and_then(|(_, position)| view_of([*position])) {
-                state.send(Command::ShowArea(area));
+            if let Some(area) = clicked.and_then(|(_, position)| area_around([*position])) {
+                view.send(Command::ShowArea(area));
             }
             if found.is_empty() {
                 hint(ui, "No such town is known. Coordinates are latitude, then longitude.");

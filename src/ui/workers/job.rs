@@ -2,10 +2,10 @@
 
 use std::sync::mpsc::Receiver;
 
-use super::{Outbox, guarded};
+use super::{Outbox, catch_panics};
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::ui::state::Activity;
+use super::Activity;
 
 /// One piece of work on a thread of its own.
 pub struct Job<T> {
@@ -23,7 +23,7 @@ impl<T: Send + 'static> Job<T> {
         let (outbox, result) = Outbox::new(context);
         let progress = Progress::default();
         let watched = progress.clone();
-        std::thread::spawn(move || outbox.send(guarded(|| work(&progress))));
+        std::thread::spawn(move || outbox.send(catch_panics(|| work(&progress))));
         Self { label, progress: watched, result }
     }
 

@@ -1,4 +1,4 @@
-//! The window's end of the live lane: what is wished for, and when to give up on the last wish.
+//! The window's end of the live worker: what is requested, and when to cancel the last request.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use egui::ColorImage;
 
-use super::live_thread::Worker;
+use super::live_thread::LiveThread;
 use super::{LayerView, LinksView, Outbox};
+use crate::error::Result;
 use crate::geo::Area;
 use crate::network::Network;
 use crate::plan::{NodeId, Plan};
@@ -15,8 +16,9 @@ use crate::progress::Progress;
 use crate::study::coverage::{Layer, Servers};
 use crate::study::trials::run::RunReport;
 use crate::terrain::Terrain;
-use crate::ui::state::Activity;
+use super::Activity;
 
+/// The plan, the terrain and the layer that results are wanted for.
 #[derive(Clone)]
 pub struct LiveRequest {
     pub plan: Arc<Plan>,
@@ -26,6 +28,7 @@ pub struct LiveRequest {
     pub baseline: Option<Arc<Plan>>,
 }
 
+/// The coverage layer that is wanted, and the area and size to draw it at.
 #[derive(Clone, PartialEq)]
 pub struct LayerRequest {
     pub layer: Layer,
@@ -48,13 +51,14 @@ impl LiveRequest {
     }
 }
 
-pub enum Update {
+/// A result from the live worker.
+pub enum LiveUpdate {
     Links(Arc<LinksView>),
-    Run(Arc<Network>, Result<Arc<RunReport>, String>),
-    Layer(Result<(Arc<LayerView>, ColorImage), String>),
+    Run(Arc<Network>, Result<Arc<RunReport>>),
+    Layer(Result<(Arc<LayerView>, ColorImage)>),
 }
 
-/// The wish being worked on.
+/// The request being worked on.
 #[derive(Default)]
 pub(super) struct Current {
     pub number: u64,
@@ -62,10 +66,11 @@ pub(super) struct Current {
     pub progress: Progress,
     pub is_finding_links: bool,
     pub is_superseded: bool,
-    /// Until then a newer wish waits, so that a drag still gets its rough answers.
+    /// Until then a newer request waits, so that a drag still gets its rough answers.
     pub protected_until: Option<Instant>,
 }
 
+/// The request being worked on, shared between the window and the thread.
 #[derive(Clone, Default)]
 pub(super) struct Shared(Arc<Mutex<Current>>);
 
@@ -75,29 +80,30 @@ impl Shared {
     }
 }
 
-pub struct Live {
-    wishes: Sender<(u64, LiveRequest)>,
-    updates: Receiver<Update>,
+/// A handle to the thread that keeps the links, the run and the layer up to date with the plan.
+pub struct LiveWorker {
+    requests: Sender<(u64, LiveRequest)>,
+    updates: Receiver<LiveUpdate>,
     shared: Shared,
     latest: Option<LiveRequest>,
     sent: u64,
 }
 
-impl Live {
+impl LiveWorker {
     pub fn start(context: &egui::Context) -> Self {
-        let (wishes, inbox) = channel();
+        let (requests, inbox) = channel();
         let (outbox, updates) = Outbox::new(context);
         let shared = Shared::default();
-        let worker = Worker::new(outbox, shared.clone());
+        let worker = LiveThread::new(outbox, shared.clone());
         std::thread::spawn(move || worker.serve(&inbox));
-        Self { wishes, updates, shared, latest: None, sent: 0 }
+        Self { requests, updates, shared, latest: None, sent: 0 }
     }
 
-    /// Call it every frame: it passes on a changed wish, and stops work that has had its time.
+    /// Call it every frame: it passes on a changed request, and stops work that has had its time.
     pub fn follow(&mut self, request: LiveRequest) {
         if !self.latest.as_ref().is_some_and(|latest| latest.has_layer_of(&request)) {
             self.sent += 1;
-            let _ = self.wishes.send((self.sent, request.clone()));
+            let _ = self.requests.send((self.sent, request.clone()));
             self.latest = Some(request.clone());
         }
         let mut current = self.shared.lock();
@@ -112,13 +118,13 @@ impl Live {
         }
     }
 
-    /// The next wish starts the work again, from where it stopped.
+    /// The next request starts the work again, from where it stopped.
     pub fn stop(&mut self) {
         self.shared.lock().progress.cancel();
         self.latest = None;
     }
 
-    pub fn updates(&self) -> impl Iterator<Item = Update> {
+    pub fn updates(&self) -> impl Iterator<Item = LiveUpdate> {
         self.updates.try_iter()
     }
 
@@ -137,7 +143,7 @@ impl Live {
     }
 }
 
-impl Drop for Live {
+impl Drop for LiveWorker {
     fn drop(&mut self) {
         self.stop();
     }

@@ -1,4 +1,4 @@
-//! The worker's end of the live lane: links first, then rough answers, then ever sharper ones.
+//! The live worker's thread: links first, then rough answers, then ever sharper ones.
 
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use egui::ColorImage;
 
-use super::live::{Current, LiveRequest, Shared, Update};
-use super::{LayerView, LinksView, Outbox, guarded};
+use super::live::{Current, LiveRequest, Shared, LiveUpdate};
+use super::{LayerView, LinksView, Outbox, catch_panics};
 use crate::error::{Error, Result};
 use crate::geo::Raster;
 use crate::network::Network;
@@ -21,7 +21,9 @@ use crate::study::trials::run::Run;
 const LINKS_GRACE: Duration = Duration::from_millis(1000);
 const ROUGH_GRACE: Duration = Duration::from_millis(90);
 /// Cells times nodes: two bytes each are kept.
-const FOOTPRINT_BUDGET: usize = 24_000_000;
+const MAX_FOOTPRINT_CELLS: usize = 24_000_000;
+
+const MAX_TEXTURE_SIDE: usize = 4096;
 
 /// How sharp a layer is drawn, once the run has this many trials.
 struct Pass {
@@ -36,20 +38,21 @@ const PASSES: [Pass; 3] = [
     Pass { cells: 300_000, messages: 300, after_trials: 128 },
 ];
 
-pub struct Worker {
-    outbox: Outbox<Update>,
+/// What the live worker keeps from one request to the next.
+pub struct LiveThread {
+    outbox: Outbox<LiveUpdate>,
     shared: Shared,
     network: Option<Arc<Network>>,
     /// `Some(None)` if the network cannot be simulated.
     run: Option<Option<Run>>,
     baseline: Option<Subject>,
     coverage: Coverage,
-    /// The wish that the layer was last drawn for, and how many passes it has had.
+    /// The request that the layer was last drawn for, and how many passes it has had.
     drawn: Option<(LiveRequest, usize)>,
 }
 
-impl Worker {
-    pub fn new(outbox: Outbox<Update>, shared: Shared) -> Self {
+impl LiveThread {
+    pub fn new(outbox: Outbox<LiveUpdate>, shared: Shared) -> Self {
         Self { outbox, shared, network: None, run: None, baseline: None, coverage: Coverage::default(), drawn: None }
     }
 
@@ -66,8 +69,8 @@ impl Worker {
                 is_superseded: false,
                 protected_until,
             };
-            if let Err(Error::Failed(cause) | Error::BadInput(cause)) = guarded(|| self.fulfil(&request, &progress)) {
-                self.outbox.send(Update::Layer(Err(cause)));
+            if let Err(error) = catch_panics(|| self.compute(&request, &progress)) && error != Error::Cancelled {
+                self.outbox.send(LiveUpdate::Layer(Err(error)));
                 self.run = None;
                 self.coverage = Coverage::default();
             }
@@ -82,7 +85,7 @@ impl Worker {
         current.protected_until = grace.map(|grace| Instant::now() + grace);
     }
 
-    fn fulfil(&mut self, request: &LiveRequest, progress: &Progress) -> Result<()> {
+    fn compute(&mut self, request: &LiveRequest, progress: &Progress) -> Result<()> {
         let network = self.find_links(request, progress)?;
         self.protect(Some(ROUGH_GRACE));
         if !self.drawn.as_ref().is_some_and(|(drawn, _)| drawn.has_layer_of(request)) {
@@ -91,8 +94,8 @@ impl Worker {
         self.draw_due_passes(request, &network, 1, progress)?;
         if self.run.is_none() {
             self.run = Some(match Run::new(Arc::clone(&network), request.seed, Without::default(), progress) {
-                Err(Error::BadInput(cause)) => {
-                    self.outbox.send(Update::Run(Arc::clone(&network), Err(cause)));
+                Err(error @ Error::BadInput(_)) => {
+                    self.outbox.send(LiveUpdate::Run(Arc::clone(&network), Err(error)));
                     None
                 }
                 run => Some(run?),
@@ -125,7 +128,7 @@ impl Worker {
             Arc::new(Network::update(self.network.as_deref(), Arc::clone(&request.plan), &request.terrain, progress)?);
         self.network = Some(Arc::clone(&network));
         self.run = None;
-        self.outbox.send(Update::Links(Arc::new(LinksView::new(Arc::clone(&network)))));
+        self.outbox.send(LiveUpdate::Links(Arc::new(LinksView::new(Arc::clone(&network)))));
         Ok(network)
     }
 
@@ -133,7 +136,7 @@ impl Worker {
         let Some(Some(run)) = &mut self.run else { return Ok(()) };
         run.sharpen(progress)?;
         if let Some(report) = run.report() {
-            self.outbox.send(Update::Run(Arc::clone(&run.network), Ok(Arc::new(report))));
+            self.outbox.send(LiveUpdate::Run(Arc::clone(&run.network), Ok(Arc::new(report))));
         }
         Ok(())
     }
@@ -156,10 +159,10 @@ impl Worker {
             let subject = Subject { network: Arc::clone(network), scenario: run.map(|run| Arc::clone(&run.scenario)) };
             let drawn = match self.draw(request, &subject, done, progress) {
                 Err(Error::Cancelled) => return Err(Error::Cancelled),
-                drawn => drawn.map_err(|error| error.to_string()),
+                drawn => drawn,
             };
             self.drawn = Some((request.clone(), if drawn.is_ok() { done + 1 } else { PASSES.len() }));
-            self.outbox.send(Update::Layer(drawn));
+            self.outbox.send(LiveUpdate::Layer(drawn));
         }
         Ok(())
     }
@@ -173,7 +176,7 @@ impl Worker {
     ) -> Result<(Arc<LayerView>, ColorImage)> {
         let wanted = request.layer.as_ref().ok_or(Error::Cancelled)?;
         let cells =
-            PASSES[pass].cells.min(wanted.pixels / 2).min(FOOTPRINT_BUDGET / subject.network.nodes.len().max(1));
+            PASSES[pass].cells.min(wanted.pixels / 2).min(MAX_FOOTPRINT_CELLS / subject.network.nodes.len().max(1));
         let raster = Raster::with_cells(wanted.area, cells);
         let layer_request = Request {
             layer: wanted.layer,
@@ -186,9 +189,10 @@ impl Worker {
         let baseline = self.baseline(request, &subject.network, wanted.layer, progress)?;
         let map = self.coverage.map(subject, baseline.as_ref(), &layer_request, progress)?;
         // The first pass is painted at half size, for speed.
-        let zoom = (wanted.width as f64 / raster.width as f64 / if pass == 0 { 2.0 } else { 1.0 })
-            .round()
-            .clamp(1.0, (4096 / raster.width.max(raster.height)) as f64);
+        let reduction = if pass == 0 { 2.0 } else { 1.0 };
+let points_per_cell = wanted.width as f64 / raster.width as f64;
+let max_zoom = MAX_TEXTURE_SIDE / raster.width.max(raster.height);
+let zoom = (points_per_cell / reduction).round().clamp(1.0, max_zoom as f64);
         let picture = render::paint(&map, zoom as u32);
         let image = ColorImage::from_rgba_unmultiplied([picture.width() as usize, picture.height() as usize], &picture);
         Ok((

@@ -1,12 +1,13 @@
 //! The threads behind the window.
 //!
-//! [`Live`] follows the newest plan and drops superseded work. [`TerrainLoader`] loads terrain. A [`Job`]
-//! works on its own snapshot and outlives edits. [`Studies`] answers what-if questions.
+//! [`LiveWorker`] follows the newest plan and drops superseded work. [`TerrainLoader`] loads terrain. A [`Job`]
+//! works on its own snapshot and outlives edits. [`TraceWorker`] plays a service's transfers.
 
 mod job;
 mod live;
 mod live_thread;
-mod studies;
+
+mod study;
 mod terrain;
 mod trace;
 mod views;
@@ -14,14 +15,24 @@ mod views;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
+
 pub use job::Job;
-pub use live::{LayerRequest, Live, LiveRequest, Update};
-pub use studies::Studies;
-pub use terrain::{Sources, TerrainLoader, TerrainUpdate, Wanted};
-pub use trace::{Cue, Snapshot, TraceWorker};
+pub use study::{StudyJob, StudyUpdate};
+pub use live::{LayerRequest, LiveWorker, LiveRequest, LiveUpdate};
+
+pub use terrain::{TerrainSources, TerrainLoader, TerrainUpdate, TerrainRequest};
+pub use trace::{TraceRequest, Snapshot, TraceWorker};
 pub use views::{LayerView, LinksView};
 
 use crate::error::{Error, Result};
+use crate::progress::Progress;
+
+/// Something that a worker is doing, as the status bar shows it.
+pub struct Activity {
+    pub label: String,
+    pub fraction: f32,
+    pub progress: Progress,
+}
 
 /// Sends news to the window and wakes it.
 struct Outbox<T> {
@@ -43,13 +54,13 @@ impl<T> Outbox<T> {
 }
 
 /// A bug in a computation becomes a message, and does not take the plan with it.
-pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn catch_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Error::Failed("an internal error stopped this computation; your plan is safe".into())))
 }
 
-/// Long work that is run so never keeps the live lane waiting for a free thread.
-pub(super) fn on_own_threads<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+/// Long work that is run so never keeps the live worker waiting for a free thread.
+pub fn on_own_threads<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
     pool.map_err(|cause| Error::Failed(cause.to_string()))?.install(work)
 }

@@ -1,66 +1,72 @@
-//! Loads the terrain that the plan and the view need, without holding up the live lane.
+//! Loads the terrain that the plan and the view need, without holding up the live worker.
 
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Outbox, guarded};
+use super::{Outbox, catch_panics};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon};
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::progress::Progress;
+use crate::study::interface::StudyRequest;
 use crate::terrain::{DownloadSize, Library, Terrain, TileSet};
 use crate::text::count_of;
-use crate::ui::state::Activity;
+use super::Activity;
 use crate::units::Metres;
 
 /// Fetched round each node without being asked, where it is in view. More is a download.
-const SURROUNDINGS: Metres = Metres::from_km(30.0);
+const PREFETCH_RADIUS: Metres = Metres::from_km(30.0);
 /// A view of up to this many tiles, in range of the nodes, is fetched whole.
 const SMALL_VIEW_TILES: usize = 150;
 /// Terrain is handed on after each batch, so that the map fills in as it comes.
 const BATCH_TILES: usize = 64;
+/// For each file or folder.
+const MAX_WARNINGS: usize = 3;
 
-pub struct Sources {
+/// The tile library and the files that terrain is loaded from.
+pub struct TerrainSources {
     pub library: Library,
     pub paths: Vec<PathBuf>,
 }
 
+/// Everything in the window that needs terrain.
 #[derive(Clone)]
-pub struct Wanted {
+pub struct TerrainRequest {
     pub plan: Arc<Plan>,
     pub view: Option<Area>,
     /// The points of the path, and the handheld.
     pub probes: Vec<LatLon>,
-    /// The question on show, which may look at more ground.
-    pub question: Option<(crate::ui::question::Question, Arc<Network>)>,
+    /// The study on show, which may look at more ground.
+    pub study: Option<(StudyRequest, Arc<Network>)>,
 }
 
-enum Order {
+enum Task {
     AddFiles(Vec<PathBuf>),
-    Want(Wanted),
+    Want(TerrainRequest),
     Measure(Area),
     Download(Area),
     Retry,
 }
 
+/// A result from the terrain loader.
 pub enum TerrainUpdate {
     Terrain(Terrain),
     Size(Result<DownloadSize>),
     Downloaded,
     /// Tiles could not be fetched.
-    Unreachable(String),
-    Problem(String),
+    Unreachable(Error),
+    Problem(Error),
 }
 
 #[derive(Default)]
 struct Work {
-    open_orders: usize,
+    open_tasks: usize,
     label: String,
     progress: Progress,
     /// The window wants no more, so no further download may start.
-    is_dismissed: bool,
+    is_closed: bool,
 }
 
 #[derive(Clone, Default)]
@@ -72,22 +78,23 @@ impl Status {
     }
 }
 
+/// A handle to the thread that reads and downloads terrain.
 pub struct TerrainLoader {
-    orders: Sender<Order>,
+    tasks: Sender<Task>,
     news: Receiver<TerrainUpdate>,
     status: Status,
-    wanted: Option<Wanted>,
+    wanted: Option<TerrainRequest>,
 }
 
 impl TerrainLoader {
     /// Also gives the terrain that is there from the start.
-    pub fn start(context: &egui::Context, sources: Sources) -> (Self, Terrain) {
-        let (orders, inbox) = channel();
+    pub fn start(context: &egui::Context, sources: TerrainSources) -> (Self, Terrain) {
+        let (tasks, inbox) = channel();
         let (outbox, news) = Outbox::new(context);
         let status = Status::default();
         let library = sources.library;
         let terrain = library.terrain();
-        let keeper = Keeper {
+        let thread = TerrainThread {
             published: terrain.clone(),
             library,
             outbox,
@@ -95,40 +102,40 @@ impl TerrainLoader {
             needs: TileSet::default(),
             visible: TileSet::default(),
         };
-        std::thread::spawn(move || keeper.serve(&inbox));
-        let ground = Self { orders, news, status, wanted: None };
-        ground.order(Order::AddFiles(sources.paths));
-        (ground, terrain)
+        std::thread::spawn(move || thread.serve(&inbox));
+        let loader = Self { tasks, news, status, wanted: None };
+        loader.submit(Task::AddFiles(sources.paths));
+        (loader, terrain)
     }
 
-    fn order(&self, order: Order) {
-        self.status.lock().open_orders += 1;
-        let _ = self.orders.send(order);
+    fn submit(&self, task: Task) {
+        self.status.lock().open_tasks += 1;
+        let _ = self.tasks.send(task);
     }
 
-    pub fn want(&mut self, wanted: Wanted) {
-        let is_known = |old: &Wanted| {
+    pub fn want(&mut self, wanted: TerrainRequest) {
+        let is_known = |old: &TerrainRequest| {
             Arc::ptr_eq(&old.plan, &wanted.plan)
                 && old.view == wanted.view
                 && old.probes == wanted.probes
-                && old.question.as_ref().map(|asked| &asked.0) == wanted.question.as_ref().map(|asked| &asked.0)
+                && old.study.as_ref().map(|study| &study.0) == wanted.study.as_ref().map(|study| &study.0)
         };
         if !self.wanted.as_ref().is_some_and(is_known) {
             self.wanted = Some(wanted.clone());
-            self.order(Order::Want(wanted));
+            self.submit(Task::Want(wanted));
         }
     }
 
     pub fn measure(&self, area: Area) {
-        self.order(Order::Measure(area));
+        self.submit(Task::Measure(area));
     }
 
     pub fn download(&self, area: Area) {
-        self.order(Order::Download(area));
+        self.submit(Task::Download(area));
     }
 
     pub fn retry(&self) {
-        self.order(Order::Retry);
+        self.submit(Task::Retry);
     }
 
     pub fn news(&self) -> impl Iterator<Item = TerrainUpdate> {
@@ -139,7 +146,7 @@ impl TerrainLoader {
         let work = self.status.lock();
         let label = work.label.clone();
         let progress = work.progress.clone();
-        (work.open_orders > 0 && !progress.is_cancelled()).then(|| Activity {
+        (work.open_tasks > 0 && !progress.is_cancelled()).then(|| Activity {
             label,
             fraction: progress.fraction(),
             progress,
@@ -150,12 +157,12 @@ impl TerrainLoader {
 impl Drop for TerrainLoader {
     fn drop(&mut self) {
         let mut work = self.status.lock();
-        work.is_dismissed = true;
+        work.is_closed = true;
         work.progress.cancel();
     }
 }
 
-struct Keeper {
+struct TerrainThread {
     library: Library,
     published: Terrain,
     outbox: Outbox<TerrainUpdate>,
@@ -165,27 +172,31 @@ struct Keeper {
     visible: TileSet,
 }
 
-impl Keeper {
-    fn serve(mut self, inbox: &Receiver<Order>) {
+impl TerrainThread {
+    fn serve(mut self, inbox: &Receiver<Task>) {
         let mut taken = 0;
         let mut has_more = false;
-        while let Some(first) = if has_more { Some(None) } else { inbox.recv().ok().map(Some) } {
-            let orders: Vec<_> = first.into_iter().chain(inbox.try_iter()).collect();
-            taken += orders.len();
-            let newest_want = orders.iter().rposition(|order| matches!(order, Order::Want(_)));
-            for (_, order) in orders
-                .into_iter()
-                .enumerate()
-                .filter(|(index, order)| !matches!(order, Order::Want(_)) || Some(*index) == newest_want)
-            {
-                let obeyed = guarded(|| self.obey(order));
-                self.report(obeyed);
-            }
-            let loaded = guarded(|| self.load_some());
+        loop {
+let mut tasks = Vec::new();
+if !has_more {
+let Ok(first) = inbox.recv() else { return };
+tasks.push(first);
+}
+tasks.extend(inbox.try_iter());
+taken += tasks.len();
+let newest_request = tasks.iter().rposition(|task| matches!(task, Task::Want(_)));
+for (index, task) in tasks.into_iter().enumerate() {
+let is_superseded = matches!(task, Task::Want(_)) && Some(index) != newest_request;
+if !is_superseded {
+let outcome = catch_panics(|| self.run_task(task));
+self.report(outcome);
+}
+}
+let loaded = catch_panics(|| self.load_some());
             has_more = loaded == Ok(true);
             self.report(loaded.map(drop));
             if !has_more {
-                self.status.lock().open_orders -= std::mem::take(&mut taken);
+                self.status.lock().open_tasks -= std::mem::take(&mut taken);
                 self.outbox.context.request_repaint();
             }
         }
@@ -193,7 +204,7 @@ impl Keeper {
 
     fn begin(&self, label: String) -> Progress {
         let mut work = self.status.lock();
-        if !work.is_dismissed {
+        if !work.is_closed {
             work.label = label;
             work.progress = Progress::default();
         }
@@ -206,38 +217,38 @@ impl Keeper {
             self.outbox.send(TerrainUpdate::Terrain(self.published.clone()));
         }
         match outcome {
-            Err(Error::BadInput(cause)) => self.outbox.send(TerrainUpdate::Problem(cause)),
-            Err(Error::Failed(cause)) => self.outbox.send(TerrainUpdate::Unreachable(cause)),
+            Err(error @ Error::BadInput(_)) => self.outbox.send(TerrainUpdate::Problem(error)),
+            Err(error @ Error::Failed(_)) => self.outbox.send(TerrainUpdate::Unreachable(error)),
             Ok(()) | Err(Error::Cancelled) => {}
         }
     }
 
-    fn obey(&mut self, order: Order) -> Result<()> {
+    fn run_task(&mut self, task: Task) -> Result<()> {
         self.begin("Loading terrain".into());
-        match order {
-            Order::AddFiles(paths) => {
+        match task {
+            Task::AddFiles(paths) => {
                 for path in paths {
                     let warnings = self.library.add_path(&path).unwrap_or_else(|error| vec![error.to_string()]);
-                    for warning in warnings.into_iter().take(3) {
-                        self.outbox.send(TerrainUpdate::Problem(warning));
+                    for warning in warnings.into_iter().take(MAX_WARNINGS) {
+                        self.outbox.send(TerrainUpdate::Problem(Error::BadInput(warning)));
                     }
                 }
             }
-            Order::Want(wanted) => {
-                self.needs = needs_of(&wanted);
+            Task::Want(wanted) => {
+                self.needs = required_tiles(&wanted);
                 self.visible = wanted.view.and_then(|view| TileSet::area(&view).ok()).unwrap_or_default();
                 self.library.make_room(&self.needs);
             }
-            Order::Measure(area) => self.outbox.send(TerrainUpdate::Size(
+            Task::Measure(area) => self.outbox.send(TerrainUpdate::Size(
                 TileSet::area(&area).map(|needs| self.library.download_size(&needs)).map_err(Error::BadInput),
             )),
-            Order::Download(area) => {
+            Task::Download(area) => {
                 let progress = self.begin("Downloading terrain".into());
                 let failed = |error: Error| Error::BadInput(format!("{error}. Download again to fetch the rest."));
                 self.library.download(&TileSet::area(&area).map_err(Error::BadInput)?, &progress).map_err(failed)?;
                 self.outbox.send(TerrainUpdate::Downloaded);
             }
-            Order::Retry => self.library.retry(),
+            Task::Retry => self.library.retry(),
         }
         Ok(())
     }
@@ -265,10 +276,10 @@ impl Keeper {
     }
 }
 
-fn needs_of(Wanted { plan, view, probes, question }: &Wanted) -> TileSet {
+fn required_tiles(TerrainRequest { plan, view, probes, study }: &TerrainRequest) -> TileSet {
     let range = plan.links.max_range();
     let mut needs = Network::needs(plan);
-    for more in question.iter().filter_map(|(question, network)| question.needs(network)) {
+    if let Some((request, network)) = study && let Ok(more) = request.all_terrain(network) {
         needs.add(&more);
     }
     if !plan.drive_samples.is_empty() || !plan.links.needs_terrain() {
@@ -280,14 +291,14 @@ fn needs_of(Wanted { plan, view, probes, question }: &Wanted) -> TileSet {
     let Some(view) = view.filter(|_| plan.links.model().needs_terrain()) else { return needs };
     let in_range = Area::around(plan.positions()).and_then(|nodes| view.within(&nodes.grown(range)));
     match in_range
-        .and_then(|area| TileSet::toward(&area, plan.positions(), SURROUNDINGS).ok())
+        .and_then(|area| TileSet::toward(&area, plan.positions(), PREFETCH_RADIUS).ok())
         .filter(|whole| whole.len() <= SMALL_VIEW_TILES)
     {
         Some(whole) => needs.add(&whole),
         None => {
             for near in plan
                 .positions()
-                .filter_map(|position| TileSet::area(&Area::at(position).grown(SURROUNDINGS).within(&view)?).ok())
+                .filter_map(|position| TileSet::area(&Area::at(position).grown(PREFETCH_RADIUS).within(&view)?).ok())
             {
                 needs.add(&near);
             }

@@ -8,6 +8,7 @@ use crate::study::coverage::{Areas, LayerMap};
 use crate::study::graph::neighbours::{LinkLine, link_lines};
 use crate::study::operator::findings::{Finding, findings};
 
+/// A network's links as lines, with its findings.
 pub struct LinksView {
     pub network: Arc<Network>,
     pub lines: Vec<LinkLine>,
@@ -20,6 +21,7 @@ impl LinksView {
     }
 }
 
+/// A coverage layer with its legend and its areas.
 pub struct LayerView {
     pub map: LayerMap,
     pub legend: Legend,

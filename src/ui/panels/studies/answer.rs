@@ -1,0 +1,61 @@
+//! A study's answer in sentences, under the buttons that act on it.
+
+use egui::{RichText, Ui};
+
+use crate::study::proposal::Proposal;
+use crate::study::sheet::Sheet;
+use crate::ui::view::{View};
+use crate::ui::command::{Command};
+use crate::ui::kit::widgets::{hint, dimmed, steady};
+use crate::ui::controls::{command_button};
+
+pub fn show(ui: &mut Ui, view: View<'_>) {
+    let Some(run) = view.study_run() else { return };
+    match (view.sheet(), &run.answer) {
+        (Some((sheet, is_current)), _) => {
+            action_row(ui, |ui| {
+                if let Some(choice) = sheet.trial {
+                    command_button(ui, view, Command::OpenTrial(choice));
+                }
+                if !run.is_final {
+                    hint(ui, "Sharpening…");
+                } else if let Some(proposal) = &sheet.proposal {
+                    proposal_buttons(ui, view, &sheet, proposal);
+                }
+            });
+            sentences(ui, &sheet, is_current);
+        }
+        (None, Some(Err(cause))) => {
+            ui.colored_label(ui.visuals().warn_fg_color, format!("No answer: {cause}."));
+        }
+        (None, _) => {
+            hint(ui, if run.is_final { "Stopped." } else { "Working…" });
+        }
+    }
+}
+
+/// The line above the sentences. It is there even while it is empty, and sentences of any length leave it in place.
+pub fn action_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    steady(ui, "actions", |ui| ui.horizontal_wrapped(contents));
+}
+
+
+pub fn sentences(ui: &mut Ui, sheet: &Sheet, is_current: bool) {
+    dimmed(ui, is_current, |ui| {
+        ui.label(RichText::new(sheet.headline.trim_end()).size(15.0));
+        for note in &sheet.notes {
+            ui.label(note);
+        }
+    });
+}
+
+fn proposal_buttons(ui: &mut Ui, view: View<'_>, sheet: &Sheet, proposal: &Proposal) {
+    if proposal.is_applied_in(&view.plan()) {
+        hint(ui, "These changes are in the plan.");
+    } else {
+        command_button(ui, view, Command::Apply(proposal.clone()));
+    }
+    if sheet.tables.iter().any(|table| table.holds_commands) {
+        command_button(ui, view, Command::Report).on_hover_text("A page with each repeater's commands, to send to the group.");
+    }
+}
