@@ -23,7 +23,7 @@ use ridgehop::progress::Progress;
 use ridgehop::propagation::itm::{Conditions, Itm};
 use ridgehop::sim::Without;
 use ridgehop::study::coverage::{Coverage, Layer, Request, Servers, Subject};
-use ridgehop::study::trials::any_run::RunOptions;
+use ridgehop::study::trials::options::RunOptions;
 use ridgehop::study::trials::run::Run;
 use ridgehop::terrain::{DEFAULT_TILE_URL, Library, Profile, Terrain, TileSet};
 use ridgehop::units::Metres;

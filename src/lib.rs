@@ -32,12 +32,13 @@ pub mod network;
 
 pub mod sim;
 
+pub mod import;
+
 pub mod study;
 
 pub mod render;
 
 pub mod export;
-pub mod import;
 
 pub mod cli;
 #[cfg(feature = "gui")]

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, value_parser};
 use serde::Serialize;
 
-use super::values::{assignment, bounds, cover_url, number, one_of, tile_url};
 use crate::geo::{Area, LatLon};
-use crate::plan::{Key, LinksKey, NodeKey, RadioKey};
-use crate::propagation::{Clutter, ModelKind};
+use crate::plan::{Key, LinksKey, RadioKey};
+use crate::propagation::ModelKind;
 use crate::study::coverage::Layer;
+use crate::study::interface::values::{assignment, bounds, cover_url, number, one_of, tile_url};
 use crate::study::trials::run::MAX_TRIALS;
 use crate::units::Metres;
 
@@ -63,36 +63,12 @@ pub struct Common {
     pub set: Vec<(String, String)>,
 }
 
+/// The commands that are not studies. Those come from the registry.
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
 pub enum Command {
-    /// Show each node's effective settings, and what is wrong with the plan
-    Check {
-        #[serde(skip)]
-        plan: PathBuf,
-        /// Print the plan with every default and profile resolved, and nothing else
-        #[arg(long)]
-        effective: bool,
-    },
-    /// List who hears whom
-    Links {
-        #[serde(skip)]
-        plan: PathBuf,
-        /// Also list the pairs that cannot decode each other
-        #[arg(long)]
-        all: bool,
-    },
     /// How long a frame lasts
     Airtime(Airtime),
-    /// The loss, link budget and mast heights of a path, or of a chain of them
-    Path(Path),
-    /// Whom a handheld at one spot hears, and who hears it
-    Reach {
-        #[serde(skip)]
-        plan: PathBuf,
-        #[arg(value_name = "LAT,LON")]
-        position: LatLon,
-    },
     /// A propagation model's loss over prepared profiles
     Loss {
         /// One JSON case on each line
@@ -117,27 +93,20 @@ pub enum Command {
         #[serde(skip)]
         folder: PathBuf,
     },
-    #[command(flatten)]
-    #[serde(untagged)]
-    Improve(super::improve::Question),
-    #[command(flatten)]
-    #[serde(untagged)]
-    Site(super::site::Question),
-    #[command(flatten)]
-    #[serde(untagged)]
-    Routing(super::routing::Routing),
+    /// Keep, restore or drop a named variant inside a plan
+    Variant(super::variant::VariantArguments),
+    /// Give nodes tracks from a CSV trace, a $time trace or a GPX file
+    Track(super::track::TrackFileArguments),
+    /// One trial's messages, and its events as files
+    Trace(super::trace::TraceArguments),
+    /// Write one HTML page to send to the group
+    Report(super::report::ReportArguments),
     #[command(flatten)]
     #[serde(untagged)]
     Exchange(super::exchange::Exchange),
     #[command(flatten)]
     #[serde(untagged)]
-    Verify(super::verify::Verify),
-    #[command(flatten)]
-    #[serde(untagged)]
-    Diagnose(super::diagnose::Diagnose),
-    #[command(flatten)]
-    #[serde(untagged)]
-    Research(super::experiment::Research),
+    Experiment(super::experiment::ExperimentCommand),
 }
 
 #[derive(Args, Serialize)]
@@ -157,26 +126,6 @@ pub struct Airtime {
     /// Preamble symbols [default: MeshCore's, 32 up to SF8 and 16 above]
     #[arg(long, value_parser = value_parser!(u16).range(1..))]
     pub preamble: Option<u16>,
-}
-
-#[derive(Args, Serialize)]
-pub struct Path {
-    /// Two or more positions, or with --plan the names of nodes
-    #[arg(required = true, num_args = 2.., value_name = "LAT,LON")]
-    pub points: Vec<String>,
-    /// Antenna heights above the ground, one for each point [default: a repeater's]
-    #[arg(long, value_name = "TX,RX", value_delimiter = ',', value_parser = number(NodeKey::Height.spec()))]
-    pub heights: Vec<f64>,
-    /// What stands round each point, with commas between [default: from land cover, or else suburban]
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = one_of::<Clutter>())]
-    pub surroundings: Vec<Clutter>,
-    /// Take the radio, the model and named nodes from this plan
-    #[arg(long)]
-    #[serde(skip)]
-    pub plan: Option<PathBuf>,
-    /// The propagation model [default: the plan's]
-    #[arg(long, value_parser = one_of::<ModelKind>())]
-    pub model: Option<ModelKind>,
 }
 
 #[derive(Args, Serialize)]

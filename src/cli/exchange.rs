@@ -9,7 +9,6 @@ use serde_json::json;
 
 use super::output::{Answer, table, warn};
 use super::session::{Session, replacing};
-use super::values::{bounds, one_of, within};
 use crate::error::{Error, Result};
 use crate::export::MeshFormat;
 use crate::geo::{Area, Outline};
@@ -20,6 +19,8 @@ use crate::meshcore::wire::WireFrame;
 use crate::meshcore::{Role, region};
 use crate::observed::{FRESH_HOURS, Survey};
 use crate::preferences::{Home, Preferences};
+use crate::study::interface::CommandInputs;
+use crate::study::interface::values::{bounds, one_of, within};
 use crate::text::count_of;
 use crate::units::Metres;
 use crate::{export, study};

@@ -2,23 +2,26 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use comfy_table::{CellAlignment, Table, presets};
+use comfy_table::{CellAlignment, Row, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::session::Session;
 use crate::error::{Error, Result};
+use crate::files::has_ending;
 use crate::progress::Progress;
 use crate::study::sheet::Sheet;
 
 /// The version of the JSON document.
 const VERSION: u32 = 1;
 
+/// What a command prints.
 pub enum Answer {
     Text(String),
     Json(Box<RawValue>),
@@ -33,6 +36,14 @@ impl Session {
             Ok(Answer::Text(text(result)))
         }
     }
+}
+
+/// So that a slip cannot write over a plan.
+pub fn require_ending(path: &Path, ending: &str) -> Result<()> {
+    if has_ending(path, &format!(".{ending}")) {
+        return Ok(());
+    }
+    Err(Error::in_file(path, format_args!("the name must end in .{ending}")))
 }
 
 /// Names come from files, and must not be able to steer the terminal.
@@ -54,10 +65,10 @@ pub fn table<const N: usize>(
     text_columns: usize,
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    aligned(&headers, text_columns, rows.into_iter().map(Vec::from))
+    aligned(headers, text_columns, rows.into_iter().map(Vec::from))
 }
 
-fn aligned(headers: &[&str], text_columns: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
+fn aligned(headers: impl Into<Row>, text_columns: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(headers).add_rows(rows);
     for (index, column) in table.column_iter_mut().enumerate() {
@@ -71,16 +82,17 @@ fn aligned(headers: &[&str], text_columns: usize, rows: impl Iterator<Item = Vec
 }
 
 pub fn describe_sheet(sheet: &Sheet) -> String {
-    let text =
-        [&sheet.headline].into_iter().chain(&sheet.notes).map(|line| line.trim_end()).collect::<Vec<_>>().join("\n");
-    let tables = sheet.tables.iter().filter(|table| !table.rows.is_empty()).map(|table| {
-        format!(
-            "\n\n{}\n{}",
-            table.title,
-            aligned(&table.headers, table.text_columns, table.rows.iter().map(|row| row.cells.clone()))
-        )
-    });
-    text + &tables.collect::<String>()
+    let mut sentences = vec![sheet.headline.trim_end()];
+    sentences.extend(sheet.notes.iter().map(|note| note.trim_end()));
+    let mut paragraphs = vec![sentences.join("\n")];
+    for table in sheet.tables.iter().filter(|table| !table.rows.is_empty()) {
+        let rows = aligned(&table.headers, table.text_columns, table.rows.iter().map(|row| row.cells.clone()));
+        paragraphs.push(if table.title.is_empty() { rows } else { format!("{}\n{rows}", table.title) });
+    }
+    if sheet.ends_with_sentences {
+        paragraphs.rotate_left(1);
+    }
+    paragraphs.join("\n\n")
 }
 
 /// Runs `work` with Ctrl-C wired to `progress`, and a bar if someone is watching.

@@ -16,7 +16,7 @@ use std::path::Path;
 pub use heat::{check_heat_name, write_heat};
 
 pub use self::mesh::{MeshFormat, write_mesh};
-pub use self::report::write_report;
+pub use self::report::{report_terrain, write_report};
 pub use self::trial::{TrialFile, write_trial};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};

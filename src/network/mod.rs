@@ -127,13 +127,30 @@ impl Network {
         depth: Db,
         progress: &Progress,
     ) -> Result<Self> {
+        let mut network = Self::resolve_nodes(previous, plan, terrain, depth);
+        if network.plan.links.source != LinkSource::Observed {
+            let earlier = previous.and_then(|previous| previous.pairs.as_ref());
+            network.pairs = Some(Pairs::predict(&network, std::iter::empty(), Among::Nodes, earlier, progress)?);
+        }
+        network.gather_signals();
+        Ok(network)
+    }
+
+    /// The nodes on their ground with no signal between them, for work that traces its own paths.
+    pub fn without_links(plan: Arc<Plan>, terrain: &Terrain) -> Self {
+        let mut network = Self::resolve_nodes(None, plan, terrain, FAINT_DEPTH);
+        network.first_signal = vec![0; network.nodes.len() + 1];
+        network
+    }
+
+    fn resolve_nodes(previous: Option<&Self>, plan: Arc<Plan>, terrain: &Terrain, depth: Db) -> Self {
         let resolve = |node: &Arc<Node>| {
             let settings = plan.settings_of(node);
             let ground = node.position.and_then(|position| terrain.height_at(position));
             let station = Station::of_node(&plan, terrain, node, &settings);
             ResolvedNode { node: Arc::clone(node), station, settings, ground }
         };
-        let mut network = Self {
+        Self {
             nodes: plan.nodes().iter().map(resolve).collect(),
             plan,
             terrain: terrain.clone(),
@@ -143,13 +160,7 @@ impl Network {
             signals: Vec::new(),
             first_signal: Vec::new(),
             motion: OnceLock::new(),
-        };
-        if network.plan.links.source != LinkSource::Observed {
-            let earlier = previous.and_then(|previous| previous.pairs.as_ref());
-            network.pairs = Some(Pairs::predict(&network, std::iter::empty(), Among::Nodes, earlier, progress)?);
         }
-        network.gather_signals();
-        Ok(network)
     }
 
     fn gather_signals(&mut self) {

@@ -20,3 +20,5 @@ pub mod trials;
 pub mod operator;
 
 pub mod research;
+
+pub mod registry;

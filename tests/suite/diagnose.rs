@@ -4,7 +4,7 @@ use ridgehop::meshcore::wire::{PayloadType, Route, WireFrame};
 use ridgehop::plan::{Node, NodeKey, Value};
 use ridgehop::progress::Progress;
 use ridgehop::sim::Outcome;
-use ridgehop::study::operator::why::{PairReport, pair};
+use ridgehop::study::operator::why::WhyReport;
 use ridgehop::study::proposal::changes::changes;
 use ridgehop::study::sheet::TrialChoice;
 use ridgehop::study::trials::trace::{Activity, Trial};
@@ -13,16 +13,16 @@ use ridgehop::units::Time;
 
 use crate::support::{Folder, Mesh, assert_near, context, example, network};
 
-fn why(mut mesh: Mesh, trials: usize) -> PairReport {
+fn ask_why(mut mesh: Mesh, trials: usize) -> WhyReport {
     let ends = [mesh.id("A"), mesh.id("B")];
-    pair(&network(&mesh.plan, &Terrain::default()), ends, &context(trials, &Progress::default())).unwrap()
+    why(&network(&mesh.plan, &Terrain::default()), ends, &context(trials, &Progress::default())).unwrap()
 }
 
 fn play(mesh: &Mesh, choice: TrialChoice) -> Trial {
     Trial::play(network(&mesh.plan, &Terrain::default()), 1, choice, &Progress::default()).unwrap()
 }
 
-fn worst(report: &PairReport) -> (&str, &str, Outcome) {
+fn worst(report: &WhyReport) -> (&str, &str, Outcome) {
     (&report.hops[0].from.name, &report.hops[0].to.name, report.hops[0].cause)
 }
 
@@ -35,7 +35,7 @@ fn a_hop_that_works_half_the_time_gives_the_closed_form_and_takes_the_blame() {
         .chain("R2 B")
         .hears("R2", "R1", -10.0)
         .hears("R1", "R2", 10.0);
-    let report = why(mesh.clone(), 2000);
+    let report = ask_why(mesh.clone(), 2000);
     assert_near(report.arrives.mean, 0.9375, 0.02);
     assert_eq!((worst(&report), report.hops[0].share), (("R1", "R2", Outcome::WeakSignal), 1.0));
     assert_eq!(report.routes[0].nodes.iter().map(|node| &*node.name).collect::<Vec<_>>(), ["A", "R1", "R2", "B"]);
@@ -48,16 +48,16 @@ fn a_hop_that_works_half_the_time_gives_the_closed_form_and_takes_the_blame() {
 #[test]
 fn each_kind_of_loss_is_named_where_it_happens() {
     let chain = || Mesh::new().set("traffic.known_routes_percent=0").chain("A R1 R2 B");
-    assert_eq!(worst(&why(chain().node("R2", "flood_max=1"), 5)), ("R1", "R2", Outcome::HopLimit));
+    assert_eq!(worst(&ask_why(chain().node("R2", "flood_max=1"), 5)), ("R1", "R2", Outcome::HopLimit));
     let mut jammed = chain().hears("R2", "J", 20.0).jams("J", 0, 200);
     jammed.plan.background[0].every_s = Some(2.0);
-    let report = why(jammed.set("warm_up_s=100"), 20);
+    let report = ask_why(jammed.set("warm_up_s=100"), 20);
     assert!(
         worst(&report).2.is_collision()
             && worst(&report).1 == "R2"
             && report.hops[0].culprit.as_ref().unwrap().name == "J"
     );
-    let one_way = why(Mesh::new().chain("A R1").hears("B", "R1", 5.0), 5);
+    let one_way = ask_why(Mesh::new().chain("A R1").hears("B", "R1", 5.0), 5);
     assert_eq!(
         (one_way.arrives.mean, one_way.confirmed.mean, one_way.has_way, one_way.causes[0].is_reply),
         (1.0, 0.0, [true, false], true)
@@ -220,10 +220,10 @@ fn a_setting_that_breaks_the_chain_is_named_and_no_antenna_is_blamed() {
         text
     };
     let near = Mesh::new().set("links.source=terrain links.model=free-space").node("A", "at=50,10");
-    assert!(why(near.clone().node("B", "at=50,10.01 sf=10")).contains("A and B differ (SF8 against SF10)"));
-    assert!(why(near.node("B", "at=50,10.01 frequency_mhz=869.525")).contains("869.618 MHz against 869.525 MHz"));
+    assert!(ask_why(near.clone().node("B", "at=50,10.01 sf=10")).contains("A and B differ (SF8 against SF10)"));
+    assert!(ask_why(near.node("B", "at=50,10.01 frequency_mhz=869.525")).contains("869.618 MHz against 869.525 MHz"));
     let through_two = Mesh::new().chain("A R1 R2 B").node("R2", "repeat=off");
-    assert!(why(through_two).contains("R2 could pass it on, but has \"Repeat\" turned off"));
+    assert!(ask_why(through_two).contains("R2 could pass it on, but has \"Repeat\" turned off"));
 }
 
 #[test]
@@ -270,7 +270,7 @@ fn a_route_is_followed_across_a_bridge() {
         mesh.plan.to_ron().replace("version: 2,", &format!("version: 2, bridges: [(from: {from}, to: {to})],")),
     );
     mesh.plan = ridgehop::plan::Plan::load(&folder.path("p.ron")).unwrap();
-    let report = why(mesh, 5);
+    let report = ask_why(mesh, 5);
     assert_eq!(report.routes[0].nodes.iter().map(|node| &*node.name).collect::<Vec<_>>(), ["A", "R1", "R2", "B"]);
     assert_eq!((report.has_way, report.confirmed.mean), ([true; 2], 1.0));
 }

@@ -29,6 +29,7 @@ mod observed;
 mod odds;
 mod people;
 mod properties;
+mod proposals;
 mod robustness;
 mod routing;
 mod routing_properties;

@@ -8,7 +8,7 @@ use ridgehop::progress::Progress;
 use ridgehop::sim::{Scenario, Tally, simulator};
 use ridgehop::study::interface::StudyContext;
 use ridgehop::study::operator::tune::{Lever, Options, TuneReport, recheck, tune};
-use ridgehop::study::proposal::Proposal;
+use ridgehop::study::proposal::{Edit, ProposalError};
 use ridgehop::study::sheet::Report;
 use ridgehop::terrain::Terrain;
 
@@ -95,11 +95,12 @@ fn no_repeater_is_turned_off_where_its_coverage_is_unknown() {
 fn changes_are_judged_again_on_the_plan_as_it_stands() {
     let off =
         Options { levers: vec![Lever::Repeat], allows_single_points: true, allows_coverage_loss: true, ..patient() };
-    let Some(Proposal::Settings(changes)) = tuned(&diamond().plan, &off).proposal else { panic!("one is turned off") };
+    let proposal = tuned(&diamond().plan, &off).proposal.expect("one is turned off");
+    let Edit::Settings(changes) = proposal.edit() else { panic!("tuning changes settings") };
     let rechecked = |plan: &Plan| {
-        recheck(&network(plan, &Terrain::default()), &off, &changes, &context(4000, &Progress::default())).unwrap()
+        recheck(&network(plan, &Terrain::default()), &off, changes, &context(4000, &Progress::default())).unwrap()
     };
-    assert_eq!(rechecked(&diamond().chain("A C").plan).proposal, Some(Proposal::Settings(changes.clone())));
+    assert_eq!(rechecked(&diamond().chain("A C").plan).proposal.unwrap().edit(), proposal.edit());
     let mut mesh = diamond();
     let twins = ["R1", "R2"].map(|name| mesh.id(name));
     for deleted in twins {
@@ -108,7 +109,7 @@ fn changes_are_judged_again_on_the_plan_as_it_stands() {
         assert_eq!(rechecked(&plan).proposal, None);
     }
     mesh.plan.remove_nodes(&twins.into());
-    assert!(Proposal::Settings(changes).apply(&mut mesh.plan).is_err());
+    assert_eq!(proposal.edit().apply(&mut mesh.plan), Err(ProposalError::NodeGone));
 }
 
 #[test]
@@ -181,7 +182,7 @@ fn no_gain_pushes_a_repeater_past_the_legal_duty() {
         }
         let report = tuned(&plan, &Options { levers: vec![Lever::TxDelay], ..patient() });
         if let Some(proposal) = &report.proposal {
-            proposal.apply(&mut plan).unwrap();
+            proposal.apply(&mut plan, &Terrain::default()).unwrap();
         }
         let report = crate::support::report(network(&plan, &Terrain::default()), Default::default(), 400);
         report.node(plan.find("R3").unwrap().id).unwrap().airtime_s

@@ -5,15 +5,16 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::describe;
-use crate::cli::output::{Answer, warn};
+use crate::cli::output::{Answer, describe_sheet, warn};
 use crate::cli::session::Session;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::sim::Mechanism;
+use crate::study::interface::CommandInputs;
 use crate::study::research::experiment::read_report;
+use crate::study::sheet::Report;
 use crate::study::trials::any_run;
-use crate::study::trials::any_run::{Ending, RunOptions};
+use crate::study::trials::options::RunOptions;
 use crate::study::trials::run::MAX_TRIALS;
 
 fn integer(value: &Value) -> Option<u64> {
@@ -44,7 +45,7 @@ pub fn repeat(session: &mut Session, path: &Path) -> Result<Answer> {
         RunOptions { seed, trials: Some(trials as usize), max_events, without: without.into_iter().collect() };
     session.common.seed = seed;
     let plan = session.adopt(Plan::from_ron(text, path)?)?;
-    let Ending { report, .. } = any_run::run(session.network(plan)?, &options, &session.progress)?;
+    let report = any_run::run(session.network(plan)?, &options, &session.progress)?;
     session.progress.check()?;
     // Both go through text, so that both are read with the same rounding.
     let again = serde_json::to_string(&report).and_then(|text| serde_json::from_str::<Value>(&text));
@@ -65,5 +66,7 @@ pub fn repeat(session: &mut Session, path: &Path) -> Result<Answer> {
         session.shortfall = Some(Error::Failed("the result differs from the report's".into()));
     }
     let verdict = if is_same { "The result is the same as the report's." } else { "The result is not the report's." };
-    session.answer(&json!({ "same": is_same, "run": report }), |_| format!("{verdict}\n{}", describe(&report)))
+    session.answer(&json!({ "same": is_same, "run": report }), |_| {
+        format!("{verdict}\n{}", describe_sheet(&report.sheet()))
+    })
 }

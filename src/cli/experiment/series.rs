@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::Run;
+use super::SeriesArguments;
 use crate::cli::output::{Answer, describe_sheet, document};
 use crate::cli::session::Session;
 use crate::error::{Error, Result};
@@ -16,7 +16,8 @@ use crate::study::research::experiment::{Design, Experiment, Status};
 use crate::study::research::sweep::{MAX_RUNS, combinations};
 use crate::study::sheet::Report;
 use crate::study::trials::any_run;
-use crate::study::trials::any_run::{Ending, RunOptions};
+use crate::study::trials::any_run::RunAnswer;
+use crate::study::trials::options::RunOptions;
 
 /// The index grows with the number of runs, so it is not written after every quick one.
 const INDEX_EVERY: Duration = Duration::from_secs(1);
@@ -34,7 +35,7 @@ pub fn series(
     session: &mut Session,
     plan: &Arc<Plan>,
     options: RunOptions,
-    arguments: &Run,
+    arguments: &SeriesArguments,
     folder: &Path,
 ) -> Result<Answer> {
     let seeds = arguments.seeds.clone().map_or(vec![options.seed], |seeds| seeds.0);
@@ -63,7 +64,7 @@ pub fn series(
             any_run::run(Arc::clone(&network), &RunOptions { seed, ..options }, &session.progress)
         });
         let (result, stopped) = match ending {
-            Ok(Ending { report, stopped }) => (serde_json::value::to_raw_value(&report).ok(), stopped),
+            Ok(RunAnswer { report, stopped, .. }) => (serde_json::value::to_raw_value(&report).ok(), stopped),
             Err(error) => (None, Some(error)),
         };
         let report = document(portable_manifest(session), result.as_deref(), stopped.as_ref()).unwrap_or_default();

@@ -1,34 +1,39 @@
 //! What every command shares: its plan, its terrain, and the manifest that records both.
 
-mod asking;
+mod inputs;
 mod replaced;
 mod saving;
 
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde_json::json;
 
 pub use self::replaced::replacing;
-use super::args::{Command, Common};
+use super::args::Common;
 use super::output::warn;
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::preferences::{Home, Preferences};
 use crate::progress::Progress;
+use crate::study::interface::StudyContext;
 use crate::study::interface::manifest::manifest;
-use crate::study::operator::findings::findings;
+use crate::study::operator::findings::warnings;
 use crate::terrain::{DownloadSize, Library, Terrain, TileSet};
+use crate::units::Units;
 
 /// A download of this size is announced.
 const MANY_TILES: usize = 100;
 
+/// One command, from what was typed to its manifest.
 pub struct Session {
     pub common: Common,
     pub progress: Progress,
-    command: serde_json::Value,
+    /// Its name and options, for the manifest.
+    pub command: serde_json::Value,
     /// Why the answer is only a partial one.
     pub shortfall: Option<Error>,
     pub plan: Option<Arc<Plan>>,
@@ -37,37 +42,38 @@ pub struct Session {
     /// The plan files as they were read, by their real paths.
     read: Vec<(PathBuf, Plan)>,
     started: SystemTime,
+    warned: HashSet<String>,
 }
 
 impl Session {
-    pub fn new(common: Common, command: &Command) -> Self {
+    pub fn new(common: Common) -> Self {
         Self {
             common,
             progress: Progress::default(),
-            command: json!(command),
+            command: serde_json::Value::Null,
             shortfall: None,
             plan: None,
             baseline: None,
             library: None,
             read: Vec::new(),
             started: SystemTime::now(),
+            warned: HashSet::new(),
         }
     }
 
-    /// Applies `--set` to `plan`, which becomes the one in the manifest.
-    pub fn adopt(&mut self, mut plan: Plan) -> Result<Arc<Plan>> {
-        plan.set_all(&self.common.set)?;
-        Ok(Arc::clone(self.plan.insert(Arc::new(plan))))
+    pub fn context(&self) -> StudyContext<'_> {
+        StudyContext {
+            units: Units::Metric,
+            seed: self.common.seed,
+            trials: self.common.trials.map(|trials| trials as usize),
+            progress: &self.progress,
+            on_draft: &drop,
+        }
     }
 
     /// The plan that was adopted last goes into the manifest as the one that the next is compared with.
     pub fn note_baseline(&mut self) {
         self.baseline = self.plan.take();
-    }
-
-    pub fn open(&mut self, path: &Path) -> Result<Arc<Plan>> {
-        let plan = self.load(path)?;
-        self.adopt(plan)
     }
 
     pub fn library(&mut self) -> Result<&mut Library> {
@@ -114,8 +120,22 @@ impl Session {
     pub fn network(&mut self, plan: Arc<Plan>) -> Result<Arc<Network>> {
         let terrain = self.terrain(&Network::needs(&plan))?;
         let network = Network::build(plan, &terrain, &self.progress)?;
-        warn_of_findings(&network);
+        self.warn_of_findings(&network);
         Ok(Arc::new(network))
+    }
+
+    pub fn warn_of_findings(&mut self, network: &Network) {
+        for warning in warnings(network) {
+            self.warn_once(warning);
+        }
+    }
+
+    /// A plan and its baseline mostly have the same doubts.
+    pub fn warn_once(&mut self, warning: String) {
+        if !self.warned.contains(&warning) {
+            warn(&warning);
+            self.warned.insert(warning);
+        }
     }
 
     pub fn manifest(&self) -> serde_json::Value {
@@ -125,11 +145,5 @@ impl Session {
             options.extend(common);
         }
         manifest(self.plan.as_deref(), self.baseline.as_deref(), options, &terrain, self.common.seed)
-    }
-}
-
-pub fn warn_of_findings(network: &Network) {
-    for finding in findings(network).iter().filter(|finding| finding.kind.is_warning()) {
-        warn(format!("{} {}", finding.text, finding.fix));
     }
 }

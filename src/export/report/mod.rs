@@ -14,22 +14,29 @@ use crate::error::{Error, Result};
 use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
 use crate::plan::{Key, NodeKey, Origin, Plan, Section};
-use crate::sim::Without;
+use crate::study::coverage::ServedGround;
 use crate::study::coverage::{Layer, Subject};
 use crate::study::interface::StudyContext;
 use crate::study::interface::manifest::manifest;
+use crate::study::interface::{AnyReport, StudyEntry, StudyRequest};
+use crate::study::operator::compare::CompareStudy;
 use crate::study::operator::findings::{Finding, findings};
-use crate::study::proposal::changes::{Script, changes};
+use crate::study::operator::run::RunStudy;
+use crate::study::proposal::changes::changes;
+use crate::study::registry::STUDIES;
+use crate::study::sheet::Sheet;
+use crate::study::sheet::command_table;
 use crate::study::sheet::{Report, Table};
-use crate::study::trials::compare::against;
-use crate::study::trials::run::{Run, RunReport};
+use crate::study::trials::any_run::{RunAnswer, RunKind};
+use crate::study::trials::run::RunReport;
 use crate::study::wording::Named;
-use crate::study::wording::figures::or_dash;
 use crate::terrain::Credit;
+use crate::terrain::TileSet;
 use crate::text::count_of;
 use crate::units::Metres;
 
-const BUSIEST_LISTED: usize = 12;
+/// A table is cut after this many rows.
+const MAX_ROWS: usize = 16;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -37,7 +44,7 @@ struct Page<'a> {
     plan: &'a Plan,
     headline: String,
     remarks: Vec<String>,
-    figures: Vec<Table>,
+    sections: Vec<StudySection>,
     pictures: Vec<Picture>,
     findings: Vec<Finding>,
     /// What the changes do to delivery, if there is a baseline.
@@ -50,35 +57,60 @@ struct Page<'a> {
     credits: Vec<Credit>,
 }
 
-fn figures(report: &RunReport) -> Vec<Table> {
-    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
-    let messages = report.message_rows().map(|row| {
-        let latency = or_dash(row.latency.map(|latency| format!("{:.*} s", latency.decimals(), latency.median_s)));
-        (Vec::new(), [row.label.into(), or_dash(row.share.map(|share| share.as_percent())), latency])
-    });
-    let causes = report
-        .loss_causes()
-        .into_iter()
-        .take(5)
-        .map(|(cause, share)| (Vec::new(), [cause.label().into(), percent(share)]));
-    let nodes = report.by_contention().into_iter().take(BUSIEST_LISTED).map(|node| {
-        let [caused, suffered] = [node.collisions_caused, node.collisions_suffered].map(|count| format!("{count:.0}"));
-        (
-            Vec::new(),
-            [
-                node.name.clone(),
-                or_dash(node.delivery.map(percent)),
-                percent(node.duty_percent / 100.0),
-                caused,
-                suffered,
-            ],
-        )
-    });
-    vec![
-        Table::new("Messages", ["Kind", "Share", "Median delay"], 1, messages),
-        Table::new("Why frames are lost", ["Cause", "Of all receptions"], 1, causes),
-        Table::new("The most contended nodes", ["Node", "Gets", "On air", "Collisions caused", "Suffered"], 1, nodes),
-    ]
+/// One study's part of the page.
+struct StudySection {
+    title: &'static str,
+    sentences: Vec<String>,
+    /// Each with the number of rows that were left out.
+    tables: Vec<(Table, usize)>,
+}
+
+/// The answers of the studies that the registry puts into the report.
+fn answers(
+    network: &Arc<Network>,
+    baseline: Option<&Plan>,
+    context: &StudyContext<'_>,
+) -> Result<Vec<(&'static StudyEntry, AnyReport)>> {
+    let mut answers = Vec::new();
+    for (study, request) in requests(&network.plan, baseline) {
+        let report = request.run(network, context)?;
+        if let Some(error) = report.stopped_by() {
+            return Err(error);
+        }
+        answers.push((study, report));
+    }
+    Ok(answers)
+}
+
+fn requests(plan: &Plan, baseline: Option<&Plan>) -> impl Iterator<Item = (&'static StudyEntry, StudyRequest)> {
+    let applicable = STUDIES.iter().filter(move |study| (study.applies_to)(plan));
+    applicable.filter_map(move |study| Some((study, (study.for_html_report)(plan, baseline)?)))
+}
+
+/// The ground that the report needs besides that under the plan's links.
+pub fn report_terrain(plan: &Plan, baseline: Option<&Plan>) -> Result<TileSet> {
+    let mut tiles = ServedGround::needs(plan);
+    for (_, request) in requests(plan, baseline) {
+        tiles.add(&request.terrain(plan)?);
+    }
+    Ok(tiles)
+}
+
+impl StudySection {
+    fn new(title: &'static str, sentences: Vec<String>, mut tables: Vec<Table>) -> Self {
+        tables.retain(|table| !table.rows.is_empty());
+        let shortened = |mut table: Table| {
+            let rows_left_out = table.rows.len().saturating_sub(MAX_ROWS);
+            table.rows.truncate(MAX_ROWS);
+            (table, rows_left_out)
+        };
+        Self { title, sentences, tables: tables.into_iter().map(shortened).collect() }
+    }
+
+    fn of(study: &StudyEntry, sheet: Sheet) -> Self {
+        let title = study.tabs.first().map_or(study.name, |tab| tab.title);
+        Self::new(title, [vec![sheet.headline], sheet.notes].concat(), sheet.tables)
+    }
 }
 
 fn assumptions(network: &Network, report: &RunReport) -> Vec<(&'static str, String)> {
@@ -119,7 +151,7 @@ fn assumptions(network: &Network, report: &RunReport) -> Vec<(&'static str, Stri
         (
             "Propagation",
             format!(
-                "{}, on bare ground, with {} dB of excess loss and {} dB held back for fading.",
+                "{}, with {} dB of excess loss and {} dB held back for fading.",
                 plan.links.model.label(),
                 plan.links.model().excess.0,
                 plan.links.fade_allowance_db.0
@@ -152,25 +184,35 @@ pub fn write_report(
     context: &StudyContext<'_>,
 ) -> Result<()> {
     let plan = &network.plan;
-    let progress = context.progress;
-    let mut run = Run::new(Arc::clone(network), context.seed, Without::default(), progress)?;
-    run.complete(context.trials, progress)?;
-    let report = run.report().ok_or(Error::Cancelled)?;
-    let subject = Subject { network: Arc::clone(network), scenario: Some(Arc::clone(&run.scenario)) };
+    let answers = answers(network, baseline, context)?;
+    let run = answers.iter().find_map(|(_, report)| report.get::<RunAnswer>());
+    let Some(RunAnswer { report: RunKind::Messages(report), scenario, .. }) = run else {
+        return Err(Error::Failed("the report has no run to rest on".into()));
+    };
+    let mut sections = vec![StudySection::new("Figures", Vec::new(), report.sheet().tables)];
+    let mut effect = None;
+    for (study, answer) in &answers {
+        if study.is::<CompareStudy>() {
+            effect = Some(answer.sheet().headline);
+        } else if !study.is::<RunStudy>() && blur.is_none() {
+            // Any other study's words might give a position away, so a blurred page leaves them out.
+            sections.push(StudySection::of(study, answer.sheet()));
+        }
+    }
+    let subject = Subject { network: Arc::clone(network), scenario: scenario.clone() };
     // The shadows in a coverage map point at the true sites.
     let has_coverage = report.channel.delivery.is_some() && blur.is_none();
     let layers = [None].into_iter().chain(has_coverage.then_some(Some(Layer::Delivery)));
     let frames =
         picture::frame(network, blur).into_iter().flat_map(|raster| layers.clone().map(move |layer| (raster, layer)));
     let pictures = frames
-        .map(|(raster, layer)| Picture::draw(&subject, &report, &raster, layer, blur, context))
+        .map(|(raster, layer)| Picture::draw(&subject, report, &raster, layer, blur, context))
         .collect::<Result<_>>()?;
-    let effect = baseline.map(|baseline| against(baseline, network, context)).transpose()?;
     // Against itself, a plan still has the commands that set up its planned nodes.
     let mut before = baseline.unwrap_or(plan).clone();
     before.number_like(plan);
     let changes = changes(&before, plan, blur);
-    let (commands, command_warnings) = Script::tabulate(&changes.scripts);
+    let (commands, command_warnings) = command_table(&changes.scripts);
     let mut manifest = manifest(Some(plan), None, json!({ "trials": report.trials }), &network.terrain, context.seed);
     // The page gets passed on, and the plan holds people's exact positions. Its digest tells which one it was.
     if let Some(fields) = manifest.as_object_mut() {
@@ -180,14 +222,14 @@ pub fn write_report(
         plan,
         headline: report.headline(),
         remarks: report.remarks(),
-        figures: figures(&report),
+        sections,
         pictures,
         findings: findings(network),
-        effect: effect.map(|effect| effect.sheet().headline),
+        effect,
         work: changes.work,
         commands,
         command_warnings,
-        assumptions: assumptions(network, &report),
+        assumptions: assumptions(network, report),
         manifest: manifest.to_string(),
         credits: network.terrain.credits(),
     };

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::progress::Progress;
+use crate::study::proposal::Edit;
 use crate::study::sheet::Sheet;
 use crate::units::Units;
 
@@ -27,6 +28,13 @@ impl StudyContext<'_> {
     pub fn edited(&self, network: &Network, edit: impl FnOnce(&mut Plan)) -> Result<Arc<Network>> {
         let mut plan = Plan::clone(&network.plan);
         edit(&mut plan);
+        network.edited(Arc::new(plan), self.progress).map(Arc::new)
+    }
+
+    /// The network of `network`'s plan with `edit` made.
+    pub fn with_edit(&self, network: &Network, edit: &Edit) -> Result<Arc<Network>> {
+        let mut plan = Plan::clone(&network.plan);
+        edit.apply(&mut plan)?;
         network.edited(Arc::new(plan), self.progress).map(Arc::new)
     }
 }

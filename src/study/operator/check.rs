@@ -1,15 +1,33 @@
 //! What does the plan really say, once defaults and profiles are applied?
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 
+use clap::Args;
 use serde::Serialize;
 
 use super::findings::{Finding, findings};
+use crate::choice::Choice;
+use crate::error::Result;
 use crate::meshcore::Role;
 use crate::network::Network;
+use crate::plan::Plan;
 use crate::plan::{Key, NodeId, NodeKey, NodeSettings, Origin};
 use crate::propagation::Surroundings;
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Invocation;
+use crate::study::interface::LinksNeeded;
+use crate::study::interface::Study;
+use crate::study::interface::StudyContext;
+use crate::study::interface::Tab;
+use crate::study::interface::WindowInputs;
+use crate::study::sheet::Report;
+use crate::study::sheet::Sheet;
+use crate::study::sheet::Table;
 use crate::study::wording::figures::hundredths;
+use crate::study::wording::figures::or_dash;
+use crate::text::count_of;
 use crate::units::Dbm;
 
 #[derive(Serialize)]
@@ -65,4 +83,113 @@ pub fn check(network: &Network) -> CheckReport {
         }
     });
     CheckReport { nodes: nodes.collect(), findings: findings(network) }
+}
+
+impl Report for CheckReport {
+    fn sheet(&self) -> Sheet {
+        let headers = [
+            "Name",
+            "Role",
+            "Latitude",
+            "Longitude",
+            "Ground m",
+            "Antenna m",
+            "EIRP dBm",
+            "Surroundings",
+            "SF",
+            "Duty %",
+            "Hears",
+            "Heard by",
+        ];
+        let rows = self.nodes.iter().map(|node| {
+            let cells = [
+                node.name.clone(),
+                node.role.label().into(),
+                or_dash(node.lat.map(|lat| format!("{lat:.5}"))),
+                or_dash(node.lon.map(|lon| format!("{lon:.5}"))),
+                or_dash(node.ground_m.map(f64::round)),
+                format!("{:.1}", node.settings.height_m.0),
+                format!("{:.1}", node.eirp_dbm),
+                node.surroundings.to_string(),
+                node.settings.sf.to_string(),
+                or_dash(node.settings.duty_percent),
+                node.hears.to_string(),
+                node.heard_by.to_string(),
+            ];
+            (vec![node.id], cells)
+        });
+        Sheet {
+            headline: count_of(self.findings.len(), "finding"),
+            notes: self.findings.iter().map(|finding| format!("- {} {}", finding.text, finding.fix)).collect(),
+            ends_with_sentences: true,
+            tables: vec![Table::new("", headers, 2, rows)],
+            ..Sheet::default()
+        }
+    }
+}
+
+/// The answer of `check`, with or without `--effective`.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum CheckAnswer {
+    Checked(CheckReport),
+    /// The plan with nothing left to inherit.
+    Effective(Box<Plan>),
+}
+
+impl Report for CheckAnswer {
+    fn sheet(&self) -> Sheet {
+        match self {
+            Self::Checked(report) => report.sheet(),
+            Self::Effective(plan) => Sheet { headline: plan.to_ron(), ..Sheet::default() },
+        }
+    }
+}
+
+/// Each node's effective settings, and what is wrong with the plan.
+#[derive(Clone, PartialEq)]
+pub struct CheckStudy {
+    is_effective_plan: bool,
+}
+
+/// What is typed after `check`.
+#[derive(Args, Serialize)]
+pub struct CheckArguments {
+    #[serde(skip)]
+    plan: PathBuf,
+    /// Print the plan with every default and profile resolved, and nothing else
+    #[arg(long)]
+    effective: bool,
+}
+
+impl Study for CheckStudy {
+    const NAME: &'static str = "check";
+    const SUMMARY: Option<&'static str> = Some("Show each node's effective settings, and what is wrong with the plan");
+    const TABS: &'static [Tab] = &[];
+    const LISTS_FINDINGS: bool = true;
+
+    type Arguments = CheckArguments;
+    type Choices = ();
+    type Report = CheckAnswer;
+
+    fn from_arguments(arguments: CheckArguments, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let plan = inputs.open(&arguments.plan)?;
+        Ok(Invocation::new(plan, Self { is_effective_plan: arguments.effective }))
+    }
+
+    fn from_choices(_: &(), _: &WindowInputs<'_>) -> Option<Self> {
+        None
+    }
+
+    fn links_needed(&self) -> LinksNeeded {
+        if self.is_effective_plan { LinksNeeded::None } else { LinksNeeded::Usual }
+    }
+
+    fn run(&self, network: &Arc<Network>, _: &StudyContext<'_>) -> Result<CheckAnswer> {
+        Ok(if self.is_effective_plan {
+            CheckAnswer::Effective(network.plan.effective().into())
+        } else {
+            CheckAnswer::Checked(check(network))
+        })
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod calibrate;
 pub mod check;
+pub mod compare;
 pub mod energy;
 pub mod findings;
 pub mod links;
@@ -11,6 +12,7 @@ pub mod reach;
 pub mod regions;
 pub mod replay;
 pub mod resilience;
+pub mod run;
 pub mod site;
 pub mod solar;
 pub mod stress;

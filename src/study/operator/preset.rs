@@ -1,7 +1,9 @@
 //! Should we change preset?
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use clap::Args;
 use serde::Serialize;
 
 use super::stress::{roughly, stress_within};
@@ -9,8 +11,16 @@ use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::{Key, NodeKey, ObservedLink, Plan, Radio, RadioKey, Section, Value};
 use crate::radio::{Modem, Phy};
+use crate::radio::{PRESETS, Preset};
 use crate::study::graph::backbone::Backbone;
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Form;
+use crate::study::interface::Invocation;
+use crate::study::interface::Study;
 use crate::study::interface::StudyContext;
+use crate::study::interface::Tab;
+use crate::study::interface::WindowInputs;
+use crate::study::interface::Workspace;
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
@@ -101,9 +111,9 @@ pub fn preset(network: &Arc<Network>, modem: Modem, context: &StudyContext<'_>) 
     let has_traffic = report.effect.insert(effect).delivery.is_some();
     if has_traffic {
         (context.on_draft)(report.sheet());
-        let knee = |network: &Network| {
+        let knee = |network: &Network| -> Result<Option<f64>> {
             let capacity = stress_within(network, &StudyContext { on_draft: &drop, ..*context }, WORK / 3)?;
-            Result::Ok(capacity.knee.map(|knee| knee * capacity.messages_per_hour))
+            Ok(capacity.knee.map(|knee| knee * capacity.messages_per_hour))
         };
         report.knee_per_hour = Some([knee(network)?, knee(&moved)?]);
     }
@@ -139,5 +149,64 @@ impl Report for PresetReport {
             node_points: self.effect.as_ref().and_then(CompareReport::node_points),
             ..Sheet::default()
         }
+    }
+}
+
+/// What moving the whole mesh to other radio settings would do.
+#[derive(Clone, PartialEq)]
+pub struct PresetStudy {
+    modem: Modem,
+}
+
+/// What is typed after `preset`.
+#[derive(Args, Serialize)]
+pub struct PresetArguments {
+    #[serde(skip)]
+    plan: PathBuf,
+    /// A preset's name, or radio settings such as sf=7 bandwidth_khz=125
+    #[arg(required = true, value_name = "PRESET")]
+    radio: Vec<String>,
+}
+
+impl Study for PresetStudy {
+    const NAME: &'static str = "preset";
+    const SUMMARY: Option<&'static str> = Some("What another radio preset would do");
+    const TABS: &'static [Tab] = &[Tab {
+        workspace: Workspace::Improve,
+        title: "Preset change",
+        purpose: "What moving the whole mesh to other radio settings would do.",
+    }];
+
+    type Arguments = PresetArguments;
+    type Choices = Option<Modem>;
+    type Report = PresetReport;
+
+    fn from_arguments(arguments: PresetArguments, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let plan = inputs.open(&arguments.plan)?;
+        let mut wanted = Plan::default();
+        wanted.radio = plan.radio.clone();
+        for word in &arguments.radio {
+            let (key, value) = word.split_once('=').unwrap_or(("preset", word));
+            let key = format!("radio.{}", key.trim_start_matches("radio."));
+            wanted.set(&key, value).map_err(Error::BadInput)?;
+        }
+        Ok(Invocation::new(plan, Self { modem: wanted.radio.modem() }))
+    }
+
+    fn from_choices(choices: &Option<Modem>, _: &WindowInputs<'_>) -> Option<Self> {
+        choices.map(|modem| Self { modem })
+    }
+
+    fn form(choices: &mut Option<Modem>, _: &WindowInputs<'_>, form: &mut dyn Form) {
+        let chosen = choices.and_then(|modem| Preset::matching(&modem));
+        let shown = chosen.map_or("Choose one", |preset| preset.label);
+        let labels: Vec<_> = PRESETS.iter().map(|preset| preset.label).collect();
+        if let Some(place) = form.pick("Change to", "", shown, &labels) {
+            *choices = Some(PRESETS[place].modem);
+        }
+    }
+
+    fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<PresetReport> {
+        preset(network, self.modem, context)
     }
 }

@@ -1,12 +1,32 @@
 //! From this spot, whom does a handheld hear, and who hears it?
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
 use serde::Serialize;
 
 use super::path::Site;
+use crate::error::Result;
+use crate::geo::LatLon;
+use crate::meshcore::Role;
 use crate::network::{Budget, Network};
 use crate::plan::NodeId;
+use crate::plan::Plan;
 use crate::propagation::{Paths, Surroundings, Terminal};
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Invocation;
+use crate::study::interface::LinksNeeded;
+use crate::study::interface::Study;
+use crate::study::interface::StudyContext;
+use crate::study::interface::Tab;
+use crate::study::interface::WindowInputs;
+use crate::study::sheet::Report;
+use crate::study::sheet::Sheet;
+use crate::study::sheet::Table;
+use crate::study::wording::figures::chance;
 use crate::study::wording::figures::hundredths;
+use crate::terrain::TileSet;
 use crate::text::count_of;
 use crate::units::Db;
 
@@ -94,5 +114,69 @@ impl ReachReport {
             .then(|| format!(" Terrain is missing on the way to {}.", count_of(self.unknown, "node")));
         let surroundings = self.surroundings.map(|surroundings| format!(" Its surroundings are {surroundings}."));
         known + &unknown.unwrap_or_default() + &surroundings.unwrap_or_default()
+    }
+}
+
+impl Report for ReachReport {
+    fn sheet(&self) -> Sheet {
+        let rows = self.nodes.iter().map(|contact| {
+            let cells = [
+                contact.name.clone(),
+                format!("{:.1}", contact.distance_km),
+                chance(contact.chance),
+                format!("{:.1}", contact.hears_margin_db),
+                format!("{:.1}", contact.heard_margin_db),
+            ];
+            (vec![contact.id], cells)
+        });
+        let headers = ["Node", "km", "Chance", "Margin from it, dB", "Margin to it, dB"];
+        Sheet { headline: self.summary(), tables: vec![Table::new("", headers, 1, rows)], ..Sheet::default() }
+    }
+}
+
+/// Whom a handheld at one spot hears, and who hears it.
+#[derive(Clone, PartialEq)]
+pub struct ReachStudy {
+    position: LatLon,
+}
+
+/// What is typed after `reach`.
+#[derive(Args, Serialize)]
+pub struct ReachArguments {
+    #[serde(skip)]
+    plan: PathBuf,
+    #[arg(value_name = "LAT,LON")]
+    position: LatLon,
+}
+
+impl Study for ReachStudy {
+    const NAME: &'static str = "reach";
+    const SUMMARY: Option<&'static str> = Some("Whom a handheld at one spot hears, and who hears it");
+    const TABS: &'static [Tab] = &[];
+
+    type Arguments = ReachArguments;
+    type Choices = ();
+    type Report = ReachReport;
+
+    fn from_arguments(arguments: ReachArguments, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let plan = inputs.open(&arguments.plan)?;
+        Ok(Invocation::new(plan, Self { position: arguments.position }))
+    }
+
+    fn from_choices(_: &(), _: &WindowInputs<'_>) -> Option<Self> {
+        None
+    }
+
+    fn links_needed(&self) -> LinksNeeded {
+        LinksNeeded::None
+    }
+
+    fn terrain(&self, plan: &Plan) -> Result<TileSet> {
+        Ok(TileSet::between(plan.positions().chain([self.position]), plan.links.max_range()))
+    }
+
+    fn run(&self, network: &Arc<Network>, _: &StudyContext<'_>) -> Result<ReachReport> {
+        let handheld = Site::at(&network.plan, "Handheld", Role::Companion, self.position);
+        Ok(reach(network, &handheld))
     }
 }

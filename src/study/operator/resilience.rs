@@ -9,7 +9,14 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::network::Network;
 use crate::study::graph::backbone::Backbone;
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Invocation;
+use crate::study::interface::PlanArgument;
+use crate::study::interface::Study;
 use crate::study::interface::StudyContext;
+use crate::study::interface::Tab;
+use crate::study::interface::WindowInputs;
+use crate::study::interface::Workspace;
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
@@ -161,5 +168,36 @@ impl Report for ResilienceReport {
             node_points: self.power_cut_effect.as_ref().and_then(CompareReport::node_points),
             ..Sheet::default()
         }
+    }
+}
+
+/// The failures that strand other nodes.
+#[derive(Clone, PartialEq)]
+pub struct ResilienceStudy;
+
+impl Study for ResilienceStudy {
+    const NAME: &'static str = "resilience";
+    const SUMMARY: Option<&'static str> = Some("The failures that strand others");
+    const TABS: &'static [Tab] = &[Tab {
+        workspace: Workspace::Improve,
+        title: "Resilience",
+        purpose: "Finds the failures that would strand other nodes.",
+    }];
+
+    type Arguments = PlanArgument;
+    type Choices = ();
+    type Report = ResilienceReport;
+
+    fn from_arguments(arguments: PlanArgument, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let plan = inputs.open(&arguments.plan)?;
+        Ok(Invocation::new(plan, Self))
+    }
+
+    fn from_choices(_: &(), _: &WindowInputs<'_>) -> Option<Self> {
+        Some(Self)
+    }
+
+    fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<ResilienceReport> {
+        resilience(network, context)
     }
 }

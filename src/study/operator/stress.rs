@@ -9,7 +9,14 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::{DutyAtStart, MAX_SECONDS, Plan, TrafficKey, Value};
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Invocation;
+use crate::study::interface::PlanArgument;
+use crate::study::interface::Study;
 use crate::study::interface::StudyContext;
+use crate::study::interface::Tab;
+use crate::study::interface::WindowInputs;
+use crate::study::interface::Workspace;
 use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
@@ -228,5 +235,36 @@ impl Report for StressReport {
             )],
             ..Sheet::default()
         }
+    }
+}
+
+/// Delivery against load.
+#[derive(Clone, PartialEq)]
+pub struct StressStudy;
+
+impl Study for StressStudy {
+    const NAME: &'static str = "stress";
+    const SUMMARY: Option<&'static str> = Some("Delivery against load, and the room that is left");
+    const TABS: &'static [Tab] = &[Tab {
+        workspace: Workspace::Improve,
+        title: "Capacity",
+        purpose: "Halves and doubles the traffic, to find how much room is left.",
+    }];
+
+    type Arguments = PlanArgument;
+    type Choices = ();
+    type Report = StressReport;
+
+    fn from_arguments(arguments: PlanArgument, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let plan = inputs.open(&arguments.plan)?;
+        Ok(Invocation::new(plan, Self))
+    }
+
+    fn from_choices(_: &(), _: &WindowInputs<'_>) -> Option<Self> {
+        Some(Self)
+    }
+
+    fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<StressReport> {
+        stress(network, context)
     }
 }

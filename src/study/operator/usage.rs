@@ -11,8 +11,15 @@ use crate::meshcore::{Firmware, console};
 use crate::network::Network;
 use crate::plan::{NodeKey, Protocol, Section, Value};
 use crate::sim::PacketKind;
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Invocation;
+use crate::study::interface::PlanArgument;
+use crate::study::interface::Study;
 use crate::study::interface::StudyContext;
-use crate::study::proposal::Proposal;
+use crate::study::interface::Tab;
+use crate::study::interface::WindowInputs;
+use crate::study::interface::Workspace;
+use crate::study::proposal::{Edit, Proposal};
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
@@ -29,7 +36,7 @@ pub(super) fn rarest_adverts(firmware: Firmware) -> [(NodeKey, f64); 2] {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct AirtimeReport {
+pub struct UsageReport {
     /// Seconds on air in an hour, summed over all nodes.
     pub seconds_per_hour: BTreeMap<PacketKind, f64>,
     /// Those whose messages cost most come first.
@@ -51,7 +58,7 @@ pub struct Talker {
     pub on_air_s_per_hour: f64,
 }
 
-pub fn airtime(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<AirtimeReport> {
+pub fn usage(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<UsageReport> {
     let mut run = Run::until_sharp(Arc::clone(network), WORK / 4, context)?;
     // Adverts are rare, and delivery is known long before their share is.
     while context.trials.is_none() && !run.is_known_to(0.0, WORK / 8) {
@@ -78,15 +85,14 @@ pub fn airtime(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<Air
         }
     }
     let can_save = !longer.is_empty() && network.plan.trial.protocol == Protocol::MeshCore;
-    let proposal = Proposal::Settings(longer);
+    let proposal = Proposal::new(network, Edit::Settings(longer))?;
     let seconds_per_hour = run.airtime_s.iter().map(|(&kind, &seconds)| (kind, hourly(seconds))).collect();
     let assumed_people_s_per_hour = hourly(run.assumed_airtime_s);
     let mut report =
-        AirtimeReport { seconds_per_hour, talkers, assumed_people_s_per_hour, rarer_adverts: None, proposal };
+        UsageReport { seconds_per_hour, talkers, assumed_people_s_per_hour, rarer_adverts: None, proposal };
     if can_save {
         (context.on_draft)(report.sheet());
-        let quieter =
-            context.edited(network, |plan| report.proposal.apply(plan).expect("the intervals are in range"))?;
+        let quieter = context.with_edit(network, report.proposal.edit())?;
         // As many trials as the shares rest on, for the same reason.
         let context = StudyContext { trials: Some(run.trials), ..*context };
         report.rarer_adverts = Some(paired([Arc::clone(network), quieter], &context, WORK, drop)?);
@@ -94,7 +100,7 @@ pub fn airtime(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<Air
     Ok(report)
 }
 
-impl Report for AirtimeReport {
+impl Report for UsageReport {
     fn sheet(&self) -> Sheet {
         let total: f64 = self.seconds_per_hour.values().sum();
         let share = |seconds: f64| format!("{:.1}%", 100.0 * seconds / total);
@@ -147,5 +153,36 @@ impl Report for AirtimeReport {
             ],
             ..Sheet::default()
         }
+    }
+}
+
+/// What the airtime goes on.
+#[derive(Clone, PartialEq)]
+pub struct UsageStudy;
+
+impl Study for UsageStudy {
+    const NAME: &'static str = "usage";
+    const SUMMARY: Option<&'static str> = Some("What the airtime goes on, and what rarer adverts would save");
+    const TABS: &'static [Tab] = &[Tab {
+        workspace: Workspace::Diagnose,
+        title: "Airtime",
+        purpose: "What the airtime goes on, and whose messages cost most.",
+    }];
+
+    type Arguments = PlanArgument;
+    type Choices = ();
+    type Report = UsageReport;
+
+    fn from_arguments(arguments: PlanArgument, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let plan = inputs.open(&arguments.plan)?;
+        Ok(Invocation::new(plan, Self))
+    }
+
+    fn from_choices(_: &(), _: &WindowInputs<'_>) -> Option<Self> {
+        Some(Self)
+    }
+
+    fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<UsageReport> {
+        usage(network, context)
     }
 }

@@ -6,8 +6,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use clap::Args;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -16,11 +18,20 @@ use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::meshcore::Role;
 use crate::network::Network;
+use crate::plan::Plan;
 use crate::plan::{DutyAtStart, NodeId};
 use crate::progress::Progress;
 use crate::study::coverage::ServedGround;
 use crate::study::graph::backbone::Backbone;
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Form;
+use crate::study::interface::Invocation;
+use crate::study::interface::Study;
 use crate::study::interface::StudyContext;
+use crate::study::interface::Tab;
+use crate::study::interface::WindowInputs;
+use crate::study::interface::Workspace;
+use crate::study::interface::values::ids;
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
@@ -28,6 +39,7 @@ use crate::study::trials::compare::{Comparison, Side};
 use crate::study::trials::run::MAX_TRIALS;
 use crate::study::wording::Named;
 use crate::study::wording::figures::or_dash;
+use crate::terrain::TileSet;
 use crate::text::count_of;
 use crate::units::{Db, Units};
 
@@ -266,5 +278,58 @@ impl Report for WorthReport {
             node_points: Some(("delivery that it adds", points)),
             ..Sheet::default()
         }
+    }
+}
+
+/// Whether each repeater helps or harms.
+#[derive(Clone, PartialEq)]
+pub struct WorthStudy {
+    /// The repeaters to try; all, if it is empty.
+    only: Vec<NodeId>,
+}
+
+/// What is typed after `worth`.
+#[derive(Args, Serialize)]
+pub struct WorthArguments {
+    #[serde(skip)]
+    plan: PathBuf,
+    /// Only this repeater (repeatable)
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+}
+
+impl Study for WorthStudy {
+    const NAME: &'static str = "worth";
+    const SUMMARY: Option<&'static str> = Some("Whether each repeater helps or harms");
+    const TABS: &'static [Tab] = &[Tab {
+        workspace: Workspace::Improve,
+        title: "Help or harm",
+        purpose: "Tries the mesh without each repeater in turn.",
+    }];
+
+    type Arguments = WorthArguments;
+    type Choices = ();
+    type Report = WorthReport;
+
+    fn from_arguments(arguments: WorthArguments, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let plan = inputs.open(&arguments.plan)?;
+        let only = ids(&plan, &arguments.only)?;
+        Ok(Invocation::new(plan, Self { only }))
+    }
+
+    fn from_choices(_: &(), window: &WindowInputs<'_>) -> Option<Self> {
+        Some(Self { only: window.only()? })
+    }
+
+    fn form(_: &mut (), _: &WindowInputs<'_>, form: &mut dyn Form) {
+        form.selection_only();
+    }
+
+    fn terrain(&self, plan: &Plan) -> Result<TileSet> {
+        Ok(ServedGround::needs(plan))
+    }
+
+    fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<WorthReport> {
+        worth(network, &self.only, context)
     }
 }

@@ -7,3 +7,4 @@ pub mod loss;
 pub mod routing;
 pub mod sweep;
 pub mod touch;
+pub mod transfers;

@@ -1,25 +1,42 @@
 //! An answer laid out for people, which the window and the terminal show alike.
 
+mod commands;
+
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::operator::site::SiteReport;
+pub use self::commands::command_table;
 use super::proposal::Proposal;
 use super::stats::Estimate;
+use crate::error::Error;
 use crate::geo::LatLon;
 use crate::plan::{NodeId, Plan};
 
 /// An answer that is data to a program and a sheet to a person.
 pub trait Report: Serialize {
     fn sheet(&self) -> Sheet;
+
+    /// What casts doubt on the answer without being part of it. The command line prints these to stderr.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Why the answer is only a partial one, if it is.
+    fn stopped_by(&self) -> Option<Error> {
+        None
+    }
 }
 
+/// An answer as sentences, charts, tables and marks on the map.
 #[derive(Default)]
 pub struct Sheet {
     pub headline: String,
     pub notes: Vec<String>,
+    /// Whether the terminal prints the sentences after the tables, which would otherwise scroll them away.
+    pub ends_with_sentences: bool,
     pub charts: Vec<Chart>,
     pub tables: Vec<Table>,
     /// A title, and a difference in points for the map to colour each node by, in order of id.
@@ -32,9 +49,17 @@ pub struct Sheet {
     pub shown_plan: Option<Arc<Plan>>,
     /// A trial that shows a failure.
     pub trial: Option<TrialChoice>,
+    /// The one that is recommended.
     pub proposal: Option<Proposal>,
-    /// Alternatives for the map to show as ghosts, and to choose among.
-    pub siting: Option<Arc<SiteReport>>,
+    /// The report itself, where a hand-made panel or map layer needs more of it than is laid out here.
+    pub details: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Sheet {
+    /// Its details, if they are of the type `T`.
+    pub fn details<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        self.details.clone()?.downcast().ok()
+    }
 }
 
 /// Which trial of a plan to play.
@@ -47,6 +72,7 @@ pub struct TrialChoice {
     pub hop: Option<[NodeId; 2]>,
 }
 
+/// A plot of one or more series.
 #[derive(Default)]
 pub struct Chart {
     pub title: &'static str,
@@ -59,6 +85,7 @@ pub struct Chart {
     pub marks: Vec<(&'static str, f64)>,
 }
 
+/// The points of one line or one set of dots in a chart.
 pub struct Series {
     pub name: String,
     pub points: Vec<(f64, Estimate)>,
@@ -89,6 +116,7 @@ pub struct Lines {
     pub segments: Vec<[LatLon; 2]>,
 }
 
+/// What a line on the map means, which decides its colour.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
     Faint,
@@ -110,9 +138,11 @@ impl Lines {
     }
 }
 
+/// Rows of text under headers.
 pub struct Table {
+    /// The terminal leaves out an empty one.
     pub title: &'static str,
-    pub headers: Vec<&'static str>,
+    pub headers: Vec<String>,
     /// These come first; the others hold numbers.
     pub text_columns: usize,
     /// Whether the cells after the first are lines to type into a repeater.
@@ -120,6 +150,7 @@ pub struct Table {
     pub rows: Vec<Row>,
 }
 
+/// One row of a table.
 pub struct Row {
     /// What it is about.
     pub nodes: Vec<NodeId>,
@@ -129,18 +160,18 @@ pub struct Row {
 impl Table {
     pub fn new<const N: usize>(
         title: &'static str,
-        headers: [&'static str; N],
+        headers: [&str; N],
         text_columns: usize,
         rows: impl IntoIterator<Item = (Vec<NodeId>, [String; N])>,
     ) -> Self {
         let rows = rows.into_iter().map(|(nodes, cells)| Row { nodes, cells: cells.into() }).collect();
-        Self { title, headers: headers.into(), text_columns, holds_commands: false, rows }
+        Self { title, headers: headers.map(str::to_owned).into(), text_columns, holds_commands: false, rows }
     }
 
     /// Of rows that are about no node, each with a name and then numbers.
     pub fn plain<const N: usize>(
         title: &'static str,
-        headers: [&'static str; N],
+        headers: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> Self {
         Self::new(title, headers, 1, rows.into_iter().map(|cells| (Vec::new(), cells)))

@@ -4,52 +4,69 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::options::{Ending, RunOptions};
 use super::run::{Run, RunReport};
 use super::transfers;
 use super::transfers::ServiceReport;
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::sim::Without;
+use crate::sim::Scenario;
 use crate::sim::service::EVENT_LIMIT;
+use crate::study::sheet::{Report, Sheet};
 
-#[derive(Clone, Copy, Default)]
-pub struct RunOptions {
-    pub seed: u64,
-    pub trials: Option<usize>,
-    /// For all the trials together. A mesh's trials are not cut, so its run ends with the batch that passes the limit.
-    pub max_events: Option<u64>,
-    pub without: Without,
-}
-
-pub struct Ending<R> {
-    pub report: R,
-    /// Why the report is only a partial one.
-    pub stopped: Option<Error>,
-}
-
+/// The report of a run of messages or of transfers.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum AnyReport {
+pub enum RunKind {
     Messages(Box<RunReport>),
     Transfers(Box<ServiceReport>),
 }
 
-/// Of the plan's transfers if it has clients, and otherwise of its messages.
-pub fn run(network: Arc<Network>, options: &RunOptions, progress: &Progress) -> Result<Ending<AnyReport>> {
-    if network.plan.has_service() {
-        let Ending { report, stopped } = transfers::run(&network, options, progress)?;
-        return Ok(Ending { report: AnyReport::Transfers(report.into()), stopped });
+/// What a run of any plan gives. Only its report is written out.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct RunAnswer {
+    pub report: RunKind,
+    /// Why the report is only a partial one.
+    #[serde(skip)]
+    pub stopped: Option<Error>,
+    /// What a run of messages simulated, which a map of its delivery can use again.
+    #[serde(skip)]
+    pub scenario: Option<Arc<Scenario>>,
+}
+
+impl Report for RunAnswer {
+    fn sheet(&self) -> Sheet {
+        match &self.report {
+            RunKind::Messages(report) => report.sheet(),
+            RunKind::Transfers(report) => report.sheet(),
+        }
     }
+
+    fn stopped_by(&self) -> Option<Error> {
+        self.stopped.clone()
+    }
+}
+
+/// Of the plan's transfers if it has clients, and otherwise of its messages.
+pub fn run(network: Arc<Network>, options: &RunOptions, progress: &Progress) -> Result<RunAnswer> {
+    if !network.plan.has_service() {
+        return run_messages(network, options, progress);
+    }
+    let Ending { report, stopped } = transfers::run(&network, options, progress)?;
+    Ok(RunAnswer { report: RunKind::Transfers(report.into()), stopped, scenario: None })
+}
+
+pub fn run_messages(network: Arc<Network>, options: &RunOptions, progress: &Progress) -> Result<RunAnswer> {
     let mut run = Run::new(network, options.seed, options.without, progress)?;
     let completed = match options.max_events {
         Some(max_events) => complete_within(&mut run, options.trials, max_events, progress),
         None => run.complete(options.trials, progress),
     };
-    match (run.report(), completed.err()) {
-        (Some(report), stopped) => Ok(Ending { report: AnyReport::Messages(report.into()), stopped }),
-        (None, stopped) => Err(stopped.unwrap_or(Error::Cancelled)),
-    }
+    let stopped = completed.err();
+    let Some(report) = run.report() else { return Err(stopped.unwrap_or(Error::Cancelled)) };
+    Ok(RunAnswer { report: RunKind::Messages(report.into()), stopped, scenario: Some(Arc::clone(&run.scenario)) })
 }
 
 /// Each batch is at most half of what the limit seems to leave, so the last ones are single trials.

@@ -38,7 +38,7 @@ choice! {
 }
 
 /// One trial's score, as a part of a whole, and what it cost.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Score {
     pub part: f64,
     pub whole: f64,

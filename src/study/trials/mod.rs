@@ -3,6 +3,7 @@
 pub mod any_run;
 pub mod compare;
 pub mod levels;
+pub mod options;
 pub mod run;
 pub mod trace;
 pub mod transfers;

@@ -10,7 +10,8 @@ use ridgehop::plan::*;
 use ridgehop::progress::Progress;
 use ridgehop::study::operator::check::check;
 use ridgehop::study::operator::links::links;
-use ridgehop::study::trials::any_run::{RunOptions, run};
+use ridgehop::study::trials::any_run::run;
+use ridgehop::study::trials::options::RunOptions;
 use ridgehop::terrain::Terrain;
 
 use super::{EVERY_FIELD, plan};

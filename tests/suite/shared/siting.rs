@@ -152,8 +152,8 @@ fn with_sites(plan: &Plan, sites: impl IntoIterator<Item = LatLon>) -> Plan {
 fn ask(plan: &Plan, terrain: &Terrain, siting: Siting) -> (SiteReport, Plan) {
     let report = siting.answer(&network(plan, terrain), &Rules::default(), &context(2, &Progress::default())).unwrap();
     let mut plan = plan.clone();
-    if let Some(proposal) = &report.options[0].proposal() {
-        proposal.apply(&mut plan).unwrap();
+    if let Some(proposal) = &report.options[0].proposal {
+        proposal.apply(&mut plan, terrain).unwrap();
     }
     (report, plan)
 }

@@ -9,6 +9,7 @@ mod evidence;
 mod fit;
 mod floods;
 mod report;
+mod study;
 
 use rayon::prelude::*;
 pub use report::{CalibrationReport, Errors, FittedNode, Separation, Unexplained};
@@ -18,6 +19,7 @@ use self::doubt::Narrowed;
 use self::evidence::{Evidence, Path, Seen};
 use self::fit::Fit;
 use self::report::Point;
+pub use self::study::CalibrateStudy;
 use crate::error::{Error, Result};
 use crate::geo::Area;
 use crate::keyed::{Key, Purpose};
@@ -25,6 +27,7 @@ use crate::network::Network;
 use crate::observed::Survey;
 use crate::plan::Plan;
 use crate::study::interface::StudyContext;
+use crate::study::proposal::{Edit, Proposal};
 use crate::study::wording::Named;
 use crate::study::wording::figures::hundredths;
 use crate::terrain::TileSet;
@@ -164,8 +167,11 @@ pub fn calibrate(network: &Network, packets: &Survey, context: &StudyContext<'_>
         nodes: fitted_nodes(&plan, &evidence, &fit, &narrowed),
         unexplained: unexplained(&plan, &evidence, &fit),
         points,
+        proposal: None,
     };
-    report.floods = floods::check(network, packets, &report.calibration(), context)?;
+    let calibration = report.calibration();
+    report.floods = floods::check(network, packets, &calibration, context)?;
+    report.proposal = Some(Proposal::new(network, Edit::Calibration(calibration))?);
     Ok(report)
 }
 

@@ -46,6 +46,8 @@ pub struct CalibrationReport {
     pub(super) points: Vec<Point>,
     #[serde(skip)]
     pub(super) units: Units,
+    #[serde(skip)]
+    pub(super) proposal: Option<Proposal>,
 }
 
 /// For each way of ranking pairs, the chance that it puts an observed one above an unobserved one (AUC).
@@ -331,7 +333,7 @@ let shared = self.shared_doubt_db;
             charts: self.charts(),
             tables: self.tables(),
             lines: vec![Lines { name: "Unexplained".into(), tone: Tone::Bad, is_dashed: false, segments }],
-            proposal: Some(Proposal::Calibration(self.calibration())),
+            proposal: self.proposal.clone(),
             ..Sheet::default()
         }
     }

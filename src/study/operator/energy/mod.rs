@@ -4,6 +4,7 @@
 //! current implies, as if the traffic stayed as it is while its neighbours fail.
 
 mod report;
+mod study;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub use self::report::{EnergyReport, Lifetime, NodeEnergy};
+pub use self::study::EnergyStudy;
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::keyed::Key;
@@ -24,6 +26,9 @@ use crate::study::interface::StudyContext;
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
 use crate::study::wording::Named;
+
+pub(super) const WHERE_TO_SET: &str =
+    "Batteries, currents and panels are set in the Plan workspace: select nodes and open Battery and solar.";
 
 const BATCH: usize = 4;
 const USUAL_TRIALS: usize = 64;

@@ -66,6 +66,12 @@ impl Kind {
     }
 }
 
+/// Each finding that casts doubt on the plan's figures, with its fix.
+pub fn warnings(network: &Network) -> Vec<String> {
+    let doubts = findings(network).into_iter().filter(|finding| finding.kind.is_warning());
+    doubts.map(|finding| format!("{} {}", finding.text, finding.fix)).collect()
+}
+
 pub fn findings(network: &Network) -> Vec<Finding> {
     let mut found = Findings { network, list: foreign_band(&network.plan).into_iter().collect() };
     found.terrain();

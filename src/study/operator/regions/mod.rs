@@ -1,20 +1,23 @@
 //! Where should regions go, and who is cut off?
 
 mod propose;
+mod study;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use self::study::RegionsStudy;
 use crate::error::{Error, Result};
 use crate::meshcore::Role;
 use crate::network::{Network, ResolvedNode};
 use crate::plan::{Node, NodeId, NodeKey, Plan, TrafficKey, Value};
 use crate::study::graph::backbone::Backbone;
 use crate::study::interface::StudyContext;
-use crate::study::proposal::Proposal;
 use crate::study::proposal::changes::{Configuration, Script, script};
+use crate::study::proposal::{Edit, Proposal};
+use crate::study::sheet::command_table;
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::stats::Change;
 use crate::study::trials::WORK;
@@ -121,9 +124,7 @@ fn scripts(baseline: Option<&Plan>, plan: &Plan) -> Vec<Script> {
 
 fn set_everywhere(plan: &mut Plan, key: NodeKey, value: &Value) {
     let ids: Vec<NodeId> = plan.nodes().iter().map(|node| node.id).collect();
-    Proposal::Settings(ids.into_iter().map(|id| (id, key, value.clone())).collect())
-        .apply(plan)
-        .expect("a valid value");
+    Edit::Settings(ids.into_iter().map(|id| (id, key, value.clone())).collect()).apply(plan).expect("a valid value");
 }
 
 fn unscope(plan: &mut Plan) {
@@ -149,7 +150,8 @@ fn proposal(network: &Network, wanted: Option<usize>) -> Result<Proposal> {
     let parts = propose::communities(&Backbone::of(network), wanted).into_iter().take(MAX_PROPOSED).zip(1..);
     let ids =
         |members: Vec<usize>| members.into_iter().map(|node| network.nodes[node].node.id).collect::<BTreeSet<_>>();
-    Ok(Proposal::Regions(parts.map(|(members, number)| (format!("area-{number}"), ids(members))).collect()))
+    let regions = parts.map(|(members, number)| (format!("area-{number}"), ids(members))).collect();
+    Proposal::new(network, Edit::Regions(regions)).map_err(|cause| Error::BadInput(cause.to_string()))
 }
 
 pub fn regions(network: &Arc<Network>, which: Regions, context: &StudyContext<'_>) -> Result<RegionsReport> {
@@ -159,9 +161,7 @@ pub fn regions(network: &Arc<Network>, which: Regions, context: &StudyContext<'_
         Regions::OfThePlan => (Arc::clone(network), None),
         Regions::Proposed(wanted) => {
             let proposal = proposal(network, wanted)?;
-            let mut applied = Ok(());
-            let network = context.edited(network, |plan| applied = proposal.apply(plan))?;
-            applied.map_err(Error::BadInput)?;
+            let network = context.with_edit(network, proposal.edit())?;
             (network, Some(proposal))
         }
     };
@@ -242,7 +242,7 @@ impl Report for RegionsReport {
         let mut tables =
             vec![Table::new("Regions", ["Region", "Cut off", "Split by the loss of", "Members", "Relays"], 3, rows)];
         tables.extend(effects.into_iter().filter_map(|(effect, title)| Some(effect.as_ref()?.overall_table(title))));
-        let (commands, warnings) = Script::tabulate(&self.repeaters);
+        let (commands, warnings) = command_table(&self.repeaters);
         tables.push(commands);
         Sheet {
             headline: format!(

@@ -3,6 +3,7 @@
 mod ensemble;
 mod report;
 mod stage;
+mod study;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ pub use report::{HopClass, HopRow, ObserverClass, ObserverRow, ReplayReport, Spr
 
 use self::ensemble::{Counts, Witness};
 use self::stage::Stage;
+pub use self::study::{ReplayChoices, ReplayStudy};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::network::Network;
@@ -19,6 +21,7 @@ use crate::observed::{Resolver, SeenPacket, Survey};
 use crate::plan::{LinkSource, NodeId, ObservedLink, Plan};
 use crate::sim::{Scenario, Without};
 use crate::study::interface::StudyContext;
+use crate::study::proposal::{Edit, Proposal};
 use crate::study::stats::Estimate;
 use crate::study::wording::Named;
 
@@ -252,5 +255,6 @@ pub fn replay(
         observers: classes.iter().map(observer).collect(),
         hops,
         plan: Arc::clone(plan),
+        proposal: Proposal::new(network, Edit::Plan(Arc::clone(plan)))?,
     })
 }

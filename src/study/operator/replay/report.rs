@@ -70,6 +70,9 @@ pub struct ReplayReport {
     pub hops: Vec<HopRow>,
     #[serde(skip)]
     pub plan: Arc<Plan>,
+    /// To open that plan in place of the one that was asked about.
+    #[serde(skip)]
+    pub(super) proposal: Proposal,
 }
 
 /// How deep and how wide a flood went.
@@ -213,7 +216,7 @@ impl Report for ReplayReport {
             node_groups: ObserverClass::ALL.iter().map(group).collect(),
             lines: lines.collect(),
             shown_plan: Some(Arc::clone(&self.plan)),
-            proposal: Some(Proposal::Plan(Arc::clone(&self.plan))),
+            proposal: Some(self.proposal.clone()),
             ..Sheet::default()
         }
     }

@@ -7,8 +7,9 @@ use super::search::{SiteSearch, Spot};
 use crate::error::Result;
 use crate::geo::{Area, LatLon};
 use crate::network::Network;
-use crate::plan::{MAX_NAME_BYTES, Node, Plan};
+use crate::plan::Node;
 use crate::study::graph::neighbours::two_way_chance;
+use crate::study::proposal::{Edit, Proposal, add_sites};
 use crate::study::wording::figures::hundredths;
 use crate::units::{Db, Metres};
 
@@ -42,7 +43,8 @@ impl Draft {
         search.context.edited(search.network, |plan| add_sites(plan, &nodes))
     }
 
-    pub fn alternative(&self, network: &Network) -> Alternative {
+    /// `network` is the one that [`Self::network`] made from `standing`.
+    pub fn alternative(&self, standing: &Network, network: &Network) -> Result<Alternative> {
         const LINKS_SHOWN: usize = 6;
         let first = network.nodes.len() - self.spots.len();
         let site = |(place, spot): (usize, &Spot)| {
@@ -76,20 +78,26 @@ impl Draft {
             .iter()
             .flat_map(|route| route.array_windows())
             .map(|ends: &[Stop; 2]| hop(network, ends.map(index)));
-        Alternative {
+        let sites: Vec<NewSite> = self.spots.iter().enumerate().map(site).collect();
+        let hops: Vec<Hop> = if self.routes.is_empty() {
+            (first..network.nodes.len()).flat_map(strongest).collect()
+        } else {
+            along.collect()
+        };
+        let edit = Edit::Sites(sites.iter().map(|site| site.node.clone()).collect());
+        let neighbours = hops.iter().flat_map(|hop| hop.nodes);
+        let proposal = (!sites.is_empty()).then(|| Proposal::relying_on(standing, edit, neighbours)).transpose()?;
+        Ok(Alternative {
             verdict: format!("{}.", self.summary),
-            sites: self.spots.iter().enumerate().map(site).collect(),
-            hops: if self.routes.is_empty() {
-                (first..network.nodes.len()).flat_map(strongest).collect()
-            } else {
-                along.collect()
-            },
+            sites,
+            hops,
+            proposal,
             covered: self.covered,
             delivery: None,
             airtime_s: None,
             trials: 0,
             gained: self.gained.clone(),
-        }
+        })
     }
 }
 
@@ -105,19 +113,7 @@ fn hop(network: &Network, [from, to]: [usize; 2]) -> Hop {
             .filter(|(there, _)| there.compatible)
             .map(|(there, back)| Db(hundredths(there.margin_db.min(back.margin_db)))),
         chance: two_way_chance(network, [from, to]),
+        nodes: [first.id, second.id],
         ends: ends.map(Into::into),
-    }
-}
-
-/// A site without a name, or whose name is taken, gets a numbered one.
-pub fn add_sites(plan: &mut Plan, sites: &[Node]) {
-    for site in sites {
-        let given = &site.name[..site.name.floor_char_boundary(MAX_NAME_BYTES - 8)];
-        let name = match given {
-            "" => plan.unused_name("Site"),
-            _ if plan.nodes().iter().any(|node| node.name == given) => plan.unused_name(given),
-            _ => given.to_owned(),
-        };
-        plan.add_node(Node { name, ..site.clone() });
     }
 }

@@ -5,6 +5,7 @@
 //! [`cover`] serves an area or a list of places, and [`best`] maps what one more repeater would add.
 //! Each searches on signal strength alone, and then tries its alternatives under the plan's traffic.
 
+mod arguments;
 mod best;
 mod choose;
 mod connect;
@@ -17,16 +18,17 @@ mod report;
 mod routes;
 mod search;
 mod spot;
+mod study;
 
 use std::sync::Arc;
 
 pub use best::Goal;
 pub use cover::{MAX_SITES, Wanted};
 pub use demand::Target;
-pub use draft::add_sites;
 pub use report::{Alternative, Heat, Hop, NewSite, SiteReport};
 pub use spot::{LONGEST_WALK, USUAL_WALK};
 
+pub use self::study::{SiteChoices, SiteStudy, SiteTab};
 use super::site::search::SiteSearch;
 use crate::error::{Error, Result};
 use crate::geo::Place;

@@ -10,7 +10,7 @@ use super::search::SiteSearch;
 use super::spot::SpotReport;
 use crate::error::Result;
 use crate::geo::{Area, LatLon, Raster};
-use crate::plan::Node;
+use crate::plan::{Node, NodeId};
 use crate::study::proposal::Proposal;
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::stats::Change;
@@ -62,6 +62,9 @@ pub struct Alternative {
     /// The ground that it newly covers, for the map.
     #[serde(skip)]
     pub gained: Vec<Area>,
+    /// `None` if it needs no new site.
+    #[serde(skip)]
+    pub proposal: Option<Proposal>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -88,6 +91,8 @@ pub struct Hop {
     /// That it works both ways.
     pub chance: f64,
     #[serde(skip)]
+    pub nodes: [NodeId; 2],
+    #[serde(skip)]
     pub ends: Option<[LatLon; 2]>,
 }
 
@@ -110,11 +115,6 @@ fn raster_fields<S: serde::Serializer>(raster: &Raster, serializer: S) -> Result
 }
 
 impl Alternative {
-    /// `None` if it needs no new site.
-    pub fn proposal(&self) -> Option<Proposal> {
-        (!self.sites.is_empty()).then(|| Proposal::Sites(self.sites.iter().map(|site| site.node.clone()).collect()))
-    }
-
     pub fn harms(&self) -> bool {
         self.delivery.is_some_and(|delivery| delivery.gain.is_clear() && delivery.gain.mean < -HARM)
     }
@@ -179,7 +179,9 @@ impl SiteReport {
     pub(super) fn simulate(&mut self, search: &SiteSearch<'_>, drafts: Vec<Draft>, effort: u64) -> Result<()> {
         let context = search.context;
         let networks = drafts.iter().map(|draft| draft.network(search)).collect::<Result<Vec<_>>>()?;
-        self.options = drafts.iter().zip(&networks).map(|(draft, network)| draft.alternative(network)).collect();
+        let alternatives =
+            drafts.iter().zip(&networks).map(|(draft, network)| draft.alternative(search.network, network));
+        self.options = alternatives.collect::<Result<_>>()?;
         self.adopt_first_verdict();
         if drafts.iter().all(|draft| draft.spots.is_empty()) {
             return Ok(());
@@ -282,8 +284,8 @@ impl Report for SiteReport {
             headline: self.verdict.clone(),
             notes: self.notes.clone(),
             tables,
-            proposal: self.options.first().and_then(Alternative::proposal),
-            siting: Some(Arc::new(self.clone())),
+            proposal: self.options.first().and_then(|option| option.proposal.clone()),
+            details: Some(Arc::new(self.clone())),
             ..Sheet::default()
         }
     }

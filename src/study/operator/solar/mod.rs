@@ -6,6 +6,7 @@
 
 mod purchase;
 mod report;
+mod study;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 pub use self::purchase::Purchase;
 use self::purchase::Supply;
 pub use self::report::{Outlook, SolarNode, SolarReport};
+pub use self::study::SolarStudy;
 use super::energy::energy;
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon};

@@ -14,7 +14,7 @@ use crate::network::Network;
 use crate::progress::Progress;
 use crate::sim::{Scenario, Tally, Totals, Without, simulator};
 use crate::study::interface::StudyContext;
-use crate::study::proposal::Proposal;
+use crate::study::proposal::Edit;
 
 /// Trials are split into this many parts, for the threads and for intervals.
 pub const PARTS: usize = 16;
@@ -110,11 +110,11 @@ impl<'a> Evaluator<'a> {
         changed.map(|(index, (knob, &level))| (index, knob, knob.levels[level]))
     }
 
-    pub fn proposal(&self, levels: &Levels) -> Proposal {
+    pub fn edit(&self, levels: &Levels) -> Edit {
         let setting = |(_, knob, value): (usize, &Knob, f64)| {
             (self.network.nodes[knob.node].node.id, knob.lever.key(), knob.lever.value(value))
         };
-        Proposal::Settings(self.changes(levels).map(setting).collect())
+        Edit::Settings(self.changes(levels).map(setting).collect())
     }
 
     /// On the cheaper model, if there is one and it can take these levels.
@@ -133,7 +133,7 @@ impl<'a> Evaluator<'a> {
             return Ok(scenario);
         }
         let context = StudyContext { progress: &Progress::default(), ..self.context };
-        let network = super::applied(&self.network, &self.proposal(levels), &context)?;
+        let network = context.with_edit(&self.network, &self.edit(levels))?;
         Scenario::new(&network, Without::default(), self.context.progress)
     }
 

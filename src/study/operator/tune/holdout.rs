@@ -3,18 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Search;
 use super::evaluator::merged;
 use super::guard::breach;
 use super::report::{Holdout, RankedChange, Shortlist, TuneReport};
-use super::{Search, applied};
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::network::Network;
 use crate::plan::{ChannelModel, Plan};
 use crate::progress::Progress;
 use crate::study::interface::StudyContext;
-use crate::study::proposal::Proposal;
-use crate::study::proposal::changes::script;
+use crate::study::proposal::{Edit, Proposal};
 use crate::study::stats::Change;
 use crate::study::trials::compare::{CompareReport, Comparison, Side, paired};
 use crate::study::wording::Named;
@@ -54,8 +53,8 @@ fn perturb(plan: &mut Plan, network: &Network, draw: u32) {
     }
 }
 
-fn effect(network: &Arc<Network>, proposal: &Proposal, context: &StudyContext<'_>) -> Result<CompareReport> {
-    paired([Arc::clone(network), applied(network, proposal, context)?], context, 0, drop)
+fn effect(network: &Arc<Network>, edit: &Edit, context: &StudyContext<'_>) -> Result<CompareReport> {
+    paired([Arc::clone(network), context.with_edit(network, edit)?], context, 0, drop)
 }
 
 impl Search<'_> {
@@ -83,7 +82,7 @@ impl Search<'_> {
                 break;
             }
             let quiet = StudyContext { progress: &Progress::default(), ..evaluator.context };
-            let after = side(applied(&evaluator.network, &evaluator.proposal(&levels), &quiet)?)?.remembering();
+            let after = side(quiet.with_edit(&evaluator.network, &evaluator.edit(&levels))?)?.remembering();
             let against = |other: &Side| {
                 let mut comparison = Comparison::new([other, &after]);
                 comparison.run_until(trials, progress).map(|()| comparison.report())
@@ -116,7 +115,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn hold_out(&self, proposal: &Proposal) -> Result<Option<Holdout>> {
+    fn hold_out(&self, edit: &Edit) -> Result<Option<Holdout>> {
         let evaluator = &self.evaluator;
         let unstoppable = Progress::default();
         let affordable = match evaluator.context.progress.is_cancelled() {
@@ -126,7 +125,7 @@ impl Search<'_> {
         let trials = (affordable / RUNS_PER_TRIAL).clamp(8, HOLDOUT_TRIALS);
         evaluator.context.progress.begin("Checking on fresh trials", 0);
         let context = StudyContext { trials: Some(trials), progress: &unstoppable, ..evaluator.context };
-        let main = effect(&evaluator.network, proposal, &context)?;
+        let main = effect(&evaluator.network, edit, &context)?;
         let Some(delivery) = main.delivery else { return Ok(None) };
 
         let other_model = match evaluator.network.plan.channel.model {
@@ -139,14 +138,13 @@ impl Search<'_> {
             return Ok(Some(holdout));
         }
         let other = context.edited(&evaluator.network, |plan| plan.channel.model = other_model)?;
-        holdout.other_channel =
-            effect(&other, proposal, &StudyContext { trials: Some(trials / 2), ..context })?.delivery;
+        holdout.other_channel = effect(&other, edit, &StudyContext { trials: Some(trials / 2), ..context })?.delivery;
         let mut perturbed = Vec::new();
         for draw in 1..=PERTURBED_MESHES {
             let seed = context.seed.wrapping_add(draw.into());
             let trials = Some((trials / 2).div_ceil(PERTURBED_MESHES as usize));
             let mesh = context.edited(&evaluator.network, |plan| perturb(plan, &evaluator.network, draw))?;
-            let change = effect(&mesh, proposal, &StudyContext { seed, trials, ..context })?.delivery;
+            let change = effect(&mesh, edit, &StudyContext { seed, trials, ..context })?.delivery;
             perturbed.extend(change.map(|change| ([change.before.mean, change.after.mean], 1.0)));
         }
         holdout.perturbed_links = Change::of_ratios(perturbed.into_iter());
@@ -187,8 +185,8 @@ impl Search<'_> {
 
     pub(super) fn conclude(self) -> Result<TuneReport> {
         let evaluator = &self.evaluator;
-        let proposal = self.evaluator.proposal(&self.levels);
-        let holdout = self.hold_out(&proposal)?;
+        let edit = self.evaluator.edit(&self.levels);
+        let holdout = self.hold_out(&edit)?;
         let objection = match &holdout {
             _ if evaluator.knobs.is_empty() => {
                 Some("these levers and limits leave no setting that could be changed".into())
@@ -204,7 +202,6 @@ impl Search<'_> {
             return Ok(report);
         }
         let plan = &evaluator.network.plan;
-        let mut changed_nodes = BTreeSet::new();
         for &(index, worth) in &self.ranked {
             let knob = &evaluator.knobs[index];
             let [from, to] = [knob.present, self.levels[index]].map(|level| knob.levels[level]);
@@ -216,11 +213,9 @@ impl Search<'_> {
             let node = Named::of(plan, knob.node);
             report.commands.push(format!("{}: {command}", node.name));
             report.changes.push(RankedChange { node, lever: knob.lever, from, to, command, worth });
-            changed_nodes.insert(knob.node);
         }
-        let mut tuned = Plan::clone(plan);
-        proposal.apply(&mut tuned).expect("every level is within its setting's range");
-        let repeaters = changed_nodes.into_iter().filter_map(|node| script(plan, &tuned, node)).collect();
+        let proposal = Proposal::new(self.network, edit)?;
+        let repeaters = proposal.commands().to_vec();
         Ok(TuneReport { repeaters, proposal: Some(proposal), ..report })
     }
 }

@@ -14,9 +14,9 @@ mod objective;
 mod policies;
 mod recheck;
 mod report;
+mod study;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Instant;
 
 pub use levers::Lever;
@@ -26,6 +26,7 @@ pub use report::TuneReport;
 
 use self::guard::Structure;
 use self::objective::{Objective, meant, reads};
+pub use self::study::TuneStudy;
 use super::tune::evaluator::{Budget, Evaluator, Levels, merged};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
@@ -33,7 +34,6 @@ use crate::network::{Network, ResolvedNode};
 use crate::plan::{NodeId, Plan};
 use crate::sim::Totals;
 use crate::study::interface::StudyContext;
-use crate::study::proposal::Proposal;
 use crate::study::sheet::Report;
 use crate::study::stats::Estimate;
 use crate::study::trials::levels::Level;
@@ -41,6 +41,7 @@ use crate::study::wording::Named;
 
 const CHOOSING_TRIALS: f64 = 8000.0;
 
+/// What a search may change, for how long it runs, and what a gain may cost.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub levers: Vec<Lever>,
@@ -78,6 +79,7 @@ impl Default for Options {
 
 impl Options {
     pub const SECONDS: [f64; 2] = [1.0, 86_400.0];
+    pub const LOSS_POINTS: [f64; 2] = [0.0, 100.0];
     pub const SLOWER_PERCENT: [f64; 2] = [0.0, 10_000.0];
 
     pub fn guards_coverage(&self) -> bool {
@@ -86,6 +88,8 @@ impl Options {
 }
 
 struct Search<'a> {
+    /// As it was asked about. The evaluator's has its traffic spread.
+    network: &'a Network,
     evaluator: Evaluator<'a>,
     options: &'a Options,
     structure: Structure,
@@ -99,16 +103,12 @@ struct Search<'a> {
     report: TuneReport,
 }
 
-fn applied(network: &Network, proposal: &Proposal, context: &StudyContext<'_>) -> Result<Arc<Network>> {
-    context.edited(network, |plan| proposal.apply(plan).expect("every level is within its setting's range"))
-}
-
 /// Leaves nothing about the senders for a search to fit: the same load, from anyone at any time.
 fn spread_traffic(plan: &mut Plan) {
     plan.trial.redraw_listed = true;
 }
 
-/// With `inquiry.trials`, that many trials are the budget in place of the seconds. If it is cancelled, the
+/// With `context.trials`, that many trials are the budget in place of the seconds. If it is cancelled, the
 /// best so far gets a short hold-out and is reported.
 pub fn tune(network: &Network, options: &Options, context: &StudyContext<'_>) -> Result<TuneReport> {
     let mut search = Search::new(network, options, context)?;
@@ -122,10 +122,10 @@ pub fn tune(network: &Network, options: &Options, context: &StudyContext<'_>) ->
 }
 
 impl<'a> Search<'a> {
-    fn new(network: &Network, options: &'a Options, context: &StudyContext<'a>) -> Result<Self> {
-        network.plan.require_meshcore("tuning")?;
+    fn new(asked: &'a Network, options: &'a Options, context: &StudyContext<'a>) -> Result<Self> {
+        asked.plan.require_meshcore("tuning")?;
         let started = Instant::now();
-        let network = context.edited(network, spread_traffic)?;
+        let network = context.edited(asked, spread_traffic)?;
         let structure = Structure::new(&network, options, context.progress)?;
         let budget = context.trials.map_or(Budget::Seconds(options.seconds), Budget::Trials);
         let mut evaluator = Evaluator::new(network, budget, started, *context)?;
@@ -159,6 +159,7 @@ impl<'a> Search<'a> {
             ..TuneReport::default()
         };
         let mut search = Self {
+            network: asked,
             levels: evaluator.present(),
             evaluator,
             options,

@@ -9,6 +9,7 @@ use crate::choice::Choice;
 use crate::plan::ChannelModel;
 use crate::study::proposal::Proposal;
 use crate::study::proposal::changes::Script;
+use crate::study::sheet::command_table;
 use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
 use crate::study::stats::{Change, Estimate};
 use crate::study::trials::compare::{CompareReport, cells};
@@ -146,7 +147,7 @@ impl Report for TuneReport {
             let latency = or_dash(policy.latency_p95_s.map(|seconds| format!("{seconds:.1}")));
             (Vec::new(), [policy.name.into(), measured(policy.gain, policy.is_measurable), latency])
         });
-        let (commands, warnings) = Script::tabulate(&self.repeaters);
+        let (commands, warnings) = command_table(&self.repeaters);
         let adopted = self.holdout.as_ref().filter(|_| self.proposal.is_some()).map(|holdout| &holdout.detail);
         let mut tables: Vec<_> = self.telling_holdout().into_iter().flat_map(Holdout::tables).collect();
         tables.push(Table::new("Changes", ["Repeater", "Change", "Worth, points"], 2, changes));

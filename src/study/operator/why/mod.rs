@@ -3,15 +3,17 @@
 mod blame;
 mod obstacles;
 mod report;
+mod study;
 
 use std::collections::BTreeMap;
 
 pub use obstacles::Obstacle;
 use rayon::prelude::*;
-pub use report::{Cause, HopLosses, PairReport, UsualRoute};
+pub use report::{Cause, HopLosses, UsualRoute, WhyReport};
 
 use self::blame::{Distances, Failure, Passage};
 use self::obstacles::obstacles;
+pub use self::study::WhyStudy;
 use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::network::Network;
@@ -57,7 +59,7 @@ fn sample(log: &EventLog, probe: u32, ends: [u32; 2], distances: &[Distances; 2]
     }
 }
 
-pub fn pair(network: &Network, between: [NodeId; 2], context: &StudyContext<'_>) -> Result<PairReport> {
+pub fn why(network: &Network, between: [NodeId; 2], context: &StudyContext<'_>) -> Result<WhyReport> {
     if network.plan.trial.protocol.is_manet() {
         return Err(Error::BadInput(
             "losses are traced only under MeshCore and Meshtastic; see this protocol's packets and routes instead"
@@ -126,7 +128,7 @@ fn summarise(
     has_way: [bool; 2],
     obstacles: &[Obstacle],
     samples: &[Sample],
-) -> Option<PairReport> {
+) -> Option<WhyReport> {
     let plan = &network.plan;
     // An assumed handheld neither relays nor is an end, so none is on a way.
     let named = |node: u32| Named::of(plan, node as usize);
@@ -166,7 +168,7 @@ fn summarise(
     let failed = samples.iter().zip(0..).filter(|(sample, _)| !sample.is_confirmed);
     let failed = failed
         .min_by_key(|(sample, _)| (sample.failures.iter().all(|failure| failure.hop != worst), sample.route.is_some()));
-    Some(PairReport {
+    Some(WhyReport {
         from: named(ends[0]),
         to: named(ends[1]),
         trials: samples.len(),

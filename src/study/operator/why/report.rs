@@ -15,7 +15,7 @@ use crate::text::count_of;
 const HOPS_LISTED: usize = 20;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct PairReport {
+pub struct WhyReport {
     pub from: Named,
     pub to: Named,
     pub trials: usize,
@@ -63,7 +63,7 @@ pub struct HopLosses {
     pub snr_db: Option<f64>,
 }
 
-impl PairReport {
+impl WhyReport {
     fn notes(&self) -> Vec<String> {
         let share = |is_one: fn(Outcome) -> bool| {
             self.causes.iter().filter(|cause| is_one(cause.cause)).map(|cause| cause.share).sum::<f64>()
@@ -120,7 +120,7 @@ impl PairReport {
     }
 }
 
-impl Report for PairReport {
+impl Report for WhyReport {
     fn sheet(&self) -> Sheet {
         let steps =
             |route: &UsualRoute| route.nodes.array_windows().map(|[from, to]| [from.id, to.id]).collect::<Vec<_>>();

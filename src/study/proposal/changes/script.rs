@@ -6,7 +6,6 @@ use super::{Configuration, regions, settings};
 use crate::choice::Choice;
 use crate::meshcore::console::Line;
 use crate::meshcore::{Firmware, Role};
-use crate::study::sheet::Table;
 use crate::study::wording::Named;
 
 const NO_UNDO: &str = "A present value that the plan only assumes has no undo line. Type the \"Read first\" lines and \
@@ -107,34 +106,10 @@ impl Script {
     fn warn(&mut self, warning: String) {
         push_new(&mut self.warnings, warning);
     }
-
-    /// The scripts as a table, and their warnings as numbered notes that its rows refer to.
-    pub fn tabulate(scripts: &[Self]) -> (Table, Vec<String>) {
-        let mut warnings: Vec<&String> = Vec::new();
-        let mut rows = Vec::new();
-        for script in scripts {
-            let mut numbers: Vec<_> =
-                script.warnings.iter().map(|warning| 1 + place_of(&mut warnings, warning)).collect();
-            numbers.sort_unstable();
-            let marks: String = numbers.iter().map(|number| format!(" [{number}]")).collect();
-            let [read_first, commands, undo] =
-                [&script.read_first, &script.commands, &script.undo].map(|lines| lines.join("\n"));
-            rows.push((vec![script.node.id], [format!("{}{marks}", script.node.name), read_first, commands, undo]));
-        }
-        let table = Table::new("Commands", ["Repeater", "Read first", "Type this", "To undo"], 4, rows);
-        let notes = warnings.iter().zip(1..).map(|(warning, number)| format!("[{number}] {warning}"));
-        (Table { holds_commands: true, ..table }, notes.collect())
-    }
-}
-
-/// Where `item` is in `list`, to which it is added if it is new.
-fn place_of<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    list.iter().position(|other| *other == item).unwrap_or_else(|| {
-        list.push(item);
-        list.len() - 1
-    })
 }
 
 fn push_new(list: &mut Vec<String>, item: String) {
-    place_of(list, item);
+    if !list.contains(&item) {
+        list.push(item);
+    }
 }

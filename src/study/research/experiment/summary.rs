@@ -82,7 +82,11 @@ impl Report for Index {
             }
         });
         let table = Table {
-            headers: ["Settings", "Seeds"].into_iter().chain(columns.iter().map(|column| column.1)).collect(),
+            headers: ["Settings", "Seeds"]
+                .into_iter()
+                .chain(columns.iter().map(|column| column.1))
+                .map(str::to_owned)
+                .collect(),
             rows: rows.collect(),
             ..Table::plain("Means over seeds", [], [])
         };

@@ -5,6 +5,7 @@
 mod agreement;
 mod outside;
 mod report;
+mod study;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ pub use outside::Outside;
 pub use report::{FidelityReport, LevelReport};
 
 use self::agreement::{Scores, agreement, estimate, told_apart};
+pub use self::study::FidelityStudy;
 use super::sweep::{Sweep, Variation, combinations};
 use crate::choice::Choice;
 use crate::error::{Error, Result};

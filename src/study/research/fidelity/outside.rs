@@ -10,7 +10,8 @@ use crate::study::research::sweep::Variation;
 use crate::study::trials::levels::Score;
 use crate::units::parse_number;
 
-#[derive(Clone)]
+/// Scores from another simulator or from measurements.
+#[derive(Clone, PartialEq)]
 pub struct Outside {
     pub(super) name: String,
     pub(super) candidates: Vec<Variation>,

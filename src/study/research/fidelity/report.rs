@@ -117,6 +117,7 @@ impl FidelityReport {
             headers: ["Candidate", "Reference"]
                 .into_iter()
                 .chain(levels.clone().map(|level| level.level.label()))
+                .map(str::to_owned)
                 .collect(),
             rows: order.into_iter().map(row).collect(),
             ..Table::plain(if is_delivery { "Delivery" } else { "Mean wait for a transfer" }, [], [])

@@ -116,7 +116,11 @@ impl Report for CountsReport {
             .chain(scale)
             .collect(),
             tables: vec![Table {
-                headers: ["Node"].into_iter().chain(self.totals.keys().map(|counter| counter.label())).collect(),
+                headers: ["Node"]
+                    .into_iter()
+                    .chain(self.totals.keys().map(|counter| counter.label()))
+                    .map(str::to_owned)
+                    .collect(),
                 rows: [all].into_iter().chain(self.nodes.iter().map(row)).collect(),
                 ..Table::new("Packets", [], 1, [])
             }],

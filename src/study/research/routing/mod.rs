@@ -2,6 +2,7 @@
 
 mod counts;
 mod side_by_side;
+mod study;
 mod tables;
 
 pub use counts::{CountsReport, counts};
@@ -9,6 +10,7 @@ use rayon::prelude::*;
 pub use side_by_side::{ProtocolRow, ProtocolsReport, protocols};
 pub use tables::{TablesReport, tables};
 
+pub use self::study::{PacketsStudy, ProtocolsStudy, RoutesStudy};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::keyed::Key;

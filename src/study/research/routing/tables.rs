@@ -122,7 +122,7 @@ impl TablesReport {
         };
         let text_columns = 2 + usize::from(self.routes.iter().any(|route| !route.via.is_empty()));
         Table {
-            headers: columns.iter().map(|column| column.0).collect(),
+            headers: columns.iter().map(|column| column.0.to_owned()).collect(),
             rows: self.routes.iter().map(row).collect(),
             ..Table::new("Routes", [], text_columns, [])
         }

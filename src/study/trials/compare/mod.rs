@@ -283,10 +283,9 @@ pub fn paired(
     Comparison::new([&before, &after]).complete(context, work, draft)
 }
 
-/// With a baseline on the same terrain, however its nodes are numbered.
-pub fn against(baseline: &Plan, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<CompareReport> {
+/// The network of `baseline` on the same terrain as `network`, with its nodes numbered alike.
+pub fn baseline_network(baseline: &Plan, network: &Network, context: &StudyContext<'_>) -> Result<Arc<Network>> {
     let mut baseline = baseline.clone();
     baseline.number_like(&network.plan);
-    let before = Network::update(Some(network), Arc::new(baseline), &network.terrain, context.progress)?;
-    compare([Arc::new(before), Arc::clone(network)], context)
+    Network::update(Some(network), Arc::new(baseline), &network.terrain, context.progress).map(Arc::new)
 }

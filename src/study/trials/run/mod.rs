@@ -1,6 +1,7 @@
 //! How well does this mesh deliver, and where does the airtime go?
 
 mod report;
+mod sheet;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

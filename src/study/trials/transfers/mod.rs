@@ -9,7 +9,7 @@ use rayon::prelude::*;
 pub use report::ServiceReport;
 
 use self::report::Sums;
-use super::any_run::{Ending, RunOptions};
+use super::options::{Ending, RunOptions};
 use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::network::Network;

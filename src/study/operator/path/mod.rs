@@ -1,7 +1,11 @@
 //! Does this path work, both ways, and how high must the masts be?
 
+mod chain;
+mod study;
+
 use serde::Serialize;
 
+pub use self::study::PathStudy;
 use crate::geo::{LatLon, Ray};
 use crate::meshcore::Role;
 use crate::network::odds::loss_range;

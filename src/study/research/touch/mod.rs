@@ -3,8 +3,11 @@
 //! In touch means a link both ways, with the fade allowance to spare, to a repeater that stays put and
 //! belongs to the mesh: the largest island of repeaters.
 
+mod study;
+
 use serde::Serialize;
 
+pub use self::study::{TouchStudy, TrackArguments};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::geo::LatLon;

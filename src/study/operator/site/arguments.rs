@@ -1,60 +1,50 @@
-//! The commands about new sites, and about keeping them running: site, energy and solar.
+//! What is typed after `site`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use clap::Args;
+use clap::Subcommand;
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use clap::{Args, Subcommand, value_parser};
+use clap::value_parser;
 use serde::Serialize;
 
-use super::output::{Answer, warn};
-use super::session::{Session, replacing, warn_of_findings};
-use super::values::{bounds, ids, number, one_of, within};
-use crate::error::{Error, Result};
-use crate::geo::{Area, LatLon, Outline, Place};
+use super::{Goal, LONGEST_WALK, MAX_SITES, Rules, Siting, Target, USUAL_WALK, Wanted};
+use crate::error::Error;
+use crate::error::Result;
+use crate::geo::LatLon;
+use crate::geo::{Area, Outline, Place};
 use crate::import::{read_outline, read_places};
-use crate::network::Network;
-use crate::plan::{Key, NodeKey, Overrides, Plan, Value};
+use crate::plan::Plan;
+use crate::plan::{Key, NodeKey, Overrides, Value};
 use crate::propagation::Clutter;
 use crate::radio::DEVICES;
-use crate::study::operator::site::{Goal, LONGEST_WALK, MAX_SITES, Rules, SiteReport, Siting, Target, Wanted};
-use crate::study::operator::{energy, site, solar};
-use crate::text::count_of;
-use crate::units::{Db, Metres};
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Invocation;
+use crate::study::interface::Outputs;
+use crate::study::interface::values::bounds;
+use crate::study::interface::values::ids;
+use crate::study::interface::values::number;
+use crate::study::interface::values::one_of;
+use crate::study::interface::values::within;
+use crate::units::Db;
+use crate::units::Metres;
 
-#[derive(Subcommand, Serialize)]
-#[serde(tag = "command", rename_all = "snake_case")]
-pub enum Question {
-    /// Where the next repeaters should go
-    Site {
-        #[command(subcommand)]
-        #[serde(flatten)]
-        tool: Tool,
-        #[command(flatten)]
-        #[serde(flatten)]
-        terms: Box<Terms>,
-    },
-    /// What each node draws, and how long the network lasts on its batteries
-    Energy {
-        #[serde(skip)]
-        plan: PathBuf,
-    },
-    /// Whether solar nodes survive the winter, and the smallest panel and battery
-    Solar {
-        #[serde(skip)]
-        plan: PathBuf,
-        /// Only this node (repeatable) [default: those with a panel, or else the repeaters]
-        #[arg(long, value_name = "NAME")]
-        only: Vec<String>,
-        /// The days without any light that the smallest sizes must bridge
-        #[arg(long, value_name = "N", default_value_t = solar::USUAL_DARK_DAYS, value_parser = within([0.0, 365.0]))]
-        dark_days: f64,
-    },
+/// One of the four siting questions, and the terms that they share.
+#[derive(Args, Serialize)]
+pub struct SiteArguments {
+    #[command(subcommand)]
+    #[serde(flatten)]
+    tool: Tool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    terms: Terms,
 }
 
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "tool", rename_all = "snake_case")]
-pub enum Tool {
+enum Tool {
     /// What a repeater at one spot would do, its lowest mast, and the best spot near by
     At {
         #[serde(skip)]
@@ -62,7 +52,7 @@ pub enum Tool {
         #[arg(value_name = "LAT,LON")]
         position: LatLon,
         /// How far to look for a better spot
-        #[arg(long, value_name = "METRES", default_value_t = site::USUAL_WALK.0, value_parser = within([0.0, LONGEST_WALK.0]))]
+        #[arg(long, value_name = "METRES", default_value_t = USUAL_WALK.0, value_parser = within([0.0, LONGEST_WALK.0]))]
         walk: f64,
     },
     /// Join two nodes, or the two largest islands, with the fewest new sites
@@ -110,7 +100,7 @@ pub enum Tool {
 }
 
 #[derive(Args, Serialize)]
-pub struct AreaArguments {
+struct AreaArguments {
     /// Polygons in GeoJSON, KML or KMZ
     #[arg(long, value_name = "FILE")]
     area: Option<PathBuf>,
@@ -120,7 +110,7 @@ pub struct AreaArguments {
 
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "New sites")]
-pub struct Terms {
+struct Terms {
     /// The board [default: as the plan's repeaters]
     #[arg(long, global = true, value_parser = PossibleValuesParser::new(DEVICES.map(|device| PossibleValue::new(device.name).help(device.label))))]
     device: Option<String>,
@@ -151,61 +141,59 @@ pub struct Terms {
     option: u8,
 }
 
-fn places(path: &Path) -> Result<Arc<[Place]>> {
+impl SiteArguments {
+    /// Opens the plan and the files of places and areas.
+    pub(super) fn read(self, inputs: &mut dyn CommandInputs) -> Result<Invocation<(Siting, Rules)>> {
+        let Self { tool, terms } = self;
+        let (Tool::At { plan, .. } | Tool::Connect { plan, .. } | Tool::Cover { plan, .. } | Tool::Best { plan, .. }) =
+            &tool;
+        let plan = inputs.open(plan)?;
+        let siting = tool.siting(&plan, inputs)?;
+        let rules = terms.rules(inputs)?;
+        let map = if let Tool::Best { map, .. } = tool { map } else { None };
+        let outputs = Outputs { plan: terms.output, proposal: usize::from(terms.option) - 1, map };
+        Ok(Invocation { plan, study: (siting, rules), outputs })
+    }
+}
+
+fn places(path: Option<&Path>, inputs: &mut dyn CommandInputs) -> Result<Option<Arc<[Place]>>> {
+    let Some(path) = path else { return Ok(None) };
     let (places, warnings) = read_places(path)?;
-    warnings.iter().for_each(warn);
-    Ok(places.into())
+    for warning in &warnings {
+        inputs.warn(warning);
+    }
+    Ok(Some(places.into()))
 }
 
 impl AreaArguments {
     fn outline(&self) -> Result<Option<Arc<Outline>>> {
-        Ok(self.area.as_deref().map(read_outline).transpose()?.or(self.bounds.map(Outline::of_area)).map(Arc::new))
+        let from_file = self.area.as_deref().map(read_outline).transpose()?;
+        Ok(from_file.or(self.bounds.map(Outline::of_area)).map(Arc::new))
     }
 }
 
 impl Terms {
-    fn rules(&self) -> Result<Rules> {
+    fn rules(&self, inputs: &mut dyn CommandInputs) -> Result<Rules> {
         let device = DEVICES.iter().find(|device| Some(device.name) == self.device.as_deref());
         let mut settings = device.map(Overrides::of_device).unwrap_or_default();
-        self.mast
-            .iter()
-            .try_for_each(|&mast| settings.set(NodeKey::Height, Value::Number(mast)))
-            .map_err(Error::BadInput)?;
+        if let Some(mast) = self.mast {
+            settings.set(NodeKey::Height, Value::Number(mast)).map_err(Error::BadInput)?;
+        }
         if let Some(kind) = self.surroundings {
             settings.set(NodeKey::Clutter, Value::Choice(kind as usize)).map_err(Error::BadInput)?;
         }
         Ok(Rules {
             settings,
             mast_limit: self.mast_limit.map(Metres),
-            permitted: self.permitted.as_deref().map(places).transpose()?,
+            permitted: places(self.permitted.as_deref(), inputs)?,
             no_go: self.no_go.iter().map(|path| read_outline(path).map(Arc::new)).collect::<Result<_>>()?,
             margin: Db(self.margin),
         })
     }
-
-    /// Without any option, the plan is written as it is.
-    fn write(&self, session: &Session, report: &SiteReport, plan: &Plan) -> Result<()> {
-        let Some(path) = &self.output else { return Ok(()) };
-        let option = report.options.get(usize::from(self.option) - 1);
-        let mut plan = plan.clone();
-        if option.is_none() && self.option > 1 {
-            return Err(Error::Failed(format!(
-                "there is no option {}: the search found {}",
-                self.option,
-                count_of(report.options.len(), "option")
-            )));
-        }
-        option
-            .and_then(|option| option.proposal())
-            .iter()
-            .try_for_each(|proposal| proposal.apply(&mut plan))
-            .map_err(Error::Failed)?;
-        session.save(&plan, path)
-    }
 }
 
 impl Tool {
-    fn siting(&self, plan: &Plan) -> Result<Siting> {
+    fn siting(&self, plan: &Plan, inputs: &mut dyn CommandInputs) -> Result<Siting> {
         Ok(match self {
             Self::At { position, walk, .. } => Siting::Spot { position: *position, walk: Metres(*walk) },
             Self::Connect { ends, two_routes, .. } => {
@@ -214,56 +202,11 @@ impl Tool {
             Self::Cover { ground, places: list, sites, share, .. } => Siting::Cover {
                 target: match ground.outline()? {
                     Some(outline) => Target::Area(outline),
-                    None => Target::Places(list.as_deref().map(places).transpose()?.unwrap_or_default()),
+                    None => Target::Places(places(list.as_deref(), inputs)?.unwrap_or_default()),
                 },
                 wanted: share.map_or(Wanted::Sites((*sites).into()), |percent| Wanted::Share(percent / 100.0)),
             },
             Self::Best { ground, goal, .. } => Siting::Best { within: ground.outline()?, goal: *goal },
         })
-    }
-}
-
-fn site(session: &mut Session, tool: &Tool, terms: &Terms) -> Result<Answer> {
-    let (Tool::At { plan, .. } | Tool::Connect { plan, .. } | Tool::Cover { plan, .. } | Tool::Best { plan, .. }) =
-        tool;
-    let map = if let Tool::Best { map, .. } = tool { map.as_deref() } else { None };
-    map.into_iter().try_for_each(crate::export::check_heat_name)?;
-    let plan = session.open(plan)?;
-    let siting = tool.siting(&plan)?;
-    let rules = terms.rules()?;
-    // Which ground is needed may depend on the islands, and so on the ground under the plan.
-    let terrain = session.terrain(&Network::needs(&plan))?;
-    let mut network = Network::build(Arc::clone(&plan), &terrain, &session.progress)?;
-    let wider = session.terrain(&siting.needs(&network, &rules)?)?;
-    if wider != terrain {
-        network = Network::build(Arc::clone(&plan), &wider, &session.progress)?;
-    }
-    warn_of_findings(&network);
-    let study =
-        |context: &crate::study::interface::StudyContext<'_>| {
-            let network = Arc::new(network);
-            let report = siting.answer(&network, &rules, context)?;
-            report.heat.iter().zip(map).try_for_each(|(heat, path)| {
-                replacing(path, || crate::export::write_heat(heat, &network.terrain, path))
-            })?;
-            terms.write(session, &report, &plan).map(|()| report)
-        };
-    session.ask(study, None)
-}
-
-pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
-    match question {
-        Question::Site { tool, terms } => site(session, &tool, &terms),
-        Question::Energy { plan } => {
-            let network = session.open_network(&plan, false)?;
-            session.ask(|context| energy::energy(&network, context), None)
-        }
-        Question::Solar { plan, only, dark_days } => {
-            let plan = session.open(&plan)?;
-            let only = ids(&plan, &only)?;
-            session.terrain(&solar::needs(&plan, &only))?;
-            let network = session.network(plan)?;
-            session.ask(|context| solar::solar(&network, &only, dark_days, context), None)
-        }
     }
 }

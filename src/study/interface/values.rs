@@ -58,6 +58,11 @@ pub fn within([min, max]: [f64; 2]) -> impl Fn(&str) -> Result<f64, String> + Cl
     }
 }
 
+/// The node with this name.
+pub fn id_of(plan: &Plan, name: &str) -> Result<NodeId> {
+    plan.find(name).map(|node| node.id).map_err(Error::BadInput)
+}
+
 pub fn ids(plan: &Plan, names: &[String]) -> Result<Vec<NodeId>> {
-    names.iter().map(|name| plan.find(name).map(|node| node.id).map_err(Error::BadInput)).collect()
+    names.iter().map(|name| id_of(plan, name)).collect()
 }

@@ -1,0 +1,45 @@
+//! `report`: one HTML page to send to the group.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde::Serialize;
+use serde_json::json;
+
+use super::output::{Answer, require_ending};
+use super::session::{Session, replacing};
+use crate::error::Result;
+use crate::export::{report_terrain, write_report};
+use crate::plan::Plan;
+use crate::study::interface::values::within;
+use crate::units::Metres;
+
+/// What is typed after `report`.
+#[derive(Args, Serialize)]
+pub struct ReportArguments {
+    #[serde(skip)]
+    plan: PathBuf,
+    #[arg(short, long, value_name = "FILE.html")]
+    #[serde(skip)]
+    output: PathBuf,
+    /// The mesh as it stands: the page then lists the changes, with each repeater's commands
+    #[arg(long, value_name = "PLAN")]
+    #[serde(skip)]
+    baseline: Option<PathBuf>,
+    /// Show each node in the middle of a square this many km wide, and leave out the coverage map
+    #[arg(long, value_name = "KM", value_parser = within([0.01, 1000.0]))]
+    blur: Option<f64>,
+}
+
+pub fn report(session: &mut Session, arguments: &ReportArguments) -> Result<Answer> {
+    let output = &arguments.output;
+    require_ending(output, "html")?;
+    let baseline = arguments.baseline.as_deref().map(Plan::load).transpose()?;
+    let plan = session.load(&arguments.plan)?;
+    let (baseline, plan) = session.adopt_with_baseline(baseline, plan)?;
+    session.terrain(&report_terrain(&plan, baseline.as_deref())?)?;
+    let network = session.network(plan)?;
+    let blur = arguments.blur.map(Metres::from_km);
+    replacing(output, || write_report(&network, baseline.as_deref(), blur, output, &session.context()))?;
+    session.answer(&json!({ "nodes": network.nodes.len() }), |_| format!("Wrote {}.", output.display()))
+}

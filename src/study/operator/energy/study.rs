@@ -1,0 +1,51 @@
+//! How the study is asked: its arguments, its options in the window, and the ground that it needs.
+
+use std::sync::Arc;
+
+use super::{EnergyReport, WHERE_TO_SET, energy};
+use crate::error::Result;
+use crate::network::Network;
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Form;
+use crate::study::interface::Invocation;
+use crate::study::interface::PlanArgument;
+use crate::study::interface::Study;
+use crate::study::interface::StudyContext;
+use crate::study::interface::Tab;
+use crate::study::interface::WindowInputs;
+use crate::study::interface::Workspace;
+
+/// What each node draws from its battery.
+#[derive(Clone, PartialEq)]
+pub struct EnergyStudy;
+
+impl Study for EnergyStudy {
+    const NAME: &'static str = "energy";
+    const SUMMARY: Option<&'static str> = Some("What each node draws, and how long the network lasts on its batteries");
+    const TABS: &'static [Tab] = &[Tab {
+        workspace: Workspace::Site,
+        title: "Batteries",
+        purpose: "What each node draws, and how long its battery lasts without charging.",
+    }];
+
+    type Arguments = PlanArgument;
+    type Choices = ();
+    type Report = EnergyReport;
+
+    fn from_arguments(arguments: PlanArgument, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let plan = inputs.open(&arguments.plan)?;
+        Ok(Invocation::new(plan, Self))
+    }
+
+    fn from_choices(_: &(), _: &WindowInputs<'_>) -> Option<Self> {
+        Some(Self)
+    }
+
+    fn form(_: &mut (), _: &WindowInputs<'_>, form: &mut dyn Form) {
+        form.hint(WHERE_TO_SET);
+    }
+
+    fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<EnergyReport> {
+        energy(network, context)
+    }
+}

@@ -1,0 +1,46 @@
+//! How do transfers to a pool of servers fare? On the command line, `run` answers this for a plan with clients.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::network::Network;
+use crate::study::interface::CommandInputs;
+use crate::study::interface::Invocation;
+use crate::study::interface::PlanArgument;
+use crate::study::interface::Study;
+use crate::study::interface::StudyContext;
+use crate::study::interface::Tab;
+use crate::study::interface::WindowInputs;
+use crate::study::interface::Workspace;
+use crate::study::trials::transfers::{ServiceReport, transfers};
+
+/// The transfers of a plan with clients.
+#[derive(Clone, PartialEq)]
+pub struct TransfersStudy;
+
+impl Study for TransfersStudy {
+    const NAME: &'static str = "transfers";
+    const SUMMARY: Option<&'static str> = None;
+    const TABS: &'static [Tab] = &[Tab {
+        workspace: Workspace::Diagnose,
+        title: "Transfers",
+        purpose: "Clients that send data through a balancer to a pool of servers.",
+    }];
+
+    type Arguments = PlanArgument;
+    type Choices = ();
+    type Report = ServiceReport;
+
+    fn from_arguments(arguments: PlanArgument, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let plan = inputs.open(&arguments.plan)?;
+        Ok(Invocation::new(plan, Self))
+    }
+
+    fn from_choices(_: &(), window: &WindowInputs<'_>) -> Option<Self> {
+        window.plan.has_service().then_some(Self)
+    }
+
+    fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<ServiceReport> {
+        transfers(network, context)
+    }
+}

@@ -1,0 +1,84 @@
+//! A run laid out for people.
+
+use super::RunReport;
+use crate::choice::Choice;
+use crate::study::sheet::Report;
+use crate::study::sheet::Sheet;
+use crate::study::sheet::Table;
+use crate::study::wording::figures::or_dash;
+use crate::study::wording::figures::percent;
+use crate::text::count_of;
+
+impl Report for RunReport {
+    fn sheet(&self) -> Sheet {
+        let extent = format!(
+            "{} of {} s, each with {} frames sent and {} receptions.",
+            count_of(self.trials, "trial"),
+            self.duration_s,
+            self.transmissions,
+            self.receptions
+        );
+        let mut notes = vec![extent];
+        notes.extend(self.chief_loss());
+        notes.extend(self.remarks());
+        let tables = vec![self.message_table(), self.outcome_table(), self.node_table()];
+        Sheet { headline: self.headline(), notes, tables, ..Sheet::default() }
+    }
+}
+
+impl RunReport {
+    fn message_table(&self) -> Table {
+        let rows = self.message_rows().map(|row| {
+            let latency = row
+                .latency
+                .map(|latency| format!("{0:.2$} / {1:.2$}", latency.median_s, latency.p95_s, latency.decimals()));
+            [
+                row.label.into(),
+                format!("{:.1}", row.per_trial),
+                or_dash(row.share.map(|share| share.as_percent())),
+                or_dash(row.share.and_then(|share| share.range_as_percent())),
+                or_dash(latency),
+            ]
+        });
+        Table::plain("Delivery by kind", ["Messages", "Per trial", "Share", "80% range", "Seconds, median / 95%"], rows)
+    }
+
+    fn outcome_table(&self) -> Table {
+        let occurred = self.outcomes.iter().filter(|(_, count)| **count > 0.0);
+        let rows = occurred.map(|(outcome, count)| {
+            let percent = 100.0 * count / self.receptions.mean;
+            [outcome.label().into(), format!("{count:.1}"), format!("{percent:.1}%")]
+        });
+        Table::plain("What becomes of receptions", ["Outcome", "Per trial", "Share"], rows)
+    }
+
+    fn node_table(&self) -> Table {
+        let tenths = |figure: f64| format!("{figure:.1}");
+        let rows = self.by_contention().into_iter().map(|node| {
+            let cells = [
+                node.name.clone(),
+                or_dash(node.delivery.map(percent)),
+                tenths(node.airtime_s),
+                tenths(node.duty_percent),
+                tenths(node.collisions_caused),
+                tenths(node.collisions_suffered),
+                tenths(node.unique_relays),
+                tenths(node.redundant_relays),
+                tenths(node.contention),
+            ];
+            (vec![node.id], cells)
+        });
+        let headers = [
+            "Node",
+            "Gets",
+            "Airtime s",
+            "Duty %",
+            "Collisions caused",
+            "Suffered",
+            "Unique relays",
+            "Redundant",
+            "Contention",
+        ];
+        Table::new("Nodes, the most contended first", headers, 1, rows)
+    }
+}
