@@ -15,20 +15,24 @@ use driver::Driver;
 use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, Pos2, TouchPhase, pos2, vec2};
 use ridgehop::geo::{Area, LatLon};
 use ridgehop::meshcore::Role;
+use ridgehop::network::Network;
 use ridgehop::plan::{NodeKey, Value};
 use ridgehop::preferences::{Home, Launch};
-use ridgehop::study::proposal::Proposal;
-use ridgehop::ui::{App, Command};
+use ridgehop::progress::Progress;
+use ridgehop::study::operator::tune::TuneStudy;
+use ridgehop::study::proposal::{self, Proposal};
+use ridgehop::study::registry;
+use ridgehop::ui::{App, Command, Edit, LayerCommand, MapCommand};
 
 const ON_THE_MAP: Pos2 = pos2(760.0, 300.0);
 
-struct Evaluator {
+struct Benchmark {
     window: Driver,
     /// Each action and its figure.
     rows: Vec<(String, String)>,
 }
 
-impl Evaluator {
+impl Benchmark {
     fn time(&mut self, name: &str, action: impl FnOnce(&mut Driver)) {
         self.window.worst_ms = 0.0;
         self.window.gave_up = false;
@@ -42,9 +46,9 @@ impl Evaluator {
     /// An edit, up to its new links, and then its undoing.
     fn time_edit(&mut self, name: &str, edit: impl FnOnce(&mut Driver)) {
         self.time(name, |window| {
-            let before = window.app.state.plan();
+            let before = window.app.state().plan();
             edit(window);
-            assert!(window.app.state.plan() != before, "{name} changed nothing");
+            assert!(window.app.state().plan() != before, "{name} changed nothing");
             window.wait_until(has_links);
             window.linger();
             window.send(Command::Undo);
@@ -54,15 +58,15 @@ impl Evaluator {
 }
 
 fn has_links(app: &App) -> bool {
-    app.state.answers.links.as_ref().is_some_and(|links| app.state.is_current(&links.network))
+    app.state().results.links.as_ref().is_some_and(|links| app.state().is_current(&links.network))
 }
 
 fn has_figures(app: &App) -> bool {
-    app.state.report().is_some_and(|(_, is_current)| is_current)
+    app.state().report().is_some_and(|(_, is_current)| is_current)
 }
 
 fn has_answer(app: &App) -> bool {
-    app.state.sheet().is_some_and(|(_, is_current)| is_current)
+    app.state().sheet().is_some_and(|(_, is_current)| is_current)
 }
 
 fn write(window: &mut Driver, path: &Path) {
@@ -71,16 +75,18 @@ fn write(window: &mut Driver, path: &Path) {
 }
 
 fn position_of(window: &Driver, index: usize) -> LatLon {
-    window.app.state.plan().positions().nth(index).unwrap()
+    window.app.state().plan().positions().nth(index).unwrap()
 }
 
 fn listed(is_wanted: impl Fn(&Command) -> bool) -> Vec<Command> {
     Command::listed().filter(is_wanted).collect()
 }
 
-fn looking(bench: &mut Evaluator) {
+fn looking(bench: &mut Benchmark) {
     bench.time("Point at the map", |window| {
-        (0..30_u8).for_each(|step| window.frame(vec![Event::PointerMoved(ON_THE_MAP + vec2(step.into(), 0.0))]))
+        for step in 0..30_u8 {
+            window.frame(vec![Event::PointerMoved(ON_THE_MAP + vec2(step.into(), 0.0))]);
+        }
     });
     bench.time("Pan", |window| window.drag(pos2(1090.0, 150.0), pos2(1000.0, 250.0)));
     bench.time("Zoom", |window| {
@@ -89,14 +95,16 @@ fn looking(bench: &mut Evaluator) {
         let modifiers = Modifiers::NONE;
         let notch =
             Event::MouseWheel { unit, delta: vec2(0.0, 1.0), phase, modifiers, source: MouseWheelSource::Wheel };
-        (0..8).for_each(|_| window.frame(vec![notch.clone()]));
+        for _ in 0..8 {
+            window.frame(vec![notch.clone()]);
+        }
     });
     bench.time("Zoom to fit", |window| window.send(Command::ZoomToFit));
-    bench.time("Show all links", |window| ["Links", "All"].into_iter().for_each(|name| window.click(name)));
+    bench.time("Show all links", |window| window.click_each(&["Links", "All"]));
     for name in ["Links", "Strongest"] {
         bench.window.click(name);
     }
-    bench.time("Sort the node table", |window| ["Node", "Gets %"].into_iter().for_each(|name| window.click(name)));
+    bench.time("Sort the node table", |window| window.click_each(&["Node", "Gets %"]));
     for (name, key, text) in [("Search", Key::F, "er 1"), ("Command palette", Key::K, "export")] {
         bench.time(name, |window| {
             window.press(Modifiers::COMMAND, key);
@@ -107,12 +115,11 @@ fn looking(bench: &mut Evaluator) {
         });
     }
     bench.time("Place and drag the handheld", |window| {
-        window.app.state.handheld = Some(position_of(window, 3));
-        window.frames(2);
+        window.send(MapCommand::SetHandheld(Some(position_of(window, 3))));
         let grip = window.find("The handheld").unwrap();
         window.drag(grip, grip + vec2(20.0, 10.0));
     });
-    bench.window.app.state.handheld = None;
+    bench.window.send(MapCommand::SetHandheld(None));
     bench.time("Draw a path and drag its end", |window| {
         window.command("Tool: Path");
         for point in [ON_THE_MAP, pos2(500.0, 500.0), pos2(900.0, 420.0)] {
@@ -123,16 +130,19 @@ fn looking(bench: &mut Evaluator) {
     for command in listed(|command| matches!(command, Command::ShowDock(_))) {
         bench.time(&command.full_label(), |window| window.send(command));
     }
-    (0..3).for_each(|_| bench.window.send(Command::Escape));
+    for _ in 0..3 {
+        bench.window.send(Command::Escape);
+    }
     bench.window.command("Dock: Node table");
 }
 
-fn layers(bench: &mut Evaluator, folder: &Path) {
+fn layers(bench: &mut Benchmark, folder: &Path) {
     for command in listed(|command| matches!(command, Command::ShowLayer(_))) {
         let Command::ShowLayer(layer) = command else { continue };
         bench.time(&command.full_label(), |window| {
             window.send(command);
-            window.wait_until(|app| matches!(&app.state.answers.layer, Some(Ok((view, _))) if view.map.layer == layer));
+            window
+                .wait_until(|app| matches!(&app.state().results.layer, Some(Ok((view, _))) if view.map.layer == layer));
         });
     }
     bench.window.command("Layer: Signal margin");
@@ -145,15 +155,15 @@ fn layers(bench: &mut Evaluator, folder: &Path) {
     bench.window.send(Command::ZoomToFit);
 }
 
-fn editing(bench: &mut Evaluator) {
-    let first = bench.window.app.state.plan().nodes()[0].id;
+fn editing(bench: &mut Benchmark) {
+    let first = bench.window.app.state().plan().nodes()[0].id;
     let position = position_of(&bench.window, 0);
     bench.time_edit("Add a repeater", |window| window.send(Command::Place(Role::Repeater, position)));
     bench.time("Select a node", |window| window.send(Command::Select([first].into())));
     let drag = |window: &mut Driver| {
-        let name = format!("{} on the map", window.app.state.plan().nodes()[0].name);
+        let name = format!("{} on the map", window.app.state().plan().nodes()[0].name);
         // In a crowd, only the marker under the pointer has a name.
-        let (area, size) = window.app.state.view.unwrap();
+        let (area, size) = window.app.state().map_view.unwrap();
         let northing = |lat| ridgehop::geo::Projection::WebMercator.northing(lat);
         let down = (northing(area.north) - northing(position.lat)) / (northing(area.north) - northing(area.south));
         let across = (position.lon - area.west) / (area.east - area.west);
@@ -170,25 +180,33 @@ fn editing(bench: &mut Evaluator) {
     bench.time_edit("Drag all", drag);
     bench.time_edit("Change a number of all", |window| window.fill("Antenna height", "17"));
     bench.time_edit("Change a flag of all", |window| window.click("On mains power"));
-    bench.time_edit("Change a choice of all", |window| {
-        ["Antenna", "Sector"].into_iter().for_each(|name| window.click(name))
-    });
+    bench.time_edit("Change a choice of all", |window| window.click_each(&["Antenna", "Sector"]));
     bench.time_edit("Duplicate all", |window| window.send(Command::Duplicate));
     bench.window.send(Command::SelectAll);
     bench.time_edit("Delete all", |window| window.send(Command::Delete));
     bench.time_edit("Change the plan's radio", |window| window.fill("Spreading factor", "9"));
     bench.time("Redo and undo", |window| {
-        [Command::Redo, Command::Undo].into_iter().for_each(|command| window.send(command))
+        window.send(Command::Redo);
+        window.send(Command::Undo);
     });
     let delay = |id| (id, NodeKey::TxDelay, Value::Number(1.1));
-    let proposal =
-        Proposal::Settings(bench.window.app.state.plan().nodes().iter().map(|node| delay(node.id)).collect());
+    bench.window.wait_until(has_links);
+    let state = bench.window.app.state();
+    let delays = state.plan().nodes().iter().map(|node| delay(node.id)).collect();
+    let network = Network::update(
+        state.results.links.as_ref().map(|links| &*links.network),
+        state.plan(),
+        &state.terrain,
+        &Progress::default(),
+    )
+    .unwrap();
+    let proposal = Proposal::new(&network, proposal::Edit::Settings(delays)).unwrap();
     bench.time("Pin a baseline", |window| window.send(Command::PinBaseline));
     bench.time_edit("Accept a proposal for every node", |window| window.send(Command::Apply(proposal)));
 }
 
-fn asking(bench: &mut Evaluator, folder: &Path) {
-    let plan = bench.window.app.state.plan();
+fn asking(bench: &mut Benchmark, folder: &Path) {
+    let plan = bench.window.app.state().plan();
     for command in listed(|command| matches!(command, Command::Ask(_))) {
         let topic = command.label();
         bench.time(&format!("Ask: {topic}"), |window| {
@@ -200,14 +218,12 @@ fn asking(bench: &mut Evaluator, folder: &Path) {
             window.send(Command::Select(plan.nodes()[..chosen].iter().map(|node| node.id).collect()));
             window.send(command);
             match topic {
-                "Play a trial" => return window.wait_until(|app| app.state.playback.is_some()),
+                "Play a trial" => return window.wait_until(|app| app.state().playback.is_some()),
                 "Tune settings" => {
                     window.fill("Search for", "1");
-                    window.send(Command::StartTuning);
+                    window.command("Start tuning");
                 }
-                "Preset change" => {
-                    ["Change to", ridgehop::radio::PRESETS[1].label].into_iter().for_each(|name| window.click(name))
-                }
+                "Preset change" => window.click_each(&["Change to", ridgehop::radio::PRESETS[1].label]),
                 "My repeater" => window.fill("Position", &position_of(window, 0).to_string()),
                 "Cover an area" => {
                     let places = plan.positions().take(12).map(|place| format!("{},{}\n", place.lat, place.lon));
@@ -222,16 +238,16 @@ fn asking(bench: &mut Evaluator, folder: &Path) {
             }
             window.wait_until(|app| has_answer(app) || !app.is_busy());
         });
-        for command in [Command::StopTuning, Command::ZoomToFit] {
+        for command in [Command::StopStudy(registry::topic::<TuneStudy>()), Command::ZoomToFit] {
             bench.window.send(command);
         }
     }
-    bench.window.app.state.baseline = None;
+    bench.window.send(LayerCommand::UnpinBaseline);
 }
 
-fn playing(bench: &mut Evaluator, folder: &Path) {
+fn playing(bench: &mut Benchmark, folder: &Path) {
     bench.window.command("Play a trial");
-    bench.window.wait_until(|app| app.state.playback.is_some());
+    bench.window.wait_until(|app| app.state().playback.is_some());
     let play = |window: &mut Driver| {
         window.send(Command::Play);
         for _ in 0..20 {
@@ -255,14 +271,14 @@ fn playing(bench: &mut Evaluator, folder: &Path) {
     bench.window.command("Workspace: Plan");
 }
 
-fn filing(bench: &mut Evaluator, folder: &Path, plan: &Path) {
+fn filing(bench: &mut Benchmark, folder: &Path, plan: &Path) {
     bench.time("Export the nodes", |window| {
         window.send(Command::ExportMesh);
         window.click("Export…");
         write(window, &folder.join("nodes.csv"));
     });
     bench.time("Edit, and keep it for recovery", |window| {
-        window.app.state.edit("Rename the plan", |plan| plan.name = "Edited".into());
+        window.send(Edit::new("Rename the plan", |plan| plan.name = "Edited".into()));
         window.wait_until(|_| folder.join("recovery").read_dir().is_ok_and(|mut kept| kept.next().is_some()));
     });
     bench.time("Save", |window| {
@@ -283,9 +299,9 @@ fn filing(bench: &mut Evaluator, folder: &Path, plan: &Path) {
     });
     bench.time("Save again, and open", |window| {
         window.send(Command::Save);
-        window.wait_until(|app| !app.state.document.has_unsaved_changes());
+        window.wait_until(|app| !app.state().document.has_unsaved_changes());
         window.send(Command::OpenFile(plan.to_owned()));
-        window.wait_until(|app| app.state.document.path.as_deref() == Some(plan) && has_figures(app));
+        window.wait_until(|app| app.state().document.path.as_deref() == Some(plan) && has_figures(app));
     });
     bench.time("Write a report", |window| {
         window.send(Command::Report);
@@ -293,20 +309,26 @@ fn filing(bench: &mut Evaluator, folder: &Path, plan: &Path) {
     });
 }
 
-fn measure(workload: &plans::Workload, limits: Duration) -> Vec<(String, String)> {
+fn measure(workload: &plans::Workload, max_wait: Duration) -> Vec<(String, String)> {
     let home = tempfile::tempdir().unwrap();
     let folder = home.path();
     let terrain = workload.terrain.iter().cloned().collect();
     let home = Some(Home::in_folder(folder));
     let file = Some(workload.plan.clone());
     let launch = Launch { home, file, terrain, offline: true, seed: 1, ..Launch::default() };
-    let mut bench = Evaluator { window: Driver::open(launch, limits), rows: Vec::new() };
+    let mut bench = Benchmark { window: Driver::open(launch, max_wait), rows: Vec::new() };
     bench.time("The first frame", |window| window.frames(1));
-    bench.time("The first answers", |window| (0..3).for_each(|_| window.wait_until(has_figures)));
+    bench.time("The first answers", |window| {
+        for _ in 0..3 {
+            window.wait_until(has_figures);
+        }
+    });
     looking(&mut bench);
     layers(&mut bench, folder);
     editing(&mut bench);
-    bench.window.app.state.layers.layer = None;
+    let mut layers = bench.window.app.state().layers.clone();
+    layers.layer = None;
+    bench.window.send(LayerCommand::Set(layers));
     asking(&mut bench, folder);
     playing(&mut bench, folder);
     filing(&mut bench, folder, &workload.plan);
@@ -315,9 +337,9 @@ fn measure(workload: &plans::Workload, limits: Duration) -> Vec<(String, String)
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let limits = Duration::from_millis(std::env::var("PATIENCE_MS").map_or(150, |text| text.parse().unwrap()));
+    let max_wait = Duration::from_millis(std::env::var("PATIENCE_MS").map_or(150, |text| text.parse().unwrap()));
     let workloads: Vec<_> = plans::all().into_iter().filter(|workload| workload.name.contains(&wanted)).collect();
-    let columns: Vec<_> = workloads.iter().map(|workload| measure(workload, limits)).collect();
+    let columns: Vec<_> = workloads.iter().map(|workload| measure(workload, max_wait)).collect();
     let names: Vec<_> = workloads.iter().map(|workload| workload.name).collect();
     println!("| Worst frame, ms | {} |\n|---|{}", names.join(" | "), "--:|".repeat(names.len()));
     for (row, (action, _)) in columns[0].iter().enumerate() {
@@ -326,6 +348,6 @@ fn main() {
     }
     println!(
         "\n† The answer had not come after {} s, so the frames that show it are not counted.",
-        40.0 * limits.as_secs_f64()
+        40.0 * max_wait.as_secs_f64()
     );
 }

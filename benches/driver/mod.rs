@@ -8,22 +8,23 @@ use egui::{Context, Event, FullOutput, Key, Modifiers, PointerButton, Pos2, RawI
 use ridgehop::preferences::Launch;
 use ridgehop::ui::{App, Command, Dialogs};
 
+/// The window, and the worst frame that it has drawn since that was last reset.
 pub struct Driver {
     context: Context,
     pub app: App,
     started: Instant,
     /// How long workers are waited for, unless an action needs their answer.
-    limits: Duration,
+    max_wait: Duration,
     pub worst_ms: f64,
     /// Whether a wait has ended without its answer.
     pub gave_up: bool,
 }
 
 impl Driver {
-    pub fn open(launch: Launch, limits: Duration) -> Self {
+    pub fn open(launch: Launch, max_wait: Duration) -> Self {
         let context = Context::default();
         let app = App::new(&context, launch, Dialogs::Typed).unwrap();
-        Self { app, context, started: Instant::now(), limits, worst_ms: 0.0, gave_up: false }
+        Self { app, context, started: Instant::now(), max_wait, worst_ms: 0.0, gave_up: false }
     }
 
     fn draw(&mut self, events: Vec<Event>) -> FullOutput {
@@ -46,7 +47,9 @@ impl Driver {
     }
 
     pub fn frames(&mut self, count: usize) {
-        (0..count).for_each(|_| self.frame(Vec::new()));
+        for _ in 0..count {
+            self.frame(Vec::new());
+        }
     }
 
     fn wait(&mut self, limit: Duration, is_done: impl Fn(&App) -> bool) -> bool {
@@ -62,11 +65,11 @@ impl Driver {
 
     /// Goes on while the first answers come in.
     pub fn linger(&mut self) {
-        self.wait(self.limits, |app| !app.is_busy());
+        self.wait(self.max_wait, |app| !app.is_busy());
     }
 
     pub fn wait_until(&mut self, is_done: impl Fn(&App) -> bool) {
-        self.gave_up |= !self.wait(40 * self.limits, is_done);
+        self.gave_up |= !self.wait(40 * self.max_wait, is_done);
     }
 
     /// The last control with this name. The frame that lists the names is not timed, as only screen readers ask for it.
@@ -103,6 +106,12 @@ impl Driver {
         self.click_at(point);
     }
 
+    pub fn click_each(&mut self, names: &[&str]) {
+        for name in names {
+            self.click(name);
+        }
+    }
+
     pub fn drag(&mut self, from: Pos2, to: Pos2) {
         self.button(from, true);
         for step in 1..=20_u8 {
@@ -134,8 +143,8 @@ impl Driver {
         self.fill("File path", path.to_str().unwrap());
     }
 
-    pub fn send(&mut self, command: Command) {
-        self.app.state.send(command);
+    pub fn send(&mut self, command: impl Into<Command>) {
+        self.app.send(command);
         self.frames(3);
     }
 

@@ -163,12 +163,17 @@ impl App {
         let view = View::new(self.controller.state(), &queue);
         Panel::top("menu").show(ui, |ui| panels::menu(ui, view));
         Panel::bottom("status").show(ui, |ui| panels::status(ui, view, &self.status));
-        Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| match view.studies.page() {
-            Some(page) => panels::workspace(ui, view, page),
-            None => panels::inspector(ui, view),
+        Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| {
+            match view.studies.page() {
+                Some(page) => panels::workspace(ui, view, page),
+                None => panels::inspector(ui, view),
+            }
         });
         if !(panels::is_narrow(ui) || view.shows_diagram()) {
-            Panel::left("outline").default_size(220.0).size_range(190.0..=400.0).show(ui, |ui| panels::outline(ui, view));
+            Panel::left("outline")
+                .default_size(220.0)
+                .size_range(190.0..=400.0)
+                .show(ui, |ui| panels::outline(ui, view));
         }
         self.dock.show(ui, view, &mut self.path_cursor);
         let centre = ui.available_rect_before_wrap();
@@ -183,7 +188,8 @@ impl App {
     }
 
     fn take_window_events(&mut self) {
-        let dropped: Vec<_> = self.context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+        let dropped: Vec<_> =
+            self.context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
         if !dropped.is_empty() {
             self.controller.take_dropped_files(dropped);
         }

@@ -31,7 +31,11 @@ impl<'a> View<'a> {
     }
 
     /// Sends an [`Edit`] that may be refused.
-    pub fn try_edit<E: Display>(&self, label: &str, change: impl Fn(&mut Plan) -> Result<(), E> + Send + Sync + 'static) {
+    pub fn try_edit<E: Display>(
+        &self,
+        label: &str,
+        change: impl Fn(&mut Plan) -> Result<(), E> + Send + Sync + 'static,
+    ) {
         self.send(Edit::checked(label, change));
     }
 

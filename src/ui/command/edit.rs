@@ -26,7 +26,10 @@ impl Edit {
     }
 
     /// An edit that may be refused. The plan then stays as it was, and the cause is shown.
-    pub fn checked<E: fmt::Display>(label: &str, change: impl Fn(&mut Plan) -> Result<(), E> + Send + Sync + 'static) -> Self {
+    pub fn checked<E: fmt::Display>(
+        label: &str,
+        change: impl Fn(&mut Plan) -> Result<(), E> + Send + Sync + 'static,
+    ) -> Self {
         let change = move |plan: &mut Plan| change(plan).map_err(|cause| Error::BadInput(cause.to_string()));
         Self { label: label.to_owned(), change: Arc::new(change) }
     }

@@ -1,18 +1,18 @@
 //! The commands that one part of the window sends.
 
 use super::{Command, Edit};
-use crate::study::interface::StudyChoices;
-use crate::study::proposal::Proposal;
-use crate::ui::model::site::SiteFile;
 use crate::geo::{Area, LatLon};
 use crate::import::Mapping;
 use crate::preferences::Preferences;
+use crate::study::interface::StudyChoices;
+use crate::study::proposal::Proposal;
 use crate::study::sheet::TrialChoice;
 use crate::ui::model::import::ImportChoices;
 use crate::ui::model::layers::Layers;
 use crate::ui::model::map::DockTab;
 use crate::ui::model::playback::Picked;
 use crate::ui::model::prompt::{MeshExport, Reply};
+use crate::ui::model::site::SiteFile;
 use crate::ui::model::transfers::Part;
 use crate::units::Time;
 
@@ -57,7 +57,11 @@ pub enum PlaybackCommand {
     SeekSeconds(f64),
     SetSpeed(f64),
     /// Scales the span on show round `anchor`, a share of its width, and moves it by `shift` widths.
-    MoveWindow { factor: f64, anchor: f64, shift: f64 },
+    MoveWindow {
+        factor: f64,
+        anchor: f64,
+        shift: f64,
+    },
     Pick(Time, Option<Picked>),
 }
 
@@ -92,7 +96,9 @@ pub enum SiteCommand {
     CoordinatesFocused,
     Judge(LatLon),
     /// Takes the tool that draws the area to serve, or a no-go area.
-    DrawArea { is_no_go: bool },
+    DrawArea {
+        is_no_go: bool,
+    },
     /// A loop that was drawn on the map.
     Enclose(Vec<LatLon>),
     Load(SiteFile),
@@ -105,7 +111,7 @@ impl SiteCommand {
         match self {
             Self::Begin => "Site my repeater",
             Self::CoordinatesFocused | Self::PickOption(_) => "",
-Self::Judge(_) => "Judge a repeater here",
+            Self::Judge(_) => "Judge a repeater here",
             Self::DrawArea { .. } | Self::Enclose(_) => "Draw area",
             Self::Load(SiteFile::Area) => "Load an area…",
             Self::Load(SiteFile::Places) => "Load places…",

@@ -9,20 +9,23 @@ use std::path::PathBuf;
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 pub use self::edit::Edit;
-pub use self::groups::{LayerCommand, MapCommand, NoticeCommand, PlaybackCommand, PromptCommand, SiteCommand, StudyCommand, TransfersCommand};
+pub use self::groups::{
+    LayerCommand, MapCommand, NoticeCommand, PlaybackCommand, PromptCommand, SiteCommand, StudyCommand,
+    TransfersCommand,
+};
 use super::examples::{EXAMPLES, Example, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
 use super::model::map::{DockTab, PathPoint, Tool};
 use super::model::studies::Page;
-use crate::study::interface::{Topic, Workspace};
-use crate::study::operator::tune::TuneStudy;
-use crate::study::registry;
 use crate::choice::Choice;
 use crate::export::{Format, TrialFile};
 use crate::geo::{Area, LatLon};
 use crate::meshcore::Role;
 use crate::plan::NodeId;
 use crate::study::coverage::Layer;
+use crate::study::interface::{Topic, Workspace};
+use crate::study::operator::tune::TuneStudy;
 use crate::study::proposal::{self, Proposal};
+use crate::study::registry;
 use crate::study::sheet::TrialChoice;
 use crate::units::Units;
 
@@ -77,9 +80,9 @@ pub enum Command {
     Resume,
     Enter(Workspace),
     Ask(Page),
-/// Starts a study that does not follow the plan by itself.
-StartStudy(Topic),
-StopStudy(Topic),
+    /// Starts a study that does not follow the plan by itself.
+    StartStudy(Topic),
+    StopStudy(Topic),
     /// Judges the last tuning's changes on the plan as it now stands.
     RecheckTuning,
     Apply(Proposal),
@@ -94,24 +97,24 @@ StopStudy(Topic),
     ShowPath(Vec<PathPoint>),
     Place(Role, LatLon),
 
-Edit(Edit),
-Layers(LayerCommand),
-Map(MapCommand),
-Notice(NoticeCommand),
-Playback(PlaybackCommand),
-Prompt(PromptCommand),
-Study(StudyCommand),
-Transfers(TransfersCommand),
+    Edit(Edit),
+    Layers(LayerCommand),
+    Map(MapCommand),
+    Notice(NoticeCommand),
+    Playback(PlaybackCommand),
+    Prompt(PromptCommand),
+    Study(StudyCommand),
+    Transfers(TransfersCommand),
 }
 
 /// When a command is carried out, among those of one frame.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
-/// What was typed, picked or dragged. It comes first, so that Save or a button sees a field that it has just ended.
-Input,
-/// The reply to a prompt, before another command can put a new prompt in its place.
-Reply,
-Action,
+    /// What was typed, picked or dragged. It comes first, so that Save or a button sees a field that it has just ended.
+    Input,
+    /// The reply to a prompt, before another command can put a new prompt in its place.
+    Reply,
+    Action,
 }
 
 impl Command {
@@ -147,7 +150,6 @@ impl Command {
             Self::ZoomToFit,
             Self::PinBaseline,
             Self::ShowStart,
-            
             Self::Site(SiteCommand::Begin),
             Self::Play,
             Self::StepBack,
@@ -158,7 +160,8 @@ impl Command {
         }
         plain
             .into_iter()
-            .chain(registry::topics().filter(|topic| !topic.study.is_live).map(Self::StartStudy)).chain(each(Self::Enter))
+            .chain(registry::topics().filter(|topic| !topic.study.is_live).map(Self::StartStudy))
+            .chain(each(Self::Enter))
             .chain(Page::all().map(Self::Ask))
             .chain(each(Self::UseTool))
             .chain(each(Self::ShowLayer))
@@ -170,17 +173,23 @@ impl Command {
     }
 
     pub fn phase(&self) -> Phase {
-match self {
-Self::Prompt(PromptCommand::Reply(_)) => Phase::Reply,
-Self::Edit(_) | Self::Layers(_) | Self::Map(_) | Self::Prompt(_) | Self::Study(_) | Self::Transfers(_) | Self::Playback(_) => Phase::Input,
-_ => Phase::Action,
-}
-}
+        match self {
+            Self::Prompt(PromptCommand::Reply(_)) => Phase::Reply,
+            Self::Edit(_)
+            | Self::Layers(_)
+            | Self::Map(_)
+            | Self::Prompt(_)
+            | Self::Study(_)
+            | Self::Transfers(_)
+            | Self::Playback(_) => Phase::Input,
+            _ => Phase::Action,
+        }
+    }
 
-/// Its label, with what the menu round it would have told.
+    /// Its label, with what the menu round it would have told.
     pub fn full_label(&self) -> String {
         let group = match self {
-Self::StartStudy(topic) if !topic.study.is::<TuneStudy>() => &format!("{}: ", topic.page().title),
+            Self::StartStudy(topic) if !topic.study.is::<TuneStudy>() => &format!("{}: ", topic.page().title),
             Self::Enter(_) => "Workspace: ",
             Self::UseTool(_) => "Tool: ",
             Self::ShowLayer(_) => "Layer: ",
@@ -238,17 +247,15 @@ Self::StartStudy(topic) if !topic.study.is::<TuneStudy>() => &format!("{}: ", to
 
     /// Whether it would lose unsaved changes.
     pub fn closes_the_plan(&self) -> bool {
-if let Self::Apply(proposal) = self { return matches!(proposal.edit(), proposal::Edit::Plan(_)); }
-        matches!(
-            self,
-            Self::New
-                | Self::Open
-                | Self::OpenFile(_)
-                | Self::OpenExample(_)
-                | Self::LoadMesh
-                | Self::Quit
-                
-        )
+        if let Self::Apply(proposal) = self {
+            return matches!(proposal.edit(), proposal::Edit::Plan(_));
+        }
+        matches!(self, Self::New | Self::Open | Self::OpenFile(_) | Self::OpenExample(_) | Self::LoadMesh | Self::Quit)
+    }
+
+    /// The label of the command that applies `proposal`.
+    pub fn label_for(proposal: &Proposal) -> &'static str {
+        if matches!(proposal.edit(), proposal::Edit::Plan(_)) { "Open as a plan" } else { "Apply to plan" }
     }
 
     pub fn label(&self) -> &'static str {
@@ -288,11 +295,10 @@ if let Self::Apply(proposal) = self { return matches!(proposal.edit(), proposal:
             Self::Enter(workspace) => workspace.label(),
             Self::Ask(page) => page.tab().title,
             Self::StartStudy(topic) if topic.study.is::<TuneStudy>() => "Start tuning",
-Self::StartStudy(_) => "Start",
+            Self::StartStudy(_) => "Start",
             Self::RecheckTuning => "Check against the edited plan",
             Self::StopStudy(_) => "Stop and keep the best",
-            Self::Apply(_) if self.closes_the_plan() => "Open as a plan",
-            Self::Apply(_) => "Apply to plan",
+            Self::Apply(proposal) => Self::label_for(proposal),
             Self::ExportTrial(file) => file.label(),
             Self::Report => "Write a report…",
             Self::BlurredReport => "Write a report with blurred locations…",
@@ -311,8 +317,15 @@ Self::StartStudy(_) => "Start",
             Self::Reveal(_) | Self::ShowArea(_) | Self::ShowPath(_) => "Show",
             Self::Place(Role::Companion, _) => "Place a companion here",
             Self::Place(..) => "Place a repeater here",
-// The panel that sends one of these names its own control.
-Self::Edit(_) | Self::Layers(_) | Self::Map(_) | Self::Notice(_) | Self::Playback(_) | Self::Prompt(_) | Self::Study(_) | Self::Transfers(_) => "",
+            // The panel that sends one of these names its own control.
+            Self::Edit(_)
+            | Self::Layers(_)
+            | Self::Map(_)
+            | Self::Notice(_)
+            | Self::Playback(_)
+            | Self::Prompt(_)
+            | Self::Study(_)
+            | Self::Transfers(_) => "",
         }
     }
 }

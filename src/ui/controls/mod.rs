@@ -8,8 +8,8 @@ use super::command::{Command, LayerCommand, StudyCommand};
 use super::kit::widgets::setting;
 use super::model::layers::Layers;
 use super::view::View;
-use crate::study::interface::{Study, StudyChoices};
 use crate::plan::{Key, Node, NodeId, Plan, Section};
+use crate::study::interface::{Study, StudyChoices};
 
 /// A button for `command`, greyed out if it cannot be done.
 pub fn command_button(ui: &mut Ui, view: View<'_>, command: impl Into<Command>) -> Response {
@@ -79,14 +79,20 @@ pub fn section<S: Section<Key: Send + Sync> + 'static>(
 
 /// Sends an edit that makes `change` to each of `nodes`.
 pub fn edit_nodes(view: View<'_>, label: &str, nodes: &[&Node], change: impl Fn(&mut Node) + Send + Sync + 'static) {
-let ids: Vec<NodeId> = nodes.iter().map(|node| node.id).collect();
-view.edit(label, move |plan| { for &id in &ids { plan.change_node(id, &change); } });
+    let ids: Vec<NodeId> = nodes.iter().map(|node| node.id).collect();
+    view.edit(label, move |plan| {
+        for &id in &ids {
+            plan.change_node(id, &change);
+        }
+    });
 }
 
 /// Lets `controls` change a copy of the choices for the study `S`, and sends the copy if they did.
 pub fn edit_choices<S: Study>(view: View<'_>, controls: impl FnOnce(&mut S::Choices)) {
-let before = view.studies.choices_of::<S>();
-let mut choices = before.clone();
-controls(&mut choices);
-if choices != before { view.send(StudyCommand::SetChoices(StudyChoices::new::<S>(choices))); }
+    let before = view.studies.choices_of::<S>();
+    let mut choices = before.clone();
+    controls(&mut choices);
+    if choices != before {
+        view.send(StudyCommand::SetChoices(StudyChoices::new::<S>(choices)));
+    }
 }

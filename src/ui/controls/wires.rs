@@ -4,14 +4,15 @@ use egui::{CollapsingHeader, RichText, Ui};
 
 use crate::meshcore::Role;
 use crate::plan::{Cable, Key, Node, Overrides, Plan, Section};
-use crate::ui::view::{View};
-use crate::ui::kit::widgets::{hint, form, pick, text_field, setting};
-use crate::ui::controls::{section};
+use crate::ui::controls::section;
+use crate::ui::kit::widgets::{form, hint, pick, setting, text_field};
+use crate::ui::view::View;
 
 const MAX_BRIDGES: usize = 8;
 
 /// An edit that is refused, with the cause, if it would leave the bridges or the service at odds.
-pub fn edit_wired(view: View<'_>, label: &str, change: impl Fn(&mut Plan) + Send + Sync + 'static) { view.try_edit(label, move |plan| {
+pub fn edit_wired(view: View<'_>, label: &str, change: impl Fn(&mut Plan) + Send + Sync + 'static) {
+    view.try_edit(label, move |plan| {
         change(plan);
         plan.validate_wired().map_err(|problem| problem.cause)
     });
@@ -97,7 +98,7 @@ pub fn bridges(ui: &mut Ui, view: View<'_>, nodes: &[&Node]) {
             .clicked()
     {
         let [from, to] = [first.id, second.id];
-view.try_edit("Add a bridge", move |plan| plan.add_bridge(from, to));
+        view.try_edit("Add a bridge", move |plan| plan.add_bridge(from, to));
     }
     let shown = plan.bridges.iter().enumerate().filter(|(_, bridge)| bridge.ends().into_iter().any(is_selected));
     for (index, given) in shown.take(MAX_BRIDGES) {
@@ -111,9 +112,13 @@ view.try_edit("Add a bridge", move |plan| plan.add_bridge(from, to));
             cable(ui, &plan, &[], &mut bridge.wire, [&format!("Wire to {to}"), &format!("Wire to {from}")]);
             if ui.button("Remove the bridge").clicked() {
                 let ends = given.ends();
-view.edit("Remove a bridge", move |plan| plan.bridges.retain(|other| other.ends() != ends));
+                view.edit("Remove a bridge", move |plan| plan.bridges.retain(|other| other.ends() != ends));
             } else if bridge != *given {
-                edit_wired(view, "Change a bridge", move |plan| { if let Some(old) = plan.bridges.iter_mut().find(|old| old.ends() == bridge.ends()) { *old = bridge.clone(); } });
+                edit_wired(view, "Change a bridge", move |plan| {
+                    if let Some(old) = plan.bridges.iter_mut().find(|old| old.ends() == bridge.ends()) {
+                        *old = bridge.clone();
+                    }
+                });
             }
         });
     }

@@ -6,14 +6,14 @@ use egui::{Align2, Button, FontId, Rect, Shape, Stroke, Ui, pos2, vec2};
 
 use crate::choice::Choice;
 use crate::plan::{Plan, Wire};
+use crate::sim::service::Flow;
 use crate::study::trials::transfers::members_of;
 use crate::study::wording::figures::{bit_rate, or_dash, rate, seconds};
-use crate::sim::service::Flow;
 use crate::text::count_of;
-use crate::ui::view::{View};
-use crate::ui::command::{TransfersCommand};
-use crate::ui::kit::{theme};
-use crate::ui::model::transfers::{Part, MAX_LISTED_MEMBERS};
+use crate::ui::command::TransfersCommand;
+use crate::ui::kit::theme;
+use crate::ui::model::transfers::{MAX_LISTED_MEMBERS, Part};
+use crate::ui::view::View;
 
 const BOX_WIDTH: f32 = 196.0;
 const LINE_HEIGHT: f32 = 15.0;
@@ -95,15 +95,20 @@ fn server_cards(plan: &Plan, view: View<'_>) -> Vec<Card> {
         let wire =
             server.node.is_none().then(|| (wire_label(count.into(), &plan.wires_of(&[&server.wire])), has_losses));
         cards.push(Card { part: Part::Servers(index, None), lines, is_on_mesh: wire.is_none(), wire });
-        let first = view.transfers.first_member.filter(|_| matches!(view.transfers.picked, Part::Servers(picked, _) if picked == index));
-        cards.extend(first.iter().flat_map(|&first| first..(first + MAX_LISTED_MEMBERS).min(count + 1)).map(|number| {
-            let state = tally(Some(number))
-                .map(|tally| if tally.is_removed { "removed".into() } else { format!("{} open", tally.open) });
-            Card::bare(
-                Part::Servers(index, Some(number)),
-                vec![format!("{} {number}: {}", server.name, state.unwrap_or_default())],
-            )
-        }));
+        let first = view
+            .transfers
+            .first_member
+            .filter(|_| matches!(view.transfers.picked, Part::Servers(picked, _) if picked == index));
+        cards.extend(first.iter().flat_map(|&first| first..(first + MAX_LISTED_MEMBERS).min(count + 1)).map(
+            |number| {
+                let state = tally(Some(number))
+                    .map(|tally| if tally.is_removed { "removed".into() } else { format!("{} open", tally.open) });
+                Card::bare(
+                    Part::Servers(index, Some(number)),
+                    vec![format!("{} {number}: {}", server.name, state.unwrap_or_default())],
+                )
+            },
+        ));
     }
     cards
 }
@@ -196,7 +201,8 @@ pub fn show(ui: &mut Ui, plan: &Plan, view: View<'_>) {
                     painter.text(spot + vec2(0.0, 16.0), align, "loses packets", font, theme::MARGINAL_LINK);
                 }
             } else if card.is_on_mesh {
-                over_air([near, bend]); over_air([bend, far]);
+                over_air([near, bend]);
+                over_air([bend, far]);
             }
         }
     }

@@ -5,9 +5,9 @@ use egui_plot::{AxisHints, Bar, BarChart, Corner, GridMark, Legend, Line, Plot};
 
 use crate::choice::Choice;
 use crate::study::trials::run::RunReport;
-use crate::ui::view::{View};
-use crate::ui::kit::{theme};
-use crate::ui::kit::widgets::{hint, dimmed};
+use crate::ui::kit::theme;
+use crate::ui::kit::widgets::{dimmed, hint};
+use crate::ui::view::View;
 
 const MAX_CAUSES: usize = 6;
 
@@ -33,7 +33,8 @@ pub fn fixed_plot<'a>(across: &str, up: &str) -> Plot<'a> {
 
 pub fn show(ui: &mut Ui, view: View<'_>) {
     let Some((report, is_current)) = view.report().filter(|(report, _)| report.receptions.mean > 0.0) else {
-        hint(ui, "The causes of loss and the latency show here once frames are being received."); return;
+        hint(ui, "The causes of loss and the latency show here once frames are being received.");
+        return;
     };
     dimmed(ui, is_current, |ui| {
         ui.columns_const(|[left, right]| {
@@ -46,7 +47,8 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
 fn losses(ui: &mut Ui, report: &RunReport) {
     let causes: Vec<_> = report.loss_causes().into_iter().take(MAX_CAUSES).collect();
     if causes.is_empty() {
-        hint(ui, "No frame was lost or refused."); return;
+        hint(ui, "No frame was lost or refused.");
+        return;
     }
     // The largest at the top.
     let bars = causes.iter().zip(0..).map(|(&(cause, share), rank)| {

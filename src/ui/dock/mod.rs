@@ -13,11 +13,12 @@ use egui::{Panel, Ui};
 use self::profile::ProfileTab;
 use self::sheet::SheetTabs;
 use self::table::NodeTable;
-use super::view::{DockTab, State};
+
 use crate::choice::Choice;
-use crate::ui::view::{View};
-use crate::ui::command::{MapCommand};
-use crate::ui::model::studies::{Page};
+use crate::ui::command::MapCommand;
+use crate::ui::model::map::DockTab;
+use crate::ui::model::studies::Page;
+use crate::ui::view::View;
 
 /// What the tabs under the map keep between frames.
 #[derive(Default)]
@@ -44,7 +45,8 @@ fn tabs(ui: &mut Ui, view: View<'_>) {
 }
 
 impl Dock {
-    pub fn show(&mut self, ui: &mut Ui, view: View<'_>, path_cursor: &mut Option<f64>) { if view.studies.is_open() {
+    pub fn show(&mut self, ui: &mut Ui, view: View<'_>, path_cursor: &mut Option<f64>) {
+        if view.studies.is_open() {
             let dock =
                 Panel::bottom("answer dock").resizable(true).default_size((0.33 * ui.available_height()).min(280.0));
             dock.size_range(90.0..=(ui.available_height() * 0.7).max(90.0)).show(ui, |ui| {
@@ -58,7 +60,10 @@ impl Dock {
             });
             return;
         }
-        let Some(tab) = view.dock else { Panel::bottom("folded dock").show(ui, |ui| tabs(ui, view)); return; };
+        let Some(tab) = view.dock else {
+            Panel::bottom("folded dock").show(ui, |ui| tabs(ui, view));
+            return;
+        };
         // The profile needs more height than the rest, so it keeps a size of its own.
         let (id, height) = if tab == DockTab::Profile { ("profile dock", 290.0) } else { ("dock", 190.0) };
         Panel::bottom(id)

@@ -11,12 +11,12 @@ use crate::plan::Plan;
 use crate::propagation::{ClearancePoint, Clutter};
 use crate::study::operator::path::{PathReport, Site, path};
 use crate::terrain::{Cover, Terrain};
+use crate::ui::kit::theme;
+use crate::ui::kit::units::DisplayUnits;
+use crate::ui::kit::widgets::{hint, number_field, pick_choice};
+use crate::ui::model::map::PathPoint;
+use crate::ui::view::View;
 use crate::units::Metres;
-use crate::ui::view::{View};
-use crate::ui::kit::{theme};
-use crate::ui::kit::units::{DisplayUnits};
-use crate::ui::kit::widgets::{hint, pick_choice, number_field};
-use crate::ui::model::map::{PathPoint};
 
 /// The legs, and what they were worked out from. Each takes well under a millisecond.
 struct Chain {
@@ -67,7 +67,9 @@ impl ProfileTab {
         );
         self.leg = self.leg.min(legs.len().saturating_sub(1));
         match legs.get(self.leg) {
-            None => { hint(ui, "Click a link on the map, or take the Path tool and click two or more points."); },
+            None => {
+                hint(ui, "Click a link on the map, or take the Path tool and click two or more points.");
+            }
             Some(leg) => {
                 Panel::right("budget").resizable(false).exact_size(300.0).show(ui, |ui| self.details(ui, leg));
                 self.summary(ui, view, &sites, &legs);
@@ -84,8 +86,7 @@ impl ProfileTab {
                 let length = units.distance(Metres::from_km(leg.distance_km), 1);
                 ui.selectable_value(&mut self.leg, index, (format!("{} to {},", leg.from, leg.to), length));
             }
-            if let Some(point) = sites.iter().find(|site| site.node.is_none() && view.handheld != Some(site.position))
-            {
+            if let Some(point) = sites.iter().find(|site| site.node.is_none() && view.handheld != Some(site.position)) {
                 let label = ui.label("Masts at points");
                 self.point_height =
                     number_field(ui, &label, point.settings.height_m.0, [0.5, 300.0], false, "m").or(self.point_height);
@@ -108,7 +109,8 @@ impl ProfileTab {
             ui.selectable_value(&mut self.shows_masts, true, "Mast height");
         });
         let (Some(forward), Some(back), Some(masts)) = (leg.forward, leg.back, &leg.masts) else {
-            hint(ui, "Unknown without terrain."); return;
+            hint(ui, "Unknown without terrain.");
+            return;
         };
         if self.shows_masts {
             let (unit, factor) = DisplayUnits::of(ui.ctx()).shown("m");

@@ -5,13 +5,13 @@ use egui_extras::{Column, TableBuilder};
 use egui_plot::{Corner, GridMark, Legend, Line, LineStyle, Points, VLine};
 
 use super::charts::fixed_plot;
+use crate::study::operator::why::WhyStudy;
 use crate::study::sheet::{Chart, Table};
 use crate::study::stats::Estimate;
-use crate::ui::view::{View};
-use crate::ui::command::{Command};
-use crate::ui::kit::{theme};
-use crate::ui::kit::widgets::{hint, dimmed};
-use crate::study::operator::why::{WhyStudy};
+use crate::ui::command::Command;
+use crate::ui::kit::theme;
+use crate::ui::kit::widgets::{dimmed, hint};
+use crate::ui::view::View;
 
 const LINE_HEIGHT: f32 = 17.0;
 
@@ -25,13 +25,15 @@ pub struct SheetTabs {
 impl SheetTabs {
     pub fn show(&mut self, ui: &mut Ui, view: View<'_>) {
         let Some((sheet, is_current)) = view.sheet() else {
-            hint(ui, "The answer's charts and tables show here."); return;
+            hint(ui, "The answer's charts and tables show here.");
+            return;
         };
         let tables = sheet.tables.iter().filter(|table| !table.rows.is_empty());
         let titles: Vec<_> =
             sheet.charts.iter().map(|chart| chart.title).chain(tables.map(|table| table.title)).collect();
         let Some(&shown) = titles.iter().find(|title| **title == self.picked).or(titles.first()) else {
-            hint(ui, "There is nothing to list."); return;
+            hint(ui, "There is nothing to list.");
+            return;
         };
         ui.horizontal_wrapped(|ui| {
             for title in titles {
@@ -124,7 +126,9 @@ fn table(ui: &mut Ui, view: View<'_>, table: &Table) {
     }
     let builder = builder.header(20.0, |mut row| {
         for (column, header) in table.headers.iter().enumerate() {
-            row.col(|ui| { ui.with_layout(layout(column), |ui| ui.strong(header)); });
+            row.col(|ui| {
+                ui.with_layout(layout(column), |ui| ui.strong(header));
+            });
         }
     });
     let heights = table
@@ -139,7 +143,9 @@ fn table(ui: &mut Ui, view: View<'_>, table: &Table) {
                 let is_command = table.holds_commands && column > 0;
                 let styled = if is_command { RichText::new(text).monospace() } else { RichText::new(text) };
                 let label = egui::Label::new(styled).wrap_mode(egui::TextWrapMode::Extend);
-                let (_, cell) = line.col(|ui| { ui.with_layout(layout(column), |ui| ui.add(label)); });
+                let (_, cell) = line.col(|ui| {
+                    ui.with_layout(layout(column), |ui| ui.add(label));
+                });
                 if is_command && cell.clone().on_hover_text("Click to copy").clicked() {
                     cell.ctx.copy_text(text.clone());
                     view.inform(format!("Copied the lines for {}.", row.cells[0]));

@@ -6,9 +6,9 @@ use egui::{Align, Button, Layout, RichText, Sense, Ui};
 use egui_extras::{Column, TableBuilder};
 
 use crate::study::trials::run::{NodeReport, RunReport};
-use crate::ui::view::{View};
-use crate::ui::kit::widgets::{hint, dimmed};
-use crate::ui::controls::{row_click};
+use crate::ui::controls::row_click;
+use crate::ui::kit::widgets::{dimmed, hint};
+use crate::ui::view::View;
 
 /// A header, what it means, and the figure.
 type Figure = (&'static str, &'static str, fn(&NodeReport) -> Option<f64>);
@@ -57,7 +57,11 @@ impl NodeTable {
 
     fn header(&mut self, ui: &mut Ui, column: Option<usize>, title: &str, help: &str) {
         let is_sorted = self.sorted_by == column;
-        let arrow = match (is_sorted, self.is_descending) { (false, _) => "", (true, false) => " ⏶", (true, true) => " ⏷" };
+        let arrow = match (is_sorted, self.is_descending) {
+            (false, _) => "",
+            (true, false) => " ⏶",
+            (true, true) => " ⏷",
+        };
         if ui
             .add(Button::new(RichText::new(format!("{title}{arrow}")).strong()).frame(false))
             .on_hover_text(help)
@@ -73,10 +77,8 @@ impl NodeTable {
 
     pub fn show(&mut self, ui: &mut Ui, view: View<'_>) {
         let Some((report, is_current)) = view.report().filter(|(report, _)| !report.nodes.is_empty()) else {
-            hint(
-                ui,
-                "Each node's airtime, collisions and relays show here once there is something to simulate.",
-            ); return;
+            hint(ui, "Each node's airtime, collisions and relays show here once there is something to simulate.");
+            return;
         };
         let known = self.order.take().filter(|(sorted, _)| Arc::ptr_eq(sorted, &report));
         let order = known.map_or_else(|| self.sorted(&report), |(_, order)| order);
@@ -95,14 +97,18 @@ impl NodeTable {
             let table = table.header(20.0, |mut row| {
                 row.col(|ui| self.header(ui, None, "Node", "Click a header to sort by it."));
                 for (index, (title, help, _)) in FIGURES.iter().enumerate() {
-                    row.col(|ui| { ui.with_layout(numbers, |ui| self.header(ui, Some(index), title, help)); });
+                    row.col(|ui| {
+                        ui.with_layout(numbers, |ui| self.header(ui, Some(index), title, help));
+                    });
                 }
             });
             table.body(|body| {
                 body.rows(18.0, order.len(), |mut row| {
                     let node = &report.nodes[order[row.index()]];
                     row.set_selected(view.selection.contains(&node.id));
-                    row.col(|ui| { ui.label(&node.name); });
+                    row.col(|ui| {
+                        ui.label(&node.name);
+                    });
                     for (.., figure) in FIGURES {
                         row.col(|ui| {
                             ui.with_layout(numbers, |ui| {

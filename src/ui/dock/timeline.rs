@@ -1,7 +1,5 @@
 //! A lane for each node: waiting, deferred, sending, receiving and lost, against time.
 
-
-
 use egui::{
     Align2, Color32, FontId, Mesh, Rangef, Rect, Response, Role, ScrollArea, Sense, Stroke, Ui, WidgetInfo, pos2, vec2,
 };
@@ -9,13 +7,13 @@ use egui::{
 use crate::choice::Choice;
 use crate::plan::NodeId;
 use crate::study::trials::trace::Activity;
-use crate::units::Time;
-use crate::ui::view::{View};
 use crate::ui::command::{Command, PlaybackCommand};
-use crate::ui::kit::{theme};
-use crate::ui::kit::units::{round_numbers_beside};
-use crate::ui::controls::{row_click};
+use crate::ui::controls::row_click;
+use crate::ui::kit::theme;
+use crate::ui::kit::units::round_numbers_beside;
 use crate::ui::model::playback::{Picked, Playback};
+use crate::ui::view::View;
+use crate::units::Time;
 
 const LANE_HEIGHT: f32 = 20.0;
 const NAMES_WIDTH: f32 = 140.0;
@@ -145,7 +143,9 @@ fn paint(ui: &Ui, playback: &Playback, axis: Axis, rect: Rect, nodes: &[u32]) {
         |index: usize| if log.receptions[index].outcome.is_loss() { Activity::Lost } else { Activity::Receiving };
     for frame in playback.message.into_iter().flat_map(|message| log.frames_of(message)) {
         let mut add = |node, span, activity| {
-            if let Some(top) = top_of(node) { mesh.add_colored_rect(axis.bar(span, top, activity), look(activity).0); }
+            if let Some(top) = top_of(node) {
+                mesh.add_colored_rect(axis.bar(span, top, activity), look(activity).0);
+            }
         };
         for index in frame.receptions.clone() {
             add(log.receptions[index].reception.listener, [frame.air.start, frame.air.end], activity_of(index))
@@ -174,30 +174,36 @@ fn paint(ui: &Ui, playback: &Playback, axis: Axis, rect: Rect, nodes: &[u32]) {
     painter.vline(axis.x(playback.cursor), rect.y_range(), Stroke::new(1.5, theme::SELECTED));
 }
 
-fn react(ui: &Ui, view: View<'_>, playback: &Playback, axis: Axis, response: &Response, nodes: &[u32]) -> Option<Command> {
+fn react(
+    ui: &Ui,
+    view: View<'_>,
+    playback: &Playback,
+    axis: Axis,
+    response: &Response,
+    nodes: &[u32],
+) -> Option<Command> {
     let pointer = response.hover_pos().or(response.interact_pointer_pos())?;
     let (zoom, sideways) = ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta.x));
     if zoom != 1.0 || sideways != 0.0 || response.dragged() {
         let moved = response.drag_delta().x + sideways;
-view.send(PlaybackCommand::MoveWindow { factor: (1.0 / zoom).into(), anchor: axis.share(pointer.x), shift: (-moved / axis.across.span()).into() });
-}
-let row = (pointer.y - response.rect.top()) / LANE_HEIGHT;
+        view.send(PlaybackCommand::MoveWindow {
+            factor: (1.0 / zoom).into(),
+            anchor: axis.share(pointer.x),
+            shift: (-moved / axis.across.span()).into(),
+        });
+    }
+    let row = (pointer.y - response.rect.top()) / LANE_HEIGHT;
     let node = *nodes.get(row as usize).filter(|_| response.clicked())?;
     if pointer.x >= axis.across.min {
         let time = axis.time(pointer.x);
-let picked = hit(playback, node, time, row.fract(), axis.points(2.0));
-view.send(PlaybackCommand::Pick(time, picked));
-}
-row_click(ui, response, playback.trial.id_of(node)?)
+        let picked = hit(playback, node, time, row.fract(), axis.points(2.0));
+        view.send(PlaybackCommand::Pick(time, picked));
+    }
+    row_click(ui, response, playback.trial.id_of(node)?)
 }
 
 /// `wanted` is a node whose lane is to be brought into view.
-pub fn show(
-    ui: &mut Ui,
-    view: View<'_>, playback: &Playback,
-    
-    wanted: Option<NodeId>,
-) -> Option<Command> {
+pub fn show(ui: &mut Ui, view: View<'_>, playback: &Playback, wanted: Option<NodeId>) -> Option<Command> {
     let whole = ui.available_rect_before_wrap();
     let axis = Axis {
         across: Rangef::new(whole.left() + NAMES_WIDTH.min(whole.width() / 3.0), whole.right() - 12.0),

@@ -11,12 +11,12 @@ use super::timeline;
 use crate::choice::Choice;
 use crate::plan::NodeId;
 use crate::study::trials::trace::{Activity, Lane, Trial};
-use crate::units::Time;
-use crate::ui::view::{View};
 use crate::ui::command::{Command, PlaybackCommand};
+use crate::ui::kit::widgets::{dimmed, hint};
 use crate::ui::kit::{icons, theme};
-use crate::ui::kit::widgets::{hint, dimmed};
-use crate::ui::model::playback::{Playback};
+use crate::ui::model::playback::Playback;
+use crate::ui::view::View;
+use crate::units::Time;
 
 const SPEEDS: [f64; 7] = [0.1, 0.25, 0.5, 1.0, 3.0, 10.0, 60.0];
 const MAX_PLOTTED_NODES: usize = 4;
@@ -41,11 +41,17 @@ fn controls(ui: &mut Ui, view: View<'_>, playback: &Playback) {
         (if playback.is_playing { icons::PAUSE } else { icons::PLAY }, Command::Play),
         (icons::FORWARD, Command::StepForward),
     ];
-    for (icon, command) in buttons { if icons::button(ui, icon, command.label()).clicked() { view.send(command); } }
+    for (icon, command) in buttons {
+        if icons::button(ui, icon, command.label()).clicked() {
+            view.send(command);
+        }
+    }
     let speed =
         ComboBox::from_id_salt("speed").width(52.0).selected_text(format!("{}×", playback.speed)).show_ui(ui, |ui| {
             for speed in SPEEDS {
-                if ui.selectable_label(playback.speed == speed, format!("{speed}×")).clicked() { view.send(PlaybackCommand::SetSpeed(speed)); }
+                if ui.selectable_label(playback.speed == speed, format!("{speed}×")).clicked() {
+                    view.send(PlaybackCommand::SetSpeed(speed));
+                }
             }
         });
     ui.ctx().accesskit_node_builder(speed.response.id, |node| node.set_label("Speed"));
@@ -68,7 +74,6 @@ fn controls(ui: &mut Ui, view: View<'_>, playback: &Playback) {
             view.send(PlaybackCommand::MoveWindow { factor, anchor: at_cursor, shift: 0.0 });
         }
     }
-    
 }
 
 fn key(ui: &mut Ui) {
@@ -107,7 +112,8 @@ impl TrialDock {
     pub fn show(&mut self, ui: &mut Ui, view: View<'_>) {
         let is_current = view.playback.as_ref().is_some_and(|playback| view.is_current(&playback.trial.network));
         let Some(playback) = &view.playback else {
-            hint(ui, "The trial shows here once it has been played."); return;
+            hint(ui, "The trial shows here once it has been played.");
+            return;
         };
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
@@ -116,11 +122,15 @@ impl TrialDock {
             controls(ui, view, playback);
             if !self.shows_plots {
                 key(ui);
-            } });
+            }
+        });
         let is_changed = std::mem::replace(&mut self.selection, view.selection.clone()) != view.selection;
         let wanted = view.selection.first().copied().filter(|_| is_changed && !self.made_selection);
         let clicked = dimmed(ui, is_current, |ui| match self.shows_plots {
-            true => { self.plots(ui, view, playback); None }
+            true => {
+                self.plots(ui, view, playback);
+                None
+            }
             false => timeline::show(ui, view, playback, wanted),
         });
         self.made_selection = clicked.is_some();
@@ -139,8 +149,10 @@ impl TrialDock {
             (Arc::clone(&trial), nodes)
         }));
         let selected = self.selection.iter().filter_map(|&id| Some(trial.network.index_of(id)? as u32));
-        let nodes: Vec<u32> =
-            selected.chain(busiest.iter().copied().filter(|_| self.selection.is_empty())).take(MAX_PLOTTED_NODES).collect();
+        let nodes: Vec<u32> = selected
+            .chain(busiest.iter().copied().filter(|_| self.selection.is_empty()))
+            .take(MAX_PLOTTED_NODES)
+            .collect();
         let curves: [(&str, f64, Curve); 3] = [
             ("Channel use, %", 100.0, |lane, [from, until]| {
                 let middles = (0..).map(|bin| from + Time((until - from).0 / BINS as u64 * (2 * bin + 1) / 2));
@@ -174,8 +186,8 @@ impl TrialDock {
                 });
                 if let Some(pointer) = drawn.inner {
                     let time = Time::from_seconds(pointer.x.clamp(from, until) - trial.clock(Time::ZERO));
-// Rounding must not take it out of the span on show, which would then move.
-view.send(PlaybackCommand::Seek(time.clamp(playback.window[0], playback.window[1])));
+                    // Rounding must not take it out of the span on show, which would then move.
+                    view.send(PlaybackCommand::Seek(time.clamp(playback.window[0], playback.window[1])));
                 }
             }
         });

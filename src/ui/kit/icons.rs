@@ -28,7 +28,7 @@ pub fn install(context: &Context) {
     let family = InsertFontFamily { family: FontFamily::Proportional, priority: FontPriority::Lowest };
     context.add_font(FontInsert::new(
         "phosphor",
-        FontData::from_static(include_bytes!("../../assets/Phosphor.ttf")),
+        FontData::from_static(include_bytes!("../../../assets/Phosphor.ttf")),
         vec![family],
     ));
 }

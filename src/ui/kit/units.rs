@@ -15,7 +15,7 @@ impl DisplayUnits {
     }
 
     /// The units that were installed for this frame.
-pub fn of(context: &Context) -> Self {
+    pub fn of(context: &Context) -> Self {
         context.data(|data| data.get_temp(Id::unique("display units"))).unwrap_or(Self(Units::Metric))
     }
 

@@ -2,7 +2,10 @@
 
 use std::hash::Hash;
 
-use egui::{Align2, Area, Checkbox, ComboBox, DragValue, Grid, Label, Rect, Response, RichText, ScrollArea, TextEdit, Ui, UiBuilder, Vec2};
+use egui::{
+    Align2, Area, Checkbox, ComboBox, DragValue, Grid, Label, Rect, Response, RichText, ScrollArea, TextEdit, Ui,
+    UiBuilder, Vec2,
+};
 
 use super::theme;
 use super::units::DisplayUnits;
@@ -61,7 +64,6 @@ pub fn floating(ui: &Ui, id: &str, within: Rect, corner: Align2, offset: Vec2, c
         .order(egui::Order::Middle);
     area.show(ui.ctx(), |ui| theme::card(ui).show(ui, contents));
 }
-
 
 fn bad_input(cause: impl ToString) -> Error {
     Error::BadInput(cause.to_string())
@@ -209,7 +211,7 @@ pub fn number(ui: &mut Ui, [label, help]: [&str; 2], value: &mut f64, range: [f6
     let typed = number_field(ui, &label, *value, range, true, unit);
     ui.end_row();
     *value = typed.unwrap_or(*value);
-typed.is_some()
+    typed.is_some()
 }
 
 /// A row for a whole number that can be left open.
@@ -223,7 +225,13 @@ pub fn optional_number(ui: &mut Ui, label: &str, value: Option<f64>, default: f6
 }
 
 /// The field in the menu bar, which a shortcut gives the keyboard to.
-pub fn search_field_id() -> egui::Id { egui::Id::unique("search") }
+pub fn search_field_id() -> egui::Id {
+    egui::Id::unique("search")
+}
 
 /// One button for each option.
-pub fn radio_buttons<C: Choice + PartialEq>(ui: &mut Ui, chosen: &mut C) { for &option in C::ALL { ui.radio_value(chosen, option, option.label()); } }
+pub fn radio_buttons<C: Choice + PartialEq>(ui: &mut Ui, chosen: &mut C) {
+    for &option in C::ALL {
+        ui.radio_value(chosen, option, option.label());
+    }
+}

@@ -19,8 +19,8 @@ use crate::http::{FetchError, Keep};
 use crate::preferences::BaseMap;
 use crate::render::base_tile;
 use crate::terrain::Terrain;
-use crate::ui::state::{State};
-use crate::ui::kit::{theme};
+use crate::ui::kit::theme;
+use crate::ui::state::State;
 
 const OPENSTREETMAP: &str = "https://tile.openstreetmap.org/{z}/{x}/{y}.png";
 /// Few, out of courtesy to a server that runs on donations.

@@ -5,8 +5,7 @@ use walkers::{MapMemory, lat_lon};
 
 use super::legend;
 use crate::geo::{Area, LatLon, Projection, TileId};
-use crate::ui::model::map::{Pose};
-
+use crate::ui::model::map::Pose;
 
 const ZOOMS: [f64; 2] = [2.0, 19.0];
 const MAX_FIT_ZOOM: f64 = 15.0;
@@ -17,8 +16,6 @@ const LEFT: f32 = 30.0;
 const RIGHT: f32 = 80.0;
 /// The map widget's own, which suits a pinch.
 const ZOOM_SPEED: f64 = 2.0;
-
-
 
 /// The map's centre and zoom, and the area that it was last fitted to.
 #[derive(Default)]

@@ -10,14 +10,14 @@ use super::markers::{Marker, RADIUS};
 use crate::geo::{LatLon, Outline};
 use crate::meshcore::Role;
 use crate::plan::NodeId;
-use crate::ui::view::{View};
+use crate::study::operator::site::SiteTab;
+use crate::study::operator::why::WhyStudy;
 use crate::ui::command::{Command, MapCommand, SiteCommand};
-use crate::ui::kit::{theme};
 use crate::ui::controls::{command_button, menu_item};
-use crate::ui::model::map::{Tool, PathPoint};
-use crate::ui::model::studies::{Page};
-use crate::study::operator::why::{WhyStudy};
-use crate::study::operator::site::{SiteTab};
+use crate::ui::kit::theme;
+use crate::ui::model::map::{PathPoint, Tool};
+use crate::ui::model::studies::Page;
+use crate::ui::view::View;
 
 /// With more in view, only the marker under the pointer is a widget.
 const MAX_MARKER_WIDGETS: usize = 300;
@@ -27,7 +27,9 @@ const MAX_STACKED_NAMES: usize = 20;
 pub enum Gesture {
     None,
     /// Where the pointer took hold and where it is, the node it holds, and where each moving node was.
-Move { from: LatLon, to: LatLon,
+    Move {
+        from: LatLon,
+        to: LatLon,
         held: NodeId,
         nodes: Arc<[(NodeId, LatLon)]>,
     },
@@ -78,18 +80,21 @@ impl Gesture {
                 &response.on_hover_cursor(CursorIcon::Grab).on_hover_text(name),
             );
         }
-        if matches!(self, Self::Move { .. }) && !ui.input(|input| input.pointer.primary_down()) { *self = Self::None; } }
+        if matches!(self, Self::Move { .. }) && !ui.input(|input| input.pointer.primary_down()) {
+            *self = Self::None;
+        }
+    }
 
-/// The plan follows a drag only at the end of the frame. This puts the markers under the pointer at once.
-pub(super) fn move_markers(&self, scene: &mut Scene<'_>, view: View<'_>) {
-let Self::Move { from, to, nodes, .. } = self else { return };
-let plan = view.plan();
-for &(id, start) in nodes.iter().filter(|(id, _)| view.position_at_cursor(*id).is_none()) {
-if let Some(marker) = plan.index_of(id).and_then(|index| scene.markers[index].as_mut()) {
-marker.point = scene.viewport.screen(moved(start, *from, *to));
-}
-}
-}
+    /// The plan follows a drag only at the end of the frame. This puts the markers under the pointer at once.
+    pub(super) fn move_markers(&self, scene: &mut Scene<'_>, view: View<'_>) {
+        let Self::Move { from, to, nodes, .. } = self else { return };
+        let plan = view.plan();
+        for &(id, start) in nodes.iter().filter(|(id, _)| view.position_at_cursor(*id).is_none()) {
+            if let Some(marker) = plan.index_of(id).and_then(|index| scene.markers[index].as_mut()) {
+                marker.point = scene.viewport.screen(moved(start, *from, *to));
+            }
+        }
+    }
 
     fn handle_marker(&mut self, ui: &Ui, scene: &Scene<'_>, view: View<'_>, marker: &Marker, response: &Response) {
         let plan = view.plan();
@@ -115,13 +120,15 @@ marker.point = scene.viewport.screen(moved(start, *from, *to));
         {
             let nodes = moving.iter().filter_map(|&id| Some((id, plan.node(id)?.position?))).collect();
             let from = scene.viewport.ground(origin);
-*self = Self::Move { from, to: from, held: marker.id, nodes };
+            *self = Self::Move { from, to: from, held: marker.id, nodes };
         }
         if response.drag_started() || response.secondary_clicked() {
             view.send(Command::Select(moving));
         }
-        if let Some(pointer) = response.interact_pointer_pos() { self.drag_nodes(view, scene.viewport.ground(pointer)); }
-response.context_menu(|ui| {
+        if let Some(pointer) = response.interact_pointer_pos() {
+            self.drag_nodes(view, scene.viewport.ground(pointer));
+        }
+        response.context_menu(|ui| {
             for node in
                 stack().filter(|_| stack().count() > 1).take(MAX_STACKED_NAMES).filter_map(|other| plan.node(other.id))
             {
@@ -134,17 +141,21 @@ response.context_menu(|ui| {
     }
 
     fn drag_nodes(&mut self, view: View<'_>, pointer: LatLon) {
-let Self::Move { from, to, nodes, .. } = self else { return };
-if *to == pointer { return; }
-*to = pointer;
-let from = *from;
-let nodes = Arc::clone(nodes);
-view.edit("Move", move |plan| {
-for &(id, start) in nodes.iter() { plan.change_node(id, |node| node.position = Some(moved(start, from, pointer))); }
-});
-}
+        let Self::Move { from, to, nodes, .. } = self else { return };
+        if *to == pointer {
+            return;
+        }
+        *to = pointer;
+        let from = *from;
+        let nodes = Arc::clone(nodes);
+        view.edit("Move", move |plan| {
+            for &(id, start) in nodes.iter() {
+                plan.change_node(id, |node| node.position = Some(moved(start, from, pointer)));
+            }
+        });
+    }
 
-/// Clicks and drags that no marker took.
+    /// Clicks and drags that no marker took.
     pub(super) fn handle_ground(
         &mut self,
         ui: &Ui,
@@ -195,7 +206,9 @@ for &(id, start) in nodes.iter() { plan.change_node(id, |node| node.position = S
 
     fn drag_loop(&mut self, scene: &Scene<'_>, view: View<'_>, pointer: LatLon) {
         let Self::Loop(line) = self else { return };
-        if line.last() != Some(&pointer) { line.push(pointer); }
+        if line.last() != Some(&pointer) {
+            line.push(pointer);
+        }
         let corners: Vec<Pos2> = line.iter().map(|&corner| scene.viewport.screen(corner)).collect();
         if scene.response.drag_stopped() {
             let outline = Outline::new(vec![vec![line.clone()]]);
@@ -237,7 +250,7 @@ for &(id, start) in nodes.iter() { plan.change_node(id, |node| node.position = S
 
 /// Where a node that was at `start` goes when the pointer moves between these two places.
 fn moved(start: LatLon, from: LatLon, to: LatLon) -> LatLon {
-LatLon { lat: start.lat + to.lat - from.lat, lon: start.lon + to.lon - from.lon }.tidied()
+    LatLon { lat: start.lat + to.lat - from.lat, lon: start.lon + to.lon - from.lon }.tidied()
 }
 
 fn click(view: View<'_>, position: LatLon, link: Option<[NodeId; 2]>, is_shifted: bool) {

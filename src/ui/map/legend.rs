@@ -9,11 +9,11 @@ use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::observed::Liveness;
 use crate::render::{Ramp, Rgb, Scale};
-use crate::ui::view::{View};
+use crate::ui::kit::widgets::floating;
 use crate::ui::kit::{theme, widgets};
-use crate::ui::kit::widgets::{floating};
-use crate::ui::model::layers::{ServerFilter};
-use crate::ui::workers::{LayerView};
+use crate::ui::model::layers::ServerFilter;
+use crate::ui::view::View;
+use crate::ui::workers::LayerView;
 
 pub const WIDTH: f32 = 186.0;
 /// After this many, the colours repeat.
@@ -56,7 +56,9 @@ fn contents(ui: &mut Ui, view: View<'_>, nodes: Option<&NodeScale>, pointer: Opt
             super::sites::key(ui, &report, pointer, view.preferences.units)
         }
         Some(Ok((layer, _))) => layer_key(ui, view, layer, pointer),
-        Some(Err(cause)) => { ui.label(format!("No layer: {cause}.")); },
+        Some(Err(cause)) => {
+            ui.label(format!("No layer: {cause}."));
+        }
         None => {}
     }
     match nodes.map(|scale| (&scale.title, &scale.key)) {
@@ -70,7 +72,9 @@ fn contents(ui: &mut Ui, view: View<'_>, nodes: Option<&NodeScale>, pointer: Opt
                 swatch(ui, name, *colour);
             }
         }
-        Some((_, ColourKey::AsTheLayer)) => { widgets::hint(ui, "Nodes have the same scale."); },
+        Some((_, ColourKey::AsTheLayer)) => {
+            widgets::hint(ui, "Nodes have the same scale.");
+        }
         None => {}
     }
     if let Some((sheet, _)) = view.open_sheet() {
@@ -90,7 +94,9 @@ fn layer_key(ui: &mut Ui, view: View<'_>, layer: &LayerView, pointer: Option<Lat
                 swatch(ui, name, colour);
             }
         }
-        Scale::Servers => { widgets::hint(ui, "Each area has its repeater's colour."); },
+        Scale::Servers => {
+            widgets::hint(ui, "Each area has its repeater's colour.");
+        }
     }
     if view.shows_own_lines() {
         return;

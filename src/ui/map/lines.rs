@@ -10,9 +10,9 @@ use crate::plan::NodeId;
 use crate::study::graph::neighbours::{LinkLine, two_way_chance};
 use crate::study::sheet::Tone;
 use crate::study::wording::figures::chance;
-use crate::ui::view::{View};
-use crate::ui::kit::{theme};
-use crate::ui::model::layers::{LinksShown};
+use crate::ui::kit::theme;
+use crate::ui::model::layers::LinksShown;
+use crate::ui::view::View;
 
 const DASH_PERIOD: f32 = 10.0;
 const PICKING_DISTANCE: f32 = 4.0;
@@ -92,9 +92,7 @@ pub fn nearest_on([from, to]: [Pos2; 2], point: Pos2) -> (f32, f32) {
 
 /// An answer's own lines, which stand in for the links. Says whether it has any.
 pub fn draw_answer(scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) -> bool {
-    let Some((sheet, is_current)) =
-        view.open_sheet().filter(|(sheet, _)| !sheet.lines.is_empty())
-    else {
+    let Some((sheet, is_current)) = view.open_sheet().filter(|(sheet, _)| !sheet.lines.is_empty()) else {
         return false;
     };
     let mut strips = Strips::new(dashes);

@@ -13,10 +13,10 @@ use crate::render::{Ramp, Rgb, category_colour, place_labels, server_colour};
 use crate::study::coverage::Layer;
 use crate::study::sheet::Sheet;
 use crate::study::trials::run::NodeReport;
-use crate::ui::view::{View};
-use crate::ui::kit::{theme};
-use crate::ui::kit::units::{round_numbers_beside};
-use crate::ui::model::layers::{NodeColour};
+use crate::ui::kit::theme;
+use crate::ui::kit::units::round_numbers_beside;
+use crate::ui::model::layers::NodeColour;
+use crate::ui::view::View;
 
 pub const RADIUS: f32 = 8.0;
 /// With more in view, markers shrink.
@@ -36,8 +36,7 @@ pub struct Marker {
 pub fn locate(viewport: Viewport<'_>, view: View<'_>) -> Vec<Option<Marker>> {
     let marker =
         |id, position| Marker { id, point: viewport.screen(position), is_selected: view.selection.contains(&id) };
-    view
-        .plan()
+    view.plan()
         .nodes()
         .iter()
         .map(|node| Some(marker(node.id, view.position_at_cursor(node.id).or(node.position)?)))
@@ -86,9 +85,8 @@ impl NodeScale {
         let title = format!("Nodes: {}", view.layers.node_colour.name());
         let shows_delivery = matches!(&view.results.layer, Some(Ok((layer, _)))
             if matches!(layer.map.layer, Layer::Delivery | Layer::DeliveryFrom) && !layer.map.is_difference);
-        let is_shared = shows_delivery
-            && view.layers.node_colour == NodeColour::Delivery
-            && super::sites::mapped(view).is_none();
+        let is_shared =
+            shows_delivery && view.layers.node_colour == NodeColour::Delivery && super::sites::mapped(view).is_none();
         Some(Self { title, key: if is_shared { ColourKey::AsTheLayer } else { ColourKey::Ramp(ramp) }, colour })
     }
 
@@ -168,12 +166,12 @@ pub fn draw(scene: &Scene<'_>, view: View<'_>, scale: Option<&NodeScale>) {
     let is_by_server = view.layers.layer == Some(Layer::BestServer);
     let radius = if is_crowded { 0.7 * RADIUS } else { RADIUS };
     let last_heard = plan.last_heard();
-    let is_off_terrain =
-        |id| {
-            view.results.links.as_ref().is_some_and(|links| {
-                links.network.index_of(id).is_some_and(|index| links.network.is_off_terrain(index))
-            })
-        };
+    let is_off_terrain = |id| {
+        view.results
+            .links
+            .as_ref()
+            .is_some_and(|links| links.network.index_of(id).is_some_and(|index| links.network.is_off_terrain(index)))
+    };
     let is_simplified = visible.len() > MAX_DETAILED_MARKERS;
     let mut plain = Mesh::default();
     for (marker, node) in &visible {
@@ -213,7 +211,8 @@ pub fn draw(scene: &Scene<'_>, view: View<'_>, scale: Option<&NodeScale>) {
     }
 
     painter.add(plain);
-    if let Some((sheet, _)) = view.open_sheet() && let Some(shown) = &sheet.shown_plan
+    if let Some((sheet, _)) = view.open_sheet()
+        && let Some(shown) = &sheet.shown_plan
     {
         for (node, position) in shown
             .nodes()

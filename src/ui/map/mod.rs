@@ -3,13 +3,13 @@
 mod base;
 mod camera;
 mod gestures;
-mod sites;
 mod legend;
 mod lines;
 mod markers;
 mod overlays;
 mod playback;
 mod probes;
+mod sites;
 mod tile_store;
 mod tracks;
 
@@ -21,11 +21,12 @@ use self::camera::Camera;
 use self::gestures::Gesture;
 use self::markers::{Marker, NodeScale};
 
-use super::view::{State, Tool};
 use crate::geo::{Area, LatLon};
-use crate::ui::view::{View};
-use crate::ui::command::{MapCommand};
-use crate::ui::model::map::{Pose};
+use crate::ui::command::MapCommand;
+use crate::ui::model::map::Pose;
+use crate::ui::model::map::Tool;
+use crate::ui::state::State;
+use crate::ui::view::View;
 
 /// The view counts as changed only once it has been still for this many seconds.
 const SETTLE_SECONDS: f64 = 0.12;
@@ -38,8 +39,8 @@ pub struct MapView {
     tiles: BaseTiles,
     dashes: TextureHandle,
     gesture: Gesture,
-/// That of the state, when the tiles' source was last chosen.
-generation: u32,
+    /// That of the state, when the tiles' source was last chosen.
+    generation: u32,
     /// The view in the last frame, and since when it has been so.
     moving: Option<(Area, f64)>,
 }
@@ -79,15 +80,26 @@ struct Scene<'a> {
 
 impl MapView {
     pub fn new(context: &Context, state: &State, pose: Option<Pose>) -> Self {
-let mut camera = Camera::default();
-let _ = camera.memory.set_zoom(DEFAULT_ZOOM);
-if let Some(pose) = pose { camera.set_pose(pose); }
-Self { camera, tiles: BaseTiles::new(context, state), dashes: lines::dash_texture(context), gesture: Gesture::None, generation: state.map_generation, moving: None }
-}
+        let mut camera = Camera::default();
+        let _ = camera.memory.set_zoom(DEFAULT_ZOOM);
+        if let Some(pose) = pose {
+            camera.set_pose(pose);
+        }
+        Self {
+            camera,
+            tiles: BaseTiles::new(context, state),
+            dashes: lines::dash_texture(context),
+            gesture: Gesture::None,
+            generation: state.map_generation,
+            moving: None,
+        }
+    }
 
-pub fn pose(&self) -> Option<Pose> { self.camera.pose() }
+    pub fn pose(&self) -> Option<Pose> {
+        self.camera.pose()
+    }
 
-pub fn is_busy(&self) -> bool {
+    pub fn is_busy(&self) -> bool {
         self.moving.is_some() || self.tiles.is_busy()
     }
 
@@ -96,9 +108,14 @@ pub fn is_busy(&self) -> bool {
     }
 
     pub fn show(&mut self, ui: &mut Ui, view: View<'_>, path_cursor: &mut Option<f64>) {
-if self.generation != view.map_generation { self.generation = view.map_generation; self.tiles.use_preferences(&view); }
-self.camera.follow(view.destination, ui.available_size());
-if view.destination.is_some() { view.send(MapCommand::Arrived); }
+        if self.generation != view.map_generation {
+            self.generation = view.map_generation;
+            self.tiles.use_preferences(&view);
+        }
+        self.camera.follow(view.destination, ui.available_size());
+        if view.destination.is_some() {
+            view.send(MapCommand::Arrived);
+        }
         let is_boxing = ui.input(|input| input.modifiers.shift)
             || matches!(self.gesture, Gesture::Box { .. })
             || matches!(view.tool, Tool::Region | Tool::Outline);
@@ -120,9 +137,11 @@ if view.destination.is_some() { view.send(MapCommand::Arrived); }
                 markers: markers::locate(viewport, view),
             };
             // A loop may start on a marker without moving it.
-if view.tool != Tool::Outline { self.gesture.handle_markers(ui, &scene, view); }
-self.gesture.move_markers(&mut scene, view);
-if !sites::draw_ground(&scene, view) {
+            if view.tool != Tool::Outline {
+                self.gesture.handle_markers(ui, &scene, view);
+            }
+            self.gesture.move_markers(&mut scene, view);
+            if !sites::draw_ground(&scene, view) {
                 draw_layer(&scene, view);
             }
             base::draw_places(&scene, &shown.borrow());
@@ -155,13 +174,16 @@ if !sites::draw_ground(&scene, view) {
         drawn.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Map"));
         overlays::toolbar(ui, rect, view, &mut self.camera.memory);
         overlays::footer(ui, rect, view, pointer, pixels_per_metre, &self.tiles.credits(&view));
-        
+
         self.note_view(ui, view, area, rect);
     }
 
     fn note_view(&mut self, ui: &Ui, view: View<'_>, area: Area, rect: Rect) {
         let now = ui.input(|input| input.time);
-        if view.map_view.is_some_and(|(settled, _)| settled == area) || area.north <= area.south || area.east <= area.west {
+        if view.map_view.is_some_and(|(settled, _)| settled == area)
+            || area.north <= area.south
+            || area.east <= area.west
+        {
             self.moving = None;
             return;
         }

@@ -5,14 +5,14 @@ use walkers::MapMemory;
 
 use crate::choice::Choice;
 use crate::geo::LatLon;
-use crate::ui::view::{View};
-use crate::ui::command::{Command};
-use crate::ui::kit::{icons, theme};
+use crate::study::operator::regions::RegionsStudy;
+use crate::study::operator::site::SiteTab;
+use crate::ui::command::Command;
 use crate::ui::kit::units::{DisplayUnits, round_numbers_beside};
-use crate::ui::kit::widgets::{floating};
-use crate::ui::model::map::{Tool};
-use crate::study::operator::regions::{RegionsStudy};
-use crate::study::operator::site::{SiteTab};
+use crate::ui::kit::widgets::floating;
+use crate::ui::kit::{icons, theme};
+use crate::ui::model::map::Tool;
+use crate::ui::view::View;
 
 fn advice(tool: Tool) -> &'static str {
     match tool {
@@ -62,8 +62,12 @@ pub fn toolbar(ui: &Ui, map: Rect, view: View<'_>, memory: &mut MapMemory) {
             }
             ui.separator();
             // At either end of the range there is nothing more to do.
-            if icons::button(ui, icons::PLUS, "Zoom in").clicked() { let _ = memory.zoom_in(); }
-            if icons::button(ui, icons::MINUS, "Zoom out").clicked() { let _ = memory.zoom_out(); }
+            if icons::button(ui, icons::PLUS, "Zoom in").clicked() {
+                let _ = memory.zoom_in();
+            }
+            if icons::button(ui, icons::MINUS, "Zoom out").clicked() {
+                let _ = memory.zoom_out();
+            }
             if icons::button(ui, icons::FIT, Command::ZoomToFit.label()).clicked() {
                 view.send(Command::ZoomToFit);
             }
@@ -133,4 +137,3 @@ pub fn footer(
         }
     }
 }
-

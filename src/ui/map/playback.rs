@@ -9,9 +9,9 @@ use super::lines::Strips;
 use super::markers::{self, RADIUS};
 use crate::meshcore::Role;
 use crate::sim::{Outcome, PacketKind};
-use crate::units::Time;
-use crate::ui::kit::{theme};
+use crate::ui::kit::theme;
 use crate::ui::model::playback::{Picked, Playback};
+use crate::units::Time;
 
 /// With no message followed, what happened this recently stays on the map.
 const RECENT_SPAN: Time = Time::from_millis(1500);
@@ -92,9 +92,11 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
         }
     }
     scene.painter.add(strips.into_shape());
-    let assumed_users = (trial.scenario.plan_nodes as u32..trial.timeline.len() as u32)
-        .filter_map(|user| point(scene, playback, user));
-    scene.painter.extend(assumed_users.flat_map(|at| markers::node(Role::Companion, None, at, 0.6 * RADIUS, theme::NO_VALUE)));
+    let assumed_users =
+        (trial.scenario.plan_nodes as u32..trial.timeline.len() as u32).filter_map(|user| point(scene, playback, user));
+    scene
+        .painter
+        .extend(assumed_users.flat_map(|at| markers::node(Role::Companion, None, at, 0.6 * RADIUS, theme::NO_VALUE)));
     for at in log.frames_during(now, now).filter_map(|frame| point(scene, playback, frame.air.sender)) {
         over.extend([13.0, 18.0].map(|radius| Shape::circle_stroke(at, radius, Stroke::new(2.0, theme::RAY))));
     }

@@ -8,18 +8,19 @@ use crate::geo::{LatLon, Ray};
 use crate::network::Verdict;
 use crate::plan::{NodeKey, Value};
 use crate::radio::Antenna;
+use crate::ui::command::MapCommand;
+use crate::ui::controls::edit_nodes;
+use crate::ui::kit::theme;
+use crate::ui::model::map::PathPoint;
+use crate::ui::view::View;
 use crate::units::Metres;
-use crate::ui::view::{View};
-use crate::ui::command::{MapCommand};
-use crate::ui::kit::{theme};
-use crate::ui::controls::{edit_nodes};
-use crate::ui::model::map::{PathPoint};
 
 const HANDLE_DISTANCE: f32 = 56.0;
 /// Sectors are drawn for at most this many selected nodes.
 const MAX_SECTORS: usize = 20;
 
-pub fn show(ui: &mut Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle, path_cursor: &mut Option<f64>) { path(ui, scene, view, path_cursor);
+pub fn show(ui: &mut Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle, path_cursor: &mut Option<f64>) {
+    path(ui, scene, view, path_cursor);
     handheld(ui, scene, view, dashes);
     sectors(ui, scene, view);
 }
@@ -63,9 +64,7 @@ fn path(ui: &Ui, scene: &Scene<'_>, view: View<'_>, path_cursor: &mut Option<f64
             *path_cursor = Some(start_km + f64::from(share) * length.km());
             ui.ctx().request_repaint_after_secs(0.05);
         }
-        if let Some(km) =
-            path_cursor.or(from_profile).filter(|km| (start_km..=start_km + length.km()).contains(km))
-        {
+        if let Some(km) = path_cursor.or(from_profile).filter(|km| (start_km..=start_km + length.km()).contains(km)) {
             scene.painter.circle(
                 scene.viewport.screen(ray.at(Metres::from_km(km - start_km))),
                 5.0,
@@ -92,7 +91,7 @@ fn path(ui: &Ui, scene: &Scene<'_>, view: View<'_>, path_cursor: &mut Option<f64
 
 fn handheld(ui: &Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) {
     let Some(position) = view.handheld else { return };
-let plan = view.plan();
+    let plan = view.plan();
     let here = scene.viewport.screen(position);
     let mut strips = Strips::new(dashes);
     for contact in view.results.handheld.iter().flat_map(|reach| &reach.report.nodes) {
@@ -138,7 +137,9 @@ fn sectors(ui: &Ui, scene: &Scene<'_>, view: View<'_>) {
         if let Some(point) = grip(ui, scene, &format!("Aim of {} ({})", node.name, node.id.0), towards(azimuth), "") {
             let aim = f64::from((point.x - centre.x).atan2(centre.y - point.y)).to_degrees().round().rem_euclid(360.0);
             edit_nodes(view, "Aim the antenna", &[node], move |node| {
-// Every bearing is within range.
-let _ = node.settings.set(NodeKey::Azimuth, Value::Number(aim));
-});
-} } }
+                // Every bearing is within range.
+                let _ = node.settings.set(NodeKey::Azimuth, Value::Number(aim));
+            });
+        }
+    }
+}

@@ -12,10 +12,10 @@ use crate::geo::{Area, LatLon, Outline};
 use crate::meshcore::Role;
 use crate::render::Ramp;
 use crate::study::operator::site::{Alternative, Heat, SiteChoices, SiteReport, SiteStudy, SiteTab, Target};
-use crate::units::Units;
-use crate::ui::view::{View};
 use crate::ui::command::{Command, SiteCommand};
-use crate::ui::kit::{theme};
+use crate::ui::kit::theme;
+use crate::ui::view::View;
+use crate::units::Units;
 
 const GAINED_OPACITY: f32 = 0.3;
 /// A hop shorter than this on the screen has no room for its margin.
@@ -103,7 +103,6 @@ fn label(scene: &Scene<'_>, at: Pos2, align: Align2, text: &str, colour: Color32
 }
 
 fn draw_choices(scene: &Scene<'_>, chosen: &SiteChoices, tab: SiteTab) {
-    
     for outline in &chosen.rules.no_go {
         draw_outline(scene, outline, theme::BAD, "No-go");
     }
@@ -117,7 +116,9 @@ fn draw_choices(scene: &Scene<'_>, chosen: &SiteChoices, tab: SiteTab) {
         ));
     }
     match (&chosen.target, tab) {
-        (Some(Target::Area(outline)), SiteTab::Cover | SiteTab::Best) => draw_outline(scene, outline, theme::ACCENT, ""),
+        (Some(Target::Area(outline)), SiteTab::Cover | SiteTab::Best) => {
+            draw_outline(scene, outline, theme::ACCENT, "")
+        }
         (Some(Target::Places(places)), SiteTab::Cover) => {
             let heaviest = places.iter().fold(f64::MIN_POSITIVE, |heaviest, place| heaviest.max(place.weight));
             for place in places.iter() {
@@ -153,9 +154,9 @@ fn draw_hops(scene: &Scene<'_>, option: &Alternative, colour: Color32, dashes: &
 /// The picked option is drawn in full. A click on a site of another picks that.
 pub fn show(ui: &Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) {
     let Some(tab) = view.site_tab() else { return };
-let choices = view.studies.choices_of::<SiteStudy>();
-draw_choices(scene, &choices, tab);
-if let Some((report, picked, is_current)) = view.site_report() {
+    let choices = view.studies.choices_of::<SiteStudy>();
+    draw_choices(scene, &choices, tab);
+    if let Some((report, picked, is_current)) = view.site_report() {
         let others = (0..report.options.len()).rev().filter(|&number| number != picked);
         for (number, option) in others.chain([picked]).filter_map(|number| Some((number, report.options.get(number)?)))
         {

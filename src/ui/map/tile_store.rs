@@ -9,7 +9,7 @@ use image::RgbaImage;
 use walkers::{Tile, TilePiece};
 
 use crate::geo::TileId;
-use crate::ui::workers::{catch_panics};
+use crate::ui::workers::catch_panics;
 
 const MAX_TILES: usize = 400;
 const RETRY_SECONDS: f64 = 120.0;
@@ -106,7 +106,11 @@ impl TileStore {
         self.now = now;
         for (tile, generation, image) in self.loaded.try_iter() {
             self.queue.lock().in_progress.remove(&tile);
-            match &image { Ok(_) => self.last_error = None, Err(Some(cause)) => self.last_error = Some(cause.clone()), Err(None) => {} }
+            match &image {
+                Ok(_) => self.last_error = None,
+                Err(Some(cause)) => self.last_error = Some(cause.clone()),
+                Err(None) => {}
+            }
             let texture = image.ok().map(|image| self.context.load_texture("tile", image, TextureOptions::LINEAR));
             self.entries.insert(tile, Entry { texture, generation, made_at: now, used_at: now });
         }
@@ -156,8 +160,10 @@ impl TileStore {
 
 /// Waits for a request; `None` once the store is gone.
 fn next_request(queue: &TileQueue) -> Option<(TileId, u32, TileSource)> {
-    let mut requests =
-        queue.has_work.wait_while(queue.lock(), |requests| requests.waiting.is_empty() && requests.source.is_some()).ok()?;
+    let mut requests = queue
+        .has_work
+        .wait_while(queue.lock(), |requests| requests.waiting.is_empty() && requests.source.is_some())
+        .ok()?;
     let source = requests.source.clone()?;
     let tile = requests.waiting.pop()?;
     requests.in_progress.insert(tile);

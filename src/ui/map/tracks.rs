@@ -3,8 +3,8 @@
 use egui::{Shape, Stroke};
 
 use super::Scene;
-use crate::ui::view::{View};
-use crate::ui::kit::{theme};
+use crate::ui::kit::theme;
+use crate::ui::view::View;
 
 /// Shared among all the tracks, whose points are thinned to fit.
 const MAX_POINTS: usize = 4000;

@@ -69,15 +69,17 @@ impl Document {
     }
 
     /// The plan as it was last opened or saved.
-pub fn saved_plan(&self) -> &Arc<Plan> { &self.saved }
+    pub fn saved_plan(&self) -> &Arc<Plan> {
+        &self.saved
+    }
 
-pub fn mark_saved(&mut self, plan: Arc<Plan>, path: PathBuf, file_digest: FileDigest) {
-self.saved = plan;
-self.path = Some(path);
-self.file_digest = Some(file_digest);
-}
+    pub fn mark_saved(&mut self, plan: Arc<Plan>, path: PathBuf, file_digest: FileDigest) {
+        self.saved = plan;
+        self.path = Some(path);
+        self.file_digest = Some(file_digest);
+    }
 
-/// One that has unsaved changes from the start.
+    /// One that has unsaved changes from the start.
     pub fn recovered(plan: Plan, path: Option<PathBuf>, file_digest: Option<FileDigest>) -> Self {
         Self { history: History::new(plan), path, saved: Arc::default(), file_digest }
     }
@@ -97,4 +99,3 @@ self.file_digest = Some(file_digest);
             .unwrap_or_else(|| "Untitled".into())
     }
 }
-

@@ -57,4 +57,3 @@ impl Default for Layers {
         }
     }
 }
-

@@ -40,7 +40,6 @@ pub enum PathPoint {
     Point(LatLon),
 }
 
-
 /// The area that the map should show for these positions.
 pub fn area_around(positions: impl IntoIterator<Item = LatLon>) -> Option<Area> {
     let area = Area::around(positions)?;

@@ -139,4 +139,3 @@ impl Playback {
         self.window = [from, from + width].map(Time::from_seconds);
     }
 }
-

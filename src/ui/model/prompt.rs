@@ -11,7 +11,6 @@ pub enum Reply {
     Cancel,
 }
 
-
 /// The options for exporting the nodes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MeshExport {
@@ -19,4 +18,3 @@ pub struct MeshExport {
     pub links_only: bool,
     pub blur_km: Option<f64>,
 }
-

@@ -17,7 +17,6 @@ use crate::files::{self, MIB};
 use crate::plan::Plan;
 use crate::preferences::Home;
 
-
 /// Its first line is a comment that gives the origin, so that the two are replaced in one step.
 const PLAN: &str = "plan.ron";
 const LOCK: &str = "lock";
@@ -41,16 +40,18 @@ impl Folder {
 
     fn new_in(root: &Path) -> Result<Self> {
         let create = || -> std::io::Result<Self> {
-fs::create_dir_all(root)?;
-let mut temporary = tempfile::tempdir_in(root)?;
-let folder = Self::lock(temporary.path().to_owned())?;
-temporary.disable_cleanup(true);
-Ok(folder)
-};
-create().map_err(|cause| Error::in_file(root, cause))
-}
+            fs::create_dir_all(root)?;
+            let mut temporary = tempfile::tempdir_in(root)?;
+            let folder = Self::lock(temporary.path().to_owned())?;
+            temporary.disable_cleanup(true);
+            Ok(folder)
+        };
+        create().map_err(|cause| Error::in_file(root, cause))
+    }
 
-pub fn plan_file(&self) -> PathBuf { self.path.join(PLAN) }
+    pub fn plan_file(&self) -> PathBuf {
+        self.path.join(PLAN)
+    }
 
     /// What cannot be removed is only offered once more.
     pub fn remove(self) {
@@ -113,4 +114,3 @@ pub fn write_backup(folders: &mut Vec<Folder>, root: &Path, plan: &Plan, (path, 
     folders.drain(1..).for_each(Folder::remove);
     Ok(())
 }
-

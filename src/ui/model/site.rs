@@ -36,7 +36,6 @@ impl SiteFile {
     }
 }
 
-
 pub fn site_page(tab: SiteTab) -> Page {
     Page::Study(Topic { tab: tab as usize, ..registry::topic::<SiteStudy>() })
 }

@@ -50,7 +50,14 @@ pub struct Transfers {
 
 impl Default for Transfers {
     fn default() -> Self {
-        Self { shows_map: false, picked: Part::Balancer, first_member: None, cursor_s: 0.0, is_playing: true, chosen_pace: None }
+        Self {
+            shows_map: false,
+            picked: Part::Balancer,
+            first_member: None,
+            cursor_s: 0.0,
+            is_playing: true,
+            chosen_pace: None,
+        }
     }
 }
 

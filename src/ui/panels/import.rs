@@ -9,11 +9,11 @@ use crate::meshcore::Role;
 use crate::observed::FRESH_HOURS;
 use crate::plan::Plan;
 use crate::text::count_of;
-use crate::ui::view::{View};
-use crate::ui::command::{PromptCommand};
-use crate::ui::kit::widgets::{heading, hint, pick, number_field};
-use crate::ui::model::import::{Extent, Preview, ImportChoices};
-use crate::ui::model::prompt::{Reply};
+use crate::ui::command::PromptCommand;
+use crate::ui::kit::widgets::{heading, hint, number_field, pick};
+use crate::ui::model::import::{Extent, ImportChoices, Preview};
+use crate::ui::model::prompt::Reply;
+use crate::ui::view::View;
 
 const MAX_REFUSALS: usize = 200;
 const FIRST_REFUSALS: usize = 5;
@@ -180,7 +180,7 @@ fn details(ui: &mut Ui, report: &ImportReport, mappings: &mut [Mapping], plan: &
 }
 
 pub fn preview(ui: &mut Ui, view: View<'_>, preview: &Preview, choices: &mut ImportChoices) -> Option<Reply> {
-let is_current = preview.is_current(&view.import_filter(), &view.plan());
+    let is_current = preview.is_current(&view.import_filter(), &view.plan());
     heading(ui, if preview.is_new { "Load as a new plan" } else { "Import into this plan" });
     let chosen = choose(ui, choices, !preview.import.survey.nodes.is_empty());
     ui.separator();
@@ -192,11 +192,15 @@ let is_current = preview.is_current(&view.import_filter(), &view.plan());
             ScrollArea::vertical()
                 .max_height((ui.ctx().content_rect().height() - 320.0).max(100.0))
                 .auto_shrink([false, true])
-                .show(ui, |ui| edit_copy(view, &preview.mappings, PromptCommand::SetMappings, |mappings| details(ui, report, mappings, plan)));
+                .show(ui, |ui| {
+                    edit_copy(view, &preview.mappings, PromptCommand::SetMappings, |mappings| {
+                        details(ui, report, mappings, plan)
+                    })
+                });
             if !report.refused.is_empty() {
                 action = "Import the other rows";
             }
-            can_import = is_current && report.studies.is_empty() && !report.found_nothing();
+            can_import = is_current && report.questions.is_empty() && !report.found_nothing();
         }
         Err(_) if preview.import.needs_asked_repeater() && preview.filter.asked.is_none() => {
             ui.label("A neighbors reply does not say which repeater gave it. Select that repeater first.");

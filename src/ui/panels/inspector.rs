@@ -5,11 +5,11 @@ use egui::{Align, Grid, Layout, RichText, ScrollArea, Ui};
 use super::{nodes, plan_settings, start};
 use crate::study::trials::run::RunReport;
 use crate::text::count_of;
-use crate::ui::view::{View};
 use crate::ui::command::{Command, MapCommand};
-use crate::ui::kit::widgets::{heading, hint, dimmed, steady, result_area};
-use crate::ui::model::map::{PathPoint};
-use crate::ui::model::results::{HandheldReach};
+use crate::ui::kit::widgets::{dimmed, heading, hint, result_area, steady};
+use crate::ui::model::map::PathPoint;
+use crate::ui::model::results::HandheldReach;
+use crate::ui::view::View;
 
 const MAX_CONTACTS: usize = 8;
 const VERDICT_HEIGHT: f32 = 210.0;
@@ -65,20 +65,25 @@ fn verdict(ui: &mut Ui, view: View<'_>) {
     let plan = view.plan();
     heading(ui, &view.document.title());
     result_area(ui, "plan verdict", VERDICT_HEIGHT, |ui| results(ui, view));
-if !plan.notes.is_empty() { hint(ui, &plan.notes); }
-ui.separator();
+    if !plan.notes.is_empty() {
+        hint(ui, &plan.notes);
+    }
+    ui.separator();
 }
 
 fn results(ui: &mut Ui, view: View<'_>) {
-match (view.report(), &view.results.run) {
+    match (view.report(), &view.results.run) {
         (Some((report, is_current)), _) => dimmed(ui, is_current, |ui| figures(ui, view, &report)),
         (None, Some((_, Err(cause)))) => {
             ui.colored_label(ui.visuals().error_fg_color, format!("It cannot be simulated: {cause}."));
         }
-        (None, _) => { hint(ui, "Simulating…"); },
+        (None, _) => {
+            hint(ui, "Simulating…");
+        }
     }
     if let Some((comparison, is_current)) = view.sheet() {
-        dimmed(ui, is_current, |ui| ui.strong(format!("Since the baseline: {}", comparison.headline.to_lowercase()))); }
+        dimmed(ui, is_current, |ui| ui.strong(format!("Since the baseline: {}", comparison.headline.to_lowercase())));
+    }
 }
 
 fn figures(ui: &mut Ui, view: View<'_>, report: &RunReport) {

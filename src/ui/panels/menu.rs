@@ -5,21 +5,23 @@ use egui::{Align, Layout, MenuBar, ThemePreference, Ui};
 use super::search;
 use crate::choice::Choice;
 use crate::export::Format;
-use crate::units::Units;
-use crate::ui::view::{View};
+use crate::study::interface::Workspace;
 use crate::ui::command::{Command, LayerCommand, MapCommand};
-use crate::ui::kit::{icons};
-use crate::ui::kit::widgets::{hint};
-use crate::ui::controls::{command_button, menu_item, edit_layers};
+use crate::ui::controls::{command_button, edit_layers, menu_item};
 use crate::ui::examples::{EXAMPLES, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
-use crate::ui::model::map::{Tool, DockTab};
-use crate::study::interface::{Workspace};
+use crate::ui::kit::icons;
+use crate::ui::kit::widgets::hint;
+use crate::ui::model::map::{DockTab, Tool};
+use crate::ui::view::View;
+use crate::units::Units;
 
 fn items(ui: &mut Ui, view: View<'_>, commands: impl IntoIterator<Item = Command>) {
     for command in commands {
         let lesson = if let Command::OpenExample(example) = command { Some(example.lesson) } else { None };
         let item = menu_item(ui, view, command.label(), command);
-        if let Some(lesson) = lesson { item.on_hover_text(lesson); }
+        if let Some(lesson) = lesson {
+            item.on_hover_text(lesson);
+        }
     }
 }
 
@@ -33,11 +35,7 @@ pub fn menu(ui: &mut Ui, view: View<'_>) {
                 (Command::Redo, history.redo_label().map(str::to_lowercase)),
             ];
             for (command, step) in steps {
-                menu_item(
-                    ui,
-                    view,
-                    format!("{} {}", command.label(), step.unwrap_or_default()).trim(),
-                    command);
+                menu_item(ui, view, format!("{} {}", command.label(), step.unwrap_or_default()).trim(), command);
             }
             ui.separator();
             items(ui, view, [Command::Duplicate, Command::Delete, Command::SelectAll, Command::Find]);
@@ -48,7 +46,10 @@ pub fn menu(ui: &mut Ui, view: View<'_>) {
             items(ui, view, [Command::Palette, Command::ZoomToFit, Command::ShowStart, Command::PinBaseline]);
             ui.separator();
             for tab in DockTab::ALL.iter().copied().map(Some).chain([None]) {
-if ui.radio(view.dock == tab, tab.map_or("No dock", DockTab::label)).clicked() { view.send(MapCommand::SetDock(tab)); } }
+                if ui.radio(view.dock == tab, tab.map_or("No dock", DockTab::label)).clicked() {
+                    view.send(MapCommand::SetDock(tab));
+                }
+            }
             ui.separator();
             ui.horizontal(|ui| {
                 for &units in Units::ALL {
@@ -142,9 +143,7 @@ fn file(ui: &mut Ui, view: View<'_>) {
     items(ui, view, [Command::Import, Command::LoadFromServer, Command::Paste, Command::LoadTracks]);
     ui.separator();
     items(ui, view, [Command::Report, Command::BlurredReport, Command::ExportMesh]);
-    ui.menu_button("Export the layer", |ui| {
-        items(ui, view, Format::ALL.iter().map(|&format| Command::Export(format)))
-    });
+    ui.menu_button("Export the layer", |ui| items(ui, view, Format::ALL.iter().map(|&format| Command::Export(format))));
     ui.separator();
     items(ui, view, [Command::Preferences, Command::Quit]);
 }
@@ -164,10 +163,11 @@ fn baseline(ui: &mut Ui, view: View<'_>) {
         if ui.button("Unpin").on_hover_text("Forget the baseline").clicked() {
             view.send(LayerCommand::UnpinBaseline);
         }
-        edit_layers(view, |layers| { ui.selectable_value(&mut layers.shows_change, true, "Change")
-            .on_hover_text("Map the difference from the baseline");
-        ui.selectable_value(&mut layers.shows_change, false, "Proposal")
-            .on_hover_text("Map the plan as it is now"); });
+        edit_layers(view, |layers| {
+            ui.selectable_value(&mut layers.shows_change, true, "Change")
+                .on_hover_text("Map the difference from the baseline");
+            ui.selectable_value(&mut layers.shows_change, false, "Proposal").on_hover_text("Map the plan as it is now");
+        });
     } else {
         command_button(ui, view, Command::PinBaseline)
             .on_hover_text("Remember the plan as it is, and map what your next edits change");

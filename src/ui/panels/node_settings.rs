@@ -5,9 +5,9 @@ use egui::{CollapsingHeader, Label, RichText, Sense, Ui};
 use crate::meshcore::Role;
 use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Protocol, Section, Value};
 use crate::study::proposal::changes::script;
-use crate::ui::view::{View};
-use crate::ui::kit::widgets::{hint, form, setting};
-use crate::ui::controls::{edit_nodes};
+use crate::ui::controls::edit_nodes;
+use crate::ui::kit::widgets::{form, hint, setting};
+use crate::ui::view::View;
 
 /// Mixed values are looked for among this many of the selected nodes.
 const MAX_COMPARED_NODES: usize = 500;
@@ -119,17 +119,21 @@ impl Target<'_> {
     }
 
     /// Sends an edit that makes `change` to the target's own settings.
-fn edit(&self, view: View<'_>, label: &str, change: impl Fn(&mut Overrides<NodeKey>) + Send + Sync + 'static) {
-match *self {
-Self::Nodes(nodes) => edit_nodes(view, label, nodes, move |node| change(&mut node.settings)),
-Self::Defaults(Role::Companion) => view.edit(label, move |plan| change(&mut plan.companion)),
-Self::Defaults(_) => view.edit(label, move |plan| change(&mut plan.repeater)),
-Self::Profile(name) => {
-let name = name.to_owned();
-view.edit(label, move |plan| { if let Some(profile) = plan.profiles.get_mut(&name) { change(profile); } });
-}
-}
-}
+    fn edit(&self, view: View<'_>, label: &str, change: impl Fn(&mut Overrides<NodeKey>) + Send + Sync + 'static) {
+        match *self {
+            Self::Nodes(nodes) => edit_nodes(view, label, nodes, move |node| change(&mut node.settings)),
+            Self::Defaults(Role::Companion) => view.edit(label, move |plan| change(&mut plan.companion)),
+            Self::Defaults(_) => view.edit(label, move |plan| change(&mut plan.repeater)),
+            Self::Profile(name) => {
+                let name = name.to_owned();
+                view.edit(label, move |plan| {
+                    if let Some(profile) = plan.profiles.get_mut(&name) {
+                        change(profile);
+                    }
+                });
+            }
+        }
+    }
 }
 
 pub fn show(ui: &mut Ui, view: View<'_>, target: &Target<'_>) {
@@ -208,17 +212,17 @@ fn row(ui: &mut Ui, view: View<'_>, target: &Target<'_>, samples: &[(Node, NodeS
         _ => None,
     };
     let enter = |value: Value| {
-target.edit(view, &label, move |settings| {
-// The editor has checked the value already.
-let _ = settings.set(key, value.clone());
-});
-};
-match setting(ui, spec, &value, effective) {
-Some(Ok(value)) => enter(value),
-Some(Err(cause)) => view.report_problem(cause),
-None => {}
-}
-let is_mixed = samples.iter().any(|(_, other)| other.get(key) != value);
+        target.edit(view, &label, move |settings| {
+            // The editor has checked the value already.
+            let _ = settings.set(key, value.clone());
+        });
+    };
+    match setting(ui, spec, &value, effective) {
+        Some(Ok(value)) => enter(value),
+        Some(Err(cause)) => view.report_problem(cause),
+        None => {}
+    }
+    let is_mixed = samples.iter().any(|(_, other)| other.get(key) != value);
     let (mark, meaning) = match plan.origin_of(first, key) {
         _ if is_mixed => ("mixed", "The selected nodes differ; the first one's value is shown."),
         origin if origin == target.level() => ("entered", "Entered here."),

@@ -10,16 +10,16 @@ use crate::meshcore::PublicKey;
 use crate::observed::Liveness;
 use crate::plan::{Key as _, MAX_NAME_BYTES, Node, NodeId, NodeKey, Origin};
 use crate::study::graph::neighbours::{link_verdict, neighbours, two_way_chance};
+use crate::study::operator::why::WhyStudy;
 use crate::study::wording::figures::chance;
 use crate::text::count_of;
-use crate::ui::view::{View};
-use crate::ui::command::{Command};
-use crate::ui::kit::units::{DisplayUnits};
-use crate::ui::kit::widgets::{heading, hint, dimmed, form, result_area, pick, pick_choice, text_field};
+use crate::ui::command::Command;
 use crate::ui::controls::{command_button, edit_nodes, wires};
-use crate::ui::model::map::{PathPoint};
-use crate::ui::model::studies::{Page};
-use crate::study::operator::why::{WhyStudy};
+use crate::ui::kit::units::DisplayUnits;
+use crate::ui::kit::widgets::{dimmed, form, heading, hint, pick, pick_choice, result_area, text_field};
+use crate::ui::model::map::PathPoint;
+use crate::ui::model::studies::Page;
+use crate::ui::view::View;
 
 const MAX_LINKS: usize = 60;
 const VERDICT_HEIGHT: f32 = 125.0;
@@ -33,7 +33,9 @@ pub fn selected(ui: &mut Ui, view: View<'_>) {
             result_area(ui, "node verdict", VERDICT_HEIGHT, |ui| verdict(ui, view, node.id));
             provenance(ui, view, node);
         }
-        _ => { ui.heading(count_of(nodes.len(), "node")); },
+        _ => {
+            ui.heading(count_of(nodes.len(), "node"));
+        }
     }
     ui.horizontal_wrapped(|ui| {
         if nodes.len() == 2 {
@@ -76,7 +78,9 @@ fn verdict(ui: &mut Ui, view: View<'_>, id: NodeId) {
     if let Some((report, is_current)) = view.report()
         && let Some(node) = report.node(id)
     {
-        dimmed(ui, is_current, |ui| { ui.label(node.verdict()); });
+        dimmed(ui, is_current, |ui| {
+            ui.label(node.verdict());
+        });
     }
 }
 
@@ -222,12 +226,7 @@ pub struct Neighbour<'a> {
     pub path: Vec<PathPoint>,
 }
 
-pub fn neighbour_table<'a>(
-    ui: &mut Ui,
-    view: View<'_>,
-    id: &str,
-    rows: impl ExactSizeIterator<Item = Neighbour<'a>>,
-) {
+pub fn neighbour_table<'a>(ui: &mut Ui, view: View<'_>, id: &str, rows: impl ExactSizeIterator<Item = Neighbour<'a>>) {
     if rows.len() == 0 {
         return;
     }

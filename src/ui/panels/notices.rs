@@ -2,10 +2,10 @@
 
 use egui::{Align2, Label, Rect, RichText, Ui, vec2};
 
-use crate::ui::view::{View};
-use crate::ui::command::{NoticeCommand};
-use crate::ui::kit::{icons};
-use crate::ui::kit::widgets::{floating};
+use crate::ui::command::NoticeCommand;
+use crate::ui::kit::icons;
+use crate::ui::kit::widgets::floating;
+use crate::ui::view::View;
 
 pub fn notices(ui: &Ui, view: View<'_>, within: Rect) {
     if view.notices.shown().next().is_none() {

@@ -6,11 +6,11 @@ use egui::{Button, CollapsingHeader, RichText, ScrollArea, Slider, Ui};
 
 use crate::choice::Choice;
 use crate::study::coverage::Layer;
-use crate::ui::view::{View};
-use crate::ui::command::{Command};
-use crate::ui::kit::widgets::{heading, hint, dimmed, form, pick, pick_choice};
-use crate::ui::controls::{row_click, edit_layers};
+use crate::ui::command::Command;
+use crate::ui::controls::{edit_layers, row_click};
+use crate::ui::kit::widgets::{dimmed, form, heading, hint, pick, pick_choice};
 use crate::ui::model::layers::{Layers, ServerFilter};
+use crate::ui::view::View;
 
 /// The part of the panel that the list of nodes takes.
 const LIST_SHARE: f32 = 0.3;
@@ -18,10 +18,10 @@ const MIN_LIST_HEIGHT: f32 = 130.0;
 
 pub fn outline(ui: &mut Ui, view: View<'_>) {
     // The height does not depend on the findings, so the list of nodes keeps its room and its place.
-let list_height = (LIST_SHARE * ui.available_height()).max(MIN_LIST_HEIGHT);
-let upper = ScrollArea::vertical().id_salt("layers and findings").auto_shrink(false);
-upper.max_height(ui.available_height() - list_height).show(ui, |ui| {
-heading(ui, "Map layer");
+    let list_height = (LIST_SHARE * ui.available_height()).max(MIN_LIST_HEIGHT);
+    let upper = ScrollArea::vertical().id_salt("layers and findings").auto_shrink(false);
+    upper.max_height(ui.available_height() - list_height).show(ui, |ui| {
+        heading(ui, "Map layer");
         edit_layers(view, |layers| layer_options(ui, view, layers));
         ui.separator();
         findings(ui, view);
@@ -48,17 +48,13 @@ fn layer_options(ui: &mut Ui, view: View<'_>, layers: &mut Layers) {
         ui.add(Slider::new(&mut layers.opacity, 0.1..=1.0).show_value(false)).labelled_by(label.id);
         ui.end_row();
         let label = ui.label("Nodes");
-        layers.node_colour =
-            pick_choice(ui, &label, Some(layers.node_colour)).unwrap_or(layers.node_colour);
+        layers.node_colour = pick_choice(ui, &label, Some(layers.node_colour)).unwrap_or(layers.node_colour);
         ui.end_row();
         let label = ui.label("Links");
         layers.links = pick_choice(ui, &label, Some(layers.links)).unwrap_or(layers.links);
         ui.end_row();
     });
-    if view.baseline.is_some()
-        && layers.shows_change
-        && layers.layer.is_some_and(|layer| !layer.is_amount())
-    {
+    if view.baseline.is_some() && layers.shows_change && layers.layer.is_some_and(|layer| !layer.is_amount()) {
         hint(ui, "This layer shows categories, so it has no change to map.");
     }
 }
@@ -74,8 +70,7 @@ fn sender(ui: &mut Ui, view: View<'_>, layers: &mut Layers) {
         .filter(|node| node.role == crate::meshcore::Role::Companion && !view.selection.contains(&node.id))
         .map(|node| node.id);
     let options = [None].into_iter().chain(view.selection.iter().copied().chain(companions).take(100).map(Some));
-    layers.sender =
-        pick(ui, &label, &name(layers.sender), options.map(|id| (id, name(id)))).unwrap_or(layers.sender);
+    layers.sender = pick(ui, &label, &name(layers.sender), options.map(|id| (id, name(id)))).unwrap_or(layers.sender);
     ui.end_row();
 }
 
@@ -99,9 +94,7 @@ fn servers(ui: &mut Ui, view: View<'_>, layers: &mut Layers) {
         .into_iter()
         .chain(regions.into_iter().map(ServerFilter::Region));
     let label = ui.label("From");
-    if let Some(shown) =
-        pick(ui, &label, &name(&layers.shown), options.map(|shown| (shown.clone(), name(&shown))))
-    {
+    if let Some(shown) = pick(ui, &label, &name(&layers.shown), options.map(|shown| (shown.clone(), name(&shown)))) {
         layers.shown = shown;
     }
     ui.end_row();

@@ -2,9 +2,8 @@
 
 use egui::{Button, Key, Modifiers, ScrollArea, TextEdit, Ui, vec2};
 
-use crate::ui::view::{View};
-use crate::ui::command::{Command};
-
+use crate::ui::command::Command;
+use crate::ui::view::View;
 
 /// What is typed in the command palette, and the row that is marked.
 #[derive(Default)]
@@ -28,7 +27,9 @@ impl Palette {
         let fits =
             |command: &Command| query.split_whitespace().all(|word| command.full_label().to_lowercase().contains(word));
         let offered = view.open_sheet().and_then(|(sheet, _)| sheet.trial).map(Command::OpenTrial);
-let mut found: Vec<Command> = offered.into_iter().chain(Command::listed())
+        let mut found: Vec<Command> = offered
+            .into_iter()
+            .chain(Command::listed())
             .filter(|command| *command != Command::Palette && view.can_do(command) && fits(command))
             .collect();
         found.sort_by_key(|command| !command.label().to_lowercase().starts_with(&query));
@@ -54,7 +55,9 @@ let mut found: Vec<Command> = offered.into_iter().chain(Command::listed())
                 if row == self.row && (up || down) {
                     button.scroll_to_me(None);
                 }
-                if button.clicked() { chosen = Some(command); }
+                if button.clicked() {
+                    chosen = Some(command);
+                }
             }
         });
         chosen

@@ -6,9 +6,9 @@ use super::node_settings::{self, Target};
 use crate::meshcore::Role;
 use crate::plan::RadioKey;
 use crate::radio::{PRESETS, Phy};
-use crate::ui::view::{View};
-use crate::ui::kit::widgets::{hint, form, pick, text_field};
 use crate::ui::controls::{section, wires};
+use crate::ui::kit::widgets::{form, hint, pick, text_field};
+use crate::ui::view::View;
 
 pub fn fold(ui: &mut Ui, title: &str, is_open: bool, rows: impl FnOnce(&mut Ui)) {
     CollapsingHeader::new(title).default_open(is_open).show_unindented(ui, |ui| form(ui, title, rows));
@@ -78,14 +78,16 @@ fn profiles(ui: &mut Ui, view: View<'_>) {
             node_settings::show(ui, view, &Target::Profile(name));
             if ui.button("Delete the profile").clicked() {
                 let name = name.clone();
-view.edit("Delete a profile", move |plan| plan.remove_profile(&name));
+                view.edit("Delete a profile", move |plan| plan.remove_profile(&name));
             }
         });
     }
     form(ui, "new profile", |ui| {
         let label = ui.label("New profile");
         if let Some(name) = text_field(ui, &label, "", "its name").filter(|name| !name.trim().is_empty()) {
-            view.edit("Add a profile", move |plan| { plan.profiles.entry(name.trim().to_owned()).or_default(); });
+            view.edit("Add a profile", move |plan| {
+                plan.profiles.entry(name.trim().to_owned()).or_default();
+            });
         }
     });
 }

@@ -8,8 +8,7 @@ use crate::geo::TileId;
 use crate::preferences::{BaseMap, Launch, Preferences};
 use crate::terrain::check_cover_url;
 use crate::ui::kit::widgets::{heading, hint, radio_buttons};
-use crate::ui::model::prompt::{Reply};
-
+use crate::ui::model::prompt::Reply;
 
 /// Says whether the address is usable.
 fn tile_address(ui: &mut Ui, label: &str, address: &mut String) -> bool {
@@ -34,13 +33,9 @@ pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &Launch) -> Option<Rep
     if launch.offline {
         hint(ui, "This window was started with --offline, and stays so.");
     }
-    ui.horizontal(|ui| {
-        radio_buttons(ui, &mut draft.units)
-    });
+    ui.horizontal(|ui| radio_buttons(ui, &mut draft.units));
     heading(ui, "Base map");
-    ui.horizontal_wrapped(|ui| {
-        radio_buttons(ui, &mut draft.base_map)
-    });
+    ui.horizontal_wrapped(|ui| radio_buttons(ui, &mut draft.base_map));
     let mut is_valid = true;
     if draft.base_map == BaseMap::Custom {
         is_valid &= tile_address(ui, "Map tile address", &mut draft.map_url);
@@ -52,14 +47,14 @@ pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &Launch) -> Option<Rep
     is_valid &= cover_address(ui, &mut draft.land_cover_url);
     ui.label("Files and folders of elevation and land cover");
     draft.terrain_paths.retain(|path| {
-let row = ui.horizontal(|ui| {
-let remove = ui.small_button("Remove");
-ui.add(egui::Label::new(path.display().to_string()).truncate());
-remove
-});
-!row.inner.clicked()
-});
-for path in &launch.terrain {
+        let row = ui.horizontal(|ui| {
+            let remove = ui.small_button("Remove");
+            ui.add(egui::Label::new(path.display().to_string()).truncate());
+            remove
+        });
+        !row.inner.clicked()
+    });
+    for path in &launch.terrain {
         hint(ui, format!("{}, from --terrain", path.display()));
     }
     if draft.terrain_paths.is_empty() && launch.terrain.is_empty() {

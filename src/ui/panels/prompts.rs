@@ -8,48 +8,61 @@ use crate::error::Result;
 use crate::export::MeshFormat;
 use crate::study::wording::figures::download_size;
 use crate::terrain::DownloadSize;
-use crate::ui::view::{View};
-use crate::ui::state::{Prompt, FileDialog};
-use crate::ui::command::{PromptCommand};
+use crate::ui::command::PromptCommand;
 use crate::ui::kit::widgets::{heading, hint, number_field, radio_buttons};
-use crate::ui::model::import::{ImportChoices};
-use crate::ui::model::prompt::{Reply, MeshExport};
+use crate::ui::model::import::ImportChoices;
+use crate::ui::model::prompt::{MeshExport, Reply};
+use crate::ui::state::{FileDialog, Prompt};
+use crate::ui::view::View;
 
 /// Each choice is its label, whether it is allowed, and its reply. Cancel follows.
 pub(super) fn buttons(ui: &mut Ui, choices: &[(&str, bool, Reply)]) -> Option<Reply> {
     ui.add_space(6.0);
     let mut clicked = None;
-ui.horizontal_wrapped(|ui| {
-for &(label, is_allowed, reply) in choices.iter().chain(&[("Cancel", true, Reply::Cancel)]) {
-if ui.add_enabled(is_allowed, Button::new(label)).clicked() { clicked = Some(reply); }
-}
-});
-clicked
+    ui.horizontal_wrapped(|ui| {
+        for &(label, is_allowed, reply) in choices.iter().chain(&[("Cancel", true, Reply::Cancel)]) {
+            if ui.add_enabled(is_allowed, Button::new(label)).clicked() {
+                clicked = Some(reply);
+            }
+        }
+    });
+    clicked
 }
 
 /// Draws the open prompt, if there is one.
 pub fn prompt(context: &Context, view: View<'_>, palette: &mut Palette) {
-if !matches!(view.prompt, Some(Prompt::Palette)) { *palette = Palette::default(); }
-let Some(prompt) = &view.prompt else { return };
-let room = context.content_rect().size() - egui::Vec2::splat(40.0);
+    if !matches!(view.prompt, Some(Prompt::Palette)) {
+        *palette = Palette::default();
+    }
+    let Some(prompt) = &view.prompt else { return };
+    let room = context.content_rect().size() - egui::Vec2::splat(40.0);
     let modal = Modal::new(egui::Id::unique("prompt")).show(context, |ui| {
         ui.set_width(room.x.min(460.0));
         let scrolled = egui::ScrollArea::vertical().max_height(room.y).min_scrolled_height(room.y);
         scrolled.show(ui, |ui| contents(ui, view, prompt, palette)).inner
-});
-if let Some(reply) = modal.inner.or(modal.should_close().then_some(Reply::Cancel)) { view.send(PromptCommand::Reply(reply)); }
+    });
+    if let Some(reply) = modal.inner.or(modal.should_close().then_some(Reply::Cancel)) {
+        view.send(PromptCommand::Reply(reply));
+    }
 }
 
 /// Lets `controls` change a copy of `value`, and sends the command that `set` makes of it if they did.
-pub(super) fn edit_copy<T: Clone + PartialEq, R>(view: View<'_>, value: &T, set: impl FnOnce(T) -> PromptCommand, controls: impl FnOnce(&mut T) -> R) -> R {
-let mut copy = value.clone();
-let result = controls(&mut copy);
-if copy != *value { view.send(set(copy)); }
-result
+pub(super) fn edit_copy<T: Clone + PartialEq, R>(
+    view: View<'_>,
+    value: &T,
+    set: impl FnOnce(T) -> PromptCommand,
+    controls: impl FnOnce(&mut T) -> R,
+) -> R {
+    let mut copy = value.clone();
+    let result = controls(&mut copy);
+    if copy != *value {
+        view.send(set(copy));
+    }
+    result
 }
 
 fn contents(ui: &mut Ui, view: View<'_>, prompt: &Prompt, palette: &mut Palette) -> Option<Reply> {
-let title = view.document.title();
+    let title = view.document.title();
     let is_offline = view.is_offline();
     match prompt {
         Prompt::Palette => {
@@ -81,24 +94,28 @@ let title = view.document.title();
             heading(ui, &format!("Replace {}?", path.display()));
             buttons(ui, &[("Replace", true, Reply::Accept)])
         }
-        Prompt::Path { dialog, text } => edit_copy(view, text, PromptCommand::SetText, |text| typed_path(ui, dialog, text)),
-Prompt::Download { size, .. } => download(ui, size.as_ref(), is_offline),
-Prompt::Preferences(draft) => {
-let set = |draft| PromptCommand::SetPreferences(Box::new(draft));
-edit_copy(view, draft, set, |draft| preferences::show(ui, draft, &view.launch))
-}
-Prompt::Server(address) => edit_copy(view, address, PromptCommand::SetText, |address| {
-edit_import_choices(view, |choices| import::server(ui, address, choices, is_offline))
-}),
-Prompt::Paste(text) => edit_copy(view, text, PromptCommand::SetText, |text| import::paste(ui, text)),
-Prompt::Preview(preview) => edit_import_choices(view, |choices| import::preview(ui, view, preview, choices)),
-Prompt::ExportMesh(options) => edit_copy(view, options, PromptCommand::SetMeshExport, |options| export_mesh(ui, options)),
-Prompt::BlurredReport { km } => edit_copy(view, km, PromptCommand::SetBlurKm, |km| blurred_report(ui, km)),
-}
+        Prompt::Path { dialog, text } => {
+            edit_copy(view, text, PromptCommand::SetText, |text| typed_path(ui, dialog, text))
+        }
+        Prompt::Download { size, .. } => download(ui, size.as_ref(), is_offline),
+        Prompt::Preferences(draft) => {
+            let set = |draft| PromptCommand::SetPreferences(Box::new(draft));
+            edit_copy(view, draft, set, |draft| preferences::show(ui, draft, &view.launch))
+        }
+        Prompt::Server(address) => edit_copy(view, address, PromptCommand::SetText, |address| {
+            edit_import_choices(view, |choices| import::server(ui, address, choices, is_offline))
+        }),
+        Prompt::Paste(text) => edit_copy(view, text, PromptCommand::SetText, |text| import::paste(ui, text)),
+        Prompt::Preview(preview) => edit_import_choices(view, |choices| import::preview(ui, view, preview, choices)),
+        Prompt::ExportMesh(options) => {
+            edit_copy(view, options, PromptCommand::SetMeshExport, |options| export_mesh(ui, options))
+        }
+        Prompt::BlurredReport { km } => edit_copy(view, km, PromptCommand::SetBlurKm, |km| blurred_report(ui, km)),
+    }
 }
 
 fn edit_import_choices<R>(view: View<'_>, controls: impl FnOnce(&mut ImportChoices) -> R) -> R {
-edit_copy(view, &view.import_choices, PromptCommand::SetImportChoices, controls)
+    edit_copy(view, &view.import_choices, PromptCommand::SetImportChoices, controls)
 }
 
 /// It takes the keyboard while it is empty. Says whether Enter was pressed on some text.
@@ -143,9 +160,7 @@ fn download(ui: &mut Ui, size: Option<&Result<DownloadSize>>, is_offline: bool) 
 
 fn export_mesh(ui: &mut Ui, options: &mut MeshExport) -> Option<Reply> {
     heading(ui, "Export the nodes");
-    ui.horizontal_wrapped(|ui| {
-        radio_buttons(ui, &mut options.format)
-    });
+    ui.horizontal_wrapped(|ui| radio_buttons(ui, &mut options.format));
     let is_one_table = matches!(options.format, MeshFormat::Csv | MeshFormat::Tsv);
     ui.add_enabled(is_one_table, egui::Checkbox::new(&mut options.links_only, "The observed links instead"));
     options.links_only &= is_one_table;

@@ -6,9 +6,9 @@ use egui::Ui;
 use super::plan_settings::fold;
 use crate::choice::Choice;
 use crate::plan::{Key, Protocol, RadioKey};
-use crate::ui::view::{View};
-use crate::ui::kit::widgets::{pick_choice};
-use crate::ui::controls::{section};
+use crate::ui::controls::section;
+use crate::ui::kit::widgets::pick_choice;
+use crate::ui::view::View;
 
 /// A row of the radio's form.
 pub fn radio_kind(ui: &mut Ui, view: View<'_>) {
@@ -40,4 +40,3 @@ pub fn settings(ui: &mut Ui, view: View<'_>) {
         fold(ui, "Mobility", false, |ui| section(ui, view, |plan| &mut plan.mobility, &plan.mobility, |_| true));
     }
 }
-

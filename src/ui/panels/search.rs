@@ -5,11 +5,10 @@ use egui::{Key, Popup, TextEdit, Ui};
 use crate::geo::LatLon;
 use crate::geo::atlas::PLACES;
 use crate::meshcore::Role;
-use crate::ui::view::{View};
-use crate::ui::command::{Command};
-use crate::ui::kit::widgets::{search_field_id};
-use crate::ui::model::map::{area_around};
-
+use crate::ui::command::Command;
+use crate::ui::kit::widgets::search_field_id;
+use crate::ui::model::map::area_around;
+use crate::ui::view::View;
 
 const MAX_MATCHES: usize = 5;
 
@@ -67,8 +66,12 @@ pub fn field(ui: &mut Ui, view: View<'_>) {
         .then_some(0)
         .filter(|_| !found.is_empty());
     let list = Popup::from_response(&field).width(260.0).show(|ui| {
-        for (index, (label, _)) in found.iter().enumerate() { if ui.selectable_label(false, label).clicked() { chosen = Some(index); } }
-if found.is_empty() {
+        for (index, (label, _)) in found.iter().enumerate() {
+            if ui.selectable_label(false, label).clicked() {
+                chosen = Some(index);
+            }
+        }
+        if found.is_empty() {
             ui.weak("Nothing by that name. Only large towns are known.");
         }
     });
@@ -80,7 +83,9 @@ if found.is_empty() {
                 view.send(command);
             }
         }
-        None if !is_dismissed => { ui.data_mut(|data| data.insert_temp(id, query)); },
+        None if !is_dismissed => {
+            ui.data_mut(|data| data.insert_temp(id, query));
+        }
         None => {}
     }
 }

@@ -5,23 +5,21 @@ use egui::{Align, Key, Layout, RichText, TextEdit, Ui};
 use super::search::towns;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
-use crate::ui::view::{View};
 use crate::ui::command::{Command, MapCommand, SiteCommand};
+use crate::ui::examples::EXAMPLES;
 use crate::ui::kit::widgets::{heading, hint};
-use crate::ui::examples::{EXAMPLES};
 use crate::ui::model::map::{Tool, area_around};
+use crate::ui::view::View;
 
 pub fn start(ui: &mut Ui, view: View<'_>) {
     ui.horizontal(|ui| {
         ui.heading("Start");
-        if ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.small_button("Hide")).inner.clicked() { view.send(MapCommand::HideStart); }
+        if ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.small_button("Hide")).inner.clicked() {
+            view.send(MapCommand::HideStart);
+        }
     });
     let ways = [
-        (
-            "Site my repeater",
-            "What a repeater at one spot would do.",
-            Command::Site(SiteCommand::Begin),
-        ),
+        ("Site my repeater", "What a repeater at one spot would do.", Command::Site(SiteCommand::Begin)),
         ("Load my mesh", "A saved plan, a spreadsheet, a map file or a contact list.", Command::LoadMesh),
         ("From a server", "CoreScope, Beacon or the official node map.", Command::LoadFromServer),
     ];

@@ -3,10 +3,10 @@
 use egui::{Align, Label, Layout, ProgressBar, RichText, Ui};
 
 use crate::study::operator::findings::Kind;
-use crate::ui::view::{View};
-use crate::ui::command::{Command};
-use crate::ui::kit::widgets::{dimmed};
-use crate::ui::controls::{command_button};
+use crate::ui::command::Command;
+use crate::ui::controls::command_button;
+use crate::ui::kit::widgets::dimmed;
+use crate::ui::view::View;
 use crate::ui::workers::Activity;
 
 /// What the workers were doing when their results were last taken in.
@@ -14,7 +14,7 @@ use crate::ui::workers::Activity;
 pub struct Status {
     pub job: Option<Activity>,
     pub live: Option<Activity>,
-    
+
     pub map_error: Option<String>,
 }
 
@@ -32,7 +32,10 @@ pub fn status(ui: &mut Ui, view: View<'_>, status: &Status) {
 }
 
 fn figures(ui: &mut Ui, view: View<'_>) {
-    let Some((report, is_current)) = view.report() else { ui.weak("No results yet"); return; };
+    let Some((report, is_current)) = view.report() else {
+        ui.weak("No results yet");
+        return;
+    };
     dimmed(ui, is_current, |ui| {
         ui.strong(
             report

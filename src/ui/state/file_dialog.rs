@@ -63,5 +63,4 @@ impl FileDialog {
     pub fn takes_several(&self) -> bool {
         matches!(self, Self::LoadMesh | Self::Import | Self::Packets | Self::TerrainFiles)
     }
-
-    }
+}

@@ -88,10 +88,34 @@ pub struct State {
 impl State {
     pub(super) fn new(document: Document, launch: Launch, preferences: Preferences) -> Self {
         Self {
-            document, selection: BTreeSet::new(), baseline: None, before_proposal: None, tool: Tool::Select, path: Vec::new(), handheld: None,
-            layers: Layers::default(), dock: Some(DockTab::Nodes), shows_start: launch.file.is_none(), map_view: None, destination: None, map_generation: 0,
-            studies: Studies::default(), site: SiteState::default(), transfers: Transfers::default(), packets: Arc::default(), trial: TrialChoice::default(), playback: None,
-            prompt: None, import_choices: ImportChoices::default(), notices: Notices::default(), terrain: Terrain::default(), terrain_error: None, results: Results::default(), is_paused: false, launch, preferences,
+            document,
+            selection: BTreeSet::new(),
+            baseline: None,
+            before_proposal: None,
+            tool: Tool::Select,
+            path: Vec::new(),
+            handheld: None,
+            layers: Layers::default(),
+            dock: Some(DockTab::Nodes),
+            shows_start: launch.file.is_none(),
+            map_view: None,
+            destination: None,
+            map_generation: 0,
+            studies: Studies::default(),
+            site: SiteState::default(),
+            transfers: Transfers::default(),
+            packets: Arc::default(),
+            trial: TrialChoice::default(),
+            playback: None,
+            prompt: None,
+            import_choices: ImportChoices::default(),
+            notices: Notices::default(),
+            terrain: Terrain::default(),
+            terrain_error: None,
+            results: Results::default(),
+            is_paused: false,
+            launch,
+            preferences,
         }
     }
 
@@ -261,7 +285,9 @@ impl State {
             Command::FetchPacket => {
                 !self.preferences.mesh_server.is_empty() && !self.studies.choices_of::<ReplayStudy>().hash.is_empty()
             }
-            Command::Play | Command::StepBack | Command::StepForward | Command::ExportTrial(_) => self.shown_playback().is_some(),
+            Command::Play | Command::StepBack | Command::StepForward | Command::ExportTrial(_) => {
+                self.shown_playback().is_some()
+            }
             // What was safe and useful for one plan need not be for the next.
             Command::Apply(_) => self.sheet().is_none_or(|(_, is_current)| is_current),
             Command::Report | Command::BlurredReport => !history.plan().nodes().is_empty(),

@@ -16,7 +16,10 @@ use crate::ui::model::recovery::Backup;
 pub enum Prompt {
     Unsaved(Command),
     /// The command goes ahead once a file that is being written is complete.
-    Waiting { command: Command, job: String },
+    Waiting {
+        command: Command,
+        job: String,
+    },
     Path {
         dialog: FileDialog,
         text: String,
@@ -42,4 +45,3 @@ pub enum Prompt {
         km: f64,
     },
 }
-

@@ -12,7 +12,7 @@ use crate::study::operator::regions::RegionsStudy;
 use crate::ui::command::{Command, LayerCommand, MapCommand, NoticeCommand};
 use crate::ui::kit::widgets::search_field_id;
 use crate::ui::model::document::Document;
-use crate::ui::model::map::{DockTab, Tool, area_around, PathPoint};
+use crate::ui::model::map::{DockTab, PathPoint, Tool, area_around};
 use crate::ui::model::prompt::MeshExport;
 use crate::ui::model::studies::Page;
 use crate::ui::state::{FileDialog, Prompt, State};
@@ -39,17 +39,17 @@ pub fn perform(controller: &mut Controller, command: Command) {
             controller.context.send_viewport_cmd(ViewportCommand::Close);
         }
 
-Command::Open => files::ask_for_files(controller, FileDialog::Open),
-Command::LoadMesh => files::ask_for_files(controller, FileDialog::LoadMesh),
-Command::LoadTracks => files::ask_for_files(controller, FileDialog::Tracks),
-Command::Import => files::ask_for_files(controller, FileDialog::Import),
-Command::LoadPackets => files::ask_for_files(controller, FileDialog::Packets),
-Command::SaveAs => files::ask_for_files(controller, FileDialog::Save(None)),
-Command::Export(format) => files::ask_for_files(controller, FileDialog::Export(format)),
-Command::ExportTrial(file) => files::ask_for_files(controller, FileDialog::ExportTrial(file)),
-Command::Report => files::ask_for_files(controller, FileDialog::Report { blur_km: None }),
-Command::AddTerrainFiles => files::ask_for_files(controller, FileDialog::TerrainFiles),
-Command::AddTerrainFolder => files::ask_for_files(controller, FileDialog::TerrainFolder),
+        Command::Open => files::ask_for_files(controller, FileDialog::Open),
+        Command::LoadMesh => files::ask_for_files(controller, FileDialog::LoadMesh),
+        Command::LoadTracks => files::ask_for_files(controller, FileDialog::Tracks),
+        Command::Import => files::ask_for_files(controller, FileDialog::Import),
+        Command::LoadPackets => files::ask_for_files(controller, FileDialog::Packets),
+        Command::SaveAs => files::ask_for_files(controller, FileDialog::Save(None)),
+        Command::Export(format) => files::ask_for_files(controller, FileDialog::Export(format)),
+        Command::ExportTrial(file) => files::ask_for_files(controller, FileDialog::ExportTrial(file)),
+        Command::Report => files::ask_for_files(controller, FileDialog::Report { blur_km: None }),
+        Command::AddTerrainFiles => files::ask_for_files(controller, FileDialog::TerrainFiles),
+        Command::AddTerrainFolder => files::ask_for_files(controller, FileDialog::TerrainFolder),
 
         Command::LoadFromServer => state.prompt = Some(Prompt::Server(state.preferences.mesh_server.clone())),
         Command::Paste => state.prompt = Some(Prompt::Paste(String::new())),

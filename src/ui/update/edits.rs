@@ -55,7 +55,14 @@ pub fn apply(state: &mut State, edit: &Edit) {
 pub fn apply_proposal(state: &mut State, label: &str, proposal: &Proposal, notice: &str) -> bool {
     let before = state.plan();
     let terrain = state.terrain.clone();
-    let is_applied = try_edit(state, label, |plan| Ok(proposal.apply(plan, &terrain)?));
+    let is_applied = try_edit(state, label, |draft| {
+        if *draft == *before {
+            return Ok(proposal.apply(draft, &terrain)?);
+        }
+        // The draft also keeps the ids of undone nodes from new ones, which the proposal would take for a change.
+        proposal.apply(&mut Plan::clone(&before), &terrain)?;
+        Ok(proposal.edit().apply(draft)?)
+    });
     if is_applied {
         state.before_proposal.get_or_insert(before);
         state.notices.inform(notice);
@@ -85,10 +92,14 @@ pub fn delete_selection(state: &mut State) {
 }
 
 pub fn duplicate_selection(state: &mut State) {
-    let offset = state.map_view.map_or(DEFAULT_COPY_OFFSET_DEG, |(area, _)| (area.east - area.west) / COPY_OFFSETS_ACROSS_THE_MAP);
+    let offset = state
+        .map_view
+        .map_or(DEFAULT_COPY_OFFSET_DEG, |(area, _)| (area.east - area.west) / COPY_OFFSETS_ACROSS_THE_MAP);
     let moved = |position: LatLon| LatLon { lon: position.lon + offset, ..position }.tidied();
     let originals = state.selection.clone();
-    state.selection = edit(state, "Duplicate", |plan| plan.duplicate_nodes(&originals, |copy| copy.position = copy.position.map(moved)));
+    state.selection = edit(state, "Duplicate", |plan| {
+        plan.duplicate_nodes(&originals, |copy| copy.position = copy.position.map(moved))
+    });
 }
 
 pub fn make_region(state: &mut State, members: &BTreeSet<NodeId>) {

@@ -23,95 +23,94 @@ pub enum Dialogs {
     Typed,
 }
 
-
 fn ask_natively(purpose: &FileDialog, suggestion: &str) -> Vec<PathBuf> {
-let dialog = rfd::FileDialog::new().set_title(purpose.title());
-        let dialog = match purpose {
-            _ if purpose.ending().is_some() => return Vec::from_iter(dialog.set_file_name(suggestion).save_file()),
-            FileDialog::TerrainFolder => return Vec::from_iter(dialog.pick_folder()),
-            FileDialog::Open => dialog.add_filter("Plans", &["ron"]),
-            FileDialog::LoadMesh => dialog.add_filter("Plans and tables", &[&TABLE_ENDINGS[..], &["ron"]].concat()),
-            FileDialog::TerrainFiles => dialog.add_filter("Elevation", &ELEVATION_ENDINGS),
-            _ => dialog.add_filter("Tables and map files", &TABLE_ENDINGS),
-        };
-        if purpose.takes_several() { dialog.pick_files().unwrap_or_default() } else { Vec::from_iter(dialog.pick_file()) }
-    }
+    let dialog = rfd::FileDialog::new().set_title(purpose.title());
+    let dialog = match purpose {
+        _ if purpose.ending().is_some() => return Vec::from_iter(dialog.set_file_name(suggestion).save_file()),
+        FileDialog::TerrainFolder => return Vec::from_iter(dialog.pick_folder()),
+        FileDialog::Open => dialog.add_filter("Plans", &["ron"]),
+        FileDialog::LoadMesh => dialog.add_filter("Plans and tables", &[&TABLE_ENDINGS[..], &["ron"]].concat()),
+        FileDialog::TerrainFiles => dialog.add_filter("Elevation", &ELEVATION_ENDINGS),
+        _ => dialog.add_filter("Tables and map files", &TABLE_ENDINGS),
+    };
+    if purpose.takes_several() { dialog.pick_files().unwrap_or_default() } else { Vec::from_iter(dialog.pick_file()) }
+}
 
 fn is_one_of(path: &Path, endings: &[&str]) -> bool {
     endings.iter().any(|ending| has_ending(path, &format!(".{ending}")))
 }
 
+pub fn ask_for_files(controller: &mut Controller, dialog: FileDialog) {
+    if controller.dialogs == Dialogs::Typed {
+        return ask_for_a_path(controller, dialog);
+    }
+    let stem = controller.state.document.title().trim_end_matches(".ron").replace(['/', '\\'], "-");
+    let suggestion = format!("{stem}.{}", dialog.ending().unwrap_or_default());
+    let asked_for = dialog.clone();
+    let ask = move |_: &_| {
+        let start = Instant::now();
+        let paths = ask_natively(&asked_for, &suggestion);
+        Ok((!paths.is_empty() || start.elapsed() >= NO_DIALOG).then_some(paths))
+    };
+    jobs::start(controller, "Choosing a file", ask, |controller, chosen| match chosen {
+        Some(paths) => take_choice(controller, dialog, paths, true),
+        None => ask_for_a_path(controller, dialog),
+    });
+}
 
-    pub fn ask_for_files(controller: &mut Controller, dialog: FileDialog) {
-        if controller.dialogs == Dialogs::Typed {
-            return ask_for_a_path(controller, dialog);
+fn ask_for_a_path(controller: &mut Controller, dialog: FileDialog) {
+    controller.state.prompt = Some(Prompt::Path { dialog, text: String::new() });
+}
+
+/// Adds a missing ending, and asks before writing over a file that no dialog has asked about.
+pub fn take_choice(controller: &mut Controller, dialog: FileDialog, paths: Vec<PathBuf>, is_confirmed: bool) {
+    let (Some(ending), [path]) = (dialog.ending(), &paths[..]) else { return use_files(controller, dialog, paths) };
+    let is_complete = is_one_of(path, &[ending]);
+    let path = if is_complete { path.clone() } else { path.with_added_extension(ending) };
+    let terrain = [&controller.state.preferences.terrain_paths[..], &controller.state.launch.terrain].concat();
+    let look = move |_: &_| {
+        if ElevationFile::is_among(&path, &terrain) {
+            return Err(Error::in_file(&path, "it is elevation that is in use; write to another file"));
         }
-        let stem = controller.state.document.title().trim_end_matches(".ron").replace(['/', '\\'], "-");
-        let suggestion = format!("{stem}.{}", dialog.ending().unwrap_or_default());
-        let asked_for = dialog.clone();
-        let ask = move |_: &_| {
-            let start = Instant::now();
-            let paths = ask_natively(&asked_for, &suggestion);
-            Ok((!paths.is_empty() || start.elapsed() >= NO_DIALOG).then_some(paths))
-        };
-        jobs::start(controller, "Choosing a file", ask, |controller, chosen| match chosen {
-            Some(paths) => take_choice(controller, dialog, paths, true),
-            None => ask_for_a_path(controller, dialog),
-        });
-    }
+        Ok((!(is_confirmed && is_complete) && path.exists(), path))
+    };
+    jobs::start(controller, "Looking for the file", look, |controller, (is_in_the_way, path)| match is_in_the_way {
+        true => controller.state.prompt = Some(Prompt::Overwrite { dialog, path }),
+        false => use_files(controller, dialog, vec![path]),
+    });
+}
 
-    fn ask_for_a_path(controller: &mut Controller, dialog: FileDialog) {
-        controller.state.prompt = Some(Prompt::Path { dialog, text: String::new() });
-    }
-
-    /// Adds a missing ending, and asks before writing over a file that no dialog has asked about.
-    pub fn take_choice(controller: &mut Controller, dialog: FileDialog, paths: Vec<PathBuf>, is_confirmed: bool) {
-        let (Some(ending), [path]) = (dialog.ending(), &paths[..]) else { return use_files(controller, dialog, paths) };
-        let is_complete = is_one_of(path, &[ending]);
-        let path = if is_complete { path.clone() } else { path.with_added_extension(ending) };
-        let terrain = [&controller.state.preferences.terrain_paths[..], &controller.state.launch.terrain].concat();
-        let look = move |_: &_| {
-            if ElevationFile::is_among(&path, &terrain) {
-                return Err(Error::in_file(&path, "it is elevation that is in use; write to another file"));
-            }
-            Ok((!(is_confirmed && is_complete) && path.exists(), path))
-        };
-        jobs::start(controller, "Looking for the file", look, |controller, (is_in_the_way, path)| match is_in_the_way {
-            true => controller.state.prompt = Some(Prompt::Overwrite { dialog, path }),
-            false => use_files(controller, dialog, vec![path]),
-        });
-    }
-
-    pub fn take_dropped(controller: &mut Controller, paths: Vec<PathBuf>) {
-        let is_terrain = |path: &PathBuf| path.is_dir() || is_one_of(path, &ELEVATION_ENDINGS);
-        let sort = move |_: &_| Ok(paths.into_iter().partition(is_terrain));
-        jobs::start(controller, "Looking at the files", sort, |controller, (terrain, rest): (_, Vec<_>)| {
-            use_files(controller, FileDialog::TerrainFiles, terrain);
-            match rest.iter().find(|path| is_one_of(path, &["ron"])) {
-                Some(plan) => controller.send(Command::OpenFile(plan.clone())),
-                None => use_files(controller, FileDialog::Import, rest),
-            }
-        });
-    }
-
-    pub fn use_files(controller: &mut Controller, dialog: FileDialog, paths: Vec<PathBuf>) {
-        let Some(path) = paths.first().cloned() else { return };
-        match dialog {
-            FileDialog::Open => documents::open(controller, path),
-            FileDialog::LoadMesh if is_one_of(&path, &["ron"]) => documents::open(controller, path),
-            FileDialog::LoadMesh => import::import_files(controller, paths, true),
-            FileDialog::Import => { let is_new = controller.state.document.is_untouched(); import::import_files(controller, paths, is_new); }
-            FileDialog::Boundary => import::load_boundary(controller, path),
-            FileDialog::Packets => import::load_packets(controller, paths),
-            FileDialog::Site(file) => site::load_file(controller, file, path),
-            FileDialog::Tracks => import::load_tracks(controller, path),
-            FileDialog::Save(then) => documents::save_over(controller, path, then),
-            FileDialog::Export(_) => export::export_layer(controller, path),
-            FileDialog::ExportMesh(options) => export::export_mesh(controller, options, path),
-            FileDialog::ExportTrial(file) => export::export_trial(controller, file, path),
-            FileDialog::Report { blur_km } => export::write_report(controller, blur_km, path),
-            FileDialog::TerrainFiles | FileDialog::TerrainFolder => terrain::add_files(controller, paths),
+pub fn take_dropped(controller: &mut Controller, paths: Vec<PathBuf>) {
+    let is_terrain = |path: &PathBuf| path.is_dir() || is_one_of(path, &ELEVATION_ENDINGS);
+    let sort = move |_: &_| Ok(paths.into_iter().partition(is_terrain));
+    jobs::start(controller, "Looking at the files", sort, |controller, (terrain, rest): (_, Vec<_>)| {
+        use_files(controller, FileDialog::TerrainFiles, terrain);
+        match rest.iter().find(|path| is_one_of(path, &["ron"])) {
+            Some(plan) => controller.send(Command::OpenFile(plan.clone())),
+            None => use_files(controller, FileDialog::Import, rest),
         }
-    }
+    });
+}
 
-    
+pub fn use_files(controller: &mut Controller, dialog: FileDialog, paths: Vec<PathBuf>) {
+    let Some(path) = paths.first().cloned() else { return };
+    match dialog {
+        FileDialog::Open => documents::open(controller, path),
+        FileDialog::LoadMesh if is_one_of(&path, &["ron"]) => documents::open(controller, path),
+        FileDialog::LoadMesh => import::import_files(controller, paths, true),
+        FileDialog::Import => {
+            let is_new = controller.state.document.is_untouched();
+            import::import_files(controller, paths, is_new);
+        }
+        FileDialog::Boundary => import::load_boundary(controller, path),
+        FileDialog::Packets => import::load_packets(controller, paths),
+        FileDialog::Site(file) => site::load_file(controller, file, path),
+        FileDialog::Tracks => import::load_tracks(controller, path),
+        FileDialog::Save(then) => documents::save_over(controller, path, then),
+        FileDialog::Export(_) => export::export_layer(controller, path),
+        FileDialog::ExportMesh(options) => export::export_mesh(controller, options, path),
+        FileDialog::ExportTrial(file) => export::export_trial(controller, file, path),
+        FileDialog::Report { blur_km } => export::write_report(controller, blur_km, path),
+        FileDialog::TerrainFiles | FileDialog::TerrainFolder => terrain::add_files(controller, paths),
+    }
+}

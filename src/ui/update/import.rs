@@ -28,25 +28,33 @@ fn connector(state: &State, address: &str) -> impl FnOnce(&Progress) -> Result<M
     move |progress| MeshServer::new(&address, client, progress)
 }
 
-fn preview(controller: &mut Controller, is_new: bool, read: impl FnOnce(&Filter, &Progress) -> Result<Arc<Import>> + Send + 'static) {
+fn preview(
+    controller: &mut Controller,
+    is_new: bool,
+    read: impl FnOnce(&Filter, &Progress) -> Result<Arc<Import>> + Send + 'static,
+) {
     let filter = controller.state.import_filter();
     let into = controller.state.plan();
     // Edits made since the plan was given up must not be dropped, so the import then joins them.
     let is_new = is_new && documents::may_replace(controller);
     let work = move |progress: &Progress| {
-            let import = read(&filter, progress)?;
-            let is_new = is_new && import.has_nodes();
-            let outcome = if is_new { import.try_on(&Plan::default(), &filter) } else { import.try_on(&into, &filter) };
-            Ok(Box::new(Preview { mappings: import.mappings(), import, filter, into, is_new, outcome }))
-        };
-        
-    jobs::start(controller, IMPORTING, work, |controller, preview| controller.state.prompt = Some(Prompt::Preview(preview)));
+        let import = read(&filter, progress)?;
+        let is_new = is_new && import.has_nodes();
+        let outcome = if is_new { import.try_on(&Plan::default(), &filter) } else { import.try_on(&into, &filter) };
+        Ok(Box::new(Preview { mappings: import.mappings(), import, filter, into, is_new, outcome }))
+    };
+
+    jobs::start(controller, IMPORTING, work, |controller, preview| {
+        controller.state.prompt = Some(Prompt::Preview(preview))
+    });
 }
 
 /// Makes the open preview again if a choice or the plan has changed.
 pub fn refresh_preview(controller: &mut Controller) {
     let state = &controller.state;
-    if let Some(Prompt::Preview(shown)) = &state.prompt && !shown.is_current(&state.import_filter(), &state.plan()) {
+    if let Some(Prompt::Preview(shown)) = &state.prompt
+        && !shown.is_current(&state.import_filter(), &state.plan())
+    {
         let import = Arc::clone(&shown.import);
         let mappings = shown.mappings.clone();
         let is_new = shown.is_new;
@@ -120,25 +128,23 @@ fn take_packets(controller: &mut Controller, survey: Arc<Survey>) {
     }
 }
 
-
-
-    pub fn load_tracks(controller: &mut Controller, path: PathBuf) {
-        let before = controller.state.plan();
-        let selected = controller.state.selected_one().and_then(|id| before.node(id));
-        let options = TrackOptions {
-            origin: selected.and_then(|node| node.position),
-            node: selected.filter(|node| node.role == Role::Companion).map(|node| node.id),
-        };
-        let source = Arc::clone(&before);
-        let file = path.clone();
-        let read = move |_: &_| read_tracks(&source, &file, &options);
-        jobs::start(controller, "Reading tracks", read, move |controller, (tracked, report)| {
-            if !Arc::ptr_eq(&before, &controller.state.plan()) {
-                return load_tracks(controller, path);
-            }
-            edits::edit(&mut controller.state, "Load tracks", |plan| *plan = tracked);
-            controller.state.notices.inform(report.summary());
-            controller.send(Command::Select(report.nodes.first().copied().into_iter().collect()));
-            controller.send(Command::Ask(Page::of::<TouchStudy>()));
-        });
-    }
+pub fn load_tracks(controller: &mut Controller, path: PathBuf) {
+    let before = controller.state.plan();
+    let selected = controller.state.selected_one().and_then(|id| before.node(id));
+    let options = TrackOptions {
+        origin: selected.and_then(|node| node.position),
+        node: selected.filter(|node| node.role == Role::Companion).map(|node| node.id),
+    };
+    let source = Arc::clone(&before);
+    let file = path.clone();
+    let read = move |_: &_| read_tracks(&source, &file, &options);
+    jobs::start(controller, "Reading tracks", read, move |controller, (tracked, report)| {
+        if !Arc::ptr_eq(&before, &controller.state.plan()) {
+            return load_tracks(controller, path);
+        }
+        edits::edit(&mut controller.state, "Load tracks", |plan| *plan = tracked);
+        controller.state.notices.inform(report.summary());
+        controller.send(Command::Select(report.nodes.first().copied().into_iter().collect()));
+        controller.send(Command::Ask(Page::of::<TouchStudy>()));
+    });
+}

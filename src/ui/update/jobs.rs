@@ -41,7 +41,6 @@ impl Jobs {
     }
 }
 
-
 /// `work` runs on a thread of its own. If it succeeds, `then` is called in the next frame; its error is shown.
 pub fn start<T: Send + 'static>(
     controller: &mut Controller,

@@ -51,11 +51,14 @@ impl TrialLoader {
         }
         let Some(network) = state.current_network() else { return };
         let choice = state.trial;
-        let is_requested = self.requested.as_ref().is_some_and(|last| Arc::ptr_eq(&last.0, &network) && last.1 == choice);
+        let is_requested =
+            self.requested.as_ref().is_some_and(|last| Arc::ptr_eq(&last.0, &network) && last.1 == choice);
         if !is_requested && !is_dragging {
             let seed = state.launch.seed;
             self.requested = Some((Arc::clone(&network), choice));
-            self.job = Some(Job::start(context, "Playing the trial", move |progress| Trial::play(network, seed, choice, progress)));
+            self.job = Some(Job::start(context, "Playing the trial", move |progress| {
+                Trial::play(network, seed, choice, progress)
+            }));
         }
     }
 }
@@ -90,7 +93,9 @@ pub fn perform(state: &mut State, command: PlaybackCommand) {
             change(state, |playback| playback.seek(playback.trial.scenario.span.start() + Time::from_seconds(seconds)));
         }
         PlaybackCommand::SetSpeed(speed) => change(state, |playback| playback.speed = speed),
-        PlaybackCommand::MoveWindow { factor, anchor, shift } => change(state, |playback| playback.move_window(factor, anchor, shift)),
+        PlaybackCommand::MoveWindow { factor, anchor, shift } => {
+            change(state, |playback| playback.move_window(factor, anchor, shift))
+        }
         PlaybackCommand::Pick(time, picked) => change(state, |playback| {
             playback.cursor = time;
             playback.is_playing = false;

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::{Controller, terrain};
-use crate::ui::model::map::Pose;
-use crate::ui::state::State;
-use crate::ui::workers::Job;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::preferences::{Home, LastView, Preferences};
+use crate::ui::model::map::Pose;
+use crate::ui::state::State;
+use crate::ui::workers::Job;
 
 /// Writes the preferences to their file whenever they change.
 pub struct PreferenceWriter {
@@ -34,27 +34,29 @@ impl PreferenceWriter {
     }
 
     /// Call it every frame.
-pub fn follow(&mut self, context: &egui::Context, state: &mut State) {
-if let Some(job) = &self.job {
-let Some(outcome) = job.poll() else { return };
-self.job = None;
-if let Err(error) = &outcome && !self.is_failing {
-state.notices.report_problem(error);
-context.request_repaint();
-}
-self.is_failing = outcome.is_err();
-}
-let Some(home) = &state.launch.home else { return };
-if state.preferences != self.stored || self.may_replace_damaged {
-let home = home.clone();
-let now = state.preferences.clone();
-let may_replace = std::mem::take(&mut self.may_replace_damaged);
-let before = std::mem::replace(&mut self.stored, now.clone());
-self.job = Some(Job::start(context, "", move |_| store(&home, &before, &now, may_replace)));
-}
-}
+    pub fn follow(&mut self, context: &egui::Context, state: &mut State) {
+        if let Some(job) = &self.job {
+            let Some(outcome) = job.poll() else { return };
+            self.job = None;
+            if let Err(error) = &outcome
+                && !self.is_failing
+            {
+                state.notices.report_problem(error);
+                context.request_repaint();
+            }
+            self.is_failing = outcome.is_err();
+        }
+        let Some(home) = &state.launch.home else { return };
+        if state.preferences != self.stored || self.may_replace_damaged {
+            let home = home.clone();
+            let now = state.preferences.clone();
+            let may_replace = std::mem::take(&mut self.may_replace_damaged);
+            let before = std::mem::replace(&mut self.stored, now.clone());
+            self.job = Some(Job::start(context, "", move |_| store(&home, &before, &now, may_replace)));
+        }
+    }
 
-pub fn is_busy(&self) -> bool {
+    pub fn is_busy(&self) -> bool {
         self.job.is_some()
     }
 }
@@ -79,51 +81,53 @@ fn store(home: &Home, before: &Preferences, now: &Preferences, may_replace_damag
     }
 }
 
-
-
 fn has_same_terrain(one: &Preferences, other: &Preferences) -> bool {
-one.offline == other.offline && one.cache_mib == other.cache_mib && one.terrain_url == other.terrain_url && one.land_cover_url == other.land_cover_url && one.terrain_paths == other.terrain_paths
+    one.offline == other.offline
+        && one.cache_mib == other.cache_mib
+        && one.terrain_url == other.terrain_url
+        && one.land_cover_url == other.land_cover_url
+        && one.terrain_paths == other.terrain_paths
 }
 
 /// Takes the preferences that were confirmed in their dialog.
 pub fn adopt(controller: &mut Controller, chosen: Preferences) {
-let old = std::mem::replace(&mut controller.state.preferences, chosen);
-if !has_same_terrain(&old, &controller.state.preferences) {
-terrain::reload(controller);
-}
-controller.preference_writer.may_replace_damaged = true;
-controller.preference_writer.is_failing = false;
-controller.state.map_generation += 1;
+    let old = std::mem::replace(&mut controller.state.preferences, chosen);
+    if !has_same_terrain(&old, &controller.state.preferences) {
+        terrain::reload(controller);
+    }
+    controller.preference_writer.may_replace_damaged = true;
+    controller.preference_writer.is_failing = false;
+    controller.state.map_generation += 1;
 }
 
 fn open_file(state: &State) -> Option<std::path::PathBuf> {
-state.document.path.as_deref().and_then(|path| std::path::absolute(path).ok())
+    state.document.path.as_deref().and_then(|path| std::path::absolute(path).ok())
 }
 
 pub fn remember_view(state: &mut State, camera: Option<Pose>) {
-let layers = &state.layers;
-let choices = [
-("layer", layers.layer.map_or("none", Choice::name)),
-("dock", state.dock.map_or("none", Choice::name)),
-("nodes", layers.node_colour.name()),
-("links", layers.links.name()),
-];
-let choices = choices.into_iter().map(|(what, name)| (what.to_owned(), name.to_owned())).collect();
-state.preferences.last_view = LastView { file: open_file(state), camera, choices };
+    let layers = &state.layers;
+    let choices = [
+        ("layer", layers.layer.map_or("none", Choice::name)),
+        ("dock", state.dock.map_or("none", Choice::name)),
+        ("nodes", layers.node_colour.name()),
+        ("links", layers.links.name()),
+    ];
+    let choices = choices.into_iter().map(|(what, name)| (what.to_owned(), name.to_owned())).collect();
+    state.preferences.last_view = LastView { file: open_file(state), camera, choices };
 }
 
 /// Gives the map's last pose, if that was on the file which is open now.
 pub fn restore_view(state: &mut State) -> Option<Pose> {
-let LastView { file, camera, choices } = state.preferences.last_view.clone();
-let layers = &mut state.layers;
-for (what, name) in &choices {
-match what.as_str() {
-"layer" => layers.layer = Choice::parse(name).ok(),
-"dock" => state.dock = Choice::parse(name).ok(),
-"nodes" => layers.node_colour = Choice::parse(name).unwrap_or(layers.node_colour),
-"links" => layers.links = Choice::parse(name).unwrap_or(layers.links),
-_ => {}
-}
-}
-camera.filter(|_| file.is_some() && file == open_file(state))
+    let LastView { file, camera, choices } = state.preferences.last_view.clone();
+    let layers = &mut state.layers;
+    for (what, name) in &choices {
+        match what.as_str() {
+            "layer" => layers.layer = Choice::parse(name).ok(),
+            "dock" => state.dock = Choice::parse(name).ok(),
+            "nodes" => layers.node_colour = Choice::parse(name).unwrap_or(layers.node_colour),
+            "links" => layers.links = Choice::parse(name).unwrap_or(layers.links),
+            _ => {}
+        }
+    }
+    camera.filter(|_| file.is_some() && file == open_file(state))
 }

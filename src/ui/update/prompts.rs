@@ -17,7 +17,10 @@ pub fn perform(controller: &mut Controller, command: PromptCommand) {
             }
         }
         (PromptCommand::SetImportChoices(choices), _) => state.import_choices = choices,
-        (PromptCommand::SetText(typed), Some(Prompt::Path { text, .. } | Prompt::Server(text) | Prompt::Paste(text))) => *text = typed,
+        (
+            PromptCommand::SetText(typed),
+            Some(Prompt::Path { text, .. } | Prompt::Server(text) | Prompt::Paste(text)),
+        ) => *text = typed,
         (PromptCommand::SetPreferences(chosen), Some(Prompt::Preferences(draft))) => *draft = *chosen,
         (PromptCommand::SetMappings(mappings), Some(Prompt::Preview(preview))) => preview.mappings = mappings,
         (PromptCommand::SetMeshExport(chosen), Some(Prompt::ExportMesh(options))) => *options = chosen,
@@ -30,7 +33,9 @@ pub fn perform(controller: &mut Controller, command: PromptCommand) {
 fn act_on_reply(controller: &mut Controller, prompt: Prompt, reply: Reply) {
     match (reply, prompt) {
         (Reply::Cancel, Prompt::Preview(_)) => controller.jobs.cancel(IMPORTING),
-        (Reply::Cancel, Prompt::Recover(backup)) => controller.state.prompt = backup.next.map(|next| Prompt::Recover(*next)),
+        (Reply::Cancel, Prompt::Recover(backup)) => {
+            controller.state.prompt = backup.next.map(|next| Prompt::Recover(*next))
+        }
         (Reply::Cancel, _) | (_, Prompt::Palette) => {}
         (Reply::ChooseBoundary, prompt) => {
             controller.suspended_prompt = Some(prompt);
@@ -57,7 +62,11 @@ fn act_on_reply(controller: &mut Controller, prompt: Prompt, reply: Reply) {
         (_, Prompt::BlurredReport { km }) => files::ask_for_files(controller, FileDialog::Report { blur_km: Some(km) }),
         (_, Prompt::Overwrite { dialog, path }) => files::use_files(controller, dialog, vec![path]),
         (_, Prompt::Path { dialog, text }) => {
-            let paths = if dialog.takes_several() { text.split(';').map(expand_home).collect() } else { vec![expand_home(&text)] };
+            let paths = if dialog.takes_several() {
+                text.split(';').map(expand_home).collect()
+            } else {
+                vec![expand_home(&text)]
+            };
             files::take_choice(controller, dialog, paths, false);
         }
         (_, Prompt::Download { area, .. }) => controller.terrain_loader.download(area),
@@ -69,7 +78,6 @@ fn expand_home(typed: &str) -> PathBuf {
     let in_home = typed.trim().strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     in_home.unwrap_or_else(|| typed.trim().into())
 }
-
 
 /// Lets a command that waited for a file go ahead, once the file is written.
 pub fn stop_waiting(controller: &mut Controller) {
@@ -88,7 +96,9 @@ pub fn follow(controller: &mut Controller) {
     if controller.has_jobs() {
         return;
     }
-    if controller.state.prompt.is_none() && let Some(prompt) = controller.suspended_prompt.take() {
+    if controller.state.prompt.is_none()
+        && let Some(prompt) = controller.suspended_prompt.take()
+    {
         controller.state.prompt = Some(prompt);
         controller.context.request_repaint();
     }

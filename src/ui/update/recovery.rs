@@ -40,8 +40,12 @@ impl Recovery {
                 self.folders.extend(folders);
                 outcome
             });
-            if let Err(error) = &outcome && !self.is_failing {
-                state.notices.report_problem(format!("Unsaved changes cannot be kept for recovery, so save often: {error}"));
+            if let Err(error) = &outcome
+                && !self.is_failing
+            {
+                state
+                    .notices
+                    .report_problem(format!("Unsaved changes cannot be kept for recovery, so save often: {error}"));
                 context.request_repaint();
             }
             self.is_failing = outcome.is_err();

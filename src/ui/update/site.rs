@@ -108,7 +108,9 @@ pub fn load_file(controller: &mut Controller, file: SiteFile, path: PathBuf) {
     match file {
         SiteFile::Area | SiteFile::NoGo => {
             let read = move |_: &_| read_outline(&path);
-            jobs::start(controller, "Reading", read, move |controller, outline| take_outline(&mut controller.state, file, outline));
+            jobs::start(controller, "Reading", read, move |controller, outline| {
+                take_outline(&mut controller.state, file, outline)
+            });
         }
         SiteFile::Places | SiteFile::Permitted => {
             let read = move |_: &_| read_places(&path);

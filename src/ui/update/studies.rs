@@ -90,7 +90,10 @@ impl StudyRunner {
         };
         let is_running = self.0.iter().any(|job| job.topic == topic);
         let is_up_to_date = |run: &StudyRun| {
-            (run.is_final || is_running) && run.request == request && run.units == state.preferences.units && state.is_current(&run.network)
+            (run.is_final || is_running)
+                && run.request == request
+                && run.units == state.preferences.units
+                && state.is_current(&run.network)
         };
         if !state.studies.runs.get(&topic).is_some_and(is_up_to_date) {
             self.cancel(topic);
@@ -129,7 +132,12 @@ pub fn perform(state: &mut State, command: StudyCommand) {
 pub fn apply_proposal(controller: &mut Controller, proposal: &Proposal) {
     let state = &mut controller.state;
     if !matches!(proposal.edit(), proposal::Edit::Plan(_)) {
-        edits::apply_proposal(state, "Apply the proposal", proposal, "The changes are in the plan. Undo takes them all back.");
+        edits::apply_proposal(
+            state,
+            "Apply the proposal",
+            proposal,
+            "The changes are in the plan. Undo takes them all back.",
+        );
         return;
     }
     let mut opened = Plan::clone(&state.plan());

@@ -22,7 +22,6 @@ pub fn sources(state: &State) -> TerrainSources {
     }
 }
 
-
 /// The old loader is left to end by itself, since it may be waiting for a server.
 pub fn reload(controller: &mut Controller) {
     let (loader, terrain) = TerrainLoader::start(&controller.context, sources(&controller.state));

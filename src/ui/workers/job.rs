@@ -2,10 +2,10 @@
 
 use std::sync::mpsc::Receiver;
 
+use super::Activity;
 use super::{Outbox, catch_panics};
 use crate::error::Result;
 use crate::progress::Progress;
-use super::Activity;
 
 /// One piece of work on a thread of its own.
 pub struct Job<T> {

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use egui::ColorImage;
 
+use super::Activity;
 use super::live_thread::LiveThread;
 use super::{LayerView, LinksView, Outbox};
 use crate::error::Result;
@@ -16,7 +17,6 @@ use crate::progress::Progress;
 use crate::study::coverage::{Layer, Servers};
 use crate::study::trials::run::RunReport;
 use crate::terrain::Terrain;
-use super::Activity;
 
 /// The plan, the terrain and the layer that results are wanted for.
 #[derive(Clone)]

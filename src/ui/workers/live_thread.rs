@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use egui::ColorImage;
 
-use super::live::{Current, LiveRequest, Shared, LiveUpdate};
+use super::live::{Current, LiveRequest, LiveUpdate, Shared};
 use super::{LayerView, LinksView, Outbox, catch_panics};
 use crate::error::{Error, Result};
 use crate::geo::Raster;
@@ -69,7 +69,9 @@ impl LiveThread {
                 is_superseded: false,
                 protected_until,
             };
-            if let Err(error) = catch_panics(|| self.compute(&request, &progress)) && error != Error::Cancelled {
+            if let Err(error) = catch_panics(|| self.compute(&request, &progress))
+                && error != Error::Cancelled
+            {
                 self.outbox.send(LiveUpdate::Layer(Err(error)));
                 self.run = None;
                 self.coverage = Coverage::default();
@@ -190,9 +192,9 @@ impl LiveThread {
         let map = self.coverage.map(subject, baseline.as_ref(), &layer_request, progress)?;
         // The first pass is painted at half size, for speed.
         let reduction = if pass == 0 { 2.0 } else { 1.0 };
-let points_per_cell = wanted.width as f64 / raster.width as f64;
-let max_zoom = MAX_TEXTURE_SIDE / raster.width.max(raster.height);
-let zoom = (points_per_cell / reduction).round().clamp(1.0, max_zoom as f64);
+        let points_per_cell = wanted.width as f64 / raster.width as f64;
+        let max_zoom = MAX_TEXTURE_SIDE / raster.width.max(raster.height);
+        let zoom = (points_per_cell / reduction).round().clamp(1.0, max_zoom as f64);
         let picture = render::paint(&map, zoom as u32);
         let image = ColorImage::from_rgba_unmultiplied([picture.width() as usize, picture.height() as usize], &picture);
         Ok((

@@ -15,13 +15,12 @@ mod views;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-
 pub use job::Job;
+pub use live::{LayerRequest, LiveRequest, LiveUpdate, LiveWorker};
 pub use study::{StudyJob, StudyUpdate};
-pub use live::{LayerRequest, LiveWorker, LiveRequest, LiveUpdate};
 
-pub use terrain::{TerrainSources, TerrainLoader, TerrainUpdate, TerrainRequest};
-pub use trace::{TraceRequest, Snapshot, TraceWorker};
+pub use terrain::{TerrainLoader, TerrainRequest, TerrainSources, TerrainUpdate};
+pub use trace::{Snapshot, TraceRequest, TraceWorker};
 pub use views::{LayerView, LinksView};
 
 use crate::error::{Error, Result};

@@ -25,7 +25,14 @@ pub struct StudyJob {
 }
 
 impl StudyJob {
-    pub fn start(context: &egui::Context, topic: Topic, request: StudyRequest, network: Arc<Network>, seed: u64, units: Units) -> Self {
+    pub fn start(
+        context: &egui::Context,
+        topic: Topic,
+        request: StudyRequest,
+        network: Arc<Network>,
+        seed: u64,
+        units: Units,
+    ) -> Self {
         let (outbox, updates) = Outbox::new(context);
         let progress = Progress::default();
         let job = Self { topic, progress: progress.clone(), updates };

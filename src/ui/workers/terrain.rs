@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::Activity;
 use super::{Outbox, catch_panics};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon};
@@ -13,7 +14,6 @@ use crate::progress::Progress;
 use crate::study::interface::StudyRequest;
 use crate::terrain::{DownloadSize, Library, Terrain, TileSet};
 use crate::text::count_of;
-use super::Activity;
 use crate::units::Metres;
 
 /// Fetched round each node without being asked, where it is in view. More is a download.
@@ -177,22 +177,22 @@ impl TerrainThread {
         let mut taken = 0;
         let mut has_more = false;
         loop {
-let mut tasks = Vec::new();
-if !has_more {
-let Ok(first) = inbox.recv() else { return };
-tasks.push(first);
-}
-tasks.extend(inbox.try_iter());
-taken += tasks.len();
-let newest_request = tasks.iter().rposition(|task| matches!(task, Task::Want(_)));
-for (index, task) in tasks.into_iter().enumerate() {
-let is_superseded = matches!(task, Task::Want(_)) && Some(index) != newest_request;
-if !is_superseded {
-let outcome = catch_panics(|| self.run_task(task));
-self.report(outcome);
-}
-}
-let loaded = catch_panics(|| self.load_some());
+            let mut tasks = Vec::new();
+            if !has_more {
+                let Ok(first) = inbox.recv() else { return };
+                tasks.push(first);
+            }
+            tasks.extend(inbox.try_iter());
+            taken += tasks.len();
+            let newest_request = tasks.iter().rposition(|task| matches!(task, Task::Want(_)));
+            for (index, task) in tasks.into_iter().enumerate() {
+                let is_superseded = matches!(task, Task::Want(_)) && Some(index) != newest_request;
+                if !is_superseded {
+                    let outcome = catch_panics(|| self.run_task(task));
+                    self.report(outcome);
+                }
+            }
+            let loaded = catch_panics(|| self.load_some());
             has_more = loaded == Ok(true);
             self.report(loaded.map(drop));
             if !has_more {
@@ -279,7 +279,9 @@ let loaded = catch_panics(|| self.load_some());
 fn required_tiles(TerrainRequest { plan, view, probes, study }: &TerrainRequest) -> TileSet {
     let range = plan.links.max_range();
     let mut needs = Network::needs(plan);
-    if let Some((request, network)) = study && let Ok(more) = request.all_terrain(network) {
+    if let Some((request, network)) = study
+        && let Ok(more) = request.all_terrain(network)
+    {
         needs.add(&more);
     }
     if !plan.drive_samples.is_empty() || !plan.links.needs_terrain() {

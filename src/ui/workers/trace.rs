@@ -54,7 +54,8 @@ impl TraceWorker {
         let (outbox, snapshots) = Outbox::new(context);
         let (requests, inbox) = channel();
         let progress = Progress::default();
-        let worker = Self { network: Arc::clone(&network), request: None, requests, snapshots, progress: progress.clone() };
+        let worker =
+            Self { network: Arc::clone(&network), request: None, requests, snapshots, progress: progress.clone() };
         std::thread::spawn(move || {
             if let Err(error) = catch_panics(|| play(&network, Key::for_trial(seed, 0), &inbox, &outbox, &progress)) {
                 outbox.send(Err(error));
@@ -66,15 +67,15 @@ impl TraceWorker {
     /// Passes on the request if it has changed.
     pub fn follow(&mut self, request: TraceRequest) {
         if self.request.as_ref() != Some(&request) {
-self.request = Some(request.clone());
+            self.request = Some(request.clone());
             // It fails only once the thread has ended, and that has sent its error.
             let _ = self.requests.send(request);
         }
-        }
+    }
 
-/// The newest snapshot, if one has come since the last call.
-pub fn poll(&self) -> Option<Result<Snapshot>> {
-self.snapshots.try_iter().last()
+    /// The newest snapshot, if one has come since the last call.
+    pub fn poll(&self) -> Option<Result<Snapshot>> {
+        self.snapshots.try_iter().last()
     }
 }
 

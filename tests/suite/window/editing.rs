@@ -9,6 +9,9 @@ use ridgehop::plan::Plan;
 use super::{Window, launch, prepare};
 use crate::support::{Folder, assert_near, example, example_terrain, network};
 
+/// The window's clock goes by frames, so this does not depend on the machine.
+const FRAMES_PAST_A_DOUBLE_CLICK: usize = 40;
+
 #[test]
 fn a_repeater_is_placed_dragged_undone_saved_and_reopened() {
     let folder = Folder::new();
@@ -23,10 +26,8 @@ fn a_repeater_is_placed_dragged_undone_saved_and_reopened() {
     // Its links are those of where it is, while the button is still down.
     let target = spot + vec2(40.0, 90.0);
     window.hold_and_move(spot, target);
-    window.wait_until(|window| {
-        window.app().state.answers.links.as_ref().is_some_and(|links| Arc::ptr_eq(&links.network.plan, &window.plan()))
-    });
-    let links = window.app().state.answers.links.clone().unwrap();
+    window.wait_until(Window::has_current_links);
+    let links = window.state().results.links.clone().unwrap();
     assert!(links.network.signals() == network(&window.plan(), &example_terrain()).signals());
     window.button(target, false);
     let moved = window.node("Repeater 1");
@@ -39,7 +40,9 @@ fn a_repeater_is_placed_dragged_undone_saved_and_reopened() {
     assert_eq!(window.node("Repeater 1"), placed);
     window.press(Modifiers::COMMAND, Key::Z);
     assert_eq!(*window.plan(), example("cumberland-ridges"));
-    (0..2).for_each(|_| window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z));
+    for _ in 0..2 {
+        window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z);
+    }
     assert_eq!(window.node("Repeater 1"), moved);
 
     window.press(Modifiers::COMMAND, Key::S);
@@ -49,8 +52,7 @@ fn a_repeater_is_placed_dragged_undone_saved_and_reopened() {
 
     let mut reopened = Window::plain(&folder);
     reopened.click("File");
-    reopened.harness.get_by_label_contains("Open recent").click();
-    reopened.harness.run_steps(3);
+    reopened.click_containing("Open recent");
     reopened.click(folder.path("mine.ron").to_str().unwrap());
     reopened.wait_until(|window| window.plan() == saved);
 }
@@ -76,7 +78,9 @@ fn many_nodes_are_boxed_edited_duplicated_and_deleted() {
     assert_eq!((window.plan().nodes().len(), window.settings("North knob copy").height_m.0), (18, 30.48));
     window.press(Modifiers::NONE, Key::Delete);
     assert_eq!(window.plan().nodes().len(), 16);
-    (0..3).for_each(|_| window.press(Modifiers::COMMAND, Key::Z));
+    for _ in 0..3 {
+        window.press(Modifiers::COMMAND, Key::Z);
+    }
     assert_eq!(*window.plan(), example("cumberland-ridges"));
 }
 
@@ -101,7 +105,7 @@ fn coordinates_are_typed_and_a_mistake_changes_nothing() {
 fn a_link_opens_its_profile_a_handheld_lists_its_contacts_and_a_sector_is_aimed() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
-    window.wait_for("Delivery ");
+    window.wait_until(|window| window.has_current_links() && window.state().report().is_some());
     let knob = window.marker("North knob");
     let ridge = window.marker("Northeast ridge");
     window.click_at(knob.lerp(ridge, 0.4));
@@ -118,8 +122,7 @@ fn a_link_opens_its_profile_a_handheld_lists_its_contacts_and_a_sector_is_aimed(
     window.click("Remove");
 
     window.click_at(window.marker("Middle ridge"));
-    window.harness.get_by_role_and_label(Role::ComboBox, "Antenna").click();
-    window.harness.run_steps(3);
+    window.click_role(Role::ComboBox, "Antenna");
     window.click("Sector");
     let handle = window.harness.get_by_label_contains("Aim of Middle ridge").rect().center();
     let east = window.marker("Middle ridge") + vec2(80.0, 0.0);
@@ -135,11 +138,11 @@ fn events_are_added_for_the_selection_and_stopped_work_resumes() {
     window.click_at(window.marker("Middle ridge"));
     window.click("Groups and events");
     window.click("Outages (0)");
-    window.harness.run_steps(10);
+
     window.click("Switch the selection off");
     assert_eq!(window.plan().outages[0].node, window.node("Middle ridge").id);
 
-    window.app_mut().state.edit("A long run", |plan| plan.trial.duration_s = 500_000.0);
+    window.edit("A long run", move |plan| plan.trial.duration_s = 500_000.0);
     window.wait_for("Simulating");
     window.click("Stop");
     window.settle();
@@ -147,7 +150,7 @@ fn events_are_added_for_the_selection_and_stopped_work_resumes() {
     window.press(Modifiers::COMMAND, Key::Z);
     window.click("Resume");
     window.settle();
-    assert!(window.app().state.report().unwrap().1);
+    assert!(window.state().report().unwrap().1);
 }
 
 #[test]
@@ -161,8 +164,8 @@ fn stacked_nodes_are_picked_in_turn() {
     let mut window = Window::launch(launch(&folder));
     let mut picked = [(); 2].map(|()| {
         window.click_at(window.marker("Church"));
-        window.harness.run_steps(40);
-        *window.app().state.selection.first().unwrap()
+        window.harness.run_steps(FRAMES_PAST_A_DOUBLE_CLICK);
+        *window.state().selection.first().unwrap()
     });
     picked.sort();
     assert_eq!(picked, [tower.id, church]);
@@ -174,7 +177,7 @@ fn a_changed_mast_moves_an_observed_link_until_the_readings_are_said_to_hold() {
     let mut window = Window::plain(&folder);
     let [from, to] = ["North knob", "Trailhead"].map(|name| window.node(name).id);
     let link = ridgehop::plan::ObservedLink { from, to, snr_db: Some(-3.0), count: None, inferred: false };
-    window.app_mut().state.edit("Observe", |plan| plan.observed_links = Arc::new(vec![link]));
+    window.edit("Observe", move |plan| plan.observed_links = Arc::new(vec![link.clone()]));
     let snr = |window: &Window| {
         let network = network(&window.plan(), &example_terrain());
         network.signal(network.index_of(from).unwrap(), network.index_of(to).unwrap()).unwrap().snr_db
@@ -187,4 +190,17 @@ fn a_changed_mast_moves_an_observed_link_until_the_readings_are_said_to_hold() {
     assert!(snr(&window) > -2.0);
     window.click("It stood like this all along");
     assert_eq!((snr(&window), window.settings("North knob").height_m.0), (-3.0, 40.0));
+}
+
+#[test]
+fn what_is_half_typed_is_saved() {
+    let folder = prepare("id-clashes");
+    let mut window = Window::launch(launch(&folder));
+    window.click_at(window.marker("Church"));
+    window.harness.get_by_role_and_label(Role::TextInput, "Name").focus();
+    window.redraw();
+    window.press(Modifiers::COMMAND, Key::A);
+    window.harness.event(Event::Text("Chapel".into()));
+    window.save();
+    assert!(Plan::load(&folder.path("p.ron")).unwrap().find("Chapel").is_ok());
 }

@@ -19,7 +19,7 @@ fn changes_survive_a_kill_and_a_file_changed_on_disk_is_noticed() {
     window.fill(Role::TextInput, "Name", "Chapel");
     window.settle();
     // While it lives, its changes are nobody else's to recover.
-    assert!(!Window::launch(launch(&folder)).shows("Recover the unsaved"));
+    Window::launch(launch(&folder)).assert_takes_commands();
     drop(window);
 
     let mut window = Window::launch(Launch { file: None, ..launch(&folder) });
@@ -34,13 +34,21 @@ fn changes_survive_a_kill_and_a_file_changed_on_disk_is_noticed() {
     window.settle();
     assert!(Plan::load(&folder.path("p.ron")).unwrap().find("Chapel").is_ok());
     drop(window);
-    assert!(!Window::launch(launch(&folder)).shows("Recover the unsaved"));
+    Window::launch(launch(&folder)).assert_takes_commands();
 }
 
 impl Window {
+    /// The palette opens only while no other prompt does.
+    #[track_caller]
+    fn assert_takes_commands(&mut self) {
+        self.press(Modifiers::COMMAND, Key::K);
+        assert!(self.shows("Example: Cumberland ridges"), "{:?}", self.texts());
+    }
+
     /// Waits until that is kept for recovery.
     fn name_the_plan(&mut self, name: &str) {
-        self.app_mut().state.edit("Rename the plan", |plan| plan.name = name.into());
+        let name = name.to_owned();
+        self.edit("Rename the plan", move |plan| plan.name = name.clone());
         self.settle();
     }
 }
@@ -58,7 +66,7 @@ fn of_two_windows_that_save_at_once_one_is_asked() {
         window
     });
     for window in &mut windows {
-        window.app_mut().state.send(Command::Save);
+        window.app_mut().send(Command::Save);
     }
     for window in &mut windows {
         window.harness.step();
@@ -66,10 +74,7 @@ fn of_two_windows_that_save_at_once_one_is_asked() {
     windows.iter_mut().for_each(Window::finish_jobs);
     for window in &windows {
         let has_lost = window.plan().name != saved_name(&folder);
-        assert_eq!(
-            [window.shows("has changed on disk"), window.app().state.document.has_unsaved_changes()],
-            [has_lost; 2]
-        );
+        assert_eq!([window.shows("has changed on disk"), window.state().document.has_unsaved_changes()], [has_lost; 2]);
     }
 }
 
@@ -84,7 +89,9 @@ fn two_killed_windows_each_leave_their_changes() {
     drop(killed);
     let windows = [1, 0].map(|passed_over| {
         let mut window = open();
-        (0..passed_over).for_each(|_| window.click("Cancel"));
+        for _ in 0..passed_over {
+            window.click("Cancel");
+        }
         window.click("Recover");
         window.finish_jobs();
         window
@@ -102,9 +109,9 @@ fn one_window_does_not_take_back_the_preferences_of_another() {
     for label in ["Work offline: contact no server", "OK"] {
         first.click(label);
     }
-    first.app_mut().close();
+    first.close();
     second.command("units imperial");
-    second.app_mut().close();
+    second.close();
     let stored = Preferences::load(launch(&folder).home.as_ref()).unwrap();
     assert!(stored.offline && stored.units == Units::Imperial);
 }
@@ -122,8 +129,8 @@ fn a_save_that_fails_keeps_the_window_the_changes_and_their_recovery() {
     window.wait_for("could not write");
     window.command("save as");
     window.give_path(&folder.path("no such folder/p.ron"));
-    assert!(window.shows("no such folder") && window.app().state.document.has_unsaved_changes());
-    window.app_mut().close();
+    assert!(window.shows("no such folder") && window.state().document.has_unsaved_changes());
+    window.close();
     drop(window);
     assert!(saved_name(&folder) != "Mine" && Window::launch(launch(&folder)).shows("Recover the unsaved"));
 }
@@ -148,14 +155,14 @@ fn damaged_preferences_and_recovery_files_do_not_stop_the_window_and_are_not_ove
     fs::create_dir_all(folder.path("home/recovery/old")).unwrap();
     folder.write("home/recovery/old/plan.ron", b"\xff\0(");
     let mut window = Window::launch(launch(&folder));
-    assert!(window.shows("preferences.ron, line 1") && window.app().state.preferences.offline);
+    assert!(window.shows("preferences.ron, line 1") && window.state().preferences.offline);
     window.click("Recover");
     window.wait_for("plan.ron, line 1");
-    window.app_mut().close();
+    window.close();
     assert!(*window.plan() == example("id-clashes") && folder.read("home/preferences.ron") == "(offline: tr");
     window.command("preferences");
     window.click("OK");
-    window.app_mut().close();
+    window.close();
     assert!(Preferences::load(launch(&folder).home.as_ref()).unwrap().offline);
 }
 

@@ -1,7 +1,7 @@
 //! Opening, importing, exporting and saving.
 
 use egui::{Key, Modifiers, Role};
-use egui_kittest::kittest::Queryable;
+
 use ridgehop::plan::Plan;
 
 use super::Window;
@@ -57,9 +57,8 @@ fn the_preview_takes_the_meaning_of_a_column_and_asks_whose_signal_it_is() {
         [("the headers are not understood", "Nord", "latitude"), ("whose signal", "The signal is from", "South summit")]
     {
         window.wait_for(asked);
-        window.harness.get_by_role_and_label(Role::ComboBox, list).click();
-        window.harness.run_steps(3);
-        window.harness.get_all_by_label(answer).last().unwrap().click();
+        window.click_role(Role::ComboBox, list);
+        window.click(answer);
     }
     window.wait_for("1 drive-test sample read");
     window.click("Import");
@@ -76,10 +75,9 @@ fn the_change_since_a_baseline_is_mapped_and_exported() {
     window.click_at(window.marker("South summit"));
     window.press(Modifiers::NONE, Key::Delete);
     window.wait_for("km² lower");
-    assert!(window.shows("Signal margin: change"));
+    window.wait_for("Signal margin: change");
     window.click("File");
-    window.harness.get_by_label_contains("Export the layer").click();
-    window.harness.run_steps(3);
+    window.click_containing("Export the layer");
     window.click("PNG picture");
     window.give_path(&folder.path("change"));
     window.wait_for("Wrote ");

@@ -3,6 +3,8 @@
 use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, Role, TouchPhase, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 
+use ridgehop::ui::Command;
+
 use super::{Window, launch, prepare};
 use crate::support::assert_near;
 
@@ -23,9 +25,9 @@ fn units_change_only_what_is_shown_and_the_view_is_remembered() {
     window.command("dock losses");
     window.settle();
     let spot = window.marker("West end");
-    window.app_mut().close();
+    window.close();
     let again = Window::launch(launch(&folder));
-    assert!(again.marker("West end").distance(spot) < 1.0 && again.app().state.dock == window.app().state.dock);
+    assert!(again.marker("West end").distance(spot) < 1.0 && again.state().dock == window.state().dock);
 }
 
 /// 1280 x 720, and the same at 200%.
@@ -37,7 +39,7 @@ fn in_a_small_window_every_control_has_a_name_and_none_is_cut_off() {
         let views = "start panel,select all,path profile,groups and,why is,play a trial,tune settings,compare,regions,preset change,calibrate,replay a,preferences,export the nodes,from a server";
         for view in views.split(',') {
             window.command(view);
-            window.wait_until(|window| view != "play a trial" || window.app().state.playback.is_some());
+            window.wait_until(|window| view != "play a trial" || window.state().playback.is_some());
             let controls = [
                 Role::Button,
                 Role::CheckBox,
@@ -117,10 +119,27 @@ fn the_lists_of_the_layers_sheet_can_be_used_in_a_narrow_window() {
     let folder = prepare("cumberland-ridges");
     let mut window = Window::sized(launch(&folder), [900.0, 600.0]);
     window.click("Layers");
-    window.harness.get_by_role_and_label(Role::ComboBox, "Links").click();
-    window.harness.run_steps(4);
+    window.click_role(Role::ComboBox, "Links");
     window.click("All");
     assert_eq!(window.harness.get_by_role_and_label(Role::ComboBox, "Links").value().as_deref(), Some("All"));
     window.click("Layers");
     assert!(window.harness.query_by_role_and_label(Role::ComboBox, "Links").is_none());
+    window.click("Layers");
+    assert_eq!(window.harness.get_by_role_and_label(Role::ComboBox, "Links").value().as_deref(), Some("All"));
+}
+
+#[test]
+fn controls_stay_in_place_when_answers_arrive() {
+    let folder = prepare("hidden-terminals");
+    let mut window = Window::launch(launch(&folder));
+    for (page, control) in [("workspace plan", "Spreading factor"), ("help or harm", "Only the selected repeaters")] {
+        window.app_mut().request(Command::Pause);
+        window.command(page);
+        let place = |window: &Window| window.harness.get_all_by_label(control).last().unwrap().rect();
+        let before = place(&window);
+        window.app_mut().request(Command::Resume);
+        window.settle();
+        assert!(window.state().report().is_some_and(|(_, is_current)| is_current));
+        assert_eq!(place(&window), before, "{page}");
+    }
 }

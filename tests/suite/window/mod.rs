@@ -13,16 +13,23 @@ mod wired;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role};
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable, by};
 use ridgehop::plan::{Node, NodeSettings, Plan};
 use ridgehop::preferences::{Home, Launch};
-use ridgehop::ui::{App, Dialogs};
+use ridgehop::ui::{App, Dialogs, Edit, State};
 
 use crate::support::{Folder, example};
+
+/// Only a test that has already failed waits this long, however busy the machine is.
+const MAX_WAIT: Duration = Duration::from_secs(120);
+/// Leaves the processor to the workers between two looks at the window.
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// The frames that an input takes to show: it is carried out, laid out unseen, and then drawn.
+const FRAMES_TO_SHOW: usize = 3;
 
 struct Window {
     harness: Harness<'static, Option<App>>,
@@ -57,7 +64,8 @@ impl Window {
             }
         };
         let mut window = Self { harness: build.build_ui_state(show, None) };
-        window.harness.run_steps(3);
+        window.harness.ctx.all_styles_mut(|style| style.animation_time = 0.0);
+        window.redraw();
         window
     }
 
@@ -85,6 +93,25 @@ impl Window {
         self.harness.state_mut().as_mut().unwrap()
     }
 
+    fn state(&self) -> &State {
+        self.app().state()
+    }
+
+    fn edit(&mut self, label: &str, change: impl Fn(&mut Plan) + Send + Sync + 'static) {
+        self.app_mut().request(Edit::new(label, change));
+    }
+
+    /// Writes what the window remembers, however slow the disk is.
+    fn close(&mut self) {
+        self.app_mut().close_by(Instant::now() + MAX_WAIT);
+    }
+
+    /// Shows the effect of the last input. It waits for no worker.
+    fn redraw(&mut self) {
+        self.harness.run_steps(FRAMES_TO_SHOW);
+    }
+
+    #[track_caller]
     fn finish_jobs(&mut self) {
         self.wait_until(|window| !window.app().has_jobs());
     }
@@ -95,7 +122,7 @@ impl Window {
     }
 
     fn plan(&self) -> Arc<Plan> {
-        self.app().state.plan()
+        self.state().plan()
     }
 
     fn node(&self, name: &str) -> Node {
@@ -106,21 +133,48 @@ impl Window {
         self.plan().settings_of(&self.node(name))
     }
 
+    /// Draws frames until `attempt` gives something.
     #[track_caller]
-    fn wait_until(&mut self, is_done: impl Fn(&Self) -> bool) {
-        for _ in 0..20_000 {
+    fn poll<T>(&mut self, what: &str, mut attempt: impl FnMut(&Self) -> Option<T>) -> T {
+        let deadline = Instant::now() + MAX_WAIT;
+        loop {
             self.harness.step();
-            if is_done(self) {
-                return self.harness.run_steps(3);
+            if let Some(found) = attempt(self) {
+                return found;
             }
-            std::thread::sleep(Duration::from_millis(10));
+            assert!(
+                Instant::now() < deadline,
+                "waited in vain for {what}. The window shows:\n{}",
+                self.texts().join("\n")
+            );
+            std::thread::sleep(POLL_INTERVAL);
         }
-        panic!("it never happened");
     }
 
+    fn texts(&self) -> Vec<String> {
+        let nodes = self.harness.query_all(by().predicate(|node| node.role() != Role::TextRun));
+        nodes.filter_map(|node| node.accesskit_node().label().or_else(|| node.value())).collect()
+    }
+
+    #[track_caller]
+    fn wait_until(&mut self, is_done: impl Fn(&Self) -> bool) {
+        self.poll("a condition", |window| is_done(window).then_some(()));
+        self.redraw();
+    }
+
+    /// Waits until no worker has anything to do. The last result of one may give another work in the next frame, so a
+    /// single idle frame is not enough.
+    #[track_caller]
     fn settle(&mut self) {
-        self.harness.run_steps(2);
-        self.wait_until(|window| !window.app().is_busy());
+        let mut idle_frames = 0;
+        self.poll("the workers to finish", |window| {
+            idle_frames = if window.app().is_busy() { 0 } else { idle_frames + 1 };
+            (idle_frames > FRAMES_TO_SHOW).then_some(())
+        });
+    }
+
+    fn has_current_links(&self) -> bool {
+        self.state().results.links.as_ref().is_some_and(|links| self.state().is_current(&links.network))
     }
 
     fn shows(&self, text: &str) -> bool {
@@ -129,23 +183,61 @@ impl Window {
 
     #[track_caller]
     fn wait_for(&mut self, text: &str) {
-        self.wait_until(|window| window.shows(text));
+        self.poll(&format!("{text:?}"), |window| window.shows(text).then_some(()));
+        self.redraw();
+    }
+
+    /// Waits until the control is there, enabled and at rest under the pointer, and presses in the very next frame. The
+    /// window takes in no results from then until the release.
+    #[track_caller]
+    fn click_found(&mut self, what: &str, find: impl Fn(&Self) -> Option<Rect>) {
+        let mut aimed_at = None;
+        let pos = self.poll(&format!("a control called {what:?}"), |window| {
+            let found = find(window).map(|rect| rect.center());
+            if found == aimed_at {
+                return found;
+            }
+            aimed_at = found;
+            window.harness.hover_at(found?);
+            None
+        });
+        for pressed in [true, false] {
+            self.harness.event(Event::PointerButton {
+                pos,
+                button: PointerButton::Primary,
+                pressed,
+                modifiers: Modifiers::NONE,
+            });
+        }
+        self.harness.step();
+        self.redraw();
     }
 
     #[track_caller]
     fn click(&mut self, label: &str) {
-        self.harness.get_all_by_label(label).last().unwrap().click();
-        self.harness.run_steps(4);
+        self.click_found(label, |window| last_if_enabled(window.harness.query_all_by_label(label)));
+    }
+
+    #[track_caller]
+    fn click_containing(&mut self, text: &str) {
+        self.click_found(text, |window| last_if_enabled(window.harness.query_all_by_label_contains(text)));
+    }
+
+    #[track_caller]
+    fn click_role(&mut self, role: Role, label: &str) {
+        self.click_found(label, |window| last_if_enabled(window.harness.query_all_by_role_and_label(role, label)));
     }
 
     fn press(&mut self, modifiers: Modifiers, key: Key) {
         self.harness.key_press_modifiers(modifiers, key);
-        self.harness.run_steps(3);
+        self.redraw();
     }
 
     #[track_caller]
     fn fill(&mut self, role: Role, label: &str, text: &str) {
-        self.harness.get_by_role_and_label(role, label).focus();
+        self.poll(&format!("a field called {label:?}"), |window| {
+            window.harness.query_by_role_and_label(role, label).map(|field| field.focus())
+        });
         self.harness.run_steps(2);
         self.press(Modifiers::COMMAND, Key::A);
         self.harness.event(Event::Text(text.into()));
@@ -198,6 +290,12 @@ impl Window {
         self.harness.input_mut().dropped_files.extend(paths.iter().map(|path| Arc::new(Dropped(path.clone())) as _));
         self.harness.run_steps(2);
     }
+}
+
+/// The place of the last of `controls`, which is the topmost.
+fn last_if_enabled<'a>(controls: impl Iterator<Item = egui_kittest::Node<'a>>) -> Option<Rect> {
+    let control = controls.last()?;
+    (!control.accesskit_node().is_disabled()).then(|| control.rect())
 }
 
 fn launch(folder: &Folder) -> Launch {

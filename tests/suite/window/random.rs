@@ -6,11 +6,13 @@ use ridgehop::choice::Choice;
 use ridgehop::geo::LatLon;
 use ridgehop::keyed;
 use ridgehop::meshcore::Role as NodeRole;
+use ridgehop::network::Network;
 use ridgehop::plan::{
     ChannelKey, Key as Setting, Kind, LinksKey, NodeId, NodeKey, RadioKey, Spec, TrafficKey, TrialKey,
 };
-use ridgehop::study::proposal::Proposal;
-use ridgehop::ui::Command;
+use ridgehop::progress::Progress;
+use ridgehop::study::proposal::{self, Proposal};
+use ridgehop::ui::{Command, Edit};
 
 use super::{Window, launch, prepare};
 use crate::support::{Folder, example};
@@ -21,14 +23,16 @@ const STEPS_A_FRAME: usize = 25;
 const MAX_NODES: usize = 40;
 const EXAMPLES: [&str; 5] = ["cumberland-ridges", "service-gateways", "crossing", "storm-night", "bridged-hills"];
 
-struct Monkey {
+struct RandomUser {
     window: Window,
     folder: Folder,
     key: keyed::Key,
     draws: u64,
+    /// The last that a proposal was made for, whose links the next can reuse.
+    network: Option<Network>,
 }
 
-impl Monkey {
+impl RandomUser {
     fn share(&mut self) -> f64 {
         self.draws += 1;
         self.key.with(self.draws).uniform()
@@ -82,7 +86,14 @@ impl Monkey {
         let spec = self.one_of(&specs);
         let path = format!("{section}.{}", spec.key);
         let text = self.text_for(spec);
-        self.window.app_mut().state.try_edit("Change a setting", |plan| plan.set(&path, &text));
+        self.window.app_mut().request(Edit::checked("Change a setting", move |plan| plan.set(&path, &text)));
+    }
+
+    fn propose(&mut self, edit: proposal::Edit) -> Option<Proposal> {
+        let state = self.window.state();
+        let network =
+            Network::update(self.network.as_ref(), state.plan(), &state.terrain, &Progress::default()).ok()?;
+        Proposal::new(self.network.insert(network), edit).ok()
     }
 
     fn command(&mut self, listed: &[Command]) -> Option<Command> {
@@ -92,14 +103,15 @@ impl Monkey {
             4 | 5 => Command::Redo,
             6 | 7 if has_room => Command::Place(self.one_of(NodeRole::ALL), self.position()),
             8 if has_room => Command::Duplicate,
-            9 if self.window.app().state.selection.len() < 6 => Command::Delete,
+            9 if self.window.state().selection.len() < 6 => Command::Delete,
             10 | 11 => Command::Select(self.some_nodes()),
             12 => Command::MakeRegion(self.some_nodes()),
             13 => {
                 let key = self.one_of(NodeKey::ALL);
                 let nodes: Vec<_> = self.some_nodes();
                 let value = key.spec().parse(&self.text_for(key.spec())).ok()?;
-                Command::Apply(Proposal::Settings(nodes.into_iter().map(|id| (id, key, value.clone())).collect()))
+                let settings = nodes.into_iter().map(|id| (id, key, value.clone())).collect();
+                Command::Apply(self.propose(proposal::Edit::Settings(settings))?)
             }
             14 => {
                 self.change_a_setting();
@@ -137,11 +149,18 @@ impl Monkey {
                 self.window.drop_files(&[self.folder.write("nodes.csv", table)]);
                 self.window.finish_jobs();
                 if self.window.shows("Import into this plan") {
-                    self.window.click("Import");
+                    // It may be greyed out, and then the click does nothing.
+                    let import =
+                        self.window.harness.query_all_by_label("Import").last().map(|button| button.rect().center());
+                    if let Some(point) = import {
+                        self.window.click_at(point);
+                    }
                 }
             }
-            // Long enough for links and first answers to come, so that they are drawn too.
-            _ => std::thread::sleep(std::time::Duration::from_millis(100)),
+            // So that answers are drawn too.
+            _ => self
+                .window
+                .wait_until(|window| window.has_current_links() || window.state().is_paused || !window.app().is_busy()),
         }
         if self.window.shows("File path") || self.window.shows("Import pasted text") {
             self.window.press(Modifiers::NONE, Key::Escape);
@@ -152,8 +171,9 @@ impl Monkey {
 /// Those that leave the plan open and ask no question.
 fn stays_in_the_plan(command: &Command) -> bool {
     use Command::*;
-    let is_of_a_view = matches!(command, Enter(_) | Ask(_) | UseTool(_) | ShowLayer(_) | ShowDock(_) | UseUnits(_));
-    let others = [SelectAll, Escape, ZoomToFit, PinBaseline, StartTuning, Play, StepBack, StepForward, Save];
+    let is_of_a_view =
+        matches!(command, Enter(_) | Ask(_) | StartStudy(_) | UseTool(_) | ShowLayer(_) | ShowDock(_) | UseUnits(_));
+    let others = [SelectAll, Escape, ZoomToFit, PinBaseline, Play, StepBack, StepForward, Save];
     is_of_a_view || others.contains(command)
 }
 
@@ -164,28 +184,27 @@ fn ten_thousand_random_steps_can_all_be_undone() {
     let folder = prepare(name);
     let window = Window::launch(launch(&folder));
     let key = keyed::Key::for_trial(seed, 0);
-    let mut monkey = Monkey { window, folder, key, draws: 0 };
+    let mut user = RandomUser { window, folder, key, draws: 0, network: None };
     let listed = Vec::from_iter(Command::listed().filter(stays_in_the_plan));
     for frame in 0..STEPS / STEPS_A_FRAME {
         for _ in 0..STEPS_A_FRAME {
-            if let Some(command) = monkey.command(&listed) {
-                monkey.window.app_mut().request(command);
+            if let Some(command) = user.command(&listed) {
+                user.window.app_mut().request(command);
             }
-            monkey.window.app_mut().state.document.history.end_gesture();
         }
-        monkey.window.harness.step();
+        user.window.harness.step();
         if frame % 5 == 0 {
-            monkey.use_the_pointer_or_a_file();
+            user.use_the_pointer_or_a_file();
         }
-        assert_eq!(monkey.window.plan().validate(), Ok(()), "frame {frame}");
+        assert_eq!(user.window.plan().validate(), Ok(()), "frame {frame}");
         // A worker's panic is caught, and shown in these words.
-        assert!(!monkey.window.shows("an internal error"), "frame {frame}");
+        assert!(!user.window.shows("an internal error"), "frame {frame}");
     }
-    let app = monkey.window.app_mut();
+    let app = user.window.app_mut();
     let mut undone = 0;
-    while app.state.can_do(&Command::Undo) {
+    while app.state().can_do(&Command::Undo) {
         app.request(Command::Undo);
         undone += 1;
     }
-    assert!(undone > 200 && *app.state.plan() == example(name), "{undone}");
+    assert!(undone > 200 && *app.state().plan() == example(name), "{undone}");
 }

@@ -5,22 +5,27 @@ use egui_kittest::kittest::Queryable;
 use ridgehop::plan::Protocol;
 
 use super::{Window, launch, prepare};
+use crate::support::example;
+
+/// Those of `labels` that the window shows.
+fn shown_among<'a>(window: &Window, labels: &[&'a str]) -> Vec<&'a str> {
+    labels.iter().copied().filter(|label| window.harness.query_all_by_label(label).next().is_some()).collect()
+}
 
 #[test]
 fn a_meshcore_plan_shows_no_routing_until_its_protocol_changes() {
     let folder = prepare("first-repeater");
     let mut window = Window::launch(launch(&folder));
-    assert!(!window.shows("Link layer") && !window.shows("Mobility"));
+    assert_eq!(shown_among(&window, &["Radio", "Link layer", "Mobility", "Traffic"]), ["Radio", "Traffic"]);
     window.click("Diagnose");
-    assert!(!window.shows("Routes") && !window.shows("In touch?"));
+    let tabs = ["Why is it lost?", "Play a trial", "Airtime", "Packets", "Routes", "In touch?", "Transfers"];
+    assert_eq!(shown_among(&window, &tabs), ["Why is it lost?", "Play a trial", "Airtime", "Transfers"]);
     window.command("Protocols");
     window.wait_for("OLSRv2");
     window.settle();
     assert!(window.shows(folder.run("protocols p.ron").stdout.lines().next().unwrap()));
-    window.harness.get_by_role_and_label(Role::ComboBox, "Protocol").click();
-    window.harness.run_steps(3);
-    window.harness.get_by_role_and_label(Role::Button, "AODV").click();
-    window.harness.run_steps(3);
+    window.click_role(Role::ComboBox, "Protocol");
+    window.click_role(Role::Button, "AODV");
     assert_eq!(window.plan().trial.protocol, Protocol::Aodv);
     window.wait_for("Link layer");
 }
@@ -35,8 +40,8 @@ fn routes_and_markers_follow_the_time_cursor() {
     window.wait_for("At 120.0 s, Node 8 has");
     assert!(window.marker("Node 8").distance(start) > 20.0);
     window.command("Play a trial");
-    window.wait_until(|window| window.app().state.playback.is_some());
-    let seconds = window.app().state.cursor_s();
+    window.wait_until(|window| window.state().playback.is_some());
+    let seconds = window.state().cursor_s();
     window.command("Routes");
     window.wait_for(&format!("At {seconds:.1} s, Node 8 has"));
 }
@@ -53,5 +58,5 @@ fn a_gpx_file_becomes_a_walker_whose_route_is_judged() {
     window.fill(Role::TextInput, "File path", file.to_str().unwrap());
     window.wait_for(folder.run("touch p.ron hike.gpx").stdout.lines().next().unwrap());
     window.press(Modifiers::COMMAND, Key::Z);
-    assert!(window.plan().tracks.is_empty() && window.plan().find("Hike").is_err());
+    assert_eq!(*window.plan(), example("cumberland-ridges"));
 }

@@ -8,6 +8,7 @@ use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
 use ridgehop::plan::Plan;
 use ridgehop::preferences::{Home, Launch};
+use ridgehop::ui::Edit;
 
 use super::{Window, launch, prepare};
 use crate::support::{Folder, Reply, Server, example, png, terrarium_tile};
@@ -33,13 +34,13 @@ fn tiles_in_view_are_fetched_once_and_terrain_comes_on_demand() {
     let mut window = online(&folder, &map.tile_url(), &terrain.tile_url());
     window.click("None");
     window.settle();
-    assert_eq!(window.app().state.answers.links.as_ref().unwrap().lines.len(), 1);
+    assert_eq!(window.state().results.links.as_ref().unwrap().lines.len(), 1);
     let mut tiles: Vec<_> = map.requests().iter().map(|request| request.lines().next().unwrap().to_owned()).collect();
     let asked = tiles.len();
     tiles.sort();
     tiles.dedup();
     assert!(asked == tiles.len() && (6..=42).contains(&asked), "{tiles:?}");
-    assert!(window.shows("Elevation: Mapzen") && !window.shows("could not be fetched"));
+    assert!(window.shows("Elevation: Mapzen") && window.shows("Up to date") && !window.shows("could not be fetched"));
 }
 
 #[test]
@@ -58,7 +59,9 @@ fn an_error_picture_is_neither_drawn_nor_cached_and_gives_one_notice() {
             && !folder.path("home/cache").exists()
     );
     let asked = map.requests().len();
+    // Each frame wants the same tiles again.
     window.harness.run_steps(30);
+    window.settle();
     assert_eq!(map.requests().len(), asked);
 }
 
@@ -82,12 +85,14 @@ fn a_mesh_is_loaded_from_its_server_calibrated_and_a_packet_replayed() {
     let edit = |plan: &mut Plan| {
         plan.set_all(&[("links.model".into(), "fixed-range".into()), ("links.fixed_range_km".into(), "0.35".into())])
     };
-    window.app_mut().state.edit("Set up", edit).unwrap();
+    window.app_mut().request(Edit::checked("Set up", edit));
+    let before = window.plan();
     window.click("Verify");
     window.wait_for("Apply to plan");
     window.click("Apply to plan");
+    assert!(window.plan() != before && window.shows("The changes are in the plan"));
     window.press(Modifiers::COMMAND, Key::Z);
-    assert!(!window.plan().is_calibrated());
+    assert_eq!(window.plan(), before);
     window.click("Replay a packet");
     window.click("03-29 10:01  Advert, 1 observer");
     window.wait_for("Open as a plan");
@@ -139,9 +144,9 @@ fn servers_that_lie_or_hang_up_are_reported_and_change_nothing() {
         window.wait_for("could not be fetched");
         window.load_from(&server.address);
         window.finish_jobs();
-        let state = &window.app().state;
+        let state = window.state();
         assert!(
-            state.notices.iter().any(|notice| notice.is_problem) && !state.document.has_unsaved_changes(),
+            state.notices.shown().any(|notice| notice.is_problem) && !state.document.has_unsaved_changes(),
             "{reply}"
         );
         assert!(!folder.path("home/cache").exists());
@@ -185,6 +190,7 @@ fn damaged_tiles_in_the_cache_are_fetched_again() {
         let mut window = online(&folder, &map.tile_url(), &terrain.tile_url());
         window.click("None");
         window.settle();
+        assert_eq!(window.state().results.links.as_ref().unwrap().lines.len(), 1);
         assert!(window.shows("Test tiles") && !window.shows("could not be fetched") && !window.shows("Terrain gaps"));
     }
 }
@@ -214,7 +220,7 @@ fn addresses_and_paths_in_a_plan_are_only_text() {
     }
     window.press(Modifiers::COMMAND, Key::A);
     window.settle();
-    window.app_mut().close();
+    window.close();
     let entries = |name| folder.path(name).read_dir().unwrap().count();
     assert!(stranger.requests().is_empty() && folder.read("p.ron") == text);
     assert_eq!([entries("."), entries("home")], [2, 1]);

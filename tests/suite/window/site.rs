@@ -24,7 +24,7 @@ fn answers_come_in_feet_and_miles_and_names_stay_as_they_are() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
     for id in window.plan().nodes().iter().map(|node| node.id) {
-        window.app_mut().state.edit("Rename", |plan| plan.change_node(id, |node| node.name += " 5 km"));
+        window.edit("Rename", move |plan| plan.change_node(id, |node| node.name += " 5 km"));
     }
     for label in ["Site", "My repeater"] {
         window.click(label);

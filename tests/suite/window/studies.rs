@@ -3,6 +3,8 @@
 use egui::{Key, Modifiers, Role, vec2};
 use egui_kittest::kittest::Queryable;
 
+use ridgehop::choice::Choice;
+
 use super::{Window, launch, prepare};
 use crate::support::{Folder, example};
 
@@ -23,6 +25,7 @@ fn it_opens_offline_on_an_example_with_the_command_lines_answer_and_a_layer() {
         [("Losses and latency", "Contention"), ("Path profile", "Click a link"), ("Groups and events", "Outages")]
     {
         window.click(tab);
+        assert_eq!(window.state().dock.map(Choice::label), Some(tab));
         assert_eq!(window.shows(text), text != "Contention", "{tab}");
     }
 }
@@ -52,9 +55,9 @@ fn tuning_is_applied_and_undone_in_one_step() {
 
     // With one of the two relays gone nothing collides, and the changes are worth nothing.
     let relay = window.node("R2").id;
-    window.app_mut().state.edit("Delete", |plan| plan.remove_nodes(&[relay].into()));
+    window.edit("Delete", move |plan| plan.remove_nodes(&[relay].into()));
     window.settle();
-    assert!(!window.shows("Apply to plan"));
+    assert!(window.shows("The plan has changed since this was found") && !window.shows("Apply to plan"));
     window.click("Check against the edited plan");
     window.wait_for("Change nothing");
 }
@@ -101,10 +104,11 @@ fn two_clicks_say_why_and_one_more_plays_a_failure() {
         window.click_at(window.marker(name));
     }
     window.wait_for("From 1000 trials");
-    assert!(window.shows(folder.run("why p.ron West East").stdout.lines().next().unwrap()));
+    window.wait_for(folder.run("why p.ron West East").stdout.lines().next().unwrap());
     window.click("Open a trial where it failed");
-    window.wait_for("West to East: ");
-    let cursor = |window: &Window| window.app().state.playback.as_ref().unwrap().cursor;
+    window.wait_until(|window| window.state().playback.is_some());
+    assert!(window.shows("West to East: "));
+    let cursor = |window: &Window| window.state().playback.as_ref().unwrap().cursor;
     assert!(window.shows("Interferers") || window.shows("was sending"));
     window.click("Everything");
     let start = cursor(&window);
@@ -113,12 +117,13 @@ fn two_clicks_say_why_and_one_more_plays_a_failure() {
     let paused = cursor(&window);
     window.press(Modifiers::NONE, Key::Period);
     assert!(start < paused && paused < cursor(&window) && !window.shows("SNR"));
+    assert_eq!(window.state().playback.as_ref().unwrap().picked, None);
     // The first lane is the summit's, which hears every frame.
     let lanes = window.harness.get_by_label("Timeline lanes").rect();
-    let [from, until] = window.app().state.playback.as_ref().unwrap().window;
+    let [from, until] = window.state().playback.as_ref().unwrap().window;
     let share = (cursor(&window) - from).seconds() / (until - from).seconds();
     window.click_at(lanes.min + vec2(140.0 + (lanes.width() - 152.0) * share as f32, 14.0));
-    assert!(window.shows("Packet") && window.app().state.selection == [window.node("Summit").id].into());
+    assert!(window.shows("Packet") && window.state().selection == [window.node("Summit").id].into());
     window.click("Plots");
     window.click("Frames, pcapng");
     window.give_path(&folder.path("trial"));

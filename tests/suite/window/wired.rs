@@ -1,8 +1,9 @@
 //! Bridges, transfers and fidelity in the window.
 
 use egui::{Key, Modifiers, Role};
-use egui_kittest::kittest::Queryable;
+
 use ridgehop::plan::Order;
+use ridgehop::ui::Command;
 
 use super::Window;
 use crate::support::{Folder, example};
@@ -15,13 +16,6 @@ fn opened(folder: &Folder, name: &str) -> Window {
     window
 }
 
-impl Window {
-    fn click_containing(&mut self, text: &str) {
-        self.harness.get_by_label_contains(text).click();
-        self.harness.run_steps(4);
-    }
-}
-
 #[test]
 fn a_bridge_is_removed_and_laid_again_between_two_selected_repeaters() {
     let folder = Folder::new();
@@ -29,8 +23,7 @@ fn a_bridge_is_removed_and_laid_again_between_two_selected_repeaters() {
     window.click("None");
     window.wait_for("100% of the audience is within reach");
     let hills = ["East hill", "West creek mast"].map(|name| window.node(name).id);
-    window.app_mut().state.selection = hills.into();
-    window.harness.run_steps(2);
+    window.app_mut().request(Command::Select(hills.into()));
     window.click("Remove the bridge");
     assert!(window.plan().bridges.is_empty());
     window.click("Join them by cable");
@@ -50,7 +43,8 @@ fn a_service_opens_on_its_diagram_with_the_command_lines_answer_and_plays() {
     window.click("List from number");
     window.wait_for("Client 6: ");
     window.click_containing("Client 2: ");
-    assert!(window.shows("Server 2") && window.shows("this client alone"));
+    window.wait_for("Server 2");
+    assert!(window.shows("this client alone"));
     window.fill(Role::SpinButton, "Size", "0");
     assert_eq!(window.plan().clients[0].except[0].number, 2);
 }
@@ -70,7 +64,9 @@ fn a_service_is_built_and_given_a_command_from_nothing() {
     window.fill(Role::TextInput, "Name", "Hill");
     assert_eq!(window.plan().commands[0].order, Order::RemoveServer("Hill".into()));
     window.click("Delete the server");
-    assert!(window.plan().commands.is_empty() && window.plan().validate().is_ok());
+    let plan = window.plan();
+    assert_eq!([plan.clients.len(), plan.servers.len(), plan.commands.len()], [1, 0, 0]);
+    assert_eq!(plan.validate(), Ok(()));
 }
 
 #[test]
@@ -88,5 +84,5 @@ fn fidelity_takes_typed_candidates() {
     );
     window.wait_for("Fluid is the cheapest model that keeps the ranking");
     window.click("Levels");
-    assert!(window.shows("No service time"));
+    window.wait_for("No service time");
 }

@@ -1,13 +1,13 @@
 //! A study's answer in sentences, under the buttons that act on it.
 
-use egui::{RichText, Ui};
+use egui::{Button, RichText, Ui};
 
 use crate::study::proposal::Proposal;
 use crate::study::sheet::Sheet;
-use crate::ui::view::{View};
-use crate::ui::command::{Command};
-use crate::ui::kit::widgets::{hint, dimmed, steady};
-use crate::ui::controls::{command_button};
+use crate::ui::command::Command;
+use crate::ui::controls::command_button;
+use crate::ui::kit::widgets::{dimmed, hint, steady};
+use crate::ui::view::View;
 
 pub fn show(ui: &mut Ui, view: View<'_>) {
     let Some(run) = view.study_run() else { return };
@@ -20,7 +20,7 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
                 if !run.is_final {
                     hint(ui, "Sharpening…");
                 } else if let Some(proposal) = &sheet.proposal {
-                    proposal_buttons(ui, view, &sheet, proposal);
+                    proposal_buttons(ui, view, &sheet, proposal, is_current);
                 }
             });
             sentences(ui, &sheet, is_current);
@@ -39,7 +39,6 @@ pub fn action_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     steady(ui, "actions", |ui| ui.horizontal_wrapped(contents));
 }
 
-
 pub fn sentences(ui: &mut Ui, sheet: &Sheet, is_current: bool) {
     dimmed(ui, is_current, |ui| {
         ui.label(RichText::new(sheet.headline.trim_end()).size(15.0));
@@ -49,13 +48,15 @@ pub fn sentences(ui: &mut Ui, sheet: &Sheet, is_current: bool) {
     });
 }
 
-fn proposal_buttons(ui: &mut Ui, view: View<'_>, sheet: &Sheet, proposal: &Proposal) {
+fn proposal_buttons(ui: &mut Ui, view: View<'_>, sheet: &Sheet, proposal: &Proposal, is_current: bool) {
     if proposal.is_applied_in(&view.plan()) {
         hint(ui, "These changes are in the plan.");
-    } else {
-        command_button(ui, view, Command::Apply(proposal.clone()));
+    } else if ui.add_enabled(is_current, Button::new(Command::label_for(proposal))).clicked() {
+        // A proposal for thousands of nodes is too large to copy in every frame.
+        view.send(Command::Apply(proposal.clone()));
     }
     if sheet.tables.iter().any(|table| table.holds_commands) {
-        command_button(ui, view, Command::Report).on_hover_text("A page with each repeater's commands, to send to the group.");
+        command_button(ui, view, Command::Report)
+            .on_hover_text("A page with each repeater's commands, to send to the group.");
     }
 }

@@ -2,17 +2,14 @@
 
 use egui::{Grid, Ui};
 
-
 use crate::choice::Choice;
 use crate::plan::Plan;
-use crate::sim::service::{
-    Durations, Failure,  GroupTally, Hop, LineCounts, ServerTally, ServiceTally, TransferRow,
-};
+use crate::sim::service::{Durations, Failure, GroupTally, Hop, LineCounts, ServerTally, ServiceTally, TransferRow};
 use crate::study::trials::transfers::members_of;
-use crate::study::wording::figures::{bytes, or_dash,  seconds};
-use crate::ui::kit::widgets::{hint};
-use crate::ui::model::transfers::{Part};
-use crate::ui::workers::{Snapshot};
+use crate::study::wording::figures::{bytes, or_dash, seconds};
+use crate::ui::kit::widgets::hint;
+use crate::ui::model::transfers::Part;
+use crate::ui::workers::Snapshot;
 
 type Rows = Vec<(&'static str, String)>;
 

@@ -2,20 +2,18 @@
 
 use egui::{TextEdit, Ui};
 
-
 use crate::study::research::fidelity::{FidelityStudy, usual_sweeps};
 use crate::study::research::sweep::Sweep;
-use crate::ui::view::{View};
+use crate::ui::controls::edit_choices;
 use crate::ui::kit::widgets::{heading, hint};
-use crate::ui::controls::{edit_choices};
-
+use crate::ui::view::View;
 
 pub fn candidates(ui: &mut Ui, view: View<'_>) {
     let defaults = usual_sweeps(&view.plan());
     heading(ui, "Candidates");
     let chosen = view.studies.choices_of::<FidelityStudy>();
-let choose = |sweeps| edit_choices::<FidelityStudy>(view, |chosen| *chosen = sweeps);
-let current = if chosen.is_empty() { &defaults[..1] } else { &chosen[..] };
+    let choose = |sweeps| edit_choices::<FidelityStudy>(view, |chosen| *chosen = sweeps);
+    let current = if chosen.is_empty() { &defaults[..1] } else { &chosen[..] };
     let current = current.iter().map(Sweep::to_string).collect::<Vec<_>>().join("; ");
     let label = hint(ui, "Any plan-wide setting, as KEY=A,B,C. Join several with ; for every combination.");
     let id = egui::Id::unique("sweeps");
@@ -35,4 +33,3 @@ let current = if chosen.is_empty() { &defaults[..1] } else { &chosen[..] };
         }
     }
 }
-

@@ -3,9 +3,9 @@
 use egui::{Checkbox, Grid, Response, Ui};
 
 use crate::study::interface::Form;
-use crate::ui::view::{View};
-use crate::ui::command::{StudyCommand};
-use crate::ui::kit::widgets::{heading, hint, steady, pick, number_field};
+use crate::ui::command::StudyCommand;
+use crate::ui::kit::widgets::{heading, hint, number_field, pick, steady};
+use crate::ui::view::View;
 
 /// So that the fields of a form line up.
 const LABEL_WIDTH: f32 = 125.0;
@@ -20,7 +20,12 @@ pub struct PanelForm<'a> {
 
 impl PanelForm<'_> {
     /// A label in its column, and then a field that is named by it.
-    fn row<T>(&mut self, id: &str, label: impl FnOnce(&mut Ui) -> Response, field: impl FnOnce(&mut Ui, &Response) -> T) -> T {
+    fn row<T>(
+        &mut self,
+        id: &str,
+        label: impl FnOnce(&mut Ui) -> Response,
+        field: impl FnOnce(&mut Ui, &Response) -> T,
+    ) -> T {
         let contents = |ui: &mut Ui| {
             let label = label(ui);
             ui.add_space((LABEL_WIDTH - label.rect.width()).max(0.0));

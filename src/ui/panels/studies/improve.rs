@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use egui::Ui;
 
 use super::answer;
-use crate::ui::view::{View};
 use crate::ui::command::{Command, LayerCommand, StudyCommand};
-use crate::ui::kit::{icons};
-use crate::ui::kit::widgets::{heading, hint, form, steady, text_field};
-use crate::ui::controls::{command_button};
-use crate::ui::model::map::{Tool};
+use crate::ui::controls::command_button;
+use crate::ui::kit::icons;
+use crate::ui::kit::widgets::{form, heading, hint, steady, text_field};
+use crate::ui::model::map::Tool;
+use crate::ui::view::View;
 
 /// A live study runs again by itself after an edit. Tuning offers to check its changes instead.
 pub fn tuning_answer(ui: &mut Ui, view: View<'_>) {
@@ -18,7 +18,9 @@ pub fn tuning_answer(ui: &mut Ui, view: View<'_>) {
         && view.study_run().is_some_and(|run| run.is_final)
         && sheet.proposal.as_ref().is_some_and(|proposal| !proposal.is_applied_in(&view.plan()))
     {
-        answer::action_row(ui, |ui| { command_button(ui, view, Command::RecheckTuning); });
+        answer::action_row(ui, |ui| {
+            command_button(ui, view, Command::RecheckTuning);
+        });
         hint(ui, "The plan has changed since this was found.");
         answer::sentences(ui, &sheet, false);
     } else {
@@ -43,11 +45,11 @@ pub fn variants(ui: &mut Ui, view: View<'_>) {
                 }
                 if ui.button("Restore").clicked() {
                     let name = variant.name.clone();
-view.try_edit("Restore a variant", move |plan| plan.restore_variant(&name));
+                    view.try_edit("Restore a variant", move |plan| plan.restore_variant(&name));
                 }
                 if icons::button(ui, icons::CLOSE, "Drop it").clicked() {
                     let name = variant.name.clone();
-view.try_edit("Drop a variant", move |plan| plan.drop_variant(&name));
+                    view.try_edit("Drop a variant", move |plan| plan.drop_variant(&name));
                 }
             });
             ui.end_row();
@@ -58,7 +60,6 @@ view.try_edit("Drop a variant", move |plan| plan.drop_variant(&name));
         }
     });
 }
-
 
 pub fn regions(ui: &mut Ui, view: View<'_>) {
     let nodes = view.results.links.iter().flat_map(|links| &links.network.nodes);

@@ -29,11 +29,11 @@ use crate::study::research::fidelity::FidelityStudy;
 use crate::study::research::routing::{PacketsStudy, ProtocolsStudy, RoutesStudy};
 use crate::study::research::touch::TouchStudy;
 use crate::study::research::transfers::TransfersStudy;
-use crate::ui::view::{View};
 use crate::ui::command::{Command, StudyCommand};
+use crate::ui::controls::command_button;
 use crate::ui::kit::widgets::{hint, steady};
-use crate::ui::controls::{command_button};
-use crate::ui::model::studies::{Page};
+use crate::ui::model::studies::Page;
+use crate::ui::view::View;
 
 /// Long options scroll, so that the answer keeps this height, or else this share of a short panel.
 const MIN_ANSWER_HEIGHT: f32 = 260.0;

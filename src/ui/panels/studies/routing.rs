@@ -3,11 +3,11 @@
 use egui::{Slider, Ui};
 
 use crate::plan::TrialKey;
-use crate::ui::panels::routing::settings;
-use crate::ui::view::{View};
 use crate::ui::command::{Command, PlaybackCommand};
-use crate::ui::kit::widgets::{heading, hint, form};
 use crate::ui::controls::{command_button, section};
+use crate::ui::kit::widgets::{form, heading, hint};
+use crate::ui::panels::routing::settings;
+use crate::ui::view::View;
 
 pub fn protocol(ui: &mut Ui, view: View<'_>) {
     let plan = view.plan();
@@ -39,7 +39,7 @@ pub fn tracks(ui: &mut Ui, view: View<'_>) {
             }
             if ui.button("Remove").clicked() {
                 let id = node.id;
-view.edit("Remove a track", move |plan| plan.remove_track(id));
+                view.edit("Remove a track", move |plan| plan.remove_track(id));
             }
             ui.end_row();
         }

@@ -3,66 +3,73 @@
 use egui::{Button, CollapsingHeader, Id, Ui, UiBuilder};
 
 use super::answer;
-use crate::ui::panels::search::towns;
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::plan::{Key, NodeKey, Overrides, Section, Value};
 use crate::radio::DEVICES;
 use crate::study::operator::path::TALLEST_MAST_M;
-use crate::study::operator::site::{Goal, LONGEST_WALK, MAX_SITES, Rules, SiteChoices, SiteStudy, SiteTab, Target, Wanted};
+use crate::study::operator::site::{
+    Goal, LONGEST_WALK, MAX_SITES, Rules, SiteChoices, SiteStudy, SiteTab, Target, Wanted,
+};
 use crate::text::count_of;
-use crate::units::{Db, Metres};
-use crate::ui::view::{View};
 use crate::ui::command::{Command, SiteCommand};
-use crate::ui::kit::widgets::{hint, dimmed, form, pick, text_field, setting, number, optional_number};
 use crate::ui::controls::{command_button, edit_choices};
+use crate::ui::kit::widgets::{dimmed, form, hint, number, optional_number, pick, setting, text_field};
 use crate::ui::model::map::{Tool, area_around};
-use crate::ui::model::site::{SiteFile};
+use crate::ui::model::site::SiteFile;
+use crate::ui::panels::search::towns;
+use crate::ui::view::View;
+use crate::units::{Db, Metres};
 
 pub fn options(ui: &mut Ui, view: View<'_>) {
-let Some(tab) = view.site_tab() else { return };
-edit_choices::<SiteStudy>(view, |choices| {
-match tab {
-SiteTab::Connect => ends(ui, view, choices),
-SiteTab::Cover | SiteTab::Best => target(ui, view, choices, tab),
-SiteTab::Spot => {}
-}
-form(ui, "wanted", |ui| {
-match tab {
-SiteTab::Spot => spot(ui, view, choices),
-SiteTab::Cover => how_many(ui, &mut choices.wanted),
-SiteTab::Best => goal(ui, &mut choices.goal),
-SiteTab::Connect => {}
-}
-hardware(ui, view, choices);
-});
-// The same header on every tab, so that it stays unfolded.
-ui.scope_builder(UiBuilder::new().scope_id(Id::unique("site limits")), |ui| {
-let header = CollapsingHeader::new(limits_title(&choices.rules)).id_salt("limits");
-header.show_unindented(ui, |ui| limits(ui, view, &mut choices.rules));
-});
-});
+    let Some(tab) = view.site_tab() else { return };
+    edit_choices::<SiteStudy>(view, |choices| {
+        match tab {
+            SiteTab::Connect => ends(ui, view, choices),
+            SiteTab::Cover | SiteTab::Best => target(ui, view, choices, tab),
+            SiteTab::Spot => {}
+        }
+        form(ui, "wanted", |ui| {
+            match tab {
+                SiteTab::Spot => spot(ui, view, choices),
+                SiteTab::Cover => how_many(ui, &mut choices.wanted),
+                SiteTab::Best => goal(ui, &mut choices.goal),
+                SiteTab::Connect => {}
+            }
+            hardware(ui, view, choices);
+        });
+        // The same header on every tab, so that it stays unfolded.
+        ui.scope_builder(UiBuilder::new().scope_id(Id::unique("site limits")), |ui| {
+            let header = CollapsingHeader::new(limits_title(&choices.rules)).id_salt("limits");
+            header.show_unindented(ui, |ui| limits(ui, view, &mut choices.rules));
+        });
+    });
 }
 
 fn limits_title(rules: &Rules) -> String {
-let set = [rules.mast_limit.is_some(), rules.margin.0 > 0.0, rules.permitted.is_some(), !rules.no_go.is_empty()];
-match set.into_iter().filter(|&is_set| is_set).count() {
-0 => "Limits".into(),
-count => format!("Limits ({count} set)"),
-}
+    let set = [rules.mast_limit.is_some(), rules.margin.0 > 0.0, rules.permitted.is_some(), !rules.no_go.is_empty()];
+    match set.into_iter().filter(|&is_set| is_set).count() {
+        0 => "Limits".into(),
+        count => format!("Limits ({count} set)"),
+    }
 }
 
 fn spot(ui: &mut Ui, view: View<'_>, choices: &mut SiteChoices) {
-let label = ui.label("Position");
+    let label = ui.label("Position");
     let shown = choices.spot.map(|spot| spot.to_string()).unwrap_or_default();
     // A form is first laid out unseen, and cannot hold the keyboard then.
-    if ui.is_visible() && view.site.wants_coordinates { view.send(SiteCommand::CoordinatesFocused);
+    if ui.is_visible() && view.site.wants_coordinates {
+        view.send(SiteCommand::CoordinatesFocused);
         ui.memory_mut(|memory| memory.request_focus(label.id.with("text")));
     }
     if let Some(text) = text_field(ui, &label, &shown, "37.8817, -121.9142").filter(|text| !text.trim().is_empty()) {
-        let go_to = |position| { if let Some(area) = area_around([position]) { view.send(Command::ShowArea(area)); } };
-match (text.parse::<LatLon>(), towns(&text).next()) {
+        let go_to = |position| {
+            if let Some(area) = area_around([position]) {
+                view.send(Command::ShowArea(area));
+            }
+        };
+        match (text.parse::<LatLon>(), towns(&text).next()) {
             (Ok(position), _) => {
                 go_to(position);
                 view.send(Command::Site(SiteCommand::Judge(position.tidied())));
@@ -72,19 +79,13 @@ match (text.parse::<LatLon>(), towns(&text).next()) {
         }
     }
     ui.end_row();
-    number(
-        ui,
-        ["Walk up to", "How far to look for a better spot."],
-        &mut choices.walk.0,
-        [0.0, LONGEST_WALK.0],
-        "m",
-    );
+    number(ui, ["Walk up to", "How far to look for a better spot."], &mut choices.walk.0, [0.0, LONGEST_WALK.0], "m");
 }
 
 fn ends(ui: &mut Ui, view: View<'_>, choices: &mut SiteChoices) {
     let plan = view.plan();
     let selected = view.topic().and_then(|topic| view.study_inputs(topic).selected_two());
-match selected.and_then(|[from, to]| plan.node(from).zip(plan.node(to))) {
+    match selected.and_then(|[from, to]| plan.node(from).zip(plan.node(to))) {
         Some((from, to)) => ui.label(format!("From {} to {}", from.name, to.name)),
         None => {
             hint(ui, "Between the two largest islands. To choose the ends, click one node and Shift-click another.")
@@ -124,9 +125,13 @@ fn target(ui: &mut Ui, view: View<'_>, choices: &mut SiteChoices, tab: SiteTab) 
             hint(
                 ui,
                 "First draw or load what is to be covered. Places are a table with lat, lon and perhaps a weight.",
-            ); return;
+            );
+            return;
         }
-        _ => { hint(ui, "Without an area, it looks round all the nodes."); return; },
+        _ => {
+            hint(ui, "Without an area, it looks round all the nodes.");
+            return;
+        }
     };
     if removable(ui, &what) {
         choices.target = None;
@@ -167,7 +172,7 @@ fn goal(ui: &mut Ui, goal: &mut Goal) {
 fn hardware(ui: &mut Ui, view: View<'_>, chosen: &mut SiteChoices) {
     const DEFAULT_DEVICE: &str = "As the plan's";
     let default = view.plan().default_settings(Role::Repeater);
-    
+
     let devices = [(None, DEFAULT_DEVICE.to_owned())]
         .into_iter()
         .chain(DEVICES.iter().map(|device| (Some(device), device.label.to_owned())));
@@ -179,7 +184,8 @@ fn hardware(ui: &mut Ui, view: View<'_>, chosen: &mut SiteChoices) {
     }
     ui.end_row();
     let default_mast = chosen.rules.mast_limit.map_or(default.height_m.0, |limit| limit.0.min(default.height_m.0));
-    for (key, default) in [(NodeKey::Height, Value::Number(default_mast)), (NodeKey::Clutter, default.get(NodeKey::Clutter))]
+    for (key, default) in
+        [(NodeKey::Height, Value::Number(default_mast)), (NodeKey::Clutter, default.get(NodeKey::Clutter))]
     {
         let entered = before.get(key).cloned();
         let typed = setting(ui, key.spec(), entered.as_ref().unwrap_or(&default), None).and_then(Result::ok);
@@ -228,7 +234,8 @@ pub fn alternatives(ui: &mut Ui, view: View<'_>) {
         if view.site_tab() == Some(SiteTab::Spot) && view.studies.choices_of::<SiteStudy>().spot.is_none() {
             hint(ui, "Paste coordinates and press Enter, or click the map. A town's name takes the map there.");
         }
-        answer::show(ui, view); return;
+        answer::show(ui, view);
+        return;
     };
     let option = &report.options[picked];
     let is_final = view.study_run().is_some_and(|run| run.is_final);
@@ -245,17 +252,23 @@ pub fn alternatives(ui: &mut Ui, view: View<'_>) {
         });
     }
     answer::action_row(ui, |ui| {
-if !is_final {
-hint(ui, if is_current { "Trying it under load…" } else { "Working…" });
-} else if let Some(proposal) = &option.proposal && is_current {
-command_button(ui, view, SiteCommand::Accept(proposal.clone()));
-let sites = option.sites.iter().filter_map(|site| site.node.position);
-let hop_ends = option.hops.iter().filter_map(|hop| hop.ends).flatten();
-if let Some(area) = area_around(sites.chain(hop_ends)) { command_button(ui, view, Command::ShowArea(area)); }
-}
-});
-dimmed(ui, is_current, |ui| {
-ui.label(egui::RichText::new(&option.verdict).size(15.0));
-for note in &report.notes { ui.label(note); }
-});
+        if !is_final {
+            hint(ui, if is_current { "Trying it under load…" } else { "Working…" });
+        } else if let Some(proposal) = &option.proposal
+            && is_current
+        {
+            command_button(ui, view, SiteCommand::Accept(proposal.clone()));
+            let sites = option.sites.iter().filter_map(|site| site.node.position);
+            let hop_ends = option.hops.iter().filter_map(|hop| hop.ends).flatten();
+            if let Some(area) = area_around(sites.chain(hop_ends)) {
+                command_button(ui, view, Command::ShowArea(area));
+            }
+        }
+    });
+    dimmed(ui, is_current, |ui| {
+        ui.label(egui::RichText::new(&option.verdict).size(15.0));
+        for note in &report.notes {
+            ui.label(note);
+        }
+    });
 }

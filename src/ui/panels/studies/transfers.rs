@@ -11,12 +11,12 @@ use crate::plan::{
     Value,
 };
 use crate::text::count_of;
-use crate::ui::view::{View};
 use crate::ui::command::{Command, TransfersCommand};
-use crate::ui::kit::widgets::{heading, hint, form, pick, pick_choice, text_field, number_field};
-use crate::ui::controls::{section};
+use crate::ui::controls::section;
 use crate::ui::controls::wires::{cable, edit_wired, overrides};
-use crate::ui::model::transfers::{Part};
+use crate::ui::kit::widgets::{form, heading, hint, number_field, pick, pick_choice, text_field};
+use crate::ui::model::transfers::Part;
+use crate::ui::view::View;
 
 const MAX_COMMANDS: usize = 100;
 
@@ -24,13 +24,11 @@ pub fn inspector(ui: &mut Ui, view: View<'_>) {
     additions(ui, view);
     let plan = view.plan();
     if !plan.has_service() {
-        hint(
-            ui,
-            "Add servers, and clients that transfer data to them. Selected nodes put them on the mesh.",
-        ); return;
+        hint(ui, "Add servers, and clients that transfer data to them. Selected nodes put them on the mesh.");
+        return;
     }
     let part = view.transfers.picked;
-let (name, number) = match part {
+    let (name, number) = match part {
         Part::Balancer => ("Balancer", None),
         Part::Mesh => ("Mesh", None),
         Part::Clients(index, number) => (&*plan.clients[index].name, number),
@@ -38,19 +36,24 @@ let (name, number) = match part {
     };
     heading(ui, &number.map_or(name.to_owned(), |number| format!("{name} {number}")));
     // Each part has ids of its own, so that what is half typed does not carry over to another.
-let scope = |name: String| UiBuilder::new().scope_id(Id::unique(("transfers", name)));
+    let scope = |name: String| UiBuilder::new().scope_id(Id::unique(("transfers", name)));
     ui.scope_builder(scope(format!("{part:?}")), |ui| match part {
         Part::Balancer => {
             form(ui, "balancer", |ui| section(ui, view, |plan| &mut plan.balancer, &plan.balancer, |_| true))
         }
-        Part::Mesh => { hint(ui, "Each packet crosses it as a direct message, among the plan's own traffic."); },
+        Part::Mesh => {
+            hint(ui, "Each packet crosses it as a direct message, among the plan's own traffic.");
+        }
         Part::Clients(index, number) => clients(ui, view, index, number),
         Part::Servers(index, _) => servers(ui, view, index),
     });
     ui.separator();
     ui.scope_builder(scope("commands".into()), |ui| commands(ui, view));
-// The counters come and go, so they are below the controls.
-if let Some(snapshot) = view.transfer_counters() { ui.separator(); counters::show(ui, &plan, snapshot, part); }
+    // The counters come and go, so they are below the controls.
+    if let Some(snapshot) = view.transfer_counters() {
+        ui.separator();
+        counters::show(ui, &plan, snapshot, part);
+    }
     if !plan.notes.is_empty() {
         ui.separator();
         hint(ui, &plan.notes);
@@ -89,7 +92,9 @@ fn additions(ui: &mut Ui, view: View<'_>) {
         }
         if plan.has_service() && !plan.nodes().is_empty() {
             let mut shows_map = view.transfers.shows_map;
-if ui.checkbox(&mut shows_map, "Show the map").changed() { view.send(TransfersCommand::ShowMap(shows_map)); }
+            if ui.checkbox(&mut shows_map, "Show the map").changed() {
+                view.send(TransfersCommand::ShowMap(shows_map));
+            }
         }
     });
 }
@@ -108,9 +113,12 @@ fn identity(ui: &mut Ui, view: View<'_>, name: &mut String) {
         .add(Checkbox::new(&mut is_open, "List from number"))
         .on_hover_text("Shows its members one by one in the diagram.");
     let range = [1.0, MAX_CLIENTS.into()];
-    let chosen = is_open.then(|| number_field(ui, &label, number.into(), range, true, "").map_or(number, |typed| typed as u32));
-if chosen != first { view.send(TransfersCommand::ListFrom(chosen)); }
-ui.end_row();
+    let chosen =
+        is_open.then(|| number_field(ui, &label, number.into(), range, true, "").map_or(number, |typed| typed as u32));
+    if chosen != first {
+        view.send(TransfersCommand::ListFrom(chosen));
+    }
+    ui.end_row();
 }
 
 fn clients(ui: &mut Ui, view: View<'_>, index: usize, number: Option<u32>) {
@@ -148,7 +156,11 @@ fn clients(ui: &mut Ui, view: View<'_>, index: usize, number: Option<u32>) {
     let stays = number.is_some() || !ui.button("Delete the group").clicked();
     if !stays || group != *given {
         let replacement = stays.then_some(group);
-edit_wired(view, "Change the clients", move |plan| { if index < plan.clients.len() { plan.replace_clients(index, replacement.clone()); } });
+        edit_wired(view, "Change the clients", move |plan| {
+            if index < plan.clients.len() {
+                plan.replace_clients(index, replacement.clone());
+            }
+        });
     }
 }
 
@@ -179,7 +191,11 @@ fn servers(ui: &mut Ui, view: View<'_>, index: usize) {
     let stays = !ui.button("Delete the server").clicked();
     if !stays || server != plan.servers[index] {
         let replacement = stays.then_some(server);
-edit_wired(view, "Change the servers", move |plan| { if index < plan.servers.len() { plan.replace_server(index, replacement.clone()); } });
+        edit_wired(view, "Change the servers", move |plan| {
+            if index < plan.servers.len() {
+                plan.replace_server(index, replacement.clone());
+            }
+        });
     }
 }
 
@@ -199,7 +215,9 @@ fn command(ui: &mut Ui, TimedCommand { at_s, order }: &mut TimedCommand) -> bool
             *count = typed.map_or(*count, |typed| typed as u32);
             ui.add(egui::Label::new(format!("to {group}")).truncate());
         }
-        Order::RemoveServer(name) => { ui.add(egui::Label::new(format!("remove {name}")).truncate()); },
+        Order::RemoveServer(name) => {
+            ui.add(egui::Label::new(format!("remove {name}")).truncate());
+        }
     }
     stays
 }
@@ -225,7 +243,7 @@ fn order_for(plan: &Plan, part: Part) -> Option<(&'static str, Order)> {
 fn commands(ui: &mut Ui, view: View<'_>) {
     let plan = view.plan();
     let part = view.transfers.picked;
-let at_s = view.transfers.cursor_s;
+    let at_s = view.transfers.cursor_s;
     heading(ui, "Timed commands");
     let mut edited = Vec::new();
     for (index, mut each) in plan.commands.iter().cloned().enumerate() {
@@ -234,16 +252,18 @@ let at_s = view.transfers.cursor_s;
         }
     }
     if edited != plan.commands {
-edit_wired(view, "Change the commands", move |plan| plan.commands = edited.clone());
-}
-let Some((text, _)) = order_for(&plan, part) else {
-hint(ui, "List the servers and pick one to remove it.");
-return;
-};
-if ui.button(text).on_hover_text("At the moment on show. It is kept in the plan.").clicked() {
-// The order is made when the edit is, in case this click has just ended the typing of a new name.
-edit_wired(view, "Change the commands", move |plan| {
-if let Some((_, order)) = order_for(plan, part) { plan.commands.push(TimedCommand { at_s, order }); }
-});
-}
+        edit_wired(view, "Change the commands", move |plan| plan.commands = edited.clone());
+    }
+    let Some((text, _)) = order_for(&plan, part) else {
+        hint(ui, "List the servers and pick one to remove it.");
+        return;
+    };
+    if ui.button(text).on_hover_text("At the moment on show. It is kept in the plan.").clicked() {
+        // The order is made when the edit is, in case this click has just ended the typing of a new name.
+        edit_wired(view, "Change the commands", move |plan| {
+            if let Some((_, order)) = order_for(plan, part) {
+                plan.commands.push(TimedCommand { at_s, order });
+            }
+        });
+    }
 }

@@ -2,14 +2,14 @@
 
 use egui::{Button, Label, RichText, ScrollArea, Ui};
 
-use crate::study::sheet::TrialChoice;
 use crate::choice::Choice;
 use crate::export::TrialFile;
-use crate::ui::view::{View};
+use crate::study::sheet::TrialChoice;
 use crate::ui::command::{Command, PlaybackCommand};
-use crate::ui::kit::widgets::{heading, dimmed, form, steady, number_field};
-use crate::ui::controls::{command_button};
+use crate::ui::controls::command_button;
+use crate::ui::kit::widgets::{dimmed, form, heading, number_field, steady};
 use crate::ui::model::playback::{Picked, Playback};
+use crate::ui::view::View;
 
 fn picked(ui: &mut Ui, playback: &Playback) {
     let trial = &playback.trial;
@@ -35,7 +35,8 @@ fn picked(ui: &mut Ui, playback: &Playback) {
     for (name, text) in facts {
         ui.horizontal_top(|ui| {
             ui.allocate_ui_with_layout(egui::vec2(72.0, 0.0), *ui.layout(), |ui| {
-                ui.set_min_width(72.0); ui.weak(name);
+                ui.set_min_width(72.0);
+                ui.weak(name);
             });
             let text = if name == "Bytes" { RichText::new(text).monospace().size(10.5) } else { RichText::new(text) };
             ui.add(Label::new(text).wrap().selectable(true));
@@ -78,16 +79,18 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
         .playback
         .as_ref()
         .is_some_and(|playback| view.is_current(&playback.trial.network) && playback.trial.choice == view.trial);
-    
+
     form(ui, "trial", |ui| {
         let label = ui.label("Trial number").on_hover_text("Each has other messages and other luck.");
-        if let Some(number) = number_field(ui, &label, view.trial.number as f64, [0.0, 1e6], true, "") { view.send(PlaybackCommand::Choose(TrialChoice { number: number as u64, ..view.trial })); }
+        if let Some(number) = number_field(ui, &label, view.trial.number as f64, [0.0, 1e6], true, "") {
+            view.send(PlaybackCommand::Choose(TrialChoice { number: number as u64, ..view.trial }));
+        }
         if view.trial.between.is_some() && ui.button("Without the added message").clicked() {
             view.send(PlaybackCommand::Choose(TrialChoice { between: None, ..view.trial }));
         }
     });
     let Some(playback) = &view.playback else { return };
-dimmed(ui, is_current, |ui| picked(ui, playback));
+    dimmed(ui, is_current, |ui| picked(ui, playback));
     if let Some(message) = playback.message {
         let log = &playback.trial.log;
         let readers = log.deliveries.iter().filter(|delivery| delivery.0 == message).count();
@@ -114,6 +117,8 @@ dimmed(ui, is_current, |ui| picked(ui, playback));
     steady(ui, "messages", |ui| messages(ui, view, playback));
     heading(ui, "Export");
     ui.horizontal_wrapped(|ui| {
-        for &file in TrialFile::ALL { command_button(ui, view, Command::ExportTrial(file)); }
+        for &file in TrialFile::ALL {
+            command_button(ui, view, Command::ExportTrial(file));
+        }
     });
 }

@@ -2,13 +2,13 @@
 
 use egui::{Button, ScrollArea, Ui};
 
-use crate::study::operator::replay::{ReplayChoices, ReplayStudy};
 use crate::choice::Choice;
+use crate::study::operator::replay::{ReplayChoices, ReplayStudy};
 use crate::text::count_of;
-use crate::ui::view::{View};
-use crate::ui::command::{Command};
-use crate::ui::kit::widgets::{heading, hint, form, pick_choice, text_field};
+use crate::ui::command::Command;
 use crate::ui::controls::{command_button, edit_choices};
+use crate::ui::kit::widgets::{form, heading, hint, pick_choice, text_field};
+use crate::ui::view::View;
 
 /// The packets that most observers heard tell the most.
 const MAX_PACKETS: usize = 200;
@@ -19,11 +19,14 @@ pub fn calibration(ui: &mut Ui, view: View<'_>) {
     }
     hint(ui, "More evidence: a drive test (repeater, lat, lon, snr), or a selected repeater's neighbors reply.");
     ui.horizontal_wrapped(|ui| {
-        command_button(ui, view, Command::Import); command_button(ui, view, Command::Paste);
+        command_button(ui, view, Command::Import);
+        command_button(ui, view, Command::Paste);
     });
 }
 
-pub fn packets(ui: &mut Ui, view: View<'_>) { edit_choices::<ReplayStudy>(view, |choices| choose_packet(ui, view, choices)); }
+pub fn packets(ui: &mut Ui, view: View<'_>) {
+    edit_choices::<ReplayStudy>(view, |choices| choose_packet(ui, view, choices));
+}
 
 fn choose_packet(ui: &mut Ui, view: View<'_>, choices: &mut ReplayChoices) {
     form(ui, "replay", |ui| {
@@ -33,16 +36,17 @@ fn choose_packet(ui: &mut Ui, view: View<'_>, choices: &mut ReplayChoices) {
         }
         ui.end_row();
         let label = ui.label("Links");
-        choices.topology =
-            pick_choice(ui, &label, Some(choices.topology)).unwrap_or(choices.topology);
+        choices.topology = pick_choice(ui, &label, Some(choices.topology)).unwrap_or(choices.topology);
     });
     ui.horizontal_wrapped(|ui| {
-        command_button(ui, view, Command::LoadPackets); command_button(ui, view, Command::FetchPacket);
+        command_button(ui, view, Command::LoadPackets);
+        command_button(ui, view, Command::FetchPacket);
     });
     let survey = &view.packets;
     let mut floods: Vec<_> = survey.packets.iter().filter(|packet| packet.route.is_flood()).collect();
     if floods.is_empty() {
-        hint(ui, "Load a mesh from its server, or load saved packets, to choose among them."); return;
+        hint(ui, "Load a mesh from its server, or load saved packets, to choose among them.");
+        return;
     }
     heading(ui, &count_of(floods.len(), "flood"));
     floods.sort_by_key(|packet| std::cmp::Reverse(packet.sightings.len()));
