@@ -1,5 +1,17 @@
 //! Enums whose variants have a name in files and on the command line.
 
+use crate::error::bad_input;
+
+/// A name is not among those that are allowed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("\"{text}\" is not one of {}", .names.join(", "))]
+pub struct UnknownChoice {
+    text: String,
+    names: Vec<&'static str>,
+}
+
+bad_input!(UnknownChoice);
+
 /// One of a fixed list of named alternatives. Declared with [`choice!`].
 pub trait Choice: Copy + PartialEq + 'static {
     const ALL: &'static [Self];
@@ -18,17 +30,17 @@ pub trait Choice: Copy + PartialEq + 'static {
         Self::LABELS[self.index()]
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str) -> Result<Self, UnknownChoice> {
         find_name(Self::NAMES, text).map(|index| Self::ALL[index])
     }
 }
 
 /// Finds `text` among `names`, whatever its case and word separator.
-pub fn find_name(names: &[&str], text: &str) -> Result<usize, String> {
+pub fn find_name(names: &[&'static str], text: &str) -> Result<usize, UnknownChoice> {
     let plain = |name: &str| name.trim().to_lowercase().replace(['-', ' '], "_");
     let wanted = plain(text);
-    (names.iter().position(|name| plain(name) == wanted))
-        .ok_or_else(|| format!("\"{text}\" is not one of {}", names.join(", ")))
+    let index = names.iter().position(|name| plain(name) == wanted);
+    index.ok_or_else(|| UnknownChoice { text: text.to_owned(), names: names.to_vec() })
 }
 
 /// Declares a [`Choice`]: each variant is `Variant = ("name", "Label")`.

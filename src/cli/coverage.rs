@@ -23,7 +23,7 @@ use crate::units::Units;
 
 fn servers(plan: &Plan, arguments: &Arguments) -> Result<Servers> {
     Ok(match &arguments.region {
-        Some(name) => Servers::Region(region::canonical_name(name).map_err(Error::BadInput)?),
+        Some(name) => Servers::Region(region::canonical_name(name)?),
         None if arguments.existing => Servers::Existing,
         None if arguments.planned => Servers::Planned,
         None if arguments.node.is_empty() => Servers::All,
@@ -64,7 +64,7 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
     let area = area.ok_or_else(|| Error::in_file(&arguments.plan, "no placed repeater fits what was asked for"))?;
     let mut needs = TileSet::default();
     if plan.links.model().needs_terrain() {
-        needs = TileSet::toward(&area, sites, plan.links.max_range()).map_err(Error::BadInput)?;
+        needs = TileSet::toward(&area, sites, plan.links.max_range())?;
         for plan in plans().filter(|_| layer.needs_trials()) {
             needs.add(&Network::needs(plan));
         }
@@ -103,7 +103,7 @@ pub fn download(session: &mut Session, arguments: &Download) -> Result<Answer> {
         .extent
         .around(plan.positions())
         .ok_or_else(|| Error::BadInput("the plan has no placed nodes; give --bounds".into()))?;
-    let needs = TileSet::area(&area).map_err(Error::BadInput)?;
+    let needs = TileSet::area(&area)?;
     let progress = session.progress.clone();
     let library = session.library()?;
     let size = library.download_size(&needs);

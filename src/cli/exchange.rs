@@ -217,7 +217,7 @@ fn describe_preview(report: &ImportReport) -> String {
 }
 
 fn decode(session: &Session, digits: &str, regions: &[String]) -> Result<Answer> {
-    let frame = WireFrame::from_hex(digits).map_err(Error::BadInput)?;
+    let frame = WireFrame::from_hex(digits)?;
     let report = study::research::decode::decode(&frame, regions);
     session.answer(&report, |report| {
         table(["Field", "Value"], 2, report.rows().into_iter().map(|(name, value)| [name.to_owned(), value]))

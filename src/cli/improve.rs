@@ -188,7 +188,7 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
             let mut wanted = Plan::default();
             wanted.radio = network.plan.radio.clone();
             for (key, value) in radio.iter().map(|word| word.split_once('=').unwrap_or(("preset", word))) {
-                wanted.set(&format!("radio.{}", key.trim_start_matches("radio.")), value).map_err(Error::BadInput)?;
+                wanted.set(&format!("radio.{}", key.trim_start_matches("radio.")), value)?;
             }
             session.ask(|context| study::operator::preset::preset(&network, wanted.radio.modem(), context), None)
         }

@@ -44,8 +44,8 @@ pub fn path(session: &mut Session, arguments: &Path) -> Result<Answer> {
     let site = |(point, letter): (&String, char)| match (plan.find(point), point.parse::<LatLon>()) {
         (Ok(node), _) => Site::of_node(&plan, node).ok_or(format!("{point} has no position")),
         (_, Ok(position)) => Ok(Site::at(&plan, letter, Role::Repeater, position)),
-        (Err(cause), Err(_)) if arguments.plan.is_some() => Err(cause),
-        (_, Err(cause)) => Err(cause),
+        (Err(cause), Err(_)) if arguments.plan.is_some() => Err(cause.to_string()),
+        (_, Err(cause)) => Err(cause.to_string()),
     };
     let mut sites: Vec<_> = arguments
         .points

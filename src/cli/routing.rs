@@ -79,7 +79,7 @@ pub struct Following {
 }
 
 fn id_of(plan: &Plan, name: &str) -> Result<NodeId> {
-    plan.find(name).map(|node| node.id).map_err(Error::BadInput)
+    plan.find(name).map(|node| node.id).map_err(Error::from)
 }
 
 impl Following {

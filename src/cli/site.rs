@@ -167,12 +167,9 @@ impl Terms {
     fn rules(&self) -> Result<Rules> {
         let device = DEVICES.iter().find(|device| Some(device.name) == self.device.as_deref());
         let mut settings = device.map(Overrides::of_device).unwrap_or_default();
-        self.mast
-            .iter()
-            .try_for_each(|&mast| settings.set(NodeKey::Height, Value::Number(mast)))
-            .map_err(Error::BadInput)?;
+        self.mast.iter().try_for_each(|&mast| settings.set(NodeKey::Height, Value::Number(mast)))?;
         if let Some(kind) = self.surroundings {
-            settings.set(NodeKey::Clutter, Value::Choice(kind as usize)).map_err(Error::BadInput)?;
+            settings.set(NodeKey::Clutter, Value::Choice(kind as usize))?;
         }
         Ok(Rules {
             settings,

@@ -4,8 +4,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::geo::{Area, LatLon, TileId};
-use crate::plan::{NodeId, Plan, Spec, Value};
+use crate::geo::{Area, LatLon, TileId, TileUrlError};
+use crate::plan::{NodeId, Plan, Spec, Value, ValueError};
+use crate::terrain::CoverUrlError;
 use crate::units::parse_number;
 
 pub fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
@@ -13,7 +14,7 @@ pub fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
         .try_map(|name| C::parse(&name))
 }
 
-pub fn number(spec: &'static Spec) -> impl Fn(&str) -> Result<f64, String> + Clone {
+pub fn number(spec: &'static Spec) -> impl Fn(&str) -> Result<f64, ValueError> + Clone {
     move |text| match spec.parse(text)? {
         Value::Number(number) => Ok(number),
         _ => Err(spec.refuse(text)),
@@ -26,11 +27,11 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("write KEY=VALUE, like radio.sf=7")
 }
 
-pub fn tile_url(text: &str) -> Result<String, String> {
+pub fn tile_url(text: &str) -> Result<String, TileUrlError> {
     TileId::check_template(text).map(|()| text.to_owned())
 }
 
-pub fn cover_url(text: &str) -> Result<String, String> {
+pub fn cover_url(text: &str) -> Result<String, CoverUrlError> {
     crate::terrain::check_cover_url(text).map(|()| text.to_owned())
 }
 
@@ -40,7 +41,7 @@ pub fn bounds(text: &str) -> Result<Area, String> {
     let [south, west, north, east] = numbers[..] else {
         return Err("write four numbers: SOUTH,WEST,NORTH,EAST".into());
     };
-    LatLon::new(south, west).and(LatLon::new(north, east))?;
+    LatLon::new(south, west).and(LatLon::new(north, east)).map_err(|cause| cause.to_string())?;
     // West of east means across the date line.
     let area = Area { south, west, north, east: if east < west { east + 360.0 } else { east } };
     if south < north && area.west < area.east && area.east - area.west <= 90.0 {
@@ -59,5 +60,5 @@ pub fn within([min, max]: [f64; 2]) -> impl Fn(&str) -> Result<f64, String> + Cl
 }
 
 pub fn ids(plan: &Plan, names: &[String]) -> Result<Vec<NodeId>> {
-    names.iter().map(|name| plan.find(name).map(|node| node.id).map_err(Error::BadInput)).collect()
+    names.iter().map(|name| plan.find(name).map(|node| node.id).map_err(Error::from)).collect()
 }

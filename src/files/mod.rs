@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 pub use self::paths::{is_same_file, is_within};
 pub use self::write::{draft, remove_abandoned_drafts, take_turn, write_atomically, write_new};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 
 pub const MIB: u64 = 1 << 20;
 /// For JSON that is held whole, where a value of two bytes can take a hundred.
@@ -64,17 +64,32 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     detector.guess(None, Utf8Detection::Deny).decode(bytes).0
 }
 
+/// A text has more cells, values or other parts than may be read.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("it has more than the limit of {limit} {parts}")]
+pub struct TooManyParts {
+    limit: usize,
+    parts: &'static str,
+}
+
+bad_input!(TooManyParts);
+
 /// Refuses text with more than `limit` of the `marks` that each stand for one of its `parts`. That bounds what
 /// a parser will allocate before it starts.
-pub fn limit_parts<const N: usize>(text: &str, marks: &[u8; N], limit: usize, parts: &str) -> Result<(), String> {
+pub fn limit_parts<const N: usize>(
+    text: &str,
+    marks: &[u8; N],
+    limit: usize,
+    parts: &'static str,
+) -> Result<(), TooManyParts> {
     if text.len() > limit && text.bytes().filter(|byte| marks.contains(byte)).count() > limit {
-        return Err(format!("it has more than the limit of {limit} {parts}"));
+        return Err(TooManyParts { limit, parts });
     }
     Ok(())
 }
 
 /// Counts keys as values too.
-pub fn limit_json(text: &str, values: usize) -> Result<(), String> {
+pub fn limit_json(text: &str, values: usize) -> Result<(), TooManyParts> {
     limit_parts(text, b",:[{", values, "JSON values")
 }
 

@@ -13,6 +13,6 @@ pub use area::Area;
 pub use outline::Outline;
 pub use parse::{Axis, parse_angle};
 pub use place::{MAX_PLACES, Place};
-pub use position::{EARTH_RADIUS, LatLon, Ray, wrap_degrees};
+pub use position::{EARTH_RADIUS, LatLon, PositionError, Ray, wrap_degrees};
 pub use raster::{Projection, Raster};
-pub use tile::TileId;
+pub use tile::{TileId, TileUrlError};

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::LatLon;
+use super::{LatLon, PositionError};
 use crate::units::parse_number;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,10 +65,10 @@ fn parse_wkt_point(text: &str) -> Option<[f64; 2]> {
 }
 
 impl FromStr for LatLon {
-    type Err = String;
+    type Err = PositionError;
 
     /// Latitude then longitude, a grid locator or a WKT point. Text that can be split in two ways is refused, not guessed at.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, PositionError> {
         if let Some(position) = parse_locator(text.trim()) {
             return Ok(position);
         }
@@ -88,9 +88,7 @@ impl FromStr for LatLon {
                 return Self::try_from(first);
             }
         }
-        Err(format!(
-            "\"{text:.LONGEST_POSITION$}\" is not a position; write latitude then longitude, like 37.8817, -121.9142"
-        ))
+        Err(PositionError::Unreadable(text.chars().take(LONGEST_POSITION).collect()))
     }
 }
 

@@ -3,6 +3,7 @@
 use libm::{atan2, sincos};
 use serde::{Deserialize, Serialize};
 
+use crate::error::bad_input;
 use crate::units::Metres;
 
 pub const EARTH_RADIUS: Metres = Metres(6_371_000.0);
@@ -15,6 +16,19 @@ pub struct LatLon {
     pub lon: f64,
 }
 
+/// Why numbers or text do not make a position.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum PositionError {
+    #[error("latitude {0} is not between -90 and 90")]
+    Latitude(f64),
+    #[error("longitude {0} is not between -180 and 180")]
+    Longitude(f64),
+    #[error("\"{0}\" is not a position; write latitude then longitude, like 37.8817, -121.9142")]
+    Unreadable(String),
+}
+
+bad_input!(PositionError);
+
 type Vector = [f64; 3];
 
 /// The same angle within ±180°.
@@ -24,11 +38,11 @@ pub fn wrap_degrees(angle: f64) -> f64 {
 }
 
 impl LatLon {
-    pub fn new(lat: f64, lon: f64) -> Result<Self, String> {
+    pub fn new(lat: f64, lon: f64) -> Result<Self, PositionError> {
         if !(-90.0..=90.0).contains(&lat) {
-            Err(format!("latitude {lat} is not between -90 and 90"))
+            Err(PositionError::Latitude(lat))
         } else if !(-180.0..=180.0).contains(&lon) {
-            Err(format!("longitude {lon} is not between -180 and 180"))
+            Err(PositionError::Longitude(lon))
         } else {
             Ok(Self { lat, lon })
         }
@@ -85,8 +99,8 @@ impl LatLon {
 }
 
 impl TryFrom<(f64, f64)> for LatLon {
-    type Error = String;
-    fn try_from((lat, lon): (f64, f64)) -> Result<Self, String> {
+    type Error = PositionError;
+    fn try_from((lat, lon): (f64, f64)) -> Result<Self, PositionError> {
         Self::new(lat, lon)
     }
 }

@@ -1,4 +1,5 @@
 use super::{Area, LatLon, Projection, Raster};
+use crate::error::bad_input;
 
 /// A square of the Web Mercator tile grid, with `y` counted from the north.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -7,6 +8,13 @@ pub struct TileId {
     pub x: u32,
     pub y: u32,
 }
+
+/// A tile server's address is not a web address, or lacks a placeholder.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("a tile address starts with https:// or http:// and holds {{z}}, {{x}} and {{y}}")]
+pub struct TileUrlError;
+
+bad_input!(TileUrlError);
 
 impl TileId {
     /// Pixels along a tile's side.
@@ -57,12 +65,12 @@ impl TileId {
             .replace("{y}", &self.y.to_string())
     }
 
-    pub fn check_template(template: &str) -> Result<(), String> {
+    pub fn check_template(template: &str) -> Result<(), TileUrlError> {
         let is_web = template.starts_with("https://") || template.starts_with("http://");
         if is_web && ["{z}", "{x}", "{y}"].iter().all(|part| template.contains(part)) {
             Ok(())
         } else {
-            Err("a tile address starts with https:// or http:// and holds {z}, {x} and {y}".into())
+            Err(TileUrlError)
         }
     }
 }

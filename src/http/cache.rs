@@ -63,11 +63,11 @@ impl Store {
     }
 
     /// The reply as decoded, and as it came. A damaged file is removed, so that it no longer passes for cached.
-    pub fn read<T>(
+    pub fn read<T, E>(
         &self,
         url: &str,
         limit: u64,
-        decode: impl Fn(&[u8]) -> Result<T, String>,
+        decode: impl Fn(&[u8]) -> Result<T, E>,
     ) -> Option<(T, Validity, Vec<u8>)> {
         let file = self.file(url);
         let mut head = files::read(&file, limit + MIB).ok()?;

@@ -5,6 +5,7 @@
 
 mod cache;
 
+use std::fmt::Display;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -138,7 +139,12 @@ impl Client {
         self.cache.as_ref().is_some_and(|cache| cache.holds(url))
     }
 
-    pub fn get<T>(&self, url: &str, keep: Keep, decode: impl Fn(&[u8]) -> Result<T, String>) -> Result<T, FetchError> {
+    pub fn get<T, E: Display>(
+        &self,
+        url: &str,
+        keep: Keep,
+        decode: impl Fn(&[u8]) -> Result<T, E>,
+    ) -> Result<T, FetchError> {
         let cached = self.cache.as_ref().and_then(|cache| cache.read(url, self.limits.reply_bytes, &decode));
         let Some((value, validity, body)) = cached else {
             let (validity, body) = self.download(url, Wanted::Whole)?;
@@ -159,11 +165,11 @@ impl Client {
     }
 
     /// A part of a file that never changes. It is shorter than `bytes` where the file ends first.
-    pub fn get_range<T>(
+    pub fn get_range<T, E: Display>(
         &self,
         url: &str,
         bytes: Range<u64>,
-        decode: impl Fn(&[u8]) -> Result<T, String>,
+        decode: impl Fn(&[u8]) -> Result<T, E>,
     ) -> Result<T, FetchError> {
         let name = range_name(url, &bytes);
         if let Some(cached) = self.cache.as_ref().and_then(|cache| cache.read(&name, self.limits.reply_bytes, &decode))
@@ -174,14 +180,14 @@ impl Client {
         self.accept(&name, &validity, &body.unwrap_or_default(), decode)
     }
 
-    fn accept<T>(
+    fn accept<T, E: Display>(
         &self,
         url: &str,
         validity: &Validity,
         body: &[u8],
-        decode: impl Fn(&[u8]) -> Result<T, String>,
+        decode: impl Fn(&[u8]) -> Result<T, E>,
     ) -> Result<T, FetchError> {
-        let value = decode(body).map_err(FetchError::BadReply)?;
+        let value = decode(body).map_err(|cause| FetchError::BadReply(cause.to_string()))?;
         // A cache that cannot be written costs only a later download.
         let _ = self.cache.as_ref().map(|cache| cache.write(url, validity, body));
         Ok(value)

@@ -1,8 +1,22 @@
 use std::collections::HashMap;
 
+use crate::error::bad_input;
 use crate::meshcore::{PublicKey, Role};
 use crate::observed::Resolver;
 use crate::plan::{NodeId, Plan, tidy_name};
+
+/// Why a row's cells do not pick out one node of the plan.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum LookupError {
+    #[error("the row names no node")]
+    NoName,
+    #[error("no node has the id or name \"{0}\"")]
+    NotFound(String),
+    #[error("{nodes} nodes are called \"{name}\"; give them ids and use those")]
+    Ambiguous { name: String, nodes: usize },
+}
+
+bad_input!(LookupError);
 
 /// Finds the node that a cell names: by id, name or key, exactly or else whatever the case and encoding, or else by the start of its key.
 pub struct Directory {
@@ -48,15 +62,15 @@ impl Directory {
     }
 
     /// The node that the first of `words` to be known names. The error is that of the last.
-    pub fn find_any<'a>(&self, words: impl Iterator<Item = &'a str>) -> Result<NodeId, String> {
-        let mut found = Err("the row names no node".into());
+    pub fn find_any<'a>(&self, words: impl Iterator<Item = &'a str>) -> Result<NodeId, LookupError> {
+        let mut found = Err(LookupError::NoName);
         for word in words {
             found = found.or_else(|_| self.find(word));
         }
         found
     }
 
-    pub fn find(&self, word: &str) -> Result<NodeId, String> {
+    pub fn find(&self, word: &str) -> Result<NodeId, LookupError> {
         let [ids, names, loose] = &self.by_word;
         let by_prefix = || {
             // Digits alone are more likely a mistaken id.
@@ -72,8 +86,8 @@ impl Directory {
             .map(Vec::as_slice)
         {
             Some([only]) => Ok(*only),
-            Some(several) => Err(format!("{} nodes are called \"{word}\"; give them ids and use those", several.len())),
-            None => Err(format!("no node has the id or name \"{word}\"")),
+            Some(several) => Err(LookupError::Ambiguous { name: word.to_owned(), nodes: several.len() }),
+            None => Err(LookupError::NotFound(word.to_owned())),
         }
     }
 }

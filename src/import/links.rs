@@ -25,7 +25,8 @@ pub fn merge_tables<'a>(
                 count: row.whole(Column::Count)?,
                 inferred: false,
             };
-            link.check().map(|()| link)
+            link.check()?;
+            Ok(link)
         });
         for link in rows {
             by_pair.entry((link.from, link.to)).or_default().push(link);

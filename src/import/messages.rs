@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::columns::Column;
-use super::table::{Row, Table};
+use super::table::{Row, RowError, Table};
 use super::{Directory, Refusal};
 use crate::error::Result;
 use crate::meshcore::frame::MAX_PAYLOAD_BYTES;
 use crate::plan::{ListedMessage, NodeKey, Plan, Value};
 
-fn parse(row: &Row<'_>, directory: &Directory) -> Result<ListedMessage, String> {
+fn parse(row: &Row<'_>, directory: &Directory) -> Result<ListedMessage, RowError> {
     row.check_grouping(Column::AtSeconds, |_| true)?;
     let at_ms = match (row.whole(Column::AtMillis)?, row.number(Column::AtSeconds, "s")?) {
         (Some(millis), _) => millis,
@@ -28,7 +28,8 @@ fn parse(row: &Row<'_>, directory: &Directory) -> Result<ListedMessage, String> 
         text: row.text(Column::Text).map(str::to_owned),
         region: row.known(Column::Region).map(str::to_owned),
     };
-    message.check().map(|()| message)
+    message.check()?;
+    Ok(message)
 }
 
 /// Returns how many messages there now are, or zero if the tables hold none and nothing changed.

@@ -6,7 +6,7 @@ use super::columns::Column;
 use super::directory::Directory;
 use super::nodes::{self, Field, NodeRow};
 use super::omissions::Omissions;
-use super::table::{Row, Table};
+use super::table::{Row, RowError, Table};
 use super::{Filter, ImportReport, spellings};
 use crate::choice::Choice;
 use crate::error::Result;
@@ -22,11 +22,11 @@ const OTHER_SHAPES: [&str; 4] = ["LINESTRING", "POLYGON", "MULTILINESTRING", "MU
 /// Why a cell gave no setting.
 enum Fault {
     /// Words, or a 0 that stands for "not known".
-    NotUnderstood(String),
+    NotUnderstood(RowError),
     /// A number, but an impossible or a garbled one.
-    OutOfRange(String),
+    OutOfRange(RowError),
     /// A number that can be read in two ways.
-    Ambiguous(String),
+    Ambiguous(RowError),
 }
 
 fn setting(row: &Row<'_>, key: NodeKey) -> Option<Result<Value, Fault>> {
@@ -36,6 +36,7 @@ fn setting(row: &Row<'_>, key: NodeKey) -> Option<Result<Value, Fault>> {
         return Some(Err(Fault::Ambiguous(cause)));
     }
     Some(spellings::setting(key, &text).map_err(|cause| {
+        let cause = RowError::from(cause);
         let number = match key.spec().kind {
             Kind::Number { unit, .. } | Kind::OneOf { unit, .. } => parse_quantity(&text, unit).or(text.parse().ok()),
             _ => None,
@@ -74,17 +75,17 @@ impl<'a> Reader<'a> {
     }
 
     /// What `read` makes of a cell, or else a warning.
-    fn side<T>(&mut self, row: &Row<'_>, column: Column, read: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
+    fn side<T>(&mut self, row: &Row<'_>, column: Column, read: impl FnOnce(&str) -> Result<T, RowError>) -> Option<T> {
         read(row.known(column)?).map_err(|cause| self.leave_out(row, column, &cause)).ok()
     }
 
-    fn leave_out(&mut self, row: &Row<'_>, column: Column, cause: &str) {
+    fn leave_out(&mut self, row: &Row<'_>, column: Column, cause: &RowError) {
         let header = self.table.header_of(column).unwrap_or_default();
         self.omissions.add(column.meaning(), row.line(), format!("the cell under \"{header}\" was not used: {cause}"));
     }
 
     /// `None` for the lines and polygons that a map's table has among its points.
-    fn read(&mut self, row: &Row<'_>) -> Result<Option<NodeRow>, String> {
+    fn read(&mut self, row: &Row<'_>) -> Result<Option<NodeRow>, RowError> {
         let shape = row.known(Column::Position).unwrap_or_default();
         if OTHER_SHAPES.iter().any(|kind| shape.starts_with(kind)) {
             self.omissions.add("shape", row.line(), "skipped, because it is a line or an area");
@@ -93,7 +94,7 @@ impl<'a> Reader<'a> {
         let source_id = row.name(Column::Id);
         let name = row.name(Column::Name);
         if name.iter().chain(&source_id).any(|text| text.len() > MAX_NAME_BYTES) {
-            return Err(format!("a name or id has at most {MAX_NAME_BYTES} bytes"));
+            return Err(format!("a name or id has at most {MAX_NAME_BYTES} bytes").into());
         }
         let position = row.position()?;
         let settings = self.settings(row)?;
@@ -101,7 +102,7 @@ impl<'a> Reader<'a> {
         let profile = |name: &str| {
             let alike = || profiles.keys().find(|other| tidy_name(other) == tidy_name(name));
             let known = profiles.get_key_value(name).map(|(name, _)| name).or_else(alike);
-            known.cloned().ok_or_else(|| format!("the plan has no profile \"{name}\""))
+            known.cloned().ok_or_else(|| format!("the plan has no profile \"{name}\"").into())
         };
         let fields = [
             name.clone().map(Field::Name),
@@ -120,7 +121,7 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    fn settings(&mut self, row: &Row<'_>) -> Result<BTreeMap<NodeKey, Value>, String> {
+    fn settings(&mut self, row: &Row<'_>) -> Result<BTreeMap<NodeKey, Value>, RowError> {
         let mut settings = BTreeMap::new();
         settings.extend(
             row.known(Column::Role).and_then(spellings::meshtastic_role).map(|role| (NodeKey::MeshtasticRole, role)),
@@ -196,7 +197,7 @@ fn adopt_link_settings(table: &Table, plan: &mut Plan, warnings: &mut Vec<String
                 continue;
             }
             Ok(_) => "the plan keeps its own".into(),
-            Err(cause) => cause,
+            Err(cause) => cause.to_string(),
         };
         warnings.push(format!("{}: links.{} was not used: {cause}", table.place(line), key.spec().key));
     }
@@ -214,7 +215,7 @@ pub fn merge(table: &Table, filter: &Filter, plan: &mut Plan, report: &mut Impor
             directory.find_any(names).map_err(|cause| format!("{cause}, and no column is understood as a position"))?;
         }
         match &parsed.source_id {
-            Some(id) if !ids.insert(id.clone()) => Err(format!("an earlier row has the id \"{id}\" too")),
+            Some(id) if !ids.insert(id.clone()) => Err(format!("an earlier row has the id \"{id}\" too").into()),
             _ => Ok(Some(parsed)),
         }
     });

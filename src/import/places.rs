@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::columns::{Column, Contents};
-use super::table::{Mapping, Row, Table, Verdict};
+use super::table::{Mapping, Row, RowError, Table, Verdict};
 use super::{ImportReport, formats};
 use crate::error::{Error, Result};
 use crate::geo::{MAX_PLACES, Place};
@@ -13,13 +13,13 @@ use crate::units::Metres;
 
 const HEAVIEST: f64 = 1e12;
 
-fn parse(row: &Row<'_>) -> Result<Place, String> {
+fn parse(row: &Row<'_>) -> Result<Place, RowError> {
     row.check_grouping(Column::Setting(NodeKey::Height), |text| NodeKey::Height.spec().parse(text).is_ok())?;
     let height =
         row.with_unit(Column::Setting(NodeKey::Height)).map(|text| NodeKey::Height.spec().parse(&text)).transpose()?;
     let weight = row.amount(Column::Weight)?.unwrap_or(1.0);
     if !(0.0..=HEAVIEST).contains(&weight) {
-        return Err(format!("a weight must be from 0 to {HEAVIEST:e}, not {weight}"));
+        return Err(format!("a weight must be from 0 to {HEAVIEST:e}, not {weight}").into());
     }
     Ok(Place {
         name: row.name(Column::Name).or(row.name(Column::Id)).unwrap_or_default(),

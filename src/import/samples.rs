@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::columns::Column;
 use super::omissions::Omissions;
-use super::table::{Row, Table};
+use super::table::{Row, RowError, Table};
 use super::{Directory, ImportReport, spellings};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::meshcore::wire::WireFrame;
 use crate::observed::{SeenPacket, Sighting, Survey};
 use crate::plan::{DriveSample, NodeId, Plan};
@@ -25,8 +25,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(table: &'a Table, directory: &'a Directory) -> Result<Self> {
-        let sender =
-            table.mapping.sender.as_deref().map(|name| directory.find(name)).transpose().map_err(Error::BadInput)?;
+        let sender = table.mapping.sender.as_deref().map(|name| directory.find(name)).transpose()?;
         let ids = || table.rows().filter_map(|row| row.known(Column::Id));
         let ids_are_hashes = table.is_worded_for_repeaters(Column::Id)
             && ids().all(|id| hex::decode(id).is_ok())
@@ -49,7 +48,7 @@ impl<'a> Reader<'a> {
         found
     }
 
-    fn read(&mut self, row: &Row<'_>) -> Result<Vec<DriveSample>, String> {
+    fn read(&mut self, row: &Row<'_>) -> Result<Vec<DriveSample>, RowError> {
         let Some(position) = row.position()? else { return Ok(self.skip(row, "it has no position")) };
         let hops = row.whole(Column::HopStart)?.zip(row.whole(Column::HopLimit)?);
         if hops.is_some_and(|(start, left)| left < start) {
@@ -67,10 +66,11 @@ impl<'a> Reader<'a> {
         if listed.is_empty() {
             samples.extend(self.sender_of(row, is_heard)?.map(|from| DriveSample { from, position, snr_db, rssi_dbm }));
         }
-        samples.iter().try_for_each(DriveSample::check).map(|()| samples)
+        samples.iter().try_for_each(DriveSample::check)?;
+        Ok(samples)
     }
 
-    fn sender_of(&mut self, row: &Row<'_>, is_heard: bool) -> Result<Option<NodeId>, String> {
+    fn sender_of(&mut self, row: &Row<'_>, is_heard: bool) -> Result<Option<NodeId>, RowError> {
         if self.sender.is_some() {
             return Ok(self.sender);
         }
@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
         match hash {
             Some(hash) if is_heard => Ok(self.by_hash(row, hash)),
             None if is_named && (is_heard || !is_app_log) => {
-                self.directory.find_any(self.table.names_of(row)).map(Some)
+                Ok(Some(self.directory.find_any(self.table.names_of(row))?))
             }
             None if is_heard && !is_app_log => Err("the row names no repeater".into()),
             _ => {

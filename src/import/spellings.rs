@@ -4,9 +4,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::headers::words_of;
+use super::table::RowError;
 use crate::choice::Choice;
 use crate::meshcore::{Firmware, PublicKey, Role};
-use crate::plan::{AntennaKind, Key, NodeKey, Value};
+use crate::plan::{AntennaKind, Key, NodeKey, Value, ValueError};
 use crate::units::{parse_number, parse_quantity};
 
 /// The words that tell a role. "Room server repeater" is a room, so rooms come first.
@@ -26,9 +27,9 @@ fn mentions(text: &str, wanted: &[&str]) -> bool {
     words_of(text).iter().any(|word| wanted.contains(&word.as_str()))
 }
 
-pub fn role(text: &str) -> Result<Role, String> {
+pub fn role(text: &str) -> Result<Role, RowError> {
     let by_word = || ROLE_WORDS.iter().find(|(_, words)| mentions(text, words)).map(|(role, _)| *role);
-    Role::from_text(text).or_else(|cause| by_word().ok_or(format!("the role {cause}")))
+    Role::from_text(text).or_else(|cause| by_word().ok_or_else(|| format!("the role {cause}").into()))
 }
 
 /// Meshtastic prints its roles in capitals, like ROUTER_LATE.
@@ -36,22 +37,23 @@ pub fn meshtastic_role(text: &str) -> Option<Value> {
     NodeKey::MeshtasticRole.spec().parse(text).ok().filter(|_| !text.contains(char::is_lowercase))
 }
 
-pub fn is_planned(text: &str) -> Result<bool, String> {
+pub fn is_planned(text: &str) -> Result<bool, RowError> {
     match NodeKey::Repeat.spec().parse(text) {
         Ok(flag) => Ok(flag == Value::Flag(true)),
         Err(_) if mentions(text, &PLANNED_WORDS) => Ok(true),
         Err(_) if mentions(text, &STANDING_WORDS) => Ok(false),
-        Err(_) => Err(format!("\"{text}\" does not say whether the node is planned or stands already")),
+        Err(_) => Err(format!("\"{text}\" does not say whether the node is planned or stands already").into()),
     }
 }
 
 /// In hex, perhaps in groups or cut short with dots, or in base64 as Meshtastic has it.
-pub fn public_key(text: &str) -> Result<PublicKey, String> {
+pub fn public_key(text: &str) -> Result<PublicKey, RowError> {
     if let Some(key) = BASE64_STANDARD.decode(text).ok().filter(|bytes| bytes.len() == 32) {
         return Ok(PublicKey::of_bytes(&key).expect("a whole key"));
     }
     let start = text.trim_matches(['<', '>']).split(['.', '…']).next().unwrap_or_default();
-    PublicKey::try_from(start.trim_start_matches("0x").replace([' ', ':', '-'], ""))
+    let digits = start.trim_start_matches("0x").replace([' ', ':', '-'], "");
+    Ok(PublicKey::try_from(digits)?)
 }
 
 pub fn starts_with_number(text: &str) -> bool {
@@ -83,7 +85,7 @@ pub fn is_directional(antenna: &str) -> bool {
 }
 
 /// A setting as the plan spells it, or as other programs do.
-pub fn setting(key: NodeKey, text: &str) -> Result<Value, String> {
+pub fn setting(key: NodeKey, text: &str) -> Result<Value, ValueError> {
     let spec = key.spec();
     let number = |text: &str| parse_quantity(text, "").map(Value::Number);
     // Programs give frequencies in Hz or kHz. Only one of the three can be in range.

@@ -175,8 +175,7 @@ fn merge_links(
     plan: &mut Plan,
     report: &mut ImportReport,
 ) -> Result<()> {
-    let asked =
-        filter.asked.as_ref().map(|name| plan.find(name).map(|node| node.id).map_err(Error::BadInput)).transpose()?;
+    let asked = filter.asked.as_ref().map(|name| plan.find(name).map(|node| node.id)).transpose()?;
     if asked.is_none() && survey.links.iter().any(|link| link.to.is_none()) {
         return Err(Error::BadInput(
             "a neighbors reply does not say which repeater gave it; name that with --at".into(),

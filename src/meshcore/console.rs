@@ -3,6 +3,7 @@
 //! Ridgehop does not tell 1.10 to 1.13 apart, so a line that any of them refuses counts as needing 1.14.
 
 use super::Firmware;
+use crate::error::bad_input;
 use crate::radio::Modem;
 
 /// The duty limit of every release as it comes, in every country.
@@ -16,6 +17,17 @@ const SHORTEST_FLOOD_ADVERT_HOURS: f64 = 3.0;
 const LARGEST_OLD_AIRTIME_FACTOR: f64 = 9.0;
 /// A region's name is stored in this many bytes, with its `#` if it was given one.
 const REGION_NAME_BYTES: usize = 30;
+
+/// The firmware does not send this kind of advert as often as was asked.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum IntervalTooShort {
+    #[error("The firmware refuses flood adverts less than {} hours apart.", SHORTEST_FLOOD_ADVERT_HOURS)]
+    FloodAdvert,
+    #[error("The firmware refuses local adverts less than {} minutes apart.", SHORTEST_ADVERT_MINUTES)]
+    LocalAdvert,
+}
+
+bad_input!(IntervalTooShort);
 
 /// One line to type.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,17 +73,17 @@ pub fn longest_flood_advert_hours(firmware: Firmware) -> f64 {
     if firmware >= Firmware::V1_14 { 168.0 } else { 48.0 }
 }
 
-pub fn set_flood_advert_interval(hours: f64) -> Result<Line, String> {
+pub fn set_flood_advert_interval(hours: f64) -> Result<Line, IntervalTooShort> {
     if hours > 0.0 && hours < SHORTEST_FLOOD_ADVERT_HOURS {
-        return Err(format!("The firmware refuses flood adverts less than {SHORTEST_FLOOD_ADVERT_HOURS} hours apart."));
+        return Err(IntervalTooShort::FloodAdvert);
     }
     let is_long = hours > longest_flood_advert_hours(Firmware::V1_13);
     Ok(Line::new(format!("set flood.advert.interval {hours}")).since_if(is_long, Firmware::V1_14))
 }
 
-pub fn set_advert_interval(minutes: f64) -> Result<Line, String> {
+pub fn set_advert_interval(minutes: f64) -> Result<Line, IntervalTooShort> {
     if minutes > 0.0 && minutes < SHORTEST_ADVERT_MINUTES {
-        return Err(format!("The firmware refuses local adverts less than {SHORTEST_ADVERT_MINUTES} minutes apart."));
+        return Err(IntervalTooShort::LocalAdvert);
     }
     // The firmware keeps only even minutes.
     Ok(Line::new(format!("set advert.interval {}", minutes - minutes % 2.0)))

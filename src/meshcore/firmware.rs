@@ -1,6 +1,6 @@
 //! Roles, releases, radio chips and loop detection, with what each changes on air.
 
-use crate::choice::{Choice, choice};
+use crate::choice::{Choice, UnknownChoice, choice};
 
 choice! {
     pub enum Role {
@@ -20,7 +20,7 @@ impl Role {
     }
 
     /// By its name, its number or a common synonym.
-    pub fn from_text(text: &str) -> Result<Self, String> {
+    pub fn from_text(text: &str) -> Result<Self, UnknownChoice> {
         match text.to_lowercase().replace([' ', '_', '-'], "").as_str() {
             "chat" | "client" | "handheld" => Ok(Self::Companion),
             "router" | "relay" => Ok(Self::Repeater),

@@ -2,10 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::bad_input;
+
 /// A node's Ed25519 key, or at least the first three bytes of it, which name the node in paths.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct PublicKey(Vec<u8>);
+
+/// Text is not a public key. The text is not kept, because a private key is pasted by mistake at times.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("a public key is 64 hex digits, or at least its first 6")]
+pub struct KeyError;
+
+bad_input!(KeyError);
 
 impl PublicKey {
     pub fn of_bytes(bytes: &[u8]) -> Option<Self> {
@@ -27,12 +36,11 @@ impl PublicKey {
 }
 
 impl TryFrom<String> for PublicKey {
-    type Error = String;
+    type Error = KeyError;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        // The text is not repeated in the message: a private key is pasted here by mistake at times.
+    fn try_from(text: String) -> Result<Self, KeyError> {
         let key = hex::decode(text.trim()).ok().and_then(|bytes| Self::of_bytes(&bytes));
-        key.ok_or_else(|| "a public key is 64 hex digits, or at least its first 6".into())
+        key.ok_or(KeyError)
     }
 }
 

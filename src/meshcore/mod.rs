@@ -11,7 +11,7 @@ pub mod region;
 pub mod wire;
 
 pub use firmware::{Chip, Firmware, LoopDetect, Role};
-pub use key::PublicKey;
+pub use key::{KeyError, PublicKey};
 
 /// Radios report an SNR of about 12 dB at most, so a reading from here up is only a lower bound.
 pub const SATURATED_SNR_DB: f64 = 10.0;

@@ -3,24 +3,39 @@
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
+use crate::error::bad_input;
+
 pub const MAX_REGIONS: usize = 32;
+
+/// Why the firmware would not take a name as a region's.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum RegionNameError {
+    #[error("\"*\" stands for unscoped floods, not for every region; use relay_unscoped")]
+    Wildcard,
+    #[error("\"{0}\" is a private region, which the firmware never matches")]
+    Private(String),
+    #[error("\"{0}\" is not a region name: use up to 30 letters, digits and dashes")]
+    Malformed(String),
+}
+
+bad_input!(RegionNameError);
 
 pub fn bare(name: &str) -> &str {
     name.strip_prefix('#').unwrap_or(name)
 }
 
 /// The name without its optional `#`, if the firmware would take it. Case matters.
-pub fn canonical_name(name: &str) -> Result<String, String> {
+pub fn canonical_name(name: &str) -> Result<String, RegionNameError> {
     let bare = bare(name);
     let allowed = |byte: u8| byte >= 0x41 || byte.is_ascii_digit() || b"-$#".contains(&byte);
     if bare == "*" {
-        Err("\"*\" stands for unscoped floods, not for every region; use relay_unscoped".into())
+        Err(RegionNameError::Wildcard)
     } else if bare.starts_with('$') {
-        Err(format!("\"{name}\" is a private region, which the firmware never matches"))
+        Err(RegionNameError::Private(name.to_owned()))
     } else if (1..=30).contains(&bare.len()) && bare.bytes().all(allowed) && !bare.starts_with('#') {
         Ok(bare.to_owned())
     } else {
-        Err(format!("\"{name}\" is not a region name: use up to 30 letters, digits and dashes"))
+        Err(RegionNameError::Malformed(name.to_owned()))
     }
 }
 

@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 use super::frame::{MAX_FRAME_BYTES, MAX_PATH_BYTES, MAX_PAYLOAD_BYTES, frame_bytes};
 use super::{PublicKey, Role, region};
 use crate::choice::{Choice, choice};
+use crate::error::bad_input;
 use crate::geo::LatLon;
 
 choice! {
@@ -75,25 +76,46 @@ pub struct Advert {
     pub name: Option<String>,
 }
 
+/// Why bytes are not a frame that the firmware would accept. Lengths are in bytes.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum FrameError {
+    #[error("a frame is an even number of hex digits")]
+    NotHex,
+    #[error("a frame has at most {MAX_FRAME_BYTES} bytes, not {0}")]
+    TooLong(usize),
+    /// With the part that is missing.
+    #[error("the frame ends before its {0}")]
+    CutShort(&'static str),
+    #[error("the frame has version {0}, and only 0 exists")]
+    Version(usize),
+    #[error("the frame gives a hash size of 4, and the largest is 3")]
+    HashSize,
+    #[error("the path has {0} bytes, and the limit is {MAX_PATH_BYTES}")]
+    PathTooLong(usize),
+    #[error("the payload has {0} bytes, and the limit is {MAX_PAYLOAD_BYTES}")]
+    PayloadTooLong(usize),
+}
+
+bad_input!(FrameError);
+
 impl WireFrame {
     /// Spaces and colons between the digits are ignored, as is a `0x` or `meshcore://` before them.
-    pub fn from_hex(text: &str) -> Result<Self, String> {
+    pub fn from_hex(text: &str) -> Result<Self, FrameError> {
         let digits = text.trim().trim_start_matches("meshcore://").trim_start_matches("0x");
         let digits: String = digits.chars().filter(|c| !c.is_whitespace() && *c != ':').collect();
-        Self::parse(&hex::decode(digits).map_err(|_| "a frame is an even number of hex digits")?)
+        Self::parse(&hex::decode(digits).map_err(|_| FrameError::NotHex)?)
     }
 
     /// Refuses what the firmware refuses.
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+    pub fn parse(bytes: &[u8]) -> Result<Self, FrameError> {
         if bytes.len() > MAX_FRAME_BYTES {
-            return Err(format!("a frame has at most {MAX_FRAME_BYTES} bytes, not {}", bytes.len()));
+            return Err(FrameError::TooLong(bytes.len()));
         }
         let mut rest = bytes;
-        let mut take =
-            |count: usize, part: &str| rest.split_off(..count).ok_or(format!("the frame ends before its {part}"));
+        let mut take = |count: usize, part: &'static str| rest.split_off(..count).ok_or(FrameError::CutShort(part));
         let header = usize::from(take(1, "header")?[0]);
         if header >> 6 != 0 {
-            return Err(format!("the frame has version {}, and only 0 exists", header >> 6));
+            return Err(FrameError::Version(header >> 6));
         }
         let route = Route::ALL[header & 3];
         let payload_type = PayloadType::ALL[header >> 2];
@@ -103,13 +125,13 @@ impl WireFrame {
         let hops = path_length & 63;
         let path_bytes = usize::from(hash_size) * usize::from(hops);
         if hash_size > 3 {
-            return Err("the frame gives a hash size of 4, and the largest is 3".into());
+            return Err(FrameError::HashSize);
         } else if path_bytes > MAX_PATH_BYTES {
-            return Err(format!("the path has {path_bytes} bytes, and the limit is {MAX_PATH_BYTES}"));
+            return Err(FrameError::PathTooLong(path_bytes));
         }
         let path = take(path_bytes, "path does")?.to_vec();
         if rest.len() > MAX_PAYLOAD_BYTES {
-            return Err(format!("the payload has {} bytes, and the limit is {MAX_PAYLOAD_BYTES}", rest.len()));
+            return Err(FrameError::PayloadTooLong(rest.len()));
         }
         let codes = [0, 2].map(|at| u16::from_le_bytes([codes[at], codes[at + 1]]));
         Ok(Self { route, payload_type, codes, hash_size, path, payload: rest.to_vec() })

@@ -17,6 +17,7 @@ pub use regions::RegionEvidence;
 pub use resolve::{Hop, Known, Resolver};
 
 use crate::choice::choice;
+use crate::error::bad_input;
 use crate::geo::LatLon;
 use crate::meshcore::wire::{PayloadType, Route, WireFrame};
 use crate::meshcore::{PublicKey, Role};
@@ -130,6 +131,17 @@ pub struct Sighting {
     /// The first relay first.
     pub path: Vec<Vec<u8>>,
 }
+
+/// Why a hash does not pick out one packet of a survey.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum PacketLookupError {
+    #[error("none of the {packets} packets has the hash {hash}")]
+    NotFound { hash: String, packets: usize },
+    #[error("{matches} packets have a hash that starts with {hash}")]
+    Ambiguous { hash: String, matches: usize },
+}
+
+bad_input!(PacketLookupError);
 
 impl SeenNode {
     /// Takes what it lacks from `other`, and the wider span of time.
@@ -280,15 +292,15 @@ impl Survey {
     }
 
     /// The one packet whose hash starts so.
-    pub fn packet(&self, hash: &str) -> Result<&SeenPacket, String> {
+    pub fn packet(&self, hash: &str) -> Result<&SeenPacket, PacketLookupError> {
         let wanted = hash.trim().to_lowercase();
         let has_it = |packet: &&SeenPacket| {
             packet.hash.starts_with(&wanted) || packet.frame.as_ref().is_some_and(|frame| frame.hash() == wanted)
         };
         match self.packets.iter().filter(has_it).collect::<Vec<_>>()[..] {
             [only] => Ok(only),
-            [] => Err(format!("none of the {} packets has the hash {wanted}", self.packets.len())),
-            ref several => Err(format!("{} packets have a hash that starts with {wanted}", several.len())),
+            [] => Err(PacketLookupError::NotFound { hash: wanted, packets: self.packets.len() }),
+            ref several => Err(PacketLookupError::Ambiguous { hash: wanted, matches: several.len() }),
         }
     }
 }

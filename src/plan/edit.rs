@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::{Node, NodeId, NodeKey, Plan, Value};
+use super::{Node, NodeId, NodeKey, Plan, Value, ValueError};
 use crate::geo::LatLon;
 use crate::meshcore::region;
 use crate::radio::{PRESETS, Preset};
@@ -64,7 +64,7 @@ impl Plan {
     }
 
     /// Makes `members` a region: its messages are meant for them, and their repeaters relay it.
-    pub fn add_to_region(&mut self, name: &str, members: &BTreeSet<NodeId>) -> Result<(), String> {
+    pub fn add_to_region(&mut self, name: &str, members: &BTreeSet<NodeId>) -> Result<(), ValueError> {
         let name = region::canonical_name(name)?;
         let mut changed = self.clone();
         for node in members.iter().filter_map(|&id| self.node(id)) {
@@ -209,7 +209,8 @@ mod tests {
         let repeater = plan.default_settings(Role::Repeater);
         assert_eq!((repeater.sf, repeater.height_m.0, repeater.duty_limit_percent()), (7, 9.144, 50.0));
         assert_eq!((plan.trial.duration_s, plan.default_settings(Role::Companion).height_m.0), (120.0, 1.5));
-        assert_eq!(plan.set("radio.sf", "7.5"), Err("sf must be a whole number from 5 to 12, not 7.5".into()));
+        let refused = plan.set("radio.sf", "7.5").unwrap_err();
+        assert_eq!(refused.to_string(), "sf must be a whole number from 5 to 12, not 7.5");
         assert!(plan.set("raido.sf", "7").is_err() && plan.set("radio.sf", "none").is_err());
     }
 }

@@ -6,8 +6,10 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Display};
 
-use crate::choice::{Choice, find_name};
-use crate::meshcore::region;
+use super::SetError;
+use crate::choice::{Choice, UnknownChoice, find_name};
+use crate::error::bad_input;
+use crate::meshcore::region::{self, RegionNameError};
 use crate::units::{Db, Dbm, Metres, parse_quantity, without_lone_comma};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +54,20 @@ pub struct Spec {
     pub kind: Kind,
 }
 
+/// Why a setting cannot take a value.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ValueError {
+    /// It is out of range, or of the wrong kind.
+    #[error("{key} must be {allowed}, not {found}")]
+    NotAllowed { key: &'static str, allowed: Kind, found: String },
+    #[error("{key} \"{text}\" could be thousands or a decimal; write it without the comma, or with a point")]
+    AmbiguousComma { key: &'static str, text: String },
+    #[error(transparent)]
+    Region(#[from] RegionNameError),
+}
+
+bad_input!(ValueError);
+
 /// Names one setting of a section.
 pub trait Key: Copy + Ord + Debug + 'static {
     type Section: Section<Key = Self>;
@@ -60,7 +76,7 @@ pub trait Key: Copy + Ord + Debug + 'static {
 
     fn spec(self) -> &'static Spec;
 
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str) -> Result<Self, UnknownChoice> {
         find_name(Self::NAMES, text).map(|index| Self::ALL[index])
     }
 }
@@ -120,12 +136,12 @@ impl Display for Kind {
 }
 
 impl Spec {
-    pub fn refuse(&self, found: impl Display) -> String {
-        format!("{} must be {}, not {found}", self.key, self.kind)
+    pub fn refuse(&self, found: impl Display) -> ValueError {
+        ValueError::NotAllowed { key: self.key, allowed: self.kind, found: found.to_string() }
     }
 
     /// The value in its canonical form, if the setting can take it.
-    pub fn check(&self, value: Value) -> Result<Value, String> {
+    pub fn check(&self, value: Value) -> Result<Value, ValueError> {
         let fits = match (self.kind, &value) {
             (Kind::Flag, Value::Flag(_)) | (Kind::Number { unset: Some(_), .. }, Value::Unset) => true,
             (Kind::Number { min, max, whole, .. }, Value::Number(number)) => {
@@ -134,11 +150,8 @@ impl Spec {
             (Kind::OneOf { values, .. }, Value::Number(number)) => values.contains(number),
             (Kind::Choice { names, .. }, Value::Choice(index)) => *index < names.len(),
             (Kind::Regions { most }, Value::Regions(names)) if names.len() <= most => {
-                return names
-                    .iter()
-                    .map(|name| region::canonical_name(name))
-                    .collect::<Result<_, _>>()
-                    .map(Value::Regions);
+                let names: Result<_, _> = names.iter().map(|name| region::canonical_name(name)).collect();
+                return Ok(Value::Regions(names?));
             }
             _ => false,
         };
@@ -146,7 +159,7 @@ impl Spec {
     }
 
     /// Reads a value as a person types it.
-    pub fn parse(&self, text: &str) -> Result<Value, String> {
+    pub fn parse(&self, text: &str) -> Result<Value, ValueError> {
         let word = text.trim().to_lowercase();
         let value = match self.kind {
             Kind::Flag => match word.as_str() {
@@ -159,10 +172,7 @@ impl Spec {
                 let read = |text: &str| parse_quantity(text, unit).map(Value::Number);
                 let fits = |text: &str| read(text).is_some_and(|value| self.check(value).is_ok());
                 if without_lone_comma(text).is_some_and(|thousands| fits(&thousands)) {
-                    return Err(format!(
-                        "{} \"{text}\" could be thousands or a decimal; write it without the comma, or with a point",
-                        self.key
-                    ));
+                    return Err(ValueError::AmbiguousComma { key: self.key, text: text.to_owned() });
                 }
                 read(text)
             }
@@ -212,7 +222,7 @@ impl<K: Key> Overrides<K> {
         self.0.iter().map(|(key, value)| (*key, value))
     }
 
-    pub fn set(&mut self, key: K, value: Value) -> Result<(), String> {
+    pub fn set(&mut self, key: K, value: Value) -> Result<(), ValueError> {
         self.0.insert(key, key.spec().check(value)?);
         Ok(())
     }
@@ -243,9 +253,9 @@ impl<K: Key> Overrides<K> {
         all
     }
 
-    pub(super) fn set_text(&mut self, key: &str, text: &str) -> Result<(), String> {
+    pub(super) fn set_text(&mut self, key: &str, text: &str) -> Result<(), SetError> {
         let key = K::parse(key)?;
-        self.set(key, key.spec().parse(text)?)
+        Ok(self.set(key, key.spec().parse(text)?)?)
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::Plan;
 use super::validate::Problem;
 use crate::error::{Error, Result};
-use crate::files::{self, MIB};
+use crate::files::{self, MIB, TooManyParts};
 
 const FORMAT_VERSION: u32 = 2;
 const FILE_LIMIT: u64 = 64 * MIB;
@@ -23,6 +23,15 @@ const ENTRY_LIMIT: usize = 1_500_000;
 #[serde(try_from = "u32", into = "u32")]
 pub struct Version(u32);
 
+/// Why a plan's format cannot be read.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum VersionError {
+    #[error("plan formats start at version 1")]
+    Zero,
+    #[error("this plan has format {0} and needs a newer Ridgehop; this one reads up to format {FORMAT_VERSION}")]
+    TooNew(u32),
+}
+
 impl Default for Version {
     fn default() -> Self {
         Self(FORMAT_VERSION)
@@ -30,15 +39,13 @@ impl Default for Version {
 }
 
 impl TryFrom<u32> for Version {
-    type Error = String;
+    type Error = VersionError;
 
-    fn try_from(version: u32) -> Result<Self, String> {
+    fn try_from(version: u32) -> Result<Self, VersionError> {
         match version {
             1..=FORMAT_VERSION => Ok(Self(version)),
-            0 => Err("plan formats start at version 1".into()),
-            _ => Err(format!(
-                "this plan has format {version} and needs a newer Ridgehop; this one reads up to format {FORMAT_VERSION}"
-            )),
+            0 => Err(VersionError::Zero),
+            _ => Err(VersionError::TooNew(version)),
         }
     }
 }
@@ -118,11 +125,20 @@ fn unreadable(text: &str, path: &Path, error: ron::de::SpannedError) -> Error {
     }
 }
 
-fn check_size(text: &str) -> Result<(), String> {
+/// The limit that a plan's text is over.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+enum SizeError {
+    #[error("it is larger than the limit of {} MiB", FILE_LIMIT / MIB)]
+    Bytes,
+    #[error(transparent)]
+    Entries(#[from] TooManyParts),
+}
+
+fn check_size(text: &str) -> Result<(), SizeError> {
     if text.len() as u64 > FILE_LIMIT {
-        return Err(format!("it is larger than the limit of {} MiB", FILE_LIMIT / MIB));
+        return Err(SizeError::Bytes);
     }
-    files::limit_parts(text, b"(", ENTRY_LIMIT, "entries in round brackets")
+    Ok(files::limit_parts(text, b"(", ENTRY_LIMIT, "entries in round brackets")?)
 }
 
 fn options() -> ron::Options {
@@ -146,8 +162,10 @@ impl Plan {
     /// The text to save. What could not be opened again must not replace what can.
     pub fn to_saved(&self) -> Result<String> {
         let text = self.to_ron();
-        let checked = self.validate().map_err(|problem| problem.cause).and_then(|()| check_size(&text));
-        checked.map(|()| text).map_err(|cause| Error::Failed(format!("the plan was not saved: {cause}")))
+        let not_saved = |cause: &dyn std::fmt::Display| Error::Failed(format!("the plan was not saved: {cause}"));
+        self.validate().map_err(|problem| not_saved(&problem))?;
+        check_size(&text).map_err(|cause| not_saved(&cause))?;
+        Ok(text)
     }
 
     /// `path` is named in errors.

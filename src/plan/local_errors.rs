@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::validate::{require, within};
+use super::validate::{RuleError, require, within};
 use crate::geo::{Area, EARTH_RADIUS, LatLon, Raster, wrap_degrees};
 use crate::units::{Db, Metres};
 
@@ -114,7 +114,7 @@ impl LocalErrors {
         self.spots.is_empty() && self.measured_near.is_empty()
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), RuleError> {
         let longest = self.spots.len().max(self.measured_near.len());
         require(longest <= MAX_LOCAL_ERRORS, || format!("local_errors lists at most {MAX_LOCAL_ERRORS} places"))?;
         self.spots.iter().try_for_each(|spot| within("a local error's loss_db", spot.loss_db, -60.0, 60.0))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Kind, section};
-use super::{MAX_SECONDS, Node, NodeId, NodeKey, Plan};
+use super::{MAX_SECONDS, Node, NodeId, NodeKey, Plan, RuleError};
 use crate::choice::choice;
 use crate::geo::{Area, LatLon};
 use crate::units::Metres;
@@ -55,15 +55,16 @@ impl TrackPoint {
         LatLon { lat: self.1, lon: self.2 }
     }
 
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), RuleError> {
         let Self(seconds, lat, lon, raised) = *self;
         if !(0.0..=MAX_SECONDS).contains(&seconds) {
-            return Err(format!("a time must be from 0 to {MAX_SECONDS} s, not {seconds}"));
+            return Err(format!("a time must be from 0 to {MAX_SECONDS} s, not {seconds}").into());
         }
         if !(0.0..=3000.0).contains(&raised) {
-            return Err(format!("a height must be from 0 to 3000 m, not {raised}"));
+            return Err(format!("a height must be from 0 to 3000 m, not {raised}").into());
         }
-        LatLon::new(lat, lon).map(drop)
+        LatLon::new(lat, lon)?;
+        Ok(())
     }
 }
 
@@ -76,9 +77,9 @@ pub struct Track {
 }
 
 impl Track {
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), RuleError> {
         if !(1..=MAX_TRACK_POINTS).contains(&self.points.len()) {
-            return Err(format!("a track has from 1 to {MAX_TRACK_POINTS} points"));
+            return Err(format!("a track has from 1 to {MAX_TRACK_POINTS} points").into());
         }
         self.points.iter().try_for_each(TrackPoint::check)?;
         if self.points.is_sorted_by(|a, b| a.0 < b.0) { Ok(()) } else { Err("a track's times must increase".into()) }

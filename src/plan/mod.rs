@@ -32,10 +32,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use calibration::{Calibration, NodeFit};
-pub use fields::{Key, Kind, Overrides, Section, Spec, Value};
+pub use fields::{Key, Kind, Overrides, Section, Spec, Value, ValueError};
 pub use local_errors::{LocalError, LocalErrors, MAX_LOCAL_ERRORS, Nearby};
 pub use mobility::{MAX_TRACK_POINTS, Mobility, MobilityKey, Movement, Track, TrackPoint};
-pub use names::{one_line, tidy_name};
+pub use names::{NodeLookupError, one_line, tidy_name};
 pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
 pub use power::PowerState;
 pub use routing::{Access, AodvHello, DsrAck, Mac, MacKey, MeshtasticRole, Routing, RoutingKey};
@@ -43,12 +43,13 @@ pub use schedule::{Background, Burst, DriveSample, Group, ListedMessage, Observe
 pub use sections::*;
 use serde::{Deserialize, Serialize};
 pub use service::*;
-pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS};
+pub use set::SetError;
+pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS, Problem, RuleError};
 pub use wires::*;
 
 pub use self::history::History;
 use self::variants::MAX_VARIANTS;
-pub use self::variants::Variant;
+pub use self::variants::{Variant, VariantError};
 use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::observed::{Known, Resolver, Survey};

@@ -5,6 +5,18 @@ use std::borrow::Cow;
 use icu_normalizer::ComposingNormalizerBorrowed;
 
 use super::{Node, Plan};
+use crate::error::bad_input;
+
+/// Why a name does not pick out one node of a plan. Each variant holds the name.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum NodeLookupError {
+    #[error("no node is called \"{0}\"")]
+    NotFound(String),
+    #[error("more than one node is called \"{0}\"")]
+    Ambiguous(String),
+}
+
+bad_input!(NodeLookupError);
 
 /// One spelling for names that look alike: accents composed (macOS saves them apart), plain spaces, and none of the
 /// padding that fixed-width exports leave.
@@ -24,7 +36,7 @@ pub fn one_line(name: &str) -> String {
 
 impl Plan {
     /// The one node with this name, or with this id from the table that it came from.
-    pub fn find(&self, name: &str) -> Result<&Node, String> {
+    pub fn find(&self, name: &str) -> Result<&Node, NodeLookupError> {
         let called = |fits: &dyn Fn(&str) -> bool| -> Vec<&Node> {
             let nodes = self.nodes.iter().map(|node| &**node);
             nodes.filter(|node| fits(&node.name) || node.source_id.as_deref().is_some_and(fits)).take(2).collect()
@@ -40,8 +52,8 @@ impl Plan {
         }
         match found[..] {
             [node] => Ok(node),
-            [] => Err(format!("no node is called \"{name}\"")),
-            _ => Err(format!("more than one node is called \"{name}\"")),
+            [] => Err(NodeLookupError::NotFound(name.to_owned())),
+            _ => Err(NodeLookupError::Ambiguous(name.to_owned())),
         }
     }
 }

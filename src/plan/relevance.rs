@@ -1,6 +1,6 @@
 //! What suits a plan's protocol and radio, and which settings have any effect under them.
 
-use super::{NodeKey, Plan, Protocol, RadioKey, RoutingKey, TrafficKey};
+use super::{NodeKey, Plan, Protocol, RadioKey, RoutingKey, RuleError, TrafficKey};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::radio::Phy;
@@ -16,19 +16,25 @@ impl Plan {
         }
     }
 
-    /// Whether the protocol can run with the radio and the settings that the plan gives it.
+    /// [`Self::validate_protocol`], with its error as text.
     pub fn check_protocol(&self) -> Result<(), String> {
+        self.validate_protocol().map_err(|error| error.to_string())
+    }
+
+    /// Whether the protocol can run with the radio and the settings that the plan gives it.
+    pub fn validate_protocol(&self) -> Result<(), RuleError> {
         let protocol = self.trial.protocol;
         if !protocol.runs_on(self.radio.phy) {
             return Err(format!(
                 "{} is LoRa firmware: set radio.phy to lora, or choose another protocol",
                 protocol.label()
-            ));
+            )
+            .into());
         }
         if protocol != Protocol::MeshCore && !self.bridges.is_empty() {
             return Err("the plan has bridges, which only MeshCore uses".into());
         }
-        if self.routing.uses(protocol, RoutingKey::Hysteresis) { Ok(self.routing.check_hysteresis()?) } else { Ok(()) }
+        if self.routing.uses(protocol, RoutingKey::Hysteresis) { self.routing.check_hysteresis() } else { Ok(()) }
     }
 
     /// Moves to another kind of radio, and to a frequency that it works on.

@@ -1,7 +1,7 @@
 //! The settings of the protocols other than MeshCore, and of the medium access under the MANET ones.
 
-use super::Protocol;
 use super::fields::{Kind, section};
+use super::{Protocol, RuleError};
 use crate::choice::choice;
 use crate::radio::Phy;
 
@@ -97,7 +97,7 @@ impl Routing {
     }
 
     /// The constraints that NHDP puts on its link quality parameters.
-    pub fn check_hysteresis(&self) -> Result<(), &'static str> {
+    pub fn check_hysteresis(&self) -> Result<(), RuleError> {
         let is_accepted = self.initial_quality >= self.hyst_accept;
         let broken = [
             (self.hyst_reject > self.hyst_accept, "routing.hyst_reject must not exceed routing.hyst_accept"),
@@ -114,7 +114,10 @@ impl Routing {
                 "routing.initial_pending must be true when routing.initial_quality is below routing.hyst_reject",
             ),
         ];
-        broken.into_iter().find(|rule| rule.0).map_or(Ok(()), |rule| Err(rule.1))
+        match broken.into_iter().find(|(is_broken, _)| *is_broken) {
+            Some((_, rule)) => Err(rule.into()),
+            None => Ok(()),
+        }
     }
 }
 

@@ -1,9 +1,31 @@
 //! Settings by their dotted paths, as `--set` and sweeps give them.
 
-use super::{Cable, Key, NodeKey, Overrides, Plan, Section};
-use crate::choice::{Choice, find_name};
-use crate::error::{Error, Result};
+use super::{Cable, Key, NodeKey, Overrides, Plan, Section, ValueError};
+use crate::choice::{Choice, UnknownChoice, find_name};
+use crate::error::{Error, Result, bad_input};
 use crate::radio::PRESETS;
+
+/// Why a setting could not be set by its dotted path.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum SetError {
+    #[error("the value is empty; write none to unset one")]
+    EmptyValue,
+    #[error(
+        "\"{0}\" is not one of radio, repeater, companion, links, channel, traffic, trial, routing, mac, mobility, \
+         wire, bridge, balancer, server, client"
+    )]
+    UnknownSection(String),
+    /// The path names no bridge, server or group of clients.
+    #[error("none of the {list} fits; write {list}.NAME.KEY, or {list}.NAME.up.KEY (or down, or both) for its wire")]
+    UnknownEntry { list: String },
+    /// There is no such key, preset, board or kind of radio.
+    #[error(transparent)]
+    UnknownName(#[from] UnknownChoice),
+    #[error(transparent)]
+    Value(#[from] ValueError),
+}
+
+bad_input!(SetError);
 
 impl Plan {
     /// Applies the `--set` options.
@@ -11,17 +33,17 @@ impl Plan {
         settings.iter().try_for_each(|(path, text)| {
             self.set(path, text).map_err(|cause| Error::BadInput(format!("--set {path}: {cause}")))
         })?;
-        self.validate_wired().map_err(|problem| Error::BadInput(format!("--set: {}", problem.cause)))
+        self.validate_wired().map_err(|problem| Error::BadInput(format!("--set: {problem}")))
     }
 
     /// Sets a plan-wide setting by its dotted path, such as `radio.sf`. Those of `trial` need no prefix.
-    pub fn set(&mut self, path: &str, text: &str) -> Result<(), String> {
-        fn in_section<S: Section>(section: &mut S, key: &str, text: &str) -> Result<(), String> {
+    pub fn set(&mut self, path: &str, text: &str) -> Result<(), SetError> {
+        fn in_section<S: Section>(section: &mut S, key: &str, text: &str) -> Result<(), SetError> {
             let key = S::Key::parse(key)?;
             section.set(key, &key.spec().parse(text)?);
             Ok(())
         }
-        fn in_defaults(defaults: &mut Overrides<NodeKey>, key: &str, text: &str) -> Result<(), String> {
+        fn in_defaults(defaults: &mut Overrides<NodeKey>, key: &str, text: &str) -> Result<(), SetError> {
             if key == "device" {
                 defaults.choose_board(Choice::parse(text)?);
                 return Ok(());
@@ -29,14 +51,17 @@ impl Plan {
             defaults.set_text(key, text)
         }
         if text.trim().is_empty() {
-            return Err("the value is empty; write none to unset one".into());
+            return Err(SetError::EmptyValue);
         }
         match path.trim().split_once('.').unwrap_or(("trial", path)) {
             ("radio", "preset") => {
                 self.use_preset(&PRESETS[find_name(&PRESETS.map(|preset| preset.name), text)?]);
                 Ok(())
             }
-            ("radio", "phy") => Choice::parse(text).map(|phy| self.use_phy(phy)),
+            ("radio", "phy") => {
+                self.use_phy(Choice::parse(text)?);
+                Ok(())
+            }
             ("radio", key) => in_section(&mut self.radio, key, text),
             ("repeater", key) => in_defaults(&mut self.repeater, key, text),
             ("companion", key) => in_defaults(&mut self.companion, key, text),
@@ -53,14 +78,12 @@ impl Plan {
             ("server", key) => in_section(&mut self.server, key, text),
             ("client", key) => in_section(&mut self.client, key, text),
             (list @ ("bridges" | "servers" | "clients"), path) => self.set_listed(list, path, text),
-            (other, _) => Err(format!(
-                "\"{other}\" is not one of radio, repeater, companion, links, channel, traffic, trial, routing, mac, mobility, wire, bridge, balancer, server, client"
-            )),
+            (other, _) => Err(SetError::UnknownSection(other.to_owned())),
         }
     }
 
     /// Sets a setting of one entry of a list, by a path such as `far.up.delay_ms`. Bridges go by their number, from 1.
-    fn set_listed(&mut self, list: &str, path: &str, text: &str) -> Result<(), String> {
+    fn set_listed(&mut self, list: &str, path: &str, text: &str) -> Result<(), SetError> {
         let result = match list {
             "servers" => (self.servers.iter_mut())
                 .find_map(|server| set_entry((&server.name, &mut server.settings, &mut server.wire), path, text)),
@@ -70,11 +93,7 @@ impl Plan {
                 set_entry((&number.to_string(), &mut bridge.settings, &mut bridge.wire), path, text)
             }),
         };
-        result.unwrap_or_else(|| {
-            Err(format!(
-                "none of the {list} fits; write {list}.NAME.KEY, or {list}.NAME.up.KEY (or down, or both) for its wire"
-            ))
-        })
+        result.unwrap_or_else(|| Err(SetError::UnknownEntry { list: list.to_owned() }))
     }
 }
 
@@ -83,7 +102,7 @@ fn set_entry<K: Key>(
     (name, settings, cable): (&str, &mut Overrides<K>, &mut Cable),
     path: &str,
     text: &str,
-) -> Option<Result<(), String>> {
+) -> Option<Result<(), SetError>> {
     let key = path.strip_prefix(name)?.strip_prefix('.')?;
     Some(match key.split_once('.') {
         None => settings.set_text(key, text),

@@ -4,40 +4,56 @@ use std::collections::HashSet;
 
 use super::variants::MAX_VARIANTS;
 use super::{DriveSample, ListedMessage, NodeId, ObservedLink, Plan, TrafficKey};
+use crate::error::{bad_input, message_error};
+use crate::geo::PositionError;
 use crate::meshcore::frame::{MAX_FRAME_BYTES, MAX_PAYLOAD_BYTES};
-use crate::meshcore::region;
+use crate::meshcore::region::{self, RegionNameError};
 
 pub const MAX_NODES: usize = 100_000;
 pub const MAX_NAME_BYTES: usize = 200;
 /// A week.
 pub const MAX_SECONDS: f64 = 604_800.0;
 
-/// What is wrong, and with which entry of which list.
-#[derive(Debug, PartialEq)]
+message_error! {
+    /// A part of a plan breaks one of the rules that a plan must keep.
+    pub struct RuleError from PositionError, RegionNameError;
+}
+
+bad_input!(RuleError);
+
+/// A broken rule, with the entry of the plan that breaks it. The file reader finds the line from that.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{cause}")]
 pub struct Problem {
+    /// The name of the list in the plan's file.
     pub list: &'static str,
     pub index: usize,
     pub cause: String,
 }
 
+bad_input!(Problem);
+
 pub(super) fn each<T>(
     list: &'static str,
     items: &[T],
-    mut check: impl FnMut(&T) -> Result<(), String>,
+    mut check: impl FnMut(&T) -> Result<(), RuleError>,
 ) -> Result<(), Problem> {
-    items.iter().enumerate().try_for_each(|(index, item)| check(item).map_err(|cause| Problem { list, index, cause }))
+    for (index, item) in items.iter().enumerate() {
+        check(item).map_err(|cause| Problem { list, index, cause: cause.to_string() })?;
+    }
+    Ok(())
 }
 
-pub(super) fn within(field: &str, value: f64, min: f64, max: f64) -> Result<(), String> {
+pub(super) fn within(field: &str, value: f64, min: f64, max: f64) -> Result<(), RuleError> {
     require((min..=max).contains(&value), || format!("{field} must be from {min} to {max}, not {value}"))
 }
 
-pub(super) fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(cause()) }
+pub(super) fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), RuleError> {
+    if holds { Ok(()) } else { Err(cause().into()) }
 }
 
 impl ObservedLink {
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), RuleError> {
         require(self.from != self.to, || "a link needs two different nodes".into())?;
         require(self.count != Some(0), || "count must be at least 1: a link is listed because it was seen".into())?;
         within("snr_db", self.snr_db.unwrap_or_default(), -40.0, 100.0)
@@ -45,7 +61,7 @@ impl ObservedLink {
 }
 
 impl DriveSample {
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), RuleError> {
         within("snr_db", self.snr_db.unwrap_or_default(), -40.0, 100.0).and(within(
             "rssi_dbm",
             self.rssi_dbm.unwrap_or_default(),
@@ -56,11 +72,14 @@ impl DriveSample {
 }
 
 impl ListedMessage {
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), RuleError> {
         require(self.to != Some(self.from), || "a node cannot send a message to itself".into())?;
         within("at_ms", self.at_ms.into(), 0.0, MAX_SECONDS * 1000.0 - 1.0)?;
         within("payload_bytes", self.payload_bytes.unwrap_or(1).into(), 1.0, MAX_PAYLOAD_BYTES as f64)?;
-        self.region.iter().try_for_each(|name| region::canonical_name(name).map(drop))
+        if let Some(name) = &self.region {
+            region::canonical_name(name)?;
+        }
+        Ok(())
     }
 }
 
@@ -128,7 +147,7 @@ impl Plan {
             })?;
             require(variants.len() <= MAX_VARIANTS, || format!("a plan holds at most {MAX_VARIANTS} variants"))?;
             require(variant.plan.variants.is_empty(), || "a variant cannot have variants of its own".into())?;
-            variant.plan.validate().map_err(|problem| format!("in the variant \"{}\": {}", variant.name, problem.cause))
+            variant.plan.validate().map_err(|problem| format!("in the variant \"{}\": {problem}", variant.name).into())
         })?;
         each("outages", &self.outages, |outage| {
             exists(&outage.node).and(seconds("from_s", outage.from_s))?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{NodeId, Plan};
+use crate::error::bad_input;
 
 pub(super) const MAX_VARIANTS: usize = 1000;
 
@@ -16,16 +17,27 @@ pub struct Variant {
     pub plan: Arc<Plan>,
 }
 
+/// Why a variant could not be found or kept. Each case holds its name.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum VariantError {
+    #[error("there is no variant \"{0}\"")]
+    NotFound(String),
+    #[error("there is a variant \"{0}\" already")]
+    NameTaken(String),
+}
+
+bad_input!(VariantError);
+
 impl Plan {
-    pub fn variant(&self, name: &str) -> Result<&Arc<Plan>, String> {
+    pub fn variant(&self, name: &str) -> Result<&Arc<Plan>, VariantError> {
         let found = self.variants.iter().find(|variant| variant.name == name);
-        found.map(|variant| &variant.plan).ok_or_else(|| format!("there is no variant \"{name}\""))
+        found.map(|variant| &variant.plan).ok_or_else(|| VariantError::NotFound(name.to_owned()))
     }
 
     /// Keeps the plan as it is now under `name`, which no other variant may have.
-    pub fn keep_variant(&mut self, name: &str) -> Result<(), String> {
+    pub fn keep_variant(&mut self, name: &str) -> Result<(), VariantError> {
         if self.variant(name).is_ok() {
-            return Err(format!("there is a variant \"{name}\" already"));
+            return Err(VariantError::NameTaken(name.to_owned()));
         }
         let plan = Arc::new(Self { variants: Vec::new(), ..self.clone() });
         self.variants.push(Variant { name: name.to_owned(), plan });
@@ -33,7 +45,7 @@ impl Plan {
     }
 
     /// Becomes that variant. A present state that no variant holds is kept as one, so that nothing is lost.
-    pub fn restore_variant(&mut self, name: &str) -> Result<(), String> {
+    pub fn restore_variant(&mut self, name: &str) -> Result<(), VariantError> {
         let restored = Self::clone(self.variant(name)?);
         let present = Self { variants: Vec::new(), ..self.clone() };
         if self.variants.iter().all(|variant| *variant.plan != present) {
@@ -44,7 +56,7 @@ impl Plan {
         Ok(())
     }
 
-    pub fn drop_variant(&mut self, name: &str) -> Result<(), String> {
+    pub fn drop_variant(&mut self, name: &str) -> Result<(), VariantError> {
         self.variant(name)?;
         self.variants.retain(|variant| variant.name != name);
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::validate::{Problem, each, require, within};
+use super::validate::{Problem, RuleError, each, require, within};
 use super::{
     BridgeKind, Cable, ClientGroup, MAX_CLIENTS, MAX_NAME_BYTES, MAX_SECONDS, MAX_SERVERS, NodeId, Order, Plan, Server,
 };
@@ -93,7 +93,9 @@ impl Plan {
         each("servers", &self.servers, |server| {
             check_name(&server.name).and(self.check_cable(&server.wire))?;
             require(server.node.and(server.gateway).is_none(), || "a server has a node or a gateway, not both".into())?;
-            server.node.iter().chain(&server.gateway).try_for_each(|id| node(id).map(drop))?;
+            for id in server.node.iter().chain(&server.gateway) {
+                node(id)?;
+            }
             for name in self.server_names(server) {
                 require(servers.insert(name.clone()), || format!("another server is called \"{name}\""))?;
             }
@@ -107,7 +109,9 @@ impl Plan {
         };
         each("clients", &self.clients, |group| {
             require(groups.insert(group.name.clone()), || format!("another group is called \"{}\"", group.name))?;
-            group.nodes.iter().try_for_each(|id| node(id).map(drop))?;
+            for id in &group.nodes {
+                node(id)?;
+            }
             self.check_group(group).and(add_clients(self.client_settings(group, None).count))
         })?;
         each("commands", &self.commands, |command| {
@@ -125,13 +129,13 @@ impl Plan {
         })
     }
 
-    fn check_cable(&self, cable: &Cable) -> Result<(), String> {
+    fn check_cable(&self, cable: &Cable) -> Result<(), RuleError> {
         cable.profile.iter().try_for_each(|name| {
             require(self.wire_profiles.contains_key(name), || format!("there is no wire profile \"{name}\""))
         })
     }
 
-    fn check_group(&self, group: &ClientGroup) -> Result<(), String> {
+    fn check_group(&self, group: &ClientGroup) -> Result<(), RuleError> {
         check_name(&group.name).and(self.check_cable(&group.wire))?;
         let mut numbers = HashSet::new();
         for exception in &group.except {
@@ -152,6 +156,6 @@ impl Plan {
     }
 }
 
-fn check_name(name: &str) -> Result<(), String> {
+fn check_name(name: &str) -> Result<(), RuleError> {
     require((1..=MAX_NAME_BYTES).contains(&name.len()), || format!("a name has from 1 to {MAX_NAME_BYTES} bytes"))
 }

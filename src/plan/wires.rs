@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Kind, section};
-use super::{NodeId, Overrides, Plan, is_default};
+use super::{NodeId, Overrides, Plan, Problem, is_default};
 use crate::choice::choice;
 
 pub(super) const BIT_RATE: Kind = Kind::number(0.0001, 1e12, "Mbit/s");
@@ -93,11 +93,12 @@ impl Plan {
     }
 
     /// Does nothing but say why if the firmware could not run such a bridge.
-    pub fn add_bridge(&mut self, from: NodeId, to: NodeId) -> Result<(), String> {
+    pub fn add_bridge(&mut self, from: NodeId, to: NodeId) -> Result<(), Problem> {
         self.bridges.push(Bridge { from, to, ..Bridge::default() });
-        self.validate_wired().map_err(|problem| {
+        let checked = self.validate_wired();
+        if checked.is_err() {
             self.bridges.pop();
-            problem.cause
-        })
+        }
+        checked
     }
 }

@@ -16,11 +16,11 @@ mod tile_set;
 mod unit_check;
 mod water;
 
-pub use cover::{Cover, DEFAULT_COVER_URL, LandCover, Patch, check_cover_url};
+pub use cover::{Cover, CoverUrlError, DEFAULT_COVER_URL, LandCover, Patch, check_cover_url};
 pub use formats::{ElevationFile, bundled_example, terrarium_height};
 pub use grid::{Grid, Posts, Source};
 pub use library::{DEFAULT_TILE_URL, DownloadSize, Library};
 pub use sampler::Sampler;
 pub use surface::{Credit, Profile, Terrain};
-pub use tile_set::TileSet;
+pub use tile_set::{AreaTooLarge, TileSet};
 pub use water::{GroundCells, LEVEL_M};

@@ -1,11 +1,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::error::bad_input;
 use crate::geo::{Area, LatLon, Projection, Ray, TileId};
 use crate::units::Metres;
 
 /// The ground that a job wants to know, as elevation tiles.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TileSet(BTreeSet<TileId>);
+
+/// An area needs more terrain tiles than a job may ask for.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("the area spans more than {} terrain tiles; choose a smaller one", TileSet::LARGEST_AREA_TILES)]
+pub struct AreaTooLarge;
+
+bad_input!(AreaTooLarge);
 
 impl TileSet {
     /// 54 m a sample at 45° latitude.
@@ -16,19 +24,16 @@ impl TileSet {
     /// Each pair of clusters is traced, so more than this are gathered into larger ones.
     const MAX_CLUSTERS: usize = 600;
 
-    pub fn area(area: &Area) -> Result<Self, String> {
+    pub fn area(area: &Area) -> Result<Self, AreaTooLarge> {
         let tiles: Vec<_> = TileId::covering(area, Self::ZOOM).take(Self::LARGEST_AREA_TILES + 1).collect();
         if tiles.len() > Self::LARGEST_AREA_TILES {
-            return Err(format!(
-                "the area spans more than {} terrain tiles; choose a smaller one",
-                Self::LARGEST_AREA_TILES
-            ));
+            return Err(AreaTooLarge);
         }
         Ok(Self(tiles.into_iter().collect()))
     }
 
     /// The ground of `area`, and between it and those of `sites` that are within `range` of it.
-    pub fn toward(area: &Area, sites: impl IntoIterator<Item = LatLon>, range: Metres) -> Result<Self, String> {
+    pub fn toward(area: &Area, sites: impl IntoIterator<Item = LatLon>, range: Metres) -> Result<Self, AreaTooLarge> {
         let reach = area.grown(range);
         let corners = [area.centre(), area.north_west(), area.south_east()];
         Self::area(

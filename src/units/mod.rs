@@ -8,7 +8,9 @@ use std::ops::{Add, AddAssign, Mul, Neg, Sub};
 use serde::Serialize;
 
 pub use self::display::Units;
-pub use self::parse::{DecimalMarks, parse_number, parse_quantity, parse_time, time_of_epoch, without_lone_comma};
+pub use self::parse::{
+    DecimalMarks, TimeError, parse_number, parse_quantity, parse_time, time_of_epoch, without_lone_comma,
+};
 
 /// A ratio in decibels: a gain, a loss, an SNR or a margin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize)]

@@ -7,6 +7,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 use super::{Db, Metres};
+use crate::error::bad_input;
 
 /// From 1970 to 2200. Any other time is a placeholder or a mistake.
 const PLAUSIBLE_SECONDS: Range<i64> = 0..7_258_118_400;
@@ -65,8 +66,19 @@ impl DecimalMarks {
     }
 }
 
+/// Why text could not be read as a date and time. Each variant holds the text.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum TimeError {
+    #[error("\"{0}\" could be day first or month first; write it like 2026-03-29")]
+    Ambiguous(String),
+    #[error("\"{0}\" is not a time; write it like 2026-03-29 17:35")]
+    Unreadable(String),
+}
+
+bad_input!(TimeError);
+
 /// Reads a date, with or without a time. One without a zone is taken as UTC.
-pub fn parse_time(text: &str) -> Result<Timestamp, String> {
+pub fn parse_time(text: &str) -> Result<Timestamp, TimeError> {
     let text = text.trim().trim_end_matches(" UTC");
     let in_utc = |time: DateTime| TimeZone::UTC.to_timestamp(time).ok();
     let by_pattern = |date: &str| {
@@ -92,12 +104,12 @@ pub fn parse_time(text: &str) -> Result<Timestamp, String> {
         Some(time) => Some(time),
         None => match (by_pattern("%d/%m/%Y"), by_pattern("%m/%d/%Y")) {
             (Some(first), Some(second)) if first != second => {
-                return Err(format!("\"{text}\" could be day first or month first; write it like 2026-03-29"));
+                return Err(TimeError::Ambiguous(text.to_owned()));
             }
             (first, second) => first.or(second),
         },
     };
-    time.filter(is_plausible).ok_or_else(|| format!("\"{text}\" is not a time; write it like 2026-03-29 17:35"))
+    time.filter(is_plausible).ok_or_else(|| TimeError::Unreadable(text.to_owned()))
 }
 
 fn is_plausible(time: &Timestamp) -> bool {

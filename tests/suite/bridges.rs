@@ -77,7 +77,7 @@ fn esp_now_reaches_every_peer_but_no_frame_is_passed_on_to_a_third() {
     for (from, to, cause) in
         [(second, third, "only ESP-NOW"), (second, first, "a bridge already"), (third, handheld, "only repeaters")]
     {
-        assert!(serial.plan.add_bridge(from, to).unwrap_err().contains(cause));
+        assert!(serial.plan.add_bridge(from, to).unwrap_err().to_string().contains(cause));
     }
     let relays = |from| joined(hills("bridge.kind=espnow"), from, "R3").sends("A", 0).play().sent("R3").len();
     assert_eq!([relays("R1"), relays("R2")], [1, 0]);

@@ -175,5 +175,5 @@ fn dates_are_read_as_people_write_them_unless_they_are_ambiguous() {
     ] {
         assert_eq!(parse_time(text).map(|time| time.as_second()), Ok(1_774_805_700), "{text}");
     }
-    assert!(parse_time("03/04/2026").unwrap_err().contains("day first or month first"));
+    assert!(parse_time("03/04/2026").unwrap_err().to_string().contains("day first or month first"));
 }

@@ -1,6 +1,6 @@
 //! What is copied from a repeater's console or an app: `neighbors` lines, and `meshcore://` links.
 
-use crate::files;
+use crate::files::{self, TooManyParts};
 use crate::import::ROW_LIMIT;
 use crate::meshcore::wire::WireFrame;
 use crate::meshcore::{PublicKey, Role};
@@ -45,7 +45,7 @@ pub fn fits(text: &str) -> bool {
 }
 
 /// Prompts and the echoed command are passed over.
-pub fn read(text: &str) -> Result<Survey, String> {
+pub fn read(text: &str) -> Result<Survey, TooManyParts> {
     files::limit_parts(text, b":", ROW_LIMIT, "fields")?;
     let words = || text.split_whitespace().map(|word| word.trim_start_matches("->"));
     let links: Vec<_> = words().filter_map(neighbour).collect();

@@ -6,11 +6,16 @@ use std::path::Path;
 use csv::StringRecord;
 
 use super::descriptions;
-use crate::error::{Error, Result};
-use crate::geo::LatLon;
+use crate::error::{Error, Result, message_error};
+use crate::geo::{LatLon, PositionError};
 use crate::import::columns::{Column, Contents};
 use crate::import::headers::Heading;
 use crate::import::table::{COLUMN_LIMIT, RawTable};
+
+message_error! {
+    /// Why a point, a line or a polygon of a map file cannot be used.
+    pub struct GeometryError from PositionError;
+}
 
 /// Names with their values.
 pub type Properties = Vec<(String, String)>;
@@ -29,9 +34,9 @@ pub struct Features {
 }
 
 /// Longitude first, as both KML and GeoJSON have it.
-pub fn position_of(numbers: &[f64]) -> Result<LatLon, String> {
+pub fn position_of(numbers: &[f64]) -> Result<LatLon, GeometryError> {
     match numbers {
-        [lon, lat, ..] => LatLon::new(*lat, *lon),
+        [lon, lat, ..] => Ok(LatLon::new(*lat, *lon)?),
         _ => Err("a position needs a longitude and a latitude".into()),
     }
 }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use ::geojson::{GeoJson, Geometry, GeometryValue, Position};
 
-use super::features::{Features, Properties, column_of, has_column, position_of};
+use super::features::{Features, GeometryError, Properties, column_of, has_column, position_of};
 use super::json_lists::flatten;
 use crate::error::{Error, Result};
 use crate::files;
@@ -68,13 +68,13 @@ impl Features {
         number: usize,
         properties: &Properties,
         room: &mut usize,
-    ) -> Result<(), String> {
+    ) -> Result<(), GeometryError> {
         let mut copy = || {
             let size = properties.iter().map(|(name, text)| name.len() + text.len() + 8).sum::<usize>() + 64;
             *room = room.checked_sub(size).ok_or("the points and their properties are more than a table can hold")?;
-            Ok::<_, String>(properties.clone())
+            Ok::<_, GeometryError>(properties.clone())
         };
-        let polygon = |rings: &Vec<Vec<Position>>| -> Result<Vec<Vec<LatLon>>, String> {
+        let polygon = |rings: &Vec<Vec<Position>>| -> Result<Vec<Vec<LatLon>>, GeometryError> {
             rings.iter().map(|ring| ring.iter().map(|corner| position_of(corner.as_slice())).collect()).collect()
         };
         let axes = |point: &Position| {

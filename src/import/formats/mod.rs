@@ -17,6 +17,7 @@ use zip::ZipArchive;
 
 use self::features::{Features, table_of};
 use super::columns::Column;
+use super::replies::ReplyError;
 use super::table::{RawTable, delimited};
 use super::{FILE_LIMIT, replies};
 use crate::error::{Error, Result};
@@ -82,7 +83,7 @@ fn open_json(text: &str, path: &Path) -> Result<Opened> {
             return Ok(Opened::Survey(survey));
         }
         Ok(Some(survey)) => Ok(survey),
-        Err(cause) if cause == replies::UNKNOWN => Err(Error::in_file(path, cause)),
+        Err(cause @ ReplyError::UnknownShape) => Err(Error::in_file(path, cause)),
         Err(cause) => return Err(Error::in_file(path, cause)),
     };
     let tables = replies::tree(text).map_or(Ok(Vec::new()), |document| json_lists::read(&document, path))?;

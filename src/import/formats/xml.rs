@@ -5,7 +5,7 @@ use std::path::Path;
 
 use roxmltree::{Document, Node};
 
-use super::features::{Features, Properties, has_column, position_of};
+use super::features::{Features, GeometryError, Properties, has_column, position_of};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::geo::LatLon;
@@ -73,14 +73,14 @@ fn kml_tuples(parent: Node<'_, '_>) -> String {
     named(parent, "coordinates").next().and_then(|node| node.text()).unwrap_or_default().replace(", ", ",")
 }
 
-fn kml_ring(ring: Node<'_, '_>) -> Result<Vec<LatLon>, String> {
+fn kml_ring(ring: Node<'_, '_>) -> Result<Vec<LatLon>, GeometryError> {
     let corner = |tuple: &str| {
         position_of(&tuple.split(',').take(2).map_while(|number| number.parse().ok()).collect::<Vec<_>>())
     };
     let corners: Vec<_> =
         kml_tuples(ring).split_whitespace().take(CORNER_LIMIT + 1).map(corner).collect::<Result<_, _>>()?;
     if corners.len() > CORNER_LIMIT {
-        Err(format!("a polygon has at most {CORNER_LIMIT} corners"))
+        Err(format!("a polygon has at most {CORNER_LIMIT} corners").into())
     } else {
         Ok(corners)
     }
@@ -132,7 +132,7 @@ impl Features {
         );
     }
 
-    fn add_placemark(&mut self, placemark: Node<'_, '_>, number: usize) -> Result<(), String> {
+    fn add_placemark(&mut self, placemark: Node<'_, '_>, number: usize) -> Result<(), GeometryError> {
         let data = named(placemark, "Data").map(|node| (node, child_text(node, "value")));
         let simple = named(placemark, "SimpleData").map(|node| (node, node.text().map(str::to_owned)));
         let mut properties: Properties =

@@ -18,7 +18,7 @@ use serde_json::value::RawValue;
 pub use self::entry::Entry;
 use self::nodes::node;
 pub use self::nodes::observer;
-use crate::files::{self, JSON_VALUE_LIMIT, MIB};
+use crate::files::{self, JSON_VALUE_LIMIT, MIB, TooManyParts};
 use crate::observed::Survey;
 
 /// For the long lists, which are never held whole. The node map has about a quarter of this.
@@ -26,11 +26,28 @@ const LISTED_VALUE_LIMIT: usize = 10_000_000;
 const ENTRY_LIMIT: usize = 250_000;
 /// A longer entry counts as unreadable.
 const ENTRY_BYTES: usize = 2 * MIB as usize;
-pub const UNKNOWN: &str = "this JSON is not GeoJSON, a list of nodes, or a reply of CoreScope, Beacon or the node map";
+/// Why JSON could not be read as the reply of a service or an app.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ReplyError {
+    #[error("this JSON is not GeoJSON, a list of nodes, or a reply of CoreScope, Beacon or the node map")]
+    UnknownShape,
+    #[error("this is not valid JSON: {0}")]
+    Syntax(String),
+    #[error(transparent)]
+    TooManyValues(#[from] TooManyParts),
+    #[error("it lists more than the limit of {} entries", ENTRY_LIMIT)]
+    TooManyEntries,
+    #[error("this list of neighbours does not say whose they are; save the reply of /nodes/{{id}} instead")]
+    UnownedNeighbours,
+    #[error("this is a server's error message, not its data")]
+    ServerError,
+    #[error("it is not CoreScope, Beacon or the node map")]
+    UnknownService,
+}
 
 /// Only a syntax error's own text is safe to show, since the others quote what they found.
-fn malformed(error: serde_json::Error) -> String {
-    if error.is_data() { UNKNOWN.into() } else { format!("this is not valid JSON: {error}") }
+fn malformed(error: serde_json::Error) -> ReplyError {
+    if error.is_data() { ReplyError::UnknownShape } else { ReplyError::Syntax(error.to_string()) }
 }
 
 fn value_of(raw: &RawValue) -> Value {
@@ -38,17 +55,13 @@ fn value_of(raw: &RawValue) -> Value {
 }
 
 /// A reply that is small enough to hold whole.
-pub fn tree(text: &str) -> Result<Value, String> {
+pub fn tree(text: &str) -> Result<Value, ReplyError> {
     files::limit_json(text, JSON_VALUE_LIMIT)?;
     serde_json::from_str(text).map_err(malformed)
 }
 
-fn limited(list: Vec<&RawValue>) -> Result<Vec<&RawValue>, String> {
-    if list.len() > ENTRY_LIMIT {
-        Err(format!("it lists more than the limit of {ENTRY_LIMIT} entries"))
-    } else {
-        Ok(list)
-    }
+fn limited(list: Vec<&RawValue>) -> Result<Vec<&RawValue>, ReplyError> {
+    if list.len() > ENTRY_LIMIT { Err(ReplyError::TooManyEntries) } else { Ok(list) }
 }
 
 /// Reads a list one entry at a time, so that a long one is never in memory as a tree.
@@ -70,7 +83,7 @@ fn add_list(list: &[&RawValue], survey: &mut Survey) {
 }
 
 /// `None` if it is GeoJSON.
-pub fn read(text: &str) -> Result<Option<Survey>, String> {
+pub fn read(text: &str) -> Result<Option<Survey>, ReplyError> {
     files::limit_json(text, LISTED_VALUE_LIMIT)?;
     let mut survey = Survey::default();
     if text.trim_start().starts_with('[') {
@@ -78,13 +91,11 @@ pub fn read(text: &str) -> Result<Option<Survey>, String> {
         if list.first().is_some_and(|first| {
             Entry(&value_of(first)).has(&["observationCount"]) && !first.get().contains("packetHash")
         }) {
-            return Err(
-                "this list of neighbours does not say whose they are; save the reply of /nodes/{id} instead".into()
-            );
+            return Err(ReplyError::UnownedNeighbours);
         }
         add_list(&list, &mut survey);
         return if survey.unreadable > 0 && survey.unreadable == list.len() {
-            Err(UNKNOWN.into())
+            Err(ReplyError::UnknownShape)
         } else {
             Ok(Some(survey))
         };
@@ -96,13 +107,13 @@ pub fn read(text: &str) -> Result<Option<Survey>, String> {
     if has("features") || has("geometry") || has("coordinates") || has("geometries") {
         return Ok(None);
     } else if has("error") {
-        return Err("this is a server's error message, not its data".into());
+        return Err(ReplyError::ServerError);
     } else if let Some(name) = ["packets", "items", "nodes"].into_iter().find(|name| has(name) && !has("edges")) {
         add_list(&list(name)?, &mut survey);
     } else if has("observers") && !has("node") {
         survey.observers = each(&list("observers")?, &mut survey, observer).into_iter().collect();
     } else if !read_whole(Entry(&tree(text)?), &mut survey) {
-        return Err(UNKNOWN.into());
+        return Err(ReplyError::UnknownShape);
     }
     Ok(Some(survey))
 }

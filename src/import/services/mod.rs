@@ -9,6 +9,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use reqwest::Url;
 
+use super::replies::ReplyError;
 use super::{Filter, replies};
 use crate::error::{Error, Result};
 use crate::http::{Client, FetchError, Keep};
@@ -100,14 +101,16 @@ impl MeshServer {
         let client = Arc::clone(&self.client);
         let url = self.url("/api/v1/nodes", &[]);
         let decode = |bytes: &[u8]| match std::str::from_utf8(bytes).map(str::trim_start) {
-            Ok(text) if text.starts_with('[') => replies::read(text)?.map(Kind::NodeMap).ok_or_else(String::new),
+            Ok(text) if text.starts_with('[') => {
+                replies::read(text)?.map(Kind::NodeMap).ok_or(ReplyError::UnknownService)
+            }
             Ok(text) if text.starts_with('{') && text.contains("\"items\"") => Ok(Kind::Beacon),
-            _ => Err(String::new()),
+            _ => Err(ReplyError::UnknownService),
         };
         match self.progress.wait_for(move || client.get(&url, Keep::For(NODE_MAP_LIFETIME), decode))? {
-            Err(FetchError::Status(400 | 404)) => Err(self.failure("it is not CoreScope, Beacon or the node map")),
-            Err(FetchError::BadReply(cause)) if cause.is_empty() => {
-                Err(self.failure("it is not CoreScope, Beacon or the node map"))
+            Err(FetchError::Status(400 | 404)) => Err(self.failure(ReplyError::UnknownService)),
+            Err(FetchError::BadReply(cause)) if cause == ReplyError::UnknownService.to_string() => {
+                Err(self.failure(ReplyError::UnknownService))
             }
             other => other.map_err(|cause| self.failure(cause)),
         }

@@ -8,13 +8,13 @@ use csv::{ReaderBuilder, StringRecord};
 use super::NO_HEADER;
 use super::raw::{CELL_LIMIT, HEADER_WITHIN_ROWS, RawTable, find_header};
 use crate::error::{Error, Result};
-use crate::files::{self, MIB};
+use crate::files::{self, MIB, TooManyParts};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const LOG_LIMIT: usize = 1000;
 
 /// The rows that hold anything, each with its line number. Lines end in `\n`, and cells are not trimmed.
-pub fn records(text: &str, separator: u8) -> Result<impl Iterator<Item = (usize, StringRecord)>, String> {
+pub fn records(text: &str, separator: u8) -> Result<impl Iterator<Item = (usize, StringRecord)>, TooManyParts> {
     files::limit_parts(text, &[separator], CELL_LIMIT, "cells")?;
     let reader =
         ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());

@@ -18,7 +18,7 @@ pub use self::kind::Verdict;
 pub use self::preview::{ColumnPreview, TablePreview};
 use self::raw::RawRow;
 pub use self::raw::{COLUMN_LIMIT, RawTable};
-pub use self::row::Row;
+pub use self::row::{Row, RowError};
 use self::row::{is_blank, items_of, unquoted};
 use super::columns::{Column, ColumnSet, Contents};
 use super::headers::{Heading, Rank};
@@ -239,7 +239,11 @@ impl Table {
     }
 
     /// The rows that `read` understands. The others go into `refused`.
-    pub fn parse_rows<T>(&self, refused: &mut Vec<Refusal>, read: impl FnMut(&Row<'_>) -> Result<T, String>) -> Vec<T> {
+    pub fn parse_rows<T>(
+        &self,
+        refused: &mut Vec<Refusal>,
+        read: impl FnMut(&Row<'_>) -> Result<T, RowError>,
+    ) -> Vec<T> {
         self.parsed(refused, read).collect()
     }
 
@@ -247,18 +251,17 @@ impl Table {
     pub fn parsed<T>(
         &self,
         refused: &mut Vec<Refusal>,
-        mut read: impl FnMut(&Row<'_>) -> Result<T, String>,
+        mut read: impl FnMut(&Row<'_>) -> Result<T, RowError>,
     ) -> impl Iterator<Item = T> {
         let width = self.raw.header.len();
         let ends_in_a_list = self.find(Column::Readings).is_some_and(|(place, _)| place + 1 == width);
         self.rows().filter_map(move |row| {
             let result = match self.raw.cells_of(row.raw).len() {
                 values if values > width && !ends_in_a_list => Err(format!(
-                    "{values} values under {width} headers; a decimal comma or a comma in a name needs quotes, or another separator"
-                )),
+                    "{values} values under {width} headers; a decimal comma or a comma in a name needs quotes, or another separator").into()),
                 _ => read(&row),
             };
-            result.map_err(|cause| refused.push(Refusal { place: self.place(row.line()), cause })).ok()
+            if let Err(cause) = &result { refused.push(Refusal { place: self.place(row.line()), cause: cause.to_string() }); } result.ok()
         })
     }
 }

@@ -4,12 +4,21 @@ use jiff::Timestamp;
 
 use super::Table;
 use super::raw::RawRow;
-use crate::geo::{Axis, LatLon, parse_angle};
+use crate::error::message_error;
+use crate::geo::{Axis, LatLon, PositionError, parse_angle};
 use crate::import::columns::Column;
+use crate::import::directory::LookupError;
 use crate::import::headers::Heading;
-use crate::plan::tidy_name;
+use crate::meshcore::KeyError;
+use crate::meshcore::wire::FrameError;
+use crate::plan::{RuleError, ValueError, tidy_name};
 use crate::text::looks_like_formula;
-use crate::units::{parse_quantity, parse_time, without_lone_comma};
+use crate::units::{TimeError, parse_quantity, parse_time, without_lone_comma};
+
+message_error! {
+    /// Why a row of a table, or one of its cells, cannot be used.
+    pub struct RowError from FrameError, KeyError, LookupError, PositionError, RuleError, TimeError, ValueError;
+}
 
 /// One row of a [`Table`], whose cells are asked for by their meaning.
 pub struct Row<'a> {
@@ -28,8 +37,8 @@ pub(super) fn is_blank(cell: &str) -> bool {
     ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "null", "unknown"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
-fn could_be_thousands(header: &str, cell: &str) -> String {
-    format!("{header} \"{cell}\" could be thousands or a decimal; write it without a separator")
+fn could_be_thousands(header: &str, cell: &str) -> RowError {
+    format!("{header} \"{cell}\" could be thousands or a decimal; write it without a separator").into()
 }
 
 pub(super) fn items_of(list: &str) -> impl Iterator<Item = &str> {
@@ -70,8 +79,8 @@ impl<'a> Row<'a> {
         self.text(column).filter(|cell| !is_blank(cell))
     }
 
-    pub fn required(&self, column: Column, name: &str) -> Result<&str, String> {
-        self.text(column).ok_or_else(|| format!("\"{name}\" is empty"))
+    pub fn required(&self, column: Column, name: &str) -> Result<&str, RowError> {
+        self.text(column).ok_or_else(|| format!("\"{name}\" is empty").into())
     }
 
     /// The cell, with its header's unit after it if it is a bare number.
@@ -83,7 +92,7 @@ impl<'a> Row<'a> {
     }
 
     /// Refuses a number like 1.200 where the file also has the other decimal mark, if it `fits` as thousands.
-    pub fn check_grouping(&self, column: Column, fits: impl Fn(&str) -> bool) -> Result<(), String> {
+    pub fn check_grouping(&self, column: Column, fits: impl Fn(&str) -> bool) -> Result<(), RowError> {
         let (Some(text), Some((cell, written, _))) = (self.with_unit(column), self.find(column)) else { return Ok(()) };
         match self.table.decimal_marks.as_thousands(&text) {
             Some(thousands) if fits(&thousands) => Err(could_be_thousands(written, cell)),
@@ -91,13 +100,13 @@ impl<'a> Row<'a> {
         }
     }
 
-    pub fn number(&self, column: Column, unit: &str) -> Result<Option<f64>, String> {
+    pub fn number(&self, column: Column, unit: &str) -> Result<Option<f64>, RowError> {
         let (Some(cell), Some((_, written, _))) = (self.known(column), self.find(column)) else { return Ok(None) };
-        parse_quantity(cell, unit).map(Some).ok_or_else(|| format!("{written} \"{cell}\" is not a number"))
+        parse_quantity(cell, unit).map(Some).ok_or_else(|| format!("{written} \"{cell}\" is not a number").into())
     }
 
     /// `None` for the placeholders that radios without a fix report.
-    pub fn position(&self) -> Result<Option<LatLon>, String> {
+    pub fn position(&self) -> Result<Option<LatLon>, RowError> {
         let angle =
             |text: &str, axis, name| parse_angle(text, axis).ok_or_else(|| format!("\"{text}\" is not a {name}"));
         let position = match (self.known(Column::Lat), self.known(Column::Lon)) {
@@ -111,7 +120,7 @@ impl<'a> Row<'a> {
     }
 
     /// A number that may run to thousands: "12,500" people are not twelve and a half.
-    pub fn amount(&self, column: Column) -> Result<Option<f64>, String> {
+    pub fn amount(&self, column: Column) -> Result<Option<f64>, RowError> {
         match self.find(column) {
             Some((cell, written, _)) if without_lone_comma(&cell.replace('.', ",")).is_some() => {
                 Err(could_be_thousands(written, cell))
@@ -120,17 +129,17 @@ impl<'a> Row<'a> {
         }
     }
 
-    pub fn whole(&self, column: Column) -> Result<Option<u32>, String> {
+    pub fn whole(&self, column: Column) -> Result<Option<u32>, RowError> {
         let (Some(number), Some((cell, written, _))) = (self.amount(column)?, self.find(column)) else {
             return Ok(None);
         };
         let is_whole = number.fract() == 0.0 && (0.0..=f64::from(u32::MAX)).contains(&number);
         is_whole
             .then_some(Some(number as u32))
-            .ok_or_else(|| format!("{written} \"{cell}\" is not a whole number of 0 or more"))
+            .ok_or_else(|| format!("{written} \"{cell}\" is not a whole number of 0 or more").into())
     }
 
-    pub fn time(&self) -> Result<Option<Timestamp>, String> {
-        self.known(Column::Heard).map(parse_time).transpose()
+    pub fn time(&self) -> Result<Option<Timestamp>, RowError> {
+        Ok(self.known(Column::Heard).map(parse_time).transpose()?)
     }
 }

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use super::TrackOptions;
+use super::{PointError, TrackOptions};
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::import::formats::xml::{self, child_text, named};
@@ -26,7 +26,7 @@ pub fn read(
     let mut points = Vec::<TrackPoint>::new();
     let mut start = None;
     for &element in &elements {
-        let mut add = || {
+        let mut add = || -> Result<(), PointError> {
             let degrees = |axis| element.attribute(axis).and_then(parse_number).ok_or(format!("a point has no {axis}"));
             let position = LatLon::new(degrees("lat")?, degrees("lon")?)?;
             let seconds =
@@ -35,11 +35,13 @@ pub fn read(
                     None => points.last().map_or(0.0, |last| last.0 + last.position().distance_to(position).0 / pace),
                 };
             if points.last().is_some_and(|last| last.0 > seconds) {
-                return Err("this point is earlier than the one before it".to_owned());
+                return Err("this point is earlier than the one before it".into());
             }
             points.pop_if(|last| last.0 == seconds);
-            points.push(TrackPoint(seconds, position.lat, position.lon, 0.0));
-            points[points.len() - 1].check()
+            let point = TrackPoint(seconds, position.lat, position.lon, 0.0);
+            point.check()?;
+            points.push(point);
+            Ok(())
         };
         add().map_err(|cause| Error::at_line(path, document.text_pos_at(element.range().start).row as usize, cause))?;
     }

@@ -8,11 +8,17 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{FILE_LIMIT, formats};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, message_error};
 use crate::files;
-use crate::geo::{Area, LatLon};
-use crate::plan::{NodeId, Plan};
+use crate::geo::{Area, LatLon, PositionError};
+use crate::plan::{NodeId, NodeLookupError, Plan, RuleError};
 use crate::text::count_of;
+use crate::units::TimeError;
+
+message_error! {
+    /// Why one point of a track file cannot be used.
+    struct PointError from NodeLookupError, PositionError, RuleError, TimeError;
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TrackOptions {

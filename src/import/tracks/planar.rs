@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::PointError;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::geo::LatLon;
 use crate::import::table::{COLUMN_LIMIT, records};
-use crate::plan::{MAX_TRACK_POINTS, NodeId, Plan, Track, TrackPoint};
+use crate::plan::{MAX_TRACK_POINTS, NodeId, NodeLookupError, Plan, Track, TrackPoint};
 use crate::text::count_of;
 use crate::units::{DecimalMarks, Metres, parse_number, parse_quantity};
 
@@ -33,7 +34,7 @@ fn as_table(text: &str) -> String {
 }
 
 /// By its name or its id in an imported table, or else by its id in the plan.
-fn device(plan: &Plan, cell: &str, offset: u32) -> Result<NodeId, String> {
+fn device(plan: &Plan, cell: &str, offset: u32) -> Result<NodeId, NodeLookupError> {
     let number = parse_number(cell)
         .filter(|number| number.fract() == 0.0 && *number >= 0.0)
         .map(|number| (number as u32).saturating_add(offset));
@@ -70,10 +71,10 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
             }
             continue;
         }
-        let mut add = || {
+        let mut add = || -> Result<(), PointError> {
             let [time, node, x, y, z] = named.unwrap_or([0, 1, 2, 3, 4]);
             if cells.len() <= time.max(node).max(x).max(y) || (named.is_none() && cells.len() > 5) {
-                return Err(format!("it has {}; give {COLUMNS}", count_of(cells.len(), "value")));
+                return Err(format!("it has {}; give {COLUMNS}", count_of(cells.len(), "value")).into());
             }
             let value = |index: usize, field, unit| match cells.get(index) {
                 None => Ok(0.0),
@@ -87,7 +88,7 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
             let y = value(y, "y", "m")?;
             let z = value(z, "z", "m")?;
             if libm::hypot(x, y) > FURTHEST.0 {
-                return Err(format!("x and y must be within {} km of the origin", FURTHEST.km()));
+                return Err(format!("x and y must be within {} km of the origin", FURTHEST.km()).into());
             }
             let position = origin.moved(libm::atan2(x, y).to_degrees(), Metres(libm::hypot(x, y))).tidied();
             let point = TrackPoint(seconds, position.lat, position.lon, z);
@@ -96,13 +97,13 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
                 devices.entry(cells[node].to_owned()).or_insert_with(|| device(plan, cells[node], offset)).clone()?;
             let points = tracks.entry(node).or_default();
             if let Some(last) = points.last().filter(|last| last.0 > seconds) {
-                return Err(format!("this device's times must increase, and {seconds} comes after {}", last.0));
+                return Err(format!("this device's times must increase, and {seconds} comes after {}", last.0).into());
             }
             points.pop_if(|last| last.0 == seconds);
             points.push(point);
             Ok(())
         };
-        add().map_err(|cause: String| Error::at_line(path, number, cause))?;
+        add().map_err(|cause| Error::at_line(path, number, cause))?;
     }
     if tracks.is_empty() {
         return Err(Error::in_file(path, format_args!("it has no positions; each line gives {COLUMNS}")));

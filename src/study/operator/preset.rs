@@ -103,7 +103,7 @@ pub fn preset(network: &Arc<Network>, modem: Modem, context: &StudyContext<'_>) 
         (context.on_draft)(report.sheet());
         let knee = |network: &Network| {
             let capacity = stress_within(network, &StudyContext { on_draft: &drop, ..*context }, WORK / 3)?;
-            Result::Ok(capacity.knee.map(|knee| knee * capacity.messages_per_hour))
+            Ok::<_, Error>(capacity.knee.map(|knee| knee * capacity.messages_per_hour))
         };
         report.knee_per_hour = Some([knee(network)?, knee(&moved)?]);
     }

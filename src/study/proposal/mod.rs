@@ -35,7 +35,9 @@ impl Proposal {
             }
             Self::Settings(settings) => settings.iter().try_for_each(|(id, key, value)| {
                 let mut result = Err("a node that it changes is no longer in the plan".into());
-                plan.change_node(*id, |node| result = node.settings.set(*key, value.clone()));
+                plan.change_node(*id, |node| {
+                    result = node.settings.set(*key, value.clone()).map_err(|cause| cause.to_string())
+                });
                 result
             }),
             Self::Calibration(calibration) => {
@@ -46,7 +48,9 @@ impl Proposal {
                 plan.clone_from(other);
                 Ok(())
             }
-            Self::Regions(regions) => regions.iter().try_for_each(|(name, members)| plan.add_to_region(name, members)),
+            Self::Regions(regions) => regions
+                .iter()
+                .try_for_each(|(name, members)| plan.add_to_region(name, members).map_err(|cause| cause.to_string())),
         }
     }
 }

@@ -50,7 +50,7 @@ pub fn losses(file: &Path, plan: &Plan, model: Option<ModelKind>) -> Result<Vec<
         return Err(Error::in_file(file, "it holds no cases"));
     }
     let solve = |line: &str| {
-        files::limit_json(line, JSON_VALUE_LIMIT)?;
+        files::limit_json(line, JSON_VALUE_LIMIT).map_err(|cause| cause.to_string())?;
         let explain = |cause: serde_json::Error| {
             let field = files::field_at(&line[..line.floor_char_boundary(cause.column())])
                 .filter(|_| cause.column() < line.trim_end().len());

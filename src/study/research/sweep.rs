@@ -114,7 +114,7 @@ impl Serialize for Variation {
 impl Variation {
     pub fn of(&self, plan: &Plan) -> Result<Plan> {
         let mut plan = plan.clone();
-        let set = self.0.iter().try_for_each(|(key, value)| plan.set(key, value));
+        let set = self.0.iter().try_for_each(|(key, value)| plan.set(key, value)).map_err(|cause| cause.to_string());
         let checked = set.and_then(|()| plan.validate_wired().map_err(|problem| problem.cause));
         checked.map(|()| plan).map_err(|cause| Error::BadInput(format!("{self}: {cause}")))
     }

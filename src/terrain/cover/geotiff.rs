@@ -14,7 +14,7 @@ use tiff::tags::Tag;
 use super::{Cover, Patch};
 use crate::choice::Choice;
 use crate::geo::{Area, LatLon, Projection, Raster};
-use crate::terrain::formats::{Placement, SAMPLE_LIMIT, source};
+use crate::terrain::formats::{DecodeError, Placement, SAMPLE_LIMIT, source};
 use crate::units::Metres;
 
 /// Finer cells are gathered, and the coarsest overview within this is read.
@@ -26,8 +26,6 @@ const LZW: u16 = 5;
 const DEFLATE: [u16; 2] = [8, 32946];
 const HORIZONTAL_PREDICTOR: u16 = 2;
 const REDUCED_IMAGE: u32 = 1;
-
-type Failure = Box<dyn std::error::Error>;
 
 /// Where the blocks of one image are in the file, and on the map.
 pub(super) struct Layout {
@@ -44,47 +42,43 @@ fn is_one_band_of_bytes(decoder: &mut Decoder<impl Read + Seek>) -> bool {
 }
 
 /// The ground that the file covers; `None` if it is not one band of bytes.
-pub fn area_if_land_cover(path: &Path) -> Result<Option<Area>, String> {
+pub fn area_if_land_cover(path: &Path) -> Result<Option<Area>, DecodeError> {
     let decoder = File::open(path).ok().and_then(|file| Decoder::new(BufReader::new(file)).ok());
     let Some(mut decoder) = decoder else { return Ok(None) };
     if !is_one_band_of_bytes(&mut decoder) {
         return Ok(None);
     }
-    Layout::read(&mut decoder).map(|layout| Some(layout.raster.area)).map_err(|cause| cause.to_string())
+    Layout::read(&mut decoder).map(|layout| Some(layout.raster.area))
 }
 
-pub(super) fn load(name: String, path: &Path) -> Result<Patch, String> {
-    let read = || -> Result<Patch, Failure> {
-        let mut decoder = Decoder::new(BufReader::new(File::open(path)?))?;
-        let layout = Layout::read(&mut decoder)?;
-        let file = decoder.inner();
-        let width = layout.raster.width;
-        let mut classes = vec![0; layout.raster.cell_count()];
-        for (block, bytes) in layout.blocks.iter().enumerate() {
-            let mut packed = Vec::new();
-            file.seek(SeekFrom::Start(bytes.start))?;
-            file.by_ref().take(bytes.end - bytes.start).read_to_end(&mut packed)?;
-            let (columns, rows) = layout.pixels_of(block);
-            let unpacked = layout.unpack(block, &packed)?;
-            for (row, found) in rows.zip(unpacked.chunks(columns.len())) {
-                classes[row * width..][columns.clone()].copy_from_slice(found);
-            }
+pub(super) fn load(name: String, path: &Path) -> Result<Patch, DecodeError> {
+    let mut decoder = Decoder::new(BufReader::new(File::open(path)?))?;
+    let layout = Layout::read(&mut decoder)?;
+    let file = decoder.inner();
+    let width = layout.raster.width;
+    let mut classes = vec![0; layout.raster.cell_count()];
+    for (block, bytes) in layout.blocks.iter().enumerate() {
+        let mut packed = Vec::new();
+        file.seek(SeekFrom::Start(bytes.start))?;
+        file.by_ref().take(bytes.end - bytes.start).read_to_end(&mut packed)?;
+        let (columns, rows) = layout.pixels_of(block);
+        let unpacked = layout.unpack(block, &packed)?;
+        for (row, found) in rows.zip(unpacked.chunks(columns.len())) {
+            classes[row * width..][columns.clone()].copy_from_slice(found);
         }
-        let source = source(name, &classes, false);
-        let (raster, cells) = gathered(layout.raster, &classes)?;
-        Ok(Patch { source, raster, cells })
-    };
-    read().map_err(|cause| cause.to_string())
+    }
+    let source = source(name, &classes, false);
+    let (raster, cells) = gathered(layout.raster, &classes)?;
+    Ok(Patch { source, raster, cells })
 }
 
 impl Layout {
     /// From the start of a file whose directories all come first.
-    pub(super) fn of_header(header: &[u8]) -> Result<Self, String> {
-        let read = || Self::read(&mut Decoder::new(std::io::Cursor::new(header))?);
-        read().map_err(|cause| cause.to_string())
+    pub(super) fn of_header(header: &[u8]) -> Result<Self, DecodeError> {
+        Self::read(&mut Decoder::new(std::io::Cursor::new(header))?)
     }
 
-    fn read(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, Failure> {
+    fn read(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, DecodeError> {
         let Placement { mut raster, warp: None, .. } = Placement::read(decoder)? else {
             return Err("land cover must be in latitude and longitude; use gdalwarp -t_srs EPSG:4326 -r mode".into());
         };
@@ -158,7 +152,7 @@ impl Layout {
     }
 
     /// The classes of [`Self::pixels_of`], in rows.
-    fn unpack(&self, block: usize, packed: &[u8]) -> Result<Vec<u8>, Failure> {
+    fn unpack(&self, block: usize, packed: &[u8]) -> Result<Vec<u8>, DecodeError> {
         let (columns, rows) = self.pixels_of(block);
         let mut padded = vec![0; self.block_width * rows.len()];
         match self.compression {
@@ -181,15 +175,15 @@ impl Layout {
     }
 
     /// One downloaded block.
-    pub(super) fn patch(&self, name: &str, block: usize, packed: &[u8]) -> Result<Patch, String> {
-        let classes = self.unpack(block, packed).map_err(|cause| cause.to_string())?;
+    pub(super) fn patch(&self, name: &str, block: usize, packed: &[u8]) -> Result<Patch, DecodeError> {
+        let classes = self.unpack(block, packed)?;
         let (columns, rows) = self.pixels_of(block);
         let (raster, cells) = gathered(part_of(&self.raster, columns, rows), &classes)?;
         Ok(Patch { source: source(format!("{name}, block {block}"), packed, true), raster, cells })
     }
 }
 
-fn unpack_lzw(mut packed: &[u8], mut room: &mut [u8]) -> Result<(), Failure> {
+fn unpack_lzw(mut packed: &[u8], mut room: &mut [u8]) -> Result<(), DecodeError> {
     let mut decoder = weezl::decode::Decoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8);
     while !room.is_empty() {
         let step = decoder.decode_bytes(packed, room);
@@ -215,7 +209,7 @@ fn part_of(raster: &Raster, columns: Range<usize>, rows: Range<usize>) -> Raster
 }
 
 /// The commonest cover in each square of pixels that fits in [`LARGEST_CELL`]. A tie goes to the taller.
-fn gathered(pixels: Raster, classes: &[u8]) -> Result<(Raster, Vec<Option<Cover>>), String> {
+fn gathered(pixels: Raster, classes: &[u8]) -> Result<(Raster, Vec<Option<Cover>>), DecodeError> {
     let side = ((LARGEST_CELL.0 / pixels.cell_size(0).1.0) as usize).clamp(1, pixels.width.max(pixels.height));
     let width = pixels.width.div_ceil(side);
     let height = pixels.height.div_ceil(side);
@@ -226,7 +220,7 @@ fn gathered(pixels: Raster, classes: &[u8]) -> Result<(Raster, Vec<Option<Cover>
         for row in band.chunks(pixels.width) {
             for (votes, square) in votes.iter_mut().zip(row.chunks(side)) {
                 for &class in square {
-                    if let Some(cover) = covers[usize::from(class)].as_ref()? {
+                    if let Some(cover) = covers[usize::from(class)].as_ref().map_err(DecodeError::clone)? {
                         votes[cover.index()] += 1;
                     }
                 }

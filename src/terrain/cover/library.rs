@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::geotiff::{self, Layout};
 use super::{LandCover, Patch};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::geo::{Area, LatLon, TileId};
 use crate::http::{Client, FetchError};
 use crate::progress::Progress;
@@ -20,13 +20,16 @@ use crate::terrain::{DownloadSize, TileSet};
 pub const DEFAULT_COVER_URL: &str =
     "https://esa-worldcover.s3.eu-central-1.amazonaws.com/v200/2021/map/ESA_WorldCover_10m_2021_v200_{tile}_Map.tif";
 
-pub fn check_cover_url(url: &str) -> Result<(), String> {
+/// A land cover server's address is not a web address, or lacks its placeholder.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("a land cover address starts with https:// or http:// and holds {{tile}}, for a name like N36W123")]
+pub struct CoverUrlError;
+
+bad_input!(CoverUrlError);
+
+pub fn check_cover_url(url: &str) -> Result<(), CoverUrlError> {
     let is_web = url.starts_with("https://") || url.starts_with("http://");
-    if is_web && url.contains("{tile}") {
-        Ok(())
-    } else {
-        Err("a land cover address starts with https:// or http:// and holds {tile}, for a name like N36W123".into())
-    }
+    if is_web && url.contains("{tile}") { Ok(()) } else { Err(CoverUrlError) }
 }
 
 const TILE_DEGREES: f64 = 3.0;

@@ -11,9 +11,10 @@ use std::sync::Arc;
 
 pub(super) use geotiff::area_if_land_cover;
 pub(super) use library::CoverLibrary;
-pub use library::{DEFAULT_COVER_URL, check_cover_url};
+pub use library::{CoverUrlError, DEFAULT_COVER_URL, check_cover_url};
 
 use super::Source;
+use super::formats::DecodeError;
 use crate::choice::choice;
 use crate::geo::{LatLon, Raster};
 
@@ -30,7 +31,7 @@ choice! {
 
 impl Cover {
     /// `Ok(None)` for WorldCover's "no data".
-    fn of_class(class: u8) -> Result<Option<Self>, String> {
+    fn of_class(class: u8) -> Result<Option<Self>, DecodeError> {
         match class {
             0 => Ok(None),
             10 | 95 => Ok(Some(Self::Trees)),
@@ -38,7 +39,10 @@ impl Cover {
             50 => Ok(Some(Self::BuiltUp)),
             60 | 70 | 100 => Ok(Some(Self::Bare)),
             80 => Ok(Some(Self::Water)),
-            _ => Err(format!("this GeoTIFF is a picture, not heights or land cover: WorldCover has no class {class}")),
+            _ => {
+                Err(format!("this GeoTIFF is a picture, not heights or land cover: WorldCover has no class {class}")
+                    .into())
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ use tiff::decoder::{ChunkType, Decoder, DecodingResult};
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffError, TiffUnsupportedError};
 
+use super::DecodeError;
 use super::height_scale::HeightScale;
 use super::placement::{Placement, SAMPLE_LIMIT, Warp};
 use crate::files::MIB;
@@ -24,21 +25,19 @@ const BELOW_ALL_LAND_M: f32 = -500.0;
 /// Another such mark, which in feet is a possible height.
 const SHORT_NO_DATA: f32 = -999.0;
 
-type Failure = Box<dyn std::error::Error>;
-
-fn open(path: &Path) -> Result<Decoder<BufReader<File>>, Failure> {
+fn open(path: &Path) -> Result<Decoder<BufReader<File>>, DecodeError> {
     if path.metadata()?.len() > FILE_LIMIT {
         return Err(format!("larger than the limit of {} MiB", FILE_LIMIT / MIB).into());
     }
     Decoder::new(BufReader::new(File::open(path)?)).map_err(explain)
 }
 
-pub fn area(path: &Path) -> Result<Area, String> {
-    let found = open(path).and_then(|mut decoder| layout(&mut decoder));
-    found.map(|(placement, _)| placement.raster.area).map_err(|cause| cause.to_string())
+pub fn area(path: &Path) -> Result<Area, DecodeError> {
+    let (placement, _) = layout(&mut open(path)?)?;
+    Ok(placement.raster.area)
 }
 
-fn layout(decoder: &mut Decoder<impl Read + Seek>) -> Result<(Placement, HeightScale), Failure> {
+fn layout(decoder: &mut Decoder<impl Read + Seek>) -> Result<(Placement, HeightScale), DecodeError> {
     let placement = Placement::read(decoder)?;
     let Placement { width, height, .. } = placement;
     if width.saturating_mul(height) > SAMPLE_LIMIT {
@@ -50,25 +49,26 @@ fn layout(decoder: &mut Decoder<impl Read + Seek>) -> Result<(Placement, HeightS
     Ok((placement, HeightScale::read(decoder)?))
 }
 
-pub fn load(name: String, path: &Path) -> Result<Grid, String> {
-    let read = || -> Result<Grid, Failure> {
-        let mut decoder = open(path)?;
-        let (placement, scale) = layout(&mut decoder)?;
-        let mut posts = posts(&mut decoder, &placement, &scale)?;
-        if let Some(warp) = &placement.warp {
-            posts = resample(&posts, &placement, warp);
-        }
-        let source = Source { name, sha256: digest(path)?, downloaded: false };
-        let mut grid = Grid::of_posts(source, placement.raster, Posts::Cells, posts);
-        grid.flood_voids_at_sea(&placement.raster);
-        grid.unit_check = scale.unit_check;
-        Ok(grid)
-    };
-    read().map_err(|cause| cause.to_string())
+pub fn load(name: String, path: &Path) -> Result<Grid, DecodeError> {
+    let mut decoder = open(path)?;
+    let (placement, scale) = layout(&mut decoder)?;
+    let mut posts = posts(&mut decoder, &placement, &scale)?;
+    if let Some(warp) = &placement.warp {
+        posts = resample(&posts, &placement, warp);
+    }
+    let source = Source { name, sha256: digest(path)?, downloaded: false };
+    let mut grid = Grid::of_posts(source, placement.raster, Posts::Cells, posts);
+    grid.flood_voids_at_sea(&placement.raster);
+    grid.unit_check = scale.unit_check;
+    Ok(grid)
 }
 
 /// Strip by strip or tile by tile, so that neither the file nor its floats are ever in memory whole.
-fn posts(decoder: &mut Decoder<impl Read + Seek>, image: &Placement, scale: &HeightScale) -> Result<Vec<u16>, Failure> {
+fn posts(
+    decoder: &mut Decoder<impl Read + Seek>,
+    image: &Placement,
+    scale: &HeightScale,
+) -> Result<Vec<u16>, DecodeError> {
     let no_data = decoder.get_tag_ascii_string(Tag::GdalNodata).ok().and_then(|text| text.trim().parse::<f32>().ok());
     let post = |sample: f32| {
         let metres = scale.metres(sample);
@@ -138,7 +138,7 @@ fn interpolate(pixels: &[u16], image: &Placement, [x, y]: [f64; 2]) -> u16 {
     (upper + (lower - upper) * downwards).round() as u16
 }
 
-fn explain(error: TiffError) -> Failure {
+fn explain(error: TiffError) -> DecodeError {
     match error {
         TiffError::LimitsExceeded => {
             "a part of this GeoTIFF is too large to read at once; convert it with gdal_translate -co TILED=YES".into()

@@ -5,6 +5,7 @@ use std::io::{Read, Seek};
 use tiff::decoder::Decoder;
 use tiff::tags::Tag;
 
+use super::DecodeError;
 use super::geo_keys::GeoKeys;
 use crate::terrain::unit_check::UnitCheck;
 use crate::units::Metres;
@@ -29,7 +30,7 @@ enum Label {
 }
 
 impl Label {
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str) -> Result<Self, DecodeError> {
         Ok(match text.to_lowercase().replace([' ', '_', '-', '.'], "").as_str() {
             "m" | "metre" | "metres" | "meter" | "meters" => Self::Stated(METRE),
             "dm" | "decimetre" | "decimetres" | "decimeter" | "decimeters" => Self::Stated(Metres(0.1)),
@@ -41,7 +42,8 @@ impl Label {
                 return Err(format!(
                     "its values are in \"{text:.40}\", which is no known unit of height; if they are metres, say so \
                      with gdal_edit.py -units m"
-                ));
+                )
+                .into());
             }
         })
     }
@@ -76,7 +78,7 @@ fn of_tie_point(decoder: &mut Decoder<impl Read + Seek>, keys: &GeoKeys) -> Opti
 }
 
 impl HeightScale {
-    pub fn read(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, String> {
+    pub fn read(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, DecodeError> {
         let keys = GeoKeys::read(decoder).ok_or("this TIFF has no GeoTIFF keys")?;
         let metadata = decoder.get_tag_ascii_string(GDAL_METADATA).unwrap_or_else(|_| "<GDALMetadata/>".into());
         let metadata =

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use zip::ZipArchive;
 
-use super::{FILE_LIMIT, source};
+use super::{DecodeError, FILE_LIMIT, source};
 use crate::files::{has_ending, read_limited};
 use crate::geo::{Area, Projection, Raster};
 use crate::terrain::{Grid, Posts};
@@ -13,7 +13,7 @@ use crate::terrain::{Grid, Posts};
 /// What files that were converted from other formats have in place of SRTM's own mark for a void.
 const CONVERTED_VOID: i16 = -9999;
 
-pub fn area(name: &str) -> Result<Area, String> {
+pub fn area(name: &str) -> Result<Area, DecodeError> {
     let name = name.to_uppercase();
     let signed = |text: Option<&str>, [plus, minus]: [char; 2]| match text?.strip_prefix(plus) {
         Some(digits) => digits.parse::<u8>().ok().map(f64::from),
@@ -27,9 +27,9 @@ pub fn area(name: &str) -> Result<Area, String> {
     }
 }
 
-pub fn decode(name: String, area: Area, bytes: &[u8]) -> Result<Grid, String> {
+pub fn decode(name: String, area: Area, bytes: &[u8]) -> Result<Grid, DecodeError> {
     let Some(side) = [1201, 3601].into_iter().find(|side| 2 * side * side == bytes.len()) else {
-        return Err(format!("{} bytes, but an .hgt file has 2884802 or 25934402; is it cut short?", bytes.len()));
+        return Err(format!("{} bytes, but an .hgt file has 2884802 or 25934402; is it cut short?", bytes.len()).into());
     };
     let half = 0.5 / (side - 1) as f64;
     let cells =
@@ -44,22 +44,22 @@ pub fn decode(name: String, area: Area, bytes: &[u8]) -> Result<Grid, String> {
     ))
 }
 
-pub fn gunzip(packed: &[u8]) -> Result<Vec<u8>, String> {
-    read_limited(flate2::read::GzDecoder::new(packed), FILE_LIMIT).map_err(|cause| cause.to_string())
+pub fn gunzip(packed: &[u8]) -> Result<Vec<u8>, DecodeError> {
+    Ok(read_limited(flate2::read::GzDecoder::new(packed), FILE_LIMIT)?)
 }
 
-fn open(path: &Path) -> Result<ZipArchive<File>, String> {
-    ZipArchive::new(File::open(path).map_err(|cause| cause.to_string())?).map_err(|cause| cause.to_string())
+fn open(path: &Path) -> Result<ZipArchive<File>, DecodeError> {
+    Ok(ZipArchive::new(File::open(path)?)?)
 }
 
-pub fn zipped_members(path: &Path) -> Result<Vec<(String, Area)>, String> {
+pub fn zipped_members(path: &Path) -> Result<Vec<(String, Area)>, DecodeError> {
     let archive = open(path)?;
     let members = archive.file_names().flatten().filter(|member| has_ending(Path::new(member.as_ref()), ".hgt"));
     Ok(members.filter_map(|member| Some((member.to_string(), area(member.rsplit('/').next()?).ok()?))).collect())
 }
 
-pub fn unzip(path: &Path, member: &str) -> Result<Vec<u8>, String> {
+pub fn unzip(path: &Path, member: &str) -> Result<Vec<u8>, DecodeError> {
     let mut archive = open(path)?;
-    let member = archive.by_name(member).map_err(|cause| cause.to_string())?;
-    read_limited(member, FILE_LIMIT).map_err(|cause| cause.to_string())
+    let member = archive.by_name(member)?;
+    Ok(read_limited(member, FILE_LIMIT)?)
 }

@@ -15,7 +15,7 @@ pub use png::{bundled_example, terrarium, terrarium_height};
 
 use super::cover::area_if_land_cover;
 use super::{Grid, Source};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, message_error};
 use crate::files::{self, MIB, digest, has_ending};
 use crate::geo::{Area, TileId};
 
@@ -23,6 +23,12 @@ use crate::geo::{Area, TileId};
 const FILE_LIMIT: u64 = 32 * MIB;
 /// Deep enough for `terrarium/zoom/x/y.png` in a subfolder, and an end to folders that loop.
 const FOLDER_DEPTH: usize = 6;
+
+message_error! {
+    /// Why a file or a download could not be read as elevation or land cover.
+    pub struct DecodeError
+    from std::io::Error, image::ImageError, tiff::TiffError, weezl::LzwError, zip::result::ZipError;
+}
 
 /// A file of elevation or land cover whose place on the map is known but whose samples have not been read.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,7 +92,7 @@ impl ElevationFile {
         }
     }
 
-    fn identify(path: &Path) -> Result<Vec<Self>, String> {
+    fn identify(path: &Path) -> Result<Vec<Self>, DecodeError> {
         let file = |area, format| Self { path: path.to_owned(), area, format };
         Ok(if has_ending(path, ".hgt") {
             vec![file(hgt::area(&file_name(path))?, Format::Hgt)]

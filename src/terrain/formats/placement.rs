@@ -7,6 +7,7 @@ use proj4rs::transform::transform;
 use tiff::decoder::Decoder;
 use tiff::tags::Tag;
 
+use super::DecodeError;
 use super::geo_keys::GeoKeys;
 use crate::geo::{Area, LatLon, Projection, Raster};
 use crate::units::Metres;
@@ -86,13 +87,13 @@ impl Affine {
 }
 
 impl Placement {
-    pub fn read(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, String> {
+    pub fn read(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, DecodeError> {
         let keys = GeoKeys::read(decoder).ok_or(NOT_PLACED)?;
         let to_model = Affine::read(decoder, &keys).ok_or(NOT_PLACED)?;
-        let size = decoder.dimensions().map_err(|cause| cause.to_string())?;
+        let size = decoder.dimensions()?;
         let [width, height] = [size.0, size.1].map(|pixels| pixels as usize);
         if width.min(height) < 2 {
-            return Err(format!("{width} by {height} samples; a GeoTIFF needs at least 2 by 2"));
+            return Err(format!("{width} by {height} samples; a GeoTIFF needs at least 2 by 2").into());
         }
         let (raster, warp) = if keys.is_geographic() && to_model.is_north_up() {
             let [west, north] = to_model.apply([0.0, 0.0]);
@@ -115,7 +116,7 @@ impl Placement {
 }
 
 impl Projected {
-    fn of(keys: &GeoKeys) -> Result<Self, String> {
+    fn of(keys: &GeoKeys) -> Result<Self, DecodeError> {
         let unknown = "this GeoTIFF's coordinate system is not known; convert it with gdalwarp -t_srs EPSG:4326";
         let system = keys.projection().ok_or(unknown)?;
         let scale = keys.linear_unit().map_or(1.0, |unit| unit.0 / system.to_meter());

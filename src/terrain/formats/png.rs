@@ -4,7 +4,7 @@ use std::path::Path;
 
 use image::{DynamicImage, ImageFormat, ImageReader, Limits};
 
-use super::source;
+use super::{DecodeError, source};
 use crate::files::{MIB, has_ending};
 use crate::geo::{Area, Projection, Raster, TileId};
 use crate::terrain::{Grid, Posts};
@@ -27,15 +27,15 @@ pub fn tile_of(path: &Path) -> Option<TileId> {
     })
 }
 
-fn read_png(bytes: &[u8]) -> Result<DynamicImage, String> {
+fn read_png(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
     let mut reader = ImageReader::with_format(std::io::Cursor::new(bytes), ImageFormat::Png);
     let mut limits = Limits::default();
     limits.max_alloc = Some(8 * MIB);
     reader.limits(limits);
-    reader.decode().map_err(|cause| cause.to_string())
+    Ok(reader.decode()?)
 }
 
-pub fn terrarium(tile: TileId, bytes: &[u8], downloaded: bool) -> Result<Grid, String> {
+pub fn terrarium(tile: TileId, bytes: &[u8], downloaded: bool) -> Result<Grid, DecodeError> {
     let image = read_png(bytes)?.into_rgb8();
     if image.dimensions() != (TileId::SIZE as u32, TileId::SIZE as u32) {
         return Err("a Terrarium tile is 256 pixels square".into());

@@ -37,7 +37,7 @@ fn grouped_thousands_are_read_unless_they_could_be_a_decimal() {
     }
     assert!(height("1,200").unwrap_err().contains("could be thousands or a decimal") && height("12 00").is_err());
     let mut plan = Plan::default();
-    assert!(plan.set("traffic.people", "1,000").unwrap_err().contains("could be thousands"));
+    assert!(plan.set("traffic.people", "1,000").unwrap_err().to_string().contains("could be thousands"));
     plan.set("radio.frequency_mhz", "910,525").unwrap();
     assert_eq!(plan.radio.frequency_mhz, 910.525);
 }
@@ -105,7 +105,7 @@ fn a_row_of_units_under_the_header_is_read_as_part_of_it() {
 
 #[test]
 fn a_region_that_would_lose_a_hash_sign_at_every_save_is_refused() {
-    assert!(Plan::default().set("repeater.regions", "##valley").unwrap_err().contains("not a region name"));
+    assert!(Plan::default().set("repeater.regions", "##valley").unwrap_err().to_string().contains("not a region name"));
 }
 
 #[test]
@@ -145,5 +145,5 @@ fn row_numbers_as_ids_neither_replace_other_nodes_nor_double_shifted_ones() {
 fn a_name_is_found_in_another_case_unless_that_is_ambiguous() {
     let mesh = import("name,lat,lon\nBob,50,10\nHill,51,10\nHILL,52,10\n", &Plan::default()).unwrap();
     assert_eq!([mesh.find("bob").unwrap().id.0, mesh.find("HILL").unwrap().id.0], [1, 3]);
-    assert!(mesh.find("hill").unwrap_err().contains("more than one"));
+    assert!(mesh.find("hill").unwrap_err().to_string().contains("more than one"));
 }

@@ -75,7 +75,10 @@ impl Mesh {
                 match key {
                     "key" => node.public_key = Some(text.to_owned().try_into().unwrap()),
                     "at" => node.position = Some(text.parse().unwrap()),
-                    _ => NodeKey::parse(key).and_then(|key| node.settings.set(key, key.spec().parse(text)?)).unwrap(),
+                    _ => {
+                        let key = NodeKey::parse(key).unwrap();
+                        node.settings.set(key, key.spec().parse(text).unwrap()).unwrap();
+                    }
                 }
             }
         });

@@ -120,7 +120,7 @@ pub fn replay(
     context: &StudyContext<'_>,
 ) -> Result<ReplayReport> {
     network.plan.require_meshcore("replay")?;
-    let packet = survey.packet(hash).map_err(Error::BadInput)?;
+    let packet = survey.packet(hash)?;
     if !packet.route.is_flood() {
         return Err(Error::BadInput(
             "that packet followed a route, and its path lists where it was going; only floods can be replayed".into(),

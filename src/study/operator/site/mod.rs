@@ -91,7 +91,7 @@ impl Siting {
         if !plan.links.needs_terrain() {
             return Ok(TileSet::default());
         }
-        let mut needs = TileSet::toward(&area, plan.positions().chain(listed), NEIGHBOURS).map_err(Error::BadInput)?;
+        let mut needs = TileSet::toward(&area, plan.positions().chain(listed), NEIGHBOURS)?;
         needs.add(&TileSet::between(plan.positions().chain([area.centre()]), plan.links.max_range()));
         Ok(needs)
     }

@@ -122,7 +122,7 @@ impl<'a> SiteSearch<'a> {
             (!usual.repeat, NodeKey::Repeat, Value::Flag(true)),
         ];
         for (_, key, value) in needed.into_iter().filter(|(differs, ..)| *differs) {
-            template.settings.set(key, value).map_err(Error::Failed)?;
+            template.settings.set(key, value).map_err(|cause| Error::Failed(cause.to_string()))?;
         }
         Ok(Self { network, rules, context, settings: plan.settings_of(&template), template })
     }
@@ -197,7 +197,7 @@ impl<'a> SiteSearch<'a> {
             ..self.template.clone()
         };
         if spot.station.height != self.settings.height_m {
-            node.settings.set(NodeKey::Height, Value::Number(spot.station.height.0)).map_err(Error::BadInput)?;
+            node.settings.set(NodeKey::Height, Value::Number(spot.station.height.0))?;
         }
         Ok(node)
     }

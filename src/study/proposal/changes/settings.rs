@@ -33,8 +33,12 @@ fn on_or_off(is_on: bool) -> &'static str {
 pub fn line_for(key: NodeKey, settings: &NodeSettings) -> Result<Line, String> {
     let value = match key {
         NodeKey::TxPower => return chip_power(settings).map(console::set_tx),
-        NodeKey::FloodAdvertInterval => return console::set_flood_advert_interval(settings.flood_advert_hours),
-        NodeKey::AdvertInterval => return console::set_advert_interval(settings.advert_minutes),
+        NodeKey::FloodAdvertInterval => {
+            return console::set_flood_advert_interval(settings.flood_advert_hours).map_err(|cause| cause.to_string());
+        }
+        NodeKey::AdvertInterval => {
+            return console::set_advert_interval(settings.advert_minutes).map_err(|cause| cause.to_string());
+        }
         NodeKey::MultiAcks => u8::from(settings.multi_acks).to_string(),
         NodeKey::AdvertHashSize => (settings.advert_hash_size - 1).to_string(),
         _ => match settings.get(key) {
