@@ -12,7 +12,7 @@ pub struct UnknownChoice {
 
 bad_input!(UnknownChoice);
 
-/// One of a fixed list of named alternatives. Declared with [`choice!`].
+/// A choice is one of a fixed list of named alternatives. It is declared with [`choice!`].
 pub trait Choice: Copy + PartialEq + 'static {
     const ALL: &'static [Self];
     /// As written in files, in the order of `ALL`.

@@ -15,9 +15,12 @@ use crate::http::{Cache, Client, HttpLimits};
 use crate::terrain::{DEFAULT_COVER_URL, DEFAULT_TILE_URL, Library};
 use crate::units::Units;
 
-const RECENT_FILES: usize = 10;
+const MAX_RECENT_FILES: usize = 10;
+/// Terrain has its own share of the cache, so that browsing the map cannot push out what was downloaded for a trip.
+const TERRAIN_CACHE_QUARTERS: u64 = 3;
+const MAP_CACHE_QUARTERS: u64 = 1;
 
-/// The folders for preferences and for the cache.
+/// The folders in which the program keeps its preferences and its cache.
 #[derive(Clone, Debug)]
 pub struct Home {
     config: PathBuf,
@@ -27,11 +30,11 @@ pub struct Home {
 impl Home {
     /// `RIDGEHOP_HOME` if it is set, else the platform's usual places.
     pub fn find() -> Option<Self> {
-        let usual = || {
+        let default = || {
             ProjectDirs::from("", "", "ridgehop")
                 .map(|dirs| Self { config: dirs.config_dir().into(), cache: dirs.cache_dir().into() })
         };
-        std::env::var_os("RIDGEHOP_HOME").map(|folder| Self::in_folder(Path::new(&folder))).or_else(usual)
+        std::env::var_os("RIDGEHOP_HOME").map(|folder| Self::in_folder(Path::new(&folder))).or_else(default)
     }
 
     pub fn in_folder(folder: &Path) -> Self {
@@ -56,7 +59,7 @@ impl Home {
     }
 }
 
-/// What the window is opened with, over and above the preferences.
+/// The command-line options that the window starts with. They take priority over the preferences.
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
     pub home: Option<Home>,
@@ -71,6 +74,7 @@ pub struct Launch {
 }
 
 choice! {
+    /// The map that is drawn under the nodes.
     pub enum BaseMap {
         OpenStreetMap = ("openstreetmap", "OpenStreetMap"),
         Custom = ("custom", "My tile server"),
@@ -89,6 +93,7 @@ pub struct LastView {
     pub choices: BTreeMap<String, String>,
 }
 
+/// The user's settings that apply to every plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Preferences {
@@ -148,11 +153,12 @@ impl Preferences {
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
         self.recent_files.retain(|other| *other != file);
         self.recent_files.insert(0, file);
-        self.recent_files.truncate(RECENT_FILES);
+        self.recent_files.truncate(MAX_RECENT_FILES);
     }
 
-    /// The ground from the servers that are given here, or else in the preferences. Someone with a terrain server of
-    /// their own may not want to tell another where they plan, so they get land cover only from one that they name.
+    /// The terrain library, with the servers that are given here or else in the preferences. Someone with their own
+    /// terrain server may not want to tell another server where they plan, so they get land cover only from one that
+    /// they name.
     pub fn library(
         &self,
         home: Option<&Home>,
@@ -161,27 +167,28 @@ impl Preferences {
         land_cover_url: Option<&str>,
     ) -> Library {
         let terrain_url = terrain_url.unwrap_or(&self.terrain_url);
-        let named = land_cover_url.or(Some(self.land_cover_url.as_str()).filter(|url| !url.is_empty()));
-        let usual = (terrain_url == DEFAULT_TILE_URL).then_some(DEFAULT_COVER_URL);
-        // Terrain has its own share of the cache, so that browsing the map cannot push out what was downloaded for a trip.
-        let client = self.client(home, "terrain", 3, offline);
-        Library::new(client, terrain_url).with_cover_server(named.or(usual).map(str::to_owned))
+        let given = land_cover_url.or(Some(self.land_cover_url.as_str()).filter(|url| !url.is_empty()));
+        let default = (terrain_url == DEFAULT_TILE_URL).then_some(DEFAULT_COVER_URL);
+
+        let client = self.client(home, "terrain", TERRAIN_CACHE_QUARTERS, offline);
+        Library::new(client, terrain_url).with_cover_server(given.or(default).map(str::to_owned))
     }
 
     pub fn map_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
-        self.client(home, "map", 1, offline)
+        self.client(home, "map", MAP_CACHE_QUARTERS, offline)
     }
 
     /// Its cache holds the node map alone.
     pub fn service_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
         let cache =
             home.map(|home| Cache { folder: home.cache.join("services"), cap: 2 * HttpLimits::SERVICES.reply_bytes });
-        Arc::new(Client::new(cache, offline || self.offline).with_patience(HttpLimits::SERVICES))
+        Arc::new(Client::new(cache, offline || self.offline).with_limits(HttpLimits::SERVICES))
     }
 
     fn client(&self, home: Option<&Home>, folder: &str, quarters: u64, offline: bool) -> Arc<Client> {
-        let cache = home
-            .map(|home| Cache { folder: home.cache.join(folder), cap: u64::from(self.cache_mib) * MIB * quarters / 4 });
+        let total_bytes = u64::from(self.cache_mib) * MIB;
+        let cap = total_bytes * quarters / 4;
+        let cache = home.map(|home| Cache { folder: home.cache.join(folder), cap });
         Arc::new(Client::new(cache, offline || self.offline))
     }
 }

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use crate::error::{Error, Result};
 
-/// Clones share one state.
+const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// A handle through which a job reports its progress and learns that it is cancelled. Clones share one state.
 #[derive(Clone, Debug, Default)]
 pub struct Progress(Arc<State>);
 
@@ -36,7 +38,9 @@ impl Progress {
 
     /// The share of the current stage that is done, from 0 to 1.
     pub fn fraction(&self) -> f32 {
-        (self.0.done.load(Relaxed) as f32 / self.0.total.load(Relaxed).max(1) as f32).min(1.0)
+        let done = self.0.done.load(Relaxed);
+        let total = self.0.total.load(Relaxed).max(1);
+        (done as f32 / total as f32).min(1.0)
     }
 
     pub fn cancel(&self) {
@@ -53,7 +57,7 @@ impl Progress {
         std::thread::spawn(move || sender.send(work()));
         loop {
             self.check()?;
-            match receiver.recv_timeout(Duration::from_millis(50)) {
+            match receiver.recv_timeout(CANCEL_POLL_INTERVAL) {
                 Ok(result) => return Ok(result),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {

@@ -166,7 +166,7 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
         .filter(|path| !arguments.replace && path.metadata().is_ok_and(|file| file.len() > 0));
     let not_a_plan = |error| Error::BadInput(format!("{error}\nIt was left as it is; --replace writes over it."));
     let existing = updated.map(|path| session.load(path)).transpose().map_err(not_a_plan)?.unwrap_or_default();
-    let import = session.gather(&arguments.sources, |service| service.survey(&filter))?.mapped_alike(&mapping)?;
+    let import = session.gather(&arguments.sources, |service| service.survey(&filter))?.mapped_for_all(&mapping)?;
     let (plan, mut report) = import.try_on(&existing, &filter)?;
     let radio = plan.radio.clone();
     let plan = session.adopt(plan)?;

@@ -12,12 +12,12 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use sha2::{Digest, Sha256};
 
 pub use self::paths::{is_same_file, is_within};
-pub use self::write::{draft, remove_abandoned_drafts, take_turn, write_atomically, write_new};
+pub use self::write::{draft, lock_for_saving, remove_abandoned_drafts, write_atomically, write_new};
 use crate::error::{Error, Result, bad_input};
 
 pub const MIB: u64 = 1 << 20;
 /// For JSON that is held whole, where a value of two bytes can take a hundred.
-pub const JSON_VALUE_LIMIT: usize = 3_000_000;
+pub const MAX_JSON_VALUES: usize = 3_000_000;
 /// Enough to tell a code page by. Guessing takes about a second for every 10 MiB.
 const GUESSED_BYTES: usize = 64 << 10;
 
@@ -48,8 +48,8 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 /// For the program's own files, which are UTF-8.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     let text = String::from_utf8(read(path, limit)?).map_err(|error| {
-        let line =
-            1 + error.as_bytes()[..error.utf8_error().valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
         Error::at_line(path, line, "the text is not UTF-8; save the file as UTF-8")
     })?;
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))

@@ -45,7 +45,9 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         remove_abandoned_drafts(folder);
         // Empty until it has the old file's permissions, which may be private ones.
         let draft = draft(folder, &[])?;
-        old.map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
+        if let Some(old) = old {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
         draft.as_file().write_all(bytes)?;
         draft.as_file().sync_all()?;
         draft.persist(&target)?;
@@ -78,6 +80,11 @@ fn failure(path: &Path, cause: io::Error) -> Error {
 }
 
 /// While the result lives, other saves of `path` wait. Elsewhere than on Unix, a lock would bar the save itself.
-pub fn take_turn(path: &Path) -> Option<File> {
-    (cfg!(unix) && path.is_file()).then(|| File::open(path).ok().filter(|file| file.lock().is_ok()))?
+pub fn lock_for_saving(path: &Path) -> Option<File> {
+    if !cfg!(unix) || !path.is_file() {
+        return None;
+    }
+    let file = File::open(path).ok()?;
+    file.lock().ok()?;
+    Some(file)
 }

@@ -1,3 +1,5 @@
+//! Bounding boxes in latitude and longitude.
+
 use serde::Serialize;
 
 use super::{EARTH_RADIUS, LatLon, wrap_degrees};

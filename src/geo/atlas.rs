@@ -10,6 +10,7 @@ use tiny_skia::{FillRule, Mask, Path, PathBuilder, Transform};
 
 use super::{Area, LatLon, Raster};
 
+/// A kind of outline in the atlas.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Feature {
     Land,
@@ -17,6 +18,7 @@ pub enum Feature {
     Border,
 }
 
+/// A town in the atlas.
 pub struct Place {
     pub name: String,
     pub position: LatLon,

@@ -1,3 +1,5 @@
+//! Ground inside polygons, such as an area to import from or to keep out of.
+
 use ::geo::{Intersects, LineString, MultiPolygon, Point, Polygon};
 
 use super::{Area, LatLon, wrap_degrees};

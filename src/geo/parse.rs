@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::{LatLon, PositionError};
 use crate::units::parse_number;
 
+/// Whether an angle is a latitude or a longitude.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Axis {
     Latitude,
@@ -12,7 +13,7 @@ pub enum Axis {
 }
 
 /// Every way of splitting a position is tried, so its length is bounded.
-const LONGEST_POSITION: usize = 200;
+const MAX_POSITION_LENGTH: usize = 200;
 
 /// Reads decimal degrees, or degrees with minutes and seconds, signed or with a compass letter.
 pub fn parse_angle(text: &str, axis: Axis) -> Option<f64> {
@@ -45,12 +46,14 @@ fn parse_locator(text: &str) -> Option<LatLon> {
     const PAIRS: [(u8, u8); 5] = [(b'A', 18), (b'0', 10), (b'A', 24), (b'0', 10), (b'A', 24)];
     let mut corner = [-180.0, -90.0];
     let mut size = [360.0, 180.0];
-    [4, 6, 8, 10].contains(&text.len()).then_some(())?;
+    if ![4, 6, 8, 10].contains(&text.len()) {
+        return None;
+    }
     for (pair, (first, count)) in text.as_bytes().chunks(2).zip(PAIRS) {
         for axis in 0..2 {
             size[axis] /= f64::from(count);
-            corner[axis] += size[axis]
-                * f64::from(pair[axis].to_ascii_uppercase().checked_sub(first).filter(|step| *step < count)?);
+            let step = pair[axis].to_ascii_uppercase().checked_sub(first).filter(|step| *step < count)?;
+            corner[axis] += size[axis] * f64::from(step);
         }
     }
     Some(LatLon { lat: corner[1] + size[1] / 2.0, lon: corner[0] + size[0] / 2.0 }.tidied())
@@ -76,7 +79,7 @@ impl FromStr for LatLon {
             return Self::new(lat, lon);
         }
         let pair = text.trim().trim_start_matches('(').trim_end_matches(')');
-        for separator in [";", ", ", ",", " "].into_iter().filter(|_| pair.len() <= LONGEST_POSITION) {
+        for separator in [";", ", ", ",", " "].into_iter().filter(|_| pair.len() <= MAX_POSITION_LENGTH) {
             let mut readings = pair.match_indices(separator).filter_map(|(at, _)| {
                 let lat = parse_angle(&pair[..at], Axis::Latitude)?;
                 Some((lat, parse_angle(&pair[at + separator.len()..], Axis::Longitude)?))
@@ -88,7 +91,7 @@ impl FromStr for LatLon {
                 return Self::try_from(first);
             }
         }
-        Err(PositionError::Unreadable(text.chars().take(LONGEST_POSITION).collect()))
+        Err(PositionError::Unreadable(text.chars().take(MAX_POSITION_LENGTH).collect()))
     }
 }
 

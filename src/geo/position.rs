@@ -29,6 +29,7 @@ pub enum PositionError {
 
 bad_input!(PositionError);
 
+/// A point or a direction in three dimensions, with the earth's centre as the origin.
 type Vector = [f64; 3];
 
 /// The same angle within ±180°.

@@ -1,7 +1,9 @@
+//! Grids of cells over an area, and the projections that space their rows.
+
 use super::{Area, EARTH_RADIUS, LatLon, wrap_degrees};
 use crate::units::Metres;
 
-/// How rows are spaced. Columns are even in longitude under both.
+/// The map projection that spaces a raster's rows. Columns are evenly spaced in longitude under both.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Projection {
     Geographic,
@@ -32,7 +34,7 @@ impl Projection {
     }
 }
 
-/// Cells that tile an area, in rows from the north. A cell's value belongs to its centre.
+/// A grid of cells that covers an area, in rows from the north. A cell's value belongs to its centre.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Raster {
     pub area: Area,

@@ -1,3 +1,5 @@
+//! Web Mercator tiles, as map and terrain servers number them.
+
 use super::{Area, LatLon, Projection, Raster};
 use crate::error::bad_input;
 

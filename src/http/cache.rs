@@ -11,13 +11,14 @@ use serde::{Deserialize, Serialize};
 use super::Keep;
 use crate::files::{self, MIB, digest};
 
-/// Where replies are kept, and how many bytes of them.
+/// The folder in which replies are kept, and the most bytes that it may hold.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cache {
     pub folder: PathBuf,
     pub cap: u64,
 }
 
+/// When a cached reply expires, and the headers with which to ask whether it has changed.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Validity {
     pub expires: SystemTime,
@@ -33,12 +34,14 @@ struct Head {
     sha256: String,
 }
 
+/// A disk cache in use, which reads, writes and trims its files.
 pub struct Store {
     cache: Cache,
     written_since_trim: AtomicU64,
 }
 
 impl Validity {
+    /// With the lifetime that `keep` sets, if it sets one.
     pub fn kept(self, keep: Keep) -> Self {
         if let Keep::For(lifetime) = keep { Self { expires: SystemTime::now() + lifetime, ..self } } else { self }
     }
@@ -76,7 +79,12 @@ impl Store {
             let head = serde_json::from_slice(&head).ok().filter(|head: &Head| head.sha256 == digest(&body))?;
             Some((decode(&body).ok()?, head.validity, body))
         };
-        parse().or_else(|| fs::remove_file(file).ok().and(None))
+        let cached = parse();
+        if cached.is_none() {
+            // If it cannot be removed, it fails the same check next time.
+            let _ = fs::remove_file(file);
+        }
+        cached
     }
 
     pub fn write(&self, url: &str, validity: &Validity, body: &[u8]) -> io::Result<()> {
@@ -84,7 +92,7 @@ impl Store {
         fs::create_dir_all(&self.cache.folder)?;
         files::draft(&self.cache.folder, &[&head, &b"\n"[..], body].concat())?.persist(self.file(url))?;
         let size = body.len() as u64;
-        if self.written_since_trim.fetch_add(size, Relaxed) + size > self.cache.cap / 20 {
+        if self.written_since_trim.fetch_add(size, Relaxed) + size > self.cache.trim_margin() {
             self.written_since_trim.store(0, Relaxed);
             files::remove_abandoned_drafts(&self.cache.folder);
             self.cache.trim()?;
@@ -94,6 +102,11 @@ impl Store {
 }
 
 impl Cache {
+    /// How many bytes may be written between one trim and the next.
+    fn trim_margin(&self) -> u64 {
+        self.cap / 20
+    }
+
     /// Deletes the oldest replies until the rest fit under the cap, with room for the next writes.
     fn trim(&self) -> io::Result<()> {
         let mut replies: Vec<_> = (fs::read_dir(&self.folder)?.flatten())
@@ -107,7 +120,7 @@ impl Cache {
         let mut kept = 0;
         for (_, size, file) in replies.into_iter().rev() {
             kept += size;
-            if kept > self.cap - self.cap / 20 {
+            if kept > self.cap - self.trim_margin() {
                 fs::remove_file(file)?;
             }
         }

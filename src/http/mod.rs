@@ -23,11 +23,13 @@ use self::cache::{Store, Validity};
 use crate::files::{MIB, read_limited};
 
 const USER_AGENT: &str = concat!("Ridgehop/", env!("CARGO_PKG_VERSION"), " (LoRa mesh planner)");
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_REDIRECTS: usize = 5;
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 /// OpenStreetMap's tile policy asks for at least this long where the headers give no lifetime.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 
+/// Why a download failed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum FetchError {
     #[error("the program is offline")]
@@ -59,33 +61,34 @@ pub enum Keep {
     Forever,
 }
 
-/// How much a client puts up with.
+/// The limits on the size of a reply and on the time that a client waits for it.
 #[derive(Clone, Copy)]
 pub struct HttpLimits {
     pub reply_bytes: u64,
     /// For the first byte, and for each later part.
     pub silence: Duration,
     /// However steadily it trickles, a reply may take no longer.
-    pub longest_reply: Duration,
+    pub reply_timeout: Duration,
     /// The longest `Retry-After` that is waited out.
-    pub longest_pause: Duration,
+    pub max_retry_after: Duration,
 }
 
 impl HttpLimits {
     pub const TILES: Self = Self {
         reply_bytes: 8 * MIB,
         silence: Duration::from_secs(20),
-        longest_reply: Duration::from_secs(60),
-        longest_pause: Duration::from_secs(1),
+        reply_timeout: Duration::from_secs(60),
+        max_retry_after: Duration::from_secs(1),
     };
     pub const SERVICES: Self = Self {
         reply_bytes: 128 * MIB,
         silence: Duration::from_secs(30),
-        longest_reply: Duration::from_secs(300),
-        longest_pause: Duration::from_secs(60),
+        reply_timeout: Duration::from_secs(300),
+        max_retry_after: Duration::from_secs(60),
     };
 }
 
+/// An HTTP client with limits and an optional disk cache.
 pub struct Client {
     limits: HttpLimits,
     cache: Option<Store>,
@@ -96,18 +99,21 @@ pub struct Client {
 
 /// What a request asks for.
 #[derive(Clone, Copy)]
-enum Wanted<'a> {
+enum RequestKind<'a> {
     Whole,
     IfNewerThan(&'a Validity),
     Bytes(&'a Range<u64>),
 }
 
 /// A reader that gives up at a set time.
-struct Until<R>(R, Instant);
+struct DeadlineReader<R> {
+    reader: R,
+    deadline: Instant,
+}
 
-impl<R: Read> Read for Until<R> {
+impl<R: Read> Read for DeadlineReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if Instant::now() < self.1 { self.0.read(buffer) } else { Err(io::ErrorKind::TimedOut.into()) }
+        if Instant::now() < self.deadline { self.reader.read(buffer) } else { Err(io::ErrorKind::TimedOut.into()) }
     }
 }
 
@@ -117,13 +123,13 @@ impl Client {
         Self { limits: HttpLimits::TILES, cache: cache.map(Store::new), offline, connection: OnceLock::new() }
     }
 
-    pub fn with_patience(self, limits: HttpLimits) -> Self {
+    pub fn with_limits(self, limits: HttpLimits) -> Self {
         Self { limits, ..self }
     }
 
     /// A reply that is never cached.
     pub fn get_fresh(&self, url: &str) -> Result<Vec<u8>, FetchError> {
-        Ok(self.download(url, Wanted::Whole)?.1.unwrap_or_default())
+        Ok(self.download(url, RequestKind::Whole)?.1.unwrap_or_default())
     }
 
     pub fn is_offline(&self) -> bool {
@@ -147,14 +153,14 @@ impl Client {
     ) -> Result<T, FetchError> {
         let cached = self.cache.as_ref().and_then(|cache| cache.read(url, self.limits.reply_bytes, &decode));
         let Some((value, validity, body)) = cached else {
-            let (validity, body) = self.download(url, Wanted::Whole)?;
+            let (validity, body) = self.download(url, RequestKind::Whole)?;
             let validity = validity.kept(keep);
             return self.accept(url, &validity, &body.unwrap_or_default(), decode);
         };
         if keep == Keep::Forever || validity.expires > SystemTime::now() {
             return Ok(value);
         }
-        let renewed = self.download(url, Wanted::IfNewerThan(&validity));
+        let renewed = self.download(url, RequestKind::IfNewerThan(&validity));
         let renewed =
             renewed.and_then(|(validity, new)| self.accept(url, &validity.kept(keep), &new.unwrap_or(body), decode));
         Ok(renewed.unwrap_or(value))
@@ -176,7 +182,7 @@ impl Client {
         {
             return Ok(cached.0);
         }
-        let (validity, body) = self.download(url, Wanted::Bytes(&bytes))?;
+        let (validity, body) = self.download(url, RequestKind::Bytes(&bytes))?;
         self.accept(&name, &validity, &body.unwrap_or_default(), decode)
     }
 
@@ -188,20 +194,22 @@ impl Client {
         decode: impl Fn(&[u8]) -> Result<T, E>,
     ) -> Result<T, FetchError> {
         let value = decode(body).map_err(|cause| FetchError::BadReply(cause.to_string()))?;
-        // A cache that cannot be written costs only a later download.
-        let _ = self.cache.as_ref().map(|cache| cache.write(url, validity, body));
+        if let Some(cache) = &self.cache {
+            // A cache that cannot be written costs only a later download.
+            let _ = cache.write(url, validity, body);
+        }
         Ok(value)
     }
 
     /// The body is `None` when the server says that the known copy is still good.
-    fn download(&self, url: &str, wanted: Wanted<'_>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
+    fn download(&self, url: &str, wanted: RequestKind<'_>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
         if self.offline {
             return Err(FetchError::Offline);
         }
         for pause in RETRY_PAUSES {
             match self.request(url, wanted) {
                 Err(FetchError::Status(429 | 500..) | FetchError::BadReply(_)) => std::thread::sleep(pause),
-                Err(FetchError::Busy(asked)) if asked <= self.limits.longest_pause => {
+                Err(FetchError::Busy(asked)) if asked <= self.limits.max_retry_after => {
                     std::thread::sleep(asked.max(pause))
                 }
                 settled => return settled,
@@ -210,15 +218,15 @@ impl Client {
         self.request(url, wanted)
     }
 
-    fn request(&self, url: &str, wanted: Wanted<'_>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
+    fn request(&self, url: &str, wanted: RequestKind<'_>) -> Result<(Validity, Option<Vec<u8>>), FetchError> {
         let connection = self.connection.get_or_init(|| {
             let builder =
                 reqwest::blocking::Client::builder().user_agent(USER_AGENT).redirect(Policy::custom(redirect));
-            builder.connect_timeout(Duration::from_secs(5)).timeout(self.limits.silence).build().ok()
+            builder.connect_timeout(CONNECT_TIMEOUT).timeout(self.limits.silence).build().ok()
         });
         let mut request = connection.as_ref().ok_or(FetchError::Unreachable)?.get(url);
-        let known = if let Wanted::IfNewerThan(known) = wanted { Some(known) } else { None };
-        if let Wanted::Bytes(bytes) = wanted {
+        let known = if let RequestKind::IfNewerThan(known) = wanted { Some(known) } else { None };
+        if let RequestKind::Bytes(bytes) = wanted {
             // A range of a compressed reply would count other bytes.
             request = request.header(RANGE, format!("bytes={}-{}", bytes.start, bytes.end - 1));
             request = request.header(ACCEPT_ENCODING, "identity");
@@ -237,7 +245,7 @@ impl Client {
         let expires =
             SystemTime::now() + lifetime.map_or(DEFAULT_LIFETIME, |seconds| Duration::from_secs(seconds.into()));
         let is_as_wanted = match wanted {
-            Wanted::Bytes(bytes) => {
+            RequestKind::Bytes(bytes) => {
                 let start = format!("bytes {}-", bytes.start);
                 reply.status() == StatusCode::PARTIAL_CONTENT
                     && header(CONTENT_RANGE).is_some_and(|sent| sent.starts_with(&start))
@@ -248,12 +256,12 @@ impl Client {
             (StatusCode::NOT_MODIFIED, Some(known)) => Ok((Validity { expires, ..known.clone() }, None)),
             _ if is_as_wanted => {
                 let validity = Validity { expires, etag: header(ETAG), last_modified: header(LAST_MODIFIED) };
-                let HttpLimits { reply_bytes, longest_reply, .. } = self.limits;
-                let body = read_limited(Until(reply, Instant::now() + longest_reply), reply_bytes)
-                    .map_err(|cause| broken_off(&cause, reply_bytes))?;
+                let HttpLimits { reply_bytes, reply_timeout, .. } = self.limits;
+                let reader = DeadlineReader { reader: reply, deadline: Instant::now() + reply_timeout };
+                let body = read_limited(reader, reply_bytes).map_err(|cause| read_failure(&cause, reply_bytes))?;
                 Ok((validity, Some(body)))
             }
-            (status, _) if status.is_success() && matches!(wanted, Wanted::Bytes(_)) => Err(FetchError::NoRanges),
+            (status, _) if status.is_success() && matches!(wanted, RequestKind::Bytes(_)) => Err(FetchError::NoRanges),
             (status, _) if status.is_redirection() => {
                 let target = header(LOCATION).and_then(|target| reply.url().join(&target).ok());
                 let elsewhere = target.filter(|target| !is_same_server(reply.url(), target));
@@ -286,7 +294,7 @@ fn is_same_server(from: &Url, to: &Url) -> bool {
 }
 
 /// A reply that was too slow or too large would be so again, and is not tried twice.
-fn broken_off(cause: &io::Error, limit: u64) -> FetchError {
+fn read_failure(cause: &io::Error, limit: u64) -> FetchError {
     let is_silent = cause.get_ref().and_then(|inner| inner.downcast_ref()).is_some_and(reqwest::Error::is_timeout);
     match cause.kind() {
         io::ErrorKind::FileTooLarge => FetchError::TooLarge(limit),

@@ -1,3 +1,5 @@
+//! An index of a plan's nodes by id, name and key.
+
 use std::collections::HashMap;
 
 use crate::error::bad_input;
@@ -18,9 +20,13 @@ pub enum LookupError {
 
 bad_input!(LookupError);
 
-/// Finds the node that a cell names: by id, name or key, exactly or else whatever the case and encoding, or else by the start of its key.
+/// An index that finds the node which a cell names. It tries the exact id or name, then any case and encoding of an id,
+/// name or key, and then the start of a key.
 pub struct Directory {
-    by_word: [HashMap<String, Vec<NodeId>>; 3],
+    by_id: HashMap<String, Vec<NodeId>>,
+    by_name: HashMap<String, Vec<NodeId>>,
+    /// By name, id and key, each tidied and in lower case.
+    by_loose_word: HashMap<String, Vec<NodeId>>,
     keys: Resolver,
     /// The nodes that can relay, by the first byte of their keys.
     relays: HashMap<u8, Vec<(PublicKey, NodeId)>>,
@@ -28,16 +34,20 @@ pub struct Directory {
 
 impl Directory {
     pub fn new(plan: &Plan) -> Self {
-        let [mut ids, mut names, mut loose] = [(); 3].map(|()| HashMap::<String, Vec<NodeId>>::new());
+        let mut by_id = HashMap::<String, Vec<NodeId>>::new();
+        let mut by_name = HashMap::<String, Vec<NodeId>>::new();
+        let mut by_loose_word = HashMap::<String, Vec<NodeId>>::new();
         for node in plan.nodes() {
             if let Some(id) = &node.source_id {
-                ids.entry(id.clone()).or_default().push(node.id);
+                by_id.entry(id.clone()).or_default().push(node.id);
             }
-            names.entry(node.name.clone()).or_default().push(node.id);
+            by_name.entry(node.name.clone()).or_default().push(node.id);
             let words = [Some(node.name.clone()), node.source_id.clone(), node.public_key.clone().map(String::from)];
             for word in words.into_iter().flatten() {
-                let holders = loose.entry(tidy_name(&word).to_lowercase()).or_default();
-                holders.extend((holders.last() != Some(&node.id)).then_some(node.id));
+                let holders = by_loose_word.entry(tidy_name(&word).to_lowercase()).or_default();
+                if holders.last() != Some(&node.id) {
+                    holders.push(node.id);
+                }
             }
         }
         let mut relays = HashMap::<_, Vec<_>>::new();
@@ -46,12 +56,11 @@ impl Directory {
                 relays.entry(key.bytes()[0]).or_default().push((key.clone(), node.id));
             }
         }
-        Self { by_word: [ids, names, loose], keys: Resolver::new(plan.known_keys()), relays }
+        Self { by_id, by_name, by_loose_word, keys: Resolver::new(plan.known_keys()), relays }
     }
 
     pub fn has_id(&self, id: &str) -> bool {
-        let [ids, ..] = &self.by_word;
-        ids.contains_key(id)
+        self.by_id.contains_key(id)
     }
 
     /// The one node that can relay and whose key starts with `hash`.
@@ -71,20 +80,16 @@ impl Directory {
     }
 
     pub fn find(&self, word: &str) -> Result<NodeId, LookupError> {
-        let [ids, names, loose] = &self.by_word;
         let by_prefix = || {
             // Digits alone are more likely a mistaken id.
             let prefix =
                 hex::decode(word).ok().filter(|prefix| prefix.len() > 2 || word.contains(char::is_alphabetic))?;
-            loose.get(&hex::encode(self.keys.key(self.keys.find(&prefix)?).bytes()))
+            let key = self.keys.key(self.keys.find(&prefix)?);
+            self.by_loose_word.get(&hex::encode(key.bytes()))
         };
-        match ids
-            .get(word)
-            .or(names.get(word))
-            .or_else(|| loose.get(&tidy_name(word).to_lowercase()))
-            .or_else(by_prefix)
-            .map(Vec::as_slice)
-        {
+        let exact = self.by_id.get(word).or(self.by_name.get(word));
+        let loosely = || self.by_loose_word.get(&tidy_name(word).to_lowercase());
+        match exact.or_else(loosely).or_else(by_prefix).map(Vec::as_slice) {
             Some([only]) => Ok(*only),
             Some(several) => Err(LookupError::Ambiguous { name: word.to_owned(), nodes: several.len() }),
             None => Err(LookupError::NotFound(word.to_owned())),

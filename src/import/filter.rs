@@ -1,3 +1,5 @@
+//! Which nodes an import takes, and a count of those that it leaves out.
+
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
@@ -23,7 +25,7 @@ impl Default for Filter {
     }
 }
 
-/// Nodes, by the first reason that applied.
+/// Counts of the nodes that a filter left out, each under the first reason that applied.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct LeftOut {
     pub outside: usize,

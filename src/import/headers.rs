@@ -7,7 +7,7 @@ use super::columns::Column;
 use crate::plan::{Key, LinksKey, NodeKey};
 
 /// Anything longer is a sentence.
-const LONGEST_HEADER: usize = 100;
+const MAX_HEADER_LENGTH: usize = 100;
 
 /// Each column with its usual headers, the best first, and then those that may also mean something else.
 /// They are written without case, spaces or punctuation.
@@ -126,7 +126,9 @@ pub fn words_of(text: &str) -> Vec<String> {
     for (before, letter) in " ".chars().chain(text.chars()).zip(text.chars()) {
         // The B of dB and the W of mW start no word.
         let is_in_unit = matches!((before, letter), ('d', 'B') | ('m', 'W') | ('k', 'H'));
-        spaced.extend((before.is_lowercase() && letter.is_uppercase() && !is_in_unit).then_some(' '));
+        if before.is_lowercase() && letter.is_uppercase() && !is_in_unit {
+            spaced.push(' ');
+        }
         spaced.extend(letter.to_lowercase());
     }
     spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
@@ -140,7 +142,7 @@ pub fn is_secret(header: &str) -> bool {
 
 impl Heading {
     pub fn parse(header: &str) -> Option<Self> {
-        if header.len() > LONGEST_HEADER {
+        if header.len() > MAX_HEADER_LENGTH {
             return None;
         }
         let words = words_of(header);

@@ -57,7 +57,12 @@ fn pool(rows: &[ObservedLink]) -> ObservedLink {
     }
     let packets = |link: &ObservedLink| link.count.unwrap_or(1);
     let readings = rows.iter().filter_map(|link| Some((link.snr_db?, f64::from(packets(link)))));
-    let (sum, weight) = readings.fold((0.0, 0.0), |(sum, total), (snr, weight)| (sum + snr * weight, total + weight));
+    let mut sum = 0.0;
+    let mut weight = 0.0;
+    for (snr_db, packets) in readings {
+        sum += snr_db * packets;
+        weight += packets;
+    }
     ObservedLink {
         snr_db: (weight > 0.0).then(|| sum / weight),
         count: Some(rows.iter().map(packets).fold(0, u32::saturating_add)),

@@ -38,7 +38,7 @@ pub use table::{ColumnPreview, Mapping, Refusal, TablePreview};
 pub use tracks::{TrackOptions, TrackReport, read_tracks};
 
 use self::directory::Directory;
-use self::table::{RawTable, Table, Verdict};
+use self::table::{Classification, RawTable, Table};
 use crate::error::{Error, Result};
 use crate::files::MIB;
 use crate::observed::Survey;
@@ -46,11 +46,11 @@ use crate::plan::Plan;
 use crate::radio::Preset;
 
 /// For a file, and for all that an archive unpacks to. JSON may be as large as a server's reply.
-const FILE_LIMIT: u64 = 64 * MIB;
+const MAX_FILE_BYTES: u64 = 64 * MIB;
 /// Of a table, a list or a track.
-const ROW_LIMIT: usize = 1_000_000;
+const MAX_ROWS: usize = 1_000_000;
 
-/// What has been read but not yet put into a plan.
+/// The tables and replies that have been read, but not yet put into a plan.
 #[derive(Default)]
 pub struct Import {
     tables: Vec<Table>,
@@ -88,11 +88,12 @@ impl Import {
     }
 
     fn of_tables(tables: Vec<Table>, replies: Arc<Survey>) -> Self {
-        let logs = tables.iter().filter(|table| table.verdict() == Verdict::Is(Contents::Packets));
+        let logs = tables.iter().filter(|table| table.classification() == Classification::Is(Contents::Packets));
         let packets: Vec<_> = logs.map(samples::packets).collect();
-        let survey = match packets.is_empty() {
-            true => Arc::clone(&replies),
-            false => Arc::new(Survey::joined([Survey::clone(&replies)].into_iter().chain(packets))),
+        let survey = if packets.is_empty() {
+            Arc::clone(&replies)
+        } else {
+            Arc::new(Survey::joined([Survey::clone(&replies)].into_iter().chain(packets)))
         };
         Self { tables, replies, survey }
     }
@@ -111,7 +112,7 @@ impl Import {
 
     /// The same sources, with one mapping for all tables. Its kind and its sender go only to the tables that leave
     /// them open, or if there are none, to those that can take them.
-    pub fn mapped_alike(self, mapping: &Mapping) -> Result<Self> {
+    pub fn mapped_for_all(self, mapping: &Mapping) -> Result<Self> {
         if *mapping == Mapping::default() {
             return Ok(self);
         }
@@ -123,7 +124,7 @@ impl Import {
         let import = self.mapped(vec![with_columns; self.tables.len()]);
         let mut mappings = import.mappings();
         if let Some(contents) = mapping.contents {
-            let is_open = |table: &Table| !matches!(table.verdict(), Verdict::Is(_));
+            let is_open = |table: &Table| !matches!(table.classification(), Classification::Is(_));
             for index in import.choose(is_open, contents, "--as")? {
                 mappings[index].contents = Some(contents);
             }
@@ -151,9 +152,9 @@ impl Import {
 
     /// Whether it holds nodes, or a table that may turn out to.
     pub fn has_nodes(&self) -> bool {
-        let may_be_nodes = |table: &Table| match table.verdict() {
-            Verdict::Is(contents) => contents == Contents::Nodes,
-            Verdict::NodesOrSamples | Verdict::Incomplete => true,
+        let may_be_nodes = |table: &Table| match table.classification() {
+            Classification::Is(contents) => contents == Contents::Nodes,
+            Classification::NodesOrSamples | Classification::Incomplete => true,
         };
         !self.survey.nodes.is_empty() || self.tables.iter().any(may_be_nodes)
     }
@@ -171,15 +172,15 @@ impl Import {
         let mut report = ImportReport::default();
 
         // The nodes that are sure come first, since they help to tell what the other tables are.
-        let alone: Vec<_> = self.tables.iter().map(Table::verdict).collect();
+        let alone: Vec<_> = self.tables.iter().map(Table::classification).collect();
         for table in self.ready(&alone, Contents::Nodes) {
             node_table::merge(table, filter, &mut plan, &mut report)?;
         }
-        let verdicts = self.settle(&alone, filter, &mut plan, &mut report)?;
+        let classifications = self.settle(&alone, filter, &mut plan, &mut report)?;
         survey::merge(&self.survey, filter, &mut plan, &mut report)?;
-        if verdicts.iter().any(|verdict| *verdict != Verdict::Is(Contents::Nodes)) {
+        if classifications.iter().any(|classification| *classification != Classification::Is(Contents::Nodes)) {
             let directory = Directory::new(&plan);
-            let holding = |contents| self.ready(&verdicts, contents);
+            let holding = |contents| self.ready(&classifications, contents);
             report.links += links::merge_tables(holding(Contents::Links), &directory, &mut plan, &mut report.refused);
             report.messages =
                 messages::replace(holding(Contents::Messages), &directory, &mut plan, &mut report.refused);
@@ -188,8 +189,8 @@ impl Import {
 
         plan.note_antenna_edits(before, before);
         plan.note_new_readings(before);
-        self.describe_tables(&verdicts, &mut report);
-        if is_first && report.radio.is_none() && !self.survey.tells_a_radio() {
+        self.describe_tables(&classifications, &mut report);
+        if is_first && report.radio.is_none() && !self.survey.reports_radio_settings() {
             report.radio = adopt_local_radio(&mut plan);
         }
         report.packets = if plan.nodes().is_empty() { 0 } else { self.survey.packets.len() };
@@ -198,41 +199,42 @@ impl Import {
     }
 
     /// The tables of one kind that raise no question.
-    fn ready(&self, verdicts: &[Verdict], contents: Contents) -> std::vec::IntoIter<&Table> {
-        let is_ready = |(table, verdict): &(&Table, &Verdict)| {
-            **verdict == Verdict::Is(contents) && table.question(**verdict).is_none()
+    fn ready(&self, classifications: &[Classification], contents: Contents) -> std::vec::IntoIter<&Table> {
+        let is_ready = |(table, classification): &(&Table, &Classification)| {
+            **classification == Classification::Is(contents) && table.question(**classification).is_none()
         };
-        Vec::from_iter(self.tables.iter().zip(verdicts).filter(is_ready).map(|(table, _)| table)).into_iter()
+        Vec::from_iter(self.tables.iter().zip(classifications).filter(is_ready).map(|(table, _)| table)).into_iter()
     }
 
     /// Decides the tables that could be nodes or samples, and imports those that are nodes.
     fn settle(
         &self,
-        alone: &[Verdict],
+        alone: &[Classification],
         filter: &Filter,
         plan: &mut Plan,
         report: &mut ImportReport,
-    ) -> Result<Vec<Verdict>> {
-        let mut verdicts = alone.to_vec();
-        for (table, verdict) in self.tables.iter().zip(&mut verdicts).filter(|pair| *pair.1 == Verdict::NodesOrSamples)
+    ) -> Result<Vec<Classification>> {
+        let mut classifications = alone.to_vec();
+        for (table, classification) in
+            self.tables.iter().zip(&mut classifications).filter(|pair| *pair.1 == Classification::NodesOrSamples)
         {
             // The survey's nodes count too, though they are merged later.
             let mut known = plan.clone();
             survey::merge(&self.survey, filter, &mut known, &mut ImportReport::default())?;
-            *verdict = table.verdict_for(&known);
-            if *verdict == Verdict::Is(Contents::Nodes) && table.question(*verdict).is_none() {
+            *classification = table.classification_for(&known);
+            if *classification == Classification::Is(Contents::Nodes) && table.question(*classification).is_none() {
                 node_table::merge(table, filter, plan, report)?;
             }
         }
-        Ok(verdicts)
+        Ok(classifications)
     }
 
-    fn describe_tables(&self, verdicts: &[Verdict], report: &mut ImportReport) {
+    fn describe_tables(&self, classifications: &[Classification], report: &mut ImportReport) {
         let mut warnings = Vec::new();
-        for (table, &verdict) in self.tables.iter().zip(verdicts) {
-            warnings.extend(table.warnings(verdict));
-            report.questions.extend(table.question(verdict));
-            report.tables.push(table.preview(verdict));
+        for (table, &classification) in self.tables.iter().zip(classifications) {
+            warnings.extend(table.warnings(classification));
+            report.questions.extend(table.question(classification));
+            report.tables.push(table.preview(classification));
         }
         report.warnings.splice(0..0, warnings);
     }

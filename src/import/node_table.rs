@@ -20,7 +20,7 @@ const RADIO_KEYS: [NodeKey; 5] = [NodeKey::Phy, NodeKey::Frequency, NodeKey::Ban
 const OTHER_SHAPES: [&str; 4] = ["LINESTRING", "POLYGON", "MULTILINESTRING", "MULTIPOLYGON"];
 
 /// Why a cell gave no setting.
-enum Fault {
+enum CellError {
     /// Words, or a 0 that stands for "not known".
     NotUnderstood(RowError),
     /// A number, but an impossible or a garbled one.
@@ -29,11 +29,11 @@ enum Fault {
     Ambiguous(RowError),
 }
 
-fn setting(row: &Row<'_>, key: NodeKey) -> Option<Result<Value, Fault>> {
+fn setting(row: &Row<'_>, key: NodeKey) -> Option<Result<Value, CellError>> {
     let text = row.with_unit(Column::Setting(key))?;
     let fits = |text: &str| key.spec().parse(text).is_ok();
     if let Err(cause) = row.check_grouping(Column::Setting(key), fits) {
-        return Some(Err(Fault::Ambiguous(cause)));
+        return Some(Err(CellError::Ambiguous(cause)));
     }
     Some(spellings::setting(key, &text).map_err(|cause| {
         let cause = RowError::from(cause);
@@ -46,10 +46,10 @@ fn setting(row: &Row<'_>, key: NodeKey) -> Option<Result<Value, Fault>> {
             .next()
             .is_some_and(|start| spellings::starts_with_number(start) && parse_quantity(start, "").is_none());
         match number {
-            _ if without_lone_comma(&text).is_some_and(|thousands| fits(&thousands)) => Fault::Ambiguous(cause),
-            None if is_garbled && matches!(key.spec().kind, Kind::Number { .. }) => Fault::OutOfRange(cause),
-            Some(number) if number != 0.0 => Fault::OutOfRange(cause),
-            _ => Fault::NotUnderstood(cause),
+            _ if without_lone_comma(&text).is_some_and(|thousands| fits(&thousands)) => CellError::Ambiguous(cause),
+            None if is_garbled && matches!(key.spec().kind, Kind::Number { .. }) => CellError::OutOfRange(cause),
+            Some(number) if number != 0.0 => CellError::OutOfRange(cause),
+            _ => CellError::NotUnderstood(cause),
         }
     }))
 }
@@ -75,8 +75,17 @@ impl<'a> Reader<'a> {
     }
 
     /// What `read` makes of a cell, or else a warning.
-    fn side<T>(&mut self, row: &Row<'_>, column: Column, read: impl FnOnce(&str) -> Result<T, RowError>) -> Option<T> {
-        read(row.known(column)?).map_err(|cause| self.leave_out(row, column, &cause)).ok()
+    fn optional_cell<T>(
+        &mut self,
+        row: &Row<'_>,
+        column: Column,
+        read: impl FnOnce(&str) -> Result<T, RowError>,
+    ) -> Option<T> {
+        let result = read(row.known(column)?);
+        if let Err(cause) = &result {
+            self.leave_out(row, column, cause);
+        }
+        result.ok()
     }
 
     fn leave_out(&mut self, row: &Row<'_>, column: Column, cause: &RowError) {
@@ -106,17 +115,17 @@ impl<'a> Reader<'a> {
         };
         let fields = [
             name.clone().map(Field::Name),
-            self.side(row, Column::Role, spellings::role).map(Field::Role),
+            self.optional_cell(row, Column::Role, spellings::role).map(Field::Role),
             position.map(Field::Position),
-            self.side(row, Column::Planned, spellings::is_planned).map(Field::Planned),
-            self.side(row, Column::Profile, profile).map(Field::Profile),
+            self.optional_cell(row, Column::Planned, spellings::is_planned).map(Field::Planned),
+            self.optional_cell(row, Column::Profile, profile).map(Field::Profile),
         ];
         let settings = settings.into_iter().map(|(key, value)| Field::Setting(key, value));
         Ok(Some(NodeRow {
             source_id,
-            public_key: self.side(row, Column::PublicKey, spellings::public_key),
+            public_key: self.optional_cell(row, Column::PublicKey, spellings::public_key),
             name,
-            heard: self.side(row, Column::Heard, |_| row.time()).flatten(),
+            heard: self.optional_cell(row, Column::Heard, |_| row.time()).flatten(),
             fields: fields.into_iter().flatten().chain(settings).collect(),
         }))
     }
@@ -131,11 +140,13 @@ impl<'a> Reader<'a> {
             let Column::Setting(key) = column else { continue };
             match setting(row, key) {
                 None => {}
-                Some(Ok(value)) => _ = settings.insert(key, value),
+                Some(Ok(value)) => {
+                    settings.insert(key, value);
+                }
                 Some(Err(_)) if key == NodeKey::Antenna && is_directional => {}
-                Some(Err(Fault::Ambiguous(cause))) => return Err(cause),
-                Some(Err(Fault::OutOfRange(cause))) if !self.mistaken.contains(&key) => return Err(cause),
-                Some(Err(Fault::OutOfRange(cause) | Fault::NotUnderstood(cause))) => {
+                Some(Err(CellError::Ambiguous(cause))) => return Err(cause),
+                Some(Err(CellError::OutOfRange(cause))) if !self.mistaken.contains(&key) => return Err(cause),
+                Some(Err(CellError::OutOfRange(cause) | CellError::NotUnderstood(cause))) => {
                     self.leave_out(row, column, &cause)
                 }
             }

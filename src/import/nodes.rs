@@ -13,9 +13,9 @@ use crate::meshcore::{PublicKey, Role};
 use crate::plan::{Key, MAX_NODES, Node, NodeId, NodeKey, Origin, Overrides, Plan, Section, Value, tidy_name};
 
 /// Of the nodes that share a row's name or the start of its key, no more than this are tried.
-const CANDIDATES: usize = 64;
+const MAX_CANDIDATES: usize = 64;
 
-/// What a row says. It leaves the rest of its node alone.
+/// The values that one row gives for a node. The rest of the node is left alone.
 pub struct NodeRow {
     pub source_id: Option<String>,
     pub public_key: Option<PublicKey>,
@@ -24,6 +24,7 @@ pub struct NodeRow {
     pub fields: Vec<Field>,
 }
 
+/// One value that a row gives for a node.
 pub enum Field {
     Name(String),
     Role(Role),
@@ -72,17 +73,17 @@ impl NodeRow {
     }
 
     /// What the row can be recognised by, the surest first.
-    fn handles(&self) -> impl Iterator<Item = Handle> {
+    fn match_keys(&self) -> impl Iterator<Item = MatchKey> {
         let printed = |wanted: &'static str| {
             self.fields.iter().map(Field::fingerprint).find(|(name, _)| *name == wanted).map(|(_, digest)| digest)
         };
         let is_anonymous = self.name.is_none() && self.source_id.is_none() && self.public_key.is_none();
         [
-            self.public_key.as_ref().map(|key| Handle::Key(key.prefix())),
-            self.source_id.clone().map(Handle::Id),
-            self.name.clone().map(Handle::Name),
-            printed("name").map(Handle::ImportedName),
-            printed("position").filter(|_| is_anonymous).map(Handle::ImportedPosition),
+            self.public_key.as_ref().map(|key| MatchKey::Key(key.prefix())),
+            self.source_id.clone().map(MatchKey::Id),
+            self.name.clone().map(MatchKey::Name),
+            printed("name").map(MatchKey::ImportedName),
+            printed("position").filter(|_| is_anonymous).map(MatchKey::ImportedPosition),
         ]
         .into_iter()
         .flatten()
@@ -127,8 +128,9 @@ fn fingerprints(node: &Node) -> impl Iterator<Item = (&str, &str)> {
     node.imported.split(' ').filter_map(|entry| entry.split_once(':'))
 }
 
+/// Something by which a row can be matched to a node of the plan.
 #[derive(PartialEq, Eq, Hash)]
-enum Handle {
+enum MatchKey {
     Key([u8; 3]),
     Id(String),
     Name(String),
@@ -137,21 +139,21 @@ enum Handle {
     ImportedPosition(String),
 }
 
-fn index(plan: &Plan) -> HashMap<Handle, VecDeque<NodeId>> {
+fn index(plan: &Plan) -> HashMap<MatchKey, VecDeque<NodeId>> {
     let mut index = HashMap::<_, VecDeque<_>>::new();
     for node in plan.nodes() {
         let imported = fingerprints(node).filter_map(|(name, digest)| match name {
-            "name" => Some(Handle::ImportedName(digest.to_owned())),
-            "position" => Some(Handle::ImportedPosition(digest.to_owned())),
+            "name" => Some(MatchKey::ImportedName(digest.to_owned())),
+            "position" => Some(MatchKey::ImportedPosition(digest.to_owned())),
             _ => None,
         });
         let own = [
-            node.public_key.as_ref().map(|key| Handle::Key(key.prefix())),
-            node.source_id.clone().map(Handle::Id),
-            Some(Handle::Name(tidy_name(&node.name).into_owned())),
+            node.public_key.as_ref().map(|key| MatchKey::Key(key.prefix())),
+            node.source_id.clone().map(MatchKey::Id),
+            Some(MatchKey::Name(tidy_name(&node.name).into_owned())),
         ];
-        for handle in own.into_iter().flatten().chain(imported) {
-            index.entry(handle).or_default().push_back(node.id);
+        for match_key in own.into_iter().flatten().chain(imported) {
+            index.entry(match_key).or_default().push_back(node.id);
         }
     }
     index
@@ -167,7 +169,11 @@ fn keep_inherited(plan: &mut Plan, id: NodeId, before: &Overrides<NodeKey>) {
         !matches!(plan.origin_of(&bare, *key), Origin::Assumed | Origin::Node) && inherited.get(*key) == **value
     };
     let repeated: Vec<_> = node.settings.iter().filter(is_inherited).map(|(key, _)| key).collect();
-    plan.change_node(id, |node| repeated.into_iter().for_each(|key| node.settings.clear(key)));
+    plan.change_node(id, |node| {
+        for key in repeated {
+            node.settings.clear(key);
+        }
+    });
 }
 
 pub fn merge(rows: impl IntoIterator<Item = NodeRow>, plan: &mut Plan, report: &mut ImportReport) -> Result<()> {
@@ -175,12 +181,12 @@ pub fn merge(rows: impl IntoIterator<Item = NodeRow>, plan: &mut Plan, report: &
     let mut known = index(plan);
     let mut taken = HashSet::new();
     for row in rows {
-        let existing = row.handles().find_map(|handle| {
-            let candidates = known.get_mut(&handle)?;
+        let existing = row.match_keys().find_map(|match_key| {
+            let candidates = known.get_mut(&match_key)?;
             while candidates.pop_front_if(|id| taken.contains(id)).is_some() {}
             candidates
                 .iter()
-                .take(CANDIDATES)
+                .take(MAX_CANDIDATES)
                 .copied()
                 .find(|id| !taken.contains(id) && plan.node(*id).is_some_and(|node| !row.contradicts(node)))
         });

@@ -2,7 +2,7 @@
 
 use super::table::Table;
 
-/// What one table's import passed over.
+/// The cells and rows of one table that were left out, counted by reason.
 #[derive(Default)]
 pub struct Omissions(Vec<Omission>);
 

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::{LeftOut, Refusal, TablePreview};
 use crate::error::{Error, Result};
-use crate::observed::Mix;
+use crate::observed::TrafficMix;
 use crate::text::count_of;
 
-const REFUSALS_SHOWN: usize = 10;
+const MAX_REFUSALS_SHOWN: usize = 10;
 
 /// The outcome of trying an import on a plan.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -24,7 +24,7 @@ pub struct ImportReport {
     pub drive_samples: usize,
     pub packets: usize,
     pub left_out: LeftOut,
-    pub traffic: Option<Mix>,
+    pub traffic: Option<TrafficMix>,
     pub tables: Vec<TablePreview>,
     /// A table with a question is not imported.
     pub questions: Vec<Question>,
@@ -83,8 +83,8 @@ impl ImportReport {
 
     /// An error that names the first few refused rows, if there are any.
     pub fn check_rows(&self) -> Result<()> {
-        let more = self.refused.len().checked_sub(REFUSALS_SHOWN).filter(|&more| more > 0);
-        let shown = self.refused.iter().take(REFUSALS_SHOWN).map(Refusal::to_string);
+        let more = self.refused.len().checked_sub(MAX_REFUSALS_SHOWN).filter(|&more| more > 0);
+        let shown = self.refused.iter().take(MAX_REFUSALS_SHOWN).map(Refusal::to_string);
         fail_with(shown.chain(more.map(|more| format!("and {more} more rows"))))
     }
 
@@ -107,11 +107,14 @@ impl ImportReport {
         let parts: Vec<_> = (counts.iter().filter(|part| part.0 > 0))
             .map(|(count, noun, verb)| format!("{} {verb}", count_of(*count, noun)))
             .collect();
-        match parts.is_empty() {
-            true if !self.questions.is_empty() => "Nothing yet, as a question is open".into(),
-            true if self.found_nothing() => "Nothing to import".into(),
-            true => "Nothing new".into(),
-            false => parts.join(", "),
+        if !parts.is_empty() {
+            parts.join(", ")
+        } else if !self.questions.is_empty() {
+            "Nothing yet, as a question is open".into()
+        } else if self.found_nothing() {
+            "Nothing to import".into()
+        } else {
+            "Nothing new".into()
         }
     }
 }

@@ -40,18 +40,16 @@ fn unrounded(seen: SeenRadio, known: &Radio) -> SeenRadio {
 }
 
 /// The commonest channel, with the commonest coding rate on it.
-fn usual_radio<'a>(nodes: impl Iterator<Item = &'a SeenNode>, otherwise: &Radio) -> Radio {
+fn commonest_radio<'a>(nodes: impl Iterator<Item = &'a SeenNode>, otherwise: &Radio) -> Radio {
     let mut counts = BTreeMap::<_, (usize, SeenRadio)>::new();
     for radio in nodes.filter_map(|node| node.radio).map(|seen| unrounded(seen, otherwise)) {
-        counts
-            .entry((radio.frequency_mhz.to_bits(), radio.bandwidth_khz.to_bits(), radio.sf, radio.cr))
-            .or_insert((0, radio))
-            .0 += 1;
+        let key = (radio.frequency_mhz.to_bits(), radio.bandwidth_khz.to_bits(), radio.sf, radio.cr);
+        let (count, _) = counts.entry(key).or_insert((0, radio));
+        *count += 1;
     }
     let mut usual = otherwise.clone();
-    for (_, key, number) in
-        counts.into_values().max_by_key(|(count, _)| *count).into_iter().flat_map(|(_, radio)| modem_settings(radio))
-    {
+    let Some((_, commonest)) = counts.into_values().max_by_key(|(count, _)| *count) else { return usual };
+    for (_, key, number) in modem_settings(commonest) {
         if let Some(value) = number.and_then(|number| key.spec().check(Value::Number(number)).ok()) {
             usual.set(key, &value);
         }
@@ -135,7 +133,7 @@ pub fn merge(survey: &Survey, filter: &Filter, plan: &mut Plan, report: &mut Imp
         .filter(|node| existing(node).is_some() || filter.admits(node, newest, &mut report.left_out))
         .collect();
     let radio = if was_empty {
-        usual_radio(kept.iter().copied().chain(survey.observers.values()), &plan.radio)
+        commonest_radio(kept.iter().copied().chain(survey.observers.values()), &plan.radio)
     } else {
         plan.radio.clone()
     };

@@ -1,14 +1,14 @@
 //! The load that was observed, as a plan's traffic.
 
 use crate::meshcore::Role;
-use crate::observed::Mix;
+use crate::observed::TrafficMix;
 use crate::plan::{Key, NodeKey, Plan, Section, TrafficKey, Value};
 use crate::sim::ASSUMED_PEOPLE;
 use crate::text::count_of;
 
 /// Sets the plan's traffic so that a trial starts as many floods, of the same sizes, as were observed.
 /// Says what was done. Traffic that the user has changed stays.
-pub fn adopt(mix: &Mix, plan: &mut Plan) -> String {
+pub fn adopt(mix: &TrafficMix, plan: &mut Plan) -> String {
     let floods = mix.channel + mix.flooded_texts + mix.flood_adverts + mix.other_floods;
     let seen = format!("{} in {:.1} hours show {floods:.0} floods an hour", count_of(mix.packets, "packet"), mix.hours);
     if plan.traffic != plan.observed_traffic.clone().unwrap_or_default() {

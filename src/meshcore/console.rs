@@ -10,26 +10,26 @@ use crate::radio::Modem;
 pub const STOCK_DUTY_PERCENT: f64 = 50.0;
 /// A fresh install sends local adverts this often, until a setting is saved. It cannot be set again.
 pub const STOCK_ADVERT_MINUTES: f64 = 2.0;
-pub const LONGEST_ADVERT_MINUTES: f64 = 240.0;
-const SHORTEST_ADVERT_MINUTES: f64 = 60.0;
-const SHORTEST_FLOOD_ADVERT_HOURS: f64 = 3.0;
+pub const MAX_ADVERT_MINUTES: f64 = 240.0;
+const MIN_ADVERT_MINUTES: f64 = 60.0;
+const MIN_FLOOD_ADVERT_HOURS: f64 = 3.0;
 /// Up to 1.16, a larger airtime factor goes back to this at the next boot.
-const LARGEST_OLD_AIRTIME_FACTOR: f64 = 9.0;
+const MAX_OLD_AIRTIME_FACTOR: f64 = 9.0;
 /// A region's name is stored in this many bytes, with its `#` if it was given one.
 const REGION_NAME_BYTES: usize = 30;
 
 /// The firmware does not send this kind of advert as often as was asked.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum IntervalTooShort {
-    #[error("The firmware refuses flood adverts less than {} hours apart.", SHORTEST_FLOOD_ADVERT_HOURS)]
+    #[error("The firmware refuses flood adverts less than {} hours apart.", MIN_FLOOD_ADVERT_HOURS)]
     FloodAdvert,
-    #[error("The firmware refuses local adverts less than {} minutes apart.", SHORTEST_ADVERT_MINUTES)]
+    #[error("The firmware refuses local adverts less than {} minutes apart.", MIN_ADVERT_MINUTES)]
     LocalAdvert,
 }
 
 bad_input!(IntervalTooShort);
 
-/// One line to type.
+/// One command to type at a repeater's console.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Line {
     pub text: String,
@@ -66,23 +66,23 @@ pub fn set_duty(percent: f64, firmware: Option<Firmware>) -> Line {
         // Rounded up, so that the limit is never passed.
         Line::new(format!("set af {}", ((factor * 100.0 - 1e-6).ceil() / 100.0).abs()))
     };
-    line.since_if(factor > LARGEST_OLD_AIRTIME_FACTOR, Firmware::V1_17)
+    line.since_if(factor > MAX_OLD_AIRTIME_FACTOR, Firmware::V1_17)
 }
 
-pub fn longest_flood_advert_hours(firmware: Firmware) -> f64 {
+pub fn max_flood_advert_hours(firmware: Firmware) -> f64 {
     if firmware >= Firmware::V1_14 { 168.0 } else { 48.0 }
 }
 
 pub fn set_flood_advert_interval(hours: f64) -> Result<Line, IntervalTooShort> {
-    if hours > 0.0 && hours < SHORTEST_FLOOD_ADVERT_HOURS {
+    if hours > 0.0 && hours < MIN_FLOOD_ADVERT_HOURS {
         return Err(IntervalTooShort::FloodAdvert);
     }
-    let is_long = hours > longest_flood_advert_hours(Firmware::V1_13);
+    let is_long = hours > max_flood_advert_hours(Firmware::V1_13);
     Ok(Line::new(format!("set flood.advert.interval {hours}")).since_if(is_long, Firmware::V1_14))
 }
 
 pub fn set_advert_interval(minutes: f64) -> Result<Line, IntervalTooShort> {
-    if minutes > 0.0 && minutes < SHORTEST_ADVERT_MINUTES {
+    if minutes > 0.0 && minutes < MIN_ADVERT_MINUTES {
         return Err(IntervalTooShort::LocalAdvert);
     }
     // The firmware keeps only even minutes.

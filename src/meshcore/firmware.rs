@@ -3,6 +3,7 @@
 use crate::choice::{Choice, UnknownChoice, choice};
 
 choice! {
+    /// The kind of MeshCore firmware that a node runs.
     pub enum Role {
         Repeater = ("repeater", "Repeater"),
         Companion = ("companion", "Companion"),
@@ -82,6 +83,7 @@ impl Firmware {
 }
 
 choice! {
+    /// The family of a node's radio chip.
     pub enum Chip {
         Sx126x = ("sx126x", "SX126x or SX127x"),
         Lr1110 = ("lr1110", "LR1110"),
@@ -101,6 +103,7 @@ impl Chip {
 }
 
 choice! {
+    /// How strictly a repeater refuses floods that it may have relayed before.
     pub enum LoopDetect {
         Off = ("off", "Off"),
         Minimal = ("minimal", "Minimal"),

@@ -9,7 +9,7 @@ use crate::error::bad_input;
 use crate::geo::LatLon;
 
 choice! {
-    /// In the order of their numbers on air.
+    /// How a packet is routed. The variants are in the order of their numbers on air.
     pub enum Route {
         ScopedFlood = ("scoped_flood", "Flood, scoped"),
         Flood = ("flood", "Flood"),
@@ -29,7 +29,7 @@ impl Route {
 }
 
 choice! {
-    /// In the order of their numbers on air.
+    /// What a packet carries. The variants are in the order of their numbers on air.
     pub enum PayloadType {
         Request = ("request", "Request"),
         Response = ("response", "Response"),
@@ -52,7 +52,13 @@ choice! {
 
 /// An advert's key, time and signature come before its application data.
 const ADVERT_HEAD_BYTES: usize = 100;
+// The bits of an advert's flags. Each of the two features adds two bytes before the name.
+const ADVERT_ROLE: u8 = 0x0F;
+const ADVERT_HAS_POSITION: u8 = 0x10;
+const ADVERT_FEATURES: u8 = 0x60;
+const ADVERT_HAS_NAME: u8 = 0x80;
 
+/// A MeshCore frame, split into the fields that it has on air.
 #[derive(Clone, Debug, PartialEq)]
 pub struct WireFrame {
     pub route: Route,
@@ -114,13 +120,16 @@ impl WireFrame {
         let mut rest = bytes;
         let mut take = |count: usize, part: &'static str| rest.split_off(..count).ok_or(FrameError::CutShort(part));
         let header = usize::from(take(1, "header")?[0]);
-        if header >> 6 != 0 {
-            return Err(FrameError::Version(header >> 6));
+        // From the top, the header has two bits of version, four of payload type and two of route.
+        let version = header >> 6;
+        if version != 0 {
+            return Err(FrameError::Version(version));
         }
         let route = Route::ALL[header & 3];
         let payload_type = PayloadType::ALL[header >> 2];
         let codes = if route.has_codes() { take(4, "region codes")? } else { &[0; 4] };
         let path_length = take(1, "path length")?[0];
+        // Its top two bits give the hash size, and the other six count the hops.
         let hash_size = 1 + (path_length >> 6);
         let hops = path_length & 63;
         let path_bytes = usize::from(hash_size) * usize::from(hops);
@@ -188,15 +197,16 @@ impl WireFrame {
             self.payload.split_at_checked(ADVERT_HEAD_BYTES).filter(|_| self.payload_type == PayloadType::Advert)?;
         let (&flags, mut rest) = data.split_first()?;
         let mut position = None;
-        if flags & 0x10 != 0 {
+        if flags & ADVERT_HAS_POSITION != 0 {
             let mut degrees = || Some(f64::from(i32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?)) / 1e6);
             position = LatLon::new(degrees()?, degrees()?).ok().filter(|position| !position.is_placeholder());
         }
-        let name = rest.get(2 * (flags & 0x60).count_ones() as usize..).filter(|_| flags & 0x80 != 0);
+        let feature_bytes = 2 * (flags & ADVERT_FEATURES).count_ones() as usize;
+        let name = rest.get(feature_bytes..).filter(|_| flags & ADVERT_HAS_NAME != 0);
         Some(Advert {
             key: self.sender()?,
             epoch_seconds: u32::from_le_bytes(*head[32..].first_chunk()?),
-            role: Role::of_number((flags & 15).into()),
+            role: Role::of_number((flags & ADVERT_ROLE).into()),
             position,
             name: name.map(|name| String::from_utf8_lossy(name).trim_end_matches('\0').to_owned()),
         })

@@ -6,9 +6,9 @@ use super::{Hop, Resolver, SeenPacket, Sighting, Survey};
 
 /// With more of the relaying than this done by unlisted nodes, a one-byte hash that matches one known
 /// relay is too often someone else's.
-const TOLERABLE_UNLISTED_SHARE: f64 = 0.1;
+const MAX_UNLISTED_SHARE: f64 = 0.1;
 
-/// Its ends are places in the [`Resolver`].
+/// One direction of a link that a survey shows. Its ends are indices in the [`Resolver`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct FoundLink {
     pub from: usize,
@@ -19,6 +19,7 @@ pub struct FoundLink {
     pub is_inferred: bool,
 }
 
+/// All the links that a survey shows, and the hops that could not be used.
 #[derive(Debug, Default)]
 pub struct FoundLinks {
     pub links: Vec<FoundLink>,
@@ -48,11 +49,11 @@ impl Survey {
     ) -> impl Iterator<Item = (&'a Sighting, Vec<Hop>)> {
         let sender = packet.sender();
         // A routed advert with a path, or with codes, is someone else's copy.
-        let is_telling = move |sighting: &&Sighting| {
-            packet.shows_its_way()
+        let is_evidence = move |sighting: &&Sighting| {
+            packet.path_lists_past_relays()
                 && (packet.route.is_flood() || (sighting.path.is_empty() && !packet.route.has_codes()))
         };
-        packet.sightings.iter().filter(is_telling).map(move |sighting| {
+        packet.sightings.iter().filter(is_evidence).map(move |sighting| {
             (sighting, resolver.way(sender.as_ref(), &sighting.path, self.observer_key(&sighting.observer).as_ref()))
         })
     }
@@ -62,7 +63,7 @@ impl Survey {
         let floods = self.packets.iter().filter(|packet| packet.route.is_flood());
         let hops = floods.flat_map(|packet| &packet.sightings).flat_map(|sighting| &sighting.path);
         let share = resolver.unlisted_share(hops.filter(|hash| hash.len() == 1).map(|hash| hash[0]));
-        (share > TOLERABLE_UNLISTED_SHARE).then_some(share)
+        (share > MAX_UNLISTED_SHARE).then_some(share)
     }
 
     pub fn find_links(&self, resolver: &Resolver) -> FoundLinks {
@@ -72,8 +73,12 @@ impl Survey {
             for (sighting, way) in self.ways(packet, resolver) {
                 for (hash, hop) in sighting.path.iter().zip(&way[1..]) {
                     match hop {
-                        Hop::Ambiguous => _ = found.ambiguous.insert(hash.clone()),
-                        Hop::Unknown => _ = found.unknown.insert(hash.clone()),
+                        Hop::Ambiguous => {
+                            found.ambiguous.insert(hash.clone());
+                        }
+                        Hop::Unknown => {
+                            found.unknown.insert(hash.clone());
+                        }
                         Hop::Node { .. } => {}
                     }
                 }
@@ -81,7 +86,10 @@ impl Survey {
                     let Some(pair) = from.node().zip(to.node().map(Some)) else { continue };
                     let evidence = pairs.entry(pair).or_default();
                     let is_sure = !from.is_inferred() && !to.is_inferred();
-                    evidence.packets += u32::from(evidence.last_packet.replace(number) != Some(number));
+                    if evidence.last_packet != Some(number) {
+                        evidence.last_packet = Some(number);
+                        evidence.packets += 1;
+                    }
                     evidence.readings.extend(sighting.snr_db.filter(|_| step == sighting.path.len()));
                     evidence.is_sure |= is_sure;
                 }
@@ -90,7 +98,10 @@ impl Survey {
         for link in &self.links {
             let to = link.to.as_ref().map_or(Some(None), |key| resolver.find(key).map(Some));
             let Some(pair) = resolver.find(&link.from).zip(to) else {
-                found.unknown.extend((link.from.len() < 32).then(|| link.from.clone()));
+                let is_short_id = link.from.len() < 32;
+                if is_short_id {
+                    found.unknown.insert(link.from.clone());
+                }
                 continue;
             };
             let evidence = pairs.entry(pair).or_default();

@@ -11,13 +11,13 @@ use super::{DAY, SeenPacket, Survey};
 use crate::meshcore::wire::PayloadType;
 
 /// A silence this long is a gap in the record rather than a quiet spell.
-const LONGEST_SILENCE: SignedDuration = SignedDuration::from_hours(3);
+const MAX_SILENCE: SignedDuration = SignedDuration::from_hours(3);
 const MIN_PACKETS: usize = 30;
-const SHORTEST_HOURS: f64 = 0.25;
+const MIN_HOURS: f64 = 0.25;
 
-/// Rates are for the whole mesh, in distinct packets an hour.
+/// The traffic that was observed, by kind of packet. Rates are for the whole mesh, in distinct packets an hour.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Mix {
+pub struct TrafficMix {
     pub packets: usize,
     pub hours: f64,
     pub channel: f64,
@@ -37,13 +37,14 @@ pub struct Mix {
 
 impl Survey {
     /// Over the last unbroken stretch of the record, a day at most. `None` if that is too little to go by.
-    pub fn mix(&self) -> Option<Mix> {
+    pub fn mix(&self) -> Option<TrafficMix> {
         let newest = self.packets.last()?.first_heard;
         let is_break = |pair: &[SeenPacket]| {
-            pair[1].first_heard.duration_since(pair[0].first_heard) > LONGEST_SILENCE
+            pair[1].first_heard.duration_since(pair[0].first_heard) > MAX_SILENCE
                 || newest.duration_since(pair[0].first_heard) > DAY
         };
-        let packets = &self.packets[self.packets.windows(2).rposition(is_break).map_or(0, |before| before + 1)..];
+        let first = self.packets.windows(2).rposition(is_break).map_or(0, |before| before + 1);
+        let packets = &self.packets[first..];
         let hours = newest.duration_since(packets[0].first_heard).as_secs_f64() / 3600.0;
         let of_kind = |is_flood: bool, kinds: &'static [PayloadType]| {
             packets
@@ -65,7 +66,7 @@ impl Survey {
         let channel = &[ChannelText, ChannelData];
         let other = &[Request, Response, Login, Path, Ack];
         let scoped = of_kind(true, channel).filter(|packet| packet.route.has_codes()).count();
-        (packets.len() >= MIN_PACKETS && hours >= SHORTEST_HOURS).then(|| Mix {
+        (packets.len() >= MIN_PACKETS && hours >= MIN_HOURS).then(|| TrafficMix {
             packets: packets.len(),
             hours,
             channel: rate(true, channel),

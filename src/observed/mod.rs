@@ -12,9 +12,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 pub use links::{FoundLink, FoundLinks};
-pub use mix::Mix;
+pub use mix::TrafficMix;
 pub use regions::RegionEvidence;
-pub use resolve::{Hop, Known, Resolver};
+pub use resolve::{Hop, KnownNode, Resolver};
 
 use crate::choice::choice;
 use crate::error::bad_input;
@@ -31,9 +31,10 @@ pub const ADVERT_INTERVAL: SignedDuration = SignedDuration::from_hours(48);
 pub const FRESH: SignedDuration = SignedDuration::from_hours(5 * 24);
 pub const FRESH_HOURS: f64 = FRESH.as_hours() as f64;
 /// Each costs a digest for every packet, and among more a chance match would be common.
-const REGIONS_TRIED: usize = 1024;
+const MAX_REGIONS_TRIED: usize = 1024;
 
 choice! {
+    /// How recently a node was heard.
     pub enum Liveness {
         Active = ("active", "Heard within 2 days"),
         Degraded = ("degraded", "Heard within 5 days"),
@@ -51,6 +52,7 @@ impl Liveness {
     }
 }
 
+/// The nodes, links and packets of a real mesh, as services, apps and logs reported them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Survey {
     pub nodes: Vec<SeenNode>,
@@ -66,6 +68,7 @@ pub struct Survey {
     pub unexpanded: usize,
 }
 
+/// A node or an observer, as a source describes it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SeenNode {
     /// Only an observer may lack one.
@@ -85,6 +88,7 @@ pub struct SeenNode {
     pub relays: Option<[u32; 2]>,
 }
 
+/// The LoRa settings that a source reports for a node.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SeenRadio {
     pub frequency_mhz: f64,
@@ -105,6 +109,7 @@ pub struct SeenLink {
     pub is_inferred: bool,
 }
 
+/// A packet that observers heard, with each copy that they reported.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SeenPacket {
     /// The source's, in lower case.
@@ -193,7 +198,7 @@ impl SeenPacket {
     }
 
     /// Whether its paths list the relays that it passed. A routed packet lists those still to come.
-    pub fn shows_its_way(&self) -> bool {
+    pub fn path_lists_past_relays(&self) -> bool {
         self.route.is_flood() || self.payload_type == PayloadType::Advert
     }
 }
@@ -205,16 +210,14 @@ impl Survey {
         let mut places = HashMap::<PublicKey, usize>::new();
         let mut packets = BTreeMap::<String, SeenPacket>::new();
         let mut copies = HashSet::new();
-        let mut add_node = |nodes: &mut Vec<SeenNode>, node: SeenNode, may_be_new: bool| match (
-            node.key.as_ref().and_then(|key| places.get(key)),
-            &node.key,
-        ) {
-            (Some(&place), _) => nodes[place].absorb(node),
-            (None, Some(key)) if may_be_new => {
+        let mut add_node = |nodes: &mut Vec<SeenNode>, node: SeenNode, may_be_new: bool| {
+            let Some(key) = &node.key else { return };
+            if let Some(&place) = places.get(key) {
+                nodes[place].absorb(node);
+            } else if may_be_new {
                 places.insert(key.clone(), nodes.len());
                 nodes.push(node);
             }
-            _ => {}
         };
         for part in parts {
             for node in part.nodes {
@@ -263,8 +266,11 @@ impl Survey {
         let named = whole.nodes.iter().flat_map(|node| node.relayed_regions.iter().chain(&node.default_region));
         whole.regions.extend(named.cloned().collect::<Vec<_>>());
         for packet in whole.packets.iter_mut().filter(|packet| packet.region.is_none()) {
-            packet.region =
-                packet.frame.as_ref().and_then(|frame| frame.region(whole.regions.iter().take(REGIONS_TRIED))).cloned();
+            packet.region = packet
+                .frame
+                .as_ref()
+                .and_then(|frame| frame.region(whole.regions.iter().take(MAX_REGIONS_TRIED)))
+                .cloned();
         }
         whole
     }
@@ -276,12 +282,13 @@ impl Survey {
         let mut times: Vec<_> =
             self.nodes.iter().filter_map(|node| node.last_heard).filter(|time| *time < tomorrow).collect();
         times.sort_unstable_by(|a, b| b.cmp(a));
-        let company = times.windows(1 + times.len() / 20).find(|run| run[0].duration_since(run[run.len() - 1]) <= DAY);
+        let enough_nodes = 1 + times.len() / 20;
+        let company = times.windows(enough_nodes).find(|run| run[0].duration_since(run[run.len() - 1]) <= DAY);
         company.map(|run| run[0]).or(times.first().copied())
     }
 
     /// Whether any node or observer reports its radio settings.
-    pub fn tells_a_radio(&self) -> bool {
+    pub fn reports_radio_settings(&self) -> bool {
         self.nodes.iter().chain(self.observers.values()).any(|node| node.radio.is_some())
     }
 

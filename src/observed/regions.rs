@@ -7,8 +7,9 @@ use crate::meshcore::wire::{PayloadType, Route};
 
 /// A repeater is taken to refuse unscoped floods only after this many scoped relays, with as many
 /// unscoped floods at hand and not one of them passed on.
-const TELLING_COUNT: u32 = 20;
+const MIN_EVIDENCE_COUNT: u32 = 20;
 
+/// What the observations show of one repeater's region settings.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RegionEvidence {
     pub relayed: BTreeSet<String>,
@@ -62,17 +63,17 @@ impl Survey {
             let offered: u32 = hears.iter().filter_map(|neighbour| unscoped_sent.get(neighbour)).sum();
             // Even a hop that could not be resolved may have been this one.
             let may_have_relayed = unscoped_hashes.iter().any(|hash| resolver.key(relay).matches(hash));
-            if scoped.min(offered) >= TELLING_COUNT && !may_have_relayed {
+            if scoped.min(offered) >= MIN_EVIDENCE_COUNT && !may_have_relayed {
                 found.entry(relay).or_default().relays_unscoped = Some(false);
             }
         }
         let has_unscoped_traffic =
-            self.nodes.iter().filter_map(|node| node.relays).any(|[_, unscoped]| unscoped >= TELLING_COUNT);
+            self.nodes.iter().filter_map(|node| node.relays).any(|[_, unscoped]| unscoped >= MIN_EVIDENCE_COUNT);
         for node in &self.nodes {
             let refuses = has_unscoped_traffic
-                && node.relays.is_some_and(|[all, unscoped]| all >= TELLING_COUNT && unscoped == 0);
-            let is_telling = !node.relayed_regions.is_empty() || node.default_region.is_some();
-            if let Some(index) = node.key.as_ref().filter(|_| is_telling).and_then(|key| resolver.find(key.bytes())) {
+                && node.relays.is_some_and(|[all, unscoped]| all >= MIN_EVIDENCE_COUNT && unscoped == 0);
+            let is_evidence = !node.relayed_regions.is_empty() || node.default_region.is_some();
+            if let Some(index) = node.key.as_ref().filter(|_| is_evidence).and_then(|key| resolver.find(key.bytes())) {
                 let evidence = found.entry(index).or_default();
                 evidence.relayed.extend(node.relayed_regions.iter().chain(&node.default_region).cloned());
                 evidence.own = node.default_region.clone().or(evidence.own.take());

@@ -9,17 +9,19 @@ use crate::meshcore::{PublicKey, Role};
 use crate::units::Metres;
 
 /// The longest hop that is believed. Links between summits reach about 150 km.
-const LONGEST_HOP: Metres = Metres::from_km(250.0);
+const MAX_HOP_LENGTH: Metres = Metres::from_km(250.0);
 /// No key starts with 00 or FF.
 const ONE_BYTE_IDS: f64 = 254.0;
 
+/// A node whose public key is known, so that a hop's hash can be matched to it.
 #[derive(Clone, Debug)]
-pub struct Known {
+pub struct KnownNode {
     pub key: PublicKey,
     pub role: Option<Role>,
     pub position: Option<LatLon>,
 }
 
+/// The node that one hop of a path stands for, or why that cannot be told.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hop {
     /// Its place among the known nodes. It is inferred if the hash has one byte or others were ruled out.
@@ -41,14 +43,15 @@ impl Hop {
     }
 }
 
+/// An index of nodes by public key, which tells whose a hop's hash is.
 pub struct Resolver {
     /// In order of key.
-    known: Vec<Known>,
+    known: Vec<KnownNode>,
 }
 
 impl Resolver {
     /// Of two with one key, the first stays.
-    pub fn new(known: impl IntoIterator<Item = Known>) -> Self {
+    pub fn new(known: impl IntoIterator<Item = KnownNode>) -> Self {
         let mut known: Vec<_> = known.into_iter().collect();
         known.sort_by(|a, b| a.key.cmp(&b.key));
         known.dedup_by(|later, kept| {
@@ -87,10 +90,10 @@ impl Resolver {
     /// True if either is unplaced.
     pub fn could_link(&self, first: usize, second: usize) -> bool {
         let positions = self.known[first].position.zip(self.known[second].position);
-        first != second && positions.is_none_or(|(here, there)| here.distance_to(there) <= LONGEST_HOP)
+        first != second && positions.is_none_or(|(here, there)| here.distance_to(there) <= MAX_HOP_LENGTH)
     }
 
-    /// The whole way of one copy: its sender, each hop of its path, and its observer.
+    /// The resolved path of one copy of a packet: its sender, each relay, and its observer.
     pub fn way(&self, sender: Option<&PublicKey>, path: &[Vec<u8>], observer: Option<&PublicKey>) -> Vec<Hop> {
         let end = |key: Option<&PublicKey>| Vec::from_iter(key.and_then(|key| self.find(key.bytes())));
         let between = path.iter().map(|hash| self.relays(hash).collect());
@@ -119,8 +122,12 @@ impl Resolver {
     pub fn unlisted_share(&self, hops: impl Iterator<Item = u8>) -> f64 {
         let is_free: Vec<bool> = (0..=u8::MAX).map(|id| self.relays(&[id]).next().is_none()).collect();
         let free = is_free[1..255].iter().filter(|&&is_free| is_free).count() as f64 / ONE_BYTE_IDS;
-        let (unmatched, all) =
-            hops.fold((0.0, 0.0), |(unmatched, all), id| (unmatched + f64::from(is_free[usize::from(id)]), all + 1.0));
+        let mut unmatched = 0.0;
+        let mut all = 0.0;
+        for id in hops {
+            unmatched += f64::from(is_free[usize::from(id)]);
+            all += 1.0;
+        }
         if unmatched > 0.0 { (unmatched / all / free).min(1.0) } else { 0.0 }
     }
 }

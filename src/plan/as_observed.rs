@@ -76,7 +76,8 @@ impl Plan {
             BTreeSet::<NodeId>::from_iter(before.observed_links.iter().flat_map(|link| [link.from, link.to]))
         });
         for then in before.nodes() {
-            let (id, Some(now)) = (then.id, self.node(then.id)) else { continue };
+            let id = then.id;
+            let Some(now) = self.node(id) else { continue };
             let is_unchanged = has_same_defaults && then.settings == now.settings && then.profile == now.profile;
             if is_unchanged || !observed.contains(&id) {
                 continue;

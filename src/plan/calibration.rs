@@ -6,6 +6,7 @@ use super::{Links, LocalErrors, NodeId, NodeKey, Overrides, Plan};
 use crate::geo::LatLon;
 use crate::units::Db;
 
+/// The values that calibration fitted to the readings, ready to be put into a plan.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Calibration {
     pub excess_loss: Db,
@@ -17,6 +18,7 @@ pub struct Calibration {
     pub nodes: Vec<NodeFit>,
 }
 
+/// The settings and the position that calibration fitted for one node.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NodeFit {
     pub id: NodeId,
@@ -42,14 +44,11 @@ impl Plan {
     pub fn forget_calibration(&mut self) {
         self.links = self.links.uncalibrated();
         self.local_errors = Arc::default();
-        for node in self
-            .nodes
-            .iter_mut()
-            .filter(|node| !node.fitted.is_empty() || node.fitted_position.is_some())
-            .map(Arc::make_mut)
-        {
+        let fitted = self.nodes.iter_mut().filter(|node| !node.fitted.is_empty() || node.fitted_position.is_some());
+        for node in fitted.map(Arc::make_mut) {
             node.position = node.unconfirmed_position().or(node.position);
-            (node.fitted, node.fitted_position) = Default::default();
+            node.fitted = Overrides::default();
+            node.fitted_position = None;
         }
     }
 
@@ -63,8 +62,8 @@ impl Plan {
         self.local_errors = Arc::clone(&calibration.local_errors);
         for fit in &calibration.nodes {
             self.change_node(fit.id, |node| {
-                (node.fitted, node.fitted_position) =
-                    (fit.settings.clone(), node.unconfirmed_position().and(fit.position));
+                node.fitted = fit.settings.clone();
+                node.fitted_position = node.unconfirmed_position().and(fit.position);
                 node.position = node.fitted_position.or(node.position);
             });
         }

@@ -10,6 +10,8 @@ use crate::radio::{PRESETS, Preset};
 
 /// Regions change nothing until messages are scoped to them, so the first one brings a share that are.
 const ASSUMED_LOCAL_PERCENT: f64 = 80.0;
+/// Room at the end of a name for " copy" and a number.
+const COPY_SUFFIX_BYTES: usize = 16;
 
 impl Plan {
     /// Gives `node` an id of its own and returns it.
@@ -59,7 +61,7 @@ impl Plan {
         }
         self.background.retain(|frame| stays(&frame.from));
         self.outages.retain(|outage| stays(&outage.node));
-        self.unwire(ids);
+        self.remove_wired_at(ids);
         Arc::make_mut(&mut self.tracks).retain(|track| stays(&track.node));
     }
 
@@ -133,7 +135,8 @@ impl Plan {
         let mut taken: HashSet<String> = self.nodes.iter().map(|node| node.name.clone()).collect();
         let originals: Vec<_> = ids.iter().filter_map(|&id| self.node(id).cloned()).collect();
         let copy = |original: Node| {
-            let stem = &original.name[..original.name.floor_char_boundary(super::MAX_NAME_BYTES - 16)];
+            let stem_bytes = original.name.floor_char_boundary(super::MAX_NAME_BYTES - COPY_SUFFIX_BYTES);
+            let stem = &original.name[..stem_bytes];
             let names =
                 (1..).map(|count| if count == 1 { format!("{stem} copy") } else { format!("{stem} copy {count}") });
             let name = names.into_iter().find(|name| taken.insert(name.clone())).unwrap_or_default();

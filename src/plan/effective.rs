@@ -35,7 +35,7 @@ impl Plan {
         for (group, given) in plan.clients.iter_mut().zip(&self.clients) {
             for exception in &mut group.except {
                 let settings = self.client_settings(given, Some(exception));
-                exception.settings = Overrides::of_section(&settings, |key: ClientKey| !key.is_of_arrivals());
+                exception.settings = Overrides::of_section(&settings, |key: ClientKey| !key.is_group_wide());
                 exception.wire = cable(&[&given.wire, &exception.wire]);
             }
             group.settings = Overrides::of_section(&self.client_settings(given, None), |_| true);

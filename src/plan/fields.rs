@@ -1,7 +1,39 @@
 //! Settings that describe themselves.
 //!
-//! Each is declared once, in a [`section!`], with its key, type, default, range, label and help.
-//! The file reader, `--set`, table import and the window's editors all work from that.
+//! Each setting is declared once, as one row of a `section!` table. The file reader and writer, `--set`, table import
+//! and the window's editors all work from that row. The table of node settings is in `node.rs`.
+//!
+//! A row looks like this:
+//!
+//! ```text
+//! CableLoss cable_loss_db: Db = Db(0.5), Kind::number(0.0, 30.0, "dB"), "Cable loss", "Cable and connectors.";
+//! ```
+//!
+//! | Column | In the example | Meaning |
+//! |---|---|---|
+//! | Key | `CableLoss` | The variant of the key enum, as in `NodeKey::CableLoss`. |
+//! | Field | `cable_loss_db` | The struct's field. It is also the name in plan files, in `--set` and in table headers. |
+//! | Type | `Db` | The field's Rust type. |
+//! | Default | `Db(0.5)` | The value when nobody gives one. |
+//! | Kind | `Kind::number(0.0, 30.0, "dB")` | The accepted values: here the minimum, the maximum and the unit. |
+//! | Label | `"Cable loss"` | The name that the window shows. |
+//! | Help | `"Cable and connectors."` | The explanation that the window shows, and the field's doc comment. |
+//!
+//! The type and the kind must go together:
+//!
+//! | Type | Kind |
+//! |---|---|
+//! | `bool` | `Kind::Flag` |
+//! | `f64`, `Db`, `Dbm` or `Metres` | `Kind::number(min, max, unit)`, or `Kind::OneOf` for a list of numbers |
+//! | `u8` or `u32` | `Kind::whole(min, max, unit)` |
+//! | `Option` of a number type | The same, with `.or_unset("what no value means")` |
+//! | An enum declared with `choice!` | `Kind::choice::<TheEnum>()` |
+//! | `Vec<String>` or `Option<String>` | `Kind::Regions`, for region names |
+//!
+//! Settings are written to files in the order of their rows.
+//!
+//! A new node setting applies to every node. To limit it to some roles or firmware, add its key to
+//! `NodeSettings::uses`. To limit it to some protocols, add it to `Plan::uses_node_key`.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Display};
@@ -12,6 +44,7 @@ use crate::error::bad_input;
 use crate::meshcore::region::{self, RegionNameError};
 use crate::units::{Db, Dbm, Metres, parse_quantity, without_lone_comma};
 
+/// The value of any one setting, whatever its Rust type.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Unset,
@@ -22,6 +55,7 @@ pub enum Value {
     Regions(Vec<String>),
 }
 
+/// The values that a setting accepts: their type, range and unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Flag,
@@ -42,10 +76,11 @@ pub enum Kind {
         labels: &'static [&'static str],
     },
     Regions {
-        most: usize,
+        max: usize,
     },
 }
 
+/// The description of one setting: its key in files, its label and help in the window, and the values it accepts.
 #[derive(Debug)]
 pub struct Spec {
     pub key: &'static str,
@@ -68,7 +103,7 @@ pub enum ValueError {
 
 bad_input!(ValueError);
 
-/// Names one setting of a section.
+/// An enum with one variant for each setting of a [`Section`].
 pub trait Key: Copy + Ord + Debug + 'static {
     type Section: Section<Key = Self>;
     const ALL: &'static [Self];
@@ -81,6 +116,7 @@ pub trait Key: Copy + Ord + Debug + 'static {
     }
 }
 
+/// A struct of settings whose fields can be read and written by key. It is declared with `section!`.
 pub trait Section: Clone + Default {
     type Key: Key<Section = Self>;
 
@@ -129,8 +165,8 @@ impl Display for Kind {
                 )
             }
             Self::Choice { names, .. } => write!(formatter, "one of {}", names.join(", ")),
-            Self::Regions { most: 1 } => write!(formatter, "one region name, or none"),
-            Self::Regions { most } => write!(formatter, "up to {most} region names"),
+            Self::Regions { max: 1 } => write!(formatter, "one region name, or none"),
+            Self::Regions { max } => write!(formatter, "up to {max} region names"),
         }
     }
 }
@@ -149,7 +185,7 @@ impl Spec {
             }
             (Kind::OneOf { values, .. }, Value::Number(number)) => values.contains(number),
             (Kind::Choice { names, .. }, Value::Choice(index)) => *index < names.len(),
-            (Kind::Regions { most }, Value::Regions(names)) if names.len() <= most => {
+            (Kind::Regions { max }, Value::Regions(names)) if names.len() <= max => {
                 let names: Result<_, _> = names.iter().map(|name| region::canonical_name(name)).collect();
                 return Ok(Value::Regions(names?));
             }
@@ -311,8 +347,7 @@ impl<C: Choice> Stored<usize> for C {
     }
 }
 
-/// Declares a struct of settings and the enum of its keys. Each entry reads
-/// `Key field: Type = default, kind, "Label", "Help";`.
+/// Declares a struct of settings and the enum of its keys. The module's documentation explains the rows.
 macro_rules! section {
     ($(#[$meta:meta])* $name:ident by $key:ident {
         $($variant:ident $field:ident: $type:ty = $default:expr, $kind:expr, $label:literal, $help:literal;)+

@@ -14,9 +14,10 @@ use crate::error::{Error, Result};
 use crate::files::{self, MIB, TooManyParts};
 
 const FORMAT_VERSION: u32 = 2;
-const FILE_LIMIT: u64 = 64 * MIB;
+const MAX_FILE_BYTES: u64 = 64 * MIB;
 /// Nodes, links, positions, points and the like. One can take twenty times its text in memory.
-const ENTRY_LIMIT: usize = 1_500_000;
+const MAX_ENTRIES: usize = 1_500_000;
+const MAX_NESTING: usize = 32;
 
 /// The format that a plan was read in. It is the present one once the plan has been upgraded.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,7 +58,10 @@ impl From<Version> for u32 {
 }
 
 /// Looks for one of the plan's fields, and keeps the slice of text that is its value.
-struct Search<'a, 'de>(&'a str, &'a mut Option<&'de RawValue>);
+struct FieldSearch<'a, 'de> {
+    name: &'a str,
+    found: &'a mut Option<&'de RawValue>,
+}
 
 #[derive(Deserialize)]
 #[serde(field_identifier)]
@@ -65,7 +69,7 @@ enum Name {
     Any(String),
 }
 
-impl<'de> Visitor<'de> for Search<'_, 'de> {
+impl<'de> Visitor<'de> for FieldSearch<'_, 'de> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -74,8 +78,8 @@ impl<'de> Visitor<'de> for Search<'_, 'de> {
 
     fn visit_map<M: MapAccess<'de>>(self, mut fields: M) -> Result<(), M::Error> {
         while let Some((Name::Any(name), value)) = fields.next_entry()? {
-            if name == self.0 {
-                *self.1 = Some(value);
+            if name == self.name {
+                *self.found = Some(value);
                 break;
             }
         }
@@ -87,7 +91,7 @@ impl<'de> Visitor<'de> for Search<'_, 'de> {
 fn field<'a>(text: &'a str, name: &str) -> Option<&'a RawValue> {
     let mut found = None;
     let mut reader = ron::Deserializer::from_str_with_options(text, &options()).ok()?;
-    let _ = reader.deserialize_struct("Plan", &[], Search(name, &mut found));
+    let _ = reader.deserialize_struct("Plan", &[], FieldSearch { name, found: &mut found });
     found
 }
 
@@ -99,9 +103,9 @@ fn entry<'a>(text: &'a str, problem: &Problem) -> Option<&'a RawValue> {
 fn unreadable(text: &str, path: &Path, error: ron::de::SpannedError) -> Error {
     use ron::Error as Ron;
     // A newer plan may trip over a field that it lists before its version.
-    let version = field(text, "version");
-    if let Some((raw, cause)) =
-        version.and_then(|raw| Some((raw, Version::try_from(raw.into_rust::<u32>().ok()?).err()?)))
+    if let Some(raw) = field(text, "version")
+        && let Ok(version) = raw.into_rust::<u32>()
+        && let Err(cause) = Version::try_from(version)
     {
         return Error::at_line(path, line_of(text, raw), cause);
     }
@@ -128,21 +132,21 @@ fn unreadable(text: &str, path: &Path, error: ron::de::SpannedError) -> Error {
 /// The limit that a plan's text is over.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 enum SizeError {
-    #[error("it is larger than the limit of {} MiB", FILE_LIMIT / MIB)]
+    #[error("it is larger than the limit of {} MiB", MAX_FILE_BYTES / MIB)]
     Bytes,
     #[error(transparent)]
     Entries(#[from] TooManyParts),
 }
 
 fn check_size(text: &str) -> Result<(), SizeError> {
-    if text.len() as u64 > FILE_LIMIT {
+    if text.len() as u64 > MAX_FILE_BYTES {
         return Err(SizeError::Bytes);
     }
-    Ok(files::limit_parts(text, b"(", ENTRY_LIMIT, "entries in round brackets")?)
+    Ok(files::limit_parts(text, b"(", MAX_ENTRIES, "entries in round brackets")?)
 }
 
 fn options() -> ron::Options {
-    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME).with_recursion_limit(32)
+    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME).with_recursion_limit(MAX_NESTING)
 }
 
 fn line_of(text: &str, part: &RawValue) -> usize {
@@ -152,7 +156,7 @@ fn line_of(text: &str, part: &RawValue) -> usize {
 
 impl Plan {
     pub fn load(path: &Path) -> Result<Self> {
-        Self::from_ron(&files::read_text(path, FILE_LIMIT)?, path)
+        Self::from_ron(&files::read_text(path, MAX_FILE_BYTES)?, path)
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {

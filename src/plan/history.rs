@@ -6,13 +6,16 @@ use std::sync::Arc;
 use super::{NodeId, Plan};
 
 /// A step keeps a pointer for each node, so the history is bounded by those: about 200 MiB.
-const KEPT_POINTERS: usize = 25_000_000;
+const MAX_POINTERS: usize = 25_000_000;
+/// The rest of a plan counts as this many pointers.
+const STEP_OVERHEAD_POINTERS: usize = 1000;
 
 struct Step {
     label: String,
     plan: Arc<Plan>,
 }
 
+/// The current plan, with the earlier and later states that undo and redo return to.
 #[derive(Default)]
 pub struct History {
     plan: Arc<Plan>,
@@ -50,7 +53,8 @@ impl History {
             if !(self.in_gesture && self.undo_label() == Some(label)) {
                 self.done.push_back(Step { label: label.to_owned(), plan: before });
             }
-            if self.done.len() * (self.plan.nodes().len() + 1000) > KEPT_POINTERS {
+            let pointers_per_step = self.plan.nodes().len() + STEP_OVERHEAD_POINTERS;
+            if self.done.len() * pointers_per_step > MAX_POINTERS {
                 self.done.pop_front();
             }
             self.undone.clear();

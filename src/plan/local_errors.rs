@@ -5,20 +5,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::validate::{RuleError, require, within};
+use super::validate::{RuleError, check_range, require};
 use crate::geo::{Area, EARTH_RADIUS, LatLon, Raster, wrap_degrees};
 use crate::units::{Db, Metres};
 
 pub const MAX_LOCAL_ERRORS: usize = 20_000;
 /// A reading this far away counts a quarter as much as one on the spot.
 const NEAR: Metres = Metres(1000.0);
-const FARTHEST: Metres = Metres(3000.0);
+const MAX_DISTANCE: Metres = Metres(3000.0);
 /// The belief that the model is right weighs as much as this many readings.
 const PRIOR_WEIGHT: f64 = 1.0;
-/// Ground within the first distance of a reading counts as measured, and beyond the second as remote.
-const REGION: [Metres; 2] = [Metres::from_km(8.0), Metres::from_km(24.0)];
+/// Ground within this distance of a reading counts as measured.
+const MEASURED_WITHIN: Metres = Metres::from_km(8.0);
+/// Ground that is further than this from every reading counts as remote.
+const REMOTE_BEYOND: Metres = Metres::from_km(24.0);
 /// Measured ground is noted in cells of this size.
-const REGION_CELL: Metres = Metres::from_km(4.0);
+const MEASURED_CELL: Metres = Metres::from_km(4.0);
 
 /// The loss that readings at one spot showed beyond the calibrated model's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +30,7 @@ pub struct LocalError {
     pub loss_db: f64,
 }
 
-/// What calibration knows of the ground.
+/// The model's errors that calibration found at particular spots, and the ground on which readings were taken.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LocalErrors {
@@ -40,7 +42,7 @@ pub struct LocalErrors {
     measured_near: Vec<LatLon>,
 }
 
-/// What the readings near a point say of it.
+/// The correction to the model at one point, from the readings near it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Nearby {
     weighted_loss_db: f32,
@@ -79,7 +81,7 @@ impl Parallel {
 
 impl Nearby {
     fn add_error(&mut self, loss_db: f64, distance: Metres) {
-        if distance < FARTHEST {
+        if distance < MAX_DISTANCE {
             let weight = (1.0 + (distance.0 / NEAR.0).powi(2)).powi(-2);
             self.weighted_loss_db += (weight * loss_db) as f32;
             self.weight += weight as f32;
@@ -87,7 +89,7 @@ impl Nearby {
     }
 
     fn add_measured_ground(&mut self, distance: Metres) {
-        let remoteness = ((distance - REGION[0]).0 / (REGION[1] - REGION[0]).0).max(0.0);
+        let remoteness = ((distance - MEASURED_WITHIN).0 / (REMOTE_BEYOND - MEASURED_WITHIN).0).max(0.0);
         self.remoteness = self.remoteness.min(remoteness as f32);
     }
 
@@ -103,7 +105,7 @@ impl Nearby {
 
 impl LocalErrors {
     pub fn new(spots: Vec<LocalError>, readings: impl Iterator<Item = LatLon>) -> Self {
-        let mut measured_near: Vec<LatLon> = readings.map(|position| position.blurred(REGION_CELL)).collect();
+        let mut measured_near: Vec<LatLon> = readings.map(|position| position.blurred(MEASURED_CELL)).collect();
         measured_near.sort_by(|a, b| a.lat.total_cmp(&b.lat).then(a.lon.total_cmp(&b.lon)));
         measured_near.dedup();
         measured_near.truncate(MAX_LOCAL_ERRORS);
@@ -117,7 +119,7 @@ impl LocalErrors {
     pub(super) fn check(&self) -> Result<(), RuleError> {
         let longest = self.spots.len().max(self.measured_near.len());
         require(longest <= MAX_LOCAL_ERRORS, || format!("local_errors lists at most {MAX_LOCAL_ERRORS} places"))?;
-        self.spots.iter().try_for_each(|spot| within("a local error's loss_db", spot.loss_db, -60.0, 60.0))
+        self.spots.iter().try_for_each(|spot| check_range("a local error's loss_db", spot.loss_db, -60.0, 60.0))
     }
 
     fn far_from_all(&self) -> Nearby {
@@ -129,7 +131,7 @@ impl LocalErrors {
         if self.is_empty() {
             return nearby;
         }
-        let band = Area::at(point).grown(FARTHEST);
+        let band = Area::at(point).grown(MAX_DISTANCE);
         let parallel = Parallel::at(point.lat);
         let from_the_south = &self.spots[self.spots.partition_point(|spot| spot.position.lat < band.south)..];
         for spot in from_the_south.iter().take_while(|spot| spot.position.lat <= band.north) {
@@ -157,10 +159,10 @@ impl LocalErrors {
             }
         };
         for spot in &self.spots {
-            each_cell_within(FARTHEST, spot.position, &|cell, distance| cell.add_error(spot.loss_db, distance));
+            each_cell_within(MAX_DISTANCE, spot.position, &|cell, distance| cell.add_error(spot.loss_db, distance));
         }
         for &place in &self.measured_near {
-            each_cell_within(REGION[1], place, &Nearby::add_measured_ground);
+            each_cell_within(REMOTE_BEYOND, place, &Nearby::add_measured_ground);
         }
         cells
     }

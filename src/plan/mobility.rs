@@ -13,6 +13,7 @@ use crate::units::Metres;
 pub const MAX_TRACK_POINTS: usize = 1_000_000;
 
 choice! {
+    /// The mobility model of a node that has no track.
     pub enum Movement {
         Still = ("still", "Stays put"),
         Walk = ("random-walk", "Random walk"),
@@ -46,7 +47,7 @@ section! {
     }
 }
 
-/// Seconds, latitude, longitude, and metres by which the antenna is raised.
+/// One point of a track: seconds, latitude, longitude, and the metres by which the antenna is raised.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TrackPoint(pub f64, pub f64, pub f64, pub f64);
 
@@ -68,7 +69,7 @@ impl TrackPoint {
     }
 }
 
-/// Where a node goes, whatever its `movement` says.
+/// The timed points that one node moves through. It overrides the node's `movement`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Track {

@@ -52,8 +52,9 @@ use self::variants::MAX_VARIANTS;
 pub use self::variants::{Variant, VariantError};
 use crate::geo::LatLon;
 use crate::meshcore::Role;
-use crate::observed::{Known, Resolver, Survey};
+use crate::observed::{KnownNode, Resolver, Survey};
 
+/// A mesh as the user describes it: nodes, settings, traffic and observations. It is what a plan file holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
@@ -89,7 +90,7 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "is_default")]
     pub mobility: Mobility,
     /// In order of id.
-    #[serde(default, deserialize_with = "serial::at_most::<_, _, MAX_NODES>")]
+    #[serde(default, deserialize_with = "serial::bounded_list::<_, _, MAX_NODES>")]
     nodes: Vec<Arc<Node>>,
     /// The highest id that a deleted node had, while that is above all of `nodes`. No new node gets it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -136,7 +137,7 @@ pub struct Plan {
     #[serde(
         default,
         skip_serializing_if = "Vec::is_empty",
-        deserialize_with = "serial::at_most::<_, _, MAX_VARIANTS>"
+        deserialize_with = "serial::bounded_list::<_, _, MAX_VARIANTS>"
     )]
     pub variants: Vec<Variant>,
 }
@@ -164,17 +165,17 @@ impl Plan {
     }
 
     /// The nodes that have keys, for telling whose a hash is.
-    pub fn known_keys(&self) -> impl Iterator<Item = Known> {
+    pub fn known_keys(&self) -> impl Iterator<Item = KnownNode> {
         self.nodes.iter().filter_map(|node| {
-            Some(Known { key: node.public_key.clone()?, role: Some(node.role), position: node.position })
+            Some(KnownNode { key: node.public_key.clone()?, role: Some(node.role), position: node.position })
         })
     }
 
     /// For the hashes of `survey`, among its nodes and the plan's.
     pub fn resolver(&self, survey: &Survey) -> Resolver {
         let seen = survey.nodes.iter().chain(survey.observers.values());
-        let seen =
-            seen.filter_map(|node| Some(Known { key: node.key.clone()?, role: node.role, position: node.position }));
+        let seen = seen
+            .filter_map(|node| Some(KnownNode { key: node.key.clone()?, role: node.role, position: node.position }));
         Resolver::new(self.known_keys().chain(seen))
     }
 

@@ -1,4 +1,6 @@
 //! Nodes and their settings, which resolve as built-in default, plan default, fitted value, profile, node.
+//!
+//! To add a node setting, add one row to the `section!` table below. The `fields` module explains the columns.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -16,11 +18,12 @@ use crate::propagation::Clutter;
 use crate::radio::{Antenna, Board, Modem, Phy, legal_duty_percent};
 use crate::units::{Db, Dbm, Metres};
 
-/// Names a node, whatever happens to the others. A deleted node's id is never given to another.
+/// The lasting identifier of a node. A deleted node's id is never given to another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct NodeId(pub u32);
 
+/// One radio of a plan, with its name, its position and the settings that are given for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Node {
@@ -100,6 +103,7 @@ impl Node {
 }
 
 choice! {
+    /// The shape of an antenna's pattern.
     pub enum AntennaKind {
         Omni = ("omni", "Omnidirectional"),
         Sector = ("sector", "Sector"),
@@ -108,10 +112,10 @@ choice! {
 
 const HOPS: Kind = Kind::whole(0, 64, "hops");
 const CURRENT: Kind = Kind::number(0.0, 100_000.0, "mA");
-const REGIONS: Kind = Kind::Regions { most: MAX_REGIONS };
+const REGIONS: Kind = Kind::Regions { max: MAX_REGIONS };
 
 section! {
-    /// Everything about one node. The defaults here are a repeater's.
+    /// All the settings of one node, each with its value. The defaults here are a repeater's.
     NodeSettings by NodeKey {
         Height height_m: Metres = Metres(10.0), Kind::number(0.1, 3000.0, "m"), "Antenna height", "Above the ground, not the sea.";
         TxPower tx_power_dbm: Dbm = Dbm(22.0), Kind::number(-20.0, 40.0, "dBm"), "Transmit power", "At the radio's socket, after any amplifier.";
@@ -171,7 +175,7 @@ section! {
         FloodAdvertInterval flood_advert_hours: f64 = 47.0, Kind::whole(0, 168, "h"), "Flood advert every", "flood.advert.interval. The firmware takes 3 or more, or 0 for never.";
         AdvertInterval advert_minutes: f64 = 0.0, Kind::whole(0, 240, "min"), "Local advert every", "advert.interval: zero-hop adverts. The firmware takes 60 or more, or 0 for never.";
         AdvertHashSize advert_hash_size: u8 = 1, HASH_SIZE, "Advert hash size", "One more than path.hash.mode.";
-        DefaultRegion default_region: Option<String> = None, Kind::Regions { most: 1 }, "Advert region", "region default: the scope of its own flood adverts.";
+        DefaultRegion default_region: Option<String> = None, Kind::Regions { max: 1 }, "Advert region", "region default: the scope of its own flood adverts.";
         AlertRate alerts_per_hour: f64 = 1.0, RATE, "Alerts", "A sensor's messages, each to one of the people.";
         UrgentAlerts urgent_alerts: bool = false, Kind::Flag, "Urgent alerts", "Tries four times, 8 s apart, instead of once.";
         MeshtasticRole meshtastic_role: MeshtasticRole = MeshtasticRole::Auto, Kind::choice::<MeshtasticRole>(), "Meshtastic role", "A client relays unless it hears another node do so first. Routers always relay.";

@@ -5,6 +5,7 @@ use crate::choice::choice;
 use crate::radio::currents::{RAK4631, amplifier_ma, chip_transmit_ma};
 
 choice! {
+    /// What a node is doing, as far as that decides the current that it draws.
     pub enum PowerState {
         Transmit = ("transmit", "Transmit"),
         /// A frame that is above its decoding floor is on air.

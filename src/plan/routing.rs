@@ -10,6 +10,7 @@ const INTERVAL: Kind = Kind::number(0.05, 86_400.0, "s").or_unset("automatic");
 const QUALITY: Kind = Kind::number(0.0, 1.0, "");
 
 choice! {
+    /// When an AODV node sends HELLO messages.
     pub enum AodvHello {
         Active = ("active", "On active routes"),
         Always = ("always", "Always"),
@@ -18,6 +19,7 @@ choice! {
 }
 
 choice! {
+    /// The layer whose acknowledgements tell DSR that a hop works.
     pub enum DsrAck {
         Link = ("link", "Link layer"),
         Network = ("network", "Network layer"),
@@ -25,6 +27,7 @@ choice! {
 }
 
 choice! {
+    /// A node's role under Meshtastic, which decides when it relays.
     pub enum MeshtasticRole {
         Auto = ("auto", "Router if a repeater, else client"),
         Client = ("client", "CLIENT"),
@@ -35,7 +38,7 @@ choice! {
 }
 
 section! {
-    /// An automatic timer is the specification's, times the time scale.
+    /// The timers and options of the routing protocols. An automatic timer is the specification's, times the time scale.
     Routing by RoutingKey {
         TimeScale time_scale: Option<f64> = None, Kind::number(0.1, 10_000.0, "").or_unset("automatic"), "Time scale", "Multiplies every automatic timer. Automatic is 1 on fast radios, and grows with airtime on slow ones.";
         IpHeader ip_header_bytes: u8 = 20, Kind::whole(0, 60, "bytes"), "IP header", "On every packet. Less than 20 stands for header compression.";
@@ -122,6 +125,7 @@ impl Routing {
 }
 
 choice! {
+    /// The method by which nodes share the channel.
     pub enum Access {
         Csma = ("csma", "CSMA/CA"),
         Tdma = ("tdma", "TDMA, fixed slots"),

@@ -9,9 +9,9 @@ use crate::meshcore::SATURATED_SNR_DB;
 use crate::units::Db;
 
 /// Anything higher was worked out rather than read off a radio.
-const HIGHEST_READING_DB: f64 = 15.0;
+const MAX_READING_DB: f64 = 15.0;
 
-/// `to` was seen to receive `from`.
+/// One direction of a link that was seen on air: `to` received `from`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ObservedLink {
@@ -30,18 +30,24 @@ pub struct ObservedLink {
 impl ObservedLink {
     /// Whether the signal may be far stronger: there is no reading, or it is at the top of what radios report.
     pub fn is_lower_bound(&self) -> bool {
-        self.snr_db.is_none_or(|snr| (SATURATED_SNR_DB..=HIGHEST_READING_DB).contains(&snr))
+        self.snr_db.is_none_or(|snr| (SATURATED_SNR_DB..=MAX_READING_DB).contains(&snr))
     }
 
     /// The measured SNR, or else a guess that grows with how often the link was seen.
     pub fn snr(&self, floor: Db) -> Db {
-        Db(self
-            .snr_db
-            .unwrap_or_else(|| floor.0 + (3.0 * libm::log2(1.0 + f64::from(self.count.unwrap_or(1)))).min(15.0)))
+        const DB_PER_DOUBLING: f64 = 3.0;
+        const MAX_GUESSED_MARGIN_DB: f64 = 15.0;
+        if let Some(snr_db) = self.snr_db {
+            return Db(snr_db);
+        }
+        let doublings = libm::log2(1.0 + f64::from(self.count.unwrap_or(1)));
+        let margin_db = (DB_PER_DOUBLING * doublings).min(MAX_GUESSED_MARGIN_DB);
+        Db(floor.0 + margin_db)
     }
 }
 
-/// What a handheld at one spot heard of a node. With neither reading, it listened in vain.
+/// One measurement of a drive test: what a handheld at one spot heard of a node. With neither reading, it heard
+/// nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DriveSample {
@@ -104,7 +110,7 @@ pub struct Background {
     pub frame_bytes: u8,
 }
 
-/// A node without power. It comes back as after a reboot.
+/// A span of time in which a node has no power. It comes back as after a reboot.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Outage {

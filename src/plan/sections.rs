@@ -50,6 +50,7 @@ impl From<Modem> for Radio {
 }
 
 choice! {
+    /// Whether links are predicted from terrain, taken from observations, or both.
     pub enum LinkSource {
         Terrain = ("terrain", "Predicted only"),
         Observed = ("observed", "Observed only"),
@@ -126,6 +127,7 @@ impl Links {
 }
 
 choice! {
+    /// The rule that decides whether a frame survives noise and collisions.
     pub enum ChannelModel {
         Physical = ("physical", "Physical"),
         Classic = ("classic", "Classic"),
@@ -134,6 +136,7 @@ choice! {
 }
 
 choice! {
+    /// The distribution of a signal's strength from frame to frame.
     pub enum Fading {
         Gaussian = ("gaussian", "Gaussian, in dB"),
         Rayleigh = ("rayleigh", "Rayleigh"),
@@ -179,7 +182,7 @@ section! {
             "The mean payload of those other floods.";
         TextBytes text_bytes: u8 = 40, Kind::whole(1, 160, "bytes"), "Text length", "The mean. Lengths are even from half of it to one and a half times.";
         HashSize hash_size: u8 = 1, HASH_SIZE, "Path hash size", "How many bytes each relay adds to a message's path.";
-        Region region: Option<String> = None, Kind::Regions { most: 1 }, "Region", "The region that floods are scoped to; none leaves them unscoped.";
+        Region region: Option<String> = None, Kind::Regions { max: 1 }, "Region", "The region that floods are scoped to; none leaves them unscoped.";
         LocalShare local_percent: f64 = 0.0, Kind::number(0.0, 100.0, "%"), "Kept in region",
             "The share of channel messages that a member of a region scopes to it; to the first, if it has several.";
         KnownRoutes known_routes_percent: f64 = 50.0, Kind::number(0.0, 100.0, "%"), "Routes known",
@@ -196,6 +199,7 @@ impl Traffic {
 }
 
 choice! {
+    /// The mesh protocol that the nodes run.
     pub enum Protocol {
         MeshCore = ("meshcore", "MeshCore"),
         Meshtastic = ("meshtastic", "Meshtastic"),
@@ -208,6 +212,7 @@ choice! {
 }
 
 choice! {
+    /// How much of its duty cycle budget a node has when a trial starts.
     pub enum DutyAtStart {
         Steady = ("steady", "As after hours of this load"),
         Full = ("full", "Full, as after a reboot"),

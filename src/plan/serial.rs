@@ -10,17 +10,21 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{Key, Kind, Overrides, Section, Spec, Value};
 use crate::meshcore::region::MAX_REGIONS;
 
-struct Written<'a>(&'a Spec, &'a Value);
+/// A value, with the spec that says how it is written.
+struct Written<'a> {
+    spec: &'a Spec,
+    value: &'a Value,
+}
 
 impl Serialize for Written<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match (self.1, self.0.kind) {
+        match (self.value, self.spec.kind) {
             (Value::Unset, _) => serializer.serialize_none(),
             (Value::Flag(flag), _) => flag.serialize(serializer),
             (Value::Number(number), Kind::Number { whole: true, .. }) => (*number as i64).serialize(serializer),
             (Value::Number(number), _) => number.serialize(serializer),
-            (Value::Choice(_), _) => self.0.text(self.1).serialize(serializer),
-            (Value::Regions(names), Kind::Regions { most: 1 }) => names.first().serialize(serializer),
+            (Value::Choice(_), _) => self.spec.text(self.value).serialize(serializer),
+            (Value::Regions(names), Kind::Regions { max: 1 }) => names.first().serialize(serializer),
             (Value::Regions(names), _) => names.serialize(serializer),
         }
     }
@@ -32,7 +36,7 @@ fn write<K: Key, S: Serializer>(
 ) -> Result<S::Ok, S::Error> {
     let mut fields = serializer.serialize_struct("Settings", values.len())?;
     for (key, value) in values {
-        fields.serialize_field(key.spec().key, &Written(key.spec(), &value))?;
+        fields.serialize_field(key.spec().key, &Written { spec: key.spec(), value: &value })?;
     }
     fields.end()
 }
@@ -102,10 +106,10 @@ impl<'de> DeserializeSeed<'de> for &Spec {
             Kind::Number { .. } | Kind::OneOf { .. } => {
                 Option::deserialize(deserializer).map(|number| number.map_or(Value::Unset, Value::Number))
             }
-            Kind::Regions { most: 1 } => {
+            Kind::Regions { max: 1 } => {
                 Option::deserialize(deserializer).map(|name| Value::Regions(Vec::from_iter(name)))
             }
-            Kind::Regions { .. } => at_most::<_, _, MAX_REGIONS>(deserializer).map(Value::Regions),
+            Kind::Regions { .. } => bounded_list::<_, _, MAX_REGIONS>(deserializer).map(Value::Regions),
             Kind::Choice { .. } => match String::deserialize(deserializer) {
                 Ok(name) => return self.parse(&name).map_err(D::Error::custom),
                 Err(_) => return Err(D::Error::custom(format!("{} must be {}, in quotes", self.key, self.kind))),
@@ -116,15 +120,19 @@ impl<'de> DeserializeSeed<'de> for &Spec {
 }
 
 /// Gives up on a list as soon as it is too long, before it has filled the memory.
-pub fn at_most<'de, D: Deserializer<'de>, T: Deserialize<'de>, const MOST: usize>(
+pub fn bounded_list<'de, D: Deserializer<'de>, T: Deserialize<'de>, const MAX: usize>(
     deserializer: D,
 ) -> Result<Vec<T>, D::Error> {
-    deserializer.deserialize_seq(Bounded(Vec::new(), MOST))
+    deserializer.deserialize_seq(BoundedList { entries: Vec::new(), max: MAX })
 }
 
-struct Bounded<T>(Vec<T>, usize);
+/// Reads a list of up to `max` entries.
+struct BoundedList<T> {
+    entries: Vec<T>,
+    max: usize,
+}
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<T> {
+impl<'de, T: Deserialize<'de>> Visitor<'de> for BoundedList<T> {
     type Value = Vec<T>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -132,10 +140,10 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Bounded<T> {
     }
 
     fn visit_seq<S: SeqAccess<'de>>(self, mut list: S) -> Result<Vec<T>, S::Error> {
-        let Self(mut entries, most) = self;
+        let Self { mut entries, max } = self;
         while let Some(entry) = list.next_element()? {
-            if entries.len() == most {
-                return Err(S::Error::custom(format!("this list has more than the limit of {most} entries")));
+            if entries.len() == max {
+                return Err(S::Error::custom(format!("this list has more than the limit of {max} entries")));
             }
             entries.push(entry);
         }

@@ -13,6 +13,7 @@ pub const MAX_SERVERS: u32 = 10_000;
 const SIZE: Kind = Kind::Number { min: 0.0, max: 1e13, whole: true, unit: "bytes", unset: None };
 
 choice! {
+    /// How the load balancer picks a server for a new transfer.
     pub enum Algorithm {
         RoundRobin = ("round_robin", "Round robin"),
         Random = ("random", "Random"),
@@ -24,6 +25,7 @@ choice! {
 }
 
 choice! {
+    /// How a client paces and repeats its segments.
     pub enum Transport {
         StopAndWait = ("stop_and_wait", "Stop and wait"),
         Windowed = ("windowed", "Windowed"),
@@ -71,6 +73,7 @@ section! {
     }
 }
 
+/// One server of a service, or several alike.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Server {
@@ -87,6 +90,7 @@ pub struct Server {
     pub wire: Cable,
 }
 
+/// A named group of clients that share their settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ClientGroup {
@@ -114,6 +118,7 @@ pub struct Exception {
     pub wire: Cable,
 }
 
+/// A change to the service at a set time in a trial.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TimedCommand {
@@ -121,6 +126,7 @@ pub struct TimedCommand {
     pub order: Order,
 }
 
+/// What a [`TimedCommand`] does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Order {
@@ -131,18 +137,17 @@ pub enum Order {
 
 impl ClientKey {
     /// Whether it concerns the group, so that no single client can differ in it.
-    pub fn is_of_arrivals(self) -> bool {
-        self <= Self::Poisson
+    pub fn is_group_wide(self) -> bool {
+        matches!(self, Self::Count | Self::Start | Self::Gap | Self::Poisson)
     }
 }
 
 impl ClientSettings {
     /// With what was left automatic filled in.
     pub fn settled(mut self, is_on_mesh: bool) -> Self {
-        let (segment, header, timeout) = if is_on_mesh { (128, 8, 60_000.0) } else { (1024, 40, 1000.0) };
-        self.segment_bytes.get_or_insert(segment);
-        self.header_bytes.get_or_insert(header);
-        self.timeout_ms.get_or_insert(timeout);
+        self.segment_bytes.get_or_insert(if is_on_mesh { 128 } else { 1024 });
+        self.header_bytes.get_or_insert(if is_on_mesh { 8 } else { 40 });
+        self.timeout_ms.get_or_insert(if is_on_mesh { 60_000.0 } else { 1000.0 });
         self
     }
 }

@@ -86,11 +86,11 @@ impl Plan {
     fn set_listed(&mut self, list: &str, path: &str, text: &str) -> Result<(), SetError> {
         let result = match list {
             "servers" => (self.servers.iter_mut())
-                .find_map(|server| set_entry((&server.name, &mut server.settings, &mut server.wire), path, text)),
+                .find_map(|server| set_entry(&server.name, &mut server.settings, &mut server.wire, path, text)),
             "clients" => (self.clients.iter_mut())
-                .find_map(|group| set_entry((&group.name, &mut group.settings, &mut group.wire), path, text)),
+                .find_map(|group| set_entry(&group.name, &mut group.settings, &mut group.wire, path, text)),
             _ => self.bridges.iter_mut().zip(1_u32..).find_map(|(bridge, number)| {
-                set_entry((&number.to_string(), &mut bridge.settings, &mut bridge.wire), path, text)
+                set_entry(&number.to_string(), &mut bridge.settings, &mut bridge.wire, path, text)
             }),
         };
         result.unwrap_or_else(|| Err(SetError::UnknownEntry { list: list.to_owned() }))
@@ -99,7 +99,9 @@ impl Plan {
 
 /// Sets `KEY`, or `both.KEY`, `up.KEY` or `down.KEY` of the wire, if `path` is `name` and one of those.
 fn set_entry<K: Key>(
-    (name, settings, cable): (&str, &mut Overrides<K>, &mut Cable),
+    name: &str,
+    settings: &mut Overrides<K>,
+    cable: &mut Cable,
     path: &str,
     text: &str,
 ) -> Option<Result<(), SetError>> {

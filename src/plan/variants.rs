@@ -10,6 +10,7 @@ use crate::error::bad_input;
 
 pub(super) const MAX_VARIANTS: usize = 1000;
 
+/// Another state of a plan, kept inside it under a name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Variant {
@@ -49,7 +50,10 @@ impl Plan {
         let restored = Self::clone(self.variant(name)?);
         let present = Self { variants: Vec::new(), ..self.clone() };
         if self.variants.iter().all(|variant| *variant.plan != present) {
-            (1..).find(|number| self.keep_variant(&format!("Set aside {number}")).is_ok());
+            let mut number = 1;
+            while self.keep_variant(&format!("Set aside {number}")).is_err() {
+                number += 1;
+            }
         }
         *self = Self { variants: std::mem::take(&mut self.variants), ..restored };
         self.retire_ids(present.highest_id());
@@ -64,7 +68,7 @@ impl Plan {
 
     /// Gives each node the id that it has in `other`, and the rest ids that `other` lacks. Plans imported
     /// apart number their nodes differently, so a name decides; a renamed node is known by id and position.
-    pub fn number_like(&mut self, other: &Self) {
+    pub fn renumber_to_match(&mut self, other: &Self) {
         let ours = self.ids_by_name();
         let theirs = other.ids_by_name();
         let by_name = |name: &str| ours.get(name).copied().flatten().and(theirs.get(name).copied().flatten());

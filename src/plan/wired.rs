@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::validate::{Problem, RuleError, each, require, within};
+use super::validate::{Problem, RuleError, check_each, check_range, require};
 use super::{
     BridgeKind, Cable, ClientGroup, MAX_CLIENTS, MAX_NAME_BYTES, MAX_SECONDS, MAX_SERVERS, NodeId, Order, Plan, Server,
 };
@@ -11,10 +11,12 @@ use crate::meshcore::frame::MAX_TEXT_BYTES;
 
 impl Plan {
     /// Drops the bridges, servers and clients that stood on these nodes alone.
-    pub(super) fn unwire(&mut self, ids: &BTreeSet<NodeId>) {
+    pub(super) fn remove_wired_at(&mut self, ids: &BTreeSet<NodeId>) {
         self.bridges.retain(|bridge| !bridge.ends().iter().any(|id| ids.contains(id)));
         self.servers.retain(|server| server.node.is_none_or(|id| !ids.contains(&id)));
-        self.servers.iter_mut().for_each(|server| _ = server.gateway.take_if(|id| ids.contains(id)));
+        for server in &mut self.servers {
+            server.gateway.take_if(|id| ids.contains(id));
+        }
         self.clients.retain_mut(|group| {
             let is_wired = group.nodes.is_empty();
             group.nodes.retain(|id| !ids.contains(id));
@@ -40,11 +42,13 @@ impl Plan {
 
     /// The same for a group of clients.
     pub fn replace_clients(&mut self, index: usize, clients: Option<ClientGroup>) {
-        for (command, clients) in self.commands.iter_mut().zip(clients.iter().cycle()) {
-            if let Order::AddClients { group, .. } = &mut command.order
-                && *group == self.clients[index].name
-            {
-                group.clone_from(&clients.name);
+        if let Some(clients) = &clients {
+            for command in &mut self.commands {
+                if let Order::AddClients { group, .. } = &mut command.order
+                    && *group == self.clients[index].name
+                {
+                    group.clone_from(&clients.name);
+                }
             }
         }
         self.clients.splice(index..=index, clients);
@@ -74,14 +78,17 @@ impl Plan {
         let node = |id: &NodeId| nodes.get(id).ok_or_else(|| format!("no node has the id {}", id.0));
         let mut pairs = HashSet::new();
         let mut kinds = HashMap::new();
-        each("bridges", &self.bridges, |bridge| {
+        check_each("bridges", &self.bridges, |bridge| {
             require(bridge.from != bridge.to, || "a bridge needs two different nodes".into())?;
             let is_new = pairs.insert([bridge.from.min(bridge.to), bridge.from.max(bridge.to)]);
             require(is_new, || "these two nodes have a bridge already".into())?;
             let kind = bridge.settings.over(&self.bridge).kind;
             for end in bridge.ends() {
-                let (name, role) = node(&end).map(|node| (&node.name, node.role))?;
-                require(role == Role::Repeater, || format!("only repeaters can be bridged, and {name} is not one"))?;
+                let node = node(&end)?;
+                let name = &node.name;
+                require(node.role == Role::Repeater, || {
+                    format!("only repeaters can be bridged, and {name} is not one")
+                })?;
                 let may_share = |other| [kind, other] == [BridgeKind::EspNow; 2];
                 require(kinds.insert(end, kind).is_none_or(may_share), || {
                     format!("{name} has a bridge already, and only ESP-NOW joins more than two nodes")
@@ -90,8 +97,9 @@ impl Plan {
             self.check_cable(&bridge.wire)
         })?;
         let mut servers = HashSet::new();
-        each("servers", &self.servers, |server| {
-            check_name(&server.name).and(self.check_cable(&server.wire))?;
+        check_each("servers", &self.servers, |server| {
+            check_name(&server.name)?;
+            self.check_cable(&server.wire)?;
             require(server.node.and(server.gateway).is_none(), || "a server has a node or a gateway, not both".into())?;
             for id in server.node.iter().chain(&server.gateway) {
                 node(id)?;
@@ -107,15 +115,16 @@ impl Plan {
             clients += u64::from(count);
             require(clients <= MAX_CLIENTS.into(), || format!("a plan holds at most {MAX_CLIENTS} clients"))
         };
-        each("clients", &self.clients, |group| {
+        check_each("clients", &self.clients, |group| {
             require(groups.insert(group.name.clone()), || format!("another group is called \"{}\"", group.name))?;
             for id in &group.nodes {
                 node(id)?;
             }
-            self.check_group(group).and(add_clients(self.client_settings(group, None).count))
+            self.check_group(group)?;
+            add_clients(self.client_settings(group, None).count)
         })?;
-        each("commands", &self.commands, |command| {
-            within("at_s", command.at_s, 0.0, MAX_SECONDS)?;
+        check_each("commands", &self.commands, |command| {
+            check_range("at_s", command.at_s, 0.0, MAX_SECONDS)?;
             match &command.order {
                 Order::SetAlgorithm(_) => Ok(()),
                 Order::AddClients { group, count } => {
@@ -136,23 +145,28 @@ impl Plan {
     }
 
     fn check_group(&self, group: &ClientGroup) -> Result<(), RuleError> {
-        check_name(&group.name).and(self.check_cable(&group.wire))?;
+        check_name(&group.name)?;
+        self.check_cable(&group.wire)?;
         let mut numbers = HashSet::new();
         for exception in &group.except {
-            within("number", exception.number.into(), 1.0, MAX_CLIENTS.into())?;
+            check_range("number", exception.number.into(), 1.0, MAX_CLIENTS.into())?;
             require(numbers.insert(exception.number), || format!("client {} is listed twice", exception.number))?;
-            require(exception.settings.iter().all(|(key, _)| !key.is_of_arrivals()), || {
+            require(exception.settings.iter().all(|(key, _)| !key.is_group_wide()), || {
                 "count, start_s, gap_ms and poisson are set for a group, not for one client".into()
             })?;
             self.check_cable(&exception.wire)?;
         }
-        group.except.iter().map(Some).chain([None]).filter(|_| !group.nodes.is_empty()).try_for_each(|exception| {
+        if group.nodes.is_empty() {
+            return Ok(());
+        }
+        for exception in group.except.iter().map(Some).chain([None]) {
             let settings = self.client_settings(group, exception);
             let packet: u32 = settings.segment_bytes.iter().chain(&settings.header_bytes).sum();
             require(packet as usize <= MAX_TEXT_BYTES, || {
                 format!("on the mesh a segment and its header must fit in {MAX_TEXT_BYTES} bytes, not {packet}")
-            })
-        })
+            })?;
+        }
+        Ok(())
     }
 }
 

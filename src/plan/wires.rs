@@ -22,7 +22,8 @@ section! {
     }
 }
 
-/// Both directions of a wire. Up is towards the balancer, or from a bridge's first node.
+/// The settings that are given for a wire, in one direction or both. Up is towards the balancer, or from a bridge's
+/// first node.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Cable {
@@ -37,6 +38,7 @@ pub struct Cable {
 }
 
 choice! {
+    /// The kind of connection that a bridge uses.
     pub enum BridgeKind {
         Rs232 = ("rs232", "RS232"),
         EspNow = ("espnow", "ESP-NOW"),
@@ -44,6 +46,7 @@ choice! {
 }
 
 choice! {
+    /// Which frames a node passes over its bridge.
     pub enum BridgeSource {
         Sent = ("tx", "Frames it sends"),
         Received = ("rx", "Frames it receives"),
@@ -92,7 +95,7 @@ impl Plan {
         wires
     }
 
-    /// Does nothing but say why if the firmware could not run such a bridge.
+    /// Adds a bridge. If the firmware could not run it, the plan is left unchanged and the error says why.
     pub fn add_bridge(&mut self, from: NodeId, to: NodeId) -> Result<(), Problem> {
         self.bridges.push(Bridge { from, to, ..Bridge::default() });
         let checked = self.validate_wired();

@@ -9,7 +9,7 @@ use crate::units::Metres;
 
 const DIRECTIONS: usize = 120;
 
-/// In degrees above level, and never below it, at even steps clockwise from north.
+/// The skyline round a point: its angle in degrees above level, never negative, at even steps clockwise from north.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Horizon([f64; DIRECTIONS]);
 

@@ -15,7 +15,7 @@ const TURBIDITY: f64 = 3.0;
 const UNDER_FULL_CLOUD: f64 = 0.25;
 const ALBEDO: f64 = 0.2;
 
-/// In W/m².
+/// The sunlight that reaches the ground, in W/m².
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Light {
     /// On a surface that faces the sun.
@@ -40,7 +40,8 @@ impl Light {
         let dimming = (3.92e-5 * metres + 0.0387) * air_mass * (air + haze * (TURBIDITY - 1.0));
         let global = (5.09e-5 * metres + 0.868) * above * height * exp(-dimming);
         let beam = (0.664 + 0.163 / air) * above * exp(-0.09 * air_mass * (TURBIDITY - 1.0));
-        let direct = beam.min(global * (1.0 - (0.1 - 0.2 * exp(-TURBIDITY)) / (0.1 + 0.882 / air)) / height);
+        let min_diffuse_share = (0.1 - 0.2 * exp(-TURBIDITY)) / (0.1 + 0.882 / air);
+        let direct = beam.min(global * (1.0 - min_diffuse_share) / height);
         Self { direct, diffuse: global - direct * height, global }
     }
 
@@ -56,10 +57,10 @@ impl Light {
     }
 }
 
-/// A panel in its surroundings.
+/// A solar panel's orientation, and the horizon that shades it.
 pub struct Panel {
-    /// The sine and cosine of its tilt.
-    tilt: (f64, f64),
+    sin_tilt: f64,
+    cos_tilt: f64,
     azimuth: f64,
     horizon: Horizon,
     /// The share of an even sky's light that reaches it.
@@ -70,7 +71,8 @@ impl Panel {
     /// Angles are in degrees: from level, and clockwise from north.
     pub fn new(tilt: f64, azimuth: f64, horizon: Horizon) -> Self {
         const STEPS: u32 = 16;
-        let mut panel = Self { tilt: sincos(tilt.to_radians()), azimuth, horizon, sky_view: 0.0 };
+        let (sin_tilt, cos_tilt) = sincos(tilt.to_radians());
+        let mut panel = Self { sin_tilt, cos_tilt, azimuth, horizon, sky_view: 0.0 };
         let hidden_towards = |(azimuth, top): (f64, f64)| {
             let elevations = (0..STEPS).map(|step| top * (f64::from(step) + 0.5) / f64::from(STEPS));
             elevations.map(|elevation| panel.facing(elevation, azimuth) * cos(elevation.to_radians())).sum::<f64>()
@@ -79,14 +81,14 @@ impl Panel {
         };
         let hidden =
             2.0 * panel.horizon.points().map(hidden_towards).sum::<f64>() / panel.horizon.points().count() as f64;
-        panel.sky_view = ((1.0 + panel.tilt.1) / 2.0 - hidden).max(0.0);
+        panel.sky_view = ((1.0 + panel.cos_tilt) / 2.0 - hidden).max(0.0);
         panel
     }
 
     /// The cosine of the angle at which light from this direction falls on it; zero from behind.
     fn facing(&self, elevation: f64, azimuth: f64) -> f64 {
         let (up, level) = sincos(elevation.to_radians());
-        (up * self.tilt.1 + level * self.tilt.0 * cos((azimuth - self.azimuth).to_radians())).max(0.0)
+        (up * self.cos_tilt + level * self.sin_tilt * cos((azimuth - self.azimuth).to_radians())).max(0.0)
     }
 
     /// In W/m².
@@ -96,6 +98,8 @@ impl Panel {
         } else {
             0.0
         };
-        direct + light.diffuse * self.sky_view + light.global * ALBEDO * (1.0 - self.tilt.1) / 2.0
+        let diffuse = light.diffuse * self.sky_view;
+        let reflected = light.global * ALBEDO * (1.0 - self.cos_tilt) / 2.0;
+        direct + diffuse + reflected
     }
 }

@@ -12,6 +12,7 @@ const J2000: f64 = 946_728_000.0;
 /// Below this its whole disc is under a level horizon.
 const SET_DEG: f64 = -0.833;
 
+/// The sun's position in the sky, as seen from one place at one time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sun {
     /// As it appears, in degrees above level.

@@ -12,7 +12,7 @@ const NEW_YEAR: f64 = 1_798_761_600.0;
 /// The light at which a panel gives its rated power, in W/m².
 const RATED_LIGHT: f64 = 1000.0;
 
-/// For each step, the energy in Wh that one watt of rated power would give.
+/// A year of sunlight on one panel: for each quarter of an hour, the Wh that one watt of rated power would give.
 pub struct Year(Vec<f64>);
 
 impl Year {
@@ -78,17 +78,28 @@ impl Year {
     }
 
     /// The least capacity in Wh that never runs out; infinite if none would do.
-    pub fn least_battery(&self, panel_w: f64, load_w: f64) -> f64 {
+    pub fn min_battery_wh(&self, panel_w: f64, load_w: f64) -> f64 {
         self.depths(panel_w, load_w, f64::INFINITY).into_iter().fold(0.0, f64::max)
     }
 
-    /// The least power in W, up to `most_w`, with which `capacity_wh` never runs out.
-    pub fn least_panel(&self, capacity_wh: f64, load_w: f64, most_w: f64) -> Option<f64> {
-        let is_enough = |panel_w| self.least_battery(panel_w, load_w) <= capacity_wh;
-        let halve = |(short, enough): (f64, f64), _| {
-            let between = (short * enough).sqrt();
-            if is_enough(between) { (short, between) } else { (between, enough) }
-        };
-        is_enough(most_w).then(|| (0..14).fold((most_w * 1e-6, most_w), halve).1)
+    /// The least power in W, up to `max_w`, with which `capacity_wh` never runs out.
+    pub fn min_panel_w(&self, capacity_wh: f64, load_w: f64, max_w: f64) -> Option<f64> {
+        let is_enough = |panel_w| self.min_battery_wh(panel_w, load_w) <= capacity_wh;
+        if !is_enough(max_w) {
+            return None;
+        }
+        // Bisection on a logarithmic scale.
+        const BISECTIONS: usize = 14;
+        let mut too_small = max_w * 1e-6;
+        let mut enough = max_w;
+        for _ in 0..BISECTIONS {
+            let between = (too_small * enough).sqrt();
+            if is_enough(between) {
+                enough = between;
+            } else {
+                too_small = between;
+            }
+        }
+        Some(enough)
     }
 }

@@ -32,6 +32,7 @@ pub enum Posts {
     Cells,
 }
 
+/// One rectangle of elevation samples, from a file or a downloaded tile.
 pub struct Grid {
     pub source: Source,
     pub bounds: Area,

@@ -18,10 +18,11 @@ use crate::progress::Progress;
 pub const DEFAULT_TILE_URL: &str = "https://s3.amazonaws.com/elevation-tiles-prod/terrarium/{z}/{x}/{y}.png";
 
 /// 512 MiB in memory; about 900 by 900 km at middle latitudes.
-const TILE_LIMIT: usize = 4096;
+const MAX_TILES: usize = 4096;
 /// Tiles of hill country are about this large; those of plains and sea are smaller.
 const TYPICAL_TILE_BYTES: u64 = 120_000;
 
+/// The loader of elevation and land cover, with all that it has read from files and fetched from servers.
 pub struct Library {
     client: Arc<Client>,
     tile_url: String,
@@ -34,7 +35,7 @@ pub struct Library {
     terrain: Terrain,
 }
 
-/// What is left to fetch for an area.
+/// The number and the estimated size of the downloads that an area still needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct DownloadSize {
     pub tiles: usize,
@@ -89,12 +90,13 @@ impl Library {
         Ok(warnings)
     }
 
-    /// Reads the files that `needs` touches. A broken one is an error, and the others still load.
-    pub fn read_files(&mut self, needs: &TileSet) -> Result<()> {
-        let areas: Vec<_> = if self.unread.is_empty() { Vec::new() } else { needs.tiles().map(TileId::area).collect() };
+    /// Reads the files that `wanted_tiles` touches. A broken one is an error, and the others still load.
+    pub fn read_files(&mut self, wanted_tiles: &TileSet) -> Result<()> {
+        let areas: Vec<_> =
+            if self.unread.is_empty() { Vec::new() } else { wanted_tiles.tiles().map(TileId::area).collect() };
         let wanted: Vec<_> =
             self.unread.extract_if(.., |file| areas.iter().any(|area| area.touches(&file.area))).collect();
-        let mut outcome = self.cover.read_files(needs);
+        let mut outcome = self.cover.read_files(wanted_tiles);
         let loaded = wanted.par_iter().map(ElevationFile::load).collect();
         let get_tile = |tile: TileId| {
             self.client
@@ -114,8 +116,8 @@ impl Library {
         outcome
     }
 
-    /// The tiles of `needs` that files do not cover.
-    fn uncovered(&self, needs: &TileSet) -> Vec<TileId> {
+    /// The tiles of `wanted_tiles` that files do not cover.
+    fn uncovered(&self, wanted_tiles: &TileSet) -> Vec<TileId> {
         let files: Vec<_> =
             (self.grids.iter().map(|grid| grid.bounds).chain(self.unread.iter().map(|file| file.area))).collect();
         let is_covered = |tile: TileId| {
@@ -128,12 +130,12 @@ impl Library {
                 near.iter().any(|file| file.contains(point))
             })
         };
-        needs.tiles().filter(|&tile| !is_covered(tile)).collect()
+        wanted_tiles.tiles().filter(|&tile| !is_covered(tile)).collect()
     }
 
-    /// The tiles of `needs` that have not been asked for yet.
-    pub fn untried(&self, needs: &TileSet) -> Vec<TileId> {
-        let mut tiles = self.uncovered(needs);
+    /// The tiles of `wanted_tiles` that have not been asked for yet.
+    pub fn untried(&self, wanted_tiles: &TileSet) -> Vec<TileId> {
+        let mut tiles = self.uncovered(wanted_tiles);
         tiles.retain(|tile| !self.tiles.contains_key(tile));
         tiles
     }
@@ -143,8 +145,8 @@ impl Library {
     }
 
     /// For a view of moderate size: reads its files, and lists its cached tiles that `except` lacks.
-    pub fn at_hand(&mut self, view: &TileSet, except: &TileSet) -> Result<Vec<TileId>> {
-        if view.len() > TILE_LIMIT / 4 {
+    pub fn available_offline(&mut self, view: &TileSet, except: &TileSet) -> Result<Vec<TileId>> {
+        if view.len() > MAX_TILES / 4 {
             return Ok(Vec::new());
         }
         self.read_files(view)?;
@@ -156,7 +158,7 @@ impl Library {
     pub fn split_after_downloads(&self, tiles: &mut Vec<TileId>, downloads: usize) -> Vec<TileId> {
         let mut count = 0;
         // Past the limit, all go to `fetch` at once to be refused.
-        let is_batched = !self.client.is_offline() && tiles.len() <= TILE_LIMIT;
+        let is_batched = !self.client.is_offline() && tiles.len() <= MAX_TILES;
         let is_later = |tile: &mut TileId| {
             let is_download = is_batched && !self.is_cached(*tile);
             count += usize::from(is_download);
@@ -170,9 +172,9 @@ impl Library {
         self.tiles.extend(tiles.into_iter().map(|tile| (tile, None)));
     }
 
-    /// Brings the tiles of `needs` into the disk cache. Called again, it fetches only what is left.
-    pub fn download(&mut self, needs: &TileSet, progress: &Progress) -> Result<()> {
-        let size = self.download_size(needs);
+    /// Brings the tiles of `wanted_tiles` into the disk cache. Called again, it fetches only what is left.
+    pub fn download(&mut self, wanted_tiles: &TileSet, progress: &Progress) -> Result<()> {
+        let size = self.download_size(wanted_tiles);
         if size.estimated_bytes > self.client.cache_cap() {
             let megabytes = size.estimated_bytes / 1_000_000;
             return Err(Error::BadInput(format!(
@@ -180,14 +182,14 @@ impl Library {
             )));
         }
         // Cached tiles are read too, which finds any that are damaged.
-        let mut tiles = self.uncovered(needs);
+        let mut tiles = self.uncovered(wanted_tiles);
         tiles.sort_by_cached_key(|&tile| !self.is_cached(tile));
         let results = self.request(&tiles, progress, drop);
         self.retry();
         progress.check()?;
-        shortfall(tiles.len(), results.values())?;
-        self.cover.download(needs, progress)?;
-        match self.download_size(needs).parts() {
+        check_all_fetched(tiles.len(), results.values())?;
+        self.cover.download(wanted_tiles, progress)?;
+        match self.download_size(wanted_tiles).parts() {
             0 => Ok(()),
             lost => {
                 Err(Error::Failed(format!("{lost} tiles could not be kept; is the cache's disk full or read-only?")))
@@ -195,10 +197,10 @@ impl Library {
         }
     }
 
-    /// What the server would still have to send for `needs`.
-    pub fn download_size(&mut self, needs: &TileSet) -> DownloadSize {
-        let tiles = self.uncovered(needs).into_iter().filter(|&tile| !self.is_cached(tile)).count();
-        let cover = self.cover.download_size(needs);
+    /// What the server would still have to send for `wanted_tiles`.
+    pub fn download_size(&mut self, wanted_tiles: &TileSet) -> DownloadSize {
+        let tiles = self.uncovered(wanted_tiles).into_iter().filter(|&tile| !self.is_cached(tile)).count();
+        let cover = self.cover.download_size(wanted_tiles);
         DownloadSize {
             tiles,
             estimated_bytes: cover.estimated_bytes.saturating_add(tiles as u64 * TYPICAL_TILE_BYTES),
@@ -214,16 +216,16 @@ impl Library {
             self.give_up_on(uncached);
         }
         let needed = tiles.len() + self.tiles.values().flatten().count();
-        if needed > TILE_LIMIT {
+        if needed > MAX_TILES {
             self.give_up_on(tiles);
             return Err(Error::Failed(format!(
-                "{needed} terrain tiles are needed and the limit is {TILE_LIMIT}; plan a smaller area"
+                "{needed} terrain tiles are needed and the limit is {MAX_TILES}; plan a smaller area"
             )));
         }
         // Cached tiles come first, so that a dead server does not hide them.
         tiles.sort_by_cached_key(|&tile| !self.is_cached(tile));
         let mut results = self.request(&tiles, progress, Arc::new);
-        let outcome = progress.check().and(shortfall(tiles.len(), results.values()));
+        let outcome = progress.check().and(check_all_fetched(tiles.len(), results.values()));
         let has_news = results.values().any(Result::is_ok);
         self.tiles.extend(tiles.into_iter().map(|tile| (tile, results.remove(&tile).and_then(Result::ok))));
         if has_news {
@@ -245,9 +247,9 @@ impl Library {
         })
     }
 
-    /// Gets the land cover of `needs` from the cache or, unless `only_cached`, from its server.
-    pub fn fetch_cover(&mut self, needs: &TileSet, only_cached: bool, progress: &Progress) -> Result<()> {
-        let outcome = self.cover.fetch(needs, only_cached, progress);
+    /// Gets the land cover of `wanted_tiles` from the cache or, unless `only_cached`, from its server.
+    pub fn fetch_cover(&mut self, wanted_tiles: &TileSet, only_cached: bool, progress: &Progress) -> Result<()> {
+        let outcome = self.cover.fetch(wanted_tiles, only_cached, progress);
         self.refresh_if_cover_changed();
         outcome
     }
@@ -264,13 +266,13 @@ impl Library {
         self.cover.retry();
     }
 
-    /// Frees the tiles outside `needs` once half the limit is in use. They stay in the disk cache.
-    pub fn make_room(&mut self, needs: &TileSet) {
-        self.cover.make_room(needs);
+    /// Frees the tiles outside `wanted_tiles` once half the limit is in use. They stay in the disk cache.
+    pub fn evict_unneeded(&mut self, wanted_tiles: &TileSet) {
+        self.cover.evict_unneeded(wanted_tiles);
         self.refresh_if_cover_changed();
-        if self.tiles.values().flatten().count() > TILE_LIMIT / 2 {
+        if self.tiles.values().flatten().count() > MAX_TILES / 2 {
             let before = self.tiles.len();
-            self.tiles = needs.tiles().filter_map(|tile| Some((tile, self.tiles.get(&tile)?.clone()))).collect();
+            self.tiles = wanted_tiles.tiles().filter_map(|tile| Some((tile, self.tiles.get(&tile)?.clone()))).collect();
             if self.tiles.len() < before {
                 self.refresh();
             }
@@ -283,7 +285,10 @@ impl Library {
     }
 }
 
-fn shortfall<'a, T: 'a>(wanted: usize, results: impl Iterator<Item = &'a Result<T, FetchError>> + Clone) -> Result<()> {
+fn check_all_fetched<'a, T: 'a>(
+    wanted: usize,
+    results: impl Iterator<Item = &'a Result<T, FetchError>> + Clone,
+) -> Result<()> {
     let Some(cause) = results.clone().find_map(|result| result.as_ref().err()) else { return Ok(()) };
     let missing = wanted - results.filter(|result| result.is_ok()).count();
     Err(Error::Failed(format!("terrain missing: {missing} of {wanted} tiles could not be fetched, because {cause}")))

@@ -1,7 +1,7 @@
 //! The ground: its elevation, and what covers it.
 //!
 //! A [`Library`] knows where elevation can come from (files, the bundled example, a tile server)
-//! and loads what a job [`TileSet`]. It hands out a [`Terrain`], an unchanging snapshot that is cheap
+//! and loads a job's [`TileSet`]. It hands out a [`Terrain`], an unchanging snapshot that is cheap
 //! to clone and that answers with heights and [`Profile`]s, or with "missing": never with a guess.
 
 mod cover;

@@ -10,6 +10,7 @@ use crate::units::Metres;
 /// to within a metre. It shrinks towards the poles.
 const SECTION: Metres = Metres::from_km(150.0);
 
+/// A reader of many heights from one [`Terrain`]. It tries the grid that held the last ones first.
 pub struct Sampler<'a> {
     terrain: &'a Terrain,
     last: Option<&'a Layer>,

@@ -1,3 +1,5 @@
+//! A snapshot of the known terrain, which gives heights and path profiles.
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -9,10 +11,10 @@ use crate::units::Metres;
 /// Grids are indexed by the squares of this many to a degree that they touch.
 const SQUARES_PER_DEGREE: f64 = 4.0;
 /// Profiles follow the data's own spacing, within these bounds.
-const FINEST_STEP: Metres = Metres(30.0);
-const COARSEST_STEP: Metres = Metres(90.0);
+const MIN_STEP: Metres = Metres(30.0);
+const MAX_STEP: Metres = Metres(90.0);
 
-/// Whose data is shown, and where its terms are.
+/// The attribution for a source of terrain data, with the address of its terms.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Credit {
     /// For a corner of the map.
@@ -149,8 +151,8 @@ impl Terrain {
 
     /// The step that suits the data at `point`.
     pub fn step_at(&self, point: LatLon) -> Metres {
-        let spacing = self.layers_at(point).next().map_or(COARSEST_STEP, |layer| layer.grid.spacing);
-        Metres(spacing.0.clamp(FINEST_STEP.0, COARSEST_STEP.0))
+        let spacing = self.layers_at(point).next().map_or(MAX_STEP, |layer| layer.grid.spacing);
+        Metres(spacing.0.clamp(MIN_STEP.0, MAX_STEP.0))
     }
 
     /// `None` if any of the ground between the two is unknown.

@@ -1,16 +1,21 @@
+//! The elevation tiles that a job needs.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::bad_input;
 use crate::geo::{Area, LatLon, Projection, Ray, TileId};
 use crate::units::Metres;
 
-/// The ground that a job wants to know, as elevation tiles.
+/// Along a meridian, rounded down.
+const METRES_PER_DEGREE: f64 = 111_000.0;
+
+/// The set of elevation tiles that a job needs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TileSet(BTreeSet<TileId>);
 
 /// An area needs more terrain tiles than a job may ask for.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("the area spans more than {} terrain tiles; choose a smaller one", TileSet::LARGEST_AREA_TILES)]
+#[error("the area spans more than {} terrain tiles; choose a smaller one", TileSet::MAX_AREA_TILES)]
 pub struct AreaTooLarge;
 
 bad_input!(AreaTooLarge);
@@ -20,13 +25,13 @@ impl TileSet {
     pub const ZOOM: u8 = 11;
 
     /// About 2,500 km square at middle latitudes.
-    const LARGEST_AREA_TILES: usize = 32_768;
+    const MAX_AREA_TILES: usize = 32_768;
     /// Each pair of clusters is traced, so more than this are gathered into larger ones.
     const MAX_CLUSTERS: usize = 600;
 
     pub fn area(area: &Area) -> Result<Self, AreaTooLarge> {
-        let tiles: Vec<_> = TileId::covering(area, Self::ZOOM).take(Self::LARGEST_AREA_TILES + 1).collect();
-        if tiles.len() > Self::LARGEST_AREA_TILES {
+        let tiles: Vec<_> = TileId::covering(area, Self::ZOOM).take(Self::MAX_AREA_TILES + 1).collect();
+        if tiles.len() > Self::MAX_AREA_TILES {
             return Err(AreaTooLarge);
         }
         Ok(Self(tiles.into_iter().collect()))
@@ -36,10 +41,9 @@ impl TileSet {
     pub fn toward(area: &Area, sites: impl IntoIterator<Item = LatLon>, range: Metres) -> Result<Self, AreaTooLarge> {
         let reach = area.grown(range);
         let corners = [area.centre(), area.north_west(), area.south_east()];
-        Self::area(
-            &Area::around(corners.into_iter().chain(sites.into_iter().filter(|&site| reach.contains(site))))
-                .unwrap_or(*area),
-        )
+        let in_range = sites.into_iter().filter(|&site| reach.contains(site));
+        let whole = Area::around(corners.into_iter().chain(in_range)).unwrap_or(*area);
+        Self::area(&whole)
     }
 
     pub fn contains(&self, tile: TileId) -> bool {
@@ -85,7 +89,7 @@ impl TileSet {
             let tile = TileId::at(centre, zoom).area();
             let stride = LatLon { lat: tile.north, ..centre }.distance_to(LatLon { lat: tile.south, ..centre }).0 / 2.0;
             for &(other, to, other_radius) in &clusters[index..] {
-                if (centre.lat - other.lat).abs() * 111_000.0 > range.0 + 4.0 * stride {
+                if (centre.lat - other.lat).abs() * METRES_PER_DEGREE > range.0 + 4.0 * stride {
                     break;
                 }
                 let (ray, length) = Ray::between(from, to);
@@ -131,8 +135,8 @@ mod tests {
     #[test]
     fn every_point_of_a_path_in_range_is_wanted_and_the_gap_to_a_far_site_is_not() {
         let [home, near, far] = [(47.0, 8.0), (47.6, 8.9), (47.0, 14.0)].map(|(lat, lon)| LatLon { lat, lon });
-        let needs = TileSet::between([home, near, far], Metres::from_km(200.0));
-        let wanted = |point| needs.0.contains(&TileId::at(point, TileSet::ZOOM));
+        let wanted_tiles = TileSet::between([home, near, far], Metres::from_km(200.0));
+        let wanted = |point| wanted_tiles.0.contains(&TileId::at(point, TileSet::ZOOM));
         let (ray, length) = Ray::between(home.unit_vector(), near.unit_vector());
         assert!((0..=1000).all(|step| wanted(ray.at(Metres(length.0 * f64::from(step) / 1000.0)))));
         assert!(wanted(far) && !wanted(LatLon { lat: 47.0, lon: 11.0 }));

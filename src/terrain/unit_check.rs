@@ -13,7 +13,7 @@ use crate::units::Metres;
 /// The two are compared on a lattice of this many points a side.
 const PROBES: usize = 48;
 /// A unit is the right one if the other is at least this many times further out.
-const CLEAR_LEAD: f64 = 2.0;
+const MIN_ERROR_RATIO: f64 = 2.0;
 
 /// Whether heights that were read as feet may be metres after all.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,6 +80,7 @@ fn is_in_metres(grid: &Arc<Grid>, reference: &Terrain) -> Option<bool> {
             error_as_metres += (height.0 / Metres::FOOT.0 - expected.0).abs();
         }
     }
-    let is_clear = CLEAR_LEAD * f64::min(error_as_feet, error_as_metres) < f64::max(error_as_feet, error_as_metres);
+    let is_clear =
+        MIN_ERROR_RATIO * f64::min(error_as_feet, error_as_metres) < f64::max(error_as_feet, error_as_metres);
     is_clear.then_some(error_as_metres < error_as_feet)
 }

@@ -10,7 +10,7 @@ use crate::geo::{LatLon, Raster};
 /// Heights are stored in quarter metres, so two that are this close are equal.
 pub const LEVEL_M: f32 = 0.1;
 
-/// What is at the centre of each cell of a raster.
+/// The height of each cell of a raster, and whether it is water.
 pub struct GroundCells {
     /// NaN where it is unknown.
     pub heights: Vec<f32>,

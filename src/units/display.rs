@@ -4,6 +4,7 @@ use super::Metres;
 use crate::choice::choice;
 
 choice! {
+    /// The system of units in which lengths and areas are shown.
     pub enum Units {
         Metric = ("metric", "Metric"),
         Imperial = ("imperial", "Imperial"),

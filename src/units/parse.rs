@@ -11,6 +11,9 @@ use crate::error::bad_input;
 
 /// From 1970 to 2200. Any other time is a placeholder or a mistake.
 const PLAUSIBLE_SECONDS: Range<i64> = 0..7_258_118_400;
+/// A smaller whole number is not taken for seconds since 1970.
+const MIN_EPOCH_NUMBER: i64 = 100_000_000;
+const DIPOLE_GAIN_DBI: f64 = 2.15;
 
 /// Reads a number as people type it: with a decimal point or comma, and perhaps a true minus sign.
 pub fn parse_number(text: &str) -> Option<f64> {
@@ -62,7 +65,7 @@ impl DecimalMarks {
     /// For text like `1.200` in a file with decimal commas, or the reverse: what it says as thousands.
     pub fn as_thousands(self, text: &str) -> Option<String> {
         let has_other_mark = if text.contains(',') { self.point } else { self.comma };
-        has_other_mark.then(|| without_lone_comma(&text.replace('.', ",")))?
+        if has_other_mark { without_lone_comma(&text.replace('.', ",")) } else { None }
     }
 }
 
@@ -86,14 +89,8 @@ pub fn parse_time(text: &str) -> Result<Timestamp, TimeError> {
         let read = times.iter().find_map(|time| DateTime::strptime(format!("{date}{time}"), text).ok());
         read.filter(|time| time.year() >= 1970).and_then(in_utc)
     };
-    let epoch = || text.parse::<i64>().ok().filter(|number| *number >= 100_000_000).and_then(time_of_epoch);
-    // A spreadsheet's count of days, in which 1970 starts at 25,569.
-    let serial = || {
-        time_of_epoch(
-            ((parse_number(text).filter(|days| (36_000.0..80_000.0).contains(days))? - 25_569.0) * 86_400.0).round()
-                as i64,
-        )
-    };
+    let epoch = || text.parse::<i64>().ok().filter(|number| *number >= MIN_EPOCH_NUMBER).and_then(time_of_epoch);
+    let serial = || parse_number(text).and_then(time_of_spreadsheet_days);
     let plain = epoch().or_else(serial).or_else(|| text.parse().ok()).or_else(|| in_utc(text.parse().ok()?));
     let written = || {
         ["%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
@@ -110,6 +107,18 @@ pub fn parse_time(text: &str) -> Result<Timestamp, TimeError> {
         },
     };
     time.filter(is_plausible).ok_or_else(|| TimeError::Unreadable(text.to_owned()))
+}
+
+/// Spreadsheets store a time as a count of days.
+fn time_of_spreadsheet_days(days: f64) -> Option<Timestamp> {
+    const PLAUSIBLE_DAYS: Range<f64> = 36_000.0..80_000.0;
+    const START_OF_1970: f64 = 25_569.0;
+    const SECONDS_PER_DAY: f64 = 86_400.0;
+    if !PLAUSIBLE_DAYS.contains(&days) {
+        return None;
+    }
+    let seconds = (days - START_OF_1970) * SECONDS_PER_DAY;
+    time_of_epoch(seconds.round() as i64)
 }
 
 fn is_plausible(time: &Timestamp) -> bool {
@@ -138,7 +147,7 @@ pub fn parse_quantity(text: &str, unit: &str) -> Option<f64> {
         ("ft", "m") => number / Metres::FOOT.0,
         ("ft", "feet" | "'") => number,
         ("mi", "km") => number / Metres::MILE.km(),
-        ("dBi", "dbd") => number + 2.15,
+        ("dBi", "dbd") => number + DIPOLE_GAIN_DBI,
         ("dBm", "mw") if number > 0.0 => Db::from_ratio(number).0,
         ("dBm", "w") if number > 0.0 => Db::from_ratio(number * 1000.0).0,
         ("MHz", "khz") | ("kHz", "hz") => number / 1e3,

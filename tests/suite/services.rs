@@ -188,7 +188,7 @@ fn a_server_that_fails_stalls_or_is_something_else_changes_nothing() {
     // It takes connections and never answers.
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let ask = |silence, progress: &Progress| {
-        let client = Arc::new(Client::new(None, false).with_patience(HttpLimits { silence, ..HttpLimits::SERVICES }));
+        let client = Arc::new(Client::new(None, false).with_limits(HttpLimits { silence, ..HttpLimits::SERVICES }));
         MeshServer::new(&format!("http://{}", silent.local_addr().unwrap()), client, progress)
             .unwrap()
             .survey(&Filter::default())

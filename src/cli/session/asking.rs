@@ -48,7 +48,7 @@ impl Session {
         mut plan: Plan,
     ) -> Result<(Option<Arc<Plan>>, Arc<Plan>)> {
         let adopt = |mut baseline: Plan| {
-            baseline.number_like(&plan);
+            baseline.renumber_to_match(&plan);
             plan.note_antenna_changes_from(&baseline);
             self.adopt(baseline).inspect(|_| self.note_baseline())
         };

@@ -21,7 +21,7 @@ impl Session {
     /// If the file holds something that would be lost, the plan goes beside it under a new name, and that is an error.
     pub fn save(&self, plan: &Plan, path: &Path) -> Result<()> {
         let text = plan.to_saved()?;
-        let _turn = files::take_turn(path);
+        let _turn = files::lock_for_saving(path);
         let Some(objection) = self.objection(plan, path) else {
             return replacing(path, || files::write_atomically(path, text.as_bytes()));
         };

@@ -168,7 +168,7 @@ pub fn write_report(
     let effect = baseline.map(|baseline| against(baseline, network, context)).transpose()?;
     // Against itself, a plan still has the commands that set up its planned nodes.
     let mut before = baseline.unwrap_or(plan).clone();
-    before.number_like(plan);
+    before.renumber_to_match(plan);
     let changes = changes(&before, plan, blur);
     let (commands, command_warnings) = Script::tabulate(&changes.scripts);
     let mut manifest = manifest(Some(plan), None, json!({ "trials": report.trials }), &network.terrain, context.seed);

@@ -1,7 +1,7 @@
 //! What is copied from a repeater's console or an app: `neighbors` lines, and `meshcore://` links.
 
 use crate::files::{self, TooManyParts};
-use crate::import::ROW_LIMIT;
+use crate::import::MAX_ROWS;
 use crate::meshcore::wire::WireFrame;
 use crate::meshcore::{PublicKey, Role};
 use crate::observed::{SeenLink, SeenNode, Survey};
@@ -10,8 +10,8 @@ use crate::observed::{SeenLink, SeenNode, Survey};
 fn neighbour(word: &str) -> Option<SeenLink> {
     let [prefix, age, quarters] = word.split(':').collect::<Vec<_>>()[..] else { return None };
     age.parse::<u32>().ok()?;
-    let (from, snr_db) =
-        (hex::decode(prefix).ok().filter(|prefix| prefix.len() >= 3)?, f64::from(quarters.parse::<i8>().ok()?) / 4.0);
+    let from = hex::decode(prefix).ok().filter(|prefix| prefix.len() >= 3)?;
+    let snr_db = f64::from(quarters.parse::<i8>().ok()?) / 4.0;
     Some(SeenLink { from, to: None, snr_db: Some(snr_db), count: None, is_inferred: false })
 }
 
@@ -46,7 +46,7 @@ pub fn fits(text: &str) -> bool {
 
 /// Prompts and the echoed command are passed over.
 pub fn read(text: &str) -> Result<Survey, TooManyParts> {
-    files::limit_parts(text, b":", ROW_LIMIT, "fields")?;
+    files::limit_parts(text, b":", MAX_ROWS, "fields")?;
     let words = || text.split_whitespace().map(|word| word.trim_start_matches("->"));
     let links: Vec<_> = words().filter_map(neighbour).collect();
     let nodes: Vec<_> = words().filter_map(contact).collect();

@@ -10,17 +10,17 @@ use crate::error::{Error, Result, message_error};
 use crate::geo::{LatLon, PositionError};
 use crate::import::columns::{Column, Contents};
 use crate::import::headers::Heading;
-use crate::import::table::{COLUMN_LIMIT, RawTable};
+use crate::import::table::{MAX_COLUMNS, RawTable};
 
 message_error! {
     /// Why a point, a line or a polygon of a map file cannot be used.
     pub struct GeometryError from PositionError;
 }
 
-/// Names with their values.
+/// The properties of a map feature, each as a name and a value.
 pub type Properties = Vec<(String, String)>;
 
-/// What a map file holds.
+/// The points, lines and polygons of a map file.
 #[derive(Default)]
 pub struct Features {
     /// Each with its number in the file.
@@ -54,7 +54,7 @@ pub fn table_of(rows: Vec<(usize, Properties)>, path: &Path, row_noun: &'static 
     let mut header = StringRecord::new();
     let mut places = HashMap::new();
     for (name, _) in rows.iter().flat_map(|(_, properties)| properties) {
-        if header.len() < COLUMN_LIMIT && !places.contains_key(name) {
+        if header.len() < MAX_COLUMNS && !places.contains_key(name) {
             places.insert(name, header.len());
             header.push_field(name);
         }
@@ -77,7 +77,7 @@ impl Features {
         let (described, mut properties): (Properties, Properties) =
             properties.into_iter().partition(|(name, _)| descriptions::is_description(name));
         let facts = described.iter().flat_map(|(name, text)| descriptions::read(name, text));
-        for (name, value) in facts.take(COLUMN_LIMIT) {
+        for (name, value) in facts.take(MAX_COLUMNS) {
             if column_of(&name).is_none_or(|column| !has_column(&properties, column)) {
                 properties.push((name, value));
             }

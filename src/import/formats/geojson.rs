@@ -1,3 +1,5 @@
+//! GeoJSON features, read as points, lines and polygons.
+
 use std::path::Path;
 
 use ::geojson::{GeoJson, Geometry, GeometryValue, Position};
@@ -6,10 +8,10 @@ use super::features::{Features, GeometryError, Properties, column_of, has_column
 use super::json_lists::flatten;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::files::JSON_VALUE_LIMIT;
+use crate::files::MAX_JSON_VALUES;
 use crate::geo::LatLon;
 use crate::import::columns::Column;
-use crate::import::{FILE_LIMIT, spellings};
+use crate::import::{MAX_FILE_BYTES, spellings};
 use crate::text::count_of;
 
 /// For a feature without a geometry, which with no more than a name is a folder or a note.
@@ -22,7 +24,7 @@ fn describes_a_node(properties: &Properties) -> bool {
 
 impl Features {
     pub fn of_geojson(text: &str, path: &Path) -> Result<Self> {
-        files::limit_json(text, JSON_VALUE_LIMIT).map_err(|cause| Error::in_file(path, cause))?;
+        files::limit_json(text, MAX_JSON_VALUES).map_err(|cause| Error::in_file(path, cause))?;
         let parsed = text
             .parse::<GeoJson>()
             .map_err(|cause| Error::in_file(path, format_args!("this is not valid GeoJSON: {cause}")))?;
@@ -32,12 +34,12 @@ impl Features {
             GeoJson::Geometry(geometry) => vec![geometry.into()],
         };
         let mut features = Self::default();
-        let mut room = FILE_LIMIT as usize;
+        let mut bytes_left = MAX_FILE_BYTES as usize;
         let mut skipped = 0;
         for (feature, number) in list.into_iter().zip(1..) {
             let properties = feature.properties.as_ref().map(flatten).unwrap_or_default();
             match &feature.geometry {
-                Some(geometry) => features.add_geometry(geometry, number, &properties, &mut room),
+                Some(geometry) => features.add_geometry(geometry, number, &properties, &mut bytes_left),
                 None if has_column(&properties, Column::From) => {
                     features.lines.push((number, properties));
                     Ok(())
@@ -61,17 +63,18 @@ impl Features {
         Ok(features)
     }
 
-    /// Each part gets a copy of the properties, for which there are `room` bytes left.
+    /// Each part gets a copy of the properties, for which there are `bytes_left`.
     fn add_geometry(
         &mut self,
         geometry: &Geometry,
         number: usize,
         properties: &Properties,
-        room: &mut usize,
+        bytes_left: &mut usize,
     ) -> Result<(), GeometryError> {
         let mut copy = || {
             let size = properties.iter().map(|(name, text)| name.len() + text.len() + 8).sum::<usize>() + 64;
-            *room = room.checked_sub(size).ok_or("the points and their properties are more than a table can hold")?;
+            *bytes_left =
+                bytes_left.checked_sub(size).ok_or("the points and their properties are more than a table can hold")?;
             Ok::<_, GeometryError>(properties.clone())
         };
         let polygon = |rings: &Vec<Vec<Position>>| -> Result<Vec<Vec<LatLon>>, GeometryError> {
@@ -95,7 +98,7 @@ impl Features {
                 self.polygons.extend(coordinates.iter().map(polygon).collect::<Result<Vec<_>, _>>()?)
             }
             GeometryValue::GeometryCollection { geometries } => {
-                geometries.iter().try_for_each(|part| self.add_geometry(part, number, properties, room))?
+                geometries.iter().try_for_each(|part| self.add_geometry(part, number, properties, bytes_left))?
             }
         }
         Ok(())

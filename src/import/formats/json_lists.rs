@@ -10,11 +10,11 @@ use super::features::{Properties, table_of};
 use crate::error::Result;
 use crate::import::columns::{Column, Contents};
 use crate::import::headers::is_secret;
-use crate::import::table::{COLUMN_LIMIT, RawTable};
+use crate::import::table::{MAX_COLUMNS, RawTable};
 
 /// How deep lists are looked for, and how deep an entry's fields may lie.
-const DEPTH: usize = 4;
-const LIST_LIMIT: usize = 64;
+const MAX_DEPTH: usize = 4;
+const MAX_LISTS: usize = 64;
 
 type Object = Map<String, Value>;
 
@@ -36,7 +36,7 @@ fn find_lists<'a>(name: &'a str, value: &'a Value, depth: usize, lists: &mut Vec
         }
         _ => return,
     };
-    if !entries.is_empty() && lists.len() < LIST_LIMIT {
+    if !entries.is_empty() && lists.len() < MAX_LISTS {
         lists.push(List { name, entries });
     }
 }
@@ -57,14 +57,14 @@ fn text_of(value: &Value) -> Option<String> {
 /// The fields of `object` under names like `location.lat`.
 pub fn flatten(object: &Object) -> Properties {
     let mut properties = Properties::new();
-    add_fields(object, "", DEPTH, &mut properties);
+    add_fields(object, "", MAX_DEPTH, &mut properties);
     properties
 }
 
 fn add_fields(object: &Object, prefix: &str, depth: usize, properties: &mut Properties) {
     let is_point = object.get("type").is_some_and(|kind| kind == "Point");
     for (key, value) in object.iter().filter(|(key, _)| !is_secret(key)) {
-        if properties.len() >= COLUMN_LIMIT {
+        if properties.len() >= MAX_COLUMNS {
             return;
         }
         let name = format!("{prefix}{key:.100}");
@@ -105,7 +105,7 @@ fn hopreach_facts(entry: &Object, is_planned_list: bool) -> Properties {
 /// The lists that have positions. Failing those, the longest list, for the user to say what its fields mean.
 pub fn read(document: &Value, path: &Path) -> Result<Vec<RawTable>> {
     let mut lists = Vec::new();
-    find_lists("", document, DEPTH, &mut lists);
+    find_lists("", document, MAX_DEPTH, &mut lists);
     let mut tables = Vec::new();
     for List { name, entries } in lists {
         let is_planned_list = name == "repeaters" && document.get("hopChains").is_some();

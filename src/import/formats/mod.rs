@@ -19,7 +19,7 @@ use self::features::{Features, table_of};
 use super::columns::Column;
 use super::replies::ReplyError;
 use super::table::{RawTable, delimited};
-use super::{FILE_LIMIT, replies};
+use super::{MAX_FILE_BYTES, replies};
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::geo::Outline;
@@ -27,9 +27,9 @@ use crate::http::HttpLimits;
 use crate::observed::Survey;
 use crate::plan::NodeKey;
 
-const JSON_LIMIT: u64 = HttpLimits::SERVICES.reply_bytes;
+const MAX_JSON_BYTES: u64 = HttpLimits::SERVICES.reply_bytes;
 /// Only a service lists more than this, so a larger reply is not read a second time as tables.
-const LARGEST_LIST: usize = 8 * MIB as usize;
+const MAX_LIST_BYTES: usize = 8 * MIB as usize;
 
 enum Opened {
     Tables(Vec<RawTable>),
@@ -53,8 +53,8 @@ fn is_json(text: &str) -> bool {
 
 fn open(bytes: &[u8], path: &Path) -> Result<Opened> {
     let bad = |cause: &dyn std::fmt::Display| Error::in_file(path, cause);
-    if bytes.len() as u64 > FILE_LIMIT && !std::str::from_utf8(bytes).is_ok_and(is_json) {
-        return Err(bad(&format_args!("larger than the limit of {} MiB", FILE_LIMIT / MIB)));
+    if bytes.len() as u64 > MAX_FILE_BYTES && !std::str::from_utf8(bytes).is_ok_and(is_json) {
+        return Err(bad(&format_args!("larger than the limit of {} MiB", MAX_FILE_BYTES / MIB)));
     } else if bytes.starts_with(b"PK\x03\x04") {
         return open_archive(bytes, path);
     } else if bytes.starts_with(b"\xD0\xCF\x11\xE0") {
@@ -79,7 +79,9 @@ fn open(bytes: &[u8], path: &Path) -> Result<Opened> {
 fn open_json(text: &str, path: &Path) -> Result<Opened> {
     let reply = match replies::read(text) {
         Ok(None) => return Features::of_geojson(text, path).map(Opened::Features),
-        Ok(Some(survey)) if (text.len() > LARGEST_LIST && !survey.nodes.is_empty()) || has_more_than_nodes(&survey) => {
+        Ok(Some(survey))
+            if (text.len() > MAX_LIST_BYTES && !survey.nodes.is_empty()) || has_more_than_nodes(&survey) =>
+        {
             return Ok(Opened::Survey(survey));
         }
         Ok(Some(survey)) => Ok(survey),
@@ -106,7 +108,7 @@ fn tells_more(table: &RawTable, survey: &Survey) -> bool {
 
 /// A KMZ, with all its documents, or else a workbook.
 fn open_archive(bytes: &[u8], path: &Path) -> Result<Opened> {
-    let (names, documents) = kml_inside(bytes).map_err(|cause| Error::in_file(path, cause))?;
+    let KmlFiles { names, documents } = kml_inside(bytes).map_err(|cause| Error::in_file(path, cause))?;
     if documents.is_empty() {
         return workbook::read(bytes, path).map(Opened::Tables);
     }
@@ -117,19 +119,24 @@ fn open_archive(bytes: &[u8], path: &Path) -> Result<Opened> {
     Ok(Opened::Features(features))
 }
 
-type Documents = (Vec<String>, Vec<Vec<u8>>);
+/// The KML files of an archive.
+struct KmlFiles {
+    names: Vec<String>,
+    documents: Vec<Vec<u8>>,
+}
 
 /// The names and contents of an archive's KML. The rest is unpacked to nowhere, since the sizes that it states need not be true.
-fn kml_inside(bytes: &[u8]) -> Result<Documents, Box<dyn std::error::Error>> {
+fn kml_inside(bytes: &[u8]) -> Result<KmlFiles, Box<dyn std::error::Error>> {
     let mut archive = ZipArchive::new(Cursor::new(bytes))?;
-    let mut room = FILE_LIMIT;
-    let (mut names, mut documents) = Documents::default();
+    let mut bytes_left = MAX_FILE_BYTES;
+    let mut names = Vec::new();
+    let mut documents = Vec::new();
     for index in 0..archive.len() {
         let entry = archive.by_index(index)?;
         // macOS adds a hidden twin of each file.
         let name =
             entry.enclosed_name().filter(|name| files::has_ending(name, ".kml") && !name.starts_with("__MACOSX"));
-        let mut entry = entry.take(room + 1);
+        let mut entry = entry.take(bytes_left + 1);
         let size = match name {
             Some(name) => {
                 names.push(name.to_string_lossy().replace('\\', "/"));
@@ -137,10 +144,11 @@ fn kml_inside(bytes: &[u8]) -> Result<Documents, Box<dyn std::error::Error>> {
             }
             None => std::io::copy(&mut entry, &mut std::io::sink())?,
         };
-        room =
-            room.checked_sub(size).ok_or(format!("it unpacks to more than the limit of {} MiB", FILE_LIMIT / MIB))?;
+        bytes_left = bytes_left
+            .checked_sub(size)
+            .ok_or(format!("it unpacks to more than the limit of {} MiB", MAX_FILE_BYTES / MIB))?;
     }
-    Ok((names, documents))
+    Ok(KmlFiles { names, documents })
 }
 
 pub fn parse(bytes: &[u8], path: &Path, tables: &mut Vec<RawTable>, surveys: &mut Vec<Survey>) -> Result<()> {
@@ -154,16 +162,17 @@ pub fn parse(bytes: &[u8], path: &Path, tables: &mut Vec<RawTable>, surveys: &mu
 
 /// `-` stands for standard input.
 pub fn read(path: &Path, tables: &mut Vec<RawTable>, surveys: &mut Vec<Survey>) -> Result<()> {
-    let bytes = match path.as_os_str() == "-" {
-        true => files::read_limited(std::io::stdin(), JSON_LIMIT).map_err(|cause| Error::in_file(path, cause))?,
-        false => files::read(path, JSON_LIMIT)?,
+    let bytes = if path.as_os_str() == "-" {
+        files::read_limited(std::io::stdin(), MAX_JSON_BYTES).map_err(|cause| Error::in_file(path, cause))?
+    } else {
+        files::read(path, MAX_JSON_BYTES)?
     };
     parse(&bytes, path, tables, surveys)
 }
 
 /// The polygons of a GeoJSON, KML or KMZ file.
 pub fn read_outline(path: &Path) -> Result<Outline> {
-    let outline = match open(&files::read(path, FILE_LIMIT)?, path)? {
+    let outline = match open(&files::read(path, MAX_FILE_BYTES)?, path)? {
         Opened::Features(features) => Outline::new(features.polygons),
         _ => None,
     };

@@ -7,8 +7,8 @@ use calamine::{DataRef, Reader, SheetVisible, Xlsx, XlsxError};
 use csv::StringRecord;
 
 use crate::error::{Error, Result};
-use crate::import::FILE_LIMIT;
-use crate::import::table::{COLUMN_LIMIT, NO_HEADER, RawTable};
+use crate::import::MAX_FILE_BYTES;
+use crate::import::table::{MAX_COLUMNS, NO_HEADER, RawTable};
 
 fn text_of(cell: &DataRef<'_>) -> String {
     match cell {
@@ -21,8 +21,8 @@ fn text_of(cell: &DataRef<'_>) -> String {
 }
 
 /// Cell by cell, since one stray cell far away would make a whole range too large to hold. Cells can share their text,
-/// and sheets their cells, so what is read is taken from `room`.
-fn table_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, place: &Path, room: &mut usize) -> Result<Sheet> {
+/// and sheets their cells, so what is read is taken from `bytes_left`.
+fn table_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, place: &Path, bytes_left: &mut usize) -> Result<Sheet> {
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(|cause| unreadable(place, cause))?;
     let mut failure = None;
     let mut is_empty = true;
@@ -30,17 +30,24 @@ fn table_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, place: &Path, room:
         while let Some(cell) = reader.next_cell().map_err(|cause| unreadable(place, cause))? {
             let (row, column) = cell.get_position();
             let text = text_of(cell.get_value());
-            *room = room
+            *bytes_left = bytes_left
                 .checked_sub(text.len() + 1)
                 .ok_or_else(|| Error::in_file(place, "its cells hold more text than a file may"))?;
-            if !text.is_empty() && (column as usize) < COLUMN_LIMIT {
+            if !text.is_empty() && (column as usize) < MAX_COLUMNS {
                 is_empty = false;
                 return Ok(Some((row as usize + 1, column as usize, text)));
             }
         }
         Ok(None)
     };
-    let mut cells = std::iter::from_fn(|| next_cell().map_err(|error| failure = Some(error)).ok()?).fuse().peekable();
+    let cells = std::iter::from_fn(|| match next_cell() {
+        Ok(cell) => cell,
+        Err(error) => {
+            failure = Some(error);
+            None
+        }
+    });
+    let mut cells = cells.fuse().peekable();
     let rows = std::iter::from_fn(|| {
         let number = cells.peek()?.0;
         let mut record = StringRecord::new();
@@ -66,14 +73,14 @@ pub fn read(bytes: &[u8], path: &Path) -> Result<Vec<RawTable>> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|cause| unreadable(path, cause))?;
     let mut tables = Vec::new();
     let mut skipped = Vec::new();
-    let mut room = FILE_LIMIT as usize;
+    let mut bytes_left = MAX_FILE_BYTES as usize;
     let sheets = workbook.sheets_metadata().to_vec();
     for sheet in sheets
         .into_iter()
         .filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == calamine::SheetType::WorkSheet)
     {
         let place = format!("{}, sheet {}", path.display(), sheet.name);
-        let Sheet { table, is_empty } = table_of(&mut workbook, &sheet.name, Path::new(&place), &mut room)?;
+        let Sheet { table, is_empty } = table_of(&mut workbook, &sheet.name, Path::new(&place), &mut bytes_left)?;
         match table {
             Some(table) => tables.push(table),
             None if is_empty => {}

@@ -12,18 +12,18 @@ use crate::geo::LatLon;
 use crate::import::columns::Column;
 use crate::import::spellings;
 
-const PART_LIMIT: usize = 3_000_000;
+const MAX_PARTS: usize = 3_000_000;
 /// The parser compares each of an element's attributes with all the others.
-const ATTRIBUTE_LIMIT: usize = 256;
-const DEPTH_LIMIT: usize = 64;
+const MAX_ATTRIBUTES: usize = 256;
+const MAX_DEPTH: usize = 64;
 /// Of each polygon's ring.
-const CORNER_LIMIT: usize = 1_000_000;
+const MAX_CORNERS: usize = 1_000_000;
 
 /// Prefixes that exporters use without declaring them, which map programs forgive.
-const USUAL_PREFIXES: [&str; 7] = ["xsi", "gx", "kml", "atom", "xal", "gpxx", "gpxtpx"];
+const COMMON_PREFIXES: [&str; 7] = ["xsi", "gx", "kml", "atom", "xal", "gpxx", "gpxtpx"];
 
 /// `text` with the usual prefixes declared on its root element, where they are used and not declared there.
-pub fn with_usual_prefixes(text: &str) -> Cow<'_, str> {
+pub fn with_common_prefixes(text: &str) -> Cow<'_, str> {
     let Some(root) = ["<kml", "<gpx", "<Document"].iter().find_map(|tag| Some(text.find(tag)? + tag.len())) else {
         return text.into();
     };
@@ -33,29 +33,26 @@ pub fn with_usual_prefixes(text: &str) -> Cow<'_, str> {
     let is_missing =
         |prefix: &&&str| text.contains(&format!("{prefix}:")) && !attributes.contains(&format!("xmlns:{prefix}"));
     let declarations: String =
-        USUAL_PREFIXES.iter().filter(is_missing).map(|prefix| format!(" xmlns:{prefix}=\"urn:{prefix}\"")).collect();
+        COMMON_PREFIXES.iter().filter(is_missing).map(|prefix| format!(" xmlns:{prefix}=\"urn:{prefix}\"")).collect();
     if declarations.is_empty() { text.into() } else { [&text[..root], &declarations, &text[root..]].concat().into() }
 }
 
 /// Entities that a document declares for itself are refused, so nothing else is ever opened.
 pub fn parse<'a>(text: &'a str, path: &Path) -> Result<Document<'a>> {
-    files::limit_parts(text, b"<=", PART_LIMIT, "tags and attributes").map_err(|cause| Error::in_file(path, cause))?;
+    files::limit_parts(text, b"<=", MAX_PARTS, "tags and attributes").map_err(|cause| Error::in_file(path, cause))?;
     let is_crowded = |tag: &str| {
-        tag.len() > ATTRIBUTE_LIMIT
-            && tag.matches('=').count().min(tag.matches(['"', '\'']).count() / 2) > ATTRIBUTE_LIMIT
+        tag.len() > MAX_ATTRIBUTES
+            && tag.matches('=').count().min(tag.matches(['"', '\'']).count() / 2) > MAX_ATTRIBUTES
     };
     if text.split('<').any(is_crowded) {
         return Err(Error::in_file(
             path,
-            format_args!("an element has more than the limit of {ATTRIBUTE_LIMIT} attributes"),
+            format_args!("an element has more than the limit of {MAX_ATTRIBUTES} attributes"),
         ));
     }
     let document = Document::parse(text).map_err(|cause| Error::in_file(path, cause))?;
-    if document.descendants().any(|node| node.ancestors().nth(DEPTH_LIMIT + 1).is_some()) {
-        return Err(Error::in_file(
-            path,
-            format_args!("its elements nest more deeply than the limit of {DEPTH_LIMIT}"),
-        ));
+    if document.descendants().any(|node| node.ancestors().nth(MAX_DEPTH + 1).is_some()) {
+        return Err(Error::in_file(path, format_args!("its elements nest more deeply than the limit of {MAX_DEPTH}")));
     }
     Ok(document)
 }
@@ -78,9 +75,9 @@ fn kml_ring(ring: Node<'_, '_>) -> Result<Vec<LatLon>, GeometryError> {
         position_of(&tuple.split(',').take(2).map_while(|number| number.parse().ok()).collect::<Vec<_>>())
     };
     let corners: Vec<_> =
-        kml_tuples(ring).split_whitespace().take(CORNER_LIMIT + 1).map(corner).collect::<Result<_, _>>()?;
-    if corners.len() > CORNER_LIMIT {
-        Err(format!("a polygon has at most {CORNER_LIMIT} corners").into())
+        kml_tuples(ring).split_whitespace().take(MAX_CORNERS + 1).map(corner).collect::<Result<_, _>>()?;
+    if corners.len() > MAX_CORNERS {
+        Err(format!("a polygon has at most {MAX_CORNERS} corners").into())
     } else {
         Ok(corners)
     }
@@ -89,7 +86,7 @@ fn kml_ring(ring: Node<'_, '_>) -> Result<Vec<LatLon>, GeometryError> {
 impl Features {
     /// Adds what a KML or GPX document holds. A link to one of the `members` of its archive needs no warning.
     pub fn add_xml(&mut self, text: &str, path: &Path, members: &[String]) -> Result<()> {
-        let text = with_usual_prefixes(text.trim_start());
+        let text = with_common_prefixes(text.trim_start());
         let document = parse(&text, path)?;
         let root = document.root_element();
         match root.tag_name().name() {

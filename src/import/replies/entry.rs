@@ -1,3 +1,5 @@
+//! One JSON object of a reply, read field by field.
+
 use jiff::Timestamp;
 use serde_json::Value;
 

@@ -18,14 +18,14 @@ use serde_json::value::RawValue;
 pub use self::entry::Entry;
 use self::nodes::node;
 pub use self::nodes::observer;
-use crate::files::{self, JSON_VALUE_LIMIT, MIB, TooManyParts};
+use crate::files::{self, MAX_JSON_VALUES, MIB, TooManyParts};
 use crate::observed::Survey;
 
 /// For the long lists, which are never held whole. The node map has about a quarter of this.
-const LISTED_VALUE_LIMIT: usize = 10_000_000;
-const ENTRY_LIMIT: usize = 250_000;
+const MAX_LISTED_VALUES: usize = 10_000_000;
+const MAX_ENTRIES: usize = 250_000;
 /// A longer entry counts as unreadable.
-const ENTRY_BYTES: usize = 2 * MIB as usize;
+const MAX_ENTRY_BYTES: usize = 2 * MIB as usize;
 /// Why JSON could not be read as the reply of a service or an app.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ReplyError {
@@ -35,7 +35,7 @@ pub enum ReplyError {
     Syntax(String),
     #[error(transparent)]
     TooManyValues(#[from] TooManyParts),
-    #[error("it lists more than the limit of {} entries", ENTRY_LIMIT)]
+    #[error("it lists more than the limit of {} entries", MAX_ENTRIES)]
     TooManyEntries,
     #[error("this list of neighbours does not say whose they are; save the reply of /nodes/{{id}} instead")]
     UnownedNeighbours,
@@ -51,17 +51,17 @@ fn malformed(error: serde_json::Error) -> ReplyError {
 }
 
 fn value_of(raw: &RawValue) -> Value {
-    if raw.get().len() > ENTRY_BYTES { Value::Null } else { serde_json::from_str(raw.get()).unwrap_or_default() }
+    if raw.get().len() > MAX_ENTRY_BYTES { Value::Null } else { serde_json::from_str(raw.get()).unwrap_or_default() }
 }
 
 /// A reply that is small enough to hold whole.
 pub fn tree(text: &str) -> Result<Value, ReplyError> {
-    files::limit_json(text, JSON_VALUE_LIMIT)?;
+    files::limit_json(text, MAX_JSON_VALUES)?;
     serde_json::from_str(text).map_err(malformed)
 }
 
 fn limited(list: Vec<&RawValue>) -> Result<Vec<&RawValue>, ReplyError> {
-    if list.len() > ENTRY_LIMIT { Err(ReplyError::TooManyEntries) } else { Ok(list) }
+    if list.len() > MAX_ENTRIES { Err(ReplyError::TooManyEntries) } else { Ok(list) }
 }
 
 /// Reads a list one entry at a time, so that a long one is never in memory as a tree.
@@ -84,7 +84,7 @@ fn add_list(list: &[&RawValue], survey: &mut Survey) {
 
 /// `None` if it is GeoJSON.
 pub fn read(text: &str) -> Result<Option<Survey>, ReplyError> {
-    files::limit_json(text, LISTED_VALUE_LIMIT)?;
+    files::limit_json(text, MAX_LISTED_VALUES)?;
     let mut survey = Survey::default();
     if text.trim_start().starts_with('[') {
         let list = limited(serde_json::from_str(text).map_err(malformed)?)?;

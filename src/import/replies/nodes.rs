@@ -1,3 +1,5 @@
+//! Nodes and observers in the replies of services and apps.
+
 use super::Entry;
 use crate::geo::LatLon;
 use crate::meshcore::{Role, region};

@@ -1,3 +1,5 @@
+//! Packets and their observations in the replies of services.
+
 use jiff::Timestamp;
 
 use super::Entry;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{DETAILED_PACKETS, MeshServer, PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS, is_plain};
+use super::{MAX_DETAILED_PACKETS, MAX_PACKETS, MAX_PAGES, MeshServer, NEARBY_TIME, is_url_safe};
 use crate::error::Result;
 use crate::import::replies::{self, Entry};
 use crate::import::{Filter, LeftOut};
@@ -13,6 +13,7 @@ use crate::meshcore::PublicKey;
 use crate::observed::{DAY, Survey};
 
 const PAGE_ROWS: usize = 200;
+const MAX_NEIGHBOUR_AGE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 /// Calls `take` with each page, as a survey and as it came.
 fn list(
@@ -26,7 +27,7 @@ fn list(
     let mut seen = HashSet::new();
     let mut rows = 0;
     while rows < limit {
-        if seen.len() == PAGE_LIMIT || !seen.insert(cursors.clone()) {
+        if seen.len() == MAX_PAGES || !seen.insert(cursors.clone()) {
             return Err(service.endless(path));
         }
         let Some(text) = service.text(path, &[query, &[("limit", PAGE_ROWS.to_string())], &cursors].concat())? else {
@@ -55,8 +56,9 @@ fn nodes(service: &MeshServer) -> Result<(Survey, HashMap<PublicKey, String>)> {
     let mut pages = Vec::new();
     let mut ids = HashMap::new();
     list(service, "/api/v1/nodes", &[], 2 * crate::plan::MAX_NODES, |page, whole| {
-        let id =
-            |row: Entry<'_>| Some((row.key(&["publicKey"])?, row.text(&["id"]).filter(|id| is_plain(id))?.to_owned()));
+        let id = |row: Entry<'_>| {
+            Some((row.key(&["publicKey"])?, row.text(&["id"]).filter(|id| is_url_safe(id))?.to_owned()))
+        };
         ids.extend(whole.list("items").filter_map(id));
         pages.push(page);
     })?;
@@ -67,7 +69,7 @@ fn packets(service: &MeshServer, [since, until]: [Timestamp; 2]) -> Result<Surve
     service.progress.begin("Fetching packets", 0);
     let query = [("since", since), ("until", until)].map(|(name, time)| (name, time.as_millisecond().to_string()));
     let mut pages = Vec::new();
-    list(service, "/api/v1/packets", &query, PACKET_LIMIT, |page, _| pages.push(page))?;
+    list(service, "/api/v1/packets", &query, MAX_PACKETS, |page, _| pages.push(page))?;
     Ok(Survey::joined(pages))
 }
 
@@ -85,29 +87,30 @@ pub fn survey(service: &MeshServer, filter: &Filter) -> Result<Survey> {
             .unwrap_or_default();
         // The server never forgets a neighbour.
         let age = |row: &Value| Some(newest?.duration_since(Entry(row).time(&["lastSeen"])?));
-        neighbours.retain(|row| age(row).is_none_or(|age| age <= SignedDuration::from_hours(14 * 24)));
+        neighbours.retain(|row| age(row).is_none_or(|age| age <= MAX_NEIGHBOUR_AGE));
         survey
             .links
             .extend(service.read(&path, &json!({ "publicKey": key, "neighbors": neighbours }).to_string())?.links);
         service.progress.advance(1);
     }
-    let traffic = newest.map(|newest| packets(service, [newest - DAY, newest + SURROUNDINGS])).transpose()?;
+    let traffic = newest.map(|newest| packets(service, [newest - DAY, newest + NEARBY_TIME])).transpose()?;
     Ok(Survey::joined([survey].into_iter().chain(traffic)))
 }
 
 pub fn around_packet(service: &MeshServer, hash: &str) -> Result<Survey> {
     let (packet, heard) = service.packet(&format!("/api/v1/packets/{hash}"))?;
-    let mut nearby = packets(service, [heard - SURROUNDINGS, heard + SURROUNDINGS])?.packets;
+    let mut nearby = packets(service, [heard - NEARBY_TIME, heard + NEARBY_TIME])?.packets;
     nearby.sort_by_key(|packet| packet.first_heard.duration_since(heard).abs());
     let mut parts = vec![nodes(service)?.0, packet];
-    service.progress.begin("Fetching packets", nearby.len().min(DETAILED_PACKETS));
-    for other in nearby.iter().filter(|other| other.hash != hash && is_plain(&other.hash)).take(DETAILED_PACKETS) {
+    service.progress.begin("Fetching packets", nearby.len().min(MAX_DETAILED_PACKETS));
+    for other in nearby.iter().filter(|other| other.hash != hash && is_url_safe(&other.hash)).take(MAX_DETAILED_PACKETS)
+    {
         parts.push(service.optional(&format!("/api/v1/packets/{}", other.hash), &[])?);
         service.progress.advance(1);
     }
     let sightings = parts.iter().flat_map(|part| &part.packets).flat_map(|packet| &packet.sightings);
     let observers: BTreeSet<String> =
-        sightings.map(|sighting| sighting.observer.clone()).filter(|id| is_plain(id)).collect();
+        sightings.map(|sighting| sighting.observer.clone()).filter(|id| is_url_safe(id)).collect();
     for id in observers {
         let reply = service.text(&format!("/api/v1/observers/{id}"), &[])?.and_then(|text| replies::tree(&text).ok());
         parts[0].observers.extend(reply.and_then(|reply| replies::observer(Entry(&reply))));

@@ -5,15 +5,15 @@ use std::collections::{BTreeSet, HashSet};
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{DETAILED_PACKETS, MeshServer, PACKET_LIMIT, PAGE_LIMIT, SURROUNDINGS, is_plain};
+use super::{MAX_DETAILED_PACKETS, MAX_PACKETS, MAX_PAGES, MeshServer, NEARBY_TIME, is_url_safe};
 use crate::error::Result;
 use crate::observed::{DAY, Survey};
 
 const PAGE_ROWS: usize = 500;
 /// The server's own default, which no cap is below.
-const SMALLEST_PAGE: usize = 50;
+const MIN_PAGE_ROWS: usize = 50;
 /// A list has ended after this many pages in a row with nothing new, past the size that the server gives.
-const EMPTY_PAGES: usize = 3;
+const MAX_EMPTY_PAGES: usize = 3;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -37,9 +37,9 @@ fn list(
     let mut step = 0;
     let mut expected = 0;
     let mut empty_pages = 0;
-    while seen.len() < limit && (empty_pages < EMPTY_PAGES || offset < expected) {
+    while seen.len() < limit && (empty_pages < MAX_EMPTY_PAGES || offset < expected) {
         // Even a server that hides most of its rows gets no further.
-        if pages.len() == PAGE_LIMIT || offset > 5 * limit {
+        if pages.len() == MAX_PAGES || offset > 5 * limit {
             return Err(service.endless(path));
         }
         let paging = [("limit", PAGE_ROWS.to_string()), ("offset", offset.to_string())];
@@ -61,7 +61,7 @@ fn list(
             .max(size.counts.unwrap_or_default().into_values().fold(0, usize::saturating_add))
             .min(limit);
         empty_pages = if seen.len() > known { 0 } else { empty_pages + 1 };
-        offset += if step == 0 { SMALLEST_PAGE } else { step };
+        offset += if step == 0 { MIN_PAGE_ROWS } else { step };
         service.progress.begin(stage, expected);
         service.progress.advance(offset);
         pages.push(page);
@@ -83,15 +83,15 @@ fn packets(service: &MeshServer, span: [Timestamp; 2], focus: Timestamp) -> Resu
     // The server compares times as text, so they have just this form.
     let [since, until] = span.map(|time| time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
     let query = [("since", since), ("until", until), ("expand", "observations".into())];
-    let mut pages = list(service, "/api/packets", &query, "Fetching packets", PACKET_LIMIT)?;
+    let mut pages = list(service, "/api/packets", &query, "Fetching packets", MAX_PACKETS)?;
 
     // It ignores `expand` for a span that starts before what it holds in memory.
     let partial = pages.iter().flat_map(|page| &page.packets).filter(|packet| packet.is_partial);
     let by_nearness: BTreeSet<_> =
         partial.map(|packet| (packet.first_heard.duration_since(focus).abs(), packet.hash.clone())).collect();
     let mut unexpanded = by_nearness.len();
-    service.progress.begin("Fetching observations", unexpanded.min(DETAILED_PACKETS));
-    for (_, hash) in by_nearness.iter().filter(|(_, hash)| is_plain(hash)).take(DETAILED_PACKETS) {
+    service.progress.begin("Fetching observations", unexpanded.min(MAX_DETAILED_PACKETS));
+    for (_, hash) in by_nearness.iter().filter(|(_, hash)| is_url_safe(hash)).take(MAX_DETAILED_PACKETS) {
         let detail = service.optional(&format!("/api/packets/{hash}"), &[])?;
         unexpanded -= usize::from(!detail.packets.is_empty());
         // Before the list's row, so that each copy keeps its own time.
@@ -105,12 +105,12 @@ fn packets(service: &MeshServer, span: [Timestamp; 2], focus: Timestamp) -> Resu
 pub fn survey(service: &MeshServer) -> Result<Survey> {
     let nodes = Survey::joined(nodes(service)?);
     let Some(newest) = nodes.newest() else { return Ok(nodes) };
-    let traffic = packets(service, [newest - DAY, newest + SURROUNDINGS], newest)?;
+    let traffic = packets(service, [newest - DAY, newest + NEARBY_TIME], newest)?;
     Ok(Survey::joined([nodes].into_iter().chain(traffic)))
 }
 
 pub fn around_packet(service: &MeshServer, hash: &str) -> Result<Survey> {
     let (packet, heard) = service.packet(&format!("/api/packets/{hash}"))?;
-    let traffic = packets(service, [heard - SURROUNDINGS, heard + SURROUNDINGS], heard)?;
+    let traffic = packets(service, [heard - NEARBY_TIME, heard + NEARBY_TIME], heard)?;
     Ok(Survey::joined(nodes(service)?.into_iter().chain([packet]).chain(traffic)))
 }

@@ -20,14 +20,15 @@ pub const NODE_MAP: &str = "https://map.meshcore.io/api/v1/nodes";
 /// The whole world comes in one reply, so it is asked for seldom.
 const NODE_MAP_LIFETIME: Duration = Duration::from_secs(3600);
 /// The newest packets, up to this many, give the links and the load.
-const PACKET_LIMIT: usize = 10_000;
+const MAX_PACKETS: usize = 10_000;
 /// Where each packet's observations cost a request, only this many are fetched.
-const DETAILED_PACKETS: usize = 100;
+const MAX_DETAILED_PACKETS: usize = 100;
 /// No list is followed further, whatever the server claims.
-const PAGE_LIMIT: usize = 5000;
+const MAX_PAGES: usize = 5000;
 /// Observers count as active for a packet if they report anything within this of it.
-const SURROUNDINGS: SignedDuration = SignedDuration::from_mins(5);
+const NEARBY_TIME: SignedDuration = SignedDuration::from_mins(5);
 
+/// A connection to a CoreScope server, a Beacon server or the node map.
 pub struct MeshServer {
     client: Arc<Client>,
     /// Up to where `/api` begins. Its query, such as Beacon's `iatas`, goes with every list.
@@ -42,7 +43,7 @@ enum Kind {
 }
 
 /// Whether an id can stand in a path as it is.
-fn is_plain(id: &str) -> bool {
+fn is_url_safe(id: &str) -> bool {
     id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 

@@ -6,16 +6,16 @@ use std::path::Path;
 use csv::{ReaderBuilder, StringRecord};
 
 use super::NO_HEADER;
-use super::raw::{CELL_LIMIT, HEADER_WITHIN_ROWS, RawTable, find_header};
+use super::raw::{HEADER_WITHIN_ROWS, MAX_CELLS, RawTable, find_header};
 use crate::error::{Error, Result};
 use crate::files::{self, MIB, TooManyParts};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
-const LOG_LIMIT: usize = 1000;
+const MAX_LOGS: usize = 1000;
 
 /// The rows that hold anything, each with its line number. Lines end in `\n`, and cells are not trimmed.
 pub fn records(text: &str, separator: u8) -> Result<impl Iterator<Item = (usize, StringRecord)>, TooManyParts> {
-    files::limit_parts(text, &[separator], CELL_LIMIT, "cells")?;
+    files::limit_parts(text, &[separator], MAX_CELLS, "cells")?;
     let reader =
         ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let numbered = reader.into_records().flatten().map(move |record| {
@@ -45,8 +45,8 @@ pub fn read(text: &str, path: &Path) -> Result<Vec<RawTable>> {
             if start > 0 {
                 tables.push(read_one(&text[start..end], lines_before, path)?);
             }
-            if tables.len() == LOG_LIMIT {
-                return Err(Error::at_line(path, index + 1, format_args!("a file holds at most {LOG_LIMIT} logs")));
+            if tables.len() == MAX_LOGS {
+                return Err(Error::at_line(path, index + 1, format_args!("a file holds at most {MAX_LOGS} logs")));
             }
             start = end + line.len();
             lines_before = index + 1;

@@ -15,9 +15,9 @@ use crate::units::Metres;
 /// A row this close to the node that it names gives that node's own position.
 const SAME_SPOT: Metres = Metres(100.0);
 
-/// What a table is taken for.
+/// The kind of rows that a table is judged to hold, or why that is still open.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum Classification {
     Is(Contents),
     NodesOrSamples,
     /// It lacks the columns of any kind, or of the kind that was chosen.
@@ -26,39 +26,39 @@ pub enum Verdict {
 
 impl Table {
     /// As far as the table alone can tell.
-    pub fn verdict(&self) -> Verdict {
+    pub fn classification(&self) -> Classification {
         let columns = self.column_set();
         if let Some(chosen) = self.mapping.contents {
-            return if columns.fits(chosen) { Verdict::Is(chosen) } else { Verdict::Incomplete };
+            return if columns.fits(chosen) { Classification::Is(chosen) } else { Classification::Incomplete };
         }
         let is_message = columns.has_any(&[Column::PayloadBytes, Column::Text]);
         if columns.fits(Contents::Packets) {
-            Verdict::Is(Contents::Packets)
+            Classification::Is(Contents::Packets)
         } else if columns.fits(Contents::Samples) && !columns.fits(Contents::Links) {
             let is_log = columns.has_any(&[Column::From, Column::Path, Column::Readings])
                 || !columns.names_a_node()
                 || self.mapping.sender.is_some()
                 || self.mostly_repeats();
-            if is_log { Verdict::Is(Contents::Samples) } else { Verdict::NodesOrSamples }
+            if is_log { Classification::Is(Contents::Samples) } else { Classification::NodesOrSamples }
         } else if columns.fits(Contents::Messages) {
-            Verdict::Is(Contents::Messages)
+            Classification::Is(Contents::Messages)
         } else if columns.fits(Contents::Links) && (!is_message || columns.is_placed()) {
-            Verdict::Is(Contents::Links)
+            Classification::Is(Contents::Links)
         } else if columns.is_placed() && self.may_be_a_log() {
-            Verdict::NodesOrSamples
+            Classification::NodesOrSamples
         } else if columns.fits(Contents::Nodes) {
-            Verdict::Is(Contents::Nodes)
+            Classification::Is(Contents::Nodes)
         } else {
-            Verdict::Incomplete
+            Classification::Incomplete
         }
     }
 
     /// Settles between nodes and samples, where `plan` can: by whom the rows name, and where they are.
-    pub fn verdict_for(&self, plan: &Plan) -> Verdict {
-        let verdict = self.verdict();
+    pub fn classification_for(&self, plan: &Plan) -> Classification {
+        let classification = self.classification();
         let columns = self.column_set();
-        if verdict != Verdict::NodesOrSamples || !columns.has_reading() {
-            return verdict;
+        if classification != Classification::NodesOrSamples || !columns.has_reading() {
+            return classification;
         }
         let directory = Directory::new(plan);
         let mut known = 0;
@@ -77,13 +77,13 @@ impl Table {
         let may_be_stops = !columns.has_any(&[Column::Name, Column::PublicKey]) || self.is_timed_as_a_log();
         let starts_a_plan = plan.nodes().is_empty() && !may_be_stops;
         if is_list && 2 * in_place > known {
-            Verdict::Is(Contents::Nodes)
+            Classification::Is(Contents::Nodes)
         } else if self.is_worded_as_a_log() || (known > 0 && !describes_nodes) {
-            Verdict::Is(Contents::Samples)
+            Classification::Is(Contents::Samples)
         } else if is_list && known == 0 && (starts_a_plan || columns.has(Column::Role)) {
-            Verdict::Is(Contents::Nodes)
+            Classification::Is(Contents::Nodes)
         } else {
-            Verdict::NodesOrSamples
+            Classification::NodesOrSamples
         }
     }
 
@@ -132,7 +132,7 @@ impl Table {
     /// For a table with positions and no known readings, which may be under a header that is not understood.
     fn may_be_a_log(&self) -> bool {
         let columns = self.column_set();
-        let has_other_columns = self.headings.len() + self.doubles.len() < self.raw.header.len();
+        let has_other_columns = self.headings.len() + self.duplicates.len() < self.raw.header.len();
         let is_timed = columns.has_any(&[Column::Heard, Column::Time]);
         let is_track = is_timed && !columns.has_any(&[Column::Name, Column::PublicKey, Column::Role, Column::Id]);
         let hides_readings = !columns.has(Column::Role) && self.may_hide_readings();
@@ -140,13 +140,13 @@ impl Table {
     }
 
     /// Two headers that both say plainly that they hold the latitude, or the longitude.
-    pub fn rival_headers(&self) -> Option<[&str; 2]> {
-        self.doubles.iter().find_map(|&(place, double)| {
-            let (used, _) = self.find(double.column)?;
-            let is_plain =
-                matches!(double.rank, Rank::Usual(_)) && !matches!(self.find(double.column)?.1.rank, Rank::ByHand);
+    pub fn conflicting_headers(&self) -> Option<[&str; 2]> {
+        self.duplicates.iter().find_map(|&(place, duplicate)| {
+            let (used, _) = self.find(duplicate.column)?;
+            let is_plain = matches!(duplicate.rank, Rank::Usual(_))
+                && !matches!(self.find(duplicate.column)?.1.rank, Rank::ByHand);
             let places = [used.min(place), used.max(place)];
-            (is_plain && matches!(double.column, Column::Lat | Column::Lon | Column::From | Column::To))
+            (is_plain && matches!(duplicate.column, Column::Lat | Column::Lon | Column::From | Column::To))
                 .then(|| places.map(|place| &*self.raw.header[place]))
         })
     }

@@ -14,10 +14,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use self::delimited::records;
-pub use self::kind::Verdict;
+pub use self::kind::Classification;
 pub use self::preview::{ColumnPreview, TablePreview};
 use self::raw::RawRow;
-pub use self::raw::{COLUMN_LIMIT, RawTable};
+pub use self::raw::{MAX_COLUMNS, RawTable};
 pub use self::row::{Row, RowError};
 use self::row::{is_blank, items_of, unquoted};
 use super::columns::{Column, ColumnSet, Contents};
@@ -32,7 +32,7 @@ pub const NO_HEADER: &str =
 /// So many cells of a column are enough to tell what it holds.
 const CELLS_EXAMINED: usize = 200;
 
-/// What the user has said about a table.
+/// The user's instructions for one table: what its rows are, and what its headers mean.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mapping {
     pub contents: Option<Contents>,
@@ -51,7 +51,7 @@ pub struct Table {
     /// the points of a map word it differently.
     headings: Vec<(usize, Heading)>,
     /// The columns that lost to another of the same meaning.
-    doubles: Vec<(usize, Heading)>,
+    duplicates: Vec<(usize, Heading)>,
     /// The rows before this one hold units.
     first_row: usize,
     decimal_marks: DecimalMarks,
@@ -81,7 +81,7 @@ impl Table {
             raw,
             mapping,
             headings: Vec::new(),
-            doubles: Vec::new(),
+            duplicates: Vec::new(),
             first_row: 0,
             decimal_marks: DecimalMarks::default(),
         };
@@ -89,8 +89,9 @@ impl Table {
             (0..table.raw.header.len()).filter_map(|place| Some((place, table.heading_at(place)?))).collect();
         found.sort_by_key(|(_, heading)| heading.rank);
         for (place, heading) in found {
-            let is_double = table.find(heading.column).is_some_and(|(first, _)| !table.take_turns(first, place));
-            let list = if is_double { &mut table.doubles } else { &mut table.headings };
+            let is_duplicate =
+                table.find(heading.column).is_some_and(|(first, _)| !table.fill_different_rows(first, place));
+            let list = if is_duplicate { &mut table.duplicates } else { &mut table.headings };
             list.push((place, heading));
         }
         table.headings.sort_by_key(|(place, _)| *place);
@@ -103,7 +104,7 @@ impl Table {
     }
 
     /// Whether the `second` column has cells, and only in rows where the `first` has none.
-    fn take_turns(&self, first: usize, second: usize) -> bool {
+    fn fill_different_rows(&self, first: usize, second: usize) -> bool {
         let mut filled = self.raw.rows.iter().filter(|row| !self.raw.cell(row, second).is_empty()).peekable();
         filled.peek().is_some() && filled.all(|row| self.raw.cell(row, first).is_empty())
     }
@@ -114,11 +115,11 @@ impl Table {
             return meaning.map(|heading| heading.by_hand(header));
         }
         let heading = Heading::parse(header)?;
-        (!matches!(heading.rank, Rank::Loose(_)) || self.bears_out(place, heading.column)).then_some(heading)
+        (!matches!(heading.rank, Rank::Loose(_)) || self.cells_confirm(place, heading.column)).then_some(heading)
     }
 
     /// Whether the cells are what a header with other meanings too was taken for.
-    fn bears_out(&self, place: usize, column: Column) -> bool {
+    fn cells_confirm(&self, place: usize, column: Column) -> bool {
         let mut cells: Vec<_> = self.examined(place).collect();
         match column {
             Column::Position => cells.iter().any(|cell| cell.parse::<LatLon>().is_ok()),

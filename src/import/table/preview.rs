@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Table, Verdict};
+use super::{Classification, Table};
 use crate::choice::Choice;
 use crate::import::columns::{Column, Contents};
 use crate::import::headers::is_secret;
@@ -54,8 +54,8 @@ impl Table {
         cell.unwrap_or_default().chars().take(EXAMPLE_LENGTH).collect()
     }
 
-    pub fn preview(&self, verdict: Verdict) -> TablePreview {
-        let contents = if let Verdict::Is(contents) = verdict { Some(contents) } else { None };
+    pub fn preview(&self, classification: Classification) -> TablePreview {
+        let contents = if let Classification::Is(contents) = classification { Some(contents) } else { None };
         let mut preview = TablePreview {
             file: self.raw.path.display().to_string(),
             contents,
@@ -80,8 +80,8 @@ impl Table {
     }
 
     /// Those that reading it gave, and one for the columns that are not used.
-    pub fn warnings(&self, verdict: Verdict) -> impl Iterator<Item = String> {
-        let TablePreview { file, contents, unused, .. } = self.preview(verdict);
+    pub fn warnings(&self, classification: Classification) -> impl Iterator<Item = String> {
+        let TablePreview { file, contents, unused, .. } = self.preview(classification);
         let unused = (contents.is_some() && !unused.is_empty())
             .then(|| format!("{file}: columns not used: {}", unused.join(", ")));
         unused.into_iter().chain(self.raw.warnings.iter().cloned())
@@ -93,23 +93,23 @@ impl Table {
     }
 
     /// What the user has to settle before the table can be imported.
-    pub fn question(&self, verdict: Verdict) -> Option<Question> {
-        let (cause, remedy) = match (verdict, self.rival_headers()) {
+    pub fn question(&self, classification: Classification) -> Option<Question> {
+        let (cause, remedy) = match (classification, self.conflicting_headers()) {
             (_, Some([first, second])) => {
                 (format!("the columns \"{first}\" and \"{second}\" mean the same"), Remedy::LeaveOutColumn)
             }
-            (Verdict::Incomplete, _) => {
+            (Classification::Incomplete, _) => {
                 let kinds = self.mapping.contents.as_ref().map_or(Contents::ALL, std::slice::from_ref);
                 let needs: Vec<_> = kinds.iter().map(|kind| kind.needs()).collect();
                 (format!("the headers are not understood; {}", needs.join("; ")), Remedy::MapColumns)
             }
-            (Verdict::NodesOrSamples, _) => {
+            (Classification::NodesOrSamples, _) => {
                 ("the rows could be nodes or drive-test samples".into(), Remedy::ChooseKind)
             }
-            (Verdict::Is(Contents::Samples), _) if self.lacks_sender() && self.mapping.sender.is_none() => {
+            (Classification::Is(Contents::Samples), _) if self.lacks_sender() && self.mapping.sender.is_none() => {
                 ("these are signal readings, but the table does not say whose signal it is".into(), Remedy::NameSender)
             }
-            (Verdict::Is(_), _) => return None,
+            (Classification::Is(_), _) => return None,
         };
         Some(Question { place: self.place(self.raw.header_line), cause, remedy })
     }

@@ -10,12 +10,12 @@ use crate::error::{Error, Result};
 use crate::files::MIB;
 use crate::import::columns::{Column, ColumnSet};
 use crate::import::headers::Heading;
-use crate::import::{FILE_LIMIT, ROW_LIMIT};
+use crate::import::{MAX_FILE_BYTES, MAX_ROWS};
 use crate::units::parse_number;
 
-pub const CELL_LIMIT: usize = 16_000_000;
+pub const MAX_CELLS: usize = 16_000_000;
 /// Cells further right are not read.
-pub const COLUMN_LIMIT: usize = 256;
+pub const MAX_COLUMNS: usize = 256;
 pub const HEADER_WITHIN_ROWS: usize = 50;
 
 /// A header and the rows under it, as they were written.
@@ -48,7 +48,7 @@ pub(super) enum HeaderScore {
 }
 
 fn score(record: &StringRecord) -> Option<HeaderScore> {
-    let cells: Vec<_> = record.iter().take(COLUMN_LIMIT).map(str::trim).filter(|cell| !cell.is_empty()).collect();
+    let cells: Vec<_> = record.iter().take(MAX_COLUMNS).map(str::trim).filter(|cell| !cell.is_empty()).collect();
     let columns: Vec<_> = cells.iter().filter_map(|cell| Heading::parse(cell)).map(|heading| heading.column).collect();
     let understood = columns.len();
     let columns = ColumnSet::from_iter(columns);
@@ -107,11 +107,11 @@ impl RawTable {
                 table.cells.extend(filled_cells(&record));
                 table.rows.push(RawRow { line, cells: start..table.cells.len() });
             }
-            if table.rows.len() + notes.len() > ROW_LIMIT
-                || table.cells.len() > CELL_LIMIT
-                || table.cells.as_slice().len() as u64 > FILE_LIMIT
+            if table.rows.len() + notes.len() > MAX_ROWS
+                || table.cells.len() > MAX_CELLS
+                || table.cells.as_slice().len() as u64 > MAX_FILE_BYTES
             {
-                let limits = format!("{ROW_LIMIT} rows, {CELL_LIMIT} cells and {} MiB of text", FILE_LIMIT / MIB);
+                let limits = format!("{MAX_ROWS} rows, {MAX_CELLS} cells and {} MiB of text", MAX_FILE_BYTES / MIB);
                 return Err(Error::BadInput(format!("{}: a table has at most {limits}", table.place(line))));
             }
         }
@@ -157,6 +157,6 @@ impl RawTable {
 
 /// Trimmed, up to the last that holds anything.
 fn filled_cells(record: &StringRecord) -> impl Iterator<Item = &str> {
-    let last = (0..record.len().min(COLUMN_LIMIT)).rfind(|&place| !record[place].trim().is_empty());
+    let last = (0..record.len().min(MAX_COLUMNS)).rfind(|&place| !record[place].trim().is_empty());
     record.iter().take(last.map_or(0, |last| last + 1)).map(str::trim)
 }

@@ -1,3 +1,5 @@
+//! A track from a GPX file.
+
 use std::path::Path;
 
 use super::{PointError, TrackOptions};
@@ -16,7 +18,7 @@ pub fn read(
     options: &TrackOptions,
     notes: &mut Vec<String>,
 ) -> Result<Track> {
-    let text = xml::with_usual_prefixes(text);
+    let text = xml::with_common_prefixes(text);
     let document = xml::parse(&text, path)?;
     let all = |name| named(document.root(), name).collect::<Vec<_>>();
     let elements = ["trkpt", "rtept"].into_iter().map(all).find(|points| !points.is_empty());

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{FILE_LIMIT, formats};
+use super::{MAX_FILE_BYTES, formats};
 use crate::error::{Error, Result, message_error};
 use crate::files;
 use crate::geo::{Area, LatLon, PositionError};
@@ -20,6 +20,7 @@ message_error! {
     struct PointError from NodeLookupError, PositionError, RuleError, TimeError;
 }
 
+/// The user's choices for reading a file of tracks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TrackOptions {
     /// Where x and y are zero. Without it, the south-west corner of the box round the plan's nodes.
@@ -28,6 +29,7 @@ pub struct TrackOptions {
     pub node: Option<NodeId>,
 }
 
+/// A summary of the tracks that were read from a file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct TrackReport {
     pub nodes: Vec<NodeId>,
@@ -50,7 +52,7 @@ impl TrackReport {
 
 /// The plan with the file's tracks, in place of any that their nodes had.
 pub fn read_tracks(plan: &Plan, path: &Path, options: &TrackOptions) -> Result<(Plan, TrackReport)> {
-    let bytes = files::read(path, FILE_LIMIT)?;
+    let bytes = files::read(path, MAX_FILE_BYTES)?;
     let text = formats::lines_of(&bytes, path)?;
     let mut plan = plan.clone();
     let mut report = TrackReport::default();

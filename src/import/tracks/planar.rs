@@ -7,13 +7,13 @@ use super::PointError;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::geo::LatLon;
-use crate::import::table::{COLUMN_LIMIT, records};
+use crate::import::table::{MAX_COLUMNS, records};
 use crate::plan::{MAX_TRACK_POINTS, NodeId, NodeLookupError, Plan, Track, TrackPoint};
 use crate::text::count_of;
 use crate::units::{DecimalMarks, Metres, parse_number, parse_quantity};
 
 /// Beyond this, x and y on a plane no longer describe the globe.
-const FURTHEST: Metres = Metres::from_km(2000.0);
+const MAX_DISTANCE: Metres = Metres::from_km(2000.0);
 /// For the decimal mark.
 const ROWS_EXAMINED: usize = 1000;
 const COLUMNS: &str = "time in seconds, device, x, y and z in metres";
@@ -59,7 +59,7 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
         }
     }
     for (number, record) in rows()? {
-        let mut cells: Vec<_> = record.iter().take(COLUMN_LIMIT).map(|cell| cell.trim().trim_matches('"')).collect();
+        let mut cells: Vec<_> = record.iter().take(MAX_COLUMNS).map(|cell| cell.trim().trim_matches('"')).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
         if cells.first().is_none_or(|first| is_comment(first)) {
             continue;
@@ -87,8 +87,8 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
             let x = value(x, "x", "m")?;
             let y = value(y, "y", "m")?;
             let z = value(z, "z", "m")?;
-            if libm::hypot(x, y) > FURTHEST.0 {
-                return Err(format!("x and y must be within {} km of the origin", FURTHEST.km()).into());
+            if libm::hypot(x, y) > MAX_DISTANCE.0 {
+                return Err(format!("x and y must be within {} km of the origin", MAX_DISTANCE.km()).into());
             }
             let position = origin.moved(libm::atan2(x, y).to_degrees(), Metres(libm::hypot(x, y))).tidied();
             let point = TrackPoint(seconds, position.lat, position.lon, z);

@@ -23,8 +23,8 @@ use crate::study::wording::Named;
 /// The longest intervals that this firmware takes.
 pub(super) fn rarest_adverts(firmware: Firmware) -> [(NodeKey, f64); 2] {
     [
-        (NodeKey::FloodAdvertInterval, console::longest_flood_advert_hours(firmware)),
-        (NodeKey::AdvertInterval, console::LONGEST_ADVERT_MINUTES),
+        (NodeKey::FloodAdvertInterval, console::max_flood_advert_hours(firmware)),
+        (NodeKey::AdvertInterval, console::MAX_ADVERT_MINUTES),
     ]
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::files::{self, JSON_VALUE_LIMIT, MIB};
+use crate::files::{self, MAX_JSON_VALUES, MIB};
 use crate::meshcore::Role;
 use crate::network::odds::loss_range;
 use crate::network::{Budget, Station};
@@ -50,7 +50,7 @@ pub fn losses(file: &Path, plan: &Plan, model: Option<ModelKind>) -> Result<Vec<
         return Err(Error::in_file(file, "it holds no cases"));
     }
     let solve = |line: &str| {
-        files::limit_json(line, JSON_VALUE_LIMIT).map_err(|cause| cause.to_string())?;
+        files::limit_json(line, MAX_JSON_VALUES).map_err(|cause| cause.to_string())?;
         let explain = |cause: serde_json::Error| {
             let field = files::field_at(&line[..line.floor_char_boundary(cause.column())])
                 .filter(|_| cause.column() < line.trim_end().len());

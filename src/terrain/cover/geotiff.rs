@@ -14,11 +14,11 @@ use tiff::tags::Tag;
 use super::{Cover, Patch};
 use crate::choice::Choice;
 use crate::geo::{Area, LatLon, Projection, Raster};
-use crate::terrain::formats::{DecodeError, Placement, SAMPLE_LIMIT, source};
+use crate::terrain::formats::{DecodeError, MAX_SAMPLES, Placement, source};
 use crate::units::Metres;
 
 /// Finer cells are gathered, and the coarsest overview within this is read.
-const LARGEST_CELL: Metres = Metres(80.0);
+const MAX_CELL_SIZE: Metres = Metres(80.0);
 const MAX_OVERVIEWS: usize = 32;
 
 const UNCOMPRESSED: u16 = 1;
@@ -68,7 +68,7 @@ pub(super) fn load(name: String, path: &Path) -> Result<Patch, DecodeError> {
         }
     }
     let source = source(name, &classes, false);
-    let (raster, cells) = gathered(layout.raster, &classes)?;
+    let (raster, cells) = downsample(layout.raster, &classes)?;
     Ok(Patch { source, raster, cells })
 }
 
@@ -91,7 +91,7 @@ impl Layout {
             let (width, height) = decoder.dimensions()?;
             let coarser = Raster::new(raster.area, Projection::Geographic, width as usize, height as usize);
             let is_overview = decoder.find_tag_unsigned(Tag::NewSubfileType)? == Some(REDUCED_IMAGE);
-            if is_overview && coarser.width < raster.width && coarser.cell_size(0).1 <= LARGEST_CELL {
+            if is_overview && coarser.width < raster.width && coarser.cell_size(0).1 <= MAX_CELL_SIZE {
                 image = overview;
                 raster = coarser;
             }
@@ -103,7 +103,7 @@ impl Layout {
         let (block_width, block_height) = decoder.chunk_dimensions();
         let block_width = block_width.max(1) as usize;
         let block_height = block_height.max(1) as usize;
-        if raster.cell_count().max(block_width * block_height.min(raster.height)) > SAMPLE_LIMIT {
+        if raster.cell_count().max(block_width * block_height.min(raster.height)) > MAX_SAMPLES {
             return Err("this land cover has over 150 million pixels; give it overviews with gdaladdo -r mode".into());
         }
         let [starts, lengths] = match decoder.get_chunk_type() {
@@ -178,7 +178,7 @@ impl Layout {
     pub(super) fn patch(&self, name: &str, block: usize, packed: &[u8]) -> Result<Patch, DecodeError> {
         let classes = self.unpack(block, packed)?;
         let (columns, rows) = self.pixels_of(block);
-        let (raster, cells) = gathered(part_of(&self.raster, columns, rows), &classes)?;
+        let (raster, cells) = downsample(part_of(&self.raster, columns, rows), &classes)?;
         Ok(Patch { source: source(format!("{name}, block {block}"), packed, true), raster, cells })
     }
 }
@@ -208,9 +208,9 @@ fn part_of(raster: &Raster, columns: Range<usize>, rows: Range<usize>) -> Raster
     Raster::new(area, Projection::Geographic, columns.len(), rows.len())
 }
 
-/// The commonest cover in each square of pixels that fits in [`LARGEST_CELL`]. A tie goes to the taller.
-fn gathered(pixels: Raster, classes: &[u8]) -> Result<(Raster, Vec<Option<Cover>>), DecodeError> {
-    let side = ((LARGEST_CELL.0 / pixels.cell_size(0).1.0) as usize).clamp(1, pixels.width.max(pixels.height));
+/// The commonest cover in each square of pixels that fits in [`MAX_CELL_SIZE`]. A tie goes to the taller.
+fn downsample(pixels: Raster, classes: &[u8]) -> Result<(Raster, Vec<Option<Cover>>), DecodeError> {
+    let side = ((MAX_CELL_SIZE.0 / pixels.cell_size(0).1.0) as usize).clamp(1, pixels.width.max(pixels.height));
     let width = pixels.width.div_ceil(side);
     let height = pixels.height.div_ceil(side);
     let covers: Vec<_> = (0..=u8::MAX).map(Cover::of_class).collect();

@@ -36,7 +36,7 @@ const TILE_DEGREES: f64 = 3.0;
 /// WorldCover's directories take 28 kB.
 const HEADER: Range<u64> = 0..65_536;
 /// Each takes 1 MiB in memory.
-const BLOCK_LIMIT: usize = 400;
+const MAX_BLOCKS: usize = 400;
 /// For the size of a download, until a tile's directories tell it exactly.
 const BLOCKS_PER_DEGREE: f64 = 1.5;
 const TYPICAL_BLOCK_BYTES: u64 = 150_000;
@@ -65,6 +65,7 @@ impl Tile {
 
 type Block = (Tile, usize);
 
+/// The loader of land cover, with all that it has read from files and fetched from the server.
 pub struct CoverLibrary {
     client: Arc<Client>,
     /// With `{tile}` in it. Without one, only files are used.
@@ -99,9 +100,9 @@ impl CoverLibrary {
         self.unread.extend(files);
     }
 
-    /// Reads the files that `needs` touches. A broken one is an error, and the others still load.
-    pub fn read_files(&mut self, needs: &TileSet) -> Result<()> {
-        let is_wanted = |file: &mut ElevationFile| needs.tiles().any(|tile| tile.area().touches(&file.area));
+    /// Reads the files that `wanted_tiles` touches. A broken one is an error, and the others still load.
+    pub fn read_files(&mut self, wanted_tiles: &TileSet) -> Result<()> {
+        let is_wanted = |file: &mut ElevationFile| wanted_tiles.tiles().any(|tile| tile.area().touches(&file.area));
         let mut outcome = Ok(());
         for file in self.unread.extract_if(.., is_wanted) {
             match geotiff::load(file_name(&file.path), &file.path) {
@@ -116,9 +117,9 @@ impl CoverLibrary {
         self.url.as_deref().unwrap_or_default().replace("{tile}", &tile.name())
     }
 
-    /// Points that stand for the part of `needs` which files do not cover. A block is larger than a tile of
+    /// Points that stand for the part of `wanted_tiles` which files do not cover. A block is larger than a tile of
     /// terrain, so the corners of those find every block.
-    fn wanted_points(&self, needs: &TileSet) -> Vec<LatLon> {
+    fn wanted_points(&self, wanted_tiles: &TileSet) -> Vec<LatLon> {
         if self.url.is_none() {
             return Vec::new();
         }
@@ -134,7 +135,7 @@ impl CoverLibrary {
         };
         let is_wanted =
             |point: &LatLon| !self.ocean.contains(&Tile::at(*point)) && !files.iter().any(|file| file.contains(*point));
-        needs.tiles().flat_map(corners).filter(is_wanted).collect()
+        wanted_tiles.tiles().flat_map(corners).filter(is_wanted).collect()
     }
 
     fn blocks_at(&self, points: &[LatLon]) -> BTreeMap<Block, Arc<Layout>> {
@@ -163,7 +164,9 @@ impl CoverLibrary {
         for tile in tiles {
             let result = results.remove(&tile);
             match &result {
-                Some(Err(FetchError::Status(404))) => _ = self.ocean.insert(tile),
+                Some(Err(FetchError::Status(404))) => {
+                    self.ocean.insert(tile);
+                }
                 Some(Err(cause)) => failure = Some(cause.clone()),
                 _ => {}
             }
@@ -193,19 +196,19 @@ impl CoverLibrary {
         (results.into_iter().filter_map(|(block, result)| Some((block, result.ok()?))).collect(), failure)
     }
 
-    /// Loads the blocks of `needs`. Those that fail stay missing until [`Self::retry`], and the error says why.
-    pub fn fetch(&mut self, needs: &TileSet, only_cached: bool, progress: &Progress) -> Result<()> {
-        let points = self.wanted_points(needs);
+    /// Loads the blocks of `wanted_tiles`. Those that fail stay missing until [`Self::retry`], and the error says why.
+    pub fn fetch(&mut self, wanted_tiles: &TileSet, only_cached: bool, progress: &Progress) -> Result<()> {
+        let points = self.wanted_points(wanted_tiles);
         let no_layout = self.fetch_layouts(&points, only_cached, progress);
         let mut blocks = self.blocks_at(&points);
         blocks.retain(|&(tile, block), layout| {
             !self.blocks.contains_key(&(tile, block)) && self.may_ask(tile, &layout.bytes_of(block), only_cached)
         });
         let needed = blocks.len() + self.blocks.values().flatten().count();
-        if needed > BLOCK_LIMIT {
+        if needed > MAX_BLOCKS {
             self.blocks.extend(blocks.into_keys().map(|block| (block, None)));
             return Err(Error::Failed(format!(
-                "{needed} blocks of land cover are needed and the limit is {BLOCK_LIMIT}, so surroundings are taken as typical"
+                "{needed} blocks of land cover are needed and the limit is {MAX_BLOCKS}, so surroundings are taken as typical"
             )));
         }
         let (mut patches, no_block) = self.request(&blocks, progress, Arc::new);
@@ -214,13 +217,13 @@ impl CoverLibrary {
         no_layout.or(no_block).map_or(Ok(()), |cause| Err(missing(&cause)))
     }
 
-    /// Brings the blocks of `needs` into the disk cache.
-    pub fn download(&mut self, needs: &TileSet, progress: &Progress) -> Result<()> {
+    /// Brings the blocks of `wanted_tiles` into the disk cache.
+    pub fn download(&mut self, wanted_tiles: &TileSet, progress: &Progress) -> Result<()> {
         self.retry();
-        if self.client.is_offline() && self.download_size(needs).parts() > 0 {
+        if self.client.is_offline() && self.download_size(wanted_tiles).parts() > 0 {
             return Err(missing(&FetchError::Offline));
         }
-        let points = self.wanted_points(needs);
+        let points = self.wanted_points(wanted_tiles);
         let no_layout = self.fetch_layouts(&points, false, progress);
         let (_, no_block) = self.request(&self.blocks_at(&points), progress, drop);
         self.retry();
@@ -228,9 +231,9 @@ impl CoverLibrary {
         no_layout.or(no_block).map_or(Ok(()), |cause| Err(missing(&cause)))
     }
 
-    /// What the server would still have to send for `needs`. It contacts no server.
-    pub fn download_size(&mut self, needs: &TileSet) -> DownloadSize {
-        let points = self.wanted_points(needs);
+    /// What the server would still have to send for `wanted_tiles`. It contacts no server.
+    pub fn download_size(&mut self, wanted_tiles: &TileSet) -> DownloadSize {
+        let points = self.wanted_points(wanted_tiles);
         self.fetch_layouts(&points, true, &Progress::default());
         let known = self.blocks_at(&points).into_iter().map(|((tile, block), layout)| (tile, layout.bytes_of(block)));
         let known = known.filter(|(tile, bytes)| !self.may_ask(*tile, bytes, true));
@@ -252,10 +255,10 @@ impl CoverLibrary {
         self.blocks.retain(|_, patch| patch.is_some());
     }
 
-    /// Frees the blocks outside `needs` once half the limit is in use. They stay in the disk cache.
-    pub fn make_room(&mut self, needs: &TileSet) {
-        if self.blocks.values().flatten().count() > BLOCK_LIMIT / 2 {
-            let wanted = self.blocks_at(&self.wanted_points(needs));
+    /// Frees the blocks outside `wanted_tiles` once half the limit is in use. They stay in the disk cache.
+    pub fn evict_unneeded(&mut self, wanted_tiles: &TileSet) {
+        if self.blocks.values().flatten().count() > MAX_BLOCKS / 2 {
+            let wanted = self.blocks_at(&self.wanted_points(wanted_tiles));
             self.blocks.retain(|block, _| wanted.contains_key(block));
         }
     }

@@ -12,13 +12,13 @@ use tiff::{ColorType, TiffError, TiffUnsupportedError};
 
 use super::DecodeError;
 use super::height_scale::HeightScale;
-use super::placement::{Placement, SAMPLE_LIMIT, Warp};
+use super::placement::{MAX_SAMPLES, Placement, Warp};
 use crate::files::MIB;
 use crate::geo::Area;
 use crate::terrain::grid::{VOID, encode};
 use crate::terrain::{Grid, Posts, Source};
 
-const FILE_LIMIT: u64 = 2048 * MIB;
+const MAX_FILE_BYTES: u64 = 2048 * MIB;
 /// No land lies lower. A sample below this is a mark for no data that the file does not declare, such as -9999,
 /// or else deep sea, where voids become water anyway.
 const BELOW_ALL_LAND_M: f32 = -500.0;
@@ -26,8 +26,8 @@ const BELOW_ALL_LAND_M: f32 = -500.0;
 const SHORT_NO_DATA: f32 = -999.0;
 
 fn open(path: &Path) -> Result<Decoder<BufReader<File>>, DecodeError> {
-    if path.metadata()?.len() > FILE_LIMIT {
-        return Err(format!("larger than the limit of {} MiB", FILE_LIMIT / MIB).into());
+    if path.metadata()?.len() > MAX_FILE_BYTES {
+        return Err(format!("larger than the limit of {} MiB", MAX_FILE_BYTES / MIB).into());
     }
     Decoder::new(BufReader::new(File::open(path)?)).map_err(explain)
 }
@@ -40,7 +40,7 @@ pub fn area(path: &Path) -> Result<Area, DecodeError> {
 fn layout(decoder: &mut Decoder<impl Read + Seek>) -> Result<(Placement, HeightScale), DecodeError> {
     let placement = Placement::read(decoder)?;
     let Placement { width, height, .. } = placement;
-    if width.saturating_mul(height) > SAMPLE_LIMIT {
+    if width.saturating_mul(height) > MAX_SAMPLES {
         return Err(format!("{width} by {height} samples; a GeoTIFF of heights may have up to 150 million").into());
     }
     if !matches!(decoder.colortype()?, ColorType::Gray(16..)) {

@@ -13,7 +13,7 @@ use crate::units::Metres;
 const GDAL_METADATA: Tag = Tag::Unknown(42112);
 const METRE: Metres = Metres(1.0);
 
-/// A height is (sample × scale + offset) units.
+/// The conversion from a GeoTIFF's samples to metres: (sample × scale + offset) × unit.
 pub struct HeightScale {
     scale: f32,
     offset: f32,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use zip::ZipArchive;
 
-use super::{DecodeError, FILE_LIMIT, source};
+use super::{DecodeError, MAX_FILE_BYTES, source};
 use crate::files::{has_ending, read_limited};
 use crate::geo::{Area, Projection, Raster};
 use crate::terrain::{Grid, Posts};
@@ -45,7 +45,7 @@ pub fn decode(name: String, area: Area, bytes: &[u8]) -> Result<Grid, DecodeErro
 }
 
 pub fn gunzip(packed: &[u8]) -> Result<Vec<u8>, DecodeError> {
-    Ok(read_limited(flate2::read::GzDecoder::new(packed), FILE_LIMIT)?)
+    Ok(read_limited(flate2::read::GzDecoder::new(packed), MAX_FILE_BYTES)?)
 }
 
 fn open(path: &Path) -> Result<ZipArchive<File>, DecodeError> {
@@ -61,5 +61,5 @@ pub fn zipped_members(path: &Path) -> Result<Vec<(String, Area)>, DecodeError> {
 pub fn unzip(path: &Path, member: &str) -> Result<Vec<u8>, DecodeError> {
     let mut archive = open(path)?;
     let member = archive.by_name(member)?;
-    Ok(read_limited(member, FILE_LIMIT)?)
+    Ok(read_limited(member, MAX_FILE_BYTES)?)
 }

@@ -10,7 +10,7 @@ mod png;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(super) use placement::{Placement, SAMPLE_LIMIT};
+pub(super) use placement::{MAX_SAMPLES, Placement};
 pub use png::{bundled_example, terrarium, terrarium_height};
 
 use super::cover::area_if_land_cover;
@@ -20,9 +20,9 @@ use crate::files::{self, MIB, digest, has_ending};
 use crate::geo::{Area, TileId};
 
 /// For all but GeoTIFF, packed or unpacked. The largest `.hgt` has 25 MiB.
-const FILE_LIMIT: u64 = 32 * MIB;
+const MAX_FILE_BYTES: u64 = 32 * MIB;
 /// Deep enough for `terrarium/zoom/x/y.png` in a subfolder, and an end to folders that loop.
-const FOLDER_DEPTH: usize = 6;
+const MAX_FOLDER_DEPTH: usize = 6;
 
 message_error! {
     /// Why a file or a download could not be read as elevation or land cover.
@@ -59,7 +59,7 @@ impl ElevationFile {
         let mut found = Vec::new();
         let mut warnings = Vec::new();
         if fs::metadata(path).map_err(|cause| Error::in_file(path, cause))?.is_dir() {
-            Self::search(path, FOLDER_DEPTH, &mut found, &mut warnings);
+            Self::search(path, MAX_FOLDER_DEPTH, &mut found, &mut warnings);
         } else {
             found = Self::identify(path).map_err(|cause| Error::in_file(path, cause))?;
         }
@@ -118,7 +118,7 @@ impl ElevationFile {
     }
 
     pub fn load(&self) -> Result<Grid> {
-        let read = || files::read(&self.path, FILE_LIMIT);
+        let read = || files::read(&self.path, MAX_FILE_BYTES);
         let name = file_name(&self.path);
         match &self.format {
             Format::Hgt => hgt::decode(name, self.area, &read()?),

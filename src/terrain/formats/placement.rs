@@ -13,11 +13,11 @@ use crate::geo::{Area, LatLon, Projection, Raster};
 use crate::units::Metres;
 
 /// A square degree at a third of an arc-second has 117 million.
-pub const SAMPLE_LIMIT: usize = 150_000_000;
+pub const MAX_SAMPLES: usize = 150_000_000;
 /// About a centimetre.
-const FINEST_DEGREES: f64 = 1e-7;
+const MIN_STEP_DEGREES: f64 = 1e-7;
 /// Profiles take far longer steps than this, so finer LiDAR would only fill the memory.
-const FINEST_RESAMPLED: Metres = Metres(4.0);
+const MIN_RESAMPLED_CELL: Metres = Metres(4.0);
 /// Points on each side of the image that its bounds are found from, since a projection bends the sides.
 const EDGE_POINTS: usize = 16;
 /// Along a row, every so many cells are projected exactly, and those between them by interpolation.
@@ -107,7 +107,7 @@ impl Placement {
         let Area { south, west, north, east } = raster.area;
         let is_on_earth = south >= -90.1 && north <= 90.1 && west >= -360.1 && east <= 360.1 && east - west <= 360.2;
         let step = f64::min((east - west) / raster.width as f64, (north - south) / raster.height as f64);
-        if is_on_earth && step >= FINEST_DEGREES {
+        if is_on_earth && step >= MIN_STEP_DEGREES {
             Ok(Self { width, height, raster, warp })
         } else {
             Err(OFF_THE_EARTH.into())
@@ -176,8 +176,8 @@ impl Warp {
         let pixel_width = middle.distance_to(self.place_of([width / 2.0 + 1.0, height / 2.0])?);
         let pixel_height = middle.distance_to(self.place_of([width / 2.0, height / 2.0 + 1.0])?);
         let (across, down) = Raster::new(area, Projection::Geographic, 1, 1).cell_size(0);
-        let finest_that_fits = (across.0 * down.0 / SAMPLE_LIMIT as f64).sqrt();
-        let cell = pixel_width.0.min(pixel_height.0).max(FINEST_RESAMPLED.0).max(finest_that_fits);
+        let finest_that_fits = (across.0 * down.0 / MAX_SAMPLES as f64).sqrt();
+        let cell = pixel_width.0.min(pixel_height.0).max(MIN_RESAMPLED_CELL.0).max(finest_that_fits);
         let cells = |side: Metres| ((side.0 / cell) as usize).max(2);
         Some(Raster::new(area, Projection::Geographic, cells(across), cells(down)))
     }

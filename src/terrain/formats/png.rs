@@ -20,11 +20,8 @@ pub fn tile_of(path: &Path) -> Option<TileId> {
     let y = numbers.next()??;
     let x = numbers.next()??;
     let zoom = numbers.next()??;
-    (has_ending(path, ".png") && (8..=15).contains(&zoom) && x.max(y) < 1 << zoom).then_some(TileId {
-        zoom: zoom as u8,
-        x,
-        y,
-    })
+    let is_tile = has_ending(path, ".png") && (8..=15).contains(&zoom) && x.max(y) < 1 << zoom;
+    is_tile.then_some(TileId { zoom: zoom as u8, x, y })
 }
 
 fn read_png(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
@@ -42,7 +39,8 @@ pub fn terrarium(tile: TileId, bytes: &[u8], downloaded: bool) -> Result<Grid, D
     }
     let metres = image.pixels().map(|pixel| terrarium_height(pixel.0));
     // A map picture or an error picture decodes to heights of tens of kilometres.
-    if 2 * metres.clone().filter(|height| height.abs() < 12_000.0).count() < metres.len() {
+    let plausible = metres.clone().filter(|height| height.abs() < 12_000.0).count();
+    if 2 * plausible < metres.len() {
         return Err("the picture does not hold elevation".into());
     }
     Ok(Grid::new(source(tile.url("terrarium/{z}/{x}/{y}.png"), bytes, downloaded), tile.raster(), Posts::Cells, metres))

@@ -89,6 +89,6 @@ fn renumbering_a_plan_carries_every_mention_of_a_node_along() {
     let mut renumbered = plan(EVERY_FIELD);
     let names = ["Gauge", "Library", "Walker", "Farm", "Middle ridge", "North knob"];
     let nodes = names.iter().zip(101..).map(|(name, id)| format!("(id: {id}, name: \"{name}\", role: \"room\"),"));
-    renumbered.number_like(&plan(&format!("(version: 1, nodes: [{}])", nodes.collect::<String>())));
+    renumbered.renumber_to_match(&plan(&format!("(version: 1, nodes: [{}])", nodes.collect::<String>())));
     assert_eq!((renumbered.validate(), renumbered.tracks[0].node), (Ok(()), NodeId(103)));
 }

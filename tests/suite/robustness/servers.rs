@@ -26,9 +26,9 @@ fn ask(answer: impl Fn(&mut TcpStream) -> std::io::Result<()> + Send + 'static) 
         }
     });
     let silence = Duration::from_secs(2);
-    let longest_reply = Duration::from_secs(2);
+    let reply_timeout = Duration::from_secs(2);
     Client::new(None, false)
-        .with_patience(HttpLimits { silence, longest_reply, reply_bytes: 1 << 20, ..HttpLimits::TILES })
+        .with_limits(HttpLimits { silence, reply_timeout, reply_bytes: 1 << 20, ..HttpLimits::TILES })
         .get_fresh(&url)
 }
 
@@ -131,7 +131,7 @@ fn a_download_from_a_silent_server_can_be_cancelled_at_once() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let progress = Progress::default();
     let client =
-        Client::new(None, false).with_patience(HttpLimits { silence: Duration::from_secs(3600), ..HttpLimits::TILES });
+        Client::new(None, false).with_limits(HttpLimits { silence: Duration::from_secs(3600), ..HttpLimits::TILES });
     let mut library =
         Library::new(Arc::new(client), &format!("http://{}/{{z}}/{{x}}/{{y}}", silent.local_addr().unwrap()));
     std::thread::scope(|scope| {

@@ -101,7 +101,7 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
         }
     });
     let smallest_panel_w = match capacity_wh {
-        Some(capacity_wh) => year.least_panel(capacity_wh - reserve_wh, load_w, LARGEST_PANEL_W),
+        Some(capacity_wh) => year.min_panel_w(capacity_wh - reserve_wh, load_w, LARGEST_PANEL_W),
         None => {
             Some(load_wh_per_day / year.sun_hours().fold(f64::MAX, f64::min)).filter(|&watts| watts <= LARGEST_PANEL_W)
         }
@@ -110,7 +110,7 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
     let least_wh = settings
         .panel_w
         .or(smallest_panel_w)
-        .map(|panel_w| year.least_battery(panel_w * EFFICIENCY, load_w) + reserve_wh);
+        .map(|panel_w| year.min_battery_wh(panel_w * EFFICIENCY, load_w) + reserve_wh);
     SolarNode {
         node: Named::of(&network.plan, index),
         load_wh_per_day,

@@ -37,7 +37,7 @@ impl Supply<'_> {
     pub fn battery_for_dull_fortnight(&self, panel_w: f64) -> f64 {
         let load_w = self.load_wh_per_day / 24.0;
         let dull_drain = self.overcast.deepest_drain(panel_w * EFFICIENCY * DULL_LIGHT, load_w, DULL_DAYS);
-        self.mean.least_battery(panel_w * EFFICIENCY, load_w) + dull_drain
+        self.mean.min_battery_wh(panel_w * EFFICIENCY, load_w) + dull_drain
     }
 
     /// The battery also keeps `reserve_wh` in hand. `None` where no light reaches the panel.
@@ -50,7 +50,7 @@ impl Supply<'_> {
         let sold = PANELS_W.into_iter().find(|&watts| watts >= wanted_w);
         let panel_w = sold.unwrap_or((wanted_w / largest_w).ceil() * largest_w);
 
-        let with_reserve = self.mean.least_battery(panel_w * EFFICIENCY, self.load_wh_per_day / 24.0) + reserve_wh;
+        let with_reserve = self.mean.min_battery_wh(panel_w * EFFICIENCY, self.load_wh_per_day / 24.0) + reserve_wh;
         let needed_mah = self.battery_for_dull_fortnight(panel_w).max(with_reserve) / AGED_CAPACITY / wh_per_mah;
         Some(Purchase { panel_w, battery_mah: (needed_mah / BATTERY_STEP_MAH).ceil() * BATTERY_STEP_MAH })
     }

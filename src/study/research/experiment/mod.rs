@@ -18,7 +18,7 @@ use self::summary::{Aggregate, gather_figures};
 use super::sweep::{MAX_RUNS, Sweep, Variation, combinations};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
-use crate::files::{self, JSON_VALUE_LIMIT, MIB};
+use crate::files::{self, MAX_JSON_VALUES, MIB};
 
 const LOCK: &str = ".lock";
 const INDEX: &str = "index.json";
@@ -88,7 +88,7 @@ fn parse<'a, T: Deserialize<'a>>(text: &'a str, path: &Path) -> Result<T> {
 /// A run's report as a tree.
 pub fn read_report(path: &Path) -> Result<Value> {
     let text = files::read_text(path, REPORT_LIMIT)?;
-    files::limit_json(&text, JSON_VALUE_LIMIT).map_err(|cause| Error::in_file(path, cause))?;
+    files::limit_json(&text, MAX_JSON_VALUES).map_err(|cause| Error::in_file(path, cause))?;
     parse(&text, path)
 }
 
@@ -115,7 +115,7 @@ impl Design {
         let text = read_member(folder, INDEX)?;
         let path = folder.join(INDEX);
         let design = parse::<Stored<'_>>(&text, &path)?.experiment.get();
-        files::limit_json(design, JSON_VALUE_LIMIT).map_err(|cause| Error::in_file(&path, cause))?;
+        files::limit_json(design, MAX_JSON_VALUES).map_err(|cause| Error::in_file(&path, cause))?;
         let design: Self = parse(design, &path)?;
         design.variations().map_err(|cause| Error::in_file(&path, cause))?;
         Ok(design)

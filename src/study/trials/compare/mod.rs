@@ -286,7 +286,7 @@ pub fn paired(
 /// With a baseline on the same terrain, however its nodes are numbered.
 pub fn against(baseline: &Plan, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<CompareReport> {
     let mut baseline = baseline.clone();
-    baseline.number_like(&network.plan);
+    baseline.renumber_to_match(&network.plan);
     let before = Network::update(Some(network), Arc::new(baseline), &network.terrain, context.progress)?;
     compare([Arc::new(before), Arc::clone(network)], context)
 }
