@@ -169,7 +169,6 @@ impl Preferences {
         let terrain_url = terrain_url.unwrap_or(&self.terrain_url);
         let given = land_cover_url.or(Some(self.land_cover_url.as_str()).filter(|url| !url.is_empty()));
         let default = (terrain_url == DEFAULT_TILE_URL).then_some(DEFAULT_COVER_URL);
-
         let client = self.client(home, "terrain", TERRAIN_CACHE_QUARTERS, offline);
         Library::new(client, terrain_url).with_cover_server(given.or(default).map(str::to_owned))
     }

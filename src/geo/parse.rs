@@ -70,7 +70,8 @@ fn parse_wkt_point(text: &str) -> Option<[f64; 2]> {
 impl FromStr for LatLon {
     type Err = PositionError;
 
-    /// Latitude then longitude, a grid locator or a WKT point. Text that can be split in two ways is refused, not guessed at.
+    /// Latitude then longitude, a grid locator or a WKT point. Text that can be split in two ways is refused, not
+    /// guessed at.
     fn from_str(text: &str) -> Result<Self, PositionError> {
         if let Some(position) = parse_locator(text.trim()) {
             return Ok(position);

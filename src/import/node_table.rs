@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::plan::{AntennaKind, Key, Kind, MAX_NAME_BYTES, MAX_NODES, NodeKey, Plan, Section, Value, tidy_name};
 use crate::units::{parse_quantity, without_lone_comma};
 
-/// The settings of a node that the plan's radio has too, under the same names. The kind comes first, since it resets the frequency.
+/// The settings of a node that the plan's radio has too, under the same names. The kind comes first, since it resets
+/// the frequency.
 const RADIO_KEYS: [NodeKey; 5] = [NodeKey::Phy, NodeKey::Frequency, NodeKey::Bandwidth, NodeKey::Sf, NodeKey::Cr];
 
 /// As well-known text starts.

@@ -41,7 +41,7 @@ struct Evidence {
 }
 
 impl Survey {
-    /// Each copy of `packet` with the nodes on its way, from sender to observer.
+    /// Each copy of `packet` with its resolved path, from sender to observer.
     pub fn ways<'a>(
         &'a self,
         packet: &'a SeenPacket,

@@ -266,25 +266,22 @@ impl Survey {
         let named = whole.nodes.iter().flat_map(|node| node.relayed_regions.iter().chain(&node.default_region));
         whole.regions.extend(named.cloned().collect::<Vec<_>>());
         for packet in whole.packets.iter_mut().filter(|packet| packet.region.is_none()) {
-            packet.region = packet
-                .frame
-                .as_ref()
-                .and_then(|frame| frame.region(whole.regions.iter().take(MAX_REGIONS_TRIED)))
-                .cloned();
+            let names = whole.regions.iter().take(MAX_REGIONS_TRIED);
+            packet.region = packet.frame.as_ref().and_then(|frame| frame.region(names)).cloned();
         }
         whole
     }
 
-    /// The data's own present. Some clocks are years fast, so a time counts only if a twentieth of the
-    /// nodes were heard in the day before it.
+    /// The latest time in the data that can be trusted. Some clocks are years fast, so a time counts only if a
+    /// twentieth of the nodes were heard in the day before it.
     pub fn newest(&self) -> Option<Timestamp> {
         let tomorrow = Timestamp::now() + DAY;
         let mut times: Vec<_> =
             self.nodes.iter().filter_map(|node| node.last_heard).filter(|time| *time < tomorrow).collect();
         times.sort_unstable_by(|a, b| b.cmp(a));
         let enough_nodes = 1 + times.len() / 20;
-        let company = times.windows(enough_nodes).find(|run| run[0].duration_since(run[run.len() - 1]) <= DAY);
-        company.map(|run| run[0]).or(times.first().copied())
+        let latest_run = times.windows(enough_nodes).find(|run| run[0].duration_since(run[run.len() - 1]) <= DAY);
+        latest_run.map(|run| run[0]).or(times.first().copied())
     }
 
     /// Whether any node or observer reports its radio settings.

@@ -26,7 +26,8 @@ impl Overrides<NodeKey> {
         settings
     }
 
-    /// Names the board, and drops the values that would hide the board's own. A power that agrees with it stays entered.
+    /// Names the board, and drops the values that would hide the board's own. A power that agrees with it stays
+    /// entered.
     pub(super) fn choose_board(&mut self, board: Board) {
         self.set(NodeKey::Board, Value::Choice(board.index())).expect("every board is a choice");
         let Some(device) = board.device() else { return };

@@ -22,7 +22,7 @@ impl Plan {
         id
     }
 
-    /// Of all the nodes that it has or had.
+    /// The highest id of all the nodes that the plan has or had.
     pub(super) fn highest_id(&self) -> Option<NodeId> {
         self.nodes.last().map(|last| last.id).max(self.last_deleted_id)
     }
@@ -109,7 +109,7 @@ impl Plan {
         Some(format!("The radio is set to the preset \"{}\". Change it if your mesh differs.", preset.label))
     }
 
-    /// No node is a member of it afterwards, and none relays it.
+    /// Removes a region, so that no node is a member of it and none relays it.
     pub fn remove_region(&mut self, name: &str) {
         let nodes = self.nodes.iter_mut().map(|node| &mut Arc::make_mut(node).settings);
         for settings in nodes.chain(self.profiles.values_mut()).chain([&mut self.repeater, &mut self.companion]) {
@@ -122,7 +122,7 @@ impl Plan {
         }
     }
 
-    /// Its nodes fall back on the plan's defaults.
+    /// Removes a profile. Its nodes fall back on the plan's defaults.
     pub fn remove_profile(&mut self, name: &str) {
         self.profiles.remove(name);
         for node in self.nodes.iter_mut().filter(|node| node.profile.as_deref() == Some(name)) {
@@ -130,7 +130,8 @@ impl Plan {
         }
     }
 
-    /// Copies are planned nodes with the same settings, which remember a real original; what was observed of the originals stays theirs.
+    /// Adds a planned copy of each node, with the same settings. A copy remembers a real original, but does not take
+    /// over its observed links.
     pub fn duplicate_nodes(&mut self, ids: &BTreeSet<NodeId>, place: impl Fn(&mut Node)) -> BTreeSet<NodeId> {
         let mut taken: HashSet<String> = self.nodes.iter().map(|node| node.name.clone()).collect();
         let originals: Vec<_> = ids.iter().filter_map(|&id| self.node(id).cloned()).collect();

@@ -12,7 +12,7 @@
 //! | Column | In the example | Meaning |
 //! |---|---|---|
 //! | Key | `CableLoss` | The variant of the key enum, as in `NodeKey::CableLoss`. |
-//! | Field | `cable_loss_db` | The struct's field. It is also the name in plan files, in `--set` and in table headers. |
+//! | Field | `cable_loss_db` | The struct's field. Also the name in plan files, `--set` and table headers. |
 //! | Type | `Db` | The field's Rust type. |
 //! | Default | `Db(0.5)` | The value when nobody gives one. |
 //! | Kind | `Kind::number(0.0, 30.0, "dB")` | The accepted values: here the minimum, the maximum and the unit. |
@@ -34,6 +34,9 @@
 //!
 //! A new node setting applies to every node. To limit it to some roles or firmware, add its key to
 //! `NodeSettings::uses`. To limit it to some protocols, add it to `Plan::uses_node_key`.
+//!
+//! Tests ask for two more things: the key in one of the groups of the window's node editor, and a line in
+//! `docs/settings.md`.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Display};
@@ -356,6 +359,7 @@ macro_rules! section {
         #[derive(Clone, Debug, PartialEq)]
         pub struct $name { $(#[doc = $help] pub $field: $type,)+ }
 
+        #[doc = concat!("The key of one setting of [`", stringify!($name), "`].")]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum $key { $($variant,)+ }
 

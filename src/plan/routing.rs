@@ -38,7 +38,8 @@ choice! {
 }
 
 section! {
-    /// The timers and options of the routing protocols. An automatic timer is the specification's, times the time scale.
+    /// The timers and options of the routing protocols.
+    /// An automatic timer is the specification's, times the time scale.
     Routing by RoutingKey {
         TimeScale time_scale: Option<f64> = None, Kind::number(0.1, 10_000.0, "").or_unset("automatic"), "Time scale", "Multiplies every automatic timer. Automatic is 1 on fast radios, and grows with airtime on slow ones.";
         IpHeader ip_header_bytes: u8 = 20, Kind::whole(0, 60, "bytes"), "IP header", "On every packet. Less than 20 stands for header compression.";

@@ -86,11 +86,12 @@ impl Plan {
             return;
         }
         let renumber = |id: &mut NodeId| *id = new_ids[id];
-        self.nodes
-            .iter_mut()
-            .map(Arc::make_mut)
-            .flat_map(|node| node.copy_of.iter_mut().chain([&mut node.id]))
-            .for_each(renumber);
+        for node in self.nodes.iter_mut().map(Arc::make_mut) {
+            renumber(&mut node.id);
+            if let Some(original) = &mut node.copy_of {
+                renumber(original);
+            }
+        }
         self.nodes.sort_by_key(|node| node.id);
         let links = Arc::make_mut(&mut self.observed_links).iter_mut().flat_map(|link| [&mut link.from, &mut link.to]);
         let messages = Arc::make_mut(&mut self.messages).iter_mut();

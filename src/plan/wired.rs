@@ -40,7 +40,7 @@ impl Plan {
         self.drop_orphaned_commands();
     }
 
-    /// The same for a group of clients.
+    /// Changes a group of clients, or with `None` removes it. Commands follow it as they do a server.
     pub fn replace_clients(&mut self, index: usize, clients: Option<ClientGroup>) {
         if let Some(clients) = &clients {
             for command in &mut self.commands {
@@ -65,11 +65,14 @@ impl Plan {
         });
     }
 
-    /// Every mention of a node by a bridge or by the service.
+    /// Applies `renumber` to every node id in the bridges and the service.
     pub(super) fn renumber_wired(&mut self, renumber: impl Fn(&mut NodeId)) {
         let bridges = self.bridges.iter_mut().flat_map(|bridge| [&mut bridge.from, &mut bridge.to]);
         let servers = self.servers.iter_mut().flat_map(|server| server.node.iter_mut().chain(&mut server.gateway));
-        bridges.chain(servers).chain(self.clients.iter_mut().flat_map(|group| &mut group.nodes)).for_each(renumber);
+        let clients = self.clients.iter_mut().flat_map(|group| &mut group.nodes);
+        for id in bridges.chain(servers).chain(clients) {
+            renumber(id);
+        }
     }
 
     pub fn validate_wired(&self) -> Result<(), Problem> {

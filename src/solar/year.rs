@@ -16,7 +16,8 @@ const RATED_LIGHT: f64 = 1000.0;
 pub struct Year(Vec<f64>);
 
 impl Year {
-    /// The same sky on each of `panels`. Days run from one local midnight to the next. `overcast` is a share of the time.
+    /// The same sky on each of `panels`. Days run from one local midnight to the next. `overcast` is a share of the
+    /// time.
     pub fn on_each<const N: usize>(
         position: LatLon,
         altitude: Metres,

@@ -47,6 +47,7 @@ struct Index {
     cover: LandCover,
 }
 
+/// One grid of a terrain, with the areas in which a better grid takes priority.
 pub(super) struct Layer {
     pub grid: Arc<Grid>,
     /// Where a better source may lie over this one.

@@ -7,8 +7,7 @@ use ::geojson::{GeoJson, Geometry, GeometryValue, Position};
 use super::features::{Features, GeometryError, Properties, column_of, has_column, position_of};
 use super::json_lists::flatten;
 use crate::error::{Error, Result};
-use crate::files;
-use crate::files::MAX_JSON_VALUES;
+use crate::files::{self, MAX_JSON_VALUES};
 use crate::geo::LatLon;
 use crate::import::columns::Column;
 use crate::import::{MAX_FILE_BYTES, spellings};
@@ -63,7 +62,7 @@ impl Features {
         Ok(features)
     }
 
-    /// Each part gets a copy of the properties, for which there are `bytes_left`.
+    /// Each part gets a copy of the properties, whose size is taken from `bytes_left`.
     fn add_geometry(
         &mut self,
         geometry: &Geometry,
@@ -72,7 +71,10 @@ impl Features {
         bytes_left: &mut usize,
     ) -> Result<(), GeometryError> {
         let mut copy = || {
-            let size = properties.iter().map(|(name, text)| name.len() + text.len() + 8).sum::<usize>() + 64;
+            const BYTES_PER_PROPERTY: usize = 8;
+            const BYTES_PER_POINT: usize = 64;
+            let sizes = properties.iter().map(|(name, text)| name.len() + text.len() + BYTES_PER_PROPERTY);
+            let size = sizes.sum::<usize>() + BYTES_PER_POINT;
             *bytes_left =
                 bytes_left.checked_sub(size).ok_or("the points and their properties are more than a table can hold")?;
             Ok::<_, GeometryError>(properties.clone())

@@ -125,7 +125,8 @@ struct KmlFiles {
     documents: Vec<Vec<u8>>,
 }
 
-/// The names and contents of an archive's KML. The rest is unpacked to nowhere, since the sizes that it states need not be true.
+/// The names and contents of an archive's KML files. The other members are unpacked and discarded, since the sizes that
+/// an archive states need not be true.
 fn kml_inside(bytes: &[u8]) -> Result<KmlFiles, Box<dyn std::error::Error>> {
     let mut archive = ZipArchive::new(Cursor::new(bytes))?;
     let mut bytes_left = MAX_FILE_BYTES;

@@ -33,6 +33,7 @@ pub struct RawTable {
     cells: StringRecord,
 }
 
+/// One row of a [`RawTable`]: its line in the file, and where its cells are.
 pub(super) struct RawRow {
     pub line: usize,
     cells: Range<usize>,

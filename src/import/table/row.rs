@@ -26,7 +26,8 @@ pub struct Row<'a> {
     pub(super) raw: &'a RawRow,
 }
 
-/// A cell without the quotes that a space after the separator leaves on it, or the mark that keeps a spreadsheet from taking it for a formula.
+/// A cell without the quotes that a space after the separator leaves on it, and without the mark that keeps a
+/// spreadsheet from taking it for a formula.
 pub(super) fn unquoted(cell: &str) -> &str {
     let cell = cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell);
     cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|inner| !inner.contains('"')).unwrap_or(cell)

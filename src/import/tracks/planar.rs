@@ -48,7 +48,8 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
     files::limit_parts(text, b"\n", MAX_TRACK_POINTS, "lines").map_err(|cause| Error::in_file(path, cause))?;
     // Their nodes count from zero.
     let older = text.lines().any(|line| line.trim_start().starts_with("$time")).then(|| as_table(text));
-    let (text, offset) = older.as_deref().map_or((text, 0), |table| (table, 1));
+    let offset = u32::from(older.is_some());
+    let text = older.as_deref().unwrap_or(text);
     let separator = separator_of(text);
     let mut named = None;
     let rows = || records(text, separator).map_err(|cause| Error::in_file(path, cause));
