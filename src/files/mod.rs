@@ -12,12 +12,12 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use sha2::{Digest, Sha256};
 
 pub use self::paths::{is_same_file, is_within};
-pub use self::write::{draft, remove_abandoned_drafts, take_turn, write_atomically, write_new};
-use crate::error::{Error, Result};
+pub use self::write::{draft, lock_for_saving, remove_abandoned_drafts, write_atomically, write_new};
+use crate::error::{Error, Result, bad_input};
 
 pub const MIB: u64 = 1 << 20;
 /// For JSON that is held whole, where a value of two bytes can take a hundred.
-pub const JSON_VALUE_LIMIT: usize = 3_000_000;
+pub const MAX_JSON_VALUES: usize = 3_000_000;
 /// Enough to tell a code page by. Guessing takes about a second for every 10 MiB.
 const GUESSED_BYTES: usize = 64 << 10;
 
@@ -48,8 +48,8 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 /// For the program's own files, which are UTF-8.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     let text = String::from_utf8(read(path, limit)?).map_err(|error| {
-        let line =
-            1 + error.as_bytes()[..error.utf8_error().valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
         Error::at_line(path, line, "the text is not UTF-8; save the file as UTF-8")
     })?;
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
@@ -64,17 +64,32 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     detector.guess(None, Utf8Detection::Deny).decode(bytes).0
 }
 
+/// A text has more cells, values or other parts than may be read.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("it has more than the limit of {limit} {parts}")]
+pub struct TooManyParts {
+    limit: usize,
+    parts: &'static str,
+}
+
+bad_input!(TooManyParts);
+
 /// Refuses text with more than `limit` of the `marks` that each stand for one of its `parts`. That bounds what
 /// a parser will allocate before it starts.
-pub fn limit_parts<const N: usize>(text: &str, marks: &[u8; N], limit: usize, parts: &str) -> Result<(), String> {
+pub fn limit_parts<const N: usize>(
+    text: &str,
+    marks: &[u8; N],
+    limit: usize,
+    parts: &'static str,
+) -> Result<(), TooManyParts> {
     if text.len() > limit && text.bytes().filter(|byte| marks.contains(byte)).count() > limit {
-        return Err(format!("it has more than the limit of {limit} {parts}"));
+        return Err(TooManyParts { limit, parts });
     }
     Ok(())
 }
 
 /// Counts keys as values too.
-pub fn limit_json(text: &str, values: usize) -> Result<(), String> {
+pub fn limit_json(text: &str, values: usize) -> Result<(), TooManyParts> {
     limit_parts(text, b",:[{", values, "JSON values")
 }
 

@@ -6,36 +6,38 @@ use super::columns::Column;
 use super::directory::Directory;
 use super::nodes::{self, Field, NodeRow};
 use super::omissions::Omissions;
-use super::table::{Row, Table};
+use super::table::{Row, RowError, Table};
 use super::{Filter, ImportReport, spellings};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::plan::{AntennaKind, Key, Kind, MAX_NAME_BYTES, MAX_NODES, NodeKey, Plan, Section, Value, tidy_name};
 use crate::units::{parse_quantity, without_lone_comma};
 
-/// The settings of a node that the plan's radio has too, under the same names. The kind comes first, since it resets the frequency.
+/// The settings of a node that the plan's radio has too, under the same names. The kind comes first, since it resets
+/// the frequency.
 const RADIO_KEYS: [NodeKey; 5] = [NodeKey::Phy, NodeKey::Frequency, NodeKey::Bandwidth, NodeKey::Sf, NodeKey::Cr];
 
 /// As well-known text starts.
 const OTHER_SHAPES: [&str; 4] = ["LINESTRING", "POLYGON", "MULTILINESTRING", "MULTIPOLYGON"];
 
 /// Why a cell gave no setting.
-enum Fault {
+enum CellError {
     /// Words, or a 0 that stands for "not known".
-    NotUnderstood(String),
+    NotUnderstood(RowError),
     /// A number, but an impossible or a garbled one.
-    OutOfRange(String),
+    OutOfRange(RowError),
     /// A number that can be read in two ways.
-    Ambiguous(String),
+    Ambiguous(RowError),
 }
 
-fn setting(row: &Row<'_>, key: NodeKey) -> Option<Result<Value, Fault>> {
+fn setting(row: &Row<'_>, key: NodeKey) -> Option<Result<Value, CellError>> {
     let text = row.with_unit(Column::Setting(key))?;
     let fits = |text: &str| key.spec().parse(text).is_ok();
     if let Err(cause) = row.check_grouping(Column::Setting(key), fits) {
-        return Some(Err(Fault::Ambiguous(cause)));
+        return Some(Err(CellError::Ambiguous(cause)));
     }
     Some(spellings::setting(key, &text).map_err(|cause| {
+        let cause = RowError::from(cause);
         let number = match key.spec().kind {
             Kind::Number { unit, .. } | Kind::OneOf { unit, .. } => parse_quantity(&text, unit).or(text.parse().ok()),
             _ => None,
@@ -45,10 +47,10 @@ fn setting(row: &Row<'_>, key: NodeKey) -> Option<Result<Value, Fault>> {
             .next()
             .is_some_and(|start| spellings::starts_with_number(start) && parse_quantity(start, "").is_none());
         match number {
-            _ if without_lone_comma(&text).is_some_and(|thousands| fits(&thousands)) => Fault::Ambiguous(cause),
-            None if is_garbled && matches!(key.spec().kind, Kind::Number { .. }) => Fault::OutOfRange(cause),
-            Some(number) if number != 0.0 => Fault::OutOfRange(cause),
-            _ => Fault::NotUnderstood(cause),
+            _ if without_lone_comma(&text).is_some_and(|thousands| fits(&thousands)) => CellError::Ambiguous(cause),
+            None if is_garbled && matches!(key.spec().kind, Kind::Number { .. }) => CellError::OutOfRange(cause),
+            Some(number) if number != 0.0 => CellError::OutOfRange(cause),
+            _ => CellError::NotUnderstood(cause),
         }
     }))
 }
@@ -74,17 +76,26 @@ impl<'a> Reader<'a> {
     }
 
     /// What `read` makes of a cell, or else a warning.
-    fn side<T>(&mut self, row: &Row<'_>, column: Column, read: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
-        read(row.known(column)?).map_err(|cause| self.leave_out(row, column, &cause)).ok()
+    fn optional_cell<T>(
+        &mut self,
+        row: &Row<'_>,
+        column: Column,
+        read: impl FnOnce(&str) -> Result<T, RowError>,
+    ) -> Option<T> {
+        let result = read(row.known(column)?);
+        if let Err(cause) = &result {
+            self.leave_out(row, column, cause);
+        }
+        result.ok()
     }
 
-    fn leave_out(&mut self, row: &Row<'_>, column: Column, cause: &str) {
+    fn leave_out(&mut self, row: &Row<'_>, column: Column, cause: &RowError) {
         let header = self.table.header_of(column).unwrap_or_default();
         self.omissions.add(column.meaning(), row.line(), format!("the cell under \"{header}\" was not used: {cause}"));
     }
 
     /// `None` for the lines and polygons that a map's table has among its points.
-    fn read(&mut self, row: &Row<'_>) -> Result<Option<NodeRow>, String> {
+    fn read(&mut self, row: &Row<'_>) -> Result<Option<NodeRow>, RowError> {
         let shape = row.known(Column::Position).unwrap_or_default();
         if OTHER_SHAPES.iter().any(|kind| shape.starts_with(kind)) {
             self.omissions.add("shape", row.line(), "skipped, because it is a line or an area");
@@ -93,7 +104,7 @@ impl<'a> Reader<'a> {
         let source_id = row.name(Column::Id);
         let name = row.name(Column::Name);
         if name.iter().chain(&source_id).any(|text| text.len() > MAX_NAME_BYTES) {
-            return Err(format!("a name or id has at most {MAX_NAME_BYTES} bytes"));
+            return Err(format!("a name or id has at most {MAX_NAME_BYTES} bytes").into());
         }
         let position = row.position()?;
         let settings = self.settings(row)?;
@@ -101,26 +112,26 @@ impl<'a> Reader<'a> {
         let profile = |name: &str| {
             let alike = || profiles.keys().find(|other| tidy_name(other) == tidy_name(name));
             let known = profiles.get_key_value(name).map(|(name, _)| name).or_else(alike);
-            known.cloned().ok_or_else(|| format!("the plan has no profile \"{name}\""))
+            known.cloned().ok_or_else(|| format!("the plan has no profile \"{name}\"").into())
         };
         let fields = [
             name.clone().map(Field::Name),
-            self.side(row, Column::Role, spellings::role).map(Field::Role),
+            self.optional_cell(row, Column::Role, spellings::role).map(Field::Role),
             position.map(Field::Position),
-            self.side(row, Column::Planned, spellings::is_planned).map(Field::Planned),
-            self.side(row, Column::Profile, profile).map(Field::Profile),
+            self.optional_cell(row, Column::Planned, spellings::is_planned).map(Field::Planned),
+            self.optional_cell(row, Column::Profile, profile).map(Field::Profile),
         ];
         let settings = settings.into_iter().map(|(key, value)| Field::Setting(key, value));
         Ok(Some(NodeRow {
             source_id,
-            public_key: self.side(row, Column::PublicKey, spellings::public_key),
+            public_key: self.optional_cell(row, Column::PublicKey, spellings::public_key),
             name,
-            heard: self.side(row, Column::Heard, |_| row.time()).flatten(),
+            heard: self.optional_cell(row, Column::Heard, |_| row.time()).flatten(),
             fields: fields.into_iter().flatten().chain(settings).collect(),
         }))
     }
 
-    fn settings(&mut self, row: &Row<'_>) -> Result<BTreeMap<NodeKey, Value>, String> {
+    fn settings(&mut self, row: &Row<'_>) -> Result<BTreeMap<NodeKey, Value>, RowError> {
         let mut settings = BTreeMap::new();
         settings.extend(
             row.known(Column::Role).and_then(spellings::meshtastic_role).map(|role| (NodeKey::MeshtasticRole, role)),
@@ -130,11 +141,13 @@ impl<'a> Reader<'a> {
             let Column::Setting(key) = column else { continue };
             match setting(row, key) {
                 None => {}
-                Some(Ok(value)) => _ = settings.insert(key, value),
+                Some(Ok(value)) => {
+                    settings.insert(key, value);
+                }
                 Some(Err(_)) if key == NodeKey::Antenna && is_directional => {}
-                Some(Err(Fault::Ambiguous(cause))) => return Err(cause),
-                Some(Err(Fault::OutOfRange(cause))) if !self.mistaken.contains(&key) => return Err(cause),
-                Some(Err(Fault::OutOfRange(cause) | Fault::NotUnderstood(cause))) => {
+                Some(Err(CellError::Ambiguous(cause))) => return Err(cause),
+                Some(Err(CellError::OutOfRange(cause))) if !self.mistaken.contains(&key) => return Err(cause),
+                Some(Err(CellError::OutOfRange(cause) | CellError::NotUnderstood(cause))) => {
                     self.leave_out(row, column, &cause)
                 }
             }
@@ -196,7 +209,7 @@ fn adopt_link_settings(table: &Table, plan: &mut Plan, warnings: &mut Vec<String
                 continue;
             }
             Ok(_) => "the plan keeps its own".into(),
-            Err(cause) => cause,
+            Err(cause) => cause.to_string(),
         };
         warnings.push(format!("{}: links.{} was not used: {cause}", table.place(line), key.spec().key));
     }
@@ -214,7 +227,7 @@ pub fn merge(table: &Table, filter: &Filter, plan: &mut Plan, report: &mut Impor
             directory.find_any(names).map_err(|cause| format!("{cause}, and no column is understood as a position"))?;
         }
         match &parsed.source_id {
-            Some(id) if !ids.insert(id.clone()) => Err(format!("an earlier row has the id \"{id}\" too")),
+            Some(id) if !ids.insert(id.clone()) => Err(format!("an earlier row has the id \"{id}\" too").into()),
             _ => Ok(Some(parsed)),
         }
     });

@@ -3,13 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::{Node, NodeId, NodeKey, Plan, Value};
+use super::{Node, NodeId, NodeKey, Plan, Value, ValueError};
 use crate::geo::LatLon;
 use crate::meshcore::region;
 use crate::radio::{PRESETS, Preset};
 
 /// Regions change nothing until messages are scoped to them, so the first one brings a share that are.
 const ASSUMED_LOCAL_PERCENT: f64 = 80.0;
+/// Room at the end of a name for " copy" and a number.
+const COPY_SUFFIX_BYTES: usize = 16;
 
 impl Plan {
     /// Gives `node` an id of its own and returns it.
@@ -20,7 +22,7 @@ impl Plan {
         id
     }
 
-    /// Of all the nodes that it has or had.
+    /// The highest id of all the nodes that the plan has or had.
     pub(super) fn highest_id(&self) -> Option<NodeId> {
         self.nodes.last().map(|last| last.id).max(self.last_deleted_id)
     }
@@ -59,12 +61,12 @@ impl Plan {
         }
         self.background.retain(|frame| stays(&frame.from));
         self.outages.retain(|outage| stays(&outage.node));
-        self.unwire(ids);
+        self.remove_wired_at(ids);
         Arc::make_mut(&mut self.tracks).retain(|track| stays(&track.node));
     }
 
     /// Makes `members` a region: its messages are meant for them, and their repeaters relay it.
-    pub fn add_to_region(&mut self, name: &str, members: &BTreeSet<NodeId>) -> Result<(), String> {
+    pub fn add_to_region(&mut self, name: &str, members: &BTreeSet<NodeId>) -> Result<(), ValueError> {
         let name = region::canonical_name(name)?;
         let mut changed = self.clone();
         for node in members.iter().filter_map(|&id| self.node(id)) {
@@ -107,7 +109,7 @@ impl Plan {
         Some(format!("The radio is set to the preset \"{}\". Change it if your mesh differs.", preset.label))
     }
 
-    /// No node is a member of it afterwards, and none relays it.
+    /// Removes a region, so that no node is a member of it and none relays it.
     pub fn remove_region(&mut self, name: &str) {
         let nodes = self.nodes.iter_mut().map(|node| &mut Arc::make_mut(node).settings);
         for settings in nodes.chain(self.profiles.values_mut()).chain([&mut self.repeater, &mut self.companion]) {
@@ -120,7 +122,7 @@ impl Plan {
         }
     }
 
-    /// Its nodes fall back on the plan's defaults.
+    /// Removes a profile. Its nodes fall back on the plan's defaults.
     pub fn remove_profile(&mut self, name: &str) {
         self.profiles.remove(name);
         for node in self.nodes.iter_mut().filter(|node| node.profile.as_deref() == Some(name)) {
@@ -128,12 +130,14 @@ impl Plan {
         }
     }
 
-    /// Copies are planned nodes with the same settings, which remember a real original; what was observed of the originals stays theirs.
+    /// Adds a planned copy of each node, with the same settings. A copy remembers a real original, but does not take
+    /// over its observed links.
     pub fn duplicate_nodes(&mut self, ids: &BTreeSet<NodeId>, place: impl Fn(&mut Node)) -> BTreeSet<NodeId> {
         let mut taken: HashSet<String> = self.nodes.iter().map(|node| node.name.clone()).collect();
         let originals: Vec<_> = ids.iter().filter_map(|&id| self.node(id).cloned()).collect();
         let copy = |original: Node| {
-            let stem = &original.name[..original.name.floor_char_boundary(super::MAX_NAME_BYTES - 16)];
+            let stem_bytes = original.name.floor_char_boundary(super::MAX_NAME_BYTES - COPY_SUFFIX_BYTES);
+            let stem = &original.name[..stem_bytes];
             let names =
                 (1..).map(|count| if count == 1 { format!("{stem} copy") } else { format!("{stem} copy {count}") });
             let name = names.into_iter().find(|name| taken.insert(name.clone())).unwrap_or_default();
@@ -209,7 +213,8 @@ mod tests {
         let repeater = plan.default_settings(Role::Repeater);
         assert_eq!((repeater.sf, repeater.height_m.0, repeater.duty_limit_percent()), (7, 9.144, 50.0));
         assert_eq!((plan.trial.duration_s, plan.default_settings(Role::Companion).height_m.0), (120.0, 1.5));
-        assert_eq!(plan.set("radio.sf", "7.5"), Err("sf must be a whole number from 5 to 12, not 7.5".into()));
+        let refused = plan.set("radio.sf", "7.5").unwrap_err();
+        assert_eq!(refused.to_string(), "sf must be a whole number from 5 to 12, not 7.5");
         assert!(plan.set("raido.sf", "7").is_err() && plan.set("radio.sf", "none").is_err());
     }
 }

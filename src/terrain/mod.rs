@@ -1,7 +1,7 @@
 //! The ground: its elevation, and what covers it.
 //!
 //! A [`Library`] knows where elevation can come from (files, the bundled example, a tile server)
-//! and loads what a job [`TileSet`]. It hands out a [`Terrain`], an unchanging snapshot that is cheap
+//! and loads a job's [`TileSet`]. It hands out a [`Terrain`], an unchanging snapshot that is cheap
 //! to clone and that answers with heights and [`Profile`]s, or with "missing": never with a guess.
 
 mod cover;
@@ -16,11 +16,11 @@ mod tile_set;
 mod unit_check;
 mod water;
 
-pub use cover::{Cover, DEFAULT_COVER_URL, LandCover, Patch, check_cover_url};
+pub use cover::{Cover, CoverUrlError, DEFAULT_COVER_URL, LandCover, Patch, check_cover_url};
 pub use formats::{ElevationFile, bundled_example, terrarium_height};
 pub use grid::{Grid, Posts, Source};
 pub use library::{DEFAULT_TILE_URL, DownloadSize, Library};
 pub use sampler::Sampler;
 pub use surface::{Credit, Profile, Terrain};
-pub use tile_set::TileSet;
+pub use tile_set::{AreaTooLarge, TileSet};
 pub use water::{GroundCells, LEVEL_M};

@@ -4,7 +4,7 @@ use ridgehop::meshcore::wire::{PayloadType, Route, WireFrame};
 use ridgehop::plan::{Node, NodeKey, Value};
 use ridgehop::progress::Progress;
 use ridgehop::sim::Outcome;
-use ridgehop::study::operator::why::WhyReport;
+use ridgehop::study::operator::why::{WhyReport, why};
 use ridgehop::study::proposal::changes::changes;
 use ridgehop::study::sheet::TrialChoice;
 use ridgehop::study::trials::trace::{Activity, Trial};
@@ -213,17 +213,17 @@ fn a_blurred_report_is_the_same_wherever_in_its_square_a_node_stands() {
 #[test]
 fn a_setting_that_breaks_the_chain_is_named_and_no_antenna_is_blamed() {
     let folder = Folder::new();
-    let why = |mesh: Mesh| {
+    let printed = |mesh: Mesh| {
         mesh.plan.save(&folder.path("plan.ron")).unwrap();
         let text = folder.run("why plan.ron A B --trials 4").stdout;
         assert!(!text.contains("antenna") && !text.contains("weak"), "{text}");
         text
     };
     let near = Mesh::new().set("links.source=terrain links.model=free-space").node("A", "at=50,10");
-    assert!(ask_why(near.clone().node("B", "at=50,10.01 sf=10")).contains("A and B differ (SF8 against SF10)"));
-    assert!(ask_why(near.node("B", "at=50,10.01 frequency_mhz=869.525")).contains("869.618 MHz against 869.525 MHz"));
+    assert!(printed(near.clone().node("B", "at=50,10.01 sf=10")).contains("A and B differ (SF8 against SF10)"));
+    assert!(printed(near.node("B", "at=50,10.01 frequency_mhz=869.525")).contains("869.618 MHz against 869.525 MHz"));
     let through_two = Mesh::new().chain("A R1 R2 B").node("R2", "repeat=off");
-    assert!(ask_why(through_two).contains("R2 could pass it on, but has \"Repeat\" turned off"));
+    assert!(printed(through_two).contains("R2 could pass it on, but has \"Repeat\" turned off"));
 }
 
 #[test]

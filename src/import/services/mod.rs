@@ -9,6 +9,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use reqwest::Url;
 
+use super::replies::ReplyError;
 use super::{Filter, replies};
 use crate::error::{Error, Result};
 use crate::http::{Client, FetchError, Keep};
@@ -19,14 +20,15 @@ pub const NODE_MAP: &str = "https://map.meshcore.io/api/v1/nodes";
 /// The whole world comes in one reply, so it is asked for seldom.
 const NODE_MAP_LIFETIME: Duration = Duration::from_secs(3600);
 /// The newest packets, up to this many, give the links and the load.
-const PACKET_LIMIT: usize = 10_000;
+const MAX_PACKETS: usize = 10_000;
 /// Where each packet's observations cost a request, only this many are fetched.
-const DETAILED_PACKETS: usize = 100;
+const MAX_DETAILED_PACKETS: usize = 100;
 /// No list is followed further, whatever the server claims.
-const PAGE_LIMIT: usize = 5000;
+const MAX_PAGES: usize = 5000;
 /// Observers count as active for a packet if they report anything within this of it.
-const SURROUNDINGS: SignedDuration = SignedDuration::from_mins(5);
+const NEARBY_TIME: SignedDuration = SignedDuration::from_mins(5);
 
+/// A connection to a CoreScope server, a Beacon server or the node map.
 pub struct MeshServer {
     client: Arc<Client>,
     /// Up to where `/api` begins. Its query, such as Beacon's `iatas`, goes with every list.
@@ -41,7 +43,7 @@ enum Kind {
 }
 
 /// Whether an id can stand in a path as it is.
-fn is_plain(id: &str) -> bool {
+fn is_url_safe(id: &str) -> bool {
     id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
@@ -100,14 +102,16 @@ impl MeshServer {
         let client = Arc::clone(&self.client);
         let url = self.url("/api/v1/nodes", &[]);
         let decode = |bytes: &[u8]| match std::str::from_utf8(bytes).map(str::trim_start) {
-            Ok(text) if text.starts_with('[') => replies::read(text)?.map(Kind::NodeMap).ok_or_else(String::new),
+            Ok(text) if text.starts_with('[') => {
+                replies::read(text)?.map(Kind::NodeMap).ok_or(ReplyError::UnknownService)
+            }
             Ok(text) if text.starts_with('{') && text.contains("\"items\"") => Ok(Kind::Beacon),
-            _ => Err(String::new()),
+            _ => Err(ReplyError::UnknownService),
         };
         match self.progress.wait_for(move || client.get(&url, Keep::For(NODE_MAP_LIFETIME), decode))? {
-            Err(FetchError::Status(400 | 404)) => Err(self.failure("it is not CoreScope, Beacon or the node map")),
-            Err(FetchError::BadReply(cause)) if cause.is_empty() => {
-                Err(self.failure("it is not CoreScope, Beacon or the node map"))
+            Err(FetchError::Status(400 | 404)) => Err(self.failure(ReplyError::UnknownService)),
+            Err(FetchError::BadReply(cause)) if cause == ReplyError::UnknownService.to_string() => {
+                Err(self.failure(ReplyError::UnknownService))
             }
             other => other.map_err(|cause| self.failure(cause)),
         }

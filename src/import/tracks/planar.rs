@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::PointError;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::geo::LatLon;
-use crate::import::table::{COLUMN_LIMIT, records};
-use crate::plan::{MAX_TRACK_POINTS, NodeId, Plan, Track, TrackPoint};
+use crate::import::table::{MAX_COLUMNS, records};
+use crate::plan::{MAX_TRACK_POINTS, NodeId, NodeLookupError, Plan, Track, TrackPoint};
 use crate::text::count_of;
 use crate::units::{DecimalMarks, Metres, parse_number, parse_quantity};
 
 /// Beyond this, x and y on a plane no longer describe the globe.
-const FURTHEST: Metres = Metres::from_km(2000.0);
+const MAX_DISTANCE: Metres = Metres::from_km(2000.0);
 /// For the decimal mark.
 const ROWS_EXAMINED: usize = 1000;
 const COLUMNS: &str = "time in seconds, device, x, y and z in metres";
@@ -33,7 +34,7 @@ fn as_table(text: &str) -> String {
 }
 
 /// By its name or its id in an imported table, or else by its id in the plan.
-fn device(plan: &Plan, cell: &str, offset: u32) -> Result<NodeId, String> {
+fn device(plan: &Plan, cell: &str, offset: u32) -> Result<NodeId, NodeLookupError> {
     let number = parse_number(cell)
         .filter(|number| number.fract() == 0.0 && *number >= 0.0)
         .map(|number| (number as u32).saturating_add(offset));
@@ -47,7 +48,8 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
     files::limit_parts(text, b"\n", MAX_TRACK_POINTS, "lines").map_err(|cause| Error::in_file(path, cause))?;
     // Their nodes count from zero.
     let older = text.lines().any(|line| line.trim_start().starts_with("$time")).then(|| as_table(text));
-    let (text, offset) = older.as_deref().map_or((text, 0), |table| (table, 1));
+    let offset = u32::from(older.is_some());
+    let text = older.as_deref().unwrap_or(text);
     let separator = separator_of(text);
     let mut named = None;
     let rows = || records(text, separator).map_err(|cause| Error::in_file(path, cause));
@@ -58,7 +60,7 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
         }
     }
     for (number, record) in rows()? {
-        let mut cells: Vec<_> = record.iter().take(COLUMN_LIMIT).map(|cell| cell.trim().trim_matches('"')).collect();
+        let mut cells: Vec<_> = record.iter().take(MAX_COLUMNS).map(|cell| cell.trim().trim_matches('"')).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
         if cells.first().is_none_or(|first| is_comment(first)) {
             continue;
@@ -70,10 +72,10 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
             }
             continue;
         }
-        let mut add = || {
+        let mut add = || -> Result<(), PointError> {
             let [time, node, x, y, z] = named.unwrap_or([0, 1, 2, 3, 4]);
             if cells.len() <= time.max(node).max(x).max(y) || (named.is_none() && cells.len() > 5) {
-                return Err(format!("it has {}; give {COLUMNS}", count_of(cells.len(), "value")));
+                return Err(format!("it has {}; give {COLUMNS}", count_of(cells.len(), "value")).into());
             }
             let value = |index: usize, field, unit| match cells.get(index) {
                 None => Ok(0.0),
@@ -86,8 +88,8 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
             let x = value(x, "x", "m")?;
             let y = value(y, "y", "m")?;
             let z = value(z, "z", "m")?;
-            if libm::hypot(x, y) > FURTHEST.0 {
-                return Err(format!("x and y must be within {} km of the origin", FURTHEST.km()));
+            if libm::hypot(x, y) > MAX_DISTANCE.0 {
+                return Err(format!("x and y must be within {} km of the origin", MAX_DISTANCE.km()).into());
             }
             let position = origin.moved(libm::atan2(x, y).to_degrees(), Metres(libm::hypot(x, y))).tidied();
             let point = TrackPoint(seconds, position.lat, position.lon, z);
@@ -96,13 +98,13 @@ pub fn read(plan: &Plan, text: &str, path: &Path, origin: LatLon) -> Result<Vec<
                 devices.entry(cells[node].to_owned()).or_insert_with(|| device(plan, cells[node], offset)).clone()?;
             let points = tracks.entry(node).or_default();
             if let Some(last) = points.last().filter(|last| last.0 > seconds) {
-                return Err(format!("this device's times must increase, and {seconds} comes after {}", last.0));
+                return Err(format!("this device's times must increase, and {seconds} comes after {}", last.0).into());
             }
             points.pop_if(|last| last.0 == seconds);
             points.push(point);
             Ok(())
         };
-        add().map_err(|cause: String| Error::at_line(path, number, cause))?;
+        add().map_err(|cause| Error::at_line(path, number, cause))?;
     }
     if tracks.is_empty() {
         return Err(Error::in_file(path, format_args!("it has no positions; each line gives {COLUMNS}")));

@@ -7,16 +7,17 @@ use proj4rs::transform::transform;
 use tiff::decoder::Decoder;
 use tiff::tags::Tag;
 
+use super::DecodeError;
 use super::geo_keys::GeoKeys;
 use crate::geo::{Area, LatLon, Projection, Raster};
 use crate::units::Metres;
 
 /// A square degree at a third of an arc-second has 117 million.
-pub const SAMPLE_LIMIT: usize = 150_000_000;
+pub const MAX_SAMPLES: usize = 150_000_000;
 /// About a centimetre.
-const FINEST_DEGREES: f64 = 1e-7;
+const MIN_STEP_DEGREES: f64 = 1e-7;
 /// Profiles take far longer steps than this, so finer LiDAR would only fill the memory.
-const FINEST_RESAMPLED: Metres = Metres(4.0);
+const MIN_RESAMPLED_CELL: Metres = Metres(4.0);
 /// Points on each side of the image that its bounds are found from, since a projection bends the sides.
 const EDGE_POINTS: usize = 16;
 /// Along a row, every so many cells are projected exactly, and those between them by interpolation.
@@ -86,13 +87,13 @@ impl Affine {
 }
 
 impl Placement {
-    pub fn read(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, String> {
+    pub fn read(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, DecodeError> {
         let keys = GeoKeys::read(decoder).ok_or(NOT_PLACED)?;
         let to_model = Affine::read(decoder, &keys).ok_or(NOT_PLACED)?;
-        let size = decoder.dimensions().map_err(|cause| cause.to_string())?;
+        let size = decoder.dimensions()?;
         let [width, height] = [size.0, size.1].map(|pixels| pixels as usize);
         if width.min(height) < 2 {
-            return Err(format!("{width} by {height} samples; a GeoTIFF needs at least 2 by 2"));
+            return Err(format!("{width} by {height} samples; a GeoTIFF needs at least 2 by 2").into());
         }
         let (raster, warp) = if keys.is_geographic() && to_model.is_north_up() {
             let [west, north] = to_model.apply([0.0, 0.0]);
@@ -106,7 +107,7 @@ impl Placement {
         let Area { south, west, north, east } = raster.area;
         let is_on_earth = south >= -90.1 && north <= 90.1 && west >= -360.1 && east <= 360.1 && east - west <= 360.2;
         let step = f64::min((east - west) / raster.width as f64, (north - south) / raster.height as f64);
-        if is_on_earth && step >= FINEST_DEGREES {
+        if is_on_earth && step >= MIN_STEP_DEGREES {
             Ok(Self { width, height, raster, warp })
         } else {
             Err(OFF_THE_EARTH.into())
@@ -115,7 +116,7 @@ impl Placement {
 }
 
 impl Projected {
-    fn of(keys: &GeoKeys) -> Result<Self, String> {
+    fn of(keys: &GeoKeys) -> Result<Self, DecodeError> {
         let unknown = "this GeoTIFF's coordinate system is not known; convert it with gdalwarp -t_srs EPSG:4326";
         let system = keys.projection().ok_or(unknown)?;
         let scale = keys.linear_unit().map_or(1.0, |unit| unit.0 / system.to_meter());
@@ -175,8 +176,8 @@ impl Warp {
         let pixel_width = middle.distance_to(self.place_of([width / 2.0 + 1.0, height / 2.0])?);
         let pixel_height = middle.distance_to(self.place_of([width / 2.0, height / 2.0 + 1.0])?);
         let (across, down) = Raster::new(area, Projection::Geographic, 1, 1).cell_size(0);
-        let finest_that_fits = (across.0 * down.0 / SAMPLE_LIMIT as f64).sqrt();
-        let cell = pixel_width.0.min(pixel_height.0).max(FINEST_RESAMPLED.0).max(finest_that_fits);
+        let finest_that_fits = (across.0 * down.0 / MAX_SAMPLES as f64).sqrt();
+        let cell = pixel_width.0.min(pixel_height.0).max(MIN_RESAMPLED_CELL.0).max(finest_that_fits);
         let cells = |side: Metres| ((side.0 / cell) as usize).max(2);
         Some(Raster::new(area, Projection::Geographic, cells(across), cells(down)))
     }

@@ -286,6 +286,6 @@ pub fn paired(
 /// The network of `baseline` on the same terrain as `network`, with its nodes numbered alike.
 pub fn baseline_network(baseline: &Plan, network: &Network, context: &StudyContext<'_>) -> Result<Arc<Network>> {
     let mut baseline = baseline.clone();
-    baseline.number_like(&network.plan);
+    baseline.renumber_to_match(&network.plan);
     Network::update(Some(network), Arc::new(baseline), &network.terrain, context.progress).map(Arc::new)
 }
