@@ -20,6 +20,7 @@ mod floods;
 mod import;
 mod intervals;
 mod land_cover;
+mod layers;
 mod manual;
 mod medium_access;
 mod meshtastic;

@@ -56,33 +56,6 @@ fn links_resolve_and_the_readme_lists_every_page() {
     }
 }
 
-#[test]
-fn modules_use_only_those_in_the_rows_above_their_own() {
-    fn sources(path: PathBuf) -> Vec<PathBuf> {
-        match fs::read_dir(&path) {
-            Ok(entries) => entries.flat_map(|entry| sources(entry.unwrap().path())).collect(),
-            Err(_) => vec![path],
-        }
-    }
-    let table = include_str!("../../docs/architecture.md").split_once("| Module |").unwrap().1;
-    let rows: Vec<_> = table.lines().skip(2).map_while(|row| row.split('|').nth(1)).collect();
-    let row_of = |module: &str| {
-        let row = rows.iter().position(|row| row.contains(&format!("`{module}`")));
-        row.unwrap_or_else(|| panic!("docs/architecture.md has no row for the module \"{module}\""))
-    };
-    let source = Path::new(ROOT).join("src");
-    for file in sources(source.clone()) {
-        let module =
-            file.strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
-        let text = if ["lib", "main"].contains(&module) { continue } else { fs::read_to_string(&file).unwrap() };
-        let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
-        for path in code.flat_map(|line| line.split("crate::").skip(1)) {
-            let used = path.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap();
-            assert!(row_of(used) < row_of(module) || used == module, "{} uses {used}", file.display());
-        }
-    }
-}
-
 fn example<'a>(page: &'a str, language: &str) -> &'a str {
     page.split_once(&format!("```{language}")).unwrap().1.split_once("```").unwrap().0.trim()
 }
