@@ -167,7 +167,7 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
         .filter(|path| !arguments.replace && path.metadata().is_ok_and(|file| file.len() > 0));
     let not_a_plan = |error| Error::BadInput(format!("{error}\nIt was left as it is; --replace writes over it."));
     let existing = updated.map(|path| session.load(path)).transpose().map_err(not_a_plan)?.unwrap_or_default();
-    let import = session.gather(&arguments.sources, |service| service.survey(&filter))?.mapped_alike(&mapping)?;
+    let import = session.gather(&arguments.sources, |service| service.survey(&filter))?.mapped_for_all(&mapping)?;
     let (plan, mut report) = import.try_on(&existing, &filter)?;
     let radio = plan.radio.clone();
     let plan = session.adopt(plan)?;
@@ -218,7 +218,7 @@ fn describe_preview(report: &ImportReport) -> String {
 }
 
 fn decode(session: &Session, digits: &str, regions: &[String]) -> Result<Answer> {
-    let frame = WireFrame::from_hex(digits).map_err(Error::BadInput)?;
+    let frame = WireFrame::from_hex(digits)?;
     let report = study::research::decode::decode(&frame, regions);
     session.answer(&report, |report| {
         table(["Field", "Value"], 2, report.rows().into_iter().map(|(name, value)| [name.to_owned(), value]))

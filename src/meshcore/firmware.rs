@@ -1,8 +1,9 @@
 //! Roles, releases, radio chips and loop detection, with what each changes on air.
 
-use crate::choice::{Choice, choice};
+use crate::choice::{Choice, UnknownChoice, choice};
 
 choice! {
+    /// The kind of MeshCore firmware that a node runs.
     pub enum Role {
         Repeater = ("repeater", "Repeater"),
         Companion = ("companion", "Companion"),
@@ -20,7 +21,7 @@ impl Role {
     }
 
     /// By its name, its number or a common synonym.
-    pub fn from_text(text: &str) -> Result<Self, String> {
+    pub fn from_text(text: &str) -> Result<Self, UnknownChoice> {
         match text.to_lowercase().replace([' ', '_', '-'], "").as_str() {
             "chat" | "client" | "handheld" => Ok(Self::Companion),
             "router" | "relay" => Ok(Self::Repeater),
@@ -82,6 +83,7 @@ impl Firmware {
 }
 
 choice! {
+    /// The family of a node's radio chip.
     pub enum Chip {
         Sx126x = ("sx126x", "SX126x or SX127x"),
         Lr1110 = ("lr1110", "LR1110"),
@@ -101,6 +103,7 @@ impl Chip {
 }
 
 choice! {
+    /// How strictly a repeater refuses floods that it may have relayed before.
     pub enum LoopDetect {
         Off = ("off", "Off"),
         Minimal = ("minimal", "Minimal"),

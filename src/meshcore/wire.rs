@@ -5,10 +5,11 @@ use sha2::{Digest, Sha256};
 use super::frame::{MAX_FRAME_BYTES, MAX_PATH_BYTES, MAX_PAYLOAD_BYTES, frame_bytes};
 use super::{PublicKey, Role, region};
 use crate::choice::{Choice, choice};
+use crate::error::bad_input;
 use crate::geo::LatLon;
 
 choice! {
-    /// In the order of their numbers on air.
+    /// How a packet is routed. The variants are in the order of their numbers on air.
     pub enum Route {
         ScopedFlood = ("scoped_flood", "Flood, scoped"),
         Flood = ("flood", "Flood"),
@@ -28,7 +29,7 @@ impl Route {
 }
 
 choice! {
-    /// In the order of their numbers on air.
+    /// What a packet carries. The variants are in the order of their numbers on air.
     pub enum PayloadType {
         Request = ("request", "Request"),
         Response = ("response", "Response"),
@@ -51,7 +52,13 @@ choice! {
 
 /// An advert's key, time and signature come before its application data.
 const ADVERT_HEAD_BYTES: usize = 100;
+// The bits of an advert's flags. Each of the two features adds two bytes before the name.
+const ADVERT_ROLE: u8 = 0x0F;
+const ADVERT_HAS_POSITION: u8 = 0x10;
+const ADVERT_FEATURES: u8 = 0x60;
+const ADVERT_HAS_NAME: u8 = 0x80;
 
+/// A MeshCore frame, split into the fields that it has on air.
 #[derive(Clone, Debug, PartialEq)]
 pub struct WireFrame {
     pub route: Route,
@@ -75,41 +82,65 @@ pub struct Advert {
     pub name: Option<String>,
 }
 
+/// Why bytes are not a frame that the firmware would accept. Lengths are in bytes.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum FrameError {
+    #[error("a frame is an even number of hex digits")]
+    NotHex,
+    #[error("a frame has at most {MAX_FRAME_BYTES} bytes, not {0}")]
+    TooLong(usize),
+    /// With the part that is missing.
+    #[error("the frame ends before its {0}")]
+    CutShort(&'static str),
+    #[error("the frame has version {0}, and only 0 exists")]
+    Version(usize),
+    #[error("the frame gives a hash size of 4, and the largest is 3")]
+    HashSize,
+    #[error("the path has {0} bytes, and the limit is {MAX_PATH_BYTES}")]
+    PathTooLong(usize),
+    #[error("the payload has {0} bytes, and the limit is {MAX_PAYLOAD_BYTES}")]
+    PayloadTooLong(usize),
+}
+
+bad_input!(FrameError);
+
 impl WireFrame {
     /// Spaces and colons between the digits are ignored, as is a `0x` or `meshcore://` before them.
-    pub fn from_hex(text: &str) -> Result<Self, String> {
+    pub fn from_hex(text: &str) -> Result<Self, FrameError> {
         let digits = text.trim().trim_start_matches("meshcore://").trim_start_matches("0x");
         let digits: String = digits.chars().filter(|c| !c.is_whitespace() && *c != ':').collect();
-        Self::parse(&hex::decode(digits).map_err(|_| "a frame is an even number of hex digits")?)
+        Self::parse(&hex::decode(digits).map_err(|_| FrameError::NotHex)?)
     }
 
     /// Refuses what the firmware refuses.
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+    pub fn parse(bytes: &[u8]) -> Result<Self, FrameError> {
         if bytes.len() > MAX_FRAME_BYTES {
-            return Err(format!("a frame has at most {MAX_FRAME_BYTES} bytes, not {}", bytes.len()));
+            return Err(FrameError::TooLong(bytes.len()));
         }
         let mut rest = bytes;
-        let mut take =
-            |count: usize, part: &str| rest.split_off(..count).ok_or(format!("the frame ends before its {part}"));
+        let mut take = |count: usize, part: &'static str| rest.split_off(..count).ok_or(FrameError::CutShort(part));
         let header = usize::from(take(1, "header")?[0]);
-        if header >> 6 != 0 {
-            return Err(format!("the frame has version {}, and only 0 exists", header >> 6));
+        // From the top, the header has two bits of version, four of payload type and two of route.
+        let version = header >> 6;
+        if version != 0 {
+            return Err(FrameError::Version(version));
         }
         let route = Route::ALL[header & 3];
         let payload_type = PayloadType::ALL[header >> 2];
         let codes = if route.has_codes() { take(4, "region codes")? } else { &[0; 4] };
         let path_length = take(1, "path length")?[0];
+        // Its top two bits give the hash size, and the other six count the hops.
         let hash_size = 1 + (path_length >> 6);
         let hops = path_length & 63;
         let path_bytes = usize::from(hash_size) * usize::from(hops);
         if hash_size > 3 {
-            return Err("the frame gives a hash size of 4, and the largest is 3".into());
+            return Err(FrameError::HashSize);
         } else if path_bytes > MAX_PATH_BYTES {
-            return Err(format!("the path has {path_bytes} bytes, and the limit is {MAX_PATH_BYTES}"));
+            return Err(FrameError::PathTooLong(path_bytes));
         }
         let path = take(path_bytes, "path does")?.to_vec();
         if rest.len() > MAX_PAYLOAD_BYTES {
-            return Err(format!("the payload has {} bytes, and the limit is {MAX_PAYLOAD_BYTES}", rest.len()));
+            return Err(FrameError::PayloadTooLong(rest.len()));
         }
         let codes = [0, 2].map(|at| u16::from_le_bytes([codes[at], codes[at + 1]]));
         Ok(Self { route, payload_type, codes, hash_size, path, payload: rest.to_vec() })
@@ -166,15 +197,16 @@ impl WireFrame {
             self.payload.split_at_checked(ADVERT_HEAD_BYTES).filter(|_| self.payload_type == PayloadType::Advert)?;
         let (&flags, mut rest) = data.split_first()?;
         let mut position = None;
-        if flags & 0x10 != 0 {
+        if flags & ADVERT_HAS_POSITION != 0 {
             let mut degrees = || Some(f64::from(i32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?)) / 1e6);
             position = LatLon::new(degrees()?, degrees()?).ok().filter(|position| !position.is_placeholder());
         }
-        let name = rest.get(2 * (flags & 0x60).count_ones() as usize..).filter(|_| flags & 0x80 != 0);
+        let feature_bytes = 2 * (flags & ADVERT_FEATURES).count_ones() as usize;
+        let name = rest.get(feature_bytes..).filter(|_| flags & ADVERT_HAS_NAME != 0);
         Some(Advert {
             key: self.sender()?,
             epoch_seconds: u32::from_le_bytes(*head[32..].first_chunk()?),
-            role: Role::of_number((flags & 15).into()),
+            role: Role::of_number((flags & ADVERT_ROLE).into()),
             position,
             name: name.map(|name| String::from_utf8_lossy(name).trim_end_matches('\0').to_owned()),
         })

@@ -12,11 +12,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 pub use links::{FoundLink, FoundLinks};
-pub use mix::Mix;
+pub use mix::TrafficMix;
 pub use regions::RegionEvidence;
-pub use resolve::{Hop, Known, Resolver};
+pub use resolve::{Hop, KnownNode, Resolver};
 
 use crate::choice::choice;
+use crate::error::bad_input;
 use crate::geo::LatLon;
 use crate::meshcore::wire::{PayloadType, Route, WireFrame};
 use crate::meshcore::{PublicKey, Role};
@@ -30,9 +31,10 @@ pub const ADVERT_INTERVAL: SignedDuration = SignedDuration::from_hours(48);
 pub const FRESH: SignedDuration = SignedDuration::from_hours(5 * 24);
 pub const FRESH_HOURS: f64 = FRESH.as_hours() as f64;
 /// Each costs a digest for every packet, and among more a chance match would be common.
-const REGIONS_TRIED: usize = 1024;
+const MAX_REGIONS_TRIED: usize = 1024;
 
 choice! {
+    /// How recently a node was heard.
     pub enum Liveness {
         Active = ("active", "Heard within 2 days"),
         Degraded = ("degraded", "Heard within 5 days"),
@@ -50,6 +52,7 @@ impl Liveness {
     }
 }
 
+/// The nodes, links and packets of a real mesh, as services, apps and logs reported them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Survey {
     pub nodes: Vec<SeenNode>,
@@ -65,6 +68,7 @@ pub struct Survey {
     pub unexpanded: usize,
 }
 
+/// A node or an observer, as a source describes it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SeenNode {
     /// Only an observer may lack one.
@@ -84,6 +88,7 @@ pub struct SeenNode {
     pub relays: Option<[u32; 2]>,
 }
 
+/// The LoRa settings that a source reports for a node.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SeenRadio {
     pub frequency_mhz: f64,
@@ -104,6 +109,7 @@ pub struct SeenLink {
     pub is_inferred: bool,
 }
 
+/// A packet that observers heard, with each copy that they reported.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SeenPacket {
     /// The source's, in lower case.
@@ -130,6 +136,17 @@ pub struct Sighting {
     /// The first relay first.
     pub path: Vec<Vec<u8>>,
 }
+
+/// Why a hash does not pick out one packet of a survey.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum PacketLookupError {
+    #[error("none of the {packets} packets has the hash {hash}")]
+    NotFound { hash: String, packets: usize },
+    #[error("{matches} packets have a hash that starts with {hash}")]
+    Ambiguous { hash: String, matches: usize },
+}
+
+bad_input!(PacketLookupError);
 
 impl SeenNode {
     /// Takes what it lacks from `other`, and the wider span of time.
@@ -181,7 +198,7 @@ impl SeenPacket {
     }
 
     /// Whether its paths list the relays that it passed. A routed packet lists those still to come.
-    pub fn shows_its_way(&self) -> bool {
+    pub fn path_lists_past_relays(&self) -> bool {
         self.route.is_flood() || self.payload_type == PayloadType::Advert
     }
 }
@@ -193,16 +210,14 @@ impl Survey {
         let mut places = HashMap::<PublicKey, usize>::new();
         let mut packets = BTreeMap::<String, SeenPacket>::new();
         let mut copies = HashSet::new();
-        let mut add_node = |nodes: &mut Vec<SeenNode>, node: SeenNode, may_be_new: bool| match (
-            node.key.as_ref().and_then(|key| places.get(key)),
-            &node.key,
-        ) {
-            (Some(&place), _) => nodes[place].absorb(node),
-            (None, Some(key)) if may_be_new => {
+        let mut add_node = |nodes: &mut Vec<SeenNode>, node: SeenNode, may_be_new: bool| {
+            let Some(key) = &node.key else { return };
+            if let Some(&place) = places.get(key) {
+                nodes[place].absorb(node);
+            } else if may_be_new {
                 places.insert(key.clone(), nodes.len());
                 nodes.push(node);
             }
-            _ => {}
         };
         for part in parts {
             for node in part.nodes {
@@ -251,25 +266,26 @@ impl Survey {
         let named = whole.nodes.iter().flat_map(|node| node.relayed_regions.iter().chain(&node.default_region));
         whole.regions.extend(named.cloned().collect::<Vec<_>>());
         for packet in whole.packets.iter_mut().filter(|packet| packet.region.is_none()) {
-            packet.region =
-                packet.frame.as_ref().and_then(|frame| frame.region(whole.regions.iter().take(REGIONS_TRIED))).cloned();
+            let names = whole.regions.iter().take(MAX_REGIONS_TRIED);
+            packet.region = packet.frame.as_ref().and_then(|frame| frame.region(names)).cloned();
         }
         whole
     }
 
-    /// The data's own present. Some clocks are years fast, so a time counts only if a twentieth of the
-    /// nodes were heard in the day before it.
+    /// The latest time in the data that can be trusted. Some clocks are years fast, so a time counts only if a
+    /// twentieth of the nodes were heard in the day before it.
     pub fn newest(&self) -> Option<Timestamp> {
         let tomorrow = Timestamp::now() + DAY;
         let mut times: Vec<_> =
             self.nodes.iter().filter_map(|node| node.last_heard).filter(|time| *time < tomorrow).collect();
         times.sort_unstable_by(|a, b| b.cmp(a));
-        let company = times.windows(1 + times.len() / 20).find(|run| run[0].duration_since(run[run.len() - 1]) <= DAY);
-        company.map(|run| run[0]).or(times.first().copied())
+        let enough_nodes = 1 + times.len() / 20;
+        let latest_run = times.windows(enough_nodes).find(|run| run[0].duration_since(run[run.len() - 1]) <= DAY);
+        latest_run.map(|run| run[0]).or(times.first().copied())
     }
 
     /// Whether any node or observer reports its radio settings.
-    pub fn tells_a_radio(&self) -> bool {
+    pub fn reports_radio_settings(&self) -> bool {
         self.nodes.iter().chain(self.observers.values()).any(|node| node.radio.is_some())
     }
 
@@ -280,15 +296,15 @@ impl Survey {
     }
 
     /// The one packet whose hash starts so.
-    pub fn packet(&self, hash: &str) -> Result<&SeenPacket, String> {
+    pub fn packet(&self, hash: &str) -> Result<&SeenPacket, PacketLookupError> {
         let wanted = hash.trim().to_lowercase();
         let has_it = |packet: &&SeenPacket| {
             packet.hash.starts_with(&wanted) || packet.frame.as_ref().is_some_and(|frame| frame.hash() == wanted)
         };
         match self.packets.iter().filter(has_it).collect::<Vec<_>>()[..] {
             [only] => Ok(only),
-            [] => Err(format!("none of the {} packets has the hash {wanted}", self.packets.len())),
-            ref several => Err(format!("{} packets have a hash that starts with {wanted}", several.len())),
+            [] => Err(PacketLookupError::NotFound { hash: wanted, packets: self.packets.len() }),
+            ref several => Err(PacketLookupError::Ambiguous { hash: wanted, matches: several.len() }),
         }
     }
 }

@@ -1,15 +1,53 @@
 //! Settings that describe themselves.
 //!
-//! Each is declared once, in a [`section!`], with its key, type, default, range, label and help.
-//! The file reader, `--set`, table import and the window's editors all work from that.
+//! Each setting is declared once, as one row of a `section!` table. The file reader and writer, `--set`, table import
+//! and the window's editors all work from that row. The table of node settings is in `node.rs`.
+//!
+//! A row looks like this:
+//!
+//! ```text
+//! CableLoss cable_loss_db: Db = Db(0.5), Kind::number(0.0, 30.0, "dB"), "Cable loss", "Cable and connectors.";
+//! ```
+//!
+//! | Column | In the example | Meaning |
+//! |---|---|---|
+//! | Key | `CableLoss` | The variant of the key enum, as in `NodeKey::CableLoss`. |
+//! | Field | `cable_loss_db` | The struct's field. Also the name in plan files, `--set` and table headers. |
+//! | Type | `Db` | The field's Rust type. |
+//! | Default | `Db(0.5)` | The value when nobody gives one. |
+//! | Kind | `Kind::number(0.0, 30.0, "dB")` | The accepted values: here the minimum, the maximum and the unit. |
+//! | Label | `"Cable loss"` | The name that the window shows. |
+//! | Help | `"Cable and connectors."` | The explanation that the window shows, and the field's doc comment. |
+//!
+//! The type and the kind must go together:
+//!
+//! | Type | Kind |
+//! |---|---|
+//! | `bool` | `Kind::Flag` |
+//! | `f64`, `Db`, `Dbm` or `Metres` | `Kind::number(min, max, unit)`, or `Kind::OneOf` for a list of numbers |
+//! | `u8` or `u32` | `Kind::whole(min, max, unit)` |
+//! | `Option` of a number type | The same, with `.or_unset("what no value means")` |
+//! | An enum declared with `choice!` | `Kind::choice::<TheEnum>()` |
+//! | `Vec<String>` or `Option<String>` | `Kind::Regions`, for region names |
+//!
+//! Settings are written to files in the order of their rows.
+//!
+//! A new node setting applies to every node. To limit it to some roles or firmware, add its key to
+//! `NodeSettings::uses`. To limit it to some protocols, add it to `Plan::uses_node_key`.
+//!
+//! Tests ask for two more things: the key in one of the groups of the window's node editor, and a line in
+//! `docs/settings.md`.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Display};
 
-use crate::choice::{Choice, find_name};
-use crate::meshcore::region;
+use super::SetError;
+use crate::choice::{Choice, UnknownChoice, find_name};
+use crate::error::bad_input;
+use crate::meshcore::region::{self, RegionNameError};
 use crate::units::{Db, Dbm, Metres, parse_quantity, without_lone_comma};
 
+/// The value of any one setting, whatever its Rust type.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Unset,
@@ -20,6 +58,7 @@ pub enum Value {
     Regions(Vec<String>),
 }
 
+/// The values that a setting accepts: their type, range and unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Flag,
@@ -40,10 +79,11 @@ pub enum Kind {
         labels: &'static [&'static str],
     },
     Regions {
-        most: usize,
+        max: usize,
     },
 }
 
+/// The description of one setting: its key in files, its label and help in the window, and the values it accepts.
 #[derive(Debug)]
 pub struct Spec {
     pub key: &'static str,
@@ -52,7 +92,21 @@ pub struct Spec {
     pub kind: Kind,
 }
 
-/// Names one setting of a section.
+/// Why a setting cannot take a value.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ValueError {
+    /// It is out of range, or of the wrong kind.
+    #[error("{key} must be {allowed}, not {found}")]
+    NotAllowed { key: &'static str, allowed: Kind, found: String },
+    #[error("{key} \"{text}\" could be thousands or a decimal; write it without the comma, or with a point")]
+    AmbiguousComma { key: &'static str, text: String },
+    #[error(transparent)]
+    Region(#[from] RegionNameError),
+}
+
+bad_input!(ValueError);
+
+/// An enum with one variant for each setting of a [`Section`].
 pub trait Key: Copy + Ord + Debug + 'static {
     type Section: Section<Key = Self>;
     const ALL: &'static [Self];
@@ -60,11 +114,12 @@ pub trait Key: Copy + Ord + Debug + 'static {
 
     fn spec(self) -> &'static Spec;
 
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str) -> Result<Self, UnknownChoice> {
         find_name(Self::NAMES, text).map(|index| Self::ALL[index])
     }
 }
 
+/// A struct of settings whose fields can be read and written by key. It is declared with `section!`.
 pub trait Section: Clone + Default {
     type Key: Key<Section = Self>;
 
@@ -113,19 +168,19 @@ impl Display for Kind {
                 )
             }
             Self::Choice { names, .. } => write!(formatter, "one of {}", names.join(", ")),
-            Self::Regions { most: 1 } => write!(formatter, "one region name, or none"),
-            Self::Regions { most } => write!(formatter, "up to {most} region names"),
+            Self::Regions { max: 1 } => write!(formatter, "one region name, or none"),
+            Self::Regions { max } => write!(formatter, "up to {max} region names"),
         }
     }
 }
 
 impl Spec {
-    pub fn refuse(&self, found: impl Display) -> String {
-        format!("{} must be {}, not {found}", self.key, self.kind)
+    pub fn refuse(&self, found: impl Display) -> ValueError {
+        ValueError::NotAllowed { key: self.key, allowed: self.kind, found: found.to_string() }
     }
 
     /// The value in its canonical form, if the setting can take it.
-    pub fn check(&self, value: Value) -> Result<Value, String> {
+    pub fn check(&self, value: Value) -> Result<Value, ValueError> {
         let fits = match (self.kind, &value) {
             (Kind::Flag, Value::Flag(_)) | (Kind::Number { unset: Some(_), .. }, Value::Unset) => true,
             (Kind::Number { min, max, whole, .. }, Value::Number(number)) => {
@@ -133,12 +188,9 @@ impl Spec {
             }
             (Kind::OneOf { values, .. }, Value::Number(number)) => values.contains(number),
             (Kind::Choice { names, .. }, Value::Choice(index)) => *index < names.len(),
-            (Kind::Regions { most }, Value::Regions(names)) if names.len() <= most => {
-                return names
-                    .iter()
-                    .map(|name| region::canonical_name(name))
-                    .collect::<Result<_, _>>()
-                    .map(Value::Regions);
+            (Kind::Regions { max }, Value::Regions(names)) if names.len() <= max => {
+                let names: Result<_, _> = names.iter().map(|name| region::canonical_name(name)).collect();
+                return Ok(Value::Regions(names?));
             }
             _ => false,
         };
@@ -146,7 +198,7 @@ impl Spec {
     }
 
     /// Reads a value as a person types it.
-    pub fn parse(&self, text: &str) -> Result<Value, String> {
+    pub fn parse(&self, text: &str) -> Result<Value, ValueError> {
         let word = text.trim().to_lowercase();
         let value = match self.kind {
             Kind::Flag => match word.as_str() {
@@ -159,10 +211,7 @@ impl Spec {
                 let read = |text: &str| parse_quantity(text, unit).map(Value::Number);
                 let fits = |text: &str| read(text).is_some_and(|value| self.check(value).is_ok());
                 if without_lone_comma(text).is_some_and(|thousands| fits(&thousands)) {
-                    return Err(format!(
-                        "{} \"{text}\" could be thousands or a decimal; write it without the comma, or with a point",
-                        self.key
-                    ));
+                    return Err(ValueError::AmbiguousComma { key: self.key, text: text.to_owned() });
                 }
                 read(text)
             }
@@ -212,7 +261,7 @@ impl<K: Key> Overrides<K> {
         self.0.iter().map(|(key, value)| (*key, value))
     }
 
-    pub fn set(&mut self, key: K, value: Value) -> Result<(), String> {
+    pub fn set(&mut self, key: K, value: Value) -> Result<(), ValueError> {
         self.0.insert(key, key.spec().check(value)?);
         Ok(())
     }
@@ -243,9 +292,9 @@ impl<K: Key> Overrides<K> {
         all
     }
 
-    pub(super) fn set_text(&mut self, key: &str, text: &str) -> Result<(), String> {
+    pub(super) fn set_text(&mut self, key: &str, text: &str) -> Result<(), SetError> {
         let key = K::parse(key)?;
-        self.set(key, key.spec().parse(text)?)
+        Ok(self.set(key, key.spec().parse(text)?)?)
     }
 }
 
@@ -301,8 +350,7 @@ impl<C: Choice> Stored<usize> for C {
     }
 }
 
-/// Declares a struct of settings and the enum of its keys. Each entry reads
-/// `Key field: Type = default, kind, "Label", "Help";`.
+/// Declares a struct of settings and the enum of its keys. The module's documentation explains the rows.
 macro_rules! section {
     ($(#[$meta:meta])* $name:ident by $key:ident {
         $($variant:ident $field:ident: $type:ty = $default:expr, $kind:expr, $label:literal, $help:literal;)+
@@ -311,6 +359,7 @@ macro_rules! section {
         #[derive(Clone, Debug, PartialEq)]
         pub struct $name { $(#[doc = $help] pub $field: $type,)+ }
 
+        #[doc = concat!("The key of one setting of [`", stringify!($name), "`].")]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum $key { $($variant,)+ }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Kind, section};
-use super::{MAX_SECONDS, Node, NodeId, NodeKey, Plan};
+use super::{MAX_SECONDS, Node, NodeId, NodeKey, Plan, RuleError};
 use crate::choice::choice;
 use crate::geo::{Area, LatLon};
 use crate::units::Metres;
@@ -13,6 +13,7 @@ use crate::units::Metres;
 pub const MAX_TRACK_POINTS: usize = 1_000_000;
 
 choice! {
+    /// The mobility model of a node that has no track.
     pub enum Movement {
         Still = ("still", "Stays put"),
         Walk = ("random-walk", "Random walk"),
@@ -46,7 +47,7 @@ section! {
     }
 }
 
-/// Seconds, latitude, longitude, and metres by which the antenna is raised.
+/// One point of a track: seconds, latitude, longitude, and the metres by which the antenna is raised.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TrackPoint(pub f64, pub f64, pub f64, pub f64);
 
@@ -55,19 +56,20 @@ impl TrackPoint {
         LatLon { lat: self.1, lon: self.2 }
     }
 
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), RuleError> {
         let Self(seconds, lat, lon, raised) = *self;
         if !(0.0..=MAX_SECONDS).contains(&seconds) {
-            return Err(format!("a time must be from 0 to {MAX_SECONDS} s, not {seconds}"));
+            return Err(format!("a time must be from 0 to {MAX_SECONDS} s, not {seconds}").into());
         }
         if !(0.0..=3000.0).contains(&raised) {
-            return Err(format!("a height must be from 0 to 3000 m, not {raised}"));
+            return Err(format!("a height must be from 0 to 3000 m, not {raised}").into());
         }
-        LatLon::new(lat, lon).map(drop)
+        LatLon::new(lat, lon)?;
+        Ok(())
     }
 }
 
-/// Where a node goes, whatever its `movement` says.
+/// The timed points that one node moves through. It overrides the node's `movement`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Track {
@@ -76,9 +78,9 @@ pub struct Track {
 }
 
 impl Track {
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), RuleError> {
         if !(1..=MAX_TRACK_POINTS).contains(&self.points.len()) {
-            return Err(format!("a track has from 1 to {MAX_TRACK_POINTS} points"));
+            return Err(format!("a track has from 1 to {MAX_TRACK_POINTS} points").into());
         }
         self.points.iter().try_for_each(TrackPoint::check)?;
         if self.points.is_sorted_by(|a, b| a.0 < b.0) { Ok(()) } else { Err("a track's times must increase".into()) }

@@ -32,10 +32,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use calibration::{Calibration, NodeFit};
-pub use fields::{Key, Kind, Overrides, Section, Spec, Value};
+pub use fields::{Key, Kind, Overrides, Section, Spec, Value, ValueError};
 pub use local_errors::{LocalError, LocalErrors, MAX_LOCAL_ERRORS, Nearby};
 pub use mobility::{MAX_TRACK_POINTS, Mobility, MobilityKey, Movement, Track, TrackPoint};
-pub use names::{one_line, tidy_name};
+pub use names::{NodeLookupError, one_line, tidy_name};
 pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
 pub use power::PowerState;
 pub use routing::{Access, AodvHello, DsrAck, Mac, MacKey, MeshtasticRole, Routing, RoutingKey};
@@ -43,16 +43,18 @@ pub use schedule::{Background, Burst, DriveSample, Group, ListedMessage, Observe
 pub use sections::*;
 use serde::{Deserialize, Serialize};
 pub use service::*;
-pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS};
+pub use set::SetError;
+pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS, Problem, RuleError};
 pub use wires::*;
 
 pub use self::history::History;
 use self::variants::MAX_VARIANTS;
-pub use self::variants::Variant;
+pub use self::variants::{Variant, VariantError};
 use crate::geo::LatLon;
 use crate::meshcore::Role;
-use crate::observed::{Known, Resolver, Survey};
+use crate::observed::{KnownNode, Resolver, Survey};
 
+/// A mesh as the user describes it: nodes, settings, traffic and observations. It is what a plan file holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
@@ -88,7 +90,7 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "is_default")]
     pub mobility: Mobility,
     /// In order of id.
-    #[serde(default, deserialize_with = "serial::at_most::<_, _, MAX_NODES>")]
+    #[serde(default, deserialize_with = "serial::bounded_list::<_, _, MAX_NODES>")]
     nodes: Vec<Arc<Node>>,
     /// The highest id that a deleted node had, while that is above all of `nodes`. No new node gets it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -135,7 +137,7 @@ pub struct Plan {
     #[serde(
         default,
         skip_serializing_if = "Vec::is_empty",
-        deserialize_with = "serial::at_most::<_, _, MAX_VARIANTS>"
+        deserialize_with = "serial::bounded_list::<_, _, MAX_VARIANTS>"
     )]
     pub variants: Vec<Variant>,
 }
@@ -163,17 +165,17 @@ impl Plan {
     }
 
     /// The nodes that have keys, for telling whose a hash is.
-    pub fn known_keys(&self) -> impl Iterator<Item = Known> {
+    pub fn known_keys(&self) -> impl Iterator<Item = KnownNode> {
         self.nodes.iter().filter_map(|node| {
-            Some(Known { key: node.public_key.clone()?, role: Some(node.role), position: node.position })
+            Some(KnownNode { key: node.public_key.clone()?, role: Some(node.role), position: node.position })
         })
     }
 
     /// For the hashes of `survey`, among its nodes and the plan's.
     pub fn resolver(&self, survey: &Survey) -> Resolver {
         let seen = survey.nodes.iter().chain(survey.observers.values());
-        let seen =
-            seen.filter_map(|node| Some(Known { key: node.key.clone()?, role: node.role, position: node.position }));
+        let seen = seen
+            .filter_map(|node| Some(KnownNode { key: node.key.clone()?, role: node.role, position: node.position }));
         Resolver::new(self.known_keys().chain(seen))
     }
 

@@ -1,7 +1,7 @@
 //! The settings of the protocols other than MeshCore, and of the medium access under the MANET ones.
 
-use super::Protocol;
 use super::fields::{Kind, section};
+use super::{Protocol, RuleError};
 use crate::choice::choice;
 use crate::radio::Phy;
 
@@ -10,6 +10,7 @@ const INTERVAL: Kind = Kind::number(0.05, 86_400.0, "s").or_unset("automatic");
 const QUALITY: Kind = Kind::number(0.0, 1.0, "");
 
 choice! {
+    /// When an AODV node sends HELLO messages.
     pub enum AodvHello {
         Active = ("active", "On active routes"),
         Always = ("always", "Always"),
@@ -18,6 +19,7 @@ choice! {
 }
 
 choice! {
+    /// The layer whose acknowledgements tell DSR that a hop works.
     pub enum DsrAck {
         Link = ("link", "Link layer"),
         Network = ("network", "Network layer"),
@@ -25,6 +27,7 @@ choice! {
 }
 
 choice! {
+    /// A node's role under Meshtastic, which decides when it relays.
     pub enum MeshtasticRole {
         Auto = ("auto", "Router if a repeater, else client"),
         Client = ("client", "CLIENT"),
@@ -35,6 +38,7 @@ choice! {
 }
 
 section! {
+    /// The timers and options of the routing protocols.
     /// An automatic timer is the specification's, times the time scale.
     Routing by RoutingKey {
         TimeScale time_scale: Option<f64> = None, Kind::number(0.1, 10_000.0, "").or_unset("automatic"), "Time scale", "Multiplies every automatic timer. Automatic is 1 on fast radios, and grows with airtime on slow ones.";
@@ -97,7 +101,7 @@ impl Routing {
     }
 
     /// The constraints that NHDP puts on its link quality parameters.
-    pub fn check_hysteresis(&self) -> Result<(), &'static str> {
+    pub fn check_hysteresis(&self) -> Result<(), RuleError> {
         let is_accepted = self.initial_quality >= self.hyst_accept;
         let broken = [
             (self.hyst_reject > self.hyst_accept, "routing.hyst_reject must not exceed routing.hyst_accept"),
@@ -114,11 +118,15 @@ impl Routing {
                 "routing.initial_pending must be true when routing.initial_quality is below routing.hyst_reject",
             ),
         ];
-        broken.into_iter().find(|rule| rule.0).map_or(Ok(()), |rule| Err(rule.1))
+        match broken.into_iter().find(|(is_broken, _)| *is_broken) {
+            Some((_, rule)) => Err(rule.into()),
+            None => Ok(()),
+        }
     }
 }
 
 choice! {
+    /// The method by which nodes share the channel.
     pub enum Access {
         Csma = ("csma", "CSMA/CA"),
         Tdma = ("tdma", "TDMA, fixed slots"),

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{NodeId, Plan};
+use crate::error::bad_input;
 
 pub(super) const MAX_VARIANTS: usize = 1000;
 
+/// Another state of a plan, kept inside it under a name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Variant {
@@ -16,16 +18,27 @@ pub struct Variant {
     pub plan: Arc<Plan>,
 }
 
+/// Why a variant could not be found or kept. Each case holds its name.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum VariantError {
+    #[error("there is no variant \"{0}\"")]
+    NotFound(String),
+    #[error("there is a variant \"{0}\" already")]
+    NameTaken(String),
+}
+
+bad_input!(VariantError);
+
 impl Plan {
-    pub fn variant(&self, name: &str) -> Result<&Arc<Plan>, String> {
+    pub fn variant(&self, name: &str) -> Result<&Arc<Plan>, VariantError> {
         let found = self.variants.iter().find(|variant| variant.name == name);
-        found.map(|variant| &variant.plan).ok_or_else(|| format!("there is no variant \"{name}\""))
+        found.map(|variant| &variant.plan).ok_or_else(|| VariantError::NotFound(name.to_owned()))
     }
 
     /// Keeps the plan as it is now under `name`, which no other variant may have.
-    pub fn keep_variant(&mut self, name: &str) -> Result<(), String> {
+    pub fn keep_variant(&mut self, name: &str) -> Result<(), VariantError> {
         if self.variant(name).is_ok() {
-            return Err(format!("there is a variant \"{name}\" already"));
+            return Err(VariantError::NameTaken(name.to_owned()));
         }
         let plan = Arc::new(Self { variants: Vec::new(), ..self.clone() });
         self.variants.push(Variant { name: name.to_owned(), plan });
@@ -33,18 +46,21 @@ impl Plan {
     }
 
     /// Becomes that variant. A present state that no variant holds is kept as one, so that nothing is lost.
-    pub fn restore_variant(&mut self, name: &str) -> Result<(), String> {
+    pub fn restore_variant(&mut self, name: &str) -> Result<(), VariantError> {
         let restored = Self::clone(self.variant(name)?);
         let present = Self { variants: Vec::new(), ..self.clone() };
         if self.variants.iter().all(|variant| *variant.plan != present) {
-            (1..).find(|number| self.keep_variant(&format!("Set aside {number}")).is_ok());
+            let mut number = 1;
+            while self.keep_variant(&format!("Set aside {number}")).is_err() {
+                number += 1;
+            }
         }
         *self = Self { variants: std::mem::take(&mut self.variants), ..restored };
         self.retire_ids(present.highest_id());
         Ok(())
     }
 
-    pub fn drop_variant(&mut self, name: &str) -> Result<(), String> {
+    pub fn drop_variant(&mut self, name: &str) -> Result<(), VariantError> {
         self.variant(name)?;
         self.variants.retain(|variant| variant.name != name);
         Ok(())
@@ -52,7 +68,7 @@ impl Plan {
 
     /// Gives each node the id that it has in `other`, and the rest ids that `other` lacks. Plans imported
     /// apart number their nodes differently, so a name decides; a renamed node is known by id and position.
-    pub fn number_like(&mut self, other: &Self) {
+    pub fn renumber_to_match(&mut self, other: &Self) {
         let ours = self.ids_by_name();
         let theirs = other.ids_by_name();
         let by_name = |name: &str| ours.get(name).copied().flatten().and(theirs.get(name).copied().flatten());
@@ -70,11 +86,12 @@ impl Plan {
             return;
         }
         let renumber = |id: &mut NodeId| *id = new_ids[id];
-        self.nodes
-            .iter_mut()
-            .map(Arc::make_mut)
-            .flat_map(|node| node.copy_of.iter_mut().chain([&mut node.id]))
-            .for_each(renumber);
+        for node in self.nodes.iter_mut().map(Arc::make_mut) {
+            renumber(&mut node.id);
+            if let Some(original) = &mut node.copy_of {
+                renumber(original);
+            }
+        }
         self.nodes.sort_by_key(|node| node.id);
         let links = Arc::make_mut(&mut self.observed_links).iter_mut().flat_map(|link| [&mut link.from, &mut link.to]);
         let messages = Arc::make_mut(&mut self.messages).iter_mut();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Kind, section};
-use super::{NodeId, Overrides, Plan, is_default};
+use super::{NodeId, Overrides, Plan, Problem, is_default};
 use crate::choice::choice;
 
 pub(super) const BIT_RATE: Kind = Kind::number(0.0001, 1e12, "Mbit/s");
@@ -22,7 +22,8 @@ section! {
     }
 }
 
-/// Both directions of a wire. Up is towards the balancer, or from a bridge's first node.
+/// The settings that are given for a wire, in one direction or both. Up is towards the balancer, or from a bridge's
+/// first node.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Cable {
@@ -37,6 +38,7 @@ pub struct Cable {
 }
 
 choice! {
+    /// The kind of connection that a bridge uses.
     pub enum BridgeKind {
         Rs232 = ("rs232", "RS232"),
         EspNow = ("espnow", "ESP-NOW"),
@@ -44,6 +46,7 @@ choice! {
 }
 
 choice! {
+    /// Which frames a node passes over its bridge.
     pub enum BridgeSource {
         Sent = ("tx", "Frames it sends"),
         Received = ("rx", "Frames it receives"),
@@ -92,12 +95,13 @@ impl Plan {
         wires
     }
 
-    /// Does nothing but say why if the firmware could not run such a bridge.
-    pub fn add_bridge(&mut self, from: NodeId, to: NodeId) -> Result<(), String> {
+    /// Adds a bridge. If the firmware could not run it, the plan is left unchanged and the error says why.
+    pub fn add_bridge(&mut self, from: NodeId, to: NodeId) -> Result<(), Problem> {
         self.bridges.push(Bridge { from, to, ..Bridge::default() });
-        self.validate_wired().map_err(|problem| {
+        let checked = self.validate_wired();
+        if checked.is_err() {
             self.bridges.pop();
-            problem.cause
-        })
+        }
+        checked
     }
 }

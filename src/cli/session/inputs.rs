@@ -23,7 +23,7 @@ impl CommandInputs for Session {
 
     fn adopt_pair(&mut self, mut baseline: Plan, mut plan: Plan) -> Result<[Arc<Plan>; 2]> {
         // The draws of the two are paired by the nodes' numbers.
-        baseline.number_like(&plan);
+        baseline.renumber_to_match(&plan);
         plan.note_antenna_changes_from(&baseline);
         let baseline = self.adopt(baseline)?;
         self.note_baseline();

@@ -7,13 +7,20 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{FILE_LIMIT, formats};
-use crate::error::{Error, Result};
+use super::{MAX_FILE_BYTES, formats};
+use crate::error::{Error, Result, message_error};
 use crate::files;
-use crate::geo::{Area, LatLon};
-use crate::plan::{NodeId, Plan};
+use crate::geo::{Area, LatLon, PositionError};
+use crate::plan::{NodeId, NodeLookupError, Plan, RuleError};
 use crate::text::count_of;
+use crate::units::TimeError;
 
+message_error! {
+    /// Why one point of a track file cannot be used.
+    struct PointError from NodeLookupError, PositionError, RuleError, TimeError;
+}
+
+/// The user's choices for reading a file of tracks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TrackOptions {
     /// Where x and y are zero. Without it, the south-west corner of the box round the plan's nodes.
@@ -22,6 +29,7 @@ pub struct TrackOptions {
     pub node: Option<NodeId>,
 }
 
+/// A summary of the tracks that were read from a file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct TrackReport {
     pub nodes: Vec<NodeId>,
@@ -44,7 +52,7 @@ impl TrackReport {
 
 /// The plan with the file's tracks, in place of any that their nodes had.
 pub fn read_tracks(plan: &Plan, path: &Path, options: &TrackOptions) -> Result<(Plan, TrackReport)> {
-    let bytes = files::read(path, FILE_LIMIT)?;
+    let bytes = files::read(path, MAX_FILE_BYTES)?;
     let text = formats::lines_of(&bytes, path)?;
     let mut plan = plan.clone();
     let mut report = TrackReport::default();

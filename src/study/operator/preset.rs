@@ -188,7 +188,7 @@ impl Study for PresetStudy {
         for word in &arguments.radio {
             let (key, value) = word.split_once('=').unwrap_or(("preset", word));
             let key = format!("radio.{}", key.trim_start_matches("radio."));
-            wanted.set(&key, value).map_err(Error::BadInput)?;
+            wanted.set(&key, value)?;
         }
         Ok(Invocation::new(plan, Self { modem: wanted.radio.modem() }))
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use image::{DynamicImage, ImageFormat, ImageReader, Limits};
 
-use super::source;
+use super::{DecodeError, source};
 use crate::files::{MIB, has_ending};
 use crate::geo::{Area, Projection, Raster, TileId};
 use crate::terrain::{Grid, Posts};
@@ -20,29 +20,27 @@ pub fn tile_of(path: &Path) -> Option<TileId> {
     let y = numbers.next()??;
     let x = numbers.next()??;
     let zoom = numbers.next()??;
-    (has_ending(path, ".png") && (8..=15).contains(&zoom) && x.max(y) < 1 << zoom).then_some(TileId {
-        zoom: zoom as u8,
-        x,
-        y,
-    })
+    let is_tile = has_ending(path, ".png") && (8..=15).contains(&zoom) && x.max(y) < 1 << zoom;
+    is_tile.then_some(TileId { zoom: zoom as u8, x, y })
 }
 
-fn read_png(bytes: &[u8]) -> Result<DynamicImage, String> {
+fn read_png(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
     let mut reader = ImageReader::with_format(std::io::Cursor::new(bytes), ImageFormat::Png);
     let mut limits = Limits::default();
     limits.max_alloc = Some(8 * MIB);
     reader.limits(limits);
-    reader.decode().map_err(|cause| cause.to_string())
+    Ok(reader.decode()?)
 }
 
-pub fn terrarium(tile: TileId, bytes: &[u8], downloaded: bool) -> Result<Grid, String> {
+pub fn terrarium(tile: TileId, bytes: &[u8], downloaded: bool) -> Result<Grid, DecodeError> {
     let image = read_png(bytes)?.into_rgb8();
     if image.dimensions() != (TileId::SIZE as u32, TileId::SIZE as u32) {
         return Err("a Terrarium tile is 256 pixels square".into());
     }
     let metres = image.pixels().map(|pixel| terrarium_height(pixel.0));
     // A map picture or an error picture decodes to heights of tens of kilometres.
-    if 2 * metres.clone().filter(|height| height.abs() < 12_000.0).count() < metres.len() {
+    let plausible = metres.clone().filter(|height| height.abs() < 12_000.0).count();
+    if 2 * plausible < metres.len() {
         return Err("the picture does not hold elevation".into());
     }
     Ok(Grid::new(source(tile.url("terrarium/{z}/{x}/{y}.png"), bytes, downloaded), tile.raster(), Posts::Cells, metres))

@@ -11,7 +11,6 @@ use clap::value_parser;
 use serde::Serialize;
 
 use super::{Goal, LONGEST_WALK, MAX_SITES, Rules, Siting, Target, USUAL_WALK, Wanted};
-use crate::error::Error;
 use crate::error::Result;
 use crate::geo::LatLon;
 use crate::geo::{Area, Outline, Place};
@@ -177,10 +176,10 @@ impl Terms {
         let device = DEVICES.iter().find(|device| Some(device.name) == self.device.as_deref());
         let mut settings = device.map(Overrides::of_device).unwrap_or_default();
         if let Some(mast) = self.mast {
-            settings.set(NodeKey::Height, Value::Number(mast)).map_err(Error::BadInput)?;
+            settings.set(NodeKey::Height, Value::Number(mast))?;
         }
         if let Some(kind) = self.surroundings {
-            settings.set(NodeKey::Clutter, Value::Choice(kind as usize)).map_err(Error::BadInput)?;
+            settings.set(NodeKey::Clutter, Value::Choice(kind as usize))?;
         }
         Ok(Rules {
             settings,
