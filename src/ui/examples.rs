@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::plan::Plan;
 
+/// A built-in plan, with its title and what it shows.
 #[derive(Debug, PartialEq)]
 pub struct Example {
     pub title: &'static str,

@@ -1,7 +1,7 @@
 //! The window. Panels read the [`State`] through a view and send [`Command`]s; `update` alone changes the state, and
 //! all heavy work is left to the threads in `workers`.
 //!
-//! The modules are listed in layers, lowest first. Each may use only those in the groups above its own.
+//! The modules are listed in layers, lowest first. Each may use only those in earlier groups.
 
 mod examples;
 mod kit;

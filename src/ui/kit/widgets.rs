@@ -15,6 +15,8 @@ use crate::plan::{Kind, Spec, Value};
 use crate::units::parse_quantity;
 
 const FIELD_WIDTH: f32 = 118.0;
+/// Room for a button, so that a row keeps its height when one appears in it.
+pub const ROW_HEIGHT: f32 = 20.0;
 const STALE_OPACITY: f32 = 0.45;
 /// Of the window's height.
 const MAX_RESULT_SHARE: f32 = 0.35;

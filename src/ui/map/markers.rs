@@ -8,7 +8,7 @@ use super::{Scene, Viewport};
 use crate::choice::Choice;
 use crate::meshcore::Role;
 use crate::observed::Liveness;
-use crate::plan::NodeId;
+use crate::plan::{Node, NodeId};
 use crate::render::{Ramp, Rgb, category_colour, place_labels, server_colour};
 use crate::study::coverage::Layer;
 use crate::study::sheet::Sheet;
@@ -24,6 +24,7 @@ const MAX_FULL_SIZE_MARKERS: usize = 60;
 /// With more, they are plain triangles, and only the selected are named.
 const MAX_DETAILED_MARKERS: usize = 400;
 const MAX_LABELS: usize = 100;
+const MAX_LABEL_CHARS: usize = 28;
 
 /// Where a node is on the screen.
 #[derive(Clone, Copy)]
@@ -153,99 +154,110 @@ pub fn plus(centre: Pos2) -> Vec<Shape> {
 
 pub fn draw(scene: &Scene<'_>, view: View<'_>, scale: Option<&NodeScale>) {
     let plan = view.plan();
-    let painter = &scene.painter;
     let area = scene.viewport.rect.expand(RADIUS);
     let mut visible: Vec<_> = scene
         .markers
         .iter()
         .zip(plan.nodes())
-        .filter_map(|(marker, node)| Some((marker.filter(|marker| area.contains(marker.point))?, node)))
+        .filter_map(|(marker, node)| Some((marker.filter(|marker| area.contains(marker.point))?, &**node)))
         .collect();
     visible.sort_by_key(|(marker, node)| (marker.is_selected, node.role != Role::Companion));
     let is_crowded = visible.len() > MAX_FULL_SIZE_MARKERS;
-    let is_by_server = view.layers.layer == Some(Layer::BestServer);
-    let radius = if is_crowded { 0.7 * RADIUS } else { RADIUS };
-    let last_heard = plan.last_heard();
-    let is_off_terrain = |id| {
-        view.results
-            .links
-            .as_ref()
-            .is_some_and(|links| links.network.index_of(id).is_some_and(|index| links.network.is_off_terrain(index)))
-    };
     let is_simplified = visible.len() > MAX_DETAILED_MARKERS;
-    let mut plain = Mesh::default();
-    for (marker, node) in &visible {
-        let fill = if is_by_server {
-            Some(theme::colour(server_colour(node.id)))
-        } else {
-            scale.and_then(|scale| scale.colour(node.id))
-        };
-        if is_simplified {
-            let rim = if marker.is_selected { (1.7, theme::SELECTED) } else { (1.3, theme::INK) };
-            for (size, colour) in [rim, (0.85, fill.unwrap_or(theme::NO_VALUE))] {
-                let first = plain.vertices.len() as u32;
-                for corner in [vec2(0.0, -5.0), vec2(4.4, 2.6), vec2(-4.4, 2.6)] {
-                    plain.colored_vertex(marker.point + corner * size, colour);
-                }
-                plain.add_triangle(first, first + 1, first + 2);
+    let radius = if is_crowded { 0.7 * RADIUS } else { RADIUS };
+    let fill = |id| match view.layers.layer {
+        Some(Layer::BestServer) => theme::colour(server_colour(id)),
+        _ => scale.and_then(|scale| scale.colour(id)).unwrap_or(theme::NO_VALUE),
+    };
+    if is_simplified {
+        draw_triangles(scene, &visible, fill);
+    } else {
+        draw_detailed(scene, view, &visible, radius, fill);
+    }
+    draw_answer_nodes(scene, view, scale, radius);
+
+    let names_all = !(is_simplified || (is_crowded && view.shows_own_lines()));
+    let named = visible.iter().rev().filter(|(marker, _)| marker.is_selected || names_all).take(MAX_LABELS);
+    let obstacles: Vec<[f32; 2]> =
+        visible.iter().filter(|_| !is_simplified).map(|(marker, _)| marker.point.into()).collect();
+    draw_names(scene, named.copied(), &obstacles, radius);
+}
+
+fn draw_triangles(scene: &Scene<'_>, visible: &[(Marker, &Node)], fill: impl Fn(NodeId) -> Color32) {
+    let mut mesh = Mesh::default();
+    for (marker, node) in visible {
+        let rim = if marker.is_selected { (1.7, theme::SELECTED) } else { (1.3, theme::INK) };
+        for (size, colour) in [rim, (0.85, fill(node.id))] {
+            let first = mesh.vertices.len() as u32;
+            for corner in [vec2(0.0, -5.0), vec2(4.4, 2.6), vec2(-4.4, 2.6)] {
+                mesh.colored_vertex(marker.point + corner * size, colour);
             }
-            continue;
+            mesh.add_triangle(first, first + 1, first + 2);
         }
-        let is_unknown = is_off_terrain(node.id);
+    }
+    scene.painter.add(mesh);
+}
+
+fn draw_detailed(
+    scene: &Scene<'_>,
+    view: View<'_>,
+    visible: &[(Marker, &Node)],
+    radius: f32,
+    fill: impl Fn(NodeId) -> Color32,
+) {
+    let painter = &scene.painter;
+    let last_heard = view.plan().last_heard();
+    let network = view.results.links.as_ref().map(|links| &links.network);
+    for (marker, node) in visible {
+        let is_off_terrain =
+            network.is_some_and(|network| network.index_of(node.id).is_some_and(|index| network.is_off_terrain(index)));
         let halo = if marker.is_selected { Stroke::new(7.0, theme::SELECTED) } else { Stroke::new(3.5, theme::HALO) };
         painter.add(shape(node.role, marker.point, radius, Color32::TRANSPARENT, halo));
         let liveness = node.heard.zip(last_heard).map(|(heard, newest)| Liveness::of(heard, newest));
-        painter.extend(self::node(
-            node.role,
-            liveness,
-            marker.point,
-            radius,
-            fill.filter(|_| !is_unknown).unwrap_or(theme::NO_VALUE),
-        ));
-        if is_unknown {
+        let colour = if is_off_terrain { theme::NO_VALUE } else { fill(node.id) };
+        painter.extend(self::node(node.role, liveness, marker.point, radius, colour));
+        if is_off_terrain {
             painter.text(marker.point, Align2::CENTER_CENTER, "?", FontId::proportional(10.0), theme::INK);
         }
         if node.planned {
             painter.extend(plus(marker.point - vec2(radius, radius)));
         }
     }
+}
 
-    painter.add(plain);
-    if let Some((sheet, _)) = view.open_sheet()
-        && let Some(shown) = &sheet.shown_plan
-    {
-        for (node, position) in shown
-            .nodes()
-            .iter()
-            .filter(|node| plan.node(node.id).is_none())
-            .filter_map(|node| Some((node, node.position?)))
-        {
-            let fill = scale.and_then(|scale| scale.colour(node.id)).unwrap_or(theme::NO_VALUE);
-            painter.extend(self::node(node.role, None, scene.viewport.screen(position), radius, fill));
-        }
+/// The nodes that the answer on show speaks of, and the plan lacks.
+fn draw_answer_nodes(scene: &Scene<'_>, view: View<'_>, scale: Option<&NodeScale>, radius: f32) {
+    let Some(shown) = view.open_sheet().and_then(|(sheet, _)| sheet.shown_plan.clone()) else { return };
+    let plan = view.plan();
+    for node in shown.nodes().iter().filter(|node| plan.node(node.id).is_none()) {
+        let Some(position) = node.position else { continue };
+        let fill = scale.and_then(|scale| scale.colour(node.id)).unwrap_or(theme::NO_VALUE);
+        scene.painter.extend(self::node(node.role, None, scene.viewport.screen(position), radius, fill));
     }
-    let names_all = !(is_simplified || (is_crowded && view.shows_own_lines()));
-    let named = visible.iter().rev().filter(|(marker, _)| marker.is_selected || names_all).take(MAX_LABELS);
-    let texts: Vec<_> = named
-        .map(|(marker, node)| {
-            (
-                marker.point,
-                painter.layout_no_wrap(node.name.chars().take(28).collect(), FontId::proportional(11.5), theme::INK),
-            )
-        })
-        .collect();
-    let obstacles: Vec<[f32; 2]> =
-        visible.iter().filter(|_| !is_simplified).map(|(marker, _)| marker.point.into()).collect();
-    let places =
-        place_labels(&obstacles, radius, texts.iter().map(|(point, text)| ((*point).into(), text.size().into())));
-    for (corner, (_, text)) in
-        places.into_iter().zip(texts).filter_map(|(corner, text)| Some((Pos2::from(corner?), text)))
-    {
-        painter.rect_filled(
-            Rect::from_min_size(corner, text.size()).expand2(vec2(2.0, 0.0)),
-            3.0,
-            theme::LABEL_BACKING,
-        );
+}
+
+/// A name that finds no room among the `obstacles` and the earlier names is left out.
+fn draw_names<'a>(
+    scene: &Scene<'_>,
+    named: impl Iterator<Item = (Marker, &'a Node)>,
+    obstacles: &[[f32; 2]],
+    radius: f32,
+) {
+    let painter = &scene.painter;
+    let lay_out = |node: &Node| {
+        painter.layout_no_wrap(
+            node.name.chars().take(MAX_LABEL_CHARS).collect(),
+            FontId::proportional(11.5),
+            theme::INK,
+        )
+    };
+    let texts: Vec<_> = named.map(|(marker, node)| (marker.point, lay_out(node))).collect();
+    let corners =
+        place_labels(obstacles, radius, texts.iter().map(|(point, text)| ((*point).into(), text.size().into())));
+    for (corner, (_, text)) in corners.into_iter().zip(texts) {
+        let Some(corner) = corner.map(Pos2::from) else { continue };
+        let backing = Rect::from_min_size(corner, text.size()).expand2(vec2(2.0, 0.0));
+        painter.rect_filled(backing, 3.0, theme::LABEL_BACKING);
         painter.galley(corner, text, theme::INK);
     }
 }

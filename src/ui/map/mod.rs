@@ -20,11 +20,9 @@ use self::base::BaseTiles;
 use self::camera::Camera;
 use self::gestures::Gesture;
 use self::markers::{Marker, NodeScale};
-
 use crate::geo::{Area, LatLon};
 use crate::ui::command::MapCommand;
-use crate::ui::model::map::Pose;
-use crate::ui::model::map::Tool;
+use crate::ui::model::map::{Pose, Tool};
 use crate::ui::state::State;
 use crate::ui::view::View;
 

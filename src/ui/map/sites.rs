@@ -18,6 +18,7 @@ use crate::ui::view::View;
 use crate::units::Units;
 
 const GAINED_OPACITY: f32 = 0.3;
+const STALE_OPACITY: f32 = 0.4;
 /// A hop shorter than this on the screen has no room for its margin.
 const MIN_LABELLED_HOP: f32 = 70.0;
 
@@ -47,7 +48,7 @@ pub fn draw_ground(scene: &Scene<'_>, view: View<'_>) -> bool {
     let Some((report, picked, is_current)) = view.site_report().filter(|(report, ..)| report.has_map()) else {
         return false;
     };
-    let fading = if is_current { 1.0 } else { 0.4 };
+    let fading = if is_current { 1.0 } else { STALE_OPACITY };
     let mut mesh = Mesh::default();
     if let Some(heat) = &report.heat {
         draw_heat(scene, heat, fading * view.layers.opacity.max(0.3));
@@ -151,6 +152,35 @@ fn draw_hops(scene: &Scene<'_>, option: &Alternative, colour: Color32, dashes: &
     }
 }
 
+/// Draws the new sites of the option with this `number`, counted from one. Says whether one was clicked.
+fn show_sites(
+    ui: &Ui,
+    scene: &Scene<'_>,
+    option: &Alternative,
+    number: usize,
+    is_picked: bool,
+    colour: Color32,
+) -> bool {
+    let radius = if is_picked { 1.5 * RADIUS } else { 1.2 * RADIUS };
+    let outline = Stroke::new(if is_picked { 2.2 } else { 1.0 }, colour);
+    let mut is_clicked = false;
+    for site in &option.sites {
+        let Some(point) = site.node.position.map(|position| scene.viewport.screen(position)) else { continue };
+        scene.painter.add(shape(Role::Repeater, point, radius, theme::HALO.gamma_multiply(0.8), outline));
+        scene.painter.text(point + Vec2::Y, Align2::CENTER_CENTER, number, FontId::proportional(10.0), colour);
+        if is_picked {
+            let gain = site.gain.map(|gain| format!(" +{:.1}%", 100.0 * gain)).unwrap_or_default();
+            label(scene, point + vec2(radius + 4.0, 0.0), Align2::LEFT_CENTER, &format!("{}{gain}", site.name), colour);
+        }
+        let name = format!("{} of option {number}", site.name);
+        let place = Rect::from_center_size(point, Vec2::splat(2.0 * radius)).intersect(scene.viewport.rect);
+        let response = ui.interact(place, egui::Id::unique(("proposed site", &name)), Sense::CLICK);
+        response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, &name));
+        is_clicked |= response.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(&option.verdict).clicked();
+    }
+    is_clicked
+}
+
 /// The picked option is drawn in full. A click on a site of another picks that.
 pub fn show(ui: &Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) {
     let Some(tab) = view.site_tab() else { return };
@@ -158,51 +188,16 @@ pub fn show(ui: &Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) 
     draw_choices(scene, &choices, tab);
     if let Some((report, picked, is_current)) = view.site_report() {
         let others = (0..report.options.len()).rev().filter(|&number| number != picked);
-        for (number, option) in others.chain([picked]).filter_map(|number| Some((number, report.options.get(number)?)))
-        {
-            let colour = if number == picked { theme::SELECTED } else { theme::INK }.gamma_multiply(if is_current {
-                1.0
-            } else {
-                0.4
-            });
-            if number == picked {
+        for number in others.chain([picked]) {
+            let Some(option) = report.options.get(number) else { continue };
+            let is_picked = number == picked;
+            let colour = if is_picked { theme::SELECTED } else { theme::INK };
+            let colour = colour.gamma_multiply(if is_current { 1.0 } else { STALE_OPACITY });
+            if is_picked {
                 draw_hops(scene, option, colour, dashes);
             }
-            for (site, point) in
-                option.sites.iter().filter_map(|site| Some((site, scene.viewport.screen(site.node.position?))))
-            {
-                let radius = if number == picked { 1.5 * RADIUS } else { 1.2 * RADIUS };
-                let name = format!("{} of option {}", site.name, number + 1);
-                scene.painter.add(shape(
-                    Role::Repeater,
-                    point,
-                    radius,
-                    theme::HALO.gamma_multiply(0.8),
-                    Stroke::new(if number == picked { 2.2 } else { 1.0 }, colour),
-                ));
-                scene.painter.text(
-                    point + Vec2::Y,
-                    Align2::CENTER_CENTER,
-                    number + 1,
-                    FontId::proportional(10.0),
-                    colour,
-                );
-                if number == picked {
-                    let gain = site.gain.map(|gain| format!(" +{:.1}%", 100.0 * gain)).unwrap_or_default();
-                    label(
-                        scene,
-                        point + vec2(radius + 4.0, 0.0),
-                        Align2::LEFT_CENTER,
-                        &format!("{}{gain}", site.name),
-                        colour,
-                    );
-                }
-                let place = Rect::from_center_size(point, Vec2::splat(2.0 * radius)).intersect(scene.viewport.rect);
-                let response = ui.interact(place, egui::Id::unique(("proposed site", &name)), Sense::CLICK);
-                response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, &name));
-                if response.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(&option.verdict).clicked() {
-                    view.send(SiteCommand::PickOption(number));
-                }
+            if show_sites(ui, scene, option, number + 1, is_picked, colour) {
+                view.send(SiteCommand::PickOption(number));
             }
         }
     }

@@ -46,7 +46,7 @@ pub enum Replace {
 
 /// Gives the new digest, or `None` if the file is not the one to be replaced. One that has gone is not in the way.
 pub fn write(plan: &Plan, path: &Path, replace: &Replace, progress: &Progress) -> Result<Option<FileDigest>> {
-    let _turn = files::take_turn(path);
+    let _lock = files::lock_for_saving(path);
     if matches!(replace, Replace::Only(known) if FileDigest::of_file(path).is_some_and(|now| Some(now) != *known)) {
         return Ok(None);
     }

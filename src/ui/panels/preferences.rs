@@ -15,7 +15,15 @@ fn tile_address(ui: &mut Ui, label: &str, address: &mut String) -> bool {
     let label = ui.label(label);
     ui.add(TextEdit::singleline(address).hint_text("https://example.org/{z}/{x}/{y}.png").desired_width(f32::INFINITY))
         .labelled_by(label.id);
-    TileId::check_template(address).map_err(|cause| ui.colored_label(ui.visuals().error_fg_color, cause)).is_ok()
+    is_accepted(ui, TileId::check_template(address))
+}
+
+/// Shows why a value was refused, if it was.
+fn is_accepted<T>(ui: &mut Ui, outcome: Result<T, impl std::fmt::Display>) -> bool {
+    if let Err(cause) = &outcome {
+        ui.colored_label(ui.visuals().error_fg_color, cause.to_string());
+    }
+    outcome.is_ok()
 }
 
 /// Says whether the address is usable. An empty one is.
@@ -23,8 +31,7 @@ fn cover_address(ui: &mut Ui, address: &mut String) -> bool {
     let label = ui.label("Land cover address");
     let placeholder = "ESA WorldCover's, unless the tile address is your own";
     ui.add(TextEdit::singleline(address).hint_text(placeholder).desired_width(f32::INFINITY)).labelled_by(label.id);
-    address.is_empty()
-        || check_cover_url(address).map_err(|cause| ui.colored_label(ui.visuals().error_fg_color, cause)).is_ok()
+    address.is_empty() || is_accepted(ui, check_cover_url(address))
 }
 
 pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &Launch) -> Option<Reply> {

@@ -5,7 +5,7 @@ use egui::{Align, Label, Layout, ProgressBar, RichText, Ui};
 use crate::study::operator::findings::Kind;
 use crate::ui::command::Command;
 use crate::ui::controls::command_button;
-use crate::ui::kit::widgets::dimmed;
+use crate::ui::kit::widgets::{ROW_HEIGHT, dimmed};
 use crate::ui::view::View;
 use crate::ui::workers::Activity;
 
@@ -19,6 +19,7 @@ pub struct Status {
 }
 
 pub fn status(ui: &mut Ui, view: View<'_>, status: &Status) {
+    ui.spacing_mut().interact_size.y = ROW_HEIGHT;
     ui.horizontal(|ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             work(ui, view, status);

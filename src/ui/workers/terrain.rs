@@ -237,15 +237,16 @@ impl TerrainThread {
             Task::Want(wanted) => {
                 self.needs = required_tiles(&wanted);
                 self.visible = wanted.view.and_then(|view| TileSet::area(&view).ok()).unwrap_or_default();
-                self.library.make_room(&self.needs);
+                self.library.evict_unneeded(&self.needs);
             }
-            Task::Measure(area) => self.outbox.send(TerrainUpdate::Size(
-                TileSet::area(&area).map(|needs| self.library.download_size(&needs)).map_err(Error::BadInput),
-            )),
+            Task::Measure(area) => {
+                let size = tiles_of(&area).map(|tiles| self.library.download_size(&tiles));
+                self.outbox.send(TerrainUpdate::Size(size));
+            }
             Task::Download(area) => {
                 let progress = self.begin("Downloading terrain".into());
                 let failed = |error: Error| Error::BadInput(format!("{error}. Download again to fetch the rest."));
-                self.library.download(&TileSet::area(&area).map_err(Error::BadInput)?, &progress).map_err(failed)?;
+                self.library.download(&tiles_of(&area)?, &progress).map_err(failed)?;
                 self.outbox.send(TerrainUpdate::Downloaded);
             }
             Task::Retry => self.library.retry(),
@@ -259,7 +260,7 @@ impl TerrainThread {
         self.report(read);
         let mut tiles = self.library.untried(&self.needs);
         // Ground that is merely in view is used if it is at hand, and never fetched.
-        tiles.extend(self.library.at_hand(&self.visible, &self.needs)?);
+        tiles.extend(self.library.available_offline(&self.visible, &self.needs)?);
         let progress = self.begin(format!("Fetching terrain, {} to go", count_of(tiles.len(), "tile")));
         let rest = self.library.split_after_downloads(&mut tiles, BATCH_TILES);
         let fetched = self.library.fetch(tiles, &progress);
@@ -274,6 +275,10 @@ impl TerrainThread {
         }
         Ok(!rest.is_empty())
     }
+}
+
+fn tiles_of(area: &Area) -> Result<TileSet> {
+    TileSet::area(area).map_err(|cause| Error::BadInput(cause.to_string()))
 }
 
 fn required_tiles(TerrainRequest { plan, view, probes, study }: &TerrainRequest) -> TileSet {

@@ -64,7 +64,7 @@ impl Window {
             }
         };
         let mut window = Self { harness: build.build_ui_state(show, None) };
-        window.harness.ctx.all_styles_mut(|style| style.animation_time = 0.0);
+
         window.redraw();
         window
     }

@@ -6,7 +6,7 @@ use crate::study::proposal::Proposal;
 use crate::study::sheet::Sheet;
 use crate::ui::command::Command;
 use crate::ui::controls::command_button;
-use crate::ui::kit::widgets::{dimmed, hint, steady};
+use crate::ui::kit::widgets::{ROW_HEIGHT, dimmed, hint, steady};
 use crate::ui::view::View;
 
 pub fn show(ui: &mut Ui, view: View<'_>) {
@@ -36,7 +36,10 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
 
 /// The line above the sentences. It is there even while it is empty, and sentences of any length leave it in place.
 pub fn action_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
-    steady(ui, "actions", |ui| ui.horizontal_wrapped(contents));
+    steady(ui, "actions", |ui| {
+        ui.set_min_height(ROW_HEIGHT);
+        ui.horizontal_wrapped(contents);
+    });
 }
 
 pub fn sentences(ui: &mut Ui, sheet: &Sheet, is_current: bool) {

@@ -22,7 +22,9 @@ pub fn routes(ui: &mut Ui, view: View<'_>) {
     let mut seconds = view.cursor_s();
     let last = view.plan().trial.measured_s();
     let label = ui.label(format!("Time in trial {}", view.trial.number));
-    if ui.add(Slider::new(&mut seconds, 0.0..=last).suffix(" s").max_decimals(3)).labelled_by(label.id).changed() {
+    // Left to clamp, it would round the cursor and report that as a change in every frame.
+    let slider = Slider::new(&mut seconds, 0.0..=last).clamping(egui::SliderClamping::Edits);
+    if ui.add(slider.suffix(" s").max_decimals(3)).labelled_by(label.id).changed() {
         view.send(PlaybackCommand::SeekSeconds(seconds));
     }
     hint(ui, "This is the cursor of Play a trial.");

@@ -132,7 +132,7 @@ fn clients(ui: &mut Ui, view: View<'_>, index: usize, number: Option<u32>) {
         let blank = Exception { number, settings: Default::default(), wire: Default::default() };
         let mut own = place.map_or(blank.clone(), |place| group.except.remove(place));
         overrides(ui, "client", &plan.client_settings(given, None), &mut own.settings, |key: ClientKey| {
-            !key.is_of_arrivals()
+            !key.is_group_wide()
         });
         cable(ui, &plan, &[&given.wire], &mut own.wire, ["Wire up", "Wire down"]);
         let place = place.unwrap_or(group.except.len());
