@@ -5,14 +5,15 @@ use std::time::Duration;
 use pcap_file::DataLink;
 
 use super::Encoded;
+use crate::network::NodeIndex;
 use crate::sim::IpPacket;
 
 const IPV4: [u8; 2] = [0x08, 0x00];
 
 /// Locally administered, and ending as the node's IP address does.
-fn hardware_address(node: Option<u32>) -> [u8; 6] {
+fn hardware_address(node: Option<NodeIndex>) -> [u8; 6] {
     node.map_or([0xFF; 6], |node| {
-        let [.., high, low] = (node + 1).to_be_bytes();
+        let [.., high, low] = (node.0 + 1).to_be_bytes();
         [2, 0, 0, 0, high, low]
     })
 }

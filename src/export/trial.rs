@@ -9,7 +9,7 @@ use super::table::{Cell, delimited};
 use super::{Encoded, write};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
-use crate::network::Budget;
+use crate::network::{Budget, NodeIndex};
 use crate::plan::Protocol;
 use crate::sim::{NO_MESSAGE, TracedReception};
 use crate::study::trials::trace::{Frame, Trial};
@@ -60,7 +60,7 @@ fn decibels(db: impl Into<Option<f64>>) -> Cell {
     db.into().map(|db| (db * 100.0).round() / 100.0 + 0.0).into()
 }
 
-fn name(trial: &Trial, node: u32) -> Cell {
+fn name(trial: &Trial, node: NodeIndex) -> Cell {
     Cell::Text(trial.name_of(node))
 }
 
@@ -83,7 +83,7 @@ fn events(trial: &Trial) -> Encoded {
     let mut events: Vec<(Time, &Frame, Event<'_>)> = (0..log.frames.len()).flat_map(of_frame).collect();
     events.sort_by_key(|event| event.0);
     let names =
-        |nodes: &[u32]| Cell::Text(nodes.iter().map(|&node| trial.name_of(node)).collect::<Vec<_>>().join(" > "));
+        |nodes: &[NodeIndex]| Cell::Text(nodes.iter().map(|&node| trial.name_of(node)).collect::<Vec<_>>().join(" > "));
     let rows = events.into_iter().map(|(at, frame, event)| {
         let content = frame.content;
         let sender = frame.air.sender;

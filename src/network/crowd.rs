@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::pairs::{Among, Pairs};
 use super::spots::{Spots, can_be_on_ground};
-use super::{Evidence, Network, Signal, Station};
+use super::{Evidence, Network, NodeIndex, Signal, Station};
 use crate::error::Result;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
@@ -103,7 +103,7 @@ impl Crowd {
             signals: Vec::new(),
             pairs: None,
         };
-        let number_of = |spot: usize| (network.nodes.len() + spot) as u32;
+        let number_of = |spot: usize| NodeIndex::new(network.nodes.len() + spot);
         match &**network.spots() {
             Spots::BesideRepeaters(hosts) => {
                 let station = Station::new(plan, terrain, &crowd.handheld, None);
@@ -112,8 +112,8 @@ impl Crowd {
                     let repeater = network.index_of(host);
                     crowd.spots.push(Spot { station, host: Some(host), repeater, weight: 1.0 });
                     if let Some(host) = repeater {
-                        crowd.signals.push(beside(host as u32, number_of(spot), &station));
-                        crowd.signals.push(beside(number_of(spot), host as u32, &network.nodes[host].station));
+                        crowd.signals.push(beside(NodeIndex::new(host), number_of(spot), &station));
+                        crowd.signals.push(beside(number_of(spot), NodeIndex::new(host), &network.nodes[host].station));
                     }
                 }
             }
@@ -158,7 +158,7 @@ fn handheld(network: &Network) -> NodeSettings {
     }
 }
 
-fn beside(from: u32, to: u32, listener: &Station) -> Signal {
+fn beside(from: NodeIndex, to: NodeIndex, listener: &Station) -> Signal {
     let snr_db = (listener.modem.snr_floor() + BESIDE_MARGIN).0 as f32;
     let margin_db = BESIDE_MARGIN.0 as f32;
     Signal { from, to, snr_db, least_snr_db: snr_db, margin_db, evidence: Evidence::Observed, compatible: true }

@@ -6,6 +6,7 @@
 mod budget;
 mod crowd;
 mod motion;
+mod node_index;
 mod observed;
 pub mod odds;
 mod pairs;
@@ -20,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 pub use budget::{Budget, EVEN_CHANCE, GOOD_CHANCE, Verdict, shadowing};
 pub use crowd::{Crowd, Spot};
 pub use motion::{Itinerary, Motion, Place};
+pub use node_index::NodeIndex;
 use serde::Serialize;
 pub use station::Station;
 pub use transfer::Transfer;
@@ -73,8 +75,8 @@ pub enum Evidence {
 /// One node's transmission as it reaches another, however faint or foreign.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Signal {
-    pub from: u32,
-    pub to: u32,
+    pub from: NodeIndex,
+    pub to: NodeIndex,
     /// The mean received power over the listener's noise.
     pub snr_db: f32,
     /// What it is known to be at least: `snr_db` for a reading, and minus infinity for a mere prediction.
@@ -159,16 +161,16 @@ impl Network {
         for link in self.plan.observed_links.iter().filter(|_| self.plan.links.source != LinkSource::Terrain) {
             if let (Some(from), Some(to)) = (self.index_of(link.from), self.index_of(link.to)) {
                 if link.inferred && self.is_predicted([from, to]) {
-                    doubtful.insert((from as u32, to as u32));
+                    doubtful.insert((NodeIndex::new(from), NodeIndex::new(to)));
                 }
                 if link.is_lower_bound() {
-                    lower_bounds.insert((from as u32, to as u32));
+                    lower_bounds.insert((NodeIndex::new(from), NodeIndex::new(to)));
                 }
                 by_sender[from].push(self.observed_signal(link, [from, to]));
             }
         }
         for signal in self.pairs.iter().flat_map(Pairs::signals) {
-            by_sender[signal.from as usize].push(signal);
+            by_sender[signal.from].push(signal);
         }
         self.first_signal = vec![0];
         for mut signals in by_sender {
@@ -196,7 +198,7 @@ impl Network {
 
     /// Whether the model has had its say on this pair.
     fn is_predicted(&self, ends: [usize; 2]) -> bool {
-        let pair = [ends[0].min(ends[1]) as u32, ends[0].max(ends[1]) as u32];
+        let pair = [ends[0].min(ends[1]), ends[0].max(ends[1])].map(NodeIndex::new);
         self.plan.links.source == LinkSource::Blend
             && ends.iter().all(|&end| self.nodes[end].node.position.is_some() && !self.is_off_terrain(end))
             && self.unknown_pairs().binary_search(&pair).is_err()
@@ -204,7 +206,7 @@ impl Network {
 
     /// That most of the signal's frames get through, when nothing else is on air. An observation proves it.
     pub fn chance(&self, signal: &Signal) -> f64 {
-        let [sender, listener] = [signal.from, signal.to].map(|index| &self.nodes[index as usize].station);
+        let [sender, listener] = [signal.from, signal.to].map(|index| &self.nodes[index].station);
         let doubt = Doubts::of(&self.plan.links).between([sender.doubt, listener.doubt]);
         match signal.evidence {
             Evidence::Observed => 1.0,
@@ -239,7 +241,7 @@ impl Network {
 
     pub fn signal(&self, from: usize, to: usize) -> Option<&Signal> {
         let signals = self.signals_from(from);
-        signals.binary_search_by_key(&(to as u32), |signal| signal.to).ok().map(|index| &signals[index])
+        signals.binary_search_by_key(&NodeIndex::new(to), |signal| signal.to).ok().map(|index| &signals[index])
     }
 
     pub fn links(&self) -> impl Iterator<Item = &Signal> {
@@ -249,24 +251,24 @@ impl Network {
     pub fn degrees(&self) -> Vec<Degree> {
         let mut degrees = vec![Degree::default(); self.nodes.len()];
         for link in self.links() {
-            degrees[link.from as usize].heard_by += 1;
-            degrees[link.to as usize].hears += 1;
+            degrees[link.from].heard_by += 1;
+            degrees[link.to].hears += 1;
         }
         degrees
     }
 
     /// `None` if either is unplaced.
     pub fn distance(&self, signal: &Signal) -> Option<Metres> {
-        Some(self.nodes[signal.from as usize].node.position?.distance_to(self.nodes[signal.to as usize].node.position?))
+        Some(self.nodes[signal.from].node.position?.distance_to(self.nodes[signal.to].node.position?))
     }
 
     /// The link back along `link`, if there is one.
     pub fn reverse(&self, link: &Signal) -> Option<&Signal> {
-        self.signal(link.to as usize, link.from as usize).filter(|back| back.is_link())
+        self.signal(link.to.index(), link.from.index()).filter(|back| back.is_link())
     }
 
     /// Pairs of nodes on known ground with missing terrain between them.
-    pub fn unknown_pairs(&self) -> &[[u32; 2]] {
+    pub fn unknown_pairs(&self) -> &[[NodeIndex; 2]] {
         self.pairs.as_ref().map_or(&[], Pairs::unknown)
     }
 
@@ -277,7 +279,7 @@ impl Network {
             |index: usize| self.nodes[index].node.position.is_none() && self.plan.links.source != LinkSource::Observed;
         let is_unknown = |index| (is_unplaced(index) || self.is_off_terrain(index)) && !self.moves(index);
         let mut unknown: Vec<_> = (0..self.nodes.len()).map(is_unknown).collect();
-        let observed = self.signals.iter().flat_map(|signal| [signal.from as usize, signal.to as usize]);
+        let observed = self.signals.iter().flat_map(|signal| [signal.from.index(), signal.to.index()]);
         let bridged = self.plan.bridges.iter().flat_map(|bridge| bridge.ends()).filter_map(|id| self.index_of(id));
         if unknown.contains(&true) {
             observed.chain(bridged).for_each(|index| unknown[index] = false);

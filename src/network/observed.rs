@@ -1,6 +1,6 @@
 //! Observed links as signals, moved by the predicted effect of any antenna that has changed since.
 
-use super::{Budget, Evidence, Network, Signal, Station};
+use super::{Budget, Evidence, Network, NodeIndex, Signal, Station};
 use crate::plan::ObservedLink;
 use crate::propagation::Paths;
 use crate::units::Db;
@@ -12,8 +12,8 @@ impl Network {
         let gain = self.gain_since_observed(ends);
         let snr = link.snr(floor) + gain;
         let observed = Signal {
-            from: ends[0] as u32,
-            to: ends[1] as u32,
+            from: NodeIndex::new(ends[0]),
+            to: NodeIndex::new(ends[1]),
             snr_db: snr.0 as f32,
             least_snr_db: snr.0 as f32,
             margin_db: (snr - floor).0 as f32,

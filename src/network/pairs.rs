@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
-use super::{Budget, Evidence, Network, Signal, Station, shadowing};
+use super::{Budget, Evidence, Network, NodeIndex, Signal, Station, shadowing};
 use crate::error::Result;
 use crate::geo::EARTH_RADIUS;
 use crate::keyed::Key;
@@ -43,14 +43,14 @@ pub struct Pairs {
 #[derive(Default)]
 struct Found {
     known: Vec<Pair>,
-    unknown: Vec<[u32; 2]>,
+    unknown: Vec<[NodeIndex; 2]>,
 }
 
 /// `first` is the lower index, and the path is always worked out from it.
 #[derive(Clone, Copy)]
 struct Pair {
-    first: u32,
-    second: u32,
+    first: NodeIndex,
+    second: NodeIndex,
     loss_db: f32,
 }
 
@@ -139,12 +139,13 @@ impl Pairs {
     fn carried_over(&self, old: &Self, is_fresh: &mut [bool]) -> Found {
         let renumber = |(id, was): &(StationId, Station)| {
             let index = self.stations.binary_search_by_key(id, |(id, _)| *id).ok()?;
-            (self.stations[index].1 == *was).then_some(index)
+            (self.stations[index].1 == *was).then_some(NodeIndex::new(index))
         };
         let renumbered: Vec<_> = old.stations.iter().map(renumber).collect();
-        renumbered.iter().flatten().for_each(|&index| is_fresh[index] = false);
-        let both =
-            |[first, second]: [u32; 2]| Some([renumbered[first as usize]? as u32, renumbered[second as usize]? as u32]);
+        for &index in renumbered.iter().flatten() {
+            is_fresh[index] = false;
+        }
+        let both = |[first, second]: [NodeIndex; 2]| Some([renumbered[first]?, renumbered[second]?]);
         let kept = |pair: &Pair| both([pair.first, pair.second]).map(|[first, second]| Pair { first, second, ..*pair });
         Found {
             known: old.found.known.iter().filter_map(kept).collect(),
@@ -159,8 +160,8 @@ impl Pairs {
         }
         let spare = |from, to| (self.budget(from, to, Db(0.0)).over_floor() + self.depth).0;
         let of_interest = Db(spare(first, second).max(spare(second, first)));
-        let first = first as u32;
-        let second = second as u32;
+        let first = NodeIndex::new(first);
+        let second = NodeIndex::new(second);
         match paths.loss(stations[0].path_frequency_mhz(stations[1]), from, to, of_interest) {
             Some(loss) if loss < of_interest => found.known.push(Pair { first, second, loss_db: loss.0 as f32 }),
             Some(_) => {}
@@ -180,8 +181,8 @@ impl Pairs {
 
     /// Each direction that is strong enough to keep, in no order.
     pub fn signals(&self) -> impl Iterator<Item = Signal> {
-        let signal = |from: u32, to: u32, loss_db: f32| {
-            let budget = self.budget(from as usize, to as usize, Db(loss_db.into()));
+        let signal = |from: NodeIndex, to: NodeIndex, loss_db: f32| {
+            let budget = self.budget(from.index(), to.index(), Db(loss_db.into()));
             (budget.over_floor() > -self.depth).then(|| Signal {
                 from,
                 to,
@@ -199,7 +200,7 @@ impl Pairs {
     }
 
     /// Pairs on known ground with missing terrain between them, in order.
-    pub fn unknown(&self) -> &[[u32; 2]] {
+    pub fn unknown(&self) -> &[[NodeIndex; 2]] {
         &self.found.unknown
     }
 }

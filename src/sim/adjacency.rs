@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::Mechanism;
 use super::channel::Channel;
-use crate::network::{Evidence, Network, Signal};
+use crate::network::{Evidence, Network, NodeIndex, Signal};
 use crate::radio::Modem;
 use crate::units::Db;
 
@@ -23,7 +23,7 @@ pub enum Tier {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
-    pub listener: u32,
+    pub listener: NodeIndex,
     /// The mean, relative to the listener's decoding floor; negative if it cannot be decoded.
     pub power: f32,
 }
@@ -50,7 +50,7 @@ pub fn coupled_power(channel: &Channel, sender: &Modem, listener: &Modem, snr: D
 /// One signal at one listener, before a trial has drawn its error. Powers are as an [`Edge`] has them.
 #[derive(Clone, Copy)]
 pub struct Prediction {
-    pub listener: u32,
+    pub listener: NodeIndex,
     pub power: f32,
     /// What an observation proves; zero without one.
     pub least_power: f32,
@@ -86,7 +86,7 @@ pub struct Predictions {
 
 impl Predictions {
     pub fn new(network: &Network, channel: &Channel) -> Self {
-        let modem_of = |index: u32| &network.nodes[index as usize].station.modem;
+        let modem_of = |node: NodeIndex| &network.nodes[node].station.modem;
         let predict = |signal: &Signal| Prediction::new(channel, signal, modem_of(signal.from), modem_of(signal.to));
         let mut predictions = Self { list: Vec::with_capacity(network.signals().len()), starts: vec![0] };
         for sender in 0..network.nodes.len() {
@@ -107,8 +107,8 @@ impl Predictions {
     }
 
     /// None for a sender that is not one of the network's nodes.
-    pub fn of(&self, sender: u32) -> &[Prediction] {
-        match self.starts.get(sender as usize..sender as usize + 2) {
+    pub fn of(&self, sender: NodeIndex) -> &[Prediction] {
+        match self.starts.get(sender.index()..sender.index() + 2) {
             Some(&[start, end]) => &self.list[start..end],
             _ => &[],
         }
@@ -202,8 +202,8 @@ impl AdjacencyBuilder {
 impl Adjacency {
     /// The listeners of `sender` down to and including `tier`, in each tier the likely strongest first.
     #[inline(always)]
-    pub fn down_to(&self, sender: u32, tier: Tier) -> &[Edge] {
-        let bounds = &self.bounds[sender as usize];
+    pub fn down_to(&self, sender: NodeIndex, tier: Tier) -> &[Edge] {
+        let bounds = &self.bounds[sender];
         &self.edges[bounds[0] as usize..bounds[tier as usize + 1] as usize]
     }
 }

@@ -9,6 +9,7 @@ use super::energy::Meter;
 use super::protocols::Medium;
 use super::{Content, Mechanism, Message, PacketKind, Recorder, Scenario, Transmission, TrialMesh};
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::units::Time;
 
 pub struct Air<'a, R> {
@@ -75,10 +76,10 @@ impl<'a, R: Recorder> Air<'a, R> {
         }
         self.rewire(0);
         for (index, &(node, from, _)) in self.scenario.outages.iter().enumerate() {
-            self.frames[node as usize].end = Time::ZERO;
+            self.frames[node].end = Time::ZERO;
             // A node that is off from the start is off through the warm-up too.
             let at = if from == Time::ZERO { from } else { self.scenario.span.start() + from };
-            self.clock.schedule(Event::new(at, Class::Power, node, index as u32));
+            self.clock.schedule(Event::at_node(at, Class::Power, node, index as u32));
         }
     }
 
@@ -92,7 +93,7 @@ impl<'a, R: Recorder> Air<'a, R> {
 
     pub fn schedule_message(&mut self, index: u32) {
         if let Some(message) = self.messages.get(index as usize) {
-            self.clock.schedule(Event::new(message.at, Class::Message, message.from, index));
+            self.clock.schedule(Event::at_node(message.at, Class::Message, message.from, index));
         }
     }
 }
@@ -116,37 +117,37 @@ impl<R: Recorder> Medium for Air<'_, R> {
     }
 
     #[inline(always)]
-    fn set_timer(&mut self, node: u32, at: Time, token: u32) {
-        self.clock.schedule(Event::new(at, Class::Timer, node, token));
+    fn set_timer(&mut self, node: NodeIndex, at: Time, token: u32) {
+        self.clock.schedule(Event::at_node(at, Class::Timer, node, token));
     }
 
-    fn is_on(&self, node: u32) -> bool {
-        self.states[node as usize].back_at <= self.now()
-    }
-
-    #[inline(always)]
-    fn can_send(&self, node: u32) -> bool {
-        !self.states[node as usize].is_sending & (self.now() <= self.stop)
+    fn is_on(&self, node: NodeIndex) -> bool {
+        self.states[node].back_at <= self.now()
     }
 
     #[inline(always)]
-    fn busy_until(&mut self, node: u32, sensing: Sensing) -> Time {
+    fn can_send(&self, node: NodeIndex) -> bool {
+        !self.states[node].is_sending & (self.now() <= self.stop)
+    }
+
+    #[inline(always)]
+    fn busy_until(&mut self, node: NodeIndex, sensing: Sensing) -> Time {
         let channel = &self.scenario.channel;
         let now = self.now();
         if channel.without.keeps(Mechanism::ListenBeforeTalk) {
-            channel.busy_until(&mut self.receivers[node as usize], now, sensing)
+            channel.busy_until(&mut self.receivers[node], now, sensing)
         } else {
             now
         }
     }
 
     #[inline(always)]
-    fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content) -> Time {
-        let airtime = self.scenario.radios[sender as usize].timing.airtime[usize::from(content.bytes as u8)];
+    fn transmit(&mut self, sender: NodeIndex, packet: Key, measured: bool, content: Content) -> Time {
+        let airtime = self.scenario.radios[sender].timing.airtime[usize::from(content.bytes as u8)];
         self.transmit_for(sender, packet, measured, content, airtime)
     }
 
-    fn audible_at(&self, sender: u32) -> &[Edge] {
+    fn audible_at(&self, sender: NodeIndex) -> &[Edge] {
         self.mesh.adjacencies[self.adjacency as usize].down_to(sender, self.scenario.channel.limit(Tier::Audible))
     }
 
@@ -154,15 +155,21 @@ impl<R: Recorder> Medium for Air<'_, R> {
         &self.mesh
     }
 
-    fn back_at(&self, node: u32) -> Time {
-        self.states[node as usize].back_at
+    fn back_at(&self, node: NodeIndex) -> Time {
+        self.states[node].back_at
     }
 
     #[inline(always)]
-    fn transmit_for(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time {
-        let node = sender as usize;
+    fn transmit_for(
+        &mut self,
+        sender: NodeIndex,
+        packet: Key,
+        measured: bool,
+        content: Content,
+        airtime: Time,
+    ) -> Time {
         let start = self.now();
-        let radio = &self.scenario.radios[node];
+        let radio = &self.scenario.radios[sender];
         let preamble_end = start + radio.timing.preamble;
         let end = start + airtime;
         let frame = Transmission {
@@ -175,18 +182,18 @@ impl<R: Recorder> Medium for Air<'_, R> {
             measured,
         };
         self.frames_sent += 1;
-        self.frames[node] = frame;
-        self.states[node].is_sending = true;
-        self.states[node].adjacency = self.adjacency;
-        self.states[node].is_background = content.kind == PacketKind::Background;
+        self.frames[sender] = frame;
+        self.states[sender].is_sending = true;
+        self.states[sender].adjacency = self.adjacency;
+        self.states[sender].is_background = content.kind == PacketKind::Background;
         if self.scenario.channel.without.keeps(Mechanism::HalfDuplex) {
-            self.receivers[node].deafen(start, end);
+            self.receivers[sender].deafen(start, end);
         }
         let adjacency = &self.mesh.adjacencies[self.adjacency as usize];
         let channel = &self.scenario.channel;
 
         channel.begin(&mut self.receivers, &frame, adjacency.down_to(sender, channel.limit(Tier::Faint)));
-        self.clock.schedule(Event::new(end, Class::FrameEnd, sender, 0));
+        self.clock.schedule(Event::at_node(end, Class::FrameEnd, sender, 0));
         if let Some(meter) = &mut self.meter {
             meter.transmitted(&frame, adjacency);
         }

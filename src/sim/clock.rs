@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use crate::network::NodeIndex;
 use crate::units::Time;
 
 /// A slot spans about 2 ms, and the wheel about 8.6 s: longer than nearly all frames and delays.
@@ -19,7 +20,7 @@ pub enum Class {
     Timer,
 }
 
-/// Ordered by time, class, node and token.
+/// Something that is due at a time. Events are ordered by time, class, subject and token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Event {
     pub at: Time,
@@ -27,9 +28,16 @@ pub struct Event {
 }
 
 impl Event {
+    /// `subject` numbers whatever the event happens to, in 30 bits.
     #[inline]
-    pub fn new(at: Time, class: Class, node: u32, token: u32) -> Self {
-        Self { at, rank: (class as u64) << 62 | u64::from(node) << 32 | u64::from(token) }
+    pub fn new(at: Time, class: Class, subject: u32, token: u32) -> Self {
+        Self { at, rank: (class as u64) << 62 | u64::from(subject) << 32 | u64::from(token) }
+    }
+
+    /// An event whose subject is a node.
+    #[inline]
+    pub fn at_node(at: Time, class: Class, node: NodeIndex, token: u32) -> Self {
+        Self::new(at, class, node.0, token)
     }
 
     #[inline]
@@ -43,8 +51,13 @@ impl Event {
     }
 
     #[inline]
-    pub fn node(self) -> u32 {
+    pub fn subject(self) -> u32 {
         (self.rank << 2 >> 34) as u32
+    }
+
+    #[inline]
+    pub fn node(self) -> NodeIndex {
+        NodeIndex(self.subject())
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use super::clock::{Class, Clock, Event};
 use super::roster::Roster;
 use super::{Scenario, Transmission};
 use crate::choice::Choice;
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::PowerState;
 use crate::units::Time;
 
@@ -77,13 +77,13 @@ impl<'a> Meter<'a> {
         let mut accounts = vec![Account::default(); scenario.supplies.len()];
         for &(node, from, until) in &scenario.outages {
             let span = (scenario.span.start() + from, scenario.span.start() + until);
-            accounts.get_mut(node as usize)?.outages.push(span);
+            accounts.get_mut(node.index())?.outages.push(span);
         }
         (!accounts.is_empty()).then(|| Box::new(Self { scenario, accounts }))
     }
 
     pub fn begin(&mut self, clock: &mut Clock) {
-        for (node, supply) in self.scenario.supplies.iter().enumerate() {
+        for (node, supply) in NodeIndex::enumerate(&self.scenario.supplies) {
             let account = &mut self.accounts[node];
             account.readings.clear();
             account.empty_after = None;
@@ -92,7 +92,7 @@ impl<'a> Meter<'a> {
             account.settled = self.scenario.span.start();
             account.sending_until = Time::ZERO;
             account.hearing_until = Time::ZERO;
-            self.look_again(node as u32, clock);
+            self.look_again(node, clock);
         }
     }
 
@@ -107,7 +107,7 @@ impl<'a> Meter<'a> {
     }
 
     /// Answers a [`BATTERY_CHECK`], and calls up the next if the node goes on.
-    pub fn is_empty(&mut self, node: u32, clock: &mut Clock) -> bool {
+    pub fn is_empty(&mut self, node: NodeIndex, clock: &mut Clock) -> bool {
         let is_empty = self.settle(node, clock.now()).empty_after.is_some();
         if !is_empty {
             self.look_again(node, clock);
@@ -117,23 +117,25 @@ impl<'a> Meter<'a> {
 
     /// Once the trial is over.
     pub fn close(&mut self) -> &[Account] {
-        (0..self.accounts.len() as u32).for_each(|node| _ = self.settle(node, self.scenario.span.end()));
+        for node in NodeIndex::all(self.accounts.len()) {
+            self.settle(node, self.scenario.span.end());
+        }
         &self.accounts
     }
 
-    fn look_again(&self, node: u32, clock: &mut Clock) {
-        let account = &self.accounts[node as usize];
-        let supply = &self.scenario.supplies[node as usize];
+    fn look_again(&self, node: NodeIndex, clock: &mut Clock) {
+        let account = &self.accounts[node];
+        let supply = &self.scenario.supplies[node];
         let soonest = account.charge / supply.currents_ma.into_iter().fold(0.0, f64::max);
         if soonest < self.scenario.span.stop().saturating_sub(account.settled).seconds() {
             let at = account.settled + Time::from_seconds(soonest).max(PRECISION);
-            clock.schedule(Event::new(at, Class::Power, node, BATTERY_CHECK));
+            clock.schedule(Event::at_node(at, Class::Power, node, BATTERY_CHECK));
         }
     }
 
-    fn settle(&mut self, node: u32, now: Time) -> &mut Account {
-        let account = &mut self.accounts[node as usize];
-        let supply = &self.scenario.supplies[node as usize];
+    fn settle(&mut self, node: NodeIndex, now: Time) -> &mut Account {
+        let account = &mut self.accounts[node];
+        let supply = &self.scenario.supplies[node];
         let span = self.scenario.span;
         while account.settled < now {
             let from = account.settled;

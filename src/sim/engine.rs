@@ -14,6 +14,7 @@ use super::protocols::{Medium, Protocol};
 use super::{Content, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario, TrialMesh};
 use crate::error::Result;
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::progress::Progress;
 use crate::units::Time;
 
@@ -88,7 +89,7 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
     fn add_message(&mut self, message: Message) -> u32 {
         let index = self.air.messages.len() as u32;
         self.air.messages.push(message);
-        self.air.clock.schedule(Event::new(message.at, Class::Message, message.from, index | RETRY));
+        self.air.clock.schedule(Event::at_node(message.at, Class::Message, message.from, index | RETRY));
         index
     }
 
@@ -152,14 +153,13 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     }
 
     #[inline(always)]
-    fn end_frame(&mut self, sender: u32) -> Result<()> {
+    fn end_frame(&mut self, sender: NodeIndex) -> Result<()> {
         let air = &mut self.air;
-        let node = sender as usize;
-        let frame = air.frames[node];
+        let frame = air.frames[sender];
         let channel = &air.scenario.channel;
-        let adjacency = &self.mesh.adjacencies[air.states[node].adjacency as usize];
-        air.states[node].is_sending = false;
-        if !air.states[node].is_background {
+        let adjacency = &self.mesh.adjacencies[air.states[sender].adjacency as usize];
+        air.states[sender].is_sending = false;
+        if !air.states[sender].is_background {
             let listeners = adjacency.down_to(sender, channel.limit(Tier::Lucky));
             let counted = adjacency.down_to(sender, channel.limit(Tier::Audible)).len();
             let (verdicts, culprits) = channel.end(&mut air.receivers, &frame, listeners, &mut self.verdicts);
@@ -181,7 +181,7 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
                     Some(outcome) if index < plain => air.recorder.missed(reception, outcome),
                     // Below the floor, only a frame that a fade lifted over it counts as a reception.
                     Some(Outcome::WeakSignal) if index >= counted => {}
-                    Some(Outcome::TxBusy) if air.states[listener as usize].back_at > frame.start => {
+                    Some(Outcome::TxBusy) if air.states[listener].back_at > frame.start => {
                         air.record(reception, Outcome::NodeDown)
                     }
                     Some(outcome) => air.record(reception, outcome),
@@ -212,15 +212,15 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         }
         let message = air.messages[index as usize];
         let now = air.now();
-        let state = air.states[message.from as usize];
+        let state = air.states[message.from];
         if state.back_at > now || now > air.stop {
             return;
         }
         if message.kind != MessageKind::Background {
             self.protocol.on_message(air, index);
         } else if state.is_sending {
-            air.clock.schedule(Event::new(
-                air.frames[message.from as usize].end,
+            air.clock.schedule(Event::at_node(
+                air.frames[message.from].end,
                 Class::Message,
                 message.from,
                 index | RETRY,
@@ -238,7 +238,7 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         }
     }
 
-    fn switch_off(&mut self, node: u32, outage: u32) {
+    fn switch_off(&mut self, node: NodeIndex, outage: u32) {
         let now = self.air.now();
         let air = &mut self.air;
         let until = match air
@@ -251,9 +251,9 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
             Some(true) => Time::NEVER,
             None => air.scenario.outages[outage as usize].2,
         };
-        let state = &mut air.states[node as usize];
+        let state = &mut air.states[node];
         state.back_at = state.back_at.max(air.scenario.span.start() + until);
-        air.receivers[node as usize].deafen(now, state.back_at.max(air.frames[node as usize].end));
+        air.receivers[node].deafen(now, state.back_at.max(air.frames[node].end));
         self.protocol.on_power_loss(air, node);
     }
 }

@@ -15,7 +15,7 @@ use super::roster::Roster;
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::network::odds::Doubts;
-use crate::network::{Crowd, Network};
+use crate::network::{Crowd, Network, NodeIndex};
 use crate::progress::Progress;
 use crate::units::{Db, Time};
 
@@ -125,7 +125,7 @@ impl Meshes {
         let spots = self.spots(trial);
         let Some(errors) = &self.errors else { return self.wire(spots, |_, _| None) };
         let sites = errors.draw(trial.to(Purpose::Mesh), self.people.doubts(&spots));
-        self.wire(spots, |from, to| Some(errors.gain(sites[from as usize], sites[to as usize])))
+        self.wire(spots, |from, to| Some(errors.gain(sites[from], sites[to])))
     }
 
     /// For a handheld that takes no part in the trial: the error of its link with each of the plan's nodes, as a gain.
@@ -136,12 +136,12 @@ impl Meshes {
         nodes.iter().map(|&node| errors.gain(node, visitor[0])).collect()
     }
 
-    fn wire(&self, spots: Vec<usize>, gain: impl Fn(u32, u32) -> Option<f32>) -> TrialMesh {
+    fn wire(&self, spots: Vec<usize>, gain: impl Fn(NodeIndex, NodeIndex) -> Option<f32>) -> TrialMesh {
         let of_people = self.people.predictions(&spots);
         let adjacency = |predictions: &Predictions| {
             let mut adjacency = AdjacencyBuilder::new(predictions.len() + of_people.len());
             let mut of_people = &of_people[..];
-            for sender in 0..(predictions.senders() + spots.len()) as u32 {
+            for sender in NodeIndex::all(predictions.senders() + spots.len()) {
                 let (own, later) = of_people.split_at(of_people.iter().take_while(|(from, _)| *from == sender).count());
                 of_people = later;
                 let mut add = |prediction: &Prediction| {
@@ -183,7 +183,7 @@ impl super::Scenario {
 
     /// From when, in the measured span, the links in force at `at` date, and the mean power over this one, relative
     /// to the decoding floor.
-    pub fn signal_at(&self, mesh: &TrialMesh, sender: u32, listener: u32, at: Time) -> Option<(Time, f32)> {
+    pub fn signal_at(&self, mesh: &TrialMesh, sender: NodeIndex, listener: NodeIndex, at: Time) -> Option<(Time, f32)> {
         let times = &self.meshes.step_times;
         let step = times.partition_point(|&time| self.span.start() + time <= at).saturating_sub(1);
         let (since, adjacency) =

@@ -4,11 +4,11 @@ use super::adjacency::Prediction;
 use super::channel::Channel;
 use super::roster::Roster;
 use crate::keyed::Key;
-use crate::network::{Crowd, Network};
+use crate::network::{Crowd, Network, NodeIndex};
 use crate::units::Db;
 
 pub struct People {
-    plan_nodes: u32,
+    plan_nodes: usize,
     /// Of the handhelds, which follow the plan's nodes.
     keys: Vec<Key>,
     spots: Vec<SpotSignals>,
@@ -29,30 +29,28 @@ pub enum Placing {
 #[derive(Default)]
 struct SpotSignals {
     doubt: Db,
-    from_nodes: Vec<(u32, Prediction)>,
+    from_nodes: Vec<(NodeIndex, Prediction)>,
     to_nodes: Vec<Prediction>,
-    /// In order, with a spot's number as the listener.
+    /// In order of listener, which is a spot, numbered after the plan's nodes.
     to_spots: Vec<Prediction>,
 }
 
 impl People {
     pub fn new(network: &Network, crowd: &Crowd, roster: &Roster<'_>, channel: &Channel) -> Self {
-        let plan_nodes = network.nodes.len() as u32;
+        let plan_nodes = network.nodes.len();
         let mut spots: Vec<_> = crowd
             .spots
             .iter()
             .map(|spot| SpotSignals { doubt: spot.station.doubt, ..SpotSignals::default() })
             .collect();
         let handheld = crowd.handheld.modem();
-        let modem_of = |number: u32| network.nodes.get(number as usize).map_or(&handheld, |node| &node.station.modem);
+        let modem_of = |node: NodeIndex| network.nodes.get(node.index()).map_or(&handheld, |node| &node.station.modem);
         for signal in &crowd.signals {
             let prediction = Prediction::new(channel, signal, modem_of(signal.from), modem_of(signal.to));
-            match [signal.from, signal.to].map(|number| number.checked_sub(plan_nodes)) {
-                [Some(from), Some(listener)] => {
-                    spots[from as usize].to_spots.push(Prediction { listener, ..prediction })
-                }
-                [Some(from), None] => spots[from as usize].to_nodes.push(prediction),
-                [None, Some(to)] => spots[to as usize].from_nodes.push((signal.from, prediction)),
+            match [signal.from, signal.to].map(|node| node.after_plan_nodes(plan_nodes)) {
+                [Some(from), Some(_)] => spots[from].to_spots.push(prediction),
+                [Some(from), None] => spots[from].to_nodes.push(prediction),
+                [None, Some(to)] => spots[to].from_nodes.push((signal.from, prediction)),
                 [None, None] => {}
             }
         }
@@ -104,8 +102,8 @@ impl People {
     }
 
     /// Every signal to or from a handheld on these spots, with its sender, in order of that.
-    pub fn predictions(&self, spots: &[usize]) -> Vec<(u32, Prediction)> {
-        let handhelds = || spots.iter().zip(self.plan_nodes..);
+    pub fn predictions(&self, spots: &[usize]) -> Vec<(NodeIndex, Prediction)> {
+        let handhelds = || spots.iter().zip((self.plan_nodes..).map(NodeIndex::new));
         let mut found = Vec::new();
         for (&spot, listener) in handhelds() {
             let heard = self.spots[spot].from_nodes.iter();
@@ -119,7 +117,8 @@ impl People {
                 continue;
             }
             for (&other, listener) in handhelds().filter(|&(_, listener)| listener != sender) {
-                if let Ok(index) = to_spots.binary_search_by_key(&(other as u32), |prediction| prediction.listener) {
+                let other_spot = NodeIndex::new(self.plan_nodes + other);
+                if let Ok(index) = to_spots.binary_search_by_key(&other_spot, |prediction| prediction.listener) {
                     found.push((sender, Prediction { listener, ..to_spots[index] }));
                 }
             }

@@ -7,8 +7,12 @@ use super::adjacency::{Edge, Tier, coupled_power};
 use super::channel::{Channel, Receiver, Sensing, Verdicts};
 use super::{Scenario, Transmission, TrialMesh};
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::radio::Modem;
 use crate::units::{Db, Time};
+
+/// The place of the probe's receiver in its list of one.
+const ONLY_LISTENER: NodeIndex = NodeIndex(0);
 
 pub struct Probe<'a> {
     channel: &'a Channel,
@@ -37,17 +41,21 @@ impl Scenario {
     }
 
     /// The nodes that could decode `sender`, if only in a lucky fade, and its mean power at each.
-    pub fn listeners_of<'a>(&self, mesh: &'a TrialMesh, sender: u32) -> impl Iterator<Item = (u32, f32)> + use<'a> {
+    pub fn listeners_of<'a>(
+        &self,
+        mesh: &'a TrialMesh,
+        sender: NodeIndex,
+    ) -> impl Iterator<Item = (NodeIndex, f32)> + use<'a> {
         mesh.adjacency().down_to(sender, self.channel.limit(Tier::Lucky)).iter().map(|edge| (edge.listener, edge.power))
     }
 
     /// For each node, the senders that reach it and their mean power there.
-    pub fn senders_by_listener(&self, mesh: &TrialMesh) -> Vec<Vec<(u32, f32)>> {
+    pub fn senders_by_listener(&self, mesh: &TrialMesh) -> Vec<Vec<(NodeIndex, f32)>> {
         let tier = self.channel.limit(Tier::Faint);
         let mut senders = vec![Vec::new(); self.node_count()];
-        for sender in 0..self.node_count() as u32 {
+        for sender in NodeIndex::all(self.node_count()) {
             for edge in mesh.adjacency().down_to(sender, tier) {
-                senders[edge.listener as usize].push((sender, edge.power));
+                senders[edge.listener].push((sender, edge.power));
             }
         }
         senders
@@ -78,7 +86,7 @@ impl<'a> Probe<'a> {
         let sensing = Sensing { activity_scan: false, energy: f32::INFINITY };
         looks.position(|now| {
             while let Some((frame, power)) = frames.next_if(|(frame, _)| frame.start <= now) {
-                self.channel.begin(&mut self.receiver, frame, &[Edge { listener: 0, power }]);
+                self.channel.begin(&mut self.receiver, frame, &[Edge { listener: ONLY_LISTENER, power }]);
             }
             self.channel.busy_until(&mut self.receiver[0], now, sensing) <= now
         })
@@ -100,7 +108,7 @@ impl<'a> Probe<'a> {
                 if audience.wants(&frame)
                     && self
                         .channel
-                        .end(&mut self.receiver, &frame, &[Edge { listener: 0, power }], &mut self.verdicts)
+                        .end(&mut self.receiver, &frame, &[Edge { listener: ONLY_LISTENER, power }], &mut self.verdicts)
                         .0[0]
                         .loss
                         .is_none()
@@ -109,7 +117,7 @@ impl<'a> Probe<'a> {
                 }
             }
             let Some((frame, power)) = next else { return };
-            self.channel.begin(&mut self.receiver, frame, &[Edge { listener: 0, power }]);
+            self.channel.begin(&mut self.receiver, frame, &[Edge { listener: ONLY_LISTENER, power }]);
             if power >= self.faintest_decodable && audience.wants(frame) {
                 let place = self.awaited.partition_point(|(other, _)| other.end > frame.end);
                 self.awaited.insert(place, (*frame, power));

@@ -6,6 +6,7 @@ use super::adjacency::{Edge, Tier};
 use super::traffic::Flood;
 use super::{Message, MessageKind, Scenario, TrialMesh};
 use crate::keyed::{Key, Purpose};
+use crate::network::NodeIndex;
 
 /// Where meshes vary, a share that is asked for apart from any trial is the mean over this many.
 const MESHES: u64 = 64;
@@ -60,8 +61,8 @@ impl Scenario {
     pub fn lost_on_quiet_air(&self, mesh: &TrialMesh, messages: &[Message], trial: Key) -> u64 {
         let floods = Flood::merged(floods_among(messages));
         let fades = &self.channel.fades;
-        let decodes = |sender: u32, edge: &Edge| {
-            let draw = trial.to(Purpose::Probe).with(sender.into()).with(edge.listener.into()).bits();
+        let decodes = |sender: NodeIndex, edge: &Edge| {
+            let draw = trial.to(Purpose::Probe).with(sender.0.into()).with(edge.listener.0.into()).bits();
             edge.power * fades.fade(draw) * fades.luck(draw) >= 1.0
         };
         let reached = self.reached(mesh, &floods, self.channel.limit(Tier::Lucky), decodes);
@@ -83,7 +84,13 @@ impl Scenario {
         }
     }
 
-    fn reached(&self, mesh: &TrialMesh, floods: &[Flood], tier: Tier, decodes: impl Fn(u32, &Edge) -> bool) -> f64 {
+    fn reached(
+        &self,
+        mesh: &TrialMesh,
+        floods: &[Flood],
+        tier: Tier,
+        decodes: impl Fn(NodeIndex, &Edge) -> bool,
+    ) -> f64 {
         let mut reached = 0.0;
         let mut listeners = Vec::new();
         let by_region = floods.chunk_by(|a, b| a.message.region == b.message.region);
@@ -96,28 +103,25 @@ impl Scenario {
                 batch.iter().enumerate().map(|(bit, flood)| (flood.message.from, Some(1 << bit))).collect();
             while let Some((node, own)) = waiting.pop_front() {
                 if own.is_none() {
-                    passed_on[node as usize] = heard[node as usize];
+                    passed_on[node] = heard[node];
                 }
-                let floods = own.unwrap_or(heard[node as usize]);
+                let floods = own.unwrap_or(heard[node]);
                 let edges = mesh.adjacency().down_to(node, tier).iter();
-                let is_news = |edge: &&Edge| floods & !heard[edge.listener as usize] != 0;
+                let is_news = |edge: &&Edge| floods & !heard[edge.listener] != 0;
                 listeners.clear();
                 listeners.extend(edges.filter(is_news).filter(|edge| decodes(node, edge)).map(|edge| edge.listener));
                 let over_air = listeners.iter().copied();
-                for listener in over_air.chain(self.bridges.far_ends(node)).map(|node| node as usize) {
+                for listener in over_air.chain(self.bridges.far_ends(node)) {
                     let is_idle = heard[listener] == passed_on[listener];
                     heard[listener] |= floods;
-                    if is_idle
-                        && heard[listener] != passed_on[listener]
-                        && self.meshcore.relays(listener as u32, region)
-                    {
-                        waiting.push_back((listener as u32, None));
+                    if is_idle && heard[listener] != passed_on[listener] && self.meshcore.relays(listener, region) {
+                        waiting.push_back((listener, None));
                     }
                 }
             }
             for (bit, flood) in batch.iter().enumerate() {
                 let mut readers = 0;
-                self.each_in_audience(&flood.message, |node| readers += heard[node as usize] >> bit & 1);
+                self.each_in_audience(&flood.message, |node| readers += heard[node] >> bit & 1);
                 reached += flood.count * readers as f64;
             }
         }

@@ -12,7 +12,7 @@ use super::traffic::{Message, MessageKind, Traffic};
 use super::{Without, steady};
 use crate::error::Result;
 use crate::keyed::Key;
-use crate::network::{Crowd, Network};
+use crate::network::{Crowd, Network, NodeIndex};
 use crate::plan::{DutyAtStart, NodeKey};
 use crate::progress::Progress;
 use crate::radio::Phy;
@@ -27,7 +27,7 @@ pub struct Scenario {
     pub plan_nodes: usize,
     pub span: Span,
     /// The nodes whose load is above their duty limit, and whose budget therefore starts empty.
-    pub duty_bound: Vec<u32>,
+    pub duty_bound: Vec<NodeIndex>,
     /// Where the assumed handhelds may be.
     pub crowd: Arc<Crowd>,
     /// Every link just as predicted. Unless meshes vary, every trial runs on it.
@@ -41,7 +41,7 @@ pub struct Scenario {
     /// `None` under MeshCore.
     pub(super) hosted: Option<Arc<setup::Setup>>,
     /// Node, and when it goes off and comes back, from the start of the measured span.
-    pub(super) outages: Vec<(u32, Time, Time)>,
+    pub(super) outages: Vec<(NodeIndex, Time, Time)>,
     /// For each node; empty if energy is not accounted for.
     pub(super) supplies: Vec<Supply>,
 }
@@ -84,7 +84,7 @@ impl Scenario {
         let hosted = setup::Setup::new(plan, &roster, &radios, without)?.map(Arc::new);
         let outages = plan.outages.iter().filter_map(|outage| {
             let until = outage.until_s.map_or(Time::NEVER, Time::from_seconds);
-            Some((network.index_of(outage.node)? as u32, Time::from_seconds(outage.from_s), until))
+            Some((NodeIndex::new(network.index_of(outage.node)?), Time::from_seconds(outage.from_s), until))
         });
         let meshes = Meshes::new(network, crowd, &roster, &channel, progress)?;
         let mut scenario = Self {
@@ -143,12 +143,12 @@ impl Scenario {
     }
 
     /// A channel message like those that people send, from any node.
-    pub fn typical_message(&self, from: u32, at: Time, key: Key) -> Message {
+    pub fn typical_message(&self, from: NodeIndex, at: Time, key: Key) -> Message {
         self.traffic.typical_message(from, at, key)
     }
 
     /// A direct message like those that people send, between any two nodes.
-    pub fn typical_direct_message(&self, ends: [u32; 2], at: Time, key: Key) -> Message {
+    pub fn typical_direct_message(&self, ends: [NodeIndex; 2], at: Time, key: Key) -> Message {
         self.traffic.typical_direct_message(ends, at, key)
     }
 
@@ -158,7 +158,7 @@ impl Scenario {
     }
 
     /// The start of the node's key, or what stands for it.
-    pub fn prefix(&self, node: u32) -> [u8; 3] {
+    pub fn prefix(&self, node: NodeIndex) -> [u8; 3] {
         self.meshcore.prefix(node)
     }
 
@@ -167,17 +167,17 @@ impl Scenario {
         self.traffic.audience(message)
     }
 
-    pub fn each_in_audience(&self, message: &Message, visit: impl FnMut(u32)) {
+    pub fn each_in_audience(&self, message: &Message, visit: impl FnMut(NodeIndex)) {
         self.traffic.each_in_audience(message, visit);
     }
 
     /// Those who are meant to get `message`, and whether each counts as its audience.
-    pub fn each_addressee(&self, message: &Message, visit: impl FnMut(u32, bool)) {
+    pub fn each_addressee(&self, message: &Message, visit: impl FnMut(NodeIndex, bool)) {
         self.traffic.each_addressee(message, visit);
     }
 
     /// The audience of a channel message to `region` from someone who takes no part in the trial.
-    pub fn audience_in(&self, mesh: &TrialMesh, region: u8) -> Vec<u32> {
+    pub fn audience_in(&self, mesh: &TrialMesh, region: u8) -> Vec<NodeIndex> {
         self.traffic.audience_in(region, &mesh.spots)
     }
 
@@ -207,7 +207,7 @@ impl Scenario {
     }
 
     /// Whether the node passes on a flood of `region` that comes straight from its sender.
-    pub fn relays(&self, node: u32, region: u8) -> bool {
+    pub fn relays(&self, node: NodeIndex, region: u8) -> bool {
         self.meshcore.relays(node, region)
     }
 }

@@ -8,6 +8,7 @@
 use super::{Mechanism, Scenario, Tally, simulator};
 use crate::error::Result;
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::progress::Progress;
 use crate::units::Time;
 
@@ -40,7 +41,7 @@ pub fn bind_duty_limits(scenario: &mut Scenario, progress: &Progress) -> Result<
             .map(|(node, excess)| {
                 let full_queue = nodes[node].airtime.seconds() / nodes[node].transmissions as f64
                     * scenario.meshcore.pool_slots(node) as f64;
-                (node as u32, Time::from_seconds(full_queue / excess).min(LONGEST_MARGIN))
+                (NodeIndex::new(node), Time::from_seconds(full_queue / excess).min(LONGEST_MARGIN))
             })
             .collect();
     }

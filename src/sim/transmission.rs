@@ -2,6 +2,7 @@
 
 use super::PacketKind;
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::units::Time;
 
 /// One frame on air.
@@ -9,7 +10,7 @@ use crate::units::Time;
 pub struct Transmission {
     /// Counts a trial's frames from zero.
     pub serial: u32,
-    pub sender: u32,
+    pub sender: NodeIndex,
     pub start: Time,
     pub preamble_end: Time,
     pub end: Time,

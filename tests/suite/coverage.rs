@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use ridgehop::geo::{Area, Projection, Raster};
 use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
+use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Group, Key as _, Node, NodeId, NodeKey, Plan, TrafficKey, Value};
 use ridgehop::progress::Progress;
 use ridgehop::sim::{MessageKind, Scenario, Tally, Without, simulator};
@@ -91,7 +92,7 @@ pub fn delivery_error(plan: &Plan, terrain: &Terrain, request: &Request, trials:
         let mut meant = 0;
         for trial in (0..trials).map(|trial| Key::for_trial(request.seed, trial)) {
             let own = scenario.typical_message(
-                spot as u32,
+                NodeIndex::new(spot),
                 scenario.span.start()
                     + ridgehop::units::Time(
                         trial

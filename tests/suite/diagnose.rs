@@ -1,6 +1,7 @@
 //! Why a message is lost, a trial's story, and what is written for others to read.
 
 use ridgehop::meshcore::wire::{PayloadType, Route, WireFrame};
+use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Node, NodeKey, Value};
 use ridgehop::progress::Progress;
 use ridgehop::sim::Outcome;
@@ -83,8 +84,11 @@ fn a_trials_story_names_interferers_and_tells_due_from_aired() {
     assert_eq!(facts["Interferers"], "B (+0 dB against it, to blame)");
     // An SNR of 10 dB, and as much again of interference: 10 / 11.
     assert_near(trial.measure(lost).sinr.0, -0.414, 0.01);
-    let passed_on = log.frames.iter().find(|frame| frame.air.sender == relay).unwrap();
-    assert_eq!((passed_on.wait.unwrap()[1].micros(), log.way_of(passed_on)), (10_508_928, vec![0, relay]));
+    let passed_on = log.frames.iter().find(|frame| frame.air.sender == NodeIndex(relay)).unwrap();
+    assert_eq!(
+        (passed_on.wait.unwrap()[1].micros(), log.way_of(passed_on)),
+        (10_508_928, vec![NodeIndex(0), NodeIndex(relay)])
+    );
     assert_eq!(lane.track(Activity::Deferred).last().unwrap().end, passed_on.air.start);
     assert_eq!(lane.queue_depth.iter().map(|change| change.1).collect::<Vec<_>>(), [1, 0]);
     // From 1 s to 1.609 s of the first two seconds.

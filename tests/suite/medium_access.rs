@@ -103,7 +103,7 @@ fn tdma_keeps_hidden_senders_apart_and_lends_idle_slots_on_demand() {
     };
     let [csma, fixed, demanded] = ["csma", "tdma", "demand-tdma"].map(run);
     assert!(csma.deliveries.len() < 100 && fixed.deliveries.len() == 200 && demanded.deliveries.len() == 200);
-    assert!(fixed.air.frames.iter().all(|(frame, _)| frame.start.millis() / 2 % 6 == u64::from(frame.sender)));
+    assert!(fixed.air.frames.iter().all(|(frame, _)| frame.start.millis() / 2 % 6 == u64::from(frame.sender.0)));
     // One frame fits a slot.
     assert_eq!([fixed, demanded].map(|trace| trace.air.frames[199].0.start.millis()), [99 * 12 + 4, 199 * 2]);
 }

@@ -62,7 +62,7 @@ fn direct_messages_learn_their_next_hop_and_fall_back_on_flooding() {
     let texts = |message| {
         let frames =
             trace.air.frames.iter().filter(|frame| frame.1.kind == PacketKind::Text && frame.1.message == message);
-        frames.map(|(frame, content)| (frame.sender, content.is_routed)).collect::<Vec<_>>()
+        frames.map(|(frame, content)| (frame.sender.index(), content.is_routed)).collect::<Vec<_>>()
     };
     assert!(texts(0).contains(&(3, false)));
     assert_eq!(texts(1), [(0, true), (1, true)]);

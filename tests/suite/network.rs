@@ -64,7 +64,7 @@ fn predicted_links_need_matching_modems_but_an_observed_one_is_proof() {
 fn the_link_source_picks_for_each_direction() {
     let evidence = |source| {
         let network = network(&open_pair().hears("R2", "R1", 4.0).set(source).plan, &Terrain::default());
-        network.links().map(|link| (link.from, link.evidence)).collect::<Vec<_>>()
+        network.links().map(|link| (link.from.index(), link.evidence)).collect::<Vec<_>>()
     };
     assert_eq!(evidence("links.source=terrain"), [(0, Evidence::Terrain), (1, Evidence::Terrain)]);
     assert_eq!(evidence("links.source=observed"), [(0, Evidence::Observed)]);
@@ -91,7 +91,7 @@ fn shadowing_is_the_same_both_ways_with_the_set_spread() {
         network
             .signals()
             .iter()
-            .all(|signal| network.signal(signal.to as usize, signal.from as usize).unwrap().snr_db == signal.snr_db)
+            .all(|signal| network.signal(signal.to.index(), signal.from.index()).unwrap().snr_db == signal.snr_db)
     );
     let offsets: Vec<f64> = network.signals().iter().map(|signal| f64::from(signal.snr_db) - 47.04).collect();
     assert_near(offsets.iter().sum::<f64>() / offsets.len() as f64, 0.0, 0.4);

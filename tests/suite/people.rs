@@ -3,6 +3,7 @@
 use ridgehop::geo::LatLon;
 use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
+use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Node, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::sim::{Scenario, Without};
@@ -48,7 +49,7 @@ fn they_are_on_built_up_land_near_the_mesh_and_hear_whatever_is_in_range() {
         let distances = plan.positions().map(|repeater| repeater.distance_to(spot.station.position.unwrap()).km());
         assert!(distances.fold(f64::INFINITY, f64::min) < 5.01);
     }
-    let from_repeaters = crowd.signals.iter().filter(|signal| signal.from < 5 && signal.is_link());
+    let from_repeaters = crowd.signals.iter().filter(|signal| signal.from < NodeIndex(5) && signal.is_link());
     assert!(from_repeaters.count() > crowd.spots.len(), "many hear more than one");
 }
 

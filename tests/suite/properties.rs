@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use ridgehop::keyed::Key;
+use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Outage, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::sim::{Outcome, PacketKind, Tally, Trace, simulator};
@@ -64,14 +65,14 @@ proptest! {
     #[test]
     fn one_radio_never_sends_two_frames_at_once_nor_decodes_two_or_while_sending(plan in any_mesh()) {
         let trace = mesh_of(plan).play().trace;
-        for node in 0..12 {
+        for node in NodeIndex::all(12) {
             let sent = trace.air.frames.iter().map(|(frame, _)| frame).filter(|frame| frame.sender == node).map(|frame| (frame.start, frame.end));
             let decoded = trace.receptions.iter().filter(|traced| traced.reception.listener == node && !traced.outcome.is_loss());
             // The early part of a preamble is not needed, so a frame's claim on the radio starts with its lock.
             let decoded = decoded.map(|traced| trace.air.frames[traced.reception.frame as usize].0).map(|frame| (frame.preamble_end, frame.end));
             let mut spans: Vec<_> = sent.chain(decoded).collect();
             spans.sort();
-            prop_assert!(spans.array_windows().all(|[earlier, later]| earlier.1 <= later.0), "node {node}: {spans:?}");
+            prop_assert!(spans.array_windows().all(|[earlier, later]| earlier.1 <= later.0), "{node:?}: {spans:?}");
         }
     }
 
@@ -79,7 +80,7 @@ proptest! {
     fn each_frame_has_one_outcome_on_each_link_and_the_report_adds_up(plan in any_mesh()) {
         let mesh = mesh_of(plan);
         let (trace, report) = (mesh.play().trace, mesh.report(1));
-        let links_from = |node: u32| mesh.plan.observed_links.iter().filter(|link| link.from.0 == node + 1).count();
+        let links_from = |node: NodeIndex| mesh.plan.observed_links.iter().filter(|link| link.from.0 == node.0 + 1).count();
         let expected: usize = trace.air.frames.iter().filter(|(_, content)| content.kind != PacketKind::Background).map(|(frame, _)| links_from(frame.sender)).sum();
         let distinct: HashSet<_> = trace.receptions.iter().map(|traced| (traced.reception.frame, traced.reception.listener)).collect();
         prop_assert_eq!((trace.receptions.len(), distinct.len()), (expected, expected));
@@ -98,7 +99,7 @@ proptest! {
         let seen = |trace: &Trace, shift: u32| -> Vec<_> {
             let describe = |traced: &ridgehop::sim::TracedReception| {
                 let frame = trace.air.frames[traced.reception.frame as usize].0;
-                (frame.start, frame.sender - shift, traced.reception.listener - shift, traced.outcome, traced.reception.power)
+                (frame.start, frame.sender.0 - shift, traced.reception.listener.0 - shift, traced.outcome, traced.reception.power)
             };
             trace.receptions.iter().map(describe).collect()
         };

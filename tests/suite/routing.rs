@@ -1,6 +1,7 @@
 //! The MANET protocols on meshes small enough to follow by hand, and their commands.
 
 use ridgehop::choice::Choice;
+use ridgehop::network::NodeIndex;
 use ridgehop::plan::Outage;
 use ridgehop::sim::{Counter, NodeSet, PacketKind};
 
@@ -17,14 +18,14 @@ fn detour(protocol: &str) -> Mesh {
 }
 
 /// Each frame's kind, and the length of its IP packet.
-fn packets(mesh: &Mesh) -> Vec<(u32, PacketKind, usize)> {
+fn packets(mesh: &Mesh) -> Vec<(usize, PacketKind, usize)> {
     let routed = mesh.route([]);
     let frames = routed.trace.air.frames.iter().filter(|frame| frame.1.kind != PacketKind::LinkAck);
     frames
         .zip(routed.log.packets.as_ref().unwrap())
         .map(|((frame, content), packet)| {
             assert_eq!(usize::from(content.bytes), packet.bytes.len() + 36);
-            (frame.sender, content.kind, packet.bytes.len())
+            (frame.sender.index(), content.kind, packet.bytes.len())
         })
         .collect()
 }
@@ -50,7 +51,12 @@ fn aodv_widens_its_ring_with_packets_of_the_specified_sizes() {
     let routed = mesh.route([6.0, 6.5]);
     assert!((240..251).contains(&routed.trace.air.frames[1].0.start.millis()));
     assert_eq!(
-        routed.log.tables.iter().map(|tables| tables[0].route_to(2).and_then(|route| route.hops)).collect::<Vec<_>>(),
+        routed
+            .log
+            .tables
+            .iter()
+            .map(|tables| tables[0].route_to(NodeIndex(2)).and_then(|route| route.hops))
+            .collect::<Vec<_>>(),
         [Some(2), None]
     );
 }
@@ -108,8 +114,12 @@ fn every_protocol_finds_the_way_round_a_node_that_fails() {
     ]);
     for (protocol, settings) in ways {
         let routed = detour(protocol).set(settings).route([10.0, 59.0]);
-        let hops: Vec<_> =
-            routed.log.tables.iter().map(|tables| tables[0].route_to(3).and_then(|route| route.hops)).collect();
+        let hops: Vec<_> = routed
+            .log
+            .tables
+            .iter()
+            .map(|tables| tables[0].route_to(NodeIndex(3)).and_then(|route| route.hops))
+            .collect();
         assert_eq!(hops, [Some(3), Some(5)], "{protocol} {settings}");
         // OLSR hears nothing from the link layer, and waits for a neighbour to time out.
         let allowed = if protocol.starts_with("olsr") { 4..=14 } else { 0..=4 };
@@ -128,7 +138,7 @@ fn a_broadcast_goes_one_hop_and_a_companion_relays_nothing() {
             .texts("A", "B", 1000)
             .texts("A", "C", 2000)
             .route([]);
-        let readers: Vec<_> = routed.trace.deliveries.iter().map(|delivery| (delivery.0, delivery.1)).collect();
+        let readers: Vec<_> = routed.trace.deliveries.iter().map(|delivery| (delivery.0, delivery.1.index())).collect();
         assert_eq!(readers, [(0, 1), (1, 2)], "{protocol}");
     }
 }
@@ -150,7 +160,11 @@ fn willingness_decides_between_equal_relays() {
                 .set(NodeSet::Mprs)
                 .to_vec()
         };
-        assert_eq!([mprs("R1", 1), mprs("R2", 1), mprs("R1", 0)], [[3], [1], [3]], "{protocol}");
+        assert_eq!(
+            [mprs("R1", 1), mprs("R2", 1), mprs("R1", 0)],
+            [[NodeIndex(3)], [NodeIndex(1)], [NodeIndex(3)]],
+            "{protocol}"
+        );
     }
 }
 
@@ -166,7 +180,7 @@ fn metrics_and_hysteresis_each_steer_round_a_poor_link() {
             .log
             .tables
             .iter()
-            .filter(|tables| tables[0].route_to(1).is_some_and(|route| route.hops == Some(1)))
+            .filter(|tables| tables[0].route_to(NodeIndex(1)).is_some_and(|route| route.hops == Some(1)))
             .count()
     };
     let [plain, weighed, guarded] =

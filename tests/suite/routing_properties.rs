@@ -1,12 +1,17 @@
 //! What the routing protocols promise, on random graphs.
 
 use ridgehop::keyed::Key;
+use ridgehop::network::NodeIndex;
 use ridgehop::plan::Outage;
 use ridgehop::sim::{Counter, NodeSet};
 
 use crate::support::{Graph, Mesh};
 
 const NODES: u32 = 24;
+
+fn numbers(nodes: &[NodeIndex]) -> Vec<u32> {
+    nodes.iter().map(|node| node.0).collect()
+}
 
 fn graphs() -> impl Iterator<Item = (u64, Graph)> {
     (0..12).map(|seed| (seed, Graph::random(seed, NODES, 0.24 + 0.015 * seed as f64)))
@@ -44,8 +49,9 @@ fn aodv_never_loops_while_nodes_move_and_reboot() {
         );
         for tables in &routed.log.tables {
             for (from, to) in (0..NODES).flat_map(|from| (0..NODES).map(move |to| (from, to))) {
-                let mut path =
-                    std::iter::successors(Some(from), |&node| Some(tables[node as usize].route_to(to)?.next_hop));
+                let mut path = std::iter::successors(Some(NodeIndex(from)), |&node| {
+                    Some(tables[node].route_to(NodeIndex(to))?.next_hop)
+                });
                 assert!(path.nth(NODES as usize).is_none(), "seed {seed}: a loop from {from} to {to}");
             }
         }
@@ -63,16 +69,16 @@ fn mprs_cover_every_two_hop_neighbour_and_routes_are_shortest() {
             for (node, tables) in (0..).zip(routed.tables()) {
                 let distances = graph.distances(node);
                 let mprs = tables.set(NodeSet::Mprs);
-                assert_eq!(tables.set(NodeSet::Neighbours), graph.0[node as usize]);
+                assert_eq!(numbers(tables.set(NodeSet::Neighbours)), graph.0[node as usize]);
                 for (other, &distance) in (0..).zip(&distances).filter(|(other, _)| *other != node) {
-                    let route = tables.route_to(other);
+                    let route = tables.route_to(NodeIndex(other));
                     assert_eq!(
                         route.and_then(|route| route.hops),
                         distance,
                         "{protocol}, seed {seed}: {node} to {other}"
                     );
-                    assert!(route.is_none_or(|route| graph.distances(route.next_hop)[other as usize] < distance));
-                    assert!(distance != Some(2) || mprs.iter().any(|&relay| graph.0[relay as usize].contains(&other)));
+                    assert!(route.is_none_or(|route| graph.distances(route.next_hop.0)[other as usize] < distance));
+                    assert!(distance != Some(2) || mprs.iter().any(|&relay| graph.0[relay].contains(&other)));
                 }
                 relays += mprs.len();
                 neighbours += graph.0[node as usize].len();
@@ -98,8 +104,8 @@ fn zrp_knows_its_zone_and_finds_every_node_that_can_be_reached() {
         let within = |holds: &dyn Fn(u8) -> bool| {
             (1..NODES).filter(|&node| distances[node as usize].is_some_and(holds)).collect::<Vec<_>>()
         };
-        assert_eq!(routed.tables()[0].set(NodeSet::Zone), within(&|hops| hops <= radius), "seed {seed}");
-        assert_eq!(routed.tables()[0].set(NodeSet::Peripheral), within(&|hops| hops == radius));
+        assert_eq!(numbers(routed.tables()[0].set(NodeSet::Zone)), within(&|hops| hops <= radius), "seed {seed}");
+        assert_eq!(numbers(routed.tables()[0].set(NodeSet::Peripheral)), within(&|hops| hops == radius));
         assert_eq!(
             routed.arrived().iter().map(|message| message + 1).collect::<Vec<_>>(),
             within(&|_| true),

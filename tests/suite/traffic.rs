@@ -1,5 +1,6 @@
 //! Traffic as people describe it.
 
+use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Background, Burst, Group, TrafficKey, Value};
 use ridgehop::progress::Progress;
 use ridgehop::sim::{MessageKind, Scenario, Without};
@@ -27,9 +28,9 @@ fn a_group_overrides_the_habits_of_its_members_only() {
     }
     mesh.plan.groups.push(group);
     let messages: Vec<_> = mesh.play_many(200).into_iter().flat_map(|trial| trial.trace.air.messages).collect();
-    assert!(messages.iter().all(|message| (message.from == 0) == (message.hash_size == 3)));
-    assert_near(messages.iter().filter(|message| message.from == 0).count() as f64 / 200.0, 10.0, 0.7);
-    assert_near(messages.iter().filter(|message| message.from != 0).count() as f64 / 200.0, 6.0, 0.6);
+    assert!(messages.iter().all(|message| (message.from == NodeIndex(0)) == (message.hash_size == 3)));
+    assert_near(messages.iter().filter(|message| message.from == NodeIndex(0)).count() as f64 / 200.0, 10.0, 0.7);
+    assert_near(messages.iter().filter(|message| message.from != NodeIndex(0)).count() as f64 / 200.0, 6.0, 0.6);
 }
 
 #[test]

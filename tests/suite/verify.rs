@@ -40,8 +40,8 @@ fn planted_heights_are_recovered_and_entered_values_stay() {
     truth.links.excess_loss_db = Some(Db(6.0));
     let real = Network::to_depth(None, Arc::new(truth), &terrain, Db(40.0), &progress).unwrap();
     let reading = |signal: &ridgehop::network::Signal| {
-        let snr = f64::from(signal.snr_db) + draw(signal.from.into(), 2 + u64::from(signal.to)).standard_normal();
-        let [from, to] = [signal.from, signal.to].map(|end| plan.nodes()[end as usize].id);
+        let snr = f64::from(signal.snr_db) + draw(signal.from.0.into(), 2 + u64::from(signal.to.0)).standard_normal();
+        let [from, to] = [signal.from, signal.to].map(|end| plan.nodes()[end].id);
         (snr > -35.0).then_some(ObservedLink { from, to, snr_db: Some(snr), count: None, inferred: false })
     };
     plan.observed_links = Arc::new(real.signals().iter().filter_map(reading).collect());

@@ -267,7 +267,7 @@ fn redrawn_messages_keep_their_number_and_change_times_and_senders() {
             let mut messages = Vec::new();
             scenario.messages(ridgehop::keyed::Key::for_trial(1, trial), &mut messages);
             assert!(messages.len() == 1 && messages[0].measured);
-            ((messages[0].at - scenario.span.start()).seconds(), f64::from(messages[0].from))
+            ((messages[0].at - scenario.span.start()).seconds(), f64::from(messages[0].from.0))
         })
         .collect();
     assert_near(drawn.iter().map(|draw| draw.0).sum::<f64>() / 400.0, 50.0, 5.0);

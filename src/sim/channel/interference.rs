@@ -7,6 +7,7 @@
 
 use super::receiver::{Micros, SLOTS};
 use super::{Channel, Culprits, Receiver, Signal, Verdict};
+use crate::network::NodeIndex;
 use crate::plan::ChannelModel;
 use crate::radio::FixedRate;
 use crate::sim::adjacency::Edge;
@@ -29,7 +30,7 @@ struct Heard {
     start: i32,
     end: i32,
     power: f32,
-    sender: u32,
+    sender: NodeIndex,
 }
 
 impl Receiver {
@@ -40,7 +41,7 @@ impl Receiver {
             let page = &self.pages[index / SLOTS];
             let slot = index % SLOTS;
             let [start, end] = [page.start[slot], page.end[slot]].map(|time| time.wrapping_sub(from as i32));
-            Heard { start, end, power: page.power[slot], sender: page.sender[slot] }
+            Heard { start, end, power: page.power[slot], sender: NodeIndex(page.sender[slot]) }
         });
         heard.filter(move |heard| heard.end > 0 && heard.start < span)
     }
@@ -80,7 +81,7 @@ impl Interference<'_> {
     pub fn begin(&self, receivers: &mut [Receiver], frame: &Transmission, listeners: &[Edge]) {
         let frame = &Signal::of(frame);
         for edge in listeners {
-            let receiver = &mut receivers[edge.listener as usize];
+            let receiver = &mut receivers[edge.listener];
             let (power, is_noticed) = self.faded(receiver.draw(frame), edge.power);
             if is_noticed && self.takes_lock(receiver, frame, power) {
                 receiver.locked_until = frame.end;
@@ -101,10 +102,10 @@ impl Interference<'_> {
     ) {
         // A probe's lone ear is not the sender's.
         let sender =
-            receivers.get(frame.sender as usize).filter(|_| self.0.model == ChannelModel::Sum && receivers.len() > 1);
+            receivers.get(frame.sender.index()).filter(|_| self.0.model == ChannelModel::Sum && receivers.len() > 1);
         let jammed = sender.filter(|receiver| peak_power(receiver.others_during(frame)) > 1.0);
         for (edge, verdict) in listeners.iter().zip(verdicts) {
-            let receiver = &receivers[edge.listener as usize];
+            let receiver = &receivers[edge.listener];
             let (power, is_noticed) = self.faded(receiver.draw(frame), edge.power);
             let (loss, witness) = match jammed {
                 _ if !is_noticed => (Some(Outcome::WeakSignal), receiver),

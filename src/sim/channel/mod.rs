@@ -23,6 +23,7 @@ use self::receiver::{Micros, SLOTS, Slots};
 use super::adjacency::{Edge, Tier};
 use super::{Outcome, Transmission, Without};
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::plan;
 use crate::plan::ChannelModel;
 use crate::radio::{FixedRate, Phy};
@@ -76,28 +77,31 @@ pub struct Verdicts {
 
 #[derive(Default)]
 struct Culprits {
-    senders: Vec<u32>,
+    senders: Vec<NodeIndex>,
     count: usize,
 }
 
 impl Culprits {
     #[inline(always)]
-    fn room(&mut self) -> &mut [u32] {
+    fn room(&mut self) -> &mut [NodeIndex] {
         if self.senders.len() < self.count + SLOTS {
-            self.senders.resize(2 * (self.count + SLOTS), 0);
+            self.senders.resize(2 * (self.count + SLOTS), NodeIndex::default());
         }
         &mut self.senders[self.count..self.count + SLOTS]
     }
 
     #[inline(always)]
-    fn add_if(&mut self, is_guilty: bool, sender: u32) {
+    fn add_if(&mut self, is_guilty: bool, sender: NodeIndex) {
         self.room()[0] = sender;
         self.count += usize::from(is_guilty);
     }
 
     #[inline(always)]
     fn add_all<S: Simd>(&mut self, senders: u32x8<S>, guilty: Slots<S>) {
-        senders.compress(guilty).store_slice(self.room());
+        let packed = senders.compress(guilty).to_array();
+        for (place, sender) in self.room().iter_mut().zip(&packed) {
+            *place = NodeIndex(*sender);
+        }
         self.count += guilty.to_bitmask().count_ones() as usize;
     }
 }
@@ -108,7 +112,7 @@ struct Signal {
     start: Micros,
     preamble_end: Micros,
     end: Micros,
-    sender: u32,
+    sender: NodeIndex,
     key: Key,
 }
 
@@ -186,7 +190,7 @@ impl Channel {
     pub fn begin(&self, receivers: &mut [Receiver], frame: &Transmission, listeners: &[Edge]) {
         let signal = Signal::of(frame);
         with_model!(self, model => for edge in listeners {
-            let receiver = &mut receivers[edge.listener as usize];
+            let receiver = &mut receivers[edge.listener];
             let (power, mark) = model.arrive(receiver, &signal, edge.power);
             receiver.hear(&signal, power, mark);
         }, else Interference(self).begin(receivers, frame, listeners));
@@ -200,7 +204,7 @@ impl Channel {
         frame: &Transmission,
         listeners: &[Edge],
         out: &'a mut Verdicts,
-    ) -> (&'a [Verdict], &'a [u32]) {
+    ) -> (&'a [Verdict], &'a [NodeIndex]) {
         if out.verdicts.len() < listeners.len() {
             out.verdicts.resize(listeners.len(), Verdict::default());
         }
@@ -238,7 +242,7 @@ fn judge_all(
 ) {
     dispatch!(level, simd => for (edge, verdict) in listeners.iter().zip(verdicts) {
         let before = culprits.count;
-        let (power, loss) = model.judge(simd, &mut receivers[edge.listener as usize], frame, edge.power, culprits);
+        let (power, loss) = model.judge(simd, &mut receivers[edge.listener], frame, edge.power, culprits);
         *verdict = Verdict { power, loss, culprits: (culprits.count - before) as u16 };
     });
 }

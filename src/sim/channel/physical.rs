@@ -14,6 +14,7 @@ use fearless_simd::{f32x8, i32x8, u32x8};
 
 use super::receiver::{Micros, SLOTS, only, total};
 use super::{Channel, Culprits, Model, Receiver, Sensing, Signal};
+use crate::network::NodeIndex;
 use crate::sim::{Mechanism, Outcome};
 use crate::simd::{Select, Simd, SimdBase, SimdMask, dispatch};
 
@@ -33,7 +34,7 @@ pub struct Physical<'a>(pub &'a Channel);
 /// A span in which a frame of this sender is exposed to the others.
 #[derive(Clone, Copy)]
 struct Exposure {
-    sender: u32,
+    sender: NodeIndex,
     from: Micros,
     until: Micros,
 }
@@ -46,7 +47,7 @@ impl Receiver {
 
     /// The sum of the other frames, and the strongest one's power and sender.
     #[inline(always)]
-    fn interference<S: Simd>(&self, simd: S, exposure: Exposure) -> (f32, f32, u32) {
+    fn interference<S: Simd>(&self, simd: S, exposure: Exposure) -> (f32, f32, NodeIndex) {
         let mut sum = f32x8::splat(simd, 0.0);
         let mut strongest = f32x8::splat(simd, 0.0);
         let mut senders = u32x8::splat(simd, 0);
@@ -57,14 +58,15 @@ impl Receiver {
                 (sum + powers, strongest.max(powers), powers.simd_gt(strongest).select(view.senders(), senders));
         }
         let peak = strongest.reduce_max();
-        (total(sum), peak, senders.to_array()[strongest.simd_eq(peak).to_bitmask().trailing_zeros() as usize % SLOTS])
+        let peak_slot = strongest.simd_eq(peak).to_bitmask().trailing_zeros() as usize % SLOTS;
+        (total(sum), peak, NodeIndex(senders.to_array()[peak_slot]))
     }
 }
 
 impl Physical<'_> {
     /// Whether at some instant there is too much else on air, and the sender of the strongest of it.
     #[inline(always)]
-    fn is_spoilt<S: Simd>(&self, simd: S, receiver: &Receiver, power: f32, exposure: Exposure) -> (bool, u32) {
+    fn is_spoilt<S: Simd>(&self, simd: S, receiver: &Receiver, power: f32, exposure: Exposure) -> (bool, NodeIndex) {
         let tolerable = power / self.0.capture;
         let (sum, strongest, sender) = receiver.interference(simd, exposure);
         if (sum <= tolerable) | (strongest > tolerable) | !self.0.without.keeps(Mechanism::OverlapTiming) {
@@ -104,7 +106,7 @@ impl Physical<'_> {
                 }
                 let slot = waiting.trailing_zeros() as usize % SLOTS;
                 waiting &= waiting - 1;
-                let sender = receiver.pages[page].sender[slot];
+                let sender = NodeIndex(receiver.pages[page].sender[slot]);
                 let power = receiver.pages[page].power[slot];
                 let window = Exposure {
                     sender,

@@ -4,6 +4,7 @@ use fearless_simd::{f32x8, i32x8, mask32x8, u32x8};
 
 use super::Signal;
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::simd::{Select, Simd, SimdBase};
 use crate::units::Time;
 
@@ -29,7 +30,7 @@ pub struct Receiver {
     pub(super) deaf_until: Micros,
     /// The frame that holds the receiver, or last did.
     pub(super) locked_until: Micros,
-    pub(super) locked_on: u32,
+    pub(super) locked_on: NodeIndex,
     /// How many frames are in the log, which is in order of their start.
     pub(super) heard: u32,
     pub(super) pages: Vec<Page>,
@@ -41,6 +42,7 @@ pub(super) struct Page {
     pub start: [i32; SLOTS],
     pub end: [i32; SLOTS],
     pub power: [f32; SLOTS],
+    /// Bare node indices, for the vector lanes.
     pub sender: [u32; SLOTS],
     pub preamble_end: [i32; SLOTS],
     /// Whatever else the channel model needs.
@@ -98,7 +100,7 @@ impl Receiver {
         page.preamble_end[slot] = frame.preamble_end as i32;
         page.end[slot] = frame.end as i32;
         page.power[slot] = power;
-        page.sender[slot] = frame.sender;
+        page.sender[slot] = frame.sender.0;
         page.mark[slot] = mark;
         self.heard = index as u32 + 1;
         self.quiet_at = self.quiet_at.max(frame.end);
@@ -167,9 +169,9 @@ impl<S: Simd> View<'_, S> {
 
     /// The frames of other senders that are on air at some time from `from` to just before `until`.
     #[inline(always)]
-    pub fn others(&self, sender: u32, from: Micros, until: Micros) -> Slots<S> {
+    pub fn others(&self, sender: NodeIndex, from: Micros, until: Micros) -> Slots<S> {
         self.filled
-            & self.senders().simd_ne(sender)
+            & self.senders().simd_ne(sender.0)
             & self.after(&self.page.end, from).simd_gt(0)
             & self.after(&self.page.start, until).simd_lt(0)
     }

@@ -4,6 +4,7 @@
 
 use super::{Medium, Protocol, manet, meshtastic};
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::plan;
 use crate::sim::adjacency::Edge;
 use crate::sim::channel::Sensing;
@@ -19,25 +20,25 @@ pub const INSPECT: u32 = u32::MAX;
 pub trait Port {
     fn now(&self) -> Time;
     fn message(&self, index: u32) -> Message;
-    fn set_timer(&mut self, node: u32, at: Time, token: u32);
-    fn can_send(&self, node: u32) -> bool;
-    fn back_at(&self, node: u32) -> Time;
+    fn set_timer(&mut self, node: NodeIndex, at: Time, token: u32);
+    fn can_send(&self, node: NodeIndex) -> bool;
+    fn back_at(&self, node: NodeIndex) -> Time;
     /// Counts any decodable frame on air, as a scan for activity does.
-    fn busy_until(&mut self, node: u32) -> Time;
-    fn audible_at(&self, sender: u32) -> &[Edge];
-    fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time;
-    fn delivered(&mut self, message: u32, node: u32);
+    fn busy_until(&mut self, node: NodeIndex) -> Time;
+    fn audible_at(&self, sender: NodeIndex) -> &[Edge];
+    fn transmit(&mut self, sender: NodeIndex, packet: Key, measured: bool, content: Content, airtime: Time) -> Time;
+    fn delivered(&mut self, message: u32, node: NodeIndex);
     fn confirmed(&mut self, message: u32);
     fn log(&mut self) -> Option<&mut RoutingLog>;
     /// `note` is called only for a recorder that wants it.
-    fn note(&mut self, node: u32, note: &dyn Fn() -> Note);
+    fn note(&mut self, node: NodeIndex, note: &dyn Fn() -> Note);
 
     /// Whether a packet that serves no message, and starts now, is measured.
     fn measures(&mut self, span: Span) -> bool {
         span.measures(self.now()) || self.log().is_some_and(|log| log.measures_all)
     }
 
-    fn count_if(&mut self, measured: bool, node: u32, counter: Counter) {
+    fn count_if(&mut self, measured: bool, node: NodeIndex, counter: Counter) {
         if let Some(log) = self.log().filter(|_| measured) {
             log.add(node, counter);
         }
@@ -53,31 +54,31 @@ impl<M: Medium> Port for M {
         *Medium::message(self, index)
     }
 
-    fn set_timer(&mut self, node: u32, at: Time, token: u32) {
+    fn set_timer(&mut self, node: NodeIndex, at: Time, token: u32) {
         Medium::set_timer(self, node, at, token);
     }
 
-    fn can_send(&self, node: u32) -> bool {
+    fn can_send(&self, node: NodeIndex) -> bool {
         Medium::can_send(self, node)
     }
 
-    fn back_at(&self, node: u32) -> Time {
+    fn back_at(&self, node: NodeIndex) -> Time {
         Medium::back_at(self, node)
     }
 
-    fn busy_until(&mut self, node: u32) -> Time {
+    fn busy_until(&mut self, node: NodeIndex) -> Time {
         Medium::busy_until(self, node, Sensing { activity_scan: true, energy: f32::INFINITY })
     }
 
-    fn audible_at(&self, sender: u32) -> &[Edge] {
+    fn audible_at(&self, sender: NodeIndex) -> &[Edge] {
         Medium::audible_at(self, sender)
     }
 
-    fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time {
+    fn transmit(&mut self, sender: NodeIndex, packet: Key, measured: bool, content: Content, airtime: Time) -> Time {
         self.transmit_for(sender, packet, measured, content, airtime)
     }
 
-    fn delivered(&mut self, message: u32, node: u32) {
+    fn delivered(&mut self, message: u32, node: NodeIndex) {
         if let (true, now) = (Medium::message(self, message).measured, Medium::now(self)) {
             self.recorder().delivered(message, node, now);
         }
@@ -89,7 +90,7 @@ impl<M: Medium> Port for M {
         }
     }
 
-    fn note(&mut self, node: u32, note: &dyn Fn() -> Note) {
+    fn note(&mut self, node: NodeIndex, note: &dyn Fn() -> Note) {
         let now = Medium::now(self);
         self.recorder().note(node, now, &note);
     }
@@ -100,7 +101,7 @@ impl<M: Medium> Port for M {
 }
 
 /// The note of a frame that is about to go, with this many packets behind it.
-pub fn dispatched(packet: Key, addressee: Option<u32>, depth: usize, budget: Option<f32>) -> Note {
+pub fn dispatched(packet: Key, addressee: Option<NodeIndex>, depth: usize, budget: Option<f32>) -> Note {
     Note::Dispatched(Dispatch {
         packet,
         addressee,
@@ -118,10 +119,10 @@ pub trait Stack: Send {
     fn start(&mut self, port: &mut dyn Port, trial: Key);
     fn on_message(&mut self, port: &mut dyn Port, index: u32);
     /// A listener decoded what `sender` has just finished.
-    fn on_frame(&mut self, port: &mut dyn Port, sender: u32, reception: Reception) -> Outcome;
-    fn on_sent(&mut self, port: &mut dyn Port, node: u32);
-    fn on_timer(&mut self, port: &mut dyn Port, node: u32, token: u32);
-    fn on_power_loss(&mut self, port: &mut dyn Port, node: u32);
+    fn on_frame(&mut self, port: &mut dyn Port, sender: NodeIndex, reception: Reception) -> Outcome;
+    fn on_sent(&mut self, port: &mut dyn Port, node: NodeIndex);
+    fn on_timer(&mut self, port: &mut dyn Port, node: NodeIndex, token: u32);
+    fn on_power_loss(&mut self, port: &mut dyn Port, node: NodeIndex);
     /// Of every node. Looking changes nothing.
     fn tables(&self, now: Time) -> Vec<Tables>;
 }
@@ -141,13 +142,13 @@ impl<'a> Hosted<'a> {
 
 impl Protocol for Hosted<'_> {
     /// The sender.
-    type Frame = u32;
+    type Frame = NodeIndex;
 
     fn reset(&mut self) {}
 
     fn start(&mut self, medium: &mut impl Medium, trial: Key) {
         for at in medium.log().map(|log| log.inspections.clone()).unwrap_or_default() {
-            Medium::set_timer(medium, 0, at, INSPECT);
+            Medium::set_timer(medium, NodeIndex::default(), at, INSPECT);
         }
         self.0.start(medium, trial);
     }
@@ -156,24 +157,24 @@ impl Protocol for Hosted<'_> {
         self.0.on_message(medium, index);
     }
 
-    fn frame_of(&self, sender: u32) -> u32 {
+    fn frame_of(&self, sender: NodeIndex) -> NodeIndex {
         sender
     }
 
-    fn is_plain_duplicate(&self, _: &u32, _: u32) -> bool {
+    fn is_plain_duplicate(&self, _: &NodeIndex, _: NodeIndex) -> bool {
         false
     }
 
-    fn on_frame(&mut self, medium: &mut impl Medium, sender: &u32, reception: Reception) {
+    fn on_frame(&mut self, medium: &mut impl Medium, sender: &NodeIndex, reception: Reception) {
         let outcome = self.0.on_frame(medium, *sender, reception);
         medium.record(reception, outcome);
     }
 
-    fn on_sent(&mut self, medium: &mut impl Medium, node: u32) {
+    fn on_sent(&mut self, medium: &mut impl Medium, node: NodeIndex) {
         self.0.on_sent(medium, node);
     }
 
-    fn on_timer(&mut self, medium: &mut impl Medium, node: u32, token: u32) {
+    fn on_timer(&mut self, medium: &mut impl Medium, node: NodeIndex, token: u32) {
         if token != INSPECT {
             return self.0.on_timer(medium, node, token);
         }
@@ -183,7 +184,7 @@ impl Protocol for Hosted<'_> {
         }
     }
 
-    fn on_power_loss(&mut self, medium: &mut impl Medium, node: u32) {
+    fn on_power_loss(&mut self, medium: &mut impl Medium, node: NodeIndex) {
         self.0.on_power_loss(medium, node);
     }
 }

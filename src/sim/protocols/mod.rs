@@ -12,6 +12,7 @@ use super::adjacency::Edge;
 use super::channel::Sensing;
 use super::{Content, Message, Outcome, Reception, Recorder, TrialMesh};
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::units::Time;
 
 /// What the engine offers a protocol.
@@ -22,23 +23,24 @@ pub trait Medium {
     fn message(&self, index: u32) -> &Message;
     fn recorder(&mut self) -> &mut Self::Recorder;
     /// Timers that are due together fire in order of node, then of token.
-    fn set_timer(&mut self, node: u32, at: Time, token: u32);
+    fn set_timer(&mut self, node: NodeIndex, at: Time, token: u32);
     /// False while the node has no power.
-    fn is_on(&self, node: u32) -> bool;
+    fn is_on(&self, node: NodeIndex) -> bool;
 
     /// False while the node is sending, and once the trial has stopped.
-    fn can_send(&self, node: u32) -> bool;
+    fn can_send(&self, node: NodeIndex) -> bool;
     /// A time until which the node is sure to find the channel busy; not after now if it is free.
-    fn busy_until(&mut self, node: u32, sensing: Sensing) -> Time;
+    fn busy_until(&mut self, node: NodeIndex, sensing: Sensing) -> Time;
     /// Starts a frame of the packet with this key, and returns when it ends.
-    fn transmit(&mut self, sender: u32, packet: Key, measured: bool, content: Content) -> Time;
+    fn transmit(&mut self, sender: NodeIndex, packet: Key, measured: bool, content: Content) -> Time;
     /// The same, for a frame whose airtime does not follow from its length alone.
-    fn transmit_for(&mut self, sender: u32, packet: Key, measured: bool, content: Content, airtime: Time) -> Time;
+    fn transmit_for(&mut self, sender: NodeIndex, packet: Key, measured: bool, content: Content, airtime: Time)
+    -> Time;
     /// Those who can decode the node now, on average.
-    fn audible_at(&self, sender: u32) -> &[Edge];
+    fn audible_at(&self, sender: NodeIndex) -> &[Edge];
     fn mesh(&self) -> &Arc<TrialMesh>;
     /// When its last outage ends.
-    fn back_at(&self, node: u32) -> Time;
+    fn back_at(&self, node: NodeIndex) -> Time;
 
     #[inline(always)]
     fn record(&mut self, reception: Reception, outcome: Outcome) {
@@ -58,13 +60,13 @@ pub trait Protocol {
     /// A message of the trial's traffic is due at its sender.
     fn on_message(&mut self, medium: &mut impl Medium, index: u32);
     /// The frame that `sender` has on air, or has just finished.
-    fn frame_of(&self, sender: u32) -> Self::Frame;
+    fn frame_of(&self, sender: NodeIndex) -> Self::Frame;
     /// A quick test of whether decoding `frame` would do nothing but count as already seen. "No" is always safe.
-    fn is_plain_duplicate(&self, frame: &Self::Frame, listener: u32) -> bool;
+    fn is_plain_duplicate(&self, frame: &Self::Frame, listener: NodeIndex) -> bool;
     /// A frame was decoded. The protocol must [`Medium::record`] the reception once, now or later.
     fn on_frame(&mut self, medium: &mut impl Medium, frame: &Self::Frame, reception: Reception);
     /// The node's radio is free again.
-    fn on_sent(&mut self, medium: &mut impl Medium, node: u32);
-    fn on_timer(&mut self, medium: &mut impl Medium, node: u32, token: u32);
-    fn on_power_loss(&mut self, medium: &mut impl Medium, node: u32);
+    fn on_sent(&mut self, medium: &mut impl Medium, node: NodeIndex);
+    fn on_timer(&mut self, medium: &mut impl Medium, node: NodeIndex, token: u32);
+    fn on_power_loss(&mut self, medium: &mut impl Medium, node: NodeIndex);
 }

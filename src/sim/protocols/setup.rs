@@ -6,6 +6,7 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::Role;
+use crate::network::NodeIndex;
 use crate::plan::{MeshtasticRole, Plan, Protocol, Routing};
 use crate::sim::roster::{Member, Roster};
 use crate::sim::timing::Radio;
@@ -96,8 +97,8 @@ impl Setup {
     }
 
     /// A node's duty budget at the start of a trial.
-    pub fn first_budget(&self, scenario: &Scenario, node: u32) -> Budget {
-        let duty_limit = self.nodes[node as usize].duty_limit.as_ref();
+    pub fn first_budget(&self, scenario: &Scenario, node: NodeIndex) -> Budget {
+        let duty_limit = self.nodes[node].duty_limit.as_ref();
         duty_limit.filter(|_| scenario.duty_bound.binary_search(&node).is_ok()).map_or(Budget::FULL, Budget::empty)
     }
 }

@@ -12,6 +12,7 @@ pub use trace::{AirLog, Trace, TracedReception};
 
 use super::{Content, Message, Outcome, Transmission};
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::units::Time;
 
 /// One frame at one listener.
@@ -19,7 +20,7 @@ use crate::units::Time;
 pub struct Reception {
     /// The frame's serial number.
     pub frame: u32,
-    pub listener: u32,
+    pub listener: NodeIndex,
     /// After fading, relative to the listener's decoding floor.
     pub power: f32,
     /// How many senders are to blame for its loss.
@@ -42,9 +43,9 @@ pub enum Note {
 pub struct Dispatch {
     /// What all copies share.
     pub packet: Key,
-    pub addressee: Option<u32>,
+    pub addressee: Option<NodeIndex>,
     /// The relays that a flood has passed, or that a routed packet has still to pass.
-    pub path: Vec<u32>,
+    pub path: Vec<NodeIndex>,
     pub hash_size: u8,
     pub region: u8,
     pub payload_bytes: u8,
@@ -58,7 +59,7 @@ pub trait Recorder {
     fn begin(&mut self, messages: &[Message]);
     fn transmitted(&mut self, frame: &Transmission, content: Content);
     /// The senders that spoilt the receptions of one frame, which are reported next and in this order.
-    fn blamed(&mut self, _culprits: &[u32]) {}
+    fn blamed(&mut self, _culprits: &[NodeIndex]) {}
     fn received(&mut self, _reception: Reception, _outcome: Outcome) {}
     /// The same, for a reception that is known not to be the listener's first copy.
     #[inline(always)]
@@ -66,12 +67,12 @@ pub trait Recorder {
         self.received(reception, outcome);
     }
     /// A node read a user's message. It may do so again, if it has forgotten the first time.
-    fn delivered(&mut self, _message: u32, _node: u32, _at: Time) {}
+    fn delivered(&mut self, _message: u32, _node: NodeIndex, _at: Time) {}
     /// A message's sender got the ACK for it.
     fn confirmed(&mut self, _message: u32, _at: Time) {}
     /// `note` is called only by a recorder that wants it.
     #[inline(always)]
-    fn note(&mut self, _node: u32, _at: Time, _note: &impl Fn() -> Note) {}
+    fn note(&mut self, _node: NodeIndex, _at: Time, _note: &impl Fn() -> Note) {}
 
     fn finish(&mut self) {}
 
@@ -95,11 +96,11 @@ impl<A: Recorder, B: Recorder> Recorder for (A, B) {
     to_both! {
         begin(messages: &[Message]);
         transmitted(frame: &Transmission, content: Content);
-        blamed(culprits: &[u32]);
+        blamed(culprits: &[NodeIndex]);
         received(reception: Reception, outcome: Outcome);
-        delivered(message: u32, node: u32, at: Time);
+        delivered(message: u32, node: NodeIndex, at: Time);
         confirmed(message: u32, at: Time);
-        note(node: u32, at: Time, note: &impl Fn() -> Note);
+        note(node: NodeIndex, at: Time, note: &impl Fn() -> Note);
         finish();
     }
 

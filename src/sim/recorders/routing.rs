@@ -2,6 +2,7 @@
 
 use super::Recorder;
 use crate::choice::{Choice, choice};
+use crate::network::NodeIndex;
 use crate::sim::{Content, Message, Transmission};
 use crate::units::Time;
 
@@ -37,30 +38,30 @@ choice! {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RouteEntry {
-    pub destination: u32,
-    pub next_hop: u32,
+    pub destination: NodeIndex,
+    pub next_hop: NodeIndex,
     /// Meshtastic does not know how far it is.
     pub hops: Option<u8>,
     pub sequence: Option<u32>,
     pub metric: Option<u32>,
     pub expires: Option<Time>,
     /// The nodes in between, for a source route.
-    pub via: Vec<u32>,
+    pub via: Vec<NodeIndex>,
 }
 
 /// What one node knows at one moment.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tables {
     pub routes: Vec<RouteEntry>,
-    pub sets: Vec<(NodeSet, Vec<u32>)>,
+    pub sets: Vec<(NodeSet, Vec<NodeIndex>)>,
 }
 
 impl Tables {
-    pub fn route_to(&self, destination: u32) -> Option<&RouteEntry> {
+    pub fn route_to(&self, destination: NodeIndex) -> Option<&RouteEntry> {
         self.routes.iter().find(|route| route.destination == destination)
     }
 
-    pub fn set(&self, wanted: NodeSet) -> &[u32] {
+    pub fn set(&self, wanted: NodeSet) -> &[NodeIndex] {
         self.sets.iter().find(|set| set.0 == wanted).map_or(&[], |set| &set.1)
     }
 }
@@ -69,9 +70,9 @@ impl Tables {
 #[derive(Clone, Debug, PartialEq)]
 pub struct IpPacket {
     pub at: Time,
-    pub sender: u32,
+    pub sender: NodeIndex,
     /// `None` for a broadcast.
-    pub next_hop: Option<u32>,
+    pub next_hop: Option<NodeIndex>,
     pub bytes: Vec<u8>,
 }
 
@@ -108,9 +109,9 @@ impl RoutingLog {
         self.counts.iter().map(|counts| counts[counter.index()]).sum()
     }
 
-    pub(in crate::sim) fn add(&mut self, node: u32, counter: Counter) {
-        self.counts.resize(self.counts.len().max(node as usize + 1), Default::default());
-        self.counts[node as usize][counter.index()] += 1;
+    pub(in crate::sim) fn add(&mut self, node: NodeIndex, counter: Counter) {
+        self.counts.resize(self.counts.len().max(node.index() + 1), Default::default());
+        self.counts[node][counter.index()] += 1;
     }
 }
 

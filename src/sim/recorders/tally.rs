@@ -2,6 +2,7 @@
 
 use super::{Latencies, Reception, Recorder};
 use crate::choice::Choice;
+use crate::network::NodeIndex;
 use crate::sim::{Content, Message, MessageKind, Outcome, PacketKind, Scenario, Transmission};
 use crate::units::Time;
 
@@ -88,7 +89,7 @@ impl Readers {
 }
 
 struct Sent {
-    sender: u32,
+    sender: NodeIndex,
     first_copies: u32,
     kind: PacketKind,
     is_relay: bool,
@@ -181,12 +182,12 @@ impl<'a> Tally<'a> {
                     trial.channel_audience += audience;
                     by_region[usize::from(message.region)] += 1;
                     if message.people != 0 {
-                        traffic.each_in_audience(message, |person| nodes[person as usize].expected += 1);
+                        traffic.each_in_audience(message, |person| nodes[person].expected += 1);
                     }
                     continue;
                 }
                 MessageKind::Direct { .. } | MessageKind::Alert { .. } | MessageKind::RoomPost { .. } => {
-                    traffic.each_in_audience(message, |reader| nodes[reader as usize].expected += 1)
+                    traffic.each_in_audience(message, |reader| nodes[reader].expected += 1)
                 }
                 MessageKind::Request => continue,
                 MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Background => {
@@ -200,12 +201,12 @@ impl<'a> Tally<'a> {
         for (count, region) in
             by_region.into_iter().take(traffic.region_count()).zip(0..).filter(|(count, _)| *count > 0)
         {
-            for (tally, node) in nodes.iter_mut().zip(0..) {
+            for (node, tally) in NodeIndex::enumerate(nodes.iter_mut()) {
                 tally.expected += count * u64::from(traffic.is_member(node, region));
             }
         }
         for own in messages.iter().filter(|message| message.measured && message.kind == MessageKind::Channel) {
-            nodes[own.from as usize].expected -= u64::from(traffic.is_member(own.from, own.region));
+            nodes[own.from].expected -= u64::from(traffic.is_member(own.from, own.region));
         }
     }
 }
@@ -225,12 +226,12 @@ impl Recorder for Tally<'_> {
     fn transmitted(&mut self, frame: &Transmission, Content { message, kind, is_relay, .. }: Content) {
         self.frames.push(Sent { sender: frame.sender, first_copies: 0, kind, is_relay, measured: frame.measured });
         if frame.measured {
-            let node = &mut self.totals.nodes[frame.sender as usize];
+            let node = &mut self.totals.nodes[frame.sender];
             let airtime = frame.end - frame.start;
             node.transmissions += 1;
             node.airtime += airtime;
             let originator = self.messages.get(message as usize).map_or(frame.sender, |message| message.from);
-            self.totals.nodes[originator as usize].originated_airtime += airtime;
+            self.totals.nodes[originator].originated_airtime += airtime;
             self.totals.airtime_by_kind[kind.index()] += airtime;
             self.trial.transmissions += 1;
             self.trial.airtime += airtime;
@@ -238,9 +239,9 @@ impl Recorder for Tally<'_> {
     }
 
     #[inline(always)]
-    fn blamed(&mut self, culprits: &[u32]) {
+    fn blamed(&mut self, culprits: &[NodeIndex]) {
         for &culprit in culprits {
-            self.totals.nodes[culprit as usize].collisions_caused += 1;
+            self.totals.nodes[culprit].collisions_caused += 1;
         }
     }
 
@@ -253,21 +254,21 @@ impl Recorder for Tally<'_> {
     #[inline(always)]
     fn missed(&mut self, reception: Reception, outcome: Outcome) {
         self.trial.receptions += 1;
-        self.totals.nodes[reception.listener as usize].outcomes[outcome.index()] += 1;
+        self.totals.nodes[reception.listener].outcomes[outcome.index()] += 1;
     }
 
     #[inline(always)]
-    fn delivered(&mut self, index: u32, node: u32, at: Time) {
+    fn delivered(&mut self, index: u32, node: NodeIndex, at: Time) {
         let message = &self.messages[index as usize];
         let is_channel = message.kind == MessageKind::Channel;
-        let bit = index as usize * self.totals.nodes.len() + node as usize;
+        let bit = index as usize * self.totals.nodes.len() + node.index();
         let word = &mut self.read.bits[bit / 64];
         let mask = 1 << (bit % 64);
         if *word & mask != 0 || (is_channel && !self.scenario.traffic.is_meant_for(message, node)) {
             return;
         }
         *word |= mask;
-        self.totals.nodes[node as usize].deliveries += 1;
+        self.totals.nodes[node].deliveries += 1;
         if !is_channel {
             self.trial.addressed_deliveries += 1;
             self.totals.arrival_latency.add(at - message.at);
@@ -286,7 +287,7 @@ impl Recorder for Tally<'_> {
         self.totals.read += self.trial.channel_deliveries + self.trial.addressed_deliveries;
         self.totals.meant += self.trial.channel_audience + self.trial.addressed_audience;
         for frame in self.frames.iter().filter(|frame| frame.measured) {
-            let node = &mut self.totals.nodes[frame.sender as usize];
+            let node = &mut self.totals.nodes[frame.sender];
             node.first_copies += u64::from(frame.first_copies);
             node.unique_relays += u64::from(frame.is_relay & (frame.first_copies > 0));
             node.redundant_relays += u64::from(frame.is_relay & (frame.first_copies == 0));

@@ -1,6 +1,7 @@
 //! Recorders that keep a trial's events rather than count them.
 
 use super::{Note, Reception, Recorder, RoutingLog};
+use crate::network::NodeIndex;
 use crate::sim::{Content, Message, Outcome, Transmission};
 use crate::units::Time;
 
@@ -18,19 +19,19 @@ pub struct Trace {
     pub air: AirLog,
     pub receptions: Vec<TracedReception>,
     /// Message, node and time.
-    pub deliveries: Vec<(u32, u32, Time)>,
+    pub deliveries: Vec<(u32, NodeIndex, Time)>,
     pub confirmations: Vec<(u32, Time)>,
     /// Node, time and note.
-    pub notes: Vec<(u32, Time, Note)>,
+    pub notes: Vec<(NodeIndex, Time, Note)>,
     pub routing: RoutingLog,
-    culprits: Vec<u32>,
+    culprits: Vec<NodeIndex>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TracedReception {
     pub reception: Reception,
     pub outcome: Outcome,
-    pub culprits: Vec<u32>,
+    pub culprits: Vec<NodeIndex>,
 }
 
 impl Recorder for AirLog {
@@ -69,7 +70,7 @@ impl Recorder for Trace {
         }
     }
 
-    fn note(&mut self, node: u32, at: Time, note: &impl Fn() -> Note) {
+    fn note(&mut self, node: NodeIndex, at: Time, note: &impl Fn() -> Note) {
         if !self.is_full() {
             self.notes.push((node, at, note()));
         }
@@ -79,7 +80,7 @@ impl Recorder for Trace {
         (!self.is_full()).then_some(&mut self.routing)
     }
 
-    fn blamed(&mut self, culprits: &[u32]) {
+    fn blamed(&mut self, culprits: &[NodeIndex]) {
         culprits.clone_into(&mut self.culprits);
     }
 
@@ -94,7 +95,7 @@ impl Recorder for Trace {
         });
     }
 
-    fn delivered(&mut self, message: u32, node: u32, at: Time) {
+    fn delivered(&mut self, message: u32, node: NodeIndex, at: Time) {
         self.deliveries.push((message, node, at));
     }
 

@@ -140,7 +140,7 @@ impl EventQueue {
     pub fn advance(&mut self) -> Option<(Step, u32, u32)> {
         let event = self.clock.advance()?;
         self.now = Time(event.at.0 >> self.stretch);
-        Some((Step::ALL[(event.token() >> STEP_SHIFT) as usize], event.node(), event.token() % (1 << STEP_SHIFT)))
+        Some((Step::ALL[(event.token() >> STEP_SHIFT) as usize], event.subject(), event.token() % (1 << STEP_SHIFT)))
     }
 
     #[inline(always)]

@@ -173,7 +173,7 @@ pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<
                 bundle.sent = reached.unwrap_or(bundle.sent + bundle.rate * step);
                 while bundle.flows.pop_front_if(|flow| Some(*flow) <= reached).is_some() {
                     pool.release(bundle.server);
-                    waited -= (end.seconds() - now);
+                    waited -= end.seconds() - now;
                     events += 1;
                     is_shared = false;
                 }

@@ -9,6 +9,7 @@ use super::trial::Trial;
 use crate::error::Result;
 use crate::keyed::Key;
 use crate::meshcore::frame::direct_text_payload;
+use crate::network::NodeIndex;
 use crate::progress::Progress;
 use crate::sim::adjacency::Tier;
 use crate::sim::wire::LineCounts;
@@ -31,23 +32,23 @@ impl Recorder for Deliveries {
 
     fn transmitted(&mut self, _: &Transmission, _: Content) {}
 
-    fn delivered(&mut self, message: u32, _: u32, at: Time) {
+    fn delivered(&mut self, message: u32, _: NodeIndex, at: Time) {
         self.0.push((message, at));
     }
 }
 
 /// The fewest hops from `node` to every other, over links that work both ways and over bridges.
-pub fn hops_from(scenario: &Scenario, node: u32) -> Vec<u32> {
+pub fn hops_from(scenario: &Scenario, node: NodeIndex) -> Vec<u32> {
     let listeners =
-        |node: u32| scenario.best_guess.adjacency().down_to(node, Tier::Link).iter().map(|edge| edge.listener);
+        |node: NodeIndex| scenario.best_guess.adjacency().down_to(node, Tier::Link).iter().map(|edge| edge.listener);
     let mut hops = vec![u32::MAX; scenario.node_count()];
     let mut waiting = VecDeque::from([node]);
-    hops[node as usize] = 0;
+    hops[node] = 0;
     while let Some(near) = waiting.pop_front() {
         let two_way = listeners(near).filter(|&far| listeners(far).any(|back| back == near));
         for far in two_way.chain(scenario.bridges.far_ends(near)) {
-            if hops[far as usize] == u32::MAX {
-                hops[far as usize] = hops[near as usize] + 1;
+            if hops[far] == u32::MAX {
+                hops[far] = hops[near] + 1;
                 waiting.extend(scenario.relays(far, 0).then_some(far));
             }
         }
@@ -58,7 +59,7 @@ pub fn hops_from(scenario: &Scenario, node: u32) -> Vec<u32> {
 impl<'a> Mesh<'a> {
     pub fn new(scenario: &'a Scenario, trial: Key, progress: &'a Progress) -> Self {
         let mut engine = simulator(scenario, Deliveries::default(), progress);
-        engine.start(trial, &mut |messages| messages.push(scenario.typical_message(0, Time::NEVER, trial)));
+        engine.start(trial, &mut |messages| messages.push(scenario.typical_message(NodeIndex(0), Time::NEVER, trial)));
         Self { scenario, engine, carried: HashMap::new(), counts: LineCounts::default() }
     }
 

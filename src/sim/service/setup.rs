@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::mesh;
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::{self, Algorithm, Cable, ClientGroup, Exception, Order, Plan, Transport};
 use crate::progress::Progress;
 use crate::sim::wire::{Rate, Wire, millis};
@@ -41,7 +41,7 @@ pub struct Service {
     pub(super) commands: Vec<(Time, Command)>,
     pub(super) mesh: Option<Scenario>,
     /// For each node that has clients, its hops to each server.
-    hops: HashMap<u32, Vec<u32>>,
+    hops: HashMap<NodeIndex, Vec<u32>>,
 }
 
 pub(super) struct Server {
@@ -51,13 +51,13 @@ pub(super) struct Server {
     pub backlog: Option<u32>,
     pub half_open: u32,
     /// Where clients on the mesh reach it.
-    pub access: Option<u32>,
+    pub access: Option<NodeIndex>,
     pub is_wired: bool,
 }
 
 pub(super) struct Group {
     key: Key,
-    nodes: Vec<u32>,
+    nodes: Vec<NodeIndex>,
     /// The kind of its clients, and of those that differ by their number.
     kind: u32,
     exceptions: HashMap<u32, u32>,
@@ -99,7 +99,7 @@ pub(super) struct Identity {
     pub key: Key,
     pub kind: u32,
     pub number: u32,
-    pub node: Option<u32>,
+    pub node: Option<NodeIndex>,
 }
 
 impl Omitted {
@@ -191,7 +191,7 @@ impl Service {
         if let Some(scenario) = &service.mesh {
             for &node in service.groups.iter().flat_map(|group| &group.nodes) {
                 let hops = mesh::hops_from(scenario, node);
-                let to_server = |server: &Server| server.access.map_or(u32::MAX, |access| hops[access as usize]);
+                let to_server = |server: &Server| server.access.map_or(u32::MAX, |access| hops[access]);
                 service.hops.insert(node, service.servers.iter().map(to_server).collect());
             }
         }
@@ -210,7 +210,7 @@ impl Service {
                 service: if omitted.service_time { Time::ZERO } else { millis(settings.service_ms) },
                 backlog: omitted.slots(settings.backlog_packets),
                 half_open: if omitted.retries { u32::MAX } else { settings.half_open },
-                access: server.node.or(server.gateway).and_then(|id| network.index_of(id)).map(|node| node as u32),
+                access: server.node.or(server.gateway).and_then(|id| network.index_of(id)).map(NodeIndex::new),
                 is_wired: server.node.is_none(),
             });
         }
@@ -225,7 +225,7 @@ impl Service {
             self.kinds.extend(exceptions.map(|exception| ClientKind::new(plan, (index, group), exception, omitted)));
             self.groups.push(Group {
                 key: group.name.bytes().fold(Key::fixed(Purpose::Identity), |key, byte| key.with(byte.into())),
-                nodes: group.nodes.iter().filter_map(|&id| network.index_of(id)).map(|node| node as u32).collect(),
+                nodes: group.nodes.iter().filter_map(|&id| network.index_of(id)).map(NodeIndex::new).collect(),
                 kind,
                 exceptions: group.except.iter().map(|exception| exception.number).zip(kind + 1..).collect(),
                 gap: millis(settings.gap_ms),

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::region::bare;
 use crate::meshcore::{Role, frame};
-use crate::network::{Crowd, Network};
+use crate::network::{Crowd, Network, NodeIndex};
 use crate::plan::{self, NodeKey, Plan};
 use crate::sim::roster::{Member, Roster};
 use crate::units::Time;
@@ -35,7 +35,7 @@ impl Traffic {
         let members = &roster.members;
         let settings = settings_by_group(plan);
         let mut traffic =
-            Self { plan_nodes: network.nodes.len() as u32, people_are_audience: crowd.is_on_ground, ..Self::default() };
+            Self { plan_nodes: network.nodes.len(), people_are_audience: crowd.is_on_ground, ..Self::default() };
         traffic.name_regions(plan, &settings, members)?;
 
         // A node in several groups belongs to the last.
@@ -56,12 +56,13 @@ impl Traffic {
         };
         traffic.spots = crowd.spots.iter().map(|spot| regions_at(spot.repeater)).collect();
         traffic.region_sizes = (0..=traffic.regions.len() as u8)
-            .map(|region| (0..members.len() as u32).filter(|&node| traffic.is_member(node, region)).count() as u32)
+            .map(|region| NodeIndex::all(members.len()).filter(|&node| traffic.is_member(node, region)).count() as u32)
             .collect();
 
         for (group, settings) in settings.iter().enumerate() {
-            let devices: Vec<_> =
-                (0..members.len()).filter(|&node| group_of[node] == Some(group) && !members[node].is_unknown).collect();
+            let devices: Vec<_> = NodeIndex::all(members.len())
+                .filter(|&node| group_of[node] == Some(group) && !members[node].is_unknown)
+                .collect();
             let people = if roster.assumed_people > 0 { Some(roster.assumed_people) } else { settings.people };
             traffic.add_people(members, devices, people, settings);
         }
@@ -129,7 +130,7 @@ impl Traffic {
     fn add_people(
         &mut self,
         members: &[Member<'_>],
-        mut devices: Vec<usize>,
+        mut devices: Vec<NodeIndex>,
         people: Option<u32>,
         settings: &plan::Traffic,
     ) {
@@ -150,25 +151,24 @@ impl Traffic {
         for (node, seat) in
             seats.take(if devices.is_empty() { 0 } else { people.map_or(devices.len(), |people| people as usize) })
         {
-            self.people.push(Person { node: node as u32, key: members[node].key.with(seat), habits, room: None });
+            self.people.push(Person { node, key: members[node].key.with(seat), habits, room: None });
             if seat == 0 {
-                self.devices.push((node as u32, members[node].key));
+                self.devices.push((node, members[node].key));
             }
         }
     }
 
     /// Each device that posts joins one room, picked at random, while that room has places left.
     fn join_rooms(&mut self, members: &[Member<'_>]) {
-        let rooms: Vec<u32> = (0..members.len() as u32)
-            .filter(|&node| members[node as usize].role == Role::Room && !members[node as usize].is_unknown)
+        let rooms: Vec<NodeIndex> = NodeIndex::all(members.len())
+            .filter(|&node| members[node].role == Role::Room && !members[node].is_unknown)
             .collect();
         let mut room_of = HashMap::new();
-        let mut taken = HashMap::<u32, usize>::new();
+        let mut taken = HashMap::<NodeIndex, usize>::new();
         for person in self.people.iter_mut().filter(|person| self.habits[person.habits].gaps[2].1.is_some()) {
             person.room = *room_of.entry(person.node).or_insert_with(|| {
                 let open = rooms.iter().filter(|&room| *room != person.node && taken.get(room) != Some(&ROOM_CLIENTS));
-                let room =
-                    *open.max_by_key(|&&room| members[person.node as usize].key.and(members[room as usize].key))?;
+                let room = *open.max_by_key(|&&room| members[person.node].key.and(members[room].key))?;
                 *taken.entry(room).or_default() += 1;
                 self.clients.push((room, person.node));
                 Some(room)
@@ -177,7 +177,7 @@ impl Traffic {
         self.clients.sort_unstable();
     }
 
-    pub(super) fn template(&self, from: u32, key: Key, kind: MessageKind, payload_bytes: usize) -> Message {
+    pub(super) fn template(&self, from: NodeIndex, key: Key, kind: MessageKind, payload_bytes: usize) -> Message {
         let (hash_size, region) = self.flood_style(from);
         Message {
             at: Time::ZERO,
@@ -194,7 +194,7 @@ impl Traffic {
     }
 
     fn add_timers(&mut self, network: &Network, members: &[Member<'_>]) {
-        for (member, node) in members.iter().zip(0..) {
+        for (node, member) in NodeIndex::enumerate(members) {
             let settings = &member.settings;
             let adverts = [
                 (Purpose::FloodAdvert, MessageKind::FloodAdvert, settings.flood_advert_hours * 3600.0),
@@ -220,7 +220,8 @@ impl Traffic {
             let Some(node) = network.index_of(background.from) else { continue };
             let first = Time::from_seconds(background.at_s);
             let key = members[node].key.to(Purpose::Background).with(first.0);
-            let message = self.template(node as u32, key, MessageKind::Background, background.frame_bytes.into());
+            let message =
+                self.template(NodeIndex::new(node), key, MessageKind::Background, background.frame_bytes.into());
             self.timers.push(Timer {
                 message,
                 period: background.every_s.map_or(Time::NEVER, Time::from_seconds),
@@ -239,13 +240,17 @@ impl Traffic {
             let Some(from) = network.index_of(listed.from) else { continue };
             let text_bytes = listed.text.as_ref().map_or(plan.traffic.text_bytes.into(), String::len);
             let (kind, sized_from_text) = match listed.to.and_then(|to| network.index_of(to)) {
-                Some(to) => (MessageKind::Direct { to: to as u32 }, frame::direct_text_payload(text_bytes)),
+                Some(to) => (MessageKind::Direct { to: NodeIndex::new(to) }, frame::direct_text_payload(text_bytes)),
                 None => (MessageKind::Channel, frame::channel_text_payload(members[from].name_bytes, text_bytes)),
             };
             sent[from] += 1;
             let key = members[from].key.to(Purpose::Listed).with(sent[from]);
-            let mut message =
-                self.template(from as u32, key, kind, listed.payload_bytes.map_or(sized_from_text, usize::from));
+            let mut message = self.template(
+                NodeIndex::new(from),
+                key,
+                kind,
+                listed.payload_bytes.map_or(sized_from_text, usize::from),
+            );
             if members[from].role != Role::Companion {
                 // Whoever is typing at it, the message is not one of its adverts.
                 message.hash_size =
@@ -258,8 +263,9 @@ impl Traffic {
             self.listed.push(Message { at: Time::from_millis(listed.at_ms.into()), ..message });
         }
         self.listed.sort_by_key(|message| (message.at, message.from));
-        let senders = (0..network.nodes.len()).filter(|&node| sent[node] > 0 || members[node].role == Role::Companion);
+        let senders =
+            NodeIndex::all(network.nodes.len()).filter(|&node| sent[node] > 0 || members[node].role == Role::Companion);
         self.redrawn_senders =
-            plan.trial.redraw_listed.then(|| senders.map(|node| (node as u32, members[node].key)).collect());
+            plan.trial.redraw_listed.then(|| senders.map(|node| (node, members[node].key)).collect());
     }
 }

@@ -3,6 +3,7 @@
 use super::{Habits, Message, MessageKind, Person, Traffic};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame;
+use crate::network::NodeIndex;
 use crate::sim::Span;
 use crate::units::Time;
 
@@ -136,11 +137,9 @@ impl Traffic {
         Message { at, from, region, ..message }
     }
 
-    pub fn typical_message(&self, from: u32, at: Time, key: Key) -> Message {
-        let payload = frame::channel_text_payload(
-            self.nodes[from as usize].name_bytes.into(),
-            self.habits[0].draw_text_bytes(key),
-        );
+    pub fn typical_message(&self, from: NodeIndex, at: Time, key: Key) -> Message {
+        let payload =
+            frame::channel_text_payload(self.nodes[from].name_bytes.into(), self.habits[0].draw_text_bytes(key));
         // The people's hash size and scope, since the node itself may be a repeater.
         let style = self.people.first().map(|person| self.flood_style(person.node));
         let listed = self.listed.first().map(|message| (message.hash_size, message.region));
@@ -148,7 +147,7 @@ impl Traffic {
         Message { at, hash_size, region, measured: true, ..self.template(from, key, MessageKind::Channel, payload) }
     }
 
-    pub fn typical_direct_message(&self, [from, to]: [u32; 2], at: Time, key: Key) -> Message {
+    pub fn typical_direct_message(&self, [from, to]: [NodeIndex; 2], at: Time, key: Key) -> Message {
         let habits = &self.habits[0];
         let kind = MessageKind::Direct { to };
         let payload_bytes = frame::direct_text_payload(habits.draw_text_bytes(key)) as u8;
@@ -181,7 +180,7 @@ impl Traffic {
                 (MessageKind::RoomPost { room: person.room?, text_bytes: text_bytes as u8 }, is_route_known)
             }
             _ => {
-                let payload = frame::channel_text_payload(self.nodes[from as usize].name_bytes.into(), text_bytes);
+                let payload = frame::channel_text_payload(self.nodes[from].name_bytes.into(), text_bytes);
                 return Some(self.template(from, key, MessageKind::Channel, payload));
             }
         };
@@ -194,9 +193,9 @@ impl Traffic {
         &self,
         trial: Key,
         pick: Key,
-        (from, from_key): (u32, Key),
+        (from, from_key): (NodeIndex, Key),
         habits: &Habits,
-    ) -> Option<(u32, bool)> {
+    ) -> Option<(NodeIndex, bool)> {
         let (to, to_key) =
             *self.devices.iter().filter(|device| device.0 != from).max_by_key(|device| pick.and(device.1))?;
         let pair = trial.to(Purpose::KnownRoute).with(from_key.bits() ^ to_key.bits());

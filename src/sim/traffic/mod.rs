@@ -11,6 +11,7 @@ mod generate;
 use super::Span;
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
+use crate::network::NodeIndex;
 use crate::units::Time;
 
 const MESSAGE_LIMIT: f64 = 2e6;
@@ -20,7 +21,7 @@ const MESSAGES_TIMES_NODES_LIMIT: f64 = 4e9;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Message {
     pub at: Time,
-    pub from: u32,
+    pub from: NodeIndex,
     pub key: Key,
     pub kind: MessageKind,
     /// For a background frame, its whole length.
@@ -40,14 +41,14 @@ pub struct Message {
 pub enum MessageKind {
     Channel,
     Direct {
-        to: u32,
+        to: NodeIndex,
     },
     RoomPost {
-        room: u32,
+        room: NodeIndex,
         text_bytes: u8,
     },
     Alert {
-        to: u32,
+        to: NodeIndex,
         urgent: bool,
     },
     FloodAdvert,
@@ -61,23 +62,23 @@ pub enum MessageKind {
 pub struct Traffic {
     people: Vec<Person>,
     /// The nodes that people use, with their keys.
-    devices: Vec<(u32, Key)>,
+    devices: Vec<(NodeIndex, Key)>,
     /// Room server and client, in that order.
-    clients: Vec<(u32, u32)>,
+    clients: Vec<(NodeIndex, NodeIndex)>,
     sensors: Vec<Sensor>,
     timers: Vec<Timer>,
     bursts: Vec<Burst>,
     /// With times from the start of the measured span, and keys that lack the trial's.
     listed: Vec<Message>,
     /// Who may send a listed channel message, with their keys, if they are drawn afresh in each trial.
-    redrawn_senders: Option<Vec<(u32, Key)>>,
+    redrawn_senders: Option<Vec<(NodeIndex, Key)>>,
     /// The plan's habits first, then each group's.
     habits: Vec<Habits>,
     /// The regions that traffic is scoped to; a region's number is one more than its place here.
     regions: Vec<String>,
     region_sizes: Vec<u32>,
     nodes: Vec<NodeTraffic>,
-    plan_nodes: u32,
+    plan_nodes: usize,
     /// For each of the crowd's spots, the regions of someone there.
     spots: Vec<Regions>,
     people_are_audience: bool,
@@ -113,15 +114,15 @@ struct Habits {
 
 #[derive(Clone)]
 struct Person {
-    node: u32,
+    node: NodeIndex,
     key: Key,
     habits: usize,
-    room: Option<u32>,
+    room: Option<NodeIndex>,
 }
 
 #[derive(Clone)]
 struct Sensor {
-    node: u32,
+    node: NodeIndex,
     key: Key,
     gap: f64,
     urgent: bool,
@@ -184,11 +185,11 @@ impl Traffic {
     }
 
     /// The hash size and region that the node floods with.
-    pub fn flood_style(&self, node: u32) -> (u8, u8) {
-        (self.nodes[node as usize].hash_size, self.nodes[node as usize].region)
+    pub fn flood_style(&self, node: NodeIndex) -> (u8, u8) {
+        (self.nodes[node].hash_size, self.nodes[node].region)
     }
 
-    pub fn clients(&self, room: u32) -> impl Iterator<Item = u32> {
+    pub fn clients(&self, room: NodeIndex) -> impl Iterator<Item = NodeIndex> {
         let first = self.clients.partition_point(|pair| pair.0 < room);
         self.clients[first..].iter().take_while(move |pair| pair.0 == room).map(|pair| pair.1)
     }

@@ -8,6 +8,7 @@ use super::footprints::Survey;
 use super::heard::{Sensed, Strongest};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
+use crate::network::NodeIndex;
 use crate::sim::{AirLog, Audience, Message, MessageKind, PacketKind, Probe, Scenario, Transmission, simulator};
 use crate::units::Time;
 
@@ -56,7 +57,7 @@ impl Recording {
             gains,
         };
         let matters = |frame: &Transmission| {
-            (frame.sender as usize) < plan_nodes
+            frame.sender.index() < plan_nodes
                 && windows.iter().any(|window| frame.end > window.0 && frame.start < window.1)
         };
         for (frame, content) in log.frames.iter().filter(|(frame, _)| matters(frame)) {
@@ -69,7 +70,7 @@ impl Recording {
         }
         recording.frames_by_sender = vec![FixedBitSet::with_capacity(recording.frames.len()); plan_nodes];
         for frame in &recording.frames {
-            recording.frames_by_sender[frame.sender as usize].insert(frame.serial as usize);
+            recording.frames_by_sender[frame.sender].insert(frame.serial as usize);
         }
         recording
     }
@@ -99,7 +100,7 @@ fn is_channel_message(message: &Message) -> bool {
 }
 
 /// Gives `sender` its share of a trial's channel messages, or one of its own if there are none.
-fn hand_to(sender: u32, scenario: &Scenario, trial: Key, messages: &mut Vec<Message>) {
+fn hand_to(sender: NodeIndex, scenario: &Scenario, trial: Key, messages: &mut Vec<Message>) {
     if !messages.iter().any(is_channel_message) {
         let key = trial.to(Purpose::Probe);
         messages.push(scenario.typical_message(
@@ -117,7 +118,7 @@ fn hand_to(sender: u32, scenario: &Scenario, trial: Key, messages: &mut Vec<Mess
 }
 
 /// The numbers of up to `count` messages to score. Where meshes vary, those that cannot bear on them are dropped.
-fn choose(scenario: &Scenario, messages: &mut Vec<Message>, sender: Option<u32>, count: usize) -> Vec<usize> {
+fn choose(scenario: &Scenario, messages: &mut Vec<Message>, sender: Option<NodeIndex>, count: usize) -> Vec<usize> {
     let is_wanted =
         |message: &Message| is_channel_message(message) && sender.is_none_or(|sender| sender == message.from);
     let mut wanted: Vec<usize> = (0..messages.len()).filter(|&index| is_wanted(&messages[index])).collect();
@@ -142,7 +143,7 @@ fn choose(scenario: &Scenario, messages: &mut Vec<Message>, sender: Option<u32>,
 fn record(survey: &Survey<'_>, scenario: &Scenario, request: &Request) -> Result<Vec<Recording>> {
     let missing = || Error::BadInput("the chosen sender is not in the plan".into());
     let sender =
-        request.sender.map(|id| survey.network.index_of(id).ok_or_else(missing)).transpose()?.map(|index| index as u32);
+        request.sender.map(|id| survey.network.index_of(id).ok_or_else(missing)).transpose()?.map(NodeIndex::new);
     let mut simulator = simulator(scenario, AirLog::default(), survey.progress);
     let mut recordings = Vec::new();
     let mut left = request.messages;
@@ -204,14 +205,14 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
             for (cell, percent) in (task * CELLS_PER_TASK..).zip(percent.iter_mut()) {
                 let senders = heard.at(cell);
                 for &(node, power) in senders {
-                    power_of[node as usize] = power * recording.gains[node as usize];
+                    power_of[node] = power * recording.gains[node];
                 }
-                if !senders.iter().any(|&(node, _)| power_of[node as usize] >= faintest) {
+                if !senders.iter().any(|&(node, _)| power_of[node] >= faintest) {
                     continue;
                 }
                 audible.clear();
                 for &(node, _) in senders {
-                    audible.union_with(&recording.frames_by_sender[node as usize]);
+                    audible.union_with(&recording.frames_by_sender[node]);
                 }
                 inbox.is_awaited.clear();
                 inbox.is_awaited.resize(recording.messages, true);
@@ -219,7 +220,7 @@ pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request)
                 // One key for all cells: they share their fades, so the map is smooth.
                 probe.listen(
                     Key::fixed(Purpose::Probe),
-                    frames.map(|frame| (frame, power_of[frame.sender as usize])),
+                    frames.map(|frame| (frame, power_of[frame.sender])),
                     &mut inbox,
                 );
                 *percent += std::mem::take(&mut inbox.received) as f32;
@@ -239,7 +240,7 @@ fn mark_on_air(log: &AirLog, instants: &[Time], first: usize, on_air: &mut [Fixe
     for (frame, _) in &log.frames {
         let during = instants.partition_point(|&instant| instant < frame.start)
             ..instants.partition_point(|&instant| instant < frame.end);
-        if let Some(bits) = on_air.get_mut(frame.sender as usize) {
+        if let Some(bits) = on_air.get_mut(frame.sender.index()) {
             for instant in during.clone() {
                 bits.insert(first + instant);
             }

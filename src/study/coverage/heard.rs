@@ -1,7 +1,7 @@
 //! For each cell, the nodes that matter there.
 
 use super::footprints::{Footprint, GAINS, Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
-use crate::network::Budget;
+use crate::network::{Budget, NodeIndex};
 use crate::plan::ChannelModel;
 use crate::units::Db;
 
@@ -20,11 +20,11 @@ fn bearable_loss(survey: &Survey<'_>, budget: &Budget, depth: Db) -> Loss {
 }
 
 /// The strongest signals between each cell and the nodes, strongest first, with powers as the engine has them.
-pub struct Strongest(Vec<[(u32, f32); STRONGEST]>);
+pub struct Strongest(Vec<[(NodeIndex, f32); STRONGEST]>);
 
 impl Strongest {
     pub fn new(cells: usize) -> Self {
-        Self(vec![[(0, 0.0); STRONGEST]; cells])
+        Self(vec![[(NodeIndex::default(), 0.0); STRONGEST]; cells])
     }
 
     /// `coupling` turns the budget's SNR into the engine's power.
@@ -41,19 +41,19 @@ impl Strongest {
             }
             if place < STRONGEST {
                 list.copy_within(place..STRONGEST - 1, place + 1);
-                list[place] = (node as u32, power);
+                list[place] = (NodeIndex::new(node), power);
             }
         }
     }
 
-    pub fn at(&self, cell: usize) -> &[(u32, f32)] {
+    pub fn at(&self, cell: usize) -> &[(NodeIndex, f32)] {
         let list = &self.0[cell];
         &list[..list.partition_point(|(_, power)| *power != 0.0)]
     }
 }
 
 /// For each cell, the nodes whose frames a handheld there would sense.
-pub struct Sensed(Vec<Vec<u32>>);
+pub struct Sensed(Vec<Vec<NodeIndex>>);
 
 impl Sensed {
     pub fn new(cells: usize) -> Self {
@@ -64,11 +64,11 @@ impl Sensed {
         let [budget, _] = survey.budgets(node);
         let bearable = if budget.compatible { bearable_loss(survey, &budget, Db(0.0)) } else { 0 };
         for (cell, _) in footprint.cells_under(bearable) {
-            self.0[cell].push(node as u32);
+            self.0[cell].push(NodeIndex::new(node));
         }
     }
 
     pub fn at(&self, cell: usize) -> impl Iterator<Item = usize> {
-        self.0[cell].iter().map(|&node| node as usize)
+        self.0[cell].iter().map(|&node| node.index())
     }
 }

@@ -25,7 +25,7 @@ pub struct Backbone {
 impl Backbone {
     pub fn of(network: &Network) -> Self {
         let two_way = network.links().filter(|link| link.from < link.to && network.reverse(link).is_some());
-        let mut links: Vec<_> = two_way.map(|link| [link.from as usize, link.to as usize]).collect();
+        let mut links: Vec<_> = two_way.map(|link| [link.from.index(), link.to.index()]).collect();
         for ends in network.plan.bridges.iter().map(|bridge| bridge.ends().map(|id| network.index_of(id))) {
             if let [Some(from), Some(to)] = ends {
                 links.push([from.min(to), from.max(to)]);

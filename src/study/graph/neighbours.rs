@@ -1,6 +1,6 @@
 //! Links pair by pair, as a map draws them and as one node has them.
 
-use crate::network::{Evidence, Network, Signal, Verdict};
+use crate::network::{Evidence, Network, NodeIndex, Signal, Verdict};
 use crate::study::wording::figures::chance;
 use crate::text::count_of;
 use crate::units::Db;
@@ -28,7 +28,7 @@ pub fn link_lines(network: &Network) -> Vec<LinkLine> {
         let both = || [link].into_iter().chain(back);
         let is_observed = both().any(|signal| signal.evidence == Evidence::Observed);
         (back.is_none() || link.from < link.to).then(|| LinkLine {
-            ends: [link.from as usize, link.to as usize],
+            ends: [link.from.index(), link.to.index()],
             margin: Db(both().map(|signal| signal.margin_db).fold(f32::MAX, f32::min).into()),
             is_good: both().all(|link| Verdict::of(network.chance(link), Db(link.margin_db.into())) == Verdict::Good),
             is_observed,
@@ -96,7 +96,7 @@ pub fn link_verdict(network: &Network, index: usize) -> String {
         Some(_) => format!("No link both ways; {} only one way.", count_of(found.len(), "link")),
         None if resolved.node.position.is_none() => "It has no position, so nothing can be predicted.".into(),
         None if network.is_off_terrain(index) => "Terrain is missing here, so its links are unknown.".into(),
-        None if network.unknown_pairs().iter().any(|pair| pair.contains(&(index as u32))) => {
+        None if network.unknown_pairs().iter().any(|pair| pair.contains(&NodeIndex::new(index))) => {
             "No link is known; terrain is missing on some paths.".into()
         }
         None if network.nodes.len() == 1 => {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::network::{Evidence, Network, Signal};
+use crate::network::{Evidence, Network, NodeIndex, Signal};
 use crate::study::wording::figures::hundredths;
 
 #[derive(Serialize)]
@@ -31,7 +31,7 @@ pub struct LinkRow<'a> {
 
 /// With `all`, every signal that the network holds, whether or not it can be decoded.
 pub fn links(network: &Network, all: bool) -> LinksReport<'_> {
-    let name = |index: u32| network.nodes[index as usize].node.name.as_str();
+    let name = |index: NodeIndex| network.nodes[index].node.name.as_str();
     let row = |signal: &Signal| LinkRow {
         from: name(signal.from),
         to: name(signal.to),
@@ -48,7 +48,7 @@ pub fn links(network: &Network, all: bool) -> LinksReport<'_> {
         links: network.signals().iter().filter(|signal| all || signal.is_link()).map(row).collect(),
         nodes_without_terrain: (0..network.nodes.len())
             .filter(|&index| network.is_off_terrain(index))
-            .map(|index| name(index as u32))
+            .map(|index| name(NodeIndex::new(index)))
             .collect(),
         pairs_without_terrain: network.unknown_pairs().iter().map(|pair| pair.map(name)).collect(),
     }

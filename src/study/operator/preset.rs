@@ -83,7 +83,7 @@ pub fn preset(network: &Arc<Network>, modem: Modem, context: &StudyContext<'_>) 
     }
     let (plan, moved) = (&network.plan, context.edited(network, |plan| move_to(plan, network, modem))?);
     let only_in = |one: &Network, other: &Network| -> Vec<[usize; 2]> {
-        let ends = one.links().map(|link| [link.from as usize, link.to as usize]);
+        let ends = one.links().map(|link| [link.from.index(), link.to.index()]);
         ends.filter(|&[from, to]| !other.signal(from, to).is_some_and(|signal| signal.is_link())).collect()
     };
     let [before, after] = [network, &moved].map(|network| Backbone::of(network));

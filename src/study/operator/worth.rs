@@ -141,7 +141,7 @@ pub fn worth(network: &Arc<Network>, only: &[NodeId], context: &StudyContext<'_>
     let each = (trials / ROUNDS).max(1);
 
     let is_unknown = network.unknown_nodes();
-    let by_gaps: BTreeSet<usize> = network.unknown_pairs().iter().flatten().map(|&node| node as usize).collect();
+    let by_gaps: BTreeSet<usize> = network.unknown_pairs().iter().flatten().map(|&node| node.index()).collect();
     let standing = |&index: &usize| {
         let stranded = single_points.contains(&index).then(|| backbone.stranded_in(&backbone.without_nodes([index])));
         let has_ground = network.nodes[index].node.position.is_some() && !network.is_off_terrain(index);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
+use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Background, Key as _, ListedMessage, Node, NodeId, NodeKey, ObservedLink, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::sim::{Content, Mechanism, Outcome, PacketKind, Scenario, Trace, Transmission, Without, simulator};
@@ -140,8 +141,8 @@ pub struct Played {
 }
 
 impl Played {
-    fn index(&self, name: &str) -> u32 {
-        self.names.iter().position(|other| other == name).unwrap() as u32
+    fn index(&self, name: &str) -> NodeIndex {
+        NodeIndex::new(self.names.iter().position(|other| other == name).unwrap())
     }
 
     /// What became of each frame at this node, in order.
@@ -168,9 +169,7 @@ impl Played {
             .air
             .frames
             .iter()
-            .map(|(frame, content)| {
-                (&*self.names[frame.sender as usize], content.kind, content.is_routed, content.bytes)
-            })
+            .map(|(frame, content)| (&*self.names[frame.sender], content.kind, content.is_routed, content.bytes))
             .collect()
     }
 }

@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 
 use super::net::{Net, Router};
 use super::packet::Packet;
+use crate::network::NodeIndex;
 use crate::units::Time;
 
 const BUFFER_PACKETS: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub struct Search {
-    pub destination: u32,
+    pub destination: NodeIndex,
     /// Of the last request, which its timer carries.
     pub id: u16,
     /// How far the last request went; zero before the first.
@@ -68,12 +69,16 @@ impl<H> Discovery<H> {
         self.waiting.iter().any(|held| held.1.destination == search.destination).then_some(search)
     }
 
-    pub fn sought(&self) -> Vec<u32> {
+    pub fn sought(&self) -> Vec<NodeIndex> {
         self.searches.iter().map(|search| search.destination).collect()
     }
 
     /// Ends the search for `destination`, and returns what waited for it.
-    pub fn release<R: Router<Header = H>>(&mut self, net: &mut Net<'_, '_, R>, destination: u32) -> Vec<Packet<H>> {
+    pub fn release<R: Router<Header = H>>(
+        &mut self,
+        net: &mut Net<'_, '_, R>,
+        destination: NodeIndex,
+    ) -> Vec<Packet<H>> {
         self.expire(net);
         self.searches.retain(|search| search.destination != destination);
         let (released, rest): (VecDeque<_>, _) =

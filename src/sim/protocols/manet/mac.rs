@@ -7,6 +7,7 @@ use super::link::Contention;
 use super::packet::{ALL, FIRST_TTL, Header, Packet};
 use super::station::{OnAir, Outgoing, Phase, Station};
 use crate::keyed::{Key, Purpose};
+use crate::network::NodeIndex;
 use crate::plan::Access;
 use crate::sim::protocols::hosted::{INSPECT, Port, dispatched};
 use crate::sim::protocols::meshcore::Budget;
@@ -37,34 +38,34 @@ pub struct Mac<'a, H> {
 
 impl<'a, H: Header> Mac<'a, H> {
     pub fn new(scenario: &'a Scenario, setup: &'a Setup, trial: Key) -> Self {
-        let station = |node| {
+        let station = |node: NodeIndex| {
             Station::new(
-                NodeRandom::new(trial, scenario.node_key(node), Purpose::Backoff),
-                setup.first_budget(scenario, node as u32),
+                NodeRandom::new(trial, scenario.node_key(node.index()), Purpose::Backoff),
+                setup.first_budget(scenario, node),
             )
         };
         Self {
             scenario,
             setup,
-            stations: (0..scenario.node_count()).map(station).collect(),
+            stations: NodeIndex::all(scenario.node_count()).map(station).collect(),
             free_slot: 0,
             scratch: Vec::new(),
         }
     }
 
     /// A frame that is on air still ends as it would have.
-    pub fn switch_off(&mut self, node: u32) {
-        let station = &mut self.stations[node as usize];
+    pub fn switch_off(&mut self, node: NodeIndex) {
+        let station = &mut self.stations[node];
         let current = station.current.take().filter(|_| station.on_air == OnAir::Packet);
         *station = Station { current, on_air: station.on_air, ..Station::new(station.random, Budget::FULL) };
     }
 
     /// Says whether it was taken: the queue may be full, or the packet too long for a slot.
-    pub fn enqueue(&mut self, port: &mut dyn Port, node: u32, next_hop: u32, packet: Packet<H>) -> bool {
+    pub fn enqueue(&mut self, port: &mut dyn Port, node: NodeIndex, next_hop: NodeIndex, packet: Packet<H>) -> bool {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let bytes = usize::from(self.setup.routing.ip_header_bytes) + packet.payload_bytes(&mut self.scratch);
-        let airtime = link.airtime(&self.scenario.radios[node as usize].timing.modem, bytes);
+        let airtime = link.airtime(&self.scenario.radios[node].timing.modem, bytes);
         if station.queue.len() >= link.queue
             || (link.access != Access::Csma && airtime + link.ack_wait() > link.tdma_slot)
         {
@@ -80,8 +81,8 @@ impl<'a, H: Header> Mac<'a, H> {
     }
 
     /// Ends the work on the current packet, which it returns, and starts on the next.
-    fn take_next(&mut self, port: &mut dyn Port, node: u32) -> Option<Outgoing<H>> {
-        let station = &mut self.stations[node as usize];
+    fn take_next(&mut self, port: &mut dyn Port, node: NodeIndex) -> Option<Outgoing<H>> {
+        let station = &mut self.stations[node];
         let done = std::mem::replace(&mut station.current, station.queue.pop_front());
         station.phase = Phase::Idle;
         station.wake_at = Time::NEVER;
@@ -92,11 +93,11 @@ impl<'a, H: Header> Mac<'a, H> {
         done
     }
 
-    fn contend(&mut self, port: &mut dyn Port, node: u32) {
+    fn contend(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let Some(current) = &station.current else { return };
-        let allowed = self.setup.nodes[node as usize]
+        let allowed = self.setup.nodes[node]
             .duty_limit
             .as_ref()
             .map_or(Time::ZERO, |duty_limit| station.budget.ready_at(duty_limit));
@@ -115,7 +116,7 @@ impl<'a, H: Header> Mac<'a, H> {
         } else {
             let next = earliest.0.div_ceil(link.tdma_slot.0);
             let slot = match link.access {
-                Access::Tdma => next + (u64::from(node) + link.nodes - next % link.nodes) % link.nodes,
+                Access::Tdma => next + (u64::from(node.0) + link.nodes - next % link.nodes) % link.nodes,
                 // It asks only once its budget allows, so as to hold nobody up.
                 _ if allowed > port.now() => {
                     station.phase = Phase::Contending;
@@ -131,9 +132,9 @@ impl<'a, H: Header> Mac<'a, H> {
         station.wake(port, node, at);
     }
 
-    pub fn on_wake(&mut self, port: &mut dyn Port, node: u32) -> Option<Failure<H>> {
+    pub fn on_wake(&mut self, port: &mut dyn Port, node: NodeIndex) -> Option<Failure<H>> {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let now = port.now();
         if station.armed_at != now {
             return None;
@@ -152,9 +153,9 @@ impl<'a, H: Header> Mac<'a, H> {
     }
 
     /// The backoff has run out, or the slot has come.
-    fn look(&mut self, port: &mut dyn Port, node: u32) -> Option<Failure<H>> {
+    fn look(&mut self, port: &mut dyn Port, node: NodeIndex) -> Option<Failure<H>> {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let now = port.now();
         let is_csma = link.access == Access::Csma;
         let sensed = match link.contention {
@@ -179,13 +180,13 @@ impl<'a, H: Header> Mac<'a, H> {
         None
     }
 
-    fn send(&mut self, port: &mut dyn Port, node: u32) {
+    fn send(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let now = port.now();
         let Some(Outgoing { next_hop, packet, bytes, airtime }) = &station.current else { return };
         station.measured = packet.data.map_or_else(|| port.measures(self.scenario.span), |data| data.measured);
-        let budget = || station.budget.share_left(self.setup.nodes[node as usize].duty_limit.as_ref()?, now);
+        let budget = || station.budget.share_left(self.setup.nodes[node].duty_limit.as_ref()?, now);
         port.note(node, &|| {
             dispatched(
                 packet.identity(),
@@ -221,12 +222,12 @@ impl<'a, H: Header> Mac<'a, H> {
         self.transmit(port, node, measured, content, airtime);
     }
 
-    fn transmit(&mut self, port: &mut dyn Port, node: u32, measured: bool, content: Content, airtime: Time) {
+    fn transmit(&mut self, port: &mut dyn Port, node: NodeIndex, measured: bool, content: Content, airtime: Time) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let now = port.now();
         let end = port.transmit(node, station.random.throw(), measured, content, airtime);
-        if let Some(duty_limit) = &self.setup.nodes[node as usize].duty_limit {
+        if let Some(duty_limit) = &self.setup.nodes[node].duty_limit {
             station.budget.pay(duty_limit, now, end);
         }
         station.defer(link, now, end);
@@ -234,14 +235,14 @@ impl<'a, H: Header> Mac<'a, H> {
             let awaits_ack = link.acks && content.is_routed && content.kind != PacketKind::LinkAck;
             let until = if awaits_ack { end + link.turnaround + link.ack_time } else { end };
             for edge in port.audible_at(node) {
-                self.stations[edge.listener as usize].defer(link, now, until);
+                self.stations[edge.listener].defer(link, now, until);
             }
         }
     }
 
-    pub fn send_ack(&mut self, port: &mut dyn Port, node: u32) {
+    pub fn send_ack(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let Some((to, message, measured)) = station.owed_ack.take().filter(|_| port.can_send(node)) else { return };
         station.on_air = OnAir::Ack { to };
         let content = Content {
@@ -255,9 +256,9 @@ impl<'a, H: Header> Mac<'a, H> {
         self.transmit(port, node, measured, content, link.ack_time);
     }
 
-    pub fn on_sent(&mut self, port: &mut dyn Port, node: u32) {
+    pub fn on_sent(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         if std::mem::replace(&mut station.on_air, OnAir::Nothing) != OnAir::Packet {
             return;
         }
@@ -274,11 +275,16 @@ impl<'a, H: Header> Mac<'a, H> {
     }
 
     /// The packet for the listener's network layer, or else what became of the frame: `Addressed` for an awaited ACK.
-    pub fn on_frame(&mut self, port: &mut dyn Port, sender: u32, listener: u32) -> Result<Packet<H>, Outcome> {
+    pub fn on_frame(
+        &mut self,
+        port: &mut dyn Port,
+        sender: NodeIndex,
+        listener: NodeIndex,
+    ) -> Result<Packet<H>, Outcome> {
         let link = &self.setup.link;
         let now = port.now();
         let [from, to] =
-            self.stations.get_disjoint_mut([sender as usize, listener as usize]).expect("no node hears itself");
+            self.stations.get_disjoint_mut([sender.index(), listener.index()]).expect("no node hears itself");
         let sent = match (from.on_air, &from.current) {
             (OnAir::Packet, Some(sent)) => sent,
             (on_air, _) if on_air == (OnAir::Ack { to: listener }) && to.phase == Phase::AwaitingAck => {

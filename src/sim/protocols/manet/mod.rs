@@ -28,6 +28,7 @@ use self::packet::{ALL, Data};
 use super::hosted::{Port, Stack};
 use super::setup::Setup;
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::plan::Protocol;
 use crate::sim::{MessageKind, Outcome, Reception, Scenario, Tables};
 use crate::units::Time;
@@ -56,8 +57,8 @@ struct Manet<'a, R: Router> {
 }
 
 impl<'a, R: Router> Manet<'a, R> {
-    fn at<'n>(&'n mut self, port: &'n mut dyn Port, node: u32) -> (&'n mut R, Net<'n, 'a, R>) {
-        (&mut self.routers[node as usize], Net::new(port, &mut self.shared, node))
+    fn at<'n>(&'n mut self, port: &'n mut dyn Port, node: NodeIndex) -> (&'n mut R, Net<'n, 'a, R>) {
+        (&mut self.routers[node], Net::new(port, &mut self.shared, node))
     }
 }
 
@@ -65,8 +66,8 @@ impl<R: Router> Stack for Manet<'_, R> {
     fn start(&mut self, port: &mut dyn Port, trial: Key) {
         let Shared { scenario, setup, .. } = self.shared;
         self.shared = Shared::new(scenario, setup, trial);
-        self.routers = (0..scenario.node_count() as u32).map(|node| R::new(node, setup)).collect();
-        for node in 0..scenario.node_count() as u32 {
+        self.routers = NodeIndex::all(scenario.node_count()).map(|node| R::new(node, setup)).collect();
+        for node in NodeIndex::all(scenario.node_count()) {
             self.at(port, node).1.schedule(Time::ZERO, Task::Boot);
         }
     }
@@ -88,12 +89,12 @@ impl<R: Router> Stack for Manet<'_, R> {
         }
     }
 
-    fn on_frame(&mut self, port: &mut dyn Port, sender: u32, reception: Reception) -> Outcome {
+    fn on_frame(&mut self, port: &mut dyn Port, sender: NodeIndex, reception: Reception) -> Outcome {
         let packet = match self.shared.mac.on_frame(port, sender, reception.listener) {
             Ok(packet) => packet,
             Err(outcome) => {
                 if outcome == Outcome::Addressed {
-                    self.routers[reception.listener as usize].link_confirmed(sender, port.now());
+                    self.routers[reception.listener].link_confirmed(sender, port.now());
                 }
                 return outcome;
             }
@@ -106,11 +107,11 @@ impl<R: Router> Stack for Manet<'_, R> {
         router.receive(&mut net, sender, packet)
     }
 
-    fn on_sent(&mut self, port: &mut dyn Port, node: u32) {
+    fn on_sent(&mut self, port: &mut dyn Port, node: NodeIndex) {
         self.shared.mac.on_sent(port, node);
     }
 
-    fn on_timer(&mut self, port: &mut dyn Port, node: u32, token: u32) {
+    fn on_timer(&mut self, port: &mut dyn Port, node: NodeIndex, token: u32) {
         match token {
             _ if port.now() > self.horizon => {}
             mac::SEND_ACK => self.shared.mac.send_ack(port, node),
@@ -135,10 +136,10 @@ impl<R: Router> Stack for Manet<'_, R> {
         }
     }
 
-    fn on_power_loss(&mut self, port: &mut dyn Port, node: u32) {
-        self.shared.lives[node as usize] += 1;
+    fn on_power_loss(&mut self, port: &mut dyn Port, node: NodeIndex) {
+        self.shared.lives[node] += 1;
         self.shared.mac.switch_off(node);
-        self.routers[node as usize] = R::new(node, self.shared.setup);
+        self.routers[node] = R::new(node, self.shared.setup);
         let off_for = port.back_at(node).saturating_sub(port.now());
         self.at(port, node).1.schedule(off_for, Task::Boot);
     }

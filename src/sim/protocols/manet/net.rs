@@ -4,6 +4,7 @@ use super::Timers;
 use super::mac::Mac;
 use super::packet::{ALL, Data, FIRST_TTL, Header, Packet};
 use crate::keyed::{Key, Purpose};
+use crate::network::NodeIndex;
 use crate::plan::Routing;
 use crate::sim::protocols::hosted::Port;
 use crate::sim::protocols::setup::{NodeRandom, Setup};
@@ -16,15 +17,15 @@ pub trait Router: Sized + Send {
     type Timer: Send;
 
     /// With empty tables.
-    fn new(node: u32, setup: &Setup) -> Self;
+    fn new(node: NodeIndex, setup: &Setup) -> Self;
     fn start(&mut self, net: &mut Net<'_, '_, Self>);
     /// A message of its own, for one other node.
     fn originate(&mut self, net: &mut Net<'_, '_, Self>, packet: Packet<Self::Header>);
-    fn receive(&mut self, net: &mut Net<'_, '_, Self>, from: u32, packet: Packet<Self::Header>) -> Outcome;
+    fn receive(&mut self, net: &mut Net<'_, '_, Self>, from: NodeIndex, packet: Packet<Self::Header>) -> Outcome;
     /// The link layer had an ACK from this neighbour.
-    fn link_confirmed(&mut self, _neighbour: u32, _now: Time) {}
+    fn link_confirmed(&mut self, _neighbour: NodeIndex, _now: Time) {}
     /// The link layer gave up on `next_hop`.
-    fn link_failed(&mut self, net: &mut Net<'_, '_, Self>, next_hop: u32, packet: Packet<Self::Header>);
+    fn link_failed(&mut self, net: &mut Net<'_, '_, Self>, next_hop: NodeIndex, packet: Packet<Self::Header>);
     fn on_timer(&mut self, net: &mut Net<'_, '_, Self>, timer: Self::Timer);
     fn tables(&self, setup: &Setup, now: Time) -> Tables;
 }
@@ -32,7 +33,7 @@ pub trait Router: Sized + Send {
 pub enum Task<R: Router> {
     Boot,
     Router(R::Timer),
-    Send(u32, Packet<R::Header>),
+    Send(NodeIndex, Packet<R::Header>),
     Originate(Packet<R::Header>),
 }
 
@@ -66,15 +67,15 @@ impl<'a, R: Router> Shared<'a, R> {
     }
 
     /// `None` if the node has lost power since.
-    pub fn take_task(&mut self, node: u32, token: u32) -> Option<Task<R>> {
+    pub fn take_task(&mut self, node: NodeIndex, token: u32) -> Option<Task<R>> {
         self.spare_tokens.push(token);
-        self.tasks[token as usize].take().filter(|task| task.0 == self.lives[node as usize]).map(|task| task.1)
+        self.tasks[token as usize].take().filter(|task| task.0 == self.lives[node]).map(|task| task.1)
     }
 }
 
 /// One node's view of the trial at one moment.
 pub struct Net<'n, 'a, R: Router> {
-    pub node: u32,
+    pub node: NodeIndex,
     pub now: Time,
     pub setup: &'a Setup,
     pub timers: &'a Timers,
@@ -84,17 +85,17 @@ pub struct Net<'n, 'a, R: Router> {
 }
 
 impl<'n, 'a, R: Router> Net<'n, 'a, R> {
-    pub fn new(port: &'n mut dyn Port, shared: &'n mut Shared<'a, R>, node: u32) -> Self {
+    pub fn new(port: &'n mut dyn Port, shared: &'n mut Shared<'a, R>, node: NodeIndex) -> Self {
         let setup = shared.setup;
         Self { node, now: port.now(), setup, timers: &setup.timers, routing: &setup.routing, port, shared }
     }
 
     pub fn relays(&self) -> bool {
-        self.setup.nodes[self.node as usize].relays
+        self.setup.nodes[self.node].relays
     }
 
     pub fn up_to(&mut self, longest: Time) -> Time {
-        self.shared.random[self.node as usize].up_to(longest)
+        self.shared.random[self.node].up_to(longest)
     }
 
     pub fn schedule(&mut self, delay: Time, task: Task<R>) {
@@ -103,7 +104,7 @@ impl<'n, 'a, R: Router> Net<'n, 'a, R> {
             shared.tasks.push(None);
             shared.tasks.len() as u32 - 1
         });
-        shared.tasks[token as usize] = Some((shared.lives[self.node as usize], task));
+        shared.tasks[token as usize] = Some((shared.lives[self.node], task));
         self.port.set_timer(self.node, self.now + delay, token);
     }
 
@@ -115,7 +116,7 @@ impl<'n, 'a, R: Router> Net<'n, 'a, R> {
         self.port.count_if(self.shared.scenario.span.measures(self.now), self.node, counter);
     }
 
-    pub fn send(&mut self, next_hop: u32, packet: Packet<R::Header>) {
+    pub fn send(&mut self, next_hop: NodeIndex, packet: Packet<R::Header>) {
         let data = packet.data;
         if !self.shared.mac.enqueue(self.port, self.node, next_hop, packet) {
             self.discard(data);
@@ -129,7 +130,7 @@ impl<'n, 'a, R: Router> Net<'n, 'a, R> {
     }
 
     /// Passes a packet on by one hop, if this node relays and the packet has time to live.
-    pub fn forward(&mut self, next_hop: u32, packet: &Packet<R::Header>) -> Outcome {
+    pub fn forward(&mut self, next_hop: NodeIndex, packet: &Packet<R::Header>) -> Outcome {
         match packet.onward().filter(|_| self.relays()) {
             Some(onward) => {
                 self.send(next_hop, onward);
@@ -147,7 +148,7 @@ impl<'n, 'a, R: Router> Net<'n, 'a, R> {
     }
 
     /// A packet of this node's own.
-    pub fn compose(&mut self, destination: u32, data: Data) -> Packet<R::Header> {
+    pub fn compose(&mut self, destination: NodeIndex, data: Data) -> Packet<R::Header> {
         self.port.count_if(data.measured, self.node, Counter::Originated);
         Packet {
             source: self.node,

@@ -1,10 +1,11 @@
 //! IPv4 packets. Sizes come from writing the protocols' headers, so captures and airtimes cannot disagree.
 
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::sim::PacketKind;
 
 /// The address of every neighbour.
-pub const ALL: u32 = u32::MAX;
+pub const ALL: NodeIndex = NodeIndex(u32::MAX);
 pub const FIRST_TTL: u8 = 64;
 pub const UDP: u8 = 17;
 const UDP_BYTES: usize = 8;
@@ -39,16 +40,16 @@ pub trait Header: Clone + Send {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Packet<H> {
-    pub source: u32,
-    pub destination: u32,
+    pub source: NodeIndex,
+    pub destination: NodeIndex,
     pub ttl: u8,
     pub header: Option<H>,
     pub data: Option<Data>,
 }
 
 /// The first node is 10.0.0.1.
-pub fn address(node: u32) -> [u8; 4] {
-    if node == ALL { [255; 4] } else { (0x0A00_0001 + node).to_be_bytes() }
+pub fn address(node: NodeIndex) -> [u8; 4] {
+    if node == ALL { [255; 4] } else { (0x0A00_0001 + node.0).to_be_bytes() }
 }
 
 /// Writing in network byte order.
@@ -63,7 +64,7 @@ pub trait Put {
         self.put(&value.to_be_bytes())
     }
 
-    fn put_nodes(&mut self, nodes: &[u32]) -> &mut Self {
+    fn put_nodes(&mut self, nodes: &[NodeIndex]) -> &mut Self {
         nodes.iter().fold(self, |out, &node| out.put(&address(node)))
     }
 }
@@ -82,7 +83,7 @@ pub fn patch_length(out: &mut [u8], field: usize, start: usize) {
 }
 
 impl<H: Header> Packet<H> {
-    pub fn control(source: u32, destination: u32, ttl: u8, header: H) -> Self {
+    pub fn control(source: NodeIndex, destination: NodeIndex, ttl: u8, header: H) -> Self {
         Self { source, destination, ttl, header: Some(header), data: None }
     }
 
@@ -101,9 +102,8 @@ impl<H: Header> Packet<H> {
 
     /// What its copies share, as near as a trace needs: a node's control packets of one kind are not told apart.
     pub fn identity(&self) -> Key {
-        [self.source, self.data.map_or(self.kind() as u32, |data| !data.message)]
-            .into_iter()
-            .fold(Key::default(), |key, part| key.with(part.into()))
+        let part = self.data.map_or(self.kind() as u32, |data| !data.message);
+        Key::default().with(self.source.0.into()).with(part.into())
     }
 
     fn udp_port(&self) -> Option<u16> {

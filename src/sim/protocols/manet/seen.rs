@@ -1,5 +1,6 @@
 //! Which flooded messages a node has had already.
 
+use crate::network::NodeIndex;
 use crate::units::Time;
 
 /// For each originator, the last 64 sequence numbers.
@@ -24,8 +25,8 @@ impl Seen {
     }
 
     /// Marks the message as seen for `hold`, and says whether it was new.
-    pub fn enter(&mut self, originator: u32, sequence: u16, now: Time, hold: Time) -> bool {
-        let window = &mut self.0[originator as usize];
+    pub fn enter(&mut self, originator: NodeIndex, sequence: u16, now: Time, hold: Time) -> bool {
+        let window = &mut self.0[originator];
         if window.until <= now {
             window.newest = sequence;
             window.bits = 0;
@@ -50,8 +51,9 @@ mod tests {
     #[test]
     fn numbers_are_new_once_in_any_order_and_across_the_wrap() {
         let mut seen = Seen::new(1);
-        let answers = [65_534, 1, 65_535, 1, 65_534, 0].map(|number| seen.enter(0, number, Time(0), Time(10)));
+        let answers =
+            [65_534, 1, 65_535, 1, 65_534, 0].map(|number| seen.enter(NodeIndex(0), number, Time(0), Time(10)));
         assert_eq!(answers, [true, true, true, false, false, true]);
-        assert!(seen.enter(0, 1, Time(10), Time(10)));
+        assert!(seen.enter(NodeIndex(0), 1, Time(10), Time(10)));
     }
 }

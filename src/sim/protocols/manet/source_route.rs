@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::network::NodeIndex;
 use crate::sim::RouteEntry;
 use crate::units::Time;
 
@@ -12,22 +13,22 @@ pub const LONGEST_PATH: usize = 63;
 #[derive(Clone, Debug, PartialEq)]
 pub struct SourceRoute {
     /// With both ends.
-    pub path: Arc<[u32]>,
+    pub path: Arc<[NodeIndex]>,
     /// The place in it of the node that the packet is on its way to.
     pub next: usize,
 }
 
 impl SourceRoute {
-    pub fn new(path: impl Into<Arc<[u32]>>) -> Self {
+    pub fn new(path: impl Into<Arc<[NodeIndex]>>) -> Self {
         Self { path: path.into(), next: 1 }
     }
 
     /// Back to the first node of `travelled` from its last.
-    pub fn reversing(travelled: &[u32]) -> Self {
+    pub fn reversing(travelled: &[NodeIndex]) -> Self {
         Self::new(travelled.iter().rev().copied().collect::<Vec<_>>())
     }
 
-    pub fn next_hop(&self) -> u32 {
+    pub fn next_hop(&self) -> NodeIndex {
         self.path[self.next]
     }
 
@@ -35,7 +36,7 @@ impl SourceRoute {
         Self { path: Arc::clone(&self.path), next: self.next + 1 }
     }
 
-    pub fn between(&self) -> &[u32] {
+    pub fn between(&self) -> &[NodeIndex] {
         &self.path[1..self.path.len() - 1]
     }
 
@@ -45,7 +46,7 @@ impl SourceRoute {
 }
 
 /// `first` and then `second`, with any detour that comes back to the same node cut out.
-pub fn joined(first: &[u32], second: &[u32]) -> Vec<u32> {
+pub fn joined(first: &[NodeIndex], second: &[NodeIndex]) -> Vec<NodeIndex> {
     let mut path = Vec::new();
     for &node in first.iter().chain(second) {
         path.truncate(path.iter().position(|&passed| passed == node).unwrap_or(path.len()));
@@ -56,16 +57,16 @@ pub fn joined(first: &[u32], second: &[u32]) -> Vec<u32> {
 
 /// Paths from one node, without that node. Each leads to every node on it.
 #[derive(Default)]
-pub struct RouteCache(Vec<(Vec<u32>, Time)>);
+pub struct RouteCache(Vec<(Vec<NodeIndex>, Time)>);
 
 impl RouteCache {
     /// The path that has gone unused longest makes room.
-    pub fn add(&mut self, path: impl Iterator<Item = u32> + Clone, now: Time, lifetime: Time) {
+    pub fn add(&mut self, path: impl Iterator<Item = NodeIndex> + Clone, now: Time, lifetime: Time) {
         let length = path.clone().count();
         if !(1..=LONGEST_PATH).contains(&length) {
             return;
         }
-        let is_alike = |known: &[u32]| known.iter().zip(path.clone()).all(|(known, node)| *known == node);
+        let is_alike = |known: &[NodeIndex]| known.iter().zip(path.clone()).all(|(known, node)| *known == node);
         match self.0.iter_mut().find(|known| known.1 > now && is_alike(&known.0)) {
             Some(known) if known.0.len() > length => {}
             Some(known) => {
@@ -82,13 +83,13 @@ impl RouteCache {
     }
 
     /// Takes in both directions from the node at `here`.
-    pub fn learn(&mut self, path: &[u32], here: usize, now: Time, lifetime: Time) {
+    pub fn learn(&mut self, path: &[NodeIndex], here: usize, now: Time, lifetime: Time) {
         self.add(path[here + 1..].iter().copied(), now, lifetime);
         self.add(path[..here].iter().rev().copied(), now, lifetime);
     }
 
     /// The shortest, and of those the freshest.
-    fn best(&self, destination: u32, now: Time) -> Option<(&[u32], Time)> {
+    fn best(&self, destination: NodeIndex, now: Time) -> Option<(&[NodeIndex], Time)> {
         let live = self.0.iter().filter(|known| known.1 > now);
         let leading = live.filter_map(|(path, expires)| {
             Some((&path[..=path.iter().position(|&node| node == destination)?], *expires))
@@ -97,12 +98,12 @@ impl RouteCache {
     }
 
     /// With `from` at its head.
-    pub fn path(&self, from: u32, destination: u32, now: Time) -> Option<Vec<u32>> {
+    pub fn path(&self, from: NodeIndex, destination: NodeIndex, now: Time) -> Option<Vec<NodeIndex>> {
         Some([&[from], self.best(destination, now)?.0].concat())
     }
 
     /// Cuts every path short of a link that is broken, in either direction.
-    pub fn remove_link(&mut self, owner: u32, link: [u32; 2]) {
+    pub fn remove_link(&mut self, owner: NodeIndex, link: [NodeIndex; 2]) {
         self.0.retain_mut(|(path, _)| {
             let hops = std::iter::once(owner).chain(path.iter().copied()).zip(path.iter().copied());
             let sound = hops.take_while(|&(from, to)| link != [from, to] && link != [to, from]).count();
@@ -112,7 +113,7 @@ impl RouteCache {
     }
 
     pub fn entries(&self, now: Time) -> Vec<RouteEntry> {
-        let destinations: std::collections::BTreeSet<u32> =
+        let destinations: std::collections::BTreeSet<NodeIndex> =
             self.0.iter().flat_map(|known| known.0.iter().copied()).collect();
         let entry = |destination| {
             let (path, expires) = self.best(destination, now)?;
@@ -134,21 +135,26 @@ impl RouteCache {
 mod tests {
     use super::*;
 
+    fn nodes(numbers: &[u32]) -> Vec<NodeIndex> {
+        numbers.iter().copied().map(NodeIndex).collect()
+    }
+
     #[test]
     fn a_broken_link_cuts_paths_short_and_leaves_the_longer_way() {
+        let owner = NodeIndex(0);
         let mut cache = RouteCache::default();
-        for path in [&[1, 2, 3][..], &[4, 5, 6, 3]] {
+        for path in [nodes(&[1, 2, 3]), nodes(&[4, 5, 6, 3])] {
             cache.add(path.iter().copied(), Time(0), Time(10));
         }
-        assert_eq!(cache.path(0, 3, Time(1)).unwrap(), [0, 1, 2, 3]);
-        cache.remove_link(0, [3, 2]);
-        assert_eq!(cache.path(0, 3, Time(1)).unwrap(), [0, 4, 5, 6, 3]);
-        assert_eq!(cache.path(0, 2, Time(1)).unwrap(), [0, 1, 2]);
-        assert_eq!(cache.path(0, 2, Time(10)), None);
+        assert_eq!(cache.path(owner, NodeIndex(3), Time(1)).unwrap(), nodes(&[0, 1, 2, 3]));
+        cache.remove_link(owner, [NodeIndex(3), NodeIndex(2)]);
+        assert_eq!(cache.path(owner, NodeIndex(3), Time(1)).unwrap(), nodes(&[0, 4, 5, 6, 3]));
+        assert_eq!(cache.path(owner, NodeIndex(2), Time(1)).unwrap(), nodes(&[0, 1, 2]));
+        assert_eq!(cache.path(owner, NodeIndex(2), Time(10)), None);
     }
 
     #[test]
     fn joining_cuts_out_detours() {
-        assert_eq!(joined(&[0, 1, 2, 3], &[3, 2, 7]), [0, 1, 2, 7]);
+        assert_eq!(joined(&nodes(&[0, 1, 2, 3]), &nodes(&[3, 2, 7])), nodes(&[0, 1, 2, 7]));
     }
 }

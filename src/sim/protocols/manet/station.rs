@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::link::{Contention, LinkLayer};
 use super::packet::Packet;
+use crate::network::NodeIndex;
 use crate::plan::Access;
 use crate::sim::protocols::hosted::{INSPECT, Port};
 use crate::sim::protocols::meshcore::Budget;
@@ -14,7 +15,7 @@ pub const WAKE: u32 = INSPECT - 1;
 
 #[derive(Clone)]
 pub struct Outgoing<H> {
-    pub next_hop: u32,
+    pub next_hop: NodeIndex,
     pub packet: Packet<H>,
     pub bytes: usize,
     pub airtime: Time,
@@ -32,7 +33,7 @@ pub enum Phase {
 pub enum OnAir {
     Nothing,
     Packet,
-    Ack { to: u32 },
+    Ack { to: NodeIndex },
 }
 
 pub struct Station<H> {
@@ -46,7 +47,7 @@ pub struct Station<H> {
     pub is_taken: bool,
     pub measured: bool,
     /// Whom it is about to acknowledge, and the message and whether that is measured.
-    pub owed_ack: Option<(u32, u32, bool)>,
+    pub owed_ack: Option<(NodeIndex, u32, bool)>,
     /// When the channel is free, as far as it knows.
     pub idle_from: Time,
     /// When the backoff began to count, and when it runs out.
@@ -82,7 +83,7 @@ impl<H> Station<H> {
         }
     }
 
-    pub fn wake(&mut self, port: &mut dyn Port, node: u32, at: Time) {
+    pub fn wake(&mut self, port: &mut dyn Port, node: NodeIndex, at: Time) {
         self.wake_at = at;
         if at < self.armed_at {
             self.armed_at = at;

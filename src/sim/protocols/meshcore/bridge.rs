@@ -7,7 +7,7 @@
 use super::packet::Frame;
 use super::seen::SeenRing;
 use super::{FROM_BRIDGE, MeshCore};
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::{BridgeKind, BridgeSource};
 use crate::sim::Reception;
 use crate::sim::protocols::Medium;
@@ -21,8 +21,8 @@ const ESP_NOW_LONGEST_FRAME: usize = 246;
 /// One direction of a bridge.
 #[derive(Clone)]
 struct Span {
-    from: u32,
-    to: u32,
+    from: NodeIndex,
+    to: NodeIndex,
     wire: Wire,
     kind: BridgeKind,
     source: BridgeSource,
@@ -42,7 +42,7 @@ pub struct Crossings {
 }
 
 struct Crossing {
-    to: u32,
+    to: NodeIndex,
     arrives: Time,
     /// Whether it has come off the wire and taken a slot of the pool.
     is_held: bool,
@@ -61,7 +61,14 @@ impl Bridges {
                 let kind = settings.kind;
                 let source = settings.source;
                 let hold = Time::from_millis(settings.hold_ms.into());
-                spans.push(Span { from: from as u32, to: to as u32, wire: wire.into(), kind, source, hold });
+                spans.push(Span {
+                    from: NodeIndex::new(from),
+                    to: NodeIndex::new(to),
+                    wire: wire.into(),
+                    kind,
+                    source,
+                    hold,
+                });
             }
         }
         spans.sort_by_key(|span| (span.from, span.to));
@@ -73,12 +80,12 @@ impl Bridges {
         self.0.is_empty()
     }
 
-    fn places(&self, node: u32) -> std::ops::Range<usize> {
+    fn places(&self, node: NodeIndex) -> std::ops::Range<usize> {
         self.0.partition_point(|span| span.from < node)..self.0.partition_point(|span| span.from <= node)
     }
 
     /// The nodes that `node` can pass frames to.
-    pub fn far_ends(&self, node: u32) -> impl Iterator<Item = u32> {
+    pub fn far_ends(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
         self.0[self.places(node)].iter().filter(|span| span.wire.loss < 1.0).map(|span| span.to)
     }
 }
@@ -95,7 +102,7 @@ impl Crossings {
         self.under_way.clear();
     }
 
-    pub fn reboot(&mut self, bridges: &Bridges, node: u32) {
+    pub fn reboot(&mut self, bridges: &Bridges, node: NodeIndex) {
         self.rings[bridges.places(node)].iter_mut().for_each(SeenRing::clear);
         self.under_way.retain(|crossing| !(crossing.to == node && crossing.is_held));
     }
@@ -104,7 +111,7 @@ impl Crossings {
 impl MeshCore<'_> {
     /// Passes on a frame that `node` has just sent or received, if its bridge takes those.
     #[cold]
-    pub(super) fn export(&mut self, medium: &mut impl Medium, node: u32, frame: Frame, source: BridgeSource) {
+    pub(super) fn export(&mut self, medium: &mut impl Medium, node: NodeIndex, frame: Frame, source: BridgeSource) {
         let bridges = &self.scenario.bridges;
         let crossings = &mut self.crossings;
         let places = bridges.places(node);
@@ -119,7 +126,7 @@ impl MeshCore<'_> {
                 BridgeKind::EspNow if frame.bytes() <= ESP_NOW_LONGEST_FRAME => frame.bytes(),
                 BridgeKind::EspNow => continue,
             };
-            let [near, far] = [node, span.to].map(|end| self.setup.nodes[end as usize].key);
+            let [near, far] = [node, span.to].map(|end| self.setup.nodes[end].key);
             let key = || self.packets[frame.packet as usize].key.and(near).with(far.bits());
             if let Some(arrives) = crossings.lines[place].carry(&span.wire, medium.now(), bytes as u32, key) {
                 crossings.under_way.push(Crossing { to: span.to, arrives, is_held: false, hold: span.hold, frame });
@@ -130,10 +137,10 @@ impl MeshCore<'_> {
 
     /// A frame comes off the wire, or has been held for long enough.
     #[cold]
-    pub(super) fn import(&mut self, medium: &mut impl Medium, node: u32) {
+    pub(super) fn import(&mut self, medium: &mut impl Medium, node: NodeIndex) {
         let now = medium.now();
         let crossings = &mut self.crossings;
-        let state = &mut self.nodes[node as usize];
+        let state = &mut self.nodes[node];
         let is_due = |crossing: &Crossing| crossing.to == node && crossing.arrives <= now;
         let Some(index) = crossings.under_way.iter().position(is_due) else { return };
         let crossing = crossings.under_way.remove(index);
@@ -151,7 +158,7 @@ impl MeshCore<'_> {
             };
         } else if medium.is_on(node)
             && state.free_slots > 0
-            && frame.hash_size <= self.setup.nodes[node as usize].largest_hash
+            && frame.hash_size <= self.setup.nodes[node].largest_hash
             && crossings.rings[self.scenario.bridges.places(node).start].enter(frame.packet)
         {
             state.free_slots -= 1;

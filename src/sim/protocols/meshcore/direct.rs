@@ -2,6 +2,7 @@
 
 use super::MeshCore;
 use super::packet::{Frame, Priority};
+use crate::network::NodeIndex;
 use crate::sim::protocols::Medium;
 use crate::sim::{Outcome, PacketKind};
 use crate::units::Time;
@@ -22,9 +23,9 @@ impl Frame {
 
 impl MeshCore<'_> {
     #[inline(never)]
-    pub(super) fn handle_routed(&mut self, medium: &mut impl Medium, frame: &Frame, node: u32) -> Outcome {
+    pub(super) fn handle_routed(&mut self, medium: &mut impl Medium, frame: &Frame, node: NodeIndex) -> Outcome {
         if frame.hops == 0 {
-            if !self.nodes[node as usize].is_new(frame) {
+            if !self.nodes[node].is_new(frame) {
                 return Outcome::AlreadySeen;
             }
             let unread = if frame.kind == PacketKind::Advert { Outcome::ZeroHop } else { Outcome::Bystander };
@@ -32,12 +33,12 @@ impl MeshCore<'_> {
         }
         // An overheard ACK counts at once. All else is dropped unmarked, even by its addressee.
         let overheard = if frame.kind == PacketKind::Ack { self.read_if_addressed(medium, frame, node) } else { None };
-        let config = &self.setup.nodes[node as usize];
-        let next = &self.setup.nodes[self.routes.relay(frame.path) as usize];
+        let config = &self.setup.nodes[node];
+        let next = &self.setup.nodes[self.routes.relay(frame.path)];
         if !config.repeat || config.prefix(frame.hash_size) != next.prefix(frame.hash_size) {
             return overheard.unwrap_or(Outcome::Bystander);
         }
-        if !self.nodes[node as usize].is_new(frame) {
+        if !self.nodes[node].is_new(frame) {
             return Outcome::AlreadySeen;
         }
         let relay = Frame { path: frame.path + 1, hops: frame.hops - 1, is_relay: true, ..*frame };

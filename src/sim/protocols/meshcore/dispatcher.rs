@@ -7,6 +7,7 @@ use super::packet::{Frame, NOBODY, Priority, listed_relays};
 use super::seen::SeenRing;
 use super::setup::Config;
 use super::{MeshCore, TRY_SEND};
+use crate::network::NodeIndex;
 use crate::sim::protocols::Medium;
 use crate::sim::{Content, Dispatch, Note, PacketKind, Reception, Recorder};
 use crate::units::Time;
@@ -108,7 +109,7 @@ impl Node {
     }
 
     #[inline(always)]
-    fn wake(&mut self, medium: &mut impl Medium, node: u32, at: Time) {
+    fn wake(&mut self, medium: &mut impl Medium, node: NodeIndex, at: Time) {
         let at = at.max(self.hold_until);
         if at < self.wake_at {
             self.wake_at = at;
@@ -117,7 +118,7 @@ impl Node {
     }
 
     #[inline(always)]
-    fn wake_for_queue(&mut self, medium: &mut impl Medium, node: u32) {
+    fn wake_for_queue(&mut self, medium: &mut impl Medium, node: NodeIndex) {
         if let Some(due) = self.queue.iter().map(|queued| queued.due).min() {
             self.wake(medium, node, due.max(medium.now()));
         }
@@ -130,12 +131,12 @@ impl MeshCore<'_> {
     pub(super) fn enqueue(
         &mut self,
         medium: &mut impl Medium,
-        node: u32,
+        node: NodeIndex,
         frame: Frame,
         priority: Priority,
         delay: Time,
     ) -> bool {
-        let state = &mut self.nodes[node as usize];
+        let state = &mut self.nodes[node];
         let due = medium.now() + delay;
         if state.free_slots == 0 {
             return false;
@@ -156,20 +157,20 @@ impl MeshCore<'_> {
     pub(super) fn send_own(
         &mut self,
         medium: &mut impl Medium,
-        node: u32,
+        node: NodeIndex,
         frame: Frame,
         priority: Priority,
         delay: Time,
     ) {
         if self.enqueue(medium, node, frame, priority, delay) {
-            self.nodes[node as usize].is_new(&frame);
+            self.nodes[node].is_new(&frame);
         }
     }
 
     #[inline(always)]
-    pub(super) fn try_send(&mut self, medium: &mut impl Medium, node: u32) {
-        let state = &mut self.nodes[node as usize];
-        let config = &self.setup.nodes[node as usize];
+    pub(super) fn try_send(&mut self, medium: &mut impl Medium, node: NodeIndex) {
+        let state = &mut self.nodes[node];
+        let config = &self.setup.nodes[node];
         let now = medium.now();
         if state.wake_at != now {
             return;
@@ -231,8 +232,8 @@ impl MeshCore<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn finish_sending(&mut self, medium: &mut impl Medium, node: u32) {
-        let state = &mut self.nodes[node as usize];
+    pub(super) fn finish_sending(&mut self, medium: &mut impl Medium, node: NodeIndex) {
+        let state = &mut self.nodes[node];
         state.free_slots += u16::from(std::mem::take(&mut state.holds_sent_slot));
         state.wake_for_queue(medium, node);
     }

@@ -7,6 +7,7 @@ use super::routes::Route;
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame::{path_payload, room_post_payload};
 use crate::meshcore::{Role, delays};
+use crate::network::NodeIndex;
 use crate::sim::protocols::Medium;
 use crate::sim::{MessageKind, Outcome, PacketKind, Recorder};
 use crate::units::Time;
@@ -22,8 +23,8 @@ const FIRST_PUSH_DELAY: Time = Time::from_millis(6000);
 const PUSH_SPACING: Time = Time::from_millis(1200);
 
 pub struct Exchange {
-    pub from: u32,
-    to: u32,
+    pub from: NodeIndex,
+    to: NodeIndex,
     key: Key,
     message: u32,
     payload_bytes: usize,
@@ -85,8 +86,8 @@ impl MeshCore<'_> {
     pub(super) fn attempt(&mut self, medium: &mut impl Medium, index: u32) {
         let exchange = &mut self.exchanges[index as usize];
         let Exchange { from, to, sender, payload_bytes, .. } = *exchange;
-        let state = &mut self.nodes[from as usize];
-        let config = &self.setup.nodes[from as usize];
+        let state = &mut self.nodes[from];
+        let config = &self.setup.nodes[from];
         let message = *medium.message(exchange.message);
         let allowed = match sender {
             Sender::App => 4,
@@ -138,14 +139,19 @@ impl MeshCore<'_> {
 
     /// Acts on a packet that is for `node`, which then does not relay it. `None` if it is not.
     #[inline(always)]
-    pub(super) fn read_if_addressed(&mut self, medium: &mut impl Medium, frame: &Frame, node: u32) -> Option<Outcome> {
+    pub(super) fn read_if_addressed(
+        &mut self,
+        medium: &mut impl Medium,
+        frame: &Frame,
+        node: NodeIndex,
+    ) -> Option<Outcome> {
         if self.packets[frame.packet as usize].to == node { self.read(medium, frame, node) } else { None }
     }
 
     #[inline(never)]
-    fn read(&mut self, medium: &mut impl Medium, frame: &Frame, node: u32) -> Option<Outcome> {
+    fn read(&mut self, medium: &mut impl Medium, frame: &Frame, node: NodeIndex) -> Option<Outcome> {
         let packet = self.packets[frame.packet as usize];
-        let is_companion = self.setup.nodes[node as usize].role == Role::Companion;
+        let is_companion = self.setup.nodes[node].role == Role::Companion;
         match frame.kind {
             PacketKind::Text => self.read_text(medium, frame, &packet),
             PacketKind::Path => {
@@ -166,7 +172,7 @@ impl MeshCore<'_> {
     /// Says whether `reply` held an ACK that its addressee was still waiting for.
     fn confirm(&mut self, medium: &mut impl Medium, reply: &Packet) -> bool {
         let exchange = &mut self.exchanges[reply.exchange as usize];
-        let tries = self.nodes[reply.to as usize].tries;
+        let tries = self.nodes[reply.to].tries;
         let is_remembered = |awaited: u32| exchange.sender != Sender::App || tries.wrapping_sub(awaited) < AWAITED_ACKS;
         if !(exchange.is_open && reply.awaited.is_some_and(is_remembered)) {
             return false;
@@ -181,7 +187,7 @@ impl MeshCore<'_> {
 
     fn read_text(&mut self, medium: &mut impl Medium, frame: &Frame, text: &Packet) {
         let node = text.to;
-        let config = &self.setup.nodes[text.to as usize];
+        let config = &self.setup.nodes[text.to];
         if !std::mem::replace(&mut self.exchanges[text.exchange as usize].has_arrived, true) {
             if text.measured {
                 let now = medium.now();
@@ -239,15 +245,15 @@ impl MeshCore<'_> {
         if room != text.to {
             return;
         }
-        self.nodes[room as usize].posts += 1;
+        self.nodes[room].posts += 1;
         for client in self.scenario.traffic.clients(room).filter(|&client| client != message.from) {
-            let state = &mut self.nodes[room as usize];
+            let state = &mut self.nodes[room];
             let at = state.next_push.max(medium.now() + FIRST_PUSH_DELAY);
             state.next_push = at + PUSH_SPACING;
             let push = Exchange {
                 from: room,
                 to: client,
-                key: message.key.with(self.setup.nodes[client as usize].key.bits()),
+                key: message.key.with(self.setup.nodes[client].key.bits()),
                 message: text.message,
                 payload_bytes: room_post_payload(text_bytes.into()),
                 sender: Sender::Room { post: state.posts },

@@ -1,10 +1,11 @@
 //! The gates that a flood passes at each node, in the firmware's order.
 
 use super::MeshCore;
-use super::packet::{Frame, Hop, NOBODY, Priority, path_of};
+use super::packet::{Frame, Hop, NO_HOP, Priority, path_of};
 use super::setup::Config;
 use crate::meshcore::frame::{MAX_PATH_BYTES, frame_bytes};
 use crate::meshcore::{Role, delays};
+use crate::network::NodeIndex;
 use crate::sim::protocols::Medium;
 use crate::sim::{Outcome, PacketKind, Reception, Recorder};
 use crate::units::Time;
@@ -14,7 +15,7 @@ impl MeshCore<'_> {
     pub(super) fn handle_flood(&mut self, medium: &mut impl Medium, frame: &Frame, reception: Reception) -> Outcome {
         let node = reception.listener;
         // It is marked before the gates, so a refused copy also blocks later ones that would pass.
-        if !self.nodes[node as usize].is_new(frame) {
+        if !self.nodes[node].is_new(frame) {
             return Outcome::AlreadySeen;
         }
         if frame.kind == PacketKind::Channel {
@@ -26,7 +27,7 @@ impl MeshCore<'_> {
         } else if let Some(outcome) = self.read_if_addressed(medium, frame, node) {
             return outcome;
         }
-        let config = &self.setup.nodes[node as usize];
+        let config = &self.setup.nodes[node];
         if let Some(refusal) = self.refusal(config, frame, node) {
             return refusal;
         }
@@ -35,7 +36,7 @@ impl MeshCore<'_> {
         let mut relay = Frame { path: self.hops.len() as u32 - 1, hops: frame.hops + 1, is_relay: true, ..*frame };
         if relay.hops == 64 {
             // The six-bit count overflows into the size bits: two-byte hashes, and no hops.
-            relay.path = NOBODY;
+            relay.path = NO_HOP;
             relay.hops = 0;
             relay.hash_size = 2;
         }
@@ -45,7 +46,7 @@ impl MeshCore<'_> {
     }
 
     #[inline(always)]
-    fn refusal(&self, config: &Config, frame: &Frame, node: u32) -> Option<Outcome> {
+    fn refusal(&self, config: &Config, frame: &Frame, node: NodeIndex) -> Option<Outcome> {
         Some(if frame.path_bytes() + usize::from(frame.hash_size) > MAX_PATH_BYTES {
             Outcome::PathFull
         } else if !config.repeat {
@@ -66,17 +67,16 @@ impl MeshCore<'_> {
     }
 
     #[inline(always)]
-    fn is_looped(&self, config: &Config, frame: &Frame, node: u32) -> bool {
+    fn is_looped(&self, config: &Config, frame: &Frame, node: NodeIndex) -> bool {
         let size = usize::from(frame.hash_size - 1) % 3;
         // Its prefix can be in the path only if a twin put it there, or it did itself and forgot.
-        let may_be_listed = config.shares_prefix[size]
-            | self.nodes[node as usize].seen.has_forgotten()
-            | !self.scenario.outages.is_empty();
+        let may_be_listed =
+            config.shares_prefix[size] | self.nodes[node].seen.has_forgotten() | !self.scenario.outages.is_empty();
         if !(may_be_listed & (frame.hops >= config.loop_limits[size])) || config.loop_limits[size] == 0 {
             return false;
         }
         let is_mine =
-            |relay: &u32| self.setup.nodes[*relay as usize].prefix(frame.hash_size) == config.prefix(frame.hash_size);
+            |relay: &NodeIndex| self.setup.nodes[*relay].prefix(frame.hash_size) == config.prefix(frame.hash_size);
         path_of(&self.hops, frame).filter(is_mine).count() >= config.loop_limits[size].into()
     }
 

@@ -29,6 +29,7 @@ use self::routes::Routes;
 use super::{Medium, Protocol};
 use crate::keyed::Key;
 use crate::meshcore::delays;
+use crate::network::NodeIndex;
 use crate::plan::BridgeSource;
 use crate::sim::{MessageKind, Outcome, PacketKind, Reception, Scenario};
 use crate::units::Time;
@@ -70,7 +71,7 @@ impl<'a> MeshCore<'a> {
     /// How long a flood waits before it is looked at.
     #[inline(never)]
     fn hold_time(&self, frame: &Frame, reception: Reception) -> Time {
-        let config = &self.setup.nodes[reception.listener as usize];
+        let config = &self.setup.nodes[reception.listener];
         let bytes = frame.bytes();
         let snr = config.snr_floor_db + 10.0 * libm::log10f(reception.power);
         let reported = ((snr * 4.0 + 128.5) as u8 as f32 / 4.0 - 32.0).min(REPORTED_SNR_CEILING_DB);
@@ -78,8 +79,8 @@ impl<'a> MeshCore<'a> {
         Time::from_millis(delays::rx_delay_ms(config.rx_delay, score, config.airtime_ms(bytes)).into())
     }
 
-    fn release_held(&mut self, medium: &mut impl Medium, node: u32) {
-        let state = &mut self.nodes[node as usize];
+    fn release_held(&mut self, medium: &mut impl Medium, node: NodeIndex) {
+        let state = &mut self.nodes[node];
         // A power loss may have emptied the list since the timer was set.
         let Some(index) = state.held.iter().position(|held| held.due <= medium.now()) else { return };
         let Held { frame, reception, .. } = state.held.remove(index);
@@ -97,7 +98,7 @@ impl Protocol for MeshCore<'_> {
             node.boot(config);
         }
         for &node in &self.scenario.duty_bound {
-            self.nodes[node as usize].budget = Budget::empty(&self.setup.nodes[node as usize].duty_limit);
+            self.nodes[node].budget = Budget::empty(&self.setup.nodes[node].duty_limit);
         }
         self.packets.clear();
         self.hops.clear();
@@ -129,19 +130,19 @@ impl Protocol for MeshCore<'_> {
     }
 
     #[inline(always)]
-    fn frame_of(&self, sender: u32) -> Frame {
-        self.nodes[sender as usize].sending
+    fn frame_of(&self, sender: NodeIndex) -> Frame {
+        self.nodes[sender].sending
     }
 
     #[inline(always)]
-    fn is_plain_duplicate(&self, frame: &Frame, listener: u32) -> bool {
-        let state = &self.nodes[listener as usize];
+    fn is_plain_duplicate(&self, frame: &Frame, listener: NodeIndex) -> bool {
+        let state = &self.nodes[listener];
         !frame.is_routed & !state.holds_floods & (state.free_slots > 0) & state.seen.is_newest(frame.packet)
     }
 
     #[inline(always)]
     fn on_frame(&mut self, medium: &mut impl Medium, frame: &Frame, reception: Reception) {
-        let listener = reception.listener as usize;
+        let listener = reception.listener;
         let config = &self.setup.nodes[listener];
         if !self.scenario.bridges.is_empty() && self.nodes[listener].free_slots > 0 {
             self.export(medium, reception.listener, *frame, BridgeSource::Received);
@@ -167,15 +168,15 @@ impl Protocol for MeshCore<'_> {
     }
 
     #[inline(always)]
-    fn on_sent(&mut self, medium: &mut impl Medium, node: u32) {
-        if !self.scenario.bridges.is_empty() && self.nodes[node as usize].holds_sent_slot {
-            self.export(medium, node, self.nodes[node as usize].sending, BridgeSource::Sent);
+    fn on_sent(&mut self, medium: &mut impl Medium, node: NodeIndex) {
+        if !self.scenario.bridges.is_empty() && self.nodes[node].holds_sent_slot {
+            self.export(medium, node, self.nodes[node].sending, BridgeSource::Sent);
         }
         self.finish_sending(medium, node);
     }
 
     #[inline(always)]
-    fn on_timer(&mut self, medium: &mut impl Medium, node: u32, token: u32) {
+    fn on_timer(&mut self, medium: &mut impl Medium, node: NodeIndex, token: u32) {
         match token {
             TRY_SEND => self.try_send(medium, node),
             RELEASE_HELD => self.release_held(medium, node),
@@ -184,14 +185,14 @@ impl Protocol for MeshCore<'_> {
         }
     }
 
-    fn on_power_loss(&mut self, medium: &mut impl Medium, node: u32) {
-        let state = &mut self.nodes[node as usize];
+    fn on_power_loss(&mut self, medium: &mut impl Medium, node: NodeIndex) {
+        let state = &mut self.nodes[node];
         for held in &state.held {
             medium.record(held.reception, Outcome::NodeDown);
         }
         self.crossings.reboot(&self.scenario.bridges, node);
         // Routes survive: they are kept in flash.
-        state.boot(&self.setup.nodes[node as usize]);
+        state.boot(&self.setup.nodes[node]);
         for exchange in self.exchanges.iter_mut().filter(|exchange| exchange.from == node) {
             exchange.is_open = false;
         }

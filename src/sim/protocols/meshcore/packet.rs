@@ -2,9 +2,12 @@ use super::MeshCore;
 use super::routes::{Route, Routes};
 use crate::keyed::Key;
 use crate::meshcore::frame::{MAX_PAYLOAD_BYTES, frame_bytes};
+use crate::network::NodeIndex;
 use crate::sim::PacketKind;
 
-pub const NOBODY: u32 = u32::MAX;
+pub const NOBODY: NodeIndex = NodeIndex(u32::MAX);
+/// The path of a flood that no node has relayed yet.
+pub const NO_HOP: u32 = u32::MAX;
 
 /// What the copies of a packet share: all that its hash covers.
 #[derive(Clone, Copy)]
@@ -12,9 +15,9 @@ pub struct Packet {
     pub key: Key,
     pub message: u32,
     pub measured: bool,
-    pub from: u32,
+    pub from: NodeIndex,
     /// Who can decrypt it, or who awaits it if it is an ACK.
-    pub to: u32,
+    pub to: NodeIndex,
     pub exchange: u32,
     /// The number of the sender's try that a text is, or that an ACK or path acknowledges.
     pub awaited: Option<u32>,
@@ -55,7 +58,7 @@ pub struct Frame {
 
 #[derive(Clone, Copy)]
 pub struct Hop {
-    pub node: u32,
+    pub node: NodeIndex,
     pub previous: u32,
 }
 
@@ -74,7 +77,7 @@ impl Priority {
 impl Frame {
     pub const NONE: Self = Self {
         packet: 0,
-        path: NOBODY,
+        path: NO_HOP,
         hops: 0,
         hash_size: 1,
         payload_bytes: 0,
@@ -116,16 +119,16 @@ impl MeshCore<'_> {
 }
 
 /// The relays of a flood, last first.
-pub fn path_of<'a>(hops: &'a [Hop], frame: &Frame) -> impl Iterator<Item = u32> + 'a {
+pub fn path_of<'a>(hops: &'a [Hop], frame: &Frame) -> impl Iterator<Item = NodeIndex> + 'a {
     std::iter::successors(hops.get(frame.path as usize), |hop| hops.get(hop.previous as usize)).map(|hop| hop.node)
 }
 
 /// In the order that the frame lists them.
-pub fn listed_relays(hops: &[Hop], routes: &Routes, frame: &Frame) -> Vec<u32> {
+pub fn listed_relays(hops: &[Hop], routes: &Routes, frame: &Frame) -> Vec<NodeIndex> {
     if frame.is_routed {
         return (0..frame.hops.into()).map(|hop: u32| routes.relay(frame.path + hop)).collect();
     }
-    let mut relays: Vec<u32> = path_of(hops, frame).collect();
+    let mut relays: Vec<NodeIndex> = path_of(hops, frame).collect();
     relays.reverse();
     relays
 }

@@ -8,6 +8,7 @@ use super::budget::DutyLimit;
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::meshcore::{Firmware, Role};
+use crate::network::NodeIndex;
 use crate::plan::NodeKey;
 use crate::sim::channel::Sensing;
 use crate::sim::roster::{Member, Roster};
@@ -74,7 +75,7 @@ impl Config {
         self.prefix >> (8 * (3 - hash_size))
     }
 
-    fn new(node: u32, member: &Member<'_>, radio: &Radio, traffic: &Traffic, without: Without) -> Self {
+    fn new(node: NodeIndex, member: &Member<'_>, radio: &Radio, traffic: &Traffic, without: Without) -> Self {
         let settings = member.settings;
         let role = member.role;
         let uses = |key| settings.uses(role, key);
@@ -139,9 +140,9 @@ impl Config {
 
 impl Setup {
     pub(in crate::sim) fn new(roster: &Roster<'_>, radios: &[Radio], traffic: &Traffic, without: Without) -> Self {
-        let members = roster.members.iter().zip(radios).zip(0..);
+        let members = NodeIndex::enumerate(roster.members.iter().zip(radios));
         let mut nodes: Vec<_> =
-            members.map(|((member, radio), node)| Config::new(node, member, radio, traffic, without)).collect();
+            members.map(|(node, (member, radio))| Config::new(node, member, radio, traffic, without)).collect();
         for size in 1..=3 {
             let mut holders = HashMap::<u32, usize>::new();
             for node in nodes.iter().filter(|node| node.repeat) {
@@ -155,8 +156,8 @@ impl Setup {
     }
 
     /// Whether the node passes on floods of `region`, hops and loops aside.
-    pub fn relays(&self, node: u32, region: u8) -> bool {
-        let config = &self.nodes[node as usize];
+    pub fn relays(&self, node: NodeIndex, region: u8) -> bool {
+        let config = &self.nodes[node];
         config.repeat
             && config.regions >> region & 1 == 1
             && config.flood_max > 0
@@ -179,8 +180,8 @@ impl Setup {
         true
     }
 
-    pub fn prefix(&self, node: u32) -> [u8; 3] {
-        let [_, prefix @ ..] = self.nodes[node as usize].prefix.to_be_bytes();
+    pub fn prefix(&self, node: NodeIndex) -> [u8; 3] {
+        let [_, prefix @ ..] = self.nodes[node].prefix.to_be_bytes();
         prefix
     }
 

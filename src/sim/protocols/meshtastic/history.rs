@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Packet;
+use crate::network::NodeIndex;
 
 /// Assumed: the firmware's number depends on the board.
 const RECORDS: usize = 200;
@@ -13,13 +14,13 @@ pub struct Record {
     id: u32,
     pub highest_hop_limit: u8,
     /// Whom the first copy was meant for.
-    pub next_hop: Option<u32>,
+    pub next_hop: Option<NodeIndex>,
     /// The hop limit with which this node sent it, if it did.
     pub own_hop_limit: Option<u8>,
     /// Those that were heard to relay it alongside this node, or after it.
-    pub relayers: Vec<u32>,
+    pub relayers: Vec<NodeIndex>,
     /// Whom the first copy came from.
-    pub first_relay: u32,
+    pub first_relay: NodeIndex,
 }
 
 #[derive(Default)]
@@ -31,7 +32,7 @@ impl History {
     }
 
     /// Notes a copy that `relay` sent, which may be `node` itself.
-    pub fn enter(&mut self, packet: &Packet, relay: u32, node: u32) {
+    pub fn enter(&mut self, packet: &Packet, relay: NodeIndex, node: NodeIndex) {
         let index = self.0.iter().rposition(|record| record.id == packet.id).unwrap_or_else(|| {
             if self.0.len() == RECORDS {
                 self.0.pop_front();

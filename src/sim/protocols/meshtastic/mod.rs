@@ -17,6 +17,7 @@ use self::reliable::Pending;
 use super::hosted::{INSPECT, Port, Stack};
 use super::setup::{NodeRandom, Setup};
 use crate::keyed::{Key, Purpose};
+use crate::network::NodeIndex;
 use crate::plan::MeshtasticRole;
 use crate::sim::{Counter, MessageKind, NO_MESSAGE, Outcome, PacketKind, Reception, RouteEntry, Scenario, Tables};
 use crate::units::Time;
@@ -36,13 +37,13 @@ const NODE_INFO: u32 = INSPECT - 3;
 struct Packet {
     /// Unique in the trial.
     id: u32,
-    from: u32,
+    from: NodeIndex,
     /// `None` for everyone.
-    to: Option<u32>,
+    to: Option<NodeIndex>,
     hop_limit: u8,
     hop_start: u8,
     wants_ack: bool,
-    next_hop: Option<u32>,
+    next_hop: Option<NodeIndex>,
     /// The packet that this one acknowledges.
     answers: Option<u32>,
     kind: PacketKind,
@@ -72,7 +73,7 @@ struct Node {
     /// When the one retransmission timer that still counts fires.
     retransmit_at: Time,
     /// By destination.
-    next_hops: BTreeMap<u32, u32>,
+    next_hops: BTreeMap<NodeIndex, NodeIndex>,
 }
 
 pub struct Meshtastic<'a> {
@@ -89,12 +90,19 @@ impl<'a> Meshtastic<'a> {
         Self { scenario, setup, nodes: Vec::new(), packets: 0, confirmed: BTreeSet::new() }
     }
 
-    fn role(&self, node: u32) -> MeshtasticRole {
-        self.setup.nodes[node as usize].role
+    fn role(&self, node: NodeIndex) -> MeshtasticRole {
+        self.setup.nodes[node].role
     }
 
     /// A broadcast with the usual hop limit.
-    fn compose(&mut self, from: u32, kind: PacketKind, payload_bytes: u8, message: u32, measured: bool) -> Packet {
+    fn compose(
+        &mut self,
+        from: NodeIndex,
+        kind: PacketKind,
+        payload_bytes: u8,
+        message: u32,
+        measured: bool,
+    ) -> Packet {
         self.packets += 1;
         let hop_limit = self.setup.routing.hop_limit;
         Packet {
@@ -114,7 +122,7 @@ impl<'a> Meshtastic<'a> {
     }
 
     /// A text, which the apps always ask to have acknowledged.
-    fn send_text(&mut self, port: &mut dyn Port, from: u32, to: Option<u32>, index: u32) {
+    fn send_text(&mut self, port: &mut dyn Port, from: NodeIndex, to: Option<NodeIndex>, index: u32) {
         let message = port.message(index);
         let kind = if to.is_some() { PacketKind::Text } else { PacketKind::Channel };
         let packet =
@@ -123,7 +131,7 @@ impl<'a> Meshtastic<'a> {
         self.send_own(port, packet);
     }
 
-    fn send_node_info(&mut self, port: &mut dyn Port, node: u32) {
+    fn send_node_info(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let now = port.now();
         let is_on = port.back_at(node) <= port.now();
         if is_on {
@@ -135,7 +143,7 @@ impl<'a> Meshtastic<'a> {
         self.plan_node_info(port, node, now + NODE_INFO_INTERVAL);
     }
 
-    fn plan_node_info(&self, port: &mut dyn Port, node: u32, at: Time) {
+    fn plan_node_info(&self, port: &mut dyn Port, node: NodeIndex, at: Time) {
         if self.setup.sends_adverts && at < self.scenario.span.end() + self.scenario.span.margin {
             port.set_timer(node, at, NODE_INFO);
         }
@@ -147,8 +155,8 @@ impl Stack for Meshtastic<'_> {
         self.nodes.clear();
         self.confirmed.clear();
         self.packets = 0;
-        for node in 0..self.scenario.node_count() as u32 {
-            let mut random = NodeRandom::new(trial, self.scenario.node_key(node as usize), Purpose::Backoff);
+        for node in NodeIndex::all(self.scenario.node_count()) {
+            let mut random = NodeRandom::new(trial, self.scenario.node_key(node.index()), Purpose::Backoff);
             self.plan_node_info(port, node, random.up_to(NODE_INFO_INTERVAL));
             let radio = Radio::new(random, self.setup.first_budget(self.scenario, node));
             self.nodes.push(Node {
@@ -177,15 +185,15 @@ impl Stack for Meshtastic<'_> {
         }
     }
 
-    fn on_frame(&mut self, port: &mut dyn Port, sender: u32, reception: Reception) -> Outcome {
-        let (node, Some(packet)) = (reception.listener, self.nodes[sender as usize].radio.sending) else {
+    fn on_frame(&mut self, port: &mut dyn Port, sender: NodeIndex, reception: Reception) -> Outcome {
+        let (node, Some(packet)) = (reception.listener, self.nodes[sender].radio.sending) else {
             return Outcome::Bystander;
         };
-        let timing = &self.scenario.radios[node as usize].timing;
-        let airtime = self.scenario.radios[sender as usize].timing.airtime[usize::from(packet.bytes())];
+        let timing = &self.scenario.radios[node].timing;
+        let airtime = self.scenario.radios[sender].timing.airtime[usize::from(packet.bytes())];
         let snr_db = timing.modem.snr_floor().0 as f32 + 10.0 * libm::log10f(reception.power);
-        self.nodes[node as usize].radio.count_airtime(port.now(), airtime);
-        for pending in &mut self.nodes[node as usize].pending {
+        self.nodes[node].radio.count_airtime(port.now(), airtime);
+        for pending in &mut self.nodes[node].pending {
             pending.due += airtime;
         }
         let outcome = self.receive(port, node, router::Heard { packet, relay: sender, snr_db });
@@ -193,11 +201,11 @@ impl Stack for Meshtastic<'_> {
         outcome
     }
 
-    fn on_sent(&mut self, port: &mut dyn Port, node: u32) {
+    fn on_sent(&mut self, port: &mut dyn Port, node: NodeIndex) {
         self.set_transmit_delay(port, node);
     }
 
-    fn on_timer(&mut self, port: &mut dyn Port, node: u32, token: u32) {
+    fn on_timer(&mut self, port: &mut dyn Port, node: NodeIndex, token: u32) {
         match token {
             _ if port.now() > self.scenario.span.stop() => {}
             TRY_SEND => self.try_send(port, node),
@@ -206,9 +214,9 @@ impl Stack for Meshtastic<'_> {
         }
     }
 
-    fn on_power_loss(&mut self, _: &mut dyn Port, node: u32) {
+    fn on_power_loss(&mut self, _: &mut dyn Port, node: NodeIndex) {
         // Next hops survive: the node database is kept in flash.
-        let state = &mut self.nodes[node as usize];
+        let state = &mut self.nodes[node];
         state.radio.switch_off();
         (state.history, state.pending) = Default::default();
     }

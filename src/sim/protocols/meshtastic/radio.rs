@@ -1,6 +1,7 @@
 //! The transmit queue and its contention window.
 
 use super::{Meshtastic, Packet, TRY_SEND};
+use crate::network::NodeIndex;
 use crate::plan::MeshtasticRole;
 use crate::sim::protocols::hosted::{Port, dispatched};
 use crate::sim::protocols::meshcore::Budget;
@@ -83,7 +84,7 @@ impl Radio {
     }
 
     /// Late packets go last, ACKs first, and relays before the node's own.
-    fn sort(&mut self, node: u32) {
+    fn sort(&mut self, node: NodeIndex) {
         self.queue.sort_by_key(|queued| {
             (queued.not_before.is_some(), queued.packet.kind != PacketKind::Ack, queued.packet.from == node)
         });
@@ -91,27 +92,27 @@ impl Radio {
 }
 
 impl Meshtastic<'_> {
-    fn slot(&self, node: u32) -> Time {
-        slot_time(self.scenario.radios[node as usize].timing.symbol)
+    fn slot(&self, node: NodeIndex) -> Time {
+        slot_time(self.scenario.radios[node].timing.symbol)
     }
 
-    pub(super) fn airtime(&self, node: u32, packet: &Packet) -> Time {
-        self.scenario.radios[node as usize].timing.airtime[usize::from(packet.bytes())]
+    pub(super) fn airtime(&self, node: NodeIndex, packet: &Packet) -> Time {
+        self.scenario.radios[node].timing.airtime[usize::from(packet.bytes())]
     }
 
     /// Long enough for the packet to be relayed and for that to be heard.
-    pub(super) fn retransmission_wait(&self, node: u32, packet: &Packet, now: Time) -> Time {
-        let slots = (1 << self.nodes[node as usize].radio.own_window(now))
+    pub(super) fn retransmission_wait(&self, node: NodeIndex, packet: &Packet, now: Time) -> Time {
+        let slots = (1 << self.nodes[node].radio.own_window(now))
             + 2 * LARGEST_WINDOW
             + (1 << SMALLEST_WINDOW.midpoint(LARGEST_WINDOW));
         self.airtime(node, packet) * 2 + self.slot(node) * slots + PROCESSING_TIME
     }
 
     /// A node that is over its duty limit, or whose queue is full, drops the packet.
-    pub(super) fn enqueue(&mut self, port: &mut dyn Port, node: u32, packet: Packet, snr_db: Option<f32>) {
-        let state = &mut self.nodes[node as usize];
+    pub(super) fn enqueue(&mut self, port: &mut dyn Port, node: NodeIndex, packet: Packet, snr_db: Option<f32>) {
+        let state = &mut self.nodes[node];
         state.history.enter(&packet, node, node);
-        let is_spent = self.setup.nodes[node as usize]
+        let is_spent = self.setup.nodes[node]
             .duty_limit
             .is_some_and(|duty_limit| state.radio.budget.ready_at(&duty_limit) > port.now());
         let mut dropped = is_spent.then_some(packet);
@@ -136,9 +137,9 @@ impl Meshtastic<'_> {
     }
 
     /// Puts a queued relay off until every other node has had its turn.
-    pub(super) fn make_late(&mut self, node: u32, id: u32, now: Time) {
+    pub(super) fn make_late(&mut self, node: NodeIndex, id: u32, now: Time) {
         let slot = self.slot(node);
-        let radio = &mut self.nodes[node as usize].radio;
+        let radio = &mut self.nodes[node].radio;
         for queued in radio.queue.iter_mut().filter(|queued| queued.packet.id == id && queued.not_before.is_none()) {
             queued.not_before = Some(now + slot * latest_slot(queued.snr_db.unwrap_or(0.0)));
         }
@@ -146,11 +147,11 @@ impl Meshtastic<'_> {
     }
 
     /// Draws a delay for the packet at the front. Every frame that the radio sends or decodes starts it afresh.
-    pub(super) fn set_transmit_delay(&mut self, port: &mut dyn Port, node: u32) {
+    pub(super) fn set_transmit_delay(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let slot = self.slot(node);
         let is_router = self.role(node) == MeshtasticRole::Router;
         let now = port.now();
-        let radio = &mut self.nodes[node as usize].radio;
+        let radio = &mut self.nodes[node].radio;
         let Some(&Queued { snr_db, not_before, .. }) = radio.queue.first() else { return };
         let draw = radio.random.throw();
         let delay = slot
@@ -168,8 +169,8 @@ impl Meshtastic<'_> {
         port.set_timer(node, at, TRY_SEND);
     }
 
-    pub(super) fn try_send(&mut self, port: &mut dyn Port, node: u32) {
-        let radio = &mut self.nodes[node as usize].radio;
+    pub(super) fn try_send(&mut self, port: &mut dyn Port, node: NodeIndex) {
+        let radio = &mut self.nodes[node].radio;
         let now = port.now();
         if radio.timer.take_if(|at| *at == now).is_none() || radio.queue.is_empty() || !port.can_send(node) {
             return;
@@ -192,12 +193,12 @@ impl Meshtastic<'_> {
             is_relay: packet.from != node,
         };
         let airtime = self.airtime(node, &packet);
-        let radio = &mut self.nodes[node as usize].radio;
-        let budget = || radio.budget.share_left(self.setup.nodes[node as usize].duty_limit.as_ref()?, now);
+        let radio = &mut self.nodes[node].radio;
+        let budget = || radio.budget.share_left(self.setup.nodes[node].duty_limit.as_ref()?, now);
         port.note(node, &|| dispatched(packet.identity(), packet.to, radio.queue.len(), budget()));
         let end = port.transmit(node, radio.random.throw(), measured, content, airtime);
         port.count_if(measured && !kind.is_control(), node, Counter::Transmitted);
-        if let Some(duty_limit) = &self.setup.nodes[node as usize].duty_limit {
+        if let Some(duty_limit) = &self.setup.nodes[node].duty_limit {
             radio.budget.pay(duty_limit, now, end);
         }
         radio.count_airtime(now, airtime);

@@ -1,6 +1,7 @@
 //! Sending again until a relay or an ACK is heard.
 
 use super::{Meshtastic, Packet, RETRANSMIT};
+use crate::network::NodeIndex;
 use crate::plan::MeshtasticRole;
 use crate::sim::protocols::hosted::Port;
 use crate::units::Time;
@@ -17,14 +18,14 @@ pub struct Pending {
 }
 
 impl Meshtastic<'_> {
-    fn next_hop(&self, node: u32, packet: &Packet) -> Option<u32> {
-        self.nodes[node as usize].next_hops.get(&packet.to?).copied()
+    fn next_hop(&self, node: NodeIndex, packet: &Packet) -> Option<NodeIndex> {
+        self.nodes[node].next_hops.get(&packet.to?).copied()
     }
 
     pub(super) fn send_own(&mut self, port: &mut dyn Port, packet: Packet) {
         let node = packet.from;
         let airtime = self.airtime(packet.from, &packet);
-        for pending in &mut self.nodes[node as usize].pending {
+        for pending in &mut self.nodes[node].pending {
             pending.due += airtime;
         }
         if packet.wants_ack {
@@ -38,7 +39,7 @@ impl Meshtastic<'_> {
     }
 
     /// Names the next hop if one is known, and then listens for it to pass the packet on.
-    pub(super) fn send_routed(&mut self, port: &mut dyn Port, node: u32, packet: Packet, snr_db: Option<f32>) {
+    pub(super) fn send_routed(&mut self, port: &mut dyn Port, node: NodeIndex, packet: Packet, snr_db: Option<f32>) {
         let packet = Packet { next_hop: self.next_hop(node, &packet), ..packet };
         if (packet.from != node || !packet.wants_ack)
             && packet.next_hop.is_some()
@@ -49,16 +50,16 @@ impl Meshtastic<'_> {
         self.enqueue(port, node, packet, snr_db);
     }
 
-    fn await_relay(&mut self, port: &mut dyn Port, node: u32, pending: Pending) {
+    fn await_relay(&mut self, port: &mut dyn Port, node: NodeIndex, pending: Pending) {
         let due = port.now() + self.retransmission_wait(node, &pending.packet, port.now());
-        let all = &mut self.nodes[node as usize].pending;
+        let all = &mut self.nodes[node].pending;
         all.retain(|other| other.packet.id != pending.packet.id);
         all.push(Pending { due, ..pending });
         self.wake_for_pending(port, node);
     }
 
-    fn wake_for_pending(&mut self, port: &mut dyn Port, node: u32) {
-        let state = &mut self.nodes[node as usize];
+    fn wake_for_pending(&mut self, port: &mut dyn Port, node: NodeIndex) {
+        let state = &mut self.nodes[node];
         if let Some(due) =
             state.pending.iter().map(|pending| pending.due).min().filter(|&due| due < state.retransmit_at)
         {
@@ -67,17 +68,17 @@ impl Meshtastic<'_> {
         }
     }
 
-    pub(super) fn stop_retransmission(&mut self, node: u32, id: u32) {
+    pub(super) fn stop_retransmission(&mut self, node: NodeIndex, id: u32) {
         let never_cancels = matches!(self.role(node), MeshtasticRole::Router | MeshtasticRole::RouterLate);
-        let state = &mut self.nodes[node as usize];
+        let state = &mut self.nodes[node];
         let Some(pending) = state.pending.extract_if(.., |pending| pending.packet.id == id).next() else { return };
         if pending.retries_left < OWN_TRIES - 1 && (pending.packet.from == node || !never_cancels) {
             state.radio.cancel(|packet| packet.id == id);
         }
     }
 
-    pub(super) fn retransmit(&mut self, port: &mut dyn Port, node: u32) {
-        let state = &mut self.nodes[node as usize];
+    pub(super) fn retransmit(&mut self, port: &mut dyn Port, node: NodeIndex) {
+        let state = &mut self.nodes[node];
         let now = port.now();
         if state.retransmit_at > now {
             return;
@@ -86,7 +87,7 @@ impl Meshtastic<'_> {
         for pending in due {
             // The last try floods, and the next hop is forgotten.
             if let (1, Some(to)) = (pending.retries_left, pending.packet.to) {
-                self.nodes[node as usize].next_hops.remove(&to);
+                self.nodes[node].next_hops.remove(&to);
             }
             self.enqueue(
                 port,
@@ -98,7 +99,7 @@ impl Meshtastic<'_> {
                 self.await_relay(port, node, Pending { retries_left: pending.retries_left - 1, ..pending });
             }
         }
-        self.nodes[node as usize].retransmit_at = Time::NEVER;
+        self.nodes[node].retransmit_at = Time::NEVER;
         self.wake_for_pending(port, node);
     }
 }

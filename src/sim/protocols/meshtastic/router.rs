@@ -2,6 +2,7 @@
 
 use super::history::Record;
 use super::{ACK_BYTES, Meshtastic, Packet};
+use crate::network::NodeIndex;
 use crate::plan::MeshtasticRole;
 use crate::sim::protocols::hosted::Port;
 use crate::sim::{Counter, MessageKind, Outcome, PacketKind};
@@ -9,14 +10,14 @@ use crate::sim::{Counter, MessageKind, Outcome, PacketKind};
 #[derive(Clone, Copy)]
 pub struct Heard {
     pub packet: Packet,
-    pub relay: u32,
+    pub relay: NodeIndex,
     pub snr_db: f32,
 }
 
 impl Meshtastic<'_> {
-    pub(super) fn receive(&mut self, port: &mut dyn Port, node: u32, heard: Heard) -> Outcome {
+    pub(super) fn receive(&mut self, port: &mut dyn Port, node: NodeIndex, heard: Heard) -> Outcome {
         let packet = heard.packet;
-        let history = &mut self.nodes[node as usize].history;
+        let history = &mut self.nodes[node].history;
         let earlier = history.find(packet.id).cloned();
         history.enter(&packet, heard.relay, node);
         if let Some(earlier) = earlier {
@@ -40,7 +41,7 @@ impl Meshtastic<'_> {
     }
 
     /// A room server sends a post on to each of its other clients.
-    fn read(&mut self, port: &mut dyn Port, node: u32, index: u32) {
+    fn read(&mut self, port: &mut dyn Port, node: NodeIndex, index: u32) {
         port.delivered(index, node);
         let message = port.message(index);
         let scenario = self.scenario;
@@ -52,9 +53,9 @@ impl Meshtastic<'_> {
         }
     }
 
-    fn on_duplicate(&mut self, port: &mut dyn Port, node: u32, heard: Heard, earlier: &Record) {
+    fn on_duplicate(&mut self, port: &mut dyn Port, node: NodeIndex, heard: Heard, earlier: &Record) {
         let packet = heard.packet;
-        let radio = &mut self.nodes[node as usize].radio;
+        let radio = &mut self.nodes[node].radio;
         // A copy with more hops left takes the place of the one that is queued.
         if packet.hop_limit > earlier.highest_hop_limit
             && radio.cancel(|queued| queued.id == packet.id && queued.hop_limit < packet.hop_limit)
@@ -67,7 +68,7 @@ impl Meshtastic<'_> {
         let has_fallen_back = is_bypassed && packet.next_hop.is_none() && heard.relay == earlier.first_relay;
         if has_fallen_back || packet.hops() == 0 {
             // Whoever sent it has not heard it go on.
-            let is_queued = self.nodes[node as usize].radio.is_queued(packet.id);
+            let is_queued = self.nodes[node].radio.is_queued(packet.id);
             if !is_queued && self.relay(port, node, heard) == Outcome::Addressed && packet.wants_ack {
                 self.acknowledge(port, node, &packet, 0, false);
             }
@@ -75,12 +76,12 @@ impl Meshtastic<'_> {
             match self.role(node) {
                 MeshtasticRole::Router => {}
                 MeshtasticRole::RouterLate => self.make_late(node, packet.id, port.now()),
-                _ => _ = self.nodes[node as usize].radio.cancel(|queued| queued.id == packet.id),
+                _ => _ = self.nodes[node].radio.cancel(|queued| queued.id == packet.id),
             }
         }
     }
 
-    fn relay(&mut self, port: &mut dyn Port, node: u32, Heard { packet, snr_db, .. }: Heard) -> Outcome {
+    fn relay(&mut self, port: &mut dyn Port, node: NodeIndex, Heard { packet, snr_db, .. }: Heard) -> Outcome {
         let outcome = match () {
             () if packet.to == Some(node) => Outcome::Addressed,
             () if packet.from == node => Outcome::AlreadySeen,
@@ -101,8 +102,8 @@ impl Meshtastic<'_> {
     }
 
     /// Learns the next hop towards the ACK's sender, if the request went the same way.
-    fn on_ack(&mut self, port: &mut dyn Port, node: u32, Heard { packet, relay, .. }: Heard, request: u32) {
-        let state = &mut self.nodes[node as usize];
+    fn on_ack(&mut self, port: &mut dyn Port, node: NodeIndex, Heard { packet, relay, .. }: Heard, request: u32) {
+        let state = &mut self.nodes[node];
         let relayed = state.history.find(request).filter(|record| record.own_hop_limit.is_some());
         let is_shown = relayed.is_some_and(|record| {
             record.relayers.contains(&relay) || (packet.hops() == 0 && record.relayers.is_empty())
@@ -118,7 +119,7 @@ impl Meshtastic<'_> {
         self.stop_retransmission(node, request);
     }
 
-    fn answer(&mut self, port: &mut dyn Port, node: u32, packet: &Packet) {
+    fn answer(&mut self, port: &mut dyn Port, node: NodeIndex, packet: &Packet) {
         let is_named = packet.next_hop.is_some();
         let is_awaited =
             if packet.wants_ack { packet.hops() == 0 || is_named } else { is_named && packet.hop_limit > 0 };
@@ -131,7 +132,7 @@ impl Meshtastic<'_> {
         }
     }
 
-    fn acknowledge(&mut self, port: &mut dyn Port, node: u32, packet: &Packet, hop_limit: u8, wants_ack: bool) {
+    fn acknowledge(&mut self, port: &mut dyn Port, node: NodeIndex, packet: &Packet, hop_limit: u8, wants_ack: bool) {
         let bare = self.compose(node, PacketKind::Ack, ACK_BYTES, packet.message, packet.measured);
         port.count_if(packet.measured, node, Counter::AckSent);
         self.send_own(

@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame::frame_bytes;
+use crate::network::NodeIndex;
 use crate::plan::NodeSettings;
 use crate::sim::{AirLog, Audience, Message, Probe, Scenario, Simulator, Tally, Transmission, TrialMesh};
 use crate::units::Time;
@@ -32,11 +33,11 @@ pub struct Attempt {
 pub struct Chance {
     threshold: f32,
     /// The strongest sender to start during the frame, and the threshold if it hears the handheld and waits.
-    latecomer: Option<(u32, f32)>,
+    latecomer: Option<(NodeIndex, f32)>,
 }
 
 impl Chance {
-    pub fn is_met(&self, power: f32, uplinks: &[(u32, f32)]) -> bool {
+    pub fn is_met(&self, power: f32, uplinks: &[(NodeIndex, f32)]) -> bool {
         let waits = |sender| uplinks.iter().any(|&(node, power)| node == sender && power >= 1.0);
         power >= self.threshold || self.latecomer.is_some_and(|(sender, quiet)| power >= quiet && waits(sender))
     }
@@ -66,7 +67,7 @@ impl Attempt {
     ) -> Result<Self> {
         let key = trial.to(Purpose::Probe);
         let message = scenario.typical_message(
-            0,
+            NodeIndex(0),
             scenario.span.start() + Time(key.to(Purpose::Timing).below(scenario.span.duration.0)),
             key,
         );
@@ -76,7 +77,7 @@ impl Attempt {
         let airtime = modem.airtime(preamble, frame_bytes(0, message.payload_bytes.into(), message.region != 0));
         let frame = Transmission {
             serial: u32::MAX,
-            sender: u32::MAX,
+            sender: NodeIndex(u32::MAX),
             start,
             preamble_end: start + modem.preamble_time(preamble),
             end: start + airtime,
@@ -88,7 +89,7 @@ impl Attempt {
         let log = simulator.recorder();
         let mut on_air = FixedBitSet::with_capacity(scenario.node_count());
         for (other, _) in log.frames.iter().filter(|(other, _)| (other.start..other.end).contains(&start)) {
-            on_air.insert(other.sender as usize);
+            on_air.insert(other.sender.index());
         }
         let is_near =
             |other: &Transmission| other.end + airtime > start && other.start < frame.end + BACKOFF * LOOKS as u64;
@@ -107,8 +108,8 @@ impl Attempt {
     fn heard_with<'a>(
         &'a self,
         frame: &'a Transmission,
-        node: u32,
-        senders: &[(u32, f32)],
+        node: NodeIndex,
+        senders: &[(NodeIndex, f32)],
     ) -> Option<(Vec<(&'a Transmission, f32)>, usize)> {
         if self.company.iter().any(|other| other.sender == node && (other.start..other.end).contains(&frame.start)) {
             return None;
@@ -123,9 +124,9 @@ impl Attempt {
         Some((frames, place))
     }
 
-    pub fn chance(&self, probe: &mut Probe<'_>, node: u32, senders: &[(u32, f32)], look: usize) -> Chance {
+    pub fn chance(&self, probe: &mut Probe<'_>, node: NodeIndex, senders: &[(NodeIndex, f32)], look: usize) -> Chance {
         let frame = self.frame_at(look);
-        let key = self.trial.with(node.into());
+        let key = self.trial.with(node.0.into());
         let Some((mut frames, place)) = self.heard_with(&frame, node, senders) else {
             return Chance { threshold: f32::INFINITY, latecomer: None };
         };
@@ -142,12 +143,12 @@ impl Attempt {
         &self,
         scenario: &Scenario,
         probe: &mut Probe<'_>,
-        node: u32,
-        senders: &[(u32, f32)],
+        node: NodeIndex,
+        senders: &[(NodeIndex, f32)],
     ) -> Transmission {
         let due = (((self.relay_time() - self.frame.start).0 / BACKOFF.0) as usize).min(LOOKS / 2);
         let frame = self.frame_at(self.first_free(probe, senders, due));
-        Transmission { sender: node, key: self.message.key.and(scenario.node_key(node as usize)), ..frame }
+        Transmission { sender: node, key: self.message.key.and(scenario.node_key(node.index())), ..frame }
     }
 
     /// Whether `node`, which hears `senders`, decodes `frame` at this mean power.
@@ -155,12 +156,12 @@ impl Attempt {
         &self,
         scenario: &Scenario,
         probe: &mut Probe<'_>,
-        (node, power): (u32, f32),
-        senders: &[(u32, f32)],
+        (node, power): (NodeIndex, f32),
+        senders: &[(NodeIndex, f32)],
         frame: &Transmission,
     ) -> bool {
         self.heard_with(frame, node, senders).is_some_and(|(mut frames, place)| {
-            is_decoded(probe, scenario.node_key(node as usize), &mut frames, place, power)
+            is_decoded(probe, scenario.node_key(node.index()), &mut frames, place, power)
         })
     }
 
@@ -175,7 +176,7 @@ impl Attempt {
         scenario: &Scenario,
         mesh: &Arc<TrialMesh>,
         audience: &FixedBitSet,
-        node: u32,
+        node: NodeIndex,
         simulator: &mut dyn Simulator<Tally<'_>>,
     ) -> Result<FixedBitSet> {
         let relay = Message { from: node, at: self.relay_time(), ..self.message };
@@ -192,13 +193,13 @@ impl Attempt {
     }
 
     /// The look at which a handheld that hears `senders` sends.
-    pub fn look(&self, probe: &mut Probe<'_>, senders: &[(u32, f32)]) -> usize {
-        let is_quiet = !senders.iter().any(|&(node, _)| self.on_air.contains(node as usize));
+    pub fn look(&self, probe: &mut Probe<'_>, senders: &[(NodeIndex, f32)]) -> usize {
+        let is_quiet = !senders.iter().any(|&(node, _)| self.on_air.contains(node.index()));
         if is_quiet { 0 } else { self.first_free(probe, senders, 0) }
     }
 
     /// It senses as a node does, and so can miss a frame.
-    fn first_free(&self, probe: &mut Probe<'_>, senders: &[(u32, f32)], first_look: usize) -> usize {
+    fn first_free(&self, probe: &mut Probe<'_>, senders: &[(NodeIndex, f32)], first_look: usize) -> usize {
         let power_of =
             |frame: &Transmission| senders.iter().find(|sender| sender.0 == frame.sender).map(|sender| sender.1);
         let frames = self.company.iter().filter_map(|frame| Some((frame, power_of(frame)?)));

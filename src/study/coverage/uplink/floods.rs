@@ -12,7 +12,7 @@ use petgraph::unionfind::UnionFind;
 
 use super::attempt::Attempt;
 use crate::error::Result;
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::Protocol;
 use crate::progress::Progress;
 use crate::sim::{Probe, Scenario, Tally, TrialMesh, simulator};
@@ -30,7 +30,7 @@ pub struct Mesh<'a> {
     pub network: &'a Network,
     pub scenario: &'a Scenario,
     /// For each node, those that it hears and how strongly, as predicted.
-    pub senders: Vec<Vec<(u32, f32)>>,
+    pub senders: Vec<Vec<(NodeIndex, f32)>>,
     /// For each node, how many two-way links it has.
     degrees: Vec<usize>,
     is_on_small_island: Vec<bool>,
@@ -47,7 +47,7 @@ pub struct Floods {
 /// The signals of one attempt's own mesh.
 struct Air<'a> {
     drawn: &'a TrialMesh,
-    senders: &'a [Vec<(u32, f32)>],
+    senders: &'a [Vec<(NodeIndex, f32)>],
 }
 
 /// What comes of a node's relay.
@@ -67,8 +67,8 @@ impl<'a> Mesh<'a> {
         let mut degrees = vec![0; network.nodes.len()];
         let mut islands = UnionFind::new(network.nodes.len());
         for link in network.links().filter(|link| network.reverse(link).is_some()) {
-            degrees[link.from as usize] += 1;
-            islands.union(link.from as usize, link.to as usize);
+            degrees[link.from] += 1;
+            islands.union(link.from.index(), link.to.index());
         }
         let islands = islands.into_labeling();
         let mut sizes = vec![0; degrees.len()];
@@ -85,21 +85,21 @@ impl<'a> Mesh<'a> {
         }
     }
 
-    fn may_share(&self, node: u32, other: u32) -> bool {
-        let link = self.network.signal(node as usize, other as usize).filter(|signal| signal.is_link());
-        self.is_on_small_island[node as usize] || link.is_some_and(|link| self.network.reverse(link).is_some())
+    fn may_share(&self, node: NodeIndex, other: NodeIndex) -> bool {
+        let link = self.network.signal(node.index(), other.index()).filter(|signal| signal.is_link());
+        self.is_on_small_island[node] || link.is_some_and(|link| self.network.reverse(link).is_some())
     }
 
-    pub fn probe(&self, node: u32) -> Probe<'a> {
-        Probe::new(self.scenario, &self.network.nodes[node as usize].station.modem)
+    pub fn probe(&self, node: NodeIndex) -> Probe<'a> {
+        Probe::new(self.scenario, &self.network.nodes[node].station.modem)
     }
 
-    fn sharing_hops(&self, relays: &[u32]) -> u8 {
+    fn sharing_hops(&self, relays: &[NodeIndex]) -> u8 {
         let plan = &self.network.plan;
         if relays.len() <= FEW_REPEATERS || plan.trial.protocol != Protocol::MeshCore || !plan.bridges.is_empty() {
             return 0;
         }
-        let settings = relays.iter().map(|&node| &self.network.nodes[node as usize].settings);
+        let settings = relays.iter().map(|&node| &self.network.nodes[node].settings);
         let limits = settings.map(|settings| settings.flood_max.min(settings.flood_max_unscoped));
         limits.fold(MAX_HOPS, |hops, limit| hops.min(limit / HOP_LIMIT_PARTS))
     }
@@ -109,18 +109,18 @@ impl Floods {
     pub fn new(mesh: &Mesh<'_>, attempt: &Attempt, drawn: &Arc<TrialMesh>, progress: &Progress) -> Result<Self> {
         let scenario = mesh.scenario;
         let region = attempt.message.region;
-        let nodes = 0..scenario.plan_nodes as u32;
+        let nodes = NodeIndex::all(scenario.plan_nodes);
         let mut floods = Self {
             readers: Vec::new(),
             through: vec![None; nodes.len()],
             members: FixedBitSet::with_capacity(scenario.node_count()),
         };
-        floods.members.extend(scenario.audience_in(drawn, region).into_iter().map(|node| node as usize));
-        let mut relays: Vec<u32> = nodes.filter(|&node| scenario.relays(node, region)).collect();
+        floods.members.extend(scenario.audience_in(drawn, region).into_iter().map(|node| node.index()));
+        let mut relays: Vec<NodeIndex> = nodes.filter(|&node| scenario.relays(node, region)).collect();
         // Only roughly the best-connected first, so that no one hub stands for its neighbours in every attempt.
-        let rank = |&node: &u32| {
-            let luck = attempt.trial.and(scenario.node_key(node as usize));
-            (std::cmp::Reverse(mesh.degrees[node as usize].checked_ilog2()), luck)
+        let rank = |&node: &NodeIndex| {
+            let luck = attempt.trial.and(scenario.node_key(node.index()));
+            (std::cmp::Reverse(mesh.degrees[node].checked_ilog2()), luck)
         };
         relays.sort_by_cached_key(rank);
         let most_hops = mesh.sharing_hops(&relays);
@@ -128,13 +128,13 @@ impl Floods {
         let own_senders = (most_hops > 0 && scenario.meshes_vary()).then(|| scenario.senders_by_listener(drawn));
         let air = Air { drawn, senders: own_senders.as_ref().unwrap_or(&mesh.senders) };
         for node in relays {
-            floods.through[node as usize] = match floods.way_on(mesh, &air, attempt, node, most_hops) {
+            floods.through[node] = match floods.way_on(mesh, &air, attempt, node, most_hops) {
                 WayOn::None => None,
                 WayOn::Shared { flood, hops } => Some((flood, hops)),
                 WayOn::Own => {
                     let mut readers = attempt.flood_from(scenario, drawn, &floods.members, node, &mut *simulator)?;
-                    if floods.members.contains(node as usize) {
-                        readers.insert(node as usize);
+                    if floods.members.contains(node.index()) {
+                        readers.insert(node.index());
                     }
                     let count = readers.count_ones(..) as u32;
                     floods.readers.push((readers, count));
@@ -145,23 +145,23 @@ impl Floods {
         Ok(floods)
     }
 
-    fn way_on(&self, mesh: &Mesh<'_>, air: &Air<'_>, attempt: &Attempt, node: u32, most_hops: u8) -> WayOn {
+    fn way_on(&self, mesh: &Mesh<'_>, air: &Air<'_>, attempt: &Attempt, node: NodeIndex, most_hops: u8) -> WayOn {
         let scenario = mesh.scenario;
         if most_hops == 0 {
             return WayOn::Own;
         }
-        let frame = attempt.relayed_by(scenario, &mut mesh.probe(node), node, &air.senders[node as usize]);
-        let decodes = |listener: (u32, f32)| {
-            attempt.decodes(scenario, &mut mesh.probe(listener.0), listener, &air.senders[listener.0 as usize], &frame)
+        let frame = attempt.relayed_by(scenario, &mut mesh.probe(node), node, &air.senders[node]);
+        let decodes = |listener: (NodeIndex, f32)| {
+            attempt.decodes(scenario, &mut mesh.probe(listener.0), listener, &air.senders[listener.0], &frame)
         };
         let listeners =
-            || scenario.listeners_of(air.drawn, node).filter(|&(other, _)| (other as usize) < scenario.plan_nodes);
+            || scenario.listeners_of(air.drawn, node).filter(|&(other, _)| other.index() < scenario.plan_nodes);
         let reaches_people = || {
             let mut all = scenario.listeners_of(air.drawn, node);
-            scenario.people_are_audience() && all.any(|(other, _)| other as usize >= scenario.plan_nodes)
+            scenario.people_are_audience() && all.any(|(other, _)| other.index() >= scenario.plan_nodes)
         };
-        let offer = |listener: (u32, f32)| {
-            let (flood, hops) = self.through[listener.0 as usize].filter(|&(_, hops)| hops < most_hops)?;
+        let offer = |listener: (NodeIndex, f32)| {
+            let (flood, hops) = self.through[listener.0].filter(|&(_, hops)| hops < most_hops)?;
             Some((hops, flood, listener))
         };
         let mut offers: Vec<_> = listeners().filter_map(offer).collect();
@@ -178,11 +178,11 @@ impl Floods {
     }
 
     /// How many read a message that the nodes in `first_hops` decode.
-    pub fn readers(&self, first_hops: &[u32]) -> u32 {
+    pub fn readers(&self, first_hops: &[NodeIndex]) -> u32 {
         let mut reached = None::<Cow<'_, FixedBitSet>>;
         let mut count = 0;
         let mut last = None;
-        let floods = first_hops.iter().filter_map(|&node| Some(self.through[node as usize]?.0));
+        let floods = first_hops.iter().filter_map(|&node| Some(self.through[node]?.0));
         for (readers, size) in
             floods.filter(|&flood| last.replace(flood) != Some(flood)).map(|flood| &self.readers[flood])
         {
@@ -201,6 +201,6 @@ impl Floods {
         let is_extra = |node: usize| {
             self.members.contains(node) && !reached.as_ref().is_some_and(|reached| reached.contains(node))
         };
-        count + first_hops.iter().filter(|&&node| is_extra(node as usize)).count() as u32
+        count + first_hops.iter().filter(|&&node| is_extra(node.index())).count() as u32
     }
 }

@@ -20,6 +20,7 @@ use super::heard::Strongest;
 use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::meshcore::Role;
+use crate::network::NodeIndex;
 use crate::progress::Progress;
 use crate::sim::{AirLog, Probe, Scenario, simulator};
 
@@ -52,13 +53,18 @@ impl Tried {
     }
 
     /// The nodes that decode a frame sent at this look from a cell with these uplinks.
-    fn first_hops(&self, mesh: &Mesh<'_>, uplinks: &[(u32, f32)], look: usize) -> impl Iterator<Item = u32> {
+    fn first_hops(
+        &self,
+        mesh: &Mesh<'_>,
+        uplinks: &[(NodeIndex, f32)],
+        look: usize,
+    ) -> impl Iterator<Item = NodeIndex> {
         let chances = self.chances[look].get_or_init(|| vec![OnceLock::new(); mesh.scenario.plan_nodes]);
         let faintest = mesh.scenario.faintest_decodable();
-        let decodes = move |&&(node, power): &&(u32, f32)| {
-            let work_out = || self.attempt.chance(&mut mesh.probe(node), node, &mesh.senders[node as usize], look);
-            let power = power * self.gains[node as usize];
-            power >= faintest && chances[node as usize].get_or_init(work_out).is_met(power, uplinks)
+        let decodes = move |&&(node, power): &&(NodeIndex, f32)| {
+            let work_out = || self.attempt.chance(&mut mesh.probe(node), node, &mesh.senders[node], look);
+            let power = power * self.gains[node];
+            power >= faintest && chances[node].get_or_init(work_out).is_met(power, uplinks)
         };
         uplinks.iter().filter(decodes).map(|uplink| uplink.0)
     }

@@ -20,7 +20,7 @@ impl Findings<'_> {
         }
         let one_way: Vec<_> = network.links().filter(|link| network.reverse(link).is_none()).collect();
         if !one_way.is_empty() {
-            let ends: BTreeSet<_> = one_way.iter().map(|link| link.to as usize).collect();
+            let ends: BTreeSet<_> = one_way.iter().map(|link| link.to.index()).collect();
             let text = format!(
                 "One way only: {}. A route learnt over one fails on the way back.",
                 count_of(one_way.len(), "link")
@@ -35,7 +35,7 @@ impl Findings<'_> {
         let foreign: Vec<_> =
             network.signals().iter().filter(|signal| !signal.compatible && signal.margin_db > 0.0).collect();
         let plans_modem = network.plan.radio.modem();
-        let odd: BTreeSet<_> = foreign.iter().flat_map(|signal| [signal.from as usize, signal.to as usize]).collect();
+        let odd: BTreeSet<_> = foreign.iter().flat_map(|signal| [signal.from.index(), signal.to.index()]).collect();
         self.add_for_nodes(
             Kind::RadiosDiffer,
             |index| odd.contains(&index) && !network.nodes[index].station.modem.can_decode(&plans_modem),
@@ -55,7 +55,7 @@ impl Findings<'_> {
         };
         let mut near: Vec<Vec<_>> = (0..network.nodes.len()).map(|node| Vec::from_iter(prefix(node))).collect();
         for link in network.links() {
-            near[link.to as usize].extend(prefix(link.from as usize));
+            near[link.to].extend(prefix(link.from.index()));
         }
         for relays in &mut near {
             relays.sort_unstable();

@@ -133,7 +133,7 @@ impl Findings<'_> {
         ];
         self.add_for_nodes(Kind::TerrainMissing, |index| network.is_off_terrain(index), state, fix);
         if let pairs @ [_, ..] = network.unknown_pairs() {
-            let nodes: BTreeSet<_> = pairs.iter().flatten().map(|&index| index as usize).collect();
+            let nodes: BTreeSet<_> = pairs.iter().flatten().map(|&index| index.index()).collect();
             self.add(
                 Kind::TerrainMissing,
                 nodes,
@@ -196,7 +196,7 @@ impl Findings<'_> {
         let model = self.network.plan.links.model();
         let mut by_caution = BTreeMap::<&str, (usize, BTreeSet<usize>)>::new();
         for link in network.links().filter(|link| link.evidence == Evidence::Terrain) {
-            let ends = [link.from as usize, link.to as usize];
+            let ends = [link.from.index(), link.to.index()];
             let [from, to] = ends.map(|index| &network.nodes[index].station);
             if let Some(caution) = network
                 .distance(link)

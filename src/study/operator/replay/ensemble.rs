@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::stage::SENT_AT_MS;
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
+use crate::network::NodeIndex;
 use crate::sim::{Content, Message, MessageKind, Outcome, Reception, Recorder, Scenario, Transmission, simulator};
 use crate::study::interface::StudyContext;
 use crate::units::Time;
@@ -18,8 +19,8 @@ const BATCH: usize = 50;
 /// Each node that the one measured flood reached, with whom it came from, in the order of reaching.
 #[derive(Default)]
 struct Tree {
-    senders: Vec<u32>,
-    edges: Vec<[u32; 2]>,
+    senders: Vec<NodeIndex>,
+    edges: Vec<[NodeIndex; 2]>,
 }
 
 impl Recorder for Tree {
@@ -68,14 +69,14 @@ pub struct Counts {
 pub struct Ensemble {
     pub trials: Vec<Counts>,
     /// How often each node took its first copy from each other.
-    pub edges: BTreeMap<[u32; 2], u32>,
+    pub edges: BTreeMap<[NodeIndex; 2], u32>,
     /// The relays that each first copy had passed, at the witnesses that tell depth.
     pub hops: Vec<u32>,
 }
 
 pub fn run(
     scenario: &Scenario,
-    sender: u32,
+    sender: NodeIndex,
     witnesses: &[Witness],
     trials: usize,
     context: &StudyContext<'_>,
@@ -101,12 +102,12 @@ pub fn run(
             })?;
             let mut counts = Counts::default();
             for &[from, to] in &engine.recorder().edges {
-                let witness = witnesses[to as usize];
-                is_tainted[to as usize] = witness.contradicts || (from != sender && is_tainted[from as usize]);
-                sendings[to as usize] = if from == sender { 1 } else { sendings[from as usize] + 1 };
-                hops.extend(witness.tells_depth.then_some(sendings[to as usize] - 1));
+                let witness = witnesses[to];
+                is_tainted[to] = witness.contradicts || (from != sender && is_tainted[from]);
+                sendings[to] = if from == sender { 1 } else { sendings[from] + 1 };
+                hops.extend(witness.tells_depth.then_some(sendings[to] - 1));
                 counts.reached += 1;
-                counts.constrained += u32::from(!is_tainted[to as usize]);
+                counts.constrained += u32::from(!is_tainted[to]);
                 counts.heard += u32::from(witness.heard);
                 counts.silent += u32::from(witness.is_silent);
                 counts.contradicting += u32::from(witness.contradicts);

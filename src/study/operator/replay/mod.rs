@@ -14,7 +14,7 @@ use self::ensemble::{Counts, Witness};
 use self::stage::Stage;
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::observed::{Resolver, SeenPacket, Survey};
 use crate::plan::{LinkSource, NodeId, ObservedLink, Plan};
 use crate::sim::{Scenario, Without};
@@ -161,20 +161,20 @@ pub fn replay(
     }
     let scenario = Scenario::new(&played, Without::default(), context.progress)?;
     let trials = context.trials.unwrap_or(TRIALS);
-    let ensemble = ensemble::run(&scenario, index_of(stage.sender) as u32, &witnesses, trials, context)?;
+    let ensemble = ensemble::run(&scenario, NodeIndex::new(index_of(stage.sender)), &witnesses, trials, context)?;
 
     let mut reached = vec![0; witnesses.len()];
     let mut usual = vec![(0, 0); witnesses.len()];
     for (&[from, to], &count) in &ensemble.edges {
-        reached[to as usize] += count;
-        usual[to as usize] = usual[to as usize].max((count, from as usize));
+        reached[to] += count;
+        usual[to] = usual[to].max((count, from.index()));
     }
     let share = |count: u32| f64::from(count) / trials as f64;
     let hop = |[from, to]: [usize; 2], class| HopRow {
         from: Named::of(plan, from),
         to: Named::of(plan, to),
         class,
-        first_copy_share: share(ensemble.edges.get(&[from as u32, to as u32]).copied().unwrap_or(0)),
+        first_copy_share: share(ensemble.edges.get(&[from, to].map(NodeIndex::new)).copied().unwrap_or(0)),
     };
     let proven = stage
         .proven
@@ -202,7 +202,7 @@ pub fn replay(
     let frontier: BTreeSet<usize> = transmitters
         .flat_map(|node| played.signals_from(node))
         .filter(|signal| signal.is_link())
-        .map(|link| link.to as usize)
+        .map(|link| link.to.index())
         .collect();
     let observer = |(&node, &class): (&NodeId, &ObserverClass)| ObserverRow {
         node: Named::of(plan, index_of(node)),

@@ -145,11 +145,11 @@ fn misses(search: &SiteSearch<'_>) -> Result<Vec<Partition>> {
             .filter(|(_, message)| message.measured && message.kind == MessageKind::Channel);
         for (index, message) in floods.take(MESSAGES - lacks.len()) {
             let mut is_meant = vec![false; scenario.node_count()];
-            scenario.each_addressee(message, |node, _| is_meant[node as usize] = true);
+            scenario.each_addressee(message, |node, _| is_meant[node] = true);
             meant += is_meant[..scenario.plan_nodes].iter().filter(|&&is_meant| is_meant).count() as f32;
             let mut lack =
                 Partition::new(&backbone, |node| tally.has_read(index, node), |node| f32::from(is_meant[node]));
-            if let Some(sender) = lack.parts.get_mut(message.from as usize) {
+            if let Some(sender) = lack.parts.get_mut(message.from.index()) {
                 *sender = Partition::HAS;
             }
             lacks.push(lack);

@@ -65,7 +65,7 @@ impl Draft {
         let strongest = |site: usize| {
             let is_wanted =
                 |&other: &usize| other < site && (self.spots.len() == 1 || network.nodes[other].settings.repeat);
-            let others = network.signals_from(site).iter().map(|signal| signal.to as usize).filter(is_wanted);
+            let others = network.signals_from(site).iter().map(|signal| signal.to.index()).filter(is_wanted);
             let mut hops: Vec<_> =
                 others.map(|other| hop(network, [site, other])).filter(|hop| hop.margin_db > Some(Db(0.0))).collect();
             hops.sort_by(|a, b| b.margin_db.unwrap_or_default().0.total_cmp(&a.margin_db.unwrap_or_default().0));

@@ -14,7 +14,7 @@ use super::report::SiteReport;
 use super::search::{Linker, SiteSearch, Spot};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline};
-use crate::network::{Budget, GOOD_CHANCE, Network};
+use crate::network::{Budget, GOOD_CHANCE, Network, NodeIndex};
 use crate::propagation::Surroundings;
 use crate::study::graph::backbone::Backbone;
 use crate::study::operator::path::TALLEST_MAST_M;
@@ -148,11 +148,11 @@ impl<'a> Neighbours<'a> {
 
 /// Whom the last node of `network` hears without being heard, and the reverse.
 fn one_way(network: &Network) -> [Vec<Named>; 2] {
-    let site = network.nodes.len() as u32 - 1;
+    let site = NodeIndex::new(network.nodes.len() - 1);
     let lone = || network.links().filter(|link| network.reverse(link).is_none());
     [
-        Named::all(&network.plan, lone().filter(|link| link.to == site).map(|link| link.from as usize)),
-        Named::all(&network.plan, lone().filter(|link| link.from == site).map(|link| link.to as usize)),
+        Named::all(&network.plan, lone().filter(|link| link.to == site).map(|link| link.from.index())),
+        Named::all(&network.plan, lone().filter(|link| link.from == site).map(|link| link.to.index())),
     ]
 }
 

@@ -56,13 +56,13 @@ impl Search<'_> {
         // A starved node is fed by the repeater that it hears best.
         let feeder = |node: usize| {
             let heard = network.signals_from(node).iter().filter_map(|signal| network.reverse(signal));
-            heard.filter(|link| !of_node(link.from as usize).is_empty()).max_by(|a, b| a.snr_db.total_cmp(&b.snr_db))
+            heard.filter(|link| !of_node(link.from.index()).is_empty()).max_by(|a, b| a.snr_db.total_cmp(&b.snr_db))
         };
         let starved =
             top(&|node| totals.nodes[node].expected - totals.nodes[node].deliveries).into_iter().filter_map(feeder);
         let feeding = starved
             .take(TARGETS)
-            .flat_map(|link| of_node(link.from as usize))
+            .flat_map(|link| of_node(link.from.index()))
             .map(|index| step(index, !quietens_upwards(knobs[index].lever)));
         // One repeater's adverts are too rare to measure.
         let is_advert = |&index: &usize| matches!(knobs[index].lever, Lever::FloodAdvertHours | Lever::AdvertMinutes);

@@ -109,7 +109,7 @@ fn sites(evaluator: &Evaluator<'_>) -> Vec<Site> {
     let mut neighbours = vec![0.0; network.nodes.len()];
     for link in network.links().filter(|link| link.from < link.to || network.reverse(link).is_none()) {
         for node in [link.from, link.to] {
-            neighbours[node as usize] += 1.0;
+            neighbours[node] += 1.0;
         }
     }
     let altitudes: Vec<_> = network.nodes.iter().map(|node| node.ground.map(|ground| ground.0)).collect();

@@ -8,15 +8,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::meshcore::Role;
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::sim::{Outcome, PacketKind};
 use crate::study::trials::trace::{EventLog, Frame};
 
 pub struct Failure {
     pub outcome: Outcome,
     /// `None` if no signal leads on from anywhere that it got to.
-    pub hop: Option<[u32; 2]>,
-    pub culprit: Option<u32>,
+    pub hop: Option<[NodeIndex; 2]>,
+    pub culprit: Option<NodeIndex>,
     pub is_reply: bool,
 }
 
@@ -30,12 +30,12 @@ const USABLE_BELOW_FLOOR_DB: f32 = 6.0;
 const FADE_WIDTH_DB: f32 = 1.5;
 
 /// For each node from which signals lead to one target by way of relays: how far it is, and the next node.
-pub struct Distances(Vec<Option<(Cost, u32)>>);
+pub struct Distances(Vec<Option<(Cost, NodeIndex)>>);
 
 /// Whether the listener, which is second, can decode the sender.
-pub fn can_decode(network: &Network, [sender, listener]: [u32; 2]) -> bool {
-    let modem = |node: u32| network.nodes[node as usize].station.modem;
-    let signal = network.signal(sender as usize, listener as usize);
+pub fn can_decode(network: &Network, [sender, listener]: [NodeIndex; 2]) -> bool {
+    let modem = |node: NodeIndex| network.nodes[node].station.modem;
+    let signal = network.signal(sender.index(), listener.index());
     signal.map_or_else(|| modem(listener).can_decode(&modem(sender)), |signal| signal.compatible)
 }
 
@@ -49,32 +49,32 @@ pub enum Passage<'a> {
 }
 
 impl Distances {
-    pub fn to(network: &Network, target: u32, passage: Passage<'_>) -> Self {
+    pub fn to(network: &Network, target: NodeIndex, passage: Passage<'_>) -> Self {
         let ignores_settings = matches!(passage, Passage::PastSettings(_));
         let mut senders = vec![Vec::new(); network.nodes.len()];
         for signal in network.signals().iter().filter(|signal| signal.compatible) {
-            let margin = signal.snr_db - network.nodes[signal.to as usize].station.modem.snr_floor().0 as f32;
+            let margin = signal.snr_db - network.nodes[signal.to].station.modem.snr_floor().0 as f32;
             if margin > -USABLE_BELOW_FLOOR_DB {
                 let cost = (100.0 * (1.0 + libm::expf(-margin / FADE_WIDTH_DB))) as Cost;
                 let toll = match passage {
                     Passage::PastSettings(as_set) if !can_decode(as_set, [signal.from, signal.to]) => SETTING_COST,
                     _ => 0,
                 };
-                senders[signal.to as usize].push((signal.from, cost + toll));
+                senders[signal.to].push((signal.from, cost + toll));
             }
         }
         for bridge in &network.plan.bridges {
             if let Some((first, second)) = network.index_of(bridge.from).zip(network.index_of(bridge.to)) {
-                senders[first].push((second as u32, 100));
-                senders[second].push((first as u32, 100));
+                senders[first].push((NodeIndex::new(second), 100));
+                senders[second].push((NodeIndex::new(first), 100));
             }
         }
         let mut steps = vec![None; network.nodes.len()];
         let mut waiting = BinaryHeap::from([Reverse((0, target, target))]);
         while let Some(Reverse((cost, node, next))) = waiting.pop() {
-            if steps[node as usize].is_none() {
-                steps[node as usize] = Some((cost, next));
-                let resolved = &network.nodes[node as usize];
+            if steps[node].is_none() {
+                steps[node] = Some((cost, next));
+                let resolved = &network.nodes[node];
                 let toll = if node == target || resolved.settings.repeat {
                     0
                 } else if ignores_settings && resolved.node.role != Role::Companion {
@@ -82,30 +82,30 @@ impl Distances {
                 } else {
                     continue;
                 };
-                let onward = senders[node as usize].iter();
+                let onward = senders[node].iter();
                 waiting.extend(onward.map(|&(sender, more)| Reverse((cost + toll + more, sender, node))));
             }
         }
         Self(steps)
     }
 
-    pub fn reaches_from(&self, node: u32) -> bool {
+    pub fn reaches_from(&self, node: NodeIndex) -> bool {
         self.step(node).is_some()
     }
 
     /// Each hop of the way from `node`; none if there is no way.
-    pub fn hops_from(&self, node: u32) -> Vec<[u32; 2]> {
-        let hop = |from: u32| self.step(from).map(|(_, next)| [from, next]).filter(|[from, next]| from != next);
+    pub fn hops_from(&self, node: NodeIndex) -> Vec<[NodeIndex; 2]> {
+        let hop = |from: NodeIndex| self.step(from).map(|(_, next)| [from, next]).filter(|[from, next]| from != next);
         std::iter::successors(hop(node), |&[_, next]| hop(next)).collect()
     }
 
-    fn step(&self, node: u32) -> Option<(Cost, u32)> {
-        self.0.get(node as usize).copied().flatten()
+    fn step(&self, node: NodeIndex) -> Option<(Cost, NodeIndex)> {
+        self.0.get(node.index()).copied().flatten()
     }
 }
 
 /// Each try and each reply that did not arrive, up to the confirmation.
-pub fn failures(log: &EventLog, probe: u32, ends: [u32; 2], distances: &[Distances; 2]) -> Vec<Failure> {
+pub fn failures(log: &EventLog, probe: u32, ends: [NodeIndex; 2], distances: &[Distances; 2]) -> Vec<Failure> {
     let mut packets = BTreeMap::<u64, Vec<&Frame>>::new();
     for frame in log.frames_of(probe).filter(|frame| frame.content.kind != PacketKind::MultiAck) {
         packets.entry(frame.packet()).or_default().push(frame);

@@ -14,7 +14,7 @@ use self::blame::{Distances, Failure, Passage};
 use self::obstacles::obstacles;
 use crate::error::{Error, Result};
 use crate::keyed::Key;
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::NodeId;
 use crate::sim::{Outcome, PacketKind, Scenario, Trace, Without, simulator};
 use crate::study::interface::StudyContext;
@@ -32,14 +32,14 @@ const ROUTES_LISTED: usize = 5;
 #[derive(Default)]
 struct Sample {
     /// The way of the first try that arrived.
-    route: Option<Vec<u32>>,
+    route: Option<Vec<NodeIndex>>,
     is_confirmed: bool,
     tries: usize,
     failures: Vec<Failure>,
     frames: usize,
 }
 
-fn sample(log: &EventLog, probe: u32, ends: [u32; 2], distances: &[Distances; 2]) -> Sample {
+fn sample(log: &EventLog, probe: u32, ends: [NodeIndex; 2], distances: &[Distances; 2]) -> Sample {
     let texts = || log.frames_of(probe).filter(|frame| frame.content.kind == PacketKind::Text);
     let arrives = |frame: &&Frame| {
         log.receptions_of(frame)
@@ -67,8 +67,8 @@ pub fn pair(network: &Network, between: [NodeId; 2], context: &StudyContext<'_>)
     let ends = ends_of(network, between)?;
     let progress = context.progress;
     let unknown = network.unknown_nodes();
-    if let Some(end) = ends.into_iter().find(|&end| unknown[end as usize]) {
-        let name = &network.nodes[end as usize].node.name;
+    if let Some(end) = ends.into_iter().find(|&end| unknown[end]) {
+        let name = &network.nodes[end].node.name;
         return Err(Error::BadInput(format!(
             "{name} has no position, or no terrain under it, so its links are unknown"
         )));
@@ -122,14 +122,14 @@ fn ranked<T: Ord>(items: impl Iterator<Item = T>, whole: usize) -> Vec<(T, f64)>
 fn summarise(
     network: &Network,
     between: [NodeId; 2],
-    ends: [u32; 2],
+    ends: [NodeIndex; 2],
     has_way: [bool; 2],
     obstacles: &[Obstacle],
     samples: &[Sample],
 ) -> Option<PairReport> {
     let plan = &network.plan;
     // An assumed handheld neither relays nor is an end, so none is on a way.
-    let named = |node: u32| Named::of(plan, node as usize);
+    let named = |node: NodeIndex| Named::of(plan, node.index());
     let share = |holds: fn(&Sample) -> bool| {
         let share = Estimate::of_mean(samples.iter().map(|sample| f64::from(holds(sample))));
         share.map(|share| share.as_share_of(samples.len() as f64))
@@ -148,21 +148,22 @@ fn summarise(
                 share,
                 cause,
                 culprit: ranked(
-                    there().filter_map(|failure| failure.culprit).filter(|&node| (node as usize) < network.nodes.len()),
+                    there().filter_map(|failure| failure.culprit).filter(|&node| node.index() < network.nodes.len()),
                     1,
                 )
                 .first()
                 .filter(|_| cause.is_collision())
                 .map(|worst| named(worst.0)),
                 snr_db: network
-                    .signal(hop[0] as usize, hop[1] as usize)
+                    .signal(hop[0].index(), hop[1].index())
                     .map(|signal| crate::study::wording::figures::hundredths(signal.snr_db)),
             }
         });
     let hops: Vec<_> = hops.collect();
     // A trial that shows the worst hop, and best of all one where the message never came.
-    let worst =
-        hops.first().map(|hop| [&hop.from, &hop.to].map(|end| plan.index_of(end.id).unwrap_or_default() as u32));
+    let worst = hops
+        .first()
+        .map(|hop| [&hop.from, &hop.to].map(|end| NodeIndex::new(plan.index_of(end.id).unwrap_or_default())));
     let failed = samples.iter().zip(0..).filter(|(sample, _)| !sample.is_confirmed);
     let failed = failed
         .min_by_key(|(sample, _)| (sample.failures.iter().all(|failure| failure.hop != worst), sample.route.is_some()));

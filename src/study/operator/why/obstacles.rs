@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::blame::{Distances, Passage, can_decode};
 use crate::error::Result;
 use crate::meshcore::Role;
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::{NodeId, NodeKey, Plan, Section};
 use crate::progress::Progress;
 use crate::radio::Modem;
@@ -54,19 +54,19 @@ fn give_every_node_the_plans_radio(plan: &mut Plan) {
 }
 
 /// Those on the way that has the fewest. There are none if no setting would open a way.
-pub fn obstacles(network: &Network, [from, to]: [u32; 2], context: &StudyContext<'_>) -> Result<Vec<Obstacle>> {
+pub fn obstacles(network: &Network, [from, to]: [NodeIndex; 2], context: &StudyContext<'_>) -> Result<Vec<Obstacle>> {
     // A signal on another channel is not kept, so the network as it is cannot show such a way.
     let alike =
         StudyContext { progress: &Progress::default(), ..*context }.edited(network, give_every_node_the_plans_radio)?;
-    let named = |node: u32| Named::of(&network.plan, node as usize);
+    let named = |node: NodeIndex| Named::of(&network.plan, node.index());
     let mut found = Vec::new();
     for [sender, listener] in Distances::to(&alike, to, Passage::PastSettings(network)).hops_from(from) {
         if !can_decode(network, [sender, listener]) {
-            let [one, other] = [sender, listener].map(|node| network.nodes[node as usize].station.modem);
+            let [one, other] = [sender, listener].map(|node| network.nodes[node].station.modem);
             let difference = difference(&one, &other);
             found.push(Obstacle::RadiosDiffer { from: named(sender), to: named(listener), difference });
         }
-        if listener != to && !network.nodes[listener as usize].settings.repeat {
+        if listener != to && !network.nodes[listener].settings.repeat {
             found.push(Obstacle::RepeatOff { node: named(listener) });
         }
     }

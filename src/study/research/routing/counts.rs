@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{figures, routed_scenario, trials};
 use crate::choice::Choice;
 use crate::error::Result;
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::{NodeId, Protocol};
 use crate::sim::Counter;
 use crate::study::interface::StudyContext;
@@ -63,7 +63,7 @@ pub fn counts(network: &Network, context: &StudyContext<'_>) -> Result<CountsRep
         let id = network.nodes.get(node).map(|resolved| resolved.node.id);
         NodeCounts {
             id,
-            name: name_of(network, node as u32),
+            name: name_of(network, NodeIndex::new(node)),
             counts: counters_of(protocol).map(|counter| (counter, mean(counter))).collect(),
         }
     };

@@ -9,7 +9,7 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::keyed::Key;
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::{NodeId, Protocol};
 use crate::sim::{NodeSet, RouteEntry, RoutingLog, Tally, simulator};
 use crate::study::interface::StudyContext;
@@ -67,8 +67,8 @@ pub fn tables(
         simulator(&scenario, (Tally::new(&scenario), RoutingLog::inspecting(vec![at])), context.progress);
     simulator.run(Key::for_trial(context.seed, trial))?;
     let all = simulator.recorder().1.tables.remove(0);
-    let name = |node: u32| name_of(network, node);
-    let id = |node: u32| network.nodes.get(node as usize).map(|resolved| resolved.node.id);
+    let name = |node: NodeIndex| name_of(network, node);
+    let id = |node: NodeIndex| network.nodes.get(node.index()).map(|resolved| resolved.node.id);
     let route = |entry: &RouteEntry| Route {
         id: id(entry.destination),
         destination: name(entry.destination),
@@ -81,14 +81,14 @@ pub fn tables(
     };
     let mut hops = BTreeSet::new();
     for entry in &all[index].routes {
-        let onward = |&node: &u32| Some(all[node as usize].route_to(entry.destination)?.next_hop);
-        let path: Vec<u32> = match entry.via.is_empty() {
-            true => std::iter::successors(Some(index as u32), onward).take(all.len()).collect(),
-            false => [&[index as u32], &entry.via[..], &[entry.destination]].concat(),
+        let onward = |&node: &NodeIndex| Some(all[node].route_to(entry.destination)?.next_hop);
+        let path: Vec<NodeIndex> = match entry.via.is_empty() {
+            true => std::iter::successors(Some(NodeIndex::new(index)), onward).take(all.len()).collect(),
+            false => [&[NodeIndex::new(index)], &entry.via[..], &[entry.destination]].concat(),
         };
         hops.extend(path.array_windows::<2>());
     }
-    let position = |node: u32| id(node).and_then(|_| network.station_at(node as usize, at_s).position);
+    let position = |node: NodeIndex| id(node).and_then(|_| network.station_at(node.index(), at_s).position);
     let sets = all[index].sets.iter();
     Ok(TablesReport {
         protocol: network.plan.trial.protocol,
@@ -97,7 +97,10 @@ pub fn tables(
         routes: all[index].routes.iter().map(route).collect(),
         sets: sets.clone().map(|(set, nodes)| (*set, nodes.iter().copied().map(name).collect())).collect(),
         members: sets.map(|(set, nodes)| (*set, nodes.iter().copied().filter_map(id).collect())).collect(),
-        hops: hops.into_iter().filter_map(|[from, to]: [u32; 2]| Some([position(from)?, position(to)?])).collect(),
+        hops: hops
+            .into_iter()
+            .filter_map(|[from, to]: [NodeIndex; 2]| Some([position(from)?, position(to)?]))
+            .collect(),
     })
 }
 

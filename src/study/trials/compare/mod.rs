@@ -19,7 +19,7 @@ pub use side::Side;
 use self::side::Reading;
 use super::run::{MAX_TRIALS, MIN_TRIALS};
 use crate::error::Result;
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::sim::{Latencies, Message, MessageKind};
@@ -59,7 +59,7 @@ struct Batch {
 pub struct Comparison<'a> {
     sides: [&'a Side; 2],
     /// For each of the baseline's nodes, its number in the proposal.
-    counterparts: Vec<Option<u32>>,
+    counterparts: Vec<Option<NodeIndex>>,
     batches: Vec<Batch>,
     first_trial: usize,
     trials: usize,
@@ -79,7 +79,7 @@ impl<'a> Comparison<'a> {
     pub fn new(sides: [&'a Side; 2]) -> Self {
         let [before, after] =
             sides.map(|side| (0..side.scenario.node_count()).map(|node| side.scenario.node_key(node)));
-        let numbers: BTreeMap<_, u32> = after.zip(0..).collect();
+        let numbers: BTreeMap<_, NodeIndex> = after.zip((0..).map(NodeIndex)).collect();
         Self {
             sides,
             counterparts: before.map(|key| numbers.get(&key).copied()).collect(),
@@ -178,7 +178,7 @@ impl<'a> Comparison<'a> {
             }
             _ => None,
         };
-        let counterpart = |node: u32| self.counterparts[node as usize];
+        let counterpart = |node: NodeIndex| self.counterparts[node];
         counterpart(before.from) == Some(after.from) && addressee(before).map(counterpart) == addressee(after).map(Some)
     }
 
@@ -196,14 +196,14 @@ impl<'a> Comparison<'a> {
             };
             let kind = &mut batch.kinds[usize::from(message.kind != MessageKind::Channel)];
             self.sides[0].scenario.each_addressee(message, |node, is_audience| {
-                let Some(counterpart) = self.counterparts[node as usize] else { return };
+                let Some(counterpart) = self.counterparts[node] else { return };
                 let read =
-                    [before.readers.has_read(index, node as usize), after.readers.has_read(twin, counterpart as usize)];
+                    [before.readers.has_read(index, node.index()), after.readers.has_read(twin, counterpart.index())];
                 if is_audience {
                     kind.add(read);
                     of_trial.add(read);
                 }
-                batch.nodes[node as usize].add(read);
+                batch.nodes[node].add(read);
             });
         }
         batch.trials += 1;

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::Run;
 use crate::choice::Choice;
 use crate::meshcore::Role;
+use crate::network::NodeIndex;
 use crate::plan::NodeId;
 use crate::sim::{Latencies, NodeTally, Outcome, PacketKind, TrialTally};
 use crate::study::stats::Estimate;
@@ -316,7 +317,7 @@ impl Run {
             originated_airtime_s: tally.originated_airtime.seconds() / trials,
             duty_percent,
             duty_limit_percent: resolved.settings.duty_limit_percent(),
-            duty_bound: self.scenario.duty_bound.binary_search(&(index as u32)).is_ok(),
+            duty_bound: self.scenario.duty_bound.binary_search(&NodeIndex::new(index)).is_ok(),
             collisions_caused: per_trial(tally.collisions_caused),
             collisions_suffered: per_trial(tally.collisions_suffered()),
             missed_while_sending: per_trial(tally.outcomes[Outcome::TxBusy.index()]),

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::choice::Choice;
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::sim::{Content, Dispatch, Message, Note, Trace, TracedReception, Transmission};
 use crate::units::Time;
 
@@ -27,7 +28,7 @@ pub struct EventLog {
     /// In order of their frames.
     pub receptions: Vec<TracedReception>,
     /// Message, node and time.
-    pub deliveries: Vec<(u32, u32, Time)>,
+    pub deliveries: Vec<(u32, NodeIndex, Time)>,
     pub confirmations: Vec<(u32, Time)>,
     /// Whether it had more events than a trace keeps.
     pub is_cut_short: bool,
@@ -45,7 +46,7 @@ impl Frame {
 }
 
 impl EventLog {
-    pub fn new(trace: Trace, notes: &[(u32, Time, Note)]) -> Self {
+    pub fn new(trace: Trace, notes: &[(NodeIndex, Time, Note)]) -> Self {
         let is_cut_short = trace.is_full();
         let Trace { air, mut receptions, deliveries, confirmations, .. } = trace;
         receptions.sort_by_key(|traced| traced.reception.frame);
@@ -131,9 +132,9 @@ impl EventLog {
     }
 
     /// The nodes that this copy came by, from the first sender to its own.
-    pub fn way_of(&self, frame: &Frame) -> Vec<u32> {
+    pub fn way_of(&self, frame: &Frame) -> Vec<NodeIndex> {
         let chain = std::iter::successors(Some(frame), |frame| Some(&self.frames[frame.parent? as usize]));
-        let mut way: Vec<u32> = chain.map(|frame| frame.air.sender).collect();
+        let mut way: Vec<NodeIndex> = chain.map(|frame| frame.air.sender).collect();
         way.reverse();
         way
     }

@@ -13,7 +13,7 @@ pub use timeline::{Activity, Lane, Stretch};
 
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
-use crate::network::{Network, Spot, Station};
+use crate::network::{Network, NodeIndex, Spot, Station};
 use crate::plan::NodeId;
 use crate::progress::Progress;
 use crate::sim::{IpPacket, Message, RoutingLog, Scenario, Simulator, Trace, TrialMesh, Without, simulator};
@@ -44,7 +44,7 @@ pub fn run_with_probe(
     engine: &mut dyn Simulator<Trace>,
     scenario: &Scenario,
     key: Key,
-    ends: [u32; 2],
+    ends: [NodeIndex; 2],
     traces_all: bool,
 ) -> Result<u32> {
     let own = key.to(Purpose::Pair);
@@ -59,9 +59,9 @@ pub fn run_with_probe(
     Ok(index as u32)
 }
 
-pub fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[u32; 2]> {
+pub fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[NodeIndex; 2]> {
     match (network.index_of(from), network.index_of(to)) {
-        (Some(from), Some(to)) if from != to => Ok([from as u32, to as u32]),
+        (Some(from), Some(to)) if from != to => Ok([NodeIndex::new(from), NodeIndex::new(to)]),
         _ => Err(Error::BadInput("a message needs two different nodes of the plan".into())),
     }
 }
@@ -101,26 +101,26 @@ impl Trial {
     }
 
     /// Where an assumed handheld is in this trial; `None` for one of the plan's nodes.
-    fn spot_of(&self, node: u32) -> Option<&Spot> {
-        let handheld = (node as usize).checked_sub(self.scenario.plan_nodes)?;
+    fn spot_of(&self, node: NodeIndex) -> Option<&Spot> {
+        let handheld = node.index().checked_sub(self.scenario.plan_nodes)?;
         Some(&self.scenario.crowd.spots[self.mesh.spots[handheld]])
     }
 
     /// As the plan has it, before any movement.
-    pub fn station_of(&self, node: u32) -> &Station {
-        self.spot_of(node).map_or_else(|| &self.network.nodes[node as usize].station, |spot| &spot.station)
+    pub fn station_of(&self, node: NodeIndex) -> &Station {
+        self.spot_of(node).map_or_else(|| &self.network.nodes[node].station, |spot| &spot.station)
     }
 
-    pub fn is_assumed(&self, node: u32) -> bool {
-        node as usize >= self.scenario.plan_nodes
+    pub fn is_assumed(&self, node: NodeIndex) -> bool {
+        node.index() >= self.scenario.plan_nodes
     }
 
     /// `None` for an assumed handheld.
-    pub fn id_of(&self, node: u32) -> Option<NodeId> {
-        Some(self.network.nodes.get(node as usize)?.node.id)
+    pub fn id_of(&self, node: NodeIndex) -> Option<NodeId> {
+        Some(self.network.nodes.get(node.index())?.node.id)
     }
 
-    pub fn name_of(&self, node: u32) -> String {
+    pub fn name_of(&self, node: NodeIndex) -> String {
         name_of(&self.network, node)
     }
 
@@ -144,9 +144,9 @@ impl Trial {
 }
 
 /// An assumed handheld is only numbered, so that no real node is blamed for what it sends.
-pub fn name_of(network: &Network, node: u32) -> String {
-    match (node as usize).checked_sub(network.nodes.len()) {
+pub fn name_of(network: &Network, node: NodeIndex) -> String {
+    match node.index().checked_sub(network.nodes.len()) {
         Some(handheld) => format!("Assumed person {}", handheld + 1),
-        None => network.nodes[node as usize].node.name.clone(),
+        None => network.nodes[node].node.name.clone(),
     }
 }

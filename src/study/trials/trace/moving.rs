@@ -2,7 +2,7 @@
 
 use super::Trial;
 use crate::geo::LatLon;
-use crate::network::{Budget, Evidence, Station, shadowing};
+use crate::network::{Budget, Evidence, NodeIndex, Station, shadowing};
 use crate::sim::Transmission;
 use crate::units::{Db, Metres, Time};
 
@@ -17,24 +17,24 @@ pub(super) struct Way {
 
 impl Trial {
     /// A handheld that is assumed beside a repeater is where that is.
-    pub fn position_at(&self, node: u32, at: Time) -> Option<LatLon> {
+    pub fn position_at(&self, node: NodeIndex, at: Time) -> Option<LatLon> {
         let host = self.spot_of(node).filter(|spot| spot.host.is_some()).and_then(|spot| spot.repeater);
-        self.station_at(host.map_or(node, |host| host as u32), self.clock(at)).position
+        self.station_at(host.map_or(node, NodeIndex::new), self.clock(at)).position
     }
 
-    fn station_at(&self, node: u32, seconds: f64) -> Station {
-        self.spot_of(node).map_or_else(|| self.network.station_at(node as usize, seconds), |spot| spot.station)
+    fn station_at(&self, node: NodeIndex, seconds: f64) -> Station {
+        self.spot_of(node).map_or_else(|| self.network.station_at(node.index(), seconds), |spot| spot.station)
     }
 
     /// `None` where the strength is assumed, or too faint to have been kept.
-    pub(super) fn way(&self, frame: &Transmission, listener: u32) -> Option<Way> {
+    pub(super) fn way(&self, frame: &Transmission, listener: NodeIndex) -> Option<Way> {
         let network = &self.network;
         let ends = [frame.sender, listener];
         let is_with_person = ends.iter().any(|&end| self.is_assumed(end));
         if is_with_person && !self.scenario.crowd.is_on_ground {
             return None;
         }
-        let [from, to] = ends.map(|node| node as usize);
+        let [from, to] = ends.map(|node| node.index());
         let is_settled = !is_with_person && !network.moves(from) && !network.moves(to);
         let planned = is_settled.then(|| network.signal(from, to)).flatten();
         let (snr, seconds) = match planned {

@@ -5,7 +5,7 @@ use crate::choice::Choice;
 use crate::keyed::Purpose;
 use crate::meshcore::region::transport_code;
 use crate::meshcore::wire::{PayloadType, Route, WireFrame};
-use crate::network::Budget;
+use crate::network::{Budget, NodeIndex};
 use crate::plan::Protocol;
 use crate::sim::{PacketKind, TracedReception};
 use crate::units::{Db, Dbm, Metres};
@@ -119,7 +119,7 @@ impl Trial {
 
     /// Named facts about a frame.
     pub fn describe_frame(&self, frame: &Frame) -> Vec<(&'static str, String)> {
-        let names = |nodes: &[u32]| nodes.iter().map(|&node| self.name_of(node)).collect::<Vec<_>>().join(" > ");
+        let names = |nodes: &[NodeIndex]| nodes.iter().map(|&node| self.name_of(node)).collect::<Vec<_>>().join(" > ");
         let ahead = frame.dispatch.as_ref().filter(|dispatch| frame.content.is_routed && !dispatch.path.is_empty());
         let style = if frame.content.is_routed { "routed" } else { "flooded" };
         let millis = (frame.air.end - frame.air.start).millis();

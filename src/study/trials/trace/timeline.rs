@@ -2,6 +2,7 @@
 
 use super::EventLog;
 use crate::choice::{Choice, choice};
+use crate::network::NodeIndex;
 use crate::sim::Note;
 use crate::units::Time;
 
@@ -37,22 +38,22 @@ pub struct Lane {
 }
 
 impl Lane {
-    pub(super) fn all(nodes: usize, log: &EventLog, notes: &[(u32, Time, Note)]) -> Vec<Self> {
+    pub(super) fn all(nodes: usize, log: &EventLog, notes: &[(NodeIndex, Time, Note)]) -> Vec<Self> {
         let mut lanes: Vec<Self> = (0..nodes).map(|_| Self::default()).collect();
         for frame in &log.frames {
             let air = frame.air;
             let serial = Some(frame.air.serial);
-            lanes[air.sender as usize].add(Activity::Sending, air.start, air.end, serial);
+            lanes[air.sender].add(Activity::Sending, air.start, air.end, serial);
             if let Some([queued, _]) = frame.wait {
-                lanes[air.sender as usize].add(Activity::Waiting, queued, air.start, serial);
+                lanes[air.sender].add(Activity::Waiting, queued, air.start, serial);
             }
             for (traced, index) in log.receptions_of(frame).iter().zip(frame.receptions.start as u32..) {
                 let activity = if traced.outcome.is_loss() { Activity::Lost } else { Activity::Receiving };
-                lanes[traced.reception.listener as usize].add(activity, air.start, air.end, Some(index));
+                lanes[traced.reception.listener].add(activity, air.start, air.end, Some(index));
             }
         }
         for (node, at, note) in notes {
-            let lane = &mut lanes[*node as usize];
+            let lane = &mut lanes[*node];
             match note {
                 Note::Queued { depth, .. } => lane.queue_depth.push((*at, *depth)),
                 Note::Deferred { until, .. } => lane.add(Activity::Deferred, *at, *until, None),

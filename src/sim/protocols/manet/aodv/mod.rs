@@ -15,6 +15,7 @@ use super::discovery::Discovery;
 use super::net::{self, Router};
 use super::packet::{self, ALL};
 use super::seen::Seen;
+use crate::network::NodeIndex;
 use crate::plan::AodvHello;
 use crate::sim::protocols::setup::Setup;
 use crate::sim::{Counter, Outcome, Tables};
@@ -38,7 +39,7 @@ pub struct Aodv {
     seen: Seen,
     discovery: Discovery<Message>,
     /// The neighbours that send HELLOs, and when each was last heard.
-    neighbours: Vec<(u32, Time)>,
+    neighbours: Vec<(NodeIndex, Time)>,
     blacklist: Blacklist,
     last_broadcast: Option<Time>,
     /// Until when it is on a route that carries data.
@@ -77,20 +78,20 @@ impl Aodv {
     }
 
     /// The next hop for a data packet, whose use keeps the route alive.
-    fn use_route(&mut self, net: &Net<'_, '_>, destination: u32) -> Option<u32> {
+    fn use_route(&mut self, net: &Net<'_, '_>, destination: NodeIndex) -> Option<NodeIndex> {
         let next_hop = self.table.active(destination, net.now)?.next_hop;
         self.keep_alive(net, [destination, next_hop]);
         Some(next_hop)
     }
 
-    fn keep_alive(&mut self, net: &Net<'_, '_>, nodes: [u32; 2]) {
+    fn keep_alive(&mut self, net: &Net<'_, '_>, nodes: [NodeIndex; 2]) {
         for node in nodes {
             self.table.extend(node, net.now, net.timers.route_timeout);
         }
         self.active_until = net.now + net.timers.route_timeout;
     }
 
-    fn on_data(&mut self, net: &mut Net<'_, '_>, from: u32, packet: &Packet) -> Outcome {
+    fn on_data(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, packet: &Packet) -> Outcome {
         self.keep_alive(net, [packet.source, from]);
         if packet.destination == net.node {
             return net.deliver(packet);
@@ -112,7 +113,7 @@ impl Aodv {
     }
 
     /// Tells the precursors of routes that have just been invalidated.
-    fn report(&mut self, net: &mut Net<'_, '_>, destinations: &[u32], counter: Counter) {
+    fn report(&mut self, net: &mut Net<'_, '_>, destinations: &[NodeIndex], counter: Counter) {
         let mut lost = Vec::new();
         let mut told = Vec::new();
         for &destination in destinations {
@@ -135,7 +136,7 @@ impl Aodv {
         }
     }
 
-    fn lose_neighbour(&mut self, net: &mut Net<'_, '_>, neighbour: u32) {
+    fn lose_neighbour(&mut self, net: &mut Net<'_, '_>, neighbour: NodeIndex) {
         self.neighbours.retain(|known| known.0 != neighbour);
         let broken = self.table.destinations_through(neighbour, net.now);
         for &destination in &broken {
@@ -144,7 +145,7 @@ impl Aodv {
         self.report(net, &broken, Counter::RerrSent);
     }
 
-    fn on_error(&mut self, net: &mut Net<'_, '_>, from: u32, lost: &[(u32, u32)]) -> Outcome {
+    fn on_error(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, lost: &[(NodeIndex, u32)]) -> Outcome {
         let mut broken = Vec::new();
         for &(destination, sequence) in lost {
             if let Some(route) = self.table.active(destination, net.now).filter(|route| route.next_hop == from) {
@@ -157,7 +158,7 @@ impl Aodv {
         Outcome::ZeroHop
     }
 
-    fn on_hello(&mut self, net: &mut Net<'_, '_>, from: u32, hello: Reply) -> Outcome {
+    fn on_hello(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, hello: Reply) -> Outcome {
         let route = self.table.add_neighbour(from, net.now, hello.lifetime);
         route.sequence = route.sequence.max(Some(hello.sequence));
         if self.neighbours.iter().all(|known| known.0 != from) {
@@ -199,7 +200,7 @@ impl Router for Aodv {
     type Header = Message;
     type Timer = Timer;
 
-    fn new(_: u32, setup: &Setup) -> Self {
+    fn new(_: NodeIndex, setup: &Setup) -> Self {
         Self {
             sequence: 0,
             table: Table::new(setup.nodes.len()),
@@ -233,7 +234,7 @@ impl Router for Aodv {
         }
     }
 
-    fn receive(&mut self, net: &mut Net<'_, '_>, from: u32, packet: Packet) -> Outcome {
+    fn receive(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, packet: Packet) -> Outcome {
         self.link_confirmed(from, net.now);
         match &packet.header {
             None => self.on_data(net, from, &packet),
@@ -244,13 +245,13 @@ impl Router for Aodv {
         }
     }
 
-    fn link_confirmed(&mut self, neighbour: u32, now: Time) {
+    fn link_confirmed(&mut self, neighbour: NodeIndex, now: Time) {
         for known in self.neighbours.iter_mut().filter(|known| known.0 == neighbour) {
             known.1 = now;
         }
     }
 
-    fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: u32, packet: Packet) {
+    fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: NodeIndex, packet: Packet) {
         if matches!(packet.header, Some(Message::Reply(_))) {
             self.blacklist.add(next_hop, net.now, net.timers.request_period * net.timers.request_retries.into());
         }

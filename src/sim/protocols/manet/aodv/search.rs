@@ -2,6 +2,7 @@
 
 use super::wire::{Message, Reply, Request};
 use super::{Aodv, Net, Packet, Timer, delete_period};
+use crate::network::NodeIndex;
 use crate::sim::protocols::manet::discovery::Search;
 use crate::sim::{Counter, Outcome};
 
@@ -49,7 +50,7 @@ impl Aodv {
         net.after(wait, Timer::Search(request.id));
     }
 
-    pub(super) fn on_request(&mut self, net: &mut Net<'_, '_>, from: u32, request: Request, ttl: u8) -> Outcome {
+    pub(super) fn on_request(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, request: Request, ttl: u8) -> Outcome {
         let timers = net.timers;
         let now = net.now;
         if self.blacklist.contains(from, now) {
@@ -108,7 +109,7 @@ impl Aodv {
     }
 
     /// Sends `originator` this node's own route to `destination`.
-    fn vouch(&mut self, net: &mut Net<'_, '_>, destination: u32, originator: u32, counter: Counter) {
+    fn vouch(&mut self, net: &mut Net<'_, '_>, destination: NodeIndex, originator: NodeIndex, counter: Counter) {
         let Some(back) = self.table.active(originator, net.now).map(|route| route.next_hop) else { return };
         let Some(route) = self.table.active(destination, net.now) else { return };
         route.add_precursor(back);
@@ -133,7 +134,7 @@ impl Aodv {
         }
     }
 
-    pub(super) fn on_reply(&mut self, net: &mut Net<'_, '_>, from: u32, reply: Reply) -> Outcome {
+    pub(super) fn on_reply(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, reply: Reply) -> Outcome {
         if reply.destination == net.node {
             return Outcome::AlreadySeen;
         }
@@ -166,7 +167,7 @@ impl Aodv {
     }
 
     /// Says whether there is a route to `destination`, and if so sends what waited for it.
-    pub(super) fn send_waiting(&mut self, net: &mut Net<'_, '_>, destination: u32) -> bool {
+    pub(super) fn send_waiting(&mut self, net: &mut Net<'_, '_>, destination: NodeIndex) -> bool {
         let Some(next_hop) = self.table.active(destination, net.now).map(|route| route.next_hop) else { return false };
         for packet in self.discovery.release(net, destination) {
             self.keep_alive(net, [destination, next_hop]);

@@ -3,18 +3,19 @@
 //! A route that expires or breaks has its sequence number raised, and that number is never forgotten or
 //! lowered. Of the readings that RFC 3561 allows, this is one under which routes cannot loop.
 
+use crate::network::NodeIndex;
 use crate::sim::RouteEntry;
 use crate::units::Time;
 
 #[derive(Clone, Default)]
 pub struct Route {
-    pub next_hop: u32,
+    pub next_hop: NodeIndex,
     pub hops: u8,
     pub sequence: Option<u32>,
     pub is_valid: bool,
     pub expires: Time,
     /// The neighbours that send through this node to the destination.
-    pub precursors: Vec<u32>,
+    pub precursors: Vec<NodeIndex>,
 }
 
 impl Route {
@@ -24,7 +25,7 @@ impl Route {
         self.sequence = self.sequence.map(|sequence| sequence + 1);
     }
 
-    pub fn add_precursor(&mut self, neighbour: u32) {
+    pub fn add_precursor(&mut self, neighbour: NodeIndex) {
         if !self.precursors.contains(&neighbour) {
             self.precursors.push(neighbour);
         }
@@ -39,8 +40,8 @@ impl Table {
         Self(vec![Route::default(); nodes])
     }
 
-    pub fn entry(&mut self, destination: u32, now: Time) -> &mut Route {
-        let route = &mut self.0[destination as usize];
+    pub fn entry(&mut self, destination: NodeIndex, now: Time) -> &mut Route {
+        let route = &mut self.0[destination];
         if route.is_valid && route.expires <= now {
             route.invalidate(now);
             route.precursors.clear();
@@ -48,19 +49,19 @@ impl Table {
         route
     }
 
-    pub fn active(&mut self, destination: u32, now: Time) -> Option<&mut Route> {
+    pub fn active(&mut self, destination: NodeIndex, now: Time) -> Option<&mut Route> {
         Some(self.entry(destination, now)).filter(|route| route.is_valid)
     }
 
     /// Keeps a route that is in use alive.
-    pub fn extend(&mut self, destination: u32, now: Time, lifetime: Time) {
+    pub fn extend(&mut self, destination: NodeIndex, now: Time, lifetime: Time) {
         if let Some(route) = self.active(destination, now) {
             route.expires = route.expires.max(now + lifetime);
         }
     }
 
     /// A neighbour was heard, so it is one hop away whatever the table said.
-    pub fn add_neighbour(&mut self, neighbour: u32, now: Time, lifetime: Time) -> &mut Route {
+    pub fn add_neighbour(&mut self, neighbour: NodeIndex, now: Time, lifetime: Time) -> &mut Route {
         let route = self.entry(neighbour, now);
         route.next_hop = neighbour;
         route.hops = 1;
@@ -70,7 +71,15 @@ impl Table {
     }
 
     /// Takes a route if it is fresher than the one in the table, or as fresh and shorter.
-    pub fn offer(&mut self, destination: u32, next_hop: u32, hops: u8, sequence: u32, now: Time, lifetime: Time) {
+    pub fn offer(
+        &mut self,
+        destination: NodeIndex,
+        next_hop: NodeIndex,
+        hops: u8,
+        sequence: u32,
+        now: Time,
+        lifetime: Time,
+    ) {
         let route = self.entry(destination, now);
         let is_as_fresh = route.sequence == Some(sequence);
         if route.sequence < Some(sequence) || (is_as_fresh && (!route.is_valid || hops < route.hops)) {
@@ -84,16 +93,16 @@ impl Table {
         }
     }
 
-    pub fn destinations_through(&self, neighbour: u32, now: Time) -> Vec<u32> {
+    pub fn destinations_through(&self, neighbour: NodeIndex, now: Time) -> Vec<NodeIndex> {
         self.valid(now).filter(|(_, route)| route.next_hop == neighbour).map(|(destination, _)| destination).collect()
     }
 
-    fn valid(&self, now: Time) -> impl Iterator<Item = (u32, &Route)> {
-        (0..).zip(&self.0).filter(move |(_, route)| route.is_valid && route.expires > now)
+    fn valid(&self, now: Time) -> impl Iterator<Item = (NodeIndex, &Route)> {
+        NodeIndex::enumerate(&self.0).filter(move |(_, route)| route.is_valid && route.expires > now)
     }
 
     pub fn entries(&self, now: Time) -> Vec<RouteEntry> {
-        let entry = |(destination, route): (u32, &Route)| RouteEntry {
+        let entry = |(destination, route): (NodeIndex, &Route)| RouteEntry {
             destination,
             next_hop: route.next_hop,
             hops: Some(route.hops),

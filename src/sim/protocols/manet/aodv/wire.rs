@@ -1,5 +1,6 @@
 //! AODV's messages, as section 5 of RFC 3561 lays them out.
 
+use crate::network::NodeIndex;
 use crate::sim::PacketKind;
 use crate::sim::protocols::manet::packet::{Carrier, Header, Put};
 use crate::units::Time;
@@ -10,18 +11,18 @@ pub struct Request {
     pub is_destination_only: bool,
     pub hops: u8,
     pub id: u16,
-    pub destination: u32,
+    pub destination: NodeIndex,
     pub destination_sequence: Option<u32>,
-    pub originator: u32,
+    pub originator: NodeIndex,
     pub originator_sequence: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reply {
     pub hops: u8,
-    pub destination: u32,
+    pub destination: NodeIndex,
     pub sequence: u32,
-    pub originator: u32,
+    pub originator: NodeIndex,
     pub lifetime: Time,
 }
 
@@ -32,7 +33,7 @@ pub enum Message {
     /// A reply about the sender itself, to its neighbours.
     Hello(Reply),
     /// Unreachable destinations and their sequence numbers.
-    Error(Vec<(u32, u32)>),
+    Error(Vec<(NodeIndex, u32)>),
 }
 
 impl Header for Message {

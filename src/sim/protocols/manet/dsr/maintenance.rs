@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::wire::{Message, Options};
 use super::{Dsr, Net, Packet, Timer};
+use crate::network::NodeIndex;
 use crate::plan::DsrAck;
 use crate::sim::Counter;
 use crate::sim::protocols::manet::source_route::SourceRoute;
@@ -49,7 +50,7 @@ struct Neighbour {
 
 struct Unconfirmed {
     id: u16,
-    next_hop: u32,
+    next_hop: NodeIndex,
     packet: Packet,
     sent: Time,
     retransmissions: u8,
@@ -58,14 +59,14 @@ struct Unconfirmed {
 /// Network-layer acknowledgements.
 #[derive(Default)]
 pub struct Maintenance {
-    neighbours: BTreeMap<u32, Neighbour>,
+    neighbours: BTreeMap<NodeIndex, Neighbour>,
     unconfirmed: Vec<Unconfirmed>,
     last_id: u16,
 }
 
 impl Maintenance {
     /// Sends a packet over one hop, with a request for an acknowledgement if one is needed.
-    pub fn send(&mut self, net: &mut Net<'_, '_>, next_hop: u32, mut packet: Packet) {
+    pub fn send(&mut self, net: &mut Net<'_, '_>, next_hop: NodeIndex, mut packet: Packet) {
         let has_link_acks = net.routing.dsr_ack == DsrAck::Link && net.setup.link.acks;
         let asks = !has_link_acks
             && self.neighbours.entry(next_hop).or_default().trusted_until <= net.now
@@ -93,7 +94,7 @@ impl Maintenance {
     }
 
     /// Answers a request, and says whether its packet is new.
-    pub fn acknowledge(&mut self, net: &mut Net<'_, '_>, to: u32, id: u16) -> bool {
+    pub fn acknowledge(&mut self, net: &mut Net<'_, '_>, to: NodeIndex, id: u16) -> bool {
         let options = Options { message: Some(Message::Ack { id, from: net.node, to }), ..Options::default() };
         net.count(Counter::AckSent);
         net.send(to, Packet::control(net.node, to, 1, options));
@@ -115,7 +116,7 @@ impl Maintenance {
     }
 
     /// Tries again, or returns the hop that failed and its packet.
-    pub fn timed_out(&mut self, net: &mut Net<'_, '_>, id: u16) -> Option<(u32, Packet)> {
+    pub fn timed_out(&mut self, net: &mut Net<'_, '_>, id: u16) -> Option<(NodeIndex, Packet)> {
         let hop = self.take(id)?;
         if hop.retransmissions == RETRANSMISSIONS {
             return Some((hop.next_hop, hop.packet));
@@ -127,7 +128,7 @@ impl Maintenance {
 
 impl Dsr {
     /// Tells the packet's sender, and tries to salvage the packet by another route.
-    pub(super) fn hop_failed(&mut self, net: &mut Net<'_, '_>, next_hop: u32, packet: Packet) {
+    pub(super) fn hop_failed(&mut self, net: &mut Net<'_, '_>, next_hop: NodeIndex, packet: Packet) {
         let link = [net.node, next_hop];
         self.cache.remove_link(net.node, link);
         let Some(Options { route: Some(route), salvages, message, .. }) = &packet.header else { return };

@@ -19,6 +19,7 @@ use super::net::{self, Router};
 use super::packet::{self, ALL, FIRST_TTL};
 use super::seen::Seen;
 use super::source_route::{LONGEST_PATH, RouteCache, SourceRoute};
+use crate::network::NodeIndex;
 use crate::sim::protocols::setup::Setup;
 use crate::sim::{Counter, Outcome, Tables};
 use crate::units::Time;
@@ -98,7 +99,14 @@ impl Dsr {
         net.after(wait, Timer::Search(id));
     }
 
-    fn on_request(&mut self, net: &mut Net<'_, '_>, ttl: u8, id: u16, target: u32, before: &[u32]) -> Outcome {
+    fn on_request(
+        &mut self,
+        net: &mut Net<'_, '_>,
+        ttl: u8,
+        id: u16,
+        target: NodeIndex,
+        before: &[NodeIndex],
+    ) -> Outcome {
         // A neighbour that passes on what this node sent can hear it after all.
         if let [.., earlier, last] = *before
             && earlier == net.node
@@ -121,7 +129,7 @@ impl Dsr {
         }
         let path = [before, &[net.node]].concat();
         let onward = if target == net.node { Some(vec![target]) } else { self.cache.path(net.node, target, net.now) };
-        let is_usable = |onward: &Vec<u32>| {
+        let is_usable = |onward: &Vec<NodeIndex>| {
             before.len() + onward.len() <= LONGEST_PATH && onward.iter().all(|node| !before.contains(node))
         };
         if let Some(onward) = onward.filter(is_usable) {
@@ -197,7 +205,7 @@ impl Router for Dsr {
     type Header = Options;
     type Timer = Timer;
 
-    fn new(_: u32, setup: &Setup) -> Self {
+    fn new(_: NodeIndex, setup: &Setup) -> Self {
         Self {
             cache: RouteCache::default(),
             seen: Seen::new(setup.nodes.len()),
@@ -213,7 +221,7 @@ impl Router for Dsr {
         self.route(net, packet);
     }
 
-    fn receive(&mut self, net: &mut Net<'_, '_>, from: u32, packet: Packet) -> Outcome {
+    fn receive(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, packet: Packet) -> Outcome {
         let Some(options) = &packet.header else { return Outcome::Bystander };
         if options.ack_request.is_some_and(|id| !self.maintenance.acknowledge(net, from, id)) {
             return Outcome::AlreadySeen;
@@ -231,11 +239,11 @@ impl Router for Dsr {
         outcome
     }
 
-    fn link_confirmed(&mut self, neighbour: u32, _: Time) {
+    fn link_confirmed(&mut self, neighbour: NodeIndex, _: Time) {
         self.blacklist.remove(neighbour);
     }
 
-    fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: u32, packet: Packet) {
+    fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: NodeIndex, packet: Packet) {
         if packet.header.as_ref().is_some_and(|options| options.ack_request.is_none()) {
             self.hop_failed(net, next_hop, packet);
         }

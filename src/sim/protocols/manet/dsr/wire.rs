@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::network::NodeIndex;
 use crate::sim::PacketKind;
 use crate::sim::protocols::manet::packet::{Carrier, Header, Put, UDP, patch_length};
 use crate::sim::protocols::manet::source_route::SourceRoute;
@@ -14,24 +15,24 @@ pub enum Message {
     /// The path so far starts with the initiator.
     Request {
         id: u16,
-        target: u32,
-        path: Arc<[u32]>,
+        target: NodeIndex,
+        path: Arc<[NodeIndex]>,
     },
     /// From the initiator to the target.
     Reply {
-        path: Arc<[u32]>,
+        path: Arc<[NodeIndex]>,
     },
     /// The first node of the link could not reach the second.
     Error {
-        link: [u32; 2],
-        told: u32,
+        link: [NodeIndex; 2],
+        told: NodeIndex,
         /// Of the packet that failed.
         salvages: u8,
     },
     Ack {
         id: u16,
-        from: u32,
-        to: u32,
+        from: NodeIndex,
+        to: NodeIndex,
     },
 }
 
@@ -59,7 +60,7 @@ impl Header for Options {
     fn write(&self, out: &mut Vec<u8>, has_data: bool) {
         let start = out.len();
         out.put(&[if has_data { UDP } else { NO_NEXT_HEADER }, 0, 0, 0]);
-        let length = |fixed: usize, nodes: &[u32]| (fixed + 4 * nodes.len()) as u8;
+        let length = |fixed: usize, nodes: &[NodeIndex]| (fixed + 4 * nodes.len()) as u8;
         match &self.message {
             Some(Message::Request { id, target, path }) => {
                 out.put(&[1, length(6, &path[1..])]).put16(*id).put_nodes(&[*target]).put_nodes(&path[1..])

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{rfc3626, rfc5444};
+use crate::network::NodeIndex;
 use crate::sim::PacketKind;
 use crate::sim::protocols::manet::packet::{Carrier, Header};
 use crate::units::Time;
@@ -20,7 +21,7 @@ pub enum Status {
 /// A link as a HELLO lists it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Listed {
-    pub node: u32,
+    pub node: NodeIndex,
     pub status: Status,
     pub floods: bool,
     pub routes: bool,
@@ -33,13 +34,13 @@ pub enum Body {
     /// The links are in order of node.
     Hello { willingness: u8, links: Arc<[Listed]> },
     /// Advertised neighbours, and the metrics towards them.
-    Tc { ansn: u16, links: Arc<[(u32, u32)]> },
+    Tc { ansn: u16, links: Arc<[(NodeIndex, u32)]> },
 }
 
 /// The part of a message that no relay changes.
 #[derive(Debug, PartialEq)]
 pub struct Announcement {
-    pub originator: u32,
+    pub originator: NodeIndex,
     pub sequence: u16,
     pub interval: Time,
     pub validity: Time,

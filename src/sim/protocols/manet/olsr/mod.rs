@@ -20,6 +20,7 @@ use super::net::{Net, Router};
 use super::pace::Pace;
 use super::packet::{ALL, Packet};
 use super::seen::Seen;
+use crate::network::NodeIndex;
 use crate::sim::protocols::setup::Setup;
 use crate::sim::{Counter, NodeSet, Outcome, RouteEntry, Tables};
 use crate::units::Time;
@@ -35,7 +36,7 @@ pub enum Timer {
 }
 
 pub struct Olsr<const V2: bool> {
-    node: u32,
+    node: NodeIndex,
     willingness: u8,
     neighbourhood: Neighbourhood,
     topology: Topology,
@@ -45,7 +46,7 @@ pub struct Olsr<const V2: bool> {
     hellos: Pace,
     tcs: Pace,
     ansn: u16,
-    advertised: Arc<[(u32, u32)]>,
+    advertised: Arc<[(NodeIndex, u32)]>,
     /// Empty TCs go on until then, to cancel the earlier ones.
     advertises_until: Time,
     message_sequence: u16,
@@ -86,7 +87,7 @@ impl<const V2: bool> Olsr<V2> {
         }
     }
 
-    fn selectors(&self, now: Time) -> impl Iterator<Item = (u32, u32)> {
+    fn selectors(&self, now: Time) -> impl Iterator<Item = (NodeIndex, u32)> {
         self.neighbourhood
             .symmetric(now)
             .filter(move |link| link.routes_until > now)
@@ -126,7 +127,7 @@ impl<const V2: bool> Olsr<V2> {
         }
     }
 
-    fn on_message(&mut self, net: &mut Net<'_, '_, Self>, from: u32, message: &Message) -> Outcome {
+    fn on_message(&mut self, net: &mut Net<'_, '_, Self>, from: NodeIndex, message: &Message) -> Outcome {
         let says = &*message.says;
         let now = net.now;
         let (is_news, outcome) = match &says.body {
@@ -165,11 +166,11 @@ impl<const V2: bool> Olsr<V2> {
         outcome
     }
 
-    fn next_hop(&mut self, net: &mut Net<'_, '_, Self>, packet: &Packet<Bundle<V2>>) -> Option<u32> {
+    fn next_hop(&mut self, net: &mut Net<'_, '_, Self>, packet: &Packet<Bundle<V2>>) -> Option<NodeIndex> {
         if self.routes.good_until <= net.now {
             self.routes = self.topology.routes(self.node, &self.neighbourhood, net.now);
         }
-        let next_hop = self.routes.paths[packet.destination as usize].map(|path| path.next_hop);
+        let next_hop = self.routes.paths[packet.destination].map(|path| path.next_hop);
         if next_hop.is_none() {
             net.discard(packet.data);
         }
@@ -181,8 +182,8 @@ impl<const V2: bool> Router for Olsr<V2> {
     type Header = Bundle<V2>;
     type Timer = Timer;
 
-    fn new(node: u32, setup: &Setup) -> Self {
-        let own = &setup.nodes[node as usize];
+    fn new(node: NodeIndex, setup: &Setup) -> Self {
+        let own = &setup.nodes[node];
         let nodes = setup.nodes.len();
         let [usual, most] = if V2 { [7, 15] } else { [3, 7] };
         Self {
@@ -215,7 +216,7 @@ impl<const V2: bool> Router for Olsr<V2> {
         }
     }
 
-    fn receive(&mut self, net: &mut Net<'_, '_, Self>, from: u32, packet: Packet<Bundle<V2>>) -> Outcome {
+    fn receive(&mut self, net: &mut Net<'_, '_, Self>, from: NodeIndex, packet: Packet<Bundle<V2>>) -> Outcome {
         match &packet.header {
             Some(bundle) => bundle
                 .messages
@@ -227,7 +228,7 @@ impl<const V2: bool> Router for Olsr<V2> {
         }
     }
 
-    fn link_failed(&mut self, net: &mut Net<'_, '_, Self>, _: u32, packet: Packet<Bundle<V2>>) {
+    fn link_failed(&mut self, net: &mut Net<'_, '_, Self>, _: NodeIndex, packet: Packet<Bundle<V2>>) {
         net.discard(packet.data);
     }
 
@@ -241,8 +242,8 @@ impl<const V2: bool> Router for Olsr<V2> {
     }
 
     fn tables(&self, setup: &Setup, now: Time) -> Tables {
-        let paths = (0..).zip(self.topology.routes(self.node, &self.neighbourhood, now).paths);
-        let entry = |(destination, path): (u32, Option<topology::Path>)| {
+        let paths = NodeIndex::enumerate(self.topology.routes(self.node, &self.neighbourhood, now).paths);
+        let entry = |(destination, path): (NodeIndex, Option<topology::Path>)| {
             path.map(|path| RouteEntry {
                 destination,
                 next_hop: path.next_hop,

@@ -2,34 +2,36 @@
 //!
 //! With equal metrics this is the heuristic of RFC 3626, and otherwise that of RFC 7181.
 
+use crate::network::NodeIndex;
+
 pub struct Candidate {
-    pub node: u32,
+    pub node: NodeIndex,
     pub willingness: u8,
     pub metric: u32,
     /// Its own symmetric neighbours but for the choosing node, and the metrics of those links.
-    pub reaches: Vec<(u32, u32)>,
+    pub reaches: Vec<(NodeIndex, u32)>,
 }
 
 /// From every symmetric neighbour. Those with the willingness `always` are chosen, and those with none are not.
-pub fn select(neighbours: &[Candidate], always: u8, nodes: usize) -> Vec<u32> {
+pub fn select(neighbours: &[Candidate], always: u8, nodes: usize) -> Vec<NodeIndex> {
     let willing: Vec<_> = neighbours.iter().filter(|neighbour| neighbour.willingness > 0).collect();
     let mut least = vec![u32::MAX; nodes];
     for relay in &willing {
         for &(far, metric) in &relay.reaches {
-            least[far as usize] = least[far as usize].min(relay.metric + metric);
+            least[far] = least[far].min(relay.metric + metric);
         }
     }
     for direct in neighbours {
-        if direct.metric <= least[direct.node as usize] {
-            least[direct.node as usize] = 0;
+        if direct.metric <= least[direct.node] {
+            least[direct.node] = 0;
         }
     }
     let covered_by = |relay: &&Candidate| -> Vec<usize> {
         relay
             .reaches
             .iter()
-            .filter(|(far, metric)| relay.metric + metric == least[*far as usize])
-            .map(|far| far.0 as usize)
+            .filter(|(far, metric)| relay.metric + metric == least[*far])
+            .map(|far| far.0.index())
             .collect()
     };
     let covers: Vec<_> = willing.iter().map(covered_by).collect();
@@ -59,8 +61,17 @@ pub fn select(neighbours: &[Candidate], always: u8, nodes: usize) -> Vec<u32> {
 mod tests {
     use super::*;
 
+    fn numbers(nodes: Vec<NodeIndex>) -> Vec<u32> {
+        nodes.iter().map(|node| node.0).collect()
+    }
+
     fn neighbour(node: u32, willingness: u8, metric: u32, reaches: &[u32]) -> Candidate {
-        Candidate { node, willingness, metric, reaches: reaches.iter().map(|&far| (far, 1)).collect() }
+        Candidate {
+            node: NodeIndex(node),
+            willingness,
+            metric,
+            reaches: reaches.iter().map(|&far| (NodeIndex(far), 1)).collect(),
+        }
     }
 
     #[test]
@@ -77,12 +88,12 @@ mod tests {
                 8,
             )
         };
-        assert_eq!([choose(3), choose(6), choose(0)], [vec![2, 4], vec![1, 2, 4], vec![2, 4]]);
+        assert_eq!([3, 6, 0].map(choose).map(numbers), [vec![2, 4], vec![1, 2, 4], vec![2, 4]]);
     }
 
     #[test]
     fn a_neighbour_on_a_poor_link_is_covered_through_a_better_one() {
         let choose = |metric| select(&[neighbour(1, 7, 1, &[2]), neighbour(2, 7, metric, &[1])], 15, 3);
-        assert_eq!([choose(2), choose(3)], [vec![], vec![1]]);
+        assert_eq!([2, 3].map(choose).map(numbers), [vec![], vec![1]]);
     }
 }

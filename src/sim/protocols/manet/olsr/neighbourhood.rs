@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::message::{Announcement, Listed, Status, UNIT_METRIC};
 use super::mpr::{self, Candidate};
+use crate::network::NodeIndex;
 use crate::plan::Routing;
 use crate::units::Time;
 
@@ -16,7 +17,7 @@ const QUALITY_WEIGHT: f64 = 0.5;
 const DELIVERY_WEIGHT: f64 = 0.125;
 
 pub struct Link {
-    pub node: u32,
+    pub node: NodeIndex,
     pub willingness: u8,
     /// From the neighbour, and to it.
     pub metrics: [u32; 2],
@@ -92,7 +93,7 @@ pub struct News {
 }
 
 pub struct Neighbourhood {
-    node: u32,
+    node: NodeIndex,
     pub is_v2: bool,
     has_metrics: bool,
     /// In order of node.
@@ -100,7 +101,7 @@ pub struct Neighbourhood {
 }
 
 impl Neighbourhood {
-    pub fn new(node: u32, is_v2: bool, routing: &Routing) -> Self {
+    pub fn new(node: NodeIndex, is_v2: bool, routing: &Routing) -> Self {
         Self { node, is_v2, has_metrics: is_v2 && routing.link_metrics, links: Vec::new() }
     }
 
@@ -108,7 +109,7 @@ impl Neighbourhood {
         self.links.iter().filter(move |link| link.is_symmetric(now))
     }
 
-    pub fn symmetric_link(&self, node: u32, now: Time) -> Option<&Link> {
+    pub fn symmetric_link(&self, node: NodeIndex, now: Time) -> Option<&Link> {
         let index = self.links.binary_search_by_key(&node, |link| link.node).ok()?;
         Some(&self.links[index]).filter(|link| link.is_symmetric(now))
     }
@@ -191,7 +192,7 @@ impl Neighbourhood {
     }
 
     /// The flooding MPRs, which count hops, and the routing MPRs, which weigh the links towards this node.
-    pub fn relays(&self, now: Time, nodes: usize) -> [Vec<u32>; 2] {
+    pub fn relays(&self, now: Time, nodes: usize) -> [Vec<NodeIndex>; 2] {
         let select = |weigh: fn(u32) -> u32| {
             let candidate = |link: &Link| Candidate {
                 node: link.node,
@@ -234,14 +235,20 @@ pub(super) mod tests {
 
     /// A symmetric link to `node`, as a HELLO lists it.
     pub fn symmetric(node: u32) -> Listed {
-        Listed { node, status: Status::Symmetric, floods: false, routes: false, metrics: [UNIT_METRIC; 2] }
+        Listed {
+            node: NodeIndex(node),
+            status: Status::Symmetric,
+            floods: false,
+            routes: false,
+            metrics: [UNIT_METRIC; 2],
+        }
     }
 
     /// A HELLO that is valid for 6 s.
     pub fn hear(neighbourhood: &mut Neighbourhood, originator: u32, links: &[Listed], at_s: f64) {
         let links: Arc<[Listed]> = links.into();
         let hello = Announcement {
-            originator,
+            originator: NodeIndex(originator),
             sequence: 0,
             interval: Time::from_seconds(2.0),
             validity: Time::from_seconds(6.0),
@@ -252,18 +259,18 @@ pub(super) mod tests {
 
     #[test]
     fn a_neighbour_that_was_lost_is_no_longer_a_selector_when_it_returns() {
-        let mut neighbourhood = Neighbourhood::new(0, false, &Routing::default());
+        let mut neighbourhood = Neighbourhood::new(NodeIndex(0), false, &Routing::default());
         hear(&mut neighbourhood, 1, &[Listed { floods: true, routes: true, ..symmetric(0) }], 1.0);
         hear(&mut neighbourhood, 1, &[Listed { status: Status::Lost, ..symmetric(0) }], 2.0);
         hear(&mut neighbourhood, 1, &[symmetric(0)], 3.0);
         let now = Time::from_seconds(3.0);
-        assert!(neighbourhood.symmetric_link(1, now).unwrap().floods_until <= now);
+        assert!(neighbourhood.symmetric_link(NodeIndex(1), now).unwrap().floods_until <= now);
     }
 
     #[test]
     fn only_nhdp_lists_a_link_that_was_merely_heard_as_lost() {
         let listed = [false, true].map(|is_v2| {
-            let mut neighbourhood = Neighbourhood::new(0, is_v2, &Routing::default());
+            let mut neighbourhood = Neighbourhood::new(NodeIndex(0), is_v2, &Routing::default());
             hear(&mut neighbourhood, 1, &[], 1.0);
             let later = Time::from_seconds(10.0);
             neighbourhood.age(later, &Routing::default());

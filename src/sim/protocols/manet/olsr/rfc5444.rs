@@ -3,6 +3,7 @@
 //! Addresses share their head, and a value that is the same for a whole block is written once.
 
 use super::message::{Body, Listed, Message, Status, time_code};
+use crate::network::NodeIndex;
 use crate::sim::protocols::manet::packet::{Put, address, patch_length};
 use crate::units::Time;
 
@@ -71,10 +72,10 @@ fn address_tlv<const N: usize>(
 
 fn address_block(
     out: &mut Vec<u8>,
-    nodes: impl ExactSizeIterator<Item = u32> + Clone,
+    nodes: impl ExactSizeIterator<Item = NodeIndex> + Clone,
     tlvs: impl FnOnce(&mut Vec<u8>),
 ) {
-    let first = address(nodes.clone().next().unwrap_or(0));
+    let first = address(nodes.clone().next().unwrap_or_default());
     out.push(nodes.len() as u8);
     let head =
         if nodes.len() == 1 { 0 } else { 2 + usize::from(nodes.clone().all(|node| address(node)[2] == first[2])) };

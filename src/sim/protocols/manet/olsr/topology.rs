@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use super::neighbourhood::Neighbourhood;
+use crate::network::NodeIndex;
 use crate::sim::protocols::manet::seen::is_newer;
 use crate::units::Time;
 
@@ -12,7 +13,7 @@ use crate::units::Time;
 struct Advertised {
     ansn: u16,
     until: Time,
-    links: Arc<[(u32, u32)]>,
+    links: Arc<[(NodeIndex, u32)]>,
 }
 
 /// By originator.
@@ -22,7 +23,7 @@ pub struct Topology(Vec<Advertised>);
 pub struct Path {
     pub metric: u32,
     pub hops: u8,
-    pub next_hop: u32,
+    pub next_hop: NodeIndex,
 }
 
 impl Path {
@@ -45,8 +46,15 @@ impl Topology {
     }
 
     /// Takes in a TC unless a later one came first, and says whether it changed anything.
-    pub fn on_tc(&mut self, originator: u32, ansn: u16, links: &Arc<[(u32, u32)]>, now: Time, validity: Time) -> bool {
-        let known = &mut self.0[originator as usize];
+    pub fn on_tc(
+        &mut self,
+        originator: NodeIndex,
+        ansn: u16,
+        links: &Arc<[(NodeIndex, u32)]>,
+        now: Time,
+        validity: Time,
+    ) -> bool {
+        let known = &mut self.0[originator];
         let is_live = known.until > now;
         if is_live && is_newer(known.ansn, ansn) {
             return false;
@@ -62,12 +70,12 @@ impl Topology {
 
     /// Dijkstra's algorithm over the node's links, its neighbours' links and the advertised ones. In the second version
     /// a neighbour's link serves only as the last hop to a node that has no other route (RFC 7181, section 19.2).
-    pub fn routes(&self, node: u32, neighbourhood: &Neighbourhood, now: Time) -> Routes {
+    pub fn routes(&self, node: NodeIndex, neighbourhood: &Neighbourhood, now: Time) -> Routes {
         let mut routes = Routes { paths: vec![None; self.0.len()], good_until: Time::NEVER };
         let mut frontier = BinaryHeap::new();
-        let offer = |paths: &mut [Option<Path>], frontier: &mut BinaryHeap<_>, to: u32, path: Path| {
-            if to != node && paths[to as usize].is_none_or(|known| path < known) {
-                paths[to as usize] = Some(path);
+        let offer = |paths: &mut [Option<Path>], frontier: &mut BinaryHeap<_>, to: NodeIndex, path: Path| {
+            if to != node && paths[to].is_none_or(|known| path < known) {
+                paths[to] = Some(path);
                 frontier.push(Reverse((path, to)));
             }
         };
@@ -81,10 +89,10 @@ impl Topology {
             );
         }
         while let Some(Reverse((path, from))) = frontier.pop() {
-            if routes.paths[from as usize] != Some(path) {
+            if routes.paths[from] != Some(path) {
                 continue;
             }
-            let advertised = Some(&self.0[from as usize]).filter(|advertised| advertised.until > now);
+            let advertised = Some(&self.0[from]).filter(|advertised| advertised.until > now);
             advertised.inspect(|advertised| routes.good_until = routes.good_until.min(advertised.until));
             let neighbour =
                 neighbourhood.symmetric_link(from, now).filter(|link| link.willingness > 0 && !neighbourhood.is_v2);
@@ -98,8 +106,8 @@ impl Topology {
         if neighbourhood.is_v2 {
             let backbone = routes.paths.clone();
             for link in neighbourhood.symmetric(now).filter(|link| link.willingness > 0) {
-                let Some(path) = backbone[link.node as usize] else { continue };
-                for far in link.onward().filter(|far| backbone[far.node as usize].is_none()) {
+                let Some(path) = backbone[link.node] else { continue };
+                for far in link.onward().filter(|far| backbone[far.node].is_none()) {
                     offer(&mut routes.paths, &mut frontier, far.node, path.extended(far.metrics[1]));
                 }
             }
@@ -120,11 +128,13 @@ mod tests {
         // A chain from 0 to 3, of which only the last link is in a TC.
         let now = Time::from_seconds(1.0);
         let mut topology = Topology::new(4);
-        topology.on_tc(2, 1, &Arc::from([(3, UNIT_METRIC)]), now, Time::from_seconds(15.0));
+        topology.on_tc(NodeIndex(2), 1, &Arc::from([(NodeIndex(3), UNIT_METRIC)]), now, Time::from_seconds(15.0));
         let hops = [false, true].map(|is_v2| {
-            let mut neighbourhood = Neighbourhood::new(0, is_v2, &Routing::default());
+            let mut neighbourhood = Neighbourhood::new(NodeIndex(0), is_v2, &Routing::default());
             hear(&mut neighbourhood, 1, &[symmetric(0), symmetric(2)], 1.0);
-            Vec::from_iter(topology.routes(0, &neighbourhood, now).paths.iter().map(|path| path.map(|path| path.hops)))
+            Vec::from_iter(
+                topology.routes(NodeIndex(0), &neighbourhood, now).paths.iter().map(|path| path.map(|path| path.hops)),
+            )
         });
         assert_eq!(hops, [[None, Some(1), Some(2), Some(3)], [None, Some(1), Some(2), None]]);
     }

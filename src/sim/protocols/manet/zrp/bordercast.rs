@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::wire::{Cargo, Message, Query};
 use super::{Net, Packet, Timer, Zrp};
+use crate::network::NodeIndex;
 use crate::sim::protocols::manet::discovery::Search;
 use crate::sim::protocols::manet::packet::ALL;
 use crate::sim::protocols::manet::source_route::{LONGEST_PATH, SourceRoute, joined};
@@ -16,11 +17,11 @@ use crate::units::Time;
 
 /// What a node knows of one query.
 pub struct Coverage {
-    source: u32,
+    source: NodeIndex,
     id: u16,
     until: Time,
     /// The nodes that were heard to bordercast it.
-    searched: Vec<u32>,
+    searched: Vec<NodeIndex>,
     is_handled: bool,
 }
 
@@ -59,7 +60,7 @@ impl Zrp {
         );
     }
 
-    pub(super) fn on_query(&mut self, net: &mut Net<'_, '_>, from: u32, query: &Query) -> Outcome {
+    pub(super) fn on_query(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, query: &Query) -> Outcome {
         let coverage = self.coverage(net, query);
         coverage.searched.push(from);
         if !query.relays.contains(&net.node) {
@@ -96,11 +97,11 @@ impl Zrp {
 
     pub(super) fn bordercast(&mut self, net: &mut Net<'_, '_>, query: Query) {
         let searched = self.coverage(net, &query).searched.clone();
-        let covered: BTreeSet<u32> =
+        let covered: BTreeSet<NodeIndex> =
             searched.iter().flat_map(|&node| self.zone.tree(node, net.now).members.into_keys().chain([node])).collect();
         let tree = self.zone.tree(net.node, net.now);
         let wanted = tree.at_distance(net.routing.zone_radius).filter(|node| !covered.contains(node));
-        let relays: BTreeSet<u32> = wanted.filter_map(|node| Some(tree.path_to(node)?[1])).collect();
+        let relays: BTreeSet<NodeIndex> = wanted.filter_map(|node| Some(tree.path_to(node)?[1])).collect();
         if !relays.is_empty() {
             net.count(if query.path.len() == 1 { Counter::RreqSent } else { Counter::RreqForwarded });
             let source = query.path[0];

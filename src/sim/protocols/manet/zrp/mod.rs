@@ -18,6 +18,7 @@ use super::net::{self, Router};
 use super::pace::Pace;
 use super::packet::{self, ALL, FIRST_TTL};
 use super::source_route::{LONGEST_PATH, RouteCache, SourceRoute, joined};
+use crate::network::NodeIndex;
 use crate::sim::protocols::setup::Setup;
 use crate::sim::{Counter, NodeSet, Outcome, RouteEntry, Tables};
 use crate::units::Time;
@@ -34,12 +35,12 @@ pub enum Timer {
 }
 
 pub struct Zrp {
-    node: u32,
+    node: NodeIndex,
     zone: Zone,
     hellos: Pace,
     link_states: Pace,
     sequence: u16,
-    announced: Arc<[u32]>,
+    announced: Arc<[NodeIndex]>,
     cache: RouteCache,
     discovery: Discovery<Message>,
     queries: Vec<Coverage>,
@@ -69,7 +70,7 @@ impl Zrp {
     }
 
     /// The next hop and the header for a packet of its own, if there is a route.
-    fn way_to(&self, destination: u32, now: Time) -> Option<(u32, Option<Message>)> {
+    fn way_to(&self, destination: NodeIndex, now: Time) -> Option<(NodeIndex, Option<Message>)> {
         if let Some(path) = self.zone.tree(self.node, now).path_to(destination) {
             return Some((path[1], None));
         }
@@ -132,7 +133,7 @@ impl Router for Zrp {
     type Header = Message;
     type Timer = Timer;
 
-    fn new(node: u32, setup: &Setup) -> Self {
+    fn new(node: NodeIndex, setup: &Setup) -> Self {
         Self {
             node,
             zone: Zone::new(node, setup.routing.zone_radius),
@@ -162,7 +163,7 @@ impl Router for Zrp {
         }
     }
 
-    fn receive(&mut self, net: &mut Net<'_, '_>, from: u32, packet: Packet) -> Outcome {
+    fn receive(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, packet: Packet) -> Outcome {
         let outcome = match &packet.header {
             None if packet.destination == self.node => net.deliver(&packet),
             None => self.forward_in_zone(net, &packet),
@@ -196,7 +197,7 @@ impl Router for Zrp {
         outcome
     }
 
-    fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: u32, packet: Packet) {
+    fn link_failed(&mut self, net: &mut Net<'_, '_>, next_hop: NodeIndex, packet: Packet) {
         let link = [self.node, next_hop];
         self.zone.forget(next_hop);
         self.cache.remove_link(self.node, link);

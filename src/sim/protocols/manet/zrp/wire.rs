@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use crate::network::NodeIndex;
 use crate::sim::PacketKind;
 use crate::sim::protocols::manet::packet::{Carrier, Header, Put, UDP};
 use crate::sim::protocols::manet::source_route::SourceRoute;
@@ -10,28 +11,28 @@ use crate::sim::protocols::manet::source_route::SourceRoute;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub id: u16,
-    pub target: u32,
+    pub target: NodeIndex,
     /// From the source to the node that bordercasts it now.
-    pub path: Arc<[u32]>,
+    pub path: Arc<[NodeIndex]>,
     /// That node's neighbours on its tree to the peripheral nodes.
-    pub relays: Arc<[u32]>,
+    pub relays: Arc<[NodeIndex]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cargo {
     Data,
-    Reply { path: Arc<[u32]> },
-    Error { link: [u32; 2] },
+    Reply { path: Arc<[NodeIndex]> },
+    Error { link: [NodeIndex; 2] },
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
     /// Lists the nodes that its sender hears.
-    Hello(Arc<[u32]>),
+    Hello(Arc<[NodeIndex]>),
     /// IARP: the neighbours of the packet's source.
     LinkState {
         sequence: u16,
-        neighbours: Arc<[u32]>,
+        neighbours: Arc<[NodeIndex]>,
     },
     Query(Query),
     Routed(SourceRoute, Cargo),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::network::NodeIndex;
 use crate::sim::protocols::manet::seen::is_newer;
 use crate::units::Time;
 
@@ -17,25 +18,25 @@ struct LinkState {
     until: Time,
     /// The most hops that any copy had left to go.
     reach: u8,
-    neighbours: Arc<[u32]>,
+    neighbours: Arc<[NodeIndex]>,
 }
 
 pub struct Zone {
-    node: u32,
+    node: NodeIndex,
     radius: u8,
-    heard: BTreeMap<u32, Neighbour>,
-    announced: BTreeMap<u32, LinkState>,
+    heard: BTreeMap<NodeIndex, Neighbour>,
+    announced: BTreeMap<NodeIndex, LinkState>,
 }
 
 /// Shortest paths from one node: for each other, its distance and the node before it.
 pub struct Tree {
-    root: u32,
-    pub members: BTreeMap<u32, (u8, u32)>,
+    root: NodeIndex,
+    pub members: BTreeMap<NodeIndex, (u8, NodeIndex)>,
 }
 
 impl Tree {
     /// With both ends.
-    pub fn path_to(&self, destination: u32) -> Option<Vec<u32>> {
+    pub fn path_to(&self, destination: NodeIndex) -> Option<Vec<NodeIndex>> {
         self.members.get(&destination)?;
         let mut path: Vec<_> =
             std::iter::successors(Some(destination), |node| Some(self.members.get(node)?.1)).collect();
@@ -44,39 +45,39 @@ impl Tree {
         Some(path)
     }
 
-    pub fn at_distance(&self, hops: u8) -> impl Iterator<Item = u32> {
+    pub fn at_distance(&self, hops: u8) -> impl Iterator<Item = NodeIndex> {
         self.members.iter().filter(move |member| member.1.0 == hops).map(|member| *member.0)
     }
 }
 
 impl Zone {
-    pub fn new(node: u32, radius: u8) -> Self {
+    pub fn new(node: NodeIndex, radius: u8) -> Self {
         Self { node, radius, heard: BTreeMap::new(), announced: BTreeMap::new() }
     }
 
-    pub fn heard(&self, now: Time) -> impl Iterator<Item = u32> {
+    pub fn heard(&self, now: Time) -> impl Iterator<Item = NodeIndex> {
         self.heard.iter().filter(move |heard| heard.1.until > now).map(|heard| *heard.0)
     }
 
-    pub fn neighbours(&self, now: Time) -> impl Iterator<Item = u32> {
+    pub fn neighbours(&self, now: Time) -> impl Iterator<Item = NodeIndex> {
         self.heard.iter().filter(move |heard| heard.1.until > now && heard.1.is_mutual).map(|heard| *heard.0)
     }
 
-    pub fn on_hello(&mut self, from: u32, heard: &[u32], until: Time) {
+    pub fn on_hello(&mut self, from: NodeIndex, heard: &[NodeIndex], until: Time) {
         self.heard.insert(from, Neighbour { until, is_mutual: heard.contains(&self.node) });
     }
 
-    pub fn forget(&mut self, neighbour: u32) {
+    pub fn forget(&mut self, neighbour: NodeIndex) {
         self.heard.remove(&neighbour);
     }
 
     /// Says whether it is to be passed on: it is new, or has come by a shorter way than before.
     pub fn on_link_state(
         &mut self,
-        source: u32,
+        source: NodeIndex,
         sequence: u16,
         reach: u8,
-        neighbours: &Arc<[u32]>,
+        neighbours: &Arc<[NodeIndex]>,
         [now, until]: [Time; 2],
     ) -> bool {
         let is_news = |known: &LinkState| {
@@ -92,7 +93,7 @@ impl Zone {
     }
 
     /// The zone of `root`, as far as this node knows it.
-    pub fn tree(&self, root: u32, now: Time) -> Tree {
+    pub fn tree(&self, root: NodeIndex, now: Time) -> Tree {
         let mut members = BTreeMap::new();
         let mut rim = vec![root];
         let own: Vec<_> = self.neighbours(now).collect();
