@@ -7,7 +7,7 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::network::{Evidence, Network, Signal};
+use crate::network::{Evidence, Network, NodeIndex, Signal};
 use crate::study::interface::CommandInputs;
 use crate::study::interface::Invocation;
 use crate::study::interface::LinksNeeded;
@@ -50,7 +50,7 @@ pub struct LinkRow {
 /// With `all`, every signal that the network holds, whether or not it can be decoded.
 pub fn links(network: &Network, all: bool) -> LinksReport {
     let names: Vec<Arc<str>> = network.nodes.iter().map(|resolved| resolved.node.name.as_str().into()).collect();
-    let name = |index: u32| Arc::clone(&names[index as usize]);
+    let name = |index: NodeIndex| Arc::clone(&names[index]);
     let row = |signal: &Signal| LinkRow {
         from: name(signal.from),
         to: name(signal.to),
@@ -67,7 +67,7 @@ pub fn links(network: &Network, all: bool) -> LinksReport {
         links: network.signals().iter().filter(|signal| all || signal.is_link()).map(row).collect(),
         nodes_without_terrain: (0..network.nodes.len())
             .filter(|&index| network.is_off_terrain(index))
-            .map(|index| name(index as u32))
+            .map(|index| name(NodeIndex::new(index)))
             .collect(),
         pairs_without_terrain: network.unknown_pairs().iter().map(|pair| pair.map(name)).collect(),
     }
