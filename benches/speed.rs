@@ -199,7 +199,7 @@ fn coverage() {
         let subject = Subject::new(build(&plan, &terrain), Layer::Margin, &progress).unwrap();
         let request = request(Layer::Margin, raster, 0);
         let [one, two] = [1, 2].map(|threads| {
-            median(threads, 3, || drop(Coverage::forgetful().map(&subject, None, &request, &progress).unwrap()))
+            median(threads, 3, || drop(Coverage::uncached().map(&subject, None, &request, &progress).unwrap()))
         });
         println!("{name:24} {:9.0} ms; on two threads {:.0} ms", one * 1e3, two * 1e3);
     }

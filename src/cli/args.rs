@@ -14,6 +14,8 @@ use crate::study::interface::values::{assignment, bounds, cover_url, number, one
 use crate::study::trials::run::MAX_TRIALS;
 use crate::units::Metres;
 
+const DEFAULT_RANGE_KM: f64 = 50.0;
+
 /// Plans LoRa meshes. Without a command it opens the window.
 #[derive(Parser)]
 #[command(name = "ridgehop", version)]
@@ -26,6 +28,7 @@ pub struct Arguments {
     pub common: Common,
 }
 
+/// The options that every command takes.
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
@@ -109,6 +112,7 @@ pub enum Command {
     Experiment(super::experiment::ExperimentCommand),
 }
 
+/// What is typed after `airtime`.
 #[derive(Args, Serialize)]
 pub struct Airtime {
     /// Spreading factor [default: 8]
@@ -128,6 +132,7 @@ pub struct Airtime {
     pub preamble: Option<u16>,
 }
 
+/// The area that a map or a download covers.
 #[derive(Args, Serialize)]
 pub struct Extent {
     /// How far from the nodes to go. If it is given, a signal layer follows no signal further [default: 50]
@@ -138,6 +143,7 @@ pub struct Extent {
     pub bounds: Option<Area>,
 }
 
+/// What is typed after `coverage`.
 #[derive(Args, Serialize)]
 pub struct Coverage {
     #[serde(skip)]
@@ -178,6 +184,7 @@ pub struct Coverage {
     pub baseline: Option<PathBuf>,
 }
 
+/// What is typed after `download`.
 #[derive(Args, Serialize)]
 pub struct Download {
     /// Fetch the ground round this plan's nodes
@@ -194,12 +201,13 @@ pub struct Download {
 
 impl Extent {
     pub fn around(&self, positions: impl IntoIterator<Item = LatLon>) -> Option<Area> {
-        self.bounds.or_else(|| Some(Area::around(positions)?.grown(Metres::from_km(self.range_km.unwrap_or(50.0)))))
+        let range = Metres::from_km(self.range_km.unwrap_or(DEFAULT_RANGE_KM));
+        self.bounds.or_else(|| Some(Area::around(positions)?.grown(range)))
     }
 }
 
 /// The arguments, with a space before any like `-33.9,151.2` so that it is not taken for options.
-pub fn typed() -> impl Iterator<Item = OsString> {
+pub fn command_line() -> impl Iterator<Item = OsString> {
     let is_file_name =
         |text: &str| text.rsplit_once('.').is_some_and(|(_, ending)| ending.starts_with(char::is_alphabetic));
     std::env::args_os().map(move |argument| match argument.to_str() {

@@ -13,7 +13,7 @@ use crate::terrain::ElevationFile;
 const OUTPUTS: [&str; 5] = ["output", "events", "measurements", "capture", "map"];
 
 /// A path on the command line.
-struct Given {
+struct PathArgument {
     /// Its argument's name.
     id: String,
     path: PathBuf,
@@ -22,14 +22,14 @@ struct Given {
 }
 
 /// Those of the command and its subcommands.
-fn paths_given(command: &Command, matches: &ArgMatches) -> Vec<Given> {
+fn paths_given(command: &Command, matches: &ArgMatches) -> Vec<PathArgument> {
     let mut given = Vec::new();
     for argument in command.get_arguments() {
         let id = argument.get_id().as_str();
         let is_plan =
             id == "plan" || argument.get_value_names().is_some_and(|names| names.iter().any(|name| name == "PLAN"));
         let paths = matches.try_get_many::<PathBuf>(id).ok().flatten().into_iter().flatten();
-        given.extend(paths.map(|path| Given { id: id.to_owned(), path: path.clone(), is_plan }));
+        given.extend(paths.map(|path| PathArgument { id: id.to_owned(), path: path.clone(), is_plan }));
     }
     if let Some((name, inner)) = matches.subcommand() {
         given.extend(command.find_subcommand(name).into_iter().flat_map(|command| paths_given(command, inner)));
@@ -41,7 +41,7 @@ pub fn check(command: &Command, matches: &ArgMatches) -> Result<()> {
     let (outputs, inputs): (Vec<_>, Vec<_>) =
         paths_given(command, matches).into_iter().partition(|given| OUTPUTS.contains(&&*given.id));
     for (index, output) in outputs.iter().enumerate() {
-        let is_same = |other: &&Given| files::is_same_file(&other.path, &output.path);
+        let is_same = |other: &&PathArgument| files::is_same_file(&other.path, &output.path);
         if outputs[..index].iter().any(|other| is_same(&other)) {
             return Err(Error::in_file(&output.path, "it is given for two outputs; each needs a file of its own"));
         }
@@ -54,7 +54,7 @@ pub fn check(command: &Command, matches: &ArgMatches) -> Result<()> {
     Ok(())
 }
 
-fn is_terrain(path: &Path, inputs: &[Given]) -> Result<bool> {
+fn is_terrain(path: &Path, inputs: &[PathArgument]) -> Result<bool> {
     if !path.is_file() {
         return Ok(false);
     }

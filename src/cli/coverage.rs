@@ -76,7 +76,7 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
     let request =
         Request { layer, servers, sender, raster, messages: arguments.messages as usize, seed: session.common.seed };
     let subject = |plan| subject(session, plan, &terrain, arguments);
-    let map = Coverage::forgetful().map(
+    let map = Coverage::uncached().map(
         &subject(plan)?,
         baseline.map(subject).transpose()?.as_ref(),
         &request,
@@ -91,7 +91,9 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
             areas.unknown_km2, areas.total_km2
         ));
     }
-    map.caution().into_iter().for_each(warn);
+    if let Some(caution) = map.caution() {
+        warn(caution);
+    }
     let result = json!({ "layer": layer, "format": format, "size": arguments.size, "bounds": area, "messages": map.messages, "areas": areas });
     session.answer(&result, |_| {
         format!("{}: {}. Wrote {}.", layer.label(), areas.summary(Units::Metric), arguments.output.display())

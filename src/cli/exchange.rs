@@ -25,14 +25,15 @@ use crate::text::count_of;
 use crate::units::Metres;
 use crate::{export, study};
 
+/// The commands that read or write other programs' files.
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
 pub enum Exchange {
     /// Make or update a plan from files or from a mesh's server
     #[command(display_order = 0)]
-    Import(Importing),
+    Import(ImportArguments),
     /// Write a plan's nodes and observed links for other programs
-    Export(Exporting),
+    Export(ExportArguments),
     /// Show what a frame holds
     Decode {
         /// The whole frame
@@ -44,8 +45,9 @@ pub enum Exchange {
     },
 }
 
+/// What is typed after `import`.
 #[derive(Args, Serialize)]
-pub struct Importing {
+pub struct ImportArguments {
     /// CSV, TSV, xlsx, KML, KMZ, GPX, GeoJSON, JSON lists, .qth, contact lists, saved replies or `neighbors` output (- for standard
     /// input); the address of a CoreScope or Beacon server; or node-map
     #[arg(required = true, value_name = "SOURCE")]
@@ -107,8 +109,9 @@ fn column_mapping(text: &str) -> Result<(String, Option<Heading>)> {
     Ok((header.to_owned(), Some(heading)))
 }
 
+/// What is typed after `export`.
 #[derive(Args, Serialize)]
-pub struct Exporting {
+pub struct ExportArguments {
     #[serde(skip)]
     plan: PathBuf,
     /// Ending in .csv, .tsv, .xlsx, .kml, .kmz, .gpx or .geojson
@@ -126,11 +129,11 @@ pub struct Exporting {
 pub fn answer(session: &mut Session, exchange: Exchange) -> Result<Answer> {
     match exchange {
         Exchange::Import(arguments) => import(session, arguments),
-        Exchange::Export(Exporting { plan, output, links, blur }) => {
+        Exchange::Export(ExportArguments { plan, output, links, blur }) => {
             let plan = session.open(&plan)?;
             replacing(&output, || export::write_mesh(&plan, &output, links, blur.map(Metres::from_km)))?;
-            if !links {
-                export::format_of::<MeshFormat>(&output)?.links_left_out(&plan).iter().for_each(warn);
+            if !links && let Some(warning) = export::format_of::<MeshFormat>(&output)?.links_left_out(&plan) {
+                warn(warning);
             }
             session.answer(&json!({ "nodes": plan.nodes().len() }), |_| format!("Wrote {}.", output.display()))
         }
@@ -152,7 +155,7 @@ impl Session {
     }
 }
 
-fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
+fn import(session: &mut Session, arguments: ImportArguments) -> Result<Answer> {
     let filter = Filter {
         within: arguments.boundary.as_deref().map(read_outline).transpose()?.or(arguments.bounds.map(Outline::of_area)),
         max_age: (arguments.max_age > 0.0).then(|| SignedDuration::from_secs_f64(3600.0 * arguments.max_age)),
@@ -171,12 +174,16 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
     let (plan, mut report) = import.try_on(&existing, &filter)?;
     let radio = plan.radio.clone();
     let plan = session.adopt(plan)?;
-    report.radio.take_if(|_| plan.radio != radio);
+    if plan.radio != radio {
+        report.radio = None;
+    }
     let Some(output) = arguments.output.as_ref().filter(|_| !arguments.preview) else {
         return session.answer(&report, describe_preview);
     };
     report.check_questions()?;
-    report.warnings.iter().for_each(warn);
+    for warning in &report.warnings {
+        warn(warning);
+    }
     match report.check_rows() {
         Err(refused) if arguments.skip_bad_rows => warn(refused),
         Err(refused) => {
@@ -196,7 +203,11 @@ fn import(session: &mut Session, arguments: Importing) -> Result<Answer> {
     if let Some(finding) = &study::operator::findings::foreign_band(&plan) {
         warn(format!("{} {}", finding.text, finding.fix));
     }
-    if arguments.replace { replacing(output, || plan.save(output)) } else { session.save(&plan, output) }?;
+    if arguments.replace {
+        replacing(output, || plan.save(output))?;
+    } else {
+        session.save(&plan, output)?;
+    }
     let verb = if updated.is_some() { "Updated" } else { "Wrote" };
     let nodes = count_of(plan.nodes().len(), "node");
     session.answer(&report, |report| {

@@ -26,7 +26,7 @@ use crate::preferences::{Home, Launch};
 
 /// Runs the command that was typed, or `open_window` if there is none.
 pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
-    let matches = definition().get_matches_from(args::typed());
+    let matches = definition().get_matches_from(args::command_line());
     let Arguments { plan, command, common } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if let Some(threads) = common.threads {

@@ -47,12 +47,12 @@ pub fn require_ending(path: &Path, ending: &str) -> Result<()> {
 }
 
 /// Names come from files, and must not be able to steer the terminal.
-fn harmless(text: &str) -> String {
+fn without_control_characters(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
 
 fn to_stderr(label: &str, text: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{label}: {}", harmless(&text.to_string()));
+    let _ = writeln!(std::io::stderr(), "{label}: {}", without_control_characters(&text.to_string()));
 }
 
 pub fn warn(text: impl Display) {
@@ -142,14 +142,15 @@ pub fn finish(session: &Session, answer: Result<Answer>) -> ExitCode {
     // A cancelled run still answers with the trials that it had finished.
     let error = answer.as_ref().err().cloned().or(session.shortfall.clone()).or(session.progress.check().err());
     let text = match &answer {
-        Ok(Answer::Text(text)) => Some(harmless(text)),
+        Ok(Answer::Text(text)) => Some(without_control_characters(text)),
         _ if !session.common.json => None,
         Ok(Answer::Json(result)) => document(session.manifest(), Some(result), error.as_ref()),
         Err(_) => document(session.manifest(), None, error.as_ref()),
     };
     let written = text.map_or(Ok(()), |text| writeln!(std::io::stdout().lock(), "{}", text.trim_end()));
     let unwritten = written.err().filter(|cause| cause.kind() != std::io::ErrorKind::BrokenPipe);
-    exit_code(error.or(unwritten.map(|cause| Error::Failed(format!("could not write the answer: {cause}")))).as_ref())
+    let write_error = unwritten.map(|cause| Error::Failed(format!("could not write the answer: {cause}")));
+    exit_code(error.or(write_error).as_ref())
 }
 
 pub fn exit_code(error: Option<&Error>) -> ExitCode {

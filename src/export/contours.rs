@@ -10,7 +10,7 @@ use crate::geo::LatLon;
 use crate::study::coverage::{Layer, LayerMap};
 
 /// Below every level, and near enough that a line beside it stays within its cell.
-const NOTHING: f64 = -1000.0;
+const NO_DATA: f64 = -1000.0;
 
 pub fn encode(map: &LayerMap) -> Encoded {
     let levels: &[f32] = match map.layer {
@@ -27,7 +27,8 @@ pub fn encode(map: &LayerMap) -> Encoded {
     for &level in levels {
         // A loss is outlined as a gain of the opposite sign, and whole numbers halfway to the next.
         let sign = if map.is_difference && level < 0.0 { -1.0 } else { 1.0 };
-        let threshold = sign * level - if matches!(map.layer, Layer::Servers | Layer::TwoWay) { 0.5 } else { 0.0 };
+        let offset = if matches!(map.layer, Layer::Servers | Layer::TwoWay) { 0.5 } else { 0.0 };
+        let threshold = sign * level - offset;
         let properties = json!({ "layer": map.layer.name(), "level": level, "unit": map.layer.unit().trim() });
         features.push(outline(map, |value| f64::from(sign * value - threshold), properties)?);
     }
@@ -52,7 +53,7 @@ fn outline(
 ) -> Result<Feature, contour::Error> {
     let raster = &map.raster;
     let values: Vec<f64> =
-        map.values.iter().map(|&value| if value.is_finite() { excess(value) } else { NOTHING }).collect();
+        map.values.iter().map(|&value| if value.is_finite() { excess(value) } else { NO_DATA }).collect();
     let traced = ContourBuilder::new(raster.width, raster.height, true).lines(&values, &[0.0])?;
     // The library puts a cell's centre at half past its index.
     let place = |x: f64, y: f64| {

@@ -8,7 +8,7 @@ use crate::render::paint_heat;
 use crate::study::operator::site::Heat;
 use crate::terrain::Terrain;
 
-const PIXELS_A_CELL: u32 = 16;
+const PIXELS_PER_CELL: u32 = 16;
 
 /// Whether such a map can be written under this name.
 pub fn check_heat_name(path: &Path) -> Result<()> {
@@ -21,7 +21,7 @@ pub fn check_heat_name(path: &Path) -> Result<()> {
 pub fn write_heat(heat: &Heat, terrain: &Terrain, path: &Path) -> Result<()> {
     check_heat_name(path)?;
     let encoded = if format_of::<Format>(path)? == Format::Png {
-        super::encode_png(&paint_heat(heat, PIXELS_A_CELL), terrain)
+        super::encode_png(&paint_heat(heat, PIXELS_PER_CELL), terrain)
     } else {
         geotiff::encode_values(&heat.raster, &heat.values, terrain)
     };

@@ -18,7 +18,7 @@ use crate::text::count_of;
 use crate::units::Metres;
 
 choice! {
-    /// Named by their file endings.
+    /// A file format for nodes and links, named by its file ending.
     pub enum MeshFormat {
         Csv = ("csv", "CSV"),
         Tsv = ("tsv", "TSV"),
@@ -109,16 +109,16 @@ fn features(plan: &Plan, blur: Option<Metres>) -> [Features; 2] {
     let link_keys: Vec<LinksKey> =
         LinksKey::ALL.iter().copied().filter(|&key| plan.links.get(key) != Links::default().get(key)).collect();
     let mut names = HashSet::new();
-    let has_namesakes = !plan.nodes().iter().all(|node| names.insert(&node.name));
+    let has_duplicate_names = !plan.nodes().iter().all(|node| names.insert(&node.name));
     // Links name their ends by id where a name would not do.
     let handle =
-        |node: &Node| Cell::Text(if has_namesakes { format!("n{}", node.id.0) } else { printable(&node.name) });
+        |node: &Node| Cell::Text(if has_duplicate_names { format!("n{}", node.id.0) } else { printable(&node.name) });
     let node = |node: &Node| {
         let position = place(node);
         let settings = plan.settings_of(node);
         // A key would lead to the exact position on any public map.
         let key = node.public_key.clone().filter(|_| blur.is_none()).map(String::from);
-        let id = if has_namesakes { handle(node) } else { Cell::Empty };
+        let id = if has_duplicate_names { handle(node) } else { Cell::Empty };
         let fixed = [
             Cell::Text(printable(&node.name)),
             node.role.name().into(),

@@ -28,7 +28,7 @@ use crate::terrain::Terrain;
 type Encoded = Result<Vec<u8>, Box<dyn std::error::Error>>;
 
 choice! {
-    /// Named by their file endings.
+    /// A file format for a map layer, named by its file ending.
     pub enum Format {
         Png = ("png", "PNG picture"),
         GeoTiff = ("tif", "GeoTIFF of values"),
@@ -47,23 +47,19 @@ pub fn format_of<F: Choice>(path: &Path) -> Result<F> {
 }
 
 fn write(path: &Path, encoded: Encoded) -> Result<()> {
-    write_atomically(
-        path,
-        &encoded.map_err(|cause| Error::Failed(format!("could not encode {}: {cause}", path.display())))?,
-    )
+    let bytes = encoded.map_err(|cause| Error::Failed(format!("could not encode {}: {cause}", path.display())))?;
+    write_atomically(path, &bytes)
 }
 
 /// Writes `map`, whose raster must be geographic, in the format that the file's ending names.
 pub fn write_layer(map: &LayerMap, path: &Path) -> Result<()> {
-    write(
-        path,
-        match format_of(path)? {
-            Format::Png => png(map),
-            Format::GeoTiff => geotiff::encode(map),
-            Format::Kmz => kmz::encode(map),
-            Format::GeoJson => contours::encode(map),
-        },
-    )
+    let encoded = match format_of(path)? {
+        Format::Png => png(map),
+        Format::GeoTiff => geotiff::encode(map),
+        Format::Kmz => kmz::encode(map),
+        Format::GeoJson => contours::encode(map),
+    };
+    write(path, encoded)
 }
 
 fn png(map: &LayerMap) -> Encoded {

@@ -10,6 +10,7 @@ pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
+/// One cell of a spreadsheet.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
     Empty,
@@ -71,8 +72,12 @@ pub fn workbook<'a>(sheets: impl IntoIterator<Item = (&'a str, &'a [&'a str], Ve
             for (cell, column) in cells.into_iter().zip(0..) {
                 match cell {
                     Cell::Empty => {}
-                    Cell::Text(text) => _ = sheet.write_string(row, column, text)?,
-                    Cell::Number(number) => _ = sheet.write_number(row, column, number)?,
+                    Cell::Text(text) => {
+                        sheet.write_string(row, column, text)?;
+                    }
+                    Cell::Number(number) => {
+                        sheet.write_number(row, column, number)?;
+                    }
                 }
             }
         }

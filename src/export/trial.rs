@@ -20,6 +20,7 @@ const SYNC_WORD: u8 = 0x12;
 const LORATAP_BYTES: u8 = 15;
 
 choice! {
+    /// A kind of file that one trial can be written as.
     pub enum TrialFile {
         Events = ("events", "Event log, CSV"),
         Measurements = ("measurements", "Radio measurements, CSV"),
@@ -34,22 +35,20 @@ impl TrialFile {
 }
 
 pub fn write_trial(trial: &Trial, file: TrialFile, path: &Path) -> Result<()> {
-    write(
-        path,
-        match file {
-            TrialFile::Events => events(trial),
-            TrialFile::Measurements => measurements(trial),
-            TrialFile::Capture if trial.network.plan.trial.protocol.is_manet() => {
-                super::ip_capture::encode(&trial.ip_packets)
-            }
-            TrialFile::Capture if trial.network.plan.trial.protocol == Protocol::Meshtastic => {
-                return Err(Error::BadInput(
-                    "Meshtastic's packets have no bytes here, so there is no capture of them".into(),
-                ));
-            }
-            TrialFile::Capture => capture(trial),
-        },
-    )
+    let encoded = match file {
+        TrialFile::Events => events(trial),
+        TrialFile::Measurements => measurements(trial),
+        TrialFile::Capture if trial.network.plan.trial.protocol.is_manet() => {
+            super::ip_capture::encode(&trial.ip_packets)
+        }
+        TrialFile::Capture if trial.network.plan.trial.protocol == Protocol::Meshtastic => {
+            return Err(Error::BadInput(
+                "Meshtastic's packets have no bytes here, so there is no capture of them".into(),
+            ));
+        }
+        TrialFile::Capture => capture(trial),
+    };
+    write(path, encoded)
 }
 
 fn millis(trial: &Trial, time: Time) -> Cell {

@@ -15,10 +15,10 @@ const BORDER: Rgb = [170, 160, 170];
 /// Lowland and highland, a little apart so that ridges read under a layer.
 const RELIEF: [[f32; 3]; 2] = [[226.0, 231.0, 214.0], [240.0, 230.0, 214.0]];
 /// From further out, a pixel spans whole hills.
-const FIRST_RELIEF_ZOOM: u8 = 6;
+const MIN_RELIEF_ZOOM: u8 = 6;
 
 pub fn base_tile(tile: TileId, terrain: &Terrain) -> RgbaImage {
-    base_map(&tile.raster(), terrain, tile.zoom >= FIRST_RELIEF_ZOOM)
+    base_map(&tile.raster(), terrain, tile.zoom >= MIN_RELIEF_ZOOM)
 }
 
 pub fn base_map(raster: &Raster, terrain: &Terrain, shows_relief: bool) -> RgbaImage {
@@ -28,7 +28,8 @@ pub fn base_map(raster: &Raster, terrain: &Terrain, shows_relief: bool) -> RgbaI
     let colour = |[red, green, blue]: Rgb| Color::from_rgba8(red, green, blue, 255);
     pixmap.fill(colour(WATER));
     for (feature, fill) in [(Feature::Land, LAND), (Feature::Lake, WATER), (Feature::Border, BORDER)] {
-        let (Some(path), mut paint) = (atlas::path(feature, raster), Paint::default()) else { continue };
+        let Some(path) = atlas::path(feature, raster) else { continue };
+        let mut paint = Paint::default();
         paint.set_color(colour(fill));
         match feature {
             Feature::Border => pixmap.stroke_path(&path, &paint, &Stroke::default(), Transform::identity(), None),
@@ -46,7 +47,8 @@ fn shade(image: &mut RgbaImage, raster: &Raster, terrain: &Terrain) {
     // Slopes are taken over at least one sample of the data, or its squares would show.
     let area = raster.area;
     let centre = raster.area.centre();
-    let run = raster.cell_size(raster.height / 2).0.0.max(terrain.step_at(centre).0);
+    let (cell_width, _) = raster.cell_size(raster.height / 2);
+    let run = cell_width.0.max(terrain.step_at(centre).0);
     let north = (run / 2.0 / EARTH_RADIUS.0).to_degrees();
     let east = north / centre.lat.to_radians().cos();
     let [here, to_north, to_south, to_east, to_west] =
@@ -60,7 +62,8 @@ fn shade(image: &mut RgbaImage, raster: &Raster, terrain: &Terrain) {
             Sampler::new(terrain).raster(&Raster::new(moved, raster.projection, raster.width, raster.height))
         });
     // Seen from afar, slopes average out, so they are exaggerated to match.
-    let gain = (1.1 * (run / 90.0).max(1.0).powf(0.4) / run) as f32;
+    let exaggeration = 1.1 * (run / 90.0).max(1.0).powf(0.4);
+    let gain = (exaggeration / run) as f32;
     for (cell, pixel) in image.pixels_mut().enumerate().filter(|(cell, _)| !here[*cell].is_nan()) {
         let rise = |high: f32, low: f32| Some((high - low) * gain).filter(|rise| !rise.is_nan()).unwrap_or(0.0);
         let eastward = rise(to_east[cell], to_west[cell]);

@@ -1,5 +1,7 @@
+//! Places names beside their markers so that they do not overlap.
+
 /// Left, top, right and bottom.
-type Box = [f32; 4];
+type Bounds = [f32; 4];
 
 /// Finds each label a side of its marker where it covers no marker and no earlier label. `labels` are a
 /// marker's centre and the text's size; the answer is the text's top left corner.
@@ -9,7 +11,7 @@ pub fn place_labels(
     labels: impl IntoIterator<Item = ([f32; 2], [f32; 2])>,
 ) -> Vec<Option<[f32; 2]>> {
     let reach = 0.8 * radius;
-    let mut taken: Vec<Box> = markers.iter().map(|[x, y]| [x - reach, y - reach, x + reach, y + reach]).collect();
+    let mut taken: Vec<Bounds> = markers.iter().map(|[x, y]| [x - reach, y - reach, x + reach, y + reach]).collect();
     let place = |([x, y], [width, height]): ([f32; 2], [f32; 2])| {
         let gap = radius + 5.0;
         let corners = [
@@ -18,7 +20,7 @@ pub fn place_labels(
             [x - width / 2.0, y + gap - 3.0],
             [x - width / 2.0, y - gap - height + 2.0],
         ];
-        let is_free = |[left, top, right, bottom]: &Box| {
+        let is_free = |[left, top, right, bottom]: &Bounds| {
             !taken.iter().any(|other| other[0] < *right && *left < other[2] && other[1] < *bottom && *top < other[3])
         };
         let free =

@@ -1,3 +1,5 @@
+//! Paints a coverage layer as a picture.
+
 use image::{Rgba, RgbaImage};
 
 use super::{Legend, Scale, server_colour};
@@ -5,7 +7,7 @@ use crate::study::coverage::{Layer, LayerMap};
 
 const CLEAR: Rgba<u8> = Rgba([0; 4]);
 
-/// The shapes that back up colour.
+/// The hatching and the dots that mark cells without relying on colour.
 pub struct Pattern;
 
 impl Pattern {
@@ -62,11 +64,13 @@ pub fn paint(map: &LayerMap, zoom: u32) -> RgbaImage {
         if is_smooth {
             let along =
                 |row: usize| map.values[row * width + left] * (1.0 - across) + map.values[row * width + right] * across;
-            value = Some(along(upper) * (1.0 - down) + along(lower) * down)
-                .filter(|blend| blend.is_finite())
-                .unwrap_or(value);
+            let blend = along(upper) * (1.0 - down) + along(lower) * down;
+            if blend.is_finite() {
+                value = blend;
+            }
         }
-        if (if map.is_difference { value.abs() } else { value }) <= legend.clear_below {
+        let magnitude = if map.is_difference { value.abs() } else { value };
+        if magnitude <= legend.clear_below {
             return CLEAR;
         }
         let [red, green, blue] = match &legend.scale {

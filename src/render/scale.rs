@@ -6,6 +6,7 @@ use crate::choice::Choice;
 use crate::plan::NodeId;
 use crate::study::coverage::{Layer, LayerMap};
 
+/// A colour as red, green and blue.
 pub type Rgb = [u8; 3];
 
 /// Okabe and Ito's palette, and Tol's for three more.
@@ -24,6 +25,7 @@ const CATEGORIES: [Rgb; 10] = [
 const TWO_WAY: [(&str, Rgb); 3] =
     [("Hears only", CATEGORIES[0]), ("Is heard only", CATEGORIES[6]), ("Two-way", CATEGORIES[4])];
 
+/// A colour gradient over a range of values.
 #[derive(Clone, Copy)]
 pub struct Ramp {
     gradient: Gradient,
@@ -62,6 +64,7 @@ impl Ramp {
     }
 }
 
+/// How the values of a layer are turned into colours.
 #[derive(Clone)]
 pub enum Scale {
     Ramp(Ramp),
@@ -71,6 +74,7 @@ pub enum Scale {
     Servers,
 }
 
+/// The title and the colour scale of a map layer.
 #[derive(Clone)]
 pub struct Legend {
     pub title: String,

@@ -45,7 +45,7 @@ pub fn draw(
 }
 
 pub fn map(plan: &Plan, terrain: &Terrain, request: &Request) -> LayerMap {
-    draw(&mut Coverage::forgetful(), [Some(plan), None], terrain, request)
+    draw(&mut Coverage::uncached(), [Some(plan), None], terrain, request)
 }
 
 /// Some cells that are known, and that `keeps`.

@@ -139,16 +139,16 @@ fn connecting_matches_exhaustive_search() {
         let standing = scattered(key, 1, [11.0, 8.0])[0];
         let sites = scattered(key.with(9), 11, [11.0, 6.0]);
         let connects = |relays: &[LatLon]| joined(from, relays).into_iter().any(|relay| is_linked(relay, to));
-        for is_doubled in [false, true] {
+        for needs_two_routes in [false, true] {
             // By Menger's theorem, there are two such routes if no one relay is needed.
             let works = |set: &Vec<LatLon>| {
                 let relays = [&set[..], &[standing]].concat();
                 connects(&relays)
-                    && !(is_doubled
+                    && !(needs_two_routes
                         && (0..relays.len()).any(|gone| !connects(&[&relays[..gone], &relays[gone + 1..]].concat())))
             };
             let fewest = subsets(&sites).filter(|set| set.len() <= 7).filter(works).map(|set| set.len()).min();
-            let siting = Siting::Connect { ends: Some([NodeId(1), NodeId(2)]), is_doubled };
+            let siting = Siting::Connect { ends: Some([NodeId(1), NodeId(2)]), needs_two_routes };
             let report = try_on(
                 &by_range(&[("Ca", from), ("Cb", to), ("R", standing)]),
                 &Terrain::default(),
@@ -164,7 +164,7 @@ fn connecting_matches_exhaustive_search() {
                 options.iter().all(works)
                     && options.iter().enumerate().all(|(index, option)| !options[..index].contains(option))
             );
-            solved[usize::from(is_doubled)] += usize::from(fewest.is_some());
+            solved[usize::from(needs_two_routes)] += usize::from(fewest.is_some());
         }
     }
     assert!(solved[0] >= 25 && solved[1] >= 10, "{solved:?}");
@@ -243,7 +243,7 @@ fn sites_keep_off_the_sea_and_out_of_no_go_areas() {
     let terrain =
         ground(|east, north| (30.0 * (east.abs() - 3.0)).max(60.0 - 100.0 * east.hypot(north - 2.0)).max(0.0));
     let plan = by_range(&[("Ca", at(-4.0, 0.0)), ("Cb", at(4.0, 0.0))]);
-    let siting = Siting::Connect { ends: None, is_doubled: false };
+    let siting = Siting::Connect { ends: None, needs_two_routes: false };
     let report = try_on(&plan, &terrain, &siting, &Rules::default()).unwrap();
     assert!(sites_of(&report, 0).len() == 1 && sites_of(&report, 0)[0].distance_to(at(0.0, 2.0)).0 < 700.0);
     let island = Outline::of_area(Area::at(at(0.0, 2.0)).grown(Metres(900.0)));

@@ -15,7 +15,7 @@ use super::output::Answer;
 use super::session::Session;
 use crate::error::Result;
 use crate::study::research::experiment::{Design, Experiment};
-use crate::study::research::sweep::{Sweep, expand};
+use crate::study::research::sweep::{Sweep, SweepError, expand};
 
 /// The commands that work on the results of earlier runs.
 #[derive(Subcommand, Serialize)]
@@ -61,10 +61,10 @@ pub struct SeriesArguments {
 #[derive(Clone)]
 struct Seeds(Vec<u64>);
 
-fn seeds(text: &str) -> Result<Seeds, String> {
+fn seeds(text: &str) -> Result<Seeds, SweepError> {
     let seed =
         |item: &String| item.parse().map_err(|_| format!("\"{item}\" is not a whole number from 0 to {}", u64::MAX));
-    expand(text)?.iter().map(seed).collect::<Result<_, _>>().map(Seeds)
+    Ok(Seeds(expand(text)?.iter().map(seed).collect::<Result<_, _>>()?))
 }
 
 fn shard(text: &str) -> Result<(usize, usize), &'static str> {

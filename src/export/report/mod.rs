@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
 use crate::plan::{Key, NodeKey, Origin, Plan, Section};
-use crate::study::coverage::ServedGround;
+use crate::study::coverage::ServedArea;
 use crate::study::coverage::{Layer, Subject};
 use crate::study::interface::StudyContext;
 use crate::study::interface::manifest::manifest;
@@ -89,7 +89,7 @@ fn requests(plan: &Plan, baseline: Option<&Plan>) -> impl Iterator<Item = (&'sta
 
 /// The ground that the report needs besides that under the plan's links.
 pub fn report_terrain(plan: &Plan, baseline: Option<&Plan>) -> Result<TileSet> {
-    let mut tiles = ServedGround::needs(plan);
+    let mut tiles = ServedArea::terrain_needed(plan);
     for (_, request) in requests(plan, baseline) {
         tiles.add(&request.terrain(plan)?);
     }

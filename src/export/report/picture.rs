@@ -19,13 +19,19 @@ use crate::study::trials::run::{NodeReport, RunReport};
 use crate::units::Metres;
 
 const PIXELS: usize = 900 * 640;
-/// Cells times nodes.
-const WORK: usize = 8_000_000;
+/// This limits the time that a large mesh takes.
+const MAX_CELLS_TIMES_NODES: usize = 8_000_000;
 const MAX_CELLS: usize = 60_000;
 const MESSAGES: usize = 150;
 const OPACITY: f32 = 0.55;
 const MAX_LABELS: usize = 60;
+const JPEG_QUALITY: u8 = 88;
+/// In pixels.
+const MARKER_RADIUS: f32 = 6.0;
+const CHARACTER_WIDTH: f32 = 6.6;
+const LINE_HEIGHT: f32 = 14.0;
 
+/// One map of the HTML report.
 pub struct Picture {
     pub title: String,
     pub caption: String,
@@ -39,6 +45,7 @@ pub struct Picture {
     pub key: Vec<(String, String)>,
 }
 
+/// The marker of one node on a map.
 pub struct Mark {
     pub at: [f32; 2],
     pub name: String,
@@ -103,11 +110,9 @@ impl Picture {
         let nodes: Vec<Mark> = report.nodes.iter().enumerate().filter_map(mark).collect();
         let markers = nodes.iter().map(|node| node.at).collect::<Vec<_>>();
         let named = &nodes[..nodes.len().min(MAX_LABELS)];
-        let places = render::place_labels(
-            &markers,
-            6.0,
-            named.iter().map(|node| (node.at, [6.6 * node.name.chars().count() as f32, 14.0])),
-        );
+        let label_size = |name: &str| [CHARACTER_WIDTH * name.chars().count() as f32, LINE_HEIGHT];
+        let places =
+            render::place_labels(&markers, MARKER_RADIUS, named.iter().map(|node| (node.at, label_size(&node.name))));
         let labels =
             places.into_iter().zip(named).filter_map(|(corner, node)| Some((corner?, node.name.clone()))).collect();
         let mut title = "Links, and delivery at each node".to_owned();
@@ -119,10 +124,11 @@ impl Picture {
         }
         let mut links = Vec::new();
         if let Some(layer) = layer {
-            let cells = Raster::with_cells(raster.area, MAX_CELLS.min(WORK / network.nodes.len().max(1)));
+            let cells =
+                Raster::with_cells(raster.area, MAX_CELLS.min(MAX_CELLS_TIMES_NODES / network.nodes.len().max(1)));
             let request =
                 Request { layer, servers: Servers::All, sender: None, raster: cells, messages: MESSAGES, seed };
-            let map = Coverage::forgetful().map(subject, None, &request, progress)?;
+            let map = Coverage::uncached().map(subject, None, &request, progress)?;
             let mut tint =
                 imageops::resize(&render::paint(&map, 3), ground.width(), ground.height(), FilterType::Triangle);
             for pixel in tint.pixels_mut() {
@@ -145,7 +151,7 @@ impl Picture {
 
 fn jpeg(picture: RgbaImage) -> Result<String> {
     let mut bytes = Vec::new();
-    let encoder = JpegEncoder::new_with_quality(&mut bytes, 88);
+    let encoder = JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY);
     DynamicImage::from(picture)
         .into_rgb8()
         .write_with_encoder(encoder)

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::Request;
-use super::footprints::Survey;
+use super::footprints::CoverageSweep;
 use super::heard::{Sensed, Strongest};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
@@ -15,17 +15,19 @@ use crate::units::Time;
 /// Where messages are rare, the search for enough of them ends after this many trials for each.
 const TRIALS_PER_MESSAGE: usize = 20;
 /// A chosen sender takes over one channel message in this many, which keeps the load as it was.
-const TAKEN_OVER: usize = 3;
+const REASSIGN_ONE_IN: usize = 3;
 /// Frames this long before a message can still hold a receiver when it comes.
 const LEAD_IN: Time = Time::from_millis(3000);
 /// Where each trial has a mesh of its own, the messages are spread over about this many, a few to each.
 const MESHES: usize = 40;
-const MIN_TO_A_MESH: usize = 6;
-/// Traffic further than this from those few cannot bear on them.
-const COMPANY: Time = Time::from_seconds(30.0);
+const MIN_MESSAGES_PER_MESH: usize = 6;
+/// Traffic further in time than this from the scored messages cannot interfere with them.
+const INTERFERENCE_WINDOW: Time = Time::from_seconds(30.0);
 const CELLS_PER_TASK: usize = 256;
 const BUSY_INSTANTS_PER_TRIAL: usize = 256;
 const NOT_SCORED: u32 = u32::MAX;
+/// The map of busy time runs one trial for this many of the messages that were asked for.
+const MESSAGES_PER_BUSY_TRIAL: usize = 10;
 
 /// The part of a trial that bears on the messages being scored.
 struct Recording {
@@ -45,8 +47,9 @@ impl Recording {
             |message: u32| wanted.binary_search(&(message as usize)).map_or(NOT_SCORED, |number| number as u32);
         let mut windows = vec![(Time::NEVER, Time::ZERO); wanted.len()];
         for (frame, content) in &log.frames {
-            if let Some(window) = windows.get_mut(number(content.message) as usize) {
-                *window = (window.0.min(frame.start.saturating_sub(LEAD_IN)), window.1.max(frame.end));
+            if let Some((start, end)) = windows.get_mut(number(content.message) as usize) {
+                *start = frame.start.saturating_sub(LEAD_IN).min(*start);
+                *end = frame.end.max(*end);
             }
         }
         let mut recording = Self {
@@ -56,17 +59,14 @@ impl Recording {
             frames_by_sender: Vec::new(),
             gains,
         };
-        let matters = |frame: &Transmission| {
+        let can_interfere = |frame: &Transmission| {
             frame.sender.index() < plan_nodes
-                && windows.iter().any(|window| frame.end > window.0 && frame.start < window.1)
+                && windows.iter().any(|&(start, end)| frame.end > start && frame.start < end)
         };
-        for (frame, content) in log.frames.iter().filter(|(frame, _)| matters(frame)) {
+        for (frame, content) in log.frames.iter().filter(|(frame, _)| can_interfere(frame)) {
             recording.frames.push(Transmission { serial: recording.frames.len() as u32, ..*frame });
-            recording.scored.push(if content.kind == PacketKind::Channel {
-                number(content.message)
-            } else {
-                NOT_SCORED
-            });
+            let scored = if content.kind == PacketKind::Channel { number(content.message) } else { NOT_SCORED };
+            recording.scored.push(scored);
         }
         recording.frames_by_sender = vec![FixedBitSet::with_capacity(recording.frames.len()); plan_nodes];
         for frame in &recording.frames {
@@ -100,30 +100,31 @@ fn is_channel_message(message: &Message) -> bool {
 }
 
 /// Gives `sender` its share of a trial's channel messages, or one of its own if there are none.
-fn hand_to(sender: NodeIndex, scenario: &Scenario, trial: Key, messages: &mut Vec<Message>) {
+fn reassign_messages(sender: NodeIndex, scenario: &Scenario, trial: Key, messages: &mut Vec<Message>) {
     if !messages.iter().any(is_channel_message) {
         let key = trial.to(Purpose::Probe);
-        messages.push(scenario.typical_message(
-            sender,
-            scenario.span.start() + Time(key.below(scenario.span.duration.0)),
-            key,
-        ));
+        let at = scenario.span.start() + Time(key.below(scenario.span.duration.0));
+        messages.push(scenario.typical_message(sender, at, key));
     }
-    messages
-        .iter_mut()
-        .filter(|message| is_channel_message(message))
-        .step_by(TAKEN_OVER)
-        .for_each(|message| message.from = sender);
+    for message in messages.iter_mut().filter(|message| is_channel_message(message)).step_by(REASSIGN_ONE_IN) {
+        message.from = sender;
+    }
     messages.sort_by_key(|message| (message.at, message.from));
 }
 
 /// The numbers of up to `count` messages to score. Where meshes vary, those that cannot bear on them are dropped.
-fn choose(scenario: &Scenario, messages: &mut Vec<Message>, sender: Option<NodeIndex>, count: usize) -> Vec<usize> {
+fn choose_scored_messages(
+    scenario: &Scenario,
+    messages: &mut Vec<Message>,
+    sender: Option<NodeIndex>,
+    count: usize,
+) -> Vec<usize> {
     let is_wanted =
         |message: &Message| is_channel_message(message) && sender.is_none_or(|sender| sender == message.from);
     let mut wanted: Vec<usize> = (0..messages.len()).filter(|&index| is_wanted(&messages[index])).collect();
     // Of more than are needed, those in the middle meet the full load.
-    wanted.drain(..wanted.len().saturating_sub(count) / 2);
+    let surplus = wanted.len().saturating_sub(count);
+    wanted.drain(..surplus / 2);
     wanted.truncate(count);
     if let (Some(&first), Some(&last)) = (wanted.first(), wanted.last())
         && scenario.meshes_vary()
@@ -131,7 +132,7 @@ fn choose(scenario: &Scenario, messages: &mut Vec<Message>, sender: Option<NodeI
         let key = messages[first].key;
         let start = messages[first].at;
         let half = Time((messages[last].at - start).0 / 2);
-        scenario.keep_company(messages, start + half, half + COMPANY, true);
+        scenario.keep_company(messages, start + half, half + INTERFERENCE_WINDOW, true);
         let dropped = first - messages.iter().position(|message| message.key == key).unwrap_or(first);
         for index in &mut wanted {
             *index -= dropped;
@@ -140,18 +141,19 @@ fn choose(scenario: &Scenario, messages: &mut Vec<Message>, sender: Option<NodeI
     wanted
 }
 
-fn record(survey: &Survey<'_>, scenario: &Scenario, request: &Request) -> Result<Vec<Recording>> {
+fn record(coverage: &CoverageSweep<'_>, scenario: &Scenario, request: &Request) -> Result<Vec<Recording>> {
     let missing = || Error::BadInput("the chosen sender is not in the plan".into());
     let sender =
-        request.sender.map(|id| survey.network.index_of(id).ok_or_else(missing)).transpose()?.map(NodeIndex::new);
-    let mut simulator = simulator(scenario, AirLog::default(), survey.progress);
+        request.sender.map(|id| coverage.network.index_of(id).ok_or_else(missing)).transpose()?.map(NodeIndex::new);
+    let mut simulator = simulator(scenario, AirLog::default(), coverage.progress);
     let mut recordings = Vec::new();
-    let mut left = request.messages;
+    let mut remaining = request.messages;
     let mut preview = Vec::new();
-    let most_in_a_trial = if scenario.meshes_vary() { MIN_TO_A_MESH.max(request.messages / MESHES) } else { left };
+    let max_per_trial =
+        if scenario.meshes_vary() { MIN_MESSAGES_PER_MESH.max(request.messages / MESHES) } else { remaining };
     for trial in (0..(TRIALS_PER_MESSAGE * request.messages) as u64).map(|trial| Key::for_trial(request.seed, trial)) {
         scenario.messages(trial, &mut preview);
-        if left == 0 {
+        if remaining == 0 {
             break;
         } else if sender.is_none() && !preview.iter().any(is_channel_message) {
             continue;
@@ -159,40 +161,36 @@ fn record(survey: &Survey<'_>, scenario: &Scenario, request: &Request) -> Result
         let mut wanted = Vec::new();
         simulator.run_adjusted(trial, &mut |messages| {
             if let Some(sender) = sender {
-                hand_to(sender, scenario, trial, messages);
+                reassign_messages(sender, scenario, trial, messages);
             }
-            wanted = choose(scenario, messages, sender, left.min(most_in_a_trial));
+            wanted = choose_scored_messages(scenario, messages, sender, remaining.min(max_per_trial));
         })?;
-        left -= wanted.len();
-        let gains = scenario.visitor_gains(trial, survey.handhelds.station.doubt);
+        remaining -= wanted.len();
+        let gains = scenario.visitor_gains(trial, coverage.handhelds.station.doubt);
         recordings.push(Recording::new(simulator.recorder(), &wanted, gains));
     }
     Ok(recordings)
 }
 
 /// The percentage of channel messages that a handheld in each cell decodes, and how many were tried.
-pub fn delivery(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request) -> Result<(Vec<f32>, usize)> {
-    let recordings = record(survey, scenario, request)?;
+pub fn delivery(coverage: &mut CoverageSweep<'_>, scenario: &Scenario, request: &Request) -> Result<(Vec<f32>, usize)> {
+    let recordings = record(coverage, scenario, request)?;
     let messages: usize = recordings.iter().map(|recording| recording.messages).sum();
     if messages == 0 {
         return Err(Error::BadInput(
             "nobody sends channel messages in this plan, so there is no delivery to map".into(),
         ));
     }
-    let mut heard = Strongest::new(survey.raster.cell_count());
-    let modem = survey.handhelds.station.modem;
-    survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| {
-        heard.add(
-            survey,
-            node,
-            footprint,
-            &survey.budgets(node)[0],
-            scenario.coupling(&survey.network.nodes[node].station.modem, &modem),
-        );
+    let mut heard = Strongest::new(coverage.raster.cell_count());
+    let modem = coverage.handhelds.station.modem;
+    coverage.each_footprint(0..scenario.plan_nodes, |coverage, node, footprint| {
+        let [downlink, _] = coverage.budgets(node);
+        let coupling = scenario.coupling(&coverage.network.nodes[node].station.modem, &modem);
+        heard.add(coverage, node, footprint, &downlink, coupling);
     })?;
 
-    let mut percent = vec![0.0; survey.raster.cell_count()];
-    let progress = survey.progress;
+    let mut percent = vec![0.0; coverage.raster.cell_count()];
+    let progress = coverage.progress;
     let faintest = scenario.faintest_decodable();
     progress.begin("Mapping delivery", percent.len());
     percent.par_chunks_mut(CELLS_PER_TASK).enumerate().try_for_each(|(task, percent)| {
@@ -249,20 +247,21 @@ fn mark_on_air(log: &AirLog, instants: &[Time], first: usize, on_air: &mut [Fixe
 }
 
 /// The percentage of time that some frame strong enough to sense is on air in each cell.
-pub fn busy_time(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request) -> Result<Vec<f32>> {
-    let trials = request.messages.div_ceil(10);
+pub fn busy_time(coverage: &mut CoverageSweep<'_>, scenario: &Scenario, request: &Request) -> Result<Vec<f32>> {
+    let trials = request.messages.div_ceil(MESSAGES_PER_BUSY_TRIAL);
     let span = scenario.span;
-    let instants: Vec<_> = (0..BUSY_INSTANTS_PER_TRIAL as u64)
-        .map(|index| span.start() + Time(span.duration.0 / BUSY_INSTANTS_PER_TRIAL as u64 * index))
-        .collect();
+    let interval = span.duration.0 / BUSY_INSTANTS_PER_TRIAL as u64;
+    let instants: Vec<_> =
+        (0..BUSY_INSTANTS_PER_TRIAL as u64).map(|index| span.start() + Time(interval * index)).collect();
     let mut on_air = vec![FixedBitSet::with_capacity(trials * instants.len()); scenario.plan_nodes];
-    let mut simulator = simulator(scenario, AirLog::default(), survey.progress);
+    let mut simulator = simulator(scenario, AirLog::default(), coverage.progress);
     for trial in 0..trials {
         simulator.run(Key::for_trial(request.seed, trial as u64))?;
         mark_on_air(simulator.recorder(), &instants, trial * instants.len(), &mut on_air);
     }
-    let mut sensed = Sensed::new(survey.raster.cell_count());
-    survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| sensed.add(survey, node, footprint))?;
+    let mut sensed = Sensed::new(coverage.raster.cell_count());
+    coverage
+        .each_footprint(0..scenario.plan_nodes, |coverage, node, footprint| sensed.add(coverage, node, footprint))?;
     let share = |busy: &mut FixedBitSet, cell| {
         busy.clear();
         for node in sensed.at(cell) {
@@ -270,7 +269,7 @@ pub fn busy_time(survey: &mut Survey<'_>, scenario: &Scenario, request: &Request
         }
         100.0 * busy.count_ones(..) as f32 / (trials * instants.len()) as f32
     };
-    Ok((0..survey.raster.cell_count())
+    Ok((0..coverage.raster.cell_count())
         .into_par_iter()
         .map_init(|| FixedBitSet::with_capacity(trials * instants.len()), share)
         .collect())

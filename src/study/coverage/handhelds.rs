@@ -9,6 +9,7 @@ use crate::propagation::Sweep;
 use crate::terrain::Cover;
 use crate::units::Db;
 
+/// The plan's default companion, as it would be in each cell of a raster.
 pub struct Handhelds {
     /// With nothing that depends on its place.
     pub station: Station,
@@ -47,8 +48,9 @@ impl Handhelds {
 
     /// What calibration adds to every path that ends in `cell`, in dB.
     pub fn local_loss(&self, cell: usize) -> f32 {
-        let learnt = |&nearby| self.transfer.apply(nearby, self.station.doubt).0.0 as f32;
-        self.nearby.get(cell).map_or(0.0, learnt)
+        let Some(&nearby) = self.nearby.get(cell) else { return 0.0 };
+        let (loss, _) = self.transfer.apply(nearby, self.station.doubt);
+        loss.0 as f32
     }
 
     /// Gives the doubt of the handheld in a cell.

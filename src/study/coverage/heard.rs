@@ -1,17 +1,17 @@
 //! For each cell, the nodes that matter there.
 
-use super::footprints::{Footprint, GAINS, Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
+use super::footprints::{CoverageSweep, Footprint, GAINS, Loss, OUT_OF_RANGE, STEPS_PER_DB};
 use crate::network::{Budget, NodeIndex};
 use crate::plan::ChannelModel;
 use crate::units::Db;
 
 /// Past this many, weaker signals neither add deliveries nor spoil them.
-pub const STRONGEST: usize = 12;
+pub const MAX_SIGNALS_PER_CELL: usize = 12;
 
-/// The highest loss at which a signal still has `depth` or less to go to the decoding floor. The
-/// classic channel knows only links, so there it must also have the fade allowance to spare.
-fn bearable_loss(survey: &Survey<'_>, budget: &Budget, depth: Db) -> Loss {
-    let spare = match survey.network.plan.channel.model {
+/// The highest loss at which a signal is no more than `depth` below the decoding floor. The classic channel knows only
+/// links, so there the signal must also have the fade allowance to spare.
+fn max_usable_loss(coverage: &CoverageSweep<'_>, budget: &Budget, depth: Db) -> Loss {
+    let spare = match coverage.network.plan.channel.model {
         ChannelModel::Physical | ChannelModel::Sum => budget.snr() - budget.snr_floor_db + depth,
         ChannelModel::Classic if budget.compatible => budget.margin(),
         ChannelModel::Classic => Db(0.0),
@@ -20,27 +20,34 @@ fn bearable_loss(survey: &Survey<'_>, budget: &Budget, depth: Db) -> Loss {
 }
 
 /// The strongest signals between each cell and the nodes, strongest first, with powers as the engine has them.
-pub struct Strongest(Vec<[(NodeIndex, f32); STRONGEST]>);
+pub struct Strongest(Vec<[(NodeIndex, f32); MAX_SIGNALS_PER_CELL]>);
 
 impl Strongest {
     pub fn new(cells: usize) -> Self {
-        Self(vec![[(NodeIndex::default(), 0.0); STRONGEST]; cells])
+        Self(vec![[(NodeIndex::default(), 0.0); MAX_SIGNALS_PER_CELL]; cells])
     }
 
     /// `coupling` turns the budget's SNR into the engine's power.
-    pub fn add(&mut self, survey: &Survey<'_>, node: usize, footprint: &Footprint, budget: &Budget, coupling: f32) {
-        let bearable = bearable_loss(survey, budget, survey.network.depth);
+    pub fn add(
+        &mut self,
+        coverage: &CoverageSweep<'_>,
+        node: usize,
+        footprint: &Footprint,
+        budget: &Budget,
+        coupling: f32,
+    ) {
+        let max_loss = max_usable_loss(coverage, budget, coverage.network.depth);
         let lossless = budget.snr().ratio() as f32 * coupling;
         let gains = &**GAINS;
-        for (cell, loss) in footprint.cells_under(bearable) {
+        for (cell, loss) in footprint.cells_under(max_loss) {
             let list = &mut self.0[cell];
             let power = lossless * gains[usize::from(loss)];
-            let mut place = STRONGEST;
+            let mut place = MAX_SIGNALS_PER_CELL;
             while place > 0 && list[place - 1].1.abs() < power.abs() {
                 place -= 1;
             }
-            if place < STRONGEST {
-                list.copy_within(place..STRONGEST - 1, place + 1);
+            if place < MAX_SIGNALS_PER_CELL {
+                list.copy_within(place..MAX_SIGNALS_PER_CELL - 1, place + 1);
                 list[place] = (NodeIndex::new(node), power);
             }
         }
@@ -60,10 +67,10 @@ impl Sensed {
         Self(vec![Vec::new(); cells])
     }
 
-    pub fn add(&mut self, survey: &Survey<'_>, node: usize, footprint: &Footprint) {
-        let [budget, _] = survey.budgets(node);
-        let bearable = if budget.compatible { bearable_loss(survey, &budget, Db(0.0)) } else { 0 };
-        for (cell, _) in footprint.cells_under(bearable) {
+    pub fn add(&mut self, coverage: &CoverageSweep<'_>, node: usize, footprint: &Footprint) {
+        let [budget, _] = coverage.budgets(node);
+        let max_loss = if budget.compatible { max_usable_loss(coverage, &budget, Db(0.0)) } else { 0 };
+        for (cell, _) in footprint.cells_under(max_loss) {
             self.0[cell].push(NodeIndex::new(node));
         }
     }

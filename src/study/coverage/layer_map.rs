@@ -13,6 +13,14 @@ use crate::units::{Metres, Units};
 
 /// A spot counts as served from this delivery up.
 pub const SERVED_PERCENT: f32 = 50.0;
+/// A channel counts as busy if it is in use for more of the time than this.
+const BUSY_PERCENT: f32 = 20.0;
+/// The value of the two-way layer where a handheld both hears and is heard.
+const TWO_WAY: f32 = 3.0;
+/// The smallest difference in a percentage that a map shows.
+const MIN_VISIBLE_POINTS: f32 = 5.0;
+/// Three standard errors of one message's delivery at 50%, in points.
+const NOISE_POINTS: f32 = 150.0;
 
 /// A layer's value for each cell; NaN where it is unknown.
 ///
@@ -31,7 +39,7 @@ pub struct LayerMap {
     pub network: Arc<Network>,
 }
 
-/// All but the last are of land alone.
+/// The areas that sum up a layer, in km². All but the last count land alone.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Areas {
     /// What `counted_km2` is the area of.
@@ -58,8 +66,11 @@ impl LayerMap {
     /// The smallest difference worth showing: above the noise of the trials, where there are any.
     pub fn noticeable(&self) -> f32 {
         match self.layer {
-            Layer::Delivery | Layer::DeliveryFrom => (150.0 / (self.messages.max(1) as f32).sqrt()).max(5.0),
-            Layer::Chance => 5.0,
+            Layer::Delivery | Layer::DeliveryFrom => {
+                let noise = NOISE_POINTS / (self.messages.max(1) as f32).sqrt();
+                noise.max(MIN_VISIBLE_POINTS)
+            }
+            Layer::Chance => MIN_VISIBLE_POINTS,
             _ => 1.0,
         }
     }
@@ -70,7 +81,8 @@ impl LayerMap {
         let area = self.raster.area;
         let model = plan.links.model();
         let handheld = plan.default_settings(Role::Companion).height_m;
-        let reach = Metres(area.centre().distance_to(area.north_west()).0.min(plan.links.max_range().0).max(1000.0));
+        let to_corner = area.centre().distance_to(area.north_west());
+        let reach = Metres(to_corner.0.min(plan.links.max_range().0).max(1000.0));
         let mut stations = self.network.nodes.iter().filter(|node| node.settings.repeat).map(|node| &node.station);
         stations.find_map(|station| model.caution(station.modem.frequency_mhz, reach, [station.height, handheld]))
     }
@@ -82,8 +94,8 @@ impl LayerMap {
             _ if self.is_difference => ("higher", area(&|value| value >= self.noticeable())),
             Layer::Delivery | Layer::DeliveryFrom => ("at 50% or more", area(&|value| value >= SERVED_PERCENT)),
             Layer::Chance => ("more likely than not", area(&|value| value >= SERVED_PERCENT)),
-            Layer::Busy => ("busy over 20%", area(&|value| value > 20.0)),
-            Layer::TwoWay => ("two-way", area(&|value| value == 3.0)),
+            Layer::Busy => ("busy over 20%", area(&|value| value > BUSY_PERCENT)),
+            Layer::TwoWay => ("two-way", area(&|value| value == TWO_WAY)),
             Layer::Servers => ("with two or more", area(&|value| value >= 2.0)),
             Layer::Margin | Layer::BestServer => ("covered", area(&|value| is_served(self.layer, value))),
         };
@@ -122,11 +134,12 @@ impl LayerMap {
 impl Areas {
     pub fn summary(&self, units: Units) -> String {
         let mut text = format!("{} of land {}", units.area(self.counted_km2), self.criterion);
-        text.extend(self.lower_km2.filter(|&lower| lower > 0.0).map(|lower| format!(", {} lower", units.area(lower))));
-        text.extend(
-            (self.planned_only_km2 > 0.0)
-                .then(|| format!(", {} from planned sites", units.area(self.planned_only_km2))),
-        );
+        if let Some(lower) = self.lower_km2.filter(|&lower| lower > 0.0) {
+            text += &format!(", {} lower", units.area(lower));
+        }
+        if self.planned_only_km2 > 0.0 {
+            text += &format!(", {} from planned sites", units.area(self.planned_only_km2));
+        }
         text
     }
 }

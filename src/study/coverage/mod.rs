@@ -16,11 +16,11 @@ mod window;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use self::footprints::{Footprints, Survey};
+use self::footprints::{CoverageSweep, FootprintCache};
 pub(super) use self::handhelds::Handhelds;
 use self::layer_map::is_served;
 pub use self::layer_map::{Areas, LayerMap, SERVED_PERCENT};
-pub use self::served::ServedGround;
+pub use self::served::ServedArea;
 use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::geo::Raster;
@@ -31,6 +31,7 @@ use crate::sim::{Scenario, Without};
 use crate::terrain::GroundCells;
 
 choice! {
+    /// The quantity that a coverage map shows.
     pub enum Layer {
         Delivery = ("delivery", "Delivery to a handheld"),
         DeliveryFrom = ("delivery-from", "Delivery from a handheld"),
@@ -89,6 +90,7 @@ impl Servers {
     }
 }
 
+/// A request says which coverage map to compute, and over which raster.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub layer: Layer,
@@ -101,7 +103,7 @@ pub struct Request {
     pub seed: u64,
 }
 
-/// A plan as the layers see it. Those that need trials need the scenario.
+/// The network to be mapped, with its scenario if the layer needs trials.
 #[derive(Clone)]
 pub struct Subject {
     pub network: Arc<Network>,
@@ -117,17 +119,17 @@ impl Subject {
     }
 }
 
-/// Draws layers, keeping what the next one can reuse.
+/// This computes coverage maps, and caches what the next one can reuse.
 #[derive(Default)]
 pub struct Coverage {
-    footprints: Footprints,
-    uplink: uplink::Memory,
+    footprints: FootprintCache,
+    uplink: uplink::AttemptCache,
 }
 
 impl Coverage {
     /// For a single map: it keeps no footprints, so memory does not grow with the number of sites.
-    pub fn forgetful() -> Self {
-        Self { footprints: Footprints::forgetful(), ..Self::default() }
+    pub fn uncached() -> Self {
+        Self { footprints: FootprintCache::uncached(), ..Self::default() }
     }
 
     /// The subject's layer or, given a baseline, how it differs from that one's on the same random draws.
@@ -146,7 +148,7 @@ impl Coverage {
 
     fn single(&mut self, subject: &Subject, request: &Request, progress: &Progress) -> Result<LayerMap> {
         let network = &subject.network;
-        let mut survey = Survey::new(&mut self.footprints, network, request.raster, progress);
+        let mut coverage = CoverageSweep::new(&mut self.footprints, network, request.raster, progress);
         let GroundCells { heights, is_water } = network.terrain.ground_over(&request.raster);
         let mut map = LayerMap {
             layer: request.layer,
@@ -160,14 +162,14 @@ impl Coverage {
         };
         let scenario = || subject.scenario.as_ref().ok_or_else(|| Error::Failed("this layer needs trials".into()));
         match request.layer {
-            Layer::Delivery => (map.values, map.messages) = downlink::delivery(&mut survey, scenario()?, request)?,
+            Layer::Delivery => (map.values, map.messages) = downlink::delivery(&mut coverage, scenario()?, request)?,
             Layer::DeliveryFrom => {
-                (map.values, map.messages) = self.uplink.delivery(&mut survey, scenario()?, request)?
+                (map.values, map.messages) = self.uplink.delivery(&mut coverage, scenario()?, request)?
             }
-            Layer::Busy => map.values = downlink::busy_time(&mut survey, scenario()?, request)?,
-            _ => (map.values, map.planned) = signal::layer(&mut survey, request)?,
+            Layer::Busy => map.values = downlink::busy_time(&mut coverage, scenario()?, request)?,
+            _ => (map.values, map.planned) = signal::layer(&mut coverage, request)?,
         }
-        survey.mark_unknown(&mut map.values, &heights, |value| !is_served(request.layer, value));
+        coverage.mark_unknown(&mut map.values, &heights, |value| !is_served(request.layer, value));
         Ok(map)
     }
 
@@ -187,11 +189,11 @@ impl Coverage {
         let before = self.single(baseline, request, progress)?;
         let mut map = self.single(proposal, request, progress)?;
         // A change far below any use is no change.
-        let least =
+        let floor =
             if request.layer == Layer::Margin { -proposal.network.plan.links.fade_allowance_db.0 as f32 } else { 0.0 };
-        let useful = |value: f32| if value < least { least } else { value };
+        let clamped = |value: f32| if value < floor { floor } else { value };
         for (after, before) in map.values.iter_mut().zip(before.values) {
-            *after = useful(*after) - useful(before);
+            *after = clamped(*after) - clamped(before);
         }
         Ok(LayerMap { is_difference: true, planned: Vec::new(), ..map })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::footprints::{Footprints, OUT_OF_RANGE, STEPS_PER_DB, Survey};
+use super::footprints::{CoverageSweep, FootprintCache, OUT_OF_RANGE, STEPS_PER_DB};
 use crate::error::Result;
 use crate::geo::{Area, Raster};
 use crate::network::Network;
@@ -14,7 +14,8 @@ use crate::units::{Db, Metres};
 const SURROUNDINGS: Metres = Metres::from_km(15.0);
 const CELLS: usize = 20_000;
 
-pub struct ServedGround {
+/// The land that each relay serves, from which follows what is lost if some are weakened.
+pub struct ServedArea {
     raster: Raster,
     /// For each node, the cells of land where a handheld hears it, with the margin in dB.
     served: Vec<Vec<(u32, f32)>>,
@@ -28,14 +29,14 @@ fn area(plan: &Plan) -> Option<Area> {
     Some(Area::around(plan.positions().filter(|_| plan.links.source != LinkSource::Observed))?.grown(SURROUNDINGS))
 }
 
-impl ServedGround {
-    pub fn needs(plan: &Plan) -> TileSet {
-        let mut needs = Network::needs(plan);
+impl ServedArea {
+    pub fn terrain_needed(plan: &Plan) -> TileSet {
+        let mut tiles = Network::needs(plan);
         let near = plan.positions().filter(|_| plan.links.needs_terrain());
         for more in near.filter_map(|site| TileSet::area(&Area::at(site).grown(SURROUNDINGS)).ok()) {
-            needs.add(&more);
+            tiles.add(&more);
         }
-        needs
+        tiles
     }
 
     /// `None` if no ground is known to be served.
@@ -46,13 +47,13 @@ impl ServedGround {
         let is_water = network.terrain.ground_over(&raster).is_water;
         let mut has_gaps = false;
         let relays = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat);
-        Survey::new(&mut Footprints::forgetful(), network, raster, progress).each_footprint(
+        CoverageSweep::new(&mut FootprintCache::uncached(), network, raster, progress).each_footprint(
             relays,
-            |survey, node, footprint| {
+            |coverage, node, footprint| {
                 let site = network.nodes[node].station.position;
                 let is_near = |cell| site.is_some_and(|site| site.distance_to(raster.centre_of(cell)) < SURROUNDINGS);
                 has_gaps = has_gaps || footprint.unknown_cells().any(is_near);
-                let [budget, _] = survey.budgets(node);
+                let [budget, _] = coverage.budgets(node);
                 let in_range = footprint.cells_under(if budget.compatible { OUT_OF_RANGE } else { 0 });
                 let margins = in_range
                     .map(|(cell, loss)| (cell as u32, budget.margin().0 as f32 - f32::from(loss) / STEPS_PER_DB));
@@ -67,14 +68,15 @@ impl ServedGround {
 
     /// The ground that would have no server left if each of these nodes were weaker by so much.
     pub fn km2_lost(&self, weakened: impl IntoIterator<Item = (usize, Db)>) -> f64 {
-        let mut leaving = BTreeMap::<u32, u32>::new();
+        let mut servers_lost = BTreeMap::<u32, u32>::new();
         for (node, by) in weakened {
             let lost = self.served[node].iter().filter(|(_, margin)| f64::from(*margin) <= by.0);
             for &(cell, _) in lost {
-                *leaving.entry(cell).or_default() += 1;
+                *servers_lost.entry(cell).or_default() += 1;
             }
         }
-        let deserted = leaving.into_iter().filter(|&(cell, leaving)| leaving == self.servers[cell as usize]);
-        deserted.fold(0.0, |km2, (cell, _)| km2 + self.raster.cell_km2(cell as usize))
+        let unserved =
+            servers_lost.into_iter().filter(|&(cell, servers_lost)| servers_lost == self.servers[cell as usize]);
+        unserved.fold(0.0, |km2, (cell, _)| km2 + self.raster.cell_km2(cell as usize))
     }
 }

@@ -2,17 +2,17 @@
 
 use rayon::prelude::*;
 
-use super::footprints::{Footprint, Loss, OUT_OF_RANGE, STEPS_PER_DB, Survey};
+use super::footprints::{CoverageSweep, Footprint, Loss, OUT_OF_RANGE, STEPS_PER_DB};
 use super::{Layer, Request};
 use crate::error::Result;
 use crate::network::odds::{Doubts, chance};
 use crate::units::Db;
 
 /// Margins are compared in the footprints' own steps, as whole numbers.
-const NONE: i32 = i32::MIN;
+const NO_SIGNAL: i32 = i32::MIN;
 
 fn margin(lossless: i32, loss: Loss) -> i32 {
-    if loss < OUT_OF_RANGE { lossless - i32::from(loss) } else { NONE }
+    if loss < OUT_OF_RANGE { lossless - i32::from(loss) } else { NO_SIGNAL }
 }
 
 fn keep_best(best: &mut [i32], lossless: i32, footprint: &Footprint) {
@@ -20,24 +20,25 @@ fn keep_best(best: &mut [i32], lossless: i32, footprint: &Footprint) {
 }
 
 /// The values, and which cells owe theirs to a planned site.
-pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Vec<bool>)> {
-    let nodes = &survey.network.nodes;
-    let cells = survey.raster.cell_count();
+pub fn layer(coverage: &mut CoverageSweep<'_>, request: &Request) -> Result<(Vec<f32>, Vec<bool>)> {
+    let nodes = &coverage.network.nodes;
+    let cells = coverage.raster.cell_count();
     let layer = request.layer;
     let serves = |node: &usize| {
         request.servers.include(&nodes[*node].node, &nodes[*node].settings)
-            && survey.handhelds.station.modem.can_decode(&nodes[*node].station.modem)
+            && coverage.handhelds.station.modem.can_decode(&nodes[*node].station.modem)
     };
     let servers: Vec<usize> = (0..nodes.len()).filter(serves).collect();
     let has_planned = servers.iter().any(|&node| nodes[node].node.planned);
 
-    let mut best = vec![NONE; cells];
-    let mut best_existing = vec![NONE; if has_planned { cells } else { 0 }];
+    let mut best = vec![NO_SIGNAL; cells];
+    let mut best_existing = vec![NO_SIGNAL; if has_planned { cells } else { 0 }];
     // What else the layer needs: the best server, their number, or the best margin back.
-    let mut extra =
-        vec![if layer == Layer::Servers { 0 } else { NONE }; if layer == Layer::Margin { 0 } else { cells }];
-    survey.each_footprint(servers.into_iter(), |survey, node, footprint| {
-        let budgets = survey.budgets(node);
+    let extra_cells = if layer == Layer::Margin { 0 } else { cells };
+    let initial = if layer == Layer::Servers { 0 } else { NO_SIGNAL };
+    let mut extra = vec![initial; extra_cells];
+    coverage.each_footprint(servers.into_iter(), |coverage, node, footprint| {
+        let budgets = coverage.budgets(node);
         let in_steps = |db: Db| (db.0 as f32 * STEPS_PER_DB).round() as i32;
         let [mut down, up] = budgets.map(|budget| in_steps(budget.margin()));
         if layer == Layer::Chance {
@@ -62,19 +63,23 @@ pub fn layer(survey: &mut Survey<'_>, request: &Request) -> Result<(Vec<f32>, Ve
         }
     })?;
 
-    let doubts = Doubts::of(&survey.network.plan.links);
-    let doubt_at = survey.handhelds.doubts(survey.network);
+    let doubts = Doubts::of(&coverage.network.plan.links);
+    let doubt_at = coverage.handhelds.doubts(coverage.network);
     let value = |cell: usize| match layer {
-        Layer::Chance if best[cell] == NONE => 0.0,
+        Layer::Chance if best[cell] == NO_SIGNAL => 0.0,
         Layer::Chance => {
             let doubt = doubts.between([nodes[extra[cell] as usize].station.doubt, doubt_at(cell)]);
             100.0 * chance(Db((best[cell] as f32 / STEPS_PER_DB).into()), doubt) as f32
         }
         Layer::Servers => extra[cell] as f32,
-        Layer::TwoWay => f32::from(u8::from(best[cell] > 0) + 2 * u8::from(extra[cell] > 0)),
+        Layer::TwoWay => {
+            let hears = u8::from(best[cell] > 0);
+            let is_heard = u8::from(extra[cell] > 0);
+            f32::from(hears + 2 * is_heard)
+        }
         Layer::BestServer if best[cell] > 0 => extra[cell] as f32,
         Layer::BestServer => -1.0,
-        _ if best[cell] == NONE => f32::NEG_INFINITY,
+        _ if best[cell] == NO_SIGNAL => f32::NEG_INFINITY,
         _ => best[cell] as f32 / STEPS_PER_DB,
     };
     let planned = best.iter().zip(best_existing).map(|(&best, existing)| best > 0 && existing <= 0).collect();

@@ -5,8 +5,9 @@ use std::ops::Range;
 use crate::geo::{Area, LatLon, Raster};
 use crate::units::Metres;
 
+/// A rectangle of cells within a larger raster.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Window {
+pub struct SubRaster {
     /// Its cells coincide with those of the whole.
     pub raster: Raster,
     first_row: usize,
@@ -14,9 +15,9 @@ pub struct Window {
     whole_width: usize,
 }
 
-impl Window {
+impl SubRaster {
     /// Holds every cell of `whole` within `range` of `site`; `None` if there is sure to be none.
-    pub fn round(site: LatLon, range: Metres, whole: &Raster) -> Option<Self> {
+    pub fn around(site: LatLon, range: Metres, whole: &Raster) -> Option<Self> {
         let near = Area::at(site).grown(range);
         // A degree is shortest on the side of the pole.
         let poleward = Area::at(LatLon { lat: near.north.abs().max(near.south.abs()), lon: 0.0 }).grown(range);
@@ -64,7 +65,7 @@ mod tests {
             let whole = Raster::new(Area { south, west, north: south + 12.0, east: west + 30.0 }, projection, 90, 70);
             let site = LatLon { lat, lon };
             let range = Metres::from_km(200.0);
-            let window = Window::round(site, range, &whole).expect("the site is on the raster");
+            let window = SubRaster::around(site, range, &whole).expect("the site is on the raster");
             let cells: Vec<_> = window.rows().flatten().collect();
             assert!(cells.len() < whole.cell_count() / 4);
             for (own, &cell) in cells.iter().enumerate() {

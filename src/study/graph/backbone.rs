@@ -13,6 +13,7 @@ use petgraph::visit::EdgeRef;
 
 use crate::network::Network;
 
+/// The graph of a network's two-way links and bridges, with the nodes that relay.
 #[derive(Clone)]
 pub struct Backbone {
     /// Two-way links, the lower node first.
@@ -56,7 +57,9 @@ impl Backbone {
     pub fn islands(&self) -> Vec<Vec<usize>> {
         let count = self.relays.len();
         let mut joined = UnionFind::new(count);
-        self.between_relays().for_each(|[first, second]| _ = joined.union(first, second));
+        for [first, second] in self.between_relays() {
+            joined.union(first, second);
+        }
         let mut labels = joined.into_labeling();
         let mut sizes = vec![0; count];
         for node in (0..count).filter(|&node| self.is_relay(node)) {
@@ -129,7 +132,7 @@ impl Backbone {
         cuts.chain(self.sole_attachments().into_iter().map(|(_, relay)| relay)).collect()
     }
 
-    /// The links whose failure alone would.
+    /// The links whose failure alone would strand someone.
     pub fn single_links(&self) -> BTreeSet<[usize; 2]> {
         let graph = self.relay_graph();
         let ends = bridges(&graph).map(|edge| (edge.source().index(), edge.target().index()));

@@ -7,9 +7,11 @@ use crate::units::Db;
 
 /// In a dense mesh, each node shows this many of its links unless asked for more.
 const PROMINENT_LINKS: usize = 3;
-const FEW_ENOUGH_LINES: usize = 60;
+const MAX_LINES_IN_SPARSE_MESH: usize = 60;
+/// A direction without a link sorts as if it had this margin.
+const NO_LINK_MARGIN_DB: f64 = -99.0;
 
-/// A linked pair, from sender to listener if it is one-way.
+/// A line that the map draws between two linked nodes, from sender to listener if the link is one-way.
 #[derive(Clone, Copy)]
 pub struct LinkLine {
     pub ends: [usize; 2],
@@ -38,7 +40,7 @@ pub fn link_lines(network: &Network) -> Vec<LinkLine> {
     };
     let mut lines: Vec<_> = network.links().filter_map(line).collect();
     lines.sort_unstable_by(|a, b| b.margin.0.total_cmp(&a.margin.0));
-    let is_sparse = lines.len() <= FEW_ENOUGH_LINES;
+    let is_sparse = lines.len() <= MAX_LINES_IN_SPARSE_MESH;
     let mut shown = vec![0; network.nodes.len()];
     for line in &mut lines {
         line.is_prominent |= is_sparse || line.ends.iter().any(|&end| shown[end] < PROMINENT_LINKS);
@@ -61,12 +63,15 @@ pub fn neighbours(network: &Network, index: usize) -> Vec<(usize, [Option<f64>; 
             .then(|| (other, links.map(|link| Some(f64::from(link?.margin_db))), is_observed))
     };
     let mut found: Vec<_> = (0..network.nodes.len()).filter_map(neighbour).collect();
-    let weaker = |margins: &[Option<f64>; 2]| margins[0].unwrap_or(-99.0).min(margins[1].unwrap_or(-99.0));
+    let weaker = |margins: &[Option<f64>; 2]| {
+        margins[0].unwrap_or(NO_LINK_MARGIN_DB).min(margins[1].unwrap_or(NO_LINK_MARGIN_DB))
+    };
     found.sort_by(|a, b| weaker(&b.1).total_cmp(&weaker(&a.1)));
     found
 }
 
-/// That two nodes hear each other. Both directions have the same error, so it is the lesser of their chances.
+/// The chance that two nodes hear each other. Both directions have the same error, so it is the lesser of their
+/// chances.
 pub fn two_way_chance(network: &Network, [first, second]: [usize; 2]) -> f64 {
     let one_way = |from, to| network.signal(from, to).map_or(0.0, |signal| network.chance(signal));
     one_way(first, second).min(one_way(second, first))
@@ -76,16 +81,14 @@ pub fn link_verdict(network: &Network, index: usize) -> String {
     let found = neighbours(network, index);
     let resolved = &network.nodes[index];
     let two_way = found.iter().filter(|(_, margins, _)| margins.iter().all(Option::is_some)).count();
-    let one_way = Some(found.len() - two_way)
-        .filter(|&count| count > 0)
-        .map(|count| format!(" {count} more only one way."))
-        .unwrap_or_default();
+    let one_way = match found.len() - two_way {
+        0 => String::new(),
+        count => format!(" {count} more only one way."),
+    };
     match found.first() {
         Some((best, [Some(from), Some(to)], _)) => {
-            let odds = Some(two_way_chance(network, [index, *best]))
-                .filter(|&odds| odds < 1.0)
-                .map(|odds| format!(" (chance {})", chance(odds)))
-                .unwrap_or_default();
+            let odds = two_way_chance(network, [index, *best]);
+            let odds = if odds < 1.0 { format!(" (chance {})", chance(odds)) } else { String::new() };
             format!(
                 "Linked both ways with {}; best is {}{odds}, {:.0} dB to spare.{one_way}",
                 count_of(two_way, "node"),

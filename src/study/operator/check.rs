@@ -12,30 +12,22 @@ use crate::choice::Choice;
 use crate::error::Result;
 use crate::meshcore::Role;
 use crate::network::Network;
-use crate::plan::Plan;
-use crate::plan::{Key, NodeId, NodeKey, NodeSettings, Origin};
+use crate::plan::{Key, NodeId, NodeKey, NodeSettings, Origin, Plan};
 use crate::propagation::Surroundings;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::LinksNeeded;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::sheet::Report;
-use crate::study::sheet::Sheet;
-use crate::study::sheet::Table;
-use crate::study::wording::figures::hundredths;
-use crate::study::wording::figures::or_dash;
+use crate::study::interface::{CommandInputs, Invocation, LinksNeeded, Study, StudyContext, Tab, WindowInputs};
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::wording::figures::{hundredths, or_dash};
 use crate::text::count_of;
 use crate::units::Dbm;
 
+/// The answer of `check`: each node's effective settings, and the findings about the plan.
 #[derive(Serialize)]
 pub struct CheckReport {
     pub nodes: Vec<CheckedNode>,
     pub findings: Vec<Finding>,
 }
 
+/// One node, with its defaults and its profile applied.
 #[derive(Serialize)]
 pub struct CheckedNode {
     pub id: NodeId,

@@ -7,19 +7,11 @@ use clap::Args;
 use serde::Serialize;
 
 use super::findings::warnings;
-use crate::error::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::Plan;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
-use crate::study::sheet::Report;
-use crate::study::sheet::Sheet;
+use crate::study::interface::{CommandInputs, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
+use crate::study::sheet::{Report, Sheet};
 use crate::study::trials::compare::{CompareReport, baseline_network, compare};
 use crate::terrain::TileSet;
 

@@ -8,21 +8,12 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::network::{Evidence, Network, NodeIndex, Signal};
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::LinksNeeded;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::sheet::Report;
-use crate::study::sheet::Sheet;
-use crate::study::sheet::Table;
-use crate::study::wording::figures::chance;
-use crate::study::wording::figures::hundredths;
-use crate::study::wording::figures::or_dash;
+use crate::study::interface::{CommandInputs, Invocation, LinksNeeded, Study, StudyContext, Tab, WindowInputs};
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::wording::figures::{chance, hundredths, or_dash};
 use crate::text::count_of;
 
+/// The answer of `links`: who hears whom, and which links are unknown.
 #[derive(Serialize)]
 pub struct LinksReport {
     pub links: Vec<LinkRow>,
@@ -31,14 +22,14 @@ pub struct LinksReport {
     pub pairs_without_terrain: Vec<[Arc<str>; 2]>,
 }
 
-/// One direction.
+/// One direction of a link between two nodes.
 #[derive(Serialize)]
 pub struct LinkRow {
     pub from: Arc<str>,
     pub to: Arc<str>,
     pub snr_db: f64,
     pub margin_db: f64,
-    /// That most frames get through; 1 if it was observed.
+    /// The chance that most frames get through; 1 if it was observed.
     pub chance: f64,
     pub source: Evidence,
     pub distance_km: Option<f64>,

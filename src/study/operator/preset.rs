@@ -10,17 +10,9 @@ use super::stress::{roughly, stress_within};
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::{Key, NodeKey, ObservedLink, Plan, Radio, RadioKey, Section, Value};
-use crate::radio::{Modem, Phy};
-use crate::radio::{PRESETS, Preset};
+use crate::radio::{Modem, PRESETS, Phy, Preset};
 use crate::study::graph::backbone::Backbone;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Form;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{CommandInputs, Form, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
@@ -28,6 +20,11 @@ use crate::study::wording::Named;
 use crate::text::count_of;
 use crate::units::Db;
 
+/// The noise floors that a plan accepts.
+const MIN_NOISE_FLOOR_DBM: f64 = -140.0;
+const MAX_NOISE_FLOOR_DBM: f64 = -40.0;
+
+/// The answer of `preset`: what the mesh gains and loses on other radio settings.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PresetReport {
     pub radio: Radio,
@@ -59,10 +56,13 @@ fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
             values.extend(NodeKey::parse(key.spec().key).ok().map(|key| (key, value)));
         }
         if let Some(noise) = resolved.settings.noise_floor_dbm.filter(|_| is_moved) {
-            values.push((NodeKey::NoiseFloor, Value::Number((noise + more_noise).0.clamp(-140.0, -40.0))));
+            let noise_dbm = (noise + more_noise).0.clamp(MIN_NOISE_FLOOR_DBM, MAX_NOISE_FLOOR_DBM);
+            values.push((NodeKey::NoiseFloor, Value::Number(noise_dbm)));
         }
         plan.change_node(resolved.node.id, |node| {
-            values.into_iter().for_each(|(key, value)| node.settings.set(key, value).expect("a value in its range"))
+            for (key, value) in values {
+                node.settings.set(key, value).expect("a value in its range");
+            }
         });
     }
     let is_as_sensitive = modem.bandwidth_khz == old.bandwidth_khz && modem.sf == old.sf;
@@ -73,7 +73,9 @@ fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
         let before = strength(network, link, old.snr_floor());
         let after = before - more_noise;
         link.snr_db = Some(after.0);
-        (after - modem.snr_floor()).0 >= (before - old.snr_floor()).0.min(0.0)
+        let old_margin = before - old.snr_floor();
+        let new_margin = after - modem.snr_floor();
+        new_margin.0 >= old_margin.0.min(0.0)
     });
 }
 
@@ -91,7 +93,8 @@ pub fn preset(network: &Arc<Network>, modem: Modem, context: &StudyContext<'_>) 
     if [modem.phy, network.plan.radio.phy] != [Phy::Lora; 2] {
         return Err(Error::BadInput("presets are for LoRa; compare two plans to try another kind of radio".into()));
     }
-    let (plan, moved) = (&network.plan, context.edited(network, |plan| move_to(plan, network, modem))?);
+    let plan = &network.plan;
+    let moved = context.edited(network, |plan| move_to(plan, network, modem))?;
     let only_in = |one: &Network, other: &Network| -> Vec<[usize; 2]> {
         let ends = one.links().map(|link| [link.from.index(), link.to.index()]);
         ends.filter(|&[from, to]| !other.signal(from, to).is_some_and(|signal| signal.is_link())).collect()
@@ -108,7 +111,8 @@ pub fn preset(network: &Arc<Network>, modem: Modem, context: &StudyContext<'_>) 
     };
     (context.on_draft)(report.sheet());
     let effect = paired([Arc::clone(network), Arc::clone(&moved)], context, WORK / 5, drop)?;
-    let has_traffic = report.effect.insert(effect).delivery.is_some();
+    let has_traffic = effect.delivery.is_some();
+    report.effect = Some(effect);
     if has_traffic {
         (context.on_draft)(report.sheet());
         let knee = |network: &Network| -> Result<Option<f64>> {

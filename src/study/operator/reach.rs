@@ -11,25 +11,16 @@ use crate::error::Result;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::network::{Budget, Network};
-use crate::plan::NodeId;
-use crate::plan::Plan;
+use crate::plan::{NodeId, Plan};
 use crate::propagation::{Paths, Surroundings, Terminal};
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::LinksNeeded;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::sheet::Report;
-use crate::study::sheet::Sheet;
-use crate::study::sheet::Table;
-use crate::study::wording::figures::chance;
-use crate::study::wording::figures::hundredths;
+use crate::study::interface::{CommandInputs, Invocation, LinksNeeded, Study, StudyContext, Tab, WindowInputs};
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::wording::figures::{chance, hundredths};
 use crate::terrain::TileSet;
 use crate::text::count_of;
 use crate::units::Db;
 
+/// The answer of `reach`: the nodes that a handheld at one spot has a link with.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ReachReport {
     /// The nodes with a link in at least one direction, the best two-way link first.
@@ -40,6 +31,7 @@ pub struct ReachReport {
     pub surroundings: Option<Surroundings>,
 }
 
+/// A node that the handheld hears, or is heard by.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Contact {
     pub id: NodeId,
@@ -48,7 +40,7 @@ pub struct Contact {
     /// From the node to the handheld, and back.
     pub hears_margin_db: f64,
     pub heard_margin_db: f64,
-    /// That the link works both ways.
+    /// The chance that the link works both ways.
     pub chance: f64,
 }
 
@@ -68,24 +60,18 @@ pub fn reach(network: &Network, site: &Site) -> ReachReport {
     let mut report = ReachReport { nodes: Vec::new(), unknown: 0, surroundings };
     for resolved in network.nodes.iter().filter(|resolved| here.modem.can_decode(&resolved.station.modem)) {
         let there = &resolved.station;
-        let Some((position, distance)) = there.position.map(|position| (position, position.distance_to(site.position)))
-        else {
-            continue;
-        };
+        let Some(position) = there.position else { continue };
+        let distance = position.distance_to(site.position);
         if distance > links.max_range() {
             continue;
         }
         let budgets = |loss| [(there, &here), (&here, there)].map(|(from, to)| Budget::new(from, to, loss, links));
         let lossless = budgets(Db(0.0)).map(|budget| budget.margin());
-        let bearable = Db(lossless[0].0.max(lossless[1].0));
-        match paths.loss(
-            here.path_frequency_mhz(there),
-            &Terminal::new(terrain, position, there.end()),
-            &terminal,
-            bearable,
-        ) {
+        let max_loss = Db(lossless[0].0.max(lossless[1].0));
+        let far_end = Terminal::new(terrain, position, there.end());
+        match paths.loss(here.path_frequency_mhz(there), &far_end, &terminal, max_loss) {
             None => report.unknown += 1,
-            Some(loss) if loss < bearable => report.nodes.push(Contact {
+            Some(loss) if loss < max_loss => report.nodes.push(Contact {
                 id: resolved.node.id,
                 name: resolved.node.name.clone(),
                 distance_km: hundredths(distance.km()),

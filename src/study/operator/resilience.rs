@@ -9,20 +9,16 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::network::Network;
 use crate::study::graph::backbone::Backbone;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::PlanArgument;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{
+    CommandInputs, Invocation, PlanArgument, Study, StudyContext, Tab, WindowInputs, Workspace,
+};
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
 use crate::study::wording::Named;
 use crate::text::count_of;
 
+/// The answer of `resilience`: the failures that would cut nodes off.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ResilienceReport {
     /// Those of whose links nothing is known. They are in none of the other lists.
@@ -41,6 +37,7 @@ pub struct ResilienceReport {
     pub power_cut_effect: Option<CompareReport>,
 }
 
+/// One failure, and the nodes that it cuts off.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Failure {
     /// The nodes that fail, or the two ends of the link.
@@ -91,10 +88,11 @@ pub fn resilience(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<
         power_cut_effect: None,
     };
     if let Some(cut) = report.power_cut.as_ref().filter(|_| report.has_links) {
-        let dark = context.edited(network, |plan| plan.remove_nodes(&Named::ids(&cut.failed).into_iter().collect()))?;
+        let without_mains =
+            context.edited(network, |plan| plan.remove_nodes(&Named::ids(&cut.failed).into_iter().collect()))?;
         let draft =
             |effect| (context.on_draft)(ResilienceReport { power_cut_effect: Some(effect), ..report.clone() }.sheet());
-        report.power_cut_effect = Some(paired([Arc::clone(network), dark], context, WORK, draft)?);
+        report.power_cut_effect = Some(paired([Arc::clone(network), without_mains], context, WORK, draft)?);
     }
     Ok(report)
 }

@@ -3,21 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::Args;
-use clap::value_parser;
+use clap::{Args, value_parser};
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::sim::Mechanism;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
 use crate::study::interface::values::one_of;
+use crate::study::interface::{CommandInputs, Invocation, Study, StudyContext, Tab, WindowInputs};
 use crate::study::trials::any_run::{self, RunAnswer};
 use crate::study::trials::options::RunOptions;
 

@@ -9,14 +9,9 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::{DutyAtStart, MAX_SECONDS, Plan, TrafficKey, Value};
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::PlanArgument;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{
+    CommandInputs, Invocation, PlanArgument, Study, StudyContext, Tab, WindowInputs, Workspace,
+};
 use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
@@ -27,10 +22,17 @@ use crate::study::wording::Named;
 const KNEE_SHARE: f64 = 0.95;
 /// Loads double until delivery is below this share of it.
 const COLLAPSED_SHARE: f64 = 0.7;
-/// As powers of two: the lightest load, and the least and most that the heaviest can be.
-const LIGHTEST: i32 = -4;
-const HEAVIEST: [i32; 2] = [2, 10];
+/// Loads are the plan's times two to the power of these.
+const MIN_LOAD_EXPONENT: i32 = -4;
+const MAX_LOAD_EXPONENT: i32 = 10;
+/// Loads up to this one are tried even if delivery has collapsed.
+const ALWAYS_TRIED_EXPONENT: i32 = 2;
+/// The highest rate that a plan accepts.
+const MAX_RATE_PER_HOUR: f64 = 3600.0;
+/// The lightest load stretches a trial sixteen times.
+const MAX_STRETCHED_SECONDS: f64 = 16.0 * MAX_SECONDS;
 
+/// The answer of `stress`: delivery at each load, and the load at which it starts to fall.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct StressReport {
     pub messages_per_hour: f64,
@@ -40,6 +42,7 @@ pub struct StressReport {
     pub loads: Vec<Load>,
 }
 
+/// The result at one multiple of the plan's traffic.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Load {
     pub factor: f64,
@@ -49,6 +52,7 @@ pub struct Load {
     pub busiest: Saturation,
 }
 
+/// How near one node is to its duty limit at one load.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Saturation {
     #[serde(flatten)]
@@ -73,7 +77,10 @@ pub(super) fn scale_rates(plan: &mut Plan, factor: f64) {
     for group in &mut plan.groups {
         for key in [TrafficKey::ChannelRate, TrafficKey::DirectRate, TrafficKey::RoomRate, TrafficKey::RequestRate] {
             if let Some(&Value::Number(rate)) = group.traffic.get(key) {
-                group.traffic.set(key, Value::Number((rate * factor).min(3600.0))).expect("a rate within its range");
+                group
+                    .traffic
+                    .set(key, Value::Number((rate * factor).min(MAX_RATE_PER_HOUR)))
+                    .expect("a rate within its range");
             }
         }
     }
@@ -89,12 +96,12 @@ fn set_load(plan: &mut Plan, factor: f64) {
     let listed = plan.messages.iter().filter(|message| f64::from(message.at_ms) < 1000.0 * plan.trial.duration_s);
     plan.messages = Arc::new(listed.flat_map(|message| vec![message.clone(); factor.max(1.0) as usize]).collect());
     // A lighter load is the same messages over a longer time.
-    plan.trial.duration_s = (plan.trial.duration_s / factor.min(1.0)).min(16.0 * MAX_SECONDS);
+    plan.trial.duration_s = (plan.trial.duration_s / factor.min(1.0)).min(MAX_STRETCHED_SECONDS);
 }
 
 fn load(factor: f64, report: &RunReport) -> Option<Load> {
-    let fullness = |node: &&NodeReport| node.duty_percent / node.duty_limit_percent + f64::from(node.duty_bound);
-    let node = report.nodes.iter().max_by(|a, b| fullness(a).total_cmp(&fullness(b)))?;
+    let utilisation = |node: &&NodeReport| node.duty_percent / node.duty_limit_percent + f64::from(node.duty_bound);
+    let node = report.nodes.iter().max_by(|a, b| utilisation(a).total_cmp(&utilisation(b)))?;
     let busiest = Saturation {
         node: Named { id: node.id, name: node.name.clone() },
         factor,
@@ -109,13 +116,13 @@ fn summarise(runs: &[(f64, Run)]) -> StressReport {
     let reports: Vec<_> = runs.iter().filter_map(|(factor, run)| Some((*factor, run.report()?))).collect();
     let loads: Vec<_> = reports.iter().filter_map(|(factor, report)| load(*factor, report)).collect();
     // Every load is a multiple of the plan's, so all of them together measure it.
-    let (messages, hours) = reports.iter().fold((0.0, 0.0), |(messages, hours), (factor, report)| {
+    let mut messages = 0.0;
+    let mut hours = 0.0;
+    for (factor, report) in &reports {
         let trials = report.trials as f64;
-        (
-            messages + trials * (report.channel.messages + report.direct.messages),
-            hours + trials * factor * report.duration_s / 3600.0,
-        )
-    });
+        messages += trials * (report.channel.messages + report.direct.messages);
+        hours += trials * factor * report.duration_s / 3600.0;
+    }
     // The last crossing, so that a dip of noise is not taken for the knee.
     let knee = loads.first().and_then(|lightest| {
         let level = KNEE_SHARE * lightest.delivery.mean;
@@ -139,12 +146,16 @@ pub fn stress(network: &Network, context: &StudyContext<'_>) -> Result<StressRep
 }
 
 pub(super) fn stress_within(network: &Network, context: &StudyContext<'_>, work: u64) -> Result<StressReport> {
+    // A rough run at each load finds the range. Half of the work then goes on refining those runs.
+    let scouting_work = work / 200;
+    let refining_work = work / 2;
     let mut runs: Vec<(f64, Run)> = Vec::new();
-    for power in LIGHTEST..=HEAVIEST[1] {
-        let factor = 2_f64.powi(power);
-        let run = match Run::until_sharp(context.edited(network, |plan| set_load(plan, factor))?, work / 200, context) {
+    for exponent in MIN_LOAD_EXPONENT..=MAX_LOAD_EXPONENT {
+        let factor = 2_f64.powi(exponent);
+        let loaded = context.edited(network, |plan| set_load(plan, factor))?;
+        let run = match Run::until_converged(loaded, scouting_work, context) {
             // The load has passed the limit on a trial's size.
-            Err(Error::BadInput(_)) if power > 0 => break,
+            Err(Error::BadInput(_)) if exponent > 0 => break,
             run => run?,
         };
         let delivery = run
@@ -152,14 +163,14 @@ pub(super) fn stress_within(network: &Network, context: &StudyContext<'_>, work:
             .ok_or_else(|| Error::BadInput("no message has an audience, so there is no load to vary".into()))?;
         let lightest = runs.first().and_then(|(_, run)| run.delivery()).unwrap_or(delivery);
         runs.push((factor, run));
-        if power >= HEAVIEST[0] && delivery.mean <= COLLAPSED_SHARE * lightest.mean {
+        if exponent >= ALWAYS_TRIED_EXPONENT && delivery.mean <= COLLAPSED_SHARE * lightest.mean {
             break;
         }
     }
-    let share = work / 2 / runs.len() as u64;
+    let work_per_load = refining_work / runs.len() as u64;
     for index in 0..runs.len() {
         (context.on_draft)(summarise(&runs).sheet());
-        runs[index].1.continue_until_sharp(share, context)?;
+        runs[index].1.continue_until_converged(work_per_load, context)?;
     }
     Ok(summarise(&runs))
 }
@@ -167,7 +178,9 @@ pub(super) fn stress_within(network: &Network, context: &StudyContext<'_>, work:
 /// To two figures, which is as well as a knee is known.
 pub(super) fn roughly(value: f64) -> String {
     let step = 10_f64.powf(value.max(1e-3).log10().floor() - 1.0);
-    format!("{:.*}", (-step.log10()).max(0.0).round() as usize, (value / step).round() * step)
+    let decimals = (-step.log10()).max(0.0).round() as usize;
+    let rounded = (value / step).round() * step;
+    format!("{rounded:.decimals$}")
 }
 
 impl Report for StressReport {

@@ -11,30 +11,25 @@ use crate::meshcore::{Firmware, console};
 use crate::network::Network;
 use crate::plan::{NodeKey, Protocol, Section, Value};
 use crate::sim::PacketKind;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::PlanArgument;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{
+    CommandInputs, Invocation, PlanArgument, Study, StudyContext, Tab, WindowInputs, Workspace,
+};
 use crate::study::proposal::{Edit, Proposal};
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
-use crate::study::trials::run::NodeReport;
-use crate::study::trials::run::Run;
+use crate::study::trials::run::{NodeReport, Run};
 use crate::study::wording::Named;
 
 /// The longest intervals that this firmware takes.
-pub(super) fn rarest_adverts(firmware: Firmware) -> [(NodeKey, f64); 2] {
+pub(super) fn max_advert_intervals(firmware: Firmware) -> [(NodeKey, f64); 2] {
     [
         (NodeKey::FloodAdvertInterval, console::max_flood_advert_hours(firmware)),
         (NodeKey::AdvertInterval, console::MAX_ADVERT_MINUTES),
     ]
 }
 
+/// The answer of `usage`: what the airtime goes on, and what rarer adverts would save.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct UsageReport {
     /// Seconds on air in an hour, summed over all nodes.
@@ -49,6 +44,7 @@ pub struct UsageReport {
     proposal: Proposal,
 }
 
+/// One node, with the airtime that its own messages cost.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Talker {
     #[serde(flatten)]
@@ -59,10 +55,10 @@ pub struct Talker {
 }
 
 pub fn usage(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<UsageReport> {
-    let mut run = Run::until_sharp(Arc::clone(network), WORK / 4, context)?;
+    let mut run = Run::until_converged(Arc::clone(network), WORK / 4, context)?;
     // Adverts are rare, and delivery is known long before their share is.
     while context.trials.is_none() && !run.is_known_to(0.0, WORK / 8) {
-        run.sharpen(context.progress)?;
+        run.add_batch(context.progress)?;
     }
     let run = run.report().ok_or(Error::Cancelled)?;
     let hourly = |seconds: f64| seconds * 3600.0 / run.duration_s;
@@ -75,12 +71,12 @@ pub fn usage(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<Usage
     talkers.sort_by(|a, b| b.caused_s_per_hour.total_cmp(&a.caused_s_per_hour));
     let mut longer = Vec::new();
     for node in network.nodes.iter().filter(|_| network.plan.traffic.adverts) {
-        for (key, rarest) in rarest_adverts(node.settings.firmware)
+        for (key, max_interval) in max_advert_intervals(node.settings.firmware)
             .into_iter()
             .filter(|(key, _)| node.settings.uses(node.node.role, *key))
         {
-            if matches!(node.settings.get(key), Value::Number(interval) if interval > 0.0 && interval < rarest) {
-                longer.push((node.node.id, key, Value::Number(rarest)));
+            if matches!(node.settings.get(key), Value::Number(interval) if interval > 0.0 && interval < max_interval) {
+                longer.push((node.node.id, key, Value::Number(max_interval)));
             }
         }
     }

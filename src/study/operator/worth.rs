@@ -1,8 +1,8 @@
 //! Does each repeater help or harm?
 //!
 //! The mesh is compared without and with it, on what the other nodes get. A large mesh cannot afford
-//! that for each repeater alone. There, each round deals the repeaters into twenty random groups and
-//! removes one group at a time; what a repeater's companions in its group are worth is then taken off.
+//! that for each repeater alone. There, each round splits the repeaters into twenty random groups and
+//! removes one group at a time; the expected effect of the rest of a repeater's group is then subtracted.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -18,20 +18,12 @@ use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::meshcore::Role;
 use crate::network::Network;
-use crate::plan::Plan;
-use crate::plan::{DutyAtStart, NodeId};
+use crate::plan::{DutyAtStart, NodeId, Plan};
 use crate::progress::Progress;
-use crate::study::coverage::ServedGround;
+use crate::study::coverage::ServedArea;
 use crate::study::graph::backbone::Backbone;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Form;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
 use crate::study::interface::values::ids;
+use crate::study::interface::{CommandInputs, Form, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
@@ -44,11 +36,14 @@ use crate::text::count_of;
 use crate::units::{Db, Units};
 
 const GROUPS: usize = 20;
-const ROUNDS: usize = 32;
+const MAX_ROUNDS: usize = 32;
 /// With fewer, a rare event that happens not to occur passes for certainty.
 const MIN_ROUNDS: usize = 8;
+/// The receptions that the whole study may simulate.
+const MAX_RECEPTIONS: u64 = 3 * WORK / 2;
 
 choice! {
+    /// Whether a repeater helps the mesh or harms it.
     pub enum Verdict {
         Harms = ("harms", "Harms"),
         Mixed = ("mixed", "Adds area, costs delivery"),
@@ -60,6 +55,7 @@ choice! {
     }
 }
 
+/// The answer of `worth`: what each repeater adds to the mesh.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct WorthReport {
     pub trials: usize,
@@ -70,7 +66,7 @@ pub struct WorthReport {
     units: Units,
 }
 
-/// What the mesh has with the repeater, less what it has without.
+/// What one repeater adds: the mesh's figures with it, less those without it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Worth {
     #[serde(flatten)]
@@ -86,7 +82,7 @@ pub struct Worth {
 }
 
 /// What is known of a repeater without a trial.
-struct Standing {
+struct RepeaterFacts {
     node: Named,
     area_km2: Option<f64>,
     /// `None` if nothing is known of its links.
@@ -95,15 +91,16 @@ struct Standing {
     has_unknown_paths: bool,
 }
 
-impl Standing {
-    /// `samples` are its gains in each round, and `among` is how many repeaters are judged.
-    fn judge(&self, samples: &[Gains], among: usize) -> Worth {
+impl RepeaterFacts {
+    /// `samples` are its gains in each round, and `repeater_count` is how many repeaters are judged.
+    fn judge(&self, samples: &[Gains], repeater_count: usize) -> Worth {
         let [delivery, airtime_s] = [0, 1].map(|figure| {
             let gains: Vec<f64> = samples.iter().filter_map(|gains| gains[figure]).collect();
             Estimate::of_mean(gains.into_iter()).filter(|_| self.connects.is_some())
         });
         // Among hundreds of repeaters, a plain 95% interval would condemn a dozen by chance.
-        let measured = delivery.filter(|delivery| samples.len() >= MIN_ROUNDS && delivery.is_clear_among(among));
+        let measured =
+            delivery.filter(|delivery| samples.len() >= MIN_ROUNDS && delivery.is_clear_among(repeater_count));
         let adds_area = self.area_km2.is_some_and(|area| area > 0.0);
         let verdict = match measured {
             _ if self.connects > Some(0) => Verdict::Needed,
@@ -140,45 +137,50 @@ pub fn worth(network: &Arc<Network>, only: &[NodeId], context: &StudyContext<'_>
     }
     let progress = context.progress;
     let backbone = Backbone::of(network);
-    let ground = ServedGround::of(network, progress)?;
+    let ground = ServedArea::of(network, progress)?;
     let single_points = backbone.single_points();
-    let whole = Side::new(Arc::clone(network), context.seed, progress)?.remembering();
-    let mut rehearsal = Comparison::new([&whole, &whole]);
-    rehearsal.run_until(MIN_ROUNDS, progress)?;
+    let whole = Side::new(Arc::clone(network), context.seed, progress)?.cached();
+    let mut pilot = Comparison::new([&whole, &whole]);
+    pilot.run_until(MIN_ROUNDS, progress)?;
     let group_size = (repeaters.len() / GROUPS).max(1);
     let groups = repeaters.len().div_ceil(group_size);
-    let affordable = 3 * WORK / 2 * MIN_ROUNDS as u64 / rehearsal.receptions() / groups as u64;
-    let trials = context.trials.unwrap_or((affordable as usize).clamp(MIN_ROUNDS, MAX_TRIALS));
-    let rounds = trials.min(ROUNDS);
-    let each = (trials / ROUNDS).max(1);
+    // The pilot ran `MIN_ROUNDS` trials, which tells how many the budget buys.
+    let affordable_in_all = MAX_RECEPTIONS * MIN_ROUNDS as u64 / pilot.receptions();
+    let affordable_per_group = (affordable_in_all / groups as u64) as usize;
+    let trials = context.trials.unwrap_or(affordable_per_group.clamp(MIN_ROUNDS, MAX_TRIALS));
+    let rounds = trials.min(MAX_ROUNDS);
+    let trials_per_round = (trials / MAX_ROUNDS).max(1);
 
     let is_unknown = network.unknown_nodes();
-    let by_gaps: BTreeSet<usize> = network.unknown_pairs().iter().flatten().map(|&node| node.index()).collect();
-    let standing = |&index: &usize| {
+    let on_unknown_paths: BTreeSet<usize> =
+        network.unknown_pairs().iter().flatten().map(|&node| node.index()).collect();
+    let facts = |&index: &usize| {
         let stranded = single_points.contains(&index).then(|| backbone.stranded_in(&backbone.without_nodes([index])));
         let has_ground = network.nodes[index].node.position.is_some() && !network.is_off_terrain(index);
         let ground = ground.as_ref().filter(|_| has_ground);
         let area_km2 = ground.map(|ground| ground.km2_lost([(index, Db(f64::INFINITY))]));
-        Standing {
+        RepeaterFacts {
             node: Named::of(&network.plan, index),
             // With terrain missing, "none" only means that none was found.
             area_km2: area_km2.filter(|&km2| km2 > 0.0 || ground.is_some_and(|ground| !ground.has_gaps)),
             connects: (!is_unknown[index]).then(|| stranded.map_or(0, |nodes| nodes.len())),
-            has_unknown_paths: by_gaps.contains(&index),
+            has_unknown_paths: on_unknown_paths.contains(&index),
         }
     };
-    let standings: Vec<Standing> = repeaters.par_iter().map(standing).collect();
-    let ids: Vec<NodeId> = standings.iter().map(|standing| standing.node.id).collect();
+    let all_facts: Vec<RepeaterFacts> = repeaters.par_iter().map(facts).collect();
+    let ids: Vec<NodeId> = all_facts.iter().map(|facts| facts.node.id).collect();
     let mut samples: Vec<Vec<Gains>> = Vec::new();
-    progress.begin("Trying the mesh without each repeater", rounds * each * groups);
+    progress.begin("Trying the mesh without each repeater", rounds * trials_per_round * groups);
     loop {
-        samples.push(round(&whole, &ids, group_size, samples.len() * each..(samples.len() + 1) * each, context)?);
-        let judge = |(place, standing): (usize, &Standing)| {
-            standing.judge(&Vec::from_iter(samples.iter().map(|round| round[place])), ids.len())
+        let first_trial = samples.len() * trials_per_round;
+        samples.push(round(&whole, &ids, group_size, first_trial..first_trial + trials_per_round, context)?);
+        let judge = |(place, facts): (usize, &RepeaterFacts)| {
+            facts.judge(&Vec::from_iter(samples.iter().map(|round| round[place])), ids.len())
         };
-        let mut repeaters: Vec<_> = standings.iter().enumerate().map(judge).collect();
+        let mut repeaters: Vec<_> = all_facts.iter().enumerate().map(judge).collect();
         repeaters.sort_by(|a, b| a.verdict.cmp(&b.verdict).then(a.measured_points().total_cmp(&b.measured_points())));
-        let report = WorthReport { trials: samples.len() * each, group_size, repeaters, units: context.units };
+        let report =
+            WorthReport { trials: samples.len() * trials_per_round, group_size, repeaters, units: context.units };
         if samples.len() == rounds {
             return Ok(report);
         }
@@ -197,9 +199,9 @@ fn round(
     trials: Range<usize>,
     context: &StudyContext<'_>,
 ) -> Result<Vec<Gains>> {
-    let deal = Key::for_trial(context.seed, trials.start as u64);
+    let shuffle = Key::for_trial(context.seed, trials.start as u64);
     let mut places = Vec::from_iter(0..repeaters.len());
-    places.sort_by_key(|&place| deal.with(repeaters[place].0.into()));
+    places.sort_by_key(|&place| shuffle.with(repeaters[place].0.into()));
     let try_without = |group: &[usize]| {
         // Its own steps are not the study's, and one network is soon built.
         let network = StudyContext { progress: &Progress::default(), ..*context }.edited(&whole.network, |plan| {
@@ -326,7 +328,7 @@ impl Study for WorthStudy {
     }
 
     fn terrain(&self, plan: &Plan) -> Result<TileSet> {
-        Ok(ServedGround::needs(plan))
+        Ok(ServedArea::terrain_needed(plan))
     }
 
     fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<WorthReport> {

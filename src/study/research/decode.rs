@@ -6,6 +6,7 @@ use crate::choice::Choice;
 use crate::meshcore::wire::{PayloadType, Route, WireFrame};
 use crate::meshcore::{PublicKey, Role};
 
+/// The answer of `decode`: the fields of one MeshCore frame.
 #[derive(Serialize)]
 pub struct DecodeReport {
     pub route_type: usize,
@@ -27,6 +28,7 @@ pub struct DecodeReport {
     pub advert: Option<AdvertFields>,
 }
 
+/// What an advert says about its sender.
 #[derive(Serialize)]
 pub struct AdvertFields {
     pub name: Option<String>,

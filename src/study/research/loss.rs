@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, message_error};
 use crate::files::{self, MAX_JSON_VALUES, MIB};
 use crate::meshcore::Role;
 use crate::network::odds::loss_range;
@@ -15,6 +15,11 @@ use crate::propagation::itm::{Conditions, Itm};
 use crate::propagation::{Clutter, EFFECTIVE_EARTH_RADIUS, ModelKind};
 use crate::terrain::Profile;
 use crate::units::{Db, Metres};
+
+message_error! {
+    /// Why a line holds no case that can be solved.
+    struct CaseError;
+}
 
 #[derive(Deserialize)]
 struct Case {
@@ -33,6 +38,7 @@ struct Case {
     conditions: Conditions,
 }
 
+/// The loss over one prepared profile.
 #[derive(Serialize)]
 pub struct CaseLoss {
     pub id: serde_json::Value,
@@ -49,7 +55,7 @@ pub fn losses(file: &Path, plan: &Plan, model: Option<ModelKind>) -> Result<Vec<
     if text.trim().is_empty() {
         return Err(Error::in_file(file, "it holds no cases"));
     }
-    let solve = |line: &str| {
+    let solve = |line: &str| -> Result<CaseLoss, CaseError> {
         files::limit_json(line, MAX_JSON_VALUES).map_err(|cause| cause.to_string())?;
         let explain = |cause: serde_json::Error| {
             let field = files::field_at(&line[..line.floor_char_boundary(cause.column())])
@@ -66,7 +72,7 @@ pub fn losses(file: &Path, plan: &Plan, model: Option<ModelKind>) -> Result<Vec<
 }
 
 impl Case {
-    fn solve(self, plan: &Plan, model: Option<ModelKind>) -> Result<CaseLoss, String> {
+    fn solve(self, plan: &Plan, model: Option<ModelKind>) -> Result<CaseLoss, CaseError> {
         let conditions = Conditions { freq_mhz: self.freq_mhz, ..self.conditions };
         conditions.check()?;
         let radius = self.effective_earth_radius_km.map_or(EFFECTIVE_EARTH_RADIUS, Metres::from_km);

@@ -6,14 +6,19 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, message_error};
 use crate::plan::Plan;
 
 /// The most values in a list, and the most runs in an experiment.
 pub const MAX_RUNS: usize = 10_000;
 const MAX_SWEEPS: usize = 16;
 /// For a key, and for a value.
-const LONGEST_TEXT: usize = 256;
+const MAX_TEXT_BYTES: usize = 256;
+
+message_error! {
+    /// Why a list of values or settings cannot be read.
+    pub struct SweepError;
+}
 
 /// One setting and the values that it takes: `KEY=A,B,C`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,7 +32,7 @@ pub struct Sweep {
 pub struct Variation(pub Vec<(String, String)>);
 
 /// The items of a list such as `1,2,7..20`, in which a range of whole numbers includes both its ends.
-pub fn expand(list: &str) -> Result<Vec<String>, String> {
+pub fn expand(list: &str) -> Result<Vec<String>, SweepError> {
     let mut items = Vec::new();
     for item in list.split(',').map(str::trim) {
         match item.split_once("..").map(|(first, last)| (first.trim().parse::<i128>(), last.trim().parse::<i128>())) {
@@ -36,17 +41,17 @@ pub fn expand(list: &str) -> Result<Vec<String>, String> {
             Some((Ok(first), Ok(last))) if first <= last => {
                 items.extend((first..=last).take(MAX_RUNS + 1).map(|number| number.to_string()));
             }
-            Some(_) => return Err(format!("\"{item}\" is not a rising range of whole numbers, like 7..20")),
+            Some(_) => return Err(format!("\"{item}\" is not a rising range of whole numbers, like 7..20").into()),
         }
         if items.len() > MAX_RUNS {
-            return Err(format!("a list has at most {MAX_RUNS} values"));
+            return Err(format!("a list has at most {MAX_RUNS} values").into());
         }
     }
     Ok(items)
 }
 
 /// Every combination, with the last sweep changing fastest.
-pub fn combinations(sweeps: &[Sweep], most: usize) -> Result<Vec<Variation>> {
+pub fn combinations(sweeps: &[Sweep], max_count: usize) -> Result<Vec<Variation>> {
     let mut all = vec![Variation::default()];
     let mut keys = HashSet::new();
     for Sweep { key, values } in sweeps {
@@ -54,14 +59,14 @@ pub fn combinations(sweeps: &[Sweep], most: usize) -> Result<Vec<Variation>> {
             return Err(Error::BadInput(format!("{key} is swept twice")));
         } else if keys.len() > MAX_SWEEPS
             || values.is_empty()
-            || values.iter().chain([key]).any(|text| text.len() > LONGEST_TEXT)
+            || values.iter().chain([key]).any(|text| text.len() > MAX_TEXT_BYTES)
         {
             return Err(Error::BadInput(format!(
-                "up to {MAX_SWEEPS} settings can be swept, each over values of 1 to {LONGEST_TEXT} bytes"
+                "up to {MAX_SWEEPS} settings can be swept, each over values of 1 to {MAX_TEXT_BYTES} bytes"
             )));
-        } else if all.len() * values.len() > most {
+        } else if all.len() * values.len() > max_count {
             return Err(Error::BadInput(format!(
-                "there is room for {most} combinations of settings, and these are more"
+                "there is room for {max_count} combinations of settings, and these are more"
             )));
         }
         let with =
@@ -72,23 +77,23 @@ pub fn combinations(sweeps: &[Sweep], most: usize) -> Result<Vec<Variation>> {
 }
 
 impl FromStr for Sweep {
-    type Err = String;
+    type Err = SweepError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, SweepError> {
         let (key, values) = text.split_once('=').ok_or("write KEY=A,B,C, like radio.sf=7..9")?;
         Ok(Self { key: key.trim().to_owned(), values: expand(values)? })
     }
 }
 
 impl FromStr for Variation {
-    type Err = String;
+    type Err = SweepError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, SweepError> {
         let setting = |text: &str| text.split_once('=').map(|(key, value)| (key.trim().into(), value.trim().into()));
         let settings: Option<_> = text.split(',').map(setting).collect();
         settings
             .map(Self)
-            .ok_or_else(|| format!("\"{text}\" is not KEY=VALUE, or several of those with commas between"))
+            .ok_or_else(|| format!("\"{text}\" is not KEY=VALUE, or several of those with commas between").into())
     }
 }
 
@@ -114,8 +119,11 @@ impl Serialize for Variation {
 impl Variation {
     pub fn of(&self, plan: &Plan) -> Result<Plan> {
         let mut plan = plan.clone();
-        let set = self.0.iter().try_for_each(|(key, value)| plan.set(key, value)).map_err(|cause| cause.to_string());
-        let checked = set.and_then(|()| plan.validate_wired().map_err(|problem| problem.cause));
-        checked.map(|()| plan).map_err(|cause| Error::BadInput(format!("{self}: {cause}")))
+        let refuse = |cause: &dyn fmt::Display| Error::BadInput(format!("{self}: {cause}"));
+        for (key, value) in &self.0 {
+            plan.set(key, value).map_err(|cause| refuse(&cause))?;
+        }
+        plan.validate_wired().map_err(|problem| refuse(&problem.cause))?;
+        Ok(plan)
     }
 }

@@ -4,14 +4,9 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::network::Network;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::PlanArgument;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{
+    CommandInputs, Invocation, PlanArgument, Study, StudyContext, Tab, WindowInputs, Workspace,
+};
 use crate::study::trials::transfers::{ServiceReport, transfers};
 
 /// The transfers of a plan with clients.

@@ -1,7 +1,12 @@
+//! Means with confidence intervals, and paired differences.
+
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::sim::Scenario;
+
+/// The normal quantile for a two-sided 95% interval.
+const Z_95: f64 = 1.96;
 
 /// A mean over trials, with the half-width of its 95% interval. One trial gives no interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -25,10 +30,10 @@ impl Estimate {
         let trials = samples.len() as f64;
         let (parts, wholes) = samples.clone().fold((0.0, 0.0), |sums, (part, whole)| (sums.0 + part, sums.1 + whole));
         let mean = (wholes > 0.0).then(|| parts / wholes)?;
-        let telling = samples.clone().filter(|(_, whole)| *whole > 0.0).count();
+        let with_data = samples.clone().filter(|(_, whole)| *whole > 0.0).count();
         let squares: f64 = samples.map(|(part, whole)| (part - mean * whole).powi(2)).sum();
         let standard_error = (squares * trials / (trials - 1.0)).sqrt() / wholes;
-        Some(Self { mean, ci95: student_quantile(telling - 1).map(|t| t * standard_error), range: None })
+        Some(Self { mean, ci95: student_quantile(with_data - 1).map(|t| t * standard_error), range: None })
     }
 
     /// For a share of `messages`. Its interval is widened as Wilson's is near 0 and 1, where the trials may have missed
@@ -44,7 +49,7 @@ impl Estimate {
     pub fn as_share_of(self, tries: f64) -> Self {
         const HALF_Z_SQUARED: f64 = 1.92;
         let Some(half) = self.ci95 else { return self };
-        let variance = (half / 1.96).powi(2);
+        let variance = (half / Z_95).powi(2);
         let rarer = self.mean.min(1.0 - self.mean).max(0.0);
         // What one failure weighs: as those that were seen do, or as a whole try while hardly any was seen.
         let seen = if rarer > 0.0 { variance / (rarer * (1.0 - rarer)) } else { 0.0 };
@@ -52,7 +57,9 @@ impl Estimate {
         // The two divisors keep 95% coverage in simulated meshes of 2 to 16 nodes, from 12 trials up.
         let unseen = libm::exp(-rarer * tries / 2.0 - failures_seen / 16.0) / tries.max(1.0);
         let shift = HALF_Z_SQUARED * seen.max(unseen) * (1.0 - 2.0 * rarer);
-        Self { ci95: Some((libm::hypot(half, shift) + shift).min(half.max(1.0 - rarer))), ..self }
+        let widened = libm::hypot(half, shift) + shift;
+        let max_half = half.max(1.0 - rarer);
+        Self { ci95: Some(widened.min(max_half)), ..self }
     }
 
     /// Whether its interval excludes zero.
@@ -62,7 +69,9 @@ impl Estimate {
 
     /// The top of the interval, widened so that it seldom fails for any of `among` estimates looked at together.
     pub fn at_best(&self, among: usize) -> f64 {
-        self.mean + libm::sqrt(2.0 * libm::log(20.0 * among as f64)) / 1.96 * self.ci95.unwrap_or(f64::INFINITY)
+        // A bound on the normal quantile for one chance in twenty, shared among them all.
+        let z = libm::sqrt(2.0 * libm::log(20.0 * among as f64));
+        self.mean + z / Z_95 * self.ci95.unwrap_or(f64::INFINITY)
     }
 
     /// Whether it differs from zero by more than chance explains, when `among` estimates are looked at together.

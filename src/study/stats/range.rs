@@ -15,7 +15,7 @@ const MAX_TWINS: usize = 512;
 /// The range leaves out this share of the meshes at each end.
 const TAIL: f64 = 0.1;
 
-/// A part, and the whole that it is part of.
+/// One trial's contribution to a ratio: the numerator and the denominator.
 pub type Sample = (f64, f64);
 
 /// The numbers of those of the first `trials` that get a twin.
@@ -35,7 +35,7 @@ impl Estimate {
         self,
         trials: impl Iterator<Item = Sample>,
         twins: impl Iterator<Item = [Sample; 2]>,
-        [least, most]: [f64; 2],
+        [min, max]: [f64; 2],
     ) -> Self {
         let value = |(part, whole): Sample| (whole > 0.0).then(|| part / whole);
         let differences: Vec<f64> = twins.filter_map(|[first, twin]| Some(value(first)? - value(twin)?)).collect();
@@ -45,14 +45,14 @@ impl Estimate {
         let mut deviations: Vec<f64> = trials.filter_map(value).map(|value| value - self.mean).collect();
         deviations.sort_by(f64::total_cmp);
         let mean_square = |values: &[f64]| values.iter().map(|value| value * value).sum::<f64>() / values.len() as f64;
-        let in_all = mean_square(&deviations);
-        let by_luck = mean_square(&differences) / 2.0;
-        let kept = if in_all > by_luck { (1.0 - by_luck / in_all).sqrt() } else { 0.0 };
+        let total_variance = mean_square(&deviations);
+        let trial_variance = mean_square(&differences) / 2.0;
+        let kept = if total_variance > trial_variance { (1.0 - trial_variance / total_variance).sqrt() } else { 0.0 };
         let tail = (TAIL * deviations.len() as f64) as usize;
         let half = self.ci95.unwrap_or(0.0);
         let low = self.mean + (kept * deviations[tail]).min(-half);
         let high = self.mean + (kept * deviations[deviations.len() - 1 - tail]).max(half);
-        Self { range: Some([low.max(least), high.min(most)]), ..self }
+        Self { range: Some([low.max(min), high.min(max)]), ..self }
     }
 }
 

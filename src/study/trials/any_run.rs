@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::options::{Ending, RunOptions};
+use super::options::{RunOptions, RunOutcome};
 use super::run::{Run, RunReport};
 use super::transfers;
 use super::transfers::ServiceReport;
@@ -54,7 +54,7 @@ pub fn run(network: Arc<Network>, options: &RunOptions, progress: &Progress) -> 
     if !network.plan.has_service() {
         return run_messages(network, options, progress);
     }
-    let Ending { report, stopped } = transfers::run(&network, options, progress)?;
+    let RunOutcome { report, stopped } = transfers::run(&network, options, progress)?;
     Ok(RunAnswer { report: RunKind::Transfers(report.into()), stopped, scenario: None })
 }
 
@@ -77,7 +77,8 @@ fn complete_within(run: &mut Run, wanted: Option<usize>, max_events: u64, progre
         if events >= max_events {
             return Err(Error::Failed(EVENT_LIMIT.into()));
         }
-        let affordable = (max_events - events) / (events / trials.max(1) as u64).max(1) / 2;
+        let events_per_trial = (events / trials.max(1) as u64).max(1);
+        let affordable = (max_events - events) / events_per_trial / 2;
         let batch = usize::try_from(affordable).unwrap_or(usize::MAX).clamp(1, trials.max(1));
         run.complete(Some((trials + batch).min(wanted.unwrap_or(usize::MAX))), progress)?;
     }

@@ -19,7 +19,9 @@ use crate::units::Db;
 const NO_CAPTURE: Db = Db(200.0);
 
 choice! {
-    /// Each also lacks what those before it in its family lack, but for the fluid model, which shares wires again.
+    /// A level of detail at which a plan can be simulated.
+    ///
+    /// Each also omits what those before it in its family omit, but for the fluid model, which shares wires again.
     pub enum Level {
         Physical = ("physical", "Physical channel"),
         Classic = ("classic", "Classic channel"),
@@ -113,20 +115,20 @@ impl Level {
             timed(progress, || {
                 simulator.run(key)?;
                 let trial = simulator.recorder().trial;
-                let (read, meant) = trial.delivery();
-                Ok((read, meant, trial.transmissions + trial.receptions))
+                let (read, expected) = trial.delivery();
+                Ok((read, expected, trial.transmissions + trial.receptions))
             })
         });
         scores.collect::<Result<_>>().map(Some)
     }
 
     fn waits(self, network: &Network, keys: &[Key], progress: &Progress) -> Result<Vec<Score>> {
-        let lacks = |level| self >= level && self != Self::Fluid;
+        let omits = |level| self >= level && self != Self::Fluid;
         let omitted = Omitted {
-            jitter: lacks(Self::NoJitter),
-            retries: lacks(Self::NoRetries),
-            queues: lacks(Self::NoQueues),
-            service_time: lacks(Self::NoServiceTime),
+            jitter: omits(Self::NoJitter),
+            retries: omits(Self::NoRetries),
+            queues: omits(Self::NoQueues),
+            service_time: omits(Self::NoServiceTime),
         };
         let service = Service::new(&self.coarsened(network)?, omitted, Without::default(), progress)?;
         let play = |key| {

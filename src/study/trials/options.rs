@@ -14,7 +14,7 @@ pub struct RunOptions {
 }
 
 /// The report of a run that may have been stopped early.
-pub struct Ending<R> {
+pub struct RunOutcome<R> {
     pub report: R,
     /// Why the report is only a partial one.
     pub stopped: Option<Error>,

@@ -164,7 +164,7 @@ fn uncovered(plan: &Plan, terrain: &Terrain, area: Area, side_km: f64) -> f64 {
     let progress = Progress::default();
     let raster = Raster::new(area, Projection::Geographic, cells, cells);
     let request = Request { layer: Layer::TwoWay, servers: Servers::All, sender: None, raster, messages: 0, seed: 0 };
-    let map = Coverage::forgetful()
+    let map = Coverage::uncached()
         .map(&Subject::new(network(plan, terrain), Layer::TwoWay, &progress).unwrap(), None, &request, &progress)
         .unwrap();
     let heights = Sampler::new(terrain).raster(&raster);
@@ -242,7 +242,7 @@ fn a_connection_never_takes_more_sites_than_the_baselines() {
         let theirs = Baseline { plan: &plan, terrain: &terrain }.connect(ends);
         let ours = ["200", "35"].map(|longest_km| {
             plan.set("links.max_range_km", longest_km).unwrap();
-            let (report, after) = ask(&plan, &terrain, Siting::Connect { ends: None, is_doubled: false });
+            let (report, after) = ask(&plan, &terrain, Siting::Connect { ends: None, needs_two_routes: false });
             assert_eq!(
                 (Backbone::of(&network(&after, &terrain)).islands().len(), report.options.len()),
                 (1, 3),

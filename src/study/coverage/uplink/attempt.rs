@@ -12,31 +12,34 @@ use crate::plan::NodeSettings;
 use crate::sim::{AirLog, Audience, Message, Probe, Scenario, Simulator, Tally, Transmission, TrialMesh};
 use crate::units::Time;
 
-/// A handheld looks again after 240 ms on average, and gives up waiting after four seconds.
+/// A handheld checks the channel again after 240 ms on average, and gives up waiting after four seconds.
 const BACKOFF: Time = Time::from_millis(240);
-pub const LOOKS: usize = 18;
+pub const MAX_CHANNEL_CHECKS: usize = 18;
 /// Only messages that start this close to an attempt can meet it.
-const COMPANY: Time = Time::from_seconds(20.0);
+const INTERFERENCE_WINDOW: Time = Time::from_seconds(20.0);
+/// Halving 120 dB this often finds a threshold to a quarter of a dB.
+const BISECTION_STEPS: usize = 9;
+/// An attempt is one moment of a trial at which a handheld wants to send, with the traffic around it.
 pub struct Attempt {
     pub trial: Key,
     pub message: Message,
-    /// The handheld's frame, if it is sent at the first look.
+    /// The handheld's frame, if it is sent at the first channel check.
     frame: Transmission,
     /// The frames on air at about that time.
-    company: Vec<Transmission>,
-    /// The nodes that are on air at the first look.
+    nearby_frames: Vec<Transmission>,
+    /// The nodes that are on air at the first channel check.
     on_air: FixedBitSet,
 }
 
-/// The least mean power at which one node decodes a frame sent at one look.
+/// The least mean power at which one node decodes the handheld's frame.
 #[derive(Clone, Copy)]
-pub struct Chance {
+pub struct DecodeThreshold {
     threshold: f32,
     /// The strongest sender to start during the frame, and the threshold if it hears the handheld and waits.
     latecomer: Option<(NodeIndex, f32)>,
 }
 
-impl Chance {
+impl DecodeThreshold {
     pub fn is_met(&self, power: f32, uplinks: &[(NodeIndex, f32)]) -> bool {
         let waits = |sender| uplinks.iter().any(|&(node, power)| node == sender && power >= 1.0);
         power >= self.threshold || self.latecomer.is_some_and(|(sender, quiet)| power >= quiet && waits(sender))
@@ -66,11 +69,8 @@ impl Attempt {
         simulator: &mut dyn Simulator<AirLog>,
     ) -> Result<Self> {
         let key = trial.to(Purpose::Probe);
-        let message = scenario.typical_message(
-            NodeIndex(0),
-            scenario.span.start() + Time(key.to(Purpose::Timing).below(scenario.span.duration.0)),
-            key,
-        );
+        let at = scenario.span.start() + Time(key.to(Purpose::Timing).below(scenario.span.duration.0));
+        let message = scenario.typical_message(NodeIndex(0), at, key);
         let modem = handheld.modem();
         let preamble = handheld.firmware.preamble_symbols(handheld.sf);
         let start = message.at;
@@ -85,20 +85,22 @@ impl Attempt {
             measured: true,
         };
 
-        simulator.run_adjusted(trial, &mut |messages| scenario.keep_company(messages, start, COMPANY, false))?;
+        simulator
+            .run_adjusted(trial, &mut |messages| scenario.keep_company(messages, start, INTERFERENCE_WINDOW, false))?;
         let log = simulator.recorder();
         let mut on_air = FixedBitSet::with_capacity(scenario.node_count());
         for (other, _) in log.frames.iter().filter(|(other, _)| (other.start..other.end).contains(&start)) {
             on_air.insert(other.sender.index());
         }
-        let is_near =
-            |other: &Transmission| other.end + airtime > start && other.start < frame.end + BACKOFF * LOOKS as u64;
-        let company = log.frames.iter().map(|(other, _)| *other).filter(is_near).collect();
-        Ok(Self { trial, message, frame, company, on_air })
+        let is_near = |other: &Transmission| {
+            other.end + airtime > start && other.start < frame.end + BACKOFF * MAX_CHANNEL_CHECKS as u64
+        };
+        let nearby_frames = log.frames.iter().map(|(other, _)| *other).filter(is_near).collect();
+        Ok(Self { trial, message, frame, nearby_frames, on_air })
     }
 
-    fn frame_at(&self, look: usize) -> Transmission {
-        let wait = BACKOFF * look as u64;
+    fn frame_at(&self, check: usize) -> Transmission {
+        let wait = BACKOFF * check as u64;
         let sent = self.frame;
         Transmission { start: sent.start + wait, preamble_end: sent.preamble_end + wait, end: sent.end + wait, ..sent }
     }
@@ -111,30 +113,42 @@ impl Attempt {
         node: NodeIndex,
         senders: &[(NodeIndex, f32)],
     ) -> Option<(Vec<(&'a Transmission, f32)>, usize)> {
-        if self.company.iter().any(|other| other.sender == node && (other.start..other.end).contains(&frame.start)) {
+        if self
+            .nearby_frames
+            .iter()
+            .any(|other| other.sender == node && (other.start..other.end).contains(&frame.start))
+        {
             return None;
         }
         let power_of = |other: &Transmission| {
             senders.binary_search_by_key(&other.sender, |sender| sender.0).ok().map(|index| senders[index].1)
         };
-        let earlier = self.company.iter().take_while(|other| other.start < frame.end);
+        let earlier = self.nearby_frames.iter().take_while(|other| other.start < frame.end);
         let mut frames: Vec<_> = earlier.filter_map(|other| Some((other, power_of(other)?))).collect();
         let place = frames.partition_point(|(other, _)| other.start <= frame.start);
         frames.insert(place, (frame, 0.0));
         Some((frames, place))
     }
 
-    pub fn chance(&self, probe: &mut Probe<'_>, node: NodeIndex, senders: &[(NodeIndex, f32)], look: usize) -> Chance {
-        let frame = self.frame_at(look);
+    pub fn decode_threshold(
+        &self,
+        probe: &mut Probe<'_>,
+        node: NodeIndex,
+        senders: &[(NodeIndex, f32)],
+        check: usize,
+    ) -> DecodeThreshold {
+        let frame = self.frame_at(check);
         let key = self.trial.with(node.0.into());
         let Some((mut frames, place)) = self.heard_with(&frame, node, senders) else {
-            return Chance { threshold: f32::INFINITY, latecomer: None };
+            return DecodeThreshold { threshold: f32::INFINITY, latecomer: None };
         };
-        let threshold = least_decoded(probe, key, &mut frames, place);
+        let threshold = min_decodable_power(probe, key, &mut frames, place);
         let strongest = (place + 1..frames.len()).max_by(|&a, &b| frames[a].1.abs().total_cmp(&frames[b].1.abs()));
-        let latecomer =
-            strongest.map(|index| (frames.remove(index).0.sender, least_decoded(probe, key, &mut frames, place)));
-        Chance { threshold, latecomer }
+        let latecomer = strongest.map(|index| {
+            let (removed, _) = frames.remove(index);
+            (removed.sender, min_decodable_power(probe, key, &mut frames, place))
+        });
+        DecodeThreshold { threshold, latecomer }
     }
 
     /// The frame in which `node`, which hears `senders`, would pass the message on. It fades as it does in
@@ -146,7 +160,8 @@ impl Attempt {
         node: NodeIndex,
         senders: &[(NodeIndex, f32)],
     ) -> Transmission {
-        let due = (((self.relay_time() - self.frame.start).0 / BACKOFF.0) as usize).min(LOOKS / 2);
+        let delay = self.relay_time() - self.frame.start;
+        let due = ((delay.0 / BACKOFF.0) as usize).min(MAX_CHANNEL_CHECKS / 2);
         let frame = self.frame_at(self.first_free(probe, senders, due));
         Transmission { sender: node, key: self.message.key.and(scenario.node_key(node.index())), ..frame }
     }
@@ -182,29 +197,29 @@ impl Attempt {
         let relay = Message { from: node, at: self.relay_time(), ..self.message };
         let mut index = 0;
         simulator.run_on(mesh, self.trial, &mut |messages| {
-            scenario.keep_company(messages, self.message.at, COMPANY, false);
+            scenario.keep_company(messages, self.message.at, INTERFERENCE_WINDOW, false);
             index = messages.partition_point(|other| (other.at, other.from) < (relay.at, relay.from));
             messages.insert(index, relay);
         })?;
         let tally = simulator.recorder();
         let mut reached = FixedBitSet::with_capacity(audience.len());
-        audience.ones().filter(|&other| tally.has_read(index, other)).for_each(|other| reached.insert(other));
+        reached.extend(audience.ones().filter(|&other| tally.has_read(index, other)));
         Ok(reached)
     }
 
-    /// The look at which a handheld that hears `senders` sends.
-    pub fn look(&self, probe: &mut Probe<'_>, senders: &[(NodeIndex, f32)]) -> usize {
+    /// The number of the channel check at which a handheld that hears `senders` sends.
+    pub fn sending_check(&self, probe: &mut Probe<'_>, senders: &[(NodeIndex, f32)]) -> usize {
         let is_quiet = !senders.iter().any(|&(node, _)| self.on_air.contains(node.index()));
         if is_quiet { 0 } else { self.first_free(probe, senders, 0) }
     }
 
     /// It senses as a node does, and so can miss a frame.
-    fn first_free(&self, probe: &mut Probe<'_>, senders: &[(NodeIndex, f32)], first_look: usize) -> usize {
+    fn first_free(&self, probe: &mut Probe<'_>, senders: &[(NodeIndex, f32)], first_check: usize) -> usize {
         let power_of =
             |frame: &Transmission| senders.iter().find(|sender| sender.0 == frame.sender).map(|sender| sender.1);
-        let frames = self.company.iter().filter_map(|frame| Some((frame, power_of(frame)?)));
-        let looks = (first_look..LOOKS).map(|look| self.frame.start + BACKOFF * look as u64);
-        probe.first_free(self.frame.key, frames, looks).map_or(LOOKS - 1, |look| first_look + look)
+        let frames = self.nearby_frames.iter().filter_map(|frame| Some((frame, power_of(frame)?)));
+        let checks = (first_check..MAX_CHANNEL_CHECKS).map(|check| self.frame.start + BACKOFF * check as u64);
+        probe.first_free(self.frame.key, frames, checks).map_or(MAX_CHANNEL_CHECKS - 1, |check| first_check + check)
     }
 }
 
@@ -216,12 +231,16 @@ fn is_decoded(probe: &mut Probe<'_>, key: Key, frames: &mut [(&Transmission, f32
 }
 
 /// The least power at which the frame at `place` decodes, by halving an interval in dB.
-fn least_decoded(probe: &mut Probe<'_>, key: Key, frames: &mut [(&Transmission, f32)], place: usize) -> f32 {
+fn min_decodable_power(probe: &mut Probe<'_>, key: Key, frames: &mut [(&Transmission, f32)], place: usize) -> f32 {
     let mut fails = 1e-3_f32;
     let mut decodes = 1e9_f32;
-    for _ in 0..9 {
+    for _ in 0..BISECTION_STEPS {
         let power = (fails * decodes).sqrt();
-        *if is_decoded(probe, key, frames, place, power) { &mut decodes } else { &mut fails } = power;
+        if is_decoded(probe, key, frames, place, power) {
+            decodes = power;
+        } else {
+            fails = power;
+        }
     }
     decodes
 }

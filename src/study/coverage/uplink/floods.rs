@@ -20,12 +20,12 @@ use crate::sim::{Probe, Scenario, Tally, TrialMesh, simulator};
 /// Up to this many repeaters, each has a flood of its own.
 const FEW_REPEATERS: usize = 32;
 /// A shared flood starts at most this many hops away, and at most this part of the lowest hop limit.
-const MAX_HOPS: u8 = 3;
+const MAX_SHARING_HOPS: u8 = 3;
 const HOP_LIMIT_PARTS: u8 = 8;
 /// Sharing over a weak link may overlook the sharer's own island, so that must be at most this part of the mesh.
 const ISLAND_PARTS: usize = 50;
 
-/// What all attempts on a scenario have in common.
+/// The facts about a scenario's links that all attempts on it share.
 pub struct Mesh<'a> {
     pub network: &'a Network,
     pub scenario: &'a Scenario,
@@ -36,6 +36,7 @@ pub struct Mesh<'a> {
     is_on_small_island: Vec<bool>,
 }
 
+/// The nodes that one attempt's message reaches through each relay.
 pub struct Floods {
     /// The readers of each simulated flood, and their number.
     readers: Vec<(FixedBitSet, u32)>,
@@ -45,13 +46,13 @@ pub struct Floods {
 }
 
 /// The signals of one attempt's own mesh.
-struct Air<'a> {
+struct TrialSignals<'a> {
     drawn: &'a TrialMesh,
     senders: &'a [Vec<(NodeIndex, f32)>],
 }
 
 /// What comes of a node's relay.
-enum WayOn {
+enum RelayOutcome {
     /// Nobody decodes it.
     None,
     Shared {
@@ -101,7 +102,7 @@ impl<'a> Mesh<'a> {
         }
         let settings = relays.iter().map(|&node| &self.network.nodes[node].settings);
         let limits = settings.map(|settings| settings.flood_max.min(settings.flood_max_unscoped));
-        limits.fold(MAX_HOPS, |hops, limit| hops.min(limit / HOP_LIMIT_PARTS))
+        limits.fold(MAX_SHARING_HOPS, |hops, limit| hops.min(limit / HOP_LIMIT_PARTS))
     }
 }
 
@@ -119,19 +120,19 @@ impl Floods {
         let mut relays: Vec<NodeIndex> = nodes.filter(|&node| scenario.relays(node, region)).collect();
         // Only roughly the best-connected first, so that no one hub stands for its neighbours in every attempt.
         let rank = |&node: &NodeIndex| {
-            let luck = attempt.trial.and(scenario.node_key(node.index()));
-            (std::cmp::Reverse(mesh.degrees[node].checked_ilog2()), luck)
+            let tie_break = attempt.trial.and(scenario.node_key(node.index()));
+            (std::cmp::Reverse(mesh.degrees[node].checked_ilog2()), tie_break)
         };
         relays.sort_by_cached_key(rank);
-        let most_hops = mesh.sharing_hops(&relays);
+        let max_hops = mesh.sharing_hops(&relays);
         let mut simulator = simulator(scenario, Tally::new(scenario), progress);
-        let own_senders = (most_hops > 0 && scenario.meshes_vary()).then(|| scenario.senders_by_listener(drawn));
-        let air = Air { drawn, senders: own_senders.as_ref().unwrap_or(&mesh.senders) };
+        let own_senders = (max_hops > 0 && scenario.meshes_vary()).then(|| scenario.senders_by_listener(drawn));
+        let air = TrialSignals { drawn, senders: own_senders.as_ref().unwrap_or(&mesh.senders) };
         for node in relays {
-            floods.through[node] = match floods.way_on(mesh, &air, attempt, node, most_hops) {
-                WayOn::None => None,
-                WayOn::Shared { flood, hops } => Some((flood, hops)),
-                WayOn::Own => {
+            floods.through[node] = match floods.relay_outcome(mesh, &air, attempt, node, max_hops) {
+                RelayOutcome::None => None,
+                RelayOutcome::Shared { flood, hops } => Some((flood, hops)),
+                RelayOutcome::Own => {
                     let mut readers = attempt.flood_from(scenario, drawn, &floods.members, node, &mut *simulator)?;
                     if floods.members.contains(node.index()) {
                         readers.insert(node.index());
@@ -145,10 +146,17 @@ impl Floods {
         Ok(floods)
     }
 
-    fn way_on(&self, mesh: &Mesh<'_>, air: &Air<'_>, attempt: &Attempt, node: NodeIndex, most_hops: u8) -> WayOn {
+    fn relay_outcome(
+        &self,
+        mesh: &Mesh<'_>,
+        air: &TrialSignals<'_>,
+        attempt: &Attempt,
+        node: NodeIndex,
+        max_hops: u8,
+    ) -> RelayOutcome {
         let scenario = mesh.scenario;
-        if most_hops == 0 {
-            return WayOn::Own;
+        if max_hops == 0 {
+            return RelayOutcome::Own;
         }
         let frame = attempt.relayed_by(scenario, &mut mesh.probe(node), node, &air.senders[node]);
         let decodes = |listener: (NodeIndex, f32)| {
@@ -161,15 +169,15 @@ impl Floods {
             scenario.people_are_audience() && all.any(|(other, _)| other.index() >= scenario.plan_nodes)
         };
         let offer = |listener: (NodeIndex, f32)| {
-            let (flood, hops) = self.through[listener.0].filter(|&(_, hops)| hops < most_hops)?;
+            let (flood, hops) = self.through[listener.0].filter(|&(_, hops)| hops < max_hops)?;
             Some((hops, flood, listener))
         };
         let mut offers: Vec<_> = listeners().filter_map(offer).collect();
         offers.sort_by_key(|offer| offer.0);
         match offers.into_iter().find(|&(.., listener)| mesh.may_share(node, listener.0) && decodes(listener)) {
-            Some((hops, flood, _)) => WayOn::Shared { flood, hops: hops + 1 },
-            None if listeners().any(decodes) || reaches_people() => WayOn::Own,
-            None => WayOn::None,
+            Some((hops, flood, _)) => RelayOutcome::Shared { flood, hops: hops + 1 },
+            None if listeners().any(decodes) || reaches_people() => RelayOutcome::Own,
+            None => RelayOutcome::None,
         }
     }
 

@@ -12,10 +12,10 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use self::attempt::{Attempt, Chance, LOOKS};
+use self::attempt::{Attempt, DecodeThreshold, MAX_CHANNEL_CHECKS};
 use self::floods::{Floods, Mesh};
 use super::Request;
-use super::footprints::Survey;
+use super::footprints::CoverageSweep;
 use super::heard::Strongest;
 use crate::error::{Error, Result};
 use crate::keyed::Key;
@@ -28,20 +28,26 @@ use crate::sim::{AirLog, Probe, Scenario, simulator};
 const MESSAGES_PER_ATTEMPT: usize = 3;
 const CELLS_PER_TASK: usize = 256;
 
-/// The attempts made on the last two scenarios: a baseline and a proposal.
+/// A cache of the attempts made on the last two scenarios: a baseline and a proposal.
 #[derive(Default)]
-pub struct Memory(Vec<(Arc<Scenario>, u64, Vec<Tried>)>);
+pub struct AttemptCache(Vec<CachedAttempts>);
 
-struct Tried {
+struct CachedAttempts {
+    scenario: Arc<Scenario>,
+    seed: u64,
+    attempts: Vec<SimulatedAttempt>,
+}
+
+struct SimulatedAttempt {
     attempt: Attempt,
     floods: Floods,
     /// For each node, how far its link with the handheld is off in this attempt's mesh.
     gains: Vec<f32>,
-    /// For each look, each node's chance, worked out when a cell first needs it.
-    chances: [OnceLock<Vec<OnceLock<Chance>>>; LOOKS],
+    /// For each channel check, each node's threshold, worked out when a cell first needs it.
+    thresholds: [OnceLock<Vec<OnceLock<DecodeThreshold>>>; MAX_CHANNEL_CHECKS],
 }
 
-impl Tried {
+impl SimulatedAttempt {
     fn new(mesh: &Mesh<'_>, trial: Key, progress: &Progress) -> Result<Self> {
         let handheld = mesh.network.plan.default_settings(Role::Companion);
         let mut logger = simulator(mesh.scenario, AirLog::default(), progress);
@@ -49,50 +55,50 @@ impl Tried {
         let gains = mesh.scenario.visitor_gains(trial, mesh.network.station(&handheld, None).doubt);
         let floods = Floods::new(mesh, &attempt, logger.mesh(), progress)?;
         progress.advance(1);
-        Ok(Self { attempt, floods, gains, chances: Default::default() })
+        Ok(Self { attempt, floods, gains, thresholds: Default::default() })
     }
 
-    /// The nodes that decode a frame sent at this look from a cell with these uplinks.
+    /// The nodes that decode a frame sent at this channel check from a cell with these uplinks.
     fn first_hops(
         &self,
         mesh: &Mesh<'_>,
         uplinks: &[(NodeIndex, f32)],
-        look: usize,
+        check: usize,
     ) -> impl Iterator<Item = NodeIndex> {
-        let chances = self.chances[look].get_or_init(|| vec![OnceLock::new(); mesh.scenario.plan_nodes]);
+        let thresholds = self.thresholds[check].get_or_init(|| vec![OnceLock::new(); mesh.scenario.plan_nodes]);
         let faintest = mesh.scenario.faintest_decodable();
         let decodes = move |&&(node, power): &&(NodeIndex, f32)| {
-            let work_out = || self.attempt.chance(&mut mesh.probe(node), node, &mesh.senders[node], look);
+            let work_out = || self.attempt.decode_threshold(&mut mesh.probe(node), node, &mesh.senders[node], check);
             let power = power * self.gains[node];
-            power >= faintest && chances[node].get_or_init(work_out).is_met(power, uplinks)
+            power >= faintest && thresholds[node].get_or_init(work_out).is_met(power, uplinks)
         };
         uplinks.iter().filter(decodes).map(|uplink| uplink.0)
     }
 }
 
-impl Memory {
+impl AttemptCache {
     /// The percentage of its audience that a message from each cell reaches, and how many were tried.
     pub fn delivery(
         &mut self,
-        survey: &mut Survey<'_>,
+        coverage: &mut CoverageSweep<'_>,
         scenario: &Arc<Scenario>,
         request: &Request,
     ) -> Result<(Vec<f32>, usize)> {
         if scenario.plan_nodes == 0 {
             return Err(Error::BadInput("the plan has no nodes".into()));
         }
-        let network = survey.network;
-        let cells = survey.raster.cell_count();
-        let progress = survey.progress;
+        let network = coverage.network;
+        let cells = coverage.raster.cell_count();
+        let progress = coverage.progress;
         let mut uplinks = Strongest::new(cells);
         let mut heard = Strongest::new(cells);
-        let modem = survey.handhelds.station.modem;
-        survey.each_footprint(0..scenario.plan_nodes, |survey, node, footprint| {
-            let [down, budget] = survey.budgets(node);
-            heard.add(survey, node, footprint, &down, scenario.coupling(&network.nodes[node].station.modem, &modem));
+        let modem = coverage.handhelds.station.modem;
+        coverage.each_footprint(0..scenario.plan_nodes, |coverage, node, footprint| {
+            let [down, budget] = coverage.budgets(node);
+            heard.add(coverage, node, footprint, &down, scenario.coupling(&network.nodes[node].station.modem, &modem));
             if budget.compatible {
                 uplinks.add(
-                    survey,
+                    coverage,
                     node,
                     footprint,
                     &budget,
@@ -102,13 +108,14 @@ impl Memory {
         })?;
         let mesh = Mesh::new(network, scenario);
         let count = request.messages.div_ceil(MESSAGES_PER_ATTEMPT);
-        let tries = self.recall(scenario, request.seed);
-        progress.begin("Simulating floods", count.saturating_sub(tries.len()));
-        let more = (tries.len()..count).into_par_iter();
-        let more = more.map(|number| Tried::new(&mesh, Key::for_trial(request.seed, number as u64), progress));
-        tries.extend(more.collect::<Result<Vec<_>>>()?);
+        let attempts = self.attempts_for(scenario, request.seed);
+        progress.begin("Simulating floods", count.saturating_sub(attempts.len()));
+        let more = (attempts.len()..count).into_par_iter();
+        let more =
+            more.map(|number| SimulatedAttempt::new(&mesh, Key::for_trial(request.seed, number as u64), progress));
+        attempts.extend(more.collect::<Result<Vec<_>>>()?);
 
-        let audience: usize = tries[..count].iter().map(|tried| tried.floods.audience()).sum();
+        let audience: usize = attempts[..count].iter().map(|simulated| simulated.floods.audience()).sum();
         if audience == 0 {
             return Err(Error::BadInput("a handheld's messages have no audience in this plan".into()));
         }
@@ -123,10 +130,14 @@ impl Memory {
             {
                 let uplinks = uplinks.at(cell);
                 let heard = heard.at(cell);
-                let readers = tries[..count].iter().map(|tried| {
+                let readers = attempts[..count].iter().map(|simulated| {
                     first_hops.clear();
-                    first_hops.extend(tried.first_hops(&mesh, uplinks, tried.attempt.look(&mut probe, heard)));
-                    tried.floods.readers(&first_hops)
+                    first_hops.extend(simulated.first_hops(
+                        &mesh,
+                        uplinks,
+                        simulated.attempt.sending_check(&mut probe, heard),
+                    ));
+                    simulated.floods.readers(&first_hops)
                 });
                 *percent = 100.0 * readers.sum::<u32>() as f32 / audience as f32;
             }
@@ -136,11 +147,14 @@ impl Memory {
         Ok((percent, count))
     }
 
-    fn recall(&mut self, scenario: &Arc<Scenario>, seed: u64) -> &mut Vec<Tried> {
-        let known = self.0.iter().position(|entry| Arc::ptr_eq(&entry.0, scenario) && entry.1 == seed);
-        let entry = known.map_or_else(|| (Arc::clone(scenario), seed, Vec::new()), |index| self.0.remove(index));
+    fn attempts_for(&mut self, scenario: &Arc<Scenario>, seed: u64) -> &mut Vec<SimulatedAttempt> {
+        let known = self.0.iter().position(|entry| Arc::ptr_eq(&entry.scenario, scenario) && entry.seed == seed);
+        let entry = match known {
+            Some(index) => self.0.remove(index),
+            None => CachedAttempts { scenario: Arc::clone(scenario), seed, attempts: Vec::new() },
+        };
         self.0.truncate(1);
         self.0.insert(0, entry);
-        &mut self.0[0].2
+        &mut self.0[0].attempts
     }
 }

@@ -4,6 +4,8 @@ use super::evidence::{Evidence, Path};
 use crate::propagation::{EFFECTIVE_EARTH_RADIUS, wavelength};
 use crate::terrain::Terrain;
 
+const NEWTON_STEPS: usize = 60;
+
 /// The chance that an observed pair scores above an unobserved one. `None` without both.
 pub fn area_under_curve(mut scored: Vec<(f32, bool)>) -> Option<f64> {
     scored.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -25,7 +27,7 @@ pub fn area_under_curve(mut scored: Vec<(f32, bool)>) -> Option<f64> {
 pub fn single_knife_edge(evidence: &Evidence, terrain: &Terrain, path: &Path) -> f32 {
     let [from, to] = path.ends.map(|end| &evidence.sites[end]);
     let length = path.distance.0.max(1.0);
-    let wave = wavelength(from.settings.frequency_mhz).0;
+    let wavelength_m = wavelength(from.settings.frequency_mhz).0;
     let worst = terrain.profile(from.position, to.position).and_then(|profile| {
         let ground = &profile.heights;
         let last = profile.heights.len().checked_sub(1)?;
@@ -34,14 +36,20 @@ pub fn single_knife_edge(evidence: &Evidence, terrain: &Terrain, path: &Path) ->
             let near = share * length;
             let far = (1.0 - share) * length;
             let sight = 1.0 + f64::from(ground[0]) * (1.0 - share) + f64::from(ground[last]) * share;
-            let above = f64::from(ground[index]) - near * far / (2.0 * EFFECTIVE_EARTH_RADIUS.0) - sight;
-            above * (2.0 * length / (wave * near * far)).sqrt()
+            let bulge = near * far / (2.0 * EFFECTIVE_EARTH_RADIUS.0);
+            let above = f64::from(ground[index]) - bulge - sight;
+            above * (2.0 * length / (wavelength_m * near * far)).sqrt()
         };
         (1..last).map(obstruction).reduce(f64::max)
     });
-    let edge =
-        worst.filter(|v| *v > -0.78).map_or(0.0, |v| 6.9 + 20.0 * libm::log10(libm::hypot(v - 0.1, 1.0) + v - 0.1));
-    -(20.0 * libm::log10(4.0 * std::f64::consts::PI * length / wave) + edge) as f32
+    let diffraction_db = worst.map_or(0.0, knife_edge_loss_db);
+    let free_space_db = 20.0 * libm::log10(4.0 * std::f64::consts::PI * length / wavelength_m);
+    -(free_space_db + diffraction_db) as f32
+}
+
+/// The loss over one knife edge with the diffraction parameter `v`, by the approximation of ITU-R P.526.
+fn knife_edge_loss_db(v: f64) -> f64 {
+    if v > -0.78 { 6.9 + 20.0 * libm::log10(libm::hypot(v - 0.1, 1.0) + v - 0.1) } else { 0.0 }
 }
 
 /// A logistic regression on distance and on how many links each end has among `training`.
@@ -60,11 +68,14 @@ pub fn by_distance_and_degree<'a>(evidence: &Evidence, training: &[&'a Path]) ->
     let score = |weights: [f32; 3], row: [f32; 3]| (0..3).map(|term| weights[term] * row[term]).sum::<f32>();
     let mut weights = [0.0; 3];
     // Newton's method, one weight at a time.
-    for term in (0..3).cycle().take(60) {
-        let (slope, curvature) = rows.iter().fold((weights[term], 1.0), |(slope, curvature), &(row, label)| {
+    for term in (0..3).cycle().take(NEWTON_STEPS) {
+        let mut slope = weights[term];
+        let mut curvature = 1.0;
+        for &(row, label) in &rows {
             let chance = 1.0 / (1.0 + libm::expf(-score(weights, row)));
-            (slope + (chance - label) * row[term], curvature + chance * (1.0 - chance) * row[term] * row[term])
-        });
+            slope += (chance - label) * row[term];
+            curvature += chance * (1.0 - chance) * row[term] * row[term];
+        }
         weights[term] -= (slope / curvature).clamp(-1.0, 1.0);
     }
     move |path| score(weights, features(path, 0.0))

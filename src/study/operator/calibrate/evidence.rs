@@ -22,14 +22,18 @@ const LEVELS: usize = 5;
 pub const SPOTS: usize = 13;
 const RINGS: [Metres; 2] = [Metres(100.0), Metres(250.0)];
 /// Unobserved pairs beyond this many, or this many for each observed one, are sampled.
-const UNOBSERVED_KEPT: usize = 6000;
+const MAX_UNOBSERVED: usize = 6000;
 const UNOBSERVED_PER_OBSERVED: usize = 8;
 /// No guess brings a path back from this far under the floor, so it needs no table.
-const HOPELESS_DB: f32 = 45.0;
+const MAX_SHORTFALL_DB: f32 = 45.0;
 /// Drive-test samples this close together are not independent, and count as one.
 const DRIVE_CELL: Metres = Metres(150.0);
-const DRIVE_SPOTS_KEPT: usize = MAX_LOCAL_ERRORS;
+const MAX_DRIVE_SPOTS: usize = MAX_LOCAL_ERRORS;
+pub const SPOTS_PER_RING: usize = 6;
+/// Losses are cut off here, so that the tables hold no infinity.
+const MAX_LOSS_DB: f64 = 400.0;
 
+/// One end of a path: a node or a spot of a drive test, with the unknowns that may be fitted for it.
 pub struct Site {
     /// `None` for a spot of a drive test.
     pub id: Option<NodeId>,
@@ -72,6 +76,7 @@ impl Seen {
     }
 }
 
+/// A pair of sites, with what was observed between them and a table of the predicted loss.
 pub struct Path {
     pub ends: [usize; 2],
     /// From the first end, and from the second.
@@ -87,9 +92,10 @@ pub struct Path {
     losses: [[[f32; LEVELS]; LEVELS]; LEVELS],
     /// What moving each end to each spot adds to the loss.
     shifts: [[f32; SPOTS]; 2],
-    least_loss: f32,
+    min_loss: f32,
 }
 
+/// All the sites and paths that calibration fits the model to.
 pub struct Evidence {
     pub sites: Vec<Site>,
     pub paths: Vec<Path>,
@@ -99,8 +105,11 @@ pub struct Evidence {
 
 impl Site {
     pub fn spot(&self, number: usize) -> LatLon {
-        let Some(ring) = number.checked_sub(1) else { return self.position };
-        self.position.moved(60.0 * ring as f64 + 30.0 * (ring / 6) as f64, RINGS[ring / 6]).tidied()
+        let Some(index) = number.checked_sub(1) else { return self.position };
+        let ring = index / SPOTS_PER_RING;
+        // The outer ring is turned by half a step.
+        let bearing = 60.0 * index as f64 + 30.0 * ring as f64;
+        self.position.moved(bearing, RINGS[ring]).tidied()
     }
 
     pub fn height(&self, octaves: f32) -> Metres {
@@ -130,11 +139,11 @@ impl Path {
         let in_plane = |losses: &[[f32; LEVELS]; LEVELS]| between(in_row(&losses[row]), in_row(&losses[row + 1]), down);
         let tabled = between(in_plane(&self.losses[plane]), in_plane(&self.losses[plane + 1]), deeper);
         let loss = tabled + self.shifts[0][spots[0]] + self.shifts[1][spots[1]];
-        self.lossless.map(|lossless| lossless - loss.max(self.least_loss))
+        self.lossless.map(|lossless| lossless - loss.max(self.min_loss))
     }
 
     /// `None` if terrain is missing.
-    fn table(plan: &Plan, terrain: &Terrain, sites: &[Site], (ends, seen, weight): Wanted) -> Option<Self> {
+    fn table(plan: &Plan, terrain: &Terrain, sites: &[Site], (ends, seen, weight): UntabledPath) -> Option<Self> {
         let model = plan.links.model();
         let both = ends.map(|end| &sites[end]);
         let stations = both.map(|site| &site.station);
@@ -151,7 +160,7 @@ impl Path {
             let [from, to] = [0, 1].map(|end| Terminal::new(terrain, both[end].spot(spots[end]), ends[end]));
             paths.bare_loss(frequency, &from, &to, Db(f64::INFINITY))
         };
-        let whole = |model: &Model, bare, ends| model.whole_loss(&bare, frequency, ends).0.min(400.0) as f32;
+        let whole = |model: &Model, bare, ends| model.whole_loss(&bare, frequency, ends).0.min(MAX_LOSS_DB) as f32;
         let as_assumed = stations.map(Station::end);
         let bare_as_assumed = bare_loss([0, 0], as_assumed)?;
         let base = whole(&model, bare_as_assumed, as_assumed);
@@ -164,9 +173,9 @@ impl Path {
             lossless,
             losses: [[[base; LEVELS]; LEVELS]; LEVELS],
             shifts: [[0.0; SPOTS]; 2],
-            least_loss: base,
+            min_loss: base,
         };
-        if !path.is_heard() && lossless[0].max(lossless[1]) - base < -HOPELESS_DB {
+        if !path.is_heard() && lossless[0].max(lossless[1]) - base < -MAX_SHORTFALL_DB {
             return Some(path);
         }
         let profile = model.needs_terrain().then(|| terrain.profile(both[0].position, both[1].position)).flatten();
@@ -194,7 +203,7 @@ impl Path {
             path.shifts[end][spot] = bare_loss(spots, moved).map_or(0.0, |bare| whole(&model, bare, moved) - base);
         }
         let moved = path.shifts.iter().flatten().map(|shift| base + shift);
-        path.least_loss = path.losses.iter().flatten().flatten().copied().chain(moved).fold(base, f32::min);
+        path.min_loss = path.losses.iter().flatten().flatten().copied().chain(moved).fold(base, f32::min);
         Some(path)
     }
 }
@@ -229,8 +238,8 @@ impl Evidence {
         for link in plan.observed_links.iter() {
             let Some((&from, &to)) = places.get(&link.from).zip(places.get(&link.to)) else { continue };
             let reading = link.snr_db.map(|snr| Seen::reading(snr, link.is_lower_bound(), &sites[to].settings));
-            observed.entry([from.min(to), from.max(to)]).or_insert([Seen::Unobserved; 2])[usize::from(from > to)] =
-                reading.unwrap_or(Seen::Heard { is_inferred: link.inferred });
+            let both_ways = observed.entry([from.min(to), from.max(to)]).or_insert([Seen::Unobserved; 2]);
+            both_ways[usize::from(from > to)] = reading.unwrap_or(Seen::Heard { is_inferred: link.inferred });
         }
         let among: Vec<usize> = places.iter().filter(|(id, _)| linked.contains(id)).map(|(_, &place)| place).collect();
         let mut wanted = unobserved(plan, &sites, &among, &observed);
@@ -269,11 +278,18 @@ impl Evidence {
     }
 }
 
-type Wanted = ([usize; 2], [Seen; 2], f32);
+/// The ends of a path, what was seen each way, and its weight.
+type UntabledPath = ([usize; 2], [Seen; 2], f32);
 
-fn unobserved(plan: &Plan, sites: &[Site], among: &[usize], observed: &BTreeMap<[usize; 2], [Seen; 2]>) -> Vec<Wanted> {
+fn unobserved(
+    plan: &Plan,
+    sites: &[Site],
+    among: &[usize],
+    observed: &BTreeMap<[usize; 2], [Seen; 2]>,
+) -> Vec<UntabledPath> {
     let pairs = among.len() * among.len().saturating_sub(1) / 2;
-    let share = (UNOBSERVED_KEPT.max(UNOBSERVED_PER_OBSERVED * observed.len()) as f64 / pairs.max(1) as f64).min(1.0);
+    let kept = MAX_UNOBSERVED.max(UNOBSERVED_PER_OBSERVED * observed.len());
+    let share = (kept as f64 / pairs.max(1) as f64).min(1.0);
     let is_kept = |&[first, second]: &[usize; 2]| {
         Key::fixed(Purpose::Calibration).with(first as u64).with(second as u64).uniform() < share
             && !observed.contains_key(&[first, second])
@@ -288,11 +304,17 @@ fn unobserved(plan: &Plan, sites: &[Site], among: &[usize], observed: &BTreeMap<
 }
 
 /// Adds a site for each cell of each node's drive test, with the cell's median sample.
-fn drive_spots(plan: &Plan, terrain: &Terrain, places: &BTreeMap<NodeId, usize>, sites: &mut Vec<Site>) -> Vec<Wanted> {
+fn drive_spots(
+    plan: &Plan,
+    terrain: &Terrain,
+    places: &BTreeMap<NodeId, usize>,
+    sites: &mut Vec<Site>,
+) -> Vec<UntabledPath> {
     let handheld = plan.default_settings(Role::Companion);
     let mut cells = BTreeMap::<_, Vec<(f64, bool, LatLon)>>::new();
     for sample in plan.drive_samples.iter() {
-        let (Some(&from), cell) = (places.get(&sample.from), sample.position.blurred(DRIVE_CELL)) else { continue };
+        let Some(&from) = places.get(&sample.from) else { continue };
+        let cell = sample.position.blurred(DRIVE_CELL);
         // Where the SNR is at its ceiling, the RSSI still tells.
         let by_rssi = sample.rssi_dbm.map(|rssi| rssi - handheld.noise().0);
         let is_saturated = sample.snr_db.is_some_and(|snr| snr >= SATURATED_SNR_DB);
@@ -304,7 +326,7 @@ fn drive_spots(plan: &Plan, terrain: &Terrain, places: &BTreeMap<NodeId, usize>,
         let entry = (snr.unwrap_or(f64::NEG_INFINITY), is_saturated && by_rssi.is_none(), sample.position);
         cells.entry((from, cell.lat.to_bits(), cell.lon.to_bits())).or_default().push(entry);
     }
-    let stride = cells.len().div_ceil(DRIVE_SPOTS_KEPT).max(1);
+    let stride = cells.len().div_ceil(MAX_DRIVE_SPOTS).max(1);
     let mut spot = |from: usize, mut samples: Vec<(f64, bool, LatLon)>| {
         samples.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (snr, is_lower_bound, position) = samples[samples.len() / 2];

@@ -14,7 +14,7 @@ use crate::study::operator::replay::{Spread, Topology, replay};
 /// Those that most observers heard tell the most.
 const MAX_FLOODS: usize = 5;
 const MIN_OBSERVERS: usize = 3;
-const TRIALS: usize = 100;
+const DEFAULT_TRIALS: usize = 100;
 
 /// One real flood, replayed on the plan's links alone.
 #[derive(Clone, Debug, Serialize)]
@@ -37,7 +37,7 @@ pub fn check(
         return Ok(Vec::new());
     }
     floods.sort_by_key(|packet| Reverse(packet.observer_count()));
-    let context = StudyContext { trials: context.trials.or(Some(TRIALS)), ..*context };
+    let context = StudyContext { trials: context.trials.or(Some(DEFAULT_TRIALS)), ..*context };
     let rebuilt = |edit: &dyn Fn(&mut Plan)| {
         let mut plan = Plan::clone(&network.plan);
         edit(&mut plan);

@@ -1,7 +1,8 @@
 //! Can I trust the prediction, and what would bring it closer to what was observed?
 //!
 //! Adverts carry no mast height, so this fits what is unknown: an excess loss, the height of the surroundings,
-//! each node's height, loss, noise floor and position, and the local error along drive tests. Every figure of merit comes from paths that were held out of the fit.
+//! each node's height, loss, noise floor and position, and the local error along drive tests. Every figure of merit
+//! comes from paths that were held out of the fit.
 
 mod baselines;
 mod doubt;
@@ -15,7 +16,7 @@ use rayon::prelude::*;
 pub use report::{CalibrationReport, Errors, FittedNode, Separation, Unexplained};
 
 use self::baselines::{area_under_curve, by_distance_and_degree, single_knife_edge};
-use self::doubt::Narrowed;
+use self::doubt::RemainingDoubt;
 use self::evidence::{Evidence, Path, Seen};
 use self::fit::Fit;
 use self::report::Point;
@@ -39,6 +40,12 @@ const UNEXPLAINED_DB: f32 = 12.0;
 /// Smaller findings are not worth writing into a plan.
 const MIN_OCTAVES: f32 = 0.1;
 const MIN_NOISE_DB: f32 = 1.0;
+/// The limits of what a plan accepts.
+const MAX_SCATTER: f64 = 4.0;
+const MIN_HEIGHT_M: f64 = 0.1;
+const MAX_HEIGHT_M: f64 = 3000.0;
+const MAX_NOISE_FLOOR_DBM: f64 = -40.0;
+const MAX_SITE_DOUBT_DB: f64 = 30.0;
 
 /// A path with the margins that a fit without it predicts.
 struct HeldOut<'a> {
@@ -49,8 +56,8 @@ struct HeldOut<'a> {
     by_degree: f32,
 }
 
-/// Deals `count` things into folds evenly, in an order drawn from `key`.
-fn deal(count: usize, key: Key, kind_of: impl Fn(usize) -> bool) -> Vec<usize> {
+/// Splits `count` things into folds evenly, in an order drawn from `key`.
+fn assign_folds(count: usize, key: Key, kind_of: impl Fn(usize) -> bool) -> Vec<usize> {
     let mut order: Vec<usize> = (0..count).collect();
     let mut folds = vec![0; count];
     order.sort_by_key(|&index| (kind_of(index), key.with(index as u64)));
@@ -61,19 +68,19 @@ fn deal(count: usize, key: Key, kind_of: impl Fn(usize) -> bool) -> Vec<usize> {
 }
 
 /// The ground under the plan's evidence, whatever its links are taken from.
-pub fn needs(plan: &Plan) -> TileSet {
+pub fn terrain_needed(plan: &Plan) -> TileSet {
     if !plan.links.model().needs_terrain() || (plan.observed_links.is_empty() && plan.drive_samples.is_empty()) {
         return TileSet::default();
     }
     let range = plan.links.max_range();
-    let mut needs = TileSet::between(plan.positions(), plan.links.max_range());
+    let mut tiles = TileSet::between(plan.positions(), plan.links.max_range());
     let driven = Area::around(plan.drive_samples.iter().map(|sample| sample.position));
     if let Some(more) =
         driven.and_then(|area| TileSet::toward(&area.grown(Metres(100.0)), plan.positions(), range).ok())
     {
-        needs.add(&more);
+        tiles.add(&more);
     }
-    needs
+    tiles
 }
 
 /// Real floods among `packets` are replayed before and after. They are not fitted to.
@@ -90,9 +97,11 @@ pub fn calibrate(network: &Network, packets: &Survey, context: &StudyContext<'_>
     let has_levels = evidence.paths.iter().any(Path::has_level);
     let key = Key::for_trial(context.seed, 0).to(Purpose::Calibration);
     let has_free_excess = plan.links.excess_loss_db.is_none() && has_levels;
-    let path_folds = deal(evidence.paths.len(), key, |index| evidence.paths[index].is_heard());
-    let site_folds = deal(evidence.sites.len(), key, |index| evidence.sites[index].id.is_some());
-    progress.begin("Fitting", (2 * FOLDS + 1) * Fit::STEPS);
+    let path_folds = assign_folds(evidence.paths.len(), key, |index| evidence.paths[index].is_heard());
+    let site_folds = assign_folds(evidence.sites.len(), key, |index| evidence.sites[index].id.is_some());
+    // One for each fold of links, one for each fold of nodes, and one to all the evidence.
+    let fits = 2 * FOLDS + 1;
+    progress.begin("Fitting", fits * Fit::STEPS);
     let hold_out = |is_held: &(dyn Fn(usize, usize, &Path) -> bool + Sync)| -> Result<Vec<HeldOut<'_>>> {
         let one_fold = |fold| {
             let fit = Fit::to(&evidence, |index, path| !is_held(fold, index, path), has_free_excess, progress)?;
@@ -146,8 +155,8 @@ pub fn calibrate(network: &Network, packets: &Survey, context: &StudyContext<'_>
         .filter(|point| point.seen != Seen::Nothing)
         .collect();
     let pairs = || evidence.paths.iter().filter(|path| evidence.is_between_nodes(path));
-    let narrowed =
-        Narrowed::by(&evidence, &plan.links, by_link.iter().map(|held| (held.path, held.without_local_errors)));
+    let remaining =
+        RemainingDoubt::by(&evidence, &plan.links, by_link.iter().map(|held| (held.path, held.without_local_errors)));
     let mut report = CalibrationReport {
         units: context.units,
         observed_pairs: pairs().filter(|path| path.is_heard()).count(),
@@ -156,15 +165,15 @@ pub fn calibrate(network: &Network, packets: &Survey, context: &StudyContext<'_>
         unusable_links: evidence.unusable_links,
         excess_loss_db: has_free_excess.then(|| hundredths(fit.excess_db)),
         surroundings: hundredths(libm::exp2(fit.surroundings_octaves.into())),
-        scatter: hundredths(narrowed.scatter).min(4.0),
-        shared_doubt_db: hundredths(narrowed.shared.0),
+        scatter: hundredths(remaining.scatter).min(MAX_SCATTER),
+        shared_doubt_db: hundredths(remaining.shared.0),
         local_errors: fit.local_errors.clone().into(),
         floods: Vec::new(),
         by_link: separation(&by_link),
         by_node: separation(&by_node),
         uncalibrated: Errors::of(&points, 0, plan.links.fade_allowance_db),
         calibrated: Errors::of(&points, 1, plan.links.fade_allowance_db),
-        nodes: fitted_nodes(&plan, &evidence, &fit, &narrowed),
+        nodes: fitted_nodes(&plan, &evidence, &fit, &remaining),
         unexplained: unexplained(&plan, &evidence, &fit),
         points,
         proposal: None,
@@ -179,20 +188,20 @@ fn named(plan: &Plan, evidence: &Evidence, site: usize) -> Option<Named> {
     Some(Named::of(plan, plan.index_of(evidence.sites[site].id?)?))
 }
 
-fn fitted_nodes(plan: &Plan, evidence: &Evidence, fit: &Fit, narrowed: &Narrowed) -> Vec<FittedNode> {
+fn fitted_nodes(plan: &Plan, evidence: &Evidence, fit: &Fit, remaining: &RemainingDoubt) -> Vec<FittedNode> {
     let tenths = |value: f64| (value * 10.0).round() / 10.0;
     let has_levels: Vec<bool> = evidence.levels_by_site().into_iter().map(|count| count > 0).collect();
-    let node = |(index, (site, guess)): (usize, (&evidence::Site, &fit::Guess))| {
+    let node = |(index, (site, site_fit)): (usize, (&evidence::Site, &fit::SiteFit))| {
         let node = FittedNode {
             node: named(plan, evidence, index)?,
-            height_m: (guess.octaves.abs() >= MIN_OCTAVES)
-                .then(|| tenths(site.height(guess.octaves).0).clamp(0.1, 3000.0)),
-            noise_floor_dbm: (guess.noise_db >= MIN_NOISE_DB)
-                .then(|| tenths(site.settings.noise().0 + f64::from(guess.noise_db)).min(-40.0)),
-            site_loss_db: (site.has_free_loss && has_levels[index]).then(|| tenths(guess.loss_db.into())),
-            site_doubt_db: narrowed.sites[index].map(|doubt| tenths(doubt.0).min(30.0)),
-            position: (guess.spot > 0).then(|| site.spot(guess.spot)),
-            moved_m: site.position.distance_to(site.spot(guess.spot)).0.round(),
+            height_m: (site_fit.octaves.abs() >= MIN_OCTAVES)
+                .then(|| tenths(site.height(site_fit.octaves).0).clamp(MIN_HEIGHT_M, MAX_HEIGHT_M)),
+            noise_floor_dbm: (site_fit.noise_db >= MIN_NOISE_DB)
+                .then(|| tenths(site.settings.noise().0 + f64::from(site_fit.noise_db)).min(MAX_NOISE_FLOOR_DBM)),
+            site_loss_db: (site.has_free_loss && has_levels[index]).then(|| tenths(site_fit.loss_db.into())),
+            site_doubt_db: remaining.sites[index].map(|doubt| tenths(doubt.0).min(MAX_SITE_DOUBT_DB)),
+            position: (site_fit.spot > 0).then(|| site.spot(site_fit.spot)),
+            moved_m: site.position.distance_to(site.spot(site_fit.spot)).0.round(),
         };
         (node.settings().iter().any(|(_, value)| value.is_some()) || node.position.is_some()).then_some(node)
     };

@@ -1,3 +1,5 @@
+//! What calibration fitted and how well it predicts, as figures and in words.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -17,7 +19,13 @@ use crate::units::{Db, Metres, Units};
 const STAGES: [&str; 2] = ["Uncalibrated", "Calibrated, held out"];
 const BIN_DB: f32 = 10.0;
 const MIN_IN_A_BIN: f64 = 10.0;
+/// With fewer readings, the headline goes by how pairs are ranked.
+const MIN_READINGS: usize = 10;
+/// Smaller gains count as helping "only a little".
+const WORTHWHILE_RMS_DB: f64 = 0.5;
+const WORTHWHILE_AUC: f64 = 0.01;
 
+/// The answer of `calibrate`: the fitted values, and how much they improve the prediction.
 #[derive(Clone, Debug, Serialize)]
 pub struct CalibrationReport {
     pub observed_pairs: usize,
@@ -60,7 +68,7 @@ pub struct Separation {
     pub distance: f64,
 }
 
-/// On what was held out.
+/// How well a model predicts the paths that were held out of the fit.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Errors {
     /// The share of what was heard that is predicted as a link, and that is predicted to decode on average.
@@ -72,6 +80,7 @@ pub struct Errors {
     pub rms_db: Option<f64>,
 }
 
+/// The values that were fitted for one node.
 #[derive(Clone, Debug, Serialize)]
 pub struct FittedNode {
     #[serde(flatten)]
@@ -95,7 +104,7 @@ impl FittedNode {
     }
 }
 
-/// Margins are over the decoding floor.
+/// An observed link that the calibrated model still gets wrong. Its margins are over the decoding floor.
 #[derive(Clone, Debug, Serialize)]
 pub struct Unexplained {
     pub from: Named,
@@ -171,19 +180,18 @@ impl CalibrationReport {
             _ if gain > 0.0 => "Calibration helps only a little",
             _ => "Calibration does not help here",
         };
-        match (
-            self.uncalibrated.rms_db.zip(self.calibrated.rms_db).filter(|_| self.calibrated.readings >= 10),
-            self.by_link,
-        ) {
+        let has_readings = self.calibrated.readings >= MIN_READINGS;
+        let rms_db = self.uncalibrated.rms_db.zip(self.calibrated.rms_db).filter(|_| has_readings);
+        match (rms_db, self.by_link) {
             (Some((before, after)), _) => {
                 format!(
                     "{}: on readings held out of the fit, the error goes from {before:.1} to {after:.1} dB.",
-                    verdict(before - after, 0.5)
+                    verdict(before - after, WORTHWHILE_RMS_DB)
                 )
             }
             (None, Some(Separation { calibrated, uncalibrated, .. })) => format!(
                 "{}: a held-out observed link outranks an unobserved pair {:.1}% of the time, against {:.1}% without.",
-                verdict(calibrated - uncalibrated, 0.01),
+                verdict(calibrated - uncalibrated, WORTHWHILE_AUC),
                 100.0 * calibrated,
                 100.0 * uncalibrated
             ),
@@ -203,8 +211,10 @@ impl CalibrationReport {
         let shares = |stage: usize| {
             let mut bins = BTreeMap::<i32, (f64, f64)>::new();
             for point in &self.points {
-                let bin = bins.entry((point.predicted[stage].clamp(-60.0, 60.0) / BIN_DB).round() as i32).or_default();
-                *bin = (bin.0 + f64::from(point.seen.is_heard()), bin.1 + f64::from(point.weight));
+                let bin = (point.predicted[stage].clamp(-60.0, 60.0) / BIN_DB).round() as i32;
+                let (heard, all) = bins.entry(bin).or_default();
+                *heard += f64::from(point.seen.is_heard());
+                *all += f64::from(point.weight);
             }
             let full = bins.into_iter().filter(|(_, (_, all))| *all >= MIN_IN_A_BIN);
             Series::exact(

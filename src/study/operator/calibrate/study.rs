@@ -6,19 +6,12 @@ use std::sync::Arc;
 use clap::Args;
 use serde::Serialize;
 
-use super::{CalibrationReport, calibrate, needs};
+use super::{CalibrationReport, calibrate, terrain_needed};
 use crate::error::Result;
 use crate::import::Import;
 use crate::network::Network;
 use crate::plan::Plan;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::Packets;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{CommandInputs, Invocation, Packets, Study, StudyContext, Tab, WindowInputs, Workspace};
 use crate::terrain::TileSet;
 
 /// A fit of what is unknown to what was observed.
@@ -71,7 +64,7 @@ impl Study for CalibrateStudy {
     }
 
     fn terrain(&self, plan: &Plan) -> Result<TileSet> {
-        Ok(needs(plan))
+        Ok(terrain_needed(plan))
     }
 
     fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<CalibrationReport> {

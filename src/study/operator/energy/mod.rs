@@ -31,7 +31,8 @@ pub(super) const WHERE_TO_SET: &str =
     "Batteries, currents and panels are set in the Plan workspace: select nodes and open Battery and solar.";
 
 const BATCH: usize = 4;
-const USUAL_TRIALS: usize = 64;
+const DEFAULT_TRIALS: usize = 64;
+const MAX_RECEPTIONS: u64 = WORK / 8;
 
 /// One node's sums over trials.
 #[derive(Clone)]
@@ -42,7 +43,7 @@ struct Sums {
     emptied: usize,
 }
 
-/// In mA s.
+/// The charge drawn in each power state, in mA s.
 pub fn charge(settings: &NodeSettings, seconds: &ByState<f64>) -> ByState<f64> {
     std::array::from_fn(|state| seconds[state] * settings.current_ma(PowerState::ALL[state]))
 }
@@ -95,19 +96,19 @@ pub fn energy(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<Ener
     let scenario = Scenario::new(network, Without::default(), progress)?.metered(network);
     let mut sums =
         vec![Sums { seconds: [ByState::default(); READINGS], draws: Vec::new(), emptied: 0 }; network.nodes.len()];
-    let wanted = context.trials.unwrap_or(USUAL_TRIALS);
+    let wanted = context.trials.unwrap_or(DEFAULT_TRIALS);
     let mut trials = 0;
     let mut receptions = 0;
     progress.begin("Accounting for energy", wanted);
-    while trials < wanted && (context.trials.is_some() || receptions < WORK / 8) {
+    while trials < wanted && (context.trials.is_some() || receptions < MAX_RECEPTIONS) {
         let run = |trial: usize| {
             let mut simulator = simulator(&scenario, Tally::new(&scenario), progress);
             simulator.run(Key::for_trial(context.seed, trial as u64))?;
             Ok((simulator.recorder().trial.receptions, simulator.energy().to_vec()))
         };
-        for (cost, accounts) in
-            (trials..wanted.min(trials + BATCH)).into_par_iter().map(run).collect::<Result<Vec<_>>>()?
-        {
+        let batch = trials..wanted.min(trials + BATCH);
+        let results = batch.into_par_iter().map(run).collect::<Result<Vec<_>>>()?;
+        for (cost, accounts) in results {
             for ((sums, account), node) in sums.iter_mut().zip(&accounts).zip(&network.nodes) {
                 sums.add(account, &node.settings, duration_s);
             }

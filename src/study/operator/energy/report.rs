@@ -16,6 +16,7 @@ use crate::text::count_of;
 /// A chart with more lines than this cannot be read.
 const CHARTED_NODES: usize = 6;
 
+/// The answer of `energy`: what each node draws, and how long the batteries last.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct EnergyReport {
     pub trials: usize,
@@ -30,7 +31,7 @@ pub struct EnergyReport {
     pub amplified: usize,
 }
 
-/// In hours; `None` for what never happens.
+/// The hours until batteries run out. `None` stands for what never happens.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Lifetime {
     pub first_empty_h: Option<f64>,
@@ -39,6 +40,7 @@ pub struct Lifetime {
     pub half_empty_h: Option<f64>,
 }
 
+/// What one node draws, and how long its battery lasts.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NodeEnergy {
     #[serde(flatten)]
@@ -57,7 +59,7 @@ pub struct NodeEnergy {
 }
 
 /// In the unit that suits it.
-fn span(hours: f64) -> String {
+fn duration_text(hours: f64) -> String {
     match hours {
         48.0.. => format!("{:.1} days", hours / 24.0),
         2.0.. => format!("{hours:.1} hours"),
@@ -112,17 +114,19 @@ impl Report for EnergyReport {
             (Some(life), None) => format!(
                 "{} is the first to stop, after {}. No empty battery cuts another node off.",
                 first.node.name,
-                span(life)
+                duration_text(life)
             ),
             (Some(life), Some(split)) => format!(
                 "{} is the first to stop, after {}. The mesh splits after {}.",
                 first.node.name,
-                span(life),
-                span(split)
+                duration_text(life),
+                duration_text(split)
             ),
         };
         let notes = [
-            self.lifetime.half_empty_h.map(|hours| format!("Half the nodes have stopped after {}.", span(hours))),
+            self.lifetime
+                .half_empty_h
+                .map(|hours| format!("Half the nodes have stopped after {}.", duration_text(hours))),
             Some(format!(
                 "From {}. Batteries start full and nothing charges them; a life longer than a trial assumes that the draw stays as it is.",
                 count_of(self.trials, "trial")
@@ -145,7 +149,7 @@ impl Report for EnergyReport {
                 vec![node.node.id],
                 [
                     node.node.name.clone(),
-                    or_dash(node.life_h.map(span)),
+                    or_dash(node.life_h.map(duration_text)),
                     or_dash(node.battery_mah),
                     draw,
                     daily,

@@ -5,15 +5,9 @@ use std::sync::Arc;
 use super::{EnergyReport, WHERE_TO_SET, energy};
 use crate::error::Result;
 use crate::network::Network;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Form;
-use crate::study::interface::Invocation;
-use crate::study::interface::PlanArgument;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{
+    CommandInputs, Form, Invocation, PlanArgument, Study, StudyContext, Tab, WindowInputs, Workspace,
+};
 
 /// What each node draws from its battery.
 #[derive(Clone, PartialEq)]

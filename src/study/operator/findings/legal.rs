@@ -7,7 +7,7 @@ use crate::network::ResolvedNode;
 use crate::plan::{NodeKey, Origin};
 use crate::radio::Band;
 
-fn duty_cure(legal_percent: f64) -> String {
+fn duty_fix(legal_percent: f64) -> String {
     let [portable, latest] = [None, Some(Firmware::V1_17)].map(|firmware| console::set_duty(legal_percent, firmware));
     let how = if portable.since < latest.since {
         format!("\"{}\" on any firmware, or \"{}\" from {}", portable.text, latest.text, latest.since.name())
@@ -42,12 +42,12 @@ impl Findings<'_> {
         limits.sort_by(f64::total_cmp);
         limits.dedup();
         for legal in limits {
-            let cure = duty_cure(legal);
+            let fix = duty_fix(legal);
             self.add_for_nodes(
                 Kind::OverDuty,
                 |index| broken_limit(index) == Some(legal) && !is_assumed(index),
                 ["may transmit for longer than its band allows", "may transmit for longer than their band allows"],
-                &cure,
+                &fix,
             );
             self.add_for_nodes(
                 Kind::OverDuty,
@@ -56,7 +56,7 @@ impl Findings<'_> {
                     "is assumed to have the firmware's duty limit of 50%, which is more than its band allows",
                     "are assumed to have the firmware's duty limit of 50%, which is more than their band allows",
                 ],
-                &format!("Check with \"get af\", where 1 means 50%. {cure} Then enter the limit in the plan."),
+                &format!("Check with \"get af\", where 1 means 50%. {fix} Then enter the limit in the plan."),
             );
         }
         self.add_for_nodes(

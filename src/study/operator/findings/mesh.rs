@@ -48,10 +48,9 @@ impl Findings<'_> {
     pub(super) fn id_clashes(&mut self) {
         let network = self.network;
         let prefix = |node: usize| {
-            Some((
-                network.nodes[node].node.public_key.as_ref().filter(|_| network.nodes[node].settings.repeat)?.prefix(),
-                node,
-            ))
+            let resolved = &network.nodes[node];
+            let key = resolved.node.public_key.as_ref().filter(|_| resolved.settings.repeat)?;
+            Some((key.prefix(), node))
         };
         let mut near: Vec<Vec<_>> = (0..network.nodes.len()).map(|node| Vec::from_iter(prefix(node))).collect();
         for link in network.links() {

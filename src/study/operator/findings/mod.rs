@@ -14,6 +14,7 @@ use crate::plan::{NodeId, Plan, Protocol};
 use crate::radio::{Preset, legal_duty_percent};
 use crate::text::count_of;
 
+/// One problem with a plan, with the nodes that have it and what to do about it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
     pub kind: Kind,
@@ -22,6 +23,7 @@ pub struct Finding {
     pub nodes: Vec<NodeId>,
 }
 
+/// The kinds of problem that a plan is checked for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
@@ -92,14 +94,14 @@ pub fn foreign_band(plan: &Plan) -> Option<Finding> {
     let usual = Preset::usual_at(plan.positions().next()?)?;
     let frequency = plan.radio.frequency_mhz;
     let is_european = |mhz| legal_duty_percent(None, mhz).is_some();
-    ((860.0..930.0).contains(&frequency) && is_european(frequency) != is_european(usual.modem.frequency_mhz)).then(
-        || Finding {
-            kind: Kind::ForeignBand,
-            text: format!("The plan uses {frequency} MHz, which is not the band of this part of the world."),
-            fix: format!("Choose the local radio preset, such as \"{}\" (radio.preset={}).", usual.label, usual.name),
-            nodes: Vec::new(),
-        },
-    )
+    let is_foreign =
+        (860.0..930.0).contains(&frequency) && is_european(frequency) != is_european(usual.modem.frequency_mhz);
+    is_foreign.then(|| Finding {
+        kind: Kind::ForeignBand,
+        text: format!("The plan uses {frequency} MHz, which is not the band of this part of the world."),
+        fix: format!("Choose the local radio preset, such as \"{}\" (radio.preset={}).", usual.label, usual.name),
+        nodes: Vec::new(),
+    })
 }
 
 struct Findings<'a> {

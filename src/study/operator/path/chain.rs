@@ -1,15 +1,11 @@
 //! One path or a chain of them, as data and laid out for people.
 
-use serde::Serialize;
-use serde::Serializer;
+use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::PathReport;
-use crate::study::sheet::Report;
-use crate::study::sheet::Sheet;
-use crate::study::sheet::Table;
-use crate::units::Metres;
-use crate::units::Units;
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::units::{Metres, Units};
 
 /// The legs of a path through two or more points.
 pub struct ChainReport {

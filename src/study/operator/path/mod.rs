@@ -17,8 +17,8 @@ use crate::terrain::{Cover, Terrain};
 use crate::units::{Db, Dbm, Metres, Units};
 
 /// Masts are tried in whole metres up to this.
-pub const TALLEST_MAST_M: u32 = 60;
-pub const LONGEST_PATH: Metres = Metres::from_km(2000.0);
+pub const MAX_MAST_M: u32 = 60;
+pub const MAX_PATH_LENGTH: Metres = Metres::from_km(2000.0);
 
 /// One end of a path.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +54,7 @@ impl Site {
     }
 }
 
-/// What depends on the ground is `None` where terrain is missing.
+/// The prediction for one path in both directions. What depends on the ground is `None` where terrain is missing.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PathReport {
     pub from: String,
@@ -70,7 +70,7 @@ pub struct PathReport {
     pub surroundings_db: Option<Db>,
     /// `None` for an end whose surroundings the model does not count.
     pub surroundings: [Option<Surroundings>; 2],
-    /// That the link works both ways, by the prediction alone.
+    /// The chance that the link works both ways, by the prediction alone.
     pub chance: Option<f64>,
     /// Whether the plan lists it as observed: there, and back.
     pub observed: [bool; 2],
@@ -90,6 +90,7 @@ pub struct PathReport {
     pub cover: Vec<Option<Cover>>,
 }
 
+/// The link budget of one direction of a path, with its totals.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Direction {
     #[serde(flatten)]
@@ -101,6 +102,7 @@ pub struct Direction {
     pub verdict: Verdict,
 }
 
+/// How the link changes with the height of the mast at one end.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Mast {
     pub height_m: Metres,
@@ -155,7 +157,7 @@ pub fn path(plan: &Plan, terrain: &Terrain, ends: [&Site; 2]) -> PathReport {
     let distance = from.position.distance_to(to.position);
     let frequency_mhz = stations[0].path_frequency_mhz(&stations[1]);
     let heights = stations.map(|station| station.height);
-    let profile = (distance <= LONGEST_PATH).then(|| terrain.profile(from.position, to.position)).flatten();
+    let profile = (distance <= MAX_PATH_LENGTH).then(|| terrain.profile(from.position, to.position)).flatten();
     let ids = from.node.zip(to.node);
     let shadowing_db = ids.map_or(Db(0.0), |ids| shadowing(&plan.links, ids.into()));
 
@@ -181,7 +183,7 @@ pub fn path(plan: &Plan, terrain: &Terrain, ends: [&Site; 2]) -> PathReport {
             raised[end] = Station::new(plan, terrain, &settings, stations[end].position);
             budgets(raised).map(Budget::weaker)
         };
-        let weaker: Vec<Budget> = (1..=TALLEST_MAST_M).map(weaker_at).collect::<Option<_>>()?;
+        let weaker: Vec<Budget> = (1..=MAX_MAST_M).map(weaker_at).collect::<Option<_>>()?;
         Some(Mast {
             height_m: heights[end],
             lowest_m: (1..)
@@ -295,16 +297,16 @@ impl PathReport {
             (_, Verdict::Blocked) => one_way(&self.to, &self.from),
             _ => format!("An uncertain link both ways{odds}."),
         };
-        let cures: Vec<_> = masts
+        let fixes: Vec<_> = masts
             .iter()
             .zip([&self.from, &self.to])
             .filter_map(|(mast, name)| Some(format!("{} at {name}", units.length(Metres(mast.lowest_m?.into())))))
             .collect();
-        if cures.is_empty() {
-            let tallest = units.length(Metres(TALLEST_MAST_M.into()));
+        if fixes.is_empty() {
+            let tallest = units.length(Metres(MAX_MAST_M.into()));
             format!("{verdict} No mast up to {tallest} at one end makes it good.")
         } else {
-            format!("{verdict} {} makes it good.", cures.join(" or "))
+            format!("{verdict} {} makes it good.", fixes.join(" or "))
         }
     }
 }

@@ -7,24 +7,15 @@ use clap::Args;
 use serde::Serialize;
 
 use super::chain::ChainReport;
-use super::{LONGEST_PATH, Site, path};
-use crate::error::Error;
-use crate::error::Result;
+use super::{MAX_PATH_LENGTH, Site, path};
+use crate::error::{Error, Result};
 use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::network::Network;
-use crate::plan::Plan;
-use crate::plan::{Key, NodeKey};
+use crate::plan::{Key, NodeKey, Plan};
 use crate::propagation::{Clutter, ModelKind};
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::LinksNeeded;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::values::number;
-use crate::study::interface::values::one_of;
+use crate::study::interface::values::{number, one_of};
+use crate::study::interface::{CommandInputs, Invocation, LinksNeeded, Study, StudyContext, Tab, WindowInputs};
 use crate::terrain::TileSet;
 use crate::units::Metres;
 
@@ -122,15 +113,15 @@ impl Study for PathStudy {
     fn terrain(&self, _: &Plan) -> Result<TileSet> {
         let mut tiles = TileSet::default();
         for [from, to] in self.sites.array_windows() {
-            if from.position.distance_to(to.position) > LONGEST_PATH {
+            if from.position.distance_to(to.position) > MAX_PATH_LENGTH {
                 return Err(Error::BadInput(format!(
                     "{} and {} are more than {} km apart",
                     from.name,
                     to.name,
-                    LONGEST_PATH.km()
+                    MAX_PATH_LENGTH.km()
                 )));
             }
-            tiles.add(&TileSet::between([from.position, to.position], LONGEST_PATH));
+            tiles.add(&TileSet::between([from.position, to.position], MAX_PATH_LENGTH));
         }
         Ok(tiles)
     }

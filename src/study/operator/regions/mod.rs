@@ -17,8 +17,7 @@ use crate::study::graph::backbone::Backbone;
 use crate::study::interface::StudyContext;
 use crate::study::proposal::changes::{Configuration, Script, script};
 use crate::study::proposal::{Edit, Proposal};
-use crate::study::sheet::command_table;
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::sheet::{Report, Sheet, Table, command_table};
 use crate::study::stats::Change;
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
@@ -27,6 +26,7 @@ use crate::text::count_of;
 
 const MAX_PROPOSED: usize = 100;
 
+/// Which regions the study looks at.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Regions {
     OfThePlan,
@@ -34,6 +34,7 @@ pub enum Regions {
     Proposed(Option<usize>),
 }
 
+/// The answer of `regions`: what the regions save, and whom they cut off.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RegionsReport {
     pub regions: Vec<Region>,
@@ -49,6 +50,7 @@ pub struct RegionsReport {
     pub proposal: Option<Proposal>,
 }
 
+/// One region, with its members and its weak points.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Region {
     pub name: String,
@@ -187,8 +189,9 @@ pub fn regions(network: &Arc<Network>, which: Regions, context: &StudyContext<'_
     };
     (context.on_draft)(report.sheet());
     // The regions are the baseline, since they set the audience; the result is then turned round.
-    report.effect =
-        Some(reversed(paired([Arc::clone(&network), context.edited(&network, unscope)?], context, WORK / 2, drop)?));
+    let unscoped = context.edited(&network, unscope)?;
+    let removing_regions = paired([Arc::clone(&network), unscoped], context, WORK / 2, drop)?;
+    report.effect = Some(reversed(removing_regions));
     (context.on_draft)(report.sheet());
     let denying = context.edited(&network, |plan| set_everywhere(plan, NodeKey::RelayUnscoped, &Value::Flag(false)))?;
     report.denying_unscoped = Some(paired([network, denying], context, WORK / 2, drop)?);

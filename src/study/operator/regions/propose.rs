@@ -9,7 +9,7 @@ use petgraph::unionfind::UnionFind;
 
 use crate::study::graph::backbone::Backbone;
 
-/// Each pass merges at most this share of the parts, the best pairs first.
+/// Each pass merges at most one in this many of the parts, the best pairs first.
 const MERGED_IN_A_PASS: usize = 8;
 
 /// The largest first. Without `wanted`, as many as the links suggest. Nodes without a link are in none.
@@ -31,7 +31,8 @@ pub fn communities(backbone: &Backbone, wanted: Option<usize>) -> Vec<Vec<usize>
             }
         }
         let gain = |(pair, shared): ([usize; 2], f64)| {
-            (shared - degrees[pair[0]] * degrees[pair[1]] / (2 * links.len()) as f64, pair)
+            let expected = degrees[pair[0]] * degrees[pair[1]] / (2 * links.len()) as f64;
+            (shared - expected, pair)
         };
         let mut merges: Vec<_> =
             between.into_iter().map(gain).filter(|(gain, _)| wanted.is_some() || *gain > 0.0).collect();
@@ -41,26 +42,27 @@ pub fn communities(backbone: &Backbone, wanted: Option<usize>) -> Vec<Vec<usize>
             break;
         }
         let mut is_merged = vec![false; count];
-        let is_free = |(_, pair): &(f64, [usize; 2])| {
-            pair.iter().all(|&part| !is_merged[part]) && {
-                for &part in pair {
-                    is_merged[part] = true;
-                }
-                true
+        let mut merges_left = spare.div_ceil(MERGED_IN_A_PASS);
+        for (_, [first, second]) in merges {
+            if is_merged[first] || is_merged[second] {
+                continue;
             }
-        };
-        merges
-            .into_iter()
-            .filter(is_free)
-            .take(spare.div_ceil(MERGED_IN_A_PASS))
-            .for_each(|(_, [first, second])| _ = parts.union(first, second));
+            is_merged[first] = true;
+            is_merged[second] = true;
+            parts.union(first, second);
+            merges_left -= 1;
+            if merges_left == 0 {
+                break;
+            }
+        }
     }
 
     // Any other node joins the region that it has most links into.
     let mut ties = vec![BTreeMap::<usize, usize>::new(); count];
     for (node, relay) in backbone.links.iter().flat_map(|&[first, second]| [(first, second), (second, first)]) {
         if is_relay(relay) {
-            *ties[node].entry(parts.find(if is_relay(node) { node } else { relay })).or_default() += 1;
+            let part = parts.find(if is_relay(node) { node } else { relay });
+            *ties[node].entry(part).or_default() += 1;
             ties[relay].entry(parts.find(relay)).or_default();
         }
     }

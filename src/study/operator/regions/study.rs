@@ -9,14 +9,7 @@ use serde::Serialize;
 use super::{Regions, RegionsReport, regions};
 use crate::error::Result;
 use crate::network::Network;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Form;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{CommandInputs, Form, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 
 /// What the plan's regions do, or which it could have.
 #[derive(Clone, PartialEq)]

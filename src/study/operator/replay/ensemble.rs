@@ -18,12 +18,12 @@ const BATCH: usize = 50;
 
 /// Each node that the one measured flood reached, with whom it came from, in the order of reaching.
 #[derive(Default)]
-struct Tree {
+struct FloodTree {
     senders: Vec<NodeIndex>,
     edges: Vec<[NodeIndex; 2]>,
 }
 
-impl Recorder for Tree {
+impl Recorder for FloodTree {
     fn begin(&mut self, _: &[Message]) {
         self.senders.clear();
         self.edges.clear();
@@ -44,7 +44,7 @@ impl Recorder for Tree {
 
 /// What the evidence says of a node.
 #[derive(Clone, Copy, Default)]
-pub struct Witness {
+pub struct Observation {
     pub heard: bool,
     /// An observer that did not report it.
     pub is_silent: bool,
@@ -54,7 +54,7 @@ pub struct Witness {
     pub tells_depth: bool,
 }
 
-/// Counts within one trial, so that they are joint and not a product of chances.
+/// The nodes that one trial reaches. They are counted within a trial, so they are joint and not a product of chances.
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
     pub reached: u32,
@@ -65,52 +65,55 @@ pub struct Counts {
     pub contradicting: u32,
 }
 
+/// The results of all the trials of one flood.
 #[derive(Default)]
 pub struct Ensemble {
     pub trials: Vec<Counts>,
     /// How often each node took its first copy from each other.
     pub edges: BTreeMap<[NodeIndex; 2], u32>,
-    /// The relays that each first copy had passed, at the witnesses that tell depth.
+    /// The relays that each first copy had passed, at the observers that tell depth.
     pub hops: Vec<u32>,
 }
 
 pub fn run(
     scenario: &Scenario,
     sender: NodeIndex,
-    witnesses: &[Witness],
+    observations: &[Observation],
     trials: usize,
     context: &StudyContext<'_>,
 ) -> Result<Ensemble> {
     context.progress.begin("Replaying", trials);
     let batch = |first: usize| {
-        let mut engine = simulator(scenario, Tree::default(), context.progress);
+        let mut engine = simulator(scenario, FloodTree::default(), context.progress);
         let mut counted = Vec::new();
         let mut edges = Vec::new();
-        let mut sendings = vec![0; witnesses.len()];
+        let mut transmissions = vec![0; observations.len()];
         let mut hops = Vec::new();
-        let mut is_tainted = vec![false; witnesses.len()];
+        let mut is_contradicted = vec![false; observations.len()];
         for trial in first..trials.min(first + BATCH) {
             engine.run_adjusted(Key::for_trial(context.seed, trial as u64), &mut |messages| {
                 for message in messages.iter_mut() {
-                    message.measured = (message.from, message.at, message.kind)
-                        == (sender, Time::from_millis(SENT_AT_MS.into()), MessageKind::Channel);
-                    message.at = (message.at
-                        + Time::from_micros(message.key.to(Purpose::Replay).below(2 * JITTER.micros())))
-                    .saturating_sub(JITTER);
+                    message.measured = message.from == sender
+                        && message.at == Time::from_millis(SENT_AT_MS.into())
+                        && message.kind == MessageKind::Channel;
+                    let shift = Time::from_micros(message.key.to(Purpose::Replay).below(2 * JITTER.micros()));
+                    message.at = (message.at + shift).saturating_sub(JITTER);
                 }
                 messages.sort_by_key(|message| (message.at, message.from));
             })?;
             let mut counts = Counts::default();
             for &[from, to] in &engine.recorder().edges {
-                let witness = witnesses[to];
-                is_tainted[to] = witness.contradicts || (from != sender && is_tainted[from]);
-                sendings[to] = if from == sender { 1 } else { sendings[from] + 1 };
-                hops.extend(witness.tells_depth.then_some(sendings[to] - 1));
+                let observation = observations[to];
+                is_contradicted[to] = observation.contradicts || (from != sender && is_contradicted[from]);
+                transmissions[to] = if from == sender { 1 } else { transmissions[from] + 1 };
+                if observation.tells_depth {
+                    hops.push(transmissions[to] - 1);
+                }
                 counts.reached += 1;
-                counts.constrained += u32::from(!is_tainted[to]);
-                counts.heard += u32::from(witness.heard);
-                counts.silent += u32::from(witness.is_silent);
-                counts.contradicting += u32::from(witness.contradicts);
+                counts.constrained += u32::from(!is_contradicted[to]);
+                counts.heard += u32::from(observation.heard);
+                counts.silent += u32::from(observation.is_silent);
+                counts.contradicting += u32::from(observation.contradicts);
             }
             counted.push(counts);
             edges.extend_from_slice(&engine.recorder().edges);

@@ -11,8 +11,8 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 pub use report::{HopClass, HopRow, ObserverClass, ObserverRow, ReplayReport, Spread};
 
-use self::ensemble::{Counts, Witness};
-use self::stage::Stage;
+use self::ensemble::{Counts, Observation};
+use self::stage::Reconstruction;
 pub use self::study::{ReplayChoices, ReplayStudy};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
@@ -25,7 +25,7 @@ use crate::study::proposal::{Edit, Proposal};
 use crate::study::stats::Estimate;
 use crate::study::wording::Named;
 
-const TRIALS: usize = 1000;
+const DEFAULT_TRIALS: usize = 1000;
 /// An observer that reported anything this near in time was working.
 const ACTIVE_WITHIN: SignedDuration = SignedDuration::from_mins(5);
 /// For clocks that differ.
@@ -81,10 +81,10 @@ fn median(mut counts: Vec<u32>) -> Option<f64> {
     Some(f64::from(lower + upper) / 2.0)
 }
 
-/// The stage's plan with the links of `topology`.
-fn with_links(stage: &Stage, topology: Topology, is_modelled: impl Fn([NodeId; 2]) -> bool) -> Plan {
-    let Stage { plan: staged, proven, .. } = stage;
-    let mut plan = staged.clone();
+/// The reconstructed plan, with the links of `topology`.
+fn with_links(stage: &Reconstruction, topology: Topology, is_modelled: impl Fn([NodeId; 2]) -> bool) -> Plan {
+    let Reconstruction { plan: reconstructed, proven, .. } = stage;
+    let mut plan = reconstructed.clone();
     let link = |(&[from, to], &copies): (&[NodeId; 2], &u32)| ObservedLink {
         from,
         to,
@@ -95,7 +95,7 @@ fn with_links(stage: &Stage, topology: Topology, is_modelled: impl Fn([NodeId; 2
     // Nothing can be predicted from a sender with no position, so its first hops are always given.
     let is_given = |hop: &[NodeId; 2]| {
         topology == Topology::Both
-            || (hop[0] == stage.sender && staged.node(hop[0]).is_some_and(|node| node.position.is_none()))
+            || (hop[0] == stage.sender && reconstructed.node(hop[0]).is_some_and(|node| node.position.is_none()))
     };
     let added = proven
         .iter()
@@ -130,7 +130,7 @@ pub fn replay(
         ));
     }
     let resolver = network.plan.resolver(survey);
-    let stage = Stage::new(&network.plan.as_observed(), survey, &resolver, packet);
+    let stage = Reconstruction::new(&network.plan.as_observed(), survey, &resolver, packet);
     let model = context.edited(network, |plan| plan.clone_from(&stage.plan))?;
     let is_modelled = |hop: [NodeId; 2]| {
         model
@@ -146,7 +146,7 @@ pub fn replay(
     let on_a_path: BTreeSet<NodeId> = stage.proven.keys().flatten().copied().chain([stage.sender]).collect();
     let classes: BTreeMap<NodeId, ObserverClass> =
         stage.observers.iter().map(|(id, &node)| (node, classify(id, plan, survey, &resolver, packet))).collect();
-    let mut witnesses = vec![Witness::default(); played.nodes.len()];
+    let mut observations = vec![Observation::default(); played.nodes.len()];
     // The model has no opinion on an observer with neither a position nor a link.
     let degrees = played.degrees();
     let is_judged = |node: NodeId| {
@@ -155,7 +155,7 @@ pub fn replay(
     };
     for (&node, &class) in classes.iter().filter(|(node, _)| is_judged(**node)) {
         let is_silent = class != ObserverClass::Heard && !on_a_path.contains(&node);
-        witnesses[index_of(node)] = Witness {
+        observations[index_of(node)] = Observation {
             heard: class == ObserverClass::Heard,
             is_silent,
             contradicts: is_silent && class == ObserverClass::Silent,
@@ -163,14 +163,14 @@ pub fn replay(
         };
     }
     let scenario = Scenario::new(&played, Without::default(), context.progress)?;
-    let trials = context.trials.unwrap_or(TRIALS);
-    let ensemble = ensemble::run(&scenario, NodeIndex::new(index_of(stage.sender)), &witnesses, trials, context)?;
+    let trials = context.trials.unwrap_or(DEFAULT_TRIALS);
+    let ensemble = ensemble::run(&scenario, NodeIndex::new(index_of(stage.sender)), &observations, trials, context)?;
 
-    let mut reached = vec![0; witnesses.len()];
-    let mut usual = vec![(0, 0); witnesses.len()];
+    let mut reached = vec![0; observations.len()];
+    let mut commonest_sender = vec![(0, 0); observations.len()];
     for (&[from, to], &count) in &ensemble.edges {
         reached[to] += count;
-        usual[to] = usual[to].max((count, from.index()));
+        commonest_sender[to] = commonest_sender[to].max((count, from.index()));
     }
     let share = |count: u32| f64::from(count) / trials as f64;
     let hop = |[from, to]: [usize; 2], class| HopRow {
@@ -183,11 +183,12 @@ pub fn replay(
         .proven
         .keys()
         .map(|&ends| hop(ends.map(index_of), if is_modelled(ends) { HopClass::Proven } else { HopClass::Unmodelled }));
-    let predicted =
-        (0..witnesses.len()).filter(|&to| share(reached[to]) >= PREDICTED_SHARE).map(|to| [usual[to].1, to]);
+    let predicted = (0..observations.len())
+        .filter(|&to| share(reached[to]) >= PREDICTED_SHARE)
+        .map(|to| [commonest_sender[to].1, to]);
     let predicted = predicted.filter(|ends| !stage.proven.contains_key(&ends.map(|end| plan.nodes()[end].id))).map(
         |ends| match ends[1] {
-            to if witnesses[to].contradicts => hop(ends, HopClass::Refuted),
+            to if observations[to].contradicts => hop(ends, HopClass::Refuted),
             to if on_a_path.contains(&plan.nodes()[to].id) => hop(ends, HopClass::Unconfirmed),
             _ => hop(ends, HopClass::Unconfirmable),
         },
@@ -195,12 +196,14 @@ pub fn replay(
     let mut hops: Vec<HopRow> = proven.chain(predicted).collect();
     hops.sort_by_key(|hop| hop.class.index());
 
-    let among = |is_one: fn(&Witness) -> bool| witnesses.iter().filter(|witness| is_one(witness)).count() as f64;
+    let count_where =
+        |is_one: fn(&Observation) -> bool| observations.iter().filter(|observation| is_one(observation)).count() as f64;
     let mean = |count: fn(&Counts) -> u32, whole: f64| {
         Estimate::of_ratio(ensemble.trials.iter().map(|counts| (count(counts).into(), whole)))
     };
     let ever_reached =
-        witnesses.iter().zip(&reached).filter(|(witness, count)| witness.heard && **count > 0).count() as f64;
+        observations.iter().zip(&reached).filter(|(observation, count)| observation.heard && **count > 0).count()
+            as f64;
     let transmitters = stage.proven.keys().map(|hop| index_of(hop[0]));
     let frontier: BTreeSet<usize> = transmitters
         .flat_map(|node| played.signals_from(node))
@@ -216,12 +219,14 @@ pub fn replay(
         let copies = packet.sightings.iter().filter(|sighting| sighting.observer == *id);
         copies.min_by_key(|sighting| (sighting.at, sighting.path.len())).map(|sighting| sighting.path.len() as u32)
     };
-    let telling = stage.observers.iter().filter(|(_, node)| witnesses[index_of(**node)].tells_depth);
-    let heard = among(|witness| witness.heard);
-    let judged = among(|witness| witness.heard || witness.is_silent);
+    let with_depth = stage.observers.iter().filter(|(_, node)| observations[index_of(**node)].tells_depth);
+    let heard = count_where(|observation| observation.heard);
+    let silent = count_where(|observation| observation.is_silent);
+    let contradicting = count_where(|observation| observation.contradicts);
+    let judged = count_where(|observation| observation.heard || observation.is_silent);
     Ok(ReplayReport {
         observed: Spread {
-            median_hops: median(telling.filter_map(|(id, _)| first_copy(id)).collect()),
+            median_hops: median(with_depth.filter_map(|(id, _)| first_copy(id)).collect()),
             observers_reached: (judged > 0.0).then(|| heard / judged),
         },
         simulated: Spread {
@@ -243,15 +248,11 @@ pub fn replay(
         proven_reach: on_a_path.len() - 1,
         raw_reach: mean(|counts| counts.reached, 1.0).ok_or(Error::Cancelled)?,
         constrained_reach: mean(|counts| counts.constrained, 1.0).ok_or(Error::Cancelled)?,
-        recall: mean(|counts| counts.heard, among(|witness| witness.heard)),
-        union_recall: (among(|witness| witness.heard) > 0.0).then(|| ever_reached / among(|witness| witness.heard)),
-        over_prediction: mean(|counts| counts.silent, among(|witness| witness.is_silent)),
-        silence_share: mean(
-            |counts| u32::from(counts.contradicting == 0),
-            among(|witness| witness.contradicts).min(1.0),
-        )
-        .filter(|_| among(|witness| witness.contradicts) > 0.0),
-        frontier: Named::all(plan, frontier.into_iter().filter(|&node| witnesses[node].contradicts)),
+        recall: mean(|counts| counts.heard, heard),
+        union_recall: (heard > 0.0).then(|| ever_reached / heard),
+        over_prediction: mean(|counts| counts.silent, silent),
+        silence_share: mean(|counts| u32::from(counts.contradicting == 0), 1.0).filter(|_| contradicting > 0.0),
+        frontier: Named::all(plan, frontier.into_iter().filter(|&node| observations[node].contradicts)),
         observers: classes.iter().map(observer).collect(),
         hops,
         plan: Arc::clone(plan),

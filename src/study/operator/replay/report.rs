@@ -1,3 +1,5 @@
+//! Where a real packet went and where the model sends it, as figures and in words.
+
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -17,6 +19,7 @@ use crate::text::count_of;
 const CHANCE_SHARE: f64 = 0.15;
 
 choice! {
+    /// What an observer's reports say about the replayed packet.
     pub enum ObserverClass {
         Heard = ("heard", "Heard it"),
         Busy = ("busy", "Busy with another packet"),
@@ -26,6 +29,7 @@ choice! {
 }
 
 choice! {
+    /// How one hop compares between the observed paths and the model.
     pub enum HopClass {
         Proven = ("proven", "Proven"),
         Unmodelled = ("unmodelled", "Proven, not in the model"),
@@ -35,6 +39,7 @@ choice! {
     }
 }
 
+/// The answer of `replay`: a real flood beside many simulated ones.
 #[derive(Clone, Debug, Serialize)]
 pub struct ReplayReport {
     pub hash: String,
@@ -90,6 +95,7 @@ impl Spread {
     }
 }
 
+/// One observer, with how often the simulated flood reaches it.
 #[derive(Clone, Debug, Serialize)]
 pub struct ObserverRow {
     #[serde(flatten)]
@@ -98,6 +104,7 @@ pub struct ObserverRow {
     pub reached_share: f64,
 }
 
+/// One hop that was observed or predicted.
 #[derive(Clone, Debug, Serialize)]
 pub struct HopRow {
     pub from: Named,

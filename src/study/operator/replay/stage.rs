@@ -18,11 +18,18 @@ const NEARBY: SignedDuration = SignedDuration::from_secs(30);
 /// When the replayed packet is sent: late enough for the nearby ones, with their own way and jitter before them.
 pub const SENT_AT_MS: u32 = 60_000;
 /// Roughly what a hop takes, in airtimes, at the default delay.
-const AIRTIMES_A_HOP: f64 = 2.25;
+const AIRTIMES_PER_HOP: f64 = 2.25;
 /// Repeaters of that time which the plan lacks are added if they are this near its nodes.
 const BORDER: Metres = Metres::from_km(20.0);
+/// The size that is assumed for a packet whose bytes were not saved.
+const DEFAULT_PAYLOAD_BYTES: u8 = 40;
+const DEFAULT_FRAME_BYTES: u8 = 42;
+/// No other packet is sent earlier, which leaves room for its jitter.
+const EARLIEST_SEND_MS: i128 = 2000;
+const MAX_TRAVEL_TIME: SignedDuration = SignedDuration::from_secs(25);
 
-pub struct Stage {
+/// The mesh and its traffic at the time of a real packet, rebuilt as a plan.
+pub struct Reconstruction {
     pub plan: Plan,
     pub sender: NodeId,
     /// Each hop that an observed path proves, with how many copies took it.
@@ -88,10 +95,11 @@ impl Builder<'_> {
         let known = ways
             .filter_map(|(_, way)| way[..way.len() - 1].iter().find_map(|hop| self.ids.get(&hop.node()?).copied()))
             .next();
-        let at_ms = (i128::from(SENT_AT_MS) + sent_at(&self.plan, other).duration_since(target_sent).as_millis())
-            .max(2000) as u32;
-        let (payload_bytes, frame_bytes) =
-            other.frame.as_ref().map_or((40, 42), |frame| (frame.payload.len().max(1) as u8, frame.byte_count() as u8));
+        let offset_ms = sent_at(&self.plan, other).duration_since(target_sent).as_millis();
+        let at_ms = (i128::from(SENT_AT_MS) + offset_ms).max(EARLIEST_SEND_MS) as u32;
+        let frame = other.frame.as_ref();
+        let payload_bytes = frame.map_or(DEFAULT_PAYLOAD_BYTES, |frame| frame.payload.len().max(1) as u8);
+        let frame_bytes = frame.map_or(DEFAULT_FRAME_BYTES, |frame| frame.byte_count() as u8);
         match (known, other.sightings.first()) {
             (Some(from), _) => Arc::make_mut(&mut self.plan.messages).push(ListedMessage {
                 at_ms: at_ms + u32::from(at_ms == SENT_AT_MS),
@@ -124,16 +132,18 @@ impl Builder<'_> {
             (region.is_none() && !settings.relay_unscoped).then_some((NodeKey::RelayUnscoped, Value::Flag(true))),
             regions.map(|names| (NodeKey::Regions, Value::Regions(names))),
         ];
-        // Only a list of regions that is full already can be refused.
         self.plan.change_node(id, |node| {
-            changes.into_iter().flatten().for_each(|(key, value)| drop(node.settings.set(key, value)))
+            for (key, value) in changes.into_iter().flatten() {
+                // Only a list of regions that is full already can be refused, and it then stays as it is.
+                let _ = node.settings.set(key, value);
+            }
         });
     }
 }
 
 pub fn airtime(plan: &Plan, packet: &SeenPacket) -> SignedDuration {
     let modem = plan.radio.modem();
-    let bytes = packet.frame.as_ref().map_or(42, |frame| frame.byte_count());
+    let bytes = packet.frame.as_ref().map_or(DEFAULT_FRAME_BYTES.into(), |frame| frame.byte_count());
     SignedDuration::from_secs_f64(modem.airtime(Firmware::V1_17.preamble_symbols(modem.sf), bytes).seconds())
 }
 
@@ -145,11 +155,11 @@ fn sent_at(plan: &Plan, packet: &SeenPacket) -> Timestamp {
         .filter(|_| packet.route.is_flood())
         .min_by_key(|sighting| (sighting.at, sighting.path.len()));
     let hops = first.map_or(0, |sighting| sighting.path.len());
-    packet.first_heard
-        - airtime(plan, packet).mul_f64(1.0 + AIRTIMES_A_HOP * hops as f64).min(SignedDuration::from_secs(25))
+    let travel_time = airtime(plan, packet).mul_f64(1.0 + AIRTIMES_PER_HOP * hops as f64);
+    packet.first_heard - travel_time.min(MAX_TRAVEL_TIME)
 }
 
-impl Stage {
+impl Reconstruction {
     pub fn new(plan: &Plan, survey: &Survey, resolver: &Resolver, packet: &SeenPacket) -> Self {
         let at = packet.first_heard;
         let place_of = |key: &Option<PublicKey>| resolver.find(key.as_ref()?.bytes());
@@ -161,7 +171,7 @@ impl Stage {
             .collect();
         let ids = plan.nodes().iter().filter_map(|node| Some((place_of(&node.public_key)?, node.id))).collect();
         let mut builder =
-            Builder { survey, resolver, plan: quiet(plan, packet), ids, seen, stand_ins: BTreeMap::new() };
+            Builder { survey, resolver, plan: without_traffic(plan, packet), ids, seen, stand_ins: BTreeMap::new() };
         let area = Area::around(plan.positions()).map(|area| area.grown(BORDER));
         let is_near =
             |node: &SeenNode| node.position.is_some_and(|position| area.is_none_or(|area| area.contains(position)));
@@ -169,7 +179,10 @@ impl Stage {
             .seen
             .iter()
             .filter(|(_, node)| node.role == Some(Role::Repeater) && was_alive(node, at) && is_near(node));
-        of_the_time.map(|(&index, _)| index).collect::<Vec<_>>().into_iter().for_each(|index| _ = builder.node(index));
+        let repeaters: Vec<usize> = of_the_time.map(|(&index, _)| index).collect();
+        for index in repeaters {
+            builder.node(index);
+        }
 
         let sender = match builder.place_of(packet.sender()) {
             Some(index) => builder.node(index),
@@ -193,10 +206,14 @@ impl Stage {
                     _ => builder.stand_in(format!("Unidentified {}", hex::encode_upper(hash)), Role::Repeater),
                 };
                 builder.let_relay(id, packet.region.as_ref());
-                inferred.extend(hop.is_inferred().then_some(id));
+                if hop.is_inferred() {
+                    inferred.insert(id);
+                }
                 nodes.push(id);
             }
-            nodes.extend((!sighting.observer.is_empty()).then(|| builder.observer(&sighting.observer)));
+            if !sighting.observer.is_empty() {
+                nodes.push(builder.observer(&sighting.observer));
+            }
             for hop in nodes.array_windows().filter(|[from, to]| from != to) {
                 *proven.entry(*hop).or_default() += 1;
             }
@@ -245,18 +262,23 @@ impl Stage {
 }
 
 /// `plan` with no traffic of its own.
-fn quiet(plan: &Plan, packet: &SeenPacket) -> Plan {
-    let mut quiet = plan.clone();
+fn without_traffic(plan: &Plan, packet: &SeenPacket) -> Plan {
+    let mut without_traffic = plan.clone();
     let hash_size =
         packet.sightings.iter().find_map(|sighting| sighting.path.first()).map_or(1, |hash| hash.len() as u8);
-    quiet.name = format!("Replay of {}", packet.hash);
-    quiet.notes =
+    without_traffic.name = format!("Replay of {}", packet.hash);
+    without_traffic.notes =
         format!("The mesh at {}. The replayed packet is the message at {} s.", packet.first_heard, SENT_AT_MS / 1000);
-    quiet.traffic =
+    without_traffic.traffic =
         Traffic { channel_per_hour: 0.0, direct_per_hour: 0.0, adverts: false, hash_size, ..Traffic::default() };
-    quiet.trial = Trial { duration_s: 120.0, warm_up_s: 0.0, duty_at_start: DutyAtStart::Full, ..Trial::default() };
-    quiet.repeater.set(NodeKey::AlertRate, Value::Number(0.0)).expect("zero is a valid rate");
-    (quiet.groups, quiet.bursts, quiet.background, quiet.outages, quiet.variants) = Default::default();
-    quiet.observed_traffic = None;
-    quiet
+    without_traffic.trial =
+        Trial { duration_s: 120.0, warm_up_s: 0.0, duty_at_start: DutyAtStart::Full, ..Trial::default() };
+    without_traffic.repeater.set(NodeKey::AlertRate, Value::Number(0.0)).expect("zero is a valid rate");
+    without_traffic.groups = Default::default();
+    without_traffic.bursts = Default::default();
+    without_traffic.background = Default::default();
+    without_traffic.outages = Default::default();
+    without_traffic.variants = Default::default();
+    without_traffic.observed_traffic = None;
+    without_traffic
 }

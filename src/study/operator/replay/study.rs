@@ -9,15 +9,8 @@ use serde::Serialize;
 use super::{ReplayReport, Topology, replay};
 use crate::error::Result;
 use crate::network::Network;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::Packets;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
 use crate::study::interface::values::one_of;
+use crate::study::interface::{CommandInputs, Invocation, Packets, Study, StudyContext, Tab, WindowInputs, Workspace};
 
 /// A real packet, followed and then run through the model.
 #[derive(Clone, PartialEq)]

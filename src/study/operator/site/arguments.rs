@@ -1,34 +1,22 @@
 //! What is typed after `site`.
 
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use clap::Args;
-use clap::Subcommand;
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use clap::value_parser;
+use clap::{Args, Subcommand, value_parser};
 use serde::Serialize;
 
-use super::{Goal, LONGEST_WALK, MAX_SITES, Rules, Siting, Target, USUAL_WALK, Wanted};
+use super::{DEFAULT_WALK, Goal, MAX_SITES, MAX_WALK, Rules, Siting, Target, Wanted};
 use crate::error::Result;
-use crate::geo::LatLon;
-use crate::geo::{Area, Outline, Place};
+use crate::geo::{Area, LatLon, Outline, Place};
 use crate::import::{read_outline, read_places};
-use crate::plan::Plan;
-use crate::plan::{Key, NodeKey, Overrides, Value};
+use crate::plan::{Key, NodeKey, Overrides, Plan, Value};
 use crate::propagation::Clutter;
 use crate::radio::DEVICES;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::Outputs;
-use crate::study::interface::values::bounds;
-use crate::study::interface::values::ids;
-use crate::study::interface::values::number;
-use crate::study::interface::values::one_of;
-use crate::study::interface::values::within;
-use crate::units::Db;
-use crate::units::Metres;
+use crate::study::interface::values::{bounds, ids, number, one_of, within};
+use crate::study::interface::{CommandInputs, Invocation, Outputs};
+use crate::units::{Db, Metres};
 
 /// One of the four siting questions, and the terms that they share.
 #[derive(Args, Serialize)]
@@ -51,7 +39,7 @@ enum Tool {
         #[arg(value_name = "LAT,LON")]
         position: LatLon,
         /// How far to look for a better spot
-        #[arg(long, value_name = "METRES", default_value_t = USUAL_WALK.0, value_parser = within([0.0, LONGEST_WALK.0]))]
+        #[arg(long, value_name = "METRES", default_value_t = DEFAULT_WALK.0, value_parser = within([0.0, MAX_WALK.0]))]
         walk: f64,
     },
     /// Join two nodes, or the two largest islands, with the fewest new sites
@@ -196,7 +184,7 @@ impl Tool {
         Ok(match self {
             Self::At { position, walk, .. } => Siting::Spot { position: *position, walk: Metres(*walk) },
             Self::Connect { ends, two_routes, .. } => {
-                Siting::Connect { ends: ids(plan, ends)?.try_into().ok(), is_doubled: *two_routes }
+                Siting::Connect { ends: ids(plan, ends)?.try_into().ok(), needs_two_routes: *two_routes }
             }
             Self::Cover { ground, places: list, sites, share, .. } => Siting::Cover {
                 target: match ground.outline()? {

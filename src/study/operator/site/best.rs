@@ -1,7 +1,7 @@
 //! Where would one more repeater add most?
 //!
 //! Each cell of the map stands for its highest free spot. Coverage and resilience are counted
-//! exactly for it. Delivery is too dear to simulate for every cell, so the map shows the most that a
+//! exactly for it. Delivery is too slow to simulate for every cell, so the map shows the most that a
 //! site could add, and the leading spots are then ranked by simulation.
 
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::demand::{Demand, Target};
 use super::draft::Draft;
 use super::land::{Land, grid, inside};
-use super::report::{APART, Heat, OPTIONS, SiteReport};
+use super::report::{Heat, MAX_OPTIONS, MIN_SEPARATION, SiteReport};
 use super::search::{SiteSearch, Spot, no_ground};
 use super::{diagonal, within_limit};
 use crate::choice::{Choice, choice};
@@ -28,13 +28,17 @@ use crate::units::Metres;
 
 const MAP_CELLS: usize = 1600;
 const COVERAGE_CELLS: usize = 8000;
-const ROUND_THE_NODES: Metres = Metres::from_km(10.0);
+const MARGIN_ROUND_NODES: Metres = Metres::from_km(10.0);
 /// Coverage is counted this far beyond the map, so that its edge is not put at a disadvantage.
-const BEYOND: Metres = Metres::from_km(15.0);
+const COVERAGE_MARGIN: Metres = Metres::from_km(15.0);
 const MESSAGES: usize = 300;
 const MAX_TRIALS: u64 = 200;
+const MIN_CELL_SIZE: Metres = Metres(90.0);
+/// Options are at least the area's diagonal over this apart.
+const SEPARATION_DIVISOR: f64 = 25.0;
 
 choice! {
+    /// What one more repeater should improve.
     pub enum Goal {
         Coverage = ("coverage", "Coverage"),
         Delivery = ("delivery", "Delivery"),
@@ -43,7 +47,7 @@ choice! {
 }
 
 pub fn area(plan: &Plan, within: Option<&Outline>) -> Result<Area> {
-    let round_the_nodes = || Area::around(plan.positions()).map(|area| area.grown(ROUND_THE_NODES));
+    let round_the_nodes = || Area::around(plan.positions()).map(|area| area.grown(MARGIN_ROUND_NODES));
     let area = within
         .map(Outline::bounds)
         .or_else(round_the_nodes)
@@ -52,62 +56,68 @@ pub fn area(plan: &Plan, within: Option<&Outline>) -> Result<Area> {
 }
 
 pub fn surroundings(area: Area) -> Area {
-    area.grown(BEYOND)
+    area.grown(COVERAGE_MARGIN)
 }
 
-/// One state of the mesh, in which some parts lack what another part has.
+/// A split of the mesh into the nodes that are reached and the connected parts that are not. A node is reached if it
+/// got a message, or if it is still joined to the main mesh after a failure. A new site gains the value of each
+/// unreached part that it links to a reached relay.
 struct Partition {
-    /// For each node: [`Self::HAS`], the part that it leads into, or [`Self::NOTHING`].
+    /// For each node: [`Self::REACHED`], the number of the unreached part that it leads into, or [`Self::NO_PART`].
     parts: Vec<u32>,
     /// What is gained by reaching each part.
-    worth: Vec<f32>,
+    value: Vec<f32>,
 }
 
 impl Partition {
-    const HAS: u32 = u32::MAX;
-    const NOTHING: u32 = u32::MAX - 1;
+    const REACHED: u32 = u32::MAX;
+    const NO_PART: u32 = u32::MAX - 1;
 
+    /// What a site with these `neighbours` gains. `parts` is scratch space.
     fn gain(&self, neighbours: &[usize], parts: &mut Vec<u32>) -> f32 {
         parts.clear();
-        parts.extend(neighbours.iter().map(|&node| self.parts[node]).filter(|&part| part < Self::NOTHING));
-        if parts.is_empty() || !neighbours.iter().any(|&node| self.parts[node] == Self::HAS) {
+        parts.extend(neighbours.iter().map(|&node| self.parts[node]).filter(|&part| part < Self::NO_PART));
+        if parts.is_empty() || !neighbours.iter().any(|&node| self.parts[node] == Self::REACHED) {
             return 0.0;
         }
         parts.sort_unstable();
         parts.dedup();
-        parts.iter().map(|&part| self.worth[part as usize]).sum()
+        parts.iter().map(|&part| self.value[part as usize]).sum()
     }
 
-    /// The relays among `has` have it. Each other node that is present is worth `worth`, and relays carry it on to their neighbours.
-    fn new(backbone: &Backbone, has: impl Fn(usize) -> bool, worth: impl Fn(usize) -> f32) -> Self {
+    /// Each unreached node adds its `value` to its part. Relays join their unreached neighbours into one part.
+    fn new(backbone: &Backbone, is_reached: impl Fn(usize) -> bool, value: impl Fn(usize) -> f32) -> Self {
         let count = backbone.relays.len();
-        let lacks = |node: usize| backbone.present[node] && !has(node);
+        let is_unreached = |node: usize| backbone.present[node] && !is_reached(node);
         let mut joined = UnionFind::<u32>::new(count);
         let mut host: Vec<usize> = (0..count).collect();
-        for &[a, b] in backbone.links.iter().filter(|link| link.iter().all(|&node| lacks(node))) {
+        for &[a, b] in backbone.links.iter().filter(|link| link.iter().all(|&node| is_unreached(node))) {
             match (backbone.relays[a], backbone.relays[b]) {
-                (true, true) => _ = joined.union(a as u32, b as u32),
+                (true, true) => {
+                    joined.union(a as u32, b as u32);
+                }
                 (true, false) => host[b] = a,
                 (false, true) => host[a] = b,
                 (false, false) => {}
             }
         }
-        let mut lack = Self { parts: vec![Self::NOTHING; count], worth: vec![0.0; count] };
+        let mut partition = Self { parts: vec![Self::NO_PART; count], value: vec![0.0; count] };
         for node in (0..count).filter(|&node| backbone.present[node]) {
-            if lacks(node) {
-                lack.worth[joined.find(host[node] as u32) as usize] += worth(node);
+            if is_unreached(node) {
+                let part = joined.find(host[node] as u32);
+                partition.value[part as usize] += value(node);
                 // A node that does not relay leads no further, and with a relay beside it is counted there.
-                lack.parts[node] = if host[node] == node { joined.find(node as u32) } else { Self::NOTHING };
+                partition.parts[node] = if host[node] == node { joined.find(node as u32) } else { Self::NO_PART };
             } else if backbone.relays[node] {
-                lack.parts[node] = Self::HAS;
+                partition.parts[node] = Self::REACHED;
             }
         }
-        lack
+        partition
     }
 }
 
-/// The mesh as it is, and after each failure that strands someone. A part is worth its nodes.
-fn strandings(network: &Network) -> Vec<Partition> {
+/// The mesh as it is, and after each failure that strands someone. A part's value is its number of nodes.
+fn failure_partitions(network: &Network) -> Vec<Partition> {
     let backbone = Backbone::of(network);
     let is_in = |nodes: &[usize], node: usize| nodes.binary_search(&node).is_ok();
     let main = backbone.islands().into_iter().next().unwrap_or_default();
@@ -119,21 +129,21 @@ fn strandings(network: &Network) -> Vec<Partition> {
         }
         Partition::new(&after, |node| !is_in(&stranded, node), |_| 1.0)
     };
-    let mut lacks: Vec<_> =
+    let mut partitions: Vec<_> =
         backbone.single_points().par_iter().filter(|&&node| is_in(&main, node)).map(after).collect();
-    lacks.push(Partition::new(&backbone, |node| is_in(&main, node), |_| 1.0));
-    lacks
+    partitions.push(Partition::new(&backbone, |node| is_in(&main, node), |_| 1.0));
+    partitions
 }
 
-/// Simulated messages and the nodes that missed them. A part is worth its points of delivery to the nodes.
-fn misses(search: &SiteSearch<'_>) -> Result<Vec<Partition>> {
+/// Simulated messages and the nodes that missed them. A part's value is the points of delivery that it lost.
+fn message_partitions(search: &SiteSearch<'_>) -> Result<Vec<Partition>> {
     let network = search.network;
     let context = search.context;
     let scenario = Scenario::new(network, Without::default(), context.progress)?;
     let backbone = Backbone::of(network);
     let mut simulator = simulator(&scenario, Tally::new(&scenario), context.progress);
-    let mut lacks = Vec::new();
-    let mut meant = 0.0;
+    let mut partitions = Vec::new();
+    let mut expected_deliveries = 0.0;
     for trial in 0..MAX_TRIALS {
         // Not the trials that the leading spots are then judged on.
         simulator.run(Key::for_trial(context.seed, u64::MAX - trial))?;
@@ -143,37 +153,38 @@ fn misses(search: &SiteSearch<'_>) -> Result<Vec<Partition>> {
             .iter()
             .enumerate()
             .filter(|(_, message)| message.measured && message.kind == MessageKind::Channel);
-        for (index, message) in floods.take(MESSAGES - lacks.len()) {
-            let mut is_meant = vec![false; scenario.node_count()];
-            scenario.each_addressee(message, |node, _| is_meant[node] = true);
-            meant += is_meant[..scenario.plan_nodes].iter().filter(|&&is_meant| is_meant).count() as f32;
-            let mut lack =
-                Partition::new(&backbone, |node| tally.has_read(index, node), |node| f32::from(is_meant[node]));
-            if let Some(sender) = lack.parts.get_mut(message.from.index()) {
-                *sender = Partition::HAS;
+        for (index, message) in floods.take(MESSAGES - partitions.len()) {
+            let mut is_addressee = vec![false; scenario.node_count()];
+            scenario.each_addressee(message, |node, _| is_addressee[node] = true);
+            expected_deliveries +=
+                is_addressee[..scenario.plan_nodes].iter().filter(|&&is_addressee| is_addressee).count() as f32;
+            let mut partition =
+                Partition::new(&backbone, |node| tally.has_read(index, node), |node| f32::from(is_addressee[node]));
+            if let Some(sender) = partition.parts.get_mut(message.from.index()) {
+                *sender = Partition::REACHED;
             }
-            lacks.push(lack);
+            partitions.push(partition);
         }
-        if lacks.len() == MESSAGES {
+        if partitions.len() == MESSAGES {
             break;
         }
     }
-    if meant == 0.0 {
+    if expected_deliveries == 0.0 {
         return Err(Error::Failed("the plan sends no channel messages, so there is no delivery to map".into()));
     }
-    for worth in lacks.iter_mut().flat_map(|lack| &mut lack.worth) {
-        *worth *= 100.0 / meant;
+    for value in partitions.iter_mut().flat_map(|partition| &mut partition.value) {
+        *value *= 100.0 / expected_deliveries;
     }
-    Ok(lacks)
+    Ok(partitions)
 }
 
 /// What a site at each spot would add.
 fn gains(search: &SiteSearch<'_>, area: Area, spots: &[Spot], goal: Goal) -> Result<Vec<f32>> {
     let network = search.network;
     let progress = search.context.progress;
-    let lacks = match goal {
-        Goal::Delivery => misses(search)?,
-        Goal::Resilience => strandings(network),
+    let partitions = match goal {
+        Goal::Delivery => message_partitions(search)?,
+        Goal::Resilience => failure_partitions(network),
         Goal::Coverage => {
             let mesh = search.mesh(&area);
             let target = Target::Area(Arc::new(Outline::of_area(surroundings(area))));
@@ -182,7 +193,7 @@ fn gains(search: &SiteSearch<'_>, area: Area, spots: &[Spot], goal: Goal) -> Res
             progress.begin("Trying sites", spots.len());
             let gain = |spot: &Spot| {
                 progress.advance(1);
-                let is_joined = mesh.is_empty() || search.linker().joins_any(spot, &mesh);
+                let is_joined = mesh.is_empty() || search.link_predictor().joins_any(spot, &mesh);
                 Ok(if is_joined {
                     unserved.weight_of(&unserved.served_by(network, spot, progress)?) as f32
                 } else {
@@ -196,19 +207,24 @@ fn gains(search: &SiteSearch<'_>, area: Area, spots: &[Spot], goal: Goal) -> Res
         (0..network.nodes.len()).filter_map(|node| Some((node, Spot::of_node(network, node)?))).collect();
     progress.begin("Trying sites", spots.len());
     let gain = |spot: &Spot| {
-        let mut linker = search.linker();
+        let mut link_predictor = search.link_predictor();
         let mut parts = Vec::new();
-        let neighbours: Vec<_> =
-            nodes.iter().filter(|(_, other)| linker.link(other, spot).is_some()).map(|(node, _)| *node).collect();
+        let neighbours: Vec<_> = nodes
+            .iter()
+            .filter(|(_, other)| link_predictor.link(other, spot).is_some())
+            .map(|(node, _)| *node)
+            .collect();
         progress.advance(1);
-        progress.check().map(|()| lacks.iter().fold(0.0, |gain, lack| gain + lack.gain(&neighbours, &mut parts)))
+        progress
+            .check()
+            .map(|()| partitions.iter().fold(0.0, |gain, partition| gain + partition.gain(&neighbours, &mut parts)))
     };
     spots.par_iter().map(gain).collect()
 }
 
 pub fn best(search: &SiteSearch<'_>, within: Option<&Arc<Outline>>, goal: Goal) -> Result<SiteReport> {
     let area = area(&search.network.plan, within.map(|outline| &**outline))?;
-    let raster = grid(area, MAP_CELLS, Metres(90.0));
+    let raster = grid(area, MAP_CELLS, MIN_CELL_SIZE);
     let is_inside = within.map_or_else(|| vec![true; raster.cell_count()], |outline| inside(outline, &raster));
     search.context.progress.begin("Looking over the ground", 0);
     let tops = || {
@@ -254,19 +270,23 @@ pub fn best(search: &SiteSearch<'_>, within: Option<&Arc<Outline>>, goal: Goal) 
 
     let mut ranked: Vec<_> = spots.into_iter().zip(gains).filter(|(_, gain)| *gain > 0.0).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let apart = if search.rules.permitted.is_some() { 0.0 } else { APART.0.max(diagonal(&area).0 / 25.0) };
+    let separation = if search.rules.permitted.is_some() {
+        0.0
+    } else {
+        MIN_SEPARATION.0.max(diagonal(&area).0 / SEPARATION_DIVISOR)
+    };
     let mut drafts = Vec::<Draft>::new();
-    let wanted = if goal == Goal::Delivery { 2 * OPTIONS } else { OPTIONS };
+    let wanted = if goal == Goal::Delivery { 2 * MAX_OPTIONS } else { MAX_OPTIONS };
     for (spot, gain) in ranked {
-        if drafts.len() < wanted && drafts.iter().all(|draft| draft.spots[0].distance_to(&spot).0 > apart) {
+        if drafts.len() < wanted && drafts.iter().all(|draft| draft.spots[0].distance_to(&spot).0 > separation) {
             let place =
                 spot.name.clone().unwrap_or_else(|| format!("{:.4}, {:.4}", spot.position().lat, spot.position().lon));
-            let does = match goal {
+            let benefit = match goal {
                 Goal::Coverage => format!("adds about {} of coverage", search.context.units.area(gain.into())),
                 Goal::Delivery => format!("could add up to {gain:.1} points of delivery to the nodes"),
                 Goal::Resilience => format!("prevents {}", count_of(gain as usize, "stranding")),
             };
-            drafts.push(Draft::new(format!("A repeater at {place} {does}"), vec![spot]));
+            drafts.push(Draft::new(format!("A repeater at {place} {benefit}"), vec![spot]));
         }
     }
     if goal != Goal::Delivery {

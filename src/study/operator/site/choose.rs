@@ -1,7 +1,7 @@
 //! Picks the few sites that serve most between them, while all of them stay joined to the mesh.
 //!
 //! A small case is settled by trying every set. A larger one starts greedily, exchanges sites one at
-//! a time, and is shaken out of each resting place by dropping some sites and refilling.
+//! a time, and escapes each local optimum by dropping some sites and refilling (iterated local search).
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -14,29 +14,34 @@ use crate::progress::Progress;
 use crate::simd::{Level, dispatch};
 
 /// Up to this many sets are all tried.
-const EVERY_SET: f64 = 200_000.0;
-const CHAINS: u64 = 4;
-/// A shake that loses less than this share is kept, so that the search can wander.
+const MAX_EXHAUSTIVE_SETS: f64 = 200_000.0;
+const RESTARTS: u64 = 4;
+/// A perturbation that loses less than this share is kept, so that the search can leave a local optimum.
 const TOLERANCE: f64 = 0.003;
 /// Only the first so many sites serve as stepping stones to one that is out of reach.
-const STONES: usize = 200;
-const OUT_OF_REACH_TRIED: usize = 4;
+const MAX_STEPPING_SITES: usize = 200;
+const MAX_UNLINKED_TRIED: usize = 4;
+/// What is known of the link between two sites.
+const UNKNOWN: u8 = 0;
+const UNLINKED: u8 = 1;
+const LINKED: u8 = 2;
 
-pub struct Chooser<'a> {
+/// A search for the set of sites that covers most and stays joined to the mesh.
+pub struct SetSearch<'a> {
     served: &'a [Served],
     /// `None` if all points weigh the same.
     weights: Option<&'a [f64]>,
     /// For each site, whether it links to the mesh. With no mesh, the sites need only join each other.
     joins_mesh: Option<&'a [bool]>,
     find_link: &'a (dyn Fn(usize, usize) -> bool + Sync),
-    /// For each pair: not yet known, apart, or linked.
+    /// For each pair, in a triangular matrix: `UNKNOWN`, `UNLINKED` or `LINKED`.
     links: Vec<AtomicU8>,
     /// The sites that may be picked, with all that each serves, the most first.
     open: Vec<(usize, f64)>,
     level: Level,
 }
 
-impl<'a> Chooser<'a> {
+impl<'a> SetSearch<'a> {
     /// There is at least one site.
     pub fn new(
         served: &'a [Served],
@@ -45,13 +50,14 @@ impl<'a> Chooser<'a> {
         find_link: &'a (dyn Fn(usize, usize) -> bool + Sync),
     ) -> Self {
         let links = std::iter::repeat_with(AtomicU8::default).take(served.len() * (served.len() + 1) / 2).collect();
-        let mut chooser = Self { served, weights, joins_mesh, find_link, links, open: Vec::new(), level: Level::new() };
-        chooser.open = (0..served.len()).map(|site| (site, chooser.worth(&[site]))).collect();
-        chooser.open.sort_by(|a, b| b.1.total_cmp(&a.1));
-        chooser
+        let mut set_search =
+            Self { served, weights, joins_mesh, find_link, links, open: Vec::new(), level: Level::new() };
+        set_search.open = (0..served.len()).map(|site| (site, set_search.coverage(&[site]))).collect();
+        set_search.open.sort_by(|a, b| b.1.total_cmp(&a.1));
+        set_search
     }
 
-    pub fn bar(&mut self, is_barred: impl Fn(usize) -> bool) {
+    pub fn exclude(&mut self, is_barred: impl Fn(usize) -> bool) {
         self.open.retain(|&(site, _)| !is_barred(site));
     }
 
@@ -59,10 +65,10 @@ impl<'a> Chooser<'a> {
         let low = a.min(b);
         let high = a.max(b);
         let known = &self.links[high * (high + 1) / 2 + low];
-        if known.load(Relaxed) == 0 {
-            known.store(1 + u8::from((self.find_link)(low, high)), Relaxed);
+        if known.load(Relaxed) == UNKNOWN {
+            known.store(if (self.find_link)(low, high) { LINKED } else { UNLINKED }, Relaxed);
         }
-        known.load(Relaxed) == 2
+        known.load(Relaxed) == LINKED
     }
 
     /// Whether `site` links to the mesh or to one of `sites`.
@@ -108,23 +114,23 @@ impl<'a> Chooser<'a> {
         gain
     }
 
-    /// In points, or in their weights.
-    pub fn worth(&self, sites: &[usize]) -> f64 {
+    /// What `sites` cover together, in points or in their weights.
+    pub fn coverage(&self, sites: &[usize]) -> f64 {
         self.gain(&self.union(sites), &self.union(&[]))
     }
 
-    /// The site that `fits` and adds most to `sites`, if that is more than `least`.
-    fn best_addition(&self, sites: &[usize], mut least: f64, fits: impl Fn(usize) -> bool) -> Option<(usize, f64)> {
+    /// The site that `fits` and adds most to `sites`, if that is more than `min_gain`.
+    fn best_addition(&self, sites: &[usize], mut min_gain: f64, fits: impl Fn(usize) -> bool) -> Option<(usize, f64)> {
         let served = self.union(sites);
         let mut best = None;
-        for &(site, most) in &self.open {
-            if most <= least {
+        for &(site, max_gain) in &self.open {
+            if max_gain <= min_gain {
                 break;
             }
             let gain = self.gain(&self.served[site], &served);
-            if gain > least && fits(site) {
+            if gain > min_gain && fits(site) {
                 best = Some((site, gain));
-                least = gain;
+                min_gain = gain;
             }
         }
         best
@@ -136,13 +142,13 @@ impl<'a> Chooser<'a> {
             .open
             .iter()
             .map(|open| open.0)
-            .filter(|&site| site < STONES && site != goal && !sites.contains(&site))
+            .filter(|&site| site < MAX_STEPPING_SITES && site != goal && !sites.contains(&site))
             .collect();
         let mut chains = vec![vec![goal]];
         for _ in 1..room {
             let lengthen = |chain: &Vec<usize>| {
-                let next: Vec<_> = unseen.extract_if(.., |stone| self.is_linked(*stone, chain[0])).collect();
-                next.into_iter().map(|stone| [&[stone], &chain[..]].concat()).collect::<Vec<_>>()
+                let next: Vec<_> = unseen.extract_if(.., |candidate| self.is_linked(*candidate, chain[0])).collect();
+                next.into_iter().map(|candidate| [&[candidate], &chain[..]].concat()).collect::<Vec<_>>()
             };
             chains = chains.iter().flat_map(lengthen).collect();
             if let Some(chain) = chains.iter().find(|chain| self.attaches(chain[0], sites)) {
@@ -153,12 +159,14 @@ impl<'a> Chooser<'a> {
     }
 
     /// Adds what gains most for each site that it takes, until there are `count` or nothing gains.
-    fn fill(&self, sites: &mut Vec<usize>, count: usize, shunned: &[usize]) {
+    fn fill(&self, sites: &mut Vec<usize>, count: usize, excluded: &[usize]) {
         while sites.len() < count {
-            let direct = self.best_addition(sites, 0.0, |site| !shunned.contains(&site) && self.attaches(site, sites));
+            let direct = self.best_addition(sites, 0.0, |site| !excluded.contains(&site) && self.attaches(site, sites));
             let (mut best, mut rate) = direct.map_or((Vec::new(), 0.0), |(site, gain)| (vec![site], gain));
-            let mut tried = shunned.to_vec();
-            for _ in 0..if count - sites.len() > 1 { OUT_OF_REACH_TRIED } else { 0 } {
+            let mut tried = excluded.to_vec();
+            // A site without a link needs room for at least one more to join it up.
+            let tries = if count - sites.len() > 1 { MAX_UNLINKED_TRIED } else { 0 };
+            for _ in 0..tries {
                 let Some((goal, _)) =
                     self.best_addition(sites, rate, |site| !tried.contains(&site) && !self.attaches(site, sites))
                 else {
@@ -181,7 +189,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// Exchanges single sites for as long as that gains.
-    fn settle(&self, sites: &mut [usize]) {
+    fn swap_sites(&self, sites: &mut [usize]) {
         let mut unchanged = 0;
         for place in (0..sites.len()).cycle() {
             let others = [&sites[..place], &sites[place + 1..]].concat();
@@ -202,40 +210,48 @@ impl<'a> Chooser<'a> {
     }
 
     /// `sites`, and for each of them the `depth` others that would best take its place.
-    pub fn with_rivals(&self, sites: &[usize], depth: usize) -> Vec<usize> {
+    pub fn with_runners_up(&self, sites: &[usize], depth: usize) -> Vec<usize> {
         let mut all = sites.to_vec();
         for place in (0..sites.len()).cycle().take(depth * sites.len()) {
             let others = [&sites[..place], &sites[place + 1..]].concat();
-            let rival = self.best_addition(&others, 0.0, |site| !all.contains(&site));
-            all.extend(rival.map(|(site, _)| site));
+            let runner_up = self.best_addition(&others, 0.0, |site| !all.contains(&site));
+            all.extend(runner_up.map(|(site, _)| site));
         }
         all
     }
 
-    fn wander(&self, start: &[usize], count: usize, shakes: u64, key: Key, progress: &Progress) -> Result<Vec<usize>> {
+    fn local_search(
+        &self,
+        start: &[usize],
+        count: usize,
+        perturbations: u64,
+        key: Key,
+        progress: &Progress,
+    ) -> Result<Vec<usize>> {
         let mut present = start.to_vec();
         let mut best = start.to_vec();
-        for key in (0..shakes).map(|shake| key.with(shake)) {
+        for key in (0..perturbations).map(|perturbation| key.with(perturbation)) {
             progress.check()?;
             let mut sites = present.clone();
             sites.sort_by_key(|&site| key.with(site as u64));
             let draw = |which: u64, count: usize| key.with(u64::MAX - which).below(count as u64) as usize;
-            let dropped = sites.split_off(sites.len().saturating_sub([2, 2, 3, count][draw(0, 4)]));
+            let drop_count = [2, 2, 3, count][draw(0, 4)];
+            let dropped = sites.split_off(sites.len().saturating_sub(drop_count));
             sites = self.joined(&sites);
             // The lesser of two draws favours the sites that serve much.
             let from = draw(1, self.open.len()).min(draw(2, self.open.len()));
-            let mut newcomers = self.open[from..].iter().map(|open| open.0).filter(|site| !sites.contains(site));
-            if let Some(newcomer) = newcomers.find(|&site| self.attaches(site, &sites)).filter(|_| draw(3, 3) > 0) {
-                sites.push(newcomer);
+            let mut additions = self.open[from..].iter().map(|open| open.0).filter(|site| !sites.contains(site));
+            if let Some(addition) = additions.find(|&site| self.attaches(site, &sites)).filter(|_| draw(3, 3) > 0) {
+                sites.push(addition);
             }
             self.fill(&mut sites, count, &dropped);
             self.fill(&mut sites, count, &[]);
-            self.settle(&mut sites);
-            let worth = self.worth(&sites);
-            if worth > self.worth(&best) {
+            self.swap_sites(&mut sites);
+            let coverage = self.coverage(&sites);
+            if coverage > self.coverage(&best) {
                 best = sites.clone();
             }
-            if worth >= self.worth(&present) * (1.0 - TOLERANCE) {
+            if coverage >= self.coverage(&present) * (1.0 - TOLERANCE) {
                 present = sites;
             }
             progress.advance(1);
@@ -243,24 +259,28 @@ impl<'a> Chooser<'a> {
         Ok(best)
     }
 
-    fn search(&self, start: &[usize], count: usize, shakes: u64, progress: &Progress) -> Result<Vec<usize>> {
+    fn search(&self, start: &[usize], count: usize, perturbations: u64, progress: &Progress) -> Result<Vec<usize>> {
         let is_open = |site: &usize| self.open.iter().any(|open| open.0 == *site);
         let mut sites = self.joined(&start.iter().copied().filter(is_open).take(count).collect::<Vec<_>>());
         self.fill(&mut sites, count, &[]);
-        self.settle(&mut sites);
-        progress.begin("Choosing sites", (CHAINS * shakes) as usize);
-        let wander =
-            |chain| self.wander(&sites, count, shakes, Key::for_trial(self.open.len() as u64, chain), progress);
-        let found = (0..CHAINS).into_par_iter().map(wander).collect::<Result<Vec<_>>>()?;
-        Ok(found.into_iter().max_by(|a, b| self.worth(a).total_cmp(&self.worth(b))).unwrap_or(sites))
+        self.swap_sites(&mut sites);
+        progress.begin("Choosing sites", (RESTARTS * perturbations) as usize);
+        let local_search = |chain| {
+            self.local_search(&sites, count, perturbations, Key::for_trial(self.open.len() as u64, chain), progress)
+        };
+        let found = (0..RESTARTS).into_par_iter().map(local_search).collect::<Result<Vec<_>>>()?;
+        Ok(found.into_iter().max_by(|a, b| self.coverage(a).total_cmp(&self.coverage(b))).unwrap_or(sites))
     }
 
     fn try_every_set(&self, sites: &mut Vec<usize>, from: usize, count: usize, best: &mut (Vec<usize>, f64)) {
-        for next in from..if sites.len() < count { self.open.len() } else { 0 } {
+        if sites.len() >= count {
+            return;
+        }
+        for next in from..self.open.len() {
             sites.push(self.open[next].0);
-            let worth = self.worth(sites);
-            if (worth, best.0.len()) > (best.1, sites.len()) && self.is_joined(sites) {
-                *best = (sites.clone(), worth);
+            let coverage = self.coverage(sites);
+            if (coverage, best.0.len()) > (best.1, sites.len()) && self.is_joined(sites) {
+                *best = (sites.clone(), coverage);
             }
             self.try_every_set(sites, next + 1, count, best);
             sites.pop();
@@ -268,21 +288,21 @@ impl<'a> Chooser<'a> {
     }
 
     /// At most `count` sites, none of them idle, in an order in which each can be built and adds most.
-    pub fn choose(&self, start: &[usize], count: usize, shakes: u64, progress: &Progress) -> Result<Vec<usize>> {
+    pub fn choose(&self, start: &[usize], count: usize, perturbations: u64, progress: &Progress) -> Result<Vec<usize>> {
         let sets_of = |size: usize| {
             (0..size).map(|taken| self.open.len().saturating_sub(taken) as f64 / (taken + 1) as f64).product::<f64>()
         };
-        let mut sites = if (1..=count).map(sets_of).sum::<f64>() <= EVERY_SET {
+        let mut sites = if (1..=count).map(sets_of).sum::<f64>() <= MAX_EXHAUSTIVE_SETS {
             let mut best = (Vec::new(), 0.0);
             self.try_every_set(&mut Vec::new(), 0, count, &mut best);
             best.0
         } else {
-            self.search(start, count, shakes, progress)?
+            self.search(start, count, perturbations, progress)?
         };
         let without = |sites: &[usize], place: usize| [&sites[..place], &sites[place + 1..]].concat();
         while let Some(fewer) = (0..sites.len())
             .map(|place| without(&sites, place))
-            .find(|fewer| self.worth(fewer) >= self.worth(&sites) && self.is_joined(fewer))
+            .find(|fewer| self.coverage(fewer) >= self.coverage(&sites) && self.is_joined(fewer))
         {
             sites = fewer;
         }
@@ -319,12 +339,12 @@ mod tests {
                 .collect();
             let joins: Vec<_> = (0..24).map(|site| site == 0 || apart(site, 99) < 300.0).collect();
             let find_link = |a: usize, b: usize| apart(a as u64, b as u64) < 350.0;
-            let chooser = Chooser::new(&served, None, (case % 2 == 0).then_some(&joins), &find_link);
+            let set_search = SetSearch::new(&served, None, (case % 2 == 0).then_some(&joins), &find_link);
             let mut best = (Vec::new(), 0.0);
-            chooser.try_every_set(&mut Vec::new(), 0, 4, &mut best);
-            let found = chooser.search(&[], 4, 40, &Progress::default()).expect("nothing cancels it");
-            assert!(chooser.is_joined(&found));
-            matched += usize::from(chooser.worth(&found) == best.1);
+            set_search.try_every_set(&mut Vec::new(), 0, 4, &mut best);
+            let found = set_search.search(&[], 4, 40, &Progress::default()).expect("nothing cancels it");
+            assert!(set_search.is_joined(&found));
+            matched += usize::from(set_search.coverage(&found) == best.1);
         }
         assert!(matched >= 97, "{matched}");
     }
@@ -334,8 +354,8 @@ mod tests {
         let served: Vec<Served> = (0..5).map(|site| served_where([site == 3].into_iter())).collect();
         let joins = [true, false, false, false, true];
         let find_link = |a: usize, b: usize| b == a + 1 && b < 4;
-        let chooser = Chooser::new(&served, None, Some(&joins), &find_link);
-        assert_eq!(chooser.search(&[], 4, 0, &Progress::default()), Ok(vec![0, 1, 2, 3]));
-        assert_eq!(chooser.search(&[], 3, 0, &Progress::default()), Ok(vec![]));
+        let set_search = SetSearch::new(&served, None, Some(&joins), &find_link);
+        assert_eq!(set_search.search(&[], 4, 0, &Progress::default()), Ok(vec![0, 1, 2, 3]));
+        assert_eq!(set_search.search(&[], 3, 0, &Progress::default()), Ok(vec![]));
     }
 }

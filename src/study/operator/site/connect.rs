@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::draft::{Draft, Stop};
-use super::report::{APART, OPTIONS, SiteReport};
-use super::routes::{AMPLE, Graph, Links, MAX_NEW_SITES};
-use super::search::{Linker, SiteSearch, Spot};
+use super::report::{MAX_OPTIONS, MIN_SEPARATION, SiteReport};
+use super::routes::{AMPLE_MARGIN, Graph, Links, MAX_NEW_SITES};
+use super::search::{LinkPredictor, SiteSearch, Spot};
 use super::{diagonal, within_limit};
 use crate::error::{Error, Result};
 use crate::geo::Area;
@@ -16,12 +16,12 @@ use crate::text::count_of;
 use crate::units::{Db, Metres};
 
 /// Routes are searched among the first so many summits, and then tightened among all.
-const SEARCHED: usize = 900;
-const SUMMITS: usize = 8000;
+const MAX_SEARCHED_SUMMITS: usize = 900;
+const MAX_SUMMITS: usize = 8000;
 /// An end may lie in a hollow that only a small rise beside it looks into: how far to look, and at how many spots.
 const ROUND_THE_ENDS: [(Metres, usize); 2] = [(Metres(1500.0), 36), (Metres(7000.0), 100)];
-/// Of the relays that stand, only so many are tried as neighbours for a new site.
-const STANDING: usize = 250;
+/// Of the existing relays, only so many are tried as neighbours for a new site.
+const MAX_EXISTING_RELAYS: usize = 250;
 
 /// The two nodes; or of the two largest islands, the two nodes that are nearest each other.
 pub fn ends(network: &Network, given: Option<[NodeId; 2]>) -> Result<[usize; 2]> {
@@ -54,10 +54,11 @@ pub fn area(network: &Network, ends: [usize; 2]) -> Result<Area> {
     let from = position(ends[0])?;
     let to = position(ends[1])?;
     let between = within_limit(Area::around([from, to]).unwrap_or(Area::at(from)))?;
-    Ok(between.grown(Metres((diagonal(&between).0 / 2.0).clamp(15_000.0, 40_000.0))))
+    let margin_m = (diagonal(&between).0 / 2.0).clamp(15_000.0, 40_000.0);
+    Ok(between.grown(Metres(margin_m)))
 }
 
-/// The vertices of the search: nodes that stand, the two ends first, and then candidates.
+/// The vertices of the search: existing nodes, the two ends first, and then candidates.
 struct Vertices<'a> {
     search: &'a SiteSearch<'a>,
     nodes: Vec<usize>,
@@ -83,11 +84,11 @@ impl<'a> Vertices<'a> {
         relays.sort_by_cached_key(|(_, spot)| {
             spot.as_ref().map_or(u64::MAX, |spot| (spot.distance_to(&from) + spot.distance_to(&to)).0 as u64)
         });
-        for (_, spot) in relays.iter_mut().skip(STANDING) {
+        for (_, spot) in relays.iter_mut().skip(MAX_EXISTING_RELAYS) {
             *spot = None;
         }
 
-        let mut candidates = search.candidates(area, SUMMITS)?;
+        let mut candidates = search.candidates(area, MAX_SUMMITS)?;
         let mut searched = candidates.len();
         if search.rules.permitted.is_none() {
             let round = |end: &Spot| {
@@ -96,7 +97,7 @@ impl<'a> Vertices<'a> {
                     .concat()
             };
             let near = [round(&from), round(&to)].concat();
-            let first = searched.min(SEARCHED);
+            let first = searched.min(MAX_SEARCHED_SUMMITS);
             searched = first + near.len();
             candidates.splice(first..first, near);
         }
@@ -114,45 +115,49 @@ impl<'a> Vertices<'a> {
         self.spots[a].as_ref().zip(self.spots[b].as_ref()).map_or(Metres(f64::MAX), |(a, b)| a.distance_to(b))
     }
 
-    /// Between nodes that stand, the network knows best: it has what was observed.
-    fn standing_link(&self, a: usize, b: usize) -> Option<Db> {
+    /// Between existing nodes, the network knows best: it has what was observed.
+    fn existing_link(&self, a: usize, b: usize) -> Option<Db> {
         let network = self.search.network;
         let there = network.signal(self.nodes[a], self.nodes[b]).filter(|signal| signal.is_link())?;
-        Some(Db(there.margin_db.min(network.reverse(there)?.margin_db).max(0.0).into()))
-            .filter(|&margin| margin >= self.search.rules.margin)
+        let back = network.reverse(there)?;
+        let margin = Db(there.margin_db.min(back.margin_db).max(0.0).into());
+        (margin >= self.search.rules.margin).then_some(margin)
     }
 
-    fn link(&self, linker: &mut Linker<'_>, a: usize, b: usize) -> Option<Db> {
+    fn link(&self, link_predictor: &mut LinkPredictor<'_>, a: usize, b: usize) -> Option<Db> {
         match self.is_new(a) || self.is_new(b) {
-            true => linker.link(self.spots[a.min(b)].as_ref()?, self.spots[a.max(b)].as_ref()?),
-            false => self.standing_link(a, b),
+            true => link_predictor.link(self.spots[a.min(b)].as_ref()?, self.spots[a.max(b)].as_ref()?),
+            false => self.existing_link(a, b),
         }
     }
 
     fn links(&self, vertex: usize) -> Links {
-        let mut linker = self.search.linker();
+        let mut link_predictor = self.search.link_predictor();
         (0..self.searched)
             .filter(|&other| other != vertex)
-            .filter_map(|other| Some((other, self.link(&mut linker, vertex, other)?)))
+            .filter_map(|other| Some((other, self.link(&mut link_predictor, vertex, other)?)))
             .collect()
     }
 
     /// The free candidate with the best weaker hop to `from` and `to`, and that margin.
     fn between(&self, from: usize, to: usize, is_barred: &(dyn Fn(usize) -> bool + Sync)) -> Option<(usize, Db)> {
-        let margin = |linker: &mut _, site| {
-            Some((site, Db(self.link(linker, from, site)?.0.min(self.link(linker, site, to)?.0))))
+        let margin = |link_predictor: &mut _, site| {
+            Some((site, Db(self.link(link_predictor, from, site)?.0.min(self.link(link_predictor, site, to)?.0))))
         };
         let sites = (self.nodes.len()..self.spots.len())
             .into_par_iter()
             .filter(|&site| site != from && site != to && !is_barred(site));
         sites
-            .map_init(|| self.search.linker(), margin)
+            .map_init(|| self.search.link_predictor(), margin)
             .flatten()
             .max_by(|a, b| a.1.0.total_cmp(&b.1.0).then(b.0.cmp(&a.0)))
     }
 
     fn margins(&self, route: &[usize]) -> Vec<Db> {
-        route.array_windows().map(|&[a, b]| self.link(&mut self.search.linker(), a, b).unwrap_or_default()).collect()
+        route
+            .array_windows()
+            .map(|&[a, b]| self.link(&mut self.search.link_predictor(), a, b).unwrap_or_default())
+            .collect()
     }
 
     /// Looks among all the candidates for one that does the work of two, and then for stronger hops.
@@ -166,11 +171,12 @@ impl<'a> Vertices<'a> {
                 let weakest = if span == 2 {
                     Db(f64::MIN)
                 } else {
-                    self.margins(stretch).into_iter().fold(AMPLE, |a, b| Db(a.0.min(b.0)))
+                    self.margins(stretch).into_iter().fold(AMPLE_MARGIN, |a, b| Db(a.0.min(b.0)))
                 };
-                let better = (stretch[1..=span].iter().all(|&site| self.is_new(site)) && weakest < AMPLE).then(|| {
-                    self.between(stretch[0], stretch[span + 1], &|site| is_barred(site) || others.contains(&site))
-                });
+                let better =
+                    (stretch[1..=span].iter().all(|&site| self.is_new(site)) && weakest < AMPLE_MARGIN).then(|| {
+                        self.between(stretch[0], stretch[span + 1], &|site| is_barred(site) || others.contains(&site))
+                    });
                 if let Some((site, _)) = better.flatten().filter(|(_, margin)| *margin > weakest) {
                     route.splice(place..place + span, [site]);
                 }
@@ -183,7 +189,7 @@ impl<'a> Vertices<'a> {
     fn draft(&self, routes: &[Vec<usize>]) -> (Db, Draft) {
         let sites: Vec<usize> = routes.concat().into_iter().filter(|&vertex| self.is_new(vertex)).collect();
         let stop = |&vertex: &usize| {
-            sites.iter().position(|&site| site == vertex).map_or_else(|| Stop::Standing(self.nodes[vertex]), Stop::New)
+            sites.iter().position(|&site| site == vertex).map_or_else(|| Stop::Existing(self.nodes[vertex]), Stop::New)
         };
         let weakest = Db(routes
             .iter()
@@ -206,24 +212,24 @@ impl<'a> Vertices<'a> {
     }
 }
 
-pub fn connect(search: &SiteSearch<'_>, ends: [usize; 2], is_doubled: bool) -> Result<SiteReport> {
+pub fn connect(search: &SiteSearch<'_>, ends: [usize; 2], needs_two_routes: bool) -> Result<SiteReport> {
     let vertices = Vertices::new(search, ends)?;
     let find_links = |vertex| vertices.links(vertex);
     let remaining = (0..vertices.searched).map(|vertex| vertices.apart(vertex, 1).0).collect();
     let graph = Graph::new(vertices.nodes.len(), remaining, &find_links, search.context.progress);
-    let apart = if search.rules.permitted.is_some() { Metres(0.0) } else { APART };
+    let apart = if search.rules.permitted.is_some() { Metres(0.0) } else { MIN_SEPARATION };
     let find = |avoided: &[usize]| -> Result<Option<Vec<Vec<usize>>>> {
         let is_barred = |vertex: usize| {
             vertices.is_new(vertex) && avoided.iter().any(|&site| vertices.apart(site, vertex) <= apart)
         };
-        let found = if is_doubled {
+        let found = if needs_two_routes {
             graph.disjoint_routes(&is_barred)?.map(Vec::from)
         } else {
             graph.route(&is_barred)?.map(|route| vec![route])
         };
         let Some(mut routes) = found else { return Ok(None) };
         for which in 0..routes.len() {
-            let other = if is_doubled { routes[1 - which].clone() } else { Vec::new() };
+            let other = if needs_two_routes { routes[1 - which].clone() } else { Vec::new() };
             vertices.tighten(&mut routes[which], &|site| {
                 is_barred(site) || other.iter().any(|&taken| vertices.apart(taken, site) <= apart)
             })?;
@@ -235,14 +241,14 @@ pub fn connect(search: &SiteSearch<'_>, ends: [usize; 2], is_doubled: bool) -> R
     };
 
     let Some(mut routes) = find(&[])? else {
-        let what = if is_doubled { "no two separate routes" } else { "no route" };
+        let what = if needs_two_routes { "no two separate routes" } else { "no route" };
         return Err(Error::Failed(format!(
             "{what} of up to {MAX_NEW_SITES} new sites could be found; try a taller mast, less margin or more permitted sites"
         )));
     };
     let mut drafts = vec![vertices.draft(&routes)];
     let mut avoided = Vec::new();
-    while drafts.len() < OPTIONS {
+    while drafts.len() < MAX_OPTIONS {
         // All new sites differ if they can; failing that, at least one.
         let last = new_sites(&routes);
         let mut next = None;

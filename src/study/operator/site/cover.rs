@@ -6,10 +6,10 @@
 
 use rayon::prelude::*;
 
-use super::choose::Chooser;
+use super::choose::SetSearch;
 use super::demand::{Demand, Served, Target};
 use super::draft::Draft;
-use super::report::{APART, OPTIONS, SiteReport};
+use super::report::{MAX_OPTIONS, MIN_SEPARATION, SiteReport, percent};
 use super::search::{SiteSearch, Spot};
 use super::{diagonal, within_limit};
 use crate::error::{Error, Result};
@@ -21,14 +21,17 @@ use crate::units::Metres;
 pub const MAX_SITES: usize = 20;
 const SEARCH_CELLS: usize = 8000;
 const REPORT_CELLS: usize = 40_000;
-const CANDIDATES: usize = 1000;
+const MAX_CANDIDATES: usize = 1000;
 /// Round each chosen site: how far to look, as a share of the area's diagonal; at how many spots; and round how many
-/// of its rivals as well.
-const CLOSER_LOOKS: [(f64, usize, usize); 3] = [(0.02, 25, 3), (0.006, 25, 1), (0.0015, 25, 0)];
-const SHAKES: u64 = 40;
+/// of its runners-up as well.
+const REFINEMENTS: [(f64, usize, usize); 3] = [(0.02, 25, 3), (0.006, 25, 1), (0.0015, 25, 0)];
+const PERTURBATIONS: u64 = 40;
 /// A search aims this far past a share of an area, since its sample is a little off.
 const SAMPLING_SLACK: f64 = 0.005;
+/// Shares that differ by less are equal but for rounding.
+const EPSILON: f64 = 1e-9;
 
+/// How much a search for cover is asked to achieve.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wanted {
     /// At most this many.
@@ -40,8 +43,9 @@ pub enum Wanted {
 /// A hill outside the target may well be the best place to serve it from.
 pub fn area(target: &Target) -> Result<Area> {
     let bounds = within_limit(target.bounds()?)?;
-    let least = if matches!(target, Target::Places(_)) { 8000.0 } else { 2000.0 };
-    Ok(bounds.grown(Metres((diagonal(&bounds).0 * 0.1).clamp(least, 15_000.0))))
+    let min_margin_m = if matches!(target, Target::Places(_)) { 8000.0 } else { 2000.0 };
+    let margin_m = (diagonal(&bounds).0 * 0.1).clamp(min_margin_m, 15_000.0);
+    Ok(bounds.grown(Metres(margin_m)))
 }
 
 /// The sites under consideration.
@@ -63,20 +67,24 @@ impl Pool<'_> {
         let search = self.search;
         self.served.extend(self.demand.served_by_each(search.network, &spots, search.context.progress)?);
         self.joins_mesh.par_extend(
-            spots.par_iter().map_init(|| search.linker(), |linker, spot| linker.joins_any(spot, &self.mesh)),
+            spots.par_iter().map_init(
+                || search.link_predictor(),
+                |link_predictor, spot| link_predictor.joins_any(spot, &self.mesh),
+            ),
         );
         self.spots.extend(spots);
         Ok(())
     }
 
-    fn with_chooser<T>(&self, work: impl FnOnce(&Chooser<'_>) -> T) -> T {
-        let find_link = |a: usize, b: usize| self.search.linker().link(&self.spots[a], &self.spots[b]).is_some();
+    fn with_set_search<T>(&self, work: impl FnOnce(&SetSearch<'_>) -> T) -> T {
+        let find_link =
+            |a: usize, b: usize| self.search.link_predictor().link(&self.spots[a], &self.spots[b]).is_some();
         let weights = self.is_weighted.then_some(&self.demand.weights[..]);
         let joins_mesh = (!self.mesh.is_empty()).then_some(&self.joins_mesh[..]);
-        let mut chooser = Chooser::new(&self.served, weights, joins_mesh, &find_link);
-        let apart = if self.search.rules.permitted.is_some() { Metres(0.0) } else { APART };
-        chooser.bar(|site| self.avoided.iter().any(|avoided| avoided.distance_to(&self.spots[site]) <= apart));
-        work(&chooser)
+        let mut set_search = SetSearch::new(&self.served, weights, joins_mesh, &find_link);
+        let apart = if self.search.rules.permitted.is_some() { Metres(0.0) } else { MIN_SEPARATION };
+        set_search.exclude(|site| self.avoided.iter().any(|avoided| avoided.distance_to(&self.spots[site]) <= apart));
+        work(&set_search)
     }
 
     fn weight_of(&self, sites: &[usize]) -> f64 {
@@ -88,19 +96,22 @@ impl Pool<'_> {
     }
 
     /// The best `count` sites, or the fewest that serve `enough`.
-    fn choose(&self, start: &[usize], count: usize, enough: Option<f64>, shakes: u64) -> Result<Vec<usize>> {
+    fn choose(&self, start: &[usize], count: usize, enough: Option<f64>, perturbations: u64) -> Result<Vec<usize>> {
         let progress = self.search.context.progress;
-        self.with_chooser(|chooser| {
-            let Some(enough) = enough else { return chooser.choose(start, count, shakes, progress) };
-            let mut sites =
-                if start.is_empty() { Vec::new() } else { chooser.choose(start, start.len(), shakes, progress)? };
+        self.with_set_search(|set_search| {
+            let Some(enough) = enough else { return set_search.choose(start, count, perturbations, progress) };
+            let mut sites = if start.is_empty() {
+                Vec::new()
+            } else {
+                set_search.choose(start, start.len(), perturbations, progress)?
+            };
             for more in sites.len() + 1..=count {
                 if self.weight_of(&sites) < enough {
-                    sites = chooser.choose(&sites, more, 0, progress)?;
+                    sites = set_search.choose(&sites, more, 0, progress)?;
                 }
             }
             while sites.len() > 1 {
-                match chooser.choose(&sites, sites.len() - 1, shakes, progress)? {
+                match set_search.choose(&sites, sites.len() - 1, perturbations, progress)? {
                     fewer if self.weight_of(&fewer) >= enough => sites = fewer,
                     _ => break,
                 }
@@ -120,10 +131,10 @@ pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result
         _ => return Err(Error::BadInput(format!("ask for 1 to {MAX_SITES} sites, or a share up to 100%"))),
     };
     // Longley-Rice costs some thirty times as much for each cell.
-    let thrift = if network.plan.links.model == ModelKind::Itm { 3 } else { 1 };
+    let cost_factor = if network.plan.links.model == ModelKind::Itm { 3 } else { 1 };
     let mesh = search.mesh(&area);
     let is_weighted = matches!(target, Target::Places(_));
-    let sample = Demand::new(network, target, SEARCH_CELLS / thrift)?;
+    let sample = Demand::new(network, target, SEARCH_CELLS / cost_factor)?;
     let whole = Demand::new(network, target, REPORT_CELLS)?;
     if whole.total() == 0.0 || sample.total() == 0.0 {
         return Err(Error::Failed(
@@ -155,10 +166,10 @@ pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result
     if demand.total() == 0.0 || share.is_some_and(|share| before >= share) {
         return Ok(report);
     }
-    let slack = if is_weighted { -1e-9 } else { SAMPLING_SLACK };
+    let slack = if is_weighted { -EPSILON } else { SAMPLING_SLACK };
     let enough = share.map(|share| {
-        (demand.total() - (1.0 - share - slack) * sample.total())
-            .clamp(f64::MIN_POSITIVE, demand.total() * (1.0 - 1e-9))
+        let may_stay_uncovered = (1.0 - share - slack) * sample.total();
+        (demand.total() - may_stay_uncovered).clamp(f64::MIN_POSITIVE, demand.total() * (1.0 - EPSILON))
     });
 
     let mut pool = Pool {
@@ -171,19 +182,19 @@ pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result
         joins_mesh: Vec::new(),
         avoided: Vec::new(),
     };
-    let mut spots = search.candidates(area, 4 * CANDIDATES)?;
+    let mut spots = search.candidates(area, 4 * MAX_CANDIDATES)?;
     let is_free = search.rules.permitted.is_none();
-    spots.truncate(if is_free { CANDIDATES / thrift } else { usize::MAX });
+    spots.truncate(if is_free { MAX_CANDIDATES / cost_factor } else { usize::MAX });
     pool.add(spots)?;
-    let mut sites = pool.choose(&[], count, enough, SHAKES)?;
-    for (reach, spots, rivals) in CLOSER_LOOKS.into_iter().filter(|_| is_free) {
+    let mut sites = pool.choose(&[], count, enough, PERTURBATIONS)?;
+    for (reach, spots, runners_up) in REFINEMENTS.into_iter().filter(|_| is_free) {
         let round = |&site: &usize| {
             search.summits(Area::at(pool.spots[site].position()).grown(Metres(diagonal(&area).0 * reach)), spots)
         };
-        pool.add(
-            pool.with_chooser(|chooser| chooser.with_rivals(&sites, rivals)).par_iter().flat_map(round).collect(),
-        )?;
-        sites = pool.choose(&sites, count, enough, SHAKES / 4)?;
+        let centres = pool.with_set_search(|set_search| set_search.with_runners_up(&sites, runners_up));
+        let nearby = centres.par_iter().flat_map(round).collect();
+        pool.add(nearby)?;
+        sites = pool.choose(&sites, count, enough, PERTURBATIONS / 4)?;
     }
     if sites.is_empty() {
         return Err(Error::Failed(format!(
@@ -204,7 +215,7 @@ pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result
         }
         let after = before + gains.iter().sum::<f64>();
         let short = share
-            .filter(|&share| after < share - 1e-9)
+            .filter(|&share| after < share - EPSILON)
             .map(|share| format!(", short of the {} asked for", percent(share)));
         let verb = if spots.len() == 1 { "takes" } else { "take" };
         let summary = format!(
@@ -221,12 +232,16 @@ pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result
             covered: Some(after),
             ..Draft::new(summary, spots)
         });
-        sites = if drafts.len() < OPTIONS { pool.choose(&sites, count, enough, SHAKES / 2)? } else { Vec::new() };
+        sites = if drafts.len() < MAX_OPTIONS {
+            pool.choose(&sites, count, enough, PERTURBATIONS / 2)?
+        } else {
+            Vec::new()
+        };
     }
     // Fewer sites count only among the options that reach the share.
     let rank = |draft: &Draft| {
         (
-            share.map(|share| if draft.covered >= Some(share - 1e-9) { draft.spots.len() } else { usize::MAX }),
+            share.map(|share| if draft.covered >= Some(share - EPSILON) { draft.spots.len() } else { usize::MAX }),
             draft.covered.map(|covered| -covered),
         )
     };
@@ -237,9 +252,4 @@ pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result
             .push("Each further option does without the first site of another, in case that one cannot be had.".into());
     }
     report.confirm(search, drafts)
-}
-
-/// Never rounded up to all.
-pub fn percent(share: f64) -> String {
-    format!("{:.1}%", if share < 1.0 - 1e-9 { (100.0 * share).min(99.9) } else { 100.0 })
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::land::{grid, ground, inside};
-use super::search::{Linker, Spot};
+use super::search::{LinkPredictor, Spot};
 use crate::error::{Error, Result};
 use crate::geo::{Area, MAX_PLACES, Outline, Place, Raster};
 use crate::meshcore::Role;
@@ -19,9 +19,10 @@ use crate::study::coverage::{Coverage, Handhelds, Layer, Request, Servers, Subje
 use crate::terrain::GroundCells;
 use crate::units::{Db, Metres};
 
-const FINEST_CELL: Metres = Metres(10.0);
+const MIN_CELL_SIZE: Metres = Metres(10.0);
 const TWO_WAY: f32 = 3.0;
 
+/// The area or the places that are to be covered.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     /// Its land; water does not count.
@@ -46,7 +47,7 @@ impl Target {
     }
 }
 
-/// A set of a demand's points.
+/// The set of a demand's points that something serves.
 pub type Served = FixedBitSet;
 
 pub fn served_where(points: impl ExactSizeIterator<Item = bool>) -> Served {
@@ -62,6 +63,7 @@ enum Points {
     Places(Vec<Spot>),
 }
 
+/// A target as weighted points, each of which is served or not.
 pub struct Demand {
     points: Points,
     /// In km² for an area.
@@ -76,9 +78,9 @@ impl Demand {
         let bounds = target.bounds()?;
         Ok(match target {
             Target::Area(outline) => {
-                let rough = inside(outline, &grid(bounds, cells, FINEST_CELL));
+                let rough = inside(outline, &grid(bounds, cells, MIN_CELL_SIZE));
                 let filled = rough.iter().filter(|&&is_inside| is_inside).count() as f64 / rough.len() as f64;
-                let raster = grid(bounds, (cells as f64 / filled.max(0.25)) as usize, FINEST_CELL);
+                let raster = grid(bounds, (cells as f64 / filled.max(0.25)) as usize, MIN_CELL_SIZE);
                 let GroundCells { heights, is_water } = ground(network, &raster);
                 let is_inside = inside(outline, &raster);
                 let cells: Vec<_> = (0..raster.cell_count())
@@ -156,8 +158,8 @@ impl Demand {
                 Ok(served_where(cells.iter().map(|&cell| losses[cell] + handhelds.local_loss(cell) < spare)))
             }
             Points::Places(places) => {
-                let mut linker = Linker::new(network, Db(0.0));
-                Ok(served_where(places.iter().map(|place| linker.link(spot, place).is_some())))
+                let mut link_predictor = LinkPredictor::new(network, Db(0.0));
+                Ok(served_where(places.iter().map(|place| link_predictor.link(spot, place).is_some())))
             }
         }
     }
@@ -175,14 +177,17 @@ impl Demand {
                 let request =
                     Request { layer: Layer::TwoWay, servers, sender: None, raster: *raster, messages: 0, seed: 0 };
                 let subject = Subject::new(Arc::clone(network), request.layer, progress)?;
-                let map = Coverage::forgetful().map(&subject, None, &request, progress)?;
+                let map = Coverage::uncached().map(&subject, None, &request, progress)?;
                 cells.iter().map(|&cell| map.values[cell] == TWO_WAY).collect()
             }
             Points::Places(places) => {
                 let servers: Vec<_> = nodes.iter().filter_map(|&node| Spot::of_node(network, node)).collect();
                 places
                     .par_iter()
-                    .map_init(|| Linker::new(network, Db(0.0)), |linker, place| linker.joins_any(place, &servers))
+                    .map_init(
+                        || LinkPredictor::new(network, Db(0.0)),
+                        |link_predictor, place| link_predictor.joins_any(place, &servers),
+                    )
                     .collect()
             }
         };

@@ -16,7 +16,7 @@ use crate::units::{Db, Metres};
 /// A point of a route: a node of the network, or one of a draft's spots.
 #[derive(Clone, Copy)]
 pub(super) enum Stop {
-    Standing(usize),
+    Existing(usize),
     New(usize),
 }
 
@@ -43,8 +43,8 @@ impl Draft {
         search.context.edited(search.network, |plan| add_sites(plan, &nodes))
     }
 
-    /// `network` is the one that [`Self::network`] made from `standing`.
-    pub fn alternative(&self, standing: &Network, network: &Network) -> Result<Alternative> {
+    /// `network` is the one that [`Self::network`] made from `existing`.
+    pub fn alternative(&self, existing: &Network, network: &Network) -> Result<Alternative> {
         const LINKS_SHOWN: usize = 6;
         let first = network.nodes.len() - self.spots.len();
         let site = |(place, spot): (usize, &Spot)| {
@@ -61,7 +61,7 @@ impl Draft {
             }
         };
         let index = |stop: Stop| match stop {
-            Stop::Standing(node) => node,
+            Stop::Existing(node) => node,
             Stop::New(place) => first + place,
         };
         let strongest = |site: usize| {
@@ -86,7 +86,7 @@ impl Draft {
         };
         let edit = Edit::Sites(sites.iter().map(|site| site.node.clone()).collect());
         let neighbours = hops.iter().flat_map(|hop| hop.nodes);
-        let proposal = (!sites.is_empty()).then(|| Proposal::relying_on(standing, edit, neighbours)).transpose()?;
+        let proposal = (!sites.is_empty()).then(|| Proposal::relying_on(existing, edit, neighbours)).transpose()?;
         Ok(Alternative {
             verdict: format!("{}.", self.summary),
             sites,

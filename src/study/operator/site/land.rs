@@ -7,8 +7,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use tiny_skia::PathBuilder;
 
-use crate::geo::atlas;
-use crate::geo::{Area, LatLon, Outline, Projection, Raster};
+use crate::geo::{Area, LatLon, Outline, Projection, Raster, atlas};
 use crate::network::Network;
 use crate::terrain::{GroundCells, LEVEL_M};
 use crate::units::Metres;
@@ -17,12 +16,13 @@ use super::Rules;
 
 const MAX_CELLS: usize = 1_000_000;
 /// Level ground is taken for a lake if there is such a rise so near.
-const SHORE: (Metres, f64) = (Metres(800.0), 20.0);
+const SHORE_RISE_M: f64 = 20.0;
+const SHORE_DISTANCE: Metres = Metres(800.0);
 
-/// About `cells` cells that are square on the ground, and no smaller than `finest`.
-pub fn grid(area: Area, cells: usize, finest: Metres) -> Raster {
+/// About `cells` cells that are square on the ground, and no smaller than `min_cell_size`.
+pub fn grid(area: Area, cells: usize, min_cell_size: Metres) -> Raster {
     let (across, down) = Raster::new(area, Projection::Geographic, 1, 1).cell_size(0);
-    let side = (across.0 * down.0 / cells as f64).sqrt().max(finest.0);
+    let side = (across.0 * down.0 / cells as f64).sqrt().max(min_cell_size.0);
     let count = |length: Metres| ((length.0 / side).round() as usize).clamp(2, 4096);
     Raster::new(area, Projection::Geographic, count(across), count(down))
 }
@@ -72,7 +72,7 @@ fn is_level_among_hills(network: &Network, position: LatLon) -> bool {
         })
     };
     rises(terrain.step_at(position), 4).all(|rise| rise.abs() < LEVEL_M.into())
-        && rises(SHORE.0, 8).any(|rise| rise > SHORE.1)
+        && rises(SHORE_DISTANCE, 8).any(|rise| rise > SHORE_RISE_M)
 }
 
 /// Whether the terrain shows water at `position`.
@@ -80,7 +80,7 @@ pub fn is_water(network: &Network, position: LatLon) -> bool {
     network.terrain.is_water_at(position) || is_level_among_hills(network, position)
 }
 
-/// The heights of an area, where a site may stand.
+/// The ground heights of an area, for finding the spots where a site may stand.
 pub struct Land<'a> {
     network: &'a Network,
     rules: &'a Rules,
@@ -164,7 +164,9 @@ impl<'a> Land<'a> {
         while level.len() > 1 {
             let mut above = vec![None::<usize>; across.div_ceil(2) * down.div_ceil(2)];
             for (block, cell) in level.iter().enumerate().filter_map(|(block, cell)| Some((block, (*cell)?))) {
-                let best = &mut above[block / across / 2 * across.div_ceil(2) + block % across / 2];
+                let row = block / across / 2;
+                let column = block % across / 2;
+                let best = &mut above[row * across.div_ceil(2) + column];
                 *best = best.filter(|&best| self.heights[best] >= self.heights[cell]).or(Some(cell));
             }
             for &cell in above.iter().flatten() {

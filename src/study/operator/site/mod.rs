@@ -26,13 +26,12 @@ pub use best::Goal;
 pub use cover::{MAX_SITES, Wanted};
 pub use demand::Target;
 pub use report::{Alternative, Heat, Hop, NewSite, SiteReport};
-pub use spot::{LONGEST_WALK, USUAL_WALK};
+pub use spot::{DEFAULT_WALK, MAX_WALK};
 
 pub use self::study::{SiteChoices, SiteStudy, SiteTab};
 use super::site::search::SiteSearch;
 use crate::error::{Error, Result};
-use crate::geo::Place;
-use crate::geo::{Area, LatLon, Outline};
+use crate::geo::{Area, LatLon, Outline, Place};
 use crate::network::Network;
 use crate::plan::{NodeId, NodeKey, Overrides};
 use crate::study::interface::StudyContext;
@@ -40,11 +39,11 @@ use crate::terrain::TileSet;
 use crate::units::{Db, Metres};
 
 /// All the ground is fetched between the area and any node this near it.
-const NEIGHBOURS: Metres = Metres::from_km(60.0);
-/// From corner to corner, for an area or a connection.
-const WIDEST: Metres = Metres::from_km(400.0);
+const NEIGHBOUR_RANGE: Metres = Metres::from_km(60.0);
+/// The largest area or connection that one search takes, from corner to corner.
+const MAX_DIAGONAL: Metres = Metres::from_km(400.0);
 
-/// What a new site is, and where one may stand.
+/// The rules say what a new site is, and where one may stand.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rules {
     /// Its device, mast and surroundings, where they differ from the plan's repeaters.
@@ -57,6 +56,7 @@ pub struct Rules {
     pub margin: Db,
 }
 
+/// One of the four siting questions, with its parameters.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Siting {
     Spot {
@@ -66,7 +66,7 @@ pub enum Siting {
     /// Without ends, the two largest islands.
     Connect {
         ends: Option<[NodeId; 2]>,
-        is_doubled: bool,
+        needs_two_routes: bool,
     },
     Cover {
         target: Target,
@@ -81,7 +81,7 @@ pub enum Siting {
 
 impl Siting {
     /// The ground where it looks for sites and for land to serve, and between that and the plan's nodes.
-    pub fn needs(&self, network: &Network, rules: &Rules) -> Result<TileSet> {
+    pub fn terrain_needed(&self, network: &Network, rules: &Rules) -> Result<TileSet> {
         let area = match self {
             Self::Spot { position, walk } => spot::area(*position, *walk),
             Self::Connect { ends, .. } => connect::area(network, connect::ends(network, *ends)?),
@@ -93,17 +93,17 @@ impl Siting {
         if !plan.links.needs_terrain() {
             return Ok(TileSet::default());
         }
-        let mut needs = TileSet::toward(&area, plan.positions().chain(listed), NEIGHBOURS)?;
-        needs.add(&TileSet::between(plan.positions().chain([area.centre()]), plan.links.max_range()));
-        Ok(needs)
+        let mut tiles = TileSet::toward(&area, plan.positions().chain(listed), NEIGHBOUR_RANGE)?;
+        tiles.add(&TileSet::between(plan.positions().chain([area.centre()]), plan.links.max_range()));
+        Ok(tiles)
     }
 
     pub fn answer(&self, network: &Arc<Network>, rules: &Rules, context: &StudyContext<'_>) -> Result<SiteReport> {
         let search = SiteSearch::new(network, rules, context)?;
         match self {
             Self::Spot { position, walk } => spot::spot(&search, *position, *walk),
-            Self::Connect { ends, is_doubled } => {
-                connect::connect(&search, connect::ends(network, *ends)?, *is_doubled)
+            Self::Connect { ends, needs_two_routes } => {
+                connect::connect(&search, connect::ends(network, *ends)?, *needs_two_routes)
             }
             Self::Cover { target, wanted } => cover::cover(&search, target, *wanted),
             Self::Best { within, goal } => best::best(&search, within.as_ref(), *goal),
@@ -116,10 +116,10 @@ fn diagonal(area: &Area) -> Metres {
 }
 
 fn within_limit(area: Area) -> Result<Area> {
-    if diagonal(&area) > WIDEST || area.east - area.west > 90.0 {
+    if diagonal(&area) > MAX_DIAGONAL || area.east - area.west > 90.0 {
         return Err(Error::BadInput(format!(
             "that spans more than {:.0} km, the limit of one search; take it in parts",
-            WIDEST.km()
+            MAX_DIAGONAL.km()
         )));
     }
     Ok(area)

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::cover::percent;
 use super::draft::Draft;
 use super::search::SiteSearch;
 use super::spot::SpotReport;
@@ -20,14 +19,15 @@ use crate::study::wording::figures::{chance, or_dash};
 use crate::units::{Db, Metres, Units};
 
 /// How many alternatives are offered.
-pub const OPTIONS: usize = 3;
+pub const MAX_OPTIONS: usize = 3;
 /// Spots nearer each other than this are the same site.
-pub const APART: Metres = Metres(1000.0);
+pub const MIN_SEPARATION: Metres = Metres(1000.0);
 /// An alternative that clearly costs this share of delivery goes behind those that do not.
-const HARM: f64 = 0.01;
+const MAX_DELIVERY_LOSS: f64 = 0.01;
 /// The simulation of each alternative may cost this many receptions.
 const TRIAL_WORK: u64 = WORK / 10;
 
+/// The answer to a siting question, with its alternatives in order of merit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SiteReport {
     pub verdict: String,
@@ -47,6 +47,7 @@ pub struct SiteReport {
     pub(super) units: Units,
 }
 
+/// One set of new sites that answers the question, with its effect under load.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Alternative {
     /// What it does, in a sentence that ends with what the simulation found.
@@ -67,6 +68,7 @@ pub struct Alternative {
     pub proposal: Option<Proposal>,
 }
 
+/// One proposed repeater.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NewSite {
     pub name: String,
@@ -81,6 +83,7 @@ pub struct NewSite {
     pub node: Node,
 }
 
+/// One link of a proposed site or route.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Hop {
     pub from: String,
@@ -88,7 +91,7 @@ pub struct Hop {
     pub distance_km: Option<f64>,
     /// The weaker direction's; `None` if the plan's random shadowing leaves nothing of it.
     pub margin_db: Option<Db>,
-    /// That it works both ways.
+    /// The chance that it works both ways.
     pub chance: f64,
     #[serde(skip)]
     pub nodes: [NodeId; 2],
@@ -96,7 +99,7 @@ pub struct Hop {
     pub ends: Option<[LatLon; 2]>,
 }
 
-/// What one more repeater would add, cell by cell.
+/// A map of what one more repeater would add, cell by cell.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Heat {
     pub title: &'static str,
@@ -116,7 +119,7 @@ fn raster_fields<S: serde::Serializer>(raster: &Raster, serializer: S) -> Result
 
 impl Alternative {
     pub fn harms(&self) -> bool {
-        self.delivery.is_some_and(|delivery| delivery.gain.is_clear() && delivery.gain.mean < -HARM)
+        self.delivery.is_some_and(|delivery| delivery.gain.is_clear() && delivery.gain.mean < -MAX_DELIVERY_LOSS)
     }
 
     fn effect(&self) -> String {
@@ -171,7 +174,7 @@ impl SiteReport {
     /// The lowest first; equals keep their order.
     pub(super) fn rank_by(&mut self, rank: impl Fn(&Alternative) -> f64) {
         self.options.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
-        self.options.truncate(OPTIONS);
+        self.options.truncate(MAX_OPTIONS);
         self.adopt_first_verdict();
     }
 
@@ -187,7 +190,7 @@ impl SiteReport {
             return Ok(());
         }
         (context.on_draft)(self.sheet());
-        let before = Side::new(Arc::clone(search.network), context.seed, context.progress)?.remembering();
+        let before = Side::new(Arc::clone(search.network), context.seed, context.progress)?.cached();
         for (index, (draft, network)) in drafts.into_iter().zip(networks).enumerate() {
             let after = Side::new(network, context.seed, context.progress)?;
             let compared = Comparison::new([&before, &after]).complete(context, effort * TRIAL_WORK, drop)?;
@@ -211,6 +214,12 @@ impl SiteReport {
             self.verdict.clone_from(&best.verdict);
         }
     }
+}
+
+/// A covered share, which is never rounded up to 100%.
+pub fn percent(share: f64) -> String {
+    let percent = if share < 1.0 - 1e-9 { (100.0 * share).min(99.9) } else { 100.0 };
+    format!("{percent:.1}%")
 }
 
 /// The four questions share their tables, and each leaves some columns without a figure.
@@ -278,7 +287,9 @@ impl Report for SiteReport {
                 options,
             ),
         ];
-        tables.iter_mut().for_each(drop_empty_figures);
+        for table in &mut tables {
+            drop_empty_figures(table);
+        }
         tables.extend(self.spot.iter().flat_map(|spot| spot.tables(units)));
         Sheet {
             headline: self.verdict.clone(),

@@ -1,7 +1,7 @@
 //! Routes with the fewest new sites, through a graph whose links are worked out only when needed.
 //!
-//! The vertices are the nodes that stand, which cost nothing, and then the candidates. Each round
-//! of the search adds one site. A round follows at most [`BREADTH`] candidates onwards, so with no
+//! The vertices are the existing nodes, which cost nothing, and then the candidates. Each round
+//! of the search adds one site. A round follows at most [`BEAM_WIDTH`] candidates onwards, so with no
 //! more candidates than that the answer is exact.
 
 use std::cmp::Reverse;
@@ -15,16 +15,21 @@ use crate::progress::Progress;
 use crate::units::Db;
 
 pub const MAX_NEW_SITES: usize = 20;
-const BREADTH: usize = 96;
+const BEAM_WIDTH: usize = 96;
 /// More margin than this is no reason for a longer way round.
-pub const AMPLE: Db = Db(20.0);
+pub const AMPLE_MARGIN: Db = Db(20.0);
+/// In the flow of least cost, one new site outweighs any number of weak hops.
+const NEW_SITE_COST: i64 = 1 << 32;
+/// A hop costs as much as falling 2 dB short of ample.
+const HOP_COST: i64 = 400;
 
-/// A vertex's two-way links, with the weaker margin.
+/// The two-way links of one vertex, each with its weaker margin.
 pub type Links = Vec<(usize, Db)>;
 
+/// The graph of existing nodes and candidate sites, whose links are computed on demand.
 pub struct Graph<'a> {
     /// The first two vertices are the ends, and the candidates start here, the most commanding first.
-    standing: usize,
+    existing: usize,
     /// How far each vertex is from the second end.
     remaining: Vec<f64>,
     find_links: &'a (dyn Fn(usize) -> Links + Sync),
@@ -34,29 +39,29 @@ pub struct Graph<'a> {
 
 /// How a vertex is reached. The lesser is the better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Way {
+struct RouteCost {
     sites: usize,
     /// By how much its weakest hop falls short of ample, in tenths of a dB.
-    weakness: i32,
+    shortfall: i32,
     hops: usize,
     from: usize,
 }
 
-fn weakness(margin: Db) -> i32 {
-    ((AMPLE - margin).0 * 10.0).max(0.0) as i32
+fn shortfall(margin: Db) -> i32 {
+    ((AMPLE_MARGIN - margin).0 * 10.0).max(0.0) as i32
 }
 
 impl<'a> Graph<'a> {
     pub fn new(
-        standing: usize,
+        existing: usize,
         remaining: Vec<f64>,
         find_links: &'a (dyn Fn(usize) -> Links + Sync),
         progress: &'a Progress,
     ) -> Self {
-        Self { standing, links: vec![OnceLock::new(); remaining.len()], remaining, find_links, progress }
+        Self { existing, links: vec![OnceLock::new(); remaining.len()], remaining, find_links, progress }
     }
 
-    fn learn(&self, vertices: &[usize]) -> Result<()> {
+    fn compute_links(&self, vertices: &[usize]) -> Result<()> {
         self.progress.begin("Finding hops", vertices.len());
         vertices.par_iter().try_for_each(|&vertex| {
             self.links[vertex].get_or_init(|| (self.find_links)(vertex));
@@ -72,10 +77,10 @@ impl<'a> Graph<'a> {
 
     /// Half are the most commanding, and half are those that have come nearest.
     fn most_promising(&self, mut candidates: Vec<usize>) -> Vec<usize> {
-        if candidates.len() > BREADTH {
-            candidates.truncate(candidates.len().div_ceil(2).max(BREADTH));
-            candidates[BREADTH / 2..].sort_by(|&a, &b| self.remaining[a].total_cmp(&self.remaining[b]));
-            candidates.truncate(BREADTH);
+        if candidates.len() > BEAM_WIDTH {
+            candidates.truncate(candidates.len().div_ceil(2).max(BEAM_WIDTH));
+            candidates[BEAM_WIDTH / 2..].sort_by(|&a, &b| self.remaining[a].total_cmp(&self.remaining[b]));
+            candidates.truncate(BEAM_WIDTH);
         }
         candidates
     }
@@ -86,36 +91,39 @@ impl<'a> Graph<'a> {
     }
 
     fn route_avoiding(&self, is_barred: &dyn Fn(usize) -> bool, avoids_direct: bool) -> Result<Option<Vec<usize>>> {
-        self.learn(&Vec::from_iter(0..self.standing))?;
+        self.compute_links(&Vec::from_iter(0..self.existing))?;
         let is_open: Vec<bool> = (0..self.links.len()).map(|vertex| !is_barred(vertex)).collect();
-        let mut ways = vec![None::<Way>; self.links.len()];
-        ways[0] = Some(Way { sites: 0, weakness: 0, hops: 0, from: 0 });
-        let offer = |ways: &mut [Option<Way>], from: usize, to: usize, margin: Db| {
-            let way = ways[from].filter(|_| is_open[to] && !(avoids_direct && (from, to) == (0, 1)))?;
-            let way = Way {
-                sites: way.sites + usize::from(to >= self.standing),
-                weakness: way.weakness.max(weakness(margin)),
-                hops: way.hops + 1,
+        let mut ways = vec![None::<RouteCost>; self.links.len()];
+        ways[0] = Some(RouteCost { sites: 0, shortfall: 0, hops: 0, from: 0 });
+        let offer = |ways: &mut [Option<RouteCost>], from: usize, to: usize, margin: Db| {
+            let cost_here = ways[from].filter(|_| is_open[to] && !(avoids_direct && (from, to) == (0, 1)))?;
+            let cost_here = RouteCost {
+                sites: cost_here.sites + usize::from(to >= self.existing),
+                shortfall: cost_here.shortfall.max(shortfall(margin)),
+                hops: cost_here.hops + 1,
                 from,
             };
-            ways[to].is_none_or(|known| way < known).then(|| *ways[to].insert(way))
+            ways[to].is_none_or(|known| cost_here < known).then(|| *ways[to].insert(cost_here))
         };
         for sites in 0..=MAX_NEW_SITES {
-            let is_new = |ways: &[Option<Way>], vertex: usize| ways[vertex].is_some_and(|way| way.sites == sites);
-            for node in 0..self.standing {
-                for &(site, margin) in self.known(node).iter().filter(|link| link.0 >= self.standing) {
+            let is_new = |ways: &[Option<RouteCost>], vertex: usize| {
+                ways[vertex].is_some_and(|cost_here| cost_here.sites == sites)
+            };
+            for node in 0..self.existing {
+                for &(site, margin) in self.known(node).iter().filter(|link| link.0 >= self.existing) {
                     if is_new(&ways, site) {
                         offer(&mut ways, site, node, margin);
                     }
                 }
             }
-            let mut waiting: BinaryHeap<_> = (0..self.standing)
+            let mut waiting: BinaryHeap<_> = (0..self.existing)
                 .filter(|&node| is_new(&ways, node))
                 .map(|node| Reverse((ways[node], node)))
                 .collect();
             while let Some(Reverse((_, node))) = waiting.pop() {
-                for &(next, margin) in self.known(node).iter().filter(|link| link.0 < self.standing && node != 1) {
-                    waiting.extend(offer(&mut ways, node, next, margin).map(|way| Reverse((Some(way), next))));
+                for &(next, margin) in self.known(node).iter().filter(|link| link.0 < self.existing && node != 1) {
+                    waiting
+                        .extend(offer(&mut ways, node, next, margin).map(|cost_here| Reverse((Some(cost_here), next))));
                 }
             }
             if ways[1].is_some() {
@@ -126,11 +134,11 @@ impl<'a> Graph<'a> {
                 return Ok(Some(route));
             }
             let (mut frontier, candidates): (Vec<_>, Vec<_>) =
-                (0..ways.len()).filter(|&vertex| is_new(&ways, vertex)).partition(|&vertex| vertex < self.standing);
+                (0..ways.len()).filter(|&vertex| is_new(&ways, vertex)).partition(|&vertex| vertex < self.existing);
             frontier.extend(self.most_promising(candidates));
-            self.learn(&frontier)?;
+            self.compute_links(&frontier)?;
             for vertex in frontier {
-                for &(site, margin) in self.known(vertex).iter().filter(|link| link.0 >= self.standing) {
+                for &(site, margin) in self.known(vertex).iter().filter(|link| link.0 >= self.existing) {
                     offer(&mut ways, vertex, site, margin);
                 }
             }
@@ -145,51 +153,61 @@ impl<'a> Graph<'a> {
     pub fn disjoint_routes(&self, is_barred: &dyn Fn(usize) -> bool) -> Result<Option<[Vec<usize>; 2]>> {
         let Some(first) = self.route(is_barred)? else { return Ok(None) };
         self.route_avoiding(&|vertex| is_barred(vertex) || (vertex > 1 && first.contains(&vertex)), true)?;
-        self.learn(&self.most_promising((self.standing..self.links.len()).collect()))?;
-        let mut flow = Flow { arcs: Vec::new(), leaving: vec![Vec::new(); 2 * self.links.len()] };
+        self.compute_links(&self.most_promising((self.existing..self.links.len()).collect()))?;
+        let mut flow = MinCostFlow { arcs: Vec::new(), leaving: vec![Vec::new(); 2 * self.links.len()] };
         for vertex in (0..self.links.len()).filter(|&vertex| !is_barred(vertex)) {
             if vertex > 1 {
-                flow.add(2 * vertex, 2 * vertex + 1, if vertex < self.standing { 0 } else { 1 << 32 });
+                flow.add(2 * vertex, 2 * vertex + 1, if vertex < self.existing { 0 } else { NEW_SITE_COST });
             }
             for &(other, margin) in self.known(vertex) {
-                let cost = 400 + i64::from(weakness(margin)).pow(2);
+                let cost = HOP_COST + i64::from(shortfall(margin)).pow(2);
                 flow.add(2 * vertex + 1, 2 * other, cost);
                 if self.links[other].get().is_none() {
                     flow.add(2 * other + 1, 2 * vertex, cost);
                 }
             }
         }
-        Ok((flow.send() && flow.send()).then(|| [0, 1].map(|which| flow.route(which))))
+        Ok((flow.augment() && flow.augment()).then(|| [0, 1].map(|which| flow.route(which))))
     }
 }
 
 /// Vertex `v` is split into its way in, `2v`, and its way out, `2v + 1`. Every arc carries one route at most.
-struct Flow {
-    /// Where it leads, its cost, and whether it is free. Arc `a ^ 1` takes arc `a` back.
-    arcs: Vec<(usize, i64, bool)>,
+struct MinCostFlow {
+    /// Arc `a ^ 1` takes arc `a` back.
+    arcs: Vec<FlowArc>,
     leaving: Vec<Vec<usize>>,
 }
 
-impl Flow {
+#[derive(Clone, Copy)]
+struct FlowArc {
+    to: usize,
+    cost: i64,
+    is_free: bool,
+}
+
+impl MinCostFlow {
     const SOURCE: usize = 1;
     const SINK: usize = 2;
 
     fn add(&mut self, from: usize, to: usize, cost: i64) {
-        for (from, arc) in [(from, (to, cost, true)), (to, (from, -cost, false))] {
-            self.leaving[from].push(self.arcs.len());
-            self.arcs.push(arc);
-        }
+        self.leaving[from].push(self.arcs.len());
+        self.arcs.push(FlowArc { to, cost, is_free: true });
+        self.leaving[to].push(self.arcs.len());
+        self.arcs.push(FlowArc { to: from, cost: -cost, is_free: false });
     }
 
     /// Sends one more route the cheapest way, which may undo part of the last.
-    fn send(&mut self) -> bool {
+    fn augment(&mut self) -> bool {
         let mut costs = vec![i64::MAX; self.leaving.len()];
         let mut by = vec![0; self.leaving.len()];
         let mut waiting = VecDeque::from([(Self::SOURCE, 0)]);
         costs[Self::SOURCE] = 0;
         while let Some((from, so_far)) = waiting.pop_front() {
-            for &arc in if so_far == costs[from] { &self.leaving[from][..] } else { &[] } {
-                let (to, cost, is_free) = self.arcs[arc];
+            if so_far != costs[from] {
+                continue;
+            }
+            for &arc in &self.leaving[from] {
+                let FlowArc { to, cost, is_free } = self.arcs[arc];
                 if is_free && so_far + cost < costs[to] {
                     costs[to] = so_far + cost;
                     by[to] = arc;
@@ -201,14 +219,19 @@ impl Flow {
         let mut at = Self::SINK;
         while is_sent && at != Self::SOURCE {
             let arc = by[at];
-            (self.arcs[arc].2, self.arcs[arc ^ 1].2, at) = (false, true, self.arcs[arc ^ 1].0);
+            self.arcs[arc].is_free = false;
+            self.arcs[arc ^ 1].is_free = true;
+            at = self.arcs[arc ^ 1].to;
         }
         is_sent
     }
 
     fn route(&self, which: usize) -> Vec<usize> {
         let taken = |from: usize| {
-            self.leaving[from].iter().filter(|&&arc| arc % 2 == 0 && !self.arcs[arc].2).map(|&arc| self.arcs[arc].0 / 2)
+            self.leaving[from]
+                .iter()
+                .filter(|&&arc| arc % 2 == 0 && !self.arcs[arc].is_free)
+                .map(|&arc| self.arcs[arc].to / 2)
         };
         let onwards = std::iter::successors(taken(Self::SOURCE).nth(which), |&vertex| {
             taken(2 * vertex + 1).next().filter(|_| vertex != 1)

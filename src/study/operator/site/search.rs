@@ -19,7 +19,7 @@ const ROUNDING: Db = Db(0.02);
 /// An island counts as near an area if it has a relay this close to it.
 const NEAR: Metres = Metres::from_km(30.0);
 
-/// An antenna that stands somewhere, or could.
+/// An antenna at a position: an existing node's, or a possible new site's.
 #[derive(Clone, Debug)]
 pub struct Spot {
     /// From the list of permitted sites.
@@ -51,16 +51,20 @@ impl Spot {
     }
 }
 
-/// Works out one link after another.
-pub struct Linker<'a> {
+/// This predicts two-way links between spots, and reuses its buffers from one to the next.
+pub struct LinkPredictor<'a> {
     network: &'a Network,
     paths: Paths<'a>,
-    least: Db,
+    min_margin: Db,
 }
 
-impl<'a> Linker<'a> {
-    pub fn new(network: &'a Network, least: Db) -> Self {
-        Self { network, paths: Paths::new(network.plan.links.model(), &network.terrain), least: least + ROUNDING }
+impl<'a> LinkPredictor<'a> {
+    pub fn new(network: &'a Network, min_margin: Db) -> Self {
+        Self {
+            network,
+            paths: Paths::new(network.plan.links.model(), &network.terrain),
+            min_margin: min_margin + ROUNDING,
+        }
     }
 
     /// The weaker direction's margin, if it is enough.
@@ -79,9 +83,9 @@ impl<'a> Linker<'a> {
         };
         let weaker = Budget::weaker([lossless(from, to)?, lossless(to, from)?]);
         let frequency_mhz = from.station.path_frequency_mhz(&to.station);
-        let loss = self.paths.loss(frequency_mhz, &from.terminal, &to.terminal, weaker.margin() - self.least)?;
+        let loss = self.paths.loss(frequency_mhz, &from.terminal, &to.terminal, weaker.margin() - self.min_margin)?;
         Some(Budget { path_loss_db: weaker.path_loss_db + loss, ..weaker })
-            .filter(|budget| budget.margin() >= self.least)
+            .filter(|budget| budget.margin() >= self.min_margin)
     }
 
     pub fn joins_any(&mut self, spot: &Spot, others: &[Spot]) -> bool {
@@ -89,6 +93,7 @@ impl<'a> Linker<'a> {
     }
 }
 
+/// The network, the rules and the settings of a new site, which every siting question starts from.
 pub struct SiteSearch<'a> {
     pub network: &'a Arc<Network>,
     pub rules: &'a Rules,
@@ -127,14 +132,14 @@ impl<'a> SiteSearch<'a> {
         Ok(Self { network, rules, context, settings: plan.settings_of(&template), template })
     }
 
-    pub fn linker(&self) -> Linker<'a> {
-        Linker::new(self.network, self.rules.margin)
+    pub fn link_predictor(&self) -> LinkPredictor<'a> {
+        LinkPredictor::new(self.network, self.rules.margin)
     }
 
     /// A new site, on the usual mast unless it is given another, and never above the limit.
     pub fn spot(&self, position: LatLon, height: Option<Metres>) -> Spot {
-        let height =
-            height.unwrap_or(self.settings.height_m).0.min(self.rules.mast_limit.map_or(f64::MAX, |limit| limit.0));
+        let limit = self.rules.mast_limit.map_or(f64::MAX, |limit| limit.0);
+        let height = height.unwrap_or(self.settings.height_m).0.min(limit);
         Spot::new(self.network, &NodeSettings { height_m: Metres(height), ..self.settings.clone() }, position)
     }
 

@@ -11,37 +11,40 @@ use super::draft::Draft;
 use super::land::is_water;
 use super::odds::chance_of_any;
 use super::report::SiteReport;
-use super::search::{Linker, SiteSearch, Spot};
+use super::search::{LinkPredictor, SiteSearch, Spot};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline};
 use crate::network::{Budget, GOOD_CHANCE, Network, NodeIndex};
 use crate::propagation::Surroundings;
 use crate::study::graph::backbone::Backbone;
-use crate::study::operator::path::TALLEST_MAST_M;
+use crate::study::operator::path::MAX_MAST_M;
 use crate::study::sheet::{Report, Table};
 use crate::study::wording::figures::hundredths;
 use crate::study::wording::{Named, figures};
 use crate::text::count_of;
 use crate::units::{Db, Metres, Units};
 
-pub const USUAL_WALK: Metres = Metres(500.0);
-pub const LONGEST_WALK: Metres = Metres::from_km(10.0);
+pub const DEFAULT_WALK: Metres = Metres(500.0);
+pub const MAX_WALK: Metres = Metres::from_km(10.0);
 /// Coverage is counted this far to each side of the spot.
 const SURROUNDINGS: Metres = Metres::from_km(30.0);
 const CELLS: usize = 22_500;
-const SPOTS_ON_THE_WALK: usize = 140;
+const NEARBY_SPOTS: usize = 140;
 /// A move is worth proposing if it adds this share to the area.
-const WORTH_THE_WALK: f64 = 0.03;
+const MIN_AREA_GAIN: f64 = 0.03;
 /// No mast is proposed at this height or under it: a handheld would do.
 const HEAD_HEIGHT_M: u32 = 2;
-/// It is the one question that is about the simulation as much as about the ground.
-const EFFORT: u64 = 3;
+/// This question gets more trials than the others, since it is as much about load as about the ground.
+const WORK_FACTOR: u64 = 3;
+/// A higher mast limit is tried only up to this.
+const MAX_TRIED_MAST_M: u32 = 300;
 
+/// What a repeater at one spot would reach and cover, and on what mast.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SpotReport {
     /// `None` if the model does not count them.
     pub surroundings: Option<Surroundings>,
-    /// That it reaches the mesh both ways.
+    /// The chance that it reaches the mesh both ways.
     pub chance: f64,
     /// The strongest first.
     pub two_way: Vec<Reached>,
@@ -70,8 +73,8 @@ pub struct Reached {
 }
 
 pub fn area(position: LatLon, walk: Metres) -> Result<Area> {
-    if !(0.0..=LONGEST_WALK.0).contains(&walk.0) {
-        return Err(Error::BadInput(format!("the walk must be from 0 to {} m", LONGEST_WALK.0)));
+    if !(0.0..=MAX_WALK.0).contains(&walk.0) {
+        return Err(Error::BadInput(format!("the walk must be from 0 to {} m", MAX_WALK.0)));
     }
     Ok(Area::at(position).grown(SURROUNDINGS))
 }
@@ -99,10 +102,10 @@ impl<'a> Neighbours<'a> {
     }
 
     /// Those with at least this margin, the strongest first.
-    fn links_from(&self, spot: &Spot, least: Db) -> Vec<(usize, Budget)> {
-        let mut linker = Linker::new(self.search.network, least);
+    fn links_from(&self, spot: &Spot, min_margin: Db) -> Vec<(usize, Budget)> {
+        let mut link_predictor = LinkPredictor::new(self.search.network, min_margin);
         let mut links: Vec<_> =
-            self.spots.iter().filter_map(|(node, other)| Some((*node, linker.budget(other, spot)?))).collect();
+            self.spots.iter().filter_map(|(node, other)| Some((*node, link_predictor.budget(other, spot)?))).collect();
         links.sort_by(|a, b| b.1.margin().0.total_cmp(&a.1.margin().0));
         links
     }
@@ -111,7 +114,7 @@ impl<'a> Neighbours<'a> {
         self.links_from(spot, self.search.rules.margin).into_iter().map(|(node, _)| node).collect()
     }
 
-    /// That a site here reaches one of `mesh` both ways, or any node if that is empty.
+    /// The chance that a site here reaches one of `mesh` both ways, or any node if that is empty.
     fn chance_from(&self, spot: &Spot, mesh: &[usize]) -> f64 {
         let network = self.search.network;
         let links = self.links_from(spot, -network.depth - network.plan.links.fade_allowance_db);
@@ -203,12 +206,12 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
     let mut report =
         SiteReport { covered_ground: ground.ground_without(&unserved), ..SiteReport::new(search, String::new()) };
 
-    let tallest = rules.mast_limit.map_or(TALLEST_MAST_M, |limit| (limit.0 as u32).min(300));
+    let max_height = rules.mast_limit.map_or(MAX_MAST_M, |limit| (limit.0 as u32).min(MAX_TRIED_MAST_M));
     let on_mast = |height: u32| search.spot(position, Some(Metres(height.into())));
     let by_mast: Vec<_> =
-        (1..=tallest).into_par_iter().map(|height| neighbours.reached_from(&on_mast(height))).collect();
+        (1..=max_height).into_par_iter().map(|height| neighbours.reached_from(&on_mast(height))).collect();
     let chance_by_mast: Vec<_> =
-        (1..=tallest).into_par_iter().map(|height| neighbours.chance_from(&on_mast(height), &mesh)).collect();
+        (1..=max_height).into_par_iter().map(|height| neighbours.chance_from(&on_mast(height), &mesh)).collect();
     let works = |&(height, reached): &(u32, &Vec<usize>)| {
         chance_by_mast[height as usize - 1] >= GOOD_CHANCE
             && reached.iter().any(|node| mesh.is_empty() || mesh.contains(node))
@@ -224,7 +227,7 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
         Some((height, _)) => {
             format!("The lowest mast with a good chance to reach {what} both ways is {}.", mast(height))
         }
-        None => format!("No mast up to {} has a good chance to reach {what} both ways from here.", mast(tallest)),
+        None => format!("No mast up to {} has a good chance to reach {what} both ways from here.", mast(max_height)),
     });
     if let Some((height, _)) =
         lowest.filter(|&(height, _)| height > HEAD_HEIGHT_M && f64::from(height) != here.station.height.0)
@@ -233,7 +236,7 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
     }
 
     let mut near = search.permitted().unwrap_or_else(|| {
-        if walk.0 > 0.0 { search.summits(Area::at(position).grown(walk), SPOTS_ON_THE_WALK) } else { Vec::new() }
+        if walk.0 > 0.0 { search.summits(Area::at(position).grown(walk), NEARBY_SPOTS) } else { Vec::new() }
     });
     near.retain(|spot| spot.distance_to(&here) <= walk);
     let judge = |spot: &Spot| -> Result<_> {
@@ -248,7 +251,7 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
         .iter()
         .zip(judged)
         .max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.len().cmp(&b.2.len())));
-    let to_beat = (neighbours.joined(&reached).0, adds_km2 * (1.0 + WORTH_THE_WALK), reached.len());
+    let to_beat = (neighbours.joined(&reached).0, adds_km2 * (1.0 + MIN_AREA_GAIN), reached.len());
     let better = best.filter(|(_, (joined, adds_km2, reached))| (*joined, *adds_km2, reached.len()) > to_beat);
     if let Some((spot, _)) = &better {
         let way = format!(
@@ -262,7 +265,9 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
         report.notes.push(format!("No spot within {} does clearly better.", units.length(walk)));
     }
 
-    report.notes.extend(is_water(network, position).then(|| "The terrain suggests that this spot is on water.".into()));
+    if is_water(network, position) {
+        report.notes.push("The terrain suggests that this spot is on water.".into());
+    }
     report.notes.push(format!(
         "Coverage is the land within {} each way where a handheld has a link both ways{}.",
         units.distance(SURROUNDINGS, 0),
@@ -294,7 +299,7 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
         chance_by_mast,
         better_spot: better.map(|(spot, _)| spot.position()),
     });
-    report.simulate(search, drafts, EFFORT)?;
+    report.simulate(search, drafts, WORK_FACTOR)?;
     Ok(report)
 }
 

@@ -3,19 +3,12 @@
 use std::sync::Arc;
 
 use super::arguments::SiteArguments;
-use super::{Goal, Rules, SiteReport, Siting, Target, USUAL_WALK, Wanted};
+use super::{DEFAULT_WALK, Goal, Rules, SiteReport, Siting, Target, Wanted};
 use crate::choice::{Choice, choice};
 use crate::error::Result;
-use crate::geo::LatLon;
-use crate::geo::Outline;
+use crate::geo::{LatLon, Outline};
 use crate::network::Network;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{CommandInputs, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 use crate::terrain::TileSet;
 use crate::units::Metres;
 
@@ -44,7 +37,7 @@ pub struct SiteChoices {
     pub device: Option<&'static str>,
     pub spot: Option<LatLon>,
     pub walk: Metres,
-    pub is_doubled: bool,
+    pub needs_two_routes: bool,
     pub target: Option<Target>,
     pub wanted: Wanted,
     pub goal: Goal,
@@ -56,8 +49,8 @@ impl Default for SiteChoices {
             rules: Rules::default(),
             device: None,
             spot: None,
-            walk: USUAL_WALK,
-            is_doubled: false,
+            walk: DEFAULT_WALK,
+            needs_two_routes: false,
             target: None,
             wanted: Wanted::Sites(3),
             goal: Goal::Coverage,
@@ -110,7 +103,9 @@ impl Study for SiteStudy {
     fn from_choices(choices: &SiteChoices, window: &WindowInputs<'_>) -> Option<Self> {
         let siting = match SiteTab::ALL[window.tab] {
             SiteTab::Spot => Siting::Spot { position: choices.spot?, walk: choices.walk },
-            SiteTab::Connect => Siting::Connect { ends: window.selected_two(), is_doubled: choices.is_doubled },
+            SiteTab::Connect => {
+                Siting::Connect { ends: window.selected_two(), needs_two_routes: choices.needs_two_routes }
+            }
             SiteTab::Cover => Siting::Cover { target: choices.target.clone()?, wanted: choices.wanted },
             SiteTab::Best => Siting::Best { within: choices.area().cloned(), goal: choices.goal },
         };
@@ -118,7 +113,7 @@ impl Study for SiteStudy {
     }
 
     fn terrain_for_links(&self, network: &Network) -> Result<TileSet> {
-        self.siting.needs(network, &self.rules)
+        self.siting.terrain_needed(network, &self.rules)
     }
 
     fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<SiteReport> {

@@ -28,14 +28,17 @@ use crate::study::wording::Named;
 use crate::study::wording::figures::hundredths;
 use crate::terrain::TileSet;
 
-pub const USUAL_DARK_DAYS: f64 = 5.0;
+pub const DEFAULT_DARK_DAYS: f64 = 5.0;
 /// Of a panel's rated yield, what reaches the load: the rest goes to dirt, heat, the charger and the battery.
 const EFFICIENCY: f64 = 0.7;
-const LARGEST_PANEL_W: f64 = 10_000.0;
+const MAX_PANEL_W: f64 = 10_000.0;
 const MAX_NODES: usize = 10_000;
+const MONTH_DAYS: usize = 30;
+/// For winter, a panel is tilted this much more than the latitude.
+const WINTER_TILT_DEG: f64 = 15.0;
 
 /// These nodes; or if none is named, those with a panel; or if none has one, the repeaters.
-fn asked(plan: &Plan, only: &[NodeId]) -> Vec<(usize, LatLon)> {
+fn nodes_to_judge(plan: &Plan, only: &[NodeId]) -> Vec<(usize, LatLon)> {
     let those = |is_asked: &dyn Fn(&Node) -> bool| -> Vec<_> {
         plan.nodes()
             .iter()
@@ -53,14 +56,16 @@ fn asked(plan: &Plan, only: &[NodeId]) -> Vec<(usize, LatLon)> {
 }
 
 /// The ground that makes those nodes' horizons.
-pub fn needs(plan: &Plan, only: &[NodeId]) -> TileSet {
-    let mut needs = TileSet::default();
-    let round =
-        asked(plan, only).into_iter().take(MAX_NODES).map(|(_, position)| Area::at(position).grown(Horizon::RANGE));
+pub fn terrain_needed(plan: &Plan, only: &[NodeId]) -> TileSet {
+    let mut tiles = TileSet::default();
+    let round = nodes_to_judge(plan, only)
+        .into_iter()
+        .take(MAX_NODES)
+        .map(|(_, position)| Area::at(position).grown(Horizon::RANGE));
     for more in round.filter_map(|area| TileSet::area(&area).ok()) {
-        needs.add(&more);
+        tiles.add(&more);
     }
-    needs
+    tiles
 }
 
 /// "21 December", for a day counted from zero.
@@ -70,13 +75,15 @@ fn date(day: usize) -> String {
 
 fn darkest_month(year: &Year) -> f64 {
     let days: Vec<f64> = year.sun_hours().collect();
-    [&days[..], &days[..29]].concat().windows(30).map(|month| month.iter().sum()).fold(f64::MAX, f64::min)
+    // A month may run over the end of the year.
+    let wrapped = [&days[..], &days[..MONTH_DAYS - 1]].concat();
+    wrapped.windows(MONTH_DAYS).map(|month| month.iter().sum()).fold(f64::MAX, f64::min)
 }
 
 fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day: f64, dark_days: f64) -> SolarNode {
     let resolved = &network.nodes[index];
     let settings = &network.nodes[index].settings;
-    let tilt_deg = settings.panel_tilt_deg.unwrap_or((position.lat.abs() + 15.0).min(90.0).round());
+    let tilt_deg = settings.panel_tilt_deg.unwrap_or((position.lat.abs() + WINTER_TILT_DEG).min(90.0).round());
     let azimuth_deg = settings.panel_azimuth_deg.unwrap_or(if position.lat < 0.0 { 0.0 } else { 180.0 });
     let horizon = Horizon::seen_from(&network.terrain, position, settings.height_m);
     let panels = [Horizon::LEVEL, horizon.clone().unwrap_or(Horizon::LEVEL)]
@@ -103,13 +110,11 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
         }
     });
     let smallest_panel_w = match capacity_wh {
-        Some(capacity_wh) => year.min_panel_w(capacity_wh - reserve_wh, load_w, LARGEST_PANEL_W),
-        None => {
-            Some(load_wh_per_day / year.sun_hours().fold(f64::MAX, f64::min)).filter(|&watts| watts <= LARGEST_PANEL_W)
-        }
+        Some(capacity_wh) => year.min_panel_w(capacity_wh - reserve_wh, load_w, MAX_PANEL_W),
+        None => Some(load_wh_per_day / year.sun_hours().fold(f64::MAX, f64::min)).filter(|&watts| watts <= MAX_PANEL_W),
     };
     let smallest_panel_w = smallest_panel_w.map(|watts| (watts / EFFICIENCY * 10.0).ceil() / 10.0);
-    let least_wh = settings
+    let min_battery_wh = settings
         .panel_w
         .or(smallest_panel_w)
         .map(|panel_w| year.min_battery_wh(panel_w * EFFICIENCY, load_w) + reserve_wh);
@@ -124,7 +129,9 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
         outlook,
         to_buy: supply.purchase(reserve_wh, wh_per_mah),
         smallest_panel_w,
-        smallest_battery_mah: least_wh.filter(|wh| wh.is_finite()).map(|wh| (wh / wh_per_mah / 10.0).ceil() * 10.0),
+        smallest_battery_mah: min_battery_wh
+            .filter(|wh| wh.is_finite())
+            .map(|wh| (wh / wh_per_mah / 10.0).ceil() * 10.0),
         shaded: horizon.map(|_| (1.0 - darkest_month(&year) / darkest_month(&open)).max(0.0)),
         sun_hours: year.sun_hours().map(hundredths).collect(),
     }
@@ -136,21 +143,21 @@ pub fn solar(
     dark_days: f64,
     context: &StudyContext<'_>,
 ) -> Result<SolarReport> {
-    let asked = asked(&network.plan, only);
-    match asked.len() {
+    let nodes_to_judge = nodes_to_judge(&network.plan, only);
+    match nodes_to_judge.len() {
         0 => return Err(Error::BadInput("there is no placed node to judge".into())),
         1..=MAX_NODES => {}
         _ => return Err(Error::BadInput(format!("at most {MAX_NODES} nodes are judged at once; name some of them"))),
     }
     let loads: BTreeMap<_, _> =
         energy(network, context)?.nodes.iter().map(|drawn| (drawn.node.id, drawn.wh_per_day)).collect();
-    context.progress.begin("Following the sun", asked.len());
+    context.progress.begin("Following the sun", nodes_to_judge.len());
     let judge = |&(index, position): &(usize, LatLon)| {
         context.progress.advance(1);
         let load = loads.get(&network.nodes[index].node.id).copied().unwrap_or(0.0);
         context.progress.check().map(|()| judge(network, (index, position), load, dark_days))
     };
-    let mut nodes = asked.par_iter().map(judge).collect::<Result<Vec<_>>>()?;
+    let mut nodes = nodes_to_judge.par_iter().map(judge).collect::<Result<Vec<_>>>()?;
     let safety = |node: &SolarNode| {
         node.outlook.as_ref().map_or(f64::MAX, |outlook| outlook.dark_days - outlook.days_empty as f64)
     };

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{EFFICIENCY, darkest_month};
+use super::{EFFICIENCY, MONTH_DAYS, darkest_month};
 use crate::solar::{DAYS, Year};
 
 const DULL_DAYS: usize = 14;
@@ -43,7 +43,7 @@ impl Supply<'_> {
     /// The battery also keeps `reserve_wh` in hand. `None` where no light reaches the panel.
     pub fn purchase(&self, reserve_wh: f64, wh_per_mah: f64) -> Option<Purchase> {
         let watts_for = |sun_hours_a_day: f64| self.load_wh_per_day / (sun_hours_a_day * EFFICIENCY);
-        let for_winter = RECHARGE_FACTOR * watts_for(darkest_month(self.mean) / 30.0);
+        let for_winter = RECHARGE_FACTOR * watts_for(darkest_month(self.mean) / MONTH_DAYS as f64);
         let for_year = POLAR_FACTOR * watts_for(self.mean.sun_hours().sum::<f64>() / DAYS as f64);
         let wanted_w = Some(for_winter.min(for_year)).filter(|watts| watts.is_finite())?;
         let largest_w = PANELS_W[PANELS_W.len() - 1];

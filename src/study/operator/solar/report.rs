@@ -10,6 +10,7 @@ use crate::text::count_of;
 
 const CHARTED_NODES: usize = 6;
 
+/// The answer of `solar`: how each node gets through the year.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SolarReport {
     /// The reserve that the smallest sizes keep.
@@ -18,6 +19,7 @@ pub struct SolarReport {
     pub nodes: Vec<SolarNode>,
 }
 
+/// One node's load and light, with the panel and the battery that it needs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SolarNode {
     #[serde(flatten)]
@@ -42,6 +44,7 @@ pub struct SolarNode {
     pub sun_hours: Vec<f64>,
 }
 
+/// How a node's own panel and battery get through the year.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Outlook {
     /// On so many days of the year it runs empty.
@@ -85,18 +88,18 @@ impl SolarNode {
                 _ => format!("{name} has days without any light. Give it a battery to size the panel for."),
             };
         };
-        let cure = match [panel, battery].into_iter().flatten().collect::<Vec<_>>().join(" or ") {
+        let fix = match [panel, battery].into_iter().flatten().collect::<Vec<_>>().join(" or ") {
             _ if outlook.dark_days >= wanted && outlook.days_empty == 0 => String::new(),
             sizes if sizes.is_empty() => " It needs both a larger panel and a larger battery.".into(),
             sizes => format!(" It needs {sizes} {reserve}."),
         };
         match outlook.days_empty {
             0 => format!(
-                "{name} survives the winter. At its lowest, on {}, it has {:.1} dark days in hand.{cure}",
+                "{name} survives the winter. At its lowest, on {}, it has {:.1} dark days in hand.{fix}",
                 outlook.lowest_on, outlook.dark_days
             ),
             days => {
-                format!("{name} does not survive the winter: it runs empty on {} a year.{cure}", count_of(days, "day"))
+                format!("{name} does not survive the winter: it runs empty on {} a year.{fix}", count_of(days, "day"))
             }
         }
     }

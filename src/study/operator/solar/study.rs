@@ -6,21 +6,12 @@ use std::sync::Arc;
 use clap::Args;
 use serde::Serialize;
 
-use super::{SolarReport, USUAL_DARK_DAYS, needs, solar};
+use super::{DEFAULT_DARK_DAYS, SolarReport, solar, terrain_needed};
 use crate::error::Result;
 use crate::network::Network;
-use crate::plan::NodeId;
-use crate::plan::Plan;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Form;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
-use crate::study::interface::values::ids;
-use crate::study::interface::values::within;
+use crate::plan::{NodeId, Plan};
+use crate::study::interface::values::{ids, within};
+use crate::study::interface::{CommandInputs, Form, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 use crate::study::operator::energy::WHERE_TO_SET;
 use crate::terrain::TileSet;
 
@@ -43,7 +34,7 @@ pub struct SolarArguments {
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
     /// The days without any light that the smallest sizes must bridge
-    #[arg(long, value_name = "N", default_value_t = USUAL_DARK_DAYS, value_parser = within(DARK_DAYS))]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_DARK_DAYS, value_parser = within(DARK_DAYS))]
     dark_days: f64,
 }
 
@@ -55,7 +46,7 @@ pub struct SolarChoices {
 
 impl Default for SolarChoices {
     fn default() -> Self {
-        Self { dark_days: USUAL_DARK_DAYS }
+        Self { dark_days: DEFAULT_DARK_DAYS }
     }
 }
 
@@ -91,7 +82,7 @@ impl Study for SolarStudy {
     }
 
     fn terrain(&self, plan: &Plan) -> Result<TileSet> {
-        Ok(needs(plan, &self.only))
+        Ok(terrain_needed(plan, &self.only))
     }
 
     fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<SolarReport> {

@@ -18,22 +18,22 @@ use crate::sim::{Scenario, Totals};
 use crate::study::stats::Estimate;
 
 /// A scenario takes about as long to set up as a small trial to run, so each serves several.
-const TRIALS_A_SIDE: usize = 3;
+const TRIALS_PER_SIDE: usize = 3;
 const ROUNDS: f64 = 80.0;
 /// How far one standard error of evidence moves a knob, as a share of its range, at first and at last.
-const STRIDES: [f64; 2] = [0.12, 0.03];
+const STEP_SIZES: [f64; 2] = [0.12, 0.03];
 /// Late in the climb, the best so far is the mean of about this many rounds, which evens out their noise.
 const AVERAGED_ROUNDS: f64 = 24.0;
 /// The evidence, in standard errors, that a change needs in each round just to stay.
-const PULL: f64 = 0.04;
+const SHRINKAGE: f64 = 0.04;
 /// Where a switch is put back to, between off at 0 and on at 1, if the mesh needs its repeater.
 const KEPT_ON: f64 = 0.6;
 const MIN_PAIRS: usize = 12;
 /// One pair in this many moves a lever the same way all over the mesh, which a large mesh can measure.
-const IN_STEP: u64 = 8;
+const COMMON_MOVE_ONE_IN: u64 = 8;
 
 /// The chance that a knob is nudged in a pair, and how far as a share of its range.
-fn nudge(knob: &Knob) -> (f64, f64) {
+fn perturbation(knob: &Knob) -> (f64, f64) {
     match knob.lever {
         Lever::Repeat => (0.16, 1.0),
         Lever::FloodMax | Lever::FloodMaxUnscoped => (0.5, 0.35),
@@ -56,19 +56,18 @@ impl<'a> Search<'a> {
         scenario: fn(&Evaluator<'a>, &Levels) -> Result<Scenario>,
         sides: impl Fn(Key) -> [Levels; 2] + Sync,
     ) -> Result<Vec<Option<Estimate>>> {
-        let each = if trials >= 200 * TRIALS_A_SIDE { TRIALS_A_SIDE } else { 1 };
+        let trials_per_side = if trials >= 200 * TRIALS_PER_SIDE { TRIALS_PER_SIDE } else { 1 };
         let evaluator = &self.evaluator;
-        let pairs = (trials / 2 / each).max(MIN_PAIRS);
-        let first = evaluator.fresh(pairs * each).start;
+        let pairs = (trials / 2 / trials_per_side).max(MIN_PAIRS);
+        let first = evaluator.unused_trials(pairs * trials_per_side).start;
         let pair = |pair: usize| {
-            let trials = first + pair * each..first + (pair + 1) * each;
+            let trials = first + pair * trials_per_side..first + (pair + 1) * trials_per_side;
             let sides = sides(evaluator.key(trials.start).to(Purpose::Search));
             let [one, other] = [0, 1].map(|side| evaluator.run(&scenario(evaluator, &sides[side])?, trials.clone()));
-            let difference = score(&self.objective, &one?, each) - score(&self.objective, &other?, each);
-            Ok((
-                sides[0].iter().zip(&sides[1]).map(|(one, other)| one.cmp(other) as i8).collect::<Vec<_>>(),
-                difference,
-            ))
+            let difference =
+                score(&self.objective, &one?, trials_per_side) - score(&self.objective, &other?, trials_per_side);
+            let signs: Vec<i8> = sides[0].iter().zip(&sides[1]).map(|(one, other)| one.cmp(other) as i8).collect();
+            Ok((signs, difference))
         };
         let results = (0..pairs).into_par_iter().map(pair).collect::<Result<Vec<_>>>()?;
         let contrast = |knob: usize| {
@@ -81,14 +80,14 @@ impl<'a> Search<'a> {
     }
 
     /// What each change in the present best is worth in delivery, with a random half of the others in place.
-    pub(super) fn appraise(&self, share: f64) -> Result<Vec<(usize, Option<Estimate>)>> {
+    pub(super) fn rank_changes(&self, share: f64) -> Result<Vec<(usize, Option<Estimate>)>> {
         let knobs = &self.evaluator.knobs;
         let best = &self.levels;
         // The few that need a new scenario were confirmed one by one, and keep what was measured then.
         let contrasts =
             self.contrasts(self.evaluator.trials_in(share), Objective::delivery, Evaluator::scenario_with, |key| {
                 let level = |index: usize, side: u64| {
-                    if knobs[index].lever.is_quick() && key.with(index as u64).below(2) == side {
+                    if knobs[index].lever.is_retunable() && key.with(index as u64).below(2) == side {
                         best[index]
                     } else {
                         knobs[index].present
@@ -99,7 +98,7 @@ impl<'a> Search<'a> {
         let worth = |(index, knob, _): (usize, &Knob, f64)| {
             let sign = if best[index] > knob.present { 1.0 } else { -1.0 };
             let measured = contrasts[index].map(|contrast| contrast.times(sign));
-            (index, if knob.lever.is_quick() { measured } else { self.confirmed.get(&index).copied() })
+            (index, if knob.lever.is_retunable() { measured } else { self.confirmed.get(&index).copied() })
         };
         let mut worths: Vec<_> = self.evaluator.changes(best).map(worth).collect();
         let mean = |worth: &(usize, Option<Estimate>)| worth.1.map_or(0.0, |worth| worth.mean);
@@ -119,14 +118,15 @@ impl<'a> Search<'a> {
             let levels = &self.levels;
             let contrasts = self.contrasts(trials, Objective::score, Evaluator::screened_with, |key| {
                 let mut sides = [levels.clone(), levels.clone()];
-                let led = (key.below(IN_STEP) == 0).then(|| Lever::ALL[key.with(u64::MAX).below(4) as usize]);
+                let common_lever =
+                    (key.below(COMMON_MOVE_ONE_IN) == 0).then(|| Lever::ALL[key.with(u64::MAX).below(4) as usize]);
                 for &index in free {
                     let knob = &knobs[index];
                     let own = key.with(index as u64);
-                    let (chance, reach) = nudge(knob);
-                    let is_led = led == Some(knob.lever);
-                    if is_led || own.with(0).uniform() < chance {
-                        let is_up = if is_led {
+                    let (chance, reach) = perturbation(knob);
+                    let is_common = common_lever == Some(knob.lever);
+                    if is_common || own.with(0).uniform() < chance {
+                        let is_up = if is_common {
                             key.with(u64::MAX - 1).below(2) == 0 || ranks[knob.node] > 0.5
                         } else {
                             own.below(2) == 0
@@ -139,38 +139,43 @@ impl<'a> Search<'a> {
                 sides
             })?;
             let done = ((self.evaluator.spent() - from) / (until - from)).min(1.0);
-            let stride = STRIDES[0] * (1.0 - done) + STRIDES[1] * done;
+            let step_size = STEP_SIZES[0] * (1.0 - done) + STEP_SIZES[1] * done;
             for &index in free {
-                let (knob, Some(contrast)) = (&knobs[index], contrasts[index]) else { continue };
+                let Some(contrast) = contrasts[index] else { continue };
+                let knob = &knobs[index];
                 let evidence = contrast
                     .ci95
                     .filter(|&half| half > 0.0)
                     .map_or(0.0, |half| (2.0 * contrast.mean / half).clamp(-3.0, 3.0));
-                // A change that shows no worth drifts back, so that nobody climbs a hill to make it.
-                let pull = PULL * (knob.present as f64 - positions[index]).clamp(-1.0, 1.0);
-                positions[index] =
-                    (positions[index] + stride * knob.top() as f64 * (evidence + pull)).clamp(0.0, knob.top() as f64);
+                // A change that shows no worth drifts back, so that nobody is sent to a repeater for nothing.
+                let shrinkage = SHRINKAGE * (knob.present as f64 - positions[index]).clamp(-1.0, 1.0);
+                let top = knob.top() as f64;
+                let step = step_size * top * (evidence + shrinkage);
+                positions[index] = (positions[index] + step).clamp(0.0, top);
             }
+            let window = (AVERAGED_ROUNDS * done * done).max(1.0);
             for &index in free {
-                means[index] += (positions[index] - means[index]) / (AVERAGED_ROUNDS * done * done).max(1.0);
+                means[index] += (positions[index] - means[index]) / window;
             }
-            for index in self.settle(free, &means) {
+            for index in self.round_to_levels(free, &means) {
                 positions[index] = KEPT_ON;
                 means[index] = KEPT_ON;
             }
-            let trials = self.evaluator.fresh((trials / 8).max(2));
+            let trials = self.evaluator.unused_trials((trials / 8).max(2));
             self.review(&self.evaluator.measure(&self.levels, &trials)?);
         }
         Ok(())
     }
 
     /// Takes the nearest levels as the best so far, and returns the repeaters' switches that must stay on.
-    fn settle(&mut self, free: &[usize], positions: &[f64]) -> Vec<usize> {
+    fn round_to_levels(&mut self, free: &[usize], positions: &[f64]) -> Vec<usize> {
         let is_refused = |&index: &usize| {
             let before = std::mem::replace(&mut self.levels[index], positions[index].round() as usize);
             let turns_off = self.evaluator.knobs[index].lever == Lever::Repeat && self.levels[index] < before;
-            let is_refused = turns_off && !self.is_sound(&self.levels);
-            self.levels[index] += usize::from(is_refused);
+            let is_refused = turns_off && !self.is_within_limits(&self.levels);
+            if is_refused {
+                self.levels[index] += 1;
+            }
             is_refused
         };
         free.iter().copied().filter(is_refused).collect()

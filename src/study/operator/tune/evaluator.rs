@@ -19,9 +19,10 @@ use crate::study::proposal::Edit;
 /// Trials are split into this many parts, for the threads and for intervals.
 pub const PARTS: usize = 16;
 
-/// For each knob, which of its levels it is at.
+/// A candidate's settings: for each knob, the index of its level.
 pub type Levels = Vec<usize>;
 
+/// How long a search may run.
 #[derive(Clone, Copy)]
 pub enum Budget {
     Seconds(f64),
@@ -29,6 +30,7 @@ pub enum Budget {
     Trials(usize),
 }
 
+/// This runs trials of candidate settings, and counts them against the budget.
 pub struct Evaluator<'a> {
     pub network: Arc<Network>,
     pub scenario: Scenario,
@@ -46,7 +48,7 @@ pub struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     pub fn new(network: Arc<Network>, budget: Budget, started: Instant, context: StudyContext<'a>) -> Result<Self> {
         let scenario = Scenario::new(&network, Without::default(), context.progress)?;
-        let (ran, drawn) = Default::default();
+
         Ok(Self {
             network,
             scenario,
@@ -56,8 +58,8 @@ impl<'a> Evaluator<'a> {
             budget,
             started,
             first_trial: Instant::now(),
-            ran,
-            drawn,
+            ran: AtomicUsize::new(0),
+            drawn: AtomicUsize::new(0),
         })
     }
 
@@ -91,7 +93,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The numbers of trials that nothing has seen yet.
-    pub fn fresh(&self, trials: usize) -> Range<usize> {
+    pub fn unused_trials(&self, trials: usize) -> Range<usize> {
         let first = self.drawn.fetch_add(trials, Relaxed);
         first..first + trials
     }
@@ -142,15 +144,17 @@ impl<'a> Evaluator<'a> {
         self.context.progress.check()?;
         let mut simulator = simulator(scenario, Tally::new(scenario), self.context.progress);
         self.count(trials.len());
-        trials.into_iter().try_for_each(|trial| simulator.run(self.key(trial)))?;
+        for trial in trials {
+            simulator.run(self.key(trial))?;
+        }
         Ok(std::mem::take(&mut simulator.recorder().totals))
     }
 
     /// Each part's totals, with its number of trials.
     pub fn run_parts(&self, scenario: &Scenario, trials: &Range<usize>) -> Result<Vec<(Totals, usize)>> {
-        let (parts, edge) =
-            (PARTS.min(trials.len()), |part: usize, parts: usize| trials.start + trials.len() * part / parts);
-        let part = |part| edge(part, parts)..edge(part + 1, parts);
+        let parts = PARTS.min(trials.len());
+        let edge = |part: usize| trials.start + trials.len() * part / parts;
+        let part = |part| edge(part)..edge(part + 1);
         (0..parts).into_par_iter().map(part).map(|part| Ok((self.run(scenario, part.clone())?, part.len()))).collect()
     }
 

@@ -9,13 +9,14 @@ use crate::network::{Network, ResolvedNode};
 use crate::progress::Progress;
 use crate::radio::legal_duty_percent;
 use crate::sim::{NodeTally, Totals};
-use crate::study::coverage::ServedGround;
+use crate::study::coverage::ServedArea;
 use crate::study::graph::backbone::Backbone;
+use crate::study::stats::Estimate;
 use crate::study::trials::compare::CompareReport;
 use crate::units::Db;
 
-/// The limits that can be checked without a trial.
-pub struct Structure {
+/// The limits on connectivity and coverage, which can be checked without a trial.
+pub struct StructuralLimits {
     backbone: Backbone,
     /// `None` where the limit is lifted.
     single_points: Option<BTreeSet<usize>>,
@@ -26,14 +27,14 @@ enum CoverageGuard {
     Lifted,
     /// It cannot be checked, so no repeater may be weakened.
     Unknown,
-    Known(ServedGround),
+    Known(ServedArea),
 }
 
-impl Structure {
+impl StructuralLimits {
     pub fn new(network: &Network, options: &Options, progress: &Progress) -> Result<Self> {
         let backbone = Backbone::of(network);
         let coverage = match options.guards_coverage() {
-            true => ServedGround::of(network, progress)?
+            true => ServedArea::of(network, progress)?
                 .filter(|ground| !ground.has_gaps)
                 .map_or(CoverageGuard::Unknown, CoverageGuard::Known),
             false => CoverageGuard::Lifted,
@@ -98,18 +99,17 @@ impl Structure {
 
 /// The limit that trials show to be broken beyond doubt, if any.
 pub fn breach(effect: &CompareReport, options: &Options) -> Option<String> {
-    let loser = effect
-        .nodes
-        .iter()
-        .find(|node| 100.0 * node.delivery.gain.at_best(effect.nodes.len()) < -options.max_loss_points);
-    let is_slow = effect.latency_p95_s.is_some_and(|latency| {
-        latency.gain.mean - latency.gain.ci95.unwrap_or(0.0) > latency.before.mean * options.slower_percent / 100.0
-    });
-    (loser.map(|node| format!("{} would lose more than {} points", node.node.name, options.max_loss_points)))
-        .or(is_slow.then(|| "messages would be slower than allowed".into()))
+    let loses_too_much = |gain: Estimate| 100.0 * gain.at_best(effect.nodes.len()) < -options.max_loss_points;
+    if let Some(loser) = effect.nodes.iter().find(|node| loses_too_much(node.delivery.gain)) {
+        return Some(format!("{} would lose more than {} points", loser.node.name, options.max_loss_points));
+    }
+    let latency = effect.latency_p95_s?;
+    let min_growth = latency.gain.mean - latency.gain.ci95.unwrap_or(0.0);
+    let allowed_growth = latency.before.mean * options.slower_percent / 100.0;
+    (min_growth > allowed_growth).then(|| "messages would be slower than allowed".into())
 }
 
-/// Seconds on air in a trial. A node may be pushed past neither the legal share nor, if that is more, what it uses already.
+/// A node's limit on its seconds on air in a trial: the legal share or, if that is more, what it uses already.
 #[derive(Clone, Copy)]
 pub struct AirtimeLimit {
     pub legal_s: f64,

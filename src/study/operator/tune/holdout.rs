@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Search;
 use super::evaluator::merged;
 use super::guard::breach;
-use super::report::{Holdout, RankedChange, Shortlist, TuneReport};
+use super::report::{Holdout, PERTURBATION, RankedChange, Shortlist, TuneReport};
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::network::Network;
@@ -18,20 +18,18 @@ use crate::study::stats::Change;
 use crate::study::trials::compare::{CompareReport, Comparison, Side, paired};
 use crate::study::wording::Named;
 use crate::text::count_of;
-use crate::units::Db;
 
 const HOLDOUT_TRIALS: usize = 2000;
 /// Both plans, under the plan's channel in full and under each of two variations by half.
 const RUNS_PER_TRIAL: usize = 4;
-const LARGEST_SHARE: f64 = 0.25;
+const MAX_BUDGET_SHARE: f64 = 0.25;
 /// A shorter list is preferred if it gives up no more than this share of the gain.
-const SPARED_GAIN: f64 = 0.03;
+const MAX_GAIN_GIVEN_UP: f64 = 0.03;
 /// Less is not worth a login.
 const MIN_GAIN: f64 = 0.002;
 /// What logging in to every node must gain on top of that, and to fewer in proportion.
 const GAIN_FOR_ALL_LOGINS: f64 = 0.01;
-/// How far link strengths are thrown, and how many times.
-pub const PERTURBATION: Db = Db(3.0);
+/// How many meshes with perturbed link strengths the changes are tried on.
 const PERTURBED_MESHES: u32 = 8;
 
 fn perturb(plan: &mut Plan, network: &Network, draw: u32) {
@@ -59,7 +57,8 @@ fn effect(network: &Arc<Network>, edit: &Edit, context: &StudyContext<'_>) -> Re
 
 impl Search<'_> {
     pub(super) fn holdout_share(&self) -> f64 {
-        ((RUNS_PER_TRIAL * HOLDOUT_TRIALS) as f64 / self.evaluator.trials_in(1.0) as f64).min(LARGEST_SHARE)
+        let runs = RUNS_PER_TRIAL * HOLDOUT_TRIALS;
+        (runs as f64 / self.evaluator.trials_in(1.0) as f64).min(MAX_BUDGET_SHARE)
     }
 
     /// Tries ever shorter lists of the best changes, and keeps the shortest that breaks no limit and loses little.
@@ -73,7 +72,7 @@ impl Search<'_> {
         let trials = evaluator.trials_in(share / 10.0).clamp(8, 4 * HOLDOUT_TRIALS);
         progress.begin("Choosing the changes that matter", trials * counts.len());
         let side = |network| Side::new(network, evaluator.key(0).bits(), progress);
-        let before = side(Arc::clone(&evaluator.network))?.remembering();
+        let before = side(Arc::clone(&evaluator.network))?.cached();
         let mut longest: Option<(Side, f64)> = None;
         let mut kept = evaluator.present();
         for levels in counts.into_iter().filter(|&count| count > 0).map(|count| self.first_changes(count)) {
@@ -82,7 +81,7 @@ impl Search<'_> {
                 break;
             }
             let quiet = StudyContext { progress: &Progress::default(), ..evaluator.context };
-            let after = side(quiet.with_edit(&evaluator.network, &evaluator.edit(&levels))?)?.remembering();
+            let after = side(quiet.with_edit(&evaluator.network, &evaluator.edit(&levels))?)?.cached();
             let against = |other: &Side| {
                 let mut comparison = Comparison::new([other, &after]);
                 comparison.run_until(trials, progress).map(|()| comparison.report())
@@ -90,8 +89,9 @@ impl Search<'_> {
             let effect = against(&before)?;
             evaluator.count(trials);
             let Some(gain) = effect.delivery_difference else { continue };
-            let few = evaluator.fresh(trials / 2);
-            let is_legal = !self.objective.is_over_duty(&merged(&evaluator.measure(&levels, &few)?), few.len());
+            let duty_trials = evaluator.unused_trials(trials / 2);
+            let is_legal =
+                !self.objective.is_over_duty(&merged(&evaluator.measure(&levels, &duty_trials)?), duty_trials.len());
             let is_within_limits = is_legal && breach(&effect, self.options).is_none();
             shortlists.push(Shortlist { changes: evaluator.changes(&levels).count(), gain, is_within_limits });
             match &longest {
@@ -102,9 +102,9 @@ impl Search<'_> {
                 }
                 // Beyond doubt, or the pick among several lists would go by their luck.
                 Some((longest, whole_gain)) => {
-                    let least =
+                    let worst_case =
                         against(longest)?.delivery_difference.and_then(|change| Some(change.mean - change.ci95?));
-                    if least.is_some_and(|least| least >= -SPARED_GAIN * whole_gain) {
+                    if worst_case.is_some_and(|worst_case| worst_case >= -MAX_GAIN_GIVEN_UP * whole_gain) {
                         kept = levels;
                     }
                 }
@@ -157,14 +157,15 @@ impl Search<'_> {
         let is_worse =
             |change: Option<Change>| change.is_some_and(|change| change.gain.mean < 0.0 && change.gain.is_clear());
         let logins = self.evaluator.changes(&self.levels).map(|(_, knob, _)| knob.node).collect::<BTreeSet<_>>().len();
-        let worth_the_work = MIN_GAIN + GAIN_FOR_ALL_LOGINS * logins as f64 / self.evaluator.network.nodes.len() as f64;
+        let min_useful_gain =
+            MIN_GAIN + GAIN_FOR_ALL_LOGINS * logins as f64 / self.evaluator.network.nodes.len() as f64;
         let doubts = [
             (
                 gain.mean < MIN_GAIN || !gain.is_clear(),
                 "on fresh trials the best settings found gain nothing that can be measured",
             ),
             (
-                gain.mean < worth_the_work,
+                gain.mean < min_useful_gain,
                 "the best settings found gain too little for the number of repeaters to be changed",
             ),
             (

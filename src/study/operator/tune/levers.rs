@@ -5,7 +5,7 @@ use crate::meshcore::{Firmware, Role};
 use crate::network::{Evidence, Network, ResolvedNode};
 use crate::plan::{NodeId, NodeKey, NodeSettings, Origin, Plan, Section, Value};
 use crate::sim::{PacketKind, Totals};
-use crate::study::operator::usage::rarest_adverts;
+use crate::study::operator::usage::max_advert_intervals;
 use crate::study::proposal::changes::line_for;
 
 /// Below this the model's sensing time decides the outcome, and that is only an estimate.
@@ -19,6 +19,7 @@ const ADVERT_HOPS: [f64; 3] = [4.0, 6.0, 8.0];
 const POWER_CUTS_DB: [f64; 3] = [3.0, 6.0, 9.0];
 
 choice! {
+    /// A kind of setting that the search may change.
     pub enum Lever {
         TxDelay = ("tx_delay", "Flood delay"),
         DirectTxDelay = ("direct_tx_delay", "Direct delay"),
@@ -61,12 +62,12 @@ impl Lever {
     }
 
     /// Whether a change leaves who hears whom, and what is sent, as they are.
-    pub fn is_quick(self) -> bool {
+    pub fn is_retunable(self) -> bool {
         !matches!(self, Self::TxPower | Self::FloodAdvertHours | Self::AdvertMinutes)
     }
 }
 
-/// One setting of one repeater.
+/// One setting of one repeater, with the values that the search may give it.
 #[derive(Clone, Debug)]
 pub struct Knob {
     pub node: usize,
@@ -114,9 +115,9 @@ pub fn knobs(network: &Network, levers: &[Lever], only: &[NodeId], min_hops: u8,
         {
             let present = if let Value::Number(number) = settings.get(lever.key()) { number } else { 1.0 };
             let hops = || HOPS.into_iter().filter(|&hops| hops >= min_hops.into()).chain([min_hops.into()]).collect();
-            let rarest = rarest_adverts(settings.firmware)
+            let max_interval = max_advert_intervals(settings.firmware)
                 .into_iter()
-                .filter(|&(key, rarest)| key == lever.key() && present > 0.0 && present < rarest);
+                .filter(|&(key, max_interval)| key == lever.key() && present > 0.0 && present < max_interval);
             let mut levels: Vec<f64> = match lever {
                 Lever::TxDelay => DELAYS.into(),
                 Lever::DirectTxDelay if is_sent(PacketKind::Text) => DELAYS.into(),
@@ -139,7 +140,7 @@ pub fn knobs(network: &Network, levers: &[Lever], only: &[NodeId], min_hops: u8,
                     lower.filter(|&power| lever.command(&at_worst, power).is_some()).collect()
                 }
                 Lever::FloodAdvertHours | Lever::AdvertMinutes if is_sent(PacketKind::Advert) => {
-                    rarest.map(|(_, rarest)| rarest).collect()
+                    max_interval.map(|(_, max_interval)| max_interval).collect()
                 }
                 _ => Vec::new(),
             };
@@ -148,7 +149,9 @@ pub fn knobs(network: &Network, levers: &[Lever], only: &[NodeId], min_hops: u8,
             levels.sort_by(f64::total_cmp);
             levels.dedup();
             let present = levels.partition_point(|&level| level < present);
-            knobs.extend((levels.len() > 1).then_some(Knob { node, lever, levels, present }));
+            if levels.len() > 1 {
+                knobs.push(Knob { node, lever, levels, present });
+            }
         }
     }
     knobs

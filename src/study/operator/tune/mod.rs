@@ -24,8 +24,8 @@ use rayon::prelude::*;
 pub use recheck::recheck;
 pub use report::TuneReport;
 
-use self::guard::Structure;
-use self::objective::{Objective, meant, reads};
+use self::guard::StructuralLimits;
+use self::objective::{Objective, deliveries, expected_deliveries};
 pub use self::study::TuneStudy;
 use super::tune::evaluator::{Budget, Evaluator, Levels, merged};
 use crate::choice::Choice;
@@ -39,9 +39,17 @@ use crate::study::stats::Estimate;
 use crate::study::trials::levels::Level;
 use crate::study::wording::Named;
 
+/// Each of the three steps after the climb needs about this many trials.
 const CHOOSING_TRIALS: f64 = 8000.0;
+/// The plan as it is gets this share of the budget, or this many trials if that is less.
+const BASELINE_SHARE: f64 = 0.02;
+const MAX_BASELINE_TRIALS: usize = 4000;
+/// The share of the budget that goes on the rules of thumb.
+const POLICY_SHARE: f64 = 0.04;
+const MAX_CHOOSING_SHARE: f64 = 0.07;
+const PROGRESS_STEPS: usize = 1000;
 
-/// What a search may change, for how long it runs, and what a gain may cost.
+/// The options say what a search may change, for how long it runs, and what a gain may cost.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub levers: Vec<Lever>,
@@ -92,7 +100,7 @@ struct Search<'a> {
     network: &'a Network,
     evaluator: Evaluator<'a>,
     options: &'a Options,
-    structure: Structure,
+    structure: StructuralLimits,
     objective: Objective,
     /// The best so far.
     levels: Levels,
@@ -126,19 +134,18 @@ impl<'a> Search<'a> {
         asked.plan.require_meshcore("tuning")?;
         let started = Instant::now();
         let network = context.edited(asked, spread_traffic)?;
-        let structure = Structure::new(&network, options, context.progress)?;
+        let structure = StructuralLimits::new(&network, options, context.progress)?;
         let budget = context.trials.map_or(Budget::Seconds(options.seconds), Budget::Trials);
         let mut evaluator = Evaluator::new(network, budget, started, *context)?;
         evaluator.context.progress.begin("Measuring the plan as it is", 0);
         let mut parts = Vec::new();
-        while parts.is_empty() || (evaluator.spent() < 0.02 && evaluator.trials_run() < 4000) {
-            parts.extend(
-                evaluator.run_parts(&evaluator.scenario, &evaluator.fresh(evaluator.trials_run().clamp(8, 500)))?,
-            );
+        while parts.is_empty() || (evaluator.spent() < BASELINE_SHARE && evaluator.trials_run() < MAX_BASELINE_TRIALS) {
+            let batch = evaluator.unused_trials(evaluator.trials_run().clamp(8, 500));
+            parts.extend(evaluator.run_parts(&evaluator.scenario, &batch)?);
         }
         let baseline = merged(&parts);
         let trials = evaluator.trials_run();
-        if meant(&baseline) == 0.0 {
+        if expected_deliveries(&baseline) == 0.0 {
             return Err(Error::BadInput("no message has an audience, so there is no delivery to improve".into()));
         }
         let knobs = levers::knobs(&evaluator.network, &options.levers, &options.only, options.min_hops, &baseline);
@@ -173,18 +180,21 @@ impl<'a> Search<'a> {
         Ok(search)
     }
 
-    fn is_sound(&self, levels: &Levels) -> bool {
+    fn is_within_limits(&self, levels: &Levels) -> bool {
         self.structure.allows(&self.evaluator.network, self.evaluator.knobs.iter().zip(levels.iter().copied()))
     }
 
     /// Takes note of fresh trials of the best so far.
     fn review(&mut self, parts: &[(Totals, usize)]) {
         self.objective.reprice(&merged(parts), parts.iter().map(|(_, trials)| trials).sum());
-        let delivery = Estimate::of_ratio(parts.iter().map(|(totals, _)| (reads(totals), meant(totals))));
-        self.report.convergence.extend(delivery.map(|delivery| (self.evaluator.trials_run(), delivery)));
+        let delivery =
+            Estimate::of_ratio(parts.iter().map(|(totals, _)| (deliveries(totals), expected_deliveries(totals))));
+        if let Some(delivery) = delivery {
+            self.report.convergence.push((self.evaluator.trials_run(), delivery));
+        }
         let context = &self.evaluator.context;
-        context.progress.begin("Tuning", 1000);
-        context.progress.advance((1000.0 * self.evaluator.spent()) as usize);
+        context.progress.begin("Tuning", PROGRESS_STEPS);
+        context.progress.advance((PROGRESS_STEPS as f64 * self.evaluator.spent()) as usize);
         (context.on_draft)(self.report.sheet());
     }
 
@@ -193,20 +203,20 @@ impl<'a> Search<'a> {
             return Ok(());
         }
         let all = 1.0 - self.holdout_share();
-        (self.report.policies, self.levels) = policies::race(&self.evaluator, &self.objective, 0.04)?;
-        let is_quick = |search: &Self, index: usize| search.evaluator.knobs[index].lever.is_quick();
-        let mut free: Vec<usize> = (0..self.evaluator.knobs.len()).filter(|&index| is_quick(self, index)).collect();
-        if let Some(most) = self.options.max_changes {
+        (self.report.policies, self.levels) = policies::race(&self.evaluator, &self.objective, POLICY_SHARE)?;
+        let is_retunable = |search: &Self, index: usize| search.evaluator.knobs[index].lever.is_retunable();
+        let mut free: Vec<usize> = (0..self.evaluator.knobs.len()).filter(|&index| is_retunable(self, index)).collect();
+        if let Some(max_count) = self.options.max_changes {
             self.climb(&free, 0.4 * all)?;
-            self.ranked = self.appraise(0.2 * all)?;
-            self.levels = self.first_changes(most);
-            free = self.ranked.iter().take(most).map(|&(index, _)| index).collect();
+            self.ranked = self.rank_changes(0.2 * all)?;
+            self.levels = self.first_changes(max_count);
+            free = self.ranked.iter().take(max_count).map(|&(index, _)| index).collect();
         }
         // Choosing among changes needs only so many trials, and the climb can use all the rest.
-        let choosing = (CHOOSING_TRIALS / self.evaluator.trials_in(1.0) as f64).min(0.07 * all);
+        let choosing = (CHOOSING_TRIALS / self.evaluator.trials_in(1.0) as f64).min(MAX_CHOOSING_SHARE * all);
         self.climb(&free, all - 3.0 * choosing)?;
         self.try_moves(all - 2.0 * choosing)?;
-        self.ranked = self.appraise(choosing)?;
+        self.ranked = self.rank_changes(choosing)?;
         self.shorten(choosing)
     }
 
@@ -216,7 +226,9 @@ impl<'a> Search<'a> {
         for &(index, _) in self.ranked.iter().take(count) {
             levels[index] = self.levels[index];
             // Turning one repeater off can be safe only because another is off too.
-            if matches!(self.evaluator.knobs[index].lever, Lever::Repeat | Lever::TxPower) && !self.is_sound(&levels) {
+            if matches!(self.evaluator.knobs[index].lever, Lever::Repeat | Lever::TxPower)
+                && !self.is_within_limits(&levels)
+            {
                 levels[index] = self.evaluator.knobs[index].present;
             }
         }

@@ -26,16 +26,11 @@ impl Search<'_> {
         let network = &self.evaluator.network;
         let step = |index: usize, is_up: bool| {
             let by = knobs[index].top().div_ceil(3);
-            (
-                index,
-                if is_up {
-                    (self.levels[index] + by).min(knobs[index].top())
-                } else {
-                    self.levels[index].saturating_sub(by)
-                },
-            )
+            let level = self.levels[index];
+            let moved = if is_up { (level + by).min(knobs[index].top()) } else { level.saturating_sub(by) };
+            (index, moved)
         };
-        let quietens_upwards = |lever| {
+        let is_quieter_when_higher = |lever| {
             !matches!(
                 lever,
                 Lever::FloodMax | Lever::FloodMaxUnscoped | Lever::FloodMaxAdvert | Lever::Repeat | Lever::TxPower
@@ -51,8 +46,10 @@ impl Search<'_> {
         };
         let contended =
             top(&|node| totals.nodes[node].conflicts()).into_iter().filter(|&node| !of_node(node).is_empty());
-        let calming =
-            contended.take(TARGETS).flat_map(of_node).map(|index| step(index, quietens_upwards(knobs[index].lever)));
+        let quieter = contended
+            .take(TARGETS)
+            .flat_map(of_node)
+            .map(|index| step(index, is_quieter_when_higher(knobs[index].lever)));
         // A starved node is fed by the repeater that it hears best.
         let feeder = |node: usize| {
             let heard = network.signals_from(node).iter().filter_map(|signal| network.reverse(signal));
@@ -60,10 +57,10 @@ impl Search<'_> {
         };
         let starved =
             top(&|node| totals.nodes[node].expected - totals.nodes[node].deliveries).into_iter().filter_map(feeder);
-        let feeding = starved
+        let louder = starved
             .take(TARGETS)
             .flat_map(|link| of_node(link.from.index()))
-            .map(|index| step(index, !quietens_upwards(knobs[index].lever)));
+            .map(|index| step(index, !is_quieter_when_higher(knobs[index].lever)));
         // One repeater's adverts are too rare to measure.
         let is_advert = |&index: &usize| matches!(knobs[index].lever, Lever::FloodAdvertHours | Lever::AdvertMinutes);
         let rarer_adverts: Move = (0..knobs.len()).filter(is_advert).map(|index| step(index, true)).collect();
@@ -72,9 +69,9 @@ impl Search<'_> {
             let levels = if knobs[index].lever == Lever::TxPower { 0..=knobs[index].top() } else { level..=level };
             levels.map(move |level| (index, level))
         };
-        let mut singles: Vec<_> = calming.chain(feeding).flat_map(widened).collect();
+        let mut singles: Vec<_> = quieter.chain(louder).flat_map(widened).collect();
         // The climb has not tried these at all.
-        singles.sort_by_key(|&(index, _)| knobs[index].lever.is_quick());
+        singles.sort_by_key(|&(index, _)| knobs[index].lever.is_retunable());
         let moves = [rarer_adverts]
             .into_iter()
             .chain(singles.into_iter().filter(|(index, _)| !is_advert(index)).map(|single| vec![single]));
@@ -96,31 +93,33 @@ impl Search<'_> {
 
     pub(super) fn try_moves(&mut self, until: f64) -> Result<()> {
         let share = (until - self.evaluator.spent()) / ROUNDS;
-        let mut barred_until = HashMap::<Move, usize>::new();
+        let mut tabu_until = HashMap::<Move, usize>::new();
         let tenure = self.evaluator.network.nodes.len().isqrt().max(2);
         for round in 0.. {
-            let screening = self.evaluator.trials_in(share / (SCREENED + 1 + 2 * CONFIRMATION_FACTOR) as f64);
+            // The present settings and each move are screened, and then two are confirmed at greater length.
+            let runs = SCREENED + 1 + 2 * CONFIRMATION_FACTOR;
+            let screening = self.evaluator.trials_in(share / runs as f64);
             if self.evaluator.spent() + share > until {
                 break;
             }
-            let trials = self.evaluator.fresh(screening);
+            let trials = self.evaluator.unused_trials(screening);
             let present = self.evaluator.measure(&self.levels, &trials)?;
             let is_open = |steps: &Move| {
                 let after = self.after(steps);
-                barred_until.get(steps).is_none_or(|&until| until <= round)
+                tabu_until.get(steps).is_none_or(|&until| until <= round)
                     && self.evaluator.changes(&after).count() <= self.options.max_changes.unwrap_or(usize::MAX)
-                    && self.is_sound(&after)
+                    && self.is_within_limits(&after)
             };
             let moves: Vec<Move> =
                 self.candidates(&merged(&present)).into_iter().filter(is_open).take(SCREENED).collect();
             let mut screened = Vec::new();
             for steps in moves {
                 let gain = self.gain(&present, &self.evaluator.measure(&self.after(&steps), &trials)?);
-                barred_until.insert(steps.clone(), round + tenure);
+                tabu_until.insert(steps.clone(), round + tenure);
                 screened.push((gain.map_or(0.0, |gain| gain.mean), steps));
             }
             let Some((_, best)) = screened.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-            let trials = self.evaluator.fresh(CONFIRMATION_FACTOR * screening);
+            let trials = self.evaluator.unused_trials(CONFIRMATION_FACTOR * screening);
             let before = self.evaluator.measure(&self.levels, &trials)?;
             let after = self.evaluator.measure(&self.after(&best), &trials)?;
             match self.gain(&before, &after).filter(|gain| gain.mean > 0.0 && gain.is_clear()) {

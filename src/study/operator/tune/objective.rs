@@ -18,37 +18,38 @@ const LOSS_RATE: f64 = 12.0;
 const LATENCY_RATE: f64 = 6.0;
 const AIRTIME_RATE: f64 = 0.05;
 
+/// The score that the search maximises: delivery, less a penalty for each limit that is near.
 pub struct Objective {
     /// In one trial of the plan as it is.
-    meant: f64,
-    least_delivery: Vec<f64>,
-    slowest: Option<Time>,
+    expected_deliveries: f64,
+    min_delivery: Vec<f64>,
+    max_latency: Option<Time>,
     airtime_limits: Vec<Option<AirtimeLimit>>,
     loss_prices: Vec<f64>,
     lateness_price: f64,
     airtime_prices: Vec<f64>,
 }
 
-pub fn reads(totals: &Totals) -> f64 {
+pub fn deliveries(totals: &Totals) -> f64 {
     totals.read as f64
 }
 
-pub fn meant(totals: &Totals) -> f64 {
+pub fn expected_deliveries(totals: &Totals) -> f64 {
     totals.meant as f64
 }
 
 impl Objective {
     pub fn new(baseline: &Totals, trials: usize, airtime_limits: Vec<Option<AirtimeLimit>>, options: &Options) -> Self {
-        let least = |node: &NodeTally| {
+        let min_delivery_of = |node: &NodeTally| {
             node.deliveries as f64 / node.expected.max(1) as f64 - LOSS_AIM * options.max_loss_points / 100.0
         };
-        let slowest =
+        let max_latency =
             |p95: Time| Time::from_seconds(p95.seconds() * LATENCY_AIM * (1.0 + options.slower_percent / 100.0));
         Self {
-            meant: meant(baseline) / trials as f64,
+            expected_deliveries: expected_deliveries(baseline) / trials as f64,
             // Assumed handhelds follow the plan's nodes, and have no limit of their own.
-            least_delivery: baseline.nodes[..airtime_limits.len()].iter().map(least).collect(),
-            slowest: baseline.latency().quantile(1.0 - LATE_SHARE).map(slowest),
+            min_delivery: baseline.nodes[..airtime_limits.len()].iter().map(min_delivery_of).collect(),
+            max_latency: baseline.latency().quantile(1.0 - LATE_SHARE).map(max_latency),
             loss_prices: vec![0.0; airtime_limits.len()],
             lateness_price: 0.0,
             airtime_prices: vec![0.0; airtime_limits.len()],
@@ -58,25 +59,28 @@ impl Objective {
 
     /// How many more messages were late than the limit on the 95th percentile allows.
     fn excess_lateness(&self, totals: &Totals) -> f64 {
-        self.slowest.map_or(0.0, |slowest| totals.latency().count_above(slowest) - LATE_SHARE * reads(totals))
+        self.max_latency
+            .map_or(0.0, |max_latency| totals.latency().count_above(max_latency) - LATE_SHARE * deliveries(totals))
     }
 
     /// Plain delivery, on a scale that two runs of the same trials share.
     pub fn delivery(&self, totals: &Totals, trials: usize) -> f64 {
-        reads(totals) / (self.meant * trials as f64)
+        deliveries(totals) / (self.expected_deliveries * trials as f64)
     }
 
     pub fn score(&self, totals: &Totals, trials: usize) -> f64 {
         let prices = self.loss_prices.iter().zip(&self.airtime_prices).zip(&totals.nodes);
         let priced: f64 = prices
-            .map(|((loss, air), node)| loss * node.deliveries as f64 - air * self.meant * node.airtime.seconds())
+            .map(|((loss, air), node)| {
+                loss * node.deliveries as f64 - air * self.expected_deliveries * node.airtime.seconds()
+            })
             .sum();
         let lateness = if self.lateness_price > 0.0 { self.lateness_price * self.excess_lateness(totals) } else { 0.0 };
-        self.delivery(totals, trials) + (priced - lateness) / (self.meant * trials as f64)
+        self.delivery(totals, trials) + (priced - lateness) / (self.expected_deliveries * trials as f64)
     }
 
     pub fn is_too_slow(&self, totals: &Totals) -> bool {
-        self.excess_lateness(totals) > 0.2 * LATE_SHARE * reads(totals)
+        self.excess_lateness(totals) > 0.2 * LATE_SHARE * deliveries(totals)
     }
 
     pub fn is_over_duty(&self, totals: &Totals, trials: usize) -> bool {
@@ -93,13 +97,13 @@ impl Objective {
     /// Moves the prices by what these trials of the present best show.
     pub fn reprice(&mut self, totals: &Totals, trials: usize) {
         let raise = |price: &mut f64, by: f64| *price = (*price + by).max(0.0);
-        let lateness = self.excess_lateness(totals) / reads(totals).max(1.0);
+        let lateness = self.excess_lateness(totals) / deliveries(totals).max(1.0);
         raise(&mut self.lateness_price, LATENCY_RATE * lateness.min(LATE_SHARE));
         for (index, node) in totals.nodes.iter().enumerate().take(self.loss_prices.len()) {
             // Few messages tell little.
             let expected = node.expected as f64;
             let weight = (node.expected as f64 / 500.0).min(1.0);
-            let shortfall = self.least_delivery[index] - node.deliveries as f64 / expected.max(1.0);
+            let shortfall = self.min_delivery[index] - node.deliveries as f64 / expected.max(1.0);
             raise(&mut self.loss_prices[index], LOSS_RATE * weight * shortfall);
             if let Some(limit) = self.airtime_limits[index].map(|limit| (DUTY_AIM * limit.legal_s).max(limit.present_s))
             {

@@ -8,21 +8,22 @@ use serde::Serialize;
 use super::evaluator::{Evaluator, Levels, merged};
 use super::levers::Lever;
 use super::levers::Lever::{DirectTxDelay, FloodMax, RxDelay, TxDelay};
-use super::objective::{Objective, meant, reads};
+use super::objective::{Objective, deliveries, expected_deliveries};
 use crate::error::Result;
 use crate::study::graph::backbone::Backbone;
 use crate::study::stats::{Change, Estimate};
 
 const FAST: f64 = 0.25;
 const SLOW: f64 = 1.0;
-/// For each policy, at least and at most.
-const RACED_TRIALS: [usize; 2] = [8, 250];
+/// The trials for each policy.
+const MIN_TRIALS: usize = 8;
+const MAX_TRIALS: usize = 250;
 /// On a mesh so large that even the fewest trials take this share of the budget, the race ends early.
-const LARGEST_SHARE: f64 = 0.3;
+const MAX_BUDGET_SHARE: f64 = 0.3;
 
-/// What one rule does to this mesh.
+/// What one rule of thumb does to this mesh.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Raced {
+pub struct PolicyResult {
     pub name: &'static str,
     pub gain: Estimate,
     /// Whether the gain, or the loss, is more than chance explains among so many rules.
@@ -127,36 +128,40 @@ fn sites(evaluator: &Evaluator<'_>) -> Vec<Site> {
 
 /// Runs each policy on the same trials. Returns those that help, then those that make no measurable
 /// difference, then those that harm; and the best start for a search.
-pub fn race(evaluator: &Evaluator<'_>, objective: &Objective, share: f64) -> Result<(Vec<Raced>, Levels)> {
+pub fn race(evaluator: &Evaluator<'_>, objective: &Objective, share: f64) -> Result<(Vec<PolicyResult>, Levels)> {
     let sites = sites(evaluator);
-    let trials = evaluator
-        .fresh(evaluator.trials_in(share / (POLICIES.len() + 1) as f64).clamp(RACED_TRIALS[0], RACED_TRIALS[1]));
+    let share_per_policy = share / (POLICIES.len() + 1) as f64;
+    let trials = evaluator.unused_trials(evaluator.trials_in(share_per_policy).clamp(MIN_TRIALS, MAX_TRIALS));
     let before = evaluator.run_parts(&evaluator.scenario, &trials)?;
     let mut raced = Vec::new();
     let mut best = (0.0, evaluator.present());
-    for (name, rule) in POLICIES.into_iter().take_while(|_| evaluator.spent() < LARGEST_SHARE) {
+    for (name, rule) in POLICIES.into_iter().take_while(|_| evaluator.spent() < MAX_BUDGET_SHARE) {
         let mut scenario = evaluator.scenario.clone();
         let mut levels = evaluator.present();
-        let mut acts = false;
+        let mut changes_something = false;
         for (knob, level) in evaluator.knobs.iter().zip(&mut levels) {
             let given = rule(sites[knob.node]).into_iter().flatten().filter(|(lever, _)| *lever == knob.lever);
             for (lever, value) in given.filter(|&(lever, value)| lever != FloodMax || value >= knob.levels[0]) {
-                acts |= scenario.retune(knob.node, lever.key(), value) && value != knob.levels[knob.present];
+                changes_something |=
+                    scenario.retune(knob.node, lever.key(), value) && value != knob.levels[knob.present];
                 *level = knob.nearest(value);
             }
         }
-        if !acts {
+        if !changes_something {
             continue;
         }
         let after = evaluator.run_parts(&scenario, &trials)?;
-        let samples =
-            before.iter().zip(&after).map(|((before, _), (after, _))| ([reads(before), reads(after)], meant(before)));
-        let (Some(Change { gain, .. }), totals) = (Change::of_ratios(samples), merged(&after)) else { continue };
+        let samples = before
+            .iter()
+            .zip(&after)
+            .map(|((before, _), (after, _))| ([deliveries(before), deliveries(after)], expected_deliveries(before)));
+        let Some(Change { gain, .. }) = Change::of_ratios(samples) else { continue };
+        let totals = merged(&after);
         let is_measurable = gain.is_clear_among(POLICIES.len());
         if is_measurable && gain.mean > best.0 && !objective.is_too_slow(&totals) {
             best = (gain.mean, levels);
         }
-        raced.push(Raced {
+        raced.push(PolicyResult {
             name,
             gain,
             is_measurable,

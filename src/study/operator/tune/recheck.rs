@@ -29,10 +29,10 @@ pub fn recheck(
             search.ranked.push((index, None));
         }
     }
-    let trials = evaluator.fresh(evaluator.trials_in(DUTY_SHARE).min(DUTY_TRIALS));
+    let trials = evaluator.unused_trials(evaluator.trials_in(DUTY_SHARE).min(DUTY_TRIALS));
     let objection = if search.ranked.is_empty() {
         Some("the plan has these changes already, or no longer allows them")
-    } else if !search.is_sound(&search.levels) {
+    } else if !search.is_within_limits(&search.levels) {
         Some("the changes would now cut off a node, lose coverage or make a single point of failure")
     } else if search.objective.is_over_duty(&merged(&evaluator.measure(&search.levels, &trials)?), trials.len()) {
         Some("the changes would now push a repeater past the legal duty")

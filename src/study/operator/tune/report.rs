@@ -3,20 +3,24 @@
 use serde::Serialize;
 
 use super::Lever;
-use super::holdout::PERTURBATION;
-use super::policies::Raced;
+
+use super::policies::PolicyResult;
 use crate::choice::Choice;
 use crate::plan::ChannelModel;
 use crate::study::proposal::Proposal;
 use crate::study::proposal::changes::Script;
-use crate::study::sheet::command_table;
-use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
+use crate::study::sheet::{Chart, Report, Series, Sheet, Table, command_table};
 use crate::study::stats::{Change, Estimate};
 use crate::study::trials::compare::{CompareReport, cells};
 use crate::study::wording::Named;
 use crate::study::wording::figures::or_dash;
 use crate::text::count_of;
+use crate::units::Db;
 
+/// The standard deviation of the error that the hold-out adds to every link.
+pub const PERTURBATION: Db = Db(3.0);
+
+/// The answer of `tune`: the recommended changes, or why there are none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct TuneReport {
     /// Of the search.
@@ -29,7 +33,7 @@ pub struct TuneReport {
     pub changes: Vec<RankedChange>,
     pub repeaters: Vec<Script>,
     pub shortlists: Vec<Shortlist>,
-    pub policies: Vec<Raced>,
+    pub policies: Vec<PolicyResult>,
     /// Trials so far, and the delivery of the best settings at that point.
     pub convergence: Vec<(usize, Estimate)>,
     /// Whether some repeater was kept on, and at its power, because the ground that it serves is not known.
@@ -40,6 +44,7 @@ pub struct TuneReport {
     pub proposal: Option<Proposal>,
 }
 
+/// What the changes do on trials that the search never saw.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Holdout {
     #[serde(flatten)]
@@ -50,6 +55,7 @@ pub struct Holdout {
     pub detail: CompareReport,
 }
 
+/// One recommended change to one repeater.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RankedChange {
     #[serde(flatten)]
@@ -77,7 +83,7 @@ fn measured(gain: Estimate, is_measurable: bool) -> String {
 
 impl TuneReport {
     /// `None` where it only compared the plan with itself.
-    fn telling_holdout(&self) -> Option<&Holdout> {
+    fn informative_holdout(&self) -> Option<&Holdout> {
         self.holdout
             .as_ref()
             .filter(|holdout| holdout.delivery.before != holdout.delivery.after || self.proposal.is_some())
@@ -100,14 +106,14 @@ impl TuneReport {
     }
 
     fn notes(&self) -> Vec<String> {
-        let most = self.shortlists.iter().map(|list| list.gain.mean).fold(0.0, f64::max);
-        let gives_half = |list: &&Shortlist| list.gain.is_clear() && list.gain.mean >= most / 2.0;
-        let few = self.shortlists.iter().filter(gives_half).rfind(|list| list.changes < self.changes.len());
+        let max_gain = self.shortlists.iter().map(|list| list.gain.mean).fold(0.0, f64::max);
+        let gives_half = |list: &&Shortlist| list.gain.is_clear() && list.gain.mean >= max_gain / 2.0;
+        let shorter = self.shortlists.iter().filter(gives_half).rfind(|list| list.changes < self.changes.len());
         let notes = [
-            self.telling_holdout().map(|holdout| {
+            self.informative_holdout().map(|holdout| {
                 format!("Judged on {} with redrawn traffic, which the search never saw.", count_of(holdout.detail.trials, "paired trial"))
             }),
-            few.map(|list| {
+            shorter.map(|list| {
                 let caveat = if list.is_within_limits { "" } else { ", but break a limit without the rest" };
                 format!("The first {} alone gain {}{caveat}.", count_of(list.changes, "change"), list.gain.as_points())
             }),
@@ -149,7 +155,7 @@ impl Report for TuneReport {
         });
         let (commands, warnings) = command_table(&self.repeaters);
         let adopted = self.holdout.as_ref().filter(|_| self.proposal.is_some()).map(|holdout| &holdout.detail);
-        let mut tables: Vec<_> = self.telling_holdout().into_iter().flat_map(Holdout::tables).collect();
+        let mut tables: Vec<_> = self.informative_holdout().into_iter().flat_map(Holdout::tables).collect();
         tables.push(Table::new("Changes", ["Repeater", "Change", "Worth, points"], 2, changes));
         tables.push(commands);
         tables.extend(adopted.map(CompareReport::node_table));

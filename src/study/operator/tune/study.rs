@@ -3,30 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::value_parser;
+use clap::{Args, value_parser};
 use serde::Serialize;
 
 use super::{Lever, Options, TuneReport, recheck, tune};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::network::Network;
-use crate::plan::NodeId;
-use crate::plan::Plan;
-use crate::plan::{NodeKey, Value};
-use crate::study::coverage::ServedGround;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Form;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
-use crate::study::interface::values::ids;
-use crate::study::interface::values::one_of;
-use crate::study::interface::values::within;
+use crate::plan::{NodeId, NodeKey, Plan, Value};
+use crate::study::coverage::ServedArea;
+use crate::study::interface::values::{ids, one_of, within};
+use crate::study::interface::{CommandInputs, Form, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 use crate::study::proposal::{Edit, Proposal};
 use crate::study::trials::levels::Level;
 use crate::terrain::TileSet;
@@ -173,7 +161,7 @@ impl Study for TuneStudy {
     }
 
     fn terrain(&self, plan: &Plan) -> Result<TileSet> {
-        Ok(if self.options.guards_coverage() { ServedGround::needs(plan) } else { TileSet::default() })
+        Ok(if self.options.guards_coverage() { ServedArea::terrain_needed(plan) } else { TileSet::default() })
     }
 
     fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<TuneReport> {

@@ -1,8 +1,8 @@
-//! Where a packet that never arrived came to grief.
+//! Finds the hop at which a packet was lost.
 //!
-//! A routed packet fails at the one hop that it did not make. A flood fails in many places, and the
-//! one that is blamed is the best next hop from the nearest that it came to the addressee. Nearness is
-//! the number of sendings that the rest of the way would take, so a weak hop counts for several.
+//! A routed packet fails at the one hop that it did not make. A flood fails in many places, so this finds the node
+//! that got closest to the addressee, and blames the hop after it. Distance is the expected number of transmissions
+//! (ETX), so a weak hop counts for several.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -12,6 +12,9 @@ use crate::network::{Network, NodeIndex};
 use crate::sim::{Outcome, PacketKind};
 use crate::study::trials::trace::{EventLog, Frame};
 
+const ONE_TRANSMISSION: Cost = 100;
+
+/// One packet that did not arrive, with the hop and the cause that are blamed.
 pub struct Failure {
     pub outcome: Outcome,
     /// `None` if no signal leads on from anywhere that it got to.
@@ -20,7 +23,7 @@ pub struct Failure {
     pub is_reply: bool,
 }
 
-/// In hundredths of a sending.
+/// An expected number of transmissions, in hundredths.
 type Cost = u64;
 /// More than any way that is open.
 const SETTING_COST: Cost = 1 << 32;
@@ -29,7 +32,7 @@ const SETTING_COST: Cost = 1 << 32;
 const USABLE_BELOW_FLOOR_DB: f32 = 6.0;
 const FADE_WIDTH_DB: f32 = 1.5;
 
-/// For each node from which signals lead to one target by way of relays: how far it is, and the next node.
+/// The shortest paths to one target: for each node that has one, its cost and the next node.
 pub struct Distances(Vec<Option<(Cost, NodeIndex)>>);
 
 /// Whether the listener, which is second, can decode the sender.
@@ -39,34 +42,37 @@ pub fn can_decode(network: &Network, [sender, listener]: [NodeIndex; 2]) -> bool
     signal.map_or_else(|| modem(listener).can_decode(&modem(sender)), |signal| signal.compatible)
 }
 
-/// What a way may lead through.
+/// Which hops a path may use.
 #[derive(Clone, Copy)]
-pub enum Passage<'a> {
+pub enum Traversal<'a> {
     AsSet,
     /// Where nothing else will do, also through repeaters that are turned off, and between radios that differ in this
     /// network. The signals are then those of a copy of it whose radios are all alike.
-    PastSettings(&'a Network),
+    IgnoringSettings(&'a Network),
 }
 
 impl Distances {
-    pub fn to(network: &Network, target: NodeIndex, passage: Passage<'_>) -> Self {
-        let ignores_settings = matches!(passage, Passage::PastSettings(_));
+    pub fn to(network: &Network, target: NodeIndex, traversal: Traversal<'_>) -> Self {
+        let ignores_settings = matches!(traversal, Traversal::IgnoringSettings(_));
         let mut senders = vec![Vec::new(); network.nodes.len()];
         for signal in network.signals().iter().filter(|signal| signal.compatible) {
             let margin = signal.snr_db - network.nodes[signal.to].station.modem.snr_floor().0 as f32;
             if margin > -USABLE_BELOW_FLOOR_DB {
-                let cost = (100.0 * (1.0 + libm::expf(-margin / FADE_WIDTH_DB))) as Cost;
-                let toll = match passage {
-                    Passage::PastSettings(as_set) if !can_decode(as_set, [signal.from, signal.to]) => SETTING_COST,
+                let transmissions = 1.0 + libm::expf(-margin / FADE_WIDTH_DB);
+                let cost = (ONE_TRANSMISSION as f32 * transmissions) as Cost;
+                let penalty = match traversal {
+                    Traversal::IgnoringSettings(as_set) if !can_decode(as_set, [signal.from, signal.to]) => {
+                        SETTING_COST
+                    }
                     _ => 0,
                 };
-                senders[signal.to].push((signal.from, cost + toll));
+                senders[signal.to].push((signal.from, cost + penalty));
             }
         }
         for bridge in &network.plan.bridges {
             if let Some((first, second)) = network.index_of(bridge.from).zip(network.index_of(bridge.to)) {
-                senders[first].push((NodeIndex::new(second), 100));
-                senders[second].push((NodeIndex::new(first), 100));
+                senders[first].push((NodeIndex::new(second), ONE_TRANSMISSION));
+                senders[second].push((NodeIndex::new(first), ONE_TRANSMISSION));
             }
         }
         let mut steps = vec![None; network.nodes.len()];
@@ -75,7 +81,7 @@ impl Distances {
             if steps[node].is_none() {
                 steps[node] = Some((cost, next));
                 let resolved = &network.nodes[node];
-                let toll = if node == target || resolved.settings.repeat {
+                let penalty = if node == target || resolved.settings.repeat {
                     0
                 } else if ignores_settings && resolved.node.role != Role::Companion {
                     SETTING_COST
@@ -83,7 +89,7 @@ impl Distances {
                     continue;
                 };
                 let onward = senders[node].iter();
-                waiting.extend(onward.map(|&(sender, more)| Reverse((cost + toll + more, sender, node))));
+                waiting.extend(onward.map(|&(sender, more)| Reverse((cost + penalty + more, sender, node))));
             }
         }
         Self(steps)
@@ -127,10 +133,8 @@ pub fn failures(log: &EventLog, probe: u32, ends: [NodeIndex; 2], distances: &[D
         }
         let last = frames.iter().min_by_key(|frame| frame.content.hops).filter(|frame| frame.content.is_routed);
         let routed = last.map(|frame| {
-            [
-                frame.air.sender,
-                frame.dispatch.as_ref().and_then(|dispatch| dispatch.path.first().copied()).unwrap_or(target),
-            ]
+            let next = frame.dispatch.as_ref().and_then(|dispatch| dispatch.path.first().copied());
+            [frame.air.sender, next.unwrap_or(target)]
         });
         let nearest =
             frames.iter().filter_map(|frame| Some((distances.step(frame.air.sender)?, frame.air.sender))).min();

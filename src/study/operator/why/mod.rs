@@ -5,13 +5,14 @@ mod obstacles;
 mod report;
 mod study;
 
+use crate::study::wording::figures::hundredths;
 use std::collections::BTreeMap;
 
 pub use obstacles::Obstacle;
 use rayon::prelude::*;
-pub use report::{Cause, HopLosses, UsualRoute, WhyReport};
+pub use report::{Cause, CommonRoute, HopLosses, WhyReport};
 
-use self::blame::{Distances, Failure, Passage};
+use self::blame::{Distances, Failure, Traversal};
 use self::obstacles::obstacles;
 pub use self::study::WhyStudy;
 use crate::error::{Error, Result};
@@ -26,7 +27,8 @@ use crate::study::trials::trace::{EventLog, Frame, ends_of, run_with_probe};
 use crate::study::wording::Named;
 
 /// A rough answer after the first, and the last is good to about three points.
-const TRIALS: [usize; 2] = [100, 1000];
+const DRAFT_TRIALS: usize = 100;
+const DEFAULT_TRIALS: usize = 1000;
 /// Left to itself, it stops after about this many frames.
 const MAX_FRAMES: usize = 1_500_000;
 const ROUTES_LISTED: usize = 5;
@@ -76,7 +78,7 @@ pub fn why(network: &Network, between: [NodeId; 2], context: &StudyContext<'_>) 
         )));
     }
     let scenario = Scenario::new(network, Without::default(), progress)?;
-    let distances = [ends[1], ends[0]].map(|end| Distances::to(network, end, Passage::AsSet));
+    let distances = [ends[1], ends[0]].map(|end| Distances::to(network, end, Traversal::AsSet));
     let has_way = [distances[0].reaches_from(ends[0]), distances[1].reaches_from(ends[1])];
     let obstacles = match has_way {
         [false, _] => obstacles(network, ends, context)?,
@@ -84,8 +86,8 @@ pub fn why(network: &Network, between: [NodeId; 2], context: &StudyContext<'_>) 
         [true, true] => Vec::new(),
     };
     let mut samples = Vec::<Sample>::new();
-    let mut wanted = context.trials.unwrap_or(TRIALS[0]);
-    progress.begin("Simulating", context.trials.unwrap_or(TRIALS[1]));
+    let mut wanted = context.trials.unwrap_or(DRAFT_TRIALS);
+    progress.begin("Simulating", context.trials.unwrap_or(DEFAULT_TRIALS));
     loop {
         let more = (samples.len()..wanted).into_par_iter().map_init(
             || simulator(&scenario, Trace::default(), progress),
@@ -101,9 +103,10 @@ pub fn why(network: &Network, between: [NodeId; 2], context: &StudyContext<'_>) 
         );
         samples.extend(more.collect::<Result<Vec<_>>>()?);
         let report = summarise(network, between, ends, has_way, &obstacles, &samples).ok_or(Error::Cancelled)?;
-        let affordable = MAX_FRAMES * samples.len() / samples.iter().map(|sample| sample.frames + 1).sum::<usize>();
-        wanted = context.trials.unwrap_or(TRIALS[1].min(affordable));
-        if wanted <= samples.len() || samples.len() > TRIALS[0] {
+        let frames: usize = samples.iter().map(|sample| sample.frames + 1).sum();
+        let affordable = MAX_FRAMES * samples.len() / frames;
+        wanted = context.trials.unwrap_or(DEFAULT_TRIALS.min(affordable));
+        if wanted <= samples.len() || samples.len() > DRAFT_TRIALS {
             return Ok(report);
         }
         (context.on_draft)(report.sheet());
@@ -144,21 +147,16 @@ fn summarise(
         ranked(failures().filter_map(|failure| failure.hop), failures().count()).into_iter().map(|(hop, share)| {
             let there = || failures().filter(|failure| failure.hop == Some(hop));
             let cause = ranked(there().map(|failure| failure.outcome), 1)[0].0;
+            let culprits =
+                there().filter_map(|failure| failure.culprit).filter(|&node| node.index() < network.nodes.len());
+            let culprit = ranked(culprits, 1).first().map(|&(node, _)| node);
             HopLosses {
                 from: named(hop[0]),
                 to: named(hop[1]),
                 share,
                 cause,
-                culprit: ranked(
-                    there().filter_map(|failure| failure.culprit).filter(|&node| node.index() < network.nodes.len()),
-                    1,
-                )
-                .first()
-                .filter(|_| cause.is_collision())
-                .map(|worst| named(worst.0)),
-                snr_db: network
-                    .signal(hop[0].index(), hop[1].index())
-                    .map(|signal| crate::study::wording::figures::hundredths(signal.snr_db)),
+                culprit: culprit.filter(|_| cause.is_collision()).map(named),
+                snr_db: network.signal(hop[0].index(), hop[1].index()).map(|signal| hundredths(signal.snr_db)),
             }
         });
     let hops: Vec<_> = hops.collect();
@@ -178,7 +176,7 @@ fn summarise(
         tries: samples.iter().map(|sample| sample.tries).sum::<usize>() as f64 / samples.len() as f64,
         has_way,
         routes: (ranked(routes(), routes().count()).into_iter().take(ROUTES_LISTED))
-            .map(|(way, share)| UsualRoute { nodes: way.iter().copied().map(named).collect(), share })
+            .map(|(way, share)| CommonRoute { nodes: way.iter().copied().map(named).collect(), share })
             .collect(),
         causes: (ranked(failures().map(|failure| (failure.outcome, failure.is_reply)), failures().count()).into_iter())
             .map(|((cause, is_reply), share)| Cause { cause, is_reply, share })

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::blame::{Distances, Passage, can_decode};
+use super::blame::{Distances, Traversal, can_decode};
 use crate::error::Result;
 use crate::meshcore::Role;
 use crate::network::{Network, NodeIndex};
@@ -60,7 +60,7 @@ pub fn obstacles(network: &Network, [from, to]: [NodeIndex; 2], context: &StudyC
         StudyContext { progress: &Progress::default(), ..*context }.edited(network, give_every_node_the_plans_radio)?;
     let named = |node: NodeIndex| Named::of(&network.plan, node.index());
     let mut found = Vec::new();
-    for [sender, listener] in Distances::to(&alike, to, Passage::PastSettings(network)).hops_from(from) {
+    for [sender, listener] in Distances::to(&alike, to, Traversal::IgnoringSettings(network)).hops_from(from) {
         if !can_decode(network, [sender, listener]) {
             let [one, other] = [sender, listener].map(|node| network.nodes[node].station.modem);
             let difference = difference(&one, &other);

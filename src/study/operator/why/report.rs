@@ -1,3 +1,5 @@
+//! What becomes of a direct message, as figures and in words.
+
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -14,6 +16,7 @@ use crate::text::count_of;
 
 const HOPS_LISTED: usize = 20;
 
+/// The answer of `why`: how often a direct message arrives, and where it is lost.
 #[derive(Clone, Debug, Serialize)]
 pub struct WhyReport {
     pub from: Named,
@@ -28,7 +31,7 @@ pub struct WhyReport {
     /// Where none does, the settings that break one.
     pub obstacles: Vec<Obstacle>,
     /// Shares of the messages that arrived.
-    pub routes: Vec<UsualRoute>,
+    pub routes: Vec<CommonRoute>,
     /// Shares of the tries and replies that were lost.
     pub causes: Vec<Cause>,
     pub hops: Vec<HopLosses>,
@@ -39,12 +42,14 @@ pub struct WhyReport {
     pub(super) plan: Arc<Plan>,
 }
 
+/// One route that the message takes, with its share of those that arrive.
 #[derive(Clone, Debug, Serialize)]
-pub struct UsualRoute {
+pub struct CommonRoute {
     pub nodes: Vec<Named>,
     pub share: f64,
 }
 
+/// One cause of loss, with its share of the losses.
 #[derive(Clone, Debug, Serialize)]
 pub struct Cause {
     pub cause: Outcome,
@@ -52,6 +57,7 @@ pub struct Cause {
     pub share: f64,
 }
 
+/// The losses at one hop.
 #[derive(Clone, Debug, Serialize)]
 pub struct HopLosses {
     pub from: Named,
@@ -123,7 +129,7 @@ impl WhyReport {
 impl Report for WhyReport {
     fn sheet(&self) -> Sheet {
         let steps =
-            |route: &UsualRoute| route.nodes.array_windows().map(|[from, to]| [from.id, to.id]).collect::<Vec<_>>();
+            |route: &CommonRoute| route.nodes.array_windows().map(|[from, to]| [from.id, to.id]).collect::<Vec<_>>();
         let routes = self.routes.iter().map(|route| {
             let names: Vec<_> = route.nodes.iter().map(|node| node.name.as_str()).collect();
             (Named::ids(&route.nodes), [names.join(" > "), percent(route.share)])

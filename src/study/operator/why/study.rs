@@ -10,14 +10,8 @@ use super::{WhyReport, why};
 use crate::error::Result;
 use crate::network::Network;
 use crate::plan::NodeId;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
 use crate::study::interface::values::id_of;
+use crate::study::interface::{CommandInputs, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 
 /// What becomes of a direct message.
 #[derive(Clone, PartialEq)]

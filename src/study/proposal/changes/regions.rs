@@ -15,7 +15,8 @@ const MAY_BE_LISTED: &str = "If \"region get\" shows that very region, leave out
     move it out of its parent region.";
 
 pub(super) fn steps(before: &Configuration, after: &Configuration) -> Vec<Step> {
-    let [old, new] = [&before.settings, &after.settings];
+    let old = &before.settings;
+    let new = &after.settings;
     let is_repeater = after.role == Role::Repeater;
     let only_in = |one: &NodeSettings, other: &NodeSettings| -> Vec<String> {
         one.regions.iter().filter(|name| is_repeater && !other.regions.contains(name)).cloned().collect()
@@ -58,7 +59,9 @@ fn list(name: &str, before: &Configuration) -> Step {
     let mut step = Step { read_first: vec![region("get", name).text], ..Step::default() };
     if before.settings.default_region.as_deref() != Some(name) {
         step.commands.push(region("put", name));
-        step.warnings.extend((!before.is_fresh).then(|| MAY_BE_LISTED.into()));
+        if !before.is_fresh {
+            step.warnings.push(MAY_BE_LISTED.into());
+        }
     }
     step
 }
@@ -67,7 +70,9 @@ fn allow(name: &str, before: &Configuration) -> Step {
     let mut step = list(name, before);
     // From 1.15 `put` allows floods by itself, but the reader may have to leave it out.
     step.commands.push(region("allowf", name));
-    step.undo.extend(before.knows(NodeKey::Regions).then(|| region("denyf", name)));
+    if before.knows(NodeKey::Regions) {
+        step.undo.push(region("denyf", name));
+    }
     step
 }
 

@@ -2,7 +2,8 @@
 
 use super::Configuration;
 use super::script::Step;
-use crate::meshcore::console::{self, Line};
+use crate::error::message_error;
+use crate::meshcore::console::{self, IntervalTooShort, Line};
 use crate::meshcore::{Firmware, Role};
 use crate::plan::{Key, NodeKey, NodeSettings, Section, Value};
 use crate::radio::{Band, legal_duty_percent};
@@ -24,20 +25,24 @@ const PLAIN: [(NodeKey, &str, Firmware); 14] = [
     (NodeKey::AdvertInterval, "advert.interval", Firmware::V1_13),
     (NodeKey::AdvertHashSize, "path.hash.mode", Firmware::V1_14),
 ];
+message_error! {
+    /// Why there is no console line for a setting.
+    pub struct NoCommand from IntervalTooShort;
+}
 
 fn on_or_off(is_on: bool) -> &'static str {
     if is_on { "on" } else { "off" }
 }
 
 /// The line that gives `key` the value that it has in `settings`, or why there is none.
-pub fn line_for(key: NodeKey, settings: &NodeSettings) -> Result<Line, String> {
+pub fn line_for(key: NodeKey, settings: &NodeSettings) -> Result<Line, NoCommand> {
     let value = match key {
         NodeKey::TxPower => return chip_power(settings).map(console::set_tx),
         NodeKey::FloodAdvertInterval => {
-            return console::set_flood_advert_interval(settings.flood_advert_hours).map_err(|cause| cause.to_string());
+            return console::set_flood_advert_interval(settings.flood_advert_hours).map_err(NoCommand::from);
         }
         NodeKey::AdvertInterval => {
-            return console::set_advert_interval(settings.advert_minutes).map_err(|cause| cause.to_string());
+            return console::set_advert_interval(settings.advert_minutes).map_err(NoCommand::from);
         }
         NodeKey::MultiAcks => u8::from(settings.multi_acks).to_string(),
         NodeKey::AdvertHashSize => (settings.advert_hash_size - 1).to_string(),
@@ -50,14 +55,14 @@ pub fn line_for(key: NodeKey, settings: &NodeSettings) -> Result<Line, String> {
     Ok(Line::new(format!("set {name} {value}")).since(since))
 }
 
-fn chip_power(settings: &NodeSettings) -> Result<i8, String> {
+fn chip_power(settings: &NodeSettings) -> Result<i8, NoCommand> {
     let power = settings.tx_power_dbm;
     let Some(device) = settings.board.device() else {
-        return Err(format!(
+        return Err(NoCommand::from(format!(
             "The plan counts on {} dBm at the antenna socket. There is no \"set tx\" line, because its board is not \
              known, and the wrong value can destroy an amplifier. Read \"board\" and \"get tx\", and enter the board.",
             power.0
-        ));
+        )));
     };
     device.tx_for(power).ok_or_else(|| {
         let distance = |given: &f64| (given - power.0).abs();
@@ -68,6 +73,7 @@ fn chip_power(settings: &NodeSettings) -> Result<i8, String> {
              {nearest} dBm.",
             device.label, power.0
         )
+        .into()
     })
 }
 
@@ -81,7 +87,7 @@ fn step(
     key: NodeKey,
     read: &str,
     [before, after]: [&Configuration; 2],
-    line: impl Fn(&NodeSettings) -> Result<Line, String>,
+    line: impl Fn(&NodeSettings) -> Result<Line, NoCommand>,
 ) -> Step {
     match line(&after.settings) {
         Ok(command) => Step {
@@ -90,7 +96,7 @@ fn step(
             undo: Vec::from_iter(line(&before.settings).ok().filter(|_| before.knows(key) && !before.is_fresh)),
             warnings: Vec::new(),
         },
-        Err(reason) => Step::withheld(reason),
+        Err(reason) => Step::withheld(reason.to_string()),
     }
 }
 

@@ -23,9 +23,10 @@ use crate::files::{self, MAX_JSON_VALUES, MIB};
 const LOCK: &str = ".lock";
 const INDEX: &str = "index.json";
 const VERSION: u32 = 1;
-const REPORT_LIMIT: u64 = 256 * MIB;
+const MAX_REPORT_BYTES: u64 = 256 * MIB;
 
 choice! {
+    /// How far one run of an experiment has come.
     pub enum Status {
         NotStarted = ("not_started", "not started"),
         Cancelled = ("cancelled", "cancelled"),
@@ -34,7 +35,7 @@ choice! {
     }
 }
 
-/// What is to be run. Two folders hold the same experiment if these are equal.
+/// The design says what is to be run. Two folders hold the same experiment if their designs are equal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Design {
     pub manifest: Value,
@@ -43,6 +44,7 @@ pub struct Design {
     pub sweeps: Vec<Sweep>,
 }
 
+/// The contents of `index.json`: the design, each run's status, and the means over seeds.
 #[derive(Serialize)]
 pub struct Index {
     version: u32,
@@ -53,6 +55,7 @@ pub struct Index {
     aggregates: Vec<Aggregate>,
 }
 
+/// One run of an experiment: a seed and a combination of settings.
 #[derive(Serialize)]
 pub struct Entry {
     pub id: String,
@@ -67,6 +70,7 @@ pub struct Entry {
     figures: Vec<(String, f64)>,
 }
 
+/// An open folder of runs, with its index.
 pub struct Experiment {
     folder: PathBuf,
     pub index: Index,
@@ -87,7 +91,7 @@ fn parse<'a, T: Deserialize<'a>>(text: &'a str, path: &Path) -> Result<T> {
 
 /// A run's report as a tree.
 pub fn read_report(path: &Path) -> Result<Value> {
-    let text = files::read_text(path, REPORT_LIMIT)?;
+    let text = files::read_text(path, MAX_REPORT_BYTES)?;
     files::limit_json(&text, MAX_JSON_VALUES).map_err(|cause| Error::in_file(path, cause))?;
     parse(&text, path)
 }
@@ -102,7 +106,7 @@ fn plain_file(folder: &Path, name: &str) -> Result<PathBuf> {
 }
 
 fn read_member(folder: &Path, name: &str) -> Result<String> {
-    files::read_text(&plain_file(folder, name)?, REPORT_LIMIT)
+    files::read_text(&plain_file(folder, name)?, MAX_REPORT_BYTES)
 }
 
 impl Design {
@@ -202,10 +206,16 @@ impl Experiment {
     pub fn save(&self, run: usize, is_cancelled: bool, report: &str) -> Result<()> {
         let entry = &self.index.runs[run];
         if !is_cancelled {
-            return files::write_new(&self.folder.join(entry.file()), report.as_bytes()).map(drop);
+            files::write_new(&self.folder.join(entry.file()), report.as_bytes())?;
+            return Ok(());
         }
-        let mut tries = entry.partial_files().map(|name| files::write_new(&self.folder.join(name), report.as_bytes()));
-        tries.find(|written| *written != Ok(false)).transpose().map(drop)
+        for name in entry.partial_files() {
+            let is_written = files::write_new(&self.folder.join(name), report.as_bytes())?;
+            if is_written {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Copies the reports of another folder of the same experiment.
@@ -251,7 +261,7 @@ impl Experiment {
             }
         }
         index.status = match index.runs.iter().map(|entry| entry.status).min() {
-            Some(least @ (Status::Failed | Status::Finished)) => least.name(),
+            Some(worst @ (Status::Failed | Status::Finished)) => worst.name(),
             _ => "unfinished",
         };
         index.aggregates = index.runs.chunks(index.experiment.seeds.len()).map(Aggregate::of).collect();

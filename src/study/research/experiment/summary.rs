@@ -14,9 +14,9 @@ use crate::study::wording::figures::{or_dash, seconds};
 use crate::text::count_of;
 
 /// No result of the program's own nests its estimates as deeply.
-const DEEPEST: usize = 8;
+const MAX_DEPTH: usize = 8;
 
-/// Over the finished runs of one combination of settings, with each seed counted once.
+/// The means over the finished runs of one combination of settings, with each seed counted once.
 #[derive(Serialize)]
 pub struct Aggregate {
     settings: Variation,
@@ -29,7 +29,7 @@ pub fn gather_figures(path: &[&str], value: &RawValue, figures: &mut Vec<(String
     let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(value.get()).unwrap_or_default();
     match fields.get("mean").and_then(|mean| mean.get().parse().ok()) {
         Some(mean) => figures.push((path.join("."), mean)),
-        None if path.len() < DEEPEST => {
+        None if path.len() < MAX_DEPTH => {
             for (name, field) in fields {
                 gather_figures(&[path, &[name]].concat(), field, figures);
             }

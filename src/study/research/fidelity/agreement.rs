@@ -10,13 +10,14 @@ use crate::study::trials::levels::Score;
 const RESAMPLES: u64 = 400;
 /// A pair is told apart if it differs by this many half-widths of its interval, and by this share of its scores.
 const CLEAR_HALF_WIDTHS: f64 = 1.5;
-const SMALLEST_DIFFERENCE: f64 = 0.01;
+const MIN_DIFFERENCE: f64 = 0.01;
 /// A ranking is kept if every pair is in order, and is so in this share of the resamples.
-const SURE_SHARE: f64 = 0.9;
+const MIN_AGREEING_RESAMPLES: f64 = 0.9;
 
-/// By candidate, then by trial.
+/// One model's scores, by candidate and then by trial.
 pub type Scores = Vec<Vec<Score>>;
 
+/// How well one model's scores agree with the reference's.
 pub struct Agreement {
     /// The mean over candidates of the absolute error, as a share of the reference's score.
     pub error: Option<Estimate>,
@@ -47,7 +48,7 @@ pub fn told_apart(reference: &Scores) -> Vec<[usize; 2]> {
         let gap = Estimate::of_mean(candidates[high].1.iter().zip(&candidates[low].1).map(|(high, low)| high - low));
         gap.is_some_and(|gap| {
             gap.ci95.is_some_and(|half| gap.mean > CLEAR_HALF_WIDTHS * half)
-                && gap.mean > SMALLEST_DIFFERENCE * candidates[high].0
+                && gap.mean > MIN_DIFFERENCE * candidates[high].0
         })
     };
     (0..candidates.len()).flat_map(|low| (0..candidates.len()).map(move |high| [low, high])).filter(is_below).collect()
@@ -84,7 +85,7 @@ pub fn agreement(level: &Scores, reference: &Scores, pairs: &[[usize; 2]]) -> Ag
         })
     });
     let sure = resamples.iter().filter(|[_, rank]| *rank == 1.0).count() as f64 / RESAMPLES as f64;
-    Agreement { error, rank, keeps_ranking: point[1] == 1.0 && sure >= SURE_SHARE }
+    Agreement { error, rank, keeps_ranking: point[1] == 1.0 && sure >= MIN_AGREEING_RESAMPLES }
 }
 
 #[cfg(test)]

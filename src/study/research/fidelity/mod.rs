@@ -10,7 +10,7 @@ mod study;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-pub use outside::Outside;
+pub use outside::ExternalScores;
 pub use report::{FidelityReport, LevelReport};
 
 use self::agreement::{Scores, agreement, estimate, told_apart};
@@ -29,10 +29,13 @@ use crate::study::trials::levels::Level;
 
 const MAX_CANDIDATES: usize = 64;
 const PILOT_TRIALS: usize = 2;
-const USUAL_TRIALS: std::ops::RangeInclusive<u64> = 10..=400;
+/// Unless a number is given, the trials are as many as the work allows, within these limits.
+const MIN_TRIALS: u64 = 10;
+const MAX_TRIALS: u64 = 400;
+const MAX_EVENTS_PER_LEVEL: u64 = WORK / 2;
 
 /// The lists of candidates that suit a plan, the likeliest first.
-pub fn usual_sweeps(plan: &Plan) -> Vec<Sweep> {
+pub fn default_sweeps(plan: &Plan) -> Vec<Sweep> {
     let sweep = |key: &str, values: &[&str]| Sweep {
         key: key.into(),
         values: values.iter().map(|&value| value.into()).collect(),
@@ -60,12 +63,12 @@ pub fn candidates(sweeps: &[Sweep]) -> Result<Vec<Variation>> {
 pub fn fidelity(
     network: &Network,
     candidates: &[Variation],
-    outside: Option<&Outside>,
+    outside: Option<&ExternalScores>,
     context: &StudyContext<'_>,
 ) -> Result<FidelityReport> {
     let plan = &network.plan;
     let progress = context.progress;
-    let usual = combinations(&usual_sweeps(plan)[..1], MAX_CANDIDATES)?;
+    let usual = combinations(&default_sweeps(plan)[..1], MAX_CANDIDATES)?;
     let candidates =
         outside.map_or(if candidates.is_empty() { &usual } else { candidates }, |outside| &outside.candidates);
     if !(2..=MAX_CANDIDATES).contains(&candidates.len()) || HashSet::<_>::from_iter(candidates).len() < candidates.len()
@@ -87,7 +90,8 @@ pub fn fidelity(
         None => {
             let pilot = measure(levels[0], &keys(PILOT_TRIALS))?;
             let events: u64 = pilot.iter().flatten().flatten().map(|score| score.events).sum();
-            (WORK / 2 * PILOT_TRIALS as u64 / events.max(1)).clamp(*USUAL_TRIALS.start(), *USUAL_TRIALS.end()) as usize
+            let affordable = MAX_EVENTS_PER_LEVEL * PILOT_TRIALS as u64 / events.max(1);
+            affordable.clamp(MIN_TRIALS, MAX_TRIALS) as usize
         }
     };
     let mut report = FidelityReport {

@@ -12,13 +12,13 @@ use crate::units::parse_number;
 
 /// Scores from another simulator or from measurements.
 #[derive(Clone, PartialEq)]
-pub struct Outside {
+pub struct ExternalScores {
     pub(super) name: String,
     pub(super) candidates: Vec<Variation>,
     pub(super) scores: Scores,
 }
 
-impl Outside {
+impl ExternalScores {
     pub fn read(path: &Path) -> Result<Self> {
         let text = files::read_text(path, 16 * MIB)?;
         let mut table = csv::Reader::from_reader(text.as_bytes());

@@ -1,3 +1,5 @@
+//! How each level of detail ranks the candidates, as figures and in words.
+
 use serde::Serialize;
 
 use crate::choice::Choice;
@@ -9,8 +11,9 @@ use crate::study::wording::figures::{or_dash, seconds};
 use crate::text::count_of;
 
 /// The climb is only part of a search, so a level that is merely twice as cheap saves too little to make up for its error.
-const WORTH_SCREENING: f64 = 2.5;
+const MIN_SCREENING_SPEEDUP: f64 = 2.5;
 
+/// The answer of `fidelity`: what each level of detail costs, and whether it keeps the ranking.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct FidelityReport {
     /// What candidates are ranked by: `delivery` or `wait_s`.
@@ -27,6 +30,7 @@ pub struct FidelityReport {
     pub(super) is_complete: bool,
 }
 
+/// The cost and the accuracy of one level of detail.
 #[derive(Clone, Debug, Serialize)]
 pub struct LevelReport {
     pub level: Level,
@@ -52,7 +56,7 @@ impl FidelityReport {
     /// The level that the optimizer would gain by searching on.
     pub fn worth_screening(&self) -> Option<Level> {
         let best = self.best(|level| level.has_frames() && !self.follows_a_failure(level));
-        best.filter(|(_, saving)| *saving >= WORTH_SCREENING).map(|(best, _)| best.level)
+        best.filter(|(_, saving)| *saving >= MIN_SCREENING_SPEEDUP).map(|(best, _)| best.level)
     }
 
     /// Whether a level with all its detail and more loses the ranking.

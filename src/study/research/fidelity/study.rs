@@ -6,17 +6,11 @@ use std::sync::Arc;
 use clap::Args;
 use serde::Serialize;
 
-use super::{FidelityReport, Outside, candidates, fidelity};
+use super::{ExternalScores, FidelityReport, candidates, fidelity};
 use crate::error::Result;
 use crate::network::Network;
 use crate::plan::Plan;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::study::interface::{CommandInputs, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 use crate::study::research::sweep::{Sweep, Variation};
 use crate::terrain::TileSet;
 
@@ -26,7 +20,7 @@ pub struct FidelityStudy {
     /// The candidates are these, and then every combination of the sweeps. Without either, the usual ones are taken.
     variations: Vec<Variation>,
     sweeps: Vec<Sweep>,
-    outside: Option<Outside>,
+    outside: Option<ExternalScores>,
 }
 
 /// What is typed after `fidelity`.
@@ -67,7 +61,7 @@ impl Study for FidelityStudy {
 
     fn from_arguments(arguments: FidelityArguments, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
         let plan = inputs.open(&arguments.plan)?;
-        let outside = arguments.reference.as_deref().map(Outside::read).transpose()?;
+        let outside = arguments.reference.as_deref().map(ExternalScores::read).transpose()?;
         Ok(Invocation::new(plan, Self { variations: arguments.candidate, sweeps: arguments.sweep, outside }))
     }
 

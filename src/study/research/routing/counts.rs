@@ -17,6 +17,7 @@ use crate::study::trials::WORK;
 use crate::study::trials::trace::name_of;
 use crate::text::count_of;
 
+/// The answer of `packets`: the routing packets that each node sent, forwarded and dropped.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CountsReport {
     pub protocol: Protocol,
@@ -31,7 +32,7 @@ pub struct CountsReport {
     pub nodes: Vec<NodeCounts>,
 }
 
-/// Means for one trial.
+/// One node's counters, as means for one trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NodeCounts {
     /// `None` for an assumed handheld.

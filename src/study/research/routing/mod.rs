@@ -1,4 +1,4 @@
-//! Would this mesh do better with another protocol, and what does the one that it runs get up to?
+//! Would this mesh do better with another protocol, and what does the one that it runs do?
 
 mod counts;
 mod side_by_side;
@@ -20,8 +20,11 @@ use crate::sim::energy::Account;
 use crate::sim::{RoutingLog, Scenario, Tally, Without, simulator};
 use crate::study::interface::StudyContext;
 
-/// Left to itself, a study runs at least the first number of trials, and towards the second while they are cheap.
-const TRIALS: [usize; 2] = [8, 512];
+/// Unless a number is given, the trials are as many as the work allows, within these limits.
+const MIN_TRIALS: usize = 8;
+const MAX_TRIALS: usize = 512;
+/// Even a trial without traffic costs about as much as this many receptions.
+const TRIAL_OVERHEAD: u64 = 1000;
 
 /// What `read` makes of each trial: as many as were asked for, or else as about `work` receptions allow.
 fn trials<T: Send>(
@@ -41,8 +44,9 @@ fn trials<T: Send>(
     let (receptions, first) = run(0)?;
     // The unmeasured traffic on either side costs as much.
     let span = scenario.span;
-    let cost = (receptions + 1000) as f64 * (span.end() + span.margin).seconds() / span.duration.seconds();
-    let count = context.trials.unwrap_or(((work as f64 / cost) as usize).clamp(TRIALS[0], TRIALS[1]));
+    let cost = (receptions + TRIAL_OVERHEAD) as f64 * (span.end() + span.margin).seconds() / span.duration.seconds();
+    let affordable = (work as f64 / cost) as usize;
+    let count = context.trials.unwrap_or(affordable.clamp(MIN_TRIALS, MAX_TRIALS));
     context.progress.begin("Simulating", count);
     let rest = (1..count).into_par_iter().map(|trial| run(trial).map(|done| done.1)).collect::<Result<Vec<_>>>()?;
     Ok(std::iter::once(first).chain(rest).collect())

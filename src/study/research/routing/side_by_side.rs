@@ -17,6 +17,7 @@ use crate::study::trials::WORK;
 use crate::study::wording::figures::or_dash;
 use crate::units::Time;
 
+/// The answer of `protocols`: the same plan under each protocol.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ProtocolsReport {
     /// The plan's own first.
@@ -25,7 +26,7 @@ pub struct ProtocolsReport {
     pub left_out: Vec<(Protocol, String)>,
 }
 
-/// Counts and sums are for one trial.
+/// The figures of one protocol. Counts and sums are for one trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ProtocolRow {
     pub protocol: Protocol,

@@ -9,21 +9,11 @@ use serde::Serialize;
 use super::{CountsReport, ProtocolsReport, TablesReport, counts, protocols, tables};
 use crate::error::Result;
 use crate::network::Network;
-use crate::plan::MAX_SECONDS;
-use crate::plan::NodeId;
-use crate::plan::Plan;
-use crate::plan::Protocol;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::PlanArgument;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
-use crate::study::interface::values::id_of;
-use crate::study::interface::values::one_of;
-use crate::study::interface::values::within;
+use crate::plan::{MAX_SECONDS, NodeId, Plan, Protocol};
+use crate::study::interface::values::{id_of, one_of, within};
+use crate::study::interface::{
+    CommandInputs, Invocation, PlanArgument, Study, StudyContext, Tab, WindowInputs, Workspace,
+};
 
 /// The plan's protocol beside others.
 #[derive(Clone, PartialEq)]

@@ -19,6 +19,7 @@ use crate::study::wording::Named;
 use crate::text::count_of;
 use crate::units::Time;
 
+/// The answer of `routes`: one node's routing table and neighbour sets at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TablesReport {
     pub protocol: Protocol,
@@ -34,6 +35,7 @@ pub struct TablesReport {
     hops: Vec<[LatLon; 2]>,
 }
 
+/// One row of a routing table.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Route {
     #[serde(skip)]

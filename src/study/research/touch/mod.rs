@@ -29,6 +29,7 @@ const STEP_M: f64 = 25.0;
 const MAX_STEPS: f64 = 1000.0;
 
 choice! {
+    /// Whether a moving node has a link to the mesh at one point of its route.
     pub enum Touch {
         Both = ("in_touch", "In touch"),
         OneWay = ("one_way", "One way only"),
@@ -37,6 +38,7 @@ choice! {
     }
 }
 
+/// The answer of `touch`: where along its route a node has a link to the mesh.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TouchReport {
     pub node: Named,
@@ -51,6 +53,7 @@ pub struct TouchReport {
     units: Units,
 }
 
+/// A part of the route along which the state of the link stays the same.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stretch {
     pub touch: Touch,
@@ -102,14 +105,14 @@ impl Route {
 }
 
 /// Those of the mesh and the others, each in order. Islands that tie for the largest all count as the mesh.
-fn standing_repeaters(network: &Network) -> [Vec<usize>; 2] {
-    let is_standing = |node: &usize| network.nodes[*node].settings.repeat && !network.moves(*node);
-    let backbone = Backbone::of(network).without_nodes((0..network.nodes.len()).filter(|node| !is_standing(node)));
+fn fixed_repeaters(network: &Network) -> [Vec<usize>; 2] {
+    let is_fixed = |node: &usize| network.nodes[*node].settings.repeat && !network.moves(*node);
+    let backbone = Backbone::of(network).without_nodes((0..network.nodes.len()).filter(|node| !is_fixed(node)));
     let islands = backbone.islands();
     let largest = islands.iter().map(Vec::len).max().unwrap_or(0);
     let (mesh, apart): (Vec<_>, Vec<_>) = islands.into_iter().partition(|island| island.len() == largest);
     [mesh, apart].map(|islands| {
-        let mut nodes: Vec<usize> = islands.concat().into_iter().filter(is_standing).collect();
+        let mut nodes: Vec<usize> = islands.concat().into_iter().filter(is_fixed).collect();
         nodes.sort_unstable();
         nodes
     })
@@ -130,7 +133,7 @@ pub fn touch(network: &Network, node: Option<NodeId>, context: &StudyContext<'_>
     let stride = length / count as f64;
     let own = &network.nodes[index].settings;
     let place = |steps: f64| route.itinerary.at(route.seconds_at(steps * stride));
-    let [mesh, apart] = standing_repeaters(network);
+    let [mesh, apart] = fixed_repeaters(network);
     let serves = |id| network.index_of(id).is_some_and(|other| mesh.binary_search(&other).is_ok());
     context.progress.begin("Following the route", count);
     let step = |step: usize| {

@@ -11,16 +11,9 @@ use crate::error::Result;
 use crate::geo::LatLon;
 use crate::import::{TrackOptions, read_tracks};
 use crate::network::Network;
-use crate::plan::NodeId;
-use crate::plan::Plan;
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::interface::Workspace;
+use crate::plan::{NodeId, Plan};
 use crate::study::interface::values::id_of;
+use crate::study::interface::{CommandInputs, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 
 /// Where along its route a moving node is in touch with a repeater.
 #[derive(Clone, PartialEq)]

@@ -3,7 +3,7 @@
 //! Both plans run the same trials, on the same plausible meshes and with the same assumed people.
 //! They are scored on the messages that both send, for the
 //! baseline's audience among the nodes that both have, so neither a lost node nor a narrower scope
-//! can raise a score. Trials are dealt into 32 batches, and intervals come from their spread.
+//! can raise a score. Trials are split into 32 batches, and intervals come from their spread.
 
 mod report;
 mod side;
@@ -11,13 +11,12 @@ mod side;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::run::{MAX_TRIALS, MIN_TRIALS, TRIAL_OVERHEAD};
 use rayon::prelude::*;
-pub use report::cells;
-pub use report::{CompareReport, NodeChange};
+pub use report::{CompareReport, NodeChange, cells};
 pub use side::Side;
 
-use self::side::Reading;
-use super::run::{MAX_TRIALS, MIN_TRIALS};
+use self::side::TrialResult;
 use crate::error::Result;
 use crate::network::{Network, NodeIndex};
 use crate::plan::Plan;
@@ -31,16 +30,19 @@ use crate::study::trials::WORK;
 use crate::study::wording::Named;
 
 const BATCHES: usize = 32;
-/// Left to itself, a comparison stops when the difference in delivery is known this well.
+/// Unless a number of trials is given, a comparison stops when the difference in delivery is known this well.
 const PRECISION: f64 = 0.002;
 /// A few rare messages can agree by chance.
-const MIN_READS: u64 = 5000;
+const MIN_DELIVERIES: u64 = 5000;
+/// A comparison starts with this many trials, and each step multiplies them by [`GROWTH`].
+const FIRST_TRIALS: usize = 4;
+const GROWTH: usize = 4;
 
-/// Of the reads that were meant to happen, those that did on each side.
+/// The deliveries that were expected, and those that happened on each side.
 #[derive(Clone, Copy, Default)]
-struct Share {
+struct Deliveries {
     read: [u64; 2],
-    meant: u64,
+    expected: u64,
 }
 
 #[derive(Clone, Default)]
@@ -48,14 +50,15 @@ struct Batch {
     trials: usize,
     receptions: u64,
     /// Channel messages, then addressed ones.
-    kinds: [Share; 2],
-    nodes: Vec<Share>,
+    kinds: [Deliveries; 2],
+    nodes: Vec<Deliveries>,
     /// Of both kinds, for each of its trials.
-    by_trial: Vec<Share>,
+    by_trial: Vec<Deliveries>,
     airtime_s: [f64; 2],
     latency: [Latencies; 2],
 }
 
+/// A baseline and a proposal that run the same trials, with the sums so far.
 pub struct Comparison<'a> {
     sides: [&'a Side; 2],
     /// For each of the baseline's nodes, its number in the proposal.
@@ -65,13 +68,15 @@ pub struct Comparison<'a> {
     trials: usize,
 }
 
-impl Share {
+impl Deliveries {
     fn add(&mut self, read: [bool; 2]) {
-        *self = Self { read: [0, 1].map(|side| self.read[side] + u64::from(read[side])), meant: self.meant + 1 };
+        self.read[0] += u64::from(read[0]);
+        self.read[1] += u64::from(read[1]);
+        self.expected += 1;
     }
 
     fn sample(self) -> ([f64; 2], f64) {
-        (self.read.map(|read| read as f64), self.meant as f64)
+        (self.read.map(|read| read as f64), self.expected as f64)
     }
 }
 
@@ -94,7 +99,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn empty_batch(&self) -> Batch {
-        Batch { nodes: vec![Share::default(); self.counterparts.len()], ..Batch::default() }
+        Batch { nodes: vec![Deliveries::default(); self.counterparts.len()], ..Batch::default() }
     }
 
     /// Gives delivery and its change their ranges over plausible meshes, if the meshes vary.
@@ -110,9 +115,9 @@ impl<'a> Comparison<'a> {
             self.score([&*before(number)?, &*after(number)?], &mut batch);
             Ok([of_trial(trial), batch.by_trial[0]])
         });
-        let twins: Vec<[Share; 2]> = twins.collect::<Result<_>>()?;
+        let twins: Vec<[Deliveries; 2]> = twins.collect::<Result<_>>()?;
         let ranged = |estimate: Estimate, part: fn([f64; 2]) -> f64, least: f64| {
-            let sample = |share: Share| (part(share.sample().0), share.sample().1);
+            let sample = |share: Deliveries| (part(share.sample().0), share.sample().1);
             let twins = twins.iter().map(|pair| pair.map(sample));
             estimate.with_range((0..self.trials).map(of_trial).map(sample), twins, [least, 1.0])
         };
@@ -153,14 +158,15 @@ impl<'a> Comparison<'a> {
     ) -> Result<CompareReport> {
         loop {
             let affordable = (work * self.trials as u64 / self.receptions().max(1)) as usize;
-            let trials = context.trials.unwrap_or((4 * self.trials).min(affordable).clamp(4, MAX_TRIALS));
+            let target = GROWTH * self.trials;
+            let trials = context.trials.unwrap_or(target.min(affordable).clamp(FIRST_TRIALS, MAX_TRIALS));
             context.progress.begin("Comparing", trials.saturating_sub(self.trials));
-            let is_last = context.trials.is_some() || trials < 4 * self.trials;
+            let is_last = context.trials.is_some() || trials < target;
             self.run_until(trials, context.progress)?;
             let report = self.report();
-            let reads = self.batches.iter().flat_map(|batch| batch.kinds).map(|kind| kind.meant);
+            let reads = self.batches.iter().flat_map(|batch| batch.kinds).map(|kind| kind.expected);
             let is_narrow = report.delivery_difference.and_then(|gain| gain.ci95).is_some_and(|half| half <= PRECISION);
-            if is_last || (is_narrow && self.trials >= MIN_TRIALS && reads.sum::<u64>() >= MIN_READS) {
+            if is_last || (is_narrow && self.trials >= MIN_TRIALS && reads.sum::<u64>() >= MIN_DELIVERIES) {
                 return Ok(report);
             }
             draft(report);
@@ -182,12 +188,12 @@ impl<'a> Comparison<'a> {
         counterpart(before.from) == Some(after.from) && addressee(before).map(counterpart) == addressee(after).map(Some)
     }
 
-    fn score(&self, [before, after]: [&Reading; 2], batch: &mut Batch) {
+    fn score(&self, [before, after]: [&TrialResult; 2], batch: &mut Batch) {
         let sent_after: BTreeMap<_, _> = (after.messages.iter().enumerate())
             .filter(|(_, message)| message.measured)
             .map(|(index, message)| (message.key, index))
             .collect();
-        let mut of_trial = Share::default();
+        let mut of_trial = Deliveries::default();
         for (index, message) in before.messages.iter().enumerate().filter(|(_, message)| message.measured) {
             let Some(&twin) =
                 sent_after.get(&message.key).filter(|&&twin| self.is_same(message, &after.messages[twin]))
@@ -208,11 +214,10 @@ impl<'a> Comparison<'a> {
         }
         batch.trials += 1;
         batch.by_trial.push(of_trial);
-        for (side, reading) in [before, after].into_iter().enumerate() {
-            // An empty trial has its cost too.
-            batch.receptions += reading.tally.receptions + 100;
-            batch.airtime_s[side] += reading.tally.airtime.seconds();
-            batch.latency[side].merge(&reading.latency);
+        for (side, result) in [before, after].into_iter().enumerate() {
+            batch.receptions += result.tally.receptions + TRIAL_OVERHEAD;
+            batch.airtime_s[side] += result.tally.airtime.seconds();
+            batch.latency[side].merge(&result.latency);
         }
     }
 
@@ -239,7 +244,7 @@ impl<'a> Comparison<'a> {
     pub fn report(&self) -> CompareReport {
         let over = |sample: &dyn Fn(&Batch) -> ([f64; 2], f64)| Change::of_ratios(self.batches.iter().map(sample));
         let delivery = over(&|batch| {
-            let [channel, direct] = batch.kinds.map(Share::sample);
+            let [channel, direct] = batch.kinds.map(Deliveries::sample);
             ([0, 1].map(|side| channel.0[side] + direct.0[side]), channel.1 + direct.1)
         });
         let plan = &self.sides[0].network.plan;

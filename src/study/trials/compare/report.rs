@@ -8,6 +8,7 @@ use crate::study::stats::{Change, Estimate};
 use crate::study::wording::Named;
 use crate::text::count_of;
 
+/// The paired difference between a baseline and a proposal.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CompareReport {
     pub trials: usize,
@@ -22,6 +23,7 @@ pub struct CompareReport {
     pub nodes: Vec<NodeChange>,
 }
 
+/// The change in the delivery to one node.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NodeChange {
     #[serde(flatten)]

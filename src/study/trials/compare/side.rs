@@ -9,17 +9,19 @@ use crate::progress::Progress;
 use crate::sim::{Latencies, Message, Readers, Scenario, Tally, TrialTally, Without, simulator};
 use crate::study::stats::range::twin_of;
 
-/// What is remembered of a side's trials stays under about this many bytes.
-const MEMORY: usize = 64 << 20;
+/// The cache of a side's trials stays under about this many bytes.
+const MAX_CACHE_BYTES: usize = 64 << 20;
 
+/// One of the two plans of a comparison, ready to run trials.
 pub struct Side {
     pub network: Arc<Network>,
     pub scenario: Scenario,
     seed: u64,
-    remembered: Vec<OnceLock<Arc<Reading>>>,
+    cache: Vec<OnceLock<Arc<TrialResult>>>,
 }
 
-pub(super) struct Reading {
+/// What a comparison needs from one trial of one plan.
+pub(super) struct TrialResult {
     pub messages: Vec<Message>,
     pub readers: Readers,
     pub latency: Latencies,
@@ -29,27 +31,27 @@ pub(super) struct Reading {
 impl Side {
     pub fn new(network: Arc<Network>, seed: u64, progress: &Progress) -> Result<Self> {
         let scenario = Scenario::new(&network, Without::default(), progress)?;
-        Ok(Self { network, scenario, seed, remembered: Vec::new() })
+        Ok(Self { network, scenario, seed, cache: Vec::new() })
     }
 
     /// For a baseline that several proposals are compared with.
-    pub fn remembering(mut self) -> Self {
+    pub fn cached(mut self) -> Self {
         let mut messages = Vec::new();
         self.scenario.messages(Key::default(), &mut messages);
-        let bytes = size_of::<Reading>() + messages.len() * (size_of::<Message>() + self.scenario.node_count() / 8);
-        self.remembered.resize(MEMORY / bytes, OnceLock::new());
+        let bytes = size_of::<TrialResult>() + messages.len() * (size_of::<Message>() + self.scenario.node_count() / 8);
+        self.cache.resize(MAX_CACHE_BYTES / bytes, OnceLock::new());
         self
     }
 
-    /// Gives the reading of a trial by its number, or of that trial's twin.
+    /// Gives the result of a trial by its number, or of that trial's twin.
     pub(super) fn reader<'a>(
         &'a self,
         of_twins: bool,
         progress: &'a Progress,
-    ) -> impl FnMut(usize) -> Result<Arc<Reading>> {
+    ) -> impl FnMut(usize) -> Result<Arc<TrialResult>> {
         let mut engine = None;
         move |trial| {
-            let place = self.remembered.get(trial).filter(|_| !of_twins);
+            let place = self.cache.get(trial).filter(|_| !of_twins);
             if let Some(known) = place.and_then(OnceLock::get) {
                 return Ok(Arc::clone(known));
             }
@@ -57,14 +59,15 @@ impl Side {
             let key = Key::for_trial(self.seed, trial as u64);
             engine.run_on(&self.scenario.mesh_of(key), if of_twins { twin_of(key) } else { key }, &mut |_| ())?;
             let tally = engine.recorder();
-            let reading = Arc::new(Reading {
+            let result = Arc::new(TrialResult {
                 messages: tally.messages().to_vec(),
                 readers: tally.readers().clone(),
                 latency: tally.totals.latency(),
                 tally: tally.trial,
             });
-            (tally.totals.channel_latency, tally.totals.arrival_latency) = Default::default();
-            Ok(place.map_or(Arc::clone(&reading), |place| Arc::clone(place.get_or_init(|| reading))))
+            tally.totals.channel_latency = Latencies::default();
+            tally.totals.arrival_latency = Latencies::default();
+            Ok(place.map_or(Arc::clone(&result), |place| Arc::clone(place.get_or_init(|| result))))
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::study::stats::Estimate;
 use crate::study::stats::range::{Sample, twin_of, twinned};
 
 pub const MAX_TRIALS: usize = 1_000_000;
-/// Left to itself, a run stops when delivery is known this well, or after this much work.
+/// Unless a number of trials is given, a run stops when delivery is known this well.
 const PRECISION: f64 = 0.005;
 /// Or to this share of its range over plausible meshes, if that is more.
 const SHARE_OF_RANGE: f64 = 0.05;
@@ -30,6 +30,10 @@ pub(super) const MAX_AUTOMATIC_TRIALS: usize = 8192;
 const MAX_RECEPTIONS: u64 = 300_000_000;
 /// A batch is kept to about this many receptions, so that stopping loses little.
 const BATCH_RECEPTIONS: u64 = 20_000_000;
+/// Even a trial without traffic costs about as much as this many receptions.
+pub(super) const TRIAL_OVERHEAD: u64 = 100;
+/// The studies that make many runs need delivery only to a point.
+const ROUGH_PRECISION: f64 = 0.01;
 
 /// Trials of one network, which can be added to. The answer depends only on the seed and their number.
 pub struct Run {
@@ -48,17 +52,17 @@ pub struct Run {
 
 impl Run {
     /// Trials of `network` until delivery is known to a point, or they have cost `work` receptions.
-    pub fn until_sharp(network: Arc<Network>, work: u64, context: &StudyContext<'_>) -> Result<Self> {
+    pub fn until_converged(network: Arc<Network>, work: u64, context: &StudyContext<'_>) -> Result<Self> {
         let mut run = Self::new(network, context.seed, Without::default(), context.progress)?;
-        run.continue_until_sharp(work, context)?;
+        run.continue_until_converged(work, context)?;
         Ok(run)
     }
 
-    /// As [`Self::until_sharp`], keeping the trials that it has.
-    pub fn continue_until_sharp(&mut self, work: u64, context: &StudyContext<'_>) -> Result<()> {
+    /// As [`Self::until_converged`], keeping the trials that it has.
+    pub fn continue_until_converged(&mut self, work: u64, context: &StudyContext<'_>) -> Result<()> {
         self.complete(context.trials.or(Some(self.trials().max(2))), context.progress)?;
-        while context.trials.is_none() && !self.is_known_to(0.01, work) {
-            self.sharpen(context.progress)?;
+        while context.trials.is_none() && !self.is_known_to(ROUGH_PRECISION, work) {
+            self.add_batch(context.progress)?;
         }
         Ok(())
     }
@@ -90,19 +94,19 @@ impl Run {
         loop {
             match wanted.map(|wanted| wanted.saturating_sub(self.trials())) {
                 Some(0) => return Ok(()),
-                Some(left) => self.add_trials(
-                    left.min(self.largest_batch().next_multiple_of(rayon::current_num_threads())),
-                    progress,
-                )?,
+                Some(left) => {
+                    let batch = self.max_batch().next_multiple_of(rayon::current_num_threads());
+                    self.add_trials(left.min(batch), progress)?;
+                }
                 None if self.is_precise() => return Ok(()),
-                None => self.sharpen(progress)?,
+                None => self.add_batch(progress)?,
             }
         }
     }
 
     /// Doubles the number of trials, or adds a large batch if that is less.
-    pub fn sharpen(&mut self, progress: &Progress) -> Result<()> {
-        let count = self.trials().clamp(2, self.largest_batch());
+    pub fn add_batch(&mut self, progress: &Progress) -> Result<()> {
+        let count = self.trials().clamp(2, self.max_batch());
         progress.begin("Simulating", count);
         self.add_trials(count, progress)
     }
@@ -111,8 +115,8 @@ impl Run {
         self.is_known_to(PRECISION, MAX_RECEPTIONS)
     }
 
-    /// Whether delivery is known to `precision`, or the trials have cost `most_receptions`.
-    pub fn is_known_to(&self, precision: f64, most_receptions: u64) -> bool {
+    /// Whether delivery is known to `precision`, or the trials have cost `max_receptions`.
+    pub fn is_known_to(&self, precision: f64, max_receptions: u64) -> bool {
         let is_narrow = self.delivery().is_none_or(|delivery| {
             let width = delivery.range.filter(|_| precision > 0.0).map_or(0.0, |[low, high]| high - low);
             let enough = precision.max(SHARE_OF_RANGE * width);
@@ -120,7 +124,7 @@ impl Run {
         });
         (is_narrow && self.trials() >= MIN_TRIALS)
             || self.trials() >= MAX_AUTOMATIC_TRIALS
-            || self.sum(|trial| trial.receptions) >= most_receptions
+            || self.sum(|trial| trial.receptions) >= max_receptions
     }
 
     /// Frames sent and receptions, in all its trials.
@@ -132,8 +136,8 @@ impl Run {
         self.trials.iter().map(count).sum()
     }
 
-    fn largest_batch(&self) -> usize {
-        let receptions = self.sum(|trial| trial.receptions + 100).max(1);
+    fn max_batch(&self) -> usize {
+        let receptions = self.sum(|trial| trial.receptions + TRIAL_OVERHEAD).max(1);
         ((BATCH_RECEPTIONS * self.trials() as u64 / receptions) as usize).max(2)
     }
 
@@ -213,10 +217,10 @@ impl Run {
     /// Those that a run of so many trials has, and this one lacks.
     fn twins_up_to(&self, trials: usize, progress: &Progress) -> Result<Vec<TrialTally>> {
         let scenario = &*self.scenario;
-        let lacking: Vec<usize> =
+        let missing: Vec<usize> =
             twinned(if scenario.meshes_vary() { trials } else { 0 }).skip(self.twins.len()).collect();
         let start = || simulator(scenario, Tally::new(scenario), progress);
-        let twins = lacking.into_par_iter().map_init(start, |simulator, trial| {
+        let twins = missing.into_par_iter().map_init(start, |simulator, trial| {
             progress.check()?;
             let key = Key::for_trial(self.seed, trial as u64);
             simulator.run_on(&scenario.mesh_of(key), twin_of(key), &mut |_| ())?;

@@ -13,6 +13,7 @@ use crate::sim::{Latencies, NodeTally, Outcome, PacketKind, TrialTally};
 use crate::study::stats::Estimate;
 use crate::text::count_of;
 
+/// The answer of `run` for messages: delivery, latency, airtime and losses.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RunReport {
     pub trials: usize,
@@ -44,6 +45,7 @@ pub struct RunReport {
     pub nodes: Vec<NodeReport>,
 }
 
+/// The figures for channel messages.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ChannelReport {
     pub messages: f64,
@@ -51,7 +53,7 @@ pub struct ChannelReport {
     pub latency: Option<Latency>,
 }
 
-/// Direct messages, sensors' alerts and room posts.
+/// The figures for direct messages, sensors' alerts and room posts.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AddressedReport {
     pub messages: f64,
@@ -61,6 +63,7 @@ pub struct AddressedReport {
     pub confirmation_latency: Option<Latency>,
 }
 
+/// The figures for adverts.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AdvertReport {
     pub sent: f64,
@@ -68,7 +71,7 @@ pub struct AdvertReport {
     pub nodes_reached: Option<Estimate>,
 }
 
-/// Of the messages that arrived.
+/// How long the messages that arrived took.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Latency {
     pub median_s: f64,
@@ -78,6 +81,7 @@ pub struct Latency {
     pub percentiles_s: Vec<f64>,
 }
 
+/// One node's figures, as means for one trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NodeReport {
     pub id: NodeId,

@@ -2,11 +2,8 @@
 
 use super::RunReport;
 use crate::choice::Choice;
-use crate::study::sheet::Report;
-use crate::study::sheet::Sheet;
-use crate::study::sheet::Table;
-use crate::study::wording::figures::or_dash;
-use crate::study::wording::figures::percent;
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::wording::figures::{or_dash, percent};
 use crate::text::count_of;
 
 impl Report for RunReport {

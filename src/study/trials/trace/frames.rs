@@ -9,6 +9,7 @@ use crate::network::NodeIndex;
 use crate::sim::{Content, Dispatch, Message, Note, Trace, TracedReception, Transmission};
 use crate::units::Time;
 
+/// One transmission in a trace, with its receptions and the copy that it passes on.
 pub struct Frame {
     pub air: Transmission,
     pub content: Content,
@@ -17,10 +18,11 @@ pub struct Frame {
     pub wait: Option<[Time; 2]>,
     /// The frame that its sender took the packet from.
     pub parent: Option<u32>,
-    /// Among the story's.
+    /// A range of [`EventLog::receptions`].
     pub receptions: Range<usize>,
 }
 
+/// All the frames, receptions and deliveries of one trial, in order.
 pub struct EventLog {
     pub messages: Vec<Message>,
     /// In order of their start.
@@ -54,9 +56,12 @@ impl EventLog {
         let mut dispatches = HashMap::new();
         for (node, at, note) in notes {
             match note {
-                Note::Queued { packet, due, .. } => _ = waits.insert((*node, packet.bits()), [*at, *due]),
+                Note::Queued { packet, due, .. } => {
+                    waits.insert((*node, packet.bits()), [*at, *due]);
+                }
                 Note::Dispatched(dispatch) => {
-                    _ = dispatches.insert((*node, *at), (dispatch, waits.remove(&(*node, dispatch.packet.bits()))))
+                    let wait = waits.remove(&(*node, dispatch.packet.bits()));
+                    dispatches.insert((*node, *at), (dispatch, wait));
                 }
                 Note::Deferred { .. } => {}
             }
@@ -90,10 +95,9 @@ impl EventLog {
             sent.extend([Some(on_air.sender), None].map(|sender| ((sender, frame.packet()), on_air.serial)));
             let readers = receptions[start..end].iter().filter(|traced| traced.outcome.is_first_copy());
             first_copies.extend(readers.map(|traced| ((traced.reception.listener, frame.packet()), on_air.serial)));
-            by_message
-                .get_mut(content.message as usize)
-                .into_iter()
-                .for_each(|serials: &mut Vec<u32>| serials.push(on_air.serial));
+            if let Some(serials) = by_message.get_mut(content.message as usize) {
+                serials.push(on_air.serial);
+            }
             frames.push(frame);
             start = end;
         }
@@ -134,9 +138,9 @@ impl EventLog {
     /// The nodes that this copy came by, from the first sender to its own.
     pub fn way_of(&self, frame: &Frame) -> Vec<NodeIndex> {
         let chain = std::iter::successors(Some(frame), |frame| Some(&self.frames[frame.parent? as usize]));
-        let mut way: Vec<NodeIndex> = chain.map(|frame| frame.air.sender).collect();
-        way.reverse();
-        way
+        let mut mean_signal: Vec<NodeIndex> = chain.map(|frame| frame.air.sender).collect();
+        mean_signal.reverse();
+        mean_signal
     }
 
     /// The next start or end of a frame after `time`, or with `is_forward` false the last before it.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use frames::{EventLog, Frame};
 pub use reception::Measurement;
-pub use timeline::{Activity, Lane, Stretch};
+pub use timeline::{Activity, NodeTimeline, Stretch};
 
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
@@ -21,15 +21,16 @@ use crate::study::sheet::TrialChoice;
 use crate::units::Time;
 
 /// A direct message is tried four times within this, and earlier traffic than this has died away.
-const PROBE_SURROUNDINGS: Time = Time::from_seconds(120.0);
+const PROBE_WINDOW: Time = Time::from_seconds(120.0);
 
+/// One trial that was run with a full trace, so that it can be played back.
 pub struct Trial {
     pub network: Arc<Network>,
     pub scenario: Scenario,
     pub choice: TrialChoice,
     pub log: EventLog,
     /// For each node of the scenario.
-    pub timeline: Vec<Lane>,
+    pub timeline: Vec<NodeTimeline>,
     /// The message of [`TrialChoice::between`].
     pub probe: Option<u32>,
     pub end: Time,
@@ -52,7 +53,7 @@ pub fn run_with_probe(
     let mut index = 0;
     let at = span.start() + Time::from_micros(own.to(Purpose::Timing).below(span.duration.micros()));
     engine.run_adjusted(key, &mut |messages: &mut Vec<Message>| {
-        scenario.keep_company(messages, at, PROBE_SURROUNDINGS, traces_all);
+        scenario.keep_company(messages, at, PROBE_WINDOW, traces_all);
         index = messages.partition_point(|message| (message.at, message.from) < (at, ends[0]));
         messages.insert(index, scenario.typical_direct_message(ends, at, own));
     })?;
@@ -76,9 +77,14 @@ impl Trial {
         let mut engine = simulator(&scenario, Trace::with_routing(routing), progress);
         let probe = match choice.between {
             Some(ends) => Some(run_with_probe(&mut *engine, &scenario, key, ends_of(&network, ends)?, true)?),
-            None => engine
-                .run_adjusted(key, &mut |messages| messages.iter_mut().for_each(|message| message.measured = true))
-                .map(|()| None)?,
+            None => {
+                engine.run_adjusted(key, &mut |messages| {
+                    for message in messages {
+                        message.measured = true;
+                    }
+                })?;
+                None
+            }
         };
         let mut trace = std::mem::take(engine.recorder());
         let mesh = Arc::clone(engine.mesh());
@@ -88,7 +94,7 @@ impl Trial {
         let log = EventLog::new(trace, &notes);
         let end = log.frames.iter().map(|frame| frame.air.end).max().unwrap_or(scenario.span.end());
         Ok(Self {
-            timeline: Lane::all(scenario.node_count(), &log, &notes),
+            timeline: NodeTimeline::all(scenario.node_count(), &log, &notes),
             network,
             scenario,
             choice,

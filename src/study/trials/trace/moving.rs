@@ -6,9 +6,9 @@ use crate::network::{Budget, Evidence, NodeIndex, Station, shadowing};
 use crate::sim::Transmission;
 use crate::units::{Db, Metres, Time};
 
-/// A frame's way to one listener, before fading.
+/// A frame's signal at one listener, before fading.
 #[derive(Clone, Copy)]
-pub(super) struct Way {
+pub(super) struct MeanSignal {
     pub snr: Db,
     pub distance: Option<Metres>,
     /// `None` on an observed link.
@@ -27,7 +27,7 @@ impl Trial {
     }
 
     /// `None` where the strength is assumed, or too faint to have been kept.
-    pub(super) fn way(&self, frame: &Transmission, listener: NodeIndex) -> Option<Way> {
+    pub(super) fn mean_signal(&self, frame: &Transmission, listener: NodeIndex) -> Option<MeanSignal> {
         let network = &self.network;
         let ends = [frame.sender, listener];
         let is_with_person = ends.iter().any(|&end| self.is_assumed(end));
@@ -53,7 +53,7 @@ impl Trial {
             ..Budget::new(&sender, &listener, Db(0.0), links)
         };
         let is_predicted = planned.is_none_or(|signal| signal.evidence == Evidence::Terrain);
-        Some(Way {
+        Some(MeanSignal {
             snr,
             distance: sender.position.zip(listener.position).map(|(here, there)| here.distance_to(there)),
             budget: is_predicted.then(|| Budget { path_loss_db: lossless.snr() - snr, ..lossless }),

@@ -10,7 +10,15 @@ use crate::plan::Protocol;
 use crate::sim::{PacketKind, TracedReception};
 use crate::units::{Db, Dbm, Metres};
 
-/// What a receiver could have measured, and what only the model knows.
+/// The first byte of a multipart packet that holds an ACK, with one more to come.
+const MULTIPART_ACK: u8 = 0x13;
+/// An advert's flags follow its key, its time and its signature.
+const ADVERT_FLAGS_OFFSET: usize = 100;
+/// A repeater with a name and no position.
+const ADVERT_FLAGS: u8 = 0x82;
+const MAX_INTERFERERS_LISTED: usize = 5;
+
+/// The signal levels of one reception: what a receiver could have measured, and what only the model knows.
 pub struct Measurement {
     pub distance: Option<Metres>,
     /// `None` on an observed link and to a handheld assumed beside a repeater, whose strength is given rather than worked out.
@@ -38,21 +46,21 @@ impl Trial {
             .filter(move |other| other.air.serial != air.serial && other.air.start < air.end);
         others.filter_map(move |other| {
             let faded = self.log.receptions_of(other).iter().find(|traced| traced.reception.listener == listener);
-            let mean = || Some(self.way(&other.air, listener)?.snr);
+            let mean = || Some(self.mean_signal(&other.air, listener)?.snr);
             Some((other, faded.map(|traced| self.snr_of(traced)).or_else(mean)?))
         })
     }
 
     pub fn measure(&self, traced: &TracedReception) -> Measurement {
         let listener = traced.reception.listener;
-        let way = self.way(&self.log.frame_of(traced).air, listener);
+        let mean_signal = self.mean_signal(&self.log.frame_of(traced).air, listener);
         let snr = self.snr_of(traced);
         let noise = self.station_of(listener).noise;
         let interference: f64 = self.overlapping(traced).map(|(_, snr)| snr.ratio()).sum();
         Measurement {
-            distance: way.and_then(|way| way.distance),
-            budget: way.and_then(|way| way.budget),
-            fading: way.map(|way| way.snr - snr),
+            distance: mean_signal.and_then(|mean_signal| mean_signal.distance),
+            budget: mean_signal.and_then(|mean_signal| mean_signal.budget),
+            fading: mean_signal.map(|mean_signal| mean_signal.snr - snr),
             received: noise + snr,
             interference: (interference > 0.0).then(|| noise + Db::from_ratio(interference)),
             snr,
@@ -72,15 +80,16 @@ impl Trial {
             PacketKind::Path => (PayloadType::Path, vec![to[0], from[0]]),
             PacketKind::Request => (PayloadType::Request, Vec::new()),
             PacketKind::Ack => (PayloadType::Ack, Vec::new()),
-            PacketKind::MultiAck => (PayloadType::Multipart, vec![0x13]),
+            PacketKind::MultiAck => (PayloadType::Multipart, vec![MULTIPART_ACK]),
             PacketKind::Advert => (PayloadType::Advert, from.to_vec()),
             _ => return None,
         };
         let filler = (0..).map(|place| key.with(place).bits() as u8);
         let mut payload: Vec<u8> = head.into_iter().chain(filler).take(dispatch.payload_bytes.into()).collect();
-        if let Some([flags, name @ ..]) = payload.get_mut(100..).filter(|_| payload_type == PayloadType::Advert) {
-            // A repeater with a name and no position.
-            *flags = 0x82;
+        if let Some([flags, name @ ..]) =
+            payload.get_mut(ADVERT_FLAGS_OFFSET..).filter(|_| payload_type == PayloadType::Advert)
+        {
+            *flags = ADVERT_FLAGS;
             for (byte, letter) in
                 name.iter_mut().zip(self.name_of(origin).bytes().filter(u8::is_ascii).chain(std::iter::repeat(b' ')))
             {
@@ -162,7 +171,8 @@ impl Trial {
             ),
             (
                 "Interferers",
-                (!others.is_empty()).then(|| others.iter().take(5).map(interferer).collect::<Vec<_>>().join("\n")),
+                (!others.is_empty())
+                    .then(|| others.iter().take(MAX_INTERFERERS_LISTED).map(interferer).collect::<Vec<_>>().join("\n")),
             ),
             ("Its relay", relay.map(|relay| self.timing(relay))),
         ];

@@ -7,7 +7,7 @@ use crate::sim::Note;
 use crate::units::Time;
 
 choice! {
-    /// In the order in which they are drawn over each other.
+    /// What a node is doing. The variants are in the order in which they are drawn over each other.
     pub enum Activity {
         Waiting = ("waiting", "Waiting"),
         Deferred = ("deferred", "Deferred"),
@@ -17,6 +17,7 @@ choice! {
     }
 }
 
+/// A span of time that a node spends on one activity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stretch {
     pub start: Time,
@@ -24,11 +25,12 @@ pub struct Stretch {
     /// The reception, if it is one; otherwise the frame that was sent or waited for.
     pub event: Option<u32>,
     /// The latest end of this stretch and all before it.
-    reach: Time,
+    latest_end: Time,
 }
 
+/// One node's activities, queue depth and duty budget through a trial.
 #[derive(Default)]
-pub struct Lane {
+pub struct NodeTimeline {
     /// For each activity, in order of start.
     tracks: [Vec<Stretch>; Activity::ALL.len()],
     /// The packets that wait, from each time on.
@@ -37,44 +39,47 @@ pub struct Lane {
     pub budget: Vec<(Time, f32)>,
 }
 
-impl Lane {
+impl NodeTimeline {
     pub(super) fn all(nodes: usize, log: &EventLog, notes: &[(NodeIndex, Time, Note)]) -> Vec<Self> {
-        let mut lanes: Vec<Self> = (0..nodes).map(|_| Self::default()).collect();
+        let mut timelines: Vec<Self> = (0..nodes).map(|_| Self::default()).collect();
         for frame in &log.frames {
             let air = frame.air;
             let serial = Some(frame.air.serial);
-            lanes[air.sender].add(Activity::Sending, air.start, air.end, serial);
+            timelines[air.sender].add(Activity::Sending, air.start, air.end, serial);
             if let Some([queued, _]) = frame.wait {
-                lanes[air.sender].add(Activity::Waiting, queued, air.start, serial);
+                timelines[air.sender].add(Activity::Waiting, queued, air.start, serial);
             }
             for (traced, index) in log.receptions_of(frame).iter().zip(frame.receptions.start as u32..) {
                 let activity = if traced.outcome.is_loss() { Activity::Lost } else { Activity::Receiving };
-                lanes[traced.reception.listener].add(activity, air.start, air.end, Some(index));
+                timelines[traced.reception.listener].add(activity, air.start, air.end, Some(index));
             }
         }
         for (node, at, note) in notes {
-            let lane = &mut lanes[*node];
+            let timeline = &mut timelines[*node];
             match note {
-                Note::Queued { depth, .. } => lane.queue_depth.push((*at, *depth)),
-                Note::Deferred { until, .. } => lane.add(Activity::Deferred, *at, *until, None),
+                Note::Queued { depth, .. } => timeline.queue_depth.push((*at, *depth)),
+                Note::Deferred { until, .. } => timeline.add(Activity::Deferred, *at, *until, None),
                 Note::Dispatched(dispatch) => {
-                    lane.queue_depth.push((*at, dispatch.depth));
-                    lane.budget.extend(dispatch.budget.map(|share| (*at, share)));
+                    timeline.queue_depth.push((*at, dispatch.depth));
+                    timeline.budget.extend(dispatch.budget.map(|share| (*at, share)));
                 }
             }
         }
-        for track in lanes.iter_mut().flat_map(|lane| &mut lane.tracks) {
+        for track in timelines.iter_mut().flat_map(|timeline| &mut timeline.tracks) {
             track.sort_by_key(|stretch| stretch.start);
-            track.iter_mut().fold(Time::ZERO, |reach, stretch| {
-                stretch.reach = reach.max(stretch.end);
-                stretch.reach
-            });
+            let mut latest_end = Time::ZERO;
+            for stretch in track {
+                latest_end = latest_end.max(stretch.end);
+                stretch.latest_end = latest_end;
+            }
         }
-        lanes
+        timelines
     }
 
     fn add(&mut self, activity: Activity, start: Time, end: Time, event: Option<u32>) {
-        self.tracks[activity.index()].extend((end > start).then_some(Stretch { start, end, event, reach: end }));
+        if end > start {
+            self.tracks[activity.index()].push(Stretch { start, end, event, latest_end: end });
+        }
     }
 
     pub fn track(&self, activity: Activity) -> &[Stretch] {
@@ -85,12 +90,12 @@ impl Lane {
     /// so the work depends on the width of the picture and not on the number of events.
     pub fn spans(&self, activity: Activity, from: Time, until: Time, grain: Time) -> impl Iterator<Item = [Time; 2]> {
         let track = self.track(activity);
-        let mut rest = &track[track.partition_point(|stretch| stretch.reach <= from)..];
+        let mut rest = &track[track.partition_point(|stretch| stretch.latest_end <= from)..];
         std::iter::from_fn(move || {
             let first = rest.first().filter(|stretch| stretch.start < until)?;
             let joined =
                 rest.split_off(..rest.partition_point(|stretch| stretch.start <= first.start.max(from) + grain))?;
-            Some([first.start, if joined.len() == 1 { first.end } else { joined.last()?.reach }])
+            Some([first.start, if joined.len() == 1 { first.end } else { joined.last()?.latest_end }])
         })
     }
 
@@ -98,7 +103,7 @@ impl Lane {
     pub fn at(&self, activity: Activity, time: Time, slack: Time) -> Option<&Stretch> {
         let track = self.track(activity);
         let started = track[..track.partition_point(|stretch| stretch.start <= time + slack)].iter().rev();
-        started.take_while(|stretch| stretch.reach + slack >= time).find(|stretch| stretch.end + slack >= time)
+        started.take_while(|stretch| stretch.latest_end + slack >= time).find(|stretch| stretch.end + slack >= time)
     }
 
     /// For each of `bins` even steps from `from` to `until`, the share of it in which the node sent or had a frame at its antenna.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 pub use report::ServiceReport;
 
 use self::report::Sums;
-use super::options::{Ending, RunOptions};
+use super::options::{RunOptions, RunOutcome};
 use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::network::Network;
@@ -19,25 +19,32 @@ use crate::sim::service::{Omitted, Service, Trial};
 use crate::study::interface::StudyContext;
 use crate::units::Time;
 
-/// Left to itself, a run has this many trials, or fewer if they would come to more than about this many events.
-const USUAL_TRIALS: u64 = 32;
-const USUAL_EVENTS: u64 = 100_000_000;
+/// By default, a run has this many trials, or fewer if they would come to more than about this many events.
+const DEFAULT_TRIALS: u64 = 32;
+const DEFAULT_MAX_EVENTS: u64 = 100_000_000;
 const LISTED_TRANSFERS: usize = 200;
 const BATCH: usize = 32;
 
 /// A run that is stopped reports the trials that had finished, or else how far the first one got.
-pub fn run(network: &Network, options: &RunOptions, progress: &Progress) -> Result<Ending<ServiceReport>> {
+pub fn run(network: &Network, options: &RunOptions, progress: &Progress) -> Result<RunOutcome<ServiceReport>> {
     let service = Service::new(network, Omitted::default(), options.without, progress)?;
     let max_events = options.max_events.unwrap_or(u64::MAX);
     let mut first = Trial::new(&service, Key::for_trial(options.seed, 0), progress);
     progress.begin("Simulating transfers", 100);
-    let hundredths = (1..=100).map(|step| Time((service.duration * step).0.div_ceil(100)));
-    let mut stopped =
-        hundredths.inspect(|_| progress.advance(1)).try_for_each(|until| first.run_to(until, max_events)).err();
+    let mut stopped = None;
+    for percent in 1..=100 {
+        progress.advance(1);
+        let until = Time((service.duration * percent).0.div_ceil(100));
+        if let Err(error) = first.run_to(until, max_events) {
+            stopped = Some(error);
+            break;
+        }
+    }
     let samples = first.samples().to_vec();
     let transfers = first.transfers(|_, _| true).take(LISTED_TRANSFERS).collect();
-    let usual = if service.is_random() { (USUAL_EVENTS / first.events().max(1)).clamp(2, USUAL_TRIALS) } else { 1 };
-    let wanted = options.trials.unwrap_or(usual as usize);
+    let automatic =
+        if service.is_random() { (DEFAULT_MAX_EVENTS / first.events().max(1)).clamp(2, DEFAULT_TRIALS) } else { 1 };
+    let wanted = options.trials.unwrap_or(automatic as usize);
     let mut sums = Sums::new(first.tally());
     drop(first);
     progress.begin("Simulating transfers", wanted);
@@ -51,14 +58,22 @@ pub fn run(network: &Network, options: &RunOptions, progress: &Progress) -> Resu
             Ok(trial.tally())
         };
         let tallies: Vec<Result<_, Error>> = (sums.trials()..sums.trials() + batch).into_par_iter().map(play).collect();
-        stopped = tallies.into_iter().try_for_each(|tally| tally.map(|tally| sums.add(tally))).err();
+        for tally in tallies {
+            match tally {
+                Ok(tally) => sums.add(tally),
+                Err(error) => {
+                    stopped = Some(error);
+                    break;
+                }
+            }
+        }
     }
-    Ok(Ending { report: ServiceReport { samples, transfers, ..sums.report(&service) }, stopped })
+    Ok(RunOutcome { report: ServiceReport { samples, transfers, ..sums.report(&service) }, stopped })
 }
 
 pub fn transfers(network: &Network, context: &StudyContext<'_>) -> Result<ServiceReport> {
     let options =
         RunOptions { seed: context.seed, trials: context.trials, max_events: None, without: Without::default() };
-    let Ending { report, stopped } = run(network, &options, context.progress)?;
+    let RunOutcome { report, stopped } = run(network, &options, context.progress)?;
     stopped.map_or(Ok(report), Err)
 }

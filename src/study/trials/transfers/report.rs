@@ -10,6 +10,7 @@ use crate::sim::service::{
 };
 use crate::study::stats::Estimate;
 
+/// The answer of `run` for transfers: how many succeeded, how long they took, and where packets were lost.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ServiceReport {
     pub trials: usize,
@@ -45,6 +46,7 @@ pub struct ServiceReport {
     pub transfers: Vec<TransferRow>,
 }
 
+/// The mean of a duration, with its extremes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Spread {
     #[serde(flatten)]
@@ -55,6 +57,7 @@ pub struct Spread {
     pub max: f64,
 }
 
+/// The packets on one kind of hop, as means for one trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct HopReport {
     pub packets: f64,
@@ -63,6 +66,7 @@ pub struct HopReport {
     pub lost: f64,
 }
 
+/// The transfers of one group of clients, as means for one trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct GroupReport {
     pub name: String,
@@ -73,6 +77,7 @@ pub struct GroupReport {
     pub completion_s: Option<f64>,
 }
 
+/// What one server received, as means for one trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ServerReport {
     pub name: String,

@@ -1,3 +1,5 @@
+//! A run of transfers laid out for people.
+
 use super::ServiceReport;
 use crate::choice::Choice;
 use crate::sim::service::Sample;
