@@ -63,25 +63,22 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
         .collect();
     let area = arguments.extent.around(sites.iter().copied()).filter(|_| !sites.is_empty());
     let area = area.ok_or_else(|| Error::in_file(&arguments.plan, "no placed repeater fits what was asked for"))?;
-    let mut needs = TileSet::default();
+    let mut tiles = TileSet::default();
     if plan.links.model().needs_terrain() {
-        needs = TileSet::toward(&area, sites, plan.links.max_range())?;
+        tiles = TileSet::toward(&area, sites, plan.links.max_range())?;
         for plan in plans().filter(|_| layer.needs_trials()) {
-            needs.add(&Network::needs(plan));
+            tiles.add(&Network::needs(plan));
         }
     }
-    let terrain = session.terrain(&needs)?;
+    let terrain = session.terrain(&tiles)?;
 
     let raster = Raster::new(area, Projection::Geographic, arguments.size.into(), arguments.size.into());
     let request =
         Request { layer, servers, sender, raster, messages: arguments.messages as usize, seed: session.common.seed };
     let subject = |plan| subject(session, plan, &terrain, arguments);
-    let map = Coverage::uncached().map(
-        &subject(plan)?,
-        baseline.map(subject).transpose()?.as_ref(),
-        &request,
-        &session.progress,
-    )?;
+    let proposal = subject(plan)?;
+    let baseline = baseline.map(subject).transpose()?;
+    let map = Coverage::uncached().map(&proposal, baseline.as_ref(), &request, &session.progress)?;
     replacing(&arguments.output, || export::write_layer(&map, &arguments.output))?;
 
     let areas = map.areas();
@@ -106,12 +103,12 @@ pub fn download(session: &mut Session, arguments: &Download) -> Result<Answer> {
         .extent
         .around(plan.positions())
         .ok_or_else(|| Error::BadInput("the plan has no placed nodes; give --bounds".into()))?;
-    let needs = TileSet::area(&area)?;
+    let tiles = TileSet::area(&area)?;
     let progress = session.progress.clone();
     let library = session.library()?;
-    let size = library.download_size(&needs);
+    let size = library.download_size(&tiles);
     if !arguments.dry_run {
-        library.download(&needs, &progress)?;
+        library.download(&tiles, &progress)?;
     }
     let result = json!({
         "bounds": area,

@@ -34,14 +34,14 @@ pub fn commands() -> impl Iterator<Item = Command> {
 }
 
 /// The study that was typed, and what came after its name.
-fn command_line(matches: &ArgMatches) -> Result<(&'static StudyEntry, &ArgMatches)> {
+fn typed(matches: &ArgMatches) -> Result<(&'static StudyEntry, &ArgMatches)> {
     let found = matches.subcommand().and_then(|(name, arguments)| Some((registry::find(name)?, arguments)));
     found.ok_or_else(|| Error::BadInput("there is no such command".into()))
 }
 
 /// The study's name and arguments, for the manifest.
 pub fn options(matches: &ArgMatches) -> Result<Value> {
-    let (study, arguments) = command_line(matches)?;
+    let (study, arguments) = typed(matches)?;
     let mut options = serde_json::Map::from_iter([("command".to_owned(), json!(study.name))]);
     if let Value::Object(given) = (study.options)(arguments)? {
         options.extend(given);
@@ -50,7 +50,7 @@ pub fn options(matches: &ArgMatches) -> Result<Value> {
 }
 
 pub fn answer(session: &mut Session, matches: &ArgMatches) -> Result<Answer> {
-    let (entry, arguments) = command_line(matches)?;
+    let (entry, arguments) = typed(matches)?;
     let Invocation { plan, study, outputs } = (entry.invoke)(arguments, session)?;
     if let Some(run) = study.get::<RunStudy>() {
         let arguments = SeriesArguments::from_arg_matches(arguments).unwrap_or_else(|error| error.exit());

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use ridgehop::progress::Progress;
-use ridgehop::study::research::fidelity::{FidelityReport, LevelReport, ExternalScores, candidates, fidelity};
+use ridgehop::study::research::fidelity::{ExternalScores, FidelityReport, LevelReport, candidates, fidelity};
 use ridgehop::study::trials::levels::Level;
 use ridgehop::terrain::Terrain;
 
@@ -91,7 +91,8 @@ fn against_ns3(case: &str) -> FidelityReport {
     }
     // Its point-to-point links add two bytes to every packet.
     plan.set("client.header_bytes", "42").unwrap();
-    let outside = ExternalScores::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/ns3/{case}.csv"))).unwrap();
+    let outside =
+        ExternalScores::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/ns3/{case}.csv"))).unwrap();
     fidelity(&network(&plan, &Terrain::default()), &[], Some(&outside), &context(1, &Progress::default())).unwrap()
 }
 

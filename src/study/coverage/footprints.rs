@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use rayon::prelude::*;
 
 use super::handhelds::Handhelds;
-use super::window::SubRaster;
+use super::sub_raster::SubRaster;
 use crate::error::Result;
 use crate::geo::{Area, Raster};
 use crate::network::{Budget, Network};
@@ -37,14 +37,14 @@ pub static GAINS: LazyLock<Vec<f32>> = LazyLock::new(|| {
 /// A footprint is one node's path loss to each cell that it could reach.
 #[derive(Clone)]
 pub struct Footprint {
-    window: SubRaster,
+    cells_in_range: SubRaster,
     losses: Arc<[Loss]>,
 }
 
 impl Footprint {
     /// Runs of the raster's cells, with their losses.
     pub fn rows(&self) -> impl Iterator<Item = (Range<usize>, &[Loss])> {
-        self.window.rows().zip(self.losses.chunks(self.window.raster.width))
+        self.cells_in_range.rows().zip(self.losses.chunks(self.cells_in_range.raster.width))
     }
 
     /// The cells with less loss than `max_loss`.
@@ -135,12 +135,12 @@ impl<'a> CoverageSweep<'a> {
         let links = &self.network.plan.links;
         let job = |node: usize| {
             let station = &network.nodes[node].station;
-            let window = SubRaster::around(station.position?, links.max_range(), &self.raster)?;
-            Some((node, window, self.handhelds.sweep_from(network, station, window.raster)?))
+            let cells_in_range = SubRaster::around(station.position?, links.max_range(), &self.raster)?;
+            Some((node, cells_in_range, self.handhelds.sweep_from(network, station, cells_in_range.raster)?))
         };
         let jobs: Vec<_> = nodes.filter_map(job).collect();
         self.progress.begin("Mapping coverage", jobs.len());
-        let is_large = jobs.iter().any(|(_, window, _)| window.raster.cell_count() > LARGE_SWEEP);
+        let is_large = jobs.iter().any(|(_, cells_in_range, _)| cells_in_range.raster.cell_count() > LARGE_SWEEP);
         for jobs in jobs.chunks(if is_large { 1 } else { SWEEPS_AT_ONCE }) {
             let key = |node: usize| (network.nodes[node].node.id, self.raster.width);
             let known = |&(node, _, job): &(usize, SubRaster, Sweep)| {
@@ -152,7 +152,10 @@ impl<'a> CoverageSweep<'a> {
             let footprints = match jobs.iter().map(known).collect::<Option<Vec<_>>>() {
                 Some(all_known) => all_known,
                 None => (jobs.par_iter())
-                    .map(|job| known(job).map_or_else(|| self.sweep(job.0, job.1, &job.2), Ok))
+                    .map(|job @ (node, cells_in_range, sweep)| match known(job) {
+                        Some(footprint) => Ok(footprint),
+                        None => self.sweep(*node, *cells_in_range, sweep),
+                    })
                     .collect::<Result<_>>()?,
             };
             for (&(node, _, job), footprint) in jobs.iter().zip(footprints) {
@@ -172,7 +175,7 @@ impl<'a> CoverageSweep<'a> {
         Ok(())
     }
 
-    fn sweep(&self, node: usize, window: SubRaster, job: &Sweep) -> Result<Footprint> {
+    fn sweep(&self, node: usize, cells_in_range: SubRaster, job: &Sweep) -> Result<Footprint> {
         let antenna = self.network.nodes[node].station.antenna;
         let site = job.site.position;
         let raster = &job.raster;
@@ -184,7 +187,7 @@ impl<'a> CoverageSweep<'a> {
             });
         }
         if self.handhelds.have_local_errors() {
-            for (loss, cell) in losses.iter_mut().zip(window.rows().flatten()) {
+            for (loss, cell) in losses.iter_mut().zip(cells_in_range.rows().flatten()) {
                 *loss += self.handhelds.local_loss(cell);
             }
         }
@@ -197,7 +200,7 @@ impl<'a> CoverageSweep<'a> {
                 packed[cell] = UNKNOWN;
             }
         }
-        Ok(Footprint { window, losses: packed.into() })
+        Ok(Footprint { cells_in_range, losses: packed.into() })
     }
 
     /// Blanks the cells with no terrain of their own, and those that are unserved while a nearby

@@ -10,8 +10,8 @@ mod heard;
 mod layer_map;
 mod served;
 mod signal;
+mod sub_raster;
 mod uplink;
-mod window;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

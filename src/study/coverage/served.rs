@@ -54,7 +54,8 @@ impl ServedArea {
                 let is_near = |cell| site.is_some_and(|site| site.distance_to(raster.centre_of(cell)) < SURROUNDINGS);
                 has_gaps = has_gaps || footprint.unknown_cells().any(is_near);
                 let [budget, _] = coverage.budgets(node);
-                let in_range = footprint.cells_under(if budget.compatible { OUT_OF_RANGE } else { 0 });
+                let max_loss = if budget.compatible { OUT_OF_RANGE } else { 0 };
+                let in_range = footprint.cells_under(max_loss);
                 let margins = in_range
                     .map(|(cell, loss)| (cell as u32, budget.margin().0 as f32 - f32::from(loss) / STEPS_PER_DB));
                 served[node] = margins.filter(|&(cell, margin)| margin > 0.0 && !is_water[cell as usize]).collect();

@@ -180,12 +180,12 @@ impl Attempt {
         })
     }
 
-    /// After about the mean relay delay.
+    /// When a relay would send: after about the mean relay delay.
     fn relay_time(&self) -> Time {
         self.frame.end + (self.frame.end - self.frame.start)
     }
 
-    /// Those of `audience` that read the message once `node` has relayed it.
+    /// The members of `audience` that read the message once `node` has relayed it.
     pub fn flood_from(
         &self,
         scenario: &Scenario,
@@ -213,7 +213,7 @@ impl Attempt {
         if is_quiet { 0 } else { self.first_free(probe, senders, 0) }
     }
 
-    /// It senses as a node does, and so can miss a frame.
+    /// The first channel check that finds the channel free. It senses as a node does, and so can miss a frame.
     fn first_free(&self, probe: &mut Probe<'_>, senders: &[(NodeIndex, f32)], first_check: usize) -> usize {
         let power_of =
             |frame: &Transmission| senders.iter().find(|sender| sender.0 == frame.sender).map(|sender| sender.1);

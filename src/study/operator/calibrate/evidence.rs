@@ -323,7 +323,8 @@ fn drive_spots(
         } else {
             sample.snr_db.or(by_rssi)
         };
-        let entry = (snr.unwrap_or(f64::NEG_INFINITY), is_saturated && by_rssi.is_none(), sample.position);
+        let is_lower_bound = is_saturated && by_rssi.is_none();
+        let entry = (snr.unwrap_or(f64::NEG_INFINITY), is_lower_bound, sample.position);
         cells.entry((from, cell.lat.to_bits(), cell.lon.to_bits())).or_default().push(entry);
     }
     let stride = cells.len().div_ceil(MAX_DRIVE_SPOTS).max(1);

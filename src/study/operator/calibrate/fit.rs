@@ -21,7 +21,7 @@ const SURROUNDINGS_OCTAVES: f32 = 0.3;
 const SITE_LOSS_DB: f32 = 2.0;
 const HEIGHT_OCTAVES: f32 = 1.0;
 const NOISE_DB: f32 = 4.0;
-const ACTIVITY: f32 = 0.5;
+const ACTIVITY_LOG_ODDS: f32 = 0.5;
 /// Minus the log of the prior odds on each spot of the inner ring, and of the outer.
 const MOVE_COSTS: [f32; 2] = [3.0, 4.0];
 /// The width of the logistic curve on which a link's chance of showing rises with its predicted margin.
@@ -314,7 +314,7 @@ impl Fit {
                     // No site is quieter than the receiver itself.
                     fit.sites[index].noise_db = fit.sites[index].noise_db.max(0.0);
                 }
-                fit.fit_parameter(paths, |fit| &mut fit.sites[index].activity, [-2.0, 2.0], (0.0, ACTIVITY));
+                fit.fit_parameter(paths, |fit| &mut fit.sites[index].activity, [-2.0, 2.0], (0.0, ACTIVITY_LOG_ODDS));
             }
             if has_free_excess {
                 fit.fit_loss_split(&used, &shares);

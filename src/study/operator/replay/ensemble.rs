@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::stage::SENT_AT_MS;
+use super::reconstruction::SENT_AT_MS;
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::network::NodeIndex;

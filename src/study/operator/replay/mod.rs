@@ -1,8 +1,8 @@
 //! Where did this real packet go, and does the model agree?
 
 mod ensemble;
+mod reconstruction;
 mod report;
-mod stage;
 mod study;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +12,7 @@ use jiff::SignedDuration;
 pub use report::{HopClass, HopRow, ObserverClass, ObserverRow, ReplayReport, Spread};
 
 use self::ensemble::{Counts, Observation};
-use self::stage::Reconstruction;
+use self::reconstruction::Reconstruction;
 pub use self::study::{ReplayChoices, ReplayStudy};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
@@ -63,7 +63,8 @@ fn classify(id: &str, plan: &Plan, survey: &Survey, resolver: &Resolver, packet:
             .chain(relayed.map(|(sighting, _)| sighting))
         {
             if sighting.at >= at - BUSY_SLACK
-                && sighting.at - stage::airtime(plan, other) <= at + stage::airtime(plan, packet) + BUSY_SLACK
+                && sighting.at - reconstruction::airtime(plan, other)
+                    <= at + reconstruction::airtime(plan, packet) + BUSY_SLACK
             {
                 return ObserverClass::Busy;
             } else if sighting.at.duration_since(at).abs() <= ACTIVE_WITHIN {
@@ -82,8 +83,8 @@ fn median(mut counts: Vec<u32>) -> Option<f64> {
 }
 
 /// The reconstructed plan, with the links of `topology`.
-fn with_links(stage: &Reconstruction, topology: Topology, is_modelled: impl Fn([NodeId; 2]) -> bool) -> Plan {
-    let Reconstruction { plan: reconstructed, proven, .. } = stage;
+fn with_links(reconstruction: &Reconstruction, topology: Topology, is_modelled: impl Fn([NodeId; 2]) -> bool) -> Plan {
+    let Reconstruction { plan: reconstructed, proven, .. } = reconstruction;
     let mut plan = reconstructed.clone();
     let link = |(&[from, to], &copies): (&[NodeId; 2], &u32)| ObservedLink {
         from,
@@ -95,7 +96,8 @@ fn with_links(stage: &Reconstruction, topology: Topology, is_modelled: impl Fn([
     // Nothing can be predicted from a sender with no position, so its first hops are always given.
     let is_given = |hop: &[NodeId; 2]| {
         topology == Topology::Both
-            || (hop[0] == stage.sender && reconstructed.node(hop[0]).is_some_and(|node| node.position.is_none()))
+            || (hop[0] == reconstruction.sender
+                && reconstructed.node(hop[0]).is_some_and(|node| node.position.is_none()))
     };
     let added = proven
         .iter()
@@ -130,8 +132,8 @@ pub fn replay(
         ));
     }
     let resolver = network.plan.resolver(survey);
-    let stage = Reconstruction::new(&network.plan.as_observed(), survey, &resolver, packet);
-    let model = context.edited(network, |plan| plan.clone_from(&stage.plan))?;
+    let reconstruction = Reconstruction::new(&network.plan.as_observed(), survey, &resolver, packet);
+    let model = context.edited(network, |plan| plan.clone_from(&reconstruction.plan))?;
     let is_modelled = |hop: [NodeId; 2]| {
         model
             .index_of(hop[0])
@@ -139,19 +141,23 @@ pub fn replay(
             .and_then(|(from, to)| model.signal(from, to))
             .is_some_and(|signal| signal.is_link())
     };
-    let played = context.edited(&model, |plan| *plan = with_links(&stage, topology, is_modelled))?;
-    let plan = &played.plan;
-    let index_of = |id: NodeId| played.index_of(id).expect("the stage keeps the nodes that it names");
+    let replayed = context.edited(&model, |plan| *plan = with_links(&reconstruction, topology, is_modelled))?;
+    let plan = &replayed.plan;
+    let index_of = |id: NodeId| replayed.index_of(id).expect("the reconstruction keeps the nodes that it names");
 
-    let on_a_path: BTreeSet<NodeId> = stage.proven.keys().flatten().copied().chain([stage.sender]).collect();
-    let classes: BTreeMap<NodeId, ObserverClass> =
-        stage.observers.iter().map(|(id, &node)| (node, classify(id, plan, survey, &resolver, packet))).collect();
-    let mut observations = vec![Observation::default(); played.nodes.len()];
+    let on_a_path: BTreeSet<NodeId> =
+        reconstruction.proven.keys().flatten().copied().chain([reconstruction.sender]).collect();
+    let classes: BTreeMap<NodeId, ObserverClass> = reconstruction
+        .observers
+        .iter()
+        .map(|(id, &node)| (node, classify(id, plan, survey, &resolver, packet)))
+        .collect();
+    let mut observations = vec![Observation::default(); replayed.nodes.len()];
     // The model has no opinion on an observer with neither a position nor a link.
-    let degrees = played.degrees();
+    let degrees = replayed.degrees();
     let is_judged = |node: NodeId| {
-        node != stage.sender
-            && (played.nodes[index_of(node)].node.position.is_some() || degrees[index_of(node)].hears > 0)
+        node != reconstruction.sender
+            && (replayed.nodes[index_of(node)].node.position.is_some() || degrees[index_of(node)].hears > 0)
     };
     for (&node, &class) in classes.iter().filter(|(node, _)| is_judged(**node)) {
         let is_silent = class != ObserverClass::Heard && !on_a_path.contains(&node);
@@ -159,12 +165,13 @@ pub fn replay(
             heard: class == ObserverClass::Heard,
             is_silent,
             contradicts: is_silent && class == ObserverClass::Silent,
-            tells_depth: class == ObserverClass::Heard && played.nodes[index_of(node)].node.position.is_some(),
+            tells_depth: class == ObserverClass::Heard && replayed.nodes[index_of(node)].node.position.is_some(),
         };
     }
-    let scenario = Scenario::new(&played, Without::default(), context.progress)?;
+    let scenario = Scenario::new(&replayed, Without::default(), context.progress)?;
     let trials = context.trials.unwrap_or(DEFAULT_TRIALS);
-    let ensemble = ensemble::run(&scenario, NodeIndex::new(index_of(stage.sender)), &observations, trials, context)?;
+    let ensemble =
+        ensemble::run(&scenario, NodeIndex::new(index_of(reconstruction.sender)), &observations, trials, context)?;
 
     let mut reached = vec![0; observations.len()];
     let mut commonest_sender = vec![(0, 0); observations.len()];
@@ -179,20 +186,20 @@ pub fn replay(
         class,
         first_copy_share: share(ensemble.edges.get(&[from, to].map(NodeIndex::new)).copied().unwrap_or(0)),
     };
-    let proven = stage
+    let proven = reconstruction
         .proven
         .keys()
         .map(|&ends| hop(ends.map(index_of), if is_modelled(ends) { HopClass::Proven } else { HopClass::Unmodelled }));
     let predicted = (0..observations.len())
         .filter(|&to| share(reached[to]) >= PREDICTED_SHARE)
         .map(|to| [commonest_sender[to].1, to]);
-    let predicted = predicted.filter(|ends| !stage.proven.contains_key(&ends.map(|end| plan.nodes()[end].id))).map(
-        |ends| match ends[1] {
+    let predicted = predicted
+        .filter(|ends| !reconstruction.proven.contains_key(&ends.map(|end| plan.nodes()[end].id)))
+        .map(|ends| match ends[1] {
             to if observations[to].contradicts => hop(ends, HopClass::Refuted),
             to if on_a_path.contains(&plan.nodes()[to].id) => hop(ends, HopClass::Unconfirmed),
             _ => hop(ends, HopClass::Unconfirmable),
-        },
-    );
+        });
     let mut hops: Vec<HopRow> = proven.chain(predicted).collect();
     hops.sort_by_key(|hop| hop.class.index());
 
@@ -204,9 +211,9 @@ pub fn replay(
     let ever_reached =
         observations.iter().zip(&reached).filter(|(observation, count)| observation.heard && **count > 0).count()
             as f64;
-    let transmitters = stage.proven.keys().map(|hop| index_of(hop[0]));
+    let transmitters = reconstruction.proven.keys().map(|hop| index_of(hop[0]));
     let frontier: BTreeSet<usize> = transmitters
-        .flat_map(|node| played.signals_from(node))
+        .flat_map(|node| replayed.signals_from(node))
         .filter(|signal| signal.is_link())
         .map(|link| link.to.index())
         .collect();
@@ -219,7 +226,7 @@ pub fn replay(
         let copies = packet.sightings.iter().filter(|sighting| sighting.observer == *id);
         copies.min_by_key(|sighting| (sighting.at, sighting.path.len())).map(|sighting| sighting.path.len() as u32)
     };
-    let with_depth = stage.observers.iter().filter(|(_, node)| observations[index_of(**node)].tells_depth);
+    let with_depth = reconstruction.observers.iter().filter(|(_, node)| observations[index_of(**node)].tells_depth);
     let heard = count_where(|observation| observation.heard);
     let silent = count_where(|observation| observation.is_silent);
     let contradicting = count_where(|observation| observation.contradicts);
@@ -236,13 +243,13 @@ pub fn replay(
         hash: packet.hash.clone(),
         kind: packet.payload_type,
         heard_at: packet.first_heard,
-        sender: Named::of(plan, index_of(stage.sender)),
+        sender: Named::of(plan, index_of(reconstruction.sender)),
         topology,
         trials,
         nodes: plan.nodes().len(),
-        nodes_dropped: stage.nodes_dropped,
-        nodes_inferred: stage.inferred.len(),
-        stand_ins: stage.stand_ins.len(),
+        nodes_dropped: reconstruction.nodes_dropped,
+        nodes_inferred: reconstruction.inferred.len(),
+        stand_ins: reconstruction.stand_ins.len(),
         unlisted_share: survey.distrust(&resolver),
         surrounding_packets: plan.messages.len() - 1 + plan.background.len(),
         proven_reach: on_a_path.len() - 1,

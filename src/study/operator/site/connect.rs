@@ -150,7 +150,7 @@ impl<'a> Vertices<'a> {
         sites
             .map_init(|| self.search.link_predictor(), margin)
             .flatten()
-            .max_by(|a, b| a.1.0.total_cmp(&b.1.0).then(b.0.cmp(&a.0)))
+            .max_by(|(a, a_margin), (b, b_margin)| a_margin.0.total_cmp(&b_margin.0).then(b.cmp(a)))
     }
 
     fn margins(&self, route: &[usize]) -> Vec<Db> {
@@ -263,7 +263,10 @@ pub fn connect(search: &SiteSearch<'_>, ends: [usize; 2], needs_two_routes: bool
         drafts.push(vertices.draft(&next));
         routes = next;
     }
-    drafts.sort_by(|a, b| a.1.spots.len().cmp(&b.1.spots.len()).then(b.0.0.total_cmp(&a.0.0)));
+    // The fewest sites first, and then the strongest weakest hop.
+    drafts.sort_by(|(a_margin, a), (b_margin, b)| {
+        a.spots.len().cmp(&b.spots.len()).then(b_margin.0.total_cmp(&a_margin.0))
+    });
     let mut report = SiteReport::new(search, String::new());
     report
         .notes

@@ -13,11 +13,13 @@ mod cover;
 mod demand;
 mod draft;
 mod land;
-mod odds;
+mod reach_chance;
 mod report;
 mod routes;
 mod search;
+mod simulate;
 mod spot;
+mod spot_report;
 mod study;
 
 use std::sync::Arc;

@@ -75,8 +75,8 @@ impl<'a> Graph<'a> {
         self.links[vertex].get().map_or(&[], Vec::as_slice)
     }
 
-    /// Half are the most commanding, and half are those that have come nearest.
-    fn most_promising(&self, mut candidates: Vec<usize>) -> Vec<usize> {
+    /// The candidates to follow onwards: half are the most commanding, and half those that have come nearest.
+    fn beam(&self, mut candidates: Vec<usize>) -> Vec<usize> {
         if candidates.len() > BEAM_WIDTH {
             candidates.truncate(candidates.len().div_ceil(2).max(BEAM_WIDTH));
             candidates[BEAM_WIDTH / 2..].sort_by(|&a, &b| self.remaining[a].total_cmp(&self.remaining[b]));
@@ -135,7 +135,7 @@ impl<'a> Graph<'a> {
             }
             let (mut frontier, candidates): (Vec<_>, Vec<_>) =
                 (0..ways.len()).filter(|&vertex| is_new(&ways, vertex)).partition(|&vertex| vertex < self.existing);
-            frontier.extend(self.most_promising(candidates));
+            frontier.extend(self.beam(candidates));
             self.compute_links(&frontier)?;
             for vertex in frontier {
                 for &(site, margin) in self.known(vertex).iter().filter(|link| link.0 >= self.existing) {
@@ -153,7 +153,7 @@ impl<'a> Graph<'a> {
     pub fn disjoint_routes(&self, is_barred: &dyn Fn(usize) -> bool) -> Result<Option<[Vec<usize>; 2]>> {
         let Some(first) = self.route(is_barred)? else { return Ok(None) };
         self.route_avoiding(&|vertex| is_barred(vertex) || (vertex > 1 && first.contains(&vertex)), true)?;
-        self.compute_links(&self.most_promising((self.existing..self.links.len()).collect()))?;
+        self.compute_links(&self.beam((self.existing..self.links.len()).collect()))?;
         let mut flow = MinCostFlow { arcs: Vec::new(), leaving: vec![Vec::new(); 2 * self.links.len()] };
         for vertex in (0..self.links.len()).filter(|&vertex| !is_barred(vertex)) {
             if vertex > 1 {

@@ -1,5 +1,6 @@
 //! What would a repeater at this spot do? And on what mast, and is there a better spot near by?
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -9,9 +10,10 @@ use serde::Serialize;
 use super::demand::{Demand, Target};
 use super::draft::Draft;
 use super::land::is_water;
-use super::odds::chance_of_any;
+use super::reach_chance::chance_of_any;
 use super::report::SiteReport;
 use super::search::{LinkPredictor, SiteSearch, Spot};
+use super::spot_report::{Reached, SpotReport};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline};
 use crate::network::{Budget, GOOD_CHANCE, Network, NodeIndex};
@@ -39,44 +41,27 @@ const WORK_FACTOR: u64 = 3;
 /// A higher mast limit is tried only up to this.
 const MAX_TRIED_MAST_M: u32 = 300;
 
-/// What a repeater at one spot would reach and cover, and on what mast.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct SpotReport {
-    /// `None` if the model does not count them.
-    pub surroundings: Option<Surroundings>,
-    /// The chance that it reaches the mesh both ways.
-    pub chance: f64,
-    /// The strongest first.
-    pub two_way: Vec<Reached>,
-    /// It hears them, and they do not hear it.
-    pub hears_only: Vec<Named>,
-    pub heard_only_by: Vec<Named>,
-    pub covers_km2: f64,
-    /// Of that, what no other repeater covers.
-    pub adds_km2: f64,
-    /// The lowest whole height that links both ways to the mesh, with a good chance.
-    pub lowest_mast_m: Option<u32>,
-    /// How many nodes it reaches both ways at 1 m, 2 m and so on.
-    pub reached_by_mast: Vec<usize>,
-    pub chance_by_mast: Vec<f64>,
-    pub better_spot: Option<LatLon>,
-}
-
-/// A node that the spot has a link with, both ways.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Reached {
-    #[serde(flatten)]
-    pub node: Named,
-    pub distance_km: f64,
-    pub chance: f64,
-    pub margin_db: f64,
-}
-
 pub fn area(position: LatLon, walk: Metres) -> Result<Area> {
     if !(0.0..=MAX_WALK.0).contains(&walk.0) {
         return Err(Error::BadInput(format!("the walk must be from 0 to {} m", MAX_WALK.0)));
     }
     Ok(Area::at(position).grown(SURROUNDINGS))
+}
+
+/// How good a spot is. The fields are compared in order.
+#[derive(PartialEq, PartialOrd)]
+struct Merit {
+    /// The nodes that it would be joined to.
+    joined: usize,
+    adds_km2: f64,
+    neighbours: usize,
+}
+
+impl Merit {
+    fn total_cmp(&self, other: &Self) -> Ordering {
+        let by_area = self.adds_km2.total_cmp(&other.adds_km2);
+        self.joined.cmp(&other.joined).then(by_area).then(self.neighbours.cmp(&other.neighbours))
+    }
 }
 
 /// The nodes round about, and the islands that they belong to.
@@ -243,16 +228,17 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
         let reached = neighbours.reached_from(spot);
         let adds_km2 = adds(spot)?;
         progress.advance(1);
-        Ok((neighbours.joined(&reached).0, adds_km2, reached))
+        Ok(Merit { joined: neighbours.joined(&reached).0, adds_km2, neighbours: reached.len() })
     };
     progress.begin("Trying spots near by", near.len());
     let judged = near.par_iter().map(judge).collect::<Result<Vec<_>>>()?;
-    let best = near
-        .iter()
-        .zip(judged)
-        .max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.len().cmp(&b.2.len())));
-    let to_beat = (neighbours.joined(&reached).0, adds_km2 * (1.0 + MIN_AREA_GAIN), reached.len());
-    let better = best.filter(|(_, (joined, adds_km2, reached))| (*joined, *adds_km2, reached.len()) > to_beat);
+    let best = near.iter().zip(judged).max_by(|(_, a), (_, b)| a.total_cmp(b));
+    let to_beat = Merit {
+        joined: neighbours.joined(&reached).0,
+        adds_km2: adds_km2 * (1.0 + MIN_AREA_GAIN),
+        neighbours: reached.len(),
+    };
+    let better = best.filter(|(_, merit)| *merit > to_beat);
     if let Some((spot, _)) = &better {
         let way = format!(
             "{} to the {}",
@@ -301,47 +287,4 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
     });
     report.simulate(search, drafts, WORK_FACTOR)?;
     Ok(report)
-}
-
-impl SpotReport {
-    pub(super) fn tables(&self, units: Units) -> [Table; 2] {
-        let kinds =
-            [(&self.hears_only, "It hears, but is not heard"), (&self.heard_only_by, "It is heard, but does not hear")];
-        let one_way = kinds.into_iter().flat_map(|(nodes, how)| {
-            nodes.iter().map(move |node| (vec![node.id], [node.name.as_str(), how, "-", "-", "-"].map(String::from)))
-        });
-        let both_ways = self.two_way.iter().map(|link| {
-            let distance = units.km_or_miles(Metres::from_km(link.distance_km));
-            let [distance, margin] = [distance, link.margin_db].map(|figure| format!("{figure:.1}"));
-            (
-                vec![link.node.id],
-                [link.node.name.clone(), "Both ways".into(), distance, figures::chance(link.chance), margin],
-            )
-        });
-        let counts = &self.reached_by_mast;
-        let steps = (0..counts.len()).filter(|&index| counts[index] != if index == 0 { 0 } else { counts[index - 1] });
-        [
-            Table::new(
-                "Whom it reaches",
-                ["Node", "Link", units.pick("km", "mi"), "Chance", "Margin, dB"],
-                2,
-                both_ways.chain(one_way),
-            ),
-            Table::new(
-                "Masts",
-                [units.pick("From, m", "From, ft"), "Nodes reached both ways", "Chance of the mesh"],
-                0,
-                steps.map(|index| {
-                    (
-                        Vec::new(),
-                        [
-                            format!("{:.0}", units.metres_or_feet(Metres(index as f64 + 1.0))),
-                            counts[index].to_string(),
-                            figures::chance(self.chance_by_mast[index]),
-                        ],
-                    )
-                }),
-            ),
-        ]
-    }
 }

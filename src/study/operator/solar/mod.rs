@@ -113,7 +113,8 @@ fn judge(network: &Network, (index, position): (usize, LatLon), load_wh_per_day:
         Some(capacity_wh) => year.min_panel_w(capacity_wh - reserve_wh, load_w, MAX_PANEL_W),
         None => Some(load_wh_per_day / year.sun_hours().fold(f64::MAX, f64::min)).filter(|&watts| watts <= MAX_PANEL_W),
     };
-    let smallest_panel_w = smallest_panel_w.map(|watts| (watts / EFFICIENCY * 10.0).ceil() / 10.0);
+    let up_to_a_tenth = |watts: f64| (watts * 10.0).ceil() / 10.0;
+    let smallest_panel_w = smallest_panel_w.map(|watts| up_to_a_tenth(watts / EFFICIENCY));
     let min_battery_wh = settings
         .panel_w
         .or(smallest_panel_w)

@@ -31,6 +31,10 @@ const KEPT_ON: f64 = 0.6;
 const MIN_PAIRS: usize = 12;
 /// One pair in this many moves a lever the same way all over the mesh, which a large mesh can measure.
 const COMMON_MOVE_ONE_IN: u64 = 8;
+/// With fewer trials in a round, every pair runs only one, so that there are enough pairs.
+const MIN_TRIALS_TO_SHARE_SCENARIOS: usize = 200 * TRIALS_PER_SIDE;
+/// No round's evidence counts for more standard errors than this.
+const MAX_EVIDENCE: f64 = 3.0;
 
 /// The chance that a knob is nudged in a pair, and how far as a share of its range.
 fn perturbation(knob: &Knob) -> (f64, f64) {
@@ -56,7 +60,7 @@ impl<'a> Search<'a> {
         scenario: fn(&Evaluator<'a>, &Levels) -> Result<Scenario>,
         sides: impl Fn(Key) -> [Levels; 2] + Sync,
     ) -> Result<Vec<Option<Estimate>>> {
-        let trials_per_side = if trials >= 200 * TRIALS_PER_SIDE { TRIALS_PER_SIDE } else { 1 };
+        let trials_per_side = if trials >= MIN_TRIALS_TO_SHARE_SCENARIOS { TRIALS_PER_SIDE } else { 1 };
         let evaluator = &self.evaluator;
         let pairs = (trials / 2 / trials_per_side).max(MIN_PAIRS);
         let first = evaluator.unused_trials(pairs * trials_per_side).start;
@@ -146,7 +150,7 @@ impl<'a> Search<'a> {
                 let evidence = contrast
                     .ci95
                     .filter(|&half| half > 0.0)
-                    .map_or(0.0, |half| (2.0 * contrast.mean / half).clamp(-3.0, 3.0));
+                    .map_or(0.0, |half| (2.0 * contrast.mean / half).clamp(-MAX_EVIDENCE, MAX_EVIDENCE));
                 // A change that shows no worth drifts back, so that nobody is sent to a repeater for nothing.
                 let shrinkage = SHRINKAGE * (knob.present as f64 - positions[index]).clamp(-1.0, 1.0);
                 let top = knob.top() as f64;

@@ -25,12 +25,13 @@ const RUNS_PER_TRIAL: usize = 4;
 const MAX_BUDGET_SHARE: f64 = 0.25;
 /// A shorter list is preferred if it gives up no more than this share of the gain.
 const MAX_GAIN_GIVEN_UP: f64 = 0.03;
-/// Less is not worth a login.
+/// A smaller gain is not worth logging in to a repeater for.
 const MIN_GAIN: f64 = 0.002;
 /// What logging in to every node must gain on top of that, and to fewer in proportion.
 const GAIN_FOR_ALL_LOGINS: f64 = 0.01;
 /// How many meshes with perturbed link strengths the changes are tried on.
 const PERTURBED_MESHES: u32 = 8;
+const MIN_TRIALS: usize = 8;
 
 fn perturb(plan: &mut Plan, network: &Network, draw: u32) {
     let links = &mut plan.links;
@@ -69,7 +70,7 @@ impl Search<'_> {
         let mut counts: Vec<usize> = [100, 80, 60, 40, 20, 8].map(|percent| (all * percent).div_ceil(100)).into();
         counts.dedup();
         let progress = evaluator.context.progress;
-        let trials = evaluator.trials_in(share / 10.0).clamp(8, 4 * HOLDOUT_TRIALS);
+        let trials = evaluator.trials_in(share / 10.0).clamp(MIN_TRIALS, 4 * HOLDOUT_TRIALS);
         progress.begin("Choosing the changes that matter", trials * counts.len());
         let side = |network| Side::new(network, evaluator.key(0).bits(), progress);
         let before = side(Arc::clone(&evaluator.network))?.cached();
@@ -122,7 +123,7 @@ impl Search<'_> {
             true => evaluator.trials_per_second() as usize,
             false => evaluator.trials_in(self.holdout_share()),
         };
-        let trials = (affordable / RUNS_PER_TRIAL).clamp(8, HOLDOUT_TRIALS);
+        let trials = (affordable / RUNS_PER_TRIAL).clamp(MIN_TRIALS, HOLDOUT_TRIALS);
         evaluator.context.progress.begin("Checking on fresh trials", 0);
         let context = StudyContext { trials: Some(trials), progress: &unstoppable, ..evaluator.context };
         let main = effect(&evaluator.network, edit, &context)?;

@@ -203,7 +203,9 @@ impl<'a> Search<'a> {
             return Ok(());
         }
         let all = 1.0 - self.holdout_share();
-        (self.report.policies, self.levels) = policies::race(&self.evaluator, &self.objective, POLICY_SHARE)?;
+        let (policies, start) = policies::race(&self.evaluator, &self.objective, POLICY_SHARE)?;
+        self.report.policies = policies;
+        self.levels = start;
         let is_retunable = |search: &Self, index: usize| search.evaluator.knobs[index].lever.is_retunable();
         let mut free: Vec<usize> = (0..self.evaluator.knobs.len()).filter(|&index| is_retunable(self, index)).collect();
         if let Some(max_count) = self.options.max_changes {

@@ -17,6 +17,8 @@ const LATE_SHARE: f64 = 0.05;
 const LOSS_RATE: f64 = 12.0;
 const LATENCY_RATE: f64 = 6.0;
 const AIRTIME_RATE: f64 = 0.05;
+/// A node's price moves at the full rate only if it expected this many messages.
+const MESSAGES_FOR_FULL_WEIGHT: f64 = 500.0;
 
 /// The score that the search maximises: delivery, less a penalty for each limit that is near.
 pub struct Objective {
@@ -85,7 +87,7 @@ impl Objective {
 
     pub fn is_over_duty(&self, totals: &Totals, trials: usize) -> bool {
         let is_over = |(limit, node): (&Option<AirtimeLimit>, &NodeTally)| {
-            // What it uses already is known to about a part in the root of the number of frames.
+            // What it uses already has a relative error of about one over the root of the number of frames.
             let doubt = 4.0 / (node.transmissions as f64).sqrt();
             limit.is_some_and(|limit| {
                 node.airtime.seconds() / trials as f64 > limit.legal_s.max(limit.present_s * (1.0 + doubt))
@@ -100,9 +102,8 @@ impl Objective {
         let lateness = self.excess_lateness(totals) / deliveries(totals).max(1.0);
         raise(&mut self.lateness_price, LATENCY_RATE * lateness.min(LATE_SHARE));
         for (index, node) in totals.nodes.iter().enumerate().take(self.loss_prices.len()) {
-            // Few messages tell little.
             let expected = node.expected as f64;
-            let weight = (node.expected as f64 / 500.0).min(1.0);
+            let weight = (expected / MESSAGES_FOR_FULL_WEIGHT).min(1.0);
             let shortfall = self.min_delivery[index] - node.deliveries as f64 / expected.max(1.0);
             raise(&mut self.loss_prices[index], LOSS_RATE * weight * shortfall);
             if let Some(limit) = self.airtime_limits[index].map(|limit| (DUTY_AIM * limit.legal_s).max(limit.present_s))

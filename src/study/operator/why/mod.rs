@@ -29,7 +29,7 @@ use crate::study::wording::Named;
 /// A rough answer after the first, and the last is good to about three points.
 const DRAFT_TRIALS: usize = 100;
 const DEFAULT_TRIALS: usize = 1000;
-/// Left to itself, it stops after about this many frames.
+/// Unless a number of trials is given, it stops after about this many frames.
 const MAX_FRAMES: usize = 1_500_000;
 const ROUTES_LISTED: usize = 5;
 

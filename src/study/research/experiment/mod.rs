@@ -261,7 +261,7 @@ impl Experiment {
             }
         }
         index.status = match index.runs.iter().map(|entry| entry.status).min() {
-            Some(worst @ (Status::Failed | Status::Finished)) => worst.name(),
+            Some(lowest @ (Status::Failed | Status::Finished)) => lowest.name(),
             _ => "unfinished",
         };
         index.aggregates = index.runs.chunks(index.experiment.seeds.len()).map(Aggregate::of).collect();

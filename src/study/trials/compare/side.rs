@@ -38,7 +38,8 @@ impl Side {
     pub fn cached(mut self) -> Self {
         let mut messages = Vec::new();
         self.scenario.messages(Key::default(), &mut messages);
-        let bytes = size_of::<TrialResult>() + messages.len() * (size_of::<Message>() + self.scenario.node_count() / 8);
+        let bytes_per_message = size_of::<Message>() + self.scenario.node_count() / 8;
+        let bytes = size_of::<TrialResult>() + messages.len() * bytes_per_message;
         self.cache.resize(MAX_CACHE_BYTES / bytes, OnceLock::new());
         self
     }

@@ -118,7 +118,8 @@ impl NodeTimeline {
         for [start, end] in spans {
             let mut at = start.max(covered);
             while let Some(share) = shares.get_mut(((at - from).0 / step) as usize).filter(|_| at < end) {
-                let next = end.min(at + Time(step - (at - from).0 % step));
+                let left_in_bin = Time(step - (at - from).0 % step);
+                let next = end.min(at + left_in_bin);
                 *share += (next - at).0 as f64 / step as f64;
                 at = next;
             }

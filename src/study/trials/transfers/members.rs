@@ -6,7 +6,8 @@ use crate::sim::service::{Flow, ServerTally, ServiceTally};
 /// The servers of one entry of the plan together, or the one with this number.
 pub fn members_of(plan: &Plan, tally: &ServiceTally, entry: usize, number: Option<u32>) -> ServerTally {
     let count = |entry: usize| plan.servers[entry].settings.over(&plan.server).count as usize;
-    let members = &tally.servers[(0..entry).map(count).sum()..][..count(entry)];
+    let first: usize = (0..entry).map(count).sum();
+    let members = &tally.servers[first..first + count(entry)];
     let members = number.and_then(|number| members.get(number as usize - 1)).map_or(members, std::slice::from_ref);
     members[1..].iter().fold(members[0].clone(), |mut sum, member| {
         sum.up.add(&member.up);

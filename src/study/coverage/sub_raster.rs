@@ -65,11 +65,11 @@ mod tests {
             let whole = Raster::new(Area { south, west, north: south + 12.0, east: west + 30.0 }, projection, 90, 70);
             let site = LatLon { lat, lon };
             let range = Metres::from_km(200.0);
-            let window = SubRaster::around(site, range, &whole).expect("the site is on the raster");
-            let cells: Vec<_> = window.rows().flatten().collect();
+            let part = SubRaster::around(site, range, &whole).expect("the site is on the raster");
+            let cells: Vec<_> = part.rows().flatten().collect();
             assert!(cells.len() < whole.cell_count() / 4);
             for (own, &cell) in cells.iter().enumerate() {
-                assert!(window.raster.centre_of(own).distance_to(whole.centre_of(cell)) < Metres(0.01));
+                assert!(part.raster.centre_of(own).distance_to(whole.centre_of(cell)) < Metres(0.01));
             }
             let mut left_out = (0..whole.cell_count()).filter(|cell| !cells.contains(cell));
             assert!(left_out.all(|cell| whole.centre_of(cell).distance_to(site) > range));
