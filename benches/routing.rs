@@ -9,7 +9,7 @@ use std::sync::Arc;
 use cpu_time::ProcessTime;
 use ridgehop::network::Network;
 use ridgehop::progress::Progress;
-use ridgehop::sim::Without;
+use ridgehop::sim::DisabledMechanisms;
 use ridgehop::study::trials::run::Run;
 use ridgehop::terrain::Terrain;
 
@@ -20,7 +20,7 @@ fn main() {
         let trial = |seed| {
             let start = ProcessTime::now();
             let network = Network::build(Arc::clone(&plan), &Terrain::default(), &progress).unwrap();
-            let mut run = Run::new(Arc::new(network), seed, Without::default(), &progress).unwrap();
+            let mut run = Run::new(Arc::new(network), seed, DisabledMechanisms::default(), &progress).unwrap();
             run.complete(Some(1), &progress).unwrap();
             (start.elapsed(), run.delivery().unwrap().as_percent())
         };

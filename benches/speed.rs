@@ -21,7 +21,7 @@ use ridgehop::network::Network;
 use ridgehop::plan::{Node, NodeId, ObservedLink, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::propagation::itm::{Conditions, Itm};
-use ridgehop::sim::Without;
+use ridgehop::sim::DisabledMechanisms;
 use ridgehop::study::coverage::{Coverage, Layer, Request, Servers, Subject};
 use ridgehop::study::trials::any_run::RunOptions;
 use ridgehop::study::trials::run::Run;
@@ -89,7 +89,7 @@ fn median(threads: usize, repeats: usize, mut work: impl FnMut() + Send) -> f64 
 
 fn time_trials(name: &str, plan: &Plan, terrain: &Terrain, trials: usize) {
     let progress = Progress::default();
-    let mut run = Run::new(build(plan, terrain), 1, Without::default(), &progress).unwrap();
+    let mut run = Run::new(build(plan, terrain), 1, DisabledMechanisms::default(), &progress).unwrap();
     let [one, two] = [1, 2].map(|threads| {
         median(threads, 5, || run.complete(Some(run.trials() + trials), &progress).unwrap()) / trials as f64
     });
@@ -253,8 +253,8 @@ fn drag() {
                 node.position = node.position.map(|position| position.moved(90.0, Metres(50.0)))
             });
             network = Arc::new(Network::update(Some(&network), Arc::new(plan.clone()), &terrain, &progress).unwrap());
-            let mut run =
-                (trials > 0).then(|| Run::new(Arc::clone(&network), 1, Without::default(), &progress).unwrap());
+            let mut run = (trials > 0)
+                .then(|| Run::new(Arc::clone(&network), 1, DisabledMechanisms::default(), &progress).unwrap());
             for run in run.iter_mut() {
                 run.complete(Some(trials), &progress).unwrap();
             }

@@ -7,11 +7,12 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
+/// A key is a well-mixed 64-bit value, from which random draws and further keys are derived.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key(u64);
 
-/// Keeps apart the draws that concern the same ids. Append only: the order sets every result.
-#[derive(Clone, Copy)]
+/// A purpose keeps apart the draws that concern the same ids. Append only: the order sets every result.
+#[derive(Clone, Copy, PartialEq)]
 #[repr(u64)]
 pub enum Purpose {
     // Far from any id, so that a purpose is never taken for one.

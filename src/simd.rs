@@ -9,6 +9,7 @@ pub use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd::{f32x16, i32x16};
 
 pub const WIDTH: usize = 16;
+/// A vector holds sixteen `f32` values, one in each lane.
 pub type Lanes<S> = f32x16<S>;
 
 /// 0, 1, … 15.

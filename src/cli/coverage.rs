@@ -66,7 +66,7 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
     if plan.links.model().needs_terrain() {
         needs = TileSet::toward(&area, sites, plan.links.max_range()).map_err(Error::BadInput)?;
         for plan in plans().filter(|_| layer.needs_trials()) {
-            needs.add(&Network::needs(plan));
+            needs.add(&Network::tiles_needed(plan));
         }
     }
     let terrain = session.terrain(&needs)?;

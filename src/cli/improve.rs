@@ -141,7 +141,7 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer> {
             let after = proposal.map_or(Ok(first), |path| Plan::load(&path))?;
             let (before, after) = session.adopt_with_baseline(Some(before), after)?;
             let before = before.expect("one was given");
-            session.terrain(&Network::needs(&after))?;
+            session.terrain(&Network::tiles_needed(&after))?;
             let networks = [session.network(before)?, session.network(after)?];
             session.ask(|context| study::trials::compare::compare(networks, context), None)
         }

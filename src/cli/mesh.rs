@@ -15,7 +15,7 @@ use crate::units::Db;
 
 pub fn check(session: &mut Session, plan: &Path) -> Result<Answer> {
     let plan = session.open(plan)?;
-    let terrain = session.terrain(&Network::needs(&plan))?;
+    let terrain = session.terrain(&Network::tiles_needed(&plan))?;
     session.answer(&study::operator::check::check(&Network::build(plan, &terrain, &session.progress)?), |report| {
         let headers = [
             "Name",
@@ -55,7 +55,7 @@ pub fn check(session: &mut Session, plan: &Path) -> Result<Answer> {
 
 pub fn links(session: &mut Session, plan: &Path, all: bool) -> Result<Answer> {
     let plan = session.open(plan)?;
-    let terrain = session.terrain(&Network::needs(&plan))?;
+    let terrain = session.terrain(&Network::tiles_needed(&plan))?;
     let network = if all {
         Network::to_depth(None, plan, &terrain, Db(f64::INFINITY), &session.progress)
     } else {

@@ -232,7 +232,7 @@ fn site(session: &mut Session, tool: &Tool, terms: &Terms) -> Result<Answer> {
     let siting = tool.siting(&plan)?;
     let rules = terms.rules()?;
     // Which ground is needed may depend on the islands, and so on the ground under the plan.
-    let terrain = session.terrain(&Network::needs(&plan))?;
+    let terrain = session.terrain(&Network::tiles_needed(&plan))?;
     let mut network = Network::build(Arc::clone(&plan), &terrain, &session.progress)?;
     let wider = session.terrain(&siting.needs(&network, &rules)?)?;
     if wider != terrain {

@@ -13,6 +13,7 @@ use crate::units::{Db, Dbm};
 pub const GOOD_CHANCE: f64 = 0.9;
 pub const EVEN_CHANCE: f64 = 0.5;
 
+/// A link budget lists the powers, gains and losses from one sender to one listener.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Budget {
     pub tx_power_dbm: Dbm,
@@ -32,6 +33,7 @@ pub struct Budget {
 }
 
 choice! {
+    /// A verdict grades a link by its chance of working.
     pub enum Verdict {
         Incompatible = ("incompatible", "Radios differ"),
         Blocked = ("blocked", "Unlikely"),
@@ -125,7 +127,7 @@ mod tests {
         for (key, text) in settings {
             plan.set(&format!("repeater.{key}"), text).unwrap();
         }
-        Station::amid(&plan, &plan.default_settings(Role::Repeater), None, true)
+        Station::in_cover(&plan, &plan.default_settings(Role::Repeater), None, true)
     }
 
     #[test]

@@ -4,31 +4,31 @@
 //! paths between nodes that an edit did not touch, and gives what a fresh build would.
 
 mod budget;
-mod crowd;
+mod local_correction;
 mod motion;
 mod node_index;
 mod observed;
 pub mod odds;
 mod pairs;
-mod roaming;
+mod population;
+mod random_mobility;
 mod spots;
 mod station;
-mod transfer;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 pub use budget::{Budget, EVEN_CHANCE, GOOD_CHANCE, Verdict, shadowing};
-pub use crowd::{Crowd, Spot};
+pub use local_correction::LocalCorrection;
 pub use motion::{Itinerary, Motion, Place};
 pub use node_index::NodeIndex;
+pub use population::{Population, Spot};
 use serde::Serialize;
 pub use station::Station;
-pub use transfer::Transfer;
 
-use self::crowd::LazyCrowd;
 use self::odds::Doubts;
-use self::pairs::{Among, Pairs};
+use self::pairs::{PairScope, Pairs};
+use self::population::LazyPopulation;
 use self::spots::NEAR_THE_MESH;
 use crate::error::Result;
 use crate::geo::LatLon;
@@ -38,9 +38,12 @@ use crate::propagation::Basis;
 use crate::terrain::{Terrain, TileSet};
 use crate::units::{Db, Metres};
 
+/// Signals are kept for a capture margin of at least this, so that lowering the plan's does not rebuild the paths.
+const MIN_CAPTURE_MARGIN: Db = Db(6.0);
 /// Signals are kept down to this far below what could, alone, spoil a barely decodable frame.
 const FAINT_DEPTH: Db = Db(10.0);
 
+/// A network is a plan resolved against terrain: its nodes, and the signals between them.
 pub struct Network {
     pub plan: Arc<Plan>,
     pub terrain: Terrain,
@@ -49,13 +52,14 @@ pub struct Network {
     pub depth: Db,
     /// `None` where nothing is predicted.
     pairs: Option<Pairs>,
-    crowd: LazyCrowd,
+    population: LazyPopulation,
     /// In order of sender, then listener.
     signals: Vec<Signal>,
     first_signal: Vec<usize>,
     motion: OnceLock<Result<Motion>>,
 }
 
+/// A resolved node is a node of the plan with its effective settings, its radio and its ground height.
 pub struct ResolvedNode {
     pub node: Arc<Node>,
     pub settings: NodeSettings,
@@ -64,7 +68,7 @@ pub struct ResolvedNode {
     pub ground: Option<Metres>,
 }
 
-/// What a link's strength rests on.
+/// The evidence says whether a signal's strength was predicted or observed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Evidence {
@@ -72,7 +76,7 @@ pub enum Evidence {
     Observed,
 }
 
-/// One node's transmission as it reaches another, however faint or foreign.
+/// A signal is one node's transmission as it reaches another, however faint, and even if it cannot be decoded.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Signal {
     pub from: NodeIndex,
@@ -80,7 +84,7 @@ pub struct Signal {
     /// The mean received power over the listener's noise.
     pub snr_db: f32,
     /// What it is known to be at least: `snr_db` for a reading, and minus infinity for a mere prediction.
-    pub least_snr_db: f32,
+    pub min_snr_db: f32,
     /// Over the decoding floor; for a prediction, after the fade allowance.
     pub margin_db: f32,
     pub evidence: Evidence,
@@ -88,7 +92,7 @@ pub struct Signal {
     pub compatible: bool,
 }
 
-/// How many links a node has, each way.
+/// A node's degree is its number of links in each direction.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Degree {
     pub hears: usize,
@@ -103,7 +107,7 @@ impl Signal {
 
 impl Network {
     /// The ground that the plan's links depend on, those of its assumed people included.
-    pub fn needs(plan: &Plan) -> TileSet {
+    pub fn tiles_needed(plan: &Plan) -> TileSet {
         let has_changed_antennas = plan.nodes().iter().any(|node| !node.as_observed.is_empty());
         let is_needed = plan.links.needs_terrain() || (has_changed_antennas && plan.links.model().needs_terrain());
         let sites = plan.positions().chain(plan.visited()).filter(|_| is_needed);
@@ -116,8 +120,7 @@ impl Network {
     }
 
     pub fn update(previous: Option<&Self>, plan: Arc<Plan>, terrain: &Terrain, progress: &Progress) -> Result<Self> {
-        // Never less than for the usual capture margin, so that lowering it does not rebuild the paths.
-        let depth = FAINT_DEPTH + Db(plan.channel.capture_db.0.max(6.0));
+        let depth = FAINT_DEPTH + Db(plan.channel.capture_db.0.max(MIN_CAPTURE_MARGIN.0));
         Self::to_depth(previous, plan, terrain, depth, progress)
     }
 
@@ -141,14 +144,14 @@ impl Network {
             terrain: terrain.clone(),
             depth,
             pairs: None,
-            crowd: previous.map(|previous| LazyCrowd::after(&previous.crowd)).unwrap_or_default(),
+            population: previous.map(|previous| LazyPopulation::after(&previous.population)).unwrap_or_default(),
             signals: Vec::new(),
             first_signal: Vec::new(),
             motion: OnceLock::new(),
         };
         if network.plan.links.source != LinkSource::Observed {
             let earlier = previous.and_then(|previous| previous.pairs.as_ref());
-            network.pairs = Some(Pairs::predict(&network, std::iter::empty(), Among::Nodes, earlier, progress)?);
+            network.pairs = Some(Pairs::predict(&network, std::iter::empty(), PairScope::Nodes, earlier, progress)?);
         }
         network.gather_signals();
         Ok(network)
@@ -177,16 +180,16 @@ impl Network {
             // The sort is stable, so an observation stays ahead of the prediction that it replaces.
             signals.sort_by_key(|signal| signal.to);
             signals.dedup_by(|predicted, observed| {
-                let is_same = predicted.to == observed.to;
-                if is_same {
-                    doubtful.remove(&(observed.from, observed.to));
+                if predicted.to != observed.to {
+                    return false;
                 }
-                if is_same && predicted.snr_db > observed.snr_db && lower_bounds.contains(&(observed.from, observed.to))
-                {
+                let ends = (observed.from, observed.to);
+                doubtful.remove(&ends);
+                if predicted.snr_db > observed.snr_db && lower_bounds.contains(&ends) {
                     observed.margin_db += predicted.snr_db - observed.snr_db;
                     observed.snr_db = predicted.snr_db;
                 }
-                is_same
+                true
             });
             // An inferred link over a path that carries nothing at all was a clash of ids.
             signals
@@ -196,7 +199,7 @@ impl Network {
         }
     }
 
-    /// Whether the model has had its say on this pair.
+    /// Whether the propagation model gave a result for this pair.
     fn is_predicted(&self, ends: [usize; 2]) -> bool {
         let pair = [ends[0].min(ends[1]), ends[0].max(ends[1])].map(NodeIndex::new);
         self.plan.links.source == LinkSource::Blend
@@ -259,7 +262,9 @@ impl Network {
 
     /// `None` if either is unplaced.
     pub fn distance(&self, signal: &Signal) -> Option<Metres> {
-        Some(self.nodes[signal.from].node.position?.distance_to(self.nodes[signal.to].node.position?))
+        let from = self.nodes[signal.from].node.position?;
+        let to = self.nodes[signal.to].node.position?;
+        Some(from.distance_to(to))
     }
 
     /// The link back along `link`, if there is one.
@@ -272,8 +277,8 @@ impl Network {
         self.pairs.as_ref().map_or(&[], Pairs::unknown)
     }
 
-    /// For each node, whether nothing at all is known of its links: it is unplaced or off the terrain for good, and neither an
-    /// observation nor a bridge names it.
+    /// For each node, whether nothing at all is known of its links: it is unplaced or off the terrain for good, and
+    /// neither an observation nor a bridge names it.
     pub fn unknown_nodes(&self) -> Vec<bool> {
         let is_unplaced =
             |index: usize| self.nodes[index].node.position.is_none() && self.plan.links.source != LinkSource::Observed;
@@ -282,7 +287,9 @@ impl Network {
         let observed = self.signals.iter().flat_map(|signal| [signal.from.index(), signal.to.index()]);
         let bridged = self.plan.bridges.iter().flat_map(|bridge| bridge.ends()).filter_map(|id| self.index_of(id));
         if unknown.contains(&true) {
-            observed.chain(bridged).for_each(|index| unknown[index] = false);
+            for index in observed.chain(bridged) {
+                unknown[index] = false;
+            }
         }
         unknown
     }

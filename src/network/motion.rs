@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::roaming::{Point, Roam};
+use super::random_mobility::{Point, RandomMobility};
 use super::{Network, Station};
 use crate::error::{Error, Result};
 use crate::geo::{Area, EARTH_RADIUS, LatLon, wrap_degrees};
@@ -15,7 +15,10 @@ use crate::units::Metres;
 /// Nodes go on moving for this long after the measured span, while its traffic settles.
 const OVERRUN_S: f64 = 60.0;
 const MAX_LEGS: usize = 5_000_000;
+/// The highest antenna that a node's settings allow.
+const MAX_HEIGHT_M: f64 = 3000.0;
 
+/// A place is where a moving node is at one moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {
     pub position: LatLon,
@@ -23,6 +26,7 @@ pub struct Place {
     pub raised: Metres,
 }
 
+/// An itinerary is the list of timed points that one moving node passes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Itinerary {
     /// Never empty, and in order of time.
@@ -34,21 +38,21 @@ impl Itinerary {
     pub fn at(&self, seconds: f64) -> Place {
         let reached = self.points.partition_point(|point| point.0 <= seconds);
         let last = self.points[reached.saturating_sub(1)];
-        match self.points.get(reached).filter(|_| self.is_smooth && reached > 0) {
-            Some(next) => {
-                let share = (seconds - last.0) / (next.0 - last.0);
-                let position = LatLon {
-                    lat: last.1 + (next.1 - last.1) * share,
-                    lon: wrap_degrees(last.2 + wrap_degrees(next.2 - last.2) * share),
-                };
-                Place { position, raised: Metres(last.3 + (next.3 - last.3) * share) }
-            }
-            None => Place { position: last.position(), raised: Metres(last.3) },
-        }
+        let Some(&next) = self.points.get(reached).filter(|_| self.is_smooth && reached > 0) else {
+            return Place { position: last.position(), raised: Metres(last.3) };
+        };
+        let TrackPoint(last_s, last_lat, last_lon, last_raised) = last;
+        let TrackPoint(next_s, next_lat, next_lon, next_raised) = next;
+        let share = (seconds - last_s) / (next_s - last_s);
+        let position = LatLon {
+            lat: last_lat + (next_lat - last_lat) * share,
+            lon: wrap_degrees(last_lon + wrap_degrees(next_lon - last_lon) * share),
+        };
+        Place { position, raised: Metres(last_raised + (next_raised - last_raised) * share) }
     }
 }
 
-/// The paths of a plan's moving nodes, by their index. They are the same in every trial.
+/// This holds the itineraries of a plan's moving nodes, by node index. They are the same in every trial.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Motion {
     pub itineraries: BTreeMap<usize, Itinerary>,
@@ -57,12 +61,12 @@ pub struct Motion {
 }
 
 /// Metres east and north of an area's south-west corner, to the scale of its middle.
-struct Field {
+struct LocalPlane {
     area: Area,
     per_degree: Point,
 }
 
-impl Field {
+impl LocalPlane {
     fn new(area: Area) -> Self {
         let north = EARTH_RADIUS.0.to_radians();
         Self { area, per_degree: [north * libm::cos(area.centre().lat.to_radians()), north] }
@@ -100,50 +104,53 @@ impl Motion {
                 .itineraries
                 .insert(index, Itinerary { points: points.collect(), is_smooth: plan.mobility.interpolate });
         }
-        plan.roaming_area().map_or(Ok(()), |area| motion.add_roamers(plan, &Field::new(area)))?;
+        if let Some(area) = plan.roaming_area() {
+            motion.add_random_movers(plan, &LocalPlane::new(area))?;
+        }
         Ok(motion)
     }
 
-    fn add_roamers(&mut self, plan: &Plan, field: &Field) -> Result<()> {
-        // A node is a party of one. A group moves as its first member does, and keeps its shape.
-        let mut parties = BTreeMap::<(bool, u32), (NodeSettings, Vec<(usize, Point)>)>::new();
+    fn add_random_movers(&mut self, plan: &Plan, plane: &LocalPlane) -> Result<()> {
+        // A lone node counts as a group of one. A group moves as its first member does, and keeps its shape.
+        let mut groups = BTreeMap::<(bool, u32), (NodeSettings, Vec<(usize, Point)>)>::new();
         for (index, node) in plan.nodes().iter().enumerate().filter(|(index, _)| !self.itineraries.contains_key(index))
         {
             let settings = plan.settings_of(node);
             if let Some(position) = node.position.filter(|_| settings.movement != Movement::Still) {
-                let party = if settings.movement == Movement::Group {
+                let group = if settings.movement == Movement::Group {
                     (true, settings.moving_group)
                 } else {
                     (false, node.id.0)
                 };
-                parties.entry(party).or_insert((settings, Vec::new())).1.push((index, field.point(position)));
+                let (_, members) = groups.entry(group).or_insert((settings, Vec::new()));
+                members.push((index, plane.point(position)));
             }
         }
         let mut legs_left = MAX_LEGS;
-        for ((is_group, id), (settings, members)) in parties {
+        for ((is_group, id), (settings, members)) in groups {
             let extreme = |pick: fn(f64, f64) -> f64| {
                 [0, 1].map(|axis| members.iter().map(|member| member.1[axis]).fold(members[0].1[axis], pick))
             };
             let near = extreme(f64::min);
             let far = extreme(f64::max);
-            let roam = Roam {
+            let mobility = RandomMobility {
                 settings: &settings,
                 key: Key::fixed(Purpose::Movement)
                     .with(plan.mobility.seed.into())
                     .with(is_group.into())
                     .with(id.into()),
-                size: [0, 1].map(|axis| (field.size()[axis] - far[axis] + near[axis]).max(0.0)),
+                size: [0, 1].map(|axis| (plane.size()[axis] - far[axis] + near[axis]).max(0.0)),
                 decision_s: plan.mobility.decision_s,
             };
             let mut last_s = 0.0;
-            let legs = roam.legs(near).take_while(|leg| std::mem::replace(&mut last_s, leg.0) <= self.until_s);
+            let legs = mobility.legs(near).take_while(|leg| std::mem::replace(&mut last_s, leg.0) <= self.until_s);
             let legs: Vec<_> = legs.take(legs_left + 1).collect();
             legs_left = legs_left.checked_sub(legs.len() * members.len()).ok_or_else(|| {
                 Error::BadInput(format!("the nodes would make more than {MAX_LEGS} moves; shorten duration_s or lengthen mobility.decision_s"))
             })?;
             for (index, start) in &members {
                 let points = legs.iter().map(|&(seconds, at)| {
-                    field.track_point(seconds, [0, 1].map(|axis| at[axis] + start[axis] - near[axis]))
+                    plane.track_point(seconds, [0, 1].map(|axis| at[axis] + start[axis] - near[axis]))
                 });
                 self.itineraries.insert(*index, Itinerary { points: points.collect(), is_smooth: true });
             }
@@ -165,16 +172,11 @@ impl Network {
     /// Where a node is, and how it stands, at a time from the start of the measured span.
     pub fn station_at(&self, index: usize, seconds: f64) -> Station {
         let resolved = &self.nodes[index];
-        let place = self
-            .motion()
-            .ok()
-            .and_then(|motion| Some(motion.itineraries.get(&index)?.at(seconds.clamp(0.0, motion.until_s))));
-        place.map_or(resolved.station, |place| {
-            self.station(
-                &NodeSettings { height_m: resolved.settings.height_m + place.raised, ..resolved.settings.clone() },
-                Some(place.position),
-            )
-        })
+        let Ok(motion) = self.motion() else { return resolved.station };
+        let Some(itinerary) = motion.itineraries.get(&index) else { return resolved.station };
+        let place = itinerary.at(seconds.clamp(0.0, motion.until_s));
+        let raised = NodeSettings { height_m: resolved.settings.height_m + place.raised, ..resolved.settings.clone() };
+        self.station(&raised, Some(place.position))
     }
 
     pub fn moves(&self, index: usize) -> bool {
@@ -197,7 +199,7 @@ impl Network {
             plan.change_node(resolved.node.id, |node| {
                 node.position = Some(place.position);
                 if place.raised.0 > 0.0 {
-                    let height = Value::Number((resolved.settings.height_m + place.raised).0.min(3000.0));
+                    let height = Value::Number((resolved.settings.height_m + place.raised).0.min(MAX_HEIGHT_M));
                     node.settings.set(NodeKey::Height, height).expect("a height in its range");
                 }
             });

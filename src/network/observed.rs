@@ -15,7 +15,7 @@ impl Network {
             from: NodeIndex::new(ends[0]),
             to: NodeIndex::new(ends[1]),
             snr_db: snr.0 as f32,
-            least_snr_db: snr.0 as f32,
+            min_snr_db: snr.0 as f32,
             margin_db: (snr - floor).0 as f32,
             evidence: Evidence::Observed,
             compatible: true,
@@ -25,7 +25,7 @@ impl Network {
         }
         // The observation no longer proves a link.
         let margin_db = (snr - floor - self.plan.links.fade_allowance_db).0 as f32;
-        Signal { least_snr_db: f32::NEG_INFINITY, margin_db, evidence: Evidence::Terrain, ..observed }
+        Signal { min_snr_db: f32::NEG_INFINITY, margin_db, evidence: Evidence::Terrain, ..observed }
     }
 
     /// Where the path cannot be predicted, only the power and the antennas' gains count.

@@ -28,7 +28,7 @@ pub fn combined<const N: usize>(doubts: [Db; N]) -> Db {
     Db(doubts.iter().map(|doubt| doubt.0 * doubt.0).sum::<f64>().sqrt())
 }
 
-/// The standard deviations of the errors that belong to no site.
+/// These are the standard deviations of the prediction errors that belong to no one site.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Doubts {
     pub shared: Db,

@@ -14,7 +14,7 @@ use crate::propagation::{Paths, Terminal};
 use crate::terrain::Terrain;
 use crate::units::{Db, Metres};
 
-/// Names a station from one network to the next.
+/// A station id names the same station from one network to the next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum StationId {
     Node(NodeId),
@@ -22,26 +22,27 @@ pub enum StationId {
     Spot(Key),
 }
 
-/// Which pairs are wanted.
+/// This selects the pairs of stations whose path loss is wanted.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Among {
+pub enum PairScope {
     Nodes,
     /// A spot and a node, or two spots within this distance.
     Spots(Metres),
 }
 
+/// This holds the predicted path loss of every pair of stations that could matter to each other.
 pub struct Pairs {
     /// In order of id, so the nodes come first.
     stations: Vec<(StationId, Station)>,
     terrain: Terrain,
     links: Links,
     depth: Db,
-    among: Among,
-    found: Found,
+    scope: PairScope,
+    found: PairLosses,
 }
 
 #[derive(Default)]
-struct Found {
+struct PairLosses {
     known: Vec<Pair>,
     unknown: Vec<[NodeIndex; 2]>,
 }
@@ -66,7 +67,7 @@ impl Pairs {
     pub fn predict(
         network: &Network,
         spots: impl Iterator<Item = (Key, Station)>,
-        among: Among,
+        scope: PairScope,
         previous: Option<&Self>,
         progress: &Progress,
     ) -> Result<Self> {
@@ -79,14 +80,14 @@ impl Pairs {
             terrain: network.terrain.clone(),
             links: network.plan.links.clone(),
             depth: network.depth,
-            among,
-            found: Found::default(),
+            scope,
+            found: PairLosses::default(),
         };
         let mut is_fresh = vec![true; pairs.stations.len()];
         if let Some(old) = previous.filter(|old| pairs.can_reuse(old)) {
             pairs.found = pairs.carried_over(old, &mut is_fresh);
         }
-        let first_spot = if among == Among::Nodes { 0 } else { network.nodes.len() };
+        let first_spot = if scope == PairScope::Nodes { 0 } else { network.nodes.len() };
         for found in pairs.find(&is_fresh, first_spot, progress)? {
             pairs.found.known.extend(found.known);
             pairs.found.unknown.extend(found.unknown);
@@ -96,11 +97,11 @@ impl Pairs {
     }
 
     fn can_reuse(&self, old: &Self) -> bool {
-        old.terrain == self.terrain && old.links == self.links && old.depth == self.depth && old.among == self.among
+        old.terrain == self.terrain && old.links == self.links && old.depth == self.depth && old.scope == self.scope
     }
 
     /// The pairs that have a fresh station, and one from `first_wanted` on.
-    fn find(&self, is_fresh: &[bool], first_wanted: usize, progress: &Progress) -> Result<Vec<Found>> {
+    fn find(&self, is_fresh: &[bool], first_wanted: usize, progress: &Progress) -> Result<Vec<PairLosses>> {
         let terminals: Vec<_> = self.stations.iter().map(|(_, station)| station.terminal(&self.terrain)).collect();
         let placed = terminals.iter().enumerate().filter_map(|(index, terminal)| Some((index, terminal.as_ref()?)));
         let tree_from = |first: usize| {
@@ -110,14 +111,14 @@ impl Pairs {
         let all = tree_from(0);
         let wanted = (first_wanted > 0).then(|| tree_from(first_wanted));
         let in_range = squared_chord(self.links.max_range());
-        let spots_in_range = if let Among::Spots(range) = self.among { squared_chord(range) } else { in_range };
+        let spots_in_range = if let PairScope::Spots(range) = self.scope { squared_chord(range) } else { in_range };
 
         let fresh: Vec<_> = placed.clone().filter(|(index, _)| is_fresh[*index]).collect();
         progress.begin("Finding links", fresh.len());
         let of_one = |&(index, terminal): &(usize, &Terminal)| {
             progress.check()?;
             let mut paths = Paths::new(self.links.model(), &self.terrain);
-            let mut found = Found::default();
+            let mut found = PairLosses::default();
             let tree = wanted.as_ref().filter(|_| index < first_wanted).unwrap_or(&all);
             let neighbours = tree.locate_within_distance(terminal.unit_vector(), in_range).map(|entry| entry.data);
             for other in neighbours.filter(|&other| other > index || !is_fresh[other]) {
@@ -136,7 +137,7 @@ impl Pairs {
     }
 
     /// The pairs of `old` whose two stations are unchanged, which stop being fresh.
-    fn carried_over(&self, old: &Self, is_fresh: &mut [bool]) -> Found {
+    fn carried_over(&self, old: &Self, is_fresh: &mut [bool]) -> PairLosses {
         let renumber = |(id, was): &(StationId, Station)| {
             let index = self.stations.binary_search_by_key(id, |(id, _)| *id).ok()?;
             (self.stations[index].1 == *was).then_some(NodeIndex::new(index))
@@ -147,13 +148,19 @@ impl Pairs {
         }
         let both = |[first, second]: [NodeIndex; 2]| Some([renumbered[first]?, renumbered[second]?]);
         let kept = |pair: &Pair| both([pair.first, pair.second]).map(|[first, second]| Pair { first, second, ..*pair });
-        Found {
+        PairLosses {
             known: old.found.known.iter().filter_map(kept).collect(),
             unknown: old.found.unknown.iter().copied().filter_map(both).collect(),
         }
     }
 
-    fn add(&self, found: &mut Found, paths: &mut Paths<'_>, [first, second]: [usize; 2], [from, to]: [&Terminal; 2]) {
+    fn add(
+        &self,
+        found: &mut PairLosses,
+        paths: &mut Paths<'_>,
+        [first, second]: [usize; 2],
+        [from, to]: [&Terminal; 2],
+    ) {
         let stations = [first, second].map(|index| &self.stations[index].1);
         if self.depth.0.is_finite() && stations[0].modem.channel_overlap(&stations[1].modem) == 0.0 {
             return;
@@ -187,7 +194,7 @@ impl Pairs {
                 from,
                 to,
                 snr_db: budget.snr().0 as f32,
-                least_snr_db: f32::NEG_INFINITY,
+                min_snr_db: f32::NEG_INFINITY,
                 margin_db: budget.margin().0 as f32,
                 evidence: Evidence::Terrain,
                 compatible: budget.compatible,

@@ -25,7 +25,7 @@ const MAX_CANDIDATES: f64 = 60_000.0;
 const UNKNOWN_LAND: f64 = 0.3;
 const UNBUILT_LAND: f64 = 0.002;
 
-/// The places that assumed people are drawn from.
+/// These are the places that assumed people are drawn from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Spots {
     /// In order of key, each within `radius` of a repeater.
@@ -34,6 +34,7 @@ pub enum Spots {
     BesideRepeaters(Vec<NodeId>),
 }
 
+/// A ground spot is a sampled position on land where an assumed person may be.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GroundSpot {
     pub key: Key,
@@ -67,9 +68,10 @@ impl Spots {
 
 fn radius(plan: &Plan) -> Metres {
     let [repeater, handheld] =
-        [Role::Repeater, Role::Companion].map(|role| Station::amid(plan, &plan.default_settings(role), None, true));
+        [Role::Repeater, Role::Companion].map(|role| Station::in_cover(plan, &plan.default_settings(role), None, true));
     let is_in_reach = |distance: &Metres| {
-        let flat = Profile { step: Metres(distance.0 / 64.0), heights: vec![0.0; 65] };
+        const INTERVALS: usize = 64;
+        let flat = Profile { step: Metres(distance.0 / INTERVALS as f64), heights: vec![0.0; INTERVALS + 1] };
         let loss = plan.links.model().loss_over(&flat, repeater.modem.frequency_mhz, [repeater.end(), handheld.end()]);
         *distance <= plan.links.max_range() && Budget::new(&handheld, &repeater, loss, &plan.links).over_floor().0 > 0.0
     };

@@ -1,6 +1,6 @@
 //! What a node is to radio waves.
 
-use super::Transfer;
+use super::LocalCorrection;
 use super::odds::site_doubt;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
@@ -10,7 +10,7 @@ use crate::radio::{Antenna, Modem};
 use crate::terrain::{Cover, Terrain};
 use crate::units::{Db, Dbm, Metres};
 
-/// While this stays the same, so do a node's paths.
+/// A station is the part of a node that matters to propagation. While it stays the same, so do the node's paths.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Station {
     pub position: Option<LatLon>,
@@ -47,18 +47,18 @@ impl Station {
         is_height_known: bool,
     ) -> Self {
         let cover = position.and_then(|position| terrain.cover().at(position));
-        let station = Self { position, ..Self::amid(plan, settings, cover, is_height_known) };
+        let station = Self { position, ..Self::in_cover(plan, settings, cover, is_height_known) };
         let Some(position) = position.filter(|_| settings.site_loss_db.is_none()) else { return station };
         let nearby = plan.local_errors.at(position);
         if nearby == Nearby::default() {
             return station;
         }
-        let (loss, doubt) = Transfer::to(plan, &station).apply(nearby, station.doubt);
+        let (loss, doubt) = LocalCorrection::to(plan, &station).apply(nearby, station.doubt);
         Self { site_loss: loss, doubt, ..station }
     }
 
     /// One that has no position, amid this land cover.
-    pub fn amid(plan: &Plan, settings: &NodeSettings, cover: Option<Cover>, is_height_known: bool) -> Self {
+    pub fn in_cover(plan: &Plan, settings: &NodeSettings, cover: Option<Cover>, is_height_known: bool) -> Self {
         let end = End { height: settings.height_m, surroundings: Surroundings::new(settings.clutter, cover) };
         let estimate = || site_doubt(&plan.links, end, settings.frequency_mhz, is_height_known);
         Self {

@@ -6,7 +6,7 @@ use super::{EFFECTIVE_EARTH_RADIUS, wavelength};
 use crate::terrain::Profile;
 use crate::units::Metres;
 
-/// Heights are above sea level.
+/// This is one point along a path, with the heights of the ground and of the ray above sea level.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct ClearancePoint {
     pub distance_m: Metres,
@@ -28,6 +28,7 @@ impl ClearancePoint {
     }
 }
 
+/// This is the clearance between the direct ray and the ground at each point of a path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clearance {
     pub points: Vec<ClearancePoint>,
@@ -37,8 +38,8 @@ impl Clearance {
     pub fn new(profile: &Profile, heights: [Metres; 2], frequency_mhz: f64) -> Self {
         let last = profile.heights.len() - 1;
         let length = profile.length().0;
-        let [start, end] =
-            [f64::from(profile.heights[0]) + heights[0].0, f64::from(profile.heights[last]) + heights[1].0];
+        let start = f64::from(profile.heights[0]) + heights[0].0;
+        let end = f64::from(profile.heights[last]) + heights[1].0;
         let point = |(index, &ground): (usize, &f32)| {
             let share = index as f64 / last as f64;
             let product = share * (1.0 - share) * length;

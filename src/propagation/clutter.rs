@@ -32,6 +32,7 @@ const FULL_LOSS_FROM_M: f32 = 250.0;
 const EDGE_PER_METRE: f32 = 0.498;
 
 choice! {
+    /// Clutter is the kind of trees or buildings that stand round an antenna.
     pub enum Clutter {
         Auto = ("auto", "From land cover"),
         Open = ("open", "Open (rock or water)"),
@@ -68,7 +69,7 @@ impl Clutter {
 }
 
 choice! {
-    /// How a site's surroundings are known.
+    /// The basis says how a site's surroundings are known.
     pub enum Basis {
         Entered = ("entered", "as entered"),
         LandCover = ("land_cover", "from land cover"),
@@ -76,7 +77,7 @@ choice! {
     }
 }
 
-/// What stands round one antenna.
+/// The surroundings are the clutter round one antenna, and how that is known.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Surroundings {
     /// Never [`Clutter::Auto`].
@@ -105,7 +106,7 @@ impl std::fmt::Display for Surroundings {
     }
 }
 
-/// One antenna among its obstacles.
+/// These are the heights and the slope that set the clutter loss at one antenna.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Obstacles {
     pub antenna_height: Metres,
@@ -118,7 +119,8 @@ impl Obstacles {
     pub fn loss(&self, frequency_mhz: f64) -> Db {
         let [mean_height, antenna_height] = [self.mean_height, self.antenna_height].map(|metres| metres.0 as f32);
         let loss = dispatch!(Level::new(), simd => {
-            let (mean_height, fall) = (Lanes::splat(simd, mean_height), Lanes::splat(simd, self.fall));
+            let mean_height = Lanes::splat(simd, mean_height);
+            let fall = Lanes::splat(simd, self.fall);
             end_loss(frequency_mhz, mean_height, antenna_height, fall)[0]
         });
         Db(loss.into())
@@ -168,7 +170,8 @@ pub fn surroundings_loss(frequency_mhz: f64, ends: [Obstacles; 2], ground: Db, l
     }
     let ends = (ends[0].loss(frequency_mhz) + ends[1].loss(frequency_mhz)).0 as f32;
     let loss = dispatch!(Level::new(), simd => {
-        let (ground, length) = (Lanes::splat(simd, ground.0 as f32), Lanes::splat(simd, length.0 as f32));
+        let ground = Lanes::splat(simd, ground.0 as f32);
+        let length = Lanes::splat(simd, length.0 as f32);
         added_loss(ground, Lanes::splat(simd, ends), length)[0]
     });
     Db(loss.into())

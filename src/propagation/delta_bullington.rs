@@ -23,6 +23,7 @@ const REFRACTIVITY: f64 = 325.0;
 /// A height that nothing can be below, for lanes that hold no point.
 pub(super) const NO_GROUND: f32 = -1e6;
 
+/// This is the delta-Bullington model, set up for one frequency, polarization and kind of ground.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DeltaBullington {
     ghz: f32,
@@ -35,7 +36,7 @@ pub struct DeltaBullington {
     troposcatter_at_1m: f32,
 }
 
-/// A straight line between two antennas. Heights are above the ground at its start.
+/// A chord is the straight line between two antennas. Heights are above the ground at its start.
 #[derive(Clone, Copy)]
 pub(super) struct Chord<S: Simd> {
     pub length: Lanes<S>,
@@ -43,7 +44,7 @@ pub(super) struct Chord<S: Simd> {
     pub slope: Lanes<S>,
 }
 
-/// The most that the points seen so far stand above a chord, in each of the ways that matter.
+/// This keeps how far the points seen so far rise above a chord, as maximum heights and slopes.
 #[derive(Clone, Copy)]
 pub(super) struct Obstruction<S: Simd> {
     /// On a flat earth: the height, and the slopes from the start and the end.
@@ -53,7 +54,7 @@ pub(super) struct Obstruction<S: Simd> {
     curved: [Lanes<S>; 3],
 }
 
-/// All that the method needs to know of a path.
+/// A summary holds all that the method needs to know of a path.
 pub(super) struct Summary<S: Simd> {
     pub chord: Chord<S>,
     pub obstruction: Obstruction<S>,
@@ -79,7 +80,7 @@ impl<S: Simd> Obstruction<S> {
         let per_remaining = distance * per_product;
         let above = height - chord.start - chord.slope * distance;
         let bulged = above + product * (0.5 / model.earth_radius);
-        let [flat, curved] = [&mut self.flat, &mut self.curved];
+        let Self { flat, curved } = self;
         *flat = [flat[0].max(above), flat[1].max(above * per_distance), flat[2].max(above * per_remaining)];
         *curved = [
             curved[0].max(bulged * per_distance),
@@ -115,8 +116,9 @@ impl DeltaBullington {
         let admittance = [LAND, SEA].map(|(permittivity, conductivity)| {
             let loss = 18.0 * conductivity / ghz;
             let horizontal = 0.036 / libm::hypot(permittivity - 1.0, loss).sqrt();
-            (horizontal * if polarization == Polarization::Vertical { libm::hypot(permittivity, loss) } else { 1.0 })
-                as f32
+            let by_polarization =
+                if polarization == Polarization::Vertical { libm::hypot(permittivity, loss) } else { 1.0 };
+            (horizontal * by_polarization) as f32
         });
         let by_frequency = 25.0 * libm::log10(ghz) - 2.5 * libm::log10(ghz / 2.0).powi(2);
         Self {
@@ -141,7 +143,7 @@ impl DeltaBullington {
     }
 
     /// A loss that the path has at least, from a profile that holds only some of its samples.
-    pub(super) fn least_loss(&self, partial: &Profile, heights: [Metres; 2]) -> Db {
+    pub(super) fn min_loss(&self, partial: &Profile, heights: [Metres; 2]) -> Db {
         Db(dispatch!(Level::new(), simd => {
             let path = self.summarise(simd, partial, heights);
             self.with_free_space(&path, self.bullington(&path.chord, &path.obstruction))[0]
@@ -289,14 +291,14 @@ impl DeltaBullington {
         let log_x = log10(x);
         let by_distance =
             x.simd_ge(1.6).select(log_x * 10.0 - x * 17.6 + 11.0, log_x * -20.0 - power(x, 1.425) * 5.6488);
-        let least_gain = log10(k) * 20.0 + 2.0;
+        let min_gain = log10(k) * 20.0 + 2.0;
         let mut loss = -by_distance;
         for height in heights {
             let b = beta * beta * root * height * (0.9575 * self.ghz);
             let is_high = b.simd_gt(2.0);
             let above = (b - 1.1).max(0.9);
             let log = log10(is_high.select(above, b + b * b * b * 0.1));
-            loss -= is_high.select(above.sqrt() * 17.6 - log * 5.0 - 8.0, log * 20.0).max(least_gain);
+            loss -= is_high.select(above.sqrt() * 17.6 - log * 5.0 - 8.0, log * 20.0).max(min_gain);
         }
         loss
     }

@@ -14,6 +14,7 @@ use libm::log10;
 
 use crate::units::{Db, Metres};
 
+/// This is a path loss that rises by a fixed number of dB for each decade of distance.
 #[derive(Clone, Copy, Debug)]
 pub struct LossLine {
     at_1m: Db,

@@ -25,6 +25,7 @@ use crate::units::Metres;
 /// The standard atmosphere bends rays as if the earth were a third larger.
 pub const EFFECTIVE_EARTH_RADIUS: Metres = Metres(EARTH_RADIUS.0 * 4.0 / 3.0);
 
+/// This is the polarization of both antennas of a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Polarization {

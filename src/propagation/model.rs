@@ -12,9 +12,14 @@ use crate::units::{Db, Metres};
 /// Inside a fixed range every signal has this loss: plenty of margin, and no capture.
 const FIXED_RANGE_LOSS: Db = Db(100.0);
 /// A long path is first tried on one sample in this many, which settles most hopeless ones.
-const SKIM: usize = 8;
+const COARSE_STRIDE: usize = 8;
+/// That is worth doing for a path of more samples than this.
+const MIN_SAMPLES_FOR_COARSE_PASS: f64 = 128.0;
+/// Those samples fall between the full profile's, so they may catch a crest that it misses.
+const COARSE_ALLOWANCE: Db = Db(2.0);
 
 choice! {
+    /// This names one of the published path-loss models.
     pub enum ModelKind {
         DeltaBullington = ("delta-bullington", "Delta-Bullington (terrain)"),
         Itm = ("itm", "Longley-Rice (terrain)"),
@@ -28,7 +33,7 @@ choice! {
     }
 }
 
-/// A propagation model with its parameters.
+/// This is a propagation model with its parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Model {
     pub kind: ModelKind,
@@ -44,7 +49,7 @@ pub struct Model {
     pub surroundings_scale: f64,
 }
 
-/// An antenna, and what stands round it.
+/// An end of a path is an antenna's height and what stands round it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct End {
     /// Above the ground.
@@ -52,7 +57,7 @@ pub struct End {
     pub surroundings: Surroundings,
 }
 
-/// A path's loss with nothing standing on the ground, and what else its surroundings' loss depends on.
+/// This is a path's loss without clutter, with the geometry that the clutter loss depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BareLoss {
     pub loss: Db,
@@ -82,7 +87,7 @@ impl BareLoss {
     }
 }
 
-/// One end of a path.
+/// A terminal is one end of a path at a known position.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Terminal {
     pub position: LatLon,
@@ -212,7 +217,7 @@ impl Model {
     }
 }
 
-/// Works out the loss of one path after another, reusing its buffers.
+/// This calculator works out the loss of one path after another, reusing its buffers.
 pub struct Paths<'a> {
     model: Model,
     sampler: Sampler<'a>,
@@ -252,22 +257,27 @@ impl<'a> Paths<'a> {
             let is_known = self.sampler.profile(from.position, &ray, length, step, &mut self.profile);
             return is_known.then(|| self.model.bare_loss_over(&self.profile, frequency_mhz, heights));
         }
-        let known = self.diffraction.filter(|(known_mhz, _)| *known_mhz == frequency_mhz);
-        let (_, model) = *self
-            .diffraction
-            .insert(known.unwrap_or_else(|| (frequency_mhz, DeltaBullington::standard(frequency_mhz))));
-        if of_interest.0.is_finite() && length.0 > step.0 * 128.0 {
-            if !self.sampler.profile(from.position, &ray, length, Metres(step.0 * SKIM as f64), &mut self.profile) {
+        let model = match self.diffraction {
+            Some((known_mhz, model)) if known_mhz == frequency_mhz => model,
+            _ => DeltaBullington::standard(frequency_mhz),
+        };
+        self.diffraction = Some((frequency_mhz, model));
+        if of_interest.0.is_finite() && length.0 > step.0 * MIN_SAMPLES_FOR_COARSE_PASS {
+            if !self.sampler.profile(
+                from.position,
+                &ray,
+                length,
+                Metres(step.0 * COARSE_STRIDE as f64),
+                &mut self.profile,
+            ) {
                 return None;
             }
-            // The skimmed samples fall between the full profile's, so they may catch a crest that it misses.
-            let least = model.least_loss(&self.profile, heights) - Db(2.0);
-            if least > of_interest {
-                return Some(BareLoss::without_terrain(least, length));
+            let lower_bound = model.min_loss(&self.profile, heights) - COARSE_ALLOWANCE;
+            if lower_bound > of_interest {
+                return Some(BareLoss::without_terrain(lower_bound, length));
             }
         }
-        self.sampler
-            .profile(from.position, &ray, length, step, &mut self.profile)
-            .then(|| BareLoss::over(&self.profile, frequency_mhz, model.loss(&self.profile, heights)))
+        let is_known = self.sampler.profile(from.position, &ray, length, step, &mut self.profile);
+        is_known.then(|| BareLoss::over(&self.profile, frequency_mhz, model.loss(&self.profile, heights)))
     }
 }

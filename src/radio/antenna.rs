@@ -6,6 +6,7 @@
 use crate::geo::wrap_degrees;
 use crate::units::Db;
 
+/// This is an antenna's gain pattern in the horizontal plane.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Antenna {
     Omni {

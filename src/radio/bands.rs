@@ -8,6 +8,8 @@ use crate::units::{Db, Dbm};
 
 /// A dipole's gain, by which ERP is less than EIRP.
 const DIPOLE_DB: f64 = 2.15;
+/// An excess of power up to this is put down to rounding.
+const ROUNDING_DB: f64 = 0.02;
 
 #[derive(Clone, Copy)]
 enum Power {
@@ -18,6 +20,7 @@ enum Power {
     ConductedDbm(f64, f64),
 }
 
+/// A band is a licence-free range of frequencies, with its limits on power and duty cycle.
 pub struct Band {
     /// The preset that is usual where it applies.
     place: &'static str,
@@ -59,14 +62,14 @@ impl Band {
 
     /// By how much `eirp`, from an antenna with this gain, is over the limit, if it is by more than rounding.
     pub fn excess_power(&self, modem: &Modem, eirp: Dbm, gain: Db) -> Option<Db> {
-        Some(eirp - self.most_eirp(modem, gain)).filter(|excess| excess.0 > 0.02)
+        Some(eirp - self.max_eirp(modem, gain)).filter(|excess| excess.0 > ROUNDING_DB)
     }
 
-    fn most_eirp(&self, modem: &Modem, gain: Db) -> Dbm {
+    fn max_eirp(&self, modem: &Modem, gain: Db) -> Dbm {
         Dbm(match self.power {
-            Power::ErpMilliwatts(most) => Db::from_ratio(most).0 + DIPOLE_DB,
-            Power::EirpMilliwatts(most, density) => Db::from_ratio(most.min(density * modem.bandwidth_khz / 3.0)).0,
-            Power::ConductedDbm(most, free_gain) => most + gain.0.min(free_gain),
+            Power::ErpMilliwatts(max) => Db::from_ratio(max).0 + DIPOLE_DB,
+            Power::EirpMilliwatts(max, density) => Db::from_ratio(max.min(density * modem.bandwidth_khz / 3.0)).0,
+            Power::ConductedDbm(max, free_gain) => max + gain.0.min(free_gain),
         })
     }
 }

@@ -7,27 +7,27 @@
 use super::{Board, Device};
 use crate::units::Dbm;
 
-/// In mA, with the receiver on.
+/// This is the current that a board draws with its receiver on, in mA.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Listening {
+pub struct ReceiveCurrent {
     pub awake_ma: f64,
     /// With the processor asleep.
     pub asleep_ma: Option<f64>,
 }
 
 /// Assumed for a board that is not known.
-pub const RAK4631: Listening = Listening { awake_ma: 12.0, asleep_ma: Some(7.5) };
+pub const RAK4631: ReceiveCurrent = ReceiveCurrent { awake_ma: 12.0, asleep_ma: Some(7.5) };
 /// The most that an SX1262 gives by itself.
 pub const UNAMPLIFIED: Dbm = Dbm(22.0);
 /// In dBm and mA, with the chip's amplifier set up for 22 dBm.
 const SX1262: [(f64, f64); 5] = [(10.0, 70.5), (14.0, 89.0), (17.0, 95.0), (20.0, 104.0), (22.0, 118.0)];
 
 impl Device {
-    pub fn listening(&self) -> Option<Listening> {
+    pub fn listening(&self) -> Option<ReceiveCurrent> {
         match self.board {
             Board::Rak4631 => Some(RAK4631),
-            Board::HeltecV3 => Some(Listening { awake_ma: 50.0, asleep_ma: Some(10.5) }),
-            Board::HeltecT114 => Some(Listening { awake_ma: 17.0, asleep_ma: None }),
+            Board::HeltecV3 => Some(ReceiveCurrent { awake_ma: 50.0, asleep_ma: Some(10.5) }),
+            Board::HeltecT114 => Some(ReceiveCurrent { awake_ma: 17.0, asleep_ma: None }),
             _ => None,
         }
     }
@@ -42,8 +42,8 @@ pub fn chip_transmit_ma(power: Dbm) -> f64 {
 
 /// What an amplifier draws for the power that the chip cannot give. Its efficiency is an estimate.
 pub fn amplifier_ma(power: Dbm, volts: f64) -> f64 {
-    const CHIP_LIMIT: Dbm = Dbm(22.0);
+    const MAX_CHIP_POWER: Dbm = Dbm(22.0);
     const EFFICIENCY: f64 = 0.3;
     let milliwatts = |power: Dbm| (power - Dbm(0.0)).ratio();
-    (milliwatts(power) - milliwatts(CHIP_LIMIT)).max(0.0) / EFFICIENCY / volts
+    (milliwatts(power) - milliwatts(MAX_CHIP_POWER)).max(0.0) / EFFICIENCY / volts
 }

@@ -7,10 +7,10 @@ use crate::choice::{Choice, choice};
 use crate::units::{Db, Dbm};
 
 /// The least that `set tx` takes.
-const LOWEST_TX: i8 = -9;
+const MIN_TX: i8 = -9;
 
 choice! {
-    /// The hardware that a node runs on.
+    /// A board is the hardware that a node runs on.
     pub enum Board {
         Unknown = ("unknown", "Not known"),
         Rak4631 = ("rak4631", "RAK4631"),
@@ -26,7 +26,7 @@ choice! {
     }
 }
 
-/// What is known of one board. Powers are at the antenna socket.
+/// A device holds what is known of one board. Powers are at the antenna socket.
 pub struct Device {
     pub board: Board,
     pub name: &'static str,
@@ -39,7 +39,7 @@ pub struct Device {
     pub has_lr1110: bool,
     amplifier_gain: Db,
     /// Up to this `set tx`, the socket follows the chip dB for dB.
-    highest_linear_tx: i8,
+    max_linear_tx: i8,
     /// Published settings above that, and what each gives. Nothing higher is safe, and nothing between is known.
     compressed: &'static [(i8, Dbm)],
 }
@@ -53,13 +53,13 @@ const fn unamplified(board: Board) -> Device {
         planned_power: Dbm(22.0),
         has_lr1110: false,
         amplifier_gain: Db(0.0),
-        highest_linear_tx: 22,
+        max_linear_tx: 22,
         compressed: &[],
     }
 }
 
-const fn amplified(board: Board, stock_power: Dbm, amplifier_gain: Db, highest_linear_tx: i8) -> Device {
-    Device { stock_power, planned_power: stock_power, amplifier_gain, highest_linear_tx, ..unamplified(board) }
+const fn amplified(board: Board, stock_power: Dbm, amplifier_gain: Db, max_linear_tx: i8) -> Device {
+    Device { stock_power, planned_power: stock_power, amplifier_gain, max_linear_tx, ..unamplified(board) }
 }
 
 pub const DEVICES: [Device; 10] = [
@@ -88,7 +88,7 @@ impl Board {
 impl Device {
     /// Every safe value of `set tx` whose effect is known, with the power that it gives, in rising order.
     pub fn tx_settings(&self) -> impl Iterator<Item = (i8, Dbm)> {
-        let linear = (LOWEST_TX..=self.highest_linear_tx).map(|tx| (tx, Dbm(tx.into()) + self.amplifier_gain));
+        let linear = (MIN_TX..=self.max_linear_tx).map(|tx| (tx, Dbm(tx.into()) + self.amplifier_gain));
         linear.chain(self.compressed.iter().copied())
     }
 

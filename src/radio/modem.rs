@@ -6,6 +6,8 @@
 use super::Phy;
 use crate::units::{Db, Dbm, Time};
 
+const THERMAL_NOISE_PER_HZ: Dbm = Dbm(-174.0);
+
 /// The bandwidths that the chips offer.
 pub const BANDWIDTHS_KHZ: [f64; 10] = [7.8, 10.4, 15.6, 20.8, 31.25, 41.7, 62.5, 125.0, 250.0, 500.0];
 
@@ -20,6 +22,7 @@ const CROSS_SF_THRESHOLD_DB: [[i8; 6]; 6] = [
     [-25, -25, -25, -24, -23, 1],
 ];
 
+/// A modem is a radio's channel and modulation settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Modem {
     /// A fixed-rate radio ignores the spreading factor and the coding rate.
@@ -60,8 +63,11 @@ impl Modem {
         }
         let sf = u64::from(self.sf);
         let low_data_rate = self.symbol_time() >= Time::from_millis(16);
-        let bits = (8 * frame_bytes as u64 + if sf <= 6 { 36 } else { 44 }).saturating_sub(4 * sf);
-        let blocks = bits.div_ceil(4 * if low_data_rate { sf - 2 } else { sf });
+        // The CRC and the header, and from SF7 up eight bits more.
+        let overhead_bits = if sf <= 6 { 36 } else { 44 };
+        let bits = (8 * frame_bytes as u64 + overhead_bits).saturating_sub(4 * sf);
+        let bits_per_symbol = if low_data_rate { sf - 2 } else { sf };
+        let blocks = bits.div_ceil(4 * bits_per_symbol);
         let symbols = 8 + blocks * u64::from(self.cr);
         Time::from_micros((self.preamble_time(preamble_symbols) + self.symbol_time() * symbols).micros())
     }
@@ -76,7 +82,7 @@ impl Modem {
 
     /// Thermal noise in the channel, raised by the receiver's noise figure.
     pub fn noise_floor(&self, noise_figure: Db) -> Dbm {
-        Dbm(-174.0) + Db::from_ratio(self.bandwidth_khz * 1000.0) + noise_figure
+        THERMAL_NOISE_PER_HZ + Db::from_ratio(self.bandwidth_khz * 1000.0) + noise_figure
     }
 
     /// Coding rates may differ, since the header carries them.
@@ -108,7 +114,9 @@ impl Modem {
             same if same == row => same.checked_sub(1).unwrap_or(1),
             other => other,
         };
-        Some(Db(f64::from(CROSS_SF_THRESHOLD_DB[row][column]) + 2.5 * f64::from(7_u8.saturating_sub(self.sf))))
+        let measured = f64::from(CROSS_SF_THRESHOLD_DB[row][column]);
+        let missing_gain = 2.5 * f64::from(7_u8.saturating_sub(self.sf));
+        Some(Db(measured + missing_gain))
     }
 }
 

@@ -8,6 +8,7 @@ use crate::choice::choice;
 use crate::units::{Db, Time};
 
 choice! {
+    /// This is the physical layer that a radio uses.
     pub enum Phy {
         Lora = ("lora", "LoRa"),
         Wifi1 = ("802.11b", "802.11b, 1 Mbit/s"),
@@ -18,6 +19,7 @@ choice! {
     }
 }
 
+/// This holds the bit rate, timing and sensitivity of a physical layer other than LoRa.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FixedRate {
     pub kbit_per_s: u64,

@@ -3,7 +3,7 @@
 use super::Modem;
 use crate::geo::{Area, LatLon};
 
-/// The radio settings that a community has agreed on.
+/// A preset holds the radio settings that a community has agreed on.
 pub struct Preset {
     pub name: &'static str,
     pub label: &'static str,
@@ -57,7 +57,7 @@ pub const PRESETS: [Preset; 25] = [
 ];
 
 /// Rough boxes round the places with a band of their own: south, west, north, east.
-const HOMES: [(&str, [f64; 4]); 8] = [
+const PRESET_AREAS: [(&str, [f64; 4]); 8] = [
     ("eu", [34.0, -32.0, 72.0, 45.0]),
     ("us", [14.0, -170.0, 72.0, -52.0]),
     ("au", [-44.0, 112.0, -10.0, 154.0]),
@@ -75,7 +75,7 @@ impl Preset {
 
     /// The preset that is usual at `position`, where one is known.
     pub fn usual_at(position: LatLon) -> Option<&'static Self> {
-        let (name, _) = HOMES
+        let (name, _) = PRESET_AREAS
             .iter()
             .find(|&&(_, [south, west, north, east])| Area { south, west, north, east }.contains(position))?;
         PRESETS.iter().find(|preset| preset.name == *name)

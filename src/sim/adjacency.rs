@@ -8,7 +8,7 @@ use crate::network::{Evidence, Network, NodeIndex, Signal};
 use crate::radio::Modem;
 use crate::units::Db;
 
-/// How much a listener can make of a sender. A sender's listeners are listed in this order.
+/// A tier grades a signal by what its listener can do with it. A sender's listeners are listed in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
     /// Observed, or predicted with the fade allowance to spare.
@@ -16,11 +16,12 @@ pub enum Tier {
     /// At or above the decoding floor on average.
     Audible,
     /// Below the floor, but a good fade can lift it over.
-    Lucky,
+    BelowFloor,
     /// It only interferes.
     Faint,
 }
 
+/// An edge is one listener of a sender, with the power that reaches it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
     pub listener: NodeIndex,
@@ -28,6 +29,7 @@ pub struct Edge {
     pub power: f32,
 }
 
+/// An adjacency lists the listeners of every sender, in order of tier.
 #[derive(Clone)]
 pub struct Adjacency {
     edges: Vec<Edge>,
@@ -47,13 +49,13 @@ pub fn coupled_power(channel: &Channel, sender: &Modem, listener: &Modem, snr: D
     -(power * listener.channel_overlap(sender) * rejection) as f32
 }
 
-/// One signal at one listener, before a trial has drawn its error. Powers are as an [`Edge`] has them.
+/// A prediction is one signal at one listener, before a trial has drawn its error. Powers are as in an [`Edge`].
 #[derive(Clone, Copy)]
 pub struct Prediction {
     pub listener: NodeIndex,
     pub power: f32,
     /// What an observation proves; zero without one.
-    pub least_power: f32,
+    pub min_power: f32,
     pub is_link: bool,
 }
 
@@ -63,13 +65,13 @@ impl Prediction {
         Self {
             listener: signal.to,
             power: power_at(signal.snr_db),
-            least_power: if signal.evidence == Evidence::Observed { power_at(signal.least_snr_db) } else { 0.0 },
+            min_power: if signal.evidence == Evidence::Observed { power_at(signal.min_snr_db) } else { 0.0 },
             is_link: signal.is_link(),
         }
     }
 
     fn is_certain(&self) -> bool {
-        self.power == self.least_power
+        self.power == self.min_power
     }
 
     pub fn strongest_first(&self, other: &Self) -> Ordering {
@@ -77,10 +79,10 @@ impl Prediction {
     }
 }
 
-/// A network's signals, by sender.
+/// These are the predictions for all of a network's signals, by sender.
 pub struct Predictions {
     list: Vec<Prediction>,
-    /// For each sender, where its own start; and then where the last one's end.
+    /// Where each sender's predictions start in `list`, and then where the last sender's end.
     starts: Vec<usize>,
 }
 
@@ -119,8 +121,8 @@ impl Predictions {
     }
 }
 
-/// The powers at which a signal passes from one tier to the next.
-pub struct Grading {
+/// This holds the powers at which a signal passes from one tier to the next.
+pub struct TierThresholds {
     link: f32,
     faintest_decodable: f32,
     faintest: f32,
@@ -128,14 +130,14 @@ pub struct Grading {
     keeps_foreign: bool,
 }
 
-impl Grading {
+impl TierThresholds {
     pub fn new(network: &Network, channel: &Channel) -> Self {
         Self {
             link: network.plan.links.fade_allowance_db.ratio() as f32,
             faintest_decodable: channel.fades.faintest_decodable(),
             faintest: (-network.depth).ratio() as f32,
-            keeps_faint: channel.without.keeps(Mechanism::FaintInterference),
-            keeps_foreign: channel.without.keeps(Mechanism::CrossChannel),
+            keeps_faint: channel.mechanisms.is_enabled(Mechanism::FaintInterference),
+            keeps_foreign: channel.mechanisms.is_enabled(Mechanism::CrossChannel),
         }
     }
 
@@ -143,10 +145,11 @@ impl Grading {
     #[inline]
     pub fn edge(&self, prediction: &Prediction, gain: Option<f32>) -> Option<(Tier, Edge)> {
         let (power, is_link) = match gain {
-            Some(gain) if prediction.least_power == 0.0 => {
-                (prediction.power * gain, prediction.power * gain > self.link)
+            Some(gain) if prediction.min_power == 0.0 => {
+                let power = prediction.power * gain;
+                (power, power > self.link)
             }
-            Some(gain) if !prediction.is_certain() => ((prediction.power * gain).max(prediction.least_power), true),
+            Some(gain) if !prediction.is_certain() => ((prediction.power * gain).max(prediction.min_power), true),
             _ => (prediction.power, prediction.is_link),
         };
         let (tier, power) = match power {
@@ -155,14 +158,14 @@ impl Grading {
             _ if power.abs() < self.faintest => return None,
             ..0.0 if self.keeps_foreign => (Tier::Faint, power),
             _ if power < 0.0 || !self.keeps_faint => return None,
-            _ if power >= self.faintest_decodable => (Tier::Lucky, power),
+            _ if power >= self.faintest_decodable => (Tier::BelowFloor, power),
             _ => (Tier::Faint, -power),
         };
         Some((tier, Edge { listener: prediction.listener, power }))
     }
 }
 
-/// Makes a wiring, one sender after another.
+/// This builds an [`Adjacency`], one sender after another.
 pub struct AdjacencyBuilder {
     adjacency: Adjacency,
     /// The present sender's edges, by tier.

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use super::adjacency::{Edge, Tier};
 use super::channel::{Receiver, Sensing};
 use super::clock::{Class, Clock, Event};
-use super::energy::Meter;
+use super::energy::EnergyMeter;
 use super::protocols::Medium;
 use super::{Content, Mechanism, Message, PacketKind, Recorder, Scenario, Transmission, TrialMesh};
 use crate::keyed::Key;
 use crate::network::NodeIndex;
 use crate::units::Time;
 
+/// The air is the shared medium of one trial: the clock, every node's receiver, and the frames being sent.
 pub struct Air<'a, R> {
     pub scenario: &'a Scenario,
     pub recorder: R,
@@ -23,15 +24,16 @@ pub struct Air<'a, R> {
     pub frames: Vec<Transmission>,
     pub states: Vec<RadioState>,
     frames_sent: u32,
-    pub meter: Option<Box<Meter<'a>>>,
+    pub meter: Option<Box<EnergyMeter<'a>>>,
     pub mesh: Arc<TrialMesh>,
-    /// Which of the mesh's wirings holds now.
+    /// Which of the mesh's adjacencies holds now.
     adjacency: u32,
 }
 
+/// This says whether one node's radio is sending or switched off.
 #[derive(Clone, Copy)]
 pub struct RadioState {
-    /// The one that held when its last frame began.
+    /// The adjacency that held when its last frame began.
     pub adjacency: u32,
     pub is_sending: bool,
     pub is_background: bool,
@@ -54,7 +56,7 @@ impl<'a, R: Recorder> Air<'a, R> {
             frames: vec![Transmission::default(); scenario.node_count()],
             states: Vec::new(),
             frames_sent: 0,
-            meter: Meter::new(scenario),
+            meter: EnergyMeter::new(scenario),
             mesh: Arc::clone(&scenario.best_guess),
             adjacency: 0,
         }
@@ -74,7 +76,7 @@ impl<'a, R: Recorder> Air<'a, R> {
         if let Some(meter) = &mut self.meter {
             meter.begin(&mut self.clock);
         }
-        self.rewire(0);
+        self.apply_movement_step(0);
         for (index, &(node, from, _)) in self.scenario.outages.iter().enumerate() {
             self.frames[node].end = Time::ZERO;
             // A node that is off from the start is off through the warm-up too.
@@ -83,7 +85,8 @@ impl<'a, R: Recorder> Air<'a, R> {
         }
     }
 
-    pub fn rewire(&mut self, step: u32) {
+    /// Switches to the links of this step of the nodes' movement, and schedules the next step.
+    pub fn apply_movement_step(&mut self, step: u32) {
         let times = &self.scenario.meshes.step_times[step as usize..];
         self.adjacency = if times.is_empty() { 0 } else { step + 1 };
         if let Some(at) = times.get(1) {
@@ -134,7 +137,7 @@ impl<R: Recorder> Medium for Air<'_, R> {
     fn busy_until(&mut self, node: NodeIndex, sensing: Sensing) -> Time {
         let channel = &self.scenario.channel;
         let now = self.now();
-        if channel.without.keeps(Mechanism::ListenBeforeTalk) {
+        if channel.mechanisms.is_enabled(Mechanism::ListenBeforeTalk) {
             channel.busy_until(&mut self.receivers[node], now, sensing)
         } else {
             now
@@ -186,7 +189,7 @@ impl<R: Recorder> Medium for Air<'_, R> {
         self.states[sender].is_sending = true;
         self.states[sender].adjacency = self.adjacency;
         self.states[sender].is_background = content.kind == PacketKind::Background;
-        if self.scenario.channel.without.keeps(Mechanism::HalfDuplex) {
+        if self.scenario.channel.mechanisms.is_enabled(Mechanism::HalfDuplex) {
             self.receivers[sender].deafen(start, end);
         }
         let adjacency = &self.mesh.adjacencies[self.adjacency as usize];

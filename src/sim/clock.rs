@@ -10,8 +10,12 @@ use crate::units::Time;
 const SLOT_BITS: u32 = 21;
 const SLOTS: usize = 64 * 64;
 const NONE: u32 = u32::MAX;
+/// An event's rank packs its class, its subject and its token, from the highest bit down.
+const CLASS_SHIFT: u32 = 62;
+const SUBJECT_SHIFT: u32 = 32;
+pub const MAX_SUBJECT: u32 = (1 << (CLASS_SHIFT - SUBJECT_SHIFT)) - 1;
 
-/// What happens at one instant happens in this order.
+/// This is the class of an event. Events that are due at the same instant happen in this order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
     FrameEnd,
@@ -20,7 +24,7 @@ pub enum Class {
     Timer,
 }
 
-/// Something that is due at a time. Events are ordered by time, class, subject and token.
+/// An event is something that is due at a time. Events are ordered by time, class, subject and token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Event {
     pub at: Time,
@@ -28,10 +32,10 @@ pub struct Event {
 }
 
 impl Event {
-    /// `subject` numbers whatever the event happens to, in 30 bits.
+    /// `subject` numbers whatever the event happens to, up to [`MAX_SUBJECT`].
     #[inline]
     pub fn new(at: Time, class: Class, subject: u32, token: u32) -> Self {
-        Self { at, rank: (class as u64) << 62 | u64::from(subject) << 32 | u64::from(token) }
+        Self { at, rank: (class as u64) << CLASS_SHIFT | u64::from(subject) << SUBJECT_SHIFT | u64::from(token) }
     }
 
     /// An event whose subject is a node.
@@ -42,7 +46,7 @@ impl Event {
 
     #[inline]
     pub fn class(self) -> Class {
-        match self.rank >> 62 {
+        match self.rank >> CLASS_SHIFT {
             0 => Class::FrameEnd,
             1 => Class::Power,
             2 => Class::Message,
@@ -52,7 +56,7 @@ impl Event {
 
     #[inline]
     pub fn subject(self) -> u32 {
-        (self.rank << 2 >> 34) as u32
+        (self.rank >> SUBJECT_SHIFT) as u32 & MAX_SUBJECT
     }
 
     #[inline]
@@ -71,6 +75,7 @@ impl Event {
     }
 }
 
+/// The clock holds a trial's present time and its queue of future events.
 pub struct Clock {
     now: Time,
     /// The events of the present tick, last first.
@@ -122,7 +127,10 @@ impl Clock {
         let slot = event.tick() as usize % SLOTS;
         let cell = (event, self.heads[slot]);
         self.heads[slot] = match self.cells.get_mut(self.free as usize) {
-            Some(free) => std::mem::replace(&mut self.free, std::mem::replace(free, cell).1),
+            Some(free) => {
+                let (_, next_free) = std::mem::replace(free, cell);
+                std::mem::replace(&mut self.free, next_free)
+            }
             None => {
                 self.cells.push(cell);
                 self.cells.len() as u32 - 1
@@ -207,7 +215,10 @@ impl Clock {
         if self.cells.get(index as usize).is_some_and(|cell| cell.0.tick() == tick) {
             while let Some(cell) = self.cells.get_mut(index as usize) {
                 self.present.push(cell.0);
-                index = std::mem::replace(&mut cell.1, std::mem::replace(&mut self.free, index));
+                let next = cell.1;
+                cell.1 = self.free;
+                self.free = index;
+                index = next;
             }
             self.vacate(slot);
         }

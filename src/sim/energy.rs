@@ -6,38 +6,40 @@
 
 use super::adjacency::{Adjacency, Tier};
 use super::clock::{Class, Clock, Event};
-use super::roster::Roster;
+use super::participants::Participants;
 use super::{Scenario, Transmission};
 use crate::choice::Choice;
 use crate::network::{Network, NodeIndex};
 use crate::plan::PowerState;
 use crate::units::Time;
 
-/// Marks a power event as a look at the battery, rather than an outage.
+/// Marks a power event as a check of the battery, rather than an outage.
 pub(super) const BATTERY_CHECK: u32 = u32::MAX;
 /// The measured span is read this many times, at even steps.
 pub const READINGS: usize = 40;
 /// A node stops within this of its battery's end.
 const PRECISION: Time = Time::from_millis(1);
+const SECONDS_PER_HOUR: f64 = 3600.0;
 
-/// In the order of [`PowerState`].
+/// This array has a value for each power state, in the order of [`PowerState`].
 pub type ByState<T> = [T; PowerState::ALL.len()];
 
+/// A supply is one node's battery and the current that it draws in each power state.
 #[derive(Clone, Copy)]
-pub(super) struct Supply {
+pub(super) struct PowerSupply {
     currents_ma: ByState<f64>,
     /// In mA s; infinite without a battery.
     charge: f64,
     resting: PowerState,
 }
 
-impl Supply {
+impl PowerSupply {
     /// Empty if no node has a battery, unless they are wanted `always`.
-    pub fn of_all(roster: &Roster<'_>, always: bool) -> Vec<Self> {
-        let is_wanted = always || roster.members.iter().any(|member| member.settings.battery_mah.is_some());
-        let supplies = roster.members.iter().filter(|_| is_wanted).map(|member| Self {
+    pub fn of_all(participants: &Participants<'_>, always: bool) -> Vec<Self> {
+        let is_wanted = always || participants.members.iter().any(|member| member.settings.battery_mah.is_some());
+        let supplies = participants.members.iter().filter(|_| is_wanted).map(|member| Self {
             currents_ma: std::array::from_fn(|state| member.settings.current_ma(PowerState::ALL[state])),
-            charge: member.settings.battery_mah.map_or(f64::INFINITY, |mah| mah * 3600.0),
+            charge: member.settings.battery_mah.map_or(f64::INFINITY, |mah| mah * SECONDS_PER_HOUR),
             resting: if member.settings.power_saving { PowerState::Sleep } else { PowerState::Idle },
         });
         supplies.collect()
@@ -47,13 +49,13 @@ impl Supply {
 impl Scenario {
     /// Keeps the accounts even if no node has a battery.
     pub fn metered(self, network: &Network) -> Self {
-        Self { supplies: Supply::of_all(&Roster::new(network, &self.crowd), true), ..self }
+        Self { supplies: PowerSupply::of_all(&Participants::new(network, &self.population), true), ..self }
     }
 }
 
-/// One node in one trial.
+/// An account records one node's use of energy in one trial.
 #[derive(Clone, Default)]
-pub struct Account {
+pub struct EnergyAccount {
     /// Its time in each state so far, at the end of each step of the measured span.
     pub readings: Vec<ByState<Time>>,
     /// From the start of the measured span.
@@ -66,15 +68,16 @@ pub struct Account {
     outages: Vec<(Time, Time)>,
 }
 
-pub(super) struct Meter<'a> {
+/// The meter keeps every node's energy account during a trial.
+pub(super) struct EnergyMeter<'a> {
     scenario: &'a Scenario,
-    accounts: Vec<Account>,
+    accounts: Vec<EnergyAccount>,
 }
 
-impl<'a> Meter<'a> {
+impl<'a> EnergyMeter<'a> {
     /// `None` if there is nothing to account for.
     pub fn new(scenario: &'a Scenario) -> Option<Box<Self>> {
-        let mut accounts = vec![Account::default(); scenario.supplies.len()];
+        let mut accounts = vec![EnergyAccount::default(); scenario.supplies.len()];
         for &(node, from, until) in &scenario.outages {
             let span = (scenario.span.start() + from, scenario.span.start() + until);
             accounts.get_mut(node.index())?.outages.push(span);
@@ -92,7 +95,7 @@ impl<'a> Meter<'a> {
             account.settled = self.scenario.span.start();
             account.sending_until = Time::ZERO;
             account.hearing_until = Time::ZERO;
-            self.look_again(node, clock);
+            self.schedule_battery_check(node, clock);
         }
     }
 
@@ -106,24 +109,24 @@ impl<'a> Meter<'a> {
         }
     }
 
-    /// Answers a [`BATTERY_CHECK`], and calls up the next if the node goes on.
+    /// Answers a [`BATTERY_CHECK`], and schedules the next if the node goes on.
     pub fn is_empty(&mut self, node: NodeIndex, clock: &mut Clock) -> bool {
         let is_empty = self.settle(node, clock.now()).empty_after.is_some();
         if !is_empty {
-            self.look_again(node, clock);
+            self.schedule_battery_check(node, clock);
         }
         is_empty
     }
 
     /// Once the trial is over.
-    pub fn close(&mut self) -> &[Account] {
+    pub fn close(&mut self) -> &[EnergyAccount] {
         for node in NodeIndex::all(self.accounts.len()) {
             self.settle(node, self.scenario.span.end());
         }
         &self.accounts
     }
 
-    fn look_again(&self, node: NodeIndex, clock: &mut Clock) {
+    fn schedule_battery_check(&self, node: NodeIndex, clock: &mut Clock) {
         let account = &self.accounts[node];
         let supply = &self.scenario.supplies[node];
         let soonest = account.charge / supply.currents_ma.into_iter().fold(0.0, f64::max);
@@ -133,7 +136,7 @@ impl<'a> Meter<'a> {
         }
     }
 
-    fn settle(&mut self, node: NodeIndex, now: Time) -> &mut Account {
+    fn settle(&mut self, node: NodeIndex, now: Time) -> &mut EnergyAccount {
         let account = &mut self.accounts[node];
         let supply = &self.scenario.supplies[node];
         let span = self.scenario.span;

@@ -7,7 +7,7 @@ use super::adjacency::Tier;
 use super::air::{Air, MOVE};
 use super::channel::Verdicts;
 use super::clock::{Class, Event};
-use super::energy::{Account, BATTERY_CHECK};
+use super::energy::{BATTERY_CHECK, EnergyAccount};
 use super::protocols::hosted::Hosted;
 use super::protocols::meshcore::MeshCore;
 use super::protocols::{Medium, Protocol};
@@ -18,9 +18,9 @@ use crate::network::NodeIndex;
 use crate::progress::Progress;
 use crate::units::Time;
 
-/// Runs trials of one scenario, reusing its memory.
+/// A simulator runs trials of one scenario, reusing its memory.
 pub trait Simulator<R> {
-    /// Runs the trial with this key on `mesh`, after `adjust` has had its way with the trial's messages.
+    /// Runs the trial with this key on `mesh`, after `adjust` has edited the trial's messages.
     /// After an error, which means cancellation, the simulator is of no further use.
     fn run_on(&mut self, mesh: &Arc<TrialMesh>, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) -> Result<()>;
 
@@ -33,7 +33,7 @@ pub trait Simulator<R> {
     fn recorder(&mut self) -> &mut R;
 
     /// Of the last trial; empty unless a node has a battery or the scenario is metered.
-    fn energy(&mut self) -> &[Account];
+    fn energy(&mut self) -> &[EnergyAccount];
 
     /// Begins a trial that the caller takes through [`Self::step`], adding messages as it goes.
     fn start(&mut self, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>));
@@ -82,8 +82,12 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
     }
 
     fn step(&mut self, limit: Time) -> Result<bool> {
-        let event = self.air.clock.next_at().filter(|&at| at <= limit).and_then(|_| self.air.clock.advance());
-        event.map_or(Ok(false), |event| self.handle(event).map(|()| true))
+        let is_due = self.air.clock.next_at().is_some_and(|at| at <= limit);
+        if is_due && let Some(event) = self.air.clock.advance() {
+            self.handle(event)?;
+            return Ok(true);
+        }
+        Ok(false)
     }
 
     fn add_message(&mut self, message: Message) -> u32 {
@@ -114,13 +118,15 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
         &mut self.air.recorder
     }
 
-    fn energy(&mut self) -> &[Account] {
+    fn energy(&mut self) -> &[EnergyAccount] {
         self.air.meter.as_mut().map_or(&[], |meter| meter.close())
     }
 }
 
-/// Marks a background frame's second try, which must not call up the next message again.
+/// Marks a background frame's second try, which must not schedule the next message again.
 const RETRY: u32 = 1 << 31;
+/// Cancellation is checked once in this many frames.
+const FRAMES_PER_CHECK: u32 = 4096;
 
 impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     fn start_on(&mut self, mesh: &Arc<TrialMesh>, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) {
@@ -160,14 +166,15 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         let adjacency = &self.mesh.adjacencies[air.states[sender].adjacency as usize];
         air.states[sender].is_sending = false;
         if !air.states[sender].is_background {
-            let listeners = adjacency.down_to(sender, channel.limit(Tier::Lucky));
+            let listeners = adjacency.down_to(sender, channel.limit(Tier::BelowFloor));
             let counted = adjacency.down_to(sender, channel.limit(Tier::Audible)).len();
             let (verdicts, culprits) = channel.end(&mut air.receivers, &frame, listeners, &mut self.verdicts);
             if frame.measured {
                 air.recorder.blamed(culprits);
             }
-            let plain =
-                if frame.measured && air.scenario.outages.is_empty() && air.meter.is_none() { counted } else { 0 };
+            let are_all_on = air.scenario.outages.is_empty() && air.meter.is_none();
+            // The misses of this many listeners can be recorded with no further checks.
+            let plain = if frame.measured && are_all_on { counted } else { 0 };
             let sent = self.protocol.frame_of(sender);
             for (index, (edge, verdict)) in listeners.iter().zip(verdicts).enumerate() {
                 let listener = edge.listener;
@@ -189,7 +196,7 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
             }
         }
         self.protocol.on_sent(air, sender);
-        if frame.serial % 4096 == 4095 { self.progress.check() } else { Ok(()) }
+        if frame.serial % FRAMES_PER_CHECK == FRAMES_PER_CHECK - 1 { self.progress.check() } else { Ok(()) }
     }
 
     #[cold]
@@ -198,7 +205,7 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         if event.class() == Class::Message {
             self.originate(event.token())
         } else if (MOVE..BATTERY_CHECK).contains(&event.token()) {
-            self.air.rewire(event.token() & !MOVE)
+            self.air.apply_movement_step(event.token() & !MOVE)
         } else {
             self.switch_off(event.node(), event.token())
         }
@@ -219,12 +226,8 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         if message.kind != MessageKind::Background {
             self.protocol.on_message(air, index);
         } else if state.is_sending {
-            air.clock.schedule(Event::at_node(
-                air.frames[message.from].end,
-                Class::Message,
-                message.from,
-                index | RETRY,
-            ));
+            let free_at = air.frames[message.from].end;
+            air.clock.schedule(Event::at_node(free_at, Class::Message, message.from, index | RETRY));
         } else {
             let content = Content {
                 message: index,
@@ -241,15 +244,16 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     fn switch_off(&mut self, node: NodeIndex, outage: u32) {
         let now = self.air.now();
         let air = &mut self.air;
-        let until = match air
-            .meter
-            .as_mut()
-            .filter(|_| outage == BATTERY_CHECK)
-            .map(|meter| meter.is_empty(node, &mut air.clock))
+        let until = if outage == BATTERY_CHECK
+            && let Some(meter) = &mut air.meter
         {
-            Some(false) => return,
-            Some(true) => Time::NEVER,
-            None => air.scenario.outages[outage as usize].2,
+            if !meter.is_empty(node, &mut air.clock) {
+                return;
+            }
+            Time::NEVER
+        } else {
+            let (_, _, until) = air.scenario.outages[outage as usize];
+            until
         };
         let state = &mut air.states[node];
         state.back_at = state.back_at.max(air.scenario.span.start() + until);

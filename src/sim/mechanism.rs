@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 use crate::choice::{Choice, choice};
 
 choice! {
+    /// A mechanism is one part of the radio or firmware model that can be switched off.
     pub enum Mechanism {
         HalfDuplex = ("half_duplex", "A sending radio hears nothing"),
         ListenBeforeTalk = ("listen_before_talk", "A node waits for a busy channel"),
@@ -21,26 +22,26 @@ choice! {
     }
 }
 
-/// The mechanisms that are switched off; by default none.
+/// This is the set of mechanisms that are switched off. By default it is empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Without(u16);
+pub struct DisabledMechanisms(u16);
 
-impl Without {
+impl DisabledMechanisms {
     /// Whether `mechanism` is still at work.
     #[inline]
-    pub fn keeps(self, mechanism: Mechanism) -> bool {
+    pub fn is_enabled(self, mechanism: Mechanism) -> bool {
         self.0 & 1 << mechanism.index() == 0
     }
 }
 
-impl FromIterator<Mechanism> for Without {
+impl FromIterator<Mechanism> for DisabledMechanisms {
     fn from_iter<I: IntoIterator<Item = Mechanism>>(mechanisms: I) -> Self {
         Self(mechanisms.into_iter().fold(0, |bits, mechanism| bits | 1 << mechanism.index()))
     }
 }
 
-impl Serialize for Without {
+impl Serialize for DisabledMechanisms {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(Mechanism::ALL.iter().filter(|&&mechanism| !self.keeps(mechanism)))
+        serializer.collect_seq(Mechanism::ALL.iter().filter(|&&mechanism| !self.is_enabled(mechanism)))
     }
 }

@@ -12,34 +12,34 @@ mod clock;
 pub mod energy;
 mod engine;
 mod mechanism;
-mod meshes;
+mod movement;
 mod outcome;
+mod participants;
 mod people;
 mod probe;
 mod protocols;
 mod reachable;
 mod recorders;
-mod rewiring;
-mod roster;
 mod scenario;
 pub mod service;
-mod steady;
+mod steady_state;
 mod timing;
 mod traffic;
 mod transmission;
+mod trial_mesh;
 mod wire;
 
 pub use engine::{Simulator, simulator};
-pub use mechanism::{Mechanism, Without};
-pub use meshes::TrialMesh;
+pub use mechanism::{DisabledMechanisms, Mechanism};
 pub use outcome::{Outcome, PacketKind};
-pub use probe::{Audience, Probe};
+pub use participants::ASSUMED_PEOPLE;
+pub use probe::{Probe, ProbeSink};
 pub use reachable::Reach;
 pub use recorders::{
     AirLog, Counter, Dispatch, IpPacket, Latencies, NodeSet, NodeTally, Note, Readers, Reception, Recorder, RouteEntry,
     RoutingLog, Tables, Tally, Totals, Trace, TracedReception, TrialTally,
 };
-pub use roster::ASSUMED_PEOPLE;
 pub use scenario::{Scenario, Span};
 pub use traffic::{Message, MessageKind};
 pub use transmission::{Content, NO_MESSAGE, Transmission};
+pub use trial_mesh::TrialMesh;

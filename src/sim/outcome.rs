@@ -1,7 +1,9 @@
+//! What can become of a frame at a listener, and the kinds of packet.
+
 use crate::choice::choice;
 
 choice! {
-    /// What became of one frame at one listener.
+    /// An outcome says what became of one frame at one listener.
     pub enum Outcome {
         // New to the listener, whatever it then did.
         Relayed = ("relayed", "Relayed"),
@@ -79,6 +81,7 @@ impl Outcome {
 }
 
 choice! {
+    /// This is the type of a packet, under any protocol.
     pub enum PacketKind {
         Channel = ("channel", "Channel message"),
         Text = ("text", "Direct message"),

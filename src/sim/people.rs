@@ -1,24 +1,26 @@
-//! Puts the assumed handhelds on the crowd's spots, afresh in each trial.
+//! Puts the assumed handhelds on the population's spots, afresh in each trial.
 
 use super::adjacency::Prediction;
 use super::channel::Channel;
-use super::roster::Roster;
+use super::participants::Participants;
 use crate::keyed::Key;
-use crate::network::{Crowd, Network, NodeIndex};
+use crate::network::{Network, NodeIndex, Population};
 use crate::units::Db;
 
-pub struct People {
+/// This places the assumed people in each trial, and gives the signals to and from their handhelds.
+pub struct PeopleSampler {
     plan_nodes: usize,
     /// Of the handhelds, which follow the plan's nodes.
     keys: Vec<Key>,
     spots: Vec<SpotSignals>,
     /// The running total of the spots' weights.
     weights: Vec<f64>,
-    placing: Placing,
+    placement: Placement,
 }
 
+/// This is the rule by which assumed handhelds are put on spots.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Placing {
+pub enum Placement {
     /// There is a handheld for every spot.
     OneOnEach,
     /// Each is beside a different repeater.
@@ -35,17 +37,17 @@ struct SpotSignals {
     to_spots: Vec<Prediction>,
 }
 
-impl People {
-    pub fn new(network: &Network, crowd: &Crowd, roster: &Roster<'_>, channel: &Channel) -> Self {
+impl PeopleSampler {
+    pub fn new(network: &Network, population: &Population, participants: &Participants<'_>, channel: &Channel) -> Self {
         let plan_nodes = network.nodes.len();
-        let mut spots: Vec<_> = crowd
+        let mut spots: Vec<_> = population
             .spots
             .iter()
             .map(|spot| SpotSignals { doubt: spot.station.doubt, ..SpotSignals::default() })
             .collect();
-        let handheld = crowd.handheld.modem();
+        let handheld = population.handheld.modem();
         let modem_of = |node: NodeIndex| network.nodes.get(node.index()).map_or(&handheld, |node| &node.station.modem);
-        for signal in &crowd.signals {
+        for signal in &population.signals {
             let prediction = Prediction::new(channel, signal, modem_of(signal.from), modem_of(signal.to));
             match [signal.from, signal.to].map(|node| node.after_plan_nodes(plan_nodes)) {
                 [Some(from), Some(_)] => spots[from].to_spots.push(prediction),
@@ -64,31 +66,32 @@ impl People {
         };
         Self {
             plan_nodes,
-            keys: roster.members[network.nodes.len()..].iter().map(|member| member.key).collect(),
+            keys: participants.members[network.nodes.len()..].iter().map(|member| member.key).collect(),
             spots,
-            weights: crowd.spots.iter().map(|spot| spot.weight).scan(0.0, running_total).collect(),
-            placing: roster.placing,
+            weights: population.spots.iter().map(|spot| spot.weight).scan(0.0, running_total).collect(),
+            placement: participants.placement,
         }
     }
 
     pub fn are_drawn(&self) -> bool {
-        self.placing != Placing::OneOnEach && !self.keys.is_empty()
+        self.placement != Placement::OneOnEach && !self.keys.is_empty()
     }
 
     /// For each handheld, the spot that it is on in the mesh with this key.
     pub fn spots(&self, mesh: Key) -> Vec<usize> {
         let count = self.spots.len();
-        match self.placing {
-            Placing::OneOnEach => (0..count).collect(),
-            Placing::Apart => {
+        match self.placement {
+            Placement::OneOnEach => (0..count).collect(),
+            Placement::Apart => {
                 let mut spots: Vec<usize> = (0..count).collect();
                 for (number, &key) in self.keys.iter().enumerate() {
-                    spots.swap(number, number + mesh.and(key).with(1).below((count - number) as u64) as usize);
+                    let offset = mesh.and(key).with(1).below((count - number) as u64);
+                    spots.swap(number, number + offset as usize);
                 }
                 spots.truncate(self.keys.len());
                 spots
             }
-            Placing::OnGround => {
+            Placement::OnGround => {
                 let drawn = |&key: &Key| mesh.and(key).with(1).uniform() * self.weights[count - 1];
                 let spot_at = |weight: f64| self.weights[..count - 1].partition_point(|&total| total < weight);
                 self.keys.iter().map(drawn).map(spot_at).collect()

@@ -14,6 +14,7 @@ use crate::units::{Db, Time};
 /// The place of the probe's receiver in its list of one.
 const ONLY_LISTENER: NodeIndex = NodeIndex(0);
 
+/// A probe is a passive receiver that replays a trial's logged frames at any place.
 pub struct Probe<'a> {
     channel: &'a Channel,
     receiver: [Receiver; 1],
@@ -23,8 +24,8 @@ pub struct Probe<'a> {
     awaited: Vec<(Transmission, f32)>,
 }
 
-/// Whoever a [`Probe`] listens for.
-pub trait Audience {
+/// The audience of a [`Probe`] chooses the frames to judge, and is told which of them were decoded.
+pub trait ProbeSink {
     fn wants(&self, frame: &Transmission) -> bool;
     fn decoded(&mut self, frame: &Transmission);
 }
@@ -40,13 +41,16 @@ impl Scenario {
         self.channel.fades.faintest_decodable()
     }
 
-    /// The nodes that could decode `sender`, if only in a lucky fade, and its mean power at each.
+    /// The nodes that could decode `sender`, if only in a good fade, and its mean power at each.
     pub fn listeners_of<'a>(
         &self,
         mesh: &'a TrialMesh,
         sender: NodeIndex,
     ) -> impl Iterator<Item = (NodeIndex, f32)> + use<'a> {
-        mesh.adjacency().down_to(sender, self.channel.limit(Tier::Lucky)).iter().map(|edge| (edge.listener, edge.power))
+        mesh.adjacency()
+            .down_to(sender, self.channel.limit(Tier::BelowFloor))
+            .iter()
+            .map(|edge| (edge.listener, edge.power))
     }
 
     /// For each node, the senders that reach it and their mean power there.
@@ -74,17 +78,18 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// Plays `frames` as [`Self::listen`] does, and tells which of `looks` is the first to find the channel free.
+    /// Plays `frames` as [`Self::listen`] does, and tells which of the times in `attempts` is the first to find the
+    /// channel free.
     pub fn first_free<'f>(
         &mut self,
         key: Key,
         frames: impl Iterator<Item = (&'f Transmission, f32)>,
-        mut looks: impl Iterator<Item = Time>,
+        mut attempts: impl Iterator<Item = Time>,
     ) -> Option<usize> {
         self.receiver[0].reassign(key);
         let mut frames = frames.peekable();
         let sensing = Sensing { activity_scan: false, energy: f32::INFINITY };
-        looks.position(|now| {
+        attempts.position(|now| {
             while let Some((frame, power)) = frames.next_if(|(frame, _)| frame.start <= now) {
                 self.channel.begin(&mut self.receiver, frame, &[Edge { listener: ONLY_LISTENER, power }]);
             }
@@ -97,7 +102,7 @@ impl<'a> Probe<'a> {
         &mut self,
         key: Key,
         mut frames: impl Iterator<Item = (&'f Transmission, f32)>,
-        audience: &mut impl Audience,
+        sink: &mut impl ProbeSink,
     ) {
         self.receiver[0].reassign(key);
         loop {
@@ -105,20 +110,18 @@ impl<'a> Probe<'a> {
             while let Some((frame, power)) =
                 self.awaited.pop_if(|(frame, _)| next.is_none_or(|(next, _)| frame.end <= next.start))
             {
-                if audience.wants(&frame)
-                    && self
-                        .channel
-                        .end(&mut self.receiver, &frame, &[Edge { listener: ONLY_LISTENER, power }], &mut self.verdicts)
-                        .0[0]
-                        .loss
-                        .is_none()
-                {
-                    audience.decoded(&frame);
+                if !sink.wants(&frame) {
+                    continue;
+                }
+                let listener = [Edge { listener: ONLY_LISTENER, power }];
+                let (verdicts, _) = self.channel.end(&mut self.receiver, &frame, &listener, &mut self.verdicts);
+                if verdicts[0].loss.is_none() {
+                    sink.decoded(&frame);
                 }
             }
             let Some((frame, power)) = next else { return };
             self.channel.begin(&mut self.receiver, frame, &[Edge { listener: ONLY_LISTENER, power }]);
-            if power >= self.faintest_decodable && audience.wants(frame) {
+            if power >= self.faintest_decodable && sink.wants(frame) {
                 let place = self.awaited.partition_point(|(other, _)| other.end > frame.end);
                 self.awaited.insert(place, (*frame, power));
             }

@@ -11,7 +11,7 @@ use crate::network::NodeIndex;
 /// Where meshes vary, a share that is asked for apart from any trial is the mean over this many.
 const MESHES: u64 = 64;
 
-/// How much of an audience floods could reach with the air to themselves and no hop limits.
+/// This counts how much of an audience floods could reach with no other traffic and no hop limits.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reach {
     /// Over any signal that decodes in a good fade.
@@ -63,9 +63,9 @@ impl Scenario {
         let fades = &self.channel.fades;
         let decodes = |sender: NodeIndex, edge: &Edge| {
             let draw = trial.to(Purpose::Probe).with(sender.0.into()).with(edge.listener.0.into()).bits();
-            edge.power * fades.fade(draw) * fades.luck(draw) >= 1.0
+            edge.power * fades.fade(draw) * fades.error_curve(draw) >= 1.0
         };
-        let reached = self.reached(mesh, &floods, self.channel.limit(Tier::Lucky), decodes);
+        let reached = self.reached(mesh, &floods, self.channel.limit(Tier::BelowFloor), decodes);
         (self.audience_of(&floods) - reached).round() as u64
     }
 
@@ -75,7 +75,7 @@ impl Scenario {
 
     fn reach(&self, mesh: &TrialMesh, floods: &[Flood]) -> Reach {
         let down_to = |tier| self.reached(mesh, floods, tier, |_, _| true);
-        let widest = self.channel.limit(Tier::Lucky);
+        let widest = self.channel.limit(Tier::BelowFloor);
         let over_links = down_to(Tier::Link);
         Reach {
             any: if widest == Tier::Link { over_links } else { down_to(widest) },

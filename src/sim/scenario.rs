@@ -3,24 +3,25 @@
 use std::sync::Arc;
 
 use super::channel::Channel;
-use super::energy::Supply;
-use super::meshes::{Meshes, TrialMesh};
+use super::energy::PowerSupply;
+use super::participants::Participants;
 use super::protocols::{meshcore, setup};
-use super::roster::Roster;
 use super::timing::{Radio, radios};
 use super::traffic::{Message, MessageKind, Traffic};
-use super::{Without, steady};
+use super::trial_mesh::{MeshSampler, TrialMesh};
+use super::{DisabledMechanisms, steady_state};
 use crate::error::Result;
 use crate::keyed::Key;
-use crate::network::{Crowd, Network, NodeIndex};
+use crate::network::{Network, NodeIndex, Population};
 use crate::plan::{DutyAtStart, NodeKey};
 use crate::progress::Progress;
 use crate::radio::Phy;
 use crate::units::Time;
 
 /// Whatever is still queued this long after the last message is never sent.
-const DRAIN_LIMIT: Time = Time::from_seconds(3600.0);
+const MAX_DRAIN_TIME: Time = Time::from_seconds(3600.0);
 
+/// A scenario holds everything that is the same in every trial of one network.
 #[derive(Clone)]
 pub struct Scenario {
     /// The network's nodes come first, in its order; any assumed handhelds follow.
@@ -29,10 +30,10 @@ pub struct Scenario {
     /// The nodes whose load is above their duty limit, and whose budget therefore starts empty.
     pub duty_bound: Vec<NodeIndex>,
     /// Where the assumed handhelds may be.
-    pub crowd: Arc<Crowd>,
+    pub population: Arc<Population>,
     /// Every link just as predicted. Unless meshes vary, every trial runs on it.
     pub best_guess: Arc<TrialMesh>,
-    pub(super) meshes: Arc<Meshes>,
+    pub(super) meshes: Arc<MeshSampler>,
     pub(super) channel: Channel,
     pub(super) radios: Vec<Radio>,
     pub(super) traffic: Traffic,
@@ -43,10 +44,10 @@ pub struct Scenario {
     /// Node, and when it goes off and comes back, from the start of the measured span.
     pub(super) outages: Vec<(NodeIndex, Time, Time)>,
     /// For each node; empty if energy is not accounted for.
-    pub(super) supplies: Vec<Supply>,
+    pub(super) supplies: Vec<PowerSupply>,
 }
 
-/// A trial's phases. Unmeasured traffic runs for `margin` before and after the measured span.
+/// A span gives the times of a trial's phases. Unmeasured traffic runs for `margin` before and after the measured part.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span {
     pub margin: Time,
@@ -69,24 +70,24 @@ impl Span {
 
     /// No frame starts after this.
     pub fn stop(&self) -> Time {
-        self.hard_stop.map_or(self.end() + self.margin + DRAIN_LIMIT, |stop| self.start() + stop)
+        self.hard_stop.map_or(self.end() + self.margin + MAX_DRAIN_TIME, |stop| self.start() + stop)
     }
 }
 
 impl Scenario {
-    pub fn new(network: &Network, without: Without, progress: &Progress) -> Result<Self> {
+    pub fn new(network: &Network, mechanisms: DisabledMechanisms, progress: &Progress) -> Result<Self> {
         let plan = &network.plan;
-        let crowd = network.crowd(progress)?;
-        let roster = Roster::new(network, crowd);
-        let channel = Channel::new(&plan.channel, plan.radio.phy, without);
-        let radios = radios(&roster, plan.trial.protocol);
-        let traffic = Traffic::new(network, crowd, &roster)?;
-        let hosted = setup::Setup::new(plan, &roster, &radios, without)?.map(Arc::new);
+        let population = network.population(progress)?;
+        let participants = Participants::new(network, population);
+        let channel = Channel::new(&plan.channel, plan.radio.phy, mechanisms);
+        let radios = radios(&participants, plan.trial.protocol);
+        let traffic = Traffic::new(network, population, &participants)?;
+        let hosted = setup::Setup::new(plan, &participants, &radios, mechanisms)?.map(Arc::new);
         let outages = plan.outages.iter().filter_map(|outage| {
             let until = outage.until_s.map_or(Time::NEVER, Time::from_seconds);
             Some((NodeIndex::new(network.index_of(outage.node)?), Time::from_seconds(outage.from_s), until))
         });
-        let meshes = Meshes::new(network, crowd, &roster, &channel, progress)?;
+        let meshes = MeshSampler::new(network, population, &participants, &channel, progress)?;
         let mut scenario = Self {
             plan_nodes: network.nodes.len(),
             span: Span {
@@ -96,13 +97,13 @@ impl Scenario {
                 hard_stop: plan.trial.hard_stop_s.map(Time::from_seconds),
             },
             duty_bound: Vec::new(),
-            crowd: Arc::clone(crowd),
+            population: Arc::clone(population),
             best_guess: Arc::new(meshes.best_guess()),
             meshes: Arc::new(meshes),
-            meshcore: meshcore::Setup::new(&roster, &radios, &traffic, without),
+            meshcore: meshcore::Setup::new(&participants, &radios, &traffic, mechanisms),
             bridges: meshcore::Bridges::new(network),
             outages: outages.collect(),
-            supplies: Supply::of_all(&roster, false),
+            supplies: PowerSupply::of_all(&participants, false),
             hosted,
             channel,
             radios,
@@ -110,7 +111,7 @@ impl Scenario {
         };
         scenario.traffic.check_size(scenario.span, scenario.node_count())?;
         if plan.trial.duty_at_start == DutyAtStart::Steady && plan.radio.phy == Phy::Lora {
-            steady::bind_duty_limits(&mut scenario, progress)?;
+            steady_state::bind_duty_limits(&mut scenario, progress)?;
         }
         Ok(scenario)
     }
@@ -183,11 +184,12 @@ impl Scenario {
 
     /// Whether the assumed people are the audience of channel messages, in place of the plan's nodes.
     pub fn people_are_audience(&self) -> bool {
-        self.crowd.is_on_ground
+        self.population.is_on_ground
     }
 
-    /// Keeps the messages that could bear on one sent `at`: those within `span`, and all earlier ones if duty limits bind.
-    pub fn keep_company(&self, messages: &mut Vec<Message>, at: Time, span: Time, are_measured: bool) {
+    /// Keeps the messages that could bear on one sent `at`: those within `span`, and all earlier ones if duty limits
+    /// bind.
+    pub fn keep_concurrent_messages(&self, messages: &mut Vec<Message>, at: Time, span: Time, are_measured: bool) {
         let from = if self.duty_bound.is_empty() { at.saturating_sub(span) } else { Time::ZERO };
         messages.retain(|message| (from..at + span).contains(&message.at));
         for message in messages.iter_mut() {

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
+use super::participants::{Participant, Participants};
 use super::protocols::setup;
-use super::roster::Roster;
 use crate::keyed::Key;
 use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::plan::Protocol;
 use crate::radio::Modem;
 use crate::units::Time;
 
+/// This holds one node's random key and the timing of its frames.
 #[derive(Clone)]
 pub(super) struct Radio {
     pub key: Key,
     pub timing: Arc<Timing>,
 }
 
-/// How long the parts of a frame last, for one modem and preamble length.
+/// This holds how long the parts of a frame last, for one modem and preamble length.
 pub(super) struct Timing {
     pub modem: Modem,
     preamble_symbols: u16,
@@ -41,21 +42,21 @@ impl Timing {
     }
 }
 
-pub(super) fn radios(roster: &Roster<'_>, protocol: Protocol) -> Vec<Radio> {
+pub(super) fn radios(participants: &Participants<'_>, protocol: Protocol) -> Vec<Radio> {
     let mut timings: Vec<Arc<Timing>> = Vec::new();
-    (roster.members.iter())
-        .map(|member| {
-            let modem = member.settings.modem();
-            let preamble_symbols = member.settings.firmware.preamble_symbols(member.settings.sf);
-            let preamble_symbols =
-                if protocol == Protocol::MeshCore { preamble_symbols } else { setup::PREAMBLE_SYMBOLS };
-            let known =
-                timings.iter().position(|timing| timing.modem == modem && timing.preamble_symbols == preamble_symbols);
-            let index = known.unwrap_or_else(|| {
-                timings.push(Arc::new(Timing::new(modem, preamble_symbols)));
-                timings.len() - 1
-            });
-            Radio { key: member.key, timing: Arc::clone(&timings[index]) }
-        })
-        .collect()
+    let radio = |member: &Participant<'_>| {
+        let modem = member.settings.modem();
+        let preamble_symbols = match protocol {
+            Protocol::MeshCore => member.settings.firmware.preamble_symbols(member.settings.sf),
+            _ => setup::PREAMBLE_SYMBOLS,
+        };
+        let known =
+            timings.iter().position(|timing| timing.modem == modem && timing.preamble_symbols == preamble_symbols);
+        let index = known.unwrap_or_else(|| {
+            timings.push(Arc::new(Timing::new(modem, preamble_symbols)));
+            timings.len() - 1
+        });
+        Radio { key: member.key, timing: Arc::clone(&timings[index]) }
+    };
+    participants.members.iter().map(radio).collect()
 }

@@ -5,7 +5,7 @@ use crate::keyed::Key;
 use crate::network::NodeIndex;
 use crate::units::Time;
 
-/// One frame on air.
+/// A transmission is one frame on air.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Transmission {
     /// Counts a trial's frames from zero.
@@ -22,7 +22,7 @@ pub struct Transmission {
 /// The message of a frame that serves none in particular, such as a HELLO.
 pub const NO_MESSAGE: u32 = u32::MAX;
 
-/// What a frame carries.
+/// This describes what a frame carries.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Content {
     /// The message that it carries or answers, or [`NO_MESSAGE`].

@@ -11,10 +11,11 @@ use crate::keyed::Key;
 use crate::plan;
 use crate::units::Time;
 
-/// A bit rate, as the nanoseconds that a byte takes with 32 binary places.
+/// This is a bit rate, kept as the nanoseconds that a byte takes, with 32 binary places.
 #[derive(Clone, Copy, Debug)]
 pub struct Rate(u64);
 
+/// This holds the rate, delay, loss and queue size of one direction of a wire.
 #[derive(Clone, Copy, Debug)]
 pub struct Wire {
     pub rate: Rate,
@@ -25,7 +26,7 @@ pub struct Wire {
     pub slots: Option<u32>,
 }
 
-/// What a wire is doing.
+/// This is the state of one direction of a wire during a trial.
 #[derive(Clone, Default)]
 pub struct Line {
     pub free_at: Time,
@@ -35,6 +36,7 @@ pub struct Line {
     pub counts: LineCounts,
 }
 
+/// These are the counts of packets that one direction of a wire carried, dropped and lost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct LineCounts {
     /// Those that were sent or await their turn.
@@ -57,7 +59,9 @@ impl Rate {
     /// Rounded up to a whole nanosecond.
     #[inline(always)]
     pub fn time_for(self, bytes: u32) -> Time {
-        Time((((u128::from(self.0) * u128::from(bytes) + u128::from(u32::MAX)) >> 32) as u64).max(1))
+        let fixed_point = u128::from(self.0) * u128::from(bytes);
+        let nanos = (fixed_point + u128::from(u32::MAX)) >> 32;
+        Time((nanos as u64).max(1))
     }
 
     pub fn seconds_a_byte(self) -> f64 {
@@ -103,7 +107,8 @@ impl Line {
         Some(self.free_at)
     }
 
-    /// When a packet that is handed over `now` arrives, if it does. `key` is called only if chance has a part.
+    /// When a packet that is handed over `now` arrives, if it does. `key` is called only if the wire has loss or
+    /// jitter.
     #[inline(always)]
     pub fn carry(&mut self, wire: &Wire, now: Time, bytes: u32, key: impl FnOnce() -> Key) -> Option<Time> {
         let mut arrival = self.admit(now, wire.rate.time_for(bytes), wire.slots)? + wire.delay;

@@ -10,7 +10,7 @@ use ridgehop::meshcore::Role;
 use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Group, Key as _, Node, NodeId, NodeKey, Plan, TrafficKey, Value};
 use ridgehop::progress::Progress;
-use ridgehop::sim::{MessageKind, Scenario, Tally, Without, simulator};
+use ridgehop::sim::{DisabledMechanisms, MessageKind, Scenario, Tally, simulator};
 use ridgehop::study::coverage::{Coverage, Layer, LayerMap, Request, Servers, Subject};
 use ridgehop::study::operator::path::{Site, path};
 use ridgehop::study::operator::reach::reach;
@@ -86,7 +86,7 @@ pub fn delivery_error(plan: &Plan, terrain: &Terrain, request: &Request, trials:
         plan.groups.push(silent);
         let spot = plan.nodes().len() - 1;
         let network = ridgehop::network::Network::update(Some(&base), Arc::new(plan), terrain, &progress).unwrap();
-        let scenario = Scenario::new(&network, Without::default(), &progress).unwrap();
+        let scenario = Scenario::new(&network, DisabledMechanisms::default(), &progress).unwrap();
         let mut simulator = simulator(&scenario, Tally::new(&scenario), &progress);
         let mut read = 0;
         let mut meant = 0;

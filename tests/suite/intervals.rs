@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ridgehop::progress::Progress;
-use ridgehop::sim::Without;
+use ridgehop::sim::DisabledMechanisms;
 use ridgehop::study::trials::run::Run;
 use ridgehop::terrain::Terrain;
 
@@ -17,7 +17,7 @@ fn intervals_hold_the_long_run_value_near_both_ends_too() {
         let network = network(&mesh.plan, &Terrain::default());
         let progress = Progress::default();
         let holds = |&seed: &u64| {
-            let mut run = Run::new(Arc::clone(&network), seed, Without::default(), &progress).unwrap();
+            let mut run = Run::new(Arc::clone(&network), seed, DisabledMechanisms::default(), &progress).unwrap();
             run.complete(Some(30), &progress).unwrap();
             let delivery = run.delivery().unwrap();
             assert!(delivery.as_percent().contains('±') && delivery.ci95.unwrap() < 0.25);

@@ -6,7 +6,7 @@ use ridgehop::geo::LatLon;
 use ridgehop::meshcore::Role;
 use ridgehop::network::Network;
 use ridgehop::plan::{ListedMessage, Node, NodeKey, Plan, Value};
-use ridgehop::sim::Without;
+use ridgehop::sim::DisabledMechanisms;
 use ridgehop::study::trials::run::RunReport;
 use ridgehop::terrain::Cover;
 use ridgehop::units::{Db, Metres};
@@ -42,7 +42,7 @@ fn star(listeners: u32, over_floor: f64, site_doubts: [f64; 2]) -> Plan {
 }
 
 fn run(plan: &Plan, trials: usize) -> RunReport {
-    report(on_the_plain(plan), Without::default(), trials)
+    report(on_the_plain(plan), DisabledMechanisms::default(), trials)
 }
 
 #[test]

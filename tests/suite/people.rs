@@ -6,7 +6,7 @@ use ridgehop::meshcore::Role;
 use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Node, Plan};
 use ridgehop::progress::Progress;
-use ridgehop::sim::{Scenario, Without};
+use ridgehop::sim::{DisabledMechanisms, Scenario};
 use ridgehop::terrain::{Cover, Terrain};
 use ridgehop::units::Metres;
 
@@ -39,7 +39,7 @@ fn they_are_on_built_up_land_near_the_mesh_and_hear_whatever_is_in_range() {
     let plan = line([0, 1, 2, 3, 4]);
     let terrain = terrain();
     let network = network(&plan, &terrain);
-    let crowd = network.crowd(&Progress::default()).unwrap();
+    let crowd = network.population(&Progress::default()).unwrap();
     let weight_on = |cover: Cover| -> f64 {
         let spots = crowd.spots.iter().filter(|spot| terrain.cover().at(spot.station.position.unwrap()) == Some(cover));
         spots.map(|spot| spot.weight).sum()
@@ -56,7 +56,7 @@ fn they_are_on_built_up_land_near_the_mesh_and_hear_whatever_is_in_range() {
 #[test]
 fn they_are_drawn_afresh_in_each_trial() {
     let network = network(&line([0, 1, 2, 3, 4]), &terrain());
-    let scenario = Scenario::new(&network, Without::default(), &Progress::default()).unwrap();
+    let scenario = Scenario::new(&network, DisabledMechanisms::default(), &Progress::default()).unwrap();
     let [first, again, second] = [0, 0, 1].map(|trial| scenario.mesh_of(Key::for_trial(1, trial)).spots.clone());
     assert_eq!((first.len(), &first), (20, &again));
     assert!(first.iter().filter(|spot| second.contains(spot)).count() < 8);
@@ -65,7 +65,7 @@ fn they_are_drawn_afresh_in_each_trial() {
 #[test]
 fn they_are_the_audience_and_the_order_of_the_rows_does_not_matter() {
     let [one, other] = [[0, 1, 2, 3, 4], [3, 0, 4, 2, 1]]
-        .map(|order| report(network(&line(order), &terrain()), Without::default(), 150));
+        .map(|order| report(network(&line(order), &terrain()), DisabledMechanisms::default(), 150));
     assert!(one.people_are_audience && one.nodes.iter().all(|node| node.originated_airtime_s < one.assumed_airtime_s));
     let [one, other] = [one, other].map(|report| report.delivery.unwrap());
     assert!((0.2..0.98).contains(&one.mean), "{one:?}");

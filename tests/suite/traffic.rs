@@ -3,7 +3,7 @@
 use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Background, Burst, Group, TrafficKey, Value};
 use ridgehop::progress::Progress;
-use ridgehop::sim::{MessageKind, Scenario, Without};
+use ridgehop::sim::{DisabledMechanisms, MessageKind, Scenario};
 use ridgehop::terrain::Terrain;
 
 use crate::support::{Mesh, assert_near, network};
@@ -100,6 +100,8 @@ fn a_plan_with_nothing_to_send_has_no_delivery_rather_than_zero() {
 fn traffic_past_the_limit_is_refused() {
     let plan = village().set("traffic.people=100000 traffic.channel_per_hour=3600").plan;
     let refusal =
-        Scenario::new(&network(&plan, &Terrain::default()), Without::default(), &Progress::default()).err().unwrap();
+        Scenario::new(&network(&plan, &Terrain::default()), DisabledMechanisms::default(), &Progress::default())
+            .err()
+            .unwrap();
     assert!(refusal.to_string().contains("the limit"), "{refusal}");
 }

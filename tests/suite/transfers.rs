@@ -8,7 +8,7 @@ use ridgehop::choice::Choice;
 use ridgehop::keyed::Key;
 use ridgehop::plan::{Algorithm, ClientGroup, Plan, Server};
 use ridgehop::progress::Progress;
-use ridgehop::sim::Without;
+use ridgehop::sim::DisabledMechanisms;
 use ridgehop::sim::service::{Failure, Hop, Omitted, Service, Status, Trial, fluid_wait};
 use ridgehop::study::trials::transfers::{ServiceReport, transfers};
 use ridgehop::terrain::Terrain;
@@ -38,8 +38,13 @@ fn run(plan: &Plan, trials: usize) -> ServiceReport {
 }
 
 fn service(plan: &Plan) -> Service {
-    Service::new(&network(plan, &Terrain::default()), Omitted::default(), Without::default(), &Progress::default())
-        .unwrap()
+    Service::new(
+        &network(plan, &Terrain::default()),
+        Omitted::default(),
+        DisabledMechanisms::default(),
+        &Progress::default(),
+    )
+    .unwrap()
 }
 
 fn completion(report: &ServiceReport) -> f64 {

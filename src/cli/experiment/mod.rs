@@ -154,7 +154,7 @@ pub fn answer(session: &mut Session, command: Research) -> Result<Answer> {
             let outside = reference.as_deref().map(Outside::read).transpose()?;
             candidate.extend(fidelity::candidates(&sweep)?);
             for variation in &candidate {
-                session.terrain(&Network::needs(&variation.of(&plan)?))?;
+                session.terrain(&Network::tiles_needed(&variation.of(&plan)?))?;
             }
             let network = session.network(plan)?;
             session.ask(|context| fidelity::fidelity(&network, &candidate, outside.as_ref(), context), None)

@@ -41,7 +41,7 @@ pub fn series(
     // Bad settings are refused before anything is written, and every shard loads the same terrain.
     let variations = combinations(&arguments.sweep, MAX_RUNS / seeds.len())?;
     for variation in &variations {
-        session.terrain(&Network::needs(&variation.of(plan)?))?;
+        session.terrain(&Network::tiles_needed(&variation.of(plan)?))?;
     }
     let mut network = session.network(Arc::clone(plan))?;
     let texts = seeds.iter().map(u64::to_string).collect();

@@ -112,7 +112,7 @@ impl Session {
 
     /// The plan's network, after a warning for each finding that casts doubt on its figures.
     pub fn network(&mut self, plan: Arc<Plan>) -> Result<Arc<Network>> {
-        let terrain = self.terrain(&Network::needs(&plan))?;
+        let terrain = self.terrain(&Network::tiles_needed(&plan))?;
         let network = Network::build(plan, &terrain, &self.progress)?;
         warn_of_findings(&network);
         Ok(Arc::new(network))

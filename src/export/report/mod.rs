@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
 use crate::plan::{Key, NodeKey, Origin, Plan, Section};
-use crate::sim::Without;
+use crate::sim::DisabledMechanisms;
 use crate::study::coverage::{Layer, Subject};
 use crate::study::interface::StudyContext;
 use crate::study::interface::manifest::manifest;
@@ -153,7 +153,7 @@ pub fn write_report(
 ) -> Result<()> {
     let plan = &network.plan;
     let progress = context.progress;
-    let mut run = Run::new(Arc::clone(network), context.seed, Without::default(), progress)?;
+    let mut run = Run::new(Arc::clone(network), context.seed, DisabledMechanisms::default(), progress)?;
     run.complete(context.trials, progress)?;
     let report = run.report().ok_or(Error::Cancelled)?;
     let subject = Subject { network: Arc::clone(network), scenario: Some(Arc::clone(&run.scenario)) };

@@ -10,6 +10,7 @@ use libm::{cbrt, exp, log, log10};
 use super::geometry::{End, Geometry, irregular_share};
 use super::{Conditions, Polarization};
 
+/// This holds the wave's frequency and the ground's impedance at that frequency.
 pub struct Wave {
     mhz: f64,
     cube_root_mhz: f64,

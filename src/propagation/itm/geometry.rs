@@ -5,6 +5,12 @@ use libm::exp;
 use crate::simd::{self, Lanes, Level, Select, SimdBase, SimdFloat, WIDTH, dispatch};
 use crate::terrain::Profile;
 
+/// The ground is resampled so that at most this many samples lie beyond each decile.
+const MAX_TAIL: usize = 25;
+const MAX_SAMPLES: usize = 10 * MAX_TAIL - 5;
+const RESIDUAL_STEPS_PER_METRE: f32 = 4096.0;
+
+/// This is a terrain profile reduced to the parameters of the Longley-Rice model.
 pub struct Geometry {
     pub length: f64,
     pub surface_refractivity: f64,
@@ -14,6 +20,7 @@ pub struct Geometry {
     pub ends: [End; 2],
 }
 
+/// This is one antenna of a path, with its effective height and its radio horizon.
 #[derive(Clone, Copy)]
 pub struct End {
     pub mast: f64,
@@ -103,7 +110,9 @@ fn find_horizons(profile: &Profile, masts: [f64; 2], earth_radius: f64) -> [End;
             }
             index += WIDTH as f32;
         }
-        [steepest[0].1.min(last as f32 - 1.0).trunc().to_array(), steepest[1].1.min(last as f32 - 1.0).trunc().to_array()]
+        let last_inner = last as f32 - 1.0;
+        let [(_, from_start), (_, from_end)] = steepest;
+        [from_start.min(last_inner).trunc().to_array(), from_end.min(last_inner).trunc().to_array()]
     });
     [0, 1].map(|side| {
         let seen = |steps: usize, height: f64| {
@@ -123,11 +132,14 @@ fn find_horizons(profile: &Profile, masts: [f64; 2], earth_radius: f64) -> [End;
 /// Σh and Σh·(index − middle index), with h measured from the first of `heights`.
 fn sums(heights: &[f32]) -> [f64; 2] {
     dispatch!(Level::new(), simd => {
-        let (mut plain, mut weighted) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, 0.0));
+        let mut plain = Lanes::splat(simd, 0.0);
+        let mut weighted = Lanes::splat(simd, 0.0);
         let mut offset = simd::counting(simd) - (heights.len() - 1) as f32 / 2.0;
         for chunk in heights.chunks(WIDTH) {
             let height = simd::load_padded(simd, chunk, heights[0]) - heights[0];
-            (plain, weighted, offset) = (plain + height, weighted + height * offset, offset + WIDTH as f32);
+            plain += height;
+            weighted += height * offset;
+            offset += WIDTH as f32;
         }
         [simd::sum(plain).into(), simd::sum(weighted).into()]
     })
@@ -158,25 +170,26 @@ fn decile_spread(ground: &[f32], from: f64, to: f64) -> f64 {
     if to - from < 2.0 {
         return 0.0;
     }
-    let tail = ((0.1 * (to - from + 8.0)) as usize).clamp(4, 25);
+    let tail = ((0.1 * (to - from + 8.0)) as usize).clamp(4, MAX_TAIL);
     let count = 10 * tail - 5;
-    let mut buffer = [0.0_f32; 245];
+    let mut buffer = [0.0_f32; MAX_SAMPLES];
     let resampled = &mut buffer[..count];
     let stride = (to - from) / (count - 1) as f64;
     for (index, sample) in resampled.iter_mut().enumerate() {
         let at = from + stride * f64::from(index as i32);
         let before = (at as i32).min(ground.len() as i32 - 2);
-        let [low, high] = [ground[before as usize], ground[before as usize + 1]];
+        let low = ground[before as usize];
+        let high = ground[before as usize + 1];
         *sample = low + (high - low) * (at - f64::from(before)) as f32;
     }
     let [start, end] = fit_line(resampled, 0.0, (count - 1) as f64);
     let slope = ((end - start) / (count - 1) as f64) as f32;
-    // In 1/4096 m, since integers are selected faster than floats.
-    let mut residuals = [0_i32; 245];
+    // As integers, which are selected faster than floats.
+    let mut residuals = [0_i32; MAX_SAMPLES];
     for (index, (residual, sample)) in residuals.iter_mut().zip(resampled).enumerate() {
-        *residual = ((*sample - start as f32 - slope * index as i32 as f32) * 4096.0) as i32;
+        *residual = ((*sample - start as f32 - slope * index as i32 as f32) * RESIDUAL_STEPS_PER_METRE) as i32;
     }
     let (_, &mut low, higher) = residuals[..count].select_nth_unstable(tail - 1);
     let (_, &mut high, _) = higher.select_nth_unstable(count - 2 * tail);
-    f64::from(high - low) / 4096.0
+    f64::from(high - low) / f64::from(RESIDUAL_STEPS_PER_METRE)
 }

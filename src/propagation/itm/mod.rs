@@ -19,7 +19,7 @@ use super::empirical::free_space_at_1m;
 use crate::terrain::Profile;
 use crate::units::{Db, Metres};
 
-/// The model's inputs other than the path, under the names that NTIA's cases use.
+/// The conditions are the model's inputs other than the path, under the names that NTIA's cases use.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Conditions {
@@ -73,11 +73,14 @@ impl Conditions {
                 "percentages must lie between 0 and 100",
             ),
         ];
-        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, broken)| Err(broken))
+        match rules.into_iter().find(|(holds, _)| !holds) {
+            Some((_, broken)) => Err(broken),
+            None => Ok(()),
+        }
     }
 }
 
-/// The model with everything worked out that does not depend on the path.
+/// This is the Longley-Rice model, with everything worked out that does not depend on the path.
 pub struct Itm {
     refractivity: f64,
     free_space_at_1m: Db,

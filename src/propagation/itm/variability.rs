@@ -8,6 +8,7 @@ use super::geometry::{Geometry, irregular_share};
 use crate::choice::{Choice, choice};
 
 choice! {
+    /// This is one of the seven radio climates of the Longley-Rice model.
     pub enum Climate {
         Equatorial = ("equatorial", "Equatorial"),
         ContinentalSubtropical = ("continental-subtropical", "Continental subtropical"),
@@ -54,6 +55,7 @@ const SCALES: [([f64; 3], [f64; 3], f64, f64); 7] = [
     ([1.0, 0.0, 0.0], [1.0, 0.0, 0.0], 1.518, 1.282),
 ];
 
+/// This holds the curves that turn the reference attenuation into the loss at the wanted percentiles.
 pub struct Variability {
     wave_number: f64,
     scatter_distance: f64,

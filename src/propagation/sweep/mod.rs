@@ -19,6 +19,7 @@ use crate::simd::WIDTH;
 use crate::terrain::{Cover, Terrain};
 use crate::units::Metres;
 
+/// A sweep is a request for the path loss from one site to every cell of a raster.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sweep {
     pub model: Model,

@@ -7,13 +7,15 @@ use super::Sweep;
 use crate::geo::{EARTH_RADIUS, wrap_degrees};
 use crate::simd::{self, Lanes, Level, Select, Simd, SimdBase, SimdFloat, WIDTH, dispatch};
 
+/// A cell is named by its row and column in the raster.
 #[derive(Clone, Copy, Default)]
 pub struct Cell {
     pub row: u16,
     pub column: u16,
 }
 
-/// Spherical trigonometry splits into a part for each row and a part for each column.
+/// This gives the distance and bearing of each cell from the site. The spherical trigonometry is split into a part for
+/// each row and a part for each column.
 pub struct Polar {
     /// Degrees north of the site, the sine of that, and the sine and cosine of the latitude.
     rows: Vec<[f32; 4]>,
@@ -26,7 +28,7 @@ pub struct Polar {
     pub ray_spacing: f32,
 }
 
-/// Sixteen cells.
+/// These are the distances and directions of sixteen cells from the site.
 pub struct Bearings<S: Simd> {
     pub distance: Lanes<S>,
     /// Towards the cell, with a length that grows with its distance.
@@ -96,16 +98,20 @@ impl Polar {
 
     #[inline(always)]
     fn of_row<S: Simd>(&self, simd: S, row: usize, first_column: usize) -> Bearings<S> {
-        let [a, b, c, d] = self.rows[row];
-        let [e, f, g] = &self.columns;
-        self.bearings(
-            [Lanes::splat(simd, a), Lanes::splat(simd, b), Lanes::splat(simd, c), Lanes::splat(simd, d)],
-            [
-                simd::load_padded(simd, &e[first_column..], 0.0),
-                simd::load_padded(simd, &f[first_column..], 0.0),
-                simd::load_padded(simd, &g[first_column..], 2.0),
-            ],
-        )
+        let [north_degrees, sin_north, sin_lat, cos_lat] = self.rows[row];
+        let [east_degrees, sin_east, versine] = &self.columns;
+        let of_row = [
+            Lanes::splat(simd, north_degrees),
+            Lanes::splat(simd, sin_north),
+            Lanes::splat(simd, sin_lat),
+            Lanes::splat(simd, cos_lat),
+        ];
+        let of_columns = [
+            simd::load_padded(simd, &east_degrees[first_column..], 0.0),
+            simd::load_padded(simd, &sin_east[first_column..], 0.0),
+            simd::load_padded(simd, &versine[first_column..], 2.0),
+        ];
+        self.bearings(of_row, of_columns)
     }
 
     /// Up to sixteen cells; the last one fills the lanes that are left.
@@ -133,8 +139,8 @@ impl Polar {
         for (lanes, part) in loaded.iter_mut().zip(&parts) {
             *lanes = Lanes::load_array_ref(simd, part);
         }
-        let [a, b, c, d, e, f, g] = loaded;
-        self.bearings([a, b, c, d], [e, f, g])
+        let [north_degrees, sin_north, sin_lat, cos_lat, east_degrees, sin_east, versine] = loaded;
+        self.bearings([north_degrees, sin_north, sin_lat, cos_lat], [east_degrees, sin_east, versine])
     }
 
     /// The distance to each cell of `row`, and some padding.

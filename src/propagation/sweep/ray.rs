@@ -55,6 +55,7 @@ fn fall_at_cells<S: Simd>(own: [Lanes<S>; OWN_SAMPLES + 1], spacing: Lanes<S>, l
     drop / reach
 }
 
+/// A tracer works out the losses along one ray after another, reusing its buffers.
 pub struct Tracer<'a> {
     job: &'a Sweep,
     polar: &'a Polar,
@@ -145,7 +146,9 @@ impl<'a> Tracer<'a> {
     fn read_ground<S: Simd>(&mut self, simd: S, cells: &[Cell]) {
         self.blocks.clear();
         self.shared.clear();
-        let [mut east, mut north, mut farthest] = [Lanes::splat(simd, 0.0); 3];
+        let mut east = Lanes::splat(simd, 0.0);
+        let mut north = Lanes::splat(simd, 0.0);
+        let mut farthest = Lanes::splat(simd, 0.0);
         for cells in cells.chunks(WIDTH) {
             let Bearings { distance, offset, homeward, east: to_east, north: to_north } =
                 self.polar.of_cells(simd, cells);
@@ -288,7 +291,9 @@ impl<'a> Tracer<'a> {
 
         let mut totals = [[0.0; WIDTH]; 2];
         for (lane, last) in last_shared.to_array().into_iter().enumerate() {
-            [totals[0][lane], totals[1][lane]] = self.sums[last as i32 as usize];
+            let [plain, weighted] = self.sums[last as i32 as usize];
+            totals[0][lane] = plain;
+            totals[1][lane] = weighted;
         }
         let mut sums = [Lanes::load_array(simd, totals[0]), Lanes::load_array(simd, totals[1])];
         let mut obstruction = Obstruction::none(simd);

@@ -8,14 +8,16 @@
 use fearless_simd::{f32x8, mask32x8};
 
 use super::receiver::{SLOTS, Slots, View, only, total};
-use super::{Channel, Culprits, Model, Receiver, Signal};
+use super::{Channel, Culprits, Model, Receiver, TimedFrame};
 use crate::sim::Outcome;
 use crate::simd::{Simd, SimdBase, SimdMask};
 
-/// `FADES` is false where there is neither fading nor an error curve, and no draw is needed.
+/// This is the classic reception model. `FADES` is false where there is neither fading nor an error curve, so that no
+/// draw is needed.
 pub struct Classic<'a, const FADES: bool>(pub &'a Channel);
 
-/// By four bits, the first that is set deciding: sending, no lock, corrupted, weak.
+/// The loss for each set of causes. From the lowest bit up they are sending, no lock, corrupted and weak, and the
+/// lowest that is set decides.
 const LOSSES: [Option<Outcome>; 16] = {
     let causes = [Outcome::TxBusy, Outcome::NoLock, Outcome::Corrupted, Outcome::WeakSignal];
     let mut losses = [None; 16];
@@ -33,7 +35,7 @@ impl<const FADES: bool> Classic<'_, FADES> {
     fn interferers<S: Simd>(
         &self,
         view: View<'_, S>,
-        frame: &Signal,
+        frame: &TimedFrame,
         draw: u64,
         tolerable: f32,
     ) -> (Slots<S>, f32x8<S>, Slots<S>) {
@@ -47,18 +49,16 @@ impl<const FADES: bool> Classic<'_, FADES> {
             }
             powers *= f32x8::load_array(powers.simd, fades);
         }
-        (
-            others,
-            only(others, powers),
-            others & view.after(&view.page.start, frame.preamble_end).simd_lt(0) & powers.simd_gt(tolerable),
-        )
+        let started_in_preamble = view.after(&view.page.start, frame.preamble_end).simd_lt(0);
+        let blockers = others & started_in_preamble & powers.simd_gt(tolerable);
+        (others, only(others, powers), blockers)
     }
 }
 
 impl<const FADES: bool> Model for Classic<'_, FADES> {
     /// The mark is the frame's part in the fades that other receptions draw for it.
     #[inline(always)]
-    fn arrive(&self, receiver: &Receiver, frame: &Signal, mean_power: f32) -> (f32, u32) {
+    fn arrive(&self, receiver: &Receiver, frame: &TimedFrame, mean_power: f32) -> (f32, u32) {
         (mean_power, if FADES { receiver.draw(frame) as u32 } else { 0 })
     }
 
@@ -67,7 +67,7 @@ impl<const FADES: bool> Model for Classic<'_, FADES> {
         &self,
         simd: S,
         receiver: &mut Receiver,
-        frame: &Signal,
+        frame: &TimedFrame,
         mean_power: f32,
         culprits: &mut Culprits,
     ) -> (f32, Option<Outcome>) {
@@ -90,8 +90,8 @@ impl<const FADES: bool> Model for Classic<'_, FADES> {
             culprits.add_all(view.senders(), blocking);
         }
         let is_blocked = blockers.any_true();
-        let is_drowned = total(powers) > tolerable;
-        let is_corrupted = is_drowned & !is_blocked;
+        let is_overpowered = total(powers) > tolerable;
+        let is_corrupted = is_overpowered & !is_blocked;
         culprits.add_all(first.senders(), first_blockers | (first_others & mask32x8::splat(simd, is_corrupted)));
         if is_corrupted & (receiver.page_count() > 1) {
             for page in 1..receiver.page_count() {
@@ -100,13 +100,11 @@ impl<const FADES: bool> Model for Classic<'_, FADES> {
             }
         }
         culprits.count = std::hint::select_unpredictable(is_deaf, before, culprits.count);
-        let is_weak = (if FADES { power * fades.luck(draw) } else { power }) < 1.0;
-        (
-            power,
-            LOSSES[usize::from(is_deaf)
-                | usize::from(is_blocked) << 1
-                | usize::from(is_drowned) << 2
-                | usize::from(is_weak) << 3],
-        )
+        let is_weak = (if FADES { power * fades.error_curve(draw) } else { power }) < 1.0;
+        let causes = usize::from(is_deaf)
+            | usize::from(is_blocked) << 1
+            | usize::from(is_overpowered) << 2
+            | usize::from(is_weak) << 3;
+        (power, LOSSES[causes])
     }
 }

@@ -9,10 +9,10 @@ use crate::units::Db;
 const BITS: u32 = 12;
 const QUANTILES: usize = 1 << BITS;
 
-/// Linear factors, in rising order.
+/// These are the quantiles of fading and of the error curve, as linear factors in rising order.
 pub struct Fades {
     fade: [f32; QUANTILES],
-    luck: [f32; QUANTILES],
+    error_curve: [f32; QUANTILES],
 }
 
 fn shares() -> impl Iterator<Item = f64> {
@@ -48,11 +48,8 @@ fn rician(k: f64) -> Vec<f64> {
         (0..64).map(|step| libm::cos((f64::from(step) + 0.5) * std::f64::consts::PI / 64.0)).collect();
     let steady = k.sqrt();
     let density = |amplitude: f64| {
-        amplitude
-            * phases
-                .iter()
-                .map(|cos| libm::exp(2.0 * amplitude * steady * cos - amplitude * amplitude - k))
-                .sum::<f64>()
+        let term = |cos: &f64| libm::exp(2.0 * amplitude * steady * cos - amplitude * amplitude - k);
+        amplitude * phases.iter().map(term).sum::<f64>()
     };
     quantiles((steady - 4.5).max(0.0), steady + 4.5, density)
         .into_iter()
@@ -67,16 +64,16 @@ impl Fades {
             Fading::Rayleigh => shares().map(|share| -libm::log(1.0 - share)).collect(),
             Fading::Rician => rician(channel.rician_k_db.ratio()),
         };
-        let luck: Vec<f64> =
+        let error_curve: Vec<f64> =
             shares().map(|share| Db(channel.error_curve_db.0 * libm::log(share / (1.0 - share))).ratio()).collect();
         Self {
             fade: std::array::from_fn(|index| fade[index] as f32),
-            luck: std::array::from_fn(|index| luck[index] as f32),
+            error_curve: std::array::from_fn(|index| error_curve[index] as f32),
         }
     }
 
     pub fn is_steady(&self) -> bool {
-        self.fade[0] == 1.0 && self.luck[0] == 1.0
+        self.fade[0] == 1.0 && self.error_curve[0] == 1.0
     }
 
     /// The factor on a signal's mean power.
@@ -87,15 +84,15 @@ impl Fades {
 
     /// A frame decodes if its power times this reaches the floor, which makes the curve logistic.
     #[inline(always)]
-    pub fn luck(&self, draw: u64) -> f32 {
-        self.luck[(draw >> (64 - 2 * BITS)) as usize % QUANTILES]
+    pub fn error_curve(&self, draw: u64) -> f32 {
+        self.error_curve[(draw >> (64 - 2 * BITS)) as usize % QUANTILES]
     }
 
     /// The mean power below which fewer than about one frame in a thousand decodes.
     pub fn faintest_decodable(&self) -> f32 {
         let rare = QUANTILES - QUANTILES / 1000;
         let uncommon = QUANTILES - QUANTILES / 40;
-        1.0 / self.fade[rare].max(self.luck[rare]).max(self.fade[uncommon] * self.luck[uncommon])
+        1.0 / self.fade[rare].max(self.error_curve[rare]).max(self.fade[uncommon] * self.error_curve[uncommon])
     }
 }
 
@@ -106,7 +103,8 @@ mod tests {
     fn chance(channel: &Channel, margin_db: f64) -> f64 {
         let fades = Fades::new(channel);
         let mean_power = Db(margin_db).ratio() as f32;
-        let failing = |fade: &f32| fades.luck.partition_point(|luck| mean_power * fade * luck < 1.0);
+        let failing =
+            |fade: &f32| fades.error_curve.partition_point(|error_curve| mean_power * fade * error_curve < 1.0);
         1.0 - fades.fade.iter().map(failing).sum::<usize>() as f64 / (QUANTILES * QUANTILES) as f64
     }
 

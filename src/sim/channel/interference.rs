@@ -6,7 +6,7 @@
 //! the others add up to more than its sensitivity, at the listener or at the sender.
 
 use super::receiver::{Micros, SLOTS};
-use super::{Channel, Culprits, Receiver, Signal, Verdict};
+use super::{Channel, Culprits, Receiver, TimedFrame, Verdict};
 use crate::network::NodeIndex;
 use crate::plan::ChannelModel;
 use crate::radio::FixedRate;
@@ -16,17 +16,17 @@ use crate::units::Time;
 
 /// A fixed-rate radio notices nothing weaker than this share of its sensitivity.
 const DETECTION: f32 = 0.5;
-/// The error curve whose tail ends there, which makes the wiring keep such signals as decodable.
+/// The error curve whose tail ends there, which makes the adjacency keep such signals as decodable.
 pub const DETECTION_CURVE_DB: f64 = 0.44;
 /// With this much over its sensitivity, fewer than one bit in 10^15 is wrong at any of the rates.
-const FLAWLESS: f32 = 4.0;
+const ERROR_FREE_POWER: f32 = 4.0;
 const LORA_SENSING_SYMBOLS: Micros = 5;
 /// From the start of a frame until a neighbour can hold back for it.
 const FIXED_SENSING_SYMBOLS: Micros = 12;
 
 /// A logged frame, with times from some moment.
 #[derive(Clone, Copy)]
-struct Heard {
+struct LoggedFrame {
     start: i32,
     end: i32,
     power: f32,
@@ -35,42 +35,45 @@ struct Heard {
 
 impl Receiver {
     /// The frames that are on air at some time in the `span` after `from`.
-    fn during(&self, from: Micros, span: i32) -> impl Iterator<Item = Heard> + Clone {
+    fn during(&self, from: Micros, span: i32) -> impl Iterator<Item = LoggedFrame> + Clone {
         let count = if self.quiet_at > from { self.heard as usize } else { 0 };
         let heard = (0..count).map(move |index| {
             let page = &self.pages[index / SLOTS];
             let slot = index % SLOTS;
             let [start, end] = [page.start[slot], page.end[slot]].map(|time| time.wrapping_sub(from as i32));
-            Heard { start, end, power: page.power[slot], sender: NodeIndex(page.sender[slot]) }
+            LoggedFrame { start, end, power: page.power[slot], sender: NodeIndex(page.sender[slot]) }
         });
         heard.filter(move |heard| heard.end > 0 && heard.start < span)
     }
 
-    fn others_during(&self, frame: &Signal) -> impl Iterator<Item = Heard> + Clone {
+    fn others_during(&self, frame: &TimedFrame) -> impl Iterator<Item = LoggedFrame> + Clone {
         self.during(frame.start, (frame.end - frame.start) as i32).filter(|heard| heard.sender != frame.sender)
     }
 }
 
-fn power_at(frames: impl Iterator<Item = Heard>, time: i32) -> f32 {
+fn power_at(frames: impl Iterator<Item = LoggedFrame>, time: i32) -> f32 {
     frames.filter(|heard| (heard.start..heard.end).contains(&time)).map(|heard| heard.power).sum()
 }
 
 /// The sum can rise only when a frame starts.
-fn peak_power(frames: impl Iterator<Item = Heard> + Clone) -> f32 {
+fn peak_power(frames: impl Iterator<Item = LoggedFrame> + Clone) -> f32 {
     frames.clone().map(|heard| power_at(frames.clone(), heard.start.max(0))).fold(0.0, f32::max)
 }
 
+/// This is the reception model for fixed-rate radios and for the sum rule.
 pub struct Interference<'a>(pub &'a Channel);
 
 impl Interference<'_> {
     /// The power after fading, and whether the radio notices it.
     fn faded(&self, draw: u64, mean_power: f32) -> (f32, bool) {
         let power = mean_power * self.0.fades.fade(draw);
-        (power.abs(), if self.0.rate.is_some() { power >= DETECTION } else { power * self.0.fades.luck(draw) >= 1.0 })
+        let is_noticed =
+            if self.0.rate.is_some() { power >= DETECTION } else { power * self.0.fades.error_curve(draw) >= 1.0 };
+        (power.abs(), is_noticed)
     }
 
     /// Of frames that start together, the strongest has the lock.
-    fn takes_lock(&self, receiver: &Receiver, frame: &Signal, power: f32) -> bool {
+    fn takes_lock(&self, receiver: &Receiver, frame: &TimedFrame, power: f32) -> bool {
         let on_air = receiver.during(frame.start, 1);
         let is_free = receiver.locked_until <= frame.start
             || on_air.clone().any(|heard| heard.sender == receiver.locked_on && heard.start == 0);
@@ -79,7 +82,7 @@ impl Interference<'_> {
 
     #[inline(never)]
     pub fn begin(&self, receivers: &mut [Receiver], frame: &Transmission, listeners: &[Edge]) {
-        let frame = &Signal::of(frame);
+        let frame = &TimedFrame::of(frame);
         for edge in listeners {
             let receiver = &mut receivers[edge.listener];
             let (power, is_noticed) = self.faded(receiver.draw(frame), edge.power);
@@ -95,19 +98,19 @@ impl Interference<'_> {
     pub fn end(
         &self,
         receivers: &[Receiver],
-        frame: &Signal,
+        frame: &TimedFrame,
         listeners: &[Edge],
         verdicts: &mut [Verdict],
         culprits: &mut Culprits,
     ) {
-        // A probe's lone ear is not the sender's.
+        // A probe has only its own receiver, which is not the sender's.
         let sender =
             receivers.get(frame.sender.index()).filter(|_| self.0.model == ChannelModel::Sum && receivers.len() > 1);
         let jammed = sender.filter(|receiver| peak_power(receiver.others_during(frame)) > 1.0);
         for (edge, verdict) in listeners.iter().zip(verdicts) {
             let receiver = &receivers[edge.listener];
             let (power, is_noticed) = self.faded(receiver.draw(frame), edge.power);
-            let (loss, witness) = match jammed {
+            let (loss, jammed_receiver) = match jammed {
                 _ if !is_noticed => (Some(Outcome::WeakSignal), receiver),
                 _ if receiver.deaf_until > frame.start => (Some(Outcome::TxBusy), receiver),
                 Some(sender) => (Some(Outcome::Corrupted), sender),
@@ -115,13 +118,15 @@ impl Interference<'_> {
             };
             let culprit = loss
                 .filter(|loss| loss.is_collision())
-                .and_then(|_| witness.others_during(frame).max_by(|a, b| a.power.total_cmp(&b.power)));
-            culprit.inspect(|heard| culprits.add_if(true, heard.sender));
+                .and_then(|_| jammed_receiver.others_during(frame).max_by(|a, b| a.power.total_cmp(&b.power)));
+            if let Some(heard) = culprit {
+                culprits.add_if(true, heard.sender);
+            }
             *verdict = Verdict { power, loss, culprits: culprit.is_some().into() };
         }
     }
 
-    fn judge(&self, receiver: &Receiver, frame: &Signal, power: f32) -> Option<Outcome> {
+    fn judge(&self, receiver: &Receiver, frame: &TimedFrame, power: f32) -> Option<Outcome> {
         let others = receiver.others_during(frame);
         let is_summed = self.0.model == ChannelModel::Sum;
         if is_summed && peak_power(others.clone()) > 1.0 {
@@ -132,18 +137,16 @@ impl Interference<'_> {
         if !is_summed && (!is_locked || power < self.0.capture * power_at(others.clone(), 0)) {
             return Some(Outcome::NoLock);
         }
-        if power >= FLAWLESS && others.clone().next().is_none() {
+        if power >= ERROR_FREE_POWER && others.clone().next().is_none() {
             return None;
         }
-        let luck = frame.key.and(receiver.key).with(0).uniform();
-        if luck < survival(rate, frame, power, others) {
+        let draw = frame.key.and(receiver.key).with(0).uniform();
+        if draw < survival(rate, frame, power, others) {
             None
+        } else if draw < survival(rate, frame, power, std::iter::empty()) {
+            Some(Outcome::Corrupted)
         } else {
-            Some(if luck < survival(rate, frame, power, std::iter::empty()) {
-                Outcome::Corrupted
-            } else {
-                Outcome::WeakSignal
-            })
+            Some(Outcome::WeakSignal)
         }
     }
 
@@ -158,7 +161,12 @@ impl Interference<'_> {
 }
 
 /// The chance that no bit after the preamble is wrong.
-fn survival(rate: &FixedRate, frame: &Signal, power: f32, others: impl Iterator<Item = Heard> + Clone) -> f64 {
+fn survival(
+    rate: &FixedRate,
+    frame: &TimedFrame,
+    power: f32,
+    others: impl Iterator<Item = LoggedFrame> + Clone,
+) -> f64 {
     let noise = (-rate.snr_floor).ratio();
     let end = (frame.end - frame.start) as i32;
     let mut from = (frame.preamble_end - frame.start) as i32;

@@ -21,7 +21,7 @@ use self::interference::Interference;
 use self::physical::Physical;
 use self::receiver::{Micros, SLOTS, Slots};
 use super::adjacency::{Edge, Tier};
-use super::{Outcome, Transmission, Without};
+use super::{DisabledMechanisms, Outcome, Transmission};
 use crate::keyed::Key;
 use crate::network::NodeIndex;
 use crate::plan;
@@ -30,12 +30,13 @@ use crate::radio::{FixedRate, Phy};
 use crate::simd::{Level, Simd, SimdBase, SimdMask, dispatch};
 use crate::units::{Db, Time};
 
+/// The channel decides which frames are decoded, under the plan's reception model.
 #[derive(Clone)]
 pub struct Channel {
     pub model: ChannelModel,
     pub capture: f32,
     pub fades: Arc<Fades>,
-    pub without: Without,
+    pub mechanisms: DisabledMechanisms,
     reception_model: ReceptionModel,
     rate: Option<FixedRate>,
     level: Level,
@@ -50,7 +51,7 @@ enum ReceptionModel {
     Interference,
 }
 
-/// What a node checks before it sends, besides its receiver's own flags.
+/// This says what a node checks before it sends, besides its receiver's own flags.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sensing {
     /// Any decodable frame on air counts, whether or not its preamble was heard.
@@ -59,22 +60,24 @@ pub struct Sensing {
     pub energy: f32,
 }
 
+/// A verdict says whether one listener decoded one frame, and if not, why.
 #[derive(Clone, Copy, Default)]
 pub struct Verdict {
     /// After fading.
     pub power: f32,
     pub loss: Option<Outcome>,
-    /// How many senders spoilt it.
+    /// How many senders are to blame for its loss.
     pub culprits: u16,
 }
 
-/// One frame's verdicts, and the culprits of each in turn. The buffers only ever grow.
+/// This buffer holds one frame's verdicts, and the interferers of each in turn. It only ever grows.
 #[derive(Default)]
 pub struct Verdicts {
     verdicts: Vec<Verdict>,
     culprits: Culprits,
 }
 
+/// The senders to blame for lost receptions. Only the first `count` entries are in use.
 #[derive(Default)]
 struct Culprits {
     senders: Vec<NodeIndex>,
@@ -91,24 +94,24 @@ impl Culprits {
     }
 
     #[inline(always)]
-    fn add_if(&mut self, is_guilty: bool, sender: NodeIndex) {
+    fn add_if(&mut self, is_culprit: bool, sender: NodeIndex) {
         self.room()[0] = sender;
-        self.count += usize::from(is_guilty);
+        self.count += usize::from(is_culprit);
     }
 
     #[inline(always)]
-    fn add_all<S: Simd>(&mut self, senders: u32x8<S>, guilty: Slots<S>) {
-        let packed = senders.compress(guilty).to_array();
+    fn add_all<S: Simd>(&mut self, senders: u32x8<S>, blamed: Slots<S>) {
+        let packed = senders.compress(blamed).to_array();
         for (place, sender) in self.room().iter_mut().zip(&packed) {
             *place = NodeIndex(*sender);
         }
-        self.count += guilty.to_bitmask().count_ones() as usize;
+        self.count += blamed.to_bitmask().count_ones() as usize;
     }
 }
 
 /// A frame in the receivers' own time.
 #[derive(Clone, Copy)]
-struct Signal {
+struct TimedFrame {
     start: Micros,
     preamble_end: Micros,
     end: Micros,
@@ -116,7 +119,7 @@ struct Signal {
     key: Key,
 }
 
-impl Signal {
+impl TimedFrame {
     #[inline(always)]
     fn of(frame: &Transmission) -> Self {
         let [start, preamble_end, end] = [frame.start, frame.preamble_end, frame.end].map(receiver::micros);
@@ -124,16 +127,17 @@ impl Signal {
     }
 }
 
+/// A reception model that judges a page of interferers at a time.
 trait Model {
     /// The power and the mark to log for a frame with this mean power.
-    fn arrive(&self, receiver: &Receiver, frame: &Signal, mean_power: f32) -> (f32, u32);
+    fn arrive(&self, receiver: &Receiver, frame: &TimedFrame, mean_power: f32) -> (f32, u32);
 
     /// The frame's faded power, and what became of it unless it was decoded.
     fn judge<S: Simd>(
         &self,
         simd: S,
         receiver: &mut Receiver,
-        frame: &Signal,
+        frame: &TimedFrame,
         mean_power: f32,
         culprits: &mut Culprits,
     ) -> (f32, Option<Outcome>);
@@ -160,7 +164,7 @@ macro_rules! with_model {
 }
 
 impl Channel {
-    pub fn new(settings: &plan::Channel, phy: Phy, without: Without) -> Self {
+    pub fn new(settings: &plan::Channel, phy: Phy, mechanisms: DisabledMechanisms) -> Self {
         let rate = phy.fixed_rate().filter(|_| settings.model != ChannelModel::Classic);
         let error_curve_db = rate.map_or(settings.error_curve_db, |_| Db(interference::DETECTION_CURVE_DB));
         let fades = Arc::new(Fades::new(&plan::Channel { error_curve_db, ..settings.clone() }));
@@ -175,7 +179,7 @@ impl Channel {
             },
             rate,
             fades,
-            without,
+            mechanisms,
             level: Level::new(),
         }
     }
@@ -188,7 +192,7 @@ impl Channel {
 
     #[inline(always)]
     pub fn begin(&self, receivers: &mut [Receiver], frame: &Transmission, listeners: &[Edge]) {
-        let signal = Signal::of(frame);
+        let signal = TimedFrame::of(frame);
         with_model!(self, model => for edge in listeners {
             let receiver = &mut receivers[edge.listener];
             let (power, mark) = model.arrive(receiver, &signal, edge.power);
@@ -208,7 +212,7 @@ impl Channel {
         if out.verdicts.len() < listeners.len() {
             out.verdicts.resize(listeners.len(), Verdict::default());
         }
-        let frame = Signal::of(frame);
+        let frame = TimedFrame::of(frame);
         let verdicts = &mut out.verdicts[..listeners.len()];
         let culprits = &mut out.culprits;
         culprits.count = 0;
@@ -235,7 +239,7 @@ fn judge_all(
     level: Level,
     model: &impl Model,
     receivers: &mut [Receiver],
-    frame: &Signal,
+    frame: &TimedFrame,
     listeners: &[Edge],
     verdicts: &mut [Verdict],
     culprits: &mut Culprits,

@@ -13,7 +13,7 @@
 use fearless_simd::{f32x8, i32x8, u32x8};
 
 use super::receiver::{Micros, SLOTS, only, total};
-use super::{Channel, Culprits, Model, Receiver, Sensing, Signal};
+use super::{Channel, Culprits, Model, Receiver, Sensing, TimedFrame};
 use crate::network::NodeIndex;
 use crate::sim::{Mechanism, Outcome};
 use crate::simd::{Select, Simd, SimdBase, SimdMask, dispatch};
@@ -23,12 +23,15 @@ const LOCK_QUARTER_SYMBOLS: Micros = 41;
 const SENSING_SYMBOLS: Micros = 5;
 /// A preamble keeps the channel busy until its header should have come.
 const HEADER_SYMBOLS: Micros = 8;
+/// Without a lock the end of a busy channel is unknown, so it is reported as just after now, whatever the rounding.
+const BRIEFLY_BUSY: Micros = 2;
 
 /// A frame's mark: too weak to decode, strong and yet to have its chance of the lock, or strong and past it.
 const WEAK: u32 = 0;
 const UNDECIDED: u32 = 1;
 const DECIDED: u32 = 2;
 
+/// This is the physical reception model for LoRa, with preamble lock and capture.
 pub struct Physical<'a>(pub &'a Channel);
 
 /// A span in which a frame of this sender is exposed to the others.
@@ -54,8 +57,9 @@ impl Receiver {
         for page in 0..self.page_count() {
             let view = self.view(simd, page);
             let powers = only(view.others(exposure.sender, exposure.from, exposure.until), view.powers());
-            (sum, strongest, senders) =
-                (sum + powers, strongest.max(powers), powers.simd_gt(strongest).select(view.senders(), senders));
+            sum += powers;
+            senders = powers.simd_gt(strongest).select(view.senders(), senders);
+            strongest = strongest.max(powers);
         }
         let peak = strongest.reduce_max();
         let peak_slot = strongest.simd_eq(peak).to_bitmask().trailing_zeros() as usize % SLOTS;
@@ -66,10 +70,16 @@ impl Receiver {
 impl Physical<'_> {
     /// Whether at some instant there is too much else on air, and the sender of the strongest of it.
     #[inline(always)]
-    fn is_spoilt<S: Simd>(&self, simd: S, receiver: &Receiver, power: f32, exposure: Exposure) -> (bool, NodeIndex) {
+    fn is_interfered<S: Simd>(
+        &self,
+        simd: S,
+        receiver: &Receiver,
+        power: f32,
+        exposure: Exposure,
+    ) -> (bool, NodeIndex) {
         let tolerable = power / self.0.capture;
         let (sum, strongest, sender) = receiver.interference(simd, exposure);
-        if (sum <= tolerable) | (strongest > tolerable) | !self.0.without.keeps(Mechanism::OverlapTiming) {
+        if (sum <= tolerable) | (strongest > tolerable) | !self.0.mechanisms.is_enabled(Mechanism::OverlapTiming) {
             return (sum > tolerable, sender);
         }
         // Only together are they too much. Their sum can rise only when one of them starts.
@@ -113,12 +123,11 @@ impl Physical<'_> {
                     from: now + Micros::from(windows[slot]),
                     until: now + Micros::from(preamble_ends[slot]),
                 };
-                let held = (now + Micros::from(ends[slot]), sender);
-                (receiver.locked_until, receiver.locked_on) = std::hint::select_unpredictable(
-                    self.is_spoilt(simd, receiver, power, window).0,
-                    (receiver.locked_until, receiver.locked_on),
-                    held,
-                );
+                let is_jammed = self.is_interfered(simd, receiver, power, window).0;
+                let old_lock = (receiver.locked_until, receiver.locked_on);
+                let new_lock = (now + Micros::from(ends[slot]), sender);
+                (receiver.locked_until, receiver.locked_on) =
+                    std::hint::select_unpredictable(is_jammed, old_lock, new_lock);
             }
         }
     }
@@ -127,7 +136,12 @@ impl Physical<'_> {
     pub fn busy_until(&self, receiver: &mut Receiver, now: Micros, sensing: Sensing) -> Micros {
         dispatch!(self.0.level, simd => {
             self.settle_locks(simd, receiver, now);
-            if receiver.locked_until > now { receiver.locked_until } else { now + Micros::from(self.senses_more(simd, receiver, now, sensing)) * 2 }
+            if receiver.locked_until > now {
+                receiver.locked_until
+            } else {
+                let is_busy = self.senses_more(simd, receiver, now, sensing);
+                now + Micros::from(is_busy) * BRIEFLY_BUSY
+            }
         })
     }
 
@@ -138,7 +152,7 @@ impl Physical<'_> {
         let header = (receiver.symbol * HEADER_SYMBOLS) as i32;
         // Any strong frame that started by then is sensed, whatever became of its preamble.
         let surely_sensed = match sensing.activity_scan {
-            _ if !self.0.without.keeps(Mechanism::SensingDelay) => -1,
+            _ if !self.0.mechanisms.is_enabled(Mechanism::SensingDelay) => -1,
             true => -delay,
             false => i32::MIN,
         };
@@ -167,11 +181,12 @@ fn relative(time: Micros, now: Micros) -> i32 {
 
 impl Model for Physical<'_> {
     #[inline(always)]
-    fn arrive(&self, receiver: &Receiver, frame: &Signal, mean_power: f32) -> (f32, u32) {
+    fn arrive(&self, receiver: &Receiver, frame: &TimedFrame, mean_power: f32) -> (f32, u32) {
         let draw = receiver.draw(frame);
         // A negative mean marks a signal that can only interfere.
         let power = mean_power * self.0.fades.fade(draw);
-        (power.abs(), if power * self.0.fades.luck(draw) >= 1.0 { UNDECIDED } else { WEAK })
+        let is_strong = power * self.0.fades.error_curve(draw) >= 1.0;
+        (power.abs(), if is_strong { UNDECIDED } else { WEAK })
     }
 
     #[inline(always)]
@@ -179,12 +194,12 @@ impl Model for Physical<'_> {
         &self,
         simd: S,
         receiver: &mut Receiver,
-        frame: &Signal,
+        frame: &TimedFrame,
         mean_power: f32,
         culprits: &mut Culprits,
     ) -> (f32, Option<Outcome>) {
         let (power, mark) = self.arrive(receiver, frame, mean_power);
-        let without = self.0.without;
+        let mechanisms = self.0.mechanisms;
         let window = Exposure {
             sender: frame.sender,
             from: (frame.preamble_end - receiver.lock_span()).max(frame.start),
@@ -193,22 +208,24 @@ impl Model for Physical<'_> {
         if (mark == WEAK) | (receiver.deaf_until > window.from) {
             return (power, Some(if mark == WEAK { Outcome::WeakSignal } else { Outcome::TxBusy }));
         }
-        let (is_locked, holder) = if without.keeps(Mechanism::ReceiverLock) {
+        let (is_locked, holder) = if mechanisms.is_enabled(Mechanism::ReceiverLock) {
             self.settle_locks(simd, receiver, frame.end);
             let is_locked = (receiver.locked_on == frame.sender) & (receiver.locked_until == frame.end);
             (is_locked, (!is_locked & (receiver.locked_until > window.from)).then_some(receiver.locked_on))
         } else {
-            (!self.is_spoilt(simd, receiver, power, window).0, None)
+            (!self.is_interfered(simd, receiver, power, window).0, None)
         };
         let payload = Exposure {
-            from: if without.keeps(Mechanism::OverlapTiming) { frame.preamble_end } else { frame.start },
+            from: if mechanisms.is_enabled(Mechanism::OverlapTiming) { frame.preamble_end } else { frame.start },
             until: frame.end,
             ..window
         };
         // Without the lock it is lost already, and only the culprit is wanted.
         let (exposure, tested_power) = std::hint::select_unpredictable(is_locked, (payload, power), (window, -1.0));
-        let (is_lost, strongest) = self.is_spoilt(simd, receiver, tested_power, exposure);
+        let (is_lost, strongest) = self.is_interfered(simd, receiver, tested_power, exposure);
         culprits.add_if(is_lost, holder.unwrap_or(strongest));
-        (power, [None, Some(Outcome::NoLock), Some(Outcome::Corrupted)][usize::from(is_lost) << usize::from(is_locked)])
+        // A table, since a branch here would be mispredicted.
+        let losses = [None, Some(Outcome::NoLock), Some(Outcome::Corrupted)];
+        (power, losses[usize::from(is_lost) << usize::from(is_locked)])
     }
 }

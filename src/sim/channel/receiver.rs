@@ -2,17 +2,17 @@
 
 use fearless_simd::{f32x8, i32x8, mask32x8, u32x8};
 
-use super::Signal;
+use super::TimedFrame;
 use crate::keyed::Key;
 use crate::network::NodeIndex;
 use crate::simd::{Select, Simd, SimdBase};
 use crate::units::Time;
 
 pub const SLOTS: usize = 8;
-/// Some of a page's slots.
+/// This mask selects some of a page's slots.
 pub type Slots<S> = mask32x8<S>;
 
-/// Airtimes are whole microseconds. A page keeps only the low 32 bits, and compares by difference,
+/// This is a time in whole microseconds, as airtimes are. A page keeps only the low 32 bits and compares by difference,
 /// which holds because a log spans far less than the 35 minutes that this allows.
 pub type Micros = i64;
 
@@ -21,6 +21,7 @@ pub fn micros(time: Time) -> Micros {
     time.micros() as Micros
 }
 
+/// A receiver keeps one node's log of recent frames, and which frame it is locked on.
 #[derive(Clone, Default)]
 pub struct Receiver {
     pub(super) key: Key,
@@ -36,6 +37,7 @@ pub struct Receiver {
     pub(super) pages: Vec<Page>,
 }
 
+/// A page holds eight frames of a receiver's log, with an array for each field.
 #[derive(Clone, Default)]
 #[repr(C, align(64))]
 pub(super) struct Page {
@@ -49,7 +51,7 @@ pub(super) struct Page {
     pub mark: [u32; SLOTS],
 }
 
-/// A page in vector registers, and which of its slots are filled.
+/// A view loads a page into vector registers, and knows which of its slots are filled.
 #[derive(Clone, Copy)]
 pub(super) struct View<'a, S: Simd> {
     simd: S,
@@ -83,15 +85,16 @@ impl Receiver {
     }
 
     #[inline(always)]
-    pub(super) fn draw(&self, frame: &Signal) -> u64 {
+    pub(super) fn draw(&self, frame: &TimedFrame) -> u64 {
         frame.key.and(self.key).bits()
     }
 
     #[inline(always)]
-    pub(super) fn hear(&mut self, frame: &Signal, power: f32, mark: u32) {
+    pub(super) fn hear(&mut self, frame: &TimedFrame, power: f32, mark: u32) {
         let mut index = std::hint::select_unpredictable(self.quiet_at <= frame.start, 0, self.heard as usize);
-        // A whole number of pages, and not none.
-        if index.trailing_zeros().wrapping_sub(SLOTS.ilog2()) < 32 {
+        // A whole number of pages and not zero, in one comparison.
+        let are_pages_full = index.trailing_zeros().wrapping_sub(SLOTS.ilog2()) < 32;
+        if are_pages_full {
             index = self.turn_page(frame.start as i32);
         }
         let page = &mut self.pages[index / SLOTS];
@@ -113,7 +116,9 @@ impl Receiver {
         let pages = &mut self.pages[..self.heard as usize / SLOTS];
         let oldest_on_air = |page: &Page| {
             (0..SLOTS).fold(0, |oldest, slot| {
-                oldest.min(page.start[slot].wrapping_sub(now) & !(page.end[slot].wrapping_sub(now) >> 31))
+                let start = page.start[slot].wrapping_sub(now);
+                let ended_mask = page.end[slot].wrapping_sub(now) >> 31;
+                oldest.min(start & !ended_mask)
             })
         };
         let oldest = now.wrapping_add(pages.iter().map(oldest_on_air).fold(0, i32::min));

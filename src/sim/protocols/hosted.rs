@@ -16,7 +16,7 @@ use crate::units::Time;
 /// A [`Stack`]'s own timer tokens are below this.
 pub const INSPECT: u32 = u32::MAX;
 
-/// [`Medium`] and its recorder, as a [`Stack`] sees them.
+/// A port is the [`Medium`] and its recorder, as a [`Stack`] sees them.
 pub trait Port {
     fn now(&self) -> Time;
     fn message(&self, index: u32) -> Message;
@@ -79,13 +79,15 @@ impl<M: Medium> Port for M {
     }
 
     fn delivered(&mut self, message: u32, node: NodeIndex) {
-        if let (true, now) = (Medium::message(self, message).measured, Medium::now(self)) {
+        if Medium::message(self, message).measured {
+            let now = Medium::now(self);
             self.recorder().delivered(message, node, now);
         }
     }
 
     fn confirmed(&mut self, message: u32) {
-        if let (true, now) = (Medium::message(self, message).measured, Medium::now(self)) {
+        if Medium::message(self, message).measured {
+            let now = Medium::now(self);
             self.recorder().confirmed(message, now);
         }
     }
@@ -114,7 +116,7 @@ pub fn dispatched(packet: Key, addressee: Option<NodeIndex>, depth: usize, budge
     })
 }
 
-/// The software of every node in a trial. It transmits only from its timers.
+/// A protocol stack is the software of every node in a trial. It transmits only from its timers.
 pub trait Stack: Send {
     fn start(&mut self, port: &mut dyn Port, trial: Key);
     fn on_message(&mut self, port: &mut dyn Port, index: u32);
@@ -127,6 +129,7 @@ pub trait Stack: Send {
     fn tables(&self, now: Time) -> Vec<Tables>;
 }
 
+/// This adapter lets the engine run a [`Stack`] as its [`Protocol`].
 pub struct Hosted<'a>(Box<dyn Stack + 'a>);
 
 impl<'a> Hosted<'a> {

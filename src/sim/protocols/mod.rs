@@ -15,7 +15,7 @@ use crate::keyed::Key;
 use crate::network::NodeIndex;
 use crate::units::Time;
 
-/// What the engine offers a protocol.
+/// The medium is what the engine offers a protocol: time, timers and the radio channel.
 pub trait Medium {
     type Recorder: Recorder;
 
@@ -50,7 +50,7 @@ pub trait Medium {
     }
 }
 
-/// The state and behaviour of every node in a trial.
+/// A protocol holds the state and behaviour of every node in a trial.
 pub trait Protocol {
     type Frame;
 

@@ -1,16 +1,17 @@
 //! What the protocols other than MeshCore need to know of the plan, with every automatic value resolved.
 
-use super::manet::{LinkLayer, Timers};
+use super::manet::{LinkLayer, REFERENCE_FRAME_BYTES, Timers};
 use super::meshcore::{Budget, DutyLimit};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::Role;
+use crate::meshcore::frame::MAX_FRAME_BYTES;
 use crate::network::NodeIndex;
 use crate::plan::{MeshtasticRole, Plan, Protocol, Routing};
-use crate::sim::roster::{Member, Roster};
+use crate::sim::participants::{Participant, Participants};
 use crate::sim::timing::Radio;
-use crate::sim::{Mechanism, Scenario, Span, Without};
+use crate::sim::{DisabledMechanisms, Mechanism, Scenario, Span};
 use crate::units::Time;
 
 /// Every node keeps a row for every other, so memory grows with the square.
@@ -20,6 +21,7 @@ const MAX_BEACONS: f64 = 2e7;
 /// Meshtastic's preamble, which serves for the MANET protocols too.
 pub const PREAMBLE_SYMBOLS: u16 = 16;
 
+/// This holds the settings of a protocol other than MeshCore.
 pub struct Setup {
     pub protocol: Protocol,
     pub routing: Routing,
@@ -29,17 +31,23 @@ pub struct Setup {
     pub nodes: Vec<NodeSetup>,
 }
 
+/// This holds one node's settings under a protocol other than MeshCore.
 pub struct NodeSetup {
     pub relays: bool,
     pub willingness: Option<u8>,
     pub role: MeshtasticRole,
-    /// `None` where airtime is not rationed.
+    /// `None` where there is no duty limit.
     pub duty_limit: Option<DutyLimit>,
 }
 
 impl Setup {
     /// `None` for MeshCore.
-    pub fn new(plan: &Plan, roster: &Roster<'_>, radios: &[Radio], without: Without) -> Result<Option<Self>> {
+    pub fn new(
+        plan: &Plan,
+        participants: &Participants<'_>,
+        radios: &[Radio],
+        mechanisms: DisabledMechanisms,
+    ) -> Result<Option<Self>> {
         plan.check_protocol().map_err(Error::BadInput)?;
         let protocol = plan.trial.protocol;
         if protocol == Protocol::MeshCore {
@@ -52,21 +60,24 @@ impl Setup {
                 radios.len()
             )));
         }
-        let slowest =
-            radios.iter().map(|radio| radio.timing.modem).max_by_key(|modem| modem.airtime(PREAMBLE_SYMBOLS, 64));
+        let slowest = radios
+            .iter()
+            .map(|radio| radio.timing.modem)
+            .max_by_key(|modem| modem.airtime(PREAMBLE_SYMBOLS, REFERENCE_FRAME_BYTES));
         let link = LinkLayer::new(&plan.mac, slowest.unwrap_or(plan.radio.modem()), radios.len());
         let timers = Timers::new(protocol, &plan.routing, link.time_scale());
-        let beacons = radios.len() as f64
-            * (plan.trial.duration_s + 2.0 * plan.trial.warm_up_s.max(timers.settling.seconds()))
-            / timers.hello.min(timers.tc).seconds();
+        let margin_s = plan.trial.warm_up_s.max(timers.settling.seconds());
+        let whole_trial_s = plan.trial.duration_s + 2.0 * margin_s;
+        let beacons = radios.len() as f64 * whole_trial_s / timers.hello.min(timers.tc).seconds();
         if protocol.is_manet() && protocol != Protocol::Dsr && beacons > MAX_BEACONS {
             return Err(Error::BadInput(format!(
                 "a trial would have {beacons:.0} HELLOs, and the limit is {MAX_BEACONS}; shorten duration_s or lengthen routing.hello_s"
             )));
         }
-        let node = |(member, radio): (&Member<'_>, &Radio)| {
+        let node = |(member, radio): (&Participant<'_>, &Radio)| {
             let settings = &member.settings;
-            let is_rationed = radio.timing.modem.phy.fixed_rate().is_none() && without.keeps(Mechanism::DutyBudget);
+            let has_duty_limit =
+                radio.timing.modem.phy.fixed_rate().is_none() && mechanisms.is_enabled(Mechanism::DutyBudget);
             NodeSetup {
                 relays: settings.repeat,
                 willingness: settings.willingness,
@@ -76,11 +87,16 @@ impl Setup {
                     (MeshtasticRole::Auto, ..) => MeshtasticRole::Client,
                     (role, ..) => role,
                 },
-                duty_limit: is_rationed
-                    .then(|| DutyLimit::new(settings.duty_limit_percent() / 100.0, true, radio.timing.airtime_ms[255])),
+                duty_limit: has_duty_limit.then(|| {
+                    DutyLimit::new(
+                        settings.duty_limit_percent() / 100.0,
+                        true,
+                        radio.timing.airtime_ms[MAX_FRAME_BYTES],
+                    )
+                }),
             }
         };
-        let nodes = roster.members.iter().zip(radios).map(node).collect();
+        let nodes = participants.members.iter().zip(radios).map(node).collect();
         Ok(Some(Self {
             protocol,
             routing: plan.routing.clone(),
@@ -103,25 +119,25 @@ impl Setup {
     }
 }
 
-/// One node's random numbers. No other node's draws disturb them.
+/// This is one node's sequence of random numbers. No other node's draws disturb it.
 #[derive(Clone, Copy, Default)]
 pub struct NodeRandom {
     key: Key,
-    thrown: u64,
+    draws: u64,
 }
 
 impl NodeRandom {
     pub fn new(trial: Key, node: Key, purpose: Purpose) -> Self {
-        Self { key: trial.and(node).to(purpose), thrown: 0 }
+        Self { key: trial.and(node).to(purpose), draws: 0 }
     }
 
-    pub fn throw(&mut self) -> Key {
-        self.thrown += 1;
-        self.key.with(self.thrown)
+    pub fn draw(&mut self) -> Key {
+        self.draws += 1;
+        self.key.with(self.draws)
     }
 
     /// In whole microseconds, as receivers count time.
     pub fn up_to(&mut self, longest: Time) -> Time {
-        Time::from_micros(self.throw().below(longest.micros() + 1))
+        Time::from_micros(self.draw().below(longest.micros() + 1))
     }
 }

@@ -1,3 +1,5 @@
+//! A histogram of delays, with bins on a logarithmic scale.
+
 use crate::units::Time;
 
 /// Sixteen bins to a doubling, from a millisecond to two weeks: each is at most 6% wide.
@@ -5,7 +7,7 @@ const STEP_BITS: u32 = 4;
 const FIRST_BIT: u32 = 20;
 const BINS: usize = 30 << STEP_BITS;
 
-/// A histogram of delays. It holds whole numbers, so sums do not depend on their order.
+/// This is a histogram of delays. It holds whole numbers, so sums do not depend on their order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Latencies([u64; BINS]);
 
@@ -20,7 +22,9 @@ impl Latencies {
     pub fn add(&mut self, latency: Time) {
         let nanos = latency.0.max(1 << FIRST_BIT);
         let step = (nanos >> (nanos.ilog2() - STEP_BITS)) as usize - (1 << STEP_BITS);
-        self.0[(((nanos.ilog2() - FIRST_BIT) as usize) << STEP_BITS | step).min(BINS - 1)] += 1;
+        let doublings = (nanos.ilog2() - FIRST_BIT) as usize;
+        let bin = doublings << STEP_BITS | step;
+        self.0[bin.min(BINS - 1)] += 1;
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -30,10 +34,9 @@ impl Latencies {
     }
 
     fn lower_edge(bin: usize) -> Time {
-        Time(
-            ((1 << STEP_BITS) + bin as u64 % (1 << STEP_BITS))
-                << (bin as u32 / (1 << STEP_BITS) + FIRST_BIT - STEP_BITS),
-        )
+        let doublings = bin as u32 / (1 << STEP_BITS);
+        let step = bin as u64 % (1 << STEP_BITS);
+        Time(((1 << STEP_BITS) + step) << (doublings + FIRST_BIT - STEP_BITS))
     }
 
     /// How many are longer than `limit`, taking those of its own bin to be evenly spread.
@@ -68,7 +71,9 @@ mod tests {
     fn quantiles_of_an_even_spread_are_where_they_should_be() {
         let mut latencies = Latencies::default();
         assert_eq!(latencies.quantile(0.5), None);
-        (1..=10_000).for_each(|millis| latencies.add(Time::from_millis(millis)));
+        for millis in 1..=10_000 {
+            latencies.add(Time::from_millis(millis));
+        }
         for share in [0.1, 0.5, 0.95] {
             assert!((latencies.quantile(share).unwrap().seconds() - 10.0 * share).abs() < 0.01, "{share}");
         }

@@ -15,7 +15,7 @@ use crate::keyed::Key;
 use crate::network::NodeIndex;
 use crate::units::Time;
 
-/// One frame at one listener.
+/// A reception is the arrival of one frame at one listener.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reception {
     /// The frame's serial number.
@@ -28,7 +28,7 @@ pub struct Reception {
     pub measured: bool,
 }
 
-/// What goes on inside a node, which only a trace keeps.
+/// A note reports something that happens inside a node. Only a trace keeps notes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Note {
     /// With how many packets wait now.
@@ -39,6 +39,7 @@ pub enum Note {
     Dispatched(Dispatch),
 }
 
+/// This describes a frame that a node is about to send, and the state of its queue.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dispatch {
     /// What all copies share.
@@ -54,11 +55,12 @@ pub struct Dispatch {
     pub budget: Option<f32>,
 }
 
-/// It hears of every frame, but of the rest only for measured traffic. It cannot affect the trial.
+/// A recorder is told what happens in a trial, and cannot affect it. It is told of every frame, but of other events
+/// only for measured traffic.
 pub trait Recorder {
     fn begin(&mut self, messages: &[Message]);
     fn transmitted(&mut self, frame: &Transmission, content: Content);
-    /// The senders that spoilt the receptions of one frame, which are reported next and in this order.
+    /// The senders that interfered with the receptions of one frame, which are reported next and in this order.
     fn blamed(&mut self, _culprits: &[NodeIndex]) {}
     fn received(&mut self, _reception: Reception, _outcome: Outcome) {}
     /// The same, for a reception that is known not to be the listener's first copy.

@@ -7,7 +7,7 @@ use crate::sim::{Content, Message, Transmission};
 use crate::units::Time;
 
 choice! {
-    /// Counted once for a packet, however often the link layer tries it.
+    /// This names one of a node's packet counters. A packet counts once, however often the link layer tries it.
     pub enum Counter {
         RreqSent = ("rreq_sent", "RREQ sent"),
         RreqForwarded = ("rreq_forwarded", "RREQ forwarded"),
@@ -26,6 +26,7 @@ choice! {
 }
 
 choice! {
+    /// This names a set of nodes that a routing protocol keeps.
     pub enum NodeSet {
         Neighbours = ("neighbours", "Neighbours"),
         Mprs = ("mprs", "MPRs"),
@@ -36,6 +37,7 @@ choice! {
     }
 }
 
+/// This is one row of a node's routing table, under any protocol.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RouteEntry {
     pub destination: NodeIndex,
@@ -49,7 +51,7 @@ pub struct RouteEntry {
     pub via: Vec<NodeIndex>,
 }
 
-/// What one node knows at one moment.
+/// These are one node's routes and node sets at one moment.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tables {
     pub routes: Vec<RouteEntry>,
@@ -66,7 +68,7 @@ impl Tables {
     }
 }
 
-/// An IPv4 packet as it went on air.
+/// This is an IPv4 packet as it went on air.
 #[derive(Clone, Debug, PartialEq)]
 pub struct IpPacket {
     pub at: Time,
@@ -76,7 +78,7 @@ pub struct IpPacket {
     pub bytes: Vec<u8>,
 }
 
-/// Of the last trial.
+/// This recorder keeps the routing protocol's counters for the last trial, and on request its packets and tables.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RoutingLog {
     counts: Vec<[u32; Counter::ALL.len()]>,

@@ -8,7 +8,7 @@ use crate::units::Time;
 
 const OUTCOMES: usize = Outcome::ALL.len();
 
-/// The counts of one trial that get an interval. "Addressed" messages have one addressee.
+/// These are the counts of one trial that get a confidence interval. "Addressed" messages have one addressee.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TrialTally {
     pub channel_messages: u64,
@@ -33,6 +33,7 @@ impl TrialTally {
     }
 }
 
+/// These are one node's counts, summed over trials.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeTally {
     pub outcomes: [u64; OUTCOMES],
@@ -51,7 +52,7 @@ pub struct NodeTally {
     pub first_copies: u64,
 }
 
-/// Sums over trials.
+/// These are the counts and latencies of all nodes, summed over trials.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Totals {
     pub nodes: Vec<NodeTally>,
@@ -64,6 +65,7 @@ pub struct Totals {
     pub confirmation_latency: Latencies,
 }
 
+/// This recorder counts deliveries, outcomes and airtime.
 pub struct Tally<'a> {
     scenario: &'a Scenario,
     /// Of the last trial.
@@ -74,7 +76,7 @@ pub struct Tally<'a> {
     frames: Vec<Sent>,
 }
 
-/// Who read each of a trial's messages that were meant for it.
+/// This records which nodes read each of a trial's messages, among those that it was meant for.
 #[derive(Clone, Default)]
 pub struct Readers {
     nodes: usize,
@@ -169,7 +171,7 @@ impl<'a> Tally<'a> {
         &self.messages
     }
 
-    fn expect(&mut self, messages: &[Message]) {
+    fn count_expected(&mut self, messages: &[Message]) {
         let traffic = &self.scenario.traffic;
         let nodes = &mut self.totals.nodes;
         let trial = &mut self.trial;
@@ -219,7 +221,7 @@ impl Recorder for Tally<'_> {
         self.read.bits.clear();
         self.read.bits.resize((messages.len() * self.totals.nodes.len()).div_ceil(64), 0);
         self.frames.clear();
-        self.expect(messages);
+        self.count_expected(messages);
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use crate::network::NodeIndex;
 use crate::sim::{Content, Message, Outcome, Transmission};
 use crate::units::Time;
 
-/// What was on air, and when.
+/// This recorder keeps the messages and the frames of the last trial.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AirLog {
     pub messages: Vec<Message>,
@@ -13,7 +13,7 @@ pub struct AirLog {
     pub frames: Vec<(Transmission, Content)>,
 }
 
-/// Every event of the last trial, or as many as [`Trace::RECEPTION_LIMIT`] allows.
+/// This recorder keeps every event of the last trial, up to [`Trace::MAX_RECEPTIONS`] receptions.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trace {
     pub air: AirLog,
@@ -27,6 +27,7 @@ pub struct Trace {
     culprits: Vec<NodeIndex>,
 }
 
+/// This is a reception with its outcome and the senders that interfered with it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TracedReception {
     pub reception: Reception,
@@ -46,14 +47,14 @@ impl Recorder for AirLog {
 }
 
 impl Trace {
-    pub const RECEPTION_LIMIT: usize = 4_000_000;
+    pub const MAX_RECEPTIONS: usize = 4_000_000;
 
     pub fn with_routing(routing: RoutingLog) -> Self {
         Self { routing, ..Self::default() }
     }
 
     pub fn is_full(&self) -> bool {
-        self.receptions.len() >= Self::RECEPTION_LIMIT
+        self.receptions.len() >= Self::MAX_RECEPTIONS
     }
 }
 

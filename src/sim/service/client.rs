@@ -12,6 +12,7 @@ use crate::keyed::Key;
 use crate::sim::wire::Line;
 use crate::units::Time;
 
+/// This is the state of a client's connection.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
     Connecting,
@@ -23,15 +24,18 @@ pub enum Phase {
     Failed(Failure),
 }
 
+/// A connection holds the state of one client's transfer, at both of its ends.
 pub struct Connection {
     pub identity: Identity,
     pub phase: Phase,
     pub server: u32,
     /// Whether the pool counts it as open.
     pub is_counted: bool,
-    /// The first position that is not acknowledged, the next to send, and the first never sent.
+    /// The first position that is not acknowledged.
     pub acknowledged: u64,
+    /// The next position to send.
     next: u64,
+    /// The first position that was never sent.
     highest: u64,
     window: Option<Box<Window>>,
     tries: u8,
@@ -49,7 +53,7 @@ pub struct Connection {
 }
 
 impl Identity {
-    /// What chance does with this packet on this hop.
+    /// The key of the random draws for this packet on this hop.
     pub fn draw(&self, packet: &Packet, hop: Hop) -> Key {
         self.key.with(u64::from(packet.serial) << 8 | hop as u64)
     }
@@ -124,9 +128,9 @@ impl Trial<'_> {
 
     #[inline(always)]
     fn await_reply(&mut self, client: u32) {
-        let least = self.kind_of(client).timeout;
+        let min_timeout = self.kind_of(client).timeout;
         let window = &self.connections[client as usize].window;
-        self.wait(client, window.as_ref().map_or(least, |window| window.timeout(least)));
+        self.wait(client, window.as_ref().map_or(min_timeout, |window| window.timeout(min_timeout)));
     }
 
     /// Sends the segment at `position`, and returns where it ends.
@@ -155,7 +159,7 @@ impl Trial<'_> {
         let kind = self.kind_of(client);
         let connection = &self.connections[client as usize];
         let segment = u64::from(kind.segment);
-        let allowed = connection.window.as_ref().zip(kind.window).map(|(window, most)| window.size().min(most.into()));
+        let allowed = connection.window.as_ref().zip(kind.window).map(|(window, max)| window.size().min(max.into()));
         let mut next = connection.next;
         let limit = connection.acknowledged + allowed.unwrap_or(segment);
         while next <= kind.bytes && (next + segment).min(kind.bytes + 1) <= limit {

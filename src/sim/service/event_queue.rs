@@ -1,7 +1,7 @@
 //! A trial's events and packets.
 
 use super::setup::Service;
-use crate::sim::clock::{Class, Clock, Event};
+use crate::sim::clock::{Class, Clock, Event, MAX_SUBJECT};
 use crate::units::Time;
 
 pub const NONE: u32 = u32::MAX;
@@ -10,7 +10,8 @@ const SLOT_BITS: u32 = 21;
 const WHEEL_SLOTS: u64 = 4096;
 const STEP_SHIFT: u32 = 28;
 
-/// What happens to a client or a packet. Those that are due together happen in order of class, client and step.
+/// A step is something that happens to a client or a packet. Those that are due together happen in order of class,
+/// client and step.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Step {
     AtIngress,
@@ -27,6 +28,7 @@ pub enum Step {
     Pause,
 }
 
+/// This is the type of a transport packet.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Syn,
@@ -39,6 +41,7 @@ pub enum Kind {
     FinAck,
 }
 
+/// This is a transport packet on its way between a client and a server.
 #[derive(Clone, Copy)]
 pub struct Packet {
     /// For data, the sequence number of its first byte; for a reply, the next one expected.
@@ -82,6 +85,7 @@ impl Step {
     }
 }
 
+/// This holds a trial's future events and the packets that are under way.
 pub struct EventQueue {
     pub now: Time,
     clock: Clock,
@@ -119,7 +123,7 @@ impl EventQueue {
 
     /// Comes after all else that is due at that time.
     pub fn pause_at(&mut self, at: Time) {
-        self.schedule(at, Step::Pause, (1 << 30) - 1, 0);
+        self.schedule(at, Step::Pause, MAX_SUBJECT, 0);
     }
 
     /// Takes a packet to its next step, or frees it if it does not get there.
@@ -140,13 +144,19 @@ impl EventQueue {
     pub fn advance(&mut self) -> Option<(Step, u32, u32)> {
         let event = self.clock.advance()?;
         self.now = Time(event.at.0 >> self.stretch);
-        Some((Step::ALL[(event.token() >> STEP_SHIFT) as usize], event.subject(), event.token() % (1 << STEP_SHIFT)))
+        let step = Step::ALL[(event.token() >> STEP_SHIFT) as usize];
+        let packet = event.token() % (1 << STEP_SHIFT);
+        Some((step, event.subject(), packet))
     }
 
     #[inline(always)]
     pub fn create(&mut self, packet: Packet) -> u32 {
         match self.packets.get_mut(self.free as usize) {
-            Some(place) => std::mem::replace(&mut self.free, std::mem::replace(place, packet).next),
+            Some(place) => {
+                let next_free = place.next;
+                *place = packet;
+                std::mem::replace(&mut self.free, next_free)
+            }
             None => {
                 self.packets.push(packet);
                 self.packets.len() as u32 - 1

@@ -19,26 +19,28 @@ use crate::units::Time;
 
 /// The ingress and the forwarding budget come first, then three for each server: down, up and its worker.
 const SHARED: usize = 2;
+const RESOURCES_PER_SERVER: usize = 3;
 
 /// The flows of one kind of client to one server.
-struct Bundle {
+struct FlowClass {
     server: u32,
     /// The resources that it uses, with the seconds of each that a byte takes.
     costs: [(usize, f64); 5],
     /// One flow's greatest rate, its present one, and what a flow there from the start would have sent.
-    most: f64,
+    max_rate: f64,
     rate: f64,
     sent: f64,
     /// What `sent` will be when each flow ends. All are of one size, so they end in order.
     flows: VecDeque<f64>,
     bytes: f64,
     lead: Time,
-    /// What a flow has awaiting acknowledgement, and the round trip with no queue from the client and from the balancer.
+    /// What a flow has awaiting acknowledgement, and the round trip with no queue from the client and from the
+    /// balancer.
     in_flight: f64,
     round_trips: [f64; 2],
 }
 
-impl Bundle {
+impl FlowClass {
     fn new(service: &Service, kind: &ClientKind, index: u32) -> Self {
         let Server { up, down, service: work, .. } = &service.servers[index as usize];
         let segment = f64::from(kind.segment);
@@ -57,7 +59,7 @@ impl Bundle {
         let round_trip = whole(packet) + work.seconds() + kind.pause.seconds();
         let window = kind.window.map_or(segment, f64::from);
         let own = (data * kind.up.rate.seconds_a_byte()).max(ack * kind.down.rate.seconds_a_byte());
-        let first = SHARED + 3 * index as usize;
+        let first = SHARED + RESOURCES_PER_SERVER * index as usize;
         let costs = [
             (0, (data + ack) * service.ingress.rate.seconds_a_byte()),
             (1, (data + ack) * service.forwarding.map_or(0.0, |rate| rate.seconds_a_byte())),
@@ -65,9 +67,9 @@ impl Bundle {
             (first + 1, ack * up.rate.seconds_a_byte()),
             (first + 2, work.seconds() / segment),
         ];
-        let most = (window / round_trip).min(1.0 / own);
+        let max_rate = (window / round_trip).min(1.0 / own);
         // Alone, a flow doubles its window each round trip until the narrowest wire is full.
-        let alone = costs.iter().fold(most, |rate, (_, cost)| rate.min(1.0 / cost));
+        let alone = costs.iter().fold(max_rate, |rate, (_, cost)| rate.min(1.0 / cost));
         let mut lead = whole(header);
         let mut left = bytes;
         let mut burst = INITIAL_SEGMENTS as f64 * segment;
@@ -81,7 +83,7 @@ impl Bundle {
         Self {
             server: index,
             costs,
-            most,
+            max_rate,
             rate: 0.0,
             sent: 0.0,
             flows: VecDeque::new(),
@@ -98,32 +100,32 @@ impl Bundle {
 }
 
 /// Raises every flow's rate together, and fixes each as it meets its own limit or a resource fills.
-fn share(bundles: &mut [Bundle], pool: &mut Pool) {
-    let mut rising: Vec<&mut Bundle> = bundles.iter_mut().filter(|bundle| !bundle.flows.is_empty()).collect();
-    let mut left = vec![1.0; SHARED + 3 * pool.members.len()];
+fn share(classes: &mut [FlowClass], pool: &mut Pool) {
+    let mut rising: Vec<&mut FlowClass> = classes.iter_mut().filter(|class| !class.flows.is_empty()).collect();
+    let mut left = vec![1.0; SHARED + RESOURCES_PER_SERVER * pool.members.len()];
     while !rising.is_empty() {
         let mut demand = vec![0.0; left.len()];
-        for bundle in &rising {
-            for &(resource, cost) in &bundle.costs {
-                demand[resource] += cost * bundle.flows.len() as f64;
+        for class in &rising {
+            for &(resource, cost) in &class.costs {
+                demand[resource] += cost * class.flows.len() as f64;
             }
         }
         let fair: Vec<f64> =
             left.iter().zip(demand).map(|(left, demand): (&f64, f64)| left.max(1e-12) / demand).collect();
-        let limit = |bundle: &Bundle| {
-            let used = bundle.costs.iter().filter(|(_, cost)| *cost > 0.0);
-            used.fold(bundle.most, |rate, &(resource, _)| rate.min(fair[resource]))
+        let limit = |class: &FlowClass| {
+            let used = class.costs.iter().filter(|(_, cost)| *cost > 0.0);
+            used.fold(class.max_rate, |rate, &(resource, _)| rate.min(fair[resource]))
         };
-        let level = rising.iter().map(|bundle| limit(bundle)).fold(f64::INFINITY, f64::min);
-        for bundle in rising.extract_if(.., |bundle| limit(bundle) <= level * (1.0 + 1e-9)) {
-            bundle.rate = level;
-            for &(resource, cost) in &bundle.costs {
-                left[resource] -= cost * level * bundle.flows.len() as f64;
+        let level = rising.iter().map(|class| limit(class)).fold(f64::INFINITY, f64::min);
+        for class in rising.extract_if(.., |class| limit(class) <= level * (1.0 + 1e-9)) {
+            class.rate = level;
+            for &(resource, cost) in &class.costs {
+                left[resource] -= cost * level * class.flows.len() as f64;
             }
             // By Little's law, whatever a window holds beyond the wires' worth stands in a queue.
-            let queueing = (bundle.in_flight / level - bundle.round_trips[0]).max(0.0);
-            let latency = Time::from_seconds(bundle.round_trips[1] + queueing).min(Time::NEVER);
-            pool.members[bundle.server as usize].latency = Some(latency);
+            let queueing = (class.in_flight / level - class.round_trips[0]).max(0.0);
+            let latency = Time::from_seconds(class.round_trips[1] + queueing).min(Time::NEVER);
+            pool.members[class.server as usize].latency = Some(latency);
         }
     }
 }
@@ -147,7 +149,7 @@ pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<
     for (index, (at, _)) in (0..).zip(&service.commands) {
         clock.schedule(Event::new(*at, Class::Power, 0, index));
     }
-    let mut bundles = Vec::<Bundle>::new();
+    let mut classes = Vec::<FlowClass>::new();
     let mut places = BTreeMap::new();
     // The flows that are in their handshake: when each begins, and its bundle.
     let mut leading = BinaryHeap::<Reverse<(Time, usize)>>::new();
@@ -162,17 +164,18 @@ pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<
         let next = event_at.min(lead_at).min(end).seconds();
         if next > now {
             progress.check()?;
-            if !std::mem::replace(&mut is_shared, true) {
-                share(&mut bundles, &mut pool);
+            if !is_shared {
+                share(&mut classes, &mut pool);
+                is_shared = true;
             }
-            let ending = bundles.iter().filter_map(Bundle::seconds_to_next_end).fold(f64::INFINITY, f64::min);
+            let ending = classes.iter().filter_map(FlowClass::seconds_to_next_end).fold(f64::INFINITY, f64::min);
             let step = ending.min(next - now);
             now = if ending < next - now { now + step } else { next };
-            for bundle in &mut bundles {
-                let reached = bundle.flows.front().filter(|_| bundle.seconds_to_next_end() <= Some(step)).copied();
-                bundle.sent = reached.unwrap_or(bundle.sent + bundle.rate * step);
-                while bundle.flows.pop_front_if(|flow| Some(*flow) <= reached).is_some() {
-                    pool.release(bundle.server);
+            for class in &mut classes {
+                let reached = class.flows.front().filter(|_| class.seconds_to_next_end() <= Some(step)).copied();
+                class.sent = reached.unwrap_or(class.sent + class.rate * step);
+                while class.flows.pop_front_if(|flow| Some(*flow) <= reached).is_some() {
+                    pool.release(class.server);
                     waited -= end.seconds() - now;
                     events += 1;
                     is_shared = false;
@@ -181,17 +184,18 @@ pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<
             continue;
         }
         if event_at.min(lead_at) > end {
-            return Ok(((!arrivals.is_empty()).then(|| waited.max(0.0) / arrivals.len() as f64), events));
+            let mean_wait = (!arrivals.is_empty()).then(|| waited.max(0.0) / arrivals.len() as f64);
+            return Ok((mean_wait, events));
         }
         events += 1;
         if let Some(event) = scheduled.filter(|_| event_at <= lead_at) {
             scheduled = clock.advance();
             if event.class() == Class::Power {
                 let command = service.commands[event.token() as usize].1;
-                pool.obey(command);
+                pool.apply_command(command);
                 if let Command::RemoveServer(server) = command {
-                    for bundle in bundles.iter_mut().filter(|bundle| bundle.server == server) {
-                        bundle.flows.clear();
+                    for class in classes.iter_mut().filter(|class| class.server == server) {
+                        class.flows.clear();
                     }
                     is_shared = false;
                 }
@@ -200,14 +204,14 @@ pub fn fluid_wait(service: &Service, trial: Key, progress: &Progress) -> Result<
             let (at, client) = &arrivals[event.token() as usize];
             let Some(server) = pool.assign(service, client) else { continue };
             let place = *places.entry((client.kind, server)).or_insert_with(|| {
-                bundles.push(Bundle::new(service, &service.kinds[client.kind as usize], server));
-                bundles.len() - 1
+                classes.push(FlowClass::new(service, &service.kinds[client.kind as usize], server));
+                classes.len() - 1
             });
-            leading.push(Reverse((*at + bundles[place].lead, place)));
+            leading.push(Reverse((*at + classes[place].lead, place)));
         } else if let Some(Reverse((_, place))) = leading.pop() {
-            let bundle = &mut bundles[place];
-            if !pool.members[bundle.server as usize].is_removed {
-                bundle.flows.push_back(bundle.sent + bundle.bytes);
+            let class = &mut classes[place];
+            if !pool.members[class.server as usize].is_removed {
+                class.flows.push_back(class.sent + class.bytes);
                 is_shared = false;
             }
         }

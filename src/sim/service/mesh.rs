@@ -16,6 +16,7 @@ use crate::sim::wire::LineCounts;
 use crate::sim::{Content, Message, MessageKind, Recorder, Scenario, Simulator, Transmission, simulator};
 use crate::units::Time;
 
+/// This carries a service's packets over the radio mesh, as direct messages.
 pub struct Mesh<'a> {
     scenario: &'a Scenario,
     engine: Box<dyn Simulator<Deliveries> + Send + 'a>,
@@ -49,7 +50,9 @@ pub fn hops_from(scenario: &Scenario, node: NodeIndex) -> Vec<u32> {
         for far in two_way.chain(scenario.bridges.far_ends(near)) {
             if hops[far] == u32::MAX {
                 hops[far] = hops[near] + 1;
-                waiting.extend(scenario.relays(far, 0).then_some(far));
+                if scenario.relays(far, 0) {
+                    waiting.push_back(far);
+                }
             }
         }
     }

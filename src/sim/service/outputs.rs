@@ -12,7 +12,7 @@ use super::trial::Trial;
 use crate::sim::wire::{Line, Wire};
 use crate::units::Time;
 
-/// The servers' outputs come first, and the clients' follow.
+/// These are the balancer's outputs. Those to the servers come first, and those to the clients follow.
 #[derive(Default)]
 pub struct Outputs {
     pub all: Vec<Output>,
@@ -24,6 +24,7 @@ pub struct Outputs {
     waited: Time,
 }
 
+/// An output is the balancer's queue and wire to one server or client.
 #[derive(Clone, Default)]
 pub struct Output {
     pub line: Line,

@@ -8,6 +8,7 @@ use crate::units::Time;
 /// Each new round trip makes up this part of a server's latency, as in TCP's estimate.
 const SMOOTHING: u64 = 8;
 
+/// The pool is the balancer's list of servers, from which it picks one for each transfer.
 pub struct Pool {
     pub algorithm: Algorithm,
     pub members: Vec<Member>,
@@ -16,6 +17,7 @@ pub struct Pool {
     turns: [usize; 2],
 }
 
+/// This is what the balancer knows of one server.
 #[derive(Clone, Copy, Default)]
 pub struct Member {
     pub assigned: u32,
@@ -37,7 +39,7 @@ impl Pool {
         }
     }
 
-    pub fn obey(&mut self, command: Command) {
+    pub fn apply_command(&mut self, command: Command) {
         match command {
             Command::SetAlgorithm(algorithm) => self.algorithm = algorithm,
             Command::RemoveServer(server) => {
@@ -58,22 +60,22 @@ impl Pool {
         let count = usable.len();
         let turn = self.turns[side].checked_rem(usable.len())?;
         let member = |place: usize| &members[usable[place] as usize];
-        let least = |cost: &dyn Fn(usize) -> u64| (turn..count).chain(0..turn).min_by_key(|&place| cost(place));
+        let cheapest = |cost: &dyn Fn(usize) -> u64| (turn..count).chain(0..turn).min_by_key(|&place| cost(place));
         let drawn = key.below(count as u64) as usize;
         let place = match self.algorithm {
             Algorithm::RoundRobin => turn,
             Algorithm::Random => drawn,
-            Algorithm::LeastConnections => least(&|place| member(place).open.into())?,
+            Algorithm::LeastConnections => cheapest(&|place| member(place).open.into())?,
             Algorithm::TwoChoices => {
                 let other = (drawn + 1 + key.with(0).below(count as u64 - 1) as usize) % count;
                 if member(other).open < member(drawn).open { other } else { drawn }
             }
             // An untried server goes first, and one that has yet to answer goes last.
-            Algorithm::LowestLatency => least(&|place| {
+            Algorithm::LowestLatency => cheapest(&|place| {
                 let unknown = if member(place).assigned == 0 { Time::ZERO } else { Time::NEVER };
                 member(place).latency.unwrap_or(unknown).0
             })?,
-            Algorithm::Nearest => least(&|place| service.distance(client, usable[place]))?,
+            Algorithm::Nearest => cheapest(&|place| service.distance(client, usable[place]))?,
         };
         self.turns[side] = place + 1;
         let member = &mut self.members[usable[place] as usize];

@@ -9,6 +9,7 @@ use super::trial::Trial;
 use crate::sim::wire::Line;
 use crate::units::Time;
 
+/// This is the state of one server during a trial.
 #[derive(Clone, Default)]
 pub struct ServerState {
     pub up: Line,
@@ -25,7 +26,7 @@ enum Handshake {
     Over,
 }
 
-/// The server's end of one connection.
+/// This is the server's end of one connection.
 #[derive(Default)]
 pub struct Receiver {
     handshake: Handshake,

@@ -9,13 +9,13 @@ use crate::network::{Network, NodeIndex};
 use crate::plan::{self, Algorithm, Cable, ClientGroup, Exception, Order, Plan, Transport};
 use crate::progress::Progress;
 use crate::sim::wire::{Rate, Wire, millis};
-use crate::sim::{Scenario, Without};
+use crate::sim::{DisabledMechanisms, Scenario};
 use crate::units::Time;
 
 const AUTOMATIC_SAMPLES: u64 = 100;
 const MAX_SAMPLES: u64 = 100_000;
 
-/// The mechanisms that a coarser model leaves out; by default none.
+/// This lists the mechanisms that a coarser model leaves out. By default there are none.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Omitted {
     pub jitter: bool,
@@ -25,6 +25,7 @@ pub struct Omitted {
     pub service_time: bool,
 }
 
+/// A service holds the clients, balancer and servers of a plan, as they are in every trial.
 pub struct Service {
     pub duration: Time,
     pub group_names: Vec<String>,
@@ -44,6 +45,7 @@ pub struct Service {
     hops: HashMap<NodeIndex, Vec<u32>>,
 }
 
+/// This holds one server's wires and limits.
 pub(super) struct Server {
     pub up: Wire,
     pub down: Wire,
@@ -55,6 +57,7 @@ pub(super) struct Server {
     pub is_wired: bool,
 }
 
+/// A group is a set of clients that share their settings and their pattern of arrival.
 pub(super) struct Group {
     key: Key,
     nodes: Vec<NodeIndex>,
@@ -65,6 +68,7 @@ pub(super) struct Group {
     is_poisson: bool,
 }
 
+/// This holds the wires and transport settings that some of a group's clients share.
 pub(super) struct ClientKind {
     pub group: u32,
     pub up: Wire,
@@ -80,20 +84,21 @@ pub(super) struct ClientKind {
     pub is_on_mesh: bool,
 }
 
-/// Clients of one group that arrive one after another.
+/// A stream is a run of one group's clients that arrive one after another.
 pub(super) struct Stream {
     pub group: u32,
     pub start: Time,
     pub numbers: std::ops::Range<u32>,
 }
 
+/// A command changes the balancer at a set time in a trial.
 #[derive(Clone, Copy)]
 pub(super) enum Command {
     SetAlgorithm(Algorithm),
     RemoveServer(u32),
 }
 
-/// Who a client is.
+/// This identifies one client: its random key, its kind, its number and any node that it is on.
 #[derive(Clone, Copy)]
 pub(super) struct Identity {
     pub key: Key,
@@ -149,7 +154,12 @@ impl ClientKind {
 }
 
 impl Service {
-    pub fn new(network: &Network, omitted: Omitted, without: Without, progress: &Progress) -> Result<Self> {
+    pub fn new(
+        network: &Network,
+        omitted: Omitted,
+        mechanisms: DisabledMechanisms,
+        progress: &Progress,
+    ) -> Result<Self> {
         let plan = &*network.plan;
         let balancer = &network.plan.balancer;
         plan.validate_wired().map_err(|problem| Error::BadInput(problem.cause))?;
@@ -182,7 +192,7 @@ impl Service {
             kinds: Vec::new(),
             streams: Vec::new(),
             commands: Vec::new(),
-            mesh: is_on_mesh.then(|| Scenario::new(network, without, progress)).transpose()?,
+            mesh: is_on_mesh.then(|| Scenario::new(network, mechanisms, progress)).transpose()?,
             hops: HashMap::new(),
         };
         service.add_servers(network, omitted);

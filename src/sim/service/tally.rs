@@ -12,6 +12,7 @@ use crate::sim::wire::LineCounts;
 use crate::units::Time;
 
 choice! {
+    /// This is the reason why a transfer failed.
     pub enum Failure {
         HandshakeTimeout = ("handshake_timeout", "Handshake timed out"),
         DataTimeout = ("data_timeout", "Data timed out"),
@@ -21,7 +22,7 @@ choice! {
 }
 
 choice! {
-    /// The places where a packet can be dropped or lost.
+    /// A hop is a place where a packet can be dropped or lost.
     pub enum Hop {
         FromClients = ("from_clients", "Clients' wires"),
         ClientInput = ("client_input", "Ingress, clients' queue"),
@@ -35,6 +36,7 @@ choice! {
 }
 
 choice! {
+    /// This says whether a transfer has ended, and how.
     pub enum Status {
         InProgress = ("in_progress", "In progress"),
         Succeeded = ("succeeded", "Succeeded"),
@@ -42,13 +44,14 @@ choice! {
     }
 }
 
-/// Bytes, with headers and retries; or those a second.
+/// A flow counts the bytes sent and received, with headers and retries, in all or per second.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Flow<T> {
     pub sent: T,
     pub received: T,
 }
 
+/// These are the numbers of packets that were sent again, by type.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Retries {
     pub syn: u64,
@@ -56,6 +59,7 @@ pub struct Retries {
     pub fin: u64,
 }
 
+/// This summarises a set of durations by their count, sum and range.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Durations {
     pub count: u64,
@@ -64,7 +68,7 @@ pub struct Durations {
     pub range: Option<(Time, Time)>,
 }
 
-/// The rates over one sampling window, in bytes a second.
+/// A sample holds the rates over one sampling window, in bytes a second.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Sample {
     pub end_s: f64,
@@ -73,6 +77,7 @@ pub struct Sample {
     pub in_progress: u32,
 }
 
+/// These are the counts and times of one group's transfers so far.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GroupTally {
     pub not_started: u64,
@@ -93,6 +98,7 @@ pub struct GroupTally {
     pub rate: Option<Flow<f64>>,
 }
 
+/// These are the counts of one server so far.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ServerTally {
     pub assigned: u32,
@@ -110,6 +116,7 @@ pub struct ServerTally {
     pub rate: Option<Flow<f64>>,
 }
 
+/// These are the counts of a whole service at one moment of a trial.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ServiceTally {
     pub time: Time,
@@ -126,7 +133,7 @@ pub struct ServiceTally {
     pub budget_wait: Time,
 }
 
-/// One client's transfer.
+/// This describes one client's transfer, as a row of a table.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TransferRow {
     pub group: String,
@@ -143,7 +150,7 @@ pub struct TransferRow {
     pub down: LineCounts,
 }
 
-/// Running totals, whose growth gives the rates.
+/// These are running totals of bytes, whose growth gives the rates.
 #[derive(Clone)]
 pub(super) struct Meters {
     pub balancer: Flow<u64>,
@@ -152,6 +159,7 @@ pub(super) struct Meters {
     pub servers: Vec<Flow<u64>>,
 }
 
+/// The sampler turns the running totals into rates at the end of each sampling window.
 pub(super) struct Sampler {
     pub since: Time,
     before: Meters,
@@ -203,7 +211,7 @@ impl Durations {
     fn add(&mut self, span: Time) {
         self.count += 1;
         self.sum_s += span.seconds();
-        self.range = Some(self.range.map_or((span, span), |(least, most)| (least.min(span), most.max(span))));
+        self.range = Some(self.range.map_or((span, span), |(min, max)| (min.min(span), max.max(span))));
     }
 
     pub fn mean_s(&self) -> Option<f64> {

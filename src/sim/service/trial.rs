@@ -20,7 +20,7 @@ const CHECK_EVERY: u64 = 1 << 14;
 /// About a gigabyte, with their events.
 const MAX_PACKETS: usize = 16_000_000;
 
-/// One trial of a service, which can be run a little at a time and looked at in between.
+/// This is one trial of a service, which can be run a little at a time and inspected in between.
 pub struct Trial<'a> {
     pub(super) service: &'a Service,
     key: Key,
@@ -65,7 +65,7 @@ impl<'a> Trial<'a> {
             trial.event_queue.schedule(*at, Step::Command, index, 0);
         }
         for (index, stream) in (0..).zip(&service.streams) {
-            trial.expect(index, stream.numbers.start);
+            trial.schedule_arrival(index, stream.numbers.start);
         }
         trial
     }
@@ -78,7 +78,7 @@ impl<'a> Trial<'a> {
         self.events
     }
 
-    /// Runs through `until`, or to the end if that is sooner. It fails once the trial has had `most_events`, or if
+    /// Runs through `until`, or to the end if that is sooner. It fails once the trial has had `max_events`, or if
     /// it is cancelled; it can then still be looked at, but not run further.
     pub fn run_to(&mut self, until: Time, max_events: u64) -> Result<()> {
         while self.now() < until.min(self.service.duration) {
@@ -119,7 +119,7 @@ impl<'a> Trial<'a> {
                 Step::OffMesh => self.off_mesh(packet),
                 Step::OutputFree => self.make_ready(who),
                 Step::BudgetFree => self.grant(),
-                Step::Command => self.obey(self.service.commands[who as usize].1),
+                Step::Command => self.apply_command(self.service.commands[who as usize].1),
                 Step::Arrival => self.arrive(who, packet),
                 Step::Timer => self.on_timer(who),
                 Step::Pause => return Ok(true),
@@ -134,7 +134,7 @@ impl<'a> Trial<'a> {
         &self.service.kinds[self.connections[client as usize].identity.kind as usize]
     }
 
-    fn expect(&mut self, stream: u32, number: u32) {
+    fn schedule_arrival(&mut self, stream: u32, number: u32) {
         if let Some(at) = self.service.arrival(self.key, &self.service.streams[stream as usize], number, self.now()) {
             self.event_queue.schedule(at, Step::Arrival, stream, number);
         }
@@ -147,12 +147,12 @@ impl<'a> Trial<'a> {
         self.outputs.all.push(Output::default());
         self.in_progress += 1;
         self.connect(self.connections.len() as u32 - 1);
-        self.expect(stream, number + 1);
+        self.schedule_arrival(stream, number + 1);
     }
 
     #[inline(never)]
-    fn obey(&mut self, command: Command) {
-        self.pool.obey(command);
+    fn apply_command(&mut self, command: Command) {
+        self.pool.apply_command(command);
         let Command::RemoveServer(server) = command else { return };
         for client in 0..self.connections.len() as u32 {
             match &self.connections[client as usize] {

@@ -5,9 +5,10 @@ use crate::units::Time;
 
 pub const INITIAL_SEGMENTS: u64 = 10;
 const DUPLICATES_FOR_LOSS: u32 = 3;
-const LONGEST_TIMEOUT: Time = Time::from_seconds(60.0);
+const MAX_DOUBLINGS: u32 = 20;
+const MAX_TIMEOUT: Time = Time::from_seconds(60.0);
 
-/// Sizes are in bytes, and positions are sequence numbers.
+/// This is one connection's congestion window. Sizes are in bytes, and positions are sequence numbers.
 pub struct Window {
     segment: u64,
     congestion: u64,
@@ -42,9 +43,10 @@ impl Window {
         self.congestion
     }
 
-    pub fn timeout(&self, least: Time) -> Time {
-        let estimate = self.round_trip.map_or(0, |(mean, variation)| mean + 4 * variation).max(least.0);
-        Time(estimate.saturating_mul(1 << self.backoffs.min(20)).min(LONGEST_TIMEOUT.max(least).0))
+    pub fn timeout(&self, min_timeout: Time) -> Time {
+        let estimate = self.round_trip.map_or(0, |(mean, variation)| mean + 4 * variation).max(min_timeout.0);
+        let backed_off = estimate.saturating_mul(1 << self.backoffs.min(MAX_DOUBLINGS));
+        Time(backed_off.min(MAX_TIMEOUT.max(min_timeout).0))
     }
 
     /// A segment that ends at `end` leaves for the first time.
@@ -70,7 +72,9 @@ impl Window {
             false => self.congestion + (self.segment * self.segment / self.congestion).max(1),
         };
         self.is_recovering = is_partial;
-        self.timed.take_if(|_| is_partial);
+        if is_partial {
+            self.timed = None;
+        }
         is_partial
     }
 

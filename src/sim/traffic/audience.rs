@@ -1,4 +1,4 @@
-//! Whom a message is meant for. That is a matter of intent, never of reach.
+//! Whom a message is meant for. That does not depend on whom it can reach.
 //!
 //! A channel message is meant for the members of its region. Where people are assumed on the ground, they alone count
 //! as its audience. Each node's own share is still kept.
@@ -88,7 +88,9 @@ impl Traffic {
             MessageKind::Direct { to } | MessageKind::Alert { to, .. } => visit(to, true),
             MessageKind::RoomPost { room, .. } => {
                 let others = self.clients(room).filter(|&client| client != message.from);
-                others.chain([room]).for_each(|node| visit(node, true));
+                for node in others.chain([room]) {
+                    visit(node, true);
+                }
             }
             MessageKind::FloodAdvert | MessageKind::LocalAdvert | MessageKind::Request | MessageKind::Background => {}
         }

@@ -2,18 +2,20 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Burst, Habits, Message, MessageKind, NodeTraffic, Person, Regions, Sensor, Timer, Traffic};
+use super::{
+    Burst, Message, MessageKind, NodeTraffic, PeriodicMessage, Person, Regions, Sensor, Traffic, TrafficProfile,
+};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::region::bare;
 use crate::meshcore::{Role, frame};
-use crate::network::{Crowd, Network, NodeIndex};
+use crate::network::{Network, NodeIndex, Population};
 use crate::plan::{self, NodeKey, Plan};
-use crate::sim::roster::{Member, Roster};
+use crate::sim::participants::{Participant, Participants};
 use crate::units::Time;
 
-const REGION_LIMIT: usize = 127;
-const ROOM_CLIENTS: usize = 20;
+const MAX_REGIONS: usize = 127;
+const MAX_ROOM_CLIENTS: usize = 20;
 
 fn gap(per_hour: f64) -> Option<f64> {
     (per_hour > 0.0).then(|| 3600.0 / per_hour)
@@ -30,12 +32,16 @@ fn settings_by_group(plan: &Plan) -> Vec<plan::Traffic> {
 }
 
 impl Traffic {
-    pub(in crate::sim) fn new(network: &Network, crowd: &Crowd, roster: &Roster<'_>) -> Result<Self> {
+    pub(in crate::sim) fn new(
+        network: &Network,
+        population: &Population,
+        participants: &Participants<'_>,
+    ) -> Result<Self> {
         let plan = &network.plan;
-        let members = &roster.members;
+        let members = &participants.members;
         let settings = settings_by_group(plan);
         let mut traffic =
-            Self { plan_nodes: network.nodes.len(), people_are_audience: crowd.is_on_ground, ..Self::default() };
+            Self { plan_nodes: network.nodes.len(), people_are_audience: population.is_on_ground, ..Self::default() };
         traffic.name_regions(plan, &settings, members)?;
 
         // A node in several groups belongs to the last.
@@ -52,9 +58,9 @@ impl Traffic {
             .collect();
         let regions_at = |repeater: Option<usize>| {
             let of_repeater = repeater.map_or(&[][..], |repeater| &members[repeater].settings.member_of);
-            traffic.regions_of(&[of_repeater, &crowd.handheld.member_of].concat())
+            traffic.regions_of(&[of_repeater, &population.handheld.member_of].concat())
         };
-        traffic.spots = crowd.spots.iter().map(|spot| regions_at(spot.repeater)).collect();
+        traffic.spots = population.spots.iter().map(|spot| regions_at(spot.repeater)).collect();
         traffic.region_sizes = (0..=traffic.regions.len() as u8)
             .map(|region| NodeIndex::all(members.len()).filter(|&node| traffic.is_member(node, region)).count() as u32)
             .collect();
@@ -63,34 +69,36 @@ impl Traffic {
             let devices: Vec<_> = NodeIndex::all(members.len())
                 .filter(|&node| group_of[node] == Some(group) && !members[node].is_unknown)
                 .collect();
-            let people = if roster.assumed_people > 0 { Some(roster.assumed_people) } else { settings.people };
+            let people =
+                if participants.assumed_people > 0 { Some(participants.assumed_people) } else { settings.people };
             traffic.add_people(members, devices, people, settings);
         }
         traffic.join_rooms(members);
-        traffic.add_timers(network, members);
+        traffic.add_periodic(network, members);
         traffic.add_listed(network, members);
-        let habits_of = |name: &String| plan.groups.iter().position(|group| group.name == *name).map(|index| index + 1);
+        let profile_of =
+            |name: &String| plan.groups.iter().position(|group| group.name == *name).map(|index| index + 1);
         traffic.bursts = (plan.bursts.iter())
             .map(|burst| Burst {
                 at: Time::from_seconds(burst.at_s),
                 over: Time::from_seconds(burst.over_s),
                 messages: burst.messages,
-                habits: burst.group.as_ref().and_then(habits_of),
+                profile: burst.group.as_ref().and_then(profile_of),
             })
             .collect();
         Ok(traffic)
     }
 
-    fn name_regions(&mut self, plan: &Plan, settings: &[plan::Traffic], members: &[Member<'_>]) -> Result<()> {
+    fn name_regions(&mut self, plan: &Plan, settings: &[plan::Traffic], members: &[Participant<'_>]) -> Result<()> {
         let scopes = (settings.iter().map(|settings| &settings.region))
             .chain(plan.messages.iter().map(|message| &message.region))
             .chain(members.iter().map(|member| &member.settings.default_region));
         let keeps_local = settings.iter().any(|settings| settings.local_percent > 0.0);
         let homes = members.iter().filter_map(|member| member.settings.member_of.first()).filter(|_| keeps_local);
         let names: BTreeSet<&str> = scopes.flatten().chain(homes).map(|name| bare(name)).collect();
-        if names.len() > REGION_LIMIT {
+        if names.len() > MAX_REGIONS {
             return Err(Error::BadInput(format!(
-                "traffic is scoped to {} regions, and the limit is {REGION_LIMIT}",
+                "traffic is scoped to {} regions, and the limit is {MAX_REGIONS}",
                 names.len()
             )));
         }
@@ -108,7 +116,7 @@ impl Traffic {
     }
 
     /// A node that people use floods as they do; any other, as it floods its adverts.
-    fn describe(&self, member: &Member<'_>, people: Option<&plan::Traffic>) -> NodeTraffic {
+    fn describe(&self, member: &Participant<'_>, people: Option<&plan::Traffic>) -> NodeTraffic {
         let settings = &member.settings;
         let (hash_size, region) = people
             .map_or((settings.advert_hash_size, &settings.default_region), |people| (people.hash_size, &people.region));
@@ -129,13 +137,13 @@ impl Traffic {
     /// Deals `people` out among `devices`; one each if the number is not given.
     fn add_people(
         &mut self,
-        members: &[Member<'_>],
+        members: &[Participant<'_>],
         mut devices: Vec<NodeIndex>,
         people: Option<u32>,
         settings: &plan::Traffic,
     ) {
-        let habits = self.habits.len();
-        self.habits.push(Habits {
+        let profile = self.profiles.len();
+        self.profiles.push(TrafficProfile {
             gaps: [
                 (Purpose::ChannelMessage, gap(settings.channel_per_hour)),
                 (Purpose::DirectMessage, gap(settings.direct_per_hour)),
@@ -147,11 +155,11 @@ impl Traffic {
             known_routes: settings.known_routes_percent / 100.0,
         });
         devices.sort_by_key(|&node| members[node].key);
+        // Round the devices as often as needed. A seat is a person's number on one device.
         let seats = (0..).flat_map(|seat| devices.iter().map(move |&node| (node, seat)));
-        for (node, seat) in
-            seats.take(if devices.is_empty() { 0 } else { people.map_or(devices.len(), |people| people as usize) })
-        {
-            self.people.push(Person { node, key: members[node].key.with(seat), habits, room: None });
+        let count = if devices.is_empty() { 0 } else { people.map_or(devices.len(), |people| people as usize) };
+        for (node, seat) in seats.take(count) {
+            self.people.push(Person { node, key: members[node].key.with(seat), profile, room: None });
             if seat == 0 {
                 self.devices.push((node, members[node].key));
             }
@@ -159,15 +167,18 @@ impl Traffic {
     }
 
     /// Each device that posts joins one room, picked at random, while that room has places left.
-    fn join_rooms(&mut self, members: &[Member<'_>]) {
+    fn join_rooms(&mut self, members: &[Participant<'_>]) {
         let rooms: Vec<NodeIndex> = NodeIndex::all(members.len())
             .filter(|&node| members[node].role == Role::Room && !members[node].is_unknown)
             .collect();
         let mut room_of = HashMap::new();
         let mut taken = HashMap::<NodeIndex, usize>::new();
-        for person in self.people.iter_mut().filter(|person| self.habits[person.habits].gaps[2].1.is_some()) {
+        for person in
+            self.people.iter_mut().filter(|person| self.profiles[person.profile].mean_gap(Purpose::RoomPost).is_some())
+        {
             person.room = *room_of.entry(person.node).or_insert_with(|| {
-                let open = rooms.iter().filter(|&room| *room != person.node && taken.get(room) != Some(&ROOM_CLIENTS));
+                let open =
+                    rooms.iter().filter(|&room| *room != person.node && taken.get(room) != Some(&MAX_ROOM_CLIENTS));
                 let room = *open.max_by_key(|&&room| members[person.node].key.and(members[room].key))?;
                 *taken.entry(room).or_default() += 1;
                 self.clients.push((room, person.node));
@@ -193,7 +204,7 @@ impl Traffic {
         }
     }
 
-    fn add_timers(&mut self, network: &Network, members: &[Member<'_>]) {
+    fn add_periodic(&mut self, network: &Network, members: &[Participant<'_>]) {
         for (node, member) in NodeIndex::enumerate(members) {
             let settings = &member.settings;
             let adverts = [
@@ -208,7 +219,7 @@ impl Traffic {
                     kind,
                     frame::advert_payload(member.name_bytes, member.is_placed),
                 );
-                self.timers.push(Timer { message, period: Time::from_seconds(seconds), first: None });
+                self.periodic.push(PeriodicMessage { message, period: Time::from_seconds(seconds), first: None });
             }
             if let Some(gap) =
                 gap(settings.alerts_per_hour).filter(|_| member.role == Role::Sensor && !member.is_unknown)
@@ -222,7 +233,7 @@ impl Traffic {
             let key = members[node].key.to(Purpose::Background).with(first.0);
             let message =
                 self.template(NodeIndex::new(node), key, MessageKind::Background, background.frame_bytes.into());
-            self.timers.push(Timer {
+            self.periodic.push(PeriodicMessage {
                 message,
                 period: background.every_s.map_or(Time::NEVER, Time::from_seconds),
                 first: Some(first),
@@ -230,7 +241,7 @@ impl Traffic {
         }
     }
 
-    fn add_listed(&mut self, network: &Network, members: &[Member<'_>]) {
+    fn add_listed(&mut self, network: &Network, members: &[Participant<'_>]) {
         let plan = &network.plan;
         let mut sent = vec![0; members.len()];
         let is_unknown = |id| network.index_of(id).is_some_and(|node| members[node].is_unknown);

@@ -1,6 +1,6 @@
 //! One trial's messages.
 
-use super::{Habits, Message, MessageKind, Person, Traffic};
+use super::{Message, MessageKind, Person, Traffic, TrafficProfile};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame;
 use crate::network::NodeIndex;
@@ -9,6 +9,8 @@ use crate::units::Time;
 
 /// A person's direct messages go to this many others, so that routes get used again.
 const CONTACTS: u64 = 3;
+/// Longer than any trial, and short enough that times do not overflow.
+const MAX_GAP_S: f64 = 1e9;
 
 /// The times and keys of a Poisson process over the whole trial. It runs outwards from the start
 /// of the measured span, so that the length of the warm-up does not move measured messages.
@@ -16,7 +18,8 @@ fn poisson(key: Key, mean_gap: f64, span: Span) -> impl Iterator<Item = (Time, K
     let outwards = move |direction: u64, limit: Time| {
         (0..).scan(Time::ZERO, move |offset, sequence: u64| {
             let key = key.with(2 * sequence + direction);
-            *offset += Time::from_seconds((mean_gap * key.to(Purpose::Timing).exponential()).min(1e9));
+            let gap_s = mean_gap * key.to(Purpose::Timing).exponential();
+            *offset += Time::from_seconds(gap_s.min(MAX_GAP_S));
             (*offset < limit).then_some((*offset, key))
         })
     };
@@ -32,10 +35,11 @@ fn recurrences(first: Time, period: Time, span: Span, from_the_start: bool) -> i
     times.take_while(move |(at, _)| *at < span.end() + span.margin)
 }
 
-impl Habits {
+impl TrafficProfile {
     fn draw_text_bytes(&self, key: Key) -> usize {
         let half = u64::from(self.text_bytes / 2);
-        (u64::from(self.text_bytes) - half + key.with(0).below(2 * half + 1)).min(frame::MAX_TEXT_BYTES as u64) as usize
+        let bytes = u64::from(self.text_bytes) - half + key.with(0).below(2 * half + 1);
+        bytes.min(frame::MAX_TEXT_BYTES as u64) as usize
     }
 }
 
@@ -59,17 +63,19 @@ impl Traffic {
                 }
             }
         }
-        for timer in &self.timers {
-            let key = trial.and(timer.message.key);
-            let first =
-                timer.first.unwrap_or_else(|| Time::from_micros(key.to(Purpose::Timing).below(timer.period.micros())));
-            for (at, count) in recurrences(first, timer.period, span, timer.first.is_none()) {
-                add(at, Message { key: key.with(count), ..timer.message });
+        for periodic in &self.periodic {
+            let key = trial.and(periodic.message.key);
+            let first = periodic
+                .first
+                .unwrap_or_else(|| Time::from_micros(key.to(Purpose::Timing).below(periodic.period.micros())));
+            for (at, count) in recurrences(first, periodic.period, span, periodic.first.is_none()) {
+                add(at, Message { key: key.with(count), ..periodic.message });
             }
         }
         for person in &self.people {
-            for (purpose, gap) in self.habits[person.habits].gaps {
-                for (at, key) in gap.into_iter().flat_map(|gap| poisson(trial.and(person.key).to(purpose), gap, span)) {
+            for (purpose, gap) in self.profiles[person.profile].gaps {
+                let Some(gap) = gap else { continue };
+                for (at, key) in poisson(trial.and(person.key).to(purpose), gap, span) {
                     if let Some(message) = self.compose(trial, person, purpose, key) {
                         add(at, message);
                     }
@@ -79,29 +85,27 @@ impl Traffic {
         for sensor in &self.sensors {
             let key = trial.and(sensor.key).to(Purpose::Alert);
             let Some((to, is_route_known)) =
-                self.pick_addressee(trial, key, (sensor.node, sensor.key), &self.habits[0])
+                self.pick_addressee(trial, key, (sensor.node, sensor.key), &self.profiles[0])
             else {
                 continue;
             };
             for (at, key) in poisson(key, sensor.gap, span) {
-                let payload = frame::direct_text_payload(self.habits[0].draw_text_bytes(key));
-                add(
-                    at,
-                    Message {
-                        is_route_known,
-                        ..self.template(sensor.node, key, MessageKind::Alert { to, urgent: sensor.urgent }, payload)
-                    },
-                );
+                let payload = frame::direct_text_payload(self.profiles[0].draw_text_bytes(key));
+                let kind = MessageKind::Alert { to, urgent: sensor.urgent };
+                add(at, Message { is_route_known, ..self.template(sensor.node, key, kind, payload) });
             }
         }
         for burst in &self.bursts {
-            let people: Vec<_> =
-                self.people.iter().filter(|person| burst.habits.is_none_or(|habits| habits == person.habits)).collect();
+            let people: Vec<_> = self
+                .people
+                .iter()
+                .filter(|person| burst.profile.is_none_or(|profile| profile == person.profile))
+                .collect();
             for number in 0..burst.messages {
                 let key = trial
                     .to(Purpose::Burst)
                     .with(burst.at.0)
-                    .with(burst.habits.unwrap_or(0) as u64)
+                    .with(burst.profile.unwrap_or(0) as u64)
                     .with(number.into());
                 let at = span.start() + burst.at + Time(key.to(Purpose::Timing).below(burst.over.0 + 1));
                 let sender = people.iter().max_by_key(|person| key.and(person.key)).filter(|_| at < span.end());
@@ -129,9 +133,9 @@ impl Traffic {
         let key = message.key.to(Purpose::Redraw);
         let at = message.at + Time::from_micros(key.below(span.duration.micros()));
         let at = at.0.checked_sub(offset.0).map_or(Time::NEVER, Time);
-        // Only what could have come from anyone changes hands.
-        let is_anyones = message.kind == MessageKind::Channel && message.region == self.flood_style(message.from).1;
-        let sender = senders.iter().filter(|_| is_anyones).max_by_key(|sender| key.and(sender.1));
+        // Only a message that anyone could have sent gets another sender.
+        let is_from_anyone = message.kind == MessageKind::Channel && message.region == self.flood_style(message.from).1;
+        let sender = senders.iter().filter(|_| is_from_anyone).max_by_key(|sender| key.and(sender.1));
         let (from, region) =
             sender.map_or((message.from, message.region), |sender| (sender.0, self.flood_style(sender.0).1));
         Message { at, from, region, ..message }
@@ -139,7 +143,7 @@ impl Traffic {
 
     pub fn typical_message(&self, from: NodeIndex, at: Time, key: Key) -> Message {
         let payload =
-            frame::channel_text_payload(self.nodes[from].name_bytes.into(), self.habits[0].draw_text_bytes(key));
+            frame::channel_text_payload(self.nodes[from].name_bytes.into(), self.profiles[0].draw_text_bytes(key));
         // The people's hash size and scope, since the node itself may be a repeater.
         let style = self.people.first().map(|person| self.flood_style(person.node));
         let listed = self.listed.first().map(|message| (message.hash_size, message.region));
@@ -148,35 +152,35 @@ impl Traffic {
     }
 
     pub fn typical_direct_message(&self, [from, to]: [NodeIndex; 2], at: Time, key: Key) -> Message {
-        let habits = &self.habits[0];
+        let profile = &self.profiles[0];
         let kind = MessageKind::Direct { to };
-        let payload_bytes = frame::direct_text_payload(habits.draw_text_bytes(key)) as u8;
+        let payload_bytes = frame::direct_text_payload(profile.draw_text_bytes(key)) as u8;
         Message {
             kind,
             payload_bytes,
-            is_route_known: key.to(Purpose::KnownRoute).uniform() < habits.known_routes,
+            is_route_known: key.to(Purpose::KnownRoute).uniform() < profile.known_routes,
             ..self.typical_message(from, at, key)
         }
     }
 
     /// `None` if there is nobody to send it to.
     fn compose(&self, trial: Key, person: &Person, purpose: Purpose, key: Key) -> Option<Message> {
-        let habits = &self.habits[person.habits];
+        let profile = &self.profiles[person.profile];
         let from = person.node;
-        let text_bytes = habits.draw_text_bytes(key);
+        let text_bytes = profile.draw_text_bytes(key);
         let (kind, is_route_known) = match purpose {
             Purpose::DirectMessage => {
                 let contact =
                     trial.and(person.key).to(Purpose::Addressee).with(key.to(Purpose::Addressee).below(CONTACTS));
                 let device = self.devices.iter().find(|device| device.0 == from)?;
-                let (to, is_route_known) = self.pick_addressee(trial, contact, *device, habits)?;
+                let (to, is_route_known) = self.pick_addressee(trial, contact, *device, profile)?;
                 (MessageKind::Direct { to }, is_route_known)
             }
             Purpose::Request => {
-                return Some(self.template(from, key, MessageKind::Request, habits.request_bytes.into()));
+                return Some(self.template(from, key, MessageKind::Request, profile.request_bytes.into()));
             }
             Purpose::RoomPost => {
-                let is_route_known = trial.and(person.key).to(Purpose::KnownRoute).uniform() < habits.known_routes;
+                let is_route_known = trial.and(person.key).to(Purpose::KnownRoute).uniform() < profile.known_routes;
                 (MessageKind::RoomPost { room: person.room?, text_bytes: text_bytes as u8 }, is_route_known)
             }
             _ => {
@@ -194,11 +198,11 @@ impl Traffic {
         trial: Key,
         pick: Key,
         (from, from_key): (NodeIndex, Key),
-        habits: &Habits,
+        profile: &TrafficProfile,
     ) -> Option<(NodeIndex, bool)> {
         let (to, to_key) =
             *self.devices.iter().filter(|device| device.0 != from).max_by_key(|device| pick.and(device.1))?;
         let pair = trial.to(Purpose::KnownRoute).with(from_key.bits() ^ to_key.bits());
-        Some((to, pair.uniform() < habits.known_routes))
+        Some((to, pair.uniform() < profile.known_routes))
     }
 }

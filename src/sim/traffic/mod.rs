@@ -14,10 +14,11 @@ use crate::keyed::{Key, Purpose};
 use crate::network::NodeIndex;
 use crate::units::Time;
 
-const MESSAGE_LIMIT: f64 = 2e6;
+const MAX_MESSAGES: f64 = 2e6;
 /// A trial keeps a bit for each message and node.
-const MESSAGES_TIMES_NODES_LIMIT: f64 = 4e9;
+const MAX_MESSAGES_TIMES_NODES: f64 = 4e9;
 
+/// A message is something that a node is due to send in a trial.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Message {
     pub at: Time,
@@ -37,6 +38,7 @@ pub struct Message {
     pub people: u128,
 }
 
+/// This is the type of a message, with its addressee if it has one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MessageKind {
     Channel,
@@ -58,6 +60,7 @@ pub enum MessageKind {
     Background,
 }
 
+/// This holds the sources of a scenario's messages, from which each trial's are drawn.
 #[derive(Clone, Default)]
 pub struct Traffic {
     people: Vec<Person>,
@@ -66,20 +69,20 @@ pub struct Traffic {
     /// Room server and client, in that order.
     clients: Vec<(NodeIndex, NodeIndex)>,
     sensors: Vec<Sensor>,
-    timers: Vec<Timer>,
+    periodic: Vec<PeriodicMessage>,
     bursts: Vec<Burst>,
     /// With times from the start of the measured span, and keys that lack the trial's.
     listed: Vec<Message>,
     /// Who may send a listed channel message, with their keys, if they are drawn afresh in each trial.
     redrawn_senders: Option<Vec<(NodeIndex, Key)>>,
-    /// The plan's habits first, then each group's.
-    habits: Vec<Habits>,
+    /// The plan's profile first, then each group's.
+    profiles: Vec<TrafficProfile>,
     /// The regions that traffic is scoped to; a region's number is one more than its place here.
     regions: Vec<String>,
     region_sizes: Vec<u32>,
     nodes: Vec<NodeTraffic>,
     plan_nodes: usize,
-    /// For each of the crowd's spots, the regions of someone there.
+    /// For each of the population's spots, the regions of someone there.
     spots: Vec<Regions>,
     people_are_audience: bool,
 }
@@ -103,8 +106,9 @@ struct NodeTraffic {
     name_bytes: u8,
 }
 
+/// How often each person of one group sends messages, and how long those are.
 #[derive(Clone)]
-struct Habits {
+struct TrafficProfile {
     /// The mean time between one person's messages of each kind, if any are sent.
     gaps: [(Purpose, Option<f64>); 4],
     text_bytes: u8,
@@ -112,11 +116,17 @@ struct Habits {
     known_routes: f64,
 }
 
+impl TrafficProfile {
+    fn mean_gap(&self, kind: Purpose) -> Option<f64> {
+        self.gaps.iter().find(|(purpose, _)| *purpose == kind).and_then(|(_, gap)| *gap)
+    }
+}
+
 #[derive(Clone)]
 struct Person {
     node: NodeIndex,
     key: Key,
-    habits: usize,
+    profile: usize,
     room: Option<NodeIndex>,
 }
 
@@ -130,7 +140,7 @@ struct Sensor {
 
 /// A message that recurs.
 #[derive(Clone)]
-struct Timer {
+struct PeriodicMessage {
     message: Message,
     period: Time,
     /// From the start of the measured span. Without it, as for a node whose boot time is unknown,
@@ -143,11 +153,11 @@ struct Burst {
     at: Time,
     over: Time,
     messages: u32,
-    /// Only people with these habits send them.
-    habits: Option<usize>,
+    /// Only people with this profile send them.
+    profile: Option<usize>,
 }
 
-/// Channel messages that are alike in sender and audience.
+/// This stands for a number of channel messages that have the same sender and audience.
 #[derive(Clone, Copy)]
 pub struct Flood {
     pub message: Message,
@@ -161,7 +171,9 @@ impl Flood {
         floods.sort_by_key(kind);
         floods.dedup_by(|next, kept| {
             let is_same = kind(next) == kind(kept);
-            kept.count += if is_same { next.count } else { 0.0 };
+            if is_same {
+                kept.count += next.count;
+            }
             is_same
         });
         floods
@@ -196,8 +208,8 @@ impl Traffic {
 
     /// The channel messages that a trial is expected to have, with the assumed handhelds on these spots.
     pub fn expected_floods(&self, span: Span, spots: &[usize]) -> Vec<Flood> {
-        let by_habit = self.people.iter().filter_map(|person| {
-            let count = span.duration.seconds() / self.habits[person.habits].gaps[0].1?;
+        let by_profile = self.people.iter().filter_map(|person| {
+            let count = span.duration.seconds() / self.profiles[person.profile].mean_gap(Purpose::ChannelMessage)?;
             Some(Flood { message: self.template(person.node, person.key, MessageKind::Channel, 0), count })
         });
         let listed =
@@ -207,7 +219,7 @@ impl Traffic {
             let local = Flood { message: Message { region: home, ..message }, count: count * share };
             [Flood { message, count: count - local.count }, local]
         };
-        let floods = listed.map(|&message| Flood { message, count: 1.0 }).chain(by_habit).flat_map(split);
+        let floods = listed.map(|&message| Flood { message, count: 1.0 }).chain(by_profile).flat_map(split);
         let mut floods = Flood::merged(floods.filter(|flood| flood.count > 0.0).collect());
         for flood in &mut floods {
             self.address(&mut flood.message, spots);
@@ -216,13 +228,13 @@ impl Traffic {
     }
 
     pub fn check_size(&self, span: Span, nodes: usize) -> Result<()> {
-        let gaps = self.people.iter().flat_map(|person| self.habits[person.habits].gaps).filter_map(|(_, gap)| gap);
+        let gaps = self.people.iter().flat_map(|person| self.profiles[person.profile].gaps).filter_map(|(_, gap)| gap);
         let gaps = gaps
             .chain(self.sensors.iter().map(|sensor| sensor.gap))
-            .chain(self.timers.iter().map(|timer| timer.period.seconds()));
+            .chain(self.periodic.iter().map(|periodic| periodic.period.seconds()));
         let fixed = self.listed.len() as f64 + self.bursts.iter().map(|burst| f64::from(burst.messages)).sum::<f64>();
         let messages = fixed + gaps.map(f64::recip).sum::<f64>() * (span.end() + span.margin).seconds();
-        let limit = MESSAGE_LIMIT.min(MESSAGES_TIMES_NODES_LIMIT / nodes as f64);
+        let limit = MAX_MESSAGES.min(MAX_MESSAGES_TIMES_NODES / nodes as f64);
         if messages > limit {
             let cause = format!(
                 "a trial would have {messages:.0} messages, and the limit for {nodes} nodes is {limit:.0}; shorten duration_s or lower the rates"

@@ -9,7 +9,7 @@ use super::heard::{Sensed, Strongest};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::network::NodeIndex;
-use crate::sim::{AirLog, Audience, Message, MessageKind, PacketKind, Probe, Scenario, Transmission, simulator};
+use crate::sim::{AirLog, Message, MessageKind, PacketKind, Probe, ProbeSink, Scenario, Transmission, simulator};
 use crate::units::Time;
 
 /// Where messages are rare, the search for enough of them ends after this many trials for each.
@@ -83,7 +83,7 @@ struct Inbox<'a> {
     received: u32,
 }
 
-impl Audience for Inbox<'_> {
+impl ProbeSink for Inbox<'_> {
     #[inline]
     fn wants(&self, frame: &Transmission) -> bool {
         self.is_awaited.get(self.scored[frame.serial as usize] as usize) == Some(&true)
@@ -131,7 +131,7 @@ fn choose(scenario: &Scenario, messages: &mut Vec<Message>, sender: Option<NodeI
         let key = messages[first].key;
         let start = messages[first].at;
         let half = Time((messages[last].at - start).0 / 2);
-        scenario.keep_company(messages, start + half, half + COMPANY, true);
+        scenario.keep_concurrent_messages(messages, start + half, half + COMPANY, true);
         let dropped = first - messages.iter().position(|message| message.key == key).unwrap_or(first);
         for index in &mut wanted {
             *index -= dropped;

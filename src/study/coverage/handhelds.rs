@@ -3,7 +3,7 @@
 use crate::choice::Choice;
 use crate::geo::Raster;
 use crate::meshcore::Role;
-use crate::network::{Network, Station, Transfer};
+use crate::network::{LocalCorrection, Network, Station};
 use crate::plan::{Nearby, NodeSettings};
 use crate::propagation::Sweep;
 use crate::terrain::Cover;
@@ -16,7 +16,7 @@ pub struct Handhelds {
     raster: Raster,
     /// For each cell, what readings near by show; empty if there are none.
     nearby: Vec<Nearby>,
-    transfer: Transfer,
+    transfer: LocalCorrection,
 }
 
 impl Handhelds {
@@ -25,7 +25,7 @@ impl Handhelds {
         let settings = network.plan.default_settings(Role::Companion);
         let station = network.station(&settings, None);
         let nearby = if settings.site_loss_db.is_none() { plan.local_errors.over(&raster) } else { Vec::new() };
-        Self { transfer: Transfer::to(plan, &station), station, settings, raster, nearby }
+        Self { transfer: LocalCorrection::to(plan, &station), station, settings, raster, nearby }
     }
 
     /// From `site` to the cells of `raster`; `None` if it is unplaced.
@@ -53,7 +53,7 @@ impl Handhelds {
 
     /// Gives the doubt of the handheld in a cell.
     pub fn doubts(&self, network: &Network) -> impl Fn(usize) -> Db + Sync {
-        let amid = |&cover| Station::amid(&network.plan, &self.settings, Some(cover), true);
+        let amid = |&cover| Station::in_cover(&network.plan, &self.settings, Some(cover), true);
         let by_cover: Vec<Station> = Cover::ALL.iter().map(amid).collect();
         let covers = network.terrain.cover().over(&self.raster);
         move |cell| {

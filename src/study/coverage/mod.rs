@@ -27,7 +27,7 @@ use crate::geo::Raster;
 use crate::network::Network;
 use crate::plan::{Node, NodeId, NodeSettings};
 use crate::progress::Progress;
-use crate::sim::{Scenario, Without};
+use crate::sim::{DisabledMechanisms, Scenario};
 use crate::terrain::GroundCells;
 
 choice! {
@@ -111,8 +111,10 @@ pub struct Subject {
 impl Subject {
     /// With a scenario if `layer` needs one.
     pub fn new(network: Arc<Network>, layer: Layer, progress: &Progress) -> Result<Self> {
-        let scenario =
-            layer.needs_trials().then(|| Scenario::new(&network, Without::default(), progress)).transpose()?;
+        let scenario = layer
+            .needs_trials()
+            .then(|| Scenario::new(&network, DisabledMechanisms::default(), progress))
+            .transpose()?;
         Ok(Self { network, scenario: scenario.map(Arc::new) })
     }
 }

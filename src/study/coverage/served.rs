@@ -30,7 +30,7 @@ fn area(plan: &Plan) -> Option<Area> {
 
 impl ServedGround {
     pub fn needs(plan: &Plan) -> TileSet {
-        let mut needs = Network::needs(plan);
+        let mut needs = Network::tiles_needed(plan);
         let near = plan.positions().filter(|_| plan.links.needs_terrain());
         for more in near.filter_map(|site| TileSet::area(&Area::at(site).grown(SURROUNDINGS)).ok()) {
             needs.add(&more);

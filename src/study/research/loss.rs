@@ -98,7 +98,7 @@ impl Case {
                 [(heights[0], self.tx_clutter), (heights[1], self.rx_clutter)].map(|(height_m, clutter)| {
                     let clutter = clutter.unwrap_or(usual.clutter);
                     let settings = NodeSettings { height_m, clutter, frequency_mhz: self.freq_mhz, ..usual.clone() };
-                    Station::amid(plan, &settings, None, true)
+                    Station::in_cover(plan, &settings, None, true)
                 });
             let loss = plan.links.model().loss_over(&profile, self.freq_mhz, [from.end(), to.end()]);
             let Budget { path_loss_db: loss_db, doubt_db, .. } = Budget::new(&from, &to, loss, &plan.links);

@@ -10,7 +10,7 @@ use super::transfers::ServiceReport;
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::sim::Without;
+use crate::sim::DisabledMechanisms;
 use crate::sim::service::EVENT_LIMIT;
 
 #[derive(Clone, Copy, Default)]
@@ -19,7 +19,7 @@ pub struct RunOptions {
     pub trials: Option<usize>,
     /// For all the trials together. A mesh's trials are not cut, so its run ends with the batch that passes the limit.
     pub max_events: Option<u64>,
-    pub without: Without,
+    pub without: DisabledMechanisms,
 }
 
 pub struct Ending<R> {

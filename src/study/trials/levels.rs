@@ -12,7 +12,7 @@ use crate::network::Network;
 use crate::plan::{ChannelModel, ClientKey, Fading, Plan, Transport};
 use crate::progress::Progress;
 use crate::sim::service::{Omitted, Service, Trial, fluid_wait};
-use crate::sim::{Mechanism, Scenario, Tally, Without, simulator};
+use crate::sim::{DisabledMechanisms, Mechanism, Scenario, Tally, simulator};
 use crate::units::Db;
 
 /// No frame is this much stronger than another, so any overlap spoils both.
@@ -128,7 +128,7 @@ impl Level {
             queues: lacks(Self::NoQueues),
             service_time: lacks(Self::NoServiceTime),
         };
-        let service = Service::new(&self.coarsened(network)?, omitted, Without::default(), progress)?;
+        let service = Service::new(&self.coarsened(network)?, omitted, DisabledMechanisms::default(), progress)?;
         let play = |key| {
             if self == Self::Fluid {
                 return fluid_wait(&service, key, progress);

@@ -20,7 +20,7 @@ use crate::support::example_terrain;
 fn study(plan: &Plan, terrain: &Terrain, about: &str) -> bool {
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         let progress = Progress::default();
-        Network::needs(plan);
+        Network::tiles_needed(plan);
         let network = Arc::new(Network::build(Arc::new(plan.clone()), terrain, &progress).ok()?);
         assert_eq!(check(&network).nodes.len(), plan.nodes().len());
         assert!(links(&network, true).links.iter().all(|link| link.snr_db.is_finite()));

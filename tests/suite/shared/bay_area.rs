@@ -11,7 +11,7 @@ use ridgehop::meshcore::Role;
 use ridgehop::network::Network;
 use ridgehop::plan::{Node, Plan};
 use ridgehop::progress::Progress;
-use ridgehop::sim::Without;
+use ridgehop::sim::DisabledMechanisms;
 use ridgehop::study::coverage::{Layer, Request};
 use ridgehop::terrain::{Cover, DEFAULT_TILE_URL, Library, Terrain, TileSet, terrarium_height};
 use ridgehop::units::Db;
@@ -201,7 +201,7 @@ fn the_signals_too_faint_to_keep_would_not_change_delivery() {
         let network =
             Arc::new(Network::to_depth(None, Arc::clone(&plan), &terrain, Db(depth), &Progress::default()).unwrap());
         let signals = network.signals().len();
-        let delivery = report(network, Without::default(), 1000).delivery.unwrap().mean;
+        let delivery = report(network, DisabledMechanisms::default(), 1000).delivery.unwrap().mean;
         println!("{signals} signals down to {depth} dB under the floor: delivery {delivery:.4}");
         delivery
     });

@@ -7,7 +7,9 @@ use ridgehop::meshcore::Role;
 use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Background, Key as _, ListedMessage, Node, NodeId, NodeKey, ObservedLink, Plan};
 use ridgehop::progress::Progress;
-use ridgehop::sim::{Content, Mechanism, Outcome, PacketKind, Scenario, Trace, Transmission, Without, simulator};
+use ridgehop::sim::{
+    Content, DisabledMechanisms, Mechanism, Outcome, PacketKind, Scenario, Trace, Transmission, simulator,
+};
 use ridgehop::study::trials::run::RunReport;
 use ridgehop::terrain::Terrain;
 
@@ -16,14 +18,14 @@ use ridgehop::terrain::Terrain;
 #[derive(Clone)]
 pub struct Mesh {
     pub plan: Plan,
-    pub without: Without,
+    pub without: DisabledMechanisms,
 }
 
 impl Mesh {
     pub fn new() -> Self {
         let quiet = "links.source=observed radio.cr=8 channel.fading_db=0 channel.error_curve_db=0 traffic.channel_per_hour=0 \
             traffic.direct_per_hour=0 traffic.adverts=off repeater.alerts_per_hour=0 warm_up_s=0 duty_at_start=full";
-        Self { plan: Plan::default(), without: Without::default() }.set(quiet)
+        Self { plan: Plan::default(), without: DisabledMechanisms::default() }.set(quiet)
     }
 
     /// Two-way links at 10 dB between each of `names` and the next.

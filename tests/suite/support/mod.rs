@@ -19,7 +19,7 @@ use ridgehop::geo::{LatLon, TileId};
 use ridgehop::network::Network;
 use ridgehop::plan::Plan;
 use ridgehop::progress::Progress;
-use ridgehop::sim::Without;
+use ridgehop::sim::DisabledMechanisms;
 use ridgehop::study::trials::run::{Run, RunReport};
 use ridgehop::terrain::{Terrain, bundled_example};
 pub use routed::Graph;
@@ -42,7 +42,7 @@ pub fn network(plan: &Plan, terrain: &Terrain) -> Arc<Network> {
     Arc::new(Network::build(Arc::new(plan.clone()), terrain, &Progress::default()).unwrap())
 }
 
-pub fn report(network: Arc<Network>, without: Without, trials: usize) -> RunReport {
+pub fn report(network: Arc<Network>, without: DisabledMechanisms, trials: usize) -> RunReport {
     let mut run = Run::new(network, 1, without, &Progress::default()).unwrap();
     run.complete(Some(trials), &Progress::default()).unwrap();
     run.report().unwrap()

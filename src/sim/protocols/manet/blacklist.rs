@@ -3,7 +3,7 @@
 use crate::network::NodeIndex;
 use crate::units::Time;
 
-/// Each neighbour that a route reply failed to reach, and until when that counts.
+/// The blacklist holds each neighbour that a route reply failed to reach, and when that entry expires.
 #[derive(Default)]
 pub struct Blacklist(Vec<(NodeIndex, Time)>);
 

@@ -7,8 +7,9 @@ use super::packet::Packet;
 use crate::network::NodeIndex;
 use crate::units::Time;
 
-const BUFFER_PACKETS: usize = 64;
+const MAX_BUFFERED_PACKETS: usize = 64;
 
+/// A search is a route discovery that is under way for one destination.
 #[derive(Clone, Copy, Default)]
 pub struct Search {
     pub destination: NodeIndex,
@@ -20,6 +21,7 @@ pub struct Search {
     pub floods: u8,
 }
 
+/// This holds one node's route discoveries, and the packets that wait for them.
 pub struct Discovery<H> {
     waiting: VecDeque<(Time, Packet<H>)>,
     searches: Vec<Search>,
@@ -38,20 +40,21 @@ impl<H> Discovery<H> {
         let destination = packet.destination;
         self.waiting.push_back((net.now + net.timers.buffer, packet));
         self.expire(net);
-        self.searches
-            .iter()
-            .all(|search| search.destination != destination)
-            .then_some(Search { destination, ..Search::default() })
+        let is_new = self.searches.iter().all(|search| search.destination != destination);
+        is_new.then_some(Search { destination, ..Search::default() })
     }
 
     fn expire<R: Router<Header = H>>(&mut self, net: &mut Net<'_, '_, R>) {
-        while self.waiting.len() > BUFFER_PACKETS || self.waiting.front().is_some_and(|oldest| oldest.0 <= net.now) {
-            net.discard(self.waiting.pop_front().and_then(|oldest| oldest.1.data));
+        while self.waiting.len() > MAX_BUFFERED_PACKETS
+            || self.waiting.front().is_some_and(|oldest| oldest.0 <= net.now)
+        {
+            let oldest = self.waiting.pop_front();
+            net.discard(oldest.and_then(|(_, packet)| packet.data));
         }
     }
 
     /// Notes a request that is about to go, and returns its id.
-    pub fn note(&mut self, search: Search) -> u16 {
+    pub fn record_request(&mut self, search: Search) -> u16 {
         self.last_id = self.last_id.wrapping_add(1);
         self.searches.push(Search { id: self.last_id, ..search });
         self.last_id
@@ -59,7 +62,8 @@ impl<H> Discovery<H> {
 
     /// The wait for this request is over. Returns its search if that is to go on.
     pub fn timed_out<R: Router<Header = H>>(&mut self, net: &mut Net<'_, '_, R>, id: u16) -> Option<Search> {
-        let search = self.searches.swap_remove(self.searches.iter().position(|search| search.id == id)?);
+        let index = self.searches.iter().position(|search| search.id == id)?;
+        let search = self.searches.swap_remove(index);
         self.expire(net);
         if search.floods > net.timers.request_retries {
             for packet in self.release(net, search.destination) {
@@ -69,7 +73,7 @@ impl<H> Discovery<H> {
         self.waiting.iter().any(|held| held.1.destination == search.destination).then_some(search)
     }
 
-    pub fn sought(&self) -> Vec<NodeIndex> {
+    pub fn pending_destinations(&self) -> Vec<NodeIndex> {
         self.searches.iter().map(|search| search.destination).collect()
     }
 

@@ -9,23 +9,26 @@ use crate::radio::{Modem, Phy};
 use crate::sim::protocols::setup::PREAMBLE_SYMBOLS;
 use crate::units::Time;
 
-/// The specifications' timers suit a radio that sends 64 bytes in no more than this,
-const BRISK_FRAME: Time = Time::from_millis(10);
-/// and a schedule that comes round in no more than this.
-const BRISK_ROUND: Time = Time::from_millis(40);
+/// The length of frame by which radios are compared for speed.
+pub const REFERENCE_FRAME_BYTES: usize = 64;
+/// The specifications' timers suit a radio that sends such a frame in no more than this time.
+const NOMINAL_FRAME_TIME: Time = Time::from_millis(10);
+/// They also suit a TDMA schedule that repeats in no more than this time.
+const NOMINAL_TDMA_ROUND: Time = Time::from_millis(40);
 const SLOT_PACKET_BYTES: usize = 300;
 
-/// What a node does when it finds the channel busy.
+/// This is what a node does when it finds the channel busy.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Contention {
     /// 802.11 counts its backoff down only while the channel is idle.
     Freeze,
-    /// 802.15.4 doubles its window, and gives up at the fifth busy look.
+    /// 802.15.4 doubles its window, and gives up when it finds the channel busy a fifth time.
     Widen,
     /// It waits for the frame to end, and draws again.
     Redraw,
 }
 
+/// This holds the link layer's frame sizes, times and limits, which all nodes share.
 #[derive(Clone, Debug)]
 pub struct LinkLayer {
     pub access: Access,
@@ -52,17 +55,66 @@ pub struct LinkLayer {
     slowest: Modem,
 }
 
+/// The link layer's constants for one kind of radio. The fields are those of [`LinkLayer`].
+struct PhyParameters {
+    contention: Contention,
+    retries: u8,
+    header_bytes: usize,
+    ack_bytes: usize,
+    frame_bytes: usize,
+    backoff_slot: Time,
+    turnaround: Time,
+    idle_gap: Time,
+    window: [u64; 2],
+}
+
+impl PhyParameters {
+    fn of(modem: &Modem) -> Self {
+        let micros = Time::from_micros;
+        let symbol = modem.symbol_time();
+        match modem.phy {
+            Phy::Lora => Self {
+                contention: Contention::Redraw,
+                retries: 3,
+                header_bytes: 7,
+                ack_bytes: 5,
+                frame_bytes: 255,
+                backoff_slot: symbol * 6,
+                turnaround: symbol * 2,
+                idle_gap: symbol * 8,
+                window: [16, 128],
+            },
+            Phy::Wpan => Self {
+                contention: Contention::Widen,
+                retries: 3,
+                header_bytes: 11,
+                ack_bytes: 5,
+                frame_bytes: 127,
+                backoff_slot: micros(320),
+                turnaround: micros(192),
+                idle_gap: micros(320),
+                window: [8, 32],
+            },
+            // The header holds LLC/SNAP and the checksum.
+            _ => Self {
+                contention: Contention::Freeze,
+                retries: 6,
+                header_bytes: 36,
+                ack_bytes: 14,
+                frame_bytes: 1536,
+                backoff_slot: micros(20),
+                turnaround: micros(10),
+                idle_gap: micros(50),
+                window: [32, 1024],
+            },
+        }
+    }
+}
+
 impl LinkLayer {
     pub fn new(mac: &Mac, slowest: Modem, nodes: usize) -> Self {
         let micros = Time::from_micros;
-        let symbol = slowest.symbol_time();
-        let (contention, retries, [header_bytes, ack_bytes, frame_bytes], [backoff_slot, turnaround, idle_gap], window) =
-            match slowest.phy {
-                Phy::Lora => (Contention::Redraw, 3, [7, 5, 255], [symbol * 6, symbol * 2, symbol * 8], [16, 128]),
-                Phy::Wpan => (Contention::Widen, 3, [11, 5, 127], [micros(320), micros(192), micros(320)], [8, 32]),
-                // The header holds LLC/SNAP and the checksum.
-                _ => (Contention::Freeze, 6, [36, 14, 1536], [micros(20), micros(10), micros(50)], [32, 1024]),
-            };
+        let phy = PhyParameters::of(&slowest);
         // 802.11b acknowledges at a basic rate.
         let basic = if matches!(slowest.phy, Phy::Wifi5 | Phy::Wifi11) {
             Modem { phy: Phy::Wifi2, ..slowest }
@@ -71,20 +123,20 @@ impl LinkLayer {
         };
         let mut link = Self {
             access: mac.access,
-            contention,
+            contention: phy.contention,
             acks: mac.acks,
-            retries: mac.retries.unwrap_or(retries),
+            retries: mac.retries.unwrap_or(phy.retries),
             queue: mac.queue_packets as usize,
-            header_bytes,
-            ack_bytes,
-            frame_bytes,
-            backoff_slot,
-            turnaround,
-            idle_gap,
-            window,
-            ack_time: basic.airtime(PREAMBLE_SYMBOLS, ack_bytes),
+            header_bytes: phy.header_bytes,
+            ack_bytes: phy.ack_bytes,
+            frame_bytes: phy.frame_bytes,
+            backoff_slot: phy.backoff_slot,
+            turnaround: phy.turnaround,
+            idle_gap: phy.idle_gap,
+            window: phy.window,
+            ack_time: basic.airtime(PREAMBLE_SYMBOLS, phy.ack_bytes),
             tdma_slot: Time::ZERO,
-            mtu: frame_bytes - header_bytes,
+            mtu: phy.frame_bytes - phy.header_bytes,
             nodes: nodes as u64,
             slowest,
         };
@@ -99,7 +151,8 @@ impl LinkLayer {
 
     /// The bytes on air for a packet, over all its fragments.
     pub fn framed(&self, packet_bytes: usize) -> usize {
-        packet_bytes + self.header_bytes * packet_bytes.div_ceil(self.frame_bytes - self.header_bytes).max(1)
+        let fragments = packet_bytes.div_ceil(self.frame_bytes - self.header_bytes).max(1);
+        packet_bytes + self.header_bytes * fragments
     }
 
     pub fn airtime(&self, modem: &Modem, packet_bytes: usize) -> Time {
@@ -121,7 +174,9 @@ impl LinkLayer {
             Access::Tdma => self.tdma_slot * self.nodes,
             Access::DemandTdma => self.tdma_slot * 4,
         };
-        let frame = self.slowest.airtime(PREAMBLE_SYMBOLS, 64);
-        (frame.seconds() / BRISK_FRAME.seconds()).max(round.seconds() / BRISK_ROUND.seconds()).max(1.0).round()
+        let frame = self.slowest.airtime(PREAMBLE_SYMBOLS, REFERENCE_FRAME_BYTES);
+        let by_frame = frame.seconds() / NOMINAL_FRAME_TIME.seconds();
+        let by_round = round.seconds() / NOMINAL_TDMA_ROUND.seconds();
+        by_frame.max(by_round).max(1.0).round()
     }
 }

@@ -4,8 +4,8 @@
 //! TDMA clocks are perfect, slots are never reused at a distance, and asking for one costs nothing.
 
 use super::link::Contention;
-use super::packet::{ALL, FIRST_TTL, Header, Packet};
-use super::station::{OnAir, Outgoing, Phase, Station};
+use super::packet::{BROADCAST, Header, INITIAL_TTL, Packet};
+use super::station::{OnAir, Outgoing, OwedAck, Phase, Station};
 use crate::keyed::{Key, Purpose};
 use crate::network::NodeIndex;
 use crate::plan::Access;
@@ -17,9 +17,9 @@ use crate::units::Time;
 
 pub const SEND_ACK: u32 = INSPECT - 2;
 /// macMaxCSMABackoffs of 802.15.4.
-const MAX_BUSY_LOOKS: u8 = 4;
+const MAX_CSMA_BACKOFFS: u8 = 4;
 
-/// How the link layer's work on a packet ended, if it ended badly.
+/// A failure says why the link layer gave up on a packet.
 pub enum Failure<H> {
     /// The neighbour never acknowledged it.
     Unanswered(Outgoing<H>),
@@ -27,6 +27,7 @@ pub enum Failure<H> {
     Unsent(Outgoing<H>),
 }
 
+/// This is the medium access control of every node in a trial.
 pub struct Mac<'a, H> {
     scenario: &'a Scenario,
     setup: &'a Setup,
@@ -39,10 +40,8 @@ pub struct Mac<'a, H> {
 impl<'a, H: Header> Mac<'a, H> {
     pub fn new(scenario: &'a Scenario, setup: &'a Setup, trial: Key) -> Self {
         let station = |node: NodeIndex| {
-            Station::new(
-                NodeRandom::new(trial, scenario.node_key(node.index()), Purpose::Backoff),
-                setup.first_budget(scenario, node),
-            )
+            let random = NodeRandom::new(trial, scenario.node_key(node.index()), Purpose::Backoff);
+            Station::new(random, setup.first_budget(scenario, node))
         };
         Self {
             scenario,
@@ -87,7 +86,7 @@ impl<'a, H: Header> Mac<'a, H> {
         station.phase = Phase::Idle;
         station.wake_at = Time::NEVER;
         station.tries = 0;
-        station.busy_looks = 0;
+        station.busy_assessments = 0;
         station.is_taken = false;
         self.contend(port, node);
         done
@@ -101,22 +100,26 @@ impl<'a, H: Header> Mac<'a, H> {
             .duty_limit
             .as_ref()
             .map_or(Time::ZERO, |duty_limit| station.budget.ready_at(duty_limit));
-        let earliest = port.now().max(Time::from_micros(allowed.0.div_ceil(1000))).max(station.idle_from);
+        let allowed_in_whole_micros = Time::from_micros(allowed.0.div_ceil(1000));
+        let earliest = port.now().max(allowed_in_whole_micros).max(station.idle_from);
         let at = if link.access == Access::Csma {
-            let doublings = if link.contention == Contention::Widen { station.busy_looks } else { station.tries };
+            let doublings = if link.contention == Contention::Widen { station.busy_assessments } else { station.tries };
             let window = (link.window[0] << doublings).min(link.window[1]);
             station.counting_from = if link.contention == Contention::Freeze {
                 earliest.max(station.idle_from + link.idle_gap)
             } else {
                 earliest + link.idle_gap
             };
-            station.counting_from + link.backoff_slot * station.random.throw().below(window)
+            station.counting_from + link.backoff_slot * station.random.draw().below(window)
         } else if earliest + current.airtime + link.ack_wait() <= station.slot_end {
             earliest
         } else {
             let next = earliest.0.div_ceil(link.tdma_slot.0);
             let slot = match link.access {
-                Access::Tdma => next + (u64::from(node.0) + link.nodes - next % link.nodes) % link.nodes,
+                Access::Tdma => {
+                    let slots_until_own = (u64::from(node.0) + link.nodes - next % link.nodes) % link.nodes;
+                    next + slots_until_own
+                }
                 // It asks only once its budget allows, so as to hold nobody up.
                 _ if allowed > port.now() => {
                     station.phase = Phase::Contending;
@@ -146,14 +149,14 @@ impl<'a, H: Header> Mac<'a, H> {
                 return self.take_next(port, node).map(Failure::Unanswered);
             }
             Phase::AwaitingAck => self.contend(port, node),
-            Phase::Contending => return self.look(port, node),
+            Phase::Contending => return self.assess_channel(port, node),
             Phase::Idle | Phase::Sending => {}
         }
         None
     }
 
     /// The backoff has run out, or the slot has come.
-    fn look(&mut self, port: &mut dyn Port, node: NodeIndex) -> Option<Failure<H>> {
+    fn assess_channel(&mut self, port: &mut dyn Port, node: NodeIndex) -> Option<Failure<H>> {
         let link = &self.setup.link;
         let station = &mut self.stations[node];
         let now = port.now();
@@ -169,8 +172,8 @@ impl<'a, H: Header> Mac<'a, H> {
             return None;
         }
         if is_csma && link.contention == Contention::Widen {
-            station.busy_looks += 1;
-            if station.busy_looks > MAX_BUSY_LOOKS {
+            station.busy_assessments += 1;
+            if station.busy_assessments > MAX_CSMA_BACKOFFS {
                 return self.take_next(port, node).map(Failure::Unsent);
             }
         } else {
@@ -187,20 +190,14 @@ impl<'a, H: Header> Mac<'a, H> {
         let Some(Outgoing { next_hop, packet, bytes, airtime }) = &station.current else { return };
         station.measured = packet.data.map_or_else(|| port.measures(self.scenario.span), |data| data.measured);
         let budget = || station.budget.share_left(self.setup.nodes[node].duty_limit.as_ref()?, now);
-        port.note(node, &|| {
-            dispatched(
-                packet.identity(),
-                Some(packet.destination).filter(|&to| to != ALL),
-                station.queue.len(),
-                budget(),
-            )
-        });
+        let addressee = Some(packet.destination).filter(|&to| to != BROADCAST);
+        port.note(node, &|| dispatched(packet.identity(), addressee, station.queue.len(), budget()));
         let content = Content {
             message: packet.data.map_or(NO_MESSAGE, |data| data.message),
             kind: packet.kind(),
             bytes: link.framed(*bytes) as u16,
-            hops: packet.data.filter(|_| packet.destination != ALL).map_or(0, |_| FIRST_TTL - packet.ttl),
-            is_routed: *next_hop != ALL,
+            hops: packet.data.filter(|_| packet.destination != BROADCAST).map_or(0, |_| INITIAL_TTL - packet.ttl),
+            is_routed: *next_hop != BROADCAST,
             is_relay: packet.source != node,
         };
         port.count_if(station.measured && station.tries == 0 && packet.data.is_some(), node, Counter::Transmitted);
@@ -218,7 +215,7 @@ impl<'a, H: Header> Mac<'a, H> {
         station.on_air = OnAir::Packet;
         station.wake_at = Time::NEVER;
         station.tries += 1;
-        station.busy_looks = 0;
+        station.busy_assessments = 0;
         self.transmit(port, node, measured, content, airtime);
     }
 
@@ -226,7 +223,7 @@ impl<'a, H: Header> Mac<'a, H> {
         let link = &self.setup.link;
         let station = &mut self.stations[node];
         let now = port.now();
-        let end = port.transmit(node, station.random.throw(), measured, content, airtime);
+        let end = port.transmit(node, station.random.draw(), measured, content, airtime);
         if let Some(duty_limit) = &self.setup.nodes[node].duty_limit {
             station.budget.pay(duty_limit, now, end);
         }
@@ -243,7 +240,9 @@ impl<'a, H: Header> Mac<'a, H> {
     pub fn send_ack(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let link = &self.setup.link;
         let station = &mut self.stations[node];
-        let Some((to, message, measured)) = station.owed_ack.take().filter(|_| port.can_send(node)) else { return };
+        let Some(OwedAck { to, message, measured }) = station.owed_ack.take().filter(|_| port.can_send(node)) else {
+            return;
+        };
         station.on_air = OnAir::Ack { to };
         let content = Content {
             message,
@@ -264,7 +263,7 @@ impl<'a, H: Header> Mac<'a, H> {
         }
         if link.acks
             && station.phase == Phase::Sending
-            && station.current.as_ref().is_some_and(|sent| sent.next_hop != ALL)
+            && station.current.as_ref().is_some_and(|sent| sent.next_hop != BROADCAST)
         {
             station.phase = Phase::AwaitingAck;
             let deadline = port.now() + link.ack_wait();
@@ -293,7 +292,7 @@ impl<'a, H: Header> Mac<'a, H> {
             }
             _ => return Err(Outcome::Bystander),
         };
-        if sent.next_hop == ALL {
+        if sent.next_hop == BROADCAST {
             return Ok(sent.packet.clone());
         }
         if link.acks && (sent.next_hop == listener || link.contention == Contention::Redraw) {
@@ -303,9 +302,11 @@ impl<'a, H: Header> Mac<'a, H> {
             return Err(Outcome::Bystander);
         }
         if link.acks {
-            to.owed_ack = Some((sender, sent.packet.data.map_or(NO_MESSAGE, |data| data.message), from.measured));
+            let message = sent.packet.data.map_or(NO_MESSAGE, |data| data.message);
+            to.owed_ack = Some(OwedAck { to: sender, message, measured: from.measured });
             port.set_timer(listener, now + link.turnaround, SEND_ACK);
         }
-        if std::mem::replace(&mut from.is_taken, true) { Err(Outcome::AlreadySeen) } else { Ok(sent.packet.clone()) }
+        let is_duplicate = std::mem::replace(&mut from.is_taken, true);
+        if is_duplicate { Err(Outcome::AlreadySeen) } else { Ok(sent.packet.clone()) }
     }
 }

@@ -11,20 +11,20 @@ mod link;
 mod mac;
 mod net;
 mod olsr;
-mod pace;
 mod packet;
+mod periodic_timer;
 mod seen;
 mod source_route;
 mod station;
 mod timers;
 mod zrp;
 
-pub use link::LinkLayer;
+pub use link::{LinkLayer, REFERENCE_FRAME_BYTES};
 pub use timers::Timers;
 
 use self::mac::Failure;
 use self::net::{Net, Router, Shared, Task};
-use self::packet::{ALL, Data};
+use self::packet::{BROADCAST, Data};
 use super::hosted::{Port, Stack};
 use super::setup::Setup;
 use crate::keyed::Key;
@@ -68,7 +68,8 @@ impl<R: Router> Stack for Manet<'_, R> {
         self.shared = Shared::new(scenario, setup, trial);
         self.routers = NodeIndex::all(scenario.node_count()).map(|node| R::new(node, setup)).collect();
         for node in NodeIndex::all(scenario.node_count()) {
-            self.at(port, node).1.schedule(Time::ZERO, Task::Boot);
+            let (_, mut net) = self.at(port, node);
+            net.schedule(Time::ZERO, Task::Boot);
         }
     }
 
@@ -78,8 +79,8 @@ impl<R: Router> Stack for Manet<'_, R> {
         let (router, mut net) = self.at(port, message.from);
         match message.kind {
             MessageKind::Channel => {
-                let packet = net.compose(ALL, data);
-                net.send(ALL, packet);
+                let packet = net.compose(BROADCAST, data);
+                net.send(BROADCAST, packet);
             }
             MessageKind::Direct { to } | MessageKind::Alert { to, .. } | MessageKind::RoomPost { room: to, .. } => {
                 let packet = net.compose(to, data);
@@ -100,7 +101,7 @@ impl<R: Router> Stack for Manet<'_, R> {
             }
         };
         let (router, mut net) = self.at(port, reception.listener);
-        if packet.destination == ALL && packet.data.is_some() {
+        if packet.destination == BROADCAST && packet.data.is_some() {
             net.deliver(&packet);
             return Outcome::ZeroHop;
         }
@@ -137,11 +138,12 @@ impl<R: Router> Stack for Manet<'_, R> {
     }
 
     fn on_power_loss(&mut self, port: &mut dyn Port, node: NodeIndex) {
-        self.shared.lives[node] += 1;
+        self.shared.power_losses[node] += 1;
         self.shared.mac.switch_off(node);
         self.routers[node] = R::new(node, self.shared.setup);
         let off_for = port.back_at(node).saturating_sub(port.now());
-        self.at(port, node).1.schedule(off_for, Task::Boot);
+        let (_, mut net) = self.at(port, node);
+        net.schedule(off_for, Task::Boot);
     }
 
     fn tables(&self, now: Time) -> Vec<Tables> {

@@ -2,7 +2,7 @@
 
 use super::Timers;
 use super::mac::Mac;
-use super::packet::{ALL, Data, FIRST_TTL, Header, Packet};
+use super::packet::{BROADCAST, Data, Header, INITIAL_TTL, Packet};
 use crate::keyed::{Key, Purpose};
 use crate::network::NodeIndex;
 use crate::plan::Routing;
@@ -11,7 +11,7 @@ use crate::sim::protocols::setup::{NodeRandom, Setup};
 use crate::sim::{Counter, MessageKind, Outcome, Scenario, Tables};
 use crate::units::Time;
 
-/// One node's routing protocol.
+/// A router runs the routing protocol of one node.
 pub trait Router: Sized + Send {
     type Header: Header;
     type Timer: Send;
@@ -30,6 +30,7 @@ pub trait Router: Sized + Send {
     fn tables(&self, setup: &Setup, now: Time) -> Tables;
 }
 
+/// A task is what a node does when one of its timers fires.
 pub enum Task<R: Router> {
     Boot,
     Router(R::Timer),
@@ -37,16 +38,16 @@ pub enum Task<R: Router> {
     Originate(Packet<R::Header>),
 }
 
-/// All of a trial's state but the routers'.
+/// This holds all of a trial's state other than that of the routers.
 pub struct Shared<'a, R: Router> {
     pub scenario: &'a Scenario,
     pub setup: &'a Setup,
     pub mac: Mac<'a, R::Header>,
-    /// By timer token, each with the life of its node in which it was set.
+    /// By timer token, each with how often its node had lost power when it was set.
     tasks: Vec<Option<(u32, Task<R>)>>,
     spare_tokens: Vec<u32>,
     /// How often each node has lost power.
-    pub lives: Vec<u32>,
+    pub power_losses: Vec<u32>,
     random: Vec<NodeRandom>,
 }
 
@@ -61,7 +62,7 @@ impl<'a, R: Router> Shared<'a, R> {
             mac: Mac::new(scenario, setup, trial),
             tasks: Vec::new(),
             spare_tokens: Vec::new(),
-            lives: vec![0; scenario.node_count()],
+            power_losses: vec![0; scenario.node_count()],
             random,
         }
     }
@@ -69,11 +70,12 @@ impl<'a, R: Router> Shared<'a, R> {
     /// `None` if the node has lost power since.
     pub fn take_task(&mut self, node: NodeIndex, token: u32) -> Option<Task<R>> {
         self.spare_tokens.push(token);
-        self.tasks[token as usize].take().filter(|task| task.0 == self.lives[node]).map(|task| task.1)
+        let (power_losses, task) = self.tasks[token as usize].take()?;
+        (power_losses == self.power_losses[node]).then_some(task)
     }
 }
 
-/// One node's view of the trial at one moment.
+/// This is a router's interface to its node at one moment.
 pub struct Net<'n, 'a, R: Router> {
     pub node: NodeIndex,
     pub now: Time,
@@ -104,7 +106,7 @@ impl<'n, 'a, R: Router> Net<'n, 'a, R> {
             shared.tasks.push(None);
             shared.tasks.len() as u32 - 1
         });
-        shared.tasks[token as usize] = Some((shared.lives[self.node], task));
+        shared.tasks[token as usize] = Some((shared.power_losses[self.node], task));
         self.port.set_timer(self.node, self.now + delay, token);
     }
 
@@ -126,7 +128,7 @@ impl<'n, 'a, R: Router> Net<'n, 'a, R> {
     /// To every neighbour, after a random part of the jitter.
     pub fn broadcast(&mut self, packet: Packet<R::Header>) {
         let delay = self.up_to(self.timers.jitter);
-        self.schedule(delay, Task::Send(ALL, packet));
+        self.schedule(delay, Task::Send(BROADCAST, packet));
     }
 
     /// Passes a packet on by one hop, if this node relays and the packet has time to live.
@@ -153,7 +155,7 @@ impl<'n, 'a, R: Router> Net<'n, 'a, R> {
         Packet {
             source: self.node,
             destination,
-            ttl: if destination == ALL { 1 } else { FIRST_TTL },
+            ttl: if destination == BROADCAST { 1 } else { INITIAL_TTL },
             header: None,
             data: Some(data),
         }

@@ -5,14 +5,22 @@ use crate::network::NodeIndex;
 use crate::sim::PacketKind;
 
 /// The address of every neighbour.
-pub const ALL: NodeIndex = NodeIndex(u32::MAX);
-pub const FIRST_TTL: u8 = 64;
+pub const BROADCAST: NodeIndex = NodeIndex(u32::MAX);
+pub const INITIAL_TTL: u8 = 64;
 pub const UDP: u8 = 17;
 const UDP_BYTES: usize = 8;
+const IP_HEADER_BYTES: usize = 20;
+/// Version 4, with a header of five words.
+const IP_VERSION_AND_LENGTH: u8 = 0x45;
+/// The identification and fragment fields, with only "don't fragment" set.
+const DONT_FRAGMENT: u32 = 0x4000;
+const IP_CHECKSUM: std::ops::Range<usize> = 10..12;
+/// 10.0.0.1.
+const FIRST_ADDRESS: u32 = 0x0A00_0001;
 /// Users' messages go to the discard service.
 const DATA_PORT: u16 = 9;
 
-/// A user's message.
+/// This is the user's message that a packet carries.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Data {
     pub message: u32,
@@ -20,7 +28,8 @@ pub struct Data {
     pub measured: bool,
 }
 
-pub enum Carrier {
+/// This says how a routing protocol's header is carried in IP.
+pub enum Encapsulation {
     Udp {
         port: u16,
         group: [u8; 4],
@@ -29,15 +38,16 @@ pub enum Carrier {
     Ip(u8),
 }
 
-/// A routing protocol's part of a packet.
+/// A header is a routing protocol's part of a packet.
 pub trait Header: Clone + Send {
-    const CARRIER: Carrier;
+    const ENCAPSULATION: Encapsulation;
 
     /// Of a packet without data.
     fn kind(&self) -> PacketKind;
     fn write(&self, out: &mut Vec<u8>, has_data: bool);
 }
 
+/// This is an IPv4 packet with a routing header, a user's message, or both.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Packet<H> {
     pub source: NodeIndex,
@@ -49,10 +59,10 @@ pub struct Packet<H> {
 
 /// The first node is 10.0.0.1.
 pub fn address(node: NodeIndex) -> [u8; 4] {
-    if node == ALL { [255; 4] } else { (0x0A00_0001 + node.0).to_be_bytes() }
+    if node == BROADCAST { [255; 4] } else { (FIRST_ADDRESS + node.0).to_be_bytes() }
 }
 
-/// Writing in network byte order.
+/// This trait appends values to a buffer in network byte order.
 pub trait Put {
     fn put(&mut self, bytes: &[u8]) -> &mut Self;
 
@@ -95,7 +105,7 @@ impl<H: Header> Packet<H> {
     pub fn kind(&self) -> PacketKind {
         match &self.header {
             Some(header) if self.data.is_none() => header.kind(),
-            _ if self.destination == ALL => PacketKind::Channel,
+            _ if self.destination == BROADCAST => PacketKind::Channel,
             _ => PacketKind::Text,
         }
     }
@@ -107,10 +117,10 @@ impl<H: Header> Packet<H> {
     }
 
     fn udp_port(&self) -> Option<u16> {
-        match H::CARRIER {
+        match H::ENCAPSULATION {
             _ if self.data.is_some() => Some(DATA_PORT),
-            Carrier::Udp { port, .. } => Some(port),
-            Carrier::Ip(_) => None,
+            Encapsulation::Udp { port, .. } => Some(port),
+            Encapsulation::Ip(_) => None,
         }
     }
 
@@ -126,20 +136,21 @@ impl<H: Header> Packet<H> {
     /// Messages have no text here, so their bytes are zeros.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut header = Vec::new();
-        let length = 20 + self.payload_bytes(&mut header);
-        let (protocol, destination) = match H::CARRIER {
-            Carrier::Ip(protocol) if self.header.is_some() => (protocol, address(self.destination)),
-            Carrier::Udp { group, .. } if self.header.is_some() && self.destination == ALL => (UDP, group),
+        let length = IP_HEADER_BYTES + self.payload_bytes(&mut header);
+        let (protocol, destination) = match H::ENCAPSULATION {
+            Encapsulation::Ip(protocol) if self.header.is_some() => (protocol, address(self.destination)),
+            Encapsulation::Udp { group, .. } if self.header.is_some() && self.destination == BROADCAST => (UDP, group),
             _ => (UDP, address(self.destination)),
         };
-        let mut out = vec![0x45, 0];
+        let mut out = vec![IP_VERSION_AND_LENGTH, 0];
         out.put16(length as u16)
-            .put32(0x4000)
+            .put32(DONT_FRAGMENT)
             .put(&[self.ttl, protocol, 0, 0])
             .put_nodes(&[self.source])
             .put(&destination);
         let sum: u32 = out.chunks(2).map(|pair| u32::from(pair[0]) << 8 | u32::from(pair[1])).sum();
-        out[10..12].copy_from_slice(&(!((sum % 0xFFFF) as u16)).to_be_bytes());
+        let checksum = !((sum % 0xFFFF) as u16);
+        out[IP_CHECKSUM].copy_from_slice(&checksum.to_be_bytes());
         if protocol != UDP {
             out.append(&mut header);
         }

@@ -3,8 +3,8 @@
 use crate::network::NodeIndex;
 use crate::units::Time;
 
-/// For each originator, the last 64 sequence numbers.
-pub struct Seen(Vec<Window>);
+/// This duplicate table holds the last 64 sequence numbers of each originator.
+pub struct DuplicateTable(Vec<Window>);
 
 #[derive(Clone, Copy, Default)]
 struct Window {
@@ -19,7 +19,7 @@ pub fn is_newer(number: u16, than: u16) -> bool {
     (number.wrapping_sub(than) as i16) > 0
 }
 
-impl Seen {
+impl DuplicateTable {
     pub fn new(nodes: usize) -> Self {
         Self(vec![Window::default(); nodes])
     }
@@ -50,7 +50,7 @@ mod tests {
 
     #[test]
     fn numbers_are_new_once_in_any_order_and_across_the_wrap() {
-        let mut seen = Seen::new(1);
+        let mut seen = DuplicateTable::new(1);
         let answers =
             [65_534, 1, 65_535, 1, 65_534, 0].map(|number| seen.enter(NodeIndex(0), number, Time(0), Time(10)));
         assert_eq!(answers, [true, true, true, false, false, true]);

@@ -6,10 +6,11 @@ use crate::network::NodeIndex;
 use crate::sim::RouteEntry;
 use crate::units::Time;
 
-const CACHED_PATHS: usize = 64;
+const MAX_CACHED_PATHS: usize = 64;
 /// As many hops as the option's length field allows.
-pub const LONGEST_PATH: usize = 63;
+pub const MAX_PATH_NODES: usize = 63;
 
+/// A source route is the whole path that a packet carries, and how far along it the packet is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SourceRoute {
     /// With both ends.
@@ -55,7 +56,7 @@ pub fn joined(first: &[NodeIndex], second: &[NodeIndex]) -> Vec<NodeIndex> {
     path
 }
 
-/// Paths from one node, without that node. Each leads to every node on it.
+/// A route cache holds paths from one node, without that node. Each leads to every node on it.
 #[derive(Default)]
 pub struct RouteCache(Vec<(Vec<NodeIndex>, Time)>);
 
@@ -63,7 +64,7 @@ impl RouteCache {
     /// The path that has gone unused longest makes room.
     pub fn add(&mut self, path: impl Iterator<Item = NodeIndex> + Clone, now: Time, lifetime: Time) {
         let length = path.clone().count();
-        if !(1..=LONGEST_PATH).contains(&length) {
+        if !(1..=MAX_PATH_NODES).contains(&length) {
             return;
         }
         let is_alike = |known: &[NodeIndex]| known.iter().zip(path.clone()).all(|(known, node)| *known == node);
@@ -74,8 +75,9 @@ impl RouteCache {
                 known.1 = now + lifetime;
             }
             None => {
-                if self.0.len() == CACHED_PATHS {
-                    self.0.swap_remove((0..CACHED_PATHS).min_by_key(|&index| self.0[index].1).unwrap_or(0));
+                if self.0.len() == MAX_CACHED_PATHS {
+                    let oldest = (0..MAX_CACHED_PATHS).min_by_key(|&index| self.0[index].1).unwrap_or(0);
+                    self.0.swap_remove(oldest);
                 }
                 self.0.push((path.collect(), now + lifetime));
             }

@@ -13,6 +13,7 @@ use crate::units::Time;
 
 pub const WAKE: u32 = INSPECT - 1;
 
+/// This is a packet in a node's transmit queue.
 #[derive(Clone)]
 pub struct Outgoing<H> {
     pub next_hop: NodeIndex,
@@ -21,6 +22,7 @@ pub struct Outgoing<H> {
     pub airtime: Time,
 }
 
+/// This is how far the link layer has got with its current packet.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
     Idle,
@@ -29,6 +31,7 @@ pub enum Phase {
     AwaitingAck,
 }
 
+/// This says what a node is transmitting.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnAir {
     Nothing,
@@ -36,18 +39,25 @@ pub enum OnAir {
     Ack { to: NodeIndex },
 }
 
+/// This is a link-layer ACK that a node is about to send.
+pub struct OwedAck {
+    pub to: NodeIndex,
+    pub message: u32,
+    pub measured: bool,
+}
+
+/// A station is the link layer's state at one node.
 pub struct Station<H> {
     pub queue: VecDeque<Outgoing<H>>,
     pub current: Option<Outgoing<H>>,
     pub phase: Phase,
     pub on_air: OnAir,
     pub tries: u8,
-    pub busy_looks: u8,
+    pub busy_assessments: u8,
     /// Whether the next hop has the current packet already, which it would tell by the sequence number.
     pub is_taken: bool,
     pub measured: bool,
-    /// Whom it is about to acknowledge, and the message and whether that is measured.
-    pub owed_ack: Option<(NodeIndex, u32, bool)>,
+    pub owed_ack: Option<OwedAck>,
     /// When the channel is free, as far as it knows.
     pub idle_from: Time,
     /// When the backoff began to count, and when it runs out.
@@ -69,7 +79,7 @@ impl<H> Station<H> {
             phase: Phase::Idle,
             on_air: OnAir::Nothing,
             tries: 0,
-            busy_looks: 0,
+            busy_assessments: 0,
             is_taken: false,
             measured: false,
             owed_ack: None,

@@ -4,8 +4,9 @@ use crate::plan::{AodvHello, Protocol, Routing};
 use crate::units::Time;
 
 /// No automatic warm-up or drain is longer than a day.
-const LONGEST_WAIT: Time = Time::from_seconds(86_400.0);
+const MAX_WAIT: Time = Time::from_seconds(86_400.0);
 
+/// These are the intervals and time-outs of the MANET protocols, with every automatic value resolved.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timers {
     pub scale: f64,
@@ -67,8 +68,8 @@ impl Timers {
             max_request_period: time(given.max_request_period_s.unwrap_or(scaled(10.0))),
             request_retries: given.request_retries.unwrap_or(if is_aodv { 2 } else { 16 }),
             buffer: time(buffer),
-            settling: time(settling).min(LONGEST_WAIT),
-            drain: time(if is_olsr { scaled(3.0) } else { buffer }).min(LONGEST_WAIT),
+            settling: time(settling).min(MAX_WAIT),
+            drain: time(if is_olsr { scaled(3.0) } else { buffer }).min(MAX_WAIT),
         }
     }
 

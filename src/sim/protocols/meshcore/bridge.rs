@@ -16,11 +16,11 @@ use crate::units::Time;
 
 const RING: usize = 160;
 const RS232_FRAMING_BYTES: usize = 6;
-const ESP_NOW_LONGEST_FRAME: usize = 246;
+const MAX_ESP_NOW_FRAME_BYTES: usize = 246;
 
 /// One direction of a bridge.
 #[derive(Clone)]
-struct Span {
+struct BridgeDirection {
     from: NodeIndex,
     to: NodeIndex,
     wire: Wire,
@@ -29,14 +29,14 @@ struct Span {
     hold: Time,
 }
 
-/// In order of the node that they start from.
+/// This lists each direction of every bridge, in order of the node that it starts from.
 #[derive(Clone, Default)]
-pub struct Bridges(Vec<Span>);
+pub struct Bridges(Vec<BridgeDirection>);
 
-/// What the bridges are doing in a trial.
+/// This holds the state of the bridges during a trial.
 pub struct Crossings {
     lines: Vec<Line>,
-    /// A node's ring is at the place of its first span.
+    /// A node's ring is at the place of its first direction.
     rings: Vec<SeenRing>,
     under_way: Vec<Crossing>,
 }
@@ -53,7 +53,7 @@ struct Crossing {
 impl Bridges {
     pub fn new(network: &Network) -> Self {
         let plan = &network.plan;
-        let mut spans = Vec::new();
+        let mut directions = Vec::new();
         for bridge in &plan.bridges {
             let [Some(first), Some(second)] = bridge.ends().map(|id| network.index_of(id)) else { continue };
             let settings = bridge.settings.over(&plan.bridge);
@@ -61,7 +61,7 @@ impl Bridges {
                 let kind = settings.kind;
                 let source = settings.source;
                 let hold = Time::from_millis(settings.hold_ms.into());
-                spans.push(Span {
+                directions.push(BridgeDirection {
                     from: NodeIndex::new(from),
                     to: NodeIndex::new(to),
                     wire: wire.into(),
@@ -71,8 +71,8 @@ impl Bridges {
                 });
             }
         }
-        spans.sort_by_key(|span| (span.from, span.to));
-        Self(spans)
+        directions.sort_by_key(|direction| (direction.from, direction.to));
+        Self(directions)
     }
 
     #[inline(always)]
@@ -81,12 +81,13 @@ impl Bridges {
     }
 
     fn places(&self, node: NodeIndex) -> std::ops::Range<usize> {
-        self.0.partition_point(|span| span.from < node)..self.0.partition_point(|span| span.from <= node)
+        self.0.partition_point(|direction| direction.from < node)
+            ..self.0.partition_point(|direction| direction.from <= node)
     }
 
     /// The nodes that `node` can pass frames to.
     pub fn far_ends(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
-        self.0[self.places(node)].iter().filter(|span| span.wire.loss < 1.0).map(|span| span.to)
+        self.0[self.places(node)].iter().filter(|direction| direction.wire.loss < 1.0).map(|direction| direction.to)
     }
 }
 
@@ -120,17 +121,23 @@ impl MeshCore<'_> {
             return;
         }
         for place in taking {
-            let span = &bridges.0[place];
-            let bytes = match span.kind {
+            let direction = &bridges.0[place];
+            let bytes = match direction.kind {
                 BridgeKind::Rs232 => frame.bytes() + RS232_FRAMING_BYTES,
-                BridgeKind::EspNow if frame.bytes() <= ESP_NOW_LONGEST_FRAME => frame.bytes(),
+                BridgeKind::EspNow if frame.bytes() <= MAX_ESP_NOW_FRAME_BYTES => frame.bytes(),
                 BridgeKind::EspNow => continue,
             };
-            let [near, far] = [node, span.to].map(|end| self.setup.nodes[end].key);
+            let [near, far] = [node, direction.to].map(|end| self.setup.nodes[end].key);
             let key = || self.packets[frame.packet as usize].key.and(near).with(far.bits());
-            if let Some(arrives) = crossings.lines[place].carry(&span.wire, medium.now(), bytes as u32, key) {
-                crossings.under_way.push(Crossing { to: span.to, arrives, is_held: false, hold: span.hold, frame });
-                medium.set_timer(span.to, arrives, FROM_BRIDGE);
+            if let Some(arrives) = crossings.lines[place].carry(&direction.wire, medium.now(), bytes as u32, key) {
+                crossings.under_way.push(Crossing {
+                    to: direction.to,
+                    arrives,
+                    is_held: false,
+                    hold: direction.hold,
+                    frame,
+                });
+                medium.set_timer(direction.to, arrives, FROM_BRIDGE);
             }
         }
     }
@@ -148,17 +155,15 @@ impl MeshCore<'_> {
         if crossing.is_held {
             state.free_slots += 1;
             let measured = self.packets[frame.packet as usize].measured;
-            match frame.is_routed {
-                true => self.handle_routed(medium, &frame, node),
-                false => self.handle_flood(
-                    medium,
-                    &frame,
-                    Reception { frame: 0, listener: node, power: 1.0, culprits: 0, measured },
-                ),
-            };
+            if frame.is_routed {
+                self.handle_routed(medium, &frame, node);
+            } else {
+                let reception = Reception { frame: 0, listener: node, power: 1.0, culprits: 0, measured };
+                self.handle_flood(medium, &frame, reception);
+            }
         } else if medium.is_on(node)
             && state.free_slots > 0
-            && frame.hash_size <= self.setup.nodes[node].largest_hash
+            && frame.hash_size <= self.setup.nodes[node].max_hash_size
             && crossings.rings[self.scenario.bridges.places(node).start].enter(frame.packet)
         {
             state.free_slots -= 1;

@@ -8,7 +8,7 @@ const WINDOW: Time = Time::from_millis(3_600_000);
 /// With less than this left after a frame, the firmware holds its queue.
 const RESERVE_MS: u32 = 100;
 
-/// How a node's airtime is rationed.
+/// A duty limit sets the share of time for which a node may transmit.
 #[derive(Clone, Copy)]
 pub struct DutyLimit {
     /// The time it takes to earn a frame's airtime, over that airtime.
@@ -21,8 +21,9 @@ pub struct DutyLimit {
 
 impl DutyLimit {
     /// Whatever its length, a frame needs half the longest one's airtime in hand.
-    pub fn new(duty: f64, has_bucket: bool, longest_frame_ms: u32) -> Self {
-        let needed = Time::from_millis((f64::from((longest_frame_ms / 2).max(RESERVE_MS)) / duty).ceil() as u64);
+    pub fn new(duty: f64, has_bucket: bool, max_frame_ms: u32) -> Self {
+        let reserve_ms = (max_frame_ms / 2).max(RESERVE_MS);
+        let needed = Time::from_millis((f64::from(reserve_ms) / duty).ceil() as u64);
         Self {
             cost: 1.0 / duty,
             credit: if has_bucket { WINDOW.saturating_sub(needed) } else { Time::ZERO },
@@ -35,6 +36,7 @@ impl DutyLimit {
     }
 }
 
+/// A budget is the airtime that a node has left under its duty limit.
 #[derive(Clone, Copy)]
 pub struct Budget {
     full_at: Time,
@@ -60,7 +62,9 @@ impl Budget {
     /// The firmware deducts a frame when it ends, and never goes below empty.
     #[inline(always)]
     pub fn pay(&mut self, duty_limit: &DutyLimit, start: Time, end: Time) {
-        let price = Time(((end - start).0 as i64 as f64 * duty_limit.cost) as i64 as u64);
+        // By way of signed integers, which convert to and from floats faster.
+        let airtime = (end - start).0 as i64 as f64;
+        let price = Time((airtime * duty_limit.cost) as i64 as u64);
         self.full_at =
             if duty_limit.has_bucket { (self.full_at.max(end) + price).min(end + WINDOW) } else { start + price };
     }

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::budget::Budget;
-use super::packet::{Frame, NOBODY, Priority, listed_relays};
+use super::packet::{Frame, NO_NODE, Priority, listed_relays};
 use super::seen::SeenRing;
 use super::setup::Config;
 use super::{MeshCore, TRY_SEND};
@@ -14,8 +14,9 @@ use crate::units::Time;
 
 const BACKOFF_SLOT: Time = Time::from_millis(120);
 /// After finding the channel busy for this long, a node sends anyway.
-const PATIENCE: Time = Time::from_millis(4000);
+const MAX_BUSY_WAIT: Time = Time::from_millis(4000);
 
+/// This is the state of one node's firmware during a trial.
 pub struct Node {
     pub seen: SeenRing,
     pub free_slots: u16,
@@ -48,7 +49,7 @@ struct Queued {
     priority: Priority,
 }
 
-/// A flood waiting out the receive delay.
+/// This is a received flood that is waiting out the receive delay.
 pub struct Held {
     pub frame: Frame,
     pub reception: Reception,
@@ -191,17 +192,19 @@ impl MeshCore<'_> {
         }
         let packet = &self.packets[frame.packet as usize];
         let busy_until = medium.busy_until(node, config.sensing);
-        let first_look = (now + PATIENCE, packet.key.and(config.backoff_key).bits());
-        (state.gives_up_at, state.backoff_draws) =
-            select_unpredictable(state.is_deferring, (state.gives_up_at, state.backoff_draws), first_look);
+        // The first try starts a new deadline and new draws. Selecting avoids a mispredicted branch.
+        let fresh = (now + MAX_BUSY_WAIT, packet.key.and(config.backoff_key).bits());
+        let ongoing = (state.gives_up_at, state.backoff_draws);
+        (state.gives_up_at, state.backoff_draws) = select_unpredictable(state.is_deferring, ongoing, fresh);
         if (busy_until > now) & (now <= state.gives_up_at) {
-            // The looks that are sure to find it busy need no events of their own.
-            let next_look = busy_until.min(state.gives_up_at + Time(1));
+            // The tries that are sure to find it busy need no events of their own.
+            let next_try = busy_until.min(state.gives_up_at + Time(1));
             state.hold_until = now;
             state.is_deferring = true;
-            while state.hold_until < next_look {
+            while state.hold_until < next_try {
                 let tripled = u128::from(state.backoff_draws) * 3;
-                state.hold_until += BACKOFF_SLOT * (1 + (tripled >> 64) as u64);
+                let next_digit = (tripled >> 64) as u64;
+                state.hold_until += BACKOFF_SLOT * (1 + next_digit);
                 state.backoff_draws = tripled as u64;
             }
             medium.recorder().note(node, now, &|| Note::Deferred { until: state.hold_until, is_for_duty: false });
@@ -218,7 +221,7 @@ impl MeshCore<'_> {
         let content = Content { message: packet.message, kind, bytes: frame.bytes() as u16, hops, is_routed, is_relay };
         let dispatch = || Dispatch {
             packet: packet.key,
-            addressee: (packet.to != NOBODY).then_some(packet.to),
+            addressee: (packet.to != NO_NODE).then_some(packet.to),
             path: listed_relays(&self.hops, &self.routes, &frame),
             hash_size: frame.hash_size,
             region: frame.region,

@@ -17,11 +17,22 @@ const PATH_BACK_DELAY: Time = Time::from_millis(500);
 const PATH_RESEND_DELAY: Time = Time::from_millis(3000);
 const FILLER_BYTES: usize = 4;
 /// A companion remembers this many tries that await an ACK.
-const AWAITED_ACKS: u32 = 8;
-const ROOM_POSTS_KEPT: u32 = 32;
+const MAX_AWAITED_ACKS: u32 = 8;
+const MAX_ROOM_POSTS: u32 = 32;
 const FIRST_PUSH_DELAY: Time = Time::from_millis(6000);
 const PUSH_SPACING: Time = Time::from_millis(1200);
+const APP_TRIES: u8 = 4;
+const ROOM_TRIES: u8 = 3;
+const URGENT_ALERT_TRIES: u8 = 4;
+/// What the firmware allows for a frame's header when it sizes the wait for an ACK.
+const ASSUMED_HEADER_BYTES: usize = 6;
+const ROOM_FLOOD_TIMEOUT_MS: u32 = 12_000;
+const ROOM_BASE_TIMEOUT_MS: u32 = 4000;
+const ROOM_HOP_TIMEOUT_MS: u32 = 2000;
+const SENSOR_TIMEOUT_MS: u32 = 8000;
+const SERVER_ACK_BYTES: usize = 4;
 
+/// An exchange follows one addressed message through its tries, until it is confirmed or given up.
 pub struct Exchange {
     pub from: NodeIndex,
     to: NodeIndex,
@@ -53,7 +64,9 @@ impl MeshCore<'_> {
         let message = *medium.message(index);
         let (to, sender) = match message.kind {
             MessageKind::Direct { to } | MessageKind::RoomPost { room: to, .. } => (to, Sender::App),
-            MessageKind::Alert { to, urgent } => (to, Sender::Sensor { tries: if urgent { 4 } else { 1 } }),
+            MessageKind::Alert { to, urgent } => {
+                (to, Sender::Sensor { tries: if urgent { URGENT_ALERT_TRIES } else { 1 } })
+            }
             _ => return,
         };
         let payload_bytes = message.payload_bytes.into();
@@ -90,8 +103,8 @@ impl MeshCore<'_> {
         let config = &self.setup.nodes[from];
         let message = *medium.message(exchange.message);
         let allowed = match sender {
-            Sender::App => 4,
-            Sender::Room { post } if state.posts.saturating_sub(post) < ROOM_POSTS_KEPT => 3,
+            Sender::App => APP_TRIES,
+            Sender::Room { post } if state.posts.saturating_sub(post) < MAX_ROOM_POSTS => ROOM_TRIES,
             Sender::Room { .. } => 0,
             Sender::Sensor { tries } => tries,
         };
@@ -106,10 +119,12 @@ impl MeshCore<'_> {
         let route = self.routes.get(from, to);
         let hops = route.map(|route| route.hops);
         let timeout_ms = match sender {
-            // The firmware sizes this before the route is set, with six bytes for the header.
-            Sender::App => delays::ack_timeout_ms(config.airtime_ms(payload_bytes + 6), hops),
-            Sender::Room { .. } => hops.map_or(12_000, |hops| 4000 + 2000 * (u32::from(hops) + 1)),
-            Sender::Sensor { .. } => 8000,
+            // The firmware sizes this before the route is set.
+            Sender::App => delays::ack_timeout_ms(config.airtime_ms(payload_bytes + ASSUMED_HEADER_BYTES), hops),
+            Sender::Room { .. } => hops.map_or(ROOM_FLOOD_TIMEOUT_MS, |hops| {
+                ROOM_BASE_TIMEOUT_MS + ROOM_HOP_TIMEOUT_MS * (u32::from(hops) + 1)
+            }),
+            Sender::Sensor { .. } => SENSOR_TIMEOUT_MS,
         };
         medium.set_timer(from, medium.now() + Time::from_millis(timeout_ms.into()), index + 1);
 
@@ -173,7 +188,8 @@ impl MeshCore<'_> {
     fn confirm(&mut self, medium: &mut impl Medium, reply: &Packet) -> bool {
         let exchange = &mut self.exchanges[reply.exchange as usize];
         let tries = self.nodes[reply.to].tries;
-        let is_remembered = |awaited: u32| exchange.sender != Sender::App || tries.wrapping_sub(awaited) < AWAITED_ACKS;
+        let is_remembered =
+            |awaited: u32| exchange.sender != Sender::App || tries.wrapping_sub(awaited) < MAX_AWAITED_ACKS;
         if !(exchange.is_open && reply.awaited.is_some_and(is_remembered)) {
             return false;
         }
@@ -188,7 +204,9 @@ impl MeshCore<'_> {
     fn read_text(&mut self, medium: &mut impl Medium, frame: &Frame, text: &Packet) {
         let node = text.to;
         let config = &self.setup.nodes[text.to];
-        if !std::mem::replace(&mut self.exchanges[text.exchange as usize].has_arrived, true) {
+        let exchange = &mut self.exchanges[text.exchange as usize];
+        if !exchange.has_arrived {
+            exchange.has_arrived = true;
             if text.measured {
                 let now = medium.now();
                 medium.recorder().delivered(text.message, node, now);
@@ -201,7 +219,8 @@ impl MeshCore<'_> {
         } else {
             (frame.hash_size, frame.region)
         };
-        let ack_bytes = if config.role == Role::Companion { config.firmware.chat_ack_bytes().into() } else { 4 };
+        let ack_bytes =
+            if config.role == Role::Companion { config.firmware.chat_ack_bytes().into() } else { SERVER_ACK_BYTES };
         let reply = reply_to(text);
         // A room server returns a path only at login. A post gets a plain ACK, however it came.
         if !frame.is_routed && config.role != Role::Room {

@@ -10,6 +10,11 @@ use crate::sim::protocols::Medium;
 use crate::sim::{Outcome, PacketKind, Reception, Recorder};
 use crate::units::Time;
 
+/// The hop count at which the frame's six bits for it overflow.
+const HOP_COUNT_OVERFLOW: u8 = 64;
+/// A relay is delayed by up to this many slots.
+const MAX_DELAY_SLOTS: u64 = 5;
+
 impl MeshCore<'_> {
     #[inline(always)]
     pub(super) fn handle_flood(&mut self, medium: &mut impl Medium, frame: &Frame, reception: Reception) -> Outcome {
@@ -34,7 +39,7 @@ impl MeshCore<'_> {
 
         self.hops.push(Hop { node, previous: frame.path });
         let mut relay = Frame { path: self.hops.len() as u32 - 1, hops: frame.hops + 1, is_relay: true, ..*frame };
-        if relay.hops == 64 {
+        if relay.hops == HOP_COUNT_OVERFLOW {
             // The six-bit count overflows into the size bits: two-byte hashes, and no hops.
             relay.path = NO_HOP;
             relay.hops = 0;
@@ -69,7 +74,7 @@ impl MeshCore<'_> {
     #[inline(always)]
     fn is_looped(&self, config: &Config, frame: &Frame, node: NodeIndex) -> bool {
         let size = usize::from(frame.hash_size - 1) % 3;
-        // Its prefix can be in the path only if a twin put it there, or it did itself and forgot.
+        // Its prefix can be in the path only if a node with the same prefix put it there, or it did itself and forgot.
         let may_be_listed =
             config.shares_prefix[size] | self.nodes[node].seen.has_forgotten() | !self.scenario.outages.is_empty();
         if !(may_be_listed & (frame.hops >= config.loop_limits[size])) || config.loop_limits[size] == 0 {
@@ -87,9 +92,9 @@ impl MeshCore<'_> {
         let slot_ms = u64::from(delays::relay_slot_ms(factor, airtime_ms));
         let draw = self.packets[relay.packet as usize].key.and(config.relay_key);
         Time::from_millis(if config.role == Role::Sensor {
-            slot_ms * draw.below(6)
+            slot_ms * draw.below(MAX_DELAY_SLOTS + 1)
         } else {
-            draw.below(5 * slot_ms + 1)
+            draw.below(MAX_DELAY_SLOTS * slot_ms + 1)
         })
     }
 }

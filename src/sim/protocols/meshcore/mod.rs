@@ -41,6 +41,7 @@ const TRY_SEND: u32 = u32::MAX;
 /// Radios report no better than about this.
 const REPORTED_SNR_CEILING_DB: f32 = 12.0;
 
+/// This runs the MeshCore firmware of every node in a trial.
 pub struct MeshCore<'a> {
     scenario: &'a Scenario,
     setup: &'a Setup,
@@ -74,7 +75,9 @@ impl<'a> MeshCore<'a> {
         let config = &self.setup.nodes[reception.listener];
         let bytes = frame.bytes();
         let snr = config.snr_floor_db + 10.0 * libm::log10f(reception.power);
-        let reported = ((snr * 4.0 + 128.5) as u8 as f32 / 4.0 - 32.0).min(REPORTED_SNR_CEILING_DB);
+        // The radio reports in quarters of a dB, in one byte that starts from -32 dB.
+        let quarters = (snr * 4.0 + 128.5) as u8;
+        let reported = (f32::from(quarters) / 4.0 - 32.0).min(REPORTED_SNR_CEILING_DB);
         let score = delays::score(config.scoring_sf, reported, bytes);
         Time::from_millis(delays::rx_delay_ms(config.rx_delay, score, config.airtime_ms(bytes)).into())
     }
@@ -149,7 +152,7 @@ impl Protocol for MeshCore<'_> {
         }
         let outcome = if self.nodes[listener].free_slots == 0 {
             Outcome::PoolFull
-        } else if frame.hash_size > config.largest_hash {
+        } else if frame.hash_size > config.max_hash_size {
             Outcome::OldFirmware
         } else if frame.is_routed {
             self.handle_routed(medium, frame, reception.listener)

@@ -1,3 +1,5 @@
+//! MeshCore's packets, their copies on air, and the paths that floods take.
+
 use super::MeshCore;
 use super::routes::{Route, Routes};
 use crate::keyed::Key;
@@ -5,11 +7,11 @@ use crate::meshcore::frame::{MAX_PAYLOAD_BYTES, frame_bytes};
 use crate::network::NodeIndex;
 use crate::sim::PacketKind;
 
-pub const NOBODY: NodeIndex = NodeIndex(u32::MAX);
+pub const NO_NODE: NodeIndex = NodeIndex(u32::MAX);
 /// The path of a flood that no node has relayed yet.
 pub const NO_HOP: u32 = u32::MAX;
 
-/// What the copies of a packet share: all that its hash covers.
+/// A packet is what all its copies share: everything that its hash covers.
 #[derive(Clone, Copy)]
 pub struct Packet {
     pub key: Key,
@@ -31,8 +33,8 @@ impl Default for Packet {
             key: Key::default(),
             message: 0,
             measured: false,
-            from: NOBODY,
-            to: NOBODY,
+            from: NO_NODE,
+            to: NO_NODE,
             exchange: 0,
             awaited: None,
             returned: Route::default(),
@@ -40,7 +42,7 @@ impl Default for Packet {
     }
 }
 
-/// One copy of a packet.
+/// A frame is one copy of a packet.
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub packet: u32,
@@ -56,13 +58,15 @@ pub struct Frame {
     pub is_relay: bool,
 }
 
+/// A hop is one relay in a flood's path, with the place of the hop before it.
 #[derive(Clone, Copy)]
 pub struct Hop {
     pub node: NodeIndex,
     pub previous: u32,
 }
 
-/// The lowest goes first. A relayed flood's is its hop count.
+/// This is a frame's priority in the transmit queue, where the lowest goes first. That of a relayed flood is its hop
+/// count.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Priority(pub u8);
 

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::packet::NOBODY;
+use super::packet::NO_NODE;
 use crate::meshcore::frame::MAX_PATH_BYTES;
 use crate::network::NodeIndex;
 use crate::sim::adjacency::Tier;
 use crate::sim::{Scenario, TrialMesh};
 
-/// A run of relays in [`Routes`]. With no hops, the other end is in direct reach.
+/// A route is a run of relays in [`Routes`]. With no hops, the other end is in direct reach.
 #[derive(Clone, Copy, Default)]
 pub struct Route {
     pub first: u32,
@@ -16,6 +16,7 @@ pub struct Route {
     pub hash_size: u8,
 }
 
+/// This holds the routes that every node has learnt to its contacts.
 pub struct Routes {
     /// The trial's, on which earlier floods would have gone.
     pub mesh: Arc<TrialMesh>,
@@ -36,7 +37,7 @@ impl Routes {
             relays: Vec::new(),
             contacts: vec![Vec::new(); nodes],
             with_contacts: Vec::new(),
-            reached_from: vec![NOBODY; nodes],
+            reached_from: vec![NO_NODE; nodes],
             reached: Vec::new(),
         }
     }
@@ -93,27 +94,28 @@ impl Routes {
         self.reached.push(node);
         self.reached_from[node] = node;
         let mut next = 0;
-        while let Some(&sender) = self.reached.get(next).filter(|_| self.reached_from[peer] == NOBODY) {
+        while let Some(&sender) = self.reached.get(next).filter(|_| self.reached_from[peer] == NO_NODE) {
             next += 1;
             if sender != node
-                && !(scenario.meshcore.relays(sender, region) && hash_size <= configs[sender].largest_hash)
+                && !(scenario.meshcore.relays(sender, region) && hash_size <= configs[sender].max_hash_size)
             {
                 continue;
             }
             for edge in self.mesh.adjacency().down_to(sender, Tier::Link) {
-                if self.reached_from[edge.listener] == NOBODY {
+                if self.reached_from[edge.listener] == NO_NODE {
                     self.reached_from[edge.listener] = sender;
                     self.reached.push(edge.listener);
                 }
             }
         }
-        let before =
-            |later: &NodeIndex| Some(self.reached_from[*later]).filter(|&earlier| earlier != node && earlier != NOBODY);
+        let before = |later: &NodeIndex| {
+            Some(self.reached_from[*later]).filter(|&earlier| earlier != node && earlier != NO_NODE)
+        };
         let route = Self::append(&mut self.relays, std::iter::successors(before(&peer), before), hash_size);
         let fits = route.hops < 64 && usize::from(route.hops) * usize::from(hash_size) <= MAX_PATH_BYTES;
-        self.set(node, peer, (fits && self.reached_from[peer] != NOBODY).then_some(route));
+        self.set(node, peer, (fits && self.reached_from[peer] != NO_NODE).then_some(route));
         for visited in self.reached.drain(..) {
-            self.reached_from[visited] = NOBODY;
+            self.reached_from[visited] = NO_NODE;
         }
     }
 }

@@ -2,8 +2,8 @@
 
 const BUCKETS: usize = 16;
 
-/// Packets are numbered as they are made, so the newest number seen in each of a few buckets
-/// answers nearly every question without a search of the ring.
+/// This ring holds the packets that a node has seen lately. Packets are numbered as they are made, so the newest number
+/// in each of a few buckets answers nearly every question without a search of the ring.
 #[derive(Clone)]
 pub struct SeenRing {
     /// One more than the packet's number; two more once it has been overwritten.

@@ -11,22 +11,27 @@ use crate::meshcore::{Firmware, Role};
 use crate::network::NodeIndex;
 use crate::plan::NodeKey;
 use crate::sim::channel::Sensing;
-use crate::sim::roster::{Member, Roster};
+use crate::sim::participants::{Participant, Participants};
 use crate::sim::timing::{Radio, Timing};
 use crate::sim::traffic::Traffic;
-use crate::sim::{Mechanism, Without};
+use crate::sim::{DisabledMechanisms, Mechanism};
 use crate::units::{Db, Dbm};
 
 /// The firmware never takes the noise floor to be lower.
-const LOWEST_MEASURED_NOISE: Dbm = Dbm(-120.0);
+const MIN_MEASURED_NOISE: Dbm = Dbm(-120.0);
 /// Large enough to be no limit, and small enough that a runaway queue stays searchable.
 const UNLIMITED_POOL: u16 = 4096;
+/// The relay delay factors of a role that has no setting for them.
+const DEFAULT_TX_DELAY: f32 = 0.5;
+const DEFAULT_DIRECT_TX_DELAY: f32 = 0.2;
 
+/// This holds the MeshCore configuration of every node.
 #[derive(Clone)]
 pub struct Setup {
     pub(super) nodes: Vec<Config>,
 }
 
+/// This is one node's configuration, as its firmware applies it.
 #[derive(Clone)]
 pub(super) struct Config {
     pub key: Key,
@@ -44,13 +49,13 @@ pub(super) struct Config {
     /// Its key's first three bytes, the first one highest.
     pub prefix: u32,
     pub pool_slots: u16,
-    pub least_airtime_ms: u16,
+    pub min_airtime_ms: u16,
     pub role: Role,
     pub firmware: Firmware,
     pub repeat: bool,
     pub multi_acks: bool,
     pub scoring_sf: u8,
-    pub largest_hash: u8,
+    pub max_hash_size: u8,
     pub flood_max: u8,
     pub flood_max_unscoped: u8,
     pub flood_max_advert: u8,
@@ -67,7 +72,7 @@ impl Config {
     /// The firmware's own estimate, which all its timers use.
     #[inline(always)]
     pub fn airtime_ms(&self, frame_bytes: usize) -> u32 {
-        self.timing.airtime_ms[frame_bytes % (MAX_FRAME_BYTES + 1)].max(self.least_airtime_ms.into())
+        self.timing.airtime_ms[frame_bytes % (MAX_FRAME_BYTES + 1)].max(self.min_airtime_ms.into())
     }
 
     #[inline(always)]
@@ -75,7 +80,13 @@ impl Config {
         self.prefix >> (8 * (3 - hash_size))
     }
 
-    fn new(node: NodeIndex, member: &Member<'_>, radio: &Radio, traffic: &Traffic, without: Without) -> Self {
+    fn new(
+        node: NodeIndex,
+        member: &Participant<'_>,
+        radio: &Radio,
+        traffic: &Traffic,
+        mechanisms: DisabledMechanisms,
+    ) -> Self {
         let settings = member.settings;
         let role = member.role;
         let uses = |key| settings.uses(role, key);
@@ -84,18 +95,19 @@ impl Config {
             settings
                 .loop_detect
                 .limit(size)
-                .filter(|_| uses(NodeKey::LoopDetect) && without.keeps(Mechanism::LoopDetect))
+                .filter(|_| uses(NodeKey::LoopDetect) && mechanisms.is_enabled(Mechanism::LoopDetect))
         };
         let floor = settings.modem().snr_floor();
         let noise = settings.noise();
         let energy = match settings.int_thresh_db {
             threshold @ 1.. if uses(NodeKey::InterferenceThreshold) => {
-                let trigger = Dbm(noise.0.max(LOWEST_MEASURED_NOISE.0)) + Db(threshold.into());
+                let trigger = Dbm(noise.0.max(MIN_MEASURED_NOISE.0)) + Db(threshold.into());
                 (((trigger - noise).ratio() - 1.0) / floor.ratio()) as f32
             }
             _ => f32::INFINITY,
         };
-        let duty = if without.keeps(Mechanism::DutyBudget) { settings.duty_limit_percent() / 100.0 } else { 1.0 };
+        let duty =
+            if mechanisms.is_enabled(Mechanism::DutyBudget) { settings.duty_limit_percent() / 100.0 } else { 1.0 };
         let [first, second, third] = member.prefix;
         let (own_hash_size, own_region) = traffic.flood_style(node);
         Self {
@@ -113,20 +125,28 @@ impl Config {
                 settings.firmware.has_duty_bucket(),
                 radio.timing.airtime_ms[MAX_FRAME_BYTES].max(settings.chip.least_airtime_ms()),
             ),
-            tx_delay: if uses(NodeKey::TxDelay) { settings.tx_delay as f32 } else { 0.5 },
-            direct_tx_delay: if uses(NodeKey::DirectTxDelay) { settings.direct_tx_delay as f32 } else { 0.2 },
+            tx_delay: if uses(NodeKey::TxDelay) { settings.tx_delay as f32 } else { DEFAULT_TX_DELAY },
+            direct_tx_delay: if uses(NodeKey::DirectTxDelay) {
+                settings.direct_tx_delay as f32
+            } else {
+                DEFAULT_DIRECT_TX_DELAY
+            },
             rx_delay: settings.rx_delay as f32,
             snr_floor_db: floor.0 as f32,
             sensing: Sensing { activity_scan: settings.cad && uses(NodeKey::Cad), energy },
             prefix: u32::from_be_bytes([0, first, second, third]),
-            pool_slots: if without.keeps(Mechanism::PoolLimit) { role.pool_slots() as u16 } else { UNLIMITED_POOL },
-            least_airtime_ms: settings.chip.least_airtime_ms() as u16,
+            pool_slots: if mechanisms.is_enabled(Mechanism::PoolLimit) {
+                role.pool_slots() as u16
+            } else {
+                UNLIMITED_POOL
+            },
+            min_airtime_ms: settings.chip.least_airtime_ms() as u16,
             role,
             firmware: settings.firmware,
             repeat: settings.repeat,
             multi_acks: settings.multi_acks,
             scoring_sf: settings.chip.scoring_sf(settings.sf),
-            largest_hash: if settings.firmware.has_long_hashes() { 3 } else { 1 },
+            max_hash_size: if settings.firmware.has_long_hashes() { 3 } else { 1 },
             flood_max: hop_limit(NodeKey::FloodMax, settings.flood_max),
             flood_max_unscoped: hop_limit(NodeKey::FloodMaxUnscoped, settings.flood_max_unscoped),
             flood_max_advert: hop_limit(NodeKey::FloodMaxAdvert, settings.flood_max_advert),
@@ -139,10 +159,15 @@ impl Config {
 }
 
 impl Setup {
-    pub(in crate::sim) fn new(roster: &Roster<'_>, radios: &[Radio], traffic: &Traffic, without: Without) -> Self {
-        let members = NodeIndex::enumerate(roster.members.iter().zip(radios));
+    pub(in crate::sim) fn new(
+        participants: &Participants<'_>,
+        radios: &[Radio],
+        traffic: &Traffic,
+        mechanisms: DisabledMechanisms,
+    ) -> Self {
+        let members = NodeIndex::enumerate(participants.members.iter().zip(radios));
         let mut nodes: Vec<_> =
-            members.map(|(node, (member, radio))| Config::new(node, member, radio, traffic, without)).collect();
+            members.map(|(node, (member, radio))| Config::new(node, member, radio, traffic, mechanisms)).collect();
         for size in 1..=3 {
             let mut holders = HashMap::<u32, usize>::new();
             for node in nodes.iter().filter(|node| node.repeat) {

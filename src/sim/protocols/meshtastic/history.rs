@@ -6,9 +6,10 @@ use super::Packet;
 use crate::network::NodeIndex;
 
 /// Assumed: the firmware's number depends on the board.
-const RECORDS: usize = 200;
-const RELAYERS: usize = 6;
+const MAX_RECORDS: usize = 200;
+const MAX_RELAYERS: usize = 6;
 
+/// A record is what a node remembers of one packet.
 #[derive(Clone)]
 pub struct Record {
     id: u32,
@@ -23,6 +24,7 @@ pub struct Record {
     pub first_relay: NodeIndex,
 }
 
+/// The history holds a node's records of recent packets, oldest first.
 #[derive(Default)]
 pub struct History(VecDeque<Record>);
 
@@ -34,7 +36,7 @@ impl History {
     /// Notes a copy that `relay` sent, which may be `node` itself.
     pub fn enter(&mut self, packet: &Packet, relay: NodeIndex, node: NodeIndex) {
         let index = self.0.iter().rposition(|record| record.id == packet.id).unwrap_or_else(|| {
-            if self.0.len() == RECORDS {
+            if self.0.len() == MAX_RECORDS {
                 self.0.pop_front();
             }
             self.0.push_back(Record {
@@ -54,7 +56,7 @@ impl History {
         } else if record.own_hop_limit.is_some_and(|own| own == packet.hop_limit || own == packet.hop_limit + 1)
             && !record.relayers.contains(&relay)
         {
-            record.relayers.truncate(RELAYERS - 2);
+            record.relayers.truncate(MAX_RELAYERS - 2);
             record.relayers.insert(0, relay);
         }
     }

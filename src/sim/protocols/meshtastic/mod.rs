@@ -76,6 +76,7 @@ struct Node {
     next_hops: BTreeMap<NodeIndex, NodeIndex>,
 }
 
+/// This runs the Meshtastic firmware of every node in a trial.
 pub struct Meshtastic<'a> {
     scenario: &'a Scenario,
     setup: &'a Setup,
@@ -186,9 +187,8 @@ impl Stack for Meshtastic<'_> {
     }
 
     fn on_frame(&mut self, port: &mut dyn Port, sender: NodeIndex, reception: Reception) -> Outcome {
-        let (node, Some(packet)) = (reception.listener, self.nodes[sender].radio.sending) else {
-            return Outcome::Bystander;
-        };
+        let node = reception.listener;
+        let Some(packet) = self.nodes[sender].radio.sending else { return Outcome::Bystander };
         let timing = &self.scenario.radios[node].timing;
         let airtime = self.scenario.radios[sender].timing.airtime[usize::from(packet.bytes())];
         let snr_db = timing.modem.snr_floor().0 as f32 + 10.0 * libm::log10f(reception.power);
@@ -218,7 +218,8 @@ impl Stack for Meshtastic<'_> {
         // Next hops survive: the node database is kept in flash.
         let state = &mut self.nodes[node];
         state.radio.switch_off();
-        (state.history, state.pending) = Default::default();
+        state.history = History::default();
+        state.pending = Vec::new();
     }
 
     fn tables(&self, _: Time) -> Vec<Tables> {

@@ -9,14 +9,19 @@ use crate::sim::protocols::setup::NodeRandom;
 use crate::sim::{Content, Counter, Note, PacketKind};
 use crate::units::Time;
 
-const QUEUE_PACKETS: usize = 16;
+const MAX_QUEUED_PACKETS: usize = 16;
 /// The contention window holds two to the power of its size in slots.
-const SMALLEST_WINDOW: u64 = 3;
-const LARGEST_WINDOW: u64 = 8;
+const MIN_WINDOW: u64 = 3;
+const MAX_WINDOW: u64 = 8;
 const PROCESSING_TIME: Time = Time::from_millis(4500);
-/// The channel's use is kept for six of these.
+/// The channel's use is kept for several periods, which together make a minute.
 const USE_PERIOD: Time = Time::from_millis(10_000);
+const USE_PERIODS: u64 = 6;
+/// The range of SNR that is mapped onto the sizes of the contention window.
+const MIN_SNR_DB: i64 = -20;
+const MAX_SNR_DB: i64 = 10;
 
+/// This is a packet in a node's transmit queue.
 #[derive(Clone, Copy)]
 pub struct Queued {
     pub packet: Packet,
@@ -26,30 +31,35 @@ pub struct Queued {
     not_before: Option<Time>,
 }
 
+/// This holds one node's transmit queue, its timer and its recent use of the channel.
 pub struct Radio {
     pub queue: Vec<Queued>,
     /// The frame on air, or the last one.
     pub sending: Option<Packet>,
     timer: Option<Time>,
     /// The number and the airtime of each recent period.
-    periods: [(u64, Time); 6],
+    periods: [(u64, Time); USE_PERIODS as usize],
     budget: Budget,
     random: NodeRandom,
 }
 
 /// A strong signal means a near sender, so its relay waits longer and lets a far one go first.
 fn window_for(snr_db: f32) -> u64 {
-    let above_least = (snr_db.clamp(-20.0, 10.0) as i64 + 20) as u64;
-    SMALLEST_WINDOW + above_least * (LARGEST_WINDOW - SMALLEST_WINDOW) / 30
+    let whole_db = snr_db.clamp(MIN_SNR_DB as f32, MAX_SNR_DB as f32) as i64;
+    let above_min = (whole_db - MIN_SNR_DB) as u64;
+    let range = (MAX_SNR_DB - MIN_SNR_DB) as u64;
+    MIN_WINDOW + above_min * (MAX_WINDOW - MIN_WINDOW) / range
 }
 
 fn latest_slot(snr_db: f32) -> u64 {
-    2 * LARGEST_WINDOW + (1 << window_for(snr_db))
+    2 * MAX_WINDOW + (1 << window_for(snr_db))
 }
 
 /// Two and a half symbols to scan for activity, and 7.6 ms to turn round.
 fn slot_time(symbol: Time) -> Time {
-    Time::from_millis((Time(symbol.0 * 5 / 2) + Time::from_micros(7600)).millis())
+    let scan = Time(symbol.0 * 5 / 2);
+    let turnaround = Time::from_micros(7600);
+    Time::from_millis((scan + turnaround).millis())
 }
 
 impl Radio {
@@ -63,15 +73,17 @@ impl Radio {
 
     pub fn count_airtime(&mut self, now: Time, airtime: Time) {
         let number = now.0 / USE_PERIOD.0;
-        let period = &mut self.periods[number as usize % 6];
+        let period = &mut self.periods[(number % USE_PERIODS) as usize];
         *period = (number, if period.0 == number { period.1 + airtime } else { airtime });
     }
 
     /// For the node's own packets, the window grows with the channel's use in the last minute.
     fn own_window(&self, now: Time) -> u64 {
-        let used: u64 =
-            self.periods.iter().filter(|period| period.0 + 6 > now.0 / USE_PERIOD.0).map(|period| period.1.0).sum();
-        SMALLEST_WINDOW + (100 * used / (6 * USE_PERIOD.0)).min(100) * (LARGEST_WINDOW - SMALLEST_WINDOW) / 100
+        let present = now.0 / USE_PERIOD.0;
+        let recent = self.periods.iter().filter(|(number, _)| number + USE_PERIODS > present);
+        let used: u64 = recent.map(|(_, airtime)| airtime.0).sum();
+        let percent = (100 * used / (USE_PERIODS * USE_PERIOD.0)).min(100);
+        MIN_WINDOW + percent * (MAX_WINDOW - MIN_WINDOW) / 100
     }
 
     pub fn is_queued(&self, id: u32) -> bool {
@@ -80,7 +92,9 @@ impl Radio {
 
     /// Takes back a packet that has not gone yet, and says whether there was one.
     pub fn cancel(&mut self, is_unwanted: impl Fn(&Packet) -> bool) -> bool {
-        self.queue.iter().position(|queued| is_unwanted(&queued.packet)).map(|index| self.queue.remove(index)).is_some()
+        let Some(index) = self.queue.iter().position(|queued| is_unwanted(&queued.packet)) else { return false };
+        self.queue.remove(index);
+        true
     }
 
     /// Late packets go last, ACKs first, and relays before the node's own.
@@ -102,9 +116,8 @@ impl Meshtastic<'_> {
 
     /// Long enough for the packet to be relayed and for that to be heard.
     pub(super) fn retransmission_wait(&self, node: NodeIndex, packet: &Packet, now: Time) -> Time {
-        let slots = (1 << self.nodes[node].radio.own_window(now))
-            + 2 * LARGEST_WINDOW
-            + (1 << SMALLEST_WINDOW.midpoint(LARGEST_WINDOW));
+        let slots =
+            (1 << self.nodes[node].radio.own_window(now)) + 2 * MAX_WINDOW + (1 << MIN_WINDOW.midpoint(MAX_WINDOW));
         self.airtime(node, packet) * 2 + self.slot(node) * slots + PROCESSING_TIME
     }
 
@@ -121,12 +134,8 @@ impl Meshtastic<'_> {
             state.radio.sort(node);
             let due = port.now();
             port.note(node, &|| Note::Queued { packet: packet.identity(), due, depth: state.radio.queue.len() });
-            dropped = state
-                .radio
-                .queue
-                .drain(QUEUE_PACKETS.min(state.radio.queue.len())..)
-                .next()
-                .map(|queued| queued.packet);
+            dropped = state.radio.queue.get(MAX_QUEUED_PACKETS).map(|queued| queued.packet);
+            state.radio.queue.truncate(MAX_QUEUED_PACKETS);
         }
         port.count_if(
             dropped.is_some_and(|packet| packet.measured && !packet.kind.is_control()),
@@ -153,13 +162,13 @@ impl Meshtastic<'_> {
         let now = port.now();
         let radio = &mut self.nodes[node].radio;
         let Some(&Queued { snr_db, not_before, .. }) = radio.queue.first() else { return };
-        let draw = radio.random.throw();
-        let delay = slot
-            * match snr_db {
-                None => draw.below(1 << radio.own_window(now)),
-                Some(snr_db) if is_router => draw.below(2 * window_for(snr_db)),
-                Some(snr_db) => 2 * LARGEST_WINDOW + draw.below(1 << window_for(snr_db)),
-            };
+        let draw = radio.random.draw();
+        let slots = match snr_db {
+            None => draw.below(1 << radio.own_window(now)),
+            Some(snr_db) if is_router => draw.below(2 * window_for(snr_db)),
+            Some(snr_db) => 2 * MAX_WINDOW + draw.below(1 << window_for(snr_db)),
+        };
+        let delay = slot * slots;
         let late =
             not_before.map(|late| (late.max(now) + delay).min(now + slot * 2 * latest_slot(snr_db.unwrap_or(0.0))));
         radio.queue[0].not_before = late;
@@ -196,7 +205,7 @@ impl Meshtastic<'_> {
         let radio = &mut self.nodes[node].radio;
         let budget = || radio.budget.share_left(self.setup.nodes[node].duty_limit.as_ref()?, now);
         port.note(node, &|| dispatched(packet.identity(), packet.to, radio.queue.len(), budget()));
-        let end = port.transmit(node, radio.random.throw(), measured, content, airtime);
+        let end = port.transmit(node, radio.random.draw(), measured, content, airtime);
         port.count_if(measured && !kind.is_control(), node, Counter::Transmitted);
         if let Some(duty_limit) = &self.setup.nodes[node].duty_limit {
             radio.budget.pay(duty_limit, now, end);

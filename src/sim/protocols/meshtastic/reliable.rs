@@ -10,6 +10,7 @@ use crate::units::Time;
 const OWN_TRIES: u8 = 3;
 const RELAY_TRIES: u8 = 2;
 
+/// This is a packet that will be sent again unless a relay or an ACK is heard.
 pub struct Pending {
     packet: Packet,
     snr_db: Option<f32>,
@@ -86,15 +87,13 @@ impl Meshtastic<'_> {
         let due: Vec<_> = state.pending.extract_if(.., |pending| pending.due <= now).collect();
         for pending in due {
             // The last try floods, and the next hop is forgotten.
-            if let (1, Some(to)) = (pending.retries_left, pending.packet.to) {
+            if pending.retries_left == 1
+                && let Some(to) = pending.packet.to
+            {
                 self.nodes[node].next_hops.remove(&to);
             }
-            self.enqueue(
-                port,
-                node,
-                Packet { next_hop: self.next_hop(node, &pending.packet), ..pending.packet },
-                pending.snr_db,
-            );
+            let packet = Packet { next_hop: self.next_hop(node, &pending.packet), ..pending.packet };
+            self.enqueue(port, node, packet, pending.snr_db);
             if pending.retries_left > 1 {
                 self.await_relay(port, node, Pending { retries_left: pending.retries_left - 1, ..pending });
             }

@@ -7,6 +7,10 @@ use crate::plan::MeshtasticRole;
 use crate::sim::protocols::hosted::Port;
 use crate::sim::{Counter, MessageKind, Outcome, PacketKind};
 
+/// An ACK may take this many more hops than its text did, since the way back can be longer.
+const ACK_SPARE_HOPS: u8 = 2;
+
+/// This is a decoded packet, with the node that it was heard from and its SNR.
 #[derive(Clone, Copy)]
 pub struct Heard {
     pub packet: Packet,
@@ -76,19 +80,26 @@ impl Meshtastic<'_> {
             match self.role(node) {
                 MeshtasticRole::Router => {}
                 MeshtasticRole::RouterLate => self.make_late(node, packet.id, port.now()),
-                _ => _ = self.nodes[node].radio.cancel(|queued| queued.id == packet.id),
+                _ => {
+                    self.nodes[node].radio.cancel(|queued| queued.id == packet.id);
+                }
             }
         }
     }
 
     fn relay(&mut self, port: &mut dyn Port, node: NodeIndex, Heard { packet, snr_db, .. }: Heard) -> Outcome {
-        let outcome = match () {
-            () if packet.to == Some(node) => Outcome::Addressed,
-            () if packet.from == node => Outcome::AlreadySeen,
-            () if packet.next_hop.is_some_and(|next_hop| next_hop != node) => Outcome::Bystander,
-            () if self.role(node) == MeshtasticRole::ClientMute => Outcome::CannotRelay,
-            () if packet.hop_limit == 0 => Outcome::HopLimit,
-            () => Outcome::Relayed,
+        let outcome = if packet.to == Some(node) {
+            Outcome::Addressed
+        } else if packet.from == node {
+            Outcome::AlreadySeen
+        } else if packet.next_hop.is_some_and(|next_hop| next_hop != node) {
+            Outcome::Bystander
+        } else if self.role(node) == MeshtasticRole::ClientMute {
+            Outcome::CannotRelay
+        } else if packet.hop_limit == 0 {
+            Outcome::HopLimit
+        } else {
+            Outcome::Relayed
         };
         if outcome == Outcome::Relayed {
             let onward = Packet { hop_limit: packet.hop_limit - 1, ..packet };
@@ -124,8 +135,8 @@ impl Meshtastic<'_> {
         let is_awaited =
             if packet.wants_ack { packet.hops() == 0 || is_named } else { is_named && packet.hop_limit > 0 };
         if packet.kind == PacketKind::Text {
-            let usual = self.setup.routing.hop_limit;
-            self.acknowledge(port, node, packet, (packet.hops() + 2).min(usual), true);
+            let hop_limit = (packet.hops() + ACK_SPARE_HOPS).min(self.setup.routing.hop_limit);
+            self.acknowledge(port, node, packet, hop_limit, true);
         } else if is_awaited {
             // This only stops the last relay from trying again.
             self.acknowledge(port, node, packet, 0, false);

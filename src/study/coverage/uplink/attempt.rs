@@ -9,7 +9,7 @@ use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame::frame_bytes;
 use crate::network::NodeIndex;
 use crate::plan::NodeSettings;
-use crate::sim::{AirLog, Audience, Message, Probe, Scenario, Simulator, Tally, Transmission, TrialMesh};
+use crate::sim::{AirLog, Message, Probe, ProbeSink, Scenario, Simulator, Tally, Transmission, TrialMesh};
 use crate::units::Time;
 
 /// A handheld looks again after 240 ms on average, and gives up waiting after four seconds.
@@ -48,7 +48,7 @@ struct OneFrame {
     is_decoded: bool,
 }
 
-impl Audience for OneFrame {
+impl ProbeSink for OneFrame {
     fn wants(&self, frame: &Transmission) -> bool {
         frame.serial == self.serial
     }
@@ -85,7 +85,8 @@ impl Attempt {
             measured: true,
         };
 
-        simulator.run_adjusted(trial, &mut |messages| scenario.keep_company(messages, start, COMPANY, false))?;
+        simulator
+            .run_adjusted(trial, &mut |messages| scenario.keep_concurrent_messages(messages, start, COMPANY, false))?;
         let log = simulator.recorder();
         let mut on_air = FixedBitSet::with_capacity(scenario.node_count());
         for (other, _) in log.frames.iter().filter(|(other, _)| (other.start..other.end).contains(&start)) {
@@ -182,7 +183,7 @@ impl Attempt {
         let relay = Message { from: node, at: self.relay_time(), ..self.message };
         let mut index = 0;
         simulator.run_on(mesh, self.trial, &mut |messages| {
-            scenario.keep_company(messages, self.message.at, COMPANY, false);
+            scenario.keep_concurrent_messages(messages, self.message.at, COMPANY, false);
             index = messages.partition_point(|other| (other.at, other.from) < (relay.at, relay.from));
             messages.insert(index, relay);
         })?;

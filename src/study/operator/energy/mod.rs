@@ -17,8 +17,8 @@ use crate::keyed::Key;
 use crate::network::Network;
 use crate::plan::{NodeSettings, PowerState};
 use crate::radio::currents::UNAMPLIFIED;
-use crate::sim::energy::{Account, ByState, READINGS};
-use crate::sim::{Scenario, Tally, Without, simulator};
+use crate::sim::energy::{ByState, EnergyAccount, READINGS};
+use crate::sim::{DisabledMechanisms, Scenario, Tally, simulator};
 use crate::study::graph::backbone::Backbone;
 use crate::study::interface::StudyContext;
 use crate::study::stats::Estimate;
@@ -47,7 +47,7 @@ fn by_name<T>(values: ByState<T>) -> BTreeMap<PowerState, T> {
 }
 
 impl Sums {
-    fn add(&mut self, account: &Account, settings: &NodeSettings, duration_s: f64) {
+    fn add(&mut self, account: &EnergyAccount, settings: &NodeSettings, duration_s: f64) {
         let mut seconds = ByState::default();
         for (sums, reading) in self.seconds.iter_mut().zip(&account.readings) {
             seconds = reading.map(|time| time.seconds());
@@ -87,7 +87,7 @@ impl Sums {
 pub fn energy(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<EnergyReport> {
     let progress = context.progress;
     let duration_s = network.plan.trial.duration_s;
-    let scenario = Scenario::new(network, Without::default(), progress)?.metered(network);
+    let scenario = Scenario::new(network, DisabledMechanisms::default(), progress)?.metered(network);
     let mut sums =
         vec![Sums { seconds: [ByState::default(); READINGS], draws: Vec::new(), emptied: 0 }; network.nodes.len()];
     let wanted = context.trials.unwrap_or(USUAL_TRIALS);

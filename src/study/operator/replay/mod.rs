@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::network::{Network, NodeIndex};
 use crate::observed::{Resolver, SeenPacket, Survey};
 use crate::plan::{LinkSource, NodeId, ObservedLink, Plan};
-use crate::sim::{Scenario, Without};
+use crate::sim::{DisabledMechanisms, Scenario};
 use crate::study::interface::StudyContext;
 use crate::study::stats::Estimate;
 use crate::study::wording::Named;
@@ -159,7 +159,7 @@ pub fn replay(
             tells_depth: class == ObserverClass::Heard && played.nodes[index_of(node)].node.position.is_some(),
         };
     }
-    let scenario = Scenario::new(&played, Without::default(), context.progress)?;
+    let scenario = Scenario::new(&played, DisabledMechanisms::default(), context.progress)?;
     let trials = context.trials.unwrap_or(TRIALS);
     let ensemble = ensemble::run(&scenario, NodeIndex::new(index_of(stage.sender)), &witnesses, trials, context)?;
 

@@ -21,7 +21,7 @@ use crate::geo::{Area, Outline};
 use crate::keyed::Key;
 use crate::network::Network;
 use crate::plan::Plan;
-use crate::sim::{MessageKind, Scenario, Tally, Without, simulator};
+use crate::sim::{DisabledMechanisms, MessageKind, Scenario, Tally, simulator};
 use crate::study::graph::backbone::Backbone;
 use crate::text::count_of;
 use crate::units::Metres;
@@ -129,7 +129,7 @@ fn strandings(network: &Network) -> Vec<Partition> {
 fn misses(search: &SiteSearch<'_>) -> Result<Vec<Partition>> {
     let network = search.network;
     let context = search.context;
-    let scenario = Scenario::new(network, Without::default(), context.progress)?;
+    let scenario = Scenario::new(network, DisabledMechanisms::default(), context.progress)?;
     let backbone = Backbone::of(network);
     let mut simulator = simulator(&scenario, Tally::new(&scenario), context.progress);
     let mut lacks = Vec::new();

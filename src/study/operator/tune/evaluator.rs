@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::sim::{Scenario, Tally, Totals, Without, simulator};
+use crate::sim::{DisabledMechanisms, Scenario, Tally, Totals, simulator};
 use crate::study::interface::StudyContext;
 use crate::study::proposal::Proposal;
 
@@ -45,7 +45,7 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(network: Arc<Network>, budget: Budget, started: Instant, context: StudyContext<'a>) -> Result<Self> {
-        let scenario = Scenario::new(&network, Without::default(), context.progress)?;
+        let scenario = Scenario::new(&network, DisabledMechanisms::default(), context.progress)?;
         let (ran, drawn) = Default::default();
         Ok(Self {
             network,
@@ -134,7 +134,7 @@ impl<'a> Evaluator<'a> {
         }
         let context = StudyContext { progress: &Progress::default(), ..self.context };
         let network = super::applied(&self.network, &self.proposal(levels), &context)?;
-        Scenario::new(&network, Without::default(), self.context.progress)
+        Scenario::new(&network, DisabledMechanisms::default(), self.context.progress)
     }
 
     /// On this thread.

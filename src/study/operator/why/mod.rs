@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::network::{Network, NodeIndex};
 use crate::plan::NodeId;
-use crate::sim::{Outcome, PacketKind, Scenario, Trace, Without, simulator};
+use crate::sim::{DisabledMechanisms, Outcome, PacketKind, Scenario, Trace, simulator};
 use crate::study::interface::StudyContext;
 use crate::study::sheet::{Report, TrialChoice};
 use crate::study::stats::Estimate;
@@ -73,7 +73,7 @@ pub fn pair(network: &Network, between: [NodeId; 2], context: &StudyContext<'_>)
             "{name} has no position, or no terrain under it, so its links are unknown"
         )));
     }
-    let scenario = Scenario::new(network, Without::default(), progress)?;
+    let scenario = Scenario::new(network, DisabledMechanisms::default(), progress)?;
     let distances = [ends[1], ends[0]].map(|end| Distances::to(network, end, Passage::AsSet));
     let has_way = [distances[0].reaches_from(ends[0]), distances[1].reaches_from(ends[1])];
     let obstacles = match has_way {

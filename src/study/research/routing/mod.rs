@@ -14,8 +14,8 @@ use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::network::Network;
 use crate::plan::Protocol;
-use crate::sim::energy::Account;
-use crate::sim::{RoutingLog, Scenario, Tally, Without, simulator};
+use crate::sim::energy::EnergyAccount;
+use crate::sim::{DisabledMechanisms, RoutingLog, Scenario, Tally, simulator};
 use crate::study::interface::StudyContext;
 
 /// Left to itself, a study runs at least the first number of trials, and towards the second while they are cheap.
@@ -26,7 +26,7 @@ fn trials<T: Send>(
     scenario: &Scenario,
     context: &StudyContext<'_>,
     work: u64,
-    read: impl Fn(&Tally<'_>, &RoutingLog, &[Account]) -> T + Sync,
+    read: impl Fn(&Tally<'_>, &RoutingLog, &[EnergyAccount]) -> T + Sync,
 ) -> Result<Vec<T>> {
     let run = |trial: usize| {
         let mut simulator = simulator(scenario, (Tally::new(scenario), RoutingLog::default()), context.progress);
@@ -52,7 +52,7 @@ fn routed_scenario(network: &Network, context: &StudyContext<'_>) -> Result<Scen
         let others = Protocol::NAMES[1..].join(", ");
         return Err(Error::BadInput(format!("MeshCore's repeaters keep no routes; set protocol to one of {others}")));
     }
-    Scenario::new(network, Without::default(), context.progress)
+    Scenario::new(network, DisabledMechanisms::default(), context.progress)
 }
 
 /// To about three figures, which suits both milliseconds on Wi-Fi and minutes on LoRa.

@@ -7,8 +7,8 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::network::{Network, ResolvedNode};
 use crate::plan::Protocol;
-use crate::sim::energy::Account;
-use crate::sim::{RoutingLog, Scenario, Tally, TrialTally, Without};
+use crate::sim::energy::EnergyAccount;
+use crate::sim::{DisabledMechanisms, RoutingLog, Scenario, Tally, TrialTally};
 use crate::study::interface::StudyContext;
 use crate::study::operator::energy::charge;
 use crate::study::sheet::{Report, Sheet, Table};
@@ -56,8 +56,8 @@ struct Sample {
 }
 
 impl Sample {
-    fn new(network: &Network, tally: &Tally<'_>, log: &RoutingLog, accounts: &[Account]) -> Self {
-        let drawn = |(node, account): (&ResolvedNode, &Account)| {
+    fn new(network: &Network, tally: &Tally<'_>, log: &RoutingLog, accounts: &[EnergyAccount]) -> Self {
+        let drawn = |(node, account): (&ResolvedNode, &EnergyAccount)| {
             let seconds = account.readings.last().copied().unwrap_or_default().map(Time::seconds);
             charge(&node.settings, &seconds).iter().sum::<f64>() * node.settings.voltage_v / 1000.0
         };
@@ -120,7 +120,7 @@ pub fn protocols(network: &Network, others: &[Protocol], context: &StudyContext<
     let mut first = None;
     for protocol in [own].into_iter().chain(Protocol::ALL.iter().copied().filter(is_wanted)) {
         let network = context.edited(network, |plan| plan.trial.protocol = protocol)?;
-        let scenario = match Scenario::new(&network, Without::default(), context.progress) {
+        let scenario = match Scenario::new(&network, DisabledMechanisms::default(), context.progress) {
             Err(Error::BadInput(cause)) => {
                 report.left_out.push((protocol, cause));
                 continue;

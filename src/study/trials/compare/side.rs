@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::keyed::Key;
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::sim::{Latencies, Message, Readers, Scenario, Tally, TrialTally, Without, simulator};
+use crate::sim::{DisabledMechanisms, Latencies, Message, Readers, Scenario, Tally, TrialTally, simulator};
 use crate::study::stats::range::twin_of;
 
 /// What is remembered of a side's trials stays under about this many bytes.
@@ -28,7 +28,7 @@ pub(super) struct Reading {
 
 impl Side {
     pub fn new(network: Arc<Network>, seed: u64, progress: &Progress) -> Result<Self> {
-        let scenario = Scenario::new(&network, Without::default(), progress)?;
+        let scenario = Scenario::new(&network, DisabledMechanisms::default(), progress)?;
         Ok(Self { network, scenario, seed, remembered: Vec::new() })
     }
 

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::keyed::Key;
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::sim::{Reach, Scenario, Tally, Totals, TrialTally, Without, simulator};
+use crate::sim::{DisabledMechanisms, Reach, Scenario, Tally, Totals, TrialTally, simulator};
 use crate::study::interface::StudyContext;
 use crate::study::stats::Estimate;
 use crate::study::stats::range::{Sample, twin_of, twinned};
@@ -48,7 +48,7 @@ pub struct Run {
 impl Run {
     /// Trials of `network` until delivery is known to a point, or they have cost `work` receptions.
     pub fn until_sharp(network: Arc<Network>, work: u64, context: &StudyContext<'_>) -> Result<Self> {
-        let mut run = Self::new(network, context.seed, Without::default(), context.progress)?;
+        let mut run = Self::new(network, context.seed, DisabledMechanisms::default(), context.progress)?;
         run.continue_until_sharp(work, context)?;
         Ok(run)
     }
@@ -62,7 +62,7 @@ impl Run {
         Ok(())
     }
 
-    pub fn new(network: Arc<Network>, seed: u64, without: Without, progress: &Progress) -> Result<Self> {
+    pub fn new(network: Arc<Network>, seed: u64, without: DisabledMechanisms, progress: &Progress) -> Result<Self> {
         progress.begin("Preparing trials", 0);
         let scenario = Arc::new(Scenario::new(&network, without, progress)?);
         Ok(Self {

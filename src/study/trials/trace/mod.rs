@@ -16,7 +16,7 @@ use crate::keyed::{Key, Purpose};
 use crate::network::{Network, NodeIndex, Spot, Station};
 use crate::plan::NodeId;
 use crate::progress::Progress;
-use crate::sim::{IpPacket, Message, RoutingLog, Scenario, Simulator, Trace, TrialMesh, Without, simulator};
+use crate::sim::{DisabledMechanisms, IpPacket, Message, RoutingLog, Scenario, Simulator, Trace, TrialMesh, simulator};
 use crate::study::sheet::TrialChoice;
 use crate::units::Time;
 
@@ -52,7 +52,7 @@ pub fn run_with_probe(
     let mut index = 0;
     let at = span.start() + Time::from_micros(own.to(Purpose::Timing).below(span.duration.micros()));
     engine.run_adjusted(key, &mut |messages: &mut Vec<Message>| {
-        scenario.keep_company(messages, at, PROBE_SURROUNDINGS, traces_all);
+        scenario.keep_concurrent_messages(messages, at, PROBE_SURROUNDINGS, traces_all);
         index = messages.partition_point(|message| (message.at, message.from) < (at, ends[0]));
         messages.insert(index, scenario.typical_direct_message(ends, at, own));
     })?;
@@ -69,7 +69,7 @@ pub fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[NodeIndex;
 impl Trial {
     /// The same trial as the one with this number among a run's.
     pub fn play(network: Arc<Network>, seed: u64, choice: TrialChoice, progress: &Progress) -> Result<Self> {
-        let scenario = Scenario::new(&network, Without::default(), progress)?;
+        let scenario = Scenario::new(&network, DisabledMechanisms::default(), progress)?;
         let key = Key::for_trial(seed, choice.number);
         let mut routing = RoutingLog::capturing();
         routing.measures_all = true;
@@ -103,7 +103,7 @@ impl Trial {
     /// Where an assumed handheld is in this trial; `None` for one of the plan's nodes.
     fn spot_of(&self, node: NodeIndex) -> Option<&Spot> {
         let handheld = node.index().checked_sub(self.scenario.plan_nodes)?;
-        Some(&self.scenario.crowd.spots[self.mesh.spots[handheld]])
+        Some(&self.scenario.population.spots[self.mesh.spots[handheld]])
     }
 
     /// As the plan has it, before any movement.

@@ -31,7 +31,7 @@ impl Trial {
         let network = &self.network;
         let ends = [frame.sender, listener];
         let is_with_person = ends.iter().any(|&end| self.is_assumed(end));
-        if is_with_person && !self.scenario.crowd.is_on_ground {
+        if is_with_person && !self.scenario.population.is_on_ground {
             return None;
         }
         let [from, to] = ends.map(|node| node.index());

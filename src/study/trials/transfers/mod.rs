@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::sim::Without;
+use crate::sim::DisabledMechanisms;
 use crate::sim::service::{Omitted, Service, Trial};
 use crate::study::interface::StudyContext;
 use crate::units::Time;
@@ -57,8 +57,12 @@ pub fn run(network: &Network, options: &RunOptions, progress: &Progress) -> Resu
 }
 
 pub fn transfers(network: &Network, context: &StudyContext<'_>) -> Result<ServiceReport> {
-    let options =
-        RunOptions { seed: context.seed, trials: context.trials, max_events: None, without: Without::default() };
+    let options = RunOptions {
+        seed: context.seed,
+        trials: context.trials,
+        max_events: None,
+        without: DisabledMechanisms::default(),
+    };
     let Ending { report, stopped } = run(network, &options, context.progress)?;
     stopped.map_or(Ok(report), Err)
 }

@@ -13,8 +13,8 @@ use super::Timers;
 use super::blacklist::Blacklist;
 use super::discovery::Discovery;
 use super::net::{self, Router};
-use super::packet::{self, ALL};
-use super::seen::Seen;
+use super::packet::{self, BROADCAST};
+use super::seen::DuplicateTable;
 use crate::network::NodeIndex;
 use crate::plan::AodvHello;
 use crate::sim::protocols::setup::Setup;
@@ -25,18 +25,22 @@ type Net<'n, 'a> = net::Net<'n, 'a, Aodv>;
 type Packet = packet::Packet<Message>;
 
 /// RREQ_RATELIMIT and RERR_RATELIMIT, each second.
-const RATE_LIMIT: u8 = 10;
+const MAX_PER_SECOND: u8 = 10;
+/// The K of DELETE_PERIOD in section 10.
+const DELETE_PERIOD_FACTOR: u64 = 5;
 
+/// This is a timer that an AODV router sets.
 pub enum Timer {
     Hello,
     /// The wait for a reply to the request with this id.
     Search(u16),
 }
 
+/// This is one node's AODV router.
 pub struct Aodv {
     sequence: u32,
     table: Table,
-    seen: Seen,
+    seen: DuplicateTable,
     discovery: Discovery<Message>,
     /// The neighbours that send HELLOs, and when each was last heard.
     neighbours: Vec<(NodeIndex, Time)>,
@@ -63,18 +67,18 @@ impl RateLimit {
             self.sent = 0;
         }
         self.sent = self.sent.saturating_add(1);
-        self.sent <= RATE_LIMIT
+        self.sent <= MAX_PER_SECOND
     }
 }
 
 fn delete_period(timers: &Timers) -> Time {
-    timers.route_timeout.max(timers.hello) * 5
+    timers.route_timeout.max(timers.hello) * DELETE_PERIOD_FACTOR
 }
 
 impl Aodv {
     fn broadcast(&mut self, net: &mut Net<'_, '_>, ttl: u8, message: Message) {
         self.last_broadcast = Some(net.now);
-        net.broadcast(Packet::control(net.node, ALL, ttl, message));
+        net.broadcast(Packet::control(net.node, BROADCAST, ttl, message));
     }
 
     /// The next hop for a data packet, whose use keeps the route alive.
@@ -204,7 +208,7 @@ impl Router for Aodv {
         Self {
             sequence: 0,
             table: Table::new(setup.nodes.len()),
-            seen: Seen::new(setup.nodes.len()),
+            seen: DuplicateTable::new(setup.nodes.len()),
             discovery: Discovery::default(),
             neighbours: Vec::new(),
             blacklist: Blacklist::default(),
@@ -263,8 +267,8 @@ impl Router for Aodv {
         match timer {
             Timer::Hello => self.tick(net),
             Timer::Search(id) => {
-                if let Some(search) =
-                    self.discovery.timed_out(net, id).filter(|search| !self.send_waiting(net, search.destination))
+                if let Some(search) = self.discovery.timed_out(net, id)
+                    && !self.send_waiting(net, search.destination)
                 {
                     self.request(net, search);
                 }

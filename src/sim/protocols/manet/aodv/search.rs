@@ -15,7 +15,8 @@ impl Aodv {
     pub(super) fn request(&mut self, net: &mut Net<'_, '_>, mut search: Search) {
         if net.now < self.mute_until || !self.requests.allows(net) {
             let allowed = self.mute_until.max(self.requests.until);
-            return net.after(allowed - net.now, Timer::Search(self.discovery.note(search)));
+            let id = self.discovery.record_request(search);
+            return net.after(allowed - net.now, Timer::Search(id));
         }
         let timers = net.timers;
         let diameter = net.routing.net_diameter;
@@ -39,7 +40,7 @@ impl Aodv {
             wants_gratuitous: net.routing.gratuitous_replies,
             is_destination_only: net.routing.destination_only,
             hops: 0,
-            id: self.discovery.note(search),
+            id: self.discovery.record_request(search),
             destination: search.destination,
             destination_sequence: known.sequence,
             originator: net.node,
@@ -84,7 +85,7 @@ impl Aodv {
             self.pass_reply(net, reply, Counter::RrepSent);
             return Outcome::Addressed;
         }
-        // Without a way back, it would vouch for a route that it does not have.
+        // Without a way back, it would offer a route that it does not have.
         if !net.relays() || self.table.active(request.originator, now).is_none() {
             return Outcome::CannotRelay;
         }
@@ -94,9 +95,9 @@ impl Aodv {
             && known.sequence >= Some(request.destination_sequence.unwrap_or(0));
         let destination_sequence = known.sequence.max(request.destination_sequence);
         if is_fresh && !request.is_destination_only {
-            self.vouch(net, request.destination, request.originator, Counter::RrepSent);
+            self.reply_from_table(net, request.destination, request.originator, Counter::RrepSent);
             if request.wants_gratuitous {
-                self.vouch(net, request.originator, request.destination, Counter::RrepSent);
+                self.reply_from_table(net, request.originator, request.destination, Counter::RrepSent);
             }
             return Outcome::Addressed;
         }
@@ -109,7 +110,13 @@ impl Aodv {
     }
 
     /// Sends `originator` this node's own route to `destination`.
-    fn vouch(&mut self, net: &mut Net<'_, '_>, destination: NodeIndex, originator: NodeIndex, counter: Counter) {
+    fn reply_from_table(
+        &mut self,
+        net: &mut Net<'_, '_>,
+        destination: NodeIndex,
+        originator: NodeIndex,
+        counter: Counter,
+    ) {
         let Some(back) = self.table.active(originator, net.now).map(|route| route.next_hop) else { return };
         let Some(route) = self.table.active(destination, net.now) else { return };
         route.add_precursor(back);
@@ -159,7 +166,7 @@ impl Aodv {
         } else if !net.relays() || net.now < self.mute_until {
             Outcome::CannotRelay
         } else if is_news {
-            self.vouch(net, reply.destination, reply.originator, Counter::RrepForwarded);
+            self.reply_from_table(net, reply.destination, reply.originator, Counter::RrepForwarded);
             Outcome::Relayed
         } else {
             Outcome::AlreadySeen

@@ -7,6 +7,7 @@ use crate::network::NodeIndex;
 use crate::sim::RouteEntry;
 use crate::units::Time;
 
+/// A route is the routing table's entry for one destination.
 #[derive(Clone, Default)]
 pub struct Route {
     pub next_hop: NodeIndex,
@@ -32,7 +33,7 @@ impl Route {
     }
 }
 
-/// By destination.
+/// The routing table has an entry for every destination.
 pub struct Table(Vec<Route>);
 
 impl Table {

@@ -2,9 +2,16 @@
 
 use crate::network::NodeIndex;
 use crate::sim::PacketKind;
-use crate::sim::protocols::manet::packet::{Carrier, Header, Put};
+use crate::sim::protocols::manet::packet::{Encapsulation, Header, Put};
 use crate::units::Time;
 
+const UDP_PORT: u16 = 654;
+/// The message types.
+const RREQ: u8 = 1;
+const RREP: u8 = 2;
+const RERR: u8 = 3;
+
+/// This is a route request (RREQ).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Request {
     pub wants_gratuitous: bool,
@@ -17,6 +24,7 @@ pub struct Request {
     pub originator_sequence: u32,
 }
 
+/// This is a route reply (RREP).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reply {
     pub hops: u8,
@@ -26,6 +34,7 @@ pub struct Reply {
     pub lifetime: Time,
 }
 
+/// This is an AODV control message.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
     Request(Request),
@@ -37,7 +46,7 @@ pub enum Message {
 }
 
 impl Header for Message {
-    const CARRIER: Carrier = Carrier::Udp { port: 654, group: [255; 4] };
+    const ENCAPSULATION: Encapsulation = Encapsulation::Udp { port: UDP_PORT, group: [255; 4] };
 
     fn kind(&self) -> PacketKind {
         match self {
@@ -54,17 +63,19 @@ impl Header for Message {
                 let flags = u8::from(request.wants_gratuitous) << 5
                     | u8::from(request.is_destination_only) << 4
                     | u8::from(request.destination_sequence.is_none()) << 3;
-                out.put(&[1, flags, 0, request.hops]).put32(request.id.into());
+                out.put(&[RREQ, flags, 0, request.hops]).put32(request.id.into());
                 out.put_nodes(&[request.destination]).put32(request.destination_sequence.unwrap_or(0));
                 out.put_nodes(&[request.originator]).put32(request.originator_sequence);
             }
             Self::Reply(reply) | Self::Hello(reply) => {
-                out.put(&[2, 0, 0, reply.hops]).put_nodes(&[reply.destination]).put32(reply.sequence);
+                out.put(&[RREP, 0, 0, reply.hops]).put_nodes(&[reply.destination]).put32(reply.sequence);
                 out.put_nodes(&[reply.originator]).put32(reply.lifetime.millis() as u32);
             }
             Self::Error(lost) => {
-                out.put(&[3, 0, 0, lost.len() as u8]);
-                lost.iter().fold(out, |out, &(node, sequence)| out.put_nodes(&[node]).put32(sequence));
+                out.put(&[RERR, 0, 0, lost.len() as u8]);
+                for &(node, sequence) in lost {
+                    out.put_nodes(&[node]).put32(sequence);
+                }
             }
         }
     }

@@ -11,12 +11,14 @@ use crate::sim::protocols::manet::source_route::SourceRoute;
 use crate::units::Time;
 
 /// MaxMaintRexmt.
-const RETRANSMISSIONS: u8 = 2;
+const MAX_RETRANSMISSIONS: u8 = 2;
 /// MaintHoldoffTime: a hop that was confirmed this recently is not asked again.
 const HOLDOFF: Time = Time::from_millis(250);
 /// RexmtBufferSize.
-const BUFFER_PACKETS: usize = 50;
+const MAX_BUFFERED_PACKETS: usize = 50;
 const MAX_SALVAGE_COUNT: u8 = 15;
+/// How many of a neighbour's acknowledgement requests are remembered.
+const MAX_RECENT_REQUESTS: usize = 8;
 /// The time-out before any round trip has been measured, in hop times.
 const FIRST_TIMEOUT: u64 = 4;
 
@@ -56,7 +58,7 @@ struct Unconfirmed {
     retransmissions: u8,
 }
 
-/// Network-layer acknowledgements.
+/// This keeps track of one node's network-layer acknowledgements.
 #[derive(Default)]
 pub struct Maintenance {
     neighbours: BTreeMap<NodeIndex, Neighbour>,
@@ -70,7 +72,7 @@ impl Maintenance {
         let has_link_acks = net.routing.dsr_ack == DsrAck::Link && net.setup.link.acks;
         let asks = !has_link_acks
             && self.neighbours.entry(next_hop).or_default().trusted_until <= net.now
-            && self.unconfirmed.len() < BUFFER_PACKETS;
+            && self.unconfirmed.len() < MAX_BUFFERED_PACKETS;
         self.last_id = self.last_id.wrapping_add(asks.into());
         packet.header.get_or_insert_default().ack_request = asks.then_some(self.last_id);
         if asks {
@@ -90,7 +92,8 @@ impl Maintenance {
     }
 
     fn take(&mut self, id: u16) -> Option<Unconfirmed> {
-        Some(self.unconfirmed.remove(self.unconfirmed.iter().position(|hop| hop.id == id)?))
+        let index = self.unconfirmed.iter().position(|hop| hop.id == id)?;
+        Some(self.unconfirmed.remove(index))
     }
 
     /// Answers a request, and says whether its packet is new.
@@ -100,7 +103,7 @@ impl Maintenance {
         net.send(to, Packet::control(net.node, to, 1, options));
         let recent = &mut self.neighbours.entry(to).or_default().recent_requests;
         let is_new = !recent.contains(&id);
-        recent.truncate(7);
+        recent.truncate(MAX_RECENT_REQUESTS - 1);
         recent.insert(0, id);
         is_new
     }
@@ -118,7 +121,7 @@ impl Maintenance {
     /// Tries again, or returns the hop that failed and its packet.
     pub fn timed_out(&mut self, net: &mut Net<'_, '_>, id: u16) -> Option<(NodeIndex, Packet)> {
         let hop = self.take(id)?;
-        if hop.retransmissions == RETRANSMISSIONS {
+        if hop.retransmissions == MAX_RETRANSMISSIONS {
             return Some((hop.next_hop, hop.packet));
         }
         self.try_hop(net, Unconfirmed { retransmissions: hop.retransmissions + 1, ..hop });
@@ -151,13 +154,8 @@ impl Dsr {
                 self.route(net, Packet { ttl: packet.ttl - 1, ..packet })
             }
             Some(path) if salvages <= MAX_SALVAGE_COUNT => {
-                self.send_along(
-                    net,
-                    Packet {
-                        header: Some(Options { route: Some(SourceRoute::new(path)), salvages, ..Options::default() }),
-                        ..packet
-                    },
-                );
+                let options = Options { route: Some(SourceRoute::new(path)), salvages, ..Options::default() };
+                self.send_along(net, Packet { header: Some(options), ..packet });
             }
             _ => net.discard(packet.data),
         }

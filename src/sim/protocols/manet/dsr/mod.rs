@@ -16,9 +16,9 @@ use self::wire::{Message, Options};
 use super::blacklist::Blacklist;
 use super::discovery::{Discovery, Search};
 use super::net::{self, Router};
-use super::packet::{self, ALL, FIRST_TTL};
-use super::seen::Seen;
-use super::source_route::{LONGEST_PATH, RouteCache, SourceRoute};
+use super::packet::{self, BROADCAST, INITIAL_TTL};
+use super::seen::DuplicateTable;
+use super::source_route::{MAX_PATH_NODES, RouteCache, SourceRoute};
 use crate::network::NodeIndex;
 use crate::sim::protocols::setup::Setup;
 use crate::sim::{Counter, Outcome, Tables};
@@ -27,6 +27,7 @@ use crate::units::Time;
 type Net<'n, 'a> = net::Net<'n, 'a, Dsr>;
 type Packet = packet::Packet<Options>;
 
+/// This is a timer that a DSR router sets.
 pub enum Timer {
     /// The wait for a reply to the request with this id.
     Search(u16),
@@ -34,9 +35,10 @@ pub enum Timer {
     Ack(u16),
 }
 
+/// This is one node's DSR router.
 pub struct Dsr {
     cache: RouteCache,
-    seen: Seen,
+    seen: DuplicateTable,
     blacklist: Blacklist,
     discovery: Discovery<Options>,
     maintenance: Maintenance,
@@ -47,13 +49,8 @@ impl Dsr {
     fn route(&mut self, net: &mut Net<'_, '_>, packet: Packet) {
         if let Some(path) = self.cache.path(net.node, packet.destination, net.now) {
             self.cache.learn(&path, 0, net.now, net.timers.route_timeout);
-            self.send_along(
-                net,
-                Packet {
-                    header: Some(Options { route: Some(SourceRoute::new(path)), ..Options::default() }),
-                    ..packet
-                },
-            );
+            let options = Options { route: Some(SourceRoute::new(path)), ..Options::default() };
+            self.send_along(net, Packet { header: Some(options), ..packet });
         } else if let Some(search) = self.discovery.hold(net, packet) {
             self.request(net, search);
         }
@@ -67,35 +64,25 @@ impl Dsr {
 
     fn send_message(&mut self, net: &mut Net<'_, '_>, route: SourceRoute, message: Message) {
         let destination = route.path[route.path.len() - 1];
-        self.send_along(
-            net,
-            Packet::control(
-                net.node,
-                destination,
-                FIRST_TTL,
-                Options { message: Some(message), route: Some(route), ..Options::default() },
-            ),
-        );
+        let options = Options { message: Some(message), route: Some(route), ..Options::default() };
+        self.send_along(net, Packet::control(net.node, destination, INITIAL_TTL, options));
     }
 
     fn request(&mut self, net: &mut Net<'_, '_>, mut search: Search) {
         let timers = net.timers;
         let is_local = search.ttl == 0 && net.routing.expanding_ring;
-        (search.ttl, search.floods) = if is_local { (1, 0) } else { (net.routing.net_diameter, search.floods + 1) };
+        search.ttl = if is_local { 1 } else { net.routing.net_diameter };
+        search.floods = if is_local { 0 } else { search.floods + 1 };
         let wait = if is_local {
             timers.node_traversal + timers.jitter
         } else {
             search.backoff(timers.request_period).min(timers.max_request_period)
         };
-        let id = self.discovery.note(search);
+        let id = self.discovery.record_request(search);
         let message = Message::Request { id, target: search.destination, path: Arc::new([net.node]) };
         net.count(Counter::RreqSent);
-        net.broadcast(Packet::control(
-            net.node,
-            ALL,
-            search.ttl,
-            Options { message: Some(message), ..Options::default() },
-        ));
+        let options = Options { message: Some(message), ..Options::default() };
+        net.broadcast(Packet::control(net.node, BROADCAST, search.ttl, options));
         net.after(wait, Timer::Search(id));
     }
 
@@ -130,15 +117,12 @@ impl Dsr {
         let path = [before, &[net.node]].concat();
         let onward = if target == net.node { Some(vec![target]) } else { self.cache.path(net.node, target, net.now) };
         let is_usable = |onward: &Vec<NodeIndex>| {
-            before.len() + onward.len() <= LONGEST_PATH && onward.iter().all(|node| !before.contains(node))
+            before.len() + onward.len() <= MAX_PATH_NODES && onward.iter().all(|node| !before.contains(node))
         };
         if let Some(onward) = onward.filter(is_usable) {
             net.count(Counter::RrepSent);
-            self.send_message(
-                net,
-                SourceRoute::reversing(&path),
-                Message::Reply { path: [before, &onward].concat().into() },
-            );
+            let reply = Message::Reply { path: [before, &onward].concat().into() };
+            self.send_message(net, SourceRoute::reversing(&path), reply);
             return Outcome::Addressed;
         }
         if ttl <= 1 {
@@ -146,12 +130,8 @@ impl Dsr {
         }
         let message = Message::Request { id, target, path: path.into() };
         net.count(Counter::RreqForwarded);
-        net.broadcast(Packet::control(
-            before[0],
-            ALL,
-            ttl - 1,
-            Options { message: Some(message), ..Options::default() },
-        ));
+        let options = Options { message: Some(message), ..Options::default() };
+        net.broadcast(Packet::control(before[0], BROADCAST, ttl - 1, options));
         Outcome::Relayed
     }
 
@@ -183,15 +163,13 @@ impl Dsr {
         if let Some(counter) = counter {
             net.count(counter);
         }
-        self.send_along(
-            net,
-            Packet { header: Some(Options { route: Some(route.advanced()), ..options.clone() }), ..onward },
-        );
+        let options = Options { route: Some(route.advanced()), ..options.clone() };
+        self.send_along(net, Packet { header: Some(options), ..onward });
         Outcome::Relayed
     }
 
     fn send_waiting(&mut self, net: &mut Net<'_, '_>) {
-        for destination in self.discovery.sought() {
+        for destination in self.discovery.pending_destinations() {
             if self.cache.path(net.node, destination, net.now).is_some() {
                 for packet in self.discovery.release(net, destination) {
                     self.route(net, packet);
@@ -208,7 +186,7 @@ impl Router for Dsr {
     fn new(_: NodeIndex, setup: &Setup) -> Self {
         Self {
             cache: RouteCache::default(),
-            seen: Seen::new(setup.nodes.len()),
+            seen: DuplicateTable::new(setup.nodes.len()),
             blacklist: Blacklist::default(),
             discovery: Discovery::default(),
             maintenance: Maintenance::default(),
@@ -252,7 +230,9 @@ impl Router for Dsr {
     fn on_timer(&mut self, net: &mut Net<'_, '_>, timer: Timer) {
         match timer {
             Timer::Search(id) => {
-                self.discovery.timed_out(net, id).into_iter().for_each(|search| self.request(net, search))
+                if let Some(search) = self.discovery.timed_out(net, id) {
+                    self.request(net, search);
+                }
             }
             Timer::Ack(id) => {
                 if let Some((next_hop, packet)) = self.maintenance.timed_out(net, id) {

@@ -4,12 +4,21 @@ use std::sync::Arc;
 
 use crate::network::NodeIndex;
 use crate::sim::PacketKind;
-use crate::sim::protocols::manet::packet::{Carrier, Header, Put, UDP, patch_length};
+use crate::sim::protocols::manet::packet::{Encapsulation, Header, Put, UDP, patch_length};
 use crate::sim::protocols::manet::source_route::SourceRoute;
 
 const NO_NEXT_HEADER: u8 = 59;
 const NODE_UNREACHABLE: u8 = 1;
+const IP_PROTOCOL: u8 = 48;
+/// The option types of section 6.
+const ROUTE_REQUEST: u8 = 1;
+const ROUTE_REPLY: u8 = 2;
+const ROUTE_ERROR: u8 = 3;
+const ACK: u8 = 32;
+const SOURCE_ROUTE: u8 = 96;
+const ACK_REQUEST: u8 = 160;
 
+/// This is a DSR control option.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
     /// The path so far starts with the initiator.
@@ -36,6 +45,7 @@ pub enum Message {
     },
 }
 
+/// This is the DSR options header of one packet.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     pub message: Option<Message>,
@@ -46,7 +56,7 @@ pub struct Options {
 }
 
 impl Header for Options {
-    const CARRIER: Carrier = Carrier::Ip(48);
+    const ENCAPSULATION: Encapsulation = Encapsulation::Ip(IP_PROTOCOL);
 
     fn kind(&self) -> PacketKind {
         match self.message {
@@ -63,23 +73,23 @@ impl Header for Options {
         let length = |fixed: usize, nodes: &[NodeIndex]| (fixed + 4 * nodes.len()) as u8;
         match &self.message {
             Some(Message::Request { id, target, path }) => {
-                out.put(&[1, length(6, &path[1..])]).put16(*id).put_nodes(&[*target]).put_nodes(&path[1..])
+                out.put(&[ROUTE_REQUEST, length(6, &path[1..])]).put16(*id).put_nodes(&[*target]).put_nodes(&path[1..])
             }
-            Some(Message::Reply { path }) => out.put(&[2, length(1, &path[1..]), 0]).put_nodes(&path[1..]),
+            Some(Message::Reply { path }) => out.put(&[ROUTE_REPLY, length(1, &path[1..]), 0]).put_nodes(&path[1..]),
             Some(Message::Error { link, told, salvages }) => {
-                out.put(&[3, 14, NODE_UNREACHABLE, *salvages]).put_nodes(&[link[0], *told, link[1]])
+                out.put(&[ROUTE_ERROR, 14, NODE_UNREACHABLE, *salvages]).put_nodes(&[link[0], *told, link[1]])
             }
-            Some(Message::Ack { id, from, to }) => out.put(&[32, 10]).put16(*id).put_nodes(&[*from, *to]),
+            Some(Message::Ack { id, from, to }) => out.put(&[ACK, 10]).put16(*id).put_nodes(&[*from, *to]),
             None => out,
         };
         if let Some(id) = self.ack_request {
-            out.put(&[160, 2]).put16(id);
+            out.put(&[ACK_REQUEST, 2]).put16(id);
         }
         if let Some(route) = &self.route {
             // A node that salvages a packet lists itself first.
             let listed = if self.salvages > 0 { &route.path[..route.path.len() - 1] } else { route.between() };
             if !listed.is_empty() {
-                out.put(&[96, length(2, listed)])
+                out.put(&[SOURCE_ROUTE, length(2, listed)])
                     .put16(u16::from(self.salvages) << 6 | route.hops_left() as u16)
                     .put_nodes(listed);
             }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use super::{rfc3626, rfc5444};
 use crate::network::NodeIndex;
 use crate::sim::PacketKind;
-use crate::sim::protocols::manet::packet::{Carrier, Header};
+use crate::sim::protocols::manet::packet::{Encapsulation, Header};
 use crate::units::Time;
 
 /// The metric of a link that loses nothing.
 pub const UNIT_METRIC: u32 = 1024;
 
+/// This is the status of a link, as a HELLO gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Lost,
@@ -18,9 +19,9 @@ pub enum Status {
     Heard,
 }
 
-/// A link as a HELLO lists it.
+/// This is one link as a HELLO lists it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Listed {
+pub struct HelloLink {
     pub node: NodeIndex,
     pub status: Status,
     pub floods: bool,
@@ -29,15 +30,16 @@ pub struct Listed {
     pub metrics: [u32; 2],
 }
 
+/// This is the body of a HELLO or of a topology control (TC) message.
 #[derive(Debug, PartialEq)]
 pub enum Body {
     /// The links are in order of node.
-    Hello { willingness: u8, links: Arc<[Listed]> },
+    Hello { willingness: u8, links: Arc<[HelloLink]> },
     /// Advertised neighbours, and the metrics towards them.
     Tc { ansn: u16, links: Arc<[(NodeIndex, u32)]> },
 }
 
-/// The part of a message that no relay changes.
+/// An announcement is the part of a message that no relay changes.
 #[derive(Debug, PartialEq)]
 pub struct Announcement {
     pub originator: NodeIndex,
@@ -47,9 +49,10 @@ pub struct Announcement {
     pub body: Body,
 }
 
+/// This is an OLSR message, with the hop counts that each relay changes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
-    pub says: Arc<Announcement>,
+    pub announcement: Arc<Announcement>,
     pub ttl: u8,
     pub hops: u8,
 }
@@ -60,27 +63,31 @@ impl Message {
     }
 }
 
-/// A packet: any messages that were waiting together.
+/// This is an OLSR packet, which carries all the messages that were waiting together.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Bundle<const V2: bool> {
+pub struct OlsrPacket<const V2: bool> {
     pub sequence: u16,
     pub messages: Arc<[Message]>,
 }
 
-impl<const V2: bool> Header for Bundle<V2> {
-    const CARRIER: Carrier = if V2 {
-        Carrier::Udp { port: 269, group: [224, 0, 0, 109] }
+impl<const V2: bool> Header for OlsrPacket<V2> {
+    const ENCAPSULATION: Encapsulation = if V2 {
+        Encapsulation::Udp { port: 269, group: [224, 0, 0, 109] }
     } else {
-        Carrier::Udp { port: 698, group: [255; 4] }
+        Encapsulation::Udp { port: 698, group: [255; 4] }
     };
 
     fn kind(&self) -> PacketKind {
-        let has_tc = self.messages.iter().any(|message| matches!(message.says.body, Body::Tc { .. }));
+        let has_tc = self.messages.iter().any(|message| matches!(message.announcement.body, Body::Tc { .. }));
         if has_tc { PacketKind::LinkState } else { PacketKind::Hello }
     }
 
     fn write(&self, out: &mut Vec<u8>, _: bool) {
-        let messages = |out: &mut Vec<u8>| self.messages.iter().for_each(|message| message.write::<V2>(out));
+        let messages = |out: &mut Vec<u8>| {
+            for message in self.messages.iter() {
+                message.write::<V2>(out);
+            }
+        };
         if V2 {
             rfc5444::write_packet(out, self.sequence, messages)
         } else {
@@ -89,14 +96,15 @@ impl<const V2: bool> Header for Bundle<V2> {
     }
 }
 
-/// The exponent and mantissa of the shortest time of the form `unit × (1 + mantissa / steps) × 2^exponent` that covers `time`.
-pub fn time_code(time: Time, units_a_second: u64, steps: u64, largest_exponent: u32) -> (u8, u8) {
+/// The exponent and mantissa of the shortest time of the form `unit × (1 + mantissa / steps) × 2^exponent` that covers
+/// `time`.
+pub fn time_code(time: Time, units_a_second: u64, steps: u64, max_exponent: u32) -> (u8, u8) {
     let in_steps = (time.micros() * units_a_second * steps).div_ceil(1_000_000).max(steps);
     let exponent = (in_steps / steps).ilog2();
     match in_steps.div_ceil(1 << exponent) - steps {
-        mantissa if mantissa < steps && exponent <= largest_exponent => (exponent as u8, mantissa as u8),
-        _ if exponent < largest_exponent => (exponent as u8 + 1, 0),
-        _ => (largest_exponent as u8, steps as u8 - 1),
+        mantissa if mantissa < steps && exponent <= max_exponent => (exponent as u8, mantissa as u8),
+        _ if exponent < max_exponent => (exponent as u8 + 1, 0),
+        _ => (max_exponent as u8, steps as u8 - 1),
     }
 }
 

@@ -13,13 +13,13 @@ mod topology;
 
 use std::sync::Arc;
 
-use self::message::{Announcement, Body, Bundle, Message};
+use self::message::{Announcement, Body, Message, OlsrPacket};
 use self::neighbourhood::Neighbourhood;
 use self::topology::{Routes, Topology};
 use super::net::{Net, Router};
-use super::pace::Pace;
-use super::packet::{ALL, Packet};
-use super::seen::Seen;
+use super::packet::{BROADCAST, Packet};
+use super::periodic_timer::PeriodicTimer;
+use super::seen::DuplicateTable;
 use crate::network::NodeIndex;
 use crate::sim::protocols::setup::Setup;
 use crate::sim::{Counter, NodeSet, Outcome, RouteEntry, Tables};
@@ -28,6 +28,17 @@ use crate::units::Time;
 /// The UDP header and the longer of the two packet headers.
 const PACKET_OVERHEAD: usize = 12;
 
+/// WILL_DEFAULT, the willingness to relay of a node that sets none.
+const fn will_default(is_v2: bool) -> u8 {
+    if is_v2 { 7 } else { 3 }
+}
+
+/// WILL_ALWAYS, the highest willingness.
+const fn will_always(is_v2: bool) -> u8 {
+    if is_v2 { 15 } else { 7 }
+}
+
+/// This is a timer that an OLSR router sets.
 pub enum Timer {
     Hello,
     Tc,
@@ -35,6 +46,7 @@ pub enum Timer {
     Flush,
 }
 
+/// This is one node's OLSR router, of the second version if `V2` is true.
 pub struct Olsr<const V2: bool> {
     node: NodeIndex,
     willingness: u8,
@@ -42,9 +54,9 @@ pub struct Olsr<const V2: bool> {
     topology: Topology,
     /// Worked out when a packet needs them.
     routes: Routes,
-    seen: Seen,
-    hellos: Pace,
-    tcs: Pace,
+    seen: DuplicateTable,
+    hellos: PeriodicTimer,
+    tcs: PeriodicTimer,
     ansn: u16,
     advertised: Arc<[(NodeIndex, u32)]>,
     /// Empty TCs go on until then, to cancel the earlier ones.
@@ -56,7 +68,7 @@ pub struct Olsr<const V2: bool> {
 }
 
 impl<const V2: bool> Olsr<V2> {
-    fn post(&mut self, net: &mut Net<'_, '_, Self>, message: Message) {
+    fn queue_message(&mut self, net: &mut Net<'_, '_, Self>, message: Message) {
         if self.outbox.is_empty() {
             let jitter = net.up_to(net.timers.jitter);
             net.after(jitter, Timer::Flush);
@@ -66,9 +78,9 @@ impl<const V2: bool> Olsr<V2> {
 
     fn announce(&mut self, net: &mut Net<'_, '_, Self>, [interval, validity]: [Time; 2], ttl: u8, body: Body) {
         self.message_sequence = self.message_sequence.wrapping_add(1);
-        let says =
+        let announcement =
             Arc::new(Announcement { originator: self.node, sequence: self.message_sequence, interval, validity, body });
-        self.post(net, Message { says, ttl, hops: 0 });
+        self.queue_message(net, Message { announcement, ttl, hops: 0 });
     }
 
     /// In as few packets as the link layer allows.
@@ -82,8 +94,8 @@ impl<const V2: bool> Olsr<V2> {
             };
             let count = if self.outbox.len() == 1 { 1 } else { self.outbox.iter().take_while(fits).count().max(1) };
             self.packet_sequence = self.packet_sequence.wrapping_add(1);
-            let bundle = Bundle { sequence: self.packet_sequence, messages: self.outbox.drain(..count).collect() };
-            net.send(ALL, Packet::control(self.node, ALL, 1, bundle));
+            let header = OlsrPacket { sequence: self.packet_sequence, messages: self.outbox.drain(..count).collect() };
+            net.send(BROADCAST, Packet::control(self.node, BROADCAST, 1, header));
         }
     }
 
@@ -97,7 +109,7 @@ impl<const V2: bool> Olsr<V2> {
     /// The second version announces a new set of selectors early.
     fn watch_selectors(&mut self, net: &mut Net<'_, '_, Self>) {
         if V2 && !self.selectors(net.now).map(|link| link.0).eq(self.advertised.iter().map(|link| link.0)) {
-            self.tcs.hurry(net, net.timers.tc_min, Timer::Tc);
+            self.tcs.trigger(net, net.timers.tc_min, Timer::Tc);
         }
     }
 
@@ -115,7 +127,8 @@ impl<const V2: bool> Olsr<V2> {
 
     fn send_tc(&mut self, net: &mut Net<'_, '_, Self>) {
         if !self.selectors(net.now).eq(self.advertised.iter().copied()) {
-            (self.ansn, self.advertised) = (self.ansn.wrapping_add(1), self.selectors(net.now).collect());
+            self.ansn = self.ansn.wrapping_add(1);
+            self.advertised = self.selectors(net.now).collect();
         }
         if !self.advertised.is_empty() {
             self.advertises_until = net.now + net.timers.advertise_hold;
@@ -128,36 +141,36 @@ impl<const V2: bool> Olsr<V2> {
     }
 
     fn on_message(&mut self, net: &mut Net<'_, '_, Self>, from: NodeIndex, message: &Message) -> Outcome {
-        let says = &*message.says;
+        let announcement = &*message.announcement;
         let now = net.now;
-        let (is_news, outcome) = match &says.body {
+        let (is_news, outcome) = match &announcement.body {
             Body::Hello { willingness, links } => {
-                let news = self.neighbourhood.on_hello(says, *willingness, links, now, net.routing);
+                let news = self.neighbourhood.on_hello(announcement, *willingness, links, now, net.routing);
                 if V2 && news.of_status {
-                    self.hellos.hurry(net, net.timers.hello_min, Timer::Hello);
+                    self.hellos.trigger(net, net.timers.hello_min, Timer::Hello);
                 }
                 self.watch_selectors(net);
                 (news.of_routes, Outcome::ZeroHop)
             }
             Body::Tc { ansn, links } => {
                 let Some(link) = self.neighbourhood.symmetric_link(from, now) else { return Outcome::Bystander };
-                if says.originator == self.node
-                    || !self.seen.enter(says.originator, says.sequence, now, net.timers.duplicate_hold)
+                if announcement.originator == self.node
+                    || !self.seen.enter(announcement.originator, announcement.sequence, now, net.timers.duplicate_hold)
                 {
                     return Outcome::AlreadySeen;
                 }
                 let relays = link.floods_until > now && message.ttl > 1;
                 if relays {
                     net.count(Counter::TcForwarded);
-                    self.post(
-                        net,
-                        Message { says: Arc::clone(&message.says), ttl: message.ttl - 1, hops: message.hops + 1 },
-                    );
+                    let onward = Message {
+                        announcement: Arc::clone(&message.announcement),
+                        ttl: message.ttl - 1,
+                        hops: message.hops + 1,
+                    };
+                    self.queue_message(net, onward);
                 }
-                (
-                    self.topology.on_tc(says.originator, *ansn, links, now, says.validity),
-                    if relays { Outcome::Relayed } else { Outcome::ZeroHop },
-                )
+                let is_news = self.topology.on_tc(announcement.originator, *ansn, links, now, announcement.validity);
+                (is_news, if relays { Outcome::Relayed } else { Outcome::ZeroHop })
             }
         };
         if is_news {
@@ -166,7 +179,7 @@ impl<const V2: bool> Olsr<V2> {
         outcome
     }
 
-    fn next_hop(&mut self, net: &mut Net<'_, '_, Self>, packet: &Packet<Bundle<V2>>) -> Option<NodeIndex> {
+    fn next_hop(&mut self, net: &mut Net<'_, '_, Self>, packet: &Packet<OlsrPacket<V2>>) -> Option<NodeIndex> {
         if self.routes.good_until <= net.now {
             self.routes = self.topology.routes(self.node, &self.neighbourhood, net.now);
         }
@@ -179,22 +192,22 @@ impl<const V2: bool> Olsr<V2> {
 }
 
 impl<const V2: bool> Router for Olsr<V2> {
-    type Header = Bundle<V2>;
+    type Header = OlsrPacket<V2>;
     type Timer = Timer;
 
     fn new(node: NodeIndex, setup: &Setup) -> Self {
         let own = &setup.nodes[node];
         let nodes = setup.nodes.len();
-        let [usual, most] = if V2 { [7, 15] } else { [3, 7] };
+        let willingness = own.willingness.unwrap_or(will_default(V2)).min(will_always(V2));
         Self {
             node,
-            willingness: if own.relays { own.willingness.unwrap_or(usual).min(most) } else { 0 },
+            willingness: if own.relays { willingness } else { 0 },
             neighbourhood: Neighbourhood::new(node, V2, &setup.routing),
             topology: Topology::new(nodes),
             routes: Routes::default(),
-            seen: Seen::new(nodes),
-            hellos: Pace::default(),
-            tcs: Pace::default(),
+            seen: DuplicateTable::new(nodes),
+            hellos: PeriodicTimer::default(),
+            tcs: PeriodicTimer::default(),
             ansn: 0,
             advertised: Arc::new([]),
             advertises_until: Time::ZERO,
@@ -210,15 +223,15 @@ impl<const V2: bool> Router for Olsr<V2> {
         self.tcs.start(net, net.timers.tc, Timer::Tc);
     }
 
-    fn originate(&mut self, net: &mut Net<'_, '_, Self>, packet: Packet<Bundle<V2>>) {
+    fn originate(&mut self, net: &mut Net<'_, '_, Self>, packet: Packet<OlsrPacket<V2>>) {
         if let Some(next_hop) = self.next_hop(net, &packet) {
             net.send(next_hop, packet);
         }
     }
 
-    fn receive(&mut self, net: &mut Net<'_, '_, Self>, from: NodeIndex, packet: Packet<Bundle<V2>>) -> Outcome {
+    fn receive(&mut self, net: &mut Net<'_, '_, Self>, from: NodeIndex, packet: Packet<OlsrPacket<V2>>) -> Outcome {
         match &packet.header {
-            Some(bundle) => bundle
+            Some(header) => header
                 .messages
                 .iter()
                 .map(|message| self.on_message(net, from, message))
@@ -228,7 +241,7 @@ impl<const V2: bool> Router for Olsr<V2> {
         }
     }
 
-    fn link_failed(&mut self, net: &mut Net<'_, '_, Self>, _: NodeIndex, packet: Packet<Bundle<V2>>) {
+    fn link_failed(&mut self, net: &mut Net<'_, '_, Self>, _: NodeIndex, packet: Packet<OlsrPacket<V2>>) {
         net.discard(packet.data);
     }
 

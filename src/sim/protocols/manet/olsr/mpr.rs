@@ -4,6 +4,7 @@
 
 use crate::network::NodeIndex;
 
+/// A candidate is a symmetric neighbour that could be chosen as a multipoint relay.
 pub struct Candidate {
     pub node: NodeIndex,
     pub willingness: u8,
@@ -15,33 +16,37 @@ pub struct Candidate {
 /// From every symmetric neighbour. Those with the willingness `always` are chosen, and those with none are not.
 pub fn select(neighbours: &[Candidate], always: u8, nodes: usize) -> Vec<NodeIndex> {
     let willing: Vec<_> = neighbours.iter().filter(|neighbour| neighbour.willingness > 0).collect();
-    let mut least = vec![u32::MAX; nodes];
+    let mut min_metric = vec![u32::MAX; nodes];
     for relay in &willing {
         for &(far, metric) in &relay.reaches {
-            least[far] = least[far].min(relay.metric + metric);
+            min_metric[far] = min_metric[far].min(relay.metric + metric);
         }
     }
     for direct in neighbours {
-        if direct.metric <= least[direct.node] {
-            least[direct.node] = 0;
+        if direct.metric <= min_metric[direct.node] {
+            min_metric[direct.node] = 0;
         }
     }
     let covered_by = |relay: &&Candidate| -> Vec<usize> {
         relay
             .reaches
             .iter()
-            .filter(|(far, metric)| relay.metric + metric == least[*far])
+            .filter(|(far, metric)| relay.metric + metric == min_metric[*far])
             .map(|far| far.0.index())
             .collect()
     };
     let covers: Vec<_> = willing.iter().map(covered_by).collect();
     // How many relays could cover each node that still needs one.
     let mut ways = vec![0_u16; nodes];
-    covers.iter().flatten().for_each(|&far| ways[far] += 1);
+    for &far in covers.iter().flatten() {
+        ways[far] += 1;
+    }
     let is_essential =
         |&relay: &usize| willing[relay].willingness >= always || covers[relay].iter().any(|&far| ways[far] == 1);
     let mut chosen: Vec<usize> = (0..willing.len()).filter(is_essential).collect();
-    chosen.iter().flat_map(|&relay| &covers[relay]).for_each(|&far| ways[far] = 0);
+    for &far in chosen.iter().flat_map(|&relay| &covers[relay]) {
+        ways[far] = 0;
+    }
     loop {
         let merit = |relay: usize| {
             let reach = covers[relay].iter().filter(|&&far| ways[far] > 0).count();

@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
-use super::message::{Announcement, Listed, Status, UNIT_METRIC};
+use super::message::{Announcement, HelloLink, Status, UNIT_METRIC};
 use super::mpr::{self, Candidate};
+use super::will_always;
 use crate::network::NodeIndex;
 use crate::plan::Routing;
 use crate::units::Time;
@@ -15,13 +16,15 @@ use crate::units::Time;
 const QUALITY_WEIGHT: f64 = 0.5;
 /// The same for the share of HELLOs that get through, which the metric rests on.
 const DELIVERY_WEIGHT: f64 = 0.125;
+const MAX_EXPECTED_TRIES: f64 = 32.0;
 
+/// This is what a node knows of its link with one neighbour.
 pub struct Link {
     pub node: NodeIndex,
     pub willingness: u8,
     /// From the neighbour, and to it.
     pub metrics: [u32; 2],
-    pub listed: Arc<[Listed]>,
+    pub listed: Arc<[HelloLink]>,
     /// Until when the neighbour has chosen this node to flood for it, and to be advertised by.
     pub floods_until: Time,
     pub routes_until: Time,
@@ -45,16 +48,19 @@ impl Link {
 
     /// `None` for a link that is not to be listed.
     fn status(&self, now: Time) -> Option<Status> {
-        match () {
-            () if self.is_pending => None,
-            () if self.is_symmetric(now) => Some(Status::Symmetric),
-            () if self.heard_until > now && !self.is_rejected => Some(Status::Heard),
-            () => Some(Status::Lost),
+        if self.is_pending {
+            None
+        } else if self.is_symmetric(now) {
+            Some(Status::Symmetric)
+        } else if self.heard_until > now && !self.is_rejected {
+            Some(Status::Heard)
+        } else {
+            Some(Status::Lost)
         }
     }
 
     /// The neighbour's own symmetric links.
-    pub fn onward(&self) -> impl Iterator<Item = &Listed> {
+    pub fn onward(&self) -> impl Iterator<Item = &HelloLink> {
         self.listed.iter().filter(|far| far.status == Status::Symmetric)
     }
 
@@ -63,7 +69,8 @@ impl Link {
         self.delivery += DELIVERY_WEIGHT * (sample - self.delivery);
         if has_metrics {
             // The tries that a frame and its ACK are expected to need, rounded so that one lost HELLO changes no route.
-            self.metrics[0] = (self.delivery * self.delivery).recip().round().min(32.0) as u32 * UNIT_METRIC;
+            let expected_tries = (self.delivery * self.delivery).recip().round().min(MAX_EXPECTED_TRIES);
+            self.metrics[0] = expected_tries as u32 * UNIT_METRIC;
         }
         if routing.hysteresis {
             self.quality += QUALITY_WEIGHT * (sample - self.quality);
@@ -84,14 +91,15 @@ impl Link {
     }
 }
 
-/// What a HELLO changed.
+/// This says what a HELLO changed.
 #[derive(Default)]
-pub struct News {
+pub struct HelloChanges {
     /// Whether the link's status is new, which the next HELLO will show.
     pub of_status: bool,
     pub of_routes: bool,
 }
 
+/// The neighbourhood is one node's link set, and with it the two-hop neighbours.
 pub struct Neighbourhood {
     node: NodeIndex,
     pub is_v2: bool,
@@ -118,10 +126,10 @@ impl Neighbourhood {
         &mut self,
         hello: &Announcement,
         willingness: u8,
-        listed: &Arc<[Listed]>,
+        listed: &Arc<[HelloLink]>,
         now: Time,
         routing: &Routing,
-    ) -> News {
+    ) -> HelloChanges {
         let found = self.links.binary_search_by_key(&hello.originator, |link| link.node);
         let until = now + hello.validity;
         let index = found.unwrap_or_else(|index| {
@@ -174,13 +182,17 @@ impl Neighbourhood {
             }
         }
         link.kept_until = link.kept_until.max(until).max(link.symmetric_until + hello.validity);
-        let is_relisted = **listed != *std::mem::replace(&mut link.listed, Arc::clone(listed));
+        let is_relisted = **listed != *link.listed;
+        link.listed = Arc::clone(listed);
         let status = link.status(now);
         // NHDP goes on to list a link as lost even if it was only heard.
         if self.is_v2 && status == Some(Status::Heard) {
             link.kept_until = link.kept_until.max(until + hello.validity);
         }
-        News { of_status: status != before.0, of_routes: is_relisted || before != (status, link.metrics, willingness) }
+        HelloChanges {
+            of_status: status != before.0,
+            of_routes: is_relisted || before != (status, link.metrics, willingness),
+        }
     }
 
     /// Drops old links and counts the HELLOs that failed to come.
@@ -204,7 +216,8 @@ impl Neighbourhood {
                     .map(|far| (far.node, weigh(far.metrics[0])))
                     .collect(),
             };
-            mpr::select(&self.symmetric(now).map(candidate).collect::<Vec<_>>(), if self.is_v2 { 15 } else { 7 }, nodes)
+            let candidates: Vec<_> = self.symmetric(now).map(candidate).collect();
+            mpr::select(&candidates, will_always(self.is_v2), nodes)
         };
         let flooding = select(|_| 1);
         let routing = if self.has_metrics { select(|metric| metric) } else { flooding.clone() };
@@ -212,11 +225,11 @@ impl Neighbourhood {
     }
 
     /// What this node's next HELLO lists.
-    pub fn listing(&self, now: Time, nodes: usize) -> Arc<[Listed]> {
+    pub fn listing(&self, now: Time, nodes: usize) -> Arc<[HelloLink]> {
         let [flooding, routing] = self.relays(now, nodes);
         let listed = |link: &Link| {
             let node = link.node;
-            Some(Listed {
+            Some(HelloLink {
                 node,
                 status: link.status(now)?,
                 floods: flooding.contains(&node),
@@ -234,8 +247,8 @@ pub(super) mod tests {
     use super::*;
 
     /// A symmetric link to `node`, as a HELLO lists it.
-    pub fn symmetric(node: u32) -> Listed {
-        Listed {
+    pub fn symmetric(node: u32) -> HelloLink {
+        HelloLink {
             node: NodeIndex(node),
             status: Status::Symmetric,
             floods: false,
@@ -245,8 +258,8 @@ pub(super) mod tests {
     }
 
     /// A HELLO that is valid for 6 s.
-    pub fn hear(neighbourhood: &mut Neighbourhood, originator: u32, links: &[Listed], at_s: f64) {
-        let links: Arc<[Listed]> = links.into();
+    pub fn hear(neighbourhood: &mut Neighbourhood, originator: u32, links: &[HelloLink], at_s: f64) {
+        let links: Arc<[HelloLink]> = links.into();
         let hello = Announcement {
             originator: NodeIndex(originator),
             sequence: 0,
@@ -260,8 +273,8 @@ pub(super) mod tests {
     #[test]
     fn a_neighbour_that_was_lost_is_no_longer_a_selector_when_it_returns() {
         let mut neighbourhood = Neighbourhood::new(NodeIndex(0), false, &Routing::default());
-        hear(&mut neighbourhood, 1, &[Listed { floods: true, routes: true, ..symmetric(0) }], 1.0);
-        hear(&mut neighbourhood, 1, &[Listed { status: Status::Lost, ..symmetric(0) }], 2.0);
+        hear(&mut neighbourhood, 1, &[HelloLink { floods: true, routes: true, ..symmetric(0) }], 1.0);
+        hear(&mut neighbourhood, 1, &[HelloLink { status: Status::Lost, ..symmetric(0) }], 2.0);
         hear(&mut neighbourhood, 1, &[symmetric(0)], 3.0);
         let now = Time::from_seconds(3.0);
         assert!(neighbourhood.symmetric_link(NodeIndex(1), now).unwrap().floods_until <= now);

@@ -1,13 +1,15 @@
 //! The packet format of OLSR's first version.
 
-use super::message::{Body, Listed, Message, Status, time_code};
+use super::message::{Body, HelloLink, Message, Status, time_code};
 use crate::sim::protocols::manet::packet::{Put, patch_length};
 use crate::units::Time;
 
+const HELLO_MESSAGE: u8 = 1;
+const TC_MESSAGE: u8 = 2;
 /// The neighbour type in the upper two bits, and the link type in the lower.
 const LINK_CODES: [u8; 4] = [0b0001, 0b0011, 0b0110, 0b1010];
 
-fn link_code(link: &Listed) -> u8 {
+fn link_code(link: &HelloLink) -> u8 {
     LINK_CODES[match link.status {
         Status::Heard => 0,
         Status::Lost => 1,
@@ -26,28 +28,30 @@ pub fn write_packet(out: &mut Vec<u8>, sequence: u16, messages: impl FnOnce(&mut
     patch_length(out, start, start);
 }
 
-pub fn write_message(out: &mut Vec<u8>, Message { says, ttl, hops }: &Message) {
+pub fn write_message(out: &mut Vec<u8>, Message { announcement, ttl, hops }: &Message) {
     let start = out.len();
-    let is_hello = matches!(says.body, Body::Hello { .. });
-    out.put(&[if is_hello { 1 } else { 2 }, coded(says.validity), 0, 0])
-        .put_nodes(&[says.originator])
+    let is_hello = matches!(announcement.body, Body::Hello { .. });
+    out.put(&[if is_hello { HELLO_MESSAGE } else { TC_MESSAGE }, coded(announcement.validity), 0, 0])
+        .put_nodes(&[announcement.originator])
         .put(&[*ttl, *hops])
-        .put16(says.sequence);
-    match &says.body {
+        .put16(announcement.sequence);
+    match &announcement.body {
         Body::Hello { willingness, links } => {
-            out.put(&[0, 0, coded(says.interval), *willingness]);
+            out.put(&[0, 0, coded(announcement.interval), *willingness]);
             for code in LINK_CODES.into_iter().filter(|&code| links.iter().any(|link| link_code(link) == code)) {
                 let block = out.len();
                 out.put(&[code, 0, 0, 0]);
-                links
-                    .iter()
-                    .filter(|link| link_code(link) == code)
-                    .fold(&mut *out, |out, link| out.put_nodes(&[link.node]));
+                for link in links.iter().filter(|link| link_code(link) == code) {
+                    out.put_nodes(&[link.node]);
+                }
                 patch_length(out, block + 2, block);
             }
         }
         Body::Tc { ansn, links } => {
-            links.iter().fold(out.put16(*ansn).put16(0), |out, link| out.put_nodes(&[link.0]));
+            out.put16(*ansn).put16(0);
+            for &(node, _) in links.iter() {
+                out.put_nodes(&[node]);
+            }
         }
     }
     patch_length(out, start + 2, start);

@@ -2,10 +2,15 @@
 //!
 //! Addresses share their head, and a value that is the same for a whole block is written once.
 
-use super::message::{Body, Listed, Message, Status, time_code};
+use super::message::{Body, HelloLink, Message, Status, time_code};
 use crate::network::NodeIndex;
 use crate::sim::protocols::manet::packet::{Put, address, patch_length};
 use crate::units::Time;
+
+/// Each message type, and its flags: a HELLO's header has the originator alone, and a TC's has every field.
+/// Addresses have four bytes.
+const HELLO_HEADER: [u8; 2] = [0, 0x83];
+const TC_HEADER: [u8; 2] = [1, 0xF3];
 
 const INTERVAL_TIME: u8 = 0;
 const VALIDITY_TIME: u8 = 1;
@@ -26,6 +31,7 @@ const ROUTABLE_ORIG: u8 = 3;
 /// A metric of both the link and the neighbour, towards the sender and away from it.
 const INCOMING: u16 = 0xA000;
 const OUTGOING: u16 = 0x5000;
+const INCOMING_LINK: u16 = 0x8000;
 const OUTGOING_NEIGHBOUR: u16 = 0x1000;
 /// So that two bytes for each address fit a TLV's short length.
 const BLOCK_ADDRESSES: usize = 127;
@@ -58,16 +64,19 @@ fn address_tlv<const N: usize>(
     values: impl ExactSizeIterator<Item = [u8; N]> + Clone,
     addresses: usize,
 ) {
-    let Some(usual) = values.clone().next() else { return };
+    let Some(first) = values.clone().next() else { return };
     let count = values.len();
-    let is_varied = values.clone().any(|value| value != usual);
+    let is_varied = values.clone().any(|value| value != first);
     let is_partial = count < addresses;
     out.put(&[kind, HAS_VALUE | (u8::from(is_varied) * IS_MULTIVALUE) | (u8::from(is_partial) * HAS_INDEX_RANGE)]);
     if is_partial {
         out.put(&[0, count as u8 - 1]);
     }
     let written = if is_varied { count } else { 1 };
-    values.take(written).fold(out.put(&[(written * N) as u8]), |out, value| out.put(&value));
+    out.put(&[(written * N) as u8]);
+    for value in values.take(written) {
+        out.put(&value);
+    }
 }
 
 fn address_block(
@@ -84,18 +93,20 @@ fn address_block(
     } else {
         out.put(&[0])
     };
-    nodes.fold(&mut *out, |out, node| out.put(&address(node)[head..]));
+    for node in nodes {
+        out.put(&address(node)[head..]);
+    }
     tlv_block(out, tlvs);
 }
 
 /// `links` must list the MPRs, the other symmetric links, the heard and the lost, in that order.
-fn link_block(out: &mut Vec<u8>, links: &[Listed]) {
-    let leading = |holds: fn(&Listed) -> bool| links[..links.partition_point(holds)].iter();
+fn link_block(out: &mut Vec<u8>, links: &[HelloLink]) {
+    let leading = |holds: fn(&HelloLink) -> bool| links[..links.partition_point(holds)].iter();
     let metric = |flags: u16, metric| (flags | metric_code(metric)).to_be_bytes();
     address_block(out, links.iter().map(|link| link.node), |out| {
         address_tlv(out, LINK_STATUS, links.iter().map(|link| [link.status as u8]), links.len());
         let incoming = leading(|link| link.status != Status::Lost);
-        let flags = |link: &Listed| if link.status == Status::Symmetric { INCOMING } else { 0x8000 };
+        let flags = |link: &HelloLink| if link.status == Status::Symmetric { INCOMING } else { INCOMING_LINK };
         address_tlv(out, LINK_METRIC, incoming.map(|link| metric(flags(link), link.metrics[0])), links.len());
         let symmetric = leading(|link| link.status == Status::Symmetric);
         address_tlv(out, LINK_METRIC, symmetric.map(|link| metric(OUTGOING, link.metrics[1])), links.len());
@@ -109,20 +120,20 @@ pub fn write_packet(out: &mut Vec<u8>, sequence: u16, messages: impl FnOnce(&mut
     messages(out.put(&[HAS_SEQUENCE]).put16(sequence));
 }
 
-pub fn write_message(out: &mut Vec<u8>, Message { says, ttl, hops }: &Message) {
+pub fn write_message(out: &mut Vec<u8>, Message { announcement, ttl, hops }: &Message) {
     let start = out.len();
     let times = |out: &mut Vec<u8>| {
-        tlv(out, INTERVAL_TIME, &[coded(says.interval)]);
-        tlv(out, VALIDITY_TIME, &[coded(says.validity)]);
+        tlv(out, INTERVAL_TIME, &[coded(announcement.interval)]);
+        tlv(out, VALIDITY_TIME, &[coded(announcement.validity)]);
     };
-    match &says.body {
+    match &announcement.body {
         Body::Hello { willingness, links } => {
-            // Its header has the originator alone, with addresses of four bytes.
-            tlv_block(out.put(&[0, 0x83, 0, 0]).put_nodes(&[says.originator]), |out| {
+            out.put(&HELLO_HEADER).put16(0).put_nodes(&[announcement.originator]);
+            tlv_block(out, |out| {
                 times(out);
                 tlv(out, MPR_WILLING, &[willingness << 4 | willingness]);
             });
-            address_block(out, [says.originator].into_iter(), |out| tlv(out, LOCAL_IF, &[0]));
+            address_block(out, [announcement.originator].into_iter(), |out| tlv(out, LOCAL_IF, &[0]));
             let mut links = links.to_vec();
             links.sort_by_key(|link| (link.status == Status::Lost, link.status, !(link.floods || link.routes)));
             for links in links.chunks(BLOCK_ADDRESSES) {
@@ -130,13 +141,15 @@ pub fn write_message(out: &mut Vec<u8>, Message { says, ttl, hops }: &Message) {
             }
         }
         Body::Tc { ansn, links } => {
-            tlv_block(
-                out.put(&[1, 0xF3, 0, 0]).put_nodes(&[says.originator]).put(&[*ttl, *hops]).put16(says.sequence),
-                |out| {
-                    times(out);
-                    tlv(out, CONT_SEQ_NUM, &ansn.to_be_bytes());
-                },
-            );
+            out.put(&TC_HEADER)
+                .put16(0)
+                .put_nodes(&[announcement.originator])
+                .put(&[*ttl, *hops])
+                .put16(announcement.sequence);
+            tlv_block(out, |out| {
+                times(out);
+                tlv(out, CONT_SEQ_NUM, &ansn.to_be_bytes());
+            });
             for links in links.chunks(BLOCK_ADDRESSES) {
                 address_block(out, links.iter().map(|link| link.0), |out| {
                     tlv(out, NBR_ADDR_TYPE, &[ROUTABLE_ORIG]);

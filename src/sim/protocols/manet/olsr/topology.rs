@@ -16,9 +16,10 @@ struct Advertised {
     links: Arc<[(NodeIndex, u32)]>,
 }
 
-/// By originator.
+/// The topology set holds the links of the last TC from each originator.
 pub struct Topology(Vec<Advertised>);
 
+/// A path is the cost and the first hop of a route to one destination.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Path {
     pub metric: u32,
@@ -32,6 +33,7 @@ impl Path {
     }
 }
 
+/// This is a node's routing table, which is worked out from its links and its topology set.
 #[derive(Default)]
 pub struct Routes {
     /// By destination.
@@ -93,13 +95,14 @@ impl Topology {
                 continue;
             }
             let advertised = Some(&self.0[from]).filter(|advertised| advertised.until > now);
-            advertised.inspect(|advertised| routes.good_until = routes.good_until.min(advertised.until));
+            if let Some(advertised) = advertised {
+                routes.good_until = routes.good_until.min(advertised.until);
+            }
             let neighbour =
                 neighbourhood.symmetric_link(from, now).filter(|link| link.willingness > 0 && !neighbourhood.is_v2);
             let near = neighbour.into_iter().flat_map(|link| link.onward()).map(|far| (far.node, far.metrics[1]));
-            for (to, metric) in
-                near.chain(advertised.into_iter().flat_map(|advertised| advertised.links.iter().copied()))
-            {
+            let far = advertised.into_iter().flat_map(|advertised| advertised.links.iter().copied());
+            for (to, metric) in near.chain(far) {
                 offer(&mut routes.paths, &mut frontier, to, path.extended(metric));
             }
         }

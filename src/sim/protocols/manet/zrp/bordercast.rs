@@ -1,4 +1,4 @@
-//! IERP: queries that are steered to the edge of each zone, and away from ground that is already searched.
+//! IERP: queries that are steered to the edge of each zone, and away from zones that are already searched.
 //!
 //! Every relay builds its own tree to those of its peripheral nodes that lie in no zone which it knows to
 //! have had the query. A node that overhears a query learns as much from it as one that is named.
@@ -6,16 +6,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::wire::{Cargo, Message, Query};
+use super::wire::{Message, Query, RoutedPayload};
 use super::{Net, Packet, Timer, Zrp};
 use crate::network::NodeIndex;
 use crate::sim::protocols::manet::discovery::Search;
-use crate::sim::protocols::manet::packet::ALL;
-use crate::sim::protocols::manet::source_route::{LONGEST_PATH, SourceRoute, joined};
+use crate::sim::protocols::manet::packet::BROADCAST;
+use crate::sim::protocols::manet::source_route::{MAX_PATH_NODES, SourceRoute, joined};
 use crate::sim::{Counter, Outcome};
 use crate::units::Time;
 
-/// What a node knows of one query.
+/// This records which zones one query has covered, as far as a node knows.
 pub struct Coverage {
     source: NodeIndex,
     id: u16,
@@ -46,18 +46,11 @@ impl Zrp {
 
     pub(super) fn request(&mut self, net: &mut Net<'_, '_>, mut search: Search) {
         search.floods += 1;
-        let id = self.discovery.note(search);
+        let id = self.discovery.record_request(search);
         net.after(search.backoff(net.timers.request_period).min(net.timers.max_request_period), Timer::Search(id));
         let jitter = net.up_to(net.timers.jitter);
-        net.after(
-            jitter,
-            Timer::Bordercast(Query {
-                id,
-                target: search.destination,
-                path: Arc::new([net.node]),
-                relays: Arc::new([]),
-            }),
-        );
+        let query = Query { id, target: search.destination, path: Arc::new([net.node]), relays: Arc::new([]) };
+        net.after(jitter, Timer::Bordercast(query));
     }
 
     pub(super) fn on_query(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, query: &Query) -> Outcome {
@@ -80,9 +73,9 @@ impl Zrp {
         };
         if let Some(onward) = onward {
             let found = joined(&path, &onward);
-            if found.len() <= LONGEST_PATH {
+            if found.len() <= MAX_PATH_NODES {
                 net.count(Counter::RrepSent);
-                self.send_routed(net, SourceRoute::reversing(&path), Cargo::Reply { path: found.into() });
+                self.send_routed(net, SourceRoute::reversing(&path), RoutedPayload::Reply { path: found.into() });
             }
             return Outcome::Addressed;
         }
@@ -105,15 +98,8 @@ impl Zrp {
         if !relays.is_empty() {
             net.count(if query.path.len() == 1 { Counter::RreqSent } else { Counter::RreqForwarded });
             let source = query.path[0];
-            net.send(
-                ALL,
-                Packet::control(
-                    source,
-                    ALL,
-                    1,
-                    Message::Query(Query { relays: relays.into_iter().collect(), ..query }),
-                ),
-            );
+            let message = Message::Query(Query { relays: relays.into_iter().collect(), ..query });
+            net.send(BROADCAST, Packet::control(source, BROADCAST, 1, message));
         }
     }
 }

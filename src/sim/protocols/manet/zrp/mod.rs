@@ -1,7 +1,7 @@
 //! The Zone Routing Protocol: link-state routing within a few hops, and bordercast searches beyond.
 //!
 //! A packet for a node in the zone goes hop by hop, and any other carries its route. A hop that fails is
-//! bridged through the zone if it can be. The drafts leave timers open, so those inside the zone are OLSR's
+//! repaired through the zone if it can be. The drafts leave timers open, so those inside the zone are OLSR's
 //! and those of searches are DSR's.
 
 mod bordercast;
@@ -11,13 +11,13 @@ mod zone;
 use std::sync::Arc;
 
 use self::bordercast::Coverage;
-use self::wire::{Cargo, Message, Query};
+use self::wire::{Message, Query, RoutedPayload};
 use self::zone::Zone;
 use super::discovery::Discovery;
 use super::net::{self, Router};
-use super::pace::Pace;
-use super::packet::{self, ALL, FIRST_TTL};
-use super::source_route::{LONGEST_PATH, RouteCache, SourceRoute, joined};
+use super::packet::{self, BROADCAST, INITIAL_TTL};
+use super::periodic_timer::PeriodicTimer;
+use super::source_route::{MAX_PATH_NODES, RouteCache, SourceRoute, joined};
 use crate::network::NodeIndex;
 use crate::sim::protocols::setup::Setup;
 use crate::sim::{Counter, NodeSet, Outcome, RouteEntry, Tables};
@@ -26,6 +26,7 @@ use crate::units::Time;
 type Net<'n, 'a> = net::Net<'n, 'a, Zrp>;
 type Packet = packet::Packet<Message>;
 
+/// This is a timer that a ZRP router sets.
 pub enum Timer {
     Hello,
     LinkState,
@@ -34,11 +35,12 @@ pub enum Timer {
     Bordercast(Query),
 }
 
+/// This is one node's ZRP router.
 pub struct Zrp {
     node: NodeIndex,
     zone: Zone,
-    hellos: Pace,
-    link_states: Pace,
+    hellos: PeriodicTimer,
+    link_states: PeriodicTimer,
     sequence: u16,
     announced: Arc<[NodeIndex]>,
     cache: RouteCache,
@@ -49,7 +51,7 @@ pub struct Zrp {
 impl Zrp {
     fn watch_neighbours(&mut self, net: &mut Net<'_, '_>) {
         if !self.zone.neighbours(net.now).eq(self.announced.iter().copied()) {
-            self.link_states.hurry(net, net.timers.tc_min, Timer::LinkState);
+            self.link_states.trigger(net, net.timers.tc_min, Timer::LinkState);
         }
     }
 
@@ -60,27 +62,30 @@ impl Zrp {
         if net.relays() && net.routing.zone_radius > 1 {
             let message = Message::LinkState { sequence: self.sequence, neighbours: Arc::clone(&self.announced) };
             net.count(Counter::TcSent);
-            net.broadcast(Packet::control(self.node, ALL, net.routing.zone_radius - 1, message));
+            net.broadcast(Packet::control(self.node, BROADCAST, net.routing.zone_radius - 1, message));
         }
     }
 
-    fn send_routed(&mut self, net: &mut Net<'_, '_>, route: SourceRoute, cargo: Cargo) {
+    fn send_routed(&mut self, net: &mut Net<'_, '_>, route: SourceRoute, payload: RoutedPayload) {
         let destination = route.path[route.path.len() - 1];
-        net.send(route.next_hop(), Packet::control(self.node, destination, FIRST_TTL, Message::Routed(route, cargo)));
+        net.send(
+            route.next_hop(),
+            Packet::control(self.node, destination, INITIAL_TTL, Message::Routed(route, payload)),
+        );
     }
 
     /// The next hop and the header for a packet of its own, if there is a route.
-    fn way_to(&self, destination: NodeIndex, now: Time) -> Option<(NodeIndex, Option<Message>)> {
+    fn route_to(&self, destination: NodeIndex, now: Time) -> Option<(NodeIndex, Option<Message>)> {
         if let Some(path) = self.zone.tree(self.node, now).path_to(destination) {
             return Some((path[1], None));
         }
         let route = SourceRoute::new(self.cache.path(self.node, destination, now)?);
-        Some((route.next_hop(), Some(Message::Routed(route, Cargo::Data))))
+        Some((route.next_hop(), Some(Message::Routed(route, RoutedPayload::Data))))
     }
 
     fn send_waiting(&mut self, net: &mut Net<'_, '_>) {
-        for destination in self.discovery.sought() {
-            if self.way_to(destination, net.now).is_some() {
+        for destination in self.discovery.pending_destinations() {
+            if self.route_to(destination, net.now).is_some() {
                 for packet in self.discovery.release(net, destination) {
                     self.originate(net, packet);
                 }
@@ -88,35 +93,43 @@ impl Zrp {
         }
     }
 
-    fn on_routed(&mut self, net: &mut Net<'_, '_>, packet: &Packet, route: &SourceRoute, cargo: &Cargo) -> Outcome {
+    fn on_routed(
+        &mut self,
+        net: &mut Net<'_, '_>,
+        packet: &Packet,
+        route: &SourceRoute,
+        payload: &RoutedPayload,
+    ) -> Outcome {
         let is_here = route.hops_left() == 0;
-        match cargo {
-            Cargo::Reply { path } if is_here => self.cache.learn(path, 0, net.now, net.timers.route_timeout),
-            Cargo::Reply { .. } => net.count(Counter::RrepForwarded),
-            Cargo::Error { link } => {
+        match payload {
+            RoutedPayload::Reply { path } if is_here => self.cache.learn(path, 0, net.now, net.timers.route_timeout),
+            RoutedPayload::Reply { .. } => net.count(Counter::RrepForwarded),
+            RoutedPayload::Error { link } => {
                 self.cache.remove_link(self.node, *link);
                 if !is_here {
                     net.count(Counter::RerrForwarded);
                 }
             }
-            Cargo::Data if is_here => self.cache.learn(&route.path, route.next, net.now, net.timers.route_timeout),
-            Cargo::Data => {}
+            RoutedPayload::Data if is_here => {
+                self.cache.learn(&route.path, route.next, net.now, net.timers.route_timeout)
+            }
+            RoutedPayload::Data => {}
         }
         if is_here {
             return net.deliver(packet);
         }
         let route = route.advanced();
-        net.forward(route.next_hop(), &Packet { header: Some(Message::Routed(route, cargo.clone())), ..*packet })
+        net.forward(route.next_hop(), &Packet { header: Some(Message::Routed(route, payload.clone())), ..*packet })
     }
 
     /// The rest of a broken route, rejoined at the furthest node that the zone still leads to.
-    fn bridged(&self, route: &SourceRoute, now: Time) -> Option<SourceRoute> {
+    fn repaired(&self, route: &SourceRoute, now: Time) -> Option<SourceRoute> {
         let tree = self.zone.tree(self.node, now);
         let onward = (route.next..route.path.len())
             .rev()
             .find_map(|index| Some(joined(&tree.path_to(route.path[index])?, &route.path[index..])))?;
         let path = [&route.path[..route.next - 1], &onward].concat();
-        (path.len() <= LONGEST_PATH && joined(&path, &[]) == path)
+        (path.len() <= MAX_PATH_NODES && joined(&path, &[]) == path)
             .then(|| SourceRoute { path: path.into(), next: route.next })
     }
 
@@ -137,8 +150,8 @@ impl Router for Zrp {
         Self {
             node,
             zone: Zone::new(node, setup.routing.zone_radius),
-            hellos: Pace::default(),
-            link_states: Pace::default(),
+            hellos: PeriodicTimer::default(),
+            link_states: PeriodicTimer::default(),
             sequence: 0,
             announced: Arc::new([]),
             cache: RouteCache::default(),
@@ -153,7 +166,7 @@ impl Router for Zrp {
     }
 
     fn originate(&mut self, net: &mut Net<'_, '_>, packet: Packet) {
-        if let Some((next_hop, header)) = self.way_to(packet.destination, net.now) {
+        if let Some((next_hop, header)) = self.route_to(packet.destination, net.now) {
             if let Some(Message::Routed(route, _)) = &header {
                 self.cache.learn(&route.path, 0, net.now, net.timers.route_timeout);
             }
@@ -191,7 +204,7 @@ impl Router for Zrp {
                 }
             }
             Some(Message::Query(query)) => self.on_query(net, from, query),
-            Some(Message::Routed(route, cargo)) => self.on_routed(net, &packet, route, cargo),
+            Some(Message::Routed(route, payload)) => self.on_routed(net, &packet, route, payload),
         };
         self.send_waiting(net);
         outcome
@@ -209,18 +222,19 @@ impl Router for Zrp {
             }
             Some(Message::Routed(route, _)) if route.next > 1 => {
                 net.count(Counter::RerrSent);
-                self.send_routed(net, SourceRoute::reversing(&route.path[..route.next]), Cargo::Error { link });
-                match self.bridged(route, net.now) {
+                self.send_routed(net, SourceRoute::reversing(&route.path[..route.next]), RoutedPayload::Error { link });
+                match self.repaired(route, net.now) {
                     Some(route) => {
-                        _ = net.forward(
-                            route.next_hop(),
-                            &Packet { header: Some(Message::Routed(route, Cargo::Data)), ..packet },
-                        )
+                        let next_hop = route.next_hop();
+                        let header = Some(Message::Routed(route, RoutedPayload::Data));
+                        net.forward(next_hop, &Packet { header, ..packet });
                     }
                     None => net.discard(packet.data),
                 }
             }
-            _ => _ = self.forward_in_zone(net, &Packet { header: None, ..packet }),
+            _ => {
+                self.forward_in_zone(net, &Packet { header: None, ..packet });
+            }
         }
     }
 
@@ -231,12 +245,14 @@ impl Router for Zrp {
                 // The wider jitter keeps two hidden neighbours from colliding every time.
                 let jitter = net.up_to(Time(net.timers.hello.0 / 4));
                 let hello = Message::Hello(self.zone.heard(net.now).collect());
-                net.schedule(jitter, net::Task::Send(ALL, Packet::control(self.node, ALL, 1, hello)));
+                net.schedule(jitter, net::Task::Send(BROADCAST, Packet::control(self.node, BROADCAST, 1, hello)));
                 self.watch_neighbours(net);
             }
             Timer::LinkState if self.link_states.is_due(net, net.timers.tc, Timer::LinkState) => self.announce(net),
             Timer::Search(id) => {
-                self.discovery.timed_out(net, id).into_iter().for_each(|search| self.request(net, search))
+                if let Some(search) = self.discovery.timed_out(net, id) {
+                    self.request(net, search);
+                }
             }
             Timer::Bordercast(query) => self.bordercast(net, query),
             _ => {}

@@ -21,6 +21,7 @@ struct LinkState {
     neighbours: Arc<[NodeIndex]>,
 }
 
+/// This is what a node knows of the links within its routing zone.
 pub struct Zone {
     node: NodeIndex,
     radius: u8,
@@ -28,7 +29,7 @@ pub struct Zone {
     announced: BTreeMap<NodeIndex, LinkState>,
 }
 
-/// Shortest paths from one node: for each other, its distance and the node before it.
+/// This tree holds the shortest paths from one node: for each other node, its distance and the node before it.
 pub struct Tree {
     root: NodeIndex,
     pub members: BTreeMap<NodeIndex, (u8, NodeIndex)>,

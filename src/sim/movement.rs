@@ -10,25 +10,25 @@ use crate::progress::Progress;
 use crate::units::Time;
 
 /// Left to itself, the step keeps within this many updates, and this many signals over all of them.
-const USUAL_STEPS: f64 = 400.0;
-const USUAL_SIGNALS: f64 = 2e6;
+const DEFAULT_MAX_STEPS: f64 = 400.0;
+const DEFAULT_MAX_SIGNALS: f64 = 2e6;
 const MIN_STEPS: f64 = 20.0;
 const MAX_SIGNALS: f64 = 1e8;
 const MAX_STEPS: f64 = 100_000.0;
 /// Steps in a run share the paths between nodes that stand still.
-const RUN: usize = 32;
+const STEPS_PER_RUN: usize = 32;
 
 /// The seconds at which links are worked out: on a grid, and wherever a track jumps if that is affordable.
 fn step_times(network: &Network, motion: &Motion) -> Result<Vec<f64>> {
     let nodes = network.nodes.len();
     let signals = (network.signals().len() + 2 * motion.itineraries.len() * nodes).min(nodes * nodes) as f64;
-    let usual = (USUAL_SIGNALS / signals).clamp(MIN_STEPS, USUAL_STEPS);
-    let step_s = network.plan.mobility.step_s.unwrap_or((motion.until_s / usual).ceil());
-    let most = (MAX_SIGNALS / signals).clamp(MIN_STEPS, MAX_STEPS);
-    if motion.until_s / step_s > most {
-        let least = (100.0 * motion.until_s / most).ceil() / 100.0;
+    let default_steps = (DEFAULT_MAX_SIGNALS / signals).clamp(MIN_STEPS, DEFAULT_MAX_STEPS);
+    let step_s = network.plan.mobility.step_s.unwrap_or((motion.until_s / default_steps).ceil());
+    let max_steps = (MAX_SIGNALS / signals).clamp(MIN_STEPS, MAX_STEPS);
+    if motion.until_s / step_s > max_steps {
+        let min_step_s = (100.0 * motion.until_s / max_steps).ceil() / 100.0;
         return Err(Error::BadInput(format!(
-            "links can be updated {most:.0} times in a trial of this size; set mobility.step_s to {least} or more"
+            "links can be updated {max_steps:.0} times in a trial of this size; set mobility.step_s to {min_step_s} or more"
         )));
     }
     let jumping = motion.itineraries.values().filter(|itinerary| !itinerary.is_smooth);
@@ -40,7 +40,7 @@ fn step_times(network: &Network, motion: &Motion) -> Result<Vec<f64>> {
     jumps.sort_by(f64::total_cmp);
     jumps.dedup();
     let mut times: Vec<f64> = (0..=(motion.until_s / step_s) as u32).map(|step| f64::from(step) * step_s).collect();
-    if jumps.len() as f64 <= usual.max(times.len() as f64) {
+    if jumps.len() as f64 <= default_steps.max(times.len() as f64) {
         times.extend(jumps);
     }
     times.sort_by(f64::total_cmp);
@@ -56,7 +56,7 @@ pub fn steps(network: &Network, channel: &Channel, progress: &Progress) -> Resul
     }
     let times = step_times(network, motion)?;
     progress.begin("Following the moving nodes", times.len());
-    let runs = times.par_chunks(RUN).map(|times| {
+    let runs = times.par_chunks(STEPS_PER_RUN).map(|times| {
         let mut last = None;
         let step = |&seconds: &f64| {
             let moved = network.with_places(last.as_ref().unwrap_or(network), motion.places(seconds), progress)?;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::pairs::{Among, Pairs};
+use super::pairs::{PairScope, Pairs};
 use super::spots::{Spots, can_be_on_ground};
 use super::{Evidence, Network, NodeIndex, Signal, Station};
 use crate::error::Result;
@@ -15,8 +15,9 @@ use crate::units::Db;
 /// Over the decoding floor, between a handheld and what it stands beside.
 const BESIDE_MARGIN: Db = Db(20.0);
 
-/// Everywhere that an assumed person may be. It is empty if the plan assumes nobody.
-pub struct Crowd {
+/// The population is the set of spots where an assumed person may be, with the signals to and from each. It is empty if
+/// the plan assumes nobody.
+pub struct Population {
     pub handheld: NodeSettings,
     pub spots: Vec<Spot>,
     pub is_on_ground: bool,
@@ -25,6 +26,7 @@ pub struct Crowd {
     pairs: Option<Pairs>,
 }
 
+/// A spot is one place where an assumed person may be, with the handheld that they carry.
 pub struct Spot {
     pub station: Station,
     /// The one node that it hears, if it is not on the ground.
@@ -34,16 +36,17 @@ pub struct Spot {
     pub weight: f64,
 }
 
-/// A network's crowd. Most questions about links never need it, so it is worked out when first asked for.
+/// This holds a network's population. Most questions about links never need it, so it is worked out when first asked
+/// for.
 #[derive(Default)]
-pub(super) struct LazyCrowd {
+pub(super) struct LazyPopulation {
     spots: OnceLock<Arc<Spots>>,
-    built: OnceLock<Arc<Crowd>>,
+    built: OnceLock<Arc<Population>>,
     /// That of an earlier network, whose paths may serve again.
-    earlier: Option<Arc<Crowd>>,
+    earlier: Option<Arc<Population>>,
 }
 
-impl LazyCrowd {
+impl LazyPopulation {
     pub(super) fn after(previous: &Self) -> Self {
         Self { earlier: previous.built.get().or(previous.earlier.as_ref()).cloned(), ..Self::default() }
     }
@@ -51,28 +54,31 @@ impl LazyCrowd {
 
 impl Network {
     fn spots(&self) -> &Arc<Spots> {
-        let nowhere = Spots::BesideRepeaters(Vec::new());
-        self.crowd.spots.get_or_init(|| Arc::new(if self.plan.assumes_handhelds() { Spots::of(self) } else { nowhere }))
+        self.population.spots.get_or_init(|| {
+            let spots =
+                if self.plan.assumes_handhelds() { Spots::of(self) } else { Spots::BesideRepeaters(Vec::new()) };
+            Arc::new(spots)
+        })
     }
 
-    pub fn crowd(&self, progress: &Progress) -> Result<&Arc<Crowd>> {
-        if let Some(crowd) = self.crowd.built.get() {
-            return Ok(crowd);
+    pub fn population(&self, progress: &Progress) -> Result<&Arc<Population>> {
+        if let Some(population) = self.population.built.get() {
+            return Ok(population);
         }
         // Not inside the lock: the work is parallel, and may be cancelled.
-        let crowd = Crowd::of(self, progress)?;
-        Ok(self.crowd.built.get_or_init(|| Arc::new(crowd)))
+        let population = Population::of(self, progress)?;
+        Ok(self.population.built.get_or_init(|| Arc::new(population)))
     }
 
     /// The network of another plan, with its assumed people where this one's are, so that the two can be compared.
     pub fn edited(&self, plan: Arc<Plan>, progress: &Progress) -> Result<Self> {
         let shares_people = self.can_share_people_with(&plan);
         if shares_people {
-            self.crowd(progress)?;
+            self.population(progress)?;
         }
         let mut edited = Self::update(Some(self), plan, &self.terrain, progress)?;
         if shares_people {
-            edited.crowd.spots = Arc::clone(self.spots()).into();
+            edited.population.spots = Arc::clone(self.spots()).into();
         }
         Ok(edited)
     }
@@ -92,11 +98,11 @@ impl Network {
     }
 }
 
-impl Crowd {
+impl Population {
     fn of(network: &Network, progress: &Progress) -> Result<Self> {
         let plan = &network.plan;
         let terrain = &network.terrain;
-        let mut crowd = Self {
+        let mut population = Self {
             handheld: handheld(network),
             spots: Vec::new(),
             is_on_ground: false,
@@ -106,41 +112,45 @@ impl Crowd {
         let number_of = |spot: usize| NodeIndex::new(network.nodes.len() + spot);
         match &**network.spots() {
             Spots::BesideRepeaters(hosts) => {
-                let station = Station::new(plan, terrain, &crowd.handheld, None);
+                let station = Station::new(plan, terrain, &population.handheld, None);
                 for (spot, &host) in hosts.iter().enumerate() {
                     // A host that an edit took away leaves its person without a link.
                     let repeater = network.index_of(host);
-                    crowd.spots.push(Spot { station, host: Some(host), repeater, weight: 1.0 });
+                    population.spots.push(Spot { station, host: Some(host), repeater, weight: 1.0 });
                     if let Some(host) = repeater {
-                        crowd.signals.push(beside(NodeIndex::new(host), number_of(spot), &station));
-                        crowd.signals.push(beside(number_of(spot), NodeIndex::new(host), &network.nodes[host].station));
+                        population.signals.push(beside(NodeIndex::new(host), number_of(spot), &station));
+                        population.signals.push(beside(
+                            number_of(spot),
+                            NodeIndex::new(host),
+                            &network.nodes[host].station,
+                        ));
                     }
                 }
             }
             Spots::OnGround { spots, radius } => {
                 let repeaters = repeaters(network);
                 for (number, spot) in spots.iter().enumerate() {
-                    let station = Station::new(plan, terrain, &crowd.handheld, Some(spot.position));
+                    let station = Station::new(plan, terrain, &population.handheld, Some(spot.position));
                     let repeater = nearest(&repeaters, spot.position);
-                    crowd.spots.push(Spot { station, host: None, repeater, weight: spot.weight });
-                    crowd.signals.push(beside(number_of(number), number_of(number), &station));
+                    population.spots.push(Spot { station, host: None, repeater, weight: spot.weight });
+                    population.signals.push(beside(number_of(number), number_of(number), &station));
                 }
-                let stations = spots.iter().zip(&crowd.spots).map(|(ground, spot)| (ground.key, spot.station));
-                let earlier = network.crowd.earlier.as_ref().and_then(|earlier| earlier.pairs.as_ref());
-                let pairs = Pairs::predict(network, stations, Among::Spots(*radius), earlier, progress)?;
-                crowd.signals.extend(pairs.signals());
-                crowd.pairs = Some(pairs);
-                crowd.is_on_ground = true;
+                let stations = spots.iter().zip(&population.spots).map(|(ground, spot)| (ground.key, spot.station));
+                let earlier = network.population.earlier.as_ref().and_then(|earlier| earlier.pairs.as_ref());
+                let pairs = Pairs::predict(network, stations, PairScope::Spots(*radius), earlier, progress)?;
+                population.signals.extend(pairs.signals());
+                population.pairs = Some(pairs);
+                population.is_on_ground = true;
             }
         }
-        crowd.signals.sort_unstable_by_key(|signal| (signal.from, signal.to));
-        Ok(crowd)
+        population.signals.sort_unstable_by_key(|signal| (signal.from, signal.to));
+        Ok(population)
     }
 }
 
 /// The plan's default companion, tuned as most of its repeaters are.
 fn handheld(network: &Network) -> NodeSettings {
-    let usual = network.plan.default_settings(Role::Companion);
+    let defaults = network.plan.default_settings(Role::Companion);
     let repeaters = network.nodes.iter().filter(|resolved| resolved.node.role == Role::Repeater);
     let mut tunings: Vec<_> = repeaters
         .map(|resolved| &resolved.settings)
@@ -152,16 +162,16 @@ fn handheld(network: &Network) -> NodeSettings {
             frequency_mhz: f64::from_bits(frequency),
             bandwidth_khz: f64::from_bits(bandwidth),
             sf,
-            ..usual
+            ..defaults
         },
-        _ => usual,
+        _ => defaults,
     }
 }
 
 fn beside(from: NodeIndex, to: NodeIndex, listener: &Station) -> Signal {
     let snr_db = (listener.modem.snr_floor() + BESIDE_MARGIN).0 as f32;
     let margin_db = BESIDE_MARGIN.0 as f32;
-    Signal { from, to, snr_db, least_snr_db: snr_db, margin_db, evidence: Evidence::Observed, compatible: true }
+    Signal { from, to, snr_db, min_snr_db: snr_db, margin_db, evidence: Evidence::Observed, compatible: true }
 }
 
 /// The placed ones, each with its unit vector.

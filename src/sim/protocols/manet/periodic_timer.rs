@@ -1,15 +1,16 @@
-//! A message that recurs, and that a change can bring forward.
+//! The timer of a periodic message, which a change can trigger early.
 
 use super::net::{Net, Router};
 use crate::units::Time;
 
+/// This timer fires at a regular interval, or sooner when a change triggers it.
 #[derive(Default)]
-pub struct Pace {
+pub struct PeriodicTimer {
     last: Time,
     due: Time,
 }
 
-impl Pace {
+impl PeriodicTimer {
     fn set<R: Router>(&mut self, net: &mut Net<'_, '_, R>, due: Time, timer: R::Timer) {
         self.due = due;
         net.after(due - net.now, timer);
@@ -31,9 +32,9 @@ impl Pace {
         is_due
     }
 
-    /// As soon as `least_gap` has passed since the last.
-    pub fn hurry<R: Router>(&mut self, net: &mut Net<'_, '_, R>, least_gap: Time, timer: R::Timer) {
-        let soonest = net.now.max(self.last + least_gap);
+    /// As soon as `min_gap` has passed since the last.
+    pub fn trigger<R: Router>(&mut self, net: &mut Net<'_, '_, R>, min_gap: Time, timer: R::Timer) {
+        let soonest = net.now.max(self.last + min_gap);
         if soonest < self.due {
             self.set(net, soonest, timer);
         }

@@ -7,39 +7,39 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::adjacency::{Adjacency, AdjacencyBuilder, Edge, Grading, Prediction, Predictions, Tier};
+use super::adjacency::{Adjacency, AdjacencyBuilder, Edge, Prediction, Predictions, Tier, TierThresholds};
 use super::channel::{Channel, normal_gains};
-use super::people::People;
-use super::rewiring;
-use super::roster::Roster;
+use super::movement;
+use super::participants::Participants;
+use super::people::PeopleSampler;
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::network::odds::Doubts;
-use crate::network::{Crowd, Network, NodeIndex};
+use crate::network::{Network, NodeIndex, Population};
 use crate::progress::Progress;
 use crate::units::{Db, Time};
 
-/// Who hears whom in one trial.
+/// A trial's mesh says who hears whom in that trial.
 pub struct TrialMesh {
     /// With the nodes where the plan has them, and then at each step of their movement.
     pub(super) adjacencies: Vec<Adjacency>,
-    /// For each assumed handheld, its place among the crowd's spots.
+    /// For each assumed handheld, its place among the population's spots.
     pub spots: Vec<usize>,
 }
 
-/// What all the meshes of a scenario are drawn from.
-pub struct Meshes {
-    grading: Grading,
-    /// One for each of a mesh's wirings.
+/// This draws each trial's mesh from the predicted links and their errors.
+pub struct MeshSampler {
+    tier_thresholds: TierThresholds,
+    /// One for each of a mesh's adjacencies.
     predictions: Vec<Predictions>,
     /// When each step of movement starts, from the start of the measured span. The first holds through the warm-up.
     pub step_times: Vec<Time>,
-    errors: Option<Errors>,
-    people: People,
+    errors: Option<PredictionErrors>,
+    people: PeopleSampler,
 }
 
 /// The sizes of the errors in the predictions.
-struct Errors {
+struct PredictionErrors {
     shared: Db,
     /// For each of the plan's nodes, its key and its doubt.
     sites: Vec<(Key, Db)>,
@@ -54,16 +54,16 @@ struct SiteError {
     gain: f32,
 }
 
-impl Errors {
+impl PredictionErrors {
     fn new(network: &Network) -> Self {
         let doubts = Doubts::of(&network.plan.links);
-        let mut namesakes = HashMap::<&str, u64>::new();
+        let mut name_counts = HashMap::<&str, u64>::new();
         let mut sites = Vec::new();
         for resolved in &network.nodes {
-            let number = namesakes.entry(&resolved.node.name).or_default();
+            let number = name_counts.entry(&resolved.node.name).or_default();
             *number += 1;
-            sites
-                .push((Key::fixed(Purpose::Mesh).with_text(&resolved.node.name).with(*number), resolved.station.doubt));
+            let key = Key::fixed(Purpose::Mesh).with_text(&resolved.node.name).with(*number);
+            sites.push((key, resolved.station.doubt));
         }
         Self { shared: doubts.shared, sites, path_gains: normal_gains(doubts.path) }
     }
@@ -86,22 +86,23 @@ impl Errors {
     }
 }
 
-impl Meshes {
+impl MeshSampler {
     pub fn new(
         network: &Network,
-        crowd: &Crowd,
-        roster: &Roster<'_>,
+        population: &Population,
+        participants: &Participants<'_>,
         channel: &Channel,
         progress: &Progress,
     ) -> Result<Self> {
-        let (step_times, moved): (Vec<_>, Vec<_>) = rewiring::steps(network, channel, progress)?.into_iter().unzip();
+        let (step_times, moved): (Vec<_>, Vec<_>) = movement::steps(network, channel, progress)?.into_iter().unzip();
         let predictions: Vec<_> = std::iter::once(Predictions::new(network, channel)).chain(moved).collect();
         let links = &network.plan.links;
-        let is_any_predicted = crowd.is_on_ground || predictions.iter().any(Predictions::has_uncertain);
+        let is_any_predicted = population.is_on_ground || predictions.iter().any(Predictions::has_uncertain);
         Ok(Self {
-            grading: Grading::new(network, channel),
-            errors: (links.plausible_meshes && links.needs_terrain() && is_any_predicted).then(|| Errors::new(network)),
-            people: People::new(network, crowd, roster, channel),
+            tier_thresholds: TierThresholds::new(network, channel),
+            errors: (links.plausible_meshes && links.needs_terrain() && is_any_predicted)
+                .then(|| PredictionErrors::new(network)),
+            people: PeopleSampler::new(network, population, participants, channel),
             predictions,
             step_times,
         })
@@ -118,14 +119,14 @@ impl Meshes {
 
     /// Every link just as predicted, with the people of one trial.
     pub fn best_guess(&self) -> TrialMesh {
-        self.wire(self.spots(Key::default()), |_, _| None)
+        self.build_mesh(self.spots(Key::default()), |_, _| None)
     }
 
     pub fn draw(&self, trial: Key) -> TrialMesh {
         let spots = self.spots(trial);
-        let Some(errors) = &self.errors else { return self.wire(spots, |_, _| None) };
+        let Some(errors) = &self.errors else { return self.build_mesh(spots, |_, _| None) };
         let sites = errors.draw(trial.to(Purpose::Mesh), self.people.doubts(&spots));
-        self.wire(spots, |from, to| Some(errors.gain(sites[from], sites[to])))
+        self.build_mesh(spots, |from, to| Some(errors.gain(sites[from], sites[to])))
     }
 
     /// For a handheld that takes no part in the trial: the error of its link with each of the plan's nodes, as a gain.
@@ -136,18 +137,22 @@ impl Meshes {
         nodes.iter().map(|&node| errors.gain(node, visitor[0])).collect()
     }
 
-    fn wire(&self, spots: Vec<usize>, gain: impl Fn(NodeIndex, NodeIndex) -> Option<f32>) -> TrialMesh {
+    fn build_mesh(&self, spots: Vec<usize>, gain: impl Fn(NodeIndex, NodeIndex) -> Option<f32>) -> TrialMesh {
         let of_people = self.people.predictions(&spots);
         let adjacency = |predictions: &Predictions| {
             let mut adjacency = AdjacencyBuilder::new(predictions.len() + of_people.len());
             let mut of_people = &of_people[..];
             for sender in NodeIndex::all(predictions.senders() + spots.len()) {
-                let (own, later) = of_people.split_at(of_people.iter().take_while(|(from, _)| *from == sender).count());
+                let own_count = of_people.iter().take_while(|(from, _)| *from == sender).count();
+                let (own, later) = of_people.split_at(own_count);
                 of_people = later;
                 let mut add = |prediction: &Prediction| {
-                    adjacency.add(self.grading.edge(prediction, gain(sender, prediction.listener)));
+                    let gain = gain(sender, prediction.listener);
+                    adjacency.add(self.tier_thresholds.edge(prediction, gain));
                 };
-                predictions.of(sender).iter().for_each(&mut add);
+                for prediction in predictions.of(sender) {
+                    add(prediction);
+                }
                 for (_, prediction) in own {
                     add(prediction);
                 }
@@ -176,13 +181,13 @@ impl super::Scenario {
         if self.meshes_vary() { Arc::new(self.meshes.draw(trial)) } else { Arc::clone(&self.best_guess) }
     }
 
-    /// See [`Meshes::visitor_gains`].
+    /// See [`MeshSampler::visitor_gains`].
     pub fn visitor_gains(&self, trial: Key, doubt: Db) -> Vec<f32> {
         self.meshes.visitor_gains(trial, doubt)
     }
 
-    /// From when, in the measured span, the links in force at `at` date, and the mean power over this one, relative
-    /// to the decoding floor.
+    /// The time in the measured span at which the links in force at `at` were worked out, and the mean power of this
+    /// link relative to the decoding floor.
     pub fn signal_at(&self, mesh: &TrialMesh, sender: NodeIndex, listener: NodeIndex, at: Time) -> Option<(Time, f32)> {
         let times = &self.meshes.step_times;
         let step = times.partition_point(|&time| self.span.start() + time <= at).saturating_sub(1);

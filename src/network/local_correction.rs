@@ -11,8 +11,9 @@ const HEAD_HEIGHT: Metres = Metres(2.0);
 /// This share of a fitted excess loss is put down to the region, and the rest to the kind of radios in use.
 const REGIONAL_SHARE: f64 = 0.8;
 
+/// This applies the errors that calibration measured nearby to a station that has no readings of its own.
 #[derive(Clone, Copy)]
-pub struct Transfer {
+pub struct LocalCorrection {
     /// Readings taken on the ground say less of an antenna the further it rises out of typical surroundings.
     share_of_local_error: f64,
     /// What one end of a path gives back far from all readings, and the doubt that it takes on again there.
@@ -20,7 +21,7 @@ pub struct Transfer {
     regional_doubt: Db,
 }
 
-impl Transfer {
+impl LocalCorrection {
     pub fn to(plan: &Plan, station: &Station) -> Self {
         let links = &plan.links;
         let loss_at = |height| {
