@@ -67,7 +67,7 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
     if plan.links.model().needs_terrain() {
         tiles = TileSet::toward(&area, sites, plan.links.max_range())?;
         for plan in plans().filter(|_| layer.needs_trials()) {
-            tiles.add(&Network::needs(plan));
+            tiles.add(&Network::tiles_needed(plan));
         }
     }
     let terrain = session.terrain(&tiles)?;

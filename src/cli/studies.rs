@@ -91,7 +91,7 @@ pub fn answer(session: &mut Session, matches: &ArgMatches) -> Result<Answer> {
 fn network_for(session: &mut Session, study: &StudyRequest, plan: Arc<Plan>) -> Result<Network> {
     let mut tiles = study.terrain(&plan)?;
     if study.links_needed() != LinksNeeded::None {
-        tiles.add(&Network::needs(&plan));
+        tiles.add(&Network::tiles_needed(&plan));
     }
     let progress = session.progress.clone();
     let build = |terrain| match study.links_needed() {

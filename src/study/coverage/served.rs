@@ -31,7 +31,7 @@ fn area(plan: &Plan) -> Option<Area> {
 
 impl ServedArea {
     pub fn terrain_needed(plan: &Plan) -> TileSet {
-        let mut tiles = Network::needs(plan);
+        let mut tiles = Network::tiles_needed(plan);
         let near = plan.positions().filter(|_| plan.links.needs_terrain());
         for more in near.filter_map(|site| TileSet::area(&Area::at(site).grown(SURROUNDINGS)).ok()) {
             tiles.add(&more);

@@ -89,7 +89,7 @@ impl Study for CompareStudy {
     }
 
     fn terrain(&self, _: &Plan) -> Result<TileSet> {
-        Ok(Network::needs(&self.baseline))
+        Ok(Network::tiles_needed(&self.baseline))
     }
 
     fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<CompareAnswer> {

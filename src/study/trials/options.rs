@@ -1,7 +1,7 @@
 //! How a run is set up, and how it ends.
 
 use crate::error::Error;
-use crate::sim::Without;
+use crate::sim::DisabledMechanisms;
 
 /// The seed and the limits of a run, and the mechanisms that it leaves out.
 #[derive(Clone, Copy, Default)]
@@ -10,7 +10,7 @@ pub struct RunOptions {
     pub trials: Option<usize>,
     /// For all the trials together. A mesh's trials are not cut, so its run ends with the batch that passes the limit.
     pub max_events: Option<u64>,
-    pub without: Without,
+    pub without: DisabledMechanisms,
 }
 
 /// The report of a run that may have been stopped early.

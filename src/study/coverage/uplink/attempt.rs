@@ -9,7 +9,7 @@ use crate::keyed::{Key, Purpose};
 use crate::meshcore::frame::frame_bytes;
 use crate::network::NodeIndex;
 use crate::plan::NodeSettings;
-use crate::sim::{AirLog, Audience, Message, Probe, Scenario, Simulator, Tally, Transmission, TrialMesh};
+use crate::sim::{AirLog, Message, Probe, ProbeSink, Scenario, Simulator, Tally, Transmission, TrialMesh};
 use crate::units::Time;
 
 /// A handheld checks the channel again after 240 ms on average, and gives up waiting after four seconds.
@@ -51,7 +51,7 @@ struct OneFrame {
     is_decoded: bool,
 }
 
-impl Audience for OneFrame {
+impl ProbeSink for OneFrame {
     fn wants(&self, frame: &Transmission) -> bool {
         frame.serial == self.serial
     }
@@ -85,8 +85,9 @@ impl Attempt {
             measured: true,
         };
 
-        simulator
-            .run_adjusted(trial, &mut |messages| scenario.keep_company(messages, start, INTERFERENCE_WINDOW, false))?;
+        simulator.run_adjusted(trial, &mut |messages| {
+            scenario.keep_concurrent_messages(messages, start, INTERFERENCE_WINDOW, false)
+        })?;
         let log = simulator.recorder();
         let mut on_air = FixedBitSet::with_capacity(scenario.node_count());
         for (other, _) in log.frames.iter().filter(|(other, _)| (other.start..other.end).contains(&start)) {
@@ -197,7 +198,7 @@ impl Attempt {
         let relay = Message { from: node, at: self.relay_time(), ..self.message };
         let mut index = 0;
         simulator.run_on(mesh, self.trial, &mut |messages| {
-            scenario.keep_company(messages, self.message.at, INTERFERENCE_WINDOW, false);
+            scenario.keep_concurrent_messages(messages, self.message.at, INTERFERENCE_WINDOW, false);
             index = messages.partition_point(|other| (other.at, other.from) < (relay.at, relay.from));
             messages.insert(index, relay);
         })?;

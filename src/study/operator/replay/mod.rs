@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::network::{Network, NodeIndex};
 use crate::observed::{Resolver, SeenPacket, Survey};
 use crate::plan::{LinkSource, NodeId, ObservedLink, Plan};
-use crate::sim::{Scenario, Without};
+use crate::sim::{DisabledMechanisms, Scenario};
 use crate::study::interface::StudyContext;
 use crate::study::proposal::{Edit, Proposal};
 use crate::study::stats::Estimate;
@@ -168,7 +168,7 @@ pub fn replay(
             tells_depth: class == ObserverClass::Heard && replayed.nodes[index_of(node)].node.position.is_some(),
         };
     }
-    let scenario = Scenario::new(&replayed, Without::default(), context.progress)?;
+    let scenario = Scenario::new(&replayed, DisabledMechanisms::default(), context.progress)?;
     let trials = context.trials.unwrap_or(DEFAULT_TRIALS);
     let ensemble =
         ensemble::run(&scenario, NodeIndex::new(index_of(reconstruction.sender)), &observations, trials, context)?;

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::sim::{Scenario, Tally, Totals, Without, simulator};
+use crate::sim::{DisabledMechanisms, Scenario, Tally, Totals, simulator};
 use crate::study::interface::StudyContext;
 use crate::study::proposal::Edit;
 
@@ -47,7 +47,7 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(network: Arc<Network>, budget: Budget, started: Instant, context: StudyContext<'a>) -> Result<Self> {
-        let scenario = Scenario::new(&network, Without::default(), context.progress)?;
+        let scenario = Scenario::new(&network, DisabledMechanisms::default(), context.progress)?;
 
         Ok(Self {
             network,
@@ -136,7 +136,7 @@ impl<'a> Evaluator<'a> {
         }
         let context = StudyContext { progress: &Progress::default(), ..self.context };
         let network = context.with_edit(&self.network, &self.edit(levels))?;
-        Scenario::new(&network, Without::default(), self.context.progress)
+        Scenario::new(&network, DisabledMechanisms::default(), self.context.progress)
     }
 
     /// On this thread.

@@ -72,7 +72,7 @@ impl Study for FidelityStudy {
     fn terrain(&self, plan: &Plan) -> Result<TileSet> {
         let mut tiles = TileSet::default();
         for candidate in self.candidates()? {
-            tiles.add(&Network::needs(&candidate.of(plan)?));
+            tiles.add(&Network::tiles_needed(&candidate.of(plan)?));
         }
         Ok(tiles)
     }
