@@ -4,29 +4,31 @@
 //! paths between nodes that an edit did not touch, and gives what a fresh build would.
 
 mod budget;
-mod crowd;
+mod local_correction;
 mod motion;
+mod node_index;
 mod observed;
 pub mod odds;
 mod pairs;
-mod roaming;
+mod population;
+mod random_mobility;
 mod spots;
 mod station;
-mod transfer;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 pub use budget::{Budget, EVEN_CHANCE, GOOD_CHANCE, Verdict, shadowing};
-pub use crowd::{Crowd, Spot};
+pub use local_correction::LocalCorrection;
 pub use motion::{Itinerary, Motion, Place};
+pub use node_index::NodeIndex;
+pub use population::{Population, Spot};
 use serde::Serialize;
 pub use station::Station;
-pub use transfer::Transfer;
 
-use self::crowd::LazyCrowd;
 use self::odds::Doubts;
-use self::pairs::{Among, Pairs};
+use self::pairs::{PairScope, Pairs};
+use self::population::LazyPopulation;
 use self::spots::NEAR_THE_MESH;
 use crate::error::Result;
 use crate::geo::LatLon;
@@ -36,9 +38,12 @@ use crate::propagation::Basis;
 use crate::terrain::{Terrain, TileSet};
 use crate::units::{Db, Metres};
 
+/// Signals are kept for a capture margin of at least this, so that lowering the plan's does not rebuild the paths.
+const MIN_CAPTURE_MARGIN: Db = Db(6.0);
 /// Signals are kept down to this far below what could, alone, spoil a barely decodable frame.
 const FAINT_DEPTH: Db = Db(10.0);
 
+/// A network is a plan resolved against terrain: its nodes, and the signals between them.
 pub struct Network {
     pub plan: Arc<Plan>,
     pub terrain: Terrain,
@@ -47,13 +52,14 @@ pub struct Network {
     pub depth: Db,
     /// `None` where nothing is predicted.
     pairs: Option<Pairs>,
-    crowd: LazyCrowd,
+    population: LazyPopulation,
     /// In order of sender, then listener.
     signals: Vec<Signal>,
     first_signal: Vec<usize>,
     motion: OnceLock<Result<Motion>>,
 }
 
+/// A resolved node is a node of the plan with its effective settings, its radio and its ground height.
 pub struct ResolvedNode {
     pub node: Arc<Node>,
     pub settings: NodeSettings,
@@ -62,7 +68,7 @@ pub struct ResolvedNode {
     pub ground: Option<Metres>,
 }
 
-/// What a link's strength rests on.
+/// The evidence says whether a signal's strength was predicted or observed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Evidence {
@@ -70,15 +76,15 @@ pub enum Evidence {
     Observed,
 }
 
-/// One node's transmission as it reaches another, however faint or foreign.
+/// A signal is one node's transmission as it reaches another, however faint, and even if it cannot be decoded.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Signal {
-    pub from: u32,
-    pub to: u32,
+    pub from: NodeIndex,
+    pub to: NodeIndex,
     /// The mean received power over the listener's noise.
     pub snr_db: f32,
     /// What it is known to be at least: `snr_db` for a reading, and minus infinity for a mere prediction.
-    pub least_snr_db: f32,
+    pub min_snr_db: f32,
     /// Over the decoding floor; for a prediction, after the fade allowance.
     pub margin_db: f32,
     pub evidence: Evidence,
@@ -86,7 +92,7 @@ pub struct Signal {
     pub compatible: bool,
 }
 
-/// How many links a node has, each way.
+/// A node's degree is its number of links in each direction.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Degree {
     pub hears: usize,
@@ -101,7 +107,7 @@ impl Signal {
 
 impl Network {
     /// The ground that the plan's links depend on, those of its assumed people included.
-    pub fn needs(plan: &Plan) -> TileSet {
+    pub fn tiles_needed(plan: &Plan) -> TileSet {
         let has_changed_antennas = plan.nodes().iter().any(|node| !node.as_observed.is_empty());
         let is_needed = plan.links.needs_terrain() || (has_changed_antennas && plan.links.model().needs_terrain());
         let sites = plan.positions().chain(plan.visited()).filter(|_| is_needed);
@@ -114,8 +120,7 @@ impl Network {
     }
 
     pub fn update(previous: Option<&Self>, plan: Arc<Plan>, terrain: &Terrain, progress: &Progress) -> Result<Self> {
-        // Never less than for the usual capture margin, so that lowering it does not rebuild the paths.
-        let depth = FAINT_DEPTH + Db(plan.channel.capture_db.0.max(6.0));
+        let depth = FAINT_DEPTH + Db(plan.channel.capture_db.0.max(MIN_CAPTURE_MARGIN.0));
         Self::to_depth(previous, plan, terrain, depth, progress)
     }
 
@@ -130,7 +135,7 @@ impl Network {
         let mut network = Self::resolve_nodes(previous, plan, terrain, depth);
         if network.plan.links.source != LinkSource::Observed {
             let earlier = previous.and_then(|previous| previous.pairs.as_ref());
-            network.pairs = Some(Pairs::predict(&network, std::iter::empty(), Among::Nodes, earlier, progress)?);
+            network.pairs = Some(Pairs::predict(&network, std::iter::empty(), PairScope::Nodes, earlier, progress)?);
         }
         network.gather_signals();
         Ok(network)
@@ -156,7 +161,7 @@ impl Network {
             terrain: terrain.clone(),
             depth,
             pairs: None,
-            crowd: previous.map(|previous| LazyCrowd::after(&previous.crowd)).unwrap_or_default(),
+            population: previous.map(|previous| LazyPopulation::after(&previous.population)).unwrap_or_default(),
             signals: Vec::new(),
             first_signal: Vec::new(),
             motion: OnceLock::new(),
@@ -170,32 +175,32 @@ impl Network {
         for link in self.plan.observed_links.iter().filter(|_| self.plan.links.source != LinkSource::Terrain) {
             if let (Some(from), Some(to)) = (self.index_of(link.from), self.index_of(link.to)) {
                 if link.inferred && self.is_predicted([from, to]) {
-                    doubtful.insert((from as u32, to as u32));
+                    doubtful.insert((NodeIndex::new(from), NodeIndex::new(to)));
                 }
                 if link.is_lower_bound() {
-                    lower_bounds.insert((from as u32, to as u32));
+                    lower_bounds.insert((NodeIndex::new(from), NodeIndex::new(to)));
                 }
                 by_sender[from].push(self.observed_signal(link, [from, to]));
             }
         }
         for signal in self.pairs.iter().flat_map(Pairs::signals) {
-            by_sender[signal.from as usize].push(signal);
+            by_sender[signal.from].push(signal);
         }
         self.first_signal = vec![0];
         for mut signals in by_sender {
             // The sort is stable, so an observation stays ahead of the prediction that it replaces.
             signals.sort_by_key(|signal| signal.to);
             signals.dedup_by(|predicted, observed| {
-                let is_same = predicted.to == observed.to;
-                if is_same {
-                    doubtful.remove(&(observed.from, observed.to));
+                if predicted.to != observed.to {
+                    return false;
                 }
-                if is_same && predicted.snr_db > observed.snr_db && lower_bounds.contains(&(observed.from, observed.to))
-                {
+                let ends = (observed.from, observed.to);
+                doubtful.remove(&ends);
+                if predicted.snr_db > observed.snr_db && lower_bounds.contains(&ends) {
                     observed.margin_db += predicted.snr_db - observed.snr_db;
                     observed.snr_db = predicted.snr_db;
                 }
-                is_same
+                true
             });
             // An inferred link over a path that carries nothing at all was a clash of ids.
             signals
@@ -205,9 +210,9 @@ impl Network {
         }
     }
 
-    /// Whether the model has had its say on this pair.
+    /// Whether the propagation model gave a result for this pair.
     fn is_predicted(&self, ends: [usize; 2]) -> bool {
-        let pair = [ends[0].min(ends[1]) as u32, ends[0].max(ends[1]) as u32];
+        let pair = [ends[0].min(ends[1]), ends[0].max(ends[1])].map(NodeIndex::new);
         self.plan.links.source == LinkSource::Blend
             && ends.iter().all(|&end| self.nodes[end].node.position.is_some() && !self.is_off_terrain(end))
             && self.unknown_pairs().binary_search(&pair).is_err()
@@ -215,7 +220,7 @@ impl Network {
 
     /// That most of the signal's frames get through, when nothing else is on air. An observation proves it.
     pub fn chance(&self, signal: &Signal) -> f64 {
-        let [sender, listener] = [signal.from, signal.to].map(|index| &self.nodes[index as usize].station);
+        let [sender, listener] = [signal.from, signal.to].map(|index| &self.nodes[index].station);
         let doubt = Doubts::of(&self.plan.links).between([sender.doubt, listener.doubt]);
         match signal.evidence {
             Evidence::Observed => 1.0,
@@ -250,7 +255,7 @@ impl Network {
 
     pub fn signal(&self, from: usize, to: usize) -> Option<&Signal> {
         let signals = self.signals_from(from);
-        signals.binary_search_by_key(&(to as u32), |signal| signal.to).ok().map(|index| &signals[index])
+        signals.binary_search_by_key(&NodeIndex::new(to), |signal| signal.to).ok().map(|index| &signals[index])
     }
 
     pub fn links(&self) -> impl Iterator<Item = &Signal> {
@@ -260,38 +265,42 @@ impl Network {
     pub fn degrees(&self) -> Vec<Degree> {
         let mut degrees = vec![Degree::default(); self.nodes.len()];
         for link in self.links() {
-            degrees[link.from as usize].heard_by += 1;
-            degrees[link.to as usize].hears += 1;
+            degrees[link.from].heard_by += 1;
+            degrees[link.to].hears += 1;
         }
         degrees
     }
 
     /// `None` if either is unplaced.
     pub fn distance(&self, signal: &Signal) -> Option<Metres> {
-        Some(self.nodes[signal.from as usize].node.position?.distance_to(self.nodes[signal.to as usize].node.position?))
+        let from = self.nodes[signal.from].node.position?;
+        let to = self.nodes[signal.to].node.position?;
+        Some(from.distance_to(to))
     }
 
     /// The link back along `link`, if there is one.
     pub fn reverse(&self, link: &Signal) -> Option<&Signal> {
-        self.signal(link.to as usize, link.from as usize).filter(|back| back.is_link())
+        self.signal(link.to.index(), link.from.index()).filter(|back| back.is_link())
     }
 
     /// Pairs of nodes on known ground with missing terrain between them.
-    pub fn unknown_pairs(&self) -> &[[u32; 2]] {
+    pub fn unknown_pairs(&self) -> &[[NodeIndex; 2]] {
         self.pairs.as_ref().map_or(&[], Pairs::unknown)
     }
 
-    /// For each node, whether nothing at all is known of its links: it is unplaced or off the terrain for good, and neither an
-    /// observation nor a bridge names it.
+    /// For each node, whether nothing at all is known of its links: it is unplaced or off the terrain for good, and
+    /// neither an observation nor a bridge names it.
     pub fn unknown_nodes(&self) -> Vec<bool> {
         let is_unplaced =
             |index: usize| self.nodes[index].node.position.is_none() && self.plan.links.source != LinkSource::Observed;
         let is_unknown = |index| (is_unplaced(index) || self.is_off_terrain(index)) && !self.moves(index);
         let mut unknown: Vec<_> = (0..self.nodes.len()).map(is_unknown).collect();
-        let observed = self.signals.iter().flat_map(|signal| [signal.from as usize, signal.to as usize]);
+        let observed = self.signals.iter().flat_map(|signal| [signal.from.index(), signal.to.index()]);
         let bridged = self.plan.bridges.iter().flat_map(|bridge| bridge.ends()).filter_map(|id| self.index_of(id));
         if unknown.contains(&true) {
-            observed.chain(bridged).for_each(|index| unknown[index] = false);
+            for index in observed.chain(bridged) {
+                unknown[index] = false;
+            }
         }
         unknown
     }

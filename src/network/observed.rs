@@ -1,6 +1,6 @@
 //! Observed links as signals, moved by the predicted effect of any antenna that has changed since.
 
-use super::{Budget, Evidence, Network, Signal, Station};
+use super::{Budget, Evidence, Network, NodeIndex, Signal, Station};
 use crate::plan::ObservedLink;
 use crate::propagation::Paths;
 use crate::units::Db;
@@ -12,10 +12,10 @@ impl Network {
         let gain = self.gain_since_observed(ends);
         let snr = link.snr(floor) + gain;
         let observed = Signal {
-            from: ends[0] as u32,
-            to: ends[1] as u32,
+            from: NodeIndex::new(ends[0]),
+            to: NodeIndex::new(ends[1]),
             snr_db: snr.0 as f32,
-            least_snr_db: snr.0 as f32,
+            min_snr_db: snr.0 as f32,
             margin_db: (snr - floor).0 as f32,
             evidence: Evidence::Observed,
             compatible: true,
@@ -25,7 +25,7 @@ impl Network {
         }
         // The observation no longer proves a link.
         let margin_db = (snr - floor - self.plan.links.fade_allowance_db).0 as f32;
-        Signal { least_snr_db: f32::NEG_INFINITY, margin_db, evidence: Evidence::Terrain, ..observed }
+        Signal { min_snr_db: f32::NEG_INFINITY, margin_db, evidence: Evidence::Terrain, ..observed }
     }
 
     /// Where the path cannot be predicted, only the power and the antennas' gains count.

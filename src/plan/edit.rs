@@ -14,6 +14,11 @@ const ASSUMED_LOCAL_PERCENT: f64 = 80.0;
 const COPY_SUFFIX_BYTES: usize = 16;
 
 impl Plan {
+    /// Whether the two are equal, apart from which ids are kept from new nodes.
+    pub fn has_same_content(&self, other: &Self) -> bool {
+        *self == Self { last_deleted_id: self.last_deleted_id, ..other.clone() }
+    }
+
     /// Gives `node` an id of its own and returns it.
     pub fn add_node(&mut self, node: Node) -> NodeId {
         let id = NodeId(self.highest_id().map_or(1, |highest| highest.0 + 1));

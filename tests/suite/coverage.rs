@@ -7,9 +7,10 @@ use rayon::prelude::*;
 use ridgehop::geo::{Area, Projection, Raster};
 use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
+use ridgehop::network::NodeIndex;
 use ridgehop::plan::{Group, Key as _, Node, NodeId, NodeKey, Plan, TrafficKey, Value};
 use ridgehop::progress::Progress;
-use ridgehop::sim::{MessageKind, Scenario, Tally, Without, simulator};
+use ridgehop::sim::{DisabledMechanisms, MessageKind, Scenario, Tally, simulator};
 use ridgehop::study::coverage::{Coverage, Layer, LayerMap, Request, Servers, Subject};
 use ridgehop::study::operator::path::{Site, path};
 use ridgehop::study::operator::reach::reach;
@@ -44,7 +45,7 @@ pub fn draw(
 }
 
 pub fn map(plan: &Plan, terrain: &Terrain, request: &Request) -> LayerMap {
-    draw(&mut Coverage::forgetful(), [Some(plan), None], terrain, request)
+    draw(&mut Coverage::uncached(), [Some(plan), None], terrain, request)
 }
 
 /// Some cells that are known, and that `keeps`.
@@ -85,13 +86,13 @@ pub fn delivery_error(plan: &Plan, terrain: &Terrain, request: &Request, trials:
         plan.groups.push(silent);
         let spot = plan.nodes().len() - 1;
         let network = ridgehop::network::Network::update(Some(&base), Arc::new(plan), terrain, &progress).unwrap();
-        let scenario = Scenario::new(&network, Without::default(), &progress).unwrap();
+        let scenario = Scenario::new(&network, DisabledMechanisms::default(), &progress).unwrap();
         let mut simulator = simulator(&scenario, Tally::new(&scenario), &progress);
         let mut read = 0;
         let mut meant = 0;
         for trial in (0..trials).map(|trial| Key::for_trial(request.seed, trial)) {
             let own = scenario.typical_message(
-                spot as u32,
+                NodeIndex::new(spot),
                 scenario.span.start()
                     + ridgehop::units::Time(
                         trial

@@ -2,16 +2,17 @@
 
 use fearless_simd::{f32x8, i32x8, mask32x8, u32x8};
 
-use super::Signal;
+use super::TimedFrame;
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::simd::{Select, Simd, SimdBase};
 use crate::units::Time;
 
 pub const SLOTS: usize = 8;
-/// Some of a page's slots.
+/// This mask selects some of a page's slots.
 pub type Slots<S> = mask32x8<S>;
 
-/// Airtimes are whole microseconds. A page keeps only the low 32 bits, and compares by difference,
+/// This is a time in whole microseconds, as airtimes are. A page keeps only the low 32 bits and compares by difference,
 /// which holds because a log spans far less than the 35 minutes that this allows.
 pub type Micros = i64;
 
@@ -20,6 +21,7 @@ pub fn micros(time: Time) -> Micros {
     time.micros() as Micros
 }
 
+/// A receiver keeps one node's log of recent frames, and which frame it is locked on.
 #[derive(Clone, Default)]
 pub struct Receiver {
     pub(super) key: Key,
@@ -29,25 +31,27 @@ pub struct Receiver {
     pub(super) deaf_until: Micros,
     /// The frame that holds the receiver, or last did.
     pub(super) locked_until: Micros,
-    pub(super) locked_on: u32,
+    pub(super) locked_on: NodeIndex,
     /// How many frames are in the log, which is in order of their start.
     pub(super) heard: u32,
     pub(super) pages: Vec<Page>,
 }
 
+/// A page holds eight frames of a receiver's log, with an array for each field.
 #[derive(Clone, Default)]
 #[repr(C, align(64))]
 pub(super) struct Page {
     pub start: [i32; SLOTS],
     pub end: [i32; SLOTS],
     pub power: [f32; SLOTS],
+    /// Bare node indices, for the vector lanes.
     pub sender: [u32; SLOTS],
     pub preamble_end: [i32; SLOTS],
     /// Whatever else the channel model needs.
     pub mark: [u32; SLOTS],
 }
 
-/// A page in vector registers, and which of its slots are filled.
+/// A view loads a page into vector registers, and knows which of its slots are filled.
 #[derive(Clone, Copy)]
 pub(super) struct View<'a, S: Simd> {
     simd: S,
@@ -81,15 +85,16 @@ impl Receiver {
     }
 
     #[inline(always)]
-    pub(super) fn draw(&self, frame: &Signal) -> u64 {
+    pub(super) fn draw(&self, frame: &TimedFrame) -> u64 {
         frame.key.and(self.key).bits()
     }
 
     #[inline(always)]
-    pub(super) fn hear(&mut self, frame: &Signal, power: f32, mark: u32) {
+    pub(super) fn hear(&mut self, frame: &TimedFrame, power: f32, mark: u32) {
         let mut index = std::hint::select_unpredictable(self.quiet_at <= frame.start, 0, self.heard as usize);
-        // A whole number of pages, and not none.
-        if index.trailing_zeros().wrapping_sub(SLOTS.ilog2()) < 32 {
+        // A whole number of pages and not zero, in one comparison.
+        let are_pages_full = index.trailing_zeros().wrapping_sub(SLOTS.ilog2()) < 32;
+        if are_pages_full {
             index = self.turn_page(frame.start as i32);
         }
         let page = &mut self.pages[index / SLOTS];
@@ -98,7 +103,7 @@ impl Receiver {
         page.preamble_end[slot] = frame.preamble_end as i32;
         page.end[slot] = frame.end as i32;
         page.power[slot] = power;
-        page.sender[slot] = frame.sender;
+        page.sender[slot] = frame.sender.0;
         page.mark[slot] = mark;
         self.heard = index as u32 + 1;
         self.quiet_at = self.quiet_at.max(frame.end);
@@ -111,7 +116,9 @@ impl Receiver {
         let pages = &mut self.pages[..self.heard as usize / SLOTS];
         let oldest_on_air = |page: &Page| {
             (0..SLOTS).fold(0, |oldest, slot| {
-                oldest.min(page.start[slot].wrapping_sub(now) & !(page.end[slot].wrapping_sub(now) >> 31))
+                let start = page.start[slot].wrapping_sub(now);
+                let ended_mask = page.end[slot].wrapping_sub(now) >> 31;
+                oldest.min(start & !ended_mask)
             })
         };
         let oldest = now.wrapping_add(pages.iter().map(oldest_on_air).fold(0, i32::min));
@@ -167,9 +174,9 @@ impl<S: Simd> View<'_, S> {
 
     /// The frames of other senders that are on air at some time from `from` to just before `until`.
     #[inline(always)]
-    pub fn others(&self, sender: u32, from: Micros, until: Micros) -> Slots<S> {
+    pub fn others(&self, sender: NodeIndex, from: Micros, until: Micros) -> Slots<S> {
         self.filled
-            & self.senders().simd_ne(sender)
+            & self.senders().simd_ne(sender.0)
             & self.after(&self.page.end, from).simd_gt(0)
             & self.after(&self.page.start, until).simd_lt(0)
     }

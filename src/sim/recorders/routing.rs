@@ -2,11 +2,12 @@
 
 use super::Recorder;
 use crate::choice::{Choice, choice};
+use crate::network::NodeIndex;
 use crate::sim::{Content, Message, Transmission};
 use crate::units::Time;
 
 choice! {
-    /// Counted once for a packet, however often the link layer tries it.
+    /// This names one of a node's packet counters. A packet counts once, however often the link layer tries it.
     pub enum Counter {
         RreqSent = ("rreq_sent", "RREQ sent"),
         RreqForwarded = ("rreq_forwarded", "RREQ forwarded"),
@@ -25,6 +26,7 @@ choice! {
 }
 
 choice! {
+    /// This names a set of nodes that a routing protocol keeps.
     pub enum NodeSet {
         Neighbours = ("neighbours", "Neighbours"),
         Mprs = ("mprs", "MPRs"),
@@ -35,47 +37,48 @@ choice! {
     }
 }
 
+/// This is one row of a node's routing table, under any protocol.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RouteEntry {
-    pub destination: u32,
-    pub next_hop: u32,
+    pub destination: NodeIndex,
+    pub next_hop: NodeIndex,
     /// Meshtastic does not know how far it is.
     pub hops: Option<u8>,
     pub sequence: Option<u32>,
     pub metric: Option<u32>,
     pub expires: Option<Time>,
     /// The nodes in between, for a source route.
-    pub via: Vec<u32>,
+    pub via: Vec<NodeIndex>,
 }
 
-/// What one node knows at one moment.
+/// These are one node's routes and node sets at one moment.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tables {
     pub routes: Vec<RouteEntry>,
-    pub sets: Vec<(NodeSet, Vec<u32>)>,
+    pub sets: Vec<(NodeSet, Vec<NodeIndex>)>,
 }
 
 impl Tables {
-    pub fn route_to(&self, destination: u32) -> Option<&RouteEntry> {
+    pub fn route_to(&self, destination: NodeIndex) -> Option<&RouteEntry> {
         self.routes.iter().find(|route| route.destination == destination)
     }
 
-    pub fn set(&self, wanted: NodeSet) -> &[u32] {
+    pub fn set(&self, wanted: NodeSet) -> &[NodeIndex] {
         self.sets.iter().find(|set| set.0 == wanted).map_or(&[], |set| &set.1)
     }
 }
 
-/// An IPv4 packet as it went on air.
+/// This is an IPv4 packet as it went on air.
 #[derive(Clone, Debug, PartialEq)]
 pub struct IpPacket {
     pub at: Time,
-    pub sender: u32,
+    pub sender: NodeIndex,
     /// `None` for a broadcast.
-    pub next_hop: Option<u32>,
+    pub next_hop: Option<NodeIndex>,
     pub bytes: Vec<u8>,
 }
 
-/// Of the last trial.
+/// This recorder keeps the routing protocol's counters for the last trial, and on request its packets and tables.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RoutingLog {
     counts: Vec<[u32; Counter::ALL.len()]>,
@@ -108,9 +111,9 @@ impl RoutingLog {
         self.counts.iter().map(|counts| counts[counter.index()]).sum()
     }
 
-    pub(in crate::sim) fn add(&mut self, node: u32, counter: Counter) {
-        self.counts.resize(self.counts.len().max(node as usize + 1), Default::default());
-        self.counts[node as usize][counter.index()] += 1;
+    pub(in crate::sim) fn add(&mut self, node: NodeIndex, counter: Counter) {
+        self.counts.resize(self.counts.len().max(node.index() + 1), Default::default());
+        self.counts[node][counter.index()] += 1;
     }
 }
 

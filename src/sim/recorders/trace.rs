@@ -1,10 +1,11 @@
 //! Recorders that keep a trial's events rather than count them.
 
 use super::{Note, Reception, Recorder, RoutingLog};
+use crate::network::NodeIndex;
 use crate::sim::{Content, Message, Outcome, Transmission};
 use crate::units::Time;
 
-/// What was on air, and when.
+/// This recorder keeps the messages and the frames of the last trial.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AirLog {
     pub messages: Vec<Message>,
@@ -12,25 +13,26 @@ pub struct AirLog {
     pub frames: Vec<(Transmission, Content)>,
 }
 
-/// Every event of the last trial, or as many as [`Trace::RECEPTION_LIMIT`] allows.
+/// This recorder keeps every event of the last trial, up to [`Trace::MAX_RECEPTIONS`] receptions.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trace {
     pub air: AirLog,
     pub receptions: Vec<TracedReception>,
     /// Message, node and time.
-    pub deliveries: Vec<(u32, u32, Time)>,
+    pub deliveries: Vec<(u32, NodeIndex, Time)>,
     pub confirmations: Vec<(u32, Time)>,
     /// Node, time and note.
-    pub notes: Vec<(u32, Time, Note)>,
+    pub notes: Vec<(NodeIndex, Time, Note)>,
     pub routing: RoutingLog,
-    culprits: Vec<u32>,
+    culprits: Vec<NodeIndex>,
 }
 
+/// This is a reception with its outcome and the senders that interfered with it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TracedReception {
     pub reception: Reception,
     pub outcome: Outcome,
-    pub culprits: Vec<u32>,
+    pub culprits: Vec<NodeIndex>,
 }
 
 impl Recorder for AirLog {
@@ -45,14 +47,14 @@ impl Recorder for AirLog {
 }
 
 impl Trace {
-    pub const RECEPTION_LIMIT: usize = 4_000_000;
+    pub const MAX_RECEPTIONS: usize = 4_000_000;
 
     pub fn with_routing(routing: RoutingLog) -> Self {
         Self { routing, ..Self::default() }
     }
 
     pub fn is_full(&self) -> bool {
-        self.receptions.len() >= Self::RECEPTION_LIMIT
+        self.receptions.len() >= Self::MAX_RECEPTIONS
     }
 }
 
@@ -69,7 +71,7 @@ impl Recorder for Trace {
         }
     }
 
-    fn note(&mut self, node: u32, at: Time, note: &impl Fn() -> Note) {
+    fn note(&mut self, node: NodeIndex, at: Time, note: &impl Fn() -> Note) {
         if !self.is_full() {
             self.notes.push((node, at, note()));
         }
@@ -79,7 +81,7 @@ impl Recorder for Trace {
         (!self.is_full()).then_some(&mut self.routing)
     }
 
-    fn blamed(&mut self, culprits: &[u32]) {
+    fn blamed(&mut self, culprits: &[NodeIndex]) {
         culprits.clone_into(&mut self.culprits);
     }
 
@@ -94,7 +96,7 @@ impl Recorder for Trace {
         });
     }
 
-    fn delivered(&mut self, message: u32, node: u32, at: Time) {
+    fn delivered(&mut self, message: u32, node: NodeIndex, at: Time) {
         self.deliveries.push((message, node, at));
     }
 

@@ -5,17 +5,17 @@ use std::collections::HashMap;
 use super::mesh;
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::{self, Algorithm, Cable, ClientGroup, Exception, Order, Plan, Transport};
 use crate::progress::Progress;
 use crate::sim::wire::{Rate, Wire, millis};
-use crate::sim::{Scenario, Without};
+use crate::sim::{DisabledMechanisms, Scenario};
 use crate::units::Time;
 
 const AUTOMATIC_SAMPLES: u64 = 100;
 const MAX_SAMPLES: u64 = 100_000;
 
-/// The mechanisms that a coarser model leaves out; by default none.
+/// This lists the mechanisms that a coarser model leaves out. By default there are none.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Omitted {
     pub jitter: bool,
@@ -25,6 +25,7 @@ pub struct Omitted {
     pub service_time: bool,
 }
 
+/// A service holds the clients, balancer and servers of a plan, as they are in every trial.
 pub struct Service {
     pub duration: Time,
     pub group_names: Vec<String>,
@@ -41,9 +42,10 @@ pub struct Service {
     pub(super) commands: Vec<(Time, Command)>,
     pub(super) mesh: Option<Scenario>,
     /// For each node that has clients, its hops to each server.
-    hops: HashMap<u32, Vec<u32>>,
+    hops: HashMap<NodeIndex, Vec<u32>>,
 }
 
+/// This holds one server's wires and limits.
 pub(super) struct Server {
     pub up: Wire,
     pub down: Wire,
@@ -51,13 +53,14 @@ pub(super) struct Server {
     pub backlog: Option<u32>,
     pub half_open: u32,
     /// Where clients on the mesh reach it.
-    pub access: Option<u32>,
+    pub access: Option<NodeIndex>,
     pub is_wired: bool,
 }
 
+/// A group is a set of clients that share their settings and their pattern of arrival.
 pub(super) struct Group {
     key: Key,
-    nodes: Vec<u32>,
+    nodes: Vec<NodeIndex>,
     /// The kind of its clients, and of those that differ by their number.
     kind: u32,
     exceptions: HashMap<u32, u32>,
@@ -65,6 +68,7 @@ pub(super) struct Group {
     is_poisson: bool,
 }
 
+/// This holds the wires and transport settings that some of a group's clients share.
 pub(super) struct ClientKind {
     pub group: u32,
     pub up: Wire,
@@ -80,26 +84,27 @@ pub(super) struct ClientKind {
     pub is_on_mesh: bool,
 }
 
-/// Clients of one group that arrive one after another.
+/// A stream is a run of one group's clients that arrive one after another.
 pub(super) struct Stream {
     pub group: u32,
     pub start: Time,
     pub numbers: std::ops::Range<u32>,
 }
 
+/// A command changes the balancer at a set time in a trial.
 #[derive(Clone, Copy)]
 pub(super) enum Command {
     SetAlgorithm(Algorithm),
     RemoveServer(u32),
 }
 
-/// Who a client is.
+/// This identifies one client: its random key, its kind, its number and any node that it is on.
 #[derive(Clone, Copy)]
 pub(super) struct Identity {
     pub key: Key,
     pub kind: u32,
     pub number: u32,
-    pub node: Option<u32>,
+    pub node: Option<NodeIndex>,
 }
 
 impl Omitted {
@@ -149,7 +154,12 @@ impl ClientKind {
 }
 
 impl Service {
-    pub fn new(network: &Network, omitted: Omitted, without: Without, progress: &Progress) -> Result<Self> {
+    pub fn new(
+        network: &Network,
+        omitted: Omitted,
+        mechanisms: DisabledMechanisms,
+        progress: &Progress,
+    ) -> Result<Self> {
         let plan = &*network.plan;
         let balancer = &network.plan.balancer;
         plan.validate_wired().map_err(|problem| Error::BadInput(problem.cause))?;
@@ -182,7 +192,7 @@ impl Service {
             kinds: Vec::new(),
             streams: Vec::new(),
             commands: Vec::new(),
-            mesh: is_on_mesh.then(|| Scenario::new(network, without, progress)).transpose()?,
+            mesh: is_on_mesh.then(|| Scenario::new(network, mechanisms, progress)).transpose()?,
             hops: HashMap::new(),
         };
         service.add_servers(network, omitted);
@@ -191,7 +201,7 @@ impl Service {
         if let Some(scenario) = &service.mesh {
             for &node in service.groups.iter().flat_map(|group| &group.nodes) {
                 let hops = mesh::hops_from(scenario, node);
-                let to_server = |server: &Server| server.access.map_or(u32::MAX, |access| hops[access as usize]);
+                let to_server = |server: &Server| server.access.map_or(u32::MAX, |access| hops[access]);
                 service.hops.insert(node, service.servers.iter().map(to_server).collect());
             }
         }
@@ -210,7 +220,7 @@ impl Service {
                 service: if omitted.service_time { Time::ZERO } else { millis(settings.service_ms) },
                 backlog: omitted.slots(settings.backlog_packets),
                 half_open: if omitted.retries { u32::MAX } else { settings.half_open },
-                access: server.node.or(server.gateway).and_then(|id| network.index_of(id)).map(|node| node as u32),
+                access: server.node.or(server.gateway).and_then(|id| network.index_of(id)).map(NodeIndex::new),
                 is_wired: server.node.is_none(),
             });
         }
@@ -225,7 +235,7 @@ impl Service {
             self.kinds.extend(exceptions.map(|exception| ClientKind::new(plan, (index, group), exception, omitted)));
             self.groups.push(Group {
                 key: group.name.bytes().fold(Key::fixed(Purpose::Identity), |key, byte| key.with(byte.into())),
-                nodes: group.nodes.iter().filter_map(|&id| network.index_of(id)).map(|node| node as u32).collect(),
+                nodes: group.nodes.iter().filter_map(|&id| network.index_of(id)).map(NodeIndex::new).collect(),
                 kind,
                 exceptions: group.except.iter().map(|exception| exception.number).zip(kind + 1..).collect(),
                 gap: millis(settings.gap_ms),

@@ -2,18 +2,20 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Burst, Habits, Message, MessageKind, NodeTraffic, Person, Regions, Sensor, Timer, Traffic};
+use super::{
+    Burst, Message, MessageKind, NodeTraffic, PeriodicMessage, Person, Regions, Sensor, Traffic, TrafficProfile,
+};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::meshcore::region::bare;
 use crate::meshcore::{Role, frame};
-use crate::network::{Crowd, Network};
+use crate::network::{Network, NodeIndex, Population};
 use crate::plan::{self, NodeKey, Plan};
-use crate::sim::roster::{Member, Roster};
+use crate::sim::participants::{Participant, Participants};
 use crate::units::Time;
 
-const REGION_LIMIT: usize = 127;
-const ROOM_CLIENTS: usize = 20;
+const MAX_REGIONS: usize = 127;
+const MAX_ROOM_CLIENTS: usize = 20;
 
 fn gap(per_hour: f64) -> Option<f64> {
     (per_hour > 0.0).then(|| 3600.0 / per_hour)
@@ -30,12 +32,16 @@ fn settings_by_group(plan: &Plan) -> Vec<plan::Traffic> {
 }
 
 impl Traffic {
-    pub(in crate::sim) fn new(network: &Network, crowd: &Crowd, roster: &Roster<'_>) -> Result<Self> {
+    pub(in crate::sim) fn new(
+        network: &Network,
+        population: &Population,
+        participants: &Participants<'_>,
+    ) -> Result<Self> {
         let plan = &network.plan;
-        let members = &roster.members;
+        let members = &participants.members;
         let settings = settings_by_group(plan);
         let mut traffic =
-            Self { plan_nodes: network.nodes.len() as u32, people_are_audience: crowd.is_on_ground, ..Self::default() };
+            Self { plan_nodes: network.nodes.len(), people_are_audience: population.is_on_ground, ..Self::default() };
         traffic.name_regions(plan, &settings, members)?;
 
         // A node in several groups belongs to the last.
@@ -52,44 +58,47 @@ impl Traffic {
             .collect();
         let regions_at = |repeater: Option<usize>| {
             let of_repeater = repeater.map_or(&[][..], |repeater| &members[repeater].settings.member_of);
-            traffic.regions_of(&[of_repeater, &crowd.handheld.member_of].concat())
+            traffic.regions_of(&[of_repeater, &population.handheld.member_of].concat())
         };
-        traffic.spots = crowd.spots.iter().map(|spot| regions_at(spot.repeater)).collect();
+        traffic.spots = population.spots.iter().map(|spot| regions_at(spot.repeater)).collect();
         traffic.region_sizes = (0..=traffic.regions.len() as u8)
-            .map(|region| (0..members.len() as u32).filter(|&node| traffic.is_member(node, region)).count() as u32)
+            .map(|region| NodeIndex::all(members.len()).filter(|&node| traffic.is_member(node, region)).count() as u32)
             .collect();
 
         for (group, settings) in settings.iter().enumerate() {
-            let devices: Vec<_> =
-                (0..members.len()).filter(|&node| group_of[node] == Some(group) && !members[node].is_unknown).collect();
-            let people = if roster.assumed_people > 0 { Some(roster.assumed_people) } else { settings.people };
+            let devices: Vec<_> = NodeIndex::all(members.len())
+                .filter(|&node| group_of[node] == Some(group) && !members[node].is_unknown)
+                .collect();
+            let people =
+                if participants.assumed_people > 0 { Some(participants.assumed_people) } else { settings.people };
             traffic.add_people(members, devices, people, settings);
         }
         traffic.join_rooms(members);
-        traffic.add_timers(network, members);
+        traffic.add_periodic(network, members);
         traffic.add_listed(network, members);
-        let habits_of = |name: &String| plan.groups.iter().position(|group| group.name == *name).map(|index| index + 1);
+        let profile_of =
+            |name: &String| plan.groups.iter().position(|group| group.name == *name).map(|index| index + 1);
         traffic.bursts = (plan.bursts.iter())
             .map(|burst| Burst {
                 at: Time::from_seconds(burst.at_s),
                 over: Time::from_seconds(burst.over_s),
                 messages: burst.messages,
-                habits: burst.group.as_ref().and_then(habits_of),
+                profile: burst.group.as_ref().and_then(profile_of),
             })
             .collect();
         Ok(traffic)
     }
 
-    fn name_regions(&mut self, plan: &Plan, settings: &[plan::Traffic], members: &[Member<'_>]) -> Result<()> {
+    fn name_regions(&mut self, plan: &Plan, settings: &[plan::Traffic], members: &[Participant<'_>]) -> Result<()> {
         let scopes = (settings.iter().map(|settings| &settings.region))
             .chain(plan.messages.iter().map(|message| &message.region))
             .chain(members.iter().map(|member| &member.settings.default_region));
         let keeps_local = settings.iter().any(|settings| settings.local_percent > 0.0);
         let homes = members.iter().filter_map(|member| member.settings.member_of.first()).filter(|_| keeps_local);
         let names: BTreeSet<&str> = scopes.flatten().chain(homes).map(|name| bare(name)).collect();
-        if names.len() > REGION_LIMIT {
+        if names.len() > MAX_REGIONS {
             return Err(Error::BadInput(format!(
-                "traffic is scoped to {} regions, and the limit is {REGION_LIMIT}",
+                "traffic is scoped to {} regions, and the limit is {MAX_REGIONS}",
                 names.len()
             )));
         }
@@ -107,7 +116,7 @@ impl Traffic {
     }
 
     /// A node that people use floods as they do; any other, as it floods its adverts.
-    fn describe(&self, member: &Member<'_>, people: Option<&plan::Traffic>) -> NodeTraffic {
+    fn describe(&self, member: &Participant<'_>, people: Option<&plan::Traffic>) -> NodeTraffic {
         let settings = &member.settings;
         let (hash_size, region) = people
             .map_or((settings.advert_hash_size, &settings.default_region), |people| (people.hash_size, &people.region));
@@ -128,13 +137,13 @@ impl Traffic {
     /// Deals `people` out among `devices`; one each if the number is not given.
     fn add_people(
         &mut self,
-        members: &[Member<'_>],
-        mut devices: Vec<usize>,
+        members: &[Participant<'_>],
+        mut devices: Vec<NodeIndex>,
         people: Option<u32>,
         settings: &plan::Traffic,
     ) {
-        let habits = self.habits.len();
-        self.habits.push(Habits {
+        let profile = self.profiles.len();
+        self.profiles.push(TrafficProfile {
             gaps: [
                 (Purpose::ChannelMessage, gap(settings.channel_per_hour)),
                 (Purpose::DirectMessage, gap(settings.direct_per_hour)),
@@ -146,29 +155,31 @@ impl Traffic {
             known_routes: settings.known_routes_percent / 100.0,
         });
         devices.sort_by_key(|&node| members[node].key);
+        // Round the devices as often as needed. A seat is a person's number on one device.
         let seats = (0..).flat_map(|seat| devices.iter().map(move |&node| (node, seat)));
-        for (node, seat) in
-            seats.take(if devices.is_empty() { 0 } else { people.map_or(devices.len(), |people| people as usize) })
-        {
-            self.people.push(Person { node: node as u32, key: members[node].key.with(seat), habits, room: None });
+        let count = if devices.is_empty() { 0 } else { people.map_or(devices.len(), |people| people as usize) };
+        for (node, seat) in seats.take(count) {
+            self.people.push(Person { node, key: members[node].key.with(seat), profile, room: None });
             if seat == 0 {
-                self.devices.push((node as u32, members[node].key));
+                self.devices.push((node, members[node].key));
             }
         }
     }
 
     /// Each device that posts joins one room, picked at random, while that room has places left.
-    fn join_rooms(&mut self, members: &[Member<'_>]) {
-        let rooms: Vec<u32> = (0..members.len() as u32)
-            .filter(|&node| members[node as usize].role == Role::Room && !members[node as usize].is_unknown)
+    fn join_rooms(&mut self, members: &[Participant<'_>]) {
+        let rooms: Vec<NodeIndex> = NodeIndex::all(members.len())
+            .filter(|&node| members[node].role == Role::Room && !members[node].is_unknown)
             .collect();
         let mut room_of = HashMap::new();
-        let mut taken = HashMap::<u32, usize>::new();
-        for person in self.people.iter_mut().filter(|person| self.habits[person.habits].gaps[2].1.is_some()) {
+        let mut taken = HashMap::<NodeIndex, usize>::new();
+        for person in
+            self.people.iter_mut().filter(|person| self.profiles[person.profile].mean_gap(Purpose::RoomPost).is_some())
+        {
             person.room = *room_of.entry(person.node).or_insert_with(|| {
-                let open = rooms.iter().filter(|&room| *room != person.node && taken.get(room) != Some(&ROOM_CLIENTS));
-                let room =
-                    *open.max_by_key(|&&room| members[person.node as usize].key.and(members[room as usize].key))?;
+                let open =
+                    rooms.iter().filter(|&room| *room != person.node && taken.get(room) != Some(&MAX_ROOM_CLIENTS));
+                let room = *open.max_by_key(|&&room| members[person.node].key.and(members[room].key))?;
                 *taken.entry(room).or_default() += 1;
                 self.clients.push((room, person.node));
                 Some(room)
@@ -177,7 +188,7 @@ impl Traffic {
         self.clients.sort_unstable();
     }
 
-    pub(super) fn template(&self, from: u32, key: Key, kind: MessageKind, payload_bytes: usize) -> Message {
+    pub(super) fn template(&self, from: NodeIndex, key: Key, kind: MessageKind, payload_bytes: usize) -> Message {
         let (hash_size, region) = self.flood_style(from);
         Message {
             at: Time::ZERO,
@@ -193,8 +204,8 @@ impl Traffic {
         }
     }
 
-    fn add_timers(&mut self, network: &Network, members: &[Member<'_>]) {
-        for (member, node) in members.iter().zip(0..) {
+    fn add_periodic(&mut self, network: &Network, members: &[Participant<'_>]) {
+        for (node, member) in NodeIndex::enumerate(members) {
             let settings = &member.settings;
             let adverts = [
                 (Purpose::FloodAdvert, MessageKind::FloodAdvert, settings.flood_advert_hours * 3600.0),
@@ -208,7 +219,7 @@ impl Traffic {
                     kind,
                     frame::advert_payload(member.name_bytes, member.is_placed),
                 );
-                self.timers.push(Timer { message, period: Time::from_seconds(seconds), first: None });
+                self.periodic.push(PeriodicMessage { message, period: Time::from_seconds(seconds), first: None });
             }
             if let Some(gap) =
                 gap(settings.alerts_per_hour).filter(|_| member.role == Role::Sensor && !member.is_unknown)
@@ -220,8 +231,9 @@ impl Traffic {
             let Some(node) = network.index_of(background.from) else { continue };
             let first = Time::from_seconds(background.at_s);
             let key = members[node].key.to(Purpose::Background).with(first.0);
-            let message = self.template(node as u32, key, MessageKind::Background, background.frame_bytes.into());
-            self.timers.push(Timer {
+            let message =
+                self.template(NodeIndex::new(node), key, MessageKind::Background, background.frame_bytes.into());
+            self.periodic.push(PeriodicMessage {
                 message,
                 period: background.every_s.map_or(Time::NEVER, Time::from_seconds),
                 first: Some(first),
@@ -229,7 +241,7 @@ impl Traffic {
         }
     }
 
-    fn add_listed(&mut self, network: &Network, members: &[Member<'_>]) {
+    fn add_listed(&mut self, network: &Network, members: &[Participant<'_>]) {
         let plan = &network.plan;
         let mut sent = vec![0; members.len()];
         let is_unknown = |id| network.index_of(id).is_some_and(|node| members[node].is_unknown);
@@ -239,13 +251,17 @@ impl Traffic {
             let Some(from) = network.index_of(listed.from) else { continue };
             let text_bytes = listed.text.as_ref().map_or(plan.traffic.text_bytes.into(), String::len);
             let (kind, sized_from_text) = match listed.to.and_then(|to| network.index_of(to)) {
-                Some(to) => (MessageKind::Direct { to: to as u32 }, frame::direct_text_payload(text_bytes)),
+                Some(to) => (MessageKind::Direct { to: NodeIndex::new(to) }, frame::direct_text_payload(text_bytes)),
                 None => (MessageKind::Channel, frame::channel_text_payload(members[from].name_bytes, text_bytes)),
             };
             sent[from] += 1;
             let key = members[from].key.to(Purpose::Listed).with(sent[from]);
-            let mut message =
-                self.template(from as u32, key, kind, listed.payload_bytes.map_or(sized_from_text, usize::from));
+            let mut message = self.template(
+                NodeIndex::new(from),
+                key,
+                kind,
+                listed.payload_bytes.map_or(sized_from_text, usize::from),
+            );
             if members[from].role != Role::Companion {
                 // Whoever is typing at it, the message is not one of its adverts.
                 message.hash_size =
@@ -258,8 +274,9 @@ impl Traffic {
             self.listed.push(Message { at: Time::from_millis(listed.at_ms.into()), ..message });
         }
         self.listed.sort_by_key(|message| (message.at, message.from));
-        let senders = (0..network.nodes.len()).filter(|&node| sent[node] > 0 || members[node].role == Role::Companion);
+        let senders =
+            NodeIndex::all(network.nodes.len()).filter(|&node| sent[node] > 0 || members[node].role == Role::Companion);
         self.redrawn_senders =
-            plan.trial.redraw_listed.then(|| senders.map(|node| (node as u32, members[node].key)).collect());
+            plan.trial.redraw_listed.then(|| senders.map(|node| (node, members[node].key)).collect());
     }
 }

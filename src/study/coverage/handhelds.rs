@@ -3,12 +3,13 @@
 use crate::choice::Choice;
 use crate::geo::Raster;
 use crate::meshcore::Role;
-use crate::network::{Network, Station, Transfer};
+use crate::network::{LocalCorrection, Network, Station};
 use crate::plan::{Nearby, NodeSettings};
 use crate::propagation::Sweep;
 use crate::terrain::Cover;
 use crate::units::Db;
 
+/// The plan's default companion, as it would be in each cell of a raster.
 pub struct Handhelds {
     /// With nothing that depends on its place.
     pub station: Station,
@@ -16,7 +17,7 @@ pub struct Handhelds {
     raster: Raster,
     /// For each cell, what readings near by show; empty if there are none.
     nearby: Vec<Nearby>,
-    transfer: Transfer,
+    transfer: LocalCorrection,
 }
 
 impl Handhelds {
@@ -25,7 +26,7 @@ impl Handhelds {
         let settings = network.plan.default_settings(Role::Companion);
         let station = network.station(&settings, None);
         let nearby = if settings.site_loss_db.is_none() { plan.local_errors.over(&raster) } else { Vec::new() };
-        Self { transfer: Transfer::to(plan, &station), station, settings, raster, nearby }
+        Self { transfer: LocalCorrection::to(plan, &station), station, settings, raster, nearby }
     }
 
     /// From `site` to the cells of `raster`; `None` if it is unplaced.
@@ -47,13 +48,14 @@ impl Handhelds {
 
     /// What calibration adds to every path that ends in `cell`, in dB.
     pub fn local_loss(&self, cell: usize) -> f32 {
-        let learnt = |&nearby| self.transfer.apply(nearby, self.station.doubt).0.0 as f32;
-        self.nearby.get(cell).map_or(0.0, learnt)
+        let Some(&nearby) = self.nearby.get(cell) else { return 0.0 };
+        let (loss, _) = self.transfer.apply(nearby, self.station.doubt);
+        loss.0 as f32
     }
 
     /// Gives the doubt of the handheld in a cell.
     pub fn doubts(&self, network: &Network) -> impl Fn(usize) -> Db + Sync {
-        let amid = |&cover| Station::amid(&network.plan, &self.settings, Some(cover), true);
+        let amid = |&cover| Station::in_cover(&network.plan, &self.settings, Some(cover), true);
         let by_cover: Vec<Station> = Cover::ALL.iter().map(amid).collect();
         let covers = network.terrain.cover().over(&self.raster);
         move |cell| {

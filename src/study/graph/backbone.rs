@@ -13,6 +13,7 @@ use petgraph::visit::EdgeRef;
 
 use crate::network::Network;
 
+/// The graph of a network's two-way links and bridges, with the nodes that relay.
 #[derive(Clone)]
 pub struct Backbone {
     /// Two-way links, the lower node first.
@@ -25,7 +26,7 @@ pub struct Backbone {
 impl Backbone {
     pub fn of(network: &Network) -> Self {
         let two_way = network.links().filter(|link| link.from < link.to && network.reverse(link).is_some());
-        let mut links: Vec<_> = two_way.map(|link| [link.from as usize, link.to as usize]).collect();
+        let mut links: Vec<_> = two_way.map(|link| [link.from.index(), link.to.index()]).collect();
         for ends in network.plan.bridges.iter().map(|bridge| bridge.ends().map(|id| network.index_of(id))) {
             if let [Some(from), Some(to)] = ends {
                 links.push([from.min(to), from.max(to)]);
@@ -56,7 +57,9 @@ impl Backbone {
     pub fn islands(&self) -> Vec<Vec<usize>> {
         let count = self.relays.len();
         let mut joined = UnionFind::new(count);
-        self.between_relays().for_each(|[first, second]| _ = joined.union(first, second));
+        for [first, second] in self.between_relays() {
+            joined.union(first, second);
+        }
         let mut labels = joined.into_labeling();
         let mut sizes = vec![0; count];
         for node in (0..count).filter(|&node| self.is_relay(node)) {
@@ -129,7 +132,7 @@ impl Backbone {
         cuts.chain(self.sole_attachments().into_iter().map(|(_, relay)| relay)).collect()
     }
 
-    /// The links whose failure alone would.
+    /// The links whose failure alone would strand someone.
     pub fn single_links(&self) -> BTreeSet<[usize; 2]> {
         let graph = self.relay_graph();
         let ends = bridges(&graph).map(|edge| (edge.source().index(), edge.target().index()));

@@ -7,22 +7,13 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::network::{Evidence, Network, Signal};
-use crate::study::interface::CommandInputs;
-use crate::study::interface::Invocation;
-use crate::study::interface::LinksNeeded;
-use crate::study::interface::Study;
-use crate::study::interface::StudyContext;
-use crate::study::interface::Tab;
-use crate::study::interface::WindowInputs;
-use crate::study::sheet::Report;
-use crate::study::sheet::Sheet;
-use crate::study::sheet::Table;
-use crate::study::wording::figures::chance;
-use crate::study::wording::figures::hundredths;
-use crate::study::wording::figures::or_dash;
+use crate::network::{Evidence, Network, NodeIndex, Signal};
+use crate::study::interface::{CommandInputs, Invocation, LinksNeeded, Study, StudyContext, Tab, WindowInputs};
+use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::wording::figures::{chance, hundredths, or_dash};
 use crate::text::count_of;
 
+/// The answer of `links`: who hears whom, and which links are unknown.
 #[derive(Serialize)]
 pub struct LinksReport {
     pub links: Vec<LinkRow>,
@@ -31,14 +22,14 @@ pub struct LinksReport {
     pub pairs_without_terrain: Vec<[Arc<str>; 2]>,
 }
 
-/// One direction.
+/// One direction of a link between two nodes.
 #[derive(Serialize)]
 pub struct LinkRow {
     pub from: Arc<str>,
     pub to: Arc<str>,
     pub snr_db: f64,
     pub margin_db: f64,
-    /// That most frames get through; 1 if it was observed.
+    /// The chance that most frames get through; 1 if it was observed.
     pub chance: f64,
     pub source: Evidence,
     pub distance_km: Option<f64>,
@@ -50,7 +41,7 @@ pub struct LinkRow {
 /// With `all`, every signal that the network holds, whether or not it can be decoded.
 pub fn links(network: &Network, all: bool) -> LinksReport {
     let names: Vec<Arc<str>> = network.nodes.iter().map(|resolved| resolved.node.name.as_str().into()).collect();
-    let name = |index: u32| Arc::clone(&names[index as usize]);
+    let name = |index: NodeIndex| Arc::clone(&names[index]);
     let row = |signal: &Signal| LinkRow {
         from: name(signal.from),
         to: name(signal.to),
@@ -67,7 +58,7 @@ pub fn links(network: &Network, all: bool) -> LinksReport {
         links: network.signals().iter().filter(|signal| all || signal.is_link()).map(row).collect(),
         nodes_without_terrain: (0..network.nodes.len())
             .filter(|&index| network.is_off_terrain(index))
-            .map(|index| name(index as u32))
+            .map(|index| name(NodeIndex::new(index)))
             .collect(),
         pairs_without_terrain: network.unknown_pairs().iter().map(|pair| pair.map(name)).collect(),
     }

@@ -137,7 +137,7 @@ impl Proposal {
 
     /// Refuses a plan or terrain other than those that it was made for.
     pub fn check(&self, plan: &Plan, terrain: &Terrain) -> Result<(), ProposalError> {
-        if *plan != *self.revision.plan {
+        if !plan.has_same_content(&self.revision.plan) {
             let change = self.premises.iter().find_map(|premise| premise.change_in(plan));
             return Err(change.map_or(ProposalError::PlanChanged, ProposalError::PremiseChanged));
         }

@@ -55,14 +55,7 @@ pub fn apply(state: &mut State, edit: &Edit) {
 pub fn apply_proposal(state: &mut State, label: &str, proposal: &Proposal, notice: &str) -> bool {
     let before = state.plan();
     let terrain = state.terrain.clone();
-    let is_applied = try_edit(state, label, |draft| {
-        if *draft == *before {
-            return Ok(proposal.apply(draft, &terrain)?);
-        }
-        // The draft also keeps the ids of undone nodes from new ones, which the proposal would take for a change.
-        proposal.apply(&mut Plan::clone(&before), &terrain)?;
-        Ok(proposal.edit().apply(draft)?)
-    });
+    let is_applied = try_edit(state, label, |plan| Ok(proposal.apply(plan, &terrain)?));
     if is_applied {
         state.before_proposal.get_or_insert(before);
         state.notices.inform(notice);

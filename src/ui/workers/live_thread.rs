@@ -14,7 +14,7 @@ use crate::network::Network;
 use crate::progress::Progress;
 use crate::render;
 use crate::render::Legend;
-use crate::sim::Without;
+use crate::sim::DisabledMechanisms;
 use crate::study::coverage::{Coverage, Layer, Request, Subject};
 use crate::study::trials::run::Run;
 
@@ -95,7 +95,7 @@ impl LiveThread {
         }
         self.draw_due_passes(request, &network, 1, progress)?;
         if self.run.is_none() {
-            self.run = Some(match Run::new(Arc::clone(&network), request.seed, Without::default(), progress) {
+            self.run = Some(match Run::new(Arc::clone(&network), request.seed, DisabledMechanisms::default(), progress) {
                 Err(error @ Error::BadInput(_)) => {
                     self.outbox.send(LiveUpdate::Run(Arc::clone(&network), Err(error)));
                     None

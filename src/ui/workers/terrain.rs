@@ -283,7 +283,7 @@ fn tiles_of(area: &Area) -> Result<TileSet> {
 
 fn required_tiles(TerrainRequest { plan, view, probes, study }: &TerrainRequest) -> TileSet {
     let range = plan.links.max_range();
-    let mut needs = Network::needs(plan);
+    let mut needs = Network::tiles_needed(plan);
     if let Some((request, network)) = study
         && let Ok(more) = request.all_terrain(network)
     {

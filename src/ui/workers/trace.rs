@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::keyed::Key;
 use crate::network::Network;
 use crate::progress::Progress;
-use crate::sim::Without;
+use crate::sim::DisabledMechanisms;
 use crate::sim::service::{Omitted, Sample, Service, ServiceTally, TransferRow, Trial};
 use crate::units::Time;
 
@@ -86,7 +86,7 @@ fn play(
     outbox: &Outbox<Result<Snapshot>>,
     progress: &Progress,
 ) -> Result<()> {
-    let service = Service::new(network, Omitted::default(), Without::default(), progress)?;
+    let service = Service::new(network, Omitted::default(), DisabledMechanisms::default(), progress)?;
     let mut trial = Trial::new(&service, key, progress);
     let mut request = TraceRequest::default();
     loop {

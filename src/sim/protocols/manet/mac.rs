@@ -4,9 +4,10 @@
 //! TDMA clocks are perfect, slots are never reused at a distance, and asking for one costs nothing.
 
 use super::link::Contention;
-use super::packet::{ALL, FIRST_TTL, Header, Packet};
-use super::station::{OnAir, Outgoing, Phase, Station};
+use super::packet::{BROADCAST, Header, INITIAL_TTL, Packet};
+use super::station::{OnAir, Outgoing, OwedAck, Phase, Station};
 use crate::keyed::{Key, Purpose};
+use crate::network::NodeIndex;
 use crate::plan::Access;
 use crate::sim::protocols::hosted::{INSPECT, Port, dispatched};
 use crate::sim::protocols::meshcore::Budget;
@@ -16,9 +17,9 @@ use crate::units::Time;
 
 pub const SEND_ACK: u32 = INSPECT - 2;
 /// macMaxCSMABackoffs of 802.15.4.
-const MAX_BUSY_LOOKS: u8 = 4;
+const MAX_CSMA_BACKOFFS: u8 = 4;
 
-/// How the link layer's work on a packet ended, if it ended badly.
+/// A failure says why the link layer gave up on a packet.
 pub enum Failure<H> {
     /// The neighbour never acknowledged it.
     Unanswered(Outgoing<H>),
@@ -26,6 +27,7 @@ pub enum Failure<H> {
     Unsent(Outgoing<H>),
 }
 
+/// This is the medium access control of every node in a trial.
 pub struct Mac<'a, H> {
     scenario: &'a Scenario,
     setup: &'a Setup,
@@ -37,34 +39,32 @@ pub struct Mac<'a, H> {
 
 impl<'a, H: Header> Mac<'a, H> {
     pub fn new(scenario: &'a Scenario, setup: &'a Setup, trial: Key) -> Self {
-        let station = |node| {
-            Station::new(
-                NodeRandom::new(trial, scenario.node_key(node), Purpose::Backoff),
-                setup.first_budget(scenario, node as u32),
-            )
+        let station = |node: NodeIndex| {
+            let random = NodeRandom::new(trial, scenario.node_key(node.index()), Purpose::Backoff);
+            Station::new(random, setup.first_budget(scenario, node))
         };
         Self {
             scenario,
             setup,
-            stations: (0..scenario.node_count()).map(station).collect(),
+            stations: NodeIndex::all(scenario.node_count()).map(station).collect(),
             free_slot: 0,
             scratch: Vec::new(),
         }
     }
 
     /// A frame that is on air still ends as it would have.
-    pub fn switch_off(&mut self, node: u32) {
-        let station = &mut self.stations[node as usize];
+    pub fn switch_off(&mut self, node: NodeIndex) {
+        let station = &mut self.stations[node];
         let current = station.current.take().filter(|_| station.on_air == OnAir::Packet);
         *station = Station { current, on_air: station.on_air, ..Station::new(station.random, Budget::FULL) };
     }
 
     /// Says whether it was taken: the queue may be full, or the packet too long for a slot.
-    pub fn enqueue(&mut self, port: &mut dyn Port, node: u32, next_hop: u32, packet: Packet<H>) -> bool {
+    pub fn enqueue(&mut self, port: &mut dyn Port, node: NodeIndex, next_hop: NodeIndex, packet: Packet<H>) -> bool {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let bytes = usize::from(self.setup.routing.ip_header_bytes) + packet.payload_bytes(&mut self.scratch);
-        let airtime = link.airtime(&self.scenario.radios[node as usize].timing.modem, bytes);
+        let airtime = link.airtime(&self.scenario.radios[node].timing.modem, bytes);
         if station.queue.len() >= link.queue
             || (link.access != Access::Csma && airtime + link.ack_wait() > link.tdma_slot)
         {
@@ -80,42 +80,46 @@ impl<'a, H: Header> Mac<'a, H> {
     }
 
     /// Ends the work on the current packet, which it returns, and starts on the next.
-    fn take_next(&mut self, port: &mut dyn Port, node: u32) -> Option<Outgoing<H>> {
-        let station = &mut self.stations[node as usize];
+    fn take_next(&mut self, port: &mut dyn Port, node: NodeIndex) -> Option<Outgoing<H>> {
+        let station = &mut self.stations[node];
         let done = std::mem::replace(&mut station.current, station.queue.pop_front());
         station.phase = Phase::Idle;
         station.wake_at = Time::NEVER;
         station.tries = 0;
-        station.busy_looks = 0;
+        station.busy_assessments = 0;
         station.is_taken = false;
         self.contend(port, node);
         done
     }
 
-    fn contend(&mut self, port: &mut dyn Port, node: u32) {
+    fn contend(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let Some(current) = &station.current else { return };
-        let allowed = self.setup.nodes[node as usize]
+        let allowed = self.setup.nodes[node]
             .duty_limit
             .as_ref()
             .map_or(Time::ZERO, |duty_limit| station.budget.ready_at(duty_limit));
-        let earliest = port.now().max(Time::from_micros(allowed.0.div_ceil(1000))).max(station.idle_from);
+        let allowed_in_whole_micros = Time::from_micros(allowed.0.div_ceil(1000));
+        let earliest = port.now().max(allowed_in_whole_micros).max(station.idle_from);
         let at = if link.access == Access::Csma {
-            let doublings = if link.contention == Contention::Widen { station.busy_looks } else { station.tries };
+            let doublings = if link.contention == Contention::Widen { station.busy_assessments } else { station.tries };
             let window = (link.window[0] << doublings).min(link.window[1]);
             station.counting_from = if link.contention == Contention::Freeze {
                 earliest.max(station.idle_from + link.idle_gap)
             } else {
                 earliest + link.idle_gap
             };
-            station.counting_from + link.backoff_slot * station.random.throw().below(window)
+            station.counting_from + link.backoff_slot * station.random.draw().below(window)
         } else if earliest + current.airtime + link.ack_wait() <= station.slot_end {
             earliest
         } else {
             let next = earliest.0.div_ceil(link.tdma_slot.0);
             let slot = match link.access {
-                Access::Tdma => next + (u64::from(node) + link.nodes - next % link.nodes) % link.nodes,
+                Access::Tdma => {
+                    let slots_until_own = (u64::from(node.0) + link.nodes - next % link.nodes) % link.nodes;
+                    next + slots_until_own
+                }
                 // It asks only once its budget allows, so as to hold nobody up.
                 _ if allowed > port.now() => {
                     station.phase = Phase::Contending;
@@ -131,9 +135,9 @@ impl<'a, H: Header> Mac<'a, H> {
         station.wake(port, node, at);
     }
 
-    pub fn on_wake(&mut self, port: &mut dyn Port, node: u32) -> Option<Failure<H>> {
+    pub fn on_wake(&mut self, port: &mut dyn Port, node: NodeIndex) -> Option<Failure<H>> {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let now = port.now();
         if station.armed_at != now {
             return None;
@@ -145,16 +149,16 @@ impl<'a, H: Header> Mac<'a, H> {
                 return self.take_next(port, node).map(Failure::Unanswered);
             }
             Phase::AwaitingAck => self.contend(port, node),
-            Phase::Contending => return self.look(port, node),
+            Phase::Contending => return self.assess_channel(port, node),
             Phase::Idle | Phase::Sending => {}
         }
         None
     }
 
     /// The backoff has run out, or the slot has come.
-    fn look(&mut self, port: &mut dyn Port, node: u32) -> Option<Failure<H>> {
+    fn assess_channel(&mut self, port: &mut dyn Port, node: NodeIndex) -> Option<Failure<H>> {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let now = port.now();
         let is_csma = link.access == Access::Csma;
         let sensed = match link.contention {
@@ -168,8 +172,8 @@ impl<'a, H: Header> Mac<'a, H> {
             return None;
         }
         if is_csma && link.contention == Contention::Widen {
-            station.busy_looks += 1;
-            if station.busy_looks > MAX_BUSY_LOOKS {
+            station.busy_assessments += 1;
+            if station.busy_assessments > MAX_CSMA_BACKOFFS {
                 return self.take_next(port, node).map(Failure::Unsent);
             }
         } else {
@@ -179,27 +183,21 @@ impl<'a, H: Header> Mac<'a, H> {
         None
     }
 
-    fn send(&mut self, port: &mut dyn Port, node: u32) {
+    fn send(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let now = port.now();
         let Some(Outgoing { next_hop, packet, bytes, airtime }) = &station.current else { return };
         station.measured = packet.data.map_or_else(|| port.measures(self.scenario.span), |data| data.measured);
-        let budget = || station.budget.share_left(self.setup.nodes[node as usize].duty_limit.as_ref()?, now);
-        port.note(node, &|| {
-            dispatched(
-                packet.identity(),
-                Some(packet.destination).filter(|&to| to != ALL),
-                station.queue.len(),
-                budget(),
-            )
-        });
+        let budget = || station.budget.share_left(self.setup.nodes[node].duty_limit.as_ref()?, now);
+        let addressee = Some(packet.destination).filter(|&to| to != BROADCAST);
+        port.note(node, &|| dispatched(packet.identity(), addressee, station.queue.len(), budget()));
         let content = Content {
             message: packet.data.map_or(NO_MESSAGE, |data| data.message),
             kind: packet.kind(),
             bytes: link.framed(*bytes) as u16,
-            hops: packet.data.filter(|_| packet.destination != ALL).map_or(0, |_| FIRST_TTL - packet.ttl),
-            is_routed: *next_hop != ALL,
+            hops: packet.data.filter(|_| packet.destination != BROADCAST).map_or(0, |_| INITIAL_TTL - packet.ttl),
+            is_routed: *next_hop != BROADCAST,
             is_relay: packet.source != node,
         };
         port.count_if(station.measured && station.tries == 0 && packet.data.is_some(), node, Counter::Transmitted);
@@ -217,16 +215,16 @@ impl<'a, H: Header> Mac<'a, H> {
         station.on_air = OnAir::Packet;
         station.wake_at = Time::NEVER;
         station.tries += 1;
-        station.busy_looks = 0;
+        station.busy_assessments = 0;
         self.transmit(port, node, measured, content, airtime);
     }
 
-    fn transmit(&mut self, port: &mut dyn Port, node: u32, measured: bool, content: Content, airtime: Time) {
+    fn transmit(&mut self, port: &mut dyn Port, node: NodeIndex, measured: bool, content: Content, airtime: Time) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         let now = port.now();
-        let end = port.transmit(node, station.random.throw(), measured, content, airtime);
-        if let Some(duty_limit) = &self.setup.nodes[node as usize].duty_limit {
+        let end = port.transmit(node, station.random.draw(), measured, content, airtime);
+        if let Some(duty_limit) = &self.setup.nodes[node].duty_limit {
             station.budget.pay(duty_limit, now, end);
         }
         station.defer(link, now, end);
@@ -234,15 +232,17 @@ impl<'a, H: Header> Mac<'a, H> {
             let awaits_ack = link.acks && content.is_routed && content.kind != PacketKind::LinkAck;
             let until = if awaits_ack { end + link.turnaround + link.ack_time } else { end };
             for edge in port.audible_at(node) {
-                self.stations[edge.listener as usize].defer(link, now, until);
+                self.stations[edge.listener].defer(link, now, until);
             }
         }
     }
 
-    pub fn send_ack(&mut self, port: &mut dyn Port, node: u32) {
+    pub fn send_ack(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
-        let Some((to, message, measured)) = station.owed_ack.take().filter(|_| port.can_send(node)) else { return };
+        let station = &mut self.stations[node];
+        let Some(OwedAck { to, message, measured }) = station.owed_ack.take().filter(|_| port.can_send(node)) else {
+            return;
+        };
         station.on_air = OnAir::Ack { to };
         let content = Content {
             message,
@@ -255,15 +255,15 @@ impl<'a, H: Header> Mac<'a, H> {
         self.transmit(port, node, measured, content, link.ack_time);
     }
 
-    pub fn on_sent(&mut self, port: &mut dyn Port, node: u32) {
+    pub fn on_sent(&mut self, port: &mut dyn Port, node: NodeIndex) {
         let link = &self.setup.link;
-        let station = &mut self.stations[node as usize];
+        let station = &mut self.stations[node];
         if std::mem::replace(&mut station.on_air, OnAir::Nothing) != OnAir::Packet {
             return;
         }
         if link.acks
             && station.phase == Phase::Sending
-            && station.current.as_ref().is_some_and(|sent| sent.next_hop != ALL)
+            && station.current.as_ref().is_some_and(|sent| sent.next_hop != BROADCAST)
         {
             station.phase = Phase::AwaitingAck;
             let deadline = port.now() + link.ack_wait();
@@ -274,11 +274,16 @@ impl<'a, H: Header> Mac<'a, H> {
     }
 
     /// The packet for the listener's network layer, or else what became of the frame: `Addressed` for an awaited ACK.
-    pub fn on_frame(&mut self, port: &mut dyn Port, sender: u32, listener: u32) -> Result<Packet<H>, Outcome> {
+    pub fn on_frame(
+        &mut self,
+        port: &mut dyn Port,
+        sender: NodeIndex,
+        listener: NodeIndex,
+    ) -> Result<Packet<H>, Outcome> {
         let link = &self.setup.link;
         let now = port.now();
         let [from, to] =
-            self.stations.get_disjoint_mut([sender as usize, listener as usize]).expect("no node hears itself");
+            self.stations.get_disjoint_mut([sender.index(), listener.index()]).expect("no node hears itself");
         let sent = match (from.on_air, &from.current) {
             (OnAir::Packet, Some(sent)) => sent,
             (on_air, _) if on_air == (OnAir::Ack { to: listener }) && to.phase == Phase::AwaitingAck => {
@@ -287,7 +292,7 @@ impl<'a, H: Header> Mac<'a, H> {
             }
             _ => return Err(Outcome::Bystander),
         };
-        if sent.next_hop == ALL {
+        if sent.next_hop == BROADCAST {
             return Ok(sent.packet.clone());
         }
         if link.acks && (sent.next_hop == listener || link.contention == Contention::Redraw) {
@@ -297,9 +302,11 @@ impl<'a, H: Header> Mac<'a, H> {
             return Err(Outcome::Bystander);
         }
         if link.acks {
-            to.owed_ack = Some((sender, sent.packet.data.map_or(NO_MESSAGE, |data| data.message), from.measured));
+            let message = sent.packet.data.map_or(NO_MESSAGE, |data| data.message);
+            to.owed_ack = Some(OwedAck { to: sender, message, measured: from.measured });
             port.set_timer(listener, now + link.turnaround, SEND_ACK);
         }
-        if std::mem::replace(&mut from.is_taken, true) { Err(Outcome::AlreadySeen) } else { Ok(sent.packet.clone()) }
+        let is_duplicate = std::mem::replace(&mut from.is_taken, true);
+        if is_duplicate { Err(Outcome::AlreadySeen) } else { Ok(sent.packet.clone()) }
     }
 }

@@ -11,23 +11,24 @@ mod link;
 mod mac;
 mod net;
 mod olsr;
-mod pace;
 mod packet;
+mod periodic_timer;
 mod seen;
 mod source_route;
 mod station;
 mod timers;
 mod zrp;
 
-pub use link::LinkLayer;
+pub use link::{LinkLayer, REFERENCE_FRAME_BYTES};
 pub use timers::Timers;
 
 use self::mac::Failure;
 use self::net::{Net, Router, Shared, Task};
-use self::packet::{ALL, Data};
+use self::packet::{BROADCAST, Data};
 use super::hosted::{Port, Stack};
 use super::setup::Setup;
 use crate::keyed::Key;
+use crate::network::NodeIndex;
 use crate::plan::Protocol;
 use crate::sim::{MessageKind, Outcome, Reception, Scenario, Tables};
 use crate::units::Time;
@@ -56,8 +57,8 @@ struct Manet<'a, R: Router> {
 }
 
 impl<'a, R: Router> Manet<'a, R> {
-    fn at<'n>(&'n mut self, port: &'n mut dyn Port, node: u32) -> (&'n mut R, Net<'n, 'a, R>) {
-        (&mut self.routers[node as usize], Net::new(port, &mut self.shared, node))
+    fn at<'n>(&'n mut self, port: &'n mut dyn Port, node: NodeIndex) -> (&'n mut R, Net<'n, 'a, R>) {
+        (&mut self.routers[node], Net::new(port, &mut self.shared, node))
     }
 }
 
@@ -65,9 +66,10 @@ impl<R: Router> Stack for Manet<'_, R> {
     fn start(&mut self, port: &mut dyn Port, trial: Key) {
         let Shared { scenario, setup, .. } = self.shared;
         self.shared = Shared::new(scenario, setup, trial);
-        self.routers = (0..scenario.node_count() as u32).map(|node| R::new(node, setup)).collect();
-        for node in 0..scenario.node_count() as u32 {
-            self.at(port, node).1.schedule(Time::ZERO, Task::Boot);
+        self.routers = NodeIndex::all(scenario.node_count()).map(|node| R::new(node, setup)).collect();
+        for node in NodeIndex::all(scenario.node_count()) {
+            let (_, mut net) = self.at(port, node);
+            net.schedule(Time::ZERO, Task::Boot);
         }
     }
 
@@ -77,8 +79,8 @@ impl<R: Router> Stack for Manet<'_, R> {
         let (router, mut net) = self.at(port, message.from);
         match message.kind {
             MessageKind::Channel => {
-                let packet = net.compose(ALL, data);
-                net.send(ALL, packet);
+                let packet = net.compose(BROADCAST, data);
+                net.send(BROADCAST, packet);
             }
             MessageKind::Direct { to } | MessageKind::Alert { to, .. } | MessageKind::RoomPost { room: to, .. } => {
                 let packet = net.compose(to, data);
@@ -88,29 +90,29 @@ impl<R: Router> Stack for Manet<'_, R> {
         }
     }
 
-    fn on_frame(&mut self, port: &mut dyn Port, sender: u32, reception: Reception) -> Outcome {
+    fn on_frame(&mut self, port: &mut dyn Port, sender: NodeIndex, reception: Reception) -> Outcome {
         let packet = match self.shared.mac.on_frame(port, sender, reception.listener) {
             Ok(packet) => packet,
             Err(outcome) => {
                 if outcome == Outcome::Addressed {
-                    self.routers[reception.listener as usize].link_confirmed(sender, port.now());
+                    self.routers[reception.listener].link_confirmed(sender, port.now());
                 }
                 return outcome;
             }
         };
         let (router, mut net) = self.at(port, reception.listener);
-        if packet.destination == ALL && packet.data.is_some() {
+        if packet.destination == BROADCAST && packet.data.is_some() {
             net.deliver(&packet);
             return Outcome::ZeroHop;
         }
         router.receive(&mut net, sender, packet)
     }
 
-    fn on_sent(&mut self, port: &mut dyn Port, node: u32) {
+    fn on_sent(&mut self, port: &mut dyn Port, node: NodeIndex) {
         self.shared.mac.on_sent(port, node);
     }
 
-    fn on_timer(&mut self, port: &mut dyn Port, node: u32, token: u32) {
+    fn on_timer(&mut self, port: &mut dyn Port, node: NodeIndex, token: u32) {
         match token {
             _ if port.now() > self.horizon => {}
             mac::SEND_ACK => self.shared.mac.send_ack(port, node),
@@ -135,12 +137,13 @@ impl<R: Router> Stack for Manet<'_, R> {
         }
     }
 
-    fn on_power_loss(&mut self, port: &mut dyn Port, node: u32) {
-        self.shared.lives[node as usize] += 1;
+    fn on_power_loss(&mut self, port: &mut dyn Port, node: NodeIndex) {
+        self.shared.power_losses[node] += 1;
         self.shared.mac.switch_off(node);
-        self.routers[node as usize] = R::new(node, self.shared.setup);
+        self.routers[node] = R::new(node, self.shared.setup);
         let off_for = port.back_at(node).saturating_sub(port.now());
-        self.at(port, node).1.schedule(off_for, Task::Boot);
+        let (_, mut net) = self.at(port, node);
+        net.schedule(off_for, Task::Boot);
     }
 
     fn tables(&self, now: Time) -> Vec<Tables> {

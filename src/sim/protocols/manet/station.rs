@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::link::{Contention, LinkLayer};
 use super::packet::Packet;
+use crate::network::NodeIndex;
 use crate::plan::Access;
 use crate::sim::protocols::hosted::{INSPECT, Port};
 use crate::sim::protocols::meshcore::Budget;
@@ -12,14 +13,16 @@ use crate::units::Time;
 
 pub const WAKE: u32 = INSPECT - 1;
 
+/// This is a packet in a node's transmit queue.
 #[derive(Clone)]
 pub struct Outgoing<H> {
-    pub next_hop: u32,
+    pub next_hop: NodeIndex,
     pub packet: Packet<H>,
     pub bytes: usize,
     pub airtime: Time,
 }
 
+/// This is how far the link layer has got with its current packet.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
     Idle,
@@ -28,25 +31,33 @@ pub enum Phase {
     AwaitingAck,
 }
 
+/// This says what a node is transmitting.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnAir {
     Nothing,
     Packet,
-    Ack { to: u32 },
+    Ack { to: NodeIndex },
 }
 
+/// This is a link-layer ACK that a node is about to send.
+pub struct OwedAck {
+    pub to: NodeIndex,
+    pub message: u32,
+    pub measured: bool,
+}
+
+/// A station is the link layer's state at one node.
 pub struct Station<H> {
     pub queue: VecDeque<Outgoing<H>>,
     pub current: Option<Outgoing<H>>,
     pub phase: Phase,
     pub on_air: OnAir,
     pub tries: u8,
-    pub busy_looks: u8,
+    pub busy_assessments: u8,
     /// Whether the next hop has the current packet already, which it would tell by the sequence number.
     pub is_taken: bool,
     pub measured: bool,
-    /// Whom it is about to acknowledge, and the message and whether that is measured.
-    pub owed_ack: Option<(u32, u32, bool)>,
+    pub owed_ack: Option<OwedAck>,
     /// When the channel is free, as far as it knows.
     pub idle_from: Time,
     /// When the backoff began to count, and when it runs out.
@@ -68,7 +79,7 @@ impl<H> Station<H> {
             phase: Phase::Idle,
             on_air: OnAir::Nothing,
             tries: 0,
-            busy_looks: 0,
+            busy_assessments: 0,
             is_taken: false,
             measured: false,
             owed_ack: None,
@@ -82,7 +93,7 @@ impl<H> Station<H> {
         }
     }
 
-    pub fn wake(&mut self, port: &mut dyn Port, node: u32, at: Time) {
+    pub fn wake(&mut self, port: &mut dyn Port, node: NodeIndex, at: Time) {
         self.wake_at = at;
         if at < self.armed_at {
             self.armed_at = at;

@@ -7,7 +7,7 @@
 use super::packet::Frame;
 use super::seen::SeenRing;
 use super::{FROM_BRIDGE, MeshCore};
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::{BridgeKind, BridgeSource};
 use crate::sim::Reception;
 use crate::sim::protocols::Medium;
@@ -16,33 +16,33 @@ use crate::units::Time;
 
 const RING: usize = 160;
 const RS232_FRAMING_BYTES: usize = 6;
-const ESP_NOW_LONGEST_FRAME: usize = 246;
+const MAX_ESP_NOW_FRAME_BYTES: usize = 246;
 
 /// One direction of a bridge.
 #[derive(Clone)]
-struct Span {
-    from: u32,
-    to: u32,
+struct BridgeDirection {
+    from: NodeIndex,
+    to: NodeIndex,
     wire: Wire,
     kind: BridgeKind,
     source: BridgeSource,
     hold: Time,
 }
 
-/// In order of the node that they start from.
+/// This lists each direction of every bridge, in order of the node that it starts from.
 #[derive(Clone, Default)]
-pub struct Bridges(Vec<Span>);
+pub struct Bridges(Vec<BridgeDirection>);
 
-/// What the bridges are doing in a trial.
+/// This holds the state of the bridges during a trial.
 pub struct Crossings {
     lines: Vec<Line>,
-    /// A node's ring is at the place of its first span.
+    /// A node's ring is at the place of its first direction.
     rings: Vec<SeenRing>,
     under_way: Vec<Crossing>,
 }
 
 struct Crossing {
-    to: u32,
+    to: NodeIndex,
     arrives: Time,
     /// Whether it has come off the wire and taken a slot of the pool.
     is_held: bool,
@@ -53,7 +53,7 @@ struct Crossing {
 impl Bridges {
     pub fn new(network: &Network) -> Self {
         let plan = &network.plan;
-        let mut spans = Vec::new();
+        let mut directions = Vec::new();
         for bridge in &plan.bridges {
             let [Some(first), Some(second)] = bridge.ends().map(|id| network.index_of(id)) else { continue };
             let settings = bridge.settings.over(&plan.bridge);
@@ -61,11 +61,18 @@ impl Bridges {
                 let kind = settings.kind;
                 let source = settings.source;
                 let hold = Time::from_millis(settings.hold_ms.into());
-                spans.push(Span { from: from as u32, to: to as u32, wire: wire.into(), kind, source, hold });
+                directions.push(BridgeDirection {
+                    from: NodeIndex::new(from),
+                    to: NodeIndex::new(to),
+                    wire: wire.into(),
+                    kind,
+                    source,
+                    hold,
+                });
             }
         }
-        spans.sort_by_key(|span| (span.from, span.to));
-        Self(spans)
+        directions.sort_by_key(|direction| (direction.from, direction.to));
+        Self(directions)
     }
 
     #[inline(always)]
@@ -73,13 +80,14 @@ impl Bridges {
         self.0.is_empty()
     }
 
-    fn places(&self, node: u32) -> std::ops::Range<usize> {
-        self.0.partition_point(|span| span.from < node)..self.0.partition_point(|span| span.from <= node)
+    fn places(&self, node: NodeIndex) -> std::ops::Range<usize> {
+        self.0.partition_point(|direction| direction.from < node)
+            ..self.0.partition_point(|direction| direction.from <= node)
     }
 
     /// The nodes that `node` can pass frames to.
-    pub fn far_ends(&self, node: u32) -> impl Iterator<Item = u32> {
-        self.0[self.places(node)].iter().filter(|span| span.wire.loss < 1.0).map(|span| span.to)
+    pub fn far_ends(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
+        self.0[self.places(node)].iter().filter(|direction| direction.wire.loss < 1.0).map(|direction| direction.to)
     }
 }
 
@@ -95,7 +103,7 @@ impl Crossings {
         self.under_way.clear();
     }
 
-    pub fn reboot(&mut self, bridges: &Bridges, node: u32) {
+    pub fn reboot(&mut self, bridges: &Bridges, node: NodeIndex) {
         self.rings[bridges.places(node)].iter_mut().for_each(SeenRing::clear);
         self.under_way.retain(|crossing| !(crossing.to == node && crossing.is_held));
     }
@@ -104,7 +112,7 @@ impl Crossings {
 impl MeshCore<'_> {
     /// Passes on a frame that `node` has just sent or received, if its bridge takes those.
     #[cold]
-    pub(super) fn export(&mut self, medium: &mut impl Medium, node: u32, frame: Frame, source: BridgeSource) {
+    pub(super) fn export(&mut self, medium: &mut impl Medium, node: NodeIndex, frame: Frame, source: BridgeSource) {
         let bridges = &self.scenario.bridges;
         let crossings = &mut self.crossings;
         let places = bridges.places(node);
@@ -113,27 +121,33 @@ impl MeshCore<'_> {
             return;
         }
         for place in taking {
-            let span = &bridges.0[place];
-            let bytes = match span.kind {
+            let direction = &bridges.0[place];
+            let bytes = match direction.kind {
                 BridgeKind::Rs232 => frame.bytes() + RS232_FRAMING_BYTES,
-                BridgeKind::EspNow if frame.bytes() <= ESP_NOW_LONGEST_FRAME => frame.bytes(),
+                BridgeKind::EspNow if frame.bytes() <= MAX_ESP_NOW_FRAME_BYTES => frame.bytes(),
                 BridgeKind::EspNow => continue,
             };
-            let [near, far] = [node, span.to].map(|end| self.setup.nodes[end as usize].key);
+            let [near, far] = [node, direction.to].map(|end| self.setup.nodes[end].key);
             let key = || self.packets[frame.packet as usize].key.and(near).with(far.bits());
-            if let Some(arrives) = crossings.lines[place].carry(&span.wire, medium.now(), bytes as u32, key) {
-                crossings.under_way.push(Crossing { to: span.to, arrives, is_held: false, hold: span.hold, frame });
-                medium.set_timer(span.to, arrives, FROM_BRIDGE);
+            if let Some(arrives) = crossings.lines[place].carry(&direction.wire, medium.now(), bytes as u32, key) {
+                crossings.under_way.push(Crossing {
+                    to: direction.to,
+                    arrives,
+                    is_held: false,
+                    hold: direction.hold,
+                    frame,
+                });
+                medium.set_timer(direction.to, arrives, FROM_BRIDGE);
             }
         }
     }
 
     /// A frame comes off the wire, or has been held for long enough.
     #[cold]
-    pub(super) fn import(&mut self, medium: &mut impl Medium, node: u32) {
+    pub(super) fn import(&mut self, medium: &mut impl Medium, node: NodeIndex) {
         let now = medium.now();
         let crossings = &mut self.crossings;
-        let state = &mut self.nodes[node as usize];
+        let state = &mut self.nodes[node];
         let is_due = |crossing: &Crossing| crossing.to == node && crossing.arrives <= now;
         let Some(index) = crossings.under_way.iter().position(is_due) else { return };
         let crossing = crossings.under_way.remove(index);
@@ -141,17 +155,15 @@ impl MeshCore<'_> {
         if crossing.is_held {
             state.free_slots += 1;
             let measured = self.packets[frame.packet as usize].measured;
-            match frame.is_routed {
-                true => self.handle_routed(medium, &frame, node),
-                false => self.handle_flood(
-                    medium,
-                    &frame,
-                    Reception { frame: 0, listener: node, power: 1.0, culprits: 0, measured },
-                ),
-            };
+            if frame.is_routed {
+                self.handle_routed(medium, &frame, node);
+            } else {
+                let reception = Reception { frame: 0, listener: node, power: 1.0, culprits: 0, measured };
+                self.handle_flood(medium, &frame, reception);
+            }
         } else if medium.is_on(node)
             && state.free_slots > 0
-            && frame.hash_size <= self.setup.nodes[node as usize].largest_hash
+            && frame.hash_size <= self.setup.nodes[node].max_hash_size
             && crossings.rings[self.scenario.bridges.places(node).start].enter(frame.packet)
         {
             state.free_slots -= 1;

@@ -3,18 +3,20 @@
 use std::hint::select_unpredictable;
 
 use super::budget::Budget;
-use super::packet::{Frame, NOBODY, Priority, listed_relays};
+use super::packet::{Frame, NO_NODE, Priority, listed_relays};
 use super::seen::SeenRing;
 use super::setup::Config;
 use super::{MeshCore, TRY_SEND};
+use crate::network::NodeIndex;
 use crate::sim::protocols::Medium;
 use crate::sim::{Content, Dispatch, Note, PacketKind, Reception, Recorder};
 use crate::units::Time;
 
 const BACKOFF_SLOT: Time = Time::from_millis(120);
 /// After finding the channel busy for this long, a node sends anyway.
-const PATIENCE: Time = Time::from_millis(4000);
+const MAX_BUSY_WAIT: Time = Time::from_millis(4000);
 
+/// This is the state of one node's firmware during a trial.
 pub struct Node {
     pub seen: SeenRing,
     pub free_slots: u16,
@@ -47,7 +49,7 @@ struct Queued {
     priority: Priority,
 }
 
-/// A flood waiting out the receive delay.
+/// This is a received flood that is waiting out the receive delay.
 pub struct Held {
     pub frame: Frame,
     pub reception: Reception,
@@ -108,7 +110,7 @@ impl Node {
     }
 
     #[inline(always)]
-    fn wake(&mut self, medium: &mut impl Medium, node: u32, at: Time) {
+    fn wake(&mut self, medium: &mut impl Medium, node: NodeIndex, at: Time) {
         let at = at.max(self.hold_until);
         if at < self.wake_at {
             self.wake_at = at;
@@ -117,7 +119,7 @@ impl Node {
     }
 
     #[inline(always)]
-    fn wake_for_queue(&mut self, medium: &mut impl Medium, node: u32) {
+    fn wake_for_queue(&mut self, medium: &mut impl Medium, node: NodeIndex) {
         if let Some(due) = self.queue.iter().map(|queued| queued.due).min() {
             self.wake(medium, node, due.max(medium.now()));
         }
@@ -130,12 +132,12 @@ impl MeshCore<'_> {
     pub(super) fn enqueue(
         &mut self,
         medium: &mut impl Medium,
-        node: u32,
+        node: NodeIndex,
         frame: Frame,
         priority: Priority,
         delay: Time,
     ) -> bool {
-        let state = &mut self.nodes[node as usize];
+        let state = &mut self.nodes[node];
         let due = medium.now() + delay;
         if state.free_slots == 0 {
             return false;
@@ -156,20 +158,20 @@ impl MeshCore<'_> {
     pub(super) fn send_own(
         &mut self,
         medium: &mut impl Medium,
-        node: u32,
+        node: NodeIndex,
         frame: Frame,
         priority: Priority,
         delay: Time,
     ) {
         if self.enqueue(medium, node, frame, priority, delay) {
-            self.nodes[node as usize].is_new(&frame);
+            self.nodes[node].is_new(&frame);
         }
     }
 
     #[inline(always)]
-    pub(super) fn try_send(&mut self, medium: &mut impl Medium, node: u32) {
-        let state = &mut self.nodes[node as usize];
-        let config = &self.setup.nodes[node as usize];
+    pub(super) fn try_send(&mut self, medium: &mut impl Medium, node: NodeIndex) {
+        let state = &mut self.nodes[node];
+        let config = &self.setup.nodes[node];
         let now = medium.now();
         if state.wake_at != now {
             return;
@@ -190,17 +192,19 @@ impl MeshCore<'_> {
         }
         let packet = &self.packets[frame.packet as usize];
         let busy_until = medium.busy_until(node, config.sensing);
-        let first_look = (now + PATIENCE, packet.key.and(config.backoff_key).bits());
-        (state.gives_up_at, state.backoff_draws) =
-            select_unpredictable(state.is_deferring, (state.gives_up_at, state.backoff_draws), first_look);
+        // The first try starts a new deadline and new draws. Selecting avoids a mispredicted branch.
+        let fresh = (now + MAX_BUSY_WAIT, packet.key.and(config.backoff_key).bits());
+        let ongoing = (state.gives_up_at, state.backoff_draws);
+        (state.gives_up_at, state.backoff_draws) = select_unpredictable(state.is_deferring, ongoing, fresh);
         if (busy_until > now) & (now <= state.gives_up_at) {
-            // The looks that are sure to find it busy need no events of their own.
-            let next_look = busy_until.min(state.gives_up_at + Time(1));
+            // The tries that are sure to find it busy need no events of their own.
+            let next_try = busy_until.min(state.gives_up_at + Time(1));
             state.hold_until = now;
             state.is_deferring = true;
-            while state.hold_until < next_look {
+            while state.hold_until < next_try {
                 let tripled = u128::from(state.backoff_draws) * 3;
-                state.hold_until += BACKOFF_SLOT * (1 + (tripled >> 64) as u64);
+                let next_digit = (tripled >> 64) as u64;
+                state.hold_until += BACKOFF_SLOT * (1 + next_digit);
                 state.backoff_draws = tripled as u64;
             }
             medium.recorder().note(node, now, &|| Note::Deferred { until: state.hold_until, is_for_duty: false });
@@ -217,7 +221,7 @@ impl MeshCore<'_> {
         let content = Content { message: packet.message, kind, bytes: frame.bytes() as u16, hops, is_routed, is_relay };
         let dispatch = || Dispatch {
             packet: packet.key,
-            addressee: (packet.to != NOBODY).then_some(packet.to),
+            addressee: (packet.to != NO_NODE).then_some(packet.to),
             path: listed_relays(&self.hops, &self.routes, &frame),
             hash_size: frame.hash_size,
             region: frame.region,
@@ -231,8 +235,8 @@ impl MeshCore<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn finish_sending(&mut self, medium: &mut impl Medium, node: u32) {
-        let state = &mut self.nodes[node as usize];
+    pub(super) fn finish_sending(&mut self, medium: &mut impl Medium, node: NodeIndex) {
+        let state = &mut self.nodes[node];
         state.free_slots += u16::from(std::mem::take(&mut state.holds_sent_slot));
         state.wake_for_queue(medium, node);
     }

@@ -1,20 +1,25 @@
+//! MeshCore's packets, their copies on air, and the paths that floods take.
+
 use super::MeshCore;
 use super::routes::{Route, Routes};
 use crate::keyed::Key;
 use crate::meshcore::frame::{MAX_PAYLOAD_BYTES, frame_bytes};
+use crate::network::NodeIndex;
 use crate::sim::PacketKind;
 
-pub const NOBODY: u32 = u32::MAX;
+pub const NO_NODE: NodeIndex = NodeIndex(u32::MAX);
+/// The path of a flood that no node has relayed yet.
+pub const NO_HOP: u32 = u32::MAX;
 
-/// What the copies of a packet share: all that its hash covers.
+/// A packet is what all its copies share: everything that its hash covers.
 #[derive(Clone, Copy)]
 pub struct Packet {
     pub key: Key,
     pub message: u32,
     pub measured: bool,
-    pub from: u32,
+    pub from: NodeIndex,
     /// Who can decrypt it, or who awaits it if it is an ACK.
-    pub to: u32,
+    pub to: NodeIndex,
     pub exchange: u32,
     /// The number of the sender's try that a text is, or that an ACK or path acknowledges.
     pub awaited: Option<u32>,
@@ -28,8 +33,8 @@ impl Default for Packet {
             key: Key::default(),
             message: 0,
             measured: false,
-            from: NOBODY,
-            to: NOBODY,
+            from: NO_NODE,
+            to: NO_NODE,
             exchange: 0,
             awaited: None,
             returned: Route::default(),
@@ -37,7 +42,7 @@ impl Default for Packet {
     }
 }
 
-/// One copy of a packet.
+/// A frame is one copy of a packet.
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub packet: u32,
@@ -53,13 +58,15 @@ pub struct Frame {
     pub is_relay: bool,
 }
 
+/// A hop is one relay in a flood's path, with the place of the hop before it.
 #[derive(Clone, Copy)]
 pub struct Hop {
-    pub node: u32,
+    pub node: NodeIndex,
     pub previous: u32,
 }
 
-/// The lowest goes first. A relayed flood's is its hop count.
+/// This is a frame's priority in the transmit queue, where the lowest goes first. That of a relayed flood is its hop
+/// count.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Priority(pub u8);
 
@@ -74,7 +81,7 @@ impl Priority {
 impl Frame {
     pub const NONE: Self = Self {
         packet: 0,
-        path: NOBODY,
+        path: NO_HOP,
         hops: 0,
         hash_size: 1,
         payload_bytes: 0,
@@ -116,16 +123,16 @@ impl MeshCore<'_> {
 }
 
 /// The relays of a flood, last first.
-pub fn path_of<'a>(hops: &'a [Hop], frame: &Frame) -> impl Iterator<Item = u32> + 'a {
+pub fn path_of<'a>(hops: &'a [Hop], frame: &Frame) -> impl Iterator<Item = NodeIndex> + 'a {
     std::iter::successors(hops.get(frame.path as usize), |hop| hops.get(hop.previous as usize)).map(|hop| hop.node)
 }
 
 /// In the order that the frame lists them.
-pub fn listed_relays(hops: &[Hop], routes: &Routes, frame: &Frame) -> Vec<u32> {
+pub fn listed_relays(hops: &[Hop], routes: &Routes, frame: &Frame) -> Vec<NodeIndex> {
     if frame.is_routed {
         return (0..frame.hops.into()).map(|hop: u32| routes.relay(frame.path + hop)).collect();
     }
-    let mut relays: Vec<u32> = path_of(hops, frame).collect();
+    let mut relays: Vec<NodeIndex> = path_of(hops, frame).collect();
     relays.reverse();
     relays
 }

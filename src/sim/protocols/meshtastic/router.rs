@@ -2,21 +2,26 @@
 
 use super::history::Record;
 use super::{ACK_BYTES, Meshtastic, Packet};
+use crate::network::NodeIndex;
 use crate::plan::MeshtasticRole;
 use crate::sim::protocols::hosted::Port;
 use crate::sim::{Counter, MessageKind, Outcome, PacketKind};
 
+/// An ACK may take this many more hops than its text did, since the way back can be longer.
+const ACK_SPARE_HOPS: u8 = 2;
+
+/// This is a decoded packet, with the node that it was heard from and its SNR.
 #[derive(Clone, Copy)]
 pub struct Heard {
     pub packet: Packet,
-    pub relay: u32,
+    pub relay: NodeIndex,
     pub snr_db: f32,
 }
 
 impl Meshtastic<'_> {
-    pub(super) fn receive(&mut self, port: &mut dyn Port, node: u32, heard: Heard) -> Outcome {
+    pub(super) fn receive(&mut self, port: &mut dyn Port, node: NodeIndex, heard: Heard) -> Outcome {
         let packet = heard.packet;
-        let history = &mut self.nodes[node as usize].history;
+        let history = &mut self.nodes[node].history;
         let earlier = history.find(packet.id).cloned();
         history.enter(&packet, heard.relay, node);
         if let Some(earlier) = earlier {
@@ -40,7 +45,7 @@ impl Meshtastic<'_> {
     }
 
     /// A room server sends a post on to each of its other clients.
-    fn read(&mut self, port: &mut dyn Port, node: u32, index: u32) {
+    fn read(&mut self, port: &mut dyn Port, node: NodeIndex, index: u32) {
         port.delivered(index, node);
         let message = port.message(index);
         let scenario = self.scenario;
@@ -52,9 +57,9 @@ impl Meshtastic<'_> {
         }
     }
 
-    fn on_duplicate(&mut self, port: &mut dyn Port, node: u32, heard: Heard, earlier: &Record) {
+    fn on_duplicate(&mut self, port: &mut dyn Port, node: NodeIndex, heard: Heard, earlier: &Record) {
         let packet = heard.packet;
-        let radio = &mut self.nodes[node as usize].radio;
+        let radio = &mut self.nodes[node].radio;
         // A copy with more hops left takes the place of the one that is queued.
         if packet.hop_limit > earlier.highest_hop_limit
             && radio.cancel(|queued| queued.id == packet.id && queued.hop_limit < packet.hop_limit)
@@ -67,7 +72,7 @@ impl Meshtastic<'_> {
         let has_fallen_back = is_bypassed && packet.next_hop.is_none() && heard.relay == earlier.first_relay;
         if has_fallen_back || packet.hops() == 0 {
             // Whoever sent it has not heard it go on.
-            let is_queued = self.nodes[node as usize].radio.is_queued(packet.id);
+            let is_queued = self.nodes[node].radio.is_queued(packet.id);
             if !is_queued && self.relay(port, node, heard) == Outcome::Addressed && packet.wants_ack {
                 self.acknowledge(port, node, &packet, 0, false);
             }
@@ -75,19 +80,26 @@ impl Meshtastic<'_> {
             match self.role(node) {
                 MeshtasticRole::Router => {}
                 MeshtasticRole::RouterLate => self.make_late(node, packet.id, port.now()),
-                _ => _ = self.nodes[node as usize].radio.cancel(|queued| queued.id == packet.id),
+                _ => {
+                    self.nodes[node].radio.cancel(|queued| queued.id == packet.id);
+                }
             }
         }
     }
 
-    fn relay(&mut self, port: &mut dyn Port, node: u32, Heard { packet, snr_db, .. }: Heard) -> Outcome {
-        let outcome = match () {
-            () if packet.to == Some(node) => Outcome::Addressed,
-            () if packet.from == node => Outcome::AlreadySeen,
-            () if packet.next_hop.is_some_and(|next_hop| next_hop != node) => Outcome::Bystander,
-            () if self.role(node) == MeshtasticRole::ClientMute => Outcome::CannotRelay,
-            () if packet.hop_limit == 0 => Outcome::HopLimit,
-            () => Outcome::Relayed,
+    fn relay(&mut self, port: &mut dyn Port, node: NodeIndex, Heard { packet, snr_db, .. }: Heard) -> Outcome {
+        let outcome = if packet.to == Some(node) {
+            Outcome::Addressed
+        } else if packet.from == node {
+            Outcome::AlreadySeen
+        } else if packet.next_hop.is_some_and(|next_hop| next_hop != node) {
+            Outcome::Bystander
+        } else if self.role(node) == MeshtasticRole::ClientMute {
+            Outcome::CannotRelay
+        } else if packet.hop_limit == 0 {
+            Outcome::HopLimit
+        } else {
+            Outcome::Relayed
         };
         if outcome == Outcome::Relayed {
             let onward = Packet { hop_limit: packet.hop_limit - 1, ..packet };
@@ -101,8 +113,8 @@ impl Meshtastic<'_> {
     }
 
     /// Learns the next hop towards the ACK's sender, if the request went the same way.
-    fn on_ack(&mut self, port: &mut dyn Port, node: u32, Heard { packet, relay, .. }: Heard, request: u32) {
-        let state = &mut self.nodes[node as usize];
+    fn on_ack(&mut self, port: &mut dyn Port, node: NodeIndex, Heard { packet, relay, .. }: Heard, request: u32) {
+        let state = &mut self.nodes[node];
         let relayed = state.history.find(request).filter(|record| record.own_hop_limit.is_some());
         let is_shown = relayed.is_some_and(|record| {
             record.relayers.contains(&relay) || (packet.hops() == 0 && record.relayers.is_empty())
@@ -118,20 +130,20 @@ impl Meshtastic<'_> {
         self.stop_retransmission(node, request);
     }
 
-    fn answer(&mut self, port: &mut dyn Port, node: u32, packet: &Packet) {
+    fn answer(&mut self, port: &mut dyn Port, node: NodeIndex, packet: &Packet) {
         let is_named = packet.next_hop.is_some();
         let is_awaited =
             if packet.wants_ack { packet.hops() == 0 || is_named } else { is_named && packet.hop_limit > 0 };
         if packet.kind == PacketKind::Text {
-            let usual = self.setup.routing.hop_limit;
-            self.acknowledge(port, node, packet, (packet.hops() + 2).min(usual), true);
+            let hop_limit = (packet.hops() + ACK_SPARE_HOPS).min(self.setup.routing.hop_limit);
+            self.acknowledge(port, node, packet, hop_limit, true);
         } else if is_awaited {
             // This only stops the last relay from trying again.
             self.acknowledge(port, node, packet, 0, false);
         }
     }
 
-    fn acknowledge(&mut self, port: &mut dyn Port, node: u32, packet: &Packet, hop_limit: u8, wants_ack: bool) {
+    fn acknowledge(&mut self, port: &mut dyn Port, node: NodeIndex, packet: &Packet, hop_limit: u8, wants_ack: bool) {
         let bare = self.compose(node, PacketKind::Ack, ACK_BYTES, packet.message, packet.measured);
         port.count_if(packet.measured, node, Counter::AckSent);
         self.send_own(

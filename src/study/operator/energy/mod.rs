@@ -19,8 +19,8 @@ use crate::keyed::Key;
 use crate::network::Network;
 use crate::plan::{NodeSettings, PowerState};
 use crate::radio::currents::UNAMPLIFIED;
-use crate::sim::energy::{Account, ByState, READINGS};
-use crate::sim::{Scenario, Tally, Without, simulator};
+use crate::sim::energy::{ByState, EnergyAccount, READINGS};
+use crate::sim::{DisabledMechanisms, Scenario, Tally, simulator};
 use crate::study::graph::backbone::Backbone;
 use crate::study::interface::StudyContext;
 use crate::study::stats::Estimate;
@@ -31,7 +31,8 @@ pub(super) const WHERE_TO_SET: &str =
     "Batteries, currents and panels are set in the Plan workspace: select nodes and open Battery and solar.";
 
 const BATCH: usize = 4;
-const USUAL_TRIALS: usize = 64;
+const DEFAULT_TRIALS: usize = 64;
+const MAX_RECEPTIONS: u64 = WORK / 8;
 
 /// One node's sums over trials.
 #[derive(Clone)]
@@ -42,7 +43,7 @@ struct Sums {
     emptied: usize,
 }
 
-/// In mA s.
+/// The charge drawn in each power state, in mA s.
 pub fn charge(settings: &NodeSettings, seconds: &ByState<f64>) -> ByState<f64> {
     std::array::from_fn(|state| seconds[state] * settings.current_ma(PowerState::ALL[state]))
 }
@@ -52,7 +53,7 @@ fn by_name<T>(values: ByState<T>) -> BTreeMap<PowerState, T> {
 }
 
 impl Sums {
-    fn add(&mut self, account: &Account, settings: &NodeSettings, duration_s: f64) {
+    fn add(&mut self, account: &EnergyAccount, settings: &NodeSettings, duration_s: f64) {
         let mut seconds = ByState::default();
         for (sums, reading) in self.seconds.iter_mut().zip(&account.readings) {
             seconds = reading.map(|time| time.seconds());
@@ -92,22 +93,22 @@ impl Sums {
 pub fn energy(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<EnergyReport> {
     let progress = context.progress;
     let duration_s = network.plan.trial.duration_s;
-    let scenario = Scenario::new(network, Without::default(), progress)?.metered(network);
+    let scenario = Scenario::new(network, DisabledMechanisms::default(), progress)?.metered(network);
     let mut sums =
         vec![Sums { seconds: [ByState::default(); READINGS], draws: Vec::new(), emptied: 0 }; network.nodes.len()];
-    let wanted = context.trials.unwrap_or(USUAL_TRIALS);
+    let wanted = context.trials.unwrap_or(DEFAULT_TRIALS);
     let mut trials = 0;
     let mut receptions = 0;
     progress.begin("Accounting for energy", wanted);
-    while trials < wanted && (context.trials.is_some() || receptions < WORK / 8) {
+    while trials < wanted && (context.trials.is_some() || receptions < MAX_RECEPTIONS) {
         let run = |trial: usize| {
             let mut simulator = simulator(&scenario, Tally::new(&scenario), progress);
             simulator.run(Key::for_trial(context.seed, trial as u64))?;
             Ok((simulator.recorder().trial.receptions, simulator.energy().to_vec()))
         };
-        for (cost, accounts) in
-            (trials..wanted.min(trials + BATCH)).into_par_iter().map(run).collect::<Result<Vec<_>>>()?
-        {
+        let batch = trials..wanted.min(trials + BATCH);
+        let results = batch.into_par_iter().map(run).collect::<Result<Vec<_>>>()?;
+        for (cost, accounts) in results {
             for ((sums, account), node) in sums.iter_mut().zip(&accounts).zip(&network.nodes) {
                 sums.add(account, &node.settings, duration_s);
             }

@@ -14,6 +14,7 @@ use crate::plan::{NodeId, Plan, Protocol};
 use crate::radio::{Preset, legal_duty_percent};
 use crate::text::count_of;
 
+/// One problem with a plan, with the nodes that have it and what to do about it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
     pub kind: Kind,
@@ -22,6 +23,7 @@ pub struct Finding {
     pub nodes: Vec<NodeId>,
 }
 
+/// The kinds of problem that a plan is checked for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
@@ -92,14 +94,14 @@ pub fn foreign_band(plan: &Plan) -> Option<Finding> {
     let usual = Preset::usual_at(plan.positions().next()?)?;
     let frequency = plan.radio.frequency_mhz;
     let is_european = |mhz| legal_duty_percent(None, mhz).is_some();
-    ((860.0..930.0).contains(&frequency) && is_european(frequency) != is_european(usual.modem.frequency_mhz)).then(
-        || Finding {
-            kind: Kind::ForeignBand,
-            text: format!("The plan uses {frequency} MHz, which is not the band of this part of the world."),
-            fix: format!("Choose the local radio preset, such as \"{}\" (radio.preset={}).", usual.label, usual.name),
-            nodes: Vec::new(),
-        },
-    )
+    let is_foreign =
+        (860.0..930.0).contains(&frequency) && is_european(frequency) != is_european(usual.modem.frequency_mhz);
+    is_foreign.then(|| Finding {
+        kind: Kind::ForeignBand,
+        text: format!("The plan uses {frequency} MHz, which is not the band of this part of the world."),
+        fix: format!("Choose the local radio preset, such as \"{}\" (radio.preset={}).", usual.label, usual.name),
+        nodes: Vec::new(),
+    })
 }
 
 struct Findings<'a> {
@@ -139,7 +141,7 @@ impl Findings<'_> {
         ];
         self.add_for_nodes(Kind::TerrainMissing, |index| network.is_off_terrain(index), state, fix);
         if let pairs @ [_, ..] = network.unknown_pairs() {
-            let nodes: BTreeSet<_> = pairs.iter().flatten().map(|&index| index as usize).collect();
+            let nodes: BTreeSet<_> = pairs.iter().flatten().map(|&index| index.index()).collect();
             self.add(
                 Kind::TerrainMissing,
                 nodes,
@@ -202,7 +204,7 @@ impl Findings<'_> {
         let model = self.network.plan.links.model();
         let mut by_caution = BTreeMap::<&str, (usize, BTreeSet<usize>)>::new();
         for link in network.links().filter(|link| link.evidence == Evidence::Terrain) {
-            let ends = [link.from as usize, link.to as usize];
+            let ends = [link.from.index(), link.to.index()];
             let [from, to] = ends.map(|index| &network.nodes[index].station);
             if let Some(caution) = network
                 .distance(link)

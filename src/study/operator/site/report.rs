@@ -1,13 +1,11 @@
-//! The answer to any siting question: alternatives, each tried under the plan's traffic.
+//! The answer to any siting question, as figures and in words.
 
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::cover::percent;
-use super::draft::Draft;
 use super::search::SiteSearch;
-use super::spot::SpotReport;
+use super::spot_report::SpotReport;
 use crate::error::Result;
 use crate::geo::{Area, LatLon, Raster};
 use crate::plan::{Node, NodeId};
@@ -20,14 +18,13 @@ use crate::study::wording::figures::{chance, or_dash};
 use crate::units::{Db, Metres, Units};
 
 /// How many alternatives are offered.
-pub const OPTIONS: usize = 3;
+pub const MAX_OPTIONS: usize = 3;
 /// Spots nearer each other than this are the same site.
-pub const APART: Metres = Metres(1000.0);
+pub const MIN_SEPARATION: Metres = Metres(1000.0);
 /// An alternative that clearly costs this share of delivery goes behind those that do not.
-const HARM: f64 = 0.01;
-/// The simulation of each alternative may cost this many receptions.
-const TRIAL_WORK: u64 = WORK / 10;
+const MAX_DELIVERY_LOSS: f64 = 0.01;
 
+/// The answer to a siting question, with its alternatives in order of merit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SiteReport {
     pub verdict: String,
@@ -47,6 +44,7 @@ pub struct SiteReport {
     pub(super) units: Units,
 }
 
+/// One set of new sites that answers the question, with its effect under load.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Alternative {
     /// What it does, in a sentence that ends with what the simulation found.
@@ -67,6 +65,7 @@ pub struct Alternative {
     pub proposal: Option<Proposal>,
 }
 
+/// One proposed repeater.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NewSite {
     pub name: String,
@@ -81,6 +80,7 @@ pub struct NewSite {
     pub node: Node,
 }
 
+/// One link of a proposed site or route.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Hop {
     pub from: String,
@@ -88,7 +88,7 @@ pub struct Hop {
     pub distance_km: Option<f64>,
     /// The weaker direction's; `None` if the plan's random shadowing leaves nothing of it.
     pub margin_db: Option<Db>,
-    /// That it works both ways.
+    /// The chance that it works both ways.
     pub chance: f64,
     #[serde(skip)]
     pub nodes: [NodeId; 2],
@@ -96,7 +96,7 @@ pub struct Hop {
     pub ends: Option<[LatLon; 2]>,
 }
 
-/// What one more repeater would add, cell by cell.
+/// A map of what one more repeater would add, cell by cell.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Heat {
     pub title: &'static str,
@@ -116,20 +116,7 @@ fn raster_fields<S: serde::Serializer>(raster: &Raster, serializer: S) -> Result
 
 impl Alternative {
     pub fn harms(&self) -> bool {
-        self.delivery.is_some_and(|delivery| delivery.gain.is_clear() && delivery.gain.mean < -HARM)
-    }
-
-    fn effect(&self) -> String {
-        let Some(delivery) = self.delivery else { return String::new() };
-        match (delivery.gain.is_clear(), delivery.gain.mean > 0.0) {
-            (true, true) => format!("; under load that helps the mesh, taking delivery from {}", delivery.as_percent()),
-            (true, false) => {
-                format!("; under load that harms the mesh, taking delivery from {}", delivery.as_percent())
-            }
-            (false, _) => {
-                format!("; under load no change in delivery is measurable ({} points)", delivery.gain.as_points())
-            }
-        }
+        self.delivery.is_some_and(|delivery| delivery.gain.is_clear() && delivery.gain.mean < -MAX_DELIVERY_LOSS)
     }
 }
 
@@ -160,57 +147,12 @@ impl SiteReport {
             || !self.covered_ground.is_empty()
             || self.options.iter().any(|option| !option.gained.is_empty())
     }
+}
 
-    /// Simulates the drafts, and puts any that harm the mesh last.
-    pub(super) fn confirm(mut self, search: &SiteSearch<'_>, drafts: Vec<Draft>) -> Result<Self> {
-        self.simulate(search, drafts, 1)?;
-        self.rank_by(|option| f64::from(option.harms()));
-        Ok(self)
-    }
-
-    /// The lowest first; equals keep their order.
-    pub(super) fn rank_by(&mut self, rank: impl Fn(&Alternative) -> f64) {
-        self.options.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
-        self.options.truncate(OPTIONS);
-        self.adopt_first_verdict();
-    }
-
-    /// Makes the drafts its options, each compared with the plan as it is, at `effort` times the usual cost.
-    pub(super) fn simulate(&mut self, search: &SiteSearch<'_>, drafts: Vec<Draft>, effort: u64) -> Result<()> {
-        let context = search.context;
-        let networks = drafts.iter().map(|draft| draft.network(search)).collect::<Result<Vec<_>>>()?;
-        let alternatives =
-            drafts.iter().zip(&networks).map(|(draft, network)| draft.alternative(search.network, network));
-        self.options = alternatives.collect::<Result<_>>()?;
-        self.adopt_first_verdict();
-        if drafts.iter().all(|draft| draft.spots.is_empty()) {
-            return Ok(());
-        }
-        (context.on_draft)(self.sheet());
-        let before = Side::new(Arc::clone(search.network), context.seed, context.progress)?.remembering();
-        for (index, (draft, network)) in drafts.into_iter().zip(networks).enumerate() {
-            let after = Side::new(network, context.seed, context.progress)?;
-            let compared = Comparison::new([&before, &after]).complete(context, effort * TRIAL_WORK, drop)?;
-            let option = &mut self.options[index];
-            option.delivery = compared.delivery;
-            option.airtime_s = compared.airtime_s;
-            option.trials = compared.trials;
-            option.verdict = format!("{}{}.", draft.summary, option.effect());
-            self.adopt_first_verdict();
-            (context.on_draft)(self.sheet());
-        }
-        if self.options.iter().all(|option| option.delivery.is_none()) && !search.network.nodes.is_empty() {
-            self.notes
-                .push("The plan has no messages between its nodes, so there was nothing to try under load.".into());
-        }
-        Ok(())
-    }
-
-    fn adopt_first_verdict(&mut self) {
-        if let Some(best) = self.options.first() {
-            self.verdict.clone_from(&best.verdict);
-        }
-    }
+/// A covered share, which is never rounded up to 100%.
+pub fn percent(share: f64) -> String {
+    let percent = if share < 1.0 - 1e-9 { (100.0 * share).min(99.9) } else { 100.0 };
+    format!("{percent:.1}%")
 }
 
 /// The four questions share their tables, and each leaves some columns without a figure.
@@ -278,7 +220,9 @@ impl Report for SiteReport {
                 options,
             ),
         ];
-        tables.iter_mut().for_each(drop_empty_figures);
+        for table in &mut tables {
+            drop_empty_figures(table);
+        }
         tables.extend(self.spot.iter().flat_map(|spot| spot.tables(units)));
         Sheet {
             headline: self.verdict.clone(),

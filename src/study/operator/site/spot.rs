@@ -1,5 +1,6 @@
 //! What would a repeater at this spot do? And on what mast, and is there a better spot near by?
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -9,71 +10,58 @@ use serde::Serialize;
 use super::demand::{Demand, Target};
 use super::draft::Draft;
 use super::land::is_water;
-use super::odds::chance_of_any;
+use super::reach_chance::chance_of_any;
 use super::report::SiteReport;
-use super::search::{Linker, SiteSearch, Spot};
+use super::search::{LinkPredictor, SiteSearch, Spot};
+use super::spot_report::{Reached, SpotReport};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline};
-use crate::network::{Budget, GOOD_CHANCE, Network};
+use crate::network::{Budget, GOOD_CHANCE, Network, NodeIndex};
 use crate::propagation::Surroundings;
 use crate::study::graph::backbone::Backbone;
-use crate::study::operator::path::TALLEST_MAST_M;
+use crate::study::operator::path::MAX_MAST_M;
 use crate::study::sheet::{Report, Table};
 use crate::study::wording::figures::hundredths;
 use crate::study::wording::{Named, figures};
 use crate::text::count_of;
 use crate::units::{Db, Metres, Units};
 
-pub const USUAL_WALK: Metres = Metres(500.0);
-pub const LONGEST_WALK: Metres = Metres::from_km(10.0);
+pub const DEFAULT_WALK: Metres = Metres(500.0);
+pub const MAX_WALK: Metres = Metres::from_km(10.0);
 /// Coverage is counted this far to each side of the spot.
 const SURROUNDINGS: Metres = Metres::from_km(30.0);
 const CELLS: usize = 22_500;
-const SPOTS_ON_THE_WALK: usize = 140;
+const NEARBY_SPOTS: usize = 140;
 /// A move is worth proposing if it adds this share to the area.
-const WORTH_THE_WALK: f64 = 0.03;
+const MIN_AREA_GAIN: f64 = 0.03;
 /// No mast is proposed at this height or under it: a handheld would do.
 const HEAD_HEIGHT_M: u32 = 2;
-/// It is the one question that is about the simulation as much as about the ground.
-const EFFORT: u64 = 3;
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct SpotReport {
-    /// `None` if the model does not count them.
-    pub surroundings: Option<Surroundings>,
-    /// That it reaches the mesh both ways.
-    pub chance: f64,
-    /// The strongest first.
-    pub two_way: Vec<Reached>,
-    /// It hears them, and they do not hear it.
-    pub hears_only: Vec<Named>,
-    pub heard_only_by: Vec<Named>,
-    pub covers_km2: f64,
-    /// Of that, what no other repeater covers.
-    pub adds_km2: f64,
-    /// The lowest whole height that links both ways to the mesh, with a good chance.
-    pub lowest_mast_m: Option<u32>,
-    /// How many nodes it reaches both ways at 1 m, 2 m and so on.
-    pub reached_by_mast: Vec<usize>,
-    pub chance_by_mast: Vec<f64>,
-    pub better_spot: Option<LatLon>,
-}
-
-/// A node that the spot has a link with, both ways.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Reached {
-    #[serde(flatten)]
-    pub node: Named,
-    pub distance_km: f64,
-    pub chance: f64,
-    pub margin_db: f64,
-}
+/// This question gets more trials than the others, since it is as much about load as about the ground.
+const WORK_FACTOR: u64 = 3;
+/// A higher mast limit is tried only up to this.
+const MAX_TRIED_MAST_M: u32 = 300;
 
 pub fn area(position: LatLon, walk: Metres) -> Result<Area> {
-    if !(0.0..=LONGEST_WALK.0).contains(&walk.0) {
-        return Err(Error::BadInput(format!("the walk must be from 0 to {} m", LONGEST_WALK.0)));
+    if !(0.0..=MAX_WALK.0).contains(&walk.0) {
+        return Err(Error::BadInput(format!("the walk must be from 0 to {} m", MAX_WALK.0)));
     }
     Ok(Area::at(position).grown(SURROUNDINGS))
+}
+
+/// How good a spot is. The fields are compared in order.
+#[derive(PartialEq, PartialOrd)]
+struct Merit {
+    /// The nodes that it would be joined to.
+    joined: usize,
+    adds_km2: f64,
+    neighbours: usize,
+}
+
+impl Merit {
+    fn total_cmp(&self, other: &Self) -> Ordering {
+        let by_area = self.adds_km2.total_cmp(&other.adds_km2);
+        self.joined.cmp(&other.joined).then(by_area).then(self.neighbours.cmp(&other.neighbours))
+    }
 }
 
 /// The nodes round about, and the islands that they belong to.
@@ -99,10 +87,10 @@ impl<'a> Neighbours<'a> {
     }
 
     /// Those with at least this margin, the strongest first.
-    fn links_from(&self, spot: &Spot, least: Db) -> Vec<(usize, Budget)> {
-        let mut linker = Linker::new(self.search.network, least);
+    fn links_from(&self, spot: &Spot, min_margin: Db) -> Vec<(usize, Budget)> {
+        let mut link_predictor = LinkPredictor::new(self.search.network, min_margin);
         let mut links: Vec<_> =
-            self.spots.iter().filter_map(|(node, other)| Some((*node, linker.budget(other, spot)?))).collect();
+            self.spots.iter().filter_map(|(node, other)| Some((*node, link_predictor.budget(other, spot)?))).collect();
         links.sort_by(|a, b| b.1.margin().0.total_cmp(&a.1.margin().0));
         links
     }
@@ -111,7 +99,7 @@ impl<'a> Neighbours<'a> {
         self.links_from(spot, self.search.rules.margin).into_iter().map(|(node, _)| node).collect()
     }
 
-    /// That a site here reaches one of `mesh` both ways, or any node if that is empty.
+    /// The chance that a site here reaches one of `mesh` both ways, or any node if that is empty.
     fn chance_from(&self, spot: &Spot, mesh: &[usize]) -> f64 {
         let network = self.search.network;
         let links = self.links_from(spot, -network.depth - network.plan.links.fade_allowance_db);
@@ -148,11 +136,11 @@ impl<'a> Neighbours<'a> {
 
 /// Whom the last node of `network` hears without being heard, and the reverse.
 fn one_way(network: &Network) -> [Vec<Named>; 2] {
-    let site = network.nodes.len() as u32 - 1;
+    let site = NodeIndex::new(network.nodes.len() - 1);
     let lone = || network.links().filter(|link| network.reverse(link).is_none());
     [
-        Named::all(&network.plan, lone().filter(|link| link.to == site).map(|link| link.from as usize)),
-        Named::all(&network.plan, lone().filter(|link| link.from == site).map(|link| link.to as usize)),
+        Named::all(&network.plan, lone().filter(|link| link.to == site).map(|link| link.from.index())),
+        Named::all(&network.plan, lone().filter(|link| link.from == site).map(|link| link.to.index())),
     ]
 }
 
@@ -203,12 +191,12 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
     let mut report =
         SiteReport { covered_ground: ground.ground_without(&unserved), ..SiteReport::new(search, String::new()) };
 
-    let tallest = rules.mast_limit.map_or(TALLEST_MAST_M, |limit| (limit.0 as u32).min(300));
+    let max_height = rules.mast_limit.map_or(MAX_MAST_M, |limit| (limit.0 as u32).min(MAX_TRIED_MAST_M));
     let on_mast = |height: u32| search.spot(position, Some(Metres(height.into())));
     let by_mast: Vec<_> =
-        (1..=tallest).into_par_iter().map(|height| neighbours.reached_from(&on_mast(height))).collect();
+        (1..=max_height).into_par_iter().map(|height| neighbours.reached_from(&on_mast(height))).collect();
     let chance_by_mast: Vec<_> =
-        (1..=tallest).into_par_iter().map(|height| neighbours.chance_from(&on_mast(height), &mesh)).collect();
+        (1..=max_height).into_par_iter().map(|height| neighbours.chance_from(&on_mast(height), &mesh)).collect();
     let works = |&(height, reached): &(u32, &Vec<usize>)| {
         chance_by_mast[height as usize - 1] >= GOOD_CHANCE
             && reached.iter().any(|node| mesh.is_empty() || mesh.contains(node))
@@ -224,7 +212,7 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
         Some((height, _)) => {
             format!("The lowest mast with a good chance to reach {what} both ways is {}.", mast(height))
         }
-        None => format!("No mast up to {} has a good chance to reach {what} both ways from here.", mast(tallest)),
+        None => format!("No mast up to {} has a good chance to reach {what} both ways from here.", mast(max_height)),
     });
     if let Some((height, _)) =
         lowest.filter(|&(height, _)| height > HEAD_HEIGHT_M && f64::from(height) != here.station.height.0)
@@ -233,23 +221,24 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
     }
 
     let mut near = search.permitted().unwrap_or_else(|| {
-        if walk.0 > 0.0 { search.summits(Area::at(position).grown(walk), SPOTS_ON_THE_WALK) } else { Vec::new() }
+        if walk.0 > 0.0 { search.summits(Area::at(position).grown(walk), NEARBY_SPOTS) } else { Vec::new() }
     });
     near.retain(|spot| spot.distance_to(&here) <= walk);
     let judge = |spot: &Spot| -> Result<_> {
         let reached = neighbours.reached_from(spot);
         let adds_km2 = adds(spot)?;
         progress.advance(1);
-        Ok((neighbours.joined(&reached).0, adds_km2, reached))
+        Ok(Merit { joined: neighbours.joined(&reached).0, adds_km2, neighbours: reached.len() })
     };
     progress.begin("Trying spots near by", near.len());
     let judged = near.par_iter().map(judge).collect::<Result<Vec<_>>>()?;
-    let best = near
-        .iter()
-        .zip(judged)
-        .max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.len().cmp(&b.2.len())));
-    let to_beat = (neighbours.joined(&reached).0, adds_km2 * (1.0 + WORTH_THE_WALK), reached.len());
-    let better = best.filter(|(_, (joined, adds_km2, reached))| (*joined, *adds_km2, reached.len()) > to_beat);
+    let best = near.iter().zip(judged).max_by(|(_, a), (_, b)| a.total_cmp(b));
+    let to_beat = Merit {
+        joined: neighbours.joined(&reached).0,
+        adds_km2: adds_km2 * (1.0 + MIN_AREA_GAIN),
+        neighbours: reached.len(),
+    };
+    let better = best.filter(|(_, merit)| *merit > to_beat);
     if let Some((spot, _)) = &better {
         let way = format!(
             "{} to the {}",
@@ -262,7 +251,9 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
         report.notes.push(format!("No spot within {} does clearly better.", units.length(walk)));
     }
 
-    report.notes.extend(is_water(network, position).then(|| "The terrain suggests that this spot is on water.".into()));
+    if is_water(network, position) {
+        report.notes.push("The terrain suggests that this spot is on water.".into());
+    }
     report.notes.push(format!(
         "Coverage is the land within {} each way where a handheld has a link both ways{}.",
         units.distance(SURROUNDINGS, 0),
@@ -294,49 +285,6 @@ pub fn spot(search: &SiteSearch<'_>, position: LatLon, walk: Metres) -> Result<S
         chance_by_mast,
         better_spot: better.map(|(spot, _)| spot.position()),
     });
-    report.simulate(search, drafts, EFFORT)?;
+    report.simulate(search, drafts, WORK_FACTOR)?;
     Ok(report)
-}
-
-impl SpotReport {
-    pub(super) fn tables(&self, units: Units) -> [Table; 2] {
-        let kinds =
-            [(&self.hears_only, "It hears, but is not heard"), (&self.heard_only_by, "It is heard, but does not hear")];
-        let one_way = kinds.into_iter().flat_map(|(nodes, how)| {
-            nodes.iter().map(move |node| (vec![node.id], [node.name.as_str(), how, "-", "-", "-"].map(String::from)))
-        });
-        let both_ways = self.two_way.iter().map(|link| {
-            let distance = units.km_or_miles(Metres::from_km(link.distance_km));
-            let [distance, margin] = [distance, link.margin_db].map(|figure| format!("{figure:.1}"));
-            (
-                vec![link.node.id],
-                [link.node.name.clone(), "Both ways".into(), distance, figures::chance(link.chance), margin],
-            )
-        });
-        let counts = &self.reached_by_mast;
-        let steps = (0..counts.len()).filter(|&index| counts[index] != if index == 0 { 0 } else { counts[index - 1] });
-        [
-            Table::new(
-                "Whom it reaches",
-                ["Node", "Link", units.pick("km", "mi"), "Chance", "Margin, dB"],
-                2,
-                both_ways.chain(one_way),
-            ),
-            Table::new(
-                "Masts",
-                [units.pick("From, m", "From, ft"), "Nodes reached both ways", "Chance of the mesh"],
-                0,
-                steps.map(|index| {
-                    (
-                        Vec::new(),
-                        [
-                            format!("{:.0}", units.metres_or_feet(Metres(index as f64 + 1.0))),
-                            counts[index].to_string(),
-                            figures::chance(self.chance_by_mast[index]),
-                        ],
-                    )
-                }),
-            ),
-        ]
-    }
 }

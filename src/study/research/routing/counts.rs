@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{figures, routed_scenario, trials};
 use crate::choice::Choice;
 use crate::error::Result;
-use crate::network::Network;
+use crate::network::{Network, NodeIndex};
 use crate::plan::{NodeId, Protocol};
 use crate::sim::Counter;
 use crate::study::interface::StudyContext;
@@ -17,6 +17,7 @@ use crate::study::trials::WORK;
 use crate::study::trials::trace::name_of;
 use crate::text::count_of;
 
+/// The answer of `packets`: the routing packets that each node sent, forwarded and dropped.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CountsReport {
     pub protocol: Protocol,
@@ -31,7 +32,7 @@ pub struct CountsReport {
     pub nodes: Vec<NodeCounts>,
 }
 
-/// Means for one trial.
+/// One node's counters, as means for one trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NodeCounts {
     /// `None` for an assumed handheld.
@@ -63,7 +64,7 @@ pub fn counts(network: &Network, context: &StudyContext<'_>) -> Result<CountsRep
         let id = network.nodes.get(node).map(|resolved| resolved.node.id);
         NodeCounts {
             id,
-            name: name_of(network, node as u32),
+            name: name_of(network, NodeIndex::new(node)),
             counts: counters_of(protocol).map(|counter| (counter, mean(counter))).collect(),
         }
     };

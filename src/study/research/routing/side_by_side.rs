@@ -7,8 +7,8 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::network::{Network, ResolvedNode};
 use crate::plan::Protocol;
-use crate::sim::energy::Account;
-use crate::sim::{RoutingLog, Scenario, Tally, TrialTally, Without};
+use crate::sim::energy::EnergyAccount;
+use crate::sim::{DisabledMechanisms, RoutingLog, Scenario, Tally, TrialTally};
 use crate::study::interface::StudyContext;
 use crate::study::operator::energy::charge;
 use crate::study::sheet::{Report, Sheet, Table};
@@ -17,6 +17,7 @@ use crate::study::trials::WORK;
 use crate::study::wording::figures::or_dash;
 use crate::units::Time;
 
+/// The answer of `protocols`: the same plan under each protocol.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ProtocolsReport {
     /// The plan's own first.
@@ -25,7 +26,7 @@ pub struct ProtocolsReport {
     pub left_out: Vec<(Protocol, String)>,
 }
 
-/// Counts and sums are for one trial.
+/// The figures of one protocol. Counts and sums are for one trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ProtocolRow {
     pub protocol: Protocol,
@@ -56,8 +57,8 @@ struct Sample {
 }
 
 impl Sample {
-    fn new(network: &Network, tally: &Tally<'_>, log: &RoutingLog, accounts: &[Account]) -> Self {
-        let drawn = |(node, account): (&ResolvedNode, &Account)| {
+    fn new(network: &Network, tally: &Tally<'_>, log: &RoutingLog, accounts: &[EnergyAccount]) -> Self {
+        let drawn = |(node, account): (&ResolvedNode, &EnergyAccount)| {
             let seconds = account.readings.last().copied().unwrap_or_default().map(Time::seconds);
             charge(&node.settings, &seconds).iter().sum::<f64>() * node.settings.voltage_v / 1000.0
         };
@@ -120,7 +121,7 @@ pub fn protocols(network: &Network, others: &[Protocol], context: &StudyContext<
     let mut first = None;
     for protocol in [own].into_iter().chain(Protocol::ALL.iter().copied().filter(is_wanted)) {
         let network = context.edited(network, |plan| plan.trial.protocol = protocol)?;
-        let scenario = match Scenario::new(&network, Without::default(), context.progress) {
+        let scenario = match Scenario::new(&network, DisabledMechanisms::default(), context.progress) {
             Err(Error::BadInput(cause)) => {
                 report.left_out.push((protocol, cause));
                 continue;

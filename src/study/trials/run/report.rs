@@ -7,11 +7,13 @@ use serde::Serialize;
 use super::Run;
 use crate::choice::Choice;
 use crate::meshcore::Role;
+use crate::network::NodeIndex;
 use crate::plan::NodeId;
 use crate::sim::{Latencies, NodeTally, Outcome, PacketKind, TrialTally};
 use crate::study::stats::Estimate;
 use crate::text::count_of;
 
+/// The answer of `run` for messages: delivery, latency, airtime and losses.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RunReport {
     pub trials: usize,
@@ -43,6 +45,7 @@ pub struct RunReport {
     pub nodes: Vec<NodeReport>,
 }
 
+/// The figures for channel messages.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ChannelReport {
     pub messages: f64,
@@ -50,7 +53,7 @@ pub struct ChannelReport {
     pub latency: Option<Latency>,
 }
 
-/// Direct messages, sensors' alerts and room posts.
+/// The figures for direct messages, sensors' alerts and room posts.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AddressedReport {
     pub messages: f64,
@@ -60,6 +63,7 @@ pub struct AddressedReport {
     pub confirmation_latency: Option<Latency>,
 }
 
+/// The figures for adverts.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AdvertReport {
     pub sent: f64,
@@ -67,7 +71,7 @@ pub struct AdvertReport {
     pub nodes_reached: Option<Estimate>,
 }
 
-/// Of the messages that arrived.
+/// How long the messages that arrived took.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Latency {
     pub median_s: f64,
@@ -77,6 +81,7 @@ pub struct Latency {
     pub percentiles_s: Vec<f64>,
 }
 
+/// One node's figures, as means for one trial.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NodeReport {
     pub id: NodeId,
@@ -316,7 +321,7 @@ impl Run {
             originated_airtime_s: tally.originated_airtime.seconds() / trials,
             duty_percent,
             duty_limit_percent: resolved.settings.duty_limit_percent(),
-            duty_bound: self.scenario.duty_bound.binary_search(&(index as u32)).is_ok(),
+            duty_bound: self.scenario.duty_bound.binary_search(&NodeIndex::new(index)).is_ok(),
             collisions_caused: per_trial(tally.collisions_caused),
             collisions_suffered: per_trial(tally.collisions_suffered()),
             missed_while_sending: per_trial(tally.outcomes[Outcome::TxBusy.index()]),

@@ -9,27 +9,28 @@ use std::sync::Arc;
 
 pub use frames::{EventLog, Frame};
 pub use reception::Measurement;
-pub use timeline::{Activity, Lane, Stretch};
+pub use timeline::{Activity, NodeTimeline, Stretch};
 
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
-use crate::network::{Network, Spot, Station};
+use crate::network::{Network, NodeIndex, Spot, Station};
 use crate::plan::NodeId;
 use crate::progress::Progress;
-use crate::sim::{IpPacket, Message, RoutingLog, Scenario, Simulator, Trace, TrialMesh, Without, simulator};
+use crate::sim::{DisabledMechanisms, IpPacket, Message, RoutingLog, Scenario, Simulator, Trace, TrialMesh, simulator};
 use crate::study::sheet::TrialChoice;
 use crate::units::Time;
 
 /// A direct message is tried four times within this, and earlier traffic than this has died away.
-const PROBE_SURROUNDINGS: Time = Time::from_seconds(120.0);
+const PROBE_WINDOW: Time = Time::from_seconds(120.0);
 
+/// One trial that was run with a full trace, so that it can be played back.
 pub struct Trial {
     pub network: Arc<Network>,
     pub scenario: Scenario,
     pub choice: TrialChoice,
     pub log: EventLog,
     /// For each node of the scenario.
-    pub timeline: Vec<Lane>,
+    pub timeline: Vec<NodeTimeline>,
     /// The message of [`TrialChoice::between`].
     pub probe: Option<u32>,
     pub end: Time,
@@ -44,7 +45,7 @@ pub fn run_with_probe(
     engine: &mut dyn Simulator<Trace>,
     scenario: &Scenario,
     key: Key,
-    ends: [u32; 2],
+    ends: [NodeIndex; 2],
     traces_all: bool,
 ) -> Result<u32> {
     let own = key.to(Purpose::Pair);
@@ -52,16 +53,16 @@ pub fn run_with_probe(
     let mut index = 0;
     let at = span.start() + Time::from_micros(own.to(Purpose::Timing).below(span.duration.micros()));
     engine.run_adjusted(key, &mut |messages: &mut Vec<Message>| {
-        scenario.keep_company(messages, at, PROBE_SURROUNDINGS, traces_all);
+        scenario.keep_concurrent_messages(messages, at, PROBE_WINDOW, traces_all);
         index = messages.partition_point(|message| (message.at, message.from) < (at, ends[0]));
         messages.insert(index, scenario.typical_direct_message(ends, at, own));
     })?;
     Ok(index as u32)
 }
 
-pub fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[u32; 2]> {
+pub fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[NodeIndex; 2]> {
     match (network.index_of(from), network.index_of(to)) {
-        (Some(from), Some(to)) if from != to => Ok([from as u32, to as u32]),
+        (Some(from), Some(to)) if from != to => Ok([NodeIndex::new(from), NodeIndex::new(to)]),
         _ => Err(Error::BadInput("a message needs two different nodes of the plan".into())),
     }
 }
@@ -69,16 +70,21 @@ pub fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[u32; 2]> {
 impl Trial {
     /// The same trial as the one with this number among a run's.
     pub fn play(network: Arc<Network>, seed: u64, choice: TrialChoice, progress: &Progress) -> Result<Self> {
-        let scenario = Scenario::new(&network, Without::default(), progress)?;
+        let scenario = Scenario::new(&network, DisabledMechanisms::default(), progress)?;
         let key = Key::for_trial(seed, choice.number);
         let mut routing = RoutingLog::capturing();
         routing.measures_all = true;
         let mut engine = simulator(&scenario, Trace::with_routing(routing), progress);
         let probe = match choice.between {
             Some(ends) => Some(run_with_probe(&mut *engine, &scenario, key, ends_of(&network, ends)?, true)?),
-            None => engine
-                .run_adjusted(key, &mut |messages| messages.iter_mut().for_each(|message| message.measured = true))
-                .map(|()| None)?,
+            None => {
+                engine.run_adjusted(key, &mut |messages| {
+                    for message in messages {
+                        message.measured = true;
+                    }
+                })?;
+                None
+            }
         };
         let mut trace = std::mem::take(engine.recorder());
         let mesh = Arc::clone(engine.mesh());
@@ -88,7 +94,7 @@ impl Trial {
         let log = EventLog::new(trace, &notes);
         let end = log.frames.iter().map(|frame| frame.air.end).max().unwrap_or(scenario.span.end());
         Ok(Self {
-            timeline: Lane::all(scenario.node_count(), &log, &notes),
+            timeline: NodeTimeline::all(scenario.node_count(), &log, &notes),
             network,
             scenario,
             choice,
@@ -101,26 +107,26 @@ impl Trial {
     }
 
     /// Where an assumed handheld is in this trial; `None` for one of the plan's nodes.
-    fn spot_of(&self, node: u32) -> Option<&Spot> {
-        let handheld = (node as usize).checked_sub(self.scenario.plan_nodes)?;
-        Some(&self.scenario.crowd.spots[self.mesh.spots[handheld]])
+    fn spot_of(&self, node: NodeIndex) -> Option<&Spot> {
+        let handheld = node.index().checked_sub(self.scenario.plan_nodes)?;
+        Some(&self.scenario.population.spots[self.mesh.spots[handheld]])
     }
 
     /// As the plan has it, before any movement.
-    pub fn station_of(&self, node: u32) -> &Station {
-        self.spot_of(node).map_or_else(|| &self.network.nodes[node as usize].station, |spot| &spot.station)
+    pub fn station_of(&self, node: NodeIndex) -> &Station {
+        self.spot_of(node).map_or_else(|| &self.network.nodes[node].station, |spot| &spot.station)
     }
 
-    pub fn is_assumed(&self, node: u32) -> bool {
-        node as usize >= self.scenario.plan_nodes
+    pub fn is_assumed(&self, node: NodeIndex) -> bool {
+        node.index() >= self.scenario.plan_nodes
     }
 
     /// `None` for an assumed handheld.
-    pub fn id_of(&self, node: u32) -> Option<NodeId> {
-        Some(self.network.nodes.get(node as usize)?.node.id)
+    pub fn id_of(&self, node: NodeIndex) -> Option<NodeId> {
+        Some(self.network.nodes.get(node.index())?.node.id)
     }
 
-    pub fn name_of(&self, node: u32) -> String {
+    pub fn name_of(&self, node: NodeIndex) -> String {
         name_of(&self.network, node)
     }
 
@@ -144,9 +150,9 @@ impl Trial {
 }
 
 /// An assumed handheld is only numbered, so that no real node is blamed for what it sends.
-pub fn name_of(network: &Network, node: u32) -> String {
-    match (node as usize).checked_sub(network.nodes.len()) {
+pub fn name_of(network: &Network, node: NodeIndex) -> String {
+    match node.index().checked_sub(network.nodes.len()) {
         Some(handheld) => format!("Assumed person {}", handheld + 1),
-        None => network.nodes[node as usize].node.name.clone(),
+        None => network.nodes[node].node.name.clone(),
     }
 }

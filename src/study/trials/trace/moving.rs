@@ -2,13 +2,13 @@
 
 use super::Trial;
 use crate::geo::LatLon;
-use crate::network::{Budget, Evidence, Station, shadowing};
+use crate::network::{Budget, Evidence, NodeIndex, Station, shadowing};
 use crate::sim::Transmission;
 use crate::units::{Db, Metres, Time};
 
-/// A frame's way to one listener, before fading.
+/// A frame's signal at one listener, before fading.
 #[derive(Clone, Copy)]
-pub(super) struct Way {
+pub(super) struct MeanSignal {
     pub snr: Db,
     pub distance: Option<Metres>,
     /// `None` on an observed link.
@@ -17,24 +17,24 @@ pub(super) struct Way {
 
 impl Trial {
     /// A handheld that is assumed beside a repeater is where that is.
-    pub fn position_at(&self, node: u32, at: Time) -> Option<LatLon> {
+    pub fn position_at(&self, node: NodeIndex, at: Time) -> Option<LatLon> {
         let host = self.spot_of(node).filter(|spot| spot.host.is_some()).and_then(|spot| spot.repeater);
-        self.station_at(host.map_or(node, |host| host as u32), self.clock(at)).position
+        self.station_at(host.map_or(node, NodeIndex::new), self.clock(at)).position
     }
 
-    fn station_at(&self, node: u32, seconds: f64) -> Station {
-        self.spot_of(node).map_or_else(|| self.network.station_at(node as usize, seconds), |spot| spot.station)
+    fn station_at(&self, node: NodeIndex, seconds: f64) -> Station {
+        self.spot_of(node).map_or_else(|| self.network.station_at(node.index(), seconds), |spot| spot.station)
     }
 
     /// `None` where the strength is assumed, or too faint to have been kept.
-    pub(super) fn way(&self, frame: &Transmission, listener: u32) -> Option<Way> {
+    pub(super) fn mean_signal(&self, frame: &Transmission, listener: NodeIndex) -> Option<MeanSignal> {
         let network = &self.network;
         let ends = [frame.sender, listener];
         let is_with_person = ends.iter().any(|&end| self.is_assumed(end));
-        if is_with_person && !self.scenario.crowd.is_on_ground {
+        if is_with_person && !self.scenario.population.is_on_ground {
             return None;
         }
-        let [from, to] = ends.map(|node| node as usize);
+        let [from, to] = ends.map(|node| node.index());
         let is_settled = !is_with_person && !network.moves(from) && !network.moves(to);
         let planned = is_settled.then(|| network.signal(from, to)).flatten();
         let (snr, seconds) = match planned {
@@ -53,7 +53,7 @@ impl Trial {
             ..Budget::new(&sender, &listener, Db(0.0), links)
         };
         let is_predicted = planned.is_none_or(|signal| signal.evidence == Evidence::Terrain);
-        Some(Way {
+        Some(MeanSignal {
             snr,
             distance: sender.position.zip(listener.position).map(|(here, there)| here.distance_to(there)),
             budget: is_predicted.then(|| Budget { path_loss_db: lossless.snr() - snr, ..lossless }),

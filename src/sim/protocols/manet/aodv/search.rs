@@ -2,6 +2,7 @@
 
 use super::wire::{Message, Reply, Request};
 use super::{Aodv, Net, Packet, Timer, delete_period};
+use crate::network::NodeIndex;
 use crate::sim::protocols::manet::discovery::Search;
 use crate::sim::{Counter, Outcome};
 
@@ -14,7 +15,8 @@ impl Aodv {
     pub(super) fn request(&mut self, net: &mut Net<'_, '_>, mut search: Search) {
         if net.now < self.mute_until || !self.requests.allows(net) {
             let allowed = self.mute_until.max(self.requests.until);
-            return net.after(allowed - net.now, Timer::Search(self.discovery.note(search)));
+            let id = self.discovery.record_request(search);
+            return net.after(allowed - net.now, Timer::Search(id));
         }
         let timers = net.timers;
         let diameter = net.routing.net_diameter;
@@ -38,7 +40,7 @@ impl Aodv {
             wants_gratuitous: net.routing.gratuitous_replies,
             is_destination_only: net.routing.destination_only,
             hops: 0,
-            id: self.discovery.note(search),
+            id: self.discovery.record_request(search),
             destination: search.destination,
             destination_sequence: known.sequence,
             originator: net.node,
@@ -49,7 +51,7 @@ impl Aodv {
         net.after(wait, Timer::Search(request.id));
     }
 
-    pub(super) fn on_request(&mut self, net: &mut Net<'_, '_>, from: u32, request: Request, ttl: u8) -> Outcome {
+    pub(super) fn on_request(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, request: Request, ttl: u8) -> Outcome {
         let timers = net.timers;
         let now = net.now;
         if self.blacklist.contains(from, now) {
@@ -83,7 +85,7 @@ impl Aodv {
             self.pass_reply(net, reply, Counter::RrepSent);
             return Outcome::Addressed;
         }
-        // Without a way back, it would vouch for a route that it does not have.
+        // Without a way back, it would offer a route that it does not have.
         if !net.relays() || self.table.active(request.originator, now).is_none() {
             return Outcome::CannotRelay;
         }
@@ -93,9 +95,9 @@ impl Aodv {
             && known.sequence >= Some(request.destination_sequence.unwrap_or(0));
         let destination_sequence = known.sequence.max(request.destination_sequence);
         if is_fresh && !request.is_destination_only {
-            self.vouch(net, request.destination, request.originator, Counter::RrepSent);
+            self.reply_from_table(net, request.destination, request.originator, Counter::RrepSent);
             if request.wants_gratuitous {
-                self.vouch(net, request.originator, request.destination, Counter::RrepSent);
+                self.reply_from_table(net, request.originator, request.destination, Counter::RrepSent);
             }
             return Outcome::Addressed;
         }
@@ -108,7 +110,13 @@ impl Aodv {
     }
 
     /// Sends `originator` this node's own route to `destination`.
-    fn vouch(&mut self, net: &mut Net<'_, '_>, destination: u32, originator: u32, counter: Counter) {
+    fn reply_from_table(
+        &mut self,
+        net: &mut Net<'_, '_>,
+        destination: NodeIndex,
+        originator: NodeIndex,
+        counter: Counter,
+    ) {
         let Some(back) = self.table.active(originator, net.now).map(|route| route.next_hop) else { return };
         let Some(route) = self.table.active(destination, net.now) else { return };
         route.add_precursor(back);
@@ -133,7 +141,7 @@ impl Aodv {
         }
     }
 
-    pub(super) fn on_reply(&mut self, net: &mut Net<'_, '_>, from: u32, reply: Reply) -> Outcome {
+    pub(super) fn on_reply(&mut self, net: &mut Net<'_, '_>, from: NodeIndex, reply: Reply) -> Outcome {
         if reply.destination == net.node {
             return Outcome::AlreadySeen;
         }
@@ -158,7 +166,7 @@ impl Aodv {
         } else if !net.relays() || net.now < self.mute_until {
             Outcome::CannotRelay
         } else if is_news {
-            self.vouch(net, reply.destination, reply.originator, Counter::RrepForwarded);
+            self.reply_from_table(net, reply.destination, reply.originator, Counter::RrepForwarded);
             Outcome::Relayed
         } else {
             Outcome::AlreadySeen
@@ -166,7 +174,7 @@ impl Aodv {
     }
 
     /// Says whether there is a route to `destination`, and if so sends what waited for it.
-    pub(super) fn send_waiting(&mut self, net: &mut Net<'_, '_>, destination: u32) -> bool {
+    pub(super) fn send_waiting(&mut self, net: &mut Net<'_, '_>, destination: NodeIndex) -> bool {
         let Some(next_hop) = self.table.active(destination, net.now).map(|route| route.next_hop) else { return false };
         for packet in self.discovery.release(net, destination) {
             self.keep_alive(net, [destination, next_hop]);

@@ -5,8 +5,10 @@
 
 use std::sync::Arc;
 
-use super::message::{Announcement, Listed, Status, UNIT_METRIC};
+use super::message::{Announcement, HelloLink, Status, UNIT_METRIC};
 use super::mpr::{self, Candidate};
+use super::will_always;
+use crate::network::NodeIndex;
 use crate::plan::Routing;
 use crate::units::Time;
 
@@ -14,13 +16,15 @@ use crate::units::Time;
 const QUALITY_WEIGHT: f64 = 0.5;
 /// The same for the share of HELLOs that get through, which the metric rests on.
 const DELIVERY_WEIGHT: f64 = 0.125;
+const MAX_EXPECTED_TRIES: f64 = 32.0;
 
+/// This is what a node knows of its link with one neighbour.
 pub struct Link {
-    pub node: u32,
+    pub node: NodeIndex,
     pub willingness: u8,
     /// From the neighbour, and to it.
     pub metrics: [u32; 2],
-    pub listed: Arc<[Listed]>,
+    pub listed: Arc<[HelloLink]>,
     /// Until when the neighbour has chosen this node to flood for it, and to be advertised by.
     pub floods_until: Time,
     pub routes_until: Time,
@@ -44,16 +48,19 @@ impl Link {
 
     /// `None` for a link that is not to be listed.
     fn status(&self, now: Time) -> Option<Status> {
-        match () {
-            () if self.is_pending => None,
-            () if self.is_symmetric(now) => Some(Status::Symmetric),
-            () if self.heard_until > now && !self.is_rejected => Some(Status::Heard),
-            () => Some(Status::Lost),
+        if self.is_pending {
+            None
+        } else if self.is_symmetric(now) {
+            Some(Status::Symmetric)
+        } else if self.heard_until > now && !self.is_rejected {
+            Some(Status::Heard)
+        } else {
+            Some(Status::Lost)
         }
     }
 
     /// The neighbour's own symmetric links.
-    pub fn onward(&self) -> impl Iterator<Item = &Listed> {
+    pub fn onward(&self) -> impl Iterator<Item = &HelloLink> {
         self.listed.iter().filter(|far| far.status == Status::Symmetric)
     }
 
@@ -62,7 +69,8 @@ impl Link {
         self.delivery += DELIVERY_WEIGHT * (sample - self.delivery);
         if has_metrics {
             // The tries that a frame and its ACK are expected to need, rounded so that one lost HELLO changes no route.
-            self.metrics[0] = (self.delivery * self.delivery).recip().round().min(32.0) as u32 * UNIT_METRIC;
+            let expected_tries = (self.delivery * self.delivery).recip().round().min(MAX_EXPECTED_TRIES);
+            self.metrics[0] = expected_tries as u32 * UNIT_METRIC;
         }
         if routing.hysteresis {
             self.quality += QUALITY_WEIGHT * (sample - self.quality);
@@ -83,16 +91,17 @@ impl Link {
     }
 }
 
-/// What a HELLO changed.
+/// This says what a HELLO changed.
 #[derive(Default)]
-pub struct News {
+pub struct HelloChanges {
     /// Whether the link's status is new, which the next HELLO will show.
     pub of_status: bool,
     pub of_routes: bool,
 }
 
+/// The neighbourhood is one node's link set, and with it the two-hop neighbours.
 pub struct Neighbourhood {
-    node: u32,
+    node: NodeIndex,
     pub is_v2: bool,
     has_metrics: bool,
     /// In order of node.
@@ -100,7 +109,7 @@ pub struct Neighbourhood {
 }
 
 impl Neighbourhood {
-    pub fn new(node: u32, is_v2: bool, routing: &Routing) -> Self {
+    pub fn new(node: NodeIndex, is_v2: bool, routing: &Routing) -> Self {
         Self { node, is_v2, has_metrics: is_v2 && routing.link_metrics, links: Vec::new() }
     }
 
@@ -108,7 +117,7 @@ impl Neighbourhood {
         self.links.iter().filter(move |link| link.is_symmetric(now))
     }
 
-    pub fn symmetric_link(&self, node: u32, now: Time) -> Option<&Link> {
+    pub fn symmetric_link(&self, node: NodeIndex, now: Time) -> Option<&Link> {
         let index = self.links.binary_search_by_key(&node, |link| link.node).ok()?;
         Some(&self.links[index]).filter(|link| link.is_symmetric(now))
     }
@@ -117,10 +126,10 @@ impl Neighbourhood {
         &mut self,
         hello: &Announcement,
         willingness: u8,
-        listed: &Arc<[Listed]>,
+        listed: &Arc<[HelloLink]>,
         now: Time,
         routing: &Routing,
-    ) -> News {
+    ) -> HelloChanges {
         let found = self.links.binary_search_by_key(&hello.originator, |link| link.node);
         let until = now + hello.validity;
         let index = found.unwrap_or_else(|index| {
@@ -173,13 +182,17 @@ impl Neighbourhood {
             }
         }
         link.kept_until = link.kept_until.max(until).max(link.symmetric_until + hello.validity);
-        let is_relisted = **listed != *std::mem::replace(&mut link.listed, Arc::clone(listed));
+        let is_relisted = **listed != *link.listed;
+        link.listed = Arc::clone(listed);
         let status = link.status(now);
         // NHDP goes on to list a link as lost even if it was only heard.
         if self.is_v2 && status == Some(Status::Heard) {
             link.kept_until = link.kept_until.max(until + hello.validity);
         }
-        News { of_status: status != before.0, of_routes: is_relisted || before != (status, link.metrics, willingness) }
+        HelloChanges {
+            of_status: status != before.0,
+            of_routes: is_relisted || before != (status, link.metrics, willingness),
+        }
     }
 
     /// Drops old links and counts the HELLOs that failed to come.
@@ -191,7 +204,7 @@ impl Neighbourhood {
     }
 
     /// The flooding MPRs, which count hops, and the routing MPRs, which weigh the links towards this node.
-    pub fn relays(&self, now: Time, nodes: usize) -> [Vec<u32>; 2] {
+    pub fn relays(&self, now: Time, nodes: usize) -> [Vec<NodeIndex>; 2] {
         let select = |weigh: fn(u32) -> u32| {
             let candidate = |link: &Link| Candidate {
                 node: link.node,
@@ -203,7 +216,8 @@ impl Neighbourhood {
                     .map(|far| (far.node, weigh(far.metrics[0])))
                     .collect(),
             };
-            mpr::select(&self.symmetric(now).map(candidate).collect::<Vec<_>>(), if self.is_v2 { 15 } else { 7 }, nodes)
+            let candidates: Vec<_> = self.symmetric(now).map(candidate).collect();
+            mpr::select(&candidates, will_always(self.is_v2), nodes)
         };
         let flooding = select(|_| 1);
         let routing = if self.has_metrics { select(|metric| metric) } else { flooding.clone() };
@@ -211,11 +225,11 @@ impl Neighbourhood {
     }
 
     /// What this node's next HELLO lists.
-    pub fn listing(&self, now: Time, nodes: usize) -> Arc<[Listed]> {
+    pub fn listing(&self, now: Time, nodes: usize) -> Arc<[HelloLink]> {
         let [flooding, routing] = self.relays(now, nodes);
         let listed = |link: &Link| {
             let node = link.node;
-            Some(Listed {
+            Some(HelloLink {
                 node,
                 status: link.status(now)?,
                 floods: flooding.contains(&node),
@@ -233,15 +247,21 @@ pub(super) mod tests {
     use super::*;
 
     /// A symmetric link to `node`, as a HELLO lists it.
-    pub fn symmetric(node: u32) -> Listed {
-        Listed { node, status: Status::Symmetric, floods: false, routes: false, metrics: [UNIT_METRIC; 2] }
+    pub fn symmetric(node: u32) -> HelloLink {
+        HelloLink {
+            node: NodeIndex(node),
+            status: Status::Symmetric,
+            floods: false,
+            routes: false,
+            metrics: [UNIT_METRIC; 2],
+        }
     }
 
     /// A HELLO that is valid for 6 s.
-    pub fn hear(neighbourhood: &mut Neighbourhood, originator: u32, links: &[Listed], at_s: f64) {
-        let links: Arc<[Listed]> = links.into();
+    pub fn hear(neighbourhood: &mut Neighbourhood, originator: u32, links: &[HelloLink], at_s: f64) {
+        let links: Arc<[HelloLink]> = links.into();
         let hello = Announcement {
-            originator,
+            originator: NodeIndex(originator),
             sequence: 0,
             interval: Time::from_seconds(2.0),
             validity: Time::from_seconds(6.0),
@@ -252,18 +272,18 @@ pub(super) mod tests {
 
     #[test]
     fn a_neighbour_that_was_lost_is_no_longer_a_selector_when_it_returns() {
-        let mut neighbourhood = Neighbourhood::new(0, false, &Routing::default());
-        hear(&mut neighbourhood, 1, &[Listed { floods: true, routes: true, ..symmetric(0) }], 1.0);
-        hear(&mut neighbourhood, 1, &[Listed { status: Status::Lost, ..symmetric(0) }], 2.0);
+        let mut neighbourhood = Neighbourhood::new(NodeIndex(0), false, &Routing::default());
+        hear(&mut neighbourhood, 1, &[HelloLink { floods: true, routes: true, ..symmetric(0) }], 1.0);
+        hear(&mut neighbourhood, 1, &[HelloLink { status: Status::Lost, ..symmetric(0) }], 2.0);
         hear(&mut neighbourhood, 1, &[symmetric(0)], 3.0);
         let now = Time::from_seconds(3.0);
-        assert!(neighbourhood.symmetric_link(1, now).unwrap().floods_until <= now);
+        assert!(neighbourhood.symmetric_link(NodeIndex(1), now).unwrap().floods_until <= now);
     }
 
     #[test]
     fn only_nhdp_lists_a_link_that_was_merely_heard_as_lost() {
         let listed = [false, true].map(|is_v2| {
-            let mut neighbourhood = Neighbourhood::new(0, is_v2, &Routing::default());
+            let mut neighbourhood = Neighbourhood::new(NodeIndex(0), is_v2, &Routing::default());
             hear(&mut neighbourhood, 1, &[], 1.0);
             let later = Time::from_seconds(10.0);
             neighbourhood.age(later, &Routing::default());
