@@ -2,7 +2,7 @@
 
 use crate::keyed::standard_normal_below;
 use crate::network::Budget;
-use crate::network::reach_chance::{Doubts, chance, combined};
+use crate::network::odds::{Doubts, chance, combined};
 use crate::plan::Links;
 use crate::units::Db;
 

@@ -12,8 +12,6 @@ use crate::plan::{Node, NodeId};
 use crate::study::proposal::Proposal;
 use crate::study::sheet::{Report, Sheet, Table};
 use crate::study::stats::Change;
-use crate::study::trials::WORK;
-use crate::study::trials::compare::{Comparison, Side};
 use crate::study::wording::figures::{chance, or_dash};
 use crate::units::{Db, Metres, Units};
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::demand::{Demand, Target};
 use super::draft::Draft;
@@ -17,14 +16,13 @@ use super::spot_report::{Reached, SpotReport};
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline};
 use crate::network::{Budget, GOOD_CHANCE, Network, NodeIndex};
-use crate::propagation::Surroundings;
 use crate::study::graph::backbone::Backbone;
 use crate::study::operator::path::MAX_MAST_M;
-use crate::study::sheet::{Report, Table};
+use crate::study::sheet::Report;
 use crate::study::wording::figures::hundredths;
 use crate::study::wording::{Named, figures};
 use crate::text::count_of;
-use crate::units::{Db, Metres, Units};
+use crate::units::{Db, Metres};
 
 pub const DEFAULT_WALK: Metres = Metres(500.0);
 pub const MAX_WALK: Metres = Metres::from_km(10.0);

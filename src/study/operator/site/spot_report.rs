@@ -4,10 +4,9 @@ use serde::Serialize;
 
 use crate::geo::LatLon;
 use crate::propagation::Surroundings;
-use crate::study::sheet::{Report, Table};
-use crate::study::wording::figures::hundredths;
+use crate::study::sheet::Table;
 use crate::study::wording::{Named, figures};
-use crate::units::{Db, Metres, Units};
+use crate::units::{Metres, Units};
 
 /// What a repeater at one spot would reach and cover, and on what mast.
 #[derive(Clone, Debug, PartialEq, Serialize)]
