@@ -267,7 +267,7 @@ impl Keeper {
 
 fn needs_of(Wanted { plan, view, probes, question }: &Wanted) -> TileSet {
     let range = plan.links.max_range();
-    let mut needs = Network::tiles_needed(plan);
+    let mut needs = Network::needs(plan);
     for more in question.iter().filter_map(|(question, network)| question.needs(network)) {
         needs.add(&more);
     }
