@@ -17,7 +17,7 @@ use ridgehop::geo::{Area, LatLon};
 use ridgehop::meshcore::Role;
 use ridgehop::network::Network;
 use ridgehop::plan::{NodeKey, Value};
-use ridgehop::preferences::{Home, Launch};
+use ridgehop::preferences::{Home, LaunchOptions};
 use ridgehop::progress::Progress;
 use ridgehop::study::operator::tune::TuneStudy;
 use ridgehop::study::proposal::{self, Proposal};
@@ -315,7 +315,7 @@ fn measure(workload: &plans::Workload, max_wait: Duration) -> Vec<(String, Strin
     let terrain = workload.terrain.iter().cloned().collect();
     let home = Some(Home::in_folder(folder));
     let file = Some(workload.plan.clone());
-    let launch = Launch { home, file, terrain, offline: true, seed: 1, ..Launch::default() };
+    let launch = LaunchOptions { home, file, terrain, offline: true, seed: 1, ..LaunchOptions::default() };
     let mut bench = Benchmark { window: Driver::open(launch, max_wait), rows: Vec::new() };
     bench.time("The first frame", |window| window.frames(1));
     bench.time("The first answers", |window| {

@@ -61,7 +61,7 @@ impl Home {
 
 /// The command-line options that the window starts with. They take priority over the preferences.
 #[derive(Clone, Debug, Default)]
-pub struct Launch {
+pub struct LaunchOptions {
     pub home: Option<Home>,
     pub file: Option<PathBuf>,
     pub terrain: Vec<PathBuf>,

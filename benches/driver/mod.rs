@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 use egui::{Context, Event, FullOutput, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, Role, pos2, vec2};
-use ridgehop::preferences::Launch;
+use ridgehop::preferences::LaunchOptions;
 use ridgehop::ui::{App, Command, Dialogs};
 
 /// The window, and the worst frame that it has drawn since that was last reset.
@@ -21,7 +21,7 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn open(launch: Launch, max_wait: Duration) -> Self {
+    pub fn open(launch: LaunchOptions, max_wait: Duration) -> Self {
         let context = Context::default();
         let app = App::new(&context, launch, Dialogs::Typed).unwrap();
         Self { app, context, started: Instant::now(), max_wait, worst_ms: 0.0, gave_up: false }

@@ -22,10 +22,10 @@ use self::args::{Arguments, Command, Common};
 use self::output::Answer;
 use self::session::Session;
 use crate::error::{Error, Result};
-use crate::preferences::{Home, Launch};
+use crate::preferences::{Home, LaunchOptions};
 
 /// Runs the command that was typed, or `open_window` if there is none.
-pub fn main(open_window: impl FnOnce(Launch) -> Result<()>) -> ExitCode {
+pub fn main(open_window: impl FnOnce(LaunchOptions) -> Result<()>) -> ExitCode {
     let matches = definition().get_matches_from(args::command_line());
     let Arguments { plan, command, common } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
@@ -49,8 +49,8 @@ fn definition() -> clap::Command {
     Arguments::augment_args(clap::Command::new("ridgehop").subcommands(studies::commands()))
 }
 
-fn launch(file: Option<std::path::PathBuf>, common: Common) -> Launch {
-    Launch {
+fn launch(file: Option<std::path::PathBuf>, common: Common) -> LaunchOptions {
+    LaunchOptions {
         home: Home::find(),
         file,
         terrain: common.terrain,

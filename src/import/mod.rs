@@ -243,7 +243,7 @@ impl Import {
 /// Gives the plan the preset of its first node's place, or says that there is none.
 fn adopt_local_radio(plan: &mut Plan) -> Option<String> {
     let place = plan.positions().next()?;
-    if Preset::usual_at(place).is_none() && plan.radio == Default::default() {
+    if Preset::default_at(place).is_none() && plan.radio == Default::default() {
         return Some(format!(
             "No preset is known for this place, so the radio is still on {} MHz, which is for Europe. Set the \
              frequency, bandwidth and spreading factor that your mesh uses.",

@@ -97,7 +97,7 @@ impl Chip {
     }
 
     /// The firmware's airtime estimate never falls below this.
-    pub fn least_airtime_ms(self) -> u32 {
+    pub fn min_airtime_ms(self) -> u32 {
         if self == Self::Lr1110 { 200 } else { 0 }
     }
 }

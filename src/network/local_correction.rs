@@ -2,7 +2,7 @@
 
 use super::Station;
 use super::odds::combined;
-use crate::plan::{Nearby, Plan, USUAL_SHARED_DOUBT};
+use crate::plan::{DEFAULT_SHARED_DOUBT, Nearby, Plan};
 use crate::propagation::{Clutter, End, Surroundings};
 use crate::units::{Db, Metres};
 
@@ -29,7 +29,7 @@ impl LocalCorrection {
             links.model().obstacles(end, 0.0).loss(station.modem.frequency_mhz).0
         };
         let fitted_excess = if links.excess_loss_db.is_none() { links.fitted_excess_db } else { Db(0.0) };
-        let narrowed_by = (USUAL_SHARED_DOUBT.0.powi(2) - links.fitted_shared_doubt_db.0.powi(2)).max(0.0);
+        let narrowed_by = (DEFAULT_SHARED_DOUBT.0.powi(2) - links.fitted_shared_doubt_db.0.powi(2)).max(0.0);
         Self {
             share_of_local_error: (loss_at(station.height) / loss_at(HEAD_HEIGHT)).min(1.0),
             regional_loss: Db(REGIONAL_SHARE * fitted_excess.0 / 2.0),

@@ -109,7 +109,7 @@ impl Plan {
 
     /// Puts a plan that is still on the default radio on the preset of `position`, and says so.
     pub fn adopt_local_preset(&mut self, position: LatLon) -> Option<String> {
-        let preset = Preset::usual_at(position).filter(|_| self.radio == Default::default())?;
+        let preset = Preset::default_at(position).filter(|_| self.radio == Default::default())?;
         self.use_preset(preset);
         Some(format!("The radio is set to the preset \"{}\". Change it if your mesh differs.", preset.label))
     }

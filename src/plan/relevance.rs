@@ -41,7 +41,7 @@ impl Plan {
     pub fn use_phy(&mut self, phy: Phy) {
         if phy != self.radio.phy {
             self.radio.frequency_mhz =
-                phy.fixed_rate().map_or(super::Radio::default().frequency_mhz, |rate| rate.usual_mhz);
+                phy.fixed_rate().map_or(super::Radio::default().frequency_mhz, |rate| rate.default_mhz);
         }
         self.radio.phy = phy;
     }

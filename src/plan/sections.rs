@@ -14,7 +14,7 @@ pub(super) const SPREADING_FACTOR: Kind = Kind::whole(5, 12, "");
 pub(super) const CODING_RATE: Kind = Kind::whole(5, 8, "");
 pub(super) const HASH_SIZE: Kind = Kind::whole(1, 3, "bytes");
 /// How far the model is off over a whole set of measurements, as a root mean square over four sets.
-pub const USUAL_SHARED_DOUBT: Db = Db(4.0);
+pub const DEFAULT_SHARED_DOUBT: Db = Db(4.0);
 const EXCESS: Kind = Kind::number(-30.0, 60.0, "dB");
 pub(super) const RATE: Kind = Kind::number(0.0, 3600.0, "an hour");
 
@@ -75,7 +75,7 @@ section! {
             "Calibration multiplies the height of the trees and buildings by this, where nobody has entered them.";
         FittedScatter fitted_scatter: f64 = 1.0, Kind::number(0.0, 4.0, ""), "Calibrated scatter",
             "Calibration multiplies the doubt about each path and site by this.";
-        FittedSharedDoubt fitted_shared_doubt_db: Db = USUAL_SHARED_DOUBT, Kind::number(0.0, 30.0, "dB"), "Calibrated doubt",
+        FittedSharedDoubt fitted_shared_doubt_db: Db = DEFAULT_SHARED_DOUBT, Kind::number(0.0, 30.0, "dB"), "Calibrated doubt",
             "How far all predicted paths may be off together, as a standard deviation. Calibration narrows it.";
         PlausibleMeshes plausible_meshes: bool = true, Kind::Flag, "Plausible meshes",
             "Each trial draws the errors of the predicted links afresh. Without it, every link is just as predicted.";
@@ -118,7 +118,7 @@ impl Links {
             LinksKey::FittedExcessLoss => self.excess_loss_db.is_none() && self.fitted_excess_db != Db(0.0),
             LinksKey::FittedSurroundings => self.fitted_surroundings != 1.0,
             LinksKey::FittedScatter => self.fitted_scatter != 1.0,
-            LinksKey::FittedSharedDoubt => self.fitted_shared_doubt_db != USUAL_SHARED_DOUBT,
+            LinksKey::FittedSharedDoubt => self.fitted_shared_doubt_db != DEFAULT_SHARED_DOUBT,
             LinksKey::PlausibleMeshes => self.needs_terrain(),
             LinksKey::ShadowingSeed => self.shadowing_db.0 > 0.0,
             _ => true,

@@ -50,7 +50,7 @@ const BANDS: [Band; 10] = [
 impl Band {
     /// The band that holds this frequency at `position`. Without a position, only Europe's are unmistakable.
     pub fn at(position: Option<LatLon>, frequency_mhz: f64) -> Option<&'static Self> {
-        let place = position.map_or(Some("eu"), |position| Some(Preset::usual_at(position)?.name))?;
+        let place = position.map_or(Some("eu"), |position| Some(Preset::default_at(position)?.name))?;
         BANDS.iter().find(|band| band.place == place && (band.low_mhz..=band.high_mhz).contains(&frequency_mhz))
     }
 

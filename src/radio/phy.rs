@@ -25,7 +25,7 @@ pub struct FixedRate {
     pub kbit_per_s: u64,
     pub bandwidth_khz: f64,
     /// The band's first channel.
-    pub usual_mhz: f64,
+    pub default_mhz: f64,
     pub symbol: Time,
     /// With the physical header.
     pub preamble: Time,
@@ -49,7 +49,7 @@ impl Phy {
         let wifi = |kbit_per_s, floor_db, modulation| FixedRate {
             kbit_per_s,
             bandwidth_khz: 22_000.0,
-            usual_mhz: 2412.0,
+            default_mhz: 2412.0,
             symbol: Time::from_micros(1),
             preamble: Time::from_micros(192),
             snr_floor: Db(floor_db),
@@ -63,7 +63,7 @@ impl Phy {
             Self::Wifi11 => Some(wifi(11_000, 7.2, Modulation::Cck)),
             Self::Wpan => Some(FixedRate {
                 bandwidth_khz: 2000.0,
-                usual_mhz: 2405.0,
+                default_mhz: 2405.0,
                 symbol: Time::from_micros(16),
                 ..wifi(250, 0.4, Modulation::Oqpsk)
             }),

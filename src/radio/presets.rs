@@ -74,7 +74,7 @@ impl Preset {
     }
 
     /// The preset that is usual at `position`, where one is known.
-    pub fn usual_at(position: LatLon) -> Option<&'static Self> {
+    pub fn default_at(position: LatLon) -> Option<&'static Self> {
         let (name, _) = PRESET_AREAS
             .iter()
             .find(|&&(_, [south, west, north, east])| Area { south, west, north, east }.contains(position))?;

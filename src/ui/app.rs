@@ -16,7 +16,7 @@ use super::update::{Controller, Dialogs, Start};
 use super::view::View;
 use super::{diagram, panels};
 use crate::error::{Error, Result};
-use crate::preferences::{Home, Launch};
+use crate::preferences::{Home, LaunchOptions};
 
 /// A disk that stalls holds up the end of the program for no longer.
 const MAX_CLOSING_TIME: Duration = Duration::from_secs(2);
@@ -27,7 +27,7 @@ const AFTER_CLICK_INTERVAL: Duration = Duration::from_millis(50);
 const BUSY_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Opens the window, and returns when it is closed.
-pub fn open(launch: Launch) -> Result<()> {
+pub fn open(launch: LaunchOptions) -> Result<()> {
     let persistence_path = launch.home.as_ref().map(Home::layout_file);
     let start = Start::prepare(launch)?;
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).expect("the icon is a PNG");
@@ -65,7 +65,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(context: &Context, launch: Launch, dialogs: Dialogs) -> Result<Self> {
+    pub fn new(context: &Context, launch: LaunchOptions, dialogs: Dialogs) -> Result<Self> {
         Ok(Self::from_start(context, Start::prepare(launch)?, dialogs))
     }
 

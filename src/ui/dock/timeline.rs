@@ -5,6 +5,7 @@ use egui::{
 };
 
 use crate::choice::Choice;
+use crate::network::NodeIndex;
 use crate::plan::NodeId;
 use crate::study::trials::trace::Activity;
 use crate::ui::command::{Command, PlaybackCommand};
@@ -92,8 +93,8 @@ fn ruler(ui: &mut Ui, view: View<'_>, playback: &Playback, axis: Axis) {
 }
 
 /// What lies at `time` in a node's lane, at this share of its height.
-fn hit(playback: &Playback, node: u32, time: Time, down: f32, slack: Time) -> Option<Picked> {
-    let lane = &playback.trial.timeline[node as usize];
+fn hit(playback: &Playback, node: NodeIndex, time: Time, down: f32, slack: Time) -> Option<Picked> {
+    let lane = &playback.trial.timeline[node];
     let log = &playback.trial.log;
     let order = if down > 0.5 {
         [Activity::Lost, Activity::Sending, Activity::Receiving]
@@ -122,19 +123,18 @@ fn hit(playback: &Playback, node: u32, time: Time, down: f32, slack: Time) -> Op
     )
 }
 
-fn paint(ui: &Ui, playback: &Playback, axis: Axis, rect: Rect, nodes: &[u32]) {
+fn paint(ui: &Ui, playback: &Playback, axis: Axis, rect: Rect, nodes: &[NodeIndex]) {
     let trial = &playback.trial;
     let log = &playback.trial.log;
     let mut mesh = Mesh::default();
-    let top_of =
-        |node: u32| nodes.iter().position(|&other| other == node).map(|row| rect.top() + row as f32 * LANE_HEIGHT);
+    let top_of = |node: NodeIndex| {
+        nodes.iter().position(|&other| other == node).map(|row| rect.top() + row as f32 * LANE_HEIGHT)
+    };
     let strength = if playback.message.is_some() { OTHER_MESSAGES_OPACITY } else { 1.0 };
     for (&node, row) in nodes.iter().zip(0_u16..) {
         for &activity in Activity::ALL {
             let colour = look(activity).0.gamma_multiply(if activity == Activity::Deferred { 1.0 } else { strength });
-            for span in
-                trial.timeline[node as usize].spans(activity, playback.window[0], playback.window[1], axis.points(2.0))
-            {
+            for span in trial.timeline[node].spans(activity, playback.window[0], playback.window[1], axis.points(2.0)) {
                 mesh.add_colored_rect(axis.bar(span, rect.top() + f32::from(row) * LANE_HEIGHT, activity), colour);
             }
         }
@@ -180,7 +180,7 @@ fn react(
     playback: &Playback,
     axis: Axis,
     response: &Response,
-    nodes: &[u32],
+    nodes: &[NodeIndex],
 ) -> Option<Command> {
     let pointer = response.hover_pos().or(response.interact_pointer_pos())?;
     let (zoom, sideways) = ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta.x));

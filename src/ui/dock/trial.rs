@@ -9,8 +9,9 @@ use egui_plot::{Corner, Legend, Line, VLine};
 use super::charts::fixed_plot;
 use super::timeline;
 use crate::choice::Choice;
+use crate::network::NodeIndex;
 use crate::plan::NodeId;
-use crate::study::trials::trace::{Activity, Lane, Trial};
+use crate::study::trials::trace::{Activity, NodeTimeline, Trial};
 use crate::ui::command::{Command, PlaybackCommand};
 use crate::ui::kit::widgets::{dimmed, hint};
 use crate::ui::kit::{icons, theme};
@@ -22,7 +23,7 @@ const SPEEDS: [f64; 7] = [0.1, 0.25, 0.5, 1.0, 3.0, 10.0, 60.0];
 const MAX_PLOTTED_NODES: usize = 4;
 const BINS: usize = 60;
 
-type Curve = fn(&Lane, [Time; 2]) -> Vec<(Time, f64)>;
+type Curve = fn(&NodeTimeline, [Time; 2]) -> Vec<(Time, f64)>;
 
 /// The timeline or the plots of a trial, whichever is chosen.
 #[derive(Default)]
@@ -32,7 +33,7 @@ pub struct TrialDock {
     selection: BTreeSet<NodeId>,
     made_selection: bool,
     /// The nodes that sent most, and the trial that this holds for.
-    busiest: Option<(Arc<Trial>, Vec<u32>)>,
+    busiest: Option<(Arc<Trial>, Vec<NodeIndex>)>,
 }
 
 fn controls(ui: &mut Ui, view: View<'_>, playback: &Playback) {
@@ -144,12 +145,12 @@ impl TrialDock {
         let trial = Arc::clone(&playback.trial);
         let known = self.busiest.take().filter(|known| Arc::ptr_eq(&known.0, &trial));
         let (_, busiest) = self.busiest.insert(known.unwrap_or_else(|| {
-            let mut nodes: Vec<u32> = (0..trial.timeline.len() as u32).collect();
-            nodes.sort_by_key(|&node| std::cmp::Reverse(trial.timeline[node as usize].track(Activity::Sending).len()));
+            let mut nodes: Vec<NodeIndex> = NodeIndex::all(trial.timeline.len()).collect();
+            nodes.sort_by_key(|&node| std::cmp::Reverse(trial.timeline[node].track(Activity::Sending).len()));
             (Arc::clone(&trial), nodes)
         }));
-        let selected = self.selection.iter().filter_map(|&id| Some(trial.network.index_of(id)? as u32));
-        let nodes: Vec<u32> = selected
+        let selected = self.selection.iter().filter_map(|&id| trial.network.index_of(id).map(NodeIndex::new));
+        let nodes: Vec<NodeIndex> = selected
             .chain(busiest.iter().copied().filter(|_| self.selection.is_empty()))
             .take(MAX_PLOTTED_NODES)
             .collect();
@@ -176,7 +177,7 @@ impl TrialDock {
                 let drawn = plot.show(ui, |plot| {
                     plot.set_plot_bounds_x(from..=until);
                     for (&node, colour) in nodes.iter().zip(theme::SERIES) {
-                        let points = curve(&trial.timeline[node as usize], playback.window)
+                        let points = curve(&trial.timeline[node], playback.window)
                             .into_iter()
                             .map(|(at, value)| [trial.clock(at), value]);
                         plot.line(Line::new(trial.name_of(node), points.collect::<Vec<_>>()).color(colour).width(1.5));

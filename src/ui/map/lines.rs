@@ -6,6 +6,7 @@ use egui::epaint::Vertex;
 use egui::{Color32, ColorImage, Context, Mesh, Pos2, Shape, Stroke, TextureHandle, TextureOptions, pos2};
 
 use super::Scene;
+use crate::network::NodeIndex;
 use crate::plan::NodeId;
 use crate::study::graph::neighbours::{LinkLine, two_way_chance};
 use crate::study::sheet::Tone;
@@ -190,7 +191,7 @@ pub fn draw_links(scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) -> 
         .network
         .unknown_pairs()
         .iter()
-        .filter_map(|pair| place(pair.map(|end| end as usize)))
+        .filter_map(|pair| place(pair.map(NodeIndex::index)))
         .filter(|(_, is_selected)| *is_selected)
     {
         faint.add(ends, Stroke::new(1.0, theme::UNKNOWN), true);

@@ -8,6 +8,7 @@ use super::Scene;
 use super::lines::Strips;
 use super::markers::{self, RADIUS};
 use crate::meshcore::Role;
+use crate::network::NodeIndex;
 use crate::sim::{Outcome, PacketKind};
 use crate::ui::kit::theme;
 use crate::ui::model::playback::{Picked, Playback};
@@ -16,10 +17,10 @@ use crate::units::Time;
 /// With no message followed, what happened this recently stays on the map.
 const RECENT_SPAN: Time = Time::from_millis(1500);
 
-fn point(scene: &Scene<'_>, playback: &Playback, node: u32) -> Option<Pos2> {
+fn point(scene: &Scene<'_>, playback: &Playback, node: NodeIndex) -> Option<Pos2> {
     Some(
         scene.viewport.screen(playback.trial.position_at(node, playback.cursor)?)
-            + if playback.trial.is_assumed(node) && !playback.trial.scenario.crowd.is_on_ground {
+            + if playback.trial.is_assumed(node) && !playback.trial.scenario.population.is_on_ground {
                 vec2(-14.0, 12.0)
             } else {
                 vec2(0.0, 0.0)
@@ -92,8 +93,9 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
         }
     }
     scene.painter.add(strips.into_shape());
-    let assumed_users =
-        (trial.scenario.plan_nodes as u32..trial.timeline.len() as u32).filter_map(|user| point(scene, playback, user));
+    let assumed_users = NodeIndex::all(trial.timeline.len())
+        .skip(trial.scenario.plan_nodes)
+        .filter_map(|user| point(scene, playback, user));
     scene
         .painter
         .extend(assumed_users.flat_map(|at| markers::node(Role::Companion, None, at, 0.6 * RADIUS, theme::NO_VALUE)));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::network::NodeIndex;
 use crate::study::trials::trace::Trial;
 use crate::units::Time;
 
@@ -26,7 +27,7 @@ pub struct Playback {
     pub window: [Time; 2],
     /// The message that is followed, with the nodes that it concerns in the order it reaches them; else all nodes.
     pub message: Option<u32>,
-    pub lanes: Vec<u32>,
+    pub lanes: Vec<NodeIndex>,
     pub picked: Option<Picked>,
 }
 
@@ -96,8 +97,8 @@ impl Playback {
                 .chain(log.receptions_of(frame).iter().map(|traced| traced.reception.listener))
         });
         self.lanes = concerned
-            .chain(0..self.trial.timeline.len() as u32)
-            .filter(|&node| !std::mem::replace(&mut is_listed[node as usize], true))
+            .chain(NodeIndex::all(self.trial.timeline.len()))
+            .filter(|&node| !std::mem::replace(&mut is_listed[node], true))
             .collect();
         self.message = message;
         self.picked = None;

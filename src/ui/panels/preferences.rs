@@ -5,7 +5,7 @@ use egui::{DragValue, TextEdit, Ui};
 use super::prompts::buttons;
 
 use crate::geo::TileId;
-use crate::preferences::{BaseMap, Launch, Preferences};
+use crate::preferences::{BaseMap, LaunchOptions, Preferences};
 use crate::terrain::check_cover_url;
 use crate::ui::kit::widgets::{heading, hint, radio_buttons};
 use crate::ui::model::prompt::Reply;
@@ -34,7 +34,7 @@ fn cover_address(ui: &mut Ui, address: &mut String) -> bool {
     address.is_empty() || is_accepted(ui, check_cover_url(address))
 }
 
-pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &Launch) -> Option<Reply> {
+pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &LaunchOptions) -> Option<Reply> {
     ui.heading("Preferences");
     ui.checkbox(&mut draft.offline, "Work offline: contact no server");
     if launch.offline {

@@ -28,7 +28,7 @@ use crate::import::Filter;
 use crate::network::Network;
 use crate::observed::Survey;
 use crate::plan::{MAX_NODES, NodeId, Plan};
-use crate::preferences::{Launch, Preferences};
+use crate::preferences::{LaunchOptions, Preferences};
 use crate::study::coverage::Layer;
 use crate::study::interface::{StudyRequest, Topic, WindowInputs};
 use crate::study::operator::compare::CompareStudy;
@@ -81,12 +81,12 @@ pub struct State {
     pub(super) terrain_error: Option<crate::error::Error>,
     pub results: Results,
     pub is_paused: bool,
-    pub launch: Launch,
+    pub launch: LaunchOptions,
     pub preferences: Preferences,
 }
 
 impl State {
-    pub(super) fn new(document: Document, launch: Launch, preferences: Preferences) -> Self {
+    pub(super) fn new(document: Document, launch: LaunchOptions, preferences: Preferences) -> Self {
         Self {
             document,
             selection: BTreeSet::new(),

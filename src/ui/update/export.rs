@@ -94,6 +94,6 @@ pub fn export_layer(controller: &mut Controller, path: PathBuf) {
         let raster = Raster::new(request.area, Projection::Geographic, shape.width, shape.height);
         let request = Request { layer, servers, sender, raster, messages: LAYER_MESSAGES, seed };
         let baseline = baseline.map(subject).transpose()?;
-        export::write_layer(&Coverage::forgetful().map(&subject(plan)?, baseline.as_ref(), &request, progress)?, path)
+        export::write_layer(&Coverage::uncached().map(&subject(plan)?, baseline.as_ref(), &request, progress)?, path)
     });
 }

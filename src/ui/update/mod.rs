@@ -37,7 +37,7 @@ use super::state::{Prompt, State};
 use super::workers::{Activity, LiveWorker, TerrainLoader, TraceWorker};
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::preferences::Launch;
+use crate::preferences::LaunchOptions;
 
 /// How soon the window looks again at a live worker that has not taken up the latest request.
 const CATCH_UP_INTERVAL: Duration = Duration::from_millis(20);
@@ -49,7 +49,7 @@ pub struct Start {
 }
 
 impl Start {
-    pub fn prepare(launch: Launch) -> Result<Self> {
+    pub fn prepare(launch: LaunchOptions) -> Result<Self> {
         let (preference_writer, preferences, damage) = PreferenceWriter::load(launch.home.as_ref());
         let document = match &launch.file {
             Some(file) => Document::open(file.clone())?,

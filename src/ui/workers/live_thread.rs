@@ -95,13 +95,14 @@ impl LiveThread {
         }
         self.draw_due_passes(request, &network, 1, progress)?;
         if self.run.is_none() {
-            self.run = Some(match Run::new(Arc::clone(&network), request.seed, DisabledMechanisms::default(), progress) {
-                Err(error @ Error::BadInput(_)) => {
-                    self.outbox.send(LiveUpdate::Run(Arc::clone(&network), Err(error)));
-                    None
-                }
-                run => Some(run?),
-            });
+            self.run =
+                Some(match Run::new(Arc::clone(&network), request.seed, DisabledMechanisms::default(), progress) {
+                    Err(error @ Error::BadInput(_)) => {
+                        self.outbox.send(LiveUpdate::Run(Arc::clone(&network), Err(error)));
+                        None
+                    }
+                    run => Some(run?),
+                });
         }
         if self.run.iter().flatten().any(|run| run.trials() == 0) {
             self.sharpen_run(progress)?;
@@ -136,7 +137,7 @@ impl LiveThread {
 
     fn sharpen_run(&mut self, progress: &Progress) -> Result<()> {
         let Some(Some(run)) = &mut self.run else { return Ok(()) };
-        run.sharpen(progress)?;
+        run.add_batch(progress)?;
         if let Some(report) = run.report() {
             self.outbox.send(LiveUpdate::Run(Arc::clone(&run.network), Ok(Arc::new(report))));
         }

@@ -290,7 +290,7 @@ fn required_tiles(TerrainRequest { plan, view, probes, study }: &TerrainRequest)
         needs.add(&more);
     }
     if !plan.drive_samples.is_empty() || !plan.links.needs_terrain() {
-        needs.add(&crate::study::operator::calibrate::needs(plan));
+        needs.add(&crate::study::operator::calibrate::terrain_needed(plan));
     }
     if !probes.is_empty() {
         needs.add(&TileSet::between(plan.positions().chain(probes.iter().copied()), range));

@@ -4,7 +4,7 @@ use std::fs;
 
 use egui::{Key, Modifiers, Role};
 use ridgehop::plan::Plan;
-use ridgehop::preferences::{Launch, Preferences};
+use ridgehop::preferences::{LaunchOptions, Preferences};
 use ridgehop::ui::Command;
 use ridgehop::units::Units;
 
@@ -22,7 +22,7 @@ fn changes_survive_a_kill_and_a_file_changed_on_disk_is_noticed() {
     Window::launch(launch(&folder)).assert_takes_commands();
     drop(window);
 
-    let mut window = Window::launch(Launch { file: None, ..launch(&folder) });
+    let mut window = Window::launch(LaunchOptions { file: None, ..launch(&folder) });
     window.click("Recover");
     window.finish_jobs();
     assert!(window.plan().find("Chapel").is_ok());

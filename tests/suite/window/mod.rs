@@ -19,7 +19,7 @@ use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable, by};
 use ridgehop::plan::{Node, NodeSettings, Plan};
-use ridgehop::preferences::{Home, Launch};
+use ridgehop::preferences::{Home, LaunchOptions};
 use ridgehop::ui::{App, Dialogs, Edit, State};
 
 use crate::support::{Folder, example};
@@ -49,11 +49,11 @@ impl egui::DroppedFile for Dropped {
 }
 
 impl Window {
-    fn launch(launch: Launch) -> Self {
+    fn launch(launch: LaunchOptions) -> Self {
         Self::sized(launch, [1400.0, 1000.0])
     }
 
-    fn sized(launch: Launch, size: [f32; 2]) -> Self {
+    fn sized(launch: LaunchOptions, size: [f32; 2]) -> Self {
         let build = Harness::builder().with_size(size).with_step_dt(1.0 / 60.0);
         let mut launch = Some(launch);
         let show = move |ui: &mut egui::Ui, app: &mut Option<App>| {
@@ -70,11 +70,11 @@ impl Window {
     }
 
     fn open(folder: &Folder) -> Self {
-        Self::launch(Launch {
+        Self::launch(LaunchOptions {
             home: Some(Home::in_folder(&folder.path("home"))),
             offline: true,
             seed: 1,
-            ..Launch::default()
+            ..LaunchOptions::default()
         })
     }
 
@@ -298,13 +298,13 @@ fn last_if_enabled<'a>(controls: impl Iterator<Item = egui_kittest::Node<'a>>) -
     (!control.accesskit_node().is_disabled()).then(|| control.rect())
 }
 
-fn launch(folder: &Folder) -> Launch {
-    Launch {
+fn launch(folder: &Folder) -> LaunchOptions {
+    LaunchOptions {
         home: Some(Home::in_folder(&folder.path("home"))),
         file: Some(folder.path("p.ron")),
         offline: true,
         seed: 1,
-        ..Launch::default()
+        ..LaunchOptions::default()
     }
 }
 

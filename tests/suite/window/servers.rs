@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
 use ridgehop::plan::Plan;
-use ridgehop::preferences::{Home, Launch};
+use ridgehop::preferences::{Home, LaunchOptions};
 use ridgehop::ui::Edit;
 
 use super::{Window, launch, prepare};
@@ -23,7 +23,11 @@ fn online(folder: &Folder, map: &str, terrain: &str) -> Window {
     folder.write("home/preferences.ron", preferences);
     let nodes = "(id: 1, name: \"A\", role: \"repeater\", position: (47.5, 8.2)), (id: 2, name: \"B\", role: \"repeater\", position: (47.5, 8.25))";
     let file = Some(folder.write("plan.ron", format!("(version: 1, nodes: [{nodes}])")));
-    Window::launch(Launch { home: Some(Home::in_folder(&folder.path("home"))), file, ..Launch::default() })
+    Window::launch(LaunchOptions {
+        home: Some(Home::in_folder(&folder.path("home"))),
+        file,
+        ..LaunchOptions::default()
+    })
 }
 
 #[test]
@@ -74,8 +78,11 @@ fn a_mesh_is_loaded_from_its_server_calibrated_and_a_packet_replayed() {
         "home/preferences.ron",
         format!("(base_map: \"offline\", terrain_url: \"{}\")", server.url("/none/{z}/{x}/{y}.png")),
     );
-    let mut window =
-        Window::launch(Launch { home: Some(Home::in_folder(&folder.path("home"))), seed: 1, ..Launch::default() });
+    let mut window = Window::launch(LaunchOptions {
+        home: Some(Home::in_folder(&folder.path("home"))),
+        seed: 1,
+        ..LaunchOptions::default()
+    });
     window.click("None");
     window.click("From a server");
     window.fill(Role::TextInput, "CoreScope or Beacon address", &server.url("/scope"));
@@ -214,7 +221,7 @@ fn addresses_and_paths_in_a_plan_are_only_text() {
     }
     plan.save(&folder.path("p.ron")).unwrap();
     let text = folder.read("p.ron");
-    let mut window = Window::launch(Launch { offline: false, ..launch(&folder) });
+    let mut window = Window::launch(LaunchOptions { offline: false, ..launch(&folder) });
     for key in [Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num1] {
         window.press(Modifiers::COMMAND, key);
     }

@@ -123,7 +123,7 @@ impl Config {
             duty_limit: DutyLimit::new(
                 duty,
                 settings.firmware.has_duty_bucket(),
-                radio.timing.airtime_ms[MAX_FRAME_BYTES].max(settings.chip.least_airtime_ms()),
+                radio.timing.airtime_ms[MAX_FRAME_BYTES].max(settings.chip.min_airtime_ms()),
             ),
             tx_delay: if uses(NodeKey::TxDelay) { settings.tx_delay as f32 } else { DEFAULT_TX_DELAY },
             direct_tx_delay: if uses(NodeKey::DirectTxDelay) {
@@ -140,7 +140,7 @@ impl Config {
             } else {
                 UNLIMITED_POOL
             },
-            min_airtime_ms: settings.chip.least_airtime_ms() as u16,
+            min_airtime_ms: settings.chip.min_airtime_ms() as u16,
             role,
             firmware: settings.firmware,
             repeat: settings.repeat,

@@ -91,7 +91,7 @@ pub fn findings(network: &Network) -> Vec<Finding> {
 
 /// Whether the plan is on the European band outside Europe, or the reverse.
 pub fn foreign_band(plan: &Plan) -> Option<Finding> {
-    let usual = Preset::usual_at(plan.positions().next()?)?;
+    let usual = Preset::default_at(plan.positions().next()?)?;
     let frequency = plan.radio.frequency_mhz;
     let is_european = |mhz| legal_duty_percent(None, mhz).is_some();
     let is_foreign =

@@ -51,12 +51,24 @@ pub fn sentences(ui: &mut Ui, sheet: &Sheet, is_current: bool) {
     });
 }
 
+/// It shows the proposal's warnings under the pointer.
+fn apply_button(ui: &mut Ui, view: View<'_>, label: &str, proposal: &Proposal, is_current: bool) {
+    let mut button = ui.add_enabled(is_current, Button::new(label));
+    // A proposal for thousands of nodes is too large to read through or copy in every frame.
+    let warnings = if button.hovered() { proposal.warnings() } else { Vec::new() };
+    if !warnings.is_empty() {
+        button = button.on_hover_text(warnings.join("\n\n"));
+    }
+    if button.clicked() {
+        view.send(Command::Apply(proposal.clone()));
+    }
+}
+
 fn proposal_buttons(ui: &mut Ui, view: View<'_>, sheet: &Sheet, proposal: &Proposal, is_current: bool) {
     if proposal.is_applied_in(&view.plan()) {
         hint(ui, "These changes are in the plan.");
-    } else if ui.add_enabled(is_current, Button::new(Command::label_for(proposal))).clicked() {
-        // A proposal for thousands of nodes is too large to copy in every frame.
-        view.send(Command::Apply(proposal.clone()));
+    } else {
+        apply_button(ui, view, Command::label_for(proposal), proposal, is_current);
     }
     if sheet.tables.iter().any(|table| table.holds_commands) {
         command_button(ui, view, Command::Report)

@@ -2,14 +2,14 @@
 
 use egui::{TextEdit, Ui};
 
-use crate::study::research::fidelity::{FidelityStudy, usual_sweeps};
+use crate::study::research::fidelity::{FidelityStudy, default_sweeps};
 use crate::study::research::sweep::Sweep;
 use crate::ui::controls::edit_choices;
 use crate::ui::kit::widgets::{heading, hint};
 use crate::ui::view::View;
 
 pub fn candidates(ui: &mut Ui, view: View<'_>) {
-    let defaults = usual_sweeps(&view.plan());
+    let defaults = default_sweeps(&view.plan());
     heading(ui, "Candidates");
     let chosen = view.studies.choices_of::<FidelityStudy>();
     let choose = |sweeps| edit_choices::<FidelityStudy>(view, |chosen| *chosen = sweeps);

@@ -8,10 +8,8 @@ use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::plan::{Key, NodeKey, Overrides, Section, Value};
 use crate::radio::DEVICES;
-use crate::study::operator::path::TALLEST_MAST_M;
-use crate::study::operator::site::{
-    Goal, LONGEST_WALK, MAX_SITES, Rules, SiteChoices, SiteStudy, SiteTab, Target, Wanted,
-};
+use crate::study::operator::path::MAX_MAST_M;
+use crate::study::operator::site::{Goal, MAX_SITES, MAX_WALK, Rules, SiteChoices, SiteStudy, SiteTab, Target, Wanted};
 use crate::text::count_of;
 use crate::ui::command::{Command, SiteCommand};
 use crate::ui::controls::{command_button, edit_choices};
@@ -79,7 +77,7 @@ fn spot(ui: &mut Ui, view: View<'_>, choices: &mut SiteChoices) {
         }
     }
     ui.end_row();
-    number(ui, ["Walk up to", "How far to look for a better spot."], &mut choices.walk.0, [0.0, LONGEST_WALK.0], "m");
+    number(ui, ["Walk up to", "How far to look for a better spot."], &mut choices.walk.0, [0.0, MAX_WALK.0], "m");
 }
 
 fn ends(ui: &mut Ui, view: View<'_>, choices: &mut SiteChoices) {
@@ -91,7 +89,7 @@ fn ends(ui: &mut Ui, view: View<'_>, choices: &mut SiteChoices) {
             hint(ui, "Between the two largest islands. To choose the ends, click one node and Shift-click another.")
         }
     };
-    ui.checkbox(&mut choices.is_doubled, "Two routes that share no site");
+    ui.checkbox(&mut choices.needs_two_routes, "Two routes that share no site");
 }
 
 fn draw_button(ui: &mut Ui, view: View<'_>, label: &str, is_no_go: bool) {
@@ -199,7 +197,7 @@ fn hardware(ui: &mut Ui, view: View<'_>, chosen: &mut SiteChoices) {
 fn limits(ui: &mut Ui, view: View<'_>, rules: &mut Rules) {
     form(ui, "site limits", |ui| {
         let limit = rules.mast_limit.map(|limit| limit.0);
-        rules.mast_limit = optional_number(ui, "Mast limit", limit, (TALLEST_MAST_M / 2).into(), "m").map(Metres);
+        rules.mast_limit = optional_number(ui, "Mast limit", limit, (MAX_MAST_M / 2).into(), "m").map(Metres);
         let Db(margin) = &mut rules.margin;
         number(
             ui,
