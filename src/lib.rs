@@ -3,14 +3,17 @@
 //! Data flows one way: file → [`plan::Plan`] → [`network::Network`] → trials in [`sim`] → an answer
 //! from [`study`] → window or terminal. Below, a module uses only those in the groups above its own.
 
-pub mod choice;
 pub mod error;
-pub mod files;
-pub mod keyed;
-pub mod progress;
-pub mod simd;
 pub mod text;
+
+pub mod choice;
+
+pub mod keyed;
+pub mod simd;
 pub mod units;
+
+pub mod files;
+pub mod progress;
 
 pub mod geo;
 pub mod http;
@@ -22,9 +25,9 @@ pub mod meshcore;
 pub mod preferences;
 pub mod propagation;
 
-pub mod solar;
-
 pub mod observed;
+
+pub mod solar;
 
 pub mod plan;
 
