@@ -36,7 +36,7 @@ pub trait Choice: Copy + PartialEq + 'static {
 }
 
 /// Finds `text` among `names`, whatever its case and word separator.
-pub fn find_name(names: &[&'static str], text: &str) -> Result<usize, UnknownChoice> {
+pub(crate) fn find_name(names: &[&'static str], text: &str) -> Result<usize, UnknownChoice> {
     let plain = |name: &str| name.trim().to_lowercase().replace(['-', ' '], "_");
     let wanted = plain(text);
     let index = names.iter().position(|name| plain(name) == wanted);

@@ -22,11 +22,11 @@ pub enum Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    pub fn in_file(file: &Path, cause: impl Display) -> Self {
+    pub(crate) fn in_file(file: &Path, cause: impl Display) -> Self {
         Self::BadInput(format!("{}: {cause}", file.display()))
     }
 
-    pub fn at_line(file: &Path, line: usize, cause: impl Display) -> Self {
+    pub(crate) fn at_line(file: &Path, line: usize, cause: impl Display) -> Self {
         Self::BadInput(format!("{}, line {line}: {cause}", file.display()))
     }
 }

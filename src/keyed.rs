@@ -105,7 +105,7 @@ impl Key {
     }
 
     /// With a mean of one.
-    pub fn exponential(self) -> f64 {
+    pub(crate) fn exponential(self) -> f64 {
         -libm::log(self.uniform())
     }
 
@@ -115,7 +115,7 @@ impl Key {
 }
 
 /// The chance that a standard normal draw is below `value`.
-pub fn standard_normal_below(value: f64) -> f64 {
+pub(crate) fn standard_normal_below(value: f64) -> f64 {
     libm::erfc(-value * std::f64::consts::FRAC_1_SQRT_2) / 2.0
 }
 

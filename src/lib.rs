@@ -2,6 +2,12 @@
 //!
 //! Data flows one way: file → [`plan::Plan`] → [`network::Network`] → trials in [`sim`] → an answer
 //! from [`study`] → window or terminal. Below, a module uses only those in the groups above its own.
+//!
+//! Only what the program, the tests and the benchmarks use is public, so that the compiler finds dead code.
+#![cfg_attr(
+    not(feature = "gui"),
+    allow(dead_code, unused_imports, reason = "some items serve only the window, and the full build checks them")
+)]
 
 pub mod error;
 pub mod text;
@@ -9,7 +15,7 @@ pub mod text;
 pub mod choice;
 
 pub mod keyed;
-pub mod simd;
+pub(crate) mod simd;
 pub mod units;
 
 pub mod files;
@@ -25,7 +31,7 @@ pub mod meshcore;
 pub mod preferences;
 pub mod propagation;
 
-pub mod observed;
+pub(crate) mod observed;
 
 pub mod solar;
 

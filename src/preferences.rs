@@ -42,15 +42,15 @@ impl Home {
     }
 
     /// For the sizes of the window and its panels.
-    pub fn layout_file(&self) -> PathBuf {
+    pub(crate) fn layout_file(&self) -> PathBuf {
         self.config.join("layout.ron")
     }
 
-    pub fn recovery_folder(&self) -> PathBuf {
+    pub(crate) fn recovery_folder(&self) -> PathBuf {
         self.config.join("recovery")
     }
 
-    pub fn replaced_folder(&self) -> PathBuf {
+    pub(crate) fn replaced_folder(&self) -> PathBuf {
         self.config.join("replaced")
     }
 
@@ -149,7 +149,7 @@ impl Preferences {
         files::write_atomically(&home.preferences_file(), text.as_bytes())
     }
 
-    pub fn note_recent(&mut self, file: &Path) {
+    pub(crate) fn note_recent(&mut self, file: &Path) {
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
         self.recent_files.retain(|other| *other != file);
         self.recent_files.insert(0, file);
@@ -173,12 +173,12 @@ impl Preferences {
         Library::new(client, terrain_url).with_cover_server(given.or(default).map(str::to_owned))
     }
 
-    pub fn map_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
+    pub(crate) fn map_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
         self.client(home, "map", MAP_CACHE_QUARTERS, offline)
     }
 
     /// Its cache holds the node map alone.
-    pub fn service_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
+    pub(crate) fn service_client(&self, home: Option<&Home>, offline: bool) -> Arc<Client> {
         let cache =
             home.map(|home| Cache { folder: home.cache.join("services"), cap: 2 * HttpLimits::SERVICES.reply_bytes });
         Arc::new(Client::new(cache, offline || self.offline).with_limits(HttpLimits::SERVICES))

@@ -22,13 +22,13 @@ struct State {
 }
 
 impl Progress {
-    pub fn begin(&self, stage: &'static str, total: usize) {
+    pub(crate) fn begin(&self, stage: &'static str, total: usize) {
         *self.0.stage.lock().unwrap_or_else(PoisonError::into_inner) = stage;
         self.0.done.store(0, Relaxed);
         self.0.total.store(total as u64, Relaxed);
     }
 
-    pub fn advance(&self, steps: usize) {
+    pub(crate) fn advance(&self, steps: usize) {
         self.0.done.fetch_add(steps as u64, Relaxed);
     }
 
@@ -37,7 +37,7 @@ impl Progress {
     }
 
     /// The share of the current stage that is done, from 0 to 1.
-    pub fn fraction(&self) -> f32 {
+    pub(crate) fn fraction(&self) -> f32 {
         let done = self.0.done.load(Relaxed);
         let total = self.0.total.load(Relaxed).max(1);
         (done as f32 / total as f32).min(1.0)
@@ -47,7 +47,7 @@ impl Progress {
         self.0.cancelled.store(true, Relaxed);
     }
 
-    pub fn is_cancelled(&self) -> bool {
+    pub(crate) fn is_cancelled(&self) -> bool {
         self.0.cancelled.load(Relaxed)
     }
 

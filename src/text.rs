@@ -6,7 +6,7 @@ pub fn count_of(count: usize, noun: &str) -> String {
 }
 
 /// Whether a spreadsheet would run it. Some drop the spaces in front, and a `'` there would be lost on the way back.
-pub fn looks_like_formula(text: &str) -> bool {
+pub(crate) fn looks_like_formula(text: &str) -> bool {
     let is_passed_over = |c: char| c.is_whitespace() || c.is_control() || ['\'', '\u{feff}', '\u{200b}'].contains(&c);
     text.trim_start_matches(is_passed_over).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
 }

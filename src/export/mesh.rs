@@ -160,7 +160,7 @@ fn features(plan: &Plan, blur: Option<Metres>) -> [Features; 2] {
 
 impl MeshFormat {
     /// What a file of nodes in this format cannot hold of the links that `plan` has, in a sentence.
-    pub fn links_left_out(self, plan: &Plan) -> Option<String> {
+    pub(crate) fn links_left_out(self, plan: &Plan) -> Option<String> {
         let holds_links = !matches!(self, Self::Csv | Self::Tsv | Self::Gpx);
         let count = plan.observed_links.iter().filter(|link| link.inferred || !holds_links).count();
         let why = if holds_links { "inferred links are never exported" } else { "this format holds only the nodes" };

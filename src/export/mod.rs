@@ -13,11 +13,12 @@ mod trial;
 
 use std::path::Path;
 
-pub use heat::{check_heat_name, write_heat};
+pub(crate) use heat::{check_heat_name, write_heat};
 
-pub use self::mesh::{MeshFormat, write_mesh};
-pub use self::report::{report_terrain, write_report};
-pub use self::trial::{TrialFile, write_trial};
+pub(crate) use self::mesh::MeshFormat;
+pub use self::mesh::write_mesh;
+pub(crate) use self::report::{report_terrain, write_report};
+pub(crate) use self::trial::{TrialFile, write_trial};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::files::{has_ending, write_atomically};
@@ -38,7 +39,7 @@ choice! {
 }
 
 /// The format that the file's ending names.
-pub fn format_of<F: Choice>(path: &Path) -> Result<F> {
+pub(crate) fn format_of<F: Choice>(path: &Path) -> Result<F> {
     let named = F::ALL.iter().copied().find(|format| has_ending(path, &format!(".{}", format.name())));
     let other_spelling = || F::parse("tif").ok().filter(|_| has_ending(path, ".tiff"));
     named
@@ -52,7 +53,7 @@ fn write(path: &Path, encoded: Encoded) -> Result<()> {
 }
 
 /// Writes `map`, whose raster must be geographic, in the format that the file's ending names.
-pub fn write_layer(map: &LayerMap, path: &Path) -> Result<()> {
+pub(crate) fn write_layer(map: &LayerMap, path: &Path) -> Result<()> {
     let encoded = match format_of(path)? {
         Format::Png => png(map),
         Format::GeoTiff => geotiff::encode(map),

@@ -11,18 +11,19 @@ use std::path::Path;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use sha2::{Digest, Sha256};
 
-pub use self::paths::{is_same_file, is_within};
-pub use self::write::{draft, lock_for_saving, remove_abandoned_drafts, write_atomically, write_new};
+pub(crate) use self::paths::{is_same_file, is_within};
+pub use self::write::draft;
+pub(crate) use self::write::{lock_for_saving, remove_abandoned_drafts, write_atomically, write_new};
 use crate::error::{Error, Result, bad_input};
 
-pub const MIB: u64 = 1 << 20;
+pub(crate) const MIB: u64 = 1 << 20;
 /// For JSON that is held whole, where a value of two bytes can take a hundred.
-pub const MAX_JSON_VALUES: usize = 3_000_000;
+pub(crate) const MAX_JSON_VALUES: usize = 3_000_000;
 /// Enough to tell a code page by. Guessing takes about a second for every 10 MiB.
 const GUESSED_BYTES: usize = 64 << 10;
 
 /// Reads to the end, or fails once more than `limit` bytes have come.
-pub fn read_limited(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+pub(crate) fn read_limited(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
@@ -46,7 +47,7 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 }
 
 /// For the program's own files, which are UTF-8.
-pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
     let text = String::from_utf8(read(path, limit)?).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
@@ -76,7 +77,7 @@ bad_input!(TooManyParts);
 
 /// Refuses text with more than `limit` of the `marks` that each stand for one of its `parts`. That bounds what
 /// a parser will allocate before it starts.
-pub fn limit_parts<const N: usize>(
+pub(crate) fn limit_parts<const N: usize>(
     text: &str,
     marks: &[u8; N],
     limit: usize,
@@ -89,18 +90,18 @@ pub fn limit_parts<const N: usize>(
 }
 
 /// Counts keys as values too.
-pub fn limit_json(text: &str, values: usize) -> Result<(), TooManyParts> {
+pub(crate) fn limit_json(text: &str, values: usize) -> Result<(), TooManyParts> {
     limit_parts(text, b",:[{", values, "JSON values")
 }
 
 /// In RON or JSON that a parser gave up on at the end of `read`, the name of the field that it was in.
-pub fn field_at(read: &str) -> Option<&str> {
+pub(crate) fn field_at(read: &str) -> Option<&str> {
     let name = read.rsplit_once(':')?.0.trim_end().trim_end_matches('"');
     name.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().filter(|name| !name.is_empty())
 }
 
 /// Whether the file's name ends in `ending`, whatever its case.
-pub fn has_ending(path: &Path, ending: &str) -> bool {
+pub(crate) fn has_ending(path: &Path, ending: &str) -> bool {
     path.to_string_lossy().to_lowercase().ends_with(ending)
 }
 

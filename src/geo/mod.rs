@@ -1,7 +1,7 @@
 //! Positions, areas, map projections and the bundled atlas, on a spherical earth.
 
 mod area;
-pub mod atlas;
+pub(crate) mod atlas;
 mod outline;
 mod parse;
 mod place;
@@ -11,8 +11,11 @@ mod tile;
 
 pub use area::Area;
 pub use outline::Outline;
-pub use parse::{Axis, parse_angle};
-pub use place::{MAX_PLACES, Place};
-pub use position::{EARTH_RADIUS, LatLon, PositionError, Ray, wrap_degrees};
+pub(crate) use parse::{Axis, parse_angle};
+pub(crate) use place::MAX_PLACES;
+pub use place::Place;
+pub(crate) use position::{EARTH_RADIUS, PositionError};
+pub use position::{LatLon, Ray, wrap_degrees};
 pub use raster::{Projection, Raster};
-pub use tile::{TileId, TileUrlError};
+pub use tile::TileId;
+pub(crate) use tile::TileUrlError;

@@ -40,7 +40,7 @@ impl Outline {
     }
 
     /// As [`Self::new`] takes them.
-    pub fn polygons(&self) -> Vec<Vec<Vec<LatLon>>> {
+    pub(crate) fn polygons(&self) -> Vec<Vec<Vec<LatLon>>> {
         let corners = |ring: &LineString| {
             ring.coords().map(|corner| LatLon { lat: corner.y, lon: wrap_degrees(corner.x) }).collect()
         };

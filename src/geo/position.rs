@@ -64,7 +64,7 @@ impl LatLon {
     }
 
     /// Radios without a fix report 0,0, or a point near it, or zero latitude alone.
-    pub fn is_placeholder(self) -> bool {
+    pub(crate) fn is_placeholder(self) -> bool {
         self.lat == 0.0 || (self.lat.abs() < 0.1 && self.lon.abs() < 0.1)
     }
 

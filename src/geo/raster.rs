@@ -12,7 +12,7 @@ pub enum Projection {
 
 impl Projection {
     /// Web Mercator's square world ends at this latitude.
-    pub const MERCATOR_LIMIT: f64 = 85.051_128_779_806_6;
+    pub(crate) const MERCATOR_LIMIT: f64 = 85.051_128_779_806_6;
 
     /// The coordinate in which rows are even, on the scale of degrees at the equator.
     #[inline]
@@ -88,7 +88,7 @@ impl Raster {
     }
 
     /// The ground under a run of cells in one row.
-    pub fn area_of(&self, cells: std::ops::Range<usize>) -> Area {
+    pub(crate) fn area_of(&self, cells: std::ops::Range<usize>) -> Area {
         let row = (cells.start / self.width) as f64;
         let first = (cells.start % self.width) as f64 - 0.5;
         let west = self.longitude(first);
@@ -98,7 +98,7 @@ impl Raster {
 
     /// The (column, row) of `point`; whole numbers are cell centres.
     #[inline]
-    pub fn locate(&self, point: LatLon) -> (f64, f64) {
+    pub(crate) fn locate(&self, point: LatLon) -> (f64, f64) {
         let from_middle = wrap_degrees(point.lon - (self.area.west + self.area.east) / 2.0);
         (
             from_middle * self.columns_per_degree + (self.width as f64 - 1.0) / 2.0,
@@ -107,7 +107,7 @@ impl Raster {
     }
 
     /// The columns and rows whose centres are in `area`.
-    pub fn cells_in(&self, area: &Area) -> (std::ops::Range<usize>, std::ops::Range<usize>) {
+    pub(crate) fn cells_in(&self, area: &Area) -> (std::ops::Range<usize>, std::ops::Range<usize>) {
         let (left, top) = self.locate(area.north_west());
         let (right, bottom) = self.locate(area.south_east());
         let between = |low: f64, high: f64, count: usize| low.ceil() as usize..((high + 1.0) as usize).min(count);
@@ -129,7 +129,7 @@ impl Raster {
     }
 
     /// The east-west and north-south size of the cells in `row`.
-    pub fn cell_size(&self, row: usize) -> (Metres, Metres) {
+    pub(crate) fn cell_size(&self, row: usize) -> (Metres, Metres) {
         let row = row as f64;
         let across = libm::cos(self.latitude(row).to_radians()) / self.columns_per_degree;
         let down = self.latitude(row - 0.5) - self.latitude(row + 0.5);
@@ -142,7 +142,7 @@ impl Raster {
         (0..self.height).map(|row| counted(row) as f64 * self.cell_km2(row * self.width)).sum()
     }
 
-    pub fn cell_km2(&self, cell: usize) -> f64 {
+    pub(crate) fn cell_km2(&self, cell: usize) -> f64 {
         let (across, down) = self.cell_size(cell / self.width);
         across.km() * down.km()
     }

@@ -20,7 +20,7 @@ bad_input!(TileUrlError);
 
 impl TileId {
     /// Pixels along a tile's side.
-    pub const SIZE: usize = 256;
+    pub(crate) const SIZE: usize = 256;
 
     pub fn at(point: LatLon, zoom: u8) -> Self {
         let (x, y) = Self::unwrapped(point, zoom);
@@ -28,7 +28,7 @@ impl TileId {
     }
 
     /// Every tile that `area` touches.
-    pub fn covering(area: &Area, zoom: u8) -> impl Iterator<Item = Self> + use<> {
+    pub(crate) fn covering(area: &Area, zoom: u8) -> impl Iterator<Item = Self> + use<> {
         let (west, north) = Self::unwrapped(area.north_west(), zoom);
         let (east, south) = Self::unwrapped(area.south_east(), zoom);
         (north..=south).flat_map(move |y| (west..=east).map(move |x| Self::wrapped(zoom, x, y)))
@@ -67,7 +67,7 @@ impl TileId {
             .replace("{y}", &self.y.to_string())
     }
 
-    pub fn check_template(template: &str) -> Result<(), TileUrlError> {
+    pub(crate) fn check_template(template: &str) -> Result<(), TileUrlError> {
         let is_web = template.starts_with("https://") || template.starts_with("http://");
         if is_web && ["{z}", "{x}", "{y}"].iter().all(|part| template.contains(part)) {
             Ok(())

@@ -132,12 +132,12 @@ impl Client {
         Ok(self.download(url, RequestKind::Whole)?.1.unwrap_or_default())
     }
 
-    pub fn is_offline(&self) -> bool {
+    pub(crate) fn is_offline(&self) -> bool {
         self.offline
     }
 
     /// Zero without a cache.
-    pub fn cache_cap(&self) -> u64 {
+    pub(crate) fn cache_cap(&self) -> u64 {
         self.cache.as_ref().map_or(0, Store::cap)
     }
 
@@ -166,12 +166,12 @@ impl Client {
         Ok(renewed.unwrap_or(value))
     }
 
-    pub fn is_range_cached(&self, url: &str, bytes: &Range<u64>) -> bool {
+    pub(crate) fn is_range_cached(&self, url: &str, bytes: &Range<u64>) -> bool {
         self.is_cached(&range_name(url, bytes))
     }
 
     /// A part of a file that never changes. It is shorter than `bytes` where the file ends first.
-    pub fn get_range<T, E: Display>(
+    pub(crate) fn get_range<T, E: Display>(
         &self,
         url: &str,
         bytes: Range<u64>,

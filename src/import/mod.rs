@@ -27,15 +27,16 @@ mod traffic;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use columns::Contents;
-pub use filter::{Filter, LeftOut};
+pub(crate) use columns::Contents;
+pub use filter::Filter;
+pub(crate) use filter::LeftOut;
 pub use formats::read_outline;
-pub use headers::Heading;
+pub(crate) use headers::Heading;
 pub use places::read_places;
-pub use report::{ImportReport, Question, Remedy};
-pub use services::{MeshServer, NODE_MAP};
-pub use table::{ColumnPreview, Mapping, Refusal, TablePreview};
-pub use tracks::{TrackOptions, TrackReport, read_tracks};
+pub(crate) use report::{ImportReport, Question, Remedy};
+pub use services::MeshServer;
+pub(crate) use table::{ColumnPreview, Mapping, Refusal, TablePreview};
+pub use tracks::{TrackOptions, read_tracks};
 
 use self::directory::Directory;
 use self::table::{Classification, RawTable, Table};
@@ -66,7 +67,7 @@ impl Import {
     }
 
     /// The files, with what was fetched from services.
-    pub fn gather(files: &[PathBuf], mut surveys: Vec<Survey>) -> Result<Self> {
+    pub(crate) fn gather(files: &[PathBuf], mut surveys: Vec<Survey>) -> Result<Self> {
         let mut tables = Vec::new();
         for file in files {
             formats::read(file, &mut tables, &mut surveys)?;
@@ -99,12 +100,12 @@ impl Import {
     }
 
     /// What the user has said of each table, in the order of [`ImportReport::tables`].
-    pub fn mappings(&self) -> Vec<Mapping> {
+    pub(crate) fn mappings(&self) -> Vec<Mapping> {
         self.tables.iter().map(|table| table.mapping.clone()).collect()
     }
 
     /// The same sources, with a mapping for each table.
-    pub fn mapped(&self, mappings: Vec<Mapping>) -> Self {
+    pub(crate) fn mapped(&self, mappings: Vec<Mapping>) -> Self {
         let tables =
             self.tables.iter().zip(mappings).map(|(table, mapping)| Table::new(Arc::clone(&table.raw), mapping));
         Self::of_tables(tables.collect(), Arc::clone(&self.replies))
@@ -112,7 +113,7 @@ impl Import {
 
     /// The same sources, with one mapping for all tables. Its kind and its sender go only to the tables that leave
     /// them open, or if there are none, to those that can take them.
-    pub fn mapped_for_all(self, mapping: &Mapping) -> Result<Self> {
+    pub(crate) fn mapped_for_all(self, mapping: &Mapping) -> Result<Self> {
         if *mapping == Mapping::default() {
             return Ok(self);
         }
@@ -151,7 +152,7 @@ impl Import {
     }
 
     /// Whether it holds nodes, or a table that may turn out to.
-    pub fn has_nodes(&self) -> bool {
+    pub(crate) fn has_nodes(&self) -> bool {
         let may_be_nodes = |table: &Table| match table.classification() {
             Classification::Is(contents) => contents == Contents::Nodes,
             Classification::NodesOrSamples | Classification::Incomplete => true,
@@ -160,7 +161,7 @@ impl Import {
     }
 
     /// Whether it holds a `neighbors` reply, which needs [`Filter::asked`].
-    pub fn needs_asked_repeater(&self) -> bool {
+    pub(crate) fn needs_asked_repeater(&self) -> bool {
         self.survey.links.iter().any(|link| link.to.is_none())
     }
 

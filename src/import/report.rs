@@ -77,19 +77,19 @@ impl ImportReport {
         self.check_questions().and_then(|()| self.check_rows())
     }
 
-    pub fn check_questions(&self) -> Result<()> {
+    pub(crate) fn check_questions(&self) -> Result<()> {
         fail_with(self.questions.iter().map(Question::to_string))
     }
 
     /// An error that names the first few refused rows, if there are any.
-    pub fn check_rows(&self) -> Result<()> {
+    pub(crate) fn check_rows(&self) -> Result<()> {
         let more = self.refused.len().checked_sub(MAX_REFUSALS_SHOWN).filter(|&more| more > 0);
         let shown = self.refused.iter().take(MAX_REFUSALS_SHOWN).map(Refusal::to_string);
         fail_with(shown.chain(more.map(|more| format!("and {more} more rows"))))
     }
 
     /// Whether the sources held nothing that a plan can use.
-    pub fn found_nothing(&self) -> bool {
+    pub(crate) fn found_nothing(&self) -> bool {
         let nodes = self.nodes_added + self.nodes_updated + self.nodes_unchanged;
         nodes + self.links + self.messages + self.drive_samples + self.packets == 0
     }

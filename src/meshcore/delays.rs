@@ -27,12 +27,12 @@ pub fn rx_delay_ms(rx_delay: f32, score: f32, airtime_ms: u32) -> u32 {
 
 /// A relay waits a uniform time from zero to five of these slots.
 #[inline]
-pub fn relay_slot_ms(tx_delay: f32, airtime_ms: u32) -> u32 {
+pub(crate) fn relay_slot_ms(tx_delay: f32, airtime_ms: u32) -> u32 {
     (airtime_ms as f32 * tx_delay) as u32
 }
 
 /// How long a companion's app waits for an ACK. `hops` is `None` for a flood.
-pub fn ack_timeout_ms(airtime_ms: u32, hops: Option<u8>) -> u32 {
+pub(crate) fn ack_timeout_ms(airtime_ms: u32, hops: Option<u8>) -> u32 {
     const BASE_MS: u32 = 500;
     const FLOOD_AIRTIMES: u32 = 16;
     const AIRTIMES_PER_HOP: u32 = 6;

@@ -14,14 +14,14 @@ choice! {
 
 impl Role {
     /// As adverts and services number them.
-    pub fn of_number(number: u64) -> Option<Self> {
+    pub(crate) fn of_number(number: u64) -> Option<Self> {
         [Self::Companion, Self::Repeater, Self::Room, Self::Sensor]
             .get(usize::try_from(number.checked_sub(1)?).ok()?)
             .copied()
     }
 
     /// By its name, its number or a common synonym.
-    pub fn from_text(text: &str) -> Result<Self, UnknownChoice> {
+    pub(crate) fn from_text(text: &str) -> Result<Self, UnknownChoice> {
         match text.to_lowercase().replace([' ', '_', '-'], "").as_str() {
             "chat" | "client" | "handheld" => Ok(Self::Companion),
             "router" | "relay" => Ok(Self::Repeater),
@@ -31,7 +31,7 @@ impl Role {
     }
 
     /// Slots shared by held, queued and in-flight packets.
-    pub fn pool_slots(self) -> usize {
+    pub(crate) fn pool_slots(self) -> usize {
         if self == Self::Companion { 16 } else { 32 }
     }
 }
@@ -49,35 +49,35 @@ choice! {
 }
 
 impl Firmware {
-    pub fn preamble_symbols(self, sf: u8) -> u16 {
+    pub(crate) fn preamble_symbols(self, sf: u8) -> u16 {
         if self >= Self::V1_16 && sf <= 8 { 32 } else { 16 }
     }
 
     /// Two- and three-byte path hashes came with loop detection.
-    pub fn has_long_hashes(self) -> bool {
+    pub(crate) fn has_long_hashes(self) -> bool {
         self >= Self::V1_14
     }
 
     /// Before the token bucket, a node kept silent after each frame instead.
-    pub fn has_duty_bucket(self) -> bool {
+    pub(crate) fn has_duty_bucket(self) -> bool {
         self >= Self::V1_14_1
     }
 
     /// `flood.max.unscoped` and `flood.max.advert`.
-    pub fn has_separate_hop_limits(self) -> bool {
+    pub(crate) fn has_separate_hop_limits(self) -> bool {
         self >= Self::V1_16
     }
 
-    pub fn has_cad(self) -> bool {
+    pub(crate) fn has_cad(self) -> bool {
         self >= Self::V1_17
     }
 
-    pub fn chat_ack_bytes(self) -> u8 {
+    pub(crate) fn chat_ack_bytes(self) -> u8 {
         if self >= Self::V1_16 { 6 } else { 4 }
     }
 
     /// The size of the seen ring, and of the separate one for ACKs where there is one.
-    pub fn seen_rings(self) -> (usize, Option<usize>) {
+    pub(crate) fn seen_rings(self) -> (usize, Option<usize>) {
         if self >= Self::V1_16 { (160, None) } else { (128, Some(64)) }
     }
 }
@@ -92,12 +92,12 @@ choice! {
 
 impl Chip {
     /// The spreading factor that the firmware scores a reception by.
-    pub fn scoring_sf(self, sf: u8) -> u8 {
+    pub(crate) fn scoring_sf(self, sf: u8) -> u8 {
         if self == Self::Lr1110 { 10 } else { sf }
     }
 
     /// The firmware's airtime estimate never falls below this.
-    pub fn min_airtime_ms(self) -> u32 {
+    pub(crate) fn min_airtime_ms(self) -> u32 {
         if self == Self::Lr1110 { 200 } else { 0 }
     }
 }

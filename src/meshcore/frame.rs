@@ -5,7 +5,7 @@ pub const MAX_PATH_BYTES: usize = 64;
 pub const MAX_PAYLOAD_BYTES: usize = 184;
 pub const MAX_TEXT_BYTES: usize = 160;
 /// The region codes that a scoped flood carries.
-pub const TRANSPORT_BYTES: usize = 4;
+const TRANSPORT_BYTES: usize = 4;
 /// The header byte and the path length.
 const FRAME_HEAD_BYTES: usize = 2;
 /// The channel's hash, and the MAC.

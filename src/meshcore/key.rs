@@ -17,7 +17,7 @@ pub struct KeyError;
 bad_input!(KeyError);
 
 impl PublicKey {
-    pub fn of_bytes(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn of_bytes(bytes: &[u8]) -> Option<Self> {
         (3..=32).contains(&bytes.len()).then(|| Self(bytes.to_vec()))
     }
 

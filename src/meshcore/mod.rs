@@ -2,16 +2,17 @@
 //!
 //! All of it comes from reading the firmware's source; none was measured on a radio.
 
-pub mod console;
+pub(crate) mod console;
 pub mod delays;
 mod firmware;
-pub mod frame;
+pub(crate) mod frame;
 mod key;
 pub mod region;
 pub mod wire;
 
-pub use firmware::{Chip, Firmware, LoopDetect, Role};
-pub use key::{KeyError, PublicKey};
+pub(crate) use firmware::{Chip, Firmware};
+pub use firmware::{LoopDetect, Role};
+pub(crate) use key::{KeyError, PublicKey};
 
 /// Radios report an SNR of about 12 dB at most, so a reading from here up is only a lower bound.
-pub const SATURATED_SNR_DB: f64 = 10.0;
+pub(crate) const SATURATED_SNR_DB: f64 = 10.0;

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::bad_input;
 
-pub const MAX_REGIONS: usize = 32;
+pub(crate) const MAX_REGIONS: usize = 32;
 
 /// Why the firmware would not take a name as a region's.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -25,7 +25,7 @@ pub fn bare(name: &str) -> &str {
 }
 
 /// The name without its optional `#`, if the firmware would take it. Case matters.
-pub fn canonical_name(name: &str) -> Result<String, RegionNameError> {
+pub(crate) fn canonical_name(name: &str) -> Result<String, RegionNameError> {
     let bare = bare(name);
     let allowed = |byte: u8| byte >= 0x41 || byte.is_ascii_digit() || b"-$#".contains(&byte);
     if bare == "*" {

@@ -19,11 +19,11 @@ choice! {
 }
 
 impl Route {
-    pub fn is_flood(self) -> bool {
+    pub(crate) fn is_flood(self) -> bool {
         matches!(self, Self::ScopedFlood | Self::Flood)
     }
 
-    pub fn has_codes(self) -> bool {
+    pub(crate) fn has_codes(self) -> bool {
         matches!(self, Self::ScopedFlood | Self::ScopedDirect)
     }
 }
@@ -154,7 +154,7 @@ impl WireFrame {
         bytes
     }
 
-    pub fn byte_count(&self) -> usize {
+    pub(crate) fn byte_count(&self) -> usize {
         frame_bytes(self.path.len(), self.payload.len(), self.route.has_codes())
     }
 

@@ -11,7 +11,7 @@ use crate::units::{Db, Dbm};
 
 /// A link is good from this chance up, and unlikely below the other.
 pub const GOOD_CHANCE: f64 = 0.9;
-pub const EVEN_CHANCE: f64 = 0.5;
+const EVEN_CHANCE: f64 = 0.5;
 
 /// A link budget lists the powers, gains and losses from one sender to one listener.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -72,7 +72,7 @@ impl Budget {
     }
 
     /// Of a path's two directions. Their errors are the same, so its chance is that of both.
-    pub fn weaker([there, back]: [Self; 2]) -> Self {
+    pub(crate) fn weaker([there, back]: [Self; 2]) -> Self {
         if back.over_floor() < there.over_floor() { back } else { there }
     }
 

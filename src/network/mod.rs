@@ -8,7 +8,7 @@ mod local_correction;
 mod motion;
 mod node_index;
 mod observed;
-pub mod odds;
+pub(crate) mod odds;
 mod pairs;
 mod population;
 mod random_mobility;
@@ -18,11 +18,13 @@ mod station;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-pub use budget::{Budget, EVEN_CHANCE, GOOD_CHANCE, Verdict, shadowing};
-pub use local_correction::LocalCorrection;
-pub use motion::{Itinerary, Motion, Place};
+pub use budget::Budget;
+pub(crate) use budget::{GOOD_CHANCE, Verdict, shadowing};
+pub(crate) use local_correction::LocalCorrection;
+pub(crate) use motion::Itinerary;
+pub use motion::Motion;
 pub use node_index::NodeIndex;
-pub use population::{Population, Spot};
+pub(crate) use population::{Population, Spot};
 use serde::Serialize;
 pub use station::Station;
 
@@ -142,7 +144,7 @@ impl Network {
     }
 
     /// The nodes on their ground with no signal between them, for work that traces its own paths.
-    pub fn without_links(plan: Arc<Plan>, terrain: &Terrain) -> Self {
+    pub(crate) fn without_links(plan: Arc<Plan>, terrain: &Terrain) -> Self {
         let mut network = Self::resolve_nodes(None, plan, terrain, FAINT_DEPTH);
         network.first_signal = vec![0; network.nodes.len() + 1];
         network
@@ -235,7 +237,7 @@ impl Network {
     }
 
     /// The nodes whose predicted links rest on assumed surroundings, for want of land cover.
-    pub fn nodes_without_land_cover(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn nodes_without_land_cover(&self) -> impl Iterator<Item = usize> {
         let is_assumed =
             |node: &ResolvedNode| node.ground.is_some() && node.station.surroundings.basis == Basis::Assumed;
         (0..self.nodes.len()).filter(move |&index| self.plan.links.needs_terrain() && is_assumed(&self.nodes[index]))
@@ -249,7 +251,7 @@ impl Network {
         &self.signals
     }
 
-    pub fn signals_from(&self, from: usize) -> &[Signal] {
+    pub(crate) fn signals_from(&self, from: usize) -> &[Signal] {
         &self.signals[self.first_signal[from]..self.first_signal[from + 1]]
     }
 
@@ -306,7 +308,7 @@ impl Network {
     }
 
     /// Whether nothing can be predicted for a placed node, because the ground under it is missing.
-    pub fn is_off_terrain(&self, index: usize) -> bool {
+    pub(crate) fn is_off_terrain(&self, index: usize) -> bool {
         self.plan.links.needs_terrain()
             && self.nodes[index].node.position.is_some()
             && self.nodes[index].ground.is_none()

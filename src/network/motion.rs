@@ -170,7 +170,7 @@ impl Network {
     }
 
     /// Where a node is, and how it stands, at a time from the start of the measured span.
-    pub fn station_at(&self, index: usize, seconds: f64) -> Station {
+    pub(crate) fn station_at(&self, index: usize, seconds: f64) -> Station {
         let resolved = &self.nodes[index];
         let Ok(motion) = self.motion() else { return resolved.station };
         let Some(itinerary) = motion.itineraries.get(&index) else { return resolved.station };
@@ -179,13 +179,13 @@ impl Network {
         self.station(&raised, Some(place.position))
     }
 
-    pub fn moves(&self, index: usize) -> bool {
+    pub(crate) fn moves(&self, index: usize) -> bool {
         self.motion().is_ok_and(|motion| motion.itineraries.contains_key(&index))
     }
 
     /// This network with some nodes elsewhere. What was observed of them says nothing of their new places,
     /// so their links are predicted. Paths that `previous` has already are reused.
-    pub fn with_places(
+    pub(crate) fn with_places(
         &self,
         previous: &Self,
         places: impl Iterator<Item = (usize, Place)>,

@@ -36,7 +36,7 @@ impl NodeIndex {
 
     /// Which of the assumed handhelds or spots that follow the plan's nodes this is; `None` for one of those nodes.
     #[inline(always)]
-    pub const fn after_plan_nodes(self, plan_nodes: usize) -> Option<usize> {
+    pub(crate) const fn after_plan_nodes(self, plan_nodes: usize) -> Option<usize> {
         self.index().checked_sub(plan_nodes)
     }
 }

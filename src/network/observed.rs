@@ -29,7 +29,7 @@ impl Network {
     }
 
     /// Where the path cannot be predicted, only the power and the antennas' gains count.
-    pub fn gain_since_observed(&self, ends: [usize; 2]) -> Db {
+    pub(crate) fn gain_since_observed(&self, ends: [usize; 2]) -> Db {
         let nodes = ends.map(|end| &self.nodes[end]);
         if nodes.iter().all(|resolved| resolved.node.as_observed.is_empty()) {
             return Db(0.0);

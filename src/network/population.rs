@@ -84,7 +84,7 @@ impl Network {
     }
 
     /// This network, with its assumed people where those of `baseline` are.
-    pub fn with_people_of(self: &Arc<Self>, baseline: &Self, progress: &Progress) -> Result<Arc<Self>> {
+    pub(crate) fn with_people_of(self: &Arc<Self>, baseline: &Self, progress: &Progress) -> Result<Arc<Self>> {
         if !baseline.can_share_people_with(&self.plan) || self.spots() == baseline.spots() {
             return Ok(Arc::clone(self));
         }

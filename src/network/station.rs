@@ -58,7 +58,7 @@ impl Station {
     }
 
     /// One that has no position, amid this land cover.
-    pub fn in_cover(plan: &Plan, settings: &NodeSettings, cover: Option<Cover>, is_height_known: bool) -> Self {
+    pub(crate) fn in_cover(plan: &Plan, settings: &NodeSettings, cover: Option<Cover>, is_height_known: bool) -> Self {
         let end = End { height: settings.height_m, surroundings: Surroundings::new(settings.clutter, cover) };
         let estimate = || site_doubt(&plan.links, end, settings.frequency_mhz, is_height_known);
         Self {
@@ -97,7 +97,7 @@ impl Station {
     }
 
     /// The frequency at which the path between two stations is worked out, for both directions.
-    pub fn path_frequency_mhz(&self, other: &Self) -> f64 {
+    pub(crate) fn path_frequency_mhz(&self, other: &Self) -> f64 {
         self.modem.frequency_mhz.midpoint(other.modem.frequency_mhz)
     }
 }

@@ -59,14 +59,14 @@ impl Survey {
     }
 
     /// The share of one-byte hops that unlisted relays made, if it is too high to rely on such hops.
-    pub fn distrust(&self, resolver: &Resolver) -> Option<f64> {
+    pub(crate) fn distrust(&self, resolver: &Resolver) -> Option<f64> {
         let floods = self.packets.iter().filter(|packet| packet.route.is_flood());
         let hops = floods.flat_map(|packet| &packet.sightings).flat_map(|sighting| &sighting.path);
         let share = resolver.unlisted_share(hops.filter(|hash| hash.len() == 1).map(|hash| hash[0]));
         (share > MAX_UNLISTED_SHARE).then_some(share)
     }
 
-    pub fn find_links(&self, resolver: &Resolver) -> FoundLinks {
+    pub(crate) fn find_links(&self, resolver: &Resolver) -> FoundLinks {
         let mut found = FoundLinks::default();
         let mut pairs = BTreeMap::<(usize, Option<usize>), Evidence>::new();
         for (number, packet) in self.packets.iter().enumerate() {

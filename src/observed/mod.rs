@@ -11,7 +11,7 @@ mod resolve;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
-pub use links::{FoundLink, FoundLinks};
+pub use links::FoundLinks;
 pub use mix::TrafficMix;
 pub use regions::RegionEvidence;
 pub use resolve::{Hop, KnownNode, Resolver};
@@ -176,7 +176,7 @@ impl SeenNode {
 }
 
 impl SeenPacket {
-    pub fn of_frame(frame: WireFrame, sighting: Sighting) -> Self {
+    pub(crate) fn of_frame(frame: WireFrame, sighting: Sighting) -> Self {
         Self {
             hash: frame.hash(),
             first_heard: sighting.at,
@@ -198,7 +198,7 @@ impl SeenPacket {
     }
 
     /// Whether its paths list the relays that it passed. A routed packet lists those still to come.
-    pub fn path_lists_past_relays(&self) -> bool {
+    pub(crate) fn path_lists_past_relays(&self) -> bool {
         self.route.is_flood() || self.payload_type == PayloadType::Advert
     }
 }
@@ -274,7 +274,7 @@ impl Survey {
 
     /// The latest time in the data that can be trusted. Some clocks are years fast, so a time counts only if a
     /// twentieth of the nodes were heard in the day before it.
-    pub fn newest(&self) -> Option<Timestamp> {
+    pub(crate) fn newest(&self) -> Option<Timestamp> {
         let tomorrow = Timestamp::now() + DAY;
         let mut times: Vec<_> =
             self.nodes.iter().filter_map(|node| node.last_heard).filter(|time| *time < tomorrow).collect();
@@ -285,12 +285,12 @@ impl Survey {
     }
 
     /// Whether any node or observer reports its radio settings.
-    pub fn reports_radio_settings(&self) -> bool {
+    pub(crate) fn reports_radio_settings(&self) -> bool {
         self.nodes.iter().chain(self.observers.values()).any(|node| node.radio.is_some())
     }
 
     /// The key of whoever reported under this id.
-    pub fn observer_key(&self, id: &str) -> Option<PublicKey> {
+    pub(crate) fn observer_key(&self, id: &str) -> Option<PublicKey> {
         let listed = self.observers.get(id).and_then(|observer| observer.key.clone());
         listed.or_else(|| PublicKey::try_from(id.to_owned()).ok().filter(|key| key.bytes().len() == 32))
     }

@@ -28,7 +28,7 @@ struct Counts {
 
 impl Survey {
     /// By place in the resolver.
-    pub fn find_regions(&self, resolver: &Resolver) -> BTreeMap<usize, RegionEvidence> {
+    pub(crate) fn find_regions(&self, resolver: &Resolver) -> BTreeMap<usize, RegionEvidence> {
         let mut found = BTreeMap::<usize, RegionEvidence>::new();
         let mut counts = BTreeMap::<usize, Counts>::new();
         let mut unscoped_sent = BTreeMap::<usize, u32>::new();

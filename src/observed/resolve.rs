@@ -38,7 +38,7 @@ impl Hop {
         if let Self::Node { index, .. } = self { Some(index) } else { None }
     }
 
-    pub fn is_inferred(self) -> bool {
+    pub(crate) fn is_inferred(self) -> bool {
         matches!(self, Self::Node { is_inferred: true, .. })
     }
 }
@@ -88,7 +88,7 @@ impl Resolver {
     }
 
     /// True if either is unplaced.
-    pub fn could_link(&self, first: usize, second: usize) -> bool {
+    pub(crate) fn could_link(&self, first: usize, second: usize) -> bool {
         let positions = self.known[first].position.zip(self.known[second].position);
         first != second && positions.is_none_or(|(here, there)| here.distance_to(there) <= MAX_HOP_LENGTH)
     }
@@ -119,7 +119,7 @@ impl Resolver {
 
     /// The share of these one-byte hops that were made by relays missing from the list. Some show by matching
     /// nobody, and as many more hide behind a known relay's id as that part of the ids is taken.
-    pub fn unlisted_share(&self, hops: impl Iterator<Item = u8>) -> f64 {
+    pub(crate) fn unlisted_share(&self, hops: impl Iterator<Item = u8>) -> f64 {
         let is_free: Vec<bool> = (0..=u8::MAX).map(|id| self.relays(&[id]).next().is_none()).collect();
         let free = is_free[1..255].iter().filter(|&&is_free| is_free).count() as f64 / ONE_BYTE_IDS;
         let mut unmatched = 0.0;

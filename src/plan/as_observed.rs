@@ -23,12 +23,12 @@ const KEYS: [NodeKey; 8] = [
 
 impl Plan {
     /// `None` if nothing has changed since.
-    pub fn settings_as_observed(&self, node: &Node) -> Option<NodeSettings> {
+    pub(crate) fn settings_as_observed(&self, node: &Node) -> Option<NodeSettings> {
         (!node.as_observed.is_empty()).then(|| node.as_observed.over(&self.settings_of(node)))
     }
 
     /// This plan with every antenna as it stood, for holding the model against the readings.
-    pub fn as_observed(&self) -> Self {
+    pub(crate) fn as_observed(&self) -> Self {
         let mut plan = self.clone();
         for node in self.nodes.iter().filter(|node| !node.as_observed.is_empty()) {
             plan.change_node(node.id, |node| {
@@ -42,12 +42,12 @@ impl Plan {
 
     /// After an edit of `before`. A value that takes the place of an assumed one tells how the antenna has always
     /// stood, so only those count that were entered in `known`.
-    pub fn note_antenna_edits(&mut self, before: &Self, known: &Self) {
+    pub(crate) fn note_antenna_edits(&mut self, before: &Self, known: &Self) {
         self.note_antennas(before, |node, key| known.node(node.id).is_some_and(|node| known.has_entered(node, key)));
     }
 
     /// Whatever has been entered in place of a baseline's value is a proposed change.
-    pub fn note_antenna_changes_from(&mut self, baseline: &Self) {
+    pub(crate) fn note_antenna_changes_from(&mut self, baseline: &Self) {
         let proposal = self.clone();
         self.note_antennas(baseline, |then, key| {
             baseline.has_entered(then, key) || proposal.node(then.id).is_some_and(|now| proposal.has_entered(now, key))
@@ -55,7 +55,7 @@ impl Plan {
     }
 
     /// New readings are of the antennas as they are now.
-    pub fn note_new_readings(&mut self, before: &Self) {
+    pub(crate) fn note_new_readings(&mut self, before: &Self) {
         if Arc::ptr_eq(&self.observed_links, &before.observed_links) {
             return;
         }

@@ -20,7 +20,7 @@ impl NodeSettings {
 }
 
 impl Overrides<NodeKey> {
-    pub fn of_device(device: &Device) -> Self {
+    pub(crate) fn of_device(device: &Device) -> Self {
         let mut settings = Self::default();
         settings.choose_board(device.board);
         settings

@@ -35,7 +35,7 @@ impl Links {
 }
 
 impl Plan {
-    pub fn is_calibrated(&self) -> bool {
+    pub(crate) fn is_calibrated(&self) -> bool {
         self.links != self.links.uncalibrated()
             || !self.local_errors.is_empty()
             || self.nodes.iter().any(|node| !node.fitted.is_empty() || node.fitted_position.is_some())

@@ -15,7 +15,7 @@ const COPY_SUFFIX_BYTES: usize = 16;
 
 impl Plan {
     /// Whether the two are equal, apart from which ids are kept from new nodes.
-    pub fn has_same_content(&self, other: &Self) -> bool {
+    pub(crate) fn has_same_content(&self, other: &Self) -> bool {
         *self == Self { last_deleted_id: self.last_deleted_id, ..other.clone() }
     }
 
@@ -95,7 +95,7 @@ impl Plan {
     }
 
     /// Takes the preset's radio, and its path hash size if it has one.
-    pub fn use_preset(&mut self, preset: &Preset) {
+    pub(crate) fn use_preset(&mut self, preset: &Preset) {
         self.radio = preset.modem.into();
         self.traffic.hash_size = preset.hash_size.unwrap_or(self.traffic.hash_size);
     }
@@ -108,14 +108,14 @@ impl Plan {
     }
 
     /// Puts a plan that is still on the default radio on the preset of `position`, and says so.
-    pub fn adopt_local_preset(&mut self, position: LatLon) -> Option<String> {
+    pub(crate) fn adopt_local_preset(&mut self, position: LatLon) -> Option<String> {
         let preset = Preset::default_at(position).filter(|_| self.radio == Default::default())?;
         self.use_preset(preset);
         Some(format!("The radio is set to the preset \"{}\". Change it if your mesh differs.", preset.label))
     }
 
     /// Removes a region, so that no node is a member of it and none relays it.
-    pub fn remove_region(&mut self, name: &str) {
+    pub(crate) fn remove_region(&mut self, name: &str) {
         let nodes = self.nodes.iter_mut().map(|node| &mut Arc::make_mut(node).settings);
         for settings in nodes.chain(self.profiles.values_mut()).chain([&mut self.repeater, &mut self.companion]) {
             for key in [NodeKey::MemberOf, NodeKey::Regions, NodeKey::NewRegions] {
@@ -128,7 +128,7 @@ impl Plan {
     }
 
     /// Removes a profile. Its nodes fall back on the plan's defaults.
-    pub fn remove_profile(&mut self, name: &str) {
+    pub(crate) fn remove_profile(&mut self, name: &str) {
         self.profiles.remove(name);
         for node in self.nodes.iter_mut().filter(|node| node.profile.as_deref() == Some(name)) {
             Arc::make_mut(node).profile = None;

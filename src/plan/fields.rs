@@ -35,8 +35,8 @@
 //! A new node setting applies to every node. To limit it to some roles or firmware, add its key to
 //! `NodeSettings::uses`. To limit it to some protocols, add it to `Plan::uses_node_key`.
 //!
-//! Tests ask for two more things: the key in one of the groups of the window's node editor, and a line in
-//! `docs/settings.md`.
+//! Tests ask for three more things: the key in one of the groups of the window's node editor, a line in
+//! `docs/settings.md`, and a value in the newest plan in `tests/plans/`.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Display};
@@ -284,7 +284,7 @@ impl<K: Key> Overrides<K> {
     }
 
     /// The values of `section` under the keys that are `wanted`.
-    pub fn of_section(section: &K::Section, wanted: impl Fn(K) -> bool) -> Self {
+    pub(crate) fn of_section(section: &K::Section, wanted: impl Fn(K) -> bool) -> Self {
         let mut all = Self::default();
         for &key in K::ALL.iter().filter(|key| wanted(**key)) {
             all.set(key, section.get(key)).expect("a section holds only checked values");

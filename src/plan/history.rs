@@ -64,22 +64,22 @@ impl History {
     }
 
     /// The plan that an edit with this label would be undone to.
-    pub fn before_step(&self, label: &str) -> &Arc<Plan> {
+    pub(crate) fn before_step(&self, label: &str) -> &Arc<Plan> {
         match self.done.back() {
             Some(step) if self.in_gesture && step.label == label => &step.plan,
             _ => &self.plan,
         }
     }
 
-    pub fn end_gesture(&mut self) {
+    pub(crate) fn end_gesture(&mut self) {
         self.in_gesture = false;
     }
 
-    pub fn undo_label(&self) -> Option<&str> {
+    pub(crate) fn undo_label(&self) -> Option<&str> {
         self.done.back().map(|step| step.label.as_str())
     }
 
-    pub fn redo_label(&self) -> Option<&str> {
+    pub(crate) fn redo_label(&self) -> Option<&str> {
         self.undone.last().map(|step| step.label.as_str())
     }
 
@@ -90,7 +90,7 @@ impl History {
         }
     }
 
-    pub fn redo(&mut self) {
+    pub(crate) fn redo(&mut self) {
         if let Some(step) = self.undone.pop() {
             let step = self.swap(step);
             self.done.push_back(step);

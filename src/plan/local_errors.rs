@@ -98,7 +98,7 @@ impl Nearby {
     }
 
     /// The share of a site's doubt that the readings leave.
-    pub fn doubt_left(&self) -> f64 {
+    pub(crate) fn doubt_left(&self) -> f64 {
         (PRIOR_WEIGHT / (PRIOR_WEIGHT + f64::from(self.weight))).sqrt()
     }
 }

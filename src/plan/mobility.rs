@@ -100,7 +100,7 @@ impl Plan {
         Arc::make_mut(&mut self.tracks).push(track);
     }
 
-    pub fn remove_track(&mut self, node: NodeId) {
+    pub(crate) fn remove_track(&mut self, node: NodeId) {
         Arc::make_mut(&mut self.tracks).retain(|track| track.node != node);
     }
 
@@ -109,7 +109,7 @@ impl Plan {
         is_given && node.position.is_some() && self.settings_of(node).movement != Movement::Still
     }
 
-    pub fn has_motion(&self) -> bool {
+    pub(crate) fn has_motion(&self) -> bool {
         !self.tracks.is_empty() || self.nodes().iter().any(|node| self.roams(node))
     }
 
@@ -120,7 +120,7 @@ impl Plan {
     }
 
     /// Places that outline where moving nodes go.
-    pub fn visited(&self) -> impl Iterator<Item = LatLon> {
+    pub(crate) fn visited(&self) -> impl Iterator<Item = LatLon> {
         const ACROSS: u32 = 8;
         let grid = self.roaming_area().into_iter().flat_map(|area| {
             let between = |from: f64, to: f64, step: u32| from + (to - from) * f64::from(step) / f64::from(ACROSS - 1);

@@ -31,25 +31,28 @@ mod wires;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use calibration::{Calibration, NodeFit};
-pub use fields::{Key, Kind, Overrides, Section, Spec, Value, ValueError};
-pub use local_errors::{LocalError, LocalErrors, MAX_LOCAL_ERRORS, Nearby};
-pub use mobility::{MAX_TRACK_POINTS, Mobility, MobilityKey, Movement, Track, TrackPoint};
-pub use names::{NodeLookupError, one_line, tidy_name};
+pub(crate) use calibration::{Calibration, NodeFit};
+pub use fields::{Key, Kind, Section, Spec, Value};
+pub(crate) use fields::{Overrides, ValueError};
+pub(crate) use local_errors::{LocalError, LocalErrors, MAX_LOCAL_ERRORS, Nearby};
+pub(crate) use mobility::{MAX_TRACK_POINTS, Mobility, Movement};
+pub use mobility::{MobilityKey, Track, TrackPoint};
+pub(crate) use names::{NodeLookupError, one_line, tidy_name};
 pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
 pub use power::PowerState;
-pub use routing::{Access, AodvHello, DsrAck, Mac, MacKey, MeshtasticRole, Routing, RoutingKey};
+pub(crate) use routing::{Access, AodvHello, DsrAck, Mac, MeshtasticRole, Routing};
+pub use routing::{MacKey, RoutingKey};
 pub use schedule::{Background, Burst, DriveSample, Group, ListedMessage, ObservedLink, Outage};
 pub use sections::*;
 use serde::{Deserialize, Serialize};
 pub use service::*;
-pub use set::SetError;
-pub use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS, Problem, RuleError};
+pub(crate) use set::SetError;
+pub(crate) use validate::{MAX_NAME_BYTES, MAX_NODES, MAX_SECONDS, Problem, RuleError};
 pub use wires::*;
 
-pub use self::history::History;
+pub(crate) use self::history::History;
 use self::variants::MAX_VARIANTS;
-pub use self::variants::{Variant, VariantError};
+pub(crate) use self::variants::Variant;
 use crate::geo::LatLon;
 use crate::meshcore::Role;
 use crate::observed::{KnownNode, Resolver, Survey};
@@ -172,7 +175,7 @@ impl Plan {
     }
 
     /// For the hashes of `survey`, among its nodes and the plan's.
-    pub fn resolver(&self, survey: &Survey) -> Resolver {
+    pub(crate) fn resolver(&self, survey: &Survey) -> Resolver {
         let seen = survey.nodes.iter().chain(survey.observers.values());
         let seen = seen
             .filter_map(|node| Some(KnownNode { key: node.key.clone()?, role: node.role, position: node.position }));

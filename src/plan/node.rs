@@ -74,7 +74,7 @@ impl Node {
     }
 
     /// The position that it advertises, unless someone has moved it since.
-    pub fn unconfirmed_position(&self) -> Option<LatLon> {
+    pub(crate) fn unconfirmed_position(&self) -> Option<LatLon> {
         self.advertised
             .filter(|_| self.position.is_some() && [self.advertised, self.fitted_position].contains(&self.position))
     }
@@ -225,7 +225,7 @@ impl NodeSettings {
     }
 
     /// As the firmware comes, which is not what a careful owner would choose.
-    pub fn stock(role: Role, firmware: Firmware, modem: Modem) -> Self {
+    pub(crate) fn stock(role: Role, firmware: Firmware, modem: Modem) -> Self {
         let careful = Self::built_in(role, firmware, modem);
         Self { duty_percent: Some(STOCK_DUTY_PERCENT), loop_detect: LoopDetect::Off, ..careful }
     }
@@ -235,7 +235,7 @@ impl NodeSettings {
         super::Radio { phy, frequency_mhz, bandwidth_khz, sf, cr }.modem()
     }
 
-    pub fn pattern(&self) -> Antenna {
+    pub(crate) fn pattern(&self) -> Antenna {
         match self.antenna {
             AntennaKind::Omni => Antenna::Omni { gain: self.gain_dbi },
             AntennaKind::Sector => Antenna::Sector {
@@ -247,7 +247,7 @@ impl NodeSettings {
         }
     }
 
-    pub fn eirp(&self) -> Dbm {
+    pub(crate) fn eirp(&self) -> Dbm {
         self.tx_power_dbm - self.cable_loss_db + self.pattern().peak_gain()
     }
 
@@ -336,7 +336,7 @@ impl Plan {
     }
 
     /// For this node or its profile, as opposed to assumed, fitted or set for the whole plan.
-    pub fn has_entered(&self, node: &Node, key: NodeKey) -> bool {
+    pub(crate) fn has_entered(&self, node: &Node, key: NodeKey) -> bool {
         matches!(self.origin_of(node, key), Origin::Node | Origin::Profile)
     }
 

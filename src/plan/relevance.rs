@@ -7,7 +7,7 @@ use crate::radio::Phy;
 
 impl Plan {
     /// For a study of MeshCore's own settings or packets.
-    pub fn require_meshcore(&self, study: &str) -> Result<()> {
+    pub(crate) fn require_meshcore(&self, study: &str) -> Result<()> {
         match self.trial.protocol {
             Protocol::MeshCore => Ok(()),
             other => {
@@ -17,12 +17,12 @@ impl Plan {
     }
 
     /// [`Self::validate_protocol`], with its error as text.
-    pub fn check_protocol(&self) -> Result<(), String> {
+    pub(crate) fn check_protocol(&self) -> Result<(), String> {
         self.validate_protocol().map_err(|error| error.to_string())
     }
 
     /// Whether the protocol can run with the radio and the settings that the plan gives it.
-    pub fn validate_protocol(&self) -> Result<(), RuleError> {
+    fn validate_protocol(&self) -> Result<(), RuleError> {
         let protocol = self.trial.protocol;
         if !protocol.runs_on(self.radio.phy) {
             return Err(format!(
@@ -38,7 +38,7 @@ impl Plan {
     }
 
     /// Moves to another kind of radio, and to a frequency that it works on.
-    pub fn use_phy(&mut self, phy: Phy) {
+    pub(crate) fn use_phy(&mut self, phy: Phy) {
         if phy != self.radio.phy {
             self.radio.frequency_mhz =
                 phy.fixed_rate().map_or(super::Radio::default().frequency_mhz, |rate| rate.default_mhz);
@@ -47,7 +47,7 @@ impl Plan {
     }
 
     /// Whether the setting has any effect with the plan's protocol and radio.
-    pub fn uses_radio_key(&self, key: RadioKey) -> bool {
+    pub(crate) fn uses_radio_key(&self, key: RadioKey) -> bool {
         match key {
             RadioKey::Phy => self.trial.protocol.is_manet() || self.radio.phy != Phy::Lora,
             RadioKey::Frequency => true,
@@ -56,7 +56,7 @@ impl Plan {
     }
 
     /// The same for a setting of the traffic.
-    pub fn uses_traffic_key(&self, key: TrafficKey) -> bool {
+    pub(crate) fn uses_traffic_key(&self, key: TrafficKey) -> bool {
         match key {
             TrafficKey::HashSize | TrafficKey::KnownRoutes => self.trial.protocol == Protocol::MeshCore,
             TrafficKey::Adverts | TrafficKey::RequestRate | TrafficKey::RequestBytes => !self.trial.protocol.is_manet(),
@@ -65,7 +65,7 @@ impl Plan {
     }
 
     /// The same for a node's setting.
-    pub fn uses_node_key(&self, key: NodeKey) -> bool {
+    pub(crate) fn uses_node_key(&self, key: NodeKey) -> bool {
         use NodeKey as K;
         let protocol = self.trial.protocol;
         match key {

@@ -101,7 +101,7 @@ impl Routing {
     }
 
     /// The constraints that NHDP puts on its link quality parameters.
-    pub fn check_hysteresis(&self) -> Result<(), RuleError> {
+    pub(crate) fn check_hysteresis(&self) -> Result<(), RuleError> {
         let is_accepted = self.initial_quality >= self.hyst_accept;
         let broken = [
             (self.hyst_reject > self.hyst_accept, "routing.hyst_reject must not exceed routing.hyst_accept"),
@@ -157,11 +157,11 @@ impl Mac {
 
 impl Protocol {
     /// Whether it routes IP packets over a medium access of the plan's choosing.
-    pub fn is_manet(self) -> bool {
+    pub(crate) fn is_manet(self) -> bool {
         !matches!(self, Self::MeshCore | Self::Meshtastic)
     }
 
-    pub fn runs_on(self, phy: Phy) -> bool {
+    pub(crate) fn runs_on(self, phy: Phy) -> bool {
         self.is_manet() || phy == Phy::Lora
     }
 }

@@ -14,7 +14,7 @@ pub(super) const SPREADING_FACTOR: Kind = Kind::whole(5, 12, "");
 pub(super) const CODING_RATE: Kind = Kind::whole(5, 8, "");
 pub(super) const HASH_SIZE: Kind = Kind::whole(1, 3, "bytes");
 /// How far the model is off over a whole set of measurements, as a root mean square over four sets.
-pub const DEFAULT_SHARED_DOUBT: Db = Db(4.0);
+pub(crate) const DEFAULT_SHARED_DOUBT: Db = Db(4.0);
 const EXCESS: Kind = Kind::number(-30.0, 60.0, "dB");
 pub(super) const RATE: Kind = Kind::number(0.0, 3600.0, "an hour");
 
@@ -101,11 +101,11 @@ impl Links {
         }
     }
 
-    pub fn max_range(&self) -> Metres {
+    pub(crate) fn max_range(&self) -> Metres {
         Metres::from_km(self.max_range_km)
     }
 
-    pub fn needs_terrain(&self) -> bool {
+    pub(crate) fn needs_terrain(&self) -> bool {
         self.source != LinkSource::Observed && self.model().needs_terrain()
     }
 
@@ -237,7 +237,7 @@ section! {
 
 impl Trial {
     /// The measured span, less what a hard stop cuts off.
-    pub fn measured_s(&self) -> f64 {
+    pub(crate) fn measured_s(&self) -> f64 {
         self.duration_s.min(self.hard_stop_s.unwrap_or(f64::INFINITY))
     }
 }

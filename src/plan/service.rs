@@ -8,8 +8,8 @@ use super::wires::{BIT_RATE, Cable, DELAY, LOSS, QUEUE};
 use super::{NodeId, Overrides, Plan, is_default};
 use crate::choice::choice;
 
-pub const MAX_CLIENTS: u32 = 250_000;
-pub const MAX_SERVERS: u32 = 10_000;
+pub(crate) const MAX_CLIENTS: u32 = 250_000;
+pub(crate) const MAX_SERVERS: u32 = 10_000;
 const SIZE: Kind = Kind::Number { min: 0.0, max: 1e13, whole: true, unit: "bytes", unset: None };
 
 choice! {
@@ -137,14 +137,14 @@ pub enum Order {
 
 impl ClientKey {
     /// Whether it concerns the group, so that no single client can differ in it.
-    pub fn is_group_wide(self) -> bool {
+    pub(crate) fn is_group_wide(self) -> bool {
         matches!(self, Self::Count | Self::Start | Self::Gap | Self::Poisson)
     }
 }
 
 impl ClientSettings {
     /// With what was left automatic filled in.
-    pub fn settled(mut self, is_on_mesh: bool) -> Self {
+    pub(crate) fn settled(mut self, is_on_mesh: bool) -> Self {
         self.segment_bytes.get_or_insert(if is_on_mesh { 128 } else { 1024 });
         self.header_bytes.get_or_insert(if is_on_mesh { 8 } else { 40 });
         self.timeout_ms.get_or_insert(if is_on_mesh { 60_000.0 } else { 1000.0 });
@@ -154,11 +154,11 @@ impl ClientSettings {
 
 impl Plan {
     /// Whether `run` is about transfers rather than messages.
-    pub fn has_service(&self) -> bool {
+    pub(crate) fn has_service(&self) -> bool {
         !self.clients.is_empty()
     }
 
-    pub fn client_settings(&self, group: &ClientGroup, exception: Option<&Exception>) -> ClientSettings {
+    pub(crate) fn client_settings(&self, group: &ClientGroup, exception: Option<&Exception>) -> ClientSettings {
         let mut settings = group.settings.over(&self.client);
         if let Some(exception) = &exception {
             exception.settings.apply(&mut settings);
@@ -167,7 +167,7 @@ impl Plan {
     }
 
     /// One name for each server that `server` stands for.
-    pub fn server_names(&self, server: &Server) -> Vec<String> {
+    pub(crate) fn server_names(&self, server: &Server) -> Vec<String> {
         match server.settings.over(&self.server).count {
             1 => vec![server.name.clone()],
             count => (1..=count).map(|number| format!("{} {number}", server.name)).collect(),

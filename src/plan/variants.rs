@@ -36,7 +36,7 @@ impl Plan {
     }
 
     /// Keeps the plan as it is now under `name`, which no other variant may have.
-    pub fn keep_variant(&mut self, name: &str) -> Result<(), VariantError> {
+    pub(crate) fn keep_variant(&mut self, name: &str) -> Result<(), VariantError> {
         if self.variant(name).is_ok() {
             return Err(VariantError::NameTaken(name.to_owned()));
         }
@@ -46,7 +46,7 @@ impl Plan {
     }
 
     /// Becomes that variant. A present state that no variant holds is kept as one, so that nothing is lost.
-    pub fn restore_variant(&mut self, name: &str) -> Result<(), VariantError> {
+    pub(crate) fn restore_variant(&mut self, name: &str) -> Result<(), VariantError> {
         let restored = Self::clone(self.variant(name)?);
         let present = Self { variants: Vec::new(), ..self.clone() };
         if self.variants.iter().all(|variant| *variant.plan != present) {
@@ -60,7 +60,7 @@ impl Plan {
         Ok(())
     }
 
-    pub fn drop_variant(&mut self, name: &str) -> Result<(), VariantError> {
+    pub(crate) fn drop_variant(&mut self, name: &str) -> Result<(), VariantError> {
         self.variant(name)?;
         self.variants.retain(|variant| variant.name != name);
         Ok(())

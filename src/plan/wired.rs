@@ -26,7 +26,7 @@ impl Plan {
     }
 
     /// Changes a server, or with `None` removes it. Commands follow a new name, and go with a server that goes.
-    pub fn replace_server(&mut self, index: usize, server: Option<Server>) {
+    pub(crate) fn replace_server(&mut self, index: usize, server: Option<Server>) {
         let new_names = server.iter().flat_map(|server| self.server_names(server));
         let renamed: HashMap<_, _> = self.server_names(&self.servers[index]).into_iter().zip(new_names).collect();
         for command in &mut self.commands {
@@ -41,7 +41,7 @@ impl Plan {
     }
 
     /// Changes a group of clients, or with `None` removes it. Commands follow it as they do a server.
-    pub fn replace_clients(&mut self, index: usize, clients: Option<ClientGroup>) {
+    pub(crate) fn replace_clients(&mut self, index: usize, clients: Option<ClientGroup>) {
         if let Some(clients) = &clients {
             for command in &mut self.commands {
                 if let Order::AddClients { group, .. } = &mut command.order
@@ -75,7 +75,7 @@ impl Plan {
         }
     }
 
-    pub fn validate_wired(&self) -> Result<(), Problem> {
+    pub(crate) fn validate_wired(&self) -> Result<(), Problem> {
         // A plan that is being read has its nodes in any order.
         let nodes: HashMap<_, _> = self.nodes.iter().map(|node| (node.id, node)).collect();
         let node = |id: &NodeId| nodes.get(id).ok_or_else(|| format!("no node has the id {}", id.0));

@@ -18,12 +18,12 @@ pub struct ClearancePoint {
 
 impl ClearancePoint {
     /// How far the ray passes above the ground; negative where it is blocked.
-    pub fn clearance(&self) -> Metres {
+    pub(crate) fn clearance(&self) -> Metres {
         self.ray_m - self.ground_m - self.bulge_m
     }
 
     /// The clearance in radii of the first Fresnel zone. From 0.6 up, the ground costs nothing.
-    pub fn fresnel_share(&self) -> f64 {
+    pub(crate) fn fresnel_share(&self) -> f64 {
         self.clearance().0 / self.fresnel_radius_m.0.max(1e-6)
     }
 }
@@ -60,7 +60,7 @@ impl Clearance {
         *deepest.expect("a profile has both its ends")
     }
 
-    pub fn has_line_of_sight(&self) -> bool {
+    pub(crate) fn has_line_of_sight(&self) -> bool {
         self.obstruction().clearance().0 > 0.0
     }
 }

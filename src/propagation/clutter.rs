@@ -47,7 +47,7 @@ impl Clutter {
     /// What surroundings are taken to be where nothing is known.
     const TYPICAL: Self = Self::Suburban;
 
-    pub fn of_cover(cover: Cover) -> Self {
+    pub(crate) fn of_cover(cover: Cover) -> Self {
         match cover {
             Cover::Trees => Self::Forest,
             Cover::BuiltUp => Self::Suburban,
@@ -57,7 +57,7 @@ impl Clutter {
     }
 
     /// Of the roofs or trees.
-    pub fn nominal_height(self) -> Metres {
+    pub(crate) fn nominal_height(self) -> Metres {
         match self {
             Self::Auto => Self::TYPICAL.nominal_height(),
             Self::Open => Metres(0.0),

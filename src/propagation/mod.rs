@@ -6,16 +6,17 @@
 
 mod clearance;
 mod clutter;
-pub mod delta_bullington;
+pub(crate) mod delta_bullington;
 mod empirical;
 pub mod itm;
 mod model;
 mod sweep;
 
-pub use clearance::{Clearance, ClearancePoint};
-pub use clutter::{Basis, Clutter, Obstacles, Surroundings, surroundings_loss};
-pub use model::{BareLoss, End, Model, ModelKind, Paths, Terminal};
-pub use sweep::{Sweep, sweep};
+pub(crate) use clearance::{Clearance, ClearancePoint};
+pub(crate) use clutter::{Basis, Clutter, Surroundings};
+pub use model::Paths;
+pub(crate) use model::{BareLoss, End, Model, ModelKind, Terminal};
+pub(crate) use sweep::{Sweep, sweep};
 
 use serde::Deserialize;
 
@@ -23,7 +24,7 @@ use crate::geo::EARTH_RADIUS;
 use crate::units::Metres;
 
 /// The standard atmosphere bends rays as if the earth were a third larger.
-pub const EFFECTIVE_EARTH_RADIUS: Metres = Metres(EARTH_RADIUS.0 * 4.0 / 3.0);
+pub(crate) const EFFECTIVE_EARTH_RADIUS: Metres = Metres(EARTH_RADIUS.0 * 4.0 / 3.0);
 
 /// This is the polarization of both antennas of a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -35,6 +36,6 @@ pub enum Polarization {
 }
 
 /// With the speed of light as ITU-R P.1812 rounds it.
-pub fn wavelength(frequency_mhz: f64) -> Metres {
+pub(crate) fn wavelength(frequency_mhz: f64) -> Metres {
     Metres(299.8 / frequency_mhz)
 }

@@ -106,7 +106,7 @@ impl Terminal {
     }
 
     /// The square of the straight distance, on a sphere of radius one.
-    pub fn squared_chord_to(&self, other: &Self) -> f64 {
+    pub(crate) fn squared_chord_to(&self, other: &Self) -> f64 {
         (0..3).map(|axis| (self.unit_vector[axis] - other.unit_vector[axis]).powi(2)).sum()
     }
 
@@ -116,7 +116,7 @@ impl Terminal {
 }
 
 impl Model {
-    pub fn needs_terrain(&self) -> bool {
+    pub(crate) fn needs_terrain(&self) -> bool {
         matches!(self.kind, ModelKind::DeltaBullington | ModelKind::Itm)
     }
 
@@ -143,7 +143,7 @@ impl Model {
         self.needs_terrain() || surroundings.basis == Basis::Entered
     }
 
-    pub fn obstacles(&self, end: End, fall: f32) -> Obstacles {
+    pub(crate) fn obstacles(&self, end: End, fall: f32) -> Obstacles {
         let scale = match end.surroundings.basis {
             _ if !self.counts(end.surroundings) => 0.0,
             Basis::Entered => 1.0,
@@ -153,7 +153,7 @@ impl Model {
     }
 
     /// The published model alone, over a known profile.
-    pub fn bare_loss_over(&self, profile: &Profile, frequency_mhz: f64, heights: [Metres; 2]) -> BareLoss {
+    pub(crate) fn bare_loss_over(&self, profile: &Profile, frequency_mhz: f64, heights: [Metres; 2]) -> BareLoss {
         let over_terrain = |loss| BareLoss::over(profile, frequency_mhz, loss);
         match self.kind {
             ModelKind::DeltaBullington => over_terrain(DeltaBullington::standard(frequency_mhz).loss(profile, heights)),
@@ -165,17 +165,17 @@ impl Model {
     }
 
     /// What the surroundings of both ends add to a path.
-    pub fn surroundings_loss(&self, bare: &BareLoss, frequency_mhz: f64, ends: [End; 2]) -> Db {
+    pub(crate) fn surroundings_loss(&self, bare: &BareLoss, frequency_mhz: f64, ends: [End; 2]) -> Db {
         let obstacles = [0, 1].map(|end| self.obstacles(ends[end], bare.falls[end]));
         surroundings_loss(frequency_mhz, obstacles, bare.ground, bare.length)
     }
 
-    pub fn whole_loss(&self, bare: &BareLoss, frequency_mhz: f64, ends: [End; 2]) -> Db {
+    pub(crate) fn whole_loss(&self, bare: &BareLoss, frequency_mhz: f64, ends: [End; 2]) -> Db {
         bare.loss + self.surroundings_loss(bare, frequency_mhz, ends) + self.excess
     }
 
     /// The whole loss over a known profile.
-    pub fn loss_over(&self, profile: &Profile, frequency_mhz: f64, ends: [End; 2]) -> Db {
+    pub(crate) fn loss_over(&self, profile: &Profile, frequency_mhz: f64, ends: [End; 2]) -> Db {
         let bare = self.bare_loss_over(profile, frequency_mhz, ends.map(|end| end.height));
         self.whole_loss(&bare, frequency_mhz, ends)
     }
@@ -185,7 +185,12 @@ impl Model {
     }
 
     /// Why the model's answer for such a path is an extrapolation, if it is one.
-    pub fn caution(&self, frequency_mhz: f64, distance: Metres, [first, second]: [Metres; 2]) -> Option<&'static str> {
+    pub(crate) fn caution(
+        &self,
+        frequency_mhz: f64,
+        distance: Metres,
+        [first, second]: [Metres; 2],
+    ) -> Option<&'static str> {
         let low = first.0.min(second.0);
         let high = first.0.max(second.0);
         let outside = |value: f64, from: f64, to: f64, text| (!(from..=to).contains(&value)).then_some(text);
@@ -240,7 +245,7 @@ impl<'a> Paths<'a> {
     }
 
     /// The same for the published model alone.
-    pub fn bare_loss(
+    pub(crate) fn bare_loss(
         &mut self,
         frequency_mhz: f64,
         from: &Terminal,

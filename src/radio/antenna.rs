@@ -22,13 +22,13 @@ pub enum Antenna {
 }
 
 impl Antenna {
-    pub fn peak_gain(&self) -> Db {
+    pub(crate) fn peak_gain(&self) -> Db {
         let (Self::Omni { gain } | Self::Sector { gain, .. }) = *self;
         gain
     }
 
     /// `bearing` is called only if the gain depends on it.
-    pub fn gain_towards(&self, bearing: impl FnOnce() -> f64) -> Db {
+    pub(crate) fn gain_towards(&self, bearing: impl FnOnce() -> f64) -> Db {
         match *self {
             Self::Omni { gain } => gain,
             Self::Sector { gain, azimuth, beamwidth, front_to_back } => {

@@ -23,7 +23,7 @@ pub const UNAMPLIFIED: Dbm = Dbm(22.0);
 const SX1262: [(f64, f64); 5] = [(10.0, 70.5), (14.0, 89.0), (17.0, 95.0), (20.0, 104.0), (22.0, 118.0)];
 
 impl Device {
-    pub fn listening(&self) -> Option<ReceiveCurrent> {
+    pub(crate) fn listening(&self) -> Option<ReceiveCurrent> {
         match self.board {
             Board::Rak4631 => Some(RAK4631),
             Board::HeltecV3 => Some(ReceiveCurrent { awake_ma: 50.0, asleep_ma: Some(10.5) }),

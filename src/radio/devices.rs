@@ -87,13 +87,13 @@ impl Board {
 
 impl Device {
     /// Every safe value of `set tx` whose effect is known, with the power that it gives, in rising order.
-    pub fn tx_settings(&self) -> impl Iterator<Item = (i8, Dbm)> {
+    pub(crate) fn tx_settings(&self) -> impl Iterator<Item = (i8, Dbm)> {
         let linear = (MIN_TX..=self.max_linear_tx).map(|tx| (tx, Dbm(tx.into()) + self.amplifier_gain));
         linear.chain(self.compressed.iter().copied())
     }
 
     /// The value of `set tx` that gives this power at the socket, if a safe one is known to.
-    pub fn tx_for(&self, power: Dbm) -> Option<i8> {
+    pub(crate) fn tx_for(&self, power: Dbm) -> Option<i8> {
         self.tx_settings().find(|&(_, given)| given == power).map(|(tx, _)| tx)
     }
 }

@@ -2,15 +2,18 @@
 
 mod antenna;
 mod bands;
-pub mod currents;
+pub(crate) mod currents;
 mod devices;
 mod modem;
 mod phy;
 mod presets;
 
-pub use antenna::Antenna;
-pub use bands::{Band, legal_duty_percent};
-pub use devices::{Board, DEVICES, Device};
-pub use modem::{BANDWIDTHS_KHZ, Modem};
-pub use phy::{FixedRate, Phy};
-pub use presets::{PRESETS, Preset};
+pub(crate) use antenna::Antenna;
+pub(crate) use bands::{Band, legal_duty_percent};
+pub(crate) use devices::{Board, DEVICES, Device};
+pub(crate) use modem::BANDWIDTHS_KHZ;
+pub use modem::Modem;
+pub(crate) use phy::FixedRate;
+pub use phy::Phy;
+pub use presets::PRESETS;
+pub(crate) use presets::Preset;

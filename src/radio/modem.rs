@@ -41,7 +41,7 @@ impl Modem {
         Self { phy, bandwidth_khz: phy.fixed_rate().map_or(self.bandwidth_khz, |rate| rate.bandwidth_khz), ..self }
     }
 
-    pub fn symbol_time(&self) -> Time {
+    pub(crate) fn symbol_time(&self) -> Time {
         if let Some(rate) = self.phy.fixed_rate() {
             return rate.symbol;
         }
@@ -49,7 +49,7 @@ impl Modem {
     }
 
     /// The preamble with its sync word and start-of-frame marker.
-    pub fn preamble_time(&self, preamble_symbols: u16) -> Time {
+    pub(crate) fn preamble_time(&self, preamble_symbols: u16) -> Time {
         if let Some(rate) = self.phy.fixed_rate() {
             return rate.preamble;
         }
@@ -73,7 +73,7 @@ impl Modem {
     }
 
     /// The lowest SNR that decodes.
-    pub fn snr_floor(&self) -> Db {
+    pub(crate) fn snr_floor(&self) -> Db {
         if let Some(rate) = self.phy.fixed_rate() {
             return rate.snr_floor;
         }
@@ -86,7 +86,7 @@ impl Modem {
     }
 
     /// Coding rates may differ, since the header carries them.
-    pub fn can_decode(&self, sender: &Self) -> bool {
+    pub(crate) fn can_decode(&self, sender: &Self) -> bool {
         // Radios report their frequency as a 32-bit float, so compare to half a kilohertz.
         (self.frequency_mhz - sender.frequency_mhz).abs() < 0.0005
             && self.bandwidth_khz == sender.bandwidth_khz
@@ -94,7 +94,7 @@ impl Modem {
     }
 
     /// The share of `sender`'s power that falls inside this modem's channel.
-    pub fn channel_overlap(&self, sender: &Self) -> f64 {
+    pub(crate) fn channel_overlap(&self, sender: &Self) -> f64 {
         let apart_khz = (self.frequency_mhz - sender.frequency_mhz).abs() * 1000.0;
         let shared_khz = self.bandwidth_khz.midpoint(sender.bandwidth_khz) - apart_khz;
         shared_khz.clamp(0.0, self.bandwidth_khz.min(sender.bandwidth_khz)) / sender.bandwidth_khz
@@ -102,7 +102,7 @@ impl Modem {
 
     /// The signal-to-interference ratio needed against `sender`'s power inside the channel.
     /// `None` when their chirps have the same slope, so that the capture margin applies.
-    pub fn cross_threshold(&self, sender: &Self) -> Option<Db> {
+    pub(crate) fn cross_threshold(&self, sender: &Self) -> Option<Db> {
         let slope = |modem: &Self| modem.bandwidth_khz * modem.bandwidth_khz / f64::from(1 << modem.sf);
         if self.phy != Phy::Lora || (slope(self) / slope(sender) - 1.0).abs() < 0.05 {
             return None;

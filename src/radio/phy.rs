@@ -45,7 +45,7 @@ enum Modulation {
 impl Phy {
     /// `None` for LoRa, whose rate follows from the modem's settings.
     #[inline]
-    pub fn fixed_rate(self) -> Option<FixedRate> {
+    pub(crate) fn fixed_rate(self) -> Option<FixedRate> {
         let wifi = |kbit_per_s, floor_db, modulation| FixedRate {
             kbit_per_s,
             bandwidth_khz: 22_000.0,
@@ -81,7 +81,7 @@ impl FixedRate {
     }
 
     /// At a linear ratio of signal to noise and interference, both measured over the whole channel.
-    pub fn bit_error_rate(&self, sinr: f64) -> f64 {
+    pub(crate) fn bit_error_rate(&self, sinr: f64) -> f64 {
         use std::f64::consts::{PI, SQRT_2};
         let per_bit = sinr * self.bandwidth_khz / self.kbit_per_s as f64;
         let rate = match self.modulation {
@@ -107,7 +107,7 @@ impl FixedRate {
     }
 
     /// The chance that what is sent in `span` has no error.
-    pub fn survival(&self, sinr: f64, span: Time) -> f64 {
+    pub(crate) fn survival(&self, sinr: f64, span: Time) -> f64 {
         libm::exp(span.seconds() * 1000.0 * self.kbit_per_s as f64 * libm::log1p(-self.bit_error_rate(sinr)))
     }
 }

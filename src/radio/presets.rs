@@ -74,7 +74,7 @@ impl Preset {
     }
 
     /// The preset that is usual at `position`, where one is known.
-    pub fn default_at(position: LatLon) -> Option<&'static Self> {
+    pub(crate) fn default_at(position: LatLon) -> Option<&'static Self> {
         let (name, _) = PRESET_AREAS
             .iter()
             .find(|&&(_, [south, west, north, east])| Area { south, west, north, east }.contains(position))?;
@@ -82,7 +82,7 @@ impl Preset {
     }
 
     /// The preset on the same channel as `modem`; with its coding rate too, if there is a choice.
-    pub fn matching(modem: &Modem) -> Option<&'static Self> {
+    pub(crate) fn matching(modem: &Modem) -> Option<&'static Self> {
         PRESETS.iter().filter(|preset| preset.modem.can_decode(modem)).min_by_key(|preset| preset.modem.cr != modem.cr)
     }
 }

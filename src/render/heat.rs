@@ -7,7 +7,7 @@ use crate::study::operator::site::Heat;
 
 impl Ramp {
     /// From nothing to the best that the map has.
-    pub fn of_heat(heat: &Heat) -> Self {
+    pub(crate) fn of_heat(heat: &Heat) -> Self {
         let best = heat.values.iter().copied().fold(0.0, f32::max);
         // A top whose half is short to write as well.
         let step = if best < 2.0 { 0.25 } else { 2.0 };

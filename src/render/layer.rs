@@ -8,18 +8,18 @@ use crate::study::coverage::{Layer, LayerMap};
 const CLEAR: Rgba<u8> = Rgba([0; 4]);
 
 /// The hatching and the dots that mark cells without relying on colour.
-pub struct Pattern;
+struct Pattern;
 
 impl Pattern {
-    pub const HATCH_COLOUR: [u8; 4] = [110, 110, 110, 150];
+    const HATCH_COLOUR: [u8; 4] = [110, 110, 110, 150];
 
     /// Unknown ground is hatched.
-    pub fn is_hatch(x: u32, y: u32) -> bool {
+    fn is_hatch(x: u32, y: u32) -> bool {
         (x + y).is_multiple_of(10)
     }
 
     /// What only a planned site serves is dotted.
-    pub fn is_dot(x: u32, y: u32) -> bool {
+    fn is_dot(x: u32, y: u32) -> bool {
         x % 5 < 2 && y % 5 < 2
     }
 }

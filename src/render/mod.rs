@@ -6,8 +6,8 @@ mod labels;
 mod layer;
 mod scale;
 
-pub use base_map::{base_map, base_tile};
-pub use heat::paint_heat;
-pub use labels::place_labels;
-pub use layer::{Pattern, paint};
-pub use scale::{Legend, Ramp, Rgb, Scale, category_colour, server_colour};
+pub(crate) use base_map::{base_map, base_tile};
+pub(crate) use heat::paint_heat;
+pub(crate) use labels::place_labels;
+pub use layer::paint;
+pub(crate) use scale::{Legend, Ramp, Rgb, Scale, category_colour, server_colour};

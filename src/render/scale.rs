@@ -37,12 +37,12 @@ pub struct Ramp {
 
 impl Ramp {
     /// For what is better when higher.
-    pub fn benefit(low: f32, high: f32, unit: &'static str) -> Self {
+    pub(crate) fn benefit(low: f32, high: f32, unit: &'static str) -> Self {
         Self { gradient: colorous::VIRIDIS, is_reversed: false, low, high, unit }
     }
 
     /// For what is worse when higher.
-    pub fn burden(high: f32, unit: &'static str) -> Self {
+    pub(crate) fn burden(high: f32, unit: &'static str) -> Self {
         Self { gradient: colorous::YELLOW_ORANGE_RED, is_reversed: false, low: 0.0, high, unit }
     }
 
@@ -55,7 +55,7 @@ impl Ramp {
         ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
     }
 
-    pub fn at_share(&self, share: f32) -> Rgb {
+    pub(crate) fn at_share(&self, share: f32) -> Rgb {
         self.gradient.eval_continuous(if self.is_reversed { 1.0 - share } else { share }.into()).into_array()
     }
 

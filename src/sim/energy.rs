@@ -48,7 +48,7 @@ impl PowerSupply {
 
 impl Scenario {
     /// Keeps the accounts even if no node has a battery.
-    pub fn metered(self, network: &Network) -> Self {
+    pub(crate) fn metered(self, network: &Network) -> Self {
         Self { supplies: PowerSupply::of_all(&Participants::new(network, &self.population), true), ..self }
     }
 }

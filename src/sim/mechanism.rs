@@ -29,7 +29,7 @@ pub struct DisabledMechanisms(u16);
 impl DisabledMechanisms {
     /// Whether `mechanism` is still at work.
     #[inline]
-    pub fn is_enabled(self, mechanism: Mechanism) -> bool {
+    pub(crate) fn is_enabled(self, mechanism: Mechanism) -> bool {
         self.0 & 1 << mechanism.index() == 0
     }
 }

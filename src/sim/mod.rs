@@ -9,7 +9,7 @@ mod adjacency;
 mod air;
 mod channel;
 mod clock;
-pub mod energy;
+pub(crate) mod energy;
 mod engine;
 mod mechanism;
 mod movement;
@@ -29,17 +29,22 @@ mod transmission;
 mod trial_mesh;
 mod wire;
 
-pub use engine::{Simulator, simulator};
+pub(crate) use engine::Simulator;
+pub use engine::simulator;
 pub use mechanism::{DisabledMechanisms, Mechanism};
 pub use outcome::{Outcome, PacketKind};
-pub use participants::ASSUMED_PEOPLE;
-pub use probe::{Probe, ProbeSink};
-pub use reachable::Reach;
-pub use recorders::{
-    AirLog, Counter, Dispatch, IpPacket, Latencies, NodeSet, NodeTally, Note, Readers, Reception, Recorder, RouteEntry,
-    RoutingLog, Tables, Tally, Totals, Trace, TracedReception, TrialTally,
+pub(crate) use participants::ASSUMED_PEOPLE;
+pub(crate) use probe::{Probe, ProbeSink};
+pub(crate) use reachable::Reach;
+pub(crate) use recorders::{
+    AirLog, Dispatch, IpPacket, Latencies, NodeTally, Note, Readers, Reception, Recorder, RouteEntry, Totals,
+    TrialTally,
 };
-pub use scenario::{Scenario, Span};
-pub use traffic::{Message, MessageKind};
-pub use transmission::{Content, NO_MESSAGE, Transmission};
-pub use trial_mesh::TrialMesh;
+pub use recorders::{Counter, NodeSet, RoutingLog, Tables, Tally, Trace, TracedReception};
+pub use scenario::Scenario;
+pub(crate) use scenario::Span;
+pub(crate) use traffic::Message;
+pub use traffic::MessageKind;
+pub(crate) use transmission::NO_MESSAGE;
+pub use transmission::{Content, Transmission};
+pub(crate) use trial_mesh::TrialMesh;

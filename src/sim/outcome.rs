@@ -33,7 +33,7 @@ choice! {
 impl Outcome {
     /// Whether this copy was the one that the listener took the packet from.
     #[inline]
-    pub fn is_first_copy(self) -> bool {
+    pub(crate) fn is_first_copy(self) -> bool {
         self <= Self::LoopDetect
     }
 
@@ -46,7 +46,7 @@ impl Outcome {
     }
 
     /// What happened, for someone who does not know the firmware.
-    pub fn explanation(self) -> &'static str {
+    pub(crate) fn explanation(self) -> &'static str {
         match self {
             Self::Relayed => "It was new here, and was queued to be passed on.",
             Self::Addressed => "It reached the node that it was meant for.",
@@ -75,7 +75,7 @@ impl Outcome {
     }
 
     /// Whether a gate stopped a repeater from passing on what it had read.
-    pub fn is_refusal(self) -> bool {
+    pub(crate) fn is_refusal(self) -> bool {
         (Self::PathFull..=Self::LoopDetect).contains(&self)
     }
 }
@@ -104,7 +104,7 @@ choice! {
 
 impl PacketKind {
     /// Whether a protocol sends it for its own ends, above the link layer.
-    pub fn is_control(self) -> bool {
+    pub(crate) fn is_control(self) -> bool {
         !matches!(self, Self::Channel | Self::Text | Self::Request | Self::Background | Self::LinkAck)
     }
 }

@@ -32,17 +32,17 @@ pub trait ProbeSink {
 
 impl Scenario {
     /// How a sender acts on a listener that is not in the scenario, per unit of linear SNR.
-    pub fn coupling(&self, sender: &Modem, listener: &Modem) -> f32 {
+    pub(crate) fn coupling(&self, sender: &Modem, listener: &Modem) -> f32 {
         coupled_power(&self.channel, sender, listener, Db(0.0), listener.can_decode(sender))
     }
 
     /// The mean power, relative to the decoding floor, below which a frame all but never decodes.
-    pub fn faintest_decodable(&self) -> f32 {
+    pub(crate) fn faintest_decodable(&self) -> f32 {
         self.channel.fades.faintest_decodable()
     }
 
     /// The nodes that could decode `sender`, if only in a good fade, and its mean power at each.
-    pub fn listeners_of<'a>(
+    pub(crate) fn listeners_of<'a>(
         &self,
         mesh: &'a TrialMesh,
         sender: NodeIndex,
@@ -54,7 +54,7 @@ impl Scenario {
     }
 
     /// For each node, the senders that reach it and their mean power there.
-    pub fn senders_by_listener(&self, mesh: &TrialMesh) -> Vec<Vec<(NodeIndex, f32)>> {
+    pub(crate) fn senders_by_listener(&self, mesh: &TrialMesh) -> Vec<Vec<(NodeIndex, f32)>> {
         let tier = self.channel.limit(Tier::Faint);
         let mut senders = vec![Vec::new(); self.node_count()];
         for sender in NodeIndex::all(self.node_count()) {

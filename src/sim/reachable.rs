@@ -40,7 +40,7 @@ fn floods_among(messages: &[Message]) -> Vec<Flood> {
 
 impl Scenario {
     /// See [`Reach::shares`]. They are weighted as the traffic is.
-    pub fn reachable_shares(&self) -> Option<[f64; 2]> {
+    pub(crate) fn reachable_shares(&self) -> Option<[f64; 2]> {
         if !self.meshes_vary() {
             let floods = self.traffic.expected_floods(self.span, &self.best_guess.spots);
             return Reach::shares([self.reach(&self.best_guess, &floods)]);
@@ -53,12 +53,12 @@ impl Scenario {
     }
 
     /// For the measured channel messages of one trial.
-    pub fn reach_of(&self, mesh: &TrialMesh, messages: &[Message]) -> Reach {
+    pub(crate) fn reach_of(&self, mesh: &TrialMesh, messages: &[Message]) -> Reach {
         self.reach(mesh, &Flood::merged(floods_among(messages)))
     }
 
     /// How many deliveries of one trial's channel messages would fail from fading and missing links alone.
-    pub fn lost_on_quiet_air(&self, mesh: &TrialMesh, messages: &[Message], trial: Key) -> u64 {
+    pub(crate) fn lost_on_quiet_air(&self, mesh: &TrialMesh, messages: &[Message], trial: Key) -> u64 {
         let floods = Flood::merged(floods_among(messages));
         let fades = &self.channel.fades;
         let decodes = |sender: NodeIndex, edge: &Edge| {

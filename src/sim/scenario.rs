@@ -64,7 +64,7 @@ impl Span {
         self.margin + self.duration
     }
 
-    pub fn measures(&self, at: Time) -> bool {
+    pub(crate) fn measures(&self, at: Time) -> bool {
         (self.start()..self.end()).contains(&at)
     }
 
@@ -126,7 +126,7 @@ impl Scenario {
     }
 
     /// When the nodes' routing protocol stops.
-    pub fn tables_kept_until(&self) -> Time {
+    pub(crate) fn tables_kept_until(&self) -> Time {
         self.hosted.as_ref().map_or(Time::ZERO, |setup| setup.horizon(self.span))
     }
 
@@ -149,12 +149,12 @@ impl Scenario {
     }
 
     /// A direct message like those that people send, between any two nodes.
-    pub fn typical_direct_message(&self, ends: [NodeIndex; 2], at: Time, key: Key) -> Message {
+    pub(crate) fn typical_direct_message(&self, ends: [NodeIndex; 2], at: Time, key: Key) -> Message {
         self.traffic.typical_direct_message(ends, at, key)
     }
 
     /// `None` for unscoped traffic.
-    pub fn region_name(&self, region: u8) -> Option<&str> {
+    pub(crate) fn region_name(&self, region: u8) -> Option<&str> {
         self.traffic.region_name(region)
     }
 
@@ -168,17 +168,17 @@ impl Scenario {
         self.traffic.audience(message)
     }
 
-    pub fn each_in_audience(&self, message: &Message, visit: impl FnMut(NodeIndex)) {
+    pub(crate) fn each_in_audience(&self, message: &Message, visit: impl FnMut(NodeIndex)) {
         self.traffic.each_in_audience(message, visit);
     }
 
     /// Those who are meant to get `message`, and whether each counts as its audience.
-    pub fn each_addressee(&self, message: &Message, visit: impl FnMut(NodeIndex, bool)) {
+    pub(crate) fn each_addressee(&self, message: &Message, visit: impl FnMut(NodeIndex, bool)) {
         self.traffic.each_addressee(message, visit);
     }
 
     /// The audience of a channel message to `region` from someone who takes no part in the trial.
-    pub fn audience_in(&self, mesh: &TrialMesh, region: u8) -> Vec<NodeIndex> {
+    pub(crate) fn audience_in(&self, mesh: &TrialMesh, region: u8) -> Vec<NodeIndex> {
         self.traffic.audience_in(region, &mesh.spots)
     }
 
@@ -189,7 +189,13 @@ impl Scenario {
 
     /// Keeps the messages that could bear on one sent `at`: those within `span`, and all earlier ones if duty limits
     /// bind.
-    pub fn keep_concurrent_messages(&self, messages: &mut Vec<Message>, at: Time, span: Time, are_measured: bool) {
+    pub(crate) fn keep_concurrent_messages(
+        &self,
+        messages: &mut Vec<Message>,
+        at: Time,
+        span: Time,
+        are_measured: bool,
+    ) {
         let from = if self.duty_bound.is_empty() { at.saturating_sub(span) } else { Time::ZERO };
         messages.retain(|message| (from..at + span).contains(&message.at));
         for message in messages.iter_mut() {
@@ -198,7 +204,7 @@ impl Scenario {
     }
 
     /// Stands for the same node in the scenarios of two related plans.
-    pub fn node_key(&self, node: usize) -> Key {
+    pub(crate) fn node_key(&self, node: usize) -> Key {
         self.radios[node].key
     }
 

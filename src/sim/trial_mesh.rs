@@ -173,7 +173,7 @@ impl TrialMesh {
 
 impl super::Scenario {
     /// Whether each trial has a mesh of its own.
-    pub fn meshes_vary(&self) -> bool {
+    pub(crate) fn meshes_vary(&self) -> bool {
         self.meshes.vary()
     }
 
@@ -182,13 +182,19 @@ impl super::Scenario {
     }
 
     /// See [`MeshSampler::visitor_gains`].
-    pub fn visitor_gains(&self, trial: Key, doubt: Db) -> Vec<f32> {
+    pub(crate) fn visitor_gains(&self, trial: Key, doubt: Db) -> Vec<f32> {
         self.meshes.visitor_gains(trial, doubt)
     }
 
     /// The time in the measured span at which the links in force at `at` were worked out, and the mean power of this
     /// link relative to the decoding floor.
-    pub fn signal_at(&self, mesh: &TrialMesh, sender: NodeIndex, listener: NodeIndex, at: Time) -> Option<(Time, f32)> {
+    pub(crate) fn signal_at(
+        &self,
+        mesh: &TrialMesh,
+        sender: NodeIndex,
+        listener: NodeIndex,
+        at: Time,
+    ) -> Option<(Time, f32)> {
         let times = &self.meshes.step_times;
         let step = times.partition_point(|&time| self.span.start() + time <= at).saturating_sub(1);
         let (since, adjacency) =

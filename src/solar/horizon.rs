@@ -15,7 +15,7 @@ pub struct Horizon([f64; DIRECTIONS]);
 
 impl Horizon {
     pub const LEVEL: Self = Self([0.0; DIRECTIONS]);
-    pub const RANGE: Metres = Metres::from_km(15.0);
+    pub(crate) const RANGE: Metres = Metres::from_km(15.0);
 
     /// From `height` above the ground. It reaches as far as the terrain does; `None` if there is none at `position`.
     pub fn seen_from(terrain: &Terrain, position: LatLon, height: Metres) -> Option<Self> {

@@ -8,4 +8,5 @@ mod year;
 pub use horizon::Horizon;
 pub use sky::{Light, Panel};
 pub use sun::Sun;
-pub use year::{DAYS, Year};
+pub(crate) use year::DAYS;
+pub use year::Year;

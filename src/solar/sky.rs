@@ -46,7 +46,7 @@ impl Light {
     }
 
     /// The mean, if this clear light is under full cloud for a share of the time.
-    pub fn overcast_for(self, share: f64) -> Self {
+    pub(crate) fn overcast_for(self, share: f64) -> Self {
         let clear = 1.0 - share;
         let clouded = share * UNDER_FULL_CLOUD * self.global;
         Self {

@@ -49,7 +49,7 @@ impl Year {
 
     /// For each day, the furthest in Wh that a battery is below full, in a year that follows one like it.
     /// It is never more than `capacity_wh`, where the load goes unmet.
-    pub fn depths(&self, panel_w: f64, load_w: f64, capacity_wh: f64) -> Vec<f64> {
+    pub(crate) fn depths(&self, panel_w: f64, load_w: f64, capacity_wh: f64) -> Vec<f64> {
         // With too little in a year as a whole, any battery ends up empty.
         let mut depth = if self.balances(panel_w, load_w) { 0.0 } else { capacity_wh };
         let deepest = |day: &[f64]| {
@@ -62,7 +62,7 @@ impl Year {
     }
 
     /// The furthest in Wh that a full battery falls within so many days, at the worst time of the year.
-    pub fn deepest_drain(&self, panel_w: f64, load_w: f64, days: usize) -> f64 {
+    pub(crate) fn deepest_drain(&self, panel_w: f64, load_w: f64, days: usize) -> f64 {
         let drain_from = |day: usize| {
             let (earlier, later) = self.0.split_at(day * STEPS_A_DAY);
             let mut depth = 0.0;
@@ -79,12 +79,12 @@ impl Year {
     }
 
     /// The least capacity in Wh that never runs out; infinite if none would do.
-    pub fn min_battery_wh(&self, panel_w: f64, load_w: f64) -> f64 {
+    pub(crate) fn min_battery_wh(&self, panel_w: f64, load_w: f64) -> f64 {
         self.depths(panel_w, load_w, f64::INFINITY).into_iter().fold(0.0, f64::max)
     }
 
     /// The least power in W, up to `max_w`, with which `capacity_wh` never runs out.
-    pub fn min_panel_w(&self, capacity_wh: f64, load_w: f64, max_w: f64) -> Option<f64> {
+    pub(crate) fn min_panel_w(&self, capacity_wh: f64, load_w: f64, max_w: f64) -> Option<f64> {
         let is_enough = |panel_w| self.min_battery_wh(panel_w, load_w) <= capacity_wh;
         if !is_enough(max_w) {
             return None;

@@ -4,7 +4,7 @@ use super::interface::{Study, StudyEntry, Topic};
 use super::{operator, research};
 
 /// In the order of `ridgehop --help`, and of the tabs in each workspace.
-pub static STUDIES: &[StudyEntry] = &[
+pub(crate) static STUDIES: &[StudyEntry] = &[
     StudyEntry::of::<operator::check::CheckStudy>(),
     StudyEntry::of::<operator::links::LinksStudy>(),
     StudyEntry::of::<operator::path::PathStudy>(),

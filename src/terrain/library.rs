@@ -65,7 +65,7 @@ impl Library {
     }
 
     /// Land cover is fetched only from a server that is named here. Its address holds `{tile}`.
-    pub fn with_cover_server(mut self, url: Option<String>) -> Self {
+    pub(crate) fn with_cover_server(mut self, url: Option<String>) -> Self {
         self.cover.url = url;
         self
     }
@@ -134,7 +134,7 @@ impl Library {
     }
 
     /// The tiles of `wanted_tiles` that have not been asked for yet.
-    pub fn untried(&self, wanted_tiles: &TileSet) -> Vec<TileId> {
+    pub(crate) fn untried(&self, wanted_tiles: &TileSet) -> Vec<TileId> {
         let mut tiles = self.uncovered(wanted_tiles);
         tiles.retain(|tile| !self.tiles.contains_key(tile));
         tiles
@@ -145,7 +145,7 @@ impl Library {
     }
 
     /// For a view of moderate size: reads its files, and lists its cached tiles that `except` lacks.
-    pub fn available_offline(&mut self, view: &TileSet, except: &TileSet) -> Result<Vec<TileId>> {
+    pub(crate) fn available_offline(&mut self, view: &TileSet, except: &TileSet) -> Result<Vec<TileId>> {
         if view.len() > MAX_TILES / 4 {
             return Ok(Vec::new());
         }
@@ -155,7 +155,7 @@ impl Library {
     }
 
     /// Leaves in `tiles` all that are cached and up to `downloads` that are not, and returns the rest.
-    pub fn split_after_downloads(&self, tiles: &mut Vec<TileId>, downloads: usize) -> Vec<TileId> {
+    pub(crate) fn split_after_downloads(&self, tiles: &mut Vec<TileId>, downloads: usize) -> Vec<TileId> {
         let mut count = 0;
         // Past the limit, all go to `fetch` at once to be refused.
         let is_batched = !self.client.is_offline() && tiles.len() <= MAX_TILES;
@@ -168,7 +168,7 @@ impl Library {
     }
 
     /// They count as missing until [`Self::retry`].
-    pub fn give_up_on(&mut self, tiles: Vec<TileId>) {
+    pub(crate) fn give_up_on(&mut self, tiles: Vec<TileId>) {
         self.tiles.extend(tiles.into_iter().map(|tile| (tile, None)));
     }
 
@@ -198,7 +198,7 @@ impl Library {
     }
 
     /// What the server would still have to send for `wanted_tiles`.
-    pub fn download_size(&mut self, wanted_tiles: &TileSet) -> DownloadSize {
+    pub(crate) fn download_size(&mut self, wanted_tiles: &TileSet) -> DownloadSize {
         let tiles = self.uncovered(wanted_tiles).into_iter().filter(|&tile| !self.is_cached(tile)).count();
         let cover = self.cover.download_size(wanted_tiles);
         DownloadSize {
@@ -248,7 +248,7 @@ impl Library {
     }
 
     /// Gets the land cover of `wanted_tiles` from the cache or, unless `only_cached`, from its server.
-    pub fn fetch_cover(&mut self, wanted_tiles: &TileSet, only_cached: bool, progress: &Progress) -> Result<()> {
+    pub(crate) fn fetch_cover(&mut self, wanted_tiles: &TileSet, only_cached: bool, progress: &Progress) -> Result<()> {
         let outcome = self.cover.fetch(wanted_tiles, only_cached, progress);
         self.refresh_if_cover_changed();
         outcome
@@ -261,13 +261,13 @@ impl Library {
     }
 
     /// Forgets which tiles failed, so that they are asked for again.
-    pub fn retry(&mut self) {
+    pub(crate) fn retry(&mut self) {
         self.tiles.retain(|_, grid| grid.is_some());
         self.cover.retry();
     }
 
     /// Frees the tiles outside `wanted_tiles` once half the limit is in use. They stay in the disk cache.
-    pub fn evict_unneeded(&mut self, wanted_tiles: &TileSet) {
+    pub(crate) fn evict_unneeded(&mut self, wanted_tiles: &TileSet) {
         self.cover.evict_unneeded(wanted_tiles);
         self.refresh_if_cover_changed();
         if self.tiles.values().flatten().count() > MAX_TILES / 2 {

@@ -123,7 +123,7 @@ impl Terrain {
     }
 
     /// The same as plain ASCII sentences, for an exported file.
-    pub fn attribution(&self) -> String {
+    pub(crate) fn attribution(&self) -> String {
         let sentence = |credit: &Credit| format!("{} ({}).", credit.text.replace('©', "(c)"), credit.url);
         self.credits().iter().map(sentence).collect::<Vec<_>>().join(" ")
     }
@@ -151,7 +151,7 @@ impl Terrain {
     }
 
     /// The step that suits the data at `point`.
-    pub fn step_at(&self, point: LatLon) -> Metres {
+    pub(crate) fn step_at(&self, point: LatLon) -> Metres {
         let spacing = self.layers_at(point).next().map_or(MAX_STEP, |layer| layer.grid.spacing);
         Metres(spacing.0.clamp(MIN_STEP.0, MAX_STEP.0))
     }

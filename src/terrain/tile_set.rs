@@ -38,7 +38,11 @@ impl TileSet {
     }
 
     /// The ground of `area`, and between it and those of `sites` that are within `range` of it.
-    pub fn toward(area: &Area, sites: impl IntoIterator<Item = LatLon>, range: Metres) -> Result<Self, AreaTooLarge> {
+    pub(crate) fn toward(
+        area: &Area,
+        sites: impl IntoIterator<Item = LatLon>,
+        range: Metres,
+    ) -> Result<Self, AreaTooLarge> {
         let reach = area.grown(range);
         let corners = [area.centre(), area.north_west(), area.south_east()];
         let in_range = sites.into_iter().filter(|&site| reach.contains(site));
@@ -64,7 +68,7 @@ impl TileSet {
     }
 
     /// The same for all points within `radius` of the sites.
-    pub fn between_surroundings(sites: impl IntoIterator<Item = LatLon>, range: Metres, radius: Metres) -> Self {
+    pub(crate) fn between_surroundings(sites: impl IntoIterator<Item = LatLon>, range: Metres, radius: Metres) -> Self {
         // Tiles end short of the poles.
         let sites = sites.into_iter().filter(|site| site.lat.abs() < Projection::MERCATOR_LIMIT);
         let mut homes = BTreeMap::<TileId, Vec<LatLon>>::new();

@@ -19,7 +19,7 @@ pub struct GroundCells {
 
 impl Terrain {
     /// Where elevation and land cover are both missing, the atlas's coast tells the water.
-    pub fn ground_over(&self, raster: &Raster) -> GroundCells {
+    pub(crate) fn ground_over(&self, raster: &Raster) -> GroundCells {
         let heights = Sampler::new(self).raster(raster);
         let mut is_water = atlas::mask(atlas::path(Feature::Lake, raster), raster);
         let is_land = heights.iter().any(|height| height.is_nan()).then(|| atlas::land_mask(raster));
@@ -35,7 +35,7 @@ impl Terrain {
     }
 
     /// This does without the atlas, which is too coarse for one point.
-    pub fn is_water_at(&self, point: LatLon) -> bool {
+    pub(crate) fn is_water_at(&self, point: LatLon) -> bool {
         match self.cover().at(point) {
             Some(cover) => cover == Cover::Water,
             None => self.height_at(point).is_some_and(|height| height.0.abs() < LEVEL_M.into()),

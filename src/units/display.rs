@@ -13,22 +13,22 @@ choice! {
 
 impl Units {
     /// One of two wordings, such as a column's header.
-    pub fn pick<T>(self, metric: T, imperial: T) -> T {
+    pub(crate) fn pick<T>(self, metric: T, imperial: T) -> T {
         match self {
             Self::Metric => metric,
             Self::Imperial => imperial,
         }
     }
 
-    pub fn metres_or_feet(self, length: Metres) -> f64 {
+    pub(crate) fn metres_or_feet(self, length: Metres) -> f64 {
         length.0 / self.pick(1.0, Metres::FOOT.0)
     }
 
-    pub fn km_or_miles(self, distance: Metres) -> f64 {
+    pub(crate) fn km_or_miles(self, distance: Metres) -> f64 {
         distance.0 / self.pick(1000.0, Metres::MILE.0)
     }
 
-    pub fn square_km_or_miles(self, square_km: f64) -> f64 {
+    pub(crate) fn square_km_or_miles(self, square_km: f64) -> f64 {
         square_km / self.pick(1.0, Metres::MILE.km().powi(2))
     }
 
@@ -42,7 +42,7 @@ impl Units {
         format!("{} {}", self.mast_figure(height), self.pick("m", "ft"))
     }
 
-    pub fn mast_figure(self, height: Metres) -> f64 {
+    pub(crate) fn mast_figure(self, height: Metres) -> f64 {
         let steps = self.pick(100.0, 10.0);
         (self.metres_or_feet(height) * steps).round() / steps
     }

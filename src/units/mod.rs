@@ -8,8 +8,9 @@ use std::ops::{Add, AddAssign, Mul, Neg, Sub};
 use serde::Serialize;
 
 pub use self::display::Units;
-pub use self::parse::{
-    DecimalMarks, TimeError, parse_number, parse_quantity, parse_time, time_of_epoch, without_lone_comma,
+pub use self::parse::parse_time;
+pub(crate) use self::parse::{
+    DecimalMarks, TimeError, parse_number, parse_quantity, time_of_epoch, without_lone_comma,
 };
 
 /// A ratio in decibels: a gain, a loss, an SNR or a margin.
@@ -51,11 +52,11 @@ operator!(Time Add::add Time = Time);
 operator!(Time Sub::sub Time = Time);
 
 impl Db {
-    pub fn from_ratio(ratio: f64) -> Self {
+    pub(crate) fn from_ratio(ratio: f64) -> Self {
         Self(10.0 * libm::log10(ratio))
     }
 
-    pub fn ratio(self) -> f64 {
+    pub(crate) fn ratio(self) -> f64 {
         libm::exp(self.0 * (std::f64::consts::LN_10 / 10.0))
     }
 }
@@ -68,8 +69,8 @@ impl Neg for Db {
 }
 
 impl Metres {
-    pub const FOOT: Self = Self(0.3048);
-    pub const MILE: Self = Self(1609.344);
+    pub(crate) const FOOT: Self = Self(0.3048);
+    pub(crate) const MILE: Self = Self(1609.344);
 
     pub const fn from_km(km: f64) -> Self {
         Self(km * 1000.0)
@@ -111,7 +112,7 @@ impl Time {
         self.0 as f64 / 1e9
     }
 
-    pub const fn saturating_sub(self, other: Self) -> Self {
+    pub(crate) const fn saturating_sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
 }

@@ -12,6 +12,7 @@ mod diagnose;
 mod direct_messages;
 mod elevation;
 mod energy;
+mod example_study;
 mod exchange;
 mod experiments;
 mod fidelity;

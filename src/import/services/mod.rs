@@ -16,7 +16,7 @@ use crate::http::{Client, FetchError, Keep};
 use crate::observed::Survey;
 use crate::progress::Progress;
 
-pub const NODE_MAP: &str = "https://map.meshcore.io/api/v1/nodes";
+const NODE_MAP: &str = "https://map.meshcore.io/api/v1/nodes";
 /// The whole world comes in one reply, so it is asked for seldom.
 const NODE_MAP_LIFETIME: Duration = Duration::from_secs(3600);
 /// The newest packets, up to this many, give the links and the load.
@@ -49,7 +49,7 @@ fn is_url_safe(id: &str) -> bool {
 
 impl MeshServer {
     /// Whether `text` is meant as an address rather than a file.
-    pub fn is_address(text: &str) -> bool {
+    pub(crate) fn is_address(text: &str) -> bool {
         text == "node-map" || text.starts_with("http://") || text.starts_with("https://")
     }
 
@@ -79,7 +79,7 @@ impl MeshServer {
     }
 
     /// The nodes, one packet with all its observations, and the traffic round it.
-    pub fn around_packet(&self, hash: &str) -> Result<Survey> {
+    pub(crate) fn around_packet(&self, hash: &str) -> Result<Survey> {
         let hash = hash.trim().to_lowercase();
         if hash.len() != 16 || hex::decode(&hash).is_err() {
             return Err(Error::BadInput("a packet's hash is 16 hex digits".into()));

@@ -38,7 +38,7 @@ pub struct ColumnPreview {
 
 impl ColumnPreview {
     /// The meaning of a column that has none.
-    pub const NOT_USED: &str = "not used";
+    pub(crate) const NOT_USED: &str = "not used";
 }
 
 impl TablePreview {

@@ -12,7 +12,7 @@ mod geometry;
 mod variability;
 
 use serde::Deserialize;
-pub use variability::Climate;
+pub(crate) use variability::Climate;
 
 use super::Polarization;
 use super::empirical::free_space_at_1m;

@@ -40,7 +40,7 @@ impl Latencies {
     }
 
     /// How many are longer than `limit`, taking those of its own bin to be evenly spread.
-    pub fn count_above(&self, limit: Time) -> f64 {
+    pub(crate) fn count_above(&self, limit: Time) -> f64 {
         let above = |(bin, &count): (usize, &u64)| {
             let low = Self::lower_edge(bin).0 as f64;
             let high = Self::lower_edge(bin + 1).0 as f64;
@@ -50,7 +50,7 @@ impl Latencies {
     }
 
     /// The delay that this share of them do not exceed; `None` if there are none.
-    pub fn quantile(&self, share: f64) -> Option<Time> {
+    pub(crate) fn quantile(&self, share: f64) -> Option<Time> {
         let mut wanted = share * self.0.iter().sum::<u64>() as f64;
         for (bin, &count) in self.0.iter().enumerate().filter(|(_, count)| **count > 0) {
             if wanted <= count as f64 {

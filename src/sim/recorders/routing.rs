@@ -95,7 +95,7 @@ pub struct RoutingLog {
 }
 
 impl RoutingLog {
-    pub fn inspecting(inspections: Vec<Time>) -> Self {
+    pub(crate) fn inspecting(inspections: Vec<Time>) -> Self {
         Self { inspections, ..Self::default() }
     }
 

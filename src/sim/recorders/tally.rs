@@ -104,7 +104,7 @@ impl NodeTally {
     }
 
     /// What a node's contention counts, besides its duty.
-    pub fn conflicts(&self) -> u64 {
+    pub(crate) fn conflicts(&self) -> u64 {
         self.collisions_caused + self.collisions_suffered() + self.redundant_relays
     }
 }

@@ -47,13 +47,13 @@ impl Recorder for AirLog {
 }
 
 impl Trace {
-    pub const MAX_RECEPTIONS: usize = 4_000_000;
+    pub(crate) const MAX_RECEPTIONS: usize = 4_000_000;
 
     pub fn with_routing(routing: RoutingLog) -> Self {
         Self { routing, ..Self::default() }
     }
 
-    pub fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.receptions.len() >= Self::MAX_RECEPTIONS
     }
 }

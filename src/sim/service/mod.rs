@@ -25,9 +25,9 @@ mod window;
 
 pub use fluid::fluid_wait;
 pub use setup::{Omitted, Service};
-pub use tally::{
-    Durations, Failure, Flow, GroupTally, Hop, Retries, Sample, ServerTally, ServiceTally, Status, TransferRow,
-};
-pub use trial::{EVENT_LIMIT, Trial};
+pub(crate) use tally::{Durations, Flow, GroupTally, Sample, ServerTally, ServiceTally, TransferRow};
+pub use tally::{Failure, Hop, Status};
+pub(crate) use trial::EVENT_LIMIT;
+pub use trial::Trial;
 
-pub use super::wire::LineCounts;
+pub(crate) use super::wire::LineCounts;

@@ -266,7 +266,7 @@ impl Service {
         }
     }
 
-    pub fn is_on_mesh(&self) -> bool {
+    pub(crate) fn is_on_mesh(&self) -> bool {
         self.mesh.is_some()
     }
 
@@ -276,7 +276,7 @@ impl Service {
     }
 
     /// Whether two trials can differ.
-    pub fn is_random(&self) -> bool {
+    pub(crate) fn is_random(&self) -> bool {
         let draws = |algorithm| matches!(algorithm, Algorithm::Random | Algorithm::TwoChoices);
         self.is_on_mesh()
             || draws(self.algorithm)

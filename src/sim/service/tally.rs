@@ -214,7 +214,7 @@ impl Durations {
         self.range = Some(self.range.map_or((span, span), |(min, max)| (min.min(span), max.max(span))));
     }
 
-    pub fn mean_s(&self) -> Option<f64> {
+    pub(crate) fn mean_s(&self) -> Option<f64> {
         (self.count > 0).then(|| self.sum_s / self.count as f64)
     }
 }

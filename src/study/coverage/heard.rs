@@ -6,7 +6,7 @@ use crate::plan::ChannelModel;
 use crate::units::Db;
 
 /// Past this many, weaker signals neither add deliveries nor spoil them.
-pub const MAX_SIGNALS_PER_CELL: usize = 12;
+const MAX_SIGNALS_PER_CELL: usize = 12;
 
 /// The highest loss at which a signal is no more than `depth` below the decoding floor. The classic channel knows only
 /// links, so there the signal must also have the fade allowance to spare.

@@ -12,7 +12,7 @@ use crate::study::wording::figures;
 use crate::units::{Metres, Units};
 
 /// A spot counts as served from this delivery up.
-pub const SERVED_PERCENT: f32 = 50.0;
+const SERVED_PERCENT: f32 = 50.0;
 /// A channel counts as busy if it is in use for more of the time than this.
 const BUSY_PERCENT: f32 = 20.0;
 /// The value of the two-way layer where a handheld both hears and is heard.
@@ -64,7 +64,7 @@ pub(super) fn is_served(layer: Layer, value: f32) -> bool {
 
 impl LayerMap {
     /// The smallest difference worth showing: above the noise of the trials, where there are any.
-    pub fn noticeable(&self) -> f32 {
+    pub(crate) fn noticeable(&self) -> f32 {
         match self.layer {
             Layer::Delivery | Layer::DeliveryFrom => {
                 let noise = NOISE_POINTS / (self.messages.max(1) as f32).sqrt();
@@ -76,7 +76,7 @@ impl LayerMap {
     }
 
     /// Why the propagation model is outside its range on this map, if it is for some node at the map's scale.
-    pub fn caution(&self) -> Option<&'static str> {
+    pub(crate) fn caution(&self) -> Option<&'static str> {
         let plan = &self.network.plan;
         let area = self.raster.area;
         let model = plan.links.model();

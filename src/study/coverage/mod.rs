@@ -18,9 +18,10 @@ use std::sync::Arc;
 
 use self::footprints::{CoverageSweep, FootprintCache};
 pub(super) use self::handhelds::Handhelds;
+pub(crate) use self::layer_map::Areas;
+pub use self::layer_map::LayerMap;
 use self::layer_map::is_served;
-pub use self::layer_map::{Areas, LayerMap, SERVED_PERCENT};
-pub use self::served::ServedArea;
+pub(crate) use self::served::ServedArea;
 use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::geo::Raster;
@@ -46,12 +47,12 @@ choice! {
 
 impl Layer {
     /// Whether it comes from simulated traffic rather than from signal strength alone.
-    pub fn needs_trials(self) -> bool {
+    pub(crate) fn needs_trials(self) -> bool {
         matches!(self, Self::Delivery | Self::DeliveryFrom | Self::Busy)
     }
 
     /// Whether its values are amounts, which can be subtracted, rather than categories.
-    pub fn is_amount(self) -> bool {
+    pub(crate) fn is_amount(self) -> bool {
         !matches!(self, Self::BestServer | Self::TwoWay)
     }
 
@@ -78,7 +79,7 @@ pub enum Servers {
 }
 
 impl Servers {
-    pub fn include(&self, node: &Node, settings: &NodeSettings) -> bool {
+    pub(crate) fn include(&self, node: &Node, settings: &NodeSettings) -> bool {
         let repeats = settings.repeat;
         match self {
             Self::All => repeats,

@@ -80,7 +80,7 @@ impl Backbone {
     }
 
     /// Those still present in `after` that have lost touch with the largest remnant of their island.
-    pub fn stranded_in(&self, after: &Self) -> Vec<usize> {
+    pub(crate) fn stranded_in(&self, after: &Self) -> Vec<usize> {
         let mut part_of = vec![None; self.relays.len()];
         for (part, nodes) in after.islands().iter().enumerate() {
             let has_relay = nodes.iter().any(|&node| after.is_relay(node));
@@ -99,7 +99,7 @@ impl Backbone {
         stranded
     }
 
-    pub fn without_nodes(&self, nodes: impl IntoIterator<Item = usize>) -> Self {
+    pub(crate) fn without_nodes(&self, nodes: impl IntoIterator<Item = usize>) -> Self {
         let mut after = self.clone();
         for node in nodes {
             after.present[node] = false;
@@ -107,7 +107,7 @@ impl Backbone {
         after
     }
 
-    pub fn without_link(&self, link: [usize; 2]) -> Self {
+    pub(crate) fn without_link(&self, link: [usize; 2]) -> Self {
         let mut after = self.clone();
         after.links.retain(|other| *other != link);
         after
@@ -127,13 +127,13 @@ impl Backbone {
     }
 
     /// The relays whose failure alone would strand someone.
-    pub fn single_points(&self) -> BTreeSet<usize> {
+    pub(crate) fn single_points(&self) -> BTreeSet<usize> {
         let cuts = articulation_points(&self.relay_graph()).into_iter().map(|node| node.index());
         cuts.chain(self.sole_attachments().into_iter().map(|(_, relay)| relay)).collect()
     }
 
     /// The links whose failure alone would strand someone.
-    pub fn single_links(&self) -> BTreeSet<[usize; 2]> {
+    pub(crate) fn single_links(&self) -> BTreeSet<[usize; 2]> {
         let graph = self.relay_graph();
         let ends = bridges(&graph).map(|edge| (edge.source().index(), edge.target().index()));
         ends.chain(self.sole_attachments()).map(|(first, second)| [first.min(second), first.max(second)]).collect()

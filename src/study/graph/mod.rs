@@ -1,4 +1,4 @@
 //! The links as a graph: who reaches whom, and through what.
 
 pub mod backbone;
-pub mod neighbours;
+pub(crate) mod neighbours;

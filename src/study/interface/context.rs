@@ -32,7 +32,7 @@ impl StudyContext<'_> {
     }
 
     /// The network of `network`'s plan with `edit` made.
-    pub fn with_edit(&self, network: &Network, edit: &Edit) -> Result<Arc<Network>> {
+    pub(crate) fn with_edit(&self, network: &Network, edit: &Edit) -> Result<Arc<Network>> {
         let mut plan = Plan::clone(&network.plan);
         edit.apply(&mut plan)?;
         network.edited(Arc::new(plan), self.progress).map(Arc::new)

@@ -155,7 +155,7 @@ impl StudyChoices {
         Self(Arc::new(ChoicesOf::<S>(choices)))
     }
 
-    pub fn study_name(&self) -> &'static str {
+    pub(crate) fn study_name(&self) -> &'static str {
         self.0.study_name()
     }
 

@@ -15,7 +15,7 @@
 mod arguments;
 mod context;
 mod entry;
-pub mod manifest;
+pub(crate) mod manifest;
 mod request;
 pub mod values;
 mod window;
@@ -24,11 +24,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-pub use self::arguments::{CommandInputs, Invocation, Outputs, PlanArgument};
+pub use self::arguments::{CommandInputs, Invocation};
+pub(crate) use self::arguments::{Outputs, PlanArgument};
 pub use self::context::StudyContext;
-pub use self::entry::{StudyChoices, StudyEntry, Topic};
-pub use self::request::{AnyReport, StudyRequest};
-pub use self::window::{Form, Packets, Tab, WindowInputs, Workspace};
+pub use self::entry::StudyEntry;
+pub(crate) use self::entry::{StudyChoices, Topic};
+pub(crate) use self::request::{AnyReport, StudyRequest};
+pub(crate) use self::window::Packets;
+pub use self::window::{Form, Tab, WindowInputs, Workspace};
 use crate::error::Result;
 use crate::network::Network;
 use crate::plan::Plan;

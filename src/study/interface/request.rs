@@ -67,12 +67,12 @@ impl StudyRequest {
         self.0.terrain(plan)
     }
 
-    pub fn terrain_for_links(&self, network: &Network) -> Result<TileSet> {
+    pub(crate) fn terrain_for_links(&self, network: &Network) -> Result<TileSet> {
         self.0.terrain_for_links(network)
     }
 
     /// All the ground that it needs besides that under the links.
-    pub fn all_terrain(&self, network: &Network) -> Result<TileSet> {
+    pub(crate) fn all_terrain(&self, network: &Network) -> Result<TileSet> {
         let mut tiles = self.terrain(&network.plan)?;
         tiles.add(&self.terrain_for_links(network)?);
         Ok(tiles)
@@ -137,7 +137,7 @@ impl AnyReport {
         self.0.warnings()
     }
 
-    pub fn stopped_by(&self) -> Option<Error> {
+    pub(crate) fn stopped_by(&self) -> Option<Error> {
         self.0.stopped_by()
     }
 }

@@ -21,7 +21,7 @@ pub fn number(spec: &'static Spec) -> impl Fn(&str) -> Result<f64, ValueError> +
     }
 }
 
-pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(key, value)| (key.to_owned(), value.to_owned()))
         .ok_or("write KEY=VALUE, like radio.sf=7")
@@ -31,7 +31,7 @@ pub fn tile_url(text: &str) -> Result<String, TileUrlError> {
     TileId::check_template(text).map(|()| text.to_owned())
 }
 
-pub fn cover_url(text: &str) -> Result<String, CoverUrlError> {
+pub(crate) fn cover_url(text: &str) -> Result<String, CoverUrlError> {
     crate::terrain::check_cover_url(text).map(|()| text.to_owned())
 }
 
@@ -60,7 +60,7 @@ pub fn within([min, max]: [f64; 2]) -> impl Fn(&str) -> Result<f64, String> + Cl
 }
 
 /// The node with this name.
-pub fn id_of(plan: &Plan, name: &str) -> Result<NodeId> {
+pub(crate) fn id_of(plan: &Plan, name: &str) -> Result<NodeId> {
     Ok(plan.find(name)?.id)
 }
 

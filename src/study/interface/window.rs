@@ -60,12 +60,12 @@ impl WindowInputs<'_> {
     }
 
     /// The selected node, if there is exactly one.
-    pub fn selected_one(&self) -> Option<NodeId> {
+    pub(crate) fn selected_one(&self) -> Option<NodeId> {
         self.selection.first().copied().filter(|_| self.selection.len() == 1)
     }
 
     /// The selected nodes, if there are exactly two.
-    pub fn selected_two(&self) -> Option<[NodeId; 2]> {
+    pub(crate) fn selected_two(&self) -> Option<[NodeId; 2]> {
         let ends = [*self.selection.first()?, *self.selection.last()?];
         (self.selection.len() == 2).then_some(ends)
     }

@@ -45,7 +45,7 @@ pub struct Contact {
 }
 
 impl Contact {
-    pub fn weaker_margin(&self) -> Db {
+    pub(crate) fn weaker_margin(&self) -> Db {
         Db(self.hears_margin_db.min(self.heard_margin_db))
     }
 }

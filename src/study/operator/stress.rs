@@ -64,7 +64,7 @@ pub struct Saturation {
 }
 
 /// Multiplies each person's rates. A group's own rates follow.
-pub(super) fn scale_rates(plan: &mut Plan, factor: f64) {
+fn scale_rates(plan: &mut Plan, factor: f64) {
     let traffic = &mut plan.traffic;
     for rate in [
         &mut traffic.channel_per_hour,

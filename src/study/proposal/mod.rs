@@ -9,8 +9,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use self::changes::{Script, script};
-pub use self::edit::{Edit, add_sites};
-pub use self::premise::Premise;
+pub use self::edit::Edit;
+pub(crate) use self::edit::add_sites;
+pub(crate) use self::premise::Premise;
 use self::premise::{RADIO_KEYS, describe_assumed};
 use crate::error::Error;
 use crate::network::Network;
@@ -57,7 +58,7 @@ impl Proposal {
     }
 
     /// As [`Self::new`], and it also relies on the radios of `others`, such as a new site's neighbours.
-    pub fn relying_on(
+    pub(crate) fn relying_on(
         network: &Network,
         edit: Edit,
         others: impl IntoIterator<Item = NodeId>,
@@ -112,7 +113,7 @@ impl Proposal {
     }
 
     /// Says which of its premises are only assumed, if any are.
-    pub fn assumptions(&self) -> Option<String> {
+    pub(crate) fn assumptions(&self) -> Option<String> {
         describe_assumed(&self.premises)
     }
 

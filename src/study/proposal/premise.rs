@@ -17,7 +17,7 @@ pub struct Premise {
 
 impl Premise {
     /// One for each of `keys`, of the node at `index`.
-    pub fn all_of(plan: &Plan, index: usize, keys: impl IntoIterator<Item = NodeKey>) -> Vec<Self> {
+    pub(crate) fn all_of(plan: &Plan, index: usize, keys: impl IntoIterator<Item = NodeKey>) -> Vec<Self> {
         let node = &plan.nodes()[index];
         let settings = plan.settings_of(node);
         let premise = |key| Self {
@@ -30,7 +30,7 @@ impl Premise {
     }
 
     /// What has become of it in `plan`, if it no longer holds.
-    pub fn change_in(&self, plan: &Plan) -> Option<String> {
+    pub(crate) fn change_in(&self, plan: &Plan) -> Option<String> {
         let name = &self.node.name;
         let Some(node) = plan.node(self.node.id) else { return Some(format!("{name} is no longer in the plan")) };
         let value = plan.settings_of(node).get(self.key);

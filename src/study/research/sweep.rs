@@ -10,7 +10,7 @@ use crate::error::{Error, Result, message_error};
 use crate::plan::Plan;
 
 /// The most values in a list, and the most runs in an experiment.
-pub const MAX_RUNS: usize = 10_000;
+pub(crate) const MAX_RUNS: usize = 10_000;
 const MAX_SWEEPS: usize = 16;
 /// For a key, and for a value.
 const MAX_TEXT_BYTES: usize = 256;
@@ -32,7 +32,7 @@ pub struct Sweep {
 pub struct Variation(pub Vec<(String, String)>);
 
 /// The items of a list such as `1,2,7..20`, in which a range of whole numbers includes both its ends.
-pub fn expand(list: &str) -> Result<Vec<String>, SweepError> {
+pub(crate) fn expand(list: &str) -> Result<Vec<String>, SweepError> {
     let mut items = Vec::new();
     for item in list.split(',').map(str::trim) {
         match item.split_once("..").map(|(first, last)| (first.trim().parse::<i128>(), last.trim().parse::<i128>())) {

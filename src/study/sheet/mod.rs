@@ -57,7 +57,7 @@ pub struct Sheet {
 
 impl Sheet {
     /// Its details, if they are of the type `T`.
-    pub fn details<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+    pub(crate) fn details<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
         self.details.clone()?.downcast().ok()
     }
 }
@@ -99,11 +99,11 @@ impl Series {
     }
 
     /// A line through values that have no interval.
-    pub fn exact(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+    pub(crate) fn exact(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         Self::line(name, points.into_iter().map(|(across, mean)| (across, Estimate::from(mean))))
     }
 
-    pub fn dots(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+    pub(crate) fn dots(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         Self { is_joined: false, ..Self::exact(name, points) }
     }
 }

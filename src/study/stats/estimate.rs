@@ -20,13 +20,13 @@ pub struct Estimate {
 
 impl Estimate {
     /// `None` if there are no samples.
-    pub fn of_mean(samples: impl ExactSizeIterator<Item = f64> + Clone) -> Option<Self> {
+    pub(crate) fn of_mean(samples: impl ExactSizeIterator<Item = f64> + Clone) -> Option<Self> {
         Self::of_ratio(samples.map(|sample| (sample, 1.0)))
     }
 
     /// The sum of the parts over the sum of the wholes, with the interval of the delta method, so
     /// that a trial weighs as much as it has messages. `None` if the wholes sum to zero.
-    pub fn of_ratio(samples: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> Option<Self> {
+    pub(crate) fn of_ratio(samples: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> Option<Self> {
         let trials = samples.len() as f64;
         let (parts, wholes) = samples.clone().fold((0.0, 0.0), |sums, (part, whole)| (sums.0 + part, sums.1 + whole));
         let mean = (wholes > 0.0).then(|| parts / wholes)?;
@@ -38,7 +38,7 @@ impl Estimate {
 
     /// For a share of `messages`. Its interval is widened as Wilson's is near 0 and 1, where the trials may have missed
     /// a rare way to fail.
-    pub fn as_share(self, messages: u64, trials: usize, scenario: &Scenario) -> Self {
+    pub(crate) fn as_share(self, messages: u64, trials: usize, scenario: &Scenario) -> Self {
         // On a mesh of its own, all of a trial's messages can fail together; less so with many people placed afresh.
         let people = (scenario.node_count() - scenario.plan_nodes).max(1);
         let meshes = if scenario.meshes_vary() { trials as f64 * (people as f64).sqrt() } else { f64::INFINITY };
@@ -46,7 +46,7 @@ impl Estimate {
     }
 
     /// The same, given how many independent chances there were to see a failure.
-    pub fn as_share_of(self, tries: f64) -> Self {
+    pub(crate) fn as_share_of(self, tries: f64) -> Self {
         const HALF_Z_SQUARED: f64 = 1.92;
         let Some(half) = self.ci95 else { return self };
         let variance = (half / Z_95).powi(2);
@@ -68,14 +68,14 @@ impl Estimate {
     }
 
     /// The top of the interval, widened so that it seldom fails for any of `among` estimates looked at together.
-    pub fn at_best(&self, among: usize) -> f64 {
+    pub(crate) fn at_best(&self, among: usize) -> f64 {
         // A bound on the normal quantile for one chance in twenty, shared among them all.
         let z = libm::sqrt(2.0 * libm::log(20.0 * among as f64));
         self.mean + z / Z_95 * self.ci95.unwrap_or(f64::INFINITY)
     }
 
     /// Whether it differs from zero by more than chance explains, when `among` estimates are looked at together.
-    pub fn is_clear_among(&self, among: usize) -> bool {
+    pub(crate) fn is_clear_among(&self, among: usize) -> bool {
         self.times(-self.mean.signum()).at_best(among) < 0.0
     }
 
@@ -91,16 +91,16 @@ impl Estimate {
     }
 
     /// A difference of shares, as "+6.8 ± 0.4".
-    pub fn as_points(&self) -> String {
+    pub(crate) fn as_points(&self) -> String {
         self.times(100.0).signed()
     }
 
-    pub fn signed(&self) -> String {
+    pub(crate) fn signed(&self) -> String {
         format!("{}{self}", if self.mean.is_sign_positive() { "+" } else { "" })
     }
 
     /// "70 to 91%".
-    pub fn range_as_percent(&self) -> Option<String> {
+    pub(crate) fn range_as_percent(&self) -> Option<String> {
         self.range.map(|[low, high]| format!("{:.0} to {:.0}%", (100.0 * low).floor(), (100.0 * high).ceil()))
     }
 
@@ -125,7 +125,7 @@ pub struct Change {
 
 impl Change {
     /// From each sample's parts before and after, and the whole that both are parts of.
-    pub fn of_ratios(samples: impl ExactSizeIterator<Item = ([f64; 2], f64)> + Clone) -> Option<Self> {
+    pub(crate) fn of_ratios(samples: impl ExactSizeIterator<Item = ([f64; 2], f64)> + Clone) -> Option<Self> {
         let of = |part: fn([f64; 2]) -> f64| {
             Estimate::of_ratio(samples.clone().map(move |(parts, whole)| (part(parts), whole)))
         };

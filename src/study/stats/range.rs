@@ -31,7 +31,7 @@ pub fn twin_of(trial: Key) -> Key {
 impl Estimate {
     /// With the range that holds four plausible meshes in five. It is never narrower than the interval, except where
     /// `bounds` cut it.
-    pub fn with_range(
+    pub(crate) fn with_range(
         self,
         trials: impl Iterator<Item = Sample>,
         twins: impl Iterator<Item = [Sample; 2]>,

@@ -58,7 +58,7 @@ pub fn run(network: Arc<Network>, options: &RunOptions, progress: &Progress) -> 
     Ok(RunAnswer { report: RunKind::Transfers(report.into()), stopped, scenario: None })
 }
 
-pub fn run_messages(network: Arc<Network>, options: &RunOptions, progress: &Progress) -> Result<RunAnswer> {
+pub(crate) fn run_messages(network: Arc<Network>, options: &RunOptions, progress: &Progress) -> Result<RunAnswer> {
     let mut run = Run::new(network, options.seed, options.without, progress)?;
     let completed = match options.max_events {
         Some(max_events) => complete_within(&mut run, options.trials, max_events, progress),

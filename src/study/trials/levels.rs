@@ -50,7 +50,7 @@ pub struct Score {
 
 impl Level {
     /// The levels that can model the plan.
-    pub fn all_for(plan: &Plan) -> Vec<Self> {
+    pub(crate) fn all_for(plan: &Plan) -> Vec<Self> {
         let is_wired = plan.clients.iter().all(|group| group.nodes.is_empty());
         let fits =
             |level: &Self| (*level >= Self::Windowed) == plan.has_service() && (*level != Self::Fluid || is_wired);

@@ -1,6 +1,6 @@
 //! Figures and lists of nodes as people read them.
 
-pub mod figures;
+pub(crate) mod figures;
 mod named;
 
 pub use named::Named;

@@ -71,7 +71,7 @@ impl ElevationFile {
     }
 
     /// Whether `path` is elevation that is read from one of `sources`, which are files or folders.
-    pub fn is_among(path: &Path, sources: &[PathBuf]) -> bool {
+    pub(crate) fn is_among(path: &Path, sources: &[PathBuf]) -> bool {
         sources.iter().any(|source| files::is_within(path, source)) && Self::find(path).is_ok()
     }
 
@@ -113,7 +113,7 @@ impl ElevationFile {
         })
     }
 
-    pub fn is_land_cover(&self) -> bool {
+    pub(crate) fn is_land_cover(&self) -> bool {
         self.format == Format::LandCover
     }
 

@@ -203,7 +203,7 @@ impl Command {
         format!("{group}{}", self.label())
     }
 
-    pub fn shortcut(&self) -> Option<KeyboardShortcut> {
+    pub(crate) fn shortcut(&self) -> Option<KeyboardShortcut> {
         let control = Modifiers::COMMAND;
         let shifted = Modifiers::COMMAND | Modifiers::SHIFT;
         let bare = Modifiers::NONE;
@@ -238,7 +238,7 @@ impl Command {
     }
 
     /// Whether its shortcut still means this while text is being typed.
-    pub fn works_while_typing(&self) -> bool {
+    pub(crate) fn works_while_typing(&self) -> bool {
         matches!(
             self,
             Self::New | Self::Open | Self::Import | Self::Save | Self::SaveAs | Self::Quit | Self::Find | Self::Palette
@@ -246,7 +246,7 @@ impl Command {
     }
 
     /// Whether it would lose unsaved changes.
-    pub fn closes_the_plan(&self) -> bool {
+    pub(crate) fn closes_the_plan(&self) -> bool {
         if let Self::Apply(proposal) = self {
             return matches!(proposal.edit(), proposal::Edit::Plan(_));
         }
@@ -254,7 +254,7 @@ impl Command {
     }
 
     /// The label of the command that applies `proposal`.
-    pub fn label_for(proposal: &Proposal) -> &'static str {
+    pub(crate) fn label_for(proposal: &Proposal) -> &'static str {
         if matches!(proposal.edit(), proposal::Edit::Plan(_)) { "Open as a plan" } else { "Apply to plan" }
     }
 

@@ -127,7 +127,7 @@ fn layer_key(ui: &mut Ui, view: View<'_>, layer: &LayerView, pointer: Option<Lat
     );
 }
 
-pub fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
+fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
     labelled_ramp_bar(ui, ramp, |value| format!("{value}{}", ramp.unit));
 }
 

@@ -56,7 +56,7 @@ pub fn write(plan: &Plan, path: &Path, replace: &Replace, progress: &Progress) -
 }
 
 impl Document {
-    pub fn untitled(plan: Plan) -> Self {
+    pub(crate) fn untitled(plan: Plan) -> Self {
         let history = History::new(plan);
         Self { saved: Arc::clone(history.plan()), history, file_digest: None, path: None }
     }
@@ -69,18 +69,18 @@ impl Document {
     }
 
     /// The plan as it was last opened or saved.
-    pub fn saved_plan(&self) -> &Arc<Plan> {
+    pub(crate) fn saved_plan(&self) -> &Arc<Plan> {
         &self.saved
     }
 
-    pub fn mark_saved(&mut self, plan: Arc<Plan>, path: PathBuf, file_digest: FileDigest) {
+    pub(crate) fn mark_saved(&mut self, plan: Arc<Plan>, path: PathBuf, file_digest: FileDigest) {
         self.saved = plan;
         self.path = Some(path);
         self.file_digest = Some(file_digest);
     }
 
     /// One that has unsaved changes from the start.
-    pub fn recovered(plan: Plan, path: Option<PathBuf>, file_digest: Option<FileDigest>) -> Self {
+    pub(crate) fn recovered(plan: Plan, path: Option<PathBuf>, file_digest: Option<FileDigest>) -> Self {
         Self { history: History::new(plan), path, saved: Arc::default(), file_digest }
     }
 
@@ -89,7 +89,7 @@ impl Document {
     }
 
     /// Whether it is an example or a new plan, just as it came. Nodes imported then are a mesh of their own.
-    pub fn is_untouched(&self) -> bool {
+    pub(crate) fn is_untouched(&self) -> bool {
         self.path.is_none() && !self.has_unsaved_changes()
     }
 

@@ -19,12 +19,12 @@ pub struct Notice {
 pub struct Notices(Vec<Notice>);
 
 impl Notices {
-    pub fn inform(&mut self, text: impl Display) {
+    pub(crate) fn inform(&mut self, text: impl Display) {
         self.add(text.to_string(), false);
     }
 
     /// A problem stays until it is dismissed.
-    pub fn report_problem(&mut self, text: impl Display) {
+    pub(crate) fn report_problem(&mut self, text: impl Display) {
         self.add(text.to_string(), true);
     }
 
@@ -33,7 +33,7 @@ impl Notices {
         self.0.push(Notice { text, is_problem, shown_at: None });
     }
 
-    pub fn dismiss(&mut self, text: &str) {
+    pub(crate) fn dismiss(&mut self, text: &str) {
         self.0.retain(|notice| notice.text != text);
     }
 
@@ -43,7 +43,7 @@ impl Notices {
     }
 
     /// Removes those that have had their time. Says whether any others will expire.
-    pub fn expire(&mut self, now: f64) -> bool {
+    pub(crate) fn expire(&mut self, now: f64) -> bool {
         let is_fresh = |notice: &Notice| notice.shown_at.is_none_or(|shown_at| now - shown_at < NOTICE_SECONDS);
         self.0.retain(|notice| notice.is_problem || is_fresh(notice));
         for notice in self.0.iter_mut().rev().take(MAX_SHOWN) {

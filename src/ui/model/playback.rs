@@ -107,7 +107,7 @@ impl Playback {
         self.cursor = if message.is_some() { self.window[1] } else { self.trial.scenario.span.start() };
     }
 
-    pub fn play_or_pause(&mut self) {
+    pub(crate) fn play_or_pause(&mut self) {
         self.is_playing = !self.is_playing;
         if self.is_playing && self.cursor >= self.span()[1] {
             self.seek(self.span()[0]);
@@ -122,7 +122,7 @@ impl Playback {
     }
 
     /// Brings the window along if the cursor leaves it.
-    pub fn seek(&mut self, time: Time) {
+    pub(crate) fn seek(&mut self, time: Time) {
         self.cursor = time;
         if !(self.window[0]..=self.window[1]).contains(&time) {
             let width = self.window[1] - self.window[0];
@@ -132,7 +132,7 @@ impl Playback {
     }
 
     /// Scales the window round the time at `anchor`, a share of its width, and then moves it by `shift` widths.
-    pub fn move_window(&mut self, factor: f64, anchor: f64, shift: f64) {
+    pub(crate) fn move_window(&mut self, factor: f64, anchor: f64, shift: f64) {
         let [from, until] = self.window.map(Time::seconds);
         let whole = (self.trial.end + MARGIN).seconds();
         let width = ((until - from) * factor).clamp(0.01, whole);

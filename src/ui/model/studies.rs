@@ -39,7 +39,7 @@ impl Page {
         })
     }
 
-    pub fn all_in(workspace: Workspace) -> impl Iterator<Item = Self> {
+    pub(crate) fn all_in(workspace: Workspace) -> impl Iterator<Item = Self> {
         Self::all().filter(move |page| page.tab().workspace == workspace)
     }
 
@@ -59,7 +59,7 @@ impl Page {
         self.topic().map_or(&TRIAL_TAB, Topic::page)
     }
 
-    pub fn applies_to(self, plan: &Plan) -> bool {
+    pub(crate) fn applies_to(self, plan: &Plan) -> bool {
         self.topic().is_none_or(|topic| (topic.study.applies_to)(plan))
     }
 }

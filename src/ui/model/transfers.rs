@@ -27,7 +27,7 @@ impl Part {
         }
     }
 
-    pub fn is_in(self, plan: &Plan) -> bool {
+    pub(crate) fn is_in(self, plan: &Plan) -> bool {
         match self {
             Self::Clients(index, _) => index < plan.clients.len(),
             Self::Servers(index, _) => index < plan.servers.len(),

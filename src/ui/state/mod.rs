@@ -140,11 +140,11 @@ impl State {
         Some((Arc::clone(report.as_ref().ok()?), self.is_current(network)))
     }
 
-    pub fn is_offline(&self) -> bool {
+    pub(crate) fn is_offline(&self) -> bool {
         self.launch.offline || self.preferences.offline
     }
 
-    pub fn selected_one(&self) -> Option<NodeId> {
+    pub(crate) fn selected_one(&self) -> Option<NodeId> {
         self.selection.first().copied().filter(|_| self.selection.len() == 1)
     }
 
@@ -234,7 +234,7 @@ impl State {
         Some((report, picked, is_current))
     }
 
-    pub fn shown_playback(&self) -> Option<&Playback> {
+    pub(crate) fn shown_playback(&self) -> Option<&Playback> {
         self.playback.as_ref().filter(|_| self.studies.page() == Some(Page::Trial))
     }
 

@@ -200,7 +200,7 @@ impl Controller {
     }
 
     /// Starts writing the unsaved changes and the preferences, if they have changed.
-    pub fn write_backups(&mut self) {
+    fn write_backups(&mut self) {
         self.recovery.follow(&self.context, &mut self.state, self.is_quitting);
         self.preference_writer.follow(&self.context, &mut self.state);
     }

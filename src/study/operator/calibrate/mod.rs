@@ -13,14 +13,14 @@ mod report;
 mod study;
 
 use rayon::prelude::*;
-pub use report::{CalibrationReport, Errors, FittedNode, Separation, Unexplained};
+pub(crate) use report::{CalibrationReport, Errors, FittedNode, Separation, Unexplained};
 
 use self::baselines::{area_under_curve, by_distance_and_degree, single_knife_edge};
 use self::doubt::RemainingDoubt;
 use self::evidence::{Evidence, Path, Seen};
 use self::fit::Fit;
 use self::report::Point;
-pub use self::study::CalibrateStudy;
+pub(crate) use self::study::CalibrateStudy;
 use crate::error::{Error, Result};
 use crate::geo::Area;
 use crate::keyed::{Key, Purpose};
@@ -68,7 +68,7 @@ fn assign_folds(count: usize, key: Key, kind_of: impl Fn(usize) -> bool) -> Vec<
 }
 
 /// The ground under the plan's evidence, whatever its links are taken from.
-pub fn terrain_needed(plan: &Plan) -> TileSet {
+pub(crate) fn terrain_needed(plan: &Plan) -> TileSet {
     if !plan.links.model().needs_terrain() || (plan.observed_links.is_empty() && plan.drive_samples.is_empty()) {
         return TileSet::default();
     }

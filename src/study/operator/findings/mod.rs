@@ -50,7 +50,7 @@ pub enum Kind {
 
 impl Kind {
     /// Whether it calls the plan's figures into doubt, so that every answer should mention it.
-    pub fn is_warning(self) -> bool {
+    pub(crate) fn is_warning(self) -> bool {
         matches!(
             self,
             Self::ForeignBand
@@ -63,7 +63,7 @@ impl Kind {
         )
     }
 
-    pub fn is_legal(self) -> bool {
+    pub(crate) fn is_legal(self) -> bool {
         matches!(self, Self::OverPower | Self::OverDuty | Self::BandEdge)
     }
 }
@@ -90,7 +90,7 @@ pub fn findings(network: &Network) -> Vec<Finding> {
 }
 
 /// Whether the plan is on the European band outside Europe, or the reverse.
-pub fn foreign_band(plan: &Plan) -> Option<Finding> {
+pub(crate) fn foreign_band(plan: &Plan) -> Option<Finding> {
     let usual = Preset::default_at(plan.positions().next()?)?;
     let frequency = plan.radio.frequency_mhz;
     let is_european = |mhz| legal_duty_percent(None, mhz).is_some();

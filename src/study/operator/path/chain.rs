@@ -49,7 +49,7 @@ impl Report for ChainReport {
 
 impl PathReport {
     /// Its ends, its verdict, and what stands in its way.
-    pub fn sentences(&self, units: Units) -> Vec<String> {
+    pub(crate) fn sentences(&self, units: Units) -> Vec<String> {
         let distance = units.distance(Metres::from_km(self.distance_km), 2);
         let ends = format!("{} to {}: {distance}, bearing {:.0}°.", self.from, self.to, self.bearing_deg);
         let mut sentences = vec![ends, self.summary(units)];
@@ -60,14 +60,14 @@ impl PathReport {
     }
 
     /// `None` where the loss is unknown, or has no range.
-    pub fn describe_loss(&self) -> Option<String> {
+    fn describe_loss(&self) -> Option<String> {
         let loss = self.loss_db?;
         let [low, high] = self.loss_range_db.filter(|[low, high]| low < high)?;
         Some(format!("The loss is about {:.0} dB, and probably {:.0} to {:.0}.", loss.0, low.0, high.0))
     }
 
     /// The link budget in both directions. `None` where terrain is missing.
-    pub fn budget_table(&self) -> Option<Table> {
+    fn budget_table(&self) -> Option<Table> {
         let lines = self.forward?.lines().into_iter().zip(self.back?.lines());
         let rows = lines.map(|((label, forward, unit, _), (_, back, ..))| {
             [format!("{label}, {unit}"), format!("{forward:.1}"), format!("{back:.1}")]

@@ -5,7 +5,7 @@ mod study;
 
 use serde::Serialize;
 
-pub use self::study::PathStudy;
+pub(crate) use self::study::PathStudy;
 use crate::geo::{LatLon, Ray};
 use crate::meshcore::Role;
 use crate::network::odds::loss_range;
@@ -17,8 +17,8 @@ use crate::terrain::{Cover, Terrain};
 use crate::units::{Db, Dbm, Metres, Units};
 
 /// Masts are tried in whole metres up to this.
-pub const MAX_MAST_M: u32 = 60;
-pub const MAX_PATH_LENGTH: Metres = Metres::from_km(2000.0);
+pub(crate) const MAX_MAST_M: u32 = 60;
+pub(crate) const MAX_PATH_LENGTH: Metres = Metres::from_km(2000.0);
 
 /// One end of a path.
 #[derive(Clone, Debug, PartialEq)]
@@ -231,7 +231,7 @@ pub fn path(plan: &Plan, terrain: &Terrain, ends: [&Site; 2]) -> PathReport {
 
 impl PathReport {
     /// What stands in the way, in a sentence.
-    pub fn sight(&self, units: Units) -> Option<String> {
+    pub(crate) fn sight(&self, units: Units) -> Option<String> {
         let worst = self.obstruction?;
         let along = units.distance(worst.distance_m, 1);
         let share = worst.fresnel_share();
@@ -248,7 +248,7 @@ impl PathReport {
     }
 
     /// What stands round the two ends, and what that costs, in a sentence or two.
-    pub fn describe_surroundings(&self) -> Option<String> {
+    pub(crate) fn describe_surroundings(&self) -> Option<String> {
         let at_ends = self.surroundings.iter().zip([&self.from, &self.to]);
         let at_ends: Vec<_> =
             at_ends.filter_map(|(surroundings, name)| Some(format!("at {name} {}", surroundings.as_ref()?))).collect();

@@ -25,12 +25,14 @@ mod study;
 use std::sync::Arc;
 
 pub use best::Goal;
-pub use cover::{MAX_SITES, Wanted};
+pub(crate) use cover::MAX_SITES;
+pub use cover::Wanted;
 pub use demand::Target;
-pub use report::{Alternative, Heat, Hop, NewSite, SiteReport};
-pub use spot::{DEFAULT_WALK, MAX_WALK};
+pub use report::SiteReport;
+pub(crate) use report::{Alternative, Heat};
+pub(crate) use spot::{DEFAULT_WALK, MAX_WALK};
 
-pub use self::study::{SiteChoices, SiteStudy, SiteTab};
+pub(crate) use self::study::{SiteChoices, SiteStudy, SiteTab};
 use super::site::search::SiteSearch;
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline, Place};
@@ -83,7 +85,7 @@ pub enum Siting {
 
 impl Siting {
     /// The ground where it looks for sites and for land to serve, and between that and the plan's nodes.
-    pub fn terrain_needed(&self, network: &Network, rules: &Rules) -> Result<TileSet> {
+    pub(crate) fn terrain_needed(&self, network: &Network, rules: &Rules) -> Result<TileSet> {
         let area = match self {
             Self::Spot { position, walk } => spot::area(*position, *walk),
             Self::Connect { ends, .. } => connect::area(network, connect::ends(network, *ends)?),

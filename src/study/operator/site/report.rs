@@ -140,7 +140,7 @@ impl SiteReport {
     }
 
     /// Whether it has anything to show on the ground.
-    pub fn has_map(&self) -> bool {
+    pub(crate) fn has_map(&self) -> bool {
         self.heat.is_some()
             || !self.covered_ground.is_empty()
             || self.options.iter().any(|option| !option.gained.is_empty())

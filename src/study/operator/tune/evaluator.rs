@@ -17,7 +17,7 @@ use crate::study::interface::StudyContext;
 use crate::study::proposal::Edit;
 
 /// Trials are split into this many parts, for the threads and for intervals.
-pub const PARTS: usize = 16;
+const PARTS: usize = 16;
 
 /// A candidate's settings: for each knob, the index of its level.
 pub type Levels = Vec<usize>;

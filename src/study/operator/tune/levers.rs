@@ -9,7 +9,7 @@ use crate::study::operator::usage::max_advert_intervals;
 use crate::study::proposal::changes::line_for;
 
 /// Below this the model's sensing time decides the outcome, and that is only an estimate.
-pub const MIN_DELAY: f64 = 0.2;
+const MIN_DELAY: f64 = 0.2;
 const DELAYS: [f64; 9] = [MIN_DELAY, 0.3, 0.4, 0.5, 0.7, 1.0, 1.3, 1.6, 2.0];
 /// Between 0 and 1 the firmware would hold strong signals back instead.
 const RECEIVE_DELAYS: [f64; 7] = [0.0, 2.0, 3.0, 5.0, 8.0, 13.0, 20.0];
@@ -62,7 +62,7 @@ impl Lever {
     }
 
     /// Whether a change leaves who hears whom, and what is sent, as they are.
-    pub fn is_retunable(self) -> bool {
+    pub(crate) fn is_retunable(self) -> bool {
         !matches!(self, Self::TxPower | Self::FloodAdvertHours | Self::AdvertMinutes)
     }
 }

@@ -86,11 +86,11 @@ impl Default for Options {
 }
 
 impl Options {
-    pub const SECONDS: [f64; 2] = [1.0, 86_400.0];
-    pub const LOSS_POINTS: [f64; 2] = [0.0, 100.0];
-    pub const SLOWER_PERCENT: [f64; 2] = [0.0, 10_000.0];
+    pub(crate) const SECONDS: [f64; 2] = [1.0, 86_400.0];
+    pub(crate) const LOSS_POINTS: [f64; 2] = [0.0, 100.0];
+    pub(crate) const SLOWER_PERCENT: [f64; 2] = [0.0, 10_000.0];
 
-    pub fn guards_coverage(&self) -> bool {
+    pub(crate) fn guards_coverage(&self) -> bool {
         !self.allows_coverage_loss && self.levers.iter().any(|lever| matches!(lever, Lever::Repeat | Lever::TxPower))
     }
 }

@@ -70,7 +70,7 @@ pub struct TuneArguments {
 
 impl TuneStudy {
     /// Judges what this search proposed again, under the same limits, for a plan that has been edited since.
-    pub fn recheck_of(&self, proposal: &Proposal) -> Option<Self> {
+    pub(crate) fn recheck_of(&self, proposal: &Proposal) -> Option<Self> {
         let Edit::Settings(changes) = proposal.edit() else { return None };
         Some(Self { options: self.options.clone(), earlier_changes: Some(changes.clone()) })
     }

@@ -8,13 +8,14 @@ mod study;
 use crate::study::wording::figures::hundredths;
 use std::collections::BTreeMap;
 
-pub use obstacles::Obstacle;
+pub(crate) use obstacles::Obstacle;
 use rayon::prelude::*;
-pub use report::{Cause, CommonRoute, HopLosses, WhyReport};
+pub use report::WhyReport;
+pub(crate) use report::{Cause, CommonRoute, HopLosses};
 
 use self::blame::{Distances, Failure, Traversal};
 use self::obstacles::obstacles;
-pub use self::study::WhyStudy;
+pub(crate) use self::study::WhyStudy;
 use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::network::{Network, NodeIndex};

@@ -90,7 +90,7 @@ fn parse<'a, T: Deserialize<'a>>(text: &'a str, path: &Path) -> Result<T> {
 }
 
 /// A run's report as a tree.
-pub fn read_report(path: &Path) -> Result<Value> {
+pub(crate) fn read_report(path: &Path) -> Result<Value> {
     let text = files::read_text(path, MAX_REPORT_BYTES)?;
     files::limit_json(&text, MAX_JSON_VALUES).map_err(|cause| Error::in_file(path, cause))?;
     parse(&text, path)
@@ -138,7 +138,7 @@ impl Design {
 
 impl Entry {
     /// A run that was cancelled is made again.
-    pub fn is_settled(&self) -> bool {
+    pub(crate) fn is_settled(&self) -> bool {
         self.status >= Status::Failed
     }
 

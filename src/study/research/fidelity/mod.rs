@@ -14,7 +14,7 @@ pub use outside::ExternalScores;
 pub use report::{FidelityReport, LevelReport};
 
 use self::agreement::{Scores, agreement, estimate, told_apart};
-pub use self::study::FidelityStudy;
+pub(crate) use self::study::FidelityStudy;
 use super::sweep::{Sweep, Variation, combinations};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
@@ -35,7 +35,7 @@ const MAX_TRIALS: u64 = 400;
 const MAX_EVENTS_PER_LEVEL: u64 = WORK / 2;
 
 /// The lists of candidates that suit a plan, the likeliest first.
-pub fn default_sweeps(plan: &Plan) -> Vec<Sweep> {
+pub(crate) fn default_sweeps(plan: &Plan) -> Vec<Sweep> {
     let sweep = |key: &str, values: &[&str]| Sweep {
         key: key.into(),
         values: values.iter().map(|&value| value.into()).collect(),

@@ -54,7 +54,7 @@ impl FidelityReport {
     }
 
     /// The level that the optimizer would gain by searching on.
-    pub fn worth_screening(&self) -> Option<Level> {
+    fn worth_screening(&self) -> Option<Level> {
         let best = self.best(|level| level.has_frames() && !self.follows_a_failure(level));
         best.filter(|(_, saving)| *saving >= MIN_SCREENING_SPEEDUP).map(|(best, _)| best.level)
     }

@@ -7,7 +7,7 @@ mod tables;
 
 pub use counts::{CountsReport, counts};
 use rayon::prelude::*;
-pub use side_by_side::{ProtocolRow, ProtocolsReport, protocols};
+pub use side_by_side::{ProtocolsReport, protocols};
 pub use tables::{TablesReport, tables};
 
 pub use self::study::{PacketsStudy, ProtocolsStudy, RoutesStudy};

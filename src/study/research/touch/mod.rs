@@ -7,7 +7,7 @@ mod study;
 
 use serde::Serialize;
 
-pub use self::study::{TouchStudy, TrackArguments};
+pub(crate) use self::study::{TouchStudy, TrackArguments};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::geo::LatLon;

@@ -32,25 +32,25 @@ pub struct NodeChange {
 }
 
 impl CompareReport {
-    pub fn sentence(&self) -> String {
+    pub(crate) fn sentence(&self) -> String {
         self.delivery.map_or_else(
             || "No message has an audience on both sides.".into(),
             |delivery| format!("Delivery {}.", delivery.as_percent()),
         )
     }
 
-    pub fn saves_airtime(&self) -> bool {
+    pub(crate) fn saves_airtime(&self) -> bool {
         self.airtime_s.is_some_and(|airtime| airtime.gain.mean < 0.0 && airtime.gain.is_clear())
     }
 
     /// The change in airtime as a share of the baseline's.
-    pub fn airtime_share(&self) -> Option<Estimate> {
+    pub(crate) fn airtime_share(&self) -> Option<Estimate> {
         self.airtime_s
             .filter(|airtime| airtime.before.mean > 0.0)
             .map(|airtime| airtime.gain.times(1.0 / airtime.before.mean))
     }
 
-    pub fn overall_table(&self, title: &'static str) -> Table {
+    pub(crate) fn overall_table(&self, title: &'static str) -> Table {
         let figures = [
             ("Delivery, %", self.delivery, 100.0),
             ("Channel messages, %", self.channel, 100.0),
@@ -64,7 +64,7 @@ impl CompareReport {
     }
 
     /// Those who lose most come first.
-    pub fn node_table(&self) -> Table {
+    pub(crate) fn node_table(&self) -> Table {
         let mut nodes: Vec<_> = self.nodes.iter().collect();
         nodes.sort_by(|a, b| a.delivery.gain.mean.total_cmp(&b.delivery.gain.mean));
         let rows = nodes.into_iter().map(|node| (vec![node.node.id], cells(&node.node.name, node.delivery, 100.0)));

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
-pub use report::{AddressedReport, ChannelReport, Latency, MessageRow, NodeReport, RunReport};
+pub(crate) use report::NodeReport;
+pub use report::RunReport;
 
 use crate::error::Result;
 use crate::keyed::Key;
@@ -18,7 +19,7 @@ use crate::study::interface::StudyContext;
 use crate::study::stats::Estimate;
 use crate::study::stats::range::{Sample, twin_of, twinned};
 
-pub const MAX_TRIALS: usize = 1_000_000;
+pub(crate) const MAX_TRIALS: usize = 1_000_000;
 /// Unless a number of trials is given, a run stops when delivery is known this well.
 const PRECISION: f64 = 0.005;
 /// Or to this share of its range over plausible meshes, if that is more.
@@ -26,7 +27,7 @@ const SHARE_OF_RANGE: f64 = 0.05;
 pub(super) const MIN_TRIALS: usize = 32;
 /// The causes of loss are told apart in this many trials.
 const TRIALS_ON_QUIET_AIR: usize = 128;
-pub(super) const MAX_AUTOMATIC_TRIALS: usize = 8192;
+const MAX_AUTOMATIC_TRIALS: usize = 8192;
 const MAX_RECEPTIONS: u64 = 300_000_000;
 /// A batch is kept to about this many receptions, so that stopping loses little.
 const BATCH_RECEPTIONS: u64 = 20_000_000;
@@ -52,14 +53,14 @@ pub struct Run {
 
 impl Run {
     /// Trials of `network` until delivery is known to a point, or they have cost `work` receptions.
-    pub fn until_converged(network: Arc<Network>, work: u64, context: &StudyContext<'_>) -> Result<Self> {
+    pub(crate) fn until_converged(network: Arc<Network>, work: u64, context: &StudyContext<'_>) -> Result<Self> {
         let mut run = Self::new(network, context.seed, DisabledMechanisms::default(), context.progress)?;
         run.continue_until_converged(work, context)?;
         Ok(run)
     }
 
     /// As [`Self::until_converged`], keeping the trials that it has.
-    pub fn continue_until_converged(&mut self, work: u64, context: &StudyContext<'_>) -> Result<()> {
+    pub(crate) fn continue_until_converged(&mut self, work: u64, context: &StudyContext<'_>) -> Result<()> {
         self.complete(context.trials.or(Some(self.trials().max(2))), context.progress)?;
         while context.trials.is_none() && !self.is_known_to(ROUGH_PRECISION, work) {
             self.add_batch(context.progress)?;
@@ -105,18 +106,18 @@ impl Run {
     }
 
     /// Doubles the number of trials, or adds a large batch if that is less.
-    pub fn add_batch(&mut self, progress: &Progress) -> Result<()> {
+    pub(crate) fn add_batch(&mut self, progress: &Progress) -> Result<()> {
         let count = self.trials().clamp(2, self.max_batch());
         progress.begin("Simulating", count);
         self.add_trials(count, progress)
     }
 
-    pub fn is_precise(&self) -> bool {
+    pub(crate) fn is_precise(&self) -> bool {
         self.is_known_to(PRECISION, MAX_RECEPTIONS)
     }
 
     /// Whether delivery is known to `precision`, or the trials have cost `max_receptions`.
-    pub fn is_known_to(&self, precision: f64, max_receptions: u64) -> bool {
+    pub(crate) fn is_known_to(&self, precision: f64, max_receptions: u64) -> bool {
         let is_narrow = self.delivery().is_none_or(|delivery| {
             let width = delivery.range.filter(|_| precision > 0.0).map_or(0.0, |[low, high]| high - low);
             let enough = precision.max(SHARE_OF_RANGE * width);

@@ -109,7 +109,7 @@ pub struct NodeReport {
 
 impl Latency {
     /// Of a second, enough for a fast radio.
-    pub fn decimals(&self) -> usize {
+    pub(crate) fn decimals(&self) -> usize {
         if self.median_s < 0.05 { 3 } else { 1 }
     }
 
@@ -131,7 +131,7 @@ pub struct MessageRow<'a> {
 
 impl RunReport {
     /// For the kinds that were sent.
-    pub fn message_rows(&self) -> impl Iterator<Item = MessageRow<'_>> {
+    pub(crate) fn message_rows(&self) -> impl Iterator<Item = MessageRow<'_>> {
         let channel = &self.channel;
         let direct = &self.direct;
         let rows = [
@@ -161,7 +161,7 @@ impl RunReport {
     }
 
     /// What a reader needs to know in order to weigh the figures.
-    pub fn remarks(&self) -> Vec<String> {
+    pub(crate) fn remarks(&self) -> Vec<String> {
         let bound = self.nodes.iter().filter(|node| node.duty_bound).count();
         let doubtful = self.reachable_share.zip(self.linked_share).map_or(0.0, |(any, linked)| 100.0 * (any - linked));
         let whereabouts = if self.people_are_audience {
@@ -218,13 +218,13 @@ impl RunReport {
     }
 
     /// The most contended first.
-    pub fn by_contention(&self) -> Vec<&NodeReport> {
+    pub(crate) fn by_contention(&self) -> Vec<&NodeReport> {
         let mut nodes: Vec<_> = self.nodes.iter().collect();
         nodes.sort_by(|a, b| b.contention.total_cmp(&a.contention));
         nodes
     }
 
-    pub fn busiest_node(&self) -> Option<&NodeReport> {
+    pub(crate) fn busiest_node(&self) -> Option<&NodeReport> {
         self.nodes.iter().filter(|node| node.airtime_s > 0.0).max_by(|a, b| a.duty_percent.total_cmp(&b.duty_percent))
     }
 
@@ -233,7 +233,7 @@ impl RunReport {
     }
 
     /// Each way of losing a frame or refusing to relay it that occurred, as a share of all receptions, largest first.
-    pub fn loss_causes(&self) -> Vec<(Outcome, f64)> {
+    pub(crate) fn loss_causes(&self) -> Vec<(Outcome, f64)> {
         let counted = self
             .outcomes
             .iter()

@@ -114,11 +114,11 @@ impl EventLog {
         }
     }
 
-    pub fn frame_of(&self, traced: &TracedReception) -> &Frame {
+    pub(crate) fn frame_of(&self, traced: &TracedReception) -> &Frame {
         &self.frames[traced.reception.frame as usize]
     }
 
-    pub fn receptions_of(&self, frame: &Frame) -> &[TracedReception] {
+    pub(crate) fn receptions_of(&self, frame: &Frame) -> &[TracedReception] {
         &self.receptions[frame.receptions.clone()]
     }
 
@@ -127,7 +127,7 @@ impl EventLog {
     }
 
     /// Those on air at some time from `from` to `until`.
-    pub fn frames_during(&self, from: Time, until: Time) -> impl Iterator<Item = &Frame> {
+    pub(crate) fn frames_during(&self, from: Time, until: Time) -> impl Iterator<Item = &Frame> {
         let first = self.frames.partition_point(|frame| frame.air.start + self.longest_frame < from);
         self.frames[first..]
             .iter()

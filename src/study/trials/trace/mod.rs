@@ -7,9 +7,9 @@ mod timeline;
 
 use std::sync::Arc;
 
-pub use frames::{EventLog, Frame};
-pub use reception::Measurement;
-pub use timeline::{Activity, NodeTimeline, Stretch};
+pub(crate) use frames::{EventLog, Frame};
+pub use timeline::Activity;
+pub(crate) use timeline::NodeTimeline;
 
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
@@ -41,7 +41,7 @@ pub struct Trial {
 
 /// Runs a trial with a direct message between `ends` added, and returns that message's number.
 /// It alone is measured, unless `traces_all`.
-pub fn run_with_probe(
+pub(crate) fn run_with_probe(
     engine: &mut dyn Simulator<Trace>,
     scenario: &Scenario,
     key: Key,
@@ -60,7 +60,7 @@ pub fn run_with_probe(
     Ok(index as u32)
 }
 
-pub fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[NodeIndex; 2]> {
+pub(crate) fn ends_of(network: &Network, [from, to]: [NodeId; 2]) -> Result<[NodeIndex; 2]> {
     match (network.index_of(from), network.index_of(to)) {
         (Some(from), Some(to)) if from != to => Ok([NodeIndex::new(from), NodeIndex::new(to)]),
         _ => Err(Error::BadInput("a message needs two different nodes of the plan".into())),
@@ -113,20 +113,20 @@ impl Trial {
     }
 
     /// As the plan has it, before any movement.
-    pub fn station_of(&self, node: NodeIndex) -> &Station {
+    pub(crate) fn station_of(&self, node: NodeIndex) -> &Station {
         self.spot_of(node).map_or_else(|| &self.network.nodes[node].station, |spot| &spot.station)
     }
 
-    pub fn is_assumed(&self, node: NodeIndex) -> bool {
+    pub(crate) fn is_assumed(&self, node: NodeIndex) -> bool {
         node.index() >= self.scenario.plan_nodes
     }
 
     /// `None` for an assumed handheld.
-    pub fn id_of(&self, node: NodeIndex) -> Option<NodeId> {
+    pub(crate) fn id_of(&self, node: NodeIndex) -> Option<NodeId> {
         Some(self.network.nodes.get(node.index())?.node.id)
     }
 
-    pub fn name_of(&self, node: NodeIndex) -> String {
+    pub(crate) fn name_of(&self, node: NodeIndex) -> String {
         name_of(&self.network, node)
     }
 
@@ -136,7 +136,7 @@ impl Trial {
     }
 
     /// "Farm to Library, direct message".
-    pub fn describe_message(&self, index: u32) -> String {
+    pub(crate) fn describe_message(&self, index: u32) -> String {
         use crate::sim::MessageKind::*;
         let message = &self.log.messages[index as usize];
         let from = self.name_of(message.from);
@@ -150,7 +150,7 @@ impl Trial {
 }
 
 /// An assumed handheld is only numbered, so that no real node is blamed for what it sends.
-pub fn name_of(network: &Network, node: NodeIndex) -> String {
+pub(crate) fn name_of(network: &Network, node: NodeIndex) -> String {
     match node.index().checked_sub(network.nodes.len()) {
         Some(handheld) => format!("Assumed person {}", handheld + 1),
         None => network.nodes[node].node.name.clone(),

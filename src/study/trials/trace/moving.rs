@@ -17,7 +17,7 @@ pub(super) struct MeanSignal {
 
 impl Trial {
     /// A handheld that is assumed beside a repeater is where that is.
-    pub fn position_at(&self, node: NodeIndex, at: Time) -> Option<LatLon> {
+    pub(crate) fn position_at(&self, node: NodeIndex, at: Time) -> Option<LatLon> {
         let host = self.spot_of(node).filter(|spot| spot.host.is_some()).and_then(|spot| spot.repeater);
         self.station_at(host.map_or(node, NodeIndex::new), self.clock(at)).position
     }

@@ -37,7 +37,7 @@ impl Trial {
     }
 
     /// The other frames at the listener while this one was, each with its SNR there.
-    pub fn overlapping<'a>(&'a self, traced: &'a TracedReception) -> impl Iterator<Item = (&'a Frame, Db)> {
+    pub(crate) fn overlapping<'a>(&'a self, traced: &'a TracedReception) -> impl Iterator<Item = (&'a Frame, Db)> {
         let air = self.log.frame_of(traced).air;
         let listener = traced.reception.listener;
         let others = self
@@ -69,7 +69,7 @@ impl Trial {
     }
 
     /// The frame as bytes. Its header, path, codes and length are right; its payload is made up. `None` if it is no MeshCore frame.
-    pub fn wire_frame(&self, frame: &Frame) -> Option<WireFrame> {
+    pub(crate) fn wire_frame(&self, frame: &Frame) -> Option<WireFrame> {
         let dispatch = frame.dispatch.as_ref().filter(|_| self.network.plan.trial.protocol == Protocol::MeshCore)?;
         let origin = *self.log.way_of(frame).first()?;
         let key = dispatch.packet.to(Purpose::Payload);
@@ -127,7 +127,7 @@ impl Trial {
     }
 
     /// Named facts about a frame.
-    pub fn describe_frame(&self, frame: &Frame) -> Vec<(&'static str, String)> {
+    pub(crate) fn describe_frame(&self, frame: &Frame) -> Vec<(&'static str, String)> {
         let names = |nodes: &[NodeIndex]| nodes.iter().map(|&node| self.name_of(node)).collect::<Vec<_>>().join(" > ");
         let ahead = frame.dispatch.as_ref().filter(|dispatch| frame.content.is_routed && !dispatch.path.is_empty());
         let style = if frame.content.is_routed { "routed" } else { "flooded" };

@@ -4,7 +4,7 @@ mod members;
 mod report;
 mod sheet;
 
-pub use members::members_of;
+pub(crate) use members::members_of;
 use rayon::prelude::*;
 pub use report::ServiceReport;
 

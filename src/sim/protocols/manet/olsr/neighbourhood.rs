@@ -42,7 +42,7 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn is_symmetric(&self, now: Time) -> bool {
+    fn is_symmetric(&self, now: Time) -> bool {
         self.symmetric_until > now && !self.is_pending && !self.is_rejected
     }
 
@@ -247,7 +247,7 @@ pub(super) mod tests {
     use super::*;
 
     /// A symmetric link to `node`, as a HELLO lists it.
-    pub fn symmetric(node: u32) -> HelloLink {
+    pub(crate) fn symmetric(node: u32) -> HelloLink {
         HelloLink {
             node: NodeIndex(node),
             status: Status::Symmetric,
