@@ -143,7 +143,9 @@ fn scale() {
         let mut plan = town.clone();
         let size = town.nodes().len() as u32;
         for offset in (1..copies).map(|copy| copy * size) {
-            town.nodes().iter().for_each(|node| _ = plan.add_node(Node::clone(node)));
+            for node in town.nodes().iter() {
+                plan.add_node(Node::clone(node));
+            }
             let moved = |id: NodeId| NodeId(id.0 + offset);
             let bridge = ObservedLink {
                 from: NodeId(offset - size + 1),
@@ -195,7 +197,9 @@ fn coverage() {
                 "radio.frequency_mhz=868 companion.height_m=2 links.max_range_km=50 links.source=observed links.model={model}"
             ),
         );
-        sites.iter().for_each(|&site| _ = plan.add_node(Node::new("Site", Role::Repeater, Some(site))));
+        for &site in sites.iter() {
+            plan.add_node(Node::new("Site", Role::Repeater, Some(site)));
+        }
         let subject = Subject::new(build(&plan, &terrain), Layer::Margin, &progress).unwrap();
         let request = request(Layer::Margin, raster, 0);
         let [one, two] = [1, 2].map(|threads| {
@@ -225,10 +229,9 @@ fn links() {
     let mut scattered = with(Plan::default(), "radio.preset=us");
     let land = Raster::new(ALL_TERRAIN, Projection::Geographic, 2000, 3000);
     let spots = (0..).map(|number| land.centre_of(Key::for_trial(2, number).below(6_000_000) as usize));
-    spots
-        .filter(|&spot| terrain.height_at(spot).is_some_and(|height| height.0 > 0.0))
-        .take(2000)
-        .for_each(|spot| _ = scattered.add_node(Node::new("Spot", Role::Repeater, Some(spot))));
+    for spot in spots.filter(|&spot| terrain.height_at(spot).is_some_and(|height| height.0 > 0.0)).take(2000) {
+        scattered.add_node(Node::new("Spot", Role::Repeater, Some(spot)));
+    }
     for (name, plan) in [("links, Bay Area", bay_area()), ("links, 2,000 nodes", scattered)] {
         println!("{name:24} {:9.0} ms", 1e3 * median(1, 3, || drop(build(&plan, &terrain))));
     }

@@ -1,3 +1,5 @@
+//! The program: the command line, which opens the window if it is given no command.
+
 use std::process::ExitCode;
 
 #[cfg(feature = "gui")]

@@ -16,13 +16,8 @@ impl Plan {
         }
     }
 
-    /// [`Self::validate_protocol`], with its error as text.
-    pub(crate) fn check_protocol(&self) -> Result<(), String> {
-        self.validate_protocol().map_err(|error| error.to_string())
-    }
-
     /// Whether the protocol can run with the radio and the settings that the plan gives it.
-    fn validate_protocol(&self) -> Result<(), RuleError> {
+    pub(crate) fn validate_protocol(&self) -> Result<(), RuleError> {
         let protocol = self.trial.protocol;
         if !protocol.runs_on(self.radio.phy) {
             return Err(format!(

@@ -14,7 +14,9 @@ use crate::support::{Folder, Mesh, assert_near, example_terrain, network};
 fn import(replies: &[Value], options: &str) -> (Plan, Value) {
     let folder = Folder::new();
     let names: Vec<_> = (0..replies.len()).map(|index| format!("{index}.json")).collect();
-    names.iter().zip(replies).for_each(|(name, reply)| _ = folder.write(name, reply.to_string()));
+    for (name, reply) in names.iter().zip(replies) {
+        folder.write(name, reply.to_string());
+    }
     let report = folder.result(&format!("import {} -o p.ron {options}", names.join(" ")));
     (Plan::load(&folder.path("p.ron")).unwrap(), report)
 }

@@ -14,6 +14,7 @@ pub use self::series::series;
 use super::output::Answer;
 use super::session::Session;
 use crate::error::Result;
+use crate::study::interface::values::ArgumentError;
 use crate::study::research::experiment::{Design, Experiment};
 use crate::study::research::sweep::{Sweep, SweepError, expand};
 
@@ -67,9 +68,11 @@ fn seeds(text: &str) -> Result<Seeds, SweepError> {
     Ok(Seeds(expand(text)?.iter().map(seed).collect::<Result<_, _>>()?))
 }
 
-fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+fn shard(text: &str) -> Result<(usize, usize), ArgumentError> {
     let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-    numbers.filter(|(index, count)| (1..=*count).contains(index)).ok_or("write I/N with I from 1 to N, like 2/8")
+    numbers
+        .filter(|(index, count)| (1..=*count).contains(index))
+        .ok_or_else(|| "write I/N with I from 1 to N, like 2/8".into())
 }
 
 pub fn answer(session: &mut Session, command: ExperimentCommand) -> Result<Answer> {

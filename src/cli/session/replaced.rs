@@ -38,6 +38,9 @@ fn keep(old: &[u8], path: &Path, folder: &Path) -> io::Result<PathBuf> {
     draft.persist(&copy)?;
     let mut kept: Vec<_> = fs::read_dir(folder)?.flatten().collect();
     kept.sort_by_cached_key(|entry| entry.metadata().and_then(|about| about.modified()).ok());
-    kept.iter().rev().skip(FILES_KEPT).for_each(|entry| _ = fs::remove_file(entry.path()));
+    for oldest in kept.iter().rev().skip(FILES_KEPT) {
+        // One that stays is tried again next time.
+        let _ = fs::remove_file(oldest.path());
+    }
     Ok(copy)
 }

@@ -48,7 +48,7 @@ impl Setup {
         radios: &[Radio],
         mechanisms: DisabledMechanisms,
     ) -> Result<Option<Self>> {
-        plan.check_protocol().map_err(Error::BadInput)?;
+        plan.validate_protocol()?;
         let protocol = plan.trial.protocol;
         if protocol == Protocol::MeshCore {
             return Ok(None);

@@ -3,13 +3,19 @@
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::choice::Choice;
-use crate::error::Result;
+use crate::error::{Result, message_error};
+use crate::geo::PositionError;
 use crate::geo::{Area, LatLon, TileId, TileUrlError};
 use crate::plan::{NodeId, Plan, Spec, Value, ValueError};
 use crate::terrain::CoverUrlError;
 use crate::units::parse_number;
 
-pub fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
+message_error! {
+    /// Why the value of an option cannot be read. clap prints it after the option's name.
+    pub struct ArgumentError from PositionError;
+}
+
+pub(crate) fn one_of<C: Choice + Send + Sync>() -> impl TypedValueParser<Value = C> {
     PossibleValuesParser::new(C::ALL.iter().map(|choice| PossibleValue::new(choice.name()).help(choice.label())))
         .try_map(|name| C::parse(&name))
 }
@@ -21,10 +27,10 @@ pub fn number(spec: &'static Spec) -> impl Fn(&str) -> Result<f64, ValueError> +
     }
 }
 
-pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub(crate) fn assignment(text: &str) -> Result<(String, String), ArgumentError> {
     text.split_once('=')
         .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .ok_or("write KEY=VALUE, like radio.sf=7")
+        .ok_or_else(|| "write KEY=VALUE, like radio.sf=7".into())
 }
 
 pub fn tile_url(text: &str) -> Result<String, TileUrlError> {
@@ -35,13 +41,13 @@ pub(crate) fn cover_url(text: &str) -> Result<String, CoverUrlError> {
     crate::terrain::check_cover_url(text).map(|()| text.to_owned())
 }
 
-pub fn bounds(text: &str) -> Result<Area, String> {
+pub fn bounds(text: &str) -> Result<Area, ArgumentError> {
     let numbers: Vec<f64> =
         text.split(',').map(|part| part.trim().parse()).collect::<Result<_, _>>().unwrap_or_default();
     let [south, west, north, east] = numbers[..] else {
         return Err("write four numbers: SOUTH,WEST,NORTH,EAST".into());
     };
-    LatLon::new(south, west).and(LatLon::new(north, east)).map_err(|cause| cause.to_string())?;
+    LatLon::new(south, west).and(LatLon::new(north, east))?;
     // West of east means across the date line.
     let area = Area { south, west, north, east: if east < west { east + 360.0 } else { east } };
     if south < north && area.west < area.east && area.east - area.west <= 90.0 {
@@ -51,11 +57,11 @@ pub fn bounds(text: &str) -> Result<Area, String> {
     }
 }
 
-pub fn within([min, max]: [f64; 2]) -> impl Fn(&str) -> Result<f64, String> + Clone {
+pub fn within([min, max]: [f64; 2]) -> impl Fn(&str) -> Result<f64, ArgumentError> + Clone {
     move |text| {
         parse_number(text)
             .filter(|number| (min..=max).contains(number))
-            .ok_or(format!("give a number from {min} to {max}"))
+            .ok_or_else(|| format!("give a number from {min} to {max}").into())
     }
 }
 

@@ -43,15 +43,14 @@ fn relief(terrain: &Terrain) -> TileSource {
     Arc::new(move |tile| Ok(base_tile(tile, &terrain)))
 }
 
-fn decode(bytes: &[u8]) -> Result<RgbaImage, String> {
+fn decode(bytes: &[u8]) -> image::ImageResult<RgbaImage> {
     let mut limits = Limits::default();
     limits.max_alloc = Some(32 * MIB);
     limits.max_image_width = Some(1024);
     limits.max_image_height = Some(1024);
-    let mut reader =
-        ImageReader::new(std::io::Cursor::new(bytes)).with_guessed_format().map_err(|cause| cause.to_string())?;
+    let mut reader = ImageReader::new(std::io::Cursor::new(bytes)).with_guessed_format()?;
     reader.limits(limits);
-    Ok(reader.decode().map_err(|cause| cause.to_string())?.into_rgba8())
+    Ok(reader.decode()?.into_rgba8())
 }
 
 impl BaseTiles {

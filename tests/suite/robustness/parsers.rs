@@ -237,7 +237,9 @@ fn sweeps_and_experiments() {
     fuzz_text(&format!("{index}\u{1e}{report}\u{1e}{report}"), 20, |text| {
         let folder = Folder::new();
         let names = ["index.json", "run-0001.json", "run-0002.json"];
-        names.into_iter().zip(text.split('\u{1e}')).for_each(|(name, text)| _ = folder.write(name, text));
+        for (name, text) in names.into_iter().zip(text.split('\u{1e}')) {
+            folder.write(name, text);
+        }
         let merged =
             Design::of_folder(&folder.path("")).and_then(|design| Experiment::open(&folder.path("merged"), design));
         merged.is_ok_and(|mut merged| {

@@ -143,9 +143,9 @@ impl Baseline<'_> {
 
 fn with_sites(plan: &Plan, sites: impl IntoIterator<Item = LatLon>) -> Plan {
     let mut plan = plan.clone();
-    sites
-        .into_iter()
-        .for_each(|site| _ = plan.add_node(Node::new(plan.unused_name("New"), Role::Repeater, Some(site))));
+    for site in sites {
+        plan.add_node(Node::new(plan.unused_name("New"), Role::Repeater, Some(site)));
+    }
     plan
 }
 

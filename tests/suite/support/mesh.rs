@@ -31,7 +31,9 @@ impl Mesh {
     /// Two-way links at 10 dB between each of `names` and the next.
     pub fn chain(mut self, names: &str) -> Self {
         let names: Vec<_> = names.split(' ').collect();
-        names.iter().for_each(|name| _ = self.id(name));
+        for name in names.iter() {
+            self.id(name);
+        }
         names.array_windows().fold(self, |mesh, [a, b]| mesh.hears(a, b, 10.0).hears(b, a, 10.0))
     }
 

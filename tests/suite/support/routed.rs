@@ -59,7 +59,9 @@ impl Graph {
     }
 
     pub fn onto(&self, mut mesh: Mesh) -> Mesh {
-        (0..self.0.len()).for_each(|node| _ = mesh.id(&format!("R{node}")));
+        for node in 0..self.0.len() {
+            mesh.id(&format!("R{node}"));
+        }
         let links = self.0.iter().enumerate().flat_map(|(node, others)| others.iter().map(move |other| (node, other)));
         links.fold(mesh, |mesh, (node, other)| mesh.hears(&format!("R{node}"), &format!("R{other}"), 10.0))
     }
