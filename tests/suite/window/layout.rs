@@ -132,7 +132,7 @@ fn the_lists_of_the_layers_sheet_can_be_used_in_a_narrow_window() {
 fn controls_stay_in_place_when_answers_arrive() {
     let folder = prepare("hidden-terminals");
     let mut window = Window::launch(launch(&folder));
-    for (page, control) in [("workspace plan", "Spreading factor"), ("help or harm", "Only the selected repeaters")] {
+    for (page, control) in [("workspace plan", "Spreading factor"), ("solar year", "Only the selected repeaters")] {
         window.app_mut().request(Command::Pause);
         window.command(page);
         let place = |window: &Window| window.harness.get_all_by_label(control).last().unwrap().rect();

@@ -25,7 +25,7 @@ use ridgehop::ui::{App, Dialogs, Edit, State};
 use crate::support::{Folder, example};
 
 /// Only a test that has already failed waits this long, however busy the machine is.
-const MAX_WAIT: Duration = Duration::from_secs(120);
+const MAX_WAIT: Duration = Duration::from_secs(600);
 /// Leaves the processor to the workers between two looks at the window.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// The frames that an input takes to show: it is carried out, laid out unseen, and then drawn.

@@ -89,15 +89,16 @@ fn a_mesh_is_loaded_from_its_server_calibrated_and_a_packet_replayed() {
 
     window.wait_for("160 nodes added, 3 links read");
     window.click("Import");
-    let edit = |plan: &mut Plan| {
-        plan.set_all(&[("links.model".into(), "fixed-range".into()), ("links.fixed_range_km".into(), "0.35".into())])
-    };
+    // These few links give nothing to fit, so a calibration only removes the earlier one.
+    let settings = [("links.model", "fixed-range"), ("links.fixed_range_km", "0.35"), ("links.fitted_excess_db", "5")];
+    let edit = move |plan: &mut Plan| settings.iter().try_for_each(|(key, value)| plan.set(key, value));
     window.app_mut().request(Edit::checked("Set up", edit));
     let before = window.plan();
     window.click("Verify");
     window.wait_for("Apply to plan");
     window.click("Apply to plan");
-    assert!(window.plan() != before && window.shows("The changes are in the plan"));
+    assert_eq!(window.plan().links.fitted_excess_db.0, 0.0);
+    assert!(window.shows("The changes are in the plan"));
     window.press(Modifiers::COMMAND, Key::Z);
     assert_eq!(window.plan(), before);
     window.click("Replay a packet");
