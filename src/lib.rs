@@ -31,7 +31,7 @@ pub mod meshcore;
 pub mod preferences;
 pub mod propagation;
 
-pub(crate) mod observed;
+pub mod observed;
 
 pub mod solar;
 

@@ -102,7 +102,7 @@ pub enum Command {
     Track(super::track::TrackFileArguments),
     /// One trial's messages, and its events as files
     Trace(super::trace::TraceArguments),
-    /// Write one HTML page to send to the group
+    /// Write one page, a few lines or a map to send to the group
     Report(super::report::ReportArguments),
     #[command(flatten)]
     #[serde(untagged)]

@@ -6,10 +6,10 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
-use super::output::{Answer, require_ending};
+use super::output::Answer;
 use super::session::{Session, replacing};
 use crate::error::Result;
-use crate::export::{report_terrain, write_report};
+use crate::export::{check_report, report_terrain, write_report};
 use crate::plan::Plan;
 use crate::study::interface::values::within;
 use crate::units::Metres;
@@ -19,7 +19,8 @@ use crate::units::Metres;
 pub struct ReportArguments {
     #[serde(skip)]
     plan: PathBuf,
-    #[arg(short, long, value_name = "FILE.html")]
+    /// Ending in .html for the page, .txt for a few lines to paste into a chat, or .kmz for Google Earth
+    #[arg(short, long, value_name = "FILE")]
     #[serde(skip)]
     output: PathBuf,
     /// The mesh as it stands: the page then lists the changes, with each repeater's commands
@@ -33,7 +34,7 @@ pub struct ReportArguments {
 
 pub fn report(session: &mut Session, arguments: &ReportArguments) -> Result<Answer> {
     let output = &arguments.output;
-    require_ending(output, "html")?;
+    check_report(output, arguments.baseline.is_some(), arguments.blur.is_some())?;
     let baseline = arguments.baseline.as_deref().map(Plan::load).transpose()?;
     let plan = session.load(&arguments.plan)?;
     let (baseline, plan) = session.adopt_with_baseline(baseline, plan)?;

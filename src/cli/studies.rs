@@ -108,18 +108,14 @@ fn network_for(session: &mut Session, study: &StudyRequest, plan: Arc<Plan>) -> 
     if wider == network.terrain { Ok(network) } else { build(wider) }
 }
 
-/// The recommended proposal, or a later one of a site search's options.
-fn proposal(report: &AnyReport, option: usize) -> Result<Option<Proposal>> {
-    let Some(SiteReport { options, .. }) = report.get().filter(|_| option > 0) else {
-        return Ok(report.sheet().proposal);
-    };
-    match options.get(option) {
-        Some(chosen) => Ok(chosen.proposal.clone()),
-        None => {
-            let found = count_of(options.len(), "option");
-            Err(Error::Failed(format!("there is no option {}: the search found {found}", option + 1)))
-        }
-    }
+/// The recommended proposal, or the one that was asked for by its place.
+fn proposal(report: &AnyReport, option: Option<usize>) -> Result<Option<Proposal>> {
+    let Some(option) = option else { return Ok(report.sheet().proposal) };
+    let proposals = report.proposals();
+    proposals.get(option).cloned().ok_or_else(|| {
+        let found = count_of(proposals.len(), "option");
+        Error::Failed(format!("there is no option {}: the search found {found}", option + 1))
+    })
 }
 
 /// Without a proposal, the plan is written as it is. Gives the lines that end the answer.

@@ -17,7 +17,7 @@ pub(crate) use heat::{check_heat_name, write_heat};
 
 pub(crate) use self::mesh::MeshFormat;
 pub use self::mesh::write_mesh;
-pub(crate) use self::report::{report_terrain, write_report};
+pub(crate) use self::report::{ReportFormat, check_report, report_terrain, write_report};
 pub(crate) use self::trial::{TrialFile, write_trial};
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};

@@ -11,6 +11,7 @@ mod channel;
 mod clock;
 pub(crate) mod energy;
 mod engine;
+mod losses;
 mod mechanism;
 mod movement;
 mod outcome;
@@ -31,6 +32,8 @@ mod wire;
 
 pub(crate) use engine::Simulator;
 pub use engine::simulator;
+pub use losses::LossCause;
+pub(crate) use losses::{Blame, LossLog};
 pub use mechanism::{DisabledMechanisms, Mechanism};
 pub use outcome::{Outcome, PacketKind};
 pub(crate) use participants::ASSUMED_PEOPLE;

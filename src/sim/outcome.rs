@@ -41,6 +41,11 @@ impl Outcome {
         self >= Self::NoLock
     }
 
+    /// Whether a quieter channel would have saved the frame.
+    pub fn is_congestion(self) -> bool {
+        matches!(self, Self::NoLock | Self::Corrupted | Self::TxBusy | Self::PoolFull)
+    }
+
     pub fn is_collision(self) -> bool {
         matches!(self, Self::NoLock | Self::Corrupted)
     }

@@ -3,7 +3,7 @@
 //! Below, a module uses only those in the groups above its own. The window and the command line
 //! take the same studies from [`registry`], so they always agree.
 
-pub(crate) mod stats;
+pub mod stats;
 
 pub mod wording;
 

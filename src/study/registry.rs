@@ -5,6 +5,7 @@ use super::{operator, research};
 
 /// In the order of `ridgehop --help`, and of the tabs in each workspace.
 pub(crate) static STUDIES: &[StudyEntry] = &[
+    StudyEntry::of::<operator::checkup::CheckupStudy>(),
     StudyEntry::of::<operator::check::CheckStudy>(),
     StudyEntry::of::<operator::links::LinksStudy>(),
     StudyEntry::of::<operator::path::PathStudy>(),

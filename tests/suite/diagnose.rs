@@ -206,7 +206,7 @@ fn a_blurred_report_is_the_same_wherever_in_its_square_a_node_stands() {
         let mesh = empty.clone().node("A", "at=50.55,10.3").node("R", &format!("at={place}")).sends("A", 0);
         mesh.plan.save(&folder.path("after.ron")).unwrap();
         folder.result(&format!("report after.ron --baseline before.ron -o page.html --trials 2 {options}"));
-        folder.read("page.html").split_once("<h2>Manifest").unwrap().0.to_owned()
+        folder.read("page.html").split_once("<summary>Manifest").unwrap().0.to_owned()
     };
     let places = ["50.50001,10.25001", "50.5004,10.2504"];
     let [one, other] = places.map(|place| page(place, "--blur 2"));

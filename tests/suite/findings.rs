@@ -3,7 +3,7 @@
 use ridgehop::study::operator::findings::{Kind, findings};
 use ridgehop::terrain::Terrain;
 
-use crate::support::{Mesh, network};
+use crate::support::{Folder, Mesh, network};
 
 /// Each finding of this kind, as the names of its nodes and its words.
 fn found(mesh: &Mesh, kind: Kind) -> Vec<(String, String)> {
@@ -62,6 +62,12 @@ fn ids_clash_only_between_near_repeaters_and_only_up_to_their_common_length() {
         mesh.plan.change_node(id, |node| node.public_key = Some(key.to_owned().try_into().unwrap()));
     }
     assert_eq!(Vec::from_iter(found(&mesh, Kind::IdClash).into_iter().map(|clash| clash.0)), ["R1 R3 R4 R5", "R1 R3"]);
+
+    let folder = Folder::new();
+    mesh.plan.save(&folder.path("plan.ron")).unwrap();
+    let text = folder.run("check plan.ron").stdout;
+    assert!(text.contains("Id    Shared by\naa    R1, R3\nbb    R4, R5\naa11  R1, R3\n"), "{text}");
+    assert!(text.contains("4 repeaters share their 1-byte id with one nearby. (R1, R3, R4 and 1 more.)"), "{text}");
 }
 
 #[test]

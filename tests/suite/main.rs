@@ -4,6 +4,7 @@
 mod antenna_changes;
 mod bridges;
 mod channel;
+mod checkup;
 mod cli;
 mod closed_forms;
 mod commands;

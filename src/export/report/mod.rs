@@ -1,6 +1,8 @@
 //! One self-contained page to send to the group. It loads nothing and runs nothing.
 
+mod advice;
 mod picture;
+mod post;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,8 +10,10 @@ use std::sync::Arc;
 use askama::Template;
 use serde_json::json;
 
+use self::advice::{Advice, key_figures};
 use self::picture::Picture;
 use crate::choice::Choice;
+use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
@@ -19,8 +23,9 @@ use crate::study::coverage::{Layer, Subject};
 use crate::study::interface::StudyContext;
 use crate::study::interface::manifest::manifest;
 use crate::study::interface::{AnyReport, StudyEntry, StudyRequest};
+use crate::study::operator::checkup::{CheckupReport, CheckupStudy};
 use crate::study::operator::compare::CompareStudy;
-use crate::study::operator::findings::{Finding, findings};
+use crate::study::operator::findings::{Finding, clash_table, findings, id_clashes};
 use crate::study::operator::run::RunStudy;
 use crate::study::proposal::changes::changes;
 use crate::study::registry::STUDIES;
@@ -43,6 +48,10 @@ const MAX_ROWS: usize = 16;
 struct Page<'a> {
     plan: &'a Plan,
     headline: String,
+    /// Each with its name.
+    key_figures: Vec<(String, &'static str)>,
+    advice: Option<Advice>,
+    id_clashes: Table,
     remarks: Vec<String>,
     sections: Vec<StudySection>,
     pictures: Vec<Picture>,
@@ -73,7 +82,11 @@ fn answers(
 ) -> Result<Vec<(&'static StudyEntry, AnyReport)>> {
     let mut answers = Vec::new();
     for (study, request) in requests(&network.plan, baseline) {
-        let report = request.run(network, context)?;
+        let report = match request.run(network, context) {
+            // A plan with nothing to check still gets its maps and findings.
+            Err(Error::BadInput(_)) if study.is::<CheckupStudy>() => continue,
+            report => report?,
+        };
         if let Some(error) = report.stopped_by() {
             return Err(error);
         }
@@ -174,7 +187,25 @@ fn assumptions(network: &Network, report: &RunReport) -> Vec<(&'static str, Stri
     ]
 }
 
-/// With `baseline`, the page also tells what to change and what that gains. With `blur`, it shows each node in the
+choice! {
+    /// A form in which a report is passed on, named by its file ending.
+    pub enum ReportFormat {
+        Html = ("html", "HTML page"),
+        Text = ("txt", "Plain text"),
+        Kmz = ("kmz", "KMZ for Google Earth"),
+    }
+}
+
+/// Refuses a name or options that no report can be written with, before any work is done.
+pub fn check_report(path: &Path, has_baseline: bool, is_blurred: bool) -> Result<ReportFormat> {
+    let format = super::format_of(path)?;
+    if format != ReportFormat::Html && (has_baseline || is_blurred) {
+        return Err(Error::in_file(path, "only an .html report can have a baseline, or blurred locations"));
+    }
+    Ok(format)
+}
+
+/// In the format that the file's ending names. With `baseline`, the page also tells what to change and what that gains. With `blur`, it shows each node in the
 /// middle of a square of that size; the figures still come from the true positions.
 pub fn write_report(
     network: &Arc<Network>,
@@ -183,6 +214,20 @@ pub fn write_report(
     path: &Path,
     context: &StudyContext<'_>,
 ) -> Result<()> {
+    let encoded = match check_report(path, baseline.is_some(), blur.is_some())? {
+        ReportFormat::Html => page(network, baseline, blur, context)?,
+        ReportFormat::Text => post::text(network, context)?,
+        ReportFormat::Kmz => post::kmz(network, context)?,
+    };
+    super::write(path, encoded)
+}
+
+fn page(
+    network: &Arc<Network>,
+    baseline: Option<&Plan>,
+    blur: Option<Metres>,
+    context: &StudyContext<'_>,
+) -> Result<super::Encoded> {
     let plan = &network.plan;
     let answers = answers(network, baseline, context)?;
     let run = answers.iter().find_map(|(_, report)| report.get::<RunAnswer>());
@@ -194,11 +239,12 @@ pub fn write_report(
     for (study, answer) in &answers {
         if study.is::<CompareStudy>() {
             effect = Some(answer.sheet().headline);
-        } else if !study.is::<RunStudy>() && blur.is_none() {
+        } else if !study.is::<RunStudy>() && !study.is::<CheckupStudy>() && blur.is_none() {
             // Any other study's words might give a position away, so a blurred page leaves them out.
             sections.push(StudySection::of(study, answer.sheet()));
         }
     }
+    let checkup = answers.iter().find_map(|(_, report)| report.get::<CheckupReport>());
     let subject = Subject { network: Arc::clone(network), scenario: scenario.clone() };
     // The shadows in a coverage map point at the true sites.
     let has_coverage = report.channel.delivery.is_some() && blur.is_none();
@@ -221,6 +267,9 @@ pub fn write_report(
     let page = Page {
         plan,
         headline: report.headline(),
+        key_figures: key_figures(report, checkup),
+        advice: checkup.map(|checkup| Advice::of(checkup, blur.is_some())),
+        id_clashes: clash_table(&id_clashes(network)),
         remarks: report.remarks(),
         sections,
         pictures,
@@ -233,5 +282,5 @@ pub fn write_report(
         manifest: manifest.to_string(),
         credits: network.terrain.credits(),
     };
-    super::write(path, page.render().map(String::into_bytes).map_err(Into::into))
+    Ok(page.render().map(String::into_bytes).map_err(Into::into))
 }

@@ -7,12 +7,12 @@ use image::imageops::{self, FilterType};
 use image::{DynamicImage, RgbaImage};
 
 use crate::error::{Error, Result};
-use crate::geo::{Area, LatLon, Raster};
+use crate::geo::{Area, LatLon, Projection, Raster};
 use crate::meshcore::Role;
 use crate::network::Network;
 use crate::render;
 use crate::render::{Legend, Ramp, Rgb, Scale};
-use crate::study::coverage::{Coverage, Layer, Request, Servers, Subject};
+use crate::study::coverage::{Coverage, Layer, LayerMap, Request, Servers, Subject};
 use crate::study::graph::neighbours::link_lines;
 use crate::study::interface::StudyContext;
 use crate::study::trials::run::{NodeReport, RunReport};
@@ -62,6 +62,32 @@ fn steps(ramp: &Ramp) -> Vec<(String, String)> {
     (0..=4).map(|step| (css(ramp.colour(value(step))), format!("{}{}", value(step), ramp.unit))).collect()
 }
 
+/// A colour for each step of the legend, and what it stands for.
+pub fn key_of(legend: &Legend) -> Vec<(String, String)> {
+    if let Scale::Ramp(ramp) = &legend.scale { steps(ramp) } else { Vec::new() }
+}
+
+/// Delivery to a handheld, in as many cells as the size of the mesh allows.
+pub fn delivery_map(
+    subject: &Subject,
+    area: Area,
+    projection: Projection,
+    context: &StudyContext<'_>,
+) -> Result<LayerMap> {
+    let cells = MAX_CELLS.min(MAX_CELLS_TIMES_NODES / subject.network.nodes.len().max(1));
+    let shape = Raster::with_cells(area, cells);
+    let raster = Raster::new(area, projection, shape.width, shape.height);
+    let request = Request {
+        layer: Layer::Delivery,
+        servers: Servers::All,
+        sender: None,
+        raster,
+        messages: MESSAGES,
+        seed: context.seed,
+    };
+    Coverage::uncached().map(subject, None, &request, context.progress)
+}
+
 fn shown(position: LatLon, blur: Option<Metres>) -> LatLon {
     blur.map_or(position, |cell| position.blurred(cell))
 }
@@ -89,7 +115,6 @@ impl Picture {
         blur: Option<Metres>,
         context: &StudyContext<'_>,
     ) -> Result<Self> {
-        let StudyContext { seed, progress, .. } = *context;
         let network = &subject.network;
         let ramp = Ramp::benefit(0.0, 100.0, "%");
         let mut ground = render::base_map(raster, &network.terrain, true);
@@ -123,12 +148,8 @@ impl Picture {
             caption += &format!(" Each node is drawn in the middle of a square {} km wide.", cell.0 / 1000.0);
         }
         let mut links = Vec::new();
-        if let Some(layer) = layer {
-            let cells =
-                Raster::with_cells(raster.area, MAX_CELLS.min(MAX_CELLS_TIMES_NODES / network.nodes.len().max(1)));
-            let request =
-                Request { layer, servers: Servers::All, sender: None, raster: cells, messages: MESSAGES, seed };
-            let map = Coverage::uncached().map(subject, None, &request, progress)?;
+        if layer.is_some() {
+            let map = delivery_map(subject, raster.area, raster.projection, context)?;
             let mut tint =
                 imageops::resize(&render::paint(&map, 3), ground.width(), ground.height(), FilterType::Triangle);
             for pixel in tint.pixels_mut() {
@@ -136,7 +157,7 @@ impl Picture {
             }
             imageops::overlay(&mut ground, &tint, 0, 0);
             let legend = Legend::of(&map);
-            key = if let Scale::Ramp(ramp) = &legend.scale { steps(ramp) } else { Vec::new() };
+            key = key_of(&legend);
             title = legend.title;
             caption = format!("In the picture: {}. Hatched ground is unknown.", map.areas().summary(context.units));
         } else {

@@ -81,9 +81,15 @@ pub struct Tally<'a> {
 pub struct Readers {
     nodes: usize,
     bits: Vec<u64>,
+    /// For each message, whether its sender got the ACK.
+    confirmed: Vec<bool>,
 }
 
 impl Readers {
+    pub fn is_confirmed(&self, message: usize) -> bool {
+        self.confirmed[message]
+    }
+
     pub fn has_read(&self, message: usize, node: usize) -> bool {
         let bit = message * self.nodes + node;
         self.bits[bit / 64] >> (bit % 64) & 1 == 1
@@ -152,7 +158,7 @@ impl<'a> Tally<'a> {
             trial: TrialTally::default(),
             totals,
             messages: Vec::new(),
-            read: Readers { nodes: scenario.node_count(), bits: Vec::new() },
+            read: Readers { nodes: scenario.node_count(), ..Readers::default() },
             frames: Vec::new(),
         }
     }
@@ -220,6 +226,8 @@ impl Recorder for Tally<'_> {
         self.messages.extend_from_slice(messages);
         self.read.bits.clear();
         self.read.bits.resize((messages.len() * self.totals.nodes.len()).div_ceil(64), 0);
+        self.read.confirmed.clear();
+        self.read.confirmed.resize(messages.len(), false);
         self.frames.clear();
         self.count_expected(messages);
     }
@@ -282,6 +290,7 @@ impl Recorder for Tally<'_> {
 
     fn confirmed(&mut self, message: u32, at: Time) {
         self.trial.confirmed += 1;
+        self.read.confirmed[message as usize] = true;
         self.totals.confirmation_latency.add(at - self.messages[message as usize].at);
     }
 

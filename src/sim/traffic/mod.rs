@@ -60,6 +60,16 @@ pub enum MessageKind {
     Background,
 }
 
+impl MessageKind {
+    /// The node whose ACK the sender waits for.
+    pub fn acknowledger(self) -> Option<NodeIndex> {
+        match self {
+            Self::Direct { to } | Self::Alert { to, .. } | Self::RoomPost { room: to, .. } => Some(to),
+            _ => None,
+        }
+    }
+}
+
 /// This holds the sources of a scenario's messages, from which each trial's are drawn.
 #[derive(Clone, Default)]
 pub struct Traffic {

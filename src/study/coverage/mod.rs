@@ -21,7 +21,7 @@ pub(super) use self::handhelds::Handhelds;
 pub(crate) use self::layer_map::Areas;
 pub use self::layer_map::LayerMap;
 use self::layer_map::is_served;
-pub(crate) use self::served::ServedArea;
+pub(crate) use self::served::{LandCovered, ServedArea};
 use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::geo::Raster;

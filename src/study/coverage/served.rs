@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use super::footprints::{CoverageSweep, FootprintCache, OUT_OF_RANGE, STEPS_PER_DB};
 use crate::error::Result;
 use crate::geo::{Area, Raster};
@@ -24,6 +26,15 @@ pub struct ServedArea {
     pub has_gaps: bool,
 }
 
+/// The land near the nodes where a handheld hears some relay, on both sides of a comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct LandCovered {
+    pub before_km2: f64,
+    pub after_km2: f64,
+    /// Whether terrain is missing near a relay, so that more may be covered.
+    pub has_gaps: bool,
+}
+
 /// A plan that takes no links from terrain says nothing of the ground between its nodes.
 fn area(plan: &Plan) -> Option<Area> {
     Some(Area::around(plan.positions().filter(|_| plan.links.source != LinkSource::Observed))?.grown(SURROUNDINGS))
@@ -42,12 +53,45 @@ impl ServedArea {
     /// `None` if no ground is known to be served.
     pub fn of(network: &Network, progress: &Progress) -> Result<Option<Self>> {
         let Some(raster) = area(&network.plan).map(|area| Raster::with_cells(area, CELLS)) else { return Ok(None) };
+        let served = Self::on_raster(network, raster, &mut FootprintCache::uncached(), progress)?;
+        Ok(Some(served).filter(|served| served.servers.iter().any(|&count| count > 0)))
+    }
+
+    /// The land where a handheld hears some relay, before and after a change. `None` if no ground is known to be served.
+    pub fn land_covered([before, after]: [&Network; 2], progress: &Progress) -> Result<Option<LandCovered>> {
+        // Both on the cells round the plan that has more nodes, so that only a real change shows.
+        let larger = if after.nodes.len() > before.nodes.len() { after } else { before };
+        let has_ground = [before, after].iter().all(|network| network.plan.links.source != LinkSource::Observed);
+        let Some(area) = area(&larger.plan).filter(|_| has_ground) else { return Ok(None) };
+        let raster = Raster::with_cells(area, CELLS);
+        let mut footprints = FootprintCache::default();
+        let before = Self::on_raster(before, raster, &mut footprints, progress)?;
+        let after = Self::on_raster(after, raster, &mut footprints, progress)?;
+        let land = LandCovered {
+            before_km2: before.km2(),
+            after_km2: after.km2(),
+            has_gaps: before.has_gaps || after.has_gaps,
+        };
+        Ok(Some(land).filter(|land| land.before_km2 > 0.0 || land.after_km2 > 0.0))
+    }
+
+    fn km2(&self) -> f64 {
+        let covered = self.servers.iter().enumerate().filter(|(_, servers)| **servers > 0);
+        covered.fold(0.0, |km2, (cell, _)| km2 + self.raster.cell_km2(cell))
+    }
+
+    fn on_raster(
+        network: &Network,
+        raster: Raster,
+        footprints: &mut FootprintCache,
+        progress: &Progress,
+    ) -> Result<Self> {
         let mut served = vec![Vec::new(); network.nodes.len()];
         let mut servers = vec![0; raster.cell_count()];
         let is_water = network.terrain.ground_over(&raster).is_water;
         let mut has_gaps = false;
         let relays = (0..network.nodes.len()).filter(|&node| network.nodes[node].settings.repeat);
-        CoverageSweep::new(&mut FootprintCache::uncached(), network, raster, progress).each_footprint(
+        CoverageSweep::new(footprints, network, raster, progress).each_footprint(
             relays,
             |coverage, node, footprint| {
                 let site = network.nodes[node].station.position;
@@ -64,7 +108,7 @@ impl ServedArea {
                 }
             },
         )?;
-        Ok(servers.iter().any(|&count| count > 0).then_some(Self { raster, served, servers, has_gaps }))
+        Ok(Self { raster, served, servers, has_gaps })
     }
 
     /// The ground that would have no server left if each of these nodes were weaker by so much.

@@ -80,7 +80,7 @@ impl Backbone {
     }
 
     /// Those still present in `after` that have lost touch with the largest remnant of their island.
-    pub(crate) fn stranded_in(&self, after: &Self) -> Vec<usize> {
+    pub fn stranded_in(&self, after: &Self) -> Vec<usize> {
         let mut part_of = vec![None; self.relays.len()];
         for (part, nodes) in after.islands().iter().enumerate() {
             let has_relay = nodes.iter().any(|&node| after.is_relay(node));
@@ -99,7 +99,7 @@ impl Backbone {
         stranded
     }
 
-    pub(crate) fn without_nodes(&self, nodes: impl IntoIterator<Item = usize>) -> Self {
+    pub fn without_nodes(&self, nodes: impl IntoIterator<Item = usize>) -> Self {
         let mut after = self.clone();
         for node in nodes {
             after.present[node] = false;
@@ -127,7 +127,7 @@ impl Backbone {
     }
 
     /// The relays whose failure alone would strand someone.
-    pub(crate) fn single_points(&self) -> BTreeSet<usize> {
+    pub fn single_points(&self) -> BTreeSet<usize> {
         let cuts = articulation_points(&self.relay_graph()).into_iter().map(|node| node.index());
         cuts.chain(self.sole_attachments().into_iter().map(|(_, relay)| relay)).collect()
     }

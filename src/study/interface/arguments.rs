@@ -45,8 +45,8 @@ pub struct Invocation<S> {
 pub struct Outputs {
     /// For the plan with the proposal applied, or as it is if nothing is proposed.
     pub plan: Option<PathBuf>,
-    /// Which of the report's proposals that is, counted from zero.
-    pub proposal: usize,
+    /// Which of the report's proposals that is, counted from zero; by default, the one that it recommends.
+    pub proposal: Option<usize>,
     /// For the report's heat map.
     pub map: Option<PathBuf>,
 }

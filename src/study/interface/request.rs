@@ -9,6 +9,7 @@ use super::{LinksNeeded, Study, StudyContext};
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::Plan;
+use crate::study::proposal::Proposal;
 use crate::study::sheet::{Report, Sheet};
 use crate::terrain::TileSet;
 
@@ -96,6 +97,7 @@ pub struct AnyReport(Box<dyn BoxedReport>);
 trait BoxedReport: Any + Send + Sync {
     fn json(&self) -> serde_json::Result<Box<RawValue>>;
     fn sheet(&self) -> Sheet;
+    fn proposals(&self) -> Vec<Option<Proposal>>;
     fn warnings(&self) -> Vec<String>;
     fn stopped_by(&self) -> Option<Error>;
 }
@@ -107,6 +109,10 @@ impl<R: Report + Send + Sync + 'static> BoxedReport for R {
 
     fn sheet(&self) -> Sheet {
         Report::sheet(self)
+    }
+
+    fn proposals(&self) -> Vec<Option<Proposal>> {
+        Report::proposals(self)
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -131,6 +137,10 @@ impl AnyReport {
 
     pub fn sheet(&self) -> Sheet {
         self.0.sheet()
+    }
+
+    pub fn proposals(&self) -> Vec<Option<Proposal>> {
+        self.0.proposals()
     }
 
     pub fn warnings(&self) -> Vec<String> {

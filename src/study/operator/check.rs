@@ -7,7 +7,7 @@ use std::sync::Arc;
 use clap::Args;
 use serde::Serialize;
 
-use super::findings::{Finding, findings};
+use super::findings::{Finding, IdClash, clash_table, findings, id_clashes};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::meshcore::Role;
@@ -25,6 +25,7 @@ use crate::units::Dbm;
 pub struct CheckReport {
     pub nodes: Vec<CheckedNode>,
     pub findings: Vec<Finding>,
+    pub id_clashes: Vec<IdClash>,
 }
 
 /// One node, with its defaults and its profile applied.
@@ -74,7 +75,7 @@ pub fn check(network: &Network) -> CheckReport {
             heard_by: degree.heard_by,
         }
     });
-    CheckReport { nodes: nodes.collect(), findings: findings(network) }
+    CheckReport { nodes: nodes.collect(), findings: findings(network), id_clashes: id_clashes(network) }
 }
 
 impl Report for CheckReport {
@@ -112,9 +113,9 @@ impl Report for CheckReport {
         });
         Sheet {
             headline: count_of(self.findings.len(), "finding"),
-            notes: self.findings.iter().map(|finding| format!("- {} {}", finding.text, finding.fix)).collect(),
+            notes: self.findings.iter().map(|finding| format!("- {} {}", finding.with_names(), finding.fix)).collect(),
             ends_with_sentences: true,
-            tables: vec![Table::new("", headers, 2, rows)],
+            tables: vec![Table::new("", headers, 2, rows), clash_table(&self.id_clashes)],
             ..Sheet::default()
         }
     }

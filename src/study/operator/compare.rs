@@ -10,10 +10,12 @@ use super::findings::warnings;
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::Plan;
+use crate::study::coverage::{LandCovered, ServedArea};
 use crate::study::interface::{CommandInputs, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 use crate::study::sheet::{Report, Sheet};
 use crate::study::trials::compare::{CompareReport, baseline_network, compare};
 use crate::terrain::TileSet;
+use crate::units::Units;
 
 /// The paired difference between a baseline and the plan.
 #[derive(Clone, PartialEq)]
@@ -34,18 +36,29 @@ pub struct CompareArguments {
     variant: Option<String>,
 }
 
-/// A comparison, with the doubts about its baseline.
+/// A comparison, with the land covered and the doubts about its baseline.
 #[derive(Serialize)]
-#[serde(transparent)]
 pub struct CompareAnswer {
+    #[serde(flatten)]
     report: CompareReport,
+    land_covered: Option<LandCovered>,
+    #[serde(skip)]
+    units: Units,
     #[serde(skip)]
     baseline_warnings: Vec<String>,
 }
 
 impl Report for CompareAnswer {
     fn sheet(&self) -> Sheet {
-        self.report.sheet()
+        let mut sheet = self.report.sheet();
+        if let Some(land) = self.land_covered {
+            let [before, after] = [land.before_km2, land.after_km2].map(|km2| self.units.area(km2));
+            let change =
+                if before == after { format!("stays at {before}") } else { format!("goes from {before} to {after}") };
+            let caveat = if land.has_gaps { ", as far as the terrain is known" } else { "" };
+            sheet.notes.insert(0, format!("The land where a handheld hears a repeater {change}{caveat}."));
+        }
+        sheet
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -88,14 +101,18 @@ impl Study for CompareStudy {
         Some(Self { baseline: Arc::new(baseline?.clone()) })
     }
 
-    fn terrain(&self, _: &Plan) -> Result<TileSet> {
-        Ok(Network::tiles_needed(&self.baseline))
+    fn terrain(&self, plan: &Plan) -> Result<TileSet> {
+        let mut tiles = ServedArea::terrain_needed(&self.baseline);
+        tiles.add(&ServedArea::terrain_needed(plan));
+        Ok(tiles)
     }
 
     fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<CompareAnswer> {
         let before = baseline_network(&self.baseline, network, context)?;
         let baseline_warnings = warnings(&before);
-        let report = compare([before, Arc::clone(network)], context)?;
-        Ok(CompareAnswer { report, baseline_warnings })
+        let report = compare([Arc::clone(&before), Arc::clone(network)], context)?;
+        (context.on_draft)(report.sheet());
+        let land_covered = ServedArea::land_covered([&before, network], context.progress)?;
+        Ok(CompareAnswer { report, land_covered, units: context.units, baseline_warnings })
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod calibrate;
 pub mod check;
+pub mod checkup;
 pub(crate) mod compare;
 pub(crate) mod energy;
 pub mod findings;

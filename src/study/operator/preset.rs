@@ -41,7 +41,7 @@ pub struct PresetReport {
 
 /// Moves the nodes that are on the plan's channel, and carries what was measured over to the new one:
 /// noise grows with the bandwidth, and an observation proves nothing below the new decoding floor.
-fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
+pub fn move_to(plan: &mut Plan, network: &Network, modem: Modem) {
     let old_radio = std::mem::replace(&mut plan.radio, modem.into());
     let old = old_radio.modem();
     let more_noise = Db::from_ratio(modem.bandwidth_khz / old.bandwidth_khz);

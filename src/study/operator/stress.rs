@@ -145,7 +145,7 @@ pub fn stress(network: &Network, context: &StudyContext<'_>) -> Result<StressRep
     stress_within(network, context, WORK)
 }
 
-pub(super) fn stress_within(network: &Network, context: &StudyContext<'_>, work: u64) -> Result<StressReport> {
+pub fn stress_within(network: &Network, context: &StudyContext<'_>, work: u64) -> Result<StressReport> {
     // A rough run at each load finds the range. Half of the work then goes on refining those runs.
     let scouting_work = work / 200;
     let refining_work = work / 2;
@@ -176,7 +176,7 @@ pub(super) fn stress_within(network: &Network, context: &StudyContext<'_>, work:
 }
 
 /// To two figures, which is as well as a knee is known.
-pub(super) fn roughly(value: f64) -> String {
+pub fn roughly(value: f64) -> String {
     let step = 10_f64.powf(value.max(1e-3).log10().floor() - 1.0);
     let decimals = (-step.log10()).max(0.0).round() as usize;
     let rounded = (value / step).round() * step;

@@ -18,6 +18,8 @@ pub enum Edit {
     /// Each region's name and its new members.
     Regions(Vec<(String, BTreeSet<NodeId>)>),
     Calibration(Calibration),
+    /// The same mesh after changes of any kind.
+    Changes(Arc<Plan>),
     /// A plan of its own, to take the place of the one that was asked about.
     Plan(Arc<Plan>),
 }
@@ -42,7 +44,7 @@ impl Edit {
                 }
             }
             Self::Calibration(calibration) => plan.calibrate(calibration),
-            Self::Plan(other) => plan.clone_from(other),
+            Self::Changes(other) | Self::Plan(other) => plan.clone_from(other),
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ pub(crate) use self::premise::Premise;
 use self::premise::{RADIO_KEYS, describe_assumed};
 use crate::error::Error;
 use crate::network::Network;
-use crate::plan::{NodeId, NodeKey, Plan};
+use crate::plan::{Key, Node, NodeId, NodeKey, Plan, Section};
 use crate::terrain::Terrain;
 
 /// An edit that a study recommends. It holds for the plan and the terrain that were asked about, and no other.
@@ -76,14 +76,9 @@ impl Proposal {
         if !matches!(edit, Edit::Calibration(_) | Edit::Plan(_)) {
             for (index, node) in after.nodes().iter().enumerate() {
                 if before.node(node.id) != Some(node) {
-                    keys.entry(node.id).or_default();
+                    keys.entry(node.id).or_default().extend(changed_keys(before, &after, node));
                     commands.extend(script(before, &after, index));
                 }
-            }
-        }
-        if let Edit::Settings(settings) = &edit {
-            for (id, key, _) in settings {
-                keys.entry(*id).or_default().insert(*key);
             }
         }
         let mut premises = Vec::new();
@@ -157,6 +152,14 @@ impl Proposal {
         *plan = edited;
         Ok(())
     }
+}
+
+/// The settings of `node` that differ from what they were in `before`. A new node has none.
+fn changed_keys(before: &Plan, after: &Plan, node: &Node) -> Vec<NodeKey> {
+    let Some(earlier) = before.node(node.id) else { return Vec::new() };
+    let old = before.settings_of(earlier);
+    let new = after.settings_of(node);
+    NodeKey::ALL.iter().copied().filter(|&key| old.get(key) != new.get(key)).collect()
 }
 
 impl Revision {

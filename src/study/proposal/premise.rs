@@ -47,11 +47,19 @@ pub fn describe_assumed(premises: &[Premise]) -> Option<String> {
     let mut keys: Vec<NodeKey> = assumed().map(|premise| premise.key).collect();
     keys.sort_unstable();
     keys.dedup();
-    let describe = |&key: &NodeKey| {
+    // Settings that are assumed at the same nodes are named together.
+    let mut groups: Vec<(Vec<String>, Vec<Named>)> = Vec::new();
+    for key in keys {
         let at_key = assumed().filter(|premise| premise.key == key);
         let nodes: Vec<Named> = at_key.map(|premise| premise.node.clone()).collect();
-        format!("\"{}\" at {}", key.spec().label, Named::list(&nodes))
-    };
-    let parts: Vec<String> = keys.iter().map(describe).collect();
+        let label = format!("\"{}\"", key.spec().label);
+        match groups.iter_mut().find(|(_, others)| *others == nodes) {
+            Some((labels, _)) => labels.push(label),
+            None => groups.push((vec![label], nodes)),
+        }
+    }
+    let describe =
+        |(labels, nodes): &(Vec<String>, Vec<Named>)| format!("{} at {}", labels.join(", "), Named::list(nodes));
+    let parts: Vec<String> = groups.iter().map(describe).collect();
     (!parts.is_empty()).then(|| format!("It relies on values that are only assumed: {}.", parts.join("; ")))
 }

@@ -19,6 +19,11 @@ use crate::plan::{NodeId, Plan};
 pub trait Report: Serialize {
     fn sheet(&self) -> Sheet;
 
+    /// All that the user can choose among, where that is more than the sheet's one. `None` is a choice that changes nothing.
+    fn proposals(&self) -> Vec<Option<Proposal>> {
+        Vec::new()
+    }
+
     /// What casts doubt on the answer without being part of it. The command line prints these to stderr.
     fn warnings(&self) -> Vec<String> {
         Vec::new()

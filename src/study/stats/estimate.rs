@@ -91,7 +91,7 @@ impl Estimate {
     }
 
     /// A difference of shares, as "+6.8 ± 0.4".
-    pub(crate) fn as_points(&self) -> String {
+    pub fn as_points(&self) -> String {
         self.times(100.0).signed()
     }
 

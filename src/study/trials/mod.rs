@@ -1,8 +1,9 @@
 //! Simulation that many studies build on: runs, paired comparisons, traces and transfers.
 
 pub mod any_run;
-pub(crate) mod compare;
+pub mod compare;
 pub mod levels;
+pub mod losses;
 pub mod options;
 pub mod run;
 pub mod trace;

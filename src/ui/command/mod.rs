@@ -47,6 +47,7 @@ pub enum Command {
     ExportTrial(TrialFile),
     Report,
     BlurredReport,
+    ReportMap,
     Palette,
     ShowLayer(Layer),
     ShowDock(DockTab),
@@ -86,6 +87,8 @@ pub enum Command {
     /// Judges the last tuning's changes on the plan as it now stands.
     RecheckTuning,
     Apply(Proposal),
+    /// Applies it, and compares the plan with what it was.
+    Try(Proposal),
     Site(SiteCommand),
     MakeRegion(BTreeSet<NodeId>),
 
@@ -132,6 +135,7 @@ impl Command {
             Self::LoadTracks,
             Self::Report,
             Self::BlurredReport,
+            Self::ReportMap,
             Self::ExportMesh,
             Self::AddTerrainFiles,
             Self::AddTerrainFolder,
@@ -299,8 +303,10 @@ impl Command {
             Self::RecheckTuning => "Check against the edited plan",
             Self::StopStudy(_) => "Stop and keep the best",
             Self::Apply(proposal) => Self::label_for(proposal),
+            Self::Try(_) => "Try",
             Self::ExportTrial(file) => file.label(),
             Self::Report => "Write a report…",
+            Self::ReportMap => "Write a map for Google Earth…",
             Self::BlurredReport => "Write a report with blurred locations…",
             Self::Palette => "Command palette",
             Self::ShowLayer(layer) => layer.label(),

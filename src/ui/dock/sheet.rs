@@ -148,7 +148,11 @@ fn table(ui: &mut Ui, view: View<'_>, table: &Table) {
                 });
                 if is_command && cell.clone().on_hover_text("Click to copy").clicked() {
                     cell.ctx.copy_text(text.clone());
-                    view.inform(format!("Copied the lines for {}.", row.cells[0]));
+                    view.inform(if row.nodes.len() > 1 {
+                        format!("Copied the lines for {} repeaters.", row.nodes.len())
+                    } else {
+                        format!("Copied the lines for {}.", row.cells[0])
+                    });
                 }
             }
             let response = line.response();

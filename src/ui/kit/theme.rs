@@ -46,6 +46,8 @@ pub fn install(context: &Context) {
         style.spacing.item_spacing = vec2(8.0, 5.0);
         style.spacing.button_padding = vec2(7.0, 2.0);
         style.spacing.slider_width = 110.0;
+        // Shows that there is more to scroll to, without taking room that would move the controls.
+        style.spacing.scroll.dormant_handle_opacity = 0.6;
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
         let (panel, chosen, ink) = if visuals.dark_mode {

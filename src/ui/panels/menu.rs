@@ -142,7 +142,7 @@ fn file(ui: &mut Ui, view: View<'_>) {
     ui.separator();
     items(ui, view, [Command::Import, Command::LoadFromServer, Command::Paste, Command::LoadTracks]);
     ui.separator();
-    items(ui, view, [Command::Report, Command::BlurredReport, Command::ExportMesh]);
+    items(ui, view, [Command::Report, Command::BlurredReport, Command::ReportMap, Command::ExportMesh]);
     ui.menu_button("Export the layer", |ui| items(ui, view, Format::ALL.iter().map(|&format| Command::Export(format))));
     ui.separator();
     items(ui, view, [Command::Preferences, Command::Quit]);

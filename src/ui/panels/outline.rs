@@ -111,7 +111,7 @@ fn findings(ui: &mut Ui, view: View<'_>) {
                 } else {
                     ui.visuals().text_color()
                 };
-                let text = ui.add(Button::new(RichText::new(&finding.text).color(colour)).frame(false).wrap());
+                let text = ui.add(Button::new(RichText::new(finding.with_names()).color(colour)).frame(false).wrap());
                 if !finding.nodes.is_empty() && text.on_hover_text("Click to select them").clicked() {
                     view.send(Command::Reveal(finding.nodes.iter().copied().collect()));
                 }

@@ -1,6 +1,7 @@
 //! What files are asked for.
 
 use crate::choice::Choice;
+use crate::export::ReportFormat;
 use crate::export::{Format, TrialFile};
 use crate::ui::command::Command;
 use crate::ui::model::prompt::MeshExport;
@@ -18,6 +19,7 @@ pub enum FileDialog {
     ExportMesh(MeshExport),
     ExportTrial(TrialFile),
     Report {
+        format: ReportFormat,
         blur_km: Option<f64>,
     },
     Boundary,
@@ -54,7 +56,7 @@ impl FileDialog {
             Self::Save(_) => Some("ron"),
             Self::Export(format) => Some(format.name()),
             Self::ExportTrial(file) => Some(file.ending()),
-            Self::Report { .. } => Some("html"),
+            Self::Report { format, .. } => Some(format.name()),
             Self::ExportMesh(options) => Some(options.format.name()),
             _ => None,
         }

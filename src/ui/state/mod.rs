@@ -290,7 +290,7 @@ impl State {
             }
             // What was safe and useful for one plan need not be for the next.
             Command::Apply(_) => self.sheet().is_none_or(|(_, is_current)| is_current),
-            Command::Report | Command::BlurredReport => !history.plan().nodes().is_empty(),
+            Command::Report | Command::BlurredReport | Command::ReportMap => !history.plan().nodes().is_empty(),
             Command::Export(_) => matches!(self.results.layer, Some(Ok(_))),
             Command::StartStudy(topic) => can_start(*topic),
             Command::RecheckTuning => can_start(registry::topic::<TuneStudy>()),

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use egui::ViewportCommand;
 
 use super::{Controller, documents, edits, files, import, playback, prompts, site, studies, transfers};
-use crate::export::MeshFormat;
+use crate::export::{MeshFormat, ReportFormat};
 use crate::plan::Plan;
 use crate::study::coverage::Layer;
+use crate::study::operator::compare::CompareStudy;
 use crate::study::operator::regions::RegionsStudy;
 use crate::ui::command::{Command, LayerCommand, MapCommand, NoticeCommand};
 use crate::ui::kit::widgets::search_field_id;
@@ -47,7 +48,12 @@ pub fn perform(controller: &mut Controller, command: Command) {
         Command::SaveAs => files::ask_for_files(controller, FileDialog::Save(None)),
         Command::Export(format) => files::ask_for_files(controller, FileDialog::Export(format)),
         Command::ExportTrial(file) => files::ask_for_files(controller, FileDialog::ExportTrial(file)),
-        Command::Report => files::ask_for_files(controller, FileDialog::Report { blur_km: None }),
+        Command::Report => {
+            files::ask_for_files(controller, FileDialog::Report { format: ReportFormat::Html, blur_km: None })
+        }
+        Command::ReportMap => {
+            files::ask_for_files(controller, FileDialog::Report { format: ReportFormat::Kmz, blur_km: None })
+        }
         Command::AddTerrainFiles => files::ask_for_files(controller, FileDialog::TerrainFiles),
         Command::AddTerrainFolder => files::ask_for_files(controller, FileDialog::TerrainFolder),
 
@@ -83,6 +89,19 @@ pub fn perform(controller: &mut Controller, command: Command) {
         Command::Place(role, position) => edits::place(state, role, position),
         Command::MakeRegion(members) => edits::make_region(state, &members),
         Command::Apply(proposal) => studies::apply_proposal(controller, &proposal),
+        Command::Try(proposal) => {
+            if edits::apply_proposal(
+                state,
+                "Try the advice",
+                &proposal,
+                "The changes are in the plan. Undo takes them all back.",
+            ) {
+                // A baseline that the user pinned is kept.
+                let baseline = state.baseline.clone().unwrap_or(plan);
+                pin_baseline(state, baseline);
+                state.studies.open(Page::of::<CompareStudy>());
+            }
+        }
 
         Command::SelectAll => state.selection = plan.nodes().iter().map(|node| node.id).collect(),
         Command::Select(ids) => state.selection = ids,

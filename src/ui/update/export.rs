@@ -8,12 +8,14 @@ use super::jobs::{self, AtRisk};
 use crate::error::Result;
 use crate::export;
 use crate::export::TrialFile;
+use crate::files::has_ending;
 use crate::geo::{Projection, Raster};
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::study::coverage::{Coverage, Request, Subject};
 use crate::study::interface::StudyContext;
+use crate::study::operator::checkup::CheckupStudy;
 use crate::ui::model::prompt::MeshExport;
 use crate::ui::state::layer_request;
 use crate::ui::workers::on_own_threads;
@@ -56,13 +58,15 @@ pub fn export_trial(controller: &mut Controller, file: TrialFile, path: PathBuf)
 pub fn write_report(controller: &mut Controller, blur_km: Option<f64>, path: PathBuf) {
     let state = &controller.state;
     let plan = controller.state.plan();
+    // The check-up's page is about the plan as it stands, and a map has no room for a baseline.
+    let shows_changes = has_ending(&path, ".html") && !state.studies.shows::<CheckupStudy>();
     let proposal = state
         .open_sheet()
-        .filter(|(_, is_current)| *is_current)
+        .filter(|(_, is_current)| *is_current && shows_changes)
         .filter(|(sheet, _)| sheet.tables.iter().any(|table| table.holds_commands))
         .and_then(|(sheet, _)| sheet.proposal.clone());
     let earlier = state.baseline.clone().or_else(|| state.before_proposal.clone());
-    let baseline = earlier.or_else(|| proposal.as_ref().map(|_| state.plan()));
+    let baseline = earlier.filter(|_| shows_changes).or_else(|| proposal.as_ref().map(|_| state.plan()));
     let terrain = state.terrain.clone();
     let seed = state.launch.seed;
     start_export(controller, "Writing the report", path, move |path, progress| {

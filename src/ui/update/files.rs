@@ -110,7 +110,7 @@ pub fn use_files(controller: &mut Controller, dialog: FileDialog, paths: Vec<Pat
         FileDialog::Export(_) => export::export_layer(controller, path),
         FileDialog::ExportMesh(options) => export::export_mesh(controller, options, path),
         FileDialog::ExportTrial(file) => export::export_trial(controller, file, path),
-        FileDialog::Report { blur_km } => export::write_report(controller, blur_km, path),
+        FileDialog::Report { blur_km, .. } => export::write_report(controller, blur_km, path),
         FileDialog::TerrainFiles | FileDialog::TerrainFolder => terrain::add_files(controller, paths),
     }
 }

@@ -10,6 +10,7 @@ use crate::meshcore::Role;
 use crate::observed::Survey;
 use crate::plan::Plan;
 use crate::progress::Progress;
+use crate::study::operator::checkup::CheckupStudy;
 use crate::study::operator::replay::ReplayStudy;
 use crate::study::research::touch::TouchStudy;
 use crate::ui::command::Command;
@@ -96,6 +97,10 @@ pub fn accept(controller: &mut Controller, Preview { import, is_new, outcome, ..
     }
     if report.nodes_added > 0 {
         controller.send(Command::ZoomToFit);
+    }
+    let checkup = Page::of::<CheckupStudy>();
+    if is_new && checkup.applies_to(&controller.state.plan()) {
+        controller.send(Command::Ask(checkup));
     }
 }
 

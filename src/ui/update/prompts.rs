@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::import::{self, IMPORTING};
 use super::{Controller, dispatch, documents, files, preferences, recovery};
+use crate::export::ReportFormat;
 use crate::ui::command::PromptCommand;
 use crate::ui::model::prompt::Reply;
 use crate::ui::state::{FileDialog, Prompt};
@@ -59,7 +60,9 @@ fn act_on_reply(controller: &mut Controller, prompt: Prompt, reply: Reply) {
         (_, Prompt::Paste(text)) => import::import_text(controller, text),
         (_, Prompt::Preview(preview)) => import::accept(controller, *preview),
         (_, Prompt::ExportMesh(options)) => files::ask_for_files(controller, FileDialog::ExportMesh(options)),
-        (_, Prompt::BlurredReport { km }) => files::ask_for_files(controller, FileDialog::Report { blur_km: Some(km) }),
+        (_, Prompt::BlurredReport { km }) => {
+            files::ask_for_files(controller, FileDialog::Report { format: ReportFormat::Html, blur_km: Some(km) })
+        }
         (_, Prompt::Overwrite { dialog, path }) => files::use_files(controller, dialog, vec![path]),
         (_, Prompt::Path { dialog, text }) => {
             let paths = if dialog.takes_several() {

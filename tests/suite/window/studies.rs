@@ -31,6 +31,28 @@ fn it_opens_offline_on_an_example_with_the_command_lines_answer_and_a_layer() {
 }
 
 #[test]
+fn a_loaded_mesh_opens_on_its_checkup_whose_advice_is_tried_and_undone_in_one_step() {
+    let folder = Folder::new();
+    let mut window = Window::plain(&folder);
+    let nodes = folder.write(
+        "nodes.csv",
+        "name,role,lat,lon,repeat\nA,companion,50,10,\nHill,repeater,50.1,10,off\nB,companion,50.2,10,\n",
+    );
+    let links = folder.write("links.csv", "from,to,snr_db\nA,Hill,10\nHill,A,10\nHill,B,10\nB,Hill,10\n");
+    window.drop_files(&[nodes, links]);
+    window.click("Import");
+    window.wait_for("1. Turn Hill back on");
+    window.wait_for("Stopped by a setting");
+    let before = window.plan();
+    window.click("Try");
+    assert!(window.settings("Hill").repeat);
+    window.wait_for("paired trials");
+    assert_eq!(window.state().baseline, Some(before.clone()));
+    window.press(Modifiers::COMMAND, Key::Z);
+    assert_eq!(window.plan(), before);
+}
+
+#[test]
 fn tuning_is_applied_and_undone_in_one_step() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
@@ -100,6 +122,7 @@ fn two_clicks_say_why_and_one_more_plays_a_failure() {
     let folder = prepare("hidden-terminals");
     let mut window = Window::launch(launch(&folder));
     window.click("Diagnose");
+    window.click("Why is it lost?");
     for name in ["West", "East"] {
         window.click_at(window.marker(name));
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Findings, Kind};
+use super::{Findings, Kind, id_clashes};
 use crate::meshcore::{Role, console};
 use crate::plan::{TrafficKey, Value};
 use crate::study::graph::backbone::Backbone;
@@ -47,29 +47,13 @@ impl Findings<'_> {
     /// Relays that are linked, or are heard by one node, and have the same name in a path.
     pub(super) fn id_clashes(&mut self) {
         let network = self.network;
-        let prefix = |node: usize| {
-            let resolved = &network.nodes[node];
-            let key = resolved.node.public_key.as_ref().filter(|_| resolved.settings.repeat)?;
-            Some((key.prefix(), node))
-        };
-        let mut near: Vec<Vec<_>> = (0..network.nodes.len()).map(|node| Vec::from_iter(prefix(node))).collect();
-        for link in network.links() {
-            near[link.to].extend(prefix(link.from.index()));
-        }
-        for relays in &mut near {
-            relays.sort_unstable();
-        }
-        for bytes in 1..=3 {
-            let pairs = near
-                .iter()
-                .flat_map(|relays| relays.windows(2))
-                .filter(|pair| pair[0].0[..bytes] == pair[1].0[..bytes]);
-            let clashing: BTreeSet<_> = pairs.flatten().map(|&(_, node)| node).collect();
-            if !clashing.is_empty() {
-                let text = format!("{} repeaters share their {bytes}-byte id with one nearby.", clashing.len());
-                let longer = if bytes < 3 { format!(", or use {}-byte path hashes", bytes + 1) } else { String::new() };
-                self.add(Kind::IdClash, clashing, text, format!("Give one of each pair a new key{longer}."));
-            }
+        for same_length in id_clashes(network).chunk_by(|a, b| a.bytes == b.bytes) {
+            let bytes = same_length[0].bytes;
+            let named = same_length.iter().flat_map(|clash| &clash.nodes);
+            let clashing: BTreeSet<_> = named.filter_map(|node| network.index_of(node.id)).collect();
+            let text = format!("{} repeaters share their {bytes}-byte id with one nearby.", clashing.len());
+            let longer = if bytes < 3 { format!(", or use {}-byte path hashes", bytes + 1) } else { String::new() };
+            self.add(Kind::IdClash, clashing, text, format!("Give one of each pair a new key{longer}."));
         }
     }
 

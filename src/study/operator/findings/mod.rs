@@ -1,5 +1,6 @@
 //! What is wrong with a plan, or makes its answers less than they seem, and what to do about it.
 
+mod clashes;
 mod legal;
 mod mesh;
 
@@ -7,11 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+pub(crate) use self::clashes::{IdClash, clash_table, id_clashes};
 use crate::meshcore::{Role, region};
 use crate::network::{Evidence, Network};
 use crate::observed::Liveness;
 use crate::plan::{NodeId, Plan, Protocol};
 use crate::radio::{Preset, legal_duty_percent};
+use crate::study::wording::Named;
 use crate::text::count_of;
 
 /// One problem with a plan, with the nodes that have it and what to do about it.
@@ -21,6 +24,18 @@ pub struct Finding {
     pub text: String,
     pub fix: String,
     pub nodes: Vec<NodeId>,
+    /// "A, B, C and 4 more", where it is about several.
+    pub names: Option<String>,
+}
+
+impl Finding {
+    /// Its text, and then the nodes that it is about.
+    pub fn with_names(&self) -> String {
+        match &self.names {
+            Some(names) => format!("{} ({names}.)", self.text),
+            None => self.text.clone(),
+        }
+    }
 }
 
 /// The kinds of problem that a plan is checked for.
@@ -97,6 +112,7 @@ pub(crate) fn foreign_band(plan: &Plan) -> Option<Finding> {
     let is_foreign =
         (860.0..930.0).contains(&frequency) && is_european(frequency) != is_european(usual.modem.frequency_mhz);
     is_foreign.then(|| Finding {
+        names: None,
         kind: Kind::ForeignBand,
         text: format!("The plan uses {frequency} MHz, which is not the band of this part of the world."),
         fix: format!("Choose the local radio preset, such as \"{}\" (radio.preset={}).", usual.label, usual.name),
@@ -111,8 +127,10 @@ struct Findings<'a> {
 
 impl Findings<'_> {
     fn add(&mut self, kind: Kind, nodes: impl IntoIterator<Item = usize>, text: String, fix: impl Into<String>) {
-        let nodes = nodes.into_iter().map(|index| self.network.nodes[index].node.id).collect();
-        self.list.push(Finding { kind, text, fix: fix.into(), nodes });
+        let named = Named::all(&self.network.plan, nodes);
+        // The text names a lone node itself.
+        let names = (named.len() > 1).then(|| Named::list(&named));
+        self.list.push(Finding { kind, text, fix: fix.into(), nodes: Named::ids(&named), names });
     }
 
     /// Adds "Name … " or "3 nodes …" if any node has the fault.

@@ -199,8 +199,8 @@ pub fn regions(network: &Arc<Network>, which: Regions, context: &StudyContext<'_
 }
 
 fn reversed(mut report: CompareReport) -> CompareReport {
-    let CompareReport { delivery, channel, direct, latency_p95_s, airtime_s, nodes, .. } = &mut report;
-    let overall = [delivery, channel, direct, latency_p95_s, airtime_s].into_iter().flatten();
+    let CompareReport { delivery, channel, direct, confirmed, latency_p95_s, airtime_s, nodes, .. } = &mut report;
+    let overall = [delivery, channel, direct, confirmed, latency_p95_s, airtime_s].into_iter().flatten();
     for change in overall.chain(nodes.iter_mut().map(|node| &mut node.delivery)) {
         *change = Change { before: change.after, after: change.before, gain: change.gain.times(-1.0) };
     }

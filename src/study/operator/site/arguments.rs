@@ -138,7 +138,8 @@ impl SiteArguments {
         let siting = tool.siting(&plan, inputs)?;
         let rules = terms.rules(inputs)?;
         let map = if let Tool::Best { map, .. } = tool { map } else { None };
-        let outputs = Outputs { plan: terms.output, proposal: usize::from(terms.option) - 1, map };
+        let outputs =
+            Outputs { plan: terms.output, proposal: (terms.option > 1).then(|| usize::from(terms.option) - 1), map };
         Ok(Invocation { plan, study: (siting, rules), outputs })
     }
 }

@@ -166,6 +166,10 @@ fn drop_empty_figures(table: &mut Table) {
 }
 
 impl Report for SiteReport {
+    fn proposals(&self) -> Vec<Option<Proposal>> {
+        self.options.iter().map(|option| option.proposal.clone()).collect()
+    }
+
     fn sheet(&self) -> Sheet {
         let units = self.units;
         let numbered = || self.options.iter().zip(1..).map(|(option, number): (_, usize)| (option, number.to_string()));

@@ -54,6 +54,8 @@ struct Batch {
     nodes: Vec<Deliveries>,
     /// Of both kinds, for each of its trials.
     by_trial: Vec<Deliveries>,
+    /// Of the direct messages that both sides sent.
+    confirmed: Deliveries,
     airtime_s: [f64; 2],
     latency: [Latencies; 2],
 }
@@ -178,12 +180,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn is_same(&self, before: &Message, after: &Message) -> bool {
-        let addressee = |message: &Message| match message.kind {
-            MessageKind::Direct { to } | MessageKind::Alert { to, .. } | MessageKind::RoomPost { room: to, .. } => {
-                Some(to)
-            }
-            _ => None,
-        };
+        let addressee = |message: &Message| message.kind.acknowledger();
         let counterpart = |node: NodeIndex| self.counterparts[node];
         counterpart(before.from) == Some(after.from) && addressee(before).map(counterpart) == addressee(after).map(Some)
     }
@@ -200,6 +197,9 @@ impl<'a> Comparison<'a> {
             else {
                 continue;
             };
+            if message.kind.acknowledger().is_some() {
+                batch.confirmed.add([before.readers.is_confirmed(index), after.readers.is_confirmed(twin)]);
+            }
             let kind = &mut batch.kinds[usize::from(message.kind != MessageKind::Channel)];
             self.sides[0].scenario.each_addressee(message, |node, is_audience| {
                 let Some(counterpart) = self.counterparts[node] else { return };
@@ -248,6 +248,7 @@ impl<'a> Comparison<'a> {
             ([0, 1].map(|side| channel.0[side] + direct.0[side]), channel.1 + direct.1)
         });
         let plan = &self.sides[0].network.plan;
+        let have_acks = self.sides.iter().all(|side| !side.network.plan.trial.protocol.is_manet());
         let node = |index: usize| {
             Some(NodeChange { delivery: over(&|batch| batch.nodes[index].sample())?, node: Named::of(plan, index) })
         };
@@ -257,6 +258,7 @@ impl<'a> Comparison<'a> {
             delivery,
             channel: over(&|batch| batch.kinds[0].sample()),
             direct: over(&|batch| batch.kinds[1].sample()),
+            confirmed: over(&|batch| batch.confirmed.sample()).filter(|_| have_acks),
             latency_p95_s: self.latency(),
             airtime_s: over(&|batch| (batch.airtime_s, batch.trials as f64)),
             nodes: (0..plan.nodes().len()).filter_map(node).collect(),

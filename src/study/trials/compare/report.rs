@@ -17,6 +17,8 @@ pub struct CompareReport {
     pub delivery: Option<Change>,
     pub channel: Option<Change>,
     pub direct: Option<Change>,
+    /// The share of direct messages whose sender got an ACK.
+    pub confirmed: Option<Change>,
     pub latency_p95_s: Option<Change>,
     /// Of all nodes together, in one trial.
     pub airtime_s: Option<Change>,
@@ -55,6 +57,7 @@ impl CompareReport {
             ("Delivery, %", self.delivery, 100.0),
             ("Channel messages, %", self.channel, 100.0),
             ("Direct messages, %", self.direct, 100.0),
+            ("Direct messages confirmed, %", self.confirmed, 100.0),
             ("95% arrive within, s", self.latency_p95_s, 1.0),
             ("Airtime in a trial, s", self.airtime_s, 1.0),
         ];

@@ -212,7 +212,7 @@ impl RunReport {
         let is_ruled_out = |cause: Outcome| cause == Outcome::WeakSignal && self.weak_link_share.is_some();
         let (cause, share) = self.loss_causes().into_iter().find(|&(cause, _)| !is_ruled_out(cause))?;
         let commonest = format!("The commonest loss is \"{}\", in {:.0}% of receptions.", cause.label(), 100.0 * share);
-        let is_congestion = matches!(cause, Outcome::NoLock | Outcome::Corrupted | Outcome::TxBusy | Outcome::PoolFull);
+        let is_congestion = cause.is_congestion();
         let is_congested = lost > 0.0 && is_congestion && self.weak_link_share.is_some();
         Some(if is_congested { format!("Most losses are to congestion. {commonest}") } else { commonest })
     }

@@ -3,6 +3,7 @@
 //! The options come first, so that they stay where they are when an answer arrives.
 
 mod answer;
+mod checkup;
 mod counters;
 mod fidelity;
 mod form;
@@ -19,6 +20,7 @@ use egui::{Button, ScrollArea, Ui};
 use self::form::PanelForm;
 use crate::study::interface::{Study, StudyEntry, Topic};
 use crate::study::operator::calibrate::CalibrateStudy;
+use crate::study::operator::checkup::CheckupStudy;
 use crate::study::operator::compare::CompareStudy;
 use crate::study::operator::regions::RegionsStudy;
 use crate::study::operator::replay::ReplayStudy;
@@ -54,6 +56,7 @@ fn custom_panel(study: &StudyEntry) -> CustomPanel {
     let with_options = |options: Draw| CustomPanel { options, ..plain };
     match study.name {
         SiteStudy::NAME => CustomPanel { options: site::options, answer: site::alternatives },
+        CheckupStudy::NAME => CustomPanel { answer: checkup::show, ..plain },
         TuneStudy::NAME => CustomPanel { answer: improve::tuning_answer, ..plain },
         WhyStudy::NAME => with_options(pair::show),
         CompareStudy::NAME => with_options(improve::variants),

@@ -1,0 +1,184 @@
+//! The check-up laid out for people.
+
+use std::sync::Arc;
+
+use super::observed::{NodeCount, Observed};
+use super::{Action, CheckupReport, MAX_ACTIONS};
+use crate::choice::Choice;
+use crate::plan::Plan;
+use crate::study::operator::stress::roughly;
+use crate::study::proposal::{Edit, Proposal};
+use crate::study::sheet::{Report, Sheet, Table, command_table};
+use crate::study::stats::Estimate;
+use crate::study::wording::Named;
+use crate::study::wording::figures::{or_dash, percent};
+use crate::text::count_of;
+use crate::units::Units;
+
+/// A smaller share of the land is a few cells, which may be chance.
+const MIN_LAND_CHANGE: f64 = 0.005;
+
+impl Action {
+    /// The plan once it is done, with any new sites.
+    fn plan(&self) -> Option<Arc<Plan>> {
+        if let Edit::Changes(plan) = self.proposal.edit() { Some(Arc::clone(plan)) } else { None }
+    }
+
+    /// What it gains and costs, in a sentence. A change that is within its noise is left out.
+    pub fn effects(&self, units: Units) -> String {
+        let clear = |change: Option<Estimate>| change.filter(Estimate::is_clear).map(|change| change.as_points());
+        let mut effects = Vec::new();
+        effects.extend(clear(Some(self.gain)).map(|points| format!("delivery {points} points")));
+        effects.extend(clear(self.confirmed_gain).map(|points| format!("confirmations {points} points")));
+        effects.extend(clear(self.airtime_change).map(|percent| format!("airtime {percent}%")));
+        if let Some(land) = self
+            .land_covered
+            .filter(|land| (land.after_km2 - land.before_km2).abs() >= MIN_LAND_CHANGE * land.before_km2)
+        {
+            let sign = if land.after_km2 > land.before_km2 { '+' } else { '-' };
+            effects.push(format!("land covered {sign}{}", units.area((land.after_km2 - land.before_km2).abs())));
+        }
+        if self.single_points_change != 0 {
+            effects.push(format!("single points of failure {:+}", self.single_points_change));
+        }
+        format!("{}: {}.", self.effort.label(), effects.join(", "))
+    }
+}
+
+impl CheckupReport {
+    pub const NO_ACTION: &str = "Nothing that was tried gains enough to be worth its effort.";
+
+    fn figures(&self) -> String {
+        let confirmed =
+            self.confirmed.map(|share| format!(", and {} of direct messages are confirmed", share.as_percent()));
+        format!("Delivery is {}{}.", self.delivery.as_percent(), confirmed.unwrap_or_default())
+    }
+
+    pub fn main_cause(&self) -> String {
+        match self.losses.first() {
+            Some(loss) => {
+                let cause = loss.cause.label().to_lowercase();
+                format!("The main cause of failure is \"{cause}\", with {}.", percent(loss.share))
+            }
+            None => "No message failed.".into(),
+        }
+    }
+
+    /// The knee, what to measure, and who has gone quiet.
+    pub fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        remarks.extend(self.knee.map(|knee| {
+            format!(
+                "The knee, where traffic has cost a twentieth of delivery, is at {} times this load.",
+                roughly(knee)
+            )
+        }));
+        if !self.worth_measuring.is_empty() {
+            let ends =
+                self.worth_measuring.iter().map(|link| format!("{} to {}", link.ends[0].name, link.ends[1].name));
+            let links = ends.collect::<Vec<_>>().join("; ");
+            remarks.push(format!(
+                "Failures hang on these predicted links, which may or may not work. Measure them first: {links}."
+            ));
+        }
+        if !self.observed.quiet.is_empty() {
+            let quiet = Named::list(&self.observed.quiet);
+            remarks.push(format!("Not heard for more than two days, and still counted as working: {quiet}."));
+        }
+        remarks
+    }
+
+    /// A few lines of plain text, to paste into a chat.
+    pub fn brief(&self) -> String {
+        let causes = self.losses.iter().filter(|loss| loss.is_worth_showing());
+        let causes: Vec<_> =
+            causes.map(|loss| format!("{} {}", loss.cause.label().to_lowercase(), percent(loss.share))).collect();
+        let mut lines = vec![format!("Predicted by Ridgehop. {}", self.figures())];
+        if !causes.is_empty() {
+            lines.push(format!("Why messages fail: {}.", causes.join(", ")));
+        }
+        for (action, number) in self.actions.iter().zip(1..) {
+            let caveat = if action.assumptions.is_some() { " Some of its inputs are assumed." } else { "" };
+            lines.push(format!("{number}. {}. {}{caveat}", action.title, action.effects(self.units)));
+        }
+        if self.actions.is_empty() {
+            lines.push(Self::NO_ACTION.into());
+        }
+        lines.join("\n")
+    }
+
+    pub fn loss_table(&self) -> Table {
+        let rows = self.losses.iter().filter(|loss| loss.is_worth_showing()).map(|loss| {
+            let places: Vec<_> = loss.places.iter().map(|place| place.node.clone()).collect();
+            let share = Estimate { mean: loss.share, ci95: loss.ci95, range: None };
+            let listed = or_dash((!places.is_empty()).then(|| Named::list(&places)));
+            (Named::ids(&places), [loss.cause.label().into(), listed, share.as_percent()])
+        });
+        Table::new("Why messages fail", ["Cause", "Most of all at", "Share"], 2, rows)
+    }
+
+    fn dead_end_table(&self) -> Table {
+        let rows = self.would_not_help.iter().map(|dead_end| [dead_end.title.clone(), dead_end.gain.as_points()]);
+        Table::plain("Not worth the effort", ["Tried", "Delivery, points"], rows)
+    }
+}
+
+impl Observed {
+    fn tables(&self) -> [Table; 3] {
+        let shares = self.airtime.iter().map(|part| [part.kind.label().into(), percent(part.share)]);
+        let nodes = |title, header, counts: &[NodeCount]| {
+            let rows =
+                counts.iter().map(|count| (vec![count.node.id], [count.node.name.clone(), count.packets.to_string()]));
+            Table::new(title, ["Node", header], 1, rows)
+        };
+        [
+            Table::plain("Observed: what fills the air", ["Packet", "Share"], shares),
+            nodes("Observed: who talks", "Packets that name it as sender", &self.talkers),
+            nodes("Observed: who carries", "Floods that it relayed", &self.carriers),
+        ]
+    }
+}
+
+impl Report for CheckupReport {
+    fn sheet(&self) -> Sheet {
+        let mut notes = Vec::new();
+        if self.is_finished && self.actions.is_empty() {
+            notes.push(Self::NO_ACTION.to_owned());
+        }
+        for (action, number) in self.actions.iter().zip(1..) {
+            notes.push(format!("{number}. {}. {}", action.title, action.effects(self.units)));
+            notes.extend(action.assumptions.iter().map(|assumptions| format!("   {assumptions}")));
+        }
+        notes.extend(self.remarks());
+        notes.push(format!(
+            "The causes are from {}. Each gain assumes the actions before it.",
+            count_of(self.trials, "trial")
+        ));
+
+        let scripts: Vec<_> = self.actions.iter().flat_map(|action| action.commands.clone()).collect();
+        let (commands, warnings) = command_table(&scripts);
+        notes.extend(warnings);
+        let mut tables = vec![self.loss_table(), commands, self.dead_end_table()];
+        tables.extend(self.observed.tables());
+
+        let places = self.losses.iter().filter(|loss| !loss.places.is_empty());
+        let groups =
+            places.map(|loss| (loss.cause.label().into(), loss.places.iter().map(|place| place.node.id).collect()));
+        Sheet {
+            headline: format!("{} {}", self.figures(), self.main_cause()),
+            notes,
+            tables,
+            node_groups: groups.collect(),
+            shown_plan: self.actions.last().and_then(Action::plan),
+            proposal: self.actions.last().map(|action| action.proposal.clone()),
+            details: Some(Arc::new(self.clone())),
+            ..Sheet::default()
+        }
+    }
+
+    fn proposals(&self) -> Vec<Option<Proposal>> {
+        // Asking for more actions than there are gives them all.
+        let first = |count: usize| self.actions.iter().take(count).next_back().map(|action| action.proposal.clone());
+        (1..=MAX_ACTIONS).map(first).collect()
+    }
+}
