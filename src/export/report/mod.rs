@@ -12,31 +12,25 @@ use serde_json::json;
 
 use self::advice::{Advice, key_figures};
 use self::picture::Picture;
-use crate::choice::Choice;
-use crate::choice::choice;
+use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
 use crate::plan::{Key, NodeKey, Origin, Plan, Section};
-use crate::study::coverage::ServedArea;
-use crate::study::coverage::{Layer, Subject};
-use crate::study::interface::StudyContext;
+use crate::study::coverage::{ServedArea, Subject};
 use crate::study::interface::manifest::manifest;
-use crate::study::interface::{AnyReport, StudyEntry, StudyRequest};
+use crate::study::interface::{AnyReport, StudyContext, StudyEntry, StudyRequest};
 use crate::study::operator::checkup::{CheckupReport, CheckupStudy};
 use crate::study::operator::compare::CompareStudy;
 use crate::study::operator::findings::{Finding, clash_table, findings, id_clashes};
 use crate::study::operator::run::RunStudy;
 use crate::study::proposal::changes::changes;
 use crate::study::registry::STUDIES;
-use crate::study::sheet::Sheet;
-use crate::study::sheet::command_table;
-use crate::study::sheet::{Report, Table};
+use crate::study::sheet::{Report, Sheet, Table, command_table};
 use crate::study::trials::any_run::{RunAnswer, RunKind};
 use crate::study::trials::run::RunReport;
 use crate::study::wording::Named;
-use crate::terrain::Credit;
-use crate::terrain::TileSet;
+use crate::terrain::{Credit, TileSet};
 use crate::text::count_of;
 use crate::units::Metres;
 
@@ -248,12 +242,13 @@ fn page(
     let subject = Subject { network: Arc::clone(network), scenario: scenario.clone() };
     // The shadows in a coverage map point at the true sites.
     let has_coverage = report.channel.delivery.is_some() && blur.is_none();
-    let layers = [None].into_iter().chain(has_coverage.then_some(Some(Layer::Delivery)));
-    let frames =
-        picture::frame(network, blur).into_iter().flat_map(|raster| layers.clone().map(move |layer| (raster, layer)));
-    let pictures = frames
-        .map(|(raster, layer)| Picture::draw(&subject, report, &raster, layer, blur, context))
-        .collect::<Result<_>>()?;
+    let mut pictures = Vec::new();
+    if let Some(raster) = picture::frame(network, blur) {
+        pictures.push(Picture::draw(&subject, report, &raster, false, blur, context)?);
+        if has_coverage {
+            pictures.push(Picture::draw(&subject, report, &raster, true, blur, context)?);
+        }
+    }
     // Against itself, a plan still has the commands that set up its planned nodes.
     let mut before = baseline.unwrap_or(plan).clone();
     before.renumber_to_match(plan);

@@ -106,12 +106,12 @@ pub fn frame(network: &Network, blur: Option<Metres>) -> Option<Raster> {
 }
 
 impl Picture {
-    /// With `layer`, that over the ground; without, the links.
+    /// With `shows_delivery`, the delivery layer over the ground; without, the links.
     pub fn draw(
         subject: &Subject,
         report: &RunReport,
         raster: &Raster,
-        layer: Option<Layer>,
+        shows_delivery: bool,
         blur: Option<Metres>,
         context: &StudyContext<'_>,
     ) -> Result<Self> {
@@ -124,7 +124,7 @@ impl Picture {
         };
         let mark = |(index, node): (usize, &NodeReport)| {
             let fill =
-                node.delivery.filter(|_| layer.is_none()).map_or([255; 3], |share| ramp.colour(100.0 * share as f32));
+                node.delivery.filter(|_| !shows_delivery).map_or([255; 3], |share| ramp.colour(100.0 * share as f32));
             Some(Mark {
                 at: point(index)?,
                 name: node.name.clone(),
@@ -148,7 +148,7 @@ impl Picture {
             caption += &format!(" Each node is drawn in the middle of a square {} km wide.", cell.0 / 1000.0);
         }
         let mut links = Vec::new();
-        if layer.is_some() {
+        if shows_delivery {
             let map = delivery_map(subject, raster.area, raster.projection, context)?;
             let mut tint =
                 imageops::resize(&render::paint(&map, 3), ground.width(), ground.height(), FilterType::Triangle);
