@@ -9,13 +9,14 @@ use crate::observed::Survey;
 use crate::plan::{NodeId, Plan};
 
 choice! {
-    /// A part of the window, with its own row of tabs.
+    /// A part of the window, with its button on the rail and its own questions.
     pub enum Workspace {
-        Plan = ("plan", "Plan"),
+        Mesh = ("mesh", "Mesh"),
         Site = ("site", "Site"),
         Diagnose = ("diagnose", "Diagnose"),
         Improve = ("improve", "Improve"),
-        Verify = ("verify", "Verify"),
+        Measure = ("measure", "Measure"),
+        Research = ("research", "Research"),
     }
 }
 

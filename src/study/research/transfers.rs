@@ -17,7 +17,7 @@ impl Study for TransfersStudy {
     const NAME: &'static str = "transfers";
     const SUMMARY: Option<&'static str> = None;
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Diagnose,
+        workspace: Workspace::Research,
         title: "Transfers",
         purpose: "Clients that send data through a balancer to a pool of servers.",
     }];

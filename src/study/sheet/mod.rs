@@ -1,6 +1,7 @@
 //! An answer laid out for people, which the window and the terminal show alike.
 
 mod commands;
+mod lead;
 
 use std::any::Any;
 use std::collections::BTreeSet;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use self::commands::command_table;
+pub use self::lead::{Figure, Pin, Share, Shares};
 use super::proposal::Proposal;
 use super::stats::Estimate;
 use crate::error::Error;
@@ -39,6 +41,10 @@ pub trait Report: Serialize {
 #[derive(Default)]
 pub struct Sheet {
     pub headline: String,
+    /// Up to three, which the window shows as tiles under the headline.
+    pub figures: Vec<Figure>,
+    /// The window shows them as a bar under the figures.
+    pub shares: Option<Shares>,
     pub notes: Vec<String>,
     /// Whether the terminal prints the sentences after the tables, which would otherwise scroll them away.
     pub ends_with_sentences: bool,
@@ -48,6 +54,7 @@ pub struct Sheet {
     pub node_points: Option<(&'static str, Vec<(NodeId, f64)>)>,
     /// Or else named sets of nodes, each to have a colour.
     pub node_groups: Vec<(String, BTreeSet<NodeId>)>,
+    pub pins: Vec<Pin>,
     /// The map draws these in place of the links.
     pub lines: Vec<Lines>,
     /// The plan that it speaks of, if that has nodes which the open one lacks. The map shows those too.

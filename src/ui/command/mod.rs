@@ -232,7 +232,7 @@ impl Command {
             Self::StepBack => (bare, Key::Comma),
             Self::StepForward => (bare, Key::Period),
             Self::Enter(workspace) => {
-                (control, [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5][workspace.index()])
+                (control, [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6][workspace.index()])
             }
             Self::ZoomToFit => (bare, Key::F),
             Self::UseTool(tool) => (bare, [Key::V, Key::R, Key::C, Key::P, Key::H, Key::G, Key::A][tool.index()]),

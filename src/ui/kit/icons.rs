@@ -1,7 +1,8 @@
 //! Glyphs of the Phosphor font, and buttons that keep them out of their accessible names.
 
-use egui::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
-use egui::{Button, Context, FontData, FontFamily, Response, RichText, Role, Ui, WidgetInfo};
+use egui::{Button, Response, RichText, Role, Ui, WidgetInfo};
+
+use super::text;
 
 pub const SELECT: &str = "\u{E1DC}";
 pub const TOWER: &str = "\u{EBAA}";
@@ -19,22 +20,15 @@ pub const FORWARD: &str = "\u{E5A6}";
 pub const MAP: &str = "\u{E31A}";
 pub const STETHOSCOPE: &str = "\u{E7EA}";
 pub const TREND: &str = "\u{E4AE}";
-pub const CHECK: &str = "\u{E184}";
+pub const BROADCAST: &str = "\u{E0F2}";
+pub const FLASK: &str = "\u{E79E}";
+pub const NEXT: &str = "\u{E13A}";
+pub const UNFOLDED: &str = "\u{E136}";
 pub const CLOSE: &str = "\u{E4F6}";
 pub const SWAP: &str = "\u{E0A0}";
 
-pub fn install(context: &Context) {
-    // Last, since it has letters of its own.
-    let family = InsertFontFamily { family: FontFamily::Proportional, priority: FontPriority::Lowest };
-    context.add_font(FontInsert::new(
-        "phosphor",
-        FontData::from_static(include_bytes!("../../../assets/Phosphor.ttf")),
-        vec![family],
-    ));
-}
-
 fn glyph(icon: &str) -> RichText {
-    RichText::new(icon).size(15.0)
+    RichText::new(icon).font(text::icon(16.0))
 }
 
 /// `name` is its tooltip, and what a screen reader says.

@@ -3,10 +3,10 @@
 use std::hash::Hash;
 
 use egui::{
-    Align2, Area, Checkbox, ComboBox, DragValue, Grid, Label, Rect, Response, RichText, ScrollArea, TextEdit, Ui,
-    UiBuilder, Vec2,
+    Align2, Area, Checkbox, ComboBox, DragValue, Grid, Rect, Response, ScrollArea, TextEdit, Ui, UiBuilder, Vec2,
 };
 
+pub use super::text::{heading, hint};
 use super::theme;
 use super::units::DisplayUnits;
 use crate::choice::Choice;
@@ -16,19 +16,10 @@ use crate::units::parse_quantity;
 
 const FIELD_WIDTH: f32 = 118.0;
 /// Room for a button, so that a row keeps its height when one appears in it.
-pub const ROW_HEIGHT: f32 = 20.0;
+pub const ROW_HEIGHT: f32 = 26.0;
 const STALE_OPACITY: f32 = 0.45;
 /// Of the window's height.
 const MAX_RESULT_SHARE: f32 = 0.35;
-
-pub fn heading(ui: &mut Ui, text: &str) {
-    ui.add_space(4.0);
-    ui.label(RichText::new(text).strong().size(14.0));
-}
-
-pub fn hint(ui: &mut Ui, text: impl Into<String>) -> Response {
-    ui.add(Label::new(RichText::new(text).weak()).wrap())
-}
 
 /// An answer that describes an earlier plan is dimmed.
 pub fn dimmed<T>(ui: &mut Ui, is_current: bool, contents: impl FnOnce(&mut Ui) -> T) -> T {

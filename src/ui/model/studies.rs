@@ -142,7 +142,7 @@ impl Studies {
     }
 
     pub fn workspace(&self) -> Workspace {
-        self.open_page.map_or(Workspace::Plan, |page| page.tab().workspace)
+        self.open_page.map_or(Workspace::Mesh, |page| page.tab().workspace)
     }
 
     pub fn open(&mut self, page: Page) {

@@ -80,11 +80,12 @@ pub fn menu(ui: &mut Ui, view: View<'_>) {
         ui.separator();
         for &workspace in Workspace::ALL {
             let icon = match workspace {
-                Workspace::Plan => icons::MAP,
+                Workspace::Mesh => icons::MAP,
                 Workspace::Site => icons::TOWER,
                 Workspace::Diagnose => icons::STETHOSCOPE,
                 Workspace::Improve => icons::TREND,
-                Workspace::Verify => icons::CHECK,
+                Workspace::Measure => icons::BROADCAST,
+                Workspace::Research => icons::FLASK,
             };
             let shortcut = Command::Enter(workspace)
                 .shortcut()

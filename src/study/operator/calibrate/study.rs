@@ -41,7 +41,7 @@ impl Study for CalibrateStudy {
     const SUMMARY: Option<&'static str> =
         Some("Fit surroundings, losses, heights, noise and positions to what was observed, and test the fit");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Verify,
+        workspace: Workspace::Measure,
         title: "Calibrate",
         purpose: "Fits what is unknown to what was observed, and tests that on links held out of the fit.",
     }];

@@ -58,7 +58,7 @@ impl Study for ReplayStudy {
     const NAME: &'static str = "replay";
     const SUMMARY: Option<&'static str> = Some("Follow a real packet, and run it through the model");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Verify,
+        workspace: Workspace::Measure,
         title: "Replay a packet",
         purpose: "Follows a real packet through the mesh, and asks whether the model agrees.",
     }];

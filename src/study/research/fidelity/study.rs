@@ -50,7 +50,7 @@ impl Study for FidelityStudy {
     const NAME: &'static str = "fidelity";
     const SUMMARY: Option<&'static str> = Some("The cheapest model that ranks some candidates as the fullest one does");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Verify,
+        workspace: Workspace::Research,
         title: "Fidelity",
         purpose: "Drops detail from the model step by step, to find the least that still ranks some candidates rightly.",
     }];

@@ -36,7 +36,7 @@ impl Study for ProtocolsStudy {
     const NAME: &'static str = "protocols";
     const SUMMARY: Option<&'static str> = Some("Delivery, latency, overhead, airtime and energy under each protocol");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Improve,
+        workspace: Workspace::Research,
         title: "Protocols",
         purpose: "The same map and the same messages under each routing protocol.",
     }];
@@ -67,7 +67,7 @@ impl Study for PacketsStudy {
     const NAME: &'static str = "packets";
     const SUMMARY: Option<&'static str> = Some("The routing packets that each node sends, forwards and drops");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Diagnose,
+        workspace: Workspace::Research,
         title: "Packets",
         purpose: "The routing packets that each node sends, forwards and drops.",
     }];
@@ -120,7 +120,7 @@ impl Study for RoutesStudy {
     const NAME: &'static str = "routes";
     const SUMMARY: Option<&'static str> = Some("A node's routing table, MPRs or zone at one moment");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Diagnose,
+        workspace: Workspace::Research,
         title: "Routes",
         purpose: "What the selected node knows at the time cursor.",
     }];

@@ -57,7 +57,7 @@ impl Study for TouchStudy {
     const NAME: &'static str = "touch";
     const SUMMARY: Option<&'static str> = Some("Where along its route a moving node is in touch with a repeater");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Diagnose,
+        workspace: Workspace::Research,
         title: "In touch?",
         purpose: "Where along its route a moving node reaches a repeater, both ways.",
     }];
