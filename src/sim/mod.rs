@@ -41,7 +41,7 @@ pub(crate) use probe::{Probe, ProbeSink};
 pub(crate) use reachable::Reach;
 pub(crate) use recorders::{
     AirLog, Dispatch, IpPacket, Latencies, NodeTally, Note, Readers, Reception, Recorder, RouteEntry, Totals,
-    TrialTally,
+    TrialTally, Usage,
 };
 pub use recorders::{Counter, NodeSet, RoutingLog, Tables, Tally, Trace, TracedReception};
 pub use scenario::Scenario;

@@ -4,11 +4,13 @@ mod latencies;
 mod routing;
 mod tally;
 mod trace;
+mod usage;
 
 pub use latencies::Latencies;
 pub use routing::{Counter, IpPacket, NodeSet, RouteEntry, RoutingLog, Tables};
 pub use tally::{NodeTally, Readers, Tally, Totals, TrialTally};
 pub use trace::{AirLog, Trace, TracedReception};
+pub use usage::Usage;
 
 use super::{Content, Message, Outcome, Transmission};
 use crate::keyed::Key;

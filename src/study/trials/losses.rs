@@ -9,10 +9,13 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::meshcore::Role;
-use crate::network::Network;
+use crate::network::{Evidence, Network, NodeIndex};
 use crate::progress::Progress;
-use crate::sim::{Blame, DisabledMechanisms, LossCause, LossLog, Scenario, Tally, Totals, TrialTally, simulator};
+use crate::sim::{
+    Blame, DisabledMechanisms, LossCause, LossLog, Scenario, Tally, Totals, TrialTally, Usage, simulator,
+};
 use crate::study::stats::Estimate;
+use crate::units::Time;
 
 /// Each thread keeps four bytes for each message and node of a trial.
 const MAX_MESSAGES_TIMES_NODES: usize = 100_000_000;
@@ -35,6 +38,11 @@ struct TrialLosses {
     messages: usize,
     /// In messages, by cause.
     lost: [f64; LossCause::ALL.len()],
+    /// For each node, how long the air was in use there.
+    busy: Vec<Time>,
+    /// The first copies that passed between two of the plan's nodes, and those of them on an observed link.
+    hops: usize,
+    observed_hops: usize,
 }
 
 impl TrialLosses {
@@ -67,14 +75,22 @@ impl LossRun {
     pub fn run_until(&mut self, trials: usize, progress: &Progress) -> Result<()> {
         let scenario = &self.scenario;
         let is_repeater: Vec<_> = self.network.nodes.iter().map(|node| node.node.role == Role::Repeater).collect();
-        let start = || simulator(scenario, (Tally::new(scenario), LossLog::new(scenario, &is_repeater)), progress);
+        let recorders = || (Tally::new(scenario), (LossLog::new(scenario, &is_repeater), Usage::default()));
+        let start = || simulator(scenario, recorders(), progress);
         let outcomes = (self.trials()..trials).into_par_iter().map_init(start, |simulator, trial| {
             progress.check()?;
             simulator.run(Key::for_trial(self.seed, trial as u64))?;
             let mesh = Arc::clone(simulator.mesh());
-            let (tally, log) = simulator.recorder();
-            let mut losses =
-                TrialLosses { tally: tally.trial, messages: log.message_count(), lost: Default::default() };
+            let (tally, (log, usage)) = simulator.recorder();
+            let evidence = usage.first_copies.iter().filter_map(|&hop| self.evidence_for(hop));
+            let mut losses = TrialLosses {
+                tally: tally.trial,
+                messages: log.message_count(),
+                lost: Default::default(),
+                busy: usage.busy_times(scenario, &mesh),
+                hops: evidence.clone().count(),
+                observed_hops: evidence.filter(|&evidence| evidence == Evidence::Observed).count(),
+            };
             let mut blames = BTreeMap::<Blame, f64>::new();
             log.each_failure(&mesh, |blame, share| {
                 losses.lost[blame.cause.index()] += share;
@@ -93,6 +109,28 @@ impl LossRun {
             }
         }
         Ok(())
+    }
+
+    /// `None` for a hop to or from an assumed person.
+    fn evidence_for(&self, hop: [NodeIndex; 2]) -> Option<Evidence> {
+        let [from, to] = hop.map(NodeIndex::index);
+        (from.max(to) < self.scenario.plan_nodes).then(|| self.network.signal(from, to))?.map(|signal| signal.evidence)
+    }
+
+    /// Of the hops that bring one of the plan's nodes a new packet from another, the share on observed links.
+    pub fn observed_share(&self) -> Option<f64> {
+        let samples = self.trials.iter().map(|trial| (trial.observed_hops as f64, trial.hops as f64));
+        Estimate::of_ratio(samples).map(|share| share.mean)
+    }
+
+    /// The relay where the air is most in use, and the share of the time that it is.
+    pub fn busiest_relay(&self) -> Option<(NodeIndex, Estimate)> {
+        let relays = NodeIndex::enumerate(&self.network.nodes).filter(|(_, node)| node.settings.repeat);
+        let seconds = |node: NodeIndex| self.trials.iter().map(move |trial| trial.busy[node].seconds());
+        let totals = relays.map(|(node, _)| (node, seconds(node).sum::<f64>()));
+        let (busiest, _) = totals.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let duration = self.scenario.span.duration.seconds();
+        Some((busiest, Estimate::of_ratio(seconds(busiest).map(|busy| (busy, duration)))?))
     }
 
     /// Each place and cause, with its share of the messages that fail.

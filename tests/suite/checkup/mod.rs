@@ -129,6 +129,25 @@ fn later_gains_assume_the_earlier_actions() {
 }
 
 #[test]
+fn the_overview_names_the_problem_and_what_each_action_mends() {
+    let report = check(&twice_broken(), &[]);
+    assert_eq!(report.headline, "Most messages that fail are stopped by a setting");
+    assert_eq!(report.actions[0].summary, "Lets stopped messages through. One remote command.");
+    assert_eq!(report.measured_share, Some(1.0));
+    assert_eq!(check(&line(), &[]).headline, "No message failed");
+}
+
+#[test]
+fn frames_that_overlap_use_the_air_once() {
+    // Each repeater hears A, and then sends while it hears the other.
+    let twins = Mesh::new().set("repeater.tx_delay=0").chain("A R1 R2 A").sends("A", 0);
+    let run = losses(&twins.plan, &Terrain::default(), 1);
+    let [from_a, from_r1] = [0, 1].map(|node| run.totals.nodes[node].airtime.seconds());
+    let (_, share) = run.busiest_relay().unwrap();
+    assert_near(share.mean * twins.plan.trial.duration_s, from_a + from_r1, 1e-6);
+}
+
+#[test]
 fn only_the_named_repeaters_are_changed() {
     let mut mesh = twice_broken();
     let own = [mesh.id("R1"), mesh.id("R4")];

@@ -20,10 +20,14 @@ const PLACES_LISTED: usize = 5;
 const LINKS_LISTED: usize = 3;
 /// A place or a link with less than this share of the failures is not worth naming.
 const MIN_SHARE: f64 = 0.01;
+/// A mesh in which fewer messages fail has no problem to name.
+const MIN_FAILED: f64 = 0.02;
 
 /// What is wrong with a mesh, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CheckupReport {
+    /// The main problem in one short sentence, without its full stop.
+    pub headline: String,
     /// Of the causes.
     pub trials: usize,
     pub delivery: Estimate,
@@ -35,6 +39,11 @@ pub struct CheckupReport {
     pub losses: Vec<Loss>,
     /// The load at which delivery starts to fall, as a multiple of the plan's.
     pub knee: Option<f64>,
+    /// At the repeater where it is highest.
+    pub air_in_use: Option<AirInUse>,
+    /// Of the links that carry the traffic, the share that were observed rather than predicted. A link counts as often
+    /// as it brings a node a new packet.
+    pub measured_share: Option<f64>,
     /// In the order to do them in.
     pub actions: Vec<Action>,
     pub would_not_help: Vec<DeadEnd>,
@@ -45,6 +54,14 @@ pub struct CheckupReport {
     pub is_finished: bool,
     #[serde(skip)]
     pub units: Units,
+}
+
+/// How much of the time a repeater is sending, or has a frame on air that is strong enough to decode.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AirInUse {
+    #[serde(flatten)]
+    pub node: Named,
+    pub share: Estimate,
 }
 
 /// One cause of failure.
@@ -71,6 +88,8 @@ pub struct Place {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Action {
     pub title: String,
+    /// A short second line: what it mends, and its effort.
+    pub summary: String,
     pub nodes: Vec<Named>,
     /// Those of its nodes that have one.
     pub positions: Vec<LatLon>,
@@ -116,6 +135,22 @@ impl Loss {
     }
 }
 
+fn headline(failed: Estimate, main: Option<&Loss>) -> String {
+    let Some(main) = main else { return "No message failed".into() };
+    if failed.mean < MIN_FAILED {
+        return "Almost every message gets through".into();
+    }
+    let fate = match main.cause {
+        LossCause::FirstHop => "are lost on the first hop",
+        LossCause::NoPath => "have no path to their reader",
+        LossCause::WeakLink => "fade out on a weak link",
+        LossCause::Collision => "collide on their way",
+        LossCause::Setting => "are stopped by a setting",
+        LossCause::ReplyLost => "arrive, but are never confirmed",
+    };
+    format!("{} messages that fail {fate}", if main.share > 0.5 { "Most" } else { "Many" })
+}
+
 impl CheckupReport {
     /// With no action yet. `None` if no message had an audience.
     pub(super) fn of_causes(run: &LossRun, observed: Observed, units: Units) -> Option<Self> {
@@ -131,13 +166,17 @@ impl CheckupReport {
         losses.sort_by(|a, b| b.share.total_cmp(&a.share));
         let doubtful = diagnosis::doubtful_links(run).into_iter().filter(|&(_, share)| share >= MIN_SHARE);
         let worth_measuring = doubtful.map(|(ends, share)| DoubtfulLink { ends: ends.map(named), share });
+        let failed = run.failed()?;
         Some(Self {
+            headline: headline(failed, losses.first()),
             trials: run.trials(),
             delivery: run.delivery()?,
             confirmed: run.confirmed(),
-            failed: run.failed()?,
+            failed,
             losses,
             knee: None,
+            air_in_use: run.busiest_relay().map(|(node, share)| AirInUse { node: named(node), share }),
+            measured_share: run.observed_share(),
             actions: Vec::new(),
             would_not_help: Vec::new(),
             worth_measuring: worth_measuring.take(LINKS_LISTED).collect(),

@@ -282,6 +282,7 @@ impl<'a> Search<'a> {
         }
         Ok(Action {
             land_covered,
+            summary: remedy.summary(),
             nodes: Named::all(&after.plan, indices()),
             positions: indices().filter_map(|index| after.nodes[index].node.position).collect(),
             effort: remedy.effort,

@@ -15,6 +15,7 @@ use crate::plan::{NodeId, NodeKey, Plan, Value};
 use crate::study::interface::StudyContext;
 use crate::study::trials::losses::LossRun;
 use crate::study::wording::Named;
+use crate::text::count_of;
 
 /// A cause with less than this share of the failures gets no remedy.
 const MIN_SHARE: f64 = 0.02;
@@ -42,12 +43,21 @@ impl Effort {
     }
 }
 
+/// What a kind of remedy mends, and what it takes.
+#[derive(Clone, Copy)]
+struct Approach {
+    effort: Effort,
+    mends: &'static str,
+}
+
 /// A change that might help.
 pub struct Remedy {
     /// A sentence without its full stop. No two remedies have the same.
     pub title: String,
     pub nodes: Vec<NodeId>,
     pub effort: Effort,
+    /// A few words, without a full stop.
+    pub mends: &'static str,
     /// The plan with the change made.
     pub plan: Arc<Plan>,
     /// Whether saving airtime is a gain in itself. It is not where the saving comes from relaying less.
@@ -55,6 +65,19 @@ pub struct Remedy {
 }
 
 impl Remedy {
+    /// What it mends, and its effort.
+    pub fn summary(&self) -> String {
+        let count = self.nodes.len();
+        let effort = match self.effort {
+            Effort::RemoteCommand if count == 1 => "One remote command".into(),
+            Effort::RemoteCommand => format!("Commands to {count} repeaters"),
+            Effort::SiteVisit => count_of(count, "site visit"),
+            Effort::NewHardware => count_of(count, "new site"),
+            Effort::WholeGroup => "The whole group".into(),
+        };
+        format!("{}. {effort}.", self.mends)
+    }
+
     /// Its effort as a multiple of one remote command's, by which gains are ranked.
     pub fn cost(&self) -> f64 {
         const FURTHER_LOGIN: f64 = 0.1;
@@ -117,7 +140,7 @@ impl<'a> Remedies<'a> {
         &mut self,
         title: String,
         nodes: &[NodeIndex],
-        effort: Effort,
+        approach: Approach,
         change: impl FnOnce(&mut Plan),
     ) -> Option<&mut Remedy> {
         let before = &*self.network.plan;
@@ -127,9 +150,16 @@ impl<'a> Remedies<'a> {
             return None;
         }
         plan.note_antenna_changes_from(before);
-        let effort = if nodes.len() > MAX_LOGINS { Effort::WholeGroup } else { effort };
+        let effort = if nodes.len() > MAX_LOGINS { Effort::WholeGroup } else { approach.effort };
         let nodes = nodes.iter().map(|&node| self.node(node).node.id).collect();
-        self.list.push(Remedy { title, nodes, effort, plan: Arc::new(plan), is_for_airtime: false });
+        self.list.push(Remedy {
+            title,
+            nodes,
+            effort,
+            mends: approach.mends,
+            plan: Arc::new(plan),
+            is_for_airtime: false,
+        });
         self.list.last_mut()
     }
 
@@ -138,11 +168,11 @@ impl<'a> Remedies<'a> {
         &mut self,
         title: &str,
         nodes: &[NodeIndex],
-        effort: Effort,
+        approach: Approach,
         settings: &[(NodeKey, Value)],
     ) -> Option<&mut Remedy> {
         let ids: Vec<_> = nodes.iter().map(|&node| self.node(node).node.id).collect();
-        self.add(title.replacen("{}", &self.names(nodes), 1), nodes, effort, |plan| {
+        self.add(title.replacen("{}", &self.names(nodes), 1), nodes, approach, |plan| {
             for id in ids {
                 for (key, value) in settings {
                     set(plan, id, *key, value.clone());

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Effort, MAX_LOGINS, MIN_SHARE, Remedies, set};
+use super::{Approach, Effort, MAX_LOGINS, MIN_SHARE, Remedies, set};
 use crate::choice::Choice;
 use crate::meshcore::{PublicKey, Role, console};
 use crate::network::{NodeIndex, ResolvedNode};
@@ -10,7 +10,12 @@ use crate::plan::{NodeKey, NodeSettings, Origin, Section, Value};
 use crate::sim::{Blame, LossCause, Outcome, PacketKind};
 use crate::study::operator::checkup::diagnosis::{is_congestion, places, share, suspects};
 
-const REMOTE: Effort = Effort::RemoteCommand;
+const UNBLOCK: Approach = Approach { effort: Effort::RemoteCommand, mends: "Lets stopped messages through" };
+const STRENGTHEN: Approach = Approach { effort: Effort::RemoteCommand, mends: "Strengthens its links" };
+const SAVE_AIRTIME: Approach = Approach { effort: Effort::RemoteCommand, mends: "Frees airtime" };
+const AVOID_COLLISIONS: Approach = Approach { effort: Effort::RemoteCommand, mends: "Fewer collisions" };
+const NEW_KEY: Approach = Approach { effort: Effort::SiteVisit, mends: "Ends a clash of ids" };
+
 /// Adverts are worth making rarer once they take this share of the airtime.
 const MIN_ADVERT_SHARE: f64 = 0.1;
 /// How many repeaters are tried one by one for each kind of remedy.
@@ -42,7 +47,7 @@ fn turn_on(remedies: &mut Remedies<'_>) {
     let mut blamed = stopped_by(remedies, |_| true);
     blamed.retain(|&node| !remedies.node(node).settings.repeat);
     for node in blamed.into_iter().take(SINGLES) {
-        remedies.set("Turn {} back on", &[node], REMOTE, &[(NodeKey::Repeat, Value::Flag(true))]);
+        remedies.set("Turn {} back on", &[node], UNBLOCK, &[(NodeKey::Repeat, Value::Flag(true))]);
     }
 }
 
@@ -53,7 +58,7 @@ fn lift_hop_limits(remedies: &mut Remedies<'_>) {
     ];
     for (outcome, key, title) in limits {
         let nodes = stopped_by(remedies, |blame| blame.outcome == Some(outcome));
-        remedies.set(title, &nodes, REMOTE, &[(key, NodeSettings::default().get(key))]);
+        remedies.set(title, &nodes, UNBLOCK, &[(key, NodeSettings::default().get(key))]);
     }
 }
 
@@ -68,14 +73,14 @@ fn relay_regions(remedies: &mut Remedies<'_>) {
             remedies.set(
                 "Let {} relay unscoped floods",
                 &nodes,
-                REMOTE,
+                UNBLOCK,
                 &[(NodeKey::RelayUnscoped, Value::Flag(true))],
             );
             continue;
         };
         let title = format!("Let {} relay the region {name}", remedies.names(&nodes));
         let relays: Vec<_> = nodes.iter().map(|&node| remedies.node(node)).collect();
-        remedies.add(title, &nodes, REMOTE, |plan| {
+        remedies.add(title, &nodes, UNBLOCK, |plan| {
             for relay in relays {
                 let with_name = |names: &[String]| Value::Regions([names, &[name.to_owned()]].concat());
                 let lists =
@@ -109,7 +114,7 @@ fn restore_power(remedies: &mut Remedies<'_>) {
     for node in nodes.into_iter().take(SINGLES) {
         let power = full_power(remedies.node(node)).0;
         let title = format!("Turn the power of {{}} up to {power} dBm, if its board can do that");
-        remedies.set(&title, &[node], REMOTE, &[(NodeKey::TxPower, Value::Number(power))]);
+        remedies.set(&title, &[node], STRENGTHEN, &[(NodeKey::TxPower, Value::Number(power))]);
     }
 }
 
@@ -135,7 +140,7 @@ fn new_keys(remedies: &mut Remedies<'_>) {
         let id = remedies.node(node).node.id;
         // Only the start of the key is chosen. The rest will be whatever the owner generates.
         let key = PublicKey::of_bytes(&[free, 0, 0]);
-        remedies.add(title, &[node], Effort::SiteVisit, |plan| plan.change_node(id, |node| node.public_key = key));
+        remedies.add(title, &[node], NEW_KEY, |plan| plan.change_node(id, |node| node.public_key = key));
     }
 }
 
@@ -156,7 +161,7 @@ fn rarer_adverts(remedies: &mut Remedies<'_>) {
     for nodes in [remedies.nodes_where(is_eager), remedies.nodes_where(is_not_rarest)] {
         let title = format!("Send flood adverts as seldom as the firmware allows at {}", remedies.names(&nodes));
         let senders: Vec<_> = nodes.iter().map(|&node| remedies.node(node)).collect();
-        let remedy = remedies.add(title, &nodes, REMOTE, |plan| {
+        let remedy = remedies.add(title, &nodes, SAVE_AIRTIME, |plan| {
             for sender in senders {
                 let hours = console::max_flood_advert_hours(sender.settings.firmware);
                 set(plan, sender.node.id, NodeKey::FloodAdvertInterval, Value::Number(hours));
@@ -180,13 +185,13 @@ fn lengthen_delays(remedies: &mut Remedies<'_>) {
     let usual = NodeSettings::default().tx_delay;
     let hasty = remedies.nodes_where(|node| node.settings.repeat && node.settings.tx_delay < usual);
     let title = format!("Put the flood delay back to {usual} at {{}}");
-    remedies.set(&title, &hasty, REMOTE, &[(NodeKey::TxDelay, Value::Number(usual))]);
+    remedies.set(&title, &hasty, AVOID_COLLISIONS, &[(NodeKey::TxDelay, Value::Number(usual))]);
 
     let mut worst = colliders(remedies);
     worst.retain(|&node| remedies.node(node).settings.tx_delay < LONG_DELAY);
     worst.truncate(SINGLES + 1);
     let title = format!("Lengthen the flood delay to {LONG_DELAY} at {{}}");
-    remedies.set(&title, &worst, REMOTE, &[(NodeKey::TxDelay, Value::Number(LONG_DELAY))]);
+    remedies.set(&title, &worst, AVOID_COLLISIONS, &[(NodeKey::TxDelay, Value::Number(LONG_DELAY))]);
 }
 
 fn silence(remedies: &mut Remedies<'_>) {
@@ -200,6 +205,6 @@ fn silence(remedies: &mut Remedies<'_>) {
         remedies.node(node).node.role == Role::Repeater && tally.redundant_relays > tally.unique_relays
     });
     for node in redundant.into_iter().take(SINGLES) {
-        remedies.set("Stop {} from repeating", &[node], REMOTE, &[(NodeKey::Repeat, Value::Flag(false))]);
+        remedies.set("Stop {} from repeating", &[node], AVOID_COLLISIONS, &[(NodeKey::Repeat, Value::Flag(false))]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Effort, Remedies, Remedy};
+use super::{Approach, Effort, Remedies, Remedy};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::meshcore::Firmware;
@@ -17,7 +17,11 @@ use crate::study::wording::figures::hundredths;
 use crate::text::count_of;
 use crate::units::{Metres, Units};
 
-const VISIT: Effort = Effort::SiteVisit;
+const UPDATE: Approach = Approach { effort: Effort::SiteVisit, mends: "Lets it relay longer path hashes" };
+const REJOIN: Approach = Approach { effort: Effort::SiteVisit, mends: "Brings it back on the mesh" };
+const STRENGTHEN: Approach = Approach { effort: Effort::SiteVisit, mends: "Strengthens its links" };
+const QUIETEN: Approach = Approach { effort: Effort::SiteVisit, mends: "Lets it hear weaker signals" };
+
 /// How many sites are tried for each kind of remedy.
 const SITES: usize = 3;
 /// An antenna is raised by this much, or to the usual height if that is more, and never past the limit.
@@ -50,7 +54,7 @@ fn update_firmware(remedies: &mut Remedies<'_>) {
     let blamed = places(remedies.run, |blame| blame.outcome == Some(Outcome::OldFirmware));
     let latest = Value::Choice(Firmware::ALL.len() - 1);
     for node in remedies.worst(blamed, SITES) {
-        remedies.set("Update the firmware of {}", &[node], VISIT, &[(NodeKey::Firmware, latest.clone())]);
+        remedies.set("Update the firmware of {}", &[node], UPDATE, &[(NodeKey::Firmware, latest.clone())]);
     }
 }
 
@@ -63,7 +67,7 @@ fn join_the_channel(remedies: &mut Remedies<'_>) {
         (NodeKey::Sf, Value::Number(modem.sf.into())),
     ];
     for node in remedies.nodes_where(|node| !node.station.modem.can_decode(&modem)).into_iter().take(SITES) {
-        remedies.set("Give {} the mesh's radio settings", &[node], VISIT, &radio);
+        remedies.set("Give {} the mesh's radio settings", &[node], REJOIN, &radio);
     }
 }
 
@@ -115,7 +119,7 @@ fn raise(remedies: &mut Remedies<'_>, units: Units) {
             {
                 settings.push((NodeKey::SiteDoubt, Value::Number(hundredths(resolved.station.doubt.0))));
             }
-            remedies.set(&title, &[node], VISIT, &settings);
+            remedies.set(&title, &[node], STRENGTHEN, &settings);
         }
     }
 }
@@ -125,7 +129,7 @@ fn aim(remedies: &mut Remedies<'_>) {
     let network = remedies.network;
     for node in remedies.nodes_where(|node| node.settings.antenna == AntennaKind::Sector).into_iter().take(SITES) {
         let omni = [NodeKey::Antenna, NodeKey::Gain].map(|key| (key, NodeSettings::default().get(key)));
-        remedies.set("Put an omnidirectional antenna in place of the sector at {}", &[node], VISIT, &omni);
+        remedies.set("Put an omnidirectional antenna in place of the sector at {}", &[node], STRENGTHEN, &omni);
         let Some(here) = remedies.node(node).node.position else { continue };
         let others =
             NodeIndex::enumerate(&network.nodes).filter(|&(other, resolved)| other != node && resolved.settings.repeat);
@@ -137,7 +141,8 @@ fn aim(remedies: &mut Remedies<'_>) {
             let [name, towards] = [node, other].map(|end| remedies.names(&[end]));
             let title = format!("Turn the antenna of {name} to {bearing}°, towards {towards}");
             let id = remedies.node(node).node.id;
-            remedies.add(title, &[node], VISIT, |plan| super::set(plan, id, NodeKey::Azimuth, Value::Number(bearing)));
+            remedies
+                .add(title, &[node], STRENGTHEN, |plan| super::set(plan, id, NodeKey::Azimuth, Value::Number(bearing)));
         }
     }
 }
@@ -155,7 +160,7 @@ fn quieten(remedies: &mut Remedies<'_>) {
         let resolved = remedies.node(node);
         let (now, wanted) = (resolved.settings.noise().0, quiet(resolved));
         let title = format!("Find the noise at {{}}, and bring its floor from {now:.0} down to {wanted} dBm");
-        remedies.set(&title, &[node], VISIT, &[(NodeKey::NoiseFloor, Value::Number(wanted))]);
+        remedies.set(&title, &[node], QUIETEN, &[(NodeKey::NoiseFloor, Value::Number(wanted))]);
     }
 }
 
@@ -166,7 +171,7 @@ fn replace_cable(remedies: &mut Remedies<'_>) {
             "Move the radio of {{}} up to its antenna, to save a cable that loses {} dB",
             remedies.node(node).settings.cable_loss_db.0
         );
-        remedies.set(&title, &[node], VISIT, &[(NodeKey::CableLoss, short_cable.clone())]);
+        remedies.set(&title, &[node], STRENGTHEN, &[(NodeKey::CableLoss, short_cable.clone())]);
     }
 }
 
@@ -197,6 +202,7 @@ fn add_sites(remedies: &mut Remedies<'_>, context: &StudyContext<'_>) -> Result<
         title: format!("Join two islands with {}, at {}", count_of(places.len(), "new repeater"), places.join(" and ")),
         nodes: plan.nodes()[network.nodes.len()..].iter().map(|node| node.id).collect(),
         effort: Effort::NewHardware,
+        mends: "Gives messages a path",
         plan: Arc::new(plan),
         is_for_airtime: false,
     });
