@@ -82,8 +82,7 @@ fn aligned(headers: impl Into<Row>, text_columns: usize, rows: impl Iterator<Ite
 }
 
 pub fn describe_sheet(sheet: &Sheet) -> String {
-    let mut sentences = vec![sheet.headline.trim_end()];
-    sentences.extend(sheet.notes.iter().map(|note| note.trim_end()));
+    let sentences: Vec<_> = sheet.sentences().collect();
     let mut paragraphs = vec![sentences.join("\n")];
     for table in sheet.tables.iter().filter(|table| !table.rows.is_empty()) {
         let rows = aligned(&table.headers, table.text_columns, table.rows.iter().map(|row| row.cells.clone()));

@@ -116,7 +116,7 @@ impl StudySection {
 
     fn of(study: &StudyEntry, sheet: Sheet) -> Self {
         let title = study.tabs.first().map_or(study.name, |tab| tab.title);
-        Self::new(title, [vec![sheet.headline], sheet.notes].concat(), sheet.tables)
+        Self::new(title, sheet.sentences().map(str::to_owned).collect(), sheet.tables)
     }
 }
 

@@ -239,6 +239,7 @@ impl Report for StressReport {
                     self.loads.iter().map(|load| (load.factor * now, load.delivery.times(100.0))),
                 )],
                 marks: [("You are here", now)].into_iter().chain(self.knee.map(|knee| ("Knee", knee * now))).collect(),
+                ..Chart::default()
             }],
             tables: vec![Table::new(
                 "Delivery against load",

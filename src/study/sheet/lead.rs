@@ -28,7 +28,7 @@ impl Figure {
     /// A share, with the range that it probably has on the real mesh, or else its sampling error.
     pub fn of_share(label: &str, share: Estimate) -> Self {
         let detail = match (share.range, share.ci95) {
-            (Some([low, high]), _) => format!("likely {:.0}–{:.0}", 100.0 * low, 100.0 * high),
+            (Some([low, high]), _) => format!("likely {:.0}–{:.0}", (100.0 * low).floor(), (100.0 * high).ceil()),
             (None, Some(ci95)) => format!("± {:.1}", 100.0 * ci95),
             (None, None) => String::new(),
         };

@@ -45,6 +45,9 @@ pub struct Sheet {
     pub figures: Vec<Figure>,
     /// The window shows them as a bar under the figures.
     pub shares: Option<Shares>,
+    /// What an operator must know before acting on the answer. The window always shows these.
+    pub cautions: Vec<String>,
+    /// Method and detail, which the window shows on request.
     pub notes: Vec<String>,
     /// Whether the terminal prints the sentences after the tables, which would otherwise scroll them away.
     pub ends_with_sentences: bool,
@@ -68,6 +71,11 @@ pub struct Sheet {
 }
 
 impl Sheet {
+    /// The headline, the cautions and the notes, for where all of them are shown together.
+    pub fn sentences(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.headline).chain(&self.cautions).chain(&self.notes).map(|sentence| sentence.trim_end())
+    }
+
     /// Its details, if they are of the type `T`.
     pub(crate) fn details<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
         self.details.clone()?.downcast().ok()
@@ -92,6 +100,10 @@ pub struct Chart {
     pub up: &'static str,
     /// Across.
     pub is_logarithmic: bool,
+    /// The ends of the horizontal axis, where it must not run past them.
+    pub range: Option<[f64; 2]>,
+    /// Names for the horizontal axis to show in place of numbers, such as months.
+    pub ticks: Vec<(&'static str, f64)>,
     pub series: Vec<Series>,
     /// Named places along the horizontal axis.
     pub marks: Vec<(&'static str, f64)>,

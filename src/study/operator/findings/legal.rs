@@ -29,6 +29,7 @@ impl Findings<'_> {
         let worst = (0..nodes.len()).filter_map(excess).fold(0.0, |worst, excess| excess.0.max(worst));
         self.add_for_nodes(
             Kind::OverPower,
+            "over the legal power",
             |index| excess(index).is_some(),
             ["radiates more than its band allows", "radiate more than their band allows"],
             &format!("Lower the power or the antenna gain; the worst is {worst:.1} dB over."),
@@ -45,12 +46,14 @@ impl Findings<'_> {
             let fix = duty_fix(legal);
             self.add_for_nodes(
                 Kind::OverDuty,
+                "set over the legal airtime",
                 |index| broken_limit(index) == Some(legal) && !is_assumed(index),
                 ["may transmit for longer than its band allows", "may transmit for longer than their band allows"],
                 &fix,
             );
             self.add_for_nodes(
                 Kind::OverDuty,
+                "may be set over the legal airtime",
                 |index| broken_limit(index) == Some(legal) && is_assumed(index),
                 [
                     "is assumed to have the firmware's duty limit of 50%, which is more than its band allows",
@@ -61,6 +64,7 @@ impl Findings<'_> {
         }
         self.add_for_nodes(
             Kind::BandEdge,
+            "over the edge of the band",
             |index| band(&nodes[index]).is_some_and(|band| !band.holds(&nodes[index].station.modem)),
             ["has a channel that crosses the edge of its band", "have a channel that crosses the edge of its band"],
             "Narrow the bandwidth, or move the frequency inwards.",

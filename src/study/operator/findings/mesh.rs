@@ -16,7 +16,14 @@ impl Findings<'_> {
             && !rest.is_empty()
         {
             let text = format!("The mesh is in {} islands; the largest has {} nodes.", islands.len(), main.len());
-            self.add(Kind::Islands, rest.concat(), text, "Add a repeater that both sides hear, or raise an antenna.");
+            let title = format!("The mesh is in {} islands", islands.len());
+            self.add(
+                Kind::Islands,
+                title,
+                rest.concat(),
+                text,
+                "Add a repeater that both sides hear, or raise an antenna.",
+            );
         }
         let one_way: Vec<_> = network.links().filter(|link| network.reverse(link).is_none()).collect();
         if !one_way.is_empty() {
@@ -27,6 +34,7 @@ impl Findings<'_> {
             );
             self.add(
                 Kind::OneWay,
+                count_of(one_way.len(), "one-way link"),
                 ends,
                 text,
                 "Raise the power of the end that is not heard, or cut the noise at the other.",
@@ -38,6 +46,7 @@ impl Findings<'_> {
         let odd: BTreeSet<_> = foreign.iter().flat_map(|signal| [signal.from.index(), signal.to.index()]).collect();
         self.add_for_nodes(
             Kind::RadiosDiffer,
+            "on other radio settings",
             |index| odd.contains(&index) && !network.nodes[index].station.modem.can_decode(&plans_modem),
             ["is in range of nodes that it cannot decode", "are in range of nodes that they cannot decode"],
             "Give them the same frequency, bandwidth and spreading factor (set radio).",
@@ -53,7 +62,9 @@ impl Findings<'_> {
             let clashing: BTreeSet<_> = named.filter_map(|node| network.index_of(node.id)).collect();
             let text = format!("{} repeaters share their {bytes}-byte id with one nearby.", clashing.len());
             let longer = if bytes < 3 { format!(", or use {}-byte path hashes", bytes + 1) } else { String::new() };
-            self.add(Kind::IdClash, clashing, text, format!("Give one of each pair a new key{longer}."));
+            let id = if bytes == 1 { "an id".into() } else { format!("a {bytes}-byte id") };
+            let title = format!("{} repeaters share {id}", clashing.len());
+            self.add(Kind::IdClash, title, clashing, text, format!("Give one of each pair a new key{longer}."));
         }
     }
 
@@ -66,6 +77,7 @@ impl Findings<'_> {
             || nodes.iter().any(|node| node.settings.advert_hash_size > 1 && node.settings.firmware.has_long_hashes());
         self.add_for_nodes(
             Kind::OldFirmware,
+            "with firmware that drops packets",
             |index| has_long_hashes && !nodes[index].settings.firmware.has_long_hashes(),
             [
                 "drops packets with path hashes of two or three bytes",
@@ -81,6 +93,7 @@ impl Findings<'_> {
         };
         self.add_for_nodes(
             Kind::AdvertInterval,
+            "with adverts too close together",
             is_refused,
             [
                 "advertises more often than its firmware can be set to",

@@ -21,6 +21,8 @@ use crate::text::count_of;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
     pub kind: Kind,
+    /// For a row of one line: at most 45 letters.
+    pub title: String,
     pub text: String,
     pub fix: String,
     pub nodes: Vec<NodeId>,
@@ -29,6 +31,20 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Whether it may break the law, cuts nodes off from the mesh, or leaves links unknown.
+    pub fn is_serious(&self) -> bool {
+        self.kind.is_legal()
+            || matches!(
+                self.kind,
+                Kind::ForeignBand
+                    | Kind::TerrainMissing
+                    | Kind::Isolated
+                    | Kind::Islands
+                    | Kind::RadiosDiffer
+                    | Kind::OldFirmware
+            )
+    }
+
     /// Its text, and then the nodes that it is about.
     pub fn with_names(&self) -> String {
         match &self.names {
@@ -114,6 +130,7 @@ pub(crate) fn foreign_band(plan: &Plan) -> Option<Finding> {
     is_foreign.then(|| Finding {
         names: None,
         kind: Kind::ForeignBand,
+        title: "The frequency is not the local band".into(),
         text: format!("The plan uses {frequency} MHz, which is not the band of this part of the world."),
         fix: format!("Choose the local radio preset, such as \"{}\" (radio.preset={}).", usual.label, usual.name),
         nodes: Vec::new(),
@@ -126,17 +143,25 @@ struct Findings<'a> {
 }
 
 impl Findings<'_> {
-    fn add(&mut self, kind: Kind, nodes: impl IntoIterator<Item = usize>, text: String, fix: impl Into<String>) {
+    fn add(
+        &mut self,
+        kind: Kind,
+        title: impl Into<String>,
+        nodes: impl IntoIterator<Item = usize>,
+        text: String,
+        fix: impl Into<String>,
+    ) {
         let named = Named::all(&self.network.plan, nodes);
         // The text names a lone node itself.
         let names = (named.len() > 1).then(|| Named::list(&named));
-        self.list.push(Finding { kind, text, fix: fix.into(), nodes: Named::ids(&named), names });
+        self.list.push(Finding { kind, title: title.into(), text, fix: fix.into(), nodes: Named::ids(&named), names });
     }
 
-    /// Adds "Name … " or "3 nodes …" if any node has the fault.
+    /// Adds "Name … " or "3 nodes …" if any node has the fault. Its title is their number, and then `short`.
     fn add_for_nodes(
         &mut self,
         kind: Kind,
+        short: &str,
         has_fault: impl Fn(usize) -> bool,
         [singular, plural]: [&str; 2],
         fix: &str,
@@ -147,7 +172,8 @@ impl Findings<'_> {
             [only] => format!("{} {singular}.", self.network.nodes[only].node.name),
             _ => format!("{} nodes {plural}.", nodes.len()),
         };
-        self.add(kind, nodes, text, fix);
+        let title = format!("{} {short}", count_of(nodes.len(), "node"));
+        self.add(kind, title, nodes, text, fix);
     }
 
     fn terrain(&mut self) {
@@ -157,11 +183,12 @@ impl Findings<'_> {
             "has no terrain under it, so its links are unknown",
             "have no terrain under them, so their links are unknown",
         ];
-        self.add_for_nodes(Kind::TerrainMissing, |index| network.is_off_terrain(index), state, fix);
+        self.add_for_nodes(Kind::TerrainMissing, "without terrain", |index| network.is_off_terrain(index), state, fix);
         if let pairs @ [_, ..] = network.unknown_pairs() {
             let nodes: BTreeSet<_> = pairs.iter().flatten().map(|&index| index.index()).collect();
             self.add(
                 Kind::TerrainMissing,
+                format!("{} without terrain", count_of(pairs.len(), "path")),
                 nodes,
                 format!("Terrain is missing along {}, which may hide links.", count_of(pairs.len(), "path")),
                 fix,
@@ -170,6 +197,7 @@ impl Findings<'_> {
         let assumed: Vec<usize> = network.nodes_without_land_cover().collect();
         self.add_for_nodes(
             Kind::LandCoverMissing,
+            "with assumed surroundings",
             |index| assumed.binary_search(&index).is_ok(),
             [
                 "has no land cover, so suburban surroundings are assumed",
@@ -187,7 +215,7 @@ impl Findings<'_> {
             "has no position, so only observed links can reach it",
             "have no position, so only observed links can reach them",
         ];
-        self.add_for_nodes(Kind::Unplaced, is_unplaced, state, "Type or import the coordinates.");
+        self.add_for_nodes(Kind::Unplaced, "without a position", is_unplaced, state, "Type or import the coordinates.");
         let newest = network.plan.last_heard();
         let is_silent = |index: usize| {
             network.nodes[index]
@@ -198,6 +226,7 @@ impl Findings<'_> {
         };
         self.add_for_nodes(
             Kind::Silent,
+            "silent for over 5 days",
             is_silent,
             [
                 "has been silent for over 5 days, and is simulated as working",
@@ -211,6 +240,7 @@ impl Findings<'_> {
         };
         self.add_for_nodes(
             Kind::Isolated,
+            "without a dependable link",
             is_isolated,
             ["has no link with the fade allowance to spare", "have no link with the fade allowance to spare"],
             "Try a higher antenna or a repeater in between.",
@@ -235,7 +265,8 @@ impl Findings<'_> {
         }
         for (caution, (links, nodes)) in by_caution {
             let text = format!("The model is outside its range on {}: {caution}.", count_of(links, "link"));
-            self.add(Kind::ModelRange, nodes, text, "Treat those margins as rough, or choose another model.");
+            let title = format!("{} with only a rough prediction", count_of(links, "link"));
+            self.add(Kind::ModelRange, title, nodes, text, "Treat those margins as rough, or choose another model.");
         }
     }
 
@@ -248,13 +279,20 @@ impl Findings<'_> {
             !network.nodes.iter().any(|node| node.settings.member_of.iter().any(|name| name == region))
         }) {
             let text = format!("Messages are scoped to \"{region}\", which has no members, so they count for nothing.");
-            self.add(Kind::EmptyRegion, [], text, "Give its nodes the setting \"Member of\" (member_of).");
+            self.add(
+                Kind::EmptyRegion,
+                "Messages go to a region with no members",
+                [],
+                text,
+                "Give its nodes the setting \"Member of\" (member_of).",
+            );
         }
         let late =
             plan.messages.iter().filter(|message| f64::from(message.at_ms) >= plan.trial.duration_s * 1000.0).count();
         if late > 0 {
             self.add(
                 Kind::LateMessages,
+                format!("{} after the trial ends", count_of(late, "message")),
                 [],
                 format!("The trial ends before {}.", count_of(late, "listed message")),
                 "Lengthen the duration (duration_s).",
@@ -262,7 +300,13 @@ impl Findings<'_> {
         }
         if plan.assumes_handhelds() && plan.nodes().iter().any(|node| node.role == Role::Repeater) {
             let text = "There are no companions, so messages come from assumed people near the repeaters.".to_owned();
-            self.add(Kind::AssumedHandhelds, [], text, "Place companions where people really are.");
+            self.add(
+                Kind::AssumedHandhelds,
+                "People's places are assumed",
+                [],
+                text,
+                "Place companions where people really are.",
+            );
         }
     }
 }

@@ -167,12 +167,11 @@ impl Report for TuneReport {
                 title: "The search",
                 across: "Trials",
                 up: "Delivery, %",
-                is_logarithmic: false,
                 series: vec![Series::line(
                     "Delivery",
                     self.convergence.iter().map(|(trials, delivery)| (*trials as f64, delivery.times(100.0))),
                 )],
-                marks: Vec::new(),
+                ..Chart::default()
             }],
             tables,
             node_points: adopted.and_then(CompareReport::node_points),

@@ -2,7 +2,9 @@
 
 use super::RunReport;
 use crate::choice::Choice;
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::meshcore::Role;
+use crate::study::sheet::{Figure, Report, Sheet, Table, Tone};
+use crate::study::stats::Estimate;
 use crate::study::wording::figures::{or_dash, percent};
 use crate::text::count_of;
 
@@ -19,11 +21,39 @@ impl Report for RunReport {
         notes.extend(self.chief_loss());
         notes.extend(self.remarks());
         let tables = vec![self.message_table(), self.outcome_table(), self.node_table()];
-        Sheet { headline: self.headline(), notes, tables, ..Sheet::default() }
+        Sheet { headline: self.headline(), figures: self.figures(), notes, tables, ..Sheet::default() }
     }
 }
 
 impl RunReport {
+    /// Delivered, confirmed and air in use. One that the run did not measure is left out.
+    pub fn figures(&self) -> Vec<Figure> {
+        let share = |label: &str, meaning: &str, share: Estimate| {
+            let method = format!("{meaning}: {} over {}.", share.as_percent(), count_of(self.trials, "trial"));
+            let range = share.range_as_percent().map(|range| format!(" Four plausible meshes in five give {range}."));
+            Figure::of_share(label, share).with_help(method + &range.unwrap_or_default())
+        };
+        let delivered = self
+            .delivery
+            .map(|delivery| share("Delivered", "How often a message reaches someone whom it is meant for", delivery));
+        let confirmed = self.direct.confirmed.map(|confirmed| {
+            share("Confirmed", "How often the sender of a direct message learns that it arrived", confirmed)
+        });
+        [delivered, confirmed, self.air_in_use()].into_iter().flatten().collect()
+    }
+
+    /// By the busiest repeater, or by the busiest node where there is no repeater.
+    fn air_in_use(&self) -> Option<Figure> {
+        let repeaters = self.nodes.iter().filter(|node| node.role == Role::Repeater);
+        let busiest = repeaters.max_by(|a, b| a.duty_percent.total_cmp(&b.duty_percent)).or(self.busiest_node())?;
+        let help = format!(
+            "The share of the time that {} sends. Its limit is {:.0}%. What it hears from others comes on top.",
+            busiest.name, busiest.duty_limit_percent
+        );
+        let figure = Figure::new("Air in use", format!("{:.1}%", busiest.duty_percent), "by the busiest");
+        Some(Figure { help, tone: busiest.duty_bound.then_some(Tone::Bad), ..figure })
+    }
+
     fn message_table(&self) -> Table {
         let rows = self.message_rows().map(|row| {
             let latency = row
