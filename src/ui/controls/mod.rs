@@ -43,7 +43,7 @@ pub fn row_click(ui: &Ui, row: &Response, node: NodeId) -> Option<Command> {
     } else if row.double_clicked() {
         Some(Command::Reveal([node].into()))
     } else {
-        Some(Command::Select([node].into()))
+        Some(Command::SelectInView(node))
     }
 }
 

@@ -1,109 +1,49 @@
 //! An answer's charts and tables, one at a time.
 
-use egui::{Align, Layout, RichText, Sense, Ui};
+use egui::{Align, Layout, RichText, ScrollArea, Sense, Ui};
 use egui_extras::{Column, TableBuilder};
-use egui_plot::{Corner, GridMark, Legend, Line, LineStyle, Points, VLine};
 
-use super::charts::fixed_plot;
 use crate::study::operator::why::WhyStudy;
-use crate::study::sheet::{Chart, Table};
-use crate::study::stats::Estimate;
-use crate::ui::command::Command;
-use crate::ui::kit::theme;
+use crate::study::sheet::{Sheet, Table};
+use crate::ui::command::{Command, MapCommand};
 use crate::ui::kit::widgets::{dimmed, hint};
+use crate::ui::kit::{chart, text};
+use crate::ui::model::map::{PathPoint, area_around};
 use crate::ui::view::View;
 
 const LINE_HEIGHT: f32 = 17.0;
+const ROW_PADDING: f32 = 5.0;
 
-/// The tabs for an answer's charts and tables.
-#[derive(Default)]
-pub struct SheetTabs {
-    /// The title that was picked last; a sheet without it shows its first.
-    picked: &'static str,
+fn shown_title(view: View<'_>, sheet: &Sheet) -> Option<&'static str> {
+    sheet.titles().find(|title| *title == view.answer_tab).or_else(|| sheet.titles().next())
 }
 
-impl SheetTabs {
-    pub fn show(&mut self, ui: &mut Ui, view: View<'_>) {
-        let Some((sheet, is_current)) = view.sheet() else {
-            hint(ui, "The answer's charts and tables show here.");
-            return;
-        };
-        let tables = sheet.tables.iter().filter(|table| !table.rows.is_empty());
-        let titles: Vec<_> =
-            sheet.charts.iter().map(|chart| chart.title).chain(tables.map(|table| table.title)).collect();
-        let Some(&shown) = titles.iter().find(|title| **title == self.picked).or(titles.first()) else {
-            hint(ui, "There is nothing to list.");
-            return;
-        };
-        ui.horizontal_wrapped(|ui| {
-            for title in titles {
-                if ui.selectable_label(title == shown, title).clicked() {
-                    self.picked = title;
-                }
-            }
-        });
-        dimmed(ui, is_current, |ui| match sheet.tables.iter().find(|table| table.title == shown) {
-            Some(shown) => {
-                egui::ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, view, shown)).inner
-            }
-            None => {
-                for shown in sheet.charts.iter().filter(|chart| chart.title == shown) {
-                    chart(ui, shown);
-                }
-            }
-        });
-    }
-}
-
-fn chart(ui: &mut Ui, chart: &Chart) {
-    let place = |across: f64| if chart.is_logarithmic { across.log10() } else { across };
-    let ends = chart.series.first().and_then(|series| series.points.first().zip(series.points.last()));
-    let is_falling = ends.is_some_and(|(first, last)| last.1.mean < first.1.mean);
-    let mut plot = fixed_plot(chart.across, chart.up).show_x(false);
-    if chart.is_logarithmic {
-        let steps = (-6..8).flat_map(|decade| {
-            [1.0_f64, 2.0, 5.0].map(|step| GridMark { value: step.log10() + f64::from(decade), step_size: 1.0 })
-        });
-        plot = plot
-            .x_grid_spacer(move |_| steps.clone().collect())
-            .x_axis_formatter(|mark, _| format!("{}", 10_f64.powf(mark.value) as f32));
-    }
-    plot.legend(
-        Legend::default()
-            .position(if is_falling { Corner::RightTop } else { Corner::RightBottom })
-            .background_alpha(0.4)
-            .text_style(egui::TextStyle::Small),
-    )
-    .show(ui, |plot| {
-        let ceiling = if chart.up.ends_with('%') { 0.0..=100.0 } else { f64::MIN..=f64::MAX };
-        for (number, series) in chart.series.iter().enumerate() {
-            let colour = theme::SERIES[number % theme::SERIES.len()];
-            let shifted = |sign: f64| -> Vec<[f64; 2]> {
-                let height =
-                    |up: &Estimate| (up.mean + sign * up.ci95.unwrap_or(0.0)).clamp(*ceiling.start(), *ceiling.end());
-                series.points.iter().map(|(across, up)| [place(*across), height(up)]).collect()
-            };
-            if !series.is_joined {
-                plot.points(
-                    Points::new(&series.name, shifted(0.0)).color(colour).radius(if series.points.len() == 1 {
-                        5.0
-                    } else {
-                        2.5
-                    }),
-                );
-                for (low, high) in shifted(-1.0).into_iter().zip(shifted(1.0)).filter(|(low, high)| low != high) {
-                    plot.line(Line::new(&series.name, vec![low, high]).color(colour));
-                }
-                continue;
-            }
-            let has_band = series.points.iter().any(|(_, up)| up.ci95.is_some());
-            for (sign, width) in [(0.0, 2.0), (-1.0, 0.6), (1.0, 0.6)].into_iter().take(if has_band { 3 } else { 1 }) {
-                // Left to itself, the plot fills in between the steps of a staircase.
-                plot.line(Line::new(&series.name, shifted(sign)).color(colour).width(width).allow_band(false));
+pub fn tabs(ui: &mut Ui, view: View<'_>) {
+    let Some((sheet, _)) = view.sheet() else { return };
+    let shown = shown_title(view, &sheet);
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for title in sheet.titles() {
+            if ui.selectable_label(shown == Some(title), title).clicked() {
+                view.send(MapCommand::ShowTable(title));
             }
         }
-        for (&(name, across), colour) in chart.marks.iter().zip(&theme::SERIES[1..]) {
-            plot.vline(VLine::new(name, place(across)).color(*colour).width(1.5).style(LineStyle::dashed_dense()));
+    });
+}
+
+pub fn show(ui: &mut Ui, view: View<'_>) {
+    let Some((sheet, is_current)) = view.sheet() else {
+        hint(ui, "The answer's charts and tables show here.");
+        return;
+    };
+    let title = shown_title(view, &sheet);
+    dimmed(ui, is_current, |ui| {
+        if let Some(shown) = sheet.charts.iter().find(|chart| Some(chart.title) == title) {
+            chart::show(ui, shown);
+        } else if let Some(shown) = sheet.tables.iter().find(|table| Some(table.title) == title) {
+            ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, view, shown));
+        } else {
+            hint(ui, "There is nothing to list.");
         }
     });
 }
@@ -122,19 +62,18 @@ fn table(ui: &mut Ui, view: View<'_>, table: &Table) {
         let lines = table.rows.iter().take(200).flat_map(|row| row.cells[column].lines()).chain([header.as_str()]);
         let letters = lines.map(|line| line.chars().count()).max().unwrap_or(0).min(72);
         builder = builder
-            .column(Column::exact(16.0 + letters as f32 * if table.holds_commands { 8.0 } else { 6.6 }).clip(true));
+            .column(Column::exact(16.0 + letters as f32 * if table.holds_commands { 7.6 } else { 7.0 }).clip(true));
     }
     let builder = builder.header(20.0, |mut row| {
         for (column, header) in table.headers.iter().enumerate() {
             row.col(|ui| {
-                ui.with_layout(layout(column), |ui| ui.strong(header));
+                ui.with_layout(layout(column), |ui| ui.label(text::column_header(header)));
             });
         }
     });
-    let heights = table
-        .rows
-        .iter()
-        .map(|row| 2.0 + LINE_HEIGHT * row.cells.iter().map(|cell| cell.lines().count()).max().unwrap_or(1) as f32);
+    let heights = table.rows.iter().map(|row| {
+        ROW_PADDING + LINE_HEIGHT * row.cells.iter().map(|cell| cell.lines().count()).max().unwrap_or(1) as f32
+    });
     builder.body(|body| {
         body.heterogeneous_rows(heights, |mut line| {
             let row = &table.rows[line.index()];
@@ -163,7 +102,13 @@ fn table(ui: &mut Ui, view: View<'_>, table: &Table) {
                 && !view.studies.is_selection_only
                 && !view.studies.shows::<WhyStudy>()
             {
-                view.send(if response.double_clicked() { Command::Reveal(nodes) } else { Command::Select(nodes) });
+                let positions = row.nodes.iter().filter_map(|&id| view.position_of(PathPoint::Node(id)));
+                match row.nodes[..] {
+                    // A selection would take the overview's place, and the table would go with it.
+                    _ if !view.studies.is_open() => view.send(MapCommand::GoTo(area_around(positions))),
+                    [node] if !response.double_clicked() => view.send(Command::SelectInView(node)),
+                    _ => view.send(Command::Reveal(nodes)),
+                }
             }
         });
     });

@@ -3,23 +3,24 @@
 use std::hash::Hash;
 
 use egui::{
-    Align2, Area, Checkbox, ComboBox, DragValue, Grid, Rect, Response, ScrollArea, TextEdit, Ui, UiBuilder, Vec2,
+    Align, Align2, Area, Button, Checkbox, ComboBox, DragValue, Grid, Label, Layout, Rect, Response, TextEdit, Ui,
+    UiBuilder, Vec2, vec2,
 };
 
 pub use super::text::{heading, hint};
-use super::theme;
 use super::units::DisplayUnits;
+use super::{icons, theme};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::plan::{Kind, Spec, Value};
 use crate::units::parse_quantity;
 
-const FIELD_WIDTH: f32 = 118.0;
+const FIELD_WIDTH: f32 = 128.0;
+/// What a setting's row leaves for its label, at most.
+const MAX_LABEL_WIDTH: f32 = 122.0;
 /// Room for a button, so that a row keeps its height when one appears in it.
 pub const ROW_HEIGHT: f32 = 26.0;
 const STALE_OPACITY: f32 = 0.45;
-/// Of the window's height.
-const MAX_RESULT_SHARE: f32 = 0.35;
 
 /// An answer that describes an earlier plan is dimmed.
 pub fn dimmed<T>(ui: &mut Ui, is_current: bool, contents: impl FnOnce(&mut Ui) -> T) -> T {
@@ -42,10 +43,11 @@ pub fn steady<T>(ui: &mut Ui, id: impl Hash + std::fmt::Debug, contents: impl Fn
 }
 
 /// A place for results above some controls. It keeps its height whatever arrives, so that the controls do not move.
-pub fn result_area(ui: &mut Ui, id: &str, height: f32, contents: impl FnOnce(&mut Ui)) {
-    let height = height.min(MAX_RESULT_SHARE * ui.ctx().content_rect().height());
-    let area = ScrollArea::vertical().id_salt(id).max_height(height).min_scrolled_height(height);
-    area.auto_shrink(false).show(ui, contents);
+pub fn fixed_height(ui: &mut Ui, height: f32, contents: impl FnOnce(&mut Ui)) {
+    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), egui::Sense::hover());
+    let mut inside = ui.new_child(UiBuilder::new().max_rect(rect).layout(Layout::top_down(Align::Min)));
+    inside.shrink_clip_rect(rect.expand2(vec2(theme::GAP, 1.0)));
+    contents(&mut inside);
 }
 
 /// A card pinned to a corner or an edge of `within`.
@@ -71,7 +73,7 @@ pub fn pick<T>(
 ) -> Option<T> {
     let list = ComboBox::from_id_salt(label.id).selected_text(shown).width(FIELD_WIDTH).height(420.0).truncate();
     let picked = ui.scope(|ui| {
-        ui.set_max_width(FIELD_WIDTH + 44.0);
+        ui.set_max_width(FIELD_WIDTH);
         list.show_ui(ui, |ui| {
             options.into_iter().filter(|(_, text)| ui.selectable_label(text == shown, text).clicked()).last()
         })
@@ -88,9 +90,12 @@ pub fn pick_choice<C: Choice>(ui: &mut Ui, label: &Response, current: Option<C>)
 pub fn text_field(ui: &mut Ui, label: &Response, current: &str, placeholder: &str) -> Option<String> {
     let id = label.id.with("text");
     let mut text = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| current.to_owned());
-    let width = FIELD_WIDTH + if current.len() > 16 { 56.0 } else { 10.0 };
+    let width = FIELD_WIDTH + if current.len() > 16 { 56.0 } else { 0.0 };
     let response = ui
-        .add_sized([width, ui.spacing().interact_size.y], TextEdit::singleline(&mut text).id(id).hint_text(placeholder))
+        .add_sized(
+            [width, ui.spacing().interact_size.y],
+            TextEdit::singleline(&mut text).align(Align2::LEFT_CENTER).id(id).hint_text(placeholder),
+        )
         .labelled_by(label.id);
     if response.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, text.clone()));
@@ -150,7 +155,32 @@ fn bare_number_field(
 
 /// A setting's label and editor, as two cells of a [`form`]. `effective` is what an unset number works out to.
 pub fn setting(ui: &mut Ui, spec: &Spec, value: &Value, effective: Option<f64>) -> Option<Result<Value>> {
-    let label = ui.label(spec.label).on_hover_text(format!("{}\n\n{}: {}", spec.help, spec.key, spec.kind));
+    let label = row_label(ui, spec.label).on_hover_text(format!("{}\n\n{}: {}", spec.help, spec.key, spec.kind));
+    let cell = vec2(FIELD_WIDTH, ui.spacing().interact_size.y);
+    let editor = |ui: &mut Ui| {
+        ui.set_min_size(cell);
+        setting_editor(ui, label, spec, value, effective)
+    };
+    ui.allocate_ui_with_layout(cell, Layout::left_to_right(Align::Center), editor).inner
+}
+
+/// The first cell of a row. It has one width in every form, so that they line up.
+pub fn row_label(ui: &mut Ui, label: &str) -> Response {
+    let cell = vec2(MAX_LABEL_WIDTH, ui.spacing().interact_size.y);
+    let wrapped = |ui: &mut Ui| {
+        ui.set_min_size(cell);
+        ui.add(Label::new(label).wrap())
+    };
+    ui.allocate_ui_with_layout(cell, Layout::left_to_right(Align::Center), wrapped).inner
+}
+
+fn setting_editor(
+    ui: &mut Ui,
+    label: Response,
+    spec: &Spec,
+    value: &Value,
+    effective: Option<f64>,
+) -> Option<Result<Value>> {
     let changed = match (spec.kind, value) {
         (Kind::Flag, Value::Flag(flag)) => {
             let mut flag = *flag;
@@ -160,18 +190,15 @@ pub fn setting(ui: &mut Ui, spec: &Spec, value: &Value, effective: Option<f64>) 
             let row = ui.horizontal(|ui| {
                 let typed = number_field(ui, &label, *number, [min, max], whole, unit).map(Value::Number);
                 typed.or(unset.and_then(|meaning| {
-                    ui.small_button("unset")
-                        .on_hover_text(format!("Go back to {meaning}"))
-                        .clicked()
-                        .then_some(Value::Unset)
+                    icons::button(ui, icons::RESET, &format!("Go back to {meaning}")).clicked().then_some(Value::Unset)
                 }))
             });
             row.inner
         }
         (Kind::Number { min, max, unit, unset, .. }, _) => {
             let text = unset.unwrap_or_default().trim_start_matches("the ");
-            let button =
-                ui.button(effective.map_or_else(|| text.to_owned(), |number| format!("{text}, {number:.0} {unit}")));
+            let text = effective.map_or_else(|| text.to_owned(), |number| format!("{number:.0} {unit}, {text}"));
+            let button = ui.add(Button::new(text).truncate());
             button
                 .on_hover_text("Click to give a value")
                 .clicked()

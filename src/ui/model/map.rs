@@ -1,4 +1,4 @@
-//! The tools of the map, the tabs under it, and the places that it shows.
+//! The tools of the map, the card over its foot, and the places that it shows.
 
 use crate::choice::choice;
 use crate::geo::{Area, LatLon};
@@ -24,12 +24,13 @@ choice! {
 }
 
 choice! {
-    /// A tab of the dock under the map.
+    /// What the card over the foot of the map shows.
     pub enum DockTab {
         Nodes = ("nodes", "Node table"),
         Losses = ("losses", "Losses and latency"),
         Profile = ("profile", "Path profile"),
         Traffic = ("traffic", "Groups and events"),
+        Answer = ("answer", "The answer's tables"),
     }
 }
 

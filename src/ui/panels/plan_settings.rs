@@ -1,30 +1,30 @@
 //! The settings of the whole plan, the common ones open and the rest folded.
 
-use egui::{CollapsingHeader, Ui};
+use egui::Ui;
 
 use super::node_settings::{self, Target};
 use crate::meshcore::Role;
 use crate::plan::RadioKey;
 use crate::radio::{PRESETS, Phy};
-use crate::ui::controls::{section, wires};
-use crate::ui::kit::widgets::{form, hint, pick, text_field};
+use crate::ui::controls::section;
+use crate::ui::kit::cards;
+use crate::ui::kit::widgets::{form, hint, pick, row_label, text_field};
 use crate::ui::view::View;
 
 pub fn fold(ui: &mut Ui, title: &str, is_open: bool, rows: impl FnOnce(&mut Ui)) {
-    CollapsingHeader::new(title).default_open(is_open).show_unindented(ui, |ui| form(ui, title, rows));
+    cards::fold(ui, title, is_open, |ui| form(ui, title, rows));
 }
 
 pub fn show(ui: &mut Ui, view: View<'_>) {
     let plan = view.plan();
     fold(ui, "Radio", true, |ui| {
-        super::routing::radio_kind(ui, view);
+        super::research_settings::radio_kind(ui, view);
         if plan.radio.phy == Phy::Lora {
             preset(ui, view);
         }
         section(ui, view, |plan| &mut plan.radio, &plan.radio, |key| key != RadioKey::Phy && plan.uses_radio_key(key));
     });
-    super::routing::settings(ui, view);
-    fold(ui, "Traffic", true, |ui| {
+    fold(ui, "Traffic", false, |ui| {
         if !plan.messages.is_empty() {
             ui.label("Listed messages");
             ui.label(plan.messages.len().to_string());
@@ -38,14 +38,9 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
     for (title, role) in
         [("Repeater defaults", Role::Repeater), ("Companion defaults, and the handheld", Role::Companion)]
     {
-        ui.collapsing(title, |ui| node_settings::show(ui, view, &Target::Defaults(role)));
+        cards::fold(ui, title, false, |ui| node_settings::show(ui, view, &Target::Defaults(role)));
     }
-    ui.collapsing("Profiles", |ui| profiles(ui, view));
-    ui.collapsing("Wires", |ui| wires::defaults(ui, view));
-    fold(ui, "Channel", false, |ui| {
-        section(ui, view, |plan| &mut plan.channel, &plan.channel, |key| plan.channel.uses(key))
-    });
-    fold(ui, "Trial", false, |ui| section(ui, view, |plan| &mut plan.trial, &plan.trial, |_| true));
+    cards::fold(ui, "Profiles", false, |ui| profiles(ui, view));
     fold(ui, "Name and notes", false, |ui| {
         let label = ui.label("Plan name");
         if let Some(name) = text_field(ui, &label, &plan.name, "") {
@@ -61,8 +56,7 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
 }
 
 fn preset(ui: &mut Ui, view: View<'_>) {
-    let label = ui
-        .label("Preset")
+    let label = row_label(ui, "Preset")
         .on_hover_text("Sets the four values below to those of a community, and its path hash size if it has one.");
     let current = view.plan().preset().map_or("Custom", |preset| preset.label);
     if let Some(preset) = pick(ui, &label, current, PRESETS.iter().map(|preset| (preset, preset.label.to_owned()))) {
@@ -74,7 +68,7 @@ fn preset(ui: &mut Ui, view: View<'_>) {
 fn profiles(ui: &mut Ui, view: View<'_>) {
     hint(ui, "A profile holds settings that several nodes share, such as one kind of solar build.");
     for name in view.plan().profiles.keys() {
-        ui.collapsing(name, |ui| {
+        cards::fold(ui, name, false, |ui| {
             node_settings::show(ui, view, &Target::Profile(name));
             if ui.button("Delete the profile").clicked() {
                 let name = name.clone();

@@ -11,7 +11,16 @@ use crate::ui::kit::widgets::{heading, hint};
 use crate::ui::model::map::{Tool, area_around};
 use crate::ui::view::View;
 
-pub fn start(ui: &mut Ui, view: View<'_>) {
+pub fn show(ui: &mut Ui, view: View<'_>) {
+    if view.shows_start {
+        start(ui, view);
+    }
+    if view.plan().nodes().is_empty() {
+        first_site(ui, view);
+    }
+}
+
+fn start(ui: &mut Ui, view: View<'_>) {
     ui.horizontal(|ui| {
         ui.heading("Start");
         if ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.small_button("Hide")).inner.clicked() {
@@ -45,7 +54,7 @@ pub fn start(ui: &mut Ui, view: View<'_>) {
     ui.separator();
 }
 
-pub fn first_site(ui: &mut Ui, view: View<'_>) {
+fn first_site(ui: &mut Ui, view: View<'_>) {
     heading(ui, "Where is your repeater?");
     let label = ui.label("Coordinates or a town");
     let id = egui::Id::unique("first site");

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use egui::ViewportCommand;
 
-use super::{Controller, documents, edits, files, import, playback, prompts, site, studies, transfers};
+use super::{Controller, documents, edits, files, guide, import, playback, prompts, site, studies, transfers};
 use crate::export::{MeshFormat, ReportFormat};
 use crate::plan::Plan;
 use crate::study::coverage::Layer;
+use crate::study::interface::Workspace;
 use crate::study::operator::compare::CompareStudy;
 use crate::study::operator::regions::RegionsStudy;
 use crate::ui::command::{Command, LayerCommand, MapCommand, NoticeCommand};
@@ -99,7 +100,7 @@ pub fn perform(controller: &mut Controller, command: Command) {
                 // A baseline that the user pinned is kept.
                 let baseline = state.baseline.clone().unwrap_or(plan);
                 pin_baseline(state, baseline);
-                state.studies.open(Page::of::<CompareStudy>());
+                open_page(state, Page::of::<CompareStudy>());
             }
         }
 
@@ -110,6 +111,12 @@ pub fn perform(controller: &mut Controller, command: Command) {
             state.destination = area_around(ids.iter().filter_map(|&id| plan.node(id)?.position));
             state.selection = ids;
         }
+        Command::SelectInView(id) => {
+            let position = plan.node(id).and_then(|node| node.position);
+            let is_out_of_view = |position: &_| state.map_view.is_none_or(|(area, _)| !area.contains(*position));
+            state.destination = area_around(position.filter(is_out_of_view));
+            state.selection = [id].into();
+        }
         Command::Escape => escape(state),
         Command::Find => controller.context.memory_mut(|memory| memory.request_focus(search_field_id())),
 
@@ -118,9 +125,9 @@ pub fn perform(controller: &mut Controller, command: Command) {
         Command::ShowArea(area) => state.destination = Some(area),
         Command::ShowPath(points) => {
             state.path = points;
-            show_dock(state, DockTab::Profile);
+            state.dock = Some(DockTab::Profile);
         }
-        Command::ShowDock(tab) => show_dock(state, tab),
+        Command::ShowDock(tab) => state.dock = Some(tab),
         Command::ShowLayer(layer) => state.layers.layer = Some(layer),
         Command::ShowStart => {
             state.shows_start = true;
@@ -138,10 +145,23 @@ pub fn perform(controller: &mut Controller, command: Command) {
         Command::Pause => state.is_paused = true,
         Command::Resume => state.is_paused = false,
         Command::Enter(workspace) => {
+            leave_page(state);
             state.studies.enter(workspace);
-            state.tool = Tool::Select;
         }
-        Command::Ask(page) => state.studies.open(page),
+        Command::Home(workspace) => {
+            leave_page(state);
+            make_way(state, workspace);
+            state.studies.go_home(workspace);
+        }
+        Command::Ask(page) => open_page(state, page),
+        Command::CopyCheckup => {
+            if let Some((report, _)) = state.checkup() {
+                controller.context.copy_text(report.brief());
+                state.notices.inform("Copied the check-up.");
+            }
+        }
+        Command::CheckUpByItself(checks_up) => state.preferences.checks_up = checks_up,
+        Command::OpenGuide => guide::open(controller),
         Command::StartStudy(topic) => controller.studies.start_as_chosen(&controller.context, state, topic),
         Command::StopStudy(topic) => controller.studies.stop(topic),
         Command::RecheckTuning => controller.studies.recheck_tuning(&controller.context, state),
@@ -151,7 +171,7 @@ pub fn perform(controller: &mut Controller, command: Command) {
 
         Command::OpenTrial(choice) => {
             state.trial = choice;
-            state.studies.open(Page::Trial);
+            open_page(state, Page::Trial);
             state.selection.clear();
         }
         Command::Play => playback::change(state, |playback| playback.play_or_pause()),
@@ -161,7 +181,30 @@ pub fn perform(controller: &mut Controller, command: Command) {
     }
 }
 
-/// Gives up one thing at a time: the tool, then the selection, then the handheld and the path.
+/// The tool and the card over the map belong to the page that they were taken up on.
+fn leave_page(state: &mut State) {
+    state.tool = Tool::Select;
+    state.dock = None;
+}
+
+/// In the Mesh workspace, whatever is picked on the map would hide the page that is asked for.
+fn make_way(state: &mut State, workspace: Workspace) {
+    if workspace == Workspace::Mesh {
+        state.selection.clear();
+        state.handheld = None;
+        state.shows_start = false;
+    }
+}
+
+fn open_page(state: &mut State, page: Page) {
+    if state.studies.page() != Some(page) {
+        leave_page(state);
+    }
+    make_way(state, page.tab().workspace);
+    state.studies.open(page);
+}
+
+/// Gives up one thing at a time: the tool, then the selection, then the handheld, the path and the card over the map.
 fn escape(state: &mut State) {
     if state.tool != Tool::Select {
         state.tool = Tool::Select;
@@ -170,6 +213,7 @@ fn escape(state: &mut State) {
     } else {
         state.handheld = None;
         state.path.clear();
+        state.dock = None;
     }
 }
 
@@ -178,18 +222,21 @@ fn use_tool(state: &mut State, tool: Tool) {
     match tool {
         Tool::Region => state.studies.open(Page::of::<RegionsStudy>()),
         Tool::Outline => state.site.draws_no_go = false,
-        Tool::Handheld => state.studies.close(),
+        Tool::Handheld => {
+            state.selection.clear();
+            state.studies.close();
+        }
         Tool::Path => {
             state.path.clear();
-            show_dock(state, DockTab::Profile);
+            state.dock = Some(DockTab::Profile);
         }
         Tool::Select | Tool::Repeater | Tool::Companion => {}
     }
 }
 
-fn show_dock(state: &mut State, tab: DockTab) {
-    state.dock = Some(tab);
-    state.studies.close();
+fn show_table(state: &mut State, title: &'static str) {
+    state.answer_tab = title;
+    state.dock = Some(DockTab::Answer);
 }
 
 fn pin_baseline(state: &mut State, baseline: Arc<Plan>) {
@@ -220,6 +267,13 @@ fn change_map(state: &mut State, command: MapCommand) {
             }
         }
         MapCommand::SetDock(tab) => state.dock = tab,
+        MapCommand::ShowTable(title) => show_table(state, title),
+        MapCommand::ShowCommands => {
+            let sheet = state.sheet().map(|(sheet, _)| sheet);
+            let commands = sheet.iter().flat_map(|sheet| &sheet.tables).find(|table| table.holds_commands);
+            show_table(state, commands.map_or("", |table| table.title));
+        }
+        MapCommand::GoTo(area) => state.destination = area,
         MapCommand::HideStart => state.shows_start = false,
     }
 }

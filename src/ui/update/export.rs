@@ -59,7 +59,8 @@ pub fn write_report(controller: &mut Controller, blur_km: Option<f64>, path: Pat
     let state = &controller.state;
     let plan = controller.state.plan();
     // The check-up's page is about the plan as it stands, and a map has no room for a baseline.
-    let shows_changes = has_ending(&path, ".html") && !state.studies.shows::<CheckupStudy>();
+    let shows_changes =
+        has_ending(&path, ".html") && !state.topic().is_some_and(|topic| topic.study.is::<CheckupStudy>());
     let proposal = state
         .open_sheet()
         .filter(|(_, is_current)| *is_current && shows_changes)

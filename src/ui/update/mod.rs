@@ -5,6 +5,7 @@ mod documents;
 mod edits;
 mod export;
 mod files;
+mod guide;
 mod import;
 mod jobs;
 mod live;

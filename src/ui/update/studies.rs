@@ -11,6 +11,7 @@ use super::{Controller, documents, edits};
 use crate::error::Error;
 use crate::plan::Plan;
 use crate::study::interface::{StudyRequest, Topic};
+use crate::study::operator::checkup::CheckupStudy;
 use crate::study::operator::tune::TuneStudy;
 use crate::study::operator::why::WhyStudy;
 use crate::study::proposal::{self, Proposal};
@@ -81,7 +82,12 @@ impl StudyRunner {
             context.request_repaint();
         }
         let shown = state.topic().filter(|_| !state.is_paused);
-        self.0.retain(|job| !job.topic.study.is_live || shown == Some(job.topic));
+        // The check-up is long, and the overview is where people come back to, so a look at a node does not end it.
+        let is_awaited = |topic: Topic| {
+            let is_current = state.studies.runs.get(&topic).is_some_and(|run| state.is_current(&run.network));
+            topic.study.is::<CheckupStudy>() && is_current && !state.studies.is_open() && !state.is_paused
+        };
+        self.0.retain(|job| !job.topic.study.is_live || shown == Some(job.topic) || is_awaited(job.topic));
         let Some(topic) = shown.filter(|topic| topic.study.is_live) else { return };
         let Some(request) = state.study_request(topic) else {
             self.cancel(topic);

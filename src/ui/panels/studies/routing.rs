@@ -6,13 +6,13 @@ use crate::plan::TrialKey;
 use crate::ui::command::{Command, PlaybackCommand};
 use crate::ui::controls::{command_button, section};
 use crate::ui::kit::widgets::{form, heading, hint};
-use crate::ui::panels::routing::settings;
+use crate::ui::panels::research_settings;
 use crate::ui::view::View;
 
 pub fn protocol(ui: &mut Ui, view: View<'_>) {
     let plan = view.plan();
     form(ui, "protocol", |ui| section(ui, view, |plan| &mut plan.trial, &plan.trial, |key| key == TrialKey::Protocol));
-    settings(ui, view);
+    research_settings::of_protocol(ui, view);
 }
 
 pub fn routes(ui: &mut Ui, view: View<'_>) {

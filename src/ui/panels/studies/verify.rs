@@ -1,4 +1,4 @@
-//! The options of the Verify workspace.
+//! The options of the Measure workspace.
 
 use egui::{Button, ScrollArea, Ui};
 
