@@ -1,15 +1,14 @@
 //! Links pair by pair, as a map draws them and as one node has them.
 
 use crate::network::{Evidence, Network, NodeIndex, Signal, Verdict};
-use crate::study::wording::figures::chance;
 use crate::text::count_of;
 use crate::units::Db;
 
 /// In a dense mesh, each node shows this many of its links unless asked for more.
 const PROMINENT_LINKS: usize = 3;
 const MAX_LINES_IN_SPARSE_MESH: usize = 60;
-/// A direction without a link sorts as if it had this margin.
-const NO_LINK_MARGIN_DB: f64 = -99.0;
+/// A pair with no link and less of a chance than this are not neighbours.
+const MIN_CHANCE: f64 = 0.1;
 
 /// A line that the map draws between two linked nodes, from sender to listener if the link is one-way.
 #[derive(Clone, Copy)]
@@ -51,22 +50,47 @@ pub fn link_lines(network: &Network) -> Vec<LinkLine> {
     lines
 }
 
-/// For each other node with a link either way: the margins from it and to it, and whether either was observed.
-pub fn neighbours(network: &Network, index: usize) -> Vec<(usize, [Option<f64>; 2], bool)> {
+/// Another node that has a link with this one, or a fair chance of one.
+pub struct Neighbour {
+    pub index: usize,
+    /// That they hear each other.
+    pub chance: f64,
+    /// From it and to it, in dB beyond the fade allowance. `None` where the signal is too faint to keep.
+    pub margins: [Option<f64>; 2],
+    /// From it, and to it.
+    pub is_linked: [bool; 2],
+    /// In both directions.
+    pub is_observed: bool,
+}
+
+impl Neighbour {
+    pub fn is_two_way(&self) -> bool {
+        self.is_linked == [true; 2]
+    }
+
+    pub fn weaker_margin(&self) -> Option<f64> {
+        Some(self.margins[0]?.min(self.margins[1]?))
+    }
+}
+
+/// The surest first, and the strongest among those.
+pub fn neighbours(network: &Network, index: usize) -> Vec<Neighbour> {
     let neighbour = |other: usize| {
-        let links = [network.signal(other, index), network.signal(index, other)]
-            .map(|signal| signal.filter(|signal| signal.is_link()));
-        let is_observed = links.iter().flatten().any(|link| link.evidence == Evidence::Observed);
-        links
-            .iter()
-            .any(Option::is_some)
-            .then(|| (other, links.map(|link| Some(f64::from(link?.margin_db))), is_observed))
+        let signals = [network.signal(other, index), network.signal(index, other)];
+        let neighbour = Neighbour {
+            index: other,
+            chance: two_way_chance(network, [index, other]),
+            margins: signals.map(|signal| Some(f64::from(signal?.margin_db))),
+            is_linked: signals.map(|signal| signal.is_some_and(Signal::is_link)),
+            is_observed: signals
+                .iter()
+                .all(|signal| signal.is_some_and(|signal| signal.evidence == Evidence::Observed)),
+        };
+        (neighbour.is_linked.contains(&true) || neighbour.chance >= MIN_CHANCE).then_some(neighbour)
     };
     let mut found: Vec<_> = (0..network.nodes.len()).filter_map(neighbour).collect();
-    let weaker = |margins: &[Option<f64>; 2]| {
-        margins[0].unwrap_or(NO_LINK_MARGIN_DB).min(margins[1].unwrap_or(NO_LINK_MARGIN_DB))
-    };
-    found.sort_by(|a, b| weaker(&b.1).total_cmp(&weaker(&a.1)));
+    let margin = |neighbour: &Neighbour| neighbour.weaker_margin().unwrap_or(f64::MIN);
+    found.sort_by(|a, b| b.chance.total_cmp(&a.chance).then(margin(b).total_cmp(&margin(a))));
     found
 }
 
@@ -77,26 +101,21 @@ pub fn two_way_chance(network: &Network, [first, second]: [usize; 2]) -> f64 {
     one_way(first, second).min(one_way(second, first))
 }
 
-pub fn link_verdict(network: &Network, index: usize) -> String {
-    let found = neighbours(network, index);
+/// `found` are the node's [`neighbours`].
+pub fn link_verdict(network: &Network, index: usize, found: &[Neighbour]) -> String {
     let resolved = &network.nodes[index];
-    let two_way = found.iter().filter(|(_, margins, _)| margins.iter().all(Option::is_some)).count();
-    let one_way = match found.len() - two_way {
-        0 => String::new(),
-        count => format!(" {count} more only one way."),
-    };
+    let two_way = found.iter().filter(|neighbour| neighbour.is_two_way()).count();
+    let one_way = found.iter().filter(|neighbour| neighbour.is_linked[0] != neighbour.is_linked[1]).count();
+    let name = |neighbour: &Neighbour| &network.nodes[neighbour.index].node.name;
     match found.first() {
-        Some((best, [Some(from), Some(to)], _)) => {
-            let odds = two_way_chance(network, [index, *best]);
-            let odds = if odds < 1.0 { format!(" (chance {})", chance(odds)) } else { String::new() };
-            format!(
-                "Linked both ways with {}; best is {}{odds}, {:.0} dB to spare.{one_way}",
-                count_of(two_way, "node"),
-                network.nodes[*best].node.name,
-                from.min(*to)
-            )
+        Some(_) if two_way > 0 => {
+            let rest = if one_way > 0 { format!(", and with {one_way} more one way only") } else { String::new() };
+            format!("Linked both ways with {}{rest}.", count_of(two_way, "node"))
         }
-        Some(_) => format!("No link both ways; {} only one way.", count_of(found.len(), "link")),
+        Some(best) if best.chance >= MIN_CHANCE => {
+            format!("No two-way link has signal to spare. The best hope is {}.", name(best))
+        }
+        Some(_) => format!("No link both ways; {} only one way.", count_of(one_way, "link")),
         None if resolved.node.position.is_none() => "It has no position, so nothing can be predicted.".into(),
         None if network.is_off_terrain(index) => "Terrain is missing here, so its links are unknown.".into(),
         None if network.unknown_pairs().iter().any(|pair| pair.contains(&NodeIndex::new(index))) => {

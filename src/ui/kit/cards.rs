@@ -133,6 +133,8 @@ pub fn fold(ui: &mut Ui, title: &str, starts_open: bool, contents: impl FnOnce(&
             ui.add_space(GAP);
         }
     });
+    // So that folds stand as close as the rows of a list.
+    ui.add_space(-ui.spacing().item_spacing.y);
     state.store(ui.ctx());
 }
 
@@ -143,7 +145,7 @@ pub fn chip(ui: &mut Ui, word: &str, tone: Tone, sense: Sense) -> Response {
     response.widget_info(|| WidgetInfo::labeled(role, ui.is_enabled(), word));
     let colours = Colours::of(ui);
     let ink = colours.tone(tone);
-    ui.painter().rect_filled(rect, CONTROL_RADIUS, colours.tint(ink));
+    ui.painter().rect_filled(rect, CONTROL_RADIUS, colours.tint(theme::tone(tone)));
     if sense.senses_click() && (response.hovered() || response.has_focus()) {
         ui.painter().rect_stroke(rect, CONTROL_RADIUS, (1.0, ink), StrokeKind::Inside);
     }

@@ -57,7 +57,7 @@ const DARK: Colours = Colours {
 };
 
 /// How much of a colour goes into a fill that has text of that colour on it.
-const TINT: f32 = 0.14;
+const TINT: f32 = 0.16;
 
 impl Colours {
     pub fn of(ui: &Ui) -> &'static Self {

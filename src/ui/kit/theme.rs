@@ -63,6 +63,7 @@ pub fn colour([red, green, blue]: Rgb) -> Color32 {
 
 pub fn install(context: &Context) {
     super::text::install(context);
+    context.options_mut(|options| options.fallback_theme = egui::Theme::Light);
     context.all_styles_mut(|style| {
         space(style);
         paint(style);

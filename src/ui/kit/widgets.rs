@@ -9,15 +9,16 @@ use egui::{
 
 pub use super::text::{heading, hint};
 use super::units::DisplayUnits;
-use super::{icons, theme};
+use super::{icons, text, theme};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::plan::{Kind, Spec, Value};
 use crate::units::parse_quantity;
 
-const FIELD_WIDTH: f32 = 128.0;
+const FIELD_WIDTH: f32 = 136.0;
+const NUMBER_WIDTH: f32 = 76.0;
 /// What a setting's row leaves for its label, at most.
-const MAX_LABEL_WIDTH: f32 = 122.0;
+const MAX_LABEL_WIDTH: f32 = 116.0;
 /// Room for a button, so that a row keeps its height when one appears in it.
 pub const ROW_HEIGHT: f32 = 26.0;
 const STALE_OPACITY: f32 = 0.45;
@@ -72,8 +73,14 @@ pub fn pick<T>(
     options: impl IntoIterator<Item = (T, String)>,
 ) -> Option<T> {
     let list = ComboBox::from_id_salt(label.id).selected_text(shown).width(FIELD_WIDTH).height(420.0).truncate();
+    let list = list.icon(|ui, rect, _, _| {
+        let colour = ui.visuals().weak_text_color();
+        ui.painter().text(rect.center(), Align2::CENTER_CENTER, icons::UNFOLDED, text::icon(text::DETAIL), colour);
+    });
     let picked = ui.scope(|ui| {
         ui.set_max_width(FIELD_WIDTH);
+        ui.spacing_mut().button_padding.x = 7.0;
+        ui.spacing_mut().icon_width = 10.0;
         list.show_ui(ui, |ui| {
             options.into_iter().filter(|(_, text)| ui.selectable_label(text == shown, text).clicked()).last()
         })
@@ -148,7 +155,11 @@ fn bare_number_field(
         })
         .custom_formatter(|number, _| ((number * 1e4).round() / 1e4).to_string())
         .custom_parser(|text| parse_quantity(text, unit));
-    let response = ui.add(field).labelled_by(label.id);
+    let wide = |ui: &mut Ui| {
+        ui.spacing_mut().interact_size.x = NUMBER_WIDTH;
+        ui.add(field)
+    };
+    let response = ui.scope(wide).inner.labelled_by(label.id);
     let number = if whole { number.round() } else { (number * 1e4).round() / 1e4 };
     (response.changed() && (number - value).abs() >= 1e-4).then_some(number)
 }
@@ -197,10 +208,10 @@ fn setting_editor(
         }
         (Kind::Number { min, max, unit, unset, .. }, _) => {
             let text = unset.unwrap_or_default().trim_start_matches("the ");
-            let text = effective.map_or_else(|| text.to_owned(), |number| format!("{number:.0} {unit}, {text}"));
-            let button = ui.add(Button::new(text).truncate());
+            let text = effective.map_or_else(|| text.to_owned(), |number| format!("{number:.0} {unit}"));
+            let button = ui.add(Button::new(text).min_size(vec2(NUMBER_WIDTH, 0.0)).truncate());
             button
-                .on_hover_text("Click to give a value")
+                .on_hover_text(format!("Not given, so {}. Click to give a value.", unset.unwrap_or_default()))
                 .clicked()
                 .then(|| Value::Number(effective.unwrap_or(20.0).round().clamp(min, max)))
         }

@@ -173,7 +173,6 @@ pub fn show(ui: &mut Ui, view: View<'_>, target: &Target<'_>) {
     let plan = view.plan();
     let editor = Editor::new(view, target);
     editor.rows(ui, SITE);
-    ui.spacing_mut().item_spacing.y = 2.0;
     // A role's modem is the plan's radio, which has its own editor.
     for &(title, keys) in &GROUPS[..GROUPS.len() - usize::from(matches!(target, Target::Defaults(_)))] {
         editor.fold(ui, title, keys);

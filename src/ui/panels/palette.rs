@@ -34,10 +34,12 @@ impl Palette {
         let up = pressed(Key::ArrowUp);
         let down = pressed(Key::ArrowDown);
         let is_entered = pressed(Key::Enter);
-        let field =
-            ui.add(TextEdit::singleline(&mut self.query).hint_text("Type a command").desired_width(f32::INFINITY));
+        // Before the field is drawn, so that it gets what was typed in this frame.
+        let id = egui::Id::unique("palette field");
+        ui.memory_mut(|memory| memory.request_focus(id));
+        let field = TextEdit::singleline(&mut self.query).id(id).hint_text("Type a command");
+        let field = ui.add(field.margin(8).desired_width(f32::INFINITY));
         ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("Command"));
-        field.request_focus();
         let found = matching(view, &self.query);
         self.row = if field.changed() {
             0

@@ -26,7 +26,7 @@ pub use views::{LayerView, LinksView};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 
-/// Something that a worker is doing, as the status bar shows it.
+/// Something that a worker is doing, as the top line shows it.
 pub struct Activity {
     pub label: String,
     pub fraction: f32,

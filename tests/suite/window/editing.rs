@@ -95,6 +95,7 @@ fn coordinates_are_typed_and_a_mistake_changes_nothing() {
         ((36.566_667, -84.266_667), 910.525)
     );
     window.wait_for("km² of land more likely than not");
+    window.click("Name, position and role");
     window.fill(Role::TextInput, "Position", "36.6, -184");
     assert!(window.shows("longitude -184") && window.node("Repeater 1").position.unwrap().lat < 36.6);
     window.fill(Role::TextInput, "Position", "48.1, 11.5");
@@ -119,9 +120,11 @@ fn a_link_opens_its_profile_a_handheld_lists_its_contacts_and_a_sector_is_aimed(
     window.click_at(window.marker("North knob") + vec2(0.0, 25.0));
     assert!(window.shows("A handheld here"));
     window.press(Modifiers::NONE, Key::V);
-    window.click("Remove");
+    window.click("Back to Mesh");
+    window.click("Close");
 
     window.click_at(window.marker("Middle ridge"));
+    window.click("Antenna and cable");
     window.click_role(Role::ComboBox, "Antenna");
     window.click("Sector");
     let handle = window.harness.get_by_label_contains("Aim of Middle ridge").rect().center();
@@ -136,7 +139,7 @@ fn events_are_added_for_the_selection_and_stopped_work_resumes() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
     window.click_at(window.marker("Middle ridge"));
-    window.click("Groups and events");
+    window.command("groups and events");
     window.click("Outages (0)");
 
     window.click("Switch the selection off");
@@ -146,7 +149,7 @@ fn events_are_added_for_the_selection_and_stopped_work_resumes() {
     window.wait_for("Simulating");
     window.click("Stop");
     window.settle();
-    assert!(window.shows("results do not follow edits"));
+    assert!(window.shows("Results are stopped"));
     window.press(Modifiers::COMMAND, Key::Z);
     window.click("Resume");
     window.settle();
@@ -197,6 +200,7 @@ fn what_is_half_typed_is_saved() {
     let folder = prepare("id-clashes");
     let mut window = Window::launch(launch(&folder));
     window.click_at(window.marker("Church"));
+    window.click("Name, position and role");
     window.harness.get_by_role_and_label(Role::TextInput, "Name").focus();
     window.redraw();
     window.press(Modifiers::COMMAND, Key::A);

@@ -16,6 +16,7 @@ fn changes_survive_a_kill_and_a_file_changed_on_disk_is_noticed() {
     let folder = prepare("id-clashes");
     let mut window = Window::launch(launch(&folder));
     window.click_at(window.marker("Church"));
+    window.click("Name, position and role");
     window.fill(Role::TextInput, "Name", "Chapel");
     window.settle();
     // While it lives, its changes are nobody else's to recover.
@@ -189,7 +190,7 @@ fn a_save_that_stalls_holds_up_neither_edits_nor_for_good_the_end() {
     lock.lock().unwrap();
     window.name_the_plan("First");
     window.press(Modifiers::COMMAND, Key::S);
-    window.fill(Role::SpinButton, "Spreading factor", "9");
+    window.enter_setting("Spreading factor", "9");
     window.press(Modifiers::COMMAND, Key::Q);
     assert!(window.shows("Saving…") && window.shows("Give up on the file"));
     drop(lock);

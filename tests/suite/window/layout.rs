@@ -22,12 +22,11 @@ fn units_change_only_what_is_shown_and_the_view_is_remembered() {
     assert_eq!(window.settings("Church").height_m.0, 30.48);
     window.save();
     window.click("Zoom out");
-    window.command("dock losses");
     window.settle();
     let spot = window.marker("West end");
     window.close();
     let again = Window::launch(launch(&folder));
-    assert!(again.marker("West end").distance(spot) < 1.0 && again.state().dock == window.state().dock);
+    assert!(again.marker("West end").distance(spot) < 1.0);
 }
 
 /// 1280 x 720, and the same at 200%.
@@ -36,7 +35,7 @@ fn in_a_small_window_every_control_has_a_name_and_none_is_cut_off() {
     let folder = prepare("id-clashes");
     for size in [[1280.0, 720.0], [640.0, 360.0]] {
         let mut window = Window::sized(launch(&folder), size);
-        let views = "start panel,select all,path profile,groups and,why is,play a trial,tune settings,compare,regions,preset change,calibrate,replay a,preferences,export the nodes,from a server";
+        let views = "start panel,workspace mesh,findings,settings,select all,node table,path profile,groups and,workspace improve,why is,play a trial,tune settings,compare,regions,preset change,calibrate,replay a,preferences,export the nodes,from a server";
         for view in views.split(',') {
             window.command(view);
             window.wait_until(|window| view != "play a trial" || window.state().playback.is_some());
@@ -54,7 +53,7 @@ fn in_a_small_window_every_control_has_a_name_and_none_is_cut_off() {
                 let name = control.accesskit_node().label().unwrap_or_default();
                 assert!(name.contains(char::is_alphanumeric), "{view}: {control:?}");
                 // In the smaller window, the node table scrolls sideways.
-                let is_in_a_table = ["Duty %", "Caused", "Suffered", "Unique", "Redundant", "Contention"]
+                let is_in_a_table = ["Receives", "On air", "Frames", "Useful", "Spare", "Contention"]
                     .iter()
                     .any(|header| name.starts_with(header));
                 assert!(
@@ -69,16 +68,54 @@ fn in_a_small_window_every_control_has_a_name_and_none_is_cut_off() {
 }
 
 #[test]
-fn fitted_nodes_stay_clear_of_the_toolbar_and_the_legend_as_the_dock_changes() {
+fn the_map_has_three_fifths_of_a_small_window_and_nothing_resizes_it() {
     let folder = prepare("cumberland-ridges");
     let mut window = Window::sized(launch(&folder), [1280.0, 720.0]);
-    for view in ["dock node table", "workspace site", "dock path profile"] {
+    let places = |window: &Window| (window.harness.get_by_label("Map").rect(), window.marker("North knob"));
+    let before = places(&window);
+    assert!(before.0.area() >= 0.6 * 1280.0 * 720.0, "{before:?}");
+    for view in ["node table", "workspace site", "path profile", "play a trial"] {
         window.command(view);
-        let [map, tool, legend] = ["Map", "Zoom in", "Legend"].map(|name| window.harness.get_by_label(name).rect());
-        for node in window.plan().nodes() {
-            let marker = window.marker(&node.name);
-            assert!(map.contains(marker) && marker.y > tool.bottom() + 16.0 && marker.x > legend.right(), "{view}");
-        }
+        assert_eq!(places(&window), before, "{view}");
+    }
+}
+
+#[test]
+fn escape_closes_a_menu_and_leaves_the_selection() {
+    let folder = prepare("id-clashes");
+    let mut window = Window::launch(launch(&folder));
+    window.click_at(window.marker("Church"));
+    window.click("File");
+    assert!(window.shows("Open recent"));
+    window.press(Modifiers::NONE, Key::Escape);
+    assert!(!window.shows("Open recent"));
+    assert_eq!(window.state().selection.len(), 1);
+}
+
+#[test]
+fn emoji_in_names_have_glyphs() {
+    let folder = prepare("id-clashes");
+    let mut window = Window::launch(launch(&folder));
+    let church = window.node("Church").id;
+    window.edit("Rename", move |plan| plan.change_node(church, |node| node.name = "🦊🥑🛰 Ñandú → Київ".into()));
+    // The harness panics on a glyph that no bundled font has.
+    window.app_mut().request(Command::Select([church].into()));
+    window.wait_for("🦊🥑🛰 Ñandú → Київ");
+}
+
+#[test]
+fn help_writes_the_guide_with_its_pictures_and_links() {
+    let folder = prepare("id-clashes");
+    let mut window = Window::launch(launch(&folder));
+    window.click("Help");
+    window.click("Open the guide");
+    window.wait_for("guide.html");
+    let guide = folder.read("home/cache/manual/docs/guide.html");
+    let targets = |attribute| guide.split(attribute).skip(1).map(|rest: &str| rest.split(['"', '#']).next().unwrap());
+    let local: Vec<_> = targets("href=\"").chain(targets("src=\"")).filter(|target| !target.contains("://")).collect();
+    assert!(local.iter().any(|target| target.ends_with(".png")));
+    for target in local {
+        assert!(folder.path("home/cache/manual/docs").join(target).exists(), "{target}");
     }
 }
 
@@ -132,7 +169,12 @@ fn the_lists_of_the_layers_sheet_can_be_used_in_a_narrow_window() {
 fn controls_stay_in_place_when_answers_arrive() {
     let folder = prepare("hidden-terminals");
     let mut window = Window::launch(launch(&folder));
-    for (page, control) in [("workspace plan", "Spreading factor"), ("solar year", "Only the selected repeaters")] {
+    for (page, control) in [
+        ("workspace mesh", "Settings"),
+        ("select all", "Antenna height"),
+        ("solar year", "Tables"),
+        ("solar year", "Only the selected repeaters"),
+    ] {
         window.app_mut().request(Command::Pause);
         window.command(page);
         let place = |window: &Window| window.harness.get_all_by_label(control).last().unwrap().rect();

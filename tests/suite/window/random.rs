@@ -123,11 +123,11 @@ impl RandomUser {
 
     /// Any control below the menus, but none that closes the plan.
     fn click_something(&mut self) {
-        let roles = [Role::Button, Role::CheckBox, Role::RadioButton, Role::ComboBox, Role::Link];
+        let roles = [Role::Button, Role::CheckBox, Role::RadioButton, Role::ComboBox, Role::Link, Role::Tab];
         let controls = roles.into_iter().flat_map(|role| self.window.harness.query_all_by_role(role));
         let kept_open =
             controls.filter(|control| control.accesskit_node().label().as_deref() != Some("Open as a plan"));
-        let points: Vec<_> = kept_open.map(|control| control.rect().center()).filter(|point| point.y > 30.0).collect();
+        let points: Vec<_> = kept_open.map(|control| control.rect().center()).filter(|point| point.y > 44.0).collect();
         if !points.is_empty() {
             let point = self.one_of(&points);
             self.window.click_at(point);
@@ -138,7 +138,7 @@ impl RandomUser {
         match self.below(8) {
             0..=4 => self.click_something(),
             5 => {
-                let from = egui::pos2(300.0 + 700.0 * self.share() as f32, 100.0 + 500.0 * self.share() as f32);
+                let from = egui::pos2(440.0 + 800.0 * self.share() as f32, 100.0 + 500.0 * self.share() as f32);
                 self.window.hold_and_move(from, from + vec2(70.0, 40.0));
                 self.window.button(from + vec2(10.0, 90.0), false);
             }
@@ -171,8 +171,10 @@ impl RandomUser {
 /// Those that leave the plan open and ask no question.
 fn stays_in_the_plan(command: &Command) -> bool {
     use Command::*;
-    let is_of_a_view =
-        matches!(command, Enter(_) | Ask(_) | StartStudy(_) | UseTool(_) | ShowLayer(_) | ShowDock(_) | UseUnits(_));
+    let is_of_a_view = matches!(
+        command,
+        Enter(_) | Home(_) | Ask(_) | StartStudy(_) | UseTool(_) | ShowLayer(_) | ShowDock(_) | UseUnits(_)
+    );
     let others = [SelectAll, Escape, ZoomToFit, PinBaseline, Play, StepBack, StepForward, Save];
     is_of_a_view || others.contains(command)
 }

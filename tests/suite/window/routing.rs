@@ -16,11 +16,17 @@ fn shown_among<'a>(window: &Window, labels: &[&'a str]) -> Vec<&'a str> {
 fn a_meshcore_plan_shows_no_routing_until_its_protocol_changes() {
     let folder = prepare("first-repeater");
     let mut window = Window::launch(launch(&folder));
-    assert_eq!(shown_among(&window, &["Radio", "Link layer", "Mobility", "Traffic"]), ["Radio", "Traffic"]);
+    window.command("settings");
+    let sections = ["Radio", "Protocol", "Link layer", "Mobility", "Wires", "Traffic"];
+    assert_eq!(shown_among(&window, &sections), ["Radio", "Traffic"]);
+    let pages =
+        ["Why is it lost?", "Play a trial", "Airtime", "Packets", "Routes", "In touch?", "Transfers", "Fidelity"];
     window.click("Diagnose");
-    let tabs = ["Why is it lost?", "Play a trial", "Airtime", "Packets", "Routes", "In touch?", "Transfers"];
-    assert_eq!(shown_among(&window, &tabs), ["Why is it lost?", "Play a trial", "Airtime", "Transfers"]);
+    assert_eq!(shown_among(&window, &pages), ["Why is it lost?", "Play a trial", "Airtime"]);
+    window.click("Research");
+    assert_eq!(shown_among(&window, &pages), ["Transfers", "Fidelity"]);
     window.command("Protocols");
+    window.click("Tables");
     window.wait_for("OLSRv2");
     window.settle();
     assert!(window.shows(folder.run("protocols p.ron").stdout.lines().next().unwrap()));

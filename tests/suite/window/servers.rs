@@ -36,7 +36,7 @@ fn tiles_in_view_are_fetched_once_and_terrain_comes_on_demand() {
     let terrain = Server::start(|url| Reply::new(200, terrarium_tile(url, |_| 300)));
     let folder = Folder::new();
     let mut window = online(&folder, &map.tile_url(), &terrain.tile_url());
-    window.click("None");
+    window.hide_layer();
     window.settle();
     assert_eq!(window.state().results.links.as_ref().unwrap().lines.len(), 1);
     let mut tiles: Vec<_> = map.requests().iter().map(|request| request.lines().next().unwrap().to_owned()).collect();
@@ -44,7 +44,7 @@ fn tiles_in_view_are_fetched_once_and_terrain_comes_on_demand() {
     tiles.sort();
     tiles.dedup();
     assert!(asked == tiles.len() && (6..=42).contains(&asked), "{tiles:?}");
-    assert!(window.shows("Elevation: Mapzen") && window.shows("Up to date") && !window.shows("could not be fetched"));
+    assert!(window.shows("Elevation: Mapzen") && window.shows("Up to date") && !window.shows("Tiles missing"));
 }
 
 #[test]
@@ -55,9 +55,10 @@ fn an_error_picture_is_neither_drawn_nor_cached_and_gives_one_notice() {
     let terrain = refuse();
     let mut window = online(&folder, &map.tile_url(), &terrain.tile_url());
     window.settle();
-    assert_eq!(window.harness.query_all_by_label_contains("could not be fetched").count(), 1);
+    assert_eq!(window.harness.query_all_by_label("Tiles missing").count(), 1);
+    window.click("Tiles missing");
     assert!(
-        window.shows("Terrain gaps")
+        window.shows("Map tiles did not come")
             && window.shows("Natural Earth")
             && !window.shows("Test tiles")
             && !folder.path("home/cache").exists()
@@ -83,7 +84,7 @@ fn a_mesh_is_loaded_from_its_server_calibrated_and_a_packet_replayed() {
         seed: 1,
         ..LaunchOptions::default()
     });
-    window.click("None");
+    window.hide_layer();
     window.click("From a server");
     window.fill(Role::TextInput, "CoreScope or Beacon address", &server.url("/scope"));
 
@@ -94,14 +95,14 @@ fn a_mesh_is_loaded_from_its_server_calibrated_and_a_packet_replayed() {
     let edit = move |plan: &mut Plan| settings.iter().try_for_each(|(key, value)| plan.set(key, value));
     window.app_mut().request(Edit::checked("Set up", edit));
     let before = window.plan();
-    window.click("Verify");
+    window.open_page("Measure", "Calibrate");
     window.wait_for("Apply to plan");
     window.click("Apply to plan");
     assert_eq!(window.plan().links.fitted_excess_db.0, 0.0);
     assert!(window.shows("The changes are in the plan"));
     window.press(Modifiers::COMMAND, Key::Z);
     assert_eq!(window.plan(), before);
-    window.click("Replay a packet");
+    window.open_page("Measure", "Replay a packet");
     window.click("03-29 10:01  Advert, 1 observer");
     window.wait_for("Open as a plan");
     assert!(window.shows("Advert from 01"));
@@ -148,8 +149,8 @@ fn servers_that_lie_or_hang_up_are_reported_and_change_nothing() {
         let folder = Folder::new();
         let server = Faulty::start(reply, true);
         let mut window = online(&folder, &server.tile_url(), &server.tile_url());
-        window.click("None");
-        window.wait_for("could not be fetched");
+        window.hide_layer();
+        window.wait_for("Tiles missing");
         window.load_from(&server.address);
         window.finish_jobs();
         let state = window.state();
@@ -170,7 +171,7 @@ fn while_every_server_stalls_the_plan_is_edited_saved_and_taken_offline() {
     window.load_from(&server.address);
     window.wait_for("Importing");
     window.click("Cancel");
-    window.fill(Role::SpinButton, "Spreading factor", "9");
+    window.enter_setting("Spreading factor", "9");
     window.save();
     assert_eq!(Plan::load(&folder.path("plan.ron")).unwrap().radio.sf, 9);
 
@@ -196,10 +197,10 @@ fn damaged_tiles_in_the_cache_are_fetched_again() {
             file.set_len(file.metadata().unwrap().len() / 2).unwrap();
         }
         let mut window = online(&folder, &map.tile_url(), &terrain.tile_url());
-        window.click("None");
+        window.hide_layer();
         window.settle();
         assert_eq!(window.state().results.links.as_ref().unwrap().lines.len(), 1);
-        assert!(window.shows("Test tiles") && !window.shows("could not be fetched") && !window.shows("Terrain gaps"));
+        assert!(window.shows("Test tiles") && !window.shows("Tiles missing") && !window.shows("Terrain gaps"));
     }
 }
 

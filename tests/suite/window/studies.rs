@@ -3,54 +3,8 @@
 use egui::{Key, Modifiers, Role, vec2};
 use egui_kittest::kittest::Queryable;
 
-use ridgehop::choice::Choice;
-
 use super::{Window, launch, prepare};
 use crate::support::{Folder, example};
-
-#[test]
-fn it_opens_offline_on_an_example_with_the_command_lines_answer_and_a_layer() {
-    let folder = Folder::new();
-    let mut window = Window::open(&folder);
-    window.settle();
-    assert!(
-        ["Site my repeater", "Load my mesh", "Hidden terminals", "km² of land at 50% or more", "Up to date"]
-            .iter()
-            .all(|text| window.shows(text))
-    );
-    example("cumberland-ridges").save(&folder.path("plan.ron")).unwrap();
-    let headline = folder.run("run plan.ron").stdout.lines().next().unwrap().to_owned();
-    assert!(window.shows(&headline), "{headline}");
-    for (tab, text) in
-        [("Losses and latency", "Contention"), ("Path profile", "Click a link"), ("Groups and events", "Outages")]
-    {
-        window.click(tab);
-        assert_eq!(window.state().dock.map(Choice::label), Some(tab));
-        assert_eq!(window.shows(text), text != "Contention", "{tab}");
-    }
-}
-
-#[test]
-fn a_loaded_mesh_opens_on_its_checkup_whose_advice_is_tried_and_undone_in_one_step() {
-    let folder = Folder::new();
-    let mut window = Window::plain(&folder);
-    let nodes = folder.write(
-        "nodes.csv",
-        "name,role,lat,lon,repeat\nA,companion,50,10,\nHill,repeater,50.1,10,off\nB,companion,50.2,10,\n",
-    );
-    let links = folder.write("links.csv", "from,to,snr_db\nA,Hill,10\nHill,A,10\nHill,B,10\nB,Hill,10\n");
-    window.drop_files(&[nodes, links]);
-    window.click("Import");
-    window.wait_for("1. Turn Hill back on");
-    window.wait_for("Stopped by a setting");
-    let before = window.plan();
-    window.click("Try");
-    assert!(window.settings("Hill").repeat);
-    window.wait_for("paired trials");
-    assert_eq!(window.state().baseline, Some(before.clone()));
-    window.press(Modifiers::COMMAND, Key::Z);
-    assert_eq!(window.plan(), before);
-}
 
 #[test]
 fn tuning_is_applied_and_undone_in_one_step() {
@@ -59,7 +13,8 @@ fn tuning_is_applied_and_undone_in_one_step() {
     crate::tune::diamond().plan.save(&folder.path("diamond.ron")).unwrap();
     window.drop_files(&[folder.path("diamond.ron")]);
     window.wait_for("R1");
-    window.click("Improve");
+    window.open_page("Improve", "Tune settings");
+    window.click("Options");
     window.settle();
     window.fill(Role::SpinButton, "Search for", "600");
     window.fill(Role::SpinButton, "Latency may grow", "5000");
@@ -79,8 +34,8 @@ fn tuning_is_applied_and_undone_in_one_step() {
     let relay = window.node("R2").id;
     window.edit("Delete", move |plan| plan.remove_nodes(&[relay].into()));
     window.settle();
-    assert!(window.shows("The plan has changed since this was found") && !window.shows("Apply to plan"));
-    window.click("Check against the edited plan");
+    assert!(!window.shows("Apply to plan"));
+    window.click("Check it again");
     window.wait_for("Change nothing");
 }
 
@@ -89,16 +44,16 @@ fn what_ifs_answer_as_the_command_line_does_and_follow_edits() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
     example("cumberland-ridges").save(&folder.path("plan.ron")).unwrap();
-    window.click("Improve");
-    window.click("Resilience");
+    window.open_page("Improve", "Resilience");
     window.wait_for(folder.run("resilience plan.ron").stdout.lines().next().unwrap());
 
-    window.click("Compare");
+    window.open_page("Improve", "Compare");
+    window.click("Variants");
     window.fill(Role::TextInput, "Keep this as", "Today");
     window.click("Compare with");
     window.wait_for("no measurable difference (+0.0 ± 0.0)");
 
-    window.click("Regions");
+    window.open_page("Improve", "Regions");
     window.click("Draw region");
     let centre = window.marker("North knob");
     window.hold_and_move(centre + vec2(-14.0, 14.0), centre + vec2(0.0, -24.0));
@@ -112,7 +67,7 @@ fn what_ifs_answer_as_the_command_line_does_and_follow_edits() {
         .collect();
     assert_eq!((members.len(), members[0].name.as_str()), (1, "North knob"));
     window.wait_for("1 region, with 0 members cut off");
-    window.click("Compare");
+    window.open_page("Improve", "Compare");
     window.click("Restore");
     assert!(window.settings("North knob").member_of.is_empty() && window.plan().variants.len() == 2);
 }
@@ -126,9 +81,10 @@ fn two_clicks_say_why_and_one_more_plays_a_failure() {
     for name in ["West", "East"] {
         window.click_at(window.marker(name));
     }
+    window.click("Details");
     window.wait_for("From 1000 trials");
     window.wait_for(folder.run("why p.ron West East").stdout.lines().next().unwrap());
-    window.click("Open a trial where it failed");
+    window.click("Play a failed trial");
     window.wait_until(|window| window.state().playback.is_some());
     assert!(window.shows("West to East: "));
     let cursor = |window: &Window| window.state().playback.as_ref().unwrap().cursor;

@@ -20,8 +20,8 @@ fn opened(folder: &Folder, name: &str) -> Window {
 fn a_bridge_is_removed_and_laid_again_between_two_selected_repeaters() {
     let folder = Folder::new();
     let mut window = opened(&folder, "bridged-hills");
-    window.click("None");
-    window.wait_for("100% of the audience is within reach");
+    window.hide_layer();
+    window.wait_until(|window| window.state().report().is_some_and(|(report, _)| report.reachable_share == Some(1.0)));
     let hills = ["East hill", "West creek mast"].map(|name| window.node(name).id);
     window.app_mut().request(Command::Select(hills.into()));
     window.click("Remove the bridge");
@@ -54,9 +54,8 @@ fn a_service_is_built_and_given_a_command_from_nothing() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
     window.press(Modifiers::COMMAND, Key::N);
-    for label in ["Diagnose", "Transfers", "Add clients"] {
-        window.click(label);
-    }
+    window.open_page("Research", "Transfers");
+    window.click("Add clients");
     window.wait_for("0 of 20 transfers succeeded; 20 failed");
     window.click("Add a server");
     window.wait_for("20 of 20 transfers succeeded");
@@ -73,9 +72,7 @@ fn a_service_is_built_and_given_a_command_from_nothing() {
 fn fidelity_takes_typed_candidates() {
     let folder = Folder::new();
     let mut window = opened(&folder, "service-reference");
-    for label in ["Verify", "Fidelity"] {
-        window.click(label);
-    }
+    window.open_page("Research", "Fidelity");
     window.wait_for("tells no two of these candidates apart");
     window.fill(
         Role::TextInput,
@@ -83,6 +80,7 @@ fn fidelity_takes_typed_candidates() {
         "wire.delay_ms=1,5",
     );
     window.wait_for("Fluid is the cheapest model that keeps the ranking");
+    window.click("Tables");
     window.click("Levels");
     window.wait_for("No service time");
 }

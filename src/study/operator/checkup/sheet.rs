@@ -30,11 +30,14 @@ impl Action {
     /// Its largest gain in a few letters, and what that is of.
     pub fn chief_gain(&self) -> Option<(String, &'static str)> {
         let clear = |change: Option<Estimate>| change.filter(Estimate::is_clear).map(|change| 100.0 * change.mean);
-        let gains = [(clear(Some(self.gain)), "delivered"), (clear(self.confirmed_gain), "confirmed")];
-        let gains =
-            gains.into_iter().filter_map(|(points, of_what)| Some((points.filter(|&points| points > 0.0)?, of_what)));
-        if let Some((points, of_what)) = gains.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            return Some((format!("{points:+.1}"), of_what));
+        let gain = |change| clear(change).filter(|&points| points > 0.0);
+        match [gain(Some(self.gain)), gain(self.confirmed_gain)] {
+            // A confirmation needs two messages to arrive, so it gains up to twice as much by the same cause.
+            [delivered, Some(confirmed)] if confirmed > 2.0 * delivered.unwrap_or(0.0) => {
+                return Some((format!("{confirmed:+.1}"), "confirmed"));
+            }
+            [Some(delivered), _] => return Some((format!("{delivered:+.1}"), "delivered")),
+            _ => {}
         }
         let saving = clear(self.airtime_change).filter(|&percent| percent < 0.0);
         saving.map(|percent| (format!("{percent:.0}%"), "airtime"))

@@ -3,7 +3,7 @@
 use egui::{Align2, Rect, Ui};
 
 use crate::network::Network;
-use crate::study::graph::neighbours::{neighbours, two_way_chance};
+use crate::study::graph::neighbours::Neighbour;
 use crate::study::sheet::Tone;
 use crate::study::wording::figures::chance;
 use crate::ui::command::{Command, MapCommand};
@@ -20,11 +20,13 @@ use crate::units::Metres;
 const MAX_CONTACTS: usize = 40;
 /// A link with less of a chance is doubtful.
 const GOOD_CHANCE: f64 = 0.7;
+/// A link with less of a chance to work both ways is listed for its one good way.
+const ONE_WAY_CHANCE: f64 = 0.1;
 /// Where the name, the distance and the bar end, as shares of a row's width.
 const COLUMN_ENDS: [f32; 3] = [0.36, 0.52, 0.72];
 
-/// The far end of a link.
-pub struct Neighbour<'a> {
+/// The far end of a link, as a row shows it.
+pub struct FarEnd<'a> {
     pub name: &'a str,
     pub distance: Option<Metres>,
     /// That it works both ways.
@@ -35,16 +37,12 @@ pub struct Neighbour<'a> {
     pub path: [PathPoint; 2],
 }
 
-impl Neighbour<'_> {
-    pub fn is_two_way(&self) -> bool {
-        self.margins.iter().all(Option::is_some)
-    }
-
+impl FarEnd<'_> {
     fn verdict(&self) -> String {
         match self.margins {
             [Some(from), Some(to)] if self.is_observed => format!("heard, {:+.0} dB", from.min(to)),
             [Some(from), Some(to)] if self.chance == 1.0 => format!("{:+.0} dB", from.min(to)),
-            [Some(_), Some(_)] => format!("{} chance", chance(self.chance)),
+            [Some(_), Some(_)] if self.chance >= ONE_WAY_CHANCE => format!("{} chance", chance(self.chance)),
             _ => "one way".into(),
         }
     }
@@ -57,24 +55,24 @@ impl Neighbour<'_> {
     }
 }
 
-/// The best first.
-pub fn of_node(network: &Network, index: usize) -> Vec<Neighbour<'_>> {
+/// Of the node at `index`.
+pub fn far_ends<'a>(network: &'a Network, index: usize, neighbours: &[Neighbour]) -> Vec<FarEnd<'a>> {
     let here = &network.nodes[index].node;
-    let neighbour = |(other, margins, is_observed): (usize, _, _)| {
-        let there = &network.nodes[other].node;
-        Neighbour {
+    let far_end = |neighbour: &Neighbour| {
+        let there = &network.nodes[neighbour.index].node;
+        FarEnd {
             name: &there.name,
             distance: here.position.zip(there.position).map(|(here, there)| here.distance_to(there)),
-            chance: two_way_chance(network, [index, other]),
-            margins,
-            is_observed,
+            chance: neighbour.chance,
+            margins: neighbour.margins,
+            is_observed: neighbour.is_observed,
             path: [here.id, there.id].map(PathPoint::Node),
         }
     };
-    neighbours(network, index).into_iter().map(neighbour).collect()
+    neighbours.iter().map(far_end).collect()
 }
 
-pub fn rows(ui: &mut Ui, view: View<'_>, neighbours: &[Neighbour<'_>]) {
+pub fn rows(ui: &mut Ui, view: View<'_>, neighbours: &[FarEnd<'_>]) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for neighbour in neighbours {
@@ -83,7 +81,7 @@ pub fn rows(ui: &mut Ui, view: View<'_>, neighbours: &[Neighbour<'_>]) {
     });
 }
 
-fn row(ui: &mut Ui, view: View<'_>, neighbour: &Neighbour<'_>) {
+fn row(ui: &mut Ui, view: View<'_>, neighbour: &FarEnd<'_>) {
     let verdict = neighbour.verdict();
     let response = cards::row(ui, &format!("{}: {verdict}", neighbour.name), view.path == neighbour.path);
     let rect = response.rect;
@@ -102,13 +100,13 @@ fn row(ui: &mut Ui, view: View<'_>, neighbour: &Neighbour<'_>) {
         from_right(distance_end, view.preferences.units.distance(distance, decimals), colours.weak);
     }
     let colour = match neighbour {
-        _ if !neighbour.is_two_way() || neighbour.chance < GOOD_CHANCE => theme::tone(Tone::Doubtful),
-        Neighbour { is_observed: true, .. } => theme::tone(Tone::Good),
+        _ if neighbour.chance < GOOD_CHANCE => theme::tone(Tone::Doubtful),
+        FarEnd { is_observed: true, .. } => theme::tone(Tone::Good),
         _ => colours.accent,
     };
     paint_meter(ui, Rect::from_x_y_ranges(distance_end + GAP..=bar_end, rect.y_range()), neighbour.chance, colour);
     from_right(rect.right(), verdict, colours.text);
-    if response.on_hover_ui(|ui| drop(ui.label(neighbour.help()))).clicked() {
+    if response.on_hover_text(neighbour.help()).clicked() {
         view.send(Command::ShowPath(neighbour.path.into()));
     }
 }
@@ -118,7 +116,7 @@ pub fn handheld(ui: &mut Ui, view: View<'_>) {
     title(ui, "A handheld here");
     let Some(reach) = &view.results.handheld else { return };
     paragraph(ui, reach.report.summary());
-    let contacts = reach.report.nodes.iter().take(MAX_CONTACTS).map(|contact| Neighbour {
+    let contacts = reach.report.nodes.iter().take(MAX_CONTACTS).map(|contact| FarEnd {
         name: &contact.name,
         distance: Some(Metres::from_km(contact.distance_km)),
         chance: contact.chance,

@@ -18,7 +18,7 @@ use crate::ui::panels::{advice, page};
 use crate::ui::view::View;
 
 /// Two lines of the title, and one of counts.
-const HEAD_HEIGHT: f32 = 2.5 * text::TITLE + 24.0;
+const HEAD_HEIGHT: f32 = 2.5 * text::TITLE + 28.0;
 /// Of the foot's width. The other two buttons share the rest.
 const FINDINGS_SHARE: f32 = 0.5;
 
@@ -124,10 +124,13 @@ fn method(ui: &mut Ui, view: View<'_>, report: &RunReport) {
 fn foot(ui: &mut Ui, view: View<'_>) {
     let findings = view.results.links.as_ref().map_or(&[][..], |links| &links.findings);
     let serious = findings.iter().filter(|finding| finding.is_serious()).count();
-    let mut label = RichText::new(count_of(findings.len(), "finding"));
-    if serious > 0 {
-        label = RichText::new(format!("{}, {serious} serious", label.text())).color(ui.visuals().warn_fg_color);
-    }
+    let all = count_of(findings.len(), "finding");
+    let warning = |words: String| RichText::new(words).color(ui.visuals().warn_fg_color);
+    let label = match serious {
+        0 => RichText::new(all),
+        _ if serious == findings.len() => warning(count_of(serious, "serious finding")),
+        _ => warning(format!("{all}, {serious} serious")),
+    };
     let room = ui.available_width() - 2.0 * GAP;
     let other_share = (1.0 - FINDINGS_SHARE) / 2.0;
     let buttons = [

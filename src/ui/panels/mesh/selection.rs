@@ -3,15 +3,15 @@
 use egui::{Label, RichText, Ui};
 
 use super::identity;
-use super::neighbours::{self, Neighbour};
+use super::neighbours::{far_ends, rows};
 use crate::network::Network;
 use crate::plan::{Node, NodeId};
-use crate::study::graph::neighbours::link_verdict;
+use crate::study::graph::neighbours::{Neighbour, link_verdict, neighbours};
 use crate::study::operator::checkup::CheckupStudy;
 use crate::study::operator::why::WhyStudy;
 use crate::study::sheet::Figure;
 use crate::study::trials::run::NodeReport;
-use crate::study::wording::figures::{or_dash, percent};
+use crate::study::wording::figures::{chance, or_dash, percent};
 use crate::text::count_of;
 use crate::ui::command::{Command, StudyCommand};
 use crate::ui::controls::{command_button, wires};
@@ -50,6 +50,7 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
         });
         wires::bridges(ui, view, &nodes);
     });
+    ui.add_space(2.0 * GAP);
     steady(ui, "buttons", |ui| {
         ui.horizontal(|ui| {
             command_button(ui, view, Command::Duplicate);
@@ -72,11 +73,11 @@ fn located<'a>(view: &'a View<'_>, id: NodeId) -> Option<(&'a Network, usize)> {
 fn one(ui: &mut Ui, view: View<'_>, node: &Node) {
     ui.add(Label::new(RichText::new(&node.name).heading()).truncate());
     let located = located(&view, node.id);
-    let found = located.map(|(network, index)| neighbours::of_node(network, index));
+    let found = located.map(|(network, index)| neighbours(network, index));
     let is_current = located.is_some_and(|(network, _)| view.is_current(network));
     fixed_height(ui, VERDICT_HEIGHT, |ui| {
-        if let Some((network, index)) = located {
-            let verdict = link_verdict(network, index);
+        if let Some(((network, index), found)) = located.zip(found.as_deref()) {
+            let verdict = link_verdict(network, index, found);
             dimmed(ui, is_current, |ui| paragraph(ui, &verdict).on_hover_text(&verdict));
         }
     });
@@ -85,22 +86,23 @@ fn one(ui: &mut Ui, view: View<'_>, node: &Node) {
     dimmed(ui, report.is_some_and(|(_, is_current)| is_current), |ui| tiles(ui, &figures));
     fixed_height(ui, MESH_LINE_HEIGHT, |ui| whole_mesh(ui, view));
     heading(ui, "Best neighbours");
-    fixed_height(ui, BEST_NEIGHBOURS as f32 * cards::ROW_HEIGHT, |ui| match found.as_deref() {
-        Some([]) => {
-            hint(ui, "None. A taller mast or a higher spot would help most.");
+    fixed_height(ui, BEST_NEIGHBOURS as f32 * cards::ROW_HEIGHT, |ui| match located.zip(found.as_deref()) {
+        Some((_, [])) => {
+            hint(ui, "None is known.");
         }
-        Some(found) => {
-            dimmed(ui, is_current, |ui| neighbours::rows(ui, view, &found[..found.len().min(BEST_NEIGHBOURS)]));
+        Some(((network, index), found)) => {
+            let best = far_ends(network, index, &found[..found.len().min(BEST_NEIGHBOURS)]);
+            dimmed(ui, is_current, |ui| rows(ui, view, &best));
         }
         None => {}
     });
 }
 
-fn figures(neighbours: Option<&[Neighbour<'_>]>, report: Option<&NodeReport>) -> [Figure; 3] {
-    let two_way = neighbours.map(|found| found.iter().filter(|neighbour| neighbour.is_two_way()).count());
-    let observed = neighbours.into_iter().flatten().filter(|found| found.is_observed && found.is_two_way()).count();
-    let source = if observed == 0 { "all predicted".into() } else { format!("{observed} observed") };
-    let links = Figure::new("Two-way links", or_dash(two_way), source);
+fn figures(neighbours: Option<&[Neighbour]>, report: Option<&NodeReport>) -> [Figure; 3] {
+    let links = match neighbours.and_then(<[_]>::first) {
+        Some(best) if best.is_observed => Figure::new("Best link", "Heard", "both ways"),
+        best => Figure::new("Best link", or_dash(best.map(|best| chance(best.chance))), "chance both ways"),
+    };
     let received =
         Figure::new("Receives", or_dash(report.and_then(|node| node.delivery).map(percent)), "of its messages");
     let duty = or_dash(report.map(|node| format!("{:.1}%", node.duty_percent)));
@@ -136,9 +138,9 @@ fn more(ui: &mut Ui, view: View<'_>, id: NodeId) {
             paragraph(ui, verdict);
         }
     });
-    fold(ui, "All its links", false, |ui| {
-        let found = neighbours::of_node(network, index);
-        neighbours::rows(ui, view, &found[..found.len().min(MAX_NEIGHBOURS)]);
+    fold(ui, "All its neighbours", false, |ui| {
+        let found = neighbours(network, index);
+        rows(ui, view, &far_ends(network, index, &found[..found.len().min(MAX_NEIGHBOURS)]));
     });
 }
 
