@@ -201,7 +201,7 @@ fn import(session: &mut Session, arguments: ImportArguments) -> Result<Answer> {
         )));
     }
     if let Some(finding) = &study::operator::findings::foreign_band(&plan) {
-        warn(format!("{} {}", finding.text, finding.fix));
+        warn(format!("{} {}", finding.text, finding.fix_with_key()));
     }
     if arguments.replace {
         replacing(output, || plan.save(output))?;

@@ -146,7 +146,7 @@ impl Motion {
             let legs = mobility.legs(near).take_while(|leg| std::mem::replace(&mut last_s, leg.0) <= self.until_s);
             let legs: Vec<_> = legs.take(legs_left + 1).collect();
             legs_left = legs_left.checked_sub(legs.len() * members.len()).ok_or_else(|| {
-                Error::BadInput(format!("the nodes would make more than {MAX_LEGS} moves; shorten duration_s or lengthen mobility.decision_s"))
+                Error::BadInput(format!("the nodes would make more than {MAX_LEGS} moves; shorten the duration or lengthen mobility.decision_s"))
             })?;
             for (index, start) in &members {
                 let points = legs.iter().map(|&(seconds, at)| {

@@ -73,6 +73,15 @@ impl Preset {
         Self { hash_size: Some(bytes), ..self }
     }
 
+    /// The part of the world that it is for, as the name of the preset that is usual there.
+    pub(crate) fn place(&self) -> &'static str {
+        match self.name.split_once('-').map_or(self.name, |(country, _)| country) {
+            "cz" | "hu" | "nl" | "pt" => "eu",
+            "ca" => "us",
+            country => country,
+        }
+    }
+
     /// The preset that is usual at `position`, where one is known.
     pub(crate) fn default_at(position: LatLon) -> Option<&'static Self> {
         let (name, _) = PRESET_AREAS

@@ -20,7 +20,7 @@ choice! {
         AlreadySeen = ("already_seen", "Duplicate"),
         Bystander = ("bystander", "Routed to another node"),
         // Lost.
-        NoLock = ("no_lock", "Collision: no lock"),
+        NoLock = ("no_lock", "Collision: start missed"),
         Corrupted = ("corrupted", "Collision: corrupted"),
         TxBusy = ("tx_busy", "Listener was sending"),
         WeakSignal = ("weak_signal", "Too weak"),

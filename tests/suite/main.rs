@@ -38,6 +38,7 @@ mod routing;
 mod routing_properties;
 mod services;
 mod shared;
+mod sheets;
 mod siting;
 mod solar;
 mod support;

@@ -109,7 +109,7 @@ fn on_the_equator_a_large_panel_leaves_the_battery_one_night_to_bridge() {
     let (node, text) = solar("at=0.5,30 panel_w=1000 panel_tilt_deg=0 battery_mah=2400");
     assert_near(node["outlook"]["dark_days"].as_f64().unwrap(), 9.5, 0.03);
     assert_near(node["smallest_battery_mah"].as_f64().unwrap(), 5.5 * 240.0, 11.0);
-    assert!(text.starts_with("R survives the winter.") && text.contains("horizon is taken as level"), "{text}");
+    assert!(text.starts_with("R survives the winter,") && text.contains("horizon is taken as level"), "{text}");
 }
 
 #[test]

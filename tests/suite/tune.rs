@@ -116,6 +116,9 @@ fn changes_are_judged_again_on_the_plan_as_it_stands() {
 fn a_rule_of_thumb_shows_a_gain_only_if_it_is_beyond_the_noise() {
     let shown = |plan: &Plan| {
         let sheet = tuned(plan, &Options { levers: vec![Lever::TxDelay], ..patient() }).sheet();
+        if sheet.proposal.is_some() {
+            crate::sheets::assert_fits_the_panel(&sheet);
+        }
         let rules = sheet.tables.into_iter().find(|table| table.title == "Rules of thumb").unwrap();
         Vec::from_iter(rules.rows.into_iter().map(|row| row.cells[1].clone()))
     };

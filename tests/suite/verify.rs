@@ -50,6 +50,7 @@ fn planted_heights_are_recovered_and_entered_values_stay() {
 
     let report = calibrate(&network(&plan, &terrain), &Default::default(), &context(1, &progress)).unwrap();
     let before = plan.clone();
+    crate::sheets::assert_fits_the_panel(&report.sheet());
     report.sheet().proposal.unwrap().apply(&mut plan, &terrain).unwrap();
     let mut errors: Vec<f64> = (0..30)
         .map(|index| (plan.settings_of(&plan.nodes()[index]).height_m.0 / planted(index)).log2().abs())

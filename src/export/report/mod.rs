@@ -21,7 +21,7 @@ use crate::study::coverage::{ServedArea, Subject};
 use crate::study::interface::manifest::manifest;
 use crate::study::interface::{AnyReport, StudyContext, StudyEntry, StudyRequest};
 use crate::study::operator::checkup::{CheckupReport, CheckupStudy};
-use crate::study::operator::compare::CompareStudy;
+use crate::study::operator::compare::{CompareAnswer, CompareStudy};
 use crate::study::operator::findings::{Finding, clash_table, findings, id_clashes};
 use crate::study::operator::run::RunStudy;
 use crate::study::proposal::changes::changes;
@@ -232,7 +232,7 @@ fn page(
     let mut effect = None;
     for (study, answer) in &answers {
         if study.is::<CompareStudy>() {
-            effect = Some(answer.sheet().headline);
+            effect = answer.get().map(CompareAnswer::sentence);
         } else if !study.is::<RunStudy>() && !study.is::<CheckupStudy>() && blur.is_none() {
             // Any other study's words might give a position away, so a blurred page leaves them out.
             sections.push(StudySection::of(study, answer.sheet()));

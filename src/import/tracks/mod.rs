@@ -75,7 +75,7 @@ pub fn read_tracks(plan: &Plan, path: &Path, options: &TrackOptions) -> Result<(
         plan.set_track(track);
     }
     if report.until_s > plan.trial.duration_s {
-        report.notes.push(format!("Trials cover only the first {} s; duration_s sets that.", plan.trial.duration_s));
+        report.notes.push(format!("Trials cover only the first {} s; \"Duration\" sets that.", plan.trial.duration_s));
     }
     Ok((plan, report))
 }

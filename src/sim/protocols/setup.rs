@@ -71,7 +71,7 @@ impl Setup {
         let beacons = radios.len() as f64 * whole_trial_s / timers.hello.min(timers.tc).seconds();
         if protocol.is_manet() && protocol != Protocol::Dsr && beacons > MAX_BEACONS {
             return Err(Error::BadInput(format!(
-                "a trial would have {beacons:.0} HELLOs, and the limit is {MAX_BEACONS}; shorten duration_s or lengthen routing.hello_s"
+                "a trial would have {beacons:.0} HELLOs, and the limit is {MAX_BEACONS}; shorten the duration or lengthen routing.hello_s"
             )));
         }
         let node = |(member, radio): (&Participant<'_>, &Radio)| {

@@ -247,7 +247,7 @@ impl Traffic {
         let limit = MAX_MESSAGES.min(MAX_MESSAGES_TIMES_NODES / nodes as f64);
         if messages > limit {
             let cause = format!(
-                "a trial would have {messages:.0} messages, and the limit for {nodes} nodes is {limit:.0}; shorten duration_s or lower the rates"
+                "a trial would have {messages:.0} messages, and the limit for {nodes} nodes is {limit:.0}; shorten the duration or lower the rates"
             );
             return Err(Error::BadInput(cause));
         }

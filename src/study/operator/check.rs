@@ -113,7 +113,11 @@ impl Report for CheckReport {
         });
         Sheet {
             headline: count_of(self.findings.len(), "finding"),
-            notes: self.findings.iter().map(|finding| format!("- {} {}", finding.with_names(), finding.fix)).collect(),
+            notes: self
+                .findings
+                .iter()
+                .map(|finding| format!("- {} {}", finding.with_names(), finding.fix_with_key()))
+                .collect(),
             ends_with_sentences: true,
             tables: vec![Table::new("", headers, 2, rows), clash_table(&self.id_clashes)],
             ..Sheet::default()

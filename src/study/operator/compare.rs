@@ -12,8 +12,9 @@ use crate::network::Network;
 use crate::plan::Plan;
 use crate::study::coverage::{LandCovered, ServedArea};
 use crate::study::interface::{CommandInputs, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
-use crate::study::sheet::{Report, Sheet};
+use crate::study::sheet::{Figure, Report, Sheet};
 use crate::study::trials::compare::{CompareReport, baseline_network, compare};
+use crate::study::wording::figures::compact;
 use crate::terrain::TileSet;
 use crate::units::Units;
 
@@ -48,6 +49,13 @@ pub struct CompareAnswer {
     baseline_warnings: Vec<String>,
 }
 
+impl CompareAnswer {
+    /// The change in delivery with its interval, for where the tables are not shown.
+    pub(crate) fn sentence(&self) -> String {
+        self.report.sentence()
+    }
+}
+
 impl Report for CompareAnswer {
     fn sheet(&self) -> Sheet {
         let mut sheet = self.report.sheet();
@@ -56,7 +64,15 @@ impl Report for CompareAnswer {
             let change =
                 if before == after { format!("stays at {before}") } else { format!("goes from {before} to {after}") };
             let caveat = if land.has_gaps { ", as far as the terrain is known" } else { "" };
-            sheet.notes.insert(0, format!("The land where a handheld hears a repeater {change}{caveat}."));
+            let sentence = format!("The land where a handheld hears a repeater {change}{caveat}.");
+            if before != after {
+                let [was, is] =
+                    [land.before_km2, land.after_km2].map(|km2| compact(self.units.square_km_or_miles(km2)));
+                let detail = format!("{}, was {was}", self.units.pick("km²", "mi²"));
+                sheet.figures.truncate(2);
+                sheet.figures.push(Figure::new("Land covered", is, detail).with_help(&sentence));
+            }
+            sheet.notes.insert(0, sentence);
         }
         sheet
     }
@@ -72,7 +88,7 @@ impl Study for CompareStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Improve,
         title: "Compare",
-        purpose: "What your edits have changed since the baseline, on the same random draws.",
+        purpose: "What have my edits changed since the baseline?",
     }];
 
     type Arguments = CompareArguments;

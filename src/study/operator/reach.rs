@@ -115,7 +115,7 @@ impl Report for ReachReport {
             ];
             (vec![contact.id], cells)
         });
-        let headers = ["Node", "km", "Chance", "Margin from it, dB", "Margin to it, dB"];
+        let headers = ["Node", "Distance, km", "Chance", "Margin from it, dB", "Margin to it, dB"];
         Sheet { headline: self.summary(), tables: vec![Table::new("", headers, 1, rows)], ..Sheet::default() }
     }
 }

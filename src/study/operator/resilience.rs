@@ -8,15 +8,19 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::network::Network;
+use crate::plan::Plan;
 use crate::study::graph::backbone::Backbone;
 use crate::study::interface::{
     CommandInputs, Invocation, PlanArgument, Study, StudyContext, Tab, WindowInputs, Workspace,
 };
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::sheet::{Figure, Pin, Report, Sheet, Table, Tone};
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
 use crate::study::wording::Named;
 use crate::text::count_of;
+
+/// The map cannot tell more colours apart.
+const COLOURED_FAILURES: usize = 6;
 
 /// The answer of `resilience`: the failures that would cut nodes off.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -35,6 +39,8 @@ pub struct ResilienceReport {
     /// All mains-powered nodes at once; `None` if there are none.
     pub power_cut: Option<Failure>,
     pub power_cut_effect: Option<CompareReport>,
+    #[serde(skip)]
+    plan: Arc<Plan>,
 }
 
 /// One failure, and the nodes that it cuts off.
@@ -86,6 +92,7 @@ pub fn resilience(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<
             .then(|| failure(&on_mains, backbone.without_nodes(on_mains.iter().copied())))
             .transpose()?,
         power_cut_effect: None,
+        plan: Arc::clone(plan),
     };
     if let Some(cut) = report.power_cut.as_ref().filter(|_| report.has_links) {
         let without_mains =
@@ -102,7 +109,7 @@ fn table<'a>(title: &'static str, failures: impl IntoIterator<Item = &'a Failure
         let cells = [Named::list(&failure.failed), Named::list(&failure.stranded), failure.stranded.len().to_string()];
         ([Named::ids(&failure.failed), Named::ids(&failure.stranded)].concat(), cells)
     };
-    Table::new(title, ["Fails", "Strands", "How many"], 2, failures.into_iter().map(row))
+    Table::new(title, ["If this fails", "These are cut off", "Nodes cut off"], 2, failures.into_iter().map(row))
 }
 
 impl ResilienceReport {
@@ -117,34 +124,55 @@ impl ResilienceReport {
     }
 
     fn headline(&self) -> String {
-        match (self.nodes.first(), self.gaps()) {
-            (Some(worst), gaps) => format!(
-                "The mesh has {}. The worst is {}, whose failure strands {}.{}",
-                count_of(self.nodes.len(), "weak point"),
+        let has_gaps = self.gaps().is_some();
+        match &self.nodes[..] {
+            [worst, others @ ..] => format!(
+                "Losing {} would cut off {}; it is {}.",
                 Named::list(&worst.failed),
                 count_of(worst.stranded.len(), "node"),
-                gaps.map(|gaps| format!(" That goes by the known links alone: {gaps}.")).unwrap_or_default()
+                match others.len() {
+                    0 => "the only weak point".into(),
+                    _ => format!("the worst of {} weak points", self.nodes.len()),
+                }
             ),
-            (None, Some(gaps)) if self.has_links => {
-                format!("Unknown in part: {gaps}. The known links show no weak point.")
-            }
-            (None, Some(gaps)) => format!("Unknown: {gaps}."),
-            (None, None) if self.has_links => "No single node's failure strands another.".into(),
-            (None, None) => "There is no mesh to split: no two nodes are linked both ways.".into(),
+            [] if has_gaps && self.has_links => "Unknown in part: the links that are known show no weak point.".into(),
+            [] if has_gaps => "Unknown: no link is known, so no failure can be judged.".into(),
+            [] if self.has_links => "No single node's failure would cut another off.".into(),
+            [] => "There is no mesh to split: no two nodes are linked both ways.".into(),
         }
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        let weak_points = Figure::of_count("Weak points", self.nodes.len(), "single nodes", Tone::Doubtful)
+            .with_help("Nodes whose failure alone leaves another with no two-way path to the mesh.");
+        let worst = self.nodes.first().map(|worst| {
+            Figure::of_count("Worst failure", worst.stranded.len(), "cut off", Tone::Bad).with_help(format!(
+                "Without {}: {}.",
+                Named::list(&worst.failed),
+                Named::list(&worst.stranded)
+            ))
+        });
+        let last = match &self.power_cut {
+            Some(cut) => Figure::of_count("Power cut", cut.stranded.len(), "more cut off", Tone::Bad)
+                .with_help(format!("Besides the {} on mains power.", count_of(cut.failed.len(), "node"))),
+            None => Figure::of_count("Sole links", self.links.len(), "with no backup", Tone::Doubtful)
+                .with_help("Links whose failure alone cuts a node off."),
+        };
+        [weak_points].into_iter().chain(worst).chain([last]).collect()
     }
 }
 
 impl Report for ResilienceReport {
     fn sheet(&self) -> Sheet {
+        let cautions = Vec::from_iter(self.gaps().map(|gaps| format!("This goes by the known links alone: {gaps}.")));
         if !self.has_links {
-            return Sheet { headline: self.headline(), ..Sheet::default() };
+            return Sheet { headline: self.headline(), cautions, ..Sheet::default() };
         }
         let power_cut = self.power_cut.as_ref().map_or_else(
-            || "No node is marked as on mains power (mains_powered), so no power cut was tried.".into(),
+            || "No node is marked \"On mains power\", so no power cut was tried.".into(),
             |cut| {
                 format!(
-                    "A power cut takes out {} and strands {} more. {}",
+                    "A power cut takes out {} and cuts off {} more. {}",
                     count_of(cut.failed.len(), "node"),
                     cut.stranded.len(),
                     self.power_cut_effect.as_ref().map(CompareReport::sentence).unwrap_or_default()
@@ -154,14 +182,26 @@ impl Report for ResilienceReport {
         let apart = (!self.apart.is_empty())
             .then(|| format!("Apart from the main mesh already: {}.", Named::list(&self.apart)));
         let method =
-            "A node is stranded if no chain of two-way links joins it to the largest part of its island.".into();
+            "A node is cut off if no chain of two-way links joins it to the largest part of its island.".into();
         let tables = [table("Nodes", &self.nodes), table("Links", &self.links), table("Power cut", &self.power_cut)];
+        let group = |failure: &Failure| {
+            let name = format!("Cut off without {}", Named::list(&failure.failed));
+            (name, Named::ids(&failure.stranded).into_iter().collect())
+        };
         Sheet {
             headline: self.headline(),
+            figures: self.figures(),
+            cautions,
+            pins: Pin::on_nodes(&self.plan, self.nodes.iter().flat_map(|failure| &failure.failed)),
+            node_groups: self.nodes.iter().take(COLOURED_FAILURES).map(group).collect(),
             notes: [power_cut].into_iter().chain(apart).chain([method]).collect(),
             tables: tables
                 .into_iter()
-                .chain(self.power_cut_effect.iter().map(|effect| effect.overall_table("In a power cut")))
+                .chain(
+                    self.power_cut_effect
+                        .iter()
+                        .flat_map(|effect| [effect.overall_table("In a power cut"), effect.node_table()]),
+                )
                 .collect(),
             node_points: self.power_cut_effect.as_ref().and_then(CompareReport::node_points),
             ..Sheet::default()
@@ -179,7 +219,7 @@ impl Study for ResilienceStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Improve,
         title: "Resilience",
-        purpose: "Finds the failures that would strand other nodes.",
+        purpose: "Which failures would cut other nodes off?",
     }];
 
     type Arguments = PlanArgument;

@@ -12,7 +12,7 @@ use crate::plan::{DutyAtStart, MAX_SECONDS, Plan, TrafficKey, Value};
 use crate::study::interface::{
     CommandInputs, Invocation, PlanArgument, Study, StudyContext, Tab, WindowInputs, Workspace,
 };
-use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
+use crate::study::sheet::{Chart, Figure, Report, Series, Sheet, Table, Tone};
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
 use crate::study::trials::run::{NodeReport, Run, RunReport};
@@ -20,6 +20,9 @@ use crate::study::wording::Named;
 
 /// The knee is where delivery has fallen to this share of what the lightest load gets.
 const KNEE_SHARE: f64 = 0.95;
+const KNEE_MEANING: &str = "Delivery starts to fall where it is 95% of what a sixteenth of the load gets.";
+/// Room for less than this many times the load is not called good.
+const AMPLE_ROOM: f64 = 2.0;
 /// Loads double until delivery is below this share of it.
 const COLLAPSED_SHARE: f64 = 0.7;
 /// Loads are the plan's times two to the power of these.
@@ -160,7 +163,7 @@ pub fn stress_within(network: &Network, context: &StudyContext<'_>, work: u64) -
         };
         let delivery = run
             .delivery()
-            .ok_or_else(|| Error::BadInput("no message has an audience, so there is no load to vary".into()))?;
+            .ok_or_else(|| Error::BadInput("no message has anyone to reach, so there is no load to vary".into()))?;
         let lightest = runs.first().and_then(|(_, run)| run.delivery()).unwrap_or(delivery);
         runs.push((factor, run));
         if exponent >= ALWAYS_TRIED_EXPONENT && delivery.mean <= COLLAPSED_SHARE * lightest.mean {
@@ -183,6 +186,27 @@ pub fn roughly(value: f64) -> String {
     format!("{rounded:.decimals$}")
 }
 
+impl StressReport {
+    fn figures(&self) -> Vec<Figure> {
+        let now = self.messages_per_hour;
+        let load = |label: &str, factor: f64| Figure::new(label, roughly(factor * now), "messages an hour");
+        let today = load("Today", 1.0).with_help("The channel and direct messages that people send in this plan.");
+        let Some(knee) = self.knee else {
+            let heaviest = self.loads.last().map_or(1.0, |load| load.factor);
+            return vec![today, load("Tried up to", heaviest).with_help("Delivery still holds at this load.")];
+        };
+        let limit = load("Limit", knee).with_help(format!("{KNEE_MEANING} It is known only roughly."));
+        let room = Figure::new("Room for", format!("{}×", roughly(knee)), "today's load")
+            .with_help("The limit, divided by today's load.")
+            .with_tone(match knee {
+                AMPLE_ROOM.. => Tone::Good,
+                1.0.. => Tone::Doubtful,
+                _ => Tone::Bad,
+            });
+        vec![today, limit, room]
+    }
+}
+
 impl Report for StressReport {
     fn sheet(&self) -> Sheet {
         let now = self.messages_per_hour;
@@ -194,7 +218,7 @@ impl Report for StressReport {
                 roughly(now)
             ),
             Some(knee) => format!(
-                "The mesh is past its knee: delivery starts to fall at {} messages an hour, and you are at {}.",
+                "The mesh is past its limit: delivery starts to fall at {} messages an hour, and you are at {}.",
                 roughly(knee * now),
                 roughly(now)
             ),
@@ -226,9 +250,8 @@ impl Report for StressReport {
         });
         Sheet {
             headline,
-            notes: saturation
-                .chain(["The knee is where delivery is 95% of what a sixteenth of the load gets.".into()])
-                .collect(),
+            figures: self.figures(),
+            notes: saturation.chain([KNEE_MEANING.into()]).collect(),
             charts: vec![Chart {
                 title: "Delivery against load",
                 across: "Messages an hour",
@@ -238,12 +261,12 @@ impl Report for StressReport {
                     "Delivery",
                     self.loads.iter().map(|load| (load.factor * now, load.delivery.times(100.0))),
                 )],
-                marks: [("You are here", now)].into_iter().chain(self.knee.map(|knee| ("Knee", knee * now))).collect(),
+                marks: [("You are here", now)].into_iter().chain(self.knee.map(|knee| ("Limit", knee * now))).collect(),
                 ..Chart::default()
             }],
             tables: vec![Table::new(
-                "Delivery against load",
-                ["Load", "Busiest node", "Its duty, %", "Messages an hour", "Delivery"],
+                "Each load",
+                ["Load", "Busiest node", "On air, %", "Messages an hour", "Delivery"],
                 2,
                 rows,
             )],
@@ -262,7 +285,7 @@ impl Study for StressStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Improve,
         title: "Capacity",
-        purpose: "Halves and doubles the traffic, to find how much room is left.",
+        purpose: "How much more traffic can the mesh carry?",
     }];
 
     type Arguments = PlanArgument;

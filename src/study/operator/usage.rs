@@ -15,11 +15,12 @@ use crate::study::interface::{
     CommandInputs, Invocation, PlanArgument, Study, StudyContext, Tab, WindowInputs, Workspace,
 };
 use crate::study::proposal::{Edit, Proposal};
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::sheet::{Figure, Report, Shares, Sheet, Table};
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
 use crate::study::trials::run::{NodeReport, Run};
 use crate::study::wording::Named;
+use crate::study::wording::figures::{compact, percent};
 
 /// The longest intervals that this firmware takes.
 pub(super) fn max_advert_intervals(firmware: Firmware) -> [(NodeKey, f64); 2] {
@@ -96,6 +97,34 @@ pub fn usage(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<Usage
     Ok(report)
 }
 
+/// As a sentence names many of them.
+fn plural(kind: PacketKind) -> String {
+    match kind {
+        PacketKind::Ack | PacketKind::Hello => format!("{}s", kind.label()),
+        PacketKind::MultiAck | PacketKind::HopAck | PacketKind::LinkAck => "further ACKs".into(),
+        PacketKind::Request => "requests and replies".into(),
+        PacketKind::RouteReply => "route replies".into(),
+        PacketKind::Background => "background traffic".into(),
+        _ => format!("{}s", kind.label().to_lowercase()),
+    }
+}
+
+impl UsageReport {
+    fn figures(&self, total_s: f64) -> Vec<Figure> {
+        let on_air = Figure::new("On air", format!("{} s", compact(total_s)), "an hour in all")
+            .with_help("The seconds that all nodes together spend sending in an hour.");
+        let talker = self.talkers.first().filter(|talker| talker.caused_s_per_hour > 0.0).map(|talker| {
+            Figure::new("Top talker", percent(talker.caused_s_per_hour / total_s), "of the airtime")
+                .with_help(format!("What the packets of {} cost, with every relay and reply.", talker.node.name))
+        });
+        let saving = self.rarer_adverts.as_ref().and_then(CompareReport::airtime_share).map(|change| {
+            let meaning = "With a flood advert once a week and a local one every four hours, the airtime changes by";
+            Figure::of_cost("Rarer adverts", meaning, change)
+        });
+        [on_air].into_iter().chain(talker).chain(saving).collect()
+    }
+}
+
 impl Report for UsageReport {
     fn sheet(&self) -> Sheet {
         let total: f64 = self.seconds_per_hour.values().sum();
@@ -128,24 +157,39 @@ impl Report for UsageReport {
                 effect.sentence()
             ))
         });
+        let saves = self.rarer_adverts.as_ref().filter(|effect| effect.saves_airtime());
+        let advice = saves
+            .and_then(CompareReport::airtime_share)
+            .map(|change| format!("; rarer adverts would save {}%", compact(-100.0 * change.mean)));
+        let harm = saves
+            .filter(|effect| effect.delivery.is_some_and(|change| change.gain.mean < 0.0 && change.gain.is_clear()));
+        let parts = self.seconds_per_hour.iter().map(|(kind, &seconds)| (kind.label(), seconds));
         Sheet {
             headline: format!(
-                "The mesh is on air for {total:.0} s an hour in all. The largest part is \"{}\", with {}.",
-                largest.label(),
-                share(seconds)
+                "The largest share of the airtime, {}, goes on {}{}.",
+                percent(seconds / total),
+                plural(largest),
+                advice.unwrap_or_default()
             ),
-            proposal: self
-                .rarer_adverts
-                .as_ref()
-                .is_some_and(CompareReport::saves_airtime)
-                .then(|| self.proposal.clone()),
+            figures: self.figures(total),
+            shares: Shares::of_amounts("What the airtime goes on", parts),
+            cautions: Vec::from_iter(harm.map(|effect| format!("With rarer adverts, {}.", effect.verdict()))),
+            proposal: saves.map(|_| self.proposal.clone()),
             notes: saving
                 .into_iter()
-                .chain(["A talker is charged for every relay of its messages and every reply.".into()])
+                .chain([
+                    format!("The mesh is on air for {total:.0} s an hour in all."),
+                    "A talker is charged for every relay of its messages and every reply.".into(),
+                ])
                 .collect(),
             tables: vec![
                 Table::new("By packet type", ["Packet", "Seconds an hour", "Share"], 1, kinds),
-                Table::new("Top talkers", ["Node", "Causes, s an hour", "Share", "Is on air, s an hour"], 1, talkers),
+                Table::new(
+                    "Top talkers",
+                    ["Node", "Costs the mesh, s an hour", "Share", "Sends itself, s an hour"],
+                    1,
+                    talkers,
+                ),
             ],
             ..Sheet::default()
         }
@@ -162,7 +206,7 @@ impl Study for UsageStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Diagnose,
         title: "Airtime",
-        purpose: "What the airtime goes on, and whose messages cost most.",
+        purpose: "What fills the air, and whose messages cost most?",
     }];
 
     type Arguments = PlanArgument;

@@ -19,7 +19,7 @@ impl Study for TransfersStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Research,
         title: "Transfers",
-        purpose: "Clients that send data through a balancer to a pool of servers.",
+        purpose: "How do clients fare that send data to a pool of servers?",
     }];
 
     type Arguments = PlanArgument;

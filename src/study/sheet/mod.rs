@@ -1,6 +1,7 @@
 //! An answer laid out for people, which the window and the terminal show alike.
 
 mod commands;
+mod compose;
 mod lead;
 
 use std::any::Any;

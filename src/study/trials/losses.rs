@@ -49,7 +49,9 @@ impl LossRun {
         let mut messages = Vec::new();
         scenario.messages(Key::default(), &mut messages);
         if messages.len() * scenario.node_count() > MAX_MESSAGES_TIMES_NODES {
-            return Err(Error::BadInput("a trial has too many messages to follow each one; shorten duration_s".into()));
+            return Err(Error::BadInput(
+                "a trial has too many messages to follow each one; shorten the duration".into(),
+            ));
         }
         Ok(Self { network, scenario, seed, trials: Vec::new(), blames: BTreeMap::new(), totals: Totals::default() })
     }

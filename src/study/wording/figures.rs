@@ -54,6 +54,17 @@ pub fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
+/// In few letters, for a tile: "0.42", "3.5", "1234", "12k".
+pub fn compact(value: f64) -> String {
+    match value {
+        1e7.. => format!("{:.0}M", value / 1e6),
+        1e4.. => format!("{:.0}k", value / 1e3),
+        10.0.. => format!("{value:.0}"),
+        1.0.. => ((value * 10.0).round() / 10.0).to_string(),
+        _ => hundredths(value).to_string(),
+    }
+}
+
 /// A cell for a figure that may be unknown.
 pub fn or_dash(value: Option<impl std::fmt::Display>) -> String {
     value.map_or_else(|| "-".into(), |value| value.to_string())

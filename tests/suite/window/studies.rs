@@ -96,7 +96,7 @@ fn what_ifs_answer_as_the_command_line_does_and_follow_edits() {
     window.click("Compare");
     window.fill(Role::TextInput, "Keep this as", "Today");
     window.click("Compare with");
-    window.wait_for("no measurable difference (+0.0 ± 0.0)");
+    window.wait_for("no measurable difference in delivery");
 
     window.click("Regions");
     window.click("Draw region");
@@ -111,7 +111,7 @@ fn what_ifs_answer_as_the_command_line_does_and_follow_edits() {
         .cloned()
         .collect();
     assert_eq!((members.len(), members[0].name.as_str()), (1, "North knob"));
-    window.wait_for("1 region, with 0 members cut off");
+    window.wait_for("With 1 region, airtime");
     window.click("Compare");
     window.click("Restore");
     assert!(window.settings("North knob").member_of.is_empty() && window.plan().variants.len() == 2);

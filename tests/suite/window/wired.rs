@@ -21,7 +21,7 @@ fn a_bridge_is_removed_and_laid_again_between_two_selected_repeaters() {
     let folder = Folder::new();
     let mut window = opened(&folder, "bridged-hills");
     window.click("None");
-    window.wait_for("100% of the audience is within reach");
+    window.wait_for("100% of recipients are within reach");
     let hills = ["East hill", "West creek mast"].map(|name| window.node(name).id);
     window.app_mut().request(Command::Select(hills.into()));
     window.click("Remove the bridge");

@@ -117,7 +117,7 @@ impl AttemptCache {
 
         let audience: usize = attempts[..count].iter().map(|simulated| simulated.floods.audience()).sum();
         if audience == 0 {
-            return Err(Error::BadInput("a handheld's messages have no audience in this plan".into()));
+            return Err(Error::BadInput("a handheld's messages have nobody to reach in this plan".into()));
         }
         let faintest = if scenario.meshes_vary() { 0.0 } else { scenario.faintest_decodable() };
         let mut percent = vec![0.0; cells];

@@ -10,13 +10,13 @@ use super::floods::FloodCheck;
 use crate::geo::LatLon;
 use crate::plan::{Calibration, LocalErrors, NodeFit, NodeKey, Overrides, Value};
 use crate::study::proposal::Proposal;
-use crate::study::sheet::{Chart, Lines, Report, Series, Sheet, Table, Tone};
+use crate::study::sheet::{Chart, Figure, Lines, Report, Series, Sheet, Table, Tone};
 use crate::study::wording::Named;
-use crate::study::wording::figures::{hundredths, or_dash};
+use crate::study::wording::figures::{hundredths, or_dash, percent};
 use crate::text::count_of;
 use crate::units::{Db, Metres, Units};
 
-const STAGES: [&str; 2] = ["Uncalibrated", "Calibrated, held out"];
+const STAGES: [&str; 2] = ["Uncalibrated", "Calibrated"];
 const BIN_DB: f32 = 10.0;
 const MIN_IN_A_BIN: f64 = 10.0;
 /// With fewer readings, the headline goes by how pairs are ranked.
@@ -174,23 +174,53 @@ impl CalibrationReport {
         }
     }
 
+    /// Before and after, if there are enough readings to go by.
+    fn rms_db(&self) -> Option<(f64, f64)> {
+        self.uncalibrated.rms_db.zip(self.calibrated.rms_db).filter(|_| self.calibrated.readings >= MIN_READINGS)
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        const METHOD: &str = "Each link is predicted by a fit that did not see it.";
+        let tone = |gain: f64, worthwhile: f64| {
+            (gain.abs() >= worthwhile).then_some(if gain > 0.0 { Tone::Good } else { Tone::Bad })
+        };
+        let error = self.rms_db().map(|(before, after)| Figure {
+            help: format!("The root mean square of prediction less reading. {METHOD}"),
+            tone: tone(before - after, WORTHWHILE_RMS_DB),
+            ..Figure::new("Typical error", format!("{after:.1} dB"), format!("was {before:.1} dB"))
+        });
+        let ranking = self.by_link.map(|Separation { calibrated, uncalibrated, .. }| Figure {
+            help: format!(
+                "How often an observed link is predicted stronger than a pair that was not observed. {METHOD}"
+            ),
+            tone: tone(calibrated - uncalibrated, WORTHWHILE_AUC),
+            ..Figure::new("Ranked rightly", percent(calibrated), format!("was {}", percent(uncalibrated)))
+        });
+        let found = self.calibrated.found.is_finite().then(|| {
+            let before = format!("was {}", percent(self.uncalibrated.found));
+            Figure::new("Links found", percent(self.calibrated.found), before)
+                .with_help(format!("The share of what was heard that is predicted as a link. {METHOD}"))
+        });
+        let unexplained = Figure::of_count("Unexplained", self.unexplained.len(), "observed links", Tone::Doubtful)
+            .with_help("Look for a wrong position, a reflection or a clash of ids.");
+        [error.or(ranking), found, Some(unexplained)].into_iter().flatten().collect()
+    }
+
     fn headline(&self) -> String {
         let verdict = |gain: f64, worthwhile: f64| match gain {
             _ if gain >= worthwhile => "Calibration helps",
             _ if gain > 0.0 => "Calibration helps only a little",
             _ => "Calibration does not help here",
         };
-        let has_readings = self.calibrated.readings >= MIN_READINGS;
-        let rms_db = self.uncalibrated.rms_db.zip(self.calibrated.rms_db).filter(|_| has_readings);
-        match (rms_db, self.by_link) {
+        match (self.rms_db(), self.by_link) {
             (Some((before, after)), _) => {
                 format!(
-                    "{}: on readings held out of the fit, the error goes from {before:.1} to {after:.1} dB.",
+                    "{}: the typical error of a predicted signal goes from {before:.1} to {after:.1} dB.",
                     verdict(before - after, WORTHWHILE_RMS_DB)
                 )
             }
             (None, Some(Separation { calibrated, uncalibrated, .. })) => format!(
-                "{}: a held-out observed link outranks an unobserved pair {:.1}% of the time, against {:.1}% without.",
+                "{}: real links are picked out {:.1}% of the time, against {:.1}% before.",
                 verdict(calibrated - uncalibrated, WORTHWHILE_AUC),
                 100.0 * calibrated,
                 100.0 * uncalibrated
@@ -251,12 +281,12 @@ impl CalibrationReport {
             ("Calibrated margin", |areas| areas.calibrated),
             ("Uncalibrated margin", |areas| areas.uncalibrated),
             ("HopReach's formula", |areas| areas.single_knife_edge),
-            ("Distance and degree", |areas| areas.distance_and_degree),
+            ("Distance and number of links", |areas| areas.distance_and_degree),
             ("Distance alone", |areas| areas.distance),
         ];
         let rankings = rankings.into_iter().filter(|_| self.by_link.is_some()).map(|(name, area)| {
-            let [by_link, by_node] =
-                [self.by_link, self.by_node].map(|areas| or_dash(areas.map(|areas| format!("{:.3}", area(areas)))));
+            let [by_link, by_node] = [self.by_link, self.by_node]
+                .map(|areas| or_dash(areas.map(|areas| format!("{:.1}", 100.0 * area(areas)))));
             (Vec::new(), [name.into(), by_link, by_node])
         });
         let unexplained = self.unexplained.iter().map(|link| {
@@ -288,14 +318,25 @@ impl CalibrationReport {
                 (Vec::new(), [flood.hash.clone(), source.into(), hops, observers])
             })
         });
-        let [distance, height, moved] = units.pick(["km", "Height, m", "Moved, m"], ["mi", "Height, ft", "Moved, ft"]);
+        let [distance, height, moved] =
+            units.pick(["Distance, km", "Height, m", "Moved, m"], ["Distance, mi", "Height, ft", "Moved, ft"]);
         vec![
-            Table::new("Held-out error", ["Model", "Found as links", "Decodable", "Bias, dB", "RMS, dB"], 1, errors),
-            Table::new("Separation", ["Pairs ranked by", "AUC by link", "AUC by node"], 1, rankings),
+            Table::new(
+                "Error on links left out of the fit",
+                ["Model", "Found as links", "Found as audible", "Mean error, dB", "Typical error, dB"],
+                1,
+                errors,
+            ),
+            Table::new(
+                "Picking out real links",
+                ["Pairs ranked by", "Right on new links, %", "Right on new nodes, %"],
+                1,
+                rankings,
+            ),
             Table::new("Real floods", ["Packet", "Source", "Median hops", "Observers reached"], 2, floods),
             Table::new(
                 "Unexplained links",
-                ["From", "To", distance, "Predicted margin, dB", "Observed"],
+                ["From", "To", distance, "Predicted margin, dB", "Observed margin, dB"],
                 2,
                 unexplained,
             ),
@@ -313,6 +354,7 @@ impl Report for CalibrationReport {
                 count_of(self.unobserved_pairs, "unobserved one"),
                 count_of(self.drive_spots, "drive-test spot")
             )),
+            Some("Errors are measured on links that were left out of the fit.".into()),
             self.excess_loss_db.map(|db| format!("The excess loss comes out at {db:+.1} dB.")),
             (self.surroundings != 1.0).then(|| {
                 format!("The trees and buildings come out {:.0}% as tall as assumed.", 100.0 * self.surroundings)
@@ -334,11 +376,13 @@ let shared = self.shared_doubt_db;
             (self.unobserved_pairs > 0).then(|| {
                 "A missing link is weak evidence: only the first copy of a packet shows in a path, so many unobserved pairs are real links.".into()
             }),
-            (self.calibrated.readings == 0).then(|| "Without SNR readings, a fitted height stands for all that makes a site good or poor. It is not a measurement.".into()),
         ];
+        let caution = "Without SNR readings, a fitted height stands for all that makes a site good or poor. It is not a measurement.";
         let segments = self.unexplained.iter().map(|link| link.ends).collect();
         Sheet {
             headline: self.headline(),
+            figures: self.figures(),
+            cautions: Vec::from_iter((self.calibrated.readings == 0).then(|| caution.into())),
             notes: notes.into_iter().flatten().collect(),
             charts: self.charts(),
             tables: self.tables(),

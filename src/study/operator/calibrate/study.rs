@@ -43,7 +43,7 @@ impl Study for CalibrateStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Measure,
         title: "Calibrate",
-        purpose: "Fits what is unknown to what was observed, and tests that on links held out of the fit.",
+        purpose: "Correct the predictions with what the mesh really heard.",
     }];
 
     type Arguments = CalibrateArguments;

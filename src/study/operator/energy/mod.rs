@@ -28,7 +28,7 @@ use crate::study::trials::WORK;
 use crate::study::wording::Named;
 
 pub(super) const WHERE_TO_SET: &str =
-    "Batteries, currents and panels are set in the Plan workspace: select nodes and open Battery and solar.";
+    "To enter a battery, a panel or currents, select the node and open Battery and solar.";
 
 const BATCH: usize = 4;
 const DEFAULT_TRIALS: usize = 64;

@@ -7,10 +7,10 @@ use serde::Serialize;
 use crate::choice::Choice;
 use crate::plan::PowerState;
 use crate::sim::energy::READINGS;
-use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
+use crate::study::sheet::{Chart, Figure, Report, Series, Shares, Sheet, Table};
 use crate::study::stats::Estimate;
 use crate::study::wording::Named;
-use crate::study::wording::figures::or_dash;
+use crate::study::wording::figures::{compact, or_dash};
 use crate::text::count_of;
 
 /// A chart with more lines than this cannot be read.
@@ -68,7 +68,33 @@ fn duration_text(hours: f64) -> String {
     }
 }
 
+fn duration_figure(label: &str, hours: f64) -> Figure {
+    match hours {
+        48.0.. => Figure::new(label, compact(hours / 24.0), "days"),
+        2.0.. => Figure::new(label, compact(hours), "hours"),
+        0.05.. => Figure::new(label, compact(hours * 60.0), "minutes"),
+        _ => Figure::new(label, compact(hours * 3600.0), "seconds"),
+    }
+}
+
 impl EnergyReport {
+    /// `first` is the first to stop, or else the one that draws most.
+    fn figures(&self, first: &NodeEnergy) -> Vec<Figure> {
+        let name = &first.node.name;
+        let draw = Figure::new("It draws", compact(first.mean_ma.mean), "mA on average")
+            .with_help(format!("{name} draws {} mA while it has charge.", first.mean_ma));
+        let Some(life) = first.life_h else {
+            let daily = Figure::new("It uses", compact(first.wh_per_day), "Wh a day")
+                .with_help(format!("What a supply for {name} must give."));
+            return vec![draw, daily];
+        };
+        let life = duration_figure("First to stop", life).with_help(format!("{name}, from full and with no charging."));
+        let split = self.lifetime.first_split_h.map(|hours| {
+            duration_figure("Mesh splits", hours).with_help("When a node that still runs is first cut off.")
+        });
+        [life, draw].into_iter().chain(split).collect()
+    }
+
     fn charts(&self) -> Vec<Chart> {
         let over_time = |name: &str, values: &[f64]| {
             let points = [0.0]
@@ -108,16 +134,16 @@ impl Report for EnergyReport {
         };
         let headline = match (first.life_h, self.lifetime.first_split_h) {
             (None, _) => format!(
-                "No node has a battery that runs down. {} draws most: {} mA, or {:.2} Wh a day.",
-                first.node.name, first.mean_ma, first.wh_per_day
+                "No node has a battery that runs down; {} draws most, at {:.2} Wh a day.",
+                first.node.name, first.wh_per_day
             ),
             (Some(life), None) => format!(
-                "{} is the first to stop, after {}. No empty battery cuts another node off.",
+                "{} is the first to stop, after {}, and no empty battery cuts another node off.",
                 first.node.name,
                 duration_text(life)
             ),
             (Some(life), Some(split)) => format!(
-                "{} is the first to stop, after {}. The mesh splits after {}.",
+                "{} is the first to stop, after {}, and the mesh splits after {}.",
                 first.node.name,
                 duration_text(life),
                 duration_text(split)
@@ -131,11 +157,13 @@ impl Report for EnergyReport {
                 "From {}. Batteries start full and nothing charges them; a life longer than a trial assumes that the draw stays as it is.",
                 count_of(self.trials, "trial")
             )),
+        ];
+        let cautions = [
             (self.assumed > 0)
                 .then(|| format!("A RAK4631's currents are assumed for {}.", count_of(self.assumed, "node"))),
             (self.amplified > 0).then(|| {
                 format!(
-                    "The transmit current of {} above 22 dBm leaves out the amplifier; enter tx_current_ma.",
+                    "The transmit current of {} above 22 dBm leaves out the amplifier; enter \"Transmit current\".",
                     count_of(self.amplified, "node")
                 )
             }),
@@ -160,6 +188,8 @@ impl Report for EnergyReport {
                 ],
             )
         };
+        let by_state =
+            self.joules_over_time.iter().filter_map(|(state, joules)| Some((state.label(), *joules.last()?)));
         let headers = [
             "Node",
             "Lasts",
@@ -173,6 +203,9 @@ impl Report for EnergyReport {
         ];
         Sheet {
             headline,
+            figures: self.figures(first),
+            shares: Shares::of_amounts("What all nodes spend their energy on", by_state),
+            cautions: cautions.into_iter().flatten().collect(),
             notes: notes.into_iter().flatten().collect(),
             charts: self.charts(),
             tables: vec![Table::new("Each node, with its joules in one trial", headers, 1, self.nodes.iter().map(row))],

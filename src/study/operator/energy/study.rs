@@ -19,7 +19,7 @@ impl Study for EnergyStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Site,
         title: "Batteries",
-        purpose: "What each node draws, and how long its battery lasts without charging.",
+        purpose: "How long does each battery last without charging?",
     }];
 
     type Arguments = PlanArgument;

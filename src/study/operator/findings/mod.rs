@@ -24,7 +24,11 @@ pub struct Finding {
     /// For a row of one line: at most 45 letters.
     pub title: String,
     pub text: String,
+    /// It names settings by their labels.
     pub fix: String,
+    /// The setting that the fix speaks of, as the command line takes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
     pub nodes: Vec<NodeId>,
     /// "A, B, C and 4 more", where it is about several.
     pub names: Option<String>,
@@ -43,6 +47,14 @@ impl Finding {
                     | Kind::RadiosDiffer
                     | Kind::OldFirmware
             )
+    }
+
+    /// Its fix, for the command line.
+    pub fn fix_with_key(&self) -> String {
+        match &self.key {
+            Some(key) => format!("{} ({key}).", self.fix.trim_end_matches('.')),
+            None => self.fix.clone(),
+        }
     }
 
     /// Its text, and then the nodes that it is about.
@@ -102,7 +114,7 @@ impl Kind {
 /// Each finding that casts doubt on the plan's figures, with its fix.
 pub fn warnings(network: &Network) -> Vec<String> {
     let doubts = findings(network).into_iter().filter(|finding| finding.kind.is_warning());
-    doubts.map(|finding| format!("{} {}", finding.text, finding.fix)).collect()
+    doubts.map(|finding| format!("{} {}", finding.text, finding.fix_with_key())).collect()
 }
 
 pub fn findings(network: &Network) -> Vec<Finding> {
@@ -132,7 +144,8 @@ pub(crate) fn foreign_band(plan: &Plan) -> Option<Finding> {
         kind: Kind::ForeignBand,
         title: "The frequency is not the local band".into(),
         text: format!("The plan uses {frequency} MHz, which is not the band of this part of the world."),
-        fix: format!("Choose the local radio preset, such as \"{}\" (radio.preset={}).", usual.label, usual.name),
+        fix: format!("Choose the local radio preset, such as \"{}\".", usual.label),
+        key: Some(format!("radio.preset={}", usual.name)),
         nodes: Vec::new(),
     })
 }
@@ -154,7 +167,20 @@ impl Findings<'_> {
         let named = Named::all(&self.network.plan, nodes);
         // The text names a lone node itself.
         let names = (named.len() > 1).then(|| Named::list(&named));
-        self.list.push(Finding { kind, title: title.into(), text, fix: fix.into(), nodes: Named::ids(&named), names });
+        let key = match kind {
+            Kind::EmptyRegion => Some("member_of".into()),
+            Kind::LateMessages => Some("duration_s".into()),
+            _ => None,
+        };
+        self.list.push(Finding {
+            kind,
+            key,
+            title: title.into(),
+            text,
+            fix: fix.into(),
+            nodes: Named::ids(&named),
+            names,
+        });
     }
 
     /// Adds "Name … " or "3 nodes …" if any node has the fault. Its title is their number, and then `short`.
@@ -284,7 +310,7 @@ impl Findings<'_> {
                 "Messages go to a region with no members",
                 [],
                 text,
-                "Give its nodes the setting \"Member of\" (member_of).",
+                "Give its nodes the setting \"Member of\".",
             );
         }
         let late =
@@ -295,7 +321,7 @@ impl Findings<'_> {
                 format!("{} after the trial ends", count_of(late, "message")),
                 [],
                 format!("The trial ends before {}.", count_of(late, "listed message")),
-                "Lengthen the duration (duration_s).",
+                "Lengthen the setting \"Duration\".",
             );
         }
         if plan.assumes_handhelds() && plan.nodes().iter().any(|node| node.role == Role::Repeater) {

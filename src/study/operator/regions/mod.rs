@@ -17,11 +17,12 @@ use crate::study::graph::backbone::Backbone;
 use crate::study::interface::StudyContext;
 use crate::study::proposal::changes::{Configuration, Script, script};
 use crate::study::proposal::{Edit, Proposal};
-use crate::study::sheet::{Report, Sheet, Table, command_table};
+use crate::study::sheet::{Figure, Report, Sheet, Table, Tone, command_table};
 use crate::study::stats::Change;
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{CompareReport, paired};
 use crate::study::wording::Named;
+use crate::study::wording::figures::compact;
 use crate::text::count_of;
 
 const MAX_PROPOSED: usize = 100;
@@ -146,7 +147,7 @@ fn unscope(plan: &mut Plan) {
 fn proposal(network: &Network, wanted: Option<usize>) -> Result<Proposal> {
     if network.nodes.iter().any(|node| !node.settings.member_of.is_empty()) {
         return Err(Error::BadInput(
-            "the plan has regions already; clear \"Member of\" (member_of) to have new ones proposed".into(),
+            "the plan has regions already; clear \"Member of\" to have new ones proposed".into(),
         ));
     }
     let parts = propose::communities(&Backbone::of(network), wanted).into_iter().take(MAX_PROPOSED).zip(1..);
@@ -207,6 +208,24 @@ fn reversed(mut report: CompareReport) -> CompareReport {
     CompareReport { delivery_difference: report.delivery.map(|delivery| delivery.gain), ..report }
 }
 
+impl RegionsReport {
+    fn headline(&self) -> String {
+        let regions = count_of(self.regions.len(), "region");
+        if self.proposal.is_some() && self.regions.len() == 1 {
+            return "The links suggest no split, and one region for all saves nothing.".into();
+        }
+        let Some(effect) = &self.effect else { return format!("Trying the mesh with {regions}.") };
+        let airtime = match effect.airtime_share().filter(|change| change.is_clear()) {
+            Some(change) => {
+                let way = if change.mean < 0.0 { "falls" } else { "rises" };
+                format!("airtime {way} by {}%", compact(100.0 * change.mean.abs()))
+            }
+            None => "airtime shows no clear change".into(),
+        };
+        format!("With {regions}, {airtime} and {}.", effect.verdict())
+    }
+}
+
 impl Report for RegionsReport {
     fn sheet(&self) -> Sheet {
         let outcome = |effect: &CompareReport| {
@@ -224,37 +243,42 @@ impl Report for RegionsReport {
                 [region.name.clone(), cut_off, split_by, region.members.len().to_string(), region.relays.to_string()],
             )
         });
-        let cut_off = self.regions.iter().map(|region| region.cut_off.len()).sum();
-        let notes = [
-(self.proposal.is_some() && self.regions.len() == 1).then(|| "The links suggest no split, and one region for all saves nothing. Ask for a number of them to try a split anyway.".into()),
+        let cut_off: Vec<_> = self.regions.iter().flat_map(|region| region.cut_off.iter().cloned()).collect();
+        let cut_off_figure = Figure::of_count("Cut off", cut_off.len(), "members", Tone::Bad)
+            .with_help("Members that their region's repeaters do not join to the rest of it, both ways.");
+        let changes = self.effect.iter().flat_map(|effect| [effect.airtime_figure(), effect.delivery_figure()]);
+        let cautions = [
+            (!cut_off.is_empty()).then(|| format!("Cut off from their region: {}.", Named::list(&cut_off))),
             Some(format!(
-                "{}% of channel messages are taken to stay in their sender's region (traffic.local_percent), and to be meant for its members alone.",
+                "This takes {}% of channel messages to be meant for the sender's region alone (\"Kept in region\").",
                 self.local_percent
             )),
+        ];
+        let notes = [
+            (self.proposal.is_some() && self.regions.len() == 1)
+                .then(|| "Ask for a number of regions to try a split anyway.".into()),
             self.denying_unscoped
                 .as_ref()
-                .map(|effect| format!("If repeaters also denied unscoped floods: {}", outcome(effect))),
+                .map(|effect| format!("If repeaters also refused floods without a region: {}", outcome(effect))),
             (!self.already_set.is_empty()).then(|| {
                 format!(
-                    "Taken to have their regions already: {}. To get commands for one, name the regions that it lacks under \"Regions to add\" (new_regions).",
+                    "Taken to have their regions already: {}. To get commands for one, name the regions that it lacks under \"Regions to add\".",
                     Named::list(&self.already_set)
                 )
             }),
         ];
-        let effects = [(&self.effect, "Without and with regions"), (&self.denying_unscoped, "Denying unscoped floods")];
+        let effects =
+            [(&self.effect, "Without and with regions"), (&self.denying_unscoped, "Refusing floods without a region")];
         let mut tables =
             vec![Table::new("Regions", ["Region", "Cut off", "Split by the loss of", "Members", "Relays"], 3, rows)];
         tables.extend(effects.into_iter().filter_map(|(effect, title)| Some(effect.as_ref()?.overall_table(title))));
         let (commands, warnings) = command_table(&self.repeaters);
         tables.push(commands);
         Sheet {
-            headline: format!(
-                "{}, with {} cut off. {}",
-                count_of(self.regions.len(), "region"),
-                count_of(cut_off, "member"),
-                self.effect.as_ref().map(outcome).unwrap_or_default()
-            ),
-            notes: notes.into_iter().flatten().chain(warnings).collect(),
+            headline: self.headline(),
+            figures: changes.flatten().chain([cut_off_figure]).collect(),
+            cautions: cautions.into_iter().flatten().chain(warnings).collect(),
+            notes: notes.into_iter().flatten().collect(),
             tables,
             node_groups: self
                 .regions

@@ -41,7 +41,7 @@ impl Study for RegionsStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Improve,
         title: "Regions",
-        purpose: "What keeping messages to regions saves, and who is cut off.",
+        purpose: "What would keeping messages to regions save?",
     }];
 
     type Arguments = RegionsArguments;

@@ -9,10 +9,10 @@ use crate::choice::{Choice, choice};
 use crate::meshcore::wire::PayloadType;
 use crate::plan::Plan;
 use crate::study::proposal::Proposal;
-use crate::study::sheet::{Lines, Report, Sheet, Table, Tone};
+use crate::study::sheet::{Figure, Lines, Report, Shares, Sheet, Table, Tone};
 use crate::study::stats::Estimate;
 use crate::study::wording::Named;
-use crate::study::wording::figures::{or_dash, percent};
+use crate::study::wording::figures::{compact, or_dash, percent};
 use crate::text::count_of;
 
 /// If the silent observers all miss it in no more of the trials than this, chance does not explain their silence.
@@ -115,6 +115,24 @@ pub struct HopRow {
 }
 
 impl ReplayReport {
+    fn figures(&self) -> Vec<Figure> {
+        let proven = Figure::new("Proven at", self.proven_reach.to_string(), "nodes")
+            .with_help("The nodes on the paths that observers reported. It may have reached many more.");
+        let simulated = Figure::new("Simulated", compact(self.raw_reach.mean), "nodes reached").with_help(self.reach());
+        let observers = self.observed.observers_reached.zip(self.simulated.observers_reached).map(|(real, model)| {
+            Figure::new("Observers", percent(real), format!("simulated {}", percent(model)))
+                .with_help("The share of the working observers that reported it, and that a trial reaches.")
+        });
+        [proven, simulated].into_iter().chain(observers).collect()
+    }
+
+    fn reach(&self) -> String {
+        format!(
+            "A trial reaches {} nodes, or {} by ways that no silent observer contradicts.",
+            self.raw_reach, self.constrained_reach
+        )
+    }
+
     fn notes(&self) -> Vec<String> {
         let verdict = self.silence_share.map(|share| {
             let reading = if share.mean <= CHANCE_SHARE {
@@ -146,6 +164,7 @@ impl ReplayReport {
             format!("{} of the observers reported it, and the model reaches {}.", percent(real), percent(model))
         });
         let notes = [
+            Some(self.reach()),
             depth,
             width,
             verdict,
@@ -156,18 +175,9 @@ impl ReplayReport {
                 format!("Of the observers that did not report it, one trial reaches {}.", share.as_percent())
             }),
             (self.nodes_inferred + self.stand_ins > 0).then(|| {
-                let doubt = self.unlisted_share.map(|share| {
-                    format!(
-                        " About {} of hops are by unlisted relays, so many of those names will be wrong.",
-                        percent(share)
-                    )
-                });
                 let inferred = count_of(self.nodes_inferred, "relay");
                 let stand_ins = count_of(self.stand_ins, "node");
-                format!(
-                    "{inferred} named from short hashes; {stand_ins} not identified, and so not on the map.{}",
-                    doubt.unwrap_or_default()
-                )
+                format!("{inferred} named from short hashes; {stand_ins} not identified, and so not on the map.")
             }),
             Some(format!(
                 "{} among the {} alive at {} UTC, with {} within 30 s.",
@@ -206,19 +216,26 @@ impl Report for ReplayReport {
                 [hop.from.name.clone(), hop.to.name.clone(), hop.class.label().into(), percent(hop.first_copy_share)],
             )
         });
+        let count =
+            |&class: &ObserverClass| (class.label(), self.observers.iter().filter(|row| row.class == class).count());
+        let doubt = self.unlisted_share.filter(|_| self.nodes_inferred + self.stand_ins > 0).map(|share| {
+            format!("About {} of hops are by unlisted relays, so many relays here are named wrongly.", percent(share))
+        });
         Sheet {
             headline: format!(
-                "{} from {}: proven at {}. The model reaches {}, or {} by ways that no silent observer contradicts.",
+                "{} from {}: it is proven at {}, and reaches about {:.0} in the simulation.",
                 self.kind.label(),
                 self.sender.name,
                 count_of(self.proven_reach, "node"),
-                self.raw_reach,
-                self.constrained_reach
+                self.raw_reach.mean
             ),
+            figures: self.figures(),
+            shares: Shares::of_counts("What the observers say", ObserverClass::ALL.iter().map(count)),
+            cautions: doubt.into_iter().collect(),
             notes: self.notes(),
             tables: vec![
                 Table::new("Observers", ["Observer", "Evidence", "Reached in trials"], 2, observers),
-                Table::new("Hops", ["From", "To", "Class", "First copy in trials"], 3, hops),
+                Table::new("Hops", ["From", "To", "Evidence", "First copy in trials"], 3, hops),
             ],
             node_groups: ObserverClass::ALL.iter().map(group).collect(),
             lines: lines.collect(),

@@ -60,7 +60,7 @@ impl Study for ReplayStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Measure,
         title: "Replay a packet",
-        purpose: "Follows a real packet through the mesh, and asks whether the model agrees.",
+        purpose: "Did a real packet go where the simulation sends it?",
     }];
 
     type Arguments = ReplayArguments;

@@ -3,12 +3,28 @@
 use serde::Serialize;
 
 use super::{EFFICIENCY, Purchase};
-use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
+use crate::solar::DAYS;
+use crate::study::sheet::{Chart, Figure, Report, Series, Sheet, Table, Tone};
 use crate::study::wording::Named;
-use crate::study::wording::figures::or_dash;
+use crate::study::wording::figures::{compact, or_dash};
 use crate::text::count_of;
 
 const CHARTED_NODES: usize = 6;
+/// Each month, with its first day as a day of the year.
+const MONTHS: [(&str, f64); 12] = [
+    ("Jan", 1.0),
+    ("Feb", 32.0),
+    ("Mar", 60.0),
+    ("Apr", 91.0),
+    ("May", 121.0),
+    ("Jun", 152.0),
+    ("Jul", 182.0),
+    ("Aug", 213.0),
+    ("Sep", 244.0),
+    ("Oct", 274.0),
+    ("Nov", 305.0),
+    ("Dec", 335.0),
+];
 
 /// The answer of `solar`: how each node gets through the year.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -59,17 +75,70 @@ pub struct Outlook {
 }
 
 impl SolarNode {
-    fn verdict(&self, wanted: f64) -> String {
-        let minimum = self.in_mean_weather(wanted);
-        let purchase = self.to_buy.map_or_else(String::new, |Purchase { panel_w, battery_mah }| {
-            format!("a panel of {panel_w} W and a battery of {battery_mah} mAh")
-        });
-        match &self.outlook {
-            Some(outlook) if outlook.survives_dull_fortnight => format!("{minimum} It also survives a dull fortnight."),
-            _ if purchase.is_empty() => minimum,
-            Some(_) => format!("{minimum} A dull fortnight would empty it: for that, buy {purchase}."),
-            None => format!("Buy {purchase}, which survive a dull fortnight. As the bare minimum, {minimum}"),
+    fn purchase(&self) -> Option<String> {
+        let Purchase { panel_w, battery_mah } = self.to_buy?;
+        Some(format!("a panel of {panel_w} W and a battery of {battery_mah} mAh"))
+    }
+
+    fn headline(&self, wanted: f64) -> String {
+        let name = &self.node.name;
+        match (&self.outlook, self.purchase()) {
+            (Some(Outlook { days_empty: days @ 1.., .. }), _) => {
+                format!("{name} does not survive the winter: it runs empty on {} a year.", count_of(*days, "day"))
+            }
+            (Some(outlook), _) if outlook.survives_dull_fortnight => {
+                format!("{name} survives the winter, even with a dull fortnight in it.")
+            }
+            (Some(_), _) => format!("{name} survives a usual winter, but a dull fortnight would empty it."),
+            (None, Some(purchase)) => format!("Buy {purchase} for {name}, to survive a dull fortnight."),
+            (None, None) => self.in_mean_weather(wanted),
         }
+    }
+
+    /// What the headline leaves out.
+    fn details(&self, wanted: f64) -> Option<String> {
+        let minimum = self.in_mean_weather(wanted);
+        match (&self.outlook, self.purchase()) {
+            (Some(outlook), Some(purchase)) if !outlook.survives_dull_fortnight => {
+                Some(format!("{minimum} For a dull fortnight, buy {purchase}."))
+            }
+            (Some(_), _) => Some(minimum),
+            (None, Some(_)) => Some(format!("As the bare minimum, {minimum}")),
+            (None, None) => None,
+        }
+    }
+
+    fn figures(&self, wanted: f64) -> Vec<Figure> {
+        let state = match &self.outlook {
+            None => Figure::new("It uses", compact(self.load_wh_per_day), "Wh a day")
+                .with_help("Its draw under the plan's traffic."),
+            Some(outlook) if outlook.days_empty > 0 => {
+                Figure::of_count("Runs empty", outlook.days_empty, "days a year", Tone::Bad)
+                    .with_help("In usual weather.")
+            }
+            Some(outlook) => Figure::new("Reserve", compact(outlook.dark_days), "dark days")
+                .with_help(format!("How long it lasts without light from its lowest charge, on {}.", outlook.lowest_on))
+                .with_tone(if outlook.survives_dull_fortnight && outlook.dark_days >= wanted {
+                    Tone::Good
+                } else {
+                    Tone::Doubtful
+                }),
+        };
+        let sizes = |panel_w: f64, battery_mah: f64, [panel, battery]: [&str; 2], help: &str| {
+            // A size to buy is not rounded.
+            let panel = Figure::new(panel, panel_w.to_string(), "W");
+            let battery = Figure::new(battery, format!("{battery_mah:.0}"), "mAh");
+            [panel, battery].map(|figure| figure.with_help(help))
+        };
+        let is_enough = self.outlook.as_ref().is_some_and(|outlook| outlook.survives_dull_fortnight);
+        let to_buy = self.to_buy.filter(|_| !is_enough).map(|Purchase { panel_w, battery_mah }| {
+            let help = "Together they survive a dull fortnight at the worst time of the year.";
+            sizes(panel_w, battery_mah, ["Panel to buy", "Battery to buy"], help)
+        });
+        let own = self.panel_w.zip(self.battery_mah).map(|(panel_w, battery_mah)| {
+            sizes(panel_w, battery_mah, ["Its panel", "Its battery"], "As the plan has it.")
+        });
+        [state].into_iter().chain(to_buy.or(own).into_iter().flatten()).collect()
     }
 
     fn in_mean_weather(&self, wanted: f64) -> String {
@@ -95,12 +164,10 @@ impl SolarNode {
         };
         match outlook.days_empty {
             0 => format!(
-                "{name} survives the winter. At its lowest, on {}, it has {:.1} dark days in hand.{fix}",
+                "At its lowest, on {}, {name} has {:.1} dark days in hand.{fix}",
                 outlook.lowest_on, outlook.dark_days
             ),
-            days => {
-                format!("{name} does not survive the winter: it runs empty on {} a year.{fix}", count_of(days, "day"))
-            }
+            _ => format!("Usual weather empties {name}.{fix}"),
         }
     }
 }
@@ -117,7 +184,15 @@ impl Report for SolarReport {
             ("Charge through the year", "Lowest charge, %", charge),
             ("Light on the panel", "Hours of full sun", light),
         ]
-        .map(|(title, up, series)| Chart { title, across: "Day of the year", up, series, ..Chart::default() });
+        .map(|(title, up, series)| Chart {
+            title,
+            across: "Time of year",
+            up,
+            range: Some([1.0, DAYS as f64]),
+            ticks: MONTHS.into(),
+            series,
+            ..Chart::default()
+        });
         let row = |node: &SolarNode| {
             let cells = [
                 node.node.name.clone(),
@@ -139,8 +214,8 @@ impl Report for SolarReport {
             "Wh a day",
             "Panel, W",
             "Battery, mAh",
-            "Days empty",
-            "Dark days",
+            "Days empty a year",
+            "Reserve, dark days",
             "Panel to buy, W",
             "Battery to buy, mAh",
             "Smallest panel, W",
@@ -149,16 +224,27 @@ impl Report for SolarReport {
         ];
         let judged = || self.nodes.iter().filter_map(|node| node.outlook.as_ref());
         let unknown = self.nodes.iter().filter(|node| node.shaded.is_none()).count();
+        let first = self.nodes.first();
         let notes = [
+            first.and_then(|node| node.details(self.dark_days_wanted)),
             (judged().count() > 1).then(|| format!("{} of {} with a panel and a battery run empty.", judged().filter(|outlook| outlook.days_empty > 0).count(), count_of(judged().count(), "node"))),
             self.nodes.first().map(|node| {
                 format!("The panel of {} is tilted {}° and faces {}°, under a sky that is overcast {}% of the time; {:.0}% of the rated yield reaches the load.", node.node.name, node.tilt_deg, node.azimuth_deg, node.overcast_percent, 100.0 * EFFICIENCY)
             }),
-            Some("Snow, trees and buildings are not counted, nor that lithium cells must not be charged below freezing.".into()),
-            (unknown > 0).then(|| format!("Terrain is missing at {}, where the horizon is taken as level.", count_of(unknown, "node"))),
+        ];
+        let cautions = [
+            Some(
+                "Snow, trees and buildings are not counted, nor that lithium cells must not be charged below freezing."
+                    .into(),
+            ),
+            (unknown > 0).then(|| {
+                format!("Terrain is missing at {}, where the horizon is taken as level.", count_of(unknown, "node"))
+            }),
         ];
         Sheet {
-            headline: self.nodes.first().map(|node| node.verdict(self.dark_days_wanted)).unwrap_or_default(),
+            headline: first.map(|node| node.headline(self.dark_days_wanted)).unwrap_or_default(),
+            figures: first.map(|node| node.figures(self.dark_days_wanted)).unwrap_or_default(),
+            cautions: cautions.into_iter().flatten().collect(),
             notes: notes.into_iter().flatten().collect(),
             charts: charts.into_iter().filter(|chart| !chart.series.is_empty()).collect(),
             tables: vec![Table::new("Each node's year", headers, 1, self.nodes.iter().map(row))],

@@ -57,7 +57,7 @@ impl Study for SolarStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Site,
         title: "Solar year",
-        purpose: "Whether solar nodes survive the winter, and on how small a panel and battery.",
+        purpose: "Which panel and battery get a node through the winter?",
     }];
 
     type Arguments = SolarArguments;

@@ -146,7 +146,7 @@ impl<'a> Search<'a> {
         let baseline = merged(&parts);
         let trials = evaluator.trials_run();
         if expected_deliveries(&baseline) == 0.0 {
-            return Err(Error::BadInput("no message has an audience, so there is no delivery to improve".into()));
+            return Err(Error::BadInput("no message has anyone to reach, so there is no delivery to improve".into()));
         }
         let knobs = levers::knobs(&evaluator.network, &options.levers, &options.only, options.min_hops, &baseline);
         let can_move = |knob: &levers::Knob| {

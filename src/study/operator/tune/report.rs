@@ -93,13 +93,13 @@ impl TuneReport {
         match (&self.holdout, &self.objection, self.convergence.last()) {
             (_, Some(objection), _) => format!("Change nothing: {objection}."),
             (Some(holdout), ..) => format!(
-                "Delivery {}, with {} on {}.",
-                holdout.delivery.as_percent(),
+                "With {} on {}, {}.",
                 count_of(self.changes.len(), "change"),
-                count_of(self.repeaters.len(), "repeater")
+                count_of(self.repeaters.len(), "repeater"),
+                holdout.detail.verdict()
             ),
             (_, _, last) => format!(
-                "Searching. The best so far delivers {}.",
+                "The best so far delivers {}, and the search goes on.",
                 or_dash(last.map(|(_, delivery)| delivery.as_percent()))
             ),
         }
@@ -139,7 +139,10 @@ impl Holdout {
         ];
         let rows = checks.into_iter().filter_map(|(label, change)| Some((Vec::new(), cells(&label, change?, 100.0))));
         let doubts = Table::new("If the model is wrong", ["Delivery, %", "Before", "After", "Change"], 1, rows);
-        [self.detail.overall_table("Hold-out"), doubts].into_iter().filter(|table| !table.rows.is_empty()).collect()
+        [self.detail.overall_table("On fresh trials"), doubts]
+            .into_iter()
+            .filter(|table| !table.rows.is_empty())
+            .collect()
     }
 }
 
@@ -156,13 +159,15 @@ impl Report for TuneReport {
         let (commands, warnings) = command_table(&self.repeaters);
         let adopted = self.holdout.as_ref().filter(|_| self.proposal.is_some()).map(|holdout| &holdout.detail);
         let mut tables: Vec<_> = self.informative_holdout().into_iter().flat_map(Holdout::tables).collect();
-        tables.push(Table::new("Changes", ["Repeater", "Change", "Worth, points"], 2, changes));
+        tables.push(Table::new("Changes", ["Repeater", "Change", "Delivery, points"], 2, changes));
         tables.push(commands);
         tables.extend(adopted.map(CompareReport::node_table));
         tables.push(Table::new("Rules of thumb", ["Rule", "Gain, points", "95% arrive within, s"], 1, policies));
         Sheet {
             headline: self.headline(),
-            notes: [self.notes(), warnings].concat(),
+            figures: adopted.map(CompareReport::figures).unwrap_or_default(),
+            cautions: warnings,
+            notes: self.notes(),
             charts: vec![Chart {
                 title: "The search",
                 across: "Trials",

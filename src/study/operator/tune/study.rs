@@ -103,7 +103,7 @@ fn screen_form(screen: &mut Option<Level>, form: &mut dyn Form) {
     let label = |level: Option<Level>| level.map_or("The plan's model", Level::label);
     let levels: Vec<_> = [None].into_iter().chain(screening_levels().map(Some)).collect();
     let labels: Vec<_> = levels.iter().copied().map(label).collect();
-    let help = "A cheaper model for the search. Fidelity, under Verify, tells whether one pays.";
+    let help = "A cheaper model for the search. Fidelity, under Research, tells whether one pays.";
     if let Some(place) = form.pick("Screen on", help, label(*screen), &labels) {
         *screen = levels[place];
     }
@@ -123,7 +123,7 @@ impl Study for TuneStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Improve,
         title: "Tune settings",
-        purpose: "Searches for repeater settings that raise delivery, and checks them on fresh trials.",
+        purpose: "Which repeater settings would get more messages through?",
     }];
     const IS_LIVE: bool = false;
 

@@ -8,13 +8,15 @@ use super::Obstacle;
 use crate::choice::Choice;
 use crate::plan::Plan;
 use crate::sim::Outcome;
-use crate::study::sheet::{Lines, Report, Sheet, Table, Tone, TrialChoice};
+use crate::study::sheet::{Figure, Lines, Pin, Report, Shares, Sheet, Table, Tone, TrialChoice};
 use crate::study::stats::Estimate;
 use crate::study::wording::Named;
 use crate::study::wording::figures::{or_dash, percent};
 use crate::text::count_of;
 
 const HOPS_LISTED: usize = 20;
+/// A message that is confirmed this often has no trouble worth a headline.
+const SELDOM_FAILS: f64 = 0.99;
 
 /// The answer of `why`: how often a direct message arrives, and where it is lost.
 #[derive(Clone, Debug, Serialize)]
@@ -70,38 +72,72 @@ pub struct HopLosses {
 }
 
 impl WhyReport {
-    fn notes(&self) -> Vec<String> {
+    /// The causes of the failed tries in a few kinds, the largest first; `None` if none was traced.
+    fn shares(&self) -> Option<Shares> {
         let share = |is_one: fn(Outcome) -> bool| {
             self.causes.iter().filter(|cause| is_one(cause.cause)).map(|cause| cause.share).sum::<f64>()
         };
         let kinds = [
-            (
-                share(|cause| cause.is_collision() || matches!(cause, Outcome::TxBusy | Outcome::PoolFull)),
-                "collisions and congestion",
-            ),
-            (share(|cause| cause == Outcome::WeakSignal), "weak links"),
-            (share(|cause| cause.is_refusal() || cause == Outcome::OldFirmware), "repeaters' settings"),
-            (share(|cause| cause == Outcome::NodeDown), "nodes that are off"),
+            ("Collisions and congestion", share(Outcome::is_congestion)),
+            ("Weak links", share(|cause| cause == Outcome::WeakSignal)),
+            ("Repeaters' settings", share(|cause| cause.is_refusal() || cause == Outcome::OldFirmware)),
+            ("Nodes that are off", share(|cause| cause == Outcome::NodeDown)),
         ];
-        let chief = kinds.into_iter().filter(|kind| kind.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0));
+        Shares::of_amounts("Why tries fail", kinds)
+    }
+
+    /// Why it cannot work at all, if it cannot: as a clause of the headline, and in full.
+    fn blockage(&self) -> Option<(&'static str, String)> {
+        match self.has_way {
+            _ if !self.obstacles.is_empty() => {
+                let sentences: Vec<_> = self.obstacles.iter().map(Obstacle::sentence).collect();
+                Some(("a setting stands in the way", sentences.join(" ")))
+            }
+            [false, _] => {
+                Some(("no chain of signals leads there", "Raise an antenna, or add a repeater between.".into()))
+            }
+            [true, false] => {
+                Some(("no chain of signals leads back", "The sender can never learn that it arrived.".into()))
+            }
+            [true, true] => None,
+        }
+    }
+
+    fn headline(&self) -> String {
+        let chief = self
+            .shares()
+            .filter(|_| self.confirmed.mean < SELDOM_FAILS)
+            .map(|shares| format!("; the main trouble is {}", shares.parts[0].label.to_lowercase()));
+        let reason = self.blockage().map(|(clause, _)| format!("; {clause}")).or(chief).unwrap_or_default();
+        format!("{} to {}: {} of messages arrive{reason}.", self.from.name, self.to.name, percent(self.arrives.mean))
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        vec![
+            Figure::of_sampled_share("Arrives", "With all of the app's tries", self.arrives),
+            Figure::of_sampled_share("Confirmed", "How often the sender learns that it arrived", self.confirmed),
+            Figure::new("Tries", format!("{:.1}", self.tries), "for a message")
+                .with_help("How often the app sends it, on average, before it is confirmed or given up."),
+        ]
+    }
+
+    fn notes(&self) -> Vec<String> {
         let on_replies: f64 = self.causes.iter().filter(|cause| cause.is_reply).map(|cause| cause.share).sum();
         let notes = [
-            match self.has_way {
-                _ if !self.obstacles.is_empty() => {
-                    Some(self.obstacles.iter().map(Obstacle::sentence).collect::<Vec<_>>().join(" "))
-                }
-                [false, _] => {
-                    Some("No chain of signals leads there. Raise an antenna, or add a repeater between.".into())
-                }
-                [true, false] => Some("No chain of signals leads back, so it can never be confirmed.".into()),
-                _ => chief.map(|(share, kind)| {
-                    format!(
-                        "Of the tries that fail, {} are lost to {kind}, and {} on the way back.",
-                        percent(share),
-                        percent(on_replies.abs())
-                    )
-                }),
-            },
+            Some(format!(
+                "It arrives {}, and is confirmed {}.",
+                self.arrives.as_percent(),
+                self.confirmed.as_percent()
+            )),
+            self.shares().filter(|_| self.blockage().is_none()).map(|shares| {
+                let chief = &shares.parts[0];
+                format!(
+                    "Of the tries that fail, {} are lost to {}, and {} on the way back.",
+                    chief.value,
+                    chief.label.to_lowercase(),
+                    percent(on_replies.abs())
+                )
+            }),
             self.hops.first().map(|hop| {
                 let culprit = hop
                     .culprit
@@ -159,14 +195,14 @@ impl Report for WhyReport {
                 ],
             )
         });
+        let culprit = Pin::on_nodes(&self.plan, self.hops.first().and_then(|hop| hop.culprit.as_ref()));
+        let culprit = culprit.into_iter().map(|pin| Pin { label: format!("{} interferes", pin.label), ..pin });
         Sheet {
-            headline: format!(
-                "{} to {}: arrives {}, confirmed {}.",
-                self.from.name,
-                self.to.name,
-                self.arrives.as_percent(),
-                self.confirmed.as_percent()
-            ),
+            headline: self.headline(),
+            figures: self.figures(),
+            shares: self.shares(),
+            cautions: Vec::from_iter(self.blockage().map(|(_, sentences)| sentences)),
+            pins: culprit.collect(),
             notes: self.notes(),
             tables: vec![
                 Table::new(
@@ -175,7 +211,7 @@ impl Report for WhyReport {
                     4,
                     hops,
                 ),
-                Table::new("Causes", ["Cause", "Lost", "Of the losses"], 2, causes),
+                Table::new("Causes", ["Cause", "What is lost", "Of the losses"], 2, causes),
                 Table::new("Usual routes", ["Route", "Of those that arrive"], 1, routes),
             ],
             lines: vec![

@@ -36,7 +36,7 @@ impl Study for WhyStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Diagnose,
         title: "Why is it lost?",
-        purpose: "How often a direct message between two nodes arrives, and where it is lost.",
+        purpose: "Where do messages between two nodes get lost?",
     }];
 
     type Arguments = WhyArguments;

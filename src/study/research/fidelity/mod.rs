@@ -108,7 +108,9 @@ pub fn fidelity(
         let reference = reference.get_or_insert_with(|| scores.clone());
         let known: Option<Vec<_>> = reference.iter().map(|scores| estimate(scores)).collect();
         report.reference_scores = known.ok_or_else(|| {
-            Error::BadInput("a candidate has no message with an audience and no transfer, so it has no score".into())
+            Error::BadInput(
+                "a candidate has no message with anyone to reach and no transfer, so it has no score".into(),
+            )
         })?;
         let pairs = told_apart(reference);
         let agreement = agreement(&scores, reference, &pairs);

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use crate::choice::Choice;
 use crate::study::research::sweep::Variation;
-use crate::study::sheet::{Chart, Report, Row, Series, Sheet, Table};
+use crate::study::sheet::{Chart, Figure, Report, Row, Series, Sheet, Table};
 use crate::study::stats::Estimate;
 use crate::study::trials::levels::Level;
-use crate::study::wording::figures::{or_dash, seconds};
+use crate::study::wording::figures::{compact, or_dash, seconds};
 use crate::text::count_of;
 
 /// The climb is only part of a search, so a level that is merely twice as cheap saves too little to make up for its error.
@@ -79,13 +79,28 @@ impl FidelityReport {
                 )
             }
             Some((best, saving)) => format!(
-                "{} is the cheapest model that keeps the ranking: {saving:.*} times as fast as {}, with scores off by {}.",
+                "{} is the cheapest model that keeps the ranking, and is {} times as fast.",
                 best.level.label(),
-                usize::from(saving < 10.0),
-                self.levels[0].level.label().to_lowercase(),
-                or_dash(best.error.map(|error| error.as_percent())),
+                compact(saving)
             ),
         }
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        let count = self.candidates.len();
+        let pairs = format!("of {} pairs", count * (count - 1) / 2);
+        let told_apart = Figure::new("Told apart", self.pairs_told_apart.to_string(), pairs)
+            .with_help("The pairs of candidates that the reference ranks beyond doubt. Only those are judged.");
+        let Some((best, saving)) = self.best(|_| true).filter(|_| self.is_complete && self.pairs_told_apart > 0) else {
+            let levels = Figure::new("Levels", self.levels.len().to_string(), "measured")
+                .with_help("Each drops some detail from the model.");
+            return vec![told_apart, levels];
+        };
+        let label = best.level.label();
+        let speed = Figure::new("Speed", format!("{}×", compact(saving)), "the full model's")
+            .with_help(format!("{label} against {}, in processor time.", self.levels[0].level.label().to_lowercase()));
+        let error = best.error.map(|error| Figure::of_sampled_share("Scores off by", label, error));
+        [speed].into_iter().chain(error).chain([told_apart]).collect()
     }
 
     fn chart(&self, title: &'static str, up: &'static str, figure: fn(&LevelReport) -> Option<Estimate>) -> Chart {
@@ -139,7 +154,7 @@ impl Report for FidelityReport {
             self.pairs_told_apart,
             count * (count - 1) / 2
         )];
-        notes.extend(self.cheapest.filter(|&level| self.follows_a_failure(level)).map(|_| {
+        let cautions = Vec::from_iter(self.cheapest.filter(|&level| self.follows_a_failure(level)).map(|_| {
             "A finer level loses the ranking, so this one may keep it only because its errors cancel.".to_owned()
         }));
         notes.extend(self.worth_screening().filter(|_| self.is_complete).map(|level| {
@@ -173,6 +188,14 @@ impl Report for FidelityReport {
         ];
         charts.retain(|chart| !chart.series.is_empty());
         let tables = vec![Table::plain("Levels", headers, levels), self.scores()];
-        Sheet { headline: self.headline(), notes, charts, tables, ..Sheet::default() }
+        Sheet {
+            headline: self.headline(),
+            figures: self.figures(),
+            cautions,
+            notes,
+            charts,
+            tables,
+            ..Sheet::default()
+        }
     }
 }

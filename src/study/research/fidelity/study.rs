@@ -52,7 +52,7 @@ impl Study for FidelityStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Research,
         title: "Fidelity",
-        purpose: "Drops detail from the model step by step, to find the least that still ranks some candidates rightly.",
+        purpose: "How simple a model still ranks the choices rightly?",
     }];
 
     type Arguments = FidelityArguments;

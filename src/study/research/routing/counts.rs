@@ -11,10 +11,11 @@ use crate::network::{Network, NodeIndex};
 use crate::plan::{NodeId, Protocol};
 use crate::sim::Counter;
 use crate::study::interface::StudyContext;
-use crate::study::sheet::{Report, Row, Sheet, Table};
+use crate::study::sheet::{Figure, Report, Row, Sheet, Table};
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
 use crate::study::trials::trace::name_of;
+use crate::study::wording::figures::compact;
 use crate::text::count_of;
 
 /// The answer of `packets`: the routing packets that each node sent, forwarded and dropped.
@@ -83,6 +84,20 @@ pub fn counts(network: &Network, context: &StudyContext<'_>) -> Result<CountsRep
     })
 }
 
+impl CountsReport {
+    fn figures(&self) -> Vec<Figure> {
+        let count = |label: &str, meaning: &str, mean: Estimate| {
+            Figure::new(label, compact(mean.mean), "in a trial").with_help(format!("{meaning}: {}.", figures(mean)))
+        };
+        let figures = [
+            self.delivery.map(|share| Figure::of_sampled_share("Delivered", "Of all messages", share)),
+            self.control_frames.map(|mean| count("Control frames", "With retries, and without link-layer ACKs", mean)),
+            self.totals.get(&Counter::Dropped).map(|&mean| count("Dropped", "Packets, at all nodes together", mean)),
+        ];
+        figures.into_iter().flatten().collect()
+    }
+}
+
 impl Report for CountsReport {
     fn sheet(&self) -> Sheet {
         let row = |node: &NodeCounts| Row {
@@ -108,6 +123,7 @@ impl Report for CountsReport {
                 self.control_frames.map(figures).unwrap_or_default(),
                 delivery.unwrap_or_default()
             ),
+            figures: self.figures(),
             notes: [format!(
                 "Means of {}, each after a warm-up of {:.0} s.",
                 count_of(self.trials, "trial"),
@@ -123,7 +139,7 @@ impl Report for CountsReport {
                     .map(str::to_owned)
                     .collect(),
                 rows: [all].into_iter().chain(self.nodes.iter().map(row)).collect(),
-                ..Table::new("Packets", [], 1, [])
+                ..Table::new("Packets in one trial", [], 1, [])
             }],
             ..Sheet::default()
         }

@@ -11,10 +11,10 @@ use crate::sim::energy::EnergyAccount;
 use crate::sim::{DisabledMechanisms, RoutingLog, Scenario, Tally, TrialTally};
 use crate::study::interface::StudyContext;
 use crate::study::operator::energy::charge;
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::sheet::{Figure, Report, Sheet, Table};
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
-use crate::study::wording::figures::or_dash;
+use crate::study::wording::figures::{or_dash, percent};
 use crate::units::Time;
 
 /// The answer of `protocols`: the same plan under each protocol.
@@ -141,22 +141,40 @@ pub fn protocols(network: &Network, others: &[Protocol], context: &StudyContext<
 }
 
 impl ProtocolsReport {
+    /// The one that delivers most, with its gain, if that is measurably more than the plan's own does.
+    fn best(&self) -> Option<(&ProtocolRow, Estimate)> {
+        let gains = self.protocols.iter().filter_map(|row| Some((row, row.delivery_difference?)));
+        gains.filter(|(_, gain)| gain.is_clear() && gain.mean > 0.0).max_by(|a, b| a.1.mean.total_cmp(&b.1.mean))
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        let Some(own) = self.protocols.first() else { return Vec::new() };
+        let under = |row: &ProtocolRow| format!("Under {}", row.protocol.label());
+        let others = self.protocols.iter().filter_map(|row| Some((row, row.delivery_difference?)));
+        let rival = self.best().or_else(|| others.max_by(|a, b| a.1.mean.total_cmp(&b.1.mean)));
+        let overhead = format!("{}, the share of airtime that goes on control frames", under(own));
+        let figures = [
+            own.delivery.map(|share| Figure::of_sampled_share("Delivered", &under(own), share)),
+            rival.map(|(row, gain)| Figure::of_gain("Best other", &under(row), gain, gain.is_clear())),
+            own.overhead.map(|share| Figure::of_sampled_share("Overhead", &overhead, share)),
+        ];
+        figures.into_iter().flatten().collect()
+    }
+
     fn headline(&self) -> String {
         let Some((first, delivery)) =
             self.protocols.first().and_then(|first| Some((first.protocol.label(), first.delivery?)))
         else {
-            return "No message has an audience, so only the overhead can be compared.".into();
+            return "No message has anyone to reach, so only the overhead can be compared.".into();
         };
-        let gains = self
-            .protocols
-            .iter()
-            .filter_map(|row| Some((row, row.delivery_difference.filter(|gain| gain.is_clear() && gain.mean > 0.0)?)));
-        let verdict = match gains.max_by(|a, b| a.1.mean.total_cmp(&b.1.mean)) {
-            Some((best, gain)) => format!(" {} delivers the most: {} points.", best.protocol.label(), gain.as_points()),
-            None if self.protocols.len() > 1 => " No other protocol here delivers measurably more.".into(),
+        let verdict = match self.best() {
+            Some((best, gain)) => {
+                format!(", and {} does best, by {:.1} points", best.protocol.label(), 100.0 * gain.mean)
+            }
+            None if self.protocols.len() > 1 => ", and no other protocol here delivers measurably more".into(),
             None => String::new(),
         };
-        format!("{first} delivers {}.{verdict}", delivery.as_percent())
+        format!("{first} delivers {}{verdict}.", percent(delivery.mean))
     }
 }
 
@@ -183,14 +201,14 @@ impl Report for ProtocolsReport {
         let headers = [
             "Protocol",
             "Delivery",
-            "Points",
+            "Change, points",
             "Direct",
             "Channel",
-            "Median s",
+            "Median time, s",
             "Control frames",
             "Overhead",
-            "Airtime s",
-            "Energy J",
+            "Airtime, s",
+            "Energy, J",
             "Trials",
         ];
         let is_one_hop = self.protocols.iter().any(|row| row.protocol.is_manet() && row.channel_delivery.is_some());
@@ -209,7 +227,9 @@ impl Report for ProtocolsReport {
             self.left_out.iter().map(|(protocol, cause)| format!("{} is left out: {cause}.", protocol.label()));
         Sheet {
             headline: self.headline(),
-            notes: [latency].into_iter().chain(one_hop).chain(scale).chain(left_out).collect(),
+            figures: self.figures(),
+            cautions: one_hop.into_iter().collect(),
+            notes: [latency].into_iter().chain(scale).chain(left_out).collect(),
             tables: vec![Table::new("Protocols", headers, 1, self.protocols.iter().map(row))],
             ..Sheet::default()
         }

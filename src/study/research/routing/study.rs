@@ -38,7 +38,7 @@ impl Study for ProtocolsStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Research,
         title: "Protocols",
-        purpose: "The same map and the same messages under each routing protocol.",
+        purpose: "Would another routing protocol deliver more here?",
     }];
 
     type Arguments = ProtocolsArguments;
@@ -69,7 +69,7 @@ impl Study for PacketsStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Research,
         title: "Packets",
-        purpose: "The routing packets that each node sends, forwards and drops.",
+        purpose: "Which routing packets does each node send and drop?",
     }];
 
     type Arguments = PlanArgument;
@@ -122,7 +122,7 @@ impl Study for RoutesStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Research,
         title: "Routes",
-        purpose: "What the selected node knows at the time cursor.",
+        purpose: "Which routes does the selected node know at one moment?",
     }];
 
     type Arguments = RoutesArguments;

@@ -13,7 +13,7 @@ use crate::network::{Network, NodeIndex};
 use crate::plan::{NodeId, Protocol};
 use crate::sim::{NodeSet, RouteEntry, RoutingLog, Tally, simulator};
 use crate::study::interface::StudyContext;
-use crate::study::sheet::{Lines, Report, Row, Sheet, Table, Tone};
+use crate::study::sheet::{Figure, Lines, Report, Row, Sheet, Table, Tone};
 use crate::study::trials::trace::name_of;
 use crate::study::wording::Named;
 use crate::text::count_of;
@@ -107,6 +107,19 @@ pub fn tables(
 }
 
 impl TablesReport {
+    fn figures(&self) -> Vec<Figure> {
+        let next_hops: BTreeSet<_> = self.routes.iter().map(|route| &route.next_hop).collect();
+        let routes = Figure::new("Routes", self.routes.len().to_string(), "in its table")
+            .with_help("At this moment of this one trial.");
+        let next_hops = Figure::new("Next hops", next_hops.len().to_string(), "neighbours")
+            .with_help("The neighbours that its routes start through.");
+        let longest =
+            self.routes.iter().filter_map(|route| route.hops).max().map(|hops| {
+                Figure::new("Longest", hops.to_string(), "hops").with_help("The longest route in its table.")
+            });
+        [routes, next_hops].into_iter().chain(longest).collect()
+    }
+
     /// With only the columns that the protocol fills.
     fn route_table(&self) -> Table {
         type Cell = fn(&Route) -> Option<String>;
@@ -117,7 +130,7 @@ impl TablesReport {
             ("Hops", |route| route.hops.map(|hops| hops.to_string())),
             ("Metric", |route| route.metric.map(|metric| metric.to_string())),
             ("Sequence", |route| route.sequence.map(|sequence| sequence.to_string())),
-            ("Expires in s", |route| route.lifetime_s.map(|seconds| format!("{seconds:.1}"))),
+            ("Expires in, s", |route| route.lifetime_s.map(|seconds| format!("{seconds:.1}"))),
         ];
         let columns: Vec<_> =
             columns.into_iter().filter(|column| self.routes.iter().any(|route| column.1(route).is_some())).collect();
@@ -158,6 +171,7 @@ impl Report for TablesReport {
                 count_of(self.routes.len(), "route"),
                 self.protocol.label()
             ),
+            figures: self.figures(),
             tables: vec![self.route_table(), Table::new("Sets", ["Set", "Nodes"], 2, self.sets.iter().map(set))],
             node_groups: groups.collect(),
             lines: vec![Lines {

@@ -17,9 +17,9 @@ use crate::study::graph::backbone::Backbone;
 use crate::study::interface::StudyContext;
 use crate::study::operator::path::Site;
 use crate::study::operator::reach::reach;
-use crate::study::sheet::{Chart, Lines, Report, Series, Sheet, Table, Tone};
+use crate::study::sheet::{Chart, Figure, Lines, Report, Series, Shares, Sheet, Table, Tone};
 use crate::study::wording::Named;
-use crate::study::wording::figures::{hundredths, or_dash};
+use crate::study::wording::figures::{compact, hundredths, or_dash};
 use crate::text::count_of;
 use crate::units::{Metres, Units};
 use rayon::prelude::*;
@@ -193,10 +193,24 @@ impl Report for TouchReport {
         let of_kind = |wanted: fn(Touch) -> bool| self.stretches.iter().filter(move |stretch| wanted(stretch.touch));
         let gaps = of_kind(|touch| matches!(touch, Touch::OneWay | Touch::None));
         let longest = gaps.clone().max_by(|a, b| (a.to_km - a.from_km).total_cmp(&(b.to_km - b.from_km)));
+        let gap_count = gaps.count();
+        let in_touch = format!("{:.0}%", (100.0 * self.share_in_touch).floor());
+        let meaning =
+            "In touch is a predicted link both ways to a repeater of the mesh, with the fade allowance to spare.";
+        let mut figures = vec![
+            Figure::new("In touch", &in_touch, "of the route").with_help(meaning),
+            Figure::of_count("Gaps", gap_count, "on the route", Tone::Doubtful)
+                .with_help("Stretches with a link one way only, or with none."),
+        ];
+        let length = |gap: &Stretch| compact(along(gap.to_km - gap.from_km));
+        figures.extend(longest.map(|gap| {
+            Figure::new("Longest gap", length(gap), units.pick("km", "mi")).with_help("Measured along the route.")
+        }));
+        let steps =
+            |&touch: &Touch| (touch.label(), self.steps.iter().filter(|step| step.touch == touch).count() as f64);
         let longest = longest.map(|gap| {
             format!(
-                " {}; the longest is from {} {:.2} to {:.2}.",
-                count_of(gaps.count(), "gap"),
+                "The longest gap is from {} {:.2} to {:.2}.",
                 units.pick("km", "mile"),
                 along(gap.from_km),
                 along(gap.to_km)
@@ -204,8 +218,8 @@ impl Report for TouchReport {
         });
         let unknown: f64 =
             of_kind(|touch| touch == Touch::Unknown).map(|stretch| stretch.to_km - stretch.from_km).sum();
-        let unknown = (unknown > 0.0)
-            .then(|| format!(" Terrain is missing for {}.", units.distance(Metres::from_km(unknown), 2)));
+        let unknown =
+            (unknown > 0.0).then(|| format!("Terrain is missing for {}.", units.distance(Metres::from_km(unknown), 2)));
         let lines =
             Touch::ALL.iter().zip([Tone::Good, Tone::Doubtful, Tone::Bad, Tone::Faint]).map(|(&touch, tone)| Lines {
                 name: touch.label().into(),
@@ -231,20 +245,19 @@ impl Report for TouchReport {
         };
         let margins = self.steps.iter().filter_map(|step| Some((along(step.km), step.margin_db?)));
         let [from, to] = units.pick(["From km", "To km"], ["From mile", "To mile"]);
-        let meaning =
-            "In touch is a predicted link both ways to a repeater of the mesh, with the fade allowance to spare.";
         let apart = (!self.repeaters_apart.is_empty())
             .then(|| format!("Left out, for want of a link to the mesh: {}.", Named::list(&self.repeaters_apart)));
         Sheet {
             headline: format!(
-                "{} is in touch for {:.0}% of {}.{}{}",
+                "{} is in touch for {in_touch} of {}{}.",
                 self.node.name,
-                (100.0 * self.share_in_touch).floor(),
                 units.distance(Metres::from_km(self.length_km), 1),
-                longest.unwrap_or_default(),
-                unknown.unwrap_or_default()
+                if gap_count > 0 { format!(", with {}", count_of(gap_count, "gap")) } else { String::new() }
             ),
-            notes: [meaning.into()].into_iter().chain(apart).collect(),
+            figures,
+            shares: Shares::of_amounts("The route", Touch::ALL.iter().map(steps)),
+            cautions: unknown.into_iter().collect(),
+            notes: longest.into_iter().chain([meaning.into()]).chain(apart).collect(),
             charts: vec![Chart {
                 title: "Along the route",
                 across: units.pick("km", "mi"),

@@ -59,7 +59,7 @@ impl Study for TouchStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Research,
         title: "In touch?",
-        purpose: "Where along its route a moving node reaches a repeater, both ways.",
+        purpose: "Where along its route does a moving node reach the mesh?",
     }];
 
     type Arguments = TouchArguments;

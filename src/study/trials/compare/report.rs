@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::plan::NodeId;
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::sheet::{Figure, Report, Sheet, Table};
 use crate::study::stats::{Change, Estimate};
 use crate::study::wording::Named;
 use crate::text::count_of;
@@ -36,9 +36,41 @@ pub struct NodeChange {
 impl CompareReport {
     pub(crate) fn sentence(&self) -> String {
         self.delivery.map_or_else(
-            || "No message has an audience on both sides.".into(),
+            || "No message has anyone to reach in both plans.".into(),
             |delivery| format!("Delivery {}.", delivery.as_percent()),
         )
+    }
+
+    /// What happens to delivery, as a clause of a headline.
+    pub(crate) fn verdict(&self) -> String {
+        let Some(Change { before, after, gain }) = self.delivery else {
+            return "no message has anyone to reach".into();
+        };
+        if !gain.is_clear() {
+            return "delivery does not change measurably".into();
+        }
+        let [before, after] = [before, after].map(|share| 100.0 * share.mean);
+        let way = if gain.mean > 0.0 { "rises" } else { "falls" };
+        let decimals = usize::from(gain.mean.abs() < 0.02);
+        format!("delivery {way} from {before:.decimals$}% to {after:.decimals$}%")
+    }
+
+    pub(crate) fn delivery_figure(&self) -> Option<Figure> {
+        let gain = self.delivery?.gain;
+        Some(Figure::of_gain("Delivery", "The change in the share of messages that arrive", gain, gain.is_clear()))
+    }
+
+    pub(crate) fn airtime_figure(&self) -> Option<Figure> {
+        Some(Figure::of_cost("Airtime", "The change in the time that all nodes spend sending", self.airtime_share()?))
+    }
+
+    /// The changes in delivery, confirmation and airtime.
+    pub(crate) fn figures(&self) -> Vec<Figure> {
+        let confirmed = self.confirmed.map(|Change { gain, .. }| {
+            let meaning = "The change in the share of direct messages that are confirmed";
+            Figure::of_gain("Confirmed", meaning, gain, gain.is_clear())
+        });
+        [self.delivery_figure(), confirmed, self.airtime_figure()].into_iter().flatten().collect()
     }
 
     pub(crate) fn saves_airtime(&self) -> bool {
@@ -71,7 +103,7 @@ impl CompareReport {
         let mut nodes: Vec<_> = self.nodes.iter().collect();
         nodes.sort_by(|a, b| a.delivery.gain.mean.total_cmp(&b.delivery.gain.mean));
         let rows = nodes.into_iter().map(|node| (vec![node.node.id], cells(&node.node.name, node.delivery, 100.0)));
-        Table::new("What each node gets, %", ["Node", "Before", "After", "Change"], 1, rows)
+        Table::new("What each node gets", ["Node", "Before, %", "After, %", "Change, points"], 1, rows)
     }
 
     /// A change that is within its own noise shows as none.
@@ -94,7 +126,12 @@ impl Report for CompareReport {
             format!("Both plans met the same plausible meshes. On four in five, the change is {low:+.1} to {high:+.1} points.")
         });
         Sheet {
-            headline: self.sentence(),
+            headline: match self.delivery {
+                None => self.sentence(),
+                Some(delivery) if delivery.gain.is_clear() => format!("With these changes, {}.", self.verdict()),
+                Some(_) => "There is no measurable difference in delivery.".into(),
+            },
+            figures: self.figures(),
             notes: range.into_iter().chain([method]).collect(),
             tables: vec![self.overall_table("Overall"), self.node_table()],
             node_points: self.node_points(),

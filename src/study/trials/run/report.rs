@@ -147,7 +147,7 @@ impl RunReport {
     pub fn headline(&self) -> String {
         let Some(delivery) = self.delivery else {
             return match self.unknown_nodes {
-                0 => "No message has an audience, so there is no delivery to measure.".into(),
+                0 => "No message has anyone to reach, so there is no delivery to measure.".into(),
                 count => {
                     format!("Delivery is unknown, for want of terrain or a position at {}.", count_of(count, "node"))
                 }
@@ -155,7 +155,7 @@ impl RunReport {
         };
         let reachable = self
             .reachable_share
-            .map(|share| format!("; {:.0}% of the audience is within reach", (100.0 * share + 1e-9).floor()));
+            .map(|share| format!("; {:.0}% of recipients are within reach", (100.0 * share + 1e-9).floor()));
         let range = delivery.range_as_percent().map(|range| format!(", and probably {range} on the real mesh"));
         format!("Delivery {}{}{}.", delivery.as_percent(), range.unwrap_or_default(), reachable.unwrap_or_default())
     }
@@ -173,7 +173,7 @@ impl RunReport {
             (
                 doubtful >= 2.0,
                 format!(
-                    "{doubtful:.0}% of the audience is reached only over signals too weak to count as links, which may not work on air."
+                    "{doubtful:.0}% of recipients are reached only over signals too weak to count as links, which may not work on air."
                 ),
             ),
             (

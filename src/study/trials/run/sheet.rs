@@ -4,7 +4,6 @@ use super::RunReport;
 use crate::choice::Choice;
 use crate::meshcore::Role;
 use crate::study::sheet::{Figure, Report, Sheet, Table, Tone};
-use crate::study::stats::Estimate;
 use crate::study::wording::figures::{or_dash, percent};
 use crate::text::count_of;
 
@@ -28,11 +27,7 @@ impl Report for RunReport {
 impl RunReport {
     /// Delivered, confirmed and air in use. One that the run did not measure is left out.
     pub fn figures(&self) -> Vec<Figure> {
-        let share = |label: &str, meaning: &str, share: Estimate| {
-            let method = format!("{meaning}: {} over {}.", share.as_percent(), count_of(self.trials, "trial"));
-            let range = share.range_as_percent().map(|range| format!(" Four plausible meshes in five give {range}."));
-            Figure::of_share(label, share).with_help(method + &range.unwrap_or_default())
-        };
+        let share = Figure::of_sampled_share;
         let delivered = self
             .delivery
             .map(|delivery| share("Delivered", "How often a message reaches someone whom it is meant for", delivery));
@@ -67,7 +62,11 @@ impl RunReport {
                 or_dash(latency),
             ]
         });
-        Table::plain("Delivery by kind", ["Messages", "Per trial", "Share", "80% range", "Seconds, median / 95%"], rows)
+        Table::plain(
+            "Delivery by kind",
+            ["Messages", "Number in a trial", "Share", "80% range", "Seconds, median / 95%"],
+            rows,
+        )
     }
 
     fn outcome_table(&self) -> Table {
@@ -76,7 +75,7 @@ impl RunReport {
             let percent = 100.0 * count / self.receptions.mean;
             [outcome.label().into(), format!("{count:.1}"), format!("{percent:.1}%")]
         });
-        Table::plain("What becomes of receptions", ["Outcome", "Per trial", "Share"], rows)
+        Table::plain("What becomes of receptions", ["Outcome", "Number in a trial", "Share"], rows)
     }
 
     fn node_table(&self) -> Table {
@@ -97,15 +96,15 @@ impl RunReport {
         });
         let headers = [
             "Node",
-            "Gets",
-            "Airtime s",
-            "Duty %",
+            "Messages it gets",
+            "On air, s",
+            "On air, %",
             "Collisions caused",
-            "Suffered",
-            "Unique relays",
-            "Redundant",
-            "Contention",
+            "Collisions suffered",
+            "Useful relays",
+            "Needless relays",
+            "Contention score",
         ];
-        Table::new("Nodes, the most contended first", headers, 1, rows)
+        Table::new("Nodes in one trial, the most contended first", headers, 1, rows)
     }
 }

@@ -3,8 +3,9 @@
 use super::ServiceReport;
 use crate::choice::Choice;
 use crate::sim::service::Sample;
-use crate::study::sheet::{Chart, Report, Series, Sheet, Table};
-use crate::study::wording::figures::{bytes, or_dash, seconds};
+use crate::study::sheet::{Chart, Figure, Report, Series, Shares, Sheet, Table};
+use crate::study::stats::Estimate;
+use crate::study::wording::figures::{bytes, compact, or_dash, seconds};
 use crate::text::count_of;
 
 /// A mean count, with a decimal only if it has one.
@@ -23,6 +24,32 @@ impl ServiceReport {
         format!("{} of {} transfers succeeded{}{rest}.", count(succeeded), count(total), time.unwrap_or_default())
     }
 
+    fn figures(&self) -> Vec<Figure> {
+        let transfers = |label: &str, mean: Estimate| {
+            Figure::new(label, compact(mean.mean), "transfers").with_help(format!("The mean of a trial: {mean}."))
+        };
+        let time = self.completion_s.as_ref().map(|time| {
+            let help = format!("From the request to the last acknowledgement: {}.", seconds(time.estimate));
+            Figure::new("Time taken", seconds(time.estimate.mean), "on average").with_help(help)
+        });
+        [transfers("Succeeded", self.succeeded), transfers("Failed", self.failed)].into_iter().chain(time).collect()
+    }
+
+    fn shares(&self) -> Option<Shares> {
+        let states = [
+            ("Succeeded", self.succeeded),
+            ("Failed", self.failed),
+            ("In progress", self.in_progress),
+            ("Not started", self.not_started),
+        ];
+        Shares::of_amounts("The transfers", states.map(|(label, count)| (label, count.mean)))
+    }
+
+    fn cautions(&self) -> Vec<String> {
+        let stopped = || format!("It was stopped after {} of simulated time.", seconds(self.simulated_s));
+        Vec::from_iter((self.simulated_s < self.duration_s).then(stopped))
+    }
+
     fn notes(&self) -> Vec<String> {
         let mut notes = vec![
             format!("{} of {} s, with {} events in all.", count_of(self.trials, "trial"), self.duration_s, self.events),
@@ -32,9 +59,6 @@ impl ServiceReport {
                 bytes(self.acknowledged_bytes)
             ),
         ];
-        if self.simulated_s < self.duration_s {
-            notes.insert(0, format!("It was stopped after {} of simulated time.", seconds(self.simulated_s)));
-        }
         let retries = [self.syn_retries, self.data_retries, self.fin_retries].map(|retries| retries.mean);
         if retries.iter().any(|&retries| retries > 0.0) {
             let [syn, data, fin] = retries.map(count);
@@ -110,6 +134,15 @@ impl Chart {
 impl Report for ServiceReport {
     fn sheet(&self) -> Sheet {
         let charts = vec![Chart::of_rates(&self.samples)];
-        Sheet { headline: self.headline(), notes: self.notes(), charts, tables: self.tables(), ..Sheet::default() }
+        Sheet {
+            headline: self.headline(),
+            figures: self.figures(),
+            shares: self.shares(),
+            cautions: self.cautions(),
+            notes: self.notes(),
+            charts,
+            tables: self.tables(),
+            ..Sheet::default()
+        }
     }
 }

@@ -4,6 +4,8 @@
 //! that for each repeater alone. There, each round splits the repeaters into twenty random groups and
 //! removes one group at a time; the expected effect of the rest of a repeater's group is then subtracted.
 
+mod sheet;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -13,7 +15,7 @@ use clap::Args;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::choice::{Choice, choice};
+use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::meshcore::Role;
@@ -24,15 +26,13 @@ use crate::study::coverage::ServedArea;
 use crate::study::graph::backbone::Backbone;
 use crate::study::interface::values::ids;
 use crate::study::interface::{CommandInputs, Form, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::sheet::Report;
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
 use crate::study::trials::compare::{Comparison, Side};
 use crate::study::trials::run::MAX_TRIALS;
 use crate::study::wording::Named;
-use crate::study::wording::figures::or_dash;
 use crate::terrain::TileSet;
-use crate::text::count_of;
 use crate::units::{Db, Units};
 
 const GROUPS: usize = 20;
@@ -64,6 +64,8 @@ pub struct WorthReport {
     pub repeaters: Vec<Worth>,
     #[serde(skip)]
     units: Units,
+    #[serde(skip)]
+    plan: Arc<Plan>,
 }
 
 /// What one repeater adds: the mesh's figures with it, less those without it.
@@ -179,8 +181,13 @@ pub fn worth(network: &Arc<Network>, only: &[NodeId], context: &StudyContext<'_>
         };
         let mut repeaters: Vec<_> = all_facts.iter().enumerate().map(judge).collect();
         repeaters.sort_by(|a, b| a.verdict.cmp(&b.verdict).then(a.measured_points().total_cmp(&b.measured_points())));
-        let report =
-            WorthReport { trials: samples.len() * trials_per_round, group_size, repeaters, units: context.units };
+        let report = WorthReport {
+            trials: samples.len() * trials_per_round,
+            group_size,
+            repeaters,
+            units: context.units,
+            plan: Arc::clone(&network.plan),
+        };
         if samples.len() == rounds {
             return Ok(report);
         }
@@ -231,58 +238,6 @@ fn round(
     Ok(gains)
 }
 
-impl Report for WorthReport {
-    fn sheet(&self) -> Sheet {
-        let counts = Verdict::ALL.iter().filter_map(|&verdict| {
-            let count = self.repeaters.iter().filter(|worth| worth.verdict == verdict).count();
-            (count > 0).then(|| format!("{}: {count}.", verdict.label()))
-        });
-        let rows = self.repeaters.iter().map(|worth| {
-            let cells = [
-                worth.node.name.clone(),
-                worth.verdict.label().into(),
-                or_dash(worth.delivery.map(|delivery| delivery.as_points())),
-                or_dash(worth.airtime_s.map(|airtime| airtime.signed())),
-                or_dash(worth.area_km2.map(|area| format!("{:.0}", self.units.square_km_or_miles(area)))),
-                or_dash(worth.connects),
-            ];
-            (vec![worth.node.id], cells)
-        });
-        let area = self.units.pick("Its own km²", "Its own mi²");
-        let headers = ["Repeater", "Verdict", "Delivery, points", "Airtime, s", area, "Connects"];
-        let known = self.repeaters.iter().filter(|worth| worth.verdict != Verdict::Unknown && worth.delivery.is_some());
-        let mut points: Vec<_> = known.map(|worth| (worth.node.id, worth.measured_points())).collect();
-        let unknown = self.repeaters.iter().any(|worth| worth.verdict == Verdict::Unknown).then(|| {
-            "Unknown means that a position or terrain is missing, so that some of its links are not known.".into()
-        });
-        points.sort_by_key(|(id, _)| *id);
-        let may_serve = |worth: &Worth| worth.verdict == Verdict::Harms && worth.area_km2.is_none();
-        let unmapped = self.repeaters.iter().any(may_serve).then(|| {
-            "Where no area is given, the ground that it serves is not known. People there may need it.".into()
-        });
-        Sheet {
-            headline: match &self.repeaters[..] {
-                [only] => format!("{}: {}.", only.node.name, only.verdict.label().to_lowercase()),
-                _ => counts.collect::<Vec<_>>().join(" "),
-            },
-            notes: unknown
-                .into_iter()
-                .chain(unmapped)
-                .chain([
-                    format!(
-                        "What each adds for the other nodes, from {} each. Ask about fewer for a sharper answer.",
-                        count_of(self.trials, "paired trial")
-                    ),
-                    "Each is judged with the others in place: two that back each other up can both look spare.".into(),
-                ])
-                .collect(),
-            tables: vec![Table::new("What each repeater adds", headers, 2, rows)],
-            node_points: Some(("delivery that it adds", points)),
-            ..Sheet::default()
-        }
-    }
-}
-
 /// Whether each repeater helps or harms.
 #[derive(Clone, PartialEq)]
 pub struct WorthStudy {
@@ -306,7 +261,7 @@ impl Study for WorthStudy {
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Improve,
         title: "Help or harm",
-        purpose: "Tries the mesh without each repeater in turn.",
+        purpose: "Does each repeater help the mesh, or get in the way?",
     }];
 
     type Arguments = WorthArguments;
