@@ -19,7 +19,7 @@ fn in_window<T>(plan: &Plan, baseline: &Plan, ask: impl FnOnce(&WindowInputs<'_>
     ask(&WindowInputs {
         tab: 0,
         plan,
-        network: None,
+        network: Some(&network(plan, &example_terrain())),
         selection: &ends.iter().map(|(first, _)| first.id).collect(),
         is_selection_only: false,
         pair: ends.map(|(first, last)| [first.id, last.id]),
@@ -53,7 +53,7 @@ fn assert_plain(text: &str) {
 #[track_caller]
 pub fn assert_fits_the_panel(sheet: &Sheet) {
     let headline = &sheet.headline;
-    println!("{headline}\n  {:?}\n  {:?}", Vec::from_iter(sheet.figures.iter().map(Figure::to_string)), sheet.cautions);
+    println!("{headline} {:?}", Vec::from_iter(sheet.figures.iter().map(Figure::to_string)));
     let letters = |text: &str| text.chars().count();
     assert!(letters(headline) <= 115 && headline.ends_with('.') && !headline.contains(". "), "{headline}");
     assert!((2..=3).contains(&sheet.figures.len()), "{headline}");
@@ -82,7 +82,7 @@ fn every_study_opens_with_one_sentence_and_figures_that_fit() {
         ("crossing", &["touch"]),
         ("service-reference", &["transfers", "fidelity"]),
     ];
-    // Calibration and tuning are held to the same in their own tests. The others need a place or a packet.
+    // Calibration and tuning are held to the same in their own tests. Siting, the check-up and a replay are not.
     let mut seen = BTreeSet::from(["calibrate", "tune", "site", "checkup", "replay"]);
     for (name, studies) in asked {
         let plan = example(name);

@@ -29,7 +29,7 @@ impl Figure {
     pub fn of_share(label: &str, share: Estimate) -> Self {
         let detail = match (share.range, share.ci95) {
             (Some([low, high]), _) => format!("likely {:.0}–{:.0}", (100.0 * low).floor(), (100.0 * high).ceil()),
-            (None, Some(ci95)) => format!("± {:.1}", 100.0 * ci95),
+            (None, Some(ci95)) => format!("± {:.1}", 100.0 * ci95.min(1.0)),
             (None, None) => String::new(),
         };
         Self::new(label, format!("{:.0}%", 100.0 * share.mean), detail)

@@ -1,6 +1,6 @@
 //! What each repeater adds, laid out for people.
 
-use super::{Verdict, Worth, WorthReport};
+use super::{MIN_ROUNDS, Verdict, Worth, WorthReport};
 use crate::choice::Choice;
 use crate::study::sheet::{Figure, Pin, Report, Shares, Sheet, Table, Tone};
 use crate::study::wording::figures::{compact, or_dash};
@@ -37,6 +37,7 @@ impl WorthReport {
                 format!("{costly} of {all} repeaters cost delivery, {} among them.", worst.node.name)
             }
             _ if judged == 0 => "Unknown: too little is known of the links to judge any repeater.".into(),
+            _ if self.trials < MIN_ROUNDS => "There are too few trials so far to tell which repeaters do harm.".into(),
             _ if judged < all => format!("{judged} of {all} repeaters could be judged, and none does measurable harm."),
             _ => format!("None of the {all} repeaters does measurable harm."),
         }
