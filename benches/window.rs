@@ -24,7 +24,7 @@ use ridgehop::study::proposal::{self, Proposal};
 use ridgehop::study::registry;
 use ridgehop::ui::{App, Command, Edit, LayerCommand, MapCommand};
 
-const ON_THE_MAP: Pos2 = pos2(760.0, 300.0);
+const ON_THE_MAP: Pos2 = pos2(900.0, 300.0);
 
 struct Benchmark {
     window: Driver,
@@ -88,7 +88,7 @@ fn looking(bench: &mut Benchmark) {
             window.frame(vec![Event::PointerMoved(ON_THE_MAP + vec2(step.into(), 0.0))]);
         }
     });
-    bench.time("Pan", |window| window.drag(pos2(1090.0, 150.0), pos2(1000.0, 250.0)));
+    bench.time("Pan", |window| window.drag(pos2(600.0, 150.0), pos2(690.0, 250.0)));
     bench.time("Zoom", |window| {
         let unit = MouseWheelUnit::Line;
         let phase = TouchPhase::Move;
@@ -100,11 +100,10 @@ fn looking(bench: &mut Benchmark) {
         }
     });
     bench.time("Zoom to fit", |window| window.send(Command::ZoomToFit));
-    bench.time("Show all links", |window| window.click_each(&["Links", "All"]));
-    for name in ["Links", "Strongest"] {
-        bench.window.click(name);
-    }
-    bench.time("Sort the node table", |window| window.click_each(&["Node", "Gets %"]));
+    bench.time("Show all links", |window| window.click_each(&["Layers", "All links"]));
+    bench.window.click_each(&["A node's best", "Layers"]);
+    bench.window.command("Show: Node table");
+    bench.time("Sort the node table", |window| window.click_each(&["Node", "Receives, %"]));
     for (name, key, text) in [("Search", Key::F, "er 1"), ("Command palette", Key::K, "export")] {
         bench.time(name, |window| {
             window.press(Modifiers::COMMAND, key);
@@ -122,7 +121,7 @@ fn looking(bench: &mut Benchmark) {
     bench.window.send(MapCommand::SetHandheld(None));
     bench.time("Draw a path and drag its end", |window| {
         window.command("Tool: Path");
-        for point in [ON_THE_MAP, pos2(500.0, 500.0), pos2(900.0, 420.0)] {
+        for point in [ON_THE_MAP, pos2(640.0, 450.0), pos2(1040.0, 420.0)] {
             window.click_at(point);
         }
         window.drag(ON_THE_MAP, ON_THE_MAP + vec2(20.0, 10.0));
@@ -133,7 +132,6 @@ fn looking(bench: &mut Benchmark) {
     for _ in 0..3 {
         bench.window.send(Command::Escape);
     }
-    bench.window.command("Dock: Node table");
 }
 
 fn layers(bench: &mut Benchmark, folder: &Path) {
@@ -173,17 +171,28 @@ fn editing(bench: &mut Benchmark) {
         window.drag(marker, marker + vec2(12.0, -6.0));
     };
     bench.time_edit("Drag a node", drag);
-    bench.time_edit("Rename a node", |window| window.fill("Name", "Renamed"));
+    bench.time_edit("Rename a node", |window| {
+        window.click("Name, position and role");
+        window.fill("Name", "Renamed");
+        window.click("Name, position and role");
+    });
     bench.time_edit("Change a node's number", |window| window.fill("Antenna height", "17"));
     bench.time_edit("Delete a node", |window| window.send(Command::Delete));
     bench.time("Select all", |window| window.send(Command::SelectAll));
     bench.time_edit("Drag all", drag);
     bench.time_edit("Change a number of all", |window| window.fill("Antenna height", "17"));
-    bench.time_edit("Change a flag of all", |window| window.click("On mains power"));
-    bench.time_edit("Change a choice of all", |window| window.click_each(&["Antenna", "Sector"]));
+    bench.time_edit("Change a flag of all", |window| {
+        window.click("Battery and solar");
+        window.click("On mains power");
+    });
+    bench.time_edit("Change a choice of all", |window| {
+        window.click("Antenna and cable");
+        window.click_each(&["Antenna", "Sector"]);
+    });
     bench.time_edit("Duplicate all", |window| window.send(Command::Duplicate));
     bench.window.send(Command::SelectAll);
     bench.time_edit("Delete all", |window| window.send(Command::Delete));
+    bench.window.command("Settings");
     bench.time_edit("Change the plan's radio", |window| window.fill("Spreading factor", "9"));
     bench.time("Redo and undo", |window| {
         window.send(Command::Redo);
@@ -220,10 +229,10 @@ fn asking(bench: &mut Benchmark, folder: &Path) {
             match topic {
                 "Play a trial" => return window.wait_until(|app| app.state().playback.is_some()),
                 "Tune settings" => {
+                    window.click("Options");
                     window.fill("Search for", "1");
                     window.command("Start tuning");
                 }
-                "Preset change" => window.click_each(&["Change to", ridgehop::radio::PRESETS[1].label]),
                 "My repeater" => window.fill("Position", &position_of(window, 0).to_string()),
                 "Cover an area" => {
                     let places = plan.positions().take(12).map(|place| format!("{},{}\n", place.lat, place.lon));
@@ -268,7 +277,7 @@ fn playing(bench: &mut Benchmark, folder: &Path) {
         window.command("Export the trial: Frames, pcapng");
         write(window, &folder.join("trial.pcapng"));
     });
-    bench.window.command("Workspace: Plan");
+    bench.window.command("Workspace: Mesh");
 }
 
 fn filing(bench: &mut Benchmark, folder: &Path, plan: &Path) {
