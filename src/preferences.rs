@@ -79,6 +79,7 @@ choice! {
         OpenStreetMap = ("openstreetmap", "OpenStreetMap"),
         Custom = ("custom", "My tile server"),
         Offline = ("offline", "Built-in relief map"),
+        File = ("file", "My street file"),
     }
 }
 
@@ -101,6 +102,8 @@ pub struct Preferences {
     pub base_map: BaseMap,
     pub map_url: String,
     pub map_credit: String,
+    /// A PMTiles file.
+    pub street_file: Option<PathBuf>,
     pub terrain_url: String,
     /// Empty for the usual choice; see [`Self::library`].
     pub land_cover_url: String,
@@ -121,6 +124,7 @@ impl Default for Preferences {
             base_map: BaseMap::OpenStreetMap,
             map_url: String::new(),
             map_credit: String::new(),
+            street_file: None,
             terrain_url: DEFAULT_TILE_URL.into(),
             land_cover_url: String::new(),
             terrain_paths: Vec::new(),

@@ -1,4 +1,4 @@
-//! GeoJSON lines round the places where a layer reaches set levels.
+//! GeoJSON lines round the places where a layer reaches each of its bands.
 
 use contour::ContourBuilder;
 use geojson::{Feature, FeatureCollection, Geometry};
@@ -7,24 +7,21 @@ use serde_json::json;
 use super::Encoded;
 use crate::choice::Choice;
 use crate::geo::LatLon;
+use crate::render::{Band, Legend};
 use crate::study::coverage::{Layer, LayerMap};
 
 /// Below every level, and near enough that a line beside it stays within its cell.
 const NO_DATA: f64 = -1000.0;
 
 pub fn encode(map: &LayerMap) -> Encoded {
-    let levels: &[f32] = match map.layer {
-        _ if map.is_difference => &[-3.0, -1.0, 1.0, 3.0].map(|times| times * map.noticeable()),
-        Layer::Delivery | Layer::DeliveryFrom => &[25.0, 50.0, 75.0, 90.0],
-        Layer::Chance => &[20.0, 50.0, 90.0],
-        Layer::Margin => &[0.0, 10.0, 20.0, 30.0],
-        Layer::Busy => &[5.0, 10.0, 20.0, 40.0],
-        Layer::Servers => &[1.0, 2.0, 3.0],
-        Layer::TwoWay => &[1.0, 3.0],
-        Layer::BestServer => &[],
+    // Each band is outlined at its edge that is nearer to zero.
+    let edge = |band: &Band| if band.values.start < 0.0 { band.values.end.round() } else { band.values.start.round() };
+    let levels: Vec<f32> = match Legend::of(map).bands {
+        _ if map.layer == Layer::TwoWay => vec![1.0, 3.0],
+        bands => bands.iter().flat_map(|bands| &bands.0).map(edge).collect(),
     };
     let mut features = Vec::new();
-    for &level in levels {
+    for level in levels {
         // A loss is outlined as a gain of the opposite sign, and whole numbers halfway to the next.
         let sign = if map.is_difference && level < 0.0 { -1.0 } else { 1.0 };
         let offset = if matches!(map.layer, Layer::Servers | Layer::TwoWay) { 0.5 } else { 0.0 };

@@ -7,19 +7,19 @@ use zip::{CompressionMethod, ZipWriter};
 
 use super::{Encoded, png};
 use crate::geo::{Area, wrap_degrees};
-use crate::render::{Legend, Scale};
+use crate::render::{Band, Legend};
 use crate::study::coverage::LayerMap;
 use crate::units::Units;
 
 pub fn encode(map: &LayerMap) -> Encoded {
     let Area { south, west, north, east } = map.raster.area;
-    let Legend { title, scale, .. } = Legend::of(map);
+    let Legend { title, bands, .. } = Legend::of(map);
     let west = wrap_degrees(west);
     let east = wrap_degrees(east);
-    let range = match scale {
-        Scale::Ramp(ramp) => format!(" Colours run from {} to {}{}.", ramp.low, ramp.high, ramp.unit),
-        _ => String::new(),
-    };
+    let range = bands.map_or_else(String::new, |bands| {
+        let meanings: Vec<_> = bands.0.iter().map(Band::meaning).collect();
+        format!(" Its bands are: {}.", meanings.join(", "))
+    });
     let areas = map.areas().summary(Units::Metric);
     let credit = map.network.terrain.attribution();
     let document = format!(

@@ -19,6 +19,7 @@ mod report;
 mod samples;
 mod services;
 mod spellings;
+mod street_file;
 mod survey;
 mod table;
 mod tracks;
@@ -35,6 +36,7 @@ pub(crate) use headers::Heading;
 pub use places::read_places;
 pub(crate) use report::{ImportReport, Question, Remedy};
 pub use services::MeshServer;
+pub(crate) use street_file::{ROAD_LAYERS, STREET_FILE_ENDING, StreetFile};
 pub(crate) use table::{ColumnPreview, Mapping, Refusal, TablePreview};
 pub use tracks::{TrackOptions, read_tracks};
 

@@ -2,16 +2,20 @@
 
 use image::{Rgba, RgbaImage};
 
-use super::{Legend, Scale, server_colour};
+use super::{Ink, Legend, server_colour};
 use crate::study::coverage::{Layer, LayerMap};
 
 const CLEAR: Rgba<u8> = Rgba([0; 4]);
+const SERVER_STRENGTH: f32 = 0.42;
+const DOT: Ink = Ink::new([255; 3], 0.55);
+/// The opacity at which an [`overlay`] shows each ink at its own strength. This leaves room to turn it up.
+pub const USUAL_OPACITY: f32 = 0.7;
 
 /// The hatching and the dots that mark cells without relying on colour.
 struct Pattern;
 
 impl Pattern {
-    const HATCH_COLOUR: [u8; 4] = [110, 110, 110, 150];
+    const HATCH_COLOUR: [u8; 4] = [128, 134, 144, 96];
 
     /// Unknown ground is hatched.
     fn is_hatch(x: u32, y: u32) -> bool {
@@ -24,16 +28,26 @@ impl Pattern {
     }
 }
 
-/// The layer as a picture with `zoom` pixels to the side of a cell. Amounts are blended between cells, and
-/// water is left clear.
+/// The layer in solid colours, with `zoom` pixels to the side of a cell.
 pub fn paint(map: &LayerMap, zoom: u32) -> RgbaImage {
-    let legend = Legend::of(map);
+    draw(map, zoom, |ink| {
+        let [red, green, blue] = ink.solid();
+        Rgba([red, green, blue, 255])
+    })
+}
+
+/// The layer in translucent inks, to lay over a light or a dark map.
+pub fn overlay(map: &LayerMap, zoom: u32) -> RgbaImage {
+    draw(map, zoom, |Ink { colour: [red, green, blue], strength }| {
+        Rgba([red, green, blue, (255.0 * strength / USUAL_OPACITY) as u8])
+    })
+}
+
+/// Amounts are blended between cells, and water is left clear.
+fn draw(map: &LayerMap, zoom: u32, pixel_of: impl Fn(Ink) -> Rgba<u8>) -> RgbaImage {
+    let bands = Legend::of(map).bands;
     let width = map.raster.width;
     let height = map.raster.height;
-    let shades: Vec<_> = match &legend.scale {
-        Scale::Ramp(ramp) => (0..=255_u8).map(|step| ramp.at_share(f32::from(step) / 255.0)).collect(),
-        _ => Vec::new(),
-    };
     let is_smooth = zoom > 1 && map.layer.is_amount() && map.layer != Layer::Servers;
     // For each pixel along one side: its own cell, the two that it lies between, and how far along.
     let between = |cells: usize| -> Vec<_> {
@@ -69,16 +83,12 @@ pub fn paint(map: &LayerMap, zoom: u32) -> RgbaImage {
                 value = blend;
             }
         }
-        let magnitude = if map.is_difference { value.abs() } else { value };
-        if magnitude <= legend.clear_below {
-            return CLEAR;
-        }
-        let [red, green, blue] = match &legend.scale {
-            _ if Pattern::is_dot(x, y) && map.planned.get(row * width + column) == Some(&true) => [255; 3],
-            Scale::Ramp(ramp) => shades[(ramp.share(value) * 255.0) as usize],
-            Scale::Classes(classes) => classes[value as usize - 1].1,
-            Scale::Servers => server_colour(map.network.nodes[value as usize].node.id),
+        let ink = match &bands {
+            Some(bands) => bands.ink(value),
+            None if value < 0.0 => None,
+            None => Some(Ink::new(server_colour(map.network.nodes[value as usize].node.id), SERVER_STRENGTH)),
         };
-        Rgba([red, green, blue, 255])
+        let is_dot = Pattern::is_dot(x, y) && map.planned.get(row * width + column) == Some(&true);
+        ink.map_or(CLEAR, |ink| pixel_of(if is_dot { DOT } else { ink }))
     })
 }

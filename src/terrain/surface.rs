@@ -142,6 +142,11 @@ impl Terrain {
             .filter(move |layer| layer.grid.bounds.touches(&near))
     }
 
+    /// The bounds of the best grid at `point`.
+    pub(crate) fn extent_at(&self, point: LatLon) -> Option<Area> {
+        self.layers_at(point).next().map(|layer| layer.grid.bounds)
+    }
+
     pub fn height_at(&self, point: LatLon) -> Option<Metres> {
         let height = dispatch!(Level::new(), simd => {
             let here = Lanes::splat(simd, 0.0);

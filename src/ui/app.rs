@@ -40,7 +40,10 @@ pub fn open(launch: LaunchOptions) -> Result<()> {
     eframe::run_native(
         "Ridgehop",
         options,
-        Box::new(|creation| Ok(Box::new(App::from_start(&creation.egui_ctx, start, Dialogs::Native)))),
+        Box::new(|creation| {
+            walkers::install_renderer(creation.wgpu_render_state.as_ref());
+            Ok(Box::new(App::from_start(&creation.egui_ctx, start, Dialogs::Native)))
+        }),
     )
     .map_err(|cause| {
         Error::Failed(format!(
@@ -73,7 +76,7 @@ impl App {
         theme::install(context);
         let (controller, pose) = Controller::new(context, start, dialogs);
         Self {
-            map: MapView::new(context, controller.state(), pose),
+            map: MapView::new(context, pose),
             controller,
             context: context.clone(),
             dock: Dock::default(),
@@ -200,7 +203,8 @@ impl App {
     }
 
     fn take_shortcuts(&mut self) {
-        if self.state().prompt.is_some() {
+        let closes_menu = self.map.has_open_menu() && self.context.input(|input| input.key_pressed(egui::Key::Escape));
+        if self.state().prompt.is_some() || closes_menu {
             return;
         }
         let is_typing = self.context.egui_wants_keyboard_input() || self.was_typing;

@@ -11,7 +11,7 @@ use crate::geo::{Area, LatLon, Projection, Raster};
 use crate::meshcore::Role;
 use crate::network::Network;
 use crate::render;
-use crate::render::{Legend, Ramp, Rgb, Scale};
+use crate::render::{Bands, Ink, LabelSpace, Legend, Palette, Rgb, USUAL_OPACITY};
 use crate::study::coverage::{Coverage, Layer, LayerMap, Request, Servers, Subject};
 use crate::study::graph::neighbours::link_lines;
 use crate::study::interface::StudyContext;
@@ -23,7 +23,6 @@ const PIXELS: usize = 900 * 640;
 const MAX_CELLS_TIMES_NODES: usize = 8_000_000;
 const MAX_CELLS: usize = 60_000;
 const MESSAGES: usize = 150;
-const OPACITY: f32 = 0.55;
 const MAX_LABELS: usize = 60;
 const JPEG_QUALITY: u8 = 88;
 /// In pixels.
@@ -57,14 +56,13 @@ fn css([red, green, blue]: Rgb) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
-fn steps(ramp: &Ramp) -> Vec<(String, String)> {
-    let value = |step: u8| ramp.low + (ramp.high - ramp.low) * f32::from(step) / 4.0;
-    (0..=4).map(|step| (css(ramp.colour(value(step))), format!("{}{}", value(step), ramp.unit))).collect()
+fn steps(bands: &Bands) -> Vec<(String, String)> {
+    bands.0.iter().map(|band| (css(band.ink.solid()), band.meaning())).collect()
 }
 
-/// A colour for each step of the legend, and what it stands for.
+/// A colour for each band of the legend, and what it stands for.
 pub fn key_of(legend: &Legend) -> Vec<(String, String)> {
-    if let Scale::Ramp(ramp) = &legend.scale { steps(ramp) } else { Vec::new() }
+    legend.bands.as_ref().map(steps).unwrap_or_default()
 }
 
 /// Delivery to a handheld, in as many cells as the size of the mesh allows.
@@ -116,15 +114,15 @@ impl Picture {
         context: &StudyContext<'_>,
     ) -> Result<Self> {
         let network = &subject.network;
-        let ramp = Ramp::benefit(0.0, 100.0, "%");
-        let mut ground = render::base_map(raster, &network.terrain, true);
+        let bands = Bands::node_delivery();
+        let mut ground = render::base_map(raster, &network.terrain, &Palette::LIGHT, true);
         let point = |node: usize| {
             let (column, row) = raster.locate(shown(network.nodes[node].node.position?, blur));
             Some([column, row].map(|along| (along * 10.0).round() as f32 / 10.0))
         };
         let mark = |(index, node): (usize, &NodeReport)| {
-            let fill =
-                node.delivery.filter(|_| !shows_delivery).map_or([255; 3], |share| ramp.colour(100.0 * share as f32));
+            let ink = node.delivery.filter(|_| !shows_delivery).and_then(|share| bands.ink(100.0 * share as f32));
+            let fill = ink.map_or([255; 3], Ink::solid);
             Some(Mark {
                 at: point(index)?,
                 name: node.name.clone(),
@@ -133,15 +131,17 @@ impl Picture {
             })
         };
         let nodes: Vec<Mark> = report.nodes.iter().enumerate().filter_map(mark).collect();
-        let markers = nodes.iter().map(|node| node.at).collect::<Vec<_>>();
-        let named = &nodes[..nodes.len().min(MAX_LABELS)];
-        let label_size = |name: &str| [CHARACTER_WIDTH * name.chars().count() as f32, LINE_HEIGHT];
-        let places =
-            render::place_labels(&markers, MARKER_RADIUS, named.iter().map(|node| (node.at, label_size(&node.name))));
-        let labels =
-            places.into_iter().zip(named).filter_map(|(corner, node)| Some((corner?, node.name.clone()))).collect();
+        let mut space = LabelSpace::new([0.0, 0.0, raster.width as f32, raster.height as f32]);
+        for node in &nodes {
+            space.block_marker(node.at, MARKER_RADIUS);
+        }
+        let label = |node: &Mark| {
+            let size = [CHARACTER_WIDTH * node.name.chars().count() as f32, LINE_HEIGHT];
+            Some((space.place_beside(node.at, MARKER_RADIUS, size)?, node.name.clone()))
+        };
+        let labels = nodes.iter().take(MAX_LABELS).filter_map(label).collect();
         let mut title = "Links, and delivery at each node".to_owned();
-        let mut key = steps(&ramp);
+        let mut key = steps(&bands);
         let mut caption =
             "Each node's strongest links. Solid lines were observed, and dashed ones are predicted.".to_owned();
         if let Some(cell) = blur {
@@ -151,9 +151,9 @@ impl Picture {
         if shows_delivery {
             let map = delivery_map(subject, raster.area, raster.projection, context)?;
             let mut tint =
-                imageops::resize(&render::paint(&map, 3), ground.width(), ground.height(), FilterType::Triangle);
+                imageops::resize(&render::overlay(&map, 4), ground.width(), ground.height(), FilterType::Nearest);
             for pixel in tint.pixels_mut() {
-                pixel[3] = (f32::from(pixel[3]) * OPACITY) as u8;
+                pixel[3] = (f32::from(pixel[3]) * USUAL_OPACITY) as u8;
             }
             imageops::overlay(&mut ground, &tint, 0, 0);
             let legend = Legend::of(&map);

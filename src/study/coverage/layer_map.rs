@@ -68,7 +68,7 @@ impl LayerMap {
         match self.layer {
             Layer::Delivery | Layer::DeliveryFrom => {
                 let noise = NOISE_POINTS / (self.messages.max(1) as f32).sqrt();
-                noise.max(MIN_VISIBLE_POINTS)
+                noise.max(MIN_VISIBLE_POINTS).ceil()
             }
             Layer::Chance => MIN_VISIBLE_POINTS,
             _ => 1.0,

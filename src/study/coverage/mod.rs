@@ -34,9 +34,9 @@ use crate::terrain::GroundCells;
 choice! {
     /// The quantity that a coverage map shows.
     pub enum Layer {
+        Chance = ("chance", "Where a handheld works"),
         Delivery = ("delivery", "Delivery to a handheld"),
         DeliveryFrom = ("delivery-from", "Delivery from a handheld"),
-        Chance = ("chance", "Chance of a link"),
         Margin = ("margin", "Signal margin"),
         BestServer = ("best-server", "Best repeater"),
         Servers = ("servers", "Repeaters heard"),
@@ -54,6 +54,20 @@ impl Layer {
     /// Whether its values are amounts, which can be subtracted, rather than categories.
     pub(crate) fn is_amount(self) -> bool {
         !matches!(self, Self::BestServer | Self::TwoWay)
+    }
+
+    /// What its values are, in a line.
+    pub(crate) fn measure(self) -> &'static str {
+        match self {
+            Self::Chance => "Chance of a two-way link to a repeater",
+            Self::Delivery => "Channel messages that it receives",
+            Self::DeliveryFrom => "Listeners that its message reaches",
+            Self::Margin => "Signal to spare from the best repeater",
+            Self::BestServer => "Each area has its repeater's colour",
+            Self::Servers => "How many a handheld can hear",
+            Self::TwoWay => "Whether a handheld hears and is heard",
+            Self::Busy => "Share of the time that the air is in use",
+        }
     }
 
     pub fn unit(self) -> &'static str {

@@ -3,6 +3,7 @@
 use super::{Command, Edit};
 use crate::geo::{Area, LatLon};
 use crate::import::Mapping;
+use crate::plan::NodeId;
 use crate::preferences::Preferences;
 use crate::study::interface::StudyChoices;
 use crate::study::proposal::Proposal;
@@ -34,6 +35,9 @@ pub enum MapCommand {
     Settled(Area, [usize; 2]),
     SetHandheld(Option<LatLon>),
     MovePathPoint(usize, LatLon),
+    /// Adds a repeater on the highest ground near this place.
+    PlaceOnHighGround(LatLon),
+    MoveToHighGround(NodeId),
     SetDock(Option<DockTab>),
     HideStart,
 }

@@ -27,13 +27,7 @@ pub const SHARES: [Color32; 6] = [
     Color32::from_rgb(134, 146, 164),
 ];
 pub const ACCENT: Color32 = Color32::from_rgb(0, 114, 178);
-pub const INK: Color32 = Color32::from_rgb(28, 32, 40);
-pub const HALO: Color32 = Color32::WHITE;
-pub const LABEL_BACKING: Color32 = Color32::from_rgba_premultiplied(215, 215, 215, 215);
-pub const PLACE_NAME: Color32 = Color32::from_rgb(80, 76, 84);
 pub const SELECTED: Color32 = Color32::from_rgb(230, 0, 126);
-pub const NO_VALUE: Color32 = Color32::from_rgb(200, 200, 200);
-pub const GOOD_LINK: Color32 = INK;
 pub const MARGINAL_LINK: Color32 = Color32::from_rgb(213, 94, 0);
 pub const UNKNOWN: Color32 = Color32::from_rgb(120, 120, 120);
 pub const GROUND: Color32 = Color32::from_rgb(150, 138, 110);

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use egui::{CursorIcon, Pos2, Rect, Response, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo};
 
 use super::Scene;
-use super::markers::{Marker, RADIUS};
-use crate::geo::{LatLon, Outline};
+use super::clusters::Marker;
+use super::markers::{REACH, cluster_radius};
+use crate::geo::{Area, LatLon, Outline};
 use crate::meshcore::Role;
 use crate::plan::NodeId;
 use crate::study::operator::site::SiteTab;
 use crate::study::operator::why::WhyStudy;
 use crate::ui::command::{Command, MapCommand, SiteCommand};
 use crate::ui::controls::{command_button, menu_item};
-use crate::ui::kit::theme;
 use crate::ui::model::map::{PathPoint, Tool};
 use crate::ui::model::studies::Page;
 use crate::ui::view::View;
@@ -22,6 +22,7 @@ use crate::ui::view::View;
 /// With more in view, only the marker under the pointer is a widget.
 const MAX_MARKER_WIDGETS: usize = 300;
 const MAX_STACKED_NAMES: usize = 20;
+const MAX_CLUSTER_NAMES: usize = 6;
 
 /// What the pointer is in the middle of doing on the map.
 pub enum Gesture {
@@ -44,7 +45,8 @@ pub enum Gesture {
 }
 
 impl Gesture {
-    pub(super) fn handle_markers(&mut self, ui: &mut Ui, scene: &Scene<'_>, view: View<'_>) {
+    /// Returns the node under the pointer.
+    pub(super) fn handle_markers(&mut self, ui: &mut Ui, scene: &Scene<'_>, view: View<'_>) -> Option<NodeId> {
         let plan = view.plan();
         let pointer = ui.input(|input| input.pointer.press_origin().or(input.pointer.latest_pos()));
         let held = if let Self::Move { held, .. } = *self { Some(held) } else { None };
@@ -53,25 +55,29 @@ impl Gesture {
             .markers
             .iter()
             .flatten()
-            .filter(|marker| scene.viewport.rect.contains(marker.point) || is_held(marker))
+            .filter(|marker| (!marker.is_clustered && scene.viewport.rect.contains(marker.point)) || is_held(marker))
             .copied()
             .collect();
         // Of markers that overlap, the last one gets the pointer: a selected one, else the nearest.
         let nearness = |marker: &Marker| {
-            pointer.map(|pointer| pointer.distance(marker.point)).filter(|distance| *distance < 1.5 * RADIUS)
+            pointer.map(|pointer| pointer.distance(marker.point)).filter(|distance| *distance < 1.5 * REACH)
         };
         markers.sort_by_key(|marker| {
             (is_held(marker), nearness(marker).map(|distance| (marker.is_selected, -(distance * 16.0) as i32)))
         });
         let listed = if markers.len() > MAX_MARKER_WIDGETS { &markers[markers.len() - 1..] } else { &markers[..] };
+        let mut pointed = None;
         for marker in listed {
             let name = plan.node(marker.id).map_or("", |node| &node.name);
             let response = ui.interact(
-                Rect::from_center_size(marker.point, Vec2::splat(2.0 * RADIUS + 2.0)),
+                Rect::from_center_size(marker.point, Vec2::splat(2.0 * REACH + 2.0)),
                 egui::Id::unique(("marker", marker.id)),
                 Sense::CLICK | Sense::DRAG,
             );
             response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, format!("{name} on the map")));
+            if response.hovered() {
+                pointed = Some(marker.id);
+            }
             self.handle_marker(
                 ui,
                 scene,
@@ -83,6 +89,7 @@ impl Gesture {
         if matches!(self, Self::Move { .. }) && !ui.input(|input| input.pointer.primary_down()) {
             *self = Self::None;
         }
+        pointed
     }
 
     /// The plan follows a drag only at the end of the frame. This puts the markers under the pointer at once.
@@ -99,7 +106,7 @@ impl Gesture {
     fn handle_marker(&mut self, ui: &Ui, scene: &Scene<'_>, view: View<'_>, marker: &Marker, response: &Response) {
         let plan = view.plan();
         let adds = ui.input(|input| input.modifiers.shift || input.modifiers.command);
-        let stack = || scene.markers.iter().flatten().filter(|other| other.point.distance(marker.point) < 0.7 * RADIUS);
+        let stack = || scene.markers.iter().flatten().filter(|other| other.point.distance(marker.point) < 0.7 * REACH);
         if response.clicked() {
             // Another click on the one that is selected goes on to the next in the stack.
             let next = stack()
@@ -113,17 +120,17 @@ impl Gesture {
                 _ => Command::Select([next.unwrap_or(marker).id].into()),
             });
         }
-        let moving = if marker.is_selected { view.selection.clone() } else { [marker.id].into() };
+        let moving = || if marker.is_selected { view.selection.clone() } else { BTreeSet::from([marker.id]) };
         if let Some(origin) = ui
             .input(|input| input.pointer.press_origin())
             .filter(|_| response.drag_started_by(egui::PointerButton::Primary))
         {
-            let nodes = moving.iter().filter_map(|&id| Some((id, plan.node(id)?.position?))).collect();
+            let nodes = moving().iter().filter_map(|&id| Some((id, plan.node(id)?.position?))).collect();
             let from = scene.viewport.ground(origin);
             *self = Self::Move { from, to: from, held: marker.id, nodes };
         }
         if response.drag_started() || response.secondary_clicked() {
-            view.send(Command::Select(moving));
+            view.send(Command::Select(moving()));
         }
         if let Some(pointer) = response.interact_pointer_pos() {
             self.drag_nodes(view, scene.viewport.ground(pointer));
@@ -133,6 +140,9 @@ impl Gesture {
                 stack().filter(|_| stack().count() > 1).take(MAX_STACKED_NAMES).filter_map(|other| plan.node(other.id))
             {
                 menu_item(ui, view, &node.name, Command::Select([node.id].into()));
+            }
+            if ui.button("Move to the highest ground nearby").clicked() {
+                view.send(MapCommand::MoveToHighGround(marker.id));
             }
             for command in [Command::Ask(Page::of::<WhyStudy>()), Command::Duplicate, Command::Delete] {
                 menu_item(ui, view, command.label(), command);
@@ -193,6 +203,9 @@ impl Gesture {
                 for role in [Role::Repeater, Role::Companion] {
                     command_button(ui, view, Command::Place(role, at));
                 }
+                if ui.button("Place a repeater on the highest ground nearby").clicked() {
+                    view.send(MapCommand::PlaceOnHighGround(at));
+                }
                 command_button(ui, view, Command::Site(SiteCommand::Judge(at)));
                 if ui.button("Try a handheld here").clicked() {
                     view.send(MapCommand::SetHandheld(Some(at)));
@@ -221,7 +234,7 @@ impl Gesture {
             });
             *self = Self::None;
         }
-        scene.painter.add(egui::Shape::closed_line(corners, Stroke::new(2.0, theme::SELECTED)));
+        scene.painter.add(egui::Shape::closed_line(corners, Stroke::new(2.0, scene.colours.accent)));
     }
 
     fn drag_box(&mut self, scene: &Scene<'_>, view: View<'_>, pointer: Pos2) {
@@ -230,8 +243,8 @@ impl Gesture {
         scene.painter.rect(
             rect,
             0.0,
-            theme::SELECTED.gamma_multiply(0.12),
-            Stroke::new(1.0, theme::SELECTED),
+            scene.colours.accent.gamma_multiply(0.12),
+            Stroke::new(1.0, scene.colours.accent),
             StrokeKind::Middle,
         );
         if scene.response.drag_stopped() {
@@ -248,6 +261,30 @@ impl Gesture {
     }
 }
 
+/// Returns the ground of the cluster that was clicked, if one was.
+pub fn handle_clusters(ui: &Ui, scene: &Scene<'_>, view: View<'_>) -> Option<Area> {
+    let plan = view.plan();
+    let mut clicked = None;
+    for cluster in scene.clusters.iter().filter(|cluster| scene.viewport.rect.contains(cluster.point)) {
+        let members = || cluster.members.iter().map(|&member| &plan.nodes()[member]);
+        let first = &plan.nodes()[cluster.members[0]];
+        let place = Rect::from_center_size(cluster.point, Vec2::splat(2.0 * cluster_radius(cluster)));
+        let response = ui.interact(place, egui::Id::unique(("cluster", first.id)), Sense::CLICK);
+        let name = || format!("{} nodes near {}", cluster.members.len(), first.name);
+        response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, name()));
+        if response.clicked() {
+            clicked = Area::around(members().filter_map(|node| node.position));
+        }
+        response.on_hover_cursor(CursorIcon::ZoomIn).on_hover_ui(|ui| {
+            for node in members().take(MAX_CLUSTER_NAMES) {
+                ui.label(&node.name);
+            }
+            ui.weak(format!("Click to zoom in on all {}", cluster.members.len()));
+        });
+    }
+    clicked
+}
+
 /// Where a node that was at `start` goes when the pointer moves between these two places.
 fn moved(start: LatLon, from: LatLon, to: LatLon) -> LatLon {
     LatLon { lat: start.lat + to.lat - from.lat, lon: start.lon + to.lon - from.lon }.tidied()
@@ -255,6 +292,7 @@ fn moved(start: LatLon, from: LatLon, to: LatLon) -> LatLon {
 
 fn click(view: View<'_>, position: LatLon, link: Option<[NodeId; 2]>, is_shifted: bool) {
     match (view.tool, link) {
+        (Tool::Repeater, _) if view.layers.seeks_high_ground => view.send(MapCommand::PlaceOnHighGround(position)),
         (Tool::Repeater, _) => view.send(Command::Place(Role::Repeater, position)),
         (Tool::Companion, _) => view.send(Command::Place(Role::Companion, position)),
         (Tool::Path, _) => view.send(Command::ShowPath([&view.path[..], &[PathPoint::Point(position)]].concat())),

@@ -1,206 +1,203 @@
-//! The one legend: the layer's scale, area and value under the pointer, then the nodes and links.
+//! The card at the map's top right, which says what the colours mean at the moment.
 
-use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Shape, Stroke, TextStyle, Ui, Vec2, pos2, vec2};
+use egui::{Align, Align2, Label, Layout, Rect, Response, Role, Sense, Shape, Stroke, Ui, Vec2, WidgetInfo, vec2};
 
-use super::markers::{self, ColourKey, NodeScale};
-
+use super::colouring::{ColourKey, NodeColours};
+use super::colours::MapColours;
+use super::{keys, links, playback, sites};
 use crate::choice::Choice;
-use crate::geo::LatLon;
-use crate::meshcore::Role;
-use crate::observed::Liveness;
-use crate::render::{Ramp, Rgb, Scale};
-use crate::ui::kit::widgets::floating;
-use crate::ui::kit::{theme, widgets};
+use crate::render::Legend;
+use crate::ui::command::LayerCommand;
+use crate::ui::controls::edit_layers;
+use crate::ui::kit::colours::Colours;
+use crate::ui::kit::theme::{self, CONTROL_RADIUS, GAP, MAP_MARGIN};
+use crate::ui::kit::{icons, text};
 use crate::ui::model::layers::ServerFilter;
 use crate::ui::view::View;
-use crate::ui::workers::LayerView;
+use crate::ui::workers::{BEST_LINKS, LayerView};
 
-pub const WIDTH: f32 = 186.0;
+const WIDTH: f32 = 240.0;
+/// What the card usually takes of the map's corner, with its margins.
+pub const ROOM: Vec2 = vec2(WIDTH + 60.0, 130.0);
+const BUTTON_SIZE: Vec2 = vec2(62.0, 20.0);
+/// On a narrower map, the card is only its button.
+const MIN_MAP_WIDTH: f32 = 400.0;
 /// After this many, the colours repeat.
 const MAX_NAMES: usize = 10;
 
-/// On a smaller map it starts folded.
-pub fn fits(map: Vec2) -> bool {
-    map.x >= 520.0 && map.y >= 380.0
+/// Returns the Layers button.
+pub fn show(ui: &Ui, map: Rect, view: View<'_>, nodes: Option<&NodeColours>) -> Response {
+    let area = egui::Area::new(egui::Id::unique("legend")).order(egui::Order::Middle).pivot(Align2::RIGHT_TOP);
+    let area = area.fixed_pos(map.right_top() + vec2(-MAP_MARGIN, MAP_MARGIN)).constrain(false);
+    let card = |ui: &mut Ui| {
+        ui.response().widget_info(|| WidgetInfo::labeled(Role::Group, true, "Legend"));
+        if map.width() < MIN_MAP_WIDTH {
+            return layers_button(ui);
+        }
+        ui.set_width(WIDTH);
+        ui.spacing_mut().item_spacing.y = 3.0;
+        ui.spacing_mut().interact_size.y = BUTTON_SIZE.y;
+        let button = header(ui, &title(view));
+        if view.baseline.is_some() {
+            baseline(ui, view);
+        }
+        contents(ui, view, nodes);
+        button
+    };
+    area.show(ui.ctx(), |ui| theme::card(ui).show(ui, card).inner).inner
 }
 
-pub fn show(ui: &Ui, map: Rect, view: View<'_>, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
-    if view.plan().nodes().is_empty() && super::sites::mapped(view).is_none() {
-        return;
+fn title(view: View<'_>) -> String {
+    match (&view.results.layer, view.layers.layer) {
+        _ if view.shown_playback().is_some() => "The trial".to_owned(),
+        _ if let Some(report) = sites::mapped(view) => sites::title(&report).to_owned(),
+        (Some(Ok((layer, _))), _) => layer.legend.title.clone(),
+        (_, Some(layer)) => layer.label().to_owned(),
+        (_, None) => "No coverage layer".to_owned(),
     }
-    floating(ui, "legend", map, Align2::LEFT_BOTTOM, vec2(8.0, -30.0), |ui| {
-        ui.spacing_mut().item_spacing.y = 1.0;
-        let header = egui::CollapsingHeader::new("Legend").id_salt(fits(map.size())).default_open(fits(map.size()));
-        header.show_unindented(ui, |ui| {
-            let room = (map.height() - 130.0).max(40.0);
-            egui::ScrollArea::vertical()
-                .max_height(room)
-                .min_scrolled_height(room)
-                .show(ui, |ui| contents(ui, view, nodes, pointer))
+}
+
+fn header(ui: &mut Ui, title: &str) -> Response {
+    let row = ui.allocate_ui_with_layout(vec2(WIDTH, BUTTON_SIZE.y), Layout::right_to_left(Align::Min), |ui| {
+        let button = layers_button(ui);
+        ui.vertical(|ui| {
+            ui.add_space(2.0);
+            ui.add(Label::new(text::strong(title)).wrap());
+        });
+        button
+    });
+    row.inner
+}
+
+fn layers_button(ui: &mut Ui) -> Response {
+    let (rect, response) = ui.allocate_exact_size(BUTTON_SIZE, Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, "Layers"));
+    let colours = Colours::of(ui);
+    if response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(rect.expand2(vec2(4.0, 1.0)), CONTROL_RADIUS, colours.tint(colours.accent));
+    }
+    let caret = text::icon(text::DETAIL);
+    let caret = ui.painter().text(rect.right_center(), Align2::RIGHT_CENTER, icons::UNFOLDED, caret, colours.accent);
+    let end = caret.left_center() - Vec2::X * 4.0;
+    ui.painter().text(end, Align2::RIGHT_CENTER, "Layers", text::medium(text::BODY), colours.accent);
+    response
+}
+
+fn baseline(ui: &mut Ui, view: View<'_>) {
+    ui.horizontal(|ui| {
+        ui.spacing_mut().button_padding = vec2(GAP, 2.0);
+        ui.spacing_mut().item_spacing.x = 2.0;
+        edit_layers(view, |layers| {
+            ui.selectable_value(&mut layers.shows_change, true, "Change")
+                .on_hover_text("Map the difference from the baseline");
+            ui.selectable_value(&mut layers.shows_change, false, "Proposal").on_hover_text("Map the plan as it is now");
+        });
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if ui.button("Unpin").on_hover_text("Forget the baseline").clicked() {
+                view.send(LayerCommand::UnpinBaseline);
+            }
         });
     });
+    ui.add_space(2.0);
 }
 
-fn contents(ui: &mut Ui, view: View<'_>, nodes: Option<&NodeScale>, pointer: Option<LatLon>) {
-    ui.set_width(WIDTH);
-    ui.spacing_mut().interact_size.y = 15.0;
-    ui.style_mut().text_styles.insert(TextStyle::Body, FontId::proportional(11.5));
+fn contents(ui: &mut Ui, view: View<'_>, nodes: Option<&NodeColours>) {
+    let colours = MapColours::of(ui);
     if view.shown_playback().is_some() {
-        line_key(ui, "First copy of the message", theme::GOOD, false);
-        line_key(ui, "First copy of the reply", theme::ACCENT, false);
-        key(ui, "Sending now", |rect| vec![Shape::circle_stroke(rect.center(), 5.5, Stroke::new(2.0, theme::RAY))]);
-        return key(ui, "A copy collided here", |rect| super::playback::cross(rect.center()));
+        keys::line(ui, "First copy of the message", theme::GOOD, false);
+        keys::line(ui, "First copy of the reply", colours.accent, false);
+        let ring = |rect: Rect| vec![Shape::circle_stroke(rect.center(), 5.5, Stroke::new(2.0, theme::RAY))];
+        keys::sample(ui, "Sending now", ring);
+        return keys::sample(ui, "A copy collided here", |rect| playback::cross(rect.center(), colours));
     }
-    match &view.results.layer {
-        _ if let Some(report) = super::sites::mapped(view) => {
-            super::sites::key(ui, &report, pointer, view.preferences.units)
+    match (&view.results.layer, view.layers.layer) {
+        _ if let Some(report) = sites::mapped(view) => sites::key(ui, &report, view.preferences.units),
+        (Some(Ok((layer, _))), _) => {
+            layer_key(ui, &layer.legend);
+            layer_notes(ui, view, layer);
         }
-        Some(Ok((layer, _))) => layer_key(ui, view, layer, pointer),
-        Some(Err(cause)) => {
-            ui.label(format!("No layer: {cause}."));
+        (Some(Err(cause)), _) => {
+            text::hint(ui, format!("No layer: {cause}."));
         }
-        None => {}
+        (None, Some(layer)) => layer_key(ui, &Legend::of_layer(layer)),
+        (None, None) => {}
     }
-    match nodes.map(|scale| (&scale.title, &scale.key)) {
-        Some((title, ColourKey::Ramp(ramp))) => {
-            ui.strong(title);
-            ramp_bar(ui, ramp);
-        }
-        Some((title, ColourKey::Names(names))) => {
-            ui.strong(title);
-            for (name, colour) in names.iter().take(MAX_NAMES) {
-                swatch(ui, name, *colour);
+    if let Some(nodes) = nodes {
+        nodes_key(ui, nodes);
+    }
+    match view.open_sheet().filter(|(sheet, _)| !sheet.lines.is_empty()) {
+        Some((sheet, _)) => {
+            ui.separator();
+            for lines in sheet.lines.iter().filter(|lines| !lines.segments.is_empty()) {
+                keys::line(ui, &lines.name, theme::tone(lines.tone), lines.is_dashed);
             }
         }
-        Some((_, ColourKey::AsTheLayer)) => {
-            widgets::hint(ui, "Nodes have the same scale.");
-        }
-        None => {}
+        None => links_key(ui, view),
     }
-    if let Some((sheet, _)) = view.open_sheet() {
-        for lines in sheet.lines.iter().filter(|lines| !lines.segments.is_empty()) {
-            line_key(ui, &lines.name, theme::tone(lines.tone), lines.is_dashed);
-        }
-    }
-    ui.collapsing("Symbols", symbols);
 }
 
-fn layer_key(ui: &mut Ui, view: View<'_>, layer: &LayerView, pointer: Option<LatLon>) {
-    ui.label(RichText::new(&layer.legend.title).strong());
-    match &layer.legend.scale {
-        Scale::Ramp(ramp) => ramp_bar(ui, ramp),
-        Scale::Classes(classes) => {
-            for &(name, colour) in *classes {
-                swatch(ui, name, colour);
-            }
-        }
-        Scale::Servers => {
-            widgets::hint(ui, "Each area has its repeater's colour.");
-        }
+fn layer_key(ui: &mut Ui, legend: &Legend) {
+    if let Some(bands) = &legend.bands {
+        keys::bands(ui, bands);
     }
-    if view.shows_own_lines() {
-        return;
+    text::hint(ui, &legend.measure);
+}
+
+fn layer_notes(ui: &mut Ui, view: View<'_>, layer: &LayerView) {
+    let is_filtered = view.layers.shown != ServerFilter::All && !layer.map.layer.needs_trials();
+    if is_filtered && view.layers.shown == ServerFilter::Selection && view.selection.is_empty() {
+        text::hint(ui, "Select a node to see its coverage.");
+    } else if is_filtered {
+        text::hint(ui, format!("From: {}", view.layers.shown));
     }
-    ui.label(format!("In view: {}", layer.areas.summary(view.preferences.units)));
-    if layer.map.messages > 0 {
-        widgets::hint(ui, format!("From {} simulated messages.", layer.map.messages));
+    if let Some(sender) = view.layers.sender_shown().and_then(|id| Some(view.plan().node(id)?.name.clone())) {
+        text::hint(ui, format!("From: {sender}"));
     }
-    if view.layers.shown == ServerFilter::Selection && view.selection.is_empty() && !layer.map.layer.needs_trials() {
-        widgets::hint(ui, "Select a node to see its coverage.");
-    }
-    if layer.areas.planned_only_km2 > 0.0 {
-        widgets::hint(ui, "Dotted: only from planned sites.");
+    if let Some(best) = layer.legend.bands.as_ref().and_then(|bands| bands.0.last())
+        && layer.areas.planned_only_km2 > 0.0
+    {
+        keys::dotting(ui, "Only from planned sites", best.ink);
     }
     if layer.areas.unknown_km2 > 0.0 {
-        widgets::hint(ui, "Hatched: terrain is missing.");
+        keys::hatching(ui, "Unknown: terrain is missing");
     }
     if let Some(caution) = layer.caution {
-        ui.colored_label(ui.visuals().warn_fg_color, format!("Rough: {caution}."));
-    }
-    let resting = if layer.is_rough { "Sharpening…" } else { "Point at the map for a value." };
-    let value = pointer.and_then(|pointer| layer.map.describe(pointer));
-    ui.add(
-        egui::Label::new(
-            value.map_or_else(|| RichText::new(resting).weak(), |value| RichText::new(format!("Here: {value}"))),
-        )
-        .truncate(),
-    );
-}
-
-fn ramp_bar(ui: &mut Ui, ramp: &Ramp) {
-    labelled_ramp_bar(ui, ramp, |value| format!("{value}{}", ramp.unit));
-}
-
-pub(super) fn labelled_ramp_bar(ui: &mut Ui, ramp: &Ramp, label: impl Fn(f32) -> String) {
-    const STEPS: usize = 40;
-    let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 24.0), Sense::hover());
-    for step in 0..STEPS {
-        let [left, right] = [step, step + 1].map(|edge| (rect.left() + WIDTH * edge as f32 / STEPS as f32).round());
-        let colour = theme::colour(ramp.at_share(step as f32 / (STEPS - 1) as f32));
-        ui.painter().rect_filled(Rect::from_x_y_ranges(left..=right, rect.top()..=rect.top() + 9.0), 0.0, colour);
-    }
-    let ticks = [
-        (ramp.low, Align2::LEFT_BOTTOM),
-        (ramp.low.midpoint(ramp.high), Align2::CENTER_BOTTOM),
-        (ramp.high, Align2::RIGHT_BOTTOM),
-    ];
-    for (value, align) in ticks {
-        ui.painter().text(
-            align.pos_in_rect(&rect),
-            align,
-            label(value),
-            FontId::proportional(11.0),
-            ui.visuals().text_color(),
-        );
+        let caution = egui::RichText::new(format!("Rough: {caution}.")).size(text::DETAIL);
+        ui.add(Label::new(caution.color(Colours::of(ui).doubtful)).wrap());
     }
 }
 
-/// A sample on the map's own light ground, and its meaning.
-pub fn key(ui: &mut Ui, meaning: &str, sample: impl FnOnce(Rect) -> Vec<Shape>) {
-    ui.horizontal(|ui| {
-        let (rect, _) = ui.allocate_exact_size(vec2(28.0, 15.0), Sense::hover());
-        ui.painter().rect_filled(rect, 2.0, Color32::from_gray(235));
-        ui.painter().extend(sample(rect));
-        ui.label(meaning);
-    });
+fn nodes_key(ui: &mut Ui, nodes: &NodeColours) {
+    if matches!(nodes.key, ColourKey::AsTheLayer) {
+        return;
+    }
+    ui.separator();
+    ui.add(Label::new(text::strong(&nodes.title)).wrap());
+    match &nodes.key {
+        ColourKey::Bands(bands) => keys::bands(ui, bands),
+        ColourKey::Names(names) => {
+            for (name, colour) in names.iter().take(MAX_NAMES) {
+                keys::dot(ui, name, theme::colour(*colour));
+            }
+        }
+        ColourKey::AsTheLayer => {}
+    }
+    if let Some(meaning) = nodes.grey {
+        keys::dot(ui, meaning, MapColours::of(ui).no_value);
+    }
 }
 
-fn line_key(ui: &mut Ui, meaning: &str, colour: Color32, is_dashed: bool) {
-    let across = |rect: Rect| [rect.left_center() + Vec2::X * 2.0, rect.right_center() - Vec2::X * 2.0];
-    key(ui, meaning, |rect| {
-        Shape::dashed_line(&across(rect), Stroke::new(1.8, colour), if is_dashed { 5.0 } else { 30.0 }, 3.0)
-    });
-}
-
-fn swatch(ui: &mut Ui, meaning: &str, colour: Rgb) {
-    key(ui, meaning, |rect| vec![Shape::rect_filled(rect, 2.0, theme::colour(colour))]);
-}
-
-fn symbols(ui: &mut Ui) {
-    let ink = Stroke::new(1.4, theme::INK);
-    for &role in Role::ALL {
-        key(ui, role.label(), |rect| vec![markers::shape(role, rect.center(), 5.5, theme::NO_VALUE, ink)]);
+/// For one selected node, it says how many of its links are on show.
+fn links_key(ui: &mut Ui, view: View<'_>) {
+    let (Some(links), &[id]) = (&view.results.links, &links::selected(view)[..]) else { return };
+    let count = links.network.index_of(id).map_or(0, |node| links.of_node(node).len());
+    if count == 0 {
+        return;
     }
-    key(ui, "Planned", |rect| markers::plus(rect.center()));
-    let across = |rect: Rect| [rect.left_center() + Vec2::X * 2.0, rect.right_center() - Vec2::X * 2.0];
-    for &liveness in Liveness::ALL {
-        key(ui, liveness.label(), |rect| {
-            markers::node(Role::Repeater, Some(liveness), rect.center(), 5.5, theme::GOOD)
-        });
-    }
-    line_key(ui, "Observed link", theme::INK, false);
-    for (meaning, colour) in [
-        ("Predicted link", theme::GOOD_LINK),
-        ("Chance under 90%", theme::MARGINAL_LINK),
-        ("Terrain missing", theme::UNKNOWN),
-    ] {
-        line_key(ui, meaning, colour, true);
-    }
-    key(ui, "Bridge", |rect| {
-        [(5.0, theme::ACCENT), (1.5, theme::HALO)].map(|stroke| Shape::line_segment(across(rect), stroke)).into()
-    });
-    key(ui, "One way only", |rect| {
-        let head = [(-3.0, -4.0), (3.0, 0.0), (-3.0, 4.0)].map(|(x, y)| pos2(x, y) + rect.center().to_vec2());
-        vec![Shape::line_segment(across(rect), ink), Shape::line(head.into(), ink)]
-    });
+    ui.separator();
+    let shows_all = count <= BEST_LINKS || view.layers.links.shows_all_of_a_node();
+    let title = if shows_all { "Its links".to_owned() } else { format!("Its best {BEST_LINKS} links of {count}") };
+    ui.label(text::strong(title));
+    ui.spacing_mut().item_spacing.y = 0.0;
+    keys::links(ui);
 }

@@ -1,4 +1,4 @@
-//! Links: solid if observed, dashed if predicted, with an arrow if one-way.
+//! Lines on the map: an answer's, bridges and tethers, and the strips that links are made of too.
 //!
 //! Each is one textured strip, whatever its length, so that tens of thousands stay cheap.
 
@@ -6,23 +6,11 @@ use egui::epaint::Vertex;
 use egui::{Color32, ColorImage, Context, Mesh, Pos2, Shape, Stroke, TextureHandle, TextureOptions, pos2};
 
 use super::Scene;
-use crate::network::NodeIndex;
-use crate::plan::NodeId;
-use crate::study::graph::neighbours::{LinkLine, two_way_chance};
 use crate::study::sheet::Tone;
-use crate::study::wording::figures::chance;
 use crate::ui::kit::theme;
-use crate::ui::model::layers::LinksShown;
 use crate::ui::view::View;
 
-const DASH_PERIOD: f32 = 10.0;
-const PICKING_DISTANCE: f32 = 4.0;
-/// A shorter line lies wholly under the markers at its ends.
-const MIN_VISIBLE_LENGTH: f32 = 4.0;
-/// All the links of more selected nodes would hide the map.
-const MAX_EMPHASISED: usize = 100;
-/// Of the links in view, the strongest. Far fewer already merge into a blot.
-const MAX_DRAWN: usize = 20_000;
+const DASH_PERIOD: f32 = 9.0;
 
 /// Dashes along its length and soft edges across it.
 pub fn dash_texture(context: &Context) -> TextureHandle {
@@ -44,7 +32,7 @@ impl Strips {
         Self(Mesh::with_texture(dashes.id()))
     }
 
-    fn reserve(&mut self, lines: usize) {
+    pub fn reserve(&mut self, lines: usize) {
         self.0.reserve_vertices(4 * lines);
         self.0.reserve_triangles(2 * lines);
     }
@@ -79,10 +67,6 @@ impl Strips {
     pub fn into_shape(self) -> Shape {
         Shape::mesh(self.0)
     }
-}
-
-pub fn link_colour(is_good: bool) -> Color32 {
-    if is_good { theme::GOOD_LINK } else { theme::MARGINAL_LINK }
 }
 
 /// How far along the segment the point nearest to `point` is, from 0 to 1, and how far away.
@@ -121,8 +105,8 @@ pub fn draw_bridges(scene: &Scene<'_>, view: View<'_>) {
     let plan = view.plan();
     for bridge in &plan.bridges {
         if let [Some(from), Some(to)] = bridge.ends().map(|id| scene.markers[plan.index_of(id)?]) {
-            scene.painter.line_segment([from.point, to.point], Stroke::new(5.0, theme::ACCENT));
-            scene.painter.line_segment([from.point, to.point], Stroke::new(1.5, theme::HALO));
+            scene.painter.line_segment([from.point, to.point], Stroke::new(5.0, scene.colours.accent));
+            scene.painter.line_segment([from.point, to.point], Stroke::new(1.5, scene.colours.halo));
         }
     }
 }
@@ -133,83 +117,8 @@ pub fn draw_tethers(scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) {
     let mut strips = Strips::new(dashes);
     for (copy, node) in scene.markers.iter().zip(plan.nodes()) {
         if let Some((copy, original)) = copy.zip(node.copy_of.and_then(|id| scene.markers[plan.index_of(id)?])) {
-            strips.add([original.point, copy.point], Stroke::new(1.2, theme::SELECTED.gamma_multiply(0.6)), true);
+            strips.add([original.point, copy.point], Stroke::new(1.2, scene.colours.accent.gamma_multiply(0.6)), true);
         }
     }
     scene.painter.add(strips.into_shape());
-}
-
-/// The lines run between the nodes where they are now, so they keep up with a drag even while
-/// their strengths are a step behind. Returns the ends of the one under the pointer.
-pub fn draw_links(scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) -> Option<[NodeId; 2]> {
-    let links = view.results.links.as_ref()?;
-    let plan = view.plan();
-    let id = |index: usize| links.network.nodes[index].node.id;
-    let markers: Vec<_> =
-        (0..links.network.nodes.len()).map(|index| scene.markers[plan.index_of(id(index))?]).collect();
-    let emphasises = (1..=MAX_EMPHASISED).contains(&view.selection.len());
-    let place = |ends: [usize; 2]| {
-        let [from, to] = [markers[ends[0]]?, markers[ends[1]]?];
-        let is_seen = from.point.distance_sq(to.point) > MIN_VISIBLE_LENGTH * MIN_VISIBLE_LENGTH
-            && scene.viewport.rect.intersects(egui::Rect::from_two_pos(from.point, to.point));
-        is_seen.then_some(([from.point, to.point], emphasises && (from.is_selected || to.is_selected)))
-    };
-    let is_shown = |line: &LinkLine| {
-        view.layers.links == LinksShown::All || (view.layers.links == LinksShown::Strongest && line.is_prominent)
-    };
-    let mut faint = Strips::new(dashes);
-    let mut bold = Strips::new(dashes);
-    if view.layers.links == LinksShown::All {
-        faint.reserve(links.lines.len().min(MAX_DRAWN));
-    }
-    let is_crowded = emphasises || (view.layers.links == LinksShown::All && links.lines.len() > 500);
-    let pointer = scene.response.hover_pos();
-    let mut hovered = (PICKING_DISTANCE, None);
-    let mut room = MAX_DRAWN;
-    for (line, (ends, is_selected)) in links.lines.iter().filter_map(|line| Some((line, place(line.ends)?))) {
-        let colour = link_colour(line.is_good);
-        if is_selected {
-            bold.add_link(ends, Stroke::new(1.8, colour), !line.is_observed, line.is_one_way);
-        } else if is_shown(line) && room > 0 {
-            room -= 1;
-            faint.add_link(
-                ends,
-                Stroke::new(1.3, colour.gamma_multiply(if is_crowded { 0.25 } else { 0.8 })),
-                !line.is_observed,
-                line.is_one_way,
-            );
-        } else {
-            continue;
-        }
-        if let Some(distance) =
-            pointer.map(|pointer| nearest_on(ends, pointer).1).filter(|distance| *distance < hovered.0)
-        {
-            hovered = (distance, Some((line, ends)));
-        }
-    }
-    for (ends, _) in links
-        .network
-        .unknown_pairs()
-        .iter()
-        .filter_map(|pair| place(pair.map(NodeIndex::index)))
-        .filter(|(_, is_selected)| *is_selected)
-    {
-        faint.add(ends, Stroke::new(1.0, theme::UNKNOWN), true);
-    }
-    scene.painter.extend([faint.into_shape(), bold.into_shape()]);
-
-    let (line, ends) = hovered.1?;
-    scene.painter.line_segment(ends, Stroke::new(2.5, theme::SELECTED));
-    let [from, to] = line.ends.map(|end| &links.network.nodes[end].node.name);
-    let direction = if line.is_one_way { "to" } else { "and" };
-    let source = match (line.is_observed, line.is_one_way) {
-        (true, _) => "observed".to_owned(),
-        (false, true) => "predicted".to_owned(),
-        (false, false) => format!("predicted with a chance of {}", chance(two_way_chance(&links.network, line.ends))),
-    };
-    scene.response.clone().on_hover_text_at_pointer(format!(
-        "{from} {direction} {to}: {:.0} dB margin, {source}\nClick for the profile",
-        line.margin.0
-    ));
-    Some(line.ends.map(id))
 }

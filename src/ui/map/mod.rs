@@ -1,29 +1,47 @@
-//! The map: base tiles, the layer, links, markers, and what the pointer does to them.
+//! The map: the ground, the layer, links, markers, names, and what the pointer does to them.
 
 mod base;
 mod camera;
+mod clusters;
+mod colouring;
+mod colours;
+mod footer;
 mod gestures;
+mod ground;
+mod keys;
+mod labels;
+mod layers_menu;
 mod legend;
 mod lines;
+mod links;
 mod markers;
-mod overlays;
 mod playback;
 mod probes;
 mod sites;
+mod streets;
 mod tile_store;
+mod tools;
 mod tracks;
+mod viewport;
 
-use egui::{Color32, Context, DragPanButtons, Painter, Pos2, Rect, Response, TextureHandle, Ui, pos2};
-use walkers::{Map, Projector, lat_lon};
+use std::sync::{Arc, Weak};
 
-use self::base::BaseTiles;
-use self::camera::Camera;
+use egui::{Context, DragPanButtons, Painter, Rect, Response, TextureHandle, Ui};
+use walkers::{Map, lat_lon};
+
+use self::camera::{Camera, Framing};
+use self::clusters::{Cluster, Layout, Marker};
+use self::colouring::NodeColours;
+use self::colours::MapColours;
 use self::gestures::Gesture;
-use self::markers::{Marker, NodeScale};
-use crate::geo::{Area, LatLon};
+use self::ground::{Ground, GroundFrame, GroundLayer};
+use self::labels::Labels;
+use self::layers_menu::LayersMenu;
+use self::viewport::Viewport;
+use crate::geo::Area;
+use crate::plan::{NodeId, Plan};
 use crate::ui::command::MapCommand;
 use crate::ui::model::map::{Pose, Tool};
-use crate::ui::state::State;
 use crate::ui::view::View;
 
 /// The view counts as changed only once it has been still for this many seconds.
@@ -34,50 +52,34 @@ const DEFAULT_ZOOM: f64 = 3.0;
 /// The map's camera, its tiles, and the gesture that is under way on it.
 pub struct MapView {
     camera: Camera,
-    tiles: BaseTiles,
+    /// `None` until the first frame tells the theme.
+    ground: Option<Ground>,
+    layout: Layout,
     dashes: TextureHandle,
     gesture: Gesture,
-    /// That of the state, when the tiles' source was last chosen.
-    generation: u32,
+    menu: LayersMenu,
+    /// The plan as it was opened, once the map has gone to it.
+    framed_plan: Weak<Plan>,
     /// The view in the last frame, and since when it has been so.
     moving: Option<(Area, f64)>,
 }
 
-/// Between the ground and the screen.
-#[derive(Clone, Copy)]
-struct Viewport<'a> {
-    projector: &'a Projector<'a>,
-    rect: Rect,
-}
-
-impl Viewport<'_> {
-    fn screen(&self, position: LatLon) -> Pos2 {
-        self.projector.project(lat_lon(position.lat.clamp(-85.0, 85.0), position.lon)).to_pos2()
-    }
-
-    fn ground(&self, point: Pos2) -> LatLon {
-        let position = self.projector.unproject(point.to_vec2());
-        LatLon { lat: position.y().clamp(-85.0, 85.0), lon: position.x().clamp(-180.0, 180.0) }
-    }
-
-    fn area(&self) -> Area {
-        let north_west = self.ground(self.rect.min);
-        let south_east = self.ground(self.rect.max);
-        Area { south: south_east.lat, west: north_west.lon, north: north_west.lat, east: south_east.lon }
-    }
-}
-
 /// One frame of the map.
 struct Scene<'a> {
-    viewport: Viewport<'a>,
-    painter: Painter,
+    viewport: Viewport,
+    painter: &'a Painter,
     response: &'a Response,
+    colours: &'static MapColours,
+    labels: &'a Labels,
     /// In the order of the plan's nodes; `None` for the unplaced.
     markers: Vec<Option<Marker>>,
+    clusters: Vec<Cluster>,
+    /// The nodes at the ends of the links on show.
+    neighbours: Vec<NodeId>,
 }
 
 impl MapView {
-    pub fn new(context: &Context, state: &State, pose: Option<Pose>) -> Self {
+    pub fn new(context: &Context, pose: Option<Pose>) -> Self {
         let mut camera = Camera::default();
         let _ = camera.memory.set_zoom(DEFAULT_ZOOM);
         if let Some(pose) = pose {
@@ -85,10 +87,12 @@ impl MapView {
         }
         Self {
             camera,
-            tiles: BaseTiles::new(context, state),
+            ground: None,
+            layout: Layout::default(),
             dashes: lines::dash_texture(context),
             gesture: Gesture::None,
-            generation: state.map_generation,
+            menu: LayersMenu::default(),
+            framed_plan: Weak::new(),
             moving: None,
         }
     }
@@ -98,82 +102,107 @@ impl MapView {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.moving.is_some() || self.tiles.is_busy()
+        self.moving.is_some() || self.ground.as_ref().is_some_and(Ground::is_busy)
     }
 
     pub fn last_error(&self) -> Option<String> {
-        self.tiles.last_error()
+        self.ground.as_ref()?.last_error()
+    }
+
+    /// While it is open, Escape is for it alone.
+    pub fn has_open_menu(&self) -> bool {
+        self.menu.is_open
     }
 
     pub fn show(&mut self, ui: &mut Ui, view: View<'_>, path_cursor: &mut Option<f64>) {
-        if self.generation != view.map_generation {
-            self.generation = view.map_generation;
-            self.tiles.use_preferences(&view);
-        }
-        self.camera.follow(view.destination, ui.available_size());
-        if view.destination.is_some() {
+        let rect = ui.available_rect_before_wrap();
+        let framing = view.destination.map(|area| self.framing(area, view));
+        self.camera.follow(framing, rect.size());
+        if framing.is_some() {
             view.send(MapCommand::Arrived);
         }
+        let colours = MapColours::of(ui);
+        let kept = self.ground.take().filter(|old| old.generation == view.map_generation && old.colours == colours);
+        let mut ground = kept.unwrap_or_else(|| Ground::new(ui.ctx(), &view, colours));
+        let credits = ground.credits(&view);
+        let painter = ui.painter_at(rect);
+        let labels = Labels::new(ui.ctx(), rect);
+        let node_colours = NodeColours::of(view);
+
         let is_boxing = ui.input(|input| input.modifiers.shift)
             || matches!(self.gesture, Gesture::Box { .. })
             || matches!(view.tool, Tool::Region | Tool::Outline);
         let buttons = if is_boxing { DragPanButtons::MIDDLE } else { DragPanButtons::PRIMARY | DragPanButtons::MIDDLE };
-        self.tiles.begin_frame(&view.terrain, ui.input(|input| input.time));
-        let shown = self.tiles.shown();
-
-        let map = Map::new(Some(&mut self.tiles), &mut self.camera.memory, lat_lon(30.0, 0.0))
+        let map = Map::new(None, &mut self.camera.memory, lat_lon(30.0, 0.0))
+            .with_layer(GroundLayer(&mut ground, GroundFrame { painter: &painter, view, labels: &labels }), 1.0)
             .zoom_with_ctrl(false)
             .zoom_speed(ui.input(camera::zoom_speed))
             .drag_pan_buttons(buttons);
+        let mut opened_cluster = None;
         let drawn = map.show(ui, |ui, response, projector, _| {
-            let viewport = Viewport { projector, rect: response.rect };
-            let scale = NodeScale::new(view);
+            let viewport = Viewport::of(projector);
+            let (markers, clusters) = self.layout.locate(viewport, view, node_colours.as_ref());
+            let neighbours = Vec::new();
             let mut scene = Scene {
                 viewport,
-                painter: ui.painter_at(response.rect),
+                painter: &painter,
                 response,
-                markers: markers::locate(viewport, view),
+                colours,
+                labels: &labels,
+                markers,
+                clusters,
+                neighbours,
             };
+            let mut pointed = None;
             // A loop may start on a marker without moving it.
             if view.tool != Tool::Outline {
-                self.gesture.handle_markers(ui, &scene, view);
+                opened_cluster = gestures::handle_clusters(ui, &scene, view);
+                pointed = self.gesture.handle_markers(ui, &scene, view);
             }
             self.gesture.move_markers(&mut scene, view);
-            if !sites::draw_ground(&scene, view) {
-                draw_layer(&scene, view);
-            }
-            base::draw_places(&scene, &shown.borrow());
+            sites::draw_ground(&scene, view);
             tracks::draw(&scene, view);
             let played = view.shown_playback().map(|shown| playback::draw(&scene, shown, &self.dashes));
             let shows_links = played.is_none() && !lines::draw_answer(&scene, view, &self.dashes);
-            let hovered_link = shows_links.then(|| lines::draw_links(&scene, view, &self.dashes)).flatten();
+            let links = shows_links.then(|| links::draw(&scene, view, pointed, &self.dashes)).unwrap_or_default();
+            scene.neighbours = links.neighbours;
             lines::draw_tethers(&scene, view, &self.dashes);
             lines::draw_bridges(&scene, view);
-            markers::draw(&scene, view, scale.as_ref());
-            scene.painter.extend(played.unwrap_or_default());
+            probes::draw_under_markers(ui, &scene, view, &self.dashes, path_cursor);
+            markers::draw(&scene, view, node_colours.as_ref());
+            painter.extend(played.unwrap_or_default());
             sites::show(ui, &scene, view, &self.dashes);
-            probes::show(ui, &scene, view, &self.dashes, path_cursor);
-            self.gesture.handle_ground(ui, &scene, view, hovered_link);
-            let pointer = response
-                .contains_pointer()
-                .then(|| ui.input(|input| input.pointer.latest_pos()))
-                .flatten()
-                .map(|point| viewport.ground(point));
-            legend::show(ui, viewport.rect, view, scale.as_ref(), pointer);
-            (
-                viewport.area(),
-                pointer,
-                projector.scale_pixel_per_meter(projector.unproject(viewport.rect.center().to_vec2())),
-            )
+            probes::show_grips(ui, &scene, view);
+            self.gesture.handle_ground(ui, &scene, view, links.hovered);
+            footer::show(ui, &scene, view, &credits);
+            labels.draw(&painter, colours);
+            viewport.area()
         });
-        self.tiles.end_frame();
-        let (area, pointer, pixels_per_metre) = drawn.inner;
-        let rect = drawn.response.rect;
+        if ground.credits(&view) != credits {
+            ui.request_repaint();
+        }
+        self.ground = Some(ground);
         drawn.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Map"));
-        overlays::toolbar(ui, rect, view, &mut self.camera.memory);
-        overlays::footer(ui, rect, view, pointer, pixels_per_metre, &self.tiles.credits(&view));
+        if let Some(area) = opened_cluster {
+            self.camera.open_cluster(area, rect.size());
+            ui.request_repaint();
+        }
+        tools::show(ui, rect, view, &mut self.camera.memory);
+        let button = legend::show(ui, rect, view, node_colours.as_ref());
+        self.menu.show(ui, rect, view, &button);
 
-        self.note_view(ui, view, area, rect);
+        self.note_view(ui, view, drawn.inner, rect);
+    }
+
+    /// An example opens with the view full of its terrain.
+    fn framing(&mut self, area: Area, view: View<'_>) -> Framing {
+        let opened = view.document.saved_plan();
+        let is_opening = self.framed_plan.as_ptr() != Arc::as_ptr(opened);
+        self.framed_plan = Arc::downgrade(opened);
+        let is_example = view.document.is_untouched() && !opened.nodes().is_empty();
+        let holds_all = |ground: &Area| ground.contains(area.north_west()) && ground.contains(area.south_east());
+        let within = view.terrain.extent_at(area.centre()).filter(holds_all).filter(|_| is_opening && is_example);
+        Framing { area, within }
     }
 
     fn note_view(&mut self, ui: &Ui, view: View<'_>, area: Area, rect: Rect) {
@@ -191,20 +220,4 @@ impl MapView {
         }
         ui.ctx().request_repaint_after_secs(SETTLE_SECONDS as f32);
     }
-}
-
-fn draw_layer(scene: &Scene<'_>, view: View<'_>) {
-    let Some(Ok((layer, texture))) = &view.results.layer else { return };
-    let area = layer.map.raster.area;
-    let rect = Rect::from_min_max(scene.viewport.screen(area.north_west()), scene.viewport.screen(area.south_east()));
-    // Dimmed only a little when stale, since during a drag it is always a step behind.
-    let opacity = view.layers.opacity
-        * if view.shows_own_lines() { 0.35 } else { 1.0 }
-        * if view.is_current(&layer.map.network) { 1.0 } else { 0.8 };
-    scene.painter.image(
-        texture.id(),
-        rect,
-        Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)),
-        Color32::WHITE.gamma_multiply(opacity),
-    );
 }

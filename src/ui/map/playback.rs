@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use egui::{Pos2, Shape, Stroke, TextureHandle, vec2};
 
 use super::Scene;
+use super::colours::MapColours;
 use super::lines::Strips;
-use super::markers::{self, RADIUS};
+use super::markers::Symbol;
 use crate::meshcore::Role;
 use crate::network::NodeIndex;
 use crate::sim::{Outcome, PacketKind};
@@ -28,9 +29,9 @@ fn point(scene: &Scene<'_>, playback: &Playback, node: NodeIndex) -> Option<Pos2
     )
 }
 
-pub fn cross(centre: Pos2) -> Vec<Shape> {
+pub fn cross(centre: Pos2, colours: &MapColours) -> Vec<Shape> {
     let arms = [vec2(4.0, 4.0), vec2(4.0, -4.0)];
-    let strokes = [Stroke::new(4.5, theme::HALO), Stroke::new(2.2, theme::BAD)];
+    let strokes = [Stroke::new(4.5, colours.halo), Stroke::new(2.2, theme::BAD)];
     strokes
         .into_iter()
         .flat_map(|stroke| arms.map(|arm| Shape::line_segment([centre - arm, centre + arm], stroke)))
@@ -58,7 +59,7 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
     });
     for frame in frames.iter().filter(|frame| playback.message.is_none() || latest.contains(&Some(frame.packet()))) {
         let is_on_air = frame.air.end > now;
-        let colour = if is_a_reply(frame.content.kind) { theme::ACCENT } else { theme::GOOD };
+        let colour = if is_a_reply(frame.content.kind) { scene.colours.accent } else { theme::GOOD };
         for traced in log.receptions_of(frame) {
             let Some((from, to)) =
                 point(scene, playback, frame.air.sender).zip(point(scene, playback, traced.reception.listener))
@@ -84,7 +85,7 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
             .culprits
             .iter()
             .map(|&culprit| (culprit, theme::BAD))
-            .chain([(log.frame_of(traced).air.sender, theme::SELECTED)]);
+            .chain([(log.frame_of(traced).air.sender, scene.colours.ink)]);
         for (sender, colour) in senders {
             let ends = point(scene, playback, sender).zip(point(scene, playback, traced.reception.listener));
             if let Some(ends) = ends {
@@ -96,9 +97,11 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
     let assumed_users = NodeIndex::all(trial.timeline.len())
         .skip(trial.scenario.plan_nodes)
         .filter_map(|user| point(scene, playback, user));
-    scene
-        .painter
-        .extend(assumed_users.flat_map(|at| markers::node(Role::Companion, None, at, 0.6 * RADIUS, theme::NO_VALUE)));
+    let mut people = Vec::new();
+    for at in assumed_users {
+        Symbol::plain(Role::Companion, scene.colours.no_value).draw(at, scene.colours, &mut people);
+    }
+    scene.painter.extend(people);
     for at in log.frames_during(now, now).filter_map(|frame| point(scene, playback, frame.air.sender)) {
         over.extend([13.0, 18.0].map(|radius| Shape::circle_stroke(at, radius, Stroke::new(2.0, theme::RAY))));
     }
@@ -109,7 +112,7 @@ pub fn draw(scene: &Scene<'_>, playback: &Playback, dashes: &TextureHandle) -> V
             .into_values()
             .map(|(at, _)| at)
             .filter(|at| scene.viewport.rect.contains(*at))
-            .flat_map(|at| cross(at + vec2(8.0, -9.0))),
+            .flat_map(|at| cross(at + vec2(8.0, -9.0), scene.colours)),
     );
     over
 }

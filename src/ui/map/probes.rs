@@ -1,27 +1,43 @@
 //! What is drawn and dragged on the map besides nodes: the path, the handheld, and sector handles.
 
-use egui::{Align2, CursorIcon, FontId, Pos2, Rect, Sense, Shape, Stroke, TextureHandle, Ui, Vec2, WidgetInfo, vec2};
+use egui::{Align2, CursorIcon, Pos2, Rect, Sense, Shape, Stroke, TextureHandle, Ui, Vec2, WidgetInfo, vec2};
 
 use super::Scene;
-use super::lines::{Strips, link_colour, nearest_on};
+use super::lines::{Strips, nearest_on};
 use crate::geo::{LatLon, Ray};
 use crate::network::Verdict;
 use crate::plan::{NodeKey, Value};
 use crate::radio::Antenna;
 use crate::ui::command::MapCommand;
 use crate::ui::controls::edit_nodes;
-use crate::ui::kit::theme;
+use crate::ui::kit::text;
 use crate::ui::model::map::PathPoint;
 use crate::ui::view::View;
+use crate::ui::workers::BEST_LINKS;
 use crate::units::Metres;
 
 const HANDLE_DISTANCE: f32 = 56.0;
 /// Sectors are drawn for at most this many selected nodes.
 const MAX_SECTORS: usize = 20;
 
-pub fn show(ui: &mut Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle, path_cursor: &mut Option<f64>) {
+pub fn draw_under_markers(
+    ui: &Ui,
+    scene: &Scene<'_>,
+    view: View<'_>,
+    dashes: &TextureHandle,
+    path_cursor: &mut Option<f64>,
+) {
     path(ui, scene, view, path_cursor);
-    handheld(ui, scene, view, dashes);
+    handheld_links(scene, view, dashes);
+}
+
+pub fn show_grips(ui: &Ui, scene: &Scene<'_>, view: View<'_>) {
+    path_grips(ui, scene, view);
+    if let Some(position) = view.handheld
+        && let Some(point) = grip(ui, scene, "The handheld", scene.viewport.screen(position), "H")
+    {
+        view.send(MapCommand::SetHandheld(Some(scene.viewport.ground(point).tidied())));
+    }
     sectors(ui, scene, view);
 }
 
@@ -36,10 +52,11 @@ pub fn grip(ui: &Ui, scene: &Scene<'_>, name: &str, point: Pos2, letter: &str) -
     scene.painter.circle(
         point,
         if letter.is_empty() { 5.5 } else { 8.0 },
-        theme::ACCENT,
-        Stroke::new(1.5, theme::HALO),
+        scene.colours.accent,
+        Stroke::new(1.5, scene.colours.halo),
     );
-    scene.painter.text(point, Align2::CENTER_CENTER, letter, FontId::proportional(11.0), theme::HALO);
+    scene.painter.text(point, Align2::CENTER_CENTER, letter, text::bold(text::SMALL), scene.colours.halo);
+    scene.labels.block_marker(point, 9.0);
     let response = response.on_hover_cursor(CursorIcon::Grab).on_hover_text(name);
     response
         .interact_pointer_pos()
@@ -55,7 +72,7 @@ fn path(ui: &Ui, scene: &Scene<'_>, view: View<'_>, path_cursor: &mut Option<f64
         let (ray, length) = Ray::between(from.unit_vector(), to.unit_vector());
         let ends = [from, to].map(|&end| scene.viewport.screen(end));
         scene.painter.extend(
-            [Stroke::new(5.0, theme::HALO), Stroke::new(2.5, theme::ACCENT)]
+            [Stroke::new(5.0, scene.colours.halo), Stroke::new(2.5, scene.colours.accent)]
                 .map(|stroke| Shape::line_segment(ends, stroke)),
         );
         if let Some((share, _)) =
@@ -68,12 +85,15 @@ fn path(ui: &Ui, scene: &Scene<'_>, view: View<'_>, path_cursor: &mut Option<f64
             scene.painter.circle(
                 scene.viewport.screen(ray.at(Metres::from_km(km - start_km))),
                 5.0,
-                theme::SELECTED,
-                Stroke::new(1.5, theme::HALO),
+                scene.colours.ink,
+                Stroke::new(1.5, scene.colours.halo),
             );
         }
         start_km += length.km();
     }
+}
+
+fn path_grips(ui: &Ui, scene: &Scene<'_>, view: View<'_>) {
     for (index, letter) in (0..view.path.len()).zip(('A'..='Z').cycle()) {
         if let PathPoint::Point(position) = view.path[index]
             && let Some(point) = grip(
@@ -89,15 +109,14 @@ fn path(ui: &Ui, scene: &Scene<'_>, view: View<'_>, path_cursor: &mut Option<f64
     }
 }
 
-fn handheld(ui: &Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) {
+fn handheld_links(scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) {
     let Some(position) = view.handheld else { return };
     let plan = view.plan();
     let here = scene.viewport.screen(position);
+    let shown = if view.layers.links.shows_all_of_a_node() { usize::MAX } else { BEST_LINKS };
     let mut strips = Strips::new(dashes);
-    for contact in view.results.handheld.iter().flat_map(|reach| &reach.report.nodes) {
-        let Some(there) =
-            plan.node(contact.id).and_then(|node| node.position).map(|position| scene.viewport.screen(position))
-        else {
+    for contact in view.results.handheld.iter().flat_map(|reach| &reach.report.nodes).take(shown) {
+        let Some(there) = plan.index_of(contact.id).and_then(|index| Some(scene.markers[index]?.point)) else {
             continue;
         };
         let hears = contact.hears_margin_db > 0.0;
@@ -105,15 +124,12 @@ fn handheld(ui: &Ui, scene: &Scene<'_>, view: View<'_>, dashes: &TextureHandle) 
         let is_good = Verdict::of(contact.chance, contact.weaker_margin()) == Verdict::Good;
         strips.add_link(
             if hears { [there, here] } else { [here, there] },
-            Stroke::new(2.0, link_colour(is_good)),
+            Stroke::new(2.0, scene.colours.link(is_good)),
             true,
             hears != is_heard,
         );
     }
     scene.painter.add(strips.into_shape());
-    if let Some(point) = grip(ui, scene, "The handheld", here, "H") {
-        view.send(MapCommand::SetHandheld(Some(scene.viewport.ground(point).tidied())));
-    }
 }
 
 fn sectors(ui: &Ui, scene: &Scene<'_>, view: View<'_>) {
@@ -131,7 +147,7 @@ fn sectors(ui: &Ui, scene: &Scene<'_>, view: View<'_>) {
         let arc = (0..=24).map(|step| towards(azimuth + beamwidth * (f64::from(step) / 24.0 - 0.5)));
         let outline: Vec<_> = [centre].into_iter().chain(arc).collect();
         scene.painter.extend(
-            [Stroke::new(3.5, theme::HALO), Stroke::new(1.5, theme::ACCENT)]
+            [Stroke::new(3.5, scene.colours.halo), Stroke::new(1.5, scene.colours.accent)]
                 .map(|stroke| Shape::closed_line(outline.clone(), stroke)),
         );
         if let Some(point) = grip(ui, scene, &format!("Aim of {} ({})", node.name, node.id.0), towards(azimuth), "") {

@@ -4,19 +4,22 @@ use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use egui::{ColorImage, Context, Rect, TextureHandle, TextureOptions, pos2, vec2};
+use egui::{Color32, ColorImage, Context, Painter, Rect, TextureHandle, TextureOptions, pos2, vec2};
 use image::RgbaImage;
-use walkers::{Tile, TilePiece};
 
 use crate::geo::TileId;
+use crate::render::HeightLabel;
 use crate::ui::workers::catch_panics;
 
 const MAX_TILES: usize = 400;
 const RETRY_SECONDS: f64 = 120.0;
 
+/// The picture of a tile, and the height to write on it if it has contour lines.
+pub type TileImage = (RgbaImage, Option<HeightLabel>);
+
 /// Fetches or draws one tile.
 /// An error of `None` is no news to the user, such as a tile that is not cached while offline.
-pub type TileSource = Arc<dyn Fn(TileId) -> Result<RgbaImage, Option<String>> + Send + Sync>;
+pub type TileSource = Arc<dyn Fn(TileId) -> Result<TileImage, Option<String>> + Send + Sync>;
 
 #[derive(Default)]
 struct Requests {
@@ -42,12 +45,13 @@ impl TileQueue {
 struct Entry {
     /// `None` if it could not be made.
     texture: Option<TextureHandle>,
+    height: Option<HeightLabel>,
     generation: u32,
     made_at: f64,
     used_at: f64,
 }
 
-type LoadedTile = (TileId, u32, Result<ColorImage, Option<String>>);
+type LoadedTile = (TileId, u32, Result<(ColorImage, Option<HeightLabel>), Option<String>>);
 
 /// The textures of one source's tiles, and the threads that load them.
 pub struct TileStore {
@@ -74,8 +78,9 @@ impl TileStore {
             std::thread::spawn(move || {
                 while let Some((tile, generation, source)) = next_request(&queue) {
                     let made = catch_panics(|| Ok(source(tile))).unwrap_or_else(|error| Err(Some(error.to_string())));
-                    let image = made.map(|image| {
-                        ColorImage::from_rgba_unmultiplied([image.width() as usize, image.height() as usize], &image)
+                    let image = made.map(|(image, height)| {
+                        let size = [image.width() as usize, image.height() as usize];
+                        (ColorImage::from_rgba_unmultiplied(size, &image), height)
                     });
                     let _ = sender.send((tile, generation, image));
                     context.request_repaint();
@@ -111,8 +116,10 @@ impl TileStore {
                 Err(Some(cause)) => self.last_error = Some(cause.clone()),
                 Err(None) => {}
             }
-            let texture = image.ok().map(|image| self.context.load_texture("tile", image, TextureOptions::LINEAR));
-            self.entries.insert(tile, Entry { texture, generation, made_at: now, used_at: now });
+            let (image, height) = image.ok().unzip();
+            let texture = image.map(|image| self.context.load_texture("tile", image, TextureOptions::LINEAR));
+            self.entries
+                .insert(tile, Entry { texture, height: height.flatten(), generation, made_at: now, used_at: now });
         }
     }
 
@@ -128,16 +135,21 @@ impl TileStore {
         has_failed
     }
 
-    /// The tile, or the part of one up to `levels` coarser that covers it.
-    pub fn piece(&mut self, tile: TileId, levels: u8) -> Option<TilePiece> {
-        (0..=levels.min(tile.zoom)).find_map(|up| {
-            let entry = self.entries.get_mut(&TileId { zoom: tile.zoom - up, x: tile.x >> up, y: tile.y >> up })?;
-            entry.used_at = self.now;
-            let side = 1.0 / (1 << up) as f32;
-            let within = |index: u32| (index % (1 << up)) as f32;
-            let part = Rect::from_min_size(pos2(within(tile.x) * side, within(tile.y) * side), vec2(side, side));
-            Some(TilePiece::new(Tile::Raster(entry.texture.clone()?), part))
+    /// Paints the tile, or the part of one up to `levels` coarser that covers it. Says whether there was one.
+    pub fn paint(&mut self, painter: &Painter, tile: TileId, place: Rect, levels: u8, tint: Color32) -> bool {
+        (0..=levels.min(tile.zoom)).any(|up| {
+            let (coarser, part) = part_of_coarser(tile, up);
+            let Some(Entry { texture: Some(texture), used_at, .. }) = self.entries.get_mut(&coarser) else {
+                return false;
+            };
+            *used_at = self.now;
+            painter.image(texture.id(), place, part, tint);
+            true
         })
+    }
+
+    pub fn height_on(&self, tile: TileId) -> Option<&HeightLabel> {
+        self.entries.get(&tile)?.height.as_ref()
     }
 
     /// Replaces the open requests with this frame's, so that nothing out of view is ever fetched.
@@ -156,6 +168,14 @@ impl TileStore {
         let requests = self.queue.lock();
         !(requests.waiting.is_empty() && requests.in_progress.is_empty())
     }
+}
+
+/// The tile that is `up` levels coarser, and the part of it that `tile` is, in shares of its side.
+pub fn part_of_coarser(tile: TileId, up: u8) -> (TileId, Rect) {
+    let side = 1.0 / (1 << up) as f32;
+    let within = |index: u32| (index % (1 << up)) as f32 * side;
+    let part = Rect::from_min_size(pos2(within(tile.x), within(tile.y)), vec2(side, side));
+    (TileId { zoom: tile.zoom - up, x: tile.x >> up, y: tile.y >> up }, part)
 }
 
 /// Waits for a request; `None` once the store is gone.

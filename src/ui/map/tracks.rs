@@ -3,7 +3,6 @@
 use egui::{Shape, Stroke};
 
 use super::Scene;
-use crate::ui::kit::theme;
 use crate::ui::view::View;
 
 /// Shared among all the tracks, whose points are thinned to fit.
@@ -14,8 +13,11 @@ pub fn draw(scene: &Scene<'_>, view: View<'_>) {
     let stride = plan.tracks.iter().map(|track| track.points.len()).sum::<usize>() / MAX_POINTS + 1;
     for track in plan.tracks.iter() {
         let points = track.points.iter().step_by(stride).chain(track.points.last());
-        let colour =
-            if view.selection.contains(&track.node) { theme::SELECTED } else { theme::INK.gamma_multiply(0.5) };
+        let colour = if view.selection.contains(&track.node) {
+            scene.colours.accent
+        } else {
+            scene.colours.ink.gamma_multiply(0.5)
+        };
         scene.painter.add(Shape::line(
             points.map(|point| scene.viewport.screen(point.position())).collect(),
             Stroke::new(1.2, colour),

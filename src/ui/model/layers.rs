@@ -1,24 +1,47 @@
 //! What the map shows.
 
+use std::fmt;
+
 use crate::choice::choice;
 use crate::plan::NodeId;
+use crate::render::USUAL_OPACITY;
 use crate::study::coverage::Layer;
+use crate::units::Metres;
+
+/// The layer that a plan opens with.
+pub const DEFAULT_LAYER: Layer = Layer::Chance;
+/// How far a repeater goes to find higher ground.
+pub const HIGH_GROUND_RADIUS: Metres = Metres(500.0);
 
 choice! {
     /// The result that gives nodes their colour.
     pub enum NodeColour {
+        Plain = ("plain", "Plain"),
         Delivery = ("delivery", "Delivery"),
         Contention = ("contention", "Contention"),
-        Duty = ("duty", "Duty"),
+        Duty = ("duty", "Time on air"),
     }
 }
 
 choice! {
     /// Which links the map draws.
     pub enum LinksShown {
-        Strongest = ("strongest", "Strongest"),
-        All = ("all", "All"),
-        Selected = ("selected", "Of the selection"),
+        Best = ("best", "A node's best"),
+        OfNode = ("of-node", "All of a node's"),
+        Backbone = ("backbone", "Backbone"),
+        All = ("all", "All links"),
+    }
+}
+
+impl LinksShown {
+    /// Whether the pointed or selected node has every link drawn, and not only its best.
+    pub fn shows_all_of_a_node(self) -> bool {
+        matches!(self, Self::OfNode | Self::All)
+    }
+
+    /// Whether there are lines with no node pointed at or selected.
+    pub fn shows_the_mesh(self) -> bool {
+        matches!(self, Self::Backbone | Self::All)
     }
 }
 
@@ -32,6 +55,18 @@ pub enum ServerFilter {
     Region(String),
 }
 
+impl fmt::Display for ServerFilter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All => write!(formatter, "All repeaters"),
+            Self::Selection => write!(formatter, "The selection"),
+            Self::Existing => write!(formatter, "Existing sites"),
+            Self::Planned => write!(formatter, "Planned sites"),
+            Self::Region(region) => write!(formatter, "Region {region}"),
+        }
+    }
+}
+
 /// The coverage layer on the map, and how nodes and links are drawn over it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layers {
@@ -42,18 +77,30 @@ pub struct Layers {
     pub shows_change: bool,
     pub node_colour: NodeColour,
     pub links: LinksShown,
+    pub shows_contours: bool,
+    /// Whether a new repeater goes to the highest ground near the click.
+    pub seeks_high_ground: bool,
+}
+
+impl Layers {
+    /// The one node whose messages the layer counts, if it does not count everyone's.
+    pub fn sender_shown(&self) -> Option<NodeId> {
+        self.sender.filter(|_| self.layer == Some(Layer::Delivery))
+    }
 }
 
 impl Default for Layers {
     fn default() -> Self {
         Self {
-            layer: Some(Layer::Delivery),
+            layer: Some(DEFAULT_LAYER),
             shown: ServerFilter::All,
             sender: None,
-            opacity: 0.55,
+            opacity: USUAL_OPACITY,
             shows_change: false,
-            node_colour: NodeColour::Delivery,
-            links: LinksShown::Strongest,
+            node_colour: NodeColour::Plain,
+            links: LinksShown::Best,
+            shows_contours: true,
+            seeks_high_ground: false,
         }
     }
 }

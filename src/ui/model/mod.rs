@@ -1,6 +1,7 @@
 //! The parts that the window's state is made of. Each keeps its own data consistent, and knows nothing of drawing.
 
 pub mod document;
+pub mod fit;
 pub mod import;
 pub mod layers;
 pub mod map;

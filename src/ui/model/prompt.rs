@@ -8,6 +8,7 @@ pub enum Reply {
     Accept,
     Discard,
     ChooseBoundary,
+    ChooseStreets,
     Cancel,
 }
 

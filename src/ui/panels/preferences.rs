@@ -49,6 +49,17 @@ pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &LaunchOptions) -> Opt
         let label = ui.label("Credit to show on the map");
         ui.add(TextEdit::singleline(&mut draft.map_credit).desired_width(f32::INFINITY)).labelled_by(label.id);
     }
+    let mut chooses_streets = false;
+    if draft.base_map == BaseMap::File {
+        is_valid &= draft.street_file.is_some();
+        ui.horizontal(|ui| {
+            chooses_streets = ui.button("Choose a PMTiles file…").clicked();
+            if let Some(path) = &draft.street_file {
+                ui.add(egui::Label::new(path.display().to_string()).truncate());
+            }
+        });
+        hint(ui, "Its streets are drawn on the relief map, with no network. You can also drop the file on the window.");
+    }
     heading(ui, "Terrain");
     is_valid &= tile_address(ui, "Terrarium tile address", &mut draft.terrain_url);
     is_valid &= cover_address(ui, &mut draft.land_cover_url);
@@ -72,5 +83,5 @@ pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &LaunchOptions) -> Opt
         ui.add(DragValue::new(&mut draft.cache_mib).range(64..=1_000_000).speed(16).suffix(" MiB"))
             .labelled_by(label.id);
     });
-    buttons(ui, &[("OK", is_valid, Reply::Accept)])
+    buttons(ui, &[("OK", is_valid, Reply::Accept)]).or(chooses_streets.then_some(Reply::ChooseStreets))
 }

@@ -2,7 +2,7 @@
 
 use super::State;
 use crate::geo::Area;
-use crate::study::coverage::{Layer, Servers};
+use crate::study::coverage::Servers;
 use crate::ui::model::layers::ServerFilter;
 use crate::ui::workers::LayerRequest;
 
@@ -31,7 +31,7 @@ pub fn layer_request(state: &State) -> Option<LayerRequest> {
         ServerFilter::Region(name) => Servers::Region(name.clone()),
     };
     let width = width as f64 * across;
-    let sender = state.layers.sender.filter(|_| layer == Layer::Delivery);
+    let sender = state.layers.sender_shown();
     Some(LayerRequest {
         layer,
         servers,

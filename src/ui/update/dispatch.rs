@@ -13,6 +13,7 @@ use crate::study::operator::regions::RegionsStudy;
 use crate::ui::command::{Command, LayerCommand, MapCommand, NoticeCommand};
 use crate::ui::kit::widgets::search_field_id;
 use crate::ui::model::document::Document;
+use crate::ui::model::fit::area_to_fit;
 use crate::ui::model::map::{DockTab, PathPoint, Tool, area_around};
 use crate::ui::model::prompt::MeshExport;
 use crate::ui::model::studies::Page;
@@ -114,7 +115,7 @@ pub fn perform(controller: &mut Controller, command: Command) {
         Command::Find => controller.context.memory_mut(|memory| memory.request_focus(search_field_id())),
 
         Command::UseTool(tool) => use_tool(state, tool),
-        Command::ZoomToFit => state.destination = area_around(plan.positions()),
+        Command::ZoomToFit => state.destination = area_to_fit(&plan, &state.terrain),
         Command::ShowArea(area) => state.destination = Some(area),
         Command::ShowPath(points) => {
             state.path = points;
@@ -213,6 +214,8 @@ fn change_map(state: &mut State, command: MapCommand) {
     match command {
         MapCommand::Arrived => state.destination = None,
         MapCommand::Settled(area, size) => state.map_view = Some((area, size)),
+        MapCommand::PlaceOnHighGround(position) => super::high_ground::place(state, position),
+        MapCommand::MoveToHighGround(id) => super::high_ground::move_node(state, id),
         MapCommand::SetHandheld(position) => state.handheld = position,
         MapCommand::MovePathPoint(index, position) => {
             if let Some(point) = state.path.get_mut(index) {

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use super::jobs::{self, AtRisk};
 use super::{Controller, files, transfers};
 use crate::progress::Progress;
-use crate::study::coverage::Layer;
 use crate::ui::command::Command;
 use crate::ui::model::document::{Document, Replace, write};
-use crate::ui::model::layers::ServerFilter;
+use crate::ui::model::layers::{DEFAULT_LAYER, ServerFilter};
 use crate::ui::model::map::Tool;
 use crate::ui::state::{FileDialog, Prompt};
 
@@ -23,7 +22,7 @@ pub fn replace_document(controller: &mut Controller, document: Document) {
     state.tool = Tool::Select;
     state.path.clear();
     state.handheld = None;
-    state.layers.layer = Some(Layer::Delivery);
+    state.layers.layer = Some(DEFAULT_LAYER);
     state.layers.shown = ServerFilter::All;
     state.layers.sender = None;
     state.shows_start = false;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Controller, documents, export, import, jobs, site, terrain};
 use crate::error::Error;
 use crate::files::has_ending;
+use crate::import::STREET_FILE_ENDING;
 use crate::terrain::ElevationFile;
 use crate::ui::command::Command;
 use crate::ui::state::{FileDialog, Prompt};
@@ -30,6 +31,7 @@ fn ask_natively(purpose: &FileDialog, suggestion: &str) -> Vec<PathBuf> {
         FileDialog::TerrainFolder => return Vec::from_iter(dialog.pick_folder()),
         FileDialog::Open => dialog.add_filter("Plans", &["ron"]),
         FileDialog::LoadMesh => dialog.add_filter("Plans and tables", &[&TABLE_ENDINGS[..], &["ron"]].concat()),
+        FileDialog::Streets => dialog.add_filter("Street files", &[STREET_FILE_ENDING]),
         FileDialog::TerrainFiles => dialog.add_filter("Elevation", &ELEVATION_ENDINGS),
         _ => dialog.add_filter("Tables and map files", &TABLE_ENDINGS),
     };
@@ -85,6 +87,8 @@ pub fn take_dropped(controller: &mut Controller, paths: Vec<PathBuf>) {
     let sort = move |_: &_| Ok(paths.into_iter().partition(is_terrain));
     jobs::start(controller, "Looking at the files", sort, |controller, (terrain, rest): (_, Vec<_>)| {
         use_files(controller, FileDialog::TerrainFiles, terrain);
+        let (streets, rest): (_, Vec<_>) = rest.into_iter().partition(|path| is_one_of(path, &[STREET_FILE_ENDING]));
+        use_files(controller, FileDialog::Streets, streets);
         match rest.iter().find(|path| is_one_of(path, &["ron"])) {
             Some(plan) => controller.send(Command::OpenFile(plan.clone())),
             None => use_files(controller, FileDialog::Import, rest),
@@ -105,6 +109,7 @@ pub fn use_files(controller: &mut Controller, dialog: FileDialog, paths: Vec<Pat
         FileDialog::Boundary => import::load_boundary(controller, path),
         FileDialog::Packets => import::load_packets(controller, paths),
         FileDialog::Site(file) => site::load_file(controller, file, path),
+        FileDialog::Streets => super::streets::use_file(controller, path),
         FileDialog::Tracks => import::load_tracks(controller, path),
         FileDialog::Save(then) => documents::save_over(controller, path, then),
         FileDialog::Export(_) => export::export_layer(controller, path),

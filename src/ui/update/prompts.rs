@@ -38,6 +38,10 @@ fn act_on_reply(controller: &mut Controller, prompt: Prompt, reply: Reply) {
             controller.state.prompt = backup.next.map(|next| Prompt::Recover(*next))
         }
         (Reply::Cancel, _) | (_, Prompt::Palette) => {}
+        (Reply::ChooseStreets, prompt) => {
+            controller.suspended_prompt = Some(prompt);
+            files::ask_for_files(controller, FileDialog::Streets);
+        }
         (Reply::ChooseBoundary, prompt) => {
             controller.suspended_prompt = Some(prompt);
             files::ask_for_files(controller, FileDialog::Boundary);

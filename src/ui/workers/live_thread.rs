@@ -196,7 +196,7 @@ impl LiveThread {
         let points_per_cell = wanted.width as f64 / raster.width as f64;
         let max_zoom = MAX_TEXTURE_SIDE / raster.width.max(raster.height);
         let zoom = (points_per_cell / reduction).round().clamp(1.0, max_zoom as f64);
-        let picture = render::paint(&map, zoom as u32);
+        let picture = render::overlay(&map, zoom as u32);
         let image = ColorImage::from_rgba_unmultiplied([picture.width() as usize, picture.height() as usize], &picture);
         Ok((
             Arc::new(LayerView {

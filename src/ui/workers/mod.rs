@@ -21,7 +21,7 @@ pub use study::{StudyJob, StudyUpdate};
 
 pub use terrain::{TerrainLoader, TerrainRequest, TerrainSources, TerrainUpdate};
 pub use trace::{Snapshot, TraceRequest, TraceWorker};
-pub use views::{LayerView, LinksView};
+pub use views::{BEST_LINKS, LayerView, LinksView};
 
 use crate::error::{Error, Result};
 use crate::progress::Progress;

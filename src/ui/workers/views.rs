@@ -2,22 +2,51 @@
 
 use std::sync::Arc;
 
+use petgraph::unionfind::UnionFind;
+
 use crate::network::Network;
 use crate::render::Legend;
 use crate::study::coverage::{Areas, LayerMap};
 use crate::study::graph::neighbours::{LinkLine, link_lines};
 use crate::study::operator::findings::{Finding, findings};
 
+/// How many links of a node the map draws, unless it is asked for all.
+pub const BEST_LINKS: usize = 6;
+
 /// A network's links as lines, with its findings.
 pub struct LinksView {
     pub network: Arc<Network>,
+    /// The best first: good before doubtful, two-way before one-way, observed before predicted, and then by margin.
     pub lines: Vec<LinkLine>,
+    /// The fewest and best two-way links that join all the repeaters which can be joined.
+    pub backbone: Vec<LinkLine>,
+    /// For each node, the places of its links in `lines`.
+    by_node: Vec<Vec<u32>>,
     pub findings: Vec<Finding>,
 }
 
 impl LinksView {
     pub fn new(network: Arc<Network>) -> Self {
-        Self { lines: link_lines(&network), findings: findings(&network), network }
+        let mut lines = link_lines(&network);
+        lines.sort_by_key(|line| (!line.is_good, line.is_one_way, !line.is_observed));
+        let mut by_node = vec![Vec::new(); network.nodes.len()];
+        let mut joined = UnionFind::new(network.nodes.len());
+        let mut backbone = Vec::new();
+        for (place, line) in (0..).zip(&lines) {
+            let [from, to] = line.ends;
+            by_node[from].push(place);
+            by_node[to].push(place);
+            let relays = line.ends.iter().all(|&end| network.nodes[end].settings.repeat);
+            if relays && !line.is_one_way && joined.union(from, to) {
+                backbone.push(*line);
+            }
+        }
+        Self { lines, backbone, by_node, findings: findings(&network), network }
+    }
+
+    /// The best first.
+    pub fn of_node(&self, node: usize) -> impl ExactSizeIterator<Item = &LinkLine> {
+        self.by_node[node].iter().map(|&place| &self.lines[place as usize])
     }
 }
 
