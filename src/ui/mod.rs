@@ -5,6 +5,7 @@
 
 mod examples;
 mod kit;
+mod manual;
 mod workers;
 
 mod model;

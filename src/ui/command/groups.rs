@@ -39,6 +39,12 @@ pub enum MapCommand {
     PlaceOnHighGround(LatLon),
     MoveToHighGround(NodeId),
     SetDock(Option<DockTab>),
+    /// Opens the answer's chart or table with this title, or else its first.
+    ShowTable(&'static str),
+    /// Opens the answer's table of commands.
+    ShowCommands,
+    /// Without an area it stays where it is.
+    GoTo(Option<Area>),
     HideStart,
 }
 

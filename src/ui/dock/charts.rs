@@ -1,35 +1,16 @@
 //! Why frames are lost, and how long messages take.
 
 use egui::Ui;
-use egui_plot::{AxisHints, Bar, BarChart, Corner, GridMark, Legend, Line, Plot};
+use egui_plot::{Bar, BarChart, GridMark, Line};
 
 use crate::choice::Choice;
 use crate::study::trials::run::RunReport;
+use crate::ui::kit::chart::{fixed_plot, key};
 use crate::ui::kit::theme;
 use crate::ui::kit::widgets::{dimmed, hint};
 use crate::ui::view::View;
 
 const MAX_CAUSES: usize = 6;
-
-/// Every figure on it is at full strength; by default, close ones fade until they cannot be read.
-fn axis<'a>(hints: AxisHints<'a>, label: &str, min_spacing: f32) -> AxisHints<'a> {
-    hints.label(label).label_spacing(min_spacing..=min_spacing + 1.0)
-}
-
-/// A plot that stays as it is drawn, with these labels across and up.
-pub fn fixed_plot<'a>(across: &str, up: &str) -> Plot<'a> {
-    let plot = Plot::new((across, up))
-        .allow_zoom(false)
-        .allow_drag(false)
-        .allow_scroll(false)
-        .allow_boxed_zoom(false)
-        .allow_axis_zoom_drag(false);
-    plot.custom_x_axes(vec![axis(AxisHints::new_x(), across, 24.0)]).custom_y_axes(vec![axis(
-        AxisHints::new_y(),
-        up,
-        14.0,
-    )])
-}
 
 pub fn show(ui: &mut Ui, view: View<'_>) {
     let Some((report, is_current)) = view.report().filter(|(report, _)| report.receptions.mean > 0.0) else {
@@ -57,7 +38,7 @@ fn losses(ui: &mut Ui, report: &RunReport) {
     let chart = BarChart::new("Losses", bars.collect())
         .horizontal()
         .element_formatter(Box::new(|bar, _| format!("{}: {:.1}%", bar.name, bar.value)));
-    fixed_plot("Lost or refused, % of receptions", "")
+    fixed_plot(ui, "Lost or refused, % of receptions", "")
         .include_x(0.0)
         .show_grid([true, false])
         .show_y(false)
@@ -73,11 +54,9 @@ fn losses(ui: &mut Ui, report: &RunReport) {
 }
 
 fn latency(ui: &mut Ui, report: &RunReport) {
-    let plot = fixed_plot("Seconds after sending", "% arrived").include_x(0.0).include_y(0.0).include_y(100.0);
-    plot.legend(
-        Legend::default().position(Corner::RightBottom).background_alpha(0.4).text_style(egui::TextStyle::Small),
-    )
-    .show(ui, |plot| {
+    key(ui, report.message_rows().map(|row| row.label).zip(theme::SERIES));
+    let plot = fixed_plot(ui, "Seconds after sending", "% arrived").include_x(0.0).include_y(0.0).include_y(100.0);
+    plot.show(ui, |plot| {
         for (row, colour) in report.message_rows().zip(theme::SERIES) {
             let (Some(latency), Some(share)) = (row.latency, row.share) else { continue };
             let points: Vec<_> = latency

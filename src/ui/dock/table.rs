@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use egui::{Align, Button, Layout, RichText, Sense, Ui};
+use egui::{Align, Button, Layout, Sense, Ui};
 use egui_extras::{Column, TableBuilder};
 
 use crate::study::trials::run::{NodeReport, RunReport};
 use crate::ui::controls::row_click;
+use crate::ui::kit::text::column_header;
 use crate::ui::kit::widgets::{dimmed, hint};
 use crate::ui::view::View;
 
@@ -14,16 +15,20 @@ use crate::ui::view::View;
 type Figure = (&'static str, &'static str, fn(&NodeReport) -> Option<f64>);
 
 const FIGURES: [Figure; 8] = [
-    ("Gets %", "The share of the messages meant for it that it decodes.", |node| Some(100.0 * node.delivery?)),
-    ("Airtime s", "Seconds on air in one trial.", |node| Some(node.airtime_s)),
-    ("Duty %", "The share of the time that it is on air.", |node| Some(node.duty_percent)),
-    ("Caused", "Collisions at other nodes that its frames caused, in one trial.", |node| Some(node.collisions_caused)),
-    ("Suffered", "Frames that it lost to collisions, in one trial.", |node| Some(node.collisions_suffered)),
-    ("Unique", "Its relays that brought someone a first copy, in one trial.", |node| Some(node.unique_relays)),
-    ("Redundant", "Its relays that brought nobody a first copy. Redundant does not mean removable.", |node| {
+    ("Receives, %", "The share of the messages meant for it that it decodes.", |node| Some(100.0 * node.delivery?)),
+    ("On air, s", "Seconds on air in one trial.", |node| Some(node.airtime_s)),
+    ("On air, %", "The share of the time that it is on air.", |node| Some(node.duty_percent)),
+    ("Frames spoilt", "Collisions at other nodes that its frames caused, in one trial.", |node| {
+        Some(node.collisions_caused)
+    }),
+    ("Frames lost", "Frames that it lost to collisions, in one trial.", |node| Some(node.collisions_suffered)),
+    ("Useful relays", "Its relays that brought someone a first copy, in one trial.", |node| Some(node.unique_relays)),
+    ("Spare relays", "Its relays that brought nobody a first copy. Spare does not mean removable.", |node| {
         Some(node.redundant_relays)
     }),
-    ("Contention", "Caused, suffered and redundant, plus duty in percent.", |node| Some(node.contention)),
+    ("Contention score", "Frames spoilt, frames lost and spare relays, plus the percentage on air.", |node| {
+        Some(node.contention)
+    }),
 ];
 
 /// The table of each node's figures, and the order that it is sorted in.
@@ -59,14 +64,10 @@ impl NodeTable {
         let is_sorted = self.sorted_by == column;
         let arrow = match (is_sorted, self.is_descending) {
             (false, _) => "",
-            (true, false) => " ⏶",
-            (true, true) => " ⏷",
+            (true, false) => " ↑",
+            (true, true) => " ↓",
         };
-        if ui
-            .add(Button::new(RichText::new(format!("{title}{arrow}")).strong()).frame(false))
-            .on_hover_text(help)
-            .clicked()
-        {
+        if ui.add(Button::new(column_header(format!("{title}{arrow}"))).frame(false)).on_hover_text(help).clicked() {
             *self = Self {
                 sorted_by: column,
                 is_descending: if is_sorted { !self.is_descending } else { column.is_some() },
@@ -80,13 +81,14 @@ impl NodeTable {
             hint(ui, "Each node's airtime, collisions and relays show here once there is something to simulate.");
             return;
         };
+        ui.spacing_mut().item_spacing.x = 4.0;
         let known = self.order.take().filter(|(sorted, _)| Arc::ptr_eq(sorted, &report));
         let order = known.map_or_else(|| self.sorted(&report), |(_, order)| order);
         let sorting = (self.sorted_by, self.is_descending);
         let numbers = Layout::right_to_left(Align::Center);
-        let widths = FIGURES.map(|(title, ..)| 17.0 + 6.2 * title.len() as f32);
+        let widths = FIGURES.map(|(title, ..)| 6.0 + 6.2 * title.len() as f32);
         let taken = widths.iter().map(|width| width + ui.spacing().item_spacing.x).sum::<f32>();
-        let names_width = (ui.available_width() - taken - 14.0).clamp(110.0, 220.0);
+        let names_width = (ui.available_width() - taken - 14.0).clamp(100.0, 220.0);
         let mut clicks = Vec::new();
         let rows = |ui: &mut Ui| {
             let table =
@@ -103,7 +105,7 @@ impl NodeTable {
                 }
             });
             table.body(|body| {
-                body.rows(18.0, order.len(), |mut row| {
+                body.rows(22.0, order.len(), |mut row| {
                     let node = &report.nodes[order[row.index()]];
                     row.set_selected(view.selection.contains(&node.id));
                     row.col(|ui| {

@@ -22,6 +22,7 @@ pub const STETHOSCOPE: &str = "\u{E7EA}";
 pub const TREND: &str = "\u{E4AE}";
 pub const BROADCAST: &str = "\u{E0F2}";
 pub const FLASK: &str = "\u{E79E}";
+pub const RESET: &str = "\u{E038}";
 pub const NEXT: &str = "\u{E13A}";
 pub const UNFOLDED: &str = "\u{E136}";
 pub const CLOSE: &str = "\u{E4F6}";
@@ -33,7 +34,11 @@ fn glyph(icon: &str) -> RichText {
 
 /// `name` is its tooltip, and what a screen reader says.
 pub fn button(ui: &mut Ui, icon: &str, name: &str) -> Response {
-    let response = ui.add(Button::new(glyph(icon)).frame_when_inactive(false));
+    let tight = |ui: &mut Ui| {
+        ui.spacing_mut().button_padding.x = 5.0;
+        ui.add(Button::new(glyph(icon)).frame_when_inactive(false))
+    };
+    let response = ui.scope(tight).inner;
     response.widget_info(|| WidgetInfo::labeled(Role::Button, ui.is_enabled(), name));
     response.on_hover_text(name)
 }

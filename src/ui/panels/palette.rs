@@ -12,6 +12,21 @@ pub struct Palette {
     row: usize,
 }
 
+/// The commands that can be used now and have every word of `query`, those that start with it first.
+pub fn matching(view: View<'_>, query: &str) -> Vec<Command> {
+    let query = query.to_lowercase();
+    let fits = |command: &Command| {
+        let label = command.full_label().to_lowercase();
+        query.split_whitespace().all(|word| label.contains(word))
+    };
+    let offered = view.open_sheet().and_then(|(sheet, _)| sheet.trial).map(Command::OpenTrial);
+    let all = offered.into_iter().chain(Command::listed());
+    let mut found: Vec<_> =
+        all.filter(|command| *command != Command::Palette && fits(command) && view.can_do(command)).collect();
+    found.sort_by_key(|command| !command.label().to_lowercase().starts_with(&query));
+    found
+}
+
 impl Palette {
     /// Returns the command that was chosen.
     pub fn show(&mut self, ui: &mut Ui, view: View<'_>) -> Option<Command> {
@@ -23,16 +38,7 @@ impl Palette {
             ui.add(TextEdit::singleline(&mut self.query).hint_text("Type a command").desired_width(f32::INFINITY));
         ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("Command"));
         field.request_focus();
-        let query = self.query.to_lowercase();
-        let fits =
-            |command: &Command| query.split_whitespace().all(|word| command.full_label().to_lowercase().contains(word));
-        let offered = view.open_sheet().and_then(|(sheet, _)| sheet.trial).map(Command::OpenTrial);
-        let mut found: Vec<Command> = offered
-            .into_iter()
-            .chain(Command::listed())
-            .filter(|command| *command != Command::Palette && view.can_do(command) && fits(command))
-            .collect();
-        found.sort_by_key(|command| !command.label().to_lowercase().starts_with(&query));
+        let found = matching(view, &self.query);
         self.row = if field.changed() {
             0
         } else {

@@ -76,7 +76,7 @@ pub fn show(ui: &mut Ui, draft: &mut Preferences, launch: &LaunchOptions) -> Opt
         hint(ui, format!("{}, from --terrain", path.display()));
     }
     if draft.terrain_paths.is_empty() && launch.terrain.is_empty() {
-        hint(ui, "None. Add them from the Terrain menu.");
+        hint(ui, "None. Add them under Terrain in the File menu.");
     }
     ui.horizontal(|ui| {
         let label = ui.label("Disk cache");

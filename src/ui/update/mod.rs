@@ -5,6 +5,7 @@ mod documents;
 mod edits;
 mod export;
 mod files;
+mod guide;
 mod high_ground;
 mod import;
 mod jobs;

@@ -7,33 +7,35 @@ use egui::Ui;
 use super::answer;
 use crate::ui::command::{Command, LayerCommand, StudyCommand};
 use crate::ui::controls::command_button;
+use crate::ui::kit::cards::fold;
 use crate::ui::kit::icons;
-use crate::ui::kit::widgets::{form, heading, hint, steady, text_field};
+use crate::ui::kit::widgets::{form, hint, steady, text_field};
 use crate::ui::model::map::Tool;
 use crate::ui::view::View;
 
 /// A live study runs again by itself after an edit. Tuning offers to check its changes instead.
-pub fn tuning_answer(ui: &mut Ui, view: View<'_>) {
+pub fn tuning_buttons(ui: &mut Ui, view: View<'_>) {
     if let Some((sheet, false)) = view.sheet()
         && view.study_run().is_some_and(|run| run.is_final)
         && sheet.proposal.as_ref().is_some_and(|proposal| !proposal.is_applied_in(&view.plan()))
     {
-        answer::action_row(ui, |ui| {
-            command_button(ui, view, Command::RecheckTuning);
-        });
-        hint(ui, "The plan has changed since this was found.");
-        answer::sentences(ui, &sheet, false);
+        command_button(ui, view, Command::RecheckTuning).on_hover_text("The plan has changed since this was found.");
     } else {
-        answer::show(ui, view);
+        answer::buttons(ui, view);
     }
 }
 
-pub fn variants(ui: &mut Ui, view: View<'_>) {
+pub fn baseline(ui: &mut Ui, view: View<'_>) {
     if view.baseline.is_none() {
         hint(ui, "Pin the plan as it is and then edit it, or compare with a variant.");
         command_button(ui, view, Command::PinBaseline);
+    } else if ui.button("Unpin").on_hover_text("Forget the baseline").clicked() {
+        view.send(LayerCommand::UnpinBaseline);
     }
-    heading(ui, "Variants");
+    fold(ui, "Variants", false, |ui| variants(ui, view));
+}
+
+fn variants(ui: &mut Ui, view: View<'_>) {
     hint(ui, "A variant is a state of the plan, saved inside it.");
     let plan = view.plan();
     form(ui, "variants", |ui| {

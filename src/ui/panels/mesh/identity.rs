@@ -1,91 +1,19 @@
-//! The inspector for one selected node, or for many at once.
+//! What a node is called, where it stands, and where that knowledge came from.
 
-use egui::{CollapsingHeader, Grid, Label, RichText, Ui};
+use egui::Ui;
 
-use super::node_settings;
-use super::node_settings::Target;
 use crate::choice::Choice;
 use crate::geo::LatLon;
 use crate::meshcore::PublicKey;
 use crate::observed::Liveness;
-use crate::plan::{Key as _, MAX_NAME_BYTES, Node, NodeId, NodeKey, Origin};
-use crate::study::graph::neighbours::{link_verdict, neighbours, two_way_chance};
-use crate::study::operator::why::WhyStudy;
-use crate::study::wording::figures::chance;
-use crate::text::count_of;
+use crate::plan::{Key as _, MAX_NAME_BYTES, Node, NodeKey, Origin};
 use crate::ui::command::Command;
-use crate::ui::controls::{command_button, edit_nodes, wires};
-use crate::ui::kit::units::DisplayUnits;
-use crate::ui::kit::widgets::{dimmed, form, heading, hint, pick, pick_choice, result_area, text_field};
-use crate::ui::model::map::PathPoint;
-use crate::ui::model::studies::Page;
+use crate::ui::controls::edit_nodes;
+use crate::ui::kit::widgets::{hint, pick, pick_choice, text_field};
 use crate::ui::view::View;
 
-const MAX_LINKS: usize = 60;
-const VERDICT_HEIGHT: f32 = 125.0;
-
-pub fn selected(ui: &mut Ui, view: View<'_>) {
-    let plan = view.plan();
-    let nodes: Vec<&Node> = view.selection.iter().filter_map(|&id| plan.node(id)).collect();
-    match nodes[..] {
-        [node] => {
-            ui.add(Label::new(RichText::new(&node.name).heading()).truncate());
-            result_area(ui, "node verdict", VERDICT_HEIGHT, |ui| verdict(ui, view, node.id));
-            provenance(ui, view, node);
-        }
-        _ => {
-            ui.heading(count_of(nodes.len(), "node"));
-        }
-    }
-    ui.horizontal_wrapped(|ui| {
-        if nodes.len() == 2 {
-            command_button(ui, view, Command::Ask(Page::of::<WhyStudy>()));
-        }
-        for command in [Command::Duplicate, Command::Delete] {
-            command_button(ui, view, command);
-        }
-        if let [first, second] = nodes[..]
-            && ui.button("Profile between them").clicked()
-        {
-            view.send(Command::ShowPath(vec![PathPoint::Node(first.id), PathPoint::Node(second.id)]));
-        }
-    });
-    wires::bridges(ui, view, &nodes);
-    ui.separator();
-    form(ui, "identity", |ui| identity(ui, view, &nodes));
-    node_settings::show(ui, view, &Target::Nodes(&nodes));
-    if let [node] = nodes[..] {
-        links(ui, view, node.id);
-    }
-}
-
-fn verdict(ui: &mut Ui, view: View<'_>, id: NodeId) {
-    if let Some((links, index)) =
-        view.results.links.as_ref().and_then(|links| Some((links, links.network.index_of(id)?)))
-    {
-        dimmed(ui, view.is_current(&links.network), |ui| {
-            ui.label(RichText::new(link_verdict(&links.network, index)).size(14.0));
-            let resolved = &links.network.nodes[index];
-            let above_sea = |ground| format!("Ground {} above the sea. ", view.preferences.units.length(ground));
-            let ground = resolved.ground.map(above_sea).unwrap_or_default();
-            let surroundings = Some(resolved.station.surroundings)
-                .filter(|&surroundings| links.network.plan.links.model().counts(surroundings))
-                .map(|surroundings| format!("Surroundings: {surroundings}. "))
-                .unwrap_or_default();
-            hint(ui, format!("{ground}{surroundings}EIRP {:.1} dBm.", resolved.settings.eirp().0));
-        });
-    }
-    if let Some((report, is_current)) = view.report()
-        && let Some(node) = report.node(id)
-    {
-        dimmed(ui, is_current, |ui| {
-            ui.label(node.verdict());
-        });
-    }
-}
-
 /// When it was last heard, and what it is a copy of.
-fn provenance(ui: &mut Ui, view: View<'_>, node: &Node) {
+pub fn provenance(ui: &mut Ui, view: View<'_>, node: &Node) {
     let plan = view.plan();
     if let Some((heard, newest)) = node.heard.zip(plan.last_heard()) {
         hint(ui, format!("{}: last at {} UTC.", Liveness::of(heard, newest).label(), heard.strftime("%Y-%m-%d %H:%M")));
@@ -143,7 +71,8 @@ fn typed<T, E: std::fmt::Display>(
     parse(text?.trim()).map_err(|cause| view.report_problem(cause)).ok()
 }
 
-fn identity(ui: &mut Ui, view: View<'_>, nodes: &[&Node]) {
+/// The rows of a form.
+pub fn rows(ui: &mut Ui, view: View<'_>, nodes: &[&Node]) {
     if let [node] = nodes {
         let check_name = |name: &str| {
             (1..=MAX_NAME_BYTES)
@@ -213,73 +142,4 @@ fn identity(ui: &mut Ui, view: View<'_>, nodes: &[&Node]) {
         edit_nodes(view, "Change planned", nodes, move |node| node.planned = is_planned);
     }
     ui.end_row();
-}
-
-/// One row of a table of links.
-pub struct Neighbour<'a> {
-    pub name: &'a str,
-    pub km: Option<f64>,
-    /// That it works both ways.
-    pub chance: f64,
-    /// From it, and to it.
-    pub margins: [Option<f64>; 2],
-    pub path: Vec<PathPoint>,
-}
-
-pub fn neighbour_table<'a>(ui: &mut Ui, view: View<'_>, id: &str, rows: impl ExactSizeIterator<Item = Neighbour<'a>>) {
-    if rows.len() == 0 {
-        return;
-    }
-    Grid::new(id).striped(true).num_columns(5).min_col_width(30.0).show(ui, |ui| {
-        let (unit, factor) = DisplayUnits::of(ui.ctx()).shown("km");
-        for header in ["Node", unit, "both ways", "dB in", "dB out"] {
-            ui.weak(header);
-        }
-        ui.end_row();
-        for row in rows {
-            if ui.link(row.name.chars().take(16).collect::<String>()).on_hover_text("Show the profile").clicked() {
-                view.send(Command::ShowPath(row.path));
-            }
-            ui.label(row.km.map(|km| format!("{:.1}", km * factor)).unwrap_or_default());
-            ui.label(if row.chance == 1.0 { "yes".into() } else { chance(row.chance) });
-            for margin in row.margins {
-                ui.label(margin.map_or_else(|| "none".to_owned(), |margin| format!("{margin:+.0}")));
-            }
-            ui.end_row();
-        }
-    });
-}
-
-fn links(ui: &mut Ui, view: View<'_>, id: NodeId) {
-    let Some((links, index)) =
-        view.results.links.clone().and_then(|links| links.network.index_of(id).map(|index| (links, index)))
-    else {
-        return;
-    };
-    let network = &links.network;
-    let found = neighbours(&links.network, index);
-    CollapsingHeader::new(format!("Links ({})", found.len())).id_salt("links").default_open(true).show_unindented(
-        ui,
-        |ui| {
-            for (title, observed) in [("Observed", true), ("Predicted", false)] {
-                let of_kind: Vec<_> = found.iter().filter(|found| found.2 == observed).take(MAX_LINKS).collect();
-                if !of_kind.is_empty() {
-                    heading(ui, title);
-                }
-                let rows = of_kind.into_iter().map(|&(other, margins, _)| {
-                    let [here, there] = [index, other].map(|end| &network.nodes[end].node);
-                    let km = here.position.zip(there.position).map(|(here, there)| here.distance_to(there).km());
-                    let chance = two_way_chance(network, [index, other]);
-                    Neighbour {
-                        name: &there.name,
-                        km,
-                        chance,
-                        margins,
-                        path: vec![PathPoint::Node(id), PathPoint::Node(there.id)],
-                    }
-                });
-                dimmed(ui, view.is_current(network), |ui| neighbour_table(ui, view, title, rows));
-            }
-        },
-    );
 }
