@@ -100,8 +100,8 @@ fn looking(bench: &mut Benchmark) {
         }
     });
     bench.time("Zoom to fit", |window| window.send(Command::ZoomToFit));
-    bench.time("Show all links", |window| window.click_each(&["Links", "All"]));
-    for name in ["Links", "Strongest"] {
+    bench.time("Show all links", |window| window.click_each(&["Layers", "All links"]));
+    for name in ["A node's best", "Layers"] {
         bench.window.click(name);
     }
     bench.time("Sort the node table", |window| window.click_each(&["Node", "Gets %"]));

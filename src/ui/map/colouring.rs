@@ -39,7 +39,9 @@ fn round_top(values: impl Iterator<Item = f64>) -> f32 {
 impl NodeColours {
     /// `None` while nodes are neutral.
     pub fn of(view: View<'_>) -> Option<Self> {
-        let shows_answer = view.studies.is_open() || view.layers.shows_change;
+        // In the Mesh workspace only a comparison colours nodes. The check-up has its pins.
+        let is_comparing = view.layers.shows_change && view.open_sheet().is_none();
+        let shows_answer = view.studies.is_open() || is_comparing;
         let of_sheet = view.sheet().filter(|_| shows_answer).and_then(|(sheet, _)| Self::of_sheet(sheet));
         of_sheet.or_else(|| Self::of_run(view.report()?.0, view.layers.node_colour)).or_else(|| {
             (view.layers.layer == Some(Layer::BestServer)).then(|| Self {

@@ -16,7 +16,7 @@ pub const BEST_LINKS: usize = 6;
 /// A network's links as lines, with its findings.
 pub struct LinksView {
     pub network: Arc<Network>,
-    /// The best first: good before doubtful, two-way before one-way, observed before predicted, and then by margin.
+    /// The two-way ones first, and each kind by its margin.
     pub lines: Vec<LinkLine>,
     /// The fewest and best two-way links that join all the repeaters which can be joined.
     pub backbone: Vec<LinkLine>,
@@ -28,26 +28,30 @@ pub struct LinksView {
 impl LinksView {
     pub fn new(network: Arc<Network>) -> Self {
         let mut lines = link_lines(&network);
-        lines.sort_by_key(|line| (!line.is_good, line.is_one_way, !line.is_observed));
+        lines.sort_by_key(|line| line.is_one_way);
         let mut by_node = vec![Vec::new(); network.nodes.len()];
-        let mut joined = UnionFind::new(network.nodes.len());
-        let mut backbone = Vec::new();
         for (place, line) in (0..).zip(&lines) {
-            let [from, to] = line.ends;
-            by_node[from].push(place);
-            by_node[to].push(place);
-            let relays = line.ends.iter().all(|&end| network.nodes[end].settings.repeat);
-            if relays && !line.is_one_way && joined.union(from, to) {
-                backbone.push(*line);
+            for end in line.ends {
+                by_node[end].push(place);
             }
         }
-        Self { lines, backbone, by_node, findings: findings(&network), network }
+        Self { backbone: backbone(&network, &lines), lines, by_node, findings: findings(&network), network }
     }
 
     /// The best first.
     pub fn of_node(&self, node: usize) -> impl ExactSizeIterator<Item = &LinkLine> {
         self.by_node[node].iter().map(|&place| &self.lines[place as usize])
     }
+}
+
+/// A spanning forest. It prefers good links to doubtful ones, then observed to predicted, and then the stronger.
+fn backbone(network: &Network, lines: &[LinkLine]) -> Vec<LinkLine> {
+    let joins_relays = |line: &&LinkLine| line.ends.iter().all(|&end| network.nodes[end].settings.repeat);
+    let mut chosen: Vec<_> = lines.iter().filter(|line| !line.is_one_way).filter(joins_relays).copied().collect();
+    chosen.sort_by_key(|line| (!line.is_good, !line.is_observed));
+    let mut joined = UnionFind::new(network.nodes.len());
+    chosen.retain(|line| joined.union(line.ends[0], line.ends[1]));
+    chosen
 }
 
 /// A coverage layer with its legend and its areas.

@@ -78,5 +78,5 @@ fn the_map_holds_sites_links_layer_and_legend_and_names_stay_text() {
     assert_eq!([count("Point"), count("GroundOverlay")], [plan.nodes().len(), 1]);
     assert!(count("LineString") >= plan.nodes().len() - 1);
     assert!(document.descendants().any(|node| node.text() == Some("<b>]]> & co")));
-    assert!(kml.contains("<name>Legend</name>") && kml.contains("</font> 100%"));
+    assert!(kml.contains("<name>Legend</name>") && kml.contains("</font> Nearly all (90%+)"));
 }

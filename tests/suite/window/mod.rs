@@ -4,10 +4,12 @@ mod editing;
 mod failures;
 mod files;
 mod layout;
+mod map;
 mod random;
 mod routing;
 mod servers;
 mod site;
+mod streets;
 mod studies;
 mod wired;
 
