@@ -3,6 +3,7 @@
 use image::{Rgba, RgbaImage};
 
 use super::{Ink, Legend, server_colour};
+use crate::geo::Raster;
 use crate::study::coverage::{Layer, LayerMap};
 
 const CLEAR: Rgba<u8> = Rgba([0; 4]);
@@ -65,11 +66,15 @@ fn draw(map: &LayerMap, zoom: u32, pixel_of: impl Fn(Ink) -> Rgba<u8>) -> RgbaIm
     };
     let columns = between(width);
     let rows = between(height);
+    // The shore is found again for each pixel, so that it matches the base map's and shows no cells.
+    let pixels = Raster::new(map.raster.area, map.raster.projection, columns.len(), rows.len());
+    let finer_water = (zoom > 1).then(|| map.network.terrain.ground_over(&pixels).is_water);
+    let is_water = finer_water.as_ref().unwrap_or(&map.is_water);
     RgbaImage::from_fn(columns.len() as u32, rows.len() as u32, |x, y| {
         let (column, left, right, across) = columns[x as usize];
         let (row, upper, lower, down) = rows[y as usize];
         let mut value = map.values[row * width + column];
-        if map.is_water[row * width + column] {
+        if is_water[y as usize * pixels.width + x as usize] {
             return CLEAR;
         }
         if value.is_nan() {

@@ -36,9 +36,9 @@ pub struct Ink {
 }
 
 const ROSE: Ink = Ink::new([214, 72, 52], 0.34);
-const SAND: Ink = Ink::new([236, 168, 28], 0.32);
-const MINT: Ink = Ink::new([44, 176, 122], 0.33);
-const TEAL: Ink = Ink::new([0, 138, 126], 0.54);
+const SAND: Ink = Ink::new([246, 186, 56], 0.3);
+const MINT: Ink = Ink::new([56, 180, 130], 0.31);
+const TEAL: Ink = Ink::new([8, 152, 142], 0.57);
 const ORANGE: Ink = Ink::new([226, 116, 24], 0.44);
 const RUST: Ink = Ink::new([200, 58, 28], 0.56);
 const WINE: Ink = Ink::new([150, 24, 84], 0.66);

@@ -106,7 +106,8 @@ pub fn draw(scene: &Scene<'_>, view: View<'_>, node_colours: Option<&NodeColours
     let is_detailed = visible.len() <= MAX_DETAILED_MARKERS;
     let last_heard = is_detailed.then(|| plan.last_heard()).flatten();
     let network = view.results.links.as_ref().map(|links| &links.network).filter(|_| is_detailed);
-    let names_all = visible.len() + scene.clusters.len() <= MAX_NAMED_MARKERS;
+    let clustered: usize = scene.clusters.iter().map(|cluster| cluster.members.len()).sum();
+    let names_all = visible.len() + clustered <= MAX_NAMED_MARKERS;
     let names_selected = view.selection.len() <= MAX_NAMED_MARKERS;
     let mut shapes = Vec::with_capacity(2 * visible.len());
     let mut without_terrain = Vec::new();

@@ -38,6 +38,9 @@ const PASSES: [Pass; 3] = [
     Pass { cells: 300_000, messages: 300, after_trials: 128 },
 ];
 
+/// A layer of signal alone gains nothing from trials, so it waits for this many times fewer.
+const SIGNAL_HEAD_START: usize = 8;
+
 /// What the live worker keeps from one request to the next.
 pub struct LiveThread {
     outbox: Outbox<LiveUpdate>,
@@ -155,7 +158,8 @@ impl LiveThread {
         while let Some(done) = self.drawn.as_ref().map(|drawn| drawn.1).filter(|&done| done < limit) {
             let Some(layer) = &request.layer else { break };
             let run = self.run.as_ref().and_then(Option::as_ref);
-            let is_early = run.is_some_and(|run| run.trials() < PASSES[done].after_trials && !run.is_precise());
+            let due = PASSES[done].after_trials / if layer.layer.needs_trials() { 1 } else { SIGNAL_HEAD_START };
+            let is_early = run.is_some_and(|run| run.trials() < due && !run.is_precise());
             if is_early || (layer.layer.needs_trials() && self.run.is_none()) {
                 break;
             }
