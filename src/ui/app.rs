@@ -43,7 +43,10 @@ pub fn open(launch: LaunchOptions) -> Result<()> {
     eframe::run_native(
         "Ridgehop",
         options,
-        Box::new(|creation| Ok(Box::new(App::from_start(&creation.egui_ctx, start, Dialogs::Native)))),
+        Box::new(|creation| {
+            walkers::install_renderer(creation.wgpu_render_state.as_ref());
+            Ok(Box::new(App::from_start(&creation.egui_ctx, start, Dialogs::Native)))
+        }),
     )
     .map_err(|cause| {
         Error::Failed(format!(
@@ -76,7 +79,7 @@ impl App {
         theme::install(context);
         let (controller, pose) = Controller::new(context, start, dialogs);
         Self {
-            map: MapView::new(context, controller.state(), pose),
+            map: MapView::new(context, pose),
             controller,
             context: context.clone(),
             dock: Dock::default(),
@@ -198,7 +201,7 @@ impl App {
             return;
         }
         // Escape is then for the open menu or list, which closes by itself.
-        let has_popup = self.context.any_popup_open();
+        let has_popup = self.context.any_popup_open() || self.map.has_open_menu();
         let is_typing = self.context.egui_wants_keyboard_input() || self.was_typing;
         let mut shortcuts: Vec<_> = Command::listed()
             .filter_map(|command| Some((command.shortcut()?, command)))

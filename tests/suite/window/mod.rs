@@ -4,11 +4,13 @@ mod editing;
 mod failures;
 mod files;
 mod layout;
+mod map;
 mod overview;
 mod random;
 mod routing;
 mod servers;
 mod site;
+mod streets;
 mod studies;
 mod wired;
 
