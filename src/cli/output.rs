@@ -16,10 +16,8 @@ use super::session::Session;
 use crate::error::{Error, Result};
 use crate::files::has_ending;
 use crate::progress::Progress;
+use crate::study::interface::manifest::document;
 use crate::study::sheet::Sheet;
-
-/// The version of the JSON document.
-const VERSION: u32 = 1;
 
 /// What a command prints.
 pub enum Answer {
@@ -120,22 +118,6 @@ pub fn with_progress<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
         drop(working);
         result
     })
-}
-
-#[derive(Serialize)]
-struct Document<'a> {
-    version: u32,
-    status: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
-    manifest: serde_json::Value,
-    result: Option<&'a RawValue>,
-}
-
-pub fn document(manifest: serde_json::Value, result: Option<&RawValue>, error: Option<&Error>) -> Option<String> {
-    let status = error.map_or("finished", |error| if *error == Error::Cancelled { "cancelled" } else { "failed" });
-    serde_json::to_string(&Document { version: VERSION, status, error: error.map(Error::to_string), manifest, result })
-        .ok()
 }
 
 pub fn finish(session: &Session, answer: Result<Answer>) -> ExitCode {

@@ -12,7 +12,7 @@ mod tile;
 pub use area::Area;
 pub use outline::Outline;
 pub(crate) use parse::{Axis, parse_angle};
-pub(crate) use place::MAX_PLACES;
+pub(crate) use place::{MAX_PLACES, MAX_WEIGHT};
 pub use place::Place;
 pub(crate) use position::{EARTH_RADIUS, PositionError};
 pub use position::{LatLon, Ray, wrap_degrees};

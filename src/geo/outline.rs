@@ -1,6 +1,8 @@
 //! Ground inside polygons, such as an area to import from or to keep out of.
 
 use ::geo::{Intersects, LineString, MultiPolygon, Point, Polygon};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Area, LatLon, wrap_degrees};
 
@@ -48,6 +50,18 @@ impl Outline {
             .iter()
             .map(|polygon| [polygon.exterior()].into_iter().chain(polygon.interiors()).map(corners).collect())
             .collect()
+    }
+}
+
+impl Serialize for Outline {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.polygons().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Outline {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Vec::deserialize(deserializer)?).ok_or_else(|| D::Error::custom("an area needs three corners"))
     }
 }
 

@@ -44,7 +44,6 @@ use crate::error::{Error, Result};
 use crate::files::MIB;
 use crate::observed::Survey;
 use crate::plan::Plan;
-use crate::radio::Preset;
 
 /// For a file, and for all that an archive unpacks to. JSON may be as large as a server's reply.
 const MAX_FILE_BYTES: u64 = 64 * MIB;
@@ -244,12 +243,5 @@ impl Import {
 /// Gives the plan the preset of its first node's place, or says that there is none.
 fn adopt_local_radio(plan: &mut Plan) -> Option<String> {
     let place = plan.positions().next()?;
-    if Preset::default_at(place).is_none() && plan.radio == Default::default() {
-        return Some(format!(
-            "No preset is known for this place, so the radio is still on {} MHz, which is for Europe. Set the \
-             frequency, bandwidth and spreading factor that your mesh uses.",
-            plan.radio.frequency_mhz
-        ));
-    }
     plan.adopt_local_preset(place)
 }

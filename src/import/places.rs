@@ -7,11 +7,9 @@ use super::columns::{Column, Contents};
 use super::table::{Classification, Mapping, Row, RowError, Table};
 use super::{ImportReport, formats};
 use crate::error::{Error, Result};
-use crate::geo::{MAX_PLACES, Place};
+use crate::geo::{MAX_PLACES, MAX_WEIGHT, Place};
 use crate::plan::{Key, NodeKey, Value};
 use crate::units::Metres;
-
-const MAX_WEIGHT: f64 = 1e12;
 
 fn parse(row: &Row<'_>) -> Result<Place, RowError> {
     row.check_grouping(Column::Setting(NodeKey::Height), |text| NodeKey::Height.spec().parse(text).is_ok())?;

@@ -11,7 +11,7 @@ use crate::units::{Db, Dbm};
 
 /// A link is good from this chance up, and unlikely below the other.
 pub const GOOD_CHANCE: f64 = 0.9;
-const EVEN_CHANCE: f64 = 0.5;
+pub const EVEN_CHANCE: f64 = 0.5;
 
 /// A link budget lists the powers, gains and losses from one sender to one listener.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 pub use budget::Budget;
-pub(crate) use budget::{GOOD_CHANCE, Verdict, shadowing};
+pub(crate) use budget::{EVEN_CHANCE, GOOD_CHANCE, Verdict, shadowing};
 pub(crate) use local_correction::LocalCorrection;
 pub(crate) use motion::Itinerary;
 pub use motion::Motion;

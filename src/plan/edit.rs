@@ -107,9 +107,18 @@ impl Plan {
         PRESETS.iter().find(is_exact).or_else(|| Preset::matching(&modem))
     }
 
-    /// Puts a plan that is still on the default radio on the preset of `position`, and says so.
+    /// Puts a plan that is still on the default radio on the preset of `position`, and says so, or that there is none.
     pub(crate) fn adopt_local_preset(&mut self, position: LatLon) -> Option<String> {
-        let preset = Preset::default_at(position).filter(|_| self.radio == Default::default())?;
+        if self.radio != Default::default() {
+            return None;
+        }
+        let Some(preset) = Preset::default_at(position) else {
+            return Some(format!(
+                "No preset is known for this place, so the radio is still on {} MHz, which is for Europe. Set the \
+                 frequency, bandwidth and spreading factor that your mesh uses.",
+                self.radio.frequency_mhz
+            ));
+        };
         self.use_preset(preset);
         Some(format!("The radio is set to the preset \"{}\". Change it if your mesh differs.", preset.label))
     }

@@ -6,13 +6,14 @@ use super::{Cable, ClientKey, NodeKey, Overrides, Plan, Value};
 use crate::meshcore::Role;
 
 impl Plan {
-    /// The same plan, with every node, wire, server and client holding all its settings, and no profiles or variants.
+    /// The same plan, with every node, wire, server and client holding all its settings, and no profiles, variants
+    /// or saved work.
     pub fn effective(&self) -> Self {
         let cable = |cables: &[&Cable]| {
             let [up, down] = self.wires_of(cables).map(|wire| Overrides::of_section(&wire, |_| true));
             Cable { up, down, ..Cable::default() }
         };
-        let mut plan = self.clone();
+        let mut plan = self.bare();
         for node in plan.nodes.iter_mut().map(Arc::make_mut) {
             let settings = self.settings_of(node);
             // A height that nobody entered must stay so, since the odds count on that.
@@ -43,7 +44,6 @@ impl Plan {
         }
         plan.profiles.clear();
         plan.wire_profiles.clear();
-        plan.variants.clear();
         plan
     }
 }

@@ -1,6 +1,7 @@
 //! The plan as RON text, one node to a line so that a diff shows what changed.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
@@ -182,7 +183,10 @@ impl Plan {
         })?;
         plan.upgrade();
         for variant in &mut plan.variants {
-            std::sync::Arc::make_mut(&mut variant.plan).upgrade();
+            Arc::make_mut(&mut variant.plan).upgrade();
+        }
+        if let Some(baseline) = &mut Arc::make_mut(&mut plan.work).baseline {
+            Arc::make_mut(baseline).upgrade();
         }
         Ok(plan)
     }

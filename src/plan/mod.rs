@@ -18,6 +18,7 @@ mod node;
 mod power;
 mod relevance;
 mod routing;
+mod saved_work;
 mod schedule;
 mod sections;
 mod serial;
@@ -42,6 +43,7 @@ pub use node::{AntennaKind, Node, NodeId, NodeKey, NodeSettings, Origin};
 pub use power::PowerState;
 pub(crate) use routing::{Access, AodvHello, DsrAck, Mac, MeshtasticRole, Routing};
 pub use routing::{MacKey, RoutingKey};
+pub use saved_work::{Question, SavedWork};
 pub use schedule::{Background, Burst, DriveSample, Group, ListedMessage, ObservedLink, Outage};
 pub use sections::*;
 use serde::{Deserialize, Serialize};
@@ -143,6 +145,9 @@ pub struct Plan {
         deserialize_with = "serial::bounded_list::<_, _, MAX_VARIANTS>"
     )]
     pub variants: Vec<Variant>,
+    /// The window takes it out when it opens the plan, and puts it back to save.
+    #[serde(default, skip_serializing_if = "SavedWork::is_empty")]
+    pub work: Arc<SavedWork>,
 }
 
 fn is_default<T: Default + PartialEq>(section: &T) -> bool {

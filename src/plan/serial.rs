@@ -7,8 +7,9 @@ use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Key, Kind, Overrides, Section, Spec, Value};
+use super::{Key, Kind, Overrides, Radio, Section, Spec, Value};
 use crate::meshcore::region::MAX_REGIONS;
+use crate::radio::Modem;
 
 /// A value, with the spec that says how it is written.
 struct Written<'a> {
@@ -148,5 +149,18 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for BoundedList<T> {
             entries.push(entry);
         }
         Ok(entries)
+    }
+}
+
+/// As a plan's radio, so that it has the same ranges.
+impl Serialize for Modem {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Radio::from(*self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Modem {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Radio::deserialize(deserializer).map(|radio| radio.modem())
     }
 }

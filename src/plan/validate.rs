@@ -158,8 +158,10 @@ impl Plan {
             })?;
             require(variants.len() <= MAX_VARIANTS, || format!("a plan holds at most {MAX_VARIANTS} variants"))?;
             require(variant.plan.variants.is_empty(), || "a variant cannot have variants of its own".into())?;
+            require(variant.plan.work.is_empty(), || "a variant cannot have saved work of its own".into())?;
             variant.plan.validate().map_err(|problem| format!("in the variant \"{}\": {problem}", variant.name).into())
         })?;
+        check_each("work", &[&self.work], |work| work.check())?;
         check_each("outages", &self.outages, |outage| {
             exists(&outage.node)?;
             seconds("from_s", outage.from_s)?;

@@ -40,7 +40,7 @@ impl Plan {
         if self.variant(name).is_ok() {
             return Err(VariantError::NameTaken(name.to_owned()));
         }
-        let plan = Arc::new(Self { variants: Vec::new(), ..self.clone() });
+        let plan = Arc::new(self.bare());
         self.variants.push(Variant { name: name.to_owned(), plan });
         Ok(())
     }
@@ -48,14 +48,14 @@ impl Plan {
     /// Becomes that variant. A present state that no variant holds is kept as one, so that nothing is lost.
     pub(crate) fn restore_variant(&mut self, name: &str) -> Result<(), VariantError> {
         let restored = Self::clone(self.variant(name)?);
-        let present = Self { variants: Vec::new(), ..self.clone() };
+        let present = self.bare();
         if self.variants.iter().all(|variant| *variant.plan != present) {
             let mut number = 1;
             while self.keep_variant(&format!("Set aside {number}")).is_err() {
                 number += 1;
             }
         }
-        *self = Self { variants: std::mem::take(&mut self.variants), ..restored };
+        *self = Self { variants: std::mem::take(&mut self.variants), work: Arc::clone(&self.work), ..restored };
         self.retire_ids(present.highest_id());
         Ok(())
     }

@@ -30,6 +30,7 @@ pub(crate) static STUDIES: &[StudyEntry] = &[
     StudyEntry::of::<research::routing::RoutesStudy>(),
     StudyEntry::of::<research::touch::TouchStudy>(),
     StudyEntry::of::<research::transfers::TransfersStudy>(),
+    StudyEntry::of::<research::experiment::ExperimentStudy>(),
     StudyEntry::of::<research::fidelity::FidelityStudy>(),
 ];
 

@@ -115,6 +115,12 @@ impl Terrain {
         self.0.layers.iter().map(|layer| &layer.grid.source).chain(self.cover().sources())
     }
 
+    /// The part of it that `is_kept`, which is told each source and the ground that it spans.
+    pub(crate) fn only(&self, is_kept: impl Fn(&Source, &Area) -> bool) -> Self {
+        let grids = self.0.layers.iter().map(|layer| &layer.grid).filter(|grid| is_kept(&grid.source, &grid.bounds));
+        Self::with_cover(grids.cloned(), self.cover().only(&is_kept))
+    }
+
     /// The credits that its sources ask for.
     pub fn credits(&self) -> Vec<Credit> {
         let credits = [("terrarium/", TILE_CREDIT), ("worldcover", WORLDCOVER_CREDIT)];

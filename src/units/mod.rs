@@ -5,7 +5,7 @@ mod parse;
 
 use std::ops::{Add, AddAssign, Mul, Neg, Sub};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::display::Units;
 pub use self::parse::parse_time;
@@ -22,7 +22,8 @@ pub struct Db(pub f64);
 pub struct Dbm(pub f64);
 
 /// A length, or a height above the ground or the sea.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Metres(pub f64);
 
 /// Simulated time, or a span of it, in whole nanoseconds.

@@ -17,13 +17,13 @@ use ridgehop::study::proposal::{Edit, Proposal};
 use ridgehop::study::sheet::{Report, Sheet, Table, command_table};
 use ridgehop::study::wording::Named;
 use ridgehop::text::count_of;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 const DEFAULT_MIN_DELAY: f64 = 0.5;
 const DELAYS: [f64; 2] = [0.0, 2.0];
 
 /// The repeaters whose flood delay is too short. It is also its own options in the window.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct DelaysStudy {
     min_delay: f64,
 }

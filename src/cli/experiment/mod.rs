@@ -16,7 +16,7 @@ use super::session::Session;
 use crate::error::Result;
 use crate::study::interface::values::ArgumentError;
 use crate::study::research::experiment::{Design, Experiment};
-use crate::study::research::sweep::{Sweep, SweepError, expand};
+use crate::study::research::sweep::{Sweep, SweepError, parse_seeds};
 
 /// The commands that work on the results of earlier runs.
 #[derive(Subcommand, Serialize)]
@@ -63,9 +63,7 @@ pub struct SeriesArguments {
 struct Seeds(Vec<u64>);
 
 fn seeds(text: &str) -> Result<Seeds, SweepError> {
-    let seed =
-        |item: &String| item.parse().map_err(|_| format!("\"{item}\" is not a whole number from 0 to {}", u64::MAX));
-    Ok(Seeds(expand(text)?.iter().map(seed).collect::<Result<_, _>>()?))
+    parse_seeds(text).map(Seeds)
 }
 
 fn shard(text: &str) -> Result<(usize, usize), ArgumentError> {

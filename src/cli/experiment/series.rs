@@ -2,34 +2,15 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use serde_json::Value;
 
 use super::SeriesArguments;
-use crate::cli::output::{Answer, describe_sheet, document};
+use crate::cli::output::{Answer, describe_sheet};
 use crate::cli::session::Session;
 use crate::error::{Error, Result};
-use crate::network::Network;
 use crate::plan::Plan;
-use crate::study::research::experiment::{Design, Experiment, Status};
-use crate::study::research::sweep::{MAX_RUNS, combinations};
+use crate::study::research::experiment::{Experiment, Series, Status};
 use crate::study::sheet::Report;
-use crate::study::trials::any_run;
-use crate::study::trials::any_run::RunAnswer;
 use crate::study::trials::options::RunOptions;
-
-/// The index grows with the number of runs, so it is not written after every quick one.
-const INDEX_EVERY: Duration = Duration::from_secs(1);
-
-/// Without what may differ between the machines and shards of one experiment.
-fn portable_manifest(session: &Session) -> Value {
-    let mut manifest = session.manifest();
-    if let Some(options) = manifest["options"].as_object_mut() {
-        options.retain(|name, _| !["threads", "offline"].contains(&name.as_str()));
-    }
-    manifest
-}
 
 pub fn series(
     session: &mut Session,
@@ -39,44 +20,13 @@ pub fn series(
     folder: &Path,
 ) -> Result<Answer> {
     let seeds = arguments.seeds.clone().map_or(vec![options.seed], |seeds| seeds.0);
+    let series = Series { seeds, sweeps: arguments.sweep.clone(), options, typed: session.options() };
     // Bad settings are refused before anything is written, and every shard loads the same terrain.
-    let variations = combinations(&arguments.sweep, MAX_RUNS / seeds.len())?;
-    for variation in &variations {
-        session.terrain(&Network::tiles_needed(&variation.of(plan)?))?;
-    }
-    let mut network = session.network(Arc::clone(plan))?;
-    let texts = seeds.iter().map(u64::to_string).collect();
-    let design = Design { manifest: portable_manifest(session), seeds: texts, sweeps: arguments.sweep.clone() };
-    let mut experiment = Experiment::open(folder, design)?;
+    session.terrain(&series.terrain_needed(plan)?)?;
+    let network = session.network(Arc::clone(plan))?;
     let (shard, shards) = arguments.shard.unwrap_or((1, 1));
     let is_own = |run: usize| run % shards == shard - 1;
-    let mut indexed = Instant::now();
-    for run in (0..experiment.index.runs.len()).filter(|&run| is_own(run)) {
-        if experiment.index.runs[run].is_settled() || session.progress.is_cancelled() {
-            continue;
-        }
-        let varied = Arc::new(variations[run / seeds.len()].of(plan)?);
-        let seed = seeds[run % seeds.len()];
-        session.plan = Some(Arc::clone(&varied));
-        session.common.seed = seed;
-        let ending = Network::update(Some(&network), varied, &network.terrain, &session.progress).and_then(|next| {
-            network = Arc::new(next);
-            any_run::run(Arc::clone(&network), &RunOptions { seed, ..options }, &session.progress)
-        });
-        let (result, stopped) = match ending {
-            Ok(RunAnswer { report, stopped, .. }) => (serde_json::value::to_raw_value(&report).ok(), stopped),
-            Err(error) => (None, Some(error)),
-        };
-        let report = document(portable_manifest(session), result.as_deref(), stopped.as_ref()).unwrap_or_default();
-        experiment.save(run, stopped == Some(Error::Cancelled), &(report + "\n"))?;
-        if indexed.elapsed() >= INDEX_EVERY {
-            experiment.update_index()?;
-            indexed = Instant::now();
-        }
-    }
-    session.plan = Some(Arc::clone(plan));
-    session.common.seed = options.seed;
-    experiment.update_index()?;
+    let experiment = series.run(&network, folder, is_own, &session.progress, |_| ())?;
     conclude(session, &experiment, is_own)
 }
 

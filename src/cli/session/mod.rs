@@ -140,10 +140,15 @@ impl Session {
 
     pub fn manifest(&self) -> serde_json::Value {
         let terrain = self.library.as_ref().map(Library::terrain).unwrap_or_default();
+        manifest(self.plan.as_deref(), self.baseline.as_deref(), self.options(), &terrain, self.common.seed)
+    }
+
+    /// All that was typed, as the manifest records it.
+    pub fn options(&self) -> serde_json::Value {
         let mut options = self.command.clone();
         if let (Some(options), serde_json::Value::Object(common)) = (options.as_object_mut(), json!(self.common)) {
             options.extend(common);
         }
-        manifest(self.plan.as_deref(), self.baseline.as_deref(), options, &terrain, self.common.seed)
+        options
     }
 }

@@ -6,8 +6,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
+use serde::Deserialize;
 use serde_json::json;
 
+use super::window::Limits;
 use super::{CommandInputs, Form, Invocation, Study, StudyRequest, Tab, WindowInputs};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
@@ -27,6 +29,8 @@ pub struct StudyEntry {
     pub options: fn(&ArgMatches) -> Result<serde_json::Value>,
     pub invoke: fn(&ArgMatches, &mut dyn CommandInputs) -> Result<Invocation<StudyRequest>>,
     pub default_choices: fn() -> StudyChoices,
+    /// `None` if they are not choices that this release knows.
+    pub read_choices: fn(&serde_json::Value) -> Option<StudyChoices>,
 }
 
 impl StudyEntry {
@@ -42,6 +46,7 @@ impl StudyEntry {
             options: |matches| Ok(json!(arguments::<S>(matches)?)),
             invoke: invoke::<S>,
             default_choices: || StudyChoices::new::<S>(S::Choices::default()),
+            read_choices: |saved| S::Choices::deserialize(saved).ok().map(StudyChoices::new::<S>),
         }
     }
 
@@ -126,6 +131,7 @@ struct ChoicesOf<S: Study>(S::Choices);
 trait SharedChoices: Any + Send + Sync {
     fn study_name(&self) -> &'static str;
     fn equals(&self, other: &StudyChoices) -> bool;
+    fn saved(&self) -> Option<serde_json::Value>;
     fn form(&self, window: &WindowInputs<'_>, form: &mut dyn Form) -> Option<StudyChoices>;
     fn request(&self, window: &WindowInputs<'_>) -> Option<StudyRequest>;
 }
@@ -137,6 +143,12 @@ impl<S: Study> SharedChoices for ChoicesOf<S> {
 
     fn equals(&self, other: &StudyChoices) -> bool {
         other.get::<S>() == Some(&self.0)
+    }
+
+    fn saved(&self) -> Option<serde_json::Value> {
+        let written = |choices: &S::Choices| serde_json::to_value(choices).ok();
+        let saved = written(&self.0);
+        if saved == written(&S::Choices::default()) { None } else { saved }
     }
 
     fn form(&self, window: &WindowInputs<'_>, form: &mut dyn Form) -> Option<StudyChoices> {
@@ -163,6 +175,16 @@ impl StudyChoices {
     pub fn get<S: Study>(&self) -> Option<&S::Choices> {
         let choices: &dyn Any = &*self.0;
         choices.downcast_ref::<ChoicesOf<S>>().map(|choices| &choices.0)
+    }
+
+    /// As they are saved with a plan; `None` for the defaults.
+    pub(crate) fn saved(&self) -> Option<serde_json::Value> {
+        self.0.saved()
+    }
+
+    /// The same choices, with each number brought into the range that the study's form allows.
+    pub(crate) fn within_limits(self, window: &WindowInputs<'_>) -> Self {
+        self.form(window, &mut Limits).unwrap_or(self)
     }
 
     /// Lays out the study's options, and gives the new choices if the user changed any.

@@ -1,17 +1,42 @@
 //! What it takes to get an answer again.
 
+use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::error::Error;
 use crate::files::digest;
 use crate::plan::Plan;
 use crate::terrain::Terrain;
 
+/// The version of the JSON document.
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    manifest: Value,
+    result: Option<&'a RawValue>,
+}
+
+/// An answer with its manifest, as `--json` prints it and an experiment stores it.
+pub fn document(manifest: Value, result: Option<&RawValue>, error: Option<&Error>) -> Option<String> {
+    let status = error.map_or("finished", |error| if *error == Error::Cancelled { "cancelled" } else { "failed" });
+    serde_json::to_string(&Document { version: VERSION, status, error: error.map(Error::to_string), manifest, result })
+        .ok()
+}
+
 pub fn manifest(plan: Option<&Plan>, baseline: Option<&Plan>, options: Value, terrain: &Terrain, seed: u64) -> Value {
-    let text = plan.map(Plan::to_ron);
+    // Reports get shared, and the saved work says where someone means to build.
+    let text_of = |plan: &Plan| plan.without_work().to_ron();
+    let text = plan.map(text_of);
     keep_integers(json!({
         "plan_sha256": text.as_ref().map(digest),
         "plan": text,
-        "baseline": baseline.map(Plan::to_ron),
+        "baseline": baseline.map(text_of),
         "options": options,
         "terrain": terrain.sources().collect::<Vec<_>>(),
         "seed": seed,

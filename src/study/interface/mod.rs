@@ -23,6 +23,7 @@ mod window;
 use std::sync::Arc;
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub use self::arguments::{CommandInputs, Invocation};
 pub(crate) use self::arguments::{Outputs, PlanArgument};
@@ -53,8 +54,9 @@ pub trait Study: Clone + PartialEq + Send + Sync + 'static {
 
     /// What is typed after its name. Whatever it serialises goes into the manifest, so paths are skipped.
     type Arguments: clap::Args + Serialize;
-    /// What the window keeps for it between frames; `()` if it has no options.
-    type Choices: Clone + Default + PartialEq + Send + Sync + 'static;
+    /// What the window keeps for it between frames, and saves with the plan; `()` if it has no options. Those that
+    /// come from a file are held to the ranges of [`Study::form`]. Any others must be checked as they are read or used.
+    type Choices: Clone + Default + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static;
     /// Its answer, which is also the `result` of its JSON document.
     type Report: Report + Send + Sync + 'static;
 

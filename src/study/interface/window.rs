@@ -105,3 +105,33 @@ pub trait Form {
     /// The "Only the selected repeaters" box, which all studies share. See [`WindowInputs::only`].
     fn selection_only(&mut self);
 }
+
+/// The range of a [`Form::optional_count`].
+pub(crate) const COUNTS: [usize; 2] = [1, 1000];
+
+/// A form that shows nothing, and brings each number into its range.
+pub(super) struct Limits;
+
+impl Form for Limits {
+    fn heading(&mut self, _: &str) {}
+
+    fn hint(&mut self, _: &str) {}
+
+    fn flag(&mut self, _: &str, _: &mut bool) {}
+
+    fn flags(&mut self, _: &mut [(&str, bool)]) {}
+
+    fn number(&mut self, _: &str, _: &str, value: &mut f64, [min, max]: [f64; 2], _: &'static str) {
+        *value = value.clamp(min, max);
+    }
+
+    fn optional_count(&mut self, _: &str, count: &mut Option<usize>, _: usize) {
+        *count = count.map(|count| count.clamp(COUNTS[0], COUNTS[1]));
+    }
+
+    fn pick(&mut self, _: &str, _: &str, _: &str, _: &[&str]) -> Option<usize> {
+        None
+    }
+
+    fn selection_only(&mut self) {}
+}

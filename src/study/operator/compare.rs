@@ -28,7 +28,7 @@ pub struct CompareStudy {
 pub struct CompareArguments {
     #[serde(skip)]
     baseline: PathBuf,
-    #[arg(required_unless_present = "variant")]
+    /// Without it, the first plan is compared with the baseline that was pinned in the window
     #[serde(skip)]
     proposal: Option<PathBuf>,
     /// Take the baseline from this variant of the first plan, which is then the proposal unless a second is given
@@ -83,7 +83,10 @@ impl Study for CompareStudy {
         let first = Plan::load(&arguments.baseline)?;
         let baseline = match &arguments.variant {
             Some(name) => Plan::clone(first.variant(name).map_err(|cause| Error::in_file(&arguments.baseline, cause))?),
-            None => first.clone(),
+            None if arguments.proposal.is_some() => first.clone(),
+            None => first.work.baseline.as_deref().cloned().ok_or_else(|| {
+                Error::in_file(&arguments.baseline, "it has no pinned baseline; give a second plan, or --variant")
+            })?,
         };
         let plan = match &arguments.proposal {
             Some(path) => Plan::load(path)?,

@@ -50,6 +50,18 @@ pub(crate) fn expand(list: &str) -> Result<Vec<String>, SweepError> {
     Ok(items)
 }
 
+/// A list of seeds, as [`expand`] takes it.
+pub(crate) fn parse_seeds(list: &str) -> Result<Vec<u64>, SweepError> {
+    let seed =
+        |item: &String| item.parse().map_err(|_| format!("\"{item}\" is not a whole number from 0 to {}", u64::MAX));
+    Ok(expand(list)?.iter().map(seed).collect::<Result<_, _>>()?)
+}
+
+/// Several sweeps with semicolons between, as the window takes them.
+pub(crate) fn parse_sweeps(text: &str) -> Result<Vec<Sweep>, SweepError> {
+    text.split(';').filter(|part| !part.trim().is_empty()).map(str::parse).collect()
+}
+
 /// Every combination, with the last sweep changing fastest.
 pub fn combinations(sweeps: &[Sweep], max_count: usize) -> Result<Vec<Variation>> {
     let mut all = vec![Variation::default()];

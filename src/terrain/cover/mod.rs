@@ -74,6 +74,10 @@ impl LandCover {
         self.patches.iter().map(|patch| &patch.source)
     }
 
+    pub(in crate::terrain) fn only(&self, is_kept: impl Fn(&Source, &Area) -> bool) -> Self {
+        Self::new(self.patches.iter().filter(|patch| is_kept(&patch.source, &patch.raster.area)).cloned())
+    }
+
     pub fn at(&self, point: LatLon) -> Option<Cover> {
         let mut holding = self.patches.iter().filter(|patch| patch.raster.area.contains(point));
         holding.find_map(|patch| patch.cells[patch.raster.cell_at(point)?])

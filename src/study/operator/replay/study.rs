@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{ReplayReport, Topology, replay};
 use crate::error::Result;
@@ -41,7 +41,7 @@ pub struct ReplayArguments {
 }
 
 /// The packet and the links that are chosen in the window.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ReplayChoices {
     /// Empty until one is chosen.
     pub hash: String,

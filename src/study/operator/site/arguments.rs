@@ -7,11 +7,11 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, Subcommand, value_parser};
 use serde::Serialize;
 
-use super::{DEFAULT_WALK, Goal, MAX_SITES, MAX_WALK, Rules, Siting, Target, Wanted};
-use crate::error::Result;
+use super::{DEFAULT_WALK, Goal, MAX_MARGIN, MAX_SITES, MAX_WALK, Rules, Siting, Target, Wanted};
+use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline, Place};
 use crate::import::{read_outline, read_places};
-use crate::plan::{Key, NodeKey, Overrides, Plan, Value};
+use crate::plan::{Key, NodeKey, Overrides, Plan, SavedWork, Value};
 use crate::propagation::Clutter;
 use crate::radio::DEVICES;
 use crate::study::interface::values::{bounds, ids, number, one_of, within};
@@ -52,8 +52,8 @@ enum Tool {
         #[arg(long)]
         two_routes: bool,
     },
-    /// Cover an area, or a list of weighted places
-    #[command(group = clap::ArgGroup::new("target").required(true).args(["area", "bounds", "places"]))]
+    /// Cover an area, or a list of weighted places; by default, those saved with the plan
+    #[command(group = clap::ArgGroup::new("target").args(["area", "bounds", "places"]))]
     Cover {
         #[serde(skip)]
         plan: PathBuf,
@@ -70,7 +70,7 @@ enum Tool {
         #[arg(long, value_name = "PERCENT", conflicts_with = "sites", value_parser = within([0.0, 100.0]))]
         share: Option<f64>,
     },
-    /// Map what one more repeater would add, by default round the plan's nodes
+    /// Map what one more repeater would add, by default in the plan's saved area or round its nodes
     Best {
         #[serde(skip)]
         plan: PathBuf,
@@ -111,7 +111,7 @@ struct Terms {
     #[arg(long, global = true, value_name = "METRES", value_parser = number(NodeKey::Height.spec()))]
     mast_limit: Option<f64>,
     /// What each new hop needs both ways, on top of the fade allowance
-    #[arg(long, global = true, value_name = "DB", default_value_t = 0.0, value_parser = within([0.0, 60.0]))]
+    #[arg(long, global = true, value_name = "DB", default_value_t = 0.0, value_parser = within([0.0, MAX_MARGIN.0]))]
     margin: f64,
     /// Choose only among the sites in this table or file of points
     #[arg(long, global = true, value_name = "FILE")]
@@ -136,7 +136,7 @@ impl SiteArguments {
             &tool;
         let plan = inputs.open(plan)?;
         let siting = tool.siting(&plan, inputs)?;
-        let rules = terms.rules(inputs)?;
+        let rules = terms.rules(&plan.work, inputs)?;
         let map = if let Tool::Best { map, .. } = tool { map } else { None };
         let outputs =
             Outputs { plan: terms.output, proposal: (terms.option > 1).then(|| usize::from(terms.option) - 1), map };
@@ -161,7 +161,7 @@ impl AreaArguments {
 }
 
 impl Terms {
-    fn rules(&self, inputs: &mut dyn CommandInputs) -> Result<Rules> {
+    fn rules(&self, saved: &SavedWork, inputs: &mut dyn CommandInputs) -> Result<Rules> {
         let device = DEVICES.iter().find(|device| Some(device.name) == self.device.as_deref());
         let mut settings = device.map(Overrides::of_device).unwrap_or_default();
         if let Some(mast) = self.mast {
@@ -170,11 +170,23 @@ impl Terms {
         if let Some(kind) = self.surroundings {
             settings.set(NodeKey::Clutter, Value::Choice(kind as usize))?;
         }
+        let mut permitted = places(self.permitted.as_deref(), inputs)?;
+        if permitted.is_none() && saved.permitted.is_some() {
+            inputs.warn("only the permitted sites that are saved with the plan are used");
+            permitted.clone_from(&saved.permitted);
+        }
+        if !saved.no_go.is_empty() {
+            inputs.warn("the no-go areas that are saved with the plan are kept clear");
+        }
+        let mut no_go = saved.no_go.clone();
+        for path in &self.no_go {
+            no_go.push(Arc::new(read_outline(path)?));
+        }
         Ok(Rules {
             settings,
             mast_limit: self.mast_limit.map(Metres),
-            permitted: places(self.permitted.as_deref(), inputs)?,
-            no_go: self.no_go.iter().map(|path| read_outline(path).map(Arc::new)).collect::<Result<_>>()?,
+            permitted,
+            no_go,
             margin: Db(self.margin),
         })
     }
@@ -188,13 +200,16 @@ impl Tool {
                 Siting::Connect { ends: ids(plan, ends)?.try_into().ok(), needs_two_routes: *two_routes }
             }
             Self::Cover { ground, places: list, sites, share, .. } => Siting::Cover {
-                target: match ground.outline()? {
-                    Some(outline) => Target::Area(outline),
-                    None => Target::Places(places(list.as_deref(), inputs)?.unwrap_or_default()),
+                target: match (ground.outline()?, places(list.as_deref(), inputs)?) {
+                    (Some(outline), _) => Target::Area(outline),
+                    (None, Some(places)) => Target::Places(places),
+                    (None, None) => Target::saved_in(&plan.work).ok_or_else(|| {
+                        Error::BadInput("the plan has no saved area; give --area, --bounds or --places".into())
+                    })?,
                 },
                 wanted: share.map_or(Wanted::Sites((*sites).into()), |percent| Wanted::Share(percent / 100.0)),
             },
-            Self::Best { ground, goal, .. } => Siting::Best { within: ground.outline()?, goal: *goal },
+            Self::Best { ground, goal, .. } => Siting::Best { within: ground.outline()?.or_else(|| plan.work.area.clone()), goal: *goal },
         })
     }
 }

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::demand::{Demand, Target};
 use super::draft::Draft;
 use super::land::{Land, grid, inside};
+use super::neighbours::Neighbours;
 use super::report::{Heat, MAX_OPTIONS, MIN_SEPARATION, SiteReport};
 use super::search::{SiteSearch, Spot, no_ground};
 use super::{diagonal, within_limit};
@@ -23,6 +24,7 @@ use crate::network::Network;
 use crate::plan::Plan;
 use crate::sim::{DisabledMechanisms, MessageKind, Scenario, Tally, simulator};
 use crate::study::graph::backbone::Backbone;
+use crate::study::sheet::Figure;
 use crate::text::count_of;
 use crate::units::Metres;
 
@@ -275,6 +277,7 @@ pub fn best(search: &SiteSearch<'_>, within: Option<&Arc<Outline>>, goal: Goal) 
     } else {
         MIN_SEPARATION.0.max(diagonal(&area).0 / SEPARATION_DIVISOR)
     };
+    let neighbours = Neighbours::new(search, &area);
     let mut drafts = Vec::<Draft>::new();
     let wanted = if goal == Goal::Delivery { 2 * MAX_OPTIONS } else { MAX_OPTIONS };
     for (spot, gain) in ranked {
@@ -286,7 +289,13 @@ pub fn best(search: &SiteSearch<'_>, within: Option<&Arc<Outline>>, goal: Goal) 
                 Goal::Delivery => format!("could add up to {gain:.1} points of delivery to the nodes"),
                 Goal::Resilience => format!("prevents {}", count_of(gain as usize, "stranding")),
             };
-            drafts.push(Draft::new(format!("A repeater at {place} {benefit}"), vec![spot]));
+            let adds = match goal {
+                Goal::Coverage => Figure::new("Adds", search.context.units.area(gain.into()), "of coverage"),
+                Goal::Delivery => Figure::new("Could add", format!("{gain:.1}"), "points at most"),
+                Goal::Resilience => Figure::new("Prevents", format!("{gain:.0}"), "strandings"),
+            };
+            let figures = vec![adds.with_help(method), neighbours.joining(&spot)];
+            drafts.push(Draft { figures, ..Draft::new(format!("A repeater at {place} {benefit}"), vec![spot]) });
         }
     }
     if goal != Goal::Delivery {

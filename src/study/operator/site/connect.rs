@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::draft::{Draft, Stop};
+use super::draft::{Draft, Stop, new_sites};
 use super::report::{MAX_OPTIONS, MIN_SEPARATION, SiteReport};
 use super::routes::{AMPLE_MARGIN, Graph, Links, MAX_NEW_SITES};
 use super::search::{LinkPredictor, SiteSearch, Spot};
@@ -12,6 +12,7 @@ use crate::geo::Area;
 use crate::network::Network;
 use crate::plan::NodeId;
 use crate::study::graph::backbone::Backbone;
+use crate::study::sheet::Figure;
 use crate::text::count_of;
 use crate::units::{Db, Metres};
 
@@ -208,7 +209,11 @@ impl<'a> Vertices<'a> {
         let spots = sites.iter().filter_map(|&site| self.spots[site].clone()).collect();
         let draft =
             Draft::new(format!("{joining} {how}, with {:.0} dB to spare on the weakest hop", weakest.0.floor()), spots);
-        (weakest, Draft { routes: routes.iter().map(|route| route.iter().map(stop).collect()).collect(), ..draft })
+        let spare = Figure::new("Weakest hop", format!("{:.0} dB", weakest.0.floor()), "to spare")
+            .with_help("The margin of the weakest hop in its weaker direction, after the fade allowance.");
+        let figures = vec![new_sites(sites.len()), spare];
+        let routes = routes.iter().map(|route| route.iter().map(stop).collect()).collect();
+        (weakest, Draft { figures, routes, ..draft })
     }
 }
 

@@ -5,16 +5,18 @@
 //! finer sample that the search never saw, so they are not flattered by its luck.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::choose::SetSearch;
 use super::demand::{Demand, Served, Target};
-use super::draft::Draft;
+use super::draft::{Draft, new_sites};
 use super::report::{MAX_OPTIONS, MIN_SEPARATION, SiteReport, percent};
 use super::search::{SiteSearch, Spot};
 use super::{diagonal, within_limit};
 use crate::error::{Error, Result};
 use crate::geo::Area;
 use crate::propagation::ModelKind;
+use crate::study::sheet::Figure;
 use crate::text::count_of;
 use crate::units::Metres;
 
@@ -32,7 +34,8 @@ const SAMPLING_SLACK: f64 = 0.005;
 const EPSILON: f64 = 1e-9;
 
 /// How much a search for cover is asked to achieve.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Wanted {
     /// At most this many.
     Sites(usize),
@@ -149,8 +152,12 @@ pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result
     } else {
         format!("of the {} of land", search.context.units.area(whole.total()))
     };
+    let covered = |share: f64, detail: String| {
+        Figure::new("Covered", percent(share), detail).with_help(format!("The share {what} where a handheld has a link both ways."))
+    };
     let mut report = SiteReport::new(search, format!("The mesh already covers {} {what}.", percent(before)));
     report.covered_before = Some(before);
+    report.figures = vec![covered(before, "as it is".into())];
     report.covered_ground = whole.ground_without(&left);
     report.notes.push(match mesh.len() {
         0 => "Covered means that a handheld has a link both ways. The plan has no repeater yet, so the sites are joined to each other.".into(),
@@ -227,6 +234,7 @@ pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result
         );
         pool.avoided.push(spots[0].clone());
         drafts.push(Draft {
+            figures: vec![covered(after, format!("from {}", percent(before))), new_sites(spots.len())],
             gains,
             gained: left.ground_of(&served),
             covered: Some(after),

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::geo::{Area, MAX_PLACES, Outline, Place, Raster};
 use crate::meshcore::Role;
 use crate::network::{Budget, Network};
+use crate::plan::SavedWork;
 use crate::progress::Progress;
 use crate::propagation::sweep;
 use crate::study::coverage::{Coverage, Handhelds, Layer, Request, Servers, Subject};
@@ -31,6 +32,11 @@ pub enum Target {
 }
 
 impl Target {
+    /// The one that was drawn or loaded in the window.
+    pub(super) fn saved_in(work: &SavedWork) -> Option<Self> {
+        work.area.clone().map(Self::Area).or_else(|| work.places.clone().map(Self::Places))
+    }
+
     pub fn bounds(&self) -> Result<Area> {
         let refuse = |cause: &str| Error::BadInput(cause.into());
         match self {

@@ -10,6 +10,7 @@ use crate::network::Network;
 use crate::plan::Node;
 use crate::study::graph::neighbours::two_way_chance;
 use crate::study::proposal::{Edit, Proposal, add_sites};
+use crate::study::sheet::Figure;
 use crate::study::wording::figures::hundredths;
 use crate::units::{Db, Metres};
 
@@ -24,6 +25,8 @@ pub(super) enum Stop {
 pub(super) struct Draft {
     /// A sentence without its end.
     pub summary: String,
+    /// The two that lead it, before its delivery.
+    pub figures: Vec<Figure>,
     pub spots: Vec<Spot>,
     pub gains: Vec<f64>,
     pub gained: Vec<Area>,
@@ -34,7 +37,7 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn new(summary: String, spots: Vec<Spot>) -> Self {
-        Self { summary, spots, gains: Vec::new(), gained: Vec::new(), covered: None, routes: Vec::new() }
+        Self { summary, figures: Vec::new(), spots, gains: Vec::new(), gained: Vec::new(), covered: None, routes: Vec::new() }
     }
 
     /// The network with its sites, which are that network's last nodes.
@@ -89,6 +92,9 @@ impl Draft {
         let proposal = (!sites.is_empty()).then(|| Proposal::relying_on(existing, edit, neighbours)).transpose()?;
         Ok(Alternative {
             verdict: format!("{}.", self.summary),
+            summary: format!("{}.", self.summary),
+            figures: self.figures.clone(),
+            is_tried: self.spots.is_empty(),
             sites,
             hops,
             proposal,
@@ -99,6 +105,10 @@ impl Draft {
             gained: self.gained.clone(),
         })
     }
+}
+
+pub(super) fn new_sites(count: usize) -> Figure {
+    Figure::new("New sites", count.to_string(), "to build")
 }
 
 fn hop(network: &Network, [from, to]: [usize; 2]) -> Hop {

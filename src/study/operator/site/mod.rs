@@ -5,14 +5,17 @@
 //! [`cover`] serves an area or a list of places, and [`best`] maps what one more repeater would add.
 //! Each searches on signal strength alone, and then tries its alternatives under the plan's traffic.
 
+mod advice;
 mod arguments;
 mod best;
+mod choices;
 mod choose;
 mod connect;
 mod cover;
 mod demand;
 mod draft;
 mod land;
+mod neighbours;
 mod reach_chance;
 mod report;
 mod routes;
@@ -24,15 +27,18 @@ mod study;
 
 use std::sync::Arc;
 
+pub use advice::{DeviceAdvice, MastAdvice};
 pub use best::Goal;
+pub(crate) use choices::SiteChoices;
 pub(crate) use cover::MAX_SITES;
 pub use cover::Wanted;
 pub use demand::Target;
 pub use report::SiteReport;
 pub(crate) use report::{Alternative, Heat};
-pub(crate) use spot::{DEFAULT_WALK, MAX_WALK};
+pub(crate) use spot::{DEFAULT_WALK, MAX_WALK, way_between};
+pub(crate) use spot_report::{Reached, SpotReport};
 
-pub(crate) use self::study::{SiteChoices, SiteStudy, SiteTab};
+pub(crate) use self::study::{SiteStudy, SiteTab};
 use super::site::search::SiteSearch;
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline, Place};
@@ -46,6 +52,8 @@ use crate::units::{Db, Metres};
 const NEIGHBOUR_RANGE: Metres = Metres::from_km(60.0);
 /// The largest area or connection that one search takes, from corner to corner.
 const MAX_DIAGONAL: Metres = Metres::from_km(400.0);
+
+pub(crate) const MAX_MARGIN: Db = Db(60.0);
 
 /// The rules say what a new site is, and where one may stand.
 #[derive(Clone, Debug, Default, PartialEq)]

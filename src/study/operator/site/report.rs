@@ -10,9 +10,10 @@ use crate::error::Result;
 use crate::geo::{Area, LatLon, Raster};
 use crate::plan::{Node, NodeId};
 use crate::study::proposal::Proposal;
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::sheet::{Figure, Report, Sheet, Table, Tone};
 use crate::study::stats::Change;
 use crate::study::wording::figures::{chance, or_dash};
+use crate::text::count_of;
 use crate::units::{Db, Metres, Units};
 
 /// How many alternatives are offered.
@@ -21,6 +22,8 @@ pub const MAX_OPTIONS: usize = 3;
 pub const MIN_SEPARATION: Metres = Metres(1000.0);
 /// An alternative that clearly costs this share of delivery goes behind those that do not.
 const MAX_DELIVERY_LOSS: f64 = 0.01;
+
+const DELIVERY: &str = "Delivery";
 
 /// The answer to a siting question, with its alternatives in order of merit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -40,6 +43,9 @@ pub struct SiteReport {
     pub covered_ground: Vec<Area>,
     #[serde(skip)]
     pub(super) units: Units,
+    /// They stand while there are no alternatives.
+    #[serde(skip)]
+    pub(super) figures: Vec<Figure>,
 }
 
 /// One set of new sites that answers the question, with its effect under load.
@@ -47,6 +53,14 @@ pub struct SiteReport {
 pub struct Alternative {
     /// What it does, in a sentence that ends with what the simulation found.
     pub verdict: String,
+    /// The same without that ending.
+    #[serde(skip)]
+    pub summary: String,
+    #[serde(skip)]
+    pub(super) figures: Vec<Figure>,
+    /// Whether its simulation has ended.
+    #[serde(skip)]
+    pub(super) is_tried: bool,
     pub sites: Vec<NewSite>,
     pub hops: Vec<Hop>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -116,6 +130,33 @@ impl Alternative {
     pub fn harms(&self) -> bool {
         self.delivery.is_some_and(|delivery| delivery.gain.is_clear() && delivery.gain.mean < -MAX_DELIVERY_LOSS)
     }
+
+    /// A change within its noise is grey.
+    fn delivery_figure(&self) -> Figure {
+        let Some(Change { gain, .. }) = self.delivery else {
+            return match (self.is_tried, self.sites.is_empty()) {
+                (false, _) => untried_delivery(),
+                (true, true) => Figure::new(DELIVERY, "–", "nothing changes"),
+                (true, false) => Figure::new(DELIVERY, "–", "no messages"),
+            };
+        };
+        let (meaning, tone) = match (gain.is_clear(), gain.mean > 0.0) {
+            (true, true) => ("helps", Tone::Good),
+            (true, false) => ("harms", Tone::Bad),
+            (false, _) => ("unclear", Tone::Faint),
+        };
+        let points = gain.times(100.0);
+        let detail = points.ci95.map_or_else(|| meaning.to_owned(), |noise| format!("± {noise:.1}, {meaning}"));
+        let help = format!(
+            "The change in delivery for those who use the mesh now, in points, with its 95% interval from {}.",
+            count_of(self.trials, "trial")
+        );
+        Figure::new(DELIVERY, format!("{:+.1}", points.mean).replace('-', "−"), detail).with_tone(tone).with_help(help)
+    }
+}
+
+pub(super) fn untried_delivery() -> Figure {
+    Figure::new(DELIVERY, "…", "being tried")
 }
 
 impl Heat {
@@ -130,12 +171,30 @@ impl SiteReport {
         Self {
             units: search.context.units,
             verdict,
+            figures: Vec::new(),
             notes: Vec::new(),
             options: Vec::new(),
             covered_before: None,
             spot: None,
             heat: None,
             covered_ground: Vec::new(),
+        }
+    }
+
+    /// The tiles for one of its options, counted from zero.
+    pub(crate) fn figures(&self, option: usize) -> Vec<Figure> {
+        match self.options.get(option) {
+            Some(option) => option.figures.iter().cloned().chain([option.delivery_figure()]).collect(),
+            None => self.figures.clone(),
+        }
+    }
+
+    /// The one sentence that goes with those.
+    pub(crate) fn sentence(&self, option: usize) -> String {
+        let option = self.options.get(option);
+        match &self.spot {
+            Some(spot) => spot.sentence(option.is_some_and(Alternative::harms), self.units),
+            None => option.map_or(&self.verdict, |option| &option.summary).clone(),
         }
     }
 
@@ -226,9 +285,17 @@ impl Report for SiteReport {
             drop_empty_figures(table);
         }
         tables.extend(self.spot.iter().flat_map(|spot| spot.tables(units)));
+        let mut sentences = Vec::new();
+        if let Some(spot) = &self.spot {
+            sentences.push(self.sentence(0));
+            sentences.extend(spot.advice(units));
+        }
+        sentences.push(self.verdict.clone());
+        sentences.extend(self.notes.iter().cloned());
         Sheet {
-            headline: self.verdict.clone(),
-            notes: self.notes.clone(),
+            headline: sentences.remove(0),
+            figures: self.figures(0),
+            notes: sentences,
             tables,
             proposal: self.options.first().and_then(|option| option.proposal.clone()),
             details: Some(Arc::new(self.clone())),

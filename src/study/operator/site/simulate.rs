@@ -63,6 +63,7 @@ impl SiteReport {
             option.delivery = compared.delivery;
             option.airtime_s = compared.airtime_s;
             option.trials = compared.trials;
+            option.is_tried = true;
             option.verdict = format!("{}{}.", draft.summary, option.effect());
             self.adopt_first_verdict();
             (context.on_draft)(self.sheet());

@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use super::arguments::SiteArguments;
-use super::{DEFAULT_WALK, Goal, Rules, SiteReport, Siting, Target, Wanted};
+use super::{Rules, SiteChoices, SiteReport, Siting};
 use crate::choice::{Choice, choice};
 use crate::error::Result;
-use crate::geo::{LatLon, Outline};
 use crate::network::Network;
 use crate::study::interface::{CommandInputs, Invocation, Study, StudyContext, Tab, WindowInputs, Workspace};
 use crate::terrain::TileSet;
-use crate::units::Metres;
 
 /// Where new repeaters should go.
 #[derive(Clone, PartialEq)]
@@ -26,42 +24,6 @@ choice! {
         Connect = ("connect", "Connect"),
         Cover = ("cover", "Cover an area"),
         Best = ("best", "Best next site"),
-    }
-}
-
-/// What the four tabs of the window share.
-#[derive(Clone, PartialEq)]
-pub struct SiteChoices {
-    pub rules: Rules,
-    /// The label of the device that the rules' settings were taken from.
-    pub device: Option<&'static str>,
-    pub spot: Option<LatLon>,
-    pub walk: Metres,
-    pub needs_two_routes: bool,
-    pub target: Option<Target>,
-    pub wanted: Wanted,
-    pub goal: Goal,
-}
-
-impl Default for SiteChoices {
-    fn default() -> Self {
-        Self {
-            rules: Rules::default(),
-            device: None,
-            spot: None,
-            walk: DEFAULT_WALK,
-            needs_two_routes: false,
-            target: None,
-            wanted: Wanted::Sites(3),
-            goal: Goal::Coverage,
-        }
-    }
-}
-
-impl SiteChoices {
-    /// The target, if it is an area and not a list of places.
-    pub fn area(&self) -> Option<&Arc<Outline>> {
-        if let Some(Target::Area(outline)) = &self.target { Some(outline) } else { None }
     }
 }
 

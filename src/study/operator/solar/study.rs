@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{DEFAULT_DARK_DAYS, SolarReport, solar, terrain_needed};
 use crate::error::Result;
@@ -39,7 +39,7 @@ pub struct SolarArguments {
 }
 
 /// The options of the solar study in the window.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SolarChoices {
     dark_days: f64,
 }

@@ -23,6 +23,7 @@ pub use levers::Lever;
 use rayon::prelude::*;
 pub use recheck::recheck;
 pub use report::TuneReport;
+use serde::{Deserialize, Serialize};
 
 use self::guard::StructuralLimits;
 use self::objective::{Objective, deliveries, expected_deliveries};
@@ -50,10 +51,12 @@ const MAX_CHOOSING_SHARE: f64 = 0.07;
 const PROGRESS_STEPS: usize = 1000;
 
 /// The options say what a search may change, for how long it runs, and what a gain may cost.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     pub levers: Vec<Lever>,
     /// The repeaters that may be changed; all, if it is empty.
+    #[serde(skip)]
     pub only: Vec<NodeId>,
     pub seconds: f64,
     pub max_changes: Option<usize>,

@@ -100,6 +100,7 @@ fn limits_form(options: &mut Options, form: &mut dyn Form) {
 }
 
 fn screen_form(screen: &mut Option<Level>, form: &mut dyn Form) {
+    *screen = screen.filter(|level| level.has_frames());
     let label = |level: Option<Level>| level.map_or("The plan's model", Level::label);
     let levels: Vec<_> = [None].into_iter().chain(screening_levels().map(Some)).collect();
     let labels: Vec<_> = levels.iter().copied().map(label).collect();

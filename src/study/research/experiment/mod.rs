@@ -3,6 +3,8 @@
 //! A report appears whole or not at all, and is never replaced. The index is worked out from the reports that are
 //! there, so it comes out the same whichever processes made them and however often those were killed.
 
+mod series;
+mod study;
 mod summary;
 
 use std::collections::HashSet;
@@ -14,6 +16,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub(crate) use self::series::Series;
+pub(crate) use self::study::{ExperimentChoices, ExperimentReport, ExperimentStudy};
 use self::summary::{Aggregate, gather_figures};
 use super::sweep::{MAX_RUNS, Sweep, Variation, combinations};
 use crate::choice::{Choice, choice};

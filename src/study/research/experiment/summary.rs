@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{Entry, Index, Status};
 use crate::choice::Choice;
 use crate::study::research::sweep::Variation;
-use crate::study::sheet::{Report, Row, Sheet, Table};
+use crate::study::sheet::{Chart, Figure, Report, Row, Series, Sheet, Table, Tone};
 use crate::study::stats::Estimate;
 use crate::study::wording::figures::{or_dash, seconds};
 use crate::text::count_of;
@@ -57,6 +57,78 @@ impl Aggregate {
     }
 }
 
+/// A figure that is plotted against the first setting.
+struct Plot {
+    path: &'static str,
+    title: &'static str,
+    up: &'static str,
+    factor: f64,
+}
+
+const PLOTS: [Plot; 3] = [
+    Plot { path: "delivery", title: "Delivery", up: "Delivery, %", factor: 100.0 },
+    Plot { path: "completion_s", title: "Completion", up: "Completion, s", factor: 1.0 },
+    Plot { path: "transmissions", title: "Frames sent", up: "Frames sent", factor: 1.0 },
+];
+/// More lines than this cannot be told apart. The table has them all.
+const MAX_LINES: usize = 7;
+
+impl Index {
+    /// A line for each combination of the other settings. Values that are not numbers are counted from one.
+    fn chart(&self, plot: &Plot) -> Option<Chart> {
+        let first = self.experiment.sweeps.first();
+        let values = first.map_or(&[][..], |sweep| &sweep.values);
+        let number = |value: &String| value.parse().ok().filter(|number: &f64| number.is_finite());
+        let numbers: Option<Vec<f64>> = values.iter().map(number).collect();
+        let numbers = numbers.filter(|numbers| !numbers.is_empty());
+        let lines = self.aggregates.len() / values.len().max(1);
+        let line = |line: usize| {
+            let point = |(place, aggregate): (usize, &Aggregate)| {
+                let across = numbers.as_ref().map_or(place as f64 + 1.0, |numbers| numbers[place]);
+                Some((across, aggregate.figures.get(plot.path)?.times(plot.factor)))
+            };
+            let mut points: Vec<_> = self.aggregates[line..].iter().step_by(lines).enumerate().filter_map(point).collect();
+            points.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let others = Variation(self.aggregates[line].settings.0.iter().skip(1).cloned().collect());
+            let name = match first {
+                None => "as planned".to_owned(),
+                Some(sweep) if others.0.is_empty() => sweep.key.clone(),
+                Some(_) => others.to_string(),
+            };
+            Series { name, is_joined: numbers.is_some() && points.len() > 1, points }
+        };
+        let series: Vec<_> = (0..lines.min(MAX_LINES)).map(line).filter(|line| !line.points.is_empty()).collect();
+        let across = if numbers.is_some() { "Value of the first setting" } else { "Place in the list of values" };
+        (!series.is_empty()).then(|| Chart { title: plot.title, across, up: plot.up, series, ..Chart::default() })
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        let count = |status| self.runs.iter().filter(|run| run.status == status).count();
+        let of_all = format!("of {}", count_of(self.runs.len(), "run"));
+        let mut figures = vec![Figure::new("Finished", count(Status::Finished).to_string(), &of_all)];
+        if count(Status::Failed) > 0 {
+            figures.push(Figure::new("Failed", count(Status::Failed).to_string(), of_all).with_tone(Tone::Bad));
+            return figures;
+        }
+        let mut deliveries: Vec<_> = self
+            .aggregates
+            .iter()
+            .filter_map(|aggregate| Some((*aggregate.figures.get("delivery")?, &aggregate.settings)))
+            .collect();
+        deliveries.sort_by(|a, b| a.0.mean.total_cmp(&b.0.mean));
+        let figure = |label, (delivery, settings): &(Estimate, &Variation)| {
+            let help = format!("The mean delivery over the seeds, with its 95% interval. {settings}");
+            Figure::of_share(label, *delivery).with_help(help)
+        };
+        match &deliveries[..] {
+            [] => {}
+            [only] => figures.push(figure("Delivery", only)),
+            [lowest, .., highest] => figures.extend([figure("Least delivery", lowest), figure("Most delivery", highest)]),
+        }
+        figures
+    }
+}
+
 impl Report for Index {
     fn sheet(&self) -> Sheet {
         type Column = (&'static str, &'static str, fn(Estimate) -> String);
@@ -95,6 +167,7 @@ impl Report for Index {
             (count > 0).then(|| format!("{count} {}", status.label()))
         });
         let headline = format!("{}: {}.", count_of(self.runs.len(), "run"), counts.collect::<Vec<_>>().join(", "));
-        Sheet { headline, tables: vec![table], ..Sheet::default() }
+        let charts = PLOTS.iter().filter_map(|plot| self.chart(plot)).collect();
+        Sheet { headline, figures: self.figures(), charts, tables: vec![table], ..Sheet::default() }
     }
 }
