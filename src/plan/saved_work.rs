@@ -21,7 +21,7 @@ pub struct SavedWork {
     /// The land to cover.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub area: Option<Arc<Outline>>,
-    /// Or else the places to cover.
+    /// The places to cover, which count only if there is no area.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub places: Option<Arc<[Place]>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -64,7 +64,6 @@ impl SavedWork {
     }
 
     pub(super) fn check(&self) -> Result<(), RuleError> {
-        require(self.area.is_none() || self.places.is_none(), || "give an area or places to cover, not both".into())?;
         for places in self.places.iter().chain(&self.permitted) {
             check_places(places)?;
         }
