@@ -5,10 +5,11 @@ use std::sync::Arc;
 use ridgehop::geo::{Area, LatLon, Outline, Place, Projection, Raster};
 use ridgehop::keyed::Key;
 use ridgehop::meshcore::Role;
-use ridgehop::plan::{Node, NodeId, Plan};
+use ridgehop::plan::{Node, NodeId, NodeKey, Plan, Value};
 use ridgehop::progress::Progress;
 use ridgehop::study::graph::backbone::Backbone;
-use ridgehop::study::operator::site::{Goal, Rules, SiteReport, Siting, Target, Wanted};
+use ridgehop::study::operator::site::{DeviceAdvice, Goal, Rules, SiteReport, Siting, Target, Wanted};
+use ridgehop::study::sheet::Report;
 use ridgehop::terrain::{Grid, Posts, Source, Terrain};
 use ridgehop::units::Metres;
 
@@ -266,6 +267,74 @@ fn a_lake_among_hills_is_no_site() {
     assert!(is_barred(ORIGIN) && is_barred(at(0.2, 0.1)) && !is_barred(at(1.0, 0.0)));
 }
 
+/// A plan with one repeater `km` east of the origin, and the report on a spot at the origin, on level ground.
+fn beside(km: f64, settings: &str, rules: &Rules) -> (Plan, SiteReport) {
+    let plan = plan_of(&[("R", at(km, 0.0))], &format!("traffic.channel_per_hour=0 {settings}"));
+    let siting = Siting::Spot { position: ORIGIN, walk: Metres(0.0) };
+    let report = try_on(&plan, &ground(|_, _| 100.0), &siting, rules).unwrap();
+    (plan, report)
+}
+
+fn rules_with(settings: &[(NodeKey, f64)]) -> Rules {
+    let mut rules = Rules::default();
+    for &(key, value) in settings {
+        rules.settings.set(key, Value::Number(value)).unwrap();
+    }
+    rules
+}
+
+#[test]
+fn a_stronger_device_is_advised_only_where_the_way_out_is_weak_and_the_power_is_legal() {
+    let advice = |settings: &str, own_dbm: f64| {
+        let rules = rules_with(&[(NodeKey::TxPower, own_dbm)]);
+        let spot = beside(11.0, &format!("repeater.height_m=5 {settings}"), &rules).1.spot.unwrap();
+        (spot.chance, spot.device.unwrap())
+    };
+    // Between equals, more power leaves the way back as weak as it was.
+    assert_eq!(advice("radio.preset=us", 22.0).1, DeviceAdvice::Keep);
+
+    let loud = "radio.preset=us repeater.tx_power_dbm=36";
+    let (before, DeviceAdvice::Stronger { power_dbm, chance, .. }) = advice(loud, 22.0) else { panic!("no advice") };
+    // The US limit is 30 dBm into the antenna, which the 2 W board is over.
+    assert!(power_dbm.0 == 30.0 && chance > before + 0.05, "{before} to {chance}");
+    assert_eq!(advice(loud, 30.0), (chance, DeviceAdvice::LimitReached));
+    assert!(matches!(advice(loud, 33.0).1, DeviceAdvice::OverTheLimit { .. }));
+    // Europe's frequency is in no band of Kansas.
+    assert_eq!(advice("repeater.tx_power_dbm=36", 22.0).1, DeviceAdvice::LimitUnknown);
+}
+
+#[test]
+fn the_advised_mast_does_what_was_said_and_is_then_left_alone() {
+    let on = |height_m: f64| beside(9.0, "radio.preset=us", &rules_with(&[(NodeKey::Height, height_m)])).1;
+    let low = on(3.0);
+    let advice = low.spot.as_ref().unwrap().mast;
+    let height = advice.change().unwrap();
+    assert!((4.0..20.0).contains(&height.0), "{advice:?}");
+    assert!(low.sheet().notes[0].starts_with(&format!("Raise the antenna to {} m", height.0)));
+
+    let [lower, raised, tallest] = [height.0 - 1.0, height.0, 20.0].map(|height| on(height).spot.unwrap());
+    assert_eq!((Some(raised.chance), raised.covers_km2), (advice.advised.chance, advice.advised.covers_km2));
+    let at_3_m = advice.given.chance.unwrap();
+    let gets_most = |chance: f64, km2: f64| {
+        let is_likely = chance - at_3_m >= 0.8 * (tallest.chance - at_3_m) || chance >= tallest.chance - 0.05;
+        is_likely && km2 >= tallest.covers_km2 * 2.0 / 3.0
+    };
+    assert!(gets_most(raised.chance, raised.covers_km2) && !gets_most(lower.chance, lower.covers_km2));
+    assert_eq!(raised.mast.change(), None);
+}
+
+#[test]
+fn a_fair_chance_without_a_sure_link_names_the_weak_one() {
+    let reports = [6.0, 8.0, 10.0, 11.5].map(|km| beside(km, "radio.preset=us repeater.height_m=6", &Rules::default()).1);
+    let is_weak = |report: &&SiteReport| report.spot.as_ref().is_some_and(|spot| spot.two_way.is_empty() && spot.chance > 0.5);
+    let report = reports.iter().find(is_weak).unwrap();
+    assert!(report.verdict.contains("its best link, with R, has a chance of"), "{}", report.verdict);
+    let sheet = report.sheet();
+    let row = &sheet.tables.iter().find(|table| table.title == "Whom it reaches").unwrap().rows[0];
+    assert!(row.cells[1] == "Weak" && !row.cells.contains(&"-".to_owned()), "{:?}", row.cells);
+    assert_eq!(sheet.figures.iter().map(|figure| &figure.label[..]).collect::<Vec<_>>(), ["Joins the mesh", "Serves", "Delivery"]);
+}
+
 #[test]
 fn the_lowest_mast_and_the_better_spot_hold_when_built() {
     let plan = example("cumberland-ridges");
@@ -282,7 +351,7 @@ fn the_lowest_mast_and_the_better_spot_hold_when_built() {
         let good_links_at = |height: u32| {
             let mut built = sparse.clone();
             let mut node = Node::new("New", Role::Repeater, Some(position));
-            node.settings.set(ridgehop::plan::NodeKey::Height, ridgehop::plan::Value::Number(height.into())).unwrap();
+            node.settings.set(NodeKey::Height, Value::Number(height.into())).unwrap();
             built.add_node(node);
             let network = network(&built, &terrain);
             let is_good = |link: &&ridgehop::network::Signal| network.chance(link) >= 0.9;
