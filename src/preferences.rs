@@ -54,6 +54,10 @@ impl Home {
         self.config.join("replaced")
     }
 
+    pub fn manual_folder(&self) -> PathBuf {
+        self.cache.join("manual")
+    }
+
     fn preferences_file(&self) -> PathBuf {
         self.config.join("preferences.ron")
     }
@@ -111,6 +115,8 @@ pub struct Preferences {
     /// The CoreScope or Beacon server that was used last.
     pub mesh_server: String,
     pub units: Units,
+    /// Whether the overview runs the check-up by itself, after every edit.
+    pub checks_up: bool,
     pub last_view: LastView,
 }
 
@@ -128,6 +134,7 @@ impl Default for Preferences {
             recent_files: Vec::new(),
             mesh_server: String::new(),
             units: Units::Metric,
+            checks_up: true,
             last_view: LastView::default(),
         }
     }

@@ -10,6 +10,7 @@ use crate::plan::{
 };
 use crate::text::count_of;
 use crate::ui::command::Command;
+use crate::ui::kit::text::strong;
 use crate::ui::kit::widgets::{form, hint, number_field, pick, setting};
 use crate::ui::view::View;
 
@@ -203,7 +204,7 @@ fn groups(ui: &mut Ui, view: View<'_>, selected: &[NodeId]) {
         of_plan: |plan| &mut plan.groups,
     };
     list.show(ui, view, new, |ui, group| {
-        ui.strong(&group.name);
+        ui.label(strong(&group.name));
         if ui.link(count_of(group.members.len(), "member")).clicked() {
             view.send(Command::Reveal(group.members.iter().copied().collect()));
         }

@@ -1,6 +1,7 @@
 //! Colours, type, icons, units and controls that know nothing of the window's state.
 
 pub mod cards;
+pub mod chart;
 pub mod colours;
 pub mod figures;
 pub mod icons;

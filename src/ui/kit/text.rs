@@ -80,6 +80,10 @@ pub fn strong(text: impl Into<String>) -> RichText {
     RichText::new(text).font(bold(BODY))
 }
 
+pub fn column_header(text: impl Into<String>) -> RichText {
+    RichText::new(text).font(medium(DETAIL)).weak()
+}
+
 /// The first line of a page.
 pub fn title(ui: &mut Ui, text: &str) -> Response {
     ui.add(Label::new(RichText::new(text).font(bold(TITLE)).line_height(Some(1.25 * TITLE))).wrap())
@@ -90,8 +94,8 @@ pub fn lead(ui: &mut Ui, text: &str) -> Response {
     ui.add(Label::new(RichText::new(text).font(medium(LEAD)).line_height(Some(1.35 * LEAD))).wrap())
 }
 
-pub fn paragraph(ui: &mut Ui, text: impl Into<String>) -> Response {
-    ui.add(Label::new(RichText::new(text).line_height(Some(1.4 * BODY))).wrap())
+pub fn paragraph(ui: &mut Ui, text: impl Into<RichText>) -> Response {
+    ui.add(Label::new(text.into().line_height(Some(1.4 * BODY))).wrap())
 }
 
 /// Starts a section.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use crate::choice::Choice;
 use crate::error::Result;
 use crate::network::Network;
 use crate::plan::{NodeId, Plan};
@@ -12,17 +13,41 @@ use crate::study::registry;
 use crate::study::sheet::Sheet;
 use crate::units::Units;
 
-static TRIAL_TAB: Tab = Tab {
-    workspace: Workspace::Diagnose,
-    title: "Play a trial",
-    purpose: "One trial, frame by frame. Click the timeline for the story of a reception.",
-};
+const fn tab(workspace: Workspace, title: &'static str, purpose: &'static str) -> Tab {
+    Tab { workspace, title, purpose }
+}
 
-/// A tab of a workspace: that of a study, or the window's own for playing a trial.
+static TRIAL: Tab = tab(
+    Workspace::Diagnose,
+    "Play a trial",
+    "One trial, frame by frame. Click the timeline for the story of a reception.",
+);
+static FINDINGS: Tab = tab(Workspace::Mesh, "Findings", "What is wrong with the plan, or makes its figures less sure.");
+static NODES: Tab = tab(Workspace::Mesh, "Nodes", "Every node of the plan, by name.");
+static SETTINGS: Tab = tab(Workspace::Mesh, "Settings", "The radio, the traffic, and what nodes have by default.");
+static RESEARCH_SETTINGS: Tab =
+    tab(Workspace::Research, "Protocol and model", "The routing protocol, the channel model, trials and movement.");
+/// In the order of the workspaces.
+static QUESTIONS: [Tab; 6] = [
+    tab(Workspace::Mesh, "Mesh", ""),
+    tab(Workspace::Site, "Where should it go?", "Judge a spot, find the best one, and keep it powered."),
+    tab(Workspace::Diagnose, "What is going wrong?", "Find out where messages are lost, and what fills the air."),
+    tab(Workspace::Improve, "What would help?", "Try a change here before anyone climbs a hill."),
+    tab(Workspace::Measure, "How true is the plan?", "Replace what is assumed with what was measured."),
+    tab(Workspace::Research, "Research", "Other protocols, moving nodes, transfers and experiments."),
+];
+
+/// A page of the panel: that of a study, or one of the window's own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Page {
     Study(Topic),
+    /// The list of a workspace's pages. The Mesh workspace has its overview instead.
+    Questions(Workspace),
     Trial,
+    Findings,
+    Nodes,
+    Settings,
+    ResearchSettings,
 }
 
 impl Page {
@@ -31,12 +56,13 @@ impl Page {
         Self::Study(registry::topic::<S>())
     }
 
-    /// In the order of the registry. The trial follows the study that offers one to play.
+    /// All but the lists of pages, in the order of the registry. The trial follows the study that offers one to play.
     pub fn all() -> impl Iterator<Item = Self> {
-        registry::topics().map(Self::Study).flat_map(|page| {
+        let studies = registry::topics().map(Self::Study).flat_map(|page| {
             let trial = page.is::<WhyStudy>().then_some(Self::Trial);
             std::iter::once(page).chain(trial)
-        })
+        });
+        studies.chain([Self::Findings, Self::Nodes, Self::Settings, Self::ResearchSettings])
     }
 
     pub(crate) fn all_in(workspace: Workspace) -> impl Iterator<Item = Self> {
@@ -46,7 +72,7 @@ impl Page {
     pub fn topic(self) -> Option<Topic> {
         match self {
             Self::Study(topic) => Some(topic),
-            Self::Trial => None,
+            _ => None,
         }
     }
 
@@ -56,7 +82,15 @@ impl Page {
     }
 
     pub fn tab(self) -> &'static Tab {
-        self.topic().map_or(&TRIAL_TAB, Topic::page)
+        match self {
+            Self::Study(topic) => topic.page(),
+            Self::Questions(workspace) => &QUESTIONS[workspace.index()],
+            Self::Trial => &TRIAL,
+            Self::Findings => &FINDINGS,
+            Self::Nodes => &NODES,
+            Self::Settings => &SETTINGS,
+            Self::ResearchSettings => &RESEARCH_SETTINGS,
+        }
     }
 
     pub(crate) fn applies_to(self, plan: &Plan) -> bool {
@@ -113,7 +147,7 @@ impl NodePair {
 /// The open page, and each study's choices and answers. They last as long as the plan is open.
 #[derive(Default)]
 pub struct Studies {
-    /// `None` in the Plan workspace.
+    /// `None` for the overview of the Mesh workspace.
     open_page: Option<Page>,
     last_pages: BTreeMap<Workspace, Page>,
     /// By the study's name. One that is missing has its defaults.
@@ -132,8 +166,14 @@ impl Studies {
         self.open_page
     }
 
+    /// Whether a workspace other than Mesh is open.
     pub fn is_open(&self) -> bool {
-        self.open_page.is_some()
+        self.workspace() != Workspace::Mesh
+    }
+
+    /// Whether the study `S` is not in the middle of an answer.
+    pub fn is_settled<S: Study>(&self) -> bool {
+        self.runs.get(&registry::topic::<S>()).is_none_or(|run| run.is_final)
     }
 
     /// Whether a tab of the study `S` is open.
@@ -150,14 +190,25 @@ impl Studies {
         self.open_page = Some(page);
     }
 
-    /// Goes to the Plan workspace.
+    /// Goes to the overview of the Mesh workspace.
     pub fn close(&mut self) {
         self.open_page = None;
     }
 
     /// At the page that was open there last.
     pub fn enter(&mut self, workspace: Workspace) {
-        self.open_page = self.last_pages.get(&workspace).copied().or_else(|| Page::all_in(workspace).next());
+        match self.last_pages.get(&workspace) {
+            Some(&page) if workspace != Workspace::Mesh => self.open(page),
+            _ => self.go_home(workspace),
+        }
+    }
+
+    /// Opens the first page of a workspace.
+    pub fn go_home(&mut self, workspace: Workspace) {
+        match workspace {
+            Workspace::Mesh => self.close(),
+            _ => self.open(Page::Questions(workspace)),
+        }
     }
 
     pub fn choices(&self, study: &StudyEntry) -> StudyChoices {

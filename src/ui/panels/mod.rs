@@ -1,32 +1,51 @@
-//! The panels round the map, and the prompts over it. Each reads a view of the state and sends commands.
+//! The bar, the rail and the panel round the map, and the prompts over it. Each reads a view of the state and sends
+//! commands.
 
+mod advice;
+mod bar;
 mod import;
-mod inspector;
-mod menu;
+mod mesh;
 mod node_settings;
-mod nodes;
 mod notices;
-mod outline;
+mod page;
 mod palette;
 mod plan_settings;
 mod preferences;
 mod prompts;
-mod routing;
+mod rail;
+mod research_settings;
 mod search;
 mod start;
-mod status;
 mod studies;
 
-pub use inspector::inspector;
-pub use menu::menu;
-pub use notices::notices;
-pub use outline::outline;
-pub use palette::Palette;
-pub use prompts::prompt;
-pub use status::{Status, status};
-pub use studies::workspace;
+use egui::Ui;
 
-/// In a narrow window the left panel becomes a menu, and tabs show their icons alone.
-pub fn is_narrow(ui: &egui::Ui) -> bool {
+pub use self::bar::{Status, top_bar};
+pub use self::notices::notices;
+pub use self::palette::Palette;
+pub use self::prompts::prompt;
+pub use self::rail::rail;
+use super::kit::widgets::steady;
+use super::model::studies::Page;
+use super::view::View;
+use crate::study::interface::Workspace;
+
+/// In a narrow window the panel and the bar give up some of their width.
+pub fn is_narrow(ui: &Ui) -> bool {
     ui.ctx().content_rect().width() < 1000.0
+}
+
+/// The one panel, with whichever page is open.
+pub fn panel(ui: &mut Ui, view: View<'_>) {
+    if view.studies.workspace() == Workspace::Mesh {
+        return mesh::show(ui, view);
+    }
+    let Some(open) = view.studies.page() else { return };
+    steady(ui, open.tab().title, |ui| match open {
+        Page::Study(topic) => studies::show(ui, view, topic),
+        Page::Questions(workspace) => page::questions(ui, view, workspace),
+        Page::Trial => page::titled(ui, view, open, studies::trial),
+        Page::ResearchSettings => page::titled(ui, view, open, research_settings::show),
+        Page::Findings | Page::Nodes | Page::Settings => {}
+    });
 }

@@ -7,11 +7,14 @@ use crate::ui::kit::icons;
 use crate::ui::kit::widgets::floating;
 use crate::ui::view::View;
 
+/// From the top of the map, where the tools and the legend are.
+const BELOW_LEGEND: f32 = 110.0;
+
 pub fn notices(ui: &Ui, view: View<'_>, within: Rect) {
     if view.notices.shown().next().is_none() {
         return;
     }
-    floating(ui, "notices", within, Align2::RIGHT_TOP, vec2(-8.0, 66.0), |ui| {
+    floating(ui, "notices", within, Align2::CENTER_TOP, vec2(0.0, BELOW_LEGEND), |ui| {
         ui.set_width((within.width() - 40.0).min(400.0));
         for notice in view.notices.shown() {
             ui.horizontal_top(|ui| {

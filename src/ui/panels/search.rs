@@ -1,11 +1,14 @@
-//! Finds a node, a town or coordinates.
+//! Finds a node, a town, coordinates or a command.
 
-use egui::{Key, Popup, TextEdit, Ui};
+use egui::{Button, Frame, Key, Margin, Popup, TextEdit, Ui};
 
+use super::palette;
 use crate::geo::LatLon;
 use crate::geo::atlas::PLACES;
 use crate::meshcore::Role;
 use crate::ui::command::Command;
+use crate::ui::kit::colours::Colours;
+use crate::ui::kit::theme::CONTROL_RADIUS;
 use crate::ui::kit::widgets::search_field_id;
 use crate::ui::model::map::area_around;
 use crate::ui::view::View;
@@ -44,18 +47,25 @@ fn matches(view: View<'_>, query: &str) -> Vec<(String, Vec<Command>)> {
     let lower = query.trim().to_lowercase();
     let nodes = plan.nodes().iter().filter(|node| node.name.to_lowercase().contains(&lower)).take(MAX_MATCHES);
     let nodes = nodes.map(|node| (node.name.clone(), vec![Command::Reveal([node.id].into())]));
-    nodes.chain(towns(query).map(|(name, position)| (name, go_to(position).into_iter().collect()))).collect()
+    let towns = towns(query).map(|(name, position)| (name, go_to(position).into_iter().collect()));
+    let commands = palette::matching(view, query).into_iter().take(MAX_MATCHES);
+    nodes.chain(towns).chain(commands.map(|command| (command.full_label(), vec![command]))).collect()
 }
 
 pub fn field(ui: &mut Ui, view: View<'_>) {
     let id = search_field_id();
     let mut query: String = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
+    let colours = Colours::of(ui);
+    let edge = if ui.memory(|memory| memory.has_focus(id)) { colours.accent } else { colours.tile };
+    let frame = Frame::new().fill(colours.tile).stroke((1.0, edge)).corner_radius(CONTROL_RADIUS);
+    let frame = frame.inner_margin(Margin::symmetric(10, 5));
     let field = ui.add(
         TextEdit::singleline(&mut query)
             .id(id)
-            .hint_text("Find a node, town, locator or coordinates")
+            .hint_text("Find a node, place or command")
             .align(egui::Align2::LEFT_CENTER)
-            .desired_width(f32::min(260.0, ui.available_width() - 12.0)),
+            .frame(frame)
+            .desired_width(f32::INFINITY),
     );
     ui.ctx().accesskit_node_builder(id, |node| node.set_label("Find"));
     if query.trim().is_empty() {
@@ -65,9 +75,10 @@ pub fn field(ui: &mut Ui, view: View<'_>) {
     let mut chosen = (field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)))
         .then_some(0)
         .filter(|_| !found.is_empty());
-    let list = Popup::from_response(&field).width(260.0).show(|ui| {
+    let list = Popup::from_response(&field).width(field.rect.width().max(260.0)).show(|ui| {
+        ui.spacing_mut().item_spacing.y = 1.0;
         for (index, (label, _)) in found.iter().enumerate() {
-            if ui.selectable_label(false, label).clicked() {
+            if ui.add(Button::selectable(index == 0, label).min_size([ui.available_width(), 0.0].into())).clicked() {
                 chosen = Some(index);
             }
         }

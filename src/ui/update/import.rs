@@ -10,7 +10,7 @@ use crate::meshcore::Role;
 use crate::observed::Survey;
 use crate::plan::Plan;
 use crate::progress::Progress;
-use crate::study::operator::checkup::CheckupStudy;
+use crate::study::interface::Workspace;
 use crate::study::operator::replay::ReplayStudy;
 use crate::study::research::touch::TouchStudy;
 use crate::ui::command::Command;
@@ -98,9 +98,8 @@ pub fn accept(controller: &mut Controller, Preview { import, is_new, outcome, ..
     if report.nodes_added > 0 {
         controller.send(Command::ZoomToFit);
     }
-    let checkup = Page::of::<CheckupStudy>();
-    if is_new && checkup.applies_to(&controller.state.plan()) {
-        controller.send(Command::Ask(checkup));
+    if is_new {
+        controller.send(Command::Home(Workspace::Mesh));
     }
 }
 

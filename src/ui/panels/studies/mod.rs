@@ -1,9 +1,8 @@
-//! The right panel of the workspaces: the tabs, a study's options, and its answer.
+//! A study's page: its options, its answer, and the buttons in the foot.
 //!
 //! The options come first, so that they stay where they are when an answer arrives.
 
 mod answer;
-mod checkup;
 mod counters;
 mod fidelity;
 mod form;
@@ -15,9 +14,11 @@ mod transfers;
 mod trial;
 mod verify;
 
-use egui::{Button, ScrollArea, Ui};
+use egui::Ui;
 
 use self::form::PanelForm;
+pub use self::trial::show as trial;
+use super::{advice, page};
 use crate::study::interface::{Study, StudyEntry, Topic};
 use crate::study::operator::calibrate::CalibrateStudy;
 use crate::study::operator::checkup::CheckupStudy;
@@ -33,13 +34,12 @@ use crate::study::research::touch::TouchStudy;
 use crate::study::research::transfers::TransfersStudy;
 use crate::ui::command::{Command, StudyCommand};
 use crate::ui::controls::command_button;
-use crate::ui::kit::widgets::{hint, steady};
+use crate::ui::kit::cards::{fold, primary_button};
+use crate::ui::kit::text::lead;
+use crate::ui::kit::theme::GAP;
+use crate::ui::kit::widgets::steady;
 use crate::ui::model::studies::Page;
 use crate::ui::view::View;
-
-/// Long options scroll, so that the answer keeps this height, or else this share of a short panel.
-const MIN_ANSWER_HEIGHT: f32 = 260.0;
-const MAX_RESERVED_SHARE: f32 = 0.4;
 
 type Draw = fn(&mut Ui, View<'_>);
 
@@ -48,18 +48,20 @@ struct CustomPanel {
     /// Drawn below the form.
     options: Draw,
     answer: Draw,
+    /// At the left of the foot.
+    buttons: Draw,
 }
 
 /// The one list of hand-made panels. A study that is not here gets its form and the plain answer.
 fn custom_panel(study: &StudyEntry) -> CustomPanel {
-    let plain = CustomPanel { options: |_, _| {}, answer: answer::show };
+    let plain = CustomPanel { options: |_, _| {}, answer: answer::show, buttons: answer::buttons };
     let with_options = |options: Draw| CustomPanel { options, ..plain };
     match study.name {
-        SiteStudy::NAME => CustomPanel { options: site::options, answer: site::alternatives },
-        CheckupStudy::NAME => CustomPanel { answer: checkup::show, ..plain },
-        TuneStudy::NAME => CustomPanel { answer: improve::tuning_answer, ..plain },
+        SiteStudy::NAME => CustomPanel { options: site::options, answer: site::alternatives, buttons: |_, _| {} },
+        CheckupStudy::NAME => CustomPanel { answer: checkup, buttons: |_, _| {}, ..plain },
+        TuneStudy::NAME => CustomPanel { buttons: improve::tuning_buttons, ..plain },
         WhyStudy::NAME => with_options(pair::show),
-        CompareStudy::NAME => with_options(improve::variants),
+        CompareStudy::NAME => with_options(improve::baseline),
         RegionsStudy::NAME => with_options(improve::regions),
         CalibrateStudy::NAME => with_options(verify::calibration),
         ReplayStudy::NAME => with_options(verify::packets),
@@ -72,48 +74,46 @@ fn custom_panel(study: &StudyEntry) -> CustomPanel {
     }
 }
 
-pub fn workspace(ui: &mut Ui, view: View<'_>, page: Page) {
-    ui.add_space(6.0);
-    tabs(ui, view, page);
-    hint(ui, page.tab().purpose);
-    ui.separator();
-    steady(ui, page.tab().title, |ui| match page {
-        Page::Study(topic) => study(ui, view, topic),
-        Page::Trial => {
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| trial::show(ui, view));
-        }
-    });
-}
-
-fn tabs(ui: &mut Ui, view: View<'_>, open: Page) {
-    let plan = view.plan();
-    ui.horizontal_wrapped(|ui| {
-        ui.spacing_mut().item_spacing.x = 3.0;
-        for page in Page::all_in(open.tab().workspace).filter(|&page| page == open || page.applies_to(&plan)) {
-            if ui.add(Button::selectable(page == open, page.tab().title).frame_when_inactive(true)).clicked() {
-                view.send(Command::Ask(page));
-            }
-        }
-    });
-}
-
-fn study(ui: &mut Ui, view: View<'_>, topic: Topic) {
-    let panel = custom_panel(topic.study);
-    let reserved = MIN_ANSWER_HEIGHT.min(MAX_RESERVED_SHARE * ui.available_height());
-    let options = ScrollArea::vertical().id_salt("options").auto_shrink([false, true]).min_scrolled_height(0.0);
-    let drawn = options.max_height(ui.available_height() - reserved).show(ui, |ui| {
-        if !topic.study.is_live {
-            let is_running = view.study_run().is_some_and(|run| !run.is_final);
-            command_button(ui, view, if is_running { Command::StopStudy(topic) } else { Command::StartStudy(topic) });
-        }
-        let choices = view.studies.choices(topic.study);
-        if let Some(changed) = choices.form(&view.study_inputs(topic), &mut PanelForm { ui, view }) {
-            view.send(StudyCommand::SetChoices(changed));
-        }
-        (panel.options)(ui, view);
-    });
-    if drawn.content_size.y > 0.0 {
-        ui.separator();
+fn checkup(ui: &mut Ui, view: View<'_>) {
+    if let Some((report, _)) = view.checkup() {
+        lead(ui, &report.headline);
     }
-    steady(ui, "answer", |ui| ScrollArea::vertical().auto_shrink(false).show(ui, |ui| (panel.answer)(ui, view)));
+    if view.study_run().is_some() {
+        advice::show(ui, view);
+    }
+}
+
+pub fn show(ui: &mut Ui, view: View<'_>, topic: Topic) {
+    let panel = custom_panel(topic.study);
+    page::foot(ui, |ui| answer::more(ui, view, |ui| (panel.buttons)(ui, view)));
+    page::body(ui, |ui| {
+        page::header(ui, view, Page::Study(topic));
+        steady(ui, "options", |ui| {
+            if topic.study.is_live {
+                form(ui, view, topic);
+            } else {
+                start_button(ui, view, topic);
+                fold(ui, "Options", false, |ui| form(ui, view, topic));
+            }
+            (panel.options)(ui, view);
+        });
+        ui.add_space(GAP / 2.0);
+        steady(ui, "answer", |ui| (panel.answer)(ui, view));
+    });
+}
+
+fn form(ui: &mut Ui, view: View<'_>, topic: Topic) {
+    let choices = view.studies.choices(topic.study);
+    if let Some(changed) = choices.form(&view.study_inputs(topic), &mut PanelForm { ui, view }) {
+        view.send(StudyCommand::SetChoices(changed));
+    }
+}
+
+fn start_button(ui: &mut Ui, view: View<'_>, topic: Topic) {
+    let start = Command::StartStudy(topic);
+    if view.study_run().is_some_and(|run| !run.is_final) {
+        command_button(ui, view, Command::StopStudy(topic));
+    } else if ui.add_enabled(view.can_do(&start), primary_button(ui, start.label())).clicked() {
+        view.send(start);
+    }
 }
