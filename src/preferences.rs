@@ -97,6 +97,17 @@ pub struct LastView {
     pub choices: BTreeMap<String, String>,
 }
 
+/// How one plan was left.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlanView {
+    pub camera: Option<(LatLon, f64)>,
+    /// As in [`LastView`].
+    pub choices: BTreeMap<String, String>,
+    /// The open page and the choices on the pages, as JSON.
+    pub question: String,
+}
+
 /// The user's settings that apply to every plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -118,6 +129,8 @@ pub struct Preferences {
     /// Whether the overview runs the check-up by itself, after every edit.
     pub checks_up: bool,
     pub last_view: LastView,
+    /// For the recent files.
+    pub plan_views: BTreeMap<PathBuf, PlanView>,
 }
 
 impl Default for Preferences {
@@ -136,6 +149,7 @@ impl Default for Preferences {
             units: Units::Metric,
             checks_up: true,
             last_view: LastView::default(),
+            plan_views: BTreeMap::new(),
         }
     }
 }
@@ -161,6 +175,7 @@ impl Preferences {
         self.recent_files.retain(|other| *other != file);
         self.recent_files.insert(0, file);
         self.recent_files.truncate(MAX_RECENT_FILES);
+        self.plan_views.retain(|file, _| self.recent_files.contains(file));
     }
 
     /// The terrain library, with the servers that are given here or else in the preferences. Someone with their own

@@ -151,6 +151,9 @@ impl App {
         }
         self.take_window_events();
         self.take_shortcuts();
+        if let Some(pose) = self.controller.exchange_pose(self.map.pose()) {
+            self.map.set_pose(pose);
+        }
         let commands = self.draw(ui);
         self.was_typing = self.context.egui_wants_keyboard_input();
         self.controller.end_frame(commands);

@@ -36,6 +36,7 @@ mod proposals;
 mod robustness;
 mod routing;
 mod routing_properties;
+mod saved_work;
 mod services;
 mod shared;
 mod siting;

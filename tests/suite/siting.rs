@@ -325,14 +325,19 @@ fn the_advised_mast_does_what_was_said_and_is_then_left_alone() {
 
 #[test]
 fn a_fair_chance_without_a_sure_link_names_the_weak_one() {
-    let reports = [6.0, 8.0, 10.0, 11.5].map(|km| beside(km, "radio.preset=us repeater.height_m=6", &Rules::default()).1);
-    let is_weak = |report: &&SiteReport| report.spot.as_ref().is_some_and(|spot| spot.two_way.is_empty() && spot.chance > 0.5);
+    let reports =
+        [6.0, 8.0, 10.0, 11.5].map(|km| beside(km, "radio.preset=us repeater.height_m=6", &Rules::default()).1);
+    let is_weak =
+        |report: &&SiteReport| report.spot.as_ref().is_some_and(|spot| spot.two_way.is_empty() && spot.chance > 0.5);
     let report = reports.iter().find(is_weak).unwrap();
     assert!(report.verdict.contains("its best link, with R, has a chance of"), "{}", report.verdict);
     let sheet = report.sheet();
     let row = &sheet.tables.iter().find(|table| table.title == "Whom it reaches").unwrap().rows[0];
     assert!(row.cells[1] == "Weak" && !row.cells.contains(&"-".to_owned()), "{:?}", row.cells);
-    assert_eq!(sheet.figures.iter().map(|figure| &figure.label[..]).collect::<Vec<_>>(), ["Joins the mesh", "Serves", "Delivery"]);
+    assert_eq!(
+        sheet.figures.iter().map(|figure| &figure.label[..]).collect::<Vec<_>>(),
+        ["Joins the mesh", "Serves", "Delivery"]
+    );
 }
 
 #[test]

@@ -49,6 +49,11 @@ pub fn chance(chance: f64) -> String {
     }
 }
 
+/// The same where there is little room.
+pub fn short_chance(share: f64) -> String {
+    chance(share).replace("over ", ">").replace("under ", "<")
+}
+
 /// Of a share from 0 to 1.
 pub fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)

@@ -16,7 +16,7 @@ pub use library::{CoverUrlError, DEFAULT_COVER_URL, check_cover_url};
 use super::Source;
 use super::formats::DecodeError;
 use crate::choice::choice;
-use crate::geo::{LatLon, Raster};
+use crate::geo::{Area, LatLon, Raster};
 
 choice! {
     /// WorldCover's classes, gathered by what they mean to a radio.

@@ -4,6 +4,7 @@ use super::{Command, Edit};
 use crate::geo::{Area, LatLon};
 use crate::import::Mapping;
 use crate::preferences::Preferences;
+use crate::radio::Board;
 use crate::study::interface::StudyChoices;
 use crate::study::proposal::Proposal;
 use crate::study::sheet::TrialChoice;
@@ -13,8 +14,9 @@ use crate::ui::model::map::DockTab;
 use crate::ui::model::playback::Picked;
 use crate::ui::model::prompt::{MeshExport, Reply};
 use crate::ui::model::site::SiteFile;
+use crate::ui::model::start::StartPlace;
 use crate::ui::model::transfers::Part;
-use crate::units::Time;
+use crate::units::{Metres, Time};
 
 /// A change to what the map shows.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,10 +95,25 @@ pub enum StudyCommand {
     SetRegionName(String),
 }
 
+/// A step on the start page.
+#[derive(Clone, Debug, PartialEq)]
+pub enum StartCommand {
+    /// Closes the open plan for an empty one there.
+    NewPlanAt(StartPlace),
+    /// For a plan that has no nodes yet.
+    MovePlanTo(StartPlace),
+    ForgetPlace,
+    /// By its place among the presets.
+    UsePreset(usize),
+    /// For the repeaters round the place.
+    AskServer,
+    FirstSite,
+}
+
 /// A step in the Site workspace.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SiteCommand {
-    /// From the start panel.
+    /// From the palette.
     Begin,
     /// The field for coordinates has taken the keyboard.
     CoordinatesFocused,
@@ -108,6 +125,8 @@ pub enum SiteCommand {
     /// A loop that was drawn on the map.
     Enclose(Vec<LatLon>),
     Load(SiteFile),
+    TryMast(Metres),
+    TryDevice(Board),
     PickOption(usize),
     Accept(Proposal),
 }
@@ -116,7 +135,7 @@ impl SiteCommand {
     pub fn label(&self) -> &'static str {
         match self {
             Self::Begin => "Site my repeater",
-            Self::CoordinatesFocused | Self::PickOption(_) => "",
+            Self::CoordinatesFocused | Self::TryMast(_) | Self::TryDevice(_) | Self::PickOption(_) => "",
             Self::Judge(_) => "Judge a repeater here",
             Self::DrawArea { .. } | Self::Enclose(_) => "Draw area",
             Self::Load(SiteFile::Area) => "Load an area…",
@@ -159,6 +178,7 @@ into_command!(
     Playback(PlaybackCommand),
     Prompt(PromptCommand),
     Site(SiteCommand),
+    Start(StartCommand),
     Study(StudyCommand),
     Transfers(TransfersCommand)
 );

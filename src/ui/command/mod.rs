@@ -10,7 +10,7 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 
 pub use self::edit::Edit;
 pub use self::groups::{
-    LayerCommand, MapCommand, NoticeCommand, PlaybackCommand, PromptCommand, SiteCommand, StudyCommand,
+    LayerCommand, MapCommand, NoticeCommand, PlaybackCommand, PromptCommand, SiteCommand, StartCommand, StudyCommand,
     TransfersCommand,
 };
 use super::examples::{EXAMPLES, Example, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
@@ -97,6 +97,8 @@ pub enum Command {
     /// Applies it, and compares the plan with what it was.
     Try(Proposal),
     Site(SiteCommand),
+    Start(StartCommand),
+    ChooseExperimentFolder,
     MakeRegion(BTreeSet<NodeId>),
 
     Select(BTreeSet<NodeId>),
@@ -265,6 +267,9 @@ impl Command {
         if let Self::Apply(proposal) = self {
             return matches!(proposal.edit(), proposal::Edit::Plan(_));
         }
+        if let Self::Start(command) = self {
+            return matches!(command, StartCommand::NewPlanAt(_));
+        }
         matches!(self, Self::New | Self::Open | Self::OpenFile(_) | Self::OpenExample(_) | Self::LoadMesh | Self::Quit)
     }
 
@@ -330,6 +335,7 @@ impl Command {
             Self::Play => "Play or pause",
             Self::StepBack => "Step back",
             Self::StepForward => "Step forward",
+            Self::ChooseExperimentFolder => "Choose a folder…",
             Self::Site(command) => command.label(),
             Self::FetchPacket => "Fetch it from the server",
             Self::MakeRegion(_) => "Make a region",
@@ -344,6 +350,7 @@ impl Command {
             | Self::Notice(_)
             | Self::Playback(_)
             | Self::Prompt(_)
+            | Self::Start(_)
             | Self::Study(_)
             | Self::Transfers(_) => "",
         }

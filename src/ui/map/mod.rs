@@ -97,6 +97,10 @@ impl MapView {
         self.camera.pose()
     }
 
+    pub fn set_pose(&mut self, pose: Pose) {
+        self.camera.set_pose(pose);
+    }
+
     pub fn is_busy(&self) -> bool {
         self.moving.is_some() || self.tiles.is_busy()
     }

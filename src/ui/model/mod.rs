@@ -10,5 +10,6 @@ pub mod prompt;
 pub mod recovery;
 pub mod results;
 pub mod site;
+pub mod start;
 pub mod studies;
 pub mod transfers;

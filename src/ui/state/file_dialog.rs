@@ -28,6 +28,7 @@ pub enum FileDialog {
     Tracks,
     TerrainFiles,
     TerrainFolder,
+    ExperimentFolder,
 }
 
 impl FileDialog {
@@ -46,6 +47,7 @@ impl FileDialog {
             Self::Save(_) => "Save the plan",
             Self::Export(_) => "Export the layer",
             Self::TerrainFiles => "Add elevation files",
+            Self::ExperimentFolder => "Choose a folder for the experiment",
             Self::TerrainFolder => "Add a folder of elevation files",
         }
     }

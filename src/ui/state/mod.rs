@@ -21,6 +21,7 @@ use super::model::notices::Notices;
 use super::model::playback::Playback;
 use super::model::results::Results;
 use super::model::site::{SiteState, site_page};
+use super::model::start::StartPlace;
 use super::model::studies::{Page, Studies, StudyRun};
 use super::model::transfers::Transfers;
 use super::workers::Snapshot;
@@ -61,6 +62,8 @@ pub struct State {
     /// The title of the chart or table that was picked last. An answer without it shows its first.
     pub(super) answer_tab: &'static str,
     pub shows_start: bool,
+    /// Once the start page has been told.
+    pub(super) start_place: Option<StartPlace>,
     /// The ground in view, and its size in points; known once the map has been drawn.
     pub map_view: Option<(Area, [usize; 2])>,
     /// Where the map is to go next.
@@ -104,6 +107,7 @@ impl State {
             dock: None,
             answer_tab: "",
             shows_start: launch.file.is_none(),
+            start_place: None,
             map_view: None,
             destination: None,
             map_generation: 0,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::ViewportCommand;
 
-use super::{Controller, documents, edits, files, guide, import, playback, prompts, site, studies, transfers};
+use super::{Controller, documents, edits, files, guide, import, playback, prompts, site, start, studies, transfers};
 use crate::export::{MeshFormat, ReportFormat};
 use crate::plan::Plan;
 use crate::study::coverage::Layer;
@@ -24,7 +24,7 @@ const DEFAULT_BLUR_KM: f64 = 1.0;
 pub fn perform(controller: &mut Controller, command: Command) {
     let plan = controller.state.plan();
     if command.closes_the_plan() {
-        controller.discarded_plan = Arc::downgrade(&plan);
+        controller.discarded = Some(controller.state.document.revision());
     }
     let state = &mut controller.state;
     match command {
@@ -166,6 +166,8 @@ pub fn perform(controller: &mut Controller, command: Command) {
         Command::StopStudy(topic) => controller.studies.stop(topic),
         Command::RecheckTuning => controller.studies.recheck_tuning(&controller.context, state),
         Command::Study(command) => studies::perform(state, command),
+        Command::Start(command) => start::perform(controller, command),
+        Command::ChooseExperimentFolder => files::ask_for_files(controller, FileDialog::ExperimentFolder),
         Command::Site(command) => site::perform(controller, command),
         Command::Transfers(command) => transfers::perform(state, command),
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::jobs::{self, AtRisk};
-use super::{Controller, files, transfers};
+use super::{Controller, files, preferences, saved_work, transfers};
 use crate::progress::Progress;
 use crate::study::coverage::Layer;
 use crate::ui::command::Command;
@@ -13,9 +13,11 @@ use crate::ui::model::layers::ServerFilter;
 use crate::ui::model::map::Tool;
 use crate::ui::state::{FileDialog, Prompt};
 
-/// Forgets all that was chosen or found for the plan before.
+/// Forgets all that was chosen or found for the plan before, and brings back how this one was left.
 pub fn replace_document(controller: &mut Controller, document: Document) {
     let state = &mut controller.state;
+    preferences::remember_view(state, controller.pose);
+    state.start_place = None;
     state.document = document;
     state.selection.clear();
     state.baseline = None;
@@ -35,15 +37,20 @@ pub fn replace_document(controller: &mut Controller, document: Document) {
     state.results = Default::default();
     state.is_paused = false;
     transfers::open_if_service(state);
+    let view = preferences::view_of_open_plan(state).unwrap_or_default();
+    controller.pose = preferences::restore_view(state, view);
+    controller.wanted_pose = controller.pose;
     controller.trace_worker = None;
-    controller.send(Command::ZoomToFit);
+    if controller.pose.is_none() {
+        controller.send(Command::ZoomToFit);
+    }
 }
 
 /// Whether the plan is saved, or still the one that the user agreed to close. It may have been edited while a file
 /// was being chosen or read.
 pub fn may_replace(controller: &Controller) -> bool {
     let state = &controller.state;
-    !state.document.has_unsaved_changes() || controller.discarded_plan.as_ptr() == Arc::as_ptr(&state.plan())
+    !state.document.has_unsaved_changes() || controller.discarded.as_ref() == Some(&state.document.revision())
 }
 
 pub fn open(controller: &mut Controller, path: PathBuf) {
@@ -75,10 +82,11 @@ pub fn save_over(controller: &mut Controller, path: PathBuf, then: Option<Comman
 
 fn start_saving(controller: &mut Controller, path: PathBuf, replace: Replace, then: Option<Command>) {
     controller.end_gesture();
-    let plan = controller.state.plan();
+    let revision = controller.state.document.revision();
+    let whole = saved_work::whole_plan(&controller.state);
     let last_saved = Arc::clone(controller.state.document.saved_plan());
-    let work = move |progress: &Progress| Ok((write(&plan, &path, &replace, progress)?, plan, path));
-    jobs::start_writing(controller, AtRisk::Plan, "Saving", work, move |controller, (digest, plan, path)| {
+    let work = move |progress: &Progress| Ok((write(&whole, &path, &replace, progress)?, path));
+    jobs::start_writing(controller, AtRisk::Plan, "Saving", work, move |controller, (digest, path)| {
         let state = &mut controller.state;
         let is_still_open = Arc::ptr_eq(state.document.saved_plan(), &last_saved);
         if !is_still_open {
@@ -89,7 +97,7 @@ fn start_saving(controller: &mut Controller, path: PathBuf, replace: Replace, th
             return;
         };
         state.preferences.note_recent(&path);
-        state.document.mark_saved(plan, path, digest);
+        state.document.mark_saved(revision, path, digest);
         if let Some(command) = then {
             controller.send(command);
         }

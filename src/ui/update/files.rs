@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Controller, documents, export, import, jobs, site, terrain};
 use crate::error::Error;
 use crate::files::has_ending;
+use crate::study::research::experiment::ExperimentStudy;
 use crate::terrain::ElevationFile;
 use crate::ui::command::Command;
 use crate::ui::state::{FileDialog, Prompt};
@@ -27,7 +28,7 @@ fn ask_natively(purpose: &FileDialog, suggestion: &str) -> Vec<PathBuf> {
     let dialog = rfd::FileDialog::new().set_title(purpose.title());
     let dialog = match purpose {
         _ if purpose.ending().is_some() => return Vec::from_iter(dialog.set_file_name(suggestion).save_file()),
-        FileDialog::TerrainFolder => return Vec::from_iter(dialog.pick_folder()),
+        FileDialog::TerrainFolder | FileDialog::ExperimentFolder => return Vec::from_iter(dialog.pick_folder()),
         FileDialog::Open => dialog.add_filter("Plans", &["ron"]),
         FileDialog::LoadMesh => dialog.add_filter("Plans and tables", &[&TABLE_ENDINGS[..], &["ron"]].concat()),
         FileDialog::TerrainFiles => dialog.add_filter("Elevation", &ELEVATION_ENDINGS),
@@ -105,6 +106,10 @@ pub fn use_files(controller: &mut Controller, dialog: FileDialog, paths: Vec<Pat
         FileDialog::Boundary => import::load_boundary(controller, path),
         FileDialog::Packets => import::load_packets(controller, paths),
         FileDialog::Site(file) => site::load_file(controller, file, path),
+        FileDialog::ExperimentFolder => {
+            let folder = std::path::absolute(&path).unwrap_or(path);
+            controller.state.studies.change_choices::<ExperimentStudy>(|choices| choices.folder = Some(folder));
+        }
         FileDialog::Tracks => import::load_tracks(controller, path),
         FileDialog::Save(then) => documents::save_over(controller, path, then),
         FileDialog::Export(_) => export::export_layer(controller, path),

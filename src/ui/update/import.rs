@@ -37,7 +37,8 @@ fn preview(
     let filter = controller.state.import_filter();
     let into = controller.state.plan();
     // Edits made since the plan was given up must not be dropped, so the import then joins them.
-    let is_new = is_new && documents::may_replace(controller);
+    // An empty plan is filled too, since it has the radio that was chosen for it.
+    let is_new = is_new && documents::may_replace(controller) && !into.nodes().is_empty();
     let work = move |progress: &Progress| {
         let import = read(&filter, progress)?;
         let is_new = is_new && import.has_nodes();

@@ -13,12 +13,13 @@ mod playback;
 mod preferences;
 mod prompts;
 mod recovery;
+mod saved_work;
 mod site;
+mod start;
 mod studies;
 mod terrain;
 mod transfers;
 
-use std::sync::Weak;
 use std::time::Duration;
 
 use egui::Context;
@@ -31,13 +32,12 @@ use self::recovery::Recovery;
 use self::studies::StudyRunner;
 use super::command::Command;
 use super::examples::EXAMPLES;
-use super::model::document::Document;
+use super::model::document::{Document, Revision};
 use super::model::map::Pose;
 use super::model::recovery::Backup;
 use super::state::{Prompt, State};
 use super::workers::{Activity, LiveWorker, TerrainLoader, TraceWorker};
 use crate::error::Result;
-use crate::plan::Plan;
 use crate::preferences::LaunchOptions;
 
 /// How soon the window looks again at a live worker that has not taken up the latest request.
@@ -52,11 +52,17 @@ pub struct Start {
 impl Start {
     pub fn prepare(launch: LaunchOptions) -> Result<Self> {
         let (preference_writer, preferences, damage) = PreferenceWriter::load(launch.home.as_ref());
-        let document = match &launch.file {
-            Some(file) => Document::open(file.clone())?,
-            None => Document::untitled(EXAMPLES[0].plan()),
+        let last_plan = preferences.recent_files.first().filter(|_| launch.file.is_none());
+        let (document, failure) = match (&launch.file, last_plan.map(|file| Document::reopen(file))) {
+            (Some(file), _) => (Document::open(file.clone())?, None),
+            (None, Some(Ok(document))) => (document, None),
+            (None, reopened) => (Document::untitled(EXAMPLES[0].plan()), reopened.and_then(Result::err)),
         };
         let mut state = State::new(document, launch.clone(), preferences);
+        state.shows_start = state.document.path.is_none();
+        if let Some(error) = failure {
+            state.notices.report_problem(format!("The last plan could not be opened: {error}"));
+        }
         edits::edit(&mut state, "Change settings", |plan| plan.set_all(&launch.settings))?;
         if let Some(file) = &launch.file {
             state.preferences.note_recent(file);
@@ -66,7 +72,7 @@ impl Start {
             state.notices.report_problem(format!("{error}. {advice}"));
         }
         if let Some(home) = &launch.home {
-            state.prompt = Backup::find(home, launch.file.as_deref()).map(Prompt::Recover);
+            state.prompt = Backup::find(home, state.document.path.as_deref()).map(Prompt::Recover);
         }
         transfers::open_if_service(&mut state);
         Ok(Self { state, preference_writer })
@@ -83,7 +89,10 @@ pub struct Controller {
     /// A prompt that is to come back once a file has been chosen.
     suspended_prompt: Option<Prompt>,
     /// The plan that the user last agreed to close.
-    discarded_plan: Weak<Plan>,
+    discarded: Option<Revision>,
+    /// Where the map looks, and where it is to look for a plan that has just been opened.
+    pose: Option<Pose>,
+    wanted_pose: Option<Pose>,
     is_quitting: bool,
 
     live: LiveWorker,
@@ -102,14 +111,17 @@ impl Controller {
         let Start { mut state, preference_writer } = start;
         let (terrain_loader, terrain) = TerrainLoader::start(context, terrain::sources(&state));
         state.terrain = terrain;
-        let pose = preferences::restore_view(&mut state);
+        let view = preferences::view_of_open_plan(&state).unwrap_or_else(|| preferences::last_view(&state));
+        let pose = preferences::restore_view(&mut state, view);
         let controller = Self {
             state,
             context: context.clone(),
             dialogs,
             pending: if pose.is_some() { Vec::new() } else { vec![Command::ZoomToFit] },
             suspended_prompt: None,
-            discarded_plan: Weak::new(),
+            discarded: None,
+            pose,
+            wanted_pose: None,
             is_quitting: false,
             live: LiveWorker::start(context),
             terrain_loader,
@@ -142,6 +154,7 @@ impl Controller {
             dispatch::perform(self, command);
         }
         edits::forget_deleted(&mut self.state);
+        saved_work::follow(&mut self.state);
     }
 
     /// The next edit is a new step to undo.
@@ -163,6 +176,7 @@ impl Controller {
         jobs::finish(self);
         prompts::stop_waiting(self);
         edits::forget_deleted(&mut self.state);
+        saved_work::follow(&mut self.state);
         live::update_handheld(&mut self.state);
         if self.state.notices.expire(self.context.input(|input| input.time)) {
             self.context.request_repaint_after_secs(1.0);
@@ -210,6 +224,13 @@ impl Controller {
     pub fn remember_view(&mut self, pose: Option<Pose>) {
         preferences::remember_view(&mut self.state, pose);
         self.write_backups();
+    }
+
+    /// Call it before the map is drawn, with its pose. It gives another if a plan has been opened that was left there.
+    pub fn exchange_pose(&mut self, pose: Option<Pose>) -> Option<Pose> {
+        let wanted = self.wanted_pose.take();
+        self.pose = wanted.or(pose);
+        wanted
     }
 
     pub fn is_quitting(&self) -> bool {

@@ -2,13 +2,18 @@
 
 use serde_json::Value;
 
-use super::{Controller, terrain};
+use super::{Controller, saved_work, terrain};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::preferences::{Home, LastView, Preferences};
+use crate::preferences::{Home, LastView, PlanView, Preferences};
+use crate::study::research::experiment::ExperimentStudy;
 use crate::ui::model::map::Pose;
 use crate::ui::state::State;
 use crate::ui::workers::Job;
+
+/// So that ten of them stay far below the size at which the preferences are refused.
+const MAX_QUESTION_BYTES: usize = 16_000;
+const EXPERIMENT_FOLDER: &str = "experiment folder";
 
 /// Writes the preferences to their file whenever they change.
 pub struct PreferenceWriter {
@@ -63,6 +68,9 @@ impl PreferenceWriter {
 
 /// Takes from `now` only what differs from `before`, so that another window's changes to the rest stay.
 fn merge(on_disk: &Preferences, before: &Preferences, now: &Preferences) -> serde_json::Result<Preferences> {
+    let mut plan_views = on_disk.plan_views.clone();
+    let changed = now.plan_views.iter().filter(|(file, view)| before.plan_views.get(*file) != Some(view));
+    plan_views.extend(changed.map(|(file, view)| (file.clone(), view.clone())));
     let [on_disk, before, now] = [on_disk, before, now].map(serde_json::to_value);
     let mut merged = on_disk?;
     let before = before?;
@@ -70,7 +78,9 @@ fn merge(on_disk: &Preferences, before: &Preferences, now: &Preferences) -> serd
     for (field, value) in now.as_object().into_iter().flatten().filter(|(field, value)| before[field] != **value) {
         merged[field] = Value::clone(value);
     }
-    serde_json::from_value(merged)
+    let merged: Preferences = serde_json::from_value(merged)?;
+    plan_views.retain(|file, _| merged.recent_files.contains(file));
+    Ok(Preferences { plan_views, ..merged })
 }
 
 fn store(home: &Home, before: &Preferences, now: &Preferences, may_replace_damaged: bool) -> Result<()> {
@@ -114,11 +124,33 @@ pub fn remember_view(state: &mut State, camera: Option<Pose>) {
     ];
     let choices = choices.into_iter().map(|(what, name)| (what.to_owned(), name.to_owned())).collect();
     state.preferences.last_view = LastView { file: open_file(state), camera, choices };
+    let Some(file) = open_file(state).filter(|file| state.preferences.recent_files.contains(file)) else { return };
+    let mut choices = state.preferences.last_view.choices.clone();
+    choices.insert("change".into(), state.layers.shows_change.to_string());
+    let folder = state.studies.choices_of::<ExperimentStudy>().folder;
+    choices.extend(folder.and_then(|folder| Some((EXPERIMENT_FOLDER.into(), folder.to_str()?.to_owned()))));
+    let question = serde_json::to_string(&saved_work::open_question(state)).ok();
+    let question = question.filter(|text| text.len() <= MAX_QUESTION_BYTES).unwrap_or_default();
+    state.preferences.plan_views.insert(file, PlanView { camera, choices, question });
 }
 
-/// Gives the map's last pose, if that was on the file which is open now.
-pub fn restore_view(state: &mut State) -> Option<Pose> {
+/// How the open plan was left, if it is one of the recent ones.
+pub fn view_of_open_plan(state: &State) -> Option<PlanView> {
+    state.preferences.plan_views.get(&open_file(state)?).cloned()
+}
+
+/// The layers of the plan that was open last, and its camera if that plan is open again.
+pub fn last_view(state: &State) -> PlanView {
     let LastView { file, camera, choices } = state.preferences.last_view.clone();
+    let camera = camera.filter(|_| file.is_some() && file == open_file(state));
+    PlanView { camera, choices, question: String::new() }
+}
+
+/// Sets the window up for a document that has just been opened, and gives the pose that its map was left in.
+pub fn restore_view(state: &mut State, PlanView { camera, choices, question }: PlanView) -> Option<Pose> {
+    saved_work::unpack(state, serde_json::from_str(&question).ok().as_ref());
+    let folder = choices.get(EXPERIMENT_FOLDER).map(Into::into);
+    state.studies.change_choices::<ExperimentStudy>(|choices| choices.folder = folder);
     let layers = &mut state.layers;
     for (what, name) in &choices {
         match what.as_str() {
@@ -126,8 +158,9 @@ pub fn restore_view(state: &mut State) -> Option<Pose> {
             "dock" => state.dock = Choice::parse(name).ok(),
             "nodes" => layers.node_colour = Choice::parse(name).unwrap_or(layers.node_colour),
             "links" => layers.links = Choice::parse(name).unwrap_or(layers.links),
+            "change" => layers.shows_change = name == "true",
             _ => {}
         }
     }
-    camera.filter(|_| file.is_some() && file == open_file(state))
+    camera
 }

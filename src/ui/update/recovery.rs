@@ -1,14 +1,13 @@
 //! Writes unsaved changes to a backup every few seconds, and brings back those of a window that was killed.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::Context;
 
-use super::{Controller, documents, jobs};
+use super::{Controller, documents, jobs, saved_work};
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::ui::model::document::{Document, FileDigest};
+use crate::ui::model::document::{Document, FileDigest, Revision};
 use crate::ui::model::recovery::{Backup, Folder, write_backup};
 use crate::ui::state::{Prompt, State};
 use crate::ui::workers::Job;
@@ -21,7 +20,7 @@ pub struct Recovery {
     /// The first is written to. A job takes them along and hands them back.
     folders: Vec<Folder>,
     job: Option<Job<(Vec<Folder>, Result<()>)>>,
-    written: Option<(Arc<Plan>, Option<FileDigest>)>,
+    written: Option<(Revision, Option<FileDigest>)>,
     tried_at: Option<Instant>,
     is_failing: bool,
 }
@@ -56,8 +55,8 @@ impl Recovery {
             self.remove_backup(context);
             return;
         }
-        let plan = state.plan();
-        let is_written = |(written, digest): &(_, _)| Arc::ptr_eq(written, &plan) && *digest == document.file_digest;
+        let revision = document.revision();
+        let is_written = |(written, digest): &(_, _)| *written == revision && *digest == document.file_digest;
         if self.written.as_ref().is_some_and(is_written) && !self.is_failing {
             return;
         }
@@ -66,9 +65,10 @@ impl Recovery {
             context.request_repaint_after(wait);
             return;
         }
+        let plan = saved_work::whole_plan(state);
         let root = home.recovery_folder();
         let origin = (document.path.clone(), document.file_digest.clone());
-        self.written = Some((Arc::clone(&plan), document.file_digest.clone()));
+        self.written = Some((revision, document.file_digest.clone()));
         self.tried_at = Some(Instant::now());
         let mut folders = std::mem::take(&mut self.folders);
         self.job = Some(Job::start(context, "", move |_| {

@@ -7,7 +7,7 @@ use super::{Controller, documents, edits, files, jobs};
 use crate::geo::{LatLon, Outline, Place};
 use crate::import::{read_outline, read_places};
 use crate::plan::Plan;
-use crate::study::operator::site::{SiteStudy, SiteTab, Target};
+use crate::study::operator::site::{Rules, SiteStudy, SiteTab, Target};
 use crate::study::proposal::Proposal;
 use crate::ui::command::SiteCommand;
 use crate::ui::model::document::Document;
@@ -20,7 +20,7 @@ pub fn perform(controller: &mut Controller, command: SiteCommand) {
     match command {
         SiteCommand::Begin => {
             // An example makes way; someone's own mesh is what the repeater is to join.
-            if state.document.is_untouched() {
+            if state.document.is_untouched() && !state.plan().nodes().is_empty() {
                 documents::replace_document(controller, Document::untitled(Plan::default()));
             }
             controller.state.studies.open(site_page(SiteTab::Spot));
@@ -46,12 +46,32 @@ pub fn perform(controller: &mut Controller, command: SiteCommand) {
             }
         }
         SiteCommand::Load(file) => files::ask_for_files(controller, FileDialog::Site(file)),
+        SiteCommand::TryMast(height) => change_rules(state, |rules| rules.use_mast(height)),
+        SiteCommand::TryDevice(board) => change_rules(state, |rules| rules.use_board(board)),
+        SiteCommand::PickOption(option) if state.site_tab() == Some(SiteTab::Spot) => move_to_option(state, option),
         SiteCommand::PickOption(option) => {
             let request = state.topic().and_then(|topic| state.study_request(topic));
             state.site.picked = request.map(|request| (request, option));
         }
         SiteCommand::Accept(proposal) => accept(state, &proposal),
     }
+}
+
+fn change_rules(state: &mut State, change: impl FnOnce(&mut Rules)) {
+    state.studies.change_choices::<SiteStudy>(|choices| change(&mut choices.rules));
+}
+
+/// "My repeater" speaks of one spot, so another option becomes that spot.
+fn move_to_option(state: &mut State, option: usize) {
+    let Some((report, ..)) = state.site_report() else { return };
+    let site_of = |option: usize| report.options.get(option)?.sites.first();
+    let Some((given, site)) = site_of(0).zip(site_of(option)) else { return };
+    state.studies.change_choices::<SiteStudy>(|choices| {
+        choices.spot = site.node.position;
+        if site.height_m != given.height_m {
+            choices.rules.use_mast(site.height_m);
+        }
+    });
 }
 
 fn accept(state: &mut State, proposal: &Proposal) {
@@ -92,7 +112,8 @@ fn show_target(state: &mut State, target: Target) {
 /// Gives an empty plan the radio settings that are used round `position`.
 fn adopt_local_preset(state: &mut State, position: LatLon) {
     let current = state.plan();
-    if !current.nodes().is_empty() {
+    // The start page has shown the radio already.
+    if !current.nodes().is_empty() || state.start_place.is_some() {
         return;
     }
     let mut local = Plan::clone(&current);

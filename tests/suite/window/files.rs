@@ -3,6 +3,8 @@
 use egui::{Key, Modifiers, Role};
 
 use ridgehop::plan::Plan;
+use ridgehop::study::coverage::Layer;
+use ridgehop::ui::Command;
 
 use super::Window;
 use crate::support::Folder;
@@ -11,7 +13,7 @@ use crate::support::Folder;
 fn unsaved_changes_and_existing_files_are_asked_about() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
-    window.fill(Role::SpinButton, "Spreading factor", "9");
+    window.enter_setting("Spreading factor", "9");
     window.press(Modifiers::COMMAND, Key::N);
     window.click("Cancel");
     assert_eq!(window.plan().radio.sf, 9);
@@ -70,15 +72,13 @@ fn the_preview_takes_the_meaning_of_a_column_and_asks_whose_signal_it_is() {
 fn the_change_since_a_baseline_is_mapped_and_exported() {
     let folder = Folder::new();
     let mut window = Window::open(&folder);
-    window.click("Signal margin");
-    window.click("Pin baseline");
+    window.app_mut().request(Command::ShowLayer(Layer::Margin));
+    window.click("Compare");
     window.click_at(window.marker("South summit"));
     window.press(Modifiers::NONE, Key::Delete);
     window.wait_for("km² lower");
     window.wait_for("Signal margin: change");
-    window.click("File");
-    window.click_containing("Export the layer");
-    window.click("PNG picture");
+    window.command("export the layer png");
     window.give_path(&folder.path("change"));
     window.wait_for("Wrote ");
     assert!(

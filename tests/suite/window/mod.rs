@@ -1,13 +1,16 @@
 //! The real window, without a display, driven as a person would drive it.
 
 mod editing;
+mod experiment;
 mod failures;
 mod files;
 mod layout;
 mod random;
+mod reopening;
 mod routing;
 mod servers;
 mod site;
+mod start;
 mod studies;
 mod wired;
 
@@ -20,7 +23,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable, by};
 use ridgehop::plan::{Node, NodeSettings, Plan};
 use ridgehop::preferences::{Home, LaunchOptions};
-use ridgehop::ui::{App, Dialogs, Edit, State};
+use ridgehop::ui::{App, Command, Dialogs, Edit, LayerCommand, State};
 
 use crate::support::{Folder, example};
 
@@ -64,8 +67,9 @@ impl Window {
             }
         };
         let mut window = Self { harness: build.build_ui_state(show, None) };
-
         window.redraw();
+        // It would start again after every edit. The tests that are about it turn it on.
+        window.app_mut().request(Command::CheckUpByItself(false));
         window
     }
 
@@ -81,8 +85,33 @@ impl Window {
     /// With no layer, so that it settles quickly.
     fn plain(folder: &Folder) -> Self {
         let mut window = Self::open(folder);
-        window.click("None");
+        window.hide_layer();
         window
+    }
+
+    fn hide_layer(&mut self) {
+        let mut layers = self.state().layers.clone();
+        layers.layer = None;
+        self.app_mut().request(LayerCommand::Set(layers));
+        self.redraw();
+    }
+
+    /// By way of the rail and the workspace's list of pages.
+    #[track_caller]
+    fn open_page(&mut self, workspace: &str, title: &str) {
+        self.click_role(Role::Tab, workspace);
+        // A workspace opens at the page that it was left on, and a second click leads to its list.
+        if self.shows(&format!("Back to {workspace}")) {
+            self.click_role(Role::Tab, workspace);
+        }
+        self.click_role(Role::Button, title);
+    }
+
+    /// A number on the page of the plan's settings.
+    #[track_caller]
+    fn enter_setting(&mut self, label: &str, text: &str) {
+        self.command("settings");
+        self.fill(Role::SpinButton, label, text);
     }
 
     fn app(&self) -> &App {

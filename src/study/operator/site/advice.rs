@@ -53,13 +53,19 @@ pub struct MastAdvice {
 #[serde(tag = "advice", rename_all = "snake_case")]
 pub enum DeviceAdvice {
     /// The device that was asked about is over the band's limit.
-    OverTheLimit { excess_db: f64 },
+    OverTheLimit {
+        excess_db: f64,
+    },
     Keep,
     /// More power would help, and is not allowed.
     LimitReached,
     /// More power would help, and no limit is known for this place and frequency.
     LimitUnknown,
-    Stronger { board: Board, power_dbm: Dbm, chance: f64 },
+    Stronger {
+        board: Board,
+        power_dbm: Dbm,
+        chance: f64,
+    },
 }
 
 impl OnMast {
@@ -138,7 +144,8 @@ impl DeviceAdvice {
         let search = neighbours.search;
         let position = given.position();
         let band = Band::at(Some(position), search.settings.frequency_mhz);
-        let excess = |settings: &NodeSettings| band?.excess_power(&settings.modem(), settings.eirp(), settings.gain_dbi);
+        let excess =
+            |settings: &NodeSettings| band?.excess_power(&settings.modem(), settings.eirp(), settings.gain_dbi);
         if let Some(excess) = excess(&search.settings) {
             return Some(Self::OverTheLimit { excess_db: hundredths(excess.0) });
         }

@@ -182,13 +182,7 @@ impl Terms {
         for path in &self.no_go {
             no_go.push(Arc::new(read_outline(path)?));
         }
-        Ok(Rules {
-            settings,
-            mast_limit: self.mast_limit.map(Metres),
-            permitted,
-            no_go,
-            margin: Db(self.margin),
-        })
+        Ok(Rules { settings, mast_limit: self.mast_limit.map(Metres), permitted, no_go, margin: Db(self.margin) })
     }
 }
 
@@ -209,7 +203,9 @@ impl Tool {
                 },
                 wanted: share.map_or(Wanted::Sites((*sites).into()), |percent| Wanted::Share(percent / 100.0)),
             },
-            Self::Best { ground, goal, .. } => Siting::Best { within: ground.outline()?.or_else(|| plan.work.area.clone()), goal: *goal },
+            Self::Best { ground, goal, .. } => {
+                Siting::Best { within: ground.outline()?.or_else(|| plan.work.area.clone()), goal: *goal }
+            }
         })
     }
 }

@@ -153,7 +153,8 @@ pub fn cover(search: &SiteSearch<'_>, target: &Target, wanted: Wanted) -> Result
         format!("of the {} of land", search.context.units.area(whole.total()))
     };
     let covered = |share: f64, detail: String| {
-        Figure::new("Covered", percent(share), detail).with_help(format!("The share {what} where a handheld has a link both ways."))
+        Figure::new("Covered", percent(share), detail)
+            .with_help(format!("The share {what} where a handheld has a link both ways."))
     };
     let mut report = SiteReport::new(search, format!("The mesh already covers {} {what}.", percent(before)));
     report.covered_before = Some(before);

@@ -37,7 +37,15 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn new(summary: String, spots: Vec<Spot>) -> Self {
-        Self { summary, figures: Vec::new(), spots, gains: Vec::new(), gained: Vec::new(), covered: None, routes: Vec::new() }
+        Self {
+            summary,
+            figures: Vec::new(),
+            spots,
+            gains: Vec::new(),
+            gained: Vec::new(),
+            covered: None,
+            routes: Vec::new(),
+        }
     }
 
     /// The network with its sites, which are that network's last nodes.

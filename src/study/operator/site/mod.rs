@@ -40,10 +40,13 @@ pub(crate) use spot_report::{Reached, SpotReport};
 
 pub(crate) use self::study::{SiteStudy, SiteTab};
 use super::site::search::SiteSearch;
+use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline, Place};
 use crate::network::Network;
-use crate::plan::{NodeId, NodeKey, Overrides};
+use crate::plan::{NodeId, NodeKey, Overrides, Value};
+use crate::propagation::Clutter;
+use crate::radio::Board;
 use crate::study::interface::StudyContext;
 use crate::terrain::TileSet;
 use crate::units::{Db, Metres};
@@ -66,6 +69,36 @@ pub struct Rules {
     pub no_go: Vec<Arc<Outline>>,
     /// What every new hop needs in both directions, on top of the fade allowance.
     pub margin: Db,
+}
+
+/// For the window's controls, whose values are in range.
+impl Rules {
+    pub(crate) fn board(&self) -> Board {
+        match self.settings.get(NodeKey::Board) {
+            Some(&Value::Choice(board)) => Board::ALL[board],
+            _ => Board::Unknown,
+        }
+    }
+
+    /// An unknown board is that of the plan's repeaters.
+    pub(crate) fn use_board(&mut self, board: Board) {
+        self.choose(NodeKey::Board, (board != Board::Unknown).then(|| Value::Choice(board.index())));
+    }
+
+    pub(crate) fn use_surroundings(&mut self, kind: Clutter) {
+        self.choose(NodeKey::Clutter, (kind != Clutter::Auto).then(|| Value::Choice(kind.index())));
+    }
+
+    pub(crate) fn use_mast(&mut self, height: Metres) {
+        self.choose(NodeKey::Height, Some(Value::Number(height.0)));
+    }
+
+    fn choose(&mut self, key: NodeKey, value: Option<Value>) {
+        self.settings.clear(key);
+        if let Some(value) = value {
+            self.settings.set(key, value).expect("the value is in the setting's range");
+        }
+    }
 }
 
 /// One of the four siting questions, with its parameters.

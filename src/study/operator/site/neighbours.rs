@@ -89,7 +89,7 @@ impl<'a> Neighbours<'a> {
             EVEN_CHANCE.. => Tone::Doubtful,
             _ => Tone::Bad,
         };
-        let value = figures::chance(chance).replace("over ", ">").replace("under ", "<");
+        let value = figures::short_chance(chance);
         let help = "The chance that at least one of its three best links works both ways.";
         Figure::new(label, value, "chance").with_tone(tone).with_help(help)
     }

@@ -109,14 +109,19 @@ impl Surveyed<'_> {
         let served = unserved.served_by(search.network, spot, search.context.progress)?;
         let adds_km2 = unserved.weight_of(&served);
         let odds = (search.network.plan.links.needs_terrain() && !neighbours.is_empty()).then(|| {
-            format!(" has a chance of {} to reach {}. It", figures::chance(neighbours.chance_from(spot)), neighbours.aim())
+            format!(
+                " has a chance of {} to reach {}. It",
+                figures::chance(neighbours.chance_from(spot)),
+                neighbours.aim()
+            )
         });
         let summary = format!("{opening}{} {}", odds.unwrap_or_default(), neighbours.describe(spot, adds_km2));
         let covers = units.area(self.served_km2(&self.ground, spot)?);
         let adds = units.area(adds_km2);
         let detail = if adds == covers { "all of it new".into() } else { format!("{adds} is new") };
-        let serves = Figure::new("Serves", covers, detail)
-            .with_help("The land where a handheld has a link with it both ways. What is new, no other repeater serves.");
+        let serves = Figure::new("Serves", covers, detail).with_help(
+            "The land where a handheld has a link with it both ways. What is new, no other repeater serves.",
+        );
         let figures = vec![neighbours.joining(spot), serves];
         Ok(Draft { figures, gained: unserved.ground_of(&served), ..Draft::new(summary, vec![spot.clone()]) })
     }

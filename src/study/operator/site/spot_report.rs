@@ -59,8 +59,13 @@ pub struct Reached {
 }
 
 impl SpotReport {
+    pub(crate) const NEIGHBOURS_TABLE: &str = "Whom it reaches";
+
     /// The answer in one sentence.
     pub(super) fn sentence(&self, harms: bool, units: Units) -> String {
+        if self.is_on_water {
+            return "This spot seems to be on water.".into();
+        }
         let Some(aim) = self.aim else {
             return format!("A repeater here would serve about {}.", units.area(self.covers_km2));
         };
@@ -107,7 +112,7 @@ impl SpotReport {
         let steps = (0..counts.len()).filter(|&index| counts[index] != if index == 0 { 0 } else { counts[index - 1] });
         [
             Table::new(
-                "Whom it reaches",
+                Self::NEIGHBOURS_TABLE,
                 ["Node", "Link", units.pick("km", "mi"), "Chance", "Margin, dB"],
                 2,
                 both_ways.chain(weak).chain(unmeasured),

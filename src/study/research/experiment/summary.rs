@@ -87,7 +87,8 @@ impl Index {
                 let across = numbers.as_ref().map_or(place as f64 + 1.0, |numbers| numbers[place]);
                 Some((across, aggregate.figures.get(plot.path)?.times(plot.factor)))
             };
-            let mut points: Vec<_> = self.aggregates[line..].iter().step_by(lines).enumerate().filter_map(point).collect();
+            let mut points: Vec<_> =
+                self.aggregates[line..].iter().step_by(lines).enumerate().filter_map(point).collect();
             points.sort_by(|a, b| a.0.total_cmp(&b.0));
             let others = Variation(self.aggregates[line].settings.0.iter().skip(1).cloned().collect());
             let name = match first {
@@ -123,7 +124,9 @@ impl Index {
         match &deliveries[..] {
             [] => {}
             [only] => figures.push(figure("Delivery", only)),
-            [lowest, .., highest] => figures.extend([figure("Least delivery", lowest), figure("Most delivery", highest)]),
+            [lowest, .., highest] => {
+                figures.extend([figure("Least delivery", lowest), figure("Most delivery", highest)])
+            }
         }
         figures
     }

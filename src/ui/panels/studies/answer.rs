@@ -11,7 +11,7 @@ use crate::ui::kit::chart;
 use crate::ui::kit::figures::{share_bar, tiles};
 use crate::ui::kit::text::{heading, hint, lead, paragraph};
 use crate::ui::kit::theme::GAP;
-use crate::ui::kit::widgets::{ROW_HEIGHT, dimmed, fixed_height, steady};
+use crate::ui::kit::widgets::{dimmed, fixed_height, steady};
 use crate::ui::model::map::DockTab;
 use crate::ui::view::View;
 
@@ -30,19 +30,11 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
     }
 }
 
-/// A line of buttons above an answer. It is there even while it is empty.
-pub fn action_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
-    steady(ui, "actions", |ui| {
-        ui.set_min_height(ROW_HEIGHT);
-        ui.horizontal_wrapped(contents);
-    });
-}
-
 fn details_id() -> Id {
     Id::unique("shows details")
 }
 
-fn shows_details(ui: &Ui) -> bool {
+pub fn shows_details(ui: &Ui) -> bool {
     ui.data(|data| data.get_temp(details_id())).unwrap_or(false)
 }
 

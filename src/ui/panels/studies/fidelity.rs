@@ -3,7 +3,7 @@
 use egui::{TextEdit, Ui};
 
 use crate::study::research::fidelity::{FidelityStudy, default_sweeps};
-use crate::study::research::sweep::Sweep;
+use crate::study::research::sweep::{Sweep, parse_sweeps};
 use crate::ui::controls::edit_choices;
 use crate::ui::kit::widgets::{heading, hint};
 use crate::ui::view::View;
@@ -22,7 +22,7 @@ pub fn candidates(ui: &mut Ui, view: View<'_>) {
     if field.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, text));
     } else if field.lost_focus() && text != current {
-        match text.split(';').filter(|part| !part.trim().is_empty()).map(str::parse::<Sweep>).collect() {
+        match parse_sweeps(&text) {
             Ok(sweeps) => choose(sweeps),
             Err(cause) => view.report_problem(cause),
         }

@@ -4,6 +4,7 @@
 
 mod answer;
 mod counters;
+mod experiment;
 mod fidelity;
 mod form;
 mod improve;
@@ -28,6 +29,7 @@ use crate::study::operator::replay::ReplayStudy;
 use crate::study::operator::site::SiteStudy;
 use crate::study::operator::tune::TuneStudy;
 use crate::study::operator::why::WhyStudy;
+use crate::study::research::experiment::ExperimentStudy;
 use crate::study::research::fidelity::FidelityStudy;
 use crate::study::research::routing::{PacketsStudy, ProtocolsStudy, RoutesStudy};
 use crate::study::research::touch::TouchStudy;
@@ -57,7 +59,10 @@ fn custom_panel(study: &StudyEntry) -> CustomPanel {
     let plain = CustomPanel { options: |_, _| {}, answer: answer::show, buttons: answer::buttons };
     let with_options = |options: Draw| CustomPanel { options, ..plain };
     match study.name {
-        SiteStudy::NAME => CustomPanel { options: site::options, answer: site::alternatives, buttons: |_, _| {} },
+        SiteStudy::NAME => CustomPanel { options: site::options, answer: site::alternatives, buttons: site::buttons },
+        ExperimentStudy::NAME => {
+            CustomPanel { options: experiment::options, answer: experiment::progress, buttons: experiment::buttons }
+        }
         CheckupStudy::NAME => CustomPanel { answer: checkup, buttons: |_, _| {}, ..plain },
         TuneStudy::NAME => CustomPanel { buttons: improve::tuning_buttons, ..plain },
         WhyStudy::NAME => with_options(pair::show),
@@ -89,7 +94,8 @@ pub fn show(ui: &mut Ui, view: View<'_>, topic: Topic) {
     page::body(ui, |ui| {
         page::header(ui, view, Page::Study(topic));
         steady(ui, "options", |ui| {
-            if topic.study.is_live {
+            // An experiment has its Start in the foot, below the choices that it needs.
+            if topic.study.is_live || topic.study.is::<ExperimentStudy>() {
                 form(ui, view, topic);
             } else {
                 start_button(ui, view, topic);
