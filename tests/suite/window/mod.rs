@@ -1,15 +1,18 @@
 //! The real window, without a display, driven as a person would drive it.
 
 mod editing;
+mod experiment;
 mod failures;
 mod files;
 mod layout;
 mod map;
 mod overview;
 mod random;
+mod reopening;
 mod routing;
 mod servers;
 mod site;
+mod start;
 mod streets;
 mod studies;
 mod wired;
