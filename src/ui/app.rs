@@ -179,7 +179,8 @@ impl App {
         if view.shows_diagram() {
             CentralPanel::default().show(ui, |ui| diagram::show(ui, view));
         } else {
-            CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, view, &mut self.path_cursor));
+            let covered = self.dock.place(view, centre).map_or(0.0, |card| centre.bottom() - card.top());
+            CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, view, covered, &mut self.path_cursor));
         }
         self.dock.show(ui, view, centre, &mut self.path_cursor);
         panels::notices(ui, view, centre);

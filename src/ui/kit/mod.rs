@@ -5,6 +5,7 @@ pub mod chart;
 pub mod colours;
 pub mod figures;
 pub mod icons;
+pub mod link_row;
 pub mod text;
 pub mod theme;
 pub mod units;

@@ -24,6 +24,8 @@ pub struct Framing {
     pub area: Area,
     /// The ground that the view must stay within, even if it then shows only the middle of the area.
     pub within: Option<Area>,
+    /// How much of the foot of the map a card covers, in points.
+    pub covered: f32,
 }
 
 /// The map's centre and zoom, and the area that it was last fitted to.
@@ -49,7 +51,7 @@ impl Camera {
     pub fn follow(&mut self, destination: Option<Framing>, size: Vec2) {
         let resized = self.fitted.filter(|fitted| fitted.1 != size && fitted.2 == self.pose());
         if let Some(framing) = destination.or(resized.map(|fitted| fitted.0)) {
-            let pose = fit(framing.area, size);
+            let pose = fit(framing.area, size, framing.covered);
             self.set_pose(framing.within.map_or(pose, |ground| keep_within(pose, ground, size)));
             self.fitted = Some((framing, size, self.pose()));
         }
@@ -58,7 +60,7 @@ impl Camera {
 
     /// Goes to the ground of a cluster, and always closer in, so that it comes apart.
     pub fn open_cluster(&mut self, area: Area, size: Vec2) {
-        let (_, zoom) = fit(area, size);
+        let (_, zoom) = fit(area, size, 0.0);
         let now = self.memory.zoom();
         self.set_pose((area.centre(), zoom.clamp(now + 1.0, now + 3.0)));
     }
@@ -80,8 +82,8 @@ fn degrees(points: f32, zoom: f64) -> f64 {
 }
 
 /// The area goes beside the legend or below it, whichever shows it larger.
-fn fit(area: Area, size: Vec2) -> Pose {
-    let whole = Rect::from_min_max(pos2(LEFT, TOP), pos2(size.x - RIGHT, size.y - BOTTOM));
+fn fit(area: Area, size: Vec2, covered: f32) -> Pose {
+    let whole = Rect::from_min_max(pos2(LEFT, TOP), pos2(size.x - RIGHT, size.y - BOTTOM.max(covered + TOP)));
     let beside = whole.with_max_x(size.x - legend::ROOM.x);
     let below = whole.with_min_y(legend::ROOM.y);
     let zoom_in = |free: Rect| {

@@ -118,9 +118,10 @@ impl MapView {
         self.menu.is_open
     }
 
-    pub fn show(&mut self, ui: &mut Ui, view: View<'_>, path_cursor: &mut Option<f64>) {
+    /// A card covers the lowest `covered` points of it.
+    pub fn show(&mut self, ui: &mut Ui, view: View<'_>, covered: f32, path_cursor: &mut Option<f64>) {
         let rect = ui.available_rect_before_wrap();
-        let framing = view.destination.map(|area| self.framing(area, view));
+        let framing = view.destination.map(|area| self.framing(area, view, covered));
         self.camera.follow(framing, rect.size());
         if framing.is_some() {
             view.send(MapCommand::Arrived);
@@ -199,14 +200,14 @@ impl MapView {
     }
 
     /// An example opens with the view full of its terrain.
-    fn framing(&mut self, area: Area, view: View<'_>) -> Framing {
+    fn framing(&mut self, area: Area, view: View<'_>, covered: f32) -> Framing {
         let opened = view.document.saved_plan();
         let is_opening = self.framed_plan.as_ptr() != Arc::as_ptr(opened);
         self.framed_plan = Arc::downgrade(opened);
         let is_example = view.document.is_untouched() && !opened.nodes().is_empty();
         let holds_all = |ground: &Area| ground.contains(area.north_west()) && ground.contains(area.south_east());
         let within = view.terrain.extent_at(area.centre()).filter(holds_all).filter(|_| is_opening && is_example);
-        Framing { area, within }
+        Framing { area, within, covered }
     }
 
     fn note_view(&mut self, ui: &Ui, view: View<'_>, area: Area, rect: Rect) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::nearby::{Candidate, NearbyReport, candidates, change, nearby};
 use super::{PresetReport, preset};
@@ -35,7 +35,8 @@ pub struct PresetArguments {
 }
 
 /// The options of the preset study in the window.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct PresetChoices {
     modem: Option<Modem>,
     lists_every_preset: bool,

@@ -3,7 +3,7 @@
 use egui::{Label, RichText, Ui};
 
 use super::identity;
-use super::neighbours::{far_ends, rows};
+use super::neighbours::rows;
 use crate::network::Network;
 use crate::plan::{Node, NodeId};
 use crate::study::graph::neighbours::{Neighbour, link_verdict, neighbours};
@@ -91,8 +91,8 @@ fn one(ui: &mut Ui, view: View<'_>, node: &Node) {
             hint(ui, "None is known.");
         }
         Some(((network, index), found)) => {
-            let best = far_ends(network, index, &found[..found.len().min(BEST_NEIGHBOURS)]);
-            dimmed(ui, is_current, |ui| rows(ui, view, &best));
+            let best = &found[..found.len().min(BEST_NEIGHBOURS)];
+            dimmed(ui, is_current, |ui| rows(ui, view, network, index, best));
         }
         None => {}
     });
@@ -140,7 +140,7 @@ fn more(ui: &mut Ui, view: View<'_>, id: NodeId) {
     });
     fold(ui, "All its neighbours", false, |ui| {
         let found = neighbours(network, index);
-        rows(ui, view, &far_ends(network, index, &found[..found.len().min(MAX_NEIGHBOURS)]));
+        rows(ui, view, network, index, &found[..found.len().min(MAX_NEIGHBOURS)]);
     });
 }
 

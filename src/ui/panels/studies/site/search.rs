@@ -4,7 +4,7 @@ use egui::{Button, Ui};
 
 use super::hardware;
 use super::limits::{self, draw_button, removable};
-use super::links::{self, Link};
+use super::links;
 use crate::choice::Choice;
 use crate::study::operator::site::{Alternative, Goal, MAX_SITES, SiteChoices, SiteStudy, SiteTab, Target, Wanted};
 use crate::text::count_of;
@@ -12,6 +12,7 @@ use crate::ui::command::{MapCommand, SiteCommand};
 use crate::ui::controls::{command_button, edit_choices};
 use crate::ui::kit::cards::{fold, link_row};
 use crate::ui::kit::figures::tiles;
+use crate::ui::kit::link_row::LinkRow;
 use crate::ui::kit::text::{heading, hint, lead, paragraph};
 use crate::ui::kit::widgets::{dimmed, form, number, pick, row_label};
 use crate::ui::model::map::area_around;
@@ -152,7 +153,8 @@ fn sites_and_hops(ui: &mut Ui, view: View<'_>, option: &Alternative) {
     }
     heading(ui, "Links");
     let is_one_site = |name: &str| matches!(&option.sites[..], [only] if only.name == name);
-    let links = option.hops.iter().map(|hop| Link {
+    let links = option.hops.iter().map(|hop| LinkRow {
+        is_observed: false,
         name: match (is_one_site(&hop.from), is_one_site(&hop.to)) {
             (true, _) => hop.to.clone(),
             (_, true) => hop.from.clone(),

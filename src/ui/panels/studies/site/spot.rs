@@ -4,7 +4,7 @@
 
 use egui::{Align, Layout, RichText, Ui};
 
-use super::links::{self, Link};
+use super::links;
 use super::{hardware, limits};
 use crate::geo::LatLon;
 use crate::study::operator::site::{DeviceAdvice, MAX_WALK, Reached, SiteReport, SiteStudy, SpotReport, way_between};
@@ -13,6 +13,7 @@ use crate::ui::command::{Command, MapCommand, SiteCommand, StartCommand};
 use crate::ui::controls::edit_choices;
 use crate::ui::kit::cards::{self, link_row};
 use crate::ui::kit::figures::tiles;
+use crate::ui::kit::link_row::LinkRow;
 use crate::ui::kit::text::{self, hint, lead, paragraph, strong};
 use crate::ui::kit::widgets::{dimmed, fixed_height, form, number, row_label, steady, text_field};
 use crate::ui::model::map::area_around;
@@ -153,7 +154,8 @@ fn neighbours(ui: &mut Ui, view: View<'_>, spot: &SpotReport) {
         hint(ui, "No node is likely to be in reach.");
         return;
     }
-    let link = |reached: &Reached| Link {
+    let link = |reached: &Reached| LinkRow {
+        is_observed: false,
         name: reached.node.name.clone(),
         distance: Some(Metres::from_km(reached.distance_km)),
         chance: reached.chance,
