@@ -20,7 +20,7 @@ const PICKING_DISTANCE: f32 = 4.0;
 const MIN_VISIBLE_LENGTH: f32 = 6.0;
 /// The links of more selected nodes would hide the map.
 const MAX_SELECTED: usize = 12;
-/// Of the links in view, the strongest. Far fewer already merge into a blot.
+/// Of the links in view, the surest. Far fewer already merge into a blot.
 const MAX_DRAWN: usize = 10_000;
 /// With more lines, each is drawn thinner.
 const MAX_BOLD_LINES: usize = 20;

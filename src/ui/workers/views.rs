@@ -1,5 +1,6 @@
 //! Answers arranged for drawing, so that the window's thread need not do it.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use petgraph::unionfind::UnionFind;
@@ -7,7 +8,7 @@ use petgraph::unionfind::UnionFind;
 use crate::network::Network;
 use crate::render::Legend;
 use crate::study::coverage::{Areas, LayerMap};
-use crate::study::graph::neighbours::{LinkLine, link_lines};
+use crate::study::graph::neighbours::{LinkLine, link_lines, two_way_chance};
 use crate::study::operator::findings::{Finding, findings};
 
 /// How many links of a node the map draws, unless it is asked for all.
@@ -16,7 +17,7 @@ pub const BEST_LINKS: usize = 6;
 /// A network's links as lines, with its findings.
 pub struct LinksView {
     pub network: Arc<Network>,
-    /// The two-way ones first, and each kind by its margin.
+    /// The surest to work both ways first, and the strongest among those.
     pub lines: Vec<LinkLine>,
     /// The fewest and best two-way links that join all the repeaters which can be joined.
     pub backbone: Vec<LinkLine>,
@@ -28,7 +29,8 @@ pub struct LinksView {
 impl LinksView {
     pub fn new(network: Arc<Network>) -> Self {
         let mut lines = link_lines(&network);
-        lines.sort_by_key(|line| line.is_one_way);
+        // The bits of a number that is not negative sort as it does.
+        lines.sort_by_cached_key(|line| Reverse(two_way_chance(&network, line.ends).to_bits()));
         let mut by_node = vec![Vec::new(); network.nodes.len()];
         for (place, line) in (0..).zip(&lines) {
             for end in line.ends {
@@ -44,7 +46,7 @@ impl LinksView {
     }
 }
 
-/// A spanning forest. It prefers good links to doubtful ones, then observed to predicted, and then the stronger.
+/// A spanning forest. It prefers good links to doubtful ones, then observed to predicted, and then the surer.
 fn backbone(network: &Network, lines: &[LinkLine]) -> Vec<LinkLine> {
     let joins_relays = |line: &&LinkLine| line.ends.iter().all(|&end| network.nodes[end].settings.repeat);
     let mut chosen: Vec<_> = lines.iter().filter(|line| !line.is_one_way).filter(joins_relays).copied().collect();
