@@ -77,10 +77,13 @@ impl OnMast {
         self.chance.zip(other.chance).map_or(0.0, |(own, other)| own - other)
     }
 
-    /// "a chance of 91% and 21 km²".
-    fn describe(&self, units: Units) -> String {
-        let area = units.area(self.covers_km2);
-        self.chance.map_or_else(|| area.clone(), |odds| format!("a chance of {} and {area}", chance(odds)))
+    /// "joins with a chance of 91%, not 62%, and serves 21 km², not 9.0 km²". An equal chance is left out.
+    fn against(&self, other: &Self, units: Units) -> String {
+        let serves = format!("serves {}, not {}", units.area(self.covers_km2), units.area(other.covers_km2));
+        match self.chance.map(chance).zip(other.chance.map(chance)) {
+            Some((own, other)) if own != other => format!("joins with a chance of {own}, not {other}, and {serves}"),
+            _ => serves,
+        }
     }
 }
 
@@ -130,11 +133,11 @@ impl MastAdvice {
     /// The figures behind that.
     pub fn reason(&self, units: Units) -> String {
         let Self { given, advised, tallest } = self;
-        let on = |mast: &OnMast| format!("{} gives {}", units.length(mast.height_m), mast.describe(units));
-        match self.change() {
-            Some(_) => format!("{}, against {} now.", on(advised), given.describe(units)),
-            None => format!("The tallest that was tried, {}.", on(tallest).replacen(" gives", ", gives", 1)),
+        let other = if self.change().is_some() { advised } else { tallest };
+        if other.height_m == given.height_m {
+            return "No higher mast was tried.".into();
         }
+        format!("On {} it {}.", units.length(other.height_m), other.against(given, units))
     }
 }
 

@@ -142,7 +142,8 @@ impl Alternative {
         };
         let (meaning, tone) = match (gain.is_clear(), gain.mean > 0.0) {
             (true, true) => ("helps", Tone::Good),
-            (true, false) => ("harms", Tone::Bad),
+            (true, false) if self.harms() => ("harms", Tone::Bad),
+            (true, false) => ("slight", Tone::Doubtful),
             (false, _) => ("unclear", Tone::Faint),
         };
         let points = gain.times(100.0);

@@ -28,7 +28,7 @@ fn matches(query: &str) -> Vec<StartPlace> {
 }
 
 pub fn show(ui: &mut Ui, view: View<'_>) {
-    hint(ui, "The place decides the terrain, and suggests the radio settings.");
+    hint(ui, "It decides the terrain, and suggests the radio.");
     ui.add_space(GAP / 2.0);
     let id = Id::unique("start place");
     let mut query: String = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();

@@ -37,10 +37,7 @@ pub fn options(ui: &mut Ui, view: View<'_>) {
     });
     fixed_height(ui, STATUS_HEIGHT, |ui| match count_runs(view) {
         Ok(runs) => {
-            hint(
-                ui,
-                format!("{}, of the plan as it is at the start. The same folder resumes them.", count_of(runs, "run")),
-            );
+            hint(ui, format!("{}. The same plan and folder resume them.", count_of(runs, "run")));
         }
         Err(cause) => {
             ui.label(RichText::new(format!("{cause}.")).size(text::DETAIL).color(Colours::of(ui).bad));

@@ -36,7 +36,7 @@ pub fn show(ui: &mut Ui, view: View<'_>, rules: &mut Rules, found: Option<Surrou
 
         let label = row_label(ui, "Device");
         let name = |board: Board| match board {
-            Board::Unknown => format!("Usual, {} dBm", usual.tx_power_dbm.0),
+            Board::Unknown => "As the plan's".to_owned(),
             _ => board.label().to_owned(),
         };
         let boards = Board::ALL.iter().map(|&board| (board, name(board)));

@@ -76,7 +76,7 @@ fn target(ui: &mut Ui, view: View<'_>, choices: &mut SiteChoices, tab: SiteTab) 
 }
 
 fn how_many(ui: &mut Ui, wanted: &mut Wanted) {
-    let kinds = [(Wanted::Sites(3), "A number of sites"), (Wanted::Share(0.9), "A share covered")];
+    let kinds = [(Wanted::Sites(3), "So many sites"), (Wanted::Share(0.9), "A share")];
     let label = row_label(ui, "Aim for");
     let shown = kinds[usize::from(matches!(wanted, Wanted::Share(_)))].1;
     *wanted = pick(ui, &label, shown, kinds.map(|(kind, text)| (kind, text.to_owned()))).unwrap_or(*wanted);

@@ -76,7 +76,7 @@ fn position(ui: &mut Ui, view: View<'_>) {
         view.send(SiteCommand::CoordinatesFocused);
         ui.memory_mut(|memory| memory.request_focus(label.id.with("text")));
     }
-    if let Some(text) = text_field(ui, &label, &shown, "37.8817, -121.9142").filter(|text| !text.trim().is_empty()) {
+    if let Some(text) = text_field(ui, &label, &shown, "37.88, -121.91").filter(|text| !text.trim().is_empty()) {
         match (text.parse::<LatLon>(), towns(&text).next()) {
             (Ok(position), _) => {
                 view.send(MapCommand::GoTo(area_around([position])));
