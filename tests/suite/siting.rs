@@ -287,7 +287,10 @@ fn rules_with(settings: &[(NodeKey, f64)]) -> Rules {
 fn a_stronger_device_is_advised_only_where_the_way_out_is_weak_and_the_power_is_legal() {
     let advice = |settings: &str, own_dbm: f64| {
         let rules = rules_with(&[(NodeKey::TxPower, own_dbm)]);
-        let spot = beside(11.0, &format!("repeater.height_m=5 {settings}"), &rules).1.spot.unwrap();
+        let spot = beside(11.0, &format!("repeater.height_m=5 repeater.noise_floor_dbm=-108 {settings}"), &rules)
+            .1
+            .spot
+            .unwrap();
         (spot.chance, spot.device.unwrap())
     };
     // Between equals, more power leaves the way back as weak as it was.
@@ -325,11 +328,9 @@ fn the_advised_mast_does_what_was_said_and_is_then_left_alone() {
 
 #[test]
 fn a_fair_chance_without_a_sure_link_names_the_weak_one() {
-    let reports =
-        [6.0, 8.0, 10.0, 11.5].map(|km| beside(km, "radio.preset=us repeater.height_m=6", &Rules::default()).1);
-    let is_weak =
-        |report: &&SiteReport| report.spot.as_ref().is_some_and(|spot| spot.two_way.is_empty() && spot.chance > 0.5);
-    let report = reports.iter().find(is_weak).unwrap();
+    let settings = "radio.preset=us repeater.height_m=5 links.fade_allowance_db=20";
+    let (_, report) = beside(11.0, settings, &Rules::default());
+    assert!(report.spot.as_ref().is_some_and(|spot| spot.two_way.is_empty() && spot.chance > 0.5));
     assert!(report.verdict.contains("its best link, with R, has a chance of"), "{}", report.verdict);
     let sheet = report.sheet();
     let row = &sheet.tables.iter().find(|table| table.title == "Whom it reaches").unwrap().rows[0];

@@ -37,7 +37,11 @@ pub fn replace_document(controller: &mut Controller, document: Document) {
     state.results = Default::default();
     state.is_paused = false;
     transfers::open_if_service(state);
-    let view = preferences::view_of_open_plan(state).unwrap_or_default();
+    let mut view = preferences::view_of_open_plan(state).unwrap_or_default();
+    if state.document.has_unsaved_changes() {
+        // It was recovered, with a question that is newer than the remembered one.
+        view.question.clear();
+    }
     controller.pose = preferences::restore_view(state, view);
     controller.wanted_pose = controller.pose;
     controller.trace_worker = None;
