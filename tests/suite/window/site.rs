@@ -40,11 +40,11 @@ fn my_repeater_says_what_the_command_says_and_its_controls_stay_put() {
         |window: &Window| ["Forest", "Limits", "Add to plan"].map(|name| window.harness.get_by_label(name).rect());
     let before = places(&window);
     window.fill(Role::TextInput, "Position", "36.56, -84.25");
-    window.settle();
+    window.wait_for("All neighbours");
     assert_eq!(places(&window), before);
     assert_eq!(window.harness.get_by_role_and_label(Role::ComboBox, "Device").value().as_deref(), Some("Heltec V4"));
 
-    let printed = folder.run("site at plan.ron 36.56,-84.25 --device heltec-v4").stdout;
+    let printed = folder.run("site at plan.ron 36.56,-84.25 --device heltec-v4 --walk 0 --trials 1").stdout;
     for sentence in printed.lines().take(3).flat_map(|line| line.split(". ")) {
         assert!(window.shows(sentence.trim_end_matches('.')), "{sentence}: {:?}", window.texts());
     }
