@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use egui::{CentralPanel, Context, Frame, Panel, Ui, ViewportCommand};
+use egui::{CentralPanel, Context, Frame, Panel, Popup, Ui, ViewportCommand};
 
 use super::command::Command;
 use super::dock::Dock;
@@ -205,7 +205,7 @@ impl App {
             return;
         }
         // Escape is then for the open menu or list, which closes by itself.
-        let has_popup = self.context.any_popup_open() || self.map.has_open_menu();
+        let has_popup = Popup::is_any_open(&self.context) || self.map.has_open_menu();
         let is_typing = self.context.egui_wants_keyboard_input() || self.was_typing;
         let mut shortcuts: Vec<_> = Command::listed()
             .filter_map(|command| Some((command.shortcut()?, command)))

@@ -65,7 +65,7 @@ fn latency(ui: &mut Ui, report: &RunReport) {
                 .zip(1..)
                 .map(|(&seconds, percent)| [seconds, f64::from(percent) * share.mean])
                 .collect();
-            plot.line(Line::new(row.label, points).color(colour).width(2.0));
+            plot.line(Line::new(row.label, points).color(colour).width(2.0).allow_band(false));
         }
     });
 }

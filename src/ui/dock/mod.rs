@@ -25,6 +25,7 @@ const MIN_HEIGHT: f32 = 120.0;
 /// Of the map's height.
 const MAX_SHARE: f32 = 0.75;
 const DEFAULT_MAX_SHARE: f32 = 0.5;
+const MIN_WIDTH: f32 = 560.0;
 const MAX_WIDTH: f32 = 1100.0;
 /// The map's scale and credits stay in view below it.
 const FOOT_ROOM: f32 = 26.0;
@@ -47,6 +48,8 @@ impl Dock {
         if view.dock.is_none() && view.studies.page() != Some(Page::Trial) {
             return None;
         }
+        // Beside the panel of a very small window there is no room for a table.
+        let map = map.with_min_x(map.left().min(map.right() - MIN_WIDTH).max(0.0));
         let height = self.height.unwrap_or(DEFAULT_HEIGHT.min(DEFAULT_MAX_SHARE * map.height()));
         let size = vec2((map.width() - 2.0 * MAP_MARGIN).min(MAX_WIDTH), height.min(MAX_SHARE * map.height()));
         Some(Rect::from_min_size(pos2(map.left() + MAP_MARGIN, map.bottom() - FOOT_ROOM - size.y), size))

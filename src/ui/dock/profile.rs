@@ -19,7 +19,7 @@ use crate::ui::model::map::PathPoint;
 use crate::ui::view::View;
 use crate::units::Metres;
 
-const BUDGET_WIDTH: f32 = 270.0;
+const BUDGET_WIDTH: f32 = 296.0;
 
 /// The legs, and what they were worked out from. Each takes well under a millisecond.
 struct Chain {
@@ -145,22 +145,25 @@ impl ProfileTab {
             return;
         }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            Grid::new("budget lines").striped(true).spacing([10.0, 0.0]).min_row_height(15.0).show(ui, |ui| {
-                for header in ["", "There", "Back", ""] {
-                    ui.label(text::column_header(header));
-                }
-                ui.end_row();
-                let lines = forward.lines().into_iter().zip(back.lines());
-                for ((label, there, unit, is_total), (_, back, ..)) in
-                    lines.filter(|(there, back)| there.3 || there.1 != 0.0 || back.1 != 0.0)
-                {
-                    for text in [label.to_owned(), format!("{there:.1}"), format!("{back:.1}"), unit.to_owned()] {
-                        let font = if is_total { text::bold } else { text::regular };
-                        ui.label(RichText::new(text).font(font(text::SMALL)));
+            Grid::new("budget lines").striped(true).min_col_width(0.0).spacing([10.0, 0.0]).min_row_height(15.0).show(
+                ui,
+                |ui| {
+                    for header in ["", "There", "Back", ""] {
+                        ui.label(text::column_header(header));
                     }
                     ui.end_row();
-                }
-            });
+                    let lines = forward.lines().into_iter().zip(back.lines());
+                    for ((label, there, unit, is_total), (_, back, ..)) in
+                        lines.filter(|(there, back)| there.3 || there.1 != 0.0 || back.1 != 0.0)
+                    {
+                        for text in [label.to_owned(), format!("{there:.1}"), format!("{back:.1}"), unit.to_owned()] {
+                            let font = if is_total { text::bold } else { text::regular };
+                            ui.label(RichText::new(text).font(font(text::SMALL)));
+                        }
+                        ui.end_row();
+                    }
+                },
+            );
         });
     }
 }
@@ -225,6 +228,7 @@ fn draw_leg(plot: &mut PlotUi<'_>, leg: &PathReport, start_km: f64, floor: f64, 
     let last = kms.len() - 1;
     plot.line(
         Line::new("", vec![[kms[0], ground[0]], [kms[0], ray[0]], [kms[last], ray[last]], [kms[last], ground[last]]])
+            .allow_band(false)
             .color(theme::RAY)
             .width(1.5),
     );

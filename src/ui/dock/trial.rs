@@ -177,7 +177,12 @@ impl TrialDock {
                         let points = curve(&trial.timeline[node], playback.window)
                             .into_iter()
                             .map(|(at, value)| [trial.clock(at), value]);
-                        plot.line(Line::new(trial.name_of(node), points.collect::<Vec<_>>()).color(colour).width(1.5));
+                        plot.line(
+                            Line::new(trial.name_of(node), points.collect::<Vec<_>>())
+                                .color(colour)
+                                .width(1.5)
+                                .allow_band(false),
+                        );
                     }
                     plot.vline(VLine::new("", trial.clock(playback.cursor)).color(theme::SELECTED));
                     plot.pointer_coordinate().filter(|_| plot.response().is_pointer_button_down_on())

@@ -3,10 +3,14 @@
 use egui::{Color32, Label, RichText, Sense, TextStyle, Ui, vec2};
 use egui_plot::{AxisHints, GridMark, Line, LineStyle, Plot, PlotUi, Points, VLine};
 
+use super::colours::Colours;
 use super::{text, theme};
 use crate::study::sheet::{Chart, Series};
 use crate::study::stats::Estimate;
 
+/// Room for the figures and the label, which the plot would otherwise find only in its second frame.
+const ACROSS_AXIS_HEIGHT: f32 = 32.0;
+const UP_AXIS_WIDTH: f32 = 40.0;
 const SWATCH: f32 = 9.0;
 const KEY_HEIGHT: f32 = 15.0;
 /// About the width of a small letter, for telling whether a name fits on the line.
@@ -20,6 +24,7 @@ fn axis<'a>(hints: AxisHints<'a>, label: &str, min_spacing: f32) -> AxisHints<'a
 /// A plot with these labels across and up. It sets the size of text in `ui` to that of its figures.
 pub fn fixed_plot<'a>(ui: &mut Ui, across: &str, up: &str) -> Plot<'a> {
     ui.style_mut().text_styles.insert(TextStyle::Body, text::regular(text::SMALL));
+    let grid = Colours::of(ui).line;
     let plot = Plot::new((across, up))
         .allow_zoom(false)
         .allow_drag(false)
@@ -27,9 +32,11 @@ pub fn fixed_plot<'a>(ui: &mut Ui, across: &str, up: &str) -> Plot<'a> {
         .allow_boxed_zoom(false)
         .allow_axis_zoom_drag(false)
         .show_background(false)
-        .grid_spacing(18.0..=900.0);
-    let across = axis(AxisHints::new_x(), across, 28.0);
-    plot.custom_x_axes(vec![across]).custom_y_axes(vec![axis(AxisHints::new_y(), up, 18.0)])
+        .grid_color(grid)
+        .grid_spacing(18.0..=200.0);
+    let across = axis(AxisHints::new_x(), across, 28.0).min_thickness(ACROSS_AXIS_HEIGHT);
+    plot.custom_x_axes(vec![across])
+        .custom_y_axes(vec![axis(AxisHints::new_y(), up, 18.0).min_thickness(UP_AXIS_WIDTH)])
 }
 
 /// What each colour of a plot stands for.
@@ -103,7 +110,7 @@ fn draw_series(plot: &mut PlotUi<'_>, chart: &Chart, series: &Series, colour: Co
         let radius = if series.points.len() == 1 { 5.0 } else { 2.5 };
         plot.points(Points::new(&series.name, shifted(0.0)).color(colour).radius(radius));
         for (low, high) in shifted(-1.0).into_iter().zip(shifted(1.0)).filter(|(low, high)| low != high) {
-            plot.line(Line::new(&series.name, vec![low, high]).color(colour));
+            plot.line(Line::new(&series.name, vec![low, high]).color(colour).allow_band(false));
         }
         return;
     }

@@ -30,7 +30,9 @@ impl LinkRow {
     }
 
     fn margin(&self) -> String {
-        let written = |margin: Db| format!("{:+.0} dB", margin.0.floor()).replace('-', "−");
+        // A margin just short of zero must not read as "−0".
+        let whole = |margin: Db| if margin.0 < 0.0 { margin.0.round().min(-1.0) } else { margin.0.round() };
+        let written = |margin: Db| format!("{:+} dB", whole(margin)).replace('-', "−");
         self.margin.map_or_else(|| "one way".to_owned(), written)
     }
 

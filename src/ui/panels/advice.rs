@@ -3,7 +3,8 @@
 use egui::{Align, Button, Label, Layout, RichText, Ui};
 
 use crate::study::interface::Workspace;
-use crate::study::operator::checkup::{Action, CheckupReport};
+use crate::study::operator::checkup::{Action, CheckupReport, CheckupStudy};
+use crate::study::registry;
 use crate::study::sheet::Tone;
 use crate::study::wording::figures::percent;
 use crate::ui::command::{Command, MapCommand};
@@ -23,7 +24,7 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
         ui.add_space(GAP);
         match view.study_run().and_then(|run| run.answer.as_ref()) {
             Some(Err(cause)) => hint(ui, format!("No check-up: {cause}.")),
-            _ if view.is_paused => hint(ui, "Stopped."),
+            _ if view.is_paused || view.study_run().is_some_and(|run| run.is_final) => hint(ui, "Stopped."),
             _ => hint(ui, "Finding out why messages fail…"),
         };
         return;
@@ -39,7 +40,7 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
             steady(ui, number, |ui| action_card(ui, view, action, number, is_current));
         }
         if !report.is_finished {
-            hint(ui, "Looking for what would help…");
+            unfinished(ui, view);
             return;
         }
         if report.actions.is_empty() {
@@ -49,6 +50,17 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
         ui.add_space(GAP);
         fold(ui, "What else was found", false, |ui| remarks(ui, view, &report));
     });
+}
+
+fn unfinished(ui: &mut Ui, view: View<'_>) {
+    if !view.studies.is_settled::<CheckupStudy>() {
+        hint(ui, "Looking for what would help…");
+        return;
+    }
+    hint(ui, "The search was stopped before it was done.");
+    if ui.button("Search again").clicked() {
+        view.send(Command::StartStudy(registry::topic::<CheckupStudy>()));
+    }
 }
 
 fn action_card(ui: &mut Ui, view: View<'_>, action: &Action, number: usize, is_current: bool) {

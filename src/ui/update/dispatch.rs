@@ -184,10 +184,11 @@ pub fn perform(controller: &mut Controller, command: Command) {
     }
 }
 
-/// The tool and the card over the map belong to the page that they were taken up on.
+/// The tool, the path and the card over the map belong to the page that they were taken up on.
 fn leave_page(state: &mut State) {
     state.tool = Tool::Select;
     state.dock = None;
+    state.path.clear();
 }
 
 /// In the Mesh workspace, whatever is picked on the map would hide the page that is asked for.
@@ -271,7 +272,10 @@ fn change_map(state: &mut State, command: MapCommand) {
                 *point = PathPoint::Point(position);
             }
         }
-        MapCommand::SetDock(tab) => state.dock = tab,
+        MapCommand::SetDock(tab) => {
+            state.dock = tab;
+            state.path.clear();
+        }
         MapCommand::ShowTable(title) => show_table(state, title),
         MapCommand::ShowCommands => {
             let sheet = state.sheet().map(|(sheet, _)| sheet);

@@ -89,12 +89,16 @@ fn coordinates_are_typed_and_a_mistake_changes_nothing() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
     window.press(Modifiers::COMMAND, Key::N);
-    window.fill(Role::TextInput, "Coordinates or a town", "36°34'N 84°16'W");
+    window.press(Modifiers::COMMAND, Key::F);
+    window.harness.event(Event::Text("36°34'N 84°16'W".into()));
+    window.click("Place a repeater here");
     assert_eq!(
         (window.node("Repeater 1").position.unwrap().into(), window.plan().radio.frequency_mhz),
         ((36.566_667, -84.266_667), 910.525)
     );
+    window.click("Layers");
     window.wait_for("km² of land more likely than not");
+    window.click("Layers");
     window.click("Name, position and role");
     window.fill(Role::TextInput, "Position", "36.6, -184");
     assert!(window.shows("longitude -184") && window.node("Repeater 1").position.unwrap().lat < 36.6);
@@ -109,6 +113,7 @@ fn a_link_opens_its_profile_a_handheld_lists_its_contacts_and_a_sector_is_aimed(
     window.wait_until(|window| window.has_current_links() && window.state().report().is_some());
     let knob = window.marker("North knob");
     let ridge = window.marker("Northeast ridge");
+    window.click_at(knob);
     window.click_at(knob.lerp(ridge, 0.4));
     assert!(
         window.shows("North knob to Northeast ridge, 11.7 km")

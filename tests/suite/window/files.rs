@@ -76,7 +76,9 @@ fn the_change_since_a_baseline_is_mapped_and_exported() {
     window.click("Compare");
     window.click_at(window.marker("South summit"));
     window.press(Modifiers::NONE, Key::Delete);
+    window.click("Layers");
     window.wait_for("km² lower");
+    window.click("Layers");
     window.wait_for("Signal margin: change");
     window.command("export the layer png");
     window.give_path(&folder.path("change"));

@@ -8,6 +8,9 @@ use ridgehop::ui::Command;
 use super::{Window, launch, prepare};
 use crate::support::assert_near;
 
+/// What the test harness leaves round the window.
+const HARNESS_MARGIN: f32 = 8.0;
+
 #[test]
 fn units_change_only_what_is_shown_and_the_view_is_remembered() {
     let folder = prepare("id-clashes");
@@ -70,7 +73,7 @@ fn in_a_small_window_every_control_has_a_name_and_none_is_cut_off() {
 #[test]
 fn the_map_has_three_fifths_of_a_small_window_and_nothing_resizes_it() {
     let folder = prepare("cumberland-ridges");
-    let mut window = Window::sized(launch(&folder), [1280.0, 720.0]);
+    let mut window = Window::sized(launch(&folder), [1280.0, 720.0].map(|side| side + 2.0 * HARNESS_MARGIN));
     let places = |window: &Window| (window.harness.get_by_label("Map").rect(), window.marker("North knob"));
     let before = places(&window);
     assert!(before.0.area() >= 0.6 * 1280.0 * 720.0, "{before:?}");
@@ -152,17 +155,19 @@ fn a_turn_of_the_wheel_zooms_as_far_in_slow_frames_as_in_fast_ones() {
 }
 
 #[test]
-fn the_lists_of_the_layers_sheet_can_be_used_in_a_narrow_window() {
+fn the_lists_of_the_layers_menu_can_be_used_in_a_narrow_window() {
     let folder = prepare("cumberland-ridges");
     let mut window = Window::sized(launch(&folder), [900.0, 600.0]);
     window.click("Layers");
-    window.click_role(Role::ComboBox, "Links");
-    window.click("All");
-    assert_eq!(window.harness.get_by_role_and_label(Role::ComboBox, "Links").value().as_deref(), Some("All"));
+    window.click("Signal margin");
+    window.click_role(Role::ComboBox, "From");
+    window.click("Planned sites");
+    let chosen = |window: &Window| window.harness.query_by_role_and_label(Role::ComboBox, "From")?.value();
+    assert_eq!(chosen(&window).as_deref(), Some("Planned sites"));
     window.click("Layers");
-    assert!(window.harness.query_by_role_and_label(Role::ComboBox, "Links").is_none());
+    assert_eq!(chosen(&window), None);
     window.click("Layers");
-    assert_eq!(window.harness.get_by_role_and_label(Role::ComboBox, "Links").value().as_deref(), Some("All"));
+    assert_eq!(chosen(&window).as_deref(), Some("Planned sites"));
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn tuning_is_applied_and_undone_in_one_step() {
     let mut window = Window::plain(&folder);
     crate::tune::diamond().plan.save(&folder.path("diamond.ron")).unwrap();
     window.drop_files(&[folder.path("diamond.ron")]);
-    window.wait_for("R1");
+    window.wait_until(|window| window.plan().find("R1").is_ok());
     window.open_page("Improve", "Tune settings");
     window.click("Options");
     window.settle();

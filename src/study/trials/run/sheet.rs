@@ -7,6 +7,9 @@ use crate::study::sheet::{Figure, Report, Sheet, Table, Tone};
 use crate::study::wording::figures::{or_dash, percent};
 use crate::text::count_of;
 
+/// With fewer, an interval is absurdly wide or happens to be nothing.
+const MIN_TRIALS_FOR_INTERVAL: usize = 5;
+
 impl Report for RunReport {
     fn sheet(&self) -> Sheet {
         let extent = format!(
@@ -27,7 +30,10 @@ impl Report for RunReport {
 impl RunReport {
     /// Delivered, confirmed and time on air. One that the run did not measure is left out.
     pub fn figures(&self) -> Vec<Figure> {
-        let share = Figure::of_sampled_share;
+        let share = |label, meaning, share| {
+            let figure = Figure::of_sampled_share(label, meaning, share);
+            if self.trials < MIN_TRIALS_FOR_INTERVAL { Figure { detail: "rough".into(), ..figure } } else { figure }
+        };
         let delivered = self
             .delivery
             .map(|delivery| share("Delivered", "How often a message reaches someone whom it is meant for", delivery));

@@ -19,18 +19,17 @@ use crate::ui::view::View;
 
 const HEIGHT: f32 = 44.0;
 const CONTROL_HEIGHT: f32 = 28.0;
-const MAX_SEARCH_WIDTH: f32 = 400.0;
-/// The room on either side of the search field.
-const SIDE_WIDTH: f32 = 430.0;
-const NARROW_SIDE_WIDTH: f32 = 235.0;
+const MIN_SEARCH_WIDTH: f32 = 160.0;
+const MAX_SEARCH_WIDTH: f32 = 420.0;
+/// The room on either side of the search field, where the window has it.
+const SIDE_WIDTH: f32 = 480.0;
 const COMPARE_WIDTH: f32 = 92.0;
 
 pub fn top_bar(ui: &mut Ui, view: View<'_>, status: &Status) {
     let frame = Frame::new().fill(Colours::of(ui).panel).inner_margin(Margin::symmetric(10, 0));
     Panel::top("bar").frame(frame).resizable(false).exact_size(HEIGHT).show(ui, |ui| {
         let line = Rect::from_center_size(ui.max_rect().center(), vec2(ui.available_width(), CONTROL_HEIGHT));
-        let side = if is_narrow(ui) { NARROW_SIDE_WIDTH } else { SIDE_WIDTH };
-        let search_width = (line.width() - 2.0 * side).min(MAX_SEARCH_WIDTH);
+        let search_width = (line.width() - 2.0 * SIDE_WIDTH).clamp(MIN_SEARCH_WIDTH, MAX_SEARCH_WIDTH);
         let middle = Rect::from_center_size(line.center(), vec2(search_width, CONTROL_HEIGHT));
         let part =
             |name: &str, rect: Rect, layout: Layout| UiBuilder::new().id_salt(name).max_rect(rect).layout(layout);

@@ -11,7 +11,7 @@ use crate::study::operator::checkup::CheckupStudy;
 use crate::study::operator::why::WhyStudy;
 use crate::study::sheet::Figure;
 use crate::study::trials::run::NodeReport;
-use crate::study::wording::figures::{chance, or_dash, percent};
+use crate::study::wording::figures::{or_dash, percent, short_chance};
 use crate::text::count_of;
 use crate::ui::command::{Command, StudyCommand};
 use crate::ui::controls::{command_button, wires};
@@ -101,7 +101,7 @@ fn one(ui: &mut Ui, view: View<'_>, node: &Node) {
 fn figures(neighbours: Option<&[Neighbour]>, report: Option<&NodeReport>) -> [Figure; 3] {
     let links = match neighbours.and_then(<[_]>::first) {
         Some(best) if best.is_observed => Figure::new("Best link", "Heard", "both ways"),
-        best => Figure::new("Best link", or_dash(best.map(|best| chance(best.chance))), "chance both ways"),
+        best => Figure::new("Best link", or_dash(best.map(|best| short_chance(best.chance))), "two-way chance"),
     };
     let received =
         Figure::new("Receives", or_dash(report.and_then(|node| node.delivery).map(percent)), "of its messages");

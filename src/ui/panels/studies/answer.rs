@@ -6,21 +6,25 @@ use crate::study::proposal::Proposal;
 use crate::study::sheet::Sheet;
 use crate::ui::command::{Command, MapCommand};
 use crate::ui::controls::command_button;
-use crate::ui::kit::cards::primary_button;
+use crate::ui::kit::cards::{link_row, primary_button};
 use crate::ui::kit::chart;
 use crate::ui::kit::figures::{share_bar, tiles};
 use crate::ui::kit::text::{heading, hint, lead, paragraph};
 use crate::ui::kit::theme::GAP;
 use crate::ui::kit::widgets::{dimmed, fixed_height, steady};
-use crate::ui::model::map::DockTab;
+use crate::ui::model::map::{DockTab, area_around};
 use crate::ui::view::View;
 
+const MAX_LISTED_PINS: usize = 8;
 const CHART_HEIGHT: f32 = 210.0;
 
 pub fn show(ui: &mut Ui, view: View<'_>) {
     let Some(run) = view.study_run() else { return };
     match (view.sheet(), &run.answer) {
-        (Some((sheet, is_current)), _) => picture(ui, &sheet, is_current),
+        (Some((sheet, is_current)), _) => {
+            picture(ui, &sheet, is_current);
+            dimmed(ui, is_current, |ui| pins(ui, view, &sheet));
+        }
         (None, Some(Err(cause))) => {
             paragraph(ui, RichText::new(format!("No answer: {cause}.")).color(ui.visuals().warn_fg_color));
         }
@@ -63,6 +67,20 @@ pub fn picture(ui: &mut Ui, sheet: &Sheet, is_current: bool) {
             fixed_height(ui, CHART_HEIGHT, |ui| chart::show(ui, first));
         }
     });
+}
+
+/// The places that it points at, each of which brings the map to it.
+fn pins(ui: &mut Ui, view: View<'_>, sheet: &Sheet) {
+    if sheet.pins.is_empty() {
+        return;
+    }
+    heading(ui, "On the map");
+    ui.spacing_mut().item_spacing.y = 0.0;
+    for pin in sheet.pins.iter().take(MAX_LISTED_PINS) {
+        if link_row(ui, &format!("{}. {}", pin.number, pin.label), "").clicked() {
+            view.send(MapCommand::GoTo(area_around([pin.position])));
+        }
+    }
 }
 
 /// What acts on the answer, at the left of the foot.
