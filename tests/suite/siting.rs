@@ -316,13 +316,13 @@ fn the_advised_mast_does_what_was_said_and_is_then_left_alone() {
     assert!(low.sheet().notes[0].starts_with(&format!("Raise the antenna to {} m", height.0)));
 
     let [lower, raised, tallest] = [height.0 - 1.0, height.0, 20.0].map(|height| on(height).spot.unwrap());
-    assert_eq!((Some(raised.chance), raised.covers_km2), (advice.advised.chance, advice.advised.covers_km2));
+    assert_eq!((Some(raised.chance), raised.adds_km2), (advice.advised.chance, advice.advised.adds_km2));
     let at_3_m = advice.given.chance.unwrap();
     let gets_most = |chance: f64, km2: f64| {
         let is_likely = chance - at_3_m >= 0.8 * (tallest.chance - at_3_m) || chance >= tallest.chance - 0.05;
-        is_likely && km2 >= tallest.covers_km2 * 2.0 / 3.0
+        is_likely && km2 >= tallest.adds_km2 * 2.0 / 3.0
     };
-    assert!(gets_most(raised.chance, raised.covers_km2) && !gets_most(lower.chance, lower.covers_km2));
+    assert!(gets_most(raised.chance, raised.adds_km2) && !gets_most(lower.chance, lower.adds_km2));
     assert_eq!(raised.mast.change(), None);
 }
 

@@ -22,12 +22,14 @@ const LOWEST_MAST_M: u32 = 3;
 const TALLEST_MAST_M: u32 = 20;
 /// Of the chance that the tallest mast gains over the lowest.
 const MOST_OF_THE_CHANCE: f64 = 0.8;
-/// Of the land that the tallest mast serves.
+/// Of the land that the tallest mast adds. Land that others serve already is no reason to climb.
 const MOST_OF_THE_LAND: f64 = 2.0 / 3.0;
 /// A smaller gain in the chance to join is not worth a climb or a purchase.
 const CLEAR_CHANCE: f64 = 0.05;
 /// Nor is a smaller share of more land.
 const CLEAR_LAND: f64 = 0.15;
+/// Nor is less land than this, whatever its share.
+const MIN_LAND_KM2: f64 = 1.0;
 /// Of two devices whose chances are this close, the weaker is advised.
 const SAME_CHANCE: f64 = 0.01;
 
@@ -37,7 +39,7 @@ pub struct OnMast {
     pub height_m: Metres,
     /// To reach the mesh both ways; `None` if the plan has no nodes.
     pub chance: Option<f64>,
-    pub covers_km2: f64,
+    pub adds_km2: f64,
 }
 
 /// The mast that is advised, between the one that was asked about and the tallest that was tried.
@@ -70,34 +72,36 @@ pub enum DeviceAdvice {
 
 impl OnMast {
     fn is_clearly_better_than(&self, other: &Self) -> bool {
-        self.chance_gain_over(other) >= CLEAR_CHANCE || self.covers_km2 > other.covers_km2 * (1.0 + CLEAR_LAND)
+        let more_land = self.adds_km2 - other.adds_km2;
+        self.chance_gain_over(other) >= CLEAR_CHANCE || more_land > MIN_LAND_KM2.max(CLEAR_LAND * other.adds_km2)
     }
 
     fn chance_gain_over(&self, other: &Self) -> f64 {
         self.chance.zip(other.chance).map_or(0.0, |(own, other)| own - other)
     }
 
-    /// "joins with a chance of 91%, not 62%, and serves 21 km², not 9.0 km²". An equal chance is left out.
+    /// "joins with a chance of 91%, not 62%, and adds 21 km², not 9.0 km²". What is equal is left out.
     fn against(&self, other: &Self, units: Units) -> String {
-        let serves = format!("serves {}, not {}", units.area(self.covers_km2), units.area(other.covers_km2));
-        match self.chance.map(chance).zip(other.chance.map(chance)) {
-            Some((own, other)) if own != other => format!("joins with a chance of {own}, not {other}, and {serves}"),
-            _ => serves,
-        }
+        let odds = self.chance.map(chance).zip(other.chance.map(chance)).filter(|(own, other)| own != other);
+        let land = Some((units.area(self.adds_km2), units.area(other.adds_km2))).filter(|(own, other)| own != other);
+        let joins = odds.map(|(own, other)| format!("joins with a chance of {own}, not {other}"));
+        let adds = land.map(|(own, other)| format!("adds {own}, not {other}"));
+        let parts: Vec<_> = joins.into_iter().chain(adds).collect();
+        if parts.is_empty() { "joins as surely, and adds as much land".into() } else { parts.join(", and ") }
     }
 }
 
 impl MastAdvice {
-    /// `covers` gives the km² that a site serves.
+    /// `adds` gives the km² that a site serves and no other repeater does.
     pub(super) fn find(
         neighbours: &Neighbours<'_>,
         given: &Spot,
-        covers: impl Fn(&Spot) -> Result<f64> + Sync,
+        adds: impl Fn(&Spot) -> Result<f64> + Sync,
     ) -> Result<Self> {
         let search = neighbours.search;
         let on = |spot: &Spot| -> Result<OnMast> {
             let chance = (!neighbours.is_empty()).then(|| neighbours.chance_from(spot));
-            Ok(OnMast { height_m: spot.station.height, chance, covers_km2: hundredths(covers(spot)?) })
+            Ok(OnMast { height_m: spot.station.height, chance, adds_km2: hundredths(adds(spot)?) })
         };
         let top = search.rules.mast_limit.map_or(TALLEST_MAST_M, |limit| (limit.0 as u32).clamp(1, MAX_MAST_M));
         let masts = (LOWEST_MAST_M.min(top)..=top)
@@ -108,7 +112,7 @@ impl MastAdvice {
         let may_forgo = (1.0 - MOST_OF_THE_CHANCE) * tallest.chance_gain_over(&masts[0]);
         let gets_most = |mast: &&OnMast| {
             tallest.chance_gain_over(mast) <= may_forgo.max(CLEAR_CHANCE)
-                && mast.covers_km2 >= MOST_OF_THE_LAND * tallest.covers_km2
+                && tallest.adds_km2 - mast.adds_km2 <= MIN_LAND_KM2.max((1.0 - MOST_OF_THE_LAND) * tallest.adds_km2)
         };
         let advised = masts.iter().find(gets_most).copied().unwrap_or(tallest);
         Ok(Self { given: on(given)?, advised, tallest })

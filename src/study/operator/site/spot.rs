@@ -165,7 +165,7 @@ impl Surveyed<'_> {
             chance_by_mast,
             better_spot: None,
             is_on_water: is_water(network, here.position()),
-            mast: MastAdvice::find(neighbours, here, |spot| self.served_km2(&self.ground, spot))?,
+            mast: MastAdvice::find(neighbours, here, |spot| self.served_km2(&self.unserved, spot))?,
             device: DeviceAdvice::find(neighbours, here),
             aim: (!neighbours.is_empty()).then(|| neighbours.aim()),
         })
