@@ -203,6 +203,11 @@ impl AdjacencyBuilder {
 }
 
 impl Adjacency {
+    /// How many listeners a sender reaches on average, however faintly.
+    pub fn mean_listeners(&self) -> usize {
+        self.edges.len() / self.bounds.len().max(1)
+    }
+
     /// The listeners of `sender` down to and including `tier`, in each tier the likely strongest first.
     #[inline(always)]
     pub fn down_to(&self, sender: NodeIndex, tier: Tier) -> &[Edge] {

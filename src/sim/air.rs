@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::adjacency::{Edge, Tier};
-use super::channel::{Receiver, Sensing};
+use super::channel::{Crowd, Receiver, Sensing};
 use super::clock::{Class, Clock, Event};
 use super::energy::EnergyMeter;
 use super::protocols::Medium;
@@ -20,6 +20,8 @@ pub struct Air<'a, R> {
     pub stop: Time,
     pub messages: Vec<Message>,
     pub receivers: Vec<Receiver>,
+    /// In a dense mesh, it does the receivers' work.
+    pub crowd: Option<Crowd<'a>>,
     /// Each node's frame on air, or its last one.
     pub frames: Vec<Transmission>,
     pub states: Vec<RadioState>,
@@ -44,6 +46,17 @@ pub struct RadioState {
 /// Marks a step of the nodes' movement among the outages.
 pub const MOVE: u32 = 1 << 31;
 
+/// A mesh is dense if a frame reaches this many listeners on average.
+const MIN_CROWD: usize = 24;
+
+fn crowd(scenario: &Scenario) -> Option<Crowd<'_>> {
+    let is_dense = scenario.best_guess.adjacency().mean_listeners() >= MIN_CROWD;
+    let nodes =
+        NodeIndex::enumerate(&scenario.radios).map(|(node, radio)| (radio.key, scenario.meshcore.sensing(node)));
+    (is_dense && scenario.hosted.is_none() && Crowd::suits(&scenario.channel))
+        .then(|| Crowd::new(&scenario.channel, nodes))
+}
+
 impl<'a, R: Recorder> Air<'a, R> {
     pub fn new(scenario: &'a Scenario, recorder: R) -> Self {
         Self {
@@ -53,6 +66,7 @@ impl<'a, R: Recorder> Air<'a, R> {
             stop: scenario.span.stop(),
             messages: Vec::new(),
             receivers: scenario.radios.iter().map(|radio| Receiver::new(radio.key, radio.timing.symbol)).collect(),
+            crowd: if R::NEEDS_EXACT_CULPRITS { None } else { crowd(scenario) },
             frames: vec![Transmission::default(); scenario.node_count()],
             states: Vec::new(),
             frames_sent: 0,
@@ -66,6 +80,7 @@ impl<'a, R: Recorder> Air<'a, R> {
         self.clock.rewind();
         self.frames_sent = 0;
         self.receivers.iter_mut().for_each(Receiver::reset);
+        self.crowd.iter_mut().for_each(Crowd::reset);
         self.states.clear();
         self.states.resize(
             self.receivers.len(),
@@ -91,6 +106,16 @@ impl<'a, R: Recorder> Air<'a, R> {
         self.adjacency = if times.is_empty() { 0 } else { step + 1 };
         if let Some(at) = times.get(1) {
             self.clock.schedule(Event::new(self.scenario.span.start() + *at, Class::Power, 0, (step + 1) | MOVE));
+        }
+    }
+
+    /// The node's radio cannot listen from now to `until`.
+    #[inline(always)]
+    pub fn deafen(&mut self, node: NodeIndex, until: Time) {
+        let now = self.clock.now();
+        match &mut self.crowd {
+            Some(crowd) => crowd.deafen(node, now, until),
+            None => self.receivers[node].deafen(now, until),
         }
     }
 
@@ -137,10 +162,10 @@ impl<R: Recorder> Medium for Air<'_, R> {
     fn busy_until(&mut self, node: NodeIndex, sensing: Sensing) -> Time {
         let channel = &self.scenario.channel;
         let now = self.now();
-        if channel.mechanisms.is_enabled(Mechanism::ListenBeforeTalk) {
-            channel.busy_until(&mut self.receivers[node], now, sensing)
-        } else {
-            now
+        match &mut self.crowd {
+            _ if !channel.mechanisms.is_enabled(Mechanism::ListenBeforeTalk) => now,
+            Some(crowd) => crowd.busy_until(node, now, sensing),
+            None => channel.busy_until(&mut self.receivers[node], now, sensing),
         }
     }
 
@@ -190,12 +215,14 @@ impl<R: Recorder> Medium for Air<'_, R> {
         self.states[sender].adjacency = self.adjacency;
         self.states[sender].is_background = content.kind == PacketKind::Background;
         if self.scenario.channel.mechanisms.is_enabled(Mechanism::HalfDuplex) {
-            self.receivers[sender].deafen(start, end);
+            self.deafen(sender, end);
         }
         let adjacency = &self.mesh.adjacencies[self.adjacency as usize];
         let channel = &self.scenario.channel;
-
-        channel.begin(&mut self.receivers, &frame, adjacency.down_to(sender, channel.limit(Tier::Faint)));
+        match &mut self.crowd {
+            Some(crowd) => crowd.begin(&frame, radio.timing.symbol, adjacency),
+            None => channel.begin(&mut self.receivers, &frame, adjacency.down_to(sender, channel.limit(Tier::Faint))),
+        }
         self.clock.schedule(Event::at_node(end, Class::FrameEnd, sender, 0));
         if let Some(meter) = &mut self.meter {
             meter.transmitted(&frame, adjacency);

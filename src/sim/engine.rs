@@ -168,7 +168,10 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         if !air.states[sender].is_background {
             let listeners = adjacency.down_to(sender, channel.limit(Tier::BelowFloor));
             let counted = adjacency.down_to(sender, channel.limit(Tier::Audible)).len();
-            let (verdicts, culprits) = channel.end(&mut air.receivers, &frame, listeners, &mut self.verdicts);
+            let (verdicts, culprits) = match &mut air.crowd {
+                Some(crowd) => crowd.end(sender, &mut self.verdicts),
+                None => channel.end(&mut air.receivers, &frame, listeners, &mut self.verdicts),
+            };
             if frame.measured {
                 air.recorder.blamed(culprits);
             }
@@ -194,6 +197,8 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
                     Some(outcome) => air.record(reception, outcome),
                 }
             }
+        } else if let Some(crowd) = &mut air.crowd {
+            crowd.end(sender, &mut self.verdicts);
         }
         self.protocol.on_sent(air, sender);
         if frame.serial % FRAMES_PER_CHECK == FRAMES_PER_CHECK - 1 { self.progress.check() } else { Ok(()) }
@@ -242,7 +247,6 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     }
 
     fn switch_off(&mut self, node: NodeIndex, outage: u32) {
-        let now = self.air.now();
         let air = &mut self.air;
         let until = if outage == BATTERY_CHECK
             && let Some(meter) = &mut air.meter
@@ -257,7 +261,8 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         };
         let state = &mut air.states[node];
         state.back_at = state.back_at.max(air.scenario.span.start() + until);
-        air.receivers[node].deafen(now, state.back_at.max(air.frames[node].end));
+        let deaf_until = state.back_at.max(air.frames[node].end);
+        air.deafen(node, deaf_until);
         self.protocol.on_power_loss(air, node);
     }
 }

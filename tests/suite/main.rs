@@ -9,6 +9,7 @@ mod cli;
 mod closed_forms;
 mod commands;
 mod coverage;
+mod crowd;
 mod diagnose;
 mod direct_messages;
 mod elevation;

@@ -5,6 +5,7 @@
 //! for a processor to predict, so the judging compares several frames at once and seldom branches.
 
 mod classic;
+mod crowd;
 mod fading;
 mod interference;
 mod physical;
@@ -12,6 +13,7 @@ mod receiver;
 
 use std::sync::Arc;
 
+pub use crowd::Crowd;
 pub use fading::{Fades, normal_gains};
 use fearless_simd::u32x8;
 pub use receiver::Receiver;

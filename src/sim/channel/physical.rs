@@ -19,12 +19,12 @@ use crate::sim::{Mechanism, Outcome};
 use crate::simd::{Select, Simd, SimdBase, SimdMask, dispatch};
 
 /// Six symbols of preamble, and the four and a quarter of the sync word.
-const LOCK_QUARTER_SYMBOLS: Micros = 41;
-const SENSING_SYMBOLS: Micros = 5;
+pub const LOCK_QUARTER_SYMBOLS: Micros = 41;
+pub const SENSING_SYMBOLS: Micros = 5;
 /// A preamble keeps the channel busy until its header should have come.
-const HEADER_SYMBOLS: Micros = 8;
+pub const HEADER_SYMBOLS: Micros = 8;
 /// Without a lock the end of a busy channel is unknown, so it is reported as just after now, whatever the rounding.
-const BRIEFLY_BUSY: Micros = 2;
+pub const BRIEFLY_BUSY: Micros = 2;
 
 /// A frame's mark: too weak to decode, strong and yet to have its chance of the lock, or strong and past it.
 const WEAK: u32 = 0;

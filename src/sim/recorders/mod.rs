@@ -60,6 +60,9 @@ pub struct Dispatch {
 /// A recorder is told what happens in a trial, and cannot affect it. It is told of every frame, but of other events
 /// only for measured traffic.
 pub trait Recorder {
+    /// Whether each single loss must be blamed on the loudest frame, which is slow in a dense mesh.
+    const NEEDS_EXACT_CULPRITS: bool = false;
+
     fn begin(&mut self, messages: &[Message]);
     fn transmitted(&mut self, frame: &Transmission, content: Content);
     /// The senders that interfered with the receptions of one frame, which are reported next and in this order.
@@ -97,6 +100,8 @@ macro_rules! to_both {
 }
 
 impl<A: Recorder, B: Recorder> Recorder for (A, B) {
+    const NEEDS_EXACT_CULPRITS: bool = A::NEEDS_EXACT_CULPRITS || B::NEEDS_EXACT_CULPRITS;
+
     to_both! {
         begin(messages: &[Message]);
         transmitted(frame: &Transmission, content: Content);

@@ -59,6 +59,8 @@ impl Trace {
 }
 
 impl Recorder for Trace {
+    const NEEDS_EXACT_CULPRITS: bool = true;
+
     fn begin(&mut self, messages: &[Message]) {
         *self = Self { routing: std::mem::take(&mut self.routing), ..Self::default() };
         self.routing.begin(messages);

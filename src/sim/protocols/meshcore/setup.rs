@@ -210,6 +210,10 @@ impl Setup {
         prefix
     }
 
+    pub(in crate::sim) fn sensing(&self, node: NodeIndex) -> Sensing {
+        self.nodes[node].sensing
+    }
+
     pub fn duty(&self, node: usize) -> f64 {
         self.nodes[node].duty_limit.duty()
     }
