@@ -7,7 +7,7 @@ use ridgehop::plan::{NodeKey, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::sim::{Scenario, Tally, simulator};
 use ridgehop::study::interface::StudyContext;
-use ridgehop::study::operator::tune::{Lever, Options, TuneReport, recheck, tune};
+use ridgehop::study::operator::tune::{Aim, Lever, Options, TuneReport, recheck, tune};
 use ridgehop::study::proposal::{Edit, ProposalError};
 use ridgehop::study::sheet::Report;
 use ridgehop::terrain::Terrain;
@@ -66,6 +66,68 @@ fn it_keeps_to_my_repeaters_and_to_the_number_of_changes() {
     let report = tuned(&mesh.plan, &Options { only: vec![mine], ..patient() });
     assert!(!report.changes.is_empty() && report.changes.iter().all(|change| change.node.id == mine));
     assert_eq!(tuned(&mesh.plan, &Options { max_changes: Some(1), ..patient() }).changes.len(), 1);
+}
+
+/// So many pairs of relays that always collide, each with its own sender and listeners.
+fn diamonds(count: usize) -> Mesh {
+    (0..count).fold(Mesh::new().set("repeater.tx_delay=0"), |mesh, number| {
+        let between = |middle: &str| format!("R{number}a {middle}{number} R{number}b");
+        let mesh = ["A", "Ma", "Mb", "Mc"].into_iter().fold(mesh, |mesh, middle| mesh.chain(&between(middle)));
+        mesh.sends(&format!("A{number}"), 0)
+    })
+}
+
+#[test]
+fn a_fault_that_more_than_ten_share_gets_one_rule_unless_a_list_is_asked_for() {
+    let network = network(&diamonds(20).plan, &Terrain::default());
+    let tuned = |max_changes| {
+        let options = Options { levers: vec![Lever::TxDelay], max_changes, ..patient() };
+        tune(&network, &options, &context(4000, &Progress::default())).unwrap()
+    };
+    let by_rule = tuned(None);
+    let rule = by_rule.rule.as_ref().unwrap();
+    assert!(rule.commands == ["set txdelay 2"] && rule.repeaters == 40 && rule.exceptions.len() <= 5, "{rule:?}");
+    let sheet = by_rule.sheet();
+    assert!(sheet.headline.contains("with one rule for everybody"), "{}", sheet.headline);
+    assert!(sheet.notes[0].starts_with("The rule, for 40 repeaters: set txdelay 2."), "{:?}", sheet.notes);
+
+    // One change mends a pair, so no two should go to the same.
+    let list = tuned(Some(10));
+    let mut pairs: Vec<_> = list.changes.iter().map(|change| change.node.name.trim_end_matches(['a', 'b'])).collect();
+    pairs.sort_unstable();
+    pairs.dedup();
+    assert!(list.rule.is_none() && list.changes.len() == 10 && pairs.len() >= 9, "{:?}", list.commands);
+}
+
+#[test]
+fn aiming_at_confirmations_mends_a_way_back_that_delivery_does_not_need() {
+    let there = Mesh::new().set("repeater.tx_delay=0 traffic.known_routes_percent=0").hears("B", "A", 10.0);
+    let back = ["R1", "R2"].into_iter().fold(there, |mesh, relay| mesh.hears(relay, "B", 10.0).hears("A", relay, 10.0));
+    let plan = back.texts("A", "B", 0).plan;
+    assert!(tuned(&plan, &patient()).proposal.is_none());
+    let report = tuned(&plan, &Options { aim: Aim::Confirmations, ..patient() });
+    assert!(report.sheet().headline.starts_with("Confirmations 0.0% to "), "{}", report.sheet().headline);
+    assert!(report.holdout.unwrap().detail.confirmed.unwrap().after.mean > 0.8);
+
+    let folder = Folder::new();
+    diamond().plan.save(&folder.path("plan.ron")).unwrap();
+    assert!(folder.refusal("tune plan.ron --aim confirmations").contains("nobody sends direct messages"));
+}
+
+#[test]
+fn aiming_at_airtime_saves_only_what_costs_no_delivery() {
+    let options = Options { aim: Aim::Airtime, min_hops: 1, max_loss_points: 100.0, ..Options::default() };
+    // Every relay of a line is needed, though a hop limit would save most of the airtime.
+    let line = Mesh::new().chain("A R1 R2 R3 R4 B").sends("A", 0);
+    assert_eq!(tuned(&line.plan, &options).proposal, None);
+
+    // Nobody is behind the last of these two, so a third of the frames are of no use.
+    let report = tuned(&Mesh::new().chain("A R1 R2").sends("A", 0).plan, &options);
+    assert_eq!(report.commands, ["R2: set flood.max 1"]);
+    let effect = report.holdout.unwrap().detail;
+    let airtime = effect.airtime_s.unwrap();
+    assert_near(airtime.after.mean / airtime.before.mean, 2.0 / 3.0, 0.03);
+    assert_eq!(effect.delivery.unwrap().after.mean, 1.0);
 }
 
 #[test]

@@ -59,6 +59,9 @@ pub struct Totals {
     /// By the audience of users' messages: how many were read, and how many were meant to be.
     pub read: u64,
     pub meant: u64,
+    /// Of the addressed messages: how many were confirmed, and how many were sent.
+    pub confirmed: u64,
+    pub addressed: u64,
     pub airtime_by_kind: [Time; PacketKind::ALL.len()],
     pub channel_latency: Latencies,
     pub arrival_latency: Latencies,
@@ -141,6 +144,8 @@ impl Totals {
         }
         self.read += other.read;
         self.meant += other.meant;
+        self.confirmed += other.confirmed;
+        self.addressed += other.addressed;
         for (airtime, more) in self.airtime_by_kind.iter_mut().zip(other.airtime_by_kind) {
             *airtime += more;
         }
@@ -297,6 +302,8 @@ impl Recorder for Tally<'_> {
     fn finish(&mut self) {
         self.totals.read += self.trial.channel_deliveries + self.trial.addressed_deliveries;
         self.totals.meant += self.trial.channel_audience + self.trial.addressed_audience;
+        self.totals.confirmed += self.trial.confirmed;
+        self.totals.addressed += self.trial.addressed_messages;
         for frame in self.frames.iter().filter(|frame| frame.measured) {
             let node = &mut self.totals.nodes[frame.sender];
             node.first_copies += u64::from(frame.first_copies);

@@ -16,20 +16,49 @@ fn run(workload: &str, options: &str) -> Value {
     folder.result(&format!("run plan.ron {options}"))
 }
 
-#[test]
-#[ignore = "needs the reference data"]
-fn tuning_the_town_gains_what_it_should_on_fresh_trials() {
+/// A folder with the town on the soft channel, as `town.ron`.
+fn town() -> Folder {
     let folder = Folder::new();
     let tables =
         ["nodes", "links", "messages"].map(|table| shared(&format!("bench/town/{table}.csv")).display().to_string());
     let settings = "links.source=observed radio.cr=8 traffic.hash_size=3 repeater.duty_percent=50 channel.model=classic channel.fading_db=2 channel.error_curve_db=2";
     folder.result(&format!("import {} -o town.ron --set {}", tables.join(" "), settings.replace(' ', " --set ")));
-    // About what 30 processor seconds buy, as a count so that the answer repeats.
-    let tune = |levers: &str| folder.result(&format!("tune town.ron -o tuned.ron --trials 200000 {levers}"));
-    let judge = |redraw: bool| {
-        folder.result(&format!("compare town.ron tuned.ron --trials 2000 --seed 9 --set redraw_listed={redraw}"))
-    };
-    let points = |figure: &Value| 100.0 * figure["mean"].as_f64().unwrap();
+    folder
+}
+
+/// With about what 30 processor seconds buy, as a count so that the answer repeats.
+fn tune_town(folder: &Folder, options: &str) -> Value {
+    folder.result(&format!("tune town.ron -o tuned.ron --trials 200000 {options}"))
+}
+
+fn judge_town(folder: &Folder, redraw: bool) -> Value {
+    folder.result(&format!("compare town.ron tuned.ron --trials 2000 --seed 9 --set redraw_listed={redraw}"))
+}
+
+fn points(figure: &Value) -> f64 {
+    100.0 * figure["mean"].as_f64().unwrap()
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn ten_changes_that_turn_no_repeater_off_gain_in_the_town() {
+    let folder = town();
+    let result = tune_town(&folder, "");
+    let changes = result["changes"].as_array().unwrap();
+    // Its links are observed, so its coverage is unknown.
+    assert!(changes.len() <= 10 && changes.iter().all(|change| change["lever"] != "repeat"), "{changes:?}");
+    let gain = points(&judge_town(&folder, true)["delivery_difference"]);
+    println!("ten changes: {gain:+.1} points");
+    // What ten gain if they are chosen from a climb of all settings, with half as many trials.
+    assert!(gain >= 2.3);
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn tuning_the_town_gains_what_it_should_on_fresh_trials() {
+    let folder = town();
+    let tune = |levers: &str| tune_town(&folder, &format!("--max-changes 1000 {levers}"));
+    let judge = |redraw: bool| judge_town(&folder, redraw);
 
     tune("--levers tx_delay,rx_delay,flood_max");
     let [listed, redrawn] = [false, true].map(|redraw| points(&judge(redraw)["delivery_difference"]));

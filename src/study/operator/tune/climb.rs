@@ -51,7 +51,7 @@ fn dithered(position: f64, knob: &Knob, key: Key) -> usize {
 }
 
 impl<'a> Search<'a> {
-    /// Runs both sides of each of `pairs` and gives, for every knob, the mean of what its upper level scored
+    /// Runs pairs of `sides` and gives, for every knob, the mean of what its upper level scored
     /// over its lower one.
     fn contrasts(
         &self,
@@ -60,6 +60,22 @@ impl<'a> Search<'a> {
         scenario: fn(&Evaluator<'a>, &Levels) -> Result<Scenario>,
         sides: impl Fn(Key) -> [Levels; 2] + Sync,
     ) -> Result<Vec<Option<Estimate>>> {
+        let signs =
+            |[one, other]: &[Levels; 2]| one.iter().zip(other).map(|(one, other)| one.cmp(other) as i8).collect();
+        let figures = |objective: &Objective, totals: &Totals, trials| [score(objective, totals, trials)];
+        Ok(self.contrasts_by(trials, figures, scenario, sides, signs)?.into_flattened())
+    }
+
+    /// The same for several `figures`, and any features of the settings. `signs` tells for each feature whether the
+    /// first side has more of it or less.
+    pub(super) fn contrasts_by<const N: usize>(
+        &self,
+        trials: usize,
+        figures: impl Fn(&Objective, &Totals, usize) -> [f64; N] + Sync,
+        scenario: fn(&Evaluator<'a>, &Levels) -> Result<Scenario>,
+        sides: impl Fn(Key) -> [Levels; 2] + Sync,
+        signs: impl Fn(&[Levels; 2]) -> Vec<i8> + Sync,
+    ) -> Result<Vec<[Option<Estimate>; N]>> {
         let trials_per_side = if trials >= MIN_TRIALS_TO_SHARE_SCENARIOS { TRIALS_PER_SIDE } else { 1 };
         let evaluator = &self.evaluator;
         let pairs = (trials / 2 / trials_per_side).max(MIN_PAIRS);
@@ -68,43 +84,43 @@ impl<'a> Search<'a> {
             let trials = first + pair * trials_per_side..first + (pair + 1) * trials_per_side;
             let sides = sides(evaluator.key(trials.start).to(Purpose::Search));
             let [one, other] = [0, 1].map(|side| evaluator.run(&scenario(evaluator, &sides[side])?, trials.clone()));
-            let difference =
-                score(&self.objective, &one?, trials_per_side) - score(&self.objective, &other?, trials_per_side);
-            let signs: Vec<i8> = sides[0].iter().zip(&sides[1]).map(|(one, other)| one.cmp(other) as i8).collect();
-            Ok((signs, difference))
+            let [one, other] = [one?, other?].map(|totals| figures(&self.objective, &totals, trials_per_side));
+            Ok((signs(&sides), std::array::from_fn(|figure| one[figure] - other[figure])))
         };
         let results = (0..pairs).into_par_iter().map(pair).collect::<Result<Vec<_>>>()?;
-        let contrast = |knob: usize| {
-            let sample = |(signs, difference): &(Vec<i8>, f64)| {
-                (f64::from(signs[knob]) * difference, f64::from(signs[knob].abs()))
-            };
-            Estimate::of_ratio(results.iter().map(sample))
+        let contrast = |feature: usize| {
+            std::array::from_fn(|figure| {
+                let sample = |(signs, differences): &(Vec<i8>, [f64; N])| {
+                    (f64::from(signs[feature]) * differences[figure], f64::from(signs[feature].abs()))
+                };
+                Estimate::of_ratio(results.iter().map(sample))
+            })
         };
-        Ok((0..evaluator.knobs.len()).into_par_iter().map(contrast).collect())
+        Ok((0..results[0].0.len()).into_par_iter().map(contrast).collect())
     }
 
-    /// What each change in the present best is worth in delivery, with a random half of the others in place.
+    /// What each change in the present best is worth towards the aim, with a random half of the others in place.
     pub(super) fn rank_changes(&self, share: f64) -> Result<Vec<(usize, Option<Estimate>)>> {
         let knobs = &self.evaluator.knobs;
         let best = &self.levels;
         // The few that need a new scenario were confirmed one by one, and keep what was measured then.
         let contrasts =
-            self.contrasts(self.evaluator.trials_in(share), Objective::delivery, Evaluator::scenario_with, |key| {
+            self.contrasts(self.evaluator.trials_in(share), Objective::value, Evaluator::scenario_with, |key| {
                 let level = |index: usize, side: u64| {
                     if knobs[index].lever.is_retunable() && key.with(index as u64).below(2) == side {
                         best[index]
                     } else {
-                        knobs[index].present
+                        self.base[index]
                     }
                 };
                 [0, 1].map(|side| (0..knobs.len()).map(|index| level(index, side)).collect())
             })?;
-        let worth = |(index, knob, _): (usize, &Knob, f64)| {
-            let sign = if best[index] > knob.present { 1.0 } else { -1.0 };
+        let worth = |index: usize| {
+            let sign = if best[index] > self.base[index] { 1.0 } else { -1.0 };
             let measured = contrasts[index].map(|contrast| contrast.times(sign));
-            (index, if knob.lever.is_retunable() { measured } else { self.confirmed.get(&index).copied() })
+            (index, if knobs[index].lever.is_retunable() { measured } else { self.confirmed.get(&index).copied() })
         };
-        let mut worths: Vec<_> = self.evaluator.changes(best).map(worth).collect();
+        let mut worths: Vec<_> = self.departures().map(worth).collect();
         let mean = |worth: &(usize, Option<Estimate>)| worth.1.map_or(0.0, |worth| worth.mean);
         worths.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
         Ok(worths)
@@ -165,8 +181,7 @@ impl<'a> Search<'a> {
                 positions[index] = KEPT_ON;
                 means[index] = KEPT_ON;
             }
-            let trials = self.evaluator.unused_trials((trials / 8).max(2));
-            self.review(&self.evaluator.measure(&self.levels, &trials)?);
+            self.review_afresh(trials, 1.0)?;
         }
         Ok(())
     }

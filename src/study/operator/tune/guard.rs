@@ -1,4 +1,4 @@
-//! What no gain in delivery may cost.
+//! What no gain may cost.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -102,6 +102,9 @@ pub fn breach(effect: &CompareReport, options: &Options) -> Option<String> {
     let loses_too_much = |gain: Estimate| 100.0 * gain.at_best(effect.nodes.len()) < -options.max_loss_points;
     if let Some(loser) = effect.nodes.iter().find(|node| loses_too_much(node.delivery.gain)) {
         return Some(format!("{} would lose more than {} points", loser.node.name, options.max_loss_points));
+    }
+    if effect.delivery_difference.is_some_and(|gain| gain.mean < 0.0 && gain.is_clear()) {
+        return Some("the changes would cost delivery".into());
     }
     let latency = effect.latency_p95_s?;
     let min_growth = latency.gain.mean - latency.gain.ci95.unwrap_or(0.0);

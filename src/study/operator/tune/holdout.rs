@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Search;
 use super::evaluator::merged;
 use super::guard::breach;
 use super::report::{Holdout, PERTURBATION, RankedChange, Shortlist, TuneReport};
+use super::{Aim, Search};
 use crate::error::Result;
 use crate::keyed::{Key, Purpose};
 use crate::network::Network;
@@ -14,7 +14,7 @@ use crate::plan::{ChannelModel, Plan};
 use crate::progress::Progress;
 use crate::study::interface::StudyContext;
 use crate::study::proposal::{Edit, Proposal};
-use crate::study::stats::Change;
+use crate::study::stats::{Change, Estimate};
 use crate::study::trials::compare::{CompareReport, Comparison, Side, paired};
 use crate::study::wording::Named;
 use crate::text::count_of;
@@ -29,6 +29,8 @@ const MAX_GAIN_GIVEN_UP: f64 = 0.03;
 const MIN_GAIN: f64 = 0.002;
 /// What logging in to every node must gain on top of that, and to fewer in proportion.
 const GAIN_FOR_ALL_LOGINS: f64 = 0.01;
+/// With another aim than delivery, the hold-out must rule out losing more of it than this.
+const MAX_UNSEEN_LOSS: f64 = 0.005;
 /// How many meshes with perturbed link strengths the changes are tried on.
 const PERTURBED_MESHES: u32 = 8;
 const MIN_TRIALS: usize = 8;
@@ -63,11 +65,13 @@ impl Search<'_> {
     }
 
     /// Tries ever shorter lists of the best changes, and keeps the shortest that breaks no limit and loses little.
-    pub(super) fn shorten(&mut self, share: f64) -> Result<()> {
+    /// Gives its gain, unless every list breaks a limit.
+    pub(super) fn shorten(&mut self, share: f64) -> Result<Option<Estimate>> {
+        let aim = self.options.aim;
         let evaluator = &self.evaluator;
         let all = self.ranked.len();
         let mut shortlists = Vec::new();
-        let mut counts: Vec<usize> = [100, 80, 60, 40, 20, 8].map(|percent| (all * percent).div_ceil(100)).into();
+        let mut counts: Vec<usize> = [100, 80, 60, 40, 20, 8, 0].map(|percent| (all * percent).div_ceil(100)).into();
         counts.dedup();
         let progress = evaluator.context.progress;
         let trials = evaluator.trials_in(share / 10.0).clamp(MIN_TRIALS, 4 * HOLDOUT_TRIALS);
@@ -76,7 +80,9 @@ impl Search<'_> {
         let before = side(Arc::clone(&evaluator.network))?.cached();
         let mut longest: Option<(Side, f64)> = None;
         let mut kept = evaluator.present();
-        for levels in counts.into_iter().filter(|&count| count > 0).map(|count| self.first_changes(count)) {
+        let mut kept_gain = None;
+        let lists = counts.into_iter().map(|count| self.first_changes(count));
+        for levels in lists.filter(|levels| evaluator.changes(levels).next().is_some()) {
             // On a mesh so large that even the fewest trials overran the budget, one list is all there is time for.
             if !shortlists.is_empty() && evaluator.spent() > 1.0 {
                 break;
@@ -89,7 +95,7 @@ impl Search<'_> {
             };
             let effect = against(&before)?;
             evaluator.count(trials);
-            let Some(gain) = effect.delivery_difference else { continue };
+            let Some(gain) = aim.gain(&effect) else { continue };
             let duty_trials = evaluator.unused_trials(trials / 2);
             let is_legal =
                 !self.objective.is_over_duty(&merged(&evaluator.measure(&levels, &duty_trials)?), duty_trials.len());
@@ -100,20 +106,21 @@ impl Search<'_> {
                 None => {
                     longest = Some((after, gain.mean));
                     kept = levels;
+                    kept_gain = Some(gain);
                 }
                 // Beyond doubt, or the pick among several lists would go by their luck.
                 Some((longest, whole_gain)) => {
-                    let worst_case =
-                        against(longest)?.delivery_difference.and_then(|change| Some(change.mean - change.ci95?));
+                    let worst_case = aim.gain(&against(longest)?).and_then(|change| Some(change.mean - change.ci95?));
                     if worst_case.is_some_and(|worst_case| worst_case >= -MAX_GAIN_GIVEN_UP * whole_gain) {
                         kept = levels;
+                        kept_gain = Some(gain);
                     }
                 }
             }
         }
         self.levels = kept;
         self.report.shortlists = shortlists;
-        Ok(())
+        Ok(kept_gain)
     }
 
     fn hold_out(&self, edit: &Edit) -> Result<Option<Holdout>> {
@@ -152,22 +159,31 @@ impl Search<'_> {
         Ok(Some(holdout))
     }
 
+    /// What the best so far must gain, in the units of delivery, to be worth its logins.
+    pub(super) fn min_useful_gain(&self) -> f64 {
+        let logins = self.evaluator.changes(&self.levels).map(|(_, knob, _)| knob.node).collect::<BTreeSet<_>>().len();
+        MIN_GAIN + GAIN_FOR_ALL_LOGINS * logins as f64 / self.evaluator.network.nodes.len() as f64
+    }
+
     /// Why the hold-out does not bear the changes out, if it does not.
     fn objection(&self, holdout: &Holdout) -> Option<String> {
-        let gain = holdout.delivery.gain;
+        let gain = self.options.aim.benefit(&holdout.detail).unwrap_or(0.0.into());
+        let delivery = holdout.delivery.gain;
+        let worst_delivery = delivery.mean - delivery.ci95.unwrap_or(0.0);
         let is_worse =
             |change: Option<Change>| change.is_some_and(|change| change.gain.mean < 0.0 && change.gain.is_clear());
-        let logins = self.evaluator.changes(&self.levels).map(|(_, knob, _)| knob.node).collect::<BTreeSet<_>>().len();
-        let min_useful_gain =
-            MIN_GAIN + GAIN_FOR_ALL_LOGINS * logins as f64 / self.evaluator.network.nodes.len() as f64;
         let doubts = [
             (
                 gain.mean < MIN_GAIN || !gain.is_clear(),
                 "on fresh trials the best settings found gain nothing that can be measured",
             ),
             (
-                gain.mean < min_useful_gain,
+                gain.mean < self.min_useful_gain(),
                 "the best settings found gain too little for the number of repeaters to be changed",
+            ),
+            (
+                self.options.aim != Aim::Delivery && worst_delivery < -MAX_UNSEEN_LOSS,
+                "the best settings found may cost delivery",
             ),
             (
                 is_worse(holdout.other_channel),
@@ -204,7 +220,11 @@ impl Search<'_> {
             return Ok(report);
         }
         let plan = &evaluator.network.plan;
-        for &(index, worth) in &self.ranked {
+        report.rule = self.rule();
+        let follows_rule = |index: usize| self.levels[index] == self.base[index];
+        let own = self.ranked.iter().copied().filter(|&(index, _)| !follows_rule(index));
+        let by_rule = (0..self.base.len()).filter(|&index| follows_rule(index)).map(|index| (index, None));
+        for (index, worth) in own.chain(by_rule) {
             let knob = &evaluator.knobs[index];
             let [from, to] = [knob.present, self.levels[index]].map(|level| knob.levels[level]);
             if from == to {
@@ -214,7 +234,8 @@ impl Search<'_> {
             let command = knob.lever.command(settings, to).expect("only levels that have a command are tried");
             let node = Named::of(plan, knob.node);
             report.commands.push(format!("{}: {command}", node.name));
-            report.changes.push(RankedChange { node, lever: knob.lever, from, to, command, worth });
+            let is_by_rule = follows_rule(index);
+            report.changes.push(RankedChange { node, lever: knob.lever, from, to, command, worth, is_by_rule });
         }
         let proposal = Proposal::new(self.network, edit)?;
         let repeaters = proposal.commands().to_vec();

@@ -1,10 +1,13 @@
 //! Which settings should each repeater use?
 //!
-//! A race of [`policies`] gives the start, [`climb`] and [`moves`] improve on it, and the shortest list
-//! of changes that keeps the gain is chosen. Only a [`holdout`] on trials that none of them saw decides
-//! whether anything is recommended. Times and senders are drawn afresh in every trial throughout.
+//! A few changes are picked by [`select`], and set against one [`rule`] for everybody. If many are allowed, a race of
+//! [`policies`] gives the start, and [`climb`] improves on it. Either way [`moves`] follow, and the shortest list of
+//! changes that keeps the gain is chosen. Only a [`holdout`] on trials that none of them saw decides whether anything
+//! is recommended. Times and senders are drawn afresh in every trial throughout.
 
+mod aim;
 mod climb;
+mod entrants;
 mod evaluator;
 mod guard;
 mod holdout;
@@ -14,11 +17,14 @@ mod objective;
 mod policies;
 mod recheck;
 mod report;
+mod rule;
+mod select;
 mod study;
 
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+pub use aim::Aim;
 pub use levers::Lever;
 use rayon::prelude::*;
 pub use recheck::recheck;
@@ -46,16 +52,26 @@ const BASELINE_SHARE: f64 = 0.02;
 const MAX_BASELINE_TRIALS: usize = 4000;
 /// The share of the budget that goes on the rules of thumb.
 const POLICY_SHARE: f64 = 0.04;
+/// The shares that go on finding a rule for everybody, and its exceptions.
+const RULE_SHARE: f64 = 0.08;
+const EXCEPTIONS_SHARE: f64 = 0.25;
+/// Unless the options allow more.
+const MAX_CHANGES: usize = 10;
+const MAX_EXCEPTIONS: usize = 5;
+/// Up to this many changes are picked one by one. More are found by moving all settings at once.
+const MAX_SELECTED: usize = 20;
 const MAX_CHOOSING_SHARE: f64 = 0.07;
 const PROGRESS_STEPS: usize = 1000;
 
 /// The options say what a search may change, for how long it runs, and what a gain may cost.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
+    pub aim: Aim,
     pub levers: Vec<Lever>,
     /// The repeaters that may be changed; all, if it is empty.
     pub only: Vec<NodeId>,
     pub seconds: f64,
+    /// Without it: ten changes, or one rule for everybody with a few exceptions.
     pub max_changes: Option<usize>,
     pub min_hops: u8,
     /// Of the delivery to any one node.
@@ -71,6 +87,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            aim: Aim::Delivery,
             levers: Lever::ALL.into(),
             only: Vec::new(),
             seconds: 30.0,
@@ -102,11 +119,13 @@ struct Search<'a> {
     options: &'a Options,
     structure: StructuralLimits,
     objective: Objective,
+    /// What changes are counted from: the plan as it is, or with a rule for everybody.
+    base: Levels,
     /// The best so far.
     levels: Levels,
     /// What single moves gained, by knob.
     confirmed: BTreeMap<usize, Estimate>,
-    /// What each change is worth in delivery, the most valuable first.
+    /// What each change is worth towards the aim, the most valuable first.
     ranked: Vec<(usize, Option<Estimate>)>,
     report: TuneReport,
 }
@@ -148,6 +167,11 @@ impl<'a> Search<'a> {
         if expected_deliveries(&baseline) == 0.0 {
             return Err(Error::BadInput("no message has an audience, so there is no delivery to improve".into()));
         }
+        if options.aim == Aim::Confirmations && baseline.addressed == 0 {
+            return Err(Error::BadInput(
+                "nobody sends direct messages, so there are no confirmations to improve".into(),
+            ));
+        }
         let knobs = levers::knobs(&evaluator.network, &options.levers, &options.only, options.min_hops, &baseline);
         let can_move = |knob: &levers::Knob| {
             structure.allows(&evaluator.network, [(knob, knob.present.saturating_sub(1))].into_iter())
@@ -163,10 +187,11 @@ impl<'a> Search<'a> {
         let report = TuneReport {
             is_coverage_unknown: tunable().any(|(node, _)| structure.is_coverage_unknown(network, node)),
             unknown_power: Named::all(&network.plan, tunable().filter(has_unknown_power).map(|(node, _)| node)),
-            ..TuneReport::default()
+            ..TuneReport::new(options.aim)
         };
         let mut search = Self {
             network: asked,
+            base: evaluator.present(),
             levels: evaluator.present(),
             evaluator,
             options,
@@ -198,53 +223,99 @@ impl<'a> Search<'a> {
         (context.on_draft)(self.report.sheet());
     }
 
+    /// The same on new trials, after a round of a search that took `round_trials`. The price of lateness moves at
+    /// `pace` times its usual rate.
+    fn review_afresh(&mut self, round_trials: usize, pace: f64) -> Result<()> {
+        let trials = self.evaluator.unused_trials((round_trials / 8).max(2));
+        let parts = self.evaluator.measure(&self.levels, &trials)?;
+        self.objective.reprice_lateness(&merged(&parts), pace - 1.0);
+        self.review(&parts);
+        Ok(())
+    }
+
+    fn max_changes(&self) -> usize {
+        self.options.max_changes.unwrap_or(MAX_CHANGES)
+    }
+
     fn improve(&mut self) -> Result<()> {
-        if self.evaluator.knobs.is_empty() {
+        let knobs = &self.evaluator.knobs;
+        if knobs.is_empty() {
             return Ok(());
         }
+        let free: Vec<usize> = (0..knobs.len()).filter(|&index| knobs[index].lever.is_retunable()).collect();
         let all = 1.0 - self.holdout_share();
         let (policies, start) = policies::race(&self.evaluator, &self.objective, POLICY_SHARE)?;
         self.report.policies = policies;
-        self.levels = start;
-        let is_retunable = |search: &Self, index: usize| search.evaluator.knobs[index].lever.is_retunable();
-        let mut free: Vec<usize> = (0..self.evaluator.knobs.len()).filter(|&index| is_retunable(self, index)).collect();
-        if let Some(max_count) = self.options.max_changes {
-            self.climb(&free, 0.4 * all)?;
-            self.ranked = self.rank_changes(0.2 * all)?;
+        let may_be_rule = self.options.max_changes.is_none() && knobs.len() > MAX_CHANGES;
+        let rule = if may_be_rule { self.find_rule(RULE_SHARE)? } else { None };
+        let until = if rule.is_some() { (1.0 - EXCEPTIONS_SHARE) * all } else { all };
+        // Choosing among changes needs only so many trials, and the search can use all the rest.
+        let choosing = (CHOOSING_TRIALS / self.evaluator.trials_in(1.0) as f64).min(MAX_CHOOSING_SHARE * all);
+
+        if self.max_changes() <= MAX_SELECTED && self.max_changes() < free.len() {
+            self.select(self.max_changes(), until - 2.0 * choosing)?;
+            self.try_moves(until - 1.5 * choosing)?;
+            self.ranked = self.rank_changes(choosing / 2.0)?;
+        } else {
+            if self.options.aim == Aim::Delivery {
+                self.levels = start;
+            } else {
+                // The rules of thumb are ranked by delivery, and are no start for another aim.
+                self.select(self.max_changes().min(free.len()), until / 3.0)?;
+            }
+            self.climb_within_count(free, until - 3.0 * choosing)?;
+            self.try_moves(until - 2.0 * choosing)?;
+            self.ranked = self.rank_changes(choosing)?;
+        }
+        let gain = self.shorten(choosing)?;
+        rule.map_or(Ok(()), |rule| self.try_rule(rule, gain, all, choosing))
+    }
+
+    /// If not all of the `free` knobs may change, it climbs with all at first, and then with the most valuable.
+    fn climb_within_count(&mut self, mut free: Vec<usize>, until: f64) -> Result<()> {
+        let max_count = self.max_changes();
+        if max_count < free.len() {
+            self.climb(&free, 0.45 * until)?;
+            self.ranked = self.rank_changes(0.2 * until)?;
             self.levels = self.first_changes(max_count);
             free = self.ranked.iter().take(max_count).map(|&(index, _)| index).collect();
         }
-        // Choosing among changes needs only so many trials, and the climb can use all the rest.
-        let choosing = (CHOOSING_TRIALS / self.evaluator.trials_in(1.0) as f64).min(MAX_CHOOSING_SHARE * all);
-        self.climb(&free, all - 3.0 * choosing)?;
-        self.try_moves(all - 2.0 * choosing)?;
-        self.ranked = self.rank_changes(choosing)?;
-        self.shorten(choosing)
+        self.climb(&free, until)
     }
 
-    /// The best so far, with only its `count` most valuable changes.
+    /// The knobs at which the best so far differs from the base.
+    fn departures(&self) -> impl Iterator<Item = usize> {
+        (0..self.base.len()).filter(|&index| self.levels[index] != self.base[index])
+    }
+
+    /// Leaves `levels` as they are if the mesh would lose a link or ground that it must keep, and says whether it set it.
+    fn set_if_allowed(&self, levels: &mut Levels, index: usize, level: usize) -> bool {
+        let before = std::mem::replace(&mut levels[index], level);
+        let weakens = matches!(self.evaluator.knobs[index].lever, Lever::Repeat | Lever::TxPower);
+        let is_allowed = !weakens || self.is_within_limits(levels);
+        if !is_allowed {
+            levels[index] = before;
+        }
+        is_allowed
+    }
+
+    /// The base, with only the `count` most valuable changes of the best so far.
     fn first_changes(&self, count: usize) -> Levels {
-        let mut levels = self.evaluator.present();
+        let mut levels = self.base.clone();
         for &(index, _) in self.ranked.iter().take(count) {
-            levels[index] = self.levels[index];
             // Turning one repeater off can be safe only because another is off too.
-            if matches!(self.evaluator.knobs[index].lever, Lever::Repeat | Lever::TxPower)
-                && !self.is_within_limits(&levels)
-            {
-                levels[index] = self.evaluator.knobs[index].present;
-            }
+            self.set_if_allowed(&mut levels, index, self.levels[index]);
         }
         levels
     }
 
     /// For a search that was cut short: changes not yet ranked go by their size.
     fn keep_within_limits(&mut self) {
-        let size = |index: usize| {
-            100 * self.levels[index].abs_diff(self.evaluator.knobs[index].present) / self.evaluator.knobs[index].top()
-        };
-        let mut changes: Vec<usize> = self.evaluator.changes(&self.levels).map(|(index, ..)| index).collect();
+        let size =
+            |index: usize| 100 * self.levels[index].abs_diff(self.base[index]) / self.evaluator.knobs[index].top();
+        let mut changes: Vec<usize> = self.departures().collect();
         changes.sort_by_key(|&index| std::cmp::Reverse(size(index)));
         self.ranked = changes.into_iter().map(|index| (index, None)).collect();
-        self.levels = self.first_changes(self.options.max_changes.unwrap_or(usize::MAX));
+        self.levels = self.first_changes(self.max_changes());
     }
 }

@@ -86,7 +86,7 @@ impl Search<'_> {
         levels
     }
 
-    fn gain(&self, before: &[(Totals, usize)], after: &[(Totals, usize)]) -> Option<Estimate> {
+    pub(super) fn gain(&self, before: &[(Totals, usize)], after: &[(Totals, usize)]) -> Option<Estimate> {
         let score = |(totals, trials): &(Totals, usize)| self.objective.score(totals, *trials);
         Estimate::of_mean(before.iter().zip(after).map(|(before, after)| score(after) - score(before)))
     }
@@ -107,7 +107,7 @@ impl Search<'_> {
             let is_open = |steps: &Move| {
                 let after = self.after(steps);
                 tabu_until.get(steps).is_none_or(|&until| until <= round)
-                    && self.evaluator.changes(&after).count() <= self.options.max_changes.unwrap_or(usize::MAX)
+                    && self.evaluator.changes(&after).count() <= self.max_changes()
                     && self.is_within_limits(&after)
             };
             let moves: Vec<Move> =
@@ -125,7 +125,8 @@ impl Search<'_> {
             match self.gain(&before, &after).filter(|gain| gain.mean > 0.0 && gain.is_clear()) {
                 Some(gain) => {
                     self.levels = self.after(&best);
-                    self.confirmed.extend(best.iter().map(|&(index, _)| (index, gain.times(1.0 / best.len() as f64))));
+                    let worth = gain.times(1.0 / self.options.aim.worth() / best.len() as f64);
+                    self.confirmed.extend(best.iter().map(|&(index, _)| (index, worth)));
                     self.review(&after);
                 }
                 None => self.review(&before),

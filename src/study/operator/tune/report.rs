@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Lever;
+use super::{Aim, Lever};
 
 use super::policies::PolicyResult;
 use crate::choice::Choice;
@@ -21,8 +21,9 @@ use crate::units::Db;
 pub const PERTURBATION: Db = Db(3.0);
 
 /// The answer of `tune`: the recommended changes, or why there are none.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TuneReport {
+    pub aim: Aim,
     /// Of the search.
     pub trials: usize,
     pub holdout: Option<Holdout>,
@@ -31,6 +32,9 @@ pub struct TuneReport {
     /// "Repeater: command", the most valuable first.
     pub commands: Vec<String>,
     pub changes: Vec<RankedChange>,
+    /// If the changes are one rule for everybody.
+    pub rule: Option<Rule>,
+    pub runner_up: Option<RunnerUp>,
     pub repeaters: Vec<Script>,
     pub shortlists: Vec<Shortlist>,
     pub policies: Vec<PolicyResult>,
@@ -64,8 +68,27 @@ pub struct RankedChange {
     pub from: f64,
     pub to: f64,
     pub command: String,
-    /// In delivery. It was measured while choosing, so it errs high.
+    /// Towards the aim. It was measured while choosing, so it errs high.
     pub worth: Option<Estimate>,
+    /// Whether it is what the rule for everybody asks.
+    pub is_by_rule: bool,
+}
+
+/// The same commands for every repeater, but for a few.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Rule {
+    pub commands: Vec<String>,
+    /// How many it would change without its exceptions.
+    pub repeaters: usize,
+    pub exceptions: Vec<Named>,
+}
+
+/// The short list or the rule, whichever gained less for its effort.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct RunnerUp {
+    pub is_rule: bool,
+    /// Towards the aim.
+    pub gain: Estimate,
 }
 
 /// What the first so many changes gain by themselves.
@@ -81,7 +104,70 @@ fn measured(gain: Estimate, is_measurable: bool) -> String {
     if is_measurable { gain.as_points() } else { "within the noise".into() }
 }
 
+impl Rule {
+    fn sentence(&self) -> String {
+        let rule = format!("The rule, for {}: {}.", count_of(self.repeaters, "repeater"), self.commands.join(", "));
+        if self.exceptions.is_empty() {
+            return rule;
+        }
+        let names: Vec<_> = self.exceptions.iter().map(|node| node.name.as_str()).collect();
+        format!("{rule} The exceptions are {}; each has its own lines under Commands.", names.join(", "))
+    }
+}
+
 impl TuneReport {
+    /// With nothing found yet.
+    pub(super) fn new(aim: Aim) -> Self {
+        Self {
+            aim,
+            trials: 0,
+            holdout: None,
+            objection: None,
+            commands: Vec::new(),
+            changes: Vec::new(),
+            rule: None,
+            runner_up: None,
+            repeaters: Vec::new(),
+            shortlists: Vec::new(),
+            policies: Vec::new(),
+            convergence: Vec::new(),
+            is_coverage_unknown: false,
+            unknown_power: Vec::new(),
+            proposal: None,
+        }
+    }
+
+    /// A gain towards the aim, with its unit.
+    fn amount(&self, gain: Estimate) -> String {
+        match self.aim {
+            Aim::Delivery | Aim::Confirmations => format!("{} points", gain.as_points()),
+            Aim::Airtime => format!("{}% of the airtime", gain.times(100.0)),
+        }
+    }
+
+    /// The figure that was aimed at, and then delivery.
+    fn outcome(&self, holdout: &Holdout) -> String {
+        let delivery = holdout.delivery.as_percent();
+        let aimed_at = match self.aim {
+            Aim::Delivery => None,
+            Aim::Confirmations => {
+                holdout.detail.confirmed.map(|change| format!("Confirmations {}", change.as_percent()))
+            }
+            Aim::Airtime => holdout.detail.airtime_share().map(|change| format!("Airtime {}%", change.as_points())),
+        };
+        aimed_at.map_or_else(|| format!("Delivery {delivery}"), |figure| format!("{figure} and delivery {delivery}"))
+    }
+
+    fn effort(&self) -> String {
+        match &self.rule {
+            Some(rule) if rule.exceptions.is_empty() => "one rule for everybody".into(),
+            Some(rule) => format!("one rule for everybody and {}", count_of(rule.exceptions.len(), "exception")),
+            None => {
+                format!("{} on {}", count_of(self.changes.len(), "change"), count_of(self.repeaters.len(), "repeater"))
+            }
+        }
+    }
+
     /// `None` where it only compared the plan with itself.
     fn informative_holdout(&self) -> Option<&Holdout> {
         self.holdout
@@ -92,12 +178,7 @@ impl TuneReport {
     fn headline(&self) -> String {
         match (&self.holdout, &self.objection, self.convergence.last()) {
             (_, Some(objection), _) => format!("Change nothing: {objection}."),
-            (Some(holdout), ..) => format!(
-                "Delivery {}, with {} on {}.",
-                holdout.delivery.as_percent(),
-                count_of(self.changes.len(), "change"),
-                count_of(self.repeaters.len(), "repeater")
-            ),
+            (Some(holdout), ..) => format!("{}, with {}.", self.outcome(holdout), self.effort()),
             (_, _, last) => format!(
                 "Searching. The best so far delivers {}.",
                 or_dash(last.map(|(_, delivery)| delivery.as_percent()))
@@ -110,12 +191,17 @@ impl TuneReport {
         let gives_half = |list: &&Shortlist| list.gain.is_clear() && list.gain.mean >= max_gain / 2.0;
         let shorter = self.shortlists.iter().filter(gives_half).rfind(|list| list.changes < self.changes.len());
         let notes = [
+            self.rule.as_ref().map(Rule::sentence),
+            self.runner_up.filter(|other| self.proposal.is_some() && other.gain.is_clear()).map(|other| {
+                let what = if other.is_rule { "rule for everybody" } else { "list of up to ten changes" };
+                format!("The best {what} gained {}, which is less for its effort.", self.amount(other.gain))
+            }),
             self.informative_holdout().map(|holdout| {
                 format!("Judged on {} with redrawn traffic, which the search never saw.", count_of(holdout.detail.trials, "paired trial"))
             }),
-            shorter.map(|list| {
+            shorter.filter(|_| self.rule.is_none()).map(|list| {
                 let caveat = if list.is_within_limits { "" } else { ", but break a limit without the rest" };
-                format!("The first {} alone gain {}{caveat}.", count_of(list.changes, "change"), list.gain.as_points())
+                format!("The first {} alone gain {}{caveat}.", count_of(list.changes, "change"), self.amount(list.gain))
             }),
             self.is_coverage_unknown.then(|| {
                 "No repeater is turned off or down where the ground that it serves is not known. That needs its position and the terrain round it.".into()
@@ -145,7 +231,7 @@ impl Holdout {
 
 impl Report for TuneReport {
     fn sheet(&self) -> Sheet {
-        let changes = self.changes.iter().map(|change| {
+        let changes = self.changes.iter().filter(|change| !change.is_by_rule).map(|change| {
             let worth = change.worth.map(|worth| measured(worth, worth.is_clear_among(self.changes.len())));
             (vec![change.node.id], [change.node.name.clone(), change.command.clone(), or_dash(worth)])
         });

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use serde::Serialize;
 
-use super::{Lever, Options, TuneReport, recheck, tune};
+use super::{Aim, Lever, Options, TuneReport, recheck, tune};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::network::Network;
@@ -36,6 +36,9 @@ pub struct TuneArguments {
     #[arg(short, long, value_name = "PLAN")]
     #[serde(skip)]
     output: Option<PathBuf>,
+    /// What to improve. No aim may cost delivery
+    #[arg(long, value_name = "FIGURE", default_value = "delivery", value_parser = one_of::<Aim>())]
+    aim: Aim,
     /// What may be changed [default: all]
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = one_of::<Lever>())]
     levers: Vec<Lever>,
@@ -45,7 +48,7 @@ pub struct TuneArguments {
     /// Change only this repeater (repeatable)
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
-    /// Change at most this many settings
+    /// Change at most this many settings [default: 10, or one rule for everybody with a few exceptions]
     #[arg(long, value_name = "N")]
     max_changes: Option<usize>,
     /// Set no hop limit for messages below this
@@ -85,10 +88,16 @@ fn screening_level() -> impl TypedValueParser<Value = Level> {
     PossibleValuesParser::new(screening_levels().map(Level::name)).try_map(|name| Level::parse(&name))
 }
 
+fn aim_form(aim: &mut Aim, form: &mut dyn Form) {
+    if let Some(place) = form.pick("Aim for", "No aim may cost delivery.", aim.label(), Aim::LABELS) {
+        *aim = Aim::ALL[place];
+    }
+}
+
 fn limits_form(options: &mut Options, form: &mut dyn Form) {
     form.heading("Limits");
     form.number("Search for", "A large mesh gains from minutes.", &mut options.seconds, Options::SECONDS, "s");
-    form.optional_count("Limit the changes", &mut options.max_changes, 10);
+    form.optional_count("Choose how many changes", &mut options.max_changes, 30);
     let help = "Of the delivery to any one node.";
     form.number("A node may lose", help, &mut options.max_loss_points, Options::LOSS_POINTS, "points");
     form.number("Latency may grow", "Its 95th percentile.", &mut options.slower_percent, Options::SLOWER_PERCENT, "%");
@@ -119,11 +128,12 @@ fn levers_form(levers: &mut Vec<Lever>, form: &mut dyn Form) {
 
 impl Study for TuneStudy {
     const NAME: &'static str = "tune";
-    const SUMMARY: Option<&'static str> = Some("Search for repeater settings that raise delivery");
+    const SUMMARY: Option<&'static str> =
+        Some("Search for a few repeater settings that raise delivery, or save airtime");
     const TABS: &'static [Tab] = &[Tab {
         workspace: Workspace::Improve,
         title: "Tune settings",
-        purpose: "Searches for repeater settings that raise delivery, and checks them on fresh trials.",
+        purpose: "Searches for a few repeater settings that help, and checks them on fresh trials.",
     }];
     const IS_LIVE: bool = false;
 
@@ -134,6 +144,7 @@ impl Study for TuneStudy {
     fn from_arguments(arguments: TuneArguments, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
         let plan = inputs.open(&arguments.plan)?;
         let options = Options {
+            aim: arguments.aim,
             levers: if arguments.levers.is_empty() { Options::default().levers } else { arguments.levers },
             only: ids(&plan, &arguments.only)?,
             seconds: arguments.seconds,
@@ -155,6 +166,7 @@ impl Study for TuneStudy {
 
     fn form(choices: &mut Options, _: &WindowInputs<'_>, form: &mut dyn Form) {
         form.selection_only();
+        aim_form(&mut choices.aim, form);
         limits_form(choices, form);
         screen_form(&mut choices.screen, form);
         levers_form(&mut choices.levers, form);
