@@ -63,7 +63,7 @@ fn an_export_gives_the_same_links_in_a_new_plan_and_changes_nothing_in_its_own()
     }
     folder.result("import out.csv -o p.ron");
     assert_eq!(
-        Plan::load(&folder.path("p.ron")).unwrap().find("Town hill").unwrap().settings.get(NodeKey::Height),
+        Plan::load(&folder.path("p.ron")).unwrap().find("Main Street").unwrap().settings.get(NodeKey::Height),
         None
     );
 }
