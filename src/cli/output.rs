@@ -55,6 +55,11 @@ fn to_stderr(label: &str, text: impl Display) {
     let _ = writeln!(std::io::stderr(), "{label}: {}", without_control_characters(&text.to_string()));
 }
 
+/// A rough answer, while the sharp one is worked out.
+pub fn tell_so_far(text: impl Display) {
+    to_stderr("so far", text);
+}
+
 pub fn warn(text: impl Display) {
     to_stderr("warning", text);
 }

@@ -16,10 +16,11 @@ use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::meshcore::Role;
 use crate::network::{Evidence, Network};
+use crate::observed::Survey;
 use crate::plan::{Key, NodeKey, Origin, Plan, Section};
 use crate::study::coverage::{ServedArea, Subject};
 use crate::study::interface::manifest::manifest;
-use crate::study::interface::{AnyReport, StudyContext, StudyEntry, StudyRequest};
+use crate::study::interface::{AnyReport, Packets, StudyContext, StudyEntry, StudyRequest};
 use crate::study::operator::checkup::{CheckupReport, CheckupStudy};
 use crate::study::operator::compare::CompareStudy;
 use crate::study::operator::findings::{Finding, clash_table, findings, id_clashes};
@@ -72,10 +73,14 @@ struct StudySection {
 fn answers(
     network: &Arc<Network>,
     baseline: Option<&Plan>,
+    packets: &Arc<Survey>,
     context: &StudyContext<'_>,
 ) -> Result<Vec<(&'static StudyEntry, AnyReport)>> {
     let mut answers = Vec::new();
-    for (study, request) in requests(&network.plan, baseline) {
+    for (study, mut request) in requests(&network.plan, baseline) {
+        if study.is::<CheckupStudy>() {
+            request = StudyRequest::new(CheckupStudy::of_whole_mesh(Packets(Arc::clone(packets))));
+        }
         let report = match request.run(network, context) {
             // A plan with nothing to check still gets its maps and findings.
             Err(Error::BadInput(_)) if study.is::<CheckupStudy>() => continue,
@@ -199,18 +204,20 @@ pub fn check_report(path: &Path, has_baseline: bool, is_blurred: bool) -> Result
     Ok(format)
 }
 
-/// In the format that the file's ending names. With `baseline`, the page also tells what to change and what that gains. With `blur`, it shows each node in the
-/// middle of a square of that size; the figures still come from the true positions.
+/// In the format that the file's ending names. With `baseline`, the page also tells what to change and what that
+/// gains. With `blur`, it shows each node in the middle of a square of that size; the figures still come from the true
+/// positions. `packets` are those that were observed, if any.
 pub fn write_report(
     network: &Arc<Network>,
     baseline: Option<&Plan>,
     blur: Option<Metres>,
+    packets: &Arc<Survey>,
     path: &Path,
     context: &StudyContext<'_>,
 ) -> Result<()> {
     let encoded = match check_report(path, baseline.is_some(), blur.is_some())? {
-        ReportFormat::Html => page(network, baseline, blur, context)?,
-        ReportFormat::Text => post::text(network, context)?,
+        ReportFormat::Html => page(network, baseline, blur, packets, context)?,
+        ReportFormat::Text => post::text(network, packets, context)?,
         ReportFormat::Kmz => post::kmz(network, context)?,
     };
     super::write(path, encoded)
@@ -220,10 +227,11 @@ fn page(
     network: &Arc<Network>,
     baseline: Option<&Plan>,
     blur: Option<Metres>,
+    packets: &Arc<Survey>,
     context: &StudyContext<'_>,
 ) -> Result<super::Encoded> {
     let plan = &network.plan;
-    let answers = answers(network, baseline, context)?;
+    let answers = answers(network, baseline, packets, context)?;
     let run = answers.iter().find_map(|(_, report)| report.get::<RunAnswer>());
     let Some(RunAnswer { report: RunKind::Messages(report), scenario, .. }) = run else {
         return Err(Error::Failed("the report has no run to rest on".into()));
@@ -239,6 +247,13 @@ fn page(
         }
     }
     let checkup = answers.iter().find_map(|(_, report)| report.get::<CheckupReport>());
+    if let Some(observed) = checkup.map(|checkup| &checkup.observed).filter(|observed| observed.packets > 0) {
+        let caveat = format!(
+            "From {}. Observers miss many copies, so each count is the least that it can be.",
+            count_of(observed.packets, "packet")
+        );
+        sections.insert(0, StudySection::new("What was observed", vec![caveat], observed.tables().into()));
+    }
     let subject = Subject { network: Arc::clone(network), scenario: scenario.clone() };
     // The shadows in a coverage map point at the true sites.
     let has_coverage = report.channel.delivery.is_some() && blur.is_none();

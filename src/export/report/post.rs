@@ -33,8 +33,8 @@ struct Kml {
     credit: String,
 }
 
-pub fn text(network: &Arc<Network>, context: &StudyContext<'_>) -> Result<Encoded> {
-    let report = checkup(network, &[], &Survey::default(), context)?;
+pub fn text(network: &Arc<Network>, packets: &Survey, context: &StudyContext<'_>) -> Result<Encoded> {
+    let report = checkup(network, &[], packets, context)?;
     Ok(Ok((report.brief() + "\n").into_bytes()))
 }
 

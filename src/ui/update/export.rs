@@ -68,6 +68,7 @@ pub fn write_report(controller: &mut Controller, blur_km: Option<f64>, path: Pat
     let earlier = state.baseline.clone().or_else(|| state.before_proposal.clone());
     let baseline = earlier.filter(|_| shows_changes).or_else(|| proposal.as_ref().map(|_| state.plan()));
     let terrain = state.terrain.clone();
+    let packets = Arc::clone(&state.packets);
     let seed = state.launch.seed;
     start_export(controller, "Writing the report", path, move |path, progress| {
         let mut plan = Plan::clone(&plan);
@@ -76,7 +77,7 @@ pub fn write_report(controller: &mut Controller, blur_km: Option<f64>, path: Pat
         }
         let network = Arc::new(Network::build(Arc::new(plan), &terrain, progress)?);
         let context = StudyContext { seed, trials: None, units: Units::Metric, progress, on_draft: &drop };
-        export::write_report(&network, baseline.as_deref(), blur_km.map(Metres::from_km), path, &context)
+        export::write_report(&network, baseline.as_deref(), blur_km.map(Metres::from_km), &packets, path, &context)
     });
 }
 

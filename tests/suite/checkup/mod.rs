@@ -147,6 +147,52 @@ fn frames_that_overlap_use_the_air_once() {
     assert_near(share.mean * twins.plan.trial.duration_s, from_a + from_r1, 1e-6);
 }
 
+/// Two towns 7 km apart, and a repeater between them that alone reaches both.
+fn two_towns() -> Mesh {
+    let mesh = Mesh::new().set("links.source=terrain links.model=fixed-range links.fixed_range_km=5");
+    // Relays then sense each other at once, so that one more causes no collisions.
+    let mesh = mesh.set("channel.model=classic");
+    let towns = [("West", 9.95), ("East", 10.05)].into_iter().flat_map(|town| [0, 1, 2].map(|number| (town, number)));
+    let place = |mesh: Mesh, ((town, lon), number): ((&str, f64), u8)| {
+        mesh.node(&format!("R{town}{number}"), &format!("at={},{lon}", 50.0 + 0.005 * f64::from(number)))
+    };
+    towns.fold(mesh, place).node("RMiddle", "at=50,10").node("A", "at=50,9.93").sends("A", 0)
+}
+
+#[test]
+fn a_second_route_comes_after_the_gains_in_delivery() {
+    let mut mesh = two_towns().node("RMiddle", "flood_max=1");
+    let report = check(&mesh, &[]);
+    assert_eq!(report.actions[0].title, "Lift the hop limit at RMiddle");
+    let route = report.actions.last().unwrap();
+    assert!(route.title.ends_with("as a second route round RMiddle"), "{}", route.title);
+    assert_eq!((route.effort, route.nodes_safeguarded), (Effort::NewHardware, 3));
+
+    // The east still gets messages once the middle has failed.
+    route.proposal.apply(&mut mesh.plan, &Terrain::default()).unwrap();
+    let report = mesh.node("RMiddle", "repeat=off").report(50);
+    assert!(report.nodes.iter().any(|node| node.name == "REast0" && node.delivery > Some(0.5)));
+}
+
+#[test]
+fn a_congested_mesh_of_two_parts_gets_regions_last_and_says_what_that_assumes() {
+    let star = |mesh: Mesh, hub: &str| {
+        let spokes = (0..4).map(|number| format!("{hub}{number}"));
+        spokes.fold(mesh, |mesh, spoke| mesh.chain(&format!("{hub} {spoke} {}", spoke.replace('R', "C"))))
+    };
+    let busy = Mesh::new().set("duration_s=120 traffic.channel_per_hour=100 radio.cr=5 radio.sf=7");
+    let mesh = ["RWest", "REast"].into_iter().fold(busy, star).chain("RWest REast");
+    let report = check(&mesh, &[]);
+    let regions = report.actions.last().unwrap();
+    assert_eq!(regions.title, "Keep local chatter in 2 regions");
+    assert!(regions.gain.mean > 0.03 && regions.airtime_change.unwrap().mean < -0.1, "{regions:?}");
+    assert!(regions.assumptions.as_ref().unwrap().starts_with("It assumes that 80% of channel messages"));
+    assert!(regions.commands[0].commands.iter().any(|line| line.starts_with("region put")));
+
+    // With the air to itself, no message gains from them.
+    assert!(check(&mesh.set("traffic.channel_per_hour=0").sends("CWest0", 0), &[]).actions.is_empty());
+}
+
 #[test]
 fn only_the_named_repeaters_are_changed() {
     let mut mesh = twice_broken();
@@ -165,7 +211,9 @@ fn the_command_writes_the_plan_with_the_first_actions() {
     assert_eq!(result["actions"][1]["effort"], "remote_command");
     assert_eq!(folder.result("run one.ron --trials 2")["delivery"]["mean"], 0.6);
 
-    let text = folder.run("checkup plan.ron --trials 4 -o all.ron").stdout;
+    let ran = folder.run("checkup plan.ron --trials 4 -o all.ron");
+    assert!(ran.stderr.contains("so far: Delivery is 20"), "{}", ran.stderr);
+    let text = ran.stdout;
     assert!(text.contains("1. Turn R1 back on. A remote command: delivery +40.0"), "{text}");
     assert_eq!(folder.result("run all.ron --trials 2")["delivery"]["mean"], 1.0);
 
@@ -199,6 +247,11 @@ fn observed_packets_tell_who_talks_and_who_carries_and_a_quiet_repeater_is_named
     assert_eq!(counts("carriers"), ["\"0120\" 2"]);
     assert_eq!(observed["airtime"][0]["kind"], "advert");
     assert_eq!(Vec::from_iter(observed["quiet"].as_array().unwrap().iter().map(|node| &node["name"])), ["0140"]);
+
+    for (file, expected) in [("chat.txt", "0120 carries the most floods"), ("page.html", "Floods that it relayed")] {
+        folder.result(&format!("report plan.ron --from packets.json --trials 2 -o {file}"));
+        assert!(folder.read(file).contains(expected), "{file}");
+    }
 }
 
 #[test]

@@ -129,6 +129,15 @@ impl Generated {
         plan
     }
 
+    /// Whether `after` clearly delivers more once the repeater that most depend on is off.
+    fn survives_better(&self, [before, after]: [&Plan; 2]) -> bool {
+        let at_start = |plan: &Plan| Self { plan: plan.clone(), terrain: self.terrain.clone() };
+        let victim = at_start(before).victim().unwrap();
+        let [before, after] = [before, after].map(|plan| at_start(plan).with_fault(victim, "repeat=off"));
+        let [gain, _] = self.gains([&before, &after]);
+        gain.mean > 0.0 && gain.is_clear()
+    }
+
     /// In delivery and in confirmations, on another seed than the check-up's.
     fn gains(&self, plans: [&Plan; 2]) -> [ridgehop::study::stats::Estimate; 2] {
         let networks: [Arc<Network>; 2] = plans.map(|plan| network(plan, &self.terrain));
@@ -188,7 +197,10 @@ fn what_is_advised_for_a_sound_mesh_gains_again() {
         for action in mesh.actions(&mesh.plan) {
             let after = mesh.after(&mesh.plan, &action);
             let gains = mesh.gains([&before, &after]);
-            let repeats = gains.iter().any(|gain| gain.mean > 0.0 && gain.is_clear());
+            let repeats = match action.nodes_safeguarded {
+                0 => gains.iter().any(|gain| gain.mean > 0.0 && gain.is_clear()),
+                _ => mesh.survives_better([&before, &after]),
+            };
             println!("{case}: {} gains {}, and again {}", action.title, action.gain.as_points(), gains[0].as_points());
             is_false |= !repeats;
             before = after;

@@ -60,6 +60,7 @@ pub fn checkup(
             (context.on_draft)(report.sheet());
         }
     };
+    report.are_causes_settled = true;
     (context.on_draft)(report.sheet());
 
     let mut search = Search::new(run, only, context);
@@ -68,6 +69,12 @@ pub fn checkup(
     {
         report.actions.push(action);
         (context.on_draft)(report.sheet());
+    }
+    // These come after every plain gain in delivery.
+    for last_resort in [Search::second_route, Search::regions] {
+        if report.actions.len() < MAX_ACTIONS {
+            report.actions.extend(last_resort(&mut search)?);
+        }
     }
     report.would_not_help = search.into_dead_ends();
     (context.on_draft)(report.sheet());

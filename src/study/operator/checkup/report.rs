@@ -49,6 +49,9 @@ pub struct CheckupReport {
     pub would_not_help: Vec<DeadEnd>,
     pub worth_measuring: Vec<DoubtfulLink>,
     pub observed: Observed,
+    /// False in the first drafts, whose causes rest on few trials.
+    #[serde(skip)]
+    pub are_causes_settled: bool,
     /// False in a draft, which may still gain actions and the knee.
     #[serde(skip)]
     pub is_finished: bool,
@@ -103,6 +106,8 @@ pub struct Action {
     pub land_covered: Option<LandCovered>,
     /// How many more repeaters would strand someone by failing. Fewer is better.
     pub single_points_change: isize,
+    /// How many nodes it gives a second route, where that is its purpose. Its gain in delivery may then be none.
+    pub nodes_safeguarded: usize,
     pub trials: usize,
     pub commands: Vec<Script>,
     /// Says which of the values that it relies on are only assumed.
@@ -135,10 +140,14 @@ impl Loss {
     }
 }
 
-fn headline(failed: Estimate, main: Option<&Loss>) -> String {
-    let Some(main) = main else { return "No message failed".into() };
+/// `losses` have the largest first.
+fn headline(failed: Estimate, losses: &[Loss]) -> String {
+    let [main, next, ..] = losses else { return "No message failed".into() };
     if failed.mean < MIN_FAILED {
         return "Almost every message gets through".into();
+    }
+    if main.share - main.ci95.unwrap_or(0.0) <= next.share {
+        return "Messages fail for more than one reason".into();
     }
     let fate = match main.cause {
         LossCause::FirstHop => "are lost on the first hop",
@@ -168,7 +177,7 @@ impl CheckupReport {
         let worth_measuring = doubtful.map(|(ends, share)| DoubtfulLink { ends: ends.map(named), share });
         let failed = run.failed()?;
         Some(Self {
-            headline: headline(failed, losses.first()),
+            headline: headline(failed, &losses),
             trials: run.trials(),
             delivery: run.delivery()?,
             confirmed: run.confirmed(),
@@ -181,6 +190,7 @@ impl CheckupReport {
             would_not_help: Vec::new(),
             worth_measuring: worth_measuring.take(LINKS_LISTED).collect(),
             observed,
+            are_causes_settled: false,
             is_finished: false,
             units,
         })

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::remedies::{Effort, Remedy, remedies};
+use super::remedies::{Effort, Remedy, WeakPoint, remedies, split_into_regions};
 use super::report::{Action, DeadEnd};
 use crate::error::{Error, Result};
 use crate::network::Network;
@@ -16,6 +16,8 @@ use crate::study::coverage::ServedArea;
 use crate::study::graph::backbone::Backbone;
 use crate::study::interface::StudyContext;
 use crate::study::operator::findings::findings;
+use crate::study::operator::regions::reversed;
+use crate::study::operator::tune::Aim;
 use crate::study::proposal::{Edit, Proposal};
 use crate::study::stats::Estimate;
 use crate::study::trials::WORK;
@@ -38,9 +40,6 @@ const FINALISTS: usize = 5;
 const MAX_JUDGED: usize = 3;
 /// Each round has this many times the trials of the one before.
 const GROWTH: usize = 4;
-/// What a point of confirmations, and one percent of airtime saved, are worth in points of delivery.
-const CONFIRMATION_WORTH: f64 = 0.5;
-const AIRTIME_WORTH: f64 = 0.1;
 /// An action that saves airtime or gains confirmations may cost no more delivery than this.
 const MAX_DELIVERY_COST: f64 = 0.005;
 const DEAD_ENDS_LISTED: usize = 6;
@@ -73,8 +72,8 @@ struct Candidate {
 /// The larger of what a remedy gains in delivery and in the other figures, in the units of delivery.
 fn benefit(remedy: &Remedy, effect: &CompareReport) -> Estimate {
     let delivery = effect.delivery_difference.unwrap_or(0.0.into());
-    let confirmed = effect.confirmed.map(|change| change.gain.times(CONFIRMATION_WORTH));
-    let airtime = effect.airtime_share().filter(|_| remedy.is_for_airtime).map(|change| change.times(-AIRTIME_WORTH));
+    let confirmed = Aim::Confirmations.benefit(effect);
+    let airtime = Aim::Airtime.benefit(effect).filter(|_| remedy.is_for_airtime);
     let others = confirmed.into_iter().chain(airtime).filter(|_| delivery.mean > -MAX_DELIVERY_COST);
     // By the low end of each, or the noisiest figure would win by luck.
     let low_end = |estimate: &Estimate| estimate.mean - estimate.ci95.unwrap_or(0.0) / 2.0;
@@ -132,8 +131,7 @@ impl<'a> Search<'a> {
         }
         let context = self.context;
         self.losses.run_until(self.cause_trials, context.progress)?;
-        let network = Arc::clone(&self.losses.network);
-        let before = Side::new(Arc::clone(&network), context.seed, context.progress)?.cached();
+        let before = Side::new(Arc::clone(&self.losses.network), context.seed, context.progress)?.cached();
         let ground = OnceCell::new();
         let mut best: Option<Candidate> = None;
         for candidate in self.race(&before, is_first)?.into_iter().take(MAX_JUDGED) {
@@ -154,10 +152,75 @@ impl<'a> Search<'a> {
                 best = Some(candidate);
             }
         }
-        let Some(best) = best else { return Ok(None) };
-        self.settled.insert(best.remedy.title.clone());
-        self.losses = LossRun::new(Arc::clone(&best.side.network), context.seed, context.progress)?;
-        self.action(&network, best).map(Some)
+        best.map(|best| self.take(best)).transpose()
+    }
+
+    /// A second route round the repeater that most nodes hang on, if one new site makes it and costs no delivery.
+    pub fn second_route(&mut self) -> Result<Option<Action>> {
+        let network = Arc::clone(&self.losses.network);
+        let Some(weak_point) = WeakPoint::of(&network) else { return Ok(None) };
+        let Some(remedy) = weak_point.second_route(&network, &self.context)? else { return Ok(None) };
+        let Some(side) = self.side_of(&remedy)? else { return Ok(None) };
+        let freed = weak_point.freed_in(&side.network);
+        if !weak_point.is_mended_by(freed) {
+            return Ok(None);
+        }
+        let before = Side::new(network, self.context.seed, self.context.progress)?;
+        let effect = self.compare_afresh([&before, &side], FRESH_TRIALS[1])?;
+        if effect.delivery_difference.is_none_or(|gain| gain.mean < -MAX_DELIVERY_COST) {
+            return Ok(None);
+        }
+        let action = self.take(Candidate { remedy, side, effect })?;
+        Ok(Some(Action { nodes_safeguarded: freed, ..action }))
+    }
+
+    /// Regions, for a mesh that has none. They change whom a message is meant for, so no other action may follow.
+    pub fn regions(&mut self) -> Result<Option<Action>> {
+        // Nobody else's repeater or radio may be changed.
+        if !self.only.is_empty() {
+            return Ok(None);
+        }
+        self.losses.run_until(self.cause_trials, self.context.progress)?;
+        let Some(remedy) = split_into_regions(&self.losses) else { return Ok(None) };
+        let Some(side) = self.side_of(&remedy)? else { return Ok(None) };
+        let before = Side::new(Arc::clone(&self.losses.network), self.context.seed, self.context.progress)?;
+        // The regions are the baseline, since they set the audience.
+        let effect = reversed(self.compare_afresh([&side, &before], FRESH_TRIALS[1])?);
+        let candidate = Candidate { remedy, side, effect };
+        if !candidate.is_proven() {
+            self.drop_hopeless(&mut vec![candidate], true);
+            return Ok(None);
+        }
+        let premise = format!(
+            "It assumes that {}% of channel messages are meant for their sender's region alone, and that people send them so. \
+             A comparison with today's plan counts the readers outside as lost.",
+            candidate.remedy.plan.traffic.local_percent
+        );
+        let action = self.take(candidate)?;
+        let assumptions = action.assumptions.iter().fold(premise, |premise, more| format!("{premise} {more}"));
+        Ok(Some(Action { assumptions: Some(assumptions), ..action }))
+    }
+
+    /// Makes the candidate's mesh the one that later actions start from.
+    fn take(&mut self, candidate: Candidate) -> Result<Action> {
+        let after = LossRun::new(Arc::clone(&candidate.side.network), self.context.seed, self.context.progress)?;
+        let before = std::mem::replace(&mut self.losses, after).network;
+        self.settled.insert(candidate.remedy.title.clone());
+        self.action(&before, candidate)
+    }
+
+    /// `None` if the remedy breaks a limit of the band or of the simulator, or strands someone.
+    fn side_of(&self, remedy: &Remedy) -> Result<Option<Side>> {
+        let before = &self.losses.network;
+        let after = self.context.with_edit(before, &Edit::Changes(Arc::clone(&remedy.plan)))?;
+        let breaches_after = breaches(&after);
+        if (breaches_after > 0 && breaches_after > breaches(before)) || strands_someone(before, &after) {
+            return Ok(None);
+        }
+        match Side::new(after, self.context.seed, self.context.progress) {
+            Err(Error::BadInput(_)) => Ok(None),
+            side => side.map(Some),
+        }
     }
 
     /// The remedies that look worth their effort, the best first.
@@ -171,18 +234,11 @@ impl<'a> Search<'a> {
         let trials = (self.trials_left / 4 / open.len().max(1)).clamp(SCREENING_TRIALS[0], wanted);
         let trials = self.limited(trials);
         context.progress.begin("Trying remedies", open.len() * trials);
-        let breaches_now = breaches(&before.network);
         let mut candidates = Vec::new();
         for remedy in open {
-            let network = context.with_edit(&before.network, &Edit::Changes(Arc::clone(&remedy.plan)))?;
-            if breaches(&network) > breaches_now || strands_someone(&before.network, &network) {
+            let Some(side) = self.side_of(&remedy)? else {
                 self.settled.insert(remedy.title);
                 continue;
-            }
-            let side = match Side::new(network, context.seed, context.progress) {
-                // The changed plan is past a limit of the simulator.
-                Err(Error::BadInput(_)) => continue,
-                side => side?,
             };
             let effect = self.compare([before, &side], 0, trials)?;
             candidates.push(Candidate { remedy, side, effect });
@@ -219,15 +275,21 @@ impl<'a> Search<'a> {
 
     /// Replaces the candidate's trials with fresh ones, as many as its gain needs in order to show.
     fn judge(&mut self, before: &Side, mut candidate: Candidate) -> Result<Candidate> {
-        let affordable = (self.trials_left / 6).max(FRESH_TRIALS[0]);
         let wanted = if candidate.benefit().is_clear_among(FINALISTS * GROWTH) { 1 } else { GROWTH } * FRESH_TRIALS[1];
+        candidate.effect = self.compare_afresh([before, &candidate.side], wanted)?;
+        Ok(candidate)
+    }
+
+    /// On trials that nothing has seen: as many as are `wanted`, if the budget allows.
+    fn compare_afresh(&mut self, sides: [&Side; 2], wanted: usize) -> Result<CompareReport> {
+        let affordable = (self.trials_left / 6).max(FRESH_TRIALS[0]);
         let trials = self.context.trials.unwrap_or(wanted.min(affordable));
         self.context.progress.begin("Checking on fresh trials", trials);
-        candidate.effect = self.compare([before, &candidate.side], self.next_fresh_trial, trials)?;
+        let effect = self.compare(sides, self.next_fresh_trial, trials)?;
         self.next_fresh_trial += trials;
         // The baseline had to run them too.
         self.trials_left = self.trials_left.saturating_sub(trials);
-        Ok(candidate)
+        Ok(effect)
     }
 
     /// No round has more trials than were asked for.
@@ -290,6 +352,7 @@ impl<'a> Search<'a> {
             confirmed_gain: effect.confirmed.map(|change| change.gain),
             airtime_change: effect.airtime_share(),
             single_points_change: single_points(after) - single_points(before),
+            nodes_safeguarded: 0,
             trials: effect.trials,
             commands: alone.commands().to_vec(),
             assumptions: alone.assumptions(),

@@ -38,6 +38,9 @@ impl Action {
             let sign = if land.after_km2 > land.before_km2 { '+' } else { '-' };
             effects.push(format!("land covered {sign}{}", units.area((land.after_km2 - land.before_km2).abs())));
         }
+        if self.nodes_safeguarded > 0 {
+            effects.push(format!("a second route for {}", count_of(self.nodes_safeguarded, "node")));
+        }
         if self.single_points_change != 0 {
             effects.push(format!("single points of failure {:+}", self.single_points_change));
         }
@@ -97,6 +100,7 @@ impl CheckupReport {
         if !causes.is_empty() {
             lines.push(format!("Why messages fail: {}.", causes.join(", ")));
         }
+        lines.extend(self.observed.sentence());
         for (action, number) in self.actions.iter().zip(1..) {
             let caveat = if action.assumptions.is_some() { " Some of its inputs are assumed." } else { "" };
             lines.push(format!("{number}. {}. {}{caveat}", action.title, action.effects(self.units)));
@@ -124,7 +128,20 @@ impl CheckupReport {
 }
 
 impl Observed {
-    fn tables(&self) -> [Table; 3] {
+    /// `None` without packets.
+    fn sentence(&self) -> Option<String> {
+        let mut parts = Vec::new();
+        parts.extend(
+            self.airtime
+                .first()
+                .map(|part| format!("\"{}\" takes {} of the airtime", part.kind.label(), percent(part.share))),
+        );
+        parts.extend(self.carriers.first().map(|carrier| format!("{} carries the most floods", carrier.node.name)));
+        (!parts.is_empty())
+            .then(|| format!("Observed in {}: {}.", count_of(self.packets, "packet"), parts.join(", and ")))
+    }
+
+    pub(crate) fn tables(&self) -> [Table; 3] {
         let shares = self.airtime.iter().map(|part| [part.kind.label().into(), percent(part.share)]);
         let nodes = |title, header, counts: &[NodeCount]| {
             let rows =

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::{Args, value_parser};
 use serde::Serialize;
 
-use super::remedies::gap_to_bridge;
+use super::remedies::{WeakPoint, gap_to_bridge};
 use super::{CheckupReport, MAX_ACTIONS, checkup};
 use crate::error::Result;
 use crate::import::Import;
@@ -49,6 +49,20 @@ pub struct CheckupArguments {
     output: Option<PathBuf>,
 }
 
+impl Packets {
+    /// None, if no file is named.
+    pub(crate) fn read(files: &[PathBuf]) -> Result<Self> {
+        if files.is_empty() { Ok(Self::default()) } else { Ok(Self(Import::read(files)?.survey)) }
+    }
+}
+
+impl CheckupStudy {
+    /// One that may change any repeater.
+    pub(crate) fn of_whole_mesh(packets: Packets) -> Self {
+        Self { only: Vec::new(), packets }
+    }
+}
+
 impl Study for CheckupStudy {
     const NAME: &'static str = "checkup";
     const SUMMARY: Option<&'static str> = Some("Why messages fail, and the few things that would help most");
@@ -63,10 +77,7 @@ impl Study for CheckupStudy {
     type Report = CheckupReport;
 
     fn from_arguments(arguments: CheckupArguments, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
-        let mut packets = Packets::default();
-        if !arguments.from.is_empty() {
-            packets = Packets(Import::read(&arguments.from)?.survey);
-        }
+        let packets = Packets::read(&arguments.from)?;
         let plan = inputs.open(&arguments.plan)?;
         let only = ids(&plan, &arguments.only)?;
         let mut invocation = Invocation::new(plan, Self { only, packets }).writing_plan(arguments.output);
@@ -88,7 +99,7 @@ impl Study for CheckupStudy {
 
     /// A report against a baseline is about those changes.
     fn for_html_report(_: &Plan, baseline: Option<&Plan>) -> Option<Self> {
-        baseline.is_none().then(|| Self { only: Vec::new(), packets: Packets::default() })
+        baseline.is_none().then(|| Self::of_whole_mesh(Packets::default()))
     }
 
     fn terrain(&self, plan: &Plan) -> Result<TileSet> {
@@ -97,8 +108,12 @@ impl Study for CheckupStudy {
 
     fn terrain_for_links(&self, network: &Network) -> Result<TileSet> {
         // A gap that is too wide to search gets no new site, and the rest of the check-up stands.
-        let tiles = gap_to_bridge(network).and_then(|siting| siting.terrain_needed(network, &Rules::default()).ok());
-        Ok(tiles.unwrap_or_default())
+        let sitings = gap_to_bridge(network).into_iter().chain(WeakPoint::of(network).map(|point| point.siting));
+        let mut tiles = TileSet::default();
+        for more in sitings.filter_map(|siting| siting.terrain_needed(network, &Rules::default()).ok()) {
+            tiles.add(&more);
+        }
+        Ok(tiles)
     }
 
     fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<CheckupReport> {

@@ -20,16 +20,34 @@ pub struct IdClash {
     pub nodes: Vec<Named>,
 }
 
+/// The start of a relay's key, and its node.
+type Relay = ([u8; MAX_ID_BYTES], usize);
+
+/// `None` for a node that does not relay, or whose key is not known.
+fn relay(network: &Network, node: usize) -> Option<Relay> {
+    let resolved = &network.nodes[node];
+    let key = resolved.node.public_key.as_ref().filter(|_| resolved.settings.repeat)?;
+    Some((key.prefix(), node))
+}
+
+/// Each id of so many bytes that two of the `sorted` relays have, with those two.
+fn shared_ids(sorted: &[Relay], bytes: usize) -> impl Iterator<Item = (&[u8], [usize; 2])> {
+    let same = sorted.array_windows().filter(move |[first, second]| first.0[..bytes] == second.0[..bytes]);
+    same.map(move |[first, second]| (&first.0[..bytes], [first.1, second.1]))
+}
+
+/// The relays that share an id of so many bytes with another, however far apart they are.
+pub fn namesakes(network: &Network, bytes: usize) -> BTreeSet<usize> {
+    let mut relays: Vec<_> = (0..network.nodes.len()).filter_map(|node| relay(network, node)).collect();
+    relays.sort_unstable();
+    shared_ids(&relays, bytes).flat_map(|(_, nodes)| nodes).collect()
+}
+
 /// The shortest ids first.
 pub fn id_clashes(network: &Network) -> Vec<IdClash> {
-    let prefix = |node: usize| {
-        let resolved = &network.nodes[node];
-        let key = resolved.node.public_key.as_ref().filter(|_| resolved.settings.repeat)?;
-        Some((key.prefix(), node))
-    };
-    let mut near: Vec<Vec<_>> = (0..network.nodes.len()).map(|node| Vec::from_iter(prefix(node))).collect();
+    let mut near: Vec<Vec<_>> = (0..network.nodes.len()).map(|node| Vec::from_iter(relay(network, node))).collect();
     for link in network.links() {
-        near[link.to].extend(prefix(link.from.index()));
+        near[link.to].extend(relay(network, link.from.index()));
     }
     for relays in &mut near {
         relays.sort_unstable();
@@ -37,10 +55,8 @@ pub fn id_clashes(network: &Network) -> Vec<IdClash> {
     let mut clashes = Vec::new();
     for bytes in 1..=MAX_ID_BYTES {
         let mut by_id = BTreeMap::<&[u8], BTreeSet<usize>>::new();
-        for [(first_key, first), (second_key, second)] in near.iter().flat_map(|relays| relays.array_windows()) {
-            if first_key[..bytes] == second_key[..bytes] {
-                by_id.entry(&first_key[..bytes]).or_default().extend([first, second]);
-            }
+        for (id, nodes) in near.iter().flat_map(|relays| shared_ids(relays, bytes)) {
+            by_id.entry(id).or_default().extend(nodes);
         }
         let clash = |(id, nodes)| IdClash { id: hex::encode(id), bytes, nodes: Named::all(&network.plan, nodes) };
         clashes.extend(by_id.into_iter().map(clash));

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-pub(crate) use self::clashes::{IdClash, clash_table, id_clashes};
+pub(crate) use self::clashes::{IdClash, clash_table, id_clashes, namesakes};
 use crate::meshcore::{Role, region};
 use crate::network::{Evidence, Network};
 use crate::observed::Liveness;

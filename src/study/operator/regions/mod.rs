@@ -143,16 +143,21 @@ fn unscope(plan: &mut Plan) {
     set_everywhere(plan, NodeKey::RelayUnscoped, &Value::Flag(true));
 }
 
+/// Each region that the links suggest, with a name and its members.
+pub(crate) fn proposed(network: &Network, wanted: Option<usize>) -> Vec<(String, BTreeSet<NodeId>)> {
+    let parts = propose::communities(&Backbone::of(network), wanted).into_iter().take(MAX_PROPOSED).zip(1..);
+    let ids =
+        |members: Vec<usize>| members.into_iter().map(|node| network.nodes[node].node.id).collect::<BTreeSet<_>>();
+    parts.map(|(members, number)| (format!("area-{number}"), ids(members))).collect()
+}
+
 fn proposal(network: &Network, wanted: Option<usize>) -> Result<Proposal> {
     if network.nodes.iter().any(|node| !node.settings.member_of.is_empty()) {
         return Err(Error::BadInput(
             "the plan has regions already; clear \"Member of\" (member_of) to have new ones proposed".into(),
         ));
     }
-    let parts = propose::communities(&Backbone::of(network), wanted).into_iter().take(MAX_PROPOSED).zip(1..);
-    let ids =
-        |members: Vec<usize>| members.into_iter().map(|node| network.nodes[node].node.id).collect::<BTreeSet<_>>();
-    let regions = parts.map(|(members, number)| (format!("area-{number}"), ids(members))).collect();
+    let regions = proposed(network, wanted);
     Proposal::new(network, Edit::Regions(regions)).map_err(|cause| Error::BadInput(cause.to_string()))
 }
 
@@ -198,7 +203,8 @@ pub fn regions(network: &Arc<Network>, which: Regions, context: &StudyContext<'_
     Ok(report)
 }
 
-fn reversed(mut report: CompareReport) -> CompareReport {
+/// The same comparison with its sides swapped.
+pub(crate) fn reversed(mut report: CompareReport) -> CompareReport {
     let CompareReport { delivery, channel, direct, confirmed, latency_p95_s, airtime_s, nodes, .. } = &mut report;
     let overall = [delivery, channel, direct, confirmed, latency_p95_s, airtime_s].into_iter().flatten();
     for change in overall.chain(nodes.iter_mut().map(|node| &mut node.delivery)) {

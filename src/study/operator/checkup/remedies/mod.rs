@@ -1,11 +1,13 @@
 //! What might help, given where and why messages fail. These are only guesses, which the search then tries.
 
 mod group;
+mod lasting;
 mod remote;
 mod site_work;
 
 use std::sync::Arc;
 
+pub use self::lasting::{WeakPoint, split_into_regions};
 pub use self::site_work::gap_to_bridge;
 use crate::choice::choice;
 use crate::error::Result;

@@ -1,6 +1,6 @@
 //! Remedies that are typed into a few repeaters from afar.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::{Approach, Effort, MAX_LOGINS, MIN_SHARE, Remedies, set};
 use crate::choice::Choice;
@@ -9,6 +9,7 @@ use crate::network::{NodeIndex, ResolvedNode};
 use crate::plan::{NodeKey, NodeSettings, Origin, Section, Value};
 use crate::sim::{Blame, LossCause, Outcome, PacketKind};
 use crate::study::operator::checkup::diagnosis::{is_congestion, places, share, suspects};
+use crate::study::operator::findings::namesakes;
 
 const UNBLOCK: Approach = Approach { effort: Effort::RemoteCommand, mends: "Lets stopped messages through" };
 const STRENGTHEN: Approach = Approach { effort: Effort::RemoteCommand, mends: "Strengthens its links" };
@@ -121,16 +122,9 @@ fn restore_power(remedies: &mut Remedies<'_>) {
 /// For a repeater whose name in a path is another's too.
 fn new_keys(remedies: &mut Remedies<'_>) {
     let network = remedies.network;
-    let bytes = usize::from(network.plan.traffic.hash_size);
-    let mut by_prefix = BTreeMap::<Vec<u8>, Vec<NodeIndex>>::new();
-    for (node, resolved) in NodeIndex::enumerate(&network.nodes).filter(|(_, resolved)| resolved.settings.repeat) {
-        if let Some(key) = &resolved.node.public_key {
-            by_prefix.entry(key.prefix()[..bytes].to_vec()).or_default().push(node);
-        }
-    }
-    let clashing: BTreeSet<NodeIndex> = by_prefix.values().filter(|nodes| nodes.len() > 1).flatten().copied().collect();
+    let clashing = namesakes(network, network.plan.traffic.hash_size.into());
     let mut blamed = suspects(remedies.run, |blame| blame.outcome == Some(Outcome::LoopDetect) || is_congestion(blame));
-    blamed.retain(|(node, _)| clashing.contains(node));
+    blamed.retain(|(node, _)| clashing.contains(&node.index()));
     let taken: BTreeSet<u8> =
         network.nodes.iter().filter_map(|node| Some(node.node.public_key.as_ref()?.prefix()[0])).collect();
     // The firmware refuses keys that start with 00 or FF.

@@ -7,7 +7,7 @@ use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::meshcore::Firmware;
 use crate::network::{Network, NodeIndex, ResolvedNode};
-use crate::plan::{AntennaKind, LinkSource, NodeKey, NodeSettings, Plan, Section, Value};
+use crate::plan::{AntennaKind, LinkSource, Node, NodeKey, NodeSettings, Plan, Section, Value};
 use crate::sim::{LossCause, Outcome};
 use crate::study::graph::backbone::Backbone;
 use crate::study::interface::StudyContext;
@@ -184,23 +184,38 @@ pub fn gap_to_bridge(network: &Network) -> Option<Siting> {
         .then_some(Siting::Connect { ends: None, needs_two_routes: false })
 }
 
+/// `plan` with the best new sites that `siting` finds in `searched`, if it finds any.
+pub(super) fn new_sites(
+    siting: &Siting,
+    searched: &Arc<Network>,
+    plan: &Plan,
+    context: &StudyContext<'_>,
+) -> Result<Option<Plan>> {
+    // The search for remedies makes its own trials.
+    let report = match siting.answer(searched, &Rules::default(), &StudyContext { trials: Some(1), ..*context }) {
+        // The gap is too wide to search, its ends are not on known ground, or no route crosses it.
+        Err(Error::BadInput(_) | Error::Failed(_)) => return Ok(None),
+        report => report?,
+    };
+    let Some(proposal) = report.options.first().and_then(|option| option.proposal.as_ref()) else { return Ok(None) };
+    let mut plan = plan.clone();
+    proposal.edit().apply(&mut plan)?;
+    Ok(Some(plan))
+}
+
+pub(super) fn places_of(sites: &[Arc<Node>]) -> String {
+    let positions = sites.iter().filter_map(|site| site.position);
+    positions.map(|at| format!("{:.5}, {:.5}", at.lat, at.lon)).collect::<Vec<_>>().join(" and ")
+}
+
 fn add_sites(remedies: &mut Remedies<'_>, context: &StudyContext<'_>) -> Result<()> {
     let network = &remedies.run.network;
     let Some(siting) = gap_to_bridge(network) else { return Ok(()) };
-    // The search for remedies makes its own trials.
-    let report = match siting.answer(network, &Rules::default(), &StudyContext { trials: Some(1), ..*context }) {
-        // The gap is too wide to search, its ends are not on known ground, or no route crosses it.
-        Err(Error::BadInput(_) | Error::Failed(_)) => return Ok(()),
-        report => report?,
-    };
-    let Some(option) = report.options.first() else { return Ok(()) };
-    let Some(proposal) = &option.proposal else { return Ok(()) };
-    let mut plan = Plan::clone(&network.plan);
-    proposal.apply(&mut plan, &network.terrain)?;
-    let places: Vec<_> = option.sites.iter().map(|site| format!("{:.5}, {:.5}", site.lat, site.lon)).collect();
+    let Some(plan) = new_sites(&siting, network, &network.plan, context)? else { return Ok(()) };
+    let added = &plan.nodes()[network.nodes.len()..];
     remedies.list.push(Remedy {
-        title: format!("Join two islands with {}, at {}", count_of(places.len(), "new repeater"), places.join(" and ")),
-        nodes: plan.nodes()[network.nodes.len()..].iter().map(|node| node.id).collect(),
+        title: format!("Join two islands with {}, at {}", count_of(added.len(), "new repeater"), places_of(added)),
+        nodes: added.iter().map(|node| node.id).collect(),
         effort: Effort::NewHardware,
         mends: "Gives messages a path",
         plan: Arc::new(plan),
