@@ -75,9 +75,11 @@ pub fn answer(session: &mut Session, matches: &ArgMatches) -> Result<Answer> {
     // The check-up knows its causes long before its actions.
     let first_draft = Once::new();
     let on_draft = |sheet: Sheet| {
-        let checkup = sheet.details::<CheckupReport>();
-        if checkup.is_some_and(|draft| draft.are_causes_settled || draft.trials >= MIN_DRAFT_TRIALS) {
-            first_draft.call_once(|| tell_so_far(sheet.headline));
+        if let Some(draft) = sheet.details::<CheckupReport>()
+            && (draft.are_causes_settled || draft.trials >= MIN_DRAFT_TRIALS)
+        {
+            let delivery = draft.delivery.as_percent();
+            first_draft.call_once(|| tell_so_far(format!("Delivery is {delivery}. {}.", draft.headline)));
         }
     };
     let report = study.run(&network, &StudyContext { on_draft: &on_draft, ..session.context() })?;
