@@ -153,6 +153,7 @@ fn scale() {
                 snr_db: Some(0.0),
                 count: None,
                 inferred: false,
+                measured: None,
             };
             let links = town.observed_links.iter().map(|link| ObservedLink {
                 from: moved(link.from),

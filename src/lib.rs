@@ -31,6 +31,7 @@ pub mod meshcore;
 pub mod preferences;
 pub mod propagation;
 
+pub mod device;
 pub mod observed;
 
 pub mod solar;
@@ -44,6 +45,8 @@ pub mod sim;
 pub mod import;
 
 pub mod study;
+
+pub mod measure;
 
 pub mod render;
 

@@ -54,6 +54,19 @@ impl Home {
         self.config.join("replaced")
     }
 
+    /// For the readings of a survey that has not finished.
+    pub(crate) fn survey_file(&self) -> PathBuf {
+        self.config.join("survey.json")
+    }
+
+    pub(crate) fn journal_folder(&self) -> PathBuf {
+        self.config.join("journals")
+    }
+
+    pub(crate) fn history_file(&self) -> PathBuf {
+        self.config.join("history.redb")
+    }
+
     fn preferences_file(&self) -> PathBuf {
         self.config.join("preferences.ron")
     }

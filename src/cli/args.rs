@@ -104,6 +104,8 @@ pub enum Command {
     Trace(super::trace::TraceArguments),
     /// Write one page, a few lines or a map to send to the group
     Report(super::report::ReportArguments),
+    /// Survey, listen to and change a real mesh through a radio
+    Radio(super::measure::RadioArguments),
     #[command(flatten)]
     #[serde(untagged)]
     Exchange(super::exchange::Exchange),

@@ -9,11 +9,12 @@ use serde_json::json;
 
 use super::output::{Answer, table, warn};
 use super::session::{Session, replacing};
+use crate::device::Address;
 use crate::error::{Error, Result};
 use crate::export::MeshFormat;
 use crate::geo::{Area, Outline};
 use crate::import::{
-    ColumnPreview, Contents, Filter, Heading, Import, ImportReport, Mapping, MeshServer, read_outline,
+    ColumnPreview, Contents, Filter, Heading, Import, ImportReport, Mapping, MeshServer, read_outline, read_radio,
 };
 use crate::meshcore::wire::WireFrame;
 use crate::meshcore::{Role, region};
@@ -49,7 +50,8 @@ pub enum Exchange {
 #[derive(Args, Serialize)]
 pub struct ImportArguments {
     /// CSV, TSV, xlsx, KML, KMZ, GPX, GeoJSON, JSON lists, .qth, contact lists, saved replies or `neighbors` output (- for standard
-    /// input); the address of a CoreScope or Beacon server; or node-map
+    /// input); the address of a CoreScope or Beacon server; node-map; or a companion radio, as a serial port, tcp://HOST:PORT
+    /// or ble://NAME
     #[arg(required = true, value_name = "SOURCE")]
     #[serde(skip)]
     sources: Vec<PathBuf>,
@@ -142,11 +144,15 @@ pub fn answer(session: &mut Session, exchange: Exchange) -> Result<Answer> {
 }
 
 impl Session {
-    /// Reads the sources that are files, and asks those that are addresses with `ask`.
+    /// Reads the sources that are files or radios, and asks those that are servers with `ask`.
     pub fn gather(&self, sources: &[PathBuf], ask: impl Fn(&MeshServer) -> Result<Survey>) -> Result<Import> {
+        let is_address = |text: &str| MeshServer::is_address(text) || Address::is_meant(text);
         let (addresses, files): (Vec<_>, Vec<_>) =
-            sources.iter().cloned().partition(|source| source.to_str().is_some_and(MeshServer::is_address));
+            sources.iter().cloned().partition(|source| source.to_str().is_some_and(is_address));
         let survey = |address: &PathBuf| {
+            if let Some(radio) = address.to_str().filter(|text| Address::is_meant(text)) {
+                return read_radio(&radio.parse()?, &self.progress);
+            }
             let home = Home::find();
             let client = Preferences::load(home.as_ref())?.service_client(home.as_ref(), self.common.offline);
             ask(&MeshServer::new(&address.to_string_lossy(), client, &self.progress)?)

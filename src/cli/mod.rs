@@ -5,6 +5,7 @@ mod clashes;
 mod coverage;
 mod exchange;
 mod experiment;
+mod measure;
 mod output;
 mod radio;
 mod report;
@@ -40,6 +41,7 @@ pub fn main(open_window: impl FnOnce(LaunchOptions) -> Result<()>) -> ExitCode {
     let progress = session.progress.clone();
     let answer = record_command(&mut session, command.as_ref(), &matches)
         .and_then(|()| clashes::check(&definition(), &matches))
+        .and_then(|()| ask_password(&mut session, command.as_ref()))
         .and_then(|()| output::with_progress(&progress, || answer(&mut session, command, &matches)));
     output::finish(&session, answer)
 }
@@ -71,6 +73,13 @@ fn record_command(session: &mut Session, command: Option<&Command>, matches: &Ar
     Ok(())
 }
 
+fn ask_password(session: &mut Session, command: Option<&Command>) -> Result<()> {
+    if let Some(Command::Radio(arguments)) = command {
+        session.password = arguments.ask_password()?;
+    }
+    Ok(())
+}
+
 /// A subcommand that is no [`Command`] is a study.
 fn answer(session: &mut Session, command: Option<Command>, matches: &ArgMatches) -> Result<Answer> {
     let Some(command) = command else { return studies::answer(session, matches) };
@@ -83,6 +92,7 @@ fn answer(session: &mut Session, command: Option<Command>, matches: &ArgMatches)
         Command::Track(arguments) => track::track(session, &arguments),
         Command::Trace(arguments) => trace::trace(session, arguments),
         Command::Report(arguments) => report::report(session, &arguments),
+        Command::Radio(arguments) => measure::answer(session, arguments),
         Command::Exchange(exchange) => exchange::answer(session, exchange),
         Command::Experiment(command) => experiment::answer(session, command),
         Command::Completions { shell } => {

@@ -55,6 +55,13 @@ fn to_stderr(label: &str, text: impl Display) {
     let _ = writeln!(std::io::stderr(), "{label}: {}", without_control_characters(&text.to_string()));
 }
 
+/// For a line that must stay readable while the progress bar is drawn.
+pub fn tell(label: &str, text: impl Display) {
+    const CLEAR_LINE: &str = "\r\x1b[2K";
+    let start = if std::io::stderr().is_terminal() { CLEAR_LINE } else { "" };
+    to_stderr(&format!("{start}{label}"), text);
+}
+
 pub fn warn(text: impl Display) {
     to_stderr("warning", text);
 }

@@ -24,6 +24,7 @@ pub fn merge_tables<'a>(
                 snr_db: row.number(Column::Snr, "dB")?,
                 count: row.whole(Column::Count)?,
                 inferred: false,
+                measured: None,
             };
             link.check()?;
             Ok(link)
@@ -46,7 +47,9 @@ pub fn merge(links: impl Iterator<Item = ObservedLink>, plan: &mut Plan) {
         plan.observed_links.iter().map(|link| ((link.from, link.to), link.clone())).collect();
     for link in links {
         let old = by_pair.entry((link.from, link.to)).or_insert_with(|| link.clone());
-        *old = ObservedLink { snr_db: link.snr_db.or(old.snr_db), inferred: link.inferred && old.inferred, ..link };
+        let reading = if link.snr_db.is_some() { &link } else { &*old };
+        let inferred = link.inferred && old.inferred;
+        *old = ObservedLink { snr_db: reading.snr_db, measured: reading.measured, inferred, ..link };
     }
     plan.observed_links = Arc::new(by_pair.into_values().collect());
 }

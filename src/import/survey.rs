@@ -185,7 +185,14 @@ fn merge_links(
     let found = links.iter().filter_map(|link| {
         let from = in_plan(link.from)?;
         let to = link.to.map_or(asked, in_plan)?;
-        let link = ObservedLink { from, to, snr_db: link.snr_db, count: Some(link.count), inferred: link.is_inferred };
+        let link = ObservedLink {
+            from,
+            to,
+            snr_db: link.snr_db,
+            count: Some(link.count),
+            inferred: link.is_inferred,
+            measured: None,
+        };
         link.check().is_ok().then_some(link)
     });
     let found: Vec<_> = found.collect();

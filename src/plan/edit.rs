@@ -176,7 +176,7 @@ mod tests {
         let [a, b, c] = ["A", "B", "C"].map(|name| plan.add_node(Node::new(name, Role::Repeater, None)));
         plan.observed_links = Arc::new(
             [(a, b), (a, c)]
-                .map(|(from, to)| ObservedLink { from, to, snr_db: None, count: None, inferred: false })
+                .map(|(from, to)| ObservedLink { from, to, snr_db: None, count: None, inferred: false, measured: None })
                 .into(),
         );
         plan.messages = Arc::new([b, c].map(|from| ListedMessage { from, ..Default::default() }).into());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::board::GIVEN_BY_BOARD;
 use super::fields::{Kind, section};
 use super::sections::{BANDWIDTH, CODING_RATE, FREQUENCY, HASH_SIZE, RATE, SPREADING_FACTOR};
-use super::{MeshtasticRole, Movement, Overrides, Plan};
+use super::{Measurement, MeshtasticRole, Movement, Overrides, Plan};
 use crate::choice::choice;
 use crate::geo::LatLon;
 use crate::meshcore::console::STOCK_DUTY_PERCENT;
@@ -59,6 +59,9 @@ pub struct Node {
     /// The values that its antenna had when its links were observed, where they have changed since.
     #[serde(default, skip_serializing_if = "Overrides::is_empty")]
     pub as_observed: Overrides<NodeKey>,
+    /// The settings that were read off its radio, each with its time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub measured: Vec<Measurement>,
     /// Where calibration put it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fitted_position: Option<LatLon>,
@@ -96,6 +99,7 @@ impl Node {
             copy_of: None,
             fitted: Overrides::default(),
             as_observed: Overrides::default(),
+            measured: Vec::new(),
             fitted_position: None,
             imported: String::new(),
         }

@@ -1,6 +1,7 @@
 //! The plan's lists: links that were seen, and things that happen at set times.
 //! Times count from the start of the measured span.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{NodeId, Overrides, TrafficKey};
@@ -25,6 +26,9 @@ pub struct ObservedLink {
     /// Whether it rests on one-byte hashes, or on a source that gives no direction.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inferred: bool,
+    /// When a survey's reading of `snr_db` was taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measured: Option<Timestamp>,
 }
 
 impl ObservedLink {

@@ -33,6 +33,7 @@ mod odds;
 mod people;
 mod properties;
 mod proposals;
+mod radio;
 mod robustness;
 mod routing;
 mod routing_properties;

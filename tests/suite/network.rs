@@ -74,9 +74,16 @@ fn the_link_source_picks_for_each_direction() {
 #[test]
 fn a_link_seen_without_an_snr_gets_one_from_how_often_it_was_seen() {
     let snr = |count| {
-        ObservedLink { from: Default::default(), to: Default::default(), snr_db: None, count, inferred: false }
-            .snr(Db(-10.0))
-            .0
+        ObservedLink {
+            from: Default::default(),
+            to: Default::default(),
+            snr_db: None,
+            count,
+            inferred: false,
+            measured: None,
+        }
+        .snr(Db(-10.0))
+        .0
     };
     assert_eq!([snr(None), snr(Some(7)), snr(Some(1000))], [-7.0, -1.0, 5.0]);
 }
@@ -167,8 +174,8 @@ fn a_link_that_was_seen_without_a_reading_is_no_weaker_than_predicted() {
     let predicted = snrs(&mesh);
     let [from, to] = ["R1", "R2"].map(|name| mesh.id(name));
     mesh.plan.observed_links = Arc::new(vec![
-        ObservedLink { from, to, snr_db: None, count: Some(1), inferred: false },
-        ObservedLink { from: to, to: from, snr_db: Some(-3.0), count: Some(1), inferred: false },
+        ObservedLink { from, to, snr_db: None, count: Some(1), inferred: false, measured: None },
+        ObservedLink { from: to, to: from, snr_db: Some(-3.0), count: Some(1), inferred: false, measured: None },
     ]);
     assert_eq!(snrs(&mesh), [predicted[0], Some(-3.0)]);
 }

@@ -42,7 +42,14 @@ fn planted_heights_are_recovered_and_entered_values_stay() {
     let reading = |signal: &ridgehop::network::Signal| {
         let snr = f64::from(signal.snr_db) + draw(signal.from.0.into(), 2 + u64::from(signal.to.0)).standard_normal();
         let [from, to] = [signal.from, signal.to].map(|end| plan.nodes()[end].id);
-        (snr > -35.0).then_some(ObservedLink { from, to, snr_db: Some(snr), count: None, inferred: false })
+        (snr > -35.0).then_some(ObservedLink {
+            from,
+            to,
+            snr_db: Some(snr),
+            count: None,
+            inferred: false,
+            measured: None,
+        })
     };
     plan.observed_links = Arc::new(real.signals().iter().filter_map(reading).collect());
     let entered = plan.nodes()[1].id;

@@ -14,6 +14,7 @@ use serde_json::json;
 pub use self::replaced::replacing;
 use super::args::Common;
 use super::output::warn;
+use crate::device::Secret;
 use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::plan::Plan;
@@ -37,6 +38,8 @@ pub struct Session {
     /// Why the answer is only a partial one.
     pub shortfall: Option<Error>,
     pub plan: Option<Arc<Plan>>,
+    /// The one that was asked for, until its command takes it.
+    pub password: Option<Secret>,
     baseline: Option<Arc<Plan>>,
     library: Option<Library>,
     /// The plan files as they were read, by their real paths.
@@ -53,6 +56,7 @@ impl Session {
             command: serde_json::Value::Null,
             shortfall: None,
             plan: None,
+            password: None,
             baseline: None,
             library: None,
             read: Vec::new(),

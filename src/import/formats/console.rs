@@ -1,5 +1,6 @@
 //! What is copied from a repeater's console or an app: `neighbors` lines, and `meshcore://` links.
 
+use crate::device::Neighbour;
 use crate::files::{self, TooManyParts};
 use crate::import::MAX_ROWS;
 use crate::meshcore::wire::WireFrame;
@@ -8,11 +9,8 @@ use crate::observed::{SeenLink, SeenNode, Survey};
 
 /// `KEYPREFIX:seconds ago:SNR x 4`, as heard at the repeater that was asked.
 fn neighbour(word: &str) -> Option<SeenLink> {
-    let [prefix, age, quarters] = word.split(':').collect::<Vec<_>>()[..] else { return None };
-    age.parse::<u32>().ok()?;
-    let from = hex::decode(prefix).ok().filter(|prefix| prefix.len() >= 3)?;
-    let snr_db = f64::from(quarters.parse::<i8>().ok()?) / 4.0;
-    Some(SeenLink { from, to: None, snr_db: Some(snr_db), count: None, is_inferred: false })
+    let Neighbour { key, snr_db, .. } = Neighbour::from_line(word)?;
+    Some(SeenLink { from: key.bytes().to_vec(), to: None, snr_db: Some(snr_db), count: None, is_inferred: false })
 }
 
 fn contact(word: &str) -> Option<SeenNode> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use serde_json::json;
@@ -9,6 +10,7 @@ use serde_json::json;
 use super::{ROOT, pages, prose};
 use crate::services::corescope;
 use crate::support::air::{advert, node};
+use crate::support::radio::{FAST, FakeMesh, Faults, Served, Shared};
 use crate::support::{Folder, Reply, Server, example};
 
 /// The other programs that the manual calls on, and why they are not run here.
@@ -25,6 +27,8 @@ const NOT_RUN: [(&str, &str); 7] = [
 const NOT_COMMANDS: [&str; 5] = ["ron", "csv", "json", "text", "rust"];
 /// It stands for a mesh's server.
 const SERVER: &str = "https://corescope.example.org";
+/// It stands for a companion radio.
+const RADIO: &str = "tcp://192.168.1.40";
 
 fn commands(page: &str) -> Vec<String> {
     let blocks = page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
@@ -68,6 +72,13 @@ fn furnished() -> Folder {
     folder
 }
 
+fn fake_radio() -> Served {
+    let mut mesh = FakeMesh::chain(1, FAST);
+    mesh.repeaters[0].name = "North knob".into();
+    mesh.repeaters[0].listed = Some(true);
+    Shared::new(mesh).on_loopback(Faults::default())
+}
+
 /// The same command with less to do: options that say how long to work get a small value.
 fn shortened(command: &str) -> String {
     let mut words: Vec<_> = command.split(' ').collect();
@@ -80,7 +91,7 @@ fn shortened(command: &str) -> String {
     words.join(" ") + if has_own_trials { "" } else { " --trials 2" }
 }
 
-fn run(folder: &Folder, line: &str) -> Result<(), String> {
+fn run(folder: &Folder, radio: &LazyLock<Served>, line: &str) -> Result<(), String> {
     let program = line.split(' ').next().unwrap();
     if program != "ridgehop" && NOT_RUN.iter().all(|(name, _)| *name != program) {
         return Err("it is neither run nor listed as not run".into());
@@ -89,6 +100,7 @@ fn run(folder: &Folder, line: &str) -> Result<(), String> {
         return Ok(());
     };
     let command = shortened(&line[start..].split(" ::: ").next().unwrap().replace("{}", "1"));
+    let command = if command.contains(RADIO) { command.replace(RADIO, &radio.address) } else { command };
     let mesh = corescope();
     let terrain = Server::start(|_| Reply::new(404, ""));
     let reach = if command.contains(SERVER) { "" } else { "--offline" };
@@ -115,8 +127,10 @@ fn run(folder: &Folder, line: &str) -> Result<(), String> {
 fn every_command_in_a_block_works() {
     let run_page = |(path, page): &(std::path::PathBuf, String)| {
         let lines = commands(page);
-        let folder = std::sync::LazyLock::new(furnished);
-        let failure = |line: String| Some(format!("{}: {line}\n{}", path.display(), run(&folder, &line).err()?));
+        let folder = LazyLock::new(furnished);
+        let radio: LazyLock<Served> = LazyLock::new(fake_radio);
+        let failure =
+            |line: String| Some(format!("{}: {line}\n{}", path.display(), run(&folder, &radio, &line).err()?));
         lines.into_iter().filter_map(failure).collect::<Vec<_>>()
     };
     let pages = pages();

@@ -4,7 +4,7 @@ mod disks;
 mod extremes;
 mod formats;
 mod limits;
-mod mutation;
+pub mod mutation;
 mod names;
 mod parsers;
 mod servers;

@@ -5,6 +5,8 @@ mod cases;
 mod measured;
 mod observed;
 mod peers;
+mod radio;
+mod radio_targets;
 mod siting;
 mod vectors;
 mod wireshark;

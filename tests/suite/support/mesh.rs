@@ -68,6 +68,7 @@ impl Mesh {
             snr_db: Some(snr_db),
             count: None,
             inferred: false,
+            measured: None,
         };
         Arc::make_mut(&mut self.plan.observed_links).push(link);
         self

@@ -5,6 +5,7 @@ mod cover;
 mod grid;
 mod mesh;
 mod program;
+pub mod radio;
 mod routed;
 mod server;
 

@@ -176,7 +176,8 @@ fn a_changed_mast_moves_an_observed_link_until_the_readings_are_said_to_hold() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
     let [from, to] = ["North knob", "Trailhead"].map(|name| window.node(name).id);
-    let link = ridgehop::plan::ObservedLink { from, to, snr_db: Some(-3.0), count: None, inferred: false };
+    let link =
+        ridgehop::plan::ObservedLink { from, to, snr_db: Some(-3.0), count: None, inferred: false, measured: None };
     window.edit("Observe", move |plan| plan.observed_links = Arc::new(vec![link.clone()]));
     let snr = |window: &Window| {
         let network = network(&window.plan(), &example_terrain());

@@ -92,6 +92,7 @@ fn with_links(reconstruction: &Reconstruction, topology: Topology, is_modelled: 
         snr_db: None,
         count: Some(copies),
         inferred: false,
+        measured: None,
     };
     // Nothing can be predicted from a sender with no position, so its first hops are always given.
     let is_given = |hop: &[NodeId; 2]| {

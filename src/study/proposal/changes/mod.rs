@@ -11,6 +11,7 @@ use serde::Serialize;
 
 pub(crate) use self::configuration::Configuration;
 pub use self::script::Script;
+pub(crate) use self::settings::PLAIN as PLAIN_SETTINGS;
 pub(crate) use self::settings::line_for;
 use crate::choice::Choice;
 use crate::plan::{Key, Kind, Node, NodeKey, Plan, Section};

@@ -9,7 +9,7 @@ use crate::plan::{Key, NodeKey, NodeSettings, Section, Value};
 use crate::radio::{Band, legal_duty_percent};
 
 /// The settings that `get NAME` reads and `set NAME VALUE` writes as they are, and the release that brought each.
-const PLAIN: [(NodeKey, &str, Firmware); 14] = [
+pub const PLAIN: [(NodeKey, &str, Firmware); 14] = [
     (NodeKey::Repeat, "repeat", Firmware::V1_13),
     (NodeKey::TxDelay, "txdelay", Firmware::V1_13),
     (NodeKey::DirectTxDelay, "direct.txdelay", Firmware::V1_13),

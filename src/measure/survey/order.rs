@@ -1,0 +1,111 @@
+//! Which repeaters and links are most worth measuring.
+//!
+//! A link's worth is the share of floods that would cross it, if no radio has read it lately. Floods are followed along
+//! the paths with the fewest hops, each weighted by the chance that its links exist. That is far quicker than a
+//! simulation, and needs no traffic. It leaves out collisions, regions and hop limits.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::network::Network;
+use crate::plan::NodeId;
+
+/// In a larger mesh, floods start from an even sample of the nodes.
+const MAX_SOURCES: usize = 200;
+/// A link that is less likely than this is not followed.
+const MIN_CHANCE: f64 = 0.25;
+/// After this, a reading is worth taking again.
+const READING_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// By sender and listener.
+pub type LinkWorth = BTreeMap<[NodeId; 2], f64>;
+
+/// For each sender, its listeners with the chance of each link.
+fn likely_links(network: &Network) -> Vec<Vec<(usize, f64)>> {
+    let from_one = |from| {
+        let links = network.signals_from(from).iter().map(|signal| (signal.to.index(), network.chance(signal)));
+        links.filter(|&(to, chance)| chance >= MIN_CHANCE && !network.nodes[to].node.planned).collect()
+    };
+    (0..network.nodes.len()).map(from_one).collect()
+}
+
+/// Adds to `uses` how many nodes get a flood from `source` by way of each link.
+fn follow_flood(network: &Network, links: &[Vec<(usize, f64)>], source: usize, uses: &mut [Vec<f64>]) {
+    let mut hops = vec![usize::MAX; links.len()];
+    // The sum of the chances of the links by which each node is first reached.
+    let mut arrivals = vec![0.0; links.len()];
+    let mut senders = Vec::new();
+    let mut queue = VecDeque::from([source]);
+    hops[source] = 0;
+    while let Some(from) = queue.pop_front() {
+        if from != source && !network.nodes[from].settings.repeat {
+            continue;
+        }
+        senders.push(from);
+        for &(to, chance) in &links[from] {
+            if hops[to] == usize::MAX {
+                hops[to] = hops[from] + 1;
+                queue.push_back(to);
+            }
+            if hops[to] == hops[from] + 1 {
+                arrivals[to] += chance;
+            }
+        }
+    }
+    let mut served = vec![1.0; links.len()];
+    for &from in senders.iter().rev() {
+        for (&(to, chance), used) in links[from].iter().zip(&mut uses[from]) {
+            if hops[to] == hops[from] + 1 {
+                let share = served[to] * chance / arrivals[to];
+                *used += share;
+                served[from] += share;
+            }
+        }
+    }
+}
+
+/// The links that a radio has read lately.
+pub fn freshly_read(network: &Network) -> BTreeSet<[NodeId; 2]> {
+    let since = Timestamp::now() - READING_LIFETIME;
+    let fresh = network.plan.observed_links.iter().filter(|link| link.measured.is_some_and(|at| at >= since));
+    fresh.map(|link| [link.from, link.to]).collect()
+}
+
+pub fn link_worth(network: &Network) -> LinkWorth {
+    let links = likely_links(network);
+    let mut uses: Vec<Vec<f64>> = links.iter().map(|listeners| vec![0.0; listeners.len()]).collect();
+    let sources = (0..links.len()).step_by(links.len().div_ceil(MAX_SOURCES).max(1));
+    for source in sources.filter(|&source| !network.nodes[source].node.planned) {
+        follow_flood(network, &links, source, &mut uses);
+    }
+    let id = |index: usize| network.nodes[index].node.id;
+    let fresh = freshly_read(network);
+    let mut worth = LinkWorth::new();
+    for (from, (listeners, uses)) in links.iter().zip(&uses).enumerate() {
+        worth.extend(listeners.iter().zip(uses).map(|(&(to, _), &used)| ([id(from), id(to)], used)));
+    }
+    worth.retain(|ends, _| !fresh.contains(ends));
+    worth
+}
+
+/// The best `count` of `candidates`, each the one that adds most to those before it.
+pub fn best_first(network: &Network, mut candidates: Vec<NodeId>, count: usize) -> Vec<NodeId> {
+    let mut worth = link_worth(network);
+    let mut chosen = Vec::new();
+    while chosen.len() < count && !candidates.is_empty() {
+        let mut sums = BTreeMap::<NodeId, f64>::new();
+        for (ends, worth) in &worth {
+            for &end in ends {
+                *sums.entry(end).or_default() += worth;
+            }
+        }
+        let sum = |place: usize| sums.get(&candidates[place]).copied().unwrap_or(0.0);
+        // From the back, so that the first of equals wins.
+        let best = (0..candidates.len()).rev().max_by(|&a, &b| sum(a).total_cmp(&sum(b))).unwrap_or(0);
+        let id = candidates.remove(best);
+        worth.retain(|ends, _| !ends.contains(&id));
+        chosen.push(id);
+    }
+    chosen
+}
