@@ -67,6 +67,10 @@ impl Home {
         self.config.join("history.redb")
     }
 
+    pub fn manual_folder(&self) -> PathBuf {
+        self.cache.join("manual")
+    }
+
     fn preferences_file(&self) -> PathBuf {
         self.config.join("preferences.ron")
     }
@@ -92,6 +96,7 @@ choice! {
         OpenStreetMap = ("openstreetmap", "OpenStreetMap"),
         Custom = ("custom", "My tile server"),
         Offline = ("offline", "Built-in relief map"),
+        File = ("file", "My street file"),
     }
 }
 
@@ -106,6 +111,17 @@ pub struct LastView {
     pub choices: BTreeMap<String, String>,
 }
 
+/// How one plan was left.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlanView {
+    pub camera: Option<(LatLon, f64)>,
+    /// As in [`LastView`].
+    pub choices: BTreeMap<String, String>,
+    /// The open page and the choices on the pages, as JSON.
+    pub question: String,
+}
+
 /// The user's settings that apply to every plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -114,6 +130,8 @@ pub struct Preferences {
     pub base_map: BaseMap,
     pub map_url: String,
     pub map_credit: String,
+    /// A PMTiles file.
+    pub street_file: Option<PathBuf>,
     pub terrain_url: String,
     /// Empty for the usual choice; see [`Self::library`].
     pub land_cover_url: String,
@@ -124,7 +142,11 @@ pub struct Preferences {
     /// The CoreScope or Beacon server that was used last.
     pub mesh_server: String,
     pub units: Units,
+    /// Whether the overview runs the check-up by itself, after every edit.
+    pub checks_up: bool,
     pub last_view: LastView,
+    /// For the recent files.
+    pub plan_views: BTreeMap<PathBuf, PlanView>,
 }
 
 impl Default for Preferences {
@@ -134,6 +156,7 @@ impl Default for Preferences {
             base_map: BaseMap::OpenStreetMap,
             map_url: String::new(),
             map_credit: String::new(),
+            street_file: None,
             terrain_url: DEFAULT_TILE_URL.into(),
             land_cover_url: String::new(),
             terrain_paths: Vec::new(),
@@ -141,7 +164,9 @@ impl Default for Preferences {
             recent_files: Vec::new(),
             mesh_server: String::new(),
             units: Units::Metric,
+            checks_up: true,
             last_view: LastView::default(),
+            plan_views: BTreeMap::new(),
         }
     }
 }
@@ -167,6 +192,7 @@ impl Preferences {
         self.recent_files.retain(|other| *other != file);
         self.recent_files.insert(0, file);
         self.recent_files.truncate(MAX_RECENT_FILES);
+        self.plan_views.retain(|file, _| self.recent_files.contains(file));
     }
 
     /// The terrain library, with the servers that are given here or else in the preferences. Someone with their own

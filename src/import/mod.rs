@@ -20,6 +20,7 @@ mod report;
 mod samples;
 mod services;
 mod spellings;
+mod street_file;
 mod survey;
 mod table;
 mod tracks;
@@ -38,6 +39,7 @@ pub use places::read_places;
 pub(crate) use radio::read_radio;
 pub(crate) use report::{ImportReport, Question, Remedy};
 pub use services::MeshServer;
+pub(crate) use street_file::{ROAD_LAYERS, STREET_FILE_ENDING, StreetFile};
 pub(crate) use table::{ColumnPreview, Mapping, Refusal, TablePreview};
 pub use tracks::{TrackOptions, read_tracks};
 
@@ -47,7 +49,6 @@ use crate::error::{Error, Result};
 use crate::files::MIB;
 use crate::observed::Survey;
 use crate::plan::Plan;
-use crate::radio::Preset;
 
 /// For a file, and for all that an archive unpacks to. JSON may be as large as a server's reply.
 const MAX_FILE_BYTES: u64 = 64 * MIB;
@@ -247,12 +248,5 @@ impl Import {
 /// Gives the plan the preset of its first node's place, or says that there is none.
 fn adopt_local_radio(plan: &mut Plan) -> Option<String> {
     let place = plan.positions().next()?;
-    if Preset::default_at(place).is_none() && plan.radio == Default::default() {
-        return Some(format!(
-            "No preset is known for this place, so the radio is still on {} MHz, which is for Europe. Set the \
-             frequency, bandwidth and spreading factor that your mesh uses.",
-            plan.radio.frequency_mhz
-        ));
-    }
     plan.adopt_local_preset(place)
 }

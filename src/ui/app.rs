@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use egui::{CentralPanel, Context, Panel, Ui, ViewportCommand};
+use egui::{CentralPanel, Context, Frame, Panel, Ui, ViewportCommand};
 
 use super::command::Command;
 use super::dock::Dock;
@@ -18,6 +18,9 @@ use super::{diagram, panels};
 use crate::error::{Error, Result};
 use crate::preferences::{Home, LaunchOptions};
 
+/// It leaves the map 60% of a window of 1280 by 720.
+const PANEL_WIDTH: f32 = 362.0;
+const NARROW_PANEL_WIDTH: f32 = 330.0;
 /// A disk that stalls holds up the end of the program for no longer.
 const MAX_CLOSING_TIME: Duration = Duration::from_secs(2);
 const CLOSING_POLL_INTERVAL: Duration = Duration::from_millis(2);
@@ -40,7 +43,10 @@ pub fn open(launch: LaunchOptions) -> Result<()> {
     eframe::run_native(
         "Ridgehop",
         options,
-        Box::new(|creation| Ok(Box::new(App::from_start(&creation.egui_ctx, start, Dialogs::Native)))),
+        Box::new(|creation| {
+            walkers::install_renderer(creation.wgpu_render_state.as_ref());
+            Ok(Box::new(App::from_start(&creation.egui_ctx, start, Dialogs::Native)))
+        }),
     )
     .map_err(|cause| {
         Error::Failed(format!(
@@ -73,7 +79,7 @@ impl App {
         theme::install(context);
         let (controller, pose) = Controller::new(context, start, dialogs);
         Self {
-            map: MapView::new(context, controller.state(), pose),
+            map: MapView::new(context, pose),
             controller,
             context: context.clone(),
             dock: Dock::default(),
@@ -148,6 +154,9 @@ impl App {
         }
         self.take_window_events();
         self.take_shortcuts();
+        if let Some(pose) = self.controller.exchange_pose(self.map.pose()) {
+            self.map.set_pose(pose);
+        }
         let commands = self.draw(ui);
         self.was_typing = self.context.egui_wants_keyboard_input();
         self.controller.end_frame(commands);
@@ -161,27 +170,19 @@ impl App {
     fn draw(&mut self, ui: &mut Ui) -> Vec<Command> {
         let queue = RefCell::default();
         let view = View::new(self.controller.state(), &queue);
-        Panel::top("menu").show(ui, |ui| panels::menu(ui, view));
-        Panel::bottom("status").show(ui, |ui| panels::status(ui, view, &self.status));
-        Panel::right("inspector").default_size(330.0).size_range(300.0..=520.0).show(ui, |ui| {
-            match view.studies.page() {
-                Some(page) => panels::workspace(ui, view, page),
-                None => panels::inspector(ui, view),
-            }
-        });
-        if !(panels::is_narrow(ui) || view.shows_diagram()) {
-            Panel::left("outline")
-                .default_size(220.0)
-                .size_range(190.0..=400.0)
-                .show(ui, |ui| panels::outline(ui, view));
-        }
-        self.dock.show(ui, view, &mut self.path_cursor);
+        panels::top_bar(ui, view, &self.status);
+        panels::rail(ui, view);
+        let width = if panels::is_narrow(ui) { NARROW_PANEL_WIDTH } else { PANEL_WIDTH };
+        let panel = Panel::left("panel").frame(Frame::new().fill(ui.visuals().panel_fill));
+        panel.resizable(false).exact_size(width).show(ui, |ui| panels::panel(ui, view));
         let centre = ui.available_rect_before_wrap();
         if view.shows_diagram() {
             CentralPanel::default().show(ui, |ui| diagram::show(ui, view));
         } else {
-            CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, view, &mut self.path_cursor));
+            let covered = self.dock.place(view, centre).map_or(0.0, |card| centre.bottom() - card.top());
+            CentralPanel::no_frame().show(ui, |ui| self.map.show(ui, view, covered, &mut self.path_cursor));
         }
+        self.dock.show(ui, view, centre, &mut self.path_cursor);
         panels::notices(ui, view, centre);
         panels::prompt(&self.context, view, &mut self.palette);
         queue.into_inner()
@@ -203,9 +204,12 @@ impl App {
         if self.state().prompt.is_some() {
             return;
         }
+        // Escape is then for the open menu or list, which closes by itself.
+        let has_popup = self.context.any_popup_open() || self.map.has_open_menu();
         let is_typing = self.context.egui_wants_keyboard_input() || self.was_typing;
         let mut shortcuts: Vec<_> = Command::listed()
             .filter_map(|command| Some((command.shortcut()?, command)))
+            .filter(|(_, command)| !(has_popup && *command == Command::Escape))
             .filter(|(_, command)| (!is_typing || command.works_while_typing()) && self.state().can_do(command))
             .collect();
         // A shortcut also answers to its key with Shift, so those that ask for Shift go first.

@@ -1,6 +1,8 @@
 //! An answer laid out for people, which the window and the terminal show alike.
 
 mod commands;
+mod compose;
+mod lead;
 
 use std::any::Any;
 use std::collections::BTreeSet;
@@ -9,6 +11,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use self::commands::command_table;
+pub use self::lead::{Figure, Pin, Share, Shares};
 use super::proposal::Proposal;
 use super::stats::Estimate;
 use crate::error::Error;
@@ -39,6 +42,13 @@ pub trait Report: Serialize {
 #[derive(Default)]
 pub struct Sheet {
     pub headline: String,
+    /// Up to three, which the window shows as tiles under the headline.
+    pub figures: Vec<Figure>,
+    /// The window shows them as a bar under the figures.
+    pub shares: Option<Shares>,
+    /// What an operator must know before acting on the answer. The window always shows these.
+    pub cautions: Vec<String>,
+    /// Method and detail, which the window shows on request.
     pub notes: Vec<String>,
     /// Whether the terminal prints the sentences after the tables, which would otherwise scroll them away.
     pub ends_with_sentences: bool,
@@ -48,6 +58,7 @@ pub struct Sheet {
     pub node_points: Option<(&'static str, Vec<(NodeId, f64)>)>,
     /// Or else named sets of nodes, each to have a colour.
     pub node_groups: Vec<(String, BTreeSet<NodeId>)>,
+    pub pins: Vec<Pin>,
     /// The map draws these in place of the links.
     pub lines: Vec<Lines>,
     /// The plan that it speaks of, if that has nodes which the open one lacks. The map shows those too.
@@ -61,6 +72,17 @@ pub struct Sheet {
 }
 
 impl Sheet {
+    /// Of its charts, and of the tables that have rows.
+    pub fn titles(&self) -> impl Iterator<Item = &'static str> {
+        let tables = self.tables.iter().filter(|table| !table.rows.is_empty());
+        self.charts.iter().map(|chart| chart.title).chain(tables.map(|table| table.title))
+    }
+
+    /// The headline, the cautions and the notes, for where all of them are shown together.
+    pub fn sentences(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.headline).chain(&self.cautions).chain(&self.notes).map(|sentence| sentence.trim_end())
+    }
+
     /// Its details, if they are of the type `T`.
     pub(crate) fn details<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
         self.details.clone()?.downcast().ok()
@@ -85,6 +107,10 @@ pub struct Chart {
     pub up: &'static str,
     /// Across.
     pub is_logarithmic: bool,
+    /// The ends of the horizontal axis, where it must not run past them.
+    pub range: Option<[f64; 2]>,
+    /// Names for the horizontal axis to show in place of numbers, such as months.
+    pub ticks: Vec<(&'static str, f64)>,
     pub series: Vec<Series>,
     /// Named places along the horizontal axis.
     pub marks: Vec<(&'static str, f64)>,

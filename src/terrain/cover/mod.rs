@@ -16,7 +16,7 @@ pub use library::{CoverUrlError, DEFAULT_COVER_URL, check_cover_url};
 use super::Source;
 use super::formats::DecodeError;
 use crate::choice::choice;
-use crate::geo::{LatLon, Raster};
+use crate::geo::{Area, LatLon, Raster};
 
 choice! {
     /// WorldCover's classes, gathered by what they mean to a radio.
@@ -72,6 +72,10 @@ impl LandCover {
 
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         self.patches.iter().map(|patch| &patch.source)
+    }
+
+    pub(in crate::terrain) fn only(&self, is_kept: impl Fn(&Source, &Area) -> bool) -> Self {
+        Self::new(self.patches.iter().filter(|patch| is_kept(&patch.source, &patch.raster.area)).cloned())
     }
 
     pub fn at(&self, point: LatLon) -> Option<Cover> {

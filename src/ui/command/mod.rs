@@ -10,7 +10,7 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 
 pub use self::edit::Edit;
 pub use self::groups::{
-    LayerCommand, MapCommand, NoticeCommand, PlaybackCommand, PromptCommand, SiteCommand, StudyCommand,
+    LayerCommand, MapCommand, NoticeCommand, PlaybackCommand, PromptCommand, SiteCommand, StartCommand, StudyCommand,
     TransfersCommand,
 };
 use super::examples::{EXAMPLES, Example, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
@@ -48,6 +48,10 @@ pub enum Command {
     Report,
     BlurredReport,
     ReportMap,
+    /// Puts the check-up on the clipboard, as a few lines for a chat.
+    CopyCheckup,
+    CheckUpByItself(bool),
+    OpenGuide,
     Palette,
     ShowLayer(Layer),
     ShowDock(DockTab),
@@ -79,7 +83,10 @@ pub enum Command {
     ShowStart,
     Pause,
     Resume,
+    /// At the page that was open there last.
     Enter(Workspace),
+    /// At its first page.
+    Home(Workspace),
     Ask(Page),
     /// Starts a study that does not follow the plan by itself.
     StartStudy(Topic),
@@ -90,12 +97,16 @@ pub enum Command {
     /// Applies it, and compares the plan with what it was.
     Try(Proposal),
     Site(SiteCommand),
+    Start(StartCommand),
+    ChooseExperimentFolder,
     MakeRegion(BTreeSet<NodeId>),
 
     Select(BTreeSet<NodeId>),
     ToggleSelected(NodeId),
     /// Selects them and brings them into view.
     Reveal(BTreeSet<NodeId>),
+    /// Selects it, and moves the map only if it is out of view.
+    SelectInView(NodeId),
     ShowArea(Area),
     ShowPath(Vec<PathPoint>),
     Place(Role, LatLon),
@@ -136,6 +147,8 @@ impl Command {
             Self::Report,
             Self::BlurredReport,
             Self::ReportMap,
+            Self::CopyCheckup,
+            Self::OpenGuide,
             Self::ExportMesh,
             Self::AddTerrainFiles,
             Self::AddTerrainFolder,
@@ -197,7 +210,7 @@ impl Command {
             Self::Enter(_) => "Workspace: ",
             Self::UseTool(_) => "Tool: ",
             Self::ShowLayer(_) => "Layer: ",
-            Self::ShowDock(_) => "Dock: ",
+            Self::ShowDock(_) => "Show: ",
             Self::UseUnits(_) => "Units: ",
             Self::Export(_) => "Export the layer: ",
             Self::ExportTrial(_) => "Export the trial: ",
@@ -232,7 +245,7 @@ impl Command {
             Self::StepBack => (bare, Key::Comma),
             Self::StepForward => (bare, Key::Period),
             Self::Enter(workspace) => {
-                (control, [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5][workspace.index()])
+                (control, [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6][workspace.index()])
             }
             Self::ZoomToFit => (bare, Key::F),
             Self::UseTool(tool) => (bare, [Key::V, Key::R, Key::C, Key::P, Key::H, Key::G, Key::A][tool.index()]),
@@ -253,6 +266,9 @@ impl Command {
     pub(crate) fn closes_the_plan(&self) -> bool {
         if let Self::Apply(proposal) = self {
             return matches!(proposal.edit(), proposal::Edit::Plan(_));
+        }
+        if let Self::Start(command) = self {
+            return matches!(command, StartCommand::NewPlanAt(_));
         }
         matches!(self, Self::New | Self::Open | Self::OpenFile(_) | Self::OpenExample(_) | Self::LoadMesh | Self::Quit)
     }
@@ -296,11 +312,14 @@ impl Command {
             Self::ShowStart => "Start panel",
             Self::Pause => "Stop",
             Self::Resume => "Resume",
-            Self::Enter(workspace) => workspace.label(),
+            Self::Enter(workspace) | Self::Home(workspace) => workspace.label(),
+            Self::CopyCheckup => "Copy the check-up as text",
+            Self::CheckUpByItself(_) => "Check up after every edit",
+            Self::OpenGuide => "Open the guide",
             Self::Ask(page) => page.tab().title,
             Self::StartStudy(topic) if topic.study.is::<TuneStudy>() => "Start tuning",
             Self::StartStudy(_) => "Start",
-            Self::RecheckTuning => "Check against the edited plan",
+            Self::RecheckTuning => "Check it again",
             Self::StopStudy(_) => "Stop and keep the best",
             Self::Apply(proposal) => Self::label_for(proposal),
             Self::Try(_) => "Try",
@@ -312,14 +331,15 @@ impl Command {
             Self::ShowLayer(layer) => layer.label(),
             Self::ShowDock(tab) => tab.label(),
             Self::UseUnits(units) => units.label(),
-            Self::OpenTrial(_) => "Open a trial where it failed",
+            Self::OpenTrial(_) => "Play a failed trial",
             Self::Play => "Play or pause",
             Self::StepBack => "Step back",
             Self::StepForward => "Step forward",
+            Self::ChooseExperimentFolder => "Choose a folder…",
             Self::Site(command) => command.label(),
             Self::FetchPacket => "Fetch it from the server",
             Self::MakeRegion(_) => "Make a region",
-            Self::Select(_) | Self::ToggleSelected(_) => "Select",
+            Self::Select(_) | Self::SelectInView(_) | Self::ToggleSelected(_) => "Select",
             Self::Reveal(_) | Self::ShowArea(_) | Self::ShowPath(_) => "Show",
             Self::Place(Role::Companion, _) => "Place a companion here",
             Self::Place(..) => "Place a repeater here",
@@ -330,6 +350,7 @@ impl Command {
             | Self::Notice(_)
             | Self::Playback(_)
             | Self::Prompt(_)
+            | Self::Start(_)
             | Self::Study(_)
             | Self::Transfers(_) => "",
         }

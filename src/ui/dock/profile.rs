@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
-use egui::{Grid, Panel, RichText, ScrollArea, Ui};
-use egui_plot::{Corner, FilledArea, HLine, Legend, Line, LineStyle, PlotUi, Points, VLine};
+use egui::{Frame, Grid, Label, Margin, Panel, RichText, ScrollArea, Ui};
+use egui_plot::{FilledArea, HLine, Line, LineStyle, PlotUi, Points, VLine};
 
-use super::charts::fixed_plot;
 use crate::meshcore::Role;
 use crate::plan::Plan;
 use crate::propagation::{ClearancePoint, Clutter};
 use crate::study::operator::path::{PathReport, Site, path};
 use crate::terrain::{Cover, Terrain};
+use crate::ui::kit::chart::{fixed_plot, key};
+use crate::ui::kit::text::{self, strong};
 use crate::ui::kit::theme;
 use crate::ui::kit::units::DisplayUnits;
 use crate::ui::kit::widgets::{hint, number_field, pick_choice};
 use crate::ui::model::map::PathPoint;
 use crate::ui::view::View;
 use crate::units::Metres;
+
+const BUDGET_WIDTH: f32 = 270.0;
 
 /// The legs, and what they were worked out from. Each takes well under a millisecond.
 struct Chain {
@@ -29,7 +32,7 @@ struct Chain {
 /// The profile of the path, with the leg and the masts that are chosen for it.
 #[derive(Default)]
 pub struct ProfileTab {
-    known: Option<Chain>,
+    known: Option<Arc<Chain>>,
     leg: usize,
     shows_masts: bool,
     /// The antenna height at clicked points, if it is not a repeater's.
@@ -54,39 +57,36 @@ impl ProfileTab {
         view.path.iter().zip(('A'..='Z').cycle()).filter_map(site).collect()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, view: View<'_>, path_cursor: &mut Option<f64>) {
+    /// Works the legs out again, if the path or the plan has changed.
+    fn follow(&mut self, view: View<'_>) {
         let plan = view.plan();
         let sites = self.sites(view, &plan);
-        let known = self
-            .known
-            .take()
-            .filter(|known| Arc::ptr_eq(&known.plan, &plan) && known.terrain == view.terrain && known.sites == sites);
-        let legs = known.map_or_else(
-            || sites.array_windows().map(|[from, to]| path(&plan, &view.terrain, [from, to])).collect(),
-            |known| known.legs,
-        );
-        self.leg = self.leg.min(legs.len().saturating_sub(1));
-        match legs.get(self.leg) {
-            None => {
-                hint(ui, "Click a link on the map, or take the Path tool and click two or more points.");
-            }
-            Some(leg) => {
-                Panel::right("budget").resizable(false).exact_size(300.0).show(ui, |ui| self.details(ui, leg));
-                self.summary(ui, view, &sites, &legs);
-                ground_plot(ui, path_cursor, &legs);
-            }
+        let is_known =
+            |known: &Chain| Arc::ptr_eq(&known.plan, &plan) && known.terrain == view.terrain && known.sites == sites;
+        if !self.known.as_deref().is_some_and(is_known) {
+            let legs: Vec<_> = sites.array_windows().map(|[from, to]| path(&plan, &view.terrain, [from, to])).collect();
+            self.leg = self.leg.min(legs.len().saturating_sub(1));
+            self.known = Some(Arc::new(Chain { plan, terrain: view.terrain.clone(), sites, legs }));
         }
-        self.known = Some(Chain { plan, terrain: view.terrain.clone(), sites, legs });
     }
 
-    fn summary(&mut self, ui: &mut Ui, view: View<'_>, sites: &[Site], legs: &[PathReport]) {
+    /// The legs to choose among. Draw it before [`Self::show`].
+    pub fn header(&mut self, ui: &mut Ui, view: View<'_>) {
+        self.follow(view);
+        let Some(chain) = self.known.clone() else { return };
         let units = view.preferences.units;
         ui.horizontal_wrapped(|ui| {
-            for (index, leg) in legs.iter().enumerate() {
+            for (index, leg) in chain.legs.iter().enumerate() {
                 let length = units.distance(Metres::from_km(leg.distance_km), 1);
-                ui.selectable_value(&mut self.leg, index, (format!("{} to {},", leg.from, leg.to), length));
+                let name = format!("{} to {}, {length}", leg.from, leg.to);
+                if chain.legs.len() == 1 {
+                    ui.label(strong(name));
+                } else {
+                    ui.selectable_value(&mut self.leg, index, name);
+                }
             }
-            if let Some(point) = sites.iter().find(|site| site.node.is_none() && view.handheld != Some(site.position)) {
+            let is_clicked_point = |site: &&Site| site.node.is_none() && view.handheld != Some(site.position);
+            if let Some(point) = chain.sites.iter().find(is_clicked_point) {
                 let label = ui.label("Masts at points");
                 self.point_height =
                     number_field(ui, &label, point.settings.height_m.0, [0.5, 300.0], false, "m").or(self.point_height);
@@ -94,13 +94,25 @@ impl ProfileTab {
                 self.point_clutter = pick_choice(ui, &label, Some(point.settings.clutter)).or(self.point_clutter);
             }
         });
-        let leg = &legs[self.leg];
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, view: View<'_>, path_cursor: &mut Option<f64>) {
+        let chain = self.known.clone();
+        let legs = chain.as_ref().map_or(&[][..], |chain| &chain.legs);
+        let Some(leg) = legs.get(self.leg) else {
+            hint(ui, "Click a link on the map, or take the Path tool and click two or more points.");
+            return;
+        };
+        let side = Panel::right("budget").frame(Frame::new().inner_margin(Margin { left: 12, ..Margin::ZERO }));
+        let width = BUDGET_WIDTH.min(0.5 * ui.available_width());
+        side.resizable(false).exact_size(width).show(ui, |ui| self.details(ui, leg));
+        let units = view.preferences.units;
         let caution = leg.caution.map(|caution| format!("Rough: {caution}."));
         let remarks: Vec<_> = [leg.sight(units), leg.describe_surroundings(), caution].into_iter().flatten().collect();
-        ui.horizontal_wrapped(|ui| {
-            ui.strong(leg.summary(units));
-            ui.label(remarks.join(" "));
-        });
+        ui.label(leg.summary(units));
+        let remarks = RichText::new(remarks.join(" ")).size(text::DETAIL).weak();
+        ui.add(Label::new(remarks).truncate());
+        ground_plot(ui, path_cursor, legs);
     }
 
     fn details(&mut self, ui: &mut Ui, leg: &PathReport) {
@@ -114,8 +126,9 @@ impl ProfileTab {
         };
         if self.shows_masts {
             let (unit, factor) = DisplayUnits::of(ui.ctx()).shown("m");
-            let plot = fixed_plot(&format!("Mast, {unit}"), "Margin, dB").include_y(0.0);
-            plot.legend(Legend::default().position(Corner::RightBottom)).show(ui, |plot| {
+            key(ui, [leg.from.as_str(), leg.to.as_str()].into_iter().zip(theme::SERIES));
+            let plot = fixed_plot(ui, &format!("Mast, {unit}"), "Margin, dB").include_y(0.0);
+            plot.show(ui, |plot| {
                 plot.hline(HLine::new("", 0.0).color(theme::UNKNOWN));
                 for ((mast, name), colour) in masts.iter().zip([&leg.from, &leg.to]).zip(theme::SERIES) {
                     let points: Vec<_> = mast
@@ -134,7 +147,7 @@ impl ProfileTab {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             Grid::new("budget lines").striped(true).spacing([10.0, 0.0]).min_row_height(15.0).show(ui, |ui| {
                 for header in ["", "There", "Back", ""] {
-                    ui.weak(header);
+                    ui.label(text::column_header(header));
                 }
                 ui.end_row();
                 let lines = forward.lines().into_iter().zip(back.lines());
@@ -142,7 +155,8 @@ impl ProfileTab {
                     lines.filter(|(there, back)| there.3 || there.1 != 0.0 || back.1 != 0.0)
                 {
                     for text in [label.to_owned(), format!("{there:.1}"), format!("{back:.1}"), unit.to_owned()] {
-                        ui.label(if is_total { RichText::new(text).strong() } else { RichText::new(text) });
+                        let font = if is_total { text::bold } else { text::regular };
+                        ui.label(RichText::new(text).font(font(text::SMALL)));
                     }
                     ui.end_row();
                 }
@@ -156,23 +170,30 @@ fn ground_plot(ui: &mut Ui, path_cursor: &mut Option<f64>, legs: &[PathReport]) 
     let lowest =
         points().map(|point| (point.ground_m.0).min(point.ray_m.0 - point.fresnel_radius_m.0)).fold(f64::MAX, f64::min);
     let [(across, x_scale), (up, y_scale)] = ["km", "m"].map(|unit| DisplayUnits::of(ui.ctx()).shown(unit));
-    let plot = fixed_plot(across, &format!("{up} above the sea"))
+    let has = |kind| legs.iter().any(|leg| leg.cover.contains(&Some(kind)));
+    let covers = [
+        (Cover::Trees, "Trees", theme::TREES),
+        (Cover::BuiltUp, "Roofs", theme::ROOFS),
+        (Cover::Water, "Water", theme::WATER),
+    ];
+    let covers = covers.into_iter().filter(|(kind, ..)| has(*kind)).map(|(_, name, colour)| (name, colour));
+    let parts =
+        [("Fresnel zone", theme::RAY), ("Earth's bulge", theme::UNKNOWN), ("Obstruction", theme::MARGINAL_LINK)];
+    key(ui, parts.into_iter().chain(covers));
+    let plot = fixed_plot(ui, across, &format!("{up} above the sea"))
         .include_x(0.0)
         .include_x(x_scale * legs.iter().map(|leg| leg.distance_km).sum::<f64>());
-    let drawn = plot
-        .set_margin_fraction(egui::vec2(0.01, 0.06))
-        .legend(Legend::default().position(Corner::RightTop).background_alpha(0.4).text_style(egui::TextStyle::Small))
-        .show(ui, |plot| {
-            let mut start_km = 0.0;
-            for leg in legs {
-                draw_leg(plot, leg, start_km, lowest - 10.0, [x_scale, y_scale]);
-                start_km += leg.distance_km;
-            }
-            if let Some(km) = *path_cursor {
-                plot.vline(VLine::new("", km * x_scale).color(theme::SELECTED));
-            }
-            plot.pointer_coordinate().filter(|_| plot.response().hovered())
-        });
+    let drawn = plot.set_margin_fraction(egui::vec2(0.01, 0.06)).show(ui, |plot| {
+        let mut start_km = 0.0;
+        for leg in legs {
+            draw_leg(plot, leg, start_km, lowest - 10.0, [x_scale, y_scale]);
+            start_km += leg.distance_km;
+        }
+        if let Some(km) = *path_cursor {
+            plot.vline(VLine::new("", km * x_scale).color(theme::SELECTED));
+        }
+        plot.pointer_coordinate().filter(|_| plot.response().hovered())
+    });
     *path_cursor = drawn.inner.map(|pointer| pointer.x / x_scale);
 }
 

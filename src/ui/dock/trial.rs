@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use egui::{ComboBox, Rect, Sense, Slider, Ui, vec2};
-use egui_plot::{Corner, Legend, Line, VLine};
+use egui_plot::{Line, VLine};
 
-use super::charts::fixed_plot;
 use super::timeline;
 use crate::choice::Choice;
 use crate::network::NodeIndex;
@@ -14,7 +13,7 @@ use crate::plan::NodeId;
 use crate::study::trials::trace::{Activity, NodeTimeline, Trial};
 use crate::ui::command::{Command, PlaybackCommand};
 use crate::ui::kit::widgets::{dimmed, hint};
-use crate::ui::kit::{icons, theme};
+use crate::ui::kit::{chart, icons, theme};
 use crate::ui::model::playback::Playback;
 use crate::ui::view::View;
 use crate::units::Time;
@@ -165,15 +164,13 @@ impl TrialDock {
                 lane.budget.first().map_or_else(Vec::new, |first| steps(&lane.budget, window, left(first.1), left))
             }),
         ];
+        let names: Vec<_> = nodes.iter().map(|&node| trial.name_of(node).to_string()).collect();
+        chart::key(ui, names.iter().map(String::as_str).zip(theme::SERIES));
         ui.columns_const(|columns: &mut [Ui; 3]| {
-            for (index, (ui, (title, top, curve))) in columns.iter_mut().zip(curves).enumerate() {
+            for (ui, (title, top, curve)) in columns.iter_mut().zip(curves) {
                 let [from, until] = playback.window.map(|time| trial.clock(time));
-                let plot = fixed_plot("Seconds", title).include_y(0.0).include_y(top).default_x_bounds(from, until);
-                let plot = if index == 2 {
-                    plot.legend(Legend::default().position(Corner::LeftBottom).text_style(egui::TextStyle::Small))
-                } else {
-                    plot
-                };
+                let plot =
+                    chart::fixed_plot(ui, "Seconds", title).include_y(0.0).include_y(top).default_x_bounds(from, until);
                 let drawn = plot.show(ui, |plot| {
                     plot.set_plot_bounds_x(from..=until);
                     for (&node, colour) in nodes.iter().zip(theme::SERIES) {

@@ -1,6 +1,7 @@
 //! The parts that the window's state is made of. Each keeps its own data consistent, and knows nothing of drawing.
 
 pub mod document;
+pub mod fit;
 pub mod import;
 pub mod layers;
 pub mod map;
@@ -10,5 +11,6 @@ pub mod prompt;
 pub mod recovery;
 pub mod results;
 pub mod site;
+pub mod start;
 pub mod studies;
 pub mod transfers;

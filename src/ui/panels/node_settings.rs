@@ -1,44 +1,37 @@
 //! Editors for node settings, whether of nodes, of a role's defaults or of a profile.
 
-use egui::{CollapsingHeader, Label, RichText, Sense, Ui};
+use egui::{RichText, Sense, Ui};
 
 use crate::meshcore::Role;
 use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Protocol, Section, Value};
+use crate::propagation::Clutter;
 use crate::study::proposal::changes::script;
+use crate::study::sheet::Tone;
 use crate::ui::controls::edit_nodes;
+use crate::ui::kit::cards::{chip, fold};
 use crate::ui::kit::widgets::{form, hint, setting};
 use crate::ui::view::View;
 
 /// Mixed values are looked for among this many of the selected nodes.
 const MAX_COMPARED_NODES: usize = 500;
 
-/// A title, whether it starts open, and its settings.
-const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
+/// What most decides a site's links. These are always on show.
+const SITE: &[NodeKey] =
+    &[NodeKey::Height, NodeKey::Clutter, NodeKey::NoiseFloor, NodeKey::Board, NodeKey::TxPower, NodeKey::Gain];
+
+/// These are for research, unless something in the plan moves already.
+const MOVEMENT: &[NodeKey] = {
+    use NodeKey::*;
+    &[Movement, Speed, MinSpeed, Pause, StopChance, MovingGroup]
+};
+
+/// The others, each under its title.
+const GROUPS: [(&str, &[NodeKey]); 6] = {
     use NodeKey::*;
     [
+        ("Antenna and cable", &[CableLoss, SiteLoss, SiteDoubt, Antenna, Azimuth, Beamwidth, FrontToBack]),
         (
-            "Site and antenna",
-            true,
-            &[
-                Board,
-                Height,
-                TxPower,
-                Gain,
-                CableLoss,
-                Clutter,
-                SiteLoss,
-                SiteDoubt,
-                NoiseFloor,
-                MainsPowered,
-                Antenna,
-                Azimuth,
-                Beamwidth,
-                FrontToBack,
-            ],
-        ),
-        (
-            "Relaying",
-            false,
+            "Relaying, delays and hop limits",
             &[
                 Repeat,
                 MeshtasticRole,
@@ -53,10 +46,9 @@ const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
                 LoopDetect,
             ],
         ),
-        ("Regions", false, &[Regions, NewRegions, RelayUnscoped, MemberOf, DefaultRegion]),
+        ("Regions", &[Regions, NewRegions, RelayUnscoped, MemberOf, DefaultRegion]),
         (
             "Firmware and adverts",
-            false,
             &[
                 Firmware,
                 Chip,
@@ -72,8 +64,8 @@ const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
         ),
         (
             "Battery and solar",
-            false,
             &[
+                MainsPowered,
                 Battery,
                 Voltage,
                 TxCurrent,
@@ -87,8 +79,7 @@ const GROUPS: [(&str, bool, &[NodeKey]); 7] = {
                 Overcast,
             ],
         ),
-        ("Moving", false, &[Movement, Speed, MinSpeed, Pause, StopChance, MovingGroup]),
-        ("Modem", false, &[Phy, Frequency, Bandwidth, Sf, Cr]),
+        ("Modem", &[Phy, Frequency, Bandwidth, Sf, Cr]),
     ]
 };
 
@@ -136,42 +127,58 @@ impl Target<'_> {
     }
 }
 
+/// The target, with a sample of its nodes and their settings.
+struct Editor<'a> {
+    view: View<'a>,
+    target: &'a Target<'a>,
+    samples: Vec<(Node, NodeSettings)>,
+}
+
+impl<'a> Editor<'a> {
+    fn new(view: View<'a>, target: &'a Target<'a>) -> Self {
+        let plan = view.plan();
+        let samples = target.samples().into_iter().map(|node| (node.clone(), plan.settings_of(&node))).collect();
+        Self { view, target, samples }
+    }
+
+    /// Those of `keys` that have any effect.
+    fn used(&self, keys: &[NodeKey]) -> Vec<NodeKey> {
+        let plan = self.view.plan();
+        let is_used = |key| self.samples.iter().any(|(node, settings)| settings.uses(node.role, key));
+        keys.iter().copied().filter(|&key| plan.uses_node_key(key) && is_used(key)).collect()
+    }
+
+    fn rows(&self, ui: &mut Ui, keys: &[NodeKey]) {
+        // A field that is half typed must not carry over to another selection.
+        let nodes = self.samples.first().map(|(node, _)| (node.id, self.samples.len()));
+        form(ui, (keys.first().map(|key| key.spec().key), nodes), |ui| {
+            for key in self.used(keys) {
+                row(ui, self.view, self.target, &self.samples, key);
+            }
+        });
+    }
+
+    fn fold(&self, ui: &mut Ui, title: &str, keys: &[NodeKey]) {
+        if !self.used(keys).is_empty() {
+            fold(ui, title, false, |ui| self.rows(ui, keys));
+        }
+    }
+}
+
+pub fn movement(ui: &mut Ui, view: View<'_>, target: &Target<'_>) {
+    Editor::new(view, target).rows(ui, MOVEMENT);
+}
+
 pub fn show(ui: &mut Ui, view: View<'_>, target: &Target<'_>) {
     let plan = view.plan();
-    let samples: Vec<(Node, NodeSettings)> =
-        target.samples().into_iter().map(|node| (node.clone(), plan.settings_of(&node))).collect();
+    let editor = Editor::new(view, target);
+    editor.rows(ui, SITE);
     // A role's modem is the plan's radio, which has its own editor.
-    let groups = &GROUPS[..GROUPS.len() - usize::from(matches!(target, Target::Defaults(_)))];
-    for &(title, is_open, keys) in groups {
-        let keys: Vec<_> = keys
-            .iter()
-            .copied()
-            .filter(|&key| {
-                plan.uses_node_key(key) && samples.iter().any(|(node, settings)| settings.uses(node.role, key))
-            })
-            .collect();
-        if keys.is_empty() {
-            continue;
-        }
-        // The same header for every selection, so that what was unfolded stays so.
-        let header = CollapsingHeader::new(title).id_salt(title).default_open(is_open);
-        let is_for_nodes = matches!(target, Target::Nodes(_));
-        let scope = if is_for_nodes {
-            egui::UiBuilder::new().scope_id(egui::Id::unique(("node settings", title)))
-        } else {
-            egui::UiBuilder::new()
-        };
-        ui.scope_builder(scope, |ui| {
-            header.show_unindented(ui, |ui| {
-                ui.push_id(samples.first().map(|(node, _)| (node.id, samples.len())), |ui| {
-                    form(ui, title, |ui| {
-                        for &key in &keys {
-                            row(ui, view, target, &samples, key);
-                        }
-                    });
-                });
-            });
-        });
+    for &(title, keys) in &GROUPS[..GROUPS.len() - usize::from(matches!(target, Target::Defaults(_)))] {
+        editor.fold(ui, title, keys);
+    }
+    if plan.has_motion() {
+        editor.fold(ui, "Moving", MOVEMENT);
     }
     if let Target::Nodes([node]) = target
         && node.planned
@@ -184,7 +191,7 @@ pub fn show(ui: &mut Ui, view: View<'_>, target: &Target<'_>) {
 /// The lines for a planned node, once it is built.
 fn setup_commands(ui: &mut Ui, plan: &Plan, node: &Node) {
     let Some(script) = plan.index_of(node.id).and_then(|index| script(plan, plan, index)) else { return };
-    CollapsingHeader::new("Setup commands").show_unindented(ui, |ui| {
+    fold(ui, "Setup commands", false, |ui| {
         for warning in &script.warnings {
             hint(ui, warning);
         }
@@ -223,30 +230,39 @@ fn row(ui: &mut Ui, view: View<'_>, target: &Target<'_>, samples: &[(Node, NodeS
         None => {}
     }
     let is_mixed = samples.iter().any(|(_, other)| other.get(key) != value);
-    let (mark, meaning) = match plan.origin_of(first, key) {
-        _ if is_mixed => ("mixed", "The selected nodes differ; the first one's value is shown."),
-        origin if origin == target.level() => ("entered", "Entered here."),
-        Origin::Assumed => {
-            ("assumed", "Nobody has entered this: it is the default of the firmware, the board or Ridgehop.")
-        }
-        Origin::Fitted => ("fitted", "Found by calibration. A value that you enter comes first."),
-        Origin::Profile => ("profile", "From the node's profile."),
-        _ => ("plan", "From the plan's settings."),
+    let origin = plan.origin_of(first, key);
+    let is_from_map = key == NodeKey::Clutter && settings.clutter == Clutter::Auto && has_land_cover(view, first);
+    let (mark, tone, meaning) = match origin {
+        _ if is_mixed => ("mixed", Tone::Faint, "The selected nodes differ; the first one's value is shown."),
+        _ if origin == target.level() => ("entered", Tone::Faint, "Entered here."),
+        _ if is_from_map => ("from map", Tone::Doubtful, "From the land cover map. Choose them if you know the site."),
+        Origin::Assumed => (
+            "assumed",
+            Tone::Doubtful,
+            "Nobody has entered this: it is the default of the firmware, the board or Ridgehop.",
+        ),
+        Origin::Fitted => ("fitted", Tone::Good, "Found by calibration. A value that you enter comes first."),
+        Origin::Profile => ("profile", Tone::Faint, "From the node's profile."),
+        _ => ("plan", Tone::Faint, "From the plan's settings."),
     };
     if samples.iter().any(|(node, _)| plan.origin_of(node, key) == target.level()) {
-        if ui.link(RichText::new(mark).small()).on_hover_text(format!("{meaning} Click to clear it.")).clicked() {
+        if chip(ui, mark, tone, Sense::click()).on_hover_text(format!("{meaning} Click to clear it.")).clicked() {
             target.edit(view, &label, move |settings| settings.clear(key));
         }
     } else if mark == "assumed" && matches!(target, Target::Nodes(_)) {
         // Typing the value that is there already would change nothing, and so would not enter it.
-        let mark = ui.add(Label::new(RichText::new(mark).small().weak()).sense(Sense::click()));
-        if mark.on_hover_text(format!("{meaning} Click to enter it, if you know it to be right.")).clicked() {
+        let help = format!("{meaning} Click to enter it, if you know it to be right.");
+        if chip(ui, mark, tone, Sense::click()).on_hover_text(help).clicked() {
             enter(value);
         }
     } else {
-        ui.label(RichText::new(mark).small().weak()).on_hover_text(meaning);
+        chip(ui, mark, tone, Sense::hover()).on_hover_text(meaning);
     }
     ui.end_row();
+}
+
+fn has_land_cover(view: View<'_>, node: &Node) -> bool {
+    node.position.is_some_and(|position| view.terrain.cover().at(position).is_some())
 }
 
 #[cfg(test)]
@@ -255,7 +271,7 @@ mod tests {
 
     #[test]
     fn every_node_setting_has_one_editor() {
-        let mut listed: Vec<_> = GROUPS.iter().flat_map(|group| group.2).copied().collect();
+        let mut listed: Vec<_> = GROUPS.iter().flat_map(|group| group.1).chain(SITE).chain(MOVEMENT).copied().collect();
         listed.sort();
         assert_eq!(listed, NodeKey::ALL);
     }

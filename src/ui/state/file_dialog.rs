@@ -25,9 +25,11 @@ pub enum FileDialog {
     Boundary,
     Packets,
     Site(SiteFile),
+    Streets,
     Tracks,
     TerrainFiles,
     TerrainFolder,
+    ExperimentFolder,
 }
 
 impl FileDialog {
@@ -42,10 +44,12 @@ impl FileDialog {
             Self::Boundary => "Choose a boundary: GeoJSON or KML",
             Self::Packets => "Load saved packets",
             Self::Site(file) => file.title(),
+            Self::Streets => "Choose a street file: PMTiles",
             Self::Tracks => "Load tracks: GPX, or a trace of x, y and z",
             Self::Save(_) => "Save the plan",
             Self::Export(_) => "Export the layer",
             Self::TerrainFiles => "Add elevation files",
+            Self::ExperimentFolder => "Choose a folder for the experiment",
             Self::TerrainFolder => "Add a folder of elevation files",
         }
     }

@@ -2,6 +2,7 @@
 
 mod file_dialog;
 mod layer_request;
+mod mesh_panel;
 mod prompt;
 
 use std::collections::BTreeSet;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 pub use self::file_dialog::FileDialog;
 pub use self::layer_request::layer_request;
+pub use self::mesh_panel::MeshPanel;
 pub use self::prompt::Prompt;
 use super::command::Command;
 use super::model::document::Document;
@@ -19,6 +21,7 @@ use super::model::notices::Notices;
 use super::model::playback::Playback;
 use super::model::results::Results;
 use super::model::site::{SiteState, site_page};
+use super::model::start::StartPlace;
 use super::model::studies::{Page, Studies, StudyRun};
 use super::model::transfers::Transfers;
 use super::workers::Snapshot;
@@ -31,6 +34,7 @@ use crate::plan::{MAX_NODES, NodeId, Plan};
 use crate::preferences::{LaunchOptions, Preferences};
 use crate::study::coverage::Layer;
 use crate::study::interface::{StudyRequest, Topic, WindowInputs};
+use crate::study::operator::checkup::{CheckupReport, CheckupStudy};
 use crate::study::operator::compare::CompareStudy;
 use crate::study::operator::replay::ReplayStudy;
 use crate::study::operator::site::{SiteReport, SiteTab};
@@ -55,7 +59,11 @@ pub struct State {
     pub handheld: Option<LatLon>,
     pub layers: Layers,
     pub dock: Option<DockTab>,
+    /// The title of the chart or table that was picked last. An answer without it shows its first.
+    pub(super) answer_tab: &'static str,
     pub shows_start: bool,
+    /// Once the start page has been told.
+    pub(super) start_place: Option<StartPlace>,
     /// The ground in view, and its size in points; known once the map has been drawn.
     pub map_view: Option<(Area, [usize; 2])>,
     /// Where the map is to go next.
@@ -96,8 +104,10 @@ impl State {
             path: Vec::new(),
             handheld: None,
             layers: Layers::default(),
-            dock: Some(DockTab::Nodes),
+            dock: None,
+            answer_tab: "",
             shows_start: launch.file.is_none(),
+            start_place: None,
             map_view: None,
             destination: None,
             map_generation: 0,
@@ -166,12 +176,27 @@ impl State {
         self.import_choices.filter(self.map_view.map(|(area, _)| area), selected)
     }
 
-    /// The topic whose answer is on show. In the Plan workspace, a pinned baseline is still compared with.
+    /// The topic whose answer is on show. The overview has the check-up, and a selection has the change from a pinned
+    /// baseline.
     pub(super) fn topic(&self) -> Option<Topic> {
-        match self.studies.page() {
-            Some(page) => page.topic(),
-            None => self.baseline.is_some().then(registry::topic::<CompareStudy>),
+        if self.studies.is_open() {
+            return self.studies.page()?.topic();
         }
+        match self.mesh_panel() {
+            MeshPanel::Overview => {
+                let applies = Page::of::<CheckupStudy>().applies_to(self.document.history.plan());
+                (applies && self.preferences.checks_up).then(registry::topic::<CheckupStudy>)
+            }
+            MeshPanel::Selection => self.baseline.is_some().then(registry::topic::<CompareStudy>),
+            _ => None,
+        }
+    }
+
+    /// The latest check-up, on show or not, and whether it describes the plan as it is.
+    pub fn checkup(&self) -> Option<(Arc<CheckupReport>, bool)> {
+        let run = self.studies.runs.get(&registry::topic::<CheckupStudy>())?;
+        let report = run.answer.as_ref()?.as_ref().ok()?.details()?;
+        Some((report, run.is_answered && self.is_current(&run.network)))
     }
 
     pub(super) fn study_inputs(&self, topic: Topic) -> WindowInputs<'_> {
@@ -180,7 +205,7 @@ impl State {
             plan: self.document.history.plan(),
             network: self.results.links.as_ref().map(|links| &*links.network),
             selection: &self.selection,
-            is_selection_only: self.studies.is_selection_only,
+            is_selection_only: self.studies.is_selection_only && self.studies.is_open(),
             pair: self.studies.pair.both(),
             baseline: self.baseline.as_ref(),
             packets: &self.packets,
@@ -206,9 +231,9 @@ impl State {
         Some((Arc::clone(sheet), run.is_answered && self.is_current(&run.network)))
     }
 
-    /// As [`Self::sheet`], but not in the Plan workspace.
+    /// As [`Self::sheet`], but only if the map is to show it too.
     pub(super) fn open_sheet(&self) -> Option<(Arc<Sheet>, bool)> {
-        self.studies.page().and_then(|_| self.sheet())
+        self.sheet().filter(|_| self.studies.is_open() || self.mesh_panel() == MeshPanel::Overview)
     }
 
     /// Whether a trial or an answer draws lines in place of the links. The layer and most names then make way.
@@ -291,6 +316,8 @@ impl State {
             // What was safe and useful for one plan need not be for the next.
             Command::Apply(_) => self.sheet().is_none_or(|(_, is_current)| is_current),
             Command::Report | Command::BlurredReport | Command::ReportMap => !history.plan().nodes().is_empty(),
+            Command::CopyCheckup => self.checkup().is_some_and(|(report, is_current)| is_current && report.is_finished),
+            Command::ShowDock(DockTab::Answer) => self.open_sheet().is_some(),
             Command::Export(_) => matches!(self.results.layer, Some(Ok(_))),
             Command::StartStudy(topic) => can_start(*topic),
             Command::RecheckTuning => can_start(registry::topic::<TuneStudy>()),

@@ -10,7 +10,7 @@ use crate::meshcore::Role;
 use crate::observed::Survey;
 use crate::plan::Plan;
 use crate::progress::Progress;
-use crate::study::operator::checkup::CheckupStudy;
+use crate::study::interface::Workspace;
 use crate::study::operator::replay::ReplayStudy;
 use crate::study::research::touch::TouchStudy;
 use crate::ui::command::Command;
@@ -37,7 +37,8 @@ fn preview(
     let filter = controller.state.import_filter();
     let into = controller.state.plan();
     // Edits made since the plan was given up must not be dropped, so the import then joins them.
-    let is_new = is_new && documents::may_replace(controller);
+    // An empty plan is filled too, since it has the radio that was chosen for it.
+    let is_new = is_new && documents::may_replace(controller) && !into.nodes().is_empty();
     let work = move |progress: &Progress| {
         let import = read(&filter, progress)?;
         let is_new = is_new && import.has_nodes();
@@ -98,9 +99,8 @@ pub fn accept(controller: &mut Controller, Preview { import, is_new, outcome, ..
     if report.nodes_added > 0 {
         controller.send(Command::ZoomToFit);
     }
-    let checkup = Page::of::<CheckupStudy>();
-    if is_new && checkup.applies_to(&controller.state.plan()) {
-        controller.send(Command::Ask(checkup));
+    if is_new {
+        controller.send(Command::Home(Workspace::Mesh));
     }
 }
 

@@ -21,12 +21,12 @@ pub use study::{StudyJob, StudyUpdate};
 
 pub use terrain::{TerrainLoader, TerrainRequest, TerrainSources, TerrainUpdate};
 pub use trace::{Snapshot, TraceRequest, TraceWorker};
-pub use views::{LayerView, LinksView};
+pub use views::{BEST_LINKS, LayerView, LinksView};
 
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 
-/// Something that a worker is doing, as the status bar shows it.
+/// Something that a worker is doing, as the top line shows it.
 pub struct Activity {
     pub label: String,
     pub fraction: f32,

@@ -3,18 +3,21 @@
 use std::sync::Arc;
 
 use super::observed::{NodeCount, Observed};
+use super::report::Loss;
 use super::{Action, CheckupReport, MAX_ACTIONS};
 use crate::choice::Choice;
 use crate::plan::Plan;
 use crate::study::operator::stress::roughly;
 use crate::study::proposal::{Edit, Proposal};
-use crate::study::sheet::{Report, Sheet, Table, command_table};
+use crate::study::sheet::{Figure, Pin, Report, Share, Shares, Sheet, Table, command_table};
 use crate::study::stats::Estimate;
 use crate::study::wording::Named;
 use crate::study::wording::figures::{or_dash, percent};
 use crate::text::count_of;
 use crate::units::Units;
 
+/// An action on more nodes has no one place.
+const MAX_PINNED_NODES: usize = 5;
 /// A smaller share of the land is a few cells, which may be chance.
 const MIN_LAND_CHANGE: f64 = 0.005;
 
@@ -22,6 +25,28 @@ impl Action {
     /// The plan once it is done, with any new sites.
     fn plan(&self) -> Option<Arc<Plan>> {
         if let Edit::Changes(plan) = self.proposal.edit() { Some(Arc::clone(plan)) } else { None }
+    }
+
+    /// Its largest gain in a few letters, and what that is of.
+    pub fn chief_gain(&self) -> Option<(String, &'static str)> {
+        let clear = |change: Option<Estimate>| change.filter(Estimate::is_clear).map(|change| 100.0 * change.mean);
+        let gain = |change| clear(change).filter(|&points| points > 0.0);
+        match [gain(Some(self.gain)), gain(self.confirmed_gain)] {
+            // A confirmation needs two messages to arrive, so it gains up to twice as much by the same cause.
+            [delivered, Some(confirmed)] if confirmed > 2.0 * delivered.unwrap_or(0.0) => {
+                return Some((format!("{confirmed:+.1}"), "confirmed"));
+            }
+            [Some(delivered), _] => return Some((format!("{delivered:+.1}"), "delivered")),
+            _ => {}
+        }
+        let saving = clear(self.airtime_change).filter(|&percent| percent < 0.0);
+        saving.map(|percent| (format!("{percent:.0}%"), "airtime"))
+    }
+
+    /// Its place on the map, if it is about a few nodes.
+    fn pin(&self, number: usize) -> Option<Pin> {
+        let position = *self.positions.first().filter(|_| self.positions.len() <= MAX_PINNED_NODES)?;
+        Some(Pin { number, position, label: self.nodes.first().map(|node| node.name.clone()).unwrap_or_default() })
     }
 
     /// What it gains and costs, in a sentence. A change that is within its noise is left out.
@@ -52,6 +77,21 @@ impl CheckupReport {
         let confirmed =
             self.confirmed.map(|share| format!(", and {} of direct messages are confirmed", share.as_percent()));
         format!("Delivery is {}{}.", self.delivery.as_percent(), confirmed.unwrap_or_default())
+    }
+
+    pub fn air_figure(&self) -> Option<Figure> {
+        let air = self.air_in_use.as_ref()?;
+        let help =
+            format!("How much of the time {} is sending or hears a frame. No repeater is busier.", air.node.name);
+        Some(Figure::new("Air in use", percent(air.share.mean), "at the busiest").with_help(help))
+    }
+
+    /// `None` if no message failed.
+    pub fn loss_shares(&self) -> Option<Shares> {
+        let part =
+            |loss: &Loss| Share { label: loss.cause.label().into(), fraction: loss.share, value: percent(loss.share) };
+        let parts: Vec<_> = self.losses.iter().filter(|loss| loss.is_worth_showing()).map(part).collect();
+        (!parts.is_empty()).then(|| Shares { title: "Why messages fail".into(), parts })
     }
 
     pub fn main_cause(&self) -> String {
@@ -168,6 +208,7 @@ impl Report for CheckupReport {
             headline: format!("{} {}", self.figures(), self.main_cause()),
             notes,
             tables,
+            pins: self.actions.iter().zip(1..).filter_map(|(action, number)| action.pin(number)).collect(),
             node_groups: groups.collect(),
             shown_plan: self.actions.last().and_then(Action::plan),
             proposal: self.actions.last().map(|action| action.proposal.clone()),

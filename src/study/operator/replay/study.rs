@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{ReplayReport, Topology, replay};
 use crate::error::Result;
@@ -41,7 +41,7 @@ pub struct ReplayArguments {
 }
 
 /// The packet and the links that are chosen in the window.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ReplayChoices {
     /// Empty until one is chosen.
     pub hash: String,
@@ -58,9 +58,9 @@ impl Study for ReplayStudy {
     const NAME: &'static str = "replay";
     const SUMMARY: Option<&'static str> = Some("Follow a real packet, and run it through the model");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Verify,
+        workspace: Workspace::Measure,
         title: "Replay a packet",
-        purpose: "Follows a real packet through the mesh, and asks whether the model agrees.",
+        purpose: "Did a real packet go where the simulation sends it?",
     }];
 
     type Arguments = ReplayArguments;

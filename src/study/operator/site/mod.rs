@@ -5,14 +5,17 @@
 //! [`cover`] serves an area or a list of places, and [`best`] maps what one more repeater would add.
 //! Each searches on signal strength alone, and then tries its alternatives under the plan's traffic.
 
+mod advice;
 mod arguments;
 mod best;
+mod choices;
 mod choose;
 mod connect;
 mod cover;
 mod demand;
 mod draft;
 mod land;
+mod neighbours;
 mod reach_chance;
 mod report;
 mod routes;
@@ -24,20 +27,26 @@ mod study;
 
 use std::sync::Arc;
 
+pub use advice::{DeviceAdvice, MastAdvice};
 pub use best::Goal;
+pub(crate) use choices::SiteChoices;
 pub(crate) use cover::MAX_SITES;
 pub use cover::Wanted;
 pub use demand::Target;
 pub use report::SiteReport;
 pub(crate) use report::{Alternative, Heat};
-pub(crate) use spot::{DEFAULT_WALK, MAX_WALK};
+pub(crate) use spot::{DEFAULT_WALK, MAX_WALK, way_between};
+pub(crate) use spot_report::{Reached, SpotReport};
 
-pub(crate) use self::study::{SiteChoices, SiteStudy, SiteTab};
+pub(crate) use self::study::{SiteStudy, SiteTab};
 use super::site::search::SiteSearch;
+use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::geo::{Area, LatLon, Outline, Place};
 use crate::network::Network;
-use crate::plan::{NodeId, NodeKey, Overrides};
+use crate::plan::{NodeId, NodeKey, Overrides, Value};
+use crate::propagation::Clutter;
+use crate::radio::Board;
 use crate::study::interface::StudyContext;
 use crate::terrain::TileSet;
 use crate::units::{Db, Metres};
@@ -46,6 +55,8 @@ use crate::units::{Db, Metres};
 const NEIGHBOUR_RANGE: Metres = Metres::from_km(60.0);
 /// The largest area or connection that one search takes, from corner to corner.
 const MAX_DIAGONAL: Metres = Metres::from_km(400.0);
+
+pub(crate) const MAX_MARGIN: Db = Db(60.0);
 
 /// The rules say what a new site is, and where one may stand.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,6 +69,36 @@ pub struct Rules {
     pub no_go: Vec<Arc<Outline>>,
     /// What every new hop needs in both directions, on top of the fade allowance.
     pub margin: Db,
+}
+
+/// For the window's controls, whose values are in range.
+impl Rules {
+    pub(crate) fn board(&self) -> Board {
+        match self.settings.get(NodeKey::Board) {
+            Some(&Value::Choice(board)) => Board::ALL[board],
+            _ => Board::Unknown,
+        }
+    }
+
+    /// An unknown board is that of the plan's repeaters.
+    pub(crate) fn use_board(&mut self, board: Board) {
+        self.choose(NodeKey::Board, (board != Board::Unknown).then(|| Value::Choice(board.index())));
+    }
+
+    pub(crate) fn use_surroundings(&mut self, kind: Clutter) {
+        self.choose(NodeKey::Clutter, (kind != Clutter::Auto).then(|| Value::Choice(kind.index())));
+    }
+
+    pub(crate) fn use_mast(&mut self, height: Metres) {
+        self.choose(NodeKey::Height, Some(Value::Number(height.0)));
+    }
+
+    fn choose(&mut self, key: NodeKey, value: Option<Value>) {
+        self.settings.clear(key);
+        if let Some(value) = value {
+            self.settings.set(key, value).expect("the value is in the setting's range");
+        }
+    }
 }
 
 /// One of the four siting questions, with its parameters.

@@ -23,6 +23,7 @@ pub use levers::Lever;
 use rayon::prelude::*;
 pub use recheck::recheck;
 pub use report::TuneReport;
+use serde::{Deserialize, Serialize};
 
 use self::guard::StructuralLimits;
 use self::objective::{Objective, deliveries, expected_deliveries};
@@ -50,10 +51,12 @@ const MAX_CHOOSING_SHARE: f64 = 0.07;
 const PROGRESS_STEPS: usize = 1000;
 
 /// The options say what a search may change, for how long it runs, and what a gain may cost.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     pub levers: Vec<Lever>,
     /// The repeaters that may be changed; all, if it is empty.
+    #[serde(skip)]
     pub only: Vec<NodeId>,
     pub seconds: f64,
     pub max_changes: Option<usize>,
@@ -146,7 +149,7 @@ impl<'a> Search<'a> {
         let baseline = merged(&parts);
         let trials = evaluator.trials_run();
         if expected_deliveries(&baseline) == 0.0 {
-            return Err(Error::BadInput("no message has an audience, so there is no delivery to improve".into()));
+            return Err(Error::BadInput("no message has anyone to reach, so there is no delivery to improve".into()));
         }
         let knobs = levers::knobs(&evaluator.network, &options.levers, &options.only, options.min_hops, &baseline);
         let can_move = |knob: &levers::Knob| {

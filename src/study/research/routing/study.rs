@@ -36,9 +36,9 @@ impl Study for ProtocolsStudy {
     const NAME: &'static str = "protocols";
     const SUMMARY: Option<&'static str> = Some("Delivery, latency, overhead, airtime and energy under each protocol");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Improve,
+        workspace: Workspace::Research,
         title: "Protocols",
-        purpose: "The same map and the same messages under each routing protocol.",
+        purpose: "Would another routing protocol deliver more here?",
     }];
 
     type Arguments = ProtocolsArguments;
@@ -67,9 +67,9 @@ impl Study for PacketsStudy {
     const NAME: &'static str = "packets";
     const SUMMARY: Option<&'static str> = Some("The routing packets that each node sends, forwards and drops");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Diagnose,
+        workspace: Workspace::Research,
         title: "Packets",
-        purpose: "The routing packets that each node sends, forwards and drops.",
+        purpose: "Which routing packets does each node send and drop?",
     }];
 
     type Arguments = PlanArgument;
@@ -120,9 +120,9 @@ impl Study for RoutesStudy {
     const NAME: &'static str = "routes";
     const SUMMARY: Option<&'static str> = Some("A node's routing table, MPRs or zone at one moment");
     const TABS: &'static [Tab] = &[Tab {
-        workspace: Workspace::Diagnose,
+        workspace: Workspace::Research,
         title: "Routes",
-        purpose: "What the selected node knows at the time cursor.",
+        purpose: "Which routes does the selected node know at one moment?",
     }];
 
     type Arguments = RoutesArguments;

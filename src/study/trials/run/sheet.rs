@@ -2,7 +2,8 @@
 
 use super::RunReport;
 use crate::choice::Choice;
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::meshcore::Role;
+use crate::study::sheet::{Figure, Report, Sheet, Table, Tone};
 use crate::study::wording::figures::{or_dash, percent};
 use crate::text::count_of;
 
@@ -19,11 +20,35 @@ impl Report for RunReport {
         notes.extend(self.chief_loss());
         notes.extend(self.remarks());
         let tables = vec![self.message_table(), self.outcome_table(), self.node_table()];
-        Sheet { headline: self.headline(), notes, tables, ..Sheet::default() }
+        Sheet { headline: self.headline(), figures: self.figures(), notes, tables, ..Sheet::default() }
     }
 }
 
 impl RunReport {
+    /// Delivered, confirmed and time on air. One that the run did not measure is left out.
+    pub fn figures(&self) -> Vec<Figure> {
+        let share = Figure::of_sampled_share;
+        let delivered = self
+            .delivery
+            .map(|delivery| share("Delivered", "How often a message reaches someone whom it is meant for", delivery));
+        let confirmed = self.direct.confirmed.map(|confirmed| {
+            share("Confirmed", "How often the sender of a direct message learns that it arrived", confirmed)
+        });
+        [delivered, confirmed, self.transmitting()].into_iter().flatten().collect()
+    }
+
+    /// By the busiest repeater, or by the busiest node where there is no repeater.
+    fn transmitting(&self) -> Option<Figure> {
+        let repeaters = self.nodes.iter().filter(|node| node.role == Role::Repeater);
+        let busiest = repeaters.max_by(|a, b| a.duty_percent.total_cmp(&b.duty_percent)).or(self.busiest_node())?;
+        let help = format!(
+            "The share of the time that {} sends. Its limit is {:.0}%. What it hears from others comes on top.",
+            busiest.name, busiest.duty_limit_percent
+        );
+        let figure = Figure::new("Transmitting", format!("{:.1}%", busiest.duty_percent), "the busiest node");
+        Some(Figure { help, tone: busiest.duty_bound.then_some(Tone::Bad), ..figure })
+    }
+
     fn message_table(&self) -> Table {
         let rows = self.message_rows().map(|row| {
             let latency = row
@@ -37,7 +62,11 @@ impl RunReport {
                 or_dash(latency),
             ]
         });
-        Table::plain("Delivery by kind", ["Messages", "Per trial", "Share", "80% range", "Seconds, median / 95%"], rows)
+        Table::plain(
+            "Delivery by kind",
+            ["Messages", "Number in a trial", "Share", "80% range", "Seconds, median / 95%"],
+            rows,
+        )
     }
 
     fn outcome_table(&self) -> Table {
@@ -46,7 +75,7 @@ impl RunReport {
             let percent = 100.0 * count / self.receptions.mean;
             [outcome.label().into(), format!("{count:.1}"), format!("{percent:.1}%")]
         });
-        Table::plain("What becomes of receptions", ["Outcome", "Per trial", "Share"], rows)
+        Table::plain("What becomes of receptions", ["Outcome", "Number in a trial", "Share"], rows)
     }
 
     fn node_table(&self) -> Table {
@@ -67,15 +96,15 @@ impl RunReport {
         });
         let headers = [
             "Node",
-            "Gets",
-            "Airtime s",
-            "Duty %",
+            "Messages it gets",
+            "On air, s",
+            "On air, %",
             "Collisions caused",
-            "Suffered",
-            "Unique relays",
-            "Redundant",
-            "Contention",
+            "Collisions suffered",
+            "Useful relays",
+            "Needless relays",
+            "Contention score",
         ];
-        Table::new("Nodes, the most contended first", headers, 1, rows)
+        Table::new("Nodes in one trial, the most contended first", headers, 1, rows)
     }
 }

@@ -1,32 +1,28 @@
-//! A study's answer in sentences, under the buttons that act on it.
+//! A study's answer: one sentence, its figures and a picture, with the buttons that act on it in the panel's foot.
 
-use egui::{Button, RichText, Ui};
+use egui::{Align, Button, Id, Layout, RichText, Ui};
 
 use crate::study::proposal::Proposal;
 use crate::study::sheet::Sheet;
-use crate::ui::command::Command;
+use crate::ui::command::{Command, MapCommand};
 use crate::ui::controls::command_button;
-use crate::ui::kit::widgets::{ROW_HEIGHT, dimmed, hint, steady};
+use crate::ui::kit::cards::primary_button;
+use crate::ui::kit::chart;
+use crate::ui::kit::figures::{share_bar, tiles};
+use crate::ui::kit::text::{heading, hint, lead, paragraph};
+use crate::ui::kit::theme::GAP;
+use crate::ui::kit::widgets::{dimmed, fixed_height, steady};
+use crate::ui::model::map::DockTab;
 use crate::ui::view::View;
+
+const CHART_HEIGHT: f32 = 210.0;
 
 pub fn show(ui: &mut Ui, view: View<'_>) {
     let Some(run) = view.study_run() else { return };
     match (view.sheet(), &run.answer) {
-        (Some((sheet, is_current)), _) => {
-            action_row(ui, |ui| {
-                if let Some(choice) = sheet.trial {
-                    command_button(ui, view, Command::OpenTrial(choice));
-                }
-                if !run.is_final {
-                    hint(ui, "Sharpening…");
-                } else if let Some(proposal) = &sheet.proposal {
-                    proposal_buttons(ui, view, &sheet, proposal, is_current);
-                }
-            });
-            sentences(ui, &sheet, is_current);
-        }
+        (Some((sheet, is_current)), _) => picture(ui, &sheet, is_current),
         (None, Some(Err(cause))) => {
-            ui.colored_label(ui.visuals().warn_fg_color, format!("No answer: {cause}."));
+            paragraph(ui, RichText::new(format!("No answer: {cause}.")).color(ui.visuals().warn_fg_color));
         }
         (None, _) => {
             hint(ui, if run.is_final { "Stopped." } else { "Working…" });
@@ -34,26 +30,60 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
     }
 }
 
-/// The line above the sentences. It is there even while it is empty, and sentences of any length leave it in place.
-pub fn action_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
-    steady(ui, "actions", |ui| {
-        ui.set_min_height(ROW_HEIGHT);
-        ui.horizontal_wrapped(contents);
-    });
+fn details_id() -> Id {
+    Id::unique("shows details")
 }
 
-pub fn sentences(ui: &mut Ui, sheet: &Sheet, is_current: bool) {
+pub fn shows_details(ui: &Ui) -> bool {
+    ui.data(|data| data.get_temp(details_id())).unwrap_or(false)
+}
+
+/// The headline, then the figures, the shares and the first chart. The notes take the place of the last two on request.
+pub fn picture(ui: &mut Ui, sheet: &Sheet, is_current: bool) {
     dimmed(ui, is_current, |ui| {
-        ui.label(RichText::new(sheet.headline.trim_end()).size(15.0));
-        for note in &sheet.notes {
-            ui.label(note);
+        lead(ui, sheet.headline.trim_end());
+        ui.add_space(GAP / 2.0);
+        if !sheet.figures.is_empty() {
+            tiles(ui, &sheet.figures);
+        }
+        for caution in &sheet.cautions {
+            paragraph(ui, RichText::new(caution).color(ui.visuals().warn_fg_color));
+        }
+        if shows_details(ui) || sheet.figures.is_empty() {
+            for note in &sheet.notes {
+                paragraph(ui, note);
+            }
+        }
+        if let Some(shares) = &sheet.shares {
+            heading(ui, &shares.title);
+            share_bar(ui, &shares.parts);
+        }
+        if let Some(first) = sheet.charts.first() {
+            heading(ui, first.title);
+            fixed_height(ui, CHART_HEIGHT, |ui| chart::show(ui, first));
         }
     });
 }
 
+/// What acts on the answer, at the left of the foot.
+pub fn buttons(ui: &mut Ui, view: View<'_>) {
+    let Some((run, (sheet, is_current))) = view.study_run().zip(view.sheet()) else { return };
+    if let Some(choice) = sheet.trial {
+        command_button(ui, view, Command::OpenTrial(choice));
+    } else if !run.is_final {
+        hint(ui, "Sharpening…");
+    } else if let Some(proposal) = &sheet.proposal {
+        apply_button(ui, view, proposal, is_current);
+    }
+}
+
 /// It shows the proposal's warnings under the pointer.
-fn apply_button(ui: &mut Ui, view: View<'_>, label: &str, proposal: &Proposal, is_current: bool) {
-    let mut button = ui.add_enabled(is_current, Button::new(label));
+fn apply_button(ui: &mut Ui, view: View<'_>, proposal: &Proposal, is_current: bool) {
+    if proposal.is_applied_in(&view.plan()) {
+        hint(ui, "These changes are in the plan.");
+        return;
+    }
+    let mut button = ui.add_enabled(is_current, primary_button(ui, Command::label_for(proposal)));
     // A proposal for thousands of nodes is too large to read through or copy in every frame.
     let warnings = if button.hovered() { proposal.warnings() } else { Vec::new() };
     if !warnings.is_empty() {
@@ -64,14 +94,22 @@ fn apply_button(ui: &mut Ui, view: View<'_>, label: &str, proposal: &Proposal, i
     }
 }
 
-fn proposal_buttons(ui: &mut Ui, view: View<'_>, sheet: &Sheet, proposal: &Proposal, is_current: bool) {
-    if proposal.is_applied_in(&view.plan()) {
-        hint(ui, "These changes are in the plan.");
-    } else {
-        apply_button(ui, view, Command::label_for(proposal), proposal, is_current);
-    }
-    if sheet.tables.iter().any(|table| table.holds_commands) {
-        command_button(ui, view, Command::Report)
-            .on_hover_text("A page with each repeater's commands, to send to the group.");
-    }
+/// Details and Tables, at the right of the foot.
+pub fn more(ui: &mut Ui, view: View<'_>, left: impl FnOnce(&mut Ui)) {
+    let sheet = view.sheet().map(|(sheet, _)| sheet);
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        let has_tables = sheet.as_ref().is_some_and(|sheet| sheet.titles().next().is_some());
+        let is_open = view.dock == Some(DockTab::Answer);
+        let tables = ui.add_enabled(has_tables, Button::selectable(is_open, "Tables").frame_when_inactive(true));
+        if tables.on_hover_text("The answer's tables and charts, over the map.").clicked() {
+            view.send(MapCommand::SetDock((!is_open).then_some(DockTab::Answer)));
+        }
+        let has_notes = sheet.is_some_and(|sheet| !sheet.notes.is_empty() && !sheet.figures.is_empty());
+        let is_open = shows_details(ui);
+        let details = ui.add_enabled(has_notes, Button::selectable(is_open, "Details").frame_when_inactive(true));
+        if details.on_hover_text("How it was found, and what else it showed.").clicked() {
+            ui.data_mut(|data| data.insert_temp(details_id(), !is_open));
+        }
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| steady(ui, "buttons", left));
+    });
 }

@@ -4,7 +4,7 @@ use egui::Ui;
 
 use crate::ui::command::StudyCommand;
 use crate::ui::kit::icons;
-use crate::ui::kit::widgets::hint;
+use crate::ui::kit::text::{hint, lead};
 use crate::ui::view::View;
 
 pub fn show(ui: &mut Ui, view: View<'_>) {
@@ -12,10 +12,10 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
     let name = |end: usize| Some(&plan.node(*view.studies.pair.ends.get(end)?)?.name);
     match [name(0), name(1)] {
         [None, _] => {
-            ui.strong("Click the sender, on the map or in the list.");
+            lead(ui, "Click the sender on the map, or find it by name.");
         }
         [Some(from), None] => {
-            ui.strong(format!("From {from}. Now click the addressee."));
+            lead(ui, &format!("From {from}. Now click the addressee."));
         }
         _ => {
             ui.horizontal(|ui| {
