@@ -141,6 +141,8 @@ pub struct Preferences {
     pub recent_files: Vec<PathBuf>,
     /// The CoreScope or Beacon server that was used last.
     pub mesh_server: String,
+    /// The address of the radio that the window uses.
+    pub radio: String,
     pub units: Units,
     /// Whether the overview runs the check-up by itself, after every edit.
     pub checks_up: bool,
@@ -163,6 +165,7 @@ impl Default for Preferences {
             cache_mib: 2048,
             recent_files: Vec::new(),
             mesh_server: String::new(),
+            radio: String::new(),
             units: Units::Metric,
             checks_up: true,
             last_view: LastView::default(),

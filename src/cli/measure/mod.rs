@@ -129,9 +129,8 @@ fn survey(session: &mut Session, arguments: &SurveyArguments) -> Result<Answer> 
     if preview.is_by_air && !arguments.yes {
         return show(session, &preview, "Nothing was transmitted. Add --yes and -o PLAN to start.");
     }
-    let sheet = preview.sheet();
-    for sentence in [sheet.headline].into_iter().chain(sheet.notes) {
-        say(sentence);
+    for sentence in preview.sheet().sentences() {
+        say(sentence.to_owned());
     }
     let mut surveyed = survey::run(&mut radio, &network, &request, &preview, &session.context(), &say)?;
     drop(radio);
@@ -165,7 +164,7 @@ fn listen(session: &mut Session, arguments: ListenArguments) -> Result<Answer> {
         if told_at.get().elapsed() >= STATUS_INTERVAL {
             told_at.set(Instant::now());
             let sheet = monitor.report(Timestamp::now()).sheet();
-            say(format!("{} {}", sheet.headline, sheet.notes.first().map_or("", String::as_str)));
+            say([vec![sheet.headline], sheet.cautions].concat().join(" "));
         }
     };
     let listening = Listening {

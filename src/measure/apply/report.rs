@@ -60,21 +60,21 @@ impl ChangeSet {
 
 impl Report for ChangeSet {
     fn sheet(&self) -> Sheet {
-        let mut notes = Vec::new();
+        let mut cautions = Vec::new();
         let refused = self.refused().count();
         if refused > 0 {
-            notes.push(format!(
+            cautions.push(format!(
                 "Refused: {}. The proposal was worked out with all its changes.",
                 count_of(refused, "repeater")
             ));
         }
         for warning in self.repeaters.iter().flat_map(|repeater| &repeater.warnings) {
-            if !notes.contains(warning) {
-                notes.push(warning.clone());
+            if !cautions.contains(warning) {
+                cautions.push(warning.clone());
             }
         }
         if self.is_by_air && !self.is_read && !self.repeaters.is_empty() {
-            notes.push(MESSAGES_WARNING.into());
+            cautions.push(MESSAGES_WARNING.into());
         }
         let refusal = |repeater: &RepeaterChange| {
             (vec![repeater.node.id], [repeater.node.name.clone(), repeater.refusal.clone().unwrap_or_default()])
@@ -93,7 +93,14 @@ impl Report for ChangeSet {
             )
         };
         let node_groups = [false, true].map(group).into();
-        Sheet { headline: self.headline(), notes, tables, node_groups, ends_with_sentences: true, ..Sheet::default() }
+        Sheet {
+            headline: self.headline(),
+            cautions,
+            tables,
+            node_groups,
+            ends_with_sentences: true,
+            ..Sheet::default()
+        }
     }
 }
 
@@ -155,20 +162,20 @@ impl JournalReport {
 
 impl Report for JournalReport {
     fn sheet(&self) -> Sheet {
-        let mut notes = Vec::new();
-        notes.extend(self.stop.iter().filter(|stop| **stop != Error::Cancelled).map(|stop| format!("{stop}.")));
+        let stop = self.stop.iter().filter(|stop| **stop != Error::Cancelled);
+        let mut cautions: Vec<_> = stop.map(|stop| format!("{stop}.")).collect();
         let is_tuning = |step: &Step| step.state != StepState::Planned && step.after.tuning().is_some();
         match self.occasion {
-            Occasion::BeforeUndoing => notes.extend(self.journal.is_by_air.then(|| MESSAGES_WARNING.to_owned())),
+            Occasion::BeforeUndoing => cautions.extend(self.journal.is_by_air.then(|| MESSAGES_WARNING.to_owned())),
             _ if !self.journal.steps().any(is_tuning) => {}
-            _ if !self.journal.is_by_air => notes.push("Restart the repeater to use its radio settings.".into()),
-            Occasion::Sent => notes.push("A repeater on a new channel no longer hears the old one.".into()),
+            _ if !self.journal.is_by_air => cautions.push("Restart the repeater to use its radio settings.".into()),
+            Occasion::Sent => cautions.push("A repeater on a new channel no longer hears the old one.".into()),
             Occasion::Undone => {}
         }
-        notes.extend(self.journal.retuned.as_ref().map(|(_, tuning)| {
+        cautions.extend(self.journal.retuned.as_ref().map(|(_, tuning)| {
             format!("Your own radio may still be on other settings than its {tuning}. Undoing gives it those again.")
         }));
-        notes.push(format!("The journal is {}", self.file.display()));
+        let notes = vec![format!("The journal is {}", self.file.display())];
         let rows = self.journal.repeaters.iter().flat_map(|entry| {
             entry.steps.iter().filter(is_change).map(|step| {
                 let state = match step.state {
@@ -182,7 +189,14 @@ impl Report for JournalReport {
             })
         });
         let table = Table::new("Changes", ["Repeater", "Change", "To undo", "State"], 4, rows);
-        Sheet { headline: self.headline(), notes, tables: vec![table], ends_with_sentences: true, ..Sheet::default() }
+        Sheet {
+            headline: self.headline(),
+            cautions,
+            notes,
+            tables: vec![table],
+            ends_with_sentences: true,
+            ..Sheet::default()
+        }
     }
 
     fn stopped_by(&self) -> Option<Error> {

@@ -10,7 +10,7 @@ use super::Monitor;
 use crate::measure::keys::{named, short_key};
 use crate::measure::{span_text, time_text};
 use crate::plan::{NodeId, Plan};
-use crate::study::sheet::{Lines, Report, Sheet, Table, Tone};
+use crate::study::sheet::{Figure, Lines, Report, Sheet, Table, Tone};
 use crate::study::wording::Named;
 use crate::study::wording::figures::or_dash;
 use crate::text::count_of;
@@ -116,6 +116,17 @@ impl ListenReport {
         format!("{} in {}{rate}.", count_of(self.packets as usize, "packet"), span_text(self.listened_s))
     }
 
+    fn figures(&self) -> Vec<Figure> {
+        let busiest = self.observers.iter().filter_map(|observer| observer.busy_share).reduce(f64::max);
+        let busy =
+            Figure::new("Channel in use", or_dash(busiest.map(|share| format!("{:.1}%", 100.0 * share))), "at least");
+        vec![
+            Figure::new("Floods", or_dash(self.floods_per_hour.map(f64::round)), "an hour"),
+            busy.with_help("The time that decoded frames filled, at the busiest observer."),
+            Figure::new("Links", self.links.len().to_string(), "seen in use"),
+        ]
+    }
+
     fn tables(&self) -> Vec<Table> {
         let quiet =
             self.quiet.iter().map(|each| (vec![each.node.id], [each.node.name.clone(), time_text(each.last_relayed)]));
@@ -148,12 +159,12 @@ impl ListenReport {
 impl Report for ListenReport {
     fn sheet(&self) -> Sheet {
         let quiet: Vec<_> = self.quiet.iter().map(|quiet| quiet.node.clone()).collect();
-        let mut notes =
+        let cautions =
             Vec::from_iter((!quiet.is_empty()).then(|| format!("No longer seen to relay: {}.", Named::list(&quiet))));
-        notes.push(format!(
+        let mut notes = vec![format!(
             "Floods crossed {}. Observers miss some packets, so the real load is no lower.",
             count_of(self.links.len(), "link")
-        ));
+        )];
         if self.passed_over > 0 {
             notes.push(format!("Passed over: {}.", count_of(self.passed_over as usize, "other message")));
         }
@@ -171,6 +182,8 @@ impl Report for ListenReport {
         let headline = self.headline();
         Sheet {
             headline,
+            figures: self.figures(),
+            cautions,
             notes,
             tables: self.tables(),
             lines,

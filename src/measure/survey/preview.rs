@@ -16,7 +16,7 @@ use crate::measure::{MESSAGES_WARNING, span_text};
 use crate::meshcore::Role;
 use crate::network::Network;
 use crate::plan::{Node, NodeId, Plan};
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::sheet::{Figure, Report, Sheet, Table};
 use crate::study::wording::Named;
 use crate::text::count_of;
 
@@ -212,14 +212,14 @@ impl Report for SurveyPreview {
             "Lost packets are sent again, but it stops at {} of airtime. The next survey goes on from there.",
             span_text(self.budget_s)
         ));
+        let mut cautions = self.warnings.clone();
         if self.floods > 0 {
-            notes.push(format!(
+            cautions.push(format!(
                 "Finding routes takes {}. The whole mesh relays those, for up to {} at all its repeaters together.",
                 count_of(self.floods, "flood"),
                 span_text(self.flood_airtime_s)
             ));
         }
-        notes.extend(self.warnings.iter().cloned());
         let row = |visit: &PlannedVisit| {
             let route = match visit.hops {
                 None => "To be found".into(),
@@ -230,6 +230,20 @@ impl Report for SurveyPreview {
         };
         let table = Table::new("In this order", ["Repeater", "Route", "Airtime, s"], 2, self.repeaters.iter().map(row));
         let node_groups = vec![("To be asked".into(), names.iter().map(|node| node.id).collect())];
-        Sheet { headline, notes, tables: vec![table], node_groups, ends_with_sentences: true, ..Sheet::default() }
+        let figures = vec![
+            Figure::new("Airtime", span_text(self.airtime_s), format!("{} at most", span_text(self.budget_s))),
+            Figure::new("Takes", span_text(self.duration_s), "with pauses"),
+            Figure::new("Floods", self.floods.to_string(), "to find routes"),
+        ];
+        Sheet {
+            headline,
+            figures,
+            cautions,
+            notes,
+            tables: vec![table],
+            node_groups,
+            ends_with_sentences: true,
+            ..Sheet::default()
+        }
     }
 }

@@ -16,7 +16,7 @@ use crate::meshcore::{Role, SATURATED_SNR_DB};
 use crate::network::{GOOD_CHANCE, Network};
 use crate::plan::{Key, LinkSource, Node, NodeId, NodeKey, Origin, Plan, Section, Value};
 use crate::progress::Progress;
-use crate::study::sheet::{Chart, Lines, Report, Series, Sheet, Table, Tone};
+use crate::study::sheet::{Chart, Figure, Lines, Report, Series, Sheet, Table, Tone};
 use crate::study::wording::Named;
 use crate::study::wording::figures::{hundredths, or_dash};
 use crate::text::count_of;
@@ -188,12 +188,27 @@ impl SurveyReport {
         }
     }
 
+    fn cautions(&self) -> Vec<String> {
+        let stopped = self.stop.iter().map(|stop| {
+            let cause = if *stop == Error::Cancelled { "you stopped it".into() } else { stop.to_string() };
+            format!("The survey is not complete: {cause}. Start it again within a day to go on.")
+        });
+        let troubled = self.repeaters.iter().filter(|repeater| !repeater.visit.problems.is_empty());
+        let troubled: Vec<_> = troubled.map(|repeater| repeater.node.clone()).collect();
+        stopped.chain((!troubled.is_empty()).then(|| format!("Not fully read: {}.", Named::list(&troubled)))).collect()
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        let error = or_dash(self.rms_db.map(|rms| format!("{rms:.1} dB")));
+        vec![
+            Figure::new("Links read", self.links.len().to_string(), "each one way"),
+            Figure::new("Model was off", error, "typically").with_help("Before it was calibrated to these readings."),
+            Figure::new("Settings", self.differences.len().to_string(), "not as expected"),
+        ]
+    }
+
     fn sentences(&self) -> Vec<String> {
         let mut notes = Vec::new();
-        if let Some(stop) = &self.stop {
-            let cause = if *stop == Error::Cancelled { "you stopped it".into() } else { stop.to_string() };
-            notes.push(format!("The survey is not complete: {cause}. Start it again within a day to go on."));
-        }
         if let Some((bias, rms)) = self.bias_db.zip(self.rms_db) {
             let side = if bias > 0.0 { "stronger" } else { "weaker" };
             notes.push(format!(
@@ -309,7 +324,17 @@ impl Report for SurveyReport {
         });
         let charts = Vec::from_iter(chart);
         let notes = self.sentences();
-        Sheet { headline, notes, tables: self.tables(), lines, charts, ends_with_sentences: true, ..Sheet::default() }
+        Sheet {
+            headline,
+            figures: self.figures(),
+            cautions: self.cautions(),
+            notes,
+            tables: self.tables(),
+            lines,
+            charts,
+            ends_with_sentences: true,
+            ..Sheet::default()
+        }
     }
 
     fn stopped_by(&self) -> Option<Error> {

@@ -2,6 +2,7 @@
 
 mod edit;
 mod groups;
+mod radio;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ pub use self::groups::{
     LayerCommand, MapCommand, NoticeCommand, PlaybackCommand, PromptCommand, SiteCommand, StartCommand, StudyCommand,
     TransfersCommand,
 };
+pub use self::radio::RadioCommand;
 use super::examples::{EXAMPLES, Example, PROTOCOL_EXAMPLES, WIRED_EXAMPLES};
 use super::model::map::{DockTab, PathPoint, Tool};
 use super::model::studies::Page;
@@ -97,6 +99,7 @@ pub enum Command {
     /// Applies it, and compares the plan with what it was.
     Try(Proposal),
     Site(SiteCommand),
+    Radio(RadioCommand),
     Start(StartCommand),
     ChooseExperimentFolder,
     MakeRegion(BTreeSet<NodeId>),
@@ -192,6 +195,7 @@ impl Command {
     pub fn phase(&self) -> Phase {
         match self {
             Self::Prompt(PromptCommand::Reply(_)) => Phase::Reply,
+            Self::Radio(RadioCommand::SetAddress(_) | RadioCommand::SetChoices(_)) => Phase::Input,
             Self::Edit(_)
             | Self::Layers(_)
             | Self::Map(_)
@@ -337,6 +341,7 @@ impl Command {
             Self::StepForward => "Step forward",
             Self::ChooseExperimentFolder => "Choose a folder…",
             Self::Site(command) => command.label(),
+            Self::Radio(command) => command.label(),
             Self::FetchPacket => "Fetch it from the server",
             Self::MakeRegion(_) => "Make a region",
             Self::Select(_) | Self::SelectInView(_) | Self::ToggleSelected(_) => "Select",

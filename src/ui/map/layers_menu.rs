@@ -74,6 +74,7 @@ fn choices(ui: &mut Ui, view: View<'_>, layers: &mut Layers) {
     });
     ui.add_space(GAP / 2.0);
     ui.checkbox(&mut layers.shows_contours, "Contour lines when zoomed in");
+    ui.checkbox(&mut layers.shows_drive_tests, "Drive-test samples");
     options(ui, "Colour of nodes", &mut layers.node_colour);
     options(ui, "Links", &mut layers.links);
     ui.add_space(GAP / 2.0);

@@ -4,7 +4,7 @@ use egui::{Align, Align2, Label, Layout, Rect, Response, Role, Sense, Shape, Str
 
 use super::colouring::{ColourKey, NodeColours};
 use super::colours::MapColours;
-use super::{keys, links, playback, sites};
+use super::{drive_tests, keys, links, playback, sites};
 use crate::choice::Choice;
 use crate::render::Legend;
 use crate::ui::command::LayerCommand;
@@ -125,6 +125,7 @@ fn contents(ui: &mut Ui, view: View<'_>, nodes: Option<&NodeColours>) {
     if let Some(nodes) = nodes {
         nodes_key(ui, nodes);
     }
+    drive_tests::key(ui, view);
     match view.open_sheet().filter(|(sheet, _)| !sheet.lines.is_empty()) {
         Some((sheet, _)) => {
             ui.separator();

@@ -5,6 +5,7 @@ mod camera;
 mod clusters;
 mod colouring;
 mod colours;
+mod drive_tests;
 mod footer;
 mod gestures;
 mod ground;
@@ -167,6 +168,7 @@ impl MapView {
             self.gesture.move_markers(&mut scene, view);
             sites::draw_ground(&scene, view);
             tracks::draw(&scene, view);
+            drive_tests::draw(&scene, view);
             let played = view.shown_playback().map(|shown| playback::draw(&scene, shown, &self.dashes));
             let shows_links = played.is_none() && !lines::draw_answer(&scene, view, &self.dashes);
             let links = shows_links.then(|| links::draw(&scene, view, pointed, &self.dashes)).unwrap_or_default();

@@ -78,6 +78,7 @@ pub struct Layers {
     pub node_colour: NodeColour,
     pub links: LinksShown,
     pub shows_contours: bool,
+    pub shows_drive_tests: bool,
     /// Whether a new repeater goes to the highest ground near the click.
     pub seeks_high_ground: bool,
 }
@@ -100,6 +101,7 @@ impl Default for Layers {
             node_colour: NodeColour::Plain,
             links: LinksShown::Best,
             shows_contours: true,
+            shows_drive_tests: true,
             seeks_high_ground: false,
         }
     }

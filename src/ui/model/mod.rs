@@ -8,6 +8,7 @@ pub mod map;
 pub mod notices;
 pub mod playback;
 pub mod prompt;
+pub mod radio;
 pub mod recovery;
 pub mod results;
 pub mod site;

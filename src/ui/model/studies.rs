@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::radio::RadioPage;
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::network::Network;
@@ -43,6 +44,7 @@ pub enum Page {
     Study(Topic),
     /// The list of a workspace's pages. The Mesh workspace has its overview instead.
     Questions(Workspace),
+    Radio(RadioPage),
     Trial,
     Findings,
     Nodes,
@@ -62,7 +64,8 @@ impl Page {
             let trial = page.is::<WhyStudy>().then_some(Self::Trial);
             std::iter::once(page).chain(trial)
         });
-        studies.chain([Self::Findings, Self::Nodes, Self::Settings, Self::ResearchSettings])
+        let radio = RadioPage::ALL.iter().copied().map(Self::Radio);
+        radio.chain(studies).chain([Self::Findings, Self::Nodes, Self::Settings, Self::ResearchSettings])
     }
 
     pub(crate) fn all_in(workspace: Workspace) -> impl Iterator<Item = Self> {
@@ -85,6 +88,7 @@ impl Page {
         match self {
             Self::Study(topic) => topic.page(),
             Self::Questions(workspace) => &QUESTIONS[workspace.index()],
+            Self::Radio(page) => page.tab(),
             Self::Trial => &TRIAL,
             Self::Findings => &FINDINGS,
             Self::Nodes => &NODES,

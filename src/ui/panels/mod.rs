@@ -12,6 +12,7 @@ mod palette;
 mod plan_settings;
 mod preferences;
 mod prompts;
+mod radio;
 mod rail;
 mod research_settings;
 mod search;
@@ -44,6 +45,7 @@ pub fn panel(ui: &mut Ui, view: View<'_>) {
     steady(ui, open.tab().title, |ui| match open {
         Page::Study(topic) => studies::show(ui, view, topic),
         Page::Questions(workspace) => page::questions(ui, view, workspace),
+        Page::Radio(page) => radio::show(ui, view, page),
         Page::Trial => page::titled(ui, view, open, studies::trial),
         Page::ResearchSettings => page::titled(ui, view, open, research_settings::show),
         Page::Findings | Page::Nodes | Page::Settings => {}

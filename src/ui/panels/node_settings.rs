@@ -2,6 +2,7 @@
 
 use egui::{RichText, Sense, Ui};
 
+use crate::measure::time_text;
 use crate::meshcore::Role;
 use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Protocol, Section, Value};
 use crate::propagation::Clutter;
@@ -232,8 +233,11 @@ fn row(ui: &mut Ui, view: View<'_>, target: &Target<'_>, samples: &[(Node, NodeS
     let is_mixed = samples.iter().any(|(_, other)| other.get(key) != value);
     let origin = plan.origin_of(first, key);
     let is_from_map = key == NodeKey::Clutter && settings.clutter == Clutter::Auto && has_land_cover(view, first);
+    let measured_at = plan.measured_at(first, key).filter(|_| matches!(target, Target::Nodes(_)));
+    let when_measured = measured_at.map(|at| format!("Read off the radio on {}.", time_text(at)));
     let (mark, tone, meaning) = match origin {
         _ if is_mixed => ("mixed", Tone::Faint, "The selected nodes differ; the first one's value is shown."),
+        _ if let Some(meaning) = &when_measured => ("measured", Tone::Good, meaning.as_str()),
         _ if origin == target.level() => ("entered", Tone::Faint, "Entered here."),
         _ if is_from_map => ("from map", Tone::Doubtful, "From the land cover map. Choose them if you know the site."),
         Origin::Assumed => (

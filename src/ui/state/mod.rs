@@ -4,6 +4,7 @@ mod file_dialog;
 mod layer_request;
 mod mesh_panel;
 mod prompt;
+mod radio;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use super::model::layers::Layers;
 use super::model::map::{DockTab, PathPoint, Tool};
 use super::model::notices::Notices;
 use super::model::playback::Playback;
+use super::model::radio::RadioState;
 use super::model::results::Results;
 use super::model::site::{SiteState, site_page};
 use super::model::start::StartPlace;
@@ -73,6 +75,7 @@ pub struct State {
 
     pub(super) studies: Studies,
     pub(super) site: SiteState,
+    pub(super) radio: RadioState,
     pub(super) transfers: Transfers,
     /// The packets that were loaded last. They are no part of the plan.
     pub packets: Arc<Survey>,
@@ -113,6 +116,7 @@ impl State {
             map_generation: 0,
             studies: Studies::default(),
             site: SiteState::default(),
+            radio: RadioState::default(),
             transfers: Transfers::default(),
             packets: Arc::default(),
             trial: TrialChoice::default(),
@@ -226,6 +230,9 @@ impl State {
 
     /// The sheet on show, and whether it answers the request as it stands.
     pub fn sheet(&self) -> Option<(Arc<Sheet>, bool)> {
+        if let Some(sheet) = self.radio_sheet() {
+            return Some((sheet, true));
+        }
         let run = self.study_run()?;
         let sheet = run.answer.as_ref()?.as_ref().ok()?;
         Some((Arc::clone(sheet), run.is_answered && self.is_current(&run.network)))
@@ -320,6 +327,7 @@ impl State {
             Command::ShowDock(DockTab::Answer) => self.open_sheet().is_some(),
             Command::Export(_) => matches!(self.results.layer, Some(Ok(_))),
             Command::StartStudy(topic) => can_start(*topic),
+            Command::Radio(command) => self.can_do_with_radio(command),
             Command::RecheckTuning => can_start(registry::topic::<TuneStudy>()),
             _ => true,
         }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use egui::ViewportCommand;
 
-use super::{Controller, documents, edits, files, guide, import, playback, prompts, site, start, studies, transfers};
+use super::{
+    Controller, documents, edits, files, guide, import, playback, prompts, radio, site, start, studies, transfers,
+};
 use crate::export::{MeshFormat, ReportFormat};
 use crate::plan::Plan;
 use crate::study::coverage::Layer;
@@ -170,6 +172,7 @@ pub fn perform(controller: &mut Controller, command: Command) {
         Command::Start(command) => start::perform(controller, command),
         Command::ChooseExperimentFolder => files::ask_for_files(controller, FileDialog::ExperimentFolder),
         Command::Site(command) => site::perform(controller, command),
+        Command::Radio(command) => radio::perform(controller, command),
         Command::Transfers(command) => transfers::perform(state, command),
 
         Command::OpenTrial(choice) => {

@@ -30,6 +30,7 @@ pub fn replace_document(controller: &mut Controller, document: Document) {
     state.shows_start = false;
     state.studies = Default::default();
     state.site = Default::default();
+    controller.radio.forget_plan(state);
     state.transfers = Default::default();
     state.trial = Default::default();
     state.playback = None;

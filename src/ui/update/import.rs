@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Controller, documents, edits, jobs};
+use crate::device::Address;
 use crate::error::Result;
-use crate::import::{Filter, Import, MeshServer, TrackOptions, read_outline, read_tracks};
+use crate::import::{Filter, Import, MeshServer, TrackOptions, read_outline, read_radio, read_tracks};
 use crate::meshcore::Role;
 use crate::observed::Survey;
 use crate::plan::Plan;
@@ -75,6 +76,13 @@ pub fn import_from_server(controller: &mut Controller, address: String) {
     preview(controller, is_new, move |filter, progress| {
         let survey = connect(progress)?.survey(filter)?;
         Import::gather(&[], vec![survey]).map(Arc::new)
+    });
+}
+
+pub fn import_from_radio(controller: &mut Controller, address: Address) {
+    let is_new = controller.state.document.is_untouched();
+    preview(controller, is_new, move |_, progress| {
+        Import::gather(&[], vec![read_radio(&address, progress)?]).map(Arc::new)
     });
 }
 

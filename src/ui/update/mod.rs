@@ -13,6 +13,7 @@ mod live;
 mod playback;
 mod preferences;
 mod prompts;
+mod radio;
 mod recovery;
 mod saved_work;
 mod site;
@@ -30,6 +31,7 @@ pub use self::files::Dialogs;
 use self::jobs::Jobs;
 use self::playback::TrialLoader;
 use self::preferences::PreferenceWriter;
+use self::radio::RadioRunner;
 use self::recovery::Recovery;
 use self::studies::StudyRunner;
 use super::command::Command;
@@ -101,6 +103,7 @@ pub struct Controller {
     terrain_loader: TerrainLoader,
     jobs: Jobs,
     studies: StudyRunner,
+    radio: RadioRunner,
     trial_loader: TrialLoader,
     trace_worker: Option<TraceWorker>,
     recovery: Recovery,
@@ -129,6 +132,7 @@ impl Controller {
             terrain_loader,
             jobs: Jobs::default(),
             studies: StudyRunner::default(),
+            radio: RadioRunner::default(),
             trial_loader: TrialLoader::default(),
             trace_worker: None,
             recovery: Recovery::default(),
@@ -150,6 +154,8 @@ impl Controller {
     pub fn request(&mut self, command: Command) {
         if let Some(job) = self.jobs.awaited_by(&command) {
             self.state.prompt = Some(Prompt::Waiting { command, job });
+        } else if command.closes_the_plan() && self.radio.is_transmitting() {
+            self.state.notices.inform("The radio is at work. Let it finish, or stop it in the Measure workspace.");
         } else if command.closes_the_plan() && self.state.document.has_unsaved_changes() {
             self.state.prompt = Some(Prompt::Unsaved(command));
         } else if self.state.can_do(&command) {
@@ -173,6 +179,7 @@ impl Controller {
         live::take_results(self);
         terrain::take_results(self);
         self.studies.take_results(&mut self.state);
+        self.radio.take_results(&mut self.state);
         self.trial_loader.take_result(&mut self.state);
         transfers::take_results(self);
         jobs::finish(self);
@@ -252,6 +259,7 @@ impl Controller {
     pub fn job_activity(&self) -> Option<Activity> {
         self.jobs
             .activity()
+            .or_else(|| self.radio.activity())
             .or_else(|| self.trial_loader.activity())
             .or_else(|| self.terrain_loader.activity())
             .or_else(|| self.studies.activity())

@@ -6,6 +6,7 @@
 mod job;
 mod live;
 mod live_thread;
+mod radio;
 
 mod study;
 mod terrain;
@@ -17,6 +18,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 pub use job::Job;
 pub use live::{LayerRequest, LiveRequest, LiveUpdate, LiveWorker};
+pub use radio::{RadioJob, RadioUpdate, RadioWork};
 pub use study::{StudyJob, StudyUpdate};
 
 pub use terrain::{TerrainLoader, TerrainRequest, TerrainSources, TerrainUpdate};

@@ -7,6 +7,7 @@ mod files;
 mod layout;
 mod map;
 mod overview;
+mod radio;
 mod random;
 mod reopening;
 mod routing;

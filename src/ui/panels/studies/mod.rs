@@ -2,7 +2,7 @@
 //!
 //! The options come first, so that they stay where they are when an answer arrives.
 
-mod answer;
+pub(super) mod answer;
 mod counters;
 mod experiment;
 mod fidelity;
