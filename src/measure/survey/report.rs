@@ -311,7 +311,7 @@ impl Report for SurveyReport {
         let unheard = self.unheard.iter().map(|[from, to]| [from.id, to.id]);
         let lines = vec![
             Lines::between(&self.plan, "Measured", Tone::Good, measured(false)),
-            Lines::between(&self.plan, "Measured, over 10 dB from the model", Tone::Doubtful, measured(true)),
+            Lines::between(&self.plan, "Measured, over 10 dB off", Tone::Doubtful, measured(true)),
             Lines { is_dashed: true, ..Lines::between(&self.plan, "Predicted, not listed", Tone::Faint, unheard) },
         ];
         let points: Vec<_> = self.links.iter().filter_map(|link| Some((link.predicted_snr_db?, link.snr_db))).collect();

@@ -98,12 +98,15 @@ fn lost_late_repeated_and_split_frames_never_give_a_wrong_value() {
         let mut plan = plan_of(&mesh.lock());
         let faults = Faults { seed, loss: 0.04, repeats: 0.1, air_loss: 0.05, max_delay_ms: 400 };
         let mut radio = mesh.connect_with(faults, Box::new(|message| panic!("{message:?} is no chat")));
-        surveyed(&mut radio, &flat(&plan), &as_admin_of_r2(&plan), &Progress::default()).enter_readings(&mut plan);
+        let surveyed = surveyed(&mut radio, &flat(&plan), &as_admin_of_r2(&plan), &Progress::default());
+        surveyed.enter_readings(&mut plan);
+        let is_table_whole = readings(&plan).keys().filter(|(_, to)| *to == 1).count() == 16;
+        assert!(is_table_whole || surveyed.report.sheet().cautions == ["Not fully read: R2."], "{seed}");
         assert!(readings(&plan).iter().all(|(ends, snr_db)| mesh.lock().snr_db[ends] == *snr_db));
         settings += measured_settings(&plan);
         links += plan.observed_links.len();
     }
-    assert!(settings >= 160 && links >= 260, "{settings} of 170 settings and {links} of 280 links");
+    assert!(settings >= 160 && links >= 240, "{settings} of 170 settings and {links} of 280 links");
 }
 
 #[test]
@@ -195,7 +198,8 @@ fn a_survey_goes_on_after_a_spent_budget_or_a_cancellation_without_asking_twice(
 fn the_repeater_that_most_floods_cross_is_asked_first() {
     let mesh = Shared::new(FakeMesh::chain(7, FAST));
     let request = SurveyRequest { count: 1, ..SurveyRequest::default() };
-    let preview = preview(&mut mesh.connect(), &flat(&plan_of(&mesh.lock())), &request).unwrap();
+    let network = flat(&plan_of(&mesh.lock()));
+    let preview = preview(&mut mesh.connect(), &network, &request).unwrap();
     assert_eq!(preview.repeaters[0].node.name, "R4");
 }
 

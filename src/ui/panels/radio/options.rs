@@ -42,8 +42,12 @@ fn text_row(ui: &mut Ui, label: &str, text: &mut String, placeholder: &str) {
 fn password_row(ui: &mut Ui, help: &str, is_enabled: bool, password: &mut Secret) {
     let label = ui.label("Password").on_hover_text(help);
     let mut text = password.reveal().to_owned();
-    let field = TextEdit::singleline(&mut text).password(true).desired_width(PASSWORD_WIDTH).hint_text("if needed");
-    ui.add_enabled(is_enabled, field).labelled_by(label.id).on_disabled_hover_text(help);
+    let field = TextEdit::singleline(&mut text).password(true).hint_text("if needed");
+    let size = [PASSWORD_WIDTH, ui.spacing().interact_size.y];
+    ui.add_enabled_ui(is_enabled, |ui| ui.add_sized(size, field))
+        .inner
+        .labelled_by(label.id)
+        .on_disabled_hover_text(help);
     *password = Secret::new(text);
     ui.end_row();
 }
