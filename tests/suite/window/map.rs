@@ -98,7 +98,12 @@ fn a_cluster_opens_on_a_click_and_never_hides_a_selected_or_planned_node() {
     });
     window.redraw();
     assert!(window.shows("House 3 on the map") && window.shows("House 4 on the map"));
+    let width = |window: &Window| window.marker("House 3").distance(window.marker("House 4"));
+    let before = width(&window);
     window.click("4 nodes near House 0");
+    assert!(width(&window) >= 2.0 * before);
+    // One click goes in by three levels at most, and the first three houses are still too close for that.
+    window.click_containing("3 nodes near House");
     assert!((0..6).all(|number| window.shows(&format!("House {number} on the map"))));
 }
 
@@ -212,7 +217,9 @@ fn the_search_for_high_ground_finds_a_cones_tip_and_stays_off_missing_terrain() 
     }
     assert_eq!(whole.highest_near(TOWN, Metres(500.0)), HighGround::Here);
     let holed = cone(&|point| TOWN.distance_to(point).0 > 100.0);
-    assert_near(found(&holed, west(300.0))[0], 105.0, 12.0);
+    let HighGround::At { position, .. } = holed.highest_near(west(300.0), Metres(500.0)) else { panic!() };
+    // The terrain itself fills in the rim of a void.
+    assert!(holed.height_at(position).is_some() && (70.0..115.0).contains(&TOWN.distance_to(position).0));
     assert_eq!(holed.highest_near(TOWN, Metres(500.0)), HighGround::Unknown);
 }
 

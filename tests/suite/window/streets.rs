@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use egui_kittest::kittest::Queryable;
 use flate2::write::GzEncoder;
 use ridgehop::geo::{LatLon, TileId};
 use ridgehop::preferences::BaseMap;
@@ -90,7 +91,7 @@ fn a_dropped_street_file_names_its_road_in_place_even_past_its_last_zoom() {
     let (view, [width, height]) = window.state().map_view.unwrap();
     let across = (middle.lon - view.west) / (view.east - view.west) * width as f64;
     let down = (view.north - middle.lat) / (view.north - view.south) * height as f64;
-    let expected = egui::pos2((1280 - width) as f32 + across as f32, (720 - height) as f32 + down as f32);
+    let expected = window.harness.get_by_label("Map").rect().min + egui::vec2(across as f32, down as f32);
     assert!(road.distance(expected) < 6.0, "{road:?} {expected:?}");
 }
 
