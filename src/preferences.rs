@@ -54,6 +54,19 @@ impl Home {
         self.config.join("replaced")
     }
 
+    /// For the readings of a survey that has not finished.
+    pub(crate) fn survey_file(&self) -> PathBuf {
+        self.config.join("survey.json")
+    }
+
+    pub(crate) fn journal_folder(&self) -> PathBuf {
+        self.config.join("journals")
+    }
+
+    pub(crate) fn history_file(&self) -> PathBuf {
+        self.config.join("history.redb")
+    }
+
     pub fn manual_folder(&self) -> PathBuf {
         self.cache.join("manual")
     }
@@ -128,6 +141,8 @@ pub struct Preferences {
     pub recent_files: Vec<PathBuf>,
     /// The CoreScope or Beacon server that was used last.
     pub mesh_server: String,
+    /// The address of the radio that the window uses.
+    pub radio: String,
     pub units: Units,
     /// Whether the overview runs the check-up by itself, after every edit.
     pub checks_up: bool,
@@ -150,6 +165,7 @@ impl Default for Preferences {
             cache_mib: 2048,
             recent_files: Vec::new(),
             mesh_server: String::new(),
+            radio: String::new(),
             units: Units::Metric,
             checks_up: true,
             last_view: LastView::default(),

@@ -104,7 +104,7 @@ impl Plan {
         Arc::make_mut(&mut self.tracks).retain(|track| track.node != node);
     }
 
-    fn roams(&self, node: &Node) -> bool {
+    pub(crate) fn roams(&self, node: &Node) -> bool {
         let is_given = self.layers(node).any(|(_, layer)| layer.get(NodeKey::Movement).is_some());
         is_given && node.position.is_some() && self.settings_of(node).movement != Movement::Still
     }

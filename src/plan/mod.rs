@@ -12,6 +12,7 @@ mod fields;
 mod file;
 mod history;
 mod local_errors;
+mod measured;
 mod mobility;
 mod names;
 mod node;
@@ -36,6 +37,7 @@ pub(crate) use calibration::{Calibration, NodeFit};
 pub use fields::{Key, Kind, Section, Spec, Value};
 pub(crate) use fields::{Overrides, ValueError};
 pub(crate) use local_errors::{LocalError, LocalErrors, MAX_LOCAL_ERRORS, Nearby};
+pub use measured::Measurement;
 pub(crate) use mobility::{MAX_TRACK_POINTS, Mobility, Movement};
 pub use mobility::{MobilityKey, Track, TrackPoint};
 pub(crate) use names::{NodeLookupError, one_line, tidy_name};
@@ -165,6 +167,11 @@ impl Plan {
 
     /// Its place in [`Self::nodes`].
     pub fn index_of(&self, id: NodeId) -> Option<usize> {
+        // Until a node is deleted, ids count up from one.
+        let usual = (id.0 as usize).wrapping_sub(1);
+        if self.nodes.get(usual).is_some_and(|node| node.id == id) {
+            return Some(usual);
+        }
         self.nodes.binary_search_by_key(&id, |node| node.id).ok()
     }
 

@@ -205,7 +205,8 @@ impl App {
             return;
         }
         // Escape is then for the open menu or list, which closes by itself.
-        let has_popup = Popup::is_any_open(&self.context) || self.map.has_open_menu();
+        let has_popup =
+            Popup::is_any_open(&self.context) || (self.map.has_open_menu() && !self.state().shows_diagram());
         let is_typing = self.context.egui_wants_keyboard_input() || self.was_typing;
         let mut shortcuts: Vec<_> = Command::listed()
             .filter_map(|command| Some((command.shortcut()?, command)))

@@ -82,8 +82,9 @@ fn every_study_opens_with_one_sentence_and_figures_that_fit() {
         ("crossing", &["touch"]),
         ("service-reference", &["transfers", "fidelity"]),
     ];
-    // Calibration and tuning are held to the same in their own tests. Siting, the check-up and a replay are not.
-    let mut seen = BTreeSet::from(["calibrate", "tune", "site", "checkup", "replay"]);
+    // Calibration and tuning are held to the same in their own tests. Siting, the check-up, a replay and an
+    // experiment are not.
+    let mut seen = BTreeSet::from(["calibrate", "tune", "site", "checkup", "replay", "experiment"]);
     for (name, studies) in asked {
         let plan = example(name);
         for study in studies {

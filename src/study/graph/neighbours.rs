@@ -1,5 +1,7 @@
 //! Links pair by pair, as a map draws them and as one node has them.
 
+use std::collections::BTreeSet;
+
 use crate::network::{Evidence, Network, NodeIndex, Signal, Verdict};
 use crate::text::count_of;
 use crate::units::Db;
@@ -73,8 +75,8 @@ impl Neighbour {
     }
 }
 
-/// The surest first, and the strongest among those.
-pub fn neighbours(network: &Network, index: usize) -> Vec<Neighbour> {
+/// The surest first, and the strongest among those. `lines` are the node's own, which spare a look at every other node.
+pub fn neighbours<'a>(network: &Network, index: usize, lines: impl Iterator<Item = &'a LinkLine>) -> Vec<Neighbour> {
     let neighbour = |other: usize| {
         let signals = [network.signal(other, index), network.signal(index, other)];
         let neighbour = Neighbour {
@@ -88,7 +90,10 @@ pub fn neighbours(network: &Network, index: usize) -> Vec<Neighbour> {
         };
         (neighbour.is_linked.contains(&true) || neighbour.chance >= MIN_CHANCE).then_some(neighbour)
     };
-    let mut found: Vec<_> = (0..network.nodes.len()).filter_map(neighbour).collect();
+    let listeners = network.signals_from(index).iter().map(|signal| signal.to.index());
+    let others: BTreeSet<_> =
+        listeners.chain(lines.flat_map(|line| line.ends)).filter(|&other| other != index).collect();
+    let mut found: Vec<_> = others.into_iter().filter_map(neighbour).collect();
     let margin = |neighbour: &Neighbour| neighbour.weaker_margin().unwrap_or(f64::MIN);
     found.sort_by(|a, b| b.chance.total_cmp(&a.chance).then(margin(b).total_cmp(&margin(a))));
     found

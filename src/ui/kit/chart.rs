@@ -8,9 +8,8 @@ use super::{text, theme};
 use crate::study::sheet::{Chart, Series};
 use crate::study::stats::Estimate;
 
-/// Room for the figures and the label, which the plot would otherwise find only in its second frame.
-const ACROSS_AXIS_HEIGHT: f32 = 32.0;
-const UP_AXIS_WIDTH: f32 = 40.0;
+/// A plot finds the room that its axes need from the frame before, so a new one takes a few frames to settle.
+const FRAMES_TO_SETTLE: u64 = 3;
 const SWATCH: f32 = 9.0;
 const KEY_HEIGHT: f32 = 15.0;
 /// About the width of a small letter, for telling whether a name fits on the line.
@@ -24,6 +23,7 @@ fn axis<'a>(hints: AxisHints<'a>, label: &str, min_spacing: f32) -> AxisHints<'a
 /// A plot with these labels across and up. It sets the size of text in `ui` to that of its figures.
 pub fn fixed_plot<'a>(ui: &mut Ui, across: &str, up: &str) -> Plot<'a> {
     ui.style_mut().text_styles.insert(TextStyle::Body, text::regular(text::SMALL));
+    settle(ui, (across, up));
     let grid = Colours::of(ui).line;
     let plot = Plot::new((across, up))
         .allow_zoom(false)
@@ -34,9 +34,20 @@ pub fn fixed_plot<'a>(ui: &mut Ui, across: &str, up: &str) -> Plot<'a> {
         .show_background(false)
         .grid_color(grid)
         .grid_spacing(18.0..=200.0);
-    let across = axis(AxisHints::new_x(), across, 28.0).min_thickness(ACROSS_AXIS_HEIGHT);
-    plot.custom_x_axes(vec![across])
-        .custom_y_axes(vec![axis(AxisHints::new_y(), up, 18.0).min_thickness(UP_AXIS_WIDTH)])
+    let across = axis(AxisHints::new_x(), across, 28.0);
+    plot.custom_x_axes(vec![across]).custom_y_axes(vec![axis(AxisHints::new_y(), up, 18.0)])
+}
+
+/// Asks for the frames that a plot needs once it has come into view.
+fn settle(ui: &Ui, labels: (&str, &str)) {
+    let id = ui.scope_id().with(labels);
+    let now = ui.ctx().cumulative_frame_nr();
+    let shown = ui.data(|data| data.get_temp::<[u64; 2]>(id)).filter(|&[_, last]| now <= last + 1);
+    let first = shown.map_or(now, |[first, _]| first);
+    ui.data_mut(|data| data.insert_temp(id, [first, now]));
+    if now < first + FRAMES_TO_SETTLE {
+        ui.ctx().request_repaint();
+    }
 }
 
 /// What each colour of a plot stands for.

@@ -5,6 +5,7 @@ mod camera;
 mod clusters;
 mod colouring;
 mod colours;
+mod drive_tests;
 mod footer;
 mod gestures;
 mod ground;
@@ -37,6 +38,7 @@ use self::gestures::Gesture;
 use self::ground::{Ground, GroundFrame, GroundLayer};
 use self::labels::Labels;
 use self::layers_menu::LayersMenu;
+use self::links::DrawnLinks;
 use self::viewport::Viewport;
 use crate::geo::Area;
 use crate::plan::{NodeId, Plan};
@@ -167,9 +169,11 @@ impl MapView {
             self.gesture.move_markers(&mut scene, view);
             sites::draw_ground(&scene, view);
             tracks::draw(&scene, view);
+            drive_tests::draw(&scene, view);
             let played = view.shown_playback().map(|shown| playback::draw(&scene, shown, &self.dashes));
             let shows_links = played.is_none() && !lines::draw_answer(&scene, view, &self.dashes);
-            let links = shows_links.then(|| links::draw(&scene, view, pointed, &self.dashes)).unwrap_or_default();
+            let links =
+                if shows_links { links::draw(&scene, view, pointed, &self.dashes) } else { DrawnLinks::default() };
             scene.neighbours = links.neighbours;
             lines::draw_tethers(&scene, view, &self.dashes);
             lines::draw_bridges(&scene, view);

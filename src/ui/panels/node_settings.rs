@@ -2,6 +2,7 @@
 
 use egui::{RichText, Sense, Ui};
 
+use crate::measure::time_text;
 use crate::meshcore::Role;
 use crate::plan::{Key, Node, NodeKey, NodeSettings, Origin, Overrides, Plan, PowerState, Protocol, Section, Value};
 use crate::propagation::Clutter;
@@ -19,7 +20,7 @@ const MAX_COMPARED_NODES: usize = 500;
 const SITE: &[NodeKey] =
     &[NodeKey::Height, NodeKey::Clutter, NodeKey::NoiseFloor, NodeKey::Board, NodeKey::TxPower, NodeKey::Gain];
 
-/// These are for research, unless something in the plan moves already.
+/// These are for research, unless the node moves already.
 const MOVEMENT: &[NodeKey] = {
     use NodeKey::*;
     &[Movement, Speed, MinSpeed, Pause, StopChance, MovingGroup]
@@ -177,7 +178,7 @@ pub fn show(ui: &mut Ui, view: View<'_>, target: &Target<'_>) {
     for &(title, keys) in &GROUPS[..GROUPS.len() - usize::from(matches!(target, Target::Defaults(_)))] {
         editor.fold(ui, title, keys);
     }
-    if plan.has_motion() {
+    if !plan.tracks.is_empty() || editor.samples.iter().any(|(node, _)| plan.roams(node)) {
         editor.fold(ui, "Moving", MOVEMENT);
     }
     if let Target::Nodes([node]) = target
@@ -232,8 +233,11 @@ fn row(ui: &mut Ui, view: View<'_>, target: &Target<'_>, samples: &[(Node, NodeS
     let is_mixed = samples.iter().any(|(_, other)| other.get(key) != value);
     let origin = plan.origin_of(first, key);
     let is_from_map = key == NodeKey::Clutter && settings.clutter == Clutter::Auto && has_land_cover(view, first);
+    let measured_at = plan.measured_at(first, key).filter(|_| matches!(target, Target::Nodes(_)));
+    let when_measured = measured_at.map(|at| format!("Read off the radio on {}.", time_text(at)));
     let (mark, tone, meaning) = match origin {
         _ if is_mixed => ("mixed", Tone::Faint, "The selected nodes differ; the first one's value is shown."),
+        _ if let Some(meaning) = &when_measured => ("measured", Tone::Good, meaning.as_str()),
         _ if origin == target.level() => ("entered", Tone::Faint, "Entered here."),
         _ if is_from_map => ("from map", Tone::Doubtful, "From the land cover map. Choose them if you know the site."),
         Origin::Assumed => (

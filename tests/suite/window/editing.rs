@@ -50,7 +50,9 @@ fn a_repeater_is_placed_dragged_undone_saved_and_reopened() {
     let saved = window.plan();
     assert_eq!(Plan::load(&folder.path("mine.ron")).unwrap(), *saved);
 
+    window.close();
     let mut reopened = Window::plain(&folder);
+    reopened.press(Modifiers::COMMAND, Key::N);
     reopened.click("File");
     reopened.click_containing("Open recent");
     reopened.click(folder.path("mine.ron").to_str().unwrap());
@@ -110,11 +112,13 @@ fn coordinates_are_typed_and_a_mistake_changes_nothing() {
 fn a_link_opens_its_profile_a_handheld_lists_its_contacts_and_a_sector_is_aimed() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
+    window.click("Zoom to fit");
     window.wait_until(|window| window.has_current_links() && window.state().report().is_some());
     let knob = window.marker("North knob");
     let ridge = window.marker("Northeast ridge");
     window.click_at(knob);
     window.click_at(knob.lerp(ridge, 0.4));
+    window.redraw();
     assert!(
         window.shows("North knob to Northeast ridge, 11.7 km")
             && window.shows("A good link both ways")
@@ -184,7 +188,8 @@ fn a_changed_mast_moves_an_observed_link_until_the_readings_are_said_to_hold() {
     let folder = Folder::new();
     let mut window = Window::plain(&folder);
     let [from, to] = ["North knob", "Trailhead"].map(|name| window.node(name).id);
-    let link = ridgehop::plan::ObservedLink { from, to, snr_db: Some(-3.0), count: None, inferred: false };
+    let link =
+        ridgehop::plan::ObservedLink { from, to, snr_db: Some(-3.0), count: None, inferred: false, measured: None };
     window.edit("Observe", move |plan| plan.observed_links = Arc::new(vec![link.clone()]));
     let snr = |window: &Window| {
         let network = network(&window.plan(), &example_terrain());

@@ -10,6 +10,7 @@ use crate::support::assert_near;
 
 /// What the test harness leaves round the window.
 const HARNESS_MARGIN: f32 = 8.0;
+const PANEL_WIDTH: f32 = 362.0;
 
 #[test]
 fn units_change_only_what_is_shown_and_the_view_is_remembered() {
@@ -66,6 +67,28 @@ fn in_a_small_window_every_control_has_a_name_and_none_is_cut_off() {
                 );
             }
             window.press(Modifiers::NONE, Key::Escape);
+        }
+    }
+}
+
+#[test]
+fn no_page_is_wider_than_the_panel() {
+    for name in ["hidden-terminals", "aodv", "service-queues"] {
+        let folder = prepare(name);
+        let mut window = Window::sized(launch(&folder), [1280.0, 720.0]);
+        window.wait_until(Window::has_current_links);
+        window.app_mut().request(Command::Pause);
+        for page in Command::listed().filter(|command| matches!(command, Command::Ask(_))) {
+            window.app_mut().request(page.clone());
+            window.redraw();
+            let rail = window.harness.get_by_role_and_label(Role::Tab, "Mesh").rect();
+            let edge = rail.right() + PANEL_WIDTH + HARNESS_MARGIN;
+            let roles = [Role::Button, Role::CheckBox, Role::ComboBox, Role::TextInput, Role::SpinButton, Role::Label];
+            for part in roles.into_iter().flat_map(|role| window.harness.query_all_by_role(role)) {
+                let rect = part.rect();
+                let is_cut = rect.top() > rail.top() && rect.left() < edge - HARNESS_MARGIN && rect.right() > edge;
+                assert!(!is_cut, "{name}, {}: {part:?}", page.label());
+            }
         }
     }
 }

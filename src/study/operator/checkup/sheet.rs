@@ -16,10 +16,21 @@ use crate::study::wording::figures::{or_dash, percent};
 use crate::text::count_of;
 use crate::units::Units;
 
+/// A knee at less than this many times the load may have been passed already.
+const NEAR_KNEE: f64 = 2.0;
 /// An action on more nodes has no one place.
 const MAX_PINNED_NODES: usize = 5;
 /// A smaller share of the land is a few cells, which may be chance.
 const MIN_LAND_CHANGE: f64 = 0.005;
+
+/// The check-up spends few trials on the knee. On one real mesh, two seeds gave 0.3 and 0.8 times the load.
+fn knee_in_words(knee: f64) -> String {
+    const KNEE: &str = "where traffic has cost a twentieth of delivery";
+    if knee < NEAR_KNEE {
+        return format!("The mesh is near or past its knee, {KNEE}. Capacity tells more closely.");
+    }
+    format!("The knee, {KNEE}, is very roughly at {} times this load. Capacity tells more closely.", roughly(knee))
+}
 
 impl Action {
     /// The plan once it is done, with any new sites.
@@ -38,6 +49,9 @@ impl Action {
             }
             [Some(delivered), _] => return Some((format!("{delivered:+.1}"), "delivered")),
             _ => {}
+        }
+        if self.nodes_safeguarded > 0 {
+            return Some((self.nodes_safeguarded.to_string(), "safer nodes"));
         }
         let saving = clear(self.airtime_change).filter(|&percent| percent < 0.0);
         saving.map(|percent| (format!("{percent:.0}%"), "airtime"))
@@ -62,6 +76,9 @@ impl Action {
         {
             let sign = if land.after_km2 > land.before_km2 { '+' } else { '-' };
             effects.push(format!("land covered {sign}{}", units.area((land.after_km2 - land.before_km2).abs())));
+        }
+        if self.nodes_safeguarded > 0 {
+            effects.push(format!("a second route for {}", count_of(self.nodes_safeguarded, "node")));
         }
         if self.single_points_change != 0 {
             effects.push(format!("single points of failure {:+}", self.single_points_change));
@@ -107,12 +124,7 @@ impl CheckupReport {
     /// The knee, what to measure, and who has gone quiet.
     pub fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();
-        remarks.extend(self.knee.map(|knee| {
-            format!(
-                "The knee, where traffic has cost a twentieth of delivery, is at {} times this load.",
-                roughly(knee)
-            )
-        }));
+        remarks.extend(self.knee.map(knee_in_words));
         if !self.worth_measuring.is_empty() {
             let ends =
                 self.worth_measuring.iter().map(|link| format!("{} to {}", link.ends[0].name, link.ends[1].name));
@@ -137,6 +149,7 @@ impl CheckupReport {
         if !causes.is_empty() {
             lines.push(format!("Why messages fail: {}.", causes.join(", ")));
         }
+        lines.extend(self.observed.sentence());
         for (action, number) in self.actions.iter().zip(1..) {
             let caveat = if action.assumptions.is_some() { " Some of its inputs are assumed." } else { "" };
             lines.push(format!("{number}. {}. {}{caveat}", action.title, action.effects(self.units)));
@@ -164,7 +177,20 @@ impl CheckupReport {
 }
 
 impl Observed {
-    fn tables(&self) -> [Table; 3] {
+    /// `None` without packets.
+    fn sentence(&self) -> Option<String> {
+        let mut parts = Vec::new();
+        parts.extend(
+            self.airtime
+                .first()
+                .map(|part| format!("\"{}\" takes {} of the airtime", part.kind.label(), percent(part.share))),
+        );
+        parts.extend(self.carriers.first().map(|carrier| format!("{} carries the most floods", carrier.node.name)));
+        (!parts.is_empty())
+            .then(|| format!("Observed in {}: {}.", count_of(self.packets, "packet"), parts.join(", and ")))
+    }
+
+    pub(crate) fn tables(&self) -> [Table; 3] {
         let shares = self.airtime.iter().map(|part| [part.kind.label().into(), percent(part.share)]);
         let nodes = |title, header, counts: &[NodeCount]| {
             let rows =

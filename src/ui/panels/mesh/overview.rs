@@ -89,7 +89,6 @@ fn advice(ui: &mut Ui, view: View<'_>) {
 }
 
 fn about(ui: &mut Ui, view: View<'_>) {
-    ui.add_space(GAP);
     if let Some((report, is_current)) = view.report() {
         fold(ui, "How these figures were found", false, |ui| dimmed(ui, is_current, |ui| method(ui, view, &report)));
     }
@@ -127,6 +126,7 @@ fn foot(ui: &mut Ui, view: View<'_>) {
     let all = count_of(findings.len(), "finding");
     let warning = |words: String| RichText::new(words).color(ui.visuals().warn_fg_color);
     let label = match serious {
+        0 if findings.is_empty() => RichText::new("Findings"),
         0 => RichText::new(all),
         _ if serious == findings.len() => warning(count_of(serious, "serious finding")),
         _ => warning(format!("{all}, {serious} serious")),

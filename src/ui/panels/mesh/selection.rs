@@ -69,11 +69,16 @@ fn located<'a>(view: &'a View<'_>, id: NodeId) -> Option<(&'a Network, usize)> {
     Some((network, network.index_of(id)?))
 }
 
+fn neighbours_of(view: View<'_>, index: usize) -> Vec<Neighbour> {
+    let links = view.results.links.as_ref();
+    links.map(|links| neighbours(&links.network, index, links.of_node(index))).unwrap_or_default()
+}
+
 /// It has one height, whatever the results are.
 fn one(ui: &mut Ui, view: View<'_>, node: &Node) {
     ui.add(Label::new(RichText::new(&node.name).heading()).truncate());
     let located = located(&view, node.id);
-    let found = located.map(|(network, index)| neighbours(network, index));
+    let found = located.map(|(_, index)| neighbours_of(view, index));
     let is_current = located.is_some_and(|(network, _)| view.is_current(network));
     fixed_height(ui, VERDICT_HEIGHT, |ui| {
         if let Some(((network, index), found)) = located.zip(found.as_deref()) {
@@ -117,9 +122,11 @@ fn whole_mesh(ui: &mut Ui, view: View<'_>) {
     if let Some((comparison, is_current)) = view.sheet() {
         dimmed(ui, is_current, |ui| ui.add(line(format!("Since the baseline: {}", comparison.headline))));
     } else if let Some((report, is_current)) = view.report()
-        && let Some(delivery) = report.delivery
+        && let Some(delivery) = report.figures().first().filter(|_| report.delivery.is_some())
     {
-        dimmed(ui, is_current, |ui| ui.add(line(format!("The whole mesh delivers {}.", delivery.as_percent()))));
+        dimmed(ui, is_current, |ui| {
+            ui.add(line(format!("The whole mesh delivers {} ({}).", delivery.value, delivery.detail)))
+        });
     }
 }
 
@@ -139,7 +146,7 @@ fn more(ui: &mut Ui, view: View<'_>, id: NodeId) {
         }
     });
     fold(ui, "All its neighbours", false, |ui| {
-        let found = neighbours(network, index);
+        let found = neighbours_of(view, index);
         rows(ui, view, network, index, &found[..found.len().min(MAX_NEIGHBOURS)]);
     });
 }

@@ -7,6 +7,7 @@ use crate::export::TrialFile;
 use crate::study::sheet::TrialChoice;
 use crate::ui::command::{Command, PlaybackCommand};
 use crate::ui::controls::command_button;
+use crate::ui::kit::text::{lead, strong};
 use crate::ui::kit::widgets::{dimmed, form, heading, number_field, steady};
 use crate::ui::model::playback::{Picked, Playback};
 use crate::ui::view::View;
@@ -19,7 +20,7 @@ fn picked(ui: &mut Ui, playback: &Playback) {
         Some(Picked::Frame(serial)) => {
             let frame = &log.frames[serial as usize];
             let lost = log.receptions_of(frame).iter().filter(|traced| traced.outcome.is_loss()).count();
-            ui.label(RichText::new(format!("{} sends", trial.name_of(frame.air.sender))).size(15.0));
+            lead(ui, &format!("{} sends", trial.name_of(frame.air.sender)));
             ui.label(format!("Decoded by {}, and lost at {lost}.", frame.receptions.len() - lost));
             trial.describe_frame(frame)
         }
@@ -27,7 +28,7 @@ fn picked(ui: &mut Ui, playback: &Playback) {
             let traced = &log.receptions[index as usize];
             let [from, to] =
                 [log.frame_of(traced).air.sender, traced.reception.listener].map(|node| trial.name_of(node));
-            ui.label(RichText::new(format!("{from} to {to}: {}", traced.outcome.label().to_lowercase())).size(15.0));
+            lead(ui, &format!("{from} to {to}: {}", traced.outcome.label().to_lowercase()));
             ui.label(traced.outcome.explanation());
             trial.describe_reception(traced)
         }
@@ -49,7 +50,7 @@ fn messages(ui: &mut Ui, view: View<'_>, playback: &Playback) {
     let trial = &playback.trial;
     let count = playback.trial.log.messages.len();
     ui.horizontal(|ui| {
-        heading(ui, "Follow");
+        ui.label(strong("Follow"));
         if ui.selectable_label(playback.message.is_none(), "Everything").clicked() {
             view.send(PlaybackCommand::Follow(None));
         }
@@ -85,10 +86,10 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
         if let Some(number) = number_field(ui, &label, view.trial.number as f64, [0.0, 1e6], true, "") {
             view.send(PlaybackCommand::Choose(TrialChoice { number: number as u64, ..view.trial }));
         }
-        if view.trial.between.is_some() && ui.button("Without the added message").clicked() {
-            view.send(PlaybackCommand::Choose(TrialChoice { between: None, ..view.trial }));
-        }
     });
+    if view.trial.between.is_some() && ui.button("Without the added message").clicked() {
+        view.send(PlaybackCommand::Choose(TrialChoice { between: None, ..view.trial }));
+    }
     let Some(playback) = &view.playback else { return };
     dimmed(ui, is_current, |ui| picked(ui, playback));
     if let Some(message) = playback.message {
