@@ -81,6 +81,7 @@ fn a_finding_leads_to_its_nodes_by_name_and_back() {
 fn a_node_that_is_clicked_in_the_list_comes_into_view() {
     let folder = prepare("id-clashes");
     let mut window = Window::launch(launch(&folder));
+    window.app_mut().request(Command::Pause);
     let elsewhere = Area::around([LatLon { lat: 10.0, lon: 10.0 }, LatLon { lat: 10.1, lon: 10.1 }]).unwrap();
     window.app_mut().request(Command::ShowArea(elsewhere));
     window.settle();
