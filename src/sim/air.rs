@@ -7,7 +7,7 @@ use super::channel::{Crowd, Receiver, Sensing};
 use super::clock::{Class, Clock, Event};
 use super::energy::EnergyMeter;
 use super::protocols::Medium;
-use super::{Content, Mechanism, Message, PacketKind, Recorder, Scenario, Transmission, TrialMesh};
+use super::{Content, Mechanism, Message, Outcome, PacketKind, Reception, Recorder, Scenario, Transmission, TrialMesh};
 use crate::keyed::Key;
 use crate::network::NodeIndex;
 use crate::units::Time;
@@ -46,15 +46,9 @@ pub struct RadioState {
 /// Marks a step of the nodes' movement among the outages.
 pub const MOVE: u32 = 1 << 31;
 
-/// A mesh is dense if a frame reaches this many listeners on average.
-const MIN_CROWD: usize = 24;
-
 fn crowd(scenario: &Scenario) -> Option<Crowd<'_>> {
-    let is_dense = scenario.best_guess.adjacency().mean_listeners() >= MIN_CROWD;
-    let nodes =
-        NodeIndex::enumerate(&scenario.radios).map(|(node, radio)| (radio.key, scenario.meshcore.sensing(node)));
-    (is_dense && scenario.hosted.is_none() && Crowd::suits(&scenario.channel))
-        .then(|| Crowd::new(&scenario.channel, nodes))
+    let describe = |node: NodeIndex| (scenario.radios[node].key, scenario.meshcore.sensing(node));
+    Some(Crowd::new(&scenario.channel, scenario.seating.as_ref()?, describe))
 }
 
 impl<'a, R: Recorder> Air<'a, R> {
@@ -117,6 +111,19 @@ impl<'a, R: Recorder> Air<'a, R> {
             Some(crowd) => crowd.deafen(node, now, until),
             None => self.receivers[node].deafen(now, until),
         }
+    }
+
+    /// Whether no node can be off in this trial.
+    #[inline(always)]
+    pub fn are_all_on(&self) -> bool {
+        self.scenario.outages.is_empty() && self.meter.is_none()
+    }
+
+    /// Records a lost or duplicate reception, at a listener that may have been off.
+    #[inline(always)]
+    pub fn record_miss(&mut self, frame: &Transmission, reception: Reception, outcome: Outcome) {
+        let was_off = outcome == Outcome::TxBusy && self.states[reception.listener].back_at > frame.start;
+        self.record(reception, if was_off { Outcome::NodeDown } else { outcome });
     }
 
     pub fn schedule_message(&mut self, index: u32) {
@@ -220,7 +227,7 @@ impl<R: Recorder> Medium for Air<'_, R> {
         let adjacency = &self.mesh.adjacencies[self.adjacency as usize];
         let channel = &self.scenario.channel;
         match &mut self.crowd {
-            Some(crowd) => crowd.begin(&frame, radio.timing.symbol, adjacency),
+            Some(crowd) => crowd.begin(&frame, radio.timing.symbol, adjacency, self.adjacency),
             None => channel.begin(&mut self.receivers, &frame, adjacency.down_to(sender, channel.limit(Tier::Faint))),
         }
         self.clock.schedule(Event::at_node(end, Class::FrameEnd, sender, 0));

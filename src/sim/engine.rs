@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use super::adjacency::Tier;
 use super::air::{Air, MOVE};
-use super::channel::Verdicts;
+use super::channel::{Losses, Receptions, Verdict, Verdicts};
 use super::clock::{Class, Event};
 use super::energy::{BATTERY_CHECK, EnergyAccount};
 use super::protocols::hosted::Hosted;
 use super::protocols::meshcore::MeshCore;
 use super::protocols::{Medium, Protocol};
-use super::{Content, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario, TrialMesh};
+use super::{
+    Content, Message, MessageKind, Outcome, PacketKind, Reception, Recorder, Scenario, Transmission, TrialMesh,
+};
 use crate::error::Result;
 use crate::keyed::Key;
 use crate::network::NodeIndex;
@@ -66,13 +68,15 @@ struct Engine<'a, P, R> {
     /// The air's, held apart so that it can be read while the air changes.
     mesh: Arc<TrialMesh>,
     verdicts: Verdicts,
+    receptions: Receptions,
     progress: &'a Progress,
 }
 
 impl<'a, P, R: Recorder> Engine<'a, P, R> {
     fn new(scenario: &'a Scenario, protocol: P, recorder: R, progress: &'a Progress) -> Self {
         let mesh = Arc::clone(&scenario.best_guess);
-        Self { protocol, air: Air::new(scenario, recorder), mesh, verdicts: Verdicts::default(), progress }
+        let air = Air::new(scenario, recorder);
+        Self { protocol, air, mesh, verdicts: Verdicts::default(), receptions: Receptions::default(), progress }
     }
 }
 
@@ -110,6 +114,7 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
         while let Some(event) = self.air.clock.advance() {
             self.handle(event)?;
         }
+        self.report_counted_losses();
         self.air.recorder.finish();
         self.progress.check()
     }
@@ -127,6 +132,19 @@ impl<P: Protocol, R: Recorder> Simulator<R> for Engine<'_, P, R> {
 const RETRY: u32 = 1 << 31;
 /// Cancellation is checked once in this many frames.
 const FRAMES_PER_CHECK: u32 = 4096;
+
+#[inline(always)]
+fn reception(frame: &Transmission, listener: NodeIndex, verdict: &Verdict) -> Reception {
+    let Verdict { power, culprits, .. } = *verdict;
+    Reception { frame: frame.serial, listener, power, culprits, measured: frame.measured }
+}
+
+/// Four receptions in five are lost or duplicates, and the protocol need not see those.
+#[inline(always)]
+fn miss<P: Protocol>(protocol: &P, sent: &P::Frame, listener: NodeIndex, verdict: &Verdict) -> Option<Outcome> {
+    let duplicate = protocol.is_plain_duplicate(sent, listener).then_some(Outcome::AlreadySeen);
+    select_unpredictable(verdict.loss.is_some(), verdict.loss, duplicate)
+}
 
 impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
     fn start_on(&mut self, mesh: &Arc<TrialMesh>, trial: Key, adjust: &mut dyn FnMut(&mut Vec<Message>)) {
@@ -158,50 +176,76 @@ impl<P: Protocol, R: Recorder> Engine<'_, P, R> {
         Ok(())
     }
 
+    fn report_counted_losses(&mut self) {
+        let Air { crowd, recorder, .. } = &mut self.air;
+        if let Some(crowd) = crowd {
+            crowd.take_losses(|listener, outcome, count| recorder.lost(listener, outcome, count));
+        }
+    }
+
     #[inline(always)]
     fn end_frame(&mut self, sender: NodeIndex) -> Result<()> {
-        let air = &mut self.air;
-        let frame = air.frames[sender];
-        let channel = &air.scenario.channel;
-        let adjacency = &self.mesh.adjacencies[air.states[sender].adjacency as usize];
-        air.states[sender].is_sending = false;
-        if !air.states[sender].is_background {
-            let listeners = adjacency.down_to(sender, channel.limit(Tier::BelowFloor));
-            let counted = adjacency.down_to(sender, channel.limit(Tier::Audible)).len();
-            let (verdicts, culprits) = match &mut air.crowd {
-                Some(crowd) => crowd.end(sender, &mut self.verdicts),
-                None => channel.end(&mut air.receivers, &frame, listeners, &mut self.verdicts),
-            };
-            if frame.measured {
-                air.recorder.blamed(culprits);
-            }
-            let are_all_on = air.scenario.outages.is_empty() && air.meter.is_none();
-            // The misses of this many listeners can be recorded with no further checks.
-            let plain = if frame.measured && are_all_on { counted } else { 0 };
-            let sent = self.protocol.frame_of(sender);
-            for (index, (edge, verdict)) in listeners.iter().zip(verdicts).enumerate() {
-                let listener = edge.listener;
-                let power = verdict.power;
-                let culprits = verdict.culprits;
-                let reception = Reception { frame: frame.serial, listener, power, culprits, measured: frame.measured };
-                // Four receptions in five are lost or duplicates, and those are only counted.
-                let duplicate = self.protocol.is_plain_duplicate(&sent, listener).then_some(Outcome::AlreadySeen);
-                match select_unpredictable(verdict.loss.is_some(), verdict.loss, duplicate) {
-                    None => self.protocol.on_frame(air, &sent, reception),
-                    Some(outcome) if index < plain => air.recorder.missed(reception, outcome),
-                    // Below the floor, only a frame that a fade lifted over it counts as a reception.
-                    Some(Outcome::WeakSignal) if index >= counted => {}
-                    Some(Outcome::TxBusy) if air.states[listener].back_at > frame.start => {
-                        air.record(reception, Outcome::NodeDown)
-                    }
-                    Some(outcome) => air.record(reception, outcome),
-                }
-            }
-        } else if let Some(crowd) = &mut air.crowd {
-            crowd.end(sender, &mut self.verdicts);
+        let frame = self.air.frames[sender];
+        self.air.states[sender].is_sending = false;
+        if self.air.crowd.is_some() {
+            self.receive_in_crowd(&frame);
+        } else if !self.air.states[sender].is_background {
+            self.receive_one_by_one(&frame);
         }
-        self.protocol.on_sent(air, sender);
+        self.protocol.on_sent(&mut self.air, sender);
         if frame.serial % FRAMES_PER_CHECK == FRAMES_PER_CHECK - 1 { self.progress.check() } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn receive_one_by_one(&mut self, frame: &Transmission) {
+        let air = &mut self.air;
+        let channel = &air.scenario.channel;
+        let adjacency = &self.mesh.adjacencies[air.states[frame.sender].adjacency as usize];
+        let listeners = adjacency.down_to(frame.sender, channel.limit(Tier::BelowFloor));
+        let counted = adjacency.down_to(frame.sender, channel.limit(Tier::Audible)).len();
+        let (verdicts, culprits) = channel.end(&mut air.receivers, frame, listeners, &mut self.verdicts);
+        if frame.measured {
+            air.recorder.blamed(culprits);
+        }
+        // The misses of this many listeners can be recorded with no further checks.
+        let plain = if frame.measured && air.are_all_on() { counted } else { 0 };
+        let sent = self.protocol.frame_of(frame.sender);
+        for (index, (edge, verdict)) in listeners.iter().zip(verdicts).enumerate() {
+            let reception = reception(frame, edge.listener, verdict);
+            match miss(&self.protocol, &sent, edge.listener, verdict) {
+                None => self.protocol.on_frame(air, &sent, reception),
+                Some(outcome) if index < plain => air.recorder.missed(reception, outcome),
+                // Below the floor, only a frame that a fade lifted over it counts as a reception.
+                Some(Outcome::WeakSignal) if index >= counted => {}
+                Some(outcome) => air.record_miss(frame, reception, outcome),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn receive_in_crowd(&mut self, frame: &Transmission) {
+        let air = &mut self.air;
+        let is_plain = frame.measured && air.are_all_on();
+        let losses = match frame.measured {
+            false => Losses::Ignored,
+            true if is_plain && !air.recorder.needs_each_loss(frame) => Losses::Counted,
+            true => Losses::Listed,
+        };
+        let Some(crowd) = &mut air.crowd else { return };
+        let (listed, culprits) = crowd.end(frame.sender, losses, &mut self.receptions);
+        if air.states[frame.sender].is_background {
+            return;
+        }
+        air.recorder.blamed(culprits);
+        let sent = self.protocol.frame_of(frame.sender);
+        for (listener, verdict) in listed {
+            let reception = reception(frame, *listener, verdict);
+            match miss(&self.protocol, &sent, *listener, verdict) {
+                None => self.protocol.on_frame(air, &sent, reception),
+                Some(outcome) if is_plain => air.recorder.missed(reception, outcome),
+                Some(outcome) => air.record_miss(frame, reception, outcome),
+            }
+        }
     }
 
     #[cold]

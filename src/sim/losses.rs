@@ -236,6 +236,10 @@ impl Recorder for LossLog<'_> {
         }
     }
 
+    fn needs_each_loss(&self, frame: &Transmission) -> bool {
+        self.frame_rows[frame.serial as usize].is_some()
+    }
+
     #[inline]
     fn received(&mut self, reception: Reception, outcome: Outcome) {
         if matches!(outcome, Outcome::AlreadySeen | Outcome::Bystander) {

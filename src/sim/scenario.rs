@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::channel::Channel;
+use super::channel::{Channel, Crowd, seating};
 use super::energy::PowerSupply;
 use super::participants::Participants;
 use super::protocols::{meshcore, setup};
@@ -21,6 +21,9 @@ use crate::units::Time;
 /// Whatever is still queued this long after the last message is never sent.
 const MAX_DRAIN_TIME: Time = Time::from_seconds(3600.0);
 
+/// A mesh is dense if a frame reaches this many listeners on average.
+const MIN_CROWD: usize = 24;
+
 /// A scenario holds everything that is the same in every trial of one network.
 #[derive(Clone)]
 pub struct Scenario {
@@ -36,6 +39,8 @@ pub struct Scenario {
     pub(super) meshes: Arc<MeshSampler>,
     pub(super) channel: Channel,
     pub(super) radios: Vec<Radio>,
+    /// The order of the receivers in a [`Crowd`], if the mesh is dense enough for one.
+    pub(super) seating: Option<Vec<NodeIndex>>,
     pub(super) traffic: Traffic,
     pub(super) meshcore: meshcore::Setup,
     pub(super) bridges: meshcore::Bridges,
@@ -88,6 +93,10 @@ impl Scenario {
             Some((NodeIndex::new(network.index_of(outage.node)?), Time::from_seconds(outage.from_s), until))
         });
         let meshes = MeshSampler::new(network, population, &participants, &channel, progress)?;
+        let best_guess = meshes.best_guess();
+        let is_crowd = best_guess.adjacency().mean_listeners() >= MIN_CROWD
+            && hosted.is_none()
+            && Crowd::suits(&channel, radios.len());
         let mut scenario = Self {
             plan_nodes: network.nodes.len(),
             span: Span {
@@ -98,7 +107,8 @@ impl Scenario {
             },
             duty_bound: Vec::new(),
             population: Arc::clone(population),
-            best_guess: Arc::new(meshes.best_guess()),
+            best_guess: Arc::new(best_guess),
+            seating: is_crowd.then(|| seating(network, radios.len())),
             meshes: Arc::new(meshes),
             meshcore: meshcore::Setup::new(&participants, &radios, &traffic, mechanisms),
             bridges: meshcore::Bridges::new(network),

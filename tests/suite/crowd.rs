@@ -1,5 +1,6 @@
 //! A dense mesh has receivers of its own, which must decode what those of a trace do.
 
+use ridgehop::geo::LatLon;
 use ridgehop::keyed::Key;
 use ridgehop::plan::Outage;
 use ridgehop::progress::Progress;
@@ -26,13 +27,12 @@ fn dense() -> Mesh {
     mesh.jams("R31", 10_000, 200)
 }
 
-#[test]
-fn every_reception_ends_as_in_a_trace_and_the_blame_is_near() {
-    let scenario = dense().scenario();
+fn assert_same_as_traced(mesh: &Mesh, trials: u64) {
+    let scenario = mesh.scenario();
     let progress = Progress::default();
     let mut fast = simulator(&scenario, Tally::new(&scenario), &progress);
     let mut traced = simulator(&scenario, (Tally::new(&scenario), Trace::default()), &progress);
-    for trial in 0..10 {
+    for trial in 0..trials {
         fast.run(Key::for_trial(1, trial)).unwrap();
         traced.run(Key::for_trial(1, trial)).unwrap();
         assert_eq!(fast.recorder().trial, traced.recorder().0.trial, "trial {trial}");
@@ -45,4 +45,24 @@ fn every_reception_ends_as_in_a_trace_and_the_blame_is_near() {
         assert_eq!(fast.outcomes, traced.outcomes);
         assert_near(fast.collisions_caused as f64 / traced.collisions_caused as f64, 1.0, 0.15);
     }
+}
+
+#[test]
+fn every_reception_ends_as_in_a_trace_and_the_blame_is_near() {
+    assert_same_as_traced(&dense(), 10);
+}
+
+/// With nobody off, losses are counted in bulk. The trial is long enough for the receivers' clocks to be set back
+/// twice, and places put the nodes in another order than their numbers.
+#[test]
+fn losses_that_are_only_counted_add_up_as_in_a_trace() {
+    let mut mesh = dense().set("duration_s=1200 traffic.channel_per_hour=6 traffic.direct_per_hour=3");
+    mesh.plan.outages.clear();
+    for number in 0..30 {
+        let id = mesh.id(&format!("R{number}"));
+        let key = Key::for_trial(2, number);
+        mesh.plan
+            .change_node(id, |node| node.position = Some(LatLon { lat: key.uniform(), lon: key.with(1).uniform() }));
+    }
+    assert_same_as_traced(&mesh, 3);
 }

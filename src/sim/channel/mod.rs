@@ -13,7 +13,7 @@ mod receiver;
 
 use std::sync::Arc;
 
-pub use crowd::Crowd;
+pub use crowd::{Crowd, Losses, Receptions, seating};
 pub use fading::{Fades, normal_gains};
 use fearless_simd::u32x8;
 pub use receiver::Receiver;
@@ -112,7 +112,7 @@ impl Culprits {
 }
 
 /// A frame in the receivers' own time.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct TimedFrame {
     start: Micros,
     preamble_end: Micros,

@@ -73,6 +73,13 @@ pub trait Recorder {
     fn missed(&mut self, reception: Reception, outcome: Outcome) {
         self.received(reception, outcome);
     }
+    /// Whether this frame's lost receptions must be reported one by one. If not, they may go to [`Self::lost`] instead.
+    #[inline(always)]
+    fn needs_each_loss(&self, _frame: &Transmission) -> bool {
+        false
+    }
+    /// As the trial ends: how many more receptions `listener` lost in this way.
+    fn lost(&mut self, _listener: NodeIndex, _outcome: Outcome, _count: u64) {}
     /// A node read a user's message. It may do so again, if it has forgotten the first time.
     fn delivered(&mut self, _message: u32, _node: NodeIndex, _at: Time) {}
     /// A message's sender got the ACK for it.
@@ -107,10 +114,16 @@ impl<A: Recorder, B: Recorder> Recorder for (A, B) {
         transmitted(frame: &Transmission, content: Content);
         blamed(culprits: &[NodeIndex]);
         received(reception: Reception, outcome: Outcome);
+        lost(listener: NodeIndex, outcome: Outcome, count: u64);
         delivered(message: u32, node: NodeIndex, at: Time);
         confirmed(message: u32, at: Time);
         note(node: NodeIndex, at: Time, note: &impl Fn() -> Note);
         finish();
+    }
+
+    #[inline(always)]
+    fn needs_each_loss(&self, frame: &Transmission) -> bool {
+        self.0.needs_each_loss(frame) || self.1.needs_each_loss(frame)
     }
 
     fn routing_log(&mut self) -> Option<&mut RoutingLog> {

@@ -272,6 +272,11 @@ impl Recorder for Tally<'_> {
         self.totals.nodes[reception.listener].outcomes[outcome.index()] += 1;
     }
 
+    fn lost(&mut self, listener: NodeIndex, outcome: Outcome, count: u64) {
+        self.trial.receptions += count;
+        self.totals.nodes[listener].outcomes[outcome.index()] += count;
+    }
+
     #[inline(always)]
     fn delivered(&mut self, index: u32, node: NodeIndex, at: Time) {
         let message = &self.messages[index as usize];
