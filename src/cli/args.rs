@@ -180,6 +180,9 @@ pub struct Coverage {
     /// Layers under load: how many simulated messages to rest on
     #[arg(long, value_name = "N", default_value_t = 300, value_parser = value_parser!(u32).range(1..=100_000))]
     pub messages: u32,
+    /// Follow every repeater to every cell, even where it seems unable to matter. This takes several times as long
+    #[arg(long)]
+    pub exact: bool,
     /// Map the difference from this plan
     #[arg(long, value_name = "PLAN")]
     #[serde(skip)]

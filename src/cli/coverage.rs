@@ -78,7 +78,8 @@ pub fn coverage(session: &mut Session, arguments: &Arguments) -> Result<Answer> 
     let subject = |plan| subject(session, plan, &terrain, arguments);
     let proposal = subject(plan)?;
     let baseline = baseline.map(subject).transpose()?;
-    let map = Coverage::uncached().map(&proposal, baseline.as_ref(), &request, &session.progress)?;
+    let map =
+        Coverage::uncached().exact(arguments.exact).map(&proposal, baseline.as_ref(), &request, &session.progress)?;
     replacing(&arguments.output, || export::write_layer(&map, &arguments.output))?;
 
     let areas = map.areas();

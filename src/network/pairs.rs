@@ -62,6 +62,14 @@ fn squared_chord(range: Metres) -> f64 {
     (2.0 * libm::sin(range.0 / EARTH_RADIUS.0 / 2.0)).powi(2)
 }
 
+/// A number that grows with the bearing from one terminal to another, roughly.
+fn direction(from: &Terminal, to: &Terminal) -> i32 {
+    let north = to.position.lat - from.position.lat;
+    let east = to.position.lon - from.position.lon;
+    let slant = north / (north.abs() + east.abs());
+    (1e4 * if east < 0.0 { 3.0 + slant } else { 1.0 - slant }) as i32
+}
+
 impl Pairs {
     /// Among the nodes of `network` and then `spots`, which are in order of their keys.
     pub fn predict(
@@ -110,7 +118,7 @@ impl Pairs {
         };
         let all = tree_from(0);
         let wanted = (first_wanted > 0).then(|| tree_from(first_wanted));
-        let in_range = squared_chord(self.links.max_range());
+        let in_range = squared_chord(self.links.signal_range());
         let spots_in_range = if let PairScope::Spots(range) = self.scope { squared_chord(range) } else { in_range };
 
         let fresh: Vec<_> = placed.clone().filter(|(index, _)| is_fresh[*index]).collect();
@@ -121,7 +129,13 @@ impl Pairs {
             let mut found = PairLosses::default();
             let tree = wanted.as_ref().filter(|_| index < first_wanted).unwrap_or(&all);
             let neighbours = tree.locate_within_distance(terminal.unit_vector(), in_range).map(|entry| entry.data);
-            for other in neighbours.filter(|&other| other > index || !is_fresh[other]) {
+            let mut others: Vec<usize> = neighbours.filter(|&other| other > index || !is_fresh[other]).collect();
+            if self.links.model().needs_terrain() {
+                // Paths in nearly the same direction cross the same ground, which is then in the processor's cache.
+                let direction = |&other: &usize| terminals[other].map(|other| direction(terminal, &other));
+                others.sort_by_cached_key(direction);
+            }
+            for other in others {
                 let first = index.min(other);
                 let second = index.max(other);
                 if let (Some(from), Some(to)) = (&terminals[first], &terminals[second])

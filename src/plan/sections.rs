@@ -105,6 +105,13 @@ impl Links {
         Metres::from_km(self.max_range_km)
     }
 
+    /// No signal goes farther, under this model.
+    pub(crate) fn signal_range(&self) -> Metres {
+        // A metre more, so that rounding loses no pair at exactly the fixed range.
+        let of_model = if self.model == ModelKind::FixedRange { self.fixed_range_km + 0.001 } else { f64::INFINITY };
+        Metres::from_km(self.max_range_km.min(of_model))
+    }
+
     pub(crate) fn needs_terrain(&self) -> bool {
         self.source != LinkSource::Observed && self.model().needs_terrain()
     }

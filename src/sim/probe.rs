@@ -26,6 +26,10 @@ pub struct Probe<'a> {
 
 /// The audience of a [`Probe`] chooses the frames to judge, and is told which of them were decoded.
 pub trait ProbeSink {
+    /// A frame that is too long before or after all that are still wanted need not be played.
+    fn is_relevant(&self, _frame: &Transmission) -> bool {
+        true
+    }
     fn wants(&self, frame: &Transmission) -> bool;
     fn decoded(&mut self, frame: &Transmission);
 }
@@ -106,7 +110,7 @@ impl<'a> Probe<'a> {
     ) {
         self.receiver[0].reassign(key);
         loop {
-            let next = frames.next();
+            let next = frames.find(|(frame, _)| sink.is_relevant(frame));
             while let Some((frame, power)) =
                 self.awaited.pop_if(|(frame, _)| next.is_none_or(|(next, _)| frame.end <= next.start))
             {

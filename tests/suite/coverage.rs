@@ -19,7 +19,7 @@ use ridgehop::units::Units;
 
 use crate::support::{Folder, Mesh, assert_near, example, example_terrain, network};
 
-const RIDGES: Area = Area { south: 36.45, west: -84.41, north: 36.73, east: -84.08 };
+pub const RIDGES: Area = Area { south: 36.45, west: -84.41, north: 36.73, east: -84.08 };
 /// 22 by 14 km round 50° N, 10° E.
 const PLAIN: Area = Area { south: 49.9, west: 9.9, north: 50.1, east: 10.1 };
 

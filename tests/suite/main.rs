@@ -39,6 +39,7 @@ mod robustness;
 mod routing;
 mod routing_properties;
 mod saved_work;
+mod scouting;
 mod services;
 mod shared;
 mod sheets;

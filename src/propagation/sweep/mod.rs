@@ -71,8 +71,9 @@ impl CellObstacles {
     }
 }
 
-/// The loss in dB for each cell: infinite beyond the range, NaN where terrain is missing.
-pub fn sweep(job: &Sweep, terrain: &Terrain, progress: &Progress) -> Result<Vec<f32>> {
+/// The loss in dB for each cell: infinite beyond the range, NaN where terrain is missing. Cells that are not
+/// `wanted` may be given as beyond the range.
+pub fn sweep(job: &Sweep, wanted: Option<&[bool]>, terrain: &Terrain, progress: &Progress) -> Result<Vec<f32>> {
     let polar = Polar::new(job);
     let mut losses = vec![f32::INFINITY; job.raster.cell_count()];
     if !job.model.needs_terrain() {
@@ -90,7 +91,7 @@ pub fn sweep(job: &Sweep, terrain: &Terrain, progress: &Progress) -> Result<Vec<
         return Ok(losses);
     }
 
-    let (cells, ray_sizes) = polar.cells_by_ray();
+    let (cells, ray_sizes) = polar.cells_by_ray(wanted);
     let obstacles = CellObstacles::new(job, terrain);
     let mut by_ray = vec![0.0; cells.len()];
     let mut cells_left = &cells[..];

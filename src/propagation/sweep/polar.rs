@@ -152,8 +152,8 @@ impl Polar {
         distances
     }
 
-    /// The cells in range, ray after ray and roughly outwards along each, and how many each ray has.
-    pub fn cells_by_ray(&self) -> (Vec<Cell>, Vec<usize>) {
+    /// The wanted cells in range, ray after ray and roughly outwards along each, and how many each ray has.
+    pub fn cells_by_ray(&self, wanted: Option<&[bool]>) -> (Vec<Cell>, Vec<usize>) {
         let width = self.columns[0].len();
         let height = self.rows.len();
         let farthest =
@@ -161,34 +161,34 @@ impl Polar {
         let per_quarter = (farthest.min(self.range) / self.ray_spacing * std::f32::consts::FRAC_PI_2).ceil().max(64.0);
         let out_of_range = 4 * per_quarter as usize + 1;
 
-        let stride = width.next_multiple_of(WIDTH);
-        let mut ray_of = vec![0_i32; stride * height];
-        dispatch!(Level::new(), simd => for (row, rays) in ray_of.chunks_mut(stride).enumerate() {
-            for (chunk, rays) in rays.chunks_mut(WIDTH).enumerate() {
-                let cells = self.of_row(simd, row, chunk * WIDTH);
+        let is_wanted = |row: usize, column: usize| wanted.is_none_or(|wanted| wanted[row * width + column]);
+        let columns = outwards(self.columns[0].iter().copied());
+        let mut rays = vec![0_i32; width.next_multiple_of(WIDTH)];
+        let mut sizes = vec![0; out_of_range];
+        let mut found = Vec::new();
+        for row in outwards(self.rows.iter().map(|row| row[0])) {
+            dispatch!(Level::new(), simd => for (chunk, rays) in rays.chunks_mut(WIDTH).enumerate() {
+                let cells = self.of_row(simd, row.into(), chunk * WIDTH);
                 let ray = quarter_turns(cells.east, cells.north) * per_quarter;
                 let ray = cells.distance.simd_le(self.range).select(ray, Lanes::splat(simd, out_of_range as f32));
                 ray.to_int::<i32x16<_>>().store_slice(rays);
-            }
-        });
-
-        let mut sizes = vec![0; out_of_range + 1];
-        for &ray in ray_of.chunks(stride).flat_map(|rays| &rays[..width]) {
-            sizes[ray as usize] += 1;
-        }
-        sizes.pop();
-        let mut next: Vec<_> =
-            sizes.iter().scan(0, |total, size| Some(std::mem::replace(total, *total + size))).collect();
-        let mut cells = vec![Cell::default(); sizes.iter().sum()];
-        let columns = outwards(self.columns[0].iter().copied());
-        for row in outwards(self.rows.iter().map(|row| row[0])) {
-            let rays = &ray_of[usize::from(row) * stride..];
-            for &column in &columns {
-                if let Some(slot) = next.get_mut(rays[usize::from(column)] as usize) {
-                    cells[*slot] = Cell { row, column };
-                    *slot += 1;
+            });
+            for &column in columns.iter().filter(|&&column| is_wanted(row.into(), column.into())) {
+                let ray = rays[usize::from(column)] as u32;
+                if let Some(size) = sizes.get_mut(ray as usize) {
+                    *size += 1;
+                    found.push((ray, Cell { row, column }));
                 }
             }
+        }
+
+        let mut next: Vec<_> =
+            sizes.iter().scan(0, |total, size| Some(std::mem::replace(total, *total + size))).collect();
+        let mut cells = vec![Cell::default(); found.len()];
+        for (ray, cell) in found {
+            let slot = &mut next[ray as usize];
+            cells[*slot] = cell;
+            *slot += 1;
         }
         (cells, sizes)
     }

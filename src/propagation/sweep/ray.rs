@@ -3,6 +3,8 @@
 //! Only the upper convex hull of the ground can form a horizon, so a block of cells is tested
 //! against the hull of what lies before the block rather than against every sample.
 
+use fearless_simd::f32x8;
+
 use super::polar::{Bearings, Cell, Polar};
 use super::{CellObstacles, Sweep};
 use crate::geo::Ray;
@@ -21,6 +23,10 @@ const OWN_SAMPLES: usize = 3;
 const HULL_TOLERANCE_M: f32 = 0.02;
 /// A ray in sight can be pinched below the hull, so the highest of every few samples is kept too.
 const PEAK_WINDOW: usize = 8;
+/// A sample is compared with neighbours up to this far away, before it is tried on the hull.
+const MAX_LAG: usize = 6;
+/// The earth's drop is this times the square of the distance.
+const CURVATURE: f32 = (0.5 / EFFECTIVE_EARTH_RADIUS.0) as f32;
 
 /// Which of a path's samples a ray reads: all near the site, and on a coarse raster only every few after that.
 #[derive(Clone, Copy)]
@@ -198,18 +204,46 @@ impl<'a> Tracer<'a> {
         self.absorbed = 0;
     }
 
-    /// Takes whole windows of samples, up to `last`, into the hull and the peaks.
+    /// A bit for each sample of the window from `first` that could be on the hull. One that lies below the chord of
+    /// two others cannot, and in hills that settles most of them.
     #[inline(always)]
-    fn absorb(&mut self, last: usize) {
+    fn hull_candidates<S: Simd>(&self, simd: S, first: usize) -> u64 {
+        let [from, to] =
+            [first.saturating_sub(MAX_LAG), first + PEAK_WINDOW + MAX_LAG - 1].map(|index| index as i32 as f32);
+        let is_evenly_spaced =
+            self.thinning.stride == 1.0 || from >= Thinning::FULL_SAMPLES || to <= Thinning::FULL_SAMPLES;
+        if first <= MAX_LAG || !is_evenly_spaced {
+            return (1 << PEAK_WINDOW) - 1;
+        }
+        let spacing = (self.thinning.sample(to) - self.thinning.sample(to - 1.0)) * self.step;
+        let ground = &self.ground[first - MAX_LAG..first + PEAK_WINDOW + MAX_LAG];
+        let heights = f32x8::from_slice(simd, &ground[MAX_LAG..][..PEAK_WINDOW]);
+        let mut candidates = u64::MAX;
+        for lag in [1, 3, MAX_LAG] {
+            let before = f32x8::from_slice(simd, &ground[MAX_LAG - lag..][..PEAK_WINDOW]);
+            let after = f32x8::from_slice(simd, &ground[MAX_LAG + lag..][..PEAK_WINDOW]);
+            let reach = spacing * lag as f32;
+            candidates &= (heights + reach * reach * CURVATURE).simd_ge((before + after) * 0.5).to_bitmask();
+        }
+        candidates
+    }
+
+    /// Takes whole windows of samples, to a little short of `last`, into the hull and the peaks.
+    #[inline(always)]
+    fn absorb<S: Simd>(&mut self, simd: S, last: usize) {
         let base = self.ground[0];
-        let curvature = (0.5 / EFFECTIVE_EARTH_RADIUS.0) as f32;
-        while self.absorbed + PEAK_WINDOW <= last {
+        while self.absorbed + PEAK_WINDOW + MAX_LAG <= last {
             let first = self.absorbed + 1;
-            let mut peak = (0.0, f32::MIN);
-            for (index, ground) in (first as i32..).zip(&self.ground[first..first + PEAK_WINDOW]) {
-                let distance = self.thinning.sample(index as f32) * self.step;
-                let height = ground - base;
-                let next = Vertex { distance, height, level: height - distance * distance * curvature };
+            let window = &self.ground[first..first + PEAK_WINDOW];
+            let point = |place: usize| {
+                let distance = self.thinning.sample((first + place) as i32 as f32) * self.step;
+                (distance, window[place % PEAK_WINDOW] - base)
+            };
+            let mut candidates = self.hull_candidates(simd, first);
+            while candidates != 0 {
+                let (distance, height) = point(candidates.trailing_zeros() as usize);
+                candidates &= candidates - 1;
+                let next = Vertex { distance, height, level: height - distance * distance * CURVATURE };
                 while let [.., before, top] = self.hull[..] {
                     let rise = (top.level - before.level - HULL_TOLERANCE_M) * (next.distance - before.distance);
                     if rise > (next.level - before.level) * (top.distance - before.distance) {
@@ -218,9 +252,9 @@ impl<'a> Tracer<'a> {
                     self.hull.pop();
                 }
                 self.hull.push(next);
-                peak = if height > peak.1 { (distance, height) } else { peak };
             }
-            self.peaks.push(peak);
+            let heights = f32x8::from_slice(simd, window);
+            self.peaks.push(point(heights.simd_eq(heights.reduce_max()).to_bitmask().trailing_zeros() as usize));
             self.absorbed += PEAK_WINDOW;
         }
     }
@@ -258,7 +292,7 @@ impl<'a> Tracer<'a> {
             let skipped = unknown.to_bitmask();
             Lanes::load_array(simd, self.itm_losses(intervals.to_array(), spacing.to_array(), own_by_lane, skipped))
         } else {
-            self.absorb(self.shared[block].min(self.ground.len() - 1));
+            self.absorb(simd, self.shared[block].min(self.ground.len() - 1));
             self.diffraction.loss_of(&self.summarise(length, intervals, last_shared, own))
         };
         let obstacles = Lanes::load_array(simd, self.obstacles.of(cells));

@@ -5,12 +5,12 @@ use rayon::prelude::*;
 
 use super::Request;
 use super::footprints::CoverageSweep;
-use super::heard::{Sensed, Strongest};
+use super::heard::{Sensed, Strongest, each_audible_footprint};
 use crate::error::{Error, Result};
 use crate::keyed::{Key, Purpose};
 use crate::network::NodeIndex;
 use crate::sim::{AirLog, Message, MessageKind, PacketKind, Probe, ProbeSink, Scenario, Transmission, simulator};
-use crate::units::Time;
+use crate::units::{Db, Time};
 
 /// Where messages are rare, the search for enough of them ends after this many trials for each.
 const TRIALS_PER_MESSAGE: usize = 20;
@@ -34,8 +34,12 @@ struct Recording {
     frames: Vec<Transmission>,
     /// For each frame, the number of the scored message that it carries.
     scored: Vec<u32>,
+    /// For each frame, the first and the last of the scored messages that it can interfere with.
+    concurrent: Vec<[u32; 2]>,
     messages: usize,
-    frames_by_sender: Vec<FixedBitSet>,
+    /// The frames' numbers in order of sender, and where each sender's start among them.
+    by_sender: Vec<u32>,
+    first_of_sender: Vec<u32>,
     /// For each node, how far its link with the handheld is off in this trial's mesh.
     gains: Vec<f32>,
 }
@@ -55,35 +59,52 @@ impl Recording {
         let mut recording = Self {
             frames: Vec::new(),
             scored: Vec::new(),
+            concurrent: Vec::new(),
             messages: wanted.len(),
-            frames_by_sender: Vec::new(),
+            by_sender: Vec::new(),
+            first_of_sender: Vec::new(),
             gains,
         };
-        let can_interfere = |frame: &Transmission| {
-            frame.sender.index() < plan_nodes
-                && windows.iter().any(|&(start, end)| frame.end > start && frame.start < end)
-        };
-        for (frame, content) in log.frames.iter().filter(|(frame, _)| can_interfere(frame)) {
+        for (frame, content) in log.frames.iter().filter(|(frame, _)| frame.sender.index() < plan_nodes) {
+            let overlaps = |&(start, end): &(Time, Time)| frame.end > start && frame.start < end;
+            let Some((first, last)) = windows.iter().position(overlaps).zip(windows.iter().rposition(overlaps)) else {
+                continue;
+            };
+            recording.concurrent.push([first as u32, last as u32]);
             recording.frames.push(Transmission { serial: recording.frames.len() as u32, ..*frame });
             let scored = if content.kind == PacketKind::Channel { number(content.message) } else { NOT_SCORED };
             recording.scored.push(scored);
         }
-        recording.frames_by_sender = vec![FixedBitSet::with_capacity(recording.frames.len()); plan_nodes];
-        for frame in &recording.frames {
-            recording.frames_by_sender[frame.sender].insert(frame.serial as usize);
-        }
-        recording
+        recording.frames.shrink_to_fit();
+        let sender_of = |&serial: &u32| recording.frames[serial as usize].sender;
+        let mut by_sender = Vec::from_iter(0..recording.frames.len() as u32);
+        by_sender.sort_by_key(sender_of);
+        let first_of = |node| by_sender.partition_point(|serial| sender_of(serial) < node) as u32;
+        let first_of_sender = NodeIndex::all(plan_nodes + 1).map(first_of).collect();
+        Self { by_sender, first_of_sender, ..recording }
+    }
+
+    fn frames_of(&self, sender: NodeIndex) -> &[u32] {
+        let [first, end] = [0, 1].map(|next| self.first_of_sender[sender.index() + next] as usize);
+        &self.by_sender[first..end]
     }
 }
 
 /// Counts each scored message once.
 struct Inbox<'a> {
     scored: &'a [u32],
+    concurrent: &'a [[u32; 2]],
     is_awaited: Vec<bool>,
     received: u32,
 }
 
 impl ProbeSink for Inbox<'_> {
+    #[inline]
+    fn is_relevant(&self, frame: &Transmission) -> bool {
+        let [first, last] = self.concurrent[frame.serial as usize];
+        self.is_awaited[first as usize..last as usize + 1].iter().any(|&is_awaited| is_awaited)
+    }
+
     #[inline]
     fn wants(&self, frame: &Transmission) -> bool {
         self.is_awaited.get(self.scored[frame.serial as usize] as usize) == Some(&true)
@@ -145,31 +166,39 @@ fn record(coverage: &CoverageSweep<'_>, scenario: &Scenario, request: &Request) 
     let missing = || Error::BadInput("the chosen sender is not in the plan".into());
     let sender =
         request.sender.map(|id| coverage.network.index_of(id).ok_or_else(missing)).transpose()?.map(NodeIndex::new);
-    let mut simulator = simulator(scenario, AirLog::default(), coverage.progress);
-    let mut recordings = Vec::new();
+    let prepare = |trial: Key, count: usize, messages: &mut Vec<Message>| {
+        if let Some(sender) = sender {
+            reassign_messages(sender, scenario, trial, messages);
+        }
+        choose_scored_messages(scenario, messages, sender, count)
+    };
+    let mut trials = Vec::new();
     let mut remaining = request.messages;
     let mut preview = Vec::new();
     let max_per_trial =
         if scenario.meshes_vary() { MIN_MESSAGES_PER_MESH.max(request.messages / MESHES) } else { remaining };
     for trial in (0..(TRIALS_PER_MESSAGE * request.messages) as u64).map(|trial| Key::for_trial(request.seed, trial)) {
         scenario.messages(trial, &mut preview);
+        let count = prepare(trial, remaining.min(max_per_trial), &mut preview).len();
+        trials.extend((count > 0).then_some((trial, count)));
+        remaining -= count;
         if remaining == 0 {
             break;
-        } else if sender.is_none() && !preview.iter().any(is_channel_message) {
-            continue;
         }
-        let mut wanted = Vec::new();
-        simulator.run_adjusted(trial, &mut |messages| {
-            if let Some(sender) = sender {
-                reassign_messages(sender, scenario, trial, messages);
-            }
-            wanted = choose_scored_messages(scenario, messages, sender, remaining.min(max_per_trial));
-        })?;
-        remaining -= wanted.len();
-        let gains = scenario.visitor_gains(trial, coverage.handhelds.station.doubt);
-        recordings.push(Recording::new(simulator.recorder(), &wanted, gains));
     }
-    Ok(recordings)
+
+    let progress = coverage.progress;
+    let doubt = coverage.handhelds.station.doubt;
+    progress.begin("Simulating floods", trials.len());
+    let start = || simulator(scenario, AirLog::default(), progress);
+    let recordings = trials.into_par_iter().map_init(start, |simulator, (trial, count)| {
+        progress.check()?;
+        let mut wanted = Vec::new();
+        simulator.run_adjusted(trial, &mut |messages| wanted = prepare(trial, count, messages))?;
+        progress.advance(1);
+        Ok(Recording::new(simulator.recorder(), &wanted, scenario.visitor_gains(trial, doubt)))
+    });
+    recordings.collect()
 }
 
 /// The percentage of channel messages that a handheld in each cell decodes, and how many were tried.
@@ -183,7 +212,7 @@ pub fn delivery(coverage: &mut CoverageSweep<'_>, scenario: &Scenario, request: 
     }
     let mut heard = Strongest::new(coverage.raster.cell_count());
     let modem = coverage.handhelds.station.modem;
-    coverage.each_footprint(0..scenario.plan_nodes, |coverage, node, footprint| {
+    each_audible_footprint(coverage, coverage.network.depth, |coverage, node, footprint| {
         let [downlink, _] = coverage.budgets(node);
         let coupling = scenario.coupling(&coverage.network.nodes[node].station.modem, &modem);
         heard.add(coverage, node, footprint, &downlink, coupling);
@@ -199,7 +228,12 @@ pub fn delivery(coverage: &mut CoverageSweep<'_>, scenario: &Scenario, request: 
         for recording in &recordings {
             progress.check()?;
             let mut audible = FixedBitSet::with_capacity(recording.frames.len());
-            let mut inbox = Inbox { scored: &recording.scored, is_awaited: Vec::new(), received: 0 };
+            let mut inbox = Inbox {
+                scored: &recording.scored,
+                concurrent: &recording.concurrent,
+                is_awaited: Vec::new(),
+                received: 0,
+            };
             for (cell, percent) in (task * CELLS_PER_TASK..).zip(percent.iter_mut()) {
                 let senders = heard.at(cell);
                 for &(node, power) in senders {
@@ -210,7 +244,9 @@ pub fn delivery(coverage: &mut CoverageSweep<'_>, scenario: &Scenario, request: 
                 }
                 audible.clear();
                 for &(node, _) in senders {
-                    audible.union_with(&recording.frames_by_sender[node]);
+                    for &serial in recording.frames_of(node) {
+                        audible.insert(serial as usize);
+                    }
                 }
                 inbox.is_awaited.clear();
                 inbox.is_awaited.resize(recording.messages, true);
@@ -260,8 +296,7 @@ pub fn busy_time(coverage: &mut CoverageSweep<'_>, scenario: &Scenario, request:
         mark_on_air(simulator.recorder(), &instants, trial * instants.len(), &mut on_air);
     }
     let mut sensed = Sensed::new(coverage.raster.cell_count());
-    coverage
-        .each_footprint(0..scenario.plan_nodes, |coverage, node, footprint| sensed.add(coverage, node, footprint))?;
+    each_audible_footprint(coverage, Db(0.0), |coverage, node, footprint| sensed.add(coverage, node, footprint))?;
     let share = |busy: &mut FixedBitSet, cell| {
         busy.clear();
         for node in sensed.at(cell) {

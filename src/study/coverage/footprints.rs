@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use rayon::prelude::*;
 
 use super::handhelds::Handhelds;
+use super::scouting::{Relevance, Scouting, Wanted};
 use super::sub_raster::SubRaster;
 use crate::error::Result;
 use crate::geo::{Area, Raster};
@@ -26,8 +27,8 @@ const UNKNOWN: Loss = Loss::MAX;
 /// A path without terrain makes an unserved cell unknown only if it is shorter than this.
 const UNKNOWN_PATH_RANGE: Metres = Metres::from_km(30.0);
 const SWEEPS_AT_ONCE: usize = 16;
-/// A sweep of more cells is parallel enough alone, and takes less memory so.
-const LARGE_SWEEP: usize = 300_000;
+/// A sweep takes about 20 bytes for each cell while it runs.
+const CELLS_AT_ONCE: usize = 4_200_000;
 
 /// The linear gain of each [`Loss`].
 pub static GAINS: LazyLock<Vec<f32>> = LazyLock::new(|| {
@@ -39,6 +40,7 @@ pub static GAINS: LazyLock<Vec<f32>> = LazyLock::new(|| {
 pub struct Footprint {
     cells_in_range: SubRaster,
     losses: Arc<[Loss]>,
+    has_unknown_cells: bool,
 }
 
 impl Footprint {
@@ -68,11 +70,36 @@ impl Footprint {
     }
 }
 
-/// A footprint, with the inputs that it was computed from.
-struct Entry {
+/// All that a footprint depends on, besides the ground.
+#[derive(Clone, PartialEq)]
+struct Inputs {
     sweep: Sweep,
     antenna: Antenna,
+    /// `None` for every cell in range.
+    wanted: Option<Wanted>,
+}
+
+/// A footprint that is to be found.
+struct Job {
+    node: usize,
+    cells: SubRaster,
+    inputs: Inputs,
+}
+
+struct Entry {
+    inputs: Inputs,
     footprint: Footprint,
+}
+
+/// Where a node's footprint may be left out.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Shortcuts {
+    None,
+    /// Where it is too weak. That depends on no other node, so it adds no noise to the difference of two maps.
+    WhereWeak,
+    /// Also where another node is much stronger.
+    #[default]
+    All,
 }
 
 /// The footprints that have been computed, kept so that an edit recomputes only the nodes that changed.
@@ -98,6 +125,7 @@ pub struct CoverageSweep<'a> {
     pub raster: Raster,
     pub handhelds: Handhelds,
     pub progress: &'a Progress,
+    pub shortcuts: Shortcuts,
     has_unknown_path: Vec<bool>,
 }
 
@@ -114,7 +142,8 @@ impl<'a> CoverageSweep<'a> {
             footprints.ground = ground;
         }
         let handhelds = Handhelds::new(network, raster);
-        Self { footprints, network, raster, handhelds, progress, has_unknown_path: vec![false; raster.cell_count()] }
+        let has_unknown_path = vec![false; raster.cell_count()];
+        Self { footprints, network, raster, handhelds, progress, shortcuts: Shortcuts::default(), has_unknown_path }
     }
 
     /// From the node to the handheld and back, over a path with no loss.
@@ -129,43 +158,81 @@ impl<'a> CoverageSweep<'a> {
     pub fn each_footprint(
         &mut self,
         nodes: impl Iterator<Item = usize>,
+        visit: impl FnMut(&Self, usize, &Footprint),
+    ) -> Result<()> {
+        let network = self.network;
+        let job = |node: usize| {
+            let site = network.nodes[node].station.position?;
+            self.job(node, SubRaster::around(site, network.plan.links.signal_range(), &self.raster)?, None)
+        };
+        let jobs: Vec<_> = nodes.filter_map(job).collect();
+        self.run(&jobs, None, visit)
+    }
+
+    /// The same, but a footprint may leave out the cells where its node cannot matter.
+    pub fn each_relevant_footprint(
+        &mut self,
+        nodes: &[usize],
+        relevance: impl Fn(&Self, usize) -> Relevance + Sync,
+        visit: impl FnMut(&Self, usize, &Footprint),
+    ) -> Result<()> {
+        let network = self.network;
+        let pays = self.shortcuts != Shortcuts::None && network.plan.links.model().needs_terrain();
+        let Some(mut scouting) = Scouting::new(self.raster, nodes.len()).filter(|_| pays) else {
+            return self.each_footprint(nodes.iter().copied(), visit);
+        };
+        let mut scouted = Vec::new();
+        CoverageSweep::new(self.footprints, network, scouting.coarse, self.progress)
+            .each_footprint(nodes.iter().copied(), |_, node, footprint| scouted.push((node, footprint.clone())))?;
+        if self.shortcuts == Shortcuts::All {
+            for (node, footprint) in &scouted {
+                scouting.add(footprint, relevance(self, *node));
+            }
+        }
+        let job = |(node, footprint): (usize, Footprint)| {
+            let wanted = scouting.wanted(network.nodes[node].station.position?, &footprint, relevance(self, node));
+            self.job(node, scouting.bounds(&wanted)?, Some(wanted))
+        };
+        let jobs: Vec<_> = scouted.into_par_iter().filter_map(job).collect();
+        self.run(&jobs, Some(&scouting), visit)
+    }
+
+    fn job(&self, node: usize, cells: SubRaster, wanted: Option<Wanted>) -> Option<Job> {
+        let station = &self.network.nodes[node].station;
+        let sweep = self.handhelds.sweep_from(self.network, station, cells.raster)?;
+        Some(Job { node, cells, inputs: Inputs { sweep, antenna: station.antenna, wanted } })
+    }
+
+    fn run(
+        &mut self,
+        jobs: &[Job],
+        scouting: Option<&Scouting>,
         mut visit: impl FnMut(&Self, usize, &Footprint),
     ) -> Result<()> {
         let network = self.network;
-        let links = &self.network.plan.links;
-        let job = |node: usize| {
-            let station = &network.nodes[node].station;
-            let cells_in_range = SubRaster::around(station.position?, links.max_range(), &self.raster)?;
-            Some((node, cells_in_range, self.handhelds.sweep_from(network, station, cells_in_range.raster)?))
-        };
-        let jobs: Vec<_> = nodes.filter_map(job).collect();
         self.progress.begin("Mapping coverage", jobs.len());
-        let is_large = jobs.iter().any(|(_, cells_in_range, _)| cells_in_range.raster.cell_count() > LARGE_SWEEP);
-        for jobs in jobs.chunks(if is_large { 1 } else { SWEEPS_AT_ONCE }) {
-            let key = |node: usize| (network.nodes[node].node.id, self.raster.width);
-            let known = |&(node, _, job): &(usize, SubRaster, Sweep)| {
-                let mut entries = self.footprints.entries.get(&key(node))?.iter();
-                let entry =
-                    entries.find(|entry| entry.sweep == job && entry.antenna == network.nodes[node].station.antenna)?;
-                Some(entry.footprint.clone())
+        let largest = jobs.iter().map(|job| job.cells.raster.cell_count()).max().unwrap_or(1);
+        for jobs in jobs.chunks((CELLS_AT_ONCE / largest).clamp(1, SWEEPS_AT_ONCE)) {
+            let key = |job: &Job| (network.nodes[job.node].node.id, self.raster.width);
+            let known = |job: &Job| {
+                let entries = self.footprints.entries.get(&key(job))?;
+                entries.iter().find(|entry| entry.inputs == job.inputs).map(|entry| entry.footprint.clone())
             };
             let footprints = match jobs.iter().map(known).collect::<Option<Vec<_>>>() {
                 Some(all_known) => all_known,
                 None => (jobs.par_iter())
-                    .map(|job @ (node, cells_in_range, sweep)| match known(job) {
-                        Some(footprint) => Ok(footprint),
-                        None => self.sweep(*node, *cells_in_range, sweep),
-                    })
+                    .map(|job| known(job).map_or_else(|| self.sweep(job, scouting), Ok))
                     .collect::<Result<_>>()?,
             };
-            for (&(node, _, job), footprint) in jobs.iter().zip(footprints) {
-                footprint.update(&mut self.has_unknown_path, |is_unknown, loss| *is_unknown |= loss == UNKNOWN);
-                visit(self, node, &footprint);
+            for (job, footprint) in jobs.iter().zip(footprints) {
+                if footprint.has_unknown_cells {
+                    footprint.update(&mut self.has_unknown_path, |is_unknown, loss| *is_unknown |= loss == UNKNOWN);
+                }
+                visit(self, job.node, &footprint);
                 if !self.footprints.is_disabled {
-                    let entries = self.footprints.entries.entry(key(node)).or_default();
+                    let entries = self.footprints.entries.entry(key(job)).or_default();
                     entries.retain(|entry| !Arc::ptr_eq(&entry.footprint.losses, &footprint.losses));
-                    let antenna = network.nodes[node].station.antenna;
-                    entries.insert(0, Entry { sweep: job, antenna, footprint });
+                    entries.insert(0, Entry { inputs: job.inputs.clone(), footprint });
                     entries.truncate(2);
                 }
             }
@@ -175,11 +242,13 @@ impl<'a> CoverageSweep<'a> {
         Ok(())
     }
 
-    fn sweep(&self, node: usize, cells_in_range: SubRaster, job: &Sweep) -> Result<Footprint> {
-        let antenna = self.network.nodes[node].station.antenna;
+    fn sweep(&self, Job { cells, inputs, .. }: &Job, scouting: Option<&Scouting>) -> Result<Footprint> {
+        let Inputs { sweep: job, antenna, wanted } = inputs;
+        let cells_in_range = *cells;
+        let wanted = scouting.zip(wanted.as_ref()).map(|(scouting, wanted)| scouting.cells(wanted, cells));
         let site = job.site.position;
         let raster = &job.raster;
-        let mut losses = sweep(job, &self.network.terrain, self.progress)?;
+        let mut losses = sweep(job, wanted.as_deref(), &self.network.terrain, self.progress)?;
         if matches!(antenna, Antenna::Sector { .. }) {
             losses.par_iter_mut().enumerate().filter(|(_, loss)| loss.is_finite()).for_each(|(cell, loss)| {
                 let gain = antenna.gain_towards(|| site.bearing_to(raster.centre_of(cell)));
@@ -194,13 +263,15 @@ impl<'a> CoverageSweep<'a> {
         let mut packed: Vec<Loss> =
             losses.iter().map(|loss| (loss * STEPS_PER_DB + 0.5).min(OUT_OF_RANGE.into()) as Loss).collect();
         let (columns, rows) = raster.cells_in(&Area::at(site).grown(UNKNOWN_PATH_RANGE));
+        let mut has_unknown_cells = false;
         for row in rows {
             let cells = row * raster.width + columns.start..row * raster.width + columns.end;
             for cell in cells.filter(|&cell| losses[cell].is_nan()) {
                 packed[cell] = UNKNOWN;
+                has_unknown_cells = true;
             }
         }
-        Ok(Footprint { cells_in_range, losses: packed.into() })
+        Ok(Footprint { cells_in_range, losses: packed.into(), has_unknown_cells })
     }
 
     /// Blanks the cells with no terrain of their own, and those that are unserved while a nearby

@@ -37,7 +37,7 @@ impl Handhelds {
             site: site.terminal(&network.terrain)?,
             cell_height: self.station.height,
             cell_clutter: self.settings.clutter,
-            range: network.plan.links.max_range(),
+            range: network.plan.links.signal_range(),
             raster,
         })
     }

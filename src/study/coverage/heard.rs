@@ -1,6 +1,8 @@
 //! For each cell, the nodes that matter there.
 
 use super::footprints::{CoverageSweep, Footprint, GAINS, Loss, OUT_OF_RANGE, STEPS_PER_DB};
+use super::scouting::Relevance;
+use crate::error::Result;
 use crate::network::{Budget, NodeIndex};
 use crate::plan::ChannelModel;
 use crate::units::Db;
@@ -17,6 +19,20 @@ fn max_usable_loss(coverage: &CoverageSweep<'_>, budget: &Budget, depth: Db) -> 
         ChannelModel::Classic => Db(0.0),
     };
     ((spare.0 as f32 * STEPS_PER_DB) as Loss).min(OUT_OF_RANGE)
+}
+
+/// Calls `visit` with the footprint of each of the plan's nodes, wherever it is within `depth` of the decoding floor in
+/// either direction.
+pub fn each_audible_footprint<'a>(
+    coverage: &mut CoverageSweep<'a>,
+    depth: Db,
+    visit: impl FnMut(&CoverageSweep<'a>, usize, &Footprint),
+) -> Result<()> {
+    let relevance = |coverage: &CoverageSweep<'_>, node| {
+        let [down, up] = coverage.budgets(node).map(|budget| budget.over_floor());
+        Relevance { margin: Db(down.0.max(up.0)), floor: -depth, as_rival: None }
+    };
+    coverage.each_relevant_footprint(&Vec::from_iter(0..coverage.network.nodes.len()), relevance, visit)
 }
 
 /// The strongest signals between each cell and the nodes, strongest first, with powers as the engine has them.

@@ -8,6 +8,7 @@ mod footprints;
 mod handhelds;
 mod heard;
 mod layer_map;
+mod scouting;
 mod served;
 mod signal;
 mod sub_raster;
@@ -16,7 +17,7 @@ mod uplink;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use self::footprints::{CoverageSweep, FootprintCache};
+use self::footprints::{CoverageSweep, FootprintCache, Shortcuts};
 pub(super) use self::handhelds::Handhelds;
 pub(crate) use self::layer_map::Areas;
 pub use self::layer_map::LayerMap;
@@ -141,12 +142,18 @@ impl Subject {
 pub struct Coverage {
     footprints: FootprintCache,
     uplink: uplink::AttemptCache,
+    is_exact: bool,
 }
 
 impl Coverage {
     /// For a single map: it keeps no footprints, so memory does not grow with the number of sites.
     pub fn uncached() -> Self {
         Self { footprints: FootprintCache::uncached(), ..Self::default() }
+    }
+
+    /// Sweeps every node to every cell, even where it seems unable to matter.
+    pub fn exact(self, is_exact: bool) -> Self {
+        Self { is_exact, ..self }
     }
 
     /// The subject's layer or, given a baseline, how it differs from that one's on the same random draws.
@@ -159,13 +166,20 @@ impl Coverage {
     ) -> Result<LayerMap> {
         match baseline {
             Some(baseline) => self.difference(baseline, subject, request, progress),
-            None => self.single(subject, request, progress),
+            None => self.single(subject, request, Shortcuts::All, progress),
         }
     }
 
-    fn single(&mut self, subject: &Subject, request: &Request, progress: &Progress) -> Result<LayerMap> {
+    fn single(
+        &mut self,
+        subject: &Subject,
+        request: &Request,
+        shortcuts: Shortcuts,
+        progress: &Progress,
+    ) -> Result<LayerMap> {
         let network = &subject.network;
         let mut coverage = CoverageSweep::new(&mut self.footprints, network, request.raster, progress);
+        coverage.shortcuts = if self.is_exact { Shortcuts::None } else { shortcuts };
         let GroundCells { heights, is_water } = network.terrain.ground_over(&request.raster);
         let mut map = LayerMap {
             layer: request.layer,
@@ -203,8 +217,8 @@ impl Coverage {
                     .into(),
             ));
         }
-        let before = self.single(baseline, request, progress)?;
-        let mut map = self.single(proposal, request, progress)?;
+        let before = self.single(baseline, request, Shortcuts::WhereWeak, progress)?;
+        let mut map = self.single(proposal, request, Shortcuts::WhereWeak, progress)?;
         // A change far below any use is no change.
         let floor =
             if request.layer == Layer::Margin { -proposal.network.plan.links.fade_allowance_db.0 as f32 } else { 0.0 };

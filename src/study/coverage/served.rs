@@ -57,6 +57,15 @@ impl ServedArea {
         Ok(Some(served).filter(|served| served.servers.iter().any(|&count| count > 0)))
     }
 
+    /// The same, but also `None` if there are gaps.
+    pub fn without_gaps(network: &Network, progress: &Progress) -> Result<Option<Self>> {
+        // That is one for certain, and it takes no sweep to see.
+        if (0..network.nodes.len()).any(|node| network.nodes[node].settings.repeat && network.is_off_terrain(node)) {
+            return Ok(None);
+        }
+        Ok(Self::of(network, progress)?.filter(|served| !served.has_gaps))
+    }
+
     /// The land where a handheld hears some relay, before and after a change. `None` if no ground is known to be served.
     pub fn land_covered([before, after]: [&Network; 2], progress: &Progress) -> Result<Option<LandCovered>> {
         // Both on the cells round the plan that has more nodes, so that only a real change shows.

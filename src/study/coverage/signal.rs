@@ -3,13 +3,27 @@
 use rayon::prelude::*;
 
 use super::footprints::{CoverageSweep, Footprint, Loss, OUT_OF_RANGE, STEPS_PER_DB};
+use super::scouting::Relevance;
 use super::{Layer, Request};
 use crate::error::Result;
+use crate::network::Budget;
 use crate::network::odds::{Doubts, chance};
 use crate::units::Db;
 
 /// Margins are compared in the footprints' own steps, as whole numbers.
 const NO_SIGNAL: i32 = i32::MIN;
+/// So far below the decoding floor, a link has less than one chance in a hundred.
+const HOPELESS: Db = Db(-25.0);
+
+/// What `layer` goes by towards a handheld and back, over a path with no loss.
+fn lossless_margins(layer: Layer, budgets: [Budget; 2]) -> [Db; 2] {
+    match layer {
+        // A chance is that of the weaker direction, and takes no fade allowance.
+        Layer::Chance => [Budget::weaker(budgets).over_floor(); 2],
+        Layer::TwoWay => budgets.map(|budget| budget.margin()),
+        _ => [budgets[0].margin(); 2],
+    }
+}
 
 fn margin(lossless: i32, loss: Loss) -> i32 {
     if loss < OUT_OF_RANGE { lossless - i32::from(loss) } else { NO_SIGNAL }
@@ -37,14 +51,21 @@ pub fn layer(coverage: &mut CoverageSweep<'_>, request: &Request) -> Result<(Vec
     let extra_cells = if layer == Layer::Margin { 0 } else { cells };
     let initial = if layer == Layer::Servers { 0 } else { NO_SIGNAL };
     let mut extra = vec![initial; extra_cells];
-    coverage.each_footprint(servers.into_iter(), |coverage, node, footprint| {
-        let budgets = coverage.budgets(node);
+    let are_all_planned = servers.iter().all(|&node| nodes[node].node.planned);
+    let relevance = |coverage: &CoverageSweep<'_>, node: usize| {
+        let [down, up] = lossless_margins(layer, coverage.budgets(node));
+        // A planned site must not hide what the mesh has without it.
+        let is_rival = layer != Layer::Servers && (are_all_planned || !nodes[node].node.planned);
+        let floor = match layer {
+            Layer::Chance => HOPELESS,
+            Layer::Margin => Db(f64::NEG_INFINITY),
+            _ => Db(0.0),
+        };
+        Relevance { margin: Db(down.0.max(up.0)), floor, as_rival: is_rival.then_some(Db(down.0.min(up.0))) }
+    };
+    coverage.each_relevant_footprint(&servers, relevance, |coverage, node, footprint| {
         let in_steps = |db: Db| (db.0 as f32 * STEPS_PER_DB).round() as i32;
-        let [mut down, up] = budgets.map(|budget| in_steps(budget.margin()));
-        if layer == Layer::Chance {
-            // A chance is that of the weaker direction, and takes no fade allowance.
-            down = in_steps(budgets[0].over_floor()).min(in_steps(budgets[1].over_floor()));
-        }
+        let [down, up] = lossless_margins(layer, coverage.budgets(node)).map(in_steps);
         match layer {
             Layer::Servers => footprint.update(&mut extra, |count, loss| *count += i32::from(margin(down, loss) > 0)),
             Layer::TwoWay => keep_best(&mut extra, up, footprint),

@@ -27,6 +27,11 @@ impl SubRaster {
         let between = |low: f64, high: f64, count: usize| low.floor() as usize..((high + 2.0) as usize).min(count);
         let rows = between(whole.locate(near.north_west()).1, whole.locate(near.south_east()).1, whole.height);
         let columns = between(whole.locate(site).0 - across, whole.locate(site).0 + across, whole.width);
+        Self::of(whole, rows, columns)
+    }
+
+    /// `None` if it would have no cell.
+    pub fn of(whole: &Raster, rows: Range<usize>, columns: Range<usize>) -> Option<Self> {
         if rows.is_empty() || columns.is_empty() {
             return None;
         }
@@ -42,6 +47,14 @@ impl SubRaster {
             first_column: columns.start,
             whole_width: whole.width,
         })
+    }
+
+    pub fn row_numbers(&self) -> Range<usize> {
+        self.first_row..self.first_row + self.raster.height
+    }
+
+    pub fn columns(&self) -> Range<usize> {
+        self.first_column..self.first_column + self.raster.width
     }
 
     /// Each row, as cells of the whole raster.

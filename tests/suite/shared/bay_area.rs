@@ -18,6 +18,7 @@ use ridgehop::units::Db;
 
 use super::shared;
 use crate::coverage::{delivery_error, request, sweep_errors};
+use crate::scouting;
 use crate::support::{Folder, assert_near, network, report};
 
 const BAY_AREA: Area = Area { south: 36.1, west: -122.9, north: 38.9, east: -121.1 };
@@ -240,4 +241,16 @@ fn gdal_reads_an_exported_geotiff_in_the_right_place() {
         // The point has a repeater's antenna, 2.5 dB better than a handheld's.
         assert_near(margin, reached["forward"]["margin_db"].as_f64().unwrap() - 2.5, 2.0);
     }
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn a_scouted_map_of_the_mesh_is_close_to_the_exact_one() {
+    let terrain = terrain_of(&["data/terrain", LAND_COVER], BAY_AREA);
+    let area = Area { south: 36.8, west: -122.9, north: 38.2, east: -121.1 };
+    let errors = scouting::errors(&mesh(&["nodes"]), &terrain, &request(Layer::Chance, area, 340));
+    let mean = errors.iter().sum::<f32>() / errors.len() as f32;
+    let far_off = scouting::share_beyond(&errors, 10.0);
+    println!("scouted chance: {mean:+.2} points on average, {:.2}% of cells over 10 points off", 100.0 * far_off);
+    assert!(mean.abs() < 0.5 && far_off < 0.02);
 }

@@ -16,7 +16,7 @@ use self::attempt::{Attempt, DecodeThreshold, MAX_CHANNEL_CHECKS};
 use self::floods::{Floods, Mesh};
 use super::Request;
 use super::footprints::CoverageSweep;
-use super::heard::Strongest;
+use super::heard::{Strongest, each_audible_footprint};
 use crate::error::{Error, Result};
 use crate::keyed::Key;
 use crate::meshcore::Role;
@@ -93,7 +93,7 @@ impl AttemptCache {
         let mut uplinks = Strongest::new(cells);
         let mut heard = Strongest::new(cells);
         let modem = coverage.handhelds.station.modem;
-        coverage.each_footprint(0..scenario.plan_nodes, |coverage, node, footprint| {
+        each_audible_footprint(coverage, network.depth, |coverage, node, footprint| {
             let [down, budget] = coverage.budgets(node);
             heard.add(coverage, node, footprint, &down, scenario.coupling(&network.nodes[node].station.modem, &modem));
             if budget.compatible {

@@ -159,7 +159,7 @@ impl Demand {
                 let weaker = Budget::weaker(ways.map(|(from, to)| Budget::new(from, to, Db(0.0), &network.plan.links)));
                 let job = handhelds.sweep_from(network, &spot.station, *raster).filter(|_| weaker.compatible);
                 let Some(job) = job else { return Ok(Served::with_capacity(cells.len())) };
-                let losses = sweep(&job, &network.terrain, progress)?;
+                let losses = sweep(&job, None, &network.terrain, progress)?;
                 let spare = weaker.margin().0 as f32;
                 Ok(served_where(cells.iter().map(|&cell| losses[cell] + handhelds.local_loss(cell) < spare)))
             }
