@@ -103,6 +103,9 @@ impl<'a> Search<'a> {
     pub(super) fn rank_changes(&self, share: f64) -> Result<Vec<(usize, Option<Estimate>)>> {
         let knobs = &self.evaluator.knobs;
         let best = &self.levels;
+        if self.departures().next().is_none() {
+            return Ok(Vec::new());
+        }
         // The few that need a new scenario were confirmed one by one, and keep what was measured then.
         let contrasts =
             self.contrasts(self.evaluator.trials_in(share), Objective::value, Evaluator::scenario_with, |key| {
@@ -126,13 +129,17 @@ impl<'a> Search<'a> {
         Ok(worths)
     }
 
+    pub(super) fn has_time_for_round(&self, until: f64) -> bool {
+        self.evaluator.spent() < until && self.evaluator.has_time_for(2 * MIN_PAIRS, 0, until)
+    }
+
     /// Climbs with the knobs that are `free` until the budget is spent to `until`.
     pub(super) fn climb(&mut self, free: &[usize], until: f64) -> Result<()> {
         let from = self.evaluator.spent();
         let ranks = neighbour_ranks(&self.evaluator);
         let mut positions: Vec<f64> = self.levels.iter().map(|&level| level as f64).collect();
         let mut means = positions.clone();
-        while self.evaluator.spent() < until && !free.is_empty() {
+        while self.has_time_for_round(until) && !free.is_empty() {
             let trials = self.evaluator.trials_in((until - from) / ROUNDS);
             let knobs = &self.evaluator.knobs;
             let levels = &self.levels;

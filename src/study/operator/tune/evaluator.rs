@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
@@ -18,6 +18,10 @@ use crate::study::proposal::Edit;
 
 /// Trials are split into this many parts, for the threads and for intervals.
 const PARTS: usize = 16;
+/// However long it takes to prepare, as when terrain has to be fetched, this much of the time is left for trials.
+const MIN_SHARE_FOR_TRIALS: f64 = 0.25;
+/// A step may end this share of the budget late.
+const OVERRUN: f64 = 0.04;
 
 /// A candidate's settings: for each knob, the index of its level.
 pub type Levels = Vec<usize>;
@@ -38,17 +42,25 @@ pub struct Evaluator<'a> {
     pub knobs: Vec<Knob>,
     pub context: StudyContext<'a>,
     budget: Budget,
-    started: Instant,
     /// When trials began, after what had to be prepared.
     first_trial: Instant,
+    /// What a scenario that cannot be retuned takes to set up.
+    setup_time: Duration,
     ran: AtomicUsize,
     drawn: AtomicUsize,
 }
 
 impl<'a> Evaluator<'a> {
+    /// The time since `started` is taken out of the budget.
     pub fn new(network: Arc<Network>, budget: Budget, started: Instant, context: StudyContext<'a>) -> Result<Self> {
+        let setup_began = Instant::now();
         let scenario = Scenario::new(&network, DisabledMechanisms::default(), context.progress)?;
-
+        let budget = match budget {
+            Budget::Seconds(seconds) => {
+                Budget::Seconds((seconds - started.elapsed().as_secs_f64()).max(MIN_SHARE_FOR_TRIALS * seconds))
+            }
+            Budget::Trials(_) => budget,
+        };
         Ok(Self {
             network,
             scenario,
@@ -56,7 +68,7 @@ impl<'a> Evaluator<'a> {
             knobs: Vec::new(),
             context,
             budget,
-            started,
+            setup_time: setup_began.elapsed(),
             first_trial: Instant::now(),
             ran: AtomicUsize::new(0),
             drawn: AtomicUsize::new(0),
@@ -74,7 +86,7 @@ impl<'a> Evaluator<'a> {
     /// The share of the budget that is gone.
     pub fn spent(&self) -> f64 {
         match self.budget {
-            Budget::Seconds(seconds) => self.started.elapsed().as_secs_f64() / seconds,
+            Budget::Seconds(seconds) => self.first_trial.elapsed().as_secs_f64() / seconds,
             Budget::Trials(trials) => self.trials_run() as f64 / trials as f64,
         }
     }
@@ -90,6 +102,22 @@ impl<'a> Evaluator<'a> {
             Budget::Trials(trials) => trials as f64,
         };
         ((share * all) as usize).max(2)
+    }
+
+    /// The share of the budget that setting up so many scenarios takes.
+    pub fn setup_share(&self, scenarios: usize) -> f64 {
+        match self.budget {
+            Budget::Seconds(seconds) => scenarios as f64 * self.setup_time.as_secs_f64() / seconds,
+            Budget::Trials(_) => 0.0,
+        }
+    }
+
+    /// Whether a step of so many trials and new scenarios would end near `until`. On a large mesh even the smallest
+    /// step is a large part of the time. A budget of trials never refuses one.
+    pub fn has_time_for(&self, trials: usize, scenarios: usize, until: f64) -> bool {
+        let Budget::Seconds(seconds) = self.budget else { return true };
+        let trial_share = trials as f64 / self.trials_per_second() / seconds;
+        self.spent() + trial_share + self.setup_share(scenarios) <= until + OVERRUN
     }
 
     /// The numbers of trials that nothing has seen yet.

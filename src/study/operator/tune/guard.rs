@@ -34,9 +34,7 @@ impl StructuralLimits {
     pub fn new(network: &Network, options: &Options, progress: &Progress) -> Result<Self> {
         let backbone = Backbone::of(network);
         let coverage = match options.guards_coverage() {
-            true => ServedArea::of(network, progress)?
-                .filter(|ground| !ground.has_gaps)
-                .map_or(CoverageGuard::Unknown, CoverageGuard::Known),
+            true => ServedArea::without_gaps(network, progress)?.map_or(CoverageGuard::Unknown, CoverageGuard::Known),
             false => CoverageGuard::Lifted,
         };
         Ok(Self {

@@ -33,12 +33,17 @@ const GAIN_FOR_ALL_LOGINS: f64 = 0.01;
 const MAX_UNSEEN_LOSS: f64 = 0.005;
 /// How many meshes with perturbed link strengths the changes are tried on.
 const PERTURBED_MESHES: u32 = 8;
+/// As many as this are tried even if time has run out.
+const MIN_PERTURBED_MESHES: u32 = 3;
 const MIN_TRIALS: usize = 8;
 
 fn perturb(plan: &mut Plan, network: &Network, draw: u32) {
     let links = &mut plan.links;
-    links.shadowing_db.0 = links.shadowing_db.0.hypot(PERTURBATION.0);
-    links.shadowing_seed = links.shadowing_seed.wrapping_add(draw);
+    // Plausible meshes put predicted links off by more than this already, and without tracing every path again.
+    if !(links.plausible_meshes && links.needs_terrain()) {
+        links.shadowing_db.0 = links.shadowing_db.0.hypot(PERTURBATION.0);
+        links.shadowing_seed = links.shadowing_seed.wrapping_add(draw);
+    }
     for link in Arc::make_mut(&mut plan.observed_links) {
         let key = Key::fixed(Purpose::Search)
             .with(draw.into())
@@ -64,6 +69,11 @@ impl Search<'_> {
         (runs as f64 / self.evaluator.trials_in(1.0) as f64).min(MAX_BUDGET_SHARE)
     }
 
+    /// The share of the budget that is kept for setting up the hold-out's scenarios.
+    pub(super) fn holdout_setup_share(&self) -> f64 {
+        self.evaluator.setup_share(2 * (2 + PERTURBED_MESHES as usize)).min(MAX_BUDGET_SHARE)
+    }
+
     /// Tries ever shorter lists of the best changes, and keeps the shortest that breaks no limit and loses little.
     /// Gives its gain, unless every list breaks a limit.
     pub(super) fn shorten(&mut self, share: f64) -> Result<Option<Estimate>> {
@@ -83,8 +93,9 @@ impl Search<'_> {
         let mut kept_gain = None;
         let lists = counts.into_iter().map(|count| self.first_changes(count));
         for levels in lists.filter(|levels| evaluator.changes(levels).next().is_some()) {
-            // On a mesh so large that even the fewest trials overran the budget, one list is all there is time for.
-            if !shortlists.is_empty() && evaluator.spent() > 1.0 {
+            // On a large mesh, one list may be all there is time for.
+            let is_late = evaluator.spent() > 1.0 || !evaluator.has_time_for(2 * trials, 1, 1.0 - self.holdout_share());
+            if !shortlists.is_empty() && is_late {
                 break;
             }
             let quiet = StudyContext { progress: &Progress::default(), ..evaluator.context };
@@ -148,9 +159,12 @@ impl Search<'_> {
         let other = context.edited(&evaluator.network, |plan| plan.channel.model = other_model)?;
         holdout.other_channel = effect(&other, edit, &StudyContext { trials: Some(trials / 2), ..context })?.delivery;
         let mut perturbed = Vec::new();
-        for draw in 1..=PERTURBED_MESHES {
+        let trials_per_mesh = (trials / 2).div_ceil(PERTURBED_MESHES as usize);
+        let is_in_time =
+            |&draw: &u32| draw <= MIN_PERTURBED_MESHES || evaluator.has_time_for(2 * trials_per_mesh, 2, 1.0);
+        for draw in (1..=PERTURBED_MESHES).take_while(is_in_time) {
             let seed = context.seed.wrapping_add(draw.into());
-            let trials = Some((trials / 2).div_ceil(PERTURBED_MESHES as usize));
+            let trials = Some(trials_per_mesh);
             let mesh = context.edited(&evaluator.network, |plan| perturb(plan, &evaluator.network, draw))?;
             let change = effect(&mesh, edit, &StudyContext { seed, trials, ..context })?.delivery;
             perturbed.extend(change.map(|change| ([change.before.mean, change.after.mean], 1.0)));

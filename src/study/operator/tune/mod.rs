@@ -74,6 +74,9 @@ pub struct Options {
     #[serde(skip)]
     pub only: Vec<NodeId>,
     pub seconds: f64,
+    /// When those began, if that was before the search.
+    #[serde(skip)]
+    pub started: Option<Instant>,
     /// Without it: ten changes, or one rule for everybody with a few exceptions.
     pub max_changes: Option<usize>,
     pub min_hops: u8,
@@ -94,6 +97,7 @@ impl Default for Options {
             levers: Lever::ALL.into(),
             only: Vec::new(),
             seconds: 30.0,
+            started: None,
             max_changes: None,
             min_hops: 8,
             max_loss_points: 5.0,
@@ -154,7 +158,7 @@ pub fn tune(network: &Network, options: &Options, context: &StudyContext<'_>) ->
 impl<'a> Search<'a> {
     fn new(asked: &'a Network, options: &'a Options, context: &StudyContext<'a>) -> Result<Self> {
         asked.plan.require_meshcore("tuning")?;
-        let started = Instant::now();
+        let started = options.started.unwrap_or_else(Instant::now);
         let network = context.edited(asked, spread_traffic)?;
         let structure = StructuralLimits::new(&network, options, context.progress)?;
         let budget = context.trials.map_or(Budget::Seconds(options.seconds), Budget::Trials);
@@ -246,7 +250,7 @@ impl<'a> Search<'a> {
             return Ok(());
         }
         let free: Vec<usize> = (0..knobs.len()).filter(|&index| knobs[index].lever.is_retunable()).collect();
-        let all = 1.0 - self.holdout_share();
+        let all = 1.0 - self.holdout_share() - self.holdout_setup_share();
         let (policies, start) = policies::race(&self.evaluator, &self.objective, POLICY_SHARE)?;
         self.report.policies = policies;
         let may_be_rule = self.options.max_changes.is_none() && knobs.len() > MAX_CHANGES;

@@ -99,7 +99,8 @@ impl Search<'_> {
             // The present settings and each move are screened, and then two are confirmed at greater length.
             let runs = SCREENED + 1 + 2 * CONFIRMATION_FACTOR;
             let screening = self.evaluator.trials_in(share / runs as f64);
-            if self.evaluator.spent() + share > until {
+            if self.evaluator.spent() + share > until || !self.evaluator.has_time_for(runs * screening, SCREENED, until)
+            {
                 break;
             }
             let trials = self.evaluator.unused_trials(screening);

@@ -33,7 +33,7 @@ impl Search<'_> {
         let share_to_keep = (count as f64 / entrants.len() as f64).min(1.0);
         let at_first = entrants.len() as f64;
         self.levels = self.base.clone();
-        while self.evaluator.spent() < until && count > 0 && !entrants.is_empty() {
+        while self.has_time_for_round(until) && count > 0 && !entrants.is_empty() {
             let trials = self.evaluator.trials_in((until - from) / ROUNDS);
             let chance = (count as f64 / entrants.len() as f64).clamp(CHANCES[0], CHANCES[1]);
             self.weigh(&mut entrants, chance, trials)?;
@@ -41,7 +41,8 @@ impl Search<'_> {
 
             let done = ((self.evaluator.spent() - from) / (until - from)).min(1.0);
             if done >= RIVALS_DROPPED_FROM {
-                if std::mem::take(&mut has_idle_ones) {
+                if has_idle_ones && self.evaluator.has_time_for(MIN_IDLE_TRIALS * entrants.len(), 0, until) {
+                    has_idle_ones = false;
                     self.drop_idle(&mut entrants, trials)?;
                 }
                 let mut together = self.base.clone();

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
@@ -143,12 +144,14 @@ impl Study for TuneStudy {
     type Report = TuneReport;
 
     fn from_arguments(arguments: TuneArguments, inputs: &mut dyn CommandInputs) -> Result<Invocation<Self>> {
+        let started = Instant::now();
         let plan = inputs.open(&arguments.plan)?;
         let options = Options {
             aim: arguments.aim,
             levers: if arguments.levers.is_empty() { Options::default().levers } else { arguments.levers },
             only: ids(&plan, &arguments.only)?,
             seconds: arguments.seconds,
+            started: Some(started),
             max_changes: arguments.max_changes,
             min_hops: arguments.min_hops,
             max_loss_points: arguments.max_loss,
