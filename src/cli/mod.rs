@@ -3,6 +3,7 @@
 mod args;
 mod clashes;
 mod coverage;
+mod drafts;
 mod exchange;
 mod experiment;
 mod measure;

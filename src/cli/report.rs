@@ -6,13 +6,14 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
+use super::drafts::Drafts;
 use super::output::Answer;
 use super::session::{Session, replacing};
 use crate::error::Result;
 use crate::export::{check_report, report_terrain, write_report};
 use crate::plan::Plan;
-use crate::study::interface::Packets;
 use crate::study::interface::values::within;
+use crate::study::interface::{Packets, StudyContext};
 use crate::units::Metres;
 
 /// What is typed after `report`.
@@ -38,6 +39,7 @@ pub struct ReportArguments {
 }
 
 pub fn report(session: &mut Session, arguments: &ReportArguments) -> Result<Answer> {
+    let drafts = Drafts::from_now();
     let output = &arguments.output;
     check_report(output, arguments.baseline.is_some(), arguments.blur.is_some())?;
     let packets = Packets::read(&arguments.from)?;
@@ -47,6 +49,7 @@ pub fn report(session: &mut Session, arguments: &ReportArguments) -> Result<Answ
     session.terrain(&report_terrain(&plan, baseline.as_deref())?)?;
     let network = session.network(plan)?;
     let blur = arguments.blur.map(Metres::from_km);
-    replacing(output, || write_report(&network, baseline.as_deref(), blur, &packets.0, output, &session.context()))?;
+    let context = StudyContext { on_draft: &|sheet| drafts.show(&sheet), ..session.context() };
+    replacing(output, || write_report(&network, baseline.as_deref(), blur, &packets.0, output, &context))?;
     session.answer(&json!({ "nodes": network.nodes.len() }), |_| format!("Wrote {}.", output.display()))
 }

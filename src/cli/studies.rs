@@ -1,20 +1,20 @@
 //! Runs any study of the registry: its terrain, its network, its answer and its files.
 
 use std::path::Path;
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use serde_json::{Value, json};
 
+use super::drafts::Drafts;
 use super::experiment::{SeriesArguments, series};
-use super::output::{Answer, describe_sheet, tell};
+use super::output::{Answer, describe_sheet};
 use super::session::{Session, replacing};
 use crate::error::{Error, Result};
 use crate::export::{check_heat_name, write_heat};
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::study::interface::{AnyReport, Invocation, LinksNeeded, StudyContext, StudyEntry, StudyRequest};
-use crate::study::operator::checkup::CheckupReport;
 use crate::study::operator::run::RunStudy;
 use crate::study::operator::site::SiteReport;
 use crate::study::proposal::Proposal;
@@ -22,9 +22,6 @@ use crate::study::registry::{self, STUDIES};
 use crate::study::sheet::Sheet;
 use crate::text::count_of;
 use crate::units::Db;
-
-/// With fewer, the main cause is too often chance.
-const MIN_DRAFT_TRIALS: usize = 16;
 
 /// A subcommand for each study that has one. `run` can also make a whole series of runs.
 pub fn commands() -> impl Iterator<Item = Command> {
@@ -55,6 +52,7 @@ pub fn options(matches: &ArgMatches) -> Result<Value> {
 }
 
 pub fn answer(session: &mut Session, matches: &ArgMatches) -> Result<Answer> {
+    let drafts = Drafts::from_now();
     let (entry, arguments) = typed(matches)?;
     let Invocation { plan, study, outputs } = (entry.invoke)(arguments, session)?;
     if let Some(run) = study.get::<RunStudy>() {
@@ -72,16 +70,7 @@ pub fn answer(session: &mut Session, matches: &ArgMatches) -> Result<Answer> {
     if study.links_needed() != LinksNeeded::None && !entry.lists_findings {
         session.warn_of_findings(&network);
     }
-    // The check-up knows its causes long before its actions.
-    let first_draft = Once::new();
-    let on_draft = |sheet: Sheet| {
-        if let Some(draft) = sheet.details::<CheckupReport>()
-            && (draft.are_causes_settled || draft.trials >= MIN_DRAFT_TRIALS)
-        {
-            let delivery = draft.delivery.as_percent();
-            first_draft.call_once(|| tell("so far", format!("Delivery is {delivery}. {}.", draft.headline)));
-        }
-    };
+    let on_draft = |sheet: Sheet| drafts.show(&sheet);
     let report = study.run(&network, &StudyContext { on_draft: &on_draft, ..session.context() })?;
     for warning in report.warnings() {
         session.warn_once(warning);

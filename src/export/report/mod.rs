@@ -37,6 +37,8 @@ use crate::units::Metres;
 
 /// A table is cut after this many rows.
 const MAX_ROWS: usize = 16;
+/// The check-up of a larger mesh takes many minutes, so the page leaves it out.
+const MAX_CHECKED_NODES: usize = 3000;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -79,6 +81,9 @@ fn answers(
     let mut answers = Vec::new();
     for (study, mut request) in requests(&network.plan, baseline) {
         if study.is::<CheckupStudy>() {
+            if network.nodes.len() > MAX_CHECKED_NODES {
+                continue;
+            }
             request = StudyRequest::new(CheckupStudy::of_whole_mesh(Packets(Arc::clone(packets))));
         }
         let report = match request.run(network, context) {
@@ -274,13 +279,19 @@ fn page(
     if let Some(fields) = manifest.as_object_mut() {
         fields.retain(|name, _| name != "plan" && name != "baseline");
     }
+    let mut remarks = report.remarks();
+    if baseline.is_none() && network.nodes.len() > MAX_CHECKED_NODES {
+        remarks.push(format!(
+            "This page has no check-up, since the mesh has over {MAX_CHECKED_NODES} nodes. Run that on its own."
+        ));
+    }
     let page = Page {
         plan,
         headline: report.headline(),
         key_figures: key_figures(report, checkup),
         advice: checkup.map(|checkup| Advice::of(checkup, blur.is_some())),
         id_clashes: clash_table(&id_clashes(network)),
-        remarks: report.remarks(),
+        remarks,
         sections,
         pictures,
         findings: findings(network),

@@ -70,7 +70,10 @@ impl Study for RunStudy {
     }
 
     fn run(&self, network: &Arc<Network>, context: &StudyContext<'_>) -> Result<RunAnswer> {
-        let run = if self.is_messages_only { any_run::run_messages } else { any_run::run };
-        run(Arc::clone(network), &self.options(context), context.progress)
+        let options = self.options(context);
+        if network.plan.has_service() && !self.is_messages_only {
+            return any_run::run(Arc::clone(network), &options, context.progress);
+        }
+        any_run::run_messages(Arc::clone(network), &options, context.progress, Some(context.on_draft))
     }
 }

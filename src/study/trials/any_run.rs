@@ -1,5 +1,6 @@
 //! A run of any plan, which may be stopped early and still has something to report.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -52,17 +53,33 @@ impl Report for RunAnswer {
 /// Of the plan's transfers if it has clients, and otherwise of its messages.
 pub fn run(network: Arc<Network>, options: &RunOptions, progress: &Progress) -> Result<RunAnswer> {
     if !network.plan.has_service() {
-        return run_messages(network, options, progress);
+        return run_messages(network, options, progress, None);
     }
     let RunOutcome { report, stopped } = transfers::run(&network, options, progress)?;
     Ok(RunAnswer { report: RunKind::Transfers(report.into()), stopped, scenario: None })
 }
 
-pub(crate) fn run_messages(network: Arc<Network>, options: &RunOptions, progress: &Progress) -> Result<RunAnswer> {
+/// `on_draft` is given the rough answers.
+pub(crate) fn run_messages(
+    network: Arc<Network>,
+    options: &RunOptions,
+    progress: &Progress,
+    on_draft: Option<&(dyn Fn(Sheet) + Sync)>,
+) -> Result<RunAnswer> {
     let mut run = Run::new(network, options.seed, options.without, progress)?;
+    let drafted = Cell::new(0);
     let completed = match options.max_events {
         Some(max_events) => complete_within(&mut run, options.trials, max_events, progress),
-        None => run.complete(options.trials, progress),
+        None => run.complete_with(options.trials, progress, |run| {
+            // Each report costs as much as all the trials' sums, so they grow rarer.
+            let is_due = run.trials() >= 2 * drafted.get();
+            if let Some(on_draft) = on_draft.filter(|_| is_due)
+                && let Some(report) = run.report()
+            {
+                drafted.set(run.trials());
+                on_draft(report.sheet());
+            }
+        }),
     };
     let stopped = completed.err();
     let Some(report) = run.report() else { return Err(stopped.unwrap_or(Error::Cancelled)) };

@@ -213,7 +213,7 @@ impl Controller {
             terrain::request(self);
         }
         live::request(self);
-        self.studies.follow(&self.context, &mut self.state, is_dragging);
+        self.studies.follow(&self.context, &mut self.state, is_dragging, self.live.activity().is_some());
         self.trial_loader.follow(&self.context, &self.state, is_dragging);
         playback::advance(&self.context, &mut self.state);
         transfers::follow(self);

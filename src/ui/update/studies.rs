@@ -77,7 +77,7 @@ impl StudyRunner {
     }
 
     /// Call it every frame: it drops what nobody waits for, and starts what has changed.
-    pub fn follow(&mut self, context: &Context, state: &mut State, is_dragging: bool) {
+    pub fn follow(&mut self, context: &Context, state: &mut State, is_dragging: bool, is_map_busy: bool) {
         if state.studies.shows::<WhyStudy>() && state.studies.pair.follow(&state.selection) {
             context.request_repaint();
         }
@@ -103,7 +103,9 @@ impl StudyRunner {
         };
         if !state.studies.runs.get(&topic).is_some_and(is_up_to_date) {
             self.cancel(topic);
-            if !is_dragging {
+            // Nobody asked for the overview's check-up, so it lets the map and the figures come first.
+            let gives_way = is_map_busy && topic.study.is::<CheckupStudy>() && !state.studies.is_open();
+            if !is_dragging && !gives_way {
                 self.start(context, state, topic, request);
             }
         }

@@ -242,9 +242,10 @@ impl<'a> Search<'a> {
             };
             let effect = self.compare([before, &side], 0, trials)?;
             candidates.push(Candidate { remedy, side, effect });
+            // At once, since each holds a whole network.
+            self.drop_hopeless(&mut candidates, lists_dead_ends);
+            candidates.truncate(FINALISTS);
         }
-        self.drop_hopeless(&mut candidates, lists_dead_ends);
-        candidates.truncate(FINALISTS);
 
         let more = self.limited((self.trials_left / 4 / FINALISTS).clamp(trials, GROWTH * trials));
         if more > trials {
@@ -318,8 +319,8 @@ impl<'a> Search<'a> {
             return Ok(true);
         }
         if ground.get().is_none() {
-            let served = ServedArea::of(network, self.context.progress)?;
-            ground.get_or_init(|| served.filter(|served| !served.has_gaps));
+            let served = ServedArea::without_gaps(network, self.context.progress)?;
+            ground.get_or_init(|| served);
         }
         let Some(Some(ground)) = ground.get() else { return Ok(false) };
         let is_known = |&index: &usize| network.nodes[index].node.position.is_some() && !network.is_off_terrain(index);

@@ -22,13 +22,15 @@ use crate::study::stats::range::{Sample, twin_of, twinned};
 pub(crate) const MAX_TRIALS: usize = 1_000_000;
 /// Unless a number of trials is given, a run stops when delivery is known this well.
 const PRECISION: f64 = 0.005;
-/// Or to this share of its range over plausible meshes, if that is more.
-const SHARE_OF_RANGE: f64 = 0.05;
+/// Or to this share of its range over plausible meshes, if that is more. Beside that range, so little noise hardly shows.
+const SHARE_OF_RANGE: f64 = 0.1;
 pub(super) const MIN_TRIALS: usize = 32;
 /// The causes of loss are told apart in this many trials.
 const TRIALS_ON_QUIET_AIR: usize = 128;
 const MAX_AUTOMATIC_TRIALS: usize = 8192;
 const MAX_RECEPTIONS: u64 = 300_000_000;
+/// In a large, sparse mesh it is the frames that take the time.
+const MAX_FRAMES: u64 = 8_000_000;
 /// A batch is kept to about this many receptions, so that stopping loses little.
 const BATCH_RECEPTIONS: u64 = 20_000_000;
 /// Even a trial without traffic costs about as much as this many receptions.
@@ -91,6 +93,16 @@ impl Run {
     /// Runs until there are `wanted` trials or, given none, until the answer is precise.
     /// If it is cancelled, the batches that had finished are kept.
     pub fn complete(&mut self, wanted: Option<usize>, progress: &Progress) -> Result<()> {
+        self.complete_with(wanted, progress, |_| ())
+    }
+
+    /// The same, showing itself to `watch` after each batch.
+    pub(crate) fn complete_with(
+        &mut self,
+        wanted: Option<usize>,
+        progress: &Progress,
+        watch: impl Fn(&Self),
+    ) -> Result<()> {
         progress.begin("Simulating", wanted.unwrap_or(0));
         loop {
             match wanted.map(|wanted| wanted.saturating_sub(self.trials())) {
@@ -102,6 +114,7 @@ impl Run {
                 None if self.is_precise() => return Ok(()),
                 None => self.add_batch(progress)?,
             }
+            watch(self);
         }
     }
 
@@ -113,7 +126,7 @@ impl Run {
     }
 
     pub(crate) fn is_precise(&self) -> bool {
-        self.is_known_to(PRECISION, MAX_RECEPTIONS)
+        self.is_known_to(PRECISION, MAX_RECEPTIONS) || self.sum(|trial| trial.transmissions) >= MAX_FRAMES
     }
 
     /// Whether delivery is known to `precision`, or the trials have cost `max_receptions`.
