@@ -1,4 +1,4 @@
-//! Times every command, with its defaults, on three plans, and prints the table of `docs/performance.md`.
+//! Times every command, with its defaults, on four plans.
 //!
 //! `RIDGEHOP_SHARED` names the reference data. Words after `--` pick the rows that start with them. Needs GNU `time`.
 #![allow(clippy::unwrap_used, reason = "in a benchmark, a panic is the failure report")]
@@ -45,6 +45,7 @@ const COMMANDS: &[(&str, &str)] = &[
     ("why", "why PLAN FROM TO"),
     ("trace", "trace PLAN --events events.csv --capture frames.pcapng"),
     ("report", "report PLAN -o report.html"),
+    ("checkup", "checkup PLAN"),
     ("compare", "compare PLAN OTHER"),
     ("worth", "worth PLAN"),
     ("stress", "stress PLAN"),
@@ -116,7 +117,7 @@ fn measure(workload: &Workload, words: &[(&str, String)], arguments: &'static st
     let mut command = Command::new("time");
     command.args(["-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_ridgehop"), "--offline"]);
     command.args(arguments.split(' ').map(meant)).current_dir(folder).env("RIDGEHOP_HOME", folder.join("home"));
-    if let Some(terrain) = &workload.terrain {
+    for terrain in &workload.terrain {
         command.arg("--terrain").arg(terrain);
     }
     let start = Instant::now();
@@ -136,7 +137,7 @@ fn main() {
     let workloads = plans::all();
     let words: Vec<_> = workloads.iter().map(prepare).collect();
     let names: Vec<_> = workloads.iter().map(|workload| workload.name).collect();
-    println!("| Command | {} |\n|---|--:|--:|--:|", names.join(" | "));
+    println!("| Command | {} |\n|---|{}", names.join(" | "), "--:|".repeat(names.len()));
     for (label, arguments) in COMMANDS {
         if wanted.is_empty() || wanted.iter().any(|word| label.starts_with(word)) {
             let cells = workloads.iter().zip(&words).map(|(workload, words)| measure(workload, words, arguments));

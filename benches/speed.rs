@@ -61,9 +61,20 @@ fn bay_area() -> Plan {
     with(import(&[shared("data/bay-area/nodes.csv")]), "radio.preset=us")
 }
 
+/// Bare ground, as the peers have it.
 fn terrain() -> Terrain {
+    terrain_of(&["data/terrain"])
+}
+
+fn with_land_cover() -> Terrain {
+    terrain_of(&["data/terrain", "data/land-cover/bay-area.tif"])
+}
+
+fn terrain_of(paths: &[&str]) -> Terrain {
     let mut library = Library::new(Arc::new(Client::new(None, true)), DEFAULT_TILE_URL);
-    library.add_path(&shared("data/terrain")).unwrap();
+    for path in paths {
+        library.add_path(&shared(path)).unwrap();
+    }
     library.read_files(&TileSet::area(&ALL_TERRAIN).unwrap()).unwrap();
     library.terrain()
 }
@@ -132,7 +143,7 @@ fn simulation() {
         }
     }
     for (channel, settings) in CHANNELS {
-        time_trials(&format!("Bay Area {channel}"), &with(bay_area(), settings), &terrain(), 60);
+        time_trials(&format!("Bay Area {channel}"), &with(bay_area(), settings), &with_land_cover(), 60);
     }
 }
 
@@ -226,7 +237,7 @@ fn coverage() {
 }
 
 fn links() {
-    let terrain = terrain();
+    let terrain = with_land_cover();
     let mut scattered = with(Plan::default(), "radio.preset=us");
     let land = Raster::new(ALL_TERRAIN, Projection::Geographic, 2000, 3000);
     let spots = (0..).map(|number| land.centre_of(Key::for_trial(2, number).below(6_000_000) as usize));
@@ -240,7 +251,7 @@ fn links() {
 
 /// What the window's worker does for each step of a drag, before it sharpens anything.
 fn drag() {
-    let terrain = terrain();
+    let terrain = with_land_cover();
     let progress = Progress::default();
     let mut plan = bay_area();
     let raster = Raster::with_cells(Area { south: 36.8, west: -122.9, north: 38.2, east: -121.1 }, 8000);

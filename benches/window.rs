@@ -321,7 +321,7 @@ fn filing(bench: &mut Benchmark, folder: &Path, plan: &Path) {
 fn measure(workload: &plans::Workload, max_wait: Duration) -> Vec<(String, String)> {
     let home = tempfile::tempdir().unwrap();
     let folder = home.path();
-    let terrain = workload.terrain.iter().cloned().collect();
+    let terrain = workload.terrain.clone();
     let home = Some(Home::in_folder(folder));
     let file = Some(workload.plan.clone());
     let launch = LaunchOptions { home, file, terrain, offline: true, seed: 1, ..LaunchOptions::default() };

@@ -1,13 +1,17 @@
-//! The three plans on which every command and every action of the window is timed.
+//! The plans on which every command and every action of the window is timed.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ridgehop::geo::LatLon;
+use ridgehop::http::Client;
 use ridgehop::import::{Filter, Import};
 use ridgehop::keyed::Key;
+use ridgehop::meshcore::Role;
+use ridgehop::network::Network;
 use ridgehop::plan::{Node, NodeId, ObservedLink, Plan};
+use ridgehop::terrain::{DEFAULT_TILE_URL, Library};
 use ridgehop::units::Metres;
 use tempfile::TempDir;
 
@@ -18,8 +22,8 @@ const WEST_LONGITUDES: std::ops::Range<u32> = 122..124;
 pub struct Workload {
     pub name: &'static str,
     pub plan: PathBuf,
-    /// A folder of elevation files, unless the bundled terrain serves.
-    pub terrain: Option<PathBuf>,
+    /// Elevation and land cover; none if the bundled terrain serves.
+    pub terrain: Vec<PathBuf>,
     /// Holds the plan, and is deleted with it.
     pub folder: TempDir,
 }
@@ -28,20 +32,51 @@ pub fn shared(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("RIDGEHOP_SHARED").expect("RIDGEHOP_SHARED names the reference data")).join(path)
 }
 
+pub fn bay_area() -> Plan {
+    let tables = ["nodes", "observed_links"].map(|table| shared(&format!("data/bay-area/{table}.csv")));
+    let mut plan = Import::read(&tables).unwrap().try_on(&Plan::default(), &Filter::default()).unwrap().0;
+    plan.set("radio.preset", "us").unwrap();
+    plan
+}
+
+/// Its elevation, and then its land cover.
+pub fn bay_area_terrain() -> Vec<PathBuf> {
+    vec![shared("data/terrain"), shared("data/land-cover/bay-area.tif")]
+}
+
+/// The Bay Area with more repeaters, each on land within 5 km of one of its nodes, until there are `count` nodes.
+pub fn denser(bay_area: &Plan, count: usize) -> Plan {
+    let mut library = Library::new(Arc::new(Client::new(None, true)), DEFAULT_TILE_URL);
+    library.add_path(&shared("data/terrain")).unwrap();
+    library.read_files(&Network::tiles_needed(bay_area)).unwrap();
+    let terrain = library.terrain();
+    let sites: Vec<LatLon> = bay_area.nodes().iter().filter_map(|node| node.position).collect();
+    let near_one = |key: Key| {
+        let site = sites[key.below(sites.len() as u64) as usize];
+        site.moved(360.0 * key.with(1).uniform(), Metres::from_km(5.0 * key.with(2).uniform().sqrt()))
+    };
+    let spots = (0..).map(|number| near_one(Key::for_trial(3, number)));
+    let on_land = spots.filter(|&spot| terrain.height_at(spot).is_some_and(|height| height.0 > 0.0));
+    let mut plan = bay_area.clone();
+    for (number, spot) in (bay_area.nodes().len()..count).zip(on_land) {
+        plan.add_node(Node::new(format!("Extra {number}"), Role::Repeater, Some(spot)));
+    }
+    plan
+}
+
 pub fn all() -> Vec<Workload> {
     let example = Plan::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/cumberland-ridges.ron")).unwrap();
-    let tables = ["nodes", "observed_links"].map(|table| shared(&format!("data/bay-area/{table}.csv")));
-    let mut bay_area = Import::read(&tables).unwrap().try_on(&Plan::default(), &Filter::default()).unwrap().0;
-    bay_area.set("radio.preset", "us").unwrap();
+    let bay_area = bay_area();
     let ground = tempfile::tempdir().unwrap();
     vec![
-        saved("Example", &example, None, tempfile::tempdir().unwrap()),
-        saved("Bay Area", &bay_area, Some(shared("data/terrain")), tempfile::tempdir().unwrap()),
-        saved("Ten times", &ten_times(&bay_area, ground.path()), Some(ground.path().to_owned()), ground),
+        saved("Example", &example, Vec::new(), tempfile::tempdir().unwrap()),
+        saved("Bay Area", &bay_area, bay_area_terrain(), tempfile::tempdir().unwrap()),
+        saved("500 nodes", &denser(&bay_area, 500), bay_area_terrain(), tempfile::tempdir().unwrap()),
+        saved("Ten times", &ten_times(&bay_area, ground.path()), vec![ground.path().to_owned()], ground),
     ]
 }
 
-fn saved(name: &'static str, plan: &Plan, terrain: Option<PathBuf>, folder: TempDir) -> Workload {
+fn saved(name: &'static str, plan: &Plan, terrain: Vec<PathBuf>, folder: TempDir) -> Workload {
     let path = folder.path().join("plan.ron");
     plan.save(&path).unwrap();
     Workload { name, plan: path, terrain, folder }
