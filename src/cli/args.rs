@@ -72,7 +72,7 @@ pub struct Common {
 pub enum Command {
     /// How long a frame lasts
     Airtime(Airtime),
-    /// A propagation model's loss over prepared profiles
+    /// The path loss over ground profiles that you supply
     Loss {
         /// One JSON case on each line
         #[serde(skip)]

@@ -31,7 +31,6 @@ use crate::{export, study};
 #[serde(tag = "command", rename_all = "snake_case")]
 pub enum Exchange {
     /// Make or update a plan from files or from a mesh's server
-    #[command(display_order = 0)]
     Import(ImportArguments),
     /// Write a plan's nodes and observed links for other programs
     Export(ExportArguments),

@@ -5,6 +5,7 @@ mod clashes;
 mod coverage;
 mod exchange;
 mod experiment;
+mod help;
 mod measure;
 mod output;
 mod radio;
@@ -48,7 +49,8 @@ pub fn main(open_window: impl FnOnce(LaunchOptions) -> Result<()>) -> ExitCode {
 
 /// All that can be typed: the registry's studies, and then the other commands.
 fn definition() -> clap::Command {
-    Arguments::augment_args(clap::Command::new("ridgehop").subcommands(studies::commands()))
+    let with_studies = clap::Command::new("ridgehop").subcommands(studies::commands());
+    help::grouped_by_task(Arguments::augment_args(with_studies))
 }
 
 fn launch(file: Option<std::path::PathBuf>, common: Common) -> LaunchOptions {

@@ -20,6 +20,7 @@ mod experiments;
 mod fidelity;
 mod findings;
 mod floods;
+mod help;
 mod import;
 mod intervals;
 mod land_cover;
