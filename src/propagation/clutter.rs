@@ -1,7 +1,7 @@
 //! The loss from the trees and buildings round each antenna.
 //!
 //! Source: the height-gain loss of ITU-R P.2108, section 3.1, a knife edge across a street 27 m wide. Three things
-//! differ, and `docs/accuracy.md` has the evidence for each.
+//! differ, and `docs/how-it-works/accuracy.md` has the evidence for each.
 //!
 //! - Obstacles are not all one height. Theirs are taken to be spread exponentially, and the edge stands at their mean
 //!   excess over the antenna. The loss therefore fades with height, and has no step at the roofs.
@@ -35,11 +35,11 @@ choice! {
     /// Clutter is the kind of trees or buildings that stand round an antenna.
     pub enum Clutter {
         Auto = ("auto", "From land cover"),
-        Open = ("open", "Open (rock or water)"),
-        Rural = ("rural", "Rural (scattered trees)"),
-        Suburban = ("suburban", "Suburban (10 m roofs)"),
-        Urban = ("urban", "Urban (15 m roofs)"),
-        Forest = ("forest", "Forest (15 m trees)"),
+        Open = ("open", "Open ground"),
+        Rural = ("rural", "Rural (fields)"),
+        Suburban = ("suburban", "Suburban"),
+        Urban = ("urban", "Urban (city)"),
+        Forest = ("forest", "Forest"),
     }
 }
 

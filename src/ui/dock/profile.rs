@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use egui::{Frame, Grid, Label, Margin, Panel, RichText, ScrollArea, Ui};
-use egui_plot::{FilledArea, HLine, Line, LineStyle, PlotUi, Points, VLine};
+use egui_plot::{FilledArea, GridInput, HLine, Line, LineStyle, PlotUi, Points, VLine, uniform_grid_spacer};
 
 use crate::meshcore::Role;
 use crate::plan::Plan;
@@ -111,7 +111,7 @@ impl ProfileTab {
         let remarks: Vec<_> = [leg.sight(units), leg.describe_surroundings(), caution].into_iter().flatten().collect();
         ui.label(leg.summary(units));
         let remarks = RichText::new(remarks.join(" ")).size(text::DETAIL).weak();
-        ui.add(Label::new(remarks).truncate());
+        ui.add(Label::new(remarks).wrap());
         ground_plot(ui, path_cursor, legs);
     }
 
@@ -184,6 +184,7 @@ fn ground_plot(ui: &mut Ui, path_cursor: &mut Option<f64>, legs: &[PathReport]) 
         [("Fresnel zone", theme::RAY), ("Earth's bulge", theme::UNKNOWN), ("Obstruction", theme::MARGINAL_LINK)];
     key(ui, parts.into_iter().chain(covers));
     let plot = fixed_plot(ui, across, &format!("{up} above the sea"))
+        .y_grid_spacer(uniform_grid_spacer(height_steps))
         .include_x(0.0)
         .include_x(x_scale * legs.iter().map(|leg| leg.distance_km).sum::<f64>());
     let drawn = plot.set_margin_fraction(egui::vec2(0.01, 0.06)).show(ui, |plot| {
@@ -198,6 +199,14 @@ fn ground_plot(ui: &mut Ui, path_cursor: &mut Option<f64>, legs: &[PathReport]) 
         plot.pointer_coordinate().filter(|_| plot.response().hovered())
     });
     *path_cursor = drawn.inner.map(|pointer| pointer.x / x_scale);
+}
+
+/// Steps of 1, 2 or 5 times a power of ten. With powers of ten alone, a low plot may get no height on its axis.
+fn height_steps(input: GridInput) -> [f64; 3] {
+    let power = 10.0_f64.powf(input.base_step_size.log10().floor());
+    let mut steps = [2.0, 5.0].into_iter().map(|factor| factor * power);
+    let step = steps.find(|step| *step > input.base_step_size).unwrap_or(10.0 * power);
+    [step, 10.0 * step, 100.0 * step]
 }
 
 /// The earth's bulge is added to the ground, so that the ray is straight.

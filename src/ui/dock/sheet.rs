@@ -1,6 +1,6 @@
 //! An answer's charts and tables, one at a time.
 
-use egui::{Align, Layout, RichText, ScrollArea, Sense, Ui};
+use egui::{Align, Frame, Layout, Margin, Panel, RichText, ScrollArea, Sense, Ui};
 use egui_extras::{Column, TableBuilder};
 
 use crate::study::operator::why::WhyStudy;
@@ -13,6 +13,7 @@ use crate::ui::view::View;
 
 const LINE_HEIGHT: f32 = 17.0;
 const ROW_PADDING: f32 = 5.0;
+const WARNINGS_WIDTH: f32 = 250.0;
 
 fn shown_title(view: View<'_>, sheet: &Sheet) -> Option<&'static str> {
     sheet.titles().find(|title| *title == view.answer_tab).or_else(|| sheet.titles().next())
@@ -41,10 +42,30 @@ pub fn show(ui: &mut Ui, view: View<'_>) {
         if let Some(shown) = sheet.charts.iter().find(|chart| Some(chart.title) == title) {
             chart::show(ui, shown);
         } else if let Some(shown) = sheet.tables.iter().find(|table| Some(table.title) == title) {
+            if shown.holds_commands {
+                command_warnings(ui, &sheet);
+            }
             ScrollArea::horizontal().id_salt(shown.title).show(ui, |ui| table(ui, view, shown));
         } else {
             hint(ui, "There is nothing to list.");
         }
+    });
+}
+
+/// The numbered warnings that the rows refer to, where they are among the notes. The panel shows only the cautions.
+fn command_warnings(ui: &mut Ui, sheet: &Sheet) {
+    let warnings: Vec<_> = sheet.notes.iter().filter(|note| note.starts_with('[')).collect();
+    if warnings.is_empty() {
+        return;
+    }
+    let frame = Frame::new().inner_margin(Margin { left: 12, ..Margin::ZERO });
+    let width = WARNINGS_WIDTH.min(0.5 * ui.available_width());
+    Panel::right("command warnings").frame(frame).resizable(false).exact_size(width).show(ui, |ui| {
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            for warning in warnings {
+                text::paragraph(ui, RichText::new(warning).size(text::DETAIL).color(ui.visuals().warn_fg_color));
+            }
+        });
     });
 }
 

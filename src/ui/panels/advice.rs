@@ -1,5 +1,6 @@
 //! The check-up's answer: why messages fail, a card for each action, and how far to trust it.
 
+use egui::style::ScrollAnimation;
 use egui::{Align, Button, Label, Layout, RichText, Ui};
 
 use crate::study::interface::Workspace;
@@ -80,8 +81,16 @@ fn action_card(ui: &mut Ui, view: View<'_>, action: &Action, number: usize, is_c
             details(ui, view, action, number, is_current);
         }
     });
+    // An open card is taller, so its buttons may lie below the panel's edge.
+    let just_opened = id.with("just opened");
+    if ui.data_mut(|data| data.remove_temp(just_opened)).unwrap_or(false) {
+        card.scroll_to_me_animation(None, ScrollAnimation::none());
+    }
     if card.clicked() {
-        ui.data_mut(|data| data.insert_temp(id, !is_open));
+        ui.data_mut(|data| {
+            data.insert_temp(id, !is_open);
+            data.insert_temp(just_opened, !is_open);
+        });
     }
 }
 

@@ -47,6 +47,7 @@ fn a_loaded_mesh_opens_on_its_checkup_whose_advice_is_copied_tried_and_undone_in
     assert!(window.shows("100% of the traffic runs on measured links"));
     window.click("Commands");
     assert!(window.shows("set repeat on"));
+    assert!(window.shows("[1] The undo lines restore the plan's values"));
     window.click("Share");
     window.click("Copy the check-up as text");
     assert!(window.shows("Copied the check-up"));

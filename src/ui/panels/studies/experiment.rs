@@ -3,6 +3,7 @@
 use egui::{Button, RichText, TextEdit, Ui};
 
 use super::answer;
+use crate::plan::{BalancerKey, Key, NodeKey, RadioKey, TrialKey};
 use crate::study::registry;
 use crate::study::research::experiment::{ExperimentChoices, ExperimentReport, ExperimentStudy};
 use crate::study::research::fidelity::default_sweeps;
@@ -53,21 +54,36 @@ fn list_row(ui: &mut Ui, [label, help]: [&str; 2], list: &mut String, example: &
     ui.end_row();
 }
 
+/// The window's name for a setting that Vary offers. Any other keeps the key that was typed.
+fn label_of(key: &str) -> String {
+    fn label<K: Key>(name: &str) -> Option<&'static str> {
+        K::parse(name).ok().map(|key| key.spec().label)
+    }
+    let label = match key.split_once('.') {
+        Some(("radio", name)) => label::<RadioKey>(name),
+        Some(("repeater", name)) => label::<NodeKey>(name),
+        Some(("balancer", name)) => label::<BalancerKey>(name),
+        Some(_) => None,
+        None => label::<TrialKey>(key),
+    };
+    label.unwrap_or(key).to_owned()
+}
+
 fn rows(ui: &mut Ui, view: View<'_>, choices: &mut ExperimentChoices) {
     list_row(ui, ["Seeds", "One run for each. A range includes both its ends."], &mut choices.seeds, "1,2,7..20");
 
     let label = row_label(ui, "Vary");
-    let usual = default_sweeps(&view.plan()).into_iter().map(|sweep| (sweep.to_string(), sweep.key));
+    let usual = default_sweeps(&view.plan()).into_iter().map(|sweep| (sweep.to_string(), label_of(&sweep.key)));
     let shown = match choices.sweeps.split_once('=') {
-        Some((key, _)) => key.trim().to_owned(),
+        Some((key, _)) => label_of(key.trim()),
         None => "Nothing".to_owned(),
     };
     if let Some(sweeps) = pick(ui, &label, &shown, [(String::new(), "Nothing".to_owned())].into_iter().chain(usual)) {
         choices.sweeps = sweeps;
     }
     ui.end_row();
-    let help = "Any plan-wide setting, as KEY=A,B,C. Join several with ; for every combination.";
-    list_row(ui, ["Values", help], &mut choices.sweeps, "radio.sf=7..9");
+    let help = "Vary fills this in. You can also type any setting, such as radio.sf=7,8,9. Put ; between several.";
+    list_row(ui, ["Values", help], &mut choices.sweeps, "choose under Vary");
 
     let trials = optional_number(ui, "Trials in a run", choices.trials.map(|trials| trials as f64), DEFAULT_TRIALS, "");
     choices.trials = trials.map(|trials| trials as usize);
