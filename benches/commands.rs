@@ -1,4 +1,4 @@
-//! Times every command, with its defaults, on three plans, and prints the table of `docs/performance.md`.
+//! Times every command, with its defaults, on three plans, and prints the table of `docs/how-it-works/performance.md`.
 //!
 //! `RIDGEHOP_SHARED` names the reference data. Words after `--` pick the rows that start with them. Needs GNU `time`.
 #![allow(clippy::unwrap_used, reason = "in a benchmark, a panic is the failure report")]

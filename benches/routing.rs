@@ -1,4 +1,5 @@
-//! Times one trial of each MANET protocol on the grid that `docs/protocols.md` sets against ns-3, links included.
+//! Times one trial of each MANET protocol on the grid that `docs/how-it-works/protocols.md` sets against ns-3, links
+//! included.
 #![allow(clippy::unwrap_used, reason = "in a benchmark, a panic is the failure report")]
 
 #[path = "../tests/suite/support/grid.rs"]

@@ -1,4 +1,4 @@
-//! Times the workloads that `docs/performance.md` reports.
+//! Times the workloads that `docs/how-it-works/performance.md` reports.
 //!
 //! `RIDGEHOP_SHARED` names the reference data. Words after `--` pick the parts to run: `simulation`,
 //! `scale`, `coverage`, `links`, `drag`, `transfers`. If `RIDGEHOP_PEER` names a program, it is run on each small

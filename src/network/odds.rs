@@ -3,9 +3,9 @@
 //! The error in dB is taken to be normal, and the sum of three parts: one that all links share, one for each site,
 //! which moves all its links together, and one for the path. Each is the same in both directions.
 //!
-//! Source: the model's errors on four sets of measurements, in `docs/accuracy.md`. They give the total, and the part
-//! that is shared. How the rest divides between sites and paths is an estimate. Left out: a noisy receiver, and a
-//! power or an antenna other than the plan's. The models that use no terrain are taken as exact.
+//! Source: the model's errors on four sets of measurements, in `docs/how-it-works/accuracy.md`. They give the total,
+//! and the part that is shared. How the rest divides between sites and paths is an estimate. Left out: a noisy
+//! receiver, and a power or an antenna other than the plan's. The models that use no terrain are taken as exact.
 
 use crate::keyed::standard_normal_below;
 use crate::plan::Links;

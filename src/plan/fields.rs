@@ -36,7 +36,7 @@
 //! `NodeSettings::uses`. To limit it to some protocols, add it to `Plan::uses_node_key`.
 //!
 //! Tests ask for three more things: the key in one of the groups of the window's node editor, a line in
-//! `docs/settings.md`, and a value in the newest plan in `tests/plans/`.
+//! `docs/reference/settings.md`, and a value in the newest plan in `tests/plans/`.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Display};

@@ -10,23 +10,21 @@ use crate::error::{Error, Result};
 use crate::files::write_atomically;
 
 static DOCS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/docs");
-const README: &str = include_str!("../../README.md");
 const CHANGELOG: &str = include_str!("../../CHANGELOG.md");
 
 #[derive(Template)]
 #[template(path = "manual.html")]
 struct Page<'a> {
-    /// From the page's folder to that of the contents.
+    /// From the page's folder to the one that holds `docs`.
     root: &'a str,
     body: &'a str,
 }
 
-/// Writes every page into `folder`, and gives the path of the guide.
+/// Writes every page into `folder`, and gives the path of the guide's first page.
 pub fn write(folder: &Path) -> Result<PathBuf> {
-    write_page(&folder.join("README.html"), "", README)?;
     write_page(&folder.join("CHANGELOG.html"), "", CHANGELOG)?;
     write_folder(&folder.join("docs"), &DOCS, "../")?;
-    Ok(folder.join("docs").join("guide.html"))
+    Ok(folder.join("docs").join("guide").join("first-steps.html"))
 }
 
 fn write_folder(docs: &Path, folder: &Dir<'_>, root: &str) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Coarser models against finer ones, and against ns-3.
 //!
 //! The tables in `tests/ns3` hold the mean wait in seconds that ns-3 3.37 gave for the reference matrix, a row for
-//! each trial of seed 1. `docs/fidelity.md` says how they were measured.
+//! each trial of seed 1. `docs/how-it-works/fidelity.md` says how they were measured.
 
 use std::path::Path;
 

@@ -111,7 +111,7 @@ fn paths_are_read_through_braces_and_super() {
 
 #[test]
 fn modules_use_only_those_in_the_rows_above_their_own() {
-    let table = include_str!("../../docs/architecture.md").split_once("| Module |").unwrap().1;
+    let table = include_str!("../../docs/how-it-works/architecture.md").split_once("| Module |").unwrap().1;
     let first_cells = table.lines().skip(2).map_while(|row| row.split('|').nth(1));
     let names = |cell: &str| cell.split('`').skip(1).step_by(2).map(str::to_owned).collect();
     assert_layered(&[], &Vec::from_iter(first_cells.map(names)));

@@ -17,8 +17,11 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Each page's path and text. They are looked for, so that a new one cannot be missed.
 fn pages() -> Vec<(PathBuf, String)> {
-    let files = ["", "docs"].into_iter().flat_map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
-    let pages = files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "md"));
+    let entries = |folder: PathBuf| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let docs = Path::new(ROOT).join("docs");
+    let parts = entries(docs.clone()).filter(|path| path.is_dir());
+    let files = [PathBuf::from(ROOT), docs].into_iter().chain(parts).flat_map(entries);
+    let pages = files.filter(|path| path.extension().is_some_and(|end| end == "md"));
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -40,8 +43,8 @@ fn anchors(page: &str) -> Vec<String> {
 }
 
 #[test]
-fn links_resolve_and_the_readme_lists_every_page() {
-    let readme = fs::read_to_string(Path::new(ROOT).join("README.md")).unwrap();
+fn links_resolve() {
+    let mut broken = Vec::new();
     for (path, page) in pages() {
         let text = prose(&page);
         let links = text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0);
@@ -49,10 +52,21 @@ fn links_resolve_and_the_readme_lists_every_page() {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             let has_anchor = || anchors(&fs::read_to_string(&target).unwrap()).contains(&anchor.to_owned());
-            assert!(target.exists() && (anchor.is_empty() || has_anchor()), "{}: {link}", path.display());
+            if !target.exists() || !(anchor.is_empty() || has_anchor()) {
+                broken.push(format!("{}: {link}", path.display()));
+            }
         }
-        let name = path.strip_prefix(ROOT).unwrap().to_string_lossy().replace('\\', "/");
-        assert!(!name.starts_with("docs") || readme.contains(&format!("]({name})")), "the README lacks {name}");
+    }
+    assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
+
+#[test]
+fn the_contents_list_every_page() {
+    let contents = include_str!("../../docs/README.md");
+    for (path, _) in pages() {
+        let Ok(name) = path.strip_prefix(Path::new(ROOT).join("docs")) else { continue };
+        let name = name.to_string_lossy().replace('\\', "/");
+        assert!(name == "README.md" || contents.contains(&format!("]({name})")), "the contents lack {name}");
     }
 }
 
@@ -67,13 +81,13 @@ fn every_setting_has_a_row() {
     let wired = [WireKey::NAMES, BridgeKey::NAMES, BalancerKey::NAMES, ServerKey::NAMES, ClientKey::NAMES];
     let routed = [RoutingKey::NAMES, MacKey::NAMES, MobilityKey::NAMES];
     for name in [names.concat(), routed.concat(), wired.concat()].concat() {
-        assert!(include_str!("../../docs/settings.md").contains(&format!("| `{name}` |")), "{name}");
+        assert!(include_str!("../../docs/reference/settings.md").contains(&format!("| `{name}` |")), "{name}");
     }
 }
 
 #[test]
 fn paths_in_the_architecture_exist() {
-    let spans = include_str!("../../docs/architecture.md").split('`').skip(1).step_by(2);
+    let spans = include_str!("../../docs/how-it-works/architecture.md").split('`').skip(1).step_by(2);
     for path in spans.filter(|span| span.contains('/') && !span.contains(' ')) {
         assert!(["", "src"].iter().any(|folder| Path::new(ROOT).join(folder).join(path).exists()), "{path}");
     }
@@ -82,21 +96,21 @@ fn paths_in_the_architecture_exist() {
 #[test]
 fn the_example_files_are_read() {
     let folder = Folder::new();
-    folder.write("plan.ron", example(include_str!("../../docs/plan-format.md"), "ron"));
+    folder.write("plan.ron", example(include_str!("../../docs/reference/plan-format.md"), "ron"));
     assert_eq!(folder.result("run plan.ron --trials 2")["nodes"].as_array().unwrap().len(), 3);
-    folder.write("nodes.csv", example(include_str!("../../docs/import.md"), "csv"));
+    folder.write("nodes.csv", example(include_str!("../../docs/reference/import.md"), "csv"));
     folder.result("import nodes.csv -o new.ron");
     assert_near(folder.result("check new.ron")["nodes"][0]["height_m"].as_f64().unwrap(), 9.144, 1e-9);
-    folder.write("cases.jsonl", example(include_str!("../../docs/cli.md"), "json"));
+    folder.write("cases.jsonl", example(include_str!("../../docs/reference/commands.md"), "json"));
     assert_eq!(folder.result("loss cases.jsonl")["cases"][0]["id"], "ridge");
 }
 
 #[test]
 fn the_wired_examples_are_read() {
     let folder = Folder::new();
-    folder.write("bridge.ron", example(include_str!("../../docs/wires.md"), "ron"));
+    folder.write("bridge.ron", example(include_str!("../../docs/how-it-works/wires.md"), "ron"));
     assert_eq!(folder.result("check bridge.ron --effective")["bridges"][0]["wire"]["down"]["delay_ms"], 5.0);
-    folder.write("service.ron", example(include_str!("../../docs/services.md"), "ron"));
+    folder.write("service.ron", example(include_str!("../../docs/how-it-works/services.md"), "ron"));
     assert_eq!(
         folder.result("run service.ron --trials 1 --set clients.homes.count=20")["transfers"].as_array().unwrap().len(),
         70

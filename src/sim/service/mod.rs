@@ -2,7 +2,7 @@
 //!
 //! A [`Service`] holds what is the same in every trial, and a [`Trial`] plays one. It keeps the radio
 //! engine's clock and keyed randomness, and runs that engine in step with itself when clients stand on
-//! the mesh. [`fluid_wait`] is the same service without packets. `docs/services.md` has the model, what
+//! the mesh. [`fluid_wait`] is the same service without packets. `docs/how-it-works/services.md` has the model, what
 //! it leaves out, and its checks against closed forms and ns-3.
 //!
 //! ```text

@@ -135,13 +135,22 @@ fn help_writes_the_guide_with_its_pictures_and_links() {
     let mut window = Window::launch(launch(&folder));
     window.click("Help");
     window.click("Open the guide");
-    window.wait_for("guide.html");
-    let guide = folder.read("home/cache/manual/docs/guide.html");
-    let targets = |attribute| guide.split(attribute).skip(1).map(|rest: &str| rest.split(['"', '#']).next().unwrap());
-    let local: Vec<_> = targets("href=\"").chain(targets("src=\"")).filter(|target| !target.contains("://")).collect();
-    assert!(local.iter().any(|target| target.ends_with(".png")));
-    for target in local {
-        assert!(folder.path("home/cache/manual/docs").join(target).exists(), "{target}");
+    window.wait_for("first-steps.html");
+    let mut unread = vec![folder.path("home/cache/manual/docs/guide/first-steps.html")];
+    let mut reached = std::collections::BTreeSet::new();
+    while let Some(path) = unread.pop() {
+        let path = path.canonicalize().unwrap_or_else(|_| panic!("{} is missing", path.display()));
+        if !reached.insert(path.clone()) || path.extension().is_none_or(|ending| ending != "html") {
+            continue;
+        }
+        let page = std::fs::read_to_string(&path).unwrap();
+        let starts = page.split("href=\"").skip(1).chain(page.split("src=\"").skip(1));
+        let targets = starts.map(|rest| rest.split(['"', '#']).next().unwrap());
+        let local = targets.filter(|target| !target.is_empty() && !target.contains("://"));
+        unread.extend(local.map(|target| path.with_file_name(target)));
+    }
+    for file in ["pictures/window.png", "reference/settings.html", "how-it-works/accuracy.html"] {
+        assert!(reached.iter().any(|path| path.ends_with(file)), "{file}");
     }
 }
 

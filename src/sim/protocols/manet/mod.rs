@@ -1,7 +1,7 @@
 //! AODV, DSR, OLSR, OLSRv2 and ZRP: a [`Router`] at each node, over one link layer.
 //!
 //! A direct message is one UDP datagram that nobody confirms, and a channel message is a broadcast that goes
-//! one hop. Only nodes with `repeat` on pass anything along. `docs/protocols.md` has the whole account.
+//! one hop. Only nodes with `repeat` on pass anything along. `docs/how-it-works/protocols.md` has the whole account.
 
 mod aodv;
 mod blacklist;

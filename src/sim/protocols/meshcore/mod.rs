@@ -2,7 +2,7 @@
 //!
 //! Packets have no bytes here, only their sizes and identities. Left out: traces, logins and remote
 //! commands, and the one chance in 65,536 that a foreign region's code matches.
-//! `docs/model.md` has the whole account.
+//! `docs/how-it-works/simulation.md` has the whole account.
 
 mod bridge;
 mod budget;

@@ -2,7 +2,7 @@
 //!
 //! Messages have the payload that they have under MeshCore, behind Meshtastic's 16-byte header. Left out:
 //! position and telemetry broadcasts, favourites and CLIENT_BASE, the ageing of next hops, MQTT, and two relays
-//! whose ids end in the same byte. `docs/protocols.md` has the whole account.
+//! whose ids end in the same byte. `docs/how-it-works/protocols.md` has the whole account.
 
 mod history;
 mod radio;
