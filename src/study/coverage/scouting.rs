@@ -4,7 +4,7 @@
 //! signal and near the weakest that the layer shows, and round its own site.
 //!
 //! Limit: a patch that only one distant node serves is missed if no coarse cell near it shows that node.
-//! The manual's page on speed has the measured error.
+//! `docs/how-it-works/accuracy.md` has the measured error.
 
 use std::ops::Range;
 

@@ -58,7 +58,8 @@ impl Estimate {
         let unseen = libm::exp(-rarer * tries / 2.0 - failures_seen / 16.0) / tries.max(1.0);
         let shift = HALF_Z_SQUARED * seen.max(unseen) * (1.0 - 2.0 * rarer);
         let widened = libm::hypot(half, shift) + shift;
-        let max_half = half.max(1.0 - rarer);
+        // So wide, it holds every share from none to all.
+        let max_half = 1.0 - rarer;
         Self { ci95: Some(widened.min(max_half)), ..self }
     }
 
