@@ -30,7 +30,11 @@ const MAX_SNR_DB: f64 = 32.0;
 
 /// The address of a broker, perhaps with a user's name, and never with a password.
 #[derive(Clone, Debug, PartialEq)]
-pub struct BrokerAddress(Url);
+pub struct BrokerAddress {
+    url: Url,
+    /// As it was typed. A URL would escape the `@` of an e-mail address.
+    user: Option<String>,
+}
 
 /// A connection to a broker. Once it is lost, a new one has to be opened.
 pub struct Broker {
@@ -90,20 +94,20 @@ impl BrokerAddress {
         ["mqtt://", "mqtts://", "ws://", "wss://"].iter().any(|scheme| text.trim().starts_with(scheme))
     }
 
-    pub(crate) fn user(&self) -> Option<&str> {
-        Some(self.0.username()).filter(|user| !user.is_empty())
+    pub fn user(&self) -> Option<&str> {
+        self.user.as_deref()
     }
 
     /// Whether a password would travel unencrypted.
     pub(crate) fn is_plain(&self) -> bool {
-        matches!(self.0.scheme(), "mqtt" | "ws")
+        matches!(self.url.scheme(), "mqtt" | "ws")
     }
 
     fn options(&self) -> Result<MqttOptions, Box<dyn std::error::Error>> {
         let id = format!("ridgehop{:08x}", RandomState::new().hash_one(0) as u32);
-        let host = self.0.host_str().unwrap_or_default();
-        let tcp = |default_port| rumqttc::Broker::tcp(host, self.0.port().unwrap_or(default_port));
-        Ok(match self.0.scheme() {
+        let host = self.url.host_str().unwrap_or_default();
+        let tcp = |default_port| rumqttc::Broker::tcp(host, self.url.port().unwrap_or(default_port));
+        Ok(match self.url.scheme() {
             "ws" => MqttOptions::new(id, rumqttc::Broker::websocket(self.to_string())?),
             "wss" => MqttOptions::try_websocket_with_default_tls(id, self.to_string())?,
             "mqtts" => MqttOptions::builder(id, tcp(8883)).transport(Transport::try_tls_with_default_config()?).build(),
@@ -118,15 +122,26 @@ impl FromStr for BrokerAddress {
     fn from_str(text: &str) -> Result<Self, AddressError> {
         let url = Url::parse(text.trim()).ok().filter(|url| Self::is_meant(text) && url.has_host());
         let url = url.ok_or(AddressError::NotABroker)?;
-        if url.password().is_some() { Err(AddressError::HasPassword) } else { Ok(Self(url)) }
+        if url.password().is_some() {
+            return Err(AddressError::HasPassword);
+        }
+        let authority = text.split(['/', '?', '#']).nth(2).unwrap_or_default();
+        let user = authority.rsplit_once('@').map(|(user, _)| user.to_owned()).filter(|user| !user.is_empty());
+        Ok(Self { url, user })
     }
 }
 
 impl fmt::Display for BrokerAddress {
     /// Without the user's name, or a query, which may hold a token.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let port = self.0.port().map(|port| format!(":{port}")).unwrap_or_default();
-        write!(formatter, "{}://{}{port}{}", self.0.scheme(), self.0.host_str().unwrap_or_default(), self.0.path())
+        let port = self.url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        write!(
+            formatter,
+            "{}://{}{port}{}",
+            self.url.scheme(),
+            self.url.host_str().unwrap_or_default(),
+            self.url.path()
+        )
     }
 }
 

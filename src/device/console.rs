@@ -15,7 +15,7 @@ const ATTEMPTS: usize = 2;
 /// Builds that log every packet print much besides the reply.
 const MAX_HELD_BYTES: usize = 16 << 10;
 const REPLY_MARK: &str = "  -> ";
-/// It is no command, and spoils any that someone has left half typed.
+/// It is no command, and gives the line an end whose echo can be found.
 const FILLER: &str = "?";
 
 /// The console of a repeater that is plugged in.

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::device::Contact;
 use crate::meshcore::PublicKey;
+use crate::network::Network;
 use crate::observed::Resolver;
 use crate::plan::{NodeId, Plan};
 use crate::study::wording::Named;
@@ -43,6 +45,12 @@ impl KeyIndex {
     pub fn way(&self, sender: Option<&PublicKey>, path: &[Vec<u8>], observer: Option<&PublicKey>) -> Vec<Option<Stop>> {
         let hops = self.resolver.way(sender, path, observer).into_iter();
         hops.map(|hop| Some(Stop { id: *self.ids.get(&hop.node()?)?, is_inferred: hop.is_inferred() })).collect()
+    }
+
+    /// The relays on the companion's route to `contact` and then that itself, as nodes of `network` where they can be told.
+    pub fn stops_to(&self, contact: &Contact, network: &Network) -> Option<Vec<Option<usize>>> {
+        let way = self.way(None, &contact.route.as_ref()?.hashes, Some(&contact.key.public()));
+        Some(way[1..].iter().map(|stop| network.index_of(stop.as_ref()?.id)).collect())
     }
 }
 

@@ -12,6 +12,9 @@ pub mod listen;
 pub mod sample;
 pub mod survey;
 
+/// The airtime after which a survey stops, and so does the reading of present values.
+pub const DEFAULT_BUDGET_S: f64 = 120.0;
+
 /// Is told of each step as it begins, in a sentence.
 pub type Say<'a> = &'a dyn Fn(String);
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::request::Request;
-use super::{ATTEMPTS, Companion, Discovered, Exchange, Reply, Spending, fresh_number};
+use super::{Companion, Discovered, Exchange, Reply, Spending, fresh_number};
 use crate::device::DeviceError;
 
 /// The radio's suggested wait leaves out the reply, which each hop holds for up to this many of its airtimes.
@@ -32,8 +32,8 @@ pub(super) struct Transmitted {
 
 impl Companion {
     /// No request is sent that would take the connection's airtime past `budget`.
-    pub fn limit_airtime(&mut self, budget: Duration) {
-        self.meter.budget = Some(budget);
+    pub fn limit_airtime(&mut self, budget: Option<Duration>) {
+        self.meter.budget = budget;
     }
 
     pub fn spent(&self) -> Spending {
@@ -146,20 +146,15 @@ impl Companion {
         Ok(found)
     }
 
-    /// Sends a packet along `hashes`, whose last must be in earshot. Gives what each hop measured of the one before.
+    /// Sends one packet along `hashes`, whose last must be in earshot. Gives what each hop measured of the one before.
     pub fn trace(&mut self, hashes: &[Vec<u8>]) -> Result<Vec<f64>, DeviceError> {
-        let exchange = Exchange::TRACE.with_path(hashes.iter().map(Vec::len).sum());
-        for _ in 0..ATTEMPTS / 2 {
-            // The radio's own suggestion covers the whole round.
-            let Some(sent) = self.transmit(&Request::Trace(hashes), exchange, 0)? else { continue };
-            let pick = |reply| match reply {
-                Reply::Trace { tag, snrs_db } if tag == sent.tag && snrs_db.len() == hashes.len() + 1 => Some(snrs_db),
-                _ => None,
-            };
-            if let Some(snrs_db) = self.wait_for(sent.deadline, pick)? {
-                return Ok(snrs_db);
-            }
-        }
-        Err(DeviceError::Silent)
+        let exchange = Exchange::trace(hashes.len(), hashes.first().map_or(0, Vec::len));
+        // The radio's own suggestion covers the whole round.
+        let sent = self.transmit(&Request::Trace(hashes), exchange, 0)?.ok_or(DeviceError::Silent)?;
+        let pick = |reply| match reply {
+            Reply::Trace { tag, snrs_db } if tag == sent.tag && snrs_db.len() == hashes.len() + 1 => Some(snrs_db),
+            _ => None,
+        };
+        self.wait_for(sent.deadline, pick)?.ok_or(DeviceError::Silent)
     }
 }

@@ -26,8 +26,14 @@ impl Exchange {
     pub const OWNER: Self = Self { request_bytes: 22, reply_bytes: 70 };
     pub const REGIONS: Self = Self { request_bytes: 53, reply_bytes: 54 };
     pub const COMMAND: Self = Self { request_bytes: 54, reply_bytes: 54 };
-    pub const TRACE: Self = Self { request_bytes: 23, reply_bytes: 26 };
     pub const DISCOVERY: Self = Self { request_bytes: 8, reply_bytes: 40 };
+
+    /// A trace as it leaves, and as it comes back with a reading from each stop.
+    pub fn trace(stops: usize, hash_size: usize) -> Self {
+        const HEAD_BYTES: usize = 11;
+        let request_bytes = HEAD_BYTES + stops * hash_size;
+        Self { request_bytes, reply_bytes: request_bytes + stops }
+    }
 
     pub(super) fn with_path(self, path_bytes: usize) -> Self {
         Self { request_bytes: self.request_bytes + path_bytes, reply_bytes: self.reply_bytes + path_bytes }

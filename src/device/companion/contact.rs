@@ -23,6 +23,8 @@ pub struct Contact {
     pub route: Option<ContactRoute>,
     /// When the entry last changed, by the companion's clock.
     pub modified: u32,
+    /// As the companion gave it, so that it can be put back.
+    pub(super) record: Vec<u8>,
 }
 
 /// The relays between a companion and a contact, the nearest first.

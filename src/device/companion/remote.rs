@@ -57,21 +57,33 @@ impl<'a> Remote<'a> {
     /// Tries without a password first, since a repeater remembers its admins. `password` is sent only if that does
     /// not give the rights that are `wanted`. The result may be less than those.
     pub fn log_in(&mut self, wanted: Rights, password: Option<&Secret>) -> Result<Rights, DeviceError> {
-        let blank = Secret::default();
-        let mut rights = None;
-        for is_last_round in [self.contact.route.is_none(), true] {
-            rights = self.try_password(&blank)?;
-            if let Some(password) = password.filter(|_| rights != Some(wanted) && rights != Some(Rights::Admin)) {
-                rights = self.try_password(password)?.or(rights);
-            }
-            if rights.is_some() || is_last_round {
-                break;
-            }
-            // The route may be out of date. A flood finds a new one.
-            self.companion.order(&Request::ForgetRoute(self.contact.key))??;
-            self.contact.route = None;
+        let mut rights = self.try_passwords(wanted, password)?;
+        if rights.is_none() && self.contact.route.is_some() {
+            rights = self.try_new_route(wanted, password)?;
         }
         rights.ok_or(DeviceError::LoginUnanswered)
+    }
+
+    /// The route may be out of date, and a flood finds a new one. If that gets no answer either, the route is put
+    /// back: its owner may have typed it, and where floods are dropped it is the only way there.
+    fn try_new_route(&mut self, wanted: Rights, password: Option<&Secret>) -> Result<Option<Rights>, DeviceError> {
+        let with_route = self.contact.clone();
+        self.companion.order(&Request::ForgetRoute(self.contact.key))??;
+        self.contact.route = None;
+        let outcome = self.try_passwords(wanted, password);
+        if !matches!(outcome, Ok(Some(_))) {
+            self.companion.order(&Request::PutBack(&with_route))??;
+            self.contact = with_route;
+        }
+        outcome
+    }
+
+    fn try_passwords(&mut self, wanted: Rights, password: Option<&Secret>) -> Result<Option<Rights>, DeviceError> {
+        let rights = self.try_password(&Secret::default())?;
+        match password.filter(|_| rights != Some(wanted) && rights != Some(Rights::Admin)) {
+            Some(password) => Ok(self.try_password(password)?.or(rights)),
+            None => Ok(rights),
+        }
     }
 
     /// A wrong password gets the same silence as a lost packet.

@@ -9,6 +9,7 @@ use crate::meshcore::{PublicKey, Role};
 
 const COMMAND_REPLY_KIND: u8 = 1;
 const SIGNED_KIND: u8 = 2;
+const CONTACT_BYTES: usize = 147;
 
 /// One frame from a companion: the reply to a request, or something that it sends unasked.
 #[derive(Debug, PartialEq)]
@@ -229,6 +230,7 @@ fn own_info(fields: &mut Fields<'_>) -> Option<OwnInfo> {
 
 fn contact(fields: &mut Fields<'_>) -> Option<Contact> {
     Some(Contact {
+        record: fields.0.get(..CONTACT_BYTES)?.to_vec(),
         key: FullKey(fields.array()?),
         role: Role::of_number(fields.u8()?.into()),
         route: ContactRoute::parse(fields.skip(1)?.u8()?, &fields.array()?),

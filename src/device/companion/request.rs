@@ -5,7 +5,7 @@
 use zeroize::Zeroizing;
 
 use super::contact::{NAME_BYTES, NO_ROUTE};
-use super::{ContactRoute, FullKey};
+use super::{Contact, ContactRoute, FullKey};
 use crate::device::transport::framed;
 use crate::device::{Command, Secret, Tuning};
 use crate::meshcore::frame::MAX_PATH_BYTES;
@@ -29,6 +29,7 @@ pub(super) enum Request<'a> {
     Contact(FullKey),
     AddRepeater(FullKey, &'a str),
     ForgetRoute(FullKey),
+    PutBack(&'a Contact),
     /// Takes the oldest message off the radio for good.
     NextMessage,
     Tune(Tuning),
@@ -62,6 +63,7 @@ impl Request<'_> {
                 [&[9][..], &key.0, &[REPEATER_ROLE, 0, NO_ROUTE], &[0; MAX_PATH_BYTES], &name, &[0; 16]].concat()
             }
             Self::ForgetRoute(key) => [&[13][..], &key.0].concat(),
+            Self::PutBack(contact) => [&[9][..], &contact.record].concat(),
             Self::NextMessage => vec![10],
             Self::Tune(tuning) => {
                 let frequency = tuning.frequency_khz.to_le_bytes();

@@ -14,6 +14,7 @@ use crate::meshcore::PublicKey;
 use crate::observed::FRESH;
 use crate::plan::{Measurement, NodeKey, ObservedLink, Overrides, Plan, Value};
 use crate::radio::Board;
+use crate::study::wording::figures::hundredths;
 
 impl Visit {
     /// A table keeps a neighbour until the next restart, however long ago it was heard.
@@ -45,16 +46,15 @@ impl Visit {
 }
 
 impl Notebook {
-    /// The latest reading of each link between two nodes of the plan.
+    /// For each link between two nodes of the plan, the mean of its readings, with the time of the latest.
     pub(super) fn links(&self, keys: &KeyIndex) -> Vec<ObservedLink> {
-        let mut links = BTreeMap::new();
+        let mut links = BTreeMap::<_, Vec<ObservedLink>>::new();
         let mut add = |from: &PublicKey, to: &PublicKey, snr_db: f64, at: Timestamp| {
             let Some((from, to)) = keys.find(from.bytes()).zip(keys.find(to.bytes())) else { return };
             let link =
                 ObservedLink { from, to, snr_db: Some(snr_db), count: None, inferred: false, measured: Some(at) };
-            if link.check().is_ok() && links.get(&(from, to)).is_none_or(|old: &ObservedLink| old.measured <= Some(at))
-            {
-                links.insert((from, to), link);
+            if link.check().is_ok() {
+                links.entry((from, to)).or_default().push(link);
             }
         };
         for visit in &self.visits {
@@ -74,8 +74,14 @@ impl Notebook {
                 add(&repeater.key, &earshot.companion, repeater.snr_here_db, whole_second(earshot.at));
                 add(&earshot.companion, &repeater.key, repeater.snr_there_db, whole_second(earshot.at));
             }
+            for traced in &self.loops {
+                let way = [&earshot.companion].into_iter().chain(&traced.stops).chain([&earshot.companion]);
+                for ([from, to], &snr_db) in Vec::from_iter(way).array_windows().zip(traced.snrs_db.iter().flatten()) {
+                    add(from, to, snr_db, whole_second(traced.at));
+                }
+            }
         }
-        links.into_values().collect()
+        links.values().map(|readings| pooled(readings)).collect()
     }
 
     /// Entering the same readings again changes nothing.
@@ -96,6 +102,15 @@ impl Notebook {
             |link: ObservedLink| ObservedLink { count: counts.get(&(link.from, link.to)).copied().flatten(), ..link };
         merge_links(self.links(&keys).into_iter().map(with_count), plan);
         plan.note_new_readings(&before);
+    }
+}
+
+fn pooled(readings: &[ObservedLink]) -> ObservedLink {
+    let sum_db: f64 = readings.iter().filter_map(|reading| reading.snr_db).sum();
+    ObservedLink {
+        snr_db: Some(hundredths(sum_db / readings.len() as f64)),
+        measured: readings.iter().filter_map(|reading| reading.measured).max(),
+        ..readings[0]
     }
 }
 

@@ -4,22 +4,26 @@
 //! the readings, and [`Surveyed::enter`] makes one edit of both.
 
 mod enter;
+mod loops;
 mod notebook;
 mod order;
 mod preview;
 mod report;
 mod traces;
+mod unanswered;
 mod visit;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::preview::{SurveyPreview, preview};
 pub use self::report::SurveyReport;
 
+use self::loops::LoopPlanner;
 use self::notebook::Notebook;
-use super::Say;
 use super::keys::{KeyIndex, short_key};
+use super::{DEFAULT_BUDGET_S, Say};
 use crate::device::{Companion, DeviceError, Radio, Rights, Secret};
 use crate::error::{Error, Result};
 use crate::meshcore::PublicKey;
@@ -32,7 +36,6 @@ use crate::study::proposal::Edit;
 use crate::study::sheet::Report;
 
 pub const DEFAULT_COUNT: usize = 10;
-pub const DEFAULT_BUDGET_S: f64 = 120.0;
 
 /// Whom a survey is to ask, and how.
 #[derive(Clone, Debug, PartialEq)]
@@ -124,7 +127,7 @@ impl Surveyor<'_> {
 
     fn by_air(&mut self, companion: &mut Companion) -> Result<()> {
         let progress = self.context.progress;
-        companion.limit_airtime(self.request.budget);
+        companion.limit_airtime(Some(self.request.budget));
         self.save()?;
         progress.begin("Asking repeaters", self.notebook.visits.len());
         if self.notebook.earshot.is_none() {
@@ -144,8 +147,38 @@ impl Surveyor<'_> {
             }
             progress.advance(1);
         }
-        let read = self.context.edited(self.network, |plan| self.notebook.enter(plan))?;
-        let links = traces::wanted(&read, &self.notebook);
+        if self.request.nodes.is_empty() {
+            self.trace_loops(companion)?;
+        }
+        self.trace_neighbours(companion)
+    }
+
+    fn with_readings(&self) -> Result<Arc<Network>> {
+        self.context.edited(self.network, |plan| self.notebook.enter(plan))
+    }
+
+    /// Whoever names no repeater wants to know the mesh, so these go wherever most is unread.
+    fn trace_loops(&mut self, companion: &mut Companion) -> Result<()> {
+        let read = self.with_readings()?;
+        let mut planner = LoopPlanner::new(&read, &self.notebook, &companion.contacts()?);
+        self.context.progress.begin("Tracing links", traces::left(&self.notebook));
+        while traces::left(&self.notebook) > 0
+            && let Some(stops) = planner.next_loop()
+        {
+            let names: Vec<_> = stops.iter().map(|key| self.name_of(key)).collect();
+            (self.say)(format!("Tracing through {}.", names.join(", ")));
+            let traced = loops::trace(companion, stops)?;
+            planner.learn(&traced);
+            self.notebook.loops.push(traced);
+            self.save()?;
+            self.context.progress.advance(1);
+        }
+        Ok(())
+    }
+
+    fn trace_neighbours(&mut self, companion: &mut Companion) -> Result<()> {
+        let progress = self.context.progress;
+        let links = traces::wanted(&*self.with_readings()?, &self.notebook);
         progress.begin("Tracing links", links.len());
         for link in &links {
             (self.say)(format!("Tracing {} to {}.", self.name_of(&link.repeater), self.name_of(&link.neighbour)));
@@ -206,6 +239,7 @@ impl Surveyed {
     /// To be called once the readings are safe in a plan. The notes of a stopped survey stay, so that it can go on.
     pub fn discard_notes(&self) {
         if let Some(file) = &self.finished_file {
+            unanswered::note(file, &self.notebook);
             // If they stay, the next survey only enters them again.
             let _ = std::fs::remove_file(file);
         }

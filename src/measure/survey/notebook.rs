@@ -23,6 +23,7 @@ pub struct Notebook {
     /// In the order in which they are made.
     pub visits: Vec<Visit>,
     pub earshot: Option<Earshot>,
+    pub loops: Vec<Loop>,
     pub traces: Vec<Trace>,
 }
 
@@ -52,6 +53,15 @@ pub struct Visit {
     pub problems: Vec<String>,
     /// Whether everything has been asked, answered or not.
     pub is_finished: bool,
+}
+
+/// One trace from the companion through some repeaters and back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loop {
+    pub stops: Vec<PublicKey>,
+    pub at: Timestamp,
+    /// At each stop, and last at the companion. `None` if the trace did not return.
+    pub snrs_db: Option<Vec<f64>>,
 }
 
 /// One link, tried in both directions.
@@ -85,7 +95,7 @@ impl Visit {
 impl Notebook {
     pub(super) fn new(keys: impl IntoIterator<Item = PublicKey>, wants_settings: bool) -> Self {
         let visits = keys.into_iter().map(Visit::to).collect();
-        Self { started: Timestamp::now(), wants_settings, visits, earshot: None, traces: Vec::new() }
+        Self { started: Timestamp::now(), wants_settings, visits, earshot: None, loops: Vec::new(), traces: Vec::new() }
     }
 
     /// The survey that was stopped within the last day, if there is one that can be read.

@@ -2,14 +2,17 @@
 //!
 //! A link's worth is the share of floods that would cross it, if no radio has read it lately. Floods are followed along
 //! the paths with the fewest hops, each weighted by the chance that its links exist. That is far quicker than a
-//! simulation, and needs no traffic. It leaves out collisions, regions and hop limits.
+//! simulation, and needs no traffic. It leaves out collisions, regions and hop limits. A link that is surely too strong
+//! for a radio to put a number on is worth little, however much it carries.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::network::Network;
-use crate::plan::NodeId;
+use crate::keyed::standard_normal_below;
+use crate::meshcore::SATURATED_SNR_DB;
+use crate::network::{Network, Signal};
+use crate::plan::{NodeId, NodeKey};
 
 /// In a larger mesh, floods start from an even sample of the nodes.
 const MAX_SOURCES: usize = 200;
@@ -17,6 +20,11 @@ const MAX_SOURCES: usize = 200;
 const MIN_CHANCE: f64 = 0.25;
 /// After this, a reading is worth taking again.
 const READING_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// How far a prediction is usually off.
+pub const DOUBT_DB: f64 = 8.0;
+/// Even the strongest link keeps this share of its worth, since a reading proves that it exists.
+const MIN_SHARE_OF_WORTH: f64 = 0.05;
 
 /// By sender and listener.
 pub type LinkWorth = BTreeMap<[NodeId; 2], f64>;
@@ -72,6 +80,11 @@ pub fn freshly_read(network: &Network) -> BTreeSet<[NodeId; 2]> {
     fresh.map(|link| [link.from, link.to]).collect()
 }
 
+fn share_of_worth(signal: &Signal) -> f64 {
+    standard_normal_below((SATURATED_SNR_DB - f64::from(signal.snr_db)) / DOUBT_DB).max(MIN_SHARE_OF_WORTH)
+}
+
+/// What each link is worth if it exists.
 pub fn link_worth(network: &Network) -> LinkWorth {
     let links = likely_links(network);
     let mut uses: Vec<Vec<f64>> = links.iter().map(|listeners| vec![0.0; listeners.len()]).collect();
@@ -83,29 +96,29 @@ pub fn link_worth(network: &Network) -> LinkWorth {
     let fresh = freshly_read(network);
     let mut worth = LinkWorth::new();
     for (from, (listeners, uses)) in links.iter().zip(&uses).enumerate() {
-        worth.extend(listeners.iter().zip(uses).map(|(&(to, _), &used)| ([id(from), id(to)], used)));
+        for (&(to, _), &used) in listeners.iter().zip(uses) {
+            worth.insert([id(from), id(to)], used * network.signal(from, to).map_or(0.0, share_of_worth));
+        }
     }
     worth.retain(|ends, _| !fresh.contains(ends));
     worth
 }
 
-/// The best `count` of `candidates`, each the one that adds most to those before it.
+/// The best `count` of `candidates`. A repeater's table tells of the links that end there, unless it was read lately.
 pub fn best_first(network: &Network, mut candidates: Vec<NodeId>, count: usize) -> Vec<NodeId> {
-    let mut worth = link_worth(network);
-    let mut chosen = Vec::new();
-    while chosen.len() < count && !candidates.is_empty() {
-        let mut sums = BTreeMap::<NodeId, f64>::new();
-        for (ends, worth) in &worth {
-            for &end in ends {
-                *sums.entry(end).or_default() += worth;
-            }
-        }
-        let sum = |place: usize| sums.get(&candidates[place]).copied().unwrap_or(0.0);
-        // From the back, so that the first of equals wins.
-        let best = (0..candidates.len()).rev().max_by(|&a, &b| sum(a).total_cmp(&sum(b))).unwrap_or(0);
-        let id = candidates.remove(best);
-        worth.retain(|ends, _| !ends.contains(&id));
-        chosen.push(id);
+    let mut sums = BTreeMap::<NodeId, f64>::new();
+    for ([from, to], worth) in link_worth(network) {
+        let signal = network.index_of(from).zip(network.index_of(to)).and_then(|(from, to)| network.signal(from, to));
+        *sums.entry(to).or_default() += worth * signal.map_or(0.0, |signal| network.chance(signal));
     }
-    chosen
+    let since = Timestamp::now() - READING_LIFETIME;
+    let plan = &network.plan;
+    // Every visit reads the noise floor.
+    let visited_at = |id: NodeId| plan.measured_at(plan.node(id)?, NodeKey::NoiseFloor);
+    sums.retain(|&id, _| visited_at(id).is_none_or(|at| at < since));
+    let sum = |id: &NodeId| sums.get(id).copied().unwrap_or(0.0);
+    // Where nothing is predicted, those that were never asked still come first.
+    candidates.sort_by(|a, b| sum(b).total_cmp(&sum(a)).then_with(|| visited_at(*a).cmp(&visited_at(*b))));
+    candidates.truncate(count);
+    candidates
 }

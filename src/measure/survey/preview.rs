@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::SurveyRequest;
 use super::notebook::{Notebook, Visit};
 use super::order::best_first;
-use super::traces::TRACES_PER_REPEATER;
 use super::visit::setting_queries;
+use super::{SurveyRequest, loops, traces, unanswered};
 use crate::device::{Companion, Contact, Exchange, FullKey, Radio, Rights, UsbConsole};
 use crate::error::{Error, Result};
 use crate::measure::keys::{KeyIndex, named, short_key};
@@ -111,6 +110,14 @@ fn candidates(plan: &Plan, contacts: &[Contact], request: &SurveyRequest) -> Res
         let cause = "the plan has no repeater that this radio can address. Import the radio's contacts first";
         return Err(Error::BadInput(cause.into()));
     }
+    let silent = request.notebook_file.as_deref().filter(|_| !request.is_afresh).map(unanswered::lately);
+    let is_silent = |id: &NodeId| {
+        let key = plan.node(*id).and_then(|node| node.public_key.as_ref());
+        key.zip(silent.as_ref()).is_some_and(|(key, silent)| silent.contains_key(key))
+    };
+    if !found.iter().all(is_silent) {
+        found.retain(|id| !is_silent(id));
+    }
     Ok(found)
 }
 
@@ -156,10 +163,9 @@ fn by_air(companion: &mut Companion, network: &Network, request: &SurveyRequest)
     let modem = companion.own.tuning.modem();
     let airtime_s = |exchanges: &[Exchange]| exchanges.iter().map(|each| each.airtime(&modem).as_secs_f64()).sum();
     let degrees = network.degrees();
-    let indices = notebook.visits.iter().filter_map(|visit| network.index_of(keys.find(visit.key.bytes())?));
-    let predicted_links: usize = indices.map(|index| degrees[index].hears).sum();
-    let traces = predicted_links.min(TRACES_PER_REPEATER * notebook.visits.len()).saturating_sub(notebook.traces.len());
-    let mut all = vec![Exchange::TRACE; traces];
+    let relays = network.nodes.iter().filter(|node| node.settings.repeat && !node.node.planned).count();
+    let possible_links = relays * relays.saturating_sub(1);
+    let mut all = vec![loops::longest(); traces::left(&notebook).min(possible_links)];
     all.extend(notebook.earshot.is_none().then_some(Exchange::DISCOVERY));
     let mut repeaters = Vec::new();
     for visit in notebook.visits.iter().filter(|visit| !visit.is_finished) {
@@ -175,7 +181,6 @@ fn by_air(companion: &mut Companion, network: &Network, request: &SurveyRequest)
         all.extend(exchanges);
     }
     let unrouted = repeaters.iter().filter(|visit| visit.hops.is_none()).count();
-    let relays = network.nodes.iter().filter(|node| node.settings.repeat && !node.node.planned).count();
     let mut warnings = Vec::from_iter((request.rights == Rights::Admin).then(|| MESSAGES_WARNING.to_owned()));
     if !modem.can_decode(&plan.radio.modem()) {
         warnings.push(format!("This radio is on {}, which is not the plan's channel.", companion.own.tuning));
@@ -215,7 +220,7 @@ impl Report for SurveyPreview {
         let mut cautions = self.warnings.clone();
         if self.floods > 0 {
             cautions.push(format!(
-                "Finding routes takes {}. The whole mesh relays those, for up to {} at all its repeaters together.",
+                "Finding routes takes {}. The whole mesh relays those, for about {} at all its repeaters together.",
                 count_of(self.floods, "flood"),
                 span_text(self.flood_airtime_s)
             ));

@@ -212,8 +212,8 @@ impl SurveyReport {
         if let Some((bias, rms)) = self.bias_db.zip(self.rms_db) {
             let side = if bias > 0.0 { "stronger" } else { "weaker" };
             notes.push(format!(
-                "The model was typically {rms:.1} dB off, and on average {:.1} dB {side} than the readings. Each reading \
-                 is of one packet, and only links that work can be read.",
+                "The model was typically {rms:.1} dB off, and on average {:.1} dB {side} than the readings. Most readings \
+                 are of one packet, and only links that work can be read.",
                 bias.abs()
             ));
         }

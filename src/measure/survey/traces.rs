@@ -1,4 +1,4 @@
-//! The other direction of the links that the neighbour tables showed.
+//! The other direction of the links that the neighbour tables showed, by the companion's own route to each repeater.
 
 use std::collections::BTreeSet;
 
@@ -11,8 +11,8 @@ use crate::measure::keys::KeyIndex;
 use crate::meshcore::PublicKey;
 use crate::network::Network;
 
-/// On average. They go to the links that carry most, whichever repeater has them.
-pub const TRACES_PER_REPEATER: usize = 12;
+/// On average, and loops included. They go to the links that carry most, whichever repeater has them.
+const TRACES_PER_REPEATER: usize = 12;
 /// If this many through one repeater fail and none returns, its route does not work backwards.
 const MAX_FAILURES: usize = 2;
 
@@ -20,6 +20,11 @@ const MAX_FAILURES: usize = 2;
 pub struct Wanted {
     pub repeater: PublicKey,
     pub neighbour: PublicKey,
+}
+
+/// How many more a survey may send.
+pub fn left(notebook: &Notebook) -> usize {
+    (TRACES_PER_REPEATER * notebook.visits.len()).saturating_sub(notebook.traces.len() + notebook.loops.len())
 }
 
 /// The most useful first. `network` must hold the notebook's readings.
@@ -39,8 +44,7 @@ pub fn wanted(network: &Network, notebook: &Notebook) -> Vec<Wanted> {
         }
     }
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let left = (TRACES_PER_REPEATER * notebook.visits.len()).saturating_sub(notebook.traces.len());
-    found.into_iter().take(left).map(|(_, wanted)| wanted).collect()
+    found.into_iter().take(left(notebook)).map(|(_, wanted)| wanted).collect()
 }
 
 /// Out along the route, to the neighbour, and back. `None` if another node near the repeater has the neighbour's hash,
@@ -67,7 +71,11 @@ pub fn trace(companion: &mut Companion, notebook: &Notebook, wanted: &Wanted) ->
     let route = companion.remote(&visit.key, "")?.contact.route;
     let Some(hashes) = route.and_then(|route| round_trip(&route, visit, &wanted.neighbour)) else { return Ok(None) };
     let turn = hashes.len() / 2;
-    let snrs_db = match companion.trace(&hashes) {
+    let mut outcome = companion.trace(&hashes);
+    if outcome == Err(DeviceError::Silent) {
+        outcome = companion.trace(&hashes);
+    }
+    let snrs_db = match outcome {
         Ok(snrs_db) => Some([snrs_db[turn], snrs_db[turn + 1]]),
         Err(DeviceError::Silent | DeviceError::Refused(_)) => None,
         Err(cause) => return Err(cause),

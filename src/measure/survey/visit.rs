@@ -84,6 +84,9 @@ pub fn by_air(
     }
     match (wanted, rights) {
         (Rights::Admin, Rights::Admin) => return interview.read_settings(remote),
+        (Rights::Admin, Rights::Guest) if password.is_some() => {
+            interview.visit.problems.push("Settings: it did not take that password for its admin's".into());
+        }
         (Rights::Admin, Rights::Guest) => interview.visit.problems.push("Settings: you are only a guest there".into()),
         (Rights::Guest, _) => {}
     }

@@ -37,6 +37,8 @@ fn addresses_are_read_and_never_hold_a_password() {
     assert_eq!("mqtt://ann:hunter2@broker".parse::<BrokerAddress>(), Err(AddressError::HasPassword));
     let broker: BrokerAddress = "wss://ann@broker:8443/mqtt?token=hunter2".parse().unwrap();
     assert_eq!(broker.to_string(), "wss://broker:8443/mqtt");
+    assert_eq!(broker.user(), Some("ann"));
+    assert_eq!("mqtts://ann@example.org@broker".parse::<BrokerAddress>().unwrap().user(), Some("ann@example.org"));
     assert!(!format!("{:?}", Secret::new("hunter2".into())).contains("hunter2"));
 }
 

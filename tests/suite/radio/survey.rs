@@ -1,6 +1,6 @@
 //! Surveys of meshes whose links and settings are planted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use ridgehop::progress::Progress;
 use ridgehop::study::sheet::Report;
 
 use super::{chat, flat, id, plan_of, surveyed, with};
-use crate::support::radio::{FAST, FakeMesh, Faults, Shared};
+use crate::support::radio::{FAST, FakeMesh, Faults, RADIO, Shared};
 use crate::support::{Folder, assert_near};
 
 const EUROPE: &str = "869.618,62.5,8,8";
@@ -259,4 +259,39 @@ fn a_console_is_read_with_nothing_on_air_and_differences_name_the_plan_and_the_p
     assert_eq!(plan.find("R2").unwrap().settings.get(NodeKey::FloodMax), None);
     let status = surveyed.report.repeaters[0].visit.status.clone().unwrap();
     assert_near(f64::from(status.transmit_s) / f64::from(status.uptime_s), 0.0125, 1e-9);
+}
+
+#[test]
+fn a_repeater_that_refuses_guests_keeps_its_route_and_is_not_chosen_again() {
+    let mut mesh = FakeMesh::chain(5, FAST);
+    mesh.repeaters[2].guest_password = "members".into();
+    mesh.contacts.insert(2, Some(vec![0, 1]));
+    let mut plan = plan_of(&mesh);
+    let mesh = Shared::new(mesh);
+    let folder = Folder::new();
+    let notebook_file = Some(folder.path("survey.json"));
+    let request = SurveyRequest { count: 3, notebook_file, ..SurveyRequest::default() };
+    let first = surveyed(&mut mesh.connect(), &flat(&plan), &request, &Progress::default());
+    assert_eq!(first.report.sheet().cautions, ["Not fully read: R3."]);
+    assert_eq!(mesh.lock().contacts[&2], Some(vec![0, 1]));
+    first.enter(&mut plan);
+    first.discard_notes();
+    let next = preview(&mut mesh.connect(), &flat(&plan), &SurveyRequest { count: 2, ..request }).unwrap();
+    let names = BTreeSet::from_iter(next.repeaters.iter().map(|visit| &*visit.node.name));
+    assert_eq!(names, ["R1", "R5"].into());
+}
+
+#[test]
+fn loops_read_the_links_of_repeaters_that_are_not_asked_and_go_round_one_that_is_only_predicted() {
+    let mut mesh = FakeMesh::chain(4, FAST);
+    mesh.add("Deaf", [36.518, -84.251], FAST);
+    let mut plan = plan_of(&mesh);
+    let mesh = Shared::new(mesh);
+    let request = SurveyRequest { count: 1, ..SurveyRequest::default() };
+    surveyed(&mut mesh.connect(), &flat(&plan), &request, &Progress::default()).enter_readings(&mut plan);
+    let mut mesh = mesh.lock();
+    mesh.snr_db.retain(|&(from, to), _| from != RADIO && to != RADIO);
+    assert_eq!(readings(&plan), mesh.snr_db);
+    let count = |code| mesh.requests.iter().filter(|request| request[0] == code).count();
+    assert!(count(26) == 1 && count(36) <= 12, "{} logins and {} traces", count(26), count(36));
 }

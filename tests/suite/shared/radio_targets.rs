@@ -100,6 +100,7 @@ fn traffic(truth: &Plan, terrain: &Terrain) -> BTreeMap<[usize; 2], f64> {
 struct LinkError {
     weight: f64,
     is_at_a_surveyed_repeater: bool,
+    is_read: bool,
     errors_db: [f64; 2],
 }
 
@@ -129,7 +130,8 @@ fn errors(seed: u64, terrain: &Terrain) -> Vec<LinkError> {
 
     let before = every_pair(&plan);
     let predicted = network(&plan, terrain);
-    let mut survey = surveyed(&mut Shared::new(mesh).connect(), &predicted, &SurveyRequest::default(), &progress);
+    let mesh = Shared::new(mesh);
+    let mut survey = surveyed(&mut mesh.connect(), &predicted, &SurveyRequest::default(), &progress);
     survey.calibrate(&predicted, &context(1, &progress), &drop);
     survey.enter(&mut plan);
     let carried = traffic(&truth, terrain);
@@ -138,17 +140,27 @@ fn errors(seed: u64, terrain: &Terrain) -> Vec<LinkError> {
     let surveyed: Vec<_> = answered.map(|repeater| plan.index_of(repeater.node.id).unwrap()).collect();
     let snr =
         |network: &Network, [from, to]: [usize; 2]| f64::from(network.signal(from, to).unwrap().snr_db).min(CEILING_DB);
+    let read: Vec<_> =
+        plan.observed_links.iter().map(|link| [link.from, link.to].map(|id| plan.index_of(id).unwrap())).collect();
     let link = |(ends, weight): ([usize; 2], f64)| LinkError {
         weight,
         is_at_a_surveyed_repeater: ends.iter().any(|end| surveyed.contains(end)),
+        is_read: read.contains(&ends),
         errors_db: [&before, &after].map(|believed| snr(believed, ends) - snr(&real, ends)),
     };
     let airtime_s = survey.report.spent.unwrap().airtime_s;
-    println!("mesh {seed}: {} readings in {airtime_s:.0} s of airtime", survey.report.links.len());
+    let mesh = mesh.lock();
+    let traces = || mesh.requests.iter().filter(|request| request[0] == 36);
+    let stops: usize = traces().map(|request| (request.len() - 10) >> request[9]).sum();
+    println!(
+        "mesh {seed}: {} readings in {airtime_s:.0} s of airtime, with {} traces of {stops} stops in all",
+        survey.report.links.len(),
+        traces().count()
+    );
     carried.into_iter().map(link).collect()
 }
 
-/// It does not halve the error, since each path has an error of its own, of which other paths tell nothing. The bounds
+/// It does not halve the error: each path has an error of its own, and the airtime reads only some. The bounds
 /// only guard the figures in the manual.
 #[test]
 #[ignore = "takes a release build"]
@@ -167,6 +179,8 @@ fn a_survey_of_ten_repeaters_in_fifty_lessens_the_error_of_the_links_that_carry_
     let all = rms("all links", |_| true);
     let near = rms("at a surveyed repeater", |link| link.is_at_a_surveyed_repeater);
     let far = rms("elsewhere", |link| !link.is_at_a_surveyed_repeater);
+    rms("read", |link| link.is_read);
+    rms("not read", |link| !link.is_read);
     assert!(all < 0.8 && near < 0.6 && far < 1.0);
 }
 

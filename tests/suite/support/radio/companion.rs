@@ -55,7 +55,7 @@ impl FakeMesh {
             (22, _) => {
                 let head = [13, 13, (self.max_contacts / 2) as u8, 40];
                 let texts = [padded("14 Aug 2026", 12), padded("MeshcoreSim host", 40), padded("v1.17.1", 20)];
-                [&head[..], &PIN.to_le_bytes(), &texts.concat(), &[0, 0]].concat()
+                [&head[..], &PIN.to_le_bytes(), &texts.concat(), &[self.is_repeating.into(), 0]].concat()
             }
             (1, _) => {
                 let [frequency, bandwidth, sf, cr] = self.tuning;
@@ -83,7 +83,9 @@ impl FakeMesh {
             (9, _) => {
                 assert_eq!(body.len(), 148);
                 let number = self.repeaters.iter().position(|repeater| repeater.key == body[1..33]).unwrap();
-                self.contacts.insert(number, None);
+                let relay = |hash: &u8| self.repeaters.iter().position(|repeater| repeater.key[0] == *hash).unwrap();
+                let route = (body[35] != 0xFF).then(|| body[36..][..body[35].into()].iter().map(relay).collect());
+                self.contacts.insert(number, route);
                 vec![0]
             }
             (10, _) => self.queue.pop_front().unwrap_or(vec![10]),

@@ -26,6 +26,8 @@ pub struct FakeMesh {
     /// By repeater, the relays of the route to it.
     pub contacts: BTreeMap<usize, Option<Vec<usize>>>,
     pub max_contacts: usize,
+    /// Whether the companion itself is set to repeat.
+    pub is_repeating: bool,
     /// The messages that wait for the app, as frames.
     pub queue: VecDeque<Vec<u8>>,
     /// Frames that it is about to send unasked.
@@ -46,6 +48,7 @@ impl FakeMesh {
             snr_db: BTreeMap::new(),
             contacts: BTreeMap::new(),
             max_contacts: 100,
+            is_repeating: false,
             queue: VecDeque::new(),
             pushes: Vec::new(),
             requests: Vec::new(),
