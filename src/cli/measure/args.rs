@@ -10,8 +10,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::geo::LatLon;
+use crate::measure::DEFAULT_BUDGET_S;
 use crate::measure::listen::DEFAULT_DAYS;
-use crate::measure::survey::{DEFAULT_BUDGET_S, DEFAULT_COUNT};
+use crate::measure::survey::DEFAULT_COUNT;
 use crate::study::interface::values::within;
 use crate::units::parse_time;
 
@@ -164,6 +165,9 @@ pub struct ApplyArguments {
     /// Read the present values and show the exact lines. By air, this takes your unread messages off the radio, and prints them
     #[arg(long)]
     pub read: bool,
+    /// Stop reading after this much airtime
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_BUDGET_S, value_parser = within([0.01, 3600.0]))]
+    pub budget: f64,
     /// Change the others even if some repeaters are refused
     #[arg(long, requires = "yes")]
     pub skip_refused: bool,

@@ -212,12 +212,16 @@ fn apply(session: &mut Session, arguments: &ApplyArguments) -> Result<Answer> {
     let mut radio = connect(session, &arguments.connection)?;
     let is_by_air = matches!(radio, Radio::Companion(_));
     let mut changes = ChangeSet::between(&baseline, &plan, &only, is_by_air)?;
+    changes.budget = Duration::from_secs_f64(arguments.budget);
+    changes.estimate_reading(&mut radio)?;
     if changes.repeaters.is_empty() || (changes.readable().count() == 0 && !arguments.yes) {
         return show(session, &changes, "");
     } else if is_by_air && !arguments.read && !arguments.yes {
         return show(session, &changes, "Add --read to see the present values, or --yes to make the changes.");
     } else if is_by_air {
-        warn(MESSAGES_WARNING);
+        for sentence in changes.sheet().sentences() {
+            say(sentence.to_owned());
+        }
     }
     let network = session.network(baseline)?;
     let password = session.password.take();

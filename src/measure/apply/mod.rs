@@ -4,6 +4,7 @@
 //! refuses what is unsafe, and [`ChangeSet::send`] makes the changes under a [`Journal`], from which [`undo`] works.
 
 mod access;
+mod cost;
 mod journal;
 mod read;
 mod report;
@@ -11,12 +12,16 @@ mod retune;
 mod send;
 mod stranding;
 
+use std::time::Duration;
+
 use serde::Serialize;
 
 pub use self::journal::{Journal, Step, StepState};
 pub use self::report::JournalReport;
 pub use self::send::undo;
 
+use self::cost::Cost;
+use super::DEFAULT_BUDGET_S;
 use crate::device::Assignment;
 use crate::error::{Error, Result};
 use crate::meshcore::PublicKey;
@@ -38,6 +43,11 @@ pub struct ChangeSet {
     pub is_read: bool,
     /// What no command can do, such as raising an antenna.
     pub site_work: Vec<(Named, String)>,
+    /// Of the next thing to be done by air: reading, and then sending.
+    pub cost: Option<Cost>,
+    /// Reading stops after this much airtime. Sending does not, since that would leave a change half made.
+    #[serde(skip)]
+    pub budget: Duration,
 }
 
 /// The changes at one repeater.
@@ -118,7 +128,8 @@ impl ChangeSet {
             }
         }
         let site_work = all.work.into_iter().filter(|(node, _)| is_wanted(node)).collect();
-        Ok(Self { repeaters, is_by_air, is_read: false, site_work })
+        let budget = Duration::from_secs_f64(DEFAULT_BUDGET_S);
+        Ok(Self { repeaters, is_by_air, is_read: false, site_work, cost: None, budget })
     }
 
     pub fn refused(&self) -> impl Iterator<Item = &RepeaterChange> {

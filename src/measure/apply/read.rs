@@ -10,11 +10,11 @@ use crate::device::{
 };
 use crate::error::{Error, Result};
 use crate::measure::Say;
-use crate::measure::keys::short_key;
+use crate::measure::keys::{KeyIndex, short_key};
 use crate::measure::settings::{board_of, firmware_of, settable_since};
 use crate::meshcore::console::STOCK_ADVERT_MINUTES;
 use crate::network::Network;
-use crate::plan::one_line;
+use crate::plan::{Plan, one_line};
 use crate::progress::Progress;
 
 /// A duty limit becomes an airtime factor that is rounded up to hundredths.
@@ -32,24 +32,32 @@ impl ChangeSet {
         say: Say<'_>,
     ) -> Result<()> {
         self.check_radio(radio)?;
-        if let Radio::Console(console) = radio {
-            self.keep_plugged_in(console)?;
+        match radio {
+            Radio::Console(console) => self.keep_plugged_in(console, &baseline.plan)?,
+            Radio::Companion(companion) => companion.limit_airtime(Some(self.budget)),
         }
         progress.begin("Reading present values", self.repeaters.len());
+        let mut is_budget_spent = false;
         for repeater in self.repeaters.iter_mut().filter(|repeater| !repeater.wanted.is_empty()) {
-            if repeater.refusal.is_none() {
+            if repeater.refusal.is_none() && !is_budget_spent {
                 say(format!("Reading {}.", repeater.node.name));
                 match repeater.read(radio, password) {
+                    Err(DeviceError::BudgetSpent) => is_budget_spent = true,
                     Err(cause) if cause.is_of_one_repeater() => {
                         repeater.refuse(one_line(&format!("It could not be read: {cause}.")));
                     }
                     outcome => outcome?,
                 }
             }
+            if is_budget_spent {
+                repeater.refuse("It was not read, since the airtime budget is spent. Choose fewer repeaters.");
+            }
             progress.advance(1);
         }
         if let Radio::Companion(companion) = radio {
+            companion.limit_airtime(None);
             stranding::refuse_risks(&mut self.repeaters, baseline, &companion.contacts()?, &companion.own.key.public());
+            self.estimate_sending(companion);
         }
         self.repeaters.sort_by_key(|repeater| Reverse(repeater.hops.unwrap_or(usize::MAX)));
         self.is_read = true;
@@ -65,19 +73,22 @@ impl ChangeSet {
     }
 
     /// A repeater that is new has no key in the plan, and is taken to be the only one that was asked for.
-    fn keep_plugged_in(&mut self, console: &mut UsbConsole) -> Result<()> {
+    fn keep_plugged_in(&mut self, console: &mut UsbConsole, baseline: &Plan) -> Result<()> {
         let key = console.key()?;
+        let known = KeyIndex::of(baseline).named(baseline, &key);
         if let [only] = &mut self.repeaters[..]
             && only.is_named
+            && known.is_none()
         {
             only.key.get_or_insert_with(|| key.clone());
         }
         self.repeaters.retain(|repeater| repeater.key.as_ref().is_some_and(|own| own.matches(key.bytes())));
         if self.repeaters.is_empty() {
-            let key = short_key(&key);
-            return Err(Error::BadInput(format!(
-                "no change is for the repeater that is plugged in, whose key starts with {key}. If it is new, name its node"
-            )));
+            let which = match known {
+                Some(node) => format!("which is {}", node.name),
+                None => format!("whose key starts with {}. If it is new, name its node", short_key(&key)),
+            };
+            return Err(Error::BadInput(format!("no change is for the repeater that is plugged in, {which}")));
         }
         Ok(())
     }
@@ -89,11 +100,20 @@ impl RepeaterChange {
         let mut access = Access::to(radio, &key, &self.node.name)?.ok_or(DeviceError::Disconnected)?;
         let mut channel = None;
         if let Access::Air(remote) = &mut access {
-            let rights = remote.log_in(Rights::Admin, password.filter(|_| self.is_named))?;
+            // Found out later, this would leave the repeater alone on its trial channel.
+            if remote.companion().device.repeats && self.wanted.iter().any(|line| line.tuning().is_some()) {
+                self.refuse("Your radio has to follow it to the new channel, and cannot while it is set to repeat.");
+                return Ok(());
+            }
+            let password = password.filter(|_| self.is_named);
+            let rights = remote.log_in(Rights::Admin, password)?;
             self.hops = remote.hops();
             channel = Some(remote.companion().own.tuning);
             if rights != Rights::Admin {
-                self.refuse("You are only a guest there. Name it, and give its admin password once.");
+                self.refuse(match password {
+                    Some(_) => "It did not take that password for its admin's, so you are only a guest there.",
+                    None => "You are only a guest there. Name it, and give its admin password once.",
+                });
                 return Ok(());
             }
         }

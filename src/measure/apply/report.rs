@@ -76,6 +76,7 @@ impl Report for ChangeSet {
         if self.is_by_air && !self.is_read && !self.repeaters.is_empty() {
             cautions.push(MESSAGES_WARNING.into());
         }
+        cautions.extend(self.cost_cautions());
         let refusal = |repeater: &RepeaterChange| {
             (vec![repeater.node.id], [repeater.node.name.clone(), repeater.refusal.clone().unwrap_or_default()])
         };
@@ -96,6 +97,7 @@ impl Report for ChangeSet {
         Sheet {
             headline: self.headline(),
             cautions,
+            notes: Vec::from_iter(self.cost_note()),
             tables,
             node_groups,
             ends_with_sentences: true,

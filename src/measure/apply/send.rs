@@ -6,7 +6,7 @@ use super::access::Access;
 use super::journal::{Entry, commands};
 use super::read::lasting;
 use super::{ChangeSet, Journal, JournalReport, Step, StepState, retune};
-use crate::device::{Assignment, Command, Console, DeviceError, Radio};
+use crate::device::{Assignment, Command, Console, DeviceError, Radio, Rights};
 use crate::error::{Error, Result};
 use crate::measure::Say;
 use crate::plan::one_line;
@@ -109,10 +109,21 @@ pub fn undo(radio: &mut Radio, mut journal: Journal, progress: &Progress, say: S
         if journal.repeaters[place].steps.iter().any(Step::needs_undoing) {
             let outcome = progress.check().and_then(|()| restore(radio, &mut journal, place, progress, say));
             stop = stop.or(at_repeater(&journal.repeaters[place], outcome).err());
+            // A search for a repeater may have left the companion where the next one cannot hear it.
+            stop = stop.or(restore_companion(radio, &mut journal).err());
         }
     }
-    stop = stop.or(restore_companion(radio, &mut journal).err());
     JournalReport::after_undoing(journal, stop)
+}
+
+/// Days may have passed since the change. A login finds a new route if the old one no longer works.
+fn log_in_again(access: &mut Access<'_>) -> Result<()> {
+    if let Access::Air(remote) = access
+        && remote.log_in(Rights::Admin, None)? != Rights::Admin
+    {
+        return Err(Error::Failed("it does not know this radio as an admin. Survey it with its password first".into()));
+    }
+    Ok(())
 }
 
 fn restore(radio: &mut Radio, journal: &mut Journal, place: usize, progress: &Progress, say: Say<'_>) -> Result<()> {
@@ -121,6 +132,7 @@ fn restore(radio: &mut Radio, journal: &mut Journal, place: usize, progress: &Pr
     if matches!(access, Access::Air(_)) && !journal.is_by_air {
         return Err(Error::Failed("it was changed by cable, and may not be safe to undo by air".into()));
     }
+    let mut is_logged_in = false;
     for (number, step) in steps.iter().enumerate().rev().filter(|(_, step)| step.needs_undoing()) {
         let wanted = lasting(&step.before);
         say(format!("{name}: {wanted}"));
@@ -128,6 +140,10 @@ fn restore(radio: &mut Radio, journal: &mut Journal, place: usize, progress: &Pr
         match (&mut access, wanted.tuning().zip(step.after.tuning())) {
             (Access::Air(remote), Some((before, after))) => retune::move_back(remote, [before, after], journal)?,
             _ => {
+                if !is_logged_in {
+                    log_in_again(&mut access)?;
+                    is_logged_in = true;
+                }
                 let present = lasting(&access.read(wanted.query())?);
                 answer = set(&mut access, &present, &wanted)?;
                 // An earlier attempt may have been cut short between the change and its saving.

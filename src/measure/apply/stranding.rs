@@ -1,7 +1,8 @@
 //! Which changes could leave a site out of reach, so that only a visit would bring it back.
 //!
-//! Routes are judged on the plan's links, twice: with every link, and with only those that are observed or likely.
-//! Repeaters that the plan lacks are not seen.
+//! Routes are judged three times: on every link of the plan, on the likely ones, and on those that are proven by
+//! observation or by the companion's own routes. So a route that works is never given up for one that is only
+//! predicted. A repeater that the plan lacks is seen only if the companion has a route to it.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -9,7 +10,8 @@ use super::{RepeaterChange, Step};
 use crate::device::{Assignment, Contact, RegionState, Setting, SettingValue};
 use crate::measure::keys::KeyIndex;
 use crate::meshcore::{PublicKey, Role};
-use crate::network::{GOOD_CHANCE, Network};
+use crate::network::{Evidence, GOOD_CHANCE, Network};
+use crate::plan::one_line;
 use crate::study::graph::backbone::Backbone;
 use crate::study::graph::neighbours::two_way_chance;
 use crate::study::wording::Named;
@@ -49,16 +51,37 @@ struct Routes<'a> {
 }
 
 impl<'a> Routes<'a> {
-    fn new(network: &'a Network, roots: &BTreeSet<usize>, min_chance: f64) -> Self {
+    fn new(network: &'a Network, roots: BTreeSet<usize>, links: impl Iterator<Item = [usize; 2]>) -> Self {
         let mut neighbours = vec![Vec::new(); network.nodes.len()];
-        let stands = |node: &usize| !network.nodes[*node].node.planned;
-        for [first, second] in Backbone::of(network).links {
-            if [first, second].iter().all(stands) && two_way_chance(network, [first, second]) >= min_chance {
-                neighbours[first].push(second);
-                neighbours[second].push(first);
-            }
+        for [first, second] in links.filter(|ends| ends.iter().all(|&end| !network.nodes[end].node.planned)) {
+            neighbours[first].push(second);
+            neighbours[second].push(first);
         }
-        Self { network, roots: roots.clone(), neighbours }
+        Self { network, roots, neighbours }
+    }
+
+    /// On every link, on the likely ones, and on the proven ones.
+    fn views(network: &'a Network, contacts: &[Contact], own_key: &PublicKey) -> [Self; 3] {
+        let keys = KeyIndex::of(&network.plan);
+        let ways: Vec<_> = contacts.iter().filter_map(|contact| keys.stops_to(contact, network)).collect();
+        let own = keys.find(own_key.bytes()).and_then(|id| network.index_of(id));
+        let roots = |is_linked: &dyn Fn([usize; 2]) -> bool| {
+            let near = (0..network.nodes.len()).filter(|&other| own.is_some_and(|own| is_linked([own, other])));
+            near.chain(ways.iter().filter_map(|way| way[0])).collect()
+        };
+        let is_likely = |ends: [usize; 2]| two_way_chance(network, ends) >= GOOD_CHANCE;
+        let is_observed = |[first, second]: [usize; 2]| {
+            let signals = [network.signal(first, second), network.signal(second, first)];
+            signals.iter().all(|signal| signal.is_some_and(|signal| signal.evidence == Evidence::Observed))
+        };
+        let all = Backbone::of(network).links;
+        let links = || all.iter().copied();
+        let used = ways.iter().flat_map(|way| way.array_windows()).filter_map(|&[near, far]| Some([near?, far?]));
+        [
+            Self::new(network, roots(&is_likely), links()),
+            Self::new(network, roots(&is_likely), links().filter(|&ends| is_likely(ends))),
+            Self::new(network, roots(&is_observed), links().filter(|&ends| is_observed(ends)).chain(used)),
+        ]
     }
 
     /// For each node, the relays on the way to it, if it is reached without those in `stopped`.
@@ -87,18 +110,12 @@ impl<'a> Routes<'a> {
     }
 }
 
-/// The companion's own node, and the first stop of each route that it knows.
-fn roots(network: &Network, contacts: &[Contact], own_key: &PublicKey) -> BTreeSet<usize> {
-    let keys = KeyIndex::of(&network.plan);
-    let first_stop = |contact: &Contact| {
-        let hashes = &contact.route.as_ref()?.hashes;
-        keys.way(None, hashes, Some(&contact.key.public()))[1].map(|stop| stop.id)
-    };
-    let mut roots: BTreeSet<_> = contacts.iter().filter_map(first_stop).filter_map(|id| network.index_of(id)).collect();
-    if let Some(own) = keys.find(own_key.bytes()).and_then(|id| network.index_of(id)) {
-        roots.extend((0..network.nodes.len()).filter(|&other| two_way_chance(network, [own, other]) >= GOOD_CHANCE));
-    }
-    roots
+/// A repeater or a room server that the plan lacks, and that the companion reaches through the repeater with `key`.
+fn stranger_behind<'a>(key: &PublicKey, keys: &KeyIndex, contacts: &'a [Contact]) -> Option<&'a Contact> {
+    let is_stranger = |contact: &&Contact| contact.role != Some(Role::Companion) && keys.find(&contact.key.0).is_none();
+    let is_behind =
+        |contact: &&Contact| contact.route.iter().flat_map(|route| &route.hashes).any(|hash| key.matches(hash));
+    contacts.iter().filter(is_stranger).find(is_behind)
 }
 
 /// Refuses the repeaters whose steps could strand them, or others.
@@ -108,8 +125,8 @@ pub fn refuse_risks(repeaters: &mut [RepeaterChange], network: &Network, contact
             repeater.refuse("New radio settings are tried first, and that works only within earshot of your radio.");
         }
     }
-    let roots = roots(network, contacts, own_key);
-    let views = [0.0, GOOD_CHANCE].map(|min_chance| Routes::new(network, &roots, min_chance));
+    let keys = KeyIndex::of(&network.plan);
+    let views = Routes::views(network, contacts, own_key);
     let reached = views.each_ref().map(|routes| routes.hops(&BTreeSet::new()));
     let known_routes = contacts.iter().filter_map(|contact| Some(contact.route.as_ref()?.hashes.len()));
     let farthest = reached.iter().flatten().flatten().copied().chain(known_routes).max().unwrap_or(0);
@@ -128,6 +145,9 @@ pub fn refuse_risks(repeaters: &mut [RepeaterChange], network: &Network, contact
         if !stranded.is_empty() {
             let names = Named::list(&Named::all(&network.plan, stranded));
             repeater.refuse(format!("It could cut off the only route to {names}, and cannot go back by itself."));
+        } else if let Some(contact) = repeater.key.as_ref().and_then(|key| stranger_behind(key, &keys, contacts)) {
+            let name = one_line(&contact.name);
+            repeater.refuse(format!("Your radio reaches {name} through it, and the plan does not have that node."));
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Changing fake repeaters, refusing what could strand them, and undoing.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use ridgehop::device::Radio;
 use ridgehop::measure::apply::{ChangeSet, Journal, JournalReport, undo};
-use ridgehop::plan::Plan;
+use ridgehop::meshcore::Role;
+use ridgehop::plan::{Node, Plan};
 use ridgehop::progress::Progress;
 use ridgehop::study::sheet::Report;
 
@@ -250,4 +252,85 @@ fn a_journal_that_was_edited_to_hold_another_line_is_refused() {
     for line in ["erase", "set tx 22"] {
         assert!(Journal::load(&folder.write("edited.json", text.replace("set txdelay 0.5", line))).is_err(), "{line}");
     }
+}
+
+fn refusal(mesh: &Shared, baseline: &Plan, name: &str, settings: &str) -> String {
+    let changes = read(&mut mesh.connect(), baseline, &with(baseline, name, settings));
+    changes.repeaters[0].refusal.clone().unwrap_or_default()
+}
+
+#[test]
+fn a_route_that_works_is_not_given_up_for_a_predicted_one_or_for_a_node_that_the_plan_lacks() {
+    let mesh = administered();
+    let without_far_ones = {
+        let mut near = mesh.lock().clone();
+        near.repeaters.drain(1..3);
+        plan_of(&near)
+    };
+    // The plan predicts a way round R2 through this one, which in truth hears nobody.
+    mesh.lock().add("Beside", [36.518, -84.251], FAST);
+    mesh.lock().contacts.insert(2, Some(vec![0, 1]));
+    let baseline = plan_of(&mesh.lock());
+    assert!(refusal(&mesh, &baseline, "R2", "relay_unscoped=off").contains("only route to R3"));
+
+    mesh.lock().contacts.insert(3, Some(Vec::new()));
+    assert!(refusal(&mesh, &without_far_ones, "R1", "sf=7").contains("reaches R2 through it"));
+}
+
+#[test]
+fn no_trial_of_a_channel_begins_if_the_companion_cannot_follow() {
+    let mesh = administered();
+    mesh.lock().contacts.insert(0, Some(Vec::new()));
+    mesh.lock().is_repeating = true;
+    let baseline = plan_of(&mesh.lock());
+    assert!(refusal(&mesh, &baseline, "R4", "frequency_mhz=915.5").contains("set to repeat"));
+    assert_eq!(refusal(&mesh, &baseline, "R4", "tx_delay=1"), "");
+}
+
+#[test]
+fn undo_finds_a_new_route_and_a_repeater_that_is_gone_holds_up_no_other() {
+    let mesh = administered();
+    let before = mesh.lock().stored();
+    let baseline = plan_of(&mesh.lock());
+    let folder = Folder::new();
+    assert_eq!(apply(&mut mesh.connect(), &baseline, &proposal(&baseline), &folder).stopped_by(), None);
+    // R4, which is undone first and on two channels, is out of reach. R3 is now reached through R1 alone.
+    let moved = |&(from, to): &(usize, usize)| [from, to].iter().any(|end| [2, 3].contains(end));
+    mesh.lock().snr_db.retain(|ends, _| !moved(ends));
+    mesh.lock().link(0, 2, [1.0, 1.0]);
+    let stop = undo_latest(&mut mesh.connect(), &folder).unwrap().stopped_by().unwrap().to_string();
+    assert!(stop.starts_with("R4: "), "{stop}");
+    let mesh = mesh.lock();
+    assert_eq!((&mesh.stored()[..3], mesh.tuning), (&before[..3], tuning_of(FAST)));
+}
+
+#[test]
+fn the_airtime_is_told_first_and_reading_keeps_to_its_budget() {
+    let mesh = administered();
+    let baseline = plan_of(&mesh.lock());
+    let plan = ["R1", "R2", "R3", "R4"].iter().fold(baseline.clone(), |plan, name| with(&plan, name, "tx_delay=1"));
+    let mut radio = mesh.connect();
+    let mut changes = ChangeSet::between(&baseline, &plan, &[], true).unwrap();
+    changes.estimate_reading(&mut radio).unwrap();
+    let cost = changes.cost.unwrap();
+    assert_eq!((cost.floods, mesh.lock().transmitted_ms.len()), (8, 0));
+    assert!(changes.sheet().notes[0].starts_with("Reading takes about"));
+
+    // Enough for two of the four, each of which takes a login and two commands.
+    changes.budget = Duration::from_secs_f64(0.55 * cost.airtime_s);
+    changes.read(&mut radio, &flat(&baseline), None, &Progress::default(), &drop).unwrap();
+    assert_eq!((changes.ready().count(), changes.refused().count(), mesh.lock().transmitted_ms.len()), (2, 2, 6));
+    let report = changes.send(&mut radio, &Folder::new().path(""), &Progress::default(), &drop).unwrap();
+    assert_eq!(report.stopped_by(), None);
+}
+
+#[test]
+fn a_repeater_that_the_plan_knows_is_not_taken_for_a_new_one() {
+    let mesh = administered();
+    let mut baseline = plan_of(&mesh.lock());
+    baseline.add_node(Node::new("New", Role::Repeater, None));
+    let plan = with(&baseline, "New", "tx_delay=1");
+    let mut changes = ChangeSet::between(&baseline, &plan, &[id(&plan, "New")], false).unwrap();
+    let outcome = changes.read(&mut mesh.connect_console(1), &flat(&baseline), None, &Progress::default(), &drop);
+    assert!(outcome.unwrap_err().to_string().ends_with("which is R2"));
 }
