@@ -30,6 +30,13 @@ pub struct Sample {
     pub heard: Vec<InEarshot>,
 }
 
+impl InEarshot {
+    fn name(&self) -> String {
+        let stranger = || short_key(&self.reading.key) + " (not in the plan)";
+        self.node.as_ref().map_or_else(stranger, |node| node.name.clone())
+    }
+}
+
 /// Transmits one short packet, which no repeater relays.
 pub fn sample(companion: &mut Companion, plan: &Plan, position: LatLon) -> Result<Sample> {
     Ok(Sample { position, heard: in_earshot(plan, &companion.discover()?) })
@@ -49,12 +56,10 @@ pub(super) fn in_earshot(plan: &Plan, found: &[Discovered]) -> Vec<InEarshot> {
 }
 
 pub(super) fn earshot_table(heard: &[InEarshot]) -> Table {
-    let row = |InEarshot { node, reading, .. }: &InEarshot| {
-        let name =
-            node.as_ref().map_or_else(|| short_key(&reading.key) + ", not in the plan", |node| node.name.clone());
+    let row = |heard @ InEarshot { node, reading, .. }: &InEarshot| {
         let [here, there, rssi] =
             [reading.snr_here_db, reading.snr_there_db, reading.rssi_here_dbm].map(|level| level.to_string());
-        (Named::ids(node.as_slice()), [name, here, there, rssi])
+        (Named::ids(node.as_slice()), [heard.name(), here, there, rssi])
     };
     Table::new("In earshot", ["Repeater", "You hear it, dB", "It hears you, dB", "RSSI, dBm"], 1, heard.iter().map(row))
 }
@@ -80,9 +85,19 @@ impl Report for Sample {
         let segments = self.heard.iter().filter_map(|heard| Some([heard.position?, self.position])).collect();
         let silence = "A repeater answers four such calls in two minutes, and two answers can collide. So silence does \
             not prove that one is out of reach.";
+        let headline = match self.heard.first() {
+            None => "No repeater answered, so no sample was added.".into(),
+            Some(loudest) => format!(
+                "{} answered. You hear {} at {} dB, and it hears you at {} dB.",
+                count_of(self.heard.len(), "repeater"),
+                loudest.name(),
+                loudest.reading.snr_here_db,
+                loudest.reading.snr_there_db
+            ),
+        };
         Sheet {
-            headline: format!("{} answered at {}.", count_of(self.heard.len(), "repeater"), self.position.tidied()),
-            notes: vec![silence.into()],
+            headline,
+            notes: vec![format!("Taken at {}.", self.position.tidied()), silence.into()],
             tables: vec![earshot_table(&self.heard)],
             lines: vec![Lines { name: "Heard from here".into(), tone: Tone::Good, is_dashed: false, segments }],
             ..Sheet::default()

@@ -13,7 +13,7 @@ use super::history::{History, Hours};
 use super::hour::{Hour, HourNumber, ObserverCounts};
 use crate::error::{Error, Result};
 use crate::measure::time_text;
-use crate::study::sheet::{Report, Sheet, Table};
+use crate::study::sheet::{self, Report, Sheet, Table};
 use crate::study::stats::Estimate;
 use crate::study::trials::compare::CompareReport;
 use crate::study::wording::figures::or_dash;
@@ -22,6 +22,7 @@ use crate::text::count_of;
 pub const DEFAULT_DAYS: u32 = 7;
 /// An hour of which less was heard is left out.
 const MIN_LISTENED_S: f64 = 1800.0;
+const MAX_TILES: usize = 3;
 
 /// The measured effect of a change, beside the predicted one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -41,7 +42,55 @@ pub struct Figure {
     pub after: f64,
     pub change: Estimate,
     pub predicted_change: Option<Estimate>,
+    #[serde(skip)]
+    wording: &'static Wording,
 }
+
+/// How one measure is written in a table, on a tile and in a sentence.
+#[derive(Debug, PartialEq)]
+struct Wording {
+    name: &'static str,
+    label: &'static str,
+    subject: &'static str,
+    unit: &'static str,
+    decimals: usize,
+}
+
+const REACH: Wording = Wording {
+    name: "Floods that an observer hears, %",
+    label: "Floods heard",
+    subject: "the share of floods that an observer hears",
+    unit: "%",
+    decimals: 1,
+};
+const AIRTIME: Wording = Wording {
+    name: "Airtime for each flood, s",
+    label: "Flood airtime",
+    subject: "the airtime for each flood",
+    unit: " s",
+    decimals: 2,
+};
+const COPIES: Wording = Wording {
+    name: "Copies of each flood",
+    label: "Copies",
+    subject: "the copies of each flood",
+    unit: "",
+    decimals: 2,
+};
+const BUSY: Wording = Wording {
+    name: "Channel in use, %",
+    label: "Channel in use",
+    subject: "the use of the channel",
+    unit: "%",
+    decimals: 2,
+};
+const LOAD: Wording = Wording {
+    name: "Floods an hour",
+    label: "Floods an hour",
+    subject: "the floods in an hour",
+    unit: "",
+    decimals: 0,
+};
 
 /// The paired hours of one day, on one side of the change.
 #[derive(Clone, Copy, Default)]
@@ -77,12 +126,13 @@ fn pairs(hours: &Hours, changed: HourNumber, shift_days: i64) -> Vec<(i64, [&Hou
 }
 
 /// `ratio` gives a part and its whole.
-fn figure(name: &'static str, days: &[[Sums; 2]], ratio: fn(&Sums) -> (f64, f64)) -> Option<Figure> {
+fn figure(wording: &'static Wording, days: &[[Sums; 2]], ratio: fn(&Sums) -> (f64, f64)) -> Option<Figure> {
     let value = |sums: &Sums| Some(ratio(sums)).filter(|(_, whole)| *whole > 0.0).map(|(part, whole)| part / whole);
     let values: Vec<_> = days.iter().filter_map(|[before, after]| Some([value(before)?, value(after)?])).collect();
     let mean = |of: fn(&[f64; 2]) -> f64| Estimate::of_mean(values.iter().map(of));
     Some(Figure {
-        name,
+        name: wording.name,
+        wording,
         before: mean(|values| values[0])?.mean,
         after: mean(|values| values[1])?.mean,
         change: mean(|values| values[1] - values[0])?,
@@ -120,14 +170,12 @@ impl History {
         let days: Vec<_> = by_day.into_values().collect();
         // One observer hears every flood that is known of.
         let has_several = paired.iter().any(|(_, sides)| sides.iter().all(|hour| hour.observers.len() > 1));
-        let reach = figure("Floods that an observer hears, %", &days, |sums| {
-            (100.0 * sums.heard.floods as f64, sums.observer_floods)
-        });
+        let reach = figure(&REACH, &days, |sums| (100.0 * sums.heard.floods as f64, sums.observer_floods));
         let reach = reach.filter(|_| has_several).map(|figure| Figure {
             predicted_change: predicted.and_then(|predicted| predicted.channel).map(|change| change.gain.times(100.0)),
             ..figure
         });
-        let airtime = figure("Airtime for each flood, s", &days, |sums| (sums.heard.airtime_s, sums.observer_floods));
+        let airtime = figure(&AIRTIME, &days, |sums| (sums.heard.airtime_s, sums.observer_floods));
         let airtime = airtime.map(|figure| Figure {
             predicted_change: predicted.and_then(CompareReport::airtime_share).map(|share| share.times(figure.before)),
             ..figure
@@ -135,13 +183,18 @@ impl History {
         let figures = [
             reach,
             airtime,
-            figure("Copies of each flood", &days, |sums| (sums.heard.flood_copies as f64, sums.heard.floods as f64)),
-            figure("Channel in use, %", &days, |sums| (100.0 * sums.heard.airtime_s, sums.observer_s)),
-            figure("Floods an hour", &days, |sums| (3600.0 * sums.floods, sums.listened_s)),
+            figure(&COPIES, &days, |sums| (sums.heard.flood_copies as f64, sums.heard.floods as f64)),
+            figure(&BUSY, &days, |sums| (100.0 * sums.heard.airtime_s, sums.observer_s)),
+            figure(&LOAD, &days, |sums| (3600.0 * sums.floods, sums.listened_s)),
         ];
         let figures = figures.into_iter().flatten().collect();
         Ok(BeforeAndAfter { changed, source: source.clone(), paired_hours: paired.len(), days: days.len(), figures })
     }
+}
+
+fn with_interval(change: Estimate, decimals: usize) -> String {
+    let interval = change.ci95.map(|half| format!(" ± {half:.decimals$}")).unwrap_or_default();
+    format!("{:+.decimals$}{interval}", change.mean)
 }
 
 impl Report for BeforeAndAfter {
@@ -154,7 +207,9 @@ impl Report for BeforeAndAfter {
             (1, _) => format!("One day on each side of {time} is too little to tell a change from chance."),
             (_, None) => format!("No measurable difference since {time}."),
             (_, Some(first)) => {
-                format!("Since {time}: {} went from {:.2} to {:.2}.", first.name, first.before, first.after)
+                let Wording { subject, unit, decimals, .. } = *first.wording;
+                let [before, after] = [first.before, first.after].map(|value| format!("{value:.decimals$}{unit}"));
+                format!("Since {time}, {subject} went from {before} to {after}.")
             }
         };
         let mut notes =
@@ -165,12 +220,23 @@ impl Report for BeforeAndAfter {
         }
         let row = |figure: &Figure| {
             let verdict = if is_clear(&figure) { "" } else { " (may be chance)" };
-            let [before, after] = [figure.before, figure.after].map(|value| format!("{value:.2}"));
-            let predicted = or_dash(figure.predicted_change.map(|change| change.signed()));
-            [figure.name.into(), before, after, figure.change.signed() + verdict, predicted]
+            let decimals = figure.wording.decimals;
+            let [before, after] = [figure.before, figure.after].map(|value| format!("{value:.decimals$}"));
+            let predicted = or_dash(figure.predicted_change.map(|change| with_interval(change, decimals)));
+            [figure.name.into(), before, after, with_interval(figure.change, decimals) + verdict, predicted]
         };
         let headers = ["Figure", "Before", "After", "Measured change", "Predicted change"];
         let tables = vec![Table::plain("Before and after", headers, self.figures.iter().map(row))];
-        Sheet { headline, notes, tables, ..Sheet::default() }
+        let tile = |figure: &Figure| {
+            let Wording { label, subject, decimals, .. } = *figure.wording;
+            let signed = |change: Estimate| format!("{:+.decimals$}", change.mean);
+            let value = if is_clear(&figure) { signed(figure.change) } else { "Unclear".into() };
+            let detail = figure.predicted_change.map(|change| format!("predicted {}", signed(change)));
+            let change = with_interval(figure.change, decimals);
+            let help = format!("The change in {subject}: {change}, with its 95% interval.");
+            sheet::Figure::new(label, value, detail.unwrap_or_else(|| "measured".into())).with_help(help)
+        };
+        let figures = self.figures.iter().take(MAX_TILES).map(tile).collect();
+        Sheet { headline, figures, notes, tables, ..Sheet::default() }
     }
 }

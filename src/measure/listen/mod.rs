@@ -53,7 +53,7 @@ pub struct Listening<'a> {
     pub history: Option<&'a History>,
     pub progress: &'a Progress,
     pub say: Say<'a>,
-    /// Is called twice a second.
+    /// Is called twice a second, and when the connection is lost.
     pub on_update: &'a dyn Fn(&Monitor),
 }
 
@@ -166,8 +166,13 @@ pub fn listen(source: &Source, monitor: &mut Monitor, listening: &Listening<'_>)
         drop(feed);
         let saved = save(monitor, listening.history, &name);
         let Err(cause) = outcome else { return saved };
-        say(format!("Not listening, since {cause}. Trying again."));
+        progress.begin("Connecting", 1);
+        say(format!("Connecting again: {cause}."));
+        monitor.outage = Some(cause.to_string());
+        monitor.passing.clear();
+        (listening.on_update)(monitor);
         let Some(reopened) = reopen(source, monitor, progress, &is_over) else { return saved };
+        monitor.outage = None;
         (feed, name) = reopened;
     }
 }

@@ -64,6 +64,8 @@ pub struct Monitor {
     pub(super) packets: u64,
     pub(super) floods: u64,
     pub(super) passed_over: u64,
+    /// Why nothing is being heard, while that is so.
+    pub(super) outage: Option<String>,
     /// What the history does not have yet.
     pub unsaved: Hours,
 }
@@ -85,6 +87,7 @@ impl Monitor {
             packets: 0,
             floods: 0,
             passed_over: 0,
+            outage: None,
             unsaved: Hours::new(),
         }
     }

@@ -35,6 +35,8 @@ pub struct ListenReport {
     /// The most used first.
     pub links: Vec<Link>,
     pub quiet: Vec<Quiet>,
+    /// Why nothing is being heard, while that is so.
+    pub outage: Option<String>,
     #[serde(skip)]
     passing: Vec<[NodeId; 2]>,
     #[serde(skip)]
@@ -99,6 +101,7 @@ impl Monitor {
             observers,
             links,
             quiet: quiet.collect(),
+            outage: self.outage.clone(),
             passing: passing.map(|(_, ends)| *ends).collect(),
             plan: Arc::clone(plan),
         }
@@ -159,8 +162,8 @@ impl ListenReport {
 impl Report for ListenReport {
     fn sheet(&self) -> Sheet {
         let quiet: Vec<_> = self.quiet.iter().map(|quiet| quiet.node.clone()).collect();
-        let cautions =
-            Vec::from_iter((!quiet.is_empty()).then(|| format!("No longer seen to relay: {}.", Named::list(&quiet))));
+        let mut cautions = Vec::from_iter(self.outage.as_ref().map(|cause| format!("Nothing is heard: {cause}.")));
+        cautions.extend((!quiet.is_empty()).then(|| format!("No longer seen to relay: {}.", Named::list(&quiet))));
         let mut notes = vec![format!(
             "Floods crossed {}. Observers miss some packets, so the real load is no lower.",
             count_of(self.links.len(), "link")

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use crate::choice::{Choice, choice};
 use crate::device::{Address, Message, Port, Secret};
 use crate::error::Result;
+use crate::measure::DEFAULT_BUDGET_S;
 use crate::measure::apply::{ChangeSet, Journal};
 use crate::measure::listen::{DEFAULT_DAYS, Monitor};
-use crate::measure::survey::{DEFAULT_BUDGET_S, DEFAULT_COUNT, SurveyPreview, SurveyRequest};
+use crate::measure::survey::{DEFAULT_COUNT, SurveyPreview, SurveyRequest};
 use crate::network::Network;
 use crate::plan::Plan;
 use crate::study::interface::{Tab, Workspace};
@@ -62,6 +63,8 @@ pub struct RadioChoices {
     /// Empty for the time of the last apply.
     pub changed: String,
     pub days: f64,
+    /// A part of the name of a radio or a broker in the history. Empty for the one with the most hours.
+    pub source: String,
 }
 
 impl Default for RadioChoices {
@@ -79,6 +82,7 @@ impl Default for RadioChoices {
             broker_password: Secret::default(),
             changed: String::new(),
             days: DEFAULT_DAYS.into(),
+            source: String::new(),
         }
     }
 }

@@ -29,10 +29,10 @@ impl State {
             RadioCommand::Stop => self.radio.running.is_some(),
             _ if self.radio.running.is_some() => false,
             RadioCommand::FindPorts | RadioCommand::FindBluetooth | RadioCommand::CompareHistory => true,
-            RadioCommand::Listen if choices.uses_broker => !choices.broker.is_empty(),
-            RadioCommand::Connect | RadioCommand::ImportContacts | RadioCommand::Listen | RadioCommand::ShowUndo => {
-                has_radio
-            }
+            // A typed address counts only once its field is left, which the click on these buttons does.
+            RadioCommand::Connect | RadioCommand::ImportContacts => true,
+            RadioCommand::Listen => has_radio || choices.uses_broker,
+            RadioCommand::ShowUndo => has_radio,
             RadioCommand::PlanSurvey => has_radio && has_nodes,
             RadioCommand::Sample => has_radio && self.handheld.is_some(),
             RadioCommand::ShowChanges => has_radio && has_nodes && self.mesh_as_it_is().is_some(),

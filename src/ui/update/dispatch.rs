@@ -19,6 +19,7 @@ use crate::ui::model::document::Document;
 use crate::ui::model::fit::area_to_fit;
 use crate::ui::model::map::{DockTab, PathPoint, Tool, area_around};
 use crate::ui::model::prompt::MeshExport;
+use crate::ui::model::radio::RadioPage;
 use crate::ui::model::studies::Page;
 use crate::ui::state::{FileDialog, Prompt, State};
 
@@ -229,6 +230,8 @@ fn use_tool(state: &mut State, tool: Tool) {
     match tool {
         Tool::Region => state.studies.open(Page::of::<RegionsStudy>()),
         Tool::Outline => state.site.draws_no_go = false,
+        // A drive test needs the pin, and its own page.
+        Tool::Handheld if state.studies.page() == Some(Page::Radio(RadioPage::Sample)) => {}
         Tool::Handheld => {
             state.selection.clear();
             state.studies.close();

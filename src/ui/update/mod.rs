@@ -156,6 +156,8 @@ impl Controller {
             self.state.prompt = Some(Prompt::Waiting { command, job });
         } else if command.closes_the_plan() && self.radio.is_transmitting() {
             self.state.notices.inform("The radio is at work. Let it finish, or stop it in the Measure workspace.");
+        } else if command == Command::Quit && !self.state.radio.messages.is_empty() {
+            radio::show_unread_messages(self);
         } else if command.closes_the_plan() && self.state.document.has_unsaved_changes() {
             self.state.prompt = Some(Prompt::Unsaved(command));
         } else if self.state.can_do(&command) {

@@ -78,7 +78,7 @@ fn a_repeater_is_quiet_only_once_floods_go_on_without_it() {
 }
 
 /// Two observers, which each hear so many of the floods, at half a second a copy.
-fn hour(floods: u64, heard_floods: u64) -> Hour {
+pub fn hour(floods: u64, heard_floods: u64) -> Hour {
     let counts =
         ObserverCounts { floods: heard_floods, flood_copies: 2 * heard_floods, airtime_s: heard_floods as f64 };
     let observers = ["aa", "bb"].map(|name| (name.to_owned(), counts)).into();
@@ -107,7 +107,7 @@ fn a_planted_change_is_measured_and_a_daily_rhythm_or_a_new_observer_is_no_chang
     assert_eq!((measured.days, measured.paired_hours), (6, 125));
     assert_near(measured.figures[0].before, 70.0, 1.0);
     assert_near(measured.figures[0].change.mean, 10.0, 1.0);
-    assert!(measured.sheet().headline.contains("Floods that an observer hears, % went from"));
+    assert!(measured.sheet().headline.contains("the share of floods that an observer hears went from"));
     let steady = history.before_and_after(Some("steady"), after(0), 7, None).unwrap();
     assert!(steady.sheet().headline.starts_with("No measurable difference"), "{}", steady.sheet().headline);
     assert!(
@@ -150,7 +150,11 @@ fn listening_survives_an_unplug_and_keeps_no_payload() {
             mesh.lock().pushes.push([&[0x88, 22, 0x9d][..], &flood(connections.get(), &[&relay])].concat());
         }
     };
+    let outage = std::cell::RefCell::new(Vec::new());
     let on_update = |monitor: &Monitor| match monitor.report(Timestamp::now()).packets {
+        _ if monitor.report(Timestamp::now()).outage.is_some() => {
+            outage.replace(monitor.report(Timestamp::now()).sheet().cautions);
+        }
         1 if connections.get() == 1 => served.unplug(),
         2 => progress.cancel(),
         _ => {}
@@ -160,6 +164,7 @@ fn listening_survives_an_unplug_and_keeps_no_payload() {
         Listening { duration, history: Some(&history), progress: &progress, say: &say, on_update: &on_update };
     let mut monitor = Monitor::new(Arc::new(plan_of(&mesh.lock())));
     listen(&Source::parse(&served.address, None, None, true).unwrap(), &mut monitor, &listening).unwrap();
+    assert!(outage.borrow()[0].contains("unplugged") && monitor.report(Timestamp::now()).outage.is_none());
     let now = HourNumber::of(Timestamp::now());
     let hours = history.hours("radio 727272", [now.plus(-1), now]).unwrap();
     assert_eq!(hours.values().map(|hour| hour.floods).sum::<u64>(), 2);

@@ -3,7 +3,7 @@
 mod apply;
 mod commands;
 mod frames;
-mod listen;
+pub mod listen;
 mod survey;
 
 use std::sync::Arc;

@@ -1,12 +1,14 @@
 //! The Measure workspace against the fake radio.
 
 use egui::accesskit::Role;
-use ridgehop::geo::LatLon;
+use egui::vec2;
+use ridgehop::measure::listen::{History, HourNumber};
 use ridgehop::plan::Plan;
 use ridgehop::preferences::{Home, LaunchOptions};
-use ridgehop::ui::{Command, MapCommand};
+use ridgehop::ui::Command;
 
 use super::Window;
+use crate::radio::listen::hour;
 use crate::radio::{chat, flood, plan_of, with};
 use crate::support::Folder;
 use crate::support::radio::{FAST, FakeMesh, Faults, Served, Shared};
@@ -42,10 +44,12 @@ fn a_survey_shows_its_airtime_first_and_is_one_step_to_undo() {
     window.app_mut().request(Command::Undo);
     assert_eq!(window.plan().to_ron(), plan.to_ron());
 
-    window.app_mut().request(MapCommand::SetHandheld(Some(LatLon { lat: 36.49, lon: -84.25 })));
     window.open_page("Measure", "Drive test");
+    window.click("Place the pin");
+    window.click_at(window.marker("R1") + vec2(60.0, -40.0));
     window.click("Take a sample");
     window.wait_for("Drive test: heard well");
+    assert!(window.shows("You hear R1 at 2.25 dB, and it hears you at 5.25 dB"));
     assert_eq!(window.plan().drive_samples[0].snr_db, Some(2.25));
 }
 
@@ -81,6 +85,10 @@ fn changes_are_shown_read_sent_and_undone_and_the_owners_message_is_handed_over(
     window.edit("Slower still", |plan| *plan = with(plan, "R1", "tx_delay=1.5"));
     window.redraw();
     assert!(!window.shows("Read the repeaters"));
+
+    window.app_mut().request(Command::Quit);
+    window.wait_for("Quitting would lose the messages");
+    assert!(window.shows("meet at noon"));
 }
 
 #[test]
@@ -100,4 +108,31 @@ fn listening_draws_the_floods_and_puts_their_links_into_the_plan() {
     window.click("Put it into the plan");
     window.wait_until(|window| window.plan().observed_links.len() == 1);
     assert!(mesh.lock().transmitted_ms.is_empty() && folder.path("home/history.redb").exists());
+}
+
+#[test]
+fn before_and_after_sets_the_predicted_change_beside_the_measured_one() {
+    let mesh = Shared::new(FakeMesh::chain(3, FAST));
+    let folder = Folder::new();
+    let changed = HourNumber::of("2027-01-05T12:00:00Z".parse().unwrap());
+    // Observers heard about 70 floods in 100, and then about 50.
+    let one = |since: i64| {
+        let heard = if since > 0 { 50 } else { 70 } + since.div_euclid(24).rem_euclid(2) as u64;
+        (changed.plus(since), hour(100, heard))
+    };
+    History::at(folder.path("home/history.redb")).add("broker", &(-168..168).map(one).collect()).unwrap();
+    let plan = plan_of(&mesh.lock());
+    let (mut window, _served) = connected(&folder, &mesh, &plan);
+    window.app_mut().request(Command::PinBaseline);
+    window.edit("Cut the line in two", |plan| *plan = with(plan, "R2", "repeat=off"));
+    window.settle();
+    window.open_page("Measure", "Before and after");
+    window.fill(Role::TextInput, "Changed at, UTC", "2027-01-05 12:00");
+    window.click("Compare the history");
+    window.wait_for("predicted -");
+    let sheet = window.state().sheet().unwrap().0;
+    assert!(sheet.headline.contains("hears went from 70.6% to 50.4%"), "{}", sheet.headline);
+    // With one relay fewer, fewer floods arrive, and each takes less airtime.
+    assert!(sheet.tables[0].rows[..2].iter().all(|row| row.cells[3].starts_with('-') && row.cells[4].starts_with('-')));
+    assert!(sheet.figures[..2].iter().all(|figure| figure.detail.starts_with("predicted -")));
 }

@@ -1,6 +1,6 @@
 //! What is chosen on each of the radio's pages, and the buttons that start its work.
 
-use egui::{Checkbox, TextEdit, Ui};
+use egui::{Button, Checkbox, TextEdit, Ui};
 
 use crate::device::Secret;
 use crate::text::count_of;
@@ -131,7 +131,7 @@ fn sample(ui: &mut Ui, view: View<'_>) {
         format!("Put the handheld's pin where you stand. A sample transmits one short packet. The plan has {samples}."),
     );
     ui.horizontal_wrapped(|ui| {
-        if ui.selectable_label(view.tool == Tool::Handheld, "Place the pin").clicked() {
+        if ui.add(Button::new("Place the pin").selected(view.tool == Tool::Handheld)).clicked() {
             view.send(Command::UseTool(Tool::Handheld));
         }
         command_button(ui, view, Command::Import);
@@ -146,13 +146,20 @@ fn apply(ui: &mut Ui, view: View<'_>, choices: &mut RadioChoices) {
         (None, None) => "First apply a proposal to the plan, or pin a baseline and edit the plan.",
     };
     hint(ui, sentence);
-    fold(ui, "Options", false, |ui| selection_and_password(ui, view, choices));
+    fold(ui, "Options", false, |ui| {
+        form(ui, "apply", |ui| {
+            let help = "Reading the present values stops after this much airtime.";
+            number(ui, ["Airtime budget", help], &mut choices.budget_s, [1.0, 3600.0], "s");
+        });
+        selection_and_password(ui, view, choices);
+    });
 }
 
 fn history(ui: &mut Ui, view: View<'_>, choices: &mut RadioChoices) {
     form(ui, "history", |ui| {
         text_row(ui, "Changed at, UTC", &mut choices.changed, "the last change");
         number(ui, ["Days", "How far to look on each side of the change."], &mut choices.days, [1.0, 45.0], "");
+        text_row(ui, "Radio or broker", &mut choices.source, "the most used");
     });
     if view.mesh_as_it_is().is_none() {
         hint(ui, "With a baseline pinned, the predicted change is shown too.");

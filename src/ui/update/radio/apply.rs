@@ -1,6 +1,7 @@
 //! Changing repeaters in three steps, each of which waits for a click: show, read, send. And undoing.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Finished, address, chosen_nodes, home, start, start_transmitting, take_repeater_password};
 use crate::device::{Address, Radio};
@@ -38,11 +39,14 @@ pub fn show(controller: &mut Controller) -> Result<()> {
     let address = address(state)?;
     let Some((baseline, network)) = state.mesh_as_it_is().zip(state.current_network()) else { return Ok(()) };
     let only = chosen_nodes(state);
+    let budget = Duration::from_secs_f64(state.radio.choices.budget_s);
     start(controller, RadioPage::Apply, move |work| {
         let mut radio = work.connect(&address)?;
         let is_by_air = matches!(radio, Radio::Companion(_));
         let baseline = baseline_network(&baseline, &network, &work.study_context())?;
         let mut changes = ChangeSet::between(&baseline.plan, &network.plan, &only, is_by_air)?;
+        changes.budget = budget;
+        changes.estimate_reading(&mut radio)?;
         // By cable, reading costs nothing.
         if !is_by_air && !changes.repeaters.is_empty() {
             changes.read(&mut radio, &baseline, None, &work.progress, &|step| work.say(step))?;

@@ -72,17 +72,18 @@ pub fn compare(controller: &mut Controller) -> Result<()> {
     let typed = Some(state.radio.choices.changed.trim()).filter(|text| !text.is_empty());
     let typed = typed.map(parse_time).transpose().map_err(|cause| Error::BadInput(cause.to_string()))?;
     let days = state.radio.choices.days as u32;
+    let source = state.radio.choices.source.trim().to_owned();
     let plans = state.mesh_as_it_is().zip(state.current_network());
     start(controller, RadioPage::History, move |work| {
         let changed = typed.map_or_else(|| Journal::last_change(&home.journal_folder()), Ok)?;
         let history = History::at(home.history_file());
-        let measured = history.before_and_after(None, changed, days, None)?;
+        let measured = history.before_and_after(Some(&source), changed, days, None)?;
         let Some((baseline, network)) = plans else { return Ok(Finished::showing(&measured)) };
         work.show(measured.sheet());
         work.say("Working out the predicted change.".into());
         let context = work.study_context();
         let predicted = paired([baseline_network(&baseline, &network, &context)?, network], &context, WORK, drop)?;
-        Ok(Finished::showing(&history.before_and_after(None, changed, days, Some(&predicted))?))
+        Ok(Finished::showing(&history.before_and_after(Some(&source), changed, days, Some(&predicted))?))
     });
     Ok(())
 }

@@ -6,15 +6,16 @@ mod survey;
 
 use std::sync::Arc;
 
-use super::{Controller, import};
+use super::{Controller, dispatch, import};
 use crate::device::{Address, Secret, bluetooth_radios, serial_ports};
 use crate::error::{Error, Result};
 use crate::measure::info::info;
 use crate::plan::NodeId;
 use crate::preferences::Home;
 use crate::study::sheet::{Report, Sheet};
-use crate::ui::command::RadioCommand;
+use crate::ui::command::{Command, RadioCommand};
 use crate::ui::model::radio::{Offer, Offered, RadioChoices, RadioPage};
+use crate::ui::model::studies::Page;
 use crate::ui::state::State;
 use crate::ui::workers::{Activity, RadioJob, RadioUpdate, RadioWork};
 
@@ -139,6 +140,12 @@ fn given(password: Secret) -> Option<Secret> {
 fn take_repeater_password(state: &mut State) -> Option<Secret> {
     let choices = &mut state.radio.choices;
     given(std::mem::take(&mut choices.repeater_password)).filter(|_| choices.is_selection_only)
+}
+
+/// In place of quitting, since they exist nowhere else.
+pub fn show_unread_messages(controller: &mut Controller) {
+    dispatch::perform(controller, Command::Ask(Page::Radio(RadioPage::Connect)));
+    controller.state.notices.inform("Quitting would lose the messages from your radio. Read them first.");
 }
 
 pub fn perform(controller: &mut Controller, command: RadioCommand) {
