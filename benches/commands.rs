@@ -8,7 +8,6 @@ mod plans;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use ridgehop::geo::LatLon;
 use ridgehop::meshcore::Role;
@@ -110,26 +109,24 @@ fn save_packet(mut plan: Plan, ends: [NodeId; 2], folder: &Path) {
     fs::write(folder.join("packets.json"), json!({ "packets": [packet] }).to_string()).unwrap();
 }
 
-/// Seconds on the clock and the peak resident size, or a dash if the command does not apply to this plan.
+/// Seconds of processor time and the peak resident size, or a dash if the command does not apply to this plan.
 fn measure(workload: &Workload, words: &[(&str, String)], arguments: &'static str) -> String {
     let folder = workload.folder.path();
     let meant = |word: &'static str| words.iter().find(|(name, _)| *name == word).map_or(word, |(_, meaning)| meaning);
     let mut command = Command::new("time");
-    command.args(["-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_ridgehop"), "--offline"]);
+    command.args(["-f", "%U %S %M", "-o", "used", env!("CARGO_BIN_EXE_ridgehop"), "--offline"]);
     command.args(arguments.split(' ').map(meant)).current_dir(folder).env("RIDGEHOP_HOME", folder.join("home"));
     for terrain in &workload.terrain {
         command.arg("--terrain").arg(terrain);
     }
-    let start = Instant::now();
     let output = command.stdout(Stdio::null()).output().unwrap();
-    let seconds = start.elapsed().as_secs_f64();
     if !output.status.success() {
         let complaint = String::from_utf8_lossy(&output.stderr);
         eprintln!("{arguments}, {}: {}", workload.name, complaint.lines().last().unwrap_or_default());
         return "–".into();
     }
-    let peak_kib: u64 = fs::read_to_string(folder.join("peak")).unwrap().trim().parse().unwrap();
-    format!("{seconds:.*} s, {} MiB", if seconds < 1.0 { 2 } else { 1 }, peak_kib / 1024)
+    let [user, system, peak_kib] = plans::figures_in(&folder.join("used"));
+    format!("{:.1} s, {:.0} MiB", user + system, peak_kib / 1024.0)
 }
 
 fn main() {

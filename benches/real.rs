@@ -89,9 +89,7 @@ fn measure(program: &Path, terrain: &[PathBuf], mesh: Mesh, arguments: &str) -> 
         command.arg("--terrain").arg(path);
     }
     let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
-    let used = fs::read_to_string(folder.join("used")).unwrap();
-    let figures: Vec<f64> = used.split_whitespace().map(|figure| figure.parse().unwrap()).collect();
-    let [user, system, clock, peak_kib] = figures[..] else { panic!("time wrote {used}") };
+    let [user, system, clock, peak_kib] = plans::figures_in(&folder.join("used"));
     let ending = if status.success() { "" } else { ", unfinished" };
     format!("{:.1} CPU s, {clock:.1} s, {:.0} MiB{ending}", user + system, peak_kib / 1024.0)
 }

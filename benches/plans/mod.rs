@@ -32,6 +32,12 @@ pub fn shared(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("RIDGEHOP_SHARED").expect("RIDGEHOP_SHARED names the reference data")).join(path)
 }
 
+/// The numbers that GNU `time` wrote.
+pub fn figures_in<const N: usize>(path: &Path) -> [f64; N] {
+    let text = fs::read_to_string(path).unwrap();
+    Vec::from_iter(text.split_whitespace().map(|figure| figure.parse().unwrap())).try_into().unwrap()
+}
+
 pub fn bay_area() -> Plan {
     let tables = ["nodes", "observed_links"].map(|table| shared(&format!("data/bay-area/{table}.csv")));
     let mut plan = Import::read(&tables).unwrap().try_on(&Plan::default(), &Filter::default()).unwrap().0;
