@@ -11,6 +11,7 @@ mod plans;
 use std::time::{Duration, Instant};
 
 use driver::Driver;
+use ridgehop::plan::Plan;
 use ridgehop::preferences::{Home, LaunchOptions};
 use ridgehop::ui::{App, Edit};
 use ridgehop::units::Metres;
@@ -64,7 +65,8 @@ fn measure(workload: &plans::Workload) {
     let mut window = Driver::open(launch, PATIENCE);
     window.frames(1);
     // Until the terrain is read, the answers are about no ground.
-    while !workload.terrain.is_empty() && window.app.state().terrain.sources().next().is_none() {
+    let site = Plan::load(&workload.plan).unwrap().nodes()[0].position.unwrap();
+    while window.app.state().terrain.height_at(site).is_none() {
         std::thread::sleep(Duration::from_millis(12));
         window.frames(1);
     }

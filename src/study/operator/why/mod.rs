@@ -27,11 +27,13 @@ use crate::study::stats::Estimate;
 use crate::study::trials::trace::{EventLog, Frame, ends_of, run_with_probe};
 use crate::study::wording::Named;
 
-/// A rough answer after the first, and the last is good to about three points.
-const DRAFT_TRIALS: usize = 100;
+/// Rough answers come after these many trials. Even the largest mesh gets the last of them.
+const DRAFT_TRIALS: [usize; 2] = [16, 100];
+/// So many are good to about three points.
 const DEFAULT_TRIALS: usize = 1000;
-/// Unless a number of trials is given, it stops after about this many frames.
+/// Unless a number of trials is given, it stops after about this many frames, or this many arrivals of one.
 const MAX_FRAMES: usize = 1_500_000;
+const MAX_ARRIVALS: usize = 80_000_000;
 const ROUTES_LISTED: usize = 5;
 
 #[derive(Default)]
@@ -87,7 +89,9 @@ pub fn why(network: &Network, between: [NodeId; 2], context: &StudyContext<'_>) 
         [true, true] => Vec::new(),
     };
     let mut samples = Vec::<Sample>::new();
-    let mut wanted = context.trials.unwrap_or(DRAFT_TRIALS);
+    let mut wanted = context.trials.unwrap_or(DRAFT_TRIALS[0]);
+    let listeners = (network.signals().len() / network.nodes.len()).max(1);
+    let max_frames = MAX_FRAMES.min(MAX_ARRIVALS / listeners);
     progress.begin("Simulating", context.trials.unwrap_or(DEFAULT_TRIALS));
     loop {
         let more = (samples.len()..wanted).into_par_iter().map_init(
@@ -105,9 +109,10 @@ pub fn why(network: &Network, between: [NodeId; 2], context: &StudyContext<'_>) 
         samples.extend(more.collect::<Result<Vec<_>>>()?);
         let report = summarise(network, between, ends, has_way, &obstacles, &samples).ok_or(Error::Cancelled)?;
         let frames: usize = samples.iter().map(|sample| sample.frames + 1).sum();
-        let affordable = MAX_FRAMES * samples.len() / frames;
-        wanted = context.trials.unwrap_or(DEFAULT_TRIALS.min(affordable));
-        if wanted <= samples.len() || samples.len() > DRAFT_TRIALS {
+        let affordable = max_frames * samples.len() / frames;
+        let next = if samples.len() < DRAFT_TRIALS[1] { DRAFT_TRIALS[1] } else { DEFAULT_TRIALS.min(affordable) };
+        wanted = context.trials.unwrap_or(next);
+        if wanted <= samples.len() || samples.len() > DRAFT_TRIALS[1] {
             return Ok(report);
         }
         (context.on_draft)(report.sheet());
