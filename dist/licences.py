@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print the licences of the crates that go into the program on this platform, each text once."""
+"""Print the licences of the crates that go into the program for a target, by default this machine's, each text once."""
 import json
 import re
 import subprocess
@@ -21,10 +21,10 @@ def notices(folder):
 
 
 def main():
-    host = output("rustc", "--print", "host-tuple").strip()
-    tree = output("cargo", "tree", "--locked", "--edges", "normal,no-proc-macro", "--prefix", "none")
+    target = sys.argv[1] if len(sys.argv) > 1 else output("rustc", "--print", "host-tuple").strip()
+    tree = output("cargo", "tree", "--locked", "--target", target, "--edges", "normal,no-proc-macro", "--prefix", "none")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
-    packages = json.loads(output("cargo", "metadata", "--locked", "--format-version", "1", "--filter-platform", host))
+    packages = json.loads(output("cargo", "metadata", "--locked", "--format-version", "1", "--filter-platform", target))
     users = defaultdict(list)
     sys.stdout.reconfigure(encoding="utf-8")
     print("Ridgehop includes these crates. The texts that they ship follow.\n")

@@ -9,40 +9,56 @@ defaults:
   run:
     shell: bash
 jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default stable && rustup update stable
+      - run: cargo test --locked
   package:
     strategy:
       fail-fast: false
       matrix:
         include:
           # The oldest, so that the program asks for the oldest C library.
-          - os: ubuntu-22.04
-          - os: windows-latest
-            format: nsis
-          - os: macos-latest
-            format: dmg
+          - system: linux
+            os: ubuntu-22.04
+          - system: windows
+            os: ubuntu-latest
+          - system: macos
+            os: macos-latest
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
       - run: rustup default stable && rustup update stable
-      - run: cargo test --locked
-      - if: ${{ !matrix.format }}
-        run: dist/package
-      - if: ${{ matrix.format }}
+      - if: matrix.system == 'windows'
+        run: |
+          rustup target add x86_64-pc-windows-gnu
+          sudo apt-get update
+          sudo apt-get install --yes gcc-mingw-w64-x86-64-win32 nasm nsis zip
+      - if: matrix.system != 'macos'
+        run: dist/package ${{ matrix.system }}
+      - if: matrix.system == 'macos'
         run: |
           cargo install --locked cargo-packager --version "^0.11"
           cargo build --release --locked
-          python dist/licences.py > target/THIRD-PARTY-LICENCES.txt
-          cargo packager --config dist/Packager.toml --formats ${{ matrix.format }}
+          python3 dist/licences.py > target/THIRD-PARTY-LICENCES.txt
+          cargo packager --config dist/Packager.toml --formats dmg
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.os }}
+          name: ${{ matrix.system }}
           path: |
             target/dist/*.deb
             target/dist/*.tar.gz
             target/dist/*.exe
+            target/dist/*.zip
             target/dist/*.dmg
   publish:
-    needs: package
+    needs: [test, package]
     runs-on: ubuntu-latest
     steps:
       - uses: actions/download-artifact@v4

@@ -55,8 +55,9 @@ fn to_stderr(label: &str, text: impl Display) {
 
 /// For a line that must stay readable while the progress bar is drawn.
 pub fn tell(label: &str, text: impl Display) {
-    const CLEAR_LINE: &str = "\r\x1b[2K";
-    let start = if std::io::stderr().is_terminal() { CLEAR_LINE } else { "" };
+    // The classic console of Windows prints escape codes as they are.
+    let clear_line = if cfg!(windows) { format!("\r{:79}\r", "") } else { "\r\x1b[2K".into() };
+    let start = if std::io::stderr().is_terminal() { &clear_line } else { "" };
     to_stderr(&format!("{start}{label}"), text);
 }
 

@@ -1,6 +1,7 @@
 //! Reading with a size limit, and writing that never leaves half a file.
 
 mod paths;
+mod sharing;
 mod write;
 
 use std::borrow::Cow;
@@ -11,9 +12,10 @@ use std::path::Path;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use sha2::{Digest, Sha256};
 
-pub(crate) use self::paths::{is_same_file, is_within};
+pub(crate) use self::paths::{as_file_name, is_same_file, is_within};
+pub(crate) use self::sharing::lock_for_saving;
 pub use self::write::draft;
-pub(crate) use self::write::{lock_for_saving, remove_abandoned_drafts, write_atomically, write_new};
+pub(crate) use self::write::{remove_abandoned_drafts, replace_with, write_atomically, write_new};
 use crate::error::{Error, Result, bad_input};
 
 pub(crate) const MIB: u64 = 1 << 20;

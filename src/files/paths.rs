@@ -1,4 +1,4 @@
-//! Whether two paths lead to one file, whatever links and `..` they go through.
+//! Names of files, and whether two paths lead to one file, whatever links and `..` they go through.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,4 +20,9 @@ pub fn is_within(path: &Path, root: &Path) -> bool {
     let as_named = || Some(real_path(folder_of(path))?.join(path.file_name()?));
     real_path(root)
         .is_some_and(|root| real_path(path).into_iter().chain(as_named()).any(|path| path.starts_with(&root)))
+}
+
+/// `text` with a dash for each character that a file's name cannot hold on some system.
+pub fn as_file_name(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() || r#"/\:*?"<>|"#.contains(letter), "-")
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
+use super::sharing;
 use crate::error::{Error, Result};
 
 const DRAFT_PREFIX: &str = ".ridgehop-draft-";
@@ -14,10 +15,17 @@ const DRAFT_PREFIX: &str = ".ridgehop-draft-";
 pub fn draft(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     // Created as an ordinary file: a temporary one would be readable by its owner alone.
     let draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, |name| File::create_new(name))?;
-    // The lock tells others that it is in use. Where there are no locks, they cannot take one either.
-    let _ = draft.as_file().try_lock();
+    sharing::mark_in_use(draft.as_file());
     draft.as_file().write_all(bytes)?;
     Ok(draft)
+}
+
+/// Gives `draft` the name `target`, in place of any file that has it.
+pub fn replace_with(mut draft: NamedTempFile, target: &Path) -> io::Result<()> {
+    // Unlike the draft's own `persist`, this can replace a file that is being read on Windows.
+    sharing::when_free(|| fs::rename(draft.path(), target))?;
+    draft.disable_cleanup(true);
+    Ok(())
 }
 
 /// Removes what killed processes left. An empty draft may be one that is about to be locked, and stays.
@@ -25,7 +33,7 @@ pub fn remove_abandoned_drafts(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes())
             && entry.metadata().is_ok_and(|about| about.is_file() && about.len() > 0)
-            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+            && sharing::is_unused(&entry.path())
         {
             let _ = fs::remove_file(entry.path());
         }
@@ -50,7 +58,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         }
         draft.as_file().write_all(bytes)?;
         draft.as_file().sync_all()?;
-        draft.persist(&target)?;
+        replace_with(draft, &target)?;
         // Makes the new name last through a power cut, on the systems that can open a folder.
         let _ = File::open(folder).and_then(|folder| folder.sync_all());
         Ok(())
@@ -77,14 +85,4 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 
 fn failure(path: &Path, cause: io::Error) -> Error {
     Error::Failed(format!("could not write {}: {cause}", path.display()))
-}
-
-/// While the result lives, other saves of `path` wait. Elsewhere than on Unix, a lock would bar the save itself.
-pub fn lock_for_saving(path: &Path) -> Option<File> {
-    if !cfg!(unix) || !path.is_file() {
-        return None;
-    }
-    let file = File::open(path).ok()?;
-    file.lock().ok()?;
-    Some(file)
 }

@@ -90,7 +90,8 @@ impl Store {
     pub fn write(&self, url: &str, validity: &Validity, body: &[u8]) -> io::Result<()> {
         let head = serde_json::to_vec(&Head { validity: validity.clone(), sha256: digest(body) })?;
         fs::create_dir_all(&self.cache.folder)?;
-        files::draft(&self.cache.folder, &[&head, &b"\n"[..], body].concat())?.persist(self.file(url))?;
+        let draft = files::draft(&self.cache.folder, &[&head, &b"\n"[..], body].concat())?;
+        files::replace_with(draft, &self.file(url))?;
         let size = body.len() as u64;
         if self.written_since_trim.fetch_add(size, Relaxed) + size > self.cache.trim_margin() {
             self.written_since_trim.store(0, Relaxed);

@@ -15,8 +15,8 @@ use super::state::State;
 use super::update::{Controller, Dialogs, Start};
 use super::view::View;
 use super::{diagram, panels};
-use crate::error::{Error, Result};
-use crate::preferences::{Home, LaunchOptions};
+use crate::error::Result;
+use crate::preferences::LaunchOptions;
 
 /// It leaves the map 60% of a window of 1280 by 720.
 const PANEL_WIDTH: f32 = 362.0;
@@ -28,32 +28,6 @@ const CLOSING_POLL_INTERVAL: Duration = Duration::from_millis(2);
 const AFTER_CLICK_INTERVAL: Duration = Duration::from_millis(50);
 /// How often progress is redrawn.
 const BUSY_INTERVAL: Duration = Duration::from_millis(200);
-
-/// Opens the window, and returns when it is closed.
-pub fn open(launch: LaunchOptions) -> Result<()> {
-    let persistence_path = launch.home.as_ref().map(Home::layout_file);
-    let start = Start::prepare(launch)?;
-    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).expect("the icon is a PNG");
-    let viewport = egui::ViewportBuilder::default()
-        .with_app_id("ridgehop")
-        .with_icon(icon)
-        .with_inner_size([1440.0, 900.0])
-        .with_min_inner_size([640.0, 360.0]);
-    let options = eframe::NativeOptions { viewport, persistence_path, ..Default::default() };
-    eframe::run_native(
-        "Ridgehop",
-        options,
-        Box::new(|creation| {
-            walkers::install_renderer(creation.wgpu_render_state.as_ref());
-            Ok(Box::new(App::from_start(&creation.egui_ctx, start, Dialogs::Native)))
-        }),
-    )
-    .map_err(|cause| {
-        Error::Failed(format!(
-            "the window could not be opened: {cause}. The commands in ridgehop --help need no display."
-        ))
-    })
-}
 
 /// The window: the controller that owns its state, and what its panels keep between frames.
 pub struct App {
@@ -75,7 +49,7 @@ impl App {
         Ok(Self::from_start(context, Start::prepare(launch)?, dialogs))
     }
 
-    fn from_start(context: &Context, start: Start, dialogs: Dialogs) -> Self {
+    pub(super) fn from_start(context: &Context, start: Start, dialogs: Dialogs) -> Self {
         theme::install(context);
         let (controller, pose) = Controller::new(context, start, dialogs);
         Self {

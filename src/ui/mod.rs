@@ -27,7 +27,10 @@ mod update;
 
 mod app;
 
-pub use app::{App, open};
+mod opening;
+
+pub use app::App;
 pub use command::{Command, Edit, LayerCommand, MapCommand};
+pub use opening::open;
 pub use state::State;
 pub use update::Dialogs;

@@ -1,7 +1,7 @@
 //! A command cannot ask before it writes over a file, so it keeps what was there.
 
 use std::fs;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::cli::output::warn;
@@ -34,8 +34,8 @@ fn keep(old: &[u8], path: &Path, folder: &Path) -> io::Result<PathBuf> {
     let draft = files::draft(folder, &[])?;
     // The new file has the old one's permissions, which may be private ones.
     draft.as_file().set_permissions(path.metadata()?.permissions())?;
-    fs::write(&draft, old)?;
-    draft.persist(&copy)?;
+    draft.as_file().write_all(old)?;
+    files::replace_with(draft, &copy)?;
     let mut kept: Vec<_> = fs::read_dir(folder)?.flatten().collect();
     kept.sort_by_cached_key(|entry| entry.metadata().and_then(|about| about.modified()).ok());
     for oldest in kept.iter().rev().skip(FILES_KEPT) {

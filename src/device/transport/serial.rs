@@ -11,6 +11,8 @@ use crate::device::{Address, DeviceError};
 
 const BAUD_RATE: u32 = 115_200;
 const WRITE_WAIT: Duration = Duration::from_secs(2);
+/// Windows counts whole milliseconds, and promises to end a read only if it is given at least one.
+const MIN_READ_WAIT: Duration = Duration::from_millis(1);
 
 pub struct Serial(Box<dyn SerialPort>);
 
@@ -29,9 +31,15 @@ fn explain(path: &str, cause: serialport::Error) -> DeviceError {
     match cause.kind() {
         ErrorKind::Io(io::ErrorKind::PermissionDenied) => DeviceError::NoPermission(path.into()),
         ErrorKind::Io(io::ErrorKind::NotFound) => DeviceError::NoSuchPort(path.into()),
+        // Windows reports a missing port as it does one that is in use.
+        ErrorKind::NoDevice if cfg!(windows) && !is_listed(path) => DeviceError::NoSuchPort(path.into()),
         ErrorKind::NoDevice => DeviceError::Busy(path.into()),
         _ => DeviceError::Unreachable { address: path.into(), cause: cause.to_string() },
     }
+}
+
+fn is_listed(name: &str) -> bool {
+    serialport::available_ports().into_iter().flatten().any(|port| port.port_name.eq_ignore_ascii_case(name))
 }
 
 impl Transport for Serial {
@@ -41,7 +49,7 @@ impl Transport for Serial {
     }
 
     fn receive(&mut self, wait: Duration) -> io::Result<Vec<u8>> {
-        self.0.set_timeout(wait)?;
+        self.0.set_timeout(wait.max(MIN_READ_WAIT))?;
         read_some(&mut self.0)
     }
 }

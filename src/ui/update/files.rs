@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{Controller, documents, export, import, jobs, site, terrain};
 use crate::error::Error;
-use crate::files::has_ending;
+use crate::files::{as_file_name, has_ending};
 use crate::import::STREET_FILE_ENDING;
 use crate::study::research::experiment::ExperimentStudy;
 use crate::terrain::ElevationFile;
@@ -47,7 +47,7 @@ pub fn ask_for_files(controller: &mut Controller, dialog: FileDialog) {
     if controller.dialogs == Dialogs::Typed {
         return ask_for_a_path(controller, dialog);
     }
-    let stem = controller.state.document.title().trim_end_matches(".ron").replace(['/', '\\'], "-");
+    let stem = as_file_name(controller.state.document.title().trim_end_matches(".ron"));
     let suggestion = format!("{stem}.{}", dialog.ending().unwrap_or_default());
     let asked_for = dialog.clone();
     let ask = move |_: &_| {

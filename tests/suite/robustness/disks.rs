@@ -1,6 +1,7 @@
 //! Saving loses nothing: not to a kill, a failing disk, another writer or a mistyped name.
 
-use std::fs::{self, File};
+use std::fs;
+use std::process::Stdio;
 
 use serde_json::json;
 
@@ -51,11 +52,36 @@ fn a_draft_that_is_being_written_is_not_swept_away() {
 }
 
 #[test]
+fn a_draft_that_was_abandoned_is_swept_away() {
+    let folder = with_mesh();
+    ridgehop::files::draft(&folder.path(""), b"half").unwrap().keep().unwrap();
+    assert_eq!(hidden_files(&folder).len(), 1);
+    folder.result("variant p.ron keep v");
+    assert_eq!(hidden_files(&folder), [""; 0]);
+}
+
+/// As a virus scanner or a backup program does. The reader waits for the draft, so that the save must meet it.
+#[test]
+fn a_plan_is_saved_although_another_program_is_reading_it() {
+    let folder = with_mesh();
+    let reader = fs::File::open(folder.path("p.ron")).unwrap();
+    let mut save = folder.command("variant p.ron keep v").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let has_draft = || hidden_files(&folder).iter().any(|name| name.contains("draft"));
+    while !has_draft() && save.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    drop(reader);
+    assert!(save.wait().unwrap().success());
+    assert_eq!(plan(&folder.read("p.ron")).variants.len(), 1);
+}
+
+#[test]
 fn a_read_only_plan_is_left_alone() {
     let folder = with_mesh();
     let mut permissions = fs::metadata(folder.path("p.ron")).unwrap().permissions();
     permissions.set_readonly(true);
-    File::open(folder.path("p.ron")).unwrap().set_permissions(permissions).unwrap();
+    fs::set_permissions(folder.path("p.ron"), permissions).unwrap();
     assert!(folder.run("variant p.ron keep v").stderr.contains("read-only") && folder.read("p.ron") == MESH);
 }
 

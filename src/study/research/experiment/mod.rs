@@ -192,7 +192,8 @@ impl Experiment {
 
     /// Keeps other shards from writing the index until it is dropped.
     fn lock(&self) -> Result<File> {
-        let file = File::options().create(true).append(true).open(plain_file(&self.folder, LOCK)?);
+        // Windows cannot lock a file that is open only for appending.
+        let file = File::options().create(true).read(true).append(true).open(plain_file(&self.folder, LOCK)?);
         let file = file.map_err(|cause| self.failure(cause))?;
         match file.lock() {
             // Some network file systems have no locks. The index may then lag, until the next run or merge.
