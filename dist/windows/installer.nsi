@@ -1,6 +1,6 @@
 ; The installer. It is for one user, and so needs no administrator.
 ; dist/package defines VERSION, FILES (the folder to install), REMOVALS (a line to delete each file), ICON and OUTPUT.
-Unicode true
+Target amd64-unicode
 ManifestDPIAware true
 RequestExecutionLevel user
 !ifdef QUICK
@@ -14,7 +14,6 @@ RequestExecutionLevel user
 !include LogicLib.nsh
 !include MUI2.nsh
 !include WinVer.nsh
-!include x64.nsh
 
 !define PLAN_TYPE "Ridgehop.Plan"
 !define CLASSES "Software\Classes"
@@ -57,9 +56,8 @@ BrandingText "Ridgehop ${VERSION}"
 !macroend
 
 Function .onInit
-  ${IfNot} ${RunningX64}
-  ${OrIfNot} ${AtLeastWin10}
-    MessageBox MB_ICONSTOP "Ridgehop needs 64-bit Windows 10 or later." /SD IDOK
+  ${IfNot} ${AtLeastWin10}
+    MessageBox MB_ICONSTOP "Ridgehop needs Windows 10 or later." /SD IDOK
     Abort
   ${EndIf}
 FunctionEnd
