@@ -172,7 +172,7 @@ pub fn stress_within(network: &Network, context: &StudyContext<'_>, work: u64) -
     }
     let work_per_load = refining_work / runs.len() as u64;
     for index in 0..runs.len() {
-        (context.on_draft)(summarise(&runs).sheet());
+        (context.on_draft)(summarise(&runs).draft());
         runs[index].1.continue_until_converged(work_per_load, context)?;
     }
     Ok(summarise(&runs))
@@ -187,6 +187,14 @@ pub fn roughly(value: f64) -> String {
 }
 
 impl StressReport {
+    /// While some loads have only a few trials, the knee jumps about, so only the curve is shown.
+    fn draft(&self) -> Sheet {
+        let today = self.loads.iter().find(|load| load.factor == 1.0);
+        let delivery = today.map(|load| format!("Delivery is {} at today's load. ", load.delivery.as_percent()));
+        let headline = format!("{}The limit is not known yet.", delivery.unwrap_or_default());
+        Sheet { headline, figures: Vec::new(), notes: Vec::new(), ..Self { knee: None, ..self.clone() }.sheet() }
+    }
+
     fn figures(&self) -> Vec<Figure> {
         let now = self.messages_per_hour;
         let load = |label: &str, factor: f64| Figure::new(label, roughly(factor * now), "messages an hour");
